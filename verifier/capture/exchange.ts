@@ -1,0 +1,82 @@
+/** Where an exchange or a bare document stands in the inputs. */
+export interface Locator {
+  /** Index into the audit's inputs, from 0. */
+  readonly input: number;
+  /** Position in the file, from 1. */
+  readonly exchange: number;
+  readonly line: number;
+}
+
+/** Lower-case names. Repeated headers are joined with ", ", as RFC 9110 section 5.3 allows. */
+export type HeaderMap = ReadonlyMap<string, string>;
+
+export interface Body {
+  /**
+   * `whole`: the text is what travelled ("" for no body).
+   * `unconfirmed`: there is text, but no recorded length to check it against.
+   * `damaged`: the recorder dropped, cut or changed it, and `text` is whatever is left.
+   */
+  readonly state: "whole" | "unconfirmed" | "damaged";
+  readonly text: string;
+  /** The exact bytes, only when the recorder kept bytes that are not UTF-8. `text` is then "". */
+  readonly bytes?: Uint8Array;
+}
+
+export interface Reply {
+  readonly status: number;
+  readonly headers: HeaderMap;
+  readonly body: Body;
+}
+
+export interface Exchange {
+  readonly type: "exchange";
+  readonly at: Locator;
+  /** Epoch milliseconds on the recorder's clock. */
+  readonly start: number;
+  /** When the reply ended; Infinity when there was none or the duration is unknown. */
+  readonly end: number;
+  /** Upper case. */
+  readonly method: string;
+  /** Normalised: lower case, without credentials or a default port. */
+  readonly origin: string;
+  /** Cut from the raw URL and never decoded, because signatures cover it. */
+  readonly path: string;
+  /** Raw, with its leading "?"; "" when the URL has none. */
+  readonly query: string;
+  readonly headers: HeaderMap;
+  readonly body: Body;
+  /** Undefined when no reply was recorded: the server may still have acted. */
+  readonly reply: Reply | undefined;
+  /** A probe sent this request wrong on purpose (`_wireproof.provoked`). */
+  readonly provoked: boolean;
+}
+
+/** An input that is one JSON value rather than a capture. */
+export interface BareDocument {
+  readonly type: "document";
+  readonly at: Locator;
+  readonly text: string;
+  readonly value: unknown;
+}
+
+export type CaptureItem = Exchange | BareDocument;
+
+export interface InputSummary {
+  /** Of the file as stored, before any decompression. */
+  readonly sha256: string;
+  /** Every entry, including those that yield no exchange. A bare document counts as one. */
+  readonly entries: number;
+  /** Entries that lack a usable URL, method or start time. */
+  readonly unreadable: number;
+  readonly cutShort: boolean;
+}
+
+/** One input. It can be read more than once, standard input too. */
+export interface Input {
+  /** As the user gave it; "-" is standard input. */
+  readonly name: string;
+  /** Yields batches in file order, and returns the summary. */
+  read(): AsyncGenerator<CaptureItem[], InputSummary>;
+  /** Removes the private spool, if there is one. */
+  close(): Promise<void>;
+}

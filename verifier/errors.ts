@@ -1,0 +1,15 @@
+export type ErrorCode =
+  "usage" | "unreadable-input" | "unwritable-output" | "limit-exceeded" | "rule-threw" | "providers-disagree";
+
+/** A reason why wireproof could not run. The message is one line, and names the file and the cause. */
+export class WireproofError extends Error {
+  override readonly name = "WireproofError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
