@@ -1,0 +1,51 @@
+type Encoding = "hex" | "base64" | "base64url";
+
+const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** A lone surrogate becomes U+FFFD. */
+export function utf8(text: string): Uint8Array {
+  return Buffer.from(text, "utf8");
+}
+
+/** Undefined for malformed UTF-8. A byte order mark is kept, since it is part of what was hashed. */
+export function decodeUtf8(bytes: Uint8Array): string | undefined {
+  try {
+    return strictUtf8.decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+function encoder(encoding: Encoding): (bytes: Uint8Array) => string {
+  return (bytes) => (Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes)).toString(encoding);
+}
+
+/** Buffer decodes anything, so text is canonical only if its bytes encode back to it. */
+function strictDecoder(encoding: Encoding): (text: string) => Uint8Array | undefined {
+  return (text) => {
+    const bytes = Buffer.from(text, encoding);
+    return bytes.toString(encoding) === text ? bytes : undefined;
+  };
+}
+
+export const toHex = encoder("hex");
+export const toBase64 = encoder("base64");
+export const toBase64url = encoder("base64url");
+
+/** Lower case only. */
+export const fromHex = strictDecoder("hex");
+/** RFC 4648 section 4: padded, with zero spare bits. */
+export const fromBase64 = strictDecoder("base64");
+/** RFC 4648 section 5: unpadded, with zero spare bits. */
+export const fromBase64url = strictDecoder("base64url");
+
+/** What a forgiving decoder reads: either alphabet, padded or not, whatever the spare bits. */
+export function fromAnyBase64(text: string): Uint8Array | undefined {
+  const digits = /^([\w+/-]*)={0,2}$/.exec(text)?.[1];
+  return digits === undefined || digits.length % 4 === 1 ? undefined : Buffer.from(digits, "base64");
+}
+
+/** Not constant-time: an audit runs offline, with nobody to time it. */
+export function equalBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return Buffer.compare(a, b) === 0;
+}

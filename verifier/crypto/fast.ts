@@ -1,0 +1,95 @@
+import {
+  createCipheriv,
+  createDecipheriv,
+  createPrivateKey,
+  createPublicKey,
+  hash,
+  hkdfSync,
+  type KeyObject,
+  sign,
+  verify,
+} from "node:crypto";
+import { createRequire } from "node:module";
+import { promisify } from "node:util";
+import type nacl from "tweetnacl";
+import {
+  hasEd25519Lengths,
+  passesSodiumChecks,
+  scalarOf,
+  startsWithWeakPoint,
+  withReducedScalar,
+} from "./ed25519-checks.js";
+import { toBase64url, toHex } from "./encodings.js";
+import { memoise } from "./memoise.js";
+import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives } from "./primitives.js";
+
+/** The DER that precedes a raw Ed25519 seed in PKCS #8 (RFC 8410 section 7). */
+const PKCS8_PREFIX = "302e020100300506032b657004220420";
+
+const importPublicKey = memoise((x) =>
+  createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } }),
+);
+const importSeed = memoise((hex) =>
+  createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(PKCS8_PREFIX + hex, "hex") }),
+);
+const verifyOnThreadPool = promisify(verify);
+
+function verifyingKey(publicKey: Uint8Array): KeyObject {
+  return importPublicKey(toBase64url(publicKey));
+}
+
+function signingKey(seed: Uint8Array): KeyObject {
+  // OpenSSL would ignore the bytes after the 32nd.
+  if (seed.length !== 32) throw new RangeError("An Ed25519 seed has 32 bytes");
+  return importSeed(toHex(seed));
+}
+
+export const fast: Primitives = {
+  name: "fast",
+  sha256: (data) => hash("sha256", data, "buffer"),
+  sha256Hex: (data) => hash("sha256", data, "hex"),
+  hkdfSha256: (secret, salt, info, length) => Buffer.from(hkdfSync("sha256", secret, salt, info, length)),
+
+  aesGcmSeal(key, nonce, plaintext, aad) {
+    if (nonce.length !== GCM_NONCE_BYTES) throw new RangeError("A GCM nonce has 12 bytes");
+    const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(aad);
+    const ciphertext = cipher.update(plaintext);
+    cipher.final();
+    return { ciphertext, tag: cipher.getAuthTag() };
+  },
+
+  aesGcmOpen(key, nonce, ciphertext, tag, aad) {
+    if (nonce.length !== GCM_NONCE_BYTES || tag.length !== GCM_TAG_BYTES) return undefined;
+    const decipher = createDecipheriv("aes-256-gcm", key, nonce).setAAD(aad).setAuthTag(tag);
+    const plaintext = decipher.update(ciphertext);
+    try {
+      decipher.final();
+      return plaintext;
+    } catch {
+      return undefined;
+    }
+  },
+
+  ed25519PublicKey: (seed) =>
+    createPublicKey(signingKey(seed)).export({ format: "der", type: "spki" }).subarray(-32),
+  ed25519Sign: (seed, message) => sign(null, message, signingKey(seed)),
+
+  ed25519Verify: (publicKey, message, signature) =>
+    passesSodiumChecks(publicKey, signature) && verify(null, message, verifyingKey(publicKey), signature),
+
+  ed25519VerifyAhead: (publicKey, message, signature) =>
+    passesSodiumChecks(publicKey, signature)
+      ? verifyOnThreadPool(null, message, verifyingKey(publicKey), signature)
+      : Promise.resolve(false),
+
+  ed25519VerifyLax(publicKey, message, signature) {
+    if (!hasEd25519Lengths(publicKey, signature)) return false;
+    // S = 0 fits only a weak key. Ruling it out keeps a blanked, all-zero signature off the slow path.
+    const weak =
+      startsWithWeakPoint(publicKey) || (startsWithWeakPoint(signature) && scalarOf(signature) !== 0n);
+    if (!weak) return fast.ed25519Verify(publicKey, message, withReducedScalar(signature));
+    // Node promises nothing about weak points, so these rare cases go to tweetnacl itself.
+    const tweetnacl = createRequire(import.meta.url)("tweetnacl") as typeof nacl;
+    return tweetnacl.sign.detached.verify(message, signature, publicKey);
+  },
+};

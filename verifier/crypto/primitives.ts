@@ -1,0 +1,34 @@
+export const GCM_NONCE_BYTES = 12;
+export const GCM_TAG_BYTES = 16;
+
+/** What every construction is written over. Both providers give the same answer to every call. */
+export interface Primitives {
+  name: "fast" | "reference";
+  /** A string is hashed as UTF-8. */
+  sha256(data: Uint8Array | string): Uint8Array;
+  sha256Hex(data: Uint8Array | string): string;
+  hkdfSha256(secret: Uint8Array, salt: Uint8Array, info: Uint8Array, length: number): Uint8Array;
+  /** Throws unless the nonce has 12 bytes. */
+  aesGcmSeal(
+    key: Uint8Array,
+    nonce: Uint8Array,
+    plaintext: Uint8Array,
+    aad: Uint8Array,
+  ): { ciphertext: Uint8Array; tag: Uint8Array };
+  /** Undefined when the tag does not match, or nonce and tag are not 12 and 16 bytes. */
+  aesGcmOpen(
+    key: Uint8Array,
+    nonce: Uint8Array,
+    ciphertext: Uint8Array,
+    tag: Uint8Array,
+    aad: Uint8Array,
+  ): Uint8Array | undefined;
+  ed25519PublicKey(seed: Uint8Array): Uint8Array;
+  ed25519Sign(seed: Uint8Array, message: Uint8Array): Uint8Array;
+  /** Accepts exactly what libsodium accepts. A key or signature of the wrong length is refused. */
+  ed25519Verify(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean;
+  /** The same answer, worked out off the main thread where the provider can. */
+  ed25519VerifyAhead(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): Promise<boolean>;
+  /** Accepts what tweetnacl accepts: all of the above, and also S + L and points of small order. */
+  ed25519VerifyLax(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean;
+}

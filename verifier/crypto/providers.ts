@@ -1,0 +1,9 @@
+import { fast } from "./fast.js";
+import type { Primitives } from "./primitives.js";
+
+export type Engine = Primitives["name"];
+
+/** The reference provider is loaded on demand, so that a clean audit never pays for it. */
+export async function loadProvider(engine: Engine): Promise<Primitives> {
+  return engine === "fast" ? fast : (await import("./reference.js")).reference;
+}
