@@ -1,0 +1,21 @@
+/** An object from a HAR. Recorders stray from the format, so no member's type is taken on trust. */
+export type HarObject = Readonly<Record<string, unknown>>;
+
+const NOTHING: HarObject = {};
+
+export function isRecord(value: unknown): value is HarObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function recordOrEmpty(value: unknown): HarObject {
+  return isRecord(value) ? value : NOTHING;
+}
+
+/** A size or duration. HAR writes -1 for unknown. */
+export function measured(value: unknown): number | undefined {
+  return typeof value === "number" && value >= 0 ? value : undefined;
+}
+
+export function isEntry(value: unknown): boolean {
+  return isRecord(value) && isRecord(value.request) && ("startedDateTime" in value || "url" in value.request);
+}

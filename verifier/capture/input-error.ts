@@ -1,0 +1,20 @@
+import { getSystemErrorMap } from "node:util";
+import { WireproofError, type ErrorCode } from "../errors.js";
+
+export function inputError(
+  name: string,
+  line: number | undefined,
+  cause: string,
+  code: ErrorCode = "unreadable-input",
+): WireproofError {
+  const file = name === "-" ? "standard input" : name.replace(/\p{Cc}/gu, "?");
+  return new WireproofError(code, `${file}${line === undefined ? "" : `:${line}`}: ${cause}`);
+}
+
+/** Words a failed system call. Any other error is returned as it is. */
+export function fileError(name: string, error: unknown): unknown {
+  const { code, errno } = error as NodeJS.ErrnoException;
+  if (errno === undefined) return error;
+  const cause = code === "EISDIR" ? "is a folder, not a file" : getSystemErrorMap().get(errno)?.[1];
+  return inputError(name, undefined, cause ?? "cannot be read");
+}

@@ -1,0 +1,66 @@
+import { createHash } from "node:crypto";
+import { toExchange } from "./entry.js";
+import type { CaptureItem, Input, InputSummary } from "./exchange.js";
+import { Gunzip } from "./gunzip.js";
+import { inputError } from "./input-error.js";
+import { Splitter, type Part } from "./splitter.js";
+import { bytesAtPath, bytesInMemory, type StoredBytes } from "./stored-bytes.js";
+
+/** A path, "-" for standard input, or content in memory. */
+export type InputSource = string | { name: string; content: string | Uint8Array };
+
+const GZIP_MAGIC = "\x1f\x8b";
+const ZIP_MAGIC = "PK\x03\x04";
+
+/** Touches nothing until the input is read. `index` is its place among the audit's inputs. */
+export function openInput(source: InputSource, index = 0): Input {
+  const name = typeof source === "string" ? source : source.name;
+  const stored = typeof source === "string" ? bytesAtPath(source) : bytesInMemory(source.content);
+  return { name, read: () => readItems(name, index, stored), close: () => stored.close() };
+}
+
+async function* readItems(
+  name: string,
+  input: number,
+  stored: StoredBytes,
+): AsyncGenerator<CaptureItem[], InputSummary> {
+  const batch: CaptureItem[] = [];
+  let entries = 0;
+  let unreadable = 0;
+  const splitter = new Splitter(name, (part: Part) => {
+    const at = { input, exchange: ++entries, line: part.line };
+    const item =
+      part.kind === "entry"
+        ? toExchange(part.value, at)
+        : ({ type: "document", at, text: part.text, value: part.value } as const);
+    if (item === "unreadable") unreadable++;
+    else if (item !== "skipped") batch.push(item);
+  });
+
+  const hash = createHash("sha256");
+  let gunzip: Gunzip | null | undefined;
+  try {
+    for await (const chunk of stored.chunks()) {
+      hash.update(chunk);
+      if (gunzip === undefined) gunzip = decompressorFor(name, chunk);
+      for await (const plain of gunzip?.push(chunk) ?? [chunk]) {
+        splitter.push(plain);
+        if (batch.length > 0) yield batch.splice(0);
+      }
+    }
+    const { rest = [], cutShort = false } = (await gunzip?.end()) ?? {};
+    for (const plain of rest) splitter.push(plain);
+    const whole = splitter.end(cutShort);
+    if (batch.length > 0) yield batch;
+    return { sha256: hash.digest("hex"), entries, unreadable, cutShort: !whole };
+  } finally {
+    gunzip?.close();
+  }
+}
+
+function decompressorFor(name: string, firstChunk: Buffer): Gunzip | null {
+  const magic = firstChunk.toString("latin1", 0, ZIP_MAGIC.length);
+  if (magic === ZIP_MAGIC)
+    throw inputError(name, undefined, "is a zip archive; unpack it and give the HAR inside");
+  return magic.startsWith(GZIP_MAGIC) ? new Gunzip(name) : null;
+}

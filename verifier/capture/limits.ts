@@ -1,0 +1,15 @@
+export const MIB = 1024 * 1024;
+
+/** What the reader accepts. docs/inputs.md states the same figures. */
+export const LIMITS = {
+  /** One HAR entry, with its bodies. */
+  entryBytes: 128 * MIB,
+  /** A bare JSON document. */
+  documentBytes: 64 * MIB,
+  /** Nested arrays and objects: few enough for any recursive walk. */
+  depth: 512,
+  /** A gzip file may always expand to this size... */
+  decompressedBytes: 256 * MIB,
+  /** ...and beyond it, to this many times its own. Deflate's ceiling is about 1,030. */
+  decompressedRatio: 500,
+} as const;

@@ -1,0 +1,27 @@
+export interface SplitUrl {
+  readonly origin: string;
+  readonly path: string;
+  readonly query: string;
+}
+
+const HTTP_URL = /^(https?:\/\/[^/?#]*)([^?#]*)([^#]*)/i;
+const OTHER_SCHEME = /^(?!https?:)[a-z][a-z\d+.-]*:/i;
+const MAX_CACHED_ORIGINS = 1024;
+const origins = new Map<string, string>();
+
+/** Cuts path and query from the raw text: `new URL` would rewrite what a signature covers. */
+export function splitUrl(url: string): SplitUrl | "not-http" | undefined {
+  const match = HTTP_URL.exec(url);
+  if (!match) return OTHER_SCHEME.test(url) ? "not-http" : undefined;
+  const origin = normalOrigin(match[1]!);
+  return origin === undefined ? undefined : { origin, path: match[2] || "/", query: match[3]! };
+}
+
+function normalOrigin(raw: string): string | undefined {
+  let origin = origins.get(raw);
+  if (origin === undefined && URL.canParse(raw)) {
+    if (origins.size === MAX_CACHED_ORIGINS) origins.clear();
+    origins.set(raw, (origin = new URL(raw).origin));
+  }
+  return origin;
+}

@@ -1,0 +1,34 @@
+import { createHash } from "node:crypto";
+import { splitUrl } from "../capture/url.js";
+import { isAddress } from "../contracts/happiness/constructions/address.js";
+import { canonicalJson } from "../crypto/canonical-json.js";
+import { validate, type HappinessProfile, type Profile } from "./profile.schema.js";
+import { loadSettings, type Settings } from "./settings-file.js";
+
+export type { HappinessProfile, Profile };
+export type ProfileSource = string | Profile;
+
+const NOT_AN_ADDRESS = "is not a valid agnt1 address";
+
+/** The digest is of the profile's canonical JSON, so comments, order and line ends do not change it. */
+export async function loadProfile(source: ProfileSource): Promise<{ profile: Profile; sha256: string }> {
+  const { value, mistake } = await loadSettings(source, validate, "profile");
+  // A copy, without the undefined members that a caller's object may have.
+  const profile = JSON.parse(JSON.stringify(value)) as Profile;
+  if (profile.happiness) settleHappiness(profile.happiness, mistake);
+  return { profile, sha256: createHash("sha256").update(canonicalJson(profile)).digest("hex") };
+}
+
+/** Checks the addresses, and spells the origins as exchanges do. */
+function settleHappiness(happiness: HappinessProfile, mistake: Settings<Profile>["mistake"]): void {
+  const { owner, maintainers = [] } = happiness;
+  if (owner !== undefined && !isAddress(owner)) throw mistake(["happiness", "owner"], NOT_AN_ADDRESS);
+  const stranger = maintainers.findIndex((address) => !isAddress(address));
+  if (stranger >= 0) throw mistake(["happiness", "maintainers", stranger], NOT_AN_ADDRESS);
+
+  happiness.origins &&= happiness.origins.map((text, index) => {
+    const url = splitUrl(text.trim());
+    if (typeof url === "object") return url.origin;
+    throw mistake(["happiness", "origins", index], "must be a URL that starts with http:// or https://");
+  });
+}

@@ -1,0 +1,75 @@
+import type { ErrorObject } from "ajv";
+
+/** The names and indexes that lead from a file's root to one value. */
+export type Path = readonly (string | number)[];
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  array: "a list",
+  boolean: "true or false",
+  integer: "a whole number",
+  null: "empty",
+  number: "a number",
+  object: "a set of `name: value` members",
+  string: "text",
+};
+
+/** Words a schema error from the schema's own terms, never from the value. */
+export function schemaProblem(error: ErrorObject): { path: Path; problem: string } {
+  const path = error.instancePath
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const { params } = error;
+  switch (error.keyword) {
+    case "additionalProperties": {
+      const name = String(params.additionalProperty);
+      const known = Object.keys((error.parentSchema?.properties ?? {}) as object);
+      return { path: [...path, name], problem: `is not a known member; ${suggestion(name, known)}` };
+    }
+    case "type": {
+      const types = [params.type as string | string[]].flat();
+      return { path, problem: `must be ${types.map((type) => TYPE_NAMES[type]).join(" or ")}` };
+    }
+    case "required":
+      return { path, problem: `lacks the member ${params.missingProperty}` };
+    case "const":
+      return { path, problem: `must be ${params.allowedValue}` };
+    case "enum":
+      return { path, problem: `must be one of ${(params.allowedValues as unknown[]).join(", ")}` };
+    case "pattern":
+      return {
+        path,
+        problem: `has the wrong form. Expected: ${error.parentSchema?.description ?? params.pattern}`,
+      };
+    default:
+      return { path, problem: error.message ?? "is not valid" };
+  }
+}
+
+/** A secret typed in the wrong place becomes a name, so only short, plain names are shown. */
+export function describePath(path: Path): string {
+  const steps = path.map(String).map((step) => {
+    if (/^\d{1,6}$/.test(step)) return ` item ${Number(step) + 1}`;
+    return /^[\w$ -]{1,24}$/.test(step) ? `.${step}` : ".(name not shown)";
+  });
+  return steps.join("").slice(1) || "the top level";
+}
+
+function suggestion(name: string, known: string[]): string {
+  const typed = name.slice(0, 64).toLowerCase();
+  const [nearest] = known.toSorted((a, b) => editDistance(typed, a) - editDistance(typed, b));
+  const isClose = nearest !== undefined && editDistance(typed, nearest) <= nearest.length / 2;
+  return isClose ? `did you mean ${nearest}?` : `expected ${known.join(", ")}`;
+}
+
+function editDistance(from: string, to: string): number {
+  let row = Array.from({ length: to.length + 1 }, (_, column) => column);
+  for (let i = 0; i < from.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < to.length; j++) {
+      next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + Number(from[i] !== to[j])));
+    }
+    row = next;
+  }
+  return row[to.length]!;
+}

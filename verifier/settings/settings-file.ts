@@ -1,0 +1,50 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import type { ValidateFunction } from "ajv";
+import { fileError, inputError } from "../capture/input-error.js";
+import { MIB } from "../capture/limits.js";
+import { decodeUtf8 } from "../crypto/encodings.js";
+import type { WireproofError } from "../errors.js";
+import { describePath, schemaProblem, type Path } from "./schema-problem.js";
+import { parseYaml, type YamlDocument } from "./yaml-document.js";
+
+const MAX_BYTES = 4 * MIB;
+
+export interface Settings<Value> {
+  readonly value: Value;
+  /** For what a schema cannot check: `file:line: path problem`. The problem must not quote the value. */
+  mistake(path: Path, problem: string): WireproofError;
+}
+
+/** Loads a YAML or JSON file, or takes an object, which messages then call `label`. */
+export async function loadSettings<Value extends object>(
+  source: string | Value,
+  validate: ValidateFunction<Value>,
+  label: string,
+): Promise<Settings<Value>> {
+  const name = typeof source === "string" ? source : label;
+  const { value, lineOf }: YamlDocument =
+    typeof source === "string"
+      ? await parseYaml(name, await readText(source))
+      : { value: source, lineOf: () => undefined };
+  const mistake = (path: Path, problem: string): WireproofError =>
+    inputError(name, lineOf(path), `${describePath(path)} ${problem}`);
+
+  if (validate(value)) return { value, mistake };
+  const { path, problem } = schemaProblem(validate.errors![0]!);
+  throw mistake(path, problem);
+}
+
+async function readText(path: string): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((error: unknown) => {
+    throw fileError(path, error);
+  });
+  if (bytes.length > MAX_BYTES) {
+    throw inputError(path, undefined, `is larger than the limit of ${MAX_BYTES / MIB} MiB`, "limit-exceeded");
+  }
+  const text = decodeUtf8(bytes);
+  if (text === undefined) throw inputError(path, undefined, "is not valid UTF-8; save it as UTF-8");
+  if (/^\s*-----BEGIN /.test(text))
+    throw inputError(path, undefined, "is a PEM or OpenSSH key, not YAML or JSON");
+  return text.replace(/^\ufeff/, "");
+}
