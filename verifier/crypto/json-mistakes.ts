@@ -63,7 +63,7 @@ export function findJsonMistake(value: unknown, matches: (text: string) => boole
       }
     }
   } catch (error) {
-    // A value nested too deeply for the stack has no explanation.
+    // A value nested too deeply to restyle has no explanation.
     if (!(error instanceof RangeError)) throw error;
   }
   return undefined;

@@ -26,7 +26,10 @@ export interface JsonStyle {
   suffix?: string;
 }
 
-/** Writes a JSON value as a serialiser with these habits would. */
+/** The cost of indenting grows with the cube of the depth. */
+const DEEPEST = 64;
+
+/** Writes a JSON value as a serialiser with these habits would. Throws a RangeError past 64 levels. */
 export function styledJson(value: unknown, style: JsonStyle): string {
   return `${style.prefix ?? ""}${write(value, style, 0)}${style.suffix ?? ""}`;
 }
@@ -34,6 +37,7 @@ export function styledJson(value: unknown, style: JsonStyle): string {
 function write(value: unknown, style: JsonStyle, depth: number): string {
   if (typeof value === "string") return quote(value, style);
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (depth >= DEEPEST) throw new RangeError("JSON is nested too deeply to restyle");
   if (Array.isArray(value)) {
     const items = value.map((item) => write(item, style, depth + 1));
     return `[${layOut(items, style, depth)}]`;

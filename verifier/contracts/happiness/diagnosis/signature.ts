@@ -93,7 +93,7 @@ function reserialisedBodies(body: string): [string, string][] {
       ]),
     ];
   } catch (error) {
-    // Nested too deeply for the stack.
+    // Nested too deeply to restyle.
     if (error instanceof RangeError) return [];
     throw error;
   }
