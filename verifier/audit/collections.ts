@@ -1,0 +1,39 @@
+export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = create()));
+  return value;
+}
+
+/** Items whose key is undefined are left out. */
+export function groupBy<K, T>(items: Iterable<T>, keyOf: (item: T) => K | undefined): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key === undefined) continue;
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Each item whose key was met before, with the latest item that had it. */
+export function* repeats<T>(
+  items: Iterable<T>,
+  keyOf: (item: T) => string | undefined,
+): Generator<T & { readonly earlier: T }> {
+  const latest = new Map<string, T>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key === undefined) continue;
+    const earlier = latest.get(key);
+    if (earlier) yield { ...item, earlier };
+    latest.set(key, item);
+  }
+}
+
+/** Computes once, on first use. */
+export function lazy<T>(compute: () => T): () => T {
+  let computed: { readonly value: T } | undefined;
+  return () => (computed ??= { value: compute() }).value;
+}

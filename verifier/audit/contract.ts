@@ -1,0 +1,45 @@
+import type { BareDocument, Exchange } from "../capture/exchange.js";
+import type { Primitives } from "../crypto/primitives.js";
+import type { Topic } from "./clause.js";
+import type { Coverage } from "./findings.js";
+import type { Ledger } from "./ledger.js";
+
+export interface AuditContext {
+  readonly ledger: Ledger;
+  readonly crypto: Primitives;
+  readonly coverage: Coverage;
+  /** The moment at which bare documents are judged, in epoch milliseconds. */
+  readonly at: number | undefined;
+}
+
+/** One contract's part in one audit. */
+export interface Session {
+  /** Starts the slow checks of an exchange. The function that it yields judges it, and is called in file order. */
+  prepare(exchange: Exchange): Promise<() => void> | (() => void);
+  judgeDocument(document: BareDocument, kind: string): void;
+  /** Runs the history rules, once every input has been read. */
+  conclude(): void;
+  /** Asked after the first pass: a function to show each exchange to once more, if that is needed. */
+  secondLook(): ((exchange: Exchange) => void) | undefined;
+  /** What the reader should know that is no finding. */
+  notes(): string[];
+}
+
+/** All that the engine knows of a contract. `Settings` are the user's keys and profile, opaque here. */
+export interface Contract<Settings> {
+  readonly name: string;
+  readonly title: string;
+  /** Of the published file that the catalog was written from. */
+  readonly sha256: string;
+  readonly topics: readonly Topic[];
+  readonly documentKinds: readonly string[];
+  /** The contract's own origins, and those that the settings add. */
+  origins(settings: Settings): readonly string[];
+  /** Whether the exchange belongs to the contract. Away from its origins only a familiar route does. */
+  recognises(exchange: Exchange, atItsOrigin: boolean): boolean;
+  /** What stays the same when two recorders save one exchange, besides its method, URL, status and Date. */
+  identify(exchange: Exchange): string;
+  /** The kind of a bare document that carries a marker. */
+  kindOf(document: unknown): string | undefined;
+  open(context: AuditContext, settings: Settings): Session;
+}

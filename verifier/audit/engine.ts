@@ -1,0 +1,138 @@
+import type { ClauseResult, Evidence, Report, ReportOptions } from "../../reports/report.schema.js";
+import type { Input } from "../capture/exchange.js";
+import { loadProvider } from "../crypto/providers.js";
+import { WireproofError } from "../errors.js";
+import { VERSION } from "../version.js";
+import { isChecked, partiesOf, type Clause } from "./clause.js";
+import type { Contract } from "./contract.js";
+import type { Cause } from "./findings.js";
+import { Ledger } from "./ledger.js";
+import type { Citation } from "./outcome.js";
+import { Pipeline, type Participant, type ReadInput } from "./pipeline.js";
+import { compare } from "./sorted.js";
+import { clauseResult, leftSignaturesUnchecked } from "./verdicts.js";
+
+export interface Job<Settings> {
+  readonly contracts: readonly Contract<Settings>[];
+  readonly settings: Settings;
+  readonly inputs: readonly Input[];
+  readonly options: ReportOptions;
+  readonly onProgress?: ((exchanges: number) => void) | undefined;
+}
+
+function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[] {
+  return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
+}
+
+function declaredOrigins(contract: string, { origins }: ReportOptions): string[] {
+  return origins
+    .filter((flag) => flag.startsWith(`${contract}=`))
+    .map((flag) => flag.slice(contract.length + 1));
+}
+
+/** An accusation must not rest on one library's word. */
+async function confirmFailures(causes: readonly Cause[]): Promise<void> {
+  for (const { clause, first } of causes) {
+    if (first.breach.confirm?.(await loadProvider("reference")) === false) {
+      const place = `exchange ${first.occasion.at.exchange} of input ${first.occasion.at.input + 1}`;
+      throw new WireproofError(
+        "providers-disagree",
+        `the two crypto providers disagree on ${clause.id} at ${place}`,
+      );
+    }
+  }
+}
+
+function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[]): Evidence {
+  const { name, isDocument } = inputs[at.input] as ReadInput;
+  // Rules see a bare document as the body that it would have been.
+  const within = isDocument ? pointer.replace(/^\/(request|response)\/body/, "") : pointer;
+  return { input: name, exchange: at.exchange, line: at.line, pointer: within };
+}
+
+function shortfalls(
+  inputs: readonly ReadInput[],
+  unverified: readonly Clause[],
+  rows: readonly ClauseResult[],
+): string[] {
+  const reasons = inputs.flatMap(({ name, cutShort, unreadable }) => [
+    ...(cutShort ? [`${name} is cut short, and was audited as far as it goes.`] : []),
+    ...(unreadable > 0 ? [`${name} has entries without a usable URL, method or time: ${unreadable}.`] : []),
+  ]);
+  if (inputs.every((input) => input.matched === 0))
+    return [...reasons, "Nothing in the inputs matched a contract."];
+  if (rows.every(({ counts }) => counts.passed + counts.violated === 0))
+    reasons.push("No clause could be decided.");
+  for (const clause of unverified) {
+    reasons.push(`Signatures were seen for ${clause.id}, and none could be checked.`);
+  }
+  return reasons;
+}
+
+function unmatchedNotes(inputs: readonly ReadInput[]): string[] {
+  const someMatched = inputs.some((input) => input.matched > 0);
+  return inputs.flatMap(({ name, matched, isDocument }) => {
+    if (matched > 0) return [];
+    if (isDocument)
+      return [`${name} is one JSON document with no known marker. Name its kind with --as KIND.`];
+    return someMatched ? [`Nothing in ${name} matched a contract.`] : [];
+  });
+}
+
+export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
+  const { contracts, settings, options } = job;
+  const { coverage, party } = options;
+  const ledger = new Ledger(clausesOf(contracts), coverage);
+  const crypto = await loadProvider(options.engine);
+  const at = options.at === undefined ? undefined : Date.parse(options.at);
+  const participants = contracts.map((contract): Participant<Settings> => ({
+    contract,
+    origins: new Set([...contract.origins(settings), ...declaredOrigins(contract.name, options)]),
+    session: contract.open({ ledger, crypto, coverage, at }, settings),
+    matched: 0,
+  }));
+
+  const pipeline = new Pipeline(participants, ledger, { as: options.as, onProgress: job.onProgress });
+  const inputs = await pipeline.run(job.inputs);
+  const causes = ledger.findings.sorted().filter((cause) => !party || cause.party === party);
+  await confirmFailures(causes);
+
+  const involved = participants.filter(({ matched }) => matched > 0);
+  const clauses = clausesOf(involved.map(({ contract }) => contract))
+    .filter((clause) => !isChecked(clause) || clause.basis !== "advisory")
+    .sort((a, b) => compare(a.id, b.id));
+  const bothParties = clauses.flatMap((clause) =>
+    partiesOf(clause).map((each) => clauseResult(clause, each, ledger.tallyOf(clause, each))),
+  );
+  const rows = bothParties.filter((row) => !party || row.party === party);
+  const unverified = clauses.filter((clause) => leftSignaturesUnchecked(clause, bothParties));
+  const insufficient = shortfalls(inputs, unverified, rows);
+  const violated = causes.some((cause) => cause.level === "violation");
+
+  return {
+    format: "wireproof.report/1",
+    outcome: violated ? "violations" : insufficient.length > 0 ? "insufficient" : "clean",
+    insufficient,
+    notes: [
+      ...pipeline.router.hints(),
+      ...unmatchedNotes(inputs),
+      ...involved.flatMap(({ session }) => session.notes()),
+    ],
+    tool: { name: "wireproof", version: VERSION },
+    options,
+    contracts: participants.map(({ contract: { name, title, sha256 }, matched }) => ({
+      name,
+      title,
+      sha256,
+      matched,
+    })),
+    inputs: inputs.map(({ name, sha256, entries, matched, cutShort }) => {
+      return { name, sha256, exchanges: entries, matched, cut_short: cutShort };
+    }),
+    clauses: rows,
+    findings: causes.map((cause) =>
+      ledger.findings.present(cause, (citation) => evidenceFor(citation, inputs)),
+    ),
+    statistics: Object.fromEntries([...ledger.statistics].sort(([a], [b]) => compare(a, b))),
+  };
+}

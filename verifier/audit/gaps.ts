@@ -1,0 +1,46 @@
+// The usual kinds of missing evidence, worded once so that reports can group by them.
+import { undecided, type Undecided } from "./outcome.js";
+
+export const REQUEST_BODY_LOST: Undecided = undecided(
+  "The recorder dropped or changed a request body.",
+  "Record again with a tool that keeps every body byte for byte.",
+);
+
+export const REPLY_BODY_LOST: Undecided = undecided(
+  "The recorder dropped or changed a reply body.",
+  "Record again with response content included.",
+);
+
+export const HEADERS_LOST: Undecided = undecided(
+  "The recorder may have removed or masked headers.",
+  "Export the capture with its headers intact.",
+);
+
+export const ANSWER_UNCLEAR: Undecided = undecided(
+  "A bad request got no answer, or was refused for some other reason.",
+  "Send it again, with nothing else wrong, and record the reply.",
+);
+
+export const KEY_MISSING: Undecided = undecided(
+  "No key was given for the encrypted content.",
+  "Give the agents' keys.",
+  "--keys FILE",
+);
+
+export const STATE_UNSEEN: Undecided = undecided(
+  "State from outside the capture could explain what was seen.",
+  "Declare a capture that holds all of the service's traffic from an empty start.",
+  "--complete",
+);
+
+export const SERVER_CLOCK_UNKNOWN: Undecided = undecided(
+  "Nothing in the input gives the server's time.",
+  "Keep the replies' Date headers, or give the time of a bare document with --at.",
+);
+
+export function unlocated(what: string): Undecided {
+  return undecided(
+    `${what} could not be located in the reply.`,
+    "Compare the reply with the clause yourself; a profile's pointers can settle some members.",
+  );
+}

@@ -1,0 +1,51 @@
+import { ANSWER_UNCLEAR } from "./gaps.js";
+import { breach, isUndecided, PASS, type BreachDetails, type Outcome, type Undecided } from "./outcome.js";
+import type { Occasion, Rule, Scope } from "./rule.js";
+
+/** What is wrong with a request. */
+export interface Flaw extends Omit<BreachDetails, "message"> {
+  /** A noun phrase that follows "sent" or "accepted": "an id that is not a ULID". */
+  readonly what: string;
+  /** The contract only implies the rule: the client earns a warning, and the server need not refuse. */
+  readonly inferred?: boolean;
+  /** Whether acceptance breaks the server's duty. It does unless this says otherwise. */
+  readonly accepting?: "suspect" | "lawful";
+}
+
+/** `refused` means refused for its content; a refusal for any other reason proves no guard, and is `unclear`. */
+export type Handling = "accepted" | "refused" | "unclear";
+
+export interface Submission extends Occasion {
+  /** Undefined for a bare document, which no server was asked to take. */
+  readonly handling: Handling | undefined;
+}
+
+export type Inspection = Flaw | Undecided | undefined;
+
+function judgeClient(found: Inspection): Outcome {
+  if (found === undefined) return PASS;
+  if (isUndecided(found)) return found;
+  return breach(!found.inferred, { ...found, message: `The client sent ${found.what}.` });
+}
+
+function judgeServer(found: Inspection, handling: Handling | undefined): Outcome | undefined {
+  if (found === undefined || handling === undefined) return undefined;
+  if (isUndecided(found)) return handling === "accepted" ? found : undefined;
+  if (found.inferred || found.accepting === "lawful") return undefined;
+  if (handling !== "accepted") return handling === "refused" ? PASS : ANSWER_UNCLEAR;
+  return breach(found.accepting !== "suspect", { ...found, message: `The server accepted ${found.what}.` });
+}
+
+/** An input rule is two duties: the client must not send the flaw, and the server must not accept it. */
+export function inputRule<Subject, T extends Submission>(
+  scope: Scope<Subject>,
+  submissionsOf: (subject: Subject) => Iterable<T> | T | undefined,
+  inspect: (submission: T, subject: Subject) => Inspection,
+): [client: Rule, server: Rule] {
+  return [
+    scope.each("client", submissionsOf, (submission, subject) => judgeClient(inspect(submission, subject))),
+    scope.each("server", submissionsOf, (submission, subject) =>
+      judgeServer(inspect(submission, subject), submission.handling),
+    ),
+  ];
+}

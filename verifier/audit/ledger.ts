@@ -1,0 +1,97 @@
+import type { ClauseResult } from "../../reports/report.schema.js";
+import type { Locator } from "../capture/exchange.js";
+import { WireproofError } from "../errors.js";
+import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
+import { getOrCreate } from "./collections.js";
+import { Findings, type Coverage } from "./findings.js";
+import type { Outcome, Undecided } from "./outcome.js";
+import type { Emit, Occasion, Rule, Scope } from "./rule.js";
+
+/** How the occasions of one clause and party ended. A pass is only a count, to keep memory flat. */
+export interface Tally {
+  readonly counts: ClauseResult["counts"];
+  /** Occasions left undecided, by reason. */
+  readonly gaps: Map<string, { readonly gap: Undecided; count: number }>;
+}
+
+interface BoundRule {
+  readonly clause: CheckedClause;
+  readonly rule: Rule;
+  readonly emit: Emit;
+}
+
+/** Runs the rules on whatever the contracts present, and keeps the score. */
+export class Ledger {
+  readonly findings: Findings;
+  readonly statistics = new Map<string, number>();
+  private readonly rules = new Map<object, BoundRule[]>();
+  private readonly tallies = new Map<string, Tally>();
+  private readonly provoked = new Set<string>();
+
+  constructor(clauses: readonly Clause[], coverage: Coverage) {
+    this.findings = new Findings(coverage);
+    for (const clause of clauses.filter(isChecked)) {
+      for (const rule of clause.rules) {
+        const tally = this.tallyOf(clause, rule.party);
+        const emit: Emit = (outcome, occasion) => this.record(clause, rule.party, tally, outcome, occasion);
+        getOrCreate(this.rules, rule.scope, () => []).push({ clause, rule, emit });
+      }
+    }
+  }
+
+  judge<Subject>(scope: Scope<Subject>, subject: Subject): void {
+    for (const { clause, rule, emit } of this.rules.get(scope) ?? []) {
+      try {
+        rule.run(subject, emit);
+      } catch (cause) {
+        // The cause's own message could quote the capture, so only its kind is shown.
+        const kind = cause instanceof Error ? cause.name : "error";
+        throw new WireproofError(
+          "rule-threw",
+          `the rule for ${clause.id} threw a ${kind}: a bug in wireproof`,
+          {
+            cause,
+          },
+        );
+      }
+    }
+  }
+
+  count(statistic: string): void {
+    this.statistics.set(statistic, (this.statistics.get(statistic) ?? 0) + 1);
+  }
+
+  /** A probe sent this request wrong on purpose, which excuses the client only. */
+  excuseClient(at: Locator): void {
+    this.provoked.add(`${at.input} ${at.exchange}`);
+    this.count("provoked_requests");
+  }
+
+  tallyOf(clause: Clause, party: Party): Tally {
+    return getOrCreate(this.tallies, `${clause.id} ${party}`, () => ({
+      counts: { passed: 0, violated: 0, warned: 0, undecided: 0 },
+      gaps: new Map(),
+    }));
+  }
+
+  private record(
+    clause: CheckedClause,
+    party: Party,
+    tally: Tally,
+    outcome: Outcome,
+    occasion: Occasion,
+  ): void {
+    if (outcome.kind === "pass") {
+      tally.counts.passed++;
+    } else if (party === "client" && this.provoked.has(`${occasion.at.input} ${occasion.at.exchange}`)) {
+      return;
+    } else if (outcome.kind === "undecided") {
+      tally.counts.undecided++;
+      getOrCreate(tally.gaps, outcome.reason, () => ({ gap: outcome, count: 0 })).count++;
+    } else if (this.findings.add(clause, party, outcome, occasion) === "violation") {
+      tally.counts.violated++;
+    } else {
+      tally.counts.warned++;
+    }
+  }
+}

@@ -1,0 +1,121 @@
+import type { BareDocument, CaptureItem, Exchange, Input, InputSummary } from "../capture/exchange.js";
+import { WireproofError } from "../errors.js";
+import type { Session } from "./contract.js";
+import type { Ledger } from "./ledger.js";
+import { Duplicates, Router, type Routed } from "./router.js";
+import { VerifyAhead } from "./verify-ahead.js";
+
+export interface Participant<Settings> extends Routed<Settings> {
+  readonly session: Session;
+  matched: number;
+}
+
+export interface ReadInput extends InputSummary {
+  readonly name: string;
+  readonly matched: number;
+  readonly isDocument: boolean;
+}
+
+export interface PipelineOptions {
+  /** The kind of the bare documents among the inputs. */
+  readonly as?: string | undefined;
+  readonly onProgress?: ((exchanges: number) => void) | undefined;
+}
+
+async function readAll(
+  input: Input,
+  visit: (items: CaptureItem[]) => Promise<void> | void,
+): Promise<InputSummary> {
+  const batches = input.read();
+  for (;;) {
+    const next = await batches.next();
+    if (next.done) return next.value;
+    await visit(next.value);
+  }
+}
+
+/** Carries the inputs through the contracts' sessions: exchange rules, a second look if asked for, history rules. */
+export class Pipeline<Settings> {
+  readonly router: Router<Settings, Participant<Settings>>;
+  private readonly ahead = new VerifyAhead();
+  private seen = 0;
+
+  constructor(
+    private readonly participants: readonly Participant<Settings>[],
+    private readonly ledger: Ledger,
+    private readonly options: PipelineOptions,
+  ) {
+    this.router = new Router(participants);
+  }
+
+  async run(inputs: readonly Input[]): Promise<ReadInput[]> {
+    const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
+    const read: ReadInput[] = [];
+    for (const input of inputs) read.push(await this.firstPass(input, duplicates));
+    await this.secondPass(inputs, read);
+    for (const { session } of this.participants) session.conclude();
+    return read;
+  }
+
+  private async firstPass(input: Input, duplicates: Duplicates | undefined): Promise<ReadInput> {
+    let matched = 0;
+    let isDocument = false;
+    const summary = await readAll(input, async (items) => {
+      for (const item of items) {
+        isDocument = item.type === "document";
+        if (item.type === "document" ? this.takeDocument(item) : this.takeExchange(item, duplicates))
+          matched++;
+        if (this.ahead.isFull) await this.ahead.makeRoom();
+      }
+      this.options.onProgress?.((this.seen += items.length));
+    });
+    await this.ahead.finish();
+    return { ...summary, name: input.name, matched, isDocument };
+  }
+
+  private takeExchange(exchange: Exchange, duplicates: Duplicates | undefined): boolean {
+    const participant = this.router.route(exchange);
+    if (!participant) return false;
+    if (duplicates?.isRepeat(exchange, participant.contract.identify(exchange))) {
+      this.ledger.count("exchanges_recorded_twice");
+      return true;
+    }
+    participant.matched++;
+    if (exchange.provoked) this.ledger.excuseClient(exchange.at);
+    this.ahead.add(participant.session.prepare(exchange));
+    return true;
+  }
+
+  private takeDocument(document: BareDocument): boolean {
+    const routed = this.router.routeDocument(document, this.options.as);
+    if (!routed) return false;
+    routed.entry.matched++;
+    routed.entry.session.judgeDocument(document, routed.kind);
+    return true;
+  }
+
+  private async secondPass(inputs: readonly Input[], read: readonly ReadInput[]): Promise<void> {
+    const lookers = new Map(
+      this.participants.map((each) => [each, each.matched ? each.session.secondLook() : undefined]),
+    );
+    if (![...lookers.values()].some(Boolean)) return;
+    const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
+    for (const [index, input] of inputs.entries()) {
+      if (!read[index]?.matched) continue;
+      const { sha256 } = await readAll(input, (items) => {
+        for (const item of items) {
+          if (item.type !== "exchange") continue;
+          const participant = this.router.route(item);
+          if (!participant || duplicates?.isRepeat(item, participant.contract.identify(item))) continue;
+          lookers.get(participant)?.(item);
+        }
+      });
+      if (sha256 !== read[index].sha256) {
+        throw new WireproofError(
+          "unreadable-input",
+          `${input.name}: it changed during the audit; audit a copy`,
+        );
+      }
+    }
+  }
+}

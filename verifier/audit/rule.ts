@@ -1,0 +1,53 @@
+import type { Locator } from "../capture/exchange.js";
+import type { Party } from "./clause.js";
+import type { Outcome } from "./outcome.js";
+
+/** Something that a rule can be checked on. A finding cites its exchange and names its caller. */
+export interface Occasion {
+  readonly at: Locator;
+  readonly caller?: string | undefined;
+}
+
+export type Emit = (outcome: Outcome, occasion: Occasion) => void;
+
+export interface Rule {
+  readonly scope: object;
+  readonly party: Party;
+  run(subject: unknown, emit: Emit): void;
+}
+
+type Occasions<T> = Iterable<T> | T | undefined;
+
+/**
+ * A kind of subject that a contract presents to its rules: one exchange, one caller's history, one origin's.
+ * Keeping "where it applies" apart from "does it hold" is what tells `unexercised` from `pass`.
+ * A check returns undefined when, on a closer look, the clause does not apply.
+ */
+export class Scope<Subject> {
+  /** A rule checked on each occasion that the subject holds. */
+  each<T extends Occasion>(
+    party: Party,
+    occasionsOf: (subject: Subject) => Occasions<T>,
+    check: (occasion: T, subject: Subject) => Outcome | undefined,
+  ): Rule {
+    const run = (subject: Subject, emit: Emit): void => {
+      const found = occasionsOf(subject);
+      if (found === undefined) return;
+      for (const occasion of Symbol.iterator in found ? found : [found]) {
+        const outcome = check(occasion, subject);
+        if (outcome) emit(outcome, occasion);
+      }
+    };
+    return { scope: this, party, run };
+  }
+
+  /** A rule checked on the subject itself. */
+  when<Self extends Subject & Occasion>(
+    this: Scope<Self>,
+    party: Party,
+    applies: (subject: Self) => boolean,
+    check: (subject: Self) => Outcome | undefined,
+  ): Rule {
+    return this.each<Self>(party, (subject) => (applies(subject) ? subject : undefined), check);
+  }
+}

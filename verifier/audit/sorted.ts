@@ -1,0 +1,26 @@
+/** The number of leading items for which `isBefore` holds, in a list where those all come first. */
+export function countLeading<T>(items: ArrayLike<T>, isBefore: (item: T) => boolean): number {
+  let low = 0;
+  let high = items.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isBefore(items[middle] as T)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Orders by code unit or by value, whatever the locale, and is safe with Infinity. */
+export function compare<T extends string | number | bigint>(a: T, b: T): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+/** Each item's running best, from the start of the list. */
+export function running<T>(
+  items: readonly T[],
+  valueOf: (item: T) => number,
+  best: (a: number, b: number) => number,
+): number[] {
+  let sofar: number | undefined;
+  return items.map((item) => (sofar = best(sofar ?? valueOf(item), valueOf(item))));
+}

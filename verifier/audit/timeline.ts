@@ -1,0 +1,83 @@
+import type { Exchange, Locator } from "../capture/exchange.js";
+import { getOrCreate } from "./collections.js";
+import { compare } from "./sorted.js";
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A request, which takes effect at some instant of its span. The span is on its own recorder's clock. */
+export interface Timed extends Span {
+  readonly at: Locator;
+  /** The reply's Date header. */
+  readonly date?: number | undefined;
+}
+
+/** Date headers drop the fraction, and servers refresh them only about once a second. */
+const DATE_RESOLUTION_MS = 1000;
+const DATE_LAG_MS = 1000;
+const ANY_TIME: Span = { start: -Infinity, end: Infinity };
+
+/** Server clock minus recorder clock: what all replies agree on, and what any of them allows. */
+interface Offset {
+  agreed: Span;
+  allowed: Span;
+}
+
+export function compareLocators(a: Locator, b: Locator): number {
+  return a.input - b.input || a.exchange - b.exchange;
+}
+
+export function byStart(a: Timed, b: Timed): number {
+  return compare(a.start, b.start) || compareLocators(a.at, b.at);
+}
+
+/** Relates the clocks of one origin and of the recorders that saw it. */
+export class Timeline {
+  private readonly offsets = new Map<number, Offset>();
+
+  /** Learns from the exchange's Date header, and returns that date. */
+  observe({ at, start, end, reply }: Exchange): number | undefined {
+    const header = reply?.headers.get("date");
+    const date = header?.endsWith(" GMT") ? Date.parse(header) : NaN;
+    if (Number.isNaN(date)) return undefined;
+    const seen = { start: date - end, end: date + DATE_RESOLUTION_MS - start };
+    const offset = getOrCreate(this.offsets, at.input, () => ({ agreed: seen, allowed: seen }));
+    const { agreed, allowed } = offset;
+    offset.agreed = { start: Math.max(agreed.start, seen.start), end: Math.min(agreed.end, seen.end) };
+    offset.allowed = { start: Math.min(allowed.start, seen.start), end: Math.max(allowed.end, seen.end) };
+    return date;
+  }
+
+  /** When the event may have happened by the server's clock; unbounded when nothing tells. */
+  onServer(event: Timed): Span {
+    if (event.date !== undefined && event.end < Infinity) {
+      const duration = event.end - event.start;
+      return { start: event.date - duration, end: event.date + DATE_RESOLUTION_MS + DATE_LAG_MS };
+    }
+    const offset = this.offsetOf(event.at.input);
+    return { start: event.start + offset.start, end: event.end + offset.end };
+  }
+
+  /** When the event may have happened by the clock of another input's recorder. */
+  seenFrom(input: number, event: Timed): Span {
+    if (event.at.input === input) return event;
+    const own = this.offsetOf(event.at.input);
+    const other = this.offsetOf(input);
+    return { start: event.start + own.start - other.end, end: event.end + own.end - other.start };
+  }
+
+  /** Provable order: the reply to `first` ended before `second` began. */
+  precedes(first: Timed, second: Timed): boolean {
+    return this.seenFrom(second.at.input, first).end < second.start;
+  }
+
+  private offsetOf(input: number): Span {
+    const offset = this.offsets.get(input);
+    if (!offset) return ANY_TIME;
+    // Replies that agree on no offset show that a clock drifted or jumped.
+    const { start, end } = offset.agreed.start <= offset.agreed.end ? offset.agreed : offset.allowed;
+    return { start, end: end + DATE_LAG_MS };
+  }
+}

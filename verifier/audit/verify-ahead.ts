@@ -1,0 +1,30 @@
+type Step = () => void;
+
+/** Enough verifications to keep the thread pool busy while the main thread parses and judges. */
+const MOST_IN_FLIGHT = 256;
+
+/** Lets slow checks overlap, and still runs the step that each yields in the order they were added. */
+export class VerifyAhead {
+  private readonly waiting: (Promise<Step> | Step)[] = [];
+
+  get isFull(): boolean {
+    return this.waiting.length >= MOST_IN_FLIGHT;
+  }
+
+  add(step: Promise<Step> | Step): void {
+    this.waiting.push(step);
+  }
+
+  /** Runs the oldest steps, leaving enough in flight that the pool never idles. */
+  makeRoom(): Promise<void> {
+    return this.run(MOST_IN_FLIGHT / 4);
+  }
+
+  finish(): Promise<void> {
+    return this.run(this.waiting.length);
+  }
+
+  private async run(count: number): Promise<void> {
+    for (const step of await Promise.all(this.waiting.splice(0, count))) step();
+  }
+}
