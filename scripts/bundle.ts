@@ -1,0 +1,58 @@
+// Bundles the two commands and the library. Each import() becomes a chunk that loads only when it is needed.
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build, type OutputFile } from "esbuild";
+
+const DIST = "dist";
+
+const ENTRIES = {
+  wireproof: "verifier/cli/main.ts",
+  index: "verifier/index.ts",
+  "wireproof-fixture": "fixtures/cli.ts",
+};
+
+// Commander and yaml are CommonJS, and call require() for Node's own modules.
+const PROVIDE_REQUIRE =
+  'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);';
+
+/** One build for each entry, so that a command starts from few files and holds no other entry's code. */
+async function bundle(name: string, entry: string): Promise<OutputFile[]> {
+  const { outputFiles } = await build({
+    entryPoints: { [name]: entry },
+    outdir: DIST,
+    chunkNames: `${name}.[name].[hash]`,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    // The `main` of jsonc-parser is a UMD file, whose imports a bundler cannot follow.
+    mainFields: ["module", "main"],
+    banner: { js: PROVIDE_REQUIRE },
+    write: false,
+  });
+  return outputFiles;
+}
+
+/** By renaming, so that a command which starts during a build never reads half a file. */
+function install({ path, text }: OutputFile): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  renameSync(draft, path);
+}
+
+function removeStaleChunks(name: string, files: OutputFile[]): void {
+  const fresh = new Set(files.map(({ path }) => basename(path)));
+  for (const file of readdirSync(DIST)) {
+    const isStale = file.startsWith(`${name}.`) && file.endsWith(".js") && !fresh.has(file);
+    if (isStale) rmSync(join(DIST, file), { force: true });
+  }
+}
+
+mkdirSync(DIST, { recursive: true });
+for (const [name, entry] of Object.entries(ENTRIES)) {
+  const files = await bundle(name, entry);
+  // esbuild lists an entry before its chunks, and the chunks must be there first.
+  files.toReversed().forEach(install);
+  removeStaleChunks(name, files);
+}

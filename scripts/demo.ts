@@ -1,0 +1,39 @@
+// Audits a capture with a few faults in it, signs the report and verifies it, showing each command.
+import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { stdoutPaint } from "../verifier/cli/terminal.js";
+
+/** Git ignores it, and it stays for the reader to look at. */
+const OUT = "demo-output";
+const CAPTURE = "fixtures/captures/happiness-faulty.har";
+const KEYS = "fixtures/captures/happiness-keys.yaml";
+
+const STEPS = [
+  { why: "Make a key pair for signing reports.", command: `keygen --out ${OUT}/key.pem`, exit: 0 },
+  {
+    why: "Audit a capture with faults planted in it, and sign the report. Violations exit 1.",
+    command: `audit ${CAPTURE} --keys ${KEYS} --out ${OUT} --sign ${OUT}/key.pem`,
+    exit: 1,
+  },
+  {
+    why: "Anyone with the public key can check the report, and that it is about this capture.",
+    command: `verify ${OUT}/report.dsse.json --key ${OUT}/key.pub.pem ${CAPTURE}`,
+    exit: 0,
+  },
+];
+
+const paint = stdoutPaint();
+rmSync(OUT, { recursive: true, force: true });
+
+for (const { why, command, exit } of STEPS) {
+  console.log(`${paint("cyan", `# ${why}`)}\n${paint("bold", `$ npx wireproof ${command}`)}`);
+  const { status } = spawnSync(process.execPath, ["dist/wireproof.js", ...command.split(" ")], {
+    stdio: "inherit",
+  });
+  if (status !== exit) {
+    console.error(`The demo stopped: that command should exit ${exit}, not ${status}.`);
+    process.exit(1);
+  }
+  console.log();
+}
+console.log(`The report is in ${OUT}/. For a capture of your own: npx wireproof audit capture.har`);

@@ -1,0 +1,26 @@
+// Usage: tsx scripts/source-digests.ts CONTRACT-FILE
+// Records a digest of each source of the contract NAME.json, so that the catalog holds none of its text.
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { listSources } from "../verifier/contracts/sources.js";
+import { fast } from "../verifier/crypto/fast.js";
+import { toJson } from "../verifier/report/json.js";
+
+export function renderSourceDigests(contractText: string): string {
+  const digests = [...listSources(JSON.parse(contractText) as object)].map(([source, text]) => [
+    source,
+    fast.sha256Hex(text),
+  ]);
+  return toJson(Object.fromEntries(digests));
+}
+
+if (process.argv[1] === import.meta.filename) {
+  const [contractFile] = process.argv.slice(2);
+  if (contractFile) {
+    const digests = renderSourceDigests(readFileSync(contractFile, "utf8"));
+    writeFileSync(`verifier/contracts/${basename(contractFile, ".json")}/source-digests.json`, digests);
+  } else {
+    console.error("Name the contract's file, such as happiness.json.");
+    process.exitCode = 2;
+  }
+}

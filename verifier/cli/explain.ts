@@ -1,0 +1,67 @@
+import { distance } from "fastest-levenshtein";
+import { isChecked, partiesOf, type Clause } from "../audit/clause.js";
+import { CONTRACTS } from "../contracts/index.js";
+import { WireproofError } from "../errors.js";
+import { EVIDENCE, levelOf } from "../report/clause-words.js";
+import { field, fields, hanging, page, paragraph, type Paint } from "../report/text/layout.js";
+import { stdoutPaint } from "./terminal.js";
+
+function listing(paint: Paint): string[][] {
+  const topics = CONTRACTS.flatMap(({ title, topics }) =>
+    topics.map(({ name, clauses }) => [
+      paint("bold", `${title}: ${name}`),
+      ...clauses.flatMap(({ id, summary }) => [...paragraph(id), ...hanging("      ", summary)]),
+    ]),
+  );
+  return [...topics, ["For more on a clause: wireproof explain ID, or the start of an id."]];
+}
+
+function decidedBy(clause: Clause): string[] {
+  if (!isChecked(clause)) return field("unchecked", clause.unobservable);
+  const { level, because } = levelOf(clause);
+  const needs = clause.needs.map((need) => EVIDENCE[need]);
+  return [...fields("needs", needs), ...field("level", `${level}: ${because}`)];
+}
+
+function detail(clause: Clause, paint: Paint): string[] {
+  return [
+    paint("bold", clause.id),
+    ...paragraph(clause.summary),
+    ...field("binds", partiesOf(clause).join(" and ")),
+    ...fields("sources", clause.sources),
+    ...decidedBy(clause),
+  ];
+}
+
+/** Compares with each run of an id's dotted parts, since people type a prefix or leave the contract out. */
+function nearest(typed: string, clauses: readonly Clause[]): string | undefined {
+  const candidates = clauses.flatMap(({ id }) => {
+    const parts = id.split(".");
+    return parts.flatMap((_, last) => {
+      const prefix = parts.slice(0, last + 1);
+      const gaps = prefix.map((_, first) => distance(typed, prefix.slice(first).join(".")));
+      return { name: prefix.join("."), gap: Math.min(...gaps) };
+    });
+  });
+  const [best] = candidates.sort((a, b) => a.gap - b.gap);
+  return best && best.gap <= typed.length / 2 ? best.name : undefined;
+}
+
+function find(typed: string): Clause[] {
+  const clauses = CONTRACTS.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
+  const exact = clauses.filter(({ id }) => id === typed);
+  const found = exact.length ? exact : clauses.filter(({ id }) => id.startsWith(typed));
+  if (found.length) return found;
+
+  const suggestion = nearest(typed, clauses);
+  const hint = suggestion ? `did you mean ${suggestion}?` : "wireproof explain lists them all";
+  throw new WireproofError("usage", `no clause is named "${typed}": ${hint}`);
+}
+
+export function run(typed?: string): void {
+  const paint = stdoutPaint();
+  const sections = typed
+    ? find(typed.trim().toLowerCase()).map((clause) => detail(clause, paint))
+    : listing(paint);
+  process.stdout.write(page(sections));
+}

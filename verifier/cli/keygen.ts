@@ -1,0 +1,21 @@
+import { inert } from "../report/inert.js";
+import { generateSigningKey } from "../report/signing/index.js";
+import { remove, writeNew } from "./files.js";
+
+export function run({ out }: { out: string }): void {
+  const publicPath = `${out.replace(/\.pem$/i, "")}.pub.pem`;
+  const { privateKey, publicKey } = generateSigningKey();
+
+  writeNew(out, privateKey, 0o600);
+  try {
+    writeNew(publicPath, publicKey, 0o644);
+  } catch (error) {
+    // The new key must not lie beside another pair's public half.
+    remove(out);
+    throw error;
+  }
+  process.stdout.write(
+    `Wrote ${inert(out)}: keep it private, and give it to audit --sign.\n` +
+      `Wrote ${inert(publicPath)}: hand it out, for verify --key.\n`,
+  );
+}

@@ -1,0 +1,42 @@
+import { text } from "node:stream/consumers";
+import { addressOf } from "../contracts/happiness/constructions/address.js";
+import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
+import { toBase64 } from "../crypto/encodings.js";
+import { fast } from "../crypto/fast.js";
+import { WireproofError } from "../errors.js";
+import { parseSeed } from "../settings/keys.js";
+import { writeNew } from "./files.js";
+import { tell } from "./terminal.js";
+
+const SEED_VARIABLE = "AGENT_HAPPINESS_SEED_B64";
+const HOW_TO_GIVE_IT = `set ${SEED_VARIABLE}, or pipe the seed to standard input`;
+
+async function readSeed(): Promise<Uint8Array> {
+  const fromEnvironment = process.env[SEED_VARIABLE];
+  if (fromEnvironment) return parseSeed(fromEnvironment.trim(), SEED_VARIABLE);
+  // A terminal would show the seed as it was typed.
+  const piped = process.stdin.isTTY ? "" : (await text(process.stdin)).trim();
+  if (!piped) throw new WireproofError("usage", `no seed was given: ${HOW_TO_GIVE_IT}`);
+  return parseSeed(piped, "standard input");
+}
+
+export async function run(strayArguments: string[], { out }: { out?: string }): Promise<void> {
+  if (strayArguments.length > 0) {
+    throw new WireproofError(
+      "usage",
+      `keys derive takes no argument, which others could see: ${HOW_TO_GIVE_IT}`,
+    );
+  }
+  const seed = await readSeed();
+  const address = addressOf(fast, fast.ed25519PublicKey(seed));
+  const keysFile =
+    "# For wireproof audit --keys. This key decrypts the agent's check-ins, and cannot sign.\n" +
+    `checkin_keys:\n  ${address}: "${toBase64(deriveCheckinKey(fast, seed, address))}"\n`;
+
+  if (out === undefined) {
+    process.stdout.write(keysFile);
+  } else {
+    writeNew(out, keysFile, 0o600);
+    tell(`Wrote ${out}, with the check-in key of ${address}`);
+  }
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { WireproofError } from "../errors.js";
+import { EXIT } from "../report/gate.js";
+import { causeOf } from "./files.js";
+import { createProgram } from "./program.js";
+import { tell } from "./terminal.js";
+
+/** 32 bytes in base64: a seed typed where a command or a file name belongs must not reach a log. */
+const KEY_LIKE = /[A-Za-z0-9+/]{43}=/g;
+
+function describeFailure(error: unknown): string {
+  if (error instanceof WireproofError) return error.message;
+  if (error instanceof CommanderError) return error.message.replace(/^error: /, "").replace("\n(", " (");
+  return `internal error: ${String(error)}`;
+}
+
+function fail(error: unknown): void {
+  // Commander ends --help and --version by throwing, and has printed them already.
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  process.exitCode = EXIT.couldNotRun;
+  tell(`wireproof: ${describeFailure(error).replace(KEY_LIKE, "[a key, hidden]")}`);
+}
+
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` may leave early, which changes no verdict.
+  if (error.code === "EPIPE") return;
+  fail(new WireproofError("unwritable-output", `standard output: ${causeOf(error)}`));
+});
+// With standard error gone there is nowhere to complain, and the exit code must stay the verdict.
+process.stderr.on("error", () => {});
+// Node would exit 1, which means a violation.
+process.on("uncaughtException", (error) => {
+  fail(error);
+  process.exit();
+});
+
+// Commands set process.exitCode and return, so that Node flushes their output before it ends.
+await createProgram().parseAsync().catch(fail);

@@ -1,0 +1,98 @@
+// The command line's grammar. Each command's own file loads only when that command runs.
+import { Command, Option } from "commander";
+import { WireproofError } from "../errors.js";
+import { FORMAT_NAMES } from "../report/formats.js";
+import { VERSION } from "../version.js";
+
+const EXIT_CODES = `
+Exit codes:
+  0  no violation; for verify, an authentic report
+  1  a violation; for verify, a changed report, key or input
+  2  could not run
+  3  no violation, but too little evidence`;
+
+function append(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function addAudit(program: Command): void {
+  program
+    .command("audit")
+    .description("judge captures against the contracts")
+    .argument("<INPUT...>", "HAR, HAR Lines or a bare JSON document; gzip works, and - is standard input")
+    .option("--keys <FILE>", "secret keys, to check what is encrypted")
+    .option("--profile <FILE>", "facts about the deployment that the contract leaves out")
+    .option("--origin <CONTRACT=URL>", "judge this origin's traffic too; may be repeated", append)
+    .option("--as <KIND>", "the kind of a bare document that carries no marker")
+    .option("--at <TIME>", "when a bare document was made, as RFC 3339")
+    .addOption(
+      new Option("--complete", "the inputs hold all traffic from an empty start").conflicts("sampled"),
+    )
+    .option("--sampled", "the inputs may miss some of a caller's requests")
+    .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))
+    .addOption(
+      new Option("--format <FORMAT>", "what goes to standard output").choices(FORMAT_NAMES).default("text"),
+    )
+    .option("--out <DIR>", "also write the report's files to this folder")
+    .option("--sign <KEY.pem>", "sign the report, as report.dsse.json in the --out folder")
+    .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(["fast", "reference"]))
+    .action(async (inputs, flags) => (await import("./audit.js")).run(inputs, flags));
+}
+
+function addVerify(program: Command): void {
+  program
+    .command("verify")
+    .description("check a signed report's signature and inputs")
+    .argument("<REPORT.dsse.json>", "the signed report")
+    .argument("[INPUT...]", "the files that it is said to be about")
+    .requiredOption("--key <PUB.pem>", "the signer's public key")
+    .action(async (report, inputs, flags) => (await import("./verify.js")).run(report, inputs, flags));
+}
+
+function addKeygen(program: Command): void {
+  program
+    .command("keygen")
+    .description("make a key pair for signing reports")
+    .requiredOption("--out <KEY.pem>", "the private key; the public key goes to KEY.pub.pem")
+    .action(async (flags) => (await import("./keygen.js")).run(flags));
+}
+
+function addKeys(program: Command): void {
+  const keys = program.command("keys").description("prepare a keys file for audit --keys");
+  keys
+    .command("derive")
+    .description("turn a seed, from AGENT_HAPPINESS_SEED_B64 or standard input, into a key that cannot sign")
+    .option("--out <FILE>", "write the keys file here, readable by you alone")
+    .allowExcessArguments()
+    .action(async (flags, command: Command) => (await import("./keys-derive.js")).run(command.args, flags));
+  requireSubcommand(keys, "wireproof keys");
+}
+
+function addExplain(program: Command): void {
+  program
+    .command("explain")
+    .description("list the clauses, or show one")
+    .argument("[CLAUSE]", "a clause id, or the start of one")
+    .action(async (clause) => (await import("./explain.js")).run(clause));
+}
+
+/** Commander would answer a missing command with a page of help on standard error. */
+function requireSubcommand(parent: Command, typed: string): void {
+  parent.on("beforeHelp", ({ error }: { error: boolean }) => {
+    if (!error) return;
+    const names = parent.commands.map((command) => command.name()).join(", ");
+    throw new WireproofError("usage", `name a command (${names}), or see ${typed} --help`);
+  });
+}
+
+export function createProgram(): Command {
+  const program = new Command("wireproof")
+    .description("Audits captured traffic against published contracts, and proves each verdict.")
+    .version(VERSION)
+    .addHelpText("afterAll", EXIT_CODES)
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+  for (const add of [addAudit, addVerify, addKeygen, addKeys, addExplain]) add(program);
+  requireSubcommand(program, "wireproof");
+  return program;
+}

@@ -1,0 +1,21 @@
+// How a clause is put into words, by `explain` and in SPEC-MAP.md alike.
+import type { Basis, CheckedClause, Need } from "../audit/clause.js";
+
+export const EVIDENCE: Record<Need, string> = {
+  exchange: "one exchange",
+  history: "several exchanges, in order",
+  keys: "the caller's keys (--keys)",
+  profile: "facts about the deployment (--profile)",
+  complete: "all of the service's traffic (--complete)",
+  file: "a saved document",
+};
+
+const LEVELS: Record<Basis, { level: string; because: string }> = {
+  stated: { level: "violation", because: "the contract says so" },
+  inferred: { level: "warning", because: "it rests on our reading of the contract" },
+  advisory: { level: "advisory", because: "the contract is kept, and a finding shows a weakness in it" },
+};
+
+export function levelOf({ basis = "stated" }: CheckedClause): { level: string; because: string } {
+  return LEVELS[basis];
+}

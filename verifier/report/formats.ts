@@ -1,0 +1,20 @@
+import type { Report } from "../../reports/report.schema.js";
+import type { Gate } from "../../reports/statement.schema.js";
+import { toJson } from "./json.js";
+import { renderText } from "./text/index.js";
+import type { Paint } from "./text/layout.js";
+
+export interface Format {
+  /** Its name in the --out folder, if it is written there. */
+  readonly file?: string;
+  render(report: Report, gate: Gate, paint: Paint): string;
+}
+
+export const FORMATS = {
+  text: { render: renderText },
+  json: { file: "report.json", render: toJson },
+} satisfies Record<string, Format>;
+
+export type FormatName = keyof typeof FORMATS;
+
+export const FORMAT_NAMES = Object.keys(FORMATS);

@@ -1,0 +1,2 @@
+export { fingerprintOf, generateSigningKey, parsePrivateKey, parsePublicKey } from "./keys.js";
+export { formatIssued, openReport, signReport, type Attestation } from "./statement.js";

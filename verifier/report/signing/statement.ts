@@ -1,0 +1,65 @@
+// A signed report is a DSSE envelope over an in-toto Statement v1.
+import { validate as isReport, type Report } from "../../../reports/report.schema.js";
+import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
+import { utf8 } from "../../crypto/encodings.js";
+import { WireproofError } from "../../errors.js";
+import { toJson } from "../json.js";
+import { validate as isEnvelope } from "./dsse-envelope.schema.js";
+import { open, seal } from "./dsse.js";
+import type { SigningKey } from "./keys.js";
+
+const PAYLOAD_TYPE = "application/vnd.in-toto+json";
+
+export interface Attestation {
+  readonly issued: Date;
+  readonly report: Report;
+  readonly gate: Gate;
+}
+
+/** To the second, which is all that SOURCE_DATE_EPOCH can express. */
+export function formatIssued(issued: Date): string {
+  return issued.toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+/** The text of report.dsse.json. */
+export function signReport({ issued, report, gate }: Attestation, key: SigningKey): string {
+  const statement: Statement = {
+    _type: "https://in-toto.io/Statement/v1",
+    subject: report.inputs.map(({ name, sha256 }) => ({ name, digest: { sha256 } })),
+    predicateType: "urn:wireproof:audit:1",
+    predicate: { issued: formatIssued(issued), report: { ...report }, gate },
+  };
+  return toJson(seal(PAYLOAD_TYPE, utf8(JSON.stringify(statement)), key));
+}
+
+function refuse(where: string, cause: string): never {
+  throw new WireproofError("unreadable-input", `${where}: ${cause}`);
+}
+
+function parseJson(text: string, where: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    refuse(where, text.trim() ? "not JSON, or cut short, so not a signed report" : "the file is empty");
+  }
+}
+
+/** What the key signed, or undefined if the signature is not this key's over these bytes. */
+export function openReport(text: string, where: string, key: SigningKey): Attestation | undefined {
+  const envelope = parseJson(text, where);
+  if (isReport(envelope))
+    refuse(where, "this report is unsigned: give report.dsse.json, which audit --sign writes");
+  if (!isEnvelope(envelope))
+    refuse(where, "not a signed report: it needs payloadType, payload and signatures");
+
+  const payload = open(envelope, key);
+  if (!payload) return undefined;
+
+  const statement =
+    envelope.payloadType === PAYLOAD_TYPE ? parseJson(new TextDecoder().decode(payload), where) : undefined;
+  if (!isStatement(statement) || !isReport(statement.predicate.report)) {
+    refuse(where, "the key signed this, but it is not a report that this version of wireproof can read");
+  }
+  const { issued, report, gate } = statement.predicate;
+  return { issued: new Date(issued), report, gate };
+}

@@ -1,0 +1,71 @@
+// How much was really checked. A duty is one clause as it binds one party.
+import type { ClauseResult, Report, Verdict } from "../../../reports/report.schema.js";
+import { counted, hanging, paragraph, type Paint } from "./layout.js";
+
+const MOST_REASONS = 3;
+
+function withVerdict(rows: readonly ClauseResult[], ...verdicts: Verdict[]): ClauseResult[] {
+  return rows.filter(({ verdict }) => verdicts.includes(verdict));
+}
+
+/** The rows that share each key, largest group first. Rows without a key are left out. */
+function largestGroups(rows: readonly ClauseResult[], key: "reason" | "flag"): [string, ClauseResult[]][] {
+  const groups = new Map<string, ClauseResult[]>();
+  for (const row of rows) {
+    const value = row[key];
+    if (value) groups.set(value, [...(groups.get(value) ?? []), row]);
+  }
+  return [...groups].sort(([, a], [, b]) => b.length - a.length);
+}
+
+function tally(count: number, text: string): string[] {
+  return count ? hanging(`${String(count).padStart(5)}  `, text) : [];
+}
+
+function checkedLines({ clauses, contracts }: Report, paint: Paint): string[] {
+  const titles = contracts.filter(({ matched }) => matched > 0).map(({ title }) => title);
+  const checked = withVerdict(clauses, "pass", "fail");
+  const byParty = (["client", "server"] as const).flatMap((party) => {
+    const own = clauses.filter((row) => row.party === party);
+    const [passed, failed] = [withVerdict(own, "pass"), withVerdict(own, "fail")];
+    const open = own.length - passed.length - failed.length;
+    return own.length
+      ? paragraph(`${party}: ${passed.length} passed, ${failed.length} failed, ${open} not checked`)
+      : [];
+  });
+  const heading = `Checked ${checked.length} of ${counted(clauses.length, "duty", "duties")} in ${titles.join(" and ")}`;
+  return [paint("bold", heading), ...byParty];
+}
+
+function uncheckedLines(clauses: readonly ClauseResult[], paint: Paint): string[] {
+  const inconclusive = withVerdict(clauses, "inconclusive");
+  const reasons = largestGroups(inconclusive, "reason").slice(0, MOST_REASONS);
+  const explained = reasons.reduce((sum, [, rows]) => sum + rows.length, 0);
+  const partly = withVerdict(clauses, "pass").filter(({ counts }) => counts.undecided > 0);
+  const lines = [
+    ...reasons.flatMap(([reason, rows]) => tally(rows.length, reason)),
+    ...tally(inconclusive.length - explained, "Undecided for other reasons, which --format json gives."),
+    ...tally(withVerdict(clauses, "unexercised").length, "The occasion never arose in this traffic."),
+    ...tally(withVerdict(clauses, "unobservable").length, "No capture could show it."),
+    ...tally(partly.length, "Counted as passed, with some occasions left undecided."),
+  ];
+  return lines.length ? [paint("bold", "Not checked"), ...lines] : [];
+}
+
+/** The one flag that would settle the most duties. */
+function nextStepLines(clauses: readonly ClauseResult[], paint: Paint): string[] {
+  const [best] = largestGroups(withVerdict(clauses, "inconclusive", "pass"), "flag");
+  if (!best) return [];
+  const [flag, rows] = best;
+  const remedy = rows.find((row) => row.remedy)?.remedy;
+  return [
+    `Next: ${paint("cyan", flag)} would check more of ${counted(rows.length, "duty", "duties")}.`,
+    ...(remedy ? paragraph(remedy) : []),
+  ];
+}
+
+export function coverageSections(report: Report, paint: Paint): string[][] {
+  const { clauses } = report;
+  if (clauses.length === 0) return [];
+  return [checkedLines(report, paint), uncheckedLines(clauses, paint), nextStepLines(clauses, paint)];
+}

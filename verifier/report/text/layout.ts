@@ -1,0 +1,67 @@
+// The pieces that terminal text is built from. Each makes its text inert, so that no caller can forget to.
+import { styleText } from "node:util";
+import { inert } from "../inert.js";
+
+export type Tone = "red" | "green" | "yellow" | "cyan" | "bold";
+export type Paint = (tone: Tone, text: string) => string;
+
+export const PLAIN: Paint = (_, text) => inert(text);
+export const COLOUR: Paint = (tone, text) =>
+  styleText(tone === "bold" ? tone : ["bold", tone], inert(text), { validateStream: false });
+
+/** Fixed, so that the same report gives the same text on any terminal. */
+const WIDTH = 80;
+const INDENT = "  ";
+const LABEL_WIDTH = 12;
+
+/** Wraps under a hanging indent. A long word stays whole, so that paths and digests can be copied. */
+export function hanging(lead: string, text: string): string[] {
+  const lines: string[] = [];
+  let line = "";
+  for (const word of inert(text).split(" ")) {
+    if (line && lead.length + line.length + 1 + word.length > WIDTH) {
+      lines.push(line);
+      line = word;
+    } else {
+      line = line ? `${line} ${word}` : word;
+    }
+  }
+  return [...lines, line].map((part, index) => (index ? " ".repeat(lead.length) : lead) + part);
+}
+
+export function paragraph(text: string): string[] {
+  return hanging(INDENT, text);
+}
+
+export function bullet(text: string): string[] {
+  return hanging(`${INDENT}- `, text);
+}
+
+/** A labelled value, or nothing when there is none. */
+export function field(label: string, value: string | undefined): string[] {
+  return value ? hanging(INDENT + label.padEnd(LABEL_WIDTH), value) : [];
+}
+
+/** One value a line, under one label. */
+export function fields(label: string, values: readonly string[]): string[] {
+  return values.flatMap((value, index) => field(index ? "" : label, value));
+}
+
+/** The first few items, and a count in place of the rest. */
+export function firstFew(items: readonly string[], most: number): string[] {
+  return items.length <= most
+    ? [...items]
+    : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
+
+/** Joins the sections that have lines, with a blank line between them. */
+export function page(sections: readonly (readonly string[])[]): string {
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join("\n")}\n`)
+    .join("\n");
+}
