@@ -1,0 +1,108 @@
+import { stripVTControlCharacters } from "node:util";
+import t from "tap";
+import { FORMATS } from "../../verifier/report/formats.js";
+import { gateOf } from "../../verifier/report/gate.js";
+import { COLOUR, PLAIN } from "../../verifier/report/text/layout.js";
+import { finding, report, row } from "./sample.js";
+
+const text = (subject, paint = PLAIN) => FORMATS.text.render(subject, gateOf(subject), paint);
+
+t.test("the text gives the outcome, findings by gravity, notes, then coverage", async (t) => {
+  const details = {
+    caller: "agnt1a",
+    expected: "200",
+    observed: "409",
+    diagnosis: "A slip.",
+    assumption: "No gaps.",
+    count: 7,
+  };
+  const subject = report({
+    outcome: "violations",
+    notes: ["A note."],
+    findings: [finding({ level: "warning", party: "client" }), finding(details)],
+  });
+  const inOrder = [
+    "^FAILED  1 violation by the server, 1 warning",
+    "a.har: 5 of 6 exchanges",
+    "VIOLATION  server  toy.a.b",
+    ...Object.values(details),
+    "a.har:40, exchange 3, /response/status",
+    "WARNING  client",
+    "A note",
+    "Checked 1 of 1",
+  ];
+  t.match(text(subject), new RegExp(inOrder.join(".*"), "s"));
+  t.not(text(subject, COLOUR), text(subject));
+  t.equal(stripVTControlCharacters(text(subject, COLOUR)), text(subject));
+});
+
+t.test("a clean run fits a screen, however many inputs and reasons it has", async (t) => {
+  const open = (changes) => row({ verdict: "inconclusive", ...changes });
+  const clauses = [
+    row(),
+    row({ party: "client", verdict: "unexercised" }),
+    row({ verdict: "unobservable" }),
+    open({ reason: "No profile.", flag: "--profile", remedy: "Give one." }),
+    ...Array(4).fill(open({ reason: "No key.", flag: "--keys", remedy: "Give the keys." })),
+    ...Array.from({ length: 30 }, (_, index) =>
+      open({ reason: `Reason ${index}: ${"so long ".repeat(14)}` }),
+    ),
+  ];
+  const output = text(report({ clauses, inputs: Array(50).fill(report().inputs[0]) }));
+  const lines = output.split("\n");
+  t.ok(lines.length <= 24 && lines.every((line) => line.length <= 80), "24 by 80", { output });
+  t.match(output, /Checked 1 of 38 .* 4 {2}No key\..*Next: --keys .* 4 duties.*Give the keys/s);
+
+  const tallied = [...output.matchAll(/^ +(\d+) {2}/gm)].reduce((sum, [, count]) => sum + Number(count), 0);
+  t.equal(tallied, 37, "every unchecked duty is counted");
+});
+
+t.test("controls stay inert in every string", async (t) => {
+  const hostile = "a\x1b[2J\r\n\x07\x7f\x9b\u202e\u2066\u2028\u{e0041}\ud800é😀";
+  const strings = (...names) => Object.fromEntries(names.map((name) => [name, hostile]));
+  const subject = report({
+    outcome: "violations",
+    notes: [hostile],
+    insufficient: [hostile],
+    contracts: [{ ...report().contracts[0], title: hostile }],
+    inputs: [{ ...report().inputs[0], name: hostile }],
+    clauses: [row({ verdict: "inconclusive", ...strings("reason", "remedy", "flag") })],
+    findings: [
+      finding({
+        ...strings(
+          "clause",
+          "message",
+          "caller",
+          "expected",
+          "observed",
+          "diagnosis",
+          "remedy",
+          "assumption",
+        ),
+        evidence: [{ input: hostile, pointer: hostile, exchange: 1, line: 1 }],
+      }),
+    ],
+  });
+  const json = FORMATS.json.render(subject);
+  for (const output of [text(subject), json]) t.match(output, /^[\n -~é😀]+$/u);
+  t.match(text(subject), String.raw`a\u001b[2J\u000d\u000a`);
+  t.strictSame(JSON.parse(json), subject, "JSON loses nothing");
+});
+
+t.test("the gate follows the outcome", async (t) => {
+  t.same(gateOf(report({ findings: [finding({ level: "warning" })] })), {
+    passed: true,
+    exit_code: 0,
+    reasons: [],
+  });
+  t.same(gateOf(report({ outcome: "violations", findings: [finding(), finding()] })), {
+    passed: false,
+    exit_code: 1,
+    reasons: ["The server violated toy.a.b."],
+  });
+  t.same(gateOf(report({ outcome: "insufficient", insufficient: ["Cut short."] })), {
+    passed: false,
+    exit_code: 3,
+    reasons: ["Cut short."],
+  });
+});

@@ -1,0 +1,46 @@
+import type { ClauseResult, Finding, Report } from "../../reports/report.schema.js";
+
+export function row(changes: Partial<ClauseResult> = {}): ClauseResult {
+  const counts = { passed: 1, violated: 0, warned: 0, undecided: 0 };
+  return {
+    id: "toy.a.b",
+    party: "server",
+    summary: "A duty.",
+    sources: ["/v"],
+    verdict: "pass",
+    counts,
+    ...changes,
+  };
+}
+
+export function finding(changes: Partial<Finding> = {}): Finding {
+  return {
+    clause: "toy.a.b",
+    sources: ["/v"],
+    level: "violation",
+    party: "server",
+    message: "It broke.",
+    caller: "",
+    callers: [],
+    count: 1,
+    evidence: [{ input: "a.har", exchange: 3, line: 40, pointer: "/response/status" }],
+    ...changes,
+  };
+}
+
+export function report(changes: Partial<Report> = {}): Report {
+  return {
+    format: "wireproof.report/1",
+    outcome: "clean",
+    insufficient: [],
+    notes: [],
+    tool: { name: "wireproof", version: "0.0.0" },
+    options: { coverage: "callers", engine: "fast", keys: false, origins: [] },
+    contracts: [{ name: "toy", title: "Toy", sha256: "0".repeat(64), matched: 5 }],
+    inputs: [{ name: "a.har", sha256: "1".repeat(64), exchanges: 6, matched: 5, cut_short: false }],
+    clauses: [row()],
+    findings: [],
+    statistics: {},
+    ...changes,
+  };
+}
