@@ -49,7 +49,7 @@ export class Splitter {
     if (first !== OPEN_OBJECT && first !== OPEN_LIST) {
       throw inputError(this.name, undefined, CAUSE_BY_FIRST_BYTE[first] ?? NOT_JSON);
     }
-    const piece = yield* this.piece({ findEntries: true });
+    const piece = yield* this.piece({ findEntries: first === OPEN_OBJECT });
     if (piece === undefined) throw this.error(CUT_EARLY);
     if (piece === "entries") return yield* this.harEntries();
 

@@ -36,11 +36,11 @@ export function schemaProblem(error: ErrorObject): { path: Path; problem: string
       return { path, problem: `must be ${params.allowedValue}` };
     case "enum":
       return { path, problem: `must be one of ${(params.allowedValues as unknown[]).join(", ")}` };
-    case "pattern":
-      return {
-        path,
-        problem: `has the wrong form. Expected: ${error.parentSchema?.description ?? params.pattern}`,
-      };
+    case "pattern": {
+      // A pattern's description is a noun phrase, such as "A JSON Pointer."
+      const form = String(error.parentSchema?.description ?? `Text that matches ${params.pattern}.`);
+      return { path, problem: `must be ${form.charAt(0).toLowerCase()}${form.slice(1, -1)}` };
+    }
     default:
       return { path, problem: error.message ?? "is not valid" };
   }
