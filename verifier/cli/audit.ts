@@ -34,7 +34,7 @@ export async function run(inputs: string[], flags: AuditFlags): Promise<void> {
       inputs,
       origins: origin,
       coverage: complete ? "complete" : sampled ? "sampled" : "callers",
-      seed: process.env.AGENT_HAPPINESS_SEED_B64 || undefined,
+      seed: process.env.AGENT_HAPPINESS_SEED_B64,
       onProgress,
     }),
   );

@@ -13,7 +13,7 @@ const HOW_TO_GIVE_IT = `set ${SEED_VARIABLE}, or pipe the seed to standard input
 
 async function readSeed(): Promise<Uint8Array> {
   const fromEnvironment = process.env[SEED_VARIABLE];
-  if (fromEnvironment) return parseSeed(fromEnvironment.trim(), SEED_VARIABLE);
+  if (fromEnvironment) return parseSeed(fromEnvironment, SEED_VARIABLE);
   // A terminal would show the seed as it was typed.
   const piped = process.stdin.isTTY ? "" : (await text(process.stdin)).trim();
   if (!piped) throw new WireproofError("usage", `no seed was given: ${HOW_TO_GIVE_IT}`);

@@ -2,7 +2,7 @@
 import { CommanderError } from "commander";
 import { WireproofError } from "../errors.js";
 import { EXIT } from "../report/gate.js";
-import { causeOf } from "./files.js";
+import { outputError } from "./files.js";
 import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
 
@@ -25,7 +25,7 @@ function fail(error: unknown): void {
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   // A reader such as `head` may leave early, which changes no verdict.
   if (error.code === "EPIPE") return;
-  fail(new WireproofError("unwritable-output", `standard output: ${causeOf(error)}`));
+  fail(outputError("standard output", error));
 });
 // With standard error gone there is nowhere to complain, and the exit code must stay the verdict.
 process.stderr.on("error", () => {});

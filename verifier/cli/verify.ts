@@ -2,21 +2,21 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Report } from "../../reports/report.schema.js";
-import { WireproofError } from "../errors.js";
+import { fileError } from "../capture/input-error.js";
 import { FORMATS } from "../report/formats.js";
 import { EXIT } from "../report/gate.js";
 import { fingerprintOf, formatIssued, openReport, parsePublicKey } from "../report/signing/index.js";
 import { field, page, paragraph } from "../report/text/layout.js";
 import { outcomeSentence } from "../report/text/outcome.js";
-import { causeOf, readText } from "./files.js";
+import { readText } from "./files.js";
 import { stdoutPaint } from "./terminal.js";
 
 async function digestOf(path: string): Promise<string> {
   const hash = createHash("sha256");
   try {
     for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) hash.update(chunk);
-  } catch (cause) {
-    throw new WireproofError("unreadable-input", `${path}: ${causeOf(cause)}`, { cause });
+  } catch (error) {
+    throw fileError(path, error);
   }
   return hash.digest("hex");
 }
@@ -30,12 +30,10 @@ async function checkInputs(report: Report, paths: string[]): Promise<{ allMatch:
     const digest = await digestOf(path);
     const same = report.inputs.filter(({ sha256 }) => sha256 === digest);
     const namesakes = report.inputs.filter(({ name }) => basename(name) === basename(path));
-    const state = same.length
-      ? "is the file that was audited"
-      : namesakes.length
-        ? "differs from the file that was audited"
-        : "is none of the files that were audited";
-    lines.push(...field("input", `${path} ${state}`));
+    const mismatch = namesakes.length
+      ? "differs from the file that was audited"
+      : "is none of the audited files";
+    lines.push(...field("input", `${path} ${same.length ? "is the file that was audited" : mismatch}`));
     allMatch &&= same.length > 0;
     for (const input of same.length ? same : namesakes) unseen.delete(input);
   }

@@ -5,7 +5,7 @@ import {
   generateKeyPairSync,
   type KeyObject,
 } from "node:crypto";
-import { WireproofError } from "../../errors.js";
+import { inputError } from "../../capture/input-error.js";
 
 /** By Node's name for the curve or key type. Ed25519 hashes for itself. */
 const ALGORITHMS: Record<string, { name: string; hash: string | null }> = {
@@ -28,7 +28,7 @@ export function generateSigningKey(): { privateKey: string; publicKey: string } 
 }
 
 function refuse(where: string, cause: string): never {
-  throw new WireproofError("unreadable-input", `${where}: ${cause}`);
+  throw inputError(where, undefined, cause);
 }
 
 function parseKey(create: (pem: string) => KeyObject, pem: string, where: string): SigningKey {

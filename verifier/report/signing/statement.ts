@@ -2,7 +2,7 @@
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
 import { utf8 } from "../../crypto/encodings.js";
-import { WireproofError } from "../../errors.js";
+import { inputError } from "../../capture/input-error.js";
 import { toJson } from "../json.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";
@@ -33,7 +33,7 @@ export function signReport({ issued, report, gate }: Attestation, key: SigningKe
 }
 
 function refuse(where: string, cause: string): never {
-  throw new WireproofError("unreadable-input", `${where}: ${cause}`);
+  throw inputError(where, undefined, cause);
 }
 
 function parseJson(text: string, where: string): unknown {

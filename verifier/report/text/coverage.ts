@@ -1,5 +1,6 @@
 // How much was really checked. A duty is one clause as it binds one party.
 import type { ClauseResult, Report, Verdict } from "../../../reports/report.schema.js";
+import { groupBy } from "../../audit/collections.js";
 import { counted, hanging, paragraph, type Paint } from "./layout.js";
 
 const MOST_REASONS = 3;
@@ -10,12 +11,7 @@ function withVerdict(rows: readonly ClauseResult[], ...verdicts: Verdict[]): Cla
 
 /** The rows that share each key, largest group first. Rows without a key are left out. */
 function largestGroups(rows: readonly ClauseResult[], key: "reason" | "flag"): [string, ClauseResult[]][] {
-  const groups = new Map<string, ClauseResult[]>();
-  for (const row of rows) {
-    const value = row[key];
-    if (value) groups.set(value, [...(groups.get(value) ?? []), row]);
-  }
-  return [...groups].sort(([, a], [, b]) => b.length - a.length);
+  return [...groupBy(rows, (row) => row[key])].sort(([, a], [, b]) => b.length - a.length);
 }
 
 function tally(count: number, text: string): string[] {
