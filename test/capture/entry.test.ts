@@ -34,6 +34,7 @@ t.test("times are instants", async (t) => {
     t.equal(convert({ startedDateTime }).start, expected, startedDateTime);
   }
   t.equal(convert({}).end, TEN + 5);
+  t.equal(convert({ time: "5", response: { status: "200" } }).end, TEN + 5);
   t.equal(convert({ time: -1 }).end, Infinity);
 });
 

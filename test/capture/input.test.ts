@@ -82,6 +82,7 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
     ['{"log":{"entries":[],"entries":[{}]}}', ":1: has log.entries twice"],
     ['{"log":{"entries":null}}', ": is a HAR without a list at log.entries"],
     [`${har([])}\n${har([])}`, ":2: more follows the HAR; give each as its own file"],
+    [`[${LINE}]`, ": is a bare list of HAR entries; write one a line (jq -c '.[]')"],
     ["{}\n{}", ":2: more follows a value that is not a HAR entry"],
   ]) {
     const { code, message: actual } = await read(content).catch((error) => error);

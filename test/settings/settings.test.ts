@@ -37,7 +37,7 @@ t.test("YAML, JSON and an object give the same keys", async (t) => {
   t.strictSame(await loadKeys(object), expected);
   t.strictSame(await loadKeys(saved(JSON.stringify(object, null, "\t"))), expected);
   t.strictSame(await loadKeys(saved(yaml)), expected);
-  t.strictSame((await loadKeys(saved(`seeds:\nx25519: [${JWK.d}]`))).x25519, [KEY]);
+  t.strictSame((await loadKeys(saved(`seeds:\rx25519: [${JWK.d}]`))).x25519, [KEY]);
 });
 
 t.test("the environment adds a seed unless it is blank", async (t) => {
@@ -84,6 +84,7 @@ t.test("a profile's digest follows its meaning alone", async (t) => {
 
 t.test("a mistake in a profile is placed", async (t) => {
   await refuses(t, loadProfile, [
+    ["", ": is empty"],
     ["format: other", ":1: format must be wireproof.profile/1"],
     ["happiness:\n  graduated: maybe", ":2: happiness.graduated must be true or false"],
     ["happiness:\n  client: mine", ":2: happiness.client must be one of reference, example, canary, other"],

@@ -38,8 +38,8 @@ export function toExchange(value: unknown, at: Locator): Exchange | "skipped" | 
 }
 
 function toReply(method: string, response: HarObject): Reply | undefined {
-  const status = typeof response.status === "string" ? Number(response.status) : measured(response.status);
-  if (status === undefined || !(status >= 100)) return undefined;
+  const status = measured(response.status);
+  if (status === undefined || status < 100) return undefined;
   const headers = headerMap(response.headers);
   return { status, headers, body: replyBody(method, status, response, headers) };
 }

@@ -11,9 +11,10 @@ export function recordOrEmpty(value: unknown): HarObject {
   return isRecord(value) ? value : NOTHING;
 }
 
-/** A size or duration. HAR writes -1 for unknown. */
+/** A size, duration or status. HAR writes -1 for unknown, and scripts write numbers as text. */
 export function measured(value: unknown): number | undefined {
-  return typeof value === "number" && value >= 0 ? value : undefined;
+  const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
+  return typeof number === "number" && number >= 0 ? number : undefined;
 }
 
 export function isEntry(value: unknown): boolean {

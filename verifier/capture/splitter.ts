@@ -61,6 +61,9 @@ export class Splitter {
     if (isRecord(value) && isRecord(value.log) && ("entries" in value.log || "creator" in value.log)) {
       throw inputError(this.name, undefined, "is a HAR without a list at log.entries");
     }
+    if (Array.isArray(value) && isEntry(value[0])) {
+      throw inputError(this.name, undefined, "is a bare list of HAR entries; write one a line (jq -c '.[]')");
+    }
     if (piece.bytes.length > LIMITS.documentBytes)
       throw this.tooLarge(piece, "document", LIMITS.documentBytes);
     if ((yield* this.peek()) !== undefined) throw this.error("more follows a value that is not a HAR entry");

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { inputError } from "../capture/input-error.js";
 import { splitUrl } from "../capture/url.js";
 import { isAddress } from "../contracts/happiness/constructions/address.js";
 import { canonicalJson } from "../crypto/canonical-json.js";
@@ -13,6 +14,8 @@ const NOT_AN_ADDRESS = "is not a valid agnt1 address";
 /** The digest is of the profile's canonical JSON, so comments, order and line ends do not change it. */
 export async function loadProfile(source: ProfileSource): Promise<{ profile: Profile; sha256: string }> {
   const { value, mistake } = await loadSettings(source, validate, "profile");
+  if (typeof source === "string" && Object.keys(value).length === 0)
+    throw inputError(source, undefined, "is empty");
   // A copy, without the undefined members that a caller's object may have.
   const profile = JSON.parse(JSON.stringify(value)) as Profile;
   if (profile.happiness) settleHappiness(profile.happiness, mistake);

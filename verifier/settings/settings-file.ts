@@ -46,5 +46,6 @@ async function readText(path: string): Promise<string> {
   if (text === undefined) throw inputError(path, undefined, "is not valid UTF-8; save it as UTF-8");
   if (/^\s*-----BEGIN /.test(text))
     throw inputError(path, undefined, "is a PEM or OpenSSH key, not YAML or JSON");
-  return text.replace(/^\ufeff/, "");
+  // YAML 1.2 section 5.4 counts a lone CR as a line break; the library does not.
+  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
 }
