@@ -1,4 +1,5 @@
 import type { ErrorObject } from "ajv";
+import { closest, distance } from "fastest-levenshtein";
 
 /** The names and indexes that lead from a file's root to one value. */
 export type Path = readonly (string | number)[];
@@ -57,19 +58,7 @@ export function describePath(path: Path): string {
 
 function suggestion(name: string, known: string[]): string {
   const typed = name.slice(0, 64).toLowerCase();
-  const [nearest] = known.toSorted((a, b) => editDistance(typed, a) - editDistance(typed, b));
-  const isClose = nearest !== undefined && editDistance(typed, nearest) <= nearest.length / 2;
+  const nearest: string | undefined = closest(typed, known);
+  const isClose = nearest !== undefined && distance(typed, nearest) <= nearest.length / 2;
   return isClose ? `did you mean ${nearest}?` : `expected ${known.join(", ")}`;
-}
-
-function editDistance(from: string, to: string): number {
-  let row = Array.from({ length: to.length + 1 }, (_, column) => column);
-  for (let i = 0; i < from.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < to.length; j++) {
-      next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + Number(from[i] !== to[j])));
-    }
-    row = next;
-  }
-  return row[to.length]!;
 }
