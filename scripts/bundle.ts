@@ -26,8 +26,6 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
     format: "esm",
     platform: "node",
     target: "node20.19",
-    // The `main` of jsonc-parser is a UMD file, whose imports a bundler cannot follow.
-    mainFields: ["module", "main"],
     banner: { js: PROVIDE_REQUIRE },
     write: false,
   });
