@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import t from "tap";
 import { openInput } from "../../verifier/capture/input.js";
+import { audit } from "../../verifier/index.js";
 import { drain } from "../capture/support.js";
 
 const FOLDER = "../shared/har";
@@ -24,6 +25,13 @@ t.strictSame(files.toSorted(), [...counts.keys()].toSorted(), "every file is lis
 
 for (const [name, entries] of counts) {
   t.test(name, async (t) => {
-    t.has(await drain(openInput(`${FOLDER}/${name}`)), { entries, unreadable: 0, cutShort: false });
+    const path = `${FOLDER}/${name}`;
+    t.has(await drain(openInput(path)), { entries, unreadable: 0, cutShort: false });
+
+    const { outcome, inputs } = await audit({ inputs: [path] });
+    const signed = name.startsWith("signed-");
+    t.equal(outcome, signed ? "clean" : "insufficient");
+    t.equal(inputs[0].exchanges, entries);
+    t.equal(inputs[0].matched > 0, signed, "only the signed captures match a contract");
   });
 }
