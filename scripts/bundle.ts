@@ -11,7 +11,7 @@ const ENTRIES = {
   "wireproof-fixture": "fixtures/cli.ts",
 };
 
-// Commander and yaml are CommonJS, and call require() for Node's own modules.
+// Commander is CommonJS, and calls require() for Node's own modules.
 const PROVIDE_REQUIRE =
   'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);';
 
@@ -26,6 +26,8 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
     format: "esm",
     platform: "node",
     target: "node20.19",
+    // Its ES module build: a chunk made from the CommonJS one would have no named exports.
+    alias: { yaml: "./node_modules/yaml/browser/index.js" },
     banner: { js: PROVIDE_REQUIRE },
     write: false,
   });

@@ -74,7 +74,7 @@ export function renderSpecMap(): string {
     const checked = clauses.filter(isChecked).length;
     return [
       `## ${title}`,
-      `${checked} clauses have rules, and ${clauses.length - checked} are unobservable. The contract file's SHA-256 is \`${sha256}\`.`,
+      `Clauses with rules: ${checked}. Unobservable: ${clauses.length - checked}. The contract file's SHA-256 is \`${sha256}\`.`,
       ...topics.flatMap((topic) => topicBlocks(name, topic)),
     ];
   });

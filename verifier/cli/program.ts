@@ -90,6 +90,8 @@ export function createProgram(): Command {
     .description("Audits captured traffic against published contracts, and proves each verdict.")
     .version(VERSION)
     .addHelpText("afterAll", EXIT_CODES)
+    // With their arguments, the commands leave no room for a description in 80 columns.
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
   for (const add of [addAudit, addVerify, addKeygen, addKeys, addExplain]) add(program);
