@@ -40,7 +40,7 @@ t.test(
 
 t.test("a changed report, key or input exits 1", async (t) => {
   const envelope = JSON.parse(read("out/report.dsse.json"));
-  const whitewashed = atob(envelope.payload).replace('"outcome":"violations"', '"outcome":"clean"');
+  const whitewashed = atob(envelope.payload).replace('"passed":false', '"passed":true');
   write("edited.json", JSON.stringify({ ...envelope, payload: btoa(whitewashed) }));
   copyFileSync(LAWFUL, join(cwd, "out/capture.har.gz"));
   copyFileSync(LAWFUL, join(cwd, "extra.har"));

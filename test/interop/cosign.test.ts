@@ -35,7 +35,7 @@ for (const name of ["ed25519", "p256"]) {
       t.equal(cosign(signed, "other.pub.pem", FAULTY).status, 1);
 
       const envelope = JSON.parse(readFileSync(join(cwd, signed), "utf8"));
-      const payload = btoa(atob(envelope.payload).replace('"outcome":"violations"', '"outcome":"clean"'));
+      const payload = btoa(atob(envelope.payload).replace('"passed":false', '"passed":true'));
       writeFileSync(join(cwd, "edited.json"), JSON.stringify({ ...envelope, payload }));
       t.equal(cosign("edited.json", key, FAULTY).status, 1);
     },
