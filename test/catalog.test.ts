@@ -1,0 +1,96 @@
+import t from "tap";
+import type { Specimen } from "../fixtures/fault.js";
+import { FAULTS, LAWFUL_RUNS } from "../fixtures/faults.js";
+import { isChecked, partiesOf } from "../verifier/audit/clause.js";
+import { CONTRACTS } from "../verifier/contracts/index.js";
+import { audit } from "../verifier/index.js";
+
+const clausesOf = (contract) => contract.topics.flatMap((topic) => topic.clauses);
+const dutiesOf = (clause) => partiesOf(clause).map((party) => `${clause.id} ${party}`);
+const describe = ({ level, clause, party, message }) => `${level} ${clause} ${party}: ${message}`;
+const repeated = (names) => names.filter((name, index) => names.indexOf(name) !== index);
+
+/** Every audit here also checks that the report keeps the specimen's secrets. */
+async function audited(t, { content, options, secrets }: Specimen) {
+  const report = await audit({ inputs: [{ name: "specimen", content }], ...options });
+  const text = JSON.stringify(report);
+  t.notOk(
+    secrets.some((secret) => text.includes(secret)),
+    "the report holds no seed, derived key or assessment",
+  );
+  return report;
+}
+
+for (const contract of CONTRACTS) {
+  const clauses = clausesOf(contract);
+  const faults = FAULTS.filter((fault) => fault.contract === contract.name);
+
+  t.test(`${contract.name}: each clause has an id, a summary and sources`, async (t) => {
+    const idForm = new RegExp(`^${contract.name}(\\.[a-z0-9]+(-[a-z0-9]+)*){2}$`);
+    t.same(repeated(clauses.map(({ id }) => id)), []);
+    for (const { id, summary, sources } of clauses) {
+      t.match(id, idForm);
+      t.ok(summary.trim(), `${id} has a summary`);
+      t.ok(sources.length >= 1 && sources.length <= 5, `${id} has one to five sources`);
+    }
+  });
+
+  t.test(`${contract.name}: faults and checked duties cover each other`, async (t) => {
+    const duties = clauses.filter(isChecked).flatMap(dutiesOf);
+    const tripped = faults.flatMap(({ trips }) => trips.map(({ clause, party }) => `${clause} ${party}`));
+    t.same(
+      duties.filter((duty) => !tripped.includes(duty)),
+      [],
+      "duties without a fault",
+    );
+    t.same(
+      tripped.filter((duty) => !duties.includes(duty)),
+      [],
+      "faults without a duty",
+    );
+    t.same(repeated(faults.map(({ name }) => name)), []);
+  });
+
+  t.test(`${contract.name}: the lawful run breaks nothing and passes most duties`, async (t) => {
+    const report = await audited(t, await LAWFUL_RUNS[contract.name]());
+    t.same(report.findings.filter(({ level }) => level !== "advisory").map(describe), []);
+    t.equal(report.outcome, "clean");
+    const checked = report.clauses.filter(
+      ({ id, verdict }) => id.startsWith(`${contract.name}.`) && verdict !== "unobservable",
+    );
+    const passed = checked.filter(({ verdict }) => verdict === "pass");
+    t.ok(passed.length > 0.75 * checked.length, `${passed.length} of ${checked.length} pass`);
+  });
+}
+
+for (const fault of FAULTS) {
+  t.test(`${fault.contract} fault ${fault.name}`, async (t) => {
+    const { findings } = await audited(t, await fault.faulty());
+    for (const { clause, party, level } of fault.trips) {
+      const found = findings.filter((finding) => finding.clause === clause && finding.party === party);
+      t.ok(
+        found.some((finding) => finding.level === level),
+        `${level} of ${clause} by the ${party}`,
+        {
+          findings: findings.map(describe),
+        },
+      );
+    }
+    const accused = findings.filter(
+      ({ level, party }) => level === "violation" && !fault.trips.some((trip) => trip.party === party),
+    );
+    t.same(accused.map(describe), [], "no innocent party is accused");
+
+    const nearMiss = await audited(t, await fault.nearMiss());
+    for (const { clause, party } of fault.trips) {
+      const result = nearMiss.clauses.find((each) => each.id === clause && each.party === party);
+      t.match(
+        result,
+        { verdict: "pass", counts: { warned: 0 } },
+        `the near miss passes ${clause} (${party})`,
+      );
+    }
+    const violations = nearMiss.findings.filter(({ level }) => level === "violation");
+    t.same(violations.map(describe), [], "the near miss is lawful");
+  });
+}
