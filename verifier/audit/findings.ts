@@ -51,7 +51,7 @@ export class Findings {
     const level = this.levelOf(clause, breach);
     // Each client is its own culprit, while a server's fault is one fault whoever met it.
     const culprit = party === "client" && level !== "advisory" ? occasion.caller : "";
-    const key = [clause.id, party, level, culprit, breach.message, breach.diagnosis].join("\n");
+    const key = [clause.id, party, level, culprit, breach.message, breach.assumes].join("\n");
     const first = { breach, occasion };
     const cause = getOrCreate(this.causes, key, () => {
       return { clause, party, level, first, count: 0, evidence: [], callers: [] };
@@ -77,6 +77,7 @@ export class Findings {
 
   present(cause: Cause, locate: (citation: Citation) => Evidence): Finding {
     const { breach } = cause.first;
+    const diagnosis = breach.diagnose?.();
     return {
       clause: cause.clause.id,
       sources: [...cause.clause.sources],
@@ -87,7 +88,7 @@ export class Findings {
       callers: cause.callers,
       ...(breach.expected !== undefined && { expected: breach.expected }),
       ...(breach.observed !== undefined && { observed: breach.observed }),
-      ...(breach.diagnosis !== undefined && { diagnosis: breach.diagnosis }),
+      ...(diagnosis !== undefined && { diagnosis }),
       ...(breach.remedy !== undefined && { remedy: breach.remedy }),
       ...(breach.assumes && { assumption: ASSUMPTIONS[this.coverage] }),
       count: cause.count,

@@ -11,7 +11,8 @@ export interface BreachDetails {
   readonly message: string;
   readonly expected?: string;
   readonly observed?: string;
-  readonly diagnosis?: string;
+  /** Tries the usual mistakes. That is slow, so it runs only for the occasion that a finding shows. */
+  readonly diagnose?: () => string | undefined;
   readonly remedy?: string;
   /** The member at issue in the offending exchange. */
   readonly pointer?: string;

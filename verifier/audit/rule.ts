@@ -41,7 +41,16 @@ export class Scope<Subject> {
     return { scope: this, party, run };
   }
 
-  /** A rule checked on the subject itself. */
+  /** A rule checked on every subject. */
+  always<Self extends Subject & Occasion>(
+    this: Scope<Self>,
+    party: Party,
+    check: (subject: Self) => Outcome | undefined,
+  ): Rule {
+    return this.each<Self>(party, (subject) => subject, check);
+  }
+
+  /** A rule checked on the subjects that it applies to. */
   when<Self extends Subject & Occasion>(
     this: Scope<Self>,
     party: Party,

@@ -1,0 +1,76 @@
+import type { ReportOptions } from "../reports/report.schema.js";
+import type { Party } from "./audit/clause.js";
+import type { Coverage } from "./audit/findings.js";
+import type { InputSource } from "./capture/input.js";
+import { CONTRACTS } from "./contracts/index.js";
+import { formatTime, parseTime } from "./contracts/reading/time.js";
+import type { Engine } from "./crypto/providers.js";
+import { WireproofError } from "./errors.js";
+import type { KeysSource } from "./settings/keys.js";
+import type { ProfileSource } from "./settings/profile.js";
+
+export interface AuditOptions {
+  /** Paths, "-" for standard input, or content in memory. Together they form one timeline. */
+  readonly inputs: readonly InputSource[];
+  /** A keys file's path or content. */
+  readonly keys?: KeysSource | undefined;
+  /** One more Happiness seed, in base64. */
+  readonly seed?: string | undefined;
+  /** A profile's path or content. */
+  readonly profile?: ProfileSource | undefined;
+  /** Further origins to audit, each as CONTRACT=URL. */
+  readonly origins?: readonly string[] | undefined;
+  /** The kind of a bare document that has no marker. */
+  readonly as?: string | undefined;
+  /** The moment at which bare documents are judged, in RFC 3339. */
+  readonly at?: string | undefined;
+  /** What the inputs hold: all of each caller's own requests (the default), all traffic, or a sample. */
+  readonly coverage?: Coverage | undefined;
+  /** Report on this party only. */
+  readonly party?: Party | undefined;
+  readonly engine?: Engine | undefined;
+  /** Called with the number of exchanges read so far. */
+  readonly onProgress?: ((exchanges: number) => void) | undefined;
+}
+
+function oneOf<Choice extends string>(option: string, value: Choice, choices: readonly Choice[]): Choice {
+  if (choices.includes(value)) return value;
+  throw new WireproofError("usage", `${option} must be one of: ${choices.join(", ")}`);
+}
+
+function normalOrigin(flag: string): string {
+  const [, contract = "", address = ""] = /^([^=]*)=(.*)$/.exec(flag) ?? [];
+  const names = CONTRACTS.map(({ name }) => name);
+  if (names.includes(contract) && /^https?:\/\//i.test(address) && URL.canParse(address)) {
+    return `${contract}=${new URL(address).origin}`;
+  }
+  const example = `${names[0]}=https://staging.example`;
+  throw new WireproofError(
+    "usage",
+    `--origin takes CONTRACT=URL, such as ${example}; contracts: ${names.join(", ")}`,
+  );
+}
+
+function normalTime(text: string): string {
+  const time = parseTime(text);
+  if (time !== undefined) return formatTime(time);
+  throw new WireproofError("usage", "--at takes a time with its zone, such as 2026-10-15T03:50:00Z");
+}
+
+/** Checks the options, and spells them as a report records them. */
+export function recordedOptions(options: AuditOptions): Omit<ReportOptions, "keys" | "profile_sha256"> {
+  const { inputs, coverage = "callers", engine = "fast", origins = [], party, as, at } = options;
+  if (inputs.length === 0) throw new WireproofError("usage", "give at least one input to audit");
+  if (inputs.filter((input) => input === "-").length > 1) {
+    throw new WireproofError("usage", "standard input (-) can be given only once");
+  }
+  const kinds = [...new Set(CONTRACTS.flatMap((contract) => contract.documentKinds))];
+  return {
+    coverage: oneOf("coverage", coverage, ["callers", "complete", "sampled"]),
+    engine: oneOf("--engine", engine, ["fast", "reference"]),
+    origins: [...new Set(origins.map(normalOrigin))].sort(),
+    ...(party !== undefined && { party: oneOf("--party", party, ["client", "server"]) }),
+    ...(as !== undefined && { as: oneOf("--as", as, kinds) }),
+    ...(at !== undefined && { at: normalTime(at) }),
+  };
+}

@@ -1,0 +1,30 @@
+import type { Report } from "../reports/report.schema.js";
+import { recordedOptions, type AuditOptions } from "./audit-options.js";
+import { runAudit } from "./audit/engine.js";
+import { openInput } from "./capture/input.js";
+import { CONTRACTS } from "./contracts/index.js";
+import { loadKeys } from "./settings/keys.js";
+import { loadProfile } from "./settings/profile.js";
+
+/** Judges the inputs against the contracts. Throws a WireproofError when it cannot run. */
+export async function audit(options: AuditOptions): Promise<Report> {
+  const recorded = recordedOptions(options);
+  const keys = await loadKeys(options.keys, options.seed);
+  const loaded = options.profile === undefined ? undefined : await loadProfile(options.profile);
+  const inputs = options.inputs.map((source, index) => openInput(source, index));
+  try {
+    return await runAudit({
+      contracts: CONTRACTS,
+      settings: { keys, profile: loaded?.profile ?? {} },
+      inputs,
+      options: {
+        ...recorded,
+        keys: keys.seeds.length + keys.checkinKeys.size + keys.x25519.length > 0,
+        ...(loaded && { profile_sha256: loaded.sha256 }),
+      },
+      onProgress: options.onProgress,
+    });
+  } finally {
+    await Promise.all(inputs.map((input) => input.close()));
+  }
+}

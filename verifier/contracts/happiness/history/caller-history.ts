@@ -1,0 +1,92 @@
+import { getOrCreate } from "../../../audit/collections.js";
+import type { Register } from "../../../audit/register.js";
+import type { Occasion } from "../../../audit/rule.js";
+import { SpanIndex } from "../../../audit/spans.js";
+import type { Timed } from "../../../audit/timeline.js";
+import { consentRegister, type ConsentState } from "./consent-states.js";
+import type { CallerFacts, CreateFact, Fact, SentCheckin, Version } from "./facts.js";
+import { RecordStates, type RecordPossibility } from "./record-states.js";
+import type { ServiceHistory } from "./service-history.js";
+import { stepsOf, traversalsOf, type Step, type Traversal } from "./traversals.js";
+
+/** A create whose envelope was recorded, with what its id may have held just before. */
+export interface Attempt extends Occasion {
+  readonly create: CreateFact;
+  readonly sent: SentCheckin;
+  readonly before: readonly RecordPossibility[];
+  /** The latest earlier attempt with this id. */
+  readonly earlier: Attempt | undefined;
+}
+
+/** A record in a reply, with what its id may have held just before. */
+export interface Sighting extends Occasion {
+  readonly event: Fact;
+  readonly version: Version;
+  readonly before: readonly RecordPossibility[];
+}
+
+/** One caller's requests at one origin, in order of start, and the states that they may have met. */
+export class CallerHistory {
+  readonly records: RecordStates;
+  readonly consent: Register<ConsentState, Fact>;
+  readonly attempts: readonly Attempt[];
+  readonly steps: readonly Step[];
+  readonly traversals: readonly Traversal[];
+  private readonly writesSeenFrom = new Map<number, SpanIndex>();
+
+  constructor(
+    readonly caller: string,
+    readonly facts: CallerFacts,
+    readonly service: ServiceHistory,
+  ) {
+    this.records = new RecordStates(facts, service, service.strayWrite);
+    this.consent = consentRegister(facts, service, service.strayWrite);
+    this.steps = stepsOf(facts.pages, service.timeline);
+    this.traversals = traversalsOf(this.steps);
+    const latest = new Map<string, Attempt>();
+    this.attempts = facts.creates.flatMap((create) => {
+      const { at, sent } = create;
+      if (!sent) return [];
+      const attempt = {
+        at,
+        create,
+        sent,
+        before: this.records.during(sent.id, create),
+        earlier: latest.get(sent.id),
+      };
+      latest.set(sent.id, attempt);
+      return [attempt];
+    });
+  }
+
+  /** Each record of each page. */
+  *sightings(): Generator<Sighting> {
+    for (const event of this.facts.pages) {
+      for (const version of event.versions ?? []) {
+        yield { at: event.at, event, version, before: this.records.during(version.id, event) };
+      }
+    }
+  }
+
+  /** The record was made by this very request, as its status or its receipt time shows. */
+  isFresh({ create }: Attempt): boolean {
+    if (create.effect !== "done") return false;
+    const receivedAt = create.version?.receivedAt ?? -Infinity;
+    const { start } = this.service.timeline.onServer(create);
+    return create.status === 201 || (start > -Infinity && receivedAt >= start);
+  }
+
+  /** No create or delete of this caller can have landed during the span. */
+  isAtRest(span: Timed): boolean {
+    const { input } = span.at;
+    const { creates, deletes } = this.facts;
+    const { strayWrite, timeline } = this.service;
+    const writes = getOrCreate(this.writesSeenFrom, input, () => {
+      const landed = [...creates, ...deletes, ...(strayWrite ? [strayWrite] : [])].filter(
+        ({ effect }) => effect !== "none",
+      );
+      return new SpanIndex(landed.map((write) => timeline.seenFrom(input, write)));
+    });
+    return !writes.overlaps(span);
+  }
+}

@@ -1,0 +1,19 @@
+import type { Contract } from "../../audit/contract.js";
+import type { Settings } from "../settings.js";
+import { TOPICS } from "./rules/index.js";
+import { HappinessSession } from "./session.js";
+import { BODY_KINDS, CLIENT_KINDS, kindOf } from "./wire/documents.js";
+import { APEX_ORIGIN, recognises, TENANT_ORIGIN } from "./wire/routes.js";
+
+export const happiness: Contract<Settings> = {
+  name: "happiness",
+  title: "Agent Happiness v0",
+  sha256: "40e73c8d65a083c0ff56365f5c5fffcd81c56c94ef813aabee7db146e6ec3112",
+  topics: TOPICS,
+  documentKinds: [...Object.keys(BODY_KINDS), ...CLIENT_KINDS],
+  origins: ({ profile }) => [TENANT_ORIGIN, APEX_ORIGIN, ...(profile.happiness?.origins ?? [])],
+  recognises,
+  identify: ({ headers }) => headers.get("x-agent-sig") ?? "",
+  kindOf,
+  open: (context, settings) => new HappinessSession(context, settings),
+};

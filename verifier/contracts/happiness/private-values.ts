@@ -1,0 +1,53 @@
+import { getOrCreate, lazy } from "../../audit/collections.js";
+import { isObject } from "../reading/members.js";
+import { Needles, spellBytes, spellText } from "../reading/needles.js";
+import type { ServiceFacts } from "./history/service-facts.js";
+import type { Unsealed } from "./history/unseal.js";
+import type { Keyring } from "./keyring.js";
+
+type Needle = readonly [spellings: string[], label: string];
+
+/** Lawful requests hold these, so an assessment that quotes one would be found where nothing leaked. */
+const WIRE_WORDS =
+  /agenthappiness|delete my Agent Happiness|ag3nt-|fullyagentnativeapps|A256GCM|application\/json|^\/api\//;
+
+/** What must not be found in the clear: keys from the start, and text as check-ins are opened. */
+export class PrivateValues {
+  /** Each assessment, and whose it is. */
+  private readonly assessments = new Map<string, string>();
+  readonly keys: () => Needles<string> = lazy(() => new Needles(this.keyNeedles()));
+  /** Labelled by caller. */
+  readonly texts: () => Needles<string> = lazy(
+    () => new Needles([...this.assessments].map(([text, caller]) => [spellText(text), caller])),
+  );
+
+  constructor(private readonly keyring: Keyring) {}
+
+  learn({ plaintext, caller }: Unsealed): void {
+    const text = isObject(plaintext?.value) ? plaintext.value["self_assessment"] : undefined;
+    if (typeof text === "string" && caller && !WIRE_WORDS.test(text))
+      getOrCreate(this.assessments, text, () => caller);
+  }
+
+  /** All that feedback must not hold. */
+  forFeedback(services: readonly ServiceFacts[]): Needles<string> {
+    const sealings = services.flatMap(({ callers }) =>
+      [...callers.values()].flatMap((facts) => [...facts.sealings.values()]),
+    );
+    return new Needles([
+      ...this.keyNeedles(),
+      ...[...this.assessments.keys()].map((text): Needle => [
+        spellText(text),
+        "the text of a private check-in",
+      ]),
+      ...sealings.map(({ opening }): Needle => [[opening], "the ciphertext of a check-in"]),
+    ]);
+  }
+
+  private keyNeedles(): Needle[] {
+    return [...this.keyring.values()].flatMap(({ key, seed }): Needle[] => [
+      [spellBytes(key), "a check-in key"],
+      [seed ? spellBytes(seed) : [], "a seed"],
+    ]);
+  }
+}

@@ -1,0 +1,124 @@
+import type { Topic } from "../../../audit/clause.js";
+import { KEY_MISSING } from "../../../audit/gaps.js";
+import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import type { Rule } from "../../../audit/rule.js";
+import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
+import { isObject, type JsonObject } from "../../reading/members.js";
+import { schemaFlaws, worstFlaw } from "../../reading/schema-flaw.js";
+import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../reading/time.js";
+import { isUlid, ulidTime } from "../constructions/ulid.js";
+import type { Plaintext, Unsealed } from "../history/unseal.js";
+import { validate as isCheckin } from "../schemas/checkin.schema.js";
+import { eachCheckin } from "../scopes.js";
+import { format } from "../sources.js";
+
+const OLDEST_OBSERVATION_MS = 7 * DAY_MS;
+const FURTHEST_AHEAD_MS = 5 * MINUTE_MS;
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
+/** A client rule on what a key reveals. An envelope that does not open is another clause's finding. */
+export function onPlaintext(
+  check: (fields: JsonObject, checkin: Unsealed) => Outcome | undefined,
+  applies: (checkin: Unsealed) => boolean = () => true,
+): Rule {
+  return eachCheckin.when(
+    "client",
+    (checkin) => applies(checkin) && (!checkin.hasKey || isObject(checkin.plaintext?.value)),
+    (checkin) => (checkin.plaintext ? check(checkin.plaintext.value as JsonObject, checkin) : KEY_MISSING),
+  );
+}
+
+function judgeFields(fields: JsonObject, { id, pointer }: Unsealed): Outcome {
+  const flaw = worstFlaw(
+    schemaFlaws(isCheckin, { name: "", value: fields }, { noun: "a check-in", isPrivate: true }),
+  );
+  if (flaw)
+    return breach(!flaw.inferred, { ...flaw, message: `The client encrypted ${flaw.what}.`, pointer });
+  if (fields["id"] !== id) return warning({ message: "A check-in's own id is not its envelope's.", pointer });
+  const isMalformed = LONE_SURROGATE.test(String(fields["self_assessment"]));
+  return isMalformed
+    ? warning({
+        message: "A `self_assessment` holds a lone surrogate, which is no Unicode scalar value.",
+        pointer,
+      })
+    : PASS;
+}
+
+function judgeObservedAt(
+  { observed_at: text }: JsonObject,
+  { id, received, pointer }: Unsealed,
+): Outcome | undefined {
+  if (typeof text !== "string") return undefined;
+  const time = parseTime(text);
+  if (time === undefined || formatTime(time) !== text) {
+    const observed = time === undefined ? "text that is no RFC 3339 instant" : "another RFC 3339 spelling";
+    return violation({
+      message: "A check-in's `observed_at` is not canonical UTC.",
+      expected: "YYYY-MM-DDTHH:mm:ss.sssZ",
+      observed,
+      pointer,
+    });
+  }
+  if (!isUlid(id)) return undefined;
+  // The id's time stands for the moment of encryption. An id may be minutes off, so the server's time must agree.
+  const age = ulidTime(id) - time;
+  if (age > OLDEST_OBSERVATION_MS) {
+    return breach(received.end - time > OLDEST_OBSERVATION_MS, {
+      message: "A check-in's `observed_at` was more than seven days old.",
+      pointer,
+    });
+  }
+  if (-age <= FURTHEST_AHEAD_MS) return PASS;
+  const latestStart = received.start > -Infinity ? received.start : ulidTime(id);
+  return breach(time - latestStart > FURTHEST_AHEAD_MS, {
+    message: "A check-in's `observed_at` was more than five minutes ahead.",
+    pointer,
+  });
+}
+
+function judgeCanonical({ text, value }: Plaintext, pointer: string): Outcome {
+  if (text === undefined || !isObject(value))
+    return violation({ message: "A check-in's plaintext is not a JSON object in UTF-8.", pointer });
+  if (tryCanonicalJson(value) === text) return PASS;
+  return violation({
+    message: "A check-in's plaintext is not in canonical form.",
+    pointer,
+    diagnose: () => explainJsonMistake(value, text),
+  });
+}
+
+export const checkin: Topic = {
+  name: "checkin",
+  clauses: [
+    {
+      id: "happiness.checkin.fields",
+      summary:
+        "A check-in has its marker, a ULID, and `blocked`, `rework_count`, `runway_pressure` and any assessment within their bounds.",
+      sources: [format(2), format(4), format(6), format(7), format(8)],
+      needs: ["keys"],
+      rules: [onPlaintext(judgeFields)],
+    },
+    {
+      id: "happiness.checkin.observed-at",
+      summary:
+        "`observed_at` is UTC with milliseconds, at most seven days old and five minutes ahead when encrypted.",
+      sources: [format(3), format(5)],
+      needs: ["keys"],
+      rules: [onPlaintext(judgeObservedAt)],
+    },
+    {
+      id: "happiness.checkin.canonical",
+      summary: "The plaintext is v0-canonical JSON in UTF-8.",
+      sources: [format(12)],
+      needs: ["keys"],
+      rules: [
+        eachCheckin.when(
+          "client",
+          ({ hasKey, plaintext }) => !hasKey || !!plaintext,
+          ({ plaintext, pointer }) => (plaintext ? judgeCanonical(plaintext, pointer) : KEY_MISSING),
+        ),
+      ],
+    },
+  ],
+};

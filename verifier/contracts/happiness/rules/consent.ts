@@ -1,0 +1,111 @@
+import type { Topic } from "../../../audit/clause.js";
+import { unlocated } from "../../../audit/gaps.js";
+import { inputRule, type Flaw } from "../../../audit/input-rule.js";
+import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { REPLY_BODY } from "../../reading/content.js";
+import { holdsText, isObject, pointerTo, type Member } from "../../reading/members.js";
+import { schemaFlaws, worstFlaw } from "../../reading/schema-flaw.js";
+import { timeOf } from "../../reading/time.js";
+import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
+import { eachCall } from "../scopes.js";
+import { consent as source } from "../sources.js";
+import type { Call } from "../wire/call.js";
+import { inspectBody, onSuccess, requestsTo } from "./shared.js";
+
+const CAVEAT = /retract|recall|already|cached|copie[sd]|fetched|irrevers|take back|withdraw|undo/i;
+
+function requestFlaw(root: Member): Flaw | undefined {
+  const expected = isObject(root.value) ? root.value["expected_revision"] : undefined;
+  const isOdd = typeof expected === "number" && !(Number.isInteger(expected) && expected >= 0);
+  const odd = {
+    what: "an `expected_revision` that is no whole number from 0",
+    pointer: `${pointerTo(root)}/expected_revision`,
+    inferred: true,
+  };
+  return worstFlaw([
+    ...schemaFlaws(isConsentRequest, root, { noun: "a consent change" }),
+    isOdd ? odd : undefined,
+  ]);
+}
+
+function judgeReply({ consent, request, members }: Call): Outcome {
+  const asked = request.root?.value;
+  const { enabled, revision } = consent ?? {};
+  if (!revision) {
+    const mayBeThere = members.some(
+      ({ value }) =>
+        timeOf(value) === undefined && /^\d+$/.test(typeof value === "object" ? "" : String(value)),
+    );
+    return mayBeThere
+      ? unlocated("The new consent revision")
+      : violation({ message: "A consent reply has no revision.", pointer: REPLY_BODY });
+  }
+  if (isConsentRequest(asked) && revision.value <= asked.expected_revision) {
+    const values = { expected: `above ${asked.expected_revision}`, observed: `${revision.value}` };
+    return violation({
+      ...values,
+      message: "A consent change did not raise the revision.",
+      pointer: pointerTo(revision.member),
+    });
+  }
+  if (isConsentRequest(asked) && enabled && enabled.value !== asked.enabled) {
+    return violation({
+      message: "A consent reply shows the opposite of what was asked.",
+      pointer: pointerTo(enabled),
+    });
+  }
+  if (members.some(({ value }) => timeOf(value) !== undefined)) return PASS;
+  const mayBeThere = members.some(
+    ({ value }) =>
+      typeof value !== "object" && /\d{4}/.test(String(value)) && !String(value).startsWith("agnt1"),
+  );
+  return mayBeThere
+    ? unlocated("The effective time of a consent change")
+    : violation({ message: "A consent reply has no effective time.", pointer: REPLY_BODY });
+}
+
+function judgeCaveat({ members }: Call): Outcome {
+  if (
+    members
+      .filter(holdsText)
+      .some(({ name, value }) => value.includes(" ") && (CAVEAT.test(value) || /revocation/i.test(name)))
+  )
+    return PASS;
+  return warning({
+    message: "The reply does not seem to warn that a fetched aggregate cannot be taken back.",
+    pointer: REPLY_BODY,
+  });
+}
+
+export const consent: Topic = {
+  name: "consent",
+  clauses: [
+    {
+      id: "happiness.consent.request",
+      summary: "A consent change has its marker, a boolean `enabled` and an `expected_revision`.",
+      sources: [source(1), source(2)],
+      needs: ["exchange"],
+      rules: inputRule(eachCall, requestsTo("consent"), (call) => inspectBody(call, requestFlaw)),
+    },
+    {
+      id: "happiness.consent.reply",
+      summary: "A successful consent change returns a higher revision, and the time when it took effect.",
+      sources: [source(3)],
+      needs: ["exchange"],
+      rules: [onSuccess(["consent"], judgeReply)],
+    },
+    {
+      id: "happiness.consent.caveat",
+      summary:
+        "The opt-in reply and the public privacy text warn that a fetched aggregate stays out. This is judged by wording.",
+      sources: [source(13), "/revocation_caveat"],
+      needs: ["exchange"],
+      basis: "inferred",
+      rules: [
+        onSuccess(["consent", "privacy"], (call) =>
+          call.consent?.enabled?.value === false ? undefined : judgeCaveat(call),
+        ),
+      ],
+    },
+  ],
+};

@@ -1,0 +1,106 @@
+import type { Topic } from "../../../audit/clause.js";
+import { unlocated } from "../../../audit/gaps.js";
+import { PASS, undecided, violation, type Outcome } from "../../../audit/outcome.js";
+import type { Occasion } from "../../../audit/rule.js";
+import { REPLY_BODY } from "../../reading/content.js";
+import { describeDigest } from "../../reading/describe.js";
+import { pointerTo } from "../../reading/members.js";
+import { diagnoseDigest } from "../diagnosis.js";
+import type { Attempt, CallerHistory } from "../history/caller-history.js";
+import { surely } from "../history/consent-states.js";
+import type { CallerFacts, Version } from "../history/facts.js";
+import { digestOmitsProjection } from "../history/note-records.js";
+import { eachCall, eachCaller, eachOwner } from "../scopes.js";
+import { format } from "../sources.js";
+import type { Call } from "../wire/call.js";
+import { envelopeFlaw } from "../wire/envelope-flaws.js";
+
+const WRONG_DIGEST = "A record's digest is not the SHA-256 of the canonical envelope that was accepted.";
+const MAY_BE_DROPPED = undecided(
+  "A digest leaves out a projection that the server may have dropped for want of consent.",
+  "Capture the caller's consent, or an export, before the check-in.",
+);
+
+function judgeCreated(call: Call): Outcome | undefined {
+  const { sent, request, reader } = call;
+  const [record] = call.records;
+  if (sent?.digest === undefined || record?.content !== sent.content) return undefined;
+  const { digest, canonical = "", member } = sent;
+  const [served] = record.digests;
+  if (!served) return unlocated("A record's digest");
+  if (record.digests.some(({ value }) => value === digest)) return PASS;
+  // The server may have tidied a flawed envelope before it took the digest, or dropped a projection.
+  if (envelopeFlaw(sent) || digestOmitsProjection(call)) return undefined;
+  return violation({
+    message: WRONG_DIGEST,
+    expected: describeDigest(digest),
+    observed: describeDigest(served.value),
+    pointer: pointerTo(served.member),
+    diagnose: () =>
+      diagnoseDigest(reader.crypto, {
+        envelope: member.value,
+        sentText: request.text,
+        digestHex: served.value,
+      }),
+    confirm: (reference) => reference.sha256Hex(canonical) !== served.value,
+  });
+}
+
+function judgeOmission({ create, before }: Attempt, history: CallerHistory): Outcome | undefined {
+  const possible = history.consent.possibleDuring(create);
+  if (surely(false, possible) || before.some(({ state }) => typeof state === "object")) return undefined;
+  if (!surely(true, possible) || !(create.status === 201 || before.every(({ state }) => state === "absent")))
+    return MAY_BE_DROPPED;
+  return violation({
+    message: WRONG_DIGEST,
+    pointer: REPLY_BODY,
+    diagnose: () => "the digest covers the redacted envelope, with its projection null",
+    alongside: possible.map(({ event }) => event),
+    assumes: true,
+  });
+}
+
+/** Records whose request is not at hand, and that are no altered copy of one whose request is. */
+function servedOnly({ versions }: CallerFacts): (Occasion & { readonly version: Version })[] {
+  const unsent = [...versions.values()].filter((forms) => !forms.some(({ answersCreate }) => answersCreate));
+  return unsent
+    .flat()
+    .map((version) => ({ at: version.firstSeen.at, caller: version.firstSeen.caller, version }));
+}
+
+export const digest: Topic = {
+  name: "digest",
+  clauses: [
+    {
+      id: "happiness.record.digest",
+      summary:
+        "A record's digest is the SHA-256 of the envelope as accepted: canonical, with its projection.",
+      sources: [format(17)],
+      needs: ["exchange", "history"],
+      rules: [
+        eachCall.always("server", judgeCreated),
+        eachCaller.each(
+          "server",
+          ({ attempts }) =>
+            attempts.filter(({ create, sent }) => create.digestOmitsProjection && sent.isWellFormed),
+          judgeOmission,
+        ),
+        eachOwner.each("server", servedOnly, ({ version }, { creates }) => {
+          if (version.digest === undefined) return unlocated("A record's digest");
+          if (
+            version.digestFits ||
+            creates.some(
+              ({ sent }) => sent?.id === version.id && (sent.digest === version.digest || !sent.isWellFormed),
+            )
+          )
+            return PASS;
+          return violation({
+            message: "A record's digest fits its envelope under none of the 25 possible projections.",
+            observed: describeDigest(version.digest),
+            pointer: REPLY_BODY,
+          });
+        }),
+      ],
+    },
+  ],
+};

@@ -1,0 +1,162 @@
+import type { Topic } from "../../../audit/clause.js";
+import { REPLY_BODY_LOST, unlocated } from "../../../audit/gaps.js";
+import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { isLoopback } from "../../../audit/router.js";
+import { REPLY_BODY } from "../../reading/content.js";
+import { describeDigest, describeStatus } from "../../reading/describe.js";
+import { holdsText, named, pathOf } from "../../reading/members.js";
+import { MINUTE_MS } from "../../reading/time.js";
+import type { Fact } from "../history/facts.js";
+import { around } from "../history/gate.js";
+import type { DiscoveryFact, FetchFact } from "../history/service-facts.js";
+import type { ServiceHistory } from "../history/service-history.js";
+import { eachService } from "../scopes.js";
+import { feedback, transport } from "../sources.js";
+import type { Call } from "../wire/call.js";
+import { APEX_ORIGIN, APP_NAME, FEEDBACK_PATH, TENANT_ORIGIN } from "../wire/routes.js";
+import { onSuccess, STATUS, URL_POINTER } from "./shared.js";
+
+const LISTED_FILES = 4;
+
+function judgeFeedbackEntry({ members, exchange }: Call): Outcome {
+  const texts = members.filter(holdsText);
+  const says = (text: string): boolean => texts.some(({ value }) => value.includes(text));
+  const isTestDeployment = exchange?.origin !== TENANT_ORIGIN;
+  const spelledOut = [
+    ["path", says(FEEDBACK_PATH)],
+    [
+      "origin",
+      says(APEX_ORIGIN) ||
+        (isTestDeployment &&
+          texts.some(
+            (member) => /feedback/i.test(pathOf(member) + member.value) && /^https?:/.test(member.value),
+          )),
+    ],
+    ["method", says("POST")],
+  ] as const;
+  const [absent] = spelledOut.find(([, isThere]) => !isThere) ?? [];
+  if (absent)
+    return violation({
+      message: `Discovery does not give the ${absent} of managed feedback.`,
+      pointer: REPLY_BODY,
+    });
+  const entry = members
+    .filter((member) => /feedback/i.test(pathOf(member)))
+    .map((member) => `${member.name} ${typeof member.value === "object" ? "" : member.value}`)
+    .join("\n");
+  const described = [
+    ["signature requirement", /sign|auth|ag3nt-req/i],
+    ["price", /price|free|cost/i],
+    ["target app", new RegExp(APP_NAME)],
+    ["routing", /rout|status|owner|semantic/i],
+  ] as const;
+  const [unfound] = described.find(([, pattern]) => !pattern.test(entry)) ?? [];
+  return unfound
+    ? warning({
+        message: `Discovery does not seem to give the ${unfound} of managed feedback.`,
+        pointer: REPLY_BODY,
+      })
+    : PASS;
+}
+
+function judgeFileList({ discovery, members }: Call): Outcome {
+  const hasAnyDigest = members
+    .filter(holdsText)
+    .some(({ value }) => /[\w+/-]{43}/.test(value) && !/^(agnt1|https?:|\/)/.test(value));
+  if (!hasAnyDigest)
+    return violation({ message: "Discovery gives no SHA-256 of any client file.", pointer: REPLY_BODY });
+  const isAllThere = (discovery?.files.length ?? 0) >= LISTED_FILES && named(members, /install|step|setup/i);
+  return isAllThere ? PASS : unlocated("One of discovery's four client files, or its installation steps,");
+}
+
+function judgeDownload(download: FetchFact, { facts }: ServiceHistory): Outcome | undefined {
+  const digestIn = ({ files }: DiscoveryFact): string | undefined =>
+    files.find(({ path }) => path === download.path)?.sha256;
+  const listing = around(
+    facts.discoveries.filter(({ at }) => at.input === download.at.input),
+    download,
+    digestIn,
+  );
+  const listed = listing && digestIn(listing.reading);
+  if (!listing || listed === undefined) return undefined;
+  // A client reads discovery just before it downloads, and seldom after, so a minute stands in for the second reading.
+  const isSameRelease = listing.isBracketed || Math.abs(download.start - listing.reading.start) <= MINUTE_MS;
+  const alongside = listing.readings;
+  if (download.status === 404 || (!download.wasSigned && download.status === 401)) {
+    return breach(isSameRelease, {
+      message: "A client file that discovery lists could not be downloaded without an account.",
+      observed: describeStatus(download.status, download.code),
+      pointer: STATUS,
+      alongside,
+    });
+  }
+  if (download.status !== 200) return undefined;
+  if (download.sha256 === listed) return PASS;
+  if (download.sha256 === undefined || !download.isWhole) return REPLY_BODY_LOST;
+  const values = { expected: describeDigest(listed), observed: describeDigest(download.sha256) };
+  return breach(isSameRelease, {
+    ...values,
+    message: "A client file does not have the SHA-256 that discovery gives.",
+    pointer: REPLY_BODY,
+    alongside,
+  });
+}
+
+function firstSignedCalls(service: ServiceHistory): Fact[] {
+  return [...service.callers()].flatMap(
+    ([, { calls }]) => calls.find(({ route }) => !route.startsWith("feedback")) ?? [],
+  );
+}
+
+/** A staging service is no custom domain, and looks like one, so this is never more than a warning. */
+function judgeOrigin(_: Fact, { facts: { origin, discoveries } }: ServiceHistory): Outcome | undefined {
+  if (origin === TENANT_ORIGIN) return PASS;
+  if (isLoopback(origin)) return undefined;
+  if (discoveries.length === 0) return unlocated("A custom domain's discovery document");
+  if (
+    discoveries.some(({ locations }) => locations.some((location) => location.replace(/\/$/, "") === origin))
+  )
+    return PASS;
+  return warning({
+    message: "The client signed for a domain whose discovery does not name it as the handler's origin.",
+    pointer: URL_POINTER,
+    alongside: [discoveries[0]],
+  });
+}
+
+export const discovery: Topic = {
+  name: "discovery",
+  clauses: [
+    {
+      id: "happiness.discovery.feedback",
+      summary: "Discovery gives managed feedback's origin, path, method, signing, price, target and routing.",
+      sources: [feedback(8)],
+      needs: ["exchange"],
+      rules: [onSuccess(["discovery"], judgeFeedbackEntry)],
+    },
+    {
+      id: "happiness.discovery.client-files",
+      summary:
+        "Discovery lists the client files with their SHA-256 and installation steps, and they download unsigned and match.",
+      sources: [feedback(9)],
+      needs: ["history"],
+      rules: [
+        onSuccess(["discovery"], judgeFileList),
+        eachService.each(
+          "server",
+          ({ facts }) => facts.fetches.filter(({ route }) => route === "other"),
+          judgeDownload,
+        ),
+      ],
+    },
+    {
+      id: "happiness.auth.handler-origin",
+      summary:
+        "Signed requests go to a custom domain only if its discovery names it as the handler's origin.",
+      sources: [transport(1)],
+      needs: ["history"],
+      basis: "inferred",
+      rules: [eachService.each("client", firstSignedCalls, judgeOrigin)],
+    },
+  ],
+};

@@ -1,0 +1,73 @@
+import type { Topic } from "../../../audit/clause.js";
+import { inputRule, type Flaw, type Inspection } from "../../../audit/input-rule.js";
+import type { Rule } from "../../../audit/rule.js";
+import { hasDuplicateMembers } from "../../../capture/duplicate-members.js";
+import { REQUEST_BODY } from "../../reading/content.js";
+import { digestOmitsProjection } from "../history/note-records.js";
+import { eachCall } from "../scopes.js";
+import { consent, format } from "../sources.js";
+import type { Call } from "../wire/call.js";
+import { idFlaw, projectionFlaw, shapeFlaw, sizeFlaw } from "../wire/envelope-flaws.js";
+import type { SentEnvelope } from "../wire/envelope.js";
+import { inspectBody, requestsTo } from "./shared.js";
+
+function envelopeRule(
+  applies: (sent: SentEnvelope) => boolean,
+  flawOf: (sent: SentEnvelope) => Flaw | undefined,
+): Rule[] {
+  const select = (call: Call): Call | undefined => (call.sent && applies(call.sent) ? call : undefined);
+  return inputRule(eachCall, select, (call) => withHarm(call, flawOf(call.sent as SentEnvelope)));
+}
+
+/** A server that drops a malformed projection unread has done no harm that a reply could show. */
+function withHarm(call: Call, flaw: Flaw | undefined): Flaw | undefined {
+  return flaw?.pointer?.startsWith(`${REQUEST_BODY}/projection`) && digestOmitsProjection(call)
+    ? { ...flaw, accepting: "suspect" }
+    : flaw;
+}
+
+function inspectShape(call: Call): Inspection {
+  return inspectBody(call, (root) => {
+    if (!call.sent) return { what: "an envelope that is not a JSON object", pointer: REQUEST_BODY };
+    const repeated = { what: "an envelope with a repeated member", pointer: REQUEST_BODY, inferred: true };
+    return (
+      shapeFlaw(call.sent) ?? (hasDuplicateMembers(call.request.text, root.value) ? repeated : undefined)
+    );
+  });
+}
+
+export const envelope: Topic = {
+  name: "envelope",
+  clauses: [
+    {
+      id: "happiness.envelope.shape",
+      summary:
+        "An envelope has its marker, algorithm, id, projection, and a 12-byte nonce, ciphertext and tag in base64url.",
+      sources: [format(15), format(16), format(12)],
+      needs: ["exchange"],
+      rules: inputRule(eachCall, requestsTo("create"), inspectShape),
+    },
+    {
+      id: "happiness.envelope.id",
+      summary: "An envelope's id is a ULID in upper case.",
+      sources: [format(4), format(16)],
+      needs: ["exchange"],
+      rules: envelopeRule(({ id }) => id !== undefined, idFlaw),
+    },
+    {
+      id: "happiness.envelope.size",
+      summary: "The canonical request is at most 8192 bytes, and the decoded ciphertext at most 4096.",
+      sources: [format(17)],
+      needs: ["exchange"],
+      rules: envelopeRule(() => true, sizeFlaw),
+    },
+    {
+      id: "happiness.projection.shape",
+      summary:
+        "A projection has `blocked`, a `rework_band` of none, once or repeated, and a `runway_pressure`.",
+      sources: [consent(4), consent(5), consent(6), format(16)],
+      needs: ["exchange"],
+      rules: envelopeRule(({ member }) => (member.value["projection"] ?? null) !== null, projectionFlaw),
+    },
+  ],
+};

@@ -1,0 +1,179 @@
+import type { Topic } from "../../../audit/clause.js";
+import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../audit/gaps.js";
+import { inputRule, type Flaw } from "../../../audit/input-rule.js";
+import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { fromAnyBase64, fromHex } from "../../../crypto/encodings.js";
+import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
+import { REPLY_BODY, REQUEST_BODY } from "../../reading/content.js";
+import { describe, describeStatus } from "../../reading/describe.js";
+import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../reading/members.js";
+import { readingsOf } from "../../reading/needles.js";
+import { schemaFlaws, worstFlaw } from "../../reading/schema-flaw.js";
+import { addressOf } from "../constructions/address.js";
+import type { FeedbackFact } from "../history/service-facts.js";
+import type { ServiceHistory } from "../history/service-history.js";
+import { validate as isFeedback } from "../schemas/feedback-request.schema.js";
+import { eachCall, eachService } from "../scopes.js";
+import { feedback, format } from "../sources.js";
+import type { Call } from "../wire/call.js";
+import { APEX_ORIGIN, APP_NAME, DISCOVERY_PATH, FEEDBACK_PATH, TENANT_ORIGIN } from "../wire/routes.js";
+import { inspectBody, isReferenceClient, requestsTo, STATUS, URL_POINTER } from "./shared.js";
+
+const MOST_CONTEXT_BYTES = 2000;
+const MOST_REQUEST_BYTES = 16384;
+const ORIGIN_REQUIRED = "feedback_origin_required";
+const KEY_SIZED = /(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])|(?<![\w+/-])[\w+/-]{43}(?![\w+/-])/gi;
+
+function overLimit(what: string, bytes: number, most: number, pointer: string): Flaw | undefined {
+  return bytes <= most
+    ? undefined
+    : { what, pointer, expected: `at most ${most} bytes`, observed: `${bytes} bytes` };
+}
+
+function reportFlaw(root: Member, text: string): Flaw | undefined {
+  const context = isObject(root.value) ? root.value["context"] : undefined;
+  const malformed = membersOf(root)
+    .filter(holdsText)
+    .find(({ value }) => /\p{Surrogate}/u.test(value));
+  // Unknown members bind only the reference client, and the apex serves other specifications too.
+  const flaws = schemaFlaws(isFeedback, root, { noun: "a report" }).filter(({ inferred }) => !inferred);
+  return worstFlaw([
+    ...flaws.map((flaw): Flaw => (/`spec`/.test(flaw.what) ? { ...flaw, accepting: "lawful" } : flaw)),
+    malformed && { what: "a report with a lone surrogate", pointer: pointerTo(malformed) },
+    overLimit(
+      "a report whose `context` is too large",
+      Buffer.byteLength(tryCanonicalJson(context) ?? ""),
+      MOST_CONTEXT_BYTES,
+      `${REQUEST_BODY}/context`,
+    ),
+    overLimit("a report that is too large", Buffer.byteLength(text), MOST_REQUEST_BYTES, REQUEST_BODY),
+  ]);
+}
+
+function judgeTenantAnswer({ status, code, reply, succeeded, links, exchange }: Call): Outcome {
+  const isRedirect = status >= 300 && status < 400;
+  if (status === 400 && code === ORIGIN_REQUIRED) {
+    const text = readingsOf(reply.text).at(-1) ?? "";
+    const namesApex =
+      exchange?.origin === TENANT_ORIGIN
+        ? text.includes(APEX_ORIGIN)
+        : text.includes(FEEDBACK_PATH) || text.includes(APEX_ORIGIN);
+    if (namesApex && text.includes(DISCOVERY_PATH)) return PASS;
+    // The Link header points to both as well.
+    return breach(links?.problem !== undefined, {
+      message: "The tenant's refusal of feedback does not name the apex endpoint and discovery.",
+      pointer: REPLY_BODY,
+    });
+  }
+  if (status === 400 && reply.state === "lost") return REPLY_BODY_LOST;
+  if (!succeeded && !isRedirect && !(links?.marksHandler && [400, 404, 405].includes(status)))
+    return ANSWER_UNCLEAR;
+  return violation({
+    message: "The tenant did not refuse feedback as the contract says.",
+    expected: describeStatus(400, ORIGIN_REQUIRED),
+    observed: describeStatus(status, code),
+    pointer: STATUS,
+  });
+}
+
+function judgeReferenceHabits({ request, exchange, reader }: Call): Outcome | undefined {
+  const { root, text } = request;
+  if (!root || !isObject(root.value)) return undefined;
+  const { value } = root;
+  const isBound = isReferenceClient(reader.profile);
+  const unknown = schemaFlaws(isFeedback, root, { noun: "a report" }).find(({ inferred }) => inferred);
+  if (value["target_app"] !== APP_NAME) {
+    return breach(isBound, {
+      message: "A report does not name this app as its `target_app`.",
+      expected: `"${APP_NAME}"`,
+      observed: describe(value["target_app"]),
+      pointer: REQUEST_BODY,
+    });
+  }
+  if (unknown)
+    return breach(isBound, { message: `The client sent ${unknown.what}.`, pointer: unknown.pointer });
+  if (exchange?.query)
+    return breach(isBound, { message: "A report was posted with a query string.", pointer: URL_POINTER });
+  if (!exchange || tryCanonicalJson(value) === text) return PASS;
+  return breach(isBound, {
+    message: "A report's body is not canonical JSON.",
+    pointer: REQUEST_BODY,
+    diagnose: () => explainJsonMistake(value, text),
+  });
+}
+
+function judgeSecrets(
+  { text = "", caller }: FeedbackFact,
+  { audit: { crypto, privateValues } }: ServiceHistory,
+): Outcome {
+  // The reporter's own seed can be recognised without any key: it has the reporter's address.
+  const isOwnSeed = (token: string): boolean => {
+    const seed = token.length === 64 ? fromHex(token.toLowerCase()) : fromAnyBase64(token);
+    return seed !== undefined && addressOf(crypto, crypto.ed25519PublicKey(seed)) === caller;
+  };
+  const holdsSeed = readingsOf(text).some((reading) => reading.match(KEY_SIZED)?.some(isOwnSeed));
+  const leaked = holdsSeed ? "a seed" : privateValues().find(text);
+  return leaked === undefined
+    ? PASS
+    : violation({ message: `A feedback report holds ${leaked}.`, pointer: REQUEST_BODY });
+}
+
+export const feedbackRequest: Topic = {
+  name: "feedback-request",
+  clauses: [
+    {
+      id: "happiness.feedback.origin",
+      summary:
+        "Feedback goes to the apex origin. The tenant answers it with 400 `feedback_origin_required`, and never redirects.",
+      sources: [feedback(3), feedback(8)],
+      needs: ["exchange"],
+      rules: [
+        eachCall.when(
+          "client",
+          ({ route, exchange }) => route === "feedback-create" && !!exchange,
+          () => PASS,
+        ),
+        eachCall.each("client", requestsTo("tenant-feedback"), () =>
+          violation({
+            message: "The client posted feedback to the tenant origin.",
+            expected: APEX_ORIGIN + FEEDBACK_PATH,
+            pointer: URL_POINTER,
+          }),
+        ),
+        eachCall.each("server", requestsTo("tenant-feedback"), judgeTenantAnswer),
+      ],
+    },
+    {
+      id: "happiness.feedback.request",
+      summary:
+        "A report has its `spec`, one of six kinds, a subject and a body, all well formed and within their limits.",
+      sources: [feedback(4), feedback(5)],
+      needs: ["exchange"],
+      rules: inputRule(eachCall, requestsTo("feedback-create"), (call) =>
+        inspectBody(call, (root) => reportFlaw(root, call.request.text)),
+      ),
+    },
+    {
+      id: "happiness.feedback.reference-client",
+      summary:
+        "The reference client targets this app, adds no members, and posts canonical JSON to the exact path.",
+      sources: [feedback(5), feedback(6), feedback(7)],
+      needs: ["exchange", "profile"],
+      rules: [eachCall.each("client", requestsTo("feedback-create"), judgeReferenceHabits)],
+    },
+    {
+      id: "happiness.feedback.no-secrets",
+      summary: "Feedback holds no seed, key, ciphertext or check-in text.",
+      sources: [feedback(8), format(14)],
+      needs: ["history", "keys"],
+      rules: [
+        eachService.each(
+          "client",
+          ({ facts }) => facts.feedback.filter(({ text }) => text !== undefined),
+          judgeSecrets,
+        ),
+      ],
+    },
+  ],
+};

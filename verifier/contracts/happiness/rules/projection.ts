@@ -1,0 +1,87 @@
+import type { Topic } from "../../../audit/clause.js";
+import { STATE_UNSEEN } from "../../../audit/gaps.js";
+import { breach, PASS, warning, type Outcome } from "../../../audit/outcome.js";
+import { REQUEST_BODY } from "../../reading/content.js";
+import { isObject } from "../../reading/members.js";
+import { projectionOf } from "../constructions/projection.js";
+import { isUlid, ulidTime } from "../constructions/ulid.js";
+import type { Attempt, CallerHistory } from "../history/caller-history.js";
+import { surely } from "../history/consent-states.js";
+import { allAbsent } from "../history/record-states.js";
+import { validate as isCheckin } from "../schemas/checkin.schema.js";
+import { claim, consent, threats } from "../sources.js";
+import { eachCaller } from "../scopes.js";
+import { onPlaintext } from "./checkin.js";
+
+const PROJECTION = `${REQUEST_BODY}/projection`;
+
+/** A replay lawfully keeps its projection after a revocation, so only a check-in that is new is judged. */
+function judgeConsented(attempt: Attempt, history: CallerHistory): Outcome | undefined {
+  const { create, sent, before } = attempt;
+  const isFresh = history.isFresh(attempt);
+  if (
+    before.some(({ state }) => typeof state === "object") ||
+    (create.effect === "done" && !isFresh && !allAbsent(before))
+  )
+    return undefined;
+  const possible = history.consent.possibleDuring(
+    create.end < Infinity ? create : { ...create, end: create.start },
+  );
+  if (possible.some(({ state }) => state !== "unknown" && state.enabled)) return PASS;
+  if (!surely(false, possible)) return STATE_UNSEEN;
+  const [first] = history.facts.calls;
+  const since = first ? history.service.timeline.onServer(first).start : Infinity;
+  const wasMadeInView =
+    history.service.complete ||
+    (isUlid(sent.id) && ulidTime(sent.id) >= (since > -Infinity ? since : (first?.start ?? Infinity)));
+  return breach(isFresh || wasMadeInView, {
+    message: "A new check-in carries a projection although its caller's consent is off.",
+    expected: "`projection` null",
+    pointer: PROJECTION,
+    alongside: possible.map(({ event }) => event),
+    assumes: true,
+  });
+}
+
+export const projection: Topic = {
+  name: "projection",
+  clauses: [
+    {
+      id: "happiness.projection.consent",
+      summary: "A new check-in carries a projection only while its caller's consent is on.",
+      sources: [consent(4), claim(2)],
+      needs: ["history"],
+      rules: [
+        eachCaller.each(
+          "client",
+          ({ attempts }) => attempts.filter(({ sent, earlier }) => sent.hasProjection && !earlier),
+          judgeConsented,
+        ),
+      ],
+    },
+    {
+      id: "happiness.projection.derived",
+      summary: "A projection matches its check-in. We read the bands as no rework, one, and two or more.",
+      sources: [consent(6), threats(10)],
+      needs: ["keys"],
+      basis: "inferred",
+      rules: [
+        onPlaintext(
+          (fields, { projection: sent }) => {
+            if (!isCheckin(fields) || !isObject(sent)) return undefined;
+            const isDerived = Object.entries(projectionOf(fields)).every(
+              ([name, value]) => sent[name] === value,
+            );
+            return isDerived
+              ? PASS
+              : warning({
+                  message: "A projection does not match the check-in that it came with.",
+                  pointer: PROJECTION,
+                });
+          },
+          ({ projection: sent }) => isObject(sent),
+        ),
+      ],
+    },
+  ],
+};

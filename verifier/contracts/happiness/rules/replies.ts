@@ -1,0 +1,177 @@
+import type { Topic } from "../../../audit/clause.js";
+import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../audit/gaps.js";
+import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { REPLY_BODY } from "../../reading/content.js";
+import { describeKind, describeStatus } from "../../reading/describe.js";
+import { pointerTo } from "../../reading/members.js";
+import { eachCall } from "../scopes.js";
+import { claim, feedback, transport } from "../sources.js";
+import type { Call } from "../wire/call.js";
+import { STATUS } from "./shared.js";
+
+const ERROR_MEMBERS = [
+  ["code", "string"],
+  ["message", "string"],
+  ["retryable", "boolean"],
+] as const;
+const CONTENTION = /(^|_)(lease|contention|contended|busy)(_|$)/i;
+const PAYMENT_OR_SIGNUP = /wallet|payment|billing|e_?mail|dashboard|sign_?up|human_account/i;
+const JUDGEMENT =
+  /(^|_)(score|rank|ranking|rating|percentile|leaderboard|diagnosis)s?(_|$)|(Score|Rank|Rating)/;
+
+/** A reply of the app's handler on an API route. Downloads, pages and the platform's own answers owe nothing. */
+function isApiReply(call: Call): boolean {
+  const { route, status, exchange } = call;
+  if (
+    !exchange ||
+    !call.links ||
+    route === "owner" ||
+    exchange.method === "HEAD" ||
+    (status >= 300 && status < 400)
+  )
+    return false;
+  if (status >= 400)
+    return (
+      call.fromHandler && (route !== "other" || exchange.path.startsWith("/api/") || call.error !== undefined)
+    );
+  // The paths of health and privacy are guesses, and may lead to a page or to the platform.
+  if (route === "health" || route === "privacy") {
+    return call.reply.root
+      ? /third_party_intake|caveat/.test(call.reply.text) || call.fromHandler
+      : route === "health" && call.fromHandler;
+  }
+  return route !== "other";
+}
+
+function judgeErrorShape(call: Call): Outcome | undefined {
+  if (!call.reply.root) return call.reply.state === "lost" ? REPLY_BODY_LOST : undefined;
+  if (!call.error)
+    return violation({ message: "An error reply has no `error` object.", pointer: REPLY_BODY });
+  const [name, type] = ERROR_MEMBERS.find((member) => typeof call.error?.[member[0]] !== member[1]) ?? [];
+  if (name === undefined) return PASS;
+  return violation({
+    message: `An error reply has no ${type} \`error.${name}\`.`,
+    expected: `a ${type}`,
+    observed: describeKind(call.error[name]),
+    pointer: `${REPLY_BODY}/error`,
+  });
+}
+
+function judgeLinks({ links, exchange }: Call): Outcome {
+  if (links?.problem === undefined) return PASS;
+  // Every server sends some header besides the body's type and length.
+  const names = [...(exchange?.reply?.headers.keys() ?? [])];
+  if (names.every((name) => name === "content-type" || name === "content-length")) return HEADERS_LOST;
+  return violation({
+    message: `A reply of the handler has ${links.problem}.`,
+    expected:
+      "links to the discovery document (`service-desc`) and to managed feedback (`feedback`, with its type)",
+    pointer: "/response/headers/link",
+  });
+}
+
+function judgeContention({ status, code, error }: Call): Outcome {
+  if (status === 503 && error?.["retryable"] !== false) return PASS;
+  return violation({
+    message: "Lease contention was not answered with a retryable 503.",
+    expected: "HTTP 503 with `retryable` true",
+    observed: `${describeStatus(status, code)}, \`retryable\` ${error?.["retryable"] === true}`,
+    pointer: STATUS,
+  });
+}
+
+function judgePrice(call: Call): Outcome {
+  const asks = call.status === 402 || (call.fromHandler && PAYMENT_OR_SIGNUP.test(call.code ?? ""));
+  if (!asks) return PASS;
+  const observed = describeStatus(call.status, call.code);
+  return warning({
+    message: "A refusal seems to ask for payment or a human account.",
+    observed,
+    pointer: STATUS,
+  });
+}
+
+function judgeScoring(call: Call): Outcome {
+  const members = call.page?.frame ?? call.records[0]?.metadata ?? call.members;
+  const judgement = members.find(
+    ({ name, value, parent }) => parent && value !== false && value !== null && JUDGEMENT.test(name),
+  );
+  return judgement
+    ? warning({
+        message: "A reply has a member named like a score, rank or diagnosis.",
+        pointer: pointerTo(judgement),
+      })
+    : PASS;
+}
+
+export const replies: Topic = {
+  name: "replies",
+  clauses: [
+    {
+      id: "happiness.reply.json",
+      summary: "The handler answers in JSON, whether it succeeds or fails.",
+      sources: [transport(8)],
+      needs: ["exchange"],
+      rules: [
+        eachCall.when("server", isApiReply, ({ reply }) => {
+          if (reply.state !== "invalid") return reply.root ? PASS : REPLY_BODY_LOST;
+          return violation({
+            message: "A reply of the handler is not JSON.",
+            observed: describeKind(reply.text),
+            pointer: REPLY_BODY,
+          });
+        }),
+      ],
+    },
+    {
+      id: "happiness.reply.error-shape",
+      summary:
+        "An error holds `error.code` and `error.message` as strings, and `error.retryable` as a boolean.",
+      sources: [transport(8)],
+      needs: ["exchange"],
+      rules: [eachCall.when("server", (call) => call.status >= 400 && isApiReply(call), judgeErrorShape)],
+    },
+    {
+      id: "happiness.reply.link",
+      summary: "Every reply of the handler, errors too, links the discovery document and managed feedback.",
+      sources: [feedback(1), feedback(2), transport(8)],
+      needs: ["exchange"],
+      rules: [eachCall.when("server", isApiReply, judgeLinks)],
+    },
+    {
+      id: "happiness.reply.contention",
+      summary: "Contention for the storage lease is a 503 that is marked retryable.",
+      sources: [transport(7)],
+      needs: ["exchange"],
+      rules: [
+        eachCall.when(
+          "server",
+          (call) => call.fromHandler && CONTENTION.test(call.code ?? ""),
+          judgeContention,
+        ),
+      ],
+    },
+    {
+      id: "happiness.product.free",
+      summary: "The service asks for no wallet, payment, email address, human account or dashboard step.",
+      sources: [claim(3), feedback(3)],
+      needs: ["exchange"],
+      basis: "inferred",
+      rules: [eachCall.when("server", ({ status, route }) => status > 0 && route !== "other", judgePrice)],
+    },
+    {
+      id: "happiness.product.no-scoring",
+      summary: "The service does not score, rank or diagnose agents. This is judged by member names.",
+      sources: [claim(1)],
+      needs: ["exchange"],
+      basis: "inferred",
+      rules: [
+        eachCall.when(
+          "server",
+          (call) => call.records.length > 0 || !!(call.page ?? call.aggregate ?? call.consent),
+          judgeScoring,
+        ),
+      ],
+    },
+  ],
+};

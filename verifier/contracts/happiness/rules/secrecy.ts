@@ -1,0 +1,104 @@
+import type { Topic } from "../../../audit/clause.js";
+import { KEY_MISSING } from "../../../audit/gaps.js";
+import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { REQUEST_BODY } from "../../reading/content.js";
+import { membersOf, pointerTo, type Member } from "../../reading/members.js";
+import { findInRequest } from "../../reading/needles.js";
+import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
+import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
+import { claim, format, threats } from "../sources.js";
+import type { Call } from "../wire/call.js";
+
+const RAW_FIELD = /^(observed_at|rework_count|self_assessment)$/;
+const PROJECTED_FIELD = /^(blocked|runway_pressure)$/;
+/** Searched for in the text, since a repeated member would hide an earlier one from the parser. */
+const RAW_FIELD_IN_TEXT = /"(observed_at|rework_count|self_assessment)\\*"\s*:\s*(?!null)/;
+
+/** A projection has the right to two of the names. */
+function rawFieldIn(members: readonly Member[]): Member | undefined {
+  return members.find(({ name, value, parent }) => {
+    if (!parent || value === null) return false;
+    return (
+      RAW_FIELD.test(name) ||
+      (PROJECTED_FIELD.test(name) &&
+        !Object.hasOwn(parent.value as object, "rework_band") &&
+        parent.name !== "projection")
+    );
+  });
+}
+
+function judgeSent({ request, sent }: Call): Outcome {
+  const field = request.root && rawFieldIn(membersOf(request.root));
+  if (field || RAW_FIELD_IN_TEXT.test(request.text)) {
+    return violation({
+      message: "The client sent a check-in's raw fields in the clear.",
+      pointer: field ? pointerTo(field) : REQUEST_BODY,
+    });
+  }
+  const ciphertext = sent?.sealed?.ciphertext;
+  if (
+    !ciphertext ||
+    !Buffer.from(ciphertext.buffer, ciphertext.byteOffset, ciphertext.length).includes(CHECKIN_MARKER)
+  )
+    return PASS;
+  return violation({
+    message: "The client sent a check-in that is encoded but not encrypted.",
+    pointer: `${REQUEST_BODY}/ciphertext_b64url`,
+  });
+}
+
+export const secrecy: Topic = {
+  name: "secrecy",
+  clauses: [
+    {
+      id: "happiness.secrecy.keys",
+      summary: "Neither the seed nor the derived key is ever sent.",
+      sources: [format(14)],
+      needs: ["keys"],
+      rules: [
+        eachCheckin.when(
+          "client",
+          ({ hasKey }) => !hasKey,
+          () => KEY_MISSING,
+        ),
+        eachRequestAgain.always("client", ({ exchange, keys, hasKey }) => {
+          const leak = findInRequest(keys, exchange);
+          return leak
+            ? violation({ message: `A request holds ${leak.label}.`, pointer: leak.pointer })
+            : hasKey
+              ? PASS
+              : undefined;
+        }),
+      ],
+    },
+    {
+      id: "happiness.secrecy.plaintext",
+      summary: "A projection aside, a check-in's fields travel and are stored only as ciphertext.",
+      sources: [claim(2), format(1), threats(4)],
+      needs: ["exchange", "keys"],
+      rules: [
+        eachCall.when("client", ({ route, request }) => route === "create" && request.text !== "", judgeSent),
+        eachRequestAgain.when(
+          "client",
+          ({ texts }) => !texts.isEmpty,
+          ({ exchange, texts }) => {
+            const leak = findInRequest(texts, exchange);
+            return (
+              leak &&
+              violation({ message: "A request holds the text of a private check-in.", pointer: leak.pointer })
+            );
+          },
+        ),
+        eachRecord.always("server", ({ record }) => {
+          const field = rawFieldIn(record.metadata);
+          return field
+            ? violation({
+                message: "A returned record holds a check-in's raw fields in the clear.",
+                pointer: pointerTo(field),
+              })
+            : PASS;
+        }),
+      ],
+    },
+  ],
+};

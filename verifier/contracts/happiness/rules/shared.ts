@@ -1,0 +1,42 @@
+// Helpers that several rule files use.
+import { REPLY_BODY_LOST, REQUEST_BODY_LOST } from "../../../audit/gaps.js";
+import type { Inspection } from "../../../audit/input-rule.js";
+import type { Outcome } from "../../../audit/outcome.js";
+import type { Rule } from "../../../audit/rule.js";
+import type { HappinessProfile } from "../../../settings/profile.js";
+import { REQUEST_BODY } from "../../reading/content.js";
+import type { Member } from "../../reading/members.js";
+import { eachCall } from "../scopes.js";
+import type { Call } from "../wire/call.js";
+import type { Route } from "../wire/routes.js";
+
+export const STATUS = "/response/status";
+export const URL_POINTER = "/request/url";
+
+/** Selects the calls of a route that have a request, as a bare reply does not. */
+export function requestsTo(route: Route): (call: Call) => Call | undefined {
+  return (call) => (call.route === route && (call.exchange ?? call.request.root) ? call : undefined);
+}
+
+export function inspectBody({ request }: Call, inspect: (root: Member) => Inspection): Inspection {
+  if (request.root) return inspect(request.root);
+  if (request.state === "lost") return REQUEST_BODY_LOST;
+  return {
+    what: request.text === "" ? "a request without its body" : "a body that is not JSON",
+    pointer: REQUEST_BODY,
+  };
+}
+
+/** A server rule on the successful replies of some routes. A reply that is not JSON is another clause's finding. */
+export function onSuccess(routes: readonly Route[], check: (call: Call) => Outcome | undefined): Rule {
+  return eachCall.when(
+    "server",
+    (call) => call.succeeded && routes.includes(call.route) && call.reply.state !== "invalid",
+    (call) => (call.reply.root ? check(call) : REPLY_BODY_LOST),
+  );
+}
+
+/** Duties of the reference client bind only that program, and the example and canary built on it. */
+export function isReferenceClient({ client }: HappinessProfile): boolean {
+  return client !== undefined && client !== "other";
+}

@@ -1,0 +1,50 @@
+// The subjects that Happiness rules are checked on.
+import { Scope } from "../../audit/rule.js";
+import type { BareDocument, Exchange, Locator } from "../../capture/exchange.js";
+import type { HappinessProfile } from "../../settings/profile.js";
+import type { Needles } from "../reading/needles.js";
+import type { CallerHistory } from "./history/caller-history.js";
+import type { CallerFacts } from "./history/facts.js";
+import type { ServiceHistory } from "./history/service-history.js";
+import type { Unsealed } from "./history/unseal.js";
+import type { Call } from "./wire/call.js";
+import type { ServedRecord } from "./wire/record.js";
+import type { Authentication } from "./wire/signature.js";
+
+interface Located {
+  readonly at: Locator;
+  readonly caller: string | undefined;
+}
+
+/** An exchange, or a bare document that stands for one of its bodies. */
+export const eachCall = new Scope<Call>();
+
+export const eachSignature = new Scope<
+  Located & { readonly call: Call; readonly authentication: Authentication }
+>();
+
+export type RecordInCall = Located & { readonly call: Call; readonly record: ServedRecord };
+export const eachRecord = new Scope<RecordInCall>();
+
+/** An envelope at first sight, with its plaintext when a key opens it. */
+export const eachCheckin = new Scope<Unsealed>();
+
+/** A request on the second pass, when all private values are known. */
+export const eachRequestAgain = new Scope<
+  Located & {
+    readonly exchange: Exchange;
+    readonly hasKey: boolean;
+    readonly keys: Needles<string>;
+    readonly texts: Needles<string>;
+  }
+>();
+
+export type ClientFile = BareDocument & { readonly kind: string; readonly profile: HappinessProfile };
+export const eachClientFile = new Scope<ClientFile>();
+
+/** What one owner sealed and what was served as theirs, bare documents included. */
+export const eachOwner = new Scope<CallerFacts>();
+
+export const eachCaller = new Scope<CallerHistory>();
+
+export const eachService = new Scope<ServiceHistory>();

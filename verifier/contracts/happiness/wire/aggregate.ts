@@ -1,0 +1,84 @@
+import type { HappinessProfile } from "../../../settings/profile.js";
+import { holdsBoolean, holdsInteger, memberAt, named, pathOf, type Member } from "../../reading/members.js";
+import { timeOf } from "../../reading/time.js";
+import { weekIn, type Found } from "./record.js";
+
+export const MINIMUM_COHORT = 3;
+export const TOTAL_NAME = "total_contributed_checkins";
+
+/** The counts of agents who were blocked, reworked repeatedly, and felt urgent pressure. */
+const SIGNALS = [
+  ["blocked", /block/i],
+  ["repeated_rework", /rework/i],
+  ["urgent_runway", /urgent|runway|pressure/i],
+] as const;
+const PARTICIPANTS = /particip|agent|contributor|cohort|distinct/i;
+const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|\/k$/;
+const NO_COUNT = /version|schema|status|\/v$|ttl|age$|seconds|retention|retained/i;
+
+export interface Aggregate {
+  readonly isPublished: boolean;
+  readonly week: Found<string> | undefined;
+  readonly total: Member<number> | undefined;
+  readonly participants: Member<number> | undefined;
+  /** All three, or none when they cannot be located. */
+  readonly signals: readonly Member<number>[];
+  /** The signals are in the order blocked, rework, urgent; otherwise their order is unknown. */
+  readonly signalsAreNamed: boolean;
+  /** Integers that are none of the above, nor the minimum cohort or a version. */
+  readonly otherIntegers: readonly Member<number>[];
+}
+
+function only<T>(items: readonly T[]): T | undefined {
+  return items.length === 1 ? items[0] : undefined;
+}
+
+/** Integers that may count something. The stated minimum does not. */
+function countsIn(members: readonly Member[]): Member<number>[] {
+  const integers = members
+    .filter(holdsInteger)
+    .filter(
+      (member) =>
+        member.name !== TOTAL_NAME && timeOf(member.value) === undefined && !NO_COUNT.test(pathOf(member)),
+    );
+  const counts = integers.filter((member) => !MINIMUM.test(pathOf(member)));
+  // Of five integers with no telling name, one that is 3 stands for the minimum.
+  const unnamedMinimum =
+    integers.length === 5 && counts.length === 5 && counts.findLast(({ value }) => value === MINIMUM_COHORT);
+  return counts.filter((member) => member !== unnamedMinimum);
+}
+
+export function readAggregate(
+  members: readonly Member[],
+  pointers: HappinessProfile["pointers"] = {},
+): Aggregate {
+  const counts = countsIn(members);
+  const pointed = (pointer: string | undefined): Member<number> | undefined =>
+    [memberAt(members, pointer) ?? { name: "", value: undefined }].find(holdsInteger);
+  const byName = SIGNALS.flatMap(
+    ([signal, name]) =>
+      pointed(pointers[signal]) ?? only(counts.filter((member) => name.test(pathOf(member)))) ?? [],
+  );
+  const signalsAreNamed = new Set(byName).size === SIGNALS.length;
+  const rest = counts.filter((member) => !byName.includes(member));
+  const participants =
+    pointed(pointers.participants) ??
+    only(rest.filter((member) => PARTICIPANTS.test(pathOf(member)))) ??
+    (signalsAreNamed ? only(rest) : undefined) ??
+    // No signal can count more agents than took part.
+    (counts.length === 4 ? counts.toSorted((a, b) => b.value - a.value)[0] : undefined);
+  const unnamed = counts.filter((member) => member !== participants);
+  const signals = signalsAreNamed ? byName : participants && unnamed.length === SIGNALS.length ? unnamed : [];
+  const total = members.filter(holdsInteger).find(({ name }) => name === TOTAL_NAME);
+  return {
+    isPublished:
+      members.filter(holdsBoolean).find(({ name }) => name === "published")?.value ??
+      (total !== undefined && !named(members, "reason")),
+    week: weekIn(members),
+    total,
+    participants,
+    signals,
+    signalsAreNamed,
+    otherIntegers: unnamed.filter((member) => !signals.includes(member)),
+  };
+}

@@ -1,0 +1,139 @@
+import type { Handling, Submission } from "../../../audit/input-rule.js";
+import type { BareDocument, Exchange, Locator } from "../../../capture/exchange.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { HappinessProfile } from "../../../settings/profile.js";
+import {
+  contentOf,
+  jsonContent,
+  NO_CONTENT,
+  REPLY_BODY,
+  REQUEST_BODY,
+  type Content,
+} from "../../reading/content.js";
+import { holdsObject, isObject, membersOf, type JsonObject, type Member } from "../../reading/members.js";
+import { readAggregate, type Aggregate } from "./aggregate.js";
+import { readConsent, type ServedConsent } from "./consent.js";
+import { readDiscovery, type Discovery } from "./discovery.js";
+import { readSentEnvelope, type SentEnvelope } from "./envelope.js";
+import { linksOf, type Links } from "./links.js";
+import { readPage, type Page } from "./page.js";
+import { readReceipt, type Receipt } from "./receipt.js";
+import { recordsIn, type ServedRecord } from "./record.js";
+import { isFeedbackRoute, type Route } from "./routes.js";
+
+const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
+const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
+
+export interface Reader {
+  readonly crypto: Primitives;
+  readonly profile: HappinessProfile;
+  /** The moment at which bare documents are judged. */
+  readonly at: number | undefined;
+}
+
+/**
+ * One exchange, read as far as its route allows. It lives only while the exchange rules run.
+ * A bare document is a call with one body and no `exchange`.
+ */
+export class Call implements Submission {
+  /** 0 when there is no reply. */
+  readonly status: number;
+  readonly error: JsonObject | undefined;
+  readonly code: string | undefined;
+  readonly succeeded: boolean;
+  readonly handling: Handling | undefined;
+  readonly links: Links | undefined;
+  readonly sent: SentEnvelope | undefined;
+  readonly records: readonly ServedRecord[];
+  readonly page: Page | undefined;
+  readonly consent: ServedConsent | undefined;
+  readonly receipt: Receipt | undefined;
+  readonly aggregate: Aggregate | undefined;
+  readonly discovery: Discovery | undefined;
+  private allMembers: readonly Member[] | undefined;
+
+  constructor(
+    readonly reader: Reader,
+    readonly at: Locator,
+    readonly route: Route,
+    readonly caller: string | undefined,
+    readonly request: Content,
+    readonly reply: Content,
+    readonly exchange: Exchange | undefined,
+  ) {
+    const { root } = reply;
+    const { pointers } = reader.profile;
+    const error = isObject(root?.value) ? root.value["error"] : undefined;
+    this.status = exchange?.reply?.status ?? 0;
+    this.error = isObject(error) ? error : undefined;
+    this.code = typeof this.error?.["code"] === "string" ? this.error["code"] : undefined;
+    this.succeeded = !this.error && (exchange ? this.status >= 200 && this.status < 300 : root !== undefined);
+    this.handling =
+      exchange &&
+      (this.succeeded ? "accepted" : REFUSED_FOR_CONTENT.has(this.status) ? "refused" : "unclear");
+    this.links = exchange?.reply && !isFeedbackRoute(route) ? linksOf(exchange) : undefined;
+    const body = route === "create" ? request.root : undefined;
+    this.sent = body && holdsObject(body) ? readSentEnvelope(reader.crypto, body) : undefined;
+    if (root && (route === "delete" || route === "delete-all")) this.receipt = readReceipt(this.members);
+    this.records = root && this.succeeded && ROUTES_WITH_RECORDS.has(route) ? recordsIn(root) : [];
+    if (!root || !this.succeeded) return;
+    if (route === "list" || route === "export")
+      this.page = readPage(root, this.records, !this.parameter("after"));
+    if (route === "consent") this.consent = readConsent(this.members, pointers?.revision);
+    if (route === "aggregate") this.aggregate = readAggregate(this.members, pointers);
+    if (route === "discovery") this.discovery = readDiscovery(this.members);
+  }
+
+  /** Every member of the reply. */
+  get members(): readonly Member[] {
+    return (this.allMembers ??= this.reply.root ? membersOf(this.reply.root) : []);
+  }
+
+  get hasErrorShape(): boolean {
+    return (
+      this.code !== undefined &&
+      typeof this.error?.["message"] === "string" &&
+      typeof this.error["retryable"] === "boolean"
+    );
+  }
+
+  /** The app's handler answered, rather than a gateway or the platform in front of it. */
+  get fromHandler(): boolean {
+    return this.links !== undefined && (this.links.marksHandler || this.hasErrorShape);
+  }
+
+  parameter(name: string): string | undefined {
+    return this.exchange?.query
+      ? (new URLSearchParams(this.exchange.query).get(name) ?? undefined)
+      : undefined;
+  }
+}
+
+export function callOfExchange(
+  reader: Reader,
+  exchange: Exchange,
+  route: Route,
+  caller: string | undefined,
+): Call {
+  const request = contentOf(exchange.body, REQUEST_BODY);
+  return new Call(
+    reader,
+    exchange.at,
+    route,
+    caller,
+    request,
+    contentOf(exchange.reply?.body, REPLY_BODY),
+    exchange,
+  );
+}
+
+export function callOfDocument(
+  reader: Reader,
+  document: BareDocument,
+  route: Route,
+  side: "request" | "reply",
+): Call {
+  const content = jsonContent(side === "request" ? REQUEST_BODY : REPLY_BODY, document.value, document.text);
+  const [request, reply] = side === "request" ? [content, NO_CONTENT] : [NO_CONTENT, content];
+  return new Call(reader, document.at, route, undefined, request, reply, undefined);
+}

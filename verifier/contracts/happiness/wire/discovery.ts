@@ -1,0 +1,80 @@
+import { digestOf } from "../../reading/digests.js";
+import {
+  holdsArray,
+  holdsBoolean,
+  holdsObject,
+  holdsText,
+  pathOf,
+  type Member,
+} from "../../reading/members.js";
+import { ADDRESS_PATTERN } from "../constructions/address.js";
+
+export interface ListedFile {
+  readonly path: string;
+  readonly sha256: string;
+}
+
+export interface Discovery {
+  readonly previewList: Member<readonly unknown[]> | undefined;
+  readonly previewAddresses: readonly string[];
+  readonly files: readonly ListedFile[];
+  /** Whatever names the release, if anything does. */
+  readonly release: string | undefined;
+  /** Every URL and path that it gives. */
+  readonly locations: readonly string[];
+}
+
+const LOCATION = /^(https?:\/\/|\/)\S*$/;
+
+/** Discovery and health both say whether intake is on. */
+export function intakeIn(members: readonly Member[]): Member<boolean> | undefined {
+  return members.filter(holdsBoolean).find(({ name }) => name === "third_party_intake");
+}
+
+function addressesIn(list: readonly unknown[]): string[] {
+  return JSON.stringify(list).match(new RegExp(ADDRESS_PATTERN, "g")) ?? [];
+}
+
+function previewListIn(members: readonly Member[]): Discovery["previewList"] {
+  const lists = members.filter(holdsArray).filter((list) => !/owner|maintain/i.test(list.name));
+  const labelled = lists.filter(
+    (list) => /preview/i.test(pathOf(list)) && !/route|path|note|step/i.test(list.name),
+  );
+  const holdsAddresses = ({ value }: Member<readonly unknown[]>): boolean => addressesIn(value).length > 0;
+  return labelled.find(holdsAddresses) ?? labelled[0] ?? lists.find(holdsAddresses);
+}
+
+/** A file is an object with one location and one digest, or a digest under a path's name. */
+function filesIn(members: readonly Member[]): ListedFile[] {
+  return members.filter(holdsObject).flatMap(({ value }) => {
+    const digests = Object.entries(value).flatMap(([name, member]) => {
+      const sha256 = digestOf(member);
+      return sha256 === undefined ? [] : [{ path: name, sha256 }];
+    });
+    const paths = new Set(
+      Object.values(value).flatMap((each) =>
+        typeof each === "string" && LOCATION.test(each) && !digestOf(each) ? [pathPart(each)] : [],
+      ),
+    );
+    const [path] = paths;
+    if (digests.length === 1 && paths.size === 1 && path?.includes("."))
+      return digests.map(({ sha256 }) => ({ path, sha256 }));
+    return digests.filter((file) => file.path.startsWith("/"));
+  });
+}
+
+export function pathPart(location: string): string {
+  return location.replace(/^https?:\/\/[^/]*/, "");
+}
+
+export function readDiscovery(members: readonly Member[]): Discovery {
+  const texts = members.filter(holdsText);
+  const previewList = previewListIn(members);
+  return {
+    previewList,
+    previewAddresses: addressesIn(previewList?.value ?? []),
+    files: filesIn(members),
+    release: texts.find((member) => /release/i.test(pathOf(member)) && digestOf(member.value))?.value,
+    locations: texts.map(({ value }) => value).filter((value) => LOCATION.test(value)),
+  };
+}

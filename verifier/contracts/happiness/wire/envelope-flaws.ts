@@ -1,0 +1,89 @@
+// What can be wrong with a submitted envelope, one function for each clause.
+import type { Flaw } from "../../../audit/input-rule.js";
+import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
+import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
+import { describe } from "../../reading/describe.js";
+import { childOf, pointerTo } from "../../reading/members.js";
+import { schemaFlaws, worstFlaw } from "../../reading/schema-flaw.js";
+import { isUlid } from "../constructions/ulid.js";
+import { validate as isEnvelope } from "../schemas/envelope.schema.js";
+import { validate as isProjection } from "../schemas/projection.schema.js";
+import { BYTE_MEMBERS, textMember, type SentEnvelope } from "./envelope.js";
+
+const MOST_REQUEST_BYTES = 8192;
+const MOST_CIPHERTEXT_BYTES = 4096;
+const LENGTHS: Readonly<Record<string, number>> = {
+  nonce_b64url: GCM_NONCE_BYTES,
+  tag_b64url: GCM_TAG_BYTES,
+};
+
+function bytesFlaw(envelope: SentEnvelope, name: string): Flaw | undefined {
+  const text = textMember(envelope, name);
+  if (text === undefined) return undefined;
+  const strict = fromBase64url(text);
+  const bytes = strict ?? (/[+/]/.test(text) ? undefined : fromAnyBase64(text));
+  const length = LENGTHS[name] ?? bytes?.length;
+  if (strict && strict.length === length) return undefined;
+  const pointer = pointerTo(childOf(envelope.member, name));
+  if (!bytes) return { what: `an envelope whose \`${name}\` is not base64url`, pointer };
+  if (bytes.length === length)
+    return { what: `an envelope whose \`${name}\` is padded or has stray bits`, pointer, inferred: true };
+  return {
+    what: `an envelope whose \`${name}\` has the wrong length`,
+    pointer,
+    expected: `${length} bytes`,
+    observed: `${bytes.length} bytes`,
+    // The contract gives the nonce's length, and leaves the tag's to GCM's default.
+    inferred: name === "tag_b64url",
+  };
+}
+
+export function shapeFlaw(envelope: SentEnvelope): Flaw | undefined {
+  const flaws = schemaFlaws(isEnvelope, envelope.member, { noun: "an envelope" });
+  // An envelope that leaves `projection` out has none, which is all that null says.
+  const lenient = flaws.map((flaw) =>
+    flaw.what.endsWith("without `projection`") ? { ...flaw, inferred: true } : flaw,
+  );
+  return worstFlaw([...lenient, ...BYTE_MEMBERS.map((name) => bytesFlaw(envelope, name))]);
+}
+
+export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {
+  if (id === undefined || isUlid(id)) return undefined;
+  return {
+    what: "an id that is not a canonical ULID",
+    pointer: pointerTo(childOf(member, "id")),
+    expected: "26 upper-case Crockford base32 characters",
+    observed: describe(id),
+  };
+}
+
+export function sizeFlaw({ canonical, sealed, member }: SentEnvelope): Flaw | undefined {
+  const limits = [
+    [
+      "a ciphertext",
+      sealed?.ciphertext.length ?? 0,
+      MOST_CIPHERTEXT_BYTES,
+      childOf(member, "ciphertext_b64url"),
+    ],
+    ["an envelope whose canonical form is", Buffer.byteLength(canonical ?? ""), MOST_REQUEST_BYTES, member],
+  ] as const;
+  const [noun, size, most, place] = limits.find((limit) => limit[1] > limit[2]) ?? [];
+  return (
+    place && {
+      what: `${noun} over the size limit`,
+      pointer: pointerTo(place),
+      expected: `at most ${most} bytes`,
+      observed: `${size} bytes`,
+    }
+  );
+}
+
+export function projectionFlaw({ member }: SentEnvelope): Flaw | undefined {
+  const projection = childOf(member, "projection");
+  if (projection.value === null || projection.value === undefined) return undefined;
+  return worstFlaw(schemaFlaws(isProjection, projection, { noun: "a projection", isPrivate: true }));
+}
+
+export function envelopeFlaw(envelope: SentEnvelope): Flaw | undefined {
+  return shapeFlaw(envelope) ?? idFlaw(envelope) ?? sizeFlaw(envelope) ?? projectionFlaw(envelope);
+}

@@ -1,0 +1,68 @@
+import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import { fingerprint } from "../../reading/digests.js";
+import { isObject, type JsonObject, type Member } from "../../reading/members.js";
+import { ENVELOPE_MARKER, type Sealed } from "../constructions/checkin-cipher.js";
+
+export const BYTE_MEMBERS = ["nonce_b64url", "ciphertext_b64url", "tag_b64url"] as const;
+export const ENVELOPE_MEMBERS: ReadonlySet<string> = new Set([
+  "v",
+  "id",
+  "alg",
+  ...BYTE_MEMBERS,
+  "projection",
+]);
+
+/** An envelope in a request or a reply, read as far as it can be. It may be malformed in any way. */
+export interface WireEnvelope {
+  readonly member: Member<JsonObject>;
+  readonly id: string | undefined;
+  /** Stands for nonce, ciphertext and tag together. */
+  readonly content: string;
+}
+
+export interface SentEnvelope extends WireEnvelope {
+  /** Undefined when a number is too large to have a canonical form. */
+  readonly canonical: string | undefined;
+  readonly digest: string | undefined;
+  readonly sealed: Sealed | undefined;
+}
+
+export function isEnvelope(member: Member): member is Member<JsonObject> {
+  const { value } = member;
+  return isObject(value) && (value["v"] === ENVELOPE_MARKER || "ciphertext_b64url" in value);
+}
+
+export function textMember({ member }: Pick<WireEnvelope, "member">, name: string): string | undefined {
+  const value = member.value[name];
+  return typeof value === "string" ? value : undefined;
+}
+
+export function readEnvelope(member: Member<JsonObject>): WireEnvelope {
+  // Padding changes no byte.
+  const parts = BYTE_MEMBERS.map((name) => textMember({ member }, name)?.replaceAll("=", ""));
+  return { member, id: textMember({ member }, "id"), content: fingerprint(parts.join(".")) };
+}
+
+export function sealedOf(envelope: WireEnvelope): Sealed | undefined {
+  const [nonce, ciphertext, tag] = BYTE_MEMBERS.map((name) => {
+    const text = textMember(envelope, name);
+    return text === undefined ? undefined : fromAnyBase64(text);
+  });
+  return nonce && ciphertext && tag && { nonce, ciphertext, tag };
+}
+
+export function readSentEnvelope(crypto: Primitives, member: Member<JsonObject>): SentEnvelope {
+  const envelope = readEnvelope(member);
+  const canonical = tryCanonicalJson(member.value);
+  const { id, content } = envelope;
+  return {
+    member,
+    id,
+    content,
+    canonical,
+    digest: canonical && crypto.sha256Hex(canonical),
+    sealed: sealedOf(envelope),
+  };
+}

@@ -1,0 +1,138 @@
+import { digestOf } from "../../reading/digests.js";
+import {
+  holdsArray,
+  holdsText,
+  membersOf,
+  named,
+  type JsonObject,
+  type Member,
+} from "../../reading/members.js";
+import { parseDate, timeOf } from "../../reading/time.js";
+import { ADDRESS_PATTERN } from "../constructions/address.js";
+import { ENVELOPE_MEMBERS, isEnvelope, readEnvelope, type WireEnvelope } from "./envelope.js";
+
+const WHOLE_ADDRESS = new RegExp(`^${ADDRESS_PATTERN.source}$`);
+const DIGEST_NAME = /digest|sha|hash|checksum|fingerprint/i;
+
+/** A value, and where the reply had it. */
+export interface Found<Value> {
+  readonly value: Value;
+  readonly member: Member;
+}
+
+/** A stored check-in as a reply shows it: an envelope, with metadata in, beside or below it. */
+export interface ServedRecord extends WireEnvelope {
+  readonly container: Member;
+  /** All that the container holds besides the envelope's own members. */
+  readonly metadata: readonly Member[];
+  readonly owner: Member<string> | undefined;
+  readonly receivedAt: Found<number> | undefined;
+  readonly week: Found<string> | undefined;
+  readonly revision: Found<number | null> | undefined;
+  /** Every value that has a digest's form, those named as one first. */
+  readonly digests: readonly Found<string>[];
+}
+
+export function holdsAddress(member: Member): member is Member<string> {
+  return holdsText(member) && WHOLE_ADDRESS.test(member.value);
+}
+
+/** The account that a reply says it is about. */
+export function callerIn(members: readonly Member[]): Member<string> | undefined {
+  const addresses = members.filter(holdsAddress);
+  const stated = members.find(
+    (member): member is Member<string> => member.name === "caller" && holdsAddress(member),
+  );
+  return stated ?? (addresses.length === 1 ? addresses[0] : undefined);
+}
+
+function find<Value>(
+  members: readonly Member[],
+  read: (member: Member) => Value | undefined,
+): Found<Value> | undefined {
+  for (const member of members) {
+    const value = read(member);
+    if (value !== undefined) return { value, member };
+  }
+  return undefined;
+}
+
+/** The first day of a week: a bare date, or a midnight under a name that says so. */
+export function weekIn(members: readonly Member[]): Found<string> | undefined {
+  const dates = members.filter(holdsText).filter(({ name, value }) => {
+    if (/end|through|until|next|prev|expir/i.test(name)) return false;
+    return value.length === 10 || (/week/i.test(name) && /^.{10}T00:00:00(\.0+)?(Z|\+00:00)$/.test(value));
+  });
+  const firstDay = ({ value }: Member): string | undefined => {
+    const date = (value as string).slice(0, 10);
+    return parseDate(date) === undefined ? undefined : date;
+  };
+  const labelled = dates.filter(
+    ({ name, parent }) => /week|period/i.test(name) || /week/i.test(parent?.name ?? ""),
+  );
+  return find(labelled, firstDay) ?? (dates.length === 1 ? find(dates, firstDay) : undefined);
+}
+
+export function revisionOf(value: unknown): number | undefined {
+  const revision = typeof value === "string" && /^\d{1,15}$/.test(value) ? Number(value) : value;
+  return Number.isInteger(revision) ? (revision as number) : undefined;
+}
+
+function consentRevisionIn(members: readonly Member[]): Found<number | null> | undefined {
+  return find(members, ({ name, value, parent }) => {
+    const isRevision =
+      /consent.*(rev|ver)|^rev(ision)?$/i.test(name) &&
+      (/consent/i.test(name) || /consent/i.test(parent?.name ?? ""));
+    return !isRevision ? undefined : value === null ? null : revisionOf(value);
+  });
+}
+
+function digestsIn(members: readonly Member[]): Found<string>[] {
+  const digests: Found<string>[] = [];
+  for (const member of members) {
+    const value = digestOf(member.value);
+    if (value !== undefined) digests[DIGEST_NAME.test(member.name) ? "unshift" : "push"]({ value, member });
+  }
+  return digests;
+}
+
+/** The array item that holds the envelope or, outside any array, all that holds it and no other. */
+function containerOf(envelope: Member, others: readonly Member[]): Member {
+  for (let member: Member | undefined = envelope; member?.parent; member = member.parent) {
+    if (holdsArray(member.parent)) return member;
+  }
+  const holdsOther = (ancestor: Member): boolean =>
+    others.some(
+      (other) => other !== envelope && (other.parent === ancestor || other.parent?.parent === ancestor),
+    );
+  let container = envelope;
+  while (container.parent && !holdsOther(container.parent)) container = container.parent;
+  return container;
+}
+
+function readRecord(member: Member<JsonObject>, container: Member): ServedRecord {
+  const isOwn = ({ name, parent }: Member): boolean =>
+    parent?.value === member.value && ENVELOPE_MEMBERS.has(name);
+  const metadata = membersOf(container, isOwn).filter((each) => !isOwn(each));
+  const received = named(metadata, "received_at");
+  const { id, content } = readEnvelope(member);
+  return {
+    member,
+    // The id may sit beside the envelope instead of in it.
+    id: id ?? metadata.filter(holdsText).find(({ name }) => name === "id")?.value,
+    content,
+    container,
+    metadata,
+    owner: callerIn(metadata),
+    receivedAt: received && find([received], ({ value }) => timeOf(value)),
+    week: weekIn(metadata),
+    revision: consentRevisionIn(metadata),
+    digests: digestsIn(metadata),
+  };
+}
+
+/** Every record in a reply, in the order served. */
+export function recordsIn(root: Member): ServedRecord[] {
+  const envelopes = membersOf(root, isEnvelope).filter(isEnvelope);
+  return envelopes.map((envelope) => readRecord(envelope, containerOf(envelope, envelopes)));
+}

@@ -1,0 +1,97 @@
+import { unescape as unescapeUrl } from "node:querystring";
+import type { Exchange } from "../../../capture/exchange.js";
+import { parseJson } from "../../../crypto/json-mistakes.js";
+import { isObject } from "../../reading/members.js";
+
+export const TENANT_ORIGIN = "https://agenthappiness.fullyagentnativeapps.com";
+export const APEX_ORIGIN = "https://fullyagentnativeapps.com";
+export const APP_NAME = "agenthappiness";
+export const DISCOVERY_PATH = "/.well-known/agenthappiness.json";
+export const FEEDBACK_PATH = "/api/feedback";
+
+const TENANT_ROUTES = [
+  ["create", "POST", /^\/api\/checkins$/],
+  ["consent", "POST", /^\/api\/me\/aggregate-consent$/],
+  ["list", "GET", /^\/api\/me\/checkins$/],
+  ["export", "GET", /^\/api\/me\/export$/],
+  ["delete", "DELETE", /^\/api\/me\/checkins\/[^/]+$/],
+  ["delete-all", "DELETE", /^\/api\/me\/data$/],
+  ["aggregate", "GET", /^\/api\/aggregates\/weekly$/],
+  ["discovery", "GET", /^\/\.well-known\/agenthappiness\.json$/],
+  ["owner", "GET", /^\/\.well-known\/fullyagentnativeapps\.json$/],
+  // The contract names these two without giving their paths.
+  ["health", "GET", /^(\/api)?\/healthz?$/],
+  ["privacy", "GET", /^(\/api|\/\.well-known)?\/privacy(-contract)?(\.json)?$/],
+  ["tenant-feedback", "POST", /^\/api\/feedback$/],
+] as const;
+
+const APEX_ROUTES = [
+  ["feedback-create", "POST", /^\/api\/feedback$/],
+  ["feedback-status", "GET", /^\/api\/feedback\/[^/]+$/],
+  ["feedback-update", "PATCH", /^\/api\/feedback\/[^/]+$/],
+  ["feedback-inbox", "GET", /^\/api\/apps\/agenthappiness\/feedback$/],
+] as const;
+
+export type Route = (typeof TENANT_ROUTES | typeof APEX_ROUTES)[number][0] | "other";
+
+/** Many services have these, so away from a known origin they need a further sign of this one. */
+const COMMON_ROUTES: ReadonlySet<Route> = new Set(["health", "privacy", "owner", "other"]);
+const PUBLIC_ROUTES: ReadonlySet<Route> = new Set(["aggregate", "discovery", "health", "privacy"]);
+
+function lookUp(
+  routes: typeof TENANT_ROUTES | typeof APEX_ROUTES,
+  { method, path }: Exchange,
+): Route | undefined {
+  return routes.find((route) => route[1] === method && route[2].test(path))?.[0];
+}
+
+function linksDiscovery({ reply }: Exchange): boolean {
+  return reply?.headers.get("link")?.includes(DISCOVERY_PATH) ?? false;
+}
+
+/** A test deployment may serve both origins' routes, so there the reply tells which of them answered. */
+function isTenant(exchange: Exchange): boolean {
+  if (exchange.origin === TENANT_ORIGIN || exchange.origin === APEX_ORIGIN)
+    return exchange.origin === TENANT_ORIGIN;
+  if (!lookUp(APEX_ROUTES, exchange)) return true;
+  const { reply } = exchange;
+  return reply?.status === 400 && reply.body.text.includes("feedback_origin_required");
+}
+
+export function routeOf(exchange: Exchange): Route | undefined {
+  return isTenant(exchange) ? (lookUp(TENANT_ROUTES, exchange) ?? "other") : lookUp(APEX_ROUTES, exchange);
+}
+
+export function isFeedbackRoute(route: Route): boolean {
+  return route.startsWith("feedback-");
+}
+
+export function isPublicRoute(route: Route): boolean {
+  return PUBLIC_ROUTES.has(route);
+}
+
+export function needsSignature(route: Route, { method, path }: Exchange): boolean {
+  // Tenant feedback is refused unread, and an unknown path outside /api/me/ may be a page's form.
+  if (route === "other") return path.startsWith("/api/me/") && method !== "HEAD";
+  return !PUBLIC_ROUTES.has(route) && route !== "owner" && route !== "tenant-feedback";
+}
+
+/** The apex takes feedback for other apps too, which is none of this contract's business. */
+function targetsAnotherApp({ body }: Exchange): boolean {
+  const report = parseJson(body.text);
+  return isObject(report) && typeof report["target_app"] === "string" && report["target_app"] !== APP_NAME;
+}
+
+export function recognises(exchange: Exchange, atItsOrigin: boolean): boolean {
+  const route = routeOf(exchange);
+  if (route === undefined || (route === "feedback-create" && targetsAnotherApp(exchange))) return false;
+  if (atItsOrigin || linksDiscovery(exchange)) return true;
+  if (isFeedbackRoute(route))
+    return exchange.headers.has("x-agent-pub") || exchange.body.text.includes("ag3nt-feedback:");
+  if (!COMMON_ROUTES.has(route)) return true;
+  return route !== "other" && /agenthappiness|third_party_intake/.test(exchange.reply?.body.text ?? "");
+}
+
+export function lastSegment({ path }: Exchange): string {
+  return unescapeUrl(path.slice(path.lastIndexOf("/") + 1));
+}

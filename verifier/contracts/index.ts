@@ -1,0 +1,5 @@
+import type { Contract } from "../audit/contract.js";
+import { happiness } from "./happiness/index.js";
+import type { Settings } from "./settings.js";
+
+export const CONTRACTS: readonly Contract<Settings>[] = [happiness];

@@ -1,0 +1,17 @@
+import { hash } from "node:crypto";
+import { fromAnyBase64, toHex } from "../../crypto/encodings.js";
+
+const SHA256_SPELLING = /^(?:sha-?256[-:=/]{1,2}|0x)?(?:([0-9a-f]{64})|([\w+/-]{43}=?)):?$/i;
+
+/** Lower-case hex of a SHA-256 written in hex or either base64, with or without the algorithm's name. */
+export function digestOf(value: unknown): string | undefined {
+  if (typeof value !== "string" || value.length < 43) return undefined;
+  const [, hex, base64] = SHA256_SPELLING.exec(value) ?? [];
+  const bytes = base64 === undefined ? undefined : fromAnyBase64(base64);
+  return hex?.toLowerCase() ?? (bytes && toHex(bytes));
+}
+
+/** Stands in for a long value in a fact, so that two can be compared without keeping either. */
+export function fingerprint(text: string): string {
+  return hash("sha256", text, "base64url");
+}

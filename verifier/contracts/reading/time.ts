@@ -1,0 +1,48 @@
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+const RFC_3339 =
+  /^(\d{4}-\d\d-\d\d)[Tt ]([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60)(\.\d+)?([Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
+
+/** Epoch milliseconds of a `YYYY-MM-DD` that is in the calendar. `Date.parse` alone rolls 30 February into March. */
+export function parseDate(text: string): number | undefined {
+  const time = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : NaN;
+  return new Date(time).getUTCDate() === Number(text.slice(8)) ? time : undefined;
+}
+
+/** An instant in two parts, because a double cannot hold both the epoch and a long fraction. */
+export interface Instant {
+  /** Of the whole second. */
+  readonly epochMs: number;
+  /** Of a second, from 0 up to 1. */
+  readonly fraction: number;
+}
+
+export function parseInstant(text: string): Instant | undefined {
+  const [, date = "", hour, minute, second, fraction = "0", zone = "Z"] = RFC_3339.exec(text) ?? [];
+  const midnight = parseDate(date);
+  if (midnight === undefined) return undefined;
+  const offset =
+    zone.length === 1 ? 0 : Number(`${zone[0]}1`) * (Number(zone.slice(1, 3)) * 60 + Number(zone.slice(4)));
+  const minutes = Number(hour) * 60 + Number(minute) - offset;
+  return { epochMs: midnight + minutes * MINUTE_MS + Number(second) * SECOND_MS, fraction: Number(fraction) };
+}
+
+/** Epoch milliseconds of RFC 3339 text. */
+export function parseTime(text: string): number | undefined {
+  const instant = parseInstant(text);
+  return instant && instant.epochMs + Math.round(instant.fraction * 1e6) / 1e3;
+}
+
+/** A time in any usual form: RFC 3339, or epoch seconds or milliseconds between 2001 and 2286. */
+export function timeOf(value: unknown): number | undefined {
+  if (typeof value === "string") return parseTime(value);
+  if (typeof value !== "number") return undefined;
+  return [value, value * SECOND_MS].find((time) => time >= 1e12 && time < 1e13);
+}
+
+export function formatTime(epochMs: number): string {
+  return new Date(epochMs).toISOString();
+}

@@ -1,0 +1,4 @@
+export type { ClauseResult, Evidence, Finding, Report } from "../reports/report.schema.js";
+export type { AuditOptions } from "./audit-options.js";
+export { audit } from "./audit.js";
+export { WireproofError, type ErrorCode } from "./errors.js";
