@@ -69,7 +69,7 @@ export function recordedOptions(options: AuditOptions): Omit<ReportOptions, "key
     coverage: oneOf("coverage", coverage, ["callers", "complete", "sampled"]),
     engine: oneOf("--engine", engine, ["fast", "reference"]),
     origins: [...new Set(origins.map(normalOrigin))].sort(),
-    ...(party !== undefined && { party: oneOf("--party", party, ["client", "server"]) }),
+    ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),
     ...(as !== undefined && { as: oneOf("--as", as, kinds) }),
     ...(at !== undefined && { at: normalTime(at) }),
   };
