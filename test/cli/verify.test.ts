@@ -42,11 +42,17 @@ t.test("a changed report, key or input exits 1", async (t) => {
   const envelope = JSON.parse(read("out/report.dsse.json"));
   const whitewashed = atob(envelope.payload).replace('"passed":false', '"passed":true');
   write("edited.json", JSON.stringify({ ...envelope, payload: btoa(whitewashed) }));
+  write("cut.json", read("out/report.dsse.json").slice(0, 200));
+  write("stripped.json", JSON.stringify({ ...envelope, signatures: undefined }));
+  write("broken.json", read("out/report.dsse.json").replace('"payloadType"', "payloadType"));
   copyFileSync(LAWFUL, join(cwd, "out/capture.har.gz"));
   copyFileSync(LAWFUL, join(cwd, "extra.har"));
 
   const cases = {
     "edited.json --key key.pub.pem": "changed after signing",
+    "cut.json --key key.pub.pem": "cut short",
+    "stripped.json --key key.pub.pem": "changed after signing",
+    "broken.json --key key.pub.pem": "changed after signing",
     "out/report.dsse.json --key other.pub.pem": "other.pub.pem",
     "out/report.dsse.json --key key.pub.pem out/capture.har.gz": "differs from",
     "out/report.dsse.json --key key.pub.pem extra.har capture.har.gz": "extra.har is none of",
@@ -77,13 +83,16 @@ t.test(
 );
 
 t.test("what cannot be read exits 2", async (t) => {
-  write("cut.json", read("out/report.dsse.json").slice(0, 200));
+  write("empty.json", "");
   const cases = {
     "verify out/report.dsse.json": /--key/,
     "verify out/report.json --key key.pub.pem": /out\/report\.json: this report is unsigned/,
-    "verify cut.json --key key.pub.pem": /cut\.json: not JSON, or cut short/,
+    "verify empty.json --key key.pub.pem": /empty\.json: is empty/,
+    "verify capture.har.gz --key key.pub.pem": /capture\.har\.gz: not a signed report/,
+    "verify out/report.dsse.json --key key.pub.pem --key other.pub.pem": /--key was given twice/,
+    "audit capture.har.gz --keys=": /--keys was given an empty value/,
     "verify out --key key.pub.pem": /out: is a folder/,
-    "verify out/report.dsse.json --key cut.json": /cut\.json: not an Ed25519/,
+    "verify out/report.dsse.json --key empty.json": /empty\.json: not an Ed25519/,
     "verify out/report.dsse.json --key key.pub.pem gone.har": /gone\.har: no such file/,
     "audit capture.har.gz --out out --sign key.pub.pem": /key\.pub\.pem: this is a public key/,
   };

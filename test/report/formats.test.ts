@@ -57,6 +57,28 @@ t.test("a clean run fits a screen, however many inputs and reasons it has", asyn
   t.equal(tallied, 37, "every unchecked duty is counted");
 });
 
+t.test("the next step fits what was already given", async (t) => {
+  const open = { verdict: "inconclusive", reason: "Missing.", remedy: "Supply it." } as const;
+  const clauses = [row({ ...open, flag: "--keys FILE" })];
+  t.match(text(report({ clauses })), /Next: --keys FILE .*Supply it/s);
+  const options = { ...report().options, keys: true };
+  t.match(text(report({ clauses, options })), /Next: more keys in --keys FILE .*do not open everything/s);
+  t.match(text(report({ clauses: [row(open)] })), "Next: Supply it.");
+});
+
+t.test("what people copy stays on one line", async (t) => {
+  const input = `${"My Captures/".repeat(8)}a.har`;
+  const flag = "--origin toy=https://staging.example";
+  const output = text(
+    report({
+      notes: [`${"word ".repeat(12)}${flag}`],
+      inputs: [{ ...report().inputs[0], name: input }],
+      findings: [finding({ evidence: [{ input, exchange: 3, line: 40, pointer: "" }] })],
+    }),
+  );
+  for (const whole of [flag, `${input}:\n`, `${input}:40`, "exchange 3"]) t.match(output, whole);
+});
+
 t.test("controls stay inert in every string", async (t) => {
   const hostile = "a\x1b[2J\r\n\x07\x7f\x9b\u202e\u2066\u2028\u{e0041}\ud800é😀";
   const strings = (...names) => Object.fromEntries(names.map((name) => [name, hostile]));

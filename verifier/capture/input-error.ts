@@ -7,7 +7,7 @@ export function inputError(
   cause: string,
   code: ErrorCode = "unreadable-input",
 ): WireproofError {
-  const file = name === "-" ? "standard input" : name.replace(/\p{Cc}/gu, "?");
+  const file = name === "-" ? "standard input" : name.replace(/\p{Cc}/gu, "?") || '""';
   return new WireproofError(code, `${file}${line === undefined ? "" : `:${line}`}: ${cause}`);
 }
 

@@ -85,6 +85,20 @@ function requireSubcommand(parent: Command, typed: string): void {
   });
 }
 
+/** Commander would keep the last of two values in silence. An empty one is usually an unset shell variable. */
+function refuseDoubtfulValues(command: Command): void {
+  for (const option of command.options.filter(({ required }) => required)) {
+    let earlier: string | undefined;
+    command.on(`option:${option.name()}`, (value: string) => {
+      if (value === "") throw new WireproofError("usage", `${option.long} was given an empty value`);
+      if (option.parseArg !== append && value !== (earlier ??= value)) {
+        throw new WireproofError("usage", `${option.long} was given twice, and takes one value`);
+      }
+    });
+  }
+  command.commands.forEach(refuseDoubtfulValues);
+}
+
 export function createProgram(): Command {
   const program = new Command("wireproof")
     .description("Audits captured traffic against published contracts, and proves each verdict.")
@@ -96,5 +110,6 @@ export function createProgram(): Command {
     .exitOverride();
   for (const add of [addAudit, addVerify, addKeygen, addKeys, addExplain]) add(program);
   requireSubcommand(program, "wireproof");
+  refuseDoubtfulValues(program);
   return program;
 }

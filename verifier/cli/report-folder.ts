@@ -30,7 +30,6 @@ async function loadSigner(keyPath: string): Promise<(report: Report, gate: Gate)
 
 /** Checks the key and the folder now, so that a long audit does not end in a failure to save it. */
 export async function openReportFolder(folder: string, keyPath?: string): Promise<ReportFolder> {
-  if (folder === "") throw new WireproofError("usage", "--out is empty: name a folder");
   const sign = keyPath === undefined ? undefined : await loadSigner(keyPath);
   prepareFolder(folder);
 

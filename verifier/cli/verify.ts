@@ -6,7 +6,7 @@ import { fileError } from "../capture/input-error.js";
 import { FORMATS } from "../report/formats.js";
 import { EXIT } from "../report/gate.js";
 import { fingerprintOf, formatIssued, openReport, parsePublicKey } from "../report/signing/index.js";
-import { field, page, paragraph } from "../report/text/layout.js";
+import { field, fields, page, paragraph, type Text } from "../report/text/layout.js";
 import { outcomeSentence } from "../report/text/outcome.js";
 import { readText } from "./files.js";
 import { stdoutPaint } from "./terminal.js";
@@ -33,12 +33,12 @@ async function checkInputs(report: Report, paths: string[]): Promise<{ allMatch:
     const mismatch = namesakes.length
       ? "differs from the file that was audited"
       : "is none of the audited files";
-    lines.push(...field("input", `${path} ${same.length ? "is the file that was audited" : mismatch}`));
+    lines.push(...field("input", [path, same.length ? "is the file that was audited" : mismatch]));
     allMatch &&= same.length > 0;
     for (const input of same.length ? same : namesakes) unseen.delete(input);
   }
   for (const { name } of unseen)
-    lines.push(...field("input", `${name} was not given, so it was not checked`));
+    lines.push(...field("input", [name, "was not given, so it was not checked"]));
   return { allMatch, lines };
 }
 
@@ -47,13 +47,13 @@ function checkUnsignedCopy(report: Report, signedPath: string): string[] {
   const path = join(dirname(signedPath), FORMATS.json.file);
   if (!existsSync(path)) return [];
   const isSame = readText(path).replaceAll("\r\n", "\n") === FORMATS.json.render(report);
-  return field(
-    isSame ? "copy" : "WARNING",
-    `${path} ${isSame ? "is the signed report" : "is not the signed report: do not rely on it"}`,
-  );
+  return field(isSame ? "copy" : "WARNING", [
+    path,
+    isSame ? "is the signed report" : "is not the signed report: do not rely on it",
+  ]);
 }
 
-function conclude(isAuthentic: boolean, sentence: string, details: string[] = []): void {
+function conclude(isAuthentic: boolean, sentence: Text, details: string[] = []): void {
   const paint = stdoutPaint();
   const verdict = isAuthentic ? paint("green", "AUTHENTIC") : paint("red", "NOT VERIFIED");
   process.exitCode = isAuthentic ? EXIT.passed : EXIT.failed;
@@ -64,23 +64,23 @@ export async function run(signedPath: string, inputs: string[], flags: { key: st
   const key = parsePublicKey(readText(flags.key), flags.key);
   const signed = openReport(readText(signedPath), signedPath, key);
   if (!signed) {
-    return conclude(
-      false,
-      `${signedPath} was changed after signing, or ${flags.key} is not its signer's key.`,
-    );
+    const wrongKey = `or ${flags.key} is not its signer's key.`;
+    return conclude(false, [signedPath, "was cut short or changed after signing,", wrongKey]);
   }
 
   const { report, gate, issued } = signed;
   const { allMatch, lines } = await checkInputs(report, inputs);
   const sentence = allMatch
-    ? `${signedPath} is unchanged since it was signed.`
-    : `${signedPath} is authentic, but is not about every input given.`;
+    ? [signedPath, "is unchanged since it was signed."]
+    : [signedPath, "is authentic, but is not about every input given."];
   conclude(allMatch, sentence, [
-    ...field("signer", `${flags.key} (${key.name})`),
+    ...field("signer", [flags.key, `(${key.name})`]),
     ...field("key sha256", fingerprintOf(key)),
     ...field("issued", `${formatIssued(issued)}, by wireproof ${report.tool.version}`),
     ...lines,
     ...checkUnsignedCopy(report, signedPath),
-    ...field("it says", `${outcomeSentence(report)} The gate ${gate.passed ? "passed" : "did not pass"}.`),
+    ...field("it says", outcomeSentence(report)),
+    ...field("gate", gate.passed ? "passed" : "did not pass"),
+    ...fields("", report.insufficient),
   ]);
 }

@@ -9,6 +9,8 @@ import { open, seal } from "./dsse.js";
 import type { SigningKey } from "./keys.js";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
+/** One of these survives any single edit, and a file that is cut short keeps the first. */
+const ENVELOPE_MARK = /"payloadType"|"application\/vnd\.in-toto\+json"/;
 
 export interface Attestation {
   readonly issued: Date;
@@ -36,27 +38,31 @@ function refuse(where: string, cause: string): never {
   throw inputError(where, undefined, cause);
 }
 
-function parseJson(text: string, where: string): unknown {
+function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    refuse(where, text.trim() ? "not JSON, or cut short, so not a signed report" : "the file is empty");
+    return undefined;
   }
 }
 
-/** What the key signed, or undefined if the signature is not this key's over these bytes. */
+/**
+ * What the key signed, or undefined if the signature is not this key's over these bytes. An edit that
+ * breaks the envelope itself gets the same answer: only a file of another kind is an error.
+ */
 export function openReport(text: string, where: string, key: SigningKey): Attestation | undefined {
-  const envelope = parseJson(text, where);
+  const envelope = parseJson(text);
   if (isReport(envelope))
     refuse(where, "this report is unsigned: give report.dsse.json, which audit --sign writes");
-  if (!isEnvelope(envelope))
-    refuse(where, "not a signed report: it needs payloadType, payload and signatures");
-
+  if (!isEnvelope(envelope)) {
+    if (ENVELOPE_MARK.test(text)) return undefined;
+    refuse(where, text.trim() ? "not a signed report, which audit --sign writes" : "is empty");
+  }
   const payload = open(envelope, key);
   if (!payload) return undefined;
 
   const statement =
-    envelope.payloadType === PAYLOAD_TYPE ? parseJson(new TextDecoder().decode(payload), where) : undefined;
+    envelope.payloadType === PAYLOAD_TYPE ? parseJson(new TextDecoder().decode(payload)) : undefined;
   if (!isStatement(statement) || !isReport(statement.predicate.report)) {
     refuse(where, "the key signed this, but it is not a report that this version of wireproof can read");
   }

@@ -4,6 +4,7 @@ import { groupBy } from "../../audit/collections.js";
 import { counted, hanging, paragraph, type Paint } from "./layout.js";
 
 const MOST_REASONS = 3;
+const KEYS_FALL_SHORT = "The keys given do not open everything. Add those of any other agents.";
 
 function withVerdict(rows: readonly ClauseResult[], ...verdicts: Verdict[]): ClauseResult[] {
   return rows.filter(({ verdict }) => verdicts.includes(verdict));
@@ -48,14 +49,22 @@ function uncheckedLines(clauses: readonly ClauseResult[], paint: Paint): string[
   return lines.length ? [paint("bold", "Not checked"), ...lines] : [];
 }
 
+/** The remedy for the commonest reason, for when no flag would help. */
+function remedyLines(clauses: readonly ClauseResult[]): string[] {
+  const [commonest] = largestGroups(withVerdict(clauses, "inconclusive"), "reason");
+  const remedy = commonest?.[1][0]?.remedy;
+  return remedy ? hanging("Next: ", remedy) : [];
+}
+
 /** The one flag that would settle the most duties. */
-function nextStepLines(clauses: readonly ClauseResult[], paint: Paint): string[] {
+function nextStepLines({ clauses, options }: Report, paint: Paint): string[] {
   const [best] = largestGroups(withVerdict(clauses, "inconclusive", "pass"), "flag");
-  if (!best) return [];
+  if (!best) return remedyLines(clauses);
   const [flag, rows] = best;
-  const remedy = rows.find((row) => row.remedy)?.remedy;
+  const needsMoreKeys = options.keys && flag.startsWith("--keys");
+  const remedy = needsMoreKeys ? KEYS_FALL_SHORT : rows.find((row) => row.remedy)?.remedy;
   return [
-    `Next: ${paint("cyan", flag)} would check more of ${counted(rows.length, "duty", "duties")}.`,
+    `Next: ${needsMoreKeys ? "more keys in " : ""}${paint("cyan", flag)} would check more of ${counted(rows.length, "duty", "duties")}.`,
     ...(remedy ? paragraph(remedy) : []),
   ];
 }
@@ -63,5 +72,5 @@ function nextStepLines(clauses: readonly ClauseResult[], paint: Paint): string[]
 export function coverageSections(report: Report, paint: Paint): string[][] {
   const { clauses } = report;
   if (clauses.length === 0) return [];
-  return [checkedLines(report, paint), uncheckedLines(clauses, paint), nextStepLines(clauses, paint)];
+  return [checkedLines(report, paint), uncheckedLines(clauses, paint), nextStepLines(report, paint)];
 }

@@ -1,5 +1,5 @@
 import type { Evidence, Finding, Level } from "../../../reports/report.schema.js";
-import { field, fields, firstFew, paragraph, type Paint, type Tone } from "./layout.js";
+import { field, fields, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
 
 const MOST_CALLERS = 3;
 const MOST_PLACES = 4;
@@ -8,8 +8,8 @@ const MOST_PLACES = 4;
 const TONES: Record<Level, Tone> = { violation: "red", warning: "yellow", advisory: "cyan" };
 
 /** `file:line` comes first, where editors and terminals make it a link. */
-function describePlace({ input, line, exchange, pointer }: Evidence): string {
-  return `${input}:${line}, exchange ${exchange}${pointer ? `, ${pointer}` : ""}`;
+function describePlace({ input, line, exchange, pointer }: Evidence): Text {
+  return [`${input}:${line},`, ...(pointer ? [`exchange ${exchange},`, pointer] : [`exchange ${exchange}`])];
 }
 
 function findingSection(finding: Finding, paint: Paint): string[] {

@@ -14,11 +14,17 @@ const WIDTH = 80;
 const INDENT = "  ";
 const LABEL_WIDTH = 12;
 
+/** Prose, or pieces that each stay on one line, such as a path with spaces in it. */
+export type Text = string | readonly string[];
+
+/** Any space but the one between a flag and its value, which people copy together. */
+const BREAK = /(?<!--[a-z]+) /;
+
 /** Wraps under a hanging indent. A long word stays whole, so that paths and digests can be copied. */
-export function hanging(lead: string, text: string): string[] {
+export function hanging(lead: string, text: Text): string[] {
   const lines: string[] = [];
   let line = "";
-  for (const word of inert(text).split(" ")) {
+  for (const word of (typeof text === "string" ? text.split(BREAK) : text).map(inert)) {
     if (line && lead.length + line.length + 1 + word.length > WIDTH) {
       lines.push(line);
       line = word;
@@ -29,7 +35,7 @@ export function hanging(lead: string, text: string): string[] {
   return [...lines, line].map((part, index) => (index ? " ".repeat(lead.length) : lead) + part);
 }
 
-export function paragraph(text: string): string[] {
+export function paragraph(text: Text): string[] {
   return hanging(INDENT, text);
 }
 
@@ -38,17 +44,17 @@ export function bullet(text: string): string[] {
 }
 
 /** A labelled value, or nothing when there is none. */
-export function field(label: string, value: string | undefined): string[] {
+export function field(label: string, value: Text | undefined): string[] {
   return value ? hanging(INDENT + label.padEnd(LABEL_WIDTH), value) : [];
 }
 
 /** One value a line, under one label. */
-export function fields(label: string, values: readonly string[]): string[] {
+export function fields(label: string, values: readonly Text[]): string[] {
   return values.flatMap((value, index) => field(index ? "" : label, value));
 }
 
 /** The first few items, and a count in place of the rest. */
-export function firstFew(items: readonly string[], most: number): string[] {
+export function firstFew<Item extends Text>(items: readonly Item[], most: number): (Item | string)[] {
   return items.length <= most
     ? [...items]
     : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];

@@ -1,6 +1,6 @@
 import type { Level, Report, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { bullet, counted, firstFew, paragraph, type Paint, type Tone } from "./layout.js";
+import { bullet, counted, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
 
 const MOST_INPUTS = 3;
 
@@ -21,7 +21,9 @@ export function outcomeSentence({ findings, options }: Report): string {
     shares.length > 1
       ? `(${shares.map(({ party, count }) => `${count} by the ${party}`).join(", ")})`
       : `by the ${shares[0]?.party}`;
-  const none = options.party ? `No violation found by the ${options.party}` : "No violation found";
+  const none = options.party
+    ? `No violation found (only the ${options.party} was judged)`
+    : "No violation found";
 
   const parts = [violations.length ? `${counted(violations.length, "violation")} ${blame}` : none];
   if (at("warning").length) parts.push(counted(at("warning").length, "warning"));
@@ -29,8 +31,11 @@ export function outcomeSentence({ findings, options }: Report): string {
   return `${parts.join(", ")}.`;
 }
 
-function describeInput({ name, exchanges, matched, cut_short }: ReportInput): string {
-  return `${name}: ${matched} of ${counted(exchanges, "exchange")} judged${cut_short ? ", cut short" : ""}`;
+function describeInput({ name, exchanges, matched, cut_short }: ReportInput): Text {
+  return [
+    `${name}:`,
+    `${matched} of ${counted(exchanges, "exchange")} judged${cut_short ? ", cut short" : ""}`,
+  ];
 }
 
 export function outcomeSection(report: Report, gate: Gate, paint: Paint): string[] {
