@@ -108,8 +108,10 @@ export class Findings {
 function evidenceOf({ first, evidence }: Cause): Citation[] {
   const support: Citation[] = [];
   for (const citation of first.breach.alongside ?? []) {
-    if (!citation || evidence.some(({ at }) => compareLocators(at, citation.at) === 0)) continue;
-    keepLeast(support, { at: citation.at, pointer: citation.pointer }, compareCitations, MOST_EVIDENCE / 2);
+    if (!citation) continue;
+    const cited = evidence.find(({ at }) => compareLocators(at, citation.at) === 0);
+    keepLeast(support, cited ?? citation, compareCitations, MOST_EVIDENCE / 2);
   }
-  return [...evidence.slice(0, MOST_EVIDENCE - support.length), ...support].sort(compareCitations);
+  const occasions = evidence.filter((citation) => !support.includes(citation));
+  return [...occasions.slice(0, MOST_EVIDENCE - support.length), ...support].sort(compareCitations);
 }

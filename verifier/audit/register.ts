@@ -40,8 +40,9 @@ class Frame<C extends Change<unknown>> {
     });
     for (const entry of placed.sort((a, b) => compare(a.start, b.start))) {
       if (entry.end < Infinity) this.bounded.push(entry);
-      // A write that may land at any later time stays possible for good, so one for each state is enough.
-      else if (!this.openEnded.some(({ change }) => change.state === entry.change.state))
+      // A write that may land at any later time stays possible for good, so the first of each state answers
+      // for the rest. The second is kept for when the first is itself the one asking.
+      else if (this.openEnded.filter(({ change }) => change.state === entry.change.state).length < 2)
         this.openEnded.push(entry);
     }
     this.latestEnd = running(this.bounded, (entry) => entry.end, Math.max);

@@ -53,8 +53,9 @@ export class Timeline {
   /** When the event may have happened by the server's clock; unbounded when nothing tells. */
   onServer(event: Timed): Span {
     if (event.date !== undefined && event.end < Infinity) {
+      // A server may take the date as the request arrives, or as the reply leaves.
       const duration = event.end - event.start;
-      return { start: event.date - duration, end: event.date + DATE_RESOLUTION_MS + DATE_LAG_MS };
+      return { start: event.date - duration, end: event.date + duration + DATE_RESOLUTION_MS + DATE_LAG_MS };
     }
     const offset = this.offsetOf(event.at.input);
     return { start: event.start + offset.start, end: event.end + offset.end };
