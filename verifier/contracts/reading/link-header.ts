@@ -15,6 +15,6 @@ export function parseLinks(header: string): Link[] {
       const [, , quoted, bare] = parameters.find(([, name]) => name?.toLowerCase() === wanted) ?? [];
       return (quoted?.replace(/\\(.)/g, "$1") ?? bare)?.toLowerCase();
     };
-    return { target: target.trim(), relations: valueOf("rel")?.split(/\s+/) ?? [], type: valueOf("type") };
+    return { target: target.trim(), relations: valueOf("rel")?.match(/\S+/g) ?? [], type: valueOf("type") };
   });
 }
