@@ -78,6 +78,8 @@ export interface DeleteFact extends Fact {
   readonly id: string | undefined;
   /** The check-ins that a successful receipt lists. Undefined when it cannot be read. */
   readonly listedIds: readonly string[] | undefined;
+  /** Those of them that the receipt clearly calls live. */
+  readonly liveIds: readonly string[];
 }
 
 export interface PageFact extends Fact {

@@ -57,10 +57,14 @@ function consentFact(fact: Fact, { request, consent }: Call): ConsentFact {
 }
 
 function deleteFact(fact: Fact, { route, receipt, succeeded }: Call, exchange: Exchange): DeleteFact {
-  const deleted = receipt?.keys.filter((key) => !key.isLeftOver && key.owner === fact.caller);
+  const keys = succeeded && receipt?.isLegible ? receipt.keys : undefined;
+  const deleted = keys?.filter(
+    (key) => !key.isLeftOver && key.wasLive !== false && key.owner === fact.caller,
+  );
   return Object.assign(fact, {
     id: route === "delete" ? lastSegment(exchange) : undefined,
-    listedIds: succeeded && receipt?.isLegible ? deleted?.flatMap((key) => key.checkinId ?? []) : undefined,
+    listedIds: deleted?.flatMap((key) => key.checkinId ?? []),
+    liveIds: deleted?.flatMap((key) => (key.wasLive && key.checkinId) || []) ?? [],
   });
 }
 

@@ -15,6 +15,7 @@ import {
 } from "../../reading/members.js";
 import { parseDate, timeOf } from "../../reading/time.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
+import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";
 import { isMonday } from "../history/note-call.js";
 import { eachCall } from "../scopes.js";
@@ -35,7 +36,10 @@ const FORBIDDEN: readonly (readonly [what: string, isThat: (member: Member) => b
       ADDRESS_PATTERN.test(name) || (typeof value === "string" && ADDRESS_PATTERN.test(value)),
   ],
   ["an envelope", isEnvelope],
-  ["a single projection", ({ value }) => isObject(value) && typeof value["rework_band"] === "string"],
+  [
+    "a single projection",
+    ({ value }) => isObject(value) && PROJECTIONS.some((each) => each.rework_band === value["rework_band"]),
+  ],
   [
     "a row for each agent",
     (member) =>
@@ -53,10 +57,14 @@ const FORBIDDEN: readonly (readonly [what: string, isThat: (member: Member) => b
     "the time of a check-in",
     ({ name, value }) =>
       /received_at|observed_at|check_?in/i.test(name) &&
+      !/through|until|as_?of|since|week|measured/i.test(name) &&
       typeof value === "string" &&
       timeOf(value) !== undefined,
   ],
-  ["a check-in's text", ({ name, value }) => /self_assessment/.test(name) && !!value],
+  [
+    "a check-in's text",
+    (member) => /self_assessment/.test(member.name) && !!member.value && !PROSE_NAME.test(pathOf(member)),
+  ],
 ];
 
 function onAggregate(

@@ -102,9 +102,9 @@ function omitted({ id, proof }: Missing, deletion: DeleteFact, { service }: Call
 }
 
 function judgeListedKeys(deletion: DeleteFact, history: CallerHistory): Outcome {
-  const { id, listedIds } = deletion;
+  const { id, listedIds, liveIds } = deletion;
   if (!listedIds) return unlocated("A receipt's keys, in the form that the contract gives them,");
-  for (const listed of listedIds) {
+  for (const listed of liveIds) {
     const before = history.records.during(listed, deletion);
     if (!allAbsent(before)) continue;
     const alongside = before.map(({ event }) => event);

@@ -95,7 +95,7 @@ function judgeMetadata({ record, call }: RecordInCall): Outcome {
   const parts = [
     ["`received_at`", receivedAt, named(metadata, "received_at") !== undefined],
     ["caller", owner, call.reply.text.includes("agnt1")],
-    ["digest", digests[0], spare.some(({ value }) => String(value).length >= 32)],
+    ["digest", digests[0], spare.length >= 32 || spare.some(({ value }) => String(value).length >= 32)],
     ["receipt week", week, spare.length > 0],
   ] as const;
   const [name, , mayBeThere] = parts.find(([, found]) => !found) ?? parts[0];

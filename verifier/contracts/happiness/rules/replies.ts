@@ -14,7 +14,7 @@ const ERROR_MEMBERS = [
   ["message", "string"],
   ["retryable", "boolean"],
 ] as const;
-const CONTENTION = /(^|_)(lease|contention|contended|busy)(_|$)/i;
+const CONTENTION = /(^|_)(contention|contended|busy|lease_(held|conflict|unavailable|taken|locked))(_|$)/i;
 const PAYMENT_OR_SIGNUP = /wallet|payment|billing|e_?mail|dashboard|sign_?up|human_account/i;
 const JUDGEMENT =
   /(^|_)(score|rank|ranking|rating|percentile|leaderboard|diagnosis)s?(_|$)|(Score|Rank|Rating)/;
@@ -68,6 +68,12 @@ function judgeLinks({ links, exchange }: Call): Outcome {
       "links to the discovery document (`service-desc`) and to managed feedback (`feedback`, with its type)",
     pointer: "/response/headers/link",
   });
+}
+
+/** A lost compare-and-swap and a rate limit may be called contention too. */
+function isLeaseContention({ code = "", status, route }: Call): boolean {
+  const hasOtherCause = status === 429 || (status === 409 && route === "consent");
+  return CONTENTION.test(code) && (!hasOtherCause || /lease/i.test(code));
 }
 
 function judgeContention({ status, code, error }: Call): Outcome {
@@ -144,11 +150,7 @@ export const replies: Topic = {
       sources: [transport(7)],
       needs: ["exchange"],
       rules: [
-        eachCall.when(
-          "server",
-          (call) => call.fromHandler && CONTENTION.test(call.code ?? ""),
-          judgeContention,
-        ),
+        eachCall.when("server", (call) => call.fromHandler && isLeaseContention(call), judgeContention),
       ],
     },
     {

@@ -13,7 +13,7 @@ const SIGNALS = [
   ["urgent_runway", /urgent|runway|pressure/i],
 ] as const;
 const PARTICIPANTS = /particip|agent|contributor|cohort|distinct/i;
-const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|\/k$/;
+const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|floor|needed|\/k$/;
 const NO_COUNT = /version|schema|status|\/v$|ttl|age$|seconds|retention|retained/i;
 
 export interface Aggregate {
@@ -42,9 +42,12 @@ function countsIn(members: readonly Member[]): Member<number>[] {
         member.name !== TOTAL_NAME && timeOf(member.value) === undefined && !NO_COUNT.test(pathOf(member)),
     );
   const counts = integers.filter((member) => !MINIMUM.test(pathOf(member)));
-  // Of five integers with no telling name, one that is 3 stands for the minimum.
+  // With no name that tells the minimum, a 3 stands for it when it is alone or the fifth integer.
+  const threes = counts.filter(({ value }) => value === MINIMUM_COHORT);
   const unnamedMinimum =
-    integers.length === 5 && counts.length === 5 && counts.findLast(({ value }) => value === MINIMUM_COHORT);
+    [1, 5].includes(counts.length) &&
+    counts.length === integers.length &&
+    (threes.find(({ name }) => /cohort/i.test(name)) ?? threes.at(-1));
   return counts.filter((member) => member !== unnamedMinimum);
 }
 

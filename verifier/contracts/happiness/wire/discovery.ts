@@ -48,7 +48,8 @@ function previewListIn(members: readonly Member[]): Discovery["previewList"] {
 function filesIn(members: readonly Member[]): ListedFile[] {
   return members.filter(holdsObject).flatMap(({ value }) => {
     const digests = Object.entries(value).flatMap(([name, member]) => {
-      const sha256 = digestOf(member);
+      // The digest of a release, or a key, is not that of a file beside it.
+      const sha256 = /^(?!\/).*(release|build|key)/i.test(name) ? undefined : digestOf(member);
       return sha256 === undefined ? [] : [{ path: name, sha256 }];
     });
     const paths = new Set(

@@ -29,9 +29,17 @@ export interface SentEnvelope extends WireEnvelope {
   readonly sealed: Sealed | undefined;
 }
 
+function hasCiphertext(value: unknown): boolean {
+  return isObject(value) && "ciphertext_b64url" in value;
+}
+
 export function isEnvelope(member: Member): member is Member<JsonObject> {
   const { value } = member;
-  return isObject(value) && (value["v"] === ENVELOPE_MARKER || "ciphertext_b64url" in value);
+  // A wrapper may repeat the marker of the envelope in it.
+  return (
+    hasCiphertext(value) ||
+    (isObject(value) && value["v"] === ENVELOPE_MARKER && !Object.values(value).some(hasCiphertext))
+  );
 }
 
 export function textMember({ member }: Pick<WireEnvelope, "member">, name: string): string | undefined {

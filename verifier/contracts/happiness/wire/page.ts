@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   holdsArray,
   holdsBoolean,
@@ -24,14 +25,16 @@ export interface Page {
 function consentIn(frame: readonly Member[], isFirstPage: boolean): Page["consent"] {
   const consent = readConsent(frame);
   if (consent.enabled) return consent;
-  const holder = named(frame, /consent/i);
-  if (holder) return holder.value === null ? "none" : undefined;
-  // With nothing named for it, any other object could be the consent record in a shape that we do not know.
+  // Later pages may leave out what the first one gave.
+  if (!isFirstPage) return undefined;
+  const holders = frame.filter(({ name, parent }) => parent && /consent/i.test(name));
+  if (holders.length > 0) return holders.every(({ value }) => value === null) ? "none" : undefined;
+  // With nothing named for it, another object or flag could be the consent record in a shape that we do not know.
   const isStranger = (member: Member): boolean =>
-    holdsObject(member) &&
-    !frame.some(({ name, value, parent }) => parent === member && isPageMember(name, value));
-  const hasStranger = frame.some((member) => member.parent && isStranger(member));
-  return isFirstPage && !hasStranger ? "none" : undefined;
+    holdsObject(member)
+      ? !frame.some(({ name, value, parent }) => parent === member && isPageMember(name, value))
+      : member.value === true && !/^(ok|success|has_more)$/.test(member.name);
+  return frame.some((member) => member.parent && isStranger(member)) ? undefined : "none";
 }
 
 function isPageMember(name: string, value: unknown): boolean {
@@ -40,7 +43,11 @@ function isPageMember(name: string, value: unknown): boolean {
 
 export function readPage(root: Member, records: readonly ServedRecord[], isFirstPage: boolean): Page {
   const containers = new Set(records.map(({ container }) => container.value));
-  const isRecord = ({ value, parent }: Member): boolean => parent !== undefined && containers.has(value);
+  const list = records[0]?.container.parent?.value;
+  const isCopy = (value: unknown): boolean =>
+    Array.isArray(value) && value !== list && isDeepStrictEqual(value, list);
+  const isRecord = ({ value, parent }: Member): boolean =>
+    parent !== undefined && (containers.has(value) || isCopy(value));
   const frame = membersOf(root, isRecord).filter((member) => !isRecord(member));
   const cursor = named(frame, "next_after") ?? named(frame, /^next(_?(after|cursor|page))?$/i);
   const flag = frame.filter(holdsBoolean).find(({ name }) => /^(has_?)?more$/i.test(name));
@@ -52,7 +59,7 @@ export function readPage(root: Member, records: readonly ServedRecord[], isFirst
   return {
     frame,
     isLegible: !strayItems && (records.length > 0 || frame.some(holdsArray)),
-    hasMore: flag?.value ?? (cursor && next !== ""),
+    hasMore: flag?.value ?? (next !== "" || (cursor && !cursor.value ? false : undefined)),
     next: next === "" ? undefined : next,
     consent: consentIn(frame, isFirstPage),
   };

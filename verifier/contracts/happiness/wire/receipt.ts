@@ -1,8 +1,9 @@
-import { holdsArray, holdsText, pathOf, type Member } from "../../reading/members.js";
+import { holdsArray, holdsText, isObject, pathOf, type Member } from "../../reading/members.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 
 const CHECKIN_KEY = new RegExp(`(?:^|/)checkins/${ADDRESS_PATTERN.source}/([^/]+)$`);
 const LEFT_OVER = /remain|left|surviv|undeleted|not_deleted|pending|fail/i;
+const NOT_LIVE = /absent|missing|not_?found|already|skipped|requested|target/i;
 
 export interface StorageKey {
   readonly member: Member<string>;
@@ -11,6 +12,8 @@ export interface StorageKey {
   readonly checkinId: string | undefined;
   /** It stands under a name that says it was not deleted. */
   readonly isLeftOver: boolean;
+  /** Whether the receipt says that it was live. A key outside any list may only echo the request. */
+  readonly wasLive: boolean | undefined;
 }
 
 /** What a delete reply says was in the store. */
@@ -25,6 +28,17 @@ function isListed({ parent }: Member): boolean {
   return parent !== undefined && (holdsArray(parent) || isListed(parent));
 }
 
+function wasLive(member: Member<string>): boolean | undefined {
+  if (NOT_LIVE.test(pathOf(member))) return isListed(member) ? false : undefined;
+  if (!isListed(member)) return undefined;
+  const row = isObject(member.parent?.value) ? Object.entries(member.parent.value) : [];
+  const denies = ([name, value]: [string, unknown]): boolean =>
+    typeof value === "boolean"
+      ? (value ? NOT_LIVE : /exist|live|found|present|deleted/i).test(name)
+      : typeof value === "string" && NOT_LIVE.test(value);
+  return !row.some(denies);
+}
+
 function keyOf(member: Member<string>): StorageKey[] {
   const owner = member.value.includes("/") ? ADDRESS_PATTERN.exec(member.value)?.[0] : undefined;
   if (owner === undefined) return [];
@@ -34,6 +48,7 @@ function keyOf(member: Member<string>): StorageKey[] {
       owner,
       checkinId: CHECKIN_KEY.exec(member.value)?.[1],
       isLeftOver: LEFT_OVER.test(pathOf(member)),
+      wasLive: wasLive(member),
     },
   ];
 }
@@ -41,14 +56,20 @@ function keyOf(member: Member<string>): StorageKey[] {
 export function readReceipt(members: readonly Member[]): Receipt {
   // Text with a space in it is a caveat, not a key.
   const tokens = members.filter(holdsText).filter(({ value }) => !value.includes(" "));
-  const keys = tokens.flatMap(keyOf);
+  // Keys may be the names of a map.
+  const names = members.filter(({ name, parent }) => parent && name.includes("/"));
+  const keys = [...tokens, ...names.map((member) => ({ ...member, value: member.name }))].flatMap(keyOf);
   // A key may stand in an object of its own, beside such things as its version.
   const known = new Set(tokens.filter(({ value }) => isContractKey(value)).map(({ parent }) => parent));
   const isForeignForm = (member: Member<string>): boolean =>
     isListed(member) &&
     (holdsArray(member.parent as Member) ? !isContractKey(member.value) : !known.has(member.parent));
   const hasList = keys.length > 0 || members.some(holdsArray);
-  return { keys, hasList, isLegible: hasList && !tokens.some(isForeignForm) };
+  return {
+    keys,
+    hasList,
+    isLegible: hasList && !tokens.some(isForeignForm) && names.every(({ name }) => isContractKey(name)),
+  };
 }
 
 function isContractKey(text: string): boolean {

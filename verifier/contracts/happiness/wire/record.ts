@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { digestOf } from "../../reading/digests.js";
 import {
   holdsArray,
@@ -13,6 +14,7 @@ import { ENVELOPE_MEMBERS, isEnvelope, readEnvelope, type WireEnvelope } from ".
 
 const WHOLE_ADDRESS = new RegExp(`^${ADDRESS_PATTERN.source}$`);
 const DIGEST_NAME = /digest|sha|hash|checksum|fingerprint/i;
+const WEEK_START = /^(receipt_?|utc_?)?week$|start|begin|from|monday/i;
 
 /** A value, and where the reply had it. */
 export interface Found<Value> {
@@ -70,7 +72,10 @@ export function weekIn(members: readonly Member[]): Found<string> | undefined {
   const labelled = dates.filter(
     ({ name, parent }) => /week|period/i.test(name) || /week/i.test(parent?.name ?? ""),
   );
-  return find(labelled, firstDay) ?? (dates.length === 1 ? find(dates, firstDay) : undefined);
+  if (labelled.length === 0)
+    return dates.length === 1 && !named(members, /week/i) ? find(dates, firstDay) : undefined;
+  const agree = new Set(labelled.map(firstDay)).size === 1;
+  return find(agree ? labelled : labelled.filter(({ name }) => WEEK_START.test(name)), firstDay);
 }
 
 export function revisionOf(value: unknown): number | undefined {
@@ -79,18 +84,20 @@ export function revisionOf(value: unknown): number | undefined {
 }
 
 function consentRevisionIn(members: readonly Member[]): Found<number | null> | undefined {
-  return find(members, ({ name, value, parent }) => {
-    const isRevision =
-      /consent.*(rev|ver)|^rev(ision)?$/i.test(name) &&
-      (/consent/i.test(name) || /consent/i.test(parent?.name ?? ""));
-    return !isRevision ? undefined : value === null ? null : revisionOf(value);
-  });
+  const read = ({ value }: Member): number | null | undefined => (value === null ? null : revisionOf(value));
+  // An object named for consent may be the caller's present consent, so a member of the record's own comes first.
+  const own = members.filter(({ name }) => /consent_?(rev(ision)?|ver(sion)?)(?!o)/i.test(name));
+  const nested = members.filter(
+    ({ name, parent }) => /^rev(ision)?$/i.test(name) && /consent/i.test(parent?.name ?? ""),
+  );
+  return find(own.length > 0 ? own : nested, read);
 }
 
 function digestsIn(members: readonly Member[]): Found<string>[] {
   const digests: Found<string>[] = [];
   for (const member of members) {
-    const value = digestOf(member.value);
+    // An address has as many characters as a digest in base64.
+    const value = holdsAddress(member) ? undefined : digestOf(member.value);
     if (value !== undefined) digests[DIGEST_NAME.test(member.name) ? "unshift" : "push"]({ value, member });
   }
   return digests;
@@ -134,5 +141,11 @@ function readRecord(member: Member<JsonObject>, container: Member): ServedRecord
 /** Every record in a reply, in the order served. */
 export function recordsIn(root: Member): ServedRecord[] {
   const envelopes = membersOf(root, isEnvelope).filter(isEnvelope);
-  return envelopes.map((envelope) => readRecord(envelope, containerOf(envelope, envelopes)));
+  const records = envelopes.map((envelope) => readRecord(envelope, containerOf(envelope, envelopes)));
+  // A reply may give its list a second time, under another name.
+  const list = records[0]?.container.parent;
+  const isCopy = (other: Member | undefined): boolean =>
+    other !== list && isDeepStrictEqual(other?.value, list?.value);
+  const copies = new Set([...new Set(records.map(({ container }) => container.parent))].filter(isCopy));
+  return records.filter(({ container }) => !copies.has(container.parent));
 }
