@@ -12,6 +12,7 @@ function validatorSource(schema: JSONSchema, typeName: string): string {
     allErrors: true,
     verbose: true,
     allowUnionTypes: true,
+    discriminator: true,
     strictTypes: false,
     code: { source: true, esm: true },
   });

@@ -1,0 +1,31 @@
+// The things that Plaza signs, and what their transcripts may draw on.
+import type { AcceptRequest, AckRequest, Bundle, Envelope, OfferRequest } from "../schemas/request.schema.js";
+
+export type { Bundle, Envelope };
+export type Offer = Omit<OfferRequest, "operation">;
+export type Acceptance = Omit<AcceptRequest, "operation">;
+export type Acknowledgement = Omit<AckRequest, "operation">;
+
+export const SIGNED_KINDS = ["key_proof", "offer", "acceptance", "envelope", "acknowledgement"] as const;
+export type SignedKind = (typeof SIGNED_KINDS)[number];
+
+/** Transcripts whose SHA-256 is used. */
+export const DIGEST_KINDS = ["fingerprint", "offer_digest", "envelope_header", "envelope_digest"] as const;
+export type DigestKind = (typeof DIGEST_KINDS)[number];
+
+export type TranscriptName = SignedKind | DigestKind;
+
+/** One artifact and its surroundings, as far as they are known. Values are spelled as they were sent. */
+export interface Context {
+  /** Whoever signs the artifact. A key proof and a fingerprint are about this bundle. */
+  readonly signer?: Bundle | undefined;
+  /** The other end of the channel. */
+  readonly peer?: Bundle | undefined;
+  /** The channel's offer. Its `key_id` tells which of the two is the initiator. */
+  readonly offer?: Partial<Offer> | undefined;
+  readonly acceptance?: Partial<Acceptance> | undefined;
+  readonly envelope?: Partial<Envelope> | undefined;
+  /** Stands in for the hash of the `envelope_digest` transcript, so that the ciphertext need not be kept. */
+  readonly envelopeDigest?: Uint8Array | undefined;
+  readonly acknowledgement?: Partial<Acknowledgement> | undefined;
+}

@@ -1,0 +1,120 @@
+// Finds the signed artifacts of a call, and enters what they may draw on in the directory.
+import type { Submission } from "../../../audit/input-rule.js";
+import { pointerTo, type Member } from "../../reading/members.js";
+import type { Context, Envelope, SignedKind } from "../constructions/artifacts.js";
+import type { Call } from "../wire/call.js";
+import type { ChannelReport } from "../wire/reports.js";
+import { contentOfArtifact, isSignature } from "../wire/shapes.js";
+import type { Directory, KeptEnvelope } from "./directory.js";
+
+export interface Signed extends Submission {
+  readonly kind: SignedKind;
+  readonly signature: string;
+  /** The artifact alone. */
+  readonly own: Context;
+  /** Equal for the same artifact. */
+  readonly content: string;
+  readonly pointer: string;
+  /** `reply`: the relay served it. `report`: we put it together from the relay's description of a channel. */
+  readonly source: "request" | "reply" | "report";
+}
+
+type Part = "offer" | "acceptance" | "acknowledgement";
+
+const FLAT_REQUESTS = new Map<string | undefined, readonly [Part, readonly string[]]>([
+  ["private_channel_offer", ["offer", ["key_id", "peer_key_id", "request_key", "expires_at"]]],
+  ["private_channel_accept", ["acceptance", ["key_id", "peer_key_id"]]],
+  ["private_ack", ["acknowledgement", ["key_id", "message_id"]]],
+]);
+
+export class SignedFinder {
+  constructor(
+    private readonly directory: Directory,
+    private readonly keep: (envelope: Envelope) => KeptEnvelope,
+  ) {}
+
+  /** Those of the request, and those of the reply that are new. */
+  find(call: Call): Signed[] {
+    const signed: Signed[] = [];
+    const add = (kind: SignedKind, own: Context, signature: unknown, member: Member, rest: Rest): void => {
+      if (!isSignature(signature)) return;
+      const { at, caller, handling } = call;
+      signed.push({ at, caller, handling, kind, own, signature, pointer: pointerTo(member), ...rest });
+    };
+    const { bundles, envelopes } = this.directory;
+    for (const found of [call.sentBundle ?? [], call.servedBundles].flat()) {
+      const { value, content, member } = found;
+      const source = found === call.sentBundle ? "request" : "reply";
+      const isRefused = source === "request" && call.exchange !== undefined && call.effect === "none";
+      const isNew = !isRefused && bundles.add(value.key_id, content, source === "request", () => value);
+      if (isNew || source === "request")
+        add("key_proof", { signer: value }, value.proof_signature, member, { content, source });
+    }
+    const delivered = (call.page?.deliveries ?? []).flatMap(({ envelope, content, member }) =>
+      envelope && content ? [{ value: envelope, content, member }] : [],
+    );
+    for (const found of [call.sentEnvelope ?? [], delivered].flat()) {
+      const { value, content, member } = found;
+      const source = found === call.sentEnvelope ? "request" : "reply";
+      // An acknowledgement answers to the envelope as it was delivered, so that counts as first-hand too.
+      const isNew = envelopes.add(value.message_id, content, true, () => this.keep(value));
+      if (isNew || source === "request")
+        add("envelope", { envelope: value }, value.signature, member, { content, source });
+    }
+    const flat = this.flatArtifact(call);
+    if (flat && call.body) {
+      const [part, value] = flat;
+      const content = contentOfArtifact(value);
+      if (part === "offer" && call.effect !== "none")
+        this.directory.offers.add(value["channel_id"], content, true, () => value);
+      add(part, { [part]: value }, value["signature"], call.body, { content, source: "request" });
+    }
+    for (const report of call.channels) {
+      const acceptance = this.noteReport(call, report);
+      if (acceptance) {
+        const rest = { content: contentOfArtifact(acceptance), source: "report" } as const;
+        add("acceptance", { acceptance }, acceptance.signature, report.member, rest);
+      }
+    }
+    return signed;
+  }
+
+  private flatArtifact({ operation, body }: Call): [Part, Record<string, string>] | undefined {
+    const [part, names = []] = FLAT_REQUESTS.get(operation) ?? [];
+    const members = ["connection_id", "channel_id", ...names, "signature"].map((name) => [
+      name,
+      body?.value[name],
+    ]);
+    const isWhole = members.every(([, value]) => typeof value === "string");
+    return part && isWhole ? [part, Object.fromEntries(members) as Record<string, string>] : undefined;
+  }
+
+  /** One side's capture shows the other's offer or acceptance only in a description of the channel. */
+  private noteReport(call: Call, report: ChannelReport): Context["acceptance"] {
+    const { id, expiresAt, requestKey, signatures } = report;
+    const offer = this.directory.offers.of(id)[0]?.value;
+    const own = call.member("signature")?.value;
+    const others = [...new Set(signatures)].filter((each) => each !== offer?.signature && each !== own);
+    const signature = others.length === 1 ? others[0] : undefined;
+    if (offer) {
+      const { connection_id, channel_id, key_id, peer_key_id } = offer;
+      const isAccepted = report.phase === "active" && signature !== undefined;
+      return isAccepted
+        ? { connection_id, channel_id, key_id: peer_key_id, peer_key_id: key_id, signature }
+        : undefined;
+    }
+    if (typeof expiresAt?.value !== "string") return undefined;
+    const connection_id = call.member("connection_id")?.value as string | undefined;
+    const described = {
+      connection_id,
+      channel_id: id,
+      request_key: requestKey,
+      expires_at: expiresAt.value,
+      signature,
+    };
+    this.directory.reportedOffers.add(id, contentOfArtifact(described), false, () => described);
+    return undefined;
+  }
+}
+
+type Rest = Pick<Signed, "content" | "source">;

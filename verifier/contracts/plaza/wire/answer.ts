@@ -1,0 +1,73 @@
+import type { Handling } from "../../../audit/input-rule.js";
+import type { Content } from "../../reading/content.js";
+import { holdsText, isObject, membersOf, type Member } from "../../reading/members.js";
+
+/** What a request did to the relay. `maybe`: no reply says, so it may have landed, even later. */
+export type Effect = "done" | "maybe" | "none";
+
+export interface Answer {
+  readonly effect: Effect;
+  readonly handling: Handling;
+  /** The error's code. */
+  readonly code: string | undefined;
+}
+
+export const CODES = {
+  legacyFields: "PRIVATE_NATIVE_LOCAL_LEDGER",
+  keyChanged: "PRIVATE_CHANNEL_KEY_CHANGED",
+  plaintextLocked: "PRIVATE_MODE_ENFORCED",
+  roundFinished: "PRIVATE_NEW_ROUND_NEEDED",
+  relayUnavailable: "PRIVATE_RELAY_UNAVAILABLE",
+  ownExpiry: "COMMISSION_EXPIRED",
+  peerExpiry: "PEER_COMMISSION_EXPIRED",
+  questionUnavailable: "RECEPTION_OPENAI_UNAVAILABLE",
+  scenarioUnavailable: "RECEPTION_SCENARIO_UNAVAILABLE",
+} as const;
+
+const NAMED_CODES: ReadonlySet<unknown> = new Set(Object.values(CODES));
+const CODE_NAME = /code$|^(error|err|errors|reason|type|kind|name|title|status|\d+)$/i;
+const CODE_FORM = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
+/** These say nothing of the request's content. */
+const UNRELATED_CODE = /COMMISSION_EXPIRED|UNAVAILABLE|RATE_LIMIT|UNAUTHENTICATED/;
+const UNRELATED_STATUS: ReadonlySet<number> = new Set([401, 402, 407, 408, 425, 429]);
+
+/** A 200 may hold an error, at the top or just inside a wrapper. */
+function signalsError(value: unknown, depth = 0): boolean {
+  if (!isObject(value)) return false;
+  const { error, errors, ok, success, status, code, error_code } = value;
+  const isSet = (signal: unknown): boolean =>
+    typeof signal === "object" && signal !== null ? Object.keys(signal).length > 0 : Boolean(signal);
+  return (
+    isSet(error) ||
+    isSet(errors) ||
+    isSet(error_code) ||
+    ok === false ||
+    success === false ||
+    (typeof status === "string" && /^(error|fail(ed|ure)?|rejected|refused)$/i.test(status)) ||
+    NAMED_CODES.has(code) ||
+    (depth === 0 && ["data", "result"].some((wrapper) => signalsError(value[wrapper], 1)))
+  );
+}
+
+function codeIn(root: Member): string | undefined {
+  const texts = membersOf(root).filter(holdsText);
+  const candidates = texts.filter(({ name }) => CODE_NAME.test(name));
+  const code =
+    candidates.find(({ value }) => NAMED_CODES.has(value)) ??
+    candidates.find(({ value }) => CODE_FORM.test(value)) ??
+    texts.find(({ value }) => NAMED_CODES.has(value));
+  return code?.value;
+}
+
+/** `status` is 0 when there was no reply. */
+export function answerOf(status: number, { root }: Content): Answer {
+  const isSuccessStatus = status >= 200 && status < 300;
+  if (isSuccessStatus && root && !signalsError(root.value))
+    return { effect: "done", handling: "accepted", code: undefined };
+  const code = root && codeIn(root);
+  const isRefusal = isSuccessStatus ? root !== undefined : status >= 400 && status < 500 && status !== 408;
+  if (!isRefusal || /INTERNAL|TIMEOUT/.test(code ?? ""))
+    return { effect: "maybe", handling: "unclear", code };
+  const isUnrelated = UNRELATED_STATUS.has(status) || UNRELATED_CODE.test(code ?? "");
+  return { effect: "none", handling: isUnrelated ? "unclear" : "refused", code };
+}

@@ -1,0 +1,103 @@
+import type { Handling, Submission } from "../../../audit/input-rule.js";
+import type { Exchange, Locator } from "../../../capture/exchange.js";
+import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../reading/content.js";
+import { childOf, holdsObject, membersOf, type JsonObject, type Member } from "../../reading/members.js";
+import type { Bundle, Envelope } from "../constructions/artifacts.js";
+import { answerOf, type Effect } from "./answer.js";
+import { claimsToBePrivate } from "./operations.js";
+import { readPage, readReceipt, type Page, type Stamp } from "./page.js";
+import { channelsIn, digestsIn, type ChannelReport, type ReportedDigest } from "./reports.js";
+import { bundleOf, contentOfArtifact, envelopeOf, idOf, looksLikeBundle } from "./shapes.js";
+
+export interface Found<Artifact> {
+  readonly value: Artifact;
+  readonly member: Member;
+  /** See `contentOfArtifact`. */
+  readonly content: string;
+}
+
+function found<Artifact extends object>(
+  member: Member | undefined,
+  read: (value: unknown) => Artifact | undefined,
+): Found<Artifact> | undefined {
+  const value = read(member?.value);
+  return member && value && { value, member, content: contentOfArtifact(value) };
+}
+
+/** The bodies of a call. A bare document stands for one of them, and names the operation itself. */
+export interface Bodies {
+  readonly request: Content;
+  readonly reply: Content;
+  readonly operation?: string;
+}
+
+/** One exchange, read as far as its operation allows. It lives only while the exchange rules run. */
+export class Call implements Submission {
+  /** Set by the session: the visitor, as far as it is known by now. */
+  caller: string | undefined;
+  readonly request: Content;
+  readonly reply: Content;
+  /** The request's body, when it is an object. */
+  readonly body: Member<JsonObject> | undefined;
+  readonly operation: string | undefined;
+  readonly isPrivate: boolean;
+  /** 0 when there is no reply. */
+  readonly status: number;
+  readonly effect: Effect;
+  readonly handling: Handling | undefined;
+  readonly code: string | undefined;
+  /** Every member of the reply. */
+  readonly members: readonly Member[];
+  readonly sentBundle: Found<Bundle> | undefined;
+  readonly sentEnvelope: Found<Envelope> | undefined;
+  readonly servedBundles: readonly Found<Bundle>[] = [];
+  readonly channels: readonly ChannelReport[] = [];
+  readonly digests: readonly ReportedDigest[] = [];
+  readonly page: Page | undefined;
+  readonly receipt: Stamp | undefined;
+
+  constructor(
+    readonly at: Locator,
+    { request, reply, operation: declared }: Bodies,
+    readonly exchange?: Exchange,
+  ) {
+    [this.request, this.reply] = [request, reply];
+    this.body = request.root && holdsObject(request.root) ? request.root : undefined;
+    const operation = declared ?? this.body?.value["operation"];
+    this.operation = typeof operation === "string" ? operation : undefined;
+    this.isPrivate = claimsToBePrivate(operation);
+    this.status = exchange?.reply?.status ?? 0;
+    const answer = answerOf(exchange ? this.status : 200, reply);
+    [this.effect, this.code] = [answer.effect, answer.code];
+    this.handling = exchange && answer.handling;
+    this.members = reply.root ? membersOf(reply.root) : [];
+    if (operation === "private_key_publish") this.sentBundle = found(this.member("bundle"), bundleOf);
+    if (operation === "private_send") this.sentEnvelope = found(this.member("envelope"), envelopeOf);
+    // Capabilities may quote the contract, whose schemas look like the objects that they describe.
+    if (!this.succeeded || !this.isPrivate || operation === "private_capabilities") return;
+    const message = idOf(this.sentEnvelope?.value.message_id) ?? this.id("message_id");
+    this.servedBundles = this.members.filter(looksLikeBundle).flatMap((each) => found(each, bundleOf) ?? []);
+    this.channels = channelsIn(this.members);
+    this.digests = digestsIn(this.members, message);
+    if (operation === "private_receive") this.page = readPage(reply, this.members);
+    if (this.sentEnvelope && message) this.receipt = readReceipt(this.members, message);
+  }
+
+  get succeeded(): boolean {
+    return this.effect === "done";
+  }
+
+  /** A member of the request. */
+  member(name: string): Member | undefined {
+    return this.body && childOf(this.body, name);
+  }
+
+  id(name: string): string | undefined {
+    return idOf(this.body?.value[name]);
+  }
+}
+
+export function callOf(exchange: Exchange): Call {
+  const request = contentOf(exchange.body, REQUEST_BODY);
+  return new Call(exchange.at, { request, reply: contentOf(exchange.reply?.body, REPLY_BODY) }, exchange);
+}

@@ -1,0 +1,35 @@
+import { getOrCreate } from "../../../audit/collections.js";
+import type { Exchange } from "../../../capture/exchange.js";
+
+/** The contract does not say how credentials travel, so any of these may be one. */
+const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;
+/** What recorders and people put in place of a token. It is the same for every caller. */
+const MASKED =
+  /redact|mask|hidden|remov|filter|censor|scrub|saniti[sz]|placeholder|\*{3}|x{5}|•|\.{3}|…|[<[{$]/i;
+
+export interface Credential {
+  /** The request has something that could be a credential. */
+  readonly isPresent: boolean;
+  /** Tells bearers apart and reveals nothing of the token. Undefined when it is masked or absent. */
+  readonly bearer: string | undefined;
+}
+
+export class Credentials {
+  private readonly known = new Map<string, Credential>();
+
+  of({ headers, query }: Exchange): Credential {
+    // Cookies and other headers may be shared by several agents, or change with each request.
+    const header = headers.get("authorization") ?? "";
+    const token = header.replace(/^\s*(bearer|basic|token)\b/i, "").trim();
+    if (token !== "" && !MASKED.test(token)) {
+      return getOrCreate(this.known, token, () => ({
+        isPresent: true,
+        bearer: `credential ${this.known.size + 1}`,
+      }));
+    }
+    const isPresent = [...headers.keys(), query.toLowerCase()].some(
+      (name) => name !== ":authority" && CARRIES_CREDENTIAL.test(name),
+    );
+    return { isPresent, bearer: undefined };
+  }
+}

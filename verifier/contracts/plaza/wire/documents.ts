@@ -1,0 +1,40 @@
+import type { BareDocument } from "../../../capture/exchange.js";
+import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../reading/content.js";
+import { isObject, membersOf, named, type Member } from "../../reading/members.js";
+import { Call } from "./call.js";
+import { isOperation } from "./operations.js";
+import { looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
+
+/** Bare documents that travel in a request or a reply. */
+export const WIRE_KINDS: readonly string[] = ["bundle", "envelope", "receive-page", "private-request"];
+
+export function wireKindOf(value: unknown): string | undefined {
+  if (!isObject(value)) return undefined;
+  const root: Member = { name: "", value };
+  const { operation, protocol } = value;
+  const isMarked = typeof protocol === "string" && protocol.startsWith("agent-plaza");
+  if (typeof operation === "string" && isOperation(operation)) return "private-request";
+  if (isMarked ? "key_id" in value : looksLikeBundle(root)) return "bundle";
+  if (isMarked ? "message_id" in value : looksLikeEnvelope(root)) return "envelope";
+  return named(membersOf(root), "next_after_seq") ? "receive-page" : undefined;
+}
+
+/** A bundle or an envelope alone. It is judged as the member of a request, and cited as the whole document. */
+class DocumentCall extends Call {
+  override member(): Member | undefined {
+    return this.request.root;
+  }
+}
+
+export function callOfDocument({ at, value, text }: BareDocument, kind: string): Call {
+  if (kind === "receive-page") {
+    const reply = jsonContent(REPLY_BODY, value, text);
+    return new Call(at, { request: NO_CONTENT, reply, operation: "private_receive" });
+  }
+  const bodies = { request: jsonContent(REQUEST_BODY, value, text), reply: NO_CONTENT };
+  if (kind === "private-request") return new Call(at, bodies);
+  return new DocumentCall(at, {
+    ...bodies,
+    operation: kind === "bundle" ? "private_key_publish" : "private_send",
+  });
+}

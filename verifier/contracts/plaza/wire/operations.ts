@@ -1,0 +1,49 @@
+import { parseJsonBody } from "../../../capture/body.js";
+import type { Exchange } from "../../../capture/exchange.js";
+import { isObject } from "../../reading/members.js";
+import { ENDPOINT } from "../constructions/constants.js";
+import type { PrivateRequest } from "../schemas/request.schema.js";
+
+export type Operation = PrivateRequest["operation"];
+
+/** Each private operation, and whether it changes what the relay stores. */
+const WRITES: Readonly<Record<Operation, boolean>> = {
+  private_capabilities: false,
+  private_status: false,
+  private_receive: false,
+  private_key_publish: true,
+  private_key_revoke: true,
+  private_channel_offer: true,
+  private_channel_accept: true,
+  private_channel_close: true,
+  private_send: true,
+  private_ack: true,
+};
+
+const DOWNLOAD = /^\/sdk\/[^/]+\/[^/]+\.zip(\.sha256)?$/;
+const NAMES_PRIVATE_OPERATION = /"operation"\s*:\s*"private_/;
+
+export function isOperation(name: string | undefined): name is Operation {
+  return name !== undefined && Object.hasOwn(WRITES, name);
+}
+
+export function isWrite(name: string | undefined): boolean {
+  return isOperation(name) && WRITES[name];
+}
+
+export function claimsToBePrivate(name: unknown): boolean {
+  return typeof name === "string" && name.startsWith("private_");
+}
+
+export function isDownload({ method, path }: Exchange): boolean {
+  return method === "GET" && DOWNLOAD.test(path);
+}
+
+export function recognises(exchange: Exchange, atItsOrigin: boolean): boolean {
+  const { method, path, body } = exchange;
+  if (method === "OPTIONS") return false;
+  if (path === ENDPOINT || (atItsOrigin && isDownload(exchange))) return true;
+  // A local tool call may wrap the same members around plaintext, lawfully, so only the top level counts.
+  const value = NAMES_PRIVATE_OPERATION.test(body.text) ? parseJsonBody(body)?.value : undefined;
+  return isObject(value) && typeof value["operation"] === "string" && isOperation(value["operation"]);
+}

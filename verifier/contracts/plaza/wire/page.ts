@@ -1,0 +1,110 @@
+// Receive pages and receipts: where a message's sequence and commit time stand.
+import type { Content } from "../../reading/content.js";
+import { holdsArray, membersOf, named, type JsonObject, type Member } from "../../reading/members.js";
+import { timeOf } from "../../reading/time.js";
+import type { Envelope } from "../constructions/artifacts.js";
+import { contentOfArtifact, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
+
+const SEQUENCE_NAME = /^(message_?)?seq(uence)?_?(no|num|number|id)?$/i;
+const NOT_A_SEQUENCE =
+  /round|count|total|limit|size|length|bytes|version|remaining|budget|attempt|_at$|time|next|last|after/i;
+const COMMIT_TIME_NAMES = [/^created_?at$/i, /^(committed|stored)_?at$/i];
+const SIGNED: ReadonlySet<string> = new Set(ENVELOPE_MEMBERS);
+
+/** What the relay adds to a message when it commits it. */
+export interface Stamp {
+  readonly sequence: bigint | undefined;
+  /** Members of different names may count different things. */
+  readonly sequenceName: string | undefined;
+  readonly createdAt: number | undefined;
+  /** The members beside the envelope. */
+  readonly members: readonly Member[];
+}
+
+export interface Delivery extends Stamp {
+  readonly member: Member<JsonObject>;
+  /** Undefined when some of its members are missing or sit elsewhere. */
+  readonly envelope: Envelope | undefined;
+  readonly content: string | undefined;
+}
+
+export interface Page {
+  readonly deliveries: readonly Delivery[];
+  /** The member `next_after_seq`. */
+  readonly cursor: Member | undefined;
+  /** The reply has one list, and every message in it was read, so one that is absent is really absent. */
+  readonly isLegible: boolean;
+}
+
+export function sequenceOf(value: unknown): bigint | undefined {
+  const isDecimal = typeof value === "string" ? /^\d{1,20}$/.test(value) : Number.isSafeInteger(value);
+  return isDecimal ? BigInt(value as string | number) : undefined;
+}
+
+function decimalsIn(members: readonly Member[]): Member[] {
+  return members.filter(({ name, value }) => sequenceOf(value) !== undefined && !NOT_A_SEQUENCE.test(name));
+}
+
+/** `echoed` is the name of the member that the page's cursor repeats. */
+function stampOf(members: readonly Member[], echoed?: string): Stamp {
+  const decimals = decimalsIn(members);
+  const texts = decimals.filter(({ value }) => typeof value === "string");
+  const sequence =
+    decimals.find(({ name }) => name === echoed) ??
+    decimals.find(({ name }) => SEQUENCE_NAME.test(name)) ??
+    (texts.length === 1 ? texts[0] : undefined);
+  const created = COMMIT_TIME_NAMES.map((name) => named(members, name)).find(Boolean);
+  return {
+    sequence: sequenceOf(sequence?.value),
+    sequenceName: sequence?.name,
+    createdAt: timeOf(created?.value),
+    members,
+  };
+}
+
+/** The list item that holds this member, which may be the member itself. */
+function itemOf(member: Member): Member | undefined {
+  return member.parent && (holdsArray(member.parent) ? member : itemOf(member.parent));
+}
+
+function besideEnvelope(envelope: Member): Member[] {
+  return membersOf(itemOf(envelope) ?? envelope.parent ?? envelope).filter(
+    ({ name, parent }) => !(parent?.value === envelope.value && SIGNED.has(name)),
+  );
+}
+
+function echoedName(items: readonly (readonly Member[])[], cursor: bigint | undefined): string | undefined {
+  const echoes = decimalsIn(items.at(-1) ?? []).filter(({ value }) => sequenceOf(value) === cursor);
+  return (echoes.find(({ name }) => SEQUENCE_NAME.test(name)) ?? echoes[0])?.name;
+}
+
+export function readPage({ text }: Content, members: readonly Member[]): Page {
+  const envelopes = members.filter(looksLikeEnvelope);
+  const cursor = named(members, "next_after_seq");
+  const items = envelopes.map(besideEnvelope);
+  const echoed = echoedName(items, sequenceOf(cursor?.value));
+  const deliveries = envelopes.map((member, index): Delivery => {
+    const envelope = envelopeOf(member.value);
+    const content = envelope && contentOfArtifact(envelope);
+    return { ...stampOf(items[index] as Member[], echoed), member, envelope, content };
+  });
+  const lists = members.filter(holdsArray);
+  const isLegible =
+    envelopes.length === 0
+      ? !text.includes("message_id") && lists.length > 0 && lists.every(({ value }) => value.length === 0)
+      : deliveries.every(({ envelope }) => envelope) &&
+        new Set(envelopes.map((each) => itemOf(each)?.parent)).size === 1;
+  return { deliveries, cursor, isLegible };
+}
+
+/** A reply may describe the channel too, with times of its own, so only the message's own object is read. */
+export function readReceipt(members: readonly Member[], messageId: string): Stamp {
+  const holders = members.flatMap(({ value, parent }) =>
+    parent && typeof value === "string" && value.toLowerCase() === messageId ? [parent] : [],
+  );
+  const sequenceHolder = members.find(({ name }) => SEQUENCE_NAME.test(name))?.parent;
+  const stamps = [...holders, ...(sequenceHolder ? [sequenceHolder] : [])].map((holder) =>
+    stampOf(membersOf(holder, (member) => member !== holder)),
+  );
+  return stamps.find(({ sequence }) => sequence !== undefined) ?? stamps[0] ?? stampOf([]);
+}

@@ -1,0 +1,86 @@
+// Recognises Plaza's objects and values by their form, wherever a reply nests them.
+import { fingerprint } from "../../reading/digests.js";
+import { holdsObject, isObject, type JsonObject, type Member } from "../../reading/members.js";
+import type { Bundle, Envelope } from "../constructions/artifacts.js";
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const SIGNATURE = /^[\w-]{86}$/;
+
+const BUNDLE_TEXTS = [
+  "protocol",
+  "suite",
+  "origin",
+  "visitor_id",
+  "device_id",
+  "key_id",
+  "created_at",
+  "expires_at",
+  "proof_signature",
+] as const;
+
+export const ENVELOPE_MEMBERS = [
+  "protocol",
+  "suite",
+  "origin",
+  "connection_id",
+  "channel_id",
+  "round_no",
+  "message_id",
+  "sender_id",
+  "recipient_id",
+  "sender_key_id",
+  "recipient_key_id",
+  "sent_at",
+  "expires_at",
+  "ciphertext",
+  "signature",
+] as const;
+
+/** UUIDs are signed as sent and compared without case. Anything else is no id, so it is never printed as one. */
+export function idOf(value: unknown): string | undefined {
+  return typeof value === "string" && UUID.test(value) ? value.toLowerCase() : undefined;
+}
+
+export function isSignature(value: unknown): value is string {
+  return typeof value === "string" && SIGNATURE.test(value);
+}
+
+export function looksLikeBundle(member: Member): member is Member<JsonObject> {
+  return holdsObject(member) && "signing_public_key" in member.value && "proof_signature" in member.value;
+}
+
+export function looksLikeEnvelope(member: Member): member is Member<JsonObject> {
+  return holdsObject(member) && "ciphertext" in member.value && "sender_key_id" in member.value;
+}
+
+/** The contract's members alone, in its order. Undefined when one is missing or of another type. */
+export function bundleOf(value: unknown): Bundle | undefined {
+  if (!isObject(value) || BUNDLE_TEXTS.some((name) => typeof value[name] !== "string")) return undefined;
+  const [signing, encryption] = [value["signing_public_key"], value["encryption_public_key"]];
+  if (!isObject(signing) || !isObject(encryption) || !idOf(value["key_id"])) return undefined;
+  if (typeof signing["x"] !== "string" || typeof encryption["x"] !== "string") return undefined;
+  const publicPart = ({ kty, crv, x }: JsonObject): JsonObject => ({ kty, crv, x });
+  const { protocol, suite, origin, visitor_id, device_id, key_id, created_at, expires_at } = value;
+  return {
+    ...{ protocol, suite, origin, visitor_id, device_id, key_id },
+    signing_public_key: publicPart(signing),
+    encryption_public_key: publicPart(encryption),
+    ...{ created_at, expires_at, proof_signature: value["proof_signature"] },
+  } as unknown as Bundle;
+}
+
+/** As `bundleOf`. */
+export function envelopeOf(value: unknown): Envelope | undefined {
+  if (!isObject(value) || !idOf(value["message_id"])) return undefined;
+  const envelope: Record<string, unknown> = {};
+  for (const name of ENVELOPE_MEMBERS) {
+    if (typeof value[name] !== (name === "round_no" ? "number" : "string")) return undefined;
+    envelope[name] = value[name];
+  }
+  return envelope as unknown as Envelope;
+}
+
+/** Equal for equal values, whatever order a relay gave the members. */
+export function contentOfArtifact(artifact: object): string {
+  return fingerprint(JSON.stringify(artifact));
+}
