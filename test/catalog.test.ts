@@ -76,13 +76,21 @@ for (const fault of FAULTS) {
         },
       );
     }
-    const accused = findings.filter(
-      ({ level, party }) => level === "violation" && !fault.trips.some((trip) => trip.party === party),
-    );
+    const advisories = findings.filter(({ level }) => level === "advisory");
+    t.same(advisories.filter(({ remedy }) => !remedy).map(describe), [], "each advisory has a remedy");
+    // Whoever draws an advisory has kept the contract.
+    const culprits = fault.trips.filter(({ level }) => level !== "advisory").map(({ party }) => party);
+    const accused = findings.filter(({ level, party }) => level === "violation" && !culprits.includes(party));
     t.same(accused.map(describe), [], "no innocent party is accused");
 
     const nearMiss = await audited(t, await fault.nearMiss());
-    for (const { clause, party } of fault.trips) {
+    for (const { clause, party, level } of fault.trips) {
+      if (level === "advisory") {
+        // An advisory has no verdict, so all that can show is its absence.
+        const drawn = nearMiss.findings.filter((finding) => finding.clause === clause);
+        t.same(drawn.map(describe), [], `the near miss draws no ${clause}`);
+        continue;
+      }
       const result = nearMiss.clauses.find((each) => each.id === clause && each.party === party);
       t.match(
         result,
