@@ -2,7 +2,7 @@
 // each skip some of those checks, so both providers make them here.
 import { toHex } from "./encodings.js";
 
-const FIELD_PRIME = 2n ** 255n - 19n;
+export const FIELD_PRIME = 2n ** 255n - 19n;
 /** L in RFC 8032 section 5.1. */
 export const GROUP_ORDER = 2n ** 252n + 27742317777372353535851937790883648493n;
 const ORDER_EIGHT_Y = 2707385501144840649318225287225658788936804267575313519463743609750303402022n;

@@ -3,6 +3,7 @@ import {
   createDecipheriv,
   createPrivateKey,
   createPublicKey,
+  diffieHellman,
   hash,
   hkdfSync,
   type KeyObject,
@@ -11,6 +12,9 @@ import {
 } from "node:crypto";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
+import { hash as blake2b } from "@stablelib/blake2b";
+import { openSecretBox, secretBox } from "@stablelib/nacl";
+import { hsalsa } from "@stablelib/xsalsa20";
 import type nacl from "tweetnacl";
 import {
   hasEd25519Lengths,
@@ -21,16 +25,21 @@ import {
 } from "./ed25519-checks.js";
 import { toBase64url, toHex } from "./encodings.js";
 import { memoise } from "./memoise.js";
-import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives } from "./primitives.js";
+import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
+import { isLowOrder } from "./sealed-box.js";
 
 /** The DER that precedes a raw Ed25519 seed in PKCS #8 (RFC 8410 section 7). */
 const PKCS8_PREFIX = "302e020100300506032b657004220420";
+const X25519_PKCS8_PREFIX = "302e020100300506032b656e04220420";
 
 const importPublicKey = memoise((x) =>
   createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } }),
 );
 const importSeed = memoise((hex) =>
   createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(PKCS8_PREFIX + hex, "hex") }),
+);
+const importSecret = memoise((hex) =>
+  createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(X25519_PKCS8_PREFIX + hex, "hex") }),
 );
 const verifyOnThreadPool = promisify(verify);
 
@@ -42,6 +51,11 @@ function signingKey(seed: Uint8Array): KeyObject {
   // OpenSSL would ignore the bytes after the 32nd.
   if (seed.length !== 32) throw new RangeError("An Ed25519 seed has 32 bytes");
   return importSeed(toHex(seed));
+}
+
+function agreementKey(secret: Uint8Array): KeyObject {
+  if (secret.length !== X25519_KEY_BYTES) throw new RangeError("An X25519 secret key has 32 bytes");
+  return importSecret(toHex(secret));
 }
 
 export const fast: Primitives = {
@@ -92,4 +106,26 @@ export const fast: Primitives = {
     const tweetnacl = createRequire(import.meta.url)("tweetnacl") as typeof nacl;
     return tweetnacl.sign.detached.verify(message, signature, publicKey);
   },
+
+  x25519PublicKey: (secret) =>
+    Buffer.from(createPublicKey(agreementKey(secret)).export({ format: "jwk" }).x!, "base64url"),
+
+  x25519(secret, publicKey) {
+    const privateKey = agreementKey(secret);
+    if (publicKey.length !== X25519_KEY_BYTES || isLowOrder(publicKey)) return undefined;
+    const key = { kty: "OKP", crv: "X25519", x: toBase64url(publicKey) };
+    return diffieHellman({ privateKey, publicKey: createPublicKey({ format: "jwk", key }) });
+  },
+
+  // node:crypto has no Salsa20, and no BLAKE2b shorter than 64 bytes.
+  blake2b: (data, length) => blake2b(data, length),
+
+  hsalsa20(key) {
+    const derived = new Uint8Array(32);
+    hsalsa(key, new Uint8Array(16), derived);
+    return derived;
+  },
+
+  secretboxSeal: secretBox,
+  secretboxOpen: (key, nonce, box) => openSecretBox(key, nonce, box) ?? undefined,
 };

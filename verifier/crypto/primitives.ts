@@ -1,5 +1,6 @@
 export const GCM_NONCE_BYTES = 12;
 export const GCM_TAG_BYTES = 16;
+export const X25519_KEY_BYTES = 32;
 
 /** What every construction is written over. Both providers give the same answer to every call. */
 export interface Primitives {
@@ -31,4 +32,16 @@ export interface Primitives {
   ed25519VerifyAhead(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): Promise<boolean>;
   /** Accepts what tweetnacl accepts: all of the above, and also S + L and points of small order. */
   ed25519VerifyLax(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean;
+  /** Unkeyed BLAKE2b (RFC 7693) with a digest of `length` bytes. */
+  blake2b(data: Uint8Array, length: number): Uint8Array;
+  /** Throws unless the secret has 32 bytes. */
+  x25519PublicKey(secret: Uint8Array): Uint8Array;
+  /** Undefined where libsodium refuses: a public key of low order, or of another length than 32 bytes. */
+  x25519(secret: Uint8Array, publicKey: Uint8Array): Uint8Array | undefined;
+  /** HSalsa20 of an all-zero block, which turns a shared secret into the key of a NaCl box. */
+  hsalsa20(key: Uint8Array): Uint8Array;
+  /** XSalsa20-Poly1305, with the tag first. */
+  secretboxSeal(key: Uint8Array, nonce: Uint8Array, plaintext: Uint8Array): Uint8Array;
+  /** Undefined when the tag does not match. */
+  secretboxOpen(key: Uint8Array, nonce: Uint8Array, box: Uint8Array): Uint8Array | undefined;
 }
