@@ -33,6 +33,12 @@ for (const contract of CONTRACTS) {
       t.ok(summary.trim(), `${id} has a summary`);
       t.ok(sources.length >= 1 && sources.length <= 5, `${id} has one to five sources`);
     }
+    const advisories = clauses.filter(({ basis }) => basis === "advisory");
+    t.same(
+      advisories.filter(({ remedy }) => !remedy).map(({ id }) => id),
+      [],
+      "advisories with no remedy for `explain` to print",
+    );
   });
 
   t.test(`${contract.name}: faults and checked duties cover each other`, async (t) => {
@@ -76,8 +82,6 @@ for (const fault of FAULTS) {
         },
       );
     }
-    const advisories = findings.filter(({ level }) => level === "advisory");
-    t.same(advisories.filter(({ remedy }) => !remedy).map(describe), [], "each advisory has a remedy");
     // Whoever draws an advisory has kept the contract.
     const culprits = fault.trips.filter(({ level }) => level !== "advisory").map(({ party }) => party);
     const accused = findings.filter(({ level, party }) => level === "violation" && !culprits.includes(party));

@@ -30,7 +30,10 @@ t.test("violations exit 1, and the text names each one in the JSON", async (t) =
   const { status, stdout } = wireproof(["audit", FAULTY, "--keys", KEYS]);
   t.equal(status, 1);
   for (const { level, party, clause } of report.findings)
-    t.match(stdout, `${level.toUpperCase()}  ${party}  ${clause}`);
+    t.match(
+      stdout,
+      level === "advisory" ? clause.split(".").at(-1) : `${level.toUpperCase()}  ${party}  ${clause}`,
+    );
 });
 
 t.test("too little evidence exits 3", async (t) => {

@@ -25,6 +25,8 @@ export interface CheckedClause extends ClauseText {
   readonly needs: readonly Need[];
   /** `stated` when absent. */
   readonly basis?: Basis;
+  /** What cures an advisory's weakness. `explain` prints it, and so does a finding with none of its own. */
+  readonly remedy?: string;
   /** Set on a clause that verifies one kind of signature: seeing some and checking none is too little evidence. */
   readonly verifiesSignatures?: true;
   readonly rules: readonly Rule[];

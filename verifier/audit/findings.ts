@@ -78,6 +78,7 @@ export class Findings {
   present(cause: Cause, locate: (citation: Citation) => Evidence): Finding {
     const { breach } = cause.first;
     const diagnosis = breach.diagnose?.();
+    const remedy = breach.remedy ?? cause.clause.remedy;
     return {
       clause: cause.clause.id,
       sources: [...cause.clause.sources],
@@ -89,7 +90,7 @@ export class Findings {
       ...(breach.expected !== undefined && { expected: breach.expected }),
       ...(breach.observed !== undefined && { observed: breach.observed }),
       ...(diagnosis !== undefined && { diagnosis }),
-      ...(breach.remedy !== undefined && { remedy: breach.remedy }),
+      ...(remedy !== undefined && { remedy }),
       ...(breach.assumes && { assumption: ASSUMPTIONS[this.coverage] }),
       count: cause.count,
       evidence: evidenceOf(cause).map(locate),

@@ -20,7 +20,11 @@ function decidedBy(clause: Clause): string[] {
   if (!isChecked(clause)) return field("unchecked", clause.unobservable);
   const { level, because } = levelOf(clause);
   const needs = clause.needs.map((need) => EVIDENCE[need]);
-  return [...fields("needs", needs), ...field("level", `${level}: ${because}`)];
+  return [
+    ...fields("needs", needs),
+    ...field("level", `${level}: ${because}`),
+    ...field("remedy", clause.remedy),
+  ];
 }
 
 function detail(clause: Clause, paint: Paint): string[] {

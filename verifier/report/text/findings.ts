@@ -1,24 +1,24 @@
-import type { Evidence, Finding, Level } from "../../../reports/report.schema.js";
+import type { Evidence, Finding } from "../../../reports/report.schema.js";
 import { field, fields, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
 
 const MOST_CALLERS = 3;
 const MOST_PLACES = 4;
 
 /** Gravest first. */
-const TONES: Record<Level, Tone> = { violation: "red", warning: "yellow", advisory: "cyan" };
+const TONES: Record<string, Tone> = { violation: "red", warning: "yellow" };
 
 /** `file:line` comes first, where editors and terminals make it a link. */
 function describePlace({ input, line, exchange, pointer }: Evidence): Text {
   return [`${input}:${line},`, ...(pointer ? [`exchange ${exchange},`, pointer] : [`exchange ${exchange}`])];
 }
 
-function findingSection(finding: Finding, paint: Paint): string[] {
+function findingSection(finding: Finding, tone: Tone, paint: Paint): string[] {
   const { level, clause, party, caller, callers, count, evidence } = finding;
   const agents = caller ? [caller] : callers;
   const places = evidence.slice(0, MOST_PLACES).map(describePlace);
   if (evidence.length > MOST_PLACES) places.push("and more, which --format json lists");
   return [
-    `${paint(TONES[level], level.toUpperCase())}  ${party}  ${paint("bold", clause)}`,
+    `${paint(tone, level.toUpperCase())}  ${party}  ${paint("bold", clause)}`,
     ...paragraph(finding.message),
     ...fields(agents.length > 1 ? "callers" : "caller", firstFew(agents, MOST_CALLERS)),
     ...field("expected", finding.expected),
@@ -32,7 +32,9 @@ function findingSection(finding: Finding, paint: Paint): string[] {
 }
 
 export function findingSections(findings: readonly Finding[], paint: Paint): string[][] {
-  return Object.keys(TONES)
-    .flatMap((level) => findings.filter((finding) => finding.level === level))
-    .map((finding) => findingSection(finding, paint));
+  return Object.entries(TONES).flatMap(([level, tone]) =>
+    findings
+      .filter((finding) => finding.level === level)
+      .map((finding) => findingSection(finding, tone, paint)),
+  );
 }

@@ -27,7 +27,9 @@ export function outcomeSentence({ findings, options }: Report): string {
 
   const parts = [violations.length ? `${counted(violations.length, "violation")} ${blame}` : none];
   if (at("warning").length) parts.push(counted(at("warning").length, "warning"));
-  if (at("advisory").length) parts.push(counted(at("advisory").length, "advisory", "advisories"));
+  // The text names each advisory once, however many findings it has.
+  const advisories = new Set(at("advisory").map(({ clause }) => clause)).size;
+  if (advisories) parts.push(counted(advisories, "advisory", "advisories"));
   return `${parts.join(", ")}.`;
 }
 

@@ -37,6 +37,8 @@ export interface Version {
   readonly digest: string | undefined;
   /** The digest is that of this envelope with some lawful projection, or as some request sent it. */
   digestFits: boolean;
+  /** It fits with a projection other than null, which anyone who holds the record can therefore find. */
+  readonly digestShowsProjection: boolean;
   /** A create that sent this envelope returned it, so its digest is judged against that request. */
   answersCreate: boolean;
   firstSeen: Fact;

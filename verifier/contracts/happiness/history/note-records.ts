@@ -17,13 +17,16 @@ const PROJECTION_TEXTS = [null, ...PROJECTIONS].map(
   (projection) => `"projection":${tryCanonicalJson(projection)}`,
 );
 
+type Fit = Pick<SentCheckin, "digest" | "projection">;
+
 /** A record hides its projection, which its digest covers, so all 25 are tried. */
-function digestThatFits(crypto: Primitives, record: ServedRecord): string | undefined {
+function digestThatFits(crypto: Primitives, record: ServedRecord): Fit | undefined {
   const own = Object.entries(record.member.value).filter(([name]) => ENVELOPE_MEMBERS.has(name));
   const redacted = tryCanonicalJson({ id: record.id, ...Object.fromEntries(own), projection: null });
   for (const text of record.digests.length > 0 && redacted ? PROJECTION_TEXTS : []) {
     const digest = crypto.sha256Hex((redacted as string).replace('"projection":null', text));
-    if (record.digests.some(({ value }) => value === digest)) return digest;
+    if (record.digests.some(({ value }) => value === digest))
+      return { digest, projection: PROJECTIONS[PROJECTION_TEXTS.indexOf(text) - 1] };
   }
   return undefined;
 }
@@ -32,13 +35,13 @@ export function isForeign({ owner }: ServedRecord, caller: string | undefined): 
   return owner !== undefined && caller !== undefined && owner.value !== caller;
 }
 
-/** `sentDigest` saves the search when the request is at hand. */
+/** `sent` saves the search when the request is at hand. */
 export function versionOf(
   facts: CallerFacts,
   fact: Fact,
   call: Call,
   record: ServedRecord,
-  sentDigest?: string,
+  sent?: Fit,
 ): Version | undefined {
   const { id, content, digests } = record;
   if (id === undefined || isForeign(record, call.caller)) return undefined;
@@ -58,10 +61,10 @@ export function versionOf(
     if (fact.end < known.firstSeen.end) known.firstSeen = fact;
     return known;
   }
-  const fitting = digests.some(({ value }) => value === sentDigest)
-    ? sentDigest
+  const fitting = digests.some(({ value }) => value === sent?.digest)
+    ? sent
     : digestThatFits(call.reader.crypto, record);
-  const digest = fitting ?? digests[0]?.value;
+  const digest = fitting?.digest ?? digests[0]?.value;
   const version = {
     id,
     content,
@@ -70,6 +73,7 @@ export function versionOf(
     revision,
     digest,
     digestFits: fitting !== undefined,
+    digestShowsProjection: fitting?.projection !== undefined,
     answersCreate: false,
     firstSeen: fact,
   };
@@ -120,7 +124,7 @@ export function digestOmitsProjection({ sent, records: [record], reader }: Call)
 export function noteCreate(facts: CallerFacts, fact: Fact, call: Call): CreateFact {
   const sent = sentCheckin(call.sent);
   const [record] = call.records;
-  const version = record && versionOf(facts, fact, call, record, sent?.digest);
+  const version = record && versionOf(facts, fact, call, record, sent);
   if (version && version.content === sent?.content) {
     version.answersCreate = true;
     version.digestFits ||= version.digest === sent.digest;

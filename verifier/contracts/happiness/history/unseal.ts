@@ -27,6 +27,7 @@ export interface Plaintext {
 export interface Unsealed extends Occasion {
   readonly id: string;
   readonly pointer: string;
+  readonly ciphertextBytes: number;
   readonly hasKey: boolean;
   readonly plaintext: Plaintext | undefined;
   /** As sent; undefined for a record, which hides it. */
@@ -134,6 +135,7 @@ export class Unsealer {
       caller,
       id,
       pointer,
+      ciphertextBytes: sealed.ciphertext.length,
       hasKey,
       plaintext,
       projection: wasSent ? member.value["projection"] : undefined,

@@ -1,4 +1,5 @@
 import type { Topic } from "../../../audit/clause.js";
+import { advisories } from "./advisories.js";
 import { aggregate } from "./aggregate.js";
 import { authentication } from "./authentication.js";
 import { checkin } from "./checkin.js";
@@ -52,5 +53,6 @@ export const TOPICS: readonly Topic[] = [
   feedbackRequest,
   feedbackLifecycle,
   client,
+  advisories,
   unobservable,
 ];
