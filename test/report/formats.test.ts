@@ -57,6 +57,25 @@ t.test("a clean run fits a screen, however many inputs and reasons it has", asyn
   t.equal(tallied, 37, "every unchecked duty is counted");
 });
 
+t.test("advisories are named once, after the findings, and leave a clean run on one screen", async (t) => {
+  const findings = [..."0123456789", "0"].map((digit) =>
+    finding({ level: "advisory", clause: `toy.advisory.a-known-weakness-${digit}` }),
+  );
+  const clauses = [..."abcd"].map((letter) =>
+    row({ verdict: "inconclusive", reason: `${letter} ${"so long ".repeat(14)}`, remedy: "Supply it." }),
+  );
+  const output = text(
+    report({
+      findings,
+      clauses: [row(), row({ party: "client" }), row({ verdict: "unexercised" }), ...clauses],
+    }),
+  );
+  t.ok(output.split("\n").length <= 24, "24 lines", { output });
+  t.match(output, /^CLEAN .*, 10 advisories\..*wireproof explain toy\.advisory\).* other reasons/s);
+  t.equal(output.match(/a-known-weakness-\d/g)?.length, 10);
+  t.match(text(report({ findings: [...findings, finding({ level: "warning" })] })), /WARNING.*Advisories/s);
+});
+
 t.test("the next step fits what was already given", async (t) => {
   const open = { verdict: "inconclusive", reason: "Missing.", remedy: "Supply it." } as const;
   const clauses = [row({ ...open, flag: "--keys FILE" })];

@@ -3,7 +3,6 @@ import type { ClauseResult, Report, Verdict } from "../../../reports/report.sche
 import { groupBy } from "../../audit/collections.js";
 import { counted, hanging, paragraph, type Paint } from "./layout.js";
 
-const MOST_REASONS = 3;
 const KEYS_FALL_SHORT = "The keys given do not open everything. Add those of any other agents.";
 
 function withVerdict(rows: readonly ClauseResult[], ...verdicts: Verdict[]): ClauseResult[] {
@@ -34,9 +33,9 @@ function checkedLines({ clauses, contracts }: Report, paint: Paint): string[] {
   return [paint("bold", heading), ...byParty];
 }
 
-function uncheckedLines(clauses: readonly ClauseResult[], paint: Paint): string[] {
+function uncheckedLines(clauses: readonly ClauseResult[], mostReasons: number, paint: Paint): string[] {
   const inconclusive = withVerdict(clauses, "inconclusive");
-  const reasons = largestGroups(inconclusive, "reason").slice(0, MOST_REASONS);
+  const reasons = largestGroups(inconclusive, "reason").slice(0, mostReasons);
   const explained = reasons.reduce((sum, [, rows]) => sum + rows.length, 0);
   const partly = withVerdict(clauses, "pass").filter(({ counts }) => counts.undecided > 0);
   const lines = [
@@ -69,8 +68,12 @@ function nextStepLines({ clauses, options }: Report, paint: Paint): string[] {
   ];
 }
 
-export function coverageSections(report: Report, paint: Paint): string[][] {
+export function coverageSections(report: Report, mostReasons: number, paint: Paint): string[][] {
   const { clauses } = report;
   if (clauses.length === 0) return [];
-  return [checkedLines(report, paint), uncheckedLines(clauses, paint), nextStepLines(report, paint)];
+  return [
+    checkedLines(report, paint),
+    uncheckedLines(clauses, mostReasons, paint),
+    nextStepLines(report, paint),
+  ];
 }

@@ -6,13 +6,23 @@ import { findingSections } from "./findings.js";
 import { bullet, page, type Paint } from "./layout.js";
 import { outcomeSection } from "./outcome.js";
 
+const SCREEN_LINES = 24;
+const MOST_REASONS = 3;
+
 export function renderText(report: Report, gate: Gate, paint: Paint): string {
   const { findings, notes } = report;
-  return page([
-    outcomeSection(report, gate, paint),
-    ...findingSections(findings, paint),
-    ...advisorySections(findings, paint),
-    notes.length ? [paint("bold", "Notes"), ...notes.flatMap(bullet)] : [],
-    ...coverageSections(report, paint),
-  ]);
+  const withReasons = (most: number): string =>
+    page([
+      outcomeSection(report, gate, paint),
+      ...findingSections(findings, paint),
+      ...advisorySections(findings, paint),
+      notes.length ? [paint("bold", "Notes"), ...notes.flatMap(bullet)] : [],
+      ...coverageSections(report, most, paint),
+    ]);
+  // The rarer reasons for leaving a duty undecided give way, if that brings the whole onto one screen.
+  for (let most = MOST_REASONS; most > 0; most--) {
+    const text = withReasons(most);
+    if (text.split("\n").length <= SCREEN_LINES) return text;
+  }
+  return withReasons(MOST_REASONS);
 }
