@@ -14,6 +14,7 @@ function validatorSource(schema: JSONSchema, typeName: string): string {
     allowUnionTypes: true,
     discriminator: true,
     strictTypes: false,
+    keywords: ["tsType"],
     code: { source: true, esm: true },
   });
   const imports = new Set<string>();

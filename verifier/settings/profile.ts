@@ -2,12 +2,16 @@ import { createHash } from "node:crypto";
 import { inputError } from "../capture/input-error.js";
 import { splitUrl } from "../capture/url.js";
 import { isAddress } from "../contracts/happiness/constructions/address.js";
+import { checkPlazaLayouts } from "../contracts/plaza/constructions/check-layouts.js";
 import { canonicalJson } from "../crypto/canonical-json.js";
-import { validate, type HappinessProfile, type Profile } from "./profile.schema.js";
+import { validate, type HappinessProfile, type PlazaProfile, type Profile } from "./profile.schema.js";
+import type { Path } from "./schema-problem.js";
 import { loadSettings, type Settings } from "./settings-file.js";
 
-export type { HappinessProfile, Profile };
+export type { HappinessProfile, PlazaProfile, Profile };
 export type ProfileSource = string | Profile;
+
+type Mistake = Settings<Profile>["mistake"];
 
 const NOT_AN_ADDRESS = "is not a valid agnt1 address";
 
@@ -19,19 +23,30 @@ export async function loadProfile(source: ProfileSource): Promise<{ profile: Pro
   // A copy, without the undefined members that a caller's object may have.
   const profile = JSON.parse(JSON.stringify(value)) as Profile;
   if (profile.happiness) settleHappiness(profile.happiness, mistake);
+  if (profile.plaza) settlePlaza(profile.plaza, mistake);
   return { profile, sha256: createHash("sha256").update(canonicalJson(profile)).digest("hex") };
 }
 
 /** Checks the addresses, and spells the origins as exchanges do. */
-function settleHappiness(happiness: HappinessProfile, mistake: Settings<Profile>["mistake"]): void {
+function settleHappiness(happiness: HappinessProfile, mistake: Mistake): void {
   const { owner, maintainers = [] } = happiness;
   if (owner !== undefined && !isAddress(owner)) throw mistake(["happiness", "owner"], NOT_AN_ADDRESS);
   const stranger = maintainers.findIndex((address) => !isAddress(address));
   if (stranger >= 0) throw mistake(["happiness", "maintainers", stranger], NOT_AN_ADDRESS);
 
-  happiness.origins &&= happiness.origins.map((text, index) => {
-    const url = splitUrl(text.trim());
-    if (typeof url === "object") return url.origin;
-    throw mistake(["happiness", "origins", index], "must be a URL that starts with http:// or https://");
-  });
+  happiness.origins &&= happiness.origins.map((text, index) =>
+    originAt(["happiness", "origins", index], text, mistake),
+  );
+}
+
+function settlePlaza(plaza: PlazaProfile, mistake: Mistake): void {
+  plaza.origins &&= plaza.origins.map((text, index) => originAt(["plaza", "origins", index], text, mistake));
+  if (plaza.origin !== undefined) plaza.origin = originAt(["plaza", "origin"], plaza.origin, mistake);
+  checkPlazaLayouts(plaza.layouts ?? {}, (path, problem) => mistake(["plaza", "layouts", ...path], problem));
+}
+
+function originAt(path: Path, text: string, mistake: Mistake): string {
+  const url = splitUrl(text.trim());
+  if (typeof url === "object") return url.origin;
+  throw mistake(path, "must be a URL that starts with http:// or https://");
 }

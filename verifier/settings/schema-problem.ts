@@ -4,6 +4,8 @@ import { closest, distance } from "fastest-levenshtein";
 /** The names and indexes that lead from a file's root to one value. */
 export type Path = readonly (string | number)[];
 
+const MOST_SUGGESTIONS = 12;
+
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   array: "a list",
   boolean: "true or false",
@@ -29,7 +31,13 @@ export function schemaProblem(error: ErrorObject): { path: Path; problem: string
     }
     case "type": {
       const types = [params.type as string | string[]].flat();
-      return { path, problem: `must be ${types.map((type) => TYPE_NAMES[type]).join(" or ")}` };
+      // YAML reads 00, 1.0 and true as other things than text.
+      const isUnquoted =
+        path.includes("layouts") &&
+        types.includes("string") &&
+        ["number", "boolean"].includes(typeof error.data);
+      const hint = isUnquoted ? "; put it in quotes" : "";
+      return { path, problem: `must be ${types.map((type) => TYPE_NAMES[type]).join(" or ")}${hint}` };
     }
     case "required":
       return { path, problem: `lacks the member ${params.missingProperty}` };
@@ -56,9 +64,21 @@ export function describePath(path: Path): string {
   return steps.join("").slice(1) || "the top level";
 }
 
-function suggestion(name: string, known: string[]): string {
+/** The way to a value that is nested past `limit`, as one that holds itself through a YAML alias is. */
+export function pathPastDepth(value: unknown, limit: number): Path | undefined {
+  if (typeof value !== "object" || value === null) return undefined;
+  if (limit === 0) return [];
+  for (const [name, member] of Object.entries(value)) {
+    const path = pathPastDepth(member, limit - 1);
+    if (path) return [name, ...path];
+  }
+  return undefined;
+}
+
+export function suggestion(name: string, known: readonly string[]): string {
   const typed = name.slice(0, 64).toLowerCase();
   const nearest: string | undefined = closest(typed, known);
   const isClose = nearest !== undefined && distance(typed, nearest) <= nearest.length / 2;
-  return isClose ? `did you mean ${nearest}?` : `expected ${known.join(", ")}`;
+  if (isClose) return `did you mean ${nearest}?`;
+  return `expected ${known.slice(0, MOST_SUGGESTIONS).join(", ")}${known.length > MOST_SUGGESTIONS ? ", ..." : ""}`;
 }

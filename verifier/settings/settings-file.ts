@@ -5,10 +5,11 @@ import { fileError, inputError } from "../capture/input-error.js";
 import { MIB } from "../capture/limits.js";
 import { decodeUtf8 } from "../crypto/encodings.js";
 import type { WireproofError } from "../errors.js";
-import { describePath, schemaProblem, type Path } from "./schema-problem.js";
+import { describePath, pathPastDepth, schemaProblem, type Path } from "./schema-problem.js";
 import { parseYaml, type YamlDocument } from "./yaml-document.js";
 
 const MAX_BYTES = 4 * MIB;
+const MAX_DEPTH = 128;
 
 export interface Settings<Value> {
   readonly value: Value;
@@ -30,6 +31,9 @@ export async function loadSettings<Value extends object>(
   const mistake = (path: Path, problem: string): WireproofError =>
     inputError(name, lineOf(path), `${describePath(path)} ${problem}`);
 
+  const tooDeep = pathPastDepth(value, MAX_DEPTH);
+  if (tooDeep)
+    throw mistake(tooDeep.slice(0, 3), `holds itself, or nests past the limit of ${MAX_DEPTH} levels`);
   if (validate(value)) return { value, mistake };
   const { path, problem } = schemaProblem(validate.errors![0]!);
   throw mistake(path, problem);

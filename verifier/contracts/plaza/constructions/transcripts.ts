@@ -1,0 +1,127 @@
+import { getOrCreate } from "../../../audit/collections.js";
+import { equalBytes, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
+import type { Layouts } from "../../../crypto/layout/part.js";
+import { otherReadingsOf, type Reading } from "../../../crypto/layout/readings.js";
+import { Renderer, type Render } from "../../../crypto/layout/render.js";
+import { TEXT_ENCODINGS } from "../../../crypto/layout/steps.js";
+import { bytesOf } from "../../../crypto/layout/values.js";
+import { reach } from "../../../crypto/layout/walk.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
+import {
+  DIGEST_KINDS,
+  type Context,
+  type DigestKind,
+  type SignedKind,
+  type TranscriptName,
+} from "./artifacts.js";
+import { orient, scopeOf, VOCABULARY, type LayoutName, type LayoutScope } from "./vocabulary.js";
+import { contextOfWitness } from "./witness.js";
+
+/** A hash as raw bytes, then in each text encoding. */
+export const HASH_SPELLINGS: readonly string[][] = [
+  [],
+  ...Object.keys(TEXT_ENCODINGS).map((name) => [name]),
+].map((steps) => ["sha256", ...steps]);
+
+/** One deployment's transcripts, as its profile lays them out. */
+export class Transcripts {
+  readonly layouts: Layouts;
+  /** An acknowledgement cannot be checked from a kept envelope digest alone. */
+  readonly acksNeedCiphertext: boolean;
+  private readonly renderer: Renderer<LayoutScope>;
+  private readonly readings = new Map<LayoutName, Reading[]>();
+  private readonly witnessed = new Map<SignedKind, boolean>();
+  private readonly headerMarks: Render<LayoutScope>[];
+
+  constructor(
+    private readonly crypto: Primitives,
+    readonly profile: PlazaProfile,
+  ) {
+    this.layouts = profile.layouts ?? {};
+    this.renderer = new Renderer(crypto, this.layouts, VOCABULARY);
+    const isDigestSure = this.readingsOf("envelope_digest").length === 0;
+    this.acksNeedCiphertext = reach(this.layouts, "acknowledgement").some(
+      ({ mention, through }) =>
+        mention?.name === "envelope.ciphertext" &&
+        !(
+          isDigestSure &&
+          through.some(({ name, steps }) => name === "envelope_digest" && steps[0] === "sha256")
+        ),
+    );
+    const marks = this.has("sealed_payload")
+      ? reach(this.layouts, "sealed_payload").flatMap(({ mention, part }) =>
+          mention?.name === "envelope_header" ? [part] : [],
+        )
+      : HASH_SPELLINGS.map((steps) => ["$envelope_header", ...steps].join("|"));
+    this.headerMarks = this.has("envelope_header") ? marks.map((mark) => this.renderer.compile(mark)) : [];
+  }
+
+  has(name: LayoutName): boolean {
+    return Object.hasOwn(this.layouts, name);
+  }
+
+  /** Undefined without a layout, or when the context lacks or misspells a value that it needs. */
+  render(name: TranscriptName, context: Context, reading?: Reading): Uint8Array | undefined {
+    if (!this.has(name)) return undefined;
+    // A digest may be asked for from either end of the channel. A signature's signer is the one given.
+    const isDigest = (DIGEST_KINDS as readonly string[]).includes(name);
+    const value = this.renderer.layout(name)(
+      isDigest ? orient(name, scopeOf(context)) : scopeOf(context),
+      reading,
+    );
+    return value === undefined ? undefined : bytesOf(value);
+  }
+
+  digest(name: DigestKind, context: Context): Uint8Array | undefined {
+    const bytes = this.render(name, context);
+    return bytes && this.crypto.sha256(bytes);
+  }
+
+  /** What else the transcript could be, under the ambiguities that the profile records. */
+  otherReadings(name: TranscriptName, context: Context): Uint8Array[] {
+    const own = this.render(name, context);
+    const distinct: Uint8Array[] = own ? [own] : [];
+    for (const reading of this.readingsOf(name)) {
+      const bytes = this.render(name, context, reading);
+      if (bytes && !distinct.some((known) => equalBytes(known, bytes))) distinct.push(bytes);
+    }
+    return distinct.slice(own ? 1 : 0);
+  }
+
+  /** A signature stored in the profile verifies under this layout. */
+  isWitnessed(name: SignedKind): boolean {
+    return getOrCreate(this.witnessed, name, () => {
+      const witness = this.profile.witnesses?.[name];
+      if (!witness) return false;
+      const context = contextOfWitness(witness);
+      const key = fromAnyBase64(witness.signer.signing_public_key.x);
+      const [bytes, signature] = [this.render(name, context), fromAnyBase64(witness.signature)];
+      return !!(key && bytes && signature) && this.crypto.ed25519Verify(key, bytes, signature);
+    });
+  }
+
+  /** The hash is searched for, since the rest of a payload is the clients' own affair. */
+  payloadBindsHeader(payload: Uint8Array, context: Context): boolean | undefined {
+    if (!this.render("envelope_header", context)) return undefined;
+    const [bytes, scope] = [Buffer.from(payload), scopeOf(context)];
+    return [undefined, ...this.readingsOf("envelope_header")].some((reading) =>
+      this.headerMarks.some((render) => {
+        const mark = render(scope, reading);
+        return mark !== undefined && bytes.includes(Buffer.from(bytesOf(mark)));
+      }),
+    );
+  }
+
+  /** Without a payload layout: the header's hash, if that has a layout, and then the text. */
+  payloadOf(text: string, context: Context): Uint8Array {
+    const scope = orient("sealed_payload", { ...scopeOf(context), text });
+    const value = this.has("sealed_payload") ? this.renderer.layout("sealed_payload")(scope) : undefined;
+    if (value !== undefined) return bytesOf(value);
+    return Buffer.concat([this.digest("envelope_header", context) ?? new Uint8Array(), utf8(text)]);
+  }
+
+  private readingsOf(name: LayoutName): Reading[] {
+    return getOrCreate(this.readings, name, () => otherReadingsOf(this.layouts, name));
+  }
+}

@@ -1,0 +1,136 @@
+// The names that Plaza's layouts may use.
+import type { ValueType } from "../../../crypto/layout/values.js";
+import type { Field, Vocabulary } from "../../../crypto/layout/vocabulary.js";
+import type { Bundle, Context, TranscriptName } from "./artifacts.js";
+
+export type LayoutName = TranscriptName | "sealed_payload";
+
+export interface LayoutScope extends Context {
+  /** The bundle that a layout was mentioned for. The signer's, unless it says otherwise. */
+  readonly bundle?: Bundle | undefined;
+  /** The message, in a sealed payload. */
+  readonly text?: string;
+}
+
+type Pair = readonly [Bundle | undefined, Bundle | undefined];
+
+const LONGEST_CIPHERTEXT = 16_384;
+
+function holds(bundle: Bundle | undefined, keyId: unknown): boolean {
+  return typeof keyId === "string" && bundle?.key_id.toLowerCase() === keyId.toLowerCase();
+}
+
+function byOffer({ signer, peer, offer, acceptance }: Context): Pair {
+  const initiatorKey = offer?.key_id ?? acceptance?.peer_key_id;
+  const responderKey = offer?.peer_key_id ?? acceptance?.key_id;
+  if (holds(signer, initiatorKey) || holds(peer, responderKey)) return [signer, peer];
+  return holds(peer, initiatorKey) || holds(signer, responderKey) ? [peer, signer] : [undefined, undefined];
+}
+
+function sortedBy(member: "visitor_id" | "key_id"): (context: Context) => Pair {
+  return ({ signer, peer }) => {
+    if (!signer || !peer) return [undefined, undefined];
+    return signer[member] <= peer[member] ? [signer, peer] : [peer, signer];
+  };
+}
+
+/** Each way to tell a channel's two bundles apart, with its names for them. */
+export const ROLE_PAIRS: readonly { names: readonly [string, string]; of(context: Context): Pair }[] = [
+  { names: ["signer", "peer"], of: ({ signer, peer }) => [signer, peer] },
+  { names: ["initiator", "responder"], of: byOffer },
+  { names: ["lower_visitor", "higher_visitor"], of: sortedBy("visitor_id") },
+  { names: ["lower_key", "higher_key"], of: sortedBy("key_id") },
+];
+
+const ROLES = new Map<string, (scope: LayoutScope) => Bundle | undefined>(
+  ROLE_PAIRS.flatMap(({ names, of }) =>
+    names.map((name, side) => [name, (scope) => of(scope)[side]] as const),
+  ),
+);
+
+export const CONSTANTS = ["protocol", "suite", "origin"] as const;
+
+export const MEMBERS = {
+  bundle: [
+    ...CONSTANTS,
+    ...["visitor_id", "device_id", "key_id", "signing_public_key.x", "encryption_public_key.x"],
+    ...["created_at", "expires_at", "proof_signature"],
+  ],
+  offer: ["connection_id", "channel_id", "key_id", "peer_key_id", "request_key", "expires_at", "signature"],
+  acceptance: ["connection_id", "channel_id", "key_id", "peer_key_id", "signature"],
+  envelope: [
+    ...CONSTANTS,
+    ...["connection_id", "channel_id", "round_no", "message_id", "sender_id", "recipient_id"],
+    ...["sender_key_id", "recipient_key_id", "sent_at", "expires_at", "ciphertext", "signature"],
+  ],
+  acknowledgement: ["connection_id", "channel_id", "key_id", "message_id", "signature"],
+} as const satisfies Record<string, readonly string[]>;
+
+export type Artifact = keyof typeof MEMBERS;
+
+/** The artifact that each layout is about. */
+export const SUBJECTS: Readonly<Record<LayoutName, Artifact>> = {
+  key_proof: "bundle",
+  fingerprint: "bundle",
+  offer: "offer",
+  offer_digest: "offer",
+  acceptance: "acceptance",
+  envelope_header: "envelope",
+  envelope: "envelope",
+  envelope_digest: "envelope",
+  acknowledgement: "acknowledgement",
+  sealed_payload: "envelope",
+};
+
+export const LAYOUT_NAMES = Object.keys(SUBJECTS) as LayoutName[];
+
+function typeOf(member: string): ValueType {
+  if (/_id$|^request_key$/.test(member)) return "uuid";
+  if (/signature$|\.x$|^ciphertext$/.test(member)) return "base64url";
+  return member.endsWith("_at") ? "time" : member === "round_no" ? "number" : "text";
+}
+
+type NamedField = [string, Field<LayoutScope>];
+
+function fieldsOf(
+  holder: string,
+  members: readonly string[],
+  find: (scope: LayoutScope) => unknown,
+): NamedField[] {
+  return members.map((member) => {
+    const path = member.split(".");
+    const read = (scope: LayoutScope): unknown =>
+      path.reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], find(scope));
+    const longest = member === "ciphertext" ? LONGEST_CIPHERTEXT : undefined;
+    return [`${holder}.${member}`, { type: typeOf(member), longest, read }];
+  });
+}
+
+/** A layout's signer is whoever signs its own artifact: in an acceptance, the offer's signer is the peer. */
+export function orient(layout: string, scope: LayoutScope): LayoutScope {
+  const { signer, peer } = scope;
+  const subject = SUBJECTS[layout as LayoutName];
+  if (!(LAYOUT_NAMES as string[]).includes(layout) || subject === "bundle") return scope;
+  const keyId = subject === "envelope" ? scope.envelope?.sender_key_id : scope[subject]?.key_id;
+  const isTurned = holds(peer, keyId) && !holds(signer, keyId);
+  return isTurned ? { ...scope, signer: peer, peer: signer, bundle: peer } : scope;
+}
+
+export const VOCABULARY: Vocabulary<LayoutScope> = {
+  fields: new Map<string, Field<LayoutScope>>([
+    ...CONSTANTS.map((name): NamedField => [name, { type: "text", read: ({ bundle }) => bundle?.[name] }]),
+    ...Object.entries(MEMBERS).flatMap(([holder, members]) =>
+      fieldsOf(holder, members, (scope) => scope[holder as Artifact]),
+    ),
+    ...[...ROLES].flatMap(([role, find]) => fieldsOf(role, MEMBERS.bundle, find)),
+    ["text", { type: "text", longest: LONGEST_CIPHERTEXT, read: ({ text }) => text }],
+  ]),
+  arguments: [...ROLES.keys()],
+  enter: (layout, role, scope) =>
+    orient(layout, role === undefined ? scope : { ...scope, bundle: ROLES.get(role)!(scope) }),
+  knownDigest: (layout, scope) => (layout === "envelope_digest" ? scope.envelopeDigest : undefined),
+};
+
+export function scopeOf(context: Context): LayoutScope {
+  return { ...context, bundle: context.signer };
+}
