@@ -11,9 +11,9 @@ const text = [
   "## Again",
   "Two.",
 ].join("\n\n");
-const contract = { text, "a/b": { limits: [{ z: 1, a: 2 }] }, note: "No heading." };
+const contract = { text, "a/b": { limits: [{ z: 1, a: 2 }], none: [] }, note: "No heading." };
 
-t.test("lists members, and blocks under each heading", async (t) => {
+t.test("lists the innermost values, and blocks under each heading", async (t) => {
   t.strictSame(
     [...listSources(contract)],
     [
@@ -25,15 +25,17 @@ t.test("lists members, and blocks under each heading", async (t) => {
       ["/text#tea-and-toast/5", "1. Pour."],
       ["/text#again/1", "One."],
       ["/text#again-1/1", "Two."],
-      ["/a~1b", '{"limits":[{"a":2,"z":1}]}'],
+      ["/a~1b/limits/0/z", "1"],
+      ["/a~1b/limits/0/a", "2"],
+      ["/a~1b/none", "[]"],
       ["/note", "No heading."],
     ],
   );
 });
 
-t.test("resolves what it lists, deeper pointers, and nothing else", async (t) => {
+t.test("resolves what it lists, what holds that, and nothing else", async (t) => {
   for (const [source, expected] of listSources(contract)) t.equal(resolveSource(contract, source), expected);
-  t.equal(resolveSource(contract, "/a~1b/limits/0/z"), "1");
+  t.equal(resolveSource(contract, "/a~1b/limits"), '[{"a":2,"z":1}]');
   for (const source of [
     "",
     "text",

@@ -3,6 +3,7 @@
 import GithubSlugger from "github-slugger";
 import { Lexer, type Token, type Tokens } from "marked";
 import { canonicalJson } from "../crypto/canonical-json.js";
+import { follow } from "./reading/members.js";
 
 function blocksOf(token: Token): string[] {
   if (token.type === "space") return [];
@@ -25,18 +26,6 @@ function markdownBlocks(markdown: string): Map<string, string> {
   return blocks;
 }
 
-/** RFC 6901. */
-function follow(document: unknown, pointer: string): unknown {
-  if (!pointer.startsWith("/")) return undefined;
-  let value = document;
-  for (const step of pointer.slice(1).split("/")) {
-    if (typeof value !== "object" || value === null) return undefined;
-    const name = step.replaceAll("~1", "/").replaceAll("~0", "~");
-    value = Object.entries(value).find(([member]) => member === name)?.[1];
-  }
-  return value;
-}
-
 function textOf(value: unknown): string {
   return typeof value === "string" ? value : canonicalJson(value);
 }
@@ -49,14 +38,20 @@ export function resolveSource(contract: unknown, source: string): string | undef
   return typeof value === "string" ? markdownBlocks(value).get(fragment.join("#")) : undefined;
 }
 
-/** The text of every top-level member and of every Markdown block in one, by source, in the file's order. */
-export function listSources(contract: object): Map<string, string> {
-  const sources = new Map<string, string>();
-  for (const [name, value] of Object.entries(contract)) {
-    const pointer = `/${name.replaceAll("~", "~0").replaceAll("/", "~1")}`;
-    sources.set(pointer, textOf(value));
-    if (typeof value !== "string") continue;
-    for (const [block, text] of markdownBlocks(value)) sources.set(`${pointer}#${block}`, text);
+function* sourcesIn(pointer: string, value: unknown): Generator<[source: string, text: string]> {
+  const children = typeof value === "object" && value !== null ? Object.entries(value) : [];
+  if (children.length === 0) yield [pointer, textOf(value)];
+  for (const [name, child] of children) {
+    yield* sourcesIn(`${pointer}/${name.replaceAll("~", "~0").replaceAll("/", "~1")}`, child);
   }
-  return sources;
+  if (typeof value !== "string") return;
+  for (const [block, text] of markdownBlocks(value)) yield [`${pointer}#${block}`, text];
+}
+
+/**
+ * The text of every value that holds no other, and of every Markdown block in one, by source, in the file's order.
+ * An object or list is not listed itself: it has changed when anything within it has.
+ */
+export function listSources(contract: object): Map<string, string> {
+  return new Map(sourcesIn("", contract));
 }

@@ -79,3 +79,15 @@ export function printablePointer(base: string, names: readonly string[]): string
   const unsafe = names.findIndex((name) => !PRINTABLE_NAME.test(name));
   return [base, ...(unsafe < 0 ? names : names.slice(0, unsafe))].join("/");
 }
+
+/** The value at a JSON Pointer (RFC 6901) below the root. */
+export function follow(document: unknown, pointer: string): unknown {
+  if (!pointer.startsWith("/")) return undefined;
+  let value = document;
+  for (const step of pointer.slice(1).split("/")) {
+    if (typeof value !== "object" || value === null) return undefined;
+    const name = step.replaceAll("~1", "/").replaceAll("~0", "~");
+    value = Object.entries(value).find(([member]) => member === name)?.[1];
+  }
+  return value;
+}

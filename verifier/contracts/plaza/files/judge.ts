@@ -1,0 +1,73 @@
+import type { ErrorObject, ValidateFunction } from "ajv";
+import type { Flaw, Inspection } from "../../../audit/input-rule.js";
+import { breach, isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
+import { Scope, type Rule } from "../../../audit/rule.js";
+import type { BareDocument } from "../../../capture/exchange.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
+import { holdsObject, type Member } from "../../reading/members.js";
+import { flawOf } from "../../reading/schema-flaw.js";
+import type { FileKind } from "./kinds.js";
+import { partsOf, type Part } from "./parts.js";
+
+export type ClientFile = BareDocument & { kind: string; now: number | undefined; profile: PlazaProfile };
+
+export const eachClientFile = new Scope<ClientFile>();
+
+/** These fail on a number or on a member's name. Any other value could be a token or a message. */
+const PRINTABLE_KEYWORDS = ["maximum", "minimum", "additionalProperties"];
+
+/** A schema's `$comment` lists the keywords that the contract states there. The rest are our reading. */
+function isStated({ keyword, parentSchema }: ErrorObject): boolean {
+  return String(parentSchema?.["$comment"]).split(" ").includes(keyword);
+}
+
+/** Many writers put null for an option that they leave out. */
+function withoutNulls(member: Member): Member {
+  if (!holdsObject(member)) return member;
+  return {
+    ...member,
+    value: Object.fromEntries(Object.entries(member.value).filter(([, each]) => each !== null)),
+  };
+}
+
+export function fileFlaws(validate: ValidateFunction, member: Member, noun: string): Flaw[] {
+  if (validate(member.value)) return [];
+  // A failed `if` only repeats the error of its `then`.
+  const errors = (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
+  return errors.map((error) => ({
+    ...flawOf(error, member, { noun, isPrivate: !PRINTABLE_KEYWORDS.includes(error.keyword) }),
+    inferred: !isStated(error),
+  }));
+}
+
+function snakeCase(text: string): string {
+  return text.replace(/(?<=[a-z])[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+}
+
+function judge(found: Inspection, { respelt }: Part, { profile }: ClientFile): Outcome {
+  if (found === undefined) return PASS;
+  if (isUndecided(found)) return found;
+  const spell = respelt ? snakeCase : String;
+  // These formats are those of the service's own clients, and bind no other.
+  return breach(!found.inferred && profile.client !== "other", {
+    ...found,
+    message: `The client wrote ${spell(found.what)}.`,
+    pointer: spell(found.pointer ?? ""),
+  });
+}
+
+/** The client's duty for each thing of one kind that a file holds. */
+export function fileRule(
+  kind: FileKind,
+  inspect: (member: Member, file: ClientFile) => Inspection,
+  applies: (member: Member) => boolean = () => true,
+): Rule {
+  return eachClientFile.each(
+    "client",
+    (file) =>
+      partsOf(file.kind as FileKind, file.value)
+        .filter((part) => part.kind === kind && applies(part.member))
+        .map((part) => ({ ...part, at: file.at })),
+    (part, file) => judge(inspect(withoutNulls(part.member), file), part, file),
+  );
+}
