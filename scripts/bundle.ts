@@ -1,5 +1,5 @@
 // Bundles the two commands and the library. Each import() becomes a chunk that loads only when it is needed.
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build, type OutputFile } from "esbuild";
 
@@ -50,6 +50,7 @@ function removeStaleChunks(name: string, files: OutputFile[]): void {
 }
 
 mkdirSync(DIST, { recursive: true });
+copyFileSync("fixtures/plaza/profile.yaml", join(DIST, "profile.yaml"));
 for (const [name, entry] of Object.entries(ENTRIES)) {
   const files = await bundle(name, entry);
   // esbuild lists an entry before its chunks, and the chunks must be there first.
