@@ -1,7 +1,7 @@
 type Step = () => void;
 
-/** Enough verifications to keep the thread pool busy while the main thread parses and judges. */
-const MOST_IN_FLIGHT = 256;
+/** Enough verifications to keep the other threads busy while the main thread parses and judges. */
+const MOST_IN_FLIGHT = 128;
 
 /** Lets slow checks overlap, and still runs the step that each yields in the order they were added. */
 export class VerifyAhead {
@@ -15,7 +15,7 @@ export class VerifyAhead {
     this.waiting.push(step);
   }
 
-  /** Runs the oldest steps, leaving enough in flight that the pool never idles. */
+  /** Runs the oldest steps, leaving enough in flight that the other threads never idle. */
   makeRoom(): Promise<void> {
     return this.run(MOST_IN_FLIGHT / 4);
   }

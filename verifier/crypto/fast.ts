@@ -27,6 +27,7 @@ import { toBase64url, toHex } from "./encodings.js";
 import { memoise } from "./memoise.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
 import { isLowOrder } from "./sealed-box.js";
+import { VerifyThreads } from "./verify-threads.js";
 
 /** The DER that precedes a raw Ed25519 seed in PKCS #8 (RFC 8410 section 7). */
 const PKCS8_PREFIX = "302e020100300506032b657004220420";
@@ -45,6 +46,21 @@ const verifyOnThreadPool = promisify(verify);
 
 function verifyingKey(publicKey: Uint8Array): KeyObject {
   return importPublicKey(toBase64url(publicKey));
+}
+
+/** A small audit is over before a worker would have started. */
+const VERIFICATIONS_BEFORE_WORKERS = 500;
+let verifications = 0;
+let threads: VerifyThreads | undefined;
+
+function verifyOffThread(
+  publicKey: Uint8Array,
+  message: Uint8Array,
+  signature: Uint8Array,
+): Promise<boolean> {
+  if (++verifications <= VERIFICATIONS_BEFORE_WORKERS)
+    return verifyOnThreadPool(null, message, verifyingKey(publicKey), signature);
+  return (threads ??= new VerifyThreads(fast.ed25519Verify)).verify(publicKey, message, signature);
 }
 
 function signingKey(seed: Uint8Array): KeyObject {
@@ -93,7 +109,7 @@ export const fast: Primitives = {
 
   ed25519VerifyAhead: (publicKey, message, signature) =>
     passesSodiumChecks(publicKey, signature)
-      ? verifyOnThreadPool(null, message, verifyingKey(publicKey), signature)
+      ? verifyOffThread(publicKey, message, signature)
       : Promise.resolve(false),
 
   ed25519VerifyLax(publicKey, message, signature) {
