@@ -78,3 +78,9 @@ t.test("a leak in a request is located", async (t) => {
   t.equal(placeOf({ headers: new Map([["x-note", NOTE]]) }), "/request/headers");
   t.equal(placeOf({ body: { text: "", bytes: KEY } }), "/request/body");
 });
+
+t.test("the shortest needle is found at every offset, also at the very end", async (t) => {
+  const shortest = new Needles([[["sixteen letters…"], "short"]]);
+  for (let lead = 0; lead <= 10; lead++)
+    t.equal(shortest.find(`${"-".repeat(lead)}sixteen letters…`), "short");
+});

@@ -17,9 +17,7 @@ export class PrivateValues {
   private readonly assessments = new Map<string, string>();
   readonly keys: () => Needles<string> = lazy(() => new Needles(this.keyNeedles()));
   /** Labelled by caller. */
-  readonly texts: () => Needles<string> = lazy(
-    () => new Needles([...this.assessments].map(([text, caller]) => [spellText(text), caller])),
-  );
+  readonly texts: () => Needles<string> = lazy(() => new Needles(this.textNeedles()));
 
   constructor(private readonly keyring: Keyring) {}
 
@@ -42,6 +40,10 @@ export class PrivateValues {
       ]),
       ...sealings.map(({ opening }): Needle => [[opening], "the ciphertext of a check-in"]),
     ]);
+  }
+
+  private *textNeedles(): Generator<Needle> {
+    for (const [text, caller] of this.assessments) yield [spellText(text), caller];
   }
 
   private keyNeedles(): Needle[] {

@@ -1,23 +1,24 @@
 // Searches traffic for many secrets at once, in every usual spelling.
 import { unescape as unescapeUrl } from "node:querystring";
-import { compare, countLeading } from "../../audit/sorted.js";
+import { lazy } from "../../audit/collections.js";
+import { countLeading } from "../../audit/sorted.js";
 import type { Exchange } from "../../capture/exchange.js";
 import { toBase64, toHex, utf8 } from "../../crypto/encodings.js";
+import { PREFIX_LENGTH, PrefixFilter } from "./prefix-filter.js";
 
 /** Shorter text, such as "ok", turns up by chance. */
-export const SHORTEST_NEEDLE = 16;
+export const SHORTEST_NEEDLE = PREFIX_LENGTH;
 /** This much of a secret is a leak, and the rest need not be kept. */
 const LONGEST_NEEDLE = 96;
-const FILTER_BITS = 22;
-const HASH_BASE = 31;
-const LEAVING_WEIGHT = Number(BigInt.asIntN(32, BigInt(HASH_BASE) ** BigInt(SHORTEST_NEEDLE)));
 
 /** The characters that the bytes alone decide, at each of the three places where they may start in longer base64. */
 function base64Spellings(bytes: Uint8Array): string[] {
-  return [0, 1, 2].flatMap((skip) => {
+  const spellings: string[] = [];
+  for (const skip of [0, 1, 2]) {
     const standard = toBase64(bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));
-    return [standard, standard.replaceAll("+", "-").replaceAll("/", "_")];
-  });
+    spellings.push(standard, standard.replaceAll("+", "-").replaceAll("/", "_"));
+  }
+  return spellings;
 }
 
 export function spellBytes(bytes: Uint8Array): string[] {
@@ -37,41 +38,39 @@ export function readingsOf(text: string): string[] {
     escaped.replace(/\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])/g, (escape) => JSON.parse(`"${escape}"`) as string);
   const readings = [text];
   if (text.includes("\\")) readings.push(unescapeJson(text), unescapeJson(unescapeJson(text)));
-  if (/[%+]/.test(text)) readings.push(unescapeUrl(text), unescapeUrl(text.replaceAll("+", " ")));
+  const unescapePercents = (escaped: string): string =>
+    escaped.includes("%") ? unescapeUrl(escaped) : escaped;
+  if (text.includes("%")) readings.push(unescapeUrl(text));
+  if (text.includes("+")) readings.push(unescapePercents(text.replaceAll("+", " ")));
   return readings;
 }
 
-/** Calls `visit` with a rolling hash of each window, until it returns something. */
-function scan<T>(text: string, visit: (slot: number, start: number) => T | undefined): T | undefined {
-  let hash = 0;
-  for (let index = 0; index < text.length; index++) {
-    const start = index + 1 - SHORTEST_NEEDLE;
-    hash = (Math.imul(hash, HASH_BASE) + text.charCodeAt(index)) | 0;
-    if (start > 0) hash = (hash - Math.imul(text.charCodeAt(start - 1), LEAVING_WEIGHT)) | 0;
-    const found = start < 0 ? undefined : visit(Math.imul(hash, 0x9e3779b1) >>> (32 - FILTER_BITS), start);
-    if (found !== undefined) return found;
-  }
-  return undefined;
-}
-
 export class Needles<Label> {
-  private readonly sorted: (readonly [string, Label])[] = [];
-  private readonly filter = new Uint8Array(2 ** FILTER_BITS);
+  private readonly sorted: string[] = [];
+  private readonly filter: PrefixFilter;
+  /** Built at the first find, which a clean capture never has. */
+  private readonly labelOf: () => ReadonlyMap<string, Label>;
 
   constructor(needles: Iterable<readonly [spellings: readonly string[], label: Label]>) {
-    const all: (readonly [string, Label])[] = [];
+    const texts: string[] = [];
+    const labels: Label[] = [];
     for (const [spellings, label] of needles) {
       for (const spelling of new Set(spellings)) {
-        if (spelling.length >= SHORTEST_NEEDLE) all.push([spelling.slice(0, LONGEST_NEEDLE), label]);
+        if (spelling.length < SHORTEST_NEEDLE) continue;
+        texts.push(spelling.slice(0, LONGEST_NEEDLE));
+        labels.push(label);
       }
     }
+    // Reversed, so that the first label given for a text wins.
+    this.labelOf = lazy(
+      () => new Map(texts.map((text, index) => [text, labels[index] as Label] as const).reverse()),
+    );
     // With no needle a prefix of another, only the last one that sorts before the text can start it.
-    for (const needle of all.sort(([a], [b]) => compare(a, b))) {
+    for (const text of texts.toSorted()) {
       const previous = this.sorted.at(-1);
-      if (previous && needle[0].startsWith(previous[0])) continue;
-      this.sorted.push(needle);
-      scan(needle[0], (slot) => (this.filter[slot] = 1));
+      if (previous === undefined || !text.startsWith(previous)) this.sorted.push(text);
     }
+    this.filter = new PrefixFilter(this.sorted);
   }
 
   get isEmpty(): boolean {
@@ -81,18 +80,13 @@ export class Needles<Label> {
   /** The label of the first needle in the text, under any reading of its escapes. */
   find(text: string): Label | undefined {
     for (const reading of this.isEmpty ? [] : readingsOf(text)) {
-      const found = scan(reading, (slot, start) =>
-        this.filter[slot] ? this.startingAt(reading, start) : undefined,
-      );
-      if (found !== undefined) return found;
+      for (const start of this.filter.candidatesIn(reading)) {
+        const window = reading.slice(start, start + LONGEST_NEEDLE);
+        const needle = this.sorted[countLeading(this.sorted, (each) => each <= window) - 1];
+        if (needle !== undefined && window.startsWith(needle)) return this.labelOf().get(needle);
+      }
     }
     return undefined;
-  }
-
-  private startingAt(text: string, start: number): Label | undefined {
-    const window = text.slice(start, start + LONGEST_NEEDLE);
-    const candidate = this.sorted[countLeading(this.sorted, ([needle]) => needle <= window) - 1];
-    return candidate && window.startsWith(candidate[0]) ? candidate[1] : undefined;
   }
 }
 
