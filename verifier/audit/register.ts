@@ -1,4 +1,3 @@
-import { getOrCreate } from "./collections.js";
 import { compare, countLeading, running } from "./sorted.js";
 import type { Span, Timed, Timeline } from "./timeline.js";
 
@@ -75,7 +74,8 @@ class Frame<C extends Change<unknown>> {
  * It answers: which states were possible while this request ran?
  */
 export class Register<State, Event extends Timed = Timed> {
-  private readonly frames = new Map<number, Frame<Change<State, Event>>>();
+  /** By input. */
+  private readonly frames: Frame<Change<State, Event>>[] = [];
 
   constructor(
     private readonly ordering: Ordering,
@@ -100,7 +100,7 @@ export class Register<State, Event extends Timed = Timed> {
   }
 
   private framesOf(input: number): Frame<Change<State, Event>>[] {
-    const own = getOrCreate(this.frames, input, () => new Frame(input, this.changes, this.ordering));
+    const own = (this.frames[input] ??= new Frame(input, this.changes, this.ordering));
     return this.parent ? [own, ...this.parent.framesOf(input)] : [own];
   }
 }

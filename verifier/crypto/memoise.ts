@@ -14,3 +14,12 @@ export function memoise<Value extends NonNullable<unknown>>(
     return value;
   };
 }
+
+/** Remembers only the latest result, for work that is asked for several times in a row. */
+export function memoiseLatest<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  let latest: { readonly key: Key; readonly value: Value } | undefined;
+  return (key) => {
+    if (!latest || latest.key !== key) latest = { key, value: compute(key) };
+    return latest.value;
+  };
+}

@@ -95,8 +95,11 @@ export class HappinessSession implements Session {
     };
     for (const service of services.map((facts) => new ServiceHistory(facts, audit))) {
       for (const facts of service.facts.callers.values()) ledger.judge(scopes.eachOwner, facts);
-      for (const [caller, facts] of service.callers())
-        ledger.judge(scopes.eachCaller, new CallerHistory(caller, facts, service));
+      for (const [caller, facts] of service.callers()) {
+        const history = new CallerHistory(caller, facts, service);
+        ledger.judge(scopes.eachCaller, history);
+        service.recount.learn(history);
+      }
       ledger.judge(scopes.eachService, service);
     }
   }

@@ -1,3 +1,5 @@
+import { memoise } from "../../crypto/memoise.js";
+
 export const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;
 export const HOUR_MS = 60 * MINUTE_MS;
@@ -6,10 +8,16 @@ export const DAY_MS = 24 * HOUR_MS;
 const RFC_3339 =
   /^(\d{4}-\d\d-\d\d)[Tt ]([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60)(\.\d+)?([Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
 
-/** Epoch milliseconds of a `YYYY-MM-DD` that is in the calendar. `Date.parse` alone rolls 30 February into March. */
+/** `Date.parse` alone rolls 30 February into March. */
+const midnightOf = memoise((date) => {
+  const time = Date.parse(date);
+  return new Date(time).getUTCDate() === Number(date.slice(8)) ? time : NaN;
+});
+
+/** Epoch milliseconds of a `YYYY-MM-DD` that is in the calendar. */
 export function parseDate(text: string): number | undefined {
-  const time = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : NaN;
-  return new Date(time).getUTCDate() === Number(text.slice(8)) ? time : undefined;
+  const time = /^\d{4}-\d\d-\d\d$/.test(text) ? midnightOf(text) : NaN;
+  return Number.isNaN(time) ? undefined : time;
 }
 
 /** An instant in two parts, because a double cannot hold both the epoch and a long fraction. */

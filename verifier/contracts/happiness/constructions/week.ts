@@ -1,10 +1,16 @@
+import { memoiseLatest } from "../../../crypto/memoise.js";
+
 const DAY_MS = 86_400_000;
 export const WEEK_MS = 7 * DAY_MS;
 /** The epoch fell on a Thursday. */
 const FIRST_MONDAY_MS = 4 * DAY_MS;
 
+const dateOf = memoiseLatest((epochMs: number) =>
+  new Date(epochMs).toISOString().slice(0, -"T00:00:00.000Z".length),
+);
+
 /** The UTC Monday on or before an instant, as YYYY-MM-DD. */
 export function weekStart(epochMs: number): string {
   const monday = Math.floor((epochMs - FIRST_MONDAY_MS) / WEEK_MS) * WEEK_MS + FIRST_MONDAY_MS;
-  return new Date(monday).toISOString().slice(0, -"T00:00:00.000Z".length);
+  return dateOf(monday);
 }

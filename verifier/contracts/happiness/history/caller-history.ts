@@ -44,19 +44,21 @@ export class CallerHistory {
     this.steps = stepsOf(facts.pages, service.timeline);
     this.traversals = traversalsOf(this.steps);
     const latest = new Map<string, Attempt>();
-    this.attempts = facts.creates.flatMap((create) => {
-      const { at, sent } = create;
-      if (!sent) return [];
-      const attempt = {
-        at,
-        create,
-        sent,
-        before: this.records.during(sent.id, create),
-        earlier: latest.get(sent.id),
-      };
-      latest.set(sent.id, attempt);
-      return [attempt];
-    });
+    this.attempts = facts.creates
+      .map((create) => {
+        const { at, sent } = create;
+        if (!sent) return undefined;
+        const attempt = {
+          at,
+          create,
+          sent,
+          before: this.records.during(sent.id, create),
+          earlier: latest.get(sent.id),
+        };
+        latest.set(sent.id, attempt);
+        return attempt;
+      })
+      .filter((attempt) => attempt !== undefined);
   }
 
   /** Each record of each page. */

@@ -53,7 +53,7 @@ export function contributionsOf(history: CallerHistory, input: number): Contribu
     const consents = consent.possibleDuring(create);
     if (allStored(before) || surely(false, consents)) return [];
     const { start, end } = place(create);
-    const deletes = deletesById.get(id) ?? [];
+    const deletes = deletesById.get(id);
     const week = weekOf(create, history);
     const isNew =
       allAbsent(before) || (create.status === 201 && before.every(({ state }) => typeof state !== "object"));
@@ -67,9 +67,12 @@ export function contributionsOf(history: CallerHistory, input: number): Contribu
     const sureUntil = Math.min(
       lastSeen,
       possibleEnds.possiblyAfter(start),
-      indexOf(deletes, ["done", "maybe"]).possiblyAfter(start),
+      deletes ? indexOf(deletes, ["done", "maybe"]).possiblyAfter(start) : Infinity,
     );
-    const possibleUntil = Math.min(sureEnds.surelyAfter(end), indexOf(deletes, ["done"]).surelyAfter(end));
+    const possibleUntil = Math.min(
+      sureEnds.surelyAfter(end),
+      deletes ? indexOf(deletes, ["done"]).surelyAfter(end) : Infinity,
+    );
     return [
       {
         id,

@@ -1,5 +1,5 @@
 // Turns the envelopes and records of a call into facts.
-import { getOrCreate } from "../../../audit/collections.js";
+import { append } from "../../../audit/collections.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { isObject } from "../../reading/members.js";
@@ -35,28 +35,29 @@ export function isForeign({ owner }: ServedRecord, caller: string | undefined): 
   return owner !== undefined && caller !== undefined && owner.value !== caller;
 }
 
-/** `sent` saves the search when the request is at hand. */
+/** `sent` saves the search for the digest, and lends its strings so that each is kept once. */
 export function versionOf(
   facts: CallerFacts,
   fact: Fact,
   call: Call,
   record: ServedRecord,
-  sent?: Fit,
+  sent?: SentCheckin,
 ): Version | undefined {
   const { id, content, digests } = record;
   if (id === undefined || isForeign(record, call.caller)) return undefined;
   const [receivedAt, week, revision] = [record.receivedAt?.value, record.week?.value, record.revision?.value];
-  const versions = getOrCreate(facts.versions, id, () => []);
-  const known = versions.find(
-    (other) =>
-      other.content === content &&
-      other.receivedAt === receivedAt &&
-      other.week === week &&
-      other.revision === revision &&
-      (other.digest === undefined
-        ? digests.length === 0
-        : digests.some(({ value }) => value === other.digest)),
-  );
+  const known = facts.versions
+    .get(id)
+    ?.find(
+      (other) =>
+        other.content === content &&
+        other.receivedAt === receivedAt &&
+        other.week === week &&
+        other.revision === revision &&
+        (other.digest === undefined
+          ? digests.length === 0
+          : digests.some(({ value }) => value === other.digest)),
+    );
   if (known) {
     if (fact.end < known.firstSeen.end) known.firstSeen = fact;
     return known;
@@ -66,7 +67,7 @@ export function versionOf(
     : digestThatFits(call.reader.crypto, record);
   const digest = fitting?.digest ?? digests[0]?.value;
   const version = {
-    id,
+    id: id === sent?.id ? sent.id : id,
     content,
     receivedAt,
     week,
@@ -77,7 +78,7 @@ export function versionOf(
     answersCreate: false,
     firstSeen: fact,
   };
-  versions.push(version);
+  append(facts.versions, version.id, version);
   return version;
 }
 
@@ -140,7 +141,9 @@ function exportedConsent({ route, page }: Call): Consent | undefined {
 
 export function notePage(facts: CallerFacts, fact: Fact, call: Call): PageFact {
   const { page, records } = call;
-  const versions = records.flatMap((record) => versionOf(facts, fact, call, record) ?? []);
+  const versions = records
+    .map((record) => versionOf(facts, fact, call, record))
+    .filter((version) => version !== undefined);
   return Object.assign(fact, {
     after: call.parameter("after") || undefined,
     hasMore: page?.hasMore,

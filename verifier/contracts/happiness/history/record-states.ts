@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../../audit/collections.js";
+import { append, getOrCreate } from "../../../audit/collections.js";
 import { Register, type Change, type Ordering, type Possibility } from "../../../audit/register.js";
 import { compare } from "../../../audit/sorted.js";
 import type { Timed } from "../../../audit/timeline.js";
@@ -14,6 +14,9 @@ export interface Stored {
 export type RecordState = "unknown" | "absent" | Stored;
 export type RecordPossibility = Possibility<RecordState, Fact>;
 type RecordChange = Change<RecordState, Fact>;
+
+/** Most ids have no more, and indexing so few afresh costs less than keeping the index. */
+const FEW_CHANGES = 4;
 
 export function allStored(possible: readonly RecordPossibility[]): possible is Possibility<Stored, Fact>[] {
   return possible.every(({ state }) => typeof state === "object");
@@ -42,9 +45,10 @@ export class RecordStates {
   constructor(facts: CallerFacts, ordering: Ordering, strayWrite: Fact | undefined) {
     const wide: RecordChange[] = strayWrite ? [{ event: strayWrite, state: "unknown", certain: false }] : [];
     const note = (id: string | undefined, event: Fact, state: RecordState): void => {
-      const changes = id === undefined ? wide : getOrCreate(this.changes, id, () => []);
-      if (event.effect !== "none")
-        changes.push({ event, state, certain: event.effect === "done" && state !== "unknown" });
+      if (event.effect === "none") return;
+      const change = { event, state, certain: event.effect === "done" && state !== "unknown" };
+      if (id === undefined) wide.push(change);
+      else append(this.changes, id, change);
     };
     for (const create of facts.creates) note(idOf(create), create, this.leftBy(create));
     for (const deletion of facts.deletes) note(deletion.id, deletion, "absent");
@@ -57,9 +61,10 @@ export class RecordStates {
   }
 
   during(id: string, event: Timed): RecordPossibility[] {
-    return getOrCreate(this.registers, id, () =>
-      this.everyId.child(this.changes.get(id) ?? []),
-    ).possibleDuring(event);
+    const changes = this.changes.get(id) ?? [];
+    const index = (): Register<RecordState, Fact> => this.everyId.child(changes);
+    const register = changes.length <= FEW_CHANGES ? index() : getOrCreate(this.registers, id, index);
+    return register.possibleDuring(event);
   }
 
   /**
@@ -69,13 +74,7 @@ export class RecordStates {
   *missingFrom<T extends Inventory>(
     inventories: readonly T[],
   ): Generator<T & { readonly missing: Missing | undefined }> {
-    const proofs = [...this.changes]
-      .flatMap(([id, changes]) =>
-        changes
-          .filter(({ certain, state }) => certain && state !== "absent")
-          .map(({ event }) => ({ id, end: event.end })),
-      )
-      .sort((a, b) => compare(b.end, a.end));
+    const proofs = inventories.length > 0 ? this.proofsLatestFirst() : [];
     const candidates = new Set<string>();
     for (const inventory of inventories) {
       const { span } = inventory;
@@ -90,6 +89,15 @@ export class RecordStates {
       }
       yield { ...inventory, missing };
     }
+  }
+
+  private proofsLatestFirst(): { id: string; end: number }[] {
+    const proofs = [];
+    for (const [id, changes] of this.changes) {
+      for (const { certain, state, event } of changes)
+        if (certain && state !== "absent") proofs.push({ id, end: event.end });
+    }
+    return proofs.sort((a, b) => compare(b.end, a.end));
   }
 
   private leftBy({ sent, version }: CreateFact): RecordState {

@@ -2,7 +2,7 @@ import { getOrCreate, groupBy } from "../../../audit/collections.js";
 import { SpanCounter, union } from "../../../audit/spans.js";
 import type { Span } from "../../../audit/timeline.js";
 import type { Projection } from "../schemas/projection.schema.js";
-import { CallerHistory } from "./caller-history.js";
+import type { CallerHistory } from "./caller-history.js";
 import { contributionsOf, type Contribution } from "./contributions.js";
 import type { AggregateFact } from "./service-facts.js";
 import type { ServiceHistory } from "./service-history.js";
@@ -71,6 +71,7 @@ function tallyOf(agents: readonly (readonly Contribution[])[]): Tally {
 export class Recount {
   /** Anyone who may have contributed. */
   readonly contributors: readonly string[];
+  /** By caller, on the clock of each input that reads an aggregate. */
   private readonly contributions = new Map<number, Map<string, Contribution[]>>();
   private readonly tallies = new Map<string, Tally>();
 
@@ -79,6 +80,13 @@ export class Recount {
       creates.some(({ sent }) => sent?.hasProjection !== false),
     );
     this.contributors = mayContribute.map(([caller]) => caller).sort();
+    for (const { at } of service.facts.aggregates) getOrCreate(this.contributions, at.input, () => new Map());
+  }
+
+  /** Takes each caller's history while it is at hand, before any count is asked for. */
+  learn(history: CallerHistory): void {
+    for (const [input, byCaller] of this.contributions)
+      byCaller.set(history.caller, contributionsOf(history, input));
   }
 
   /** The counts with `owner` left out. Without complete inputs, unseen agents may add any number. */
@@ -98,22 +106,11 @@ export class Recount {
 
   private tally({ at, week }: AggregateFact, onlyCaller: string | undefined): Tally {
     return getOrCreate(this.tallies, `${at.input} ${week} ${onlyCaller}`, () => {
-      const byCaller = this.seenFrom(at.input);
+      const byCaller = this.contributions.get(at.input) as Map<string, Contribution[]>;
       const agents = onlyCaller === undefined ? [...byCaller.values()] : [byCaller.get(onlyCaller) ?? []];
       return tallyOf(
         agents.map((agent) => agent.filter((each) => each.week === undefined || each.week === week)),
       );
     });
-  }
-
-  private seenFrom(input: number): Map<string, Contribution[]> {
-    const { service } = this;
-    const contributionsBy = (caller: string): Contribution[] =>
-      contributionsOf(new CallerHistory(caller, service.facts.of(caller), service), input);
-    return getOrCreate(
-      this.contributions,
-      input,
-      () => new Map(this.contributors.map((caller) => [caller, contributionsBy(caller)])),
-    );
   }
 }

@@ -6,6 +6,7 @@ import type { HappinessProfile } from "../../../settings/profile.js";
 import type { Needles } from "../../reading/needles.js";
 import type { CallerFacts, CreateFact, Fact } from "./facts.js";
 import { Gate } from "./gate.js";
+import { Recount } from "./recount.js";
 import type { ServiceFacts } from "./service-facts.js";
 
 export const SUNSET = Date.parse("2026-10-28T23:59:59Z");
@@ -48,6 +49,7 @@ export class ServiceHistory implements Ordering {
   readonly profile: HappinessProfile;
   /** The first write whose caller is unknown. From then on, anyone's data may have changed unseen. */
   readonly strayWrite: Fact | undefined;
+  readonly recount: Recount;
   readonly gate: () => Gate = lazy(() => new Gate(this));
   /** The accepted creates of each id, by any caller. */
   readonly holders: () => ReadonlyMap<string, readonly CreateFact[]> = lazy(() => this.indexHolders());
@@ -67,6 +69,7 @@ export class ServiceHistory implements Ordering {
       .filter(({ effect }) => effect !== "none")
       .sort(byStart);
     this.strayWrite = stray && { ...stray, end: Infinity };
+    this.recount = new Recount(this);
     for (const write of [...facts.callers.values()].flatMap(writesOf)) {
       if (write.effect === "done" && write.start > (this.lastIntake?.start ?? -Infinity))
         this.lastIntake = write;

@@ -4,7 +4,7 @@ import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js
 import type { Occasion } from "../../../audit/rule.js";
 import { REPLY_BODY } from "../../reading/content.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
-import { Recount, type Counts, type Range } from "../history/recount.js";
+import type { Counts, Range } from "../history/recount.js";
 import type { AggregateFact } from "../history/service-facts.js";
 import type { ServiceHistory } from "../history/service-history.js";
 import { eachService } from "../scopes.js";
@@ -42,10 +42,8 @@ function fits(read: AggregateFact, { total, participants, signals }: Counts<Rang
 }
 
 /** Whether the read's week is surely retained, surely not, or neither. */
-function isRetained(
-  { week = "", ...read }: AggregateFact,
-  { timeline }: ServiceHistory,
-): boolean | undefined {
+function isRetained(read: AggregateFact, { timeline }: ServiceHistory): boolean | undefined {
+  const { week = "" } = read;
   const { start, end } = timeline.onServer(read);
   if (!Number.isFinite(end - start)) return undefined;
   if (week < weekStart(start - WEEK_MS) || week > weekStart(end)) return false;
@@ -62,7 +60,7 @@ function* recounted(service: ServiceHistory): Generator<Recounted> {
         : isRetained(read, service) && !service.mayBeTornDown(read)),
   );
   if (reads.length === 0 || service.strayWrite) return;
-  const recount = new Recount(service);
+  const { recount } = service;
   const known = service.gate().owner;
   const rivals = known === undefined ? [...recount.contributors] : [];
   let owner = known;

@@ -1,6 +1,7 @@
 // What can be wrong with a submitted envelope, one function for each clause.
 import type { Flaw } from "../../../audit/input-rule.js";
 import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
+import { memoiseLatest } from "../../../crypto/memoise.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
 import { describe } from "../../reading/describe.js";
 import { childOf, pointerTo } from "../../reading/members.js";
@@ -38,14 +39,14 @@ function bytesFlaw(envelope: SentEnvelope, name: string): Flaw | undefined {
   };
 }
 
-export function shapeFlaw(envelope: SentEnvelope): Flaw | undefined {
+export const shapeFlaw = memoiseLatest((envelope: SentEnvelope): Flaw | undefined => {
   const flaws = schemaFlaws(isEnvelope, envelope.member, { noun: "an envelope" });
   // An envelope that leaves `projection` out has none, which is all that null says.
   const lenient = flaws.map((flaw) =>
     flaw.what.endsWith("without `projection`") ? { ...flaw, inferred: true } : flaw,
   );
   return worstFlaw([...lenient, ...BYTE_MEMBERS.map((name) => bytesFlaw(envelope, name))]);
-}
+});
 
 export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {
   if (id === undefined || isUlid(id)) return undefined;

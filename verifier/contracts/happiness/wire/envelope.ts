@@ -1,5 +1,6 @@
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import { memoiseLatest } from "../../../crypto/memoise.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { fingerprint } from "../../reading/digests.js";
 import { isObject, type JsonObject, type Member } from "../../reading/members.js";
@@ -47,10 +48,13 @@ export function textMember({ member }: Pick<WireEnvelope, "member">, name: strin
   return typeof value === "string" ? value : undefined;
 }
 
+/** The reply to a create repeats the envelope of its request. */
+const contentOf = memoiseLatest(fingerprint);
+
 export function readEnvelope(member: Member<JsonObject>): WireEnvelope {
   // Padding changes no byte.
   const parts = BYTE_MEMBERS.map((name) => textMember({ member }, name)?.replaceAll("=", ""));
-  return { member, id: textMember({ member }, "id"), content: fingerprint(parts.join(".")) };
+  return { member, id: textMember({ member }, "id"), content: contentOf(parts.join(".")) };
 }
 
 export function sealedOf(envelope: WireEnvelope): Sealed | undefined {

@@ -1,5 +1,5 @@
 import type { Exchange } from "../../../capture/exchange.js";
-import { memoise } from "../../../crypto/memoise.js";
+import { memoise, memoiseLatest } from "../../../crypto/memoise.js";
 import { parseLinks } from "../../reading/link-header.js";
 import { APEX_ORIGIN, DISCOVERY_PATH, FEEDBACK_PATH, TENANT_ORIGIN } from "./routes.js";
 
@@ -40,6 +40,11 @@ const judgeLinks = memoise((key: string): Links => {
   };
 });
 
+/** Replies mostly repeat one header, which is quicker to compare than to look up. */
+const linksAt = memoiseLatest((origin: string) =>
+  memoiseLatest((header: string) => judgeLinks(`${origin}\n${header}`)),
+);
+
 export function linksOf({ origin, reply }: Exchange): Links {
-  return judgeLinks(`${origin}\n${reply?.headers.get("link") ?? ""}`);
+  return linksAt(origin)(reply?.headers.get("link") ?? "");
 }

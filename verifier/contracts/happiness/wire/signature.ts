@@ -1,6 +1,7 @@
 import type { Body, Exchange } from "../../../capture/exchange.js";
 import { canonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import { memoise } from "../../../crypto/memoise.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
@@ -9,6 +10,8 @@ import type { DeleteAllRequest } from "../schemas/delete-all-request.schema.js";
 import type { Route } from "./routes.js";
 
 const HEADERS = ["x-agent-pub", "x-agent-sig", "x-agent-nonce"] as const;
+/** 32 bytes in base64, and the padding that a forgiving decoder takes. */
+const LONGEST_KEY_TEXT = 45;
 const MASK = /redact|remov|hidden|mask|saniti[sz]|filter|censor|\*|^x+$|\.\.\.|…|^[<[]/i;
 
 const CONFIRMATION: DeleteAllRequest = {
@@ -49,9 +52,12 @@ export type Authentication =
       readonly confirm: (reference: Primitives) => boolean;
     };
 
-interface Credentials {
+interface Signer {
   readonly caller: string;
   readonly publicKey: Uint8Array;
+}
+
+interface Credentials extends Signer {
   readonly signature: Uint8Array;
   readonly nonce: string;
 }
@@ -69,25 +75,38 @@ function bodiesToTry({ body }: Exchange, route: Route): Body[] {
 export class SignatureChecker {
   /** Whose last signature left the query out. Trying that form first halves the work for such a client. */
   private readonly omitsQuery = new Set<string>();
+  private readonly readKey = memoise((text): Signer | false => {
+    const publicKey = fromAnyBase64(text);
+    // Copied, since a small Buffer keeps its whole pool alive.
+    return (
+      publicKey?.length === 32 && {
+        caller: addressOf(this.crypto, publicKey),
+        publicKey: Uint8Array.from(publicKey),
+      }
+    );
+  });
 
   constructor(private readonly crypto: Primitives) {}
 
   /** Whose key the request names, proved or not. */
   claimedCaller({ headers }: Exchange): string | undefined {
-    const publicKey = fromAnyBase64(headers.get("x-agent-pub") ?? "");
-    return publicKey?.length === 32 ? addressOf(this.crypto, publicKey) : undefined;
+    return this.signerOf(headers.get("x-agent-pub") ?? "")?.caller;
   }
 
   check(exchange: Exchange, route: Route): Authentication | Promise<Authentication> {
     const [pub = "", sig = "", nonce = ""] = HEADERS.map((name) => exchange.headers.get(name)?.trim());
-    const publicKey = fromAnyBase64(pub);
+    const signer = this.signerOf(pub);
     const signature = fromAnyBase64(sig);
-    if (publicKey?.length !== 32) return { state: "unusable", header: "x-agent-pub", masked: MASK.test(pub) };
-    const caller = addressOf(this.crypto, publicKey);
+    if (!signer) return { state: "unusable", header: "x-agent-pub", masked: MASK.test(pub) };
+    const { caller, publicKey } = signer;
     if (signature?.length !== 64)
       return { state: "unusable", caller, header: "x-agent-sig", masked: MASK.test(sig) };
     if (nonce === "") return { state: "unusable", caller, header: "x-agent-nonce", masked: false };
     return this.verify(exchange, route, { caller, publicKey, signature, nonce });
+  }
+
+  private signerOf(text: string): Signer | undefined {
+    return (text.length <= LONGEST_KEY_TEXT && this.readKey(text)) || undefined;
   }
 
   private async verify(exchange: Exchange, route: Route, credentials: Credentials): Promise<Authentication> {
@@ -95,18 +114,19 @@ export class SignatureChecker {
     const { method, path, query } = exchange;
     const { caller, publicKey, signature, nonce } = credentials;
     const forms = query === "" ? [true] : this.omitsQuery.has(caller) ? [false, true] : [true, false];
-    const attempts = bodiesToTry(exchange, route).flatMap((body) => {
+    const attempts: { body: Body; coversQuery: boolean; transcript: Uint8Array }[] = [];
+    for (const body of bodiesToTry(exchange, route)) {
       const bodySha256 = crypto.sha256Hex(body.bytes ?? body.text);
-      return forms.map((coversQuery) => {
+      for (const coversQuery of forms) {
         const transcript = requestTranscript({
           method,
           path: coversQuery ? path + query : path,
           bodySha256,
           nonce,
         });
-        return { body, coversQuery, transcript };
-      });
-    });
+        attempts.push({ body, coversQuery, transcript });
+      }
+    }
     for (const { body, coversQuery, transcript } of attempts) {
       if (!(await crypto.ed25519VerifyAhead(publicKey, transcript, signature))) continue;
       if (query !== "") this.omitsQuery[coversQuery ? "delete" : "add"](caller);
