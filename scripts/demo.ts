@@ -1,4 +1,4 @@
-// Audits a capture with a few faults in it, signs the report and verifies it, showing each command.
+// Audits a faulty capture of each contract, showing each command.
 import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { stdoutPaint } from "../verifier/cli/terminal.js";
@@ -7,11 +7,13 @@ import { stdoutPaint } from "../verifier/cli/terminal.js";
 const OUT = "demo-output";
 const CAPTURE = "fixtures/captures/happiness-faulty.har";
 const KEYS = "fixtures/captures/happiness-keys.yaml";
+const PLAZA = "fixtures/captures/plaza";
+const PROFILE = `${OUT}/plaza-profile.yaml`;
 
 const STEPS = [
   { why: "Make a key pair for signing reports.", command: `keygen --out ${OUT}/key.pem`, exit: 0 },
   {
-    why: "Audit a capture with faults planted in it, and sign the report. Violations exit 1.",
+    why: "Audit a Happiness capture with faults planted in it, and sign the report. Violations exit 1.",
     command: `audit ${CAPTURE} --keys ${KEYS} --out ${OUT} --sign ${OUT}/key.pem`,
     exit: 1,
   },
@@ -19,6 +21,21 @@ const STEPS = [
     why: "Anyone with the public key can check the report, and that it is about this capture.",
     command: `verify ${OUT}/report.dsse.json --key ${OUT}/key.pub.pem ${CAPTURE}`,
     exit: 0,
+  },
+  {
+    why: "Plaza does not publish the bytes that it signs, so without a profile its signatures stay open.",
+    command: `audit ${PLAZA}-faulty.har`,
+    exit: 1,
+  },
+  {
+    why: "Learn those bytes from another capture, and a log of what its clients signed and hashed.",
+    command: `profile learn ${PLAZA}-lawful.har --preimages ${PLAZA}-preimages.jsonl --keys ${PLAZA}-keys.yaml --out ${PROFILE}`,
+    exit: 0,
+  },
+  {
+    why: "With the profile, the same capture shows a forged envelope that the relay stored.",
+    command: `audit ${PLAZA}-faulty.har --profile ${PROFILE} --keys ${PLAZA}-keys.yaml`,
+    exit: 1,
   },
 ];
 
@@ -36,4 +53,6 @@ for (const { why, command, exit } of STEPS) {
   }
   console.log();
 }
-console.log(`The report is in ${OUT}/. For a capture of your own: npx wireproof audit capture.har`);
+console.log(
+  `The signed report and the profile are in ${OUT}/. For a capture of your own: npx wireproof audit capture.har`,
+);
