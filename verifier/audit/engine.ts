@@ -63,8 +63,9 @@ function shortfalls(
     return [...reasons, "Nothing in the inputs matched a contract."];
   if (rows.every(({ counts }) => counts.passed + counts.violated === 0))
     reasons.push("No clause could be decided.");
-  for (const clause of unverified) {
-    reasons.push(`Signatures were seen for ${clause.id}, and none could be checked.`);
+  if (unverified.length > 0) {
+    const ids = unverified.map(({ id }) => id).join(", ");
+    reasons.push(`Signatures were seen for ${ids}, and none could be checked.`);
   }
   return reasons;
 }

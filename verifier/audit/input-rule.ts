@@ -8,7 +8,7 @@ export interface Flaw extends Omit<BreachDetails, "message"> {
   readonly what: string;
   /** The contract only implies the rule: the client earns a warning, and the server need not refuse. */
   readonly inferred?: boolean;
-  /** Whether acceptance breaks the server's duty. It does unless this says otherwise. */
+  /** Whether acceptance breaks the server's duty. Unless this says otherwise it does, if the rule is stated. */
   readonly accepting?: "suspect" | "lawful";
 }
 
@@ -31,7 +31,7 @@ function judgeClient(found: Inspection): Outcome {
 function judgeServer(found: Inspection, handling: Handling | undefined): Outcome | undefined {
   if (found === undefined || handling === undefined) return undefined;
   if (isUndecided(found)) return handling === "accepted" ? found : undefined;
-  if (found.inferred || found.accepting === "lawful") return undefined;
+  if ((found.accepting ?? (found.inferred && "lawful")) === "lawful") return undefined;
   if (handling !== "accepted") return handling === "refused" ? PASS : ANSWER_UNCLEAR;
   return breach(found.accepting !== "suspect", { ...found, message: `The server accepted ${found.what}.` });
 }

@@ -10,9 +10,12 @@ export interface FlawWording {
   readonly closed?: boolean;
   /** The value was encrypted, so findings show only kinds. */
   readonly isPrivate?: boolean;
+  /** Words a wrong value, where `describe` would show too much. */
+  readonly show?: (value: unknown) => string;
 }
 
-function expectation({ keyword, params, message }: ErrorObject): string {
+function expectation({ keyword, params, message, parentSchema }: ErrorObject): string {
+  if (keyword === "pattern" && parentSchema?.["description"]) return String(parentSchema["description"]);
   if (keyword === "const") return JSON.stringify(params["allowedValue"]);
   if (keyword === "enum")
     return (params["allowedValues"] as unknown[]).map((each) => JSON.stringify(each)).join(" or ");
@@ -21,7 +24,11 @@ function expectation({ keyword, params, message }: ErrorObject): string {
   return (message ?? keyword).replace(/^must (be |match )?/, "").replace("NOT have more than", "at most");
 }
 
-export function flawOf(error: ErrorObject, member: Member, { noun, closed, isPrivate }: FlawWording): Flaw {
+export function flawOf(
+  error: ErrorObject,
+  member: Member,
+  { noun, closed, isPrivate, show }: FlawWording,
+): Flaw {
   const names = error.instancePath.split("/").slice(1);
   const pointer = printablePointer(pointerTo(member), names);
   const place = names.filter((name) => !/^\d+$/.test(name));
@@ -39,7 +46,7 @@ export function flawOf(error: ErrorObject, member: Member, { noun, closed, isPri
     what: place.length > 0 ? `${noun} with a wrong \`${place.join(".")}\`` : `${noun} of the wrong type`,
     pointer,
     expected: expectation(error),
-    observed: (isPrivate ? describeKind : describe)(error.data),
+    observed: (show ?? (isPrivate ? describeKind : describe))(error.data),
   };
 }
 

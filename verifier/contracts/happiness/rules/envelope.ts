@@ -21,6 +21,7 @@ function envelopeRule(
 
 /** A server that drops a malformed projection unread has done no harm that a reply could show. */
 function withHarm(call: Call, flaw: Flaw | undefined): Flaw | undefined {
+  if (flaw?.inferred) return flaw;
   return flaw?.pointer?.startsWith(`${REQUEST_BODY}/projection`) && digestOmitsProjection(call)
     ? { ...flaw, accepting: "suspect" }
     : flaw;

@@ -8,4 +8,5 @@ export const ENDPOINT = "/api/agent-connect";
 export const LONGEST_LIFE_MS = { bundle: 30 * DAY_MS, channel: 7 * DAY_MS, envelope: DAY_MS } as const;
 
 export const DEFAULT_PAGE_SIZE = 20;
+export const LARGEST_PAGE_SIZE = 50;
 export const LAST_SEQUENCE = 2n ** 63n - 1n;

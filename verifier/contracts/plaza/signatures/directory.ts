@@ -21,12 +21,20 @@ export interface Reading {
 
 /** Each version multiplies the readings to try, and a lawful history has one. */
 const MOST_VERSIONS = 4;
+const MOST_NEIGHBOURS = 50;
 
 class Versions<Value> {
   private readonly byId = new Map<string | undefined, Version<Value>[]>();
 
   of(id: unknown): readonly Version<Value>[] {
     return this.byId.get(idOf(id)) ?? [];
+  }
+
+  /** The first few that fit, for a diagnosis. */
+  some(fits: (value: Value) => boolean): Value[] {
+    return [...this.byId.values()]
+      .flatMap((versions) => versions.map(({ value }) => value).filter(fits))
+      .slice(0, MOST_NEIGHBOURS);
   }
 
   /** True when this version is new. */
@@ -85,6 +93,20 @@ export class Directory {
         ? (["offer", this.offers.of(id).map(({ value }): Context => ({ offer: value }))] as const)
         : (["envelope", this.envelopes.of(id).map(({ value }): Context => value)] as const);
     return owns.flatMap((own) => this.readingsOf(signedKind, own).map(({ context }) => context));
+  }
+
+  /** What a confused client might have used instead. */
+  neighboursOf(kind: SignedKind, context: Context): { otherBundles: Bundle[]; otherContexts: Context[] } {
+    const channel = context.acknowledgement?.channel_id;
+    const connection = context.acceptance?.connection_id;
+    const others: Context[] =
+      kind === "acknowledgement"
+        ? this.envelopes.some(({ envelope }) => envelope?.channel_id === channel)
+        : this.offers.some(({ connection_id }) => connection_id === connection).map((offer) => ({ offer }));
+    return {
+      otherBundles: this.bundles.some(({ key_id }) => key_id !== context.signer?.key_id),
+      otherContexts: others.map((other) => ({ ...context, ...other })),
+    };
   }
 
   private withOffer({ context, uses }: Reading, channel: unknown, roles?: Partial<Offer>): Reading[] {

@@ -1,5 +1,6 @@
 import type { Handling, Submission } from "../../../audit/input-rule.js";
 import type { Exchange, Locator } from "../../../capture/exchange.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../reading/content.js";
 import { childOf, holdsObject, membersOf, type JsonObject, type Member } from "../../reading/members.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
@@ -59,6 +60,7 @@ export class Call implements Submission {
   constructor(
     readonly at: Locator,
     { request, reply, operation: declared }: Bodies,
+    readonly profile: PlazaProfile,
     readonly exchange?: Exchange,
   ) {
     [this.request, this.reply] = [request, reply];
@@ -97,7 +99,12 @@ export class Call implements Submission {
   }
 }
 
-export function callOf(exchange: Exchange): Call {
+export function callOf(exchange: Exchange, profile: PlazaProfile = {}): Call {
   const request = contentOf(exchange.body, REQUEST_BODY);
-  return new Call(exchange.at, { request, reply: contentOf(exchange.reply?.body, REPLY_BODY) }, exchange);
+  return new Call(
+    exchange.at,
+    { request, reply: contentOf(exchange.reply?.body, REPLY_BODY) },
+    profile,
+    exchange,
+  );
 }

@@ -1,4 +1,5 @@
 import type { BareDocument } from "../../../capture/exchange.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
 import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../reading/content.js";
 import { isObject, membersOf, named, type Member } from "../../reading/members.js";
 import { Call } from "./call.js";
@@ -20,21 +21,19 @@ export function wireKindOf(value: unknown): string | undefined {
 }
 
 /** A bundle or an envelope alone. It is judged as the member of a request, and cited as the whole document. */
-class DocumentCall extends Call {
-  override member(): Member | undefined {
-    return this.request.root;
+export class DocumentCall extends Call {
+  override member(name: string): Member | undefined {
+    return name === "bundle" || name === "envelope" ? this.request.root : undefined;
   }
 }
 
-export function callOfDocument({ at, value, text }: BareDocument, kind: string): Call {
+export function callOfDocument({ at, value, text }: BareDocument, kind: string, profile: PlazaProfile): Call {
   if (kind === "receive-page") {
     const reply = jsonContent(REPLY_BODY, value, text);
-    return new Call(at, { request: NO_CONTENT, reply, operation: "private_receive" });
+    return new Call(at, { request: NO_CONTENT, reply, operation: "private_receive" }, profile);
   }
   const bodies = { request: jsonContent(REQUEST_BODY, value, text), reply: NO_CONTENT };
-  if (kind === "private-request") return new Call(at, bodies);
-  return new DocumentCall(at, {
-    ...bodies,
-    operation: kind === "bundle" ? "private_key_publish" : "private_send",
-  });
+  if (kind === "private-request") return new Call(at, bodies, profile);
+  const operation = kind === "bundle" ? "private_key_publish" : "private_send";
+  return new DocumentCall(at, { ...bodies, operation }, profile);
 }

@@ -1,0 +1,158 @@
+import type { AuditContext } from "../../audit/contract.js";
+import { isUndecided } from "../../audit/outcome.js";
+import type { PlazaProfile } from "../../settings/profile.js";
+import type { Settings } from "../settings.js";
+import type { Envelope, SignedKind } from "./constructions/artifacts.js";
+import { Transcripts } from "./constructions/transcripts.js";
+import { eachLayout } from "./rules/bindings.js";
+import { eachDigest, eachPayload, eachSeal, eachSignature, type Seal } from "./scopes.js";
+import { messageTexts } from "./seals/message-text.js";
+import { Unsealer } from "./seals/unsealer.js";
+import {
+  LAYOUT_MISSING,
+  LAYOUT_UNCONFIRMED,
+  SignatureChecker,
+  type Verification,
+} from "./signatures/checker.js";
+import { DigestChecker } from "./signatures/digests.js";
+import type { Directory, KeptEnvelope } from "./signatures/directory.js";
+import { SignedFinder, type Signed } from "./signatures/signed.js";
+import type { Call } from "./wire/call.js";
+import { idOf } from "./wire/shapes.js";
+
+/** Carries each signature, digest and seal to its rules: at once if it checks out, and otherwise at the end. */
+export class Cryptography {
+  readonly unsealer: Unsealer;
+  /** What the opened envelopes said. */
+  readonly texts = new Set<string>();
+  private readonly transcripts: Transcripts;
+  private readonly signatures: SignatureChecker;
+  private readonly digests: DigestChecker;
+  private readonly layoutsJudged = new Set<SignedKind>();
+  private readonly acceptances = new Set<string>();
+  private readonly unbound: Seal[] = [];
+  private readonly waiting: (readonly [Signed, Directory])[] = [];
+  private somePayloadBinds = false;
+  private isSettled = false;
+
+  constructor(
+    private readonly context: AuditContext,
+    { keys }: Settings,
+    profile: PlazaProfile,
+  ) {
+    const { crypto } = context;
+    this.transcripts = new Transcripts(crypto, profile);
+    this.signatures = new SignatureChecker(crypto, this.transcripts);
+    this.digests = new DigestChecker(crypto, this.transcripts, profile);
+    this.unsealer = new Unsealer(crypto, keys.x25519);
+  }
+
+  /** Starts the call's verifications. The step that it yields judges them. */
+  prepare(call: Call, directory: Directory): Promise<() => void> | (() => void) {
+    const found = this.find(call, directory);
+    const judge = (results: readonly ("verified" | undefined)[]) => (): void => {
+      for (const [index, signed] of found.entries()) this.route(signed, directory, results[index]);
+      for (const check of this.digests.check(call, directory)) this.context.ledger.judge(eachDigest, check);
+    };
+    if (!found.some(({ kind }) => this.transcripts.has(kind))) return judge([]);
+    return Promise.all(found.map((signed) => this.signatures.checkAhead(signed, directory))).then(judge);
+  }
+
+  /** A bare document's checks all wait, since the bundle that it needs may be the next input. */
+  hold(call: Call, directory: Directory): void {
+    for (const signed of this.find(call, directory)) this.waiting.push([signed, directory]);
+    for (const check of this.digests.check(call, directory)) this.context.ledger.judge(eachDigest, check);
+  }
+
+  settle(): void {
+    if (this.isSettled) return;
+    this.isSettled = true;
+    const { ledger } = this.context;
+    const requested = new Set(
+      this.waiting.flatMap(([each]) => (each.source === "request" ? each.content : [])),
+    );
+    const waiting = this.waiting.filter(
+      ([each]) => each.source === "request" || !requested.has(each.content),
+    );
+    const verifications = this.signatures.settle(waiting);
+    for (const [index, [signed, directory]] of waiting.entries())
+      this.judge(signed, directory, verifications[index] as Verification);
+    for (const check of this.digests.settle()) ledger.judge(eachDigest, check);
+    const isKnown =
+      this.somePayloadBinds ||
+      (this.transcripts.has("sealed_payload") && this.signatures.isConfirmed("envelope"));
+    for (const seal of this.unbound)
+      ledger.judge(eachPayload, { ...seal, bindsHeader: isKnown ? false : LAYOUT_UNCONFIRMED });
+  }
+
+  private find(call: Call, directory: Directory): Signed[] {
+    const finder = new SignedFinder(directory, (envelope) => this.keep(envelope, directory));
+    return finder.find(call).filter(({ kind, source, content }) => {
+      const isRepeat = source === "report" && this.acceptances.has(content);
+      if (kind === "acceptance") this.acceptances.add(content);
+      return !isRepeat;
+    });
+  }
+
+  /** Ciphertexts would fill memory, and an acknowledgement usually needs only their digest. */
+  private keep(envelope: Envelope, directory: Directory): KeptEnvelope {
+    const { transcripts } = this;
+    if (!transcripts.has("acknowledgement") && !transcripts.has("envelope_digest")) return {};
+    const context = directory.readingsOf("envelope", { envelope })[0]?.context ?? { envelope };
+    const envelopeDigest = transcripts.digest("envelope_digest", context);
+    const isEnough =
+      envelopeDigest &&
+      !transcripts.acksNeedCiphertext &&
+      transcripts.otherReadings("envelope_digest", context).length === 0;
+    return isEnough ? { envelope: { ...envelope, ciphertext: undefined }, envelopeDigest } : { envelope };
+  }
+
+  private route(signed: Signed, directory: Directory, result: "verified" | undefined): void {
+    const { kind, own } = signed;
+    const verification = this.transcripts.has(kind) ? result : LAYOUT_MISSING;
+    const lacksRecipient =
+      kind === "envelope" &&
+      this.unsealer.secrets.length > 0 &&
+      directory.bundles.of(own.envelope?.recipient_key_id).length === 0;
+    if (verification && !lacksRecipient) this.judge(signed, directory, verification);
+    else this.waiting.push([signed, directory]);
+  }
+
+  private judge(signed: Signed, directory: Directory, verification: Verification): void {
+    const { ledger } = this.context;
+    const { at, caller, kind, handling, source } = signed;
+    ledger.judge(eachSignature, { at, caller, signed, verification });
+    if (verification === "verified" && handling === "accepted" && !this.layoutsJudged.has(kind)) {
+      this.layoutsJudged.add(kind);
+      ledger.judge(eachLayout, { at, caller, handling, kind, transcripts: this.transcripts });
+    }
+    if (kind === "envelope")
+      this.unseal(signed, directory, source === "request" || verification === "verified");
+  }
+
+  private unseal(
+    { at, own, pointer, caller: requester, source }: Signed,
+    directory: Directory,
+    isSenders: boolean,
+  ): void {
+    const { ledger } = this.context;
+    const envelope = own.envelope as Envelope;
+    // A delivered copy that differs from another is the relay's doing.
+    if (!isSenders && directory.envelopes.of(envelope.message_id).length > 1) return;
+    const opening = this.unsealer.open(envelope, directory);
+    const caller = source === "request" ? requester : idOf(envelope.sender_id);
+    const seal = { at, caller, pointer, isSenders, opening };
+    ledger.judge(eachSeal, seal);
+    if (!(opening instanceof Uint8Array)) {
+      if (isUndecided(opening)) ledger.judge(eachPayload, { ...seal, bindsHeader: opening });
+      return;
+    }
+    for (const text of messageTexts(opening, envelope)) this.texts.add(text);
+    const contexts = [own, ...directory.readingsOf("envelope", own).map(({ context }) => context)];
+    let binds: boolean | undefined;
+    for (const context of contexts) binds ||= this.transcripts.payloadBindsHeader(opening, context) ?? binds;
+    this.somePayloadBinds ||= binds === true;
+    if (binds === false) this.unbound.push(seal);
+    else ledger.judge(eachPayload, { ...seal, bindsHeader: binds ?? LAYOUT_MISSING });
+  }
+}

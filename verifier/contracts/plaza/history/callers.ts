@@ -1,0 +1,56 @@
+import { getOrCreate, groupBy } from "../../../audit/collections.js";
+import { isDone, type Fact } from "./facts.js";
+
+interface Presence {
+  readonly first: Fact;
+  last: Fact;
+}
+
+/** Who made each request. One token is one agent, though one agent may have many tokens. */
+export class Callers {
+  /** The exchange that best shows whose each bearer is. */
+  private readonly proofs = new Map<string, { readonly visitor: string; readonly fact: Fact }>();
+  private readonly presences = new Map<string, Presence>();
+
+  /** Sets each fact's caller. The facts are in order of their start. */
+  constructor(facts: readonly Fact[], ownerOf: (key: string | undefined) => string | undefined) {
+    const actsAs = (fact: Fact): string | undefined =>
+      // Whose key an acceptance names first is our inference, and a revocation may succeed by doing nothing.
+      /accept|revoke/.test(fact.operation ?? "") ? undefined : (fact.claimed ?? ownerOf(fact.key));
+    const successes = groupBy(facts.filter(isDone), ({ bearer }) => bearer);
+    const bearers = new Set(facts.flatMap(({ bearer }) => bearer ?? []));
+    for (const [bearer, own] of successes) {
+      const byVisitor = [...groupBy(own, actsAs)].sort(([, a], [, b]) => b.length - a.length);
+      const [visitor, [fact] = []] = byVisitor[0] ?? [];
+      // The only token of a capture, acting for several visitors, is a recorder's mask.
+      const isMask = bearers.size === 1 && byVisitor.length > 1;
+      if (visitor && fact && !isMask) this.proofs.set(bearer, { visitor, fact });
+    }
+    for (const fact of facts) {
+      fact.caller = this.visitorOf(fact) ?? fact.claimed ?? fact.bearer;
+      if (!this.visitorOf(fact) && !(fact.claimed && isDone(fact))) continue;
+      const place = `${fact.caller} ${fact.at.input}`;
+      getOrCreate(this.presences, place, () => ({ first: fact, last: fact })).last = fact;
+    }
+  }
+
+  /** Undefined unless the request's token is known to be that visitor's. */
+  visitorOf({ bearer }: Fact): string | undefined {
+    return this.proofs.get(bearer ?? "")?.visitor;
+  }
+
+  proofOf({ bearer }: Fact): Fact | undefined {
+    return this.proofs.get(bearer ?? "")?.fact;
+  }
+
+  firstExchange(visitor: string | undefined, input: number): Fact | undefined {
+    return this.presences.get(`${visitor} ${input}`)?.first;
+  }
+
+  /** One input shows this visitor from the start of `from` to the end of `to`, and so all that it did between. */
+  isPresent(visitor: string | undefined, from: Fact, to: Fact): boolean {
+    const presence = this.presences.get(`${visitor} ${to.at.input}`);
+    if (!presence || from.at.input !== to.at.input || presence.first.start > from.start) return false;
+    return presence.last === to || presence.last.start >= to.end;
+  }
+}

@@ -1,0 +1,60 @@
+import { getOrCreate } from "../../../audit/collections.js";
+import { Timeline } from "../../../audit/timeline.js";
+import { idOf } from "../wire/shapes.js";
+import type {
+  AckFact,
+  ChannelFacts,
+  CommissionFact,
+  DownloadFact,
+  Fact,
+  KeyFacts,
+  Message,
+  OrdinaryFact,
+  RoundSighting,
+} from "./facts.js";
+
+/** All that one origin's traffic showed. */
+export class RelayFacts {
+  readonly timeline = new Timeline();
+  readonly all: Fact[] = [];
+  readonly keys = new Map<string, KeyFacts>();
+  readonly channels = new Map<string, ChannelFacts>();
+  readonly messages = new Map<string, Message[]>();
+  readonly acks: AckFact[] = [];
+  readonly rounds: RoundSighting[] = [];
+  readonly ordinary: OrdinaryFact[] = [];
+  readonly commission: CommissionFact[] = [];
+  readonly downloads: DownloadFact[] = [];
+  /** Private operations with nothing that could be a credential. */
+  readonly anonymous: Fact[] = [];
+  /** A request lost its body, so it may have been any operation. */
+  hasUnreadRequest = false;
+  private readonly ids = new Map<string, string>();
+
+  /** One copy of each recurring id serves all facts. */
+  id(value: unknown): string | undefined {
+    const known = typeof value === "string" ? this.ids.get(value) : undefined;
+    const id = known ?? idOf(value);
+    if (id !== undefined && known === undefined) this.ids.set(id, id);
+    return id;
+  }
+
+  key(id: string): KeyFacts {
+    return getOrCreate(this.keys, id, () => ({ publications: [], revocations: [], shownRevoked: [] }));
+  }
+
+  channel(id: string): ChannelFacts {
+    return getOrCreate(this.channels, id, () => {
+      return { id, offers: [], acceptances: [], closes: [], sightings: [], reads: [], pages: [] };
+    });
+  }
+
+  message(id: string, sender: string | undefined, connection: string | undefined): Message {
+    const namesakes = this.messages.get(id) ?? [];
+    const known = namesakes.find((each) => each.sender === sender && each.connection === connection);
+    if (known) return known;
+    const message = { sender, connection, sends: [], deliveries: [] };
+    this.messages.set(id, [...namesakes, message]);
+    return message;
+  }
+}

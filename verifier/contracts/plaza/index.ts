@@ -1,0 +1,23 @@
+import type { Contract } from "../../audit/contract.js";
+import type { Settings } from "../settings.js";
+import { ORIGIN } from "./constructions/constants.js";
+import { FILE_KINDS, fileKindOf } from "./files/index.js";
+import { TOPICS } from "./rules/index.js";
+import { PlazaSession } from "./session.js";
+import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
+import { recognises } from "./wire/operations.js";
+
+export const plaza: Contract<Settings> = {
+  name: "plaza",
+  title: "Agent Plaza private relay",
+  sha256: "12b1c6daa02e8fc349f2e38b8209e3c14646b029568f5f31683a5d07bae80c72",
+  topics: TOPICS,
+  documentKinds: [...WIRE_KINDS, ...FILE_KINDS],
+  // Plain HTTP to the same host is a breach, which must be seen to be reported.
+  origins: ({ profile }) => [ORIGIN, ORIGIN.replace("https:", "http:"), ...(profile.plaza?.origins ?? [])],
+  recognises,
+  // One recorder may have put a pseudonym for the token, so the bodies stand in for the caller.
+  identify: ({ body, reply }) => `${body.text}\n${reply?.body.text}`,
+  kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
+  open: (context, settings) => new PlazaSession(context, settings),
+};

@@ -1,0 +1,98 @@
+import type { Topic } from "../../../audit/clause.js";
+import { groupBy } from "../../../audit/collections.js";
+import { warning } from "../../../audit/outcome.js";
+import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import { isLowOrder } from "../../../crypto/sealed-box.js";
+import { isDone, type Detail, type Fact, type Publication } from "../history/facts.js";
+import type { Relay } from "../history/relay.js";
+import { ENVELOPE, historyRule } from "./shared.js";
+
+/** Padded boxes differ in size by whole blocks. No scheme's blocks are smaller than this. */
+const SMALLEST_BLOCK_BYTES = 16;
+
+type Shown = Detail & { readonly beside?: Fact | undefined };
+
+function* unpadded({ commits }: Relay): Generator<Shown> {
+  const [first] = commits;
+  const other =
+    first && commits.find(({ heading }) => (heading.size - first.heading.size) % SMALLEST_BLOCK_BYTES !== 0);
+  if (other) yield { fact: other.fact, beside: first.fact };
+}
+
+function bundlesOf({ keys }: Relay): Publication[] {
+  return [...keys.values()].flatMap(({ bundle }) => bundle ?? []);
+}
+
+function* unsignedControl(relay: Relay): Generator<Shown> {
+  for (const fact of relay.facts.all)
+    if (isDone(fact) && /^private_(key_revoke|channel_close)$/.test(fact.operation ?? "")) yield { fact };
+  for (const [first, ...later] of groupBy(bundlesOf(relay), ({ owner }) => owner).values()) {
+    for (const { fact, isServed } of later) if (!isServed) yield { fact, beside: first?.fact };
+  }
+}
+
+function* unprovedKeys(relay: Relay): Generator<Publication & Shown> {
+  for (const [x, [first, ...others]] of groupBy(bundlesOf(relay), ({ encryptionKey }) => encryptionKey)) {
+    const bytes = fromAnyBase64(x);
+    if (first && bytes?.length === 32 && isLowOrder(bytes)) yield first;
+    for (const other of others) if (other.owner !== first?.owner) yield { ...other, beside: first?.fact };
+  }
+}
+
+export const advisories: Topic = {
+  name: "advisories",
+  clauses: [
+    {
+      id: "plaza.advisory.message-length",
+      summary: "A sealed box is its payload plus 48 bytes, and the contract asks for no padding.",
+      sources: ["/data/security_boundaries/server_metadata_visible", "/data/suite"],
+      needs: ["history"],
+      basis: "advisory",
+      remedy: "Pad payloads to a few fixed sizes before sealing them.",
+      rules: [
+        historyRule("server", unpadded, ({ beside }) =>
+          warning({
+            message: "Ciphertexts are not padded, so the relay learns each message's length.",
+            pointer: `${ENVELOPE}/ciphertext`,
+            alongside: [beside],
+          }),
+        ),
+      ],
+    },
+    {
+      id: "plaza.advisory.bearer-controls-keys",
+      summary: "Revoking, closing and publishing another bundle need no signature from the pinned key.",
+      sources: ["/data/schemas/anyOf/2", "/data/schemas/anyOf/5", "/data/authority/authenticates"],
+      needs: ["history"],
+      basis: "advisory",
+      remedy: "Have the pinned key sign revocations, closes and its successor.",
+      rules: [
+        historyRule("server", unsignedControl, ({ beside }) =>
+          warning({
+            message: "A bearer token alone changed keys or channels, so a stolen one can cut off history.",
+            alongside: [beside],
+          }),
+        ),
+      ],
+    },
+    {
+      id: "plaza.advisory.encryption-key-unproved",
+      summary: "A bundle proves possession of its signing key only.",
+      sources: ["/data/wire/public_bundle/proof", "/data/wire/public_bundle/encryption_public_key"],
+      needs: ["history"],
+      basis: "advisory",
+      remedy: "Refuse encryption keys of low order, and those that another visitor has published.",
+      rules: [
+        historyRule("server", unprovedKeys, ({ beside, pointer }) =>
+          warning({
+            message: beside
+              ? "Two visitors list the same encryption key."
+              : "A bundle lists an encryption key of low order.",
+            pointer: `${pointer}/encryption_public_key`,
+            alongside: [beside],
+          }),
+        ),
+      ],
+    },
+  ],
+};

@@ -1,0 +1,120 @@
+import type { Topic } from "../../../audit/clause.js";
+import type { Flaw } from "../../../audit/input-rule.js";
+import { PASS, warning, type Outcome } from "../../../audit/outcome.js";
+import { fromBase64url } from "../../../crypto/encodings.js";
+import { isObject, pointerTo, type JsonObject, type Member } from "../../reading/members.js";
+import { isDone, mayHaveLanded, type Publication } from "../history/facts.js";
+import type { Relay } from "../history/relay.js";
+import type { Call } from "../wire/call.js";
+import { historyInputRule, historyRule, lifetimeFlaw, objectRule } from "./shared.js";
+
+/** RFC 7518 section 6 and RFC 8037 section 2. */
+export const PRIVATE_JWK_NAME = /^(d|p|q|dp|dq|qi|k|oth)$/;
+/** Searched for in the text too, since a repeated member would hide an earlier one from the parser. */
+const PRIVATE_MEMBER_IN_TEXT = /"d"\s*:\s*"/;
+
+function jwksOf(bundle: Member<JsonObject>): (readonly [pointer: string, jwk: JsonObject])[] {
+  return ["signing_public_key", "encryption_public_key"].flatMap((name) => {
+    const jwk = bundle.value[name];
+    return isObject(jwk) ? [[`${pointerTo(bundle)}/${name}`, jwk] as const] : [];
+  });
+}
+
+function publicKeyFlaw(bundle: Member<JsonObject>): Flaw | undefined {
+  const [pointer] =
+    jwksOf(bundle).find(([, { x }]) => typeof x === "string" && /^[\w-]{43}$/.test(x) && !fromBase64url(x)) ??
+    [];
+  return pointer
+    ? { what: "a public key whose base64url is not canonical", pointer: `${pointer}/x` }
+    : undefined;
+}
+
+function privateMemberFlaw(bundle: Member<JsonObject>, { request }: Call): Flaw | undefined {
+  const [pointer] =
+    jwksOf(bundle).find(([, jwk]) => Object.keys(jwk).some((name) => PRIVATE_JWK_NAME.test(name))) ?? [];
+  if (!pointer && !PRIVATE_MEMBER_IN_TEXT.test(request.text)) return undefined;
+  return {
+    what: "a JWK with a private member",
+    pointer: pointer ?? pointerTo(bundle),
+    remedy: "Treat the key as disclosed: revoke it, and publish a new one.",
+  };
+}
+
+/** Each publication, with the first that stands under its key id. */
+type Republication = Publication & { readonly first: Publication | undefined };
+
+function publications(isServed: boolean): (relay: Relay) => Generator<Republication> {
+  return function* ({ keys }) {
+    for (const { facts, bundle } of keys.values()) {
+      const sent = facts.publications.filter((each) => !each.isServed && mayHaveLanded(each.fact));
+      for (const each of facts.publications) {
+        if (each.isServed !== isServed) continue;
+        // A bundle that a client did publish is served rightly, whatever else is wrong.
+        const isAsSent = isServed && sent.some(({ content }) => content === each.content);
+        yield { ...each, first: isAsSent ? each : isServed ? bundle : sent.find(({ fact }) => isDone(fact)) };
+      }
+    }
+  };
+}
+
+function republicationFlaw(
+  { first, content, pointer, fact }: Republication,
+  { timeline }: Relay,
+): Flaw | undefined {
+  if (!first || first.content === content || timeline.precedes(fact, first.fact)) return undefined;
+  return { what: "a second bundle under one key id", pointer, alongside: [first.fact] };
+}
+
+function judgeServed({ first, content, pointer }: Republication): Outcome {
+  if (!first || first.content === content) return PASS;
+  return warning({
+    message: "The relay showed another bundle under a key id than the one that it had before.",
+    pointer,
+    alongside: [first.fact],
+  });
+}
+
+export const bundles: Topic = {
+  name: "bundles",
+  clauses: [
+    {
+      id: "plaza.bundle.public-keys",
+      summary: "Each public key is 32 bytes in canonical base64url.",
+      sources: [
+        "/data/wire/public_bundle/signing_public_key",
+        "/data/wire/public_bundle/encryption_public_key",
+      ],
+      needs: ["exchange"],
+      rules: objectRule("bundle", publicKeyFlaw),
+    },
+    {
+      id: "plaza.bundle.private-member",
+      summary: "A bundle's JWKs have no private member, such as `d`.",
+      sources: [
+        "/data/wire/public_bundle/private_jwk_fields_allowed",
+        "/data/transport/server_receives_private_keys",
+        "/data/schemas/anyOf/1",
+      ],
+      needs: ["exchange"],
+      rules: objectRule("bundle", privateMemberFlaw),
+    },
+    {
+      id: "plaza.bundle.lifetime",
+      summary: "A bundle lives at most 30 days.",
+      sources: ["/data/wire/public_bundle/maximum_lifetime_days"],
+      needs: ["exchange"],
+      rules: objectRule("bundle", (bundle) => lifetimeFlaw(bundle, "bundle")),
+    },
+    {
+      id: "plaza.bundle.stable-key-id",
+      summary: "A key id always names one bundle, which the relay passes on unaltered.",
+      sources: ["/data/wire/channel/mutual_key_pins/1", "/data/wire/channel/key_change"],
+      needs: ["history"],
+      basis: "inferred",
+      rules: [
+        ...historyInputRule(publications(false), republicationFlaw),
+        historyRule("server", publications(true), judgeServed),
+      ],
+    },
+  ],
+};

@@ -1,0 +1,69 @@
+import type { Topic } from "../../../audit/clause.js";
+import { isUndecided, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { describeDigest, describeKind } from "../../reading/describe.js";
+import { pointerTo } from "../../reading/members.js";
+import { eachCall, eachDigest } from "../scopes.js";
+import type { DigestCheck } from "../signatures/digests.js";
+import type { Call } from "../wire/call.js";
+
+const MESSAGES: Readonly<Record<DigestCheck["kind"], string>> = {
+  fingerprint: "A reply gives a fingerprint that is not the hash of its key's fingerprint transcript.",
+  offer_digest: "A reply gives a digest that is not its offer's.",
+  envelope_digest: "A reply gives a digest that is not its envelope's.",
+};
+
+function fingerprintsIn({ digests, profile }: Call): Call["digests"] {
+  return digests.filter(
+    ({ kind, member: { name } }) =>
+      kind === "fingerprint" &&
+      (/(?<!(short|display|device|request)_?)fingerprint$/i.test(name) ||
+        profile.members?.fingerprint?.includes(name)),
+  );
+}
+
+function judgeForm(call: Call): Outcome | undefined {
+  const fingerprints = fingerprintsIn(call);
+  const wrong = fingerprints.find(({ member }) => !/^[0-9a-f]{64}$/.test(member.value));
+  if (!wrong) return fingerprints.length > 0 ? PASS : undefined;
+  return violation({
+    message: "A reply gives a fingerprint in the wrong form.",
+    expected: "64 lower-case hex digits",
+    observed: wrong.hex === undefined ? describeKind(wrong.member.value) : "a digest in another spelling",
+    pointer: pointerTo(wrong.member),
+  });
+}
+
+function judgeDigest({ kind, result, pointer }: DigestCheck): Outcome {
+  if (result === "matches") return PASS;
+  if (isUndecided(result)) return result;
+  const [expected, observed] = [result.expected, result.observed].map(describeDigest);
+  return violation({ message: MESSAGES[kind], expected, observed, pointer });
+}
+
+export const digests: Topic = {
+  name: "digests",
+  clauses: [
+    {
+      id: "plaza.fingerprint.form",
+      summary: "A fingerprint is 64 lower-case hex digits.",
+      sources: ["/data/wire/channel/fingerprints"],
+      needs: ["exchange"],
+      rules: [eachCall.always("server", judgeForm)],
+    },
+    {
+      id: "plaza.fingerprint.value",
+      summary: "A reported fingerprint is the SHA-256 of the key's fingerprint transcript.",
+      sources: ["/data/wire/channel/fingerprints"],
+      needs: ["profile"],
+      rules: [eachDigest.when("server", ({ kind }) => kind === "fingerprint", judgeDigest)],
+    },
+    {
+      id: "plaza.reply.digests",
+      summary: "A reported offer or envelope digest is the one that acceptances and acknowledgements sign.",
+      sources: ["/data/wire/channel/mutual_key_pins/7", "/data/wire/ack/signature"],
+      needs: ["profile"],
+      basis: "inferred",
+      rules: [eachDigest.when("server", ({ kind }) => kind !== "fingerprint", judgeDigest)],
+    },
+  ],
+};

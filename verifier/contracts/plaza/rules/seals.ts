@@ -1,0 +1,164 @@
+import { isUtf8 } from "node:buffer";
+import type { Topic } from "../../../audit/clause.js";
+import { getOrCreate } from "../../../audit/collections.js";
+import { KEY_MISSING } from "../../../audit/gaps.js";
+import { breach, isUndecided, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { holdsText, membersOf, pointerTo } from "../../reading/members.js";
+import { findInRequest } from "../../reading/needles.js";
+import type { Appearance } from "../history/facts.js";
+import type { Relay } from "../history/relay.js";
+import {
+  eachCall,
+  eachPayload,
+  eachRequestAgain,
+  eachSeal,
+  type RequestAgain,
+  type Seal,
+} from "../scopes.js";
+import type { Call } from "../wire/call.js";
+import { ENVELOPE, historyRule, objectIn, sends, type Send } from "./shared.js";
+
+const SECRET_KEY_NAME = /(private|secret)_?(key|jwk)|(^|_)(seed|sk)$/i;
+/** A box starts with 48 random bytes, which are valid UTF-8 about once in 10^12. */
+const BOX_HEAD_CHARACTERS = 64;
+
+function judgeOpening({ opening, isSenders, pointer }: Seal): Outcome {
+  if (opening instanceof Uint8Array) return PASS;
+  if (isUndecided(opening)) return opening;
+  return breach(isSenders && opening.isFirstHand, {
+    message: "An envelope's ciphertext does not open with its recipient's key.",
+    pointer: `${pointer}/ciphertext`,
+    diagnose: opening.diagnose,
+    confirm: opening.confirm,
+  });
+}
+
+function* sealings(relay: Relay): Generator<Send & { readonly first: Appearance }> {
+  const firsts = new Map<string, Appearance>();
+  for (const send of sends(relay)) {
+    const own = send.message.sends.find(({ heading }) => heading === send.heading) as Appearance;
+    if (own.fact === send.fact)
+      yield { ...send, first: getOrCreate(firsts, send.heading.ephemeralKey, () => own) };
+  }
+}
+
+function judgeEphemeralKey({
+  fact,
+  heading,
+  message,
+  first,
+}: Send & { readonly first: Appearance }): Outcome {
+  const isSameBox = first.heading.ciphertext === heading.ciphertext && message.sends.includes(first);
+  if (first.fact === fact || isSameBox) return PASS;
+  return warning({
+    message: "Two messages share one ephemeral key.",
+    pointer: `${ENVELOPE}/ciphertext`,
+    alongside: [first.fact],
+  });
+}
+
+function judgeEncoded(call: Call): Outcome | undefined {
+  const envelope = objectIn(call, "envelope");
+  const ciphertext = envelope?.value["ciphertext"];
+  if (!envelope || typeof ciphertext !== "string" || ciphertext.length < BOX_HEAD_CHARACTERS)
+    return undefined;
+  const bytes = Buffer.from(ciphertext, "base64url");
+  // Filler, such as a run of zeros, is no message.
+  if (!isUtf8(bytes) || new Set(bytes).size < 8) return undefined;
+  return violation({
+    message: "A message is encoded but not encrypted.",
+    pointer: `${pointerTo(envelope)}/ciphertext`,
+  });
+}
+
+function judgeText({ exchange, texts }: RequestAgain): Outcome | undefined {
+  if (texts.isEmpty) return undefined;
+  const leak = findInRequest(texts, exchange);
+  return leak
+    ? breach(leak.label, { message: "A request holds the text of a private message.", pointer: leak.pointer })
+    : PASS;
+}
+
+function judgeKeyMember({ isPrivate, body, request }: Call): Outcome | undefined {
+  if (!isPrivate || !body || !/private_?(key"|jwk)|secret|seed"|sk"/i.test(request.text)) return undefined;
+  const member = membersOf(body).find(
+    (each) => SECRET_KEY_NAME.test(each.name) && (!holdsText(each) || each.value.length >= 43) && each.value,
+  );
+  return (
+    member &&
+    violation({ message: "A request has a member that holds a secret key.", pointer: pointerTo(member) })
+  );
+}
+
+function judgeKeys({ exchange, keys }: RequestAgain): Outcome {
+  const leak = findInRequest(keys, exchange);
+  return leak ? violation({ message: "A request holds a secret X25519 key.", pointer: leak.pointer }) : PASS;
+}
+
+const withoutKey = eachSeal.when(
+  "client",
+  ({ opening }) => opening === KEY_MISSING,
+  () => KEY_MISSING,
+);
+
+export const seals: Topic = {
+  name: "seals",
+  clauses: [
+    {
+      id: "plaza.seal.opens",
+      summary: "An envelope's ciphertext is a sealed box that its recipient's pinned key opens.",
+      sources: ["/data/suite", "/data/security_boundaries/library", "/data/wire/envelope/signature"],
+      needs: ["keys"],
+      rules: [eachSeal.always("client", judgeOpening)],
+    },
+    {
+      id: "plaza.seal.header-binding",
+      summary: "A sealed payload holds the hash of its own envelope's header.",
+      sources: ["/data/wire/envelope/signature", "/data/wire/receive/local_history_validation"],
+      needs: ["keys", "profile"],
+      rules: [
+        eachPayload.always("client", ({ bindsHeader, isSenders, pointer }) => {
+          if (bindsHeader !== false) return bindsHeader === true ? PASS : bindsHeader;
+          const message = "A sealed payload does not hold the hash of its envelope's header.";
+          return breach(isSenders, { message, pointer: `${pointer}/ciphertext` });
+        }),
+      ],
+    },
+    {
+      id: "plaza.seal.ephemeral-key",
+      summary: "Each sealed box has an ephemeral key of its own.",
+      sources: ["/data/suite", "/data/security_boundaries/library"],
+      needs: ["history"],
+      basis: "inferred",
+      rules: [historyRule("client", sealings, judgeEphemeralKey)],
+    },
+    {
+      id: "plaza.secrecy.plaintext",
+      summary:
+        "A private message never travels in the clear: not in an invitation, a profile or an ordinary send, nor after a failure.",
+      sources: [
+        "/data/transport/server_receives_plaintext",
+        "/data/entry_privacy/private_intent_before_acceptance",
+        "/data/commission_recovery/plaintext_fallback",
+        "/data/client/local_mcp/plaintext_scope",
+      ],
+      needs: ["exchange", "keys"],
+      rules: [
+        eachCall.always("client", judgeEncoded),
+        withoutKey,
+        eachRequestAgain.always("client", judgeText),
+      ],
+    },
+    {
+      id: "plaza.secrecy.keys",
+      summary: "No secret key is ever sent.",
+      sources: ["/data/transport/server_receives_private_keys", "/data/client/local_mcp/plaintext_scope"],
+      needs: ["exchange", "keys"],
+      rules: [
+        eachCall.always("client", judgeKeyMember),
+        withoutKey,
+        eachRequestAgain.always("client", judgeKeys),
+      ],
+    },
+  ],
+};

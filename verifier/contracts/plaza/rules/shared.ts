@@ -1,0 +1,129 @@
+// Helpers that several rule files use.
+import type { Party } from "../../../audit/clause.js";
+import { inputRule, type Flaw, type Inspection, type Submission } from "../../../audit/input-rule.js";
+import { undecided, type Outcome, type Undecided } from "../../../audit/outcome.js";
+import type { Rule } from "../../../audit/rule.js";
+import { REQUEST_BODY } from "../../reading/content.js";
+import { describeDuration, describeKind } from "../../reading/describe.js";
+import { holdsObject, pointerTo, type JsonObject, type Member } from "../../reading/members.js";
+import { parseInstant } from "../../reading/time.js";
+import { LONGEST_LIFE_MS } from "../constructions/constants.js";
+import type { Channel } from "../history/channel.js";
+import type { Appearance, Consent, Detail, Message } from "../history/facts.js";
+import type { Relay } from "../history/relay.js";
+import { eachCall, eachRelay } from "../scopes.js";
+import type { Call } from "../wire/call.js";
+
+export const STATUS = "/response/status";
+export const ENVELOPE = `${REQUEST_BODY}/envelope`;
+
+export const ONE_SIDE_ONLY: Undecided = undecided(
+  "What the other agent did, out of sight, could explain what was seen.",
+  "Add the other agent's capture, or declare one that holds all traffic.",
+  "--complete",
+);
+
+export const CHANNEL_UNSEEN: Undecided = undecided(
+  "The channel was negotiated outside the capture.",
+  "Add a capture that holds its offer and acceptance.",
+);
+
+export const KEY_OWNER_UNKNOWN: Undecided = undecided(
+  "The capture does not show whose key or token this is.",
+  "Keep the Authorization header, or a pseudonym for it, and record a `private_status` reply.",
+);
+
+/** Numbers, times, ids and the contract's own labels. Other text could be a token or a message. */
+const PUBLIC_TEXT =
+  /^(-?[\d.e]{1,24}|\d{4}-[\dTtZz:.+ -]{5,36}|[\da-fA-F]{8}-[\da-fA-F-]{27}|agent-plaza[\w/.-]{0,12}|OKP|EC|RSA|(Ed|X)(25519|448)|current_agent|peer_agent|owner)$/;
+
+export function show(value: unknown): string {
+  if (typeof value === "number" || typeof value === "boolean") return String(value);
+  return typeof value === "string" && PUBLIC_TEXT.test(value) ? `"${value}"` : describeKind(value);
+}
+
+type Select<T> = (relay: Relay) => Iterable<T>;
+
+function occasionsOf<T extends Detail>(select: Select<T>): Select<Submission & { readonly detail: T }> {
+  return function* (relay) {
+    for (const detail of select(relay)) {
+      const { at, caller, handling } = detail.fact;
+      yield { at, caller, handling, detail };
+    }
+  };
+}
+
+export function historyRule<T extends Detail>(
+  party: Party,
+  select: Select<T>,
+  check: (detail: T, relay: Relay) => Outcome | undefined,
+): Rule {
+  return eachRelay.each(party, occasionsOf(select), ({ detail }, relay) => check(detail, relay));
+}
+
+export function historyInputRule<T extends Detail>(
+  select: Select<T>,
+  inspect: (detail: T, relay: Relay) => Inspection,
+): Rule[] {
+  return inputRule(eachRelay, occasionsOf(select), ({ detail }, relay) => inspect(detail, relay));
+}
+
+/** Something that happened on a channel. */
+export type OnChannel<T> = T & { readonly channel: Channel };
+
+export function onChannels<T extends Detail>(
+  select: (channel: Channel) => readonly T[],
+): Select<OnChannel<T>> {
+  return function* (relay) {
+    for (const channel of relay.channels.values())
+      for (const each of select(channel)) yield { ...each, channel };
+  };
+}
+
+export const offers: Select<OnChannel<Consent>> = onChannels(({ facts }) => facts.offers);
+export const acceptances: Select<OnChannel<Consent>> = onChannels(({ facts }) => facts.acceptances);
+
+export type Send = Appearance & { readonly message: Message };
+
+export function* sends(relay: Relay): Generator<Send> {
+  for (const message of relay.messages) {
+    for (const { fact, heading, sequence, sequenceName, createdAt } of message.sends)
+      yield { fact, heading, sequence, sequenceName, createdAt, message };
+  }
+}
+
+export function objectIn(call: Call, name: "bundle" | "envelope"): Member<JsonObject> | undefined {
+  const isCarrier = call.operation === (name === "bundle" ? "private_key_publish" : "private_send");
+  const member = isCarrier ? call.member(name) : undefined;
+  return member && holdsObject(member) ? member : undefined;
+}
+
+/** An input rule on the bundle or the envelope of a request. */
+export function objectRule(
+  name: "bundle" | "envelope",
+  inspect: (member: Member<JsonObject>, call: Call) => Inspection,
+): Rule[] {
+  return inputRule(
+    eachCall,
+    (call) => (objectIn(call, name) ? call : undefined),
+    (call) => inspect(objectIn(call, name) as Member<JsonObject>, call),
+  );
+}
+
+export function lifetimeFlaw(member: Member<JsonObject>, kind: "bundle" | "envelope"): Flaw | undefined {
+  const [from, to] = [kind === "bundle" ? "created_at" : "sent_at", "expires_at"].map((name) =>
+    parseInstant(String(member.value[name])),
+  );
+  if (!from || !to) return undefined;
+  const [whole, fraction] = [to.epochMs - from.epochMs, (to.fraction - from.fraction) * 1000];
+  const noun = kind === "bundle" ? "a bundle" : "an envelope";
+  const pointer = `${pointerTo(member)}/expires_at`;
+  if (whole + fraction <= 0)
+    return { what: `${noun} that expires no later than it begins`, pointer, inferred: true };
+  if (whole - LONGEST_LIFE_MS[kind] + fraction <= 0) return undefined;
+  const [expected, observed] = [
+    `at most ${describeDuration(LONGEST_LIFE_MS[kind])}`,
+    describeDuration(whole + fraction),
+  ];
+  return { what: `${noun} that lives too long`, pointer, expected, observed };
+}

@@ -1,0 +1,77 @@
+import { KEY_MISSING } from "../../../audit/gaps.js";
+import { undecided, type Undecided } from "../../../audit/outcome.js";
+import { fromAnyBase64, toBase64url } from "../../../crypto/encodings.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import { openBox } from "../../../crypto/sealed-box.js";
+import type { Envelope } from "../constructions/artifacts.js";
+import type { Directory } from "../signatures/directory.js";
+
+const RECIPIENT_UNCERTAIN = undecided(
+  "The recipient's bundle is missing from the inputs, or its key id names several.",
+  "Add a capture that holds the recipient's `private_key_publish`.",
+);
+
+interface KeyPair {
+  readonly secret: Uint8Array;
+  readonly publicKey: Uint8Array;
+}
+
+export interface Unopened {
+  /** The recipient's client vouches for the bundle whose key fails. */
+  readonly isFirstHand: boolean;
+  readonly diagnose: () => string | undefined;
+  readonly confirm: (reference: Primitives) => boolean;
+}
+
+export type Opening = Uint8Array | Unopened | Undecided;
+
+/** Opens envelopes with the recipients' keys. */
+export class Unsealer {
+  /** Whether any key fitted any envelope. */
+  wasUsed = false;
+  private readonly byPublicKey: Map<string, KeyPair>;
+  /** For recipients whose bundle was never seen: the key that opened their last envelope. */
+  private readonly byKeyId = new Map<string, KeyPair>();
+
+  constructor(
+    private readonly crypto: Primitives,
+    readonly secrets: readonly Uint8Array[],
+  ) {
+    const pairs = secrets.map((secret) => ({ secret, publicKey: crypto.x25519PublicKey(secret) }));
+    this.byPublicKey = new Map(pairs.map((pair) => [toBase64url(pair.publicKey), pair]));
+  }
+
+  open({ ciphertext, recipient_key_id }: Envelope, directory: Directory): Opening {
+    if (this.secrets.length === 0) return KEY_MISSING;
+    const box = fromAnyBase64(ciphertext) ?? new Uint8Array();
+    const openWith = ({ secret, publicKey }: KeyPair, crypto = this.crypto): Uint8Array | undefined =>
+      openBox(crypto, secret, publicKey, box);
+    const bundles = directory.bundles.of(recipient_key_id);
+    const pinned = bundles.flatMap(({ value }) => this.pairFor(value.encryption_public_key.x) ?? []);
+    const all = (): KeyPair[] => [...this.byPublicKey.values()];
+    const learned = this.byKeyId.get(recipient_key_id);
+    for (const pair of bundles.length > 0 ? pinned : learned ? [learned] : all()) {
+      const payload = openWith(pair);
+      if (!payload) continue;
+      this.wasUsed = true;
+      if (bundles.length === 0) this.byKeyId.set(recipient_key_id, pair);
+      return payload;
+    }
+    const [pair] = pinned;
+    if (!pair) return learned ? RECIPIENT_UNCERTAIN : KEY_MISSING;
+    this.wasUsed = true;
+    if (bundles.length > 1) return RECIPIENT_UNCERTAIN;
+    return {
+      isFirstHand: bundles.every(({ isFirstHand }) => isFirstHand),
+      diagnose: () =>
+        all().some((other) => openWith(other))
+          ? "It is sealed to another of the keys that you gave."
+          : undefined,
+      confirm: (reference) => openWith(pair, reference) === undefined,
+    };
+  }
+
+  private pairFor(x: string): KeyPair | undefined {
+    return this.byPublicKey.get(x) ?? this.byPublicKey.get(toBase64url(fromAnyBase64(x) ?? new Uint8Array()));
+  }
+}

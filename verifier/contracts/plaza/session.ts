@@ -1,0 +1,103 @@
+import { getOrCreate } from "../../audit/collections.js";
+import type { AuditContext, Session } from "../../audit/contract.js";
+import type { BareDocument, Exchange } from "../../capture/exchange.js";
+import type { PlazaProfile } from "../../settings/profile.js";
+import { Needles, spellBytes, spellText } from "../reading/needles.js";
+import type { Settings } from "../settings.js";
+import { ORIGIN } from "./constructions/constants.js";
+import { Cryptography } from "./cryptography.js";
+import { eachClientFile } from "./files/index.js";
+import { noteCall } from "./history/note-call.js";
+import { RelayFacts } from "./history/relay-facts.js";
+import { Relay } from "./history/relay.js";
+import { eachCall, eachRelay, eachRequestAgain } from "./scopes.js";
+import { Directory } from "./signatures/directory.js";
+import { callOf, type Call } from "./wire/call.js";
+import { Credentials } from "./wire/credentials.js";
+import { callOfDocument, WIRE_KINDS } from "./wire/documents.js";
+import { idOf } from "./wire/shapes.js";
+
+/** Shorter text may be a stock phrase that was also said in an ordinary chat. */
+const DISTINCTIVE_LENGTH = 24;
+
+export class PlazaSession implements Session {
+  private readonly profile: PlazaProfile;
+  private readonly cryptography: Cryptography;
+  private readonly credentials = new Credentials();
+  private readonly relays = new Map<string, { facts: RelayFacts; directory: Directory }>();
+  /** Whose each bearer seems to be so far. It only labels findings; history rules work it out in full. */
+  private readonly visitors = new Map<string | undefined, string>();
+
+  constructor(
+    private readonly context: AuditContext,
+    settings: Settings,
+  ) {
+    this.profile = settings.profile.plaza ?? {};
+    this.cryptography = new Cryptography(context, settings, this.profile);
+  }
+
+  prepare(exchange: Exchange): Promise<() => void> | (() => void) {
+    const call = callOf(exchange, this.profile);
+    const credential = this.credentials.of(exchange);
+    const { facts, directory } = this.relayAt(exchange.origin);
+    this.label(call, credential.bearer);
+    const then = (judgeCryptography: () => void) => (): void => {
+      this.context.ledger.judge(eachCall, call);
+      noteCall(facts, call, exchange, credential);
+      judgeCryptography();
+    };
+    const prepared = this.cryptography.prepare(call, directory);
+    return prepared instanceof Promise ? prepared.then(then) : then(prepared);
+  }
+
+  judgeDocument(document: BareDocument, kind: string): void {
+    const { ledger, at } = this.context;
+    if (!WIRE_KINDS.includes(kind))
+      return ledger.judge(eachClientFile, { ...document, kind, now: at, profile: this.profile });
+    const call = callOfDocument(document, kind, this.profile);
+    this.label(call, undefined);
+    ledger.judge(eachCall, call);
+    // A document names no relay, so it joins the only one, if there is just one.
+    const [only = ORIGIN, ...others] = this.relays.keys();
+    this.cryptography.hold(call, this.relayAt(others.length === 0 ? only : ORIGIN).directory);
+  }
+
+  secondLook(): ((exchange: Exchange) => void) | undefined {
+    const { unsealer, texts: opened } = this.cryptography;
+    if (unsealer.secrets.length === 0) return undefined;
+    this.cryptography.settle();
+    const keys = new Needles(unsealer.secrets.map((secret) => [spellBytes(secret), true] as const));
+    const texts = new Needles(
+      [...opened].map((text) => [spellText(text), text.length >= DISTINCTIVE_LENGTH] as const),
+    );
+    return (exchange) => {
+      const { bearer } = this.credentials.of(exchange);
+      const caller = this.visitors.get(bearer) ?? bearer;
+      this.context.ledger.judge(eachRequestAgain, { at: exchange.at, caller, exchange, keys, texts });
+    };
+  }
+
+  conclude(): void {
+    const { ledger, coverage } = this.context;
+    this.cryptography.settle();
+    for (const { facts } of this.relays.values())
+      ledger.judge(eachRelay, new Relay(facts, this.profile, coverage === "complete"));
+  }
+
+  notes(): string[] {
+    const { secrets, wasUsed } = this.cryptography.unsealer;
+    return secrets.length > 0 && !wasUsed
+      ? ["The X25519 keys fit no envelope in the inputs, so none was opened."]
+      : [];
+  }
+
+  private label(call: Call, bearer: string | undefined): void {
+    const claimed = idOf(call.sentBundle?.value.visitor_id ?? call.sentEnvelope?.value.sender_id);
+    if (bearer && claimed && call.succeeded) getOrCreate(this.visitors, bearer, () => claimed);
+    call.caller = this.visitors.get(bearer) ?? claimed ?? bearer;
+  }
+
+  private relayAt(origin: string): { facts: RelayFacts; directory: Directory } {
+    return getOrCreate(this.relays, origin, () => ({ facts: new RelayFacts(), directory: new Directory() }));
+  }
+}

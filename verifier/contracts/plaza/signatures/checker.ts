@@ -1,0 +1,134 @@
+import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.js";
+import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { Context, SignedKind } from "../constructions/artifacts.js";
+import type { Transcripts } from "../constructions/transcripts.js";
+import { diagnoseSignature } from "../diagnosis.js";
+import type { Directory, Reading, Version } from "./directory.js";
+import type { Signed } from "./signed.js";
+
+export const LAYOUT_MISSING: Undecided = undecided(
+  "The contract does not give this transcript's bytes, and no profile does.",
+  "Learn the deployment's layouts with `wireproof profile learn`.",
+  "--profile FILE",
+);
+
+export const LAYOUT_UNCONFIRMED: Undecided = undecided(
+  "Nothing that the relay accepted fits the profile's layout, so the layout may be the mistake.",
+  "Learn the profile again from this deployment, with `wireproof profile learn`.",
+);
+
+const CONTEXT_MISSING = undecided(
+  "A bundle, offer or envelope that the signature depends on is not in the inputs.",
+  "Add a capture that holds a `private_status` reply for the connection, or its earlier traffic.",
+);
+
+export interface Mismatch {
+  /** Clients vouch for all that the transcript draws on. */
+  readonly isFirstHand: boolean;
+  /** Part of it was put together from the relay's description of a channel, which may respell a value. */
+  readonly isPieced: boolean;
+  readonly diagnose: () => string | undefined;
+  readonly confirm: (reference: Primitives) => boolean;
+}
+
+export type Verification = "verified" | Mismatch | Undecided;
+
+interface Attempt {
+  readonly reading: Reading;
+  readonly publicKey: Uint8Array;
+  readonly transcript: Uint8Array;
+}
+
+function bytesOf(text: string | undefined): Uint8Array {
+  return fromAnyBase64(text ?? "") ?? new Uint8Array();
+}
+
+/** An offer and an acceptance must cover their whole context; the others surely depend only on the signer. */
+function decisive(kind: SignedKind, { uses, context }: Reading): readonly Version<unknown>[] {
+  return kind === "offer" || kind === "acceptance"
+    ? uses
+    : uses.filter(({ value }) => value === context.signer);
+}
+
+/** Checks signatures against the profile's layouts. */
+export class SignatureChecker {
+  private readonly confirmed = new Set<SignedKind>();
+
+  constructor(
+    private readonly crypto: Primitives,
+    private readonly transcripts: Transcripts,
+  ) {}
+
+  isConfirmed(kind: SignedKind): boolean {
+    return this.confirmed.has(kind) || this.transcripts.isWitnessed(kind);
+  }
+
+  /** Tries the likeliest reading, off the main thread. Undefined means: ask `settle` once all inputs are read. */
+  async checkAhead(signed: Signed, directory: Directory): Promise<"verified" | undefined> {
+    const reading = directory.readingsOf(signed.kind, signed.own).at(-1);
+    const transcript = reading && this.transcripts.render(signed.kind, reading.context);
+    if (!reading || !transcript) return undefined;
+    const publicKey = bytesOf(reading.context.signer?.signing_public_key.x);
+    const verifies = await this.crypto.ed25519VerifyAhead(publicKey, transcript, bytesOf(signed.signature));
+    return verifies ? this.noteVerified(signed, reading) : undefined;
+  }
+
+  /** Every one that verifies counts before any mismatch is judged, so the order of the inputs does not matter. */
+  settle(waiting: readonly (readonly [Signed, Directory])[]): Verification[] {
+    const tried = waiting.map(([signed, directory]) => this.tryAll(signed, directory));
+    return waiting.map(([signed, directory], index) => {
+      const attempts = tried[index] as ReturnType<SignatureChecker["tryAll"]>;
+      if (attempts === "verified" || isUndecided(attempts)) return attempts;
+      return this.isConfirmed(signed.kind) ? this.mismatch(signed, directory, attempts) : LAYOUT_UNCONFIRMED;
+    });
+  }
+
+  private tryAll(signed: Signed, directory: Directory): "verified" | Undecided | Attempt[] {
+    const { kind, own, signature } = signed;
+    if (!this.transcripts.has(kind)) return LAYOUT_MISSING;
+    const attempts = directory.readingsOf(kind, own).flatMap((reading) => {
+      const transcript = this.transcripts.render(kind, reading.context);
+      const publicKey = bytesOf(reading.context.signer?.signing_public_key.x);
+      const all = transcript ? [transcript, ...this.transcripts.otherReadings(kind, reading.context)] : [];
+      return all.map((each) => ({ reading, publicKey, transcript: each }));
+    });
+    const good = attempts.find((each) =>
+      this.crypto.ed25519Verify(each.publicKey, each.transcript, bytesOf(signature)),
+    );
+    if (good) return this.noteVerified(signed, good.reading);
+    return attempts.length > 0 ? attempts : CONTEXT_MISSING;
+  }
+
+  private noteVerified({ kind, source, handling }: Signed, reading: Reading): "verified" {
+    if (source !== "request" || handling === "accepted") this.confirmed.add(kind);
+    if (source === "request") for (const version of decisive(kind, reading)) version.isFirstHand = true;
+    return "verified";
+  }
+
+  private mismatch(
+    { kind, source, signature: text }: Signed,
+    directory: Directory,
+    attempts: Attempt[],
+  ): Mismatch {
+    const signature = bytesOf(text);
+    const context = attempts[0]?.reading.context as Context;
+    return {
+      isFirstHand: attempts.some(({ reading }) => decisive(kind, reading).every((each) => each.isFirstHand)),
+      isPieced:
+        source === "report" ||
+        (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),
+      diagnose: () =>
+        diagnoseSignature(this.crypto, this.transcripts, {
+          kind,
+          signature,
+          context,
+          ...directory.neighboursOf(kind, context),
+        }),
+      confirm: (reference) =>
+        !attempts.some(({ publicKey, transcript }) =>
+          reference.ed25519Verify(publicKey, transcript, signature),
+        ),
+    };
+  }
+}

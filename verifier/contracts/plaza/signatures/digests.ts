@@ -1,0 +1,89 @@
+// Compares the digests that replies give with those that the profile's layouts yield.
+import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.js";
+import type { Occasion } from "../../../audit/rule.js";
+import { toHex } from "../../../crypto/encodings.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
+import { pointerTo } from "../../reading/members.js";
+import type { Transcripts } from "../constructions/transcripts.js";
+import type { Call } from "../wire/call.js";
+import type { ReportedDigest } from "../wire/reports.js";
+import { LAYOUT_MISSING, LAYOUT_UNCONFIRMED } from "./checker.js";
+import type { Directory } from "./directory.js";
+
+type Kind = ReportedDigest["kind"];
+
+const SUBJECT_MISSING = undecided(
+  "The bundle, offer or envelope that a digest stands for is not in the inputs.",
+  "Add a capture that holds it.",
+);
+
+export interface DigestCheck extends Occasion {
+  readonly kind: Kind;
+  readonly pointer: string;
+  readonly result: "matches" | { readonly expected: string; readonly observed: string } | Undecided;
+}
+
+interface Doubt extends Occasion, Omit<ReportedDigest, "member"> {
+  readonly name: string;
+  readonly pointer: string;
+  readonly directory: Directory;
+}
+
+export class DigestChecker {
+  /** The members known to carry each kind of digest: one of their values matched, here or for the profile. */
+  private readonly carriers: Set<string>;
+  private readonly doubts = new Map<string, Doubt>();
+
+  constructor(
+    private readonly crypto: Primitives,
+    private readonly transcripts: Transcripts,
+    { members = {} }: PlazaProfile,
+  ) {
+    const lists = Object.entries(members as Record<string, string[]>);
+    this.carriers = new Set(lists.flatMap(([kind, names]) => names.map((name) => `${kind} ${name}`)));
+  }
+
+  /** What can be said at once. The rest waits for `settle`. */
+  check({ at, caller, digests }: Call, directory: Directory): DigestCheck[] {
+    return digests.flatMap(({ kind, id, hex, member }): DigestCheck | [] => {
+      const { name } = member;
+      if (hex === undefined) return [];
+      if (!this.transcripts.has(kind)) return { at, caller, kind, pointer: "", result: LAYOUT_MISSING };
+      if (this.expected(kind, id, directory, false).includes(hex)) {
+        this.carriers.add(`${kind} ${name}`);
+        return { at, caller, kind, pointer: "", result: "matches" };
+      }
+      const doubt = `${kind} ${name} ${id} ${hex}`;
+      if (!this.doubts.has(doubt))
+        this.doubts.set(doubt, { at, caller, kind, id, hex, name, pointer: pointerTo(member), directory });
+      return [];
+    });
+  }
+
+  settle(): DigestCheck[] {
+    const checks = [...this.doubts.values()].map((doubt) => {
+      const expected = this.expected(doubt.kind, doubt.id, doubt.directory, true);
+      const matches = expected.includes(doubt.hex as string);
+      if (matches) this.carriers.add(`${doubt.kind} ${doubt.name}`);
+      return { doubt, expected: expected[0], matches };
+    });
+    return checks.flatMap(({ doubt: { at, caller, kind, name, pointer, hex = "" }, expected, matches }) => {
+      const isCarrier = this.carriers.has(`${kind} ${name}`);
+      const mismatch = isCarrier ? { expected: expected ?? "", observed: hex } : LAYOUT_UNCONFIRMED;
+      const result = matches ? ("matches" as const) : expected === undefined ? SUBJECT_MISSING : mismatch;
+      // A member that never matched, and is not named for this digest, is some other hash.
+      if (isUndecided(result) && !isCarrier && !/fingerprint|digest/i.test(name)) return [];
+      return { at, caller, kind, pointer, result };
+    });
+  }
+
+  private expected(kind: Kind, id: string, directory: Directory, isThorough: boolean): string[] {
+    return directory.contextsOfDigest(kind, id).flatMap((context) => {
+      const kept = kind === "envelope_digest" ? context.envelopeDigest : undefined;
+      const digest = kept ?? this.transcripts.digest(kind, context);
+      const others = digest && isThorough ? this.transcripts.otherReadings(kind, context) : [];
+      return digest ? [toHex(digest), ...others.map((bytes) => this.crypto.sha256Hex(bytes))] : [];
+    });
+  }
+}
