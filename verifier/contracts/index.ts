@@ -1,5 +1,6 @@
 import type { Contract } from "../audit/contract.js";
 import { happiness } from "./happiness/index.js";
+import { plaza } from "./plaza/index.js";
 import type { Settings } from "./settings.js";
 
-export const CONTRACTS: readonly Contract<Settings>[] = [happiness];
+export const CONTRACTS: readonly Contract<Settings>[] = [happiness, plaza];
