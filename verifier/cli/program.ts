@@ -68,6 +68,19 @@ function addKeys(program: Command): void {
   requireSubcommand(keys, "wireproof keys");
 }
 
+function addProfile(program: Command): void {
+  const profile = program.command("profile").description("prepare a profile for audit --profile");
+  profile
+    .command("learn")
+    .description("learn Plaza's transcript layouts from the bytes that a client signed and hashed")
+    .argument("<CAPTURE...>", "traffic that holds the signed artifacts")
+    .requiredOption("--preimages <FILE>", 'one {"base64": "..."} or {"text": "..."} a line, in any order')
+    .requiredOption("--out <PROFILE>", "the profile to write")
+    .option("--keys <FILE>", "recipients' keys, to learn how a sealed payload binds its header")
+    .action(async (captures, flags) => (await import("./profile-learn.js")).run(captures, flags));
+  requireSubcommand(profile, "wireproof profile");
+}
+
 function addExplain(program: Command): void {
   program
     .command("explain")
@@ -108,7 +121,7 @@ export function createProgram(): Command {
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
-  for (const add of [addAudit, addVerify, addKeygen, addKeys, addExplain]) add(program);
+  for (const add of [addAudit, addVerify, addKeygen, addKeys, addProfile, addExplain]) add(program);
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);
   return program;

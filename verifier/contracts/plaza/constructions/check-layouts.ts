@@ -7,7 +7,7 @@ import { LAYOUT_NAMES, SUBJECTS, VOCABULARY, type Artifact, type LayoutName } fr
 const ROLES = VOCABULARY.arguments;
 
 /** What exists by the time that each artifact is made. */
-const AT_HAND: Record<Artifact, readonly string[]> = {
+export const AT_HAND: Record<Artifact, readonly string[]> = {
   bundle: ["bundle"],
   offer: ["offer", "bundle", ...ROLES],
   acceptance: ["acceptance", "offer", "bundle", ...ROLES],
@@ -15,7 +15,7 @@ const AT_HAND: Record<Artifact, readonly string[]> = {
   acknowledgement: ["acknowledgement", "envelope", "offer", "bundle", ...ROLES],
 };
 
-function isAtHand(layout: LayoutName, field: string): boolean {
+export function isAtHand(layout: LayoutName, field: string): boolean {
   if (field === "text") return layout === "sealed_payload";
   if (field === `${layout}.signature`) return false;
   if (layout === "key_proof" && field === "bundle.proof_signature") return false;

@@ -1,7 +1,7 @@
 // The names that Plaza's layouts may use.
 import type { ValueType } from "../../../crypto/layout/values.js";
 import type { Field, Vocabulary } from "../../../crypto/layout/vocabulary.js";
-import type { Bundle, Context, TranscriptName } from "./artifacts.js";
+import type { Bundle, Context, SignedKind, TranscriptName } from "./artifacts.js";
 
 export type LayoutName = TranscriptName | "sealed_payload";
 
@@ -84,7 +84,7 @@ export const SUBJECTS: Readonly<Record<LayoutName, Artifact>> = {
 
 export const LAYOUT_NAMES = Object.keys(SUBJECTS) as LayoutName[];
 
-function typeOf(member: string): ValueType {
+export function typeOf(member: string): ValueType {
   if (/_id$|^request_key$/.test(member)) return "uuid";
   if (/signature$|\.x$|^ciphertext$/.test(member)) return "base64url";
   return member.endsWith("_at") ? "time" : member === "round_no" ? "number" : "text";
@@ -133,4 +133,10 @@ export const VOCABULARY: Vocabulary<LayoutScope> = {
 
 export function scopeOf(context: Context): LayoutScope {
   return { ...context, bundle: context.signer };
+}
+
+/** The signature that goes with a layout's artifact. */
+export function signedKindOf(layout: LayoutName): SignedKind {
+  const subject = SUBJECTS[layout];
+  return subject === "bundle" ? "key_proof" : subject;
 }

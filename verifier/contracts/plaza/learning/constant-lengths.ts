@@ -1,0 +1,151 @@
+// A length that is the same in every sample parses as a literal. Left so, it would fail on a longer value.
+import { PREFIXES } from "../../../crypto/layout/integers.js";
+import type { Binary } from "./binary.js";
+import { prefixOf, type Lengths } from "./lengths.js";
+import { bytesIn, contentIn, literal, type Group, type Token } from "./tokens.js";
+
+const STEPS = Object.keys(PREFIXES);
+const PRINTABLE = /^[\t\n\r -~]+$/;
+/** No two values together are shorter. */
+const SHORTEST_GROUP = 24;
+
+export class LengthFolder {
+  /** `round` is a number that could pass for a length. */
+  constructor(
+    private readonly lengths: Lengths,
+    private readonly samples: number,
+    private readonly round: number | undefined,
+  ) {}
+
+  fold(tokens: Token[]): Token[] {
+    const inner = tokens.map((token) =>
+      token.type === "group" ? { ...token, inner: this.fold(token.inner) } : token,
+    );
+    return this.foldGroups(this.foldValues(inner));
+  }
+
+  /** Gives labels the prefix that the values beside them have. It changes no bytes, and reads better. */
+  foldLabels(tokens: Token[]): Token[] {
+    const steps = new Set(tokens.flatMap((token) => (token.type === "group" ? token.spellings[0]! : [])));
+    return this.foldCommas(
+      tokens.flatMap((token) => {
+        if (token.type === "group") return [{ ...token, inner: this.foldLabels(token.inner) }];
+        return token.type === "literal"
+          ? this.labelsIn(
+              token.bytes,
+              STEPS.filter((step) => steps.has(step)),
+            )
+          : [token];
+      }),
+    );
+  }
+
+  private labelsIn(bytes: Binary, steps: string[]): Token[] {
+    for (let position = 0; position < bytes.length; position++) {
+      for (const step of steps) {
+        const span = this.lengths.read(step, bytes, position);
+        const text = span && bytes.slice(span.start, span.end);
+        if (!text || !PRINTABLE.test(text)) continue;
+        const before = literal(bytes.slice(0, position));
+        return [...before, this.group(step, literal(text)), ...this.labelsIn(bytes.slice(span.end), steps)];
+      }
+    }
+    return literal(bytes);
+  }
+
+  private foldCommas(tokens: Token[]): Token[] {
+    for (let index = 0; index < tokens.length; index++) {
+      const [token, next] = [tokens[index]!, tokens[index + 1]];
+      if (token.type !== "group" || token.spellings[0]![0] !== "prefix-colon") continue;
+      if (next?.type !== "literal" || !next.bytes.startsWith(",")) continue;
+      const values = token.values.map((value) => `${value},`);
+      tokens.splice(
+        index,
+        2,
+        { ...token, spellings: [["netstring"]], values },
+        ...literal(next.bytes.slice(1)),
+      );
+    }
+    return tokens;
+  }
+
+  private foldValues(tokens: Token[]): Token[] {
+    const fits = tokens.map((token, index) => {
+      const before = tokens[index - 1];
+      const length = this.lengthOf([token]);
+      if (token.type === "literal" || before?.type !== "literal" || length === undefined) return undefined;
+      const prefixes = STEPS.map((step) => ({ step, length, prefix: prefixOf(step, length) ?? "" }));
+      const fitting = prefixes.filter(({ prefix }) => prefix && before.bytes.endsWith(prefix));
+      return fitting.sort((a, b) => b.prefix.length - a.prefix.length)[0];
+    });
+    // One printable byte may be a separator, unless such bytes give the lengths of values of several sizes.
+    const sizes = new Set(fits.map((fit) => fit?.length).filter(Boolean)).size;
+    const folded: Token[] = [];
+    tokens.forEach((token, index) => {
+      const fit = fits[index];
+      if (!fit || (fit.prefix.length === 1 && PRINTABLE.test(fit.prefix) && sizes < 2))
+        return void folded.push(token);
+      const before = bytesIn(folded.pop()!, 0);
+      folded.push(...literal(before.slice(0, -fit.prefix.length)), this.group(fit.step, [token]));
+    });
+    return folded;
+  }
+
+  /** A length before several tokens, as when a transcript is embedded and its own preimage is absent. */
+  private foldGroups(tokens: Token[]): Token[] {
+    for (const [index, token] of tokens.entries()) {
+      if (token.type !== "literal") continue;
+      const { bytes } = token;
+      const text = contentIn(tokens.slice(index), 0);
+      for (let position = 0; position < bytes.length; position++) {
+        const spans = STEPS.flatMap((step) => {
+          const span = this.lengths.read(step, text, position);
+          return span && span.start - position > 1 && span.start <= bytes.length ? [{ step, ...span }] : [];
+        }).sort((a, b) => b.start - a.start);
+        for (const { step, start, end } of spans) {
+          if (end - start < SHORTEST_GROUP || end - start === this.round) continue;
+          const [inner, rest] =
+            cutAt([...literal(bytes.slice(start)), ...tokens.slice(index + 1)], end - start) ?? [];
+          if (!inner?.some(({ type }) => type !== "literal") || this.lengthOf(inner) === undefined) continue;
+          const before = [...tokens.slice(0, index), ...literal(bytes.slice(0, position))];
+          return [...before, this.group(step, this.foldGroups(inner)), ...this.foldGroups(rest!)];
+        }
+        // A label with its own length is stepped over, so that no prefix is read from its middle.
+        const label = spans.find(
+          ({ start, end }) => end <= bytes.length && PRINTABLE.test(bytes.slice(start, end)),
+        );
+        if (label) position = label.end - 1;
+      }
+    }
+    return tokens;
+  }
+
+  private lengthOf(tokens: Token[]): number | undefined {
+    const lengths = new Set(this.contentsOf(tokens).map(({ length }) => length));
+    return lengths.size === 1 ? [...lengths][0] : undefined;
+  }
+
+  private contentsOf(tokens: Token[]): Binary[] {
+    return Array.from({ length: this.samples }, (_, sample) => contentIn(tokens, sample));
+  }
+
+  private group(step: string, inner: Token[]): Group {
+    const values = this.contentsOf(inner).map((content) => prefixOf(step, content.length) + content);
+    return { type: "group", inner, spellings: [[step]], values };
+  }
+}
+
+/** Undefined unless the cut falls between tokens, or after the punctuation that closes a transcript. */
+function cutAt(tokens: Token[], length: number): [Token[], Token[]] | undefined {
+  for (const [index, token] of tokens.entries()) {
+    const bytes = bytesIn(token, 0);
+    if (length === bytes.length) return [tokens.slice(0, index + 1), tokens.slice(index + 1)];
+    if (length < bytes.length) {
+      if (token.type !== "literal" || !/^[",;\]}\n]+$/.test(bytes.slice(0, length))) return undefined;
+      const rest = [...literal(bytes.slice(length)), ...tokens.slice(index + 1)];
+      return [[...tokens.slice(0, index), ...literal(bytes.slice(0, length))], rest];
+    }
+    length -= bytes.length;
+  }
+  return undefined;
+}

@@ -1,0 +1,96 @@
+// A round number that is the same in every sample parses as a literal. This finds where it may be.
+import { PREFIXES } from "../../../crypto/layout/integers.js";
+import type { Part } from "../../../crypto/layout/part.js";
+import type { Binary } from "./binary.js";
+import { spellingsOfNumber, type Candidates } from "./candidates.js";
+import { literalPart } from "./tidy.js";
+import { levelsOf, literal, type Literal, type Token } from "./tokens.js";
+
+const MOST_PLACES = 12;
+/** Up to here, a number in a transcript could as well be a version. */
+const HIGHEST_VERSION = 3;
+
+interface Place {
+  readonly level: Token[];
+  readonly token: Literal;
+  readonly start: number;
+  readonly end: number;
+  readonly mention: string;
+  /** The transcript calls it the round. */
+  readonly isNamed: boolean;
+}
+
+/** Digits that belong to a word, as in `v1` or `relay/1`, are a label's. */
+function standsAlone(bytes: Binary, start: number, end: number): boolean {
+  const isWordBefore = /(?:\w\w|[\dvV]|\w[./-])$/.test(bytes.slice(0, start));
+  const isText = /^[ -~]+$/.test(bytes.slice(start, end));
+  return !isText || !(isWordBefore || /^\.?\d/.test(bytes.slice(end)));
+}
+
+function placesOf(tokens: Token[], number: string, candidates: Candidates): Place[] {
+  const prefixed = Object.keys(PREFIXES).map((step) => `${number} | ${step}`);
+  const mentions = candidates.distinct([...spellingsOfNumber(number), ...prefixed]);
+  const places: Place[] = [];
+  for (const level of levelsOf(tokens)) {
+    for (const token of level.filter((each) => each.type === "literal")) {
+      for (const mention of mentions) {
+        const [value] = candidates.valuesOf(mention);
+        for (let start = -1; value && (start = token.bytes.indexOf(value, start + 1)) >= 0;) {
+          const end = start + value.length;
+          const isNamed = /round(_?(no|number))?i?[^a-z]{0,12}$/i.test(token.bytes.slice(0, start));
+          if (isNamed || standsAlone(token.bytes, start, end))
+            places.push({ level, token, start, end, mention, isNamed });
+        }
+      }
+    }
+  }
+  const named = places.some(({ isNamed }) => isNamed) ? places.filter(({ isNamed }) => isNamed) : places;
+  const longest = Math.max(...named.map(({ start, end }) => end - start));
+  // A version sits in the label at the head, and a lone tag byte has nothing beside it.
+  const rank = ({ level, token }: Place): number =>
+    level[0] === token && level.length > 1 ? 0 : token.bytes.length;
+  return named
+    .filter(({ start, end }) => end - start === longest)
+    .sort((a, b) => rank(b) - rank(a) || b.start - a.start)
+    .slice(0, MOST_PLACES);
+}
+
+/** Changes the tokens in place. `isExpected`: the transcript should hold the number, and holds it nowhere else. */
+export function nameConstantNumber(
+  tokens: Token[],
+  number: string,
+  candidates: Candidates,
+  isExpected: boolean,
+  about: string,
+): void {
+  const values = new Set(candidates.valuesOf(number));
+  const [value] = values;
+  if (values.size > 1 || value === undefined) return;
+  const places = placesOf(tokens, number, candidates);
+  if (!places[0]) return;
+  const isSure = places[0].isNamed || (isExpected && Number(value) > HIGHEST_VERSION);
+  const readings = isSure ? places : isExpected ? [...places, undefined] : [undefined, ...places];
+
+  for (const { level, token } of new Map(places.map((place) => [place.token, place])).values()) {
+    const { bytes } = token;
+    const own = places.filter((place) => place.token === token);
+    const [from, to] = [Math.min(...own.map(({ start }) => start)), Math.max(...own.map(({ end }) => end))];
+    const span = bytes.slice(from, to);
+    const either = readings.map((place): Part => {
+      if (place?.token !== token) return span === value ? Number(value) : literalPart(span);
+      const around = [bytes.slice(from, place.start), bytes.slice(place.end, to)].map((each) =>
+        each ? [literalPart(each)] : [],
+      );
+      return around.flat().length === 0 ? place.mention : [...around[0]!, place.mention, ...around[1]!];
+    });
+    const part = either.length === 1 ? either[0]! : { either, about };
+    const named: Token = { type: "named", part, values: candidates.contexts.map(() => span) };
+    level.splice(
+      level.indexOf(token),
+      1,
+      ...literal(bytes.slice(0, from)),
+      named,
+      ...literal(bytes.slice(to)),
+    );
+  }
+}

@@ -1,0 +1,101 @@
+// Finds samples of the envelope's header, and how a sealed payload spells its hash.
+import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
+import type { Part } from "../../../crypto/layout/part.js";
+import { TEXT_ENCODINGS } from "../../../crypto/layout/steps.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import { openBox } from "../../../crypto/sealed-box.js";
+import type { Context } from "../constructions/artifacts.js";
+import { HASH_SPELLINGS } from "../constructions/transcripts.js";
+import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
+import type { HashIndex } from "./hash-index.js";
+import { spellingsOfId, type Sample } from "./pairing.js";
+
+export interface Opened {
+  readonly context: Context;
+  readonly payload: Binary;
+}
+
+export function openAll(
+  crypto: Primitives,
+  contexts: readonly Context[],
+  secrets: readonly Uint8Array[],
+): Opened[] {
+  const pairs = secrets.map((secret) => ({ secret, key: crypto.x25519PublicKey(secret) }));
+  return contexts.flatMap((context) => {
+    const [box, wanted] = [context.envelope?.ciphertext, context.peer?.encryption_public_key.x].map((text) =>
+      fromAnyBase64(text ?? ""),
+    );
+    for (const { secret, key } of pairs.filter(
+      ({ key }) => !context.peer || (wanted && equalBytes(key, wanted)),
+    )) {
+      const payload = box && openBox(crypto, secret, key, box);
+      if (payload) return [{ context, payload: binaryOf(payload) }];
+    }
+    return [];
+  });
+}
+
+/** A payload may hold other hashes, of its text for one. A header names its message and its channel. */
+function namesMessage(index: HashIndex, preimage: Binary, { envelope }: Context): boolean {
+  const texts = [...index.unfold(preimage)];
+  return [envelope?.message_id, envelope?.channel_id].every((id) =>
+    spellingsOfId(id ?? "").some((needle) => texts.some((text) => text.includes(needle))),
+  );
+}
+
+export function sealedHeaders(opened: readonly Opened[], index: HashIndex): Sample[] {
+  return opened.flatMap(({ context, payload }) => {
+    const hit = index.within(payload).find(({ preimage }) => namesMessage(index, preimage, context));
+    return hit ? [{ preimage: hit.preimage, context }] : [];
+  });
+}
+
+/** Preimages that stand whole within an envelope's transcript. */
+export function embeddedHeaders(
+  envelopes: readonly Sample[],
+  pool: readonly Binary[],
+  index: HashIndex,
+): Sample[] {
+  const ids = new Finder<Sample>();
+  for (const sample of envelopes)
+    for (const needle of spellingsOfId(sample.context.envelope?.message_id ?? "")) ids.add(needle, sample);
+  const headers = new Map<Sample, Binary>();
+  for (const header of pool) {
+    for (const sample of ids.within(header)) {
+      const encoded = Object.values(TEXT_ENCODINGS).map((encode) => encode(bytesFrom(header)));
+      const isWithin = [header, JSON.stringify(header), ...encoded].some((each) =>
+        sample.preimage.includes(each),
+      );
+      if (isWithin && header !== sample.preimage && namesMessage(index, header, sample.context))
+        headers.set(sample, header);
+    }
+  }
+  return [...headers].map(([{ context }, preimage]) => ({ preimage, context }));
+}
+
+/** Only the hash is learned: the rest of a payload is message text. Undefined unless the payloads agree. */
+export function payloadLayout(
+  opened: readonly Opened[],
+  headers: readonly Sample[],
+  index: HashIndex,
+): Part | undefined {
+  const headerOf = new Map(headers.map(({ context, preimage }) => [context, preimage]));
+  const found = opened
+    .filter(({ context }) => headerOf.has(context))
+    .map(({ context, payload }) =>
+      index.within(payload).filter(({ preimage }) => preimage === headerOf.get(context)),
+    );
+  const common = HASH_SPELLINGS.flatMap((steps) => {
+    const hits = found.map((each) => each.find((hit) => hit.steps.join() === steps.join()));
+    return hits[0] && !hits.includes(undefined) ? [hits[0]] : [];
+  });
+  const longest = common.filter(({ spelled }) =>
+    common.every((other) => other.spelled.length <= spelled.length),
+  );
+  const either = longest.map(({ steps }) => ["$envelope_header", ...steps].join(" | "));
+  if (either.length === 0) return undefined;
+  return [
+    either.length === 1 ? either[0]! : { either, about: "sealed_payload: the hash's encoding" },
+    "$text",
+  ];
+}

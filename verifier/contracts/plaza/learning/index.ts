@@ -1,0 +1,139 @@
+// From a capture's artifacts and a client's preimages to a profile.
+import { toHex } from "../../../crypto/encodings.js";
+import type { Layouts } from "../../../crypto/layout/part.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
+import {
+  SIGNED_KINDS,
+  type Context,
+  type SignedKind,
+  type TranscriptName,
+} from "../constructions/artifacts.js";
+import { ORIGIN } from "../constructions/constants.js";
+import { Transcripts } from "../constructions/transcripts.js";
+import { LAYOUT_NAMES, signedKindOf, type LayoutName } from "../constructions/vocabulary.js";
+import type { Samples } from "../signatures/gather.js";
+import { binaryOf } from "./binary.js";
+import { guessedPreimages } from "./digests.js";
+import { embeddedHeaders, openAll, payloadLayout, sealedHeaders } from "./headers.js";
+import { Learner } from "./learner.js";
+import { Lengths } from "./lengths.js";
+import { pair, type Paired } from "./pairing.js";
+import { differenceOf, type Difference } from "./refusals.js";
+import { witnessOf } from "./witnesses.js";
+
+export interface Learned {
+  readonly profile: PlazaProfile;
+  /** For each layout learned, the number of distinct samples that it reproduces. */
+  readonly proofs: ReadonlyMap<LayoutName, number>;
+  /** For each of the others, why not. */
+  readonly gaps: ReadonlyMap<LayoutName, string>;
+  readonly differences: readonly Difference[];
+}
+
+function whyNoSample(name: LayoutName, { signed }: Samples, hasKeys: boolean): string {
+  const kind = signedKindOf(name);
+  const artifacts = signed.filter((each) => each.kind === kind && each.accepted);
+  if (artifacts.length === 0) return `the capture holds no ${kind} that the server accepted`;
+  if (artifacts.every(({ contexts }) => contexts.length === 0))
+    return "the capture lacks the signers' bundles";
+  if (name === kind) return `no preimage verifies under any of the ${artifacts.length} accepted signatures`;
+  if (name === "sealed_payload" || name === "envelope_header")
+    return hasKeys
+      ? "no payload that the keys open holds a preimage's hash"
+      : "give --keys, so that payloads can be opened";
+  return "no preimage's hash is in a signed transcript or a reply";
+}
+
+function membersOf(transcripts: Transcripts, { reported }: Samples): PlazaProfile["members"] {
+  const members: Record<string, string[]> = {};
+  for (const { kind, member, hex, contexts } of reported) {
+    const isRight = contexts.some(
+      (context) => toHex(transcripts.digest(kind, context) ?? new Uint8Array()) === hex,
+    );
+    if (isRight && !members[kind]?.includes(member)) (members[kind] ??= []).push(member);
+  }
+  return members;
+}
+
+/** A test deployment's own origin, when all its accepted bundles agree on it. */
+function originOf(accepted: readonly Paired[]): Pick<PlazaProfile, "origin"> {
+  const [origin, ...others] = new Set(accepted.map(({ context }) => context.signer?.origin ?? ""));
+  const isOwn = origin !== undefined && origin !== ORIGIN && others.length === 0;
+  return isOwn && /^https?:/.test(origin) && URL.canParse(origin) && new URL(origin).origin === origin
+    ? { origin }
+    : {};
+}
+
+export function learnProfile(
+  crypto: Primitives,
+  samples: Samples,
+  preimages: readonly Uint8Array[],
+  secrets: readonly Uint8Array[] = [],
+): Learned {
+  const { signed, index } = pair(crypto, samples, preimages);
+  const accepted = signed.filter(({ artifact }) => artifact.accepted);
+  const of = (kind: SignedKind): Paired[] => accepted.filter(({ artifact }) => artifact.kind === kind);
+  const contextsOf = (kind: SignedKind): Context[] =>
+    samples.signed.flatMap((each) => (each.kind === kind && each.accepted ? each.contexts : []));
+  const everyContext = SIGNED_KINDS.flatMap(contextsOf);
+  const layouts: Layouts = {};
+  const rendered = (name: TranscriptName): string[] => {
+    const transcripts = new Transcripts(crypto, { layouts });
+    const bytes = contextsOf(signedKindOf(name)).flatMap(
+      (context) => transcripts.render(name, context) ?? [],
+    );
+    return [...new Set(bytes.map(binaryOf))];
+  };
+  const given = new Set(preimages.map(binaryOf));
+  for (const preimage of new Set(everyContext.flatMap(guessedPreimages))) index.enter(preimage);
+
+  const learner = new Learner({ crypto, index, lengths: new Lengths(), layouts }, samples.reported);
+  const learn = (kind: SignedKind, ...digests: Parameters<Learner["signed"]>[2]): void => {
+    learner.signed(kind, of(kind), digests);
+    for (const preimage of rendered(kind)) index.enter(preimage);
+  };
+  learn("key_proof");
+  learn("offer", "fingerprint");
+  learn("acceptance", "fingerprint", "offer_digest");
+  learner.fromReplies("fingerprint");
+  learner.fromReplies("offer_digest");
+  const opened = openAll(crypto, contextsOf("envelope"), secrets);
+  const sealed = sealedHeaders(opened, index);
+  learner.digest("envelope_header", [
+    sealed.length > 0 ? sealed : embeddedHeaders(of("envelope"), [...given], index),
+  ]);
+  learn("envelope", "fingerprint", "envelope_header");
+  learn("acknowledgement", "envelope_digest");
+  learner.fromReplies("envelope_digest");
+  const payload = "envelope_header" in layouts ? payloadLayout(opened, sealed, index) : undefined;
+  if (payload) layouts["sealed_payload"] = payload;
+
+  const names = LAYOUT_NAMES.filter((name) => name in layouts);
+  const transcripts = new Transcripts(crypto, { layouts });
+  const proofsOf = (name: LayoutName): number => {
+    if (name === "sealed_payload") return sealed.length;
+    if (name === signedKindOf(name))
+      return of(name).filter(({ context }) => transcripts.render(name, context)).length;
+    return rendered(name).filter((bytes) => index.has(bytes)).length || 1;
+  };
+  const witnesses = SIGNED_KINDS.map((kind) => [kind, witnessOf(transcripts, kind, of(kind))] as const);
+  return {
+    profile: {
+      ...originOf(accepted),
+      layouts: Object.fromEntries(names.map((name) => [name, layouts[name]!])),
+      members: membersOf(transcripts, samples),
+      witnesses: Object.fromEntries(witnesses.filter(([, witness]) => witness)),
+    },
+    proofs: new Map(names.map((name) => [name, proofsOf(name)])),
+    gaps: new Map(
+      LAYOUT_NAMES.filter((name) => !names.includes(name)).map((name) => [
+        name,
+        learner.failures.get(name) ?? whyNoSample(name, samples, secrets.length > 0),
+      ]),
+    ),
+    differences: signed.flatMap(
+      (sample) => (!sample.artifact.accepted && differenceOf(transcripts, sample)) || [],
+    ),
+  };
+}

@@ -1,0 +1,55 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { fileError, inputError } from "../../../capture/input-error.js";
+import { MIB } from "../../../capture/limits.js";
+import { decodeUtf8, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
+import { isObject } from "../../reading/members.js";
+
+/** docs/plaza-profiles.md states the same figures. */
+const LIMITS = { mebibytes: 32, lines: 50_000, preimageBytes: 128 * 1024 } as const;
+const FORM = '{"base64": "..."} or {"text": "..."}';
+
+/** The bytes, or what is wrong with the line. A line may hold a secret, so it is never quoted. */
+function preimageOf(line: string): Uint8Array | string {
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch {
+    return `is not JSON; each line must be ${FORM}`;
+  }
+  const { base64, text } = isObject(value) ? value : ({} as Record<string, unknown>);
+  if (base64 !== undefined && text !== undefined) return "has both base64 and text; keep one";
+  if (typeof text === "string") return utf8(text);
+  if (typeof base64 !== "string") return `must be ${FORM}`;
+  return fromAnyBase64(base64.replace(/\s/g, "")) ?? "has a base64 member that is not base64";
+}
+
+/** Anything longer than a transcript can be is noise, and is left out. */
+export async function readPreimages(path: string): Promise<Uint8Array[]> {
+  const pastLimit = (limit: string): Error =>
+    inputError(path, undefined, `is past the limit of ${limit}`, "limit-exceeded");
+  const bytes = await buffer(createReadStream(path, { end: LIMITS.mebibytes * MIB })).catch(
+    (error: unknown) => {
+      throw fileError(path, error);
+    },
+  );
+  if (bytes.length > LIMITS.mebibytes * MIB) throw pastLimit(`${LIMITS.mebibytes} MiB`);
+  const text = decodeUtf8(bytes);
+  if (text === undefined || text.includes("\0"))
+    throw inputError(path, undefined, "is not UTF-8 text; save it as UTF-8, uncompressed");
+
+  const lines = new Set<string>();
+  const preimages: Uint8Array[] = [];
+  for (const [index, line] of text
+    .split(/\r\n?|\n/)
+    .map((each) => each.trim())
+    .entries()) {
+    if (line === "" || lines.has(line)) continue;
+    if (lines.add(line).size > LIMITS.lines) throw pastLimit(`${LIMITS.lines} distinct lines`);
+    const preimage = preimageOf(line);
+    if (typeof preimage === "string") throw inputError(path, index + 1, `this line ${preimage}`);
+    if (preimage.length <= LIMITS.preimageBytes) preimages.push(preimage);
+  }
+  if (lines.size === 0) throw inputError(path, undefined, `holds no preimages; each line must be ${FORM}`);
+  return preimages;
+}
