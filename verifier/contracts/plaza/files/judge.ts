@@ -13,8 +13,10 @@ export type ClientFile = BareDocument & { kind: string; now: number | undefined;
 
 export const eachClientFile = new Scope<ClientFile>();
 
-/** These fail on a number or on a member's name. Any other value could be a token or a message. */
-const PRINTABLE_KEYWORDS = ["maximum", "minimum", "additionalProperties"];
+/** A flag, a number past its bound or a member's name. Any other value could be a token or a message. */
+function isPrintable({ keyword, data }: ErrorObject): boolean {
+  return typeof data === "boolean" || ["maximum", "minimum", "additionalProperties"].includes(keyword);
+}
 
 /** A schema's `$comment` lists the keywords that the contract states there. The rest are our reading. */
 function isStated({ keyword, parentSchema }: ErrorObject): boolean {
@@ -35,7 +37,7 @@ export function fileFlaws(validate: ValidateFunction, member: Member, noun: stri
   // A failed `if` only repeats the error of its `then`.
   const errors = (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
   return errors.map((error) => ({
-    ...flawOf(error, member, { noun, isPrivate: !PRINTABLE_KEYWORDS.includes(error.keyword) }),
+    ...flawOf(error, member, { noun, isPrivate: !isPrintable(error) }),
     inferred: !isStated(error),
   }));
 }

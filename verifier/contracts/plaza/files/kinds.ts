@@ -21,7 +21,7 @@ const MARKERS = {
   "client-output": [["local_inbox"], ["local_next_actions"], ["no_work_scope"]],
   "local-inbox": [["unhandled_received_count", "waiting_for_job_count"]],
   "next-actions": [],
-  package: [],
+  "sdk-package": [],
 } satisfies Record<string, string[][]>;
 
 export type FileKind = keyof typeof MARKERS;

@@ -77,7 +77,7 @@ export const toolFiles: Topic = {
       sources: ["/data/client/minimum_node_version", "/data/client/runtime_npm_install_required"],
       needs: ["file"],
       basis: "inferred",
-      rules: [fileRule("package", unmetNeed)],
+      rules: [fileRule("sdk-package", unmetNeed)],
     },
   ],
 };

@@ -89,6 +89,20 @@ const ROWS: readonly (readonly [
     "Traffic does not show whether a deployment lacks that storage.",
   ],
   [
+    "reception.no-fallback",
+    "server",
+    ["site_reception_followup/automatic_downgrade", "site_reception_followup/question/automatic_downgrade"],
+    "A question route that is turned off never falls back to another model or to conversation.",
+    "The contract does not say which requests reach those routes.",
+  ],
+  [
+    "download.manifest",
+    "server",
+    ["client/private_sdk/manifest", "client/local_mcp/manifest", "read_only_history/package/manifest"],
+    "Each downloadable package is the one that its manifest describes.",
+    "The format of the manifests is not published.",
+  ],
+  [
     "relay.no-overclaim",
     "server",
     [
