@@ -40,6 +40,9 @@ export class Commit {
     if (relay.complete) return true;
     const first = relay.callers.firstExchange(this.message.sender, attempt.at.input);
     if (!first || relay.facts.hasUnreadRequest) return false;
+    // A channel that was still only offered since then had no messages yet.
+    const offered = relay.channels.get(heading.channel)?.lastOffered;
+    if (offered?.at.input === attempt.at.input && offered.start >= first.start) return true;
     const since = relay.timeline.onServer(first).end;
     if (createdAt !== undefined && since < Infinity) return createdAt > since;
     const isFresh = Math.abs((heading.sentAt ?? 0) - attempt.start) <= FRESH_MS;

@@ -129,6 +129,8 @@ export interface OrdinaryFact extends Detail {
   /** The operation, with its `action` if it has one. */
   readonly name: string;
   readonly hasText: boolean;
+  /** It has an id of its own, by which the relay could know a retry. */
+  readonly hasOwnId: boolean;
   readonly content: string;
 }
 

@@ -50,12 +50,12 @@ export function noteOrdinary(relay: RelayFacts, fact: Fact, call: Call, exchange
   const { body, operation, isPrivate, request } = call;
   if (isPrivate || !body || operation === undefined || fact.connection === undefined) return;
   const { action } = body.value;
+  const texts = membersOf(body).filter(holdsText);
   relay.ordinary.push({
     fact,
     name: typeof action === "string" ? `${operation} ${action}` : operation,
-    hasText: membersOf(body)
-      .filter(holdsText)
-      .some(({ name, value }) => name !== "operation" && name !== "action" && !idOf(value)),
+    hasOwnId: texts.some(({ name }) => /^(message|request|client|idempotency).*(id|key)$/i.test(name)),
+    hasText: texts.some(({ name, value }) => name !== "operation" && name !== "action" && !idOf(value)),
     content: fingerprint(request.text),
   });
 }

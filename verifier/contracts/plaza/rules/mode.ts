@@ -48,7 +48,9 @@ function* chats({ facts, timeline, profile, channels, commits }: Relay): Generat
     const locked = new Latch(timeline, proofs.get(connection) ?? []);
     const accepted = new Latch(timeline, [], acceptsOf.get(connection));
     const early = new Set(
-      own.flatMap(({ fact, content }) => (mayHaveLanded(fact) && !locked.setBefore(fact) ? content : [])),
+      own.flatMap(({ fact, content, hasOwnId }) =>
+        hasOwnId && mayHaveLanded(fact) && !locked.setBefore(fact) ? content : [],
+      ),
     );
     for (const chat of own) {
       const { fact, name, content } = chat;

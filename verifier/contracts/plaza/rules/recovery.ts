@@ -3,6 +3,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
 import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../audit/outcome.js";
+import type { Rule } from "../../../audit/rule.js";
 import { REQUEST_BODY } from "../../reading/content.js";
 import { isDone, type CommissionFact, type Detail } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
@@ -22,16 +23,27 @@ interface Renewal extends Detail {
   readonly isClear: boolean;
 }
 
-function* renewals({ facts, callers }: Relay): Generator<Renewal> {
+function byCaller({ facts }: Relay): Iterable<CommissionFact[]> {
+  return groupBy(facts.commission, ({ fact }) => fact.bearer && `${fact.caller} ${fact.at.input}`).values();
+}
+
+/** Passes each event that might have tempted its caller to renew, and did not. */
+function restraint(isTempting: (event: CommissionFact) => boolean): Rule {
+  const unanswered = (relay: Relay): CommissionFact[] =>
+    [...byCaller(relay)].flatMap((own) =>
+      own.filter((event, index) => isTempting(event) && own[index + 1]?.kind !== "renewal"),
+    );
+  return historyRule("client", unanswered, () => PASS);
+}
+
+function* renewals(relay: Relay): Generator<Renewal> {
+  const { facts, callers } = relay;
   const statuses = facts.commission.filter(({ kind }) => kind === "status");
   const readers = new Set(statuses.map(({ fact }) => fact.caller));
   const unattributed = new Set(
     statuses.flatMap(({ fact }) => (callers.visitorOf(fact) ? [] : [fact.caller])),
   );
-  for (const own of groupBy(
-    facts.commission,
-    ({ fact }) => fact.bearer && `${fact.caller} ${fact.at.input}`,
-  ).values()) {
+  for (const own of byCaller(relay)) {
     let previous: Renewal | undefined;
     let told: Partial<Record<CommissionFact["kind"], CommissionFact>> = {};
     for (const event of own) {
@@ -106,8 +118,10 @@ function judgeUncertain(renewal: Renewal): Outcome | undefined {
 
 function judgeOncePerExpiry(renewal: Renewal, { profile }: Relay): Outcome | undefined {
   const { status, previous } = renewal;
-  if (status?.expiresAt === undefined || (profile.client ?? "sdk") !== "sdk") return undefined;
-  if (previous?.status?.expiresAt !== status.expiresAt) return PASS;
+  if ((profile.client ?? "sdk") !== "sdk" || isBlind(renewal)) return undefined;
+  const boundary = (status ?? (renewal.ownExpiry ? undefined : previous?.status))?.expiresAt;
+  if (boundary === undefined) return undefined;
+  if (previous?.status?.expiresAt !== boundary) return PASS;
   // Any other client may try again once its status shows that a lost renewal did not land.
   if (profile.client === undefined && !isDone(previous.fact)) return undefined;
   return blame(
@@ -140,14 +154,20 @@ export const recovery: Topic = {
         `${RECOVERY}/peer_expired/local_plan_renewal_will_not_resolve`,
       ],
       needs: ["history"],
-      rules: [historyRule("client", renewals, judgePeerRenewal)],
+      rules: [
+        historyRule("client", renewals, judgePeerRenewal),
+        restraint(({ kind }) => kind === "peer-expiry"),
+      ],
     },
     {
       id: "plaza.commission.uncertain-renewal",
       summary: "After a renewal with no clear answer, a client reads its status before it tries again.",
       sources: [`${RECOVERY}/uncertain_result`, `${RECOVERY}/sdk_automatic_recovery/uncertain_after_restart`],
       needs: ["history"],
-      rules: [historyRule("client", renewals, judgeUncertain)],
+      rules: [
+        historyRule("client", renewals, judgeUncertain),
+        restraint(({ kind, fact }) => kind === "renewal" && fact.effect === "maybe"),
+      ],
     },
     {
       id: "plaza.commission.sdk-recovery",

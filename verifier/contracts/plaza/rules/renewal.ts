@@ -2,7 +2,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { groupBy, repeats } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
 import type { Flaw } from "../../../audit/input-rule.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import { countLeading } from "../../../audit/sorted.js";
 import { byStart } from "../../../audit/timeline.js";
 import { REQUEST_BODY } from "../../reading/content.js";
@@ -44,11 +44,17 @@ function* successors(relay: Relay): Generator<Successor> {
 }
 
 /** Whether the old channel surely was neither closed nor stripped of a key; undefined if the capture cannot tell. */
-function standsUntouched({ fact, old, oldOffer }: Successor, relay: Relay): boolean | undefined {
+function standsUntouched({ fact, peerKey, old, oldOffer }: Successor, relay: Relay): boolean | undefined {
   const keys = [oldOffer.fact.key, oldOffer.peerKey];
   if (old.closed.maybeSetBy(fact) || keys.some((key) => relay.keys.get(key)?.revoked.maybeSetBy(fact)))
     return false;
-  return relay.showsAllOf(keys, oldOffer.fact, fact) || undefined;
+  if (relay.showsAllOf(keys, oldOffer.fact, fact)) return true;
+  // A close is for good, and a key that the new offer names again was not revoked.
+  const wasNeverClosed = old.facts.sightings.some(
+    (each) => each.phase !== "closed" && each.fact.start >= fact.start,
+  );
+  const replaced = keys.filter((key) => key !== fact.key && key !== peerKey);
+  return (wasNeverClosed && relay.showsAllOf(replaced, oldOffer.fact, fact)) || undefined;
 }
 
 function judgeSameKeys(successor: Successor, relay: Relay): Outcome | undefined {
@@ -58,9 +64,15 @@ function judgeSameKeys(successor: Successor, relay: Relay): Outcome | undefined 
   // Any other refusal may have a reason that we cannot see.
   if (fact.code !== CODES.keyChanged) return ANSWER_UNCLEAR;
   const stands = standsUntouched(successor, relay);
-  if (!stands) return stands === false ? undefined : ONE_SIDE_ONLY;
+  if (stands === false) return undefined;
+  // Out of sight, the peer may have closed the channel and pinned other keys.
+  const isProven =
+    stands ??
+    old.facts.sightings.some(
+      (each) => each.isCurrent && relay.isPast(each.fact, old.expiresAt) && each.phase !== "closed",
+    );
   const message = "A renewal with the same two keys was refused as a key change.";
-  return violation({ message, pointer: STATUS, alongside: [oldOffer.fact], assumes: true });
+  return breach(isProven, { message, pointer: STATUS, alongside: [oldOffer.fact], assumes: true });
 }
 
 function judgeOtherKeys(successor: Successor, relay: Relay): Outcome | undefined {
@@ -74,7 +86,7 @@ function judgeOtherKeys(successor: Successor, relay: Relay): Outcome | undefined
   const keysLive = [oldOffer.fact.key, oldOffer.peerKey].every((key) =>
     relay.isBefore(fact, relay.keys.get(key)?.bundle?.expiresAt),
   );
-  return (keysLive ? violation : warning)({
+  return breach(keysLive, {
     message: "The relay renewed an expired channel with other keys.",
     ...details,
   });
