@@ -4,7 +4,6 @@ import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../reading
 import { isObject, membersOf, named, type Member } from "../../reading/members.js";
 import { Call } from "./call.js";
 import { isOperation } from "./operations.js";
-import { looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
 
 /** Bare documents that travel in a request or a reply. */
 export const WIRE_KINDS: readonly string[] = ["bundle", "envelope", "receive-page", "private-request"];
@@ -15,8 +14,11 @@ export function wireKindOf(value: unknown): string | undefined {
   const { operation, protocol } = value;
   const isMarked = typeof protocol === "string" && protocol.startsWith("agent-plaza");
   if (typeof operation === "string" && isOperation(operation)) return "private-request";
-  if (isMarked ? "key_id" in value : looksLikeBundle(root)) return "bundle";
-  if (isMarked ? "message_id" in value : looksLikeEnvelope(root)) return "envelope";
+  // A broken one must still be judged as Plaza's, so any member of its own will do.
+  const has = (...names: string[]): boolean => names.some((name) => name in value);
+  if (has("signing_public_key", "proof_signature") || (isMarked && has("key_id"))) return "bundle";
+  if (has("sender_key_id", "recipient_key_id") || (has("message_id") && (isMarked || has("ciphertext"))))
+    return "envelope";
   return named(membersOf(root), "next_after_seq") ? "receive-page" : undefined;
 }
 
