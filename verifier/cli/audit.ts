@@ -3,6 +3,7 @@ import { WireproofError } from "../errors.js";
 import { audit } from "../index.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate.js";
+import { restrainHeap } from "./heap.js";
 import { openReportFolder } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 
@@ -35,7 +36,10 @@ export async function run(inputs: string[], flags: AuditFlags): Promise<void> {
       origins: origin,
       coverage: complete ? "complete" : sampled ? "sampled" : "callers",
       seed: process.env.AGENT_HAPPINESS_SEED_B64,
-      onProgress,
+      onProgress(exchanges) {
+        restrainHeap(exchanges);
+        onProgress?.(exchanges);
+      },
     }),
   );
   const gate = gateOf(report);

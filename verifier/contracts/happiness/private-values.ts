@@ -1,4 +1,4 @@
-import { getOrCreate, lazy } from "../../audit/collections.js";
+import { getOrCreate } from "../../audit/collections.js";
 import { isObject } from "../reading/members.js";
 import { Needles, spellBytes, spellText } from "../reading/needles.js";
 import type { ServiceFacts } from "./history/service-facts.js";
@@ -15,9 +15,6 @@ const WIRE_WORDS =
 export class PrivateValues {
   /** Each assessment, and whose it is. */
   private readonly assessments = new Map<string, string>();
-  readonly keys: () => Needles<string> = lazy(() => new Needles(this.keyNeedles()));
-  /** Labelled by caller. */
-  readonly texts: () => Needles<string> = lazy(() => new Needles(this.textNeedles()));
 
   constructor(private readonly keyring: Keyring) {}
 
@@ -27,19 +24,26 @@ export class PrivateValues {
       getOrCreate(this.assessments, text, () => caller);
   }
 
+  keys(): Needles<string> {
+    return new Needles(this.keyNeedles());
+  }
+
+  /** Labelled by caller. */
+  texts(): Needles<string> {
+    return new Needles(this.textNeedles());
+  }
+
   /** All that feedback must not hold. */
   forFeedback(services: readonly ServiceFacts[]): Needles<string> {
-    const sealings = services.flatMap(({ callers }) =>
-      [...callers.values()].flatMap((facts) => [...facts.sealings.values()]),
-    );
-    return new Needles([
-      ...this.keyNeedles(),
-      ...[...this.assessments.keys()].map((text): Needle => [
-        spellText(text),
-        "the text of a private check-in",
-      ]),
-      ...sealings.map(({ opening }): Needle => [[opening], "the ciphertext of a check-in"]),
-    ]);
+    return new Needles(this.allNeedles(services));
+  }
+
+  private *allNeedles(services: readonly ServiceFacts[]): Generator<Needle> {
+    yield* this.keyNeedles();
+    for (const [spellings] of this.textNeedles()) yield [spellings, "the text of a private check-in"];
+    for (const { sealings } of services.flatMap(({ callers }) => [...callers.values()])) {
+      for (const { opening } of sealings.values()) yield [[opening], "the ciphertext of a check-in"];
+    }
   }
 
   private *textNeedles(): Generator<Needle> {

@@ -5,8 +5,9 @@ const STRIDE = PREFIX_LENGTH - WINDOW + 1;
 const FEWEST_SLOT_BITS = 14;
 
 /** Each character's low byte, which is enough to hash and far quicker to read than the text. */
-function bytesOf(text: string): DataView {
-  const { buffer, byteOffset, length } = Buffer.from(text, "latin1");
+const LOW_BYTES = "latin1";
+
+function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
   return new DataView(buffer, byteOffset, length);
 }
 
@@ -34,8 +35,10 @@ export class PrefixFilter {
     const slotBits = Math.max(FEWEST_SLOT_BITS, Math.ceil(Math.log2(texts.length * STRIDE)));
     this.words = new Int32Array(2 ** slotBits);
     this.shift = 32 - slotBits;
+    const prefix = Buffer.alloc(PREFIX_LENGTH);
+    const bytes = viewOf(prefix);
     for (const text of texts) {
-      const bytes = bytesOf(text);
+      prefix.write(text, LOW_BYTES);
       for (let at = 0; at < STRIDE; at++) {
         const hash = hashAt(bytes, at);
         this.words[hash >>> this.shift]! |= bitsOf(hash);
@@ -46,7 +49,7 @@ export class PrefixFilter {
   /** Every place where one of the texts starts, in order, and now and then one where none does. */
   candidatesIn(text: string): number[] {
     const { words, shift } = this;
-    const bytes = bytesOf(text);
+    const bytes = viewOf(Buffer.from(text, LOW_BYTES));
     const starts: number[] = [];
     for (let at = STRIDE - 1, last = text.length - WINDOW; at <= last; at += STRIDE) {
       const hash = hashAt(bytes, at);

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../../audit/collections.js";
+import { getOrCreate, lazy } from "../../../audit/collections.js";
 import type { Register } from "../../../audit/register.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { SpanIndex } from "../../../audit/spans.js";
@@ -32,6 +32,8 @@ export class CallerHistory {
   readonly attempts: readonly Attempt[];
   readonly steps: readonly Step[];
   readonly traversals: readonly Traversal[];
+  /** Each record of each page. */
+  readonly sightings: () => readonly Sighting[] = lazy(() => [...this.eachSighting()]);
   private readonly writesSeenFrom = new Map<number, SpanIndex>();
 
   constructor(
@@ -61,8 +63,7 @@ export class CallerHistory {
       .filter((attempt) => attempt !== undefined);
   }
 
-  /** Each record of each page. */
-  *sightings(): Generator<Sighting> {
+  private *eachSighting(): Generator<Sighting> {
     for (const event of this.facts.pages) {
       for (const version of event.versions ?? []) {
         yield { at: event.at, event, version, before: this.records.during(version.id, event) };

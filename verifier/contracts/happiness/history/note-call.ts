@@ -45,6 +45,11 @@ export function factOf(call: Call, exchange: Exchange | undefined, date: number 
   };
 }
 
+/** A spread would give each copy a hidden class of its own, which takes kilobytes. */
+function copyWith<More extends object>(fact: Fact, more: More): Fact & More {
+  return Object.assign({}, fact, more);
+}
+
 function consentFact(fact: Fact, { request, consent }: Call): ConsentFact {
   const body = isObject(request.root?.value) ? request.root.value : {};
   const { enabled: asked, expected_revision: expected } = body;
@@ -77,14 +82,15 @@ function aggregateFact(fact: Fact, call: Call): AggregateFact[] {
   if (!call.aggregate) return [];
   const { isPublished, signalsAreNamed, week, total, participants, signals } = call.aggregate;
   const about = week?.value ?? call.parameter("week");
-  const counts = {
+  const reading = {
+    isPublished,
+    signalsAreNamed,
+    week: about && isMonday(about) ? about : undefined,
     total: total?.value,
     participants: participants?.value,
     signals: signals.map(({ value }) => value),
   };
-  return [
-    { ...fact, ...counts, isPublished, signalsAreNamed, week: about && isMonday(about) ? about : undefined },
-  ];
+  return [copyWith(fact, reading)];
 }
 
 function withdrawalIn({ request }: Call): FeedbackFact["withdrawal"] {
@@ -120,20 +126,16 @@ function notePublic(service: ServiceFacts, fact: Fact, call: Call, exchange: Exc
     const isDownload = route === "other" && succeeded && body.state !== "damaged";
     const sha256 = isDownload ? call.reader.crypto.sha256Hex(body.bytes ?? body.text) : undefined;
     const wasSigned = [...exchange.headers.keys()].some((name) => name.startsWith("x-agent-"));
-    service.fetches.push({
-      ...fact,
-      path: exchange.path,
-      wasSigned,
-      sha256,
-      isWhole: body.state === "whole",
-    });
+    service.fetches.push(
+      copyWith(fact, { path: exchange.path, wasSigned, sha256, isWhole: body.state === "whole" }),
+    );
   }
   if (!succeeded) return;
   const intake = route === "discovery" || route === "health" ? intakeIn(call.members) : undefined;
-  if (intake) service.intake.push({ ...fact, isOpen: intake.value });
+  if (intake) service.intake.push(copyWith(fact, { isOpen: intake.value }));
   if (discovery) {
     const { previewList, ...kept } = discovery;
-    service.discoveries.push({ ...fact, ...kept });
+    service.discoveries.push(copyWith(fact, kept));
   }
   if (route === "owner") {
     const owner = call.members
@@ -162,7 +164,8 @@ export function noteCall(
 ): void {
   const failed = authentication.state === "unusable" || authentication.state === "mismatch";
   notePublic(service, fact, call, exchange);
-  if (failed && needsSignature(call.route, exchange)) service.unsigned.push({ ...fact, authentication });
+  if (failed && needsSignature(call.route, exchange))
+    service.unsigned.push(copyWith(fact, { authentication }));
   // Anyone can name a key: a request that failed to prove it, and was turned away, is not that caller's.
   if (failed && (call.status === 401 || !needsSignature(call.route, exchange))) return;
   if (isFeedbackRoute(call.route)) service.feedback.push(feedbackFact(fact, call, exchange));

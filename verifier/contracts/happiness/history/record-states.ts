@@ -15,9 +15,6 @@ export type RecordState = "unknown" | "absent" | Stored;
 export type RecordPossibility = Possibility<RecordState, Fact>;
 type RecordChange = Change<RecordState, Fact>;
 
-/** Most ids have no more, and indexing so few afresh costs less than keeping the index. */
-const FEW_CHANGES = 4;
-
 export function allStored(possible: readonly RecordPossibility[]): possible is Possibility<Stored, Fact>[] {
   return possible.every(({ state }) => typeof state === "object");
 }
@@ -63,7 +60,8 @@ export class RecordStates {
   during(id: string, event: Timed): RecordPossibility[] {
     const changes = this.changes.get(id) ?? [];
     const index = (): Register<RecordState, Fact> => this.everyId.child(changes);
-    const register = changes.length <= FEW_CHANGES ? index() : getOrCreate(this.registers, id, index);
+    // Most ids have one change, whose index costs less to make again than to keep.
+    const register = changes.length <= 1 ? index() : getOrCreate(this.registers, id, index);
     return register.possibleDuring(event);
   }
 

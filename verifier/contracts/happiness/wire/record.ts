@@ -14,6 +14,8 @@ import { ENVELOPE_MEMBERS, isEnvelope, readEnvelope, type WireEnvelope } from ".
 
 const WHOLE_ADDRESS = new RegExp(`^${ADDRESS_PATTERN.source}$`);
 const DIGEST_NAME = /digest|sha|hash|checksum|fingerprint/i;
+const CONSENT_REVISION_NAME = /consent_?(rev(ision)?|ver(sion)?)(?!o)/i;
+const MIDNIGHT = /^.{10}T00:00:00(\.0+)?(Z|\+00:00)$/;
 const WEEK_START = /^(receipt_?|utc_?)?week$|start|begin|from|monday/i;
 
 /** A value, and where the reply had it. */
@@ -36,7 +38,7 @@ export interface ServedRecord extends WireEnvelope {
 }
 
 export function holdsAddress(member: Member): member is Member<string> {
-  return holdsText(member) && WHOLE_ADDRESS.test(member.value);
+  return holdsText(member) && member.value.startsWith("agnt1") && WHOLE_ADDRESS.test(member.value);
 }
 
 /** The account that a reply says it is about. */
@@ -59,12 +61,15 @@ function find<Value>(
   return undefined;
 }
 
+function mayBeFirstDay({ name, value }: Member): boolean {
+  if (typeof value !== "string") return false;
+  const isDate = value.length === 10 || (MIDNIGHT.test(value) && /week/i.test(name));
+  return isDate && !/end|through|until|next|prev|expir/i.test(name);
+}
+
 /** The first day of a week: a bare date, or a midnight under a name that says so. */
 export function weekIn(members: readonly Member[]): Found<string> | undefined {
-  const dates = members.filter(holdsText).filter(({ name, value }) => {
-    if (/end|through|until|next|prev|expir/i.test(name)) return false;
-    return value.length === 10 || (/week/i.test(name) && /^.{10}T00:00:00(\.0+)?(Z|\+00:00)$/.test(value));
-  });
+  const dates = members.filter(mayBeFirstDay);
   const firstDay = ({ value }: Member): string | undefined => {
     const date = (value as string).slice(0, 10);
     return parseDate(date) === undefined ? undefined : date;
@@ -74,7 +79,7 @@ export function weekIn(members: readonly Member[]): Found<string> | undefined {
   );
   if (labelled.length === 0)
     return dates.length === 1 && !named(members, /week/i) ? find(dates, firstDay) : undefined;
-  const agree = new Set(labelled.map(firstDay)).size === 1;
+  const agree = labelled.length === 1 || new Set(labelled.map(firstDay)).size === 1;
   return find(agree ? labelled : labelled.filter(({ name }) => WEEK_START.test(name)), firstDay);
 }
 
@@ -86,11 +91,12 @@ export function revisionOf(value: unknown): number | undefined {
 function consentRevisionIn(members: readonly Member[]): Found<number | null> | undefined {
   const read = ({ value }: Member): number | null | undefined => (value === null ? null : revisionOf(value));
   // An object named for consent may be the caller's present consent, so a member of the record's own comes first.
-  const own = members.filter(({ name }) => /consent_?(rev(ision)?|ver(sion)?)(?!o)/i.test(name));
+  const own = members.filter(({ name }) => CONSENT_REVISION_NAME.test(name));
+  if (own.length > 0) return find(own, read);
   const nested = members.filter(
     ({ name, parent }) => /^rev(ision)?$/i.test(name) && /consent/i.test(parent?.name ?? ""),
   );
-  return find(own.length > 0 ? own : nested, read);
+  return find(nested, read);
 }
 
 function digestsIn(members: readonly Member[]): Found<string>[] {
@@ -142,6 +148,7 @@ function readRecord(member: Member<JsonObject>, container: Member): ServedRecord
 export function recordsIn(root: Member): ServedRecord[] {
   const envelopes = membersOf(root, isEnvelope).filter(isEnvelope);
   const records = envelopes.map((envelope) => readRecord(envelope, containerOf(envelope, envelopes)));
+  if (records.length < 2) return records;
   // A reply may give its list a second time, under another name.
   const list = records[0]?.container.parent;
   const isCopy = (other: Member | undefined): boolean =>
