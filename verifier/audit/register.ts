@@ -96,7 +96,8 @@ export class Register<State, Event extends Timed = Timed> {
     const possible: Possibility<State, Event>[] = [];
     for (const frame of frames) frame.collect(horizon, event, possible);
     if (horizon === -Infinity) possible.push({ state: this.initial });
-    return possible;
+    // Histories keep one answer for each event, and a copy sheds the room that `push` reserved.
+    return possible.slice();
   }
 
   private framesOf(input: number): Frame<Change<State, Event>>[] {

@@ -39,7 +39,8 @@ export function union(spans: readonly Span[]): Span[] {
     if (last && start <= last.end) last.end = Math.max(last.end, end);
     else if (start < end) merged.push({ start, end });
   }
-  return merged;
+  // A recount holds one for each check-in, and a copy sheds the room that `push` reserved.
+  return merged.slice();
 }
 
 /** Counts the spans that are under way during another. */

@@ -15,6 +15,9 @@ export type RecordState = "unknown" | "absent" | Stored;
 export type RecordPossibility = Possibility<RecordState, Fact>;
 type RecordChange = Change<RecordState, Fact>;
 
+/** Most ids have no more, and an index of so few costs less to make again than to keep. */
+const FEW_CHANGES = 4;
+
 export function allStored(possible: readonly RecordPossibility[]): possible is Possibility<Stored, Fact>[] {
   return possible.every(({ state }) => typeof state === "object");
 }
@@ -60,8 +63,7 @@ export class RecordStates {
   during(id: string, event: Timed): RecordPossibility[] {
     const changes = this.changes.get(id) ?? [];
     const index = (): Register<RecordState, Fact> => this.everyId.child(changes);
-    // Most ids have one change, whose index costs less to make again than to keep.
-    const register = changes.length <= 1 ? index() : getOrCreate(this.registers, id, index);
+    const register = changes.length <= FEW_CHANGES ? index() : getOrCreate(this.registers, id, index);
     return register.possibleDuring(event);
   }
 
