@@ -20,6 +20,7 @@ import {
 } from "../constructions/vocabulary.js";
 import type { LayoutName, LayoutScope } from "../constructions/vocabulary.js";
 import { binaryOf, Finder, type Binary } from "./binary.js";
+import { aboutSpelling, eitherOf } from "./doubts.js";
 
 const ENCODINGS = Object.keys(TEXT_ENCODINGS);
 const NUMBER = ["", ...Object.keys(INTEGERS).map((name) => ` | ${name}`)];
@@ -78,11 +79,9 @@ function mentionsFor(name: TranscriptName, layouts: Layouts): string[] {
   ];
 }
 
-/** What sets a mention apart from another with the same bytes: how it tells the parties apart, or its encoding. */
-function traitOf(mention: string, rivals: readonly string[]): string {
-  const { name, argument, steps } = parseMention(mention)!;
-  const head = (each: string): string => each.split(" ")[0]!;
-  if (rivals.every((rival) => head(rival) === head(mention))) return steps.at(-1) ?? "text";
+/** What sets a mention apart from another with the same bytes: mostly, how it tells the parties apart. */
+function traitOf(mention: string): string {
+  const { name, argument } = parseMention(mention)!;
   const role = argument ?? name.split(".")[0]!;
   const pair = ROLE_PAIRS.find(({ names }) => names.includes(role));
   if (pair && !name.endsWith("_at")) return `${pair.names[0]} first`;
@@ -91,7 +90,7 @@ function traitOf(mention: string, rivals: readonly string[]): string {
 
 export class Candidates {
   /** The long values of the first sample. */
-  readonly long = new Finder<string>();
+  readonly long = new Finder<Binary>();
   private readonly byFirstByte = new Map<string, string[]>();
   private readonly firsts = new Map<string, Binary>();
   private readonly renders = new Map<string, Render<LayoutScope>>();
@@ -114,7 +113,7 @@ export class Candidates {
       const value = this.valueIn(mention, contexts[0]!);
       if (!value) continue;
       getOrCreate(this.byFirstByte, value[0]!, () => []).push(mention);
-      this.long.add(value, mention);
+      this.long.add(value, value);
       this.firsts.set(mention, value);
     }
   }
@@ -146,7 +145,7 @@ export class Candidates {
     return [...tied]
       .sort(([a], [b]) => b - a)
       .map(([, mentions]) => ({
-        part: this.eitherOf(mentions),
+        part: this.partOf(mentions),
         values: this.valuesOf(mentions[0]!) as Binary[],
       }));
   }
@@ -159,13 +158,15 @@ export class Candidates {
     return mentions.filter((_, index) => meanings.indexOf(meanings[index]!) === index);
   }
 
-  private eitherOf(mentions: readonly string[]): Part {
-    const either = this.distinct(mentions);
-    if (either.length === 1) return either[0]!;
-    return {
-      either,
-      about: `${this.name}: ${either.map((mention) => traitOf(mention, either)).join(", or ")}`,
-    };
+  /** Which value it is and how it is spelled are two doubts, so that each turns on its own. */
+  private partOf(mentions: readonly string[]): Part {
+    const bySteps = new Map<string, string[]>();
+    for (const mention of this.distinct(mentions))
+      getOrCreate(bySteps, parseMention(mention)!.steps.join(), () => []).push(mention);
+    const options = [...bySteps.values()].map((rivals) =>
+      eitherOf(rivals, `${this.name}: ${rivals.map(traitOf).join(", or ")}`),
+    );
+    return eitherOf(options, aboutSpelling([...bySteps.keys()].map((steps) => steps.split(","))));
   }
 
   private valueIn(mention: string, context: Context): Binary | undefined {

@@ -8,6 +8,17 @@ const STEPS = Object.keys(PREFIXES);
 const PRINTABLE = /^[\t\n\r -~]+$/;
 /** No two values together are shorter. */
 const SHORTEST_GROUP = 24;
+/** Shorter text after a length could be a number, so numbers are sought before it is taken for a label. */
+const SHORTEST_WORD = 4;
+/** Fewer bytes give some length by chance too often, unless the values beside them have that prefix. */
+const SURE_PREFIX_BYTES = 4;
+
+export function prefixesIn(tokens: readonly Token[]): string[] {
+  const steps = tokens.flatMap((token) => (token.type === "group" ? token.spellings[0]! : []));
+  return STEPS.filter(
+    (step) => steps.includes(step) || (step === "prefix-colon" && steps.includes("netstring")),
+  );
+}
 
 export class LengthFolder {
   /** `round` is a number that could pass for a length. */
@@ -21,33 +32,33 @@ export class LengthFolder {
     const inner = tokens.map((token) =>
       token.type === "group" ? { ...token, inner: this.fold(token.inner) } : token,
     );
-    return this.foldGroups(this.foldValues(inner));
+    const folded = this.foldLabels(this.foldValues(inner), SHORTEST_WORD);
+    return this.foldGroups(folded, prefixesIn(folded));
   }
 
   /** Gives labels the prefix that the values beside them have. It changes no bytes, and reads better. */
-  foldLabels(tokens: Token[]): Token[] {
-    const steps = new Set(tokens.flatMap((token) => (token.type === "group" ? token.spellings[0]! : [])));
+  foldLabels(tokens: Token[], shortest = 1): Token[] {
+    const steps = prefixesIn(tokens);
     return this.foldCommas(
       tokens.flatMap((token) => {
-        if (token.type === "group") return [{ ...token, inner: this.foldLabels(token.inner) }];
-        return token.type === "literal"
-          ? this.labelsIn(
-              token.bytes,
-              STEPS.filter((step) => steps.has(step)),
-            )
-          : [token];
+        if (token.type === "group") return [{ ...token, inner: this.foldLabels(token.inner, shortest) }];
+        return token.type === "literal" ? this.labelsIn(token.bytes, steps, shortest) : [token];
       }),
     );
   }
 
-  private labelsIn(bytes: Binary, steps: string[]): Token[] {
+  private labelsIn(bytes: Binary, steps: string[], shortest: number): Token[] {
     for (let position = 0; position < bytes.length; position++) {
       for (const step of steps) {
         const span = this.lengths.read(step, bytes, position);
         const text = span && bytes.slice(span.start, span.end);
-        if (!text || !PRINTABLE.test(text)) continue;
+        if (!text || text.length < shortest || !PRINTABLE.test(text)) continue;
         const before = literal(bytes.slice(0, position));
-        return [...before, this.group(step, literal(text)), ...this.labelsIn(bytes.slice(span.end), steps)];
+        return [
+          ...before,
+          this.group(step, literal(text)),
+          ...this.labelsIn(bytes.slice(span.end), steps, shortest),
+        ];
       }
     }
     return literal(bytes);
@@ -92,7 +103,7 @@ export class LengthFolder {
   }
 
   /** A length before several tokens, as when a transcript is embedded and its own preimage is absent. */
-  private foldGroups(tokens: Token[]): Token[] {
+  private foldGroups(tokens: Token[], used: readonly string[]): Token[] {
     for (const [index, token] of tokens.entries()) {
       if (token.type !== "literal") continue;
       const { bytes } = token;
@@ -100,7 +111,11 @@ export class LengthFolder {
       for (let position = 0; position < bytes.length; position++) {
         const spans = STEPS.flatMap((step) => {
           const span = this.lengths.read(step, text, position);
-          return span && span.start - position > 1 && span.start <= bytes.length ? [{ step, ...span }] : [];
+          return span &&
+            span.start - position >= (used.includes(step) ? 2 : SURE_PREFIX_BYTES) &&
+            span.start <= bytes.length
+            ? [{ step, ...span }]
+            : [];
         }).sort((a, b) => b.start - a.start);
         for (const { step, start, end } of spans) {
           if (end - start < SHORTEST_GROUP || end - start === this.round) continue;
@@ -108,7 +123,7 @@ export class LengthFolder {
             cutAt([...literal(bytes.slice(start)), ...tokens.slice(index + 1)], end - start) ?? [];
           if (!inner?.some(({ type }) => type !== "literal") || this.lengthOf(inner) === undefined) continue;
           const before = [...tokens.slice(0, index), ...literal(bytes.slice(0, position))];
-          return [...before, this.group(step, this.foldGroups(inner)), ...this.foldGroups(rest!)];
+          return [...before, this.group(step, this.foldGroups(inner, used)), ...this.foldGroups(rest!, used)];
         }
         // A label with its own length is stepped over, so that no prefix is read from its middle.
         const label = spans.find(

@@ -1,12 +1,14 @@
 // A round number that is the same in every sample parses as a literal. This finds where it may be.
-import { PREFIXES } from "../../../crypto/layout/integers.js";
 import type { Part } from "../../../crypto/layout/part.js";
 import type { Binary } from "./binary.js";
 import { spellingsOfNumber, type Candidates } from "./candidates.js";
+import { prefixesIn } from "./constant-lengths.js";
+import { eitherOf } from "./doubts.js";
 import { literalPart } from "./tidy.js";
-import { levelsOf, literal, type Literal, type Token } from "./tokens.js";
+import { contentIn, levelsOf, literal, type Literal, type Token } from "./tokens.js";
 
 const MOST_PLACES = 12;
+const NAME_BYTES = 32;
 /** Up to here, a number in a transcript could as well be a version. */
 const HIGHEST_VERSION = 3;
 
@@ -28,29 +30,38 @@ function standsAlone(bytes: Binary, start: number, end: number): boolean {
 }
 
 function placesOf(tokens: Token[], number: string, candidates: Candidates): Place[] {
-  const prefixed = Object.keys(PREFIXES).map((step) => `${number} | ${step}`);
-  const mentions = candidates.distinct([...spellingsOfNumber(number), ...prefixed]);
+  const plain = spellingsOfNumber(number);
+  const steps = [...prefixesIn(levelsOf(tokens).flat()), "netstring"];
+  const prefixed = steps.flatMap((step) => plain.map((mention) => `${mention} | ${step}`));
+  const mentions = candidates.distinct([...plain, ...prefixed]);
   const places: Place[] = [];
   for (const level of levelsOf(tokens)) {
     for (const token of level.filter((each) => each.type === "literal")) {
+      const before = contentIn(level.slice(0, level.indexOf(token)), 0).slice(-NAME_BYTES);
       for (const mention of mentions) {
         const [value] = candidates.valuesOf(mention);
         for (let start = -1; value && (start = token.bytes.indexOf(value, start + 1)) >= 0;) {
           const end = start + value.length;
-          const isNamed = /round(_?(no|number))?i?[^a-z]{0,12}$/i.test(token.bytes.slice(0, start));
+          const isNamed = /round(_?(no|number))?i?[^a-z]{0,12}$/i.test(before + token.bytes.slice(0, start));
           if (isNamed || standsAlone(token.bytes, start, end))
             places.push({ level, token, start, end, mention, isNamed });
         }
       }
     }
   }
+  return places;
+}
+
+function likeliest(places: Place[]): Place[] {
   const named = places.some(({ isNamed }) => isNamed) ? places.filter(({ isNamed }) => isNamed) : places;
-  const longest = Math.max(...named.map(({ start, end }) => end - start));
-  // A version sits in the label at the head, and a lone tag byte has nothing beside it.
-  const rank = ({ level, token }: Place): number =>
-    level[0] === token && level.length > 1 ? 0 : token.bytes.length;
+  const size = ({ start, end }: Place): number => end - start;
+  // A version sits at the head, so a match there rules out none elsewhere. A lone tag byte has nothing beside it.
+  const isHead = ({ level, token }: Place): boolean => level[0] === token && level.length > 1;
+  const rank = (place: Place): number => (isHead(place) ? 0 : place.token.bytes.length);
   return named
-    .filter(({ start, end }) => end - start === longest)
+    .filter((place) =>
+      named.every((other) => size(other) <= size(place) || (isHead(other) && !isHead(place))),
+    )
     .sort((a, b) => rank(b) - rank(a) || b.start - a.start)
     .slice(0, MOST_PLACES);
 }
@@ -66,7 +77,7 @@ export function nameConstantNumber(
   const values = new Set(candidates.valuesOf(number));
   const [value] = values;
   if (values.size > 1 || value === undefined) return;
-  const places = placesOf(tokens, number, candidates);
+  const places = likeliest(placesOf(tokens, number, candidates));
   if (!places[0]) return;
   const isSure = places[0].isNamed || (isExpected && Number(value) > HIGHEST_VERSION);
   const readings = isSure ? places : isExpected ? [...places, undefined] : [undefined, ...places];
@@ -83,7 +94,7 @@ export function nameConstantNumber(
       );
       return around.flat().length === 0 ? place.mention : [...around[0]!, place.mention, ...around[1]!];
     });
-    const part = either.length === 1 ? either[0]! : { either, about };
+    const part = eitherOf(either, about);
     const named: Token = { type: "named", part, values: candidates.contexts.map(() => span) };
     level.splice(
       level.indexOf(token),

@@ -11,7 +11,7 @@ import type { Lengths } from "./lengths.js";
 import { restoreLabels, unexplainedValue } from "./literals.js";
 import type { Sample } from "./pairing.js";
 import { Parser } from "./parser.js";
-import { Tidier } from "./tidy.js";
+import { partOf } from "./tidy.js";
 import { namesIn, type Token } from "./tokens.js";
 
 export interface Workbench {
@@ -73,7 +73,7 @@ function attempt(bench: Workbench, name: TranscriptName, samples: readonly Sampl
   const tokens = folder.foldLabels(folded);
   if (unexplainedValue(tokens, samples) !== undefined)
     return "it holds what looks like a hash, key, id or time that nothing in the capture explains; a nested hash may lack its preimage";
-  return { tokens, samples, part: new Tidier(name).partOf(tokens) };
+  return { tokens, samples, part: partOf(tokens) };
 }
 
 /** The draft, or why there is none. All samples are tried first, since each can settle a doubt. */

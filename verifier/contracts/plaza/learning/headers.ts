@@ -7,6 +7,7 @@ import { openBox } from "../../../crypto/sealed-box.js";
 import type { Context } from "../constructions/artifacts.js";
 import { HASH_SPELLINGS } from "../constructions/transcripts.js";
 import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
+import { aboutSpelling, eitherOf } from "./doubts.js";
 import type { HashIndex } from "./hash-index.js";
 import { spellingsOfId, type Sample } from "./pairing.js";
 
@@ -94,8 +95,5 @@ export function payloadLayout(
   );
   const either = longest.map(({ steps }) => ["$envelope_header", ...steps].join(" | "));
   if (either.length === 0) return undefined;
-  return [
-    either.length === 1 ? either[0]! : { either, about: "sealed_payload: the hash's encoding" },
-    "$text",
-  ];
+  return [eitherOf(either, aboutSpelling(longest.map(({ steps }) => steps))), "$text"];
 }

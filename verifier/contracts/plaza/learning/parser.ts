@@ -112,8 +112,7 @@ export class Parser {
         return pattern.exec(texts[sample]!)?.[0] ?? "";
       };
       const decode = (run: string): Buffer => Buffer.from(run, alphabet as BufferEncoding);
-      const shown = binaryOf(decode(runIn(0)));
-      if (this.candidates.long.within(shown).length + this.index.within(shown).length === 0) continue;
+      if (!this.isTranscript(runIn(0), binaryOf(decode(runIn(0))))) continue;
       const runs = texts.map((_, sample) => runIn(sample));
       const fitting = Object.entries(TEXT_ENCODINGS).filter(([, encode]) =>
         runs.every((run) => encode(decode(run)) === run),
@@ -125,6 +124,18 @@ export class Parser {
           runs,
         );
     }
+  }
+
+  /** A known value decodes too, along with any letters and digits before it. A transcript shows text of its own. */
+  private isTranscript(run: string, decoded: Binary): boolean {
+    if (!this.holdsValue(decoded)) return false;
+    if (!this.holdsValue(run)) return true;
+    const isMostlyKnown = this.candidates.long.within(run).some(({ length }) => length > run.length / 2);
+    return !isMostlyKnown && /[ -~]{12}/.test(decoded.slice(0, 64));
+  }
+
+  private holdsValue(text: Binary): boolean {
+    return this.candidates.long.within(text).length + this.index.within(text).length > 0;
   }
 
   /** Only a length that varies shows itself here. `constant-lengths.ts` finds the rest. */
