@@ -18,12 +18,16 @@ export class Callers {
       // Whose key an acceptance names first is our inference, and a revocation may succeed by doing nothing.
       /accept|revoke/.test(fact.operation ?? "") ? undefined : (fact.claimed ?? ownerOf(fact.key));
     const successes = groupBy(facts.filter(isDone), ({ bearer }) => bearer);
-    const bearers = new Set(facts.flatMap(({ bearer }) => bearer ?? []));
+    const inCompany = new Set<string>();
+    for (const own of groupBy(facts, ({ at }) => at.input).values()) {
+      const bearers = new Set(own.flatMap(({ bearer }) => bearer ?? []));
+      if (bearers.size > 1) for (const bearer of bearers) inCompany.add(bearer);
+    }
     for (const [bearer, own] of successes) {
       const byVisitor = [...groupBy(own, actsAs)].sort(([, a], [, b]) => b.length - a.length);
       const [visitor, [fact] = []] = byVisitor[0] ?? [];
       // The only token of a capture, acting for several visitors, is a recorder's mask.
-      const isMask = bearers.size === 1 && byVisitor.length > 1;
+      const isMask = !inCompany.has(bearer) && byVisitor.length > 1;
       if (visitor && fact && !isMask) this.proofs.set(bearer, { visitor, fact });
     }
     for (const fact of facts) {

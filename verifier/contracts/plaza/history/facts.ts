@@ -42,6 +42,8 @@ export interface KeyFacts {
   readonly revocations: Fact[];
   /** Replies that showed it revoked. */
   readonly shownRevoked: Fact[];
+  /** The first sight of each fingerprint that replies gave it. */
+  readonly fingerprints: (Detail & { readonly hex: string; readonly pointer: string })[];
 }
 
 /** An offer or an acceptance. */

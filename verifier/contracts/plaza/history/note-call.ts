@@ -1,12 +1,13 @@
 // Turns a call into facts.
 import type { Exchange } from "../../../capture/exchange.js";
 import { fingerprint } from "../../reading/digests.js";
-import { named, pointerTo } from "../../reading/members.js";
+import { pointerTo } from "../../reading/members.js";
 import { parseTime, timeOf } from "../../reading/time.js";
 import type { Bundle } from "../constructions/artifacts.js";
 import type { Call, Found } from "../wire/call.js";
 import type { Credential } from "../wire/credentials.js";
 import { revokedKeysIn } from "../wire/reports.js";
+import { currentRoundIn } from "../wire/round.js";
 import { idOf, isSignature } from "../wire/shapes.js";
 import type { Consent, Fact } from "./facts.js";
 import { noteMessages } from "./note-messages.js";
@@ -53,6 +54,17 @@ function noteBundle(relay: RelayFacts, fact: Fact, found: Found<Bundle>, isServe
 function noteKeys(relay: RelayFacts, fact: Fact, call: Call): void {
   if (call.sentBundle) noteBundle(relay, fact, call.sentBundle, false);
   for (const served of call.servedBundles) noteBundle(relay, fact, served, true);
+  for (const { kind, id, hex, member } of call.digests) {
+    if (
+      kind !== "fingerprint" ||
+      !hex ||
+      !/^((initiator|recipient|peer|key)_)*fingerprint$/.test(member.name)
+    )
+      continue;
+    const { fingerprints } = relay.key(id);
+    if (fingerprints.every((each) => each.hex !== hex))
+      fingerprints.push({ fact, hex, pointer: pointerTo(member) });
+  }
   if (call.operation === "private_key_revoke" && fact.key) relay.key(fact.key).revocations.push(fact);
   if (call.operation !== "private_status" || !call.succeeded) return;
   for (const key of revokedKeysIn(call.members)) relay.key(key).shownRevoked.push(fact);
@@ -88,14 +100,14 @@ function noteChannels(relay: RelayFacts, fact: Fact, call: Call): void {
     });
   }
   if (operation !== "private_status" || !call.succeeded) return;
-  const round = named(call.members, /^(current_)?round(_no)?$/)?.value;
-  if (typeof round === "number") relay.rounds.push({ fact, round });
+  const round = currentRoundIn(call.members);
+  if (round !== undefined) relay.rounds.push({ fact, round });
 }
 
 export function noteCall(relay: RelayFacts, call: Call, exchange: Exchange, credential: Credential): void {
   const fact = factOf(relay, call, exchange, credential.bearer);
   relay.all.push(fact);
-  relay.hasUnreadRequest ||= exchange.method === "POST" && call.request.state === "lost";
+  if (exchange.method === "POST" && call.request.state === "lost") relay.unread.push(fact);
   noteOrdinary(relay, fact, call, exchange);
   if (!call.isPrivate) return;
   if (!credential.isPresent && call.operation !== "private_capabilities") relay.anonymous.push(fact);

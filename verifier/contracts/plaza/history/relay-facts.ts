@@ -27,9 +27,13 @@ export class RelayFacts {
   readonly downloads: DownloadFact[] = [];
   /** Private operations with nothing that could be a credential. */
   readonly anonymous: Fact[] = [];
-  /** A request lost its body, so it may have been any operation. */
-  hasUnreadRequest = false;
+  /** Requests that lost their bodies, and so may have been any operation. */
+  readonly unread: Fact[] = [];
   private readonly ids = new Map<string, string>();
+
+  get hasUnreadRequest(): boolean {
+    return this.unread.length > 0;
+  }
 
   /** One copy of each recurring id serves all facts. */
   id(value: unknown): string | undefined {
@@ -40,7 +44,12 @@ export class RelayFacts {
   }
 
   key(id: string): KeyFacts {
-    return getOrCreate(this.keys, id, () => ({ publications: [], revocations: [], shownRevoked: [] }));
+    return getOrCreate(this.keys, id, () => ({
+      publications: [],
+      revocations: [],
+      shownRevoked: [],
+      fingerprints: [],
+    }));
   }
 
   channel(id: string): ChannelFacts {

@@ -5,7 +5,17 @@ import type { PlazaProfile } from "../../../settings/profile.js";
 import { Callers } from "./callers.js";
 import { Channel } from "./channel.js";
 import { Commit } from "./commit.js";
-import { isDone, type Detail, type Fact, type KeyFacts, type Message, type Publication } from "./facts.js";
+import {
+  factsOf,
+  isDone,
+  type CommissionFact,
+  type Consent,
+  type Detail,
+  type Fact,
+  type KeyFacts,
+  type Message,
+  type Publication,
+} from "./facts.js";
 import type { RelayFacts } from "./relay-facts.js";
 
 export interface Key {
@@ -47,7 +57,9 @@ export class Relay {
   readonly commits: readonly Commit[];
   /** The channels of each connection whose offer was taken, oldest first. */
   readonly offered: () => Map<string, Channel[]> = lazy(() => {
-    const channels = [...this.channels.values()].filter(({ offer }) => offer);
+    const channels = [...this.channels.values()].filter(
+      (each) => each.offer && !this.isStale(each.offer, each),
+    );
     channels.sort((a, b) => byStart(a.offer!.fact, b.offer!.fact));
     return groupBy(channels, ({ connection }) => connection);
   });
@@ -76,6 +88,26 @@ export class Relay {
   showsAllOf(keys: readonly (string | undefined)[], from: Fact, to: Fact): boolean {
     if (this.facts.hasUnreadRequest) return false;
     return this.complete || keys.every((key) => this.callers.isPresent(this.ownerOf(key), from, to));
+  }
+
+  /** An offer whose channel was over when it was answered repeats an earlier one, seen or not. */
+  private isStale({ fact, expiresAt }: Consent, { facts }: Channel): boolean {
+    const isShownClosed = facts.sightings.some((each) => each.fact === fact && each.phase === "closed");
+    return isShownClosed || this.isPast(fact, expiresAt);
+  }
+
+  /** Whether the caller of `to` may have made such a request since `from`, in a lost body or under another token. */
+  mayHide(kind: CommissionFact["kind"], from: Fact, to: Fact): boolean {
+    const { facts, callers, timeline } = this;
+    const strays = factsOf(facts.commission.filter((each) => each.kind === kind)).filter(
+      ({ caller }) => caller !== to.caller,
+    );
+    return [...facts.unread, ...strays].some(
+      (each) =>
+        (each.caller === to.caller || !callers.visitorOf(each) || !callers.visitorOf(to)) &&
+        !timeline.precedes(each, from) &&
+        !timeline.precedes(to, each),
+    );
   }
 
   /** Whether the whole exchange lies at or after this time, by the relay's clock. */

@@ -85,7 +85,7 @@ function answersPeer({ peerExpiry, ownExpiry, status }: Renewal): boolean {
   return peerExpiry !== undefined && !ownExpiry && status?.isExpired !== true;
 }
 
-function judgeReason(renewal: Renewal): Outcome | undefined {
+function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
   const { status, ownExpiry, peerExpiry, previous } = renewal;
   if (status?.isExpired) return PASS;
   if (isBlind(renewal) || (answersPeer(renewal) && previous && answersPeer(previous))) return undefined;
@@ -94,7 +94,7 @@ function judgeReason(renewal: Renewal): Outcome | undefined {
     return blame(renewal, "The client renewed a plan that its status showed as current.", [status.fact]);
   }
   const error = ownExpiry ?? peerExpiry;
-  return error
+  return error && !relay.mayHide("status", error.fact, renewal.fact)
     ? blame(renewal, "The client renewed its plan without reading its status first.", [error.fact])
     : STATE_UNSEEN;
 }

@@ -56,7 +56,7 @@ function orNone<Value>(versions: readonly Version<Value>[]): readonly (Version<V
 export class Directory {
   readonly bundles = new Versions<Bundle>();
   readonly offers = new Versions<Partial<Offer>>();
-  /** Offers as replies describe them, without their two keys, whose roles have no fixed names. */
+  /** Offers as replies describe them, without the ids, whose roles and spelling an acceptance gives. */
   readonly reportedOffers = new Versions<Partial<Offer>>();
   readonly envelopes = new Versions<KeptEnvelope>();
 
@@ -72,7 +72,8 @@ export class Directory {
       );
     }
     if (kind === "acceptance") {
-      const roles = { key_id: acceptance?.peer_key_id, peer_key_id: acceptance?.key_id };
+      const { connection_id, channel_id, key_id, peer_key_id } = acceptance ?? {};
+      const roles = { connection_id, channel_id, key_id: peer_key_id, peer_key_id: key_id };
       return this.withOffer({ context: own, uses: [] }, acceptance?.channel_id, roles).flatMap((reading) =>
         this.withBundles(reading, acceptance?.key_id, acceptance?.peer_key_id),
       );

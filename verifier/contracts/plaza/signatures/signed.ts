@@ -1,6 +1,7 @@
 // Finds the signed artifacts of a call, and enters what they may draw on in the directory.
 import type { Submission } from "../../../audit/input-rule.js";
 import { pointerTo, type Member } from "../../reading/members.js";
+import { formatTime, parseTime } from "../../reading/time.js";
 import type { Context, Envelope, SignedKind } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
 import type { ChannelReport } from "../wire/reports.js";
@@ -91,7 +92,7 @@ export class SignedFinder {
 
   /** One side's capture shows the other's offer or acceptance only in a description of the channel. */
   private noteReport(call: Call, report: ChannelReport): Context["acceptance"] {
-    const { id, expiresAt, requestKey, signatures } = report;
+    const { id, expiresAt, expiries, requestKey, signatures } = report;
     const offer = this.directory.offers.of(id)[0]?.value;
     const own = call.member("signature")?.value;
     const others = [...new Set(signatures)].filter((each) => each !== offer?.signature && each !== own);
@@ -104,15 +105,12 @@ export class SignedFinder {
         : undefined;
     }
     if (typeof expiresAt?.value !== "string") return undefined;
-    const connection_id = call.member("connection_id")?.value as string | undefined;
-    const described = {
-      connection_id,
-      channel_id: id,
-      request_key: requestKey,
-      expires_at: expiresAt.value,
-      signature,
-    };
-    this.directory.reportedOffers.add(id, contentOfArtifact(described), false, () => described);
+    // A relay may respell the time that was signed, most often from JavaScript's spelling.
+    const usual = formatTime(parseTime(expiresAt.value) as number);
+    for (const expires_at of new Set([usual, ...expiries])) {
+      const described = { request_key: requestKey, expires_at, signature };
+      this.directory.reportedOffers.add(id, contentOfArtifact(described), false, () => described);
+    }
     return undefined;
   }
 }

@@ -1,6 +1,7 @@
 import type { Handling } from "../../../audit/input-rule.js";
 import type { Content } from "../../reading/content.js";
-import { holdsText, isObject, membersOf, type Member } from "../../reading/members.js";
+import { holdsText, membersOf, type Member } from "../../reading/members.js";
+import { CODE_FORM, isBareCode, layersOf, signalsError } from "./error-signs.js";
 
 /** What a request did to the relay. `maybe`: no reply says, so it may have landed, even later. */
 export type Effect = "done" | "maybe" | "none";
@@ -26,28 +27,9 @@ export const CODES = {
 
 const NAMED_CODES: ReadonlySet<unknown> = new Set(Object.values(CODES));
 const CODE_NAME = /code$|^(error|err|errors|reason|type|kind|name|title|status|\d+)$/i;
-const CODE_FORM = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
 /** These say nothing of the request's content. */
 const UNRELATED_CODE = /COMMISSION_EXPIRED|UNAVAILABLE|RATE_LIMIT|UNAUTHENTICATED/;
 const UNRELATED_STATUS: ReadonlySet<number> = new Set([401, 402, 407, 408, 425, 429]);
-
-/** A 200 may hold an error, at the top or just inside a wrapper. */
-function signalsError(value: unknown, depth = 0): boolean {
-  if (!isObject(value)) return false;
-  const { error, errors, ok, success, status, code, error_code } = value;
-  const isSet = (signal: unknown): boolean =>
-    typeof signal === "object" && signal !== null ? Object.keys(signal).length > 0 : Boolean(signal);
-  return (
-    isSet(error) ||
-    isSet(errors) ||
-    isSet(error_code) ||
-    ok === false ||
-    success === false ||
-    (typeof status === "string" && /^(error|fail(ed|ure)?|rejected|refused)$/i.test(status)) ||
-    NAMED_CODES.has(code) ||
-    (depth === 0 && ["data", "result"].some((wrapper) => signalsError(value[wrapper], 1)))
-  );
-}
 
 function codeIn(root: Member): string | undefined {
   const texts = membersOf(root).filter(holdsText);
@@ -62,10 +44,14 @@ function codeIn(root: Member): string | undefined {
 /** `status` is 0 when there was no reply. */
 export function answerOf(status: number, { root }: Content): Answer {
   const isSuccessStatus = status >= 200 && status < 300;
-  if (isSuccessStatus && root && !signalsError(root.value))
+  const layers = isSuccessStatus ? layersOf(root?.value) : [];
+  const holdsError = layers.some((layer) => signalsError(layer) || NAMED_CODES.has(layer["code"]));
+  if (isSuccessStatus && root && !holdsError && !isBareCode(layers))
     return { effect: "done", handling: "accepted", code: undefined };
   const code = root && codeIn(root);
-  const isRefusal = isSuccessStatus ? root !== undefined : status >= 400 && status < 500 && status !== 408;
+  const isRefusal = isSuccessStatus
+    ? holdsError || NAMED_CODES.has(code)
+    : status >= 400 && status < 500 && status !== 408 && status !== 499;
   if (!isRefusal || /INTERNAL|TIMEOUT/.test(code ?? ""))
     return { effect: "maybe", handling: "unclear", code };
   const isUnrelated = UNRELATED_STATUS.has(status) || UNRELATED_CODE.test(code ?? "");

@@ -5,7 +5,9 @@ import type { Exchange } from "../../../capture/exchange.js";
 const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;
 /** What recorders and people put in place of a token. It is the same for every caller. */
 const MASKED =
-  /redact|mask|hidden|remov|filter|censor|scrub|saniti[sz]|placeholder|\*{3}|x{5}|•|\.{3}|…|[<[{$]/i;
+  /redact|mask|hidden|remov|filter|censor|scrub|saniti[sz]|placeholder|\*{3}|x{5}|•|\.{3}|…|[<[{$]|^(token|secret|none|null|undefined|dummy|x+|0+)$/i;
+/** A shorter token is a recorder's pseudonym, which another recorder may give to somebody else. */
+const SHORTEST_REAL_TOKEN = 24;
 
 export interface Credential {
   /** The request has something that could be a credential. */
@@ -17,19 +19,23 @@ export interface Credential {
 export class Credentials {
   private readonly known = new Map<string, Credential>();
 
-  of({ headers, query }: Exchange): Credential {
+  of({ at, headers, query }: Exchange): Credential {
     // Cookies and other headers may be shared by several agents, or change with each request.
     const header = headers.get("authorization") ?? "";
     const token = header.replace(/^\s*(bearer|basic|token)\b/i, "").trim();
     if (token !== "" && !MASKED.test(token)) {
-      return getOrCreate(this.known, token, () => ({
+      const name = token.length < SHORTEST_REAL_TOKEN ? `${at.input} ${token}` : token;
+      return getOrCreate(this.known, name, () => ({
         isPresent: true,
         bearer: `credential ${this.known.size + 1}`,
       }));
     }
-    const isPresent = [...headers.keys(), query.toLowerCase()].some(
-      (name) => name !== ":authority" && CARRIES_CREDENTIAL.test(name),
-    );
+    // A request with no header at all lost them to its recorder.
+    const isPresent =
+      [...headers.keys()].length === 0 ||
+      [...headers.keys(), query.toLowerCase()].some(
+        (name) => name !== ":authority" && CARRIES_CREDENTIAL.test(name),
+      );
     return { isPresent, bearer: undefined };
   }
 }

@@ -1,6 +1,13 @@
 // Receive pages and receipts: where a message's sequence and commit time stand.
 import type { Content } from "../../reading/content.js";
-import { holdsArray, membersOf, named, type JsonObject, type Member } from "../../reading/members.js";
+import {
+  holdsArray,
+  holdsObject,
+  membersOf,
+  named,
+  type JsonObject,
+  type Member,
+} from "../../reading/members.js";
 import { timeOf } from "../../reading/time.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { contentOfArtifact, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
@@ -8,6 +15,10 @@ import { contentOfArtifact, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } fr
 const SEQUENCE_NAME = /^(message_?)?seq(uence)?_?(no|num|number|id)?$/i;
 const NOT_A_SEQUENCE =
   /round|count|total|limit|size|length|bytes|version|remaining|budget|attempt|_at$|time|next|last|after/i;
+/** Without a cursor to echo it, a decimal of any other name may count something else. */
+const POSITION_NAME = /seq|pos|cursor|offset|index|ordinal|serial|^(row_?)?id$/i;
+/** These have times and numbers of their own. */
+const OTHER_RECORD = /sender|recipient|peer|key|bundle|channel|connection|^ack/i;
 const COMMIT_TIME_NAMES = [/^created_?at$/i, /^(committed|stored)_?at$/i];
 const SIGNED: ReadonlySet<string> = new Set(ENVELOPE_MEMBERS);
 
@@ -48,7 +59,7 @@ function decimalsIn(members: readonly Member[]): Member[] {
 /** `echoed` is the name of the member that the page's cursor repeats. */
 function stampOf(members: readonly Member[], echoed?: string): Stamp {
   const decimals = decimalsIn(members);
-  const texts = decimals.filter(({ value }) => typeof value === "string");
+  const texts = decimals.filter(({ name, value }) => typeof value === "string" && POSITION_NAME.test(name));
   const sequence =
     decimals.find(({ name }) => name === echoed) ??
     decimals.find(({ name }) => SEQUENCE_NAME.test(name)) ??
@@ -67,8 +78,17 @@ function itemOf(member: Member): Member | undefined {
   return member.parent && (holdsArray(member.parent) ? member : itemOf(member.parent));
 }
 
+function envelopesBelow(member: Member): number {
+  const values = holdsObject(member) ? Object.values(member.value) : [];
+  return values.filter((value) => looksLikeEnvelope({ name: "", value })).length;
+}
+
 function besideEnvelope(envelope: Member): Member[] {
-  return membersOf(itemOf(envelope) ?? envelope.parent ?? envelope).filter(
+  const { parent: holder = envelope } = envelope;
+  const item = itemOf(envelope) ?? (envelopesBelow(holder) > 1 ? envelope : holder);
+  const isOther = (each: Member): boolean =>
+    each !== item && each.value !== envelope.value && OTHER_RECORD.test(each.name);
+  return membersOf(item, isOther).filter(
     ({ name, parent }) => !(parent?.value === envelope.value && SIGNED.has(name)),
   );
 }
@@ -79,7 +99,8 @@ function echoedName(items: readonly (readonly Member[])[], cursor: bigint | unde
 }
 
 export function readPage({ text }: Content, members: readonly Member[]): Page {
-  const envelopes = members.filter(looksLikeEnvelope);
+  // A row may repeat the members of the envelope that it holds.
+  const envelopes = members.filter(looksLikeEnvelope).filter((each) => envelopesBelow(each) === 0);
   const cursor = named(members, "next_after_seq");
   const items = envelopes.map(besideEnvelope);
   const echoed = echoedName(items, sequenceOf(cursor?.value));
@@ -93,7 +114,7 @@ export function readPage({ text }: Content, members: readonly Member[]): Page {
     envelopes.length === 0
       ? !text.includes("message_id") && lists.length > 0 && lists.every(({ value }) => value.length === 0)
       : deliveries.every(({ envelope }) => envelope) &&
-        new Set(envelopes.map((each) => itemOf(each)?.parent)).size === 1;
+        new Set(envelopes.map((each) => itemOf(each)?.parent ?? each)).size === 1;
   return { deliveries, cursor, isLegible };
 }
 
@@ -102,7 +123,9 @@ export function readReceipt(members: readonly Member[], messageId: string): Stam
   const holders = members.flatMap(({ value, parent }) =>
     parent && typeof value === "string" && value.toLowerCase() === messageId ? [parent] : [],
   );
-  const sequenceHolder = members.find(({ name }) => SEQUENCE_NAME.test(name))?.parent;
+  const sequenceHolder = members.find(
+    ({ name, parent }) => SEQUENCE_NAME.test(name) && !OTHER_RECORD.test(parent?.name ?? ""),
+  )?.parent;
   const stamps = [...holders, ...(sequenceHolder ? [sequenceHolder] : [])].map((holder) =>
     stampOf(membersOf(holder, (member) => member !== holder)),
   );

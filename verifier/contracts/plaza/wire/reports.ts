@@ -2,6 +2,7 @@
 import { digestOf } from "../../reading/digests.js";
 import {
   childOf,
+  holdsArray,
   holdsObject,
   holdsText,
   membersOf,
@@ -23,7 +24,10 @@ export interface ChannelReport {
   readonly createdAt: number | undefined;
   readonly requestKey: string | undefined;
   readonly keyIds: readonly string[];
+  /** Those that may be the offer's or the acceptance's. */
   readonly signatures: readonly string[];
+  /** Every expiry in the report, as it is spelled there. */
+  readonly expiries: readonly string[];
 }
 
 /** A value shaped like a digest, or named as a fingerprint, and the key, channel or message beside it. */
@@ -34,22 +38,48 @@ export interface ReportedDigest {
   readonly hex: string | undefined;
 }
 
+const NO_CONSENT = /proof|server|relay|site|receipt|attest|message|close/i;
 const KNOWN_STATE = /^(offered|active|closed|expired|retired)$/;
 
 function childrenOf(object: Member<JsonObject>): Member[] {
   return Object.keys(object.value).map((name) => childOf(object, name));
 }
 
-function channelIdOf({ name, value }: Member<JsonObject>): string | undefined {
-  return idOf(value["channel_id"] ?? (/channel$/i.test(name) ? value["id"] : undefined));
+/** The member of this name, in snake case or camel case. */
+function fieldOf(object: Member<JsonObject>, name: string): Member {
+  const camel = name.replace(/_./g, (joint) => joint.charAt(1).toUpperCase());
+  return childOf(object, name in object.value ? name : camel);
+}
+
+/** Some languages write a time that was never set as their year 0, 1 or 1970. */
+function isStamped(value: unknown): boolean {
+  return typeof value === "string" ? !/^(000[01]-|1970-|$)/.test(value) : Boolean(value);
+}
+
+function isNamedChannel({ name, parent }: Member): boolean {
+  return /channels?$/i.test(parent && holdsArray(parent) ? parent.name : name);
+}
+
+function channelIdOf(member: Member<JsonObject>): string | undefined {
+  const { channel_id, channelId, id } = member.value;
+  return idOf(channel_id ?? channelId ?? (id !== undefined && isNamedChannel(member) ? id : undefined));
 }
 
 /** `status` and `state` may describe the request, the message or the friendship instead. */
-function stateOf({ name, value }: Member<JsonObject>): string | undefined {
-  if ("message_id" in value || "next_after_seq" in value) return undefined;
-  const isOwnObject = /channel/i.test(name) || "closed_at" in value;
-  const state = value["channel_state"] ?? value["state"] ?? (isOwnObject ? value["status"] : undefined);
+function stateOf(member: Member<JsonObject>): string | undefined {
+  const { name, value } = member;
+  if ("message_id" in value || "messageId" in value || "next_after_seq" in value) return undefined;
+  const isOwnObject =
+    /channel/i.test(name) || isNamedChannel(member) || fieldOf(member, "closed_at").value !== undefined;
+  const state =
+    fieldOf(member, "channel_state").value ?? value["state"] ?? (isOwnObject ? value["status"] : undefined);
   if (typeof state !== "string") return undefined;
+  if (
+    childrenOf(member).some(
+      (child) => isNamedChannel(child) && isChannel(child) && channelIdOf(child) === channelIdOf(member),
+    )
+  )
+    return undefined;
   return isOwnObject || KNOWN_STATE.test(state.toLowerCase()) ? state.toLowerCase() : undefined;
 }
 
@@ -59,25 +89,30 @@ function isChannel(member: Member): member is Member<JsonObject> {
 
 function phaseOf(member: Member<JsonObject>): Phase {
   const state = stateOf(member);
-  if (state === "offered" || state === "active") return member.value["closed_at"] ? "closed" : state;
+  if (state === "offered" || state === "active")
+    return isStamped(fieldOf(member, "closed_at").value) ? "closed" : state;
   // A relay may stamp `closed_at` on a channel that a renewal retired, which took no close from either side.
   return state === "closed" ? state : "inactive";
 }
 
 export function channelsIn(members: readonly Member[]): ChannelReport[] {
   return members.filter(isChannel).map((member) => {
-    const isOpaque = (each: Member): boolean => each !== member && (isChannel(each) || looksLikeBundle(each));
+    const isOpaque = (each: Member): boolean =>
+      each !== member && (isChannel(each) || looksLikeBundle(each) || looksLikeEnvelope(each));
     const texts = membersOf(member, isOpaque).filter(holdsText);
-    const expiresAt = childOf(member, "expires_at");
+    const expiresAt = fieldOf(member, "expires_at");
     return {
       member,
       id: channelIdOf(member) as string,
       phase: phaseOf(member),
       expiresAt: timeOf(expiresAt.value) === undefined ? undefined : expiresAt,
-      createdAt: timeOf(member.value["created_at"]),
-      requestKey: texts.find(({ name, value }) => name === "request_key" && idOf(value))?.value,
+      createdAt: timeOf(fieldOf(member, "created_at").value),
+      requestKey: texts.find(({ name, value }) => /^request_?key$/i.test(name) && idOf(value))?.value,
       keyIds: texts.flatMap(({ name, value }) => (/key_?id$/i.test(name) ? (idOf(value) ?? []) : [])),
-      signatures: texts.map(({ value }) => value).filter(isSignature),
+      signatures: texts.flatMap(({ name, value }) =>
+        isSignature(value) && !NO_CONSENT.test(name) ? value : [],
+      ),
+      expiries: texts.flatMap(({ name, value }) => (/^expires_?at$/i.test(name) ? value : [])),
     };
   });
 }
@@ -107,7 +142,7 @@ function ownerOf(member: Member, asked: string | undefined): Pick<ReportedDigest
 export function digestsIn(members: readonly Member[], asked: string | undefined): ReportedDigest[] {
   const digests: ReportedDigest[] = [];
   for (const member of members) {
-    if (!holdsText(member) || member.name === "x") continue;
+    if (!holdsText(member) || member.name === "x" || member.value === "") continue;
     const hex = member.value.length <= 80 ? digestOf(member.value) : undefined;
     const owner = hex !== undefined || /fingerprint$/i.test(member.name) ? ownerOf(member, asked) : undefined;
     if (owner) digests.push({ ...owner, member, hex });
@@ -117,6 +152,8 @@ export function digestsIn(members: readonly Member[], asked: string | undefined)
 
 export function revokedKeysIn(members: readonly Member[]): string[] {
   return members.flatMap((member) =>
-    member.name === "revoked_at" && timeOf(member.value) !== undefined ? (keyBeside(member) ?? []) : [],
+    member.name === "revoked_at" && isStamped(member.value) && timeOf(member.value) !== undefined
+      ? (keyBeside(member) ?? [])
+      : [],
   );
 }
