@@ -6,7 +6,7 @@ import type { Context, SignedKind } from "./artifacts.js";
 import { ORIGIN, PROTOCOL, SUITE } from "./constants.js";
 import { contextOf, factsOf, madeUp } from "./specimens.js";
 import type { Transcripts } from "./transcripts.js";
-import { CONSTANTS } from "./vocabulary.js";
+import { CONSTANTS, ROLE_PAIRS } from "./vocabulary.js";
 
 /** The text that a layout's own parts spell out. */
 export function literalsOf(transcripts: Transcripts, kind: SignedKind): string[] {
@@ -53,4 +53,11 @@ export function holdsDigest(
     const name = each.mention?.name ?? "";
     return wholes.includes(name) || (name.startsWith(`${artifact}.`) && isHashed(each));
   });
+}
+
+export function namesBothFingerprints({ layouts }: Transcripts, kind: SignedKind): boolean {
+  const roles = reach(layouts, kind).map(
+    ({ mention }) => mention?.name === "fingerprint" && mention.argument,
+  );
+  return ROLE_PAIRS.some(({ names }) => names.every((name) => roles.includes(name)));
 }

@@ -1,5 +1,5 @@
 import { getOrCreate } from "../../../audit/collections.js";
-import { equalBytes, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
+import { equalBytes, fromAnyBase64, toBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Layouts } from "../../../crypto/layout/part.js";
 import { otherReadingsOf, type Reading } from "../../../crypto/layout/readings.js";
 import { Renderer, type Render } from "../../../crypto/layout/render.js";
@@ -81,12 +81,12 @@ export class Transcripts {
   /** What else the transcript could be, under the ambiguities that the profile records. */
   otherReadings(name: TranscriptName, context: Context): Uint8Array[] {
     const own = this.render(name, context);
-    const distinct: Uint8Array[] = own ? [own] : [];
+    const distinct = new Map<string, Uint8Array>();
     for (const reading of this.readingsOf(name)) {
       const bytes = this.render(name, context, reading);
-      if (bytes && !distinct.some((known) => equalBytes(known, bytes))) distinct.push(bytes);
+      if (bytes && !(own && equalBytes(own, bytes))) distinct.set(toBase64(bytes), bytes);
     }
-    return distinct.slice(own ? 1 : 0);
+    return [...distinct.values()];
   }
 
   /** A signature stored in the profile verifies under this layout. */

@@ -1,10 +1,9 @@
 // A length that is the same in every sample parses as a literal. Left so, it would fail on a longer value.
-import { PREFIXES } from "../../../crypto/layout/integers.js";
 import type { Binary } from "./binary.js";
 import { prefixOf, type Lengths } from "./lengths.js";
-import { bytesIn, contentIn, literal, type Group, type Token } from "./tokens.js";
+import { fitsOf, likeliestFits, prefixesIn, STEPS } from "./prefixes.js";
+import { bytesIn, cutAt, isLabel, contentIn, literal, type Group, type Token } from "./tokens.js";
 
-const STEPS = Object.keys(PREFIXES);
 const PRINTABLE = /^[\t\n\r -~]+$/;
 /** No two values together are shorter. */
 const SHORTEST_GROUP = 24;
@@ -12,13 +11,6 @@ const SHORTEST_GROUP = 24;
 const SHORTEST_WORD = 4;
 /** Fewer bytes give some length by chance too often, unless the values beside them have that prefix. */
 const SURE_PREFIX_BYTES = 4;
-
-export function prefixesIn(tokens: readonly Token[]): string[] {
-  const steps = tokens.flatMap((token) => (token.type === "group" ? token.spellings[0]! : []));
-  return STEPS.filter(
-    (step) => steps.includes(step) || (step === "prefix-colon" && steps.includes("netstring")),
-  );
-}
 
 export class LengthFolder {
   /** `round` is a number that could pass for a length. */
@@ -81,14 +73,9 @@ export class LengthFolder {
   }
 
   private foldValues(tokens: Token[]): Token[] {
-    const fits = tokens.map((token, index) => {
-      const before = tokens[index - 1];
-      const length = this.lengthOf([token]);
-      if (token.type === "literal" || before?.type !== "literal" || length === undefined) return undefined;
-      const prefixes = STEPS.map((step) => ({ step, length, prefix: prefixOf(step, length) ?? "" }));
-      const fitting = prefixes.filter(({ prefix }) => prefix && before.bytes.endsWith(prefix));
-      return fitting.sort((a, b) => b.prefix.length - a.prefix.length)[0];
-    });
+    const fits = likeliestFits(
+      tokens.map((token, index) => fitsOf(tokens[index - 1], token, this.lengthOf([token]))),
+    );
     // One printable byte may be a separator, unless such bytes give the lengths of values of several sizes.
     const sizes = new Set(fits.map((fit) => fit?.length).filter(Boolean)).size;
     const folded: Token[] = [];
@@ -122,12 +109,14 @@ export class LengthFolder {
           const [inner, rest] =
             cutAt([...literal(bytes.slice(start)), ...tokens.slice(index + 1)], end - start) ?? [];
           if (!inner?.some(({ type }) => type !== "literal") || this.lengthOf(inner) === undefined) continue;
+          if (!used.includes(step) && !isLabel(inner[0]!)) continue;
           const before = [...tokens.slice(0, index), ...literal(bytes.slice(0, position))];
           return [...before, this.group(step, this.foldGroups(inner, used)), ...this.foldGroups(rest!, used)];
         }
-        // A label with its own length is stepped over, so that no prefix is read from its middle.
+        // A literal with its own length is stepped over, so that no prefix is read from its middle.
         const label = spans.find(
-          ({ start, end }) => end <= bytes.length && PRINTABLE.test(bytes.slice(start, end)),
+          ({ step, start, end }) =>
+            end <= bytes.length && (used.includes(step) || PRINTABLE.test(bytes.slice(start, end))),
         );
         if (label) position = label.end - 1;
       }
@@ -148,19 +137,4 @@ export class LengthFolder {
     const values = this.contentsOf(inner).map((content) => prefixOf(step, content.length) + content);
     return { type: "group", inner, spellings: [[step]], values };
   }
-}
-
-/** Undefined unless the cut falls between tokens, or after the punctuation that closes a transcript. */
-function cutAt(tokens: Token[], length: number): [Token[], Token[]] | undefined {
-  for (const [index, token] of tokens.entries()) {
-    const bytes = bytesIn(token, 0);
-    if (length === bytes.length) return [tokens.slice(0, index + 1), tokens.slice(index + 1)];
-    if (length < bytes.length) {
-      if (token.type !== "literal" || !/^[",;\]}\n]+$/.test(bytes.slice(0, length))) return undefined;
-      const rest = [...literal(bytes.slice(length)), ...tokens.slice(index + 1)];
-      return [[...tokens.slice(0, index), ...literal(bytes.slice(0, length))], rest];
-    }
-    length -= bytes.length;
-  }
-  return undefined;
 }

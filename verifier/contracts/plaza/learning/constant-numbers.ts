@@ -2,8 +2,8 @@
 import type { Part } from "../../../crypto/layout/part.js";
 import type { Binary } from "./binary.js";
 import { spellingsOfNumber, type Candidates } from "./candidates.js";
-import { prefixesIn } from "./constant-lengths.js";
 import { eitherOf } from "./doubts.js";
+import { prefixesIn } from "./prefixes.js";
 import { literalPart } from "./tidy.js";
 import { contentIn, levelsOf, literal, type Literal, type Token } from "./tokens.js";
 
@@ -36,7 +36,11 @@ function placesOf(tokens: Token[], number: string, candidates: Candidates): Plac
   const mentions = candidates.distinct([...plain, ...prefixed]);
   const places: Place[] = [];
   for (const level of levelsOf(tokens)) {
-    for (const token of level.filter((each) => each.type === "literal")) {
+    const literals = level.filter((each) => each.type === "literal");
+    // What stands before several values is a separator or a type's tag.
+    const isTag = (token: Literal): boolean =>
+      literals.filter(({ bytes }) => bytes === token.bytes).length > 2;
+    for (const token of literals.filter((each) => !isTag(each))) {
       const before = contentIn(level.slice(0, level.indexOf(token)), 0).slice(-NAME_BYTES);
       for (const mention of mentions) {
         const [value] = candidates.valuesOf(mention);

@@ -67,3 +67,22 @@ export function namesIn(tokens: Token[]): string[] {
     .flat()
     .flatMap((token) => (token.type === "named" ? namesOf(token.part) : []));
 }
+
+export function isLabel(token: Token): boolean {
+  return token.type === "literal" || (token.type === "group" && token.inner.every(isLabel));
+}
+
+/** Undefined unless the cut falls between tokens, or after the punctuation that closes a transcript. */
+export function cutAt(tokens: Token[], length: number): [Token[], Token[]] | undefined {
+  for (const [index, token] of tokens.entries()) {
+    const bytes = bytesIn(token, 0);
+    if (length === bytes.length) return [tokens.slice(0, index + 1), tokens.slice(index + 1)];
+    if (length < bytes.length) {
+      if (token.type !== "literal" || !/^[",;\]}\n]+$/.test(bytes.slice(0, length))) return undefined;
+      const rest = [...literal(bytes.slice(length)), ...tokens.slice(index + 1)];
+      return [[...tokens.slice(0, index), ...literal(bytes.slice(0, length))], rest];
+    }
+    length -= bytes.length;
+  }
+  return undefined;
+}

@@ -3,7 +3,7 @@ import type { Submission } from "../../../audit/input-rule.js";
 import { breach, PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import { Scope } from "../../../audit/rule.js";
 import type { SignedKind } from "../constructions/artifacts.js";
-import { holdsDigest, literalsOf, unbound } from "../constructions/coverage.js";
+import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import { CONSTANTS, MEMBERS } from "../constructions/vocabulary.js";
 
@@ -40,9 +40,9 @@ function ofBoth(member: string): string[] {
   return [`signer.${member}`, `peer.${member}`];
 }
 
-/** A party's fingerprint is missed only when none of its keys is bound. */
+/** A party's fingerprint is missed only when the layout neither names it nor binds any of its keys. */
 const fingerprints: Lacks = (transcripts, kind) =>
-  ["signer", "peer"].flatMap((role) => {
+  (namesBothFingerprints(transcripts, kind) ? [] : ["signer", "peer"]).flatMap((role) => {
     const keys = ["signing_public_key.x", "encryption_public_key.x", "proof_signature"].map(
       (key) => `${role}.${key}`,
     );
