@@ -2,6 +2,8 @@ import { below, type Remainder } from "../accounting.js";
 
 export const FURTHER_SOURCES: Remainder["further"] = {
   "plaza.request.endpoint": below("/data/commission_recovery/original_runtime_https", "method endpoint"),
+  "plaza.schema.receive": ["/data/wire/receive/optional"],
+  "plaza.mode.plaintext-lock": ["/data/mode/private_close_unlocks_plaintext"],
   "plaza.discovery.contract": ["/data/section"],
   "plaza.download.checksum": ["/data/client/local_mcp/download"],
   "plaza.authority.credential": [

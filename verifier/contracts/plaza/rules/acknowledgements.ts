@@ -4,15 +4,21 @@ import { STATE_UNSEEN } from "../../../audit/gaps.js";
 import type { Inspection } from "../../../audit/input-rule.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { REQUEST_BODY } from "../../reading/content.js";
-import { mayHaveLanded, type AckFact } from "../history/facts.js";
+import { mayHaveLanded, type AckFact, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
-import { historyInputRule, historyRule } from "./shared.js";
+import { historyInputRule, historyRule, wasRecording } from "./shared.js";
 
 const READER_PAGE_SIZE = 40;
 /** The reader also looks up its own roster, so only what it must not do is listed. */
 const FORBIDDEN_TO_READER = /^(private_(key_|channel_|send)|plan$|send$)/;
+
+/** The input has had both friends in view since before the channel could hold a message. */
+function showsWholeChannel(fact: Fact, relay: Relay): boolean {
+  const { offer, lastOffered } = relay.channels.get(fact.channel) ?? {};
+  return !!offer && !!lastOffered && wasRecording(relay, [offer.fact.key, offer.peerKey], lastOffered, fact);
+}
 
 function ackFlaw({ fact, message: id }: AckFact, relay: Relay): Inspection {
   const shown = (relay.facts.messages.get(id) ?? []).flatMap(({ sends, deliveries }) => [
@@ -23,7 +29,7 @@ function ackFlaw({ fact, message: id }: AckFact, relay: Relay): Inspection {
   const suspect = { inferred: true, accepting: "suspect" } as const;
   if (!first) {
     const what = "an acknowledgement of a message that was never committed";
-    return relay.complete
+    return relay.complete || showsWholeChannel(fact, relay)
       ? { what, pointer: `${REQUEST_BODY}/message_id`, assumes: true, ...suspect }
       : STATE_UNSEEN;
   }

@@ -3,6 +3,8 @@ import { groupBy } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR, HEADERS_LOST } from "../../../audit/gaps.js";
 import type { Inspection } from "../../../audit/input-rule.js";
 import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { countLeading } from "../../../audit/sorted.js";
+import { byStart } from "../../../audit/timeline.js";
 import { REQUEST_BODY } from "../../reading/content.js";
 import { isDone, type Detail, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
@@ -74,7 +76,9 @@ function inspectKeyUse({ fact }: Detail, relay: Relay): Inspection {
 
 /** An empty page for another's key may be isolation, not a breach. */
 function gaveNothing(fact: Fact, { channels }: Relay): boolean {
-  return channels.get(fact.channel)?.facts.pages.find((page) => page.fact === fact)?.messages.length === 0;
+  const pages = channels.get(fact.channel)?.facts.pages ?? [];
+  const page = pages[countLeading(pages, (each) => byStart(each.fact, fact) < 0)];
+  return page?.fact === fact && page.messages.length === 0;
 }
 
 export const authority: Topic = {

@@ -6,7 +6,7 @@ import { isObject, pointerTo, type JsonObject, type Member } from "../../reading
 import { isDone, mayHaveLanded, type Publication } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import type { Call } from "../wire/call.js";
-import { historyInputRule, historyRule, lifetimeFlaw, objectRule } from "./shared.js";
+import { artifactRule, historyInputRule, historyRule, lifetimeFlaw } from "./shared.js";
 
 /** RFC 7518 section 6 and RFC 8037 section 2. */
 export const PRIVATE_JWK_NAME = /^(d|p|q|dp|dq|qi|k|oth)$/;
@@ -29,10 +29,13 @@ function publicKeyFlaw(bundle: Member<JsonObject>): Flaw | undefined {
     : undefined;
 }
 
-function privateMemberFlaw(bundle: Member<JsonObject>, { request }: Call): Flaw | undefined {
-  const [pointer] =
-    jwksOf(bundle).find(([, jwk]) => Object.keys(jwk).some((name) => PRIVATE_JWK_NAME.test(name))) ?? [];
-  if (!pointer && !PRIVATE_MEMBER_IN_TEXT.test(request.text)) return undefined;
+function privateMemberFlaw(bundle: Member<JsonObject>, call: Call): Flaw | undefined {
+  const isSent = bundle.value === call.member("bundle")?.value;
+  // A relay's serialiser may write null for a member that it does not have.
+  const isPrivate = ([name, value]: [string, unknown]): boolean =>
+    PRIVATE_JWK_NAME.test(name) && (isSent || Boolean(value));
+  const [pointer] = jwksOf(bundle).find(([, jwk]) => Object.entries(jwk).some(isPrivate)) ?? [];
+  if (!pointer && !(isSent && PRIVATE_MEMBER_IN_TEXT.test(call.request.text))) return undefined;
   return {
     what: "a JWK with a private member",
     pointer: pointer ?? pointerTo(bundle),
@@ -47,11 +50,13 @@ function publications(isServed: boolean): (relay: Relay) => Generator<Republicat
   return function* ({ keys }) {
     for (const { facts, bundle } of keys.values()) {
       const sent = facts.publications.filter((each) => !each.isServed && mayHaveLanded(each.fact));
+      const contents = new Set(sent.map(({ content }) => content));
+      const published = sent.find(({ fact }) => isDone(fact));
       for (const each of facts.publications) {
         if (each.isServed !== isServed) continue;
         // A bundle that a client did publish is served rightly, whatever else is wrong.
-        const isAsSent = isServed && sent.some(({ content }) => content === each.content);
-        yield { ...each, first: isAsSent ? each : isServed ? bundle : sent.find(({ fact }) => isDone(fact)) };
+        const isAsSent = isServed && contents.has(each.content);
+        yield { ...each, first: isAsSent ? each : isServed ? bundle : published };
       }
     }
   };
@@ -85,7 +90,7 @@ export const bundles: Topic = {
         "/data/wire/public_bundle/encryption_public_key",
       ],
       needs: ["exchange"],
-      rules: objectRule("bundle", publicKeyFlaw),
+      rules: artifactRule("bundle", publicKeyFlaw),
     },
     {
       id: "plaza.bundle.private-member",
@@ -96,14 +101,14 @@ export const bundles: Topic = {
         "/data/schemas/anyOf/1",
       ],
       needs: ["exchange"],
-      rules: objectRule("bundle", privateMemberFlaw),
+      rules: artifactRule("bundle", privateMemberFlaw),
     },
     {
       id: "plaza.bundle.lifetime",
       summary: "A bundle lives at most 30 days.",
       sources: ["/data/wire/public_bundle/maximum_lifetime_days"],
       needs: ["exchange"],
-      rules: objectRule("bundle", (bundle) => lifetimeFlaw(bundle, "bundle")),
+      rules: artifactRule("bundle", (bundle) => lifetimeFlaw(bundle, "bundle")),
     },
     {
       id: "plaza.bundle.stable-key-id",

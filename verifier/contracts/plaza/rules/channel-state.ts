@@ -12,6 +12,7 @@ import {
   onChannels,
   sends,
   STATUS,
+  wasRecording,
   type OnChannel,
   type Send,
 } from "./shared.js";
@@ -65,7 +66,8 @@ function judgeEnding(
     return !key || key.revoked.maybeSetBy(fact) || !relay.isBefore(fact, key.bundle?.expiresAt);
   };
   if (channel.closed.maybeSetBy(fact) || keys.some(isExplained)) return undefined;
-  if (!relay.showsAllOf(keys, activation, fact)) return ONE_SIDE_ONLY;
+  if (!relay.showsAllOf(keys, activation, fact) && !wasRecording(relay, keys, activation, fact))
+    return ONE_SIDE_ONLY;
   return warning({
     message: "An active channel stopped being active, with no close, expiry or revocation to explain it.",
     pointer,

@@ -1,16 +1,14 @@
 import type { Topic } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
-import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../audit/gaps.js";
-import type { Inspection } from "../../../audit/input-rule.js";
+import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
+import type { Flaw, Inspection } from "../../../audit/input-rule.js";
 import { PASS, warning, type Outcome } from "../../../audit/outcome.js";
 import { byStart } from "../../../audit/timeline.js";
 import { REQUEST_BODY } from "../../reading/content.js";
-import { describeDuration } from "../../reading/describe.js";
-import { MINUTE_MS } from "../../reading/time.js";
-import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import { namesKeys } from "../history/channel.js";
 import { isDone, type Consent } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
+import { lifetimeRules } from "./channel-lifetime.js";
 import {
   acceptances,
   CHANNEL_UNSEEN,
@@ -21,31 +19,14 @@ import {
   type OnChannel,
 } from "./shared.js";
 
-/** An offer has no start of its own, and the contract gives no tolerance for the client's clock. */
-const CLOCK_TOLERANCE_MS = 5 * MINUTE_MS;
-
-function lifetimeFlaw({ fact, expiresAt, channel }: OnChannel<Consent>, relay: Relay): Inspection {
-  if (expiresAt === undefined) return undefined;
-  const pointer = `${REQUEST_BODY}/expires_at`;
-  const createdAt = channel.facts.sightings.find((each) => each.fact === fact)?.createdAt;
-  const latest = Math.min(relay.timeline.onServer(fact).end, createdAt ?? Infinity);
-  if (latest === Infinity) return SERVER_CLOCK_UNKNOWN;
-  const lifetime = expiresAt - latest;
-  if (lifetime > LONGEST_LIFE_MS.channel + (createdAt === undefined ? 0 : 1000)) {
-    return {
-      what: "an offer for a channel that lives too long",
-      expected: `at most ${describeDuration(LONGEST_LIFE_MS.channel)}`,
-      observed: describeDuration(Math.floor(lifetime / 1000) * 1000),
-      pointer,
-      ...(lifetime - LONGEST_LIFE_MS.channel <= CLOCK_TOLERANCE_MS && {
-        inferred: true,
-        accepting: "suspect",
-      }),
-    };
+function* selfOffers(relay: Relay): Generator<Consent & { readonly flaw: Flaw }> {
+  const flaw = { what: "an offer whose two keys are one visitor's", pointer: `${REQUEST_BODY}/peer_key_id` };
+  for (const offer of offers(relay)) {
+    const { fact, peerKey } = offer;
+    const owner = peerKey && relay.ownerOf(peerKey);
+    if (peerKey && (fact.key === peerKey || (owner && owner === relay.ownerOf(fact.key))))
+      yield { ...offer, flaw };
   }
-  const mayBeReplay = channel.facts.offers[0]?.fact !== fact || (createdAt ?? Infinity) < expiresAt;
-  if (mayBeReplay || !relay.isPast(fact, expiresAt)) return undefined;
-  return { what: "an offer that had already expired", pointer, inferred: true, accepting: "suspect" };
 }
 
 function acceptorFlaw({ fact, peerKey, channel }: OnChannel<Consent>, relay: Relay): Inspection {
@@ -115,14 +96,17 @@ export const channels: Topic = {
       summary: "A channel lives at most 7 days.",
       sources: ["/data/wire/channel/maximum_lifetime_days"],
       needs: ["exchange"],
-      rules: historyInputRule(offers, lifetimeFlaw),
+      rules: lifetimeRules,
     },
     {
       id: "plaza.channel.acceptor",
       summary: "The other friend accepts an offer, naming the same two keys.",
       sources: ["/data/wire/channel/mutual_key_pins", "/data/wire/channel/key_change"],
       needs: ["history"],
-      rules: historyInputRule(acceptances, acceptorFlaw),
+      rules: [
+        ...historyInputRule(acceptances, acceptorFlaw),
+        ...historyInputRule(selfOffers, ({ flaw }) => flaw),
+      ],
     },
     {
       id: "plaza.channel.request-key",

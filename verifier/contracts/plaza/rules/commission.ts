@@ -1,11 +1,10 @@
 // What the relay owes when an agent's plan, its commission, runs out.
 import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
-import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { STATE_UNSEEN } from "../../../audit/gaps.js";
+import { breach, PASS, type Outcome } from "../../../audit/outcome.js";
 import { countLeading } from "../../../audit/sorted.js";
 import { REPLY_BODY } from "../../reading/content.js";
-import { named, pointerTo } from "../../reading/members.js";
 import {
   factsOf,
   isDone,
@@ -17,100 +16,19 @@ import {
 import type { Relay } from "../history/relay.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";
-import type { Call } from "../wire/call.js";
-import { historyRule, show, STATUS } from "./shared.js";
+import {
+  judgeDisclosure,
+  judgeOwnExpiry,
+  judgePeerExpiry,
+  judgeStatus,
+  peerExpiries,
+} from "./expiry-replies.js";
+import { historyRule, STATUS } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
 
-function judgeStatus({ members }: Call): Outcome {
-  const missing = ["commission_expired", "commission_expires_at"].find((name) => !named(members, name));
-  return missing
-    ? violation({ message: `A status reply has no \`${missing}\`.`, pointer: REPLY_BODY })
-    : PASS;
-}
-
-/** The first of these members that the error has with another value. */
-function wrongMember({ members }: Call, expected: Readonly<Record<string, unknown>>): Outcome | undefined {
-  for (const [name, value] of Object.entries(expected)) {
-    const member = named(members, name);
-    if (!member || member.value === value) continue;
-    const values = { expected: JSON.stringify(value), observed: show(member.value) };
-    return violation({
-      message: `An expiry error has a wrong \`${name}\`.`,
-      ...values,
-      pointer: pointerTo(member),
-    });
-  }
-  return undefined;
-}
-
-function judgeOwnExpiry(call: Call): Outcome {
-  const { reply, status } = call;
-  if (!reply.root) return REPLY_BODY_LOST;
-  const wrong = wrongMember(call, {
-    decision_maker: "current_agent",
-    owner_confirmation_required: false,
-    renew_current: true,
-  });
-  const missing = ["current_agent", "renew_current"].find((word) => !reply.text.includes(word));
-  if (wrong) return wrong;
-  if (missing)
-    return violation({
-      message: `An error for the caller's own expiry does not mention \`${missing}\`.`,
-      pointer: REPLY_BODY,
-    });
-  if (status === 410 || status === 200) return PASS;
-  return warning({
-    message: "The caller's own expiry has another status than 410.",
-    observed: `HTTP ${status}`,
-    pointer: STATUS,
-  });
-}
-
-function judgePeerExpiry(call: Call): Outcome {
-  const wrong = wrongMember(call, {
-    decision_maker: "peer_agent",
-    peer_action_required: true,
-    caller_can_renew_peer: false,
-  });
-  const disclosure = call.members.find(
-    ({ name, value }) =>
-      /(peer|commission).*(expires|expired_at|terms|budget)/i.test(name) &&
-      value !== null &&
-      typeof value !== "boolean",
-  );
-  if (wrong) return wrong;
-  if (!call.reply.text.includes("peer_agent"))
-    return violation({
-      message: "An error for the peer's expiry does not mention `peer_agent`.",
-      pointer: REPLY_BODY,
-    });
-  return disclosure
-    ? warning({
-        message: "An error seems to give the peer's terms or expiry.",
-        pointer: pointerTo(disclosure),
-      })
-    : PASS;
-}
-
-function* peerExpiries({ facts }: Relay): Generator<CommissionFact & { readonly owners: CommissionFact[] }> {
-  const byExpiry = groupBy(facts.commission, ({ expiresAt }) => expiresAt);
-  for (const each of facts.commission) {
-    if (each.kind === "peer-expiry")
-      yield { ...each, owners: each.times.flatMap((time) => byExpiry.get(time) ?? []) };
-  }
-}
-
-function judgeDisclosure({
-  fact,
-  owners,
-}: CommissionFact & { readonly owners: CommissionFact[] }): Outcome | undefined {
-  if (owners.length === 0 || owners.some((each) => each.fact.caller === fact.caller)) return undefined;
-  return violation({
-    message: "An error gives the time at which the peer's plan expired.",
-    pointer: REPLY_BODY,
-    alongside: [owners[0]?.fact],
-  });
+function renewalsIn({ facts }: Relay): Fact[] {
+  return factsOf(facts.commission.filter(({ kind, fact }) => kind === "renewal" && mayHaveLanded(fact)));
 }
 
 /** A new write, between the nearest signs of its caller's plan. */
@@ -122,6 +40,7 @@ function* writesWhileExpired(relay: Relay): Generator<Write> {
     ({ fact }) => fact.bearer && fact.caller,
   );
   if (signs.size === 0) return;
+  const renewals = groupBy(renewalsIn(relay), ({ caller }) => caller);
   const consents = [...relay.channels.values()].flatMap(({ facts }) =>
     [facts.offers, facts.acceptances].flatMap((all) => factsOf(all).find(mayHaveLanded) ?? []),
   );
@@ -132,21 +51,19 @@ function* writesWhileExpired(relay: Relay): Generator<Write> {
     const own = signs.get(fact.caller ?? "") ?? [];
     const index = countLeading(own, (each) => each.fact.start < fact.start);
     const [before, after] = [own[index - 1], own[index]];
-    const isRenewing = own.some(
-      ({ kind, fact: other }) =>
-        kind === "renewal" &&
-        other.start <= fact.end &&
-        other.end >= (before?.fact.start ?? 0) &&
-        mayHaveLanded(other),
+    if (!before?.isExpired || !relay.timeline.precedes(before.fact, fact)) continue;
+    const isRenewing = (renewals.get(fact.caller ?? "") ?? []).some(
+      ({ start, end }) => start <= fact.end && end >= before.fact.start,
     );
-    if (before?.isExpired && !isRenewing && relay.timeline.precedes(before.fact, fact))
-      yield { fact, before, after };
+    if (!isRenewing) yield { fact, before, after };
   }
 }
 
-function judgeWrite({ fact, before, after }: Write, { complete, timeline }: Relay): Outcome {
+function judgeWrite({ fact, before, after }: Write, relay: Relay): Outcome {
+  const { complete, timeline } = relay;
   const isBracketed =
     after?.isExpired === true && after.kind !== "renewal" && timeline.precedes(fact, after.fact);
+  if (!isBracketed && relay.mayHide("renewal", before.fact, fact)) return STATE_UNSEEN;
   // The owner may have renewed the plan by other means, unless it is still expired afterwards.
   if (!isBracketed && !complete && after?.isExpired === false) return STATE_UNSEEN;
   return breach(isBracketed || complete, {
@@ -160,8 +77,9 @@ function judgeWrite({ fact, before, after }: Write, { complete, timeline }: Rela
 type Renewed = CommissionFact & { readonly expired: Fact; readonly othersRenewal: Fact | undefined };
 
 /** Each status that follows one showing the same caller's plan expired, with no renewal of its own between. */
-function* statusesAfterOthersRenewal({ facts, timeline }: Relay): Generator<Renewed> {
-  const renewals = facts.commission.filter(({ kind, fact }) => kind === "renewal" && mayHaveLanded(fact));
+function* statusesAfterOthersRenewal(relay: Relay): Generator<Renewed> {
+  const { facts, timeline } = relay;
+  const renewals = renewalsIn(relay);
   for (const own of groupBy(
     renewals.length > 0 ? facts.commission : [],
     ({ fact }) => fact.bearer && fact.caller,
@@ -169,7 +87,7 @@ function* statusesAfterOthersRenewal({ facts, timeline }: Relay): Generator<Rene
     for (const [index, status] of own.entries()) {
       const expired = own[index - 1];
       if (status.kind !== "status" || !expired?.isExpired || expired.kind === "renewal") continue;
-      const during = factsOf(renewals).filter(
+      const during = renewals.filter(
         (each) => !timeline.precedes(each, expired.fact) && !timeline.precedes(status.fact, each),
       );
       if (during.length > 0 && during.every(({ caller }) => caller !== status.fact.caller))
@@ -184,8 +102,9 @@ function judgeRenewed(
 ): Outcome | undefined {
   if (isExpired !== false) return isExpired ? PASS : undefined;
   const areTwoAgents = othersRenewal && callers.visitorOf(othersRenewal) && callers.visitorOf(expired);
-  if (!complete || !areTwoAgents) return STATE_UNSEEN;
-  return violation({
+  if (!areTwoAgents) return STATE_UNSEEN;
+  // Out of sight, the plan may have been renewed by other means.
+  return breach(complete, {
     message: "One agent's renewal revived another's plan.",
     pointer: REPLY_BODY,
     alongside: [expired, othersRenewal],

@@ -1,54 +1,36 @@
 import type { Topic } from "../../../audit/clause.js";
-import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN, STATE_UNSEEN, unlocated } from "../../../audit/gaps.js";
+import { ANSWER_UNCLEAR, unlocated } from "../../../audit/gaps.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../reading/content.js";
-import { formatTime, SECOND_MS } from "../../reading/time.js";
-import type { Commit } from "../history/commit.js";
-import { isDone, mayHaveLanded, type Appearance } from "../history/facts.js";
+import { formatTime } from "../../reading/time.js";
+import { isDone, mayHaveLanded, type Appearance, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
-import { ENVELOPE, historyRule, sends, STATUS, type Send } from "./shared.js";
+import { deadlineRules } from "./deadlines.js";
+import { REFUSED_AS_INACTIVE } from "./retention.js";
+import { ENVELOPE, historyRule, STATUS } from "./shared.js";
 
-/** A relay checks the deadline, and stamps the commit a moment later. */
-const STAMP_LAG_MS = SECOND_MS;
 const RETRY_REFUSED_AS_OLD =
   /^(?!.*(COMMISSION|TOKEN|CREDENTIAL|SESSION|AUTH|REVOK|CLOSED|FRIEND)).*(EXPIRED|RETIRED)/;
 const RETRY_REFUSED_AS_CHANGED = /MESSAGE.*(CONFLICT|EXISTS|REUSED|CHANGED)|DUPLICATE/;
 
-function judgeDeadline(commit: Commit, relay: Relay): Outcome {
-  const { heading, createdAt, earliest, fact } = commit;
-  const channel = relay.channels.get(heading.channel);
-  const deadlines = [
-    ["envelope", heading.expiresAt, undefined],
-    ["channel", channel?.expiresAt, channel?.offer?.fact ?? channel?.facts.sightings[0]?.fact],
-  ] as const;
-  for (const [name, deadline, source] of deadlines) {
-    if (deadline === undefined) continue;
-    if (earliest > deadline + STAMP_LAG_MS) {
-      return violation({
-        message: `The relay committed a new message after its ${name} had expired.`,
-        expected: `no later than ${formatTime(deadline)}`,
-        observed: formatTime(earliest),
-        pointer: STATUS,
-        alongside: [source],
-        assumes: createdAt === undefined,
-      });
-    }
-    const latest = createdAt ?? relay.timeline.onServer(fact).end;
-    if (latest > deadline + STAMP_LAG_MS) return latest === Infinity ? SERVER_CLOCK_UNKNOWN : STATE_UNSEEN;
-  }
-  return PASS;
+/** A send of a message that was sent before. */
+interface Retry extends Appearance {
+  /** The first attempt that may have landed. */
+  readonly first: Appearance;
+  /** The first that the relay took. */
+  readonly original: Appearance | undefined;
+  /** One that the relay took with another envelope than this. */
+  readonly other: Appearance | undefined;
 }
 
-/** A send of a message that was sent before, with the first attempt that may have landed. */
-type Retry = Send & { readonly first: Appearance };
-
-function* retries(relay: Relay): Generator<Retry> {
-  for (const send of sends(relay)) {
-    const { sends: attempts } = send.message;
-    if (attempts.length === 1) continue;
-    const first = attempts.find(({ fact }) => mayHaveLanded(fact));
-    const isLater = first && attempts.indexOf(first) < attempts.findIndex(({ fact }) => fact === send.fact);
-    if (isLater) yield { ...send, first };
+function* retries({ messages }: Relay): Generator<Retry> {
+  for (const { sends } of messages) {
+    const index = sends.findIndex(({ fact }) => mayHaveLanded(fact));
+    if (index < 0 || index === sends.length - 1) continue;
+    const [first, original] = [sends[index] as Appearance, sends.find(({ fact }) => isDone(fact))];
+    const rival = sends.find(({ fact, heading }) => isDone(fact) && heading !== original?.heading);
+    for (const send of sends.slice(index + 1))
+      yield { ...send, first, original, other: send.heading === original?.heading ? rival : original };
   }
 }
 
@@ -62,15 +44,9 @@ function judgeSameEnvelope({ heading, first }: Retry): Outcome {
   });
 }
 
-function committedOther({ fact, heading, message }: Retry): Appearance | undefined {
-  return message.sends.find((each) => each.fact !== fact && isDone(each.fact) && each.heading !== heading);
-}
-
-function judgeChanged(retry: Retry, { timeline }: Relay): Outcome | undefined {
-  const { fact, heading, message } = retry;
-  const other = committedOther(retry);
+function judgeChanged({ fact, heading, original, other }: Retry, { timeline }: Relay): Outcome | undefined {
   if (!other || timeline.precedes(fact, other.fact)) return undefined;
-  if (message.sends.find((each) => isDone(each.fact))?.heading === heading) return undefined;
+  if (original?.heading === heading) return undefined;
   if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
   const isCiphertext = heading.ciphertext !== other.heading.ciphertext;
   return breach(isCiphertext, {
@@ -80,24 +56,33 @@ function judgeChanged(retry: Retry, { timeline }: Relay): Outcome | undefined {
   });
 }
 
-function judgeReplay(retry: Retry, { timeline }: Relay): Outcome | undefined {
-  const { fact, heading, message, sequence, sequenceName, createdAt } = retry;
-  const original = message.sends.find((each) => isDone(each.fact));
-  if (original?.heading !== heading || original.fact === fact || committedOther(retry)) return undefined;
+function judgeRefusedReplay({ fact, heading }: Retry, original: Fact, relay: Relay): Outcome {
+  const { code = "" } = fact;
+  const channel = relay.channels.get(heading.channel);
+  const keys = [heading.senderKey, heading.recipientKey];
+  const isRuledOut = RETRY_REFUSED_AS_OLD.test(code) || RETRY_REFUSED_AS_CHANGED.test(code);
+  // "Not active" names the expiry only if no close or revocation could be meant.
+  const seemsExpiry =
+    REFUSED_AS_INACTIVE.test(code) &&
+    relay.isPast(fact, channel?.expiresAt) &&
+    !channel?.closed.maybeSetBy(fact) &&
+    !keys.some((key) => relay.keys.get(key)?.revoked.maybeSetBy(fact));
+  if (!(isRuledOut || seemsExpiry) || fact.effect !== "none" || !relay.timeline.precedes(original, fact))
+    return ANSWER_UNCLEAR;
+  return breach(isRuledOut || relay.showsAllOf(keys, original, fact), {
+    message: "An exact retry of a committed send was refused its receipt.",
+    observed: code,
+    pointer: STATUS,
+    alongside: [original],
+    assumes: !isRuledOut,
+  });
+}
+
+function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
+  const { fact, heading, original, other, sequence, sequenceName, createdAt } = retry;
+  if (original?.heading !== heading || original.fact === fact || other) return undefined;
   const alongside = [original.fact];
-  if (!isDone(fact)) {
-    const isRuledOut = [RETRY_REFUSED_AS_OLD, RETRY_REFUSED_AS_CHANGED].some((code) =>
-      code.test(fact.code ?? ""),
-    );
-    if (!isRuledOut || fact.effect !== "none" || !timeline.precedes(original.fact, fact))
-      return ANSWER_UNCLEAR;
-    return violation({
-      message: "An exact retry of a committed send was refused its receipt.",
-      observed: fact.code,
-      pointer: STATUS,
-      alongside,
-    });
-  }
+  if (!isDone(fact)) return judgeRefusedReplay(retry, original.fact, relay);
   const pairs = [
     [
       "sequence",
@@ -133,7 +118,7 @@ export const commits: Topic = {
         "/data/wire/channel/natural_expiry_renewal/retired_channel_accepts_new_send",
       ],
       needs: ["history"],
-      rules: [historyRule("server", (relay) => relay.commits, judgeDeadline)],
+      rules: deadlineRules,
     },
     {
       id: "plaza.envelope.stable-id",

@@ -1,25 +1,12 @@
 import type { Topic } from "../../../audit/clause.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { REPLY_BODY } from "../../reading/content.js";
+import { STATE_UNSEEN } from "../../../audit/gaps.js";
+import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import { formatTime, SECOND_MS } from "../../reading/time.js";
-import { isDone, mayHaveLanded, type Appearance, type Detail, type Message } from "../history/facts.js";
-import { countAlike, polledPages, type Held, type PolledPage } from "../history/mailbox.js";
+import { isDone, mayHaveLanded, type Appearance } from "../history/facts.js";
+import { countAlike } from "../history/mailbox.js";
 import type { Relay } from "../history/relay.js";
-import { CODES } from "../wire/answer.js";
-import { historyRule, onChannels, STATUS, type OnChannel } from "./shared.js";
-
-/** A code that gives the age or the close of a channel, key or message as the reason, and nothing else. */
-const REFUSED_AS_OLD =
-  /^(?!.*(COMMISSION|TOKEN|CREDENTIAL|SESSION|AUTH|REVOK|FRIEND|CONNECTION|CURSOR)).*(CHANNEL|KEY|MESSAGE|ENVELOPE).*(EXPIRED|CLOSED|RETIRED)/;
-const REFUSED_AS_INACTIVE = /CHANNEL.*(NOT_ACTIVE|INACTIVE)/;
-
-type Delivery = Message["deliveries"][number] & { readonly message: Message };
-
-function* deliveries({ messages }: Relay): Generator<Delivery> {
-  for (const message of messages) for (const each of message.deliveries) yield { ...each, message };
-}
+import { historyReadRule, lossRule } from "./retention.js";
+import { deliveries, historyRule, type Delivery } from "./shared.js";
 
 function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome | undefined {
   if (message.sends.some((send) => send.heading === heading && mayHaveLanded(send.fact))) return PASS;
@@ -59,86 +46,27 @@ function judgeStamp(delivery: Delivery): Outcome | undefined {
   return sequences.length + times.length > 0 ? PASS : undefined;
 }
 
-/** The first of these that the page should have held and does not. */
-function firstMissing(
-  candidates: readonly (Held | undefined)[],
-  page: PolledPage,
-  relay: Relay,
-): Held | undefined {
-  const mayBeHidden = (key: string | undefined): boolean =>
-    relay.keys.get(key)?.revoked.maybeSetBy(page.fact) ?? false;
-  return candidates.find(
-    (held) =>
-      held &&
-      !page.messages.includes(held.message) &&
-      relay.timeline.precedes(held.proof, page.fact) &&
-      // The contract does not say whether revoking the sender's key hides its messages.
-      !mayBeHidden(held.senderKey) &&
-      !mayBeHidden(page.fact.key),
-  );
+/** Its commit time falls where the input holds all that its sender did. */
+function wasSenderInView(
+  { fact, message, createdAt }: Delivery,
+  { callers, facts, timeline }: Relay,
+): boolean {
+  const since = callers.firstExchange(message.sender, fact.at.input);
+  if (!since || facts.hasUnreadRequest || (createdAt ?? -Infinity) <= timeline.onServer(since).end)
+    return false;
+  return message.sends.length > 0 || callers.isPresent(message.sender, since, fact);
 }
 
-function judgeLoss(page: PolledPage, relay: Relay): Outcome | undefined {
-  const { mailbox, after, last, isLegible, fact, cursor, messages } = page;
-  const isOwn = [undefined, relay.ownerOf(fact.key)].includes(relay.callers.visitorOf(fact));
-  if (!mailbox || !isOwn) return undefined;
-  if (!isLegible) return unlocated("The page's messages");
-  const candidates =
-    last === undefined
-      ? [mailbox.oldestAbove(after), after === 0n ? mailbox.oldestUnnumbered : undefined]
-      : mailbox.between(after, last);
-  const lost = firstMissing(candidates, page, relay);
-  if (!lost) return messages.length > 0 ? PASS : undefined;
-  // An empty page that moves its cursor, without reaching the message, is only a short one.
-  if (last === undefined && cursor !== undefined && cursor > after && cursor < (lost.sequence ?? 0n))
-    return undefined;
-  return violation({
-    message:
-      last === undefined
-        ? "An empty page leaves out a committed message."
-        : "A page steps over a committed message.",
-    ...(lost.sequence !== undefined && { expected: `sequence ${lost.sequence}` }),
-    pointer: REPLY_BODY,
-    alongside: [lost.proof],
-  });
-}
-
-export const skippingCursors: Rule = historyRule("server", polledPages, (page, relay) => {
-  const { mailbox, last, cursor, isLegible } = page;
-  if (!mailbox || !isLegible || last === undefined || cursor === undefined) return undefined;
-  const skipped = firstMissing(mailbox.between(last, cursor), page, relay);
-  const message = "A page's `next_after_seq` skips a committed message.";
-  return (
-    skipped && warning({ message, observed: `${cursor}`, pointer: REPLY_BODY, alongside: [skipped.proof] })
-  );
-});
-
-function judgeOrigin({ fact, message, pointer }: Delivery, { complete, timeline }: Relay): Outcome {
-  if (message.sends.some((send) => mayHaveLanded(send.fact) && !timeline.precedes(fact, send.fact)))
+function judgeOrigin(delivery: Delivery, relay: Relay): Outcome {
+  const { fact, message, pointer } = delivery;
+  if (message.sends.some((send) => mayHaveLanded(send.fact) && !relay.timeline.precedes(fact, send.fact)))
     return PASS;
-  if (!complete) return STATE_UNSEEN;
+  if (!relay.complete && !wasSenderInView(delivery, relay)) return STATE_UNSEEN;
   return warning({
     message: "The relay delivered a message that it had never accepted.",
     pointer,
+    alongside: [message.sends[0]?.fact],
     assumes: true,
-  });
-}
-
-function judgeHistoryRead({ fact, channel }: OnChannel<Detail>, relay: Relay): Outcome | undefined {
-  const { code = "" } = fact;
-  const isOver = channel.closed.setBefore(fact) !== undefined || relay.isPast(fact, channel.expiresAt);
-  const isHistory = isOver || relay.isPast(fact, relay.keys.get(fact.key)?.bundle?.expiresAt);
-  if (isDone(fact)) return isHistory ? PASS : undefined;
-  const isRuledOut =
-    code === CODES.peerExpiry || REFUSED_AS_OLD.test(code) || (isOver && REFUSED_AS_INACTIVE.test(code));
-  if (!isRuledOut && code !== CODES.ownExpiry) return isHistory ? ANSWER_UNCLEAR : undefined;
-  if (relay.keys.get(fact.key)?.revoked.maybeSetBy(fact)) return undefined;
-  // A channel that was never accepted has no history.
-  const mayBeEmpty = channel.lastOffered !== undefined && !channel.activated.maybeSetBy(fact);
-  return breach(isRuledOut && !mayBeEmpty, {
-    message: "The relay refused to give history, for a reason that does not bar reading.",
-    observed: code,
-    pointer: STATUS,
   });
 }
 
@@ -177,7 +105,7 @@ export const deliveryHistory: Topic = {
         "/data/wire/channel/natural_expiry_renewal/old_acceptance_and_ciphertext_retained",
       ],
       needs: ["history"],
-      rules: [historyRule("server", polledPages, judgeLoss)],
+      rules: [lossRule],
     },
     {
       id: "plaza.receive.nothing-invented",
@@ -200,13 +128,7 @@ export const deliveryHistory: Topic = {
         "/data/commission_recovery/committed_history_requires_new_owner_authorization",
       ],
       needs: ["history"],
-      rules: [
-        historyRule(
-          "server",
-          onChannels(({ facts }) => facts.reads.map((fact) => ({ fact }))),
-          judgeHistoryRead,
-        ),
-      ],
+      rules: [historyReadRule],
     },
   ],
 };

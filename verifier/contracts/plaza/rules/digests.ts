@@ -1,10 +1,11 @@
 import type { Topic } from "../../../audit/clause.js";
-import { isUndecided, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { isUndecided, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import { describeDigest, describeKind } from "../../reading/describe.js";
 import { pointerTo } from "../../reading/members.js";
 import { eachCall, eachDigest } from "../scopes.js";
 import type { DigestCheck } from "../signatures/digests.js";
 import type { Call } from "../wire/call.js";
+import { historyRule } from "./shared.js";
 
 const MESSAGES: Readonly<Record<DigestCheck["kind"], string>> = {
   fingerprint: "A reply gives a fingerprint that is not the hash of its key's fingerprint transcript.",
@@ -40,6 +41,20 @@ function judgeDigest({ kind, result, pointer }: DigestCheck): Outcome {
   return violation({ message: MESSAGES[kind], expected, observed, pointer });
 }
 
+/** Without the layout, two fingerprints for one bundle still show that one is wrong. */
+const changedFingerprints = historyRule(
+  "server",
+  ({ keys }) =>
+    [...keys.values()].flatMap(({ facts: { fingerprints, publications } }) =>
+      // Two bundles under one key id are another clause's finding.
+      fingerprints.length < 2 || new Set(publications.map(({ content }) => content)).size > 1
+        ? []
+        : fingerprints.slice(1).map((each) => ({ ...each, first: fingerprints[0]?.fact })),
+    ),
+  ({ pointer, first }) =>
+    warning({ message: "Replies give one key two fingerprints.", pointer, alongside: [first] }),
+);
+
 export const digests: Topic = {
   name: "digests",
   clauses: [
@@ -55,7 +70,10 @@ export const digests: Topic = {
       summary: "A reported fingerprint is the SHA-256 of the key's fingerprint transcript.",
       sources: ["/data/wire/channel/fingerprints"],
       needs: ["profile"],
-      rules: [eachDigest.when("server", ({ kind }) => kind === "fingerprint", judgeDigest)],
+      rules: [
+        eachDigest.when("server", ({ kind }) => kind === "fingerprint", judgeDigest),
+        changedFingerprints,
+      ],
     },
     {
       id: "plaza.reply.digests",

@@ -1,20 +1,17 @@
 import type { Topic } from "../../../audit/clause.js";
-import type { Flaw, Inspection } from "../../../audit/input-rule.js";
-import { pointerTo, printablePointer, type JsonObject, type Member } from "../../reading/members.js";
-import { namesKeys } from "../history/channel.js";
-import type { Relay } from "../history/relay.js";
+import type { Flaw } from "../../../audit/input-rule.js";
+import {
+  holdsText,
+  pointerTo,
+  printablePointer,
+  type JsonObject,
+  type Member,
+} from "../../reading/members.js";
 import type { Call } from "../wire/call.js";
 import { idOf } from "../wire/shapes.js";
-import {
-  CHANNEL_UNSEEN,
-  ENVELOPE,
-  historyInputRule,
-  lifetimeFlaw,
-  objectRule,
-  ONE_SIDE_ONLY,
-  sends,
-  type Send,
-} from "./shared.js";
+import { pinRules, prematureSendRules } from "./pins.js";
+import { servedRule } from "./served.js";
+import { artifactRule, lifetimeFlaw, objectRule } from "./shared.js";
 
 export const PLAINTEXT_NAME =
   /^(plain_?text|clear_?text|text|body|content|message|payload|preview|summary|subject)$/i;
@@ -24,6 +21,23 @@ function plaintextFlaw(envelope: Member<JsonObject>): Flaw | undefined {
   return name
     ? { what: "an envelope with a plaintext member", pointer: printablePointer(pointerTo(envelope), [name]) }
     : undefined;
+}
+
+/** A relay may put members of its own into or beside an envelope, so only the plainest names are proof. */
+function servedPlaintextFlaw(envelope: Member<JsonObject>, { page }: Call): Flaw | undefined {
+  const beside = page?.deliveries.find(({ member }) => member === envelope)?.members ?? [];
+  const member = beside.find(
+    (each) => holdsText(each) && each.value !== "" && PLAINTEXT_NAME.test(each.name),
+  );
+  if (!member) return undefined;
+  const isInside = member.parent?.value === envelope.value;
+  const isPlain =
+    /^(plain|clear)_?text$/i.test(member.name) || (isInside && /^(text|body)$/i.test(member.name));
+  return {
+    what: `an envelope with a plaintext member${isInside ? "" : " beside it"}`,
+    pointer: pointerTo(member),
+    inferred: !isPlain,
+  };
 }
 
 function routingFlaw(envelope: Member<JsonObject>, call: Call): Flaw | undefined {
@@ -45,59 +59,6 @@ function routingFlaw(envelope: Member<JsonObject>, call: Call): Flaw | undefined
     : undefined;
 }
 
-function pinFlaw({ heading, message }: Send, relay: Relay): Inspection {
-  const { senderKey, recipientKey, recipient } = heading;
-  for (const [role, key, visitor] of [
-    ["sender", senderKey, message.sender],
-    ["recipient", recipientKey, recipient],
-  ] as const) {
-    const bundle = relay.keys.get(key)?.bundle;
-    if (!bundle?.owner || !visitor || bundle.owner === visitor) continue;
-    const what = `an envelope whose ${role} does not own the ${role}'s key`;
-    const values = { expected: bundle.owner, observed: visitor };
-    return {
-      what,
-      ...values,
-      pointer: `${ENVELOPE}/${role}_id`,
-      alongside: [bundle.fact],
-      inferred: bundle.isServed,
-    };
-  }
-  const channel = relay.channels.get(heading.channel);
-  const pin = channel?.pins[0];
-  if (!channel || !pin) return CHANNEL_UNSEEN;
-  const alongside = [pin.fact];
-  if (senderKey && recipientKey && !channel.pins.some((each) => namesKeys(each, senderKey, recipientKey)))
-    return { what: "an envelope with other keys than its channel pins", pointer: ENVELOPE, alongside };
-  if (!message.connection || message.connection === channel.connection) return undefined;
-  return {
-    what: "an envelope for a channel of another connection",
-    pointer: `${ENVELOPE}/connection_id`,
-    alongside,
-  };
-}
-
-function prematureFlaw({ fact, heading }: Send, relay: Relay): Inspection {
-  const channel = relay.channels.get(heading.channel);
-  const flaw = {
-    what: "a message on a channel that was not yet accepted",
-    pointer: ENVELOPE,
-    accepting: "suspect",
-  } as const;
-  const offered = channel?.lastOffered ?? channel?.offer?.fact;
-  if (!channel || !offered) return channel?.activated.maybeSetBy(fact) ? undefined : CHANNEL_UNSEEN;
-  if (channel.activated.maybeSetBy(fact)) return undefined;
-  const stillOffered = channel.facts.sightings.findLast(
-    ({ phase, isCurrent }) => phase === "offered" && isCurrent,
-  )?.fact;
-  if (stillOffered && relay.timeline.precedes(fact, stillOffered))
-    return { ...flaw, alongside: [stillOffered] };
-  const keys = channel.offer ? [channel.offer.peerKey] : [heading.senderKey, heading.recipientKey];
-  if (!(channel.lastOffered ?? relay.complete) || !relay.showsAllOf(keys, offered, fact))
-    return ONE_SIDE_ONLY;
-  return { ...flaw, alongside: [offered], assumes: true };
-}
-
 export const envelopes: Topic = {
   name: "envelopes",
   clauses: [
@@ -110,7 +71,7 @@ export const envelopes: Topic = {
         "/data/schemas/anyOf/6",
       ],
       needs: ["exchange"],
-      rules: objectRule("envelope", plaintextFlaw),
+      rules: [...objectRule("envelope", plaintextFlaw), servedRule("envelope", servedPlaintextFlaw)],
     },
     {
       id: "plaza.envelope.routing",
@@ -125,7 +86,7 @@ export const envelopes: Topic = {
       summary: "An envelope lives at most 24 hours.",
       sources: ["/data/wire/envelope/maximum_lifetime_hours"],
       needs: ["exchange"],
-      rules: objectRule("envelope", (envelope) => lifetimeFlaw(envelope, "envelope")),
+      rules: artifactRule("envelope", (envelope) => lifetimeFlaw(envelope, "envelope")),
     },
     {
       id: "plaza.envelope.pins",
@@ -137,7 +98,7 @@ export const envelopes: Topic = {
         "/data/security_boundaries/key_rotation_requires_fresh_mutual_verification",
       ],
       needs: ["history"],
-      rules: historyInputRule(sends, pinFlaw),
+      rules: pinRules,
     },
     {
       id: "plaza.envelope.before-acceptance",
@@ -147,7 +108,7 @@ export const envelopes: Topic = {
         "/data/wire/channel/natural_expiry_renewal/fresh_offer_and_recipient_signature_required",
       ],
       needs: ["history"],
-      rules: historyInputRule(sends, prematureFlaw),
+      rules: prematureSendRules,
     },
   ],
 };

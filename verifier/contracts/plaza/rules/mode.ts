@@ -115,7 +115,7 @@ export const mode: Topic = {
         "/data/mode/plaintext_lock_scope",
         "/data/mode/new_rounds_do_not_unlock_plaintext",
         "/data/mode/expiry_revocation_or_close_downgrades_to_plaintext",
-        "/data/mode/private_close_unlocks_plaintext",
+        "/data/commission_recovery/plaintext_fallback",
       ],
       needs: ["history"],
       rules: [historyRule("client", chats, judgeChatter), historyRule("server", chats, judgeLock)],

@@ -9,7 +9,8 @@ import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import { sequenceOf, type Page } from "../wire/page.js";
 import { idOf } from "../wire/shapes.js";
-import { skippingCursors } from "./deliveries.js";
+import { skippingCursors } from "./retention.js";
+import { risingReceipts } from "./sequences.js";
 import { show } from "./shared.js";
 
 function pageRule(check: (page: Page, call: Call) => Outcome | undefined): Rule {
@@ -86,6 +87,9 @@ function judgeCursor({ cursor, deliveries }: Page, call: Call): Outcome | undefi
   const pointer = pointerTo(cursor);
   const next = sequenceOf(cursor.value);
   if (cursor.value === null) return PASS;
+  // JSON numbers past 2^53 do not survive parsing.
+  if (typeof cursor.value === "number" && cursor.value > Number.MAX_SAFE_INTEGER)
+    return unlocated("The exact cursor");
   if (next === undefined)
     return warning({
       message: "A page's `next_after_seq` is no decimal.",
@@ -125,8 +129,8 @@ export const pages: Topic = {
       id: "plaza.receive.order",
       summary: "A page's sequences ascend, all above `after_seq`.",
       sources: ["/data/wire/receive/order", "/data/wire/receive/after_seq"],
-      needs: ["exchange"],
-      rules: [pageRule(judgeOrder)],
+      needs: ["exchange", "history"],
+      rules: [pageRule(judgeOrder), risingReceipts],
     },
     {
       id: "plaza.receive.next-cursor",

@@ -90,6 +90,8 @@ function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
   if (status?.isExpired) return PASS;
   if (isBlind(renewal) || (answersPeer(renewal) && previous && answersPeer(previous))) return undefined;
   if (status && status.isExpired === undefined) return REPLY_BODY_LOST;
+  // A read that overlaps the renewal may show its result.
+  if (status && !relay.timeline.precedes(status.fact, renewal.fact)) return STATE_UNSEEN;
   if (status && !(ownExpiry && ownExpiry.fact.start > status.fact.start)) {
     return blame(renewal, "The client renewed a plan that its status showed as current.", [status.fact]);
   }

@@ -4,13 +4,13 @@ import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { REQUEST_BODY } from "../../reading/content.js";
-import { membersOf, pointerTo, type Member } from "../../reading/members.js";
+import { membersOf, pointerTo, type JsonObject, type Member } from "../../reading/members.js";
 import { ENDPOINT, ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
 import { isOperation } from "../wire/operations.js";
-import { objectIn, show } from "./shared.js";
+import { artifactRule, show } from "./shared.js";
 
 export const LEGACY_NAME = /automation/i;
 
@@ -30,24 +30,26 @@ function judgeEndpoint({ method, origin, path }: Exchange): Outcome {
     : violation({ message: "A private operation went to another path.", expected: ENDPOINT, pointer });
 }
 
-function constantFlaw(call: Call): Flaw | undefined {
-  const member = objectIn(call, "bundle") ?? objectIn(call, "envelope");
-  const { exchange, profile } = call;
+function constantFlaw(
+  member: Member<JsonObject>,
+  { exchange, profile }: Call,
+  noun: string,
+): Flaw | undefined {
   const lawful = {
     protocol: [PROTOCOL],
     suite: [SUITE],
     origin: [profile.origin ?? ORIGIN, ORIGIN, exchange?.origin, ...(profile.origins ?? [])],
   };
   for (const [name, values] of Object.entries(lawful)) {
-    const value = member?.value[name];
-    if (!member || typeof value !== "string" || values.includes(value)) continue;
+    const value = member.value[name];
+    if (typeof value !== "string" || values.includes(value)) continue;
     // Behind a proxy, or in a bare document, a test deployment's own origin looks like a wrong one.
     const mayBeItsOwn =
       name === "origin" &&
       profile.origin === undefined &&
       (!exchange || (isLoopback(exchange.origin) && isLoopback(value)));
     return {
-      what: `${call.operation === "private_send" ? "an envelope" : "a bundle"} that names another \`${name}\``,
+      what: `${noun} that names another \`${name}\``,
       pointer: `${pointerTo(member)}/${name}`,
       expected: `"${values[0]}"`,
       observed: name === "origin" && URL.canParse(value) ? `"${new URL(value).origin}"` : show(value),
@@ -127,11 +129,10 @@ export const requests: Topic = {
         "/data/schemas/anyOf/6",
       ],
       needs: ["exchange"],
-      rules: inputRule(
-        eachCall,
-        (call) => ((objectIn(call, "bundle") ?? objectIn(call, "envelope")) ? call : undefined),
-        constantFlaw,
-      ),
+      rules: [
+        ...artifactRule("bundle", (member, call) => constantFlaw(member, call, "a bundle")),
+        ...artifactRule("envelope", (member, call) => constantFlaw(member, call, "an envelope")),
+      ],
     },
     {
       id: "plaza.request.legacy-fields",

@@ -9,10 +9,18 @@ import { holdsObject, pointerTo, type JsonObject, type Member } from "../../read
 import { parseInstant } from "../../reading/time.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import type { Channel } from "../history/channel.js";
-import type { Appearance, Consent, Detail, Message } from "../history/facts.js";
+import {
+  isDone,
+  type Appearance,
+  type Consent,
+  type Detail,
+  type Fact,
+  type Message,
+} from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { eachCall, eachRelay } from "../scopes.js";
 import type { Call } from "../wire/call.js";
+import { servedRule, type Artifact } from "./served.js";
 
 export const STATUS = "/response/status";
 export const ENVELOPE = `${REQUEST_BODY}/envelope`;
@@ -68,6 +76,23 @@ export function historyInputRule<T extends Detail>(
   return inputRule(eachRelay, occasionsOf(select), ({ detail }, relay) => inspect(detail, relay));
 }
 
+/**
+ * Whether one input was recording the owners of these keys by the first exchange, and goes on to the second.
+ * An owner's silence then suggests that it did nothing, which is enough for a warning and no more.
+ */
+export function wasRecording(
+  relay: Relay,
+  keys: readonly (string | undefined)[],
+  from: Fact,
+  to: Fact,
+): boolean {
+  if (relay.facts.hasUnreadRequest || from.at.input !== to.at.input) return false;
+  return keys.every((key) => {
+    const first = relay.callers.firstExchange(relay.ownerOf(key), to.at.input);
+    return first !== undefined && first.start <= from.start;
+  });
+}
+
 /** Something that happened on a channel. */
 export type OnChannel<T> = T & { readonly channel: Channel };
 
@@ -92,7 +117,18 @@ export function* sends(relay: Relay): Generator<Send> {
   }
 }
 
-export function objectIn(call: Call, name: "bundle" | "envelope"): Member<JsonObject> | undefined {
+export type Delivery = Message["deliveries"][number] & { readonly message: Message };
+
+export function* deliveries({ messages }: Relay): Generator<Delivery> {
+  for (const message of messages) for (const each of message.deliveries) yield { ...each, message };
+}
+
+/** Those whose send the capture does not show taken, which the rules on sends therefore miss. */
+export function* unsentDeliveries(relay: Relay): Generator<Delivery> {
+  for (const each of deliveries(relay)) if (!each.message.sends.some(({ fact }) => isDone(fact))) yield each;
+}
+
+export function objectIn(call: Call, name: Artifact): Member<JsonObject> | undefined {
   const isCarrier = call.operation === (name === "bundle" ? "private_key_publish" : "private_send");
   const member = isCarrier ? call.member(name) : undefined;
   return member && holdsObject(member) ? member : undefined;
@@ -100,7 +136,7 @@ export function objectIn(call: Call, name: "bundle" | "envelope"): Member<JsonOb
 
 /** An input rule on the bundle or the envelope of a request. */
 export function objectRule(
-  name: "bundle" | "envelope",
+  name: Artifact,
   inspect: (member: Member<JsonObject>, call: Call) => Inspection,
 ): Rule[] {
   return inputRule(
@@ -110,7 +146,15 @@ export function objectRule(
   );
 }
 
-export function lifetimeFlaw(member: Member<JsonObject>, kind: "bundle" | "envelope"): Flaw | undefined {
+/** The same, on those that replies hold too. */
+export function artifactRule(
+  kind: Artifact,
+  inspect: (member: Member<JsonObject>, call: Call) => Flaw | undefined,
+): Rule[] {
+  return [...objectRule(kind, inspect), servedRule(kind, inspect)];
+}
+
+export function lifetimeFlaw(member: Member<JsonObject>, kind: Artifact): Flaw | undefined {
   const [from, to] = [kind === "bundle" ? "created_at" : "sent_at", "expires_at"].map((name) =>
     parseInstant(String(member.value[name])),
   );
@@ -119,7 +163,12 @@ export function lifetimeFlaw(member: Member<JsonObject>, kind: "bundle" | "envel
   const noun = kind === "bundle" ? "a bundle" : "an envelope";
   const pointer = `${pointerTo(member)}/expires_at`;
   if (whole + fraction <= 0)
-    return { what: `${noun} that expires no later than it begins`, pointer, inferred: true };
+    return {
+      what: `${noun} that expires no later than it begins`,
+      pointer,
+      inferred: true,
+      accepting: "suspect",
+    };
   if (whole - LONGEST_LIFE_MS[kind] + fraction <= 0) return undefined;
   const [expected, observed] = [
     `at most ${describeDuration(LONGEST_LIFE_MS[kind])}`,
