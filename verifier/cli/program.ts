@@ -3,17 +3,15 @@ import { Command, Option } from "commander";
 import { WireproofError } from "../errors.js";
 import { FORMAT_NAMES } from "../report/formats.js";
 import { VERSION } from "../version.js";
+import { append, requireSubcommand } from "./grammar.js";
+import { addVectors } from "./vectors/index.js";
 
 const EXIT_CODES = `
 Exit codes:
   0  no violation; for verify, an authentic report
-  1  a violation; for verify, a changed report, key or input
+  1  a violation or a failed vector; for verify, a changed report, key or input
   2  could not run
   3  no violation, but too little evidence`;
-
-function append(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
 
 function addAudit(program: Command): void {
   program
@@ -89,15 +87,6 @@ function addExplain(program: Command): void {
     .action(async (clause) => (await import("./explain.js")).run(clause));
 }
 
-/** Commander would answer a missing command with a page of help on standard error. */
-function requireSubcommand(parent: Command, typed: string): void {
-  parent.on("beforeHelp", ({ error }: { error: boolean }) => {
-    if (!error) return;
-    const names = parent.commands.map((command) => command.name()).join(", ");
-    throw new WireproofError("usage", `name a command (${names}), or see ${typed} --help`);
-  });
-}
-
 /** Commander would keep the last of two values in silence. An empty one is usually an unset shell variable. */
 function refuseDoubtfulValues(command: Command): void {
   for (const option of command.options.filter(({ required }) => required)) {
@@ -121,7 +110,8 @@ export function createProgram(): Command {
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
-  for (const add of [addAudit, addVerify, addKeygen, addKeys, addProfile, addExplain]) add(program);
+  for (const add of [addAudit, addVerify, addKeygen, addKeys, addProfile, addVectors, addExplain])
+    add(program);
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);
   return program;

@@ -1,0 +1,39 @@
+// The grammar of `wireproof vectors`. Each command's own file loads only when that command runs.
+import { type Command, Option } from "commander";
+import { append, requireSubcommand } from "../grammar.js";
+
+function formatOption(choices: string[]): Option {
+  return new Option("--format <FORMAT>", "what goes to standard output").choices(choices).default("text");
+}
+
+function addRun(vectors: Command): void {
+  vectors
+    .command("run")
+    .description("drive an adapter through the vectors of the ops that it lists")
+    .usage("[options] -- COMMAND...")
+    .argument("<COMMAND...>", "the adapter and its arguments")
+    .option("--op <OP>", "only this op; may be repeated", append)
+    .option("--clause <CLAUSE>", "only vectors of this clause, or the start of one; may be repeated", append)
+    .option("--id <ID>", "only this vector; may be repeated", append)
+    .option("--vectors <DIR>", "a corpus other than the published one")
+    .option("--timeout <SECONDS>", "how long to wait for each answer", "10")
+    .addOption(formatOption(["text", "json", "junit"]))
+    .action(async (command, flags) => (await import("./run.js")).run(command, flags));
+}
+
+function addDiff(vectors: Command): void {
+  vectors
+    .command("diff")
+    .description("show where two results or vector files first differ, and the likely cause")
+    .argument("<A>", "what is expected: a vector file, a folder of them, or a result of run --format json")
+    .argument("<B>", "what to compare with it, of any of those kinds")
+    .addOption(formatOption(["text", "json"]))
+    .action(async (a, b, flags) => (await import("./diff.js")).run(a, b, flags));
+}
+
+export function addVectors(program: Command): void {
+  const vectors = program.command("vectors").description("test an implementation against the test vectors");
+  addRun(vectors);
+  addDiff(vectors);
+  requireSubcommand(vectors, "wireproof vectors");
+}
