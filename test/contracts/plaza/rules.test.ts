@@ -94,6 +94,18 @@ t.test("so does a bare page", async (t) => {
   }
 });
 
+t.test("a flaw that the relay was seen to accept is not found again when it is served", async (t) => {
+  const { entries } = await staged(async (stage) => {
+    await converse(stage);
+    await stage.ada.say(undefined, { expires_at: stage.timeIn(25 * HOUR) });
+    await stage.ben.receive();
+  }, "envelope-lifetime-unchecked");
+  t.same(await findingsIn(harFile(entries)), [
+    "violation client envelope.lifetime",
+    "violation server envelope.lifetime",
+  ]);
+});
+
 const thenNewKeys = async (stage) => [
   await outliveChannel(stage),
   await stage.ada.publish(),

@@ -42,6 +42,7 @@ export class PlazaSession implements Session {
     const { facts, directory } = this.relayAt(exchange.origin);
     this.label(call, credential.bearer);
     const then = (judgeCryptography: () => void) => (): void => {
+      call.wasUploaded = (id, content) => facts.wasUploaded(id, content);
       this.context.ledger.judge(eachCall, call);
       noteCall(facts, call, exchange, credential);
       judgeCryptography();

@@ -52,6 +52,14 @@ export class RelayFacts {
     }));
   }
 
+  wasUploaded(id: string, content: string): boolean {
+    const publications = this.keys.get(id)?.publications.filter(({ isServed }) => !isServed) ?? [];
+    const sends = this.messages.get(id)?.flatMap((message) => message.sends) ?? [];
+    return [...publications, ...sends.map(({ fact, heading }) => ({ fact, content: heading.content }))].some(
+      (each) => each.content === content && each.fact.effect === "done",
+    );
+  }
+
   channel(id: string): ChannelFacts {
     return getOrCreate(this.channels, id, () => {
       return { id, offers: [], acceptances: [], closes: [], sightings: [], reads: [], pages: [] };

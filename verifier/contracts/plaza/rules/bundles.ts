@@ -6,7 +6,9 @@ import { isObject, pointerTo, type JsonObject, type Member } from "../../reading
 import { isDone, mayHaveLanded, type Publication } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import type { Call } from "../wire/call.js";
-import { artifactRule, historyInputRule, historyRule, lifetimeFlaw } from "./shared.js";
+import { artifactRule, lifetimeFlaw, objectRule } from "./artifacts.js";
+import { servedRule } from "./served.js";
+import { historyInputRule, historyRule } from "./shared.js";
 
 /** RFC 7518 section 6 and RFC 8037 section 2. */
 export const PRIVATE_JWK_NAME = /^(d|p|q|dp|dq|qi|k|oth)$/;
@@ -101,7 +103,10 @@ export const bundles: Topic = {
         "/data/schemas/anyOf/1",
       ],
       needs: ["exchange"],
-      rules: artifactRule("bundle", privateMemberFlaw),
+      rules: [
+        ...objectRule("bundle", privateMemberFlaw),
+        servedRule("bundle", privateMemberFlaw, { isDisclosure: true }),
+      ],
     },
     {
       id: "plaza.bundle.lifetime",

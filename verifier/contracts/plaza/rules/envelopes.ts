@@ -9,9 +9,9 @@ import {
 } from "../../reading/members.js";
 import type { Call } from "../wire/call.js";
 import { idOf } from "../wire/shapes.js";
+import { artifactRule, lifetimeFlaw, objectRule } from "./artifacts.js";
 import { pinRules, prematureSendRules } from "./pins.js";
 import { servedRule } from "./served.js";
-import { artifactRule, lifetimeFlaw, objectRule } from "./shared.js";
 
 export const PLAINTEXT_NAME =
   /^(plain_?text|clear_?text|text|body|content|message|payload|preview|summary|subject)$/i;
@@ -71,7 +71,10 @@ export const envelopes: Topic = {
         "/data/schemas/anyOf/6",
       ],
       needs: ["exchange"],
-      rules: [...objectRule("envelope", plaintextFlaw), servedRule("envelope", servedPlaintextFlaw)],
+      rules: [
+        ...objectRule("envelope", plaintextFlaw),
+        servedRule("envelope", servedPlaintextFlaw, { isDisclosure: true }),
+      ],
     },
     {
       id: "plaza.envelope.routing",

@@ -10,7 +10,8 @@ import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
 import { isOperation } from "../wire/operations.js";
-import { artifactRule, show } from "./shared.js";
+import { artifactRule } from "./artifacts.js";
+import { show } from "./shared.js";
 
 export const LEGACY_NAME = /automation/i;
 

@@ -8,7 +8,7 @@ import { Commit } from "../history/commit.js";
 import { isDone, type Fact, type RoundSighting } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { finishedRoundRule, firstSends } from "./finished-rounds.js";
-import { ENVELOPE, historyRule, STATUS, type Send } from "./shared.js";
+import { ENVELOPE, historyRule, type Send } from "./shared.js";
 
 const ROUND_UNSEEN = undecided(
   "No reply before the send gave the current round.",

@@ -11,11 +11,12 @@ import type { Call } from "../wire/call.js";
 import { DocumentCall } from "../wire/documents.js";
 import { isWrite, type Operation } from "../wire/operations.js";
 import { isSignature } from "../wire/shapes.js";
+import { objectIn } from "./artifacts.js";
 import { PRIVATE_JWK_NAME } from "./bundles.js";
 import { PLAINTEXT_NAME } from "./envelopes.js";
 import { LEGACY_NAME } from "./requests.js";
 import type { Artifact } from "./served.js";
-import { objectIn, show } from "./shared.js";
+import { show } from "./shared.js";
 
 const TIMES = ["created_at", "sent_at", "expires_at"];
 

@@ -16,7 +16,8 @@ import {
   type Seal,
 } from "../scopes.js";
 import type { Call } from "../wire/call.js";
-import { ENVELOPE, historyRule, objectIn, sends, type Send } from "./shared.js";
+import { objectIn } from "./artifacts.js";
+import { ENVELOPE, historyRule, sends, type Send } from "./shared.js";
 
 const SECRET_KEY_NAME = /(private|secret)_?(key|jwk)|(^|_)(seed|sk)$/i;
 /** A box starts with 48 random bytes, which are valid UTF-8 about once in 10^12. */

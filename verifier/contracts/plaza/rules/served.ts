@@ -5,28 +5,40 @@ import type { Occasion, Rule } from "../../../audit/rule.js";
 import type { JsonObject, Member } from "../../reading/members.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
+import { idOf } from "../wire/shapes.js";
 
 export type Artifact = "bundle" | "envelope";
 
-function servedIn(call: Call, kind: Artifact): Member<JsonObject>[] {
-  if (kind === "envelope") return call.page?.deliveries.map(({ member }) => member) ?? [];
-  // The echo of a published bundle is judged as its acceptance.
-  return call.servedBundles.flatMap(({ member, content }) =>
-    content === call.sentBundle?.content ? [] : (member as Member<JsonObject>),
-  );
+interface Served {
+  readonly member: Member;
+  readonly content: string | undefined;
 }
 
-/** Only the relay is blamed, since it may have made the flaw. A sound copy proves no guard, so it is no pass. */
+/** A flaw in the contract's own members was already found when the relay took them. */
+function wasJudged({ member, content }: Served, kind: Artifact, call: Call): boolean {
+  const id = idOf((member.value as JsonObject)[kind === "bundle" ? "key_id" : "message_id"]);
+  return id !== undefined && content !== undefined && call.wasUploaded?.(id, content) === true;
+}
+
+/**
+ * Only the relay is blamed, since it may have made the flaw. A sound copy proves no guard, so it is no pass.
+ * Passing on a secret (`isDisclosure`) is a harm of its own, whatever was uploaded.
+ */
 export function servedRule(
   kind: Artifact,
   inspect: (member: Member<JsonObject>, call: Call) => Flaw | undefined,
+  { isDisclosure = false } = {},
 ): Rule {
-  const flawed = (call: Call): (Occasion & { readonly flaw: Flaw })[] =>
-    servedIn(call, kind).flatMap((member) => {
-      const flaw = inspect(member, call);
+  function* flawed(call: Call): Generator<Occasion & { readonly flaw: Flaw }> {
+    for (const served of kind === "bundle" ? call.servedBundles : (call.page?.deliveries ?? [])) {
+      // The echo of a published bundle is judged as its acceptance.
+      if (call.sentBundle && served.content === call.sentBundle.content) continue;
+      const flaw = inspect(served.member as Member<JsonObject>, call);
       // It is one finding, whoever read it.
-      return flaw ? { at: call.at, caller: undefined, flaw } : [];
-    });
+      if (flaw && (isDisclosure || !wasJudged(served, kind, call)))
+        yield { at: call.at, caller: undefined, flaw };
+    }
+  }
   return eachCall.each("server", flawed, ({ flaw }) =>
     breach(!flaw.inferred, { ...flaw, message: `The relay served ${flaw.what}.` }),
   );

@@ -36,6 +36,8 @@ export interface Bodies {
 export class Call implements Submission {
   /** Set by the session: the visitor, as far as it is known by now. */
   caller: string | undefined;
+  /** Set by the session: whether the relay was seen to take this content under this key or message id. */
+  wasUploaded?: (id: string, content: string) => boolean;
   readonly request: Content;
   readonly reply: Content;
   /** The request's body, when it is an object. */
