@@ -87,7 +87,9 @@ export const RELAYS = {
     return (
       list && {
         ...object,
-        [list]: Object.fromEntries(object[list].map((item) => [item.envelope.message_id, item])),
+        [list]: Object.fromEntries(
+          object[list].map((item) => [(item.envelope ?? item.sealed ?? item).message_id, item]),
+        ),
       }
     );
   }),
@@ -213,5 +215,7 @@ export const RECORDERS = {
     })),
   "dropped request bodies": (entries) =>
     thirds(entries, (entry) => ({ ...entry, request: { ...entry.request, postData: undefined } })),
+  "requests that overlap": (entries) =>
+    thirds(entries, (entry) => ({ ...shifted([entry], -8000)[0], time: entry.time + 8000 })),
   "lost replies": (entries) => thirds(entries, (entry) => withReply(entry, "", 0)),
 };
