@@ -23,7 +23,7 @@ export function isLowOrder(publicKey: Uint8Array): boolean {
   return LOW_ORDER_U.includes(BigInt.asUintN(255, fromLittleEndian(publicKey)) % FIELD_PRIME);
 }
 
-function nonceOf(
+export function nonceOf(
   crypto: Primitives,
   ephemeralPublicKey: Uint8Array,
   recipientPublicKey: Uint8Array,

@@ -13,8 +13,8 @@ import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCheckin } from "../scopes.js";
 import { format } from "../sources.js";
 
-const OLDEST_OBSERVATION_MS = 7 * DAY_MS;
-const FURTHEST_AHEAD_MS = 5 * MINUTE_MS;
+export const OLDEST_OBSERVATION_MS = 7 * DAY_MS;
+export const FURTHEST_AHEAD_MS = 5 * MINUTE_MS;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /** A client rule on what a key reveals. An envelope that does not open is another clause's finding. */

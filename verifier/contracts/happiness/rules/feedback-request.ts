@@ -31,7 +31,7 @@ function overLimit(what: string, bytes: number, most: number, pointer: string): 
     : { what, pointer, expected: `at most ${most} bytes`, observed: `${bytes} bytes` };
 }
 
-function reportFlaw(root: Member, text: string): Flaw | undefined {
+export function reportFlaw(root: Member, text: string): Flaw | undefined {
   const context = isObject(root.value) ? root.value["context"] : undefined;
   const malformed = membersOf(root)
     .filter(holdsText)

@@ -20,7 +20,7 @@ import { eachCall, eachCaller, eachRecord } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Call } from "../wire/call.js";
 
-const ID_WINDOW_MS = 5 * MINUTE_MS;
+export const ID_WINDOW_MS = 5 * MINUTE_MS;
 
 /** How far the id's time lies outside the span: negative when it is earlier. */
 function driftOf(id: string, received: Span): number {

@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { validate, type Vector, type VectorFile } from "../../vectors/vectors.schema.js";
+import { fileError, inputError } from "../capture/input-error.js";
+import { describePath, schemaProblem } from "../settings/schema-problem.js";
+
+export type { Vector, VectorFile };
+
+export const VECTORS_FORMAT = "wireproof.vectors/1";
+
+/** This module is one folder deep in the bundle, and two in the source. */
+export function shippedCorpus(): string {
+  const places = ["../vectors/", "../../vectors/"].map((path) =>
+    fileURLToPath(new URL(path, import.meta.url)),
+  );
+  return places.find((place) => existsSync(join(place, "vectors.schema.json"))) ?? places[0]!;
+}
+
+async function readJson(path: string): Promise<unknown> {
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw fileError(path, error);
+  });
+  try {
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  } catch {
+    throw inputError(path, undefined, "is not JSON in UTF-8");
+  }
+}
+
+/** What the schema does not say. */
+function flawOf({ id, verdict, output }: Vector, index: number, file: VectorFile): string | undefined {
+  const answer = file.steps.at(-1)!;
+  if (file.vectors.findIndex((each) => each.id === id) < index) return "is there twice";
+  if (verdict === "invalid") return output && "is invalid, so it can have no output";
+  const needsAnswer = verdict === "valid" || output !== undefined;
+  return needsAnswer && output?.[answer] === undefined ? "lacks the output of the last step" : undefined;
+}
+
+function checked(path: string, value: unknown): VectorFile {
+  if (!validate(value)) {
+    const { path: place, problem } = schemaProblem(validate.errors![0]!);
+    throw inputError(path, undefined, `is not a vector file: ${describePath(place)} ${problem}`);
+  }
+  const { shared_input: shared, ...file } = value;
+  const vectors = file.vectors.map((vector, index) => {
+    const flaw = flawOf(vector, index, file);
+    if (flaw) throw inputError(path, undefined, `the vector ${vector.id} ${flaw}`);
+    return { ...vector, input: { ...shared, ...vector.input } };
+  });
+  return { ...file, vectors };
+}
+
+/** Each vector's input comes back whole, with the file's `shared_input` in it. */
+export async function readVectorFile(path: string): Promise<VectorFile> {
+  return checked(path, await readJson(path));
+}
+
+export function isMarkedAsVectors(value: unknown): boolean {
+  return typeof value === "object" && value !== null && "format" in value && value.format === VECTORS_FORMAT;
+}
+
+async function jsonFilesIn(folder: string, depth: number): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    throw fileError(folder, error);
+  });
+  const paths: string[] = [];
+  for (const entry of entries) {
+    const path = join(folder, entry.name);
+    if (entry.name.startsWith(".") || entry.name === "adapters") continue;
+    if (entry.isDirectory()) paths.push(...(depth > 0 ? await jsonFilesIn(path, depth - 1) : []));
+    else if (/(?<!\.schema)\.json$/.test(entry.name)) paths.push(path);
+  }
+  return paths.sort();
+}
+
+/** The vector files in a folder and in its subfolders. JSON of another kind is passed over; damaged JSON is not. */
+export async function loadCorpus(dir: string = shippedCorpus()): Promise<VectorFile[]> {
+  const files: VectorFile[] = [];
+  for (const path of await jsonFilesIn(dir, 1)) {
+    const value = await readJson(path);
+    if (isMarkedAsVectors(value) || Object.hasOwn(Object(value) as object, "vectors"))
+      files.push(checked(path, value));
+  }
+  if (files.length === 0) throw inputError(dir, undefined, "holds no vector files");
+  return files;
+}
