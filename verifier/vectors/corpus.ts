@@ -18,7 +18,7 @@ export function shippedCorpus(): string {
   return places.find((place) => existsSync(join(place, "vectors.schema.json"))) ?? places[0]!;
 }
 
-async function readJson(path: string): Promise<unknown> {
+export async function readJson(path: string): Promise<unknown> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw fileError(path, error);
   });
@@ -38,7 +38,7 @@ function flawOf({ id, verdict, output }: Vector, index: number, file: VectorFile
   return needsAnswer && output?.[answer] === undefined ? "lacks the output of the last step" : undefined;
 }
 
-function checked(path: string, value: unknown): VectorFile {
+export function checked(path: string, value: unknown): VectorFile {
   if (!validate(value)) {
     const { path: place, problem } = schemaProblem(validate.errors![0]!);
     throw inputError(path, undefined, `is not a vector file: ${describePath(place)} ${problem}`);

@@ -31,9 +31,33 @@ function addDiff(vectors: Command): void {
     .action(async (a, b, flags) => (await import("./diff.js")).run(a, b, flags));
 }
 
+function addGenerate(vectors: Command): void {
+  vectors
+    .command("generate")
+    .description("write the vectors, for the fixtures' Plaza layout or for a profile's")
+    .option("--profile <FILE>", "take Plaza's layouts from this profile")
+    .option("--out <DIR>", "the folder to write to", "vectors")
+    .action(async (flags) => (await import("./generate.js")).run(flags));
+}
+
+function addAdapter(vectors: Command): void {
+  vectors
+    .command("adapter")
+    .description("answer the adapter protocol with wireproof's own code")
+    .addOption(
+      new Option("--engine <ENGINE>", "the cryptography to use")
+        .choices(["fast", "reference"])
+        .default("fast"),
+    )
+    .option("--profile <FILE>", "use this profile's Plaza layouts, not those in each request")
+    .action(async (flags) => (await import("./adapter.js")).run(flags));
+}
+
 export function addVectors(program: Command): void {
   const vectors = program.command("vectors").description("test an implementation against the test vectors");
   addRun(vectors);
   addDiff(vectors);
+  addGenerate(vectors);
+  addAdapter(vectors);
   requireSubcommand(vectors, "wireproof vectors");
 }

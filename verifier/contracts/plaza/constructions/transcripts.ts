@@ -121,6 +121,17 @@ export class Transcripts {
     return Buffer.concat([this.digest("envelope_header", context) ?? new Uint8Array(), utf8(text)]);
   }
 
+  /** Whether the payload's own layout can write this text, and does so alike under every reading. */
+  writesPayload(text: string, context: Context): boolean {
+    if (!this.has("sealed_payload")) return false;
+    const scope = orient("sealed_payload", { ...scopeOf(context), text });
+    const payload = this.payloadOf(text, context);
+    return [undefined, ...this.readingsOf("sealed_payload")].every((reading) => {
+      const value = this.renderer.layout("sealed_payload")(scope, reading);
+      return value !== undefined && equalBytes(bytesOf(value), payload);
+    });
+  }
+
   private readingsOf(name: LayoutName): Reading[] {
     return getOrCreate(this.readings, name, () => otherReadingsOf(this.layouts, name));
   }

@@ -39,7 +39,7 @@ export const COVERED: Readonly<Record<SignedKind, Record<string, DigestKind>>> =
 };
 
 /** The layouts that each op cannot do without. */
-export const LAYOUTS_NEEDED: ReadonlyMap<string, readonly LayoutName[]> = new Map<string, LayoutName[]>([
+const LAYOUTS_NEEDED: ReadonlyMap<string, readonly LayoutName[]> = new Map<string, LayoutName[]>([
   ...SIGNED_KINDS.flatMap((kind) =>
     ["sign", "verify"].map((verb): [string, LayoutName[]] => [`${OP_NAMES[kind]}-${verb}`, [kind]]),
   ),
@@ -47,6 +47,10 @@ export const LAYOUTS_NEEDED: ReadonlyMap<string, readonly LayoutName[]> = new Ma
   ["message-payload", ["sealed_payload", "envelope_header"]],
   ["message-open", ["sealed_payload", "envelope_header"]],
 ]);
+
+export function missingLayouts(op: string, layouts: Layouts): LayoutName[] {
+  return (LAYOUTS_NEEDED.get(op) ?? []).filter((name) => !Object.hasOwn(layouts, name));
+}
 
 function transcriptsOf(crypto: Primitives, { layouts }: Input): Transcripts {
   return new Transcripts(crypto, { layouts });

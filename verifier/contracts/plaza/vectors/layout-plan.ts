@@ -1,0 +1,81 @@
+// Which of the vectors that depend on a layout a profile can support.
+import type { Layouts } from "../../../crypto/layout/part.js";
+import { reach } from "../../../crypto/layout/walk.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
+import type { Case, Plan, Suite } from "../../../vectors/generate-cases.js";
+import { DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../constructions/artifacts.js";
+import { Transcripts } from "../constructions/transcripts.js";
+import type { LayoutName } from "../constructions/vocabulary.js";
+import { openCases, payloadCases } from "./payload-cases.js";
+import { digestCases, scenesOf, signCases, type Attempt, type Workshop } from "./transcript-cases.js";
+import { COVERED, missingLayouts, OP_NAMES } from "./transcript-ops.js";
+import { verifyCases } from "./verify-cases.js";
+
+const CLAUSES: Readonly<Record<TranscriptName, string[]>> = {
+  key_proof: ["plaza.bundle.proof", "plaza.layout.key-proof"],
+  offer: ["plaza.channel.offer-signature", "plaza.layout.offer"],
+  acceptance: ["plaza.channel.acceptance-signature", "plaza.layout.acceptance"],
+  envelope: ["plaza.envelope.signature", "plaza.layout.envelope"],
+  acknowledgement: ["plaza.ack.signature", "plaza.layout.acknowledgement"],
+  fingerprint: ["plaza.fingerprint.value"],
+  offer_digest: ["plaza.reply.digests", "plaza.layout.acceptance"],
+  envelope_header: ["plaza.seal.header-binding"],
+  envelope_digest: ["plaza.reply.digests", "plaza.layout.acknowledgement"],
+};
+
+type Recipe = [op: string, clauses: string[], uses: LayoutName[], attempts: (shop: Workshop) => Attempt[]];
+
+const RECIPES: Recipe[] = [
+  ...SIGNED_KINDS.flatMap((kind): Recipe[] => {
+    const uses = [kind, ...Object.values(COVERED[kind])];
+    return [
+      [`${OP_NAMES[kind]}-sign`, CLAUSES[kind], uses, (shop) => signCases(shop, kind)],
+      [`${OP_NAMES[kind]}-verify`, CLAUSES[kind], uses, (shop) => verifyCases(shop, kind)],
+    ];
+  }),
+  ...DIGEST_KINDS.map((kind): Recipe => [
+    OP_NAMES[kind],
+    CLAUSES[kind],
+    [kind],
+    (shop) => digestCases(shop, kind),
+  ]),
+  ["message-payload", CLAUSES.envelope_header, ["sealed_payload", "envelope_header"], payloadCases],
+  [
+    "message-open",
+    ["plaza.seal.opens", ...CLAUSES.envelope_header],
+    ["sealed_payload", "envelope_header"],
+    openCases,
+  ],
+];
+
+function layoutsUsedBy(layouts: Layouts, names: readonly string[]): Layouts {
+  const used = new Set(names.flatMap((name) => reach(layouts, name)).map(({ path }) => String(path[0])));
+  return Object.fromEntries([...used].map((name) => [name, layouts[name]!]));
+}
+
+export function layoutPlan(
+  crypto: Primitives,
+  profile: PlazaProfile,
+  notice: string,
+): Omit<Plan, "contract"> {
+  const transcripts = new Transcripts(crypto, profile);
+  const shop = { crypto, transcripts, scenes: scenesOf(crypto, transcripts) };
+  const suites: Suite[] = [];
+  const leftOut: string[] = [];
+  for (const [op, clauses, uses, attempts] of RECIPES) {
+    const missing = missingLayouts(op, transcripts.layouts);
+    if (missing.length > 0) {
+      leftOut.push(`${op}: the profile has no layout for ${missing.join(" or ")}`);
+      continue;
+    }
+    const cases: Case[] = [];
+    for (const attempt of attempts(shop)) {
+      if ("obstacle" in attempt) leftOut.push(`${op}/${attempt.name}: ${attempt.obstacle}`);
+      else cases.push(attempt);
+    }
+    const shared = { layouts: layoutsUsedBy(transcripts.layouts, uses), ...cases[0]?.input };
+    suites.push({ op, clauses, cases, notice, shared });
+  }
+  return { suites, leftOut };
+}
