@@ -1,5 +1,6 @@
 import type { BareDocument, Exchange } from "../capture/exchange.js";
 import type { Primitives } from "../crypto/primitives.js";
+import type { Inspector } from "../inspect/step.js";
 import type { Topic } from "./clause.js";
 import type { Coverage } from "./findings.js";
 import type { Ledger } from "./ledger.js";
@@ -42,4 +43,6 @@ export interface Contract<Settings> {
   /** The kind of a bare document that carries a marker. */
   kindOf(document: unknown): string | undefined;
   open(context: AuditContext, settings: Settings): Session;
+  /** Works out the steps of one exchange. It loads on demand, so that an audit never pays for it. */
+  inspector(crypto: Primitives, settings: Settings): Promise<Inspector>;
 }

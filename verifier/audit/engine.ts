@@ -24,7 +24,7 @@ function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[]
   return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }
 
-function declaredOrigins(contract: string, { origins }: ReportOptions): string[] {
+export function declaredOrigins(contract: string, { origins }: Pick<ReportOptions, "origins">): string[] {
   return origins
     .filter((flag) => flag.startsWith(`${contract}=`))
     .map((flag) => flag.slice(contract.length + 1));

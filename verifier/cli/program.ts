@@ -47,6 +47,28 @@ function addVerify(program: Command): void {
     .action(async (report, inputs, flags) => (await import("./verify.js")).run(report, inputs, flags));
 }
 
+function addInspect(program: Command): void {
+  program
+    .command("inspect")
+    .description("show each computed step of one exchange, and where your bytes differ")
+    .argument("<INPUT>", "a capture, or a bare JSON document")
+    .argument("[CONTEXT...]", "further inputs that hold the bundles, offer or envelope that it depends on")
+    .option("--exchange <N>", "which exchange, counted from 1 as in an audit's findings")
+    .option("--mine <FILE>", "your own bytes for a step: raw, hex or base64; exits 1 if they differ")
+    .option("--step <NAME>", "compare them with this step, not the nearest")
+    .option("--keys <FILE>", "secret keys, to open what is encrypted")
+    .option("--profile <FILE>", "facts about the deployment, such as Plaza's layouts")
+    .option("--origin <CONTRACT=URL>", "read this origin's traffic too; may be repeated", append)
+    .option("--as <KIND>", "the kind of a bare document that carries no marker")
+    .option("--show-secrets", "also print keys, plaintext, and text that may be private")
+    .addOption(
+      new Option("--format <FORMAT>", "what goes to standard output")
+        .choices(["text", "json"])
+        .default("text"),
+    )
+    .action(async (input, context, flags) => (await import("./inspect.js")).run([input, ...context], flags));
+}
+
 function addKeygen(program: Command): void {
   program
     .command("keygen")
@@ -110,7 +132,7 @@ export function createProgram(): Command {
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
-  for (const add of [addAudit, addVerify, addKeygen, addKeys, addProfile, addVectors, addExplain])
+  for (const add of [addAudit, addVerify, addInspect, addKeygen, addKeys, addProfile, addVectors, addExplain])
     add(program);
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);

@@ -16,4 +16,5 @@ export const happiness: Contract<Settings> = {
   identify: ({ headers }) => headers.get("x-agent-sig") ?? "",
   kindOf,
   open: (context, settings) => new HappinessSession(context, settings),
+  inspector: async (crypto, settings) => (await import("./inspect.js")).inspector(crypto, settings),
 };

@@ -20,4 +20,5 @@ export const plaza: Contract<Settings> = {
   identify: ({ body, reply }) => `${body.text}\n${reply?.body.text}`,
   kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
   open: (context, settings) => new PlazaSession(context, settings),
+  inspector: async (crypto, settings) => (await import("./inspect.js")).inspector(crypto, settings),
 };

@@ -32,13 +32,14 @@ export class SignedFinder {
   constructor(
     private readonly directory: Directory,
     private readonly keep: (envelope: Envelope) => KeptEnvelope,
+    private readonly takes: (signature: unknown) => signature is string = isSignature,
   ) {}
 
   /** Those of the request, and those of the reply that are new. */
   find(call: Call): Signed[] {
     const signed: Signed[] = [];
     const add = (kind: SignedKind, own: Context, signature: unknown, member: Member, rest: Rest): void => {
-      if (!isSignature(signature)) return;
+      if (!this.takes(signature)) return;
       const { at, caller, handling } = call;
       signed.push({ at, caller, handling, kind, own, signature, pointer: pointerTo(member), ...rest });
     };

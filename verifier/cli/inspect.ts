@@ -1,0 +1,53 @@
+import { WireproofError } from "../errors.js";
+import { inspect } from "../inspect/index.js";
+import type { Inspection } from "../inspect/inspection.js";
+import { inspectionText } from "../inspect/text.js";
+import { EXIT } from "../report/gate.js";
+import { inert } from "../report/inert.js";
+import { stdoutPaint } from "./terminal.js";
+
+interface InspectFlags {
+  exchange?: string;
+  mine?: string;
+  step?: string;
+  keys?: string;
+  profile?: string;
+  origin?: string[];
+  as?: string;
+  showSecrets?: true;
+  format: "text" | "json";
+}
+
+function exchangeNumber(text: string): number {
+  const digits = /^#?0*([1-9]\d{0,14})$/.exec(text.trim())?.[1];
+  if (digits === undefined)
+    throw new WireproofError("usage", "--exchange takes a whole number, counted from 1");
+  return Number(digits);
+}
+
+function exitCodeOf({ mine, steps }: Inspection): number {
+  if (mine) return mine.same ? EXIT.passed : EXIT.failed;
+  return steps.some(({ length }) => length !== undefined) ? EXIT.passed : EXIT.tooLittleEvidence;
+}
+
+/** JSON.stringify leaves C1 controls and bidirectional marks as they are. */
+function inspectionJson(inspection: Inspection): string {
+  return `${JSON.stringify(inspection, null, 2).split("\n").map(inert).join("\n")}\n`;
+}
+
+export async function run(inputs: string[], flags: InspectFlags): Promise<void> {
+  const { exchange, origin, format, ...options } = flags;
+  if (options.step !== undefined && options.mine === undefined)
+    throw new WireproofError("usage", "--step names the step to compare your bytes with: add --mine FILE");
+  const inspection = await inspect({
+    ...options,
+    inputs,
+    origins: origin,
+    exchange: exchange === undefined ? undefined : exchangeNumber(exchange),
+    seed: process.env.AGENT_HAPPINESS_SEED_B64,
+  });
+  process.exitCode = exitCodeOf(inspection);
+  process.stdout.write(
+    format === "json" ? inspectionJson(inspection) : inspectionText(inspection, stdoutPaint()),
+  );
+}

@@ -1,0 +1,58 @@
+import type { Primitives } from "../../crypto/primitives.js";
+import type { Inspector, Section, Subject, Working } from "../../inspect/step.js";
+import { pointerTo } from "../reading/members.js";
+import type { Settings } from "../settings.js";
+import { recordSteps, sentSteps } from "./inspect-checkin.js";
+import { signatureSteps } from "./inspect-signature.js";
+import { keyringOf, type Keyring } from "./keyring.js";
+import { callOfDocument, callOfExchange, type Call } from "./wire/call.js";
+import { BODY_KINDS } from "./wire/documents.js";
+import { needsSignature, routeOf } from "./wire/routes.js";
+import { SignatureChecker } from "./wire/signature.js";
+
+function checkinSections(call: Call, keyring: Keyring): Section[] {
+  const { sent, records, route, request, exchange } = call;
+  const isUnread = route === "create" && !sent && (exchange !== undefined || request.root !== undefined);
+  const missing = request.state === "lost" ? "the whole request body" : "a body that is a JSON object";
+  const unread = isUnread
+    ? [{ name: "canonical-envelope", about: "the envelope as canonical JSON", missing }]
+    : [];
+  return [
+    { title: "Check-in sent", steps: sent ? sentSteps(call, sent, keyring) : unread },
+    // The reply to a create repeats its envelope.
+    ...records
+      .filter(({ content }) => content !== sent?.content)
+      .map((record) => ({
+        title: `Record at ${pointerTo(record.member)}`,
+        steps: recordSteps(call, record, keyring),
+      })),
+  ];
+}
+
+export function inspector(crypto: Primitives, { keys, profile }: Settings): Inspector {
+  const keyring = keyringOf(crypto, keys);
+  const reader = { crypto, at: undefined, profile: profile.happiness ?? {} };
+  const secrets = [...keyring.values()].map(({ key }) => key);
+
+  async function workOut(subject: Subject): Promise<Working> {
+    if (subject.type === "document") {
+      const body = BODY_KINDS[subject.kind];
+      const sections = body ? checkinSections(callOfDocument(reader, subject, ...body), keyring) : [];
+      return { subject: subject.kind, sections, secrets };
+    }
+    const route = routeOf(subject) ?? "other";
+    const authentication = await new SignatureChecker(crypto).check(subject, route);
+    // A signature that verifies proves the body, whatever the recorder made of it.
+    const exchange =
+      authentication.state === "verified" ? { ...subject, body: authentication.body } : subject;
+    const call = callOfExchange(reader, exchange, route, authentication.caller);
+    const isSigned = needsSignature(route, exchange) || exchange.headers.has("x-agent-sig");
+    const steps = isSigned ? signatureSteps(call, exchange, authentication) : [];
+    return {
+      subject: route === "other" ? "request to an unknown route" : route,
+      sections: [{ title: "Request signature", steps }, ...checkinSections(call, keyring)],
+      secrets,
+    };
+  }
+  return { workOut };
+}
