@@ -1,4 +1,4 @@
-// A case states its verdict by hand, from the contract. The op only fills in the steps.
+// A case states its verdict, read from the contract. The op only fills in the steps.
 import { createHash } from "node:crypto";
 import { toHex } from "../crypto/encodings.js";
 import type { Vector } from "./corpus.js";

@@ -11,7 +11,7 @@ import {
 
 const { raw } = String;
 
-/** The canonical text is written out by hand. It defaults to the input. */
+/** The canonical text is stated, not computed. It defaults to the input. */
 function becomes(name: string, note: string, json: string, canonical = json, state = valid): Case {
   return state(name, note, { json }, hexOfText(canonical));
 }

@@ -57,9 +57,9 @@ const CASES = [
   invalid("subject-number", "Catches a number coerced to text.", report({ subject: 7 })),
   ...Object.entries(LIMITS).flatMap(limitCases),
   invalid("lone-surrogate", "Catches malformed text sent escaped, or replaced.", report({ body: "a\ud83d" })),
-  invalid(
+  anyAnswer(
     "lone-surrogate-in-context",
-    "Catches a check of the outer members only.",
+    "The ban on malformed text may cover the context, or only the four text members.",
     report({ context: { a: ["\ude00"] } }),
   ),
   valid(
