@@ -5,7 +5,7 @@ from datetime import timedelta
 from canonical import canonical, parse
 from checkins import ALGORITHM, ENVELOPE_VERSION
 from op import ACCEPTED, Input, Op, Steps, require
-from shapes import base64url, boolean, integer, matching, members, one_of, text
+from shapes import base64url, boolean, integer, matching, members, one_of, text, well_formed
 from spelling import DAY_MS, EPOCH, MINUTE_MS, epoch_ms
 
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -49,7 +49,7 @@ FEEDBACK = members(
     {
         "expected": text(2000),
         "observed": text(2000),
-        "context": lambda value: isinstance(value, (dict, list)),
+        "context": lambda value: isinstance(value, (dict, list)) and well_formed(value),
     },
 )
 

@@ -1,5 +1,6 @@
 """Checks of parsed JSON. A check returns false or raises Reject when the value does not fit."""
 
+import json
 import re
 from typing import Any, Callable
 
@@ -39,7 +40,12 @@ def integer(least: float, most: float) -> Check:
 
 
 def text(most_scalars: int) -> Check:
-    return lambda value: isinstance(value, str) and len(value) <= most_scalars and not SURROGATE.search(value)
+    return lambda value: isinstance(value, str) and len(value) <= most_scalars and well_formed(value)
+
+
+def well_formed(value: Any) -> bool:
+    """No lone surrogate in any name or string, at any depth."""
+    return not SURROGATE.search(json.dumps(value, ensure_ascii=False))
 
 
 def base64url(least_bytes: int, most_bytes: int) -> Check:

@@ -2,7 +2,17 @@
 import { canonical, parse } from "./canonical.js";
 import { ALGORITHM, type Checkin, ENVELOPE_VERSION } from "./checkins.js";
 import { demand, type Ops } from "./op.js";
-import { base64url, boolean, integer, matching, members, oneOf, parseAs, text } from "./shapes.js";
+import {
+  base64url,
+  boolean,
+  integer,
+  matching,
+  members,
+  oneOf,
+  parseAs,
+  text,
+  wellFormed,
+} from "./shapes.js";
 import { DAY_MS, epochMs, MINUTE_MS, utf8 } from "./spelling.js";
 
 const CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
@@ -46,7 +56,7 @@ const FEEDBACK = members(
   {
     expected: text(2000),
     observed: text(2000),
-    context: (value) => typeof value === "object" && value !== null,
+    context: (value) => typeof value === "object" && value !== null && wellFormed(value),
   },
 );
 

@@ -45,7 +45,13 @@ export function integer(least: number, most: number): Check {
 
 /** Spreading counts code points, where `length` would count UTF-16 units. */
 export function text(mostScalars: number): Check {
-  return stringWhere((value) => [...value].length <= mostScalars && !/\p{Surrogate}/u.test(value));
+  return stringWhere((value) => [...value].length <= mostScalars && wellFormed(value));
+}
+
+/** No lone surrogate in any name or string, at any depth. */
+export function wellFormed(value: unknown): boolean {
+  if (typeof value === "string") return !/\p{Surrogate}/u.test(value);
+  return typeof value !== "object" || value === null || Object.entries(value).flat().every(wellFormed);
 }
 
 export function base64url(leastBytes: number, mostBytes: number): Check {
