@@ -63,10 +63,30 @@ t.test("another layout gives vectors that pass under it, and under no other", as
   t.equal(run(["--op", "offer-sign"], ["--profile", profile]).status, 1, "the fixtures' vectors fail");
 });
 
+t.test("the vectors of a learned profile pass under the layout that it was learned from", async (t) => {
+  const folder = scratchFolder(t);
+  const [profile, out] = [join(folder, "learned.yaml"), join(folder, "out")];
+  const sample = (name) => `fixtures/captures/plaza-${name}`;
+  wireproof([
+    "profile",
+    "learn",
+    sample("lawful.har"),
+    "--preimages",
+    sample("preimages.jsonl"),
+    "--keys",
+    sample("keys.yaml"),
+    "--out",
+    profile,
+  ]);
+  const { stderr } = wireproof(["vectors", "generate", "--profile", profile, "--out", out]);
+  t.same(stderr.match(/(?<=Left out )[^:]+/g), ["message-payload", "message-open"]);
+  t.equal(run(["--vectors", out], ["--profile", "fixtures/plaza/profile.yaml"]).status, 0);
+});
+
 t.test("no op disagrees with a case under random layouts", async (t) => {
   for (let seed = 0; seed < 12; seed++) {
     const plan = layoutPlan(fast, { layouts: randomLayouts(`vectors ${seed}`) }, "");
-    t.equal(generate(fast, OPS, { contract: "plaza", ...plan }).length, 16);
+    t.ok(generate(fast, OPS, { contract: "plaza", ...plan }).length >= 14, "every op but the payload's two");
   }
 });
 

@@ -54,6 +54,19 @@ function layoutsUsedBy(layouts: Layouts, names: readonly string[]): Layouts {
   return Object.fromEntries([...used].map((name) => [name, layouts[name]!]));
 }
 
+/** `profile learn` finds only how a payload spells the header's hash, and puts the text after it as a stand-in. */
+function isPayloadStandIn({ sealed_payload: part }: Layouts): boolean {
+  return Array.isArray(part) && part.length === 2 && part[1] === "$text";
+}
+
+function obstacleTo(op: string, uses: readonly LayoutName[], layouts: Layouts): string | undefined {
+  const missing = missingLayouts(op, layouts);
+  if (missing.length > 0) return `the profile has no layout for ${missing.join(" or ")}`;
+  return uses.includes("sealed_payload") && isPayloadStandIn(layouts)
+    ? "a learned sealed_payload is not the whole payload; write that in the profile, as `parts` or `object`"
+    : undefined;
+}
+
 export function layoutPlan(
   crypto: Primitives,
   profile: PlazaProfile,
@@ -64,9 +77,9 @@ export function layoutPlan(
   const suites: Suite[] = [];
   const leftOut: string[] = [];
   for (const [op, clauses, uses, attempts] of RECIPES) {
-    const missing = missingLayouts(op, transcripts.layouts);
-    if (missing.length > 0) {
-      leftOut.push(`${op}: the profile has no layout for ${missing.join(" or ")}`);
+    const obstacle = obstacleTo(op, uses, transcripts.layouts);
+    if (obstacle) {
+      leftOut.push(`${op}: ${obstacle}`);
       continue;
     }
     const cases: Case[] = [];
