@@ -40,6 +40,8 @@ function toyContract(clauses) {
       conclude: () => ledger.judge(wholeHistory, history),
       secondLook: () => undefined,
       notes: () => [],
+      outline: ({ path }) => ({ label: path, thread: "all" }),
+      isPublic: (name) => name === "id",
     };
   };
   return {

@@ -4,6 +4,7 @@ import type { Inspector } from "../inspect/step.js";
 import type { Topic } from "./clause.js";
 import type { Coverage } from "./findings.js";
 import type { Ledger } from "./ledger.js";
+import type { IsPublic } from "./redact.js";
 
 export interface AuditContext {
   readonly ledger: Ledger;
@@ -11,6 +12,14 @@ export interface AuditContext {
   readonly coverage: Coverage;
   /** The moment at which bare documents are judged, in epoch milliseconds. */
   readonly at: number | undefined;
+}
+
+/** An exchange in a few words that hold nothing private. */
+export interface Outline {
+  readonly label: string;
+  readonly caller?: string;
+  /** The caller or channel whose history it is part of. */
+  readonly thread: string | undefined;
 }
 
 /** One contract's part in one audit. */
@@ -24,6 +33,9 @@ export interface Session {
   secondLook(): ((exchange: Exchange) => void) | undefined;
   /** What the reader should know that is no finding. */
   notes(): string[];
+  /** For a report's excerpts, once the history rules have run. */
+  outline(exchange: Exchange): Outline;
+  readonly isPublic: IsPublic;
 }
 
 /** All that the engine knows of a contract. `Settings` are the user's keys and profile, opaque here. */

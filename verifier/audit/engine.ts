@@ -5,6 +5,7 @@ import { WireproofError } from "../errors.js";
 import { VERSION } from "../version.js";
 import { isChecked, partiesOf, type Clause } from "./clause.js";
 import type { Contract } from "./contract.js";
+import { Excerpts } from "./excerpts.js";
 import type { Cause } from "./findings.js";
 import { Ledger } from "./ledger.js";
 import type { Citation } from "./outcome.js";
@@ -97,6 +98,8 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
   const inputs = await pipeline.run(job.inputs);
   const causes = ledger.findings.sorted().filter((cause) => !party || cause.party === party);
   await confirmFailures(causes);
+  const excerpts = new Excerpts(causes);
+  await pipeline.fetchExcerpts(job.inputs, excerpts);
 
   const involved = participants.filter(({ matched }) => matched > 0);
   const clauses = clausesOf(involved.map(({ contract }) => contract))
@@ -131,9 +134,12 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
       return { name, sha256, exchanges: entries, matched, cut_short: cutShort };
     }),
     clauses: rows,
-    findings: causes.map((cause) =>
-      ledger.findings.present(cause, (citation) => evidenceFor(citation, inputs)),
-    ),
+    findings: causes.map((cause) => {
+      const finding = ledger.findings.present(cause, (citation) => evidenceFor(citation, inputs));
+      const timeline = excerpts.timelineOf(cause);
+      return timeline ? { ...finding, timeline } : finding;
+    }),
+    exchanges: excerpts.all(),
     statistics: Object.fromEntries([...ledger.statistics].sort(([a], [b]) => compare(a, b))),
   };
 }

@@ -106,7 +106,7 @@ export class Findings {
 }
 
 /** The first occasion's whole proof, then as many further occasions as fit, earliest first. */
-function evidenceOf({ first, evidence }: Cause): Citation[] {
+export function evidenceOf({ first, evidence }: Cause): Citation[] {
   const support: Citation[] = [];
   for (const citation of first.breach.alongside ?? []) {
     if (!citation) continue;

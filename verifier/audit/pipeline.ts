@@ -1,6 +1,7 @@
 import type { BareDocument, CaptureItem, Exchange, Input, InputSummary } from "../capture/exchange.js";
 import { WireproofError } from "../errors.js";
 import type { Session } from "./contract.js";
+import type { Excerpts } from "./excerpts.js";
 import type { Ledger } from "./ledger.js";
 import { Duplicates, Router, type Routed } from "./router.js";
 import { VerifyAhead } from "./verify-ahead.js";
@@ -55,6 +56,24 @@ export class Pipeline<Settings> {
     await this.secondPass(inputs, read);
     for (const { session } of this.participants) session.conclude();
     return read;
+  }
+
+  /** Reads each input only as far as its last cited exchange. */
+  async fetchExcerpts(inputs: readonly Input[], excerpts: Excerpts): Promise<void> {
+    for (const [index, input] of inputs.entries()) {
+      const last = excerpts.lastNeeded.get(index);
+      if (last === undefined) continue;
+      for await (const items of input.read()) {
+        for (const item of items) {
+          const participant =
+            item.type === "document"
+              ? this.router.routeDocument(item, this.options.as)?.entry
+              : this.router.route(item);
+          if (participant) excerpts.visit(item, input.name, participant.session);
+        }
+        if ((items.at(-1)?.at.exchange ?? 0) >= last) break;
+      }
+    }
   }
 
   private async firstPass(input: Input, duplicates: Duplicates | undefined): Promise<ReadInput> {

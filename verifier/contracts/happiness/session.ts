@@ -1,5 +1,5 @@
 import { getOrCreate, lazy } from "../../audit/collections.js";
-import type { AuditContext, Session } from "../../audit/contract.js";
+import type { AuditContext, Outline, Session } from "../../audit/contract.js";
 import type { Span } from "../../audit/timeline.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
 import type { Settings } from "../settings.js";
@@ -11,6 +11,7 @@ import { ServiceFacts } from "./history/service-facts.js";
 import { ServiceHistory, type AuditKnowledge } from "./history/service-history.js";
 import { Unsealer } from "./history/unseal.js";
 import { keyringOf, type Keyring } from "./keyring.js";
+import { isPublic, outlineOf } from "./outline.js";
 import { PrivateValues } from "./private-values.js";
 import * as scopes from "./scopes.js";
 import { callOfDocument, callOfExchange, type Call, type Reader } from "./wire/call.js";
@@ -19,6 +20,7 @@ import { isFeedbackRoute, routeOf, TENANT_ORIGIN, type Route } from "./wire/rout
 import { SignatureChecker, type Authentication } from "./wire/signature.js";
 
 export class HappinessSession implements Session {
+  readonly isPublic = isPublic;
   private readonly reader: Reader;
   private readonly keyring: Keyring;
   private readonly signatures: SignatureChecker;
@@ -102,6 +104,10 @@ export class HappinessSession implements Session {
       }
       ledger.judge(scopes.eachService, service);
     }
+  }
+
+  outline(exchange: Exchange): Outline {
+    return outlineOf(exchange, this.signatures.claimedCaller(exchange));
   }
 
   notes(): string[] {

@@ -1,5 +1,5 @@
 import { getOrCreate } from "../../audit/collections.js";
-import type { AuditContext, Session } from "../../audit/contract.js";
+import type { AuditContext, Outline, Session } from "../../audit/contract.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
 import type { PlazaProfile } from "../../settings/profile.js";
 import { Needles, spellBytes, spellText } from "../reading/needles.js";
@@ -10,6 +10,7 @@ import { eachClientFile } from "./files/index.js";
 import { noteCall } from "./history/note-call.js";
 import { RelayFacts } from "./history/relay-facts.js";
 import { Relay } from "./history/relay.js";
+import { isPublic, outlineOf } from "./outline.js";
 import { eachCall, eachRelay, eachRequestAgain } from "./scopes.js";
 import { Directory } from "./signatures/directory.js";
 import { callOf, type Call } from "./wire/call.js";
@@ -21,6 +22,7 @@ import { idOf } from "./wire/shapes.js";
 const DISTINCTIVE_LENGTH = 24;
 
 export class PlazaSession implements Session {
+  readonly isPublic = isPublic;
   private readonly profile: PlazaProfile;
   private readonly cryptography: Cryptography;
   private readonly credentials = new Credentials();
@@ -72,8 +74,7 @@ export class PlazaSession implements Session {
       [...opened].map((text) => [spellText(text), text.length >= DISTINCTIVE_LENGTH] as const),
     );
     return (exchange) => {
-      const { bearer } = this.credentials.of(exchange);
-      const caller = this.visitors.get(bearer) ?? bearer;
+      const caller = this.callerOf(exchange);
       this.context.ledger.judge(eachRequestAgain, { at: exchange.at, caller, exchange, keys, texts });
     };
   }
@@ -85,11 +86,20 @@ export class PlazaSession implements Session {
       ledger.judge(eachRelay, new Relay(facts, this.profile, coverage === "complete"));
   }
 
+  outline(exchange: Exchange): Outline {
+    return outlineOf(exchange, this.callerOf(exchange));
+  }
+
   notes(): string[] {
     const { secrets, wasUsed } = this.cryptography.unsealer;
     return secrets.length > 0 && !wasUsed
       ? ["The X25519 keys fit no envelope in the inputs, so none was opened."]
       : [];
+  }
+
+  private callerOf(exchange: Exchange): string | undefined {
+    const { bearer } = this.credentials.of(exchange);
+    return this.visitors.get(bearer) ?? bearer;
   }
 
   private label(call: Call, bearer: string | undefined): void {

@@ -1,5 +1,7 @@
 // Neither contract gives reply schemas, so replies are searched by shape, at any depth.
 
+import { PRINTABLE_NAME } from "../../audit/redact.js";
+
 export type JsonObject = Readonly<Record<string, unknown>>;
 
 /** A JSON value and the way to it. The root's name is the pointer of the whole body. */
@@ -8,9 +10,6 @@ export interface Member<Value = unknown> {
   readonly value: Value;
   readonly parent?: Member | undefined;
 }
-
-/** Too short for a key in any encoding, and plain enough to print. */
-const PRINTABLE_NAME = /^[\w.-]{1,32}$/;
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
