@@ -12,7 +12,6 @@ export interface Op {
   /** The names of its outputs, in the order of computing. The last is the answer. */
   readonly steps: readonly string[];
   run(crypto: Primitives, input: Values): Values | Rejection;
-  diagnose?(step: string, input: Values, expected: unknown, observed: unknown): string | undefined;
 }
 
 /** `compute` rejects by way of `need`. Its bytes become hex, and steps that it leaves undefined are dropped. */

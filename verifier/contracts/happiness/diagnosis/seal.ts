@@ -23,7 +23,7 @@ export interface FailedSeal {
 
 type Mistake = [cause: string, change: Partial<Sealed & { key: Uint8Array; aad: Uint8Array }>];
 
-function aadMistakes(address: string, id: string): Mistake[] {
+export function aadMistakes(address: string, id: string): Mistake[] {
   const lines = [ENVELOPE_MARKER, address, id];
   const texts: [string, string][] = [
     ["the check-in was encrypted with no AAD", ""],
@@ -46,7 +46,7 @@ function aadMistakes(address: string, id: string): Mistake[] {
   return texts.map(([cause, text]) => [cause, { aad: utf8(text) }]);
 }
 
-function keyMistakes(crypto: Primitives, seed: Uint8Array, address: string): Mistake[] {
+export function keyMistakes(crypto: Primitives, seed: Uint8Array, address: string): Mistake[] {
   const saltText = `${SALT_LABEL}\n${address}`;
   const lawful = { secret: seed, salt: keySalt(crypto, address), info: utf8(KEY_INFO) };
   const derivations: [string, Partial<typeof lawful>][] = [

@@ -5,9 +5,7 @@ import { JSON_MISTAKES, parseJson } from "../../../crypto/json-mistakes.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { SIGNATURE_LABEL } from "../constructions/request-signature.js";
 
-export interface FailedSignature {
-  publicKey: Uint8Array;
-  signature: Uint8Array;
+export interface SignedRequest {
   method: string;
   origin: string;
   path: string;
@@ -15,6 +13,11 @@ export interface FailedSignature {
   query: string;
   body: string;
   nonce: string;
+}
+
+export interface FailedSignature extends SignedRequest {
+  publicKey: Uint8Array;
+  signature: Uint8Array;
 }
 
 /** How a transcript was put together. A line that is undefined was left out. */
@@ -52,7 +55,7 @@ const FRAMING_MISTAKES: Mistake[] = [
   ["the hex SHA-256 of the transcript, not the transcript itself", { prehash: "sha256Hex" }],
 ];
 
-function bodyMistakes(crypto: Primitives, body: string): Mistake[] {
+export function bodyMistakes(crypto: Primitives, body: string): Mistake[] {
   const hash = crypto.sha256(body);
   const bodies: [string, string][] = [
     ["an empty body", ""],
@@ -99,7 +102,7 @@ function reserialisedBodies(body: string): [string, string][] {
   }
 }
 
-function requestLineMistakes({ method, origin, path }: FailedSignature, query: string): Mistake[] {
+function requestLineMistakes({ method, origin, path }: SignedRequest, query: string): Mistake[] {
   const parameters = query.slice(1).split("&");
   const withQuery = (changed: string[]): string => path + (query && `?${changed.join("&")}`);
   return [
@@ -128,6 +131,17 @@ function assemble({ label, method, target, bodyHash, nonce, separator, ending }:
 
 /** For a signature that verifies over neither the path with its query nor the path alone. */
 export function diagnoseSignature(crypto: Primitives, failed: FailedSignature): string | undefined {
+  return findTranscriptMistake(crypto, failed, (message) =>
+    crypto.ed25519Verify(failed.publicKey, message, failed.signature),
+  );
+}
+
+/** Names the usual mistake whose transcript passes the test. */
+export function findTranscriptMistake(
+  crypto: Primitives,
+  failed: SignedRequest,
+  matches: (transcript: Uint8Array) => boolean,
+): string | undefined {
   const ofBody = bodyMistakes(crypto, failed.body);
   const tried = new Set<string>();
 
@@ -148,8 +162,7 @@ export function diagnoseSignature(crypto: Primitives, failed: FailedSignature): 
       if (!change.prehash && tried.has(text)) continue;
       tried.add(text);
       const message = change.prehash ? Buffer.from(crypto[change.prehash](text)) : utf8(text);
-      if (crypto.ed25519Verify(failed.publicKey, message, failed.signature))
-        return `the signature covers ${covers}`;
+      if (matches(message)) return `the signature covers ${covers}`;
     }
   }
   return undefined;

@@ -1,0 +1,19 @@
+import { EXIT } from "../../report/gate.js";
+import { toJson } from "../../report/json.js";
+import { compareSides } from "../../vectors/diff.js";
+import { readSide } from "../../vectors/side.js";
+import { comparisonText } from "../../vectors/text.js";
+import { stdoutPaint } from "../terminal.js";
+
+const FORMATS = { text: comparisonText, json: toJson };
+const EXIT_BY_OUTCOME = {
+  same: EXIT.passed,
+  different: EXIT.failed,
+  "nothing-compared": EXIT.tooLittleEvidence,
+};
+
+export async function run(a: string, b: string, { format }: { format: keyof typeof FORMATS }): Promise<void> {
+  const comparison = compareSides(await readSide(a), await readSide(b));
+  process.exitCode = EXIT_BY_OUTCOME[comparison.outcome];
+  process.stdout.write(FORMATS[format](comparison, stdoutPaint()));
+}

@@ -1,0 +1,49 @@
+import { WireproofError } from "../../errors.js";
+import { EXIT } from "../../report/gate.js";
+import { toJson } from "../../report/json.js";
+import { AdapterSession } from "../../vectors/adapter-session.js";
+import { loadCorpus } from "../../vectors/corpus.js";
+import { runJunit } from "../../vectors/junit.js";
+import { runVectors } from "../../vectors/runner.js";
+import type { Filters } from "../../vectors/select.js";
+import { runText } from "../../vectors/text.js";
+import { stdoutPaint, tell } from "../terminal.js";
+
+const FORMATS = { text: runText, json: toJson, junit: runJunit };
+const EXIT_BY_OUTCOME = { passed: EXIT.passed, failed: EXIT.failed, "nothing-ran": EXIT.tooLittleEvidence };
+const LONGEST_TIMEOUT_S = 3600;
+const MOST_LOG_CHARACTERS = 16_384;
+
+interface Flags extends Filters {
+  vectors?: string;
+  timeout: string;
+  format: keyof typeof FORMATS;
+}
+
+function timeoutMs(text: string): number {
+  const seconds = Number(text);
+  if (seconds > 0 && seconds <= LONGEST_TIMEOUT_S) return Math.ceil(seconds * 1000);
+  throw new WireproofError(
+    "usage",
+    `--timeout takes a number of seconds, above 0 and up to ${LONGEST_TIMEOUT_S}`,
+  );
+}
+
+/** Passes on the start of the adapter's standard error, marked as its own. */
+function logRelay(): (text: string) => void {
+  let room = MOST_LOG_CHARACTERS;
+  return (text) => {
+    if (room < 0) return;
+    for (const line of text.slice(0, room).split(/\r?\n/)) if (line) tell(`adapter: ${line}`);
+    room -= text.length;
+    if (room < 0) tell("wireproof: the rest of the adapter's log is left out; --id ID runs one vector alone");
+  };
+}
+
+export async function run(command: string[], flags: Flags): Promise<void> {
+  const adapter = new AdapterSession(command, timeoutMs(flags.timeout), logRelay());
+  const corpus = await loadCorpus(flags.vectors);
+  const result = await runVectors(adapter, corpus, flags).finally(() => adapter.close());
+  process.exitCode = EXIT_BY_OUTCOME[result.outcome];
+  process.stdout.write(FORMATS[flags.format](result, stdoutPaint()));
+}

@@ -1,0 +1,108 @@
+// Wrong transcripts, made from the right one by finding its values in it. So they suit any layout.
+import { isRecord } from "../../../capture/har.js";
+import { fromAnyBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
+import type { Guess } from "../../../vectors/diagnosis.js";
+import type { Values } from "../../../vectors/op.js";
+
+/** Transcripts are held as Latin-1 text, a character for each byte. */
+export function asText(bytes: Uint8Array): string {
+  return Buffer.from(bytes).toString("latin1");
+}
+
+interface Located {
+  name: string;
+  text: string;
+  at: number;
+}
+
+/** A shorter value, such as a round's number, would be found by chance unless it has a line to itself. */
+const SHORTEST_SURE = 8;
+
+function* leaves(values: Values, path = ""): Iterable<[name: string, text: string]> {
+  for (const [name, value] of Object.entries(values)) {
+    if (isRecord(value)) yield* leaves(value, `${path}${name}.`);
+    else yield [path + name, String(value)];
+  }
+}
+
+/** Where two members have one value, the earlier names it. */
+function locate(transcript: string, values: Values): Located[] {
+  const places = new Map<number, Located>();
+  for (const [name, text] of leaves(values)) {
+    const isSure = text.length >= SHORTEST_SURE;
+    const found = transcript.indexOf(isSure ? text : `\n${text}\n`);
+    const at = isSure ? found : found + 1;
+    if (found >= 0 && !places.has(at)) places.set(at, { name, text, at });
+  }
+  return [...places.values()].sort((a, b) => a.at - b.at);
+}
+
+function replaced(transcript: string, { at, text }: Located, by: string): string {
+  return transcript.slice(0, at) + by + transcript.slice(at + text.length);
+}
+
+function respellings({ name, text }: Located): Guess<string>[] {
+  if (/^[\da-f]{64}$/.test(text)) {
+    const hash = Buffer.from(text, "hex");
+    return [
+      ["a hash in the transcript is in base64url, not hex", toBase64url(hash)],
+      ["a hash in the transcript is raw bytes, not hex", asText(hash)],
+      ["a hash in the transcript is in upper case", text.toUpperCase()],
+    ];
+  }
+  if (name.endsWith("_at")) {
+    const [cause, time] = ["a time was parsed and written again, not kept as it was spelled", new Date(text)];
+    const iso = time.toJSON() ?? "";
+    const spellings = [iso, iso.replace(/\.\d+/, ""), iso.replace(".000", ""), iso.replace("Z", "000Z")];
+    const offsets = spellings.map((each) => each.replace("Z", "+00:00"));
+    return [...spellings, ...offsets, String(+time), String(+time / 1000)].map((each) => [cause, each]);
+  }
+  if (name.endsWith("_id"))
+    return [
+      ["an id's case was changed", text.toUpperCase()],
+      ["an id's case was changed", text.toLowerCase()],
+    ];
+  const bytes = /(\.x|ciphertext|signature)$/.test(name) ? fromAnyBase64(text) : undefined;
+  if (!bytes) return [[`${name} has a trailing slash`, `${text}/`]];
+  return [
+    ["a base64url value was decoded, not kept as text", asText(bytes)],
+    ["a base64url value was turned into hex", toHex(bytes)],
+  ];
+}
+
+function* framings(transcript: string): Iterable<Guess<string>> {
+  yield ["the transcript ends with a newline", `${transcript}\n`];
+  for (const separator of ["\r\n", "\\n", "", " ", "|", ":", "\0"])
+    yield [
+      `the transcript's parts are joined by ${JSON.stringify(separator)}, not by a line feed`,
+      transcript.replaceAll("\n", separator),
+    ];
+  yield ["the transcript lacks its label", transcript.slice(transcript.indexOf("\n") + 1)];
+}
+
+export function* wrongTranscripts(transcript: string, values: Values): Iterable<Guess<string>> {
+  yield* framings(transcript);
+  const places = locate(transcript, values);
+  // One habit, as of writing times again, changes every value of its kind.
+  const everywhere = new Map<string, Guess<string>>();
+  for (const place of places.toReversed()) {
+    const { name, text, at } = place;
+    yield [
+      `the transcript lacks ${name}`,
+      transcript.slice(0, Math.max(0, at - 1)) + transcript.slice(at + text.length),
+    ];
+    for (const blank of ["", "undefined", "null", "None"])
+      yield [`${name} is blank in the transcript`, replaced(transcript, place, blank)];
+    for (const [index, [cause, by]] of respellings(place).entries()) {
+      yield [cause, replaced(transcript, place, by)];
+      const soFar = everywhere.get(cause + index)?.[1] ?? transcript;
+      everywhere.set(cause + index, [cause, replaced(soFar, place, by)]);
+    }
+    for (const earlier of places.filter((other) => other.at < at))
+      yield [
+        `${earlier.name} and ${name} are swapped in the transcript`,
+        replaced(replaced(transcript, place, earlier.text), earlier, text),
+      ];
+  }
+  yield* everywhere.values();
+}
