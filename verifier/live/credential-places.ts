@@ -1,0 +1,61 @@
+// Where credentials stand in an exchange. Each function hands them to `swap`, and keeps the text around them.
+
+/** `mayEcho`: the value is surely secret, so it must go wherever else it turns up. */
+export type Swap = (credential: string, mayEcho: boolean) => string;
+
+const SECRET_NAME =
+  /token|secret|passw(or)?d|credential|sess(ion)?(.?(id|key))?$|(api|access|private|subscription).?key|jwt|bearer|(^|[^a-z])(auth|authorization|authentication|sid)($|[^a-z])/i;
+/** These name a page or a request, and rules compare them. */
+const HARMLESS_NAME = /^access-control-|page|cursor|next|continuation|idempoten/i;
+const SECRET_PARAMETER = /^(key|sig|(x-\w+-)?signature)$/i;
+const MEMBER_NAME =
+  "(?:(?:access|refresh|id|auth|session|bearer|api|visitor)_?)?token|client_?secret|api_?key|password";
+const JSON_MEMBER = new RegExp(String.raw`("(?:${MEMBER_NAME})"\s*:\s*")((?:[^"\\]|\\.){1,8192})(?=")`, "gi");
+const FORM_MEMBER = new RegExp(String.raw`((?:^|&)(?:${MEMBER_NAME})=)([^&\s]+)`, "gi");
+
+function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
+}
+
+function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** By text, because `new URL` would rewrite a path that a signature covers. */
+export function swapInUrl(url: string, swap: Swap): string {
+  return url
+    .replace(/(?<=^https?:\/\/)[^/?#]+(?=@)/i, (userinfo) => swap(userinfo, true))
+    .replace(/(?<=[?&#])([^=&#?]+)=([^&#>\s]+)/g, (whole, name: string, value: string) =>
+      isSecretName(name) || SECRET_PARAMETER.test(name)
+        ? `${name}=${swap(percentDecoded(value), true)}`
+        : whole,
+    );
+}
+
+/** A cookie may also hold a plain id, which signed documents name too. */
+function swapCookie(cookie: string, swap: Swap): string {
+  const [, name = "", value = ""] = /^(\s*(?:[^=]*=)?)(.*)$/s.exec(cookie)!;
+  return value === "" ? cookie : name + swap(value, isSecretName(name.replace("=", "").trim()));
+}
+
+export function swapInHeader(name: string, value: string, swap: Swap): string {
+  if (/^cookie$/i.test(name)) return value.replace(/[^;]+/g, (cookie) => swapCookie(cookie, swap));
+  if (/^set-cookie$/i.test(name))
+    return value.replace(/(?<=^|\n|, (?=[^\s;,=]+=))[^;,\n]+/g, (cookie) => swapCookie(cookie, swap));
+  if (/^((content-)?location|link|referer)$/i.test(name)) return swapInUrl(value, swap);
+  if (!isSecretName(name)) return value;
+  const [, scheme = "", credential = ""] = /^(\s*(?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)$/is.exec(
+    value,
+  )!;
+  return credential.trim() === "" ? value : scheme + swap(credential.trim(), true);
+}
+
+/** What a sign-in sends and gets, as JSON or as a form. */
+export function swapInBody(text: string, swap: Swap): string {
+  const replace = (_: string, name: string, value: string): string => name + swap(value, true);
+  return text.replace(JSON_MEMBER, replace).replace(FORM_MEMBER, replace);
+}
