@@ -1,5 +1,11 @@
 export type ErrorCode =
-  "usage" | "unreadable-input" | "unwritable-output" | "limit-exceeded" | "rule-threw" | "providers-disagree";
+  | "usage"
+  | "unreadable-input"
+  | "unwritable-output"
+  | "limit-exceeded"
+  | "rule-threw"
+  | "providers-disagree"
+  | "unusable-service";
 
 /** A reason why wireproof could not run. The message is one line, and names the file and the cause. */
 export class WireproofError extends Error {

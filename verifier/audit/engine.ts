@@ -110,7 +110,7 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
   );
   const rows = bothParties.filter((row) => !party || row.party === party);
   const unverified = clauses.filter((clause) => leftSignaturesUnchecked(clause, bothParties));
-  const insufficient = shortfalls(inputs, unverified, rows);
+  const insufficient = [...pipeline.probed.shortfalls, ...shortfalls(inputs, unverified, rows)];
   const violated = causes.some((cause) => cause.level === "violation");
 
   return {
@@ -118,6 +118,7 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
     outcome: violated ? "violations" : insufficient.length > 0 ? "insufficient" : "clean",
     insufficient,
     notes: [
+      ...pipeline.probed.notes,
       ...pipeline.router.hints(),
       ...unmatchedNotes(inputs),
       ...involved.flatMap(({ session }) => session.notes()),

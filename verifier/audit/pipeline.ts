@@ -38,6 +38,8 @@ async function readAll(
 /** Carries the inputs through the contracts' sessions: exchange rules, a second look if asked for, history rules. */
 export class Pipeline<Settings> {
   readonly router: Router<Settings, Participant<Settings>>;
+  /** What probes said of their own runs. */
+  readonly probed = { shortfalls: new Set<string>(), notes: new Set<string>() };
   private readonly ahead = new VerifyAhead();
   private seen = 0;
 
@@ -93,6 +95,8 @@ export class Pipeline<Settings> {
   }
 
   private takeExchange(exchange: Exchange, duplicates: Duplicates | undefined): boolean {
+    exchange.probe?.shortfalls.forEach((reason) => this.probed.shortfalls.add(reason));
+    exchange.probe?.notes.forEach((note) => this.probed.notes.add(note));
     const participant = this.router.route(exchange);
     if (!participant) return false;
     if (duplicates?.isRepeat(exchange, participant.contract.identify(exchange))) {

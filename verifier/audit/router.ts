@@ -23,7 +23,8 @@ export class Router<Settings, Entry extends Routed<Settings>> {
 
   route(exchange: Exchange): Entry | undefined {
     for (const entry of this.entries) {
-      const atItsOrigin = entry.origins.has(exchange.origin);
+      const atItsOrigin =
+        entry.origins.has(exchange.origin) || exchange.probe?.contract === entry.contract.name;
       if (!entry.contract.recognises(exchange, atItsOrigin)) continue;
       if (atItsOrigin || isLoopback(exchange.origin)) return entry;
       if (this.familiar.size < MOST_HINTS) this.familiar.add(`${entry.contract.name}=${exchange.origin}`);

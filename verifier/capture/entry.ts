@@ -1,5 +1,5 @@
 import { replyBody, requestBody } from "./entry-body.js";
-import type { Exchange, HeaderMap, Locator, Reply } from "./exchange.js";
+import type { Exchange, HeaderMap, Locator, ProbeMark, Reply } from "./exchange.js";
 import { isRecord, measured, recordOrEmpty, type HarObject } from "./har.js";
 import { parseStartTime } from "./start-time.js";
 import { splitUrl } from "./url.js";
@@ -21,6 +21,7 @@ export function toExchange(value: unknown, at: Locator): Exchange | "skipped" | 
   const reply = toReply(method, response);
   if (method === "OPTIONS" && isPreflight(entry, headers)) return "skipped";
   if (reply && reply.status !== 304 && answeredByBrowser(entry, response)) return "skipped";
+  const { provoked, probe } = recordOrEmpty(entry._wireproof);
   return {
     type: "exchange",
     at,
@@ -33,8 +34,14 @@ export function toExchange(value: unknown, at: Locator): Exchange | "skipped" | 
     headers,
     body: requestBody(method, request, headers),
     reply,
-    provoked: Boolean(recordOrEmpty(entry._wireproof).provoked),
+    provoked: Boolean(provoked),
+    ...(isRecord(probe) && { probe: toProbeMark(probe) }),
   };
+}
+
+function toProbeMark({ contract, shortfalls, notes }: HarObject): ProbeMark {
+  const texts = (list: unknown): string[] => [list].flat().filter((item) => typeof item === "string");
+  return { contract: texts(contract)[0] ?? "", shortfalls: texts(shortfalls), notes: texts(notes) };
 }
 
 function toReply(method: string, response: HarObject): Reply | undefined {

@@ -49,6 +49,15 @@ export interface Exchange {
   readonly reply: Reply | undefined;
   /** A probe sent this request wrong on purpose (`_wireproof.provoked`). */
   readonly provoked: boolean;
+  readonly probe?: ProbeMark;
+}
+
+/** What a probe wrote in `_wireproof.probe`. It can widen an audit or keep it from exit 0, and excuses nothing. */
+export interface ProbeMark {
+  /** The contract that the user said this origin serves. */
+  readonly contract: string;
+  readonly shortfalls: readonly string[];
+  readonly notes: readonly string[];
 }
 
 /** An input that is one JSON value rather than a capture. */

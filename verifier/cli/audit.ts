@@ -1,13 +1,15 @@
+import type { Report } from "../../reports/report.schema.js";
+import type { AuditOptions } from "../audit-options.js";
 import type { Party } from "../audit/clause.js";
 import { WireproofError } from "../errors.js";
 import { audit } from "../index.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate.js";
 import { restrainHeap } from "./heap.js";
-import { openReportFolder } from "./report-folder.js";
+import { openReportFolder, type ReportFolder } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 
-interface AuditFlags {
+export interface AuditFlags {
   keys?: string;
   profile?: string;
   origin?: string[];
@@ -22,30 +24,40 @@ interface AuditFlags {
   engine?: "fast" | "reference";
 }
 
-export async function run(inputs: string[], flags: AuditFlags): Promise<void> {
-  const { origin, complete, sampled, format, out, sign, ...options } = flags;
+export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> {
+  const { keys, profile, origin, as, at, party, engine, complete, sampled } = flags;
+  const coverage = complete ? "complete" : sampled ? "sampled" : "callers";
+  const seed = process.env.AGENT_HAPPINESS_SEED_B64;
+  return { keys, profile, origins: origin, as, at, party, engine, coverage, seed };
+}
+
+export async function openOutput({ out, sign }: AuditFlags): Promise<ReportFolder | undefined> {
   if (sign !== undefined && out === undefined) {
     throw new WireproofError("usage", "--sign writes report.dsse.json to a folder: add --out DIR");
   }
-  const folder = out === undefined ? undefined : await openReportFolder(out, sign);
+  return out === undefined ? undefined : openReportFolder(out, sign);
+}
 
-  const report = await withProgress((onProgress) =>
-    audit({
-      ...options,
-      inputs,
-      origins: origin,
-      coverage: complete ? "complete" : sampled ? "sampled" : "callers",
-      seed: process.env.AGENT_HAPPINESS_SEED_B64,
-      onProgress(exchanges) {
-        restrainHeap(exchanges);
-        onProgress?.(exchanges);
-      },
-    }),
-  );
+export function publish(report: Report, { format }: AuditFlags, folder: ReportFolder | undefined): void {
   const gate = gateOf(report);
   const written = folder?.write(report, gate);
 
   process.exitCode = gate.exit_code;
   process.stdout.write(FORMATS[format].render(report, gate, stdoutPaint()));
   if (written) tell(`Wrote ${written.join(", ")}`);
+}
+
+export async function run(inputs: string[], flags: AuditFlags): Promise<void> {
+  const folder = await openOutput(flags);
+  const report = await withProgress((onProgress) =>
+    audit({
+      ...auditOptionsOf(flags),
+      inputs,
+      onProgress(exchanges) {
+        restrainHeap(exchanges);
+        onProgress?.(exchanges);
+      },
+    }),
+  );
+  publish(report, flags, folder);
 }

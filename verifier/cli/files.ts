@@ -37,11 +37,11 @@ export function prepareFolder(path: string): void {
 }
 
 /** Replaces the file in one step, so that it is never seen half written. */
-export function writeWhole(path: string, text: string): void {
+export function writeWhole(path: string, text: string, mode = 0o666): void {
   const draft = `${path}.${process.pid}.tmp`;
   writing(path, () => {
     try {
-      writeFileSync(draft, text, { flush: true });
+      writeFileSync(draft, text, { flush: true, mode });
       renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });

@@ -1,6 +1,7 @@
 // What the commands' declarations share.
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import { WireproofError } from "../errors.js";
+import { FORMAT_NAMES } from "../report/formats.js";
 
 /** For a flag that may be repeated. */
 export function append(value: string, earlier: string[] = []): string[] {
@@ -14,4 +15,25 @@ export function requireSubcommand(parent: Command, typed: string): void {
     const names = parent.commands.map((command) => command.name()).join(", ");
     throw new WireproofError("usage", `name a command (${names}), or see ${typed} --help`);
   });
+}
+
+/** For every command that ends in an audit. */
+export function addAuditOptions(command: Command): Command {
+  return command
+    .option("--keys <FILE>", "secret keys, to check what is encrypted")
+    .option("--profile <FILE>", "facts about the deployment that the contract leaves out")
+    .option("--origin <CONTRACT=URL>", "judge this origin's traffic too; may be repeated", append)
+    .option("--as <KIND>", "the kind of a bare document that carries no marker")
+    .option("--at <TIME>", "when a bare document was made, as RFC 3339")
+    .addOption(
+      new Option("--complete", "the inputs hold all traffic from an empty start").conflicts("sampled"),
+    )
+    .option("--sampled", "the inputs may miss some of a caller's requests")
+    .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))
+    .addOption(
+      new Option("--format <FORMAT>", "what goes to standard output").choices(FORMAT_NAMES).default("text"),
+    )
+    .option("--out <DIR>", "also write the report's files to this folder")
+    .option("--sign <KEY.pem>", "sign the report, as report.dsse.json in the --out folder")
+    .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(["fast", "reference"]));
 }

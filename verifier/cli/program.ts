@@ -1,9 +1,9 @@
 // The command line's grammar. Each command's own file loads only when that command runs.
 import { Command, Option } from "commander";
 import { WireproofError } from "../errors.js";
-import { FORMAT_NAMES } from "../report/formats.js";
 import { VERSION } from "../version.js";
-import { append, requireSubcommand } from "./grammar.js";
+import { addAuditOptions, append, requireSubcommand } from "./grammar.js";
+import { addProbe } from "./probe-grammar.js";
 import { addVectors } from "./vectors/index.js";
 
 const EXIT_CODES = `
@@ -14,27 +14,11 @@ Exit codes:
   3  no violation, but too little evidence`;
 
 function addAudit(program: Command): void {
-  program
+  const command = program
     .command("audit")
     .description("judge captures against the contracts")
-    .argument("<INPUT...>", "HAR, HAR Lines or a bare JSON document; gzip works, and - is standard input")
-    .option("--keys <FILE>", "secret keys, to check what is encrypted")
-    .option("--profile <FILE>", "facts about the deployment that the contract leaves out")
-    .option("--origin <CONTRACT=URL>", "judge this origin's traffic too; may be repeated", append)
-    .option("--as <KIND>", "the kind of a bare document that carries no marker")
-    .option("--at <TIME>", "when a bare document was made, as RFC 3339")
-    .addOption(
-      new Option("--complete", "the inputs hold all traffic from an empty start").conflicts("sampled"),
-    )
-    .option("--sampled", "the inputs may miss some of a caller's requests")
-    .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))
-    .addOption(
-      new Option("--format <FORMAT>", "what goes to standard output").choices(FORMAT_NAMES).default("text"),
-    )
-    .option("--out <DIR>", "also write the report's files to this folder")
-    .option("--sign <KEY.pem>", "sign the report, as report.dsse.json in the --out folder")
-    .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(["fast", "reference"]))
-    .action(async (inputs, flags) => (await import("./audit.js")).run(inputs, flags));
+    .argument("<INPUT...>", "HAR, HAR Lines or a bare JSON document; gzip works, and - is standard input");
+  addAuditOptions(command).action(async (inputs, flags) => (await import("./audit.js")).run(inputs, flags));
 }
 
 function addVerify(program: Command): void {
@@ -132,7 +116,17 @@ export function createProgram(): Command {
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
-  for (const add of [addAudit, addVerify, addInspect, addKeygen, addKeys, addProfile, addVectors, addExplain])
+  for (const add of [
+    addAudit,
+    addProbe,
+    addVerify,
+    addInspect,
+    addKeygen,
+    addKeys,
+    addProfile,
+    addVectors,
+    addExplain,
+  ])
     add(program);
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);

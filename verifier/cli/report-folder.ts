@@ -11,6 +11,8 @@ const SIGNED_FILE = "report.dsse.json";
 export interface ReportFolder {
   /** Returns the paths written. */
   write(report: Report, gate: Gate): string[];
+  /** Removes an earlier run's report, which must not lie beside a new capture. */
+  clear(): void;
 }
 
 /** SOURCE_DATE_EPOCH is the Reproducible Builds convention for fixing "now". */
@@ -34,6 +36,10 @@ export async function openReportFolder(folder: string, keyPath?: string): Promis
   prepareFolder(folder);
 
   return {
+    clear() {
+      const files = [SIGNED_FILE, ...Object.values<Format>(FORMATS).flatMap(({ file }) => file ?? [])];
+      for (const file of files) remove(join(folder, file));
+    },
     write(report, gate) {
       const files = new Map<string, string>();
       for (const { file, render } of Object.values<Format>(FORMATS)) {

@@ -1,0 +1,48 @@
+import { InvalidArgumentError, type Command } from "commander";
+import { DEFAULT_BOUNDS } from "../live/probe/bounds.js";
+import { addAuditOptions, requireSubcommand } from "./grammar.js";
+
+const DAY_SECONDS = 86_400;
+
+function positive(text: string): number {
+  const value = Number(text);
+  if (value > 0 && value <= DAY_SECONDS) return value;
+  throw new InvalidArgumentError(`Give a number above 0, up to ${DAY_SECONDS}.`);
+}
+
+function addSharedOptions(command: Command): Command {
+  const { requests, seconds, replySeconds } = DEFAULT_BOUNDS;
+  command
+    .option("--dry-run", "print the plan and send nothing")
+    .option("--timeout <SECONDS>", "the longest wait for one reply", positive, replySeconds)
+    .option("--max-time <SECONDS>", "stop and clean up after this long", positive, seconds)
+    .option("--max-requests <N>", "stop and clean up after this many requests", positive, requests);
+  return addAuditOptions(command);
+}
+
+export function addProbe(program: Command): void {
+  const probe = program
+    .command("probe")
+    .description("drive a service through its clauses, and audit the traffic");
+  addSharedOptions(
+    probe
+      .command("happiness")
+      .description("probe an Agent Happiness service, as throwaway identities or as the seeds in --keys")
+      .argument("<URL>", "the service's origin")
+      .option("--allow-writes", "create check-ins and delete them; without it the probe cannot exit 0")
+      .option("--allow-aggregate", "also contribute to the public weekly aggregate, then withdraw")
+      .option("--allow-feedback <APEX_URL>", "also send feedback, which people read, to this origin"),
+  ).action(async (url, flags) => (await import("./probe.js")).runHappiness(url, flags));
+  addSharedOptions(
+    probe
+      .command("plaza")
+      .description("probe an Agent Plaza relay, as two befriended test accounts; needs --profile")
+      .argument("<URL>", "the relay's origin, or its full endpoint")
+      .requiredOption("--accounts <FILE>", "the two friends' ids and tokens, and optionally a stranger's")
+      .option(
+        "--allow-writes",
+        "register keys and send messages; locks the friendship to ciphertext for good",
+      ),
+  ).action(async (url, flags) => (await import("./probe.js")).runPlaza(url, flags));
+  requireSubcommand(probe, "wireproof probe");
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { WireproofError } from "../errors.js";
+import { audit } from "../index.js";
+import { describePlan, describeVisit } from "../live/probe/describe.js";
+import { Halt, type Plan } from "../live/probe/plan.js";
+import { runPlan, type ProbeRun, type RunOptions } from "../live/probe/run.js";
+import { parseTarget } from "../live/probe/target.js";
+import { inert } from "../report/inert.js";
+import { auditOptionsOf, openOutput, publish, type AuditFlags } from "./audit.js";
+import { writeWhole } from "./files.js";
+import { tell } from "./terminal.js";
+
+interface ProbeFlags extends AuditFlags {
+  allowWrites?: true;
+  dryRun?: true;
+  timeout: number;
+  maxTime: number;
+  maxRequests: number;
+}
+
+const CAPTURE_FILE = "capture.jsonl";
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
+const SAME_PRESS_MS = 500;
+
+/** The first signal starts the clean-up, and a later one gives it up. */
+async function runInterruptibly(plan: Plan, options: RunOptions): Promise<ProbeRun> {
+  const [interrupt, abandon] = [new AbortController(), new AbortController()];
+  let firstSignal: number | undefined;
+  function onSignal(): void {
+    if (firstSignal === undefined)
+      tell("Stopping, and deleting what the probe made. Ctrl-C again leaves it.");
+    firstSignal ??= performance.now();
+    interrupt.abort();
+    if (performance.now() - firstSignal > SAME_PRESS_MS) abandon.abort();
+  }
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  try {
+    return await runPlan(plan, { ...options, interrupt: interrupt.signal, abandon: abandon.signal });
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  }
+}
+
+async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
+  const bounds = {
+    requests: Math.ceil(flags.maxRequests),
+    seconds: flags.maxTime,
+    replySeconds: flags.timeout,
+  };
+  const options = auditOptionsOf(flags);
+  // An audit of nothing finds any mistake in its options and files before the service is touched.
+  await audit({ ...options, inputs: [{ name: CAPTURE_FILE, content: '{"log":{"entries":[]}}' }] });
+  if (flags.dryRun) {
+    process.stdout.write(`${describePlan(plan, bounds).map(inert).join("\n")}\n`);
+    return;
+  }
+  const folder = await openOutput(flags);
+
+  for (const line of describeVisit(plan, bounds)) tell(line);
+  const { entries, failure } = await runInterruptibly(plan, { bounds, tell });
+  const content = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+  const path = flags.out === undefined ? undefined : join(flags.out, CAPTURE_FILE);
+  folder?.clear();
+  if (path !== undefined) {
+    writeWhole(path, content, 0o600);
+    tell(`Wrote ${path}`);
+  }
+  if (failure instanceof Halt)
+    throw new WireproofError("unusable-service", `could not probe: ${failure.message}`);
+  if (failure) throw failure;
+  publish(await audit({ ...options, inputs: [path ?? { name: CAPTURE_FILE, content }] }), flags, folder);
+}
+
+export async function runHappiness(
+  url: string,
+  flags: ProbeFlags & { allowAggregate?: true; allowFeedback?: string },
+): Promise<void> {
+  const { happinessPlan } = await import("../contracts/happiness/probe/index.js");
+  const { keys, allowWrites, allowAggregate, allowFeedback } = flags;
+  const apex = allowFeedback === undefined ? undefined : parseTarget(allowFeedback, "--allow-feedback");
+  await probe(
+    await happinessPlan({ url: parseTarget(url, "URL"), keys, allowWrites, allowAggregate, apex }),
+    flags,
+  );
+}
+
+export async function runPlaza(url: string, flags: ProbeFlags & { accounts: string }): Promise<void> {
+  const { plazaPlan } = await import("../contracts/plaza/probe/index.js");
+  await probe(await plazaPlan({ ...flags, url: parseTarget(url, "URL") }), flags);
+}

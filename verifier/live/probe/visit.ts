@@ -1,0 +1,123 @@
+// The guest that a plan's steps are given: it sends, records, waits and keeps within its bounds.
+import { setTimeout as sleep } from "node:timers/promises";
+import { toExchange } from "../../capture/entry.js";
+import { harEntryOf, type HarEntry } from "../har-entry.js";
+import { ATTEMPTS, type Bounds } from "./bounds.js";
+import { waitAskedBy } from "./patience.js";
+import { Halt, type Answered, type Guest, type ProbeRequest } from "./plan.js";
+import { withWireHeaders, type RawReply, type Transport } from "./transport.js";
+
+export interface Undo {
+  readonly what: string;
+  readonly remove: () => Promise<boolean>;
+}
+
+interface Allowance extends Bounds {
+  readonly deadline: number;
+  readonly lastRequest: number;
+  readonly interrupt: AbortSignal;
+}
+
+export interface VisitOptions {
+  readonly origins: readonly string[];
+  readonly transport: Transport;
+  readonly tell: (line: string) => void;
+  /** Drops even the request in flight. */
+  readonly abandon: AbortSignal;
+}
+
+export class Visit implements Guest {
+  readonly entries: HarEntry[] = [];
+  readonly undos = new Set<Undo>();
+  readonly left = new Set<string>();
+  wasAnswered = false;
+  private allowance: Allowance | undefined;
+  /** A service that asked for a pause gets it from the clean-up too. */
+  private quietUntil = 0;
+
+  constructor(private readonly options: VisitOptions) {}
+
+  /** An interrupt lets the request in flight end, so that the clean-up cannot overtake it. */
+  allow(bounds: Bounds, interrupt: AbortSignal): void {
+    const deadline = performance.now() + bounds.seconds * 1000;
+    this.allowance = { ...bounds, deadline, lastRequest: this.entries.length + bounds.requests, interrupt };
+  }
+
+  undo(what: string, remove: () => Promise<boolean>): () => void {
+    const undo = { what, remove };
+    this.undos.add(undo);
+    return () => this.undos.delete(undo);
+  }
+
+  leave(what: string): void {
+    this.left.add(what);
+  }
+
+  async send(request: ProbeRequest | (() => ProbeRequest)): Promise<Answered> {
+    for (let attempt = 1; ; attempt++) {
+      const timeoutMs = await this.awaitTurn();
+      const next = withWireHeaders(typeof request === "function" ? request() : request);
+      const exchange = await this.exchange(next, timeoutMs);
+      const wait = waitAskedBy(exchange.reply, attempt);
+      if (wait === undefined) return exchange;
+      const { status } = exchange.reply;
+      this.quietUntil = performance.now() + wait;
+      if (attempt === ATTEMPTS)
+        throw new Halt(`the service still answered ${status} after ${ATTEMPTS} attempts`);
+      this.options.tell(`  The service answered ${status}, and asks for a pause of ${wait / 1000} s.`);
+    }
+  }
+
+  /** Returns the time that the next request may take. */
+  private async awaitTurn(): Promise<number> {
+    const { deadline, lastRequest, interrupt, requests, seconds, replySeconds } = this.allowance as Allowance;
+    if (this.quietUntil > deadline)
+      throw new Halt(`the service asked for a pause beyond the limit of ${seconds} s`);
+    const pause = this.quietUntil - performance.now();
+    if (pause > 0) await sleep(Math.ceil(pause), undefined, { signal: interrupt }).catch(() => {});
+    if (interrupt.aborted) throw new Halt("it was interrupted");
+    if (this.entries.length >= lastRequest) throw new Halt(`it reached its limit of ${requests} requests`);
+    if (performance.now() >= deadline) throw new Halt(`it reached its limit of ${seconds} s`);
+    return Math.ceil(replySeconds * 1000);
+  }
+
+  private async exchange(request: ProbeRequest, timeoutMs: number): Promise<Answered> {
+    const { origins, transport, abandon } = this.options;
+    const { origin, pathname } = new URL(request.url);
+    if (!origins.includes(origin)) throw new Halt(`it was led to ${origin}, which you did not name`);
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const startedAt = Date.now();
+    let reply: RawReply;
+    try {
+      reply = await transport(request, AbortSignal.any([timeout, abandon]));
+    } catch (error) {
+      this.record(request, startedAt, undefined);
+      if (abandon.aborted) throw new Halt("it was interrupted");
+      const { message, code } = error as NodeJS.ErrnoException;
+      const cause = timeout.aborted ? `no whole reply within ${timeoutMs / 1000} s` : message.trim() || code;
+      throw new Halt(`${request.method} ${origin}${pathname} failed: ${cause}`);
+    }
+    this.wasAnswered = true;
+    const entry = this.record(request, startedAt, reply);
+    return toExchange(entry, {
+      input: 0,
+      exchange: this.entries.length,
+      line: this.entries.length,
+    }) as Answered;
+  }
+
+  private record(request: ProbeRequest, startedAt: number, reply: RawReply | undefined): HarEntry {
+    const entry = harEntryOf({
+      startedAt,
+      durationMs: Date.now() - startedAt,
+      method: request.method,
+      url: request.url,
+      headers: Object.entries(request.headers ?? {}),
+      body: request.body,
+      reply,
+      provoked: request.provoked,
+    });
+    this.entries.push(entry);
+    return entry;
+  }
+}
