@@ -50,6 +50,7 @@ function removeStaleChunks(name: string, files: OutputFile[]): void {
 }
 
 mkdirSync(DIST, { recursive: true });
+copyFileSync("verifier/live/mitmproxy-addon.py", join(DIST, "mitmproxy-addon.py"));
 copyFileSync("fixtures/plaza/profile.yaml", join(DIST, "profile.yaml"));
 for (const [name, entry] of Object.entries(ENTRIES)) {
   const files = await bundle(name, entry);

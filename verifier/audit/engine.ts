@@ -81,6 +81,13 @@ function unmatchedNotes(inputs: readonly ReadInput[]): string[] {
   });
 }
 
+function damagedRequestsNote(count: number): string {
+  return (
+    `The recorder dropped or changed request bodies: ${count}. mitmproxy's HAR export does that to every DELETE. ` +
+    'The wireproof addon keeps them, live or from saved flows: mitmdump -s "$(wireproof mitmproxy-addon)" --set wireproof_out=FILE'
+  );
+}
+
 export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
   const { contracts, settings, options } = job;
   const { coverage, party } = options;
@@ -121,6 +128,7 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
       ...pipeline.probed.notes,
       ...pipeline.router.hints(),
       ...unmatchedNotes(inputs),
+      ...(pipeline.damagedRequests > 0 ? [damagedRequestsNote(pipeline.damagedRequests)] : []),
       ...involved.flatMap(({ session }) => session.notes()),
     ],
     tool: { name: "wireproof", version: VERSION },

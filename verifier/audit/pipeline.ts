@@ -40,6 +40,8 @@ export class Pipeline<Settings> {
   readonly router: Router<Settings, Participant<Settings>>;
   /** What probes said of their own runs. */
   readonly probed = { shortfalls: new Set<string>(), notes: new Set<string>() };
+  /** Matched requests whose body the recorder dropped or changed. */
+  damagedRequests = 0;
   private readonly ahead = new VerifyAhead();
   private seen = 0;
 
@@ -104,6 +106,7 @@ export class Pipeline<Settings> {
       return true;
     }
     participant.matched++;
+    if (exchange.body.state === "damaged") this.damagedRequests++;
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
     this.ahead.add(participant.session.prepare(exchange));
     return true;

@@ -128,6 +128,10 @@ export function createProgram(): Command {
     addExplain,
   ])
     add(program);
+  program
+    .command("mitmproxy-addon")
+    .description("print the path of the addon that makes mitmproxy keep every body")
+    .action(async () => (await import("../live/mitmproxy-addon.js")).printAddonPath());
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);
   return program;

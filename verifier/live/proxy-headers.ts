@@ -2,7 +2,8 @@
 export type HeaderList = readonly (readonly [name: string, value: string])[];
 
 /** These describe one connection, not the message (RFC 9110, section 7.6.1). */
-const HOP_BY_HOP = /^(connection|keep-alive|proxy-(auth.*|connection)|te|trailer|transfer-encoding|upgrade)$/i;
+const HOP_BY_HOP =
+  /^(connection|keep-alive|proxy-(auth.*|connection)|te|trailer|transfer-encoding|upgrade)$/i;
 /** The proxy names the target itself, and holds the whole body before it sends any. */
 const SET_BY_PROXY = /^(host|expect|content-length)$/i;
 const FRAMING = /^(content-length|transfer-encoding)$/i;

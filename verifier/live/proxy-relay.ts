@@ -1,7 +1,7 @@
 // Carries one request to the target and its reply back. What the proxy says itself is never recorded as a reply.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { splitUrl } from "../capture/url.js";
-import { harEntryOf } from "./har-entry.js";
+import { harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
 import { BODY_LIMIT, forward, readBody, type Answer } from "./proxy-forward.js";
 import { endToEnd, headerList, headersForTarget } from "./proxy-headers.js";
 
@@ -9,7 +9,7 @@ export interface Route {
   readonly target: URL;
   /** For the target's whole reply. */
   readonly timeoutMs: number;
-  readonly onEntry: (entry: ReturnType<typeof harEntryOf>) => void;
+  readonly onEntry: (entry: HarEntry) => void;
   /** One line about a request that got no reply from the target. */
   readonly onProblem: (message: string) => void;
 }
@@ -37,25 +37,25 @@ export async function relay(route: Route, request: IncomingMessage, response: Se
 
   const headers = headersForTarget(target, method, headerList(request.rawHeaders), body.length);
   const startedAt = Date.now();
-  const record = (reply?: Answer): void => {
+  const record = (outcome: Pick<Observed, "reply" | "failure">): void => {
     const exchange = { startedAt, durationMs: Date.now() - startedAt, method, headers, body };
-    route.onEntry(harEntryOf({ ...exchange, url: target.origin + path, ...(reply && { reply }) }));
+    route.onEntry(harEntryOf({ ...exchange, url: target.origin + path, ...outcome }));
   };
   const timer = setTimeout(() => abort.abort(), timeoutMs);
   let answer: Answer;
   try {
     answer = await forward(target, { method, path, headers, body }, abort.signal);
   } catch (error) {
-    record();
-    if (request.socket.destroyed) return;
-    return abort.signal.aborted
-      ? fail(504, `no reply from ${target.origin} within ${timeoutMs / 1000} s`)
-      : fail(502, `no reply from ${target.origin}: ${causeOf(error as NodeJS.ErrnoException)}`);
+    if (request.socket.destroyed) return record({ failure: "the client left, or the recording ended" });
+    const timedOut = abort.signal.aborted;
+    const failure = timedOut ? `it took over ${timeoutMs / 1000} s` : causeOf(error as NodeJS.ErrnoException);
+    record({ failure });
+    return fail(timedOut ? 504 : 502, `no reply from ${target.origin}: ${failure}`);
   } finally {
     clearTimeout(timer);
   }
   // Recorded first, so that a kill loses nothing that the client has seen.
-  record(answer);
+  record({ reply: answer });
   try {
     response.sendDate = false;
     response.writeHead(answer.status, answer.statusText, endToEnd(answer.headers).flat()).end(answer.body);

@@ -10,7 +10,8 @@ const LOOPBACK = "127.0.0.1";
 const TIMEOUT_MS = 30_000;
 const NO_TUNNELS = "HTTP/1.1 405 Method Not Allowed\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 
-export interface ProxyOptions extends Pick<Route, "target" | "onEntry">, Partial<Pick<Route, "timeoutMs" | "onProblem">> {
+export interface ProxyOptions
+  extends Pick<Route, "target" | "onEntry">, Partial<Pick<Route, "timeoutMs" | "onProblem">> {
   /** A free one if 0 or absent. */
   readonly port?: number | undefined;
   /** Gets the URL that a client uses in place of the target. */
@@ -21,16 +22,21 @@ export interface ProxyOptions extends Pick<Route, "target" | "onEntry">, Partial
 /** Runs until `signal` aborts, and records what is then in flight as unanswered. Fails if `onEntry` throws. */
 export async function runProxy(options: ProxyOptions): Promise<void> {
   const { target, port = 0, signal } = options;
-  requirePlainTarget(target);
+  requireUsable(target, port);
   const route: Route = {
     timeoutMs: TIMEOUT_MS,
     onProblem: (message) => tell(`wireproof: ${message}`),
     ...options,
   };
-  const inFlight = new Set<Promise<unknown>>();
+  const inFlight = new Set<Promise<void>>();
+  const failures: unknown[] = [];
+  const stop = (): void => server.close().closeAllConnections();
   const server = createServer((request, response) => {
-    const relayed: Promise<unknown> = relay(route, request, response)
-      .catch((error: unknown) => failures.push(error) && stop())
+    const relayed: Promise<void> = relay(route, request, response)
+      .catch((error: unknown) => {
+        failures.push(error);
+        stop();
+      })
       .finally(() => inFlight.delete(relayed));
     inFlight.add(relayed);
   });
@@ -38,29 +44,28 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
     route.onProblem("CONNECT refused: use the proxy's URL as the client's base URL, not as its HTTPS_PROXY");
     socket.on("error", () => undefined).end(NO_TUNNELS, () => socket.destroy());
   });
-  const failures: unknown[] = [];
-  const stop = (): void => server.close().closeAllConnections();
 
-  const ownPort = String(await listen(server, port));
+  const origin = `http://${LOOPBACK}:${await listen(server, port)}`;
   const closed = once(server, "close");
   signal.addEventListener("abort", stop, { once: true });
   if (signal.aborted) stop();
-  else if (/^(localhost|127\.0\.0\.1)$/.test(target.hostname) && target.port === ownPort) {
-    stop();
-    throw new WireproofError("usage", `--port ${ownPort} is the target's own port; choose another`);
-  }
-  // Signatures cover the path, so the proxy keeps it and does not add the target's as a prefix.
-  else options.onListening(`http://${LOOPBACK}:${ownPort}${target.pathname === "/" ? "" : target.pathname}`);
+  // Signatures cover the path, so the client keeps the target's, and the proxy adds no prefix.
+  else options.onListening(target.pathname === "/" ? origin : origin + target.pathname);
   await closed;
   await Promise.all(inFlight);
   if (failures.length > 0) throw failures[0];
 }
 
-function requirePlainTarget({ protocol, username, password, search }: URL): void {
+function requireUsable({ protocol, username, password, host, search }: URL, port: number): void {
   if (protocol !== "http:" && protocol !== "https:")
     throw new WireproofError("usage", "--proxy needs a URL that starts with http:// or https://");
   if (username || password || search)
-    throw new WireproofError("usage", "--proxy takes a URL without a user or query; the client sends its own");
+    throw new WireproofError(
+      "usage",
+      "--proxy takes a URL without a user or query; the client sends its own",
+    );
+  if (host === `${LOOPBACK}:${port}` || host === `localhost:${port}`)
+    throw new WireproofError("usage", `port ${port} is the target's own; choose another with --port`);
 }
 
 async function listen(server: Server, port: number): Promise<number> {
