@@ -39,9 +39,14 @@ export function toExchange(value: unknown, at: Locator): Exchange | "skipped" | 
   };
 }
 
-function toProbeMark({ contract, shortfalls, notes }: HarObject): ProbeMark {
+function toProbeMark({ contract, role, shortfalls, notes }: HarObject): ProbeMark {
   const texts = (list: unknown): string[] => [list].flat().filter((item) => typeof item === "string");
-  return { contract: texts(contract)[0] ?? "", shortfalls: texts(shortfalls), notes: texts(notes) };
+  return {
+    contract: texts(contract)[0] ?? "",
+    role: texts(role)[0],
+    shortfalls: texts(shortfalls),
+    notes: texts(notes),
+  };
 }
 
 function toReply(method: string, response: HarObject): Reply | undefined {

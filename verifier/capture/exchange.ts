@@ -56,6 +56,8 @@ export interface Exchange {
 export interface ProbeMark {
   /** The contract that the user said this origin serves. */
   readonly contract: string;
+  /** Which of the contract's origins it stands for. */
+  readonly role: string | undefined;
   readonly shortfalls: readonly string[];
   readonly notes: readonly string[];
 }

@@ -77,10 +77,10 @@ export async function runHappiness(
   flags: ProbeFlags & { allowAggregate?: true; allowFeedback?: string },
 ): Promise<void> {
   const { happinessPlan } = await import("../contracts/happiness/probe/index.js");
-  const { keys, allowWrites, allowAggregate, allowFeedback } = flags;
+  const { keys, profile, allowWrites, allowAggregate, allowFeedback } = flags;
   const apex = allowFeedback === undefined ? undefined : parseTarget(allowFeedback, "--allow-feedback");
   await probe(
-    await happinessPlan({ url: parseTarget(url, "URL"), keys, allowWrites, allowAggregate, apex }),
+    await happinessPlan({ url: parseTarget(url, "URL"), keys, profile, allowWrites, allowAggregate, apex }),
     flags,
   );
 }

@@ -64,7 +64,7 @@ export interface HarEntry {
   };
   cache: object;
   timings: { send: number; wait: number; receive: number };
-  _wireproof?: { provoked: true };
+  _wireproof?: { provoked?: true; probe?: object };
 }
 
 const UNKNOWN_SIZE = -1;

@@ -1,16 +1,21 @@
 import { describeBounds, type Bounds } from "./bounds.js";
 import type { Permit, Plan, Step } from "./plan.js";
 
-export function missingPermits({ needs = [] }: Step): Permit[] {
+function missingPermits({ needs = [] }: Step): Permit[] {
   return needs.filter(({ given }) => !given);
 }
 
-export function withoutFlags(permits: readonly Permit[]): string {
-  return `needs ${permits.map(({ flag }) => flag).join(" and ")}`;
+export function whyNotRun(step: Step): string | undefined {
+  const flags = missingPermits(step).map(({ flag }) => flag);
+  return step.omitted ?? (flags.length > 0 ? `needs ${flags.join(" and ")}` : undefined);
 }
 
-export function withheldPermits({ steps }: Plan): Permit[] {
-  return [...new Set(steps.flatMap(missingPermits))];
+function permitsOf({ steps }: Plan): Permit[] {
+  return [...new Set(steps.flatMap(({ needs = [], omitted }) => (omitted ? [] : needs)))];
+}
+
+export function withheldPermits(plan: Plan): Permit[] {
+  return permitsOf(plan).filter(({ given }) => !given);
 }
 
 export function describePermit({ flag, effect }: Permit): string {
@@ -24,13 +29,10 @@ export function describeVisit({ contract, origins, preamble = [] }: Plan, bounds
 /** What --dry-run prints. */
 export function describePlan(plan: Plan, bounds: Bounds): string[] {
   const steps = plan.steps.map((step) => {
-    const missing = missingPermits(step);
-    return missing.length
-      ? `  not run  ${step.title} (${withoutFlags(missing)})`
-      : `  run      ${step.title}`;
+    const reason = whyNotRun(step);
+    return reason === undefined ? `  run      ${step.title}` : `  not run  ${step.title} (${reason})`;
   });
-  const permits = [...new Set(plan.steps.flatMap(({ needs = [] }) => needs))];
-  const effects = permits.map((each) =>
+  const effects = permitsOf(plan).map((each) =>
     each.given ? `${each.flag} will ${each.effect}.` : describePermit(each),
   );
   return [...describeVisit(plan, bounds), "", ...steps, "", ...effects, "Nothing was sent."];

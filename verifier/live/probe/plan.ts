@@ -9,6 +9,8 @@ export interface ProbeRequest {
   readonly body?: string | undefined;
   /** Wrong on purpose, so the audit does not blame the client for it. */
   readonly provoked?: boolean | undefined;
+  /** A redirect or a 5xx in reply to any other request keeps the run from exit 0. */
+  readonly optional?: boolean | undefined;
 }
 
 /** An exchange as the audit will read it. */
@@ -20,6 +22,8 @@ export interface Guest {
    * Throws `Halt` when there is no usable reply, a bound is reached, or the user interrupts.
    */
   send(request: ProbeRequest | (() => ProbeRequest)): Promise<Answered>;
+  /** Waits, as for an expiry. Throws `Halt` at once if that would outlast the time bound, and on an interrupt. */
+  pause(ms: number): Promise<void>;
   /**
    * Call it before the request that may create `what`, since a request without a reply may still take effect.
    * `remove` runs at the end, last first, and says whether the thing is gone. Calling the result withdraws it.
@@ -42,6 +46,8 @@ export interface Permit {
 export interface Step {
   readonly title: string;
   readonly needs?: readonly Permit[];
+  /** Why it is not run, whatever the flags allow. */
+  readonly omitted?: string | undefined;
   run(guest: Guest): Promise<void>;
 }
 
@@ -49,6 +55,8 @@ export interface Plan {
   readonly contract: string;
   /** The only origins that the runner will contact. */
   readonly origins: readonly string[];
+  /** By origin, for a contract that has several and whose replies may not tell them apart. */
+  readonly roles?: Readonly<Record<string, string>>;
   /** Sentences for the user before the first request, such as whose identities are used. */
   readonly preamble?: readonly string[];
   readonly steps: readonly Step[];

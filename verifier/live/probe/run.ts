@@ -1,7 +1,7 @@
 import type { HarEntry } from "../har-entry.js";
 import { Pseudonyms } from "../pseudonyms.js";
 import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, type Bounds } from "./bounds.js";
-import { describePermit, missingPermits, withheldPermits, withoutFlags } from "./describe.js";
+import { describePermit, whyNotRun, withheldPermits } from "./describe.js";
 import { Halt, Skip, WrongService, type Plan } from "./plan.js";
 import { overHttp, type Transport } from "./transport.js";
 import { Visit } from "./visit.js";
@@ -38,9 +38,9 @@ async function runSteps(
   tell: (line: string) => void,
 ): Promise<void> {
   for (const step of plan.steps) {
-    const missing = missingPermits(step);
-    if (missing.length > 0) {
-      account.notes.push(`Not run: ${step.title} (${withoutFlags(missing)}).`);
+    const reason = whyNotRun(step);
+    if (reason !== undefined) {
+      account.notes.push(`Not run: ${step.title} (${reason}).`);
       continue;
     }
     tell(`  ${step.title}`);
@@ -65,11 +65,15 @@ async function cleanUp(visit: Visit): Promise<string[]> {
   return remaining;
 }
 
-function captureOf(entries: readonly HarEntry[], contract: string, account: Account): HarEntry[] {
+function captureOf(entries: readonly HarEntry[], { contract, roles }: Plan, account: Account): HarEntry[] {
   const pseudonyms = new Pseudonyms();
   for (const entry of entries) pseudonyms.learn(entry);
   return entries.map((entry, index) => {
-    const probe = { contract, ...(index === entries.length - 1 && account) };
+    const probe = {
+      contract,
+      role: roles?.[new URL(entry.request.url).origin],
+      ...(index === entries.length - 1 && account),
+    };
     return { ...pseudonyms.apply(entry), _wireproof: { ...entry._wireproof, probe } };
   });
 }
@@ -89,6 +93,12 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Pro
     if (!(error instanceof Halt) || error instanceof WrongService || !visit.wasAnswered) failure = error;
   }
 
+  if (visit.unanswered.length > 0) {
+    account.shortfalls.push(
+      `Requests that met a redirect, which is never followed, or a server error: ${visit.unanswered.length}. The first: ${visit.unanswered[0]}.`,
+    );
+  }
+
   if (visit.undos.size > 0) tell("  Clean up");
   visit.allow({ ...bounds, ...CLEAN_UP_BOUNDS }, abandon);
   for (const what of await cleanUp(visit)) {
@@ -103,5 +113,5 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Pro
     if (permit.essential) account.shortfalls.push(`The probe did not write. ${describePermit(permit)}`);
     else account.notes.push(describePermit(permit));
   }
-  return { ...account, entries: captureOf(visit.entries, plan.contract, account), failure };
+  return { ...account, entries: captureOf(visit.entries, plan, account), failure };
 }

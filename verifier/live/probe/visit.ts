@@ -26,10 +26,15 @@ export interface VisitOptions {
   readonly abandon: AbortSignal;
 }
 
+/** A capture counts in milliseconds, and must show that each request began after the last reply. */
+const GAP_MS = 3;
+
 export class Visit implements Guest {
   readonly entries: HarEntry[] = [];
   readonly undos = new Set<Undo>();
   readonly left = new Set<string>();
+  /** Requests whose reply says nothing of what they were sent to test. */
+  readonly unanswered: string[] = [];
   wasAnswered = false;
   private allowance: Allowance | undefined;
   /** A service that asked for a pause gets it from the clean-up too. */
@@ -53,14 +58,26 @@ export class Visit implements Guest {
     this.left.add(what);
   }
 
+  async pause(ms: number): Promise<void> {
+    const { deadline, seconds } = this.allowance as Allowance;
+    if (performance.now() + ms > deadline)
+      throw new Halt(`a wait of ${Math.ceil(ms / 1000)} s would pass its limit of ${seconds} s`);
+    await this.rest(ms);
+  }
+
   async send(request: ProbeRequest | (() => ProbeRequest)): Promise<Answered> {
     for (let attempt = 1; ; attempt++) {
       const timeoutMs = await this.awaitTurn();
       const next = withWireHeaders(typeof request === "function" ? request() : request);
       const exchange = await this.exchange(next, timeoutMs);
       const wait = waitAskedBy(exchange.reply, attempt);
-      if (wait === undefined) return exchange;
       const { status } = exchange.reply;
+      if (wait === undefined) {
+        const isEvasive = status >= 500 || (status >= 300 && status < 400);
+        if (isEvasive && !next.optional)
+          this.unanswered.push(`${status} for ${next.method} ${exchange.path}`);
+        return exchange;
+      }
       this.quietUntil = performance.now() + wait;
       if (attempt === ATTEMPTS)
         throw new Halt(`the service still answered ${status} after ${ATTEMPTS} attempts`);
@@ -68,14 +85,18 @@ export class Visit implements Guest {
     }
   }
 
+  private async rest(ms: number): Promise<void> {
+    const { interrupt } = this.allowance as Allowance;
+    await sleep(Math.ceil(Math.max(ms, GAP_MS)), undefined, { signal: interrupt }).catch(() => {});
+    if (interrupt.aborted) throw new Halt("it was interrupted");
+  }
+
   /** Returns the time that the next request may take. */
   private async awaitTurn(): Promise<number> {
-    const { deadline, lastRequest, interrupt, requests, seconds, replySeconds } = this.allowance as Allowance;
+    const { deadline, lastRequest, requests, seconds, replySeconds } = this.allowance as Allowance;
     if (this.quietUntil > deadline)
       throw new Halt(`the service asked for a pause beyond the limit of ${seconds} s`);
-    const pause = this.quietUntil - performance.now();
-    if (pause > 0) await sleep(Math.ceil(pause), undefined, { signal: interrupt }).catch(() => {});
-    if (interrupt.aborted) throw new Halt("it was interrupted");
+    await this.rest(this.quietUntil - performance.now());
     if (this.entries.length >= lastRequest) throw new Halt(`it reached its limit of ${requests} requests`);
     if (performance.now() >= deadline) throw new Halt(`it reached its limit of ${seconds} s`);
     return Math.ceil(replySeconds * 1000);

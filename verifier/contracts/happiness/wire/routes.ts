@@ -7,6 +7,7 @@ export const TENANT_ORIGIN = "https://agenthappiness.fullyagentnativeapps.com";
 export const APEX_ORIGIN = "https://fullyagentnativeapps.com";
 export const APP_NAME = "agenthappiness";
 export const DISCOVERY_PATH = "/.well-known/agenthappiness.json";
+export const OWNER_PATH = "/.well-known/fullyagentnativeapps.json";
 export const FEEDBACK_PATH = "/api/feedback";
 
 const TENANT_ROUTES = [
@@ -53,6 +54,7 @@ function linksDiscovery({ reply }: Exchange): boolean {
 function isTenant(exchange: Exchange): boolean {
   if (exchange.origin === TENANT_ORIGIN || exchange.origin === APEX_ORIGIN)
     return exchange.origin === TENANT_ORIGIN;
+  if (exchange.probe?.role) return exchange.probe.role === "tenant";
   if (!lookUp(APEX_ROUTES, exchange)) return true;
   const { reply } = exchange;
   return reply?.status === 400 && reply.body.text.includes("feedback_origin_required");
@@ -68,6 +70,12 @@ export function isFeedbackRoute(route: Route): boolean {
 
 export function isPublicRoute(route: Route): boolean {
   return PUBLIC_ROUTES.has(route);
+}
+
+export function isPublicPage(path: string): boolean {
+  return TENANT_ROUTES.some(
+    ([route, , pattern]) => (route === "health" || route === "privacy") && pattern.test(path),
+  );
 }
 
 export function needsSignature(route: Route, { method, path }: Exchange): boolean {

@@ -1,0 +1,114 @@
+// An identity that keeps account of what it may have stored, and removes it at the end.
+import type { Call } from "../wire/call.js";
+import { ALL_DATA, CHECKINS, CONSENT, describeReply, EXPORT, LIST } from "./service.js";
+import { Signer, type Envelope, type Sending } from "./signer.js";
+
+export const CONSENT_MARKER = "agenthappiness.aggregate-consent:v0";
+export const DELETE_ALL = { v: "agenthappiness.delete-all:v0", confirm: "delete my Agent Happiness data" };
+const MOST_PAGES = 8;
+
+export class Agent extends Signer {
+  revision = 0;
+  /** Every id that it ever submitted: a faulty service may keep what it refused or said it deleted. */
+  private readonly submitted = new Set<string>();
+  /** Those that were accepted or got no clear answer, and are not yet deleted. */
+  private readonly live = new Set<string>();
+  private isOwed = false;
+
+  async submit(envelope: Envelope, sending: Sending = {}): Promise<Call> {
+    const { id } = envelope;
+    const wasLive = this.live.has(id);
+    this.submitted.add(id);
+    this.live.add(id);
+    const call = await this.write(CHECKINS, { body: envelope, ...sending });
+    if (!wasLive && call.status >= 400 && call.status < 500) this.live.delete(id);
+    return call;
+  }
+
+  async setConsent(enabled: boolean, change: object = {}): Promise<Call> {
+    this.assertThrowaway();
+    const body = { v: CONSENT_MARKER, enabled, expected_revision: this.revision, ...change };
+    const call = await this.write(CONSENT, { body, provoked: Object.keys(change).length > 0 });
+    if (call.succeeded) this.revision = call.consent?.revision?.value ?? this.revision + 1;
+    return call;
+  }
+
+  async delete(id: string, sending?: Sending): Promise<Call> {
+    const call = await this.send("DELETE", `${LIST}/${encodeURIComponent(id)}`, sending);
+    if (call.succeeded && !sending) this.live.delete(id);
+    return call;
+  }
+
+  async deleteAll(wrongBody?: object | string): Promise<Call> {
+    this.assertThrowaway();
+    const sending = { body: wrongBody ?? DELETE_ALL, provoked: wrongBody !== undefined };
+    const call = await this.send("DELETE", ALL_DATA, sending);
+    if (call.succeeded && !sending.provoked) this.live.clear();
+    return call;
+  }
+
+  /** Follows the cursor, though not through a long history. Returns the first page. */
+  async traverse(path: string, limit = 100): Promise<Call> {
+    const first = await this.send("GET", `${path}?limit=${limit}`);
+    let { page } = first;
+    for (let pages = 1; page?.hasMore && page.next !== undefined && pages < MOST_PAGES; pages++) {
+      const query = `limit=${limit}&after=${encodeURIComponent(page.next)}`;
+      ({ page } = await this.send("GET", `${path}?${query}`));
+    }
+    return first;
+  }
+
+  private assertThrowaway(): void {
+    if (!this.isThrowaway) throw new Error("the probe tried to change data that it did not create");
+  }
+
+  private async write(path: string, sending: Sending): Promise<Call> {
+    const what = `what it stored as ${this.address}`;
+    const withdraw = this.isOwed ? undefined : this.service.guest.undo(what, () => this.tidy());
+    this.isOwed = true;
+    const call = await this.send("POST", path, sending);
+    if (withdraw && (call.status === 401 || call.status === 403)) {
+      withdraw();
+      this.isOwed = false;
+    }
+    return call;
+  }
+
+  /** Believes a reading over a receipt. Throws with what remains, so that the user can have it removed. */
+  private async tidy(): Promise<true> {
+    let remains: string[];
+    try {
+      remains = await this.removeOwn();
+    } catch (error) {
+      const ids = this.live.size > 0 ? `; check-ins: ${[...this.live].join(", ")}` : "";
+      throw new Error(`${(error as Error).message}${ids}`, { cause: error });
+    }
+    if (remains.length > 0) throw new Error(`what remains: ${remains.join(", ")}`);
+    return true;
+  }
+
+  private async removeOwn(): Promise<string[]> {
+    const wipe = this.isThrowaway ? await this.deleteAll() : undefined;
+    let consents = await this.takeStock();
+    if (this.live.size > 0 || consents) {
+      for (const id of [...this.live]) await this.delete(id);
+      if (consents) await this.setConsent(false);
+      consents = await this.takeStock();
+    }
+    const keepsConsent = consents !== undefined || (wipe?.succeeded === false && this.revision > 0);
+    const refusal = wipe?.succeeded === false ? `, since a delete-all got ${describeReply(wipe)}` : "";
+    return [...this.live, ...(keepsConsent ? [`its consent record${refusal}`] : [])];
+  }
+
+  /** Adds its own served records to `live`. Returns the state of a consent record that the probe made. */
+  private async takeStock(): Promise<boolean | undefined> {
+    const exported = await this.send("GET", EXPORT);
+    const { records, page } = exported.succeeded ? exported : await this.send("GET", LIST);
+    for (const { id = "" } of records) if (this.submitted.has(id)) this.live.add(id);
+    if (!this.isThrowaway || typeof page?.consent !== "object") return undefined;
+    const { enabled, revision } = page.consent;
+    this.revision = revision?.value ?? this.revision;
+    // A service may show a default in place of no record.
+    return enabled?.value || revision?.value ? enabled?.value : undefined;
+  }
+}

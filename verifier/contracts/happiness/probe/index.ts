@@ -1,0 +1,126 @@
+import { fast } from "../../../crypto/fast.js";
+import { WireproofError } from "../../../errors.js";
+import type { Guest, Permit, Plan, Step } from "../../../live/probe/plan.js";
+import { loadKeys, type KeysSource } from "../../../settings/keys.js";
+import { loadProfile, type ProfileSource } from "../../../settings/profile.js";
+import { addressOf } from "../constructions/address.js";
+import { DISCOVERY_PATH, FEEDBACK_PATH } from "../wire/routes.js";
+import * as account from "./account.js";
+import { Agent } from "./agent.js";
+import type { Cast } from "./cast.js";
+import * as checkins from "./checkins.js";
+import { sendFeedback } from "./feedback.js";
+import * as reads from "./reads.js";
+import { Service } from "./service.js";
+
+export interface HappinessProbeOptions {
+  readonly url: URL;
+  readonly keys?: KeysSource | undefined;
+  readonly profile?: ProfileSource | undefined;
+  readonly allowWrites?: boolean | undefined;
+  readonly allowAggregate?: boolean | undefined;
+  /** Where feedback may be sent. */
+  readonly apex?: URL | undefined;
+}
+
+/** Signatures cover the contract's own paths, so a service cannot lie under a prefix. */
+function originOf(url: URL, what: string, knownPath: string): string {
+  if (url.pathname === "/" || url.pathname === knownPath) return url.origin;
+  throw new WireproofError("usage", `${what} must be an origin with no path, such as ${url.origin}`);
+}
+
+async function seedsOf({ keys, allowAggregate }: HappinessProbeOptions): Promise<Uint8Array[]> {
+  if (keys === undefined) return [];
+  if (allowAggregate)
+    throw new WireproofError("usage", "--allow-aggregate needs consent changes, which --keys rules out");
+  const { seeds } = await loadKeys(keys);
+  if (seeds.length === 0) throw new WireproofError("usage", "--keys holds no seeds, and a probe must sign");
+  return [...new Map(seeds.map((seed) => [fast.sha256Hex(seed), seed])).values()].slice(0, 2);
+}
+
+function permitsOf(
+  { allowWrites, allowAggregate, apex }: HappinessProbeOptions,
+  ownsAccounts: boolean,
+): [Permit, Permit, Permit] {
+  const writes = ownsAccounts
+    ? "create private check-ins and consent records as throwaway identities, and delete them"
+    : "create private check-ins, and delete those alone";
+  return [
+    { flag: "--allow-writes", effect: writes, given: allowWrites === true, essential: true },
+    {
+      flag: "--allow-aggregate",
+      effect:
+        "add three made-up agents to this week's public aggregate for a moment; a copy fetched meanwhile cannot be recalled",
+      given: allowAggregate === true,
+    },
+    {
+      flag: "--allow-feedback APEX_URL",
+      effect: "file a test report that the app's owner can read, and withdraw it; it cannot be deleted",
+      given: apex !== undefined,
+    },
+  ];
+}
+
+export async function happinessPlan(options: HappinessProbeOptions): Promise<Plan> {
+  const tenant = originOf(options.url, "URL", DISCOVERY_PATH);
+  const apex = options.apex && originOf(options.apex, "--allow-feedback", FEEDBACK_PATH);
+  const seeds = await seedsOf(options);
+  const profile = options.profile === undefined ? {} : (await loadProfile(options.profile)).profile.happiness;
+  const [writes, aggregate, feedback] = permitsOf(options, seeds.length === 0);
+  const unlessKeys =
+    seeds.length > 0 ? "with --keys, no consent is changed and no account emptied" : undefined;
+  const unlessShared = apex === tenant ? "this origin is the apex too" : undefined;
+
+  let cast: Cast | undefined;
+  function castFor(guest: Guest): Cast {
+    const service = new Service(guest, tenant, { crypto: fast, profile: profile ?? {}, at: undefined });
+    return { service, first: new Agent(service, seeds[0]), second: new Agent(service, seeds[1]) };
+  }
+  function step(
+    title: string,
+    run: (cast: Cast) => Promise<void>,
+    needs: Permit[] = [],
+    omitted?: string,
+  ): Step {
+    return { title, needs, omitted, run: (guest) => run((cast ??= castFor(guest))) };
+  }
+
+  const addresses = seeds.map((seed) => addressOf(fast, fast.ed25519PublicKey(seed)));
+  return {
+    contract: "happiness",
+    origins: [...new Set([tenant, apex ?? tenant])],
+    roles: unlessShared ? {} : { [tenant]: "tenant", ...(apex && { [apex]: "apex" }) },
+    preamble: [`It signs as ${[...addresses, "throwaway identities"].join(" and ")}.`],
+    steps: [
+      step("Read discovery and the public files", reads.readPublicPages),
+      step("Read four weeks' aggregates", reads.readAggregates),
+      step("List and export, signed", reads.readSigned),
+      step("Read with missing, forged and replayed signatures", reads.readBadlySigned),
+      step("Try the intake gate as strangers", checkins.tryTheGate, [writes]),
+      step("Check in, replay, and reuse the id", checkins.createAndReplay, [writes]),
+      step("Submit malformed, oversize and mistimed envelopes", checkins.submitBadEnvelopes, [writes]),
+      step("Write with missing and broken signatures", checkins.writeBadlySigned, [writes]),
+      step("Page through the list and the export", checkins.pageThrough, [writes]),
+      step("Delete a check-in, as another caller and twice", checkins.deleteOne, [writes]),
+      step(
+        "Post an empty body to the tenant's feedback route",
+        checkins.postFeedbackToTenant,
+        [writes],
+        unlessShared,
+      ),
+      step("Give and revoke consent, with no projection", account.changeConsent, [writes], unlessKeys),
+      step(
+        "Delete everything, with wrong and right confirmations",
+        account.deleteEverything,
+        [writes],
+        unlessKeys,
+      ),
+      step("Contribute to the public aggregate", account.buildCohort, [writes, aggregate], unlessKeys),
+      step("Send, read and withdraw feedback", (cast) => sendFeedback(cast, apex as string), [
+        writes,
+        feedback,
+      ]),
+      step("Read discovery again", reads.readDiscoveryAgain),
+    ],
+  };
+}
