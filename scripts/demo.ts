@@ -1,6 +1,6 @@
-// Audits a faulty capture of each contract, showing each command.
+// Audits a faulty capture of each contract, then tests a faulty client, showing each command.
 import { spawnSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { openSync, rmSync } from "node:fs";
 import { stdoutPaint } from "../verifier/cli/terminal.js";
 
 /** Git ignores it, and it stays for the reader to look at. */
@@ -9,6 +9,7 @@ const CAPTURE = "fixtures/captures/happiness-faulty.har";
 const KEYS = "fixtures/captures/happiness-keys.yaml";
 const PLAZA = "fixtures/captures/plaza";
 const PROFILE = `${OUT}/plaza-profile.yaml`;
+const RESULT = `${OUT}/vector-result.json`;
 
 const STEPS = [
   { why: "Make a key pair for signing reports.", command: `keygen --out ${OUT}/key.pem`, exit: 0 },
@@ -37,15 +38,27 @@ const STEPS = [
     command: `audit ${PLAZA}-faulty.har --profile ${PROFILE} --keys ${PLAZA}-keys.yaml`,
     exit: 1,
   },
+  {
+    why: "Put the test vectors to a client whose canonical JSON has a common mistake.",
+    command: "vectors run --format json -- node --import=tsx scripts/demo-adapter.ts",
+    saveAs: RESULT,
+    exit: 1,
+  },
+  {
+    why: "The diff shows the first wrong byte, and names the mistake.",
+    command: `vectors diff vectors/happiness/canonical-json.json ${RESULT}`,
+    exit: 1,
+  },
 ];
 
 const paint = stdoutPaint();
 rmSync(OUT, { recursive: true, force: true });
 
-for (const { why, command, exit } of STEPS) {
-  console.log(`${paint("cyan", `# ${why}`)}\n${paint("bold", `$ npx wireproof ${command}`)}`);
+for (const { why, command, saveAs, exit } of STEPS) {
+  const typed = `$ npx wireproof ${command}${saveAs ? ` > ${saveAs}` : ""}`;
+  console.log(`${paint("cyan", `# ${why}`)}\n${paint("bold", typed)}`);
   const { status } = spawnSync(process.execPath, ["dist/wireproof.js", ...command.split(" ")], {
-    stdio: "inherit",
+    stdio: ["inherit", saveAs ? openSync(saveAs, "w") : "inherit", "inherit"],
   });
   if (status !== exit) {
     console.error(`The demo stopped: that command should exit ${exit}, not ${status}.`);

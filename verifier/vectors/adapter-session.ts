@@ -1,6 +1,6 @@
 // Questions and answers with an adapter, which is started afresh after each breach of the protocol.
 import { WireproofError } from "../errors.js";
-import { AdapterProcess } from "./adapter-process.js";
+import { AdapterProcess, type Heard } from "./adapter-process.js";
 import { type Breach, type Greeting, HELLO, readAnswer, readGreeting, strayLine } from "./protocol.js";
 import type { Answer } from "./result.schema.js";
 
@@ -25,7 +25,10 @@ const FAREWELL_MS = 1000;
 
 export class AdapterSession implements Adapter {
   private process: AdapterProcess | undefined;
-  private nextId = 0;
+  /** Only hello is 0, and no other id recurs, so an adapter must echo what it is sent. */
+  private nextId = 1;
+  /** Whether this process has answered a vector. */
+  private hasAnswered = false;
 
   constructor(
     private readonly command: readonly string[],
@@ -35,8 +38,8 @@ export class AdapterSession implements Adapter {
 
   async greet(): Promise<Greeting | Breach> {
     this.process = await AdapterProcess.start(this.command, this.onStderr);
-    this.nextId = 0;
-    const answer = await this.exchange(HELLO, Math.max(this.timeoutMs, LEAST_START_MS), 0);
+    this.hasAnswered = false;
+    const answer = await this.exchange(0, HELLO, Math.max(this.timeoutMs, LEAST_START_MS), 0);
     const greeting = "error" in answer ? answer : readGreeting(answer);
     if ("error" in greeting) await this.stop();
     return greeting;
@@ -45,9 +48,10 @@ export class AdapterSession implements Adapter {
   async ask(request: Request, roomBytes: number): Promise<Answer | Breach> {
     const trouble = this.process ? undefined : await this.restart();
     if (trouble) return { error: `could not be restarted: ${trouble}`, stalled: true };
-    const answer = await this.exchange(request, this.timeoutMs, roomBytes);
+    const answer = await this.exchange(this.nextId++, request, this.timeoutMs, roomBytes);
     // What it prints next could no longer be paired with a request.
     if ("error" in answer) await this.stop();
+    else this.hasAnswered = true;
     return answer;
   }
 
@@ -55,8 +59,7 @@ export class AdapterSession implements Adapter {
     this.process?.endInput();
     const heard = await this.process?.read(FAREWELL_MS, LINE_BYTES);
     await this.stop();
-    if (heard?.kind === "flood") return flood(LINE_BYTES);
-    return heard?.kind === "line" ? strayLine(heard.text) : undefined;
+    return heard?.kind === "line" || heard?.kind === "flood" ? { error: late(heard, 0) } : undefined;
   }
 
   private async restart(): Promise<string | undefined> {
@@ -69,23 +72,12 @@ export class AdapterSession implements Adapter {
     }
   }
 
-  private async exchange({ op, input }: Request, ms: number, roomBytes: number): Promise<Answer | Breach> {
-    const id = this.nextId++;
-    this.process!.write(JSON.stringify({ id, op, input }));
-    const heard = await this.process!.read(ms, LINE_BYTES + roomBytes);
-    switch (heard.kind) {
-      case "line":
-        return readAnswer(heard.text, id);
-      case "flood":
-        return flood(LINE_BYTES + roomBytes);
-      case "end":
-        return { error: `ended with ${heard.how} before it answered` };
-      case "silence":
-        return {
-          error: `gave no answer in ${ms / 1000} s (does it end each answer with a line feed, and flush?)`,
-          stalled: true,
-        };
-    }
+  private async exchange(id: number, request: Request, ms: number, room: number): Promise<Answer | Breach> {
+    this.process!.write(JSON.stringify({ id, op: request.op, input: request.input }));
+    const heard = await this.process!.read(ms, LINE_BYTES + room);
+    if (heard.kind === "silence") return silence(ms);
+    const reply = heard.kind === "line" ? readAnswer(heard.text, id) : { error: fault(heard, room) };
+    return "error" in reply && this.hasAnswered ? { ...reply, ifLate: late(heard, room) } : reply;
   }
 
   private async stop(): Promise<void> {
@@ -94,6 +86,17 @@ export class AdapterSession implements Adapter {
   }
 }
 
-function flood(mostBytes: number): Breach {
-  return { error: `printed a line longer than the limit of ${mostBytes} bytes` };
+function silence(ms: number): Breach {
+  const hint = "end each answer with a line feed and flush it, or raise --timeout";
+  return { error: `gave no answer in ${ms / 1000} s (${hint})`, stalled: true };
+}
+
+function fault(heard: Exclude<Heard, { kind: "silence" }>, room: number): string {
+  if (heard.kind === "line") return strayLine(heard.text).error;
+  if (heard.kind === "end") return `ended with ${heard.how}`;
+  return `printed a line longer than the limit of ${LINE_BYTES + room} bytes`;
+}
+
+function late(heard: Exclude<Heard, { kind: "silence" }>, room: number): string {
+  return `answered, and then ${fault(heard, room)}`;
 }

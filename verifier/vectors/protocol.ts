@@ -11,6 +11,8 @@ export interface Breach {
   error: string;
   /** It cost a whole timeout, or the adapter is gone for good. */
   stalled?: true;
+  /** Set where the previous vector may be the cause: the error as that vector would report it. */
+  ifLate?: string;
 }
 
 export interface Greeting {
