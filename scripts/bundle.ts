@@ -34,6 +34,19 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
   return outputFiles;
 }
 
+/** One CommonJS file, since --require takes no other kind and, unlike --import, reaches every worker thread. */
+async function bundlePreload(): Promise<OutputFile[]> {
+  const { outputFiles } = await build({
+    entryPoints: ["verifier/live/preload/main.ts"],
+    outfile: join(DIST, "preload.cjs"),
+    bundle: true,
+    platform: "node",
+    target: "node20.19",
+    write: false,
+  });
+  return outputFiles;
+}
+
 /** By renaming, so that a command which starts during a build never reads half a file. */
 function install({ path, text }: OutputFile): void {
   const draft = `${path}.${process.pid}.tmp`;
@@ -52,6 +65,7 @@ function removeStaleChunks(name: string, files: OutputFile[]): void {
 mkdirSync(DIST, { recursive: true });
 copyFileSync("verifier/live/mitmproxy-addon.py", join(DIST, "mitmproxy-addon.py"));
 copyFileSync("fixtures/plaza/profile.yaml", join(DIST, "profile.yaml"));
+(await bundlePreload()).forEach(install);
 for (const [name, entry] of Object.entries(ENTRIES)) {
   const files = await bundle(name, entry);
   // esbuild lists an entry before its chunks, and the chunks must be there first.

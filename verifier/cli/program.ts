@@ -4,6 +4,7 @@ import { WireproofError } from "../errors.js";
 import { VERSION } from "../version.js";
 import { addAuditOptions, append, requireSubcommand } from "./grammar.js";
 import { addProbe } from "./probe-grammar.js";
+import { addRecord } from "./record-grammar.js";
 import { addVectors } from "./vectors/index.js";
 
 const EXIT_CODES = `
@@ -118,6 +119,7 @@ export function createProgram(): Command {
     .exitOverride();
   for (const add of [
     addAudit,
+    addRecord,
     addProbe,
     addVerify,
     addInspect,

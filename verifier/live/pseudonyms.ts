@@ -8,7 +8,7 @@ const PREFIX = "anon";
 /** A shorter credential could be part of any text, so it is replaced only in a credential's place. */
 const SHORTEST_SOUGHT = 12;
 const MOST_SOUGHT = 4096;
-const SIGNATURE_NAME = /signature|^sig$/i;
+const SIGNATURE_NAME = /signature|(^|[-_])sig$/i;
 
 /** The JSON text of each outermost object that carries a signature. */
 function signedParts(value: unknown): string[] {
@@ -22,7 +22,7 @@ function signedParts(value: unknown): string[] {
  * guess cannot be tested against a pseudonym. A body keeps its length, so recorded sizes stay true.
  */
 export class Pseudonyms {
-  /** How many bodies still hold a credential, because a signature covers it. */
+  /** How many bodies and URLs still hold a credential, because a signature covers it. */
   keptUnderSignature = 0;
   private readonly key = randomBytes(32);
   /** Spellings of the credentials seen last, with their pseudonyms. */
@@ -30,10 +30,10 @@ export class Pseudonyms {
 
   apply(entry: HarEntry): HarEntry {
     const { request, response } = entry;
-    // Twice over, because a credential may be echoed before the place that shows it to be one.
+    // First, because a credential may be echoed before the place that shows it to be one.
     this.learn(entry);
     const isSigned = request.headers.some(({ name }) => SIGNATURE_NAME.test(name));
-    const url = this.inUrl(request.url);
+    const url = isSigned ? this.inSignedUrl(request.url) : this.inUrl(request.url);
     return {
       ...entry,
       request: {
@@ -90,6 +90,13 @@ export class Pseudonyms {
 
   private inUrl(url: string): string {
     return this.withoutEchoes(swapInUrl(url, this.swap));
+  }
+
+  /** A request's signature may cover its path and query. */
+  private inSignedUrl(url: string): string {
+    const [, origin = "", target = ""] = /^([^/]*\/\/[^/?#]*)?(.*)$/s.exec(url)!;
+    if (this.inUrl(target) !== target) this.keptUnderSignature++;
+    return this.inUrl(origin) + target;
   }
 
   private inHeaders(headers: readonly HarPair[]): HarPair[] {

@@ -1,0 +1,46 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { WireproofError } from "../errors.js";
+import { addAuditOptions } from "./grammar.js";
+
+/** Here --out names the recording, which is no bare document. */
+const NOT_FOR_RECORD = ["out", "sign", "as", "at"];
+/** These also decide which traffic is kept. */
+const USEFUL_WITHOUT_AUDIT = ["origin", "profile"];
+
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError("Give a number up to 65535.");
+}
+
+export function addRecord(program: Command): void {
+  const command = program
+    .command("record")
+    .description("record a Node program's traffic, or any client's through a proxy")
+    .usage("--out <FILE> [options] (-- <COMMAND...> | --proxy <URL>)")
+    .argument("[COMMAND...]", "the program to run; its output passes through, and so does its exit code")
+    .requiredOption("--out <FILE>", "the recording: HAR Lines, readable by you alone")
+    .option("--overwrite", "replace files that exist")
+    .option("--all", "also keep traffic that belongs to no contract")
+    .addOption(
+      new Option("--preimages <FILE>", "collect the signed bytes that profile learn needs").conflicts(
+        "proxy",
+      ),
+    )
+    .option("--proxy <URL>", "run a reverse proxy to this service, and print its URL; Ctrl-C ends it")
+    .option("--port <N>", "the proxy's port on 127.0.0.1; a free one by default", port)
+    .option("--audit", "print findings as they happen, then audit the file with the options below");
+  const ofAudit = addAuditOptions(new Command()).options.filter(
+    (each) => !NOT_FOR_RECORD.includes(each.name()),
+  );
+  for (const option of ofAudit) command.addOption(option);
+
+  command.action(async (words, flags) => {
+    const idle = ofAudit.find(
+      (each) =>
+        command.getOptionValueSource(each.attributeName()) === "cli" &&
+        !USEFUL_WITHOUT_AUDIT.includes(each.name()),
+    );
+    if (idle && !flags.audit) throw new WireproofError("usage", `${idle.long} needs --audit`);
+    return (await import("./record.js")).run(words, flags);
+  });
+}

@@ -1,0 +1,111 @@
+import { constants } from "node:os";
+import { WireproofError } from "../errors.js";
+import type { HarEntry } from "../live/har-entry.js";
+import { Preimages } from "../live/preimages/index.js";
+import { parseTarget } from "../live/probe/target.js";
+import { recordProgram } from "../live/program.js";
+import { runProxy } from "../live/proxy.js";
+import { Recorder } from "../live/recorder.js";
+import { Recording } from "../live/recording.js";
+import { Watch } from "../live/watch.js";
+import { EXIT } from "../report/gate.js";
+import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
+import { remove } from "./files.js";
+import { tell } from "./terminal.js";
+
+interface RecordFlags extends AuditFlags {
+  out: string;
+  overwrite?: true;
+  all?: true;
+  audit?: true;
+  preimages?: string;
+  proxy?: string;
+  port?: number;
+}
+
+/** Gives the program's exit code: as a shell does, 128 plus the number of a signal that ended it. */
+async function fromProgram(command: string[], recorder: Recorder, preimages?: Preimages): Promise<number> {
+  let failure: Error | undefined;
+  function onEntry(entry: HarEntry): void {
+    try {
+      if (!failure && recorder.take(entry)) preimages?.notice(entry);
+    } catch (error) {
+      // A full disk is no reason to cut the program off in the middle of its work.
+      failure = error as Error;
+    }
+  }
+  const { code, signal, sawNode, leftRunning } = await recordProgram(command, {
+    env: preimages?.env,
+    onEntry,
+    onMessage: (message) => preimages?.take(message),
+  });
+  if (failure) throw failure;
+  if (!sawNode) tell("No Node process took part. For a client in another language, use --proxy URL.");
+  if (leftRunning) tell("The command left Node processes running. Their further traffic is not recorded.");
+  return signal ? 128 + constants.signals[signal] : (code ?? 0);
+}
+
+async function fromProxy(target: URL, port: number | undefined, recorder: Recorder): Promise<number> {
+  const stop = new AbortController();
+  // These stay, because under npx one Ctrl-C arrives twice.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  await runProxy({
+    target,
+    port,
+    signal: stop.signal,
+    onEntry: (entry) => void recorder.take(entry),
+    onListening(url) {
+      process.stdout.write(`${url}\n`);
+      tell(`Use that URL in place of ${target.href.replace(/\/$/, "")}. Ctrl-C ends the recording.`);
+    },
+  });
+  return 0;
+}
+
+function requireOneSource(command: string[], { out, proxy, port }: RecordFlags): void {
+  const refuse = (message: string): never => {
+    throw new WireproofError("usage", message);
+  };
+  if (proxy === undefined && !command[0]) refuse("name what to record: -- COMMAND, or --proxy URL");
+  if (proxy !== undefined && command.length > 0) refuse("give a command or --proxy, not both");
+  if (proxy === undefined && port !== undefined) refuse("--port needs --proxy");
+  if (out === "-") refuse("--out needs a file: standard output belongs to the program");
+}
+
+async function auditRecording({ path, count }: Recording, flags: RecordFlags): Promise<void> {
+  if (count > 0) return runAudit([path], { ...flags, out: undefined });
+  tell("Nothing was recorded, so nothing was audited.");
+  process.exitCode = EXIT.tooLittleEvidence;
+}
+
+export async function run(command: string[], flags: RecordFlags): Promise<void> {
+  requireOneSource(command, flags);
+  const target = flags.proxy === undefined ? undefined : parseTarget(flags.proxy, "--proxy");
+  // Without --audit, a seed in the environment is the program's business alone.
+  const watch = await Watch.open({ ...auditOptionsOf(flags), ...(!flags.audit && { seed: undefined }) });
+  const preimages = flags.preimages === undefined ? undefined : new Preimages(flags.preimages, flags);
+  const recording = Recording.create(flags.out, flags);
+  const recorder = new Recorder({
+    recording,
+    watch,
+    keepsAll: Boolean(flags.all ?? target),
+    onFinding: flags.audit && ((line) => tell(`wireproof: ${line}`)),
+  });
+
+  let code: number;
+  try {
+    code = await (target
+      ? fromProxy(target, flags.port, recorder)
+      : fromProgram(command, recorder, preimages));
+  } catch (error) {
+    // The empty file would stand in the way of the corrected command.
+    if (recording.count === 0 && !flags.overwrite) remove(flags.out);
+    throw error;
+  } finally {
+    recording.close();
+  }
+  await recorder.judged;
+  for (const line of [...recorder.summary(), ...(preimages?.finish() ?? [])]) tell(line);
+  if (flags.audit) await auditRecording(recording, flags);
+  if (code !== 0) process.exitCode = code;
+}

@@ -1,0 +1,67 @@
+import type { ExchangeEvent, Pairs } from "../messages.js";
+import { send } from "./channel.js";
+
+/** The real clock, whatever fake timers the program installs later. */
+export const now = Date.now;
+
+const bytesOf = Buffer.from.bind(Buffer) as (chunk: Uint8Array | string, encoding?: string) => Buffer;
+/** A multiple of three, small enough that no body becomes one huge line. */
+const PIECE_BYTES = 3 * 2 ** 16;
+
+let lastId = 0;
+
+/** Reports one exchange. */
+export class Tap {
+  private readonly id = ++lastId;
+  private ended = false;
+
+  report(event: ExchangeEvent): void {
+    if (!this.ended) send({ ...event, id: this.id });
+  }
+
+  bytes(type: "request-bytes" | "reply-bytes", chunk: unknown, encoding?: unknown): void {
+    if (typeof chunk !== "string" && !ArrayBuffer.isView(chunk)) return;
+    const bytes =
+      typeof chunk === "string"
+        ? bytesOf(chunk, typeof encoding === "string" && Buffer.isEncoding(encoding) ? encoding : "utf8")
+        : bytesOf(new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength));
+    for (let start = 0; start < bytes.length; start += PIECE_BYTES)
+      this.report({ type, bytes: bytes.toString("base64", start, start + PIECE_BYTES) });
+  }
+
+  end(failure?: string): void {
+    this.report({ type: "end", at: now(), failure });
+    this.ended = true;
+  }
+
+  /** Only a code is told: an error's message may quote a URL with its credentials. */
+  fail(error: unknown): void {
+    const code = (error as { code?: unknown } | undefined)?.code;
+    this.end(typeof code === "string" ? code : "aborted");
+  }
+}
+
+/** From a list of name, value, name, value. Undici gives bytes, and lists for repeated headers. */
+export function pairsOfList(list: readonly unknown[]): Pairs {
+  const text = (item: unknown): string => (Buffer.isBuffer(item) ? item.toString("latin1") : String(item));
+  return list.flatMap((name, index): Pairs =>
+    index % 2 === 0 ? [list[index + 1]].flat().map((value) => [text(name), text(value)]) : [],
+  );
+}
+
+/** From header lines. The request line is passed over, because no name holds a space. */
+export function pairsOfText(head: string): Pairs {
+  return Array.from(head.matchAll(/^([^\s:]+): ?(.*)$/gm), ([, name = "", value = ""]) => [name, value]);
+}
+
+/** Shows `observe` the arguments of each call to a method, just before the method runs. */
+export function observeCalls(target: object, name: string, observe: (...args: unknown[]) => void): void {
+  const original = Reflect.get(target, name) as (...args: unknown[]) => unknown;
+  const value = new Proxy(original, {
+    apply(method, self, args: unknown[]) {
+      observe(...args);
+      return Reflect.apply(method, self, args);
+    },
+  });
+  Object.defineProperty(target, name, { value, writable: true, configurable: true, enumerable: false });
+}
