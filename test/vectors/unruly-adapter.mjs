@@ -1,5 +1,8 @@
 // Answers checkin-aad rightly, except that it misbehaves as its first argument says: on every vector, or on
 // those whose address is its second argument.
+import { Buffer } from "node:buffer";
+import console from "node:console";
+import process from "node:process";
 import { createInterface } from "node:readline";
 
 const [habit, onlyAddress] = process.argv.slice(2);
