@@ -4,7 +4,7 @@ import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { SIGNED_KINDS } from "../../../verifier/contracts/plaza/constructions/artifacts.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { learnProfile } from "../../../verifier/contracts/plaza/learning/index.js";
-import { usefulPreimages } from "../../../verifier/contracts/plaza/learning/pairing.js";
+import { pair, usefulIn } from "../../../verifier/contracts/plaza/learning/pairing.js";
 import { profileText, summaryText } from "../../../verifier/contracts/plaza/learning/wording.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { loadProfile } from "../../../verifier/settings/profile.js";
@@ -90,11 +90,9 @@ t.test("a refused artifact teaches nothing, and its difference is shown", async 
 
 t.test("pairing keeps nested preimages and drops noise", async (t) => {
   const { samples, preimages } = await played("noise", brief);
-  const kept = usefulPreimages(fast, samples, [
-    Buffer.from("a private note, long enough to index"),
-    ...preimages,
-  ]);
-  const labels = new Set(kept.map((each) => Buffer.from(each).toString().split("\n")[0]!.split("/")[1]));
+  const noise = Buffer.from("a private note, long enough to index");
+  const kept = [...usefulIn(pair(fast, samples, [noise, ...preimages]), samples)];
+  const labels = new Set(kept.map((each) => each.split("\n")[0]!.split("/")[1]));
   t.same([...labels].sort(), [
     "acceptance",
     "acknowledgement",

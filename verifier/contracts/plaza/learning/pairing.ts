@@ -93,13 +93,7 @@ export function pair(crypto: Primitives, { signed }: Samples, preimages: Iterabl
 }
 
 /** Those that satisfy a signature or a reported digest, and those whose hash they hold, at any depth. */
-export function usefulPreimages(
-  crypto: Primitives,
-  samples: Samples,
-  preimages: Iterable<Uint8Array>,
-): Uint8Array[] {
-  const { signed, index } = pair(crypto, samples, preimages);
+export function usefulIn({ signed, index }: Pairing, samples: Samples): Set<Binary> {
   const reported = samples.reported.flatMap(({ hex }) => index.at(hex, 0));
-  const useful = [...signed, ...reported].flatMap(({ preimage }) => [...index.unfold(preimage)]);
-  return [...new Set(useful)].map(bytesFrom);
+  return new Set([...signed, ...reported].flatMap(({ preimage }) => [...index.unfold(preimage)]));
 }

@@ -12,7 +12,7 @@ const FRAMING = /[\p{Cc}\ufffd]+/u;
 /** A label, a hash and their separators may be joined to the first word, and a trailer to the last. */
 const JOINED_ENDS = /^[!-~]{12,}|[!-~]{24,}$/g;
 
-function piecesOf(payload: Uint8Array): string[] {
+export function piecesOf(payload: Uint8Array): string[] {
   const text = decodeUtf8(payload);
   const parsed = text === undefined ? undefined : parseJsonBody({ state: "whole", text });
   if (parsed) {
