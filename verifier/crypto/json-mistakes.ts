@@ -15,6 +15,7 @@ const HABITS: readonly Habit[] = [
   ["keys sorted by code point, not by UTF-16 unit", { keyOrder: "codePoint" }],
   ["integer-like keys first", { keyOrder: "integersFirst" }],
   ["keys sorted without regard to case", { keyOrder: "caseless" }],
+  ["keys sorted by a locale's rules, as localeCompare does", { keyOrder: "locale" }],
   ["nested keys not sorted", { keyOrder: "topLevelOnly" }],
   ["keys not sorted", { keyOrder: "unsorted" }],
   ["spaces after separators", { layout: "spaced" }],

@@ -5,6 +5,7 @@ const KEY_ORDERS = {
   // UTF-8 bytes sort as code points do.
   codePoint: (keys) => keys.toSorted((a, b) => Buffer.compare(utf8(a), utf8(b))),
   caseless: (keys) => keys.toSorted((a, b) => Buffer.compare(utf8(a.toLowerCase()), utf8(b.toLowerCase()))),
+  locale: (keys) => keys.toSorted((a, b) => a.localeCompare(b, "en")),
   integersFirst: (keys) => Object.keys(Object.fromEntries(keys.toSorted().map((key) => [key, true]))),
   unsorted: (keys) => keys,
   topLevelOnly: (keys, depth) => (depth === 0 ? keys.toSorted() : keys),

@@ -82,10 +82,13 @@ function judgeOutput(vector: Case, given: Values): Difference | undefined {
 
 /** Undefined if the vector allows this answer. */
 export function judge(vector: Case, { output, reject }: Answer): Difference | undefined {
-  const { op, input, verdict, note } = vector;
+  const { op, input, verdict, note, steps } = vector;
   if (output && verdict !== "invalid") return judgeOutput(vector, output);
   if (output) {
-    const cause = `a check is missing or too lax: ${reasonToReject(op, input) ?? note}`;
+    const cause =
+      output[steps.at(-1)!] === false
+        ? diagnoseSpelling(true, false)!
+        : `a check is missing or too lax: ${reasonToReject(op, input) ?? note}`;
     return { kind: "accepted", expected: "a rejection", observed: "an answer", cause };
   }
   if (verdict !== "valid") return undefined;

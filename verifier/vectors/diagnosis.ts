@@ -41,11 +41,8 @@ function diagnoseHex(bytes: Uint8Array, observed: string): string | undefined {
   if (observed === `0x${hex}`) return "hex with a 0x prefix";
   if (sameBytes(utf8(observed), bytes)) return "the text itself was given, not the hex of its bytes";
   if (sameBytes(fromAnyBase64(observed), bytes)) return "bytes in base64, where hex is due";
-  return causeOf(observed, [
-    ["bytes turned into hex twice", utf8(hex)],
-    ["hex without the leading zero of each byte", Array.from(bytes, (byte) => byte.toString(16)).join("")],
-    ["bytes in reverse order", Uint8Array.from(bytes).reverse()],
-  ]);
+  const unpadded = Array.from(bytes, (byte) => byte.toString(16)).join("");
+  return observed === unpadded ? "hex without the leading zero of each byte" : undefined;
 }
 
 function diagnoseBase64(expected: string, observed: string): string | undefined {

@@ -4,18 +4,22 @@ import { fromAnyBase64, toBase64url, toHex, utf8 } from "../../crypto/encodings.
 import type { Part } from "../../crypto/layout/part.js";
 import type { Primitives } from "../../crypto/primitives.js";
 import { DIGEST_KINDS, SIGNED_KINDS } from "./constructions/artifacts.js";
-import type { Bundle, Context, SignedKind } from "./constructions/artifacts.js";
+import type { Bundle, Context, SignedKind, TranscriptName } from "./constructions/artifacts.js";
 import { bundleAsJson } from "./constructions/json-layouts.js";
 import { Transcripts } from "./constructions/transcripts.js";
 import { SUBJECTS } from "./constructions/vocabulary.js";
 
-export interface FailedSignature {
-  readonly kind: SignedKind;
-  readonly signature: Uint8Array;
+export interface Subject {
+  readonly kind: TranscriptName;
   readonly context: Context;
   readonly otherBundles: readonly Bundle[];
   /** Of other offers and envelopes. */
   readonly otherContexts: readonly Context[];
+}
+
+export interface FailedSignature extends Subject {
+  readonly kind: SignedKind;
+  readonly signature: Uint8Array;
 }
 
 type Guess = readonly [cause: string, bytes: Uint8Array | undefined];
@@ -26,7 +30,8 @@ const MOST_OTHERS = 200;
 function* otherBytes(
   crypto: Primitives,
   transcripts: Transcripts,
-  { kind, context }: FailedSignature,
+  kind: SignedKind,
+  context: Context,
 ): Iterable<Guess> {
   for (const name of [...SIGNED_KINDS, ...DIGEST_KINDS]) {
     const bytes = transcripts.render(name, context);
@@ -47,7 +52,7 @@ function* otherBytes(
 function* otherLayouts(
   crypto: Primitives,
   transcripts: Transcripts,
-  { kind, context }: FailedSignature,
+  { kind, context }: Subject,
 ): Iterable<Guess> {
   const under = (name: string, layout: Part): Uint8Array | undefined =>
     new Transcripts(crypto, { layouts: { ...transcripts.layouts, [name]: layout } }).render(kind, context);
@@ -57,7 +62,7 @@ function* otherLayouts(
   }
 }
 
-function* otherValues(transcripts: Transcripts, failed: FailedSignature): Iterable<Guess> {
+function* otherValues(transcripts: Transcripts, failed: Subject): Iterable<Guess> {
   const { kind, context, otherBundles, otherContexts } = failed;
   const { signer, peer, offer } = context;
   const changed = (change: Context): Uint8Array | undefined =>
@@ -86,6 +91,14 @@ function* otherValues(transcripts: Transcripts, failed: FailedSignature): Iterab
   }
 }
 
+/** What the usual mistakes give in place of a transcript, each with a sentence that names it. */
+export function* wrongBytes(crypto: Primitives, transcripts: Transcripts, subject: Subject): Iterable<Guess> {
+  const signed = SIGNED_KINDS.find((kind) => kind === subject.kind);
+  if (signed) yield* otherBytes(crypto, transcripts, signed, subject.context);
+  yield* otherLayouts(crypto, transcripts, subject);
+  yield* otherValues(transcripts, subject);
+}
+
 /** One sentence, or undefined when none of the usual mistakes explains the signature. */
 export function diagnoseSignature(
   crypto: Primitives,
@@ -108,13 +121,7 @@ export function diagnoseSignature(
     const isOwn = stranger.visitor_id === context.signer?.visitor_id;
     return `${isOwn ? "Another of this visitor's keys" : "Another visitor's key"} made this signature.`;
   }
-  const guesses = [
-    otherBytes(crypto, transcripts, failed),
-    otherLayouts(crypto, transcripts, failed),
-    otherValues(transcripts, failed),
-  ];
-  for (const group of guesses) {
-    for (const [cause, bytes] of group) if (verifies(context.signer, bytes)) return cause;
-  }
+  for (const [cause, bytes] of wrongBytes(crypto, transcripts, failed))
+    if (verifies(context.signer, bytes)) return cause;
   return undefined;
 }

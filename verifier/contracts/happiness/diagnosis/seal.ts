@@ -1,3 +1,4 @@
+import { WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { equalBytes, toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import {
@@ -38,7 +39,7 @@ export function aadMistakes(address: string, id: string): Mistake[] {
     ["the AAD has the private check-in's marker, not the envelope's", `${CHECKIN_MARKER}\n${address}\n${id}`],
     ["the AAD has the salt's label, not the envelope marker", `${SALT_LABEL}\n${address}\n${id}`],
     ["the AAD ends with a newline", `${lines.join("\n")}\n`],
-    ...["", "\r\n", "\\n", " ", ":", "|", "\0"].map((separator): [string, string] => [
+    ...WRONG_SEPARATORS.map((separator): [string, string] => [
       `the AAD's parts are joined by ${JSON.stringify(separator)}, not by a line feed`,
       lines.join(separator),
     ]),

@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { toBase64, toBase64url, utf8 } from "../../../crypto/encodings.js";
+import { toBase64, toBase64url, toHex, utf8 } from "../../../crypto/encodings.js";
 import { JSON_MISTAKES, parseJson } from "../../../crypto/json-mistakes.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { SIGNATURE_LABEL } from "../constructions/request-signature.js";
@@ -12,6 +12,8 @@ export interface SignedRequest {
   /** As sent, with its "?", or empty. */
   query: string;
   body: string;
+  /** Where the body may be no UTF-8, so that its text does not give its bytes back. */
+  bodyBytes?: Uint8Array;
   nonce: string;
 }
 
@@ -55,9 +57,11 @@ const FRAMING_MISTAKES: Mistake[] = [
   ["the hex SHA-256 of the transcript, not the transcript itself", { prehash: "sha256Hex" }],
 ];
 
-export function bodyMistakes(crypto: Primitives, body: string): Mistake[] {
-  const hash = crypto.sha256(body);
-  const bodies: [string, string][] = [
+export function bodyMistakes(crypto: Primitives, body: string, bytes?: Uint8Array): Mistake[] {
+  const hash = crypto.sha256(bytes ?? body);
+  const bodies: [string, Uint8Array | string][] = [
+    ["the body decoded as text, not the bytes sent", body],
+    ["the body encoded as Latin-1, not the bytes sent", Buffer.from(body, "latin1")],
     ["an empty body", ""],
     ["the body without its surrounding white space", body.trim()],
     ["the body with a trailing newline", `${body}\n`],
@@ -65,7 +69,7 @@ export function bodyMistakes(crypto: Primitives, body: string): Mistake[] {
   ];
   return [
     ...bodies.map(([covers, text]): Mistake => [covers, { bodyHash: crypto.sha256Hex(text) }]),
-    ["the body hash in upper case", { bodyHash: crypto.sha256Hex(body).toUpperCase() }],
+    ["the body hash in upper case", { bodyHash: toHex(hash).toUpperCase() }],
     ["the body hash in base64, not hex", { bodyHash: toBase64(hash) }],
     ["the body hash in base64url, not hex", { bodyHash: toBase64url(hash) }],
     ["an empty line in place of the body hash", { bodyHash: "" }],
@@ -123,6 +127,13 @@ function requestLineMistakes({ method, origin, path }: SignedRequest, query: str
   ];
 }
 
+function swaps({ method, target, bodyHash, nonce }: Recipe): Mistake[] {
+  return [
+    ["the method and the path swapped", { method: target, target: method }],
+    ["the body hash and the nonce swapped", { bodyHash: nonce, nonce: bodyHash }],
+  ];
+}
+
 function assemble({ label, method, target, bodyHash, nonce, separator, ending }: Recipe): string {
   return (
     [label, method, target, bodyHash, nonce].filter((line) => line !== undefined).join(separator) + ending
@@ -142,7 +153,7 @@ export function findTranscriptMistake(
   failed: SignedRequest,
   matches: (transcript: Uint8Array) => boolean,
 ): string | undefined {
-  const ofBody = bodyMistakes(crypto, failed.body);
+  const ofBody = bodyMistakes(crypto, failed.body, failed.bodyBytes);
   const tried = new Set<string>();
 
   // Either target is lawful, so a mistake may have been made with the query in or out.
@@ -151,13 +162,19 @@ export function findTranscriptMistake(
       label: SIGNATURE_LABEL,
       method: failed.method.toUpperCase(),
       target: failed.path + query,
-      bodyHash: crypto.sha256Hex(failed.body),
+      bodyHash: crypto.sha256Hex(failed.bodyBytes ?? failed.body),
       nonce: failed.nonce,
       separator: "\n",
       ending: "",
     };
+    const mistakes = [
+      ...ofBody,
+      ...requestLineMistakes(failed, query),
+      ...FRAMING_MISTAKES,
+      ...swaps(lawful),
+    ];
     tried.add(assemble(lawful));
-    for (const [covers, change] of [...ofBody, ...requestLineMistakes(failed, query), ...FRAMING_MISTAKES]) {
+    for (const [covers, change] of mistakes) {
       const text = assemble({ ...lawful, ...change });
       if (!change.prehash && tried.has(text)) continue;
       tried.add(text);

@@ -31,16 +31,27 @@ function overLimit(what: string, bytes: number, most: number, pointer: string): 
     : { what, pointer, expected: `at most ${most} bytes`, observed: `${bytes} bytes` };
 }
 
+function isInContext(member: Member): boolean {
+  let top = member;
+  while (top.parent?.parent) top = top.parent;
+  return top.name === "context";
+}
+
 export function reportFlaw(root: Member, text: string): Flaw | undefined {
   const context = isObject(root.value) ? root.value["context"] : undefined;
   const malformed = membersOf(root)
     .filter(holdsText)
-    .find(({ value }) => /\p{Surrogate}/u.test(value));
+    .filter(({ value }) => /\p{Surrogate}/u.test(value));
   // Unknown members bind only the reference client, and the apex serves other specifications too.
   const flaws = schemaFlaws(isFeedback, root, { noun: "a report" }).filter(({ inferred }) => !inferred);
   return worstFlaw([
     ...flaws.map((flaw): Flaw => (/`spec`/.test(flaw.what) ? { ...flaw, accepting: "lawful" } : flaw)),
-    malformed && { what: "a report with a lone surrogate", pointer: pointerTo(malformed) },
+    ...malformed.map((member): Flaw => ({
+      what: "a report with a lone surrogate",
+      pointer: pointerTo(member),
+      // The contract does not say whether its rule for text reaches inside `context`.
+      inferred: isInContext(member),
+    })),
     overLimit(
       "a report whose `context` is too large",
       Buffer.byteLength(tryCanonicalJson(context) ?? ""),

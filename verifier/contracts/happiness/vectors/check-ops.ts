@@ -1,5 +1,6 @@
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { defineOp, jsonIn, need, type Op } from "../../../vectors/op.js";
+import { fitting } from "../../../vectors/reasons.js";
 import { isObject, type JsonObject, type Member } from "../../reading/members.js";
 import { formatTime, parseTime } from "../../reading/time.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
@@ -16,6 +17,7 @@ function timeIn(text: string): number {
 }
 
 function idTime(id: string): number {
+  need(isUlid(id) || !isUlid(id.toUpperCase()), "a ULID with lower-case letters");
   return ulidTime(need(isUlid(id) && id, "not a canonical ULID"));
 }
 
@@ -26,11 +28,11 @@ function rootOf(json: string): Member<JsonObject> {
 
 export const CHECK_OPS: readonly Op[] = [
   defineOp("checkin-validate", ["accepted"], ({ json, now }: { json: string; now: string }) => {
-    const value = jsonIn(json);
-    const { observed_at: text } = need(isCheckin(value) && value, "a field is missing, unknown or wrong");
+    const { observed_at: text } = fitting(isCheckin, jsonIn(json), "a check-in");
     need(formatTime(timeIn(text)) === text, "observed_at is not canonical UTC");
     const age = timeIn(now) - timeIn(text);
-    need(age <= OLDEST_OBSERVATION_MS && -age <= FURTHEST_AHEAD_MS, "observed_at is too far from now");
+    need(age <= OLDEST_OBSERVATION_MS, "observed_at is more than seven days old");
+    need(-age <= FURTHEST_AHEAD_MS, "observed_at is more than five minutes ahead");
     return { accepted: true };
   }),
 

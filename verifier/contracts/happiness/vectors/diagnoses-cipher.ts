@@ -1,5 +1,5 @@
 import { fromAnyBase64, toHex, utf8 } from "../../../crypto/encodings.js";
-import type { Diagnose, WrongStep } from "../../../vectors/diagnosis.js";
+import { type Diagnose, hexBytes, type WrongStep } from "../../../vectors/diagnosis.js";
 import { diagnoseJson } from "../../../vectors/json-diagnosis.js";
 import { bytesIn, type Values } from "../../../vectors/op.js";
 import { KEY_BYTES, KEY_INFO, openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
@@ -20,7 +20,9 @@ function keyMistake({ crypto, input, expected }: WrongStep, key: string): string
 }
 
 /** For an adapter that shows nothing before the cipher's output. */
-function sealMistake(wrong: WrongStep, sealed: Sealed): string | undefined {
+function sealMistake(wrong: WrongStep, { nonce, ciphertext, tag }: Partial<Sealed>): string | undefined {
+  if (!nonce || !ciphertext || !tag) return undefined;
+  const sealed = { nonce, ciphertext, tag };
   const { crypto, input, expected } = wrong;
   const [key, { address, id }] = [bytes(expected.key), subjectOf(wrong)];
   const plaintext = openCheckin(crypto, key, address, id, sealed);
@@ -32,20 +34,16 @@ const cipherOutput: Diagnose = (wrong) => {
   const { ciphertext, tag }: Values = { ...wrong.expected, [wrong.step]: wrong.observed };
   return sealMistake(wrong, {
     nonce: bytes(wrong.input.nonce),
-    ciphertext: bytes(ciphertext),
-    tag: bytes(tag),
+    ciphertext: hexBytes(ciphertext),
+    tag: hexBytes(tag),
   });
 };
 
 export const CIPHER_DIAGNOSES: Record<string, Diagnose> = {
   salt: (wrong) => {
-    const key = wrong.crypto.hkdfSha256(
-      bytes(wrong.input.seed),
-      bytes(wrong.observed),
-      utf8(KEY_INFO),
-      KEY_BYTES,
-    );
-    return keyMistake(wrong, toHex(key));
+    const salt = hexBytes(wrong.observed);
+    const key = salt && wrong.crypto.hkdfSha256(bytes(wrong.input.seed), salt, utf8(KEY_INFO), KEY_BYTES);
+    return key && keyMistake(wrong, toHex(key));
   },
   key: (wrong) => keyMistake(wrong, String(wrong.observed)),
   aad: (wrong) => {
@@ -55,8 +53,8 @@ export const CIPHER_DIAGNOSES: Record<string, Diagnose> = {
   ciphertext: cipherOutput,
   tag: cipherOutput,
   envelope: (wrong) => {
-    const member = (name: string): Uint8Array =>
-      fromAnyBase64((wrong.observed as Values)[`${name}_b64url`] as string)!;
+    const member = (name: string): Uint8Array | undefined =>
+      fromAnyBase64(String(Object(wrong.observed)[`${name}_b64url`]));
     return sealMistake(wrong, {
       nonce: member("nonce"),
       ciphertext: member("ciphertext"),

@@ -1,5 +1,5 @@
-import { equalBytes, fromAnyBase64, toHex } from "../../../crypto/encodings.js";
-import type { Diagnose, WrongStep } from "../../../vectors/diagnosis.js";
+import { fromAnyBase64, toHex } from "../../../crypto/encodings.js";
+import { type Diagnose, hexBytes, type WrongStep } from "../../../vectors/diagnosis.js";
 import { bytesIn } from "../../../vectors/op.js";
 import type { SignatureHeaders } from "../constructions/request-signature.js";
 import { bodyMistakes, findTranscriptMistake } from "../diagnosis/signature.js";
@@ -25,28 +25,30 @@ function transcriptMistake(
     path,
     query: target.slice(path.length),
     body: bodyText(input as Input),
+    bodyBytes: hexBytes(input.body),
     nonce: nonce ?? headers!["x-agent-nonce"],
   };
   return findTranscriptMistake(crypto, request, matches);
 }
 
-function signatureMistake(wrong: WrongStep, signature: Uint8Array): string | undefined {
+function signatureMistake(wrong: WrongStep, signature: Uint8Array | undefined): string | undefined {
+  if (!signature) return undefined;
   const key = bytesIn(wrong.expected.public_key as string);
   return transcriptMistake(wrong, (bytes) => wrong.crypto.ed25519Verify(key, bytes, signature));
 }
 
 export const SIGNATURE_DIAGNOSES: Record<string, Diagnose> = {
   body_sha256: ({ crypto, input, observed }) => {
-    const text = bodyText(input as Input);
-    if (observed === toHex(crypto.sha256(text))) return "the body was decoded as text before it was hashed";
-    if (observed === toHex(crypto.sha256(Buffer.from(text, "latin1"))))
-      return "the body was hashed as Latin-1, not as the bytes sent";
-    const covers = bodyMistakes(crypto, text).find(([, { bodyHash }]) => bodyHash === observed)?.[0];
+    const mistakes = bodyMistakes(crypto, bodyText(input as Input), hexBytes(input.body));
+    const covers = mistakes.find(([, { bodyHash }]) => bodyHash === observed)?.[0];
     return covers && `the signature covers ${covers}`;
   },
-  transcript: (wrong) =>
-    transcriptMistake(wrong, (bytes) => equalBytes(bytes, bytesIn(String(wrong.observed)))),
-  signature: (wrong) => signatureMistake(wrong, bytesIn(String(wrong.observed))),
-  headers: (wrong) =>
-    signatureMistake(wrong, fromAnyBase64((wrong.observed as SignatureHeaders)["x-agent-sig"])!),
+  transcript: (wrong) => transcriptMistake(wrong, (bytes) => toHex(bytes) === wrong.observed),
+  signature: (wrong) => signatureMistake(wrong, hexBytes(wrong.observed)),
+  headers: (wrong) => {
+    const { observed, expected } = wrong;
+    const signature = String(Object(observed)["x-agent-sig"]);
+    const isRight = signature === (expected.headers as SignatureHeaders)["x-agent-sig"];
+    return isRight ? undefined : signatureMistake(wrong, fromAnyBase64(signature));
+  },
 };

@@ -1,7 +1,7 @@
 // Which diagnosis suits which step. Those of signatures, seals and digests are the audit's own.
 import { bech32, bech32m } from "@scure/base";
-import { canonicalJson } from "../../../crypto/canonical-json.js";
-import { equalBytes, toBase64, toHex } from "../../../crypto/encodings.js";
+import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { toBase64, toHex } from "../../../crypto/encodings.js";
 import { causeOf, type Diagnose, type Guess, hexBytes } from "../../../vectors/diagnosis.js";
 import { diagnoseJson } from "../../../vectors/json-diagnosis.js";
 import { bytesIn, type Values } from "../../../vectors/op.js";
@@ -11,7 +11,19 @@ import { CIPHER_DIAGNOSES } from "./diagnoses-cipher.js";
 import { SIGNATURE_DIAGNOSES } from "./diagnoses-signature.js";
 
 const canonical: Diagnose = ({ step, input, expected, observed }) =>
-  diagnoseJson(input.json as string, expected[step], observed);
+  typeof input.json === "string" ? diagnoseJson(input.json, expected[step], observed) : undefined;
+
+const digest: Diagnose = ({ crypto, input, observed }) => {
+  const sentText = input.json as string;
+  const envelope = JSON.parse(sentText) as Values;
+  return diagnoseDigest(crypto, { envelope, sentText, digestHex: String(observed) });
+};
+
+/** The bytes of an envelope may also be wrong in what they hold, which their digest tells. */
+const canonicalOrContent: Diagnose = (wrong) => {
+  const bytes = wrong.op === "envelope-digest" ? hexBytes(wrong.observed) : undefined;
+  return canonical(wrong) ?? (bytes && digest({ ...wrong, observed: wrong.crypto.sha256Hex(bytes) }));
+};
 
 function wrongKeyHashes(
   sha256: (data: Uint8Array | string) => Uint8Array,
@@ -64,25 +76,18 @@ function size(text: string, observed: unknown): string | undefined {
 const BY_STEP: Record<string, Diagnose> = {
   ...SIGNATURE_DIAGNOSES,
   ...CIPHER_DIAGNOSES,
-  canonical,
+  canonical: canonicalOrContent,
   plaintext: canonical,
   key_hash: address,
   address,
   week,
-  digest: ({ crypto, input, observed }) => {
-    const sentText = input.json as string;
-    return diagnoseDigest(crypto, {
-      envelope: JSON.parse(sentText) as Values,
-      sentText,
-      digestHex: String(observed),
-    });
-  },
+  digest,
   public_key: ({ crypto, input, observed }) =>
-    equalBytes(bytesIn(String(observed)), crypto.x25519PublicKey(bytesIn(input.seed as string)))
+    observed === toHex(crypto.x25519PublicKey(bytesIn(input.seed as string)))
       ? "the public key is X25519, not Ed25519"
       : undefined,
   projection: ({ expected, observed }) =>
-    (observed as Values).rework_band === (expected.projection as Values).rework_band
+    Object(observed).rework_band === (expected.projection as Values).rework_band
       ? undefined
       : "the rework bands are cut elsewhere: 0 is none, 1 is once, and more is repeated",
   time_ms: ({ expected, observed }) => {
@@ -96,7 +101,7 @@ const BY_STEP: Record<string, Diagnose> = {
   },
   request_bytes: ({ input, observed }) => size(input.json as string, observed),
   context_bytes: ({ input, observed }) =>
-    size(canonicalJson((JSON.parse(input.json as string) as Values).context), observed),
+    size(tryCanonicalJson((JSON.parse(input.json as string) as Values).context) ?? "", observed),
 };
 
 export const diagnoseHappiness: Diagnose = (wrong) => BY_STEP[wrong.step]?.(wrong);

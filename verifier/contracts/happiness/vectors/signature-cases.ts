@@ -7,6 +7,7 @@ import {
   invalid,
   madeUpHex,
   suite,
+  oneAnswer,
   valid,
   withBitFlipped,
   type Case,
@@ -51,6 +52,10 @@ function signCases(): Case[] {
     ...LAWFUL.map(([name, note, changes]) => valid(name, note, { ...base, ...changes })),
     valid("lower-case-method", "Catches a method signed as it was given.", { ...base, method: "post" }),
     valid("another-agent", "Catches a key kept from an earlier request.", { ...base, seed: OTHER_SEED }),
+    oneAnswer("binary-body", "No route takes such a body. Catches one decoded as text before it is hashed.", {
+      ...base,
+      body: "ff00c328",
+    }),
     anyAnswer("query", "The public client signs the query, and the public server does not.", {
       ...base,
       ...QUERY,

@@ -1,5 +1,5 @@
-import { fromBase64url } from "../../../crypto/encodings.js";
 import { defineOp, jsonIn, need, type Op, type Values } from "../../../vectors/op.js";
+import { base64urlIn, fitting } from "../../../vectors/reasons.js";
 import { isObject } from "../../reading/members.js";
 import { parseInstant, type Instant } from "../../reading/time.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
@@ -24,9 +24,12 @@ function lifetimeOf(kind: Lifetime, fromText: string, toText: string): number {
 
 function publicKeyOf(jwk: unknown, curve: string): Uint8Array {
   const { kty, crv, x, ...others } = need(isObject(jwk) && jwk, "not an object");
-  need(kty === "OKP" && crv === curve && Object.keys(others).length === 0, `not a public ${curve} JWK`);
-  const key = typeof x === "string" ? fromBase64url(x) : undefined;
-  return need(key?.length === 32 && key, "x is not 32 bytes in canonical base64url");
+  need(!("d" in others), "a JWK with the private member d");
+  need(Object.keys(others).length === 0, "a JWK with other members than kty, crv and x");
+  need(kty === "OKP", "a JWK whose kty is not OKP");
+  need(crv === curve, `a JWK whose curve is not ${curve}`);
+  const key = base64urlIn(need(typeof x === "string" && x, "a JWK whose x is not text"));
+  return need(key.length === 32 && key, "a JWK whose x is not 32 bytes");
 }
 
 function checkConstants({ protocol, suite, origin }: Bundle | Envelope): void {
@@ -35,7 +38,7 @@ function checkConstants({ protocol, suite, origin }: Bundle | Envelope): void {
 
 /** The schema, and then what it leaves to prose. */
 function checkRequest(value: unknown): Values {
-  const request: PrivateRequest = need(validate(value) && value, "it breaks the schema");
+  const request: PrivateRequest = fitting(validate, value, "a request");
   if ("bundle" in request) {
     const { bundle } = request;
     checkConstants(bundle);
@@ -54,7 +57,7 @@ function checkRequest(value: unknown): Values {
 
 export const CHECK_OPS: readonly Op[] = [
   defineOp("base64url", ["bytes"], ({ text }: { text: string }) => ({
-    bytes: need(fromBase64url(text), "not canonical base64url"),
+    bytes: base64urlIn(text),
   })),
 
   defineOp("jwk", ["public_key"], ({ json, curve }: { json: string; curve: string }) => ({

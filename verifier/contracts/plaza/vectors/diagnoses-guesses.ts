@@ -1,13 +1,9 @@
 // Wrong transcripts, made from the right one by finding its values in it. So they suit any layout.
 import { isRecord } from "../../../capture/har.js";
+import { latin1, wrongJoins } from "../../../crypto/byte-mistakes.js";
 import { fromAnyBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
 import type { Guess } from "../../../vectors/diagnosis.js";
 import type { Values } from "../../../vectors/op.js";
-
-/** Transcripts are held as Latin-1 text, a character for each byte. */
-export function asText(bytes: Uint8Array): string {
-  return Buffer.from(bytes).toString("latin1");
-}
 
 interface Located {
   name: string;
@@ -46,7 +42,7 @@ function respellings({ name, text }: Located): Guess<string>[] {
     const hash = Buffer.from(text, "hex");
     return [
       ["a hash in the transcript is in base64url, not hex", toBase64url(hash)],
-      ["a hash in the transcript is raw bytes, not hex", asText(hash)],
+      ["a hash in the transcript is raw bytes, not hex", latin1(hash)],
       ["a hash in the transcript is in upper case", text.toUpperCase()],
     ];
   }
@@ -65,24 +61,22 @@ function respellings({ name, text }: Located): Guess<string>[] {
   const bytes = /(\.x|ciphertext|signature)$/.test(name) ? fromAnyBase64(text) : undefined;
   if (!bytes) return [[`${name} has a trailing slash`, `${text}/`]];
   return [
-    ["a base64url value was decoded, not kept as text", asText(bytes)],
+    ["a base64url value was decoded, not kept as text", latin1(bytes)],
     ["a base64url value was turned into hex", toHex(bytes)],
   ];
 }
 
 function* framings(transcript: string): Iterable<Guess<string>> {
   yield ["the transcript ends with a newline", `${transcript}\n`];
-  for (const separator of ["\r\n", "\\n", "", " ", "|", ":", "\0"])
-    yield [
-      `the transcript's parts are joined by ${JSON.stringify(separator)}, not by a line feed`,
-      transcript.replaceAll("\n", separator),
-    ];
+  yield* wrongJoins(transcript);
   yield ["the transcript lacks its label", transcript.slice(transcript.indexOf("\n") + 1)];
 }
 
+/** Transcripts are held as Latin-1 text. */
 export function* wrongTranscripts(transcript: string, values: Values): Iterable<Guess<string>> {
   yield* framings(transcript);
   const places = locate(transcript, values);
+  const hashes = [...leaves(values)].filter(([name]) => name.endsWith(" hash"));
   // One habit, as of writing times again, changes every value of its kind.
   const everywhere = new Map<string, Guess<string>>();
   for (const place of places.toReversed()) {
@@ -98,6 +92,9 @@ export function* wrongTranscripts(transcript: string, values: Values): Iterable<
       const soFar = everywhere.get(cause + index)?.[1] ?? transcript;
       everywhere.set(cause + index, [cause, replaced(soFar, place, by)]);
     }
+    if (name.endsWith(" hash"))
+      for (const [other, hash] of hashes)
+        yield [`${other} stands in place of ${name}`, replaced(transcript, place, hash)];
     for (const earlier of places.filter((other) => other.at < at))
       yield [
         `${earlier.name} and ${name} are swapped in the transcript`,

@@ -1,3 +1,4 @@
+import { latin1 } from "../../../crypto/byte-mistakes.js";
 import { toHex } from "../../../crypto/encodings.js";
 import type { Layouts } from "../../../crypto/layout/part.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -6,8 +7,8 @@ import { explainJsonMistake, parseJson } from "../../../crypto/json-mistakes.js"
 import { bytesIn, type Values } from "../../../vectors/op.js";
 import { type Context, DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";
-import { diagnoseSignature } from "../diagnosis.js";
-import { asText, wrongTranscripts } from "./diagnoses-guesses.js";
+import { diagnoseSignature, wrongBytes } from "../diagnosis.js";
+import { wrongTranscripts } from "./diagnoses-guesses.js";
 import { COVERED, OP_NAMES } from "./transcript-ops.js";
 
 const NAMES: readonly TranscriptName[] = [...SIGNED_KINDS, ...DIGEST_KINDS];
@@ -19,6 +20,21 @@ function subjectOf({ op, step, input }: WrongStep): { name: TranscriptName; cont
   return { name, context: step === "peer_fingerprint" ? { signer: (input as Context).peer } : input };
 }
 
+/** The hash of each transcript that can be made from the context. */
+function hashesOf(crypto: Primitives, transcripts: Transcripts, context: Context): Values {
+  const hash = (name: TranscriptName, of = context): string | undefined => {
+    const bytes = transcripts.render(name, of);
+    return bytes && crypto.sha256Hex(bytes);
+  };
+  // An offer's own layout takes the signer for the initiator, and an acceptance's signer is not.
+  const label = (name: string): string =>
+    name === "offer" && context.acceptance ? "role-swapped offer" : name;
+  return {
+    ...Object.fromEntries(NAMES.map((name) => [`the ${label(name)} hash`, hash(name)])),
+    "the peer's fingerprint hash": hash("fingerprint", { signer: context.peer }),
+  };
+}
+
 /** The values that a transcript may hold, the likeliest first. */
 function valuesOf(
   crypto: Primitives,
@@ -27,15 +43,13 @@ function valuesOf(
   context: Context,
 ): Values {
   const { signer, peer, offer, acceptance, envelope, acknowledgement } = context;
-  const hash = (bytes: Uint8Array | undefined): string | undefined => bytes && crypto.sha256Hex(bytes);
   const values = {
     ...(name === "acknowledgement" && { acknowledgement }),
     ...(name === "acceptance" && { acceptance }),
     ...(name === "key_proof" || name === "fingerprint"
       ? { bundle: signer }
       : { envelope, offer, signer, peer }),
-    ...Object.fromEntries(NAMES.map((each) => [`the ${each} hash`, hash(transcripts.render(each, context))])),
-    "the peer's fingerprint hash": hash(transcripts.render("fingerprint", { signer: peer })),
+    ...hashesOf(crypto, transcripts, context),
   };
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 }
@@ -48,7 +62,7 @@ function payloadMistake({ expected, observed }: WrongStep): string | undefined {
 export const diagnoseTranscript: Diagnose = (wrong) => {
   const { crypto, step, input } = wrong;
   const observed = hexBytes(wrong.observed);
-  if (!observed) return undefined;
+  if (!observed || step === "accepted") return undefined;
   if (step === "payload") return payloadMistake(wrong);
   const transcripts = new Transcripts(crypto, { layouts: input.layouts as Layouts });
   const { name, context } = subjectOf(wrong);
@@ -59,19 +73,21 @@ export const diagnoseTranscript: Diagnose = (wrong) => {
       ? crypto.ed25519Sign(bytesIn(input.seed as string), bytes)
       : crypto.sha256(bytes);
   };
+  const gives = (bytes: Uint8Array): boolean => toHex(outcomeOf(bytes)) === wrong.observed;
   const right = transcripts.render(name, context)!;
-  for (const [cause, text] of wrongTranscripts(asText(right), valuesOf(crypto, transcripts, name, context)))
-    if (toHex(outcomeOf(Buffer.from(text, "latin1"))) === wrong.observed) return cause;
+  for (const [cause, text] of wrongTranscripts(latin1(right), valuesOf(crypto, transcripts, name, context)))
+    if (gives(Buffer.from(text, "latin1"))) return cause;
 
-  // The audit's diagnosis starts from a signature, so a wrong transcript is signed for it.
+  const other = Object.entries(hashesOf(crypto, transcripts, input)).find(
+    ([, hash]) => hash === wrong.observed,
+  );
+  if (other) return `${other[0]} stands in place of ${step}`;
+
+  const subject = { kind: name, context, otherBundles: [], otherContexts: [] };
   const kind = SIGNED_KINDS.find((each) => each === name);
-  if (!kind || typeof input.seed !== "string") return undefined;
-  const signature = step === "signature" ? observed : crypto.ed25519Sign(bytesIn(input.seed), observed);
-  return diagnoseSignature(crypto, transcripts, {
-    kind,
-    signature,
-    context,
-    otherBundles: [],
-    otherContexts: [],
-  });
+  const sentence =
+    kind && step === "signature"
+      ? diagnoseSignature(crypto, transcripts, { ...subject, kind, signature: observed })
+      : [...wrongBytes(crypto, transcripts, subject)].find(([, bytes]) => bytes && gives(bytes))?.[0];
+  return sentence && sentence[0]!.toLowerCase() + sentence.slice(1, -1);
 };

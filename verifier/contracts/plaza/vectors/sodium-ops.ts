@@ -14,7 +14,10 @@ export const SODIUM_OPS: readonly Op[] = [
     "ed25519-verify",
     ["accepted"],
     ({ public_key, message, signature }: Record<"public_key" | "message" | "signature", string>, crypto) => {
-      const isGood = crypto.ed25519Verify(bytesIn(public_key), bytesIn(message), bytesIn(signature));
+      const signed = [bytesIn(public_key), bytesIn(message), bytesIn(signature)] as const;
+      const isGood = crypto.ed25519Verify(...signed);
+      const isWeak = !isGood && crypto.ed25519VerifyLax(...signed);
+      need(!isWeak, "a key or signature of small order, or not canonical, which libsodium refuses");
       return { accepted: need(isGood, "the signature does not verify") };
     },
   ),
