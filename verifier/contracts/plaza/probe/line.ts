@@ -1,0 +1,60 @@
+import { Skip, type Answered, type Guest } from "../../../live/probe/plan.js";
+import type { Account } from "../../../settings/accounts.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
+import { callOf, type Call } from "../wire/call.js";
+
+/** Wrong on purpose. The mark excuses the probe, and never the relay. */
+export const PROVOKED = true;
+
+/** The way to one relay. Replies are read as the audit reads them, and time is told by the relay's clock. */
+export class Line {
+  /** The longest that a reply has taken. */
+  slowestMs = 0;
+  private clockOffsetMs: number | undefined;
+
+  constructor(
+    readonly guest: Guest,
+    private readonly endpoint: URL,
+    private readonly profile: PlazaProfile,
+  ) {}
+
+  /** Never ahead of the relay's clock, so that nothing is dated in its future. */
+  now(): number {
+    return Date.now() + (this.clockOffsetMs ?? 0);
+  }
+
+  timeIn(milliseconds: number): string {
+    return new Date(this.now() + milliseconds).toISOString();
+  }
+
+  get(path: string): Promise<Answered> {
+    return this.guest.send({
+      method: "GET",
+      url: new URL(path, this.endpoint).href,
+      headers: { accept: "*/*" },
+    });
+  }
+
+  async post(account: Account | undefined, body: object, provoked = false): Promise<Call> {
+    const headers = account ? { authorization: `Bearer ${account.token}` } : {};
+    let sentAt = 0;
+    const exchange = await this.guest.send(() => {
+      sentAt = Date.now();
+      return { method: "POST", url: this.endpoint.href, headers, body: JSON.stringify(body), provoked };
+    });
+    this.slowestMs = Math.max(this.slowestMs, Date.now() - sentAt);
+    const date = Date.parse(exchange.reply.headers.get("date") ?? "");
+    if (date) this.clockOffsetMs = Math.max(this.clockOffsetMs ?? -Infinity, date - Date.now());
+    return callOf(exchange, this.profile);
+  }
+}
+
+export function describeAnswer({ operation, status, code }: Call): string {
+  return `${operation} was answered with HTTP ${status}${code ? `, ${code}` : ""}`;
+}
+
+/** A step cannot go on without this lawful request. Whether refusing it broke the contract is the audit's to say. */
+export function required(call: Call): Call {
+  if (!call.succeeded) throw new Skip(`a lawful ${describeAnswer(call)}`, true);
+  return call;
+}

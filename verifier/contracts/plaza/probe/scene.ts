@@ -1,0 +1,104 @@
+import type { Accounts } from "../../../settings/accounts.js";
+import type { Transcripts } from "../constructions/transcripts.js";
+import type { Call } from "../wire/call.js";
+import { currentRoundIn } from "../wire/round.js";
+import { Agent, type Holder } from "./agent.js";
+import { Channel } from "./channel.js";
+import { required, type Line } from "./line.js";
+
+/** A member that no request has. */
+export const STRAY = { wireproof_probe: true };
+
+/** What the steps share. It closes, at the latest in the clean-up, every channel that it may have made. */
+export class Scene {
+  readonly connectionId: string;
+  readonly friends: readonly [Agent, Agent];
+  readonly stranger: Agent | undefined;
+  /** As the last status gave it. */
+  round: number | undefined;
+  private readonly unclosed = new Map<Channel, { isStored: boolean; readonly withdraw: () => void }>();
+
+  constructor(
+    readonly line: Line,
+    readonly transcripts: Transcripts,
+    { connection_id, visitors, stranger }: Accounts,
+  ) {
+    this.connectionId = connection_id;
+    this.friends = [new Agent(this, visitors[0]), new Agent(this, visitors[1])];
+    this.stranger = stranger && new Agent(this, stranger);
+  }
+
+  get statusRequest(): object {
+    return { operation: "private_status", connection_id: this.connectionId };
+  }
+
+  async status(agent = this.friends[0]): Promise<Call> {
+    const call = await agent.call(this.statusRequest);
+    if (call.succeeded) this.round = currentRoundIn(call.members) ?? this.round;
+    return call;
+  }
+
+  /** An offer by the first friend, unsent. The connection is left free for it. */
+  async draft(change: object = {}, from?: Holder): Promise<Channel> {
+    for (const channel of [...this.unclosed.keys()]) await this.dispose(channel);
+    const [one, other] = this.friends;
+    return new Channel(this, from ?? (await one.usualKey()), await other.usualKey(), change);
+  }
+
+  async offer(channel: Channel, provoked = false): Promise<Call> {
+    const { offer, initiator } = channel;
+    const send = (): Promise<Call> => initiator.call("private_channel_offer", offer, provoked);
+    if (this.unclosed.has(channel)) return send();
+    const withdraw = this.line.guest.undo(`the channel ${offer.channel_id}`, () => this.dispose(channel));
+    const record = { isStored: false, withdraw };
+    this.unclosed.set(channel, record);
+    const call = await send();
+    record.isStored = call.succeeded;
+    if (call.effect === "none") this.forget(channel);
+    return call;
+  }
+
+  /** A channel that is offered and accepted, in place of the last step's. */
+  async open(from?: Holder): Promise<Channel> {
+    const channel = await this.draft({}, from);
+    required(await this.offer(channel));
+    await this.activate(channel);
+    return channel;
+  }
+
+  async activate({ responder }: Channel): Promise<void> {
+    await this.status(responder.own.agent);
+    required(await responder.accept());
+    await this.status();
+  }
+
+  async close(channel: Channel): Promise<Call> {
+    const call = await channel.initiator.call("private_channel_close", {});
+    if (call.succeeded) this.forget(channel);
+    return call;
+  }
+
+  /** Tells the user of what the request leaves for good, unless it was plainly refused. */
+  async leaving(what: string, send: () => Promise<Call>): Promise<Call> {
+    let call: Call | undefined;
+    try {
+      return (call = await send());
+    } finally {
+      if (call?.effect !== "none") this.line.guest.leave(what);
+    }
+  }
+
+  /** A relay may refuse to close a channel that has expired, or that it never stored. */
+  private async dispose(channel: Channel): Promise<boolean> {
+    const call = await this.close(channel);
+    const isOver =
+      Date.parse(channel.offer.expires_at) <= this.line.now() || !this.unclosed.get(channel)?.isStored;
+    if (call.handling === "refused" && isOver) this.forget(channel);
+    return !this.unclosed.has(channel);
+  }
+
+  private forget(channel: Channel): void {
+    this.unclosed.get(channel)?.withdraw();
+    this.unclosed.delete(channel);
+  }
+}
