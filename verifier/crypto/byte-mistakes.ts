@@ -8,7 +8,12 @@ import { explainJsonMistake, parseJson } from "./json-mistakes.js";
 /** What people put between lines in place of a line feed. */
 export const WRONG_SEPARATORS: readonly string[] = ["", "\r\n", "\r", "\\n", " ", ":", "|", ",", "\0"];
 
-const SEPARATOR_NAMES: Record<string, string> = { "\r\n": "CRLF", "\\n": "a literal backslash and n" };
+const SEPARATOR_NAMES: Record<string, string> = {
+  "": "no separator",
+  " ": "spaces",
+  "\r\n": "CRLF",
+  "\\n": "a literal backslash and n",
+};
 
 /** Restyling longer JSON in every way would be slow. */
 const LONGEST_RESTYLED = 16_384;
@@ -18,9 +23,13 @@ export function latin1(bytes: Uint8Array): string {
   return Buffer.from(bytes).toString("latin1");
 }
 
+export function separatorName(separator: string): string {
+  return SEPARATOR_NAMES[separator] ?? JSON.stringify(separator);
+}
+
 export function wrongJoins(text: string): [cause: string, result: string][] {
   return WRONG_SEPARATORS.map((separator) => [
-    `lines are joined by ${SEPARATOR_NAMES[separator] ?? JSON.stringify(separator)}, not by a line feed`,
+    `lines are joined by ${separatorName(separator)}, not by a line feed`,
     text.replaceAll("\n", separator),
   ]);
 }

@@ -1,4 +1,4 @@
-import { WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
+import { separatorName, WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { equalBytes, toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import {
@@ -40,7 +40,7 @@ export function aadMistakes(address: string, id: string): Mistake[] {
     ["the AAD has the salt's label, not the envelope marker", `${SALT_LABEL}\n${address}\n${id}`],
     ["the AAD ends with a newline", `${lines.join("\n")}\n`],
     ...WRONG_SEPARATORS.map((separator): [string, string] => [
-      `the AAD's parts are joined by ${JSON.stringify(separator)}, not by a line feed`,
+      `the AAD's parts are joined by ${separatorName(separator)}, not by a line feed`,
       lines.join(separator),
     ]),
   ];

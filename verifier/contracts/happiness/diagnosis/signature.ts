@@ -1,4 +1,5 @@
 import { unescape } from "node:querystring";
+import { separatorName, WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { toBase64, toBase64url, toHex, utf8 } from "../../../crypto/encodings.js";
 import { JSON_MISTAKES, parseJson } from "../../../crypto/json-mistakes.js";
@@ -43,10 +44,10 @@ const LONGEST_RESERIALISED = 16_384;
 
 const FRAMING_MISTAKES: Mistake[] = [
   ["a transcript with a trailing newline", { ending: "\n" }],
-  ["lines joined by CRLF", { separator: "\r\n" }],
-  ["lines joined by a literal backslash and n", { separator: "\\n" }],
-  ["lines joined with no separator", { separator: "" }],
-  ["lines joined by spaces", { separator: " " }],
+  ...WRONG_SEPARATORS.map((separator): Mistake => [
+    `lines joined by ${separatorName(separator)}`,
+    { separator },
+  ]),
   [`a transcript without the ${SIGNATURE_LABEL} label`, { label: undefined }],
   ["a transcript without the method", { method: undefined }],
   ["a transcript without the path", { target: undefined }],

@@ -46,6 +46,8 @@ const address: Diagnose = ({ crypto, step, input, expected, observed }) => {
   const hash = key ? crypto.sha256(key) : new Uint8Array();
   if (step === "key_hash")
     return causeOf(observed, [...hashes, ["key_hash is all 32 bytes", hash.subarray(0, 20)]]);
+  const theirs = bech32.decodeUnsafe(String(observed));
+  if (theirs && theirs.prefix !== prefix) return `the address's prefix is not ${prefix}`;
   return causeOf(observed, [
     ["the address has a bech32m checksum, not bech32", bech32m.encode(prefix, words)],
     ["the address is in upper case", right.toUpperCase()],

@@ -93,7 +93,11 @@ const CASES = [
     "It is no object, but a server may take it for absent.",
     report({ context: null }),
   ),
-  valid("request-16384-bytes", "Catches an exclusive limit.", ofSize(16384)),
+  valid(
+    "request-16384-bytes",
+    "Catches an exclusive limit, or 16 KiB taken for 16,000 bytes.",
+    ofSize(16384),
+  ),
   invalid(
     "request-16385-bytes",
     "Catches a count of characters, or a check of each member alone.",

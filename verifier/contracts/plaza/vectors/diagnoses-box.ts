@@ -43,6 +43,7 @@ export const diagnoseBox: Diagnose = ({ crypto, step, input, expected, observed 
       Buffer.concat([ephemeral, body.subarray(TAG_BYTES), body.subarray(0, TAG_BYTES)]),
     ],
     ["the box lacks the ephemeral public key", body],
+    ["the ephemeral public key comes last, not first", Buffer.concat([body, ephemeral])],
     ["the box holds its nonce, which is never sent", Buffer.concat([ephemeral, known("nonce"), body])],
     ...nonces.map(([cause, nonce]): Guess<Uint8Array> => [cause, seal(known("box_key"), nonce)]),
     ...keys.map(([cause, key]): Guess<Uint8Array> => [cause, seal(key, known("nonce"))]),

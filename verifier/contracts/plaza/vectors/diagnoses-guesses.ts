@@ -95,6 +95,9 @@ export function* wrongTranscripts(transcript: string, values: Values): Iterable<
     if (name.endsWith(" hash"))
       for (const [other, hash] of hashes)
         yield [`${other} stands in place of ${name}`, replaced(transcript, place, hash)];
+    if (name.endsWith("_id"))
+      for (const other of places.filter((each) => each.name.endsWith("_id")))
+        yield [`${other.name} stands in place of ${name}`, replaced(transcript, place, other.text)];
     for (const earlier of places.filter((other) => other.at < at))
       yield [
         `${earlier.name} and ${name} are swapped in the transcript`,

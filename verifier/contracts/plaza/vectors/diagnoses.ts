@@ -23,6 +23,8 @@ const BY_OP: Record<string, Diagnose> = {
   lifetime: ({ expected, observed }) => {
     const error = Number(observed) - (expected.lifetime_ms as number);
     if (error === 0) return undefined;
+    if (Number(observed) * 1000 === expected.lifetime_ms)
+      return "the lifetime is in seconds, not milliseconds";
     if (error % QUARTER_HOUR_MS === 0) return "a time's UTC offset was ignored";
     return Math.abs(error) < 1000 ? "a fraction of a second was dropped" : undefined;
   },
