@@ -21,7 +21,7 @@ export interface Job<Settings> {
   readonly onProgress?: ((exchanges: number) => void) | undefined;
 }
 
-function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[] {
+export function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[] {
   return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }
 

@@ -1,7 +1,7 @@
-import type { Finding } from "../../reports/report.schema.js";
 import { recordedOptions, type AuditOptions } from "../audit-options.js";
-import type { Session } from "../audit/contract.js";
-import { declaredOrigins } from "../audit/engine.js";
+import type { Party } from "../audit/clause.js";
+import type { AuditContext, Session } from "../audit/contract.js";
+import { clausesOf, declaredOrigins } from "../audit/engine.js";
 import type { Cause } from "../audit/findings.js";
 import { Ledger } from "../audit/ledger.js";
 import { Router, type Routed } from "../audit/router.js";
@@ -12,49 +12,70 @@ import { loadProvider } from "../crypto/providers.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile } from "../settings/profile.js";
 
+const UNAUTHORIZED = 401;
+
 type Watcher = Routed<Settings> & { readonly session: Session };
 
-/**
- * An audit's first pass, fed one exchange at a time. It runs no history rule, since a later exchange
- * could excuse what such a rule finds. So whatever it tells is in the final report too.
- */
+/** An audit's first pass, fed one exchange at a time. History rules wait, since a later exchange may excuse what they find. */
 export class Watch {
-  private readonly told = new Set<Cause>();
+  readonly router: Router<Settings, Watcher>;
+  private readonly told = new Set<string>();
+  /** A redirect carries one path's signature to another, so a refusal then proves nothing alone. */
+  private sawRedirect = false;
 
   private constructor(
-    readonly router: Router<Settings, Watcher>,
-    private readonly ledger: Ledger,
-    private readonly party: Finding["party"] | undefined,
-  ) {}
+    private readonly context: AuditContext,
+    private readonly settings: Settings,
+    private readonly options: { readonly origins: string[]; readonly party?: Party },
+  ) {
+    this.router = new Router(
+      CONTRACTS.map((contract) => ({
+        contract,
+        origins: new Set([...contract.origins(settings), ...declaredOrigins(contract.name, options)]),
+        session: contract.open(context, settings),
+      })),
+    );
+  }
 
   static async open(options: Omit<AuditOptions, "inputs">): Promise<Watch> {
     const recorded = recordedOptions({ ...options, inputs: ["recording"] });
-    const { coverage, engine, party } = recorded;
-    const settings: Settings = {
-      keys: await loadKeys(options.keys, options.seed),
-      profile: options.profile === undefined ? {} : (await loadProfile(options.profile)).profile,
-    };
-    const clauses = CONTRACTS.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
-    const ledger = new Ledger(clauses, coverage);
+    const { coverage, engine } = recorded;
+    const keys = await loadKeys(options.keys, options.seed);
+    const profile = options.profile === undefined ? {} : (await loadProfile(options.profile)).profile;
+    const ledger = new Ledger(clausesOf(CONTRACTS), coverage);
     const context = { ledger, crypto: await loadProvider(engine), coverage, at: undefined };
-    const watchers = CONTRACTS.map((contract) => ({
-      contract,
-      origins: new Set([...contract.origins(settings), ...declaredOrigins(contract.name, recorded)]),
-      session: contract.open(context, settings),
-    }));
-    return new Watch(new Router(watchers), ledger, party);
+    return new Watch(context, { keys, profile }, recorded);
   }
 
   /** The violations and warnings that this exchange is the first to show. One call at a time, in file order. */
   async judge(exchange: Exchange): Promise<Cause[]> {
-    (await this.router.route(exchange)?.session.prepare(exchange))?.();
+    const status = exchange.reply?.status ?? 0;
+    this.sawRedirect ||= status >= 300 && status < 400 && status !== 304;
+    const watcher = this.router.route(exchange);
+    if (!watcher) return [];
+    (await watcher.session.prepare(exchange))();
+    const causes = this.context.ledger.findings.sorted();
+    if (status === UNAUTHORIZED && !this.sawRedirect) causes.push(...(await this.refusal(watcher, exchange)));
+
     const fresh: Cause[] = [];
-    for (const cause of this.ledger.findings.sorted()) {
-      if (this.told.has(cause)) continue;
-      this.told.add(cause);
-      if (cause.level === "advisory" || (this.party ?? cause.party) !== cause.party) continue;
-      if (cause.first.breach.confirm?.(await loadProvider("reference")) !== false) fresh.push(cause);
+    for (const cause of causes) {
+      const { clause, party, level, first } = cause;
+      const key = [clause.id, party, level, first.breach.message].join("\n");
+      if (this.told.has(key) || level === "advisory" || (this.options.party ?? party) !== party) continue;
+      this.told.add(key);
+      if (first.breach.confirm?.(await loadProvider("reference")) !== false) fresh.push(cause);
     }
     return fresh;
+  }
+
+  /** Signature rules may be history rules, yet a refusal needs no history. So it gets an audit of its own. */
+  private async refusal({ contract }: Watcher, exchange: Exchange): Promise<Cause[]> {
+    const ledger = new Ledger(clausesOf([contract]), "sampled");
+    const session = contract.open({ ...this.context, ledger, coverage: "sampled" }, this.settings);
+    (await session.prepare(exchange))();
+    session.conclude();
+    return ledger.findings
+      .sorted()
+      .filter(({ clause, level }) => clause.verifiesSignatures && level === "violation");
   }
 }

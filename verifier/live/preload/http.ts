@@ -45,6 +45,9 @@ function tapReply({ request, response }: { request: ClientRequest; response: Inc
   const tap = tapOf(request, now());
   if (!tap) return;
   tap.report({ type: "reply", status: response.statusCode ?? 0, headers: pairsOfList(response.rawHeaders) });
+  // Node's own way to discard an unwanted reply stops the pushes, and the body would seem to be empty.
+  const discard = (): unknown => response.removeAllListeners("data").resume();
+  Object.defineProperty(response, "_dump", { value: discard, writable: true, configurable: true });
   observeCalls(response, "push", (chunk) => {
     if (chunk !== null) tap.bytes("reply-bytes", chunk);
     else tap.end(response.complete ? undefined : "aborted");
