@@ -1,4 +1,5 @@
-import { OWNER_ADDRESS } from "../../fixtures/happiness/identity.js";
+import { Client } from "../../fixtures/happiness/client.js";
+import { OWNER_ADDRESS, testIdentity } from "../../fixtures/happiness/identity.js";
 import { createService } from "../../fixtures/happiness/service/index.js";
 import { happinessPlan } from "../../verifier/contracts/happiness/probe/index.js";
 import { audit } from "../../verifier/index.js";
@@ -37,4 +38,20 @@ export async function probe(service, plan: object = EVERYTHING, { run = {}, opti
   const report = await audit({ inputs: [{ name: "capture", content }], ...options });
   const findings = report.findings.filter(({ level }) => level !== "advisory");
   return { ...result, report, findings };
+}
+
+export function keysOf(...names: string[]) {
+  return { seeds: names.map((name) => testIdentity(name).seed.toString("base64")) };
+}
+
+/** Someone who used the service before the probe came. */
+export function clientOf({ tenant, settings }, name: string) {
+  const { clock, random } = settings;
+  const fetch = async (url, call) => tenant(new Request(url, call));
+  return new Client({ identity: testIdentity(name), clock, random, fetch, tenant: TENANT });
+}
+
+/** The storage keys of every check-in, projection and consent record. */
+export function storedIn({ state }) {
+  return [...state.accounts.values()].flatMap((account) => account.allKeys());
 }

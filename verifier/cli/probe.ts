@@ -43,6 +43,8 @@ async function runInterruptibly(plan: Plan, options: RunOptions): Promise<ProbeR
 }
 
 async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
+  if (flags.party === "client")
+    throw new WireproofError("usage", "--party client would judge the probe itself, and not the service");
   const bounds = {
     requests: Math.ceil(flags.maxRequests),
     seconds: flags.maxTime,

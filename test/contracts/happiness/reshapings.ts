@@ -86,7 +86,7 @@ export const RESHAPINGS = {
     ...body,
   })),
   "a conflict called contention": when("error", (body, url) =>
-    url.pathname.endsWith("consent") && !body.error.retryable
+    url.pathname.endsWith("consent") && body.error.code.includes("conflict")
       ? { error: { ...body.error, code: "revision_contention" } }
       : body,
   ),

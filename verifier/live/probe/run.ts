@@ -29,8 +29,6 @@ export interface ProbeRun extends Account {
   readonly failure: unknown;
 }
 
-const NEVER = new AbortController().signal;
-
 async function runSteps(
   plan: Plan,
   visit: Visit,
@@ -80,7 +78,8 @@ function captureOf(entries: readonly HarEntry[], { contract, roles }: Plan, acco
 
 /** Never throws: whatever goes wrong, the clean-up runs and the traffic is handed back. */
 export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<ProbeRun> {
-  const { bounds = DEFAULT_BOUNDS, interrupt = NEVER, abandon = NEVER, tell = () => {} } = options;
+  const never = new AbortController().signal;
+  const { bounds = DEFAULT_BOUNDS, interrupt = never, abandon = never, tell = () => {} } = options;
   const visit = new Visit({ origins: plan.origins, transport: options.transport ?? overHttp, tell, abandon });
   const account: Account = { shortfalls: [], notes: [] };
   let failure: unknown;

@@ -21,7 +21,8 @@ const WITHDRAWAL = { state: "withdrawn", reason: "It was only a conformance test
 interface Filed {
   readonly call: Call;
   readonly path: string | undefined;
-  withdraw(): Promise<void>;
+  /** `again` marks a withdrawal of what the service has wrongly withdrawn already. */
+  withdraw(again?: boolean): Promise<void>;
 }
 
 /** A report cannot be deleted, so the most that a guest can do is withdraw it and say so. */
@@ -39,10 +40,15 @@ async function file(reporter: Agent, origin: string, sending: Sending): Promise<
 
   const path = `${FEEDBACK_PATH}/${encodeURIComponent(id)}`;
   const settled = guest.undo(`feedback report ${id}, nor withdraw it`, () => withdraw().then(() => true));
-  async function withdraw(): Promise<void> {
-    const { succeeded, status } = await reporter.send("PATCH", path, { origin, body: WITHDRAWAL });
+  async function withdraw(again = false): Promise<void> {
+    const { succeeded, status } = await reporter.send("PATCH", path, {
+      origin,
+      body: WITHDRAWAL,
+      provoked: again,
+    });
     settled();
-    const state = succeeded ? "withdrawn" : `whose withdrawal got HTTP ${status}`;
+    const state =
+      succeeded || (again && status === 409) ? "withdrawn" : `whose withdrawal got HTTP ${status}`;
     guest.leave(`feedback report ${id}, ${state}; the contract has no way to delete a report`);
   }
   return { call, path, withdraw };
@@ -56,11 +62,13 @@ export async function sendFeedback({ first, second }: Cast, origin: string): Pro
   await readStatus();
   await first.send("GET", path, { origin, tamper: unsigned });
   await second.send("GET", path, { origin, provoked: true });
-  await second.send("PATCH", path, { origin, body: WITHDRAWAL, provoked: true });
-  await first.send("PATCH", path, { origin, body: { ...WITHDRAWAL, reason: "" }, provoked: true });
+  const unlawful = [
+    await second.send("PATCH", path, { origin, body: WITHDRAWAL, provoked: true }),
+    await first.send("PATCH", path, { origin, body: { ...WITHDRAWAL, reason: "" }, provoked: true }),
+  ];
   if (first.isThrowaway) await first.deleteAll();
   await readStatus();
-  await withdraw();
+  await withdraw(unlawful.some(({ succeeded }) => succeeded));
 
   for (const change of BAD_REPORTS)
     await (await file(first, origin, { body: { ...REPORT, ...change }, provoked: true })).withdraw();

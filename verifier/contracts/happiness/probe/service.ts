@@ -1,6 +1,7 @@
 import type { Guest, ProbeRequest } from "../../../live/probe/plan.js";
 import { Skip } from "../../../live/probe/plan.js";
 import { describeStatus } from "../../reading/describe.js";
+import { SECOND_MS } from "../../reading/time.js";
 import { callOfExchange, type Call, type Reader } from "../wire/call.js";
 import { routeOf } from "../wire/routes.js";
 
@@ -34,8 +35,11 @@ export class Service {
     return (this.lastStamp = Math.max(this.now(), this.lastStamp + 1));
   }
 
+  /** A cache keeps a reply's Date, and adds its Age in seconds (RFC 9111, section 5.1). */
   setClock({ exchange }: Call): void {
-    this.skew = Date.parse(exchange?.reply?.headers.get("date") ?? "") - Date.now() || 0;
+    const headers = exchange?.reply?.headers;
+    const age = Number(headers?.get("age")) || 0;
+    this.skew = Date.parse(headers?.get("date") ?? "") + age * SECOND_MS - Date.now() || 0;
   }
 
   async call(request: ProbeRequest | (() => ProbeRequest)): Promise<Call> {

@@ -37,6 +37,8 @@ export interface Sealing {
 
 export type Envelope = { readonly id: string } & Readonly<Record<string, unknown>>;
 
+/** Tells an identity's holder what a leftover check-in is. */
+const LABEL = "Made up by a wireproof probe, and safe to delete.";
 const CALM = { blocked: false, rework_count: 0, runway_pressure: "comfortable" } as const;
 const TROUBLED = { blocked: true, rework_count: 3, runway_pressure: "urgent" } as const;
 
@@ -65,7 +67,7 @@ export class Signer {
     const { crypto } = this.service.reader;
     const fields = troubled ? TROUBLED : CALM;
     const observed_at = new Date(this.service.now()).toISOString();
-    const checkin = canonicalJson({ v: CHECKIN_MARKER, id, observed_at, ...fields });
+    const checkin = canonicalJson({ v: CHECKIN_MARKER, id, observed_at, self_assessment: LABEL, ...fields });
     const key = deriveCheckinKey(crypto, this.seed, this.address);
     const plaintext = utf8(checkin.padEnd(size ?? 0));
     const sealed = sealCheckin(crypto, key, this.address, id, randomBytes(GCM_NONCE_BYTES), plaintext);
