@@ -148,6 +148,6 @@ t.test("a busy port and an unusable target are refused", async (t) => {
   const record = (...args) => wireproof(["record", "--out", join(scratchFolder(t), "c"), "--proxy", ...args]);
   assertRefused(t, record(target.url, "--port", new URL(busy.url).port), /port \d+: it is in use/);
   assertRefused(t, record(target.url, "--port", new URL(target.url).port), /the target's own/);
-  assertRefused(t, record(`http://me:hush@${target.host}`), /^(?!.*hush).*without a user/);
+  assertRefused(t, record(`http://me:hush@${target.host}`), /^(?!.*hush).*no user name or password/);
   assertRefused(t, record(`ftp://${target.host}`), /http/);
 });

@@ -56,14 +56,9 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
   if (failures.length > 0) throw failures[0];
 }
 
-function requireUsable({ protocol, username, password, host, search }: URL, port: number): void {
-  if (protocol !== "http:" && protocol !== "https:")
-    throw new WireproofError("usage", "--proxy needs a URL that starts with http:// or https://");
-  if (username || password || search)
-    throw new WireproofError(
-      "usage",
-      "--proxy takes a URL without a user or query; the client sends its own",
-    );
+function requireUsable({ host, search }: URL, port: number): void {
+  if (search)
+    throw new WireproofError("usage", "--proxy takes a URL without a query; the client sends its own");
   if (host === `${LOOPBACK}:${port}` || host === `localhost:${port}`)
     throw new WireproofError("usage", `port ${port} is the target's own; choose another with --port`);
 }
