@@ -18,7 +18,7 @@ const EXCEPTIONS = {
 
 const writing = { allowWrites: true };
 const intakeOff = { service: { intake: false } };
-const recounted = { options: { coverage: "complete", profile: { happiness: ROLES } } };
+const recounted = { options: { coverage: "complete" } };
 
 async function cohortTwoWeeksAgo(service) {
   for (const name of ["ada", "ben", "cyd"]) await contribute(clientOf(service, name));

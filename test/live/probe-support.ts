@@ -21,7 +21,7 @@ export function referenceService(settings = {}) {
   return createService({ handlerOrigin: TENANT, clock: clockFrom("2026-10-07T09:30:00Z"), ...settings });
 }
 
-export function transportTo({ tenant, apex }, reshape = (text, _url) => text) {
+export function transportTo({ tenant, apex }, reshape: (text, url) => string = (text) => text) {
   return async ({ url, method, headers, body }) => {
     const handler = { [TENANT]: tenant, [APEX]: apex }[new URL(url).origin];
     const reply = await handler(new Request(url, { method, headers, body }));
