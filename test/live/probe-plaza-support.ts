@@ -1,4 +1,4 @@
-import { ORDINARY } from "../../fixtures/plaza/contract.js";
+import { ENDPOINT, ORDINARY } from "../../fixtures/plaza/contract.js";
 import { FIXTURE_PROFILE } from "../../fixtures/plaza/profile.js";
 import { Relay } from "../../fixtures/plaza/relay/index.js";
 import { plazaPlan } from "../../verifier/contracts/plaza/probe/index.js";
@@ -10,15 +10,16 @@ export const RELAY = "https://relay.example";
 export const PROFILE = { ...FIXTURE_PROFILE, plaintext_operations: [ORDINARY.send] };
 
 /** A reference relay whose clock jumps ahead where the probe would wait. */
-export function site({ profile = PROFILE, aheadMs = 0, ...settings }: any = {}) {
-  const relay = new Relay({ ...settings, profile, clock: { now: () => Date.now() + aheadMs } });
-  return { relay, profile, skip: (milliseconds) => void (aheadMs += Math.max(milliseconds, 0)) };
+export function site({ profile = PROFILE, aheadMs = 0, ...settings } = {}) {
+  const now = () => Date.now() + aheadMs;
+  const relay = new Relay({ ...settings, profile, clock: { now } });
+  return { relay, profile, now, skip: (milliseconds) => void (aheadMs += Math.max(milliseconds, 0)) };
 }
 
 /** `answer` stands between the probe and the relay: it gets the request's body, and the way on. */
 export async function probe(
   { relay, profile, skip },
-  { answer = (_body, pass) => pass(), run, options, ...flags }: any = {},
+  { answer = (_body, pass) => pass(), run, options, ...flags } = {},
 ) {
   const settings = {
     url: new URL(RELAY),
@@ -51,4 +52,20 @@ export async function probe(
   });
   const findings = report.findings.filter(({ level }) => level !== "advisory");
   return { ...result, content, report, findings };
+}
+
+/** A request about the friendship by its first friend, out of the probe's sight. */
+export async function ask({ relay }, request: object) {
+  const { connection_id, visitors } = relay.accounts;
+  const headers = { authorization: `Bearer ${visitors[0].token}` };
+  const body = JSON.stringify({ connection_id, ...request });
+  const reply = await relay.fetch(new Request(RELAY + ENDPOINT, { method: "POST", headers, body }));
+  return (await reply.json()).data;
+}
+
+export function assertPasses(t, { findings, shortfalls, report }) {
+  t.strictSame(
+    { findings, shortfalls, outcome: report.outcome },
+    { findings: [], shortfalls: [], outcome: "clean" },
+  );
 }

@@ -40,7 +40,7 @@ export class Agent {
   }
 
   async publish({ bundle }: Device, provoked = false): Promise<Call> {
-    const { key_id, visitor_id } = bundle;
+    const { key_id, visitor_id, expires_at } = bundle;
     const send = (): Promise<Call> => this.call({ operation: "private_key_publish", bundle }, provoked);
     if (this.unrevoked.has(key_id)) return send();
     let isStored = false;
@@ -49,7 +49,9 @@ export class Agent {
       const named = this.scene.friends.find(({ account }) => account.visitor_id === visitor_id) ?? this;
       for (const agent of new Set([this, named])) {
         const call = await agent.revoke(key_id, {}, named !== this);
-        if (call.succeeded || (!isStored && call.handling === "refused")) return true;
+        // A relay may refuse to revoke a key that has expired, or that it never stored.
+        const isOver = !isStored || Date.parse(expires_at) <= this.scene.line.now();
+        if (call.succeeded || (isOver && call.handling === "refused")) return true;
       }
       return false;
     });

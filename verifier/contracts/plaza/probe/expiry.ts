@@ -38,6 +38,7 @@ async function useUp(scene: Scene, channel: Channel): Promise<void> {
   await initiator.send(initiator.seal(), PROVOKED);
   await initiator.send(envelope);
   await initiator.receive();
+  await scene.chat();
   await scene.status();
 }
 

@@ -1,14 +1,13 @@
 // The steps on bundles, their owners and revocation.
 import { toBase64url, utf8 } from "../../../crypto/encodings.js";
-import { Halt, Skip } from "../../../live/probe/plan.js";
 import { HOUR_MS } from "../../reading/time.js";
 import { LONGEST_LIFE_MS, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { forgery } from "./device.js";
-import { PROVOKED, required } from "./line.js";
+import { PROVOKED, required, vital } from "./line.js";
 import { STRAY, type Scene } from "./scene.js";
 
 /** As long as a JWK's `d`, and the secret of no key in use. */
-export const DECOY_SECRET = toBase64url(utf8("wireproof probe: not a real key."));
+const DECOY_SECRET = toBase64url(utf8("wireproof probe: not a real key."));
 
 /** The same bytes to a lax decoder: the last character's spare bit is set. */
 function withSpareBit(x: string): string {
@@ -16,14 +15,8 @@ function withSpareBit(x: string): string {
 }
 
 export async function publishKeys({ friends }: Scene): Promise<void> {
-  for (const agent of friends) {
-    await agent.usualKey().catch((error: unknown) => {
-      if (!(error instanceof Skip)) throw error;
-      throw new Halt(
-        `${error.message}; check each visitor_id, and the profile's origin and key_proof layout`,
-      );
-    });
-  }
+  for (const agent of friends)
+    await vital(agent.usualKey(), "each visitor_id, and the profile's origin and key_proof layout");
 }
 
 export async function publishBadly(scene: Scene): Promise<void> {
@@ -65,5 +58,6 @@ export async function revokeInUse(scene: Scene): Promise<void> {
   await initiator.send(initiator.seal(), PROVOKED);
   await initiator.send(envelope, PROVOKED);
   await initiator.receive({}, PROVOKED);
+  await scene.chat();
   await scene.offer(await scene.draft({}, holder), PROVOKED);
 }

@@ -1,4 +1,4 @@
-import { Skip, type Answered, type Guest } from "../../../live/probe/plan.js";
+import { Halt, Skip, type Answered, type Guest } from "../../../live/probe/plan.js";
 import type { Account } from "../../../settings/accounts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { callOf, type Call } from "../wire/call.js";
@@ -27,16 +27,14 @@ export class Line {
     return new Date(this.now() + milliseconds).toISOString();
   }
 
-  get(path: string): Promise<Answered> {
-    return this.guest.send({
-      method: "GET",
-      url: new URL(path, this.endpoint).href,
-      headers: { accept: "*/*" },
-    });
+  /** A download may lawfully redirect to another host, so it is `optional`. */
+  get(path: string, optional = false): Promise<Answered> {
+    const url = new URL(path, this.endpoint).href;
+    return this.guest.send({ method: "GET", url, headers: { accept: "*/*" }, optional });
   }
 
   async post(account: Account | undefined, body: object, provoked = false): Promise<Call> {
-    const headers = account ? { authorization: `Bearer ${account.token}` } : {};
+    const headers: Record<string, string> = account ? { authorization: `Bearer ${account.token}` } : {};
     let sentAt = 0;
     const exchange = await this.guest.send(() => {
       sentAt = Date.now();
@@ -57,4 +55,11 @@ export function describeAnswer({ operation, status, code }: Call): string {
 export function required(call: Call): Call {
   if (!call.succeeded) throw new Skip(`a lawful ${describeAnswer(call)}`, true);
   return call;
+}
+
+/** Every later step would fail as this does, so the probe stops and says what to check. */
+export async function vital<Result>(work: Promise<Result>, suspects: string): Promise<Result> {
+  return work.catch((error: unknown) => {
+    throw error instanceof Skip ? new Halt(`${error.message}; check ${suspects}`) : error;
+  });
 }

@@ -12,7 +12,7 @@ import {
 import { sequenceOf } from "../wire/page.js";
 import type { End } from "./channel.js";
 import { forgery } from "./device.js";
-import { describeAnswer, PROVOKED, required } from "./line.js";
+import { describeAnswer, PROVOKED, required, vital } from "./line.js";
 import { STRAY, type Scene } from "./scene.js";
 
 /** Enough for the longest history here, and an end to a cursor that runs for ever. */
@@ -29,8 +29,11 @@ async function pageThrough(reader: End, limit?: number): Promise<void> {
 }
 
 export async function converse(scene: Scene): Promise<void> {
-  const { initiator, responder } = await scene.open();
-  const first = await initiator.say();
+  const { initiator, responder } = await vital(
+    scene.open(),
+    "that both plans are live, and the profile's offer, acceptance and digest layouts",
+  );
+  const first = await vital(initiator.say(), "that the round is open, and the profile's envelope layouts");
   const answer = await responder.say();
   await initiator.say();
   await initiator.say();

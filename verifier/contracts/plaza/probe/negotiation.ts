@@ -64,16 +64,10 @@ export async function intrude(scene: Scene): Promise<void> {
 }
 
 export async function sendPlaintext(scene: Scene): Promise<void> {
-  const names = scene.transcripts.profile.plaintext_operations ?? [];
-  if (names.length === 0) throw new Skip("the profile names no plaintext_operations");
-  const chat = async (): Promise<void> => {
-    for (const [operation, action] of names.map((name) => name.split(" "))) {
-      const request = { operation, action, connection_id: scene.connectionId, text: "A test by wireproof." };
-      await scene.leaving("a plaintext test message", () => scene.friends[0].call(request, PROVOKED));
-    }
-  };
+  if (!scene.transcripts.profile.plaintext_operations?.length)
+    throw new Skip("the profile names no plaintext_operations");
   const channel = await scene.open();
-  await chat();
+  await scene.chat();
   required(await scene.close(channel));
-  await chat();
+  await scene.chat();
 }

@@ -34,9 +34,9 @@ const READS: Steps = [
 const WRITES: Steps = [
   ["Make sure that the friendship has no channel", demandFreeConnection],
   ["Publish a key for each friend", publishKeys],
-  ["Send, retry, page through and acknowledge messages", converse],
   ["Publish bad bundles", publishBadly],
   ["Replace and revoke a key wrongly", tamperWithKey],
+  ["Send, retry, page through and acknowledge messages", converse],
   ["Make bad offers, and accept a closed one", offerBadly],
   ["Make bad acceptances, and offer over a live channel", acceptBadly],
   ["Send bad envelopes", sendBadly],
@@ -62,6 +62,11 @@ function endpointOf({ origin, pathname }: URL): URL {
 }
 
 function transcriptsOf(profile: PlazaProfile | undefined): Transcripts {
+  if (profile?.client === "history-reader")
+    throw new WireproofError(
+      "usage",
+      "the probe sends messages, so the profile must not say `client: history-reader`",
+    );
   const transcripts = new Transcripts(fast, profile ?? {});
   const missing = SIGNED_KINDS.filter((kind) => !transcripts.has(kind));
   if (missing.length === 0) return transcripts;

@@ -26,9 +26,7 @@ export async function reachRelay(scene: Scene): Promise<void> {
       throw new WrongService(`${describeAnswer(call)}; check the URL, and the token of visitor ${index + 1}`);
     const status = await scene.status(agent);
     if (!status.succeeded)
-      throw new Halt(
-        `${describeAnswer(status)}; check that visitor ${index + 1} is a friend on connection_id`,
-      );
+      throw new Halt(`${describeAnswer(status)}; check connection_id, and the token of visitor ${index + 1}`);
     await agent.call({ operation: "status" });
   }
 }
@@ -51,8 +49,8 @@ export async function readContract({ line }: Scene): Promise<void> {
 
 export async function fetchDownloads({ line }: Scene): Promise<void> {
   for (const path of DOWNLOADS) {
-    if ((await line.get(`${path}.sha256`)).reply.status !== 200) continue;
-    await line.get(path).catch((error: unknown) => {
+    if ((await line.get(`${path}.sha256`, true)).reply.status !== 200) continue;
+    await line.get(path, true).catch((error: unknown) => {
       // The contract sets no size, so the probe's own limit is not the relay's shortfall.
       throw error instanceof Halt && /reply is over/.test(error.message) ? new Skip(error.message) : error;
     });

@@ -4,7 +4,7 @@ import type { Call } from "../wire/call.js";
 import { currentRoundIn } from "../wire/round.js";
 import { Agent, type Holder } from "./agent.js";
 import { Channel } from "./channel.js";
-import { required, type Line } from "./line.js";
+import { PROVOKED, required, type Line } from "./line.js";
 
 /** A member that no request has. */
 export const STRAY = { wireproof_probe: true };
@@ -78,6 +78,15 @@ export class Scene {
     return call;
   }
 
+  /** Tries each ordinary send that the profile names. The contract gives their form no more than their names. */
+  async chat(): Promise<void> {
+    for (const name of this.transcripts.profile.plaintext_operations ?? []) {
+      const [operation, action] = name.split(" ");
+      const request = { operation, action, connection_id: this.connectionId, text: "A test by wireproof." };
+      await this.leaving("a plaintext test message", () => this.friends[0].call(request, PROVOKED));
+    }
+  }
+
   /** Tells the user of what the request leaves for good, unless it was plainly refused. */
   async leaving(what: string, send: () => Promise<Call>): Promise<Call> {
     let call: Call | undefined;
@@ -91,10 +100,14 @@ export class Scene {
   /** A relay may refuse to close a channel that has expired, or that it never stored. */
   private async dispose(channel: Channel): Promise<boolean> {
     const call = await this.close(channel);
-    const isOver =
-      Date.parse(channel.offer.expires_at) <= this.line.now() || !this.unclosed.get(channel)?.isStored;
-    if (call.handling === "refused" && isOver) this.forget(channel);
-    return !this.unclosed.has(channel);
+    if (call.handling !== "refused") return call.succeeded;
+    const { channel_id, expires_at } = channel.offer;
+    if (this.unclosed.get(channel)?.isStored) {
+      if (Date.parse(expires_at) > this.line.now()) return false;
+      this.line.guest.leave(`the expired channel ${channel_id}, which the relay would not close`);
+    }
+    this.forget(channel);
+    return true;
   }
 
   private forget(channel: Channel): void {
