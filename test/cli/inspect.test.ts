@@ -56,6 +56,13 @@ t.test("a check-in's steps, and the diagnosis of one that fails", async (t) => {
   t.match(inspect(FAULTY, "--exchange", "11").steps["envelope-digest.2"].check, { holds: true });
 });
 
+t.test("right bytes for a step that could not be computed are not said to differ", async (t) => {
+  const send = [PLAZA, "--exchange", "8"];
+  const right = ["--mine", save("right", inspect(...send, ...PROFILE).steps.transcript.text)];
+  t.equal(inspect(...send, ...right, ...PROFILE).status, 0);
+  assertRefused(t, wireproof(["inspect", ...send, ...right]), /resemble no step.*needs.*--profile/);
+});
+
 t.test("a bare envelope finds its caller among the keys", async (t) => {
   const path = save("envelope.json", request.postData.text);
   t.match(inspect(path).steps.aad.missing, /--keys/);

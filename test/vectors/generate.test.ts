@@ -84,6 +84,14 @@ t.test("the vectors of a learned profile pass under the layout that it was learn
   const { stderr } = wireproof(["vectors", "generate", "--profile", profile, "--out", out]);
   t.same(stderr.match(/(?<=Left out )[^:]+/g), ["message-payload", "message-open"]);
   t.equal(run(["--vectors", out], ["--profile", "fixtures/plaza/profile.yaml"]).status, 0);
+
+  // The samples have only lower-case ids, so a service that lower-cases them fits just as well.
+  const text = JSON.stringify(FIXTURE_PROFILE.layouts);
+  const lowering = text.replaceAll('"$bundle.key_id"', '"$bundle.key_id | lower"');
+  t.not(lowering, text);
+  const adapter = ["--profile", profileFile(folder, JSON.parse(lowering))];
+  t.equal(run(["--vectors", out, "--op", "fingerprint"], adapter).status, 0);
+  t.equal(run(["--op", "fingerprint"], adapter).status, 1, "a written layout settles it");
 });
 
 t.test("no op disagrees with a case under random layouts", async (t) => {

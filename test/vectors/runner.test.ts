@@ -66,6 +66,22 @@ t.test("a run in which nothing ran exits 3, and is not green in JUnit", async (t
   t.match(stdout, '<error message="nothing ran">');
 });
 
+t.test("a run of vectors that allow either answer has checked nothing", async (t) => {
+  const outcomeOf = async (name, answer) =>
+    (
+      await runVectors(
+        answering(() => answer),
+        corpus,
+        { id: [`canonical-json/${name}`] },
+      )
+    ).outcome;
+  const output = { canonical: Buffer.from("[9007199254740992]").toString("hex") };
+  t.equal(await outcomeOf("repeated-member", { output }), "nothing-ran");
+  t.equal(await outcomeOf("past-2-53", { reject: "no" }), "nothing-ran");
+  t.equal(await outcomeOf("past-2-53", { output }), "passed");
+  t.equal(await outcomeOf("repeated-member", { error: "crashed" }), "failed");
+});
+
 t.test("a run that cannot start says why", async (t) => {
   assertRefused(t, run([], ["no-such-adapter"]), /cannot start "no-such-adapter": no such command/);
   assertRefused(t, run([], [process.execPath, "-e", "0"]), /no vector was run: sent hello/);

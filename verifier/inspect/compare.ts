@@ -82,6 +82,17 @@ function stepNamed(steps: readonly Step[], name: string): Step {
   );
 }
 
+/** They may well be right, if they belong to a step that could not be computed. */
+function unlikeAny(steps: readonly Step[]): Comparison {
+  const lacking = steps.find(({ bytes }) => !bytes);
+  if (lacking)
+    throw new WireproofError(
+      "usage",
+      `your bytes resemble no step that could be computed, and ${lacking.name} needs ${lacking.missing}; or name a step with --step NAME`,
+    );
+  return { same: false, notes: ["Your bytes equal no step, and resemble none. Name one with --step NAME."] };
+}
+
 function contexts(pair: Pair, offset: number, discretion: Discretion): [Partial<Comparison>, string[]] {
   const { step, expected, bytes, cause, score } = pair;
   const around = (theirs: Uint8Array): Partial<Comparison> => {
@@ -110,11 +121,7 @@ export function compare(
       "usage",
       "no step could be computed to compare with; run without --mine to see why",
     );
-  if (stepName === undefined && pair.score < LEAST_LIKENESS)
-    return {
-      same: false,
-      notes: ["Your bytes equal no step, and resemble none. Name one with --step NAME."],
-    };
+  if (stepName === undefined && pair.score < LEAST_LIKENESS) return unlikeAny(steps);
 
   const { step, expected, bytes, readAs } = pair;
   const both = { step: step.name, read_as: readAs, length: bytes.length, expected_length: expected.length };

@@ -6,6 +6,7 @@ import { firstDifference } from "./byte-diff.js";
 import { causeOfStep, reasonToReject } from "./causes.js";
 import type { Vector } from "./corpus.js";
 import { diagnoseSpelling, hexBytes } from "./diagnosis.js";
+import { withExpectedSignature } from "./hedged-signature.js";
 import type { Values } from "./op.js";
 import { clipped } from "./protocol.js";
 import type { Answer, Difference } from "./result.schema.js";
@@ -70,8 +71,9 @@ function wrongValue({ op, input }: Case, step: string, output: Values, value: un
   return { kind: "value", ...locate(step, output[step], value), ...(cause && { cause }) };
 }
 
-function judgeOutput(vector: Case, given: Values): Difference | undefined {
-  const { steps, output = {} } = vector;
+function judgeOutput(vector: Case, answer: Values): Difference | undefined {
+  const { steps, input, output = {} } = vector;
+  const given = withExpectedSignature(input, output, answer);
   const wrong = steps.find((step) => step in given && step in output && !isSame(output[step], given[step]));
   if (wrong !== undefined) return wrongValue(vector, wrong, output, given[wrong]);
   const last = steps.at(-1)!;

@@ -47,6 +47,11 @@ function tally(results: readonly VectorResult[], selected: number): Tally {
   };
 }
 
+/** An `acceptable` vector checks something only when it has an output to hold an answer to. */
+function isCheck({ verdict, output }: Case, reply: Answer | Breach): boolean {
+  return verdict !== "acceptable" || "error" in reply || !!(output && reply.output);
+}
+
 export async function runVectors(
   adapter: Adapter,
   corpus: readonly VectorFile[],
@@ -69,11 +74,12 @@ export async function runVectors(
       : [],
   );
   const summary = tally(results, cases.length);
+  const hasChecked = [...replies].some(([vector, reply]) => isCheck(vector, reply));
   const unknown = greeting.ops.filter((listed) => !corpus.some(({ op }) => op === listed));
   return {
     format: RESULTS_FORMAT,
     adapter: { name: greeting.name, unknown_ops: unknown.map(clipped) },
-    outcome: results.length === 0 ? "nothing-ran" : summary.passed === results.length ? "passed" : "failed",
+    outcome: !hasChecked ? "nothing-ran" : summary.passed === results.length ? "passed" : "failed",
     summary,
     notices: [
       ...new Set(files.flatMap(({ op, notice }) => (notice && greeting.ops.includes(op) ? [notice] : []))),

@@ -84,7 +84,10 @@ export function runText(run: RunResult, paint: Paint): string {
   const verdict = {
     passed: paint("green", "Passed:"),
     failed: paint("red", "Failed:"),
-    "nothing-ran": paint("yellow", "Nothing ran:"),
+    "nothing-ran": paint(
+      "yellow",
+      run.results.length ? "Nothing checked, as the contract allows either:" : "Nothing ran:",
+    ),
   }[run.outcome];
   return page([
     opLines(run, paint),

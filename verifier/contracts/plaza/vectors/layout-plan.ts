@@ -73,7 +73,8 @@ export function layoutPlan(
   notice: string,
 ): Omit<Plan, "contract"> {
   const transcripts = new Transcripts(crypto, profile);
-  const shop = { crypto, transcripts, scenes: scenesOf(crypto, transcripts) };
+  const isLearned = profile.witnesses !== undefined;
+  const shop = { crypto, transcripts, isLearned, scenes: scenesOf(crypto, transcripts) };
   const suites: Suite[] = [];
   const leftOut: string[] = [];
   for (const [op, clauses, uses, attempts] of RECIPES) {

@@ -21,6 +21,8 @@ interface Scene {
 export interface Workshop {
   readonly crypto: Primitives;
   readonly transcripts: Transcripts;
+  /** Its layouts were inferred from samples, and not written from knowledge. */
+  readonly isLearned: boolean;
   /** The ordinary one comes first. */
   readonly scenes: readonly Scene[];
 }
@@ -46,7 +48,7 @@ export function scenesOf(crypto: Primitives, transcripts: Transcripts): Scene[] 
 
 /** One lawful case for each scene that bears on the transcript. */
 export function lawfulCases(
-  { transcripts, scenes }: Workshop,
+  { transcripts, isLearned, scenes }: Workshop,
   layout: TranscriptName,
   inputOf: (stage: Stage) => Values,
 ): Attempt[] {
@@ -63,6 +65,12 @@ export function lawfulCases(
         return anyAnswer(name, "The profile has more than one reading of this input.", input);
       // A client need not handle spellings that it never writes.
       const isUnusual = variation.upperCaseIds || variation.timeEnding?.startsWith("+");
+      if (isUnusual && isLearned)
+        return anyAnswer(
+          name,
+          "The samples may not show whether this spelling is kept or normalized.",
+          input,
+        );
       return (isUnusual ? oneAnswer : valid)(name, note, input);
     });
 }
