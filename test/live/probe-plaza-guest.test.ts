@@ -97,8 +97,8 @@ t.test("it names what it could not remove, and a later probe leaves that channel
 });
 
 /** A probe of a relay that refuses this operation on what has expired. */
-function probeRefusingLate(refused: string) {
-  const [relay, expiries] = [site(), new Map()];
+function probeRefusingLate(refused: string, relay = site()) {
+  const expiries = new Map();
   const answer = ({ operation, bundle, expires_at, channel_id, key_id }, pass) => {
     if (bundle) expiries.set(bundle.key_id, Date.parse(bundle.expires_at));
     if (expires_at) expiries.set(channel_id, Date.parse(expires_at));
@@ -108,14 +108,26 @@ function probeRefusingLate(refused: string) {
   return probe(relay, { answer });
 }
 
-t.test("an expired key needs no revoking, but an expired channel that stays open is named", async (t) => {
+t.test("a relay that will not revoke or close what has expired passes, and is left usable", async (t) => {
   assertPasses(t, await probeRefusingLate("private_key_revoke"));
-  const { notes, findings } = await probeRefusingLate("private_channel_close");
-  t.match(
-    notes.join(),
-    /Left on the service: the expired channel [\w-]{36}, which the relay would not close/,
-  );
-  t.strictSame(findings, []);
+  const relay = site();
+  assertPasses(t, await probeRefusingLate("private_channel_close", relay));
+  t.strictSame(await remains(relay), NOTHING);
+});
+
+t.test("a channel that the relay closed by itself is not said to remain", async (t) => {
+  const [relay, closed] = [site(), new Set()];
+  const answer = async ({ operation, channel_id, key_id }, pass) => {
+    if (operation === "private_channel_close" && closed.has(channel_id)) return refusal(409, "CLOSED");
+    const reply = await pass();
+    if (operation !== "private_key_revoke" || !reply.ok) return reply;
+    const { channel } = await ask(relay, { operation: "private_status" });
+    if (!JSON.stringify(channel).includes(key_id)) return reply;
+    closed.add(channel.channel_id);
+    await ask(relay, { operation: "private_channel_close", channel_id: channel.channel_id });
+    return reply;
+  };
+  assertPasses(t, await probe(relay, { answer }));
 });
 
 t.test("a download that redirects is not followed, and is no shortfall", async (t) => {

@@ -28,12 +28,13 @@ function demandShortLife(call: Call): void {
 }
 
 /** Opens a channel, sends on it, lets it expire, and tries what should and should not work then. */
-async function useUp(scene: Scene, channel: Channel): Promise<void> {
+async function useUp(scene: Scene, channel: Channel, { closesFirst = false } = {}): Promise<void> {
   const { initiator, responder, offer } = channel;
   demandShortLife(await scene.offer(channel));
   await scene.activate(channel);
   const envelope = await initiator.say({ expires_at: offer.expires_at });
   await responder.say({ expires_at: offer.expires_at });
+  if (closesFirst) await scene.close(channel);
   await outlive(scene.line, offer.expires_at);
   await initiator.send(initiator.seal(), PROVOKED);
   await initiator.send(envelope);
@@ -69,6 +70,7 @@ export async function expireKey(scene: Scene): Promise<void> {
   const expires_at = soon(scene.line);
   const holder = { agent, device: agent.newDevice({ expires_at }) };
   demandShortLife(await agent.publish(holder.device));
-  await useUp(scene, await scene.draft({ expires_at }, holder));
+  // Once its key has expired nothing can renew the channel, and a relay need not close an expired one.
+  await useUp(scene, await scene.draft({ expires_at }, holder), { closesFirst: true });
   await scene.offer(await scene.draft({}, holder), PROVOKED);
 }

@@ -97,17 +97,24 @@ export class Scene {
     }
   }
 
-  /** A relay may refuse to close a channel that has expired, or that it never stored. */
+  /** A relay may refuse to close a channel that has expired, that it never stored, or that it closed itself. */
   private async dispose(channel: Channel): Promise<boolean> {
     const call = await this.close(channel);
     if (call.handling !== "refused") return call.succeeded;
     const { channel_id, expires_at } = channel.offer;
-    if (this.unclosed.get(channel)?.isStored) {
+    if (this.unclosed.get(channel)?.isStored && !(await this.isOver(channel_id))) {
       if (Date.parse(expires_at) > this.line.now()) return false;
       this.line.guest.leave(`the expired channel ${channel_id}, which the relay would not close`);
     }
     this.forget(channel);
     return true;
+  }
+
+  /** Closed, or replaced by another. A status that shows no channel proves nothing. */
+  private async isOver(channelId: string): Promise<boolean> {
+    const { channels } = await this.status();
+    const own = channels.find(({ id }) => id === channelId);
+    return own ? own.phase === "closed" : channels.length > 0;
   }
 
   private forget(channel: Channel): void {
