@@ -1,7 +1,7 @@
 import t from "tap";
 import { isoTime } from "../../fixtures/clock.js";
 import { STANDARD_SHAPES } from "../../fixtures/happiness/service/shapes.js";
-import { parseJson } from "../../verifier/crypto/json-mistakes.js";
+import { parseJson } from "../../verifier/crypto/encodings.js";
 import { RESHAPINGS } from "../contracts/happiness/reshapings.js";
 import { EVERYTHING, probe, referenceService, storedIn, transportTo } from "./probe-support.js";
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { loadCorpus } from "../../verifier/vectors/corpus.js";
@@ -80,6 +80,25 @@ t.test("a run of vectors that allow either answer has checked nothing", async (t
   t.equal(await outcomeOf("past-2-53", { reject: "no" }), "nothing-ran");
   t.equal(await outcomeOf("past-2-53", { output }), "passed");
   t.equal(await outcomeOf("repeated-member", { error: "crashed" }), "failed");
+});
+
+t.test("an op that was asked for by name must run", async (t) => {
+  const { status, stdout } = run(["--op", "ulid", "--op", "checkin-aad"], unruly("none"));
+  t.equal(status, 3);
+  t.match(stdout, "Not all that you named ran: 2 passed");
+});
+
+t.test("false is no answer, even where accepting is optional", async (t) => {
+  const saying = (accepted) => answering(() => ({ output: { accepted } }));
+  const filters = { id: ["lifetime/zero"] };
+  t.equal((await runVectors(saying(false), corpus, filters)).summary.failed, 1);
+  t.equal((await runVectors(saying(true), corpus, filters)).summary.failed, 0);
+});
+
+t.test("a corpus with one vector in two files is refused", async (t) => {
+  const folder = scratchFolder(t);
+  for (const name of ["a.json", "b.json"]) copyFileSync(AAD_FILE, join(folder, name));
+  await t.rejects(loadCorpus(folder), /b\.json: the vector checkin-aad\/ordinary is in .*a\.json too/);
 });
 
 t.test("a run that cannot start says why", async (t) => {

@@ -2,8 +2,8 @@
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
 import { tryCanonicalJson } from "./canonical-json.js";
-import { toBase64, toBase64url, toHex, utf8 } from "./encodings.js";
-import { explainJsonMistake, parseJson } from "./json-mistakes.js";
+import { parseJson, toBase64, toBase64url, toHex, utf8 } from "./encodings.js";
+import { explainJsonMistake } from "./json-mistakes.js";
 
 /** What people put between lines in place of a line feed. */
 export const WRONG_SEPARATORS: readonly string[] = ["", "\r\n", "\r", "\\n", " ", ":", "|", ",", "\0"];

@@ -16,6 +16,15 @@ export function decodeUtf8(bytes: Uint8Array): string | undefined {
   }
 }
 
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 function encoder(encoding: Encoding): (bytes: Uint8Array) => string {
   return (bytes) => (Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes)).toString(encoding);
 }

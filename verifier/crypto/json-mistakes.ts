@@ -1,3 +1,4 @@
+import { parseJson } from "./encodings.js";
 import { tryCanonicalJson } from "./canonical-json.js";
 import { type JsonStyle, styledJson } from "./json-style.js";
 
@@ -86,14 +87,5 @@ function* combinations(habits: readonly Habit[], size: number): Generator<Habit>
     for (const [rest, restStyle] of combinations(compatible, size - 1)) {
       yield [`${description}; ${rest}`, { ...style, ...restStyle }];
     }
-  }
-}
-
-/** Undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -59,7 +59,8 @@ export async function askAll(adapter: Adapter, ops: readonly (readonly Case[])[]
       if ("error" in reply && reply.ifLate && previous) {
         const { ifLate } = reply;
         reply = await ask(adapter, vector);
-        if (!("error" in reply)) replies.set(previous, { error: ifLate });
+        if (!("error" in reply))
+          replies.set(previous, { error: `${ifLate} (before it answered ${vector.id})` });
       }
       stalls = "stalled" in reply ? stalls + 1 : 0;
       replies.set(vector, withKnownSteps(reply, vector));

@@ -72,7 +72,9 @@ function wrongValue({ op, input }: Case, step: string, output: Values, value: un
 }
 
 function judgeOutput(vector: Case, answer: Values): Difference | undefined {
-  const { steps, input, output = {} } = vector;
+  const { steps, input } = vector;
+  // Even where accepting is optional, false is no way to say no.
+  const output: Values = { ...(steps.includes("accepted") && { accepted: true }), ...vector.output };
   const given = withExpectedSignature(input, output, answer);
   const wrong = steps.find((step) => step in given && step in output && !isSame(output[step], given[step]));
   if (wrong !== undefined) return wrongValue(vector, wrong, output, given[wrong]);

@@ -1,33 +1,14 @@
-import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { validate, type Vector, type VectorFile } from "../../vectors/vectors.schema.js";
 import { fileError, inputError } from "../capture/input-error.js";
+import { packageFile } from "../package-files.js";
+import { readJson } from "../settings/json-file.js";
 import { describePath, schemaProblem } from "../settings/schema-problem.js";
 
 export type { Vector, VectorFile };
 
 export const VECTORS_FORMAT = "wireproof.vectors/1";
-
-/** This module is one folder deep in the bundle, and two in the source. */
-export function shippedCorpus(): string {
-  const places = ["../vectors/", "../../vectors/"].map((path) =>
-    fileURLToPath(new URL(path, import.meta.url)),
-  );
-  return places.find((place) => existsSync(join(place, "vectors.schema.json"))) ?? places[0]!;
-}
-
-export async function readJson(path: string): Promise<unknown> {
-  const bytes = await readFile(path).catch((error: unknown) => {
-    throw fileError(path, error);
-  });
-  try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  } catch {
-    throw inputError(path, undefined, "is not JSON in UTF-8");
-  }
-}
 
 /** What the schema does not say. */
 function flawOf({ id, verdict, output }: Vector, index: number, file: VectorFile): string | undefined {
@@ -76,12 +57,18 @@ async function jsonFilesIn(folder: string, depth: number): Promise<string[]> {
 }
 
 /** The vector files in a folder and in its subfolders. JSON of another kind is passed over; damaged JSON is not. */
-export async function loadCorpus(dir: string = shippedCorpus()): Promise<VectorFile[]> {
+export async function loadCorpus(dir: string = packageFile("vectors")): Promise<VectorFile[]> {
   const files: VectorFile[] = [];
+  const homes = new Map<string, string>();
   for (const path of await jsonFilesIn(dir, 1)) {
     const value = await readJson(path);
-    if (isMarkedAsVectors(value) || Object.hasOwn(Object(value) as object, "vectors"))
-      files.push(checked(path, value));
+    if (!isMarkedAsVectors(value) && !Object.hasOwn(Object(value) as object, "vectors")) continue;
+    const file = checked(path, value);
+    for (const { id } of file.vectors) {
+      if (homes.has(id)) throw inputError(path, undefined, `the vector ${id} is in ${homes.get(id)} too`);
+      homes.set(id, path);
+    }
+    files.push(file);
   }
   if (files.length === 0) throw inputError(dir, undefined, "holds no vector files");
   return files;

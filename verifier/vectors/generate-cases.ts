@@ -4,7 +4,7 @@ import { toHex } from "../crypto/encodings.js";
 import type { Vector } from "./corpus.js";
 import type { Values } from "./op.js";
 
-export interface Case extends Pick<Vector, "verdict" | "note" | "input"> {
+export interface Draft extends Pick<Vector, "verdict" | "note" | "input"> {
   readonly name: string;
   readonly hasOutput: boolean;
   /** The last step, where it can be written down without the op. */
@@ -15,7 +15,7 @@ export interface Case extends Pick<Vector, "verdict" | "note" | "input"> {
 export interface Suite {
   readonly op: string;
   readonly clauses: readonly string[];
-  readonly cases: readonly Case[];
+  readonly cases: readonly Draft[];
   /** For vectors that depend on a layout: what passing proves, and input that is written once for the file. */
   readonly notice?: string;
   readonly shared?: Values;
@@ -29,7 +29,7 @@ export interface Plan {
 }
 
 function stating(verdict: Vector["verdict"], hasOutput: boolean) {
-  return (name: string, note: string, input: Values, answer?: unknown): Case => {
+  return (name: string, note: string, input: Values, answer?: unknown): Draft => {
     return { name, verdict, note, input, hasOutput, answer };
   };
 }
@@ -41,7 +41,7 @@ export const anyAnswer = stating("acceptable", false);
 /** The input may be refused, but it has only one answer. */
 export const oneAnswer = stating("acceptable", true);
 
-export function suite(op: string, clauses: string | readonly string[], cases: readonly Case[]): Suite {
+export function suite(op: string, clauses: string | readonly string[], cases: readonly Draft[]): Suite {
   return { op, clauses: [clauses].flat(), cases };
 }
 
@@ -79,7 +79,7 @@ export function jsonSpelling(base: object, name: string, text: string): { json: 
   return { json: jsonOf(base, { [name]: "\0" }).json.replace('"\\u0000"', () => text) };
 }
 
-export function missingMemberCases(base: object, names: readonly string[], rest: Values = {}): Case[] {
+export function missingMemberCases(base: object, names: readonly string[], rest: Values = {}): Draft[] {
   return names.map((name) =>
     invalid(`no-${slug(name)}`, `Catches \`${name}\` taken as optional, or given a default.`, {
       ...jsonOf(base, { [name]: undefined }),

@@ -3,11 +3,11 @@ import { getOrCreate } from "../audit/collections.js";
 import type { Primitives } from "../crypto/primitives.js";
 import { WireproofError } from "../errors.js";
 import { VECTORS_FORMAT, type Vector, type VectorFile } from "./corpus.js";
-import type { Case, Plan, Suite } from "./generate-cases.js";
+import type { Draft, Plan, Suite } from "./generate-cases.js";
 import { Rejection, type Op, type Values } from "./op.js";
 
 function disagreement(
-  { verdict, hasOutput, answer }: Case,
+  { verdict, hasOutput, answer }: Draft,
   op: Op,
   result: Values | Rejection,
 ): string | undefined {
@@ -19,7 +19,7 @@ function disagreement(
     : `answers ${JSON.stringify(given)}`;
 }
 
-function vectorOf(crypto: Primitives, op: Op, { clauses, shared = {} }: Suite, stated: Case): Vector {
+function vectorOf(crypto: Primitives, op: Op, { clauses, shared = {} }: Suite, stated: Draft): Vector {
   const { verdict, note } = stated;
   const id = `${op.name}/${stated.name}`;
   // As an adapter would get it, without undefined members.

@@ -1,6 +1,6 @@
 // What an adapter's line means. docs/vectors.md is the protocol's reference.
 import { isRecord } from "../capture/har.js";
-import { parseJson } from "../crypto/json-mistakes.js";
+import { parseJson } from "../crypto/encodings.js";
 import { pathPastDepth } from "../settings/schema-problem.js";
 import type { Answer } from "./result.schema.js";
 

@@ -52,6 +52,12 @@ function isCheck({ verdict, output }: Case, reply: Answer | Breach): boolean {
   return verdict !== "acceptable" || "error" in reply || !!(output && reply.output);
 }
 
+/** An op or vector that was asked for by name must run. */
+function outcomeOf({ failed, errors, not_run }: Tally, { op, id }: Filters): RunResult["outcome"] {
+  if (failed + errors > 0) return "failed";
+  return not_run > 0 && (op ?? id) ? "incomplete" : "passed";
+}
+
 export async function runVectors(
   adapter: Adapter,
   corpus: readonly VectorFile[],
@@ -79,7 +85,7 @@ export async function runVectors(
   return {
     format: RESULTS_FORMAT,
     adapter: { name: greeting.name, unknown_ops: unknown.map(clipped) },
-    outcome: !hasChecked ? "nothing-ran" : summary.passed === results.length ? "passed" : "failed",
+    outcome: hasChecked ? outcomeOf(summary, filters) : "nothing-ran",
     summary,
     notices: [
       ...new Set(files.flatMap(({ op, notice }) => (notice && greeting.ops.includes(op) ? [notice] : []))),

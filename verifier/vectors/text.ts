@@ -70,11 +70,11 @@ function opLines({ ops, adapter }: RunResult, paint: Paint): string[] {
     }),
     ...(notRun.length ? ["  Not run, since the adapter does not list them:"] : []),
     ...(notRun.length ? hanging("    ", notRun.join(", ")) : []),
-    ...list("No vectors", adapter.unknown_ops),
+    ...list("Unknown op", adapter.unknown_ops),
   ];
 }
 
-export function failuresOf(results: readonly VectorResult[]): Failure[] {
+function failuresOf(results: readonly VectorResult[]): Failure[] {
   return results.flatMap(({ id, op, note, difference }) =>
     difference ? [{ id, op, note, difference }] : [],
   );
@@ -84,6 +84,7 @@ export function runText(run: RunResult, paint: Paint): string {
   const verdict = {
     passed: paint("green", "Passed:"),
     failed: paint("red", "Failed:"),
+    incomplete: paint("yellow", "Not all that you named ran:"),
     "nothing-ran": paint(
       "yellow",
       run.results.length ? "Nothing checked, as the contract allows either:" : "Nothing ran:",
@@ -109,9 +110,11 @@ export function runText(run: RunResult, paint: Paint): string {
 export function comparisonText(comparison: Comparison, paint: Paint): string {
   const { a, b, compared, mismatches, only_in_a, only_in_b, outcome } = comparison;
   const groups = groupBy(mismatches, (mismatch) => `${mismatch.expected_in} ${causeKey(mismatch)}`);
+  const alone = only_in_a.length + only_in_b.length;
+  const uneven = mismatches.length === 0 ? `, and ${alone} in one only` : "";
   const verdict = {
     same: `${paint("green", "Same:")} ${counted(compared, "vector")} compared.`,
-    different: `${paint("red", "Different:")} ${mismatches.length} of the ${counted(compared, "vector")} in both.`,
+    different: `${paint("red", "Different:")} ${mismatches.length} of the ${counted(compared, "vector")} in both${uneven}.`,
     "nothing-compared": `${paint("yellow", "Nothing compared:")} the two have no vector in common.`,
   }[outcome];
   const only = (label: string, ids: string[]): string[] =>

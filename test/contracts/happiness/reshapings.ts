@@ -1,5 +1,5 @@
 // Other lawful ways to word the reference service's replies. Each takes a body and the request's URL.
-import { parseJson } from "../../../verifier/crypto/json-mistakes.js";
+import { parseJson } from "../../../verifier/crypto/encodings.js";
 
 const when = (name, change) => (body, url) => (body[name] === undefined ? body : change(body, url));
 const recordsAs = (change) => (body) => ({

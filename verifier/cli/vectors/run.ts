@@ -10,7 +10,12 @@ import { runText } from "../../vectors/text.js";
 import { stdoutPaint, tell } from "../terminal.js";
 
 const FORMATS = { text: runText, json: toJson, junit: runJunit };
-const EXIT_BY_OUTCOME = { passed: EXIT.passed, failed: EXIT.failed, "nothing-ran": EXIT.tooLittleEvidence };
+const EXIT_BY_OUTCOME = {
+  passed: EXIT.passed,
+  failed: EXIT.failed,
+  incomplete: EXIT.tooLittleEvidence,
+  "nothing-ran": EXIT.tooLittleEvidence,
+};
 const LONGEST_TIMEOUT_S = 3600;
 const MOST_LOG_CHARACTERS = 16_384;
 

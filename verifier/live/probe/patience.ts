@@ -1,6 +1,6 @@
 import type { Reply } from "../../capture/exchange.js";
 import { recordOrEmpty } from "../../capture/har.js";
-import { parseJson } from "../../crypto/json-mistakes.js";
+import { parseJson } from "../../crypto/encodings.js";
 
 const FIRST_WAIT_MS = 500;
 

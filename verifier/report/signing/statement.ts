@@ -1,7 +1,7 @@
 // A signed report is a DSSE envelope over an in-toto Statement v1.
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
-import { utf8 } from "../../crypto/encodings.js";
+import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { inputError } from "../../capture/input-error.js";
 import { toJson } from "../json.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
@@ -36,14 +36,6 @@ export function signReport({ issued, report, gate }: Attestation, key: SigningKe
 
 function refuse(where: string, cause: string): never {
   throw inputError(where, undefined, cause);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /**

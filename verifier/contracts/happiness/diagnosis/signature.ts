@@ -1,8 +1,8 @@
 import { unescape } from "node:querystring";
 import { separatorName, WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { toBase64, toBase64url, toHex, utf8 } from "../../../crypto/encodings.js";
-import { JSON_MISTAKES, parseJson } from "../../../crypto/json-mistakes.js";
+import { parseJson, toBase64, toBase64url, toHex, utf8 } from "../../../crypto/encodings.js";
+import { JSON_MISTAKES } from "../../../crypto/json-mistakes.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { SIGNATURE_LABEL } from "../constructions/request-signature.js";
 

@@ -1,8 +1,7 @@
 // Opens each envelope of a call once, and remembers how that went.
 import type { Occasion } from "../../../audit/rule.js";
 import type { Span } from "../../../audit/timeline.js";
-import { decodeUtf8, toBase64url } from "../../../crypto/encodings.js";
-import { parseJson } from "../../../crypto/json-mistakes.js";
+import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import { childOf, pointerTo } from "../../reading/members.js";
 import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";

@@ -5,14 +5,14 @@ import {
   oneAnswer,
   suite,
   valid,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 
 const { raw } = String;
 
 /** The canonical text is stated, not computed. It defaults to the input. */
-function becomes(name: string, note: string, json: string, canonical = json, state = valid): Case {
+function becomes(name: string, note: string, json: string, canonical = json, state = valid): Draft {
   return state(name, note, { json }, hexOfText(canonical));
 }
 

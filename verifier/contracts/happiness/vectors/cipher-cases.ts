@@ -12,7 +12,7 @@ import {
   valid,
   withBitFlipped,
   withSpareBit,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 import { bytesIn, type Values } from "../../../vectors/op.js";
@@ -35,7 +35,7 @@ const KEYS = [
   invalid("long-seed", "Catches a seed cut to size.", { seed: `${SEED}00` }),
 ];
 
-function sealCases(): Case[] {
+function sealCases(): Draft[] {
   const sealing = (changes: object): Values => ({ seed: SEED, ...jsonOf(CHECKIN, changes), nonce: NONCE });
   const text = (value: string): Values => sealing({ self_assessment: value });
   return [
@@ -72,7 +72,7 @@ function sealCases(): Case[] {
   ];
 }
 
-function openCases(crypto: Primitives): Case[] {
+function openCases(crypto: Primitives): Draft[] {
   const { key, address } = keysOf(crypto, SEED);
   const [nonce, text] = [bytesIn(NONCE), canonicalJson(CHECKIN)];
   const seal = (plaintext: string): Sealed => sealCheckin(crypto, key, address, ID, nonce, utf8(plaintext));
@@ -167,7 +167,7 @@ function openCases(crypto: Primitives): Case[] {
 }
 
 export function cipherSuites(crypto: Primitives): Suite[] {
-  const aad = (name: string, note: string, seed: string, id: string): Case => {
+  const aad = (name: string, note: string, seed: string, id: string): Draft => {
     const { address } = keysOf(crypto, seed);
     return valid(
       name,

@@ -6,7 +6,7 @@ import {
   missingMemberCases,
   suite,
   valid,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 import type { Values } from "../../../vectors/op.js";
@@ -32,7 +32,7 @@ function ofSize(bytes: number): Values {
   return report({ body: filler(bytes - jsonOf(REPORT, { body: "" }).json.length) });
 }
 
-function limitCases([name, most]: [string, number]): Case[] {
+function limitCases([name, most]: [string, number]): Draft[] {
   return [
     valid(
       `${name}-${most}`,

@@ -10,7 +10,7 @@ import {
   oneAnswer,
   valid,
   withBitFlipped,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 import { bytesIn, type Values } from "../../../vectors/op.js";
@@ -46,7 +46,7 @@ const LAWFUL: [name: string, note: string, changes: object][] = [
   ],
 ];
 
-function signCases(): Case[] {
+function signCases(): Draft[] {
   const base = { seed: SEED, ...POST, nonce: NONCE };
   return [
     ...LAWFUL.map(([name, note, changes]) => valid(name, note, { ...base, ...changes })),
@@ -64,7 +64,7 @@ function signCases(): Case[] {
   ];
 }
 
-function verifyCases(crypto: Primitives): Case[] {
+function verifyCases(crypto: Primitives): Draft[] {
   const signed = (changes: object, nonce = NONCE): Values & { headers: Record<string, string> } => {
     const request = { ...POST, ...changes };
     return {
@@ -136,7 +136,7 @@ function verifyCases(crypto: Primitives): Case[] {
   ];
 }
 
-function addressCases(crypto: Primitives): Case[] {
+function addressCases(crypto: Primitives): Draft[] {
   const keyOf = (seed: string): string => toHex(crypto.ed25519PublicKey(bytesIn(seed)));
   const search = (isWanted: (key: string) => boolean): Values => {
     for (let count = 0; ; count++) {

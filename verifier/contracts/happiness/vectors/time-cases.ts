@@ -4,7 +4,7 @@ import {
   oneAnswer,
   suite,
   valid,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 import type { Values } from "../../../vectors/op.js";
@@ -57,7 +57,7 @@ const WINDOW = [
   }),
 ];
 
-function week(name: string, note: string, time: string, monday: string, state = valid): Case {
+function week(name: string, note: string, time: string, monday: string, state = valid): Draft {
   return state(name, note, { received_at: time }, monday);
 }
 

@@ -1,6 +1,6 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import type { Exchange } from "../../../capture/exchange.js";
-import { parseJson } from "../../../crypto/json-mistakes.js";
+import { parseJson } from "../../../crypto/encodings.js";
 import { isObject } from "../../reading/members.js";
 
 export const TENANT_ORIGIN = "https://agenthappiness.fullyagentnativeapps.com";

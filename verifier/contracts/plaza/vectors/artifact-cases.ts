@@ -8,7 +8,7 @@ import {
   suite,
   valid,
   withSpareBit,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 import type { Values } from "../../../vectors/op.js";
@@ -16,7 +16,7 @@ import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import type { Conversation } from "./conversation.js";
 
 /** What bundles and envelopes have in common. */
-function formCases(base: Bundle | Envelope, signatureName: string, signature: string): Case[] {
+function formCases(base: Bundle | Envelope, signatureName: string, signature: string): Draft[] {
   const changed = (changes: object): Values => jsonOf(base, changes);
   return [
     valid("ordinary", "Catches a lawful one refused. Its signature is only of the right form.", changed({})),
@@ -43,7 +43,7 @@ function formCases(base: Bundle | Envelope, signatureName: string, signature: st
   ];
 }
 
-function constantCases(base: Bundle | Envelope): Case[] {
+function constantCases(base: Bundle | Envelope): Draft[] {
   return [
     invalid(
       "other-protocol",

@@ -1,9 +1,9 @@
 import { latin1 } from "../../../crypto/byte-mistakes.js";
-import { toHex } from "../../../crypto/encodings.js";
+import { parseJson, toHex } from "../../../crypto/encodings.js";
 import type { Layouts } from "../../../crypto/layout/part.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { type Diagnose, hexBytes, type WrongStep } from "../../../vectors/diagnosis.js";
-import { explainJsonMistake, parseJson } from "../../../crypto/json-mistakes.js";
+import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { bytesIn, type Values } from "../../../vectors/op.js";
 import { type Context, DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";

@@ -3,7 +3,7 @@ import type { Layouts } from "../../../crypto/layout/part.js";
 import { reach } from "../../../crypto/layout/walk.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
-import type { Case, Plan, Suite } from "../../../vectors/generate-cases.js";
+import type { Draft, Plan, Suite } from "../../../vectors/generate-cases.js";
 import { DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import type { LayoutName } from "../constructions/vocabulary.js";
@@ -83,7 +83,7 @@ export function layoutPlan(
       leftOut.push(`${op}: ${obstacle}`);
       continue;
     }
-    const cases: Case[] = [];
+    const cases: Draft[] = [];
     for (const attempt of attempts(shop)) {
       if ("obstacle" in attempt) leftOut.push(`${op}/${attempt.name}: ${attempt.obstacle}`);
       else cases.push(attempt);

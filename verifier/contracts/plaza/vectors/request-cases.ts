@@ -4,7 +4,7 @@ import {
   missingMemberCases,
   suite,
   valid,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 import type { Values } from "../../../vectors/op.js";
@@ -79,7 +79,7 @@ const CURSOR_ORDER = [
 ];
 
 /** A lawful request, then with a member too many, and with each one missing. */
-function closedCases(name: string, request: object): Case[] {
+function closedCases(name: string, request: object): Draft[] {
   const cases = [
     valid("ordinary", "Catches a lawful request refused.", jsonOf(request)),
     invalid("unknown-member", "Catches other members ignored.", jsonOf(request, { note: "hello" })),

@@ -8,7 +8,7 @@ import {
   suite,
   valid,
   withBitFlipped,
-  type Case,
+  type Draft,
   type Suite,
 } from "../../../vectors/generate-cases.js";
 import { KEYLESS_SIGNATURE, weakSignatures } from "../../../vectors/generate-ed25519.js";
@@ -28,7 +28,7 @@ function hexed(input: Record<string, Uint8Array>): Values {
   return Object.fromEntries(Object.entries(input).map(([name, bytes]) => [name, toHex(bytes)]));
 }
 
-function signatureCases(crypto: Primitives): Case[] {
+function signatureCases(crypto: Primitives): Draft[] {
   const good = {
     public_key: crypto.ed25519PublicKey(SEED),
     message: MESSAGE,
@@ -36,7 +36,7 @@ function signatureCases(crypto: Primitives): Case[] {
   };
   const changed = (changes: Partial<typeof good>): Values => hexed({ ...good, ...changes });
   /** Under a key of small order, the keyless signature fits one message in every few. */
-  const forged = (name: string, y: bigint): Case => {
+  const forged = (name: string, y: bigint): Draft => {
     const key = toLittleEndian(y);
     let count = 0;
     while (!crypto.ed25519VerifyLax(key, utf8(`forgery ${count}`), KEYLESS_SIGNATURE)) count++;
@@ -105,7 +105,7 @@ function signatureCases(crypto: Primitives): Case[] {
   ];
 }
 
-function sealCases(crypto: Primitives): Case[] {
+function sealCases(crypto: Primitives): Draft[] {
   const recipient = crypto.x25519PublicKey(SECRET);
   const sealing = (changes: Record<string, Uint8Array>): Values =>
     hexed({ public_key: recipient, plaintext: MESSAGE, ephemeral_secret: EPHEMERAL, ...changes });
@@ -151,7 +151,7 @@ function sealCases(crypto: Primitives): Case[] {
   ];
 }
 
-function openCases(crypto: Primitives): Case[] {
+function openCases(crypto: Primitives): Draft[] {
   const recipient = crypto.x25519PublicKey(SECRET);
   const opening = (box: Uint8Array, secret = SECRET): Values => hexed({ secret_key: secret, box });
   const boxUnder = (key: Uint8Array, shared: Uint8Array, nonce = nonceOf(crypto, key, recipient)): Values =>

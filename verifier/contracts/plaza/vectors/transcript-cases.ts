@@ -1,6 +1,6 @@
 import { toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { anyAnswer, oneAnswer, valid, type Case } from "../../../vectors/generate-cases.js";
+import { anyAnswer, oneAnswer, valid, type Draft } from "../../../vectors/generate-cases.js";
 import type { Values } from "../../../vectors/op.js";
 import type { Context, DigestKind, SignedKind, TranscriptName } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
@@ -9,7 +9,7 @@ import { converse, type Conversation, type Stage, type Variation } from "./conve
 import { COVERED } from "./transcript-ops.js";
 
 /** A case, or why this profile cannot have it. */
-export type Attempt = Case | { readonly name: string; readonly obstacle: string };
+export type Attempt = Draft | { readonly name: string; readonly obstacle: string };
 
 interface Scene {
   readonly name: string;
