@@ -139,7 +139,8 @@ t.test("the addon keeps bytes, hides credentials and leaves other origins out", 
     path: "/./x%2f",
     query: /&n=1$/,
     body: { state: "whole" },
-    reply: { body: { state: "whole" } },
+    // It holds pseudonyms, so its digest proves nothing.
+    reply: { body: { state: "unconfirmed" } },
   });
   t.ok(body.equals(a.body.bytes));
   t.has(JSON.parse(a.reply.body.text), { é: a.headers.get("authorization"), signed });

@@ -27,6 +27,12 @@ export const KEY_MISSING: Undecided = undecided(
   "--keys FILE",
 );
 
+/** In place of `KEY_MISSING`, where no keys file could help. */
+export const PROBE_KEY_GONE: Undecided = undecided(
+  "The probe encrypted this itself, and keeps no throwaway key.",
+  "To check a client's encryption, record that client and audit it with its keys.",
+);
+
 export const STATE_UNSEEN: Undecided = undecided(
   "State from outside the capture could explain what was seen.",
   "Declare a capture that holds all of the service's traffic from an empty start.",

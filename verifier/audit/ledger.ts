@@ -4,6 +4,7 @@ import { WireproofError } from "../errors.js";
 import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
 import { getOrCreate } from "./collections.js";
 import { Findings, type Coverage } from "./findings.js";
+import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { Outcome, Undecided } from "./outcome.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
 
@@ -27,6 +28,7 @@ export class Ledger {
   private readonly rules = new Map<object, BoundRule[]>();
   private readonly tallies = new Map<string, Tally>();
   private readonly provoked = new Set<string>();
+  private readonly probeInputs = new Set<number>();
 
   constructor(clauses: readonly Clause[], coverage: Coverage) {
     this.findings = new Findings(coverage);
@@ -67,6 +69,11 @@ export class Ledger {
     this.count("provoked_requests");
   }
 
+  /** This input is a probe's capture. */
+  noteProbe({ input }: Locator): void {
+    this.probeInputs.add(input);
+  }
+
   tallyOf(clause: Clause, party: Party): Tally {
     return getOrCreate(this.tallies, `${clause.id} ${party}`, () => ({
       counts: { passed: 0, violated: 0, warned: 0, undecided: 0 },
@@ -87,7 +94,9 @@ export class Ledger {
       return;
     } else if (outcome.kind === "undecided") {
       tally.counts.undecided++;
-      getOrCreate(tally.gaps, outcome.reason, () => ({ gap: outcome, count: 0 })).count++;
+      const gap =
+        outcome === KEY_MISSING && this.probeInputs.has(occasion.at.input) ? PROBE_KEY_GONE : outcome;
+      getOrCreate(tally.gaps, gap.reason, () => ({ gap, count: 0 })).count++;
     } else if (this.findings.add(clause, party, outcome, occasion) === "violation") {
       tally.counts.violated++;
     } else {

@@ -107,6 +107,7 @@ export class Pipeline<Settings> {
     }
     participant.matched++;
     if (exchange.body.state === "damaged") this.damagedRequests++;
+    if (exchange.probe) this.ledger.noteProbe(exchange.at);
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
     this.ahead.add(participant.session.prepare(exchange));
     return true;

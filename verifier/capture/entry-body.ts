@@ -46,6 +46,13 @@ function sentNoBody(method: string, request: HarObject, headers: HeaderMap): boo
 }
 
 export function replyBody(method: string, status: number, response: HarObject, headers: HeaderMap): Body {
+  const body = measuredReplyBody(method, status, response, headers);
+  // A pseudonym keeps the body's length, and changes its digest.
+  const isChanged = body.state === "whole" && recordOrEmpty(response.content)._pseudonyms === true;
+  return isChanged ? { ...body, state: "unconfirmed" } : body;
+}
+
+function measuredReplyBody(method: string, status: number, response: HarObject, headers: HeaderMap): Body {
   // Any text is the cache's; the server sent none now.
   if (status === 304) return LOST;
   const content = recordOrEmpty(response.content);

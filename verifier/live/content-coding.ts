@@ -1,5 +1,6 @@
 import zlib from "node:zlib";
 import { MIB } from "../capture/limits.js";
+import { decodeUtf8 } from "../crypto/encodings.js";
 
 /** The largest body that a recording keeps, before and after decompression. */
 export const MOST_BODY_BYTES = 32 * MIB;
@@ -19,15 +20,22 @@ const DECODERS = new Map<string, Decoder | undefined>([
   ["zstd", (zlib as { zstdDecompressSync?: Decoder }).zstdDecompressSync],
 ]);
 
-/** HAR holds a reply with its Content-Encoding undone. What cannot be undone stays as it came. */
-export function decodeContent(sent: Buffer, contentEncoding: string): Buffer {
+function undo(bytes: Buffer, coding: string): Buffer {
+  if (!DECODERS.has(coding)) return bytes;
+  const decode = DECODERS.get(coding);
+  if (!decode) throw new Error(`this Node cannot read ${coding}`);
+  return decode(bytes, { maxOutputLength: MOST_BODY_BYTES });
+}
+
+/**
+ * HAR holds a reply with its Content-Encoding undone. Mislabelled text stays as it came. Bytes that stay compressed
+ * give undefined: no rule can read them, and a credential in them could not be replaced.
+ */
+export function decodeContent(sent: Buffer, contentEncoding: string): Buffer | undefined {
   const codings = contentEncoding.toLowerCase().match(/[\w-]+/g) ?? [];
   try {
-    return codings.reduceRight(
-      (bytes: Buffer, coding) => DECODERS.get(coding)?.(bytes, { maxOutputLength: MOST_BODY_BYTES }) ?? bytes,
-      sent,
-    );
+    return codings.reduceRight(undo, sent);
   } catch {
-    return sent;
+    return decodeUtf8(sent) === undefined ? undefined : sent;
   }
 }

@@ -1,4 +1,5 @@
 // Where credentials stand in an exchange. Each function hands them to `swap`, and keeps the text around them.
+import { isAddress } from "../contracts/happiness/constructions/address.js";
 
 /** `mayEcho`: the value is surely secret, so it must go wherever else it turns up. */
 export type Swap = (credential: string, mayEcho: boolean) => string;
@@ -7,6 +8,9 @@ const SECRET_NAME =
   /token|secret|passw(or)?d|credential|sess(ion)?(.?(id|key))?$|(api|access|private|subscription).?key|jwt|bearer|(^|[^a-z])(auth|authorization|authentication|sid)($|[^a-z])/i;
 /** These name a page or a request, and rules compare them. */
 const HARMLESS_NAME = /^access-control-|page|cursor|next|continuation|idempoten/i;
+/** Such as X-Auth-User: it says who or how, and replies may rightly hold the same value. */
+const DESCRIPTIVE_NAME =
+  /[-_](user(name)?|caller|subject|visitor|agent|account|address|app|scheme|type|method)([-_]?id)?$/i;
 const SECRET_PARAMETER = /^(key|sig|(x-\w+-)?signature)$/i;
 const MEMBER_NAME =
   "(?:(?:access|refresh|id|auth|session|bearer|api|visitor)_?)?token|client_?secret|api_?key|password";
@@ -15,6 +19,11 @@ const FORM_MEMBER = new RegExp(String.raw`((?:^|&)(?:${MEMBER_NAME})=)([^&\s]+)`
 
 function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
+}
+
+/** Replacing a public value wherever it stands would falsify the replies that name it. */
+function mayEcho(name: string, value: string): boolean {
+  return !DESCRIPTIVE_NAME.test(name) && !isAddress(value);
 }
 
 function percentDecoded(text: string): string {
@@ -31,7 +40,7 @@ export function swapInUrl(url: string, swap: Swap): string {
     .replace(/(?<=^https?:\/\/)[^/?#]+(?=@)/i, (userinfo) => swap(userinfo, true))
     .replace(/(?<=[?&#])([^=&#?]+)=([^&#>\s]+)/g, (whole, name: string, value: string) =>
       isSecretName(name) || SECRET_PARAMETER.test(name)
-        ? `${name}=${swap(percentDecoded(value), true)}`
+        ? `${name}=${swap(percentDecoded(value), mayEcho(name, value))}`
         : whole,
     );
 }
@@ -39,7 +48,8 @@ export function swapInUrl(url: string, swap: Swap): string {
 /** A cookie may also hold a plain id, which signed documents name too. */
 function swapCookie(cookie: string, swap: Swap): string {
   const [, name = "", value = ""] = /^(\s*(?:[^=]*=)?)(.*)$/s.exec(cookie)!;
-  return value === "" ? cookie : name + swap(value, isSecretName(name.replace("=", "").trim()));
+  const bareName = name.replace("=", "").trim();
+  return value === "" ? cookie : name + swap(value, isSecretName(bareName) && mayEcho(bareName, value));
 }
 
 export function swapInHeader(name: string, value: string, swap: Swap): string {
@@ -51,7 +61,8 @@ export function swapInHeader(name: string, value: string, swap: Swap): string {
   const [, scheme = "", credential = ""] = /^(\s*(?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)$/is.exec(
     value,
   )!;
-  return credential.trim() === "" ? value : scheme + swap(credential.trim(), true);
+  const bare = credential.trim();
+  return bare === "" ? value : scheme + swap(bare, scheme !== "" || mayEcho(name, bare));
 }
 
 /** What a sign-in sends and gets, as JSON or as a form. */

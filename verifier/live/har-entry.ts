@@ -40,6 +40,8 @@ export interface HarText {
   mimeType: string;
   text: string;
   encoding?: "base64";
+  /** A credential in it was replaced, so its digest is not that of what travelled. */
+  _pseudonyms?: true;
 }
 
 export interface HarMessage {
@@ -104,7 +106,9 @@ function harResponse({ status, headers, body = "", cutShort, decoded }: Observed
   const sent = Buffer.from(body);
   const message = harMessage(headers, sent.length);
   const coding = valueOf(message, "content-encoding");
-  const bytes = decoded ? sent : decodeContent(sent, coding);
+  const content = decoded ? sent : decodeContent(sent, coding);
+  const bytes = content ?? Buffer.alloc(0);
+  const error = cutShort ?? (content ? undefined : "could not be decompressed");
   return {
     status,
     statusText: STATUS_CODES[status] ?? "",
@@ -112,7 +116,7 @@ function harResponse({ status, headers, body = "", cutShort, decoded }: Observed
     ...(decoded && coding !== "" && { bodySize: UNKNOWN_SIZE }),
     content: { size: bytes.length, ...harText(message, bytes) },
     redirectURL: valueOf(message, "location"),
-    ...(cutShort && { _error: cutShort }),
+    ...(error && { _error: error }),
   };
 }
 

@@ -32,6 +32,11 @@ SECRET_NAME = re.compile(
 )
 # These name a page or a request, and rules compare them.
 HARMLESS_NAME = re.compile(r"^access-control-|page|cursor|next|continuation|idempoten", re.I)
+# Such as X-Auth-User: it says who or how, and replies may rightly hold the same value.
+DESCRIPTIVE_NAME = re.compile(
+    r"[-_](user(name)?|caller|subject|visitor|agent|account|address|app|scheme|type|method)([-_]?id)?$", re.I
+)
+ADDRESS = re.compile(r"agnt1[02-9ac-hj-np-z]{38}")
 SECRET_MEMBER = re.compile(
     r'((?:"|^|&)(?:(?:(?:access|refresh|id|auth|session|bearer|api|visitor)_?)?token|client_?secret|api_?key|password)'
     r'(?:"\s*:\s*"|=))((?<=")(?:[^"\\]|\\.)+|(?<==)[^&\s"]+)',
@@ -80,7 +85,7 @@ class Pseudonyms:
         length = max(len(credential), SHORTEST_SOUGHT)
         digest = hashlib.shake_256(self.key + credential.encode(errors="replace")).hexdigest(length)
         pseudonym = f"anon{digest}"[:length]
-        if may_echo and len(credential) >= SHORTEST_SOUGHT:
+        if may_echo and len(credential) >= SHORTEST_SOUGHT and not ADDRESS.fullmatch(credential):
             for spelling in (
                 credential,
                 quote(credential, "", errors="replace"),
@@ -119,7 +124,8 @@ class Pseudonyms:
         if not is_secret(name):
             return value
         scheme = r"(?i)^((?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)"
-        return re.sub(scheme, lambda m: (m[1] or "") + (m[2] and self.of(m[2])), value)
+        may_echo = not DESCRIPTIVE_NAME.search(name)
+        return re.sub(scheme, lambda m: (m[1] or "") + (m[2] and self.of(m[2], may_echo or bool(m[1]))), value)
 
     def in_body(self, body: bytes, is_signed: bool) -> bytes:
         """Keeps the length, and whatever a signature covers."""
@@ -165,10 +171,10 @@ def har_entry(request: http.Request, reply: http.Response | None, pseudonyms: Ps
     if reply:
         received = {"status": reply.status_code, **har_message(reply, pseudonyms), "content": {}}
         if (content := reply.get_content(strict=False)) is not None:
-            received["content"] = {
-                "size": len(content),
-                **har_text(reply, pseudonyms.in_body(content, False)),
-            }
+            safe = pseudonyms.in_body(content, False)
+            received["content"] = {"size": len(content), **har_text(reply, safe)}
+            if safe != content:
+                received["content"]["_pseudonyms"] = True
     if request.raw_content != b"":
         is_signed = any(map(SIGNATURE_NAME.search, request.headers))
         sent["postData"] = har_text(request, pseudonyms.in_body(request.raw_content or b"", is_signed))

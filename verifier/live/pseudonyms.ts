@@ -120,6 +120,8 @@ export class Pseudonyms {
     const signed = isSigned ? text : signedParts(parseJsonBody({ state: "whole", text })?.value).join("\n");
     const safe = clean(signed);
     if (safe !== cleanest) this.keptUnderSignature++;
-    return { ...body, text: body.encoding ? Buffer.from(safe, "latin1").toString("base64") : safe };
+    if (safe === text) return body;
+    const written = body.encoding ? Buffer.from(safe, "latin1").toString("base64") : safe;
+    return { ...body, text: written, _pseudonyms: true };
   }
 }

@@ -69,6 +69,11 @@ t.test("it offers nothing past the limit, nor the tail of it", async (t) => {
   t.same(await seenDuring(() => createHash("sha256").update(long).update(TEXT).digest()), []);
 });
 
+t.test("the limit admits the longest ciphertext in hex, and no bulk data", async (t) => {
+  t.equal((await seenDuring(() => Buffer.from("ab".repeat(16_384) + TEXT))).length, 1);
+  t.same(await seenDuring(() => Buffer.from("a".repeat(100_000))), []);
+});
+
 t.test("the program sees no change, even when the recorder fails", async (t) => {
   t.same(shapes(), before);
   onOffer = () => {

@@ -7,9 +7,10 @@ export type Source = (typeof SOURCES)[number];
 /** The bytes are the program's own, so whoever keeps them copies them first. */
 export type Offer = (source: Source, bytes: Uint8Array) => void;
 
-/** No transcript is shorter than an id, and `profile learn` ignores longer ones. */
+/** No transcript is shorter than an id. */
 export const SHORTEST_CANDIDATE = 16;
-export const LONGEST_CANDIDATE = 128 * 1024;
+/** The contract's longest ciphertext has 16,384 characters. This holds those in hex, and 8 KiB for the other fields. */
+export const LONGEST_CANDIDATE = 40 * 1024;
 
 /** Set in the program's environment when the recorder wants candidates. */
 export const PREIMAGES_VARIABLE = "WIREPROOF_PREIMAGES";

@@ -27,8 +27,17 @@ export class Agent extends Signer {
 
   async setConsent(enabled: boolean, change: object = {}): Promise<Call> {
     this.assertThrowaway();
-    const body = { v: CONSENT_MARKER, enabled, expected_revision: this.revision, ...change };
-    const call = await this.write(CONSENT, { body, provoked: Object.keys(change).length > 0 });
+    const [expected, provoked] = [this.revision, Object.keys(change).length > 0];
+    const send = (): Promise<Call> => {
+      const body = { v: CONSENT_MARKER, enabled, expected_revision: this.revision, ...change };
+      return this.write(CONSENT, { body, provoked });
+    };
+    let call = await send();
+    if (call.status === 409 && !provoked) {
+      // An attempt that met a 503 may have taken effect, and then its retry is stale.
+      await this.takeStock();
+      if (this.revision > expected) call = await send();
+    }
     if (call.succeeded) this.revision = call.consent?.revision?.value ?? this.revision + 1;
     return call;
   }
