@@ -7,6 +7,7 @@ import {
   offerChannel,
   openAndWait,
   outliveChannel,
+  publishKeys,
 } from "../../../fixtures/plaza/faults/scenes.js";
 import { Stage } from "../../../fixtures/plaza/stage.js";
 import { audit } from "../../../verifier/index.js";
@@ -168,4 +169,45 @@ t.test("a reply that contradicts an earlier one", async (t) => {
     rewrite(entries.slice(-1), matches, change);
     t.same([...new Set(await findingsIn(harFile(entries)))], [`warning server ${clause}`]);
   }
+});
+
+/** Gives an exchange another's status and body. */
+function answerLike(entry, { response }) {
+  entry.response = {
+    ...response,
+    headers: entry.response.headers.filter(({ name }) => /^date$/i.test(name)),
+  };
+}
+
+t.test("revoking another's key may succeed by doing nothing", async (t) => {
+  const { entries } = await staged(async (stage) => {
+    await publishKeys(stage);
+    await stage.ada.capabilities();
+    await stage.ada.revoke({ key_id: stage.ben.device.bundle.key_id });
+    answerLike(stage.entries.at(-1), stage.entries.at(-2));
+    await stage.ben.sync();
+  });
+  t.same(await findingsIn(harFile(entries)), [
+    "violation client authority.own-keys",
+    "warning server authority.own-keys",
+  ]);
+});
+
+t.test("an offer that is answered with an earlier channel makes none", async (t) => {
+  const { entries } = await staged(async (stage) => {
+    await offerChannel(stage);
+    const first = stage.entries.findLast(({ request }) => request.postData?.text.includes("channel_offer"));
+    for (let again = 0; again < 2; again++) {
+      await stage.ada.offer();
+      answerLike(stage.entries.at(-1), first);
+    }
+  });
+  const { findings } = await audit({
+    inputs: [{ name: "a", content: harFile(entries) }],
+    coverage: "complete",
+  });
+  t.same(
+    findings.filter(({ level }) => level !== "advisory"),
+    [],
+  );
 });

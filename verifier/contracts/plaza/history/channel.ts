@@ -37,7 +37,9 @@ export class Channel {
         writes.filter(({ effect }) => effect === "maybe"),
       );
     };
-    this.offer = offers.find(({ fact }) => isDone(fact));
+    // A crossing offer, or one with a used request key, may be answered with the channel that won.
+    const exists = sightings.length > 0 || acceptances.some(({ fact }) => isDone(fact));
+    this.offer = offers.find(({ fact, isDiverted }) => isDone(fact) && (exists || !isDiverted));
     this.pins = this.offer
       ? offers.filter(({ fact }) => mayHaveLanded(fact))
       : acceptances.filter(({ fact }) => isDone(fact));

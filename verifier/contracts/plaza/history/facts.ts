@@ -51,6 +51,8 @@ export interface Consent extends Detail {
   readonly peerKey: string | undefined;
   readonly signature: string | undefined;
   readonly requestKey: string | undefined;
+  /** The reply showed another channel in place of this one. */
+  readonly isDiverted: boolean;
   readonly expiresAt: number | undefined;
 }
 

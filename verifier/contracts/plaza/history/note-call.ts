@@ -77,6 +77,7 @@ function consentOf(relay: RelayFacts, fact: Fact, call: Call): Consent {
     peerKey: relay.id(peer_key_id),
     signature: isSignature(signature) ? signature : undefined,
     requestKey: idOf(request_key),
+    isDiverted: call.channels.length > 0 && call.channels.every(({ id }) => relay.id(id) !== fact.channel),
     expiresAt: typeof expires_at === "string" ? parseTime(expires_at) : undefined,
   };
 }

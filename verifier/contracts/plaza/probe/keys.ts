@@ -45,6 +45,7 @@ export async function tamperWithKey(scene: Scene): Promise<void> {
   await one.publish(device);
   await one.publish(one.newDevice({ key_id, device_id }), PROVOKED);
   await other.revoke(key_id, {}, PROVOKED);
+  await scene.status();
   await one.revoke(key_id, STRAY, PROVOKED);
   await one.revoke(key_id);
 }

@@ -70,7 +70,7 @@ function inspectKeyUse({ fact }: Detail, relay: Relay): Inspection {
     alongside: [relay.callers.proofOf(fact), bundle?.fact],
     // Whose key an acceptance names first is our inference.
     inferred: fact.operation === "private_channel_accept",
-    ...(gaveNothing(fact, relay) && { accepting: "suspect" }),
+    ...((gaveNothing(fact, relay) || mayHaveRevokedNothing(fact, relay)) && { accepting: "suspect" }),
   };
 }
 
@@ -79,6 +79,17 @@ function gaveNothing(fact: Fact, { channels }: Relay): boolean {
   const pages = channels.get(fact.channel)?.facts.pages ?? [];
   const page = pages[countLeading(pages, (each) => byStart(each.fact, fact) < 0)];
   return page?.fact === fact && page.messages.length === 0;
+}
+
+/** A revocation may succeed by doing nothing, so only a later status shows that it took hold. */
+function mayHaveRevokedNothing(fact: Fact, relay: Relay): boolean {
+  if (fact.operation !== "private_key_revoke") return false;
+  const { bundle, facts } = relay.keys.get(fact.key)!;
+  const shown = facts.shownRevoked.find((each) => relay.timeline.precedes(fact, each));
+  if (!bundle || !shown || !relay.showsAllOf([fact.key], bundle.fact, shown)) return true;
+  return facts.revocations.some(
+    (each) => each !== fact && each.effect !== "none" && !relay.timeline.precedes(shown, each),
+  );
 }
 
 export const authority: Topic = {

@@ -47,7 +47,8 @@ function judgeSameKeys(successor: Successor, relay: Relay): Outcome | undefined 
 function judgeOtherKeys(successor: Successor, relay: Relay): Outcome | undefined {
   const { fact, old, oldOffer, hasSameKeys } = successor;
   if (hasSameKeys || !relay.isPast(fact, old.expiresAt)) return undefined;
-  if (!isDone(fact)) return fact.code === CODES.keyChanged ? PASS : ANSWER_UNCLEAR;
+  if (!isDone(fact) || !successor.channel.offer)
+    return fact.code === CODES.keyChanged ? PASS : ANSWER_UNCLEAR;
   const stands = standsUntouched(successor, relay);
   if (stands === false) return undefined;
   if (!stands && !seemsUntouched(successor, relay)) return ONE_SIDE_ONLY;
@@ -67,9 +68,7 @@ function judgeEarlyOffer(successor: Successor, relay: Relay): Outcome | undefine
   const stands = relay.isBefore(fact, old.expiresAt) && standsUntouched(successor, relay);
   if (stands === false) return undefined;
   if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
-  // Crossing offers may be answered with the channel that won.
-  if (channel.facts.sightings.length === 0 && old.facts.sightings.some((each) => each.fact === fact))
-    return PASS;
+  if (!channel.offer) return PASS;
   if (!stands && !seemsUntouched(successor, relay)) return ONE_SIDE_ONLY;
   const message = "The relay took a new offer while the connection's channel was still live.";
   return warning({ message, pointer: STATUS, alongside: [oldOffer.fact], assumes: true });
