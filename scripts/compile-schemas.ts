@@ -5,7 +5,7 @@ import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { compile, type JSONSchema } from "json-schema-to-typescript";
 
-const ROOTS = ["verifier", "reports", "vectors", "fixtures"];
+const ROOTS = ["verifier", "reports", "policies", "vectors", "fixtures"];
 
 function validatorSource(schema: JSONSchema, typeName: string): string {
   const ajv = new Ajv({

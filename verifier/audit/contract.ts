@@ -1,7 +1,7 @@
 import type { BareDocument, Exchange } from "../capture/exchange.js";
 import type { Primitives } from "../crypto/primitives.js";
 import type { Inspector } from "../inspect/step.js";
-import type { Topic } from "./clause.js";
+import type { Clause, Topic } from "./clause.js";
 import type { Coverage } from "./findings.js";
 import type { Ledger } from "./ledger.js";
 import type { IsPublic } from "./redact.js";
@@ -57,4 +57,8 @@ export interface Contract<Settings> {
   open(context: AuditContext, settings: Settings): Session;
   /** Works out the steps of one exchange. It loads on demand, so that an audit never pays for it. */
   inspector(crypto: Primitives, settings: Settings): Promise<Inspector>;
+}
+
+export function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[] {
+  return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }

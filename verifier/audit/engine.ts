@@ -3,15 +3,15 @@ import type { Input } from "../capture/exchange.js";
 import { loadProvider } from "../crypto/providers.js";
 import { WireproofError } from "../errors.js";
 import { VERSION } from "../version.js";
-import { isChecked, partiesOf, type Clause } from "./clause.js";
-import type { Contract } from "./contract.js";
+import { isChecked, partiesOf } from "./clause.js";
+import { clausesOf, type Contract } from "./contract.js";
 import { Excerpts } from "./excerpts.js";
 import type { Cause } from "./findings.js";
 import { Ledger } from "./ledger.js";
 import type { Citation } from "./outcome.js";
 import { Pipeline, type Participant, type ReadInput } from "./pipeline.js";
 import { compare } from "./sorted.js";
-import { clauseResult, leftSignaturesUnchecked } from "./verdicts.js";
+import { clauseResult, leftSignaturesUnchecked, uncheckedSignaturesReason } from "./verdicts.js";
 
 export interface Job<Settings> {
   readonly contracts: readonly Contract<Settings>[];
@@ -19,10 +19,6 @@ export interface Job<Settings> {
   readonly inputs: readonly Input[];
   readonly options: ReportOptions;
   readonly onProgress?: ((exchanges: number) => void) | undefined;
-}
-
-export function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[] {
-  return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }
 
 export function declaredOrigins(contract: string, { origins }: Pick<ReportOptions, "origins">): string[] {
@@ -53,7 +49,7 @@ function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[
 
 function shortfalls(
   inputs: readonly ReadInput[],
-  unverified: readonly Clause[],
+  unverified: readonly string[],
   rows: readonly ClauseResult[],
 ): string[] {
   const reasons = inputs.flatMap(({ name, cutShort, unreadable }) => [
@@ -64,10 +60,7 @@ function shortfalls(
     return [...reasons, "Nothing in the inputs matched a contract."];
   if (rows.every(({ counts }) => counts.passed + counts.violated === 0))
     reasons.push("No clause could be decided.");
-  if (unverified.length > 0) {
-    const ids = unverified.map(({ id }) => id).join(", ");
-    reasons.push(`Signatures were seen for ${ids}, and none could be checked.`);
-  }
+  if (unverified.length > 0) reasons.push(uncheckedSignaturesReason(unverified));
   return reasons;
 }
 
@@ -116,7 +109,9 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
     partiesOf(clause).map((each) => clauseResult(clause, each, ledger.tallyOf(clause, each))),
   );
   const rows = bothParties.filter((row) => !party || row.party === party);
-  const unverified = clauses.filter((clause) => leftSignaturesUnchecked(clause, bothParties));
+  const unverified = clauses
+    .filter((clause) => leftSignaturesUnchecked(clause, bothParties))
+    .map(({ id }) => id);
   const insufficient = [...pipeline.probed.shortfalls, ...shortfalls(inputs, unverified, rows)];
   const violated = causes.some((cause) => cause.level === "violation");
 
@@ -124,6 +119,7 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
     format: "wireproof.report/1",
     outcome: violated ? "violations" : insufficient.length > 0 ? "insufficient" : "clean",
     insufficient,
+    ...(unverified.length > 0 && { unchecked_signatures: unverified }),
     notes: [
       ...pipeline.probed.notes,
       ...pipeline.router.hints(),

@@ -44,3 +44,7 @@ export function leftSignaturesUnchecked(clause: Clause, rows: readonly ClauseRes
     counts.every((count) => count.passed + count.violated === 0)
   );
 }
+
+export function uncheckedSignaturesReason(ids: readonly string[]): string {
+  return `Signatures were seen for ${ids.join(", ")}, and none could be checked.`;
+}

@@ -1,15 +1,11 @@
-import type { Report } from "../../reports/report.schema.js";
 import type { AuditOptions } from "../audit-options.js";
+import { audit } from "../audit.js";
 import type { Party } from "../audit/clause.js";
-import { WireproofError } from "../errors.js";
-import { audit } from "../index.js";
-import { FORMATS, type FormatName } from "../report/formats.js";
-import { gateOf } from "../report/gate.js";
 import { restrainHeap } from "./heap.js";
-import { openReportFolder, type ReportFolder } from "./report-folder.js";
-import { stdoutPaint, tell, withProgress } from "./terminal.js";
+import { openOutput, type Output, type OutputFlags } from "./output.js";
+import { withProgress } from "./terminal.js";
 
-export interface AuditFlags {
+export interface AuditFlags extends OutputFlags {
   keys?: string;
   profile?: string;
   origin?: string[];
@@ -18,9 +14,6 @@ export interface AuditFlags {
   complete?: true;
   sampled?: true;
   party?: Party;
-  format: FormatName;
-  out?: string;
-  sign?: string;
   engine?: "fast" | "reference";
 }
 
@@ -31,24 +24,8 @@ export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> 
   return { keys, profile, origins: origin, as, at, party, engine, coverage, seed };
 }
 
-export async function openOutput({ out, sign }: AuditFlags): Promise<ReportFolder | undefined> {
-  if (sign !== undefined && out === undefined) {
-    throw new WireproofError("usage", "--sign writes report.dsse.json to a folder: add --out DIR");
-  }
-  return out === undefined ? undefined : openReportFolder(out, sign);
-}
-
-export function publish(report: Report, { format }: AuditFlags, folder: ReportFolder | undefined): void {
-  const gate = gateOf(report);
-  const written = folder?.write(report, gate);
-
-  process.exitCode = gate.exit_code;
-  process.stdout.write(FORMATS[format].render(report, gate, stdoutPaint()));
-  if (written) tell(`Wrote ${written.join(", ")}`);
-}
-
-export async function run(inputs: string[], flags: AuditFlags): Promise<void> {
-  const folder = await openOutput(flags);
+export async function run(inputs: string[], flags: AuditFlags, opened?: Output): Promise<void> {
+  const output = opened ?? (await openOutput(flags));
   const report = await withProgress((onProgress) =>
     audit({
       ...auditOptionsOf(flags),
@@ -59,5 +36,5 @@ export async function run(inputs: string[], flags: AuditFlags): Promise<void> {
       },
     }),
   );
-  publish(report, flags, folder);
+  await output.publish(report);
 }

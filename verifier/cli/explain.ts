@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { isChecked, partiesOf, type Clause } from "../audit/clause.js";
+import { clausesOf } from "../audit/contract.js";
 import { CONTRACTS } from "../contracts/index.js";
 import { WireproofError } from "../errors.js";
 import { EVIDENCE, levelOf } from "../report/clause-words.js";
@@ -52,7 +53,7 @@ function nearest(typed: string, clauses: readonly Clause[]): string | undefined 
 }
 
 function find(typed: string): Clause[] {
-  const clauses = CONTRACTS.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
+  const clauses = clausesOf(CONTRACTS);
   const exact = clauses.filter(({ id }) => id === typed);
   const found = exact.length ? exact : clauses.filter(({ id }) => id.startsWith(typed));
   if (found.length) return found;

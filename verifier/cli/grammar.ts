@@ -30,6 +30,11 @@ export function addAuditOptions(command: Command): Command {
     )
     .option("--sampled", "the inputs may miss some of a caller's requests")
     .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))
+    .option(
+      "--policy <FILE>",
+      "clauses that must pass, and waivers; or a ready policy, such as happiness-server",
+    )
+    .option("--baseline <REPORT>", "fail only on new findings, and on clauses that no longer pass")
     .addOption(
       new Option("--format <FORMAT>", "what goes to standard output").choices(FORMAT_NAMES).default("text"),
     )

@@ -1,25 +1,27 @@
 import { join } from "node:path";
 import { WireproofError } from "../errors.js";
 import { audit } from "../index.js";
+import { requireWritable, writePrivate } from "../live/private-file.js";
 import { describePlan, describeVisit } from "../live/probe/describe.js";
 import { Halt, type Plan } from "../live/probe/plan.js";
 import { runPlan, type ProbeRun, type RunOptions } from "../live/probe/run.js";
 import { parseTarget } from "../live/probe/target.js";
+import { STOP_SIGNALS } from "../live/signals.js";
 import { inert } from "../report/inert.js";
-import { auditOptionsOf, openOutput, publish, type AuditFlags } from "./audit.js";
-import { writeWhole } from "./files.js";
+import { auditOptionsOf, type AuditFlags } from "./audit.js";
+import { openOutput } from "./output.js";
 import { tell } from "./terminal.js";
 
 interface ProbeFlags extends AuditFlags {
   allowWrites?: true;
   dryRun?: true;
+  overwrite?: true;
   timeout: number;
   maxTime: number;
   maxRequests: number;
 }
 
 const CAPTURE_FILE = "capture.jsonl";
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const SAME_PRESS_MS = 500;
 
@@ -34,11 +36,11 @@ async function runInterruptibly(plan: Plan, options: RunOptions): Promise<ProbeR
     interrupt.abort();
     if (performance.now() - firstSignal > SAME_PRESS_MS) abandon.abort();
   }
-  for (const signal of SIGNALS) process.on(signal, onSignal);
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   try {
     return await runPlan(plan, { ...options, interrupt: interrupt.signal, abandon: abandon.signal });
   } finally {
-    for (const signal of SIGNALS) process.off(signal, onSignal);
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
   }
 }
 
@@ -57,21 +59,22 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
     process.stdout.write(`${describePlan(plan, bounds).map(inert).join("\n")}\n`);
     return;
   }
-  const folder = await openOutput(flags);
+  const output = await openOutput(flags);
+  const path = flags.out === undefined ? undefined : join(flags.out, CAPTURE_FILE);
+  if (path !== undefined) requireWritable(path, flags);
 
   for (const line of describeVisit(plan, bounds)) tell(line);
   const { entries, failure } = await runInterruptibly(plan, { bounds, tell });
-  const content = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
-  const path = flags.out === undefined ? undefined : join(flags.out, CAPTURE_FILE);
-  folder?.clear();
-  if (path !== undefined) {
-    writeWhole(path, content, 0o600);
-    tell(`Wrote ${path}`);
-  }
   if (failure instanceof Halt)
     throw new WireproofError("unusable-service", `could not probe: ${failure.message}`);
+  const content = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+  output.clear();
+  if (path !== undefined) {
+    writePrivate(path, content, flags);
+    tell(`Wrote ${path}`);
+  }
   if (failure) throw failure;
-  publish(await audit({ ...options, inputs: [path ?? { name: CAPTURE_FILE, content }] }), flags, folder);
+  await output.publish(await audit({ ...options, inputs: [path ?? { name: CAPTURE_FILE, content }] }));
 }
 
 export async function runHappiness(

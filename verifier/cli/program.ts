@@ -10,7 +10,7 @@ import { addVectors } from "./vectors/index.js";
 const EXIT_CODES = `
 Exit codes:
   0  no violation; for verify, an authentic report
-  1  a violation or a failed vector; for verify, a changed report, key or input
+  1  a violation, a failed gate or a failed vector; for verify, a changed report, key or input
   2  could not run
   3  no violation, but too little evidence`;
 

@@ -1,16 +1,16 @@
 import { constants } from "node:os";
 import { WireproofError } from "../errors.js";
-import type { HarEntry } from "../live/har-entry.js";
 import { Preimages } from "../live/preimages/index.js";
 import { parseTarget } from "../live/probe/target.js";
 import { recordProgram } from "../live/program.js";
 import { runProxy } from "../live/proxy.js";
 import { Recorder } from "../live/recorder.js";
 import { Recording } from "../live/recording.js";
+import { STOP_SIGNALS } from "../live/signals.js";
 import { Watch } from "../live/watch.js";
 import { EXIT } from "../report/gate.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
-import { remove } from "./files.js";
+import { openOutput, type Output } from "./output.js";
 import { tell } from "./terminal.js";
 
 interface RecordFlags extends AuditFlags {
@@ -24,11 +24,16 @@ interface RecordFlags extends AuditFlags {
 }
 
 /** Gives the program's exit code: as a shell does, 128 plus the number of a signal that ended it. */
-async function fromProgram(command: string[], recorder: Recorder, preimages?: Preimages): Promise<number> {
+async function fromProgram(
+  command: string[],
+  recording: Recording,
+  recorder: Recorder,
+  preimages?: Preimages,
+): Promise<number> {
   let failure: Error | undefined;
-  function onEntry(entry: HarEntry): void {
+  function write(action: () => void): void {
     try {
-      if (!failure && recorder.take(entry)) preimages?.notice(entry);
+      if (!failure) action();
     } catch (error) {
       // A full disk is no reason to cut the program off in the middle of its work.
       failure = error as Error;
@@ -36,7 +41,8 @@ async function fromProgram(command: string[], recorder: Recorder, preimages?: Pr
   }
   const { code, signal, sawNode, leftRunning } = await recordProgram(command, {
     env: preimages?.env,
-    onEntry,
+    onStart: () => write(() => recording.start()),
+    onEntry: (entry) => write(() => recorder.take(entry) && preimages?.notice(entry)),
     onMessage: (message) => preimages?.take(message),
   });
   if (failure) throw failure;
@@ -45,16 +51,22 @@ async function fromProgram(command: string[], recorder: Recorder, preimages?: Pr
   return signal ? 128 + constants.signals[signal] : (code ?? 0);
 }
 
-async function fromProxy(target: URL, port: number | undefined, recorder: Recorder): Promise<number> {
+async function fromProxy(
+  target: URL,
+  port: number | undefined,
+  recording: Recording,
+  recorder: Recorder,
+): Promise<number> {
   const stop = new AbortController();
   // These stay, because under npx one Ctrl-C arrives twice.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort());
   await runProxy({
     target,
     port,
     signal: stop.signal,
     onEntry: (entry) => void recorder.take(entry),
     onListening(url) {
+      recording.start();
       process.stdout.write(`${url}\n`);
       tell(`Use that URL in place of ${target.href.replace(/\/$/, "")}. Ctrl-C ends the recording.`);
     },
@@ -72,8 +84,8 @@ function requireOneSource(command: string[], { out, proxy, port }: RecordFlags):
   if (out === "-") refuse("--out needs a file: standard output belongs to the program");
 }
 
-async function auditRecording({ path, count }: Recording, flags: RecordFlags): Promise<void> {
-  if (count > 0) return runAudit([path], { ...flags, out: undefined });
+async function auditRecording({ path, count }: Recording, flags: RecordFlags, output: Output): Promise<void> {
+  if (count > 0) return runAudit([path], flags, output);
   tell("Nothing was recorded, so nothing was audited.");
   process.exitCode = EXIT.tooLittleEvidence;
 }
@@ -81,6 +93,7 @@ async function auditRecording({ path, count }: Recording, flags: RecordFlags): P
 export async function run(command: string[], flags: RecordFlags): Promise<void> {
   requireOneSource(command, flags);
   const target = flags.proxy === undefined ? undefined : parseTarget(flags.proxy, "--proxy");
+  const output = await openOutput({ ...flags, out: undefined });
   // Without --audit, a seed in the environment is the program's business alone.
   const watch = await Watch.open({ ...auditOptionsOf(flags), ...(!flags.audit && { seed: undefined }) });
   const preimages = flags.preimages === undefined ? undefined : new Preimages(flags.preimages, flags);
@@ -95,17 +108,16 @@ export async function run(command: string[], flags: RecordFlags): Promise<void> 
   let code: number;
   try {
     code = await (target
-      ? fromProxy(target, flags.port, recorder)
-      : fromProgram(command, recorder, preimages));
+      ? fromProxy(target, flags.port, recording, recorder)
+      : fromProgram(command, recording, recorder, preimages));
   } catch (error) {
-    // The empty file would stand in the way of the corrected command.
-    if (recording.count === 0 && !flags.overwrite) remove(flags.out);
+    recording.removeIfUnused();
     throw error;
   } finally {
     recording.close();
   }
   await recorder.judged;
   for (const line of [...recorder.summary(), ...(preimages?.finish() ?? [])]) tell(line);
-  if (flags.audit) await auditRecording(recording, flags);
+  if (flags.audit) await auditRecording(recording, flags, output);
   if (code !== 0) process.exitCode = code;
 }

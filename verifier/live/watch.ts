@@ -1,7 +1,8 @@
 import { recordedOptions, type AuditOptions } from "../audit-options.js";
 import type { Party } from "../audit/clause.js";
 import type { AuditContext, Session } from "../audit/contract.js";
-import { clausesOf, declaredOrigins } from "../audit/engine.js";
+import { clausesOf } from "../audit/contract.js";
+import { declaredOrigins } from "../audit/engine.js";
 import type { Cause } from "../audit/findings.js";
 import { Ledger } from "../audit/ledger.js";
 import { Router, type Routed } from "../audit/router.js";

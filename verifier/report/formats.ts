@@ -7,7 +7,8 @@ import type { Paint } from "./text/layout.js";
 export interface Format {
   /** Its name in the --out folder, if it is written there. */
   readonly file?: string;
-  render(report: Report, gate: Gate, paint: Paint): string;
+  /** A function of the report and the gate alone. A format with much code loads it here, on demand. */
+  render(report: Report, gate: Gate, paint: Paint): string | Promise<string>;
 }
 
 export const FORMATS = {

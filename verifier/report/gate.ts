@@ -1,23 +1,105 @@
-import type { Report } from "../../reports/report.schema.js";
-import type { Gate } from "../../reports/statement.schema.js";
+import type { Finding, Report } from "../../reports/report.schema.js";
+import type { Gate, Standing } from "../../reports/statement.schema.js";
+import { uncheckedSignaturesReason } from "../audit/verdicts.js";
+import { fixedAmong, pairFindings, type Baseline } from "./gating/baseline.js";
+import { fitsAny } from "./gating/pattern.js";
+import type { Policy } from "./gating/policy.js";
+import { regressions, unmetRequirements } from "./gating/unmet.js";
+import { applyWaivers, coversFinding, coversSignatures } from "./gating/waivers.js";
 
 export const EXIT = { passed: 0, failed: 1, couldNotRun: 2, tooLittleEvidence: 3 } as const;
 
-const EXIT_BY_OUTCOME = {
-  clean: EXIT.passed,
-  violations: EXIT.failed,
-  insufficient: EXIT.tooLittleEvidence,
-} as const;
+/** What a report is held to, besides the contracts. */
+export interface Terms {
+  readonly policy?: Policy | undefined;
+  readonly baseline?: Baseline | undefined;
+}
 
-/** Whether a run with this report passes. The exit code and the signed statement both come from here. */
-export function gateOf(report: Report): Gate {
-  const violated = report.findings
-    .filter(({ level }) => level === "violation")
-    .map(({ party, clause }) => `The ${party} violated ${clause}.`);
-  const exitCode = EXIT_BY_OUTCOME[report.outcome];
+export function failsGate({ level }: Finding, standing: Pick<Standing, "status"> | undefined): boolean {
+  return standing ? standing.status === "raised" : level === "violation";
+}
+
+/** By the finding's place in the report. Most findings have none. */
+export function standingsOf({ findings = [] }: Gate): Map<number, Standing> {
+  return new Map(findings.map((standing) => [standing.index, standing]));
+}
+
+function isRaised({ level, clause, party }: Finding, policy: Policy | undefined): boolean {
+  if (!policy || level === "violation") return false;
+  return party === (policy.party ?? party) && fitsAny(clause, policy.raised[level]);
+}
+
+function blame({ level, party, clause }: Finding): string {
+  if (level === "violation") return `The ${party} violated ${clause}.`;
+  return `The policy raises the ${party}'s ${level} under ${clause} to a failure.`;
+}
+
+function shortfallsOf(
+  { insufficient, unchecked_signatures: all = [] }: Report,
+  waived: ReadonlyMap<string, unknown>,
+): string[] {
+  const left = all.filter((id) => !waived.has(id));
+  return insufficient.flatMap((reason) => {
+    if (reason !== uncheckedSignaturesReason(all)) return [reason];
+    return left.length > 0 ? [uncheckedSignaturesReason(left)] : [];
+  });
+}
+
+/** Whether a run with this report passes. The exit code, every format and the signed statement follow it. */
+export function gateOf(report: Report, { policy, baseline }: Terms = {}, issued = new Date()): Gate {
+  const { findings, unchecked_signatures = [] } = report;
+  const waived = applyWaivers(policy?.waivers ?? [], findings, coversFinding, issued);
+  const signatures = applyWaivers(
+    policy?.signatureWaivers ?? [],
+    unchecked_signatures,
+    coversSignatures,
+    issued,
+  );
+  const excuses = { findings: waived.granted, signatures: signatures.granted };
+  const { known, gone } = pairFindings(baseline?.report.findings ?? [], findings);
+
+  const standings = findings.map((finding, index): Standing | undefined => {
+    const waiver = waived.granted.get(finding);
+    if (waiver) return { index, status: "waived", ...waiver };
+    if (known.has(finding)) return { index, status: "baseline" };
+    return isRaised(finding, policy) ? { index, status: "raised" } : undefined;
+  });
+  const blamed = findings.filter((finding, index) => failsGate(finding, standings[index])).map(blame);
+  const complaints = [...(policy?.flaws ?? []), ...waived.complaints, ...signatures.complaints];
+  const regressed = baseline ? regressions(baseline.report, report, excuses) : [];
+  const unmet = [...regressed, ...unmetRequirements(policy?.required ?? [], report, excuses)];
+  const shortfalls = shortfallsOf(report, signatures.granted);
+
+  const reasons = [
+    ...new Set([...complaints, ...blamed, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
+  ];
+  const hasFailed = complaints.length + blamed.length + regressed.length > 0;
   return {
-    passed: exitCode === EXIT.passed,
-    exit_code: exitCode,
-    reasons: [...new Set(violated), ...report.insufficient],
+    passed: reasons.length === 0,
+    exit_code: hasFailed ? EXIT.failed : reasons.length > 0 ? EXIT.tooLittleEvidence : EXIT.passed,
+    reasons,
+    ...((policy ?? baseline) && {
+      findings: standings.filter((each) => each !== undefined),
+      unmet,
+      shortfalls,
+    }),
+    ...(policy && {
+      policy: {
+        sha256: policy.sha256,
+        complaints,
+        waived_signatures: [...signatures.granted].map(([clause, waiver]) => ({ clause, ...waiver })),
+      },
+    }),
+    ...(baseline && {
+      baseline: {
+        sha256: baseline.sha256,
+        fixed: fixedAmong(gone, report).map(({ clause, party, level, message }) => ({
+          clause,
+          party,
+          level,
+          message,
+        })),
+      },
+    }),
   };
 }

@@ -1,12 +1,10 @@
-import { createHash } from "node:crypto";
 import { inputError } from "../capture/input-error.js";
 import { splitUrl } from "../capture/url.js";
 import { isAddress } from "../contracts/happiness/constructions/address.js";
 import { checkPlazaLayouts } from "../contracts/plaza/constructions/check-layouts.js";
-import { canonicalJson } from "../crypto/canonical-json.js";
 import { validate, type HappinessProfile, type PlazaProfile, type Profile } from "./profile.schema.js";
 import type { Path } from "./schema-problem.js";
-import { loadSettings, type Settings } from "./settings-file.js";
+import { digestOfSettings, loadSettings, type Settings } from "./settings-file.js";
 
 export type { HappinessProfile, PlazaProfile, Profile };
 export type ProfileSource = string | Profile;
@@ -15,7 +13,6 @@ type Mistake = Settings<Profile>["mistake"];
 
 const NOT_AN_ADDRESS = "is not a valid agnt1 address";
 
-/** The digest is of the profile's canonical JSON, so comments, order and line ends do not change it. */
 export async function loadProfile(source: ProfileSource): Promise<{ profile: Profile; sha256: string }> {
   const { value, mistake } = await loadSettings(source, validate, "profile");
   if (typeof source === "string" && Object.keys(value).length === 0)
@@ -24,7 +21,7 @@ export async function loadProfile(source: ProfileSource): Promise<{ profile: Pro
   const profile = JSON.parse(JSON.stringify(value)) as Profile;
   if (profile.happiness) settleHappiness(profile.happiness, mistake);
   if (profile.plaza) settlePlaza(profile.plaza, mistake);
-  return { profile, sha256: createHash("sha256").update(canonicalJson(profile)).digest("hex") };
+  return { profile, sha256: digestOfSettings(profile) };
 }
 
 /** Checks the addresses, and spells the origins as exchanges do. */

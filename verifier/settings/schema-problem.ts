@@ -75,10 +75,15 @@ export function pathPastDepth(value: unknown, limit: number): Path | undefined {
   return undefined;
 }
 
-export function suggestion(name: string, known: readonly string[]): string {
+/** The known name that this one may be a slip for. */
+export function nearest(name: string, known: readonly string[]): string | undefined {
   const typed = name.slice(0, 64).toLowerCase();
-  const nearest: string | undefined = closest(typed, known);
-  const isClose = nearest !== undefined && distance(typed, nearest) <= nearest.length / 2;
-  if (isClose) return `did you mean ${nearest}?`;
+  const best: string | undefined = closest(typed, known);
+  return best !== undefined && distance(typed, best) <= best.length / 2 ? best : undefined;
+}
+
+export function suggestion(name: string, known: readonly string[]): string {
+  const meant = nearest(name, known);
+  if (meant !== undefined) return `did you mean ${meant}?`;
   return `expected ${known.slice(0, MOST_SUGGESTIONS).join(", ")}${known.length > MOST_SUGGESTIONS ? ", ..." : ""}`;
 }

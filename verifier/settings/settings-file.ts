@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import type { ValidateFunction } from "ajv";
 import { fileError, inputError } from "../capture/input-error.js";
 import { MIB } from "../capture/limits.js";
+import { canonicalJson } from "../crypto/canonical-json.js";
 import { decodeUtf8 } from "../crypto/encodings.js";
 import type { WireproofError } from "../errors.js";
 import { describePath, pathPastDepth, schemaProblem, type Path } from "./schema-problem.js";
@@ -37,6 +39,13 @@ export async function loadSettings<Value extends object>(
   if (validate(value)) return { value, mistake };
   const { path, problem } = schemaProblem(validate.errors![0]!);
   throw mistake(path, problem);
+}
+
+/** Of the canonical JSON, so that comments, order and line ends do not change it. */
+export function digestOfSettings(value: object): string {
+  return createHash("sha256")
+    .update(canonicalJson(JSON.parse(JSON.stringify(value))))
+    .digest("hex");
 }
 
 async function readText(path: string): Promise<string> {

@@ -8,8 +8,11 @@ export interface YamlDocument {
   lineOf(path: Path): number | undefined;
 }
 
+const QUOTE_STARS = "text that starts with * needs quotes";
+
 /** The library's own messages can quote the file. */
 const CAUSES: Partial<Record<ErrorCode, string>> = {
+  BAD_ALIAS: QUOTE_STARS,
   BAD_INDENT: "the indentation is wrong, or a bracket is not closed",
   BLOCK_AS_IMPLICIT_KEY: "the indentation is wrong, or a value with a colon needs quotes",
   DUPLICATE_KEY: "this member is given twice",
@@ -56,6 +59,6 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
   try {
     return { value: document.toJS() ?? {}, lineOf };
   } catch {
-    throw inputError(name, undefined, "a YAML alias (*name) is undefined or expands too far");
+    throw inputError(name, undefined, `a YAML alias (*name) is undefined or expands too far; ${QUOTE_STARS}`);
   }
 }

@@ -61,3 +61,9 @@ export function openReport(text: string, where: string, key: SigningKey): Attest
   const { issued, report, gate } = statement.predicate;
   return { issued: new Date(issued), report, gate };
 }
+
+/** The report inside a signed one, for a use that needs no trust in its signer. */
+export function unverifiedReportIn(envelope: unknown): unknown {
+  const statement = isEnvelope(envelope) && parseJson(Buffer.from(envelope.payload, "base64").toString());
+  return isStatement(statement) ? statement.predicate.report : undefined;
+}

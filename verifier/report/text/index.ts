@@ -3,6 +3,7 @@ import type { Gate } from "../../../reports/statement.schema.js";
 import { advisorySections } from "./advisories.js";
 import { coverageSections } from "./coverage.js";
 import { findingSections } from "./findings.js";
+import { gateSections } from "./gate.js";
 import { bullet, page, type Paint } from "./layout.js";
 import { outcomeSection } from "./outcome.js";
 
@@ -14,10 +15,11 @@ export function renderText(report: Report, gate: Gate, paint: Paint): string {
   const withReasons = (most: number): string =>
     page([
       outcomeSection(report, gate, paint),
-      ...findingSections(findings, paint),
+      ...findingSections(findings, gate, paint),
       ...advisorySections(findings, paint),
       notes.length ? [paint("bold", "Notes"), ...notes.flatMap(bullet)] : [],
       ...coverageSections(report, most, paint),
+      ...gateSections(gate, paint),
     ]);
   // The rarer reasons for leaving a duty undecided give way, if that brings the whole onto one screen.
   for (let most = MOST_REASONS; most > 0; most--) {

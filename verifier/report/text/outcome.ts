@@ -40,10 +40,15 @@ function describeInput({ name, exchanges, matched, cut_short }: ReportInput): Te
   ];
 }
 
+/** A run that passes by a waiver or a baseline is not called clean. */
+export function headlineOf({ outcome }: Report, { exit_code, passed }: Gate): [Tone, string] {
+  return passed && outcome !== "clean" ? ["green", "PASSED WITH EXCEPTIONS"] : HEADLINES[exit_code];
+}
+
 export function outcomeSection(report: Report, gate: Gate, paint: Paint): string[] {
   return [
-    `${paint(...HEADLINES[gate.exit_code])}  ${outcomeSentence(report)}`,
+    `${paint(...headlineOf(report, gate))}  ${outcomeSentence(report)}`,
     ...firstFew(report.inputs.map(describeInput), MOST_INPUTS).flatMap(paragraph),
-    ...report.insufficient.flatMap(bullet),
+    ...(gate.shortfalls ?? report.insufficient).flatMap(bullet),
   ];
 }

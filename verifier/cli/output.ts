@@ -1,0 +1,52 @@
+// Where a finished audit goes: through the gate, to the report folder, standard output and the exit code.
+import type { Report } from "../../reports/report.schema.js";
+import { WireproofError } from "../errors.js";
+import { loadTerms } from "../gate.js";
+import { FORMATS, type FormatName } from "../report/formats.js";
+import { gateOf } from "../report/gate.js";
+import { issueTime } from "../report/issue-time.js";
+import { gateSections } from "../report/text/gate.js";
+import { page, PLAIN } from "../report/text/layout.js";
+import { openReportFolder } from "./report-folder.js";
+import { stdoutPaint, tell } from "./terminal.js";
+
+export interface OutputFlags {
+  format: FormatName;
+  out?: string | undefined;
+  sign?: string;
+  policy?: string;
+  baseline?: string;
+}
+
+export interface Output {
+  publish(report: Report): Promise<void>;
+  /** Removes an earlier run's report from the folder. */
+  clear(): void;
+}
+
+/** Reads all that can be wrong before the work starts. The baseline may be the very file that gets replaced. */
+export async function openOutput(flags: OutputFlags): Promise<Output> {
+  const { format, out, sign, policy } = flags;
+  if (sign !== undefined && out === undefined) {
+    throw new WireproofError("usage", "--sign writes report.dsse.json to a folder: add --out DIR");
+  }
+  const needsTime = (sign ?? policy) !== undefined;
+  if (needsTime) issueTime();
+  const terms = await loadTerms(flags);
+  const folder = out === undefined ? undefined : await openReportFolder(out, sign);
+
+  return {
+    clear: () => folder?.clear(),
+    async publish(report) {
+      const issued = needsTime ? issueTime() : new Date();
+      const gate = gateOf(report, terms, issued);
+      const written = await folder?.write({ report, gate, issued });
+
+      process.exitCode = gate.exit_code;
+      process.stdout.write(await FORMATS[format].render(report, gate, stdoutPaint()));
+      // A log of any other format would not say why the exit code differs from the report's outcome.
+      if (format !== "text") process.stderr.write(page(gateSections(gate, PLAIN)));
+      if (written) tell(`Wrote ${written.join(", ")}`);
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { Report } from "../reports/report.schema.js";
+import type { Gate } from "../reports/statement.schema.js";
+import { clausesOf } from "./audit/contract.js";
+import { CONTRACTS } from "./contracts/index.js";
+import { gateOf, type Terms } from "./report/gate.js";
+import type { BaselineSource } from "./report/gating/baseline-file.js";
+import type { PolicySource } from "./report/gating/policy.js";
+import { issueTime } from "./report/issue-time.js";
+
+export interface GateOptions {
+  /** A policy's path or content, or the name of a ready one, such as `happiness-client`. */
+  readonly policy?: PolicySource | undefined;
+  /** An earlier report, or its path. Findings that it holds already do not fail the gate. */
+  readonly baseline?: BaselineSource | undefined;
+  /** When the waivers' expiry is judged: now, or SOURCE_DATE_EPOCH, by default. */
+  readonly issued?: Date | undefined;
+}
+
+/** The readers load on demand, so that an audit without terms does not pay for them. */
+export async function loadTerms({ policy, baseline }: GateOptions): Promise<Terms> {
+  return {
+    ...(policy !== undefined && {
+      policy: await (await import("./report/gating/policy.js")).loadPolicy(policy, clausesOf(CONTRACTS)),
+    }),
+    ...(baseline !== undefined && {
+      baseline: await (await import("./report/gating/baseline-file.js")).loadBaseline(baseline),
+    }),
+  };
+}
+
+/** Whether a report passes, and why not. Throws a WireproofError if the policy or baseline cannot be read. */
+export async function gate(report: Report, options: GateOptions = {}): Promise<Gate> {
+  return gateOf(report, await loadTerms(options), options.issued ?? issueTime());
+}

@@ -1,0 +1,21 @@
+import { validate as isReport, type Report } from "../../../reports/report.schema.js";
+import { inputError } from "../../capture/input-error.js";
+import { readJson } from "../../settings/json-file.js";
+import { digestOfSettings } from "../../settings/settings-file.js";
+import { unverifiedReportIn } from "../signing/statement.js";
+import type { Baseline } from "./baseline.js";
+
+/** An earlier report, or the path of its report.json or report.dsse.json. */
+export type BaselineSource = string | Report;
+
+export async function loadBaseline(source: BaselineSource): Promise<Baseline> {
+  const value = typeof source === "string" ? await readJson(source) : source;
+  const report = unverifiedReportIn(value) ?? value;
+  if (isReport(report)) return { report, sha256: digestOfSettings(report) };
+  const name = typeof source === "string" ? source : "baseline";
+  throw inputError(
+    name,
+    undefined,
+    "is not a report that this version can read: give an audit's report.json",
+  );
+}

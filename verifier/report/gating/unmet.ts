@@ -1,0 +1,61 @@
+// The duties that a policy or a baseline demands, and that this report does not show to be kept.
+import type { Finding, Report } from "../../../reports/report.schema.js";
+import type { UnmetDuty } from "../../../reports/statement.schema.js";
+import { groupBy } from "../../audit/collections.js";
+import { dutyKey, rowsByDuty } from "./baseline.js";
+import type { Duty } from "./policy.js";
+
+export interface Excuses {
+  readonly findings: ReadonlyMap<Finding, unknown>;
+  readonly signatures: ReadonlyMap<string, unknown>;
+}
+
+const NOT_PASSED = {
+  fail: "it failed",
+  inconclusive: "it is inconclusive",
+  unexercised: "the occasion never arose",
+  unobservable: "no capture could show it",
+  absent: "it was not judged",
+};
+
+/** A waiver stands in for a pass: for all of a duty's findings or, where it has none, for its unchecked signatures. */
+function notPassed(
+  duties: readonly Duty[],
+  report: Report,
+  excuses: Excuses,
+): (Duty & { verdict: keyof typeof NOT_PASSED })[] {
+  const rows = rowsByDuty(report);
+  const findings = groupBy(report.findings, ({ clause, party }) => dutyKey(clause, party));
+  return duties.flatMap((duty) => {
+    const key = dutyKey(duty.clause, duty.party);
+    const verdict = rows.get(key)?.verdict ?? "absent";
+    const isExcused =
+      findings.get(key)?.every((finding) => excuses.findings.has(finding)) ??
+      excuses.signatures.has(duty.clause);
+    return verdict === "pass" || isExcused ? [] : [{ ...duty, verdict }];
+  });
+}
+
+export function unmetRequirements(required: readonly Duty[], report: Report, excuses: Excuses): UnmetDuty[] {
+  // --party narrows a requirement on both parties, and never lifts one on the other party alone.
+  const judged = report.options.party;
+  const narrowed = new Set(required.filter(({ party }) => party === judged).map(({ clause }) => clause));
+  const duties = required.filter(({ clause, party }) => party === judged || !narrowed.has(clause));
+  return notPassed(duties, report, excuses).map(({ clause, party, verdict }) => {
+    const reason = `The policy requires ${clause} of the ${party}, and ${NOT_PASSED[verdict]}.`;
+    return { clause, party, demanded_by: "policy", reason };
+  });
+}
+
+/** A duty that fails now is left to its findings. */
+export function regressions(before: Report, report: Report, excuses: Excuses): UnmetDuty[] {
+  const passed = before.clauses
+    .filter(({ verdict, party }) => verdict === "pass" && party === (report.options.party ?? party))
+    .map(({ id, party }) => ({ clause: id, party }));
+  return notPassed(passed, report, excuses)
+    .filter(({ verdict }) => verdict !== "fail")
+    .map(({ clause, party, verdict }) => {
+      const reason = `The ${party} passed ${clause} in the baseline, and now ${NOT_PASSED[verdict]}.`;
+      return { clause, party, demanded_by: "baseline", reason };
+    });
+}

@@ -1,0 +1,42 @@
+import type { SignatureWaiver, Waiver } from "../../../policies/policy.schema.js";
+import type { Finding } from "../../../reports/report.schema.js";
+import { fits } from "./pattern.js";
+import type { Timed } from "./policy.js";
+
+export interface Waived<Item> {
+  readonly granted: Map<Item, { reason: string; expires: string }>;
+  /** Waivers that have expired or match nothing. */
+  readonly complaints: string[];
+}
+
+export function coversFinding({ clause, party, caller, message = "" }: Waiver, finding: Finding): boolean {
+  return (
+    fits(finding.clause, clause) &&
+    finding.party === (party ?? finding.party) &&
+    finding.caller === (caller ?? finding.caller) &&
+    finding.message.includes(message)
+  );
+}
+
+export function coversSignatures({ clause }: SignatureWaiver, id: string): boolean {
+  return fits(id, clause);
+}
+
+/** A stale waiver is a complaint, or it would lie in wait for the fault's return. */
+export function applyWaivers<Kind extends SignatureWaiver, Item>(
+  waivers: readonly Timed<Kind>[],
+  items: readonly Item[],
+  covers: (waiver: Kind, item: Item) => boolean,
+  issued: Date,
+): Waived<Item> {
+  const waived: Waived<Item> = { granted: new Map(), complaints: [] };
+  for (const waiver of waivers) {
+    const { clause, reason, expires, lapses } = waiver;
+    const covered = items.filter((item) => covers(waiver, item));
+    const name = `The waiver for ${clause} ("${reason}")`;
+    if (issued.getTime() >= lapses) waived.complaints.push(`${name} expired: it held until ${expires}.`);
+    else if (covered.length === 0) waived.complaints.push(`${name} matches nothing, so remove it.`);
+    else for (const item of covered) waived.granted.set(item, { reason, expires });
+  }
+  return waived;
+}
