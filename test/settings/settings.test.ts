@@ -59,7 +59,10 @@ t.test("a mistake in a keys file is placed and never quoted", async (t) => {
     ["seeds: not!a!key", ":1: seeds is not 32 bytes in base64, base64url or hex"],
     ["seeds: a\nseeds: b", ":2: this member is given twice"],
     [`seeds:\n\t- ${BASE64}`, ":2: YAML is indented with spaces, not tabs"],
-    ["seeds: *secret", ": a YAML alias (*name) is undefined or expands too far"],
+    [
+      "seeds: *secret",
+      ": a YAML alias (*name) is undefined or expands too far; text that starts with * needs quotes",
+    ],
     ["seeds: ssh-ed25519 AAAA", ":1: seeds is a PEM or OpenSSH key; give its raw 32 bytes in base64"],
     ["-----BEGIN PRIVATE KEY-----\nAAAA", ": is a PEM or OpenSSH key, not YAML or JSON"],
     [
