@@ -8,6 +8,7 @@ import { gzipSync } from "node:zlib";
 import t from "tap";
 import { toExchange } from "../../verifier/capture/entry.js";
 import { COMMAND, scratchFolder, wireproof } from "../cli/run.js";
+import { CREDENTIAL_CASES } from "../live/credential-cases.js";
 import { entriesIn, send, serve, start } from "../live/proxy-support.js";
 
 const PYTHON = process.env.NACL_PYTHON ?? "/usr/bin/python3";
@@ -148,4 +149,21 @@ t.test("the addon keeps bytes, hides credentials and leaves other origins out", 
 
   convert(flows, `wireproof_out=${wider}`, "wireproof_origin=http://other.test");
   t.equal(entriesIn(wider).at(-1).request.url, "http://other.test/");
+});
+
+t.test("the addon treats credentials in bodies as the recorder does", async (t) => {
+  const out = file("bodies.jsonl");
+  const target = await serve(t, (response, { url }) => {
+    const { headers, body } = CREDENTIAL_CASES[url.slice(1)].reply ?? {};
+    response.writeHead(200, headers).end(body);
+  });
+  const { url, stop } = await startMitmproxy(t, target.url, set(`wireproof_out=${out}`));
+  for (const [index, { request }] of CREDENTIAL_CASES.entries())
+    await send(url, { method: "POST", path: `/${index}`, ...request });
+  await stop();
+
+  t.notMatch(readFileSync(out, "utf8"), /hush/);
+  const entries = entriesIn(out);
+  for (const [index, { name, check }] of CREDENTIAL_CASES.entries())
+    await t.test(name, async (t) => check(t, toExchange(entries[index], {})));
 });

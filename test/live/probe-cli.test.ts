@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import t from "tap";
@@ -125,4 +125,17 @@ t.test("a mistake on the command line is refused before anything is sent", async
   ] as const)
     assertRefused(t, await probe(...args), message);
   t.same(seen, []);
+});
+
+t.test("an earlier run's files yield only to --overwrite and a usable service", async (t) => {
+  const out = scratchFolder(t);
+  for (const name of ["capture.jsonl", "report.json"]) writeFileSync(join(out, name), "earlier");
+  const files = () => readdirSync(out).map((name) => readFileSync(join(out, name), "utf8"));
+  const wrong = await serve(t, (response) => response.end("{}"));
+  assertRefused(t, await probe(wrong.url, "--out", out), /capture\.jsonl: already exists.*--overwrite/);
+  t.same(wrong.seen, []);
+  assertCouldNotProbe(t, await probe(wrong.url, "--out", out, "--overwrite"), /not Agent Happiness/);
+  t.same(files(), ["earlier", "earlier"]);
+  t.equal((await probe((await listen(t)).url, "--out", out, "--overwrite")).status, 3);
+  t.notOk(files().includes("earlier"));
 });

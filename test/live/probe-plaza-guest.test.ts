@@ -138,3 +138,33 @@ t.test("a download that redirects is not followed, and is no shortfall", async (
   };
   assertPasses(t, await probe(site(), { answer }));
 });
+
+t.test("a relay that keeps its pins falls short, and the second run names the cause", async (t) => {
+  const relay = site();
+  let pins;
+  async function answer({ operation, key_id, peer_key_id }, pass) {
+    if (operation !== "private_channel_offer") return pass();
+    const offered = [key_id, peer_key_id].sort().join();
+    return (pins ??= offered) === offered ? pass() : refusal(409, "pinned");
+  }
+  t.equal((await probe(relay, { answer })).report.outcome, "insufficient");
+  t.match((await probe(relay, { answer })).shortfalls, [
+    /stopped early.*check whether the relay keeps the pins/,
+  ]);
+});
+
+t.test("a relay that allows one live key for each visitor falls short", async (t) => {
+  const live = new Map();
+  async function answer({ operation, bundle, key_id }, pass) {
+    const held = live.get(bundle?.visitor_id);
+    if (held && held !== bundle.key_id) return refusal(409, "one_key");
+    const reply = await pass();
+    if (reply.ok && bundle) live.set(bundle.visitor_id, bundle.key_id);
+    if (reply.ok && operation === "private_key_revoke")
+      for (const [visitor, key] of live) if (key === key_id) live.delete(visitor);
+    return reply;
+  }
+  const { report, shortfalls } = await probe(site(), { answer });
+  t.equal(report.outcome, "insufficient");
+  t.match(shortfalls, [/Not run: .*private_key_publish .*409/]);
+});

@@ -85,11 +85,16 @@ t.test("attempts are bounded", async (t) => {
   t.match(shortfalls, [/still answered 503 after 5 attempts/]);
 });
 
-t.test("a pause beyond the bounds is not cut short, even to clean up", async (t) => {
-  const server = await serve(t, (response) => response.writeHead(429, { "retry-after": "3600" }).end());
-  const { shortfalls } = await visit(server, (guest) => guest.send(get(server.url)));
-  t.same(methodsAt(server), ["GET"]);
-  t.match(shortfalls, [/pause beyond the limit of 300 s/, /could not delete a thing/]);
+t.test("after a pause beyond the bounds, each clean-up request is tried once", async (t) => {
+  const server = await serve(t, (response, { method }) =>
+    method === "DELETE" ? ok(response) : response.writeHead(429, { "retry-after": "3600" }).end(),
+  );
+  const { shortfalls } = await visit(server, (guest) => {
+    guest.undo("a limited thing", async () => Boolean(await guest.send({ method: "PUT", url: server.url })));
+    return guest.send(get(server.url));
+  });
+  t.same(methodsAt(server), ["GET", "PUT", "DELETE"]);
+  t.match(shortfalls, { 0: /pause beyond the limit of 300 s/, 1: /could not delete a limited/, length: 2 });
 });
 
 t.test("requests and time are bounded, and the clean-up still runs", async (t) => {

@@ -47,6 +47,8 @@ t.test("the file is private, and is not overwritten unasked", async (t) => {
   writeFileSync(out, "mine", { mode: 0o644 });
   assertRefused(t, await record(t, program, { out }), /already exists.*--overwrite/);
   t.equal(readFileSync(out, "utf8"), "mine");
+  assertRefused(t, await record(t, ["--overwrite", "--", "nosuchcmd"], { out }), /no such command/);
+  t.equal(readFileSync(out, "utf8"), "mine", "a program that never started costs nothing");
   await record(t, ["--overwrite", ...program], { out });
   t.strictSame([modeOf(out), entriesIn(out).length], [0o600, 1]);
 });

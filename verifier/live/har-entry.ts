@@ -138,7 +138,7 @@ function harText(message: HarMessage, bytes: Buffer): HarText {
     : { mimeType, text };
 }
 
-function valueOf({ headers }: HarMessage, wanted: string): string {
+export function valueOf({ headers }: HarMessage, wanted: string): string {
   return headers
     .filter(({ name }) => name.toLowerCase() === wanted)
     .map(({ value }) => value)

@@ -31,18 +31,22 @@ SECRET_NAME = re.compile(
     re.I,
 )
 # These name a page or a request, and rules compare them.
-HARMLESS_NAME = re.compile(r"^access-control-|page|cursor|next|continuation|idempoten", re.I)
+HARMLESS_NAME = re.compile(r"^access-control-|pag(e|ing|ination)|cursor|next|continuation|idempoten", re.I)
 # Such as X-Auth-User: it says who or how, and replies may rightly hold the same value.
 DESCRIPTIVE_NAME = re.compile(
     r"[-_](user(name)?|caller|subject|visitor|agent|account|address|app|scheme|type|method)([-_]?id)?$", re.I
 )
 ADDRESS = re.compile(r"agnt1[02-9ac-hj-np-z]{38}")
 SECRET_MEMBER = re.compile(
-    r'((?:"|^|&)(?:(?:(?:access|refresh|id|auth|session|bearer|api|visitor)_?)?token|client_?secret|api_?key|password)'
-    r'(?:"\s*:\s*"|=))((?<=")(?:[^"\\]|\\.)+|(?<==)[^&\s"]+)',
+    r'((?:"|^|&)([\w.-]{0,64}(?:token|credential|secret|api[-_]?key|password))(?:"\s*:\s*"|=))'
+    r'((?<=")(?:[^"\\]|\\.)+|(?<==)[^&\s"]+)',
     re.I,
 )
-SIGNATURE_NAME = re.compile(r"signature|(^|-)sig$", re.I)
+# A name that a client may give to its private key.
+KEY_NAME = re.compile(r"(?<!client)(?<!client[-_])secret$", re.I)
+# 32 or 64 bytes in hex or base64, or PEM.
+KEY_SHAPE = re.compile(r"^([\da-f]{64}){1,2}$|^([\w+-]|\\?/){43}(=?|([\w+-]|\\?/){43}(==)?)$|PRIVATE KEY-", re.I)
+SIGNATURE_NAME = re.compile(r"signature|(^|[-_])sig$", re.I)
 # A shorter credential could be part of any text, so it is replaced only in a credential's place.
 SHORTEST_SOUGHT = 12
 MOST_SOUGHT = 4096
@@ -51,6 +55,31 @@ OWNER_ONLY = 0o600
 
 def is_secret(name: str) -> bool:
     return bool(SECRET_NAME.search(name)) and not HARMLESS_NAME.search(name)
+
+
+def is_credential(name: str, value: str, sent: str) -> bool:
+    """What may be a private key that the client leaked in the body `sent` stays, for the rules to find."""
+    is_harmless = name.lower().endswith("token") and HARMLESS_NAME.search(name)
+    return not is_harmless and not (KEY_NAME.search(name) and KEY_SHAPE.search(value) and value in sent)
+
+
+def is_covered(value: str, signed: str) -> bool:
+    """`signed` may spell the value without the escapes that it travelled with."""
+    if not signed:
+        return False
+    with suppress(ValueError):
+        if json.dumps(json.loads(f'"{value}"'), ensure_ascii=False)[1:-1] in signed:
+            return True
+    return value in signed
+
+
+def decompressed(message: http.Message) -> bytes | None:
+    """Mislabelled text stays as it came. Bytes that stay compressed give None: they could hide a credential."""
+    with suppress(ValueError):
+        return message.get_content() or b""
+    with suppress(UnicodeDecodeError):
+        return message.raw_content.decode().encode()
+    return None
 
 
 def origin_of(url: str) -> tuple[str, str, int]:
@@ -99,7 +128,7 @@ class Pseudonyms:
 
     def without_echoes(self, text: str, spared: str = "") -> str:
         for credential, pseudonym in self.sought.items():
-            if credential not in spared:
+            if credential in text and not is_covered(credential, spared):
                 text = text.replace(credential, pseudonym)
         return text
 
@@ -127,14 +156,21 @@ class Pseudonyms:
         may_echo = not DESCRIPTIVE_NAME.search(name)
         return re.sub(scheme, lambda m: (m[1] or "") + (m[2] and self.of(m[2], may_echo or bool(m[1]))), value)
 
-    def in_body(self, body: bytes, is_signed: bool) -> bytes:
+    def learn(self, body: bytes, sent: str) -> None:
+        for _, name, value in SECRET_MEMBER.findall(body.decode("latin-1")):
+            if is_credential(name, value, sent):
+                self.of(value)
+
+    def in_body(self, body: bytes, sent: str, is_signed: bool) -> bytes:
         """Keeps the length, and whatever a signature covers."""
         text = body.decode("latin-1")
 
         def clean(spared: str) -> str:
             def swap(member: re.Match[str]) -> str:
-                name, value = member.groups()
-                return member[0] if value in spared else name + self.of(value)[: len(value)]
+                start, name, value = member.groups()
+                if is_covered(value, spared) or not is_credential(name, value, sent):
+                    return member[0]
+                return start + self.of(value)[: len(value)]
 
             return self.without_echoes(SECRET_MEMBER.sub(swap, text), spared)
 
@@ -163,21 +199,37 @@ def har_message(message: http.Message, pseudonyms: Pseudonyms) -> dict[str, Any]
     }
 
 
+def request_body(request: http.Request, readable: bytes | None, pseudonyms: Pseudonyms) -> bytes:
+    """A compressed body cannot take a pseudonym and keep its length, so it is kept whole or left out."""
+    body = request.raw_content or b""
+    is_signed = any(map(SIGNATURE_NAME.search, request.headers))
+    if readable is None:
+        return body if is_signed else b""
+    safe = pseudonyms.in_body(readable, readable.decode("latin-1"), is_signed)
+    if readable == body:
+        return safe
+    return body if safe == readable else b""
+
+
 def har_entry(request: http.Request, reply: http.Response | None, pseudonyms: Pseudonyms) -> dict[str, Any]:
     # URL and headers first: they show which credentials the bodies may echo.
     url = pseudonyms.in_url(request.pretty_url)
     sent = {"method": request.method, **har_message(request, pseudonyms)}
+    readable = decompressed(request)
+    sent_text = (readable or b"").decode("latin-1")
+    pseudonyms.learn(readable or b"", sent_text)
     received: dict[str, Any] = {"status": 0, "headers": [], "content": {}, "_error": "no reply"}
     if reply:
         received = {"status": reply.status_code, **har_message(reply, pseudonyms), "content": {}}
-        if (content := reply.get_content(strict=False)) is not None:
-            safe = pseudonyms.in_body(content, False)
+        if (content := decompressed(reply)) is None:
+            received["_error"] = "could not be decompressed"
+        elif reply.raw_content is not None:
+            safe = pseudonyms.in_body(content, sent_text, False)
             received["content"] = {"size": len(content), **har_text(reply, safe)}
             if safe != content:
                 received["content"]["_pseudonyms"] = True
     if request.raw_content != b"":
-        is_signed = any(map(SIGNATURE_NAME.search, request.headers))
-        sent["postData"] = har_text(request, pseudonyms.in_body(request.raw_content or b"", is_signed))
+        sent["postData"] = har_text(request, request_body(request, readable, pseudonyms))
     for header in sent["headers"] + received["headers"]:
         header["value"] = pseudonyms.without_echoes(header["value"])
     ended = reply and reply.timestamp_end

@@ -1,6 +1,5 @@
-import { fileURLToPath } from "node:url";
+import { packageFile } from "../package-files.js";
 
-/** The addon lies beside this module, in the source and in the bundle. */
 export function printAddonPath(): void {
-  process.stdout.write(`${fileURLToPath(new URL("mitmproxy-addon.py", import.meta.url))}\n`);
+  process.stdout.write(`${packageFile("dist/mitmproxy-addon.py")}\n`);
 }

@@ -1,18 +1,18 @@
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
-import { fileURLToPath } from "node:url";
 import { WireproofError } from "../errors.js";
+import { packageFile } from "../package-files.js";
 import { Collector, type Listeners } from "./collector.js";
 import { CHANNEL_VARIABLE } from "./messages.js";
+import { STOP_SIGNALS } from "./signals.js";
 
-const PASSED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2"] as const;
-/** Beside this file in the bundle, and in dist/ when the source runs. */
-const PRELOAD_PLACES = ["preload.cjs", "../../dist/preload.cjs"];
+const PASSED_SIGNALS = [...STOP_SIGNALS, "SIGQUIT", "SIGUSR2"] as const;
 
 export interface ProgramOptions extends Listeners {
   /** Further environment variables for the program. */
   readonly env?: NodeJS.ProcessEnv | undefined;
+  /** Called once the program runs, before any of its traffic. */
+  readonly onStart: () => void;
 }
 
 interface Exit {
@@ -29,10 +29,7 @@ export interface ProgramEnd extends Exit {
 
 /** Ours comes first, so that it also sees what the user's own preloads send. */
 function nodeOptions(): string {
-  const preload = PRELOAD_PLACES.map((place) => fileURLToPath(new URL(place, import.meta.url))).find(
-    existsSync,
-  );
-  if (!preload) throw new WireproofError("usage", "dist/preload.cjs is missing: run npm run build");
+  const preload = packageFile("dist/preload.cjs");
   return `--require "${preload.replace(/["\\]/g, "\\$&")}" ${process.env.NODE_OPTIONS ?? ""}`.trim();
 }
 
@@ -47,12 +44,17 @@ function reachesProgramToo(signal: NodeJS.Signals): boolean {
   return (signal === "SIGINT" || signal === "SIGQUIT") && [0, 1, 2].some(isatty);
 }
 
-async function runToEnd([file = "", ...args]: readonly string[], env: NodeJS.ProcessEnv): Promise<Exit> {
+async function runToEnd(
+  [file = "", ...args]: readonly string[],
+  env: NodeJS.ProcessEnv,
+  onStart: () => void,
+): Promise<Exit> {
   const child = spawn(file, args, { stdio: "inherit", env });
   const pass = (signal: NodeJS.Signals): void => void (reachesProgramToo(signal) || child.kill(signal));
   for (const signal of PASSED_SIGNALS) process.on(signal, pass);
   try {
     return await new Promise((resolve, reject) => {
+      child.on("spawn", onStart);
       child.on("error", (error) => reject(cannotStart(file, error)));
       child.on("exit", (code, signal) => resolve({ code, signal }));
     });
@@ -71,7 +73,7 @@ export async function recordProgram(
   let exit: Exit;
   let running: number;
   try {
-    exit = await runToEnd(command, { ...env, [CHANNEL_VARIABLE]: collector.address });
+    exit = await runToEnd(command, { ...env, [CHANNEL_VARIABLE]: collector.address }, options.onStart);
   } finally {
     running = await collector.close();
   }

@@ -1,8 +1,10 @@
 import { createHash, randomBytes } from "node:crypto";
 import { parseJsonBody } from "../capture/body.js";
 import { MASKED } from "../contracts/plaza/wire/credentials.js";
+import { parseJson } from "../crypto/encodings.js";
+import { decodeContent } from "./content-coding.js";
 import { swapInBody, swapInHeader, swapInUrl, type Swap } from "./credential-places.js";
-import { queryPairs, type HarEntry, type HarPair, type HarText } from "./har-entry.js";
+import { queryPairs, valueOf, type HarEntry, type HarPair, type HarText } from "./har-entry.js";
 
 const PREFIX = "anon";
 /** A shorter credential could be part of any text, so it is replaced only in a credential's place. */
@@ -15,6 +17,32 @@ function signedParts(value: unknown): string[] {
   if (typeof value !== "object" || value === null) return [];
   if (Object.keys(value).some((name) => SIGNATURE_NAME.test(name))) return [JSON.stringify(value)];
   return Object.values(value).flatMap(signedParts);
+}
+
+/** `signed` may spell the value without the escapes that it travelled with. */
+function isCovered(value: string, signed: string): boolean {
+  if (signed === "") return false;
+  return (
+    signed.includes(value) || signed.includes(JSON.stringify(parseJson(`"${value}"`) ?? value).slice(1, -1))
+  );
+}
+
+function bytesOf({ text, encoding }: HarText): Buffer {
+  return Buffer.from(text, encoding);
+}
+
+function textOf(body: HarText): string {
+  return body.encoding ? bytesOf(body).toString("latin1") : body.text;
+}
+
+/** HAR holds a request's body as it travelled. Gives it decompressed, or undefined if that fails. */
+function readableBody(request: HarEntry["request"]): HarText | undefined {
+  const { postData = { mimeType: "", text: "" } } = request;
+  const coding = valueOf(request, "content-encoding");
+  if (coding === "" || postData.text === "") return postData;
+  const sent = bytesOf(postData);
+  const content = decodeContent(sent, coding);
+  return content === sent ? postData : content && { mimeType: postData.mimeType, text: content.toString() };
 }
 
 /**
@@ -33,6 +61,7 @@ export class Pseudonyms {
     // First, because a credential may be echoed before the place that shows it to be one.
     this.learn(entry);
     const isSigned = request.headers.some(({ name }) => SIGNATURE_NAME.test(name));
+    const readable = readableBody(request);
     const url = isSigned ? this.inSignedUrl(request.url) : this.inUrl(request.url);
     return {
       ...entry,
@@ -41,12 +70,12 @@ export class Pseudonyms {
         url,
         queryString: queryPairs(url),
         headers: this.inHeaders(request.headers),
-        ...(request.postData && { postData: this.inBody(request.postData, isSigned) }),
+        ...(request.postData && { postData: this.inRequestBody(request.postData, readable, isSigned) }),
       },
       response: {
         ...response,
         headers: this.inHeaders(response.headers),
-        content: this.inBody(response.content, false),
+        content: this.inBody(response.content, readable ? textOf(readable) : "", false),
         redirectURL: this.inUrl(response.redirectURL),
       },
     };
@@ -57,7 +86,9 @@ export class Pseudonyms {
     swapInUrl(request.url, this.swap);
     for (const { name, value } of [...request.headers, ...response.headers])
       swapInHeader(name, value, this.swap);
-    for (const body of [request.postData, response.content]) swapInBody(body?.text ?? "", this.swap);
+    const readable = readableBody(request);
+    const sent = readable ? textOf(readable) : "";
+    for (const text of [sent, textOf(response.content)]) swapInBody(text, sent, this.swap);
   }
 
   private readonly swap: Swap = (credential, mayEcho) => {
@@ -82,7 +113,7 @@ export class Pseudonyms {
 
   private withoutEchoes(text: string, spared = ""): string {
     for (const [credential, pseudonym] of this.sought) {
-      if (text.includes(credential) && !spared.includes(credential))
+      if (text.includes(credential) && !isCovered(credential, spared))
         text = text.replaceAll(credential, pseudonym);
     }
     return text;
@@ -106,14 +137,21 @@ export class Pseudonyms {
     }));
   }
 
-  private inBody<Text extends HarText>(body: Text, isSigned: boolean): Text {
-    const text = body.encoding ? Buffer.from(body.text, "base64").toString("latin1") : body.text;
+  /** A compressed body cannot take a pseudonym and keep its length, so it is kept whole or left out. */
+  private inRequestBody(body: HarText, readable: HarText | undefined, isSigned: boolean): HarText {
+    const safe = readable && this.inBody(readable, textOf(readable), isSigned);
+    if (safe && readable === body) return safe;
+    return isSigned || (safe && safe === readable) ? body : { mimeType: body.mimeType, text: "" };
+  }
+
+  private inBody<Text extends HarText>(body: Text, sent: string, isSigned: boolean): Text {
+    const text = textOf(body);
     const clean = (spared: string): string => {
       const swapUnsigned: Swap = (value) =>
-        spared.includes(value)
+        isCovered(value, spared)
           ? value
           : this.pseudonymOf(value).slice(0, body.encoding ? value.length : Buffer.byteLength(value));
-      return this.withoutEchoes(swapInBody(text, swapUnsigned), spared);
+      return this.withoutEchoes(swapInBody(text, sent, swapUnsigned), spared);
     };
     const cleanest = clean("");
     if (cleanest === text) return body;

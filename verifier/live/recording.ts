@@ -1,19 +1,25 @@
-import { closeSync, fchmodSync, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { fileError } from "../capture/input-error.js";
+import { remove } from "../cli/files.js";
 import { WireproofError } from "../errors.js";
 import type { HarEntry } from "./har-entry.js";
+import { alreadyExists, OWNER_ONLY, type Overwrite } from "./private-file.js";
 import { Pseudonyms } from "./pseudonyms.js";
-
-const OWNER_ONLY = 0o600;
 
 function unwritable(path: string, cause: unknown): WireproofError {
   const { code, syscall } = cause as NodeJS.ErrnoException;
-  const message =
-    code === "EEXIST" && syscall === "open"
-      ? `${path}: already exists; choose another name, or add --overwrite`
-      : (fileError(path, cause) as Error).message;
-  return new WireproofError("unwritable-output", message, { cause });
+  if (code === "EEXIST" && syscall === "open") return alreadyExists(path);
+  return new WireproofError("unwritable-output", (fileError(path, cause) as Error).message, { cause });
 }
 
 /** A HAR Lines file that only its owner can read. Credentials become pseudonyms on their way in. */
@@ -25,18 +31,35 @@ export class Recording {
   private constructor(
     readonly path: string,
     private readonly descriptor: number,
+    private readonly isNew: boolean,
   ) {}
 
-  static create(path: string, { overwrite = false }: { overwrite?: boolean | undefined } = {}): Recording {
+  /** An earlier recording keeps its entries until `start`. */
+  static create(path: string, { overwrite }: Overwrite = {}): Recording {
     try {
       mkdirSync(`${dirname(path)}/.`, { recursive: true });
-      const descriptor = openSync(path, overwrite ? "w" : "wx", OWNER_ONLY);
+      const isNew = !existsSync(path);
+      const descriptor = openSync(path, overwrite ? "a" : "ax", OWNER_ONLY);
       // An overwritten file would keep its old mode.
       if (fstatSync(descriptor).isFile()) fchmodSync(descriptor, OWNER_ONLY);
-      return new Recording(path, descriptor);
+      return new Recording(path, descriptor, isNew);
     } catch (cause) {
       throw unwritable(path, cause);
     }
+  }
+
+  /** Empties the file, once there is a source of traffic. */
+  start(): void {
+    try {
+      if (fstatSync(this.descriptor).isFile()) ftruncateSync(this.descriptor);
+    } catch (cause) {
+      throw unwritable(this.path, cause);
+    }
+  }
+
+  /** After a failure, an empty file of our making would stand in the way of the corrected command. */
+  removeIfUnused(): void {
+    if (this.isNew && this.count === 0) remove(this.path);
   }
 
   /** Writes the line before it returns, so that a kill loses no completed entry. Gives the entry as written. */

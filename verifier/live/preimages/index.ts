@@ -1,22 +1,18 @@
 // The recorder's side of --preimages.
-import { lstatSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { toExchange } from "../../capture/entry.js";
-import { prepareFolder, writeNew, writeWhole } from "../../cli/files.js";
 import { bytesFrom } from "../../contracts/plaza/learning/binary.js";
 import { WireproofError } from "../../errors.js";
 import type { HarEntry } from "../har-entry.js";
 import type { Message } from "../messages.js";
+import { requireWritable, writePrivate, type Overwrite } from "../private-file.js";
 import { PREIMAGES_VARIABLE } from "./candidate.js";
 import { Pool } from "./pool.js";
 import { summaryLines } from "./summary.js";
 
-const OWNER_ONLY = 0o600;
-
-export interface PreimageOptions {
+export interface PreimageOptions extends Overwrite {
   /** The recording's path. */
   readonly out: string;
-  readonly overwrite?: boolean | undefined;
 }
 
 export class Preimages {
@@ -32,13 +28,7 @@ export class Preimages {
   ) {
     if (resolve(path) === resolve(options.out))
       throw new WireproofError("usage", "--preimages and --out name the same file");
-    prepareFolder(dirname(path));
-    const existing = lstatSync(path, { throwIfNoEntry: false });
-    if (!existing || (options.overwrite && existing.isFile())) return;
-    const problem = existing.isFile()
-      ? "already exists; choose another name, or add --overwrite"
-      : "is not a plain file";
-    throw new WireproofError("unwritable-output", `${path}: ${problem}`);
+    requireWritable(path, options);
   }
 
   take(message: Message): void {
@@ -58,8 +48,7 @@ export class Preimages {
     const lines = [...selection.kept.keys()].map(
       (each) => `${JSON.stringify({ base64: bytesFrom(each).toString("base64") })}\n`,
     );
-    const write = options.overwrite ? writeWhole : writeNew;
-    if (lines.length > 0) write(path, lines.join(""), OWNER_ONLY);
+    if (lines.length > 0) writePrivate(path, lines.join(""), options);
     const { size: candidates, dropped, isFull } = pool;
     return summaryLines({ ...selection, path, capture: options.out, candidates, dropped, isFull });
   }

@@ -21,7 +21,7 @@ export class Secrets {
     };
     swapInUrl(query, note);
     for (const [name, value] of [...headers, ...(reply?.headers ?? [])]) swapInHeader(name, value, note);
-    for (const text of [body.text, reply?.body.text ?? ""]) swapInBody(text, note);
+    for (const text of [body.text, reply?.body.text ?? ""]) swapInBody(text, "", note);
   }
 
   addTextOf(payload: Binary, envelope: Envelope): void {

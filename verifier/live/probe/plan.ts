@@ -77,3 +77,6 @@ export class Halt extends Error {}
 
 /** A `Halt` because this is no service of the contract's, so that there is nothing to audit: exit 2. */
 export class WrongService extends Halt {}
+
+/** A `Halt` because a reply is larger than the probe reads. */
+export class OversizedReply extends Halt {}

@@ -99,7 +99,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Pro
   }
 
   if (visit.undos.size > 0) tell("  Clean up");
-  visit.allow({ ...bounds, ...CLEAN_UP_BOUNDS }, abandon);
+  visit.allow({ ...bounds, ...CLEAN_UP_BOUNDS }, abandon, { isCleanUp: true });
   for (const what of await cleanUp(visit)) {
     account.shortfalls.push(`The probe could not delete ${what}.`);
     tell(`Could not delete ${what}.`);

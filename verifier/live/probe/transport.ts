@@ -3,7 +3,7 @@ import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { VERSION } from "../../version.js";
 import { REPLY_BYTES } from "./bounds.js";
-import type { ProbeRequest } from "./plan.js";
+import { OversizedReply, type ProbeRequest } from "./plan.js";
 
 export interface RawReply {
   readonly status: number;
@@ -37,7 +37,8 @@ export const overHttp: Transport = async ({ method, url, headers, body }, signal
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of reply as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > REPLY_BYTES) throw new Error(`the reply is over ${REPLY_BYTES} bytes`);
+    if ((size += chunk.length) > REPLY_BYTES)
+      throw new OversizedReply(`the reply is over ${REPLY_BYTES} bytes`);
     chunks.push(chunk);
   }
   return {

@@ -4,7 +4,7 @@ import { toExchange } from "../../capture/entry.js";
 import { harEntryOf, type HarEntry } from "../har-entry.js";
 import { ATTEMPTS, type Bounds } from "./bounds.js";
 import { waitAskedBy } from "./patience.js";
-import { Halt, type Answered, type Guest, type ProbeRequest } from "./plan.js";
+import { Halt, OversizedReply, type Answered, type Guest, type ProbeRequest } from "./plan.js";
 import { withWireHeaders, type RawReply, type Transport } from "./transport.js";
 
 export interface Undo {
@@ -16,6 +16,7 @@ interface Allowance extends Bounds {
   readonly deadline: number;
   readonly lastRequest: number;
   readonly interrupt: AbortSignal;
+  readonly isCleanUp: boolean;
 }
 
 export interface VisitOptions {
@@ -37,15 +38,21 @@ export class Visit implements Guest {
   readonly unanswered: string[] = [];
   wasAnswered = false;
   private allowance: Allowance | undefined;
-  /** A service that asked for a pause gets it from the clean-up too. */
+  /** A service that asked for a pause gets it from the clean-up too, if the clean-up can wait that long. */
   private quietUntil = 0;
 
   constructor(private readonly options: VisitOptions) {}
 
   /** An interrupt lets the request in flight end, so that the clean-up cannot overtake it. */
-  allow(bounds: Bounds, interrupt: AbortSignal): void {
+  allow(bounds: Bounds, interrupt: AbortSignal, { isCleanUp = false } = {}): void {
     const deadline = performance.now() + bounds.seconds * 1000;
-    this.allowance = { ...bounds, deadline, lastRequest: this.entries.length + bounds.requests, interrupt };
+    this.allowance = {
+      ...bounds,
+      deadline,
+      lastRequest: this.entries.length + bounds.requests,
+      interrupt,
+      isCleanUp,
+    };
   }
 
   undo(what: string, remove: () => Promise<boolean>): () => void {
@@ -67,9 +74,9 @@ export class Visit implements Guest {
 
   async send(request: ProbeRequest | (() => ProbeRequest)): Promise<Answered> {
     for (let attempt = 1; ; attempt++) {
-      const timeoutMs = await this.awaitTurn();
+      await this.awaitTurn(attempt);
       const next = withWireHeaders(typeof request === "function" ? request() : request);
-      const exchange = await this.exchange(next, timeoutMs);
+      const exchange = await this.exchange(next);
       const wait = waitAskedBy(exchange.reply, attempt);
       const { status } = exchange.reply;
       if (wait === undefined) {
@@ -91,21 +98,22 @@ export class Visit implements Guest {
     if (interrupt.aborted) throw new Halt("it was interrupted");
   }
 
-  /** Returns the time that the next request may take. */
-  private async awaitTurn(): Promise<number> {
-    const { deadline, lastRequest, requests, seconds, replySeconds } = this.allowance as Allowance;
-    if (this.quietUntil > deadline)
+  private async awaitTurn(attempt: number): Promise<void> {
+    const { deadline, lastRequest, requests, seconds, isCleanUp } = this.allowance as Allowance;
+    const canWait = this.quietUntil <= deadline;
+    // Another request's pause may be for its operation alone, and is no reason to leave things behind untried.
+    if (!canWait && !(isCleanUp && attempt === 1))
       throw new Halt(`the service asked for a pause beyond the limit of ${seconds} s`);
-    await this.rest(this.quietUntil - performance.now());
+    await this.rest(canWait ? this.quietUntil - performance.now() : 0);
     if (this.entries.length >= lastRequest) throw new Halt(`it reached its limit of ${requests} requests`);
     if (performance.now() >= deadline) throw new Halt(`it reached its limit of ${seconds} s`);
-    return Math.ceil(replySeconds * 1000);
   }
 
-  private async exchange(request: ProbeRequest, timeoutMs: number): Promise<Answered> {
+  private async exchange(request: ProbeRequest): Promise<Answered> {
     const { origins, transport, abandon } = this.options;
     const { origin, pathname } = new URL(request.url);
     if (!origins.includes(origin)) throw new Halt(`it was led to ${origin}, which you did not name`);
+    const timeoutMs = Math.ceil((this.allowance as Allowance).replySeconds * 1000);
     const timeout = AbortSignal.timeout(timeoutMs);
     const startedAt = Date.now();
     let reply: RawReply;
@@ -116,7 +124,8 @@ export class Visit implements Guest {
       if (abandon.aborted) throw new Halt("it was interrupted");
       const { message, code } = error as NodeJS.ErrnoException;
       const cause = timeout.aborted ? `no whole reply within ${timeoutMs / 1000} s` : message.trim() || code;
-      throw new Halt(`${request.method} ${origin}${pathname} failed: ${cause}`);
+      const Failure = error instanceof OversizedReply ? OversizedReply : Halt;
+      throw new Failure(`${request.method} ${origin}${pathname} failed: ${cause}`);
     }
     this.wasAnswered = true;
     const entry = this.record(request, startedAt, reply);

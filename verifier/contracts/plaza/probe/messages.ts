@@ -28,10 +28,15 @@ async function pageThrough(reader: End, limit?: number): Promise<void> {
   }
 }
 
+const OPENING_SUSPECTS = "that both plans are live, and the profile's offer, acceptance and digest layouts";
+const KEPT_PINS =
+  "whether the relay keeps the pins of an earlier channel: the probe's keys are new, so such a relay needs " +
+  "a fresh friendship for each run";
+
 export async function converse(scene: Scene): Promise<void> {
   const { initiator, responder } = await vital(
     scene.open(),
-    "that both plans are live, and the profile's offer, acceptance and digest layouts",
+    scene.wasUsedBefore ? `${KEPT_PINS}. If it does not, check ${OPENING_SUSPECTS}` : OPENING_SUSPECTS,
   );
   const first = await vital(initiator.say(), "that the round is open, and the profile's envelope layouts");
   const answer = await responder.say();

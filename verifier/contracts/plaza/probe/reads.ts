@@ -1,5 +1,5 @@
 // The steps that change nothing.
-import { Halt, Skip, WrongService } from "../../../live/probe/plan.js";
+import { Halt, OversizedReply, Skip, WrongService } from "../../../live/probe/plan.js";
 import type { Call } from "../wire/call.js";
 import { revokedKeysIn } from "../wire/reports.js";
 import { idOf } from "../wire/shapes.js";
@@ -52,7 +52,7 @@ export async function fetchDownloads({ line }: Scene): Promise<void> {
     if ((await line.get(`${path}.sha256`, true)).reply.status !== 200) continue;
     await line.get(path, true).catch((error: unknown) => {
       // The contract sets no size, so the probe's own limit is not the relay's shortfall.
-      throw error instanceof Halt && /reply is over/.test(error.message) ? new Skip(error.message) : error;
+      throw error instanceof OversizedReply ? new Skip(error.message) : error;
     });
   }
 }
@@ -74,6 +74,7 @@ function standingChannel({ channels, members, servedBundles }: Call): string | u
 export async function demandFreeConnection(scene: Scene): Promise<void> {
   const status = await scene.status();
   if (!status.succeeded) throw new Halt(describeAnswer(status));
+  scene.wasUsedBefore = status.channels.length > 0 || status.servedBundles.length > 0;
   const channel = standingChannel(status);
   if (!channel) return;
   throw new Halt(

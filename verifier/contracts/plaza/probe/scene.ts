@@ -16,6 +16,8 @@ export class Scene {
   readonly stranger: Agent | undefined;
   /** As the last status gave it. */
   round: number | undefined;
+  /** Whether the friendship showed keys or a channel before this run wrote. */
+  wasUsedBefore = false;
   private readonly unclosed = new Map<Channel, { isStored: boolean; readonly withdraw: () => void }>();
 
   constructor(
