@@ -14,6 +14,14 @@ export interface Format {
 export const FORMATS = {
   text: { render: renderText },
   json: { file: "report.json", render: toJson },
+  sarif: {
+    file: "report.sarif",
+    render: async (report, gate) => (await import("./sarif/index.js")).renderSarif(report, gate),
+  },
+  junit: {
+    file: "report.junit.xml",
+    render: async (report, gate) => (await import("./junit-audit.js")).renderJunit(report, gate),
+  },
 } satisfies Record<string, Format>;
 
 export type FormatName = keyof typeof FORMATS;

@@ -2,7 +2,7 @@ import type { Evidence, Finding } from "../../../reports/report.schema.js";
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { failsGate, standingsOf } from "../gate.js";
 import { describeStanding } from "./gate.js";
-import { field, fields, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
+import { fields, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
 
 const MOST_CALLERS = 3;
 const MOST_PLACES = 4;
@@ -15,27 +15,36 @@ function describePlace({ input, line, exchange, pointer }: Evidence): Text {
   return [`${input}:${line},`, ...(pointer ? [`exchange ${exchange},`, pointer] : [`exchange ${exchange}`])];
 }
 
-function findingSection(
+/** What is known of a finding besides its message and places, by label. */
+export function findingFacts(finding: Finding, standing: Standing | undefined): [string, string[]][] {
+  const { caller, callers, count } = finding;
+  const agents = caller ? [caller] : callers;
+  const facts = {
+    gate: standing && describeStanding(standing),
+    [agents.length > 1 ? "callers" : "caller"]: firstFew(agents, MOST_CALLERS),
+    expected: finding.expected,
+    seen: finding.observed,
+    "likely why": finding.diagnosis,
+    remedy: finding.remedy,
+    assumes: finding.assumption,
+    count: count > 1 ? `${count} times` : undefined,
+  };
+  return Object.entries(facts).flatMap(([label, value]) => (value?.length ? [[label, [value].flat()]] : []));
+}
+
+export function findingSection(
   finding: Finding,
   standing: Standing | undefined,
   tone: Tone,
   paint: Paint,
 ): string[] {
-  const { level, clause, party, caller, callers, count, evidence } = finding;
-  const agents = caller ? [caller] : callers;
+  const { level, clause, party, evidence } = finding;
   const places = evidence.slice(0, MOST_PLACES).map(describePlace);
   if (evidence.length > MOST_PLACES) places.push("and more, which --format json lists");
   return [
     `${paint(tone, level.toUpperCase())}  ${party}  ${paint("bold", clause)}`,
     ...paragraph(finding.message),
-    ...field("gate", standing && describeStanding(standing)),
-    ...fields(agents.length > 1 ? "callers" : "caller", firstFew(agents, MOST_CALLERS)),
-    ...field("expected", finding.expected),
-    ...field("seen", finding.observed),
-    ...field("likely why", finding.diagnosis),
-    ...field("remedy", finding.remedy),
-    ...field("assumes", finding.assumption),
-    ...field("count", count > 1 ? `${count} times` : undefined),
+    ...findingFacts(finding, standing).flatMap(([label, values]) => fields(label, values)),
     ...fields("at", places),
   ];
 }

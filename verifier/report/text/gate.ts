@@ -1,5 +1,5 @@
 // What a policy or a baseline made of the report.
-import type { Gate, Standing } from "../../../reports/statement.schema.js";
+import type { Gate, GatePolicy, Standing } from "../../../reports/statement.schema.js";
 import { bullet, counted, firstFew, type Paint } from "./layout.js";
 
 const MOST_LINES = 12;
@@ -7,6 +7,10 @@ const MOST_LINES = 12;
 export function describeStanding({ status, reason, expires }: Standing): string {
   if (status === "waived") return `waived until ${expires}: ${reason}`;
   return status === "baseline" ? "known from the baseline" : "raised to a failure by the policy";
+}
+
+export function describeWaivedSignatures(waiver: GatePolicy["waived_signatures"][number]): string {
+  return `Signatures under ${waiver.clause} stay unchecked until ${waiver.expires}: ${waiver.reason}`;
 }
 
 function listed(title: string, lines: readonly string[], paint: Paint): string[] {
@@ -22,10 +26,7 @@ export function gateSections(
   const tolerated = [
     ...(having("waived") ? [`${counted(having("waived"), "finding")} waived.`] : []),
     ...(having("baseline") ? [`${counted(having("baseline"), "finding")} known from the baseline.`] : []),
-    ...(policy?.waived_signatures ?? []).map(
-      ({ clause, reason, expires }) =>
-        `Signatures under ${clause} stay unchecked until ${expires}: ${reason}`,
-    ),
+    ...(policy?.waived_signatures ?? []).map(describeWaivedSignatures),
   ];
   const fixed = (baseline?.fixed ?? []).map(({ party, clause, message }) => `${party} ${clause}: ${message}`);
   return [

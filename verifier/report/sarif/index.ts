@@ -1,0 +1,99 @@
+// SARIF 2.1.0, within what GitHub code scanning accepts.
+import { createHash } from "node:crypto";
+import type { Location, Log, Result } from "sarif";
+import type { Evidence, Report } from "../../../reports/report.schema.js";
+import type { Gate } from "../../../reports/statement.schema.js";
+import { groupBy } from "../../audit/collections.js";
+import { toJson } from "../json.js";
+import { counted } from "../text/layout.js";
+import { headlineOf, outcomeSentence } from "../text/outcome.js";
+import { alertsOf, LEVELS, runAlert, type Alert } from "./alerts.js";
+import { rulesFor } from "./rules.js";
+import { artifactAt, plainMessage } from "./syntax.js";
+
+const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/** GitHub refuses a run with more. */
+export const MOST_RESULTS = 25_000;
+const MOST_PLACES = 10;
+
+function lineIn(input: string, startLine: number): Location {
+  return { physicalLocation: { artifactLocation: artifactAt(input), region: { startLine } } };
+}
+
+function locationOf({ input, line, exchange, pointer }: Evidence): Location {
+  const message = plainMessage(pointer ? `exchange ${exchange}, ${pointer}` : `exchange ${exchange}`);
+  return { ...lineIn(input, line), message };
+}
+
+/** GitHub annotates one place: the first that names a member, since what merely led up to a fault seldom does. */
+function placesOf({ evidence }: Alert, { inputs }: Report): Pick<Result, "locations" | "relatedLocations"> {
+  const first = evidence.find(({ pointer }) => pointer) ?? evidence[0];
+  // A result without a location is not shown at all.
+  if (!first) return { locations: [lineIn(inputs[0]?.name ?? "-", 1)] };
+  const others = evidence.filter((place) => place !== first).slice(0, MOST_PLACES - 1);
+  return {
+    locations: [locationOf(first)],
+    ...(others.length > 0 && {
+      relatedLocations: others.map((place, index) => ({ id: index + 1, ...locationOf(place) })),
+    }),
+  };
+}
+
+/** Alerts of one cause, such as two clients with the same fault, are numbered in order. */
+function resultsOf(alerts: readonly Alert[], report: Report): Result[] {
+  return [...groupBy(alerts, ({ cause }) => cause)].flatMap(([cause, alike]) => {
+    const hash = createHash("sha256").update(cause).digest("hex").slice(0, 16);
+    return alike.map((alert, index) => ({
+      ruleId: alert.rule,
+      level: alert.level,
+      message: plainMessage(...alert.lines),
+      ...placesOf(alert, report),
+      partialFingerprints: { primaryLocationLineHash: `${hash}:${index + 1}` },
+      // Every result has this member, or none may (3.27.23).
+      suppressions:
+        alert.waiver === undefined
+          ? []
+          : [{ kind: "external", status: "accepted", justification: plainMessage(alert.waiver).text }],
+    }));
+  });
+}
+
+function withinLimit(alerts: readonly Alert[]): readonly Alert[] {
+  if (alerts.length <= MOST_RESULTS) return alerts;
+  const kept = LEVELS.flatMap((level) => alerts.filter((alert) => alert.level === level));
+  const left = kept.splice(MOST_RESULTS - 1);
+  const text = `${counted(left.length, "more result")} did not fit in this file.`;
+  return [runAlert("wireproof.report.overflow", left[0]?.level ?? "note", text, ""), ...kept];
+}
+
+export function renderSarif(report: Report, gate: Gate): string {
+  const alerts = withinLimit(alertsOf(report, gate));
+  const rules = rulesFor(new Set(alerts.map(({ rule }) => rule)), report);
+  const digests = new Map(report.inputs.map(({ name, sha256 }) => [artifactAt(name).uri, sha256]));
+  const invocation = {
+    // The audit ran, whatever it found.
+    executionSuccessful: true,
+    exitCode: gate.exit_code,
+    exitCodeDescription: `${headlineOf(report, gate)[1]}: ${outcomeSentence(report)}`,
+    toolExecutionNotifications: report.notes.map((note) => ({
+      level: "note" as const,
+      message: plainMessage(note),
+    })),
+  };
+  return toJson({
+    $schema: SCHEMA,
+    version: "2.1.0",
+    runs: [
+      {
+        tool: { driver: { name: report.tool.name, semanticVersion: report.tool.version, rules } },
+        invocations: [invocation],
+        artifacts: [...digests].map(([uri, sha256]) => ({
+          location: { uri },
+          hashes: { "sha-256": sha256 },
+        })),
+        results: resultsOf(alerts, report),
+      },
+    ],
+  } satisfies Log);
+}
