@@ -1,7 +1,7 @@
 import { fast } from "./fast.js";
 import type { Primitives } from "./primitives.js";
 
-export type Engine = Primitives["name"];
+export type Engine = "fast" | "reference";
 
 /** The reference provider is loaded on demand, so that a clean audit never pays for it. */
 export async function loadProvider(engine: Engine): Promise<Primitives> {
