@@ -1,5 +1,5 @@
 // Bundles the two commands and the library. Each import() becomes a chunk that loads only when it is needed.
-import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build, type OutputFile } from "esbuild";
 
@@ -65,6 +65,7 @@ function removeStaleChunks(name: string, files: OutputFile[]): void {
 mkdirSync(DIST, { recursive: true });
 copyFileSync("verifier/live/mitmproxy-addon.py", join(DIST, "mitmproxy-addon.py"));
 copyFileSync("fixtures/plaza/profile.yaml", join(DIST, "profile.yaml"));
+cpSync("verifier/report/html/page", join(DIST, "page"), { recursive: true });
 (await bundlePreload()).forEach(install);
 for (const [name, entry] of Object.entries(ENTRIES)) {
   const files = await bundle(name, entry);

@@ -14,6 +14,10 @@ export interface Format {
 export const FORMATS = {
   text: { render: renderText },
   json: { file: "report.json", render: toJson },
+  html: {
+    file: "report.html",
+    render: async (report, gate) => (await import("./html/index.js")).renderHtml(report, gate),
+  },
   sarif: {
     file: "report.sarif",
     render: async (report, gate) => (await import("./sarif/index.js")).renderSarif(report, gate),

@@ -1,0 +1,95 @@
+// What the report rests on, and how a reader checks it.
+import type { Report, ReportOptions } from "../../../reports/report.schema.js";
+import type { Gate } from "../../../reports/statement.schema.js";
+import { counted } from "../text/layout.js";
+import { el, type Content } from "./markup.js";
+import { codeLines, facts, section } from "./parts.js";
+
+const COVERAGE: Record<ReportOptions["coverage"], string> = {
+  callers: "All of each caller's own requests, between its first and last exchange (the default)",
+  complete: "All of the service's traffic, from an empty start (--complete)",
+  sampled: "Any part of the traffic (--sampled)",
+};
+
+function digest(sha256: string | undefined): Content {
+  return sha256 && el("code.note", `SHA-256 ${sha256}`);
+}
+
+function digests(items: readonly (readonly [Content, string])[]): Content {
+  return el(
+    "ul.digests",
+    items.map(([title, sha256]) => el("li", el("div", title), digest(sha256))),
+  );
+}
+
+function settings({ options, tool, statistics }: Report, { policy, baseline, exit_code }: Gate): Content {
+  return facts({
+    Tool: `${tool.name} ${tool.version}, ${options.engine} engine`,
+    "Inputs hold": COVERAGE[options.coverage],
+    Judged: options.party ? `Only the ${options.party}` : "Client and server",
+    "Secret keys": options.keys ? "Given" : "Not given",
+    Profile: digest(options.profile_sha256) ?? "Not given",
+    Policy: digest(policy?.sha256),
+    Baseline: digest(baseline?.sha256),
+    "Added origins": codeLines(options.origins),
+    "Document kind": options.as,
+    "Document time": options.at,
+    Counts: codeLines(Object.entries(statistics).map(([name, count]) => `${name}: ${count}`)),
+    "Exit code": String(exit_code),
+  });
+}
+
+/** Placeholders stand for the files, so that no name from a report is pasted into a shell. */
+function verification({ options }: Report, { policy, baseline }: Gate): Content {
+  const verify = "wireproof verify report.dsse.json --key PUB.pem INPUT...";
+  const flags = [
+    options.keys && " --keys FILE",
+    options.profile_sha256 && " --profile FILE",
+    policy && " --policy FILE",
+    baseline && " --baseline REPORT",
+  ];
+  return [
+    el(
+      "p",
+      "This page is not signed. If the audit was, ask for ",
+      el("code", "report.dsse.json"),
+      " and the inputs, and get the public key from the signer. This checks the signature and the digests, and writes the page again from what was signed:",
+    ),
+    el("pre", `${verify} --out checked`),
+    el("p", "This audits the inputs again, and compares the result:"),
+    el("pre", `${verify} --reproduce`, flags),
+    el(
+      "p.note",
+      "A signature shows who issued a report, and about which files. It does not show that a capture is genuine.",
+    ),
+  ];
+}
+
+export function basisSection(report: Report, gate: Gate): Content {
+  return section(
+    "basis",
+    "Basis of this report",
+    el("h3", "Inputs"),
+    digests(
+      report.inputs.map(({ name, sha256, matched, exchanges, cut_short }) => [
+        [
+          el("code", name),
+          `: ${matched} of ${counted(exchanges, "exchange")} judged`,
+          cut_short && el("strong", ", cut short"),
+        ],
+        sha256,
+      ]),
+    ),
+    el("h3", "Contracts"),
+    digests(
+      report.contracts.map(({ title, sha256, matched }) => [
+        `${title}: ${counted(matched, "exchange")}`,
+        sha256,
+      ]),
+    ),
+    el("h3", "Settings"),
+    settings(report, gate),
+    el("h3", "How to verify it"),
+    verification(report, gate),
+  );
+}

@@ -1,0 +1,79 @@
+// How much of each contract was checked, with one square for each duty.
+import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
+import { groupBy } from "../../audit/collections.js";
+import { counted } from "../text/layout.js";
+import { el, element, type Content, type Markup } from "./markup.js";
+import { capitalised, PARTIES, square, VERDICT_NAMES, VERDICTS } from "./parts.js";
+
+export function checkedAmong(rows: readonly ClauseResult[]): number {
+  return rows.filter(({ verdict }) => verdict === "pass" || verdict === "fail").length;
+}
+
+function tally(rows: readonly ClauseResult[]): [Verdict, number][] {
+  const groups = groupBy(rows, ({ verdict }) => verdict);
+  return VERDICT_NAMES.map((verdict) => [verdict, groups.get(verdict)?.length ?? 0]);
+}
+
+function inWords([verdict, count]: [Verdict, number]): string {
+  return `${count} ${VERDICTS[verdict].word.toLowerCase()}`;
+}
+
+function partyRow(party: string, rows: readonly ClauseResult[]): Content {
+  if (rows.length === 0) return undefined;
+  const counts = tally(rows);
+  return el(
+    "div.strip",
+    el("p", capitalised(party), " ", el("span.note", `${checkedAmong(rows)} of ${rows.length}`)),
+    element(
+      "div",
+      { class: "squares", role: "img", "aria-label": counts.map(inWords).join(", ") },
+      counts.map(([verdict, count]) => Array<Markup>(count).fill(square(verdict))),
+    ),
+  );
+}
+
+function contractBlock({ name, title }: ReportContract, clauses: readonly ClauseResult[]): Content {
+  const rows = clauses.filter(({ id }) => id.startsWith(`${name}.`));
+  if (rows.length === 0) return undefined;
+  return el(
+    "div.contract",
+    el(
+      "h3",
+      title,
+      " ",
+      el("span.note", `${checkedAmong(rows)} of ${counted(rows.length, "duty", "duties")} checked`),
+    ),
+    PARTIES.map((party) =>
+      partyRow(
+        party,
+        rows.filter((row) => row.party === party),
+      ),
+    ),
+  );
+}
+
+function key(clauses: readonly ClauseResult[]): Content {
+  const partly = clauses.filter(({ verdict, counts }) => verdict === "pass" && counts.undecided > 0).length;
+  return [
+    el(
+      "ul.key",
+      tally(clauses).map((count) => el("li", square(count[0]), inWords(count))),
+    ),
+    el(
+      "p.note",
+      "Each square is a duty: one clause as it binds one party. Only those that passed or failed count as checked.",
+      partly > 0 && ` Of those that passed, ${partly} left some occasions undecided.`,
+    ),
+  ];
+}
+
+export function coverage({ contracts, clauses }: Report): Markup {
+  const absent = contracts.filter(({ matched }) => matched === 0).map(({ title }) => title);
+  return el(
+    "section",
+    el("h2", "How much was checked"),
+    contracts.map((contract) => contractBlock(contract, clauses)),
+    clauses.length ? key(clauses) : el("p.nothing", "Nothing was checked."),
+    absent.length > 0 && el("p.note", `No traffic matched ${absent.join(" or ")}.`),
+  );
+}
