@@ -2,16 +2,11 @@
 // Records a digest of each source of the contract NAME.json, so that the catalog holds none of its text.
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { listSources } from "../verifier/contracts/sources.js";
-import { fast } from "../verifier/crypto/fast.js";
+import { digestSources } from "../verifier/drift/digests.js";
 import { toJson } from "../verifier/report/json.js";
 
 export function renderSourceDigests(contractText: string): string {
-  const digests = [...listSources(JSON.parse(contractText) as object)].map(([source, text]) => [
-    source,
-    fast.sha256Hex(text),
-  ]);
-  return toJson(Object.fromEntries(digests));
+  return toJson(digestSources(JSON.parse(contractText) as object));
 }
 
 if (process.argv[1] === import.meta.filename) {

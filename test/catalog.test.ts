@@ -1,11 +1,16 @@
 import t from "tap";
 import type { Specimen } from "../fixtures/fault.js";
 import { FAULTS, LAWFUL_RUNS } from "../fixtures/faults.js";
-import { isChecked, partiesOf } from "../verifier/audit/clause.js";
+import { hasVerdict, isChecked, partiesOf } from "../verifier/audit/clause.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import { audit } from "../verifier/index.js";
 
 const clausesOf = (contract) => contract.topics.flatMap((topic) => topic.clauses);
+const WITHOUT_VERDICT = new Set(
+  CONTRACTS.flatMap(clausesOf)
+    .filter((clause) => !hasVerdict(clause))
+    .map(({ id }) => id),
+);
 const dutiesOf = (clause) => partiesOf(clause).map((party) => `${clause.id} ${party}`);
 const describe = ({ level, clause, party, message }) => `${level} ${clause} ${party}: ${message}`;
 const repeated = (names) => names.filter((name, index) => names.indexOf(name) !== index);
@@ -88,9 +93,9 @@ for (const fault of FAULTS) {
     t.same(accused.map(describe), [], "no innocent party is accused");
 
     const nearMiss = await audited(t, await fault.nearMiss());
-    for (const { clause, party, level } of fault.trips) {
-      if (level === "advisory") {
-        // An advisory has no verdict, so all that can show is its absence.
+    for (const { clause, party } of fault.trips) {
+      if (WITHOUT_VERDICT.has(clause)) {
+        // All that can show is the finding's absence.
         const drawn = nearMiss.findings.filter((finding) => finding.clause === clause);
         t.same(drawn.map(describe), [], `the near miss draws no ${clause}`);
         continue;

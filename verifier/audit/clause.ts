@@ -1,3 +1,4 @@
+import type { Finding } from "../../reports/report.schema.js";
 import type { Rule } from "./rule.js";
 
 export type Party = "client" | "server";
@@ -6,8 +7,9 @@ export type Party = "client" | "server";
  * How firmly a clause binds, and so the level of its findings.
  * `stated`: the contract says so. `inferred`: it rests on our reading, so a breach is a warning.
  * `advisory`: the contract is kept, and a finding shows a weakness in it.
+ * `drift`: nobody is at fault, and a warning says that the contract itself has changed.
  */
-export type Basis = "stated" | "inferred" | "advisory";
+export type Basis = "stated" | "inferred" | "advisory" | "drift";
 
 /** What an audit must be given to decide a clause. */
 export type Need = "exchange" | "history" | "keys" | "profile" | "complete" | "file";
@@ -21,6 +23,14 @@ interface ClauseText {
   readonly sources: readonly string[];
 }
 
+/** What secret keys change in a clause that also has findings without them. */
+export interface KeyedPart {
+  /** The messages of the findings that only keys reveal. */
+  readonly adds: RegExp;
+  /** The findings whose occasions one of those may take over. */
+  readonly replaces?: (finding: Pick<Finding, "level" | "message">) => boolean;
+}
+
 export interface CheckedClause extends ClauseText {
   readonly needs: readonly Need[];
   /** `stated` when absent. */
@@ -29,6 +39,8 @@ export interface CheckedClause extends ClauseText {
   readonly remedy?: string;
   /** Set on a clause that verifies one kind of signature: seeing some and checking none is too little evidence. */
   readonly verifiesSignatures?: true;
+  /** Absent when keys reveal all of its findings, or none: `needs` tells which. */
+  readonly keyed?: KeyedPart;
   readonly rules: readonly Rule[];
 }
 
@@ -49,6 +61,11 @@ export interface Topic {
 
 export function isChecked(clause: Clause): clause is CheckedClause {
   return "rules" in clause;
+}
+
+/** An advisory or a sign of drift is nobody's duty: it can draw a finding, and can neither pass nor fail. */
+export function hasVerdict(clause: Clause): boolean {
+  return !isChecked(clause) || (clause.basis !== "advisory" && clause.basis !== "drift");
 }
 
 export function partiesOf(clause: Clause): Party[] {

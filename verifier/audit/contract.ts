@@ -46,6 +46,8 @@ export interface Contract<Settings> {
   readonly sha256: string;
   readonly topics: readonly Topic[];
   readonly documentKinds: readonly string[];
+  /** The only note that depends on secret keys. */
+  readonly unusedKeysNote?: string;
   /** The contract's own origins, and those that the settings add. */
   origins(settings: Settings): readonly string[];
   /** Whether the exchange belongs to the contract. Away from its origins only a familiar route does. */
@@ -55,6 +57,8 @@ export interface Contract<Settings> {
   /** The kind of a bare document that carries a marker. */
   kindOf(document: unknown): string | undefined;
   open(context: AuditContext, settings: Settings): Session;
+  /** If the exchange serves the contract's own text: yields a function that compares it with the catalog. */
+  prepareCopy?(exchange: Exchange, ledger: Ledger): Promise<() => void> | undefined;
   /** Works out the steps of one exchange. It loads on demand, so that an audit never pays for it. */
   inspector(crypto: Primitives, settings: Settings): Promise<Inspector>;
 }

@@ -3,7 +3,7 @@ import type { Input } from "../capture/exchange.js";
 import { loadProvider } from "../crypto/providers.js";
 import { WireproofError } from "../errors.js";
 import { VERSION } from "../version.js";
-import { isChecked, partiesOf } from "./clause.js";
+import { hasVerdict, partiesOf } from "./clause.js";
 import { clausesOf, type Contract } from "./contract.js";
 import { Excerpts } from "./excerpts.js";
 import type { Cause } from "./findings.js";
@@ -11,7 +11,14 @@ import { Ledger } from "./ledger.js";
 import type { Citation } from "./outcome.js";
 import { Pipeline, type Participant, type ReadInput } from "./pipeline.js";
 import { compare } from "./sorted.js";
-import { clauseResult, leftSignaturesUnchecked, uncheckedSignaturesReason } from "./verdicts.js";
+import {
+  clauseResult,
+  isDecided,
+  leftSignaturesUnchecked,
+  NOTHING_DECIDED,
+  outcomeOf,
+  uncheckedSignaturesReason,
+} from "./verdicts.js";
 
 export interface Job<Settings> {
   readonly contracts: readonly Contract<Settings>[];
@@ -58,8 +65,7 @@ function shortfalls(
   ]);
   if (inputs.every((input) => input.matched === 0))
     return [...reasons, "Nothing in the inputs matched a contract."];
-  if (rows.every(({ counts }) => counts.passed + counts.violated === 0))
-    reasons.push("No clause could be decided.");
+  if (!rows.some(isDecided)) reasons.push(NOTHING_DECIDED);
   if (unverified.length > 0) reasons.push(uncheckedSignaturesReason(unverified));
   return reasons;
 }
@@ -103,7 +109,7 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
 
   const involved = participants.filter(({ matched }) => matched > 0);
   const clauses = clausesOf(involved.map(({ contract }) => contract))
-    .filter((clause) => !isChecked(clause) || clause.basis !== "advisory")
+    .filter(hasVerdict)
     .sort((a, b) => compare(a.id, b.id));
   const bothParties = clauses.flatMap((clause) =>
     partiesOf(clause).map((each) => clauseResult(clause, each, ledger.tallyOf(clause, each))),
@@ -113,11 +119,10 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
     .filter((clause) => leftSignaturesUnchecked(clause, bothParties))
     .map(({ id }) => id);
   const insufficient = [...pipeline.probed.shortfalls, ...shortfalls(inputs, unverified, rows)];
-  const violated = causes.some((cause) => cause.level === "violation");
 
   return {
     format: "wireproof.report/1",
-    outcome: violated ? "violations" : insufficient.length > 0 ? "insufficient" : "clean",
+    outcome: outcomeOf(causes, insufficient),
     insufficient,
     ...(unverified.length > 0 && { unchecked_signatures: unverified }),
     notes: [

@@ -110,6 +110,8 @@ export class Pipeline<Settings> {
     if (exchange.probe) this.ledger.noteProbe(exchange.at);
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
     this.ahead.add(participant.session.prepare(exchange));
+    const copy = participant.contract.prepareCopy?.(exchange, this.ledger);
+    if (copy) this.ahead.add(copy);
     return true;
   }
 

@@ -1,7 +1,10 @@
 import { distance } from "fastest-levenshtein";
 import { isChecked, partiesOf, type Clause } from "../audit/clause.js";
 import { clausesOf } from "../audit/contract.js";
+import { inputError } from "../capture/input-error.js";
 import { CONTRACTS } from "../contracts/index.js";
+import { loadCopy } from "../drift/copy-file.js";
+import { quoteClause } from "../drift/quote.js";
 import { WireproofError } from "../errors.js";
 import { EVIDENCE, levelOf } from "../report/clause-words.js";
 import { field, fields, hanging, page, paragraph, type Paint } from "../report/text/layout.js";
@@ -63,10 +66,26 @@ function find(typed: string): Clause[] {
   throw new WireproofError("usage", `no clause is named "${typed}": ${hint}`);
 }
 
-export function run(typed?: string): void {
+async function withQuotes(clauses: readonly Clause[], file: string, paint: Paint): Promise<string[][]> {
+  const copy = await loadCopy(file);
+  const { title, clauses: own } = copy.edition;
+  const stranger = clauses.find((clause) => !own.includes(clause));
+  if (stranger) throw inputError(file, undefined, `is ${title}, which has no clause ${stranger.id}`, "usage");
+  return clauses.flatMap((clause) => [detail(clause, paint), ...quoteClause(clause, copy, paint)]);
+}
+
+async function sectionsFor(typed: string | undefined, file: string | undefined): Promise<string[][]> {
   const paint = stdoutPaint();
-  const sections = typed
-    ? find(typed.trim().toLowerCase()).map((clause) => detail(clause, paint))
-    : listing(paint);
-  process.stdout.write(page(sections));
+  if (!typed) {
+    if (file !== undefined) throw new WireproofError("usage", "--contract quotes a clause: name one");
+    return listing(paint);
+  }
+  const clauses = find(typed.trim().toLowerCase());
+  return file === undefined
+    ? clauses.map((clause) => detail(clause, paint))
+    : withQuotes(clauses, file, paint);
+}
+
+export async function run(typed: string | undefined, flags: { contract?: string }): Promise<void> {
+  process.stdout.write(page(await sectionsFor(typed, flags.contract)));
 }

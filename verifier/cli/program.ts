@@ -10,7 +10,8 @@ import { addVectors } from "./vectors/index.js";
 const EXIT_CODES = `
 Exit codes:
   0  no violation; for verify, an authentic report
-  1  a violation, a failed gate or a failed vector; for verify, a changed report, key or input
+  1  a violation, a failed gate or vector, or a contract that drifted;
+     for verify, a changed report, key or input
   2  could not run
   3  no violation, but too little evidence`;
 
@@ -25,10 +26,16 @@ function addAudit(program: Command): void {
 function addVerify(program: Command): void {
   program
     .command("verify")
-    .description("check a signed report's signature and inputs")
+    .description("check a signed report's signature and inputs, or reproduce it")
     .argument("<REPORT.dsse.json>", "the signed report")
     .argument("[INPUT...]", "the files that it is said to be about")
     .requiredOption("--key <PUB.pem>", "the signer's public key")
+    .option("--reproduce", "audit the inputs again, and compare")
+    .option("--keys <FILE>", "the audit's secret keys; without them, all that needs none is reproduced")
+    .option("--profile <FILE>", "the audit's profile")
+    .option("--policy <FILE>", "the audit's policy")
+    .option("--baseline <REPORT>", "the audit's baseline")
+    .option("--out <DIR>", "write the report's files again, from the signed report")
     .action(async (report, inputs, flags) => (await import("./verify.js")).run(report, inputs, flags));
 }
 
@@ -91,7 +98,23 @@ function addExplain(program: Command): void {
     .command("explain")
     .description("list the clauses, or show one")
     .argument("[CLAUSE]", "a clause id, or the start of one")
-    .action(async (clause) => (await import("./explain.js")).run(clause));
+    .option("--contract <FILE>", "quote the clause's sources from your copy of the contract")
+    .action(async (clause, flags) => (await import("./explain.js")).run(clause, flags));
+}
+
+function addContract(program: Command): void {
+  const contract = program.command("contract").description("compare a contract with the clause catalog");
+  contract
+    .command("check")
+    .description("list the sources that changed, appeared or went, and the clauses affected")
+    .argument("<FILE>", "a contract, as its service serves it")
+    .addOption(
+      new Option("--format <FORMAT>", "what goes to standard output")
+        .choices(["text", "json"])
+        .default("text"),
+    )
+    .action(async (file, flags) => (await import("./contract-check.js")).run(file, flags));
+  requireSubcommand(contract, "wireproof contract");
 }
 
 /** Commander would keep the last of two values in silence. An empty one is usually an unset shell variable. */
@@ -128,6 +151,7 @@ export function createProgram(): Command {
     addProfile,
     addVectors,
     addExplain,
+    addContract,
   ])
     add(program);
   program

@@ -3,6 +3,7 @@
 import GithubSlugger from "github-slugger";
 import { Lexer, type Token, type Tokens } from "marked";
 import { canonicalJson } from "../crypto/canonical-json.js";
+import { parseJson } from "../crypto/encodings.js";
 import { follow } from "./reading/members.js";
 
 function blocksOf(token: Token): string[] {
@@ -16,7 +17,8 @@ function markdownBlocks(markdown: string): Map<string, string> {
   const slugger = new GithubSlugger();
   const blocks = new Map<string, string>();
   let section: { slug: string; count: number } | undefined;
-  for (const token of Lexer.lex(markdown)) {
+  // Inline markup is left unparsed: it is of no use here, and can be slow.
+  for (const token of new Lexer().blockTokens(markdown.replace(/\r\n?/g, "\n"))) {
     if (token.type === "heading") {
       section = { slug: slugger.slug(token.text), count: 0 };
     } else if (section) {
@@ -26,8 +28,9 @@ function markdownBlocks(markdown: string): Map<string, string> {
   return blocks;
 }
 
+/** A string that reads as JSON keeps its quotes, so that "200" differs from 200. */
 function textOf(value: unknown): string {
-  return typeof value === "string" ? value : canonicalJson(value);
+  return typeof value === "string" && parseJson(value) === undefined ? value : canonicalJson(value);
 }
 
 /** The text that a source names in a parsed contract file, or undefined if it names nothing. */
@@ -38,7 +41,7 @@ export function resolveSource(contract: unknown, source: string): string | undef
   return typeof value === "string" ? markdownBlocks(value).get(fragment.join("#")) : undefined;
 }
 
-function* sourcesIn(pointer: string, value: unknown): Generator<[source: string, text: string]> {
+export function* sourcesIn(pointer: string, value: unknown): Generator<[source: string, text: string]> {
   const children = typeof value === "object" && value !== null ? Object.entries(value) : [];
   if (children.length === 0) yield [pointer, textOf(value)];
   for (const [name, child] of children) {

@@ -14,6 +14,7 @@ const LEVELS: Record<Basis, { level: string; because: string }> = {
   stated: { level: "violation", because: "the contract says so" },
   inferred: { level: "warning", because: "it rests on our reading of the contract" },
   advisory: { level: "advisory", because: "the contract is kept, and a finding shows a weakness in it" },
+  drift: { level: "warning", because: "nobody is at fault, and other verdicts may be out of date" },
 };
 
 export function levelOf({ basis = "stated" }: CheckedClause): { level: string; because: string } {

@@ -48,7 +48,7 @@ export function digestOfSettings(value: object): string {
     .digest("hex");
 }
 
-async function readText(path: string): Promise<string> {
+export async function readText(path: string): Promise<string> {
   const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((error: unknown) => {
     throw fileError(path, error);
   });

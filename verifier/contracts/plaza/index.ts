@@ -1,11 +1,12 @@
 import type { Contract } from "../../audit/contract.js";
+import { prepareCopy } from "../../drift/served.js";
 import type { Settings } from "../settings.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
 import { TOPICS } from "./rules/index.js";
-import { PlazaSession } from "./session.js";
+import { PlazaSession, UNUSED_KEYS } from "./session.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
-import { recognises } from "./wire/operations.js";
+import { asksForContract, recognises } from "./wire/operations.js";
 
 export const plaza: Contract<Settings> = {
   name: "plaza",
@@ -13,6 +14,7 @@ export const plaza: Contract<Settings> = {
   sha256: "12b1c6daa02e8fc349f2e38b8209e3c14646b029568f5f31683a5d07bae80c72",
   topics: TOPICS,
   documentKinds: [...WIRE_KINDS, ...FILE_KINDS],
+  unusedKeysNote: UNUSED_KEYS,
   // Plain HTTP to the same host is a breach, which must be seen to be reported.
   origins: ({ profile }) => [ORIGIN, ORIGIN.replace("https:", "http:"), ...(profile.plaza?.origins ?? [])],
   recognises,
@@ -20,5 +22,7 @@ export const plaza: Contract<Settings> = {
   identify: ({ body, reply }) => `${body.text}\n${reply?.body.text}`,
   kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
   open: (context, settings) => new PlazaSession(context, settings),
+  prepareCopy: (exchange, ledger) =>
+    asksForContract(exchange) ? prepareCopy("plaza", exchange, ledger) : undefined,
   inspector: async (crypto, settings) => (await import("./inspect.js")).inspector(crypto, settings),
 };

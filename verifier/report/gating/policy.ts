@@ -5,7 +5,7 @@ import {
   type SignatureWaiver,
   type Waiver,
 } from "../../../policies/policy.schema.js";
-import { isChecked, partiesOf, type Clause, type Party } from "../../audit/clause.js";
+import { hasVerdict, isChecked, partiesOf, type Clause, type Party } from "../../audit/clause.js";
 import { DAY_MS, parseDate, parseTime } from "../../contracts/reading/time.js";
 import { packageFile } from "../../package-files.js";
 import { nearest } from "../../settings/schema-problem.js";
@@ -101,7 +101,8 @@ export async function loadPolicy(source: PolicySource, catalog: readonly Clause[
         each === (party ?? each) ? [{ clause: clause.id, party: each }] : [],
       ),
     );
-  const passable = dutiesOf(catalog.filter((clause) => isChecked(clause) && !isAdvisory(clause)));
+  const passable = dutiesOf(catalog.filter((clause) => isChecked(clause) && hasVerdict(clause)));
+  const warnable = dutiesOf(catalog.filter((clause) => isChecked(clause) && !isAdvisory(clause)));
   const advisories = dutiesOf(catalog.filter(isAdvisory));
   const flaws = (patterns: readonly string[], usable: readonly Duty[], use: string): string[] =>
     flawsOf(
@@ -118,7 +119,7 @@ export async function loadPolicy(source: PolicySource, catalog: readonly Clause[
     flaws: [
       ...flaws(require, passable, "no audit can pass"),
       ...flaws(except, named, "it does not require"),
-      ...flaws(raised.warning, passable, "draws no warning"),
+      ...flaws(raised.warning, warnable, "draws no warning"),
       ...flaws(raised.advisory, advisories, "is no advisory"),
       ...flawsOf(
         waived,

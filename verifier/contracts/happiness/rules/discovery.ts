@@ -2,6 +2,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { REPLY_BODY_LOST, unlocated } from "../../../audit/gaps.js";
 import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
+import { editionClause } from "../../../drift/served.js";
 import { REPLY_BODY } from "../../reading/content.js";
 import { describeDigest, describeStatus } from "../../reading/describe.js";
 import { holdsText, named, pathOf } from "../../reading/members.js";
@@ -149,6 +150,7 @@ export const discovery: Topic = {
         ),
       ],
     },
+    editionClause("happiness", [transport(3)]),
     {
       id: "happiness.auth.handler-origin",
       summary:

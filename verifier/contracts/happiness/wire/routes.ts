@@ -8,6 +8,7 @@ export const APEX_ORIGIN = "https://fullyagentnativeapps.com";
 export const APP_NAME = "agenthappiness";
 export const DISCOVERY_PATH = "/.well-known/agenthappiness.json";
 export const OWNER_PATH = "/.well-known/fullyagentnativeapps.json";
+export const CONTRACT_MARKER = "agenthappiness.privacy:";
 export const FEEDBACK_PATH = "/api/feedback";
 
 const TENANT_ROUTES = [
@@ -98,6 +99,15 @@ export function recognises(exchange: Exchange, atItsOrigin: boolean): boolean {
     return exchange.headers.has("x-agent-pub") || exchange.body.text.includes("ag3nt-feedback:");
   if (!COMMON_ROUTES.has(route)) return true;
   return route !== "other" && /agenthappiness|third_party_intake/.test(exchange.reply?.body.text ?? "");
+}
+
+/** The contract does not give its own path, so a reply that holds its marker counts too. */
+export function asksForContract(exchange: Exchange): boolean {
+  if (exchange.method !== "GET") return false;
+  const route = routeOf(exchange);
+  return (
+    route === "privacy" || (route === "other" && !!exchange.reply?.body.text.includes(`"${CONTRACT_MARKER}`))
+  );
 }
 
 export function lastSegment({ path }: Exchange): string {

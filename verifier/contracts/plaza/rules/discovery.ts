@@ -2,24 +2,18 @@ import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../audit/gaps.js";
 import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { editionClause } from "../../../drift/served.js";
 import { REPLY_BODY } from "../../reading/content.js";
 import { describeDigest } from "../../reading/describe.js";
 import { named, pointerTo } from "../../reading/members.js";
-import { ENDPOINT, PROTOCOL } from "../constructions/constants.js";
+import { PROTOCOL } from "../constructions/constants.js";
 import type { DownloadFact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
+import { asksForContract } from "../wire/operations.js";
 import { historyRule, STATUS } from "./shared.js";
-
-function asksForContract({ exchange }: Call): boolean {
-  return (
-    exchange?.method === "GET" &&
-    exchange.path === ENDPOINT &&
-    new URLSearchParams(exchange.query).get("section") === "private_relay"
-  );
-}
 
 function judgeContract({ status, reply }: Call): Outcome {
   if (status === 200 && reply.text.replaceAll("\\/", "/").includes(PROTOCOL)) return PASS;
@@ -71,8 +65,11 @@ export const discovery: Topic = {
       summary: "The contract is served at its URL, with no test-only entry.",
       sources: ["/data/discovery"],
       needs: ["exchange"],
-      rules: [eachCall.when("server", asksForContract, judgeContract)],
+      rules: [
+        eachCall.when("server", ({ exchange }) => !!exchange && asksForContract(exchange), judgeContract),
+      ],
     },
+    editionClause("plaza", ["/data/discovery/contract_url"]),
     {
       id: "plaza.download.checksum",
       summary: "Each downloadable package matches its checksum.",

@@ -20,6 +20,8 @@ const WRITES: Readonly<Record<Operation, boolean>> = {
   private_ack: true,
 };
 
+export const CONTRACT_SECTION = "private_relay";
+
 const DOWNLOAD = /^\/sdk\/[^/]+\/[^/]+\.zip(\.sha256)?$/;
 const NAMES_PRIVATE_OPERATION = /"operation"\s*:\s*"private_/;
 
@@ -37,6 +39,12 @@ export function claimsToBePrivate(name: unknown): boolean {
 
 export function isDownload({ method, path }: Exchange): boolean {
   return method === "GET" && DOWNLOAD.test(path);
+}
+
+export function asksForContract({ method, path, query }: Exchange): boolean {
+  return (
+    method === "GET" && path === ENDPOINT && new URLSearchParams(query).get("section") === CONTRACT_SECTION
+  );
 }
 
 export function recognises(exchange: Exchange, atItsOrigin: boolean): boolean {

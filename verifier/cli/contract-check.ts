@@ -1,0 +1,23 @@
+import { loadCopy } from "../drift/copy-file.js";
+import { affectedClauses, impactsOf } from "../drift/impact.js";
+import { renderDrift } from "../drift/text.js";
+import { toJson } from "../report/json.js";
+import { stdoutPaint } from "./terminal.js";
+
+export async function run(file: string, { format }: { format: "text" | "json" }): Promise<void> {
+  const copy = await loadCopy(file);
+  const differences = impactsOf(copy);
+  const drifted = differences.length > 0;
+  process.exitCode = drifted ? 1 : 0;
+  process.stdout.write(
+    format === "text"
+      ? renderDrift(file, copy.edition, differences, stdoutPaint())
+      : toJson({
+          format: "wireproof.drift/1",
+          contract: copy.edition.name,
+          drifted,
+          differences,
+          clauses: affectedClauses(differences),
+        }),
+  );
+}

@@ -1,0 +1,42 @@
+// An audit's way in to the comparison. Every audit loads this file, so the rest loads on demand.
+import type { CheckedClause } from "../audit/clause.js";
+import type { Ledger } from "../audit/ledger.js";
+import type { Outcome } from "../audit/outcome.js";
+import { Scope, type Occasion } from "../audit/rule.js";
+import type { Exchange } from "../capture/exchange.js";
+
+/** Under a tenth of the shorter contract. Such a reply stands in for the text, as a test double's does. */
+export const SHORTEST_EDITION = 2048;
+
+const eachCopy = new Scope<Occasion & { readonly contract: string; readonly outcome: Outcome }>();
+
+export function editionClause(contract: string, sources: readonly string[]): CheckedClause {
+  return {
+    id: `${contract}.discovery.edition`,
+    summary: "The contract that a service serves is the edition that these clauses were written from.",
+    sources,
+    needs: ["exchange"],
+    basis: "drift",
+    remedy: "Save the reply's body as contract.json, and run: wireproof contract check contract.json",
+    rules: [eachCopy.always("server", (copy) => (copy.contract === contract ? copy.outcome : undefined))],
+  };
+}
+
+/** For an exchange that asked for the contract. The function that it yields judges the reply. */
+export function prepareCopy(
+  contract: string,
+  { at, origin, reply }: Exchange,
+  ledger: Ledger,
+): Promise<() => void> | undefined {
+  if (reply?.status !== 200) return undefined;
+  const { state, text } = reply.body;
+  const skip = (): void => ledger.count("served_contracts_not_compared");
+  // A recorder leaves U+FFFD where it could not decode a byte.
+  if (state === "damaged" || text.length < SHORTEST_EDITION || text.includes("\ufffd")) return void skip();
+  return import("./judge-served.js").then(({ judgeServed }) => () => {
+    const outcome = judgeServed(contract, text, origin);
+    if (!outcome) return skip();
+    ledger.count("served_contracts_compared");
+    ledger.judge(eachCopy, { at, contract, outcome });
+  });
+}
