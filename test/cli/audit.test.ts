@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import t from "tap";
+import { FORMATS } from "../../verifier/report/formats.js";
 import { validate } from "../../reports/report.schema.js";
 import { assertRefused, COMMAND, FAULTY, KEYS, LAWFUL, scratchFolder, wireproof } from "./run.js";
 
@@ -110,7 +111,12 @@ t.test("--out holds what --format json prints, and no stale signature", async (t
   t.ok(existsSync(join(cwd, "a/b/report.dsse.json")), "a run that fails leaves the earlier report whole");
 
   wireproof(["audit", LAWFUL, "--out", "a/b"], { cwd });
-  t.same(readdirSync(join(cwd, "a/b")), ["report.json"]);
+  t.same(
+    readdirSync(join(cwd, "a/b")),
+    Object.values(FORMATS)
+      .flatMap(({ file }) => file ?? [])
+      .sort(),
+  );
   t.equal(reportFile(), signed.stdout, "signing changes nothing else");
 });
 

@@ -56,13 +56,13 @@ function dutySuites(report: Report, gate: Gate): JunitSuite[] {
   );
   const { unmet } = gateProblems(report, gate);
   const demands = groupBy(unmet, ({ clause, party }) => dutyKey(clause, party));
-  // A policy may require a duty of a contract that did not match, and so has no rows.
-  const duties = new Map(
-    [...report.clauses.map(({ id, party }) => ({ clause: id, party })), ...unmet].map((duty) => [
-      dutyKey(duty.clause, duty.party),
-      duty,
-    ]),
-  );
+  // An advisory has no row, and nor has a required duty of a contract that did not match.
+  const named = [
+    ...report.clauses.map(({ id, party }) => ({ clause: id, party })),
+    ...unmet,
+    ...report.findings,
+  ];
+  const duties = new Map(named.map((duty) => [dutyKey(duty.clause, duty.party), duty]));
   const suites = groupBy(duties, ([, { clause, party }]) => `${clause.split(".")[0]}.${party}`);
   return [...suites].map(([name, members]) => ({
     name,

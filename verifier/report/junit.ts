@@ -16,9 +16,9 @@ export interface JunitSuite {
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
-/** `inert` spells out every character that XML 1.0 forbids, but for two. */
+/** `inert` spells out every character that XML 1.0 forbids. */
 function escape(text: string): string {
-  return inert(text).replace(/[&<>"\ufffe\uffff]/g, (character) => ENTITIES[character] ?? "");
+  return inert(text).replace(/[&<>"]/g, (character) => ENTITIES[character] ?? "");
 }
 
 function escapeLines(lines: readonly string[]): string {

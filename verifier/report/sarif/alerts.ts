@@ -34,7 +34,7 @@ function findingAlert(finding: Finding, standing: Standing | undefined): Alert {
   return {
     rule: clause,
     level: levelOf(finding, standing),
-    lines: [message, `${level}: ${party}`, ...facts],
+    lines: [message, `level: ${level}`, `party: ${party}`, ...facts],
     cause: causeOf(finding),
     evidence,
     waiver: standing?.reason,

@@ -35,13 +35,20 @@ function rule(id: string, summary: string, help: readonly string[]): ReportingDe
   };
 }
 
-/** The rules with these ids: clauses first, in the report's order. */
-export function rulesFor(ids: ReadonlySet<string>, { clauses }: Report): ReportingDescriptor[] {
-  const rows = new Map(clauses.map((row) => [row.id, row]));
-  return [
-    ...[...rows.values()].map(({ id, summary, sources }) =>
-      rule(id, summary, [summary, `In the contract: ${sources.join(", ")}`, `More: wireproof explain ${id}`]),
-    ),
+function clauseRule(id: string, summary: string, sources: readonly string[]): ReportingDescriptor {
+  return rule(id, summary, [
+    summary,
+    `In the contract: ${sources.join(", ")}`,
+    `More: wireproof explain ${id}`,
+  ]);
+}
+
+export function rulesFor(ids: ReadonlySet<string>, { clauses, findings }: Report): ReportingDescriptor[] {
+  const rules = [
+    // An advisory has no row, so its finding must describe it.
+    ...findings.map(({ clause, message, sources }) => clauseRule(clause, message, sources)),
+    ...clauses.map(({ id, summary, sources }) => clauseRule(id, summary, sources)),
     ...Object.entries(RUN_RULES).map(([id, { summary, help }]) => rule(id, summary, [help])),
-  ].filter(({ id }) => ids.has(id));
+  ];
+  return [...new Map(rules.map((each) => [each.id, each])).values()].filter(({ id }) => ids.has(id));
 }

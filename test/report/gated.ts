@@ -1,0 +1,40 @@
+// A report and its gate for each way in which a run can pass or fail.
+import { audit } from "../../verifier/audit.js";
+import { gate } from "../../verifier/gate.js";
+
+const run = (name: string) => audit({ inputs: [`fixtures/captures/${name}.har`] });
+const waiver = (clause: string, expires = "2999-01-01") => [{ clause, reason: "Agreed.", expires }];
+
+const [lawful, faulty] = [await run("happiness-lawful"), await run("happiness-faulty")];
+const unsigned = await run("plaza-lawful");
+const nothing = await audit({ inputs: [{ name: "-", content: '{"log":{"entries":[]}}' }] });
+const tolerate = { waive: waiver("happiness.*") };
+
+const CASES = {
+  clean: [true, lawful],
+  violations: [false, faulty],
+  waived: [true, faulty, { policy: tolerate }],
+  known: [true, faulty, { baseline: faulty }],
+  "known but required": [
+    false,
+    faulty,
+    { baseline: faulty, policy: { require: ["happiness.auth.signature"] } },
+  ],
+  "raised advisory": [false, lawful, { policy: { raise: { advisories: ["*"] } } }],
+  "expired waiver": [false, lawful, { policy: { waive: waiver("happiness.*", "2001-01-01") } }],
+  "unknown clause": [false, lawful, { policy: { require: ["happiness.no.such"] } }],
+  "required of an absent contract": [false, lawful, { policy: "plaza-client" }],
+  "no longer checked": [false, faulty, { policy: tolerate, baseline: lawful }],
+  "nothing matched": [false, nothing],
+  "unchecked signatures": [false, unsigned],
+  "waived signatures": [true, unsigned, { policy: { waive_unchecked_signatures: waiver("plaza.*") } }],
+};
+
+export const GATED = Object.fromEntries(
+  await Promise.all(
+    Object.entries(CASES).map(async ([name, [passes, report, terms]]) => [
+      name,
+      { passes, report, gate: await gate(report, terms) },
+    ]),
+  ),
+);

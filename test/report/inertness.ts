@@ -1,0 +1,58 @@
+// For each format: what a reader of that format would take for its own syntax, of the text in hostile.ts.
+import { parse } from "parse5";
+import { SaxesParser } from "saxes";
+import { MARK } from "./hostile.js";
+
+const RAW = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\ufffe\uffff]/gu;
+/** What GitHub's runner obeys in a job's log. */
+const LOG_COMMAND = /^\s*::.*|##\[.*/gm;
+
+/** Throws unless the XML is well formed. */
+export function xmlElements(xml: string) {
+  const [parser, elements] = [new SaxesParser(), []];
+  parser.on("opentag", ({ name, attributes }) => elements.push({ tag: name, ...attributes }));
+  parser.write(xml).close();
+  return elements;
+}
+
+function activeInHtml(node): string[] {
+  const names = [node.nodeName, node.data ?? "", ...(node.attrs ?? []).map(({ name }) => name)];
+  const code = (node.attrs ?? [])
+    .filter(({ name }) => /^(on.*|href|src|style)$/.test(name))
+    .map(({ value }) => value);
+  const isCode =
+    /^(script|style)$/.test(node.nodeName) && !node.attrs.some(({ value }) => /json/.test(value));
+  if (isCode) code.push(...node.childNodes.map(({ value }) => value));
+  return [
+    ...names.filter((name) => name.includes(MARK)),
+    ...code.filter((text) => new RegExp(`\\b${MARK}\\b`).test(text)),
+    ...((node.content ?? node).childNodes ?? []).flatMap(activeInHtml),
+  ];
+}
+
+function activeInSarif(sarif: string): string[] {
+  const active = [];
+  JSON.parse(sarif, (name, value) => {
+    // Once the escapes are gone, no bracket, brace or tag may be left.
+    if (name === "text" && /[[\]{}\\]|<[a-z/!]/.test(value.replace(/\\[\\[\]]|\{\{|\}\}/g, "")))
+      active.push(value);
+    if (name === "uri" && !/^(file:\/\/)?[\w!'()*%./~-]+$/.test(value)) active.push(value);
+    return value;
+  });
+  return active;
+}
+
+const SYNTAX = {
+  text: () => [],
+  json: (json) => Object.keys(JSON.parse(json)).filter((name) => name.includes(MARK)),
+  sarif: activeInSarif,
+  junit: (xml) =>
+    xmlElements(xml).flatMap(({ tag, ...rest }) =>
+      [tag, ...Object.keys(rest)].filter((name) => name.includes(MARK)),
+    ),
+  html: (html) => activeInHtml(parse(html)),
+};
+
+export function activeIn(format: string, output: string): string[] {
+  return [...(output.match(RAW) ?? []), ...(output.match(LOG_COMMAND) ?? []), ...SYNTAX[format](output)];
+}
