@@ -1,7 +1,8 @@
 // How much of each contract was checked, with one square for each duty.
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../audit/collections.js";
-import { counted } from "../text/layout.js";
+import { nextStepLines } from "../text/coverage.js";
+import { counted, PLAIN } from "../text/layout.js";
 import { el, element, type Content, type Markup } from "./markup.js";
 import { capitalised, PARTIES, square, VERDICT_NAMES, VERDICTS } from "./parts.js";
 
@@ -57,23 +58,28 @@ function key(clauses: readonly ClauseResult[]): Content {
   return [
     el(
       "ul.key",
-      tally(clauses).map((count) => el("li", square(count[0]), inWords(count))),
+      tally(clauses)
+        .filter(([, count]) => count > 0)
+        .map((count) => el("li", square(count[0]), inWords(count))),
     ),
     el(
       "p.note",
-      "Each square is a duty: one clause as it binds one party. Only those that passed or failed count as checked.",
+      "Each mark is a duty: one clause as it binds one party. Only those that passed or failed count as checked.",
       partly > 0 && ` Of those that passed, ${partly} left some occasions undecided.`,
     ),
   ];
 }
 
-export function coverage({ contracts, clauses }: Report): Markup {
+export function coverage(report: Report): Markup {
+  const { contracts, clauses } = report;
+  const next = nextStepLines(report, PLAIN).map((line) => line.trim());
   const absent = contracts.filter(({ matched }) => matched === 0).map(({ title }) => title);
   return el(
     "section",
     el("h2", "How much was checked"),
     contracts.map((contract) => contractBlock(contract, clauses)),
     clauses.length ? key(clauses) : el("p.nothing", "Nothing was checked."),
+    next.length > 0 && el("p.note", next.join(" ")),
     absent.length > 0 && el("p.note", `No traffic matched ${absent.join(" or ")}.`),
   );
 }

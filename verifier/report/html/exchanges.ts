@@ -25,7 +25,7 @@ export function excerptFinder({ exchanges = [] }: Report): FindExcerpt {
 }
 
 export function statusOf({ status }: Excerpt): string {
-  return status === undefined ? "no reply" : `HTTP ${status}`;
+  return status === undefined ? "no reply" : `HTTP\u00a0${status}`;
 }
 
 /** A body that nothing points into starts folded. */
@@ -64,7 +64,7 @@ function exchangeBlock(excerpt: Excerpt, cited: readonly Evidence[]): Markup {
         !("document" in excerpt) && [" → ", markedAt("/response/status", statusOf(excerpt))],
       ),
       " ",
-      el("code.note", `${excerpt.input}:${excerpt.line}`),
+      el("code.note", `${excerpt.input}:${excerpt.line}`, excerpt.caller && ` · from ${excerpt.caller}`),
     ),
     excerpt.provoked && el("p.note", "A probe sent this request wrong on purpose."),
     pointers.length > 0 &&
@@ -75,7 +75,7 @@ function exchangeBlock(excerpt: Excerpt, cited: readonly Evidence[]): Markup {
           pointers.map((pointer) => el("mark", el("code", pointer))),
           ", ",
         ),
-        isHeader && el("span.note", " A report keeps no headers: see the capture."),
+        isHeader && el("span.note", " (a report keeps no headers: see the capture)"),
       ),
     bodies(excerpt, pointers),
   );

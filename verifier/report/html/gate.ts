@@ -22,7 +22,9 @@ function listed(title: string, items: readonly Content[]): Content {
 /** One line for the findings that share a clause and a standing. */
 function having(status: Standing["status"], entries: readonly Entry[]): Content[] {
   const groups = groupBy(entries, ({ finding, standing }) =>
-    standing?.status === status ? `${finding.clause}, ${describeStanding(standing)}` : undefined,
+    standing?.status === status
+      ? finding.clause + (standing.reason ? `, ${describeStanding(standing)}` : "")
+      : undefined,
   );
   return [...groups].map(([text, own]) => [
     own.length > 1 ? "Findings " : "Finding ",
@@ -47,9 +49,9 @@ export function gateSection({ passed, reasons, policy, baseline }: Gate, entries
     "Gate",
     el("p", `This audit was held to ${terms}, and `, el("strong", passed ? "passed" : "did not pass"), "."),
     listed("Why it did not pass", reasons),
-    listed("Raised", having("raised", entries)),
+    listed("Raised to a failure", having("raised", entries)),
     listed("Waived", [...having("waived", entries), ...signatures]),
-    listed("Known already", having("baseline", entries)),
+    listed("Known from the baseline", having("baseline", entries)),
     listed("Fixed since the baseline", fixed),
   );
 }

@@ -20,6 +20,7 @@ export function timeline({ timeline: places = [], evidence }: Finding, find: Fin
   const items = steps.map((step, index) => {
     const isCited = cited.has(placeKey(step));
     const details = [
+      isCited && "evidence",
       `exchange ${step.exchange}${varies(steps, "input") ? ` of ${step.input}` : ""}`,
       step.duration_ms !== undefined && `${step.duration_ms} ms`,
       varies(steps, "caller") && step.caller,
@@ -35,7 +36,6 @@ export function timeline({ timeline: places = [], evidence }: Finding, find: Fin
       el(
         "span.what",
         el("code", `${step.label} → ${statusOf(step)}`),
-        isCited && [" ", el("span.tag", "Evidence")],
         " ",
         el("span.note", joined(details.filter(Boolean), " · ")),
       ),

@@ -56,7 +56,7 @@ function remedyLines(clauses: readonly ClauseResult[]): string[] {
 }
 
 /** The one flag that would settle the most duties. */
-function nextStepLines({ clauses, options }: Report, paint: Paint): string[] {
+export function nextStepLines({ clauses, options }: Report, paint: Paint): string[] {
   const [best] = largestGroups(withVerdict(clauses, "inconclusive", "pass"), "flag");
   if (!best) return remedyLines(clauses);
   const [flag, rows] = best;
