@@ -28,7 +28,7 @@ print(json.dumps({
 const subjects = { ...GATED };
 const names = [HOSTILE, "C:\\My runs\\[1].har", "/srv/a b%.har", "\\\\a host\\é.har"];
 for (const [index, { path, keys, profile }] of CAPTURES.entries()) {
-  const content = poisoned(path, HOSTILE, (place) => /response.*text\/.*[^)]$/.test(place));
+  const content = poisoned(path, (place) => /response.*text\/.*[^)]$/.test(place));
   const input = { name: names[index], content };
   const report = await audit({ inputs: [input, input], keys, profile });
   subjects[`${path}, poisoned`] = { passes: false, report, gate: gateOf(report) };

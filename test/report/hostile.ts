@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 /** Every piece that a parser could take for its own is named this. */
 export const MARK = "zq";
 
-/** Short, since findings shorten what they quote. */
+/** Controls and what XML forbids; markup; SARIF's syntax and the commands of CI logs. */
 export const HOSTILE_PIECES = [
   "zq\u001b[2J\u009b\u202e\u2066\u0000\u000b\ud800\uffff\r\n\u2028",
   `zq" zq=' zq='><zq>&zq;]]></script><!--zq`,
@@ -68,16 +68,20 @@ function editValue(value, place: string, edit: Edit, isBody = false) {
   );
 }
 
-/** The capture with `text` before each chosen string: values, member names, headers and the parts of URLs. */
-export function poisoned(path: string, text: string, isChosen: (place: string) => boolean): string {
+/** The capture with each chosen string changed: values, member names, headers and the parts of URLs. */
+export function poisoned(
+  path: string,
+  isChosen: (place: string) => boolean,
+  change = (old: string) => old + HOSTILE,
+): string {
   const { log } = JSON.parse(readFileSync(path, "utf8"));
-  const edit: Edit = (old, place) => (isChosen(place) ? text + old : old);
+  const edit: Edit = (old, place) => (isChosen(place) ? change(old) : old);
   const entries = log.entries.map((entry, index) => editValue(entry, `${index}`, edit));
   return JSON.stringify({ log: { ...editValue({ ...log, entries: [] }, "log", edit), entries } }, null, 1);
 }
 
 export function placesIn(path: string): string[] {
   const places: string[] = [];
-  poisoned(path, "", (place) => !places.push(place));
+  poisoned(path, (place) => !places.push(place));
   return places;
 }
