@@ -1,6 +1,7 @@
 import type { Report } from "../reports/report.schema.js";
 import { recordedOptions, type AuditOptions } from "./audit-options.js";
 import { runAudit } from "./audit/engine.js";
+import type { Input } from "./capture/exchange.js";
 import { openInput } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
 import { loadKeys } from "./settings/keys.js";
@@ -8,23 +9,31 @@ import { loadProfile } from "./settings/profile.js";
 
 /** Judges the inputs against the contracts. Throws a WireproofError when it cannot run. */
 export async function audit(options: AuditOptions): Promise<Report> {
-  const recorded = recordedOptions(options);
-  const keys = await loadKeys(options.keys, options.seed);
-  const loaded = options.profile === undefined ? undefined : await loadProfile(options.profile);
   const inputs = options.inputs.map((source, index) => openInput(source, index));
   try {
-    return await runAudit({
-      contracts: CONTRACTS,
-      settings: { keys, profile: loaded?.profile ?? {} },
-      inputs,
-      options: {
-        ...recorded,
-        keys: keys.seeds.length + keys.checkinKeys.size + keys.x25519.length > 0,
-        ...(loaded && { profile_sha256: loaded.sha256 }),
-      },
-      onProgress: options.onProgress,
-    });
+    return await auditOpened(inputs, options);
   } finally {
     await Promise.all(inputs.map((input) => input.close()));
   }
+}
+
+/** Leaves the inputs open, for a caller that reads them again. */
+export async function auditOpened(
+  inputs: readonly Input[],
+  options: Omit<AuditOptions, "inputs">,
+): Promise<Report> {
+  const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) });
+  const keys = await loadKeys(options.keys, options.seed);
+  const loaded = options.profile === undefined ? undefined : await loadProfile(options.profile);
+  return runAudit({
+    contracts: CONTRACTS,
+    settings: { keys, profile: loaded?.profile ?? {} },
+    inputs,
+    options: {
+      ...recorded,
+      keys: keys.seeds.length + keys.checkinKeys.size + keys.x25519.length > 0,
+      ...(loaded && { profile_sha256: loaded.sha256 }),
+    },
+    onProgress: options.onProgress,
+  });
 }

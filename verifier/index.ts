@@ -6,3 +6,5 @@ export { gate, type GateOptions } from "./gate.js";
 export { WireproofError, type ErrorCode } from "./errors.js";
 export { happiness, plaza, type RecordRef, type TranscriptOf } from "./constructions.js";
 export { render, type FormatName } from "./render.js";
+export { verify, type FileSource, type Verification, type VerifyOptions } from "./verify.js";
+export type { Reproduction } from "./verify/reproduce.js";

@@ -8,9 +8,9 @@ import { redact, redactBody } from "./redact.js";
 import { compare } from "./sorted.js";
 import { compareLocators } from "./timeline.js";
 
-const MOST_EXCERPTS = 500;
+export const MOST_EXCERPTS = 500;
 const MOST_EXCERPTS_A_FINDING = 4;
-const MOST_TIMELINES = 100;
+export const MOST_TIMELINES = 100;
 /** The exchanges of the same caller or channel that a timeline shows before each piece of proof. */
 const LEAD_IN = 5;
 

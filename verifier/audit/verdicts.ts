@@ -1,15 +1,17 @@
-import type { ClauseResult, Verdict } from "../../reports/report.schema.js";
+import type { ClauseResult, Finding, Report, Verdict } from "../../reports/report.schema.js";
 import { isChecked, type Clause, type Party } from "./clause.js";
 import type { Tally } from "./ledger.js";
 import { undecided, type Undecided } from "./outcome.js";
 import { compare } from "./sorted.js";
+
+export const NOTHING_DECIDED = "No clause could be decided.";
 
 const ONLY_SUSPECTED = undecided(
   "The evidence suggests a breach and does not prove one.",
   "Read this clause's warning.",
 );
 
-function verdictOf({ passed, violated, warned, undecided }: Tally["counts"]): Verdict {
+export function verdictOf({ passed, violated, warned, undecided }: Tally["counts"]): Verdict {
   if (violated > 0) return "fail";
   if (warned > 0) return "inconclusive";
   if (passed > 0) return "pass";
@@ -43,6 +45,18 @@ export function leftSignaturesUnchecked(clause: Clause, rows: readonly ClauseRes
     counts.some((count) => count.undecided > 0) &&
     counts.every((count) => count.passed + count.violated === 0)
   );
+}
+
+export function isDecided({ counts }: ClauseResult): boolean {
+  return counts.passed + counts.violated > 0;
+}
+
+export function outcomeOf(
+  findings: readonly Pick<Finding, "level">[],
+  insufficient: readonly string[],
+): Report["outcome"] {
+  if (findings.some(({ level }) => level === "violation")) return "violations";
+  return insufficient.length > 0 ? "insufficient" : "clean";
 }
 
 export function uncheckedSignaturesReason(ids: readonly string[]): string {

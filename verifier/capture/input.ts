@@ -14,8 +14,21 @@ const ZIP_MAGIC = "PK\x03\x04";
 
 /** Touches nothing until the input is read. `index` is its place among the audit's inputs. */
 export function openInput(source: InputSource, index = 0): Input {
-  const name = typeof source === "string" ? source : source.name;
-  const stored = typeof source === "string" ? bytesAtPath(source) : bytesInMemory(source.content);
+  return inputOver(storedAt(source), index);
+}
+
+export interface NamedBytes {
+  readonly name: string;
+  readonly stored: StoredBytes;
+}
+
+export function storedAt(source: InputSource): NamedBytes {
+  return typeof source === "string"
+    ? { name: source, stored: bytesAtPath(source) }
+    : { name: source.name, stored: bytesInMemory(source.content) };
+}
+
+export function inputOver({ name, stored }: NamedBytes, index: number): Input {
   return { name, read: () => readItems(name, index, stored), close: () => stored.close() };
 }
 

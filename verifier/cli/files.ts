@@ -1,4 +1,13 @@
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { fileError } from "../capture/input-error.js";
 import { WireproofError } from "../errors.js";
@@ -59,6 +68,20 @@ export function writeNew(path: string, text: string, mode: number): void {
     remove(path);
     throw error;
   }
+}
+
+/** Under whatever name, a file that a command was given is not one for it to write. */
+export function refuseToReplace(path: string, given: readonly string[]): void {
+  const identityOf = (each: string): string | undefined => {
+    const file = statSync(each, { throwIfNoEntry: false, bigint: true });
+    return file && `${file.dev} ${file.ino}`;
+  };
+  const target = identityOf(path);
+  if (target !== undefined && given.some((each) => identityOf(each) === target))
+    throw new WireproofError(
+      "unwritable-output",
+      `${path}: is a file that you gave, and will not be overwritten`,
+    );
 }
 
 export function remove(path: string): void {

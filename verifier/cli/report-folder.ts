@@ -4,7 +4,7 @@ import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";
 import { prepareFolder, readText, remove, writeWhole } from "./files.js";
 
-const SIGNED_FILE = "report.dsse.json";
+export const SIGNED_FILE = "report.dsse.json";
 
 export interface ReportFolder {
   /** Returns the paths written. */

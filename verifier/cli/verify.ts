@@ -1,45 +1,26 @@
-import { createHash } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Report } from "../../reports/report.schema.js";
-import { fileError } from "../capture/input-error.js";
+import { WireproofError } from "../errors.js";
 import { FORMATS } from "../report/formats.js";
 import { EXIT } from "../report/gate.js";
-import { fingerprintOf, formatIssued, openReport, parsePublicKey } from "../report/signing/index.js";
-import { field, fields, page, paragraph, type Text } from "../report/text/layout.js";
-import { outcomeSentence } from "../report/text/outcome.js";
-import { readText } from "./files.js";
-import { stdoutPaint } from "./terminal.js";
+import type { Attestation } from "../report/signing/index.js";
+import { field, page } from "../report/text/layout.js";
+import { verify } from "../verify.js";
+import { reproductionSection, signatureSection } from "../verify/text.js";
+import { prepareFolder, readText, refuseToReplace, writeWhole } from "./files.js";
+import { restrainHeap } from "./heap.js";
+import { renderFiles, SIGNED_FILE } from "./report-folder.js";
+import { stdoutPaint, tell, withProgress } from "./terminal.js";
 
-async function digestOf(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) hash.update(chunk);
-  } catch (error) {
-    throw fileError(path, error);
-  }
-  return hash.digest("hex");
-}
-
-/** Inputs are matched by content, so they may have been renamed or moved since the audit. */
-async function checkInputs(report: Report, paths: string[]): Promise<{ allMatch: boolean; lines: string[] }> {
-  const unseen = new Set(report.inputs);
-  const lines: string[] = [];
-  let allMatch = true;
-  for (const path of paths) {
-    const digest = await digestOf(path);
-    const same = report.inputs.filter(({ sha256 }) => sha256 === digest);
-    const namesakes = report.inputs.filter(({ name }) => basename(name) === basename(path));
-    const mismatch = namesakes.length
-      ? "differs from the file that was audited"
-      : "is none of the audited files";
-    lines.push(...field("input", [path, same.length ? "is the file that was audited" : mismatch]));
-    allMatch &&= same.length > 0;
-    for (const input of same.length ? same : namesakes) unseen.delete(input);
-  }
-  for (const { name } of unseen)
-    lines.push(...field("input", [name, "was not given, so it was not checked"]));
-  return { allMatch, lines };
+interface VerifyFlags {
+  key: string;
+  reproduce?: true;
+  keys?: string;
+  profile?: string;
+  policy?: string;
+  baseline?: string;
+  out?: string;
 }
 
 /** People read the unsigned report.json, so say when it is not what was signed. */
@@ -53,34 +34,57 @@ function checkUnsignedCopy(report: Report, signedPath: string): string[] {
   ]);
 }
 
-function conclude(isAuthentic: boolean, sentence: Text, details: string[] = []): void {
-  const paint = stdoutPaint();
-  const verdict = isAuthentic ? paint("green", "AUTHENTIC") : paint("red", "NOT VERIFIED");
-  process.exitCode = isAuthentic ? EXIT.passed : EXIT.failed;
-  process.stdout.write(page([[verdict, ...paragraph(sentence), ...details]]));
+async function writeAgain(
+  folder: string,
+  signed: Attestation,
+  signedPath: string,
+  given: string[],
+): Promise<string[]> {
+  prepareFolder(folder);
+  const neighbour = join(folder, SIGNED_FILE);
+  if (existsSync(neighbour) && readText(neighbour) !== readText(signedPath))
+    throw new WireproofError(
+      "unwritable-output",
+      `${neighbour}: is another signed report; choose another folder`,
+    );
+  const files = await renderFiles(folder, signed);
+  for (const path of files.keys()) refuseToReplace(path, [signedPath, ...given]);
+  for (const [path, text] of files) writeWhole(path, text);
+  return [...files.keys()];
 }
 
-export async function run(signedPath: string, inputs: string[], flags: { key: string }): Promise<void> {
-  const key = parsePublicKey(readText(flags.key), flags.key);
-  const signed = openReport(readText(signedPath), signedPath, key);
-  if (!signed) {
-    const wrongKey = `or ${flags.key} is not its signer's key.`;
-    return conclude(false, [signedPath, "was cut short or changed after signing,", wrongKey]);
-  }
+export async function run(report: string, inputs: string[], { out, ...flags }: VerifyFlags): Promise<void> {
+  const result = await withProgress((show) =>
+    verify({
+      ...flags,
+      report,
+      inputs,
+      seed: process.env.AGENT_HAPPINESS_SEED_B64,
+      onProgress(exchanges) {
+        restrainHeap(exchanges);
+        show?.(exchanges);
+      },
+    }),
+  );
+  const { verified, signed, reproduction } = result;
+  const copy = signed ? checkUnsignedCopy(signed.report, report) : [];
+  const given = [...inputs, ...Object.values(flags).filter((value) => typeof value === "string")];
+  const written = out !== undefined && verified && signed && (await writeAgain(out, signed, report, given));
 
-  const { report, gate, issued } = signed;
-  const { allMatch, lines } = await checkInputs(report, inputs);
-  const sentence = allMatch
-    ? [signedPath, "is unchanged since it was signed."]
-    : [signedPath, "is authentic, but is not about every input given."];
-  conclude(allMatch, sentence, [
-    ...field("signer", [flags.key, `(${key.name})`]),
-    ...field("key sha256", fingerprintOf(key)),
-    ...field("issued", `${formatIssued(issued)}, by wireproof ${report.tool.version}`),
-    ...lines,
-    ...checkUnsignedCopy(report, signedPath),
-    ...field("it says", outcomeSentence(report)),
-    ...field("gate", gate.passed ? "passed" : "did not pass"),
-    ...fields("", report.insufficient),
-  ]);
+  const paint = stdoutPaint();
+  process.exitCode = verified ? EXIT.passed : EXIT.failed;
+  process.stdout.write(
+    page([
+      [...signatureSection(result, { report, key: flags.key }, paint), ...copy],
+      reproduction ? reproductionSection(reproduction, paint) : [],
+    ]),
+  );
+  if (flags.keys !== undefined && signed?.report.options.keys === false)
+    tell("The report was made without keys, so --keys was not used.");
+  if (written) tell(`Wrote ${written.join(", ")}`);
+  else if (out !== undefined) tell(`Nothing was written to ${out}.`);
+  if (reproduction?.status === "cannot-reproduce") {
+    const causes = new Set(reproduction.obstacles.map(({ what }) => what));
+    throw new WireproofError("usage", `cannot reproduce; not as in the report: ${[...causes].join(", ")}`);
+  }
 }

@@ -19,6 +19,8 @@ import { BODY_KINDS } from "./wire/documents.js";
 import { isFeedbackRoute, routeOf, TENANT_ORIGIN, type Route } from "./wire/routes.js";
 import { SignatureChecker, type Authentication } from "./wire/signature.js";
 
+export const UNUSED_KEYS = "The keys fit no check-in in the inputs, so nothing was decrypted.";
+
 export class HappinessSession implements Session {
   readonly isPublic = isPublic;
   private readonly reader: Reader;
@@ -112,7 +114,7 @@ export class HappinessSession implements Session {
 
   notes(): string[] {
     const isUnused = this.keyring.size > 0 && this.unsealer.used.size === 0;
-    return isUnused ? ["The keys fit no check-in in the inputs, so nothing was decrypted."] : [];
+    return isUnused ? [UNUSED_KEYS] : [];
   }
 
   private judgeExchange(recorded: Exchange, route: Route, authentication: Authentication): void {

@@ -20,6 +20,14 @@ import { SignedFinder, type Signed } from "./signatures/signed.js";
 import type { Call } from "./wire/call.js";
 import { idOf } from "./wire/shapes.js";
 
+/** What was both sent and served is judged as it was sent. */
+function withoutServedCopies<Entry extends readonly [Signed, ...unknown[]]>(
+  entries: readonly Entry[],
+): Entry[] {
+  const requested = new Set(entries.flatMap(([each]) => (each.source === "request" ? each.content : [])));
+  return entries.filter(([each]) => each.source === "request" || !requested.has(each.content));
+}
+
 /** Carries each signature, digest and seal to its rules: at once if it checks out, and otherwise at the end. */
 export class Cryptography {
   readonly unsealer: Unsealer;
@@ -32,6 +40,8 @@ export class Cryptography {
   private readonly acceptances = new Set<string>();
   private readonly unbound: Seal[] = [];
   private readonly waiting: (readonly [Signed, Directory])[] = [];
+  /** Envelopes whose signature is judged, and whose recipient's bundle may come later. */
+  private readonly unopened: (readonly [Signed, Directory, Verification])[] = [];
   private somePayloadBinds = false;
   private isSettled = false;
 
@@ -68,15 +78,14 @@ export class Cryptography {
     if (this.isSettled) return;
     this.isSettled = true;
     const { ledger } = this.context;
-    const requested = new Set(
-      this.waiting.flatMap(([each]) => (each.source === "request" ? each.content : [])),
-    );
-    const waiting = this.waiting.filter(
-      ([each]) => each.source === "request" || !requested.has(each.content),
-    );
+    const waiting = withoutServedCopies(this.waiting);
     const verifications = this.signatures.settle(waiting);
-    for (const [index, [signed, directory]] of waiting.entries())
-      this.judge(signed, directory, verifications[index] as Verification);
+    for (const [index, [signed, directory]] of waiting.entries()) {
+      const verification = verifications[index] as Verification;
+      this.judge(signed, verification);
+      if (signed.kind === "envelope") this.unopened.push([signed, directory, verification]);
+    }
+    for (const each of withoutServedCopies(this.unopened)) this.unseal(...each);
     for (const check of this.digests.settle()) ledger.judge(eachDigest, check);
     const isKnown =
       this.somePayloadBinds ||
@@ -110,32 +119,33 @@ export class Cryptography {
   private route(signed: Signed, directory: Directory, result: "verified" | undefined): void {
     const { kind, own } = signed;
     const verification = this.transcripts.has(kind) ? result : LAYOUT_MISSING;
+    if (!verification) return void this.waiting.push([signed, directory]);
+    // Only the seal waits, so that keys never change how a signature is judged.
+    this.judge(signed, verification);
+    if (kind !== "envelope") return;
     const lacksRecipient =
-      kind === "envelope" &&
-      this.unsealer.secrets.length > 0 &&
-      directory.bundles.of(own.envelope?.recipient_key_id).length === 0;
-    if (verification && !lacksRecipient) this.judge(signed, directory, verification);
-    else this.waiting.push([signed, directory]);
+      this.unsealer.secrets.length > 0 && directory.bundles.of(own.envelope?.recipient_key_id).length === 0;
+    if (lacksRecipient) this.unopened.push([signed, directory, verification]);
+    else this.unseal(signed, directory, verification);
   }
 
-  private judge(signed: Signed, directory: Directory, verification: Verification): void {
+  private judge(signed: Signed, verification: Verification): void {
     const { ledger } = this.context;
-    const { at, caller, kind, handling, source } = signed;
+    const { at, caller, kind, handling } = signed;
     ledger.judge(eachSignature, { at, caller, signed, verification });
     if (verification === "verified" && handling === "accepted" && !this.layoutsJudged.has(kind)) {
       this.layoutsJudged.add(kind);
       ledger.judge(eachLayout, { at, caller, handling, kind, transcripts: this.transcripts });
     }
-    if (kind === "envelope")
-      this.unseal(signed, directory, source === "request" || verification === "verified");
   }
 
   private unseal(
     { at, own, pointer, caller: requester, source }: Signed,
     directory: Directory,
-    isSenders: boolean,
+    verification: Verification,
   ): void {
     const { ledger } = this.context;
+    const isSenders = source === "request" || verification === "verified";
     const envelope = own.envelope as Envelope;
     // A delivered copy that differs from another is the relay's doing.
     if (!isSenders && directory.envelopes.of(envelope.message_id).length > 1) return;

@@ -21,6 +21,8 @@ import { idOf } from "./wire/shapes.js";
 /** Shorter text may be a stock phrase that was also said in an ordinary chat. */
 const DISTINCTIVE_LENGTH = 24;
 
+export const UNUSED_KEYS = "The X25519 keys fit no envelope in the inputs, so none was opened.";
+
 export class PlazaSession implements Session {
   readonly isPublic = isPublic;
   private readonly profile: PlazaProfile;
@@ -92,9 +94,7 @@ export class PlazaSession implements Session {
 
   notes(): string[] {
     const { secrets, wasUsed } = this.cryptography.unsealer;
-    return secrets.length > 0 && !wasUsed
-      ? ["The X25519 keys fit no envelope in the inputs, so none was opened."]
-      : [];
+    return secrets.length > 0 && !wasUsed ? [UNUSED_KEYS] : [];
   }
 
   private callerOf(exchange: Exchange): string | undefined {

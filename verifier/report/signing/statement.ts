@@ -1,4 +1,5 @@
 // A signed report is a DSSE envelope over an in-toto Statement v1.
+import { isDeepStrictEqual } from "node:util";
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
 import { parseJson, utf8 } from "../../crypto/encodings.js";
@@ -23,11 +24,15 @@ export function formatIssued(issued: Date): string {
   return issued.toISOString().replace(/\.\d+Z$/, "Z");
 }
 
+function subjectsOf({ inputs }: Report): Statement["subject"] {
+  return inputs.map(({ name, sha256 }) => ({ name, digest: { sha256 } }));
+}
+
 /** The text of report.dsse.json. */
 export function signReport({ issued, report, gate }: Attestation, key: SigningKey): string {
   const statement: Statement = {
     _type: "https://in-toto.io/Statement/v1",
-    subject: report.inputs.map(({ name, sha256 }) => ({ name, digest: { sha256 } })),
+    subject: subjectsOf(report),
     predicateType: "urn:wireproof:audit:1",
     predicate: { issued: formatIssued(issued), report: { ...report }, gate },
   };
@@ -59,6 +64,9 @@ export function openReport(text: string, where: string, key: SigningKey): Attest
     refuse(where, "the key signed this, but it is not a report that this version of wireproof can read");
   }
   const { issued, report, gate } = statement.predicate;
+  // Other tools match files with the subjects, and people read the report.
+  if (!isDeepStrictEqual(statement.subject, subjectsOf(report)))
+    refuse(where, "the key signed this, but its subjects are not the inputs that its report names");
   return { issued: new Date(issued), report, gate };
 }
 

@@ -24,6 +24,8 @@ export interface Plaintext {
 
 /** An envelope at first sight, with what its key revealed. It lives only while its rules run. */
 export interface Unsealed extends Occasion {
+  /** Whose the traffic says it is. Failing that, `caller` is whoever's key opens it. */
+  readonly owner: string | undefined;
   readonly id: string;
   readonly pointer: string;
   readonly ciphertextBytes: number;
@@ -131,6 +133,7 @@ export class Unsealer {
     const plaintext = bytes && { text, value: text === undefined ? undefined : parseJson(text) };
     yield {
       at,
+      owner,
       caller,
       id,
       pointer,

@@ -38,9 +38,10 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     needs: ["exchange"],
     basis: "advisory",
     rules: [
-      eachCheckin.when(
+      eachCheckin.each(
         "client",
-        ({ ciphertextBytes }) => hasTellingLength(ciphertextBytes),
+        ({ at, owner, pointer, ciphertextBytes }) =>
+          hasTellingLength(ciphertextBytes) ? { at, caller: owner, pointer } : undefined,
         ({ pointer }) =>
           warning({
             message: "A ciphertext's length tells anyone who holds it something of the answers inside.",

@@ -124,7 +124,7 @@ function judgeSecrets(
     return seed !== undefined && addressOf(crypto, crypto.ed25519PublicKey(seed)) === caller;
   };
   const holdsSeed = readingsOf(text).some((reading) => reading.match(KEY_SIZED)?.some(isOwnSeed));
-  const leaked = holdsSeed ? "a seed" : privateValues().find(text);
+  const leaked = holdsSeed ? "its reporter's own seed" : privateValues().find(text);
   return leaked === undefined
     ? PASS
     : violation({ message: `A feedback report holds ${leaked}.`, pointer: REQUEST_BODY });
@@ -178,6 +178,10 @@ export const feedbackRequest: Topic = {
       summary: "Feedback holds no seed, key, ciphertext or check-in text.",
       sources: [feedback(8), format(14)],
       needs: ["history", "keys"],
+      keyed: {
+        adds: /holds (a seed|a check-in key|the text)/,
+        replaces: ({ message }) => message.includes("ciphertext"),
+      },
       rules: [
         eachService.each(
           "client",

@@ -59,15 +59,21 @@ function judgeOpening({ sealing, keyOpensSome }: Opening, { caller }: CallerFact
   });
 }
 
-function judgeNonce(sealing: Sealing & { readonly earlier: Sealing }): Outcome | undefined {
+function judgeNonce(
+  sealing: Sealing & { readonly earlier: Sealing },
+  { caller }: CallerFacts,
+): Outcome | undefined {
   const { earlier } = sealing;
   if (sealing.content === earlier.content) return undefined;
   const isClients = ({ wasSent, opens }: Sealing): boolean => wasSent || opens === true;
   const isProven = isClients(sealing) && isClients(earlier);
   // A copy that the server altered keeps its id and nonce.
   if (!isProven && sealing.id === earlier.id) return undefined;
+  const restsOnKey = caller === undefined || (isProven && !(sealing.wasSent && earlier.wasSent));
   return breach(isProven, {
-    message: "One caller used an encryption nonce for two different ciphertexts.",
+    message: restsOnKey
+      ? "Two different ciphertexts under one caller's key share an encryption nonce."
+      : "One caller used an encryption nonce for two different ciphertexts.",
     pointer: sealing.pointer.replace("ciphertext_b64url", "nonce_b64url"),
     alongside: [{ at: earlier.at }],
   });
@@ -111,6 +117,7 @@ export const seal: Topic = {
       summary: "Each encryption has a fresh nonce.",
       sources: [format(12)],
       needs: ["history"],
+      keyed: { adds: /under one caller's key/, replaces: ({ level }) => level === "warning" },
       rules: [
         eachOwner.each(
           "client",

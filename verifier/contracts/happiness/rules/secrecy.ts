@@ -76,6 +76,7 @@ export const secrecy: Topic = {
       summary: "A projection aside, a check-in's fields travel and are stored only as ciphertext.",
       sources: [claim(2), format(1), threats(4)],
       needs: ["exchange", "keys"],
+      keyed: { adds: /^A request holds the text/ },
       rules: [
         eachCall.when("client", ({ route, request }) => route === "create" && request.text !== "", judgeSent),
         eachRequestAgain.when(

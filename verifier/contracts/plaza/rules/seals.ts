@@ -144,6 +144,7 @@ export const seals: Topic = {
         "/data/client/local_mcp/plaintext_scope",
       ],
       needs: ["exchange", "keys"],
+      keyed: { adds: /^A request holds the text/ },
       rules: [
         eachCall.always("client", judgeEncoded),
         withoutKey,
@@ -155,6 +156,7 @@ export const seals: Topic = {
       summary: "No secret key is ever sent.",
       sources: ["/data/transport/server_receives_private_keys", "/data/client/local_mcp/plaintext_scope"],
       needs: ["exchange", "keys"],
+      keyed: { adds: /^A request holds a secret X25519 key/ },
       rules: [
         eachCall.always("client", judgeKeyMember),
         withoutKey,
