@@ -75,6 +75,11 @@ t.test("a quotation follows its source, says what became of it, and is inert", a
     "  now at /text#loans/3",
     "  | It renews once.",
   ]);
+  t.same(quote(reworded("It renews once.", "New.\n\nIt renews twice.")).slice(1), [
+    "  | New.",
+    "  or it may be /text#loans/3, which is new too",
+    "  | It renews twice.",
+  ]);
   t.same(quote(reworded("It renews once.", "")), ["  /text#loans/2  GONE from this copy"]);
   t.same(quote(reworded("once.", "\x1b[2J\nnever\u202e")), [
     "  /text#loans/2  CHANGED since the clause was written",

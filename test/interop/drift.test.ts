@@ -14,7 +14,7 @@ const CASES = {
     insert: (c) => (c.contract = c.contract.replace(/^## Private check-in.*\n/m, "$&\nA new rule.\n")),
     appeared: "/contract#private-check-in-format/1",
     change: (c) => (c.contract = c.contract.replace(/^## Managed product.*\n\n/m, "$&Not so: ")),
-    clause: /happiness\.feedback\./,
+    clause: /happiness\.reply\.link/,
     vary: () => {},
   },
   plaza: {
@@ -69,7 +69,11 @@ for (const { name, origin, clauses } of EDITIONS) {
   t.test(`an audit of a capture that serves ${name}`, async (t) => {
     const lawful = await LAWFUL_RUNS[name]();
     const judged = async (body, at = origin) => {
-      const content = servingContract(lawful, url, body).content.replaceAll(origin, at);
+      const { content } = servingContract(
+        { ...lawful, content: lawful.content.replaceAll(origin, at) },
+        url,
+        body.replaceAll(origin, at),
+      );
       const { findings, statistics } = await audit({
         inputs: [{ name: "capture", content }],
         origins: [`${name}=${at}`],

@@ -37,12 +37,13 @@ export function impactsOf({ edition, differences, document }: Copy): Impact[] {
       Object.entries(edition.remainder.informative).find(([, sources]) =>
         sources.some((source) => isWithin(place, source)),
       ) ?? [];
+    const varies = edition.mayVary?.(difference, differences, document);
+    if (informative) return { ...shown, clauses: [], informative, ...(varies && { varies }) };
     let clauses = clausesCiting(edition, (cited) => touches(difference, cited));
     // A clause that cites part of a list or schema accounts for the rest of it.
     const member = clauses.length === 0 && members.find((each) => isWithin(place, each));
     if (member) clauses = clausesCiting(edition, (cited) => isWithin(cited, member));
-    const varies = edition.mayVary?.(difference, differences, document);
-    return { ...shown, clauses, ...(informative && { informative }), ...(varies && { varies }) };
+    return { ...shown, clauses, ...(varies && { varies }) };
   });
 }
 

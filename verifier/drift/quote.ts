@@ -9,6 +9,7 @@ import type { Copy } from "./copy.js";
 
 /** Before each quoted line, so that none can pass for wireproof's own. */
 const MARGIN = "  | ";
+const MOST_RIVAL_LINES = 60;
 
 function quoted(text: string): string[] {
   const value = parseJson(text);
@@ -21,7 +22,23 @@ function quoted(text: string): string[] {
   });
 }
 
-function quoteSource(source: string, { differences, whereNow, document }: Copy, paint: Paint): string[] {
+/** Digests cannot tell an edited item from a new one beside it. The first is taken for the edit, so show the rest. */
+function rivalsOf(now: string, { differences, document }: Copy): string[] {
+  const appeared = new Set(
+    differences.filter(({ change }) => change === "appeared").map(({ source }) => source),
+  );
+  const next = (source: string): string => source.replace(/(?<=\/)\d+$/, (number) => `${Number(number) + 1}`);
+  const lines: string[] = [];
+  for (let rival = next(now); lines.length < MOST_RIVAL_LINES && appeared.delete(rival); rival = next(rival))
+    lines.push(
+      `  or it may be ${inert(rival)}, which is new too`,
+      ...quoted(resolveSource(document, rival) ?? ""),
+    );
+  return lines;
+}
+
+function quoteSource(source: string, copy: Copy, paint: Paint): string[] {
+  const { differences, whereNow, document } = copy;
   const now = whereNow.get(source);
   const text = now === undefined ? undefined : resolveSource(document, now);
   const lead = `  ${inert(source)}`;
@@ -34,6 +51,7 @@ function quoteSource(source: string, { differences, whereNow, document }: Copy, 
     hasChanged ? `${lead}  ${paint("yellow", "CHANGED")} since the clause was written` : lead,
     ...(now === source ? [] : [`  now at ${inert(now)}`]),
     ...quoted(text),
+    ...(hasChanged ? rivalsOf(now, copy) : []),
   ];
 }
 
