@@ -13,6 +13,7 @@ const FINDINGS = 10_000;
 const RUNS = 5;
 const AUDIT =
   "audit fixtures/captures/happiness-faulty.har --keys fixtures/captures/happiness-keys.yaml --format json";
+const FIRST_PAINT = 'Math.round(performance.getEntriesByName("first-contentful-paint")[0].startTime)';
 const PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))";
 
 function largeReport(): Report {
@@ -54,6 +55,7 @@ try {
       await page.evaluate(PAINTED);
       (times[name] ??= []).push(Math.round(performance.now() - start));
     }
+    (times["first screen"] ??= []).push(await page.evaluate<number>(FIRST_PAINT));
     await page.close();
   }
 } finally {
