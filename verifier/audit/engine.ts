@@ -1,5 +1,5 @@
 import type { ClauseResult, Evidence, Report, ReportOptions } from "../../reports/report.schema.js";
-import type { Input } from "../capture/exchange.js";
+import { fileOf, type Input } from "../capture/exchange.js";
 import { loadProvider } from "../crypto/providers.js";
 import { WireproofError } from "../errors.js";
 import { VERSION } from "../version.js";
@@ -38,7 +38,7 @@ export function declaredOrigins(contract: string, { origins }: Pick<ReportOption
 async function confirmFailures(causes: readonly Cause[]): Promise<void> {
   for (const { clause, first } of causes) {
     if (first.breach.confirm?.(await loadProvider("reference")) === false) {
-      const place = `exchange ${first.occasion.at.exchange} of input ${first.occasion.at.input + 1}`;
+      const place = `exchange ${first.occasion.at.exchange} of input ${fileOf(first.occasion.at) + 1}`;
       throw new WireproofError(
         "providers-disagree",
         `the two crypto providers disagree on ${clause.id} at ${place}`,
@@ -48,7 +48,7 @@ async function confirmFailures(causes: readonly Cause[]): Promise<void> {
 }
 
 function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[]): Evidence {
-  const { name, isDocument } = inputs[at.input] as ReadInput;
+  const { name, isDocument } = inputs[fileOf(at)] as ReadInput;
   // Rules see a bare document as the body that it would have been.
   const within = isDocument ? pointer.replace(/^\/(request|response)\/body/, "") : pointer;
   return { input: name, exchange: at.exchange, line: at.line, pointer: within };
@@ -78,6 +78,12 @@ function unmatchedNotes(inputs: readonly ReadInput[]): string[] {
       return [`${name} is one JSON document with no known marker. Name its kind with --as KIND.`];
     return someMatched ? [`Nothing in ${name} matched a contract.`] : [];
   });
+}
+
+function joinedNote({ name, recordings = 1 }: ReadInput): string[] {
+  return recordings > 1
+    ? [`${name} says that it joins ${recordings} recordings. Nothing is assumed about the time between them.`]
+    : [];
 }
 
 function damagedRequestsNote(count: number): string {
@@ -129,6 +135,7 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
       ...pipeline.probed.notes,
       ...pipeline.router.hints(),
       ...unmatchedNotes(inputs),
+      ...inputs.flatMap(joinedNote),
       ...(pipeline.damagedRequests > 0 ? [damagedRequestsNote(pipeline.damagedRequests)] : []),
       ...involved.flatMap(({ session }) => session.notes()),
     ],

@@ -1,6 +1,6 @@
 // Facts keep no bodies, so what a report shows of an exchange is fetched again, for the findings alone.
 import type { ExchangeRef, Excerpt } from "../../reports/report.schema.js";
-import type { CaptureItem, Locator } from "../capture/exchange.js";
+import { fileOf, type CaptureItem, type Locator } from "../capture/exchange.js";
 import { getOrCreate } from "./collections.js";
 import type { Session } from "./contract.js";
 import { evidenceOf, type Cause } from "./findings.js";
@@ -53,7 +53,7 @@ export class Excerpts {
           compareLocators(each.at, at) === 0 ? (each.pointer ?? []) : [],
         );
         getOrCreate(this.pointers, keyOf(at), () => []).push(...cited);
-        this.lastNeeded.set(at.input, Math.max(at.exchange, this.lastNeeded.get(at.input) ?? 0));
+        this.lastNeeded.set(fileOf(at), Math.max(at.exchange, this.lastNeeded.get(fileOf(at)) ?? 0));
       }
       const isStateful = proof.some((at) => compareLocators(at, cause.first.occasion.at) !== 0);
       if (

@@ -21,7 +21,18 @@ const HEX_CHUNKS = /^\["[\da-f]{16}[\da-f",]*"\]$/;
 /** A surrogate without its pair: under the `u` flag a pair is one code point. */
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
+/** An extract keeps the doubts about its source's bodies. The mark can only lower trust. */
+function withDoubt(body: Body, holder: unknown): Body {
+  const { _doubt: doubt } = recordOrEmpty(holder);
+  if (doubt === "damaged") return { ...body, state: doubt };
+  return doubt === "unconfirmed" && body.state === "whole" ? { ...body, state: doubt } : body;
+}
+
 export function requestBody(method: string, request: HarObject, headers: HeaderMap): Body {
+  return withDoubt(measuredRequestBody(method, request, headers), request.postData);
+}
+
+function measuredRequestBody(method: string, request: HarObject, headers: HeaderMap): Body {
   const postData = recordOrEmpty(request.postData);
   const recorded = readText(postData);
   if (!recorded) return sentNoBody(method, request, headers) ? EMPTY : LOST;
@@ -46,7 +57,7 @@ function sentNoBody(method: string, request: HarObject, headers: HeaderMap): boo
 }
 
 export function replyBody(method: string, status: number, response: HarObject, headers: HeaderMap): Body {
-  const body = measuredReplyBody(method, status, response, headers);
+  const body = withDoubt(measuredReplyBody(method, status, response, headers), response.content);
   // A pseudonym keeps the body's length, and changes its digest.
   const isChanged = body.state === "whole" && recordOrEmpty(response.content)._pseudonyms === true;
   return isChanged ? { ...body, state: "unconfirmed" } : body;

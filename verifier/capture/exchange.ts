@@ -1,10 +1,17 @@
 /** Where an exchange or a bare document stands in the inputs. */
 export interface Locator {
-  /** Index into the audit's inputs, from 0. */
+  /**
+   * Tells recordings apart, and orders them. It is the index into the audit's inputs, from 0, plus a fraction
+   * where an extract joins several recordings in one file: `fileOf` gives the index.
+   */
   readonly input: number;
   /** Position in the file, from 1. */
   readonly exchange: number;
   readonly line: number;
+}
+
+export function fileOf({ input }: Locator): number {
+  return Math.floor(input);
 }
 
 /** Lower-case names. Repeated headers are joined with ", ", as RFC 9110 section 5.3 allows. */
@@ -80,6 +87,8 @@ export interface InputSummary {
   /** Entries that lack a usable URL, method or start time. */
   readonly unreadable: number;
   readonly cutShort: boolean;
+  /** Only for an extract of several recordings. */
+  readonly recordings?: number;
 }
 
 /** One input. It can be read more than once, standard input too. */

@@ -3,6 +3,7 @@ import { toExchange } from "./entry.js";
 import type { CaptureItem, Input, InputSummary } from "./exchange.js";
 import { Gunzip } from "./gunzip.js";
 import { inputError } from "./input-error.js";
+import { SourceMarks } from "./source-marks.js";
 import { Splitter, type Part } from "./splitter.js";
 import { bytesAtPath, bytesInMemory, type StoredBytes } from "./stored-bytes.js";
 
@@ -40,8 +41,10 @@ async function* readItems(
   const batch: CaptureItem[] = [];
   let entries = 0;
   let unreadable = 0;
+  const marks = new SourceMarks();
   const splitter = new Splitter(name, (part: Part) => {
-    const at = { input, exchange: ++entries, line: part.line };
+    const recording = part.kind === "entry" ? marks.read(part.value) : 0;
+    const at = { input: input + recording, exchange: ++entries, line: part.line };
     const item =
       part.kind === "entry"
         ? toExchange(part.value, at)
@@ -65,7 +68,7 @@ async function* readItems(
     for (const plain of rest) splitter.push(plain);
     const whole = splitter.end(cutShort);
     if (batch.length > 0) yield batch;
-    return { sha256: hash.digest("hex"), entries, unreadable, cutShort: !whole };
+    return marks.addedTo({ sha256: hash.digest("hex"), entries, unreadable, cutShort: !whole });
   } finally {
     gunzip?.close();
   }

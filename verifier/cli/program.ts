@@ -61,6 +61,19 @@ function addInspect(program: Command): void {
     .action(async (input, context, flags) => (await import("./inspect.js")).run([input, ...context], flags));
 }
 
+function addExtract(program: Command): void {
+  program
+    .command("extract")
+    .description("copy only the contracts' traffic, with tokens as pseudonyms")
+    .argument("<INPUT...>", "HAR or HAR Lines; gzip works, and - is standard input")
+    .requiredOption("--out <FILE>", "a HAR, or HAR Lines if it ends in .jsonl; .gz compresses it")
+    .option("--overwrite", "replace that file if it exists")
+    .option("--origin <CONTRACT=URL>", "keep this origin's traffic too; may be repeated", append)
+    .option("--profile <FILE>", "facts about the deployment, such as its origins")
+    .option("--keys <FILE>", "secret keys, to search the extract for them and for private text")
+    .action(async (inputs, flags) => (await import("./extract.js")).run(inputs, flags));
+}
+
 function addKeygen(program: Command): void {
   program
     .command("keygen")
@@ -146,6 +159,7 @@ export function createProgram(): Command {
     addProbe,
     addVerify,
     addInspect,
+    addExtract,
     addKeygen,
     addKeys,
     addProfile,

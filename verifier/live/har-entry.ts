@@ -42,6 +42,8 @@ export interface HarText {
   encoding?: "base64";
   /** A credential in it was replaced, so its digest is not that of what travelled. */
   _pseudonyms?: true;
+  /** In an extract: the source did not show this body to be whole. */
+  _doubt?: "damaged" | "unconfirmed";
 }
 
 export interface HarMessage {
@@ -66,7 +68,7 @@ export interface HarEntry {
   };
   cache: object;
   timings: { send: number; wait: number; receive: number };
-  _wireproof?: { provoked?: true; probe?: object };
+  _wireproof?: { provoked?: true; probe?: object; source?: object };
 }
 
 const UNKNOWN_SIZE = -1;

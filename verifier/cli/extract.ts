@@ -1,0 +1,43 @@
+import { Draft } from "../extract/file.js";
+import { extract, type Extraction } from "../extract/index.js";
+import { describeExtraction, holdsSecrets } from "../extract/text.js";
+import { requireWritable, type Overwrite } from "../live/private-file.js";
+import { STOP_SIGNALS } from "../live/signals.js";
+import { EXIT } from "../report/gate.js";
+import { refuseToReplace } from "./files.js";
+import { stdoutPaint } from "./terminal.js";
+
+interface ExtractFlags extends Overwrite {
+  out: string;
+  origin?: string[];
+  profile?: string;
+  keys?: string;
+}
+
+function exitCodeOf(result: Extraction): number {
+  if (holdsSecrets(result)) return EXIT.failed;
+  const lacksEvidence = result.kept === 0 || result.incomplete.length + result.changed.length > 0;
+  return lacksEvidence ? EXIT.tooLittleEvidence : EXIT.passed;
+}
+
+export async function run(inputs: string[], flags: ExtractFlags): Promise<void> {
+  const { out, origin, profile, keys } = flags;
+  requireWritable(out, flags);
+  refuseToReplace(out, [...inputs, profile ?? [], keys ?? []].flat());
+  const draft = new Draft(out);
+  for (const signal of STOP_SIGNALS) {
+    process.once(signal, () => {
+      draft.discard();
+      process.kill(process.pid, signal);
+    });
+  }
+  try {
+    const seed = process.env.AGENT_HAPPINESS_SEED_B64;
+    const result = await extract({ inputs, origins: origin, profile, keys, seed }, draft);
+    if (result.kept > 0) draft.publish(flags);
+    process.exitCode = exitCodeOf(result);
+    process.stdout.write(describeExtraction(result, out, stdoutPaint()));
+  } finally {
+    draft.discard();
+  }
+}

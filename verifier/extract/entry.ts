@@ -1,0 +1,64 @@
+// Builds an entry anew from what the audit reads of one, so that nothing else of the source can slip through.
+import type { Body, Exchange, HeaderMap } from "../capture/exchange.js";
+import { toBase64 } from "../crypto/encodings.js";
+import { harEntryOf, type HarEntry, type HarText } from "../live/har-entry.js";
+
+/** These tell of the user's other pages and addresses, and no rule asks for them. */
+const TELLS_OF_ELSEWHERE = /^(referer|origin|ping-(from|to)|forwarded|x-forwarded-.*|x-real-ip)$/;
+const NAMES_OTHER_SITES =
+  /^((access-control|timing)-allow-origin|content-security-policy(-report-only)?|report-to|reporting-endpoints)$/;
+
+/** With any digits finer than a millisecond, which may decide the order of two requests. */
+function startTimeOf(start: number): string {
+  const whole = Math.floor(start);
+  const finer = start === whole ? "" : (start - whole).toFixed(6).slice(2);
+  return new Date(whole).toISOString().replace("Z", `${finer}Z`);
+}
+
+function contentOf({ state, text, bytes }: Body, headers: HeaderMap): { size: number; content: HarText } {
+  // What is left of a compressed body cannot be searched for credentials.
+  const isOpaque = state === "damaged" && (headers.get("content-encoding") ?? "identity") !== "identity";
+  const kept = isOpaque
+    ? { text: "" }
+    : bytes
+      ? { text: toBase64(bytes), encoding: "base64" as const }
+      : { text };
+  return {
+    size: state === "whole" ? (bytes?.length ?? Buffer.byteLength(text)) : -1,
+    content: {
+      mimeType: headers.get("content-type") ?? "",
+      ...kept,
+      ...(state !== "whole" && { _doubt: state }),
+    },
+  };
+}
+
+export function entryOf(exchange: Exchange): HarEntry {
+  const { start, end, method, origin, path, query, headers, body, reply, provoked, probe } = exchange;
+  const entry = harEntryOf({
+    startedAt: start,
+    durationMs: end === Infinity ? -1 : end - start,
+    method,
+    url: origin + path + query,
+    headers: [...headers].filter(([name]) => !TELLS_OF_ELSEWHERE.test(name)),
+    reply: reply && {
+      status: reply.status,
+      // Emptied and not dropped: a reply with too few headers reads as one whose recorder stripped them.
+      headers: [...reply.headers].map(([name, value]) => [name, NAMES_OTHER_SITES.test(name) ? "" : value]),
+      decoded: true,
+    },
+    provoked,
+  });
+  entry.startedDateTime = startTimeOf(start);
+  if (probe) entry._wireproof = { ...entry._wireproof, probe };
+
+  const sent = contentOf(body, headers);
+  entry.request.bodySize = sent.size;
+  if (sent.size !== 0 || headers.has("content-type")) entry.request.postData = sent.content;
+  if (reply) {
+    const { size, content } = contentOf(reply.body, reply.headers);
+    entry.response.content = { size, ...content };
+    entry.response.bodySize = size === 0 ? 0 : -1;
+  }
+  return entry;
+}

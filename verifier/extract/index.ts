@@ -1,0 +1,81 @@
+import type { Finding, Report } from "../../reports/report.schema.js";
+import { recordedOptions, type AuditOptions } from "../audit-options.js";
+import { audit, auditOpened } from "../audit.js";
+import { openInput } from "../capture/input.js";
+import { causeOf, dutyKey } from "../report/gating/baseline.js";
+import { loadKeys } from "../settings/keys.js";
+import { loadProfile } from "../settings/profile.js";
+import type { Draft } from "./file.js";
+import { Traffic } from "./traffic.js";
+
+export type ExtractOptions = Pick<AuditOptions, "inputs" | "origins" | "profile" | "keys" | "seed">;
+
+export interface Extraction {
+  readonly entries: number;
+  /** With none, no draft was written. */
+  readonly kept: number;
+  /** The flags that would match more. */
+  readonly hints: readonly string[];
+  /** The names of the inputs that were cut short, or had unreadable entries. */
+  readonly incomplete: readonly string[];
+  readonly keptUnderSignature: number;
+  readonly searchedWithKeys: boolean;
+  /** The extract's findings that rest on a secret in it. */
+  readonly leaks: readonly Finding[];
+  /** The clauses that an audit of the extract judges otherwise than one of its sources. */
+  readonly changed: readonly string[];
+}
+
+/** The clauses that are broken by a key, or by private text, in the clear. */
+const DISCLOSURE = /\.secrecy\.|\.(no-secrets|private-member|plaintext-member)$/;
+
+/** Each verdict and each finding, with its clause. */
+function judgementsOf({ clauses, findings }: Report): Map<string, string> {
+  return new Map([
+    ...clauses.map(({ id, party, verdict }) => [`${dutyKey(id, party)} ${verdict}`, id] as const),
+    ...findings.map((finding) => [causeOf(finding), finding.clause] as const),
+  ]);
+}
+
+function changedClauses(source: Report, extract: Report): string[] {
+  const [before, after] = [judgementsOf(source), judgementsOf(extract)];
+  const changed = [...before, ...after].filter(
+    ([judgement]) => before.has(judgement) !== after.has(judgement),
+  );
+  return [...new Set(changed.map(([, clause]) => clause))].sort();
+}
+
+/** Writes the contracts' traffic to the draft, then audits both it and its sources to see what it holds and lost. */
+export async function extract(options: ExtractOptions, draft: Draft): Promise<Extraction> {
+  const { origins } = recordedOptions(options);
+  const keys = await loadKeys(options.keys, options.seed);
+  const profile = options.profile === undefined ? {} : (await loadProfile(options.profile)).profile;
+  const inputs = options.inputs.map((source, index) => openInput(source, index));
+  try {
+    const traffic = new Traffic(inputs, { keys, profile }, origins);
+    await traffic.survey();
+    const { kept, summaries, router, pseudonyms } = traffic;
+    const surveyed = {
+      entries: summaries.reduce((sum, { entries }) => sum + entries, 0),
+      kept,
+      hints: router.hints(),
+      incomplete: summaries.flatMap(({ cutShort, unreadable }, index) =>
+        cutShort || unreadable > 0 ? inputs[index]!.name : [],
+      ),
+    };
+    if (kept === 0)
+      return { ...surveyed, keptUnderSignature: 0, searchedWithKeys: false, leaks: [], changed: [] };
+
+    await draft.write(traffic.entries());
+    const report = await audit({ ...options, inputs: [draft.path] });
+    return {
+      ...surveyed,
+      keptUnderSignature: pseudonyms.keptUnderSignature,
+      searchedWithKeys: report.options.keys,
+      leaks: report.findings.filter(({ clause }) => DISCLOSURE.test(clause)),
+      changed: changedClauses(await auditOpened(inputs, options), report),
+    };
+  } finally {
+    await Promise.all(inputs.map((input) => input.close()));
+  }
+}

@@ -1,0 +1,69 @@
+// What `extract` prints.
+import { bullet, counted, firstFew, page, paragraph, type Paint } from "../report/text/layout.js";
+import type { Extraction } from "./index.js";
+
+const MOST_LISTED = 10;
+
+export function holdsSecrets({ leaks, keptUnderSignature }: Extraction): boolean {
+  return leaks.length + keptUnderSignature > 0;
+}
+
+function secretsSection({ leaks, keptUnderSignature }: Extraction, path: string, paint: Paint): string[] {
+  const places = leaks.map(({ message, clause, evidence }) => {
+    const exchanges = firstFew([...new Set(evidence.map(({ exchange }) => String(exchange)))], MOST_LISTED);
+    return `${message} (${clause}, exchange ${exchanges.join(", ")})`;
+  });
+  if (keptUnderSignature > 0)
+    places.push(`Bodies or URLs with a credential that a signature covers: ${keptUnderSignature}.`);
+  return [
+    paint("red", "NOT SAFE TO HAND OVER"),
+    ...paragraph([
+      path,
+      ..."still holds secrets, because taking them out would change what an audit finds. Replace any key or token among them before you share it.".split(
+        " ",
+      ),
+    ]),
+    ...firstFew(places, MOST_LISTED).flatMap(bullet),
+  ];
+}
+
+export function describeExtraction(result: Extraction, path: string, paint: Paint): string {
+  const { entries, kept, hints, incomplete, changed, searchedWithKeys } = result;
+  if (kept === 0)
+    return page([
+      [
+        paint("yellow", "NOTHING EXTRACTED"),
+        ...paragraph("Nothing in the inputs matched a contract, so no file was written."),
+        ...hints.flatMap(bullet),
+      ],
+    ]);
+
+  const remarks = [
+    changed.length === 0
+      ? "An audit of it gives the same verdicts as one of the inputs."
+      : `An audit of it differs from one of the inputs, as when a secret was leaked in a place that got a pseudonym: ${changed.join(", ")}.`,
+    ...incomplete.map(
+      (name) =>
+        `${name} is cut short or has unreadable entries. The extract records that, so its audit cannot be clean either.`,
+    ),
+    ...(searchedWithKeys
+      ? []
+      : [
+          "A seed, key or private text that a client leaked may be in it unnoticed: --keys FILE searches for them.",
+        ]),
+    ...hints,
+  ];
+  return page([
+    holdsSecrets(result) ? secretsSection(result, path, paint) : [],
+    [
+      paint("bold", "EXTRACTED"),
+      ...paragraph([
+        path,
+        ...`holds ${kept} of ${counted(entries, "entry", "entries")}, with tokens and cookies as pseudonyms.`.split(
+          " ",
+        ),
+      ]),
+      ...remarks.flatMap(bullet),
+    ],
+  ]);
+}
