@@ -36,10 +36,10 @@ for (const [format, { file }] of Object.entries(FORMATS)) {
     const flags = `--keys keys.yaml --policy policy.yaml --out out --format ${format}`.split(" ");
     const [first, ...others] = MACHINES.map((machine) => {
       const args = ["audit", "run.har", PLAZA, ...flags, "--sign", join(root, "key.pem")];
-      const { status, stdout } = wireproof(args, machine);
+      const { status, stdout, stderr } = wireproof(args, machine);
       const out = join(machine.cwd, "out");
       const files = readdirSync(out).map((name) => [name, readFileSync(join(out, name), "utf8")]);
-      return { status, stdout, files: Object.fromEntries(files) };
+      return { status, stdout, stderr, files: Object.fromEntries(files) };
     });
     t.match(first, { status: 1, stdout: /happiness\.auth\.signature/ });
     if (file) t.equal(first.files[file], first.stdout, "--out holds what --format prints");
