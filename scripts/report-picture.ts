@@ -12,7 +12,7 @@ if (!stdout) throw new Error(`The audit gave no page: ${stderr}`);
 
 const browser = await launchChromium();
 try {
-  const page = await browser.newPage({ viewport: { width: 1120, height: 820 }, deviceScaleFactor: 1.25 });
+  const page = await browser.newPage({ viewport: { width: 1120, height: 580 }, deviceScaleFactor: 1.25 });
   await page.setContent(stdout);
   await page.screenshot({ path: "docs/report.png" });
 } finally {

@@ -2,9 +2,9 @@
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../audit/collections.js";
 import { nextStepLines } from "../text/coverage.js";
-import { counted, PLAIN } from "../text/layout.js";
+import { counted } from "../text/layout.js";
 import { el, element, type Content, type Markup } from "./markup.js";
-import { capitalised, PARTIES, square, VERDICT_NAMES, VERDICTS } from "./parts.js";
+import { capitalised, PARTIES, prose, square, VERDICT_NAMES, VERDICTS } from "./parts.js";
 
 export function checkedAmong(rows: readonly ClauseResult[]): number {
   return rows.filter(({ verdict }) => verdict === "pass" || verdict === "fail").length;
@@ -72,14 +72,14 @@ function key(clauses: readonly ClauseResult[]): Content {
 
 export function coverage(report: Report): Markup {
   const { contracts, clauses } = report;
-  const next = nextStepLines(report, PLAIN).map((line) => line.trim());
+  const next = nextStepLines(report, (_, flag) => `\`${flag}\``).map((line) => line.trim());
   const absent = contracts.filter(({ matched }) => matched === 0).map(({ title }) => title);
   return el(
     "section",
     el("h2", "How much was checked"),
     contracts.map((contract) => contractBlock(contract, clauses)),
     clauses.length ? key(clauses) : el("p.nothing", "Nothing was checked."),
-    next.length > 0 && el("p.note", next.join(" ")),
+    next.length > 0 && el("p.note", prose(next.join(" "))),
     absent.length > 0 && el("p.note", `No traffic matched ${absent.join(" or ")}.`),
   );
 }
