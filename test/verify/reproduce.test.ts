@@ -116,3 +116,31 @@ t.test("another version or contract is named, and nothing is compared", async (t
     ],
   });
 });
+
+t.test("feedback with a ciphertext is compared, unless a key reveals a worse leak in it", async (t) => {
+  const seed = Buffer.alloc(32, 7).toString("base64");
+  const entries = entriesOf(happiness);
+  const { ciphertext_b64url } = JSON.parse(
+    entries.find(({ request }) => request.url.endsWith("/api/checkins")).request.postData.text,
+  );
+  const { request } = entries.find(({ request }) => request.postData?.text.includes("ag3nt-feedback:"));
+  request.postData.text = JSON.stringify({
+    ...JSON.parse(request.postData.text),
+    body: `${seed} ${ciphertext_b64url}`,
+  });
+  request.headers = request.headers.filter(({ name }) => !/content-length/i.test(name));
+  request.bodySize = request.postData.text.length;
+  for (const [seeds, left] of [
+    [[seed], ["A feedback report holds a seed."]],
+    [happiness.options.keys.seeds, []],
+  ]) {
+    const { inputs, report } = await audited(harFile(entries), { keys: { seeds } });
+    t.ok(report.findings.some(({ clause }) => clause === "happiness.feedback.no-secrets"));
+    const result = await reproduced(report, inputs);
+    t.has(result, PARTIAL);
+    t.strictSame(
+      result.left.findings.map(({ message }) => message),
+      left,
+    );
+  }
+});

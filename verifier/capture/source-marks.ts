@@ -1,4 +1,4 @@
-// What an extract remembers of its sources, in `_wireproof.source`. A mark can withdraw an assumption or keep an
+// What an extract remembers of its sources, in `_wireproof.source`. A mark can only withdraw an assumption or keep an
 // audit from exit 0, and a report says when it does.
 import type { InputSummary } from "./exchange.js";
 import { measured, recordOrEmpty } from "./har.js";
