@@ -2,12 +2,13 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command, InvalidArgumentError } from "commander";
+import { Command } from "commander";
 import { writeCapture } from "./bench/capture.js";
 import { happiness } from "./bench/happiness.js";
 import { summarise, timeAudit, timeBareLoop, type Timing } from "./bench/measures.js";
 import type { Subject } from "./bench/subject.js";
 import { formatTable, type Row } from "./bench/table.js";
+import { parseCount } from "./flags.js";
 
 const SUBJECTS: readonly Subject[] = [happiness];
 
@@ -17,11 +18,6 @@ const LEAST_RATIO = 0.5;
 interface Options {
   readonly exchanges: number;
   readonly rounds: number;
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1, in digits only.");
-  return Number(text);
 }
 
 /** A private copy, so that a build during the run cannot change what is measured. */
