@@ -13,7 +13,10 @@ function merged(party, occasions, coverage = "callers") {
       caller,
     });
   }
-  return findings.sorted().map((cause) => findings.present(cause, (citation) => citation.at.exchange));
+  return findings.sorted().map((cause) => {
+    const finding = findings.present(cause, (citation) => citation.at);
+    return { ...finding, evidence: finding.evidence.map(({ exchange }) => exchange) };
+  });
 }
 
 t.test("one cause is one finding, which shows and diagnoses its earliest occasion only", async (t) => {

@@ -167,3 +167,28 @@ t.test("a clause that passed in the baseline must not go unchecked", async (t) =
 t.test("a baseline does not meet a requirement", async (t) => {
   t.equal(await exitUnder(broken, { require: [LINK] }, { baseline: broken }), 3);
 });
+
+t.test("except cannot take back a whole requirement", async (t) => {
+  const cancelled = { exit_code: 1, reasons: [/takes all of that back/] };
+  t.match(await under(idle, { require: [LINK], except: ["happiness.*"] }), cancelled);
+  t.match(await under(idle, { require: [LINK, JSON_REPLY], except: [LINK] }), cancelled);
+  t.match(await under(idle, { extends: "happiness-server", except: ["*"] }), cancelled);
+  const { policy } = await under(idle, { extends: "happiness-server", except: ["happiness.reply.*"] });
+  t.same(policy.complaints, []);
+});
+
+t.test("--party cannot lift a raise or a baseline that is about the other party", async (t) => {
+  const only = (party, id) => report({ options: { ...clean.options, party }, clauses: [row({ id, party })] });
+  const ofClient = only("client", SIGNATURE);
+  t.equal(await exitUnder(ofClient, { raise: { warnings: ["*"] } }), 0);
+  t.equal(await exitUnder(ofClient, { raise: { warnings: ["*"] }, party: "server" }), 1);
+  t.equal(await exitUnder(ofClient, { raise: { warnings: [LINK] } }), 1);
+  t.equal((await gate(ofClient, { baseline: clean })).exit_code, 0);
+  t.equal((await gate(ofClient, { baseline: only("server", LINK) })).exit_code, 1);
+});
+
+t.test("the library refuses options that it would otherwise pass over", async (t) => {
+  for (const options of ["happiness-client", { polcy: "happiness-client" }, { require: [LINK] }])
+    await t.rejects(gate(clean, options), { code: "usage" });
+  await t.rejects(under(broken, { waive: [waiver()] }, { issued: new Date("soon") }), /valid Date/);
+});

@@ -56,12 +56,13 @@ t.test("a fingerprint follows the cause, not the capture", async (t) => {
   t.equal(new Set([other, same, twin]).size, 3);
 });
 
-t.test("the annotated place is the one that names a member", async (t) => {
+t.test("the annotated place is the offending one", async (t) => {
   const evidence = ["", "/response/body", ""].map((pointer, at) => ({
     input: "a",
     exchange: 1,
     line: at + 1,
     pointer,
+    ...(at === 1 && { offending: true }),
   }));
   const [{ locations, relatedLocations }] = resultsOf(finding({ evidence }));
   t.same([locations.map(lineOf), relatedLocations.map(lineOf)], [[2], [1, 3]]);

@@ -93,7 +93,10 @@ export class Findings {
       ...(remedy !== undefined && { remedy }),
       ...(breach.assumes && { assumption: ASSUMPTIONS[this.coverage] }),
       count: cause.count,
-      evidence: evidenceOf(cause).map(locate),
+      evidence: evidenceOf(cause).map((citation) => ({
+        ...locate(citation),
+        ...(cause.evidence.includes(citation) && { offending: true as const }),
+      })),
     };
   }
 

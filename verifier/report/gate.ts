@@ -29,6 +29,14 @@ function isRaised({ level, clause, party }: Finding, policy: Policy | undefined)
   return party === (policy.party ?? party) && fitsAny(clause, policy.raised[level]);
 }
 
+/** --party must not switch off what a policy raises for the other party alone. */
+function unwatched(policy: Policy | undefined, { options: { party } }: Report): string[] {
+  if (!policy || !party) return [];
+  return policy.watched
+    .filter(({ parties }) => parties.length > 0 && !parties.includes(party))
+    .map(({ pattern }) => `The policy raises ${pattern} for a party that --party ${party} leaves unjudged.`);
+}
+
 function blame({ level, party, clause }: Finding): string {
   if (level === "violation") return `The ${party} violated ${clause}.`;
   return `The policy raises the ${party}'s ${level} under ${clause} to a failure.`;
@@ -65,7 +73,12 @@ export function gateOf(report: Report, { policy, baseline }: Terms = {}, issued 
     return isRaised(finding, policy) ? { index, status: "raised" } : undefined;
   });
   const blamed = findings.filter((finding, index) => failsGate(finding, standings[index])).map(blame);
-  const complaints = [...(policy?.flaws ?? []), ...waived.complaints, ...signatures.complaints];
+  const complaints = [
+    ...(policy?.flaws ?? []),
+    ...unwatched(policy, report),
+    ...waived.complaints,
+    ...signatures.complaints,
+  ];
   const regressed = baseline ? regressions(baseline.report, report, excuses) : [];
   const unmet = [...regressed, ...unmetRequirements(policy?.required ?? [], report, excuses)];
   const shortfalls = shortfallsOf(report, signatures.granted);

@@ -31,6 +31,8 @@ export interface Policy {
   readonly party: Party | undefined;
   readonly required: readonly Duty[];
   readonly raised: { readonly warning: readonly string[]; readonly advisory: readonly string[] };
+  /** Whose findings each raised pattern is about. */
+  readonly watched: readonly { readonly pattern: string; readonly parties: readonly Party[] }[];
   readonly waivers: readonly Timed<Waiver>[];
   readonly signatureWaivers: readonly Timed<SignatureWaiver>[];
 }
@@ -56,6 +58,14 @@ function timed<List extends "waive" | "waive_unchecked_signatures">(
 
 function isAdvisory(clause: Clause): boolean {
   return isChecked(clause) && clause.basis === "advisory";
+}
+
+function partiesUnder(pattern: string, duties: readonly Duty[]): Party[] {
+  return [...new Set(duties.filter(({ clause }) => fits(clause, pattern)).map(({ party }) => party))];
+}
+
+function selects(pattern: string, duties: readonly Duty[]): boolean {
+  return duties.some(({ clause }) => fits(clause, pattern));
 }
 
 /** Says of each pattern that selects nothing among `usable` why it does not. */
@@ -112,6 +122,11 @@ export async function loadPolicy(source: PolicySource, catalog: readonly Clause[
       party ? `${use} for the ${party}` : use,
     );
   const named = passable.filter(({ clause }) => fitsAny(clause, require));
+  const required = named.filter(({ clause }) => !fitsAny(clause, except));
+  // A ready policy's patterns may be excepted whole, as long as something is left.
+  const cancelled = (required.length > 0 ? (own.require ?? []) : require).filter(
+    (pattern) => selects(pattern, named) && !selects(pattern, required),
+  );
   const waived = [...waivers, ...signatureWaivers].map(({ clause }) => clause);
 
   return {
@@ -119,6 +134,9 @@ export async function loadPolicy(source: PolicySource, catalog: readonly Clause[
     flaws: [
       ...flaws(require, passable, "no audit can pass"),
       ...flaws(except, named, "it does not require"),
+      ...cancelled.map(
+        (pattern) => `The policy requires ${pattern}, and its except list takes all of that back.`,
+      ),
       ...flaws(raised.warning, warnable, "draws no warning"),
       ...flaws(raised.advisory, advisories, "is no advisory"),
       ...flawsOf(
@@ -129,7 +147,11 @@ export async function loadPolicy(source: PolicySource, catalog: readonly Clause[
       ),
     ],
     party,
-    required: named.filter(({ clause }) => !fitsAny(clause, except)),
+    required,
+    watched: [
+      ...raised.warning.map((pattern) => ({ pattern, parties: partiesUnder(pattern, warnable) })),
+      ...raised.advisory.map((pattern) => ({ pattern, parties: partiesUnder(pattern, advisories) })),
+    ],
     raised,
     waivers,
     signatureWaivers,

@@ -49,8 +49,10 @@ export function unmetRequirements(required: readonly Duty[], report: Report, exc
 
 /** A duty that fails now is left to its findings. */
 export function regressions(before: Report, report: Report, excuses: Excuses): UnmetDuty[] {
+  // --party narrows a baseline of both parties, and never lifts one of the other party alone.
+  const judged = before.options.party ?? report.options.party;
   const passed = before.clauses
-    .filter(({ verdict, party }) => verdict === "pass" && party === (report.options.party ?? party))
+    .filter(({ verdict, party }) => verdict === "pass" && party === (judged ?? party))
     .map(({ id, party }) => ({ clause: id, party }));
   return notPassed(passed, report, excuses)
     .filter(({ verdict }) => verdict !== "fail")

@@ -26,9 +26,9 @@ function locationOf({ input, line, exchange, pointer }: Evidence): Location {
   return { ...lineIn(input, line), message };
 }
 
-/** GitHub annotates one place: the first that names a member, since what merely led up to a fault seldom does. */
+/** GitHub annotates one place: the earliest where the fault shows, not what led up to it. */
 function placesOf({ evidence }: Alert, { inputs }: Report): Pick<Result, "locations" | "relatedLocations"> {
-  const first = evidence.find(({ pointer }) => pointer) ?? evidence[0];
+  const first = evidence.find(({ offending }) => offending) ?? evidence[0];
   // A result without a location is not shown at all.
   if (!first) return { locations: [lineIn(inputs[0]?.name ?? "-", 1)] };
   const others = evidence.filter((place) => place !== first).slice(0, MOST_PLACES - 1);

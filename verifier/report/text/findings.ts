@@ -15,6 +15,11 @@ function describePlace({ input, line, exchange, pointer }: Evidence): Text {
   return [`${input}:${line},`, ...(pointer ? [`exchange ${exchange},`, pointer] : [`exchange ${exchange}`])];
 }
 
+function describePlaces(evidence: readonly Evidence[]): Text[] {
+  const places = evidence.slice(0, MOST_PLACES).map(describePlace);
+  return evidence.length > MOST_PLACES ? [...places, "and more, which --format json lists"] : places;
+}
+
 /** What is known of a finding besides its message and places, by label. */
 export function findingFacts(finding: Finding, standing: Standing | undefined): [string, string[]][] {
   const { caller, callers, count } = finding;
@@ -39,13 +44,14 @@ export function findingSection(
   paint: Paint,
 ): string[] {
   const { level, clause, party, evidence } = finding;
-  const places = evidence.slice(0, MOST_PLACES).map(describePlace);
-  if (evidence.length > MOST_PLACES) places.push("and more, which --format json lists");
+  const offending = evidence.filter((place) => place.offending);
+  const faults = offending.length > 0 ? offending : evidence;
   return [
     `${paint(tone, level.toUpperCase())}  ${party}  ${paint("bold", clause)}`,
     ...paragraph(finding.message),
     ...findingFacts(finding, standing).flatMap(([label, values]) => fields(label, values)),
-    ...fields("at", places),
+    ...fields("at", describePlaces(faults)),
+    ...fields("context", describePlaces(evidence.filter((place) => !faults.includes(place)))),
   ];
 }
 
