@@ -1,0 +1,85 @@
+// Installs the package into empty projects, as a user would. Needs git and the npm registry.
+import { execFileSync, spawnSync } from "node:child_process";
+import { copyFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import t from "tap";
+import { KEYS, LAWFUL, scratchFolder } from "../cli/run.js";
+
+// Neither tap's loader nor the npm script that started it may take part.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(NODE_OPTIONS|_?TAP|npm_(lifecycle|package|config_local))/.test(name),
+  ),
+);
+const run = (cwd, program, ...args) =>
+  execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
+
+// Packing the checkout's dist/ as it is: a build now would replace files under the tests that run beside this one.
+const packed = scratchFolder(t);
+const [{ filename, files }] = JSON.parse(
+  run(".", "npm", "pack", "--json", "--ignore-scripts", "--pack-destination", packed),
+);
+const tarball = join(packed, filename);
+
+const CONSUMER = `
+import { audit, gate, happiness, render, verify, WireproofError, type Finding } from "wireproof";
+
+const report = await audit({ inputs: ["capture.har"], keys: "keys.yaml" });
+const findings: Finding[] = report.findings;
+const result = await gate(report, { policy: "happiness-client" });
+const page: string = await render("html", report, result);
+const refusal: unknown = await verify({ report: "none", key: "none" }).catch((error: unknown) => error);
+// @ts-expect-error The types are not \`any\`.
+const mistyped: number = report.outcome;
+console.log(result.passed, findings.length > 0, page.length > 0, refusal instanceof WireproofError, mistyped, happiness.canonicalJson({ b: 1, a: 2 }));
+`;
+const STRICT = {
+  strict: true,
+  exactOptionalPropertyTypes: true,
+  skipLibCheck: false,
+  module: "NodeNext",
+  target: "ES2022",
+  types: [],
+};
+
+t.test("the package holds no tests, captures or keys, and passes publint", async (t) => {
+  const unwanted = /^(test|fixtures|scripts)\/|\.test\.|\.(har|jsonl|pem|pyc)$/;
+  t.same(
+    files.filter(({ path }) => unwanted.test(path)),
+    [],
+  );
+  t.match(spawnSync("node_modules/.bin/publint", ["run", tarball, "--strict"], { env, encoding: "utf8" }), {
+    status: 0,
+  });
+});
+
+const SOURCES = { "the tarball": tarball, "a git URL": `git+${pathToFileURL(resolve("."))}` };
+
+for (const [name, source] of Object.entries(SOURCES)) {
+  t.test(`installed from ${name}, the commands and the library work`, async (t) => {
+    const project = scratchFolder(t);
+    const wireproof = (...args) => run(project, "npx", "--no", "wireproof", ...args);
+    writeFileSync(join(project, "package.json"), '{"type":"module","private":true}');
+    run(project, "npm", "install", "--no-audit", "--no-fund", source);
+    copyFileSync(LAWFUL, join(project, "capture.har"));
+    copyFileSync(KEYS, join(project, "keys.yaml"));
+
+    const flags = ["--keys", "keys.yaml", "--policy", "happiness-client", "--out", "report"];
+    t.match(wireproof("audit", "capture.har", ...flags), /^CLEAN/);
+    t.match(
+      wireproof("vectors", "run", "--", "node_modules/.bin/wireproof", "vectors", "adapter"),
+      /Passed: \d+ passed\.\n$/,
+    );
+    t.equal(wireproof("record", "--out", "run.jsonl", "--", "node", "-p", "6 * 7"), "42\n");
+    t.match(run(project, "npx", "--no", "wireproof-fixture", "plaza", "--list-faults"), "message-dropped");
+
+    writeFileSync(join(project, "main.ts"), CONSUMER);
+    writeFileSync(
+      join(project, "tsconfig.json"),
+      JSON.stringify({ compilerOptions: STRICT, files: ["main.ts"] }),
+    );
+    run(project, resolve("node_modules/.bin/tsc"));
+    t.equal(run(project, "node", "main.js"), 'true true true true clean {"a":2,"b":1}\n');
+  });
+}
