@@ -1,23 +1,25 @@
-// Times whole audits beside a bare verify loop over the same signatures. docs/performance.md has the method.
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+// Measures the speed and memory of whole audits against what is required. docs/performance.md has the method.
+import { cpSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command } from "commander";
-import { writeCapture } from "./bench/capture.js";
+import { Command, Option } from "commander";
+import { getOrCreate } from "../verifier/audit/collections.js";
 import { happiness } from "./bench/happiness.js";
-import { summarise, timeAudit, timeBareLoop, type Timing } from "./bench/measures.js";
+import { MEASURES, type MeasureName } from "./bench/measures.js";
+import { plaza } from "./bench/plaza.js";
 import type { Subject } from "./bench/subject.js";
-import { formatTable, type Row } from "./bench/table.js";
+import { formatRow, isMet, summarise, whole, type Row } from "./bench/table.js";
+import { Trial } from "./bench/trial.js";
 import { parseCount } from "./flags.js";
 
-const SUBJECTS: readonly Subject[] = [happiness];
-
-/** The share of the bare loop's rate that an audit without keys must reach. */
-const LEAST_RATIO = 0.5;
+const SUBJECTS: readonly Subject[] = [happiness, plaza];
 
 interface Options {
   readonly exchanges: number;
   readonly rounds: number;
+  readonly keep?: string;
+  readonly contract: readonly string[];
+  readonly measure: readonly MeasureName[];
 }
 
 /** A private copy, so that a build during the run cannot change what is measured. */
@@ -27,46 +29,60 @@ function copyCommand(folder: string): string {
   return join(folder, "dist", "wireproof.js");
 }
 
-async function benchmark(subject: Subject, command: string, folder: string, options: Options): Promise<void> {
-  console.error(`${subject.name}: generating the capture`);
-  const capture = await writeCapture(subject, options.exchanges, folder);
-  const loops: Timing[] = [];
-  const audits: Timing[] = [];
-  const keyedAudits: Timing[] = [];
+async function benchmark(
+  subject: Subject,
+  command: string,
+  folder: string,
+  options: Options,
+): Promise<Row[]> {
+  const taken = new Map<string, Row[]>();
   // The measures take turns, so that a busy spell on the machine does not fall on one of them alone.
   for (let round = 1; round <= options.rounds; round++) {
-    console.error(`${subject.name}: round ${round} of ${options.rounds}`);
-    loops.push(timeBareLoop(capture));
-    audits.push(timeAudit(command, subject, capture, false));
-    keyedAudits.push(timeAudit(command, subject, capture, true));
+    const trial = new Trial(subject, command, folder);
+    for (const name of options.measure) {
+      console.error(`${subject.name}: ${name}, round ${round} of ${options.rounds}`);
+      for await (const row of MEASURES[name](trial, options.exchanges))
+        getOrCreate(taken, row.label, () => []).push(row);
+    }
   }
-  const row = (label: string, timings: Timing[]): Row => {
-    const timing = summarise(timings);
-    return { ...timing, label, ratio: summarise(loops).seconds / timing.seconds };
-  };
-  const audit = row("audit", audits);
-  const rows = [row("bare verify loop", loops), audit, row("audit with keys", keyedAudits)];
-  console.log(`\n${formatTable(subject.name, capture, rows)}`);
-  const isMet = audit.ratio >= LEAST_RATIO;
-  console.log(`The audit ${isMet ? "reaches" : "falls short of"} ${LEAST_RATIO} times the loop's rate.`);
-  if (!isMet) process.exitCode = 1;
+  return [...taken.values()].map(summarise);
+}
+
+function someOf(flags: string, description: string, names: string[]): Option {
+  return new Option(flags, description).choices(names).default(names, "all");
 }
 
 const options = new Command("npm run bench --")
-  .option("--exchanges <N>", "signed exchanges in each capture", parseCount, 100_000)
+  .option("--exchanges <N>", "signed exchanges in a large capture", parseCount, 100_000)
   .option("--rounds <N>", "how often to take each measure", parseCount, 3)
+  .option("--keep <DIR>", "keep the generated captures here, and reuse those that are there")
+  .addOption(
+    someOf(
+      "--contract <NAME...>",
+      "only these contracts",
+      SUBJECTS.map(({ name }) => name),
+    ),
+  )
+  .addOption(someOf("--measure <NAME...>", "only these measures", Object.keys(MEASURES)))
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse()
   .opts<Options>();
 
-const folder = mkdtempSync(join(tmpdir(), "wireproof-bench-"));
-process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+const scratch = mkdtempSync(join(tmpdir(), "wireproof-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 process.on("SIGINT", () => process.exit(130));
 
 try {
-  const command = copyCommand(folder);
+  const command = copyCommand(scratch);
+  const folder = options.keep ?? scratch;
+  mkdirSync(folder, { recursive: true });
   console.log(`Node ${process.version}, ${availableParallelism()} cores, ${cpus()[0]?.model}`);
-  for (const subject of SUBJECTS) await benchmark(subject, command, folder, options);
+  for (const subject of SUBJECTS.filter(({ name }) => options.contract.includes(name))) {
+    const rows = await benchmark(subject, command, folder, options);
+    console.log(`\n${subject.name}, ${whole(options.exchanges)} signed exchanges`);
+    console.log(rows.map(formatRow).join("\n"));
+    if (!rows.every(isMet)) process.exitCode = 1;
+  }
 } catch (error) {
   console.error(`bench: ${(error as Error).message}`);
   process.exitCode = 2;

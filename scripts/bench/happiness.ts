@@ -1,18 +1,9 @@
-import { createPublicKey } from "node:crypto";
 import type { Envelope } from "../../fixtures/happiness/contract.js";
 import { workload } from "../../fixtures/happiness/workload.js";
 import type { HarEntry } from "../../fixtures/har.js";
 import { requestTranscript } from "../../verifier/contracts/happiness/constructions/request-signature.js";
 import { fast } from "../../verifier/crypto/fast.js";
-import { memoise } from "../../verifier/crypto/memoise.js";
 import type { Signature, Specimen, Subject } from "./subject.js";
-
-const CALLERS = 100;
-
-const importKey = memoise((base64) => {
-  const x = Buffer.from(base64, "base64").toString("base64url");
-  return createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } });
-});
 
 function signaturesOf({ method, url, headers, postData }: HarEntry["request"]): Signature[] {
   const [pub, sig, nonce] = ["x-agent-pub", "x-agent-sig", "x-agent-nonce"].map(
@@ -22,7 +13,7 @@ function signaturesOf({ method, url, headers, postData }: HarEntry["request"]): 
   const { pathname, search } = new URL(url);
   const bodySha256 = fast.sha256Hex(postData?.text ?? "");
   const message = requestTranscript({ method, path: pathname + search, bodySha256, nonce });
-  return [{ key: importKey(pub), message, signature: Buffer.from(sig, "base64") }];
+  return [{ publicKey: Buffer.from(pub, "base64"), message, signature: Buffer.from(sig, "base64") }];
 }
 
 function envelopeIdOf({ url, postData }: HarEntry["request"]): string | undefined {
@@ -37,10 +28,12 @@ async function* specimensOf(entries: AsyncIterable<HarEntry>): AsyncGenerator<Sp
 
 export const happiness: Subject = {
   name: "happiness",
-  signatureClause: "happiness.auth.signature",
+  unit: "caller",
+  flags: [],
+  signatureClauses: ["happiness.auth.signature"],
   openingClause: "happiness.checkin.opens",
-  traffic() {
-    const { seeds, entries } = workload(Infinity, CALLERS);
+  async traffic(callers) {
+    const { seeds, entries } = workload(Infinity, callers);
     return { keys: { seeds }, specimens: specimensOf(entries) };
   },
 };

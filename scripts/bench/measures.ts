@@ -1,52 +1,72 @@
-// Each measure throws unless the work was really done: a fast run that checked nothing is no result.
-import { verify } from "node:crypto";
-import type { Report } from "../../reports/report.schema.js";
-import type { Capture } from "./capture.js";
-import { measureNode } from "./process.js";
-import type { Subject } from "./subject.js";
+// What is measured, and what each figure must be.
+import type { Shape } from "./capture.js";
+import { median, whole, type Row } from "./table.js";
+import type { Trial } from "./trial.js";
 
-export interface Timing {
-  readonly seconds: number;
-  readonly peakBytes?: number;
-}
+/** `size` is the number of signed exchanges in a large capture. */
+type Measure = (trial: Trial, size: number) => AsyncGenerator<Row>;
 
-function expectCount(what: string, actual: number | undefined, expected: number): void {
-  if (actual !== expected) throw new Error(`${what}: expected ${expected}, counted ${actual ?? "none"}`);
-}
+const MANY = 100;
+const MEMORY = { unit: "MB", atMost: 400 } as const;
+/** 1 GB at 100,000. */
+const MIXED_BYTES_PER_SIZE = 10_000;
+const SMALL: Shape = { signed: 50, units: 2 };
+const STARTS = 11;
 
-export function timeBareLoop({ signatures }: Capture): Timing {
-  let verified = 0;
-  const start = performance.now();
-  for (const { key, message, signature } of signatures) if (verify(null, message, key, signature)) verified++;
-  const seconds = (performance.now() - start) / 1000;
-  expectCount("signatures that the bare loop verified", verified, signatures.length);
-  return { seconds };
-}
+const over = (a: number, b: number): string => `${a.toPrecision(3)} s / ${b.toPrecision(3)} s`;
 
-export function timeAudit(command: string, subject: Subject, capture: Capture, withKeys: boolean): Timing {
-  const keys = withKeys ? ["--keys", capture.keysFile] : [];
-  const run = measureNode([command, "audit", capture.file, "--format", "json", ...keys]);
-  if (run.stdout === "") throw new Error(`the audit wrote no report (exit ${run.status})`);
-  const { outcome, findings, inputs, clauses } = JSON.parse(run.stdout) as Report;
-  const faults = findings.filter(({ level }) => level !== "advisory").map(({ clause }) => clause);
-  if (run.status !== 0 || outcome !== "clean" || faults.length > 0) {
-    throw new Error(`the audit was not clean: ${[`exit ${run.status}`, outcome, ...faults].join(", ")}`);
-  }
-  const passes = (clause: string): number | undefined =>
-    clauses.find(({ id, party }) => id === clause && party === "client")?.counts.passed;
-  expectCount("exchanges that the audit matched", inputs[0]?.matched, capture.exchanges);
-  expectCount(
-    "signatures that the audit verified",
-    passes(subject.signatureClause),
-    capture.signatures.length,
+/** Each large audit: with many callers or channels and with one, without keys and with them. */
+function variants({ subject }: Trial): { label: string; units: number; withKeys: boolean }[] {
+  return [MANY, 1].flatMap((units) =>
+    [false, true].map((withKeys) => {
+      const who = units === 1 ? `one ${subject.unit}` : `${units} ${subject.unit}s`;
+      return { label: withKeys ? `${who}, keys` : who, units, withKeys };
+    }),
   );
-  expectCount("messages that the audit opened", passes(subject.openingClause), withKeys ? capture.sealed : 0);
-  return run;
 }
 
-/** The median time, or the slower of the middle two, and the highest peak. */
-export function summarise(timings: readonly Timing[]): Timing {
-  const seconds = timings.map((timing) => timing.seconds).sort((a, b) => a - b)[timings.length >> 1]!;
-  const peaks = timings.flatMap(({ peakBytes }) => peakBytes ?? []);
-  return { seconds, peakBytes: peaks.length > 0 ? Math.max(...peaks) : undefined };
-}
+export const MEASURES = {
+  async *rate(trial, size) {
+    const shape = { signed: size, units: MANY };
+    const loop = await trial.bareLoop(shape);
+    for (const withKeys of [false, true]) {
+      const { seconds } = await trial.audit(shape, withKeys);
+      const label = `rate against the bare loop${withKeys ? ", keys" : ""}`;
+      const atLeast = withKeys ? 0.45 : 0.7;
+      yield { label, value: loop / seconds, unit: "times", atLeast, basis: over(loop, seconds) };
+    }
+  },
+
+  async *memory(trial, size) {
+    for (const { label, units, withKeys } of variants(trial)) {
+      const { peakBytes } = await trial.audit({ signed: size, units }, withKeys);
+      yield { label: `peak memory, ${label}`, value: peakBytes / 1e6, ...MEMORY };
+    }
+  },
+
+  async *growth(trial, size) {
+    for (const { label, units, withKeys } of variants(trial)) {
+      const large = (await trial.audit({ signed: size, units }, withKeys)).seconds;
+      const small = (await trial.audit({ signed: Math.ceil(size / 10), units }, withKeys)).seconds;
+      const basis = over(large, small);
+      yield { label: `time for 10 times, ${label}`, value: large / small, unit: "times", atMost: 11, basis };
+    }
+  },
+
+  async *unrelated(trial, size) {
+    const leastBytes = size * MIXED_BYTES_PER_SIZE;
+    const run = await trial.audit({ signed: Math.ceil(size / 100), units: 10, leastBytes }, true);
+    const label = `peak memory, ${whole(leastBytes / 1e6)} MB mostly unrelated`;
+    yield { label, value: run.peakBytes / 1e6, ...MEMORY, basis: `in ${run.seconds.toPrecision(3)} s` };
+  },
+
+  async *start(trial) {
+    const pairs: [number, number][] = [];
+    while (pairs.length < STARTS) pairs.push(await trial.start(SMALL));
+    const [audit, node] = [median(pairs, ([first]) => first)[0], median(pairs, ([, second]) => second)[1]];
+    const label = `${SMALL.signed} exchanges against node -e 0`;
+    yield { label, value: audit / node, unit: "times", atMost: 6, basis: over(audit, node) };
+  },
+} satisfies Record<string, Measure>;
+
+export type MeasureName = keyof typeof MEASURES;

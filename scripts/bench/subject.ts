@@ -1,9 +1,7 @@
-import type { KeyObject } from "node:crypto";
 import type { HarEntry } from "../../fixtures/har.js";
 
-/** Ready to verify, so that the bare loop does nothing else. */
 export interface Signature {
-  readonly key: KeyObject;
+  readonly publicKey: Uint8Array;
   readonly message: Uint8Array;
   readonly signature: Uint8Array;
 }
@@ -11,7 +9,7 @@ export interface Signature {
 export interface Specimen {
   readonly entry: HarEntry;
   readonly signatures: readonly Signature[];
-  /** The id of the encrypted message that the entry sends, if it sends one. */
+  /** Names the encrypted message that the entry sends, if it sends one. An audit opens each name once. */
   readonly sealed?: string;
 }
 
@@ -25,9 +23,13 @@ export interface Traffic {
 /** What the benchmark needs to know about a contract. */
 export interface Subject {
   readonly name: string;
-  /** The clause that a client passes once for each signature that verifies. */
-  readonly signatureClause: string;
+  /** What the audit keeps a history for, such as "caller". */
+  readonly unit: string;
+  /** Given to every audit. */
+  readonly flags: readonly string[];
+  /** A client passes one of these for each signature that verifies. */
+  readonly signatureClauses: readonly string[];
   /** The clause that a client passes once for each message that is decrypted. */
   readonly openingClause: string;
-  traffic(): Traffic;
+  traffic(units: number): Promise<Traffic>;
 }

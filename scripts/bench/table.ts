@@ -1,34 +1,41 @@
-import type { Capture } from "./capture.js";
-import type { Timing } from "./measures.js";
-
-export interface Row extends Timing {
+export interface Row {
   readonly label: string;
-  /** Its rate over the bare loop's. */
-  readonly ratio: number;
+  readonly value: number;
+  readonly unit: "times" | "MB";
+  readonly atLeast?: number;
+  readonly atMost?: number;
+  /** The times that the value comes from. */
+  readonly basis?: string;
 }
 
-const HEADINGS = ["", "seconds", "signatures/s", "ratio", "peak memory"];
+export const whole = (value: number): string => Math.round(value).toLocaleString("en-US");
 
-const whole = (value: number): string => Math.round(value).toLocaleString("en-US");
-const megabytes = (bytes: number): string => `${whole(bytes / 1e6)} MB`;
+/** Of two middle items, the higher. */
+export function median<Item>(items: readonly Item[], valueOf: (item: Item) => number): Item {
+  return items.toSorted((a, b) => valueOf(a) - valueOf(b))[items.length >> 1]!;
+}
 
-export function formatTable(name: string, capture: Capture, rows: readonly Row[]): string {
-  const { exchanges, signatures, sealed, bytes } = capture;
-  const cells = rows.map(({ label, seconds, ratio, peakBytes }) => [
-    label,
-    seconds.toFixed(2),
-    whole(signatures.length / seconds),
-    ratio.toFixed(2),
-    peakBytes === undefined ? "" : megabytes(peakBytes),
-  ]);
-  return [
-    `${name}: ${whole(exchanges)} exchanges, ${whole(signatures.length)} signatures, ` +
-      `${whole(sealed)} encrypted messages, ${megabytes(bytes)}`,
-    ...[HEADINGS, ...cells].map((row) =>
-      row
-        .map((cell, column) => (column === 0 ? cell.padEnd(18) : cell.padStart(14)))
-        .join("")
-        .trimEnd(),
-    ),
-  ].join("\n");
+/** One row from each round: the highest peak of memory, or the median ratio and of two the worse. */
+export function summarise(rows: readonly Row[]): Row {
+  if (rows[0]?.unit === "MB") return rows.reduce((a, b) => (a.value > b.value ? a : b));
+  return median(rows, ({ value, atLeast }) => (atLeast === undefined ? value : -value));
+}
+
+export function isMet({ value, atLeast = 0, atMost = Infinity }: Row): boolean {
+  return value >= atLeast && value <= atMost;
+}
+
+export function formatRow(row: Row): string {
+  const { label, value, unit, atLeast, atMost, basis = "" } = row;
+  const figure = unit === "MB" ? whole(value) : value.toFixed(2);
+  const required = atLeast === undefined ? `at most ${atMost}` : `at least ${atLeast}`;
+  const verdict = isMet(row) ? "met" : "MISSED";
+  const cells = [
+    label.padEnd(40),
+    figure.padStart(6),
+    unit.padEnd(6),
+    required.padEnd(14),
+    verdict.padEnd(7),
+  ];
+  return [" ", ...cells, basis].join(" ").trimEnd();
 }
