@@ -4,11 +4,25 @@ import { runAudit } from "./audit/engine.js";
 import type { Input } from "./capture/exchange.js";
 import { openInput } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
+import { refuseStrayOptions } from "./option-names.js";
 import { loadKeys } from "./settings/keys.js";
 import { loadProfile } from "./settings/profile.js";
 
 /** Judges the inputs against the contracts. Throws a WireproofError when it cannot run. */
 export async function audit(options: AuditOptions): Promise<Report> {
+  refuseStrayOptions("audit", options, [
+    "inputs",
+    "keys",
+    "seed",
+    "profile",
+    "origins",
+    "as",
+    "at",
+    "coverage",
+    "party",
+    "engine",
+    "onProgress",
+  ]);
   const inputs = options.inputs.map((source, index) => openInput(source, index));
   try {
     return await auditOpened(inputs, options);

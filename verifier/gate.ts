@@ -3,6 +3,7 @@ import type { Gate } from "../reports/statement.schema.js";
 import { clausesOf } from "./audit/contract.js";
 import { CONTRACTS } from "./contracts/index.js";
 import { WireproofError } from "./errors.js";
+import { refuseStrayOptions } from "./option-names.js";
 import { gateOf, type Terms } from "./report/gate.js";
 import type { BaselineSource } from "./report/gating/baseline-file.js";
 import type { PolicySource } from "./report/gating/policy.js";
@@ -29,23 +30,12 @@ export async function loadTerms({ policy, baseline }: GateOptions): Promise<Term
   };
 }
 
-/** An option that went unread, or a time that no waiver expires before, would let the gate pass. */
-function refuseMisuse(options: GateOptions): void {
-  if (typeof options !== "object")
-    throw new WireproofError(
-      "usage",
-      'gate takes its options as an object, such as { policy: "happiness-client" }',
-    );
-  const stray = Object.keys(options).find((name) => !["policy", "baseline", "issued"].includes(name));
-  if (stray !== undefined)
-    throw new WireproofError("usage", `gate has no option ${stray}: it takes policy, baseline and issued`);
-  const { issued } = options;
-  if (issued !== undefined && !(issued instanceof Date && Number.isFinite(issued.getTime())))
-    throw new WireproofError("usage", "issued must be a valid Date");
-}
-
 /** Whether a report passes, and why not. Throws a WireproofError if the policy or baseline cannot be read. */
 export async function gate(report: Report, options: GateOptions = {}): Promise<Gate> {
-  refuseMisuse(options);
-  return gateOf(report, await loadTerms(options), options.issued ?? issueTime());
+  refuseStrayOptions("gate", options, ["policy", "baseline", "issued"]);
+  const { issued = issueTime() } = options;
+  // No waiver expires before an invalid time.
+  if (!(issued instanceof Date && Number.isFinite(issued.getTime())))
+    throw new WireproofError("usage", "issued must be a valid Date");
+  return gateOf(report, await loadTerms(options), issued);
 }

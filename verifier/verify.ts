@@ -1,8 +1,9 @@
-import { readFile } from "node:fs/promises";
-import { fileError } from "./capture/input-error.js";
 import { storedAt, type InputSource } from "./capture/input.js";
+import { LIMITS } from "./capture/limits.js";
 import { WireproofError } from "./errors.js";
+import { refuseStrayOptions } from "./option-names.js";
 import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "./report/signing/index.js";
+import { readText } from "./settings/whole-file.js";
 import { matchInputs, type InputCheck } from "./verify/inputs.js";
 import type { ReproduceOptions, Reproduction } from "./verify/reproduce.js";
 
@@ -32,15 +33,25 @@ export interface Verification {
   readonly reproduction?: Reproduction;
 }
 
-async function read(source: FileSource): Promise<[text: string, name: string]> {
-  if (typeof source !== "string") return [new TextDecoder().decode(Buffer.from(source.content)), source.name];
-  const content = await readFile(source).catch((error: unknown) => {
-    throw fileError(source, error);
-  });
-  return read({ name: source, content });
+function read(source: FileSource, mostBytes: number): [text: string, name: string] {
+  return typeof source === "string"
+    ? [readText(source, mostBytes), source]
+    : [new TextDecoder().decode(Buffer.from(source.content)), source.name];
 }
 
 function refuseMisuse(options: VerifyOptions): void {
+  refuseStrayOptions("verify", options, [
+    "report",
+    "key",
+    "inputs",
+    "reproduce",
+    "keys",
+    "seed",
+    "profile",
+    "policy",
+    "baseline",
+    "onProgress",
+  ]);
   const idle = (["keys", "profile", "policy", "baseline"] as const).find(
     (name) => options[name] !== undefined,
   );
@@ -56,9 +67,9 @@ function refuseMisuse(options: VerifyOptions): void {
  */
 export async function verify(options: VerifyOptions): Promise<Verification> {
   refuseMisuse(options);
-  const key = parsePublicKey(...(await read(options.key)));
+  const key = parsePublicKey(...read(options.key, LIMITS.settingsBytes));
   const signer = { algorithm: key.name, sha256: fingerprintOf(key) };
-  const signed = openReport(...(await read(options.report)), key);
+  const signed = openReport(...read(options.report, LIMITS.reportBytes), key);
   if (!signed) return { verified: false, signer, inputs: [] };
 
   const given = (options.inputs ?? []).map(storedAt);

@@ -85,7 +85,7 @@ t.test("the ready client policies pass a lawful client only when its secrets wer
   t.equal(wireproof(plaza).status, 3);
   const happiness = ["audit", LAWFUL, "--policy", "happiness-client"];
   t.equal(wireproof([...happiness, "--keys", KEYS]).status, 0);
-  t.equal(wireproof(happiness).status, 3);
+  t.match(wireproof(happiness), { status: 3, stdout: /^REQUIREMENT NOT MET/ });
   t.equal(wireproof(["audit", LAWFUL, "--keys", KEYS, "--policy", "plaza-client"]).status, 3);
 });
 

@@ -1,5 +1,5 @@
 import t from "tap";
-import { gate } from "../../verifier/index.js";
+import { audit, gate, verify } from "../../verifier/index.js";
 import { fits } from "../../verifier/report/gating/pattern.js";
 import { finding, report, row } from "./sample.js";
 
@@ -191,4 +191,9 @@ t.test("the library refuses options that it would otherwise pass over", async (t
   for (const options of ["happiness-client", { polcy: "happiness-client" }, { require: [LINK] }])
     await t.rejects(gate(clean, options), { code: "usage" });
   await t.rejects(under(broken, { waive: [waiver()] }, { issued: new Date("soon") }), /valid Date/);
+});
+
+t.test("audit and verify refuse a misspelt option too", async (t) => {
+  await t.rejects(audit({ inputs: ["a.har"], kyes: "keys.yaml" }), /audit has no option kyes/);
+  await t.rejects(verify({ report: "a", key: "b", reproduse: true }), /verify has no option reproduse/);
 });

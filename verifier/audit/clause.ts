@@ -39,6 +39,8 @@ export interface CheckedClause extends ClauseText {
   readonly remedy?: string;
   /** Set on a clause that verifies one kind of signature: seeing some and checking none is too little evidence. */
   readonly verifiesSignatures?: true;
+  /** Set on a clause that is broken by a key or private text in the clear, so that the capture holds a secret. */
+  readonly discloses?: true;
   /** Absent when keys reveal all of its findings, or none: `needs` tells which. */
   readonly keyed?: KeyedPart;
   readonly rules: readonly Rule[];

@@ -1,7 +1,10 @@
 import type { Finding, Report } from "../../reports/report.schema.js";
 import { recordedOptions, type AuditOptions } from "../audit-options.js";
 import { audit, auditOpened } from "../audit.js";
+import { isChecked } from "../audit/clause.js";
+import { clausesOf } from "../audit/contract.js";
 import { openInput } from "../capture/input.js";
+import { CONTRACTS } from "../contracts/index.js";
 import { causeOf, dutyKey } from "../report/gating/baseline.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile } from "../settings/profile.js";
@@ -26,8 +29,9 @@ export interface Extraction {
   readonly changed: readonly string[];
 }
 
-/** The clauses that are broken by a key, or by private text, in the clear. */
-const DISCLOSURE = /\.secrecy\.|\.(no-secrets|private-member|plaintext-member)$/;
+const DISCLOSURES = new Set(
+  clausesOf(CONTRACTS).flatMap((clause) => (isChecked(clause) && clause.discloses ? clause.id : [])),
+);
 
 /** Each verdict and each finding, with its clause. */
 function judgementsOf({ clauses, findings }: Report): Map<string, string> {
@@ -72,7 +76,7 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       ...surveyed,
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
-      leaks: report.findings.filter(({ clause }) => DISCLOSURE.test(clause)),
+      leaks: report.findings.filter(({ clause }) => DISCLOSURES.has(clause)),
       changed: changedClauses(await auditOpened(inputs, options), report),
     };
   } finally {

@@ -4,6 +4,11 @@ import type { Extraction } from "./index.js";
 
 const MOST_LISTED = 10;
 
+/** A path stays whole, and the prose after it wraps. */
+function about(path: string, prose: string): string[] {
+  return paragraph([path, ...prose.split(" ")]);
+}
+
 export function holdsSecrets({ leaks, keptUnderSignature }: Extraction): boolean {
   return leaks.length + keptUnderSignature > 0;
 }
@@ -17,12 +22,10 @@ function secretsSection({ leaks, keptUnderSignature }: Extraction, path: string,
     places.push(`Bodies or URLs with a credential that a signature covers: ${keptUnderSignature}.`);
   return [
     paint("red", "NOT SAFE TO HAND OVER"),
-    ...paragraph([
+    ...about(
       path,
-      ..."still holds secrets, because taking them out would change what an audit finds. Replace any key or token among them before you share it.".split(
-        " ",
-      ),
-    ]),
+      "still holds secrets, because taking them out would change what an audit finds. Replace any key or token among them before you share it.",
+    ),
     ...firstFew(places, MOST_LISTED).flatMap(bullet),
   ];
 }
@@ -57,12 +60,10 @@ export function describeExtraction(result: Extraction, path: string, paint: Pain
     holdsSecrets(result) ? secretsSection(result, path, paint) : [],
     [
       paint("bold", "EXTRACTED"),
-      ...paragraph([
+      ...about(
         path,
-        ...`holds ${kept} of ${counted(entries, "entry", "entries")}, with tokens and cookies as pseudonyms.`.split(
-          " ",
-        ),
-      ]),
+        `holds ${kept} of ${counted(entries, "entry", "entries")}, with tokens and cookies as pseudonyms.`,
+      ),
       ...remarks.flatMap(bullet),
     ],
   ]);

@@ -26,8 +26,8 @@ export const FORMATS = {
     file: "report.junit.xml",
     render: async (report, gate) => (await import("./junit-audit.js")).renderJunit(report, gate),
   },
-} satisfies Record<string, Format>;
+} satisfies Record<FormatName, Format>;
 
-export type FormatName = keyof typeof FORMATS;
+export type FormatName = "text" | "json" | "html" | "sarif" | "junit";
 
 export const FORMAT_NAMES = Object.keys(FORMATS);

@@ -12,3 +12,10 @@ function escapeUnit(unit: string): string {
 export function inert(text: string): string {
   return text.replace(ACTIVE, (character) => character.split("").map(escapeUnit).join(""));
 }
+
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+
+/** For the text or a quoted attribute of HTML or XML. */
+export function inertMarkup(text: string): string {
+  return inert(text).replace(/[&<>"]/g, (character) => ENTITIES[character] ?? "");
+}

@@ -1,5 +1,5 @@
 // JUnit XML as Jenkins, GitLab and GitHub's reporters read it. It knows nothing of what was tested.
-import { inert } from "./inert.js";
+import { inertMarkup } from "./inert.js";
 
 export interface JunitCase {
   name: string;
@@ -14,15 +14,8 @@ export interface JunitSuite {
   notes?: readonly string[];
 }
 
-const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
-
-/** `inert` spells out every character that XML 1.0 forbids. */
-function escape(text: string): string {
-  return inert(text).replace(/[&<>"]/g, (character) => ENTITIES[character] ?? "");
-}
-
 function escapeLines(lines: readonly string[]): string {
-  return lines.map(escape).join("\n");
+  return lines.map(inertMarkup).join("\n");
 }
 
 function counts(cases: readonly JunitCase[]): string {
@@ -31,19 +24,19 @@ function counts(cases: readonly JunitCase[]): string {
 }
 
 function caseLines(suite: string, { name, problem }: JunitCase): string[] {
-  const open = `    <testcase classname="${escape(suite)}" name="${escape(name)}"`;
+  const open = `    <testcase classname="${inertMarkup(suite)}" name="${inertMarkup(name)}"`;
   if (!problem) return [`${open}/>`];
   const { kind, message, details = [] } = problem;
   return [
     `${open}>`,
-    `      <${kind} message="${escape(message)}">${escapeLines(details)}</${kind}>`,
+    `      <${kind} message="${inertMarkup(message)}">${escapeLines(details)}</${kind}>`,
     "    </testcase>",
   ];
 }
 
 function suiteLines({ name, cases, notes = [] }: JunitSuite): string[] {
   return [
-    `  <testsuite name="${escape(name)}" ${counts(cases)}>`,
+    `  <testsuite name="${inertMarkup(name)}" ${counts(cases)}>`,
     ...cases.flatMap((testCase) => caseLines(name, testCase)),
     ...(notes.length ? [`    <system-out>${escapeLines(notes)}</system-out>`] : []),
     "  </testsuite>",
@@ -54,7 +47,7 @@ function suiteLines({ name, cases, notes = [] }: JunitSuite): string[] {
 export function toJunit(name: string, suites: readonly JunitSuite[]): string {
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites name="${escape(name)}" ${counts(suites.flatMap(({ cases }) => cases))}>`,
+    `<testsuites name="${inertMarkup(name)}" ${counts(suites.flatMap(({ cases }) => cases))}>`,
     ...suites.flatMap(suiteLines),
     "</testsuites>\n",
   ].join("\n");

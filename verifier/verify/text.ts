@@ -1,4 +1,5 @@
 // What `verify` prints.
+import { gateProblems } from "../report/gate-problems.js";
 import { formatIssued, type Attestation } from "../report/signing/index.js";
 import { bullet, counted, field, fields, firstFew, paragraph, type Paint } from "../report/text/layout.js";
 import { outcomeSentence } from "../report/text/outcome.js";
@@ -34,7 +35,7 @@ function details(
     ...inputs.flatMap(({ name, status }) => field("input", [name, INPUT_WORDS[status]])),
     ...field("it says", outcomeSentence(report)),
     ...field("gate", gate.passed ? "passed" : "did not pass"),
-    ...fields("", gate.shortfalls ?? report.insufficient),
+    ...fields("", gateProblems(report, gate).shortfalls),
   ];
 }
 

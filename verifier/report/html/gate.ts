@@ -3,6 +3,7 @@ import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../audit/collections.js";
 import { describeStanding } from "../text/gate.js";
 import { linksTo, type Entry } from "./entries.js";
+import { describeWaivedSignatures } from "../text/gate.js";
 import { el, type Content } from "./markup.js";
 import { bullets, capitalised, folded, section } from "./parts.js";
 
@@ -36,9 +37,7 @@ function having(status: Standing["status"], entries: readonly Entry[]): Content[
 export function gateSection({ passed, reasons, policy, baseline }: Gate, entries: readonly Entry[]): Content {
   if (!policy && !baseline) return undefined;
   const terms = [policy && "a policy", baseline && "a baseline"].filter(Boolean).join(" and ");
-  const signatures = (policy?.waived_signatures ?? []).map(
-    ({ clause, reason, expires }) => `Signatures under ${clause} stay unchecked until ${expires}: ${reason}`,
-  );
+  const signatures = (policy?.waived_signatures ?? []).map(describeWaivedSignatures);
   const fixed = (baseline?.fixed ?? []).map(({ party, level, clause, message }) => [
     message,
     " ",

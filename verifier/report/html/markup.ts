@@ -1,5 +1,5 @@
 // The one way to make markup. Every string that passes through here is text, so no caller can forget to escape it.
-import { inert } from "../inert.js";
+import { inertMarkup } from "../inert.js";
 
 /** Only `element` and `embedded` make one. */
 class Markup {
@@ -25,23 +25,18 @@ export type Attributes = {
 };
 
 const VOID_TAGS = new Set(["br", "input", "meta"]);
-const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
 export const NEWLINE = new Markup("\n");
-
-function escape(text: string): string {
-  return inert(text).replace(/[&<>"]/g, (character) => ENTITIES[character] ?? "");
-}
 
 function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (typeof content === "object") return content.map(sourceOf).join("");
-  return content === false || content === undefined ? "" : escape(String(content));
+  return content === false || content === undefined ? "" : inertMarkup(String(content));
 }
 
 function attribute([name, value]: [string, string | number | boolean | undefined]): string {
   if (value === undefined || value === false) return "";
-  return value === true ? ` ${name}` : ` ${name}="${escape(String(value))}"`;
+  return value === true ? ` ${name}` : ` ${name}="${inertMarkup(String(value))}"`;
 }
 
 export function element(tag: string, attributes: Attributes, ...content: Content[]): Markup {

@@ -17,10 +17,11 @@ export function timeline({ timeline: places = [], evidence }: Finding, find: Fin
   const steps = places.flatMap((place) => find(place) ?? []);
   if (steps.length === 0) return undefined;
   const cited = new Set(evidence.map(placeKey));
+  const offending = new Set(evidence.filter((each) => each.offending).map(placeKey));
   const items = steps.map((step, index) => {
     const isCited = cited.has(placeKey(step));
     const details = [
-      isCited && "evidence",
+      offending.has(placeKey(step)) ? "the fault shows here" : isCited && "evidence",
       `exchange ${step.exchange}${varies(steps, "input") ? ` of ${step.input}` : ""}`,
       step.duration_ms !== undefined && `${step.duration_ms} ms`,
       varies(steps, "caller") && step.caller,

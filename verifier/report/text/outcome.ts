@@ -1,5 +1,6 @@
 import type { Level, Report, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
+import { gateProblems } from "../gate-problems.js";
 import { bullet, counted, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
 
 const MOST_INPUTS = 3;
@@ -41,14 +42,17 @@ function describeInput({ name, exchanges, matched, cut_short }: ReportInput): Te
 }
 
 /** A run that passes by a waiver or a baseline is not called clean. */
-export function headlineOf({ outcome }: Report, { exit_code, passed }: Gate): [Tone, string] {
-  return passed && outcome !== "clean" ? ["green", "PASSED WITH EXCEPTIONS"] : HEADLINES[exit_code];
+export function headlineOf({ outcome }: Report, { exit_code, passed, unmet = [] }: Gate): [Tone, string] {
+  if (passed && outcome !== "clean") return ["green", "PASSED WITH EXCEPTIONS"];
+  // A required clause may have failed on ample evidence, with a finding that the baseline holds.
+  if (exit_code === 3 && unmet.length > 0) return ["yellow", "REQUIREMENT NOT MET"];
+  return HEADLINES[exit_code];
 }
 
 export function outcomeSection(report: Report, gate: Gate, paint: Paint): string[] {
   return [
     `${paint(...headlineOf(report, gate))}  ${outcomeSentence(report)}`,
     ...firstFew(report.inputs.map(describeInput), MOST_INPUTS).flatMap(paragraph),
-    ...(gate.shortfalls ?? report.insufficient).flatMap(bullet),
+    ...gateProblems(report, gate).shortfalls.flatMap(bullet),
   ];
 }

@@ -66,7 +66,13 @@ export class CallerHistory {
   private *eachSighting(): Generator<Sighting> {
     for (const event of this.facts.pages) {
       for (const version of event.versions ?? []) {
-        yield { at: event.at, event, version, before: this.records.during(version.id, event) };
+        yield {
+          at: event.at,
+          caller: this.caller,
+          event,
+          version,
+          before: this.records.during(version.id, event),
+        };
       }
     }
   }

@@ -182,6 +182,7 @@ export const feedbackRequest: Topic = {
         adds: /holds (a seed|a check-in key|the text)/,
         replaces: ({ message }) => message.includes("ciphertext"),
       },
+      discloses: true,
       rules: [
         eachService.each(
           "client",

@@ -55,6 +55,7 @@ export const secrecy: Topic = {
       summary: "Neither the seed nor the derived key is ever sent.",
       sources: [format(14)],
       needs: ["keys"],
+      discloses: true,
       rules: [
         eachCheckin.when(
           "client",
@@ -77,6 +78,7 @@ export const secrecy: Topic = {
       sources: [claim(2), format(1), threats(4)],
       needs: ["exchange", "keys"],
       keyed: { adds: /^A request holds the text/ },
+      discloses: true,
       rules: [
         eachCall.when("client", ({ route, request }) => route === "create" && request.text !== "", judgeSent),
         eachRequestAgain.when(

@@ -103,6 +103,7 @@ export const bundles: Topic = {
         "/data/schemas/anyOf/1",
       ],
       needs: ["exchange"],
+      discloses: true,
       rules: [
         ...objectRule("bundle", privateMemberFlaw),
         servedRule("bundle", privateMemberFlaw, { isDisclosure: true }),

@@ -71,6 +71,7 @@ export const envelopes: Topic = {
         "/data/schemas/anyOf/6",
       ],
       needs: ["exchange"],
+      discloses: true,
       rules: [
         ...objectRule("envelope", plaintextFlaw),
         servedRule("envelope", servedPlaintextFlaw, { isDisclosure: true }),

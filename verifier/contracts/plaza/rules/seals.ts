@@ -145,6 +145,7 @@ export const seals: Topic = {
       ],
       needs: ["exchange", "keys"],
       keyed: { adds: /^A request holds the text/ },
+      discloses: true,
       rules: [
         eachCall.always("client", judgeEncoded),
         withoutKey,
@@ -157,6 +158,7 @@ export const seals: Topic = {
       sources: ["/data/transport/server_receives_private_keys", "/data/client/local_mcp/plaintext_scope"],
       needs: ["exchange", "keys"],
       keyed: { adds: /^A request holds a secret X25519 key/ },
+      discloses: true,
       rules: [
         eachCall.always("client", judgeKeyMember),
         withoutKey,

@@ -1,0 +1,14 @@
+import { WireproofError } from "./errors.js";
+
+/** A caller without types can misspell an option, and one that goes unread lets a run pass that should not. */
+export function refuseStrayOptions<Options>(
+  call: string,
+  options: Options,
+  known: readonly (keyof Options & string)[],
+): void {
+  const takes = `it takes ${known.join(", ")}`;
+  if (typeof options !== "object" || options === null)
+    throw new WireproofError("usage", `${call} takes its options as an object: ${takes}`);
+  const stray = Object.keys(options).find((name) => !known.some((each) => each === name));
+  if (stray !== undefined) throw new WireproofError("usage", `${call} has no option ${stray}: ${takes}`);
+}
