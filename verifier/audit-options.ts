@@ -1,5 +1,6 @@
 import type { ReportOptions } from "../reports/report.schema.js";
 import type { Party } from "./audit/clause.js";
+import { documentKindsOf } from "./audit/contract.js";
 import type { Coverage } from "./audit/findings.js";
 import type { InputSource } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
@@ -64,13 +65,12 @@ export function recordedOptions(options: AuditOptions): Omit<ReportOptions, "key
   if (inputs.filter((input) => input === "-").length > 1) {
     throw new WireproofError("usage", "standard input (-) can be given only once");
   }
-  const kinds = [...new Set(CONTRACTS.flatMap((contract) => contract.documentKinds))];
   return {
     coverage: oneOf("coverage", coverage, ["callers", "complete", "sampled"]),
     engine: oneOf("--engine", engine, ["fast", "reference"]),
     origins: [...new Set(origins.map(normalOrigin))].sort(),
     ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),
-    ...(as !== undefined && { as: oneOf("--as", as, kinds) }),
+    ...(as !== undefined && { as: oneOf("--as", as, documentKindsOf(CONTRACTS)) }),
     ...(at !== undefined && { at: normalTime(at) }),
   };
 }

@@ -63,6 +63,11 @@ export interface Contract<Settings> {
   inspector(crypto: Primitives, settings: Settings): Promise<Inspector>;
 }
 
+/** What `--as` takes. */
+export function documentKindsOf(contracts: readonly Pick<Contract<never>, "documentKinds">[]): string[] {
+  return [...new Set(contracts.flatMap(({ documentKinds }) => documentKinds))].sort();
+}
+
 export function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[] {
   return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }

@@ -4,7 +4,7 @@ import { loadProvider } from "../crypto/providers.js";
 import { WireproofError } from "../errors.js";
 import { VERSION } from "../version.js";
 import { hasVerdict, partiesOf } from "./clause.js";
-import { clausesOf, type Contract } from "./contract.js";
+import { clausesOf, documentKindsOf, type Contract } from "./contract.js";
 import { Excerpts } from "./excerpts.js";
 import type { Cause } from "./findings.js";
 import { Ledger } from "./ledger.js";
@@ -70,14 +70,22 @@ function shortfalls(
   return reasons;
 }
 
-function unmatchedNotes(inputs: readonly ReadInput[]): string[] {
+function unmatchedNotes(inputs: readonly ReadInput[], kinds: readonly string[]): string[] {
   const someMatched = inputs.some((input) => input.matched > 0);
   return inputs.flatMap(({ name, matched, isDocument }) => {
     if (matched > 0) return [];
     if (isDocument)
-      return [`${name} is one JSON document with no known marker. Name its kind with --as KIND.`];
+      return [
+        `${name} is one JSON document with no known marker. Name its kind with --as KIND: ${kinds.join(", ")}.`,
+      ];
     return someMatched ? [`Nothing in ${name} matched a contract.`] : [];
   });
+}
+
+function idleKindNote(inputs: readonly ReadInput[], { as }: ReportOptions): string[] {
+  return as === undefined || inputs.some(({ isDocument }) => isDocument)
+    ? []
+    : [`--as ${as} had no effect: it names the kind of a bare document, and every input is a capture.`];
 }
 
 function joinedNote({ name, recordings = 1 }: ReadInput): string[] {
@@ -134,7 +142,8 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
     notes: [
       ...pipeline.probed.notes,
       ...pipeline.router.hints(),
-      ...unmatchedNotes(inputs),
+      ...unmatchedNotes(inputs, documentKindsOf(contracts)),
+      ...idleKindNote(inputs, options),
       ...inputs.flatMap(joinedNote),
       ...(pipeline.damagedRequests > 0 ? [damagedRequestsNote(pipeline.damagedRequests)] : []),
       ...involved.flatMap(({ session }) => session.notes()),

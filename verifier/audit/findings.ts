@@ -1,4 +1,6 @@
 import type { Evidence, Finding, Level, ReportOptions } from "../../reports/report.schema.js";
+import { LIMITS } from "../capture/limits.js";
+import { WireproofError } from "../errors.js";
 import type { CheckedClause, Party } from "./clause.js";
 import { getOrCreate } from "./collections.js";
 import type { Breach, Citation } from "./outcome.js";
@@ -41,6 +43,12 @@ function keepLeast<T>(list: T[], item: T, order: (a: T, b: T) => number, most: n
   list.length = Math.min(list.length, most);
 }
 
+/** A report without the rest could pass a gate that they would fail, so there is none. */
+function tooManyFindings({ id }: CheckedClause): WireproofError {
+  const cause = `the audit passed the limit of ${LIMITS.findings} findings, the last under ${id}`;
+  return new WireproofError("limit-exceeded", `${cause}; audit less traffic at a time`);
+}
+
 /** Merges breaches by cause. */
 export class Findings {
   private readonly causes = new Map<string, Cause>();
@@ -56,6 +64,7 @@ export class Findings {
     const cause = getOrCreate(this.causes, key, () => {
       return { clause, party, level, first, count: 0, evidence: [], callers: [] };
     });
+    if (this.causes.size > LIMITS.findings) throw tooManyFindings(clause);
     cause.count++;
     if (compareLocators(occasion.at, cause.first.occasion.at) < 0) cause.first = first;
     if (occasion.caller) keepLeast(cause.callers, occasion.caller, compare, MOST_CALLERS);

@@ -46,6 +46,7 @@ export class Ledger {
       try {
         rule.run(subject, emit);
       } catch (cause) {
+        if (cause instanceof WireproofError) throw cause;
         // The cause's own message could quote the capture, so only its kind is shown.
         const kind = cause instanceof Error ? cause.name : "error";
         throw new WireproofError(

@@ -1,6 +1,6 @@
 export const MIB = 1024 * 1024;
 
-/** What the reader accepts. docs/inputs.md states the same figures. */
+/** What wireproof accepts. docs/inputs.md states the same figures. */
 export const LIMITS = {
   /** One HAR entry, with its bodies. */
   entryBytes: 128 * MIB,
@@ -12,4 +12,12 @@ export const LIMITS = {
   decompressedBytes: 256 * MIB,
   /** ...and beyond it, to this many times its own. Deflate's ceiling is about 1,030. */
   decompressedRatio: 500,
+  /** Findings in one audit. Each is one cause, however often it occurs. */
+  findings: 100_000,
+  /** What people write: keys, profiles, policies and accounts. */
+  settingsBytes: 4 * MIB,
+  /** Vectors, and the results of running them. */
+  vectorBytes: 128 * MIB,
+  /** A report, signed or not. Node's longest string is just under 512 MiB. */
+  reportBytes: 500 * MIB,
 } as const;

@@ -50,13 +50,17 @@ export function bytesAtPath(path: string): StoredBytes {
   };
 }
 
+function noRoom(): WireproofError {
+  return new WireproofError(
+    "unwritable-output",
+    `${tmpdir()}: cannot hold a copy of piped input; set TMPDIR`,
+  );
+}
+
 async function spool(source: string): Promise<FileHandle> {
   const path = join(tmpdir(), `wireproof-${randomUUID()}`);
   const file = await open(path, "wx+", 0o600).catch(() => {
-    throw new WireproofError(
-      "unwritable-output",
-      `${tmpdir()}: cannot hold a copy of piped input; set TMPDIR`,
-    );
+    throw noRoom();
   });
   try {
     // Unlinked at once, so that no copy outlives the process, however it ends.
@@ -65,7 +69,7 @@ async function spool(source: string): Promise<FileHandle> {
     return file;
   } catch (error) {
     await file.close();
-    throw error;
+    throw (error as NodeJS.ErrnoException).syscall === "write" ? noRoom() : error;
   }
 }
 

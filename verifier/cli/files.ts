@@ -1,24 +1,8 @@
-import {
-  accessSync,
-  constants,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname } from "node:path";
+import { randomUUID } from "node:crypto";
+import { accessSync, constants, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fileError } from "../capture/input-error.js";
 import { WireproofError } from "../errors.js";
-
-export function readText(path: string): string {
-  try {
-    return new TextDecoder().decode(readFileSync(path));
-  } catch (error) {
-    throw fileError(path, error);
-  }
-}
 
 export function outputError(path: string, cause: NodeJS.ErrnoException): WireproofError {
   const message =
@@ -28,9 +12,9 @@ export function outputError(path: string, cause: NodeJS.ErrnoException): Wirepro
   return new WireproofError("unwritable-output", message, { cause });
 }
 
-function writing(path: string, action: () => void): void {
+function writing<Result>(path: string, action: () => Result): Result {
   try {
-    action();
+    return action();
   } catch (error) {
     throw outputError(path, error as NodeJS.ErrnoException);
   }
@@ -45,29 +29,45 @@ export function prepareFolder(path: string): void {
   });
 }
 
+/** Gives files their names only once all are on disk, so that a full disk leaves the earlier ones as they were. */
+function publish(files: Iterable<[string, string]>, mode: number, beforeNaming?: () => void): void {
+  const drafts = new Map<string, string>();
+  try {
+    for (const [path, text] of files) {
+      const draft = join(dirname(path), `wireproof-${randomUUID()}.tmp`);
+      drafts.set(path, draft);
+      writing(path, () => writeFileSync(draft, text, { flag: "wx", flush: true, mode }));
+    }
+    beforeNaming?.();
+    for (const [path, draft] of drafts) writing(path, () => renameSync(draft, path));
+  } finally {
+    for (const draft of drafts.values()) rmSync(draft, { force: true });
+  }
+}
+
+/** A rename would put a file in the place of a pipe or a device. */
+function requirePlain(path: string): void {
+  const existing = writing(path, () => statSync(path, { throwIfNoEntry: false }));
+  if (existing && !existing.isFile())
+    throw new WireproofError("unwritable-output", `${path}: is not a plain file`);
+}
+
+/** Replaces all of the files or none, and takes away the `outdated` one before any is replaced. */
+export function writeTogether(files: ReadonlyMap<string, string>, outdated?: string): void {
+  for (const path of files.keys()) requirePlain(path);
+  publish(files, 0o666, () => outdated && remove(outdated));
+}
+
 /** Replaces the file in one step, so that it is never seen half written. */
 export function writeWhole(path: string, text: string, mode = 0o666): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  writing(path, () => {
-    try {
-      writeFileSync(draft, text, { flush: true, mode });
-      renameSync(draft, path);
-    } finally {
-      rmSync(draft, { force: true });
-    }
-  });
+  requirePlain(path);
+  publish([[path, text]], mode);
 }
 
 /** Creates a file that must not exist yet, and leaves none if the writing fails. */
 export function writeNew(path: string, text: string, mode: number): void {
   prepareFolder(dirname(path));
-  writing(path, () => writeFileSync(path, "", { flag: "wx", mode }));
-  try {
-    writing(path, () => writeFileSync(path, text, { flush: true }));
-  } catch (error) {
-    remove(path);
-    throw error;
-  }
+  publish([[path, text]], mode, () => writing(path, () => writeFileSync(path, "", { flag: "wx", mode })));
 }
 
 /** Under whatever name, a file that a command was given is not one for it to write. */

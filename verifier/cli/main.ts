@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { fstatSync, writeFileSync } from "node:fs";
 import { CommanderError } from "commander";
 import { WireproofError } from "../errors.js";
 import { EXIT } from "../report/gate.js";
@@ -22,10 +23,24 @@ function fail(error: unknown): void {
   tell(`wireproof: ${describeFailure(error).replace(KEY_LIKE, "[a key, hidden]")}`);
 }
 
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+// Node writes to a file once and ignores a short count, so a disk that filled up would cut a report silently.
+if (fstatSync(process.stdout.fd).isFile()) {
+  process.stdout._write = (chunk: Buffer, _encoding, done): void => {
+    try {
+      writeFileSync(process.stdout.fd, chunk);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  };
+}
+process.stdout.on("error", () => {});
+process.stdout.once("error", (error: NodeJS.ErrnoException) => {
   // A reader such as `head` may leave early, which changes no verdict.
   if (error.code === "EPIPE") return;
   fail(outputError("standard output", error));
+  // The command may still go on to its verdict.
+  process.on("exit", () => (process.exitCode = EXIT.couldNotRun));
 });
 // With standard error gone there is nowhere to complain, and the exit code must stay the verdict.
 process.stderr.on("error", () => {});

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";
-import { prepareFolder, readText, remove, writeWhole } from "./files.js";
+import { readText } from "../settings/whole-file.js";
+import { prepareFolder, remove, writeTogether } from "./files.js";
 
 export const SIGNED_FILE = "report.dsse.json";
 
@@ -46,9 +47,8 @@ export async function openReportFolder(folder: string, keyPath?: string): Promis
       const signedPath = join(folder, SIGNED_FILE);
       if (sign) files.set(signedPath, sign(attestation));
 
-      // First, so that an earlier run's signature never lies beside this run's report.
-      remove(signedPath);
-      for (const [path, text] of files) writeWhole(path, text);
+      // An earlier run's signature must never lie beside this run's report.
+      writeTogether(files, signedPath);
       return [...files.keys()];
     },
   };

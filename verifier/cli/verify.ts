@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Report } from "../../reports/report.schema.js";
+import { LIMITS } from "../capture/limits.js";
 import { WireproofError } from "../errors.js";
 import { FORMATS } from "../report/formats.js";
 import { EXIT } from "../report/gate.js";
 import type { Attestation } from "../report/signing/index.js";
 import { field, page } from "../report/text/layout.js";
+import { readText } from "../settings/whole-file.js";
 import { verify } from "../verify.js";
 import { reproductionSection, signatureSection } from "../verify/text.js";
-import { prepareFolder, readText, refuseToReplace, writeWhole } from "./files.js";
+import { prepareFolder, refuseToReplace, writeTogether } from "./files.js";
 import { restrainHeap } from "./heap.js";
 import { renderFiles, SIGNED_FILE } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
@@ -23,11 +25,15 @@ interface VerifyFlags {
   out?: string;
 }
 
+function readReport(path: string): string {
+  return readText(path, LIMITS.reportBytes);
+}
+
 /** People read the unsigned report.json, so say when it is not what was signed. */
 function checkUnsignedCopy(report: Report, signedPath: string): string[] {
   const path = join(dirname(signedPath), FORMATS.json.file);
   if (!existsSync(path)) return [];
-  const isSame = readText(path).replaceAll("\r\n", "\n") === FORMATS.json.render(report);
+  const isSame = readReport(path).replaceAll("\r\n", "\n") === FORMATS.json.render(report);
   return field(isSame ? "copy" : "WARNING", [
     path,
     isSame ? "is the signed report" : "is not the signed report: do not rely on it",
@@ -42,14 +48,14 @@ async function writeAgain(
 ): Promise<string[]> {
   prepareFolder(folder);
   const neighbour = join(folder, SIGNED_FILE);
-  if (existsSync(neighbour) && readText(neighbour) !== readText(signedPath))
+  if (existsSync(neighbour) && readReport(neighbour) !== readReport(signedPath))
     throw new WireproofError(
       "unwritable-output",
       `${neighbour}: is another signed report; choose another folder`,
     );
   const files = await renderFiles(folder, signed);
   for (const path of files.keys()) refuseToReplace(path, [signedPath, ...given]);
-  for (const [path, text] of files) writeWhole(path, text);
+  writeTogether(files);
   return [...files.keys()];
 }
 

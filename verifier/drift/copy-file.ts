@@ -1,11 +1,11 @@
 import { inputError } from "../capture/input-error.js";
 import { EDITIONS } from "../contracts/editions.js";
-import { readText } from "../settings/settings-file.js";
+import { readTyped } from "../settings/settings-file.js";
 import { COPY_LIMITS, readCopy, type Copy } from "./copy.js";
 
 /** Throws a WireproofError for a file that is no copy of a known contract. */
 export async function loadCopy(path: string): Promise<Copy> {
-  const text = await readText(path);
+  const text = readTyped(path);
   const copy = readCopy(text, EDITIONS);
   if (typeof copy !== "string") return copy;
   if (copy === "too-large")

@@ -3,6 +3,7 @@ import { recordedOptions, type AuditOptions } from "../audit-options.js";
 import { declaredOrigins } from "../audit/engine.js";
 import { Router } from "../audit/router.js";
 import type { Input } from "../capture/exchange.js";
+import { inputError } from "../capture/input-error.js";
 import { openInput } from "../capture/input.js";
 import { CONTRACTS } from "../contracts/index.js";
 import type { Settings } from "../contracts/settings.js";
@@ -45,6 +46,8 @@ async function workOut(
 ): Promise<Working & { contract: string; target: Subject }> {
   const first = inputs[0] as Input;
   const item = await itemAt(first, options.exchange);
+  if (options.as !== undefined && item.type === "exchange")
+    throw inputError(first.name, undefined, "is a capture, and --as is for a bare document", "usage");
   const routed = routeItem(router, item, options.as);
   if (!routed) throw unmatchedError(first.name, item, router.hints());
   const { entry, subject } = routed;

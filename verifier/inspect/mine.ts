@@ -1,7 +1,7 @@
 // The user's own bytes, in each way that their file can be read.
-import { readFileSync, statSync } from "node:fs";
-import { fileError, inputError } from "../capture/input-error.js";
+import { inputError } from "../capture/input-error.js";
 import { fromAnyBase64, fromHex } from "../crypto/encodings.js";
+import { readWhole } from "../settings/whole-file.js";
 
 /** Far more than any step of a lawful exchange. */
 const MOST_BYTES = 1024 * 1024;
@@ -11,18 +11,9 @@ export interface Reading {
   readonly bytes: Uint8Array;
 }
 
-function readBytes(path: string): Buffer {
-  try {
-    if (statSync(path).size <= MOST_BYTES) return readFileSync(path);
-  } catch (error) {
-    throw fileError(path, error);
-  }
-  throw inputError(path, undefined, "is larger than 1 MiB, the limit for --mine", "limit-exceeded");
-}
-
 /** The likeliest first. Which of them was meant shows only beside a step. */
 export function readMine(path: string): Reading[] {
-  const raw = readBytes(path);
+  const raw = readWhole(path, MOST_BYTES);
   if (/^(\xff\xfe.\0|\xfe\xff\0)/s.test(raw.toString("latin1", 0, 4)))
     throw inputError(
       path,

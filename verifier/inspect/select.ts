@@ -1,7 +1,9 @@
 // Finds the exchange or document to inspect, and the traffic around it.
+import { documentKindsOf } from "../audit/contract.js";
 import type { Routed, Router } from "../audit/router.js";
 import type { CaptureItem, Input } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
+import { CONTRACTS } from "../contracts/index.js";
 import type { Subject } from "./step.js";
 
 export type AnyRouter<Settings> = Router<Settings, Routed<Settings>>;
@@ -46,7 +48,7 @@ export function unmatchedError(name: string, item: CaptureItem, hints: readonly 
   const flag = /--origin .*/.exec(hints[0] ?? "")?.[0];
   const cause =
     item.type === "document"
-      ? "is one JSON document with no known marker; name its kind with --as KIND"
+      ? `is one JSON document with no known marker; name its kind with --as KIND: ${documentKindsOf(CONTRACTS).join(", ")}`
       : `exchange ${item.at.exchange} ${flag ? `is at another origin; add ${flag}` : "belongs to no contract"}`;
   return inputError(name, undefined, cause, "usage");
 }

@@ -1,16 +1,29 @@
-import { readFile } from "node:fs/promises";
-import { fileError, inputError } from "../capture/input-error.js";
+import { inputError } from "../capture/input-error.js";
+import { JsonScanner } from "../capture/json-scanner.js";
+import { LIMITS } from "../capture/limits.js";
 import { decodeUtf8, parseJson } from "../crypto/encodings.js";
+import { readWhole } from "./whole-file.js";
+
+/** A report quotes bodies, each as deep as a capture's may be, some levels down. */
+const MOST_DEPTH = 2 * LIMITS.depth;
+
+/** Looks before JSON.parse does, which would build every level first. */
+function requireShallow(name: string, json: Buffer): void {
+  const scanner = new JsonScanner(MOST_DEPTH);
+  scanner.push(json);
+  if (scanner.scan(false) !== "too-deep") return;
+  const cause = `JSON is nested deeper than the limit of ${MOST_DEPTH} levels`;
+  throw inputError(name, undefined, cause, "limit-exceeded");
+}
 
 /** A JSON file that a program wrote, such as a report or a vector file. */
-export async function readJson(path: string): Promise<unknown> {
-  const bytes = await readFile(path).catch((error: unknown) => {
-    throw fileError(path, error);
-  });
+export async function readJson(path: string, mostBytes: number): Promise<unknown> {
+  const bytes = readWhole(path, mostBytes);
   const text = decodeUtf8(bytes)?.replace(/^\ufeff/, "");
   if (text === undefined) {
     throw inputError(path, undefined, "is not UTF-8 (PowerShell's > writes UTF-16); save it as UTF-8");
   }
+  requireShallow(path, bytes);
   const value = parseJson(text);
   if (value === undefined)
     throw inputError(path, undefined, text.trim() ? "is not JSON, or is cut short" : "is empty");

@@ -1,16 +1,14 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import type { ValidateFunction } from "ajv";
-import { fileError, inputError } from "../capture/input-error.js";
-import { MIB } from "../capture/limits.js";
+import { inputError } from "../capture/input-error.js";
+import { LIMITS } from "../capture/limits.js";
 import { canonicalJson } from "../crypto/canonical-json.js";
 import { decodeUtf8 } from "../crypto/encodings.js";
 import type { WireproofError } from "../errors.js";
 import { describePath, pathPastDepth, schemaProblem, type Path } from "./schema-problem.js";
+import { readWhole } from "./whole-file.js";
 import { parseYaml, type YamlDocument } from "./yaml-document.js";
 
-const MAX_BYTES = 4 * MIB;
 const MAX_DEPTH = 128;
 
 export interface Settings<Value> {
@@ -28,7 +26,7 @@ export async function loadSettings<Value extends object>(
   const name = typeof source === "string" ? source : label;
   const { value, lineOf }: YamlDocument =
     typeof source === "string"
-      ? await parseYaml(name, await readText(source))
+      ? await parseYaml(name, readTyped(source))
       : { value: source, lineOf: () => undefined };
   const mistake = (path: Path, problem: string): WireproofError =>
     inputError(name, lineOf(path), `${describePath(path)} ${problem}`);
@@ -48,14 +46,9 @@ export function digestOfSettings(value: object): string {
     .digest("hex");
 }
 
-export async function readText(path: string): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((error: unknown) => {
-    throw fileError(path, error);
-  });
-  if (bytes.length > MAX_BYTES) {
-    throw inputError(path, undefined, `is larger than the limit of ${MAX_BYTES / MIB} MiB`, "limit-exceeded");
-  }
-  const text = decodeUtf8(bytes);
+/** The text of a file that a person may have typed or saved. */
+export function readTyped(path: string): string {
+  const text = decodeUtf8(readWhole(path, LIMITS.settingsBytes));
   if (text === undefined) throw inputError(path, undefined, "is not valid UTF-8; save it as UTF-8");
   if (/^\s*-----BEGIN /.test(text))
     throw inputError(path, undefined, "is a PEM or OpenSSH key, not YAML or JSON");

@@ -2,6 +2,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { validate, type Vector, type VectorFile } from "../../vectors/vectors.schema.js";
 import { fileError, inputError } from "../capture/input-error.js";
+import { LIMITS } from "../capture/limits.js";
 import { packageFile } from "../package-files.js";
 import { readJson } from "../settings/json-file.js";
 import { describePath, schemaProblem } from "../settings/schema-problem.js";
@@ -11,9 +12,8 @@ export type { Vector, VectorFile };
 export const VECTORS_FORMAT = "wireproof.vectors/1";
 
 /** What the schema does not say. */
-function flawOf({ id, verdict, output }: Vector, index: number, file: VectorFile): string | undefined {
+function flawOf({ verdict, output }: Vector, file: VectorFile): string | undefined {
   const answer = file.steps.at(-1)!;
-  if (file.vectors.findIndex((each) => each.id === id) < index) return "is there twice";
   if (verdict === "invalid") return output && "is invalid, so it can have no output";
   const needsAnswer = verdict === "valid" || output !== undefined;
   return needsAnswer && output?.[answer] === undefined ? "lacks the output of the last step" : undefined;
@@ -25,8 +25,10 @@ export function checked(path: string, value: unknown): VectorFile {
     throw inputError(path, undefined, `is not a vector file: ${describePath(place)} ${problem}`);
   }
   const { shared_input: shared, ...file } = value;
-  const vectors = file.vectors.map((vector, index) => {
-    const flaw = flawOf(vector, index, file);
+  const ids = new Set<string>();
+  const vectors = file.vectors.map((vector) => {
+    const flaw = ids.has(vector.id) ? "is there twice" : flawOf(vector, file);
+    ids.add(vector.id);
     if (flaw) throw inputError(path, undefined, `the vector ${vector.id} ${flaw}`);
     return { ...vector, input: { ...shared, ...vector.input } };
   });
@@ -35,7 +37,7 @@ export function checked(path: string, value: unknown): VectorFile {
 
 /** Each vector's input comes back whole, with the file's `shared_input` in it. */
 export async function readVectorFile(path: string): Promise<VectorFile> {
-  return checked(path, await readJson(path));
+  return checked(path, await readJson(path, LIMITS.vectorBytes));
 }
 
 export function isMarkedAsVectors(value: unknown): boolean {
@@ -61,7 +63,7 @@ export async function loadCorpus(dir: string = packageFile("vectors")): Promise<
   const files: VectorFile[] = [];
   const homes = new Map<string, string>();
   for (const path of await jsonFilesIn(dir, 1)) {
-    const value = await readJson(path);
+    const value = await readJson(path, LIMITS.vectorBytes);
     if (!isMarkedAsVectors(value) && !Object.hasOwn(Object(value) as object, "vectors")) continue;
     const file = checked(path, value);
     for (const { id } of file.vectors) {

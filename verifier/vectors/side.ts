@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { isRecord } from "../capture/har.js";
 import { fileError, inputError } from "../capture/input-error.js";
-import { MIB } from "../capture/limits.js";
+import { LIMITS } from "../capture/limits.js";
 import { readJson } from "../settings/json-file.js";
 import { describePath, pathPastDepth, schemaProblem } from "../settings/schema-problem.js";
 import { checked, isMarkedAsVectors, loadCorpus } from "./corpus.js";
@@ -10,7 +10,6 @@ import { validate } from "./result.schema.js";
 import { RESULTS_FORMAT } from "./runner.js";
 import { casesOf } from "./select.js";
 
-const MAX_BYTES = 128 * MIB;
 const MAX_DEPTH = 128;
 
 function resultEntries(path: string, value: unknown): Entry[] {
@@ -40,9 +39,7 @@ export async function readSide(name: string): Promise<Side> {
     throw fileError(name, error);
   });
   if (stats.isDirectory()) return { name, kind: "vectors", entries: casesOf(await loadCorpus(name)) };
-  if (stats.size > MAX_BYTES)
-    throw inputError(name, undefined, `is larger than the limit of ${MAX_BYTES / MIB} MiB`, "limit-exceeded");
-  const value = await readJson(name);
+  const value = await readJson(name, LIMITS.vectorBytes);
   if (pathPastDepth(value, MAX_DEPTH))
     throw inputError(name, undefined, `nests past the limit of ${MAX_DEPTH} levels`, "limit-exceeded");
   if (isMarkedAsVectors(value)) return { name, kind: "vectors", entries: casesOf([checked(name, value)]) };

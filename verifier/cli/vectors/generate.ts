@@ -8,7 +8,7 @@ import { WireproofError } from "../../errors.js";
 import { loadProfile, type PlazaProfile } from "../../settings/profile.js";
 import { readVectorFile } from "../../vectors/corpus.js";
 import { generate, pathOf, textOf } from "../../vectors/generate.js";
-import { prepareFolder, remove, writeWhole } from "../files.js";
+import { prepareFolder, remove, writeTogether } from "../files.js";
 import { tell } from "../terminal.js";
 
 async function layoutSource(path: string | undefined): Promise<{ profile: PlazaProfile; notice: string }> {
@@ -44,10 +44,8 @@ export async function run({ profile: path, out }: { profile?: string; out: strin
     const problem = "exists and is not a valid vector file of that op, so nothing was written";
     throw new WireproofError("unwritable-output", `${join(out, each)}: ${problem}`);
   }
-  for (const file of files) {
-    prepareFolder(dirname(join(out, pathOf(file))));
-    writeWhole(join(out, pathOf(file)), textOf(file));
-  }
+  for (const each of paths) prepareFolder(dirname(join(out, each)));
+  writeTogether(new Map(files.map((file) => [join(out, pathOf(file)), textOf(file)])));
   // Vectors of an earlier profile would be run as if they were this one's.
   for (const { name } of OPS) {
     const stale = pathOf({ contract: "plaza", op: name });

@@ -1,5 +1,6 @@
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { inputError } from "../../capture/input-error.js";
+import { LIMITS } from "../../capture/limits.js";
 import { readJson } from "../../settings/json-file.js";
 import { digestOfSettings } from "../../settings/settings-file.js";
 import { unverifiedReportIn } from "../signing/statement.js";
@@ -9,7 +10,7 @@ import type { Baseline } from "./baseline.js";
 export type BaselineSource = string | Report;
 
 export async function loadBaseline(source: BaselineSource): Promise<Baseline> {
-  const value = typeof source === "string" ? await readJson(source) : source;
+  const value = typeof source === "string" ? await readJson(source, LIMITS.reportBytes) : source;
   const report = unverifiedReportIn(value) ?? value;
   if (isReport(report)) return { report, sha256: digestOfSettings(report) };
   const name = typeof source === "string" ? source : "baseline";

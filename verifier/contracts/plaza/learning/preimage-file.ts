@@ -1,11 +1,10 @@
-import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
-import { fileError, inputError } from "../../../capture/input-error.js";
+import { inputError } from "../../../capture/input-error.js";
 import { MIB } from "../../../capture/limits.js";
 import { decodeUtf8, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
+import { readWhole } from "../../../settings/whole-file.js";
 import { isObject } from "../../reading/members.js";
 
-/** docs/plaza-profiles.md states the same figures. */
+/** docs/inputs.md states the same figures. */
 const LIMITS = { mebibytes: 32, lines: 50_000, preimageBytes: 128 * 1024 } as const;
 const FORM = '{"base64": "..."} or {"text": "..."}';
 
@@ -26,15 +25,7 @@ function preimageOf(line: string): Uint8Array | string {
 
 /** Anything longer than a transcript can be is noise, and is left out. */
 export async function readPreimages(path: string): Promise<Uint8Array[]> {
-  const pastLimit = (limit: string): Error =>
-    inputError(path, undefined, `is past the limit of ${limit}`, "limit-exceeded");
-  const bytes = await buffer(createReadStream(path, { end: LIMITS.mebibytes * MIB })).catch(
-    (error: unknown) => {
-      throw fileError(path, error);
-    },
-  );
-  if (bytes.length > LIMITS.mebibytes * MIB) throw pastLimit(`${LIMITS.mebibytes} MiB`);
-  const text = decodeUtf8(bytes);
+  const text = decodeUtf8(readWhole(path, LIMITS.mebibytes * MIB));
   if (text === undefined || text.includes("\0"))
     throw inputError(path, undefined, "is not UTF-8 text; save it as UTF-8, uncompressed");
 
@@ -45,7 +36,13 @@ export async function readPreimages(path: string): Promise<Uint8Array[]> {
     .map((each) => each.trim())
     .entries()) {
     if (line === "" || lines.has(line)) continue;
-    if (lines.add(line).size > LIMITS.lines) throw pastLimit(`${LIMITS.lines} distinct lines`);
+    if (lines.add(line).size > LIMITS.lines)
+      throw inputError(
+        path,
+        undefined,
+        `is past the limit of ${LIMITS.lines} distinct lines`,
+        "limit-exceeded",
+      );
     const preimage = preimageOf(line);
     if (typeof preimage === "string") throw inputError(path, index + 1, `this line ${preimage}`);
     if (preimage.length <= LIMITS.preimageBytes) preimages.push(preimage);
