@@ -65,6 +65,7 @@ async function fromProxy(
     port,
     signal: stop.signal,
     onEntry: (entry) => void recorder.take(entry),
+    onProblem: (message) => tell(`wireproof: ${message}`),
     onListening(url) {
       recording.start();
       process.stdout.write(`${url}\n`);

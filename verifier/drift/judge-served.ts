@@ -1,5 +1,4 @@
 import { PASS, warning, type Outcome } from "../audit/outcome.js";
-import { EDITIONS } from "../contracts/editions.js";
 import { REPLY_BODY } from "../contracts/reading/content.js";
 import { firstFew } from "../report/text/layout.js";
 import { readCopy, type Copy } from "./copy.js";
@@ -37,16 +36,12 @@ export function judgeCopy(edition: Edition, text: string, origin: string): Outco
 }
 
 /** Clients fetch the same text again and again, so each contract's latest answer is kept. */
-const latest = new Map<string, { text: string; origin: string; outcome: Outcome | undefined }>();
+const latest = new Map<Edition, { text: string; origin: string; outcome: Outcome | undefined }>();
 
-export function judgeServed(contract: string, text: string, origin: string): Outcome | undefined {
-  const known = latest.get(contract);
+export function judgeServed(edition: Edition, text: string, origin: string): Outcome | undefined {
+  const known = latest.get(edition);
   if (known?.text === text && known.origin === origin) return known.outcome;
-  const outcome = judgeCopy(
-    EDITIONS.find(({ name }) => name === contract)!,
-    text,
-    origin,
-  );
-  latest.set(contract, { text, origin, outcome });
+  const outcome = judgeCopy(edition, text, origin);
+  latest.set(edition, { text, origin, outcome });
   return outcome;
 }

@@ -4,6 +4,7 @@ import type { Ledger } from "../audit/ledger.js";
 import type { Outcome } from "../audit/outcome.js";
 import { Scope, type Occasion } from "../audit/rule.js";
 import type { Exchange } from "../capture/exchange.js";
+import type { Edition } from "./edition.js";
 
 /** Under a tenth of the shorter contract. Such a reply stands in for the text, as a test double's does. */
 export const SHORTEST_EDITION = 2048;
@@ -24,7 +25,7 @@ export function editionClause(contract: string, sources: readonly string[]): Che
 
 /** For an exchange that asked for the contract. The function that it yields judges the reply. */
 export function prepareCopy(
-  contract: string,
+  loadEdition: () => Promise<{ EDITION: Edition }>,
   { at, origin, reply }: Exchange,
   ledger: Ledger,
 ): Promise<() => void> | undefined {
@@ -33,10 +34,13 @@ export function prepareCopy(
   const skip = (): void => ledger.count("served_contracts_not_compared");
   // A recorder leaves U+FFFD where it could not decode a byte.
   if (state === "damaged" || text.length < SHORTEST_EDITION || text.includes("\ufffd")) return void skip();
-  return import("./judge-served.js").then(({ judgeServed }) => () => {
-    const outcome = judgeServed(contract, text, origin);
-    if (!outcome) return skip();
-    ledger.count("served_contracts_compared");
-    ledger.judge(eachCopy, { at, contract, outcome });
-  });
+  return Promise.all([import("./judge-served.js"), loadEdition()]).then(
+    ([{ judgeServed }, { EDITION }]) =>
+      () => {
+        const outcome = judgeServed(EDITION, text, origin);
+        if (!outcome) return skip();
+        ledger.count("served_contracts_compared");
+        ledger.judge(eachCopy, { at, contract: EDITION.name, outcome });
+      },
+  );
 }

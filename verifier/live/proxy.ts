@@ -2,7 +2,6 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { tell } from "../cli/terminal.js";
 import { WireproofError } from "../errors.js";
 import { relay, type Route } from "./proxy-relay.js";
 
@@ -11,7 +10,7 @@ const TIMEOUT_MS = 30_000;
 const NO_TUNNELS = "HTTP/1.1 405 Method Not Allowed\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 
 export interface ProxyOptions
-  extends Pick<Route, "target" | "onEntry">, Partial<Pick<Route, "timeoutMs" | "onProblem">> {
+  extends Pick<Route, "target" | "onEntry" | "onProblem">, Partial<Pick<Route, "timeoutMs">> {
   /** A free one if 0 or absent. */
   readonly port?: number | undefined;
   /** Gets the URL that a client uses in place of the target. */
@@ -23,11 +22,7 @@ export interface ProxyOptions
 export async function runProxy(options: ProxyOptions): Promise<void> {
   const { target, port = 0, signal } = options;
   requireUsable(target, port);
-  const route: Route = {
-    timeoutMs: TIMEOUT_MS,
-    onProblem: (message) => tell(`wireproof: ${message}`),
-    ...options,
-  };
+  const route: Route = { timeoutMs: TIMEOUT_MS, ...options };
   const inFlight = new Set<Promise<void>>();
   const failures: unknown[] = [];
   const stop = (): void => server.close().closeAllConnections();

@@ -19,6 +19,6 @@ export const happiness: Contract<Settings> = {
   kindOf,
   open: (context, settings) => new HappinessSession(context, settings),
   prepareCopy: (exchange, ledger) =>
-    asksForContract(exchange) ? prepareCopy("happiness", exchange, ledger) : undefined,
+    asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, ledger) : undefined,
   inspector: async (crypto, settings) => (await import("./inspect.js")).inspector(crypto, settings),
 };

@@ -23,6 +23,6 @@ export const plaza: Contract<Settings> = {
   kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
   open: (context, settings) => new PlazaSession(context, settings),
   prepareCopy: (exchange, ledger) =>
-    asksForContract(exchange) ? prepareCopy("plaza", exchange, ledger) : undefined,
+    asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, ledger) : undefined,
   inspector: async (crypto, settings) => (await import("./inspect.js")).inspector(crypto, settings),
 };
