@@ -1,16 +1,16 @@
 import { clausesOf } from "../../audit/contract.js";
 import type { Edition } from "../../drift/edition.js";
 import { follow } from "../reading/members.js";
-import { happiness } from "./index.js";
+import { CATALOG } from "./catalog.js";
 import { REMAINDER } from "./informative.js";
 import digests from "./source-digests.json" with { type: "json" };
 import { CONTRACT_MARKER, TENANT_ORIGIN } from "./wire/routes.js";
 
 export const EDITION: Edition = {
-  name: happiness.name,
-  title: happiness.title,
+  name: CATALOG.name,
+  title: CATALOG.title,
   digests,
-  clauses: clausesOf([happiness]),
+  clauses: clausesOf([CATALOG]),
   remainder: REMAINDER,
   isMarked(document) {
     const version = follow(document, "/v");

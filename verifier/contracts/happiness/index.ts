@@ -1,16 +1,13 @@
 import type { Contract } from "../../audit/contract.js";
 import { prepareCopy } from "../../drift/served.js";
 import type { Settings } from "../settings.js";
-import { TOPICS } from "./rules/index.js";
+import { CATALOG } from "./catalog.js";
 import { HappinessSession, UNUSED_KEYS } from "./session.js";
 import { BODY_KINDS, CLIENT_KINDS, kindOf } from "./wire/documents.js";
 import { APEX_ORIGIN, asksForContract, recognises, TENANT_ORIGIN } from "./wire/routes.js";
 
 export const happiness: Contract<Settings> = {
-  name: "happiness",
-  title: "Agent Happiness v0",
-  sha256: "40e73c8d65a083c0ff56365f5c5fffcd81c56c94ef813aabee7db146e6ec3112",
-  topics: TOPICS,
+  ...CATALOG,
   documentKinds: [...Object.keys(BODY_KINDS), ...CLIENT_KINDS],
   unusedKeysNote: UNUSED_KEYS,
   origins: ({ profile }) => [TENANT_ORIGIN, APEX_ORIGIN, ...(profile.happiness?.origins ?? [])],

@@ -4,7 +4,7 @@ import type { Edition } from "../../drift/edition.js";
 import { below, isWithin } from "../accounting.js";
 import { follow } from "../reading/members.js";
 import { ORIGIN } from "./constructions/constants.js";
-import { plaza } from "./index.js";
+import { CATALOG } from "./catalog.js";
 import { REMAINDER } from "./informative.js";
 import digests from "./source-digests.json" with { type: "json" };
 import { CONTRACT_SECTION } from "./wire/operations.js";
@@ -33,10 +33,10 @@ function mayVary({ change, source, now }: Difference, all: readonly Difference[]
 }
 
 export const EDITION: Edition = {
-  name: plaza.name,
-  title: plaza.title,
+  name: CATALOG.name,
+  title: CATALOG.title,
   digests,
-  clauses: clausesOf([plaza]),
+  clauses: clausesOf([CATALOG]),
   remainder: REMAINDER,
   isMarked: (document) => follow(document, "/data/section") === CONTRACT_SECTION,
   origin: ORIGIN,

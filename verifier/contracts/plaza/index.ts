@@ -1,18 +1,15 @@
 import type { Contract } from "../../audit/contract.js";
 import { prepareCopy } from "../../drift/served.js";
 import type { Settings } from "../settings.js";
+import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
-import { TOPICS } from "./rules/index.js";
 import { PlazaSession, UNUSED_KEYS } from "./session.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
 import { asksForContract, recognises } from "./wire/operations.js";
 
 export const plaza: Contract<Settings> = {
-  name: "plaza",
-  title: "Agent Plaza private relay",
-  sha256: "12b1c6daa02e8fc349f2e38b8209e3c14646b029568f5f31683a5d07bae80c72",
-  topics: TOPICS,
+  ...CATALOG,
   documentKinds: [...WIRE_KINDS, ...FILE_KINDS],
   unusedKeysNote: UNUSED_KEYS,
   // Plain HTTP to the same host is a breach, which must be seen to be reported.
