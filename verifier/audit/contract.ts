@@ -38,13 +38,17 @@ export interface Session {
   readonly isPublic: IsPublic;
 }
 
-/** All that the engine knows of a contract. `Settings` are the user's keys and profile, opaque here. */
-export interface Contract<Settings> {
+/** One contract's clauses. */
+export interface Catalog {
   readonly name: string;
   readonly title: string;
   /** Of the published file that the catalog was written from. */
   readonly sha256: string;
   readonly topics: readonly Topic[];
+}
+
+/** All that the engine knows of a contract. `Settings` are the user's keys and profile, opaque here. */
+export interface Contract<Settings> extends Catalog {
   readonly documentKinds: readonly string[];
   /** The only note that depends on secret keys. */
   readonly unusedKeysNote?: string;
@@ -68,6 +72,6 @@ export function documentKindsOf(contracts: readonly Pick<Contract<never>, "docum
   return [...new Set(contracts.flatMap(({ documentKinds }) => documentKinds))].sort();
 }
 
-export function clausesOf<Settings>(contracts: readonly Contract<Settings>[]): Clause[] {
+export function clausesOf(contracts: readonly Catalog[]): Clause[] {
   return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }

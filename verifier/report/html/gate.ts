@@ -1,9 +1,8 @@
 // What a policy or a baseline made of the report.
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../audit/collections.js";
-import { describeStanding } from "../text/gate.js";
+import { describeStanding, describeWaivedSignatures } from "../text/gate.js";
 import { linksTo, type Entry } from "./entries.js";
-import { describeWaivedSignatures } from "../text/gate.js";
 import { el, type Content } from "./markup.js";
 import { bullets, capitalised, folded, section } from "./parts.js";
 
