@@ -64,25 +64,26 @@ export async function run(snapshot: string, test: string, orders: Orders, cpuSec
   return { outcome, log: lines.map((line) => JSON.parse(line) as LogLine) };
 }
 
+function partOf(name: string, lines: LogLine[]): Part {
+  const seconds = lines.reduce((sum, line) => sum + line.seconds, 0);
+  return { name, seconds, reached: [...new Set(lines.flatMap(({ reached }) => reached))] };
+}
+
 /** Subtests that the CPU limit cuts off judge nothing. */
 export async function trace(snapshot: string, test: string, cpuSeconds: number): Promise<Trace> {
-  const { log } = await run(snapshot, test, {}, cpuSeconds);
-  const result = { test, loading: { name: "", seconds: 0, reached: [] as string[] } };
+  const { outcome, log } = await run(snapshot, test, {}, cpuSeconds);
+  let loading = partOf("", []);
   const subtests: Part[] = [];
   const failed: string[] = [];
-  let pending: LogLine[] = [];
+  const pending: LogLine[] = [];
   for (const line of log) {
     pending.push(line);
     if (line.event === "exited" || line.event === "started") continue;
-    const part = {
-      name: line.name,
-      seconds: pending.reduce((sum, { seconds }) => sum + seconds, 0),
-      reached: [...new Set(pending.flatMap(({ reached }) => reached))],
-    };
-    pending = [];
-    if (line.event === "loaded") result.loading = part;
+    const part = partOf(line.name, pending.splice(0));
+    if (line.event === "loaded") loading = part;
     else if (line.event === "passed") subtests.push(part);
     else failed.push(line.name);
   }
-  return { ...result, subtests, failed };
+  if (outcome === "passed" && subtests.length === 0) subtests.push(partOf("the whole file", pending));
+  return { test, loading, subtests, failed };
 }

@@ -22,6 +22,9 @@ function orderedTest(name: string, ...rest: unknown[]): Promise<unknown> {
 }
 
 export default new Proxy(t, {
-  get: (target, key) => (key === "test" ? orderedTest : Reflect.get(target, key)),
+  get(target, key) {
+    const member: unknown = key === "test" ? orderedTest : Reflect.get(target, key);
+    return typeof member === "function" ? member.bind(target) : member;
+  },
   set: (target, key, value) => Reflect.set(target, key, value),
 });
