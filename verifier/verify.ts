@@ -3,6 +3,7 @@ import { LIMITS } from "./capture/limits.js";
 import { WireproofError } from "./errors.js";
 import { refuseStrayOptions } from "./option-names.js";
 import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "./report/signing/index.js";
+import { requireShallow } from "./settings/json-file.js";
 import { readText } from "./settings/whole-file.js";
 import { matchInputs, type InputCheck } from "./verify/inputs.js";
 import type { ReproduceOptions, Reproduction } from "./verify/reproduce.js";
@@ -69,7 +70,9 @@ export async function verify(options: VerifyOptions): Promise<Verification> {
   refuseMisuse(options);
   const key = parsePublicKey(...read(options.key, LIMITS.settingsBytes));
   const signer = { algorithm: key.name, sha256: fingerprintOf(key) };
-  const signed = openReport(...read(options.report, LIMITS.reportBytes), key);
+  const [text, name] = read(options.report, LIMITS.reportBytes);
+  requireShallow(name, Buffer.from(text));
+  const signed = openReport(text, name, key);
   if (!signed) return { verified: false, signer, inputs: [] };
 
   const given = (options.inputs ?? []).map(storedAt);

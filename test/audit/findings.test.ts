@@ -1,7 +1,8 @@
 import t from "tap";
 import { Findings } from "../../verifier/audit/findings.js";
 import { breach, violation } from "../../verifier/audit/outcome.js";
-import { at, clause } from "./support.js";
+import { LIMITS } from "../../verifier/capture/limits.js";
+import { at, auditToy, call, clause, eachExchange } from "./support.js";
 
 const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
 
@@ -84,6 +85,21 @@ t.test("a finding that needs the assumption says so", async (t) => {
   t.match(merged("server", [{ exchange: 1, assumes: true }])[0].assumption, "caller's own requests");
   t.match(merged("server", [{ exchange: 1, assumes: true }], "sampled")[0].assumption, "--sampled");
   t.equal(merged("server", [{ exchange: 1 }])[0].assumption, undefined);
+});
+
+t.test("findings past the limit end the audit, and occasions do not", async (t) => {
+  const auditWith = (count, callerOf) => {
+    const run = (_, emit) => {
+      for (const index of range(1, count))
+        emit(violation({ message: "Broken." }), { at: at(1), caller: callerOf(index) });
+    };
+    return auditToy([clause([{ scope: eachExchange, party: "client", run }])], [[call("a")]]);
+  };
+  await t.rejects(auditWith(LIMITS.findings + 1, String), {
+    code: "limit-exceeded",
+    message: /limit of 100000 findings, the last under toy.topic.name/,
+  });
+  t.has((await auditWith(LIMITS.findings + 1, () => "one")).findings, [{ count: LIMITS.findings + 1 }]);
 });
 
 for (const [basis, proven, assumes, coverage, level] of [

@@ -16,6 +16,10 @@ export const LIMITS = {
   findings: 100_000,
   /** What people write: keys, profiles, policies and accounts. */
   settingsBytes: 4 * MIB,
+  settingsDepth: 128,
+  /** Names, values, punctuation and runs of blanks. The YAML parser keeps an object for each. */
+  settingsTokens: 500_000,
+  settingsAliases: 1000,
   /** Vectors, and the results of running them. */
   vectorBytes: 128 * MIB,
   /** A report, signed or not. Node's longest string is just under 512 MiB. */

@@ -1,4 +1,4 @@
-import { text } from "node:stream/consumers";
+import { inputError } from "../capture/input-error.js";
 import { addressOf } from "../contracts/happiness/constructions/address.js";
 import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
 import { toBase64 } from "../crypto/encodings.js";
@@ -10,12 +10,28 @@ import { tell } from "./terminal.js";
 
 const SEED_VARIABLE = "AGENT_HAPPINESS_SEED_B64";
 const HOW_TO_GIVE_IT = `set ${SEED_VARIABLE}, or pipe the seed to standard input`;
+const MOST_PIPED = 4096;
+
+async function readPiped(): Promise<string> {
+  let text = "";
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    text += chunk as string;
+    if (text.length > MOST_PIPED)
+      throw inputError(
+        "-",
+        undefined,
+        `is past the limit of ${MOST_PIPED} characters for a seed`,
+        "limit-exceeded",
+      );
+  }
+  return text.trim();
+}
 
 async function readSeed(): Promise<Uint8Array> {
   const fromEnvironment = process.env[SEED_VARIABLE];
   if (fromEnvironment) return parseSeed(fromEnvironment, SEED_VARIABLE);
   // A terminal would show the seed as it was typed.
-  const piped = process.stdin.isTTY ? "" : (await text(process.stdin)).trim();
+  const piped = process.stdin.isTTY ? "" : await readPiped();
   if (!piped) throw new WireproofError("usage", `no seed was given: ${HOW_TO_GIVE_IT}`);
   return parseSeed(piped, "standard input");
 }

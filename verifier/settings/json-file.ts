@@ -8,7 +8,7 @@ import { readWhole } from "./whole-file.js";
 const MOST_DEPTH = 2 * LIMITS.depth;
 
 /** Looks before JSON.parse does, which would build every level first. */
-function requireShallow(name: string, json: Buffer): void {
+export function requireShallow(name: string, json: Buffer): void {
   const scanner = new JsonScanner(MOST_DEPTH);
   scanner.push(json);
   if (scanner.scan(false) !== "too-deep") return;

@@ -9,8 +9,6 @@ import { describePath, pathPastDepth, schemaProblem, type Path } from "./schema-
 import { readWhole } from "./whole-file.js";
 import { parseYaml, type YamlDocument } from "./yaml-document.js";
 
-const MAX_DEPTH = 128;
-
 export interface Settings<Value> {
   readonly value: Value;
   /** For what a schema cannot check: `file:line: path problem`. The problem must not quote the value. */
@@ -31,9 +29,12 @@ export async function loadSettings<Value extends object>(
   const mistake = (path: Path, problem: string): WireproofError =>
     inputError(name, lineOf(path), `${describePath(path)} ${problem}`);
 
-  const tooDeep = pathPastDepth(value, MAX_DEPTH);
+  const tooDeep = pathPastDepth(value, LIMITS.settingsDepth);
   if (tooDeep)
-    throw mistake(tooDeep.slice(0, 3), `holds itself, or nests past the limit of ${MAX_DEPTH} levels`);
+    throw mistake(
+      tooDeep.slice(0, 3),
+      `holds itself, or nests past the limit of ${LIMITS.settingsDepth} levels`,
+    );
   if (validate(value)) return { value, mistake };
   const { path, problem } = schemaProblem(validate.errors![0]!);
   throw mistake(path, problem);

@@ -1,6 +1,7 @@
 import type { ErrorCode, Node } from "yaml";
 import { inputError } from "../capture/input-error.js";
 import type { Path } from "./schema-problem.js";
+import { requireFewAliases, worthParsing } from "./yaml-limits.js";
 
 export interface YamlDocument {
   readonly value: unknown;
@@ -15,7 +16,6 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
   BAD_ALIAS: QUOTE_STARS,
   BAD_INDENT: "the indentation is wrong, or a bracket is not closed",
   BLOCK_AS_IMPLICIT_KEY: "the indentation is wrong, or a value with a colon needs quotes",
-  DUPLICATE_KEY: "this member is given twice",
   MISSING_CHAR: "a quote, comma, colon or space is missing",
   MULTIPLE_DOCS: "a second YAML document starts here; keep one",
   TAB_AS_INDENT: "YAML is indented with spaces, not tabs",
@@ -26,19 +26,37 @@ const LONGEST_NUMBER = 31;
 
 /** JSON is YAML too, so one parser gives both their line numbers. */
 export async function parseYaml(name: string, text: string): Promise<YamlDocument> {
-  const { LineCounter, isMap, isScalar, isSeq, parseDocument, visit } = await import("yaml");
+  const yaml = await import("yaml");
+  const { LineCounter, isMap, isScalar, isSeq, parseDocument, visit } = yaml;
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, logLevel: "error", prettyErrors: false });
+  const document = parseDocument(worthParsing(yaml, name, text), {
+    lineCounter,
+    logLevel: "error",
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
   const [error] = document.errors;
   if (error) {
     const cause = CAUSES[error.code] ?? "is not valid YAML or JSON";
     throw inputError(name, lineCounter.linePos(error.pos[0]).line, cause);
   }
 
+  requireFewAliases(yaml, name, document.contents);
   visit(document, {
-    // A name with nothing after it is a section left empty.
-    Pair: (_, { value }) =>
-      isScalar(value) && value.value === null && !value.source ? visit.REMOVE : undefined,
+    Map(_, map): void {
+      // The library's own check compares every pair of names.
+      const names = new Set<string>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) continue;
+        if (names.has(String(key.value)))
+          throw inputError(name, lineCounter.linePos(key.range![0]).line, "this member is given twice");
+        names.add(String(key.value));
+      }
+      // A name with nothing after it is a section left empty.
+      map.items = map.items.filter(
+        ({ value }) => !(isScalar(value) && value.value === null && !value.source),
+      );
+    },
     Scalar(_, scalar): void {
       if (typeof scalar.value === "number" && scalar.source!.length > LONGEST_NUMBER)
         scalar.value = scalar.source;

@@ -1,4 +1,5 @@
 import { inputError } from "../../../capture/input-error.js";
+import { occurrences } from "../../../capture/json-text.js";
 import { MIB } from "../../../capture/limits.js";
 import { decodeUtf8, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
 import { readWhole } from "../../../settings/whole-file.js";
@@ -23,6 +24,10 @@ function preimageOf(line: string): Uint8Array | string {
   return fromAnyBase64(base64.replace(/\s/g, "")) ?? "has a base64 member that is not base64";
 }
 
+function lineAt(text: string, index: number): number {
+  return occurrences(text.slice(0, index).replace(/\r\n?/g, "\n"), "\n") + 1;
+}
+
 /** Anything longer than a transcript can be is noise, and is left out. */
 export async function readPreimages(path: string): Promise<Uint8Array[]> {
   const text = decodeUtf8(readWhole(path, LIMITS.mebibytes * MIB));
@@ -31,10 +36,8 @@ export async function readPreimages(path: string): Promise<Uint8Array[]> {
 
   const lines = new Set<string>();
   const preimages: Uint8Array[] = [];
-  for (const [index, line] of text
-    .split(/\r\n?|\n/)
-    .map((each) => each.trim())
-    .entries()) {
+  for (const { 0: untrimmed, index } of text.matchAll(/[^\r\n]+/g)) {
+    const line = untrimmed.trim();
     if (line === "" || lines.has(line)) continue;
     if (lines.add(line).size > LIMITS.lines)
       throw inputError(
@@ -44,7 +47,7 @@ export async function readPreimages(path: string): Promise<Uint8Array[]> {
         "limit-exceeded",
       );
     const preimage = preimageOf(line);
-    if (typeof preimage === "string") throw inputError(path, index + 1, `this line ${preimage}`);
+    if (typeof preimage === "string") throw inputError(path, lineAt(text, index), `this line ${preimage}`);
     if (preimage.length <= LIMITS.preimageBytes) preimages.push(preimage);
   }
   if (lines.size === 0) throw inputError(path, undefined, `holds no preimages; each line must be ${FORM}`);

@@ -1,0 +1,70 @@
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import t from "tap";
+import { assertRefused, COMMAND, FAULTY, LAWFUL, scratchFolder, wireproof } from "./run.js";
+
+const POSIX = { skip: process.platform === "win32" };
+const PLAZA = resolve("fixtures/captures/plaza");
+const SEED = Buffer.alloc(32).toString("base64");
+
+/** In the script, "$@" is the command. `ulimit -f` stands in for a disk that fills up. */
+function inShell(script, args, cwd) {
+  const env = { PATH: process.env.PATH, TMPDIR: cwd, AGENT_HAPPINESS_SEED_B64: SEED };
+  return spawnSync("sh", ["-c", script, "sh", process.execPath, COMMAND, ...args], {
+    cwd,
+    env,
+    encoding: "utf8",
+  });
+}
+
+function filesIn(folder) {
+  const names = readdirSync(folder, { recursive: true });
+  const files = names.filter((name) => statSync(join(folder, name)).isFile());
+  return Object.fromEntries(files.map((name) => [name, readFileSync(join(folder, name), "utf8")]));
+}
+
+t.test("a full disk leaves no file and no draft", POSIX, async (t) => {
+  const learn = ["profile", "learn", `${PLAZA}-lawful.har`, "--preimages", `${PLAZA}-preimages.jsonl`];
+  for (const [blocks, ...args] of [
+    [0, "keygen"],
+    [0, "keys", "derive"],
+    [1, ...learn],
+    [1, "extract", LAWFUL],
+    [1, "audit", LAWFUL],
+  ]) {
+    const cwd = scratchFolder(t);
+    const { status, stderr } = inShell(`ulimit -f ${blocks}; "$@"`, [...args, "--out", "out"], cwd);
+    t.equal(status, 2, args[0]);
+    t.match(stderr, /^wireproof: out\S*: file too large\n$/);
+    t.strictSame(filesIn(cwd), {});
+  }
+});
+
+t.test("a report that only partly fits leaves the earlier one as it was", POSIX, async (t) => {
+  const cwd = scratchFolder(t);
+  const signed = ["--out", "out", "--sign", "key.pem"];
+  wireproof(["keygen", "--out", "key.pem"], { cwd });
+  wireproof(["audit", FAULTY, ...signed], { cwd });
+  const before = filesIn(cwd);
+  // Room for report.json, which is written first, and not for a larger file.
+  const blocks = Math.ceil(before["out/report.json"].length / 512) + 1;
+  const result = inShell(`ulimit -f ${blocks}; "$@"`, ["audit", FAULTY, "--sampled", ...signed], cwd);
+  assertRefused(t, result, /out\/(?!report\.json).*: file too large/);
+  t.strictSame(filesIn(cwd), before);
+});
+
+t.test("standard output that is cut short is no verdict", POSIX, async (t) => {
+  const result = inShell('ulimit -f 1; "$@" > out', ["audit", LAWFUL, "--format", "json"], scratchFolder(t));
+  assertRefused(t, result, /standard output: file too large/);
+});
+
+t.test("piped input that finds no room names the folder", POSIX, async (t) => {
+  const result = inShell(`ulimit -f 1; "$@" < '${LAWFUL}'`, ["audit", "-"], scratchFolder(t));
+  assertRefused(t, result, /cannot hold a copy of piped input; set TMPDIR/);
+});
+
+t.test("a pipe is not replaced by a file", POSIX, async (t) => {
+  const script = 'mkfifo report.json; "$@"';
+  assertRefused(t, inShell(script, ["audit", LAWFUL, "--out", "."], scratchFolder(t)), /is not a plain file/);
+});
