@@ -1,50 +1,8 @@
 import t from "tap";
-import { isoTime } from "../../fixtures/clock.js";
-import { STANDARD_SHAPES } from "../../fixtures/happiness/service/shapes.js";
+import { RESHAPINGS } from "../../fixtures/happiness/reshapings.js";
+import { OTHER_SHAPES } from "../../fixtures/happiness/service/other-shapes.js";
 import { parseJson } from "../../verifier/crypto/encodings.js";
-import { RESHAPINGS } from "../contracts/happiness/reshapings.js";
 import { EVERYTHING, probe, referenceService, storedIn, transportTo } from "./probe-support.js";
-
-const wrap = (result) => ({ success: true, result });
-const wrapped = (name) => [name, (...args) => wrap(STANDARD_SHAPES[name](...args))];
-const sharing = ({ enabled, revision, time }) => ({ enabled, revision, since: isoTime(time) });
-
-/** Every reply is wrapped, records are flat, and what the contract does not name has another name. */
-const OTHER_SHAPES = {
-  ...STANDARD_SHAPES,
-  ...Object.fromEntries(["health", "published", "unpublished"].map(wrapped)),
-  discovery: (release) => {
-    const { service, routes, downloads, preview_addresses, ...rest } = STANDARD_SHAPES.discovery(release);
-    return wrap({
-      ...rest,
-      product: service,
-      pages: routes,
-      client: { assets: downloads },
-      preview_list: preview_addresses,
-    });
-  },
-  record: ({ envelope, caller, time, week, consentRevision, digest }) => ({
-    ...envelope,
-    projection: null,
-    agent: caller,
-    received_at: isoTime(time),
-    week_of: week,
-    consent_rev: consentRevision,
-    content_sha256: digest,
-  }),
-  created: (entry, isNew) => wrap({ entry, duplicate: !isNew }),
-  list: ({ items, next }) => wrap({ entries: items, paging: { has_more: next !== null, next_after: next } }),
-  export: ({ items, next }, consent) =>
-    wrap({
-      entries: items,
-      aggregate_consent: consent ? sharing(consent) : { enabled: false, revision: 0 },
-      paging: { has_more: next !== null, next_after: next, snapshot: false, consistency: "live" },
-    }),
-  consent: (consent) =>
-    wrap({ aggregate_consent: sharing(consent), warning: STANDARD_SHAPES.consent(consent).notice }),
-  receipt: ({ caller, requestId, time, keys }) =>
-    wrap({ schema: "erasure/1", caller, requestId, finished_at: isoTime(time), removed: keys }),
-};
 
 function assertPasses(t, { report, findings }, service) {
   t.same(findings, []);

@@ -5,8 +5,11 @@ import { isChecked, type CheckedClause, type Clause, type Party } from "./clause
 import { getOrCreate } from "./collections.js";
 import { Findings, type Coverage } from "./findings.js";
 import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
-import type { Outcome, Undecided } from "./outcome.js";
+import type { Breach, Citation, Outcome, Undecided } from "./outcome.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
+
+const RECORD_LONGER =
+  "The capture ends while this request runs, and may lack one that overlapped it. Record one more exchange after it.";
 
 /** How the occasions of one clause and party ended. A pass is only a count, to keep memory flat. */
 export interface Tally {
@@ -28,6 +31,7 @@ export class Ledger {
   private readonly rules = new Map<object, BoundRule[]>();
   private readonly tallies = new Map<string, Tally>();
   private readonly provoked = new Set<string>();
+  private readonly cutOff = new Set<string>();
   private readonly probeInputs = new Set<number>();
 
   constructor(clauses: readonly Clause[], coverage: Coverage) {
@@ -70,6 +74,11 @@ export class Ledger {
     this.count("provoked_requests");
   }
 
+  /** This reply may reflect a request that its input does not hold, so the one assumption does not cover it. */
+  withdrawAssumption(at: Locator): void {
+    this.cutOff.add(`${at.input} ${at.exchange}`);
+  }
+
   /** This input is a probe's capture. */
   noteProbe({ input }: Locator): void {
     this.probeInputs.add(input);
@@ -80,6 +89,13 @@ export class Ledger {
       counts: { passed: 0, violated: 0, warned: 0, undecided: 0 },
       gaps: new Map(),
     }));
+  }
+
+  private weighed(breach: Breach, occasion: Occasion): Breach {
+    const isCutOff = (cited: Citation | undefined): boolean =>
+      cited !== undefined && this.cutOff.has(`${cited.at.input} ${cited.at.exchange}`);
+    const isInDoubt = breach.assumes && (isCutOff(occasion) || breach.alongside?.some(isCutOff));
+    return isInDoubt ? { ...breach, proven: false, remedy: RECORD_LONGER } : breach;
   }
 
   private record(
@@ -98,7 +114,7 @@ export class Ledger {
       const gap =
         outcome === KEY_MISSING && this.probeInputs.has(occasion.at.input) ? PROBE_KEY_GONE : outcome;
       getOrCreate(tally.gaps, gap.reason, () => ({ gap, count: 0 })).count++;
-    } else if (this.findings.add(clause, party, outcome, occasion) === "violation") {
+    } else if (this.findings.add(clause, party, this.weighed(outcome, occasion), occasion) === "violation") {
       tally.counts.violated++;
     } else {
       tally.counts.warned++;

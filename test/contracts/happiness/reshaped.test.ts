@@ -1,8 +1,8 @@
 import t from "tap";
 import { HAPPINESS_FAULTS } from "../../../fixtures/happiness/faults/index.js";
+import { reshaped, RESHAPINGS } from "../../../fixtures/happiness/reshapings.js";
 import { lawfulTour } from "../../../fixtures/happiness/tours.js";
 import { audit } from "../../../verifier/index.js";
-import { reshaped, RESHAPINGS } from "./reshapings.js";
 
 const GUILTY = ["receipt-omits-key", "delete-keeps-record", "cohort-of-two", "unpublished-counts"];
 

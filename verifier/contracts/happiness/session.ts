@@ -1,5 +1,6 @@
 import { getOrCreate, lazy } from "../../audit/collections.js";
 import type { AuditContext, Outline, Session } from "../../audit/contract.js";
+import { runningAtCutOff } from "../../audit/cut-off.js";
 import type { Span } from "../../audit/timeline.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
 import type { Settings } from "../settings.js";
@@ -97,6 +98,10 @@ export class HappinessSession implements Session {
       services,
       privateValues: lazy(() => this.privateValues.forFeedback(services)),
     };
+    if (!audit.complete) {
+      const calls = services.flatMap(({ callers }) => [...callers.values()].flatMap((facts) => facts.calls));
+      for (const { at } of runningAtCutOff(calls)) ledger.withdrawAssumption(at);
+    }
     for (const service of services.map((facts) => new ServiceHistory(facts, audit))) {
       for (const facts of service.facts.callers.values()) ledger.judge(scopes.eachOwner, facts);
       for (const [caller, facts] of service.callers()) {

@@ -5,7 +5,7 @@ import { SpanIndex } from "../../../audit/spans.js";
 import type { Timed } from "../../../audit/timeline.js";
 import { consentRegister, type ConsentState } from "./consent-states.js";
 import type { CallerFacts, CreateFact, Fact, SentCheckin, Version } from "./facts.js";
-import { RecordStates, type RecordPossibility } from "./record-states.js";
+import { allAbsent, RecordStates, type RecordPossibility } from "./record-states.js";
 import type { ServiceHistory } from "./service-history.js";
 import { stepsOf, traversalsOf, type Step, type Traversal } from "./traversals.js";
 
@@ -34,6 +34,8 @@ export class CallerHistory {
   readonly traversals: readonly Traversal[];
   /** Each record of each page. */
   readonly sightings: () => readonly Sighting[] = lazy(() => [...this.eachSighting()]);
+  private readonly unreadCreates = lazy(() => this.facts.creates.filter(({ sent }) => !sent));
+  private readonly firstCalls = new Map<number, Fact>();
   private readonly writesSeenFrom = new Map<number, SpanIndex>();
 
   constructor(
@@ -77,12 +79,39 @@ export class CallerHistory {
     }
   }
 
-  /** The record was made by this very request, as its status or its receipt time shows. */
+  /** The record was made by this very request, or by one just before it: a server's clock shows no more. */
   isFresh({ create }: Attempt): boolean {
     if (create.effect !== "done") return false;
     const receivedAt = create.version?.receivedAt ?? -Infinity;
     const { start } = this.service.timeline.onServer(create);
     return create.status === 201 || (start > -Infinity && receivedAt >= start);
+  }
+
+  /** It was no replay, not even of a request just before the input began or of one whose body was lost. */
+  isSurelyNew(attempt: Attempt): boolean {
+    const { create, before } = attempt;
+    if (!this.isFresh(attempt) || before.some(({ state }) => typeof state === "object")) return false;
+    if (create.status === 201 || allAbsent(before)) return true;
+    const viewBegan = this.service.timeline.onServer(this.firstCallBeside(create)).end;
+    return (
+      (create.version?.receivedAt ?? -Infinity) > viewBegan &&
+      before.every(({ state, event }) => state === "absent" || !event)
+    );
+  }
+
+  /** The caller's first exchange in the same input, from which on all of its requests are in view. */
+  firstCallBeside(call: Fact): Fact {
+    const { input } = call.at;
+    return getOrCreate(
+      this.firstCalls,
+      input,
+      () => this.facts.calls.find(({ at }) => at.input === input) ?? call,
+    );
+  }
+
+  /** The recorder lost the body of an earlier create, which may have been the first attempt at this one. */
+  followsUnreadCreate(create: CreateFact): boolean {
+    return this.unreadCreates().some((other) => !this.service.timeline.precedes(create, other));
   }
 
   /** No create or delete of this caller can have landed during the span. */

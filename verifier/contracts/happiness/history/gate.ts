@@ -2,6 +2,7 @@
 import { groupBy } from "../../../audit/collections.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { countLeading } from "../../../audit/sorted.js";
+import { MINUTE_MS } from "../../reading/time.js";
 import type { Route } from "../wire/routes.js";
 import type { Fact } from "./facts.js";
 import type { ServiceHistory } from "./service-history.js";
@@ -9,6 +10,7 @@ import type { ServiceHistory } from "./service-history.js";
 export const INTAKE_DISABLED = "third_party_intake_disabled";
 export const PREVIEW_DENIED = "preview_not_authorized";
 
+const SHORTEST_RELEASE_MS = 10 * MINUTE_MS;
 const INTAKE_ROUTES: ReadonlySet<Route> = new Set(["create", "consent"]);
 const OWN_DATA_ROUTES: ReadonlySet<Route> = new Set(["list", "export", "delete", "delete-all"]);
 
@@ -37,6 +39,11 @@ export function around<Reading extends Fact>(
     readings: [reading, near.at(-1) as Reading],
     isBracketed: previous >= 0 && next < readings.length,
   };
+}
+
+/** A gate may shut and open again, as around a preview, so readings far apart do not vouch for the time between. */
+function isOneRelease({ isBracketed, readings: [before, after] }: Around<Fact>): boolean {
+  return isBracketed && (after as Fact).start - (before as Fact).end <= SHORTEST_RELEASE_MS;
 }
 
 export interface GatedCall extends Occasion {
@@ -93,7 +100,7 @@ export class Gate {
         mode: flag.reading.isOpen ? "open" : listed.length > 0 ? "preview" : "closed",
         isIntake,
         isListed: listed.includes(call.caller ?? ""),
-        isBracketed: flag.isBracketed && list?.isBracketed !== false,
+        isBracketed: isOneRelease(flag) && (!list || isOneRelease(list)),
         readings: (list ?? flag).readings,
       });
     }

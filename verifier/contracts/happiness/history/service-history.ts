@@ -90,7 +90,7 @@ export class ServiceHistory implements Ordering {
   mayBeTornDown(event: Timed): boolean {
     const { end } = this.timeline.onServer(event);
     if (this.profile.graduated || (end < Infinity ? end : event.start) <= SUNSET) return false;
-    return !this.lastIntake || this.timeline.seenFrom(event.at.input, this.lastIntake).start < event.start;
+    return !this.lastIntake || this.timeline.seenFrom(event.at.input, this.lastIntake).start <= event.end;
   }
 
   private indexHolders(): Map<string, CreateFact[]> {

@@ -27,6 +27,16 @@ export function stepsOf(pages: readonly PageFact[], timeline: Timeline): Step[] 
     });
 }
 
+/** Overlapping traversals share cursors, so a page may be linked to one that ended after it. */
+export function spanOf(pages: readonly PageFact[]): Timed {
+  const [first, last] = [pages[0], pages.at(-1)] as [PageFact, PageFact];
+  return {
+    at: last.at,
+    start: first.start,
+    end: pages.reduce((latest, { end }) => Math.max(latest, end), last.end),
+  };
+}
+
 export function traversalsOf(steps: readonly Step[]): Traversal[] {
   const traversals: Traversal[] = [];
   for (const last of steps.filter(({ page }) => page.hasMore === false)) {
@@ -35,7 +45,7 @@ export function traversalsOf(steps: readonly Step[]): Traversal[] {
     const first = pages.reverse()[0] as PageFact;
     if (first.after !== undefined || pages.some((page) => !page.versions)) continue;
     // One page is its own event, so what it shows is not taken as evidence against it.
-    const span: Timed = pages.length === 1 ? first : { at: last.at, start: first.start, end: last.page.end };
+    const span = pages.length === 1 ? first : spanOf(pages);
     traversals.push({
       at: last.at,
       span,

@@ -24,6 +24,8 @@ interface Visit extends Submission {
   readonly request: FeedbackFact;
   readonly creation: FeedbackFact | undefined;
   readonly earlier: readonly FeedbackFact[];
+  /** Every request about that report. */
+  readonly all: readonly FeedbackFact[];
 }
 
 function visits(applies: (request: FeedbackFact) => boolean): (service: ServiceHistory) => Visit[] {
@@ -41,6 +43,7 @@ function visits(applies: (request: FeedbackFact) => boolean): (service: ServiceH
           handling,
           request,
           earlier,
+          all: requests,
           creation: earlier.find(({ route }) => route === "feedback-create"),
         };
       }),
@@ -144,11 +147,14 @@ function inspectWithdrawal({ request, creation, earlier }: Visit): Inspection {
   );
 }
 
-function judgeReread({ request, earlier }: Visit, { timeline }: ServiceHistory): Outcome | undefined {
-  const own = earlier.filter(({ caller, at }) => caller === request.caller && at.input === request.at.input);
-  const conflict = own.findLast(({ route }) => route === "feedback-update");
+function judgeReread({ request, earlier, all }: Visit, { timeline }: ServiceHistory): Outcome | undefined {
+  const isOwn = ({ caller, at }: Fact): boolean => caller === request.caller && at.input === request.at.input;
+  const conflict = earlier.findLast((other) => isOwn(other) && other.route === "feedback-update");
   if (conflict?.status !== 409) return undefined;
-  if (own.some((other) => other.route === "feedback-status" && !timeline.precedes(other, conflict)))
+  // The read may end in the very millisecond in which the next change begins.
+  const mayBeBetween = (other: Fact): boolean =>
+    !timeline.precedes(other, conflict) && other.start <= request.start;
+  if (all.some((other) => isOwn(other) && other.route === "feedback-status" && mayBeBetween(other)))
     return PASS;
   return violation({
     message: "After a 409 the client changed the report again without reading its status.",

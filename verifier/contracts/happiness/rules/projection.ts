@@ -7,13 +7,31 @@ import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import type { Attempt, CallerHistory } from "../history/caller-history.js";
 import { surely } from "../history/consent-states.js";
-import { allAbsent } from "../history/record-states.js";
+import { allAbsent, wasDeleted } from "../history/record-states.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { claim, consent, threats } from "../sources.js";
 import { eachCaller } from "../scopes.js";
 import { onPlaintext } from "./checkin.js";
+import { ID_WINDOW_MS } from "./id-time.js";
 
 const PROJECTION = `${REQUEST_BODY}/projection`;
+
+const TIME_IN_NONCE = /^\d{13}(?=\.)/;
+
+/**
+ * Whether the envelope dates from after the caller came into view, so that it is no retry of an unseen request.
+ * An id is on the client's clock, which may be minutes off. So is the time that clients put in their nonces by habit.
+ */
+function wasMadeInView({ create, sent }: Attempt, history: CallerHistory): boolean | undefined {
+  if (history.service.complete) return true;
+  if (!isUlid(sent.id)) return undefined;
+  const [made, first] = [ulidTime(sent.id), history.firstCallBeside(create)];
+  const stamp = Number(TIME_IN_NONCE.exec(first.nonce ?? "")?.[0]);
+  if (stamp) return made > stamp;
+  const { start, end } = first.date === undefined ? first : history.service.timeline.onServer(first);
+  if (made > end + ID_WINDOW_MS) return true;
+  return made < start - ID_WINDOW_MS ? false : undefined;
+}
 
 /** A replay lawfully keeps its projection after a revocation, so only a check-in that is new is judged. */
 function judgeConsented(attempt: Attempt, history: CallerHistory): Outcome | undefined {
@@ -29,12 +47,8 @@ function judgeConsented(attempt: Attempt, history: CallerHistory): Outcome | und
   );
   if (possible.some(({ state }) => state !== "unknown" && state.enabled)) return PASS;
   if (!surely(false, possible)) return STATE_UNSEEN;
-  const [first] = history.facts.calls;
-  const since = first ? history.service.timeline.onServer(first).start : Infinity;
-  const wasMadeInView =
-    history.service.complete ||
-    (isUlid(sent.id) && ulidTime(sent.id) >= (since > -Infinity ? since : (first?.start ?? Infinity)));
-  return breach(isFresh || wasMadeInView, {
+  const isNew = wasMadeInView(attempt, history) ?? (history.isSurelyNew(attempt) && !wasDeleted(before));
+  return breach(isNew && !history.followsUnreadCreate(create), {
     message: "A new check-in carries a projection although its caller's consent is off.",
     expected: "`projection` null",
     pointer: PROJECTION,

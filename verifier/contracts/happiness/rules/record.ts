@@ -181,11 +181,7 @@ export const record: Topic = {
       rules: [
         eachCaller.each(
           "server",
-          (history) =>
-            history.attempts.filter(
-              (attempt) =>
-                history.isFresh(attempt) && attempt.before.every(({ state }) => typeof state !== "object"),
-            ),
+          (history) => history.attempts.filter((attempt) => history.isSurelyNew(attempt)),
           judgeRevision,
         ),
       ],

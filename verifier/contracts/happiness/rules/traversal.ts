@@ -5,7 +5,7 @@ import { REPLY_BODY } from "../../reading/content.js";
 import { describe } from "../../reading/describe.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import type { Missing } from "../history/record-states.js";
-import type { Step, Traversal } from "../history/traversals.js";
+import { spanOf, type Step, type Traversal } from "../history/traversals.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";
 import { onSuccess } from "./shared.js";
@@ -33,13 +33,7 @@ function judgeOrder(records: readonly Listed[], message: string): Outcome | unde
 
 function judgeSeam({ page, previous }: Step, history: CallerHistory): Outcome | undefined {
   const [last, first] = [previous?.page.versions?.at(-1), page.versions?.[0]];
-  if (
-    !previous ||
-    !last ||
-    !first ||
-    !history.isAtRest({ at: page.at, start: previous.page.start, end: page.end })
-  )
-    return undefined;
+  if (!previous || !last || !first || !history.isAtRest(spanOf([previous.page, page]))) return undefined;
   const outcome = judgeOrder(
     [last, first],
     "A page starts with a newer record than the one before it ended with.",
