@@ -14,7 +14,8 @@ import { bundle, copyProject, plantMutants } from "./mutation/snapshot.js";
 const MUTATED = "verifier/contracts/**/*.ts";
 /** The other tests are slow or about other code. Leaving them out can only lower the score. */
 const JUDGES = [
-  "test/{contracts,settings,drift}/**/*.test.ts",
+  "test/{contracts,drift}/**/*.test.ts",
+  "test/settings/settings.test.ts",
   "test/constructions.test.ts",
   "test/scripts/spec-map.test.ts",
   "test/vectors/{generate,corpus}.test.ts",
@@ -22,21 +23,22 @@ const JUDGES = [
   "test/cli/{explain,inspect,keys,profile-learn}.test.ts",
   "test/live/probe-{happiness,plaza,plaza-guest,edges,shapes}.test.ts",
 ];
+const SAMPLE = 150;
 const TRACE_CPU_SECONDS = 120;
 
 const options = new Command("npm run mutation --")
-  .option("--sample <N>", "how many mutants to test", parseCount, 150)
+  .option("--sample <N>", `how many mutants to test (default: ${SAMPLE})`, parseCount)
   .option("--seed <S>", "which sample", parseCount, 1)
   .option("--files <GLOB>", "only mutants in these files", MUTATED)
   .option("--id <ID...>", "only these mutants")
-  .option("--survivors <FILE>", "test again what survived in these results, and keep their kills")
+  .option("--survivors <FILE>", "keep these results' kills, and test the rest again, or the rest of --sample")
   .option("--unreached", "list the mutants that no test reaches, and test none")
-  .option("--budget <SECONDS>", "CPU time for the tests of one mutant", parseCount, 5)
+  .option("--budget <SECONDS>", "CPU time for the tests of one mutant", parseCount, 6)
   .option("--retrace [GLOB]", "record anew what these test files reach; changed ones always are")
   .option("--out <FILE>", "where the results go", join(CACHE, "results.json"))
   .parse()
   .opts<{
-    sample: number;
+    sample?: number;
     seed: number;
     files: string;
     id?: string[];
@@ -68,10 +70,12 @@ async function traceAll(snapshot: string, tests: string[]): Promise<Trace[]> {
 
 /** Ranking by a hash keeps a seed's sample nearly the same while the code changes. */
 function choose(mutants: Mutant[], earlier: Result[]): Mutant[] {
-  const ids = options.id ?? (options.survivors ? earlier.map(({ id }) => id) : undefined);
+  const ids = options.id ?? (options.survivors && !options.sample ? earlier.map(({ id }) => id) : undefined);
   if (ids) return mutants.filter(({ id }) => ids.includes(id));
   const ranks = new Map(mutants.map(({ id }) => [id, digest(options.seed, id)]));
-  return mutants.toSorted((a, b) => (ranks.get(a.id)! < ranks.get(b.id)! ? -1 : 1)).slice(0, options.sample);
+  return mutants
+    .toSorted((a, b) => (ranks.get(a.id)! < ranks.get(b.id)! ? -1 : 1))
+    .slice(0, options.sample ?? SAMPLE);
 }
 
 async function main(snapshot: string): Promise<void> {

@@ -13,6 +13,9 @@ interface Judge {
   readonly part: Part;
 }
 
+/** It prints every clause's table entry, and so notices a change there without running any code nearby. */
+const TABLE_READER = "test/scripts/spec-map.test.ts";
+
 export class Planner {
   /** By mutant: the subtests that reach it. */
   private readonly judges = new Map<string, Judge[]>();
@@ -59,7 +62,9 @@ export class Planner {
       ...loaders.flatMap((trace) => trace.subtests.map((part) => ({ trace, part }))),
     ];
     const worth = ({ trace, part }: Judge): number =>
-      ((relevance.get(part) ?? 0) + 1e-6) / (part.seconds + trace.loading.seconds);
+      trace.test === TABLE_READER
+        ? Infinity
+        : ((relevance.get(part) ?? 0) + 1e-6) / (part.seconds + trace.loading.seconds);
     candidates.sort((a, b) => worth(b) - worth(a));
 
     const batches = new Map<string, Batch>();
