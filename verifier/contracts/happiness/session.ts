@@ -99,7 +99,7 @@ export class HappinessSession implements Session {
       privateValues: lazy(() => this.privateValues.forFeedback(services)),
     };
     if (!audit.complete) {
-      const calls = services.flatMap(({ callers }) => [...callers.values()].flatMap((facts) => facts.calls));
+      const calls = services.flatMap((service) => service.allCalls());
       for (const { at } of runningAtCutOff(calls)) ledger.withdrawAssumption(at);
     }
     for (const service of services.map((facts) => new ServiceHistory(facts, audit))) {

@@ -56,6 +56,12 @@ export class ServiceFacts {
 
   constructor(readonly origin: string) {}
 
+  /** Those that a caller signed, and public reads that nobody did. */
+  allCalls(): Fact[] {
+    const signed = [...this.callers.values()].flatMap(({ calls }) => calls);
+    return signed.concat(this.fetches.filter(({ wasSigned }) => !wasSigned));
+  }
+
   of(caller: string | undefined): CallerFacts {
     return getOrCreate(this.callers, caller, () => new CallerFacts(caller));
   }
