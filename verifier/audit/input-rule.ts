@@ -1,6 +1,6 @@
 import { ANSWER_UNCLEAR } from "./gaps.js";
 import { breach, isUndecided, PASS, type BreachDetails, type Outcome, type Undecided } from "./outcome.js";
-import type { Occasion, Rule, Scope } from "./rule.js";
+import type { Emit, Occasion, Rule, Scope } from "./rule.js";
 
 /** What is wrong with a request. */
 export interface Flaw extends Omit<BreachDetails, "message"> {
@@ -42,10 +42,31 @@ export function inputRule<Subject, T extends Submission>(
   submissionsOf: (subject: Subject) => Iterable<T> | T | undefined,
   inspect: (submission: T, subject: Subject) => Inspection,
 ): [client: Rule, server: Rule] {
+  // The server's duty arises only from a flaw or a doubt, so it takes over those that the client's rule just found.
+  let latest: { readonly subject: Subject; readonly found: [T, Inspection][] } | undefined;
+  const client = scope.each("client", submissionsOf, (submission, subject) => {
+    const inspection = inspect(submission, subject);
+    if (inspection) latest?.found.push([submission, inspection]);
+    return judgeClient(inspection);
+  });
+  const server = scope.each("server", submissionsOf, (submission, subject) =>
+    judgeServer(inspect(submission, subject), submission.handling),
+  );
+  const runClient = (subject: Subject, emit: Emit): void => {
+    latest = { subject, found: [] };
+    client.run(subject, emit);
+  };
+  const runServer = (subject: Subject, emit: Emit): void => {
+    const found = latest?.subject === subject ? latest.found : undefined;
+    latest = undefined;
+    if (!found) return server.run(subject, emit);
+    for (const [submission, inspection] of found) {
+      const outcome = judgeServer(inspection, submission.handling);
+      if (outcome) emit(outcome, submission);
+    }
+  };
   return [
-    scope.each("client", submissionsOf, (submission, subject) => judgeClient(inspect(submission, subject))),
-    scope.each("server", submissionsOf, (submission, subject) =>
-      judgeServer(inspect(submission, subject), submission.handling),
-    ),
+    { scope, party: "client", run: runClient },
+    { scope, party: "server", run: runServer },
   ];
 }

@@ -47,7 +47,7 @@ export class Scope<Subject> {
     party: Party,
     check: (subject: Self) => Outcome | undefined,
   ): Rule {
-    return this.each<Self>(party, (subject) => subject, check);
+    return this.when(party, () => true, check);
   }
 
   /** A rule checked on the subjects that it applies to. */
@@ -57,6 +57,10 @@ export class Scope<Subject> {
     applies: (subject: Self) => boolean,
     check: (subject: Self) => Outcome | undefined,
   ): Rule {
-    return this.each<Self>(party, (subject) => (applies(subject) ? subject : undefined), check);
+    const run = (subject: Self, emit: Emit): void => {
+      const outcome = applies(subject) ? check(subject) : undefined;
+      if (outcome) emit(outcome, subject);
+    };
+    return { scope: this, party, run };
   }
 }

@@ -16,6 +16,7 @@ import { hash as blake2b } from "@stablelib/blake2b";
 import { openSecretBox, secretBox } from "@stablelib/nacl";
 import { hsalsa } from "@stablelib/xsalsa20";
 import type nacl from "tweetnacl";
+import { CurveThreads, X25519_PKCS8_PREFIX } from "./curve-threads.js";
 import {
   hasEd25519Lengths,
   passesSodiumChecks,
@@ -27,11 +28,9 @@ import { toBase64url, toHex } from "./encodings.js";
 import { memoise } from "./memoise.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
 import { isLowOrder } from "./sealed-box.js";
-import { VerifyThreads } from "./verify-threads.js";
 
 /** The DER that precedes a raw Ed25519 seed in PKCS #8 (RFC 8410 section 7). */
 const PKCS8_PREFIX = "302e020100300506032b657004220420";
-const X25519_PKCS8_PREFIX = "302e020100300506032b656e04220420";
 
 const importPublicKey = memoise((x) =>
   createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } }),
@@ -51,7 +50,7 @@ function verifyingKey(publicKey: Uint8Array): KeyObject {
 /** A small audit is over before a worker would have started. */
 const VERIFICATIONS_BEFORE_WORKERS = 500;
 let verifications = 0;
-let threads: VerifyThreads | undefined;
+let threads: CurveThreads | undefined;
 
 function verifyOffThread(
   publicKey: Uint8Array,
@@ -60,7 +59,7 @@ function verifyOffThread(
 ): Promise<boolean> {
   if (++verifications <= VERIFICATIONS_BEFORE_WORKERS)
     return verifyOnThreadPool(null, message, verifyingKey(publicKey), signature);
-  return (threads ??= new VerifyThreads(fast.ed25519Verify)).verify(publicKey, message, signature);
+  return (threads ??= new CurveThreads(fast)).verify(publicKey, message, signature);
 }
 
 function signingKey(seed: Uint8Array): KeyObject {
@@ -72,6 +71,10 @@ function signingKey(seed: Uint8Array): KeyObject {
 function agreementKey(secret: Uint8Array): KeyObject {
   if (secret.length !== X25519_KEY_BYTES) throw new RangeError("An X25519 secret key has 32 bytes");
   return importSecret(toHex(secret));
+}
+
+function isAgreeable(publicKey: Uint8Array): boolean {
+  return publicKey.length === X25519_KEY_BYTES && !isLowOrder(publicKey);
 }
 
 export const fast: Primitives = {
@@ -128,10 +131,15 @@ export const fast: Primitives = {
 
   x25519(secret, publicKey) {
     const privateKey = agreementKey(secret);
-    if (publicKey.length !== X25519_KEY_BYTES || isLowOrder(publicKey)) return undefined;
+    if (!isAgreeable(publicKey)) return undefined;
     const key = { kty: "OKP", crv: "X25519", x: toBase64url(publicKey) };
     return diffieHellman({ privateKey, publicKey: createPublicKey({ format: "jwk", key }) });
   },
+
+  x25519Ahead: async (secret, publicKey) =>
+    threads && secret.length === X25519_KEY_BYTES && isAgreeable(publicKey)
+      ? threads.agree(secret, publicKey)
+      : fast.x25519(secret, publicKey),
 
   // node:crypto has no Salsa20, and no BLAKE2b shorter than 64 bytes.
   blake2b: (data, length) => blake2b(data, length),

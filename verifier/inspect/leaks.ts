@@ -35,6 +35,6 @@ export function secretFinder(
 ): (bytes: Uint8Array) => boolean {
   const texts = [...tokensOf(subject), ...sections.flatMap(({ steps }) => steps.flatMap(proseIn))];
   const spellings = [...[...keys, ...secrets].flatMap(spellBytes), ...texts.flatMap(spellText)];
-  const needles = new Needles([[spellings, true]]);
+  const needles = new Needles(() => [[spellings, true]]);
   return (bytes) => (needles.find(Buffer.from(bytes).toString()) ?? needles.find(toHex(bytes))) === true;
 }

@@ -10,7 +10,7 @@ import { SEEDED } from "../../audit/support.js";
 
 const KEY = Buffer.from(Array.from({ length: 32 }, (_, index) => 255 - index * 7));
 const NOTE = 'a "private" note, naïve & long';
-const needles = new Needles([
+const needles = new Needles(() => [
   [spellBytes(KEY), "key"],
   [spellText(NOTE), "note"],
 ]);
@@ -56,7 +56,7 @@ t.test("text is found under JSON and URL escapes", async (t) => {
 
 t.test("near misses, broken escapes and short text are no leak", async (t) => {
   for (const text of ["", NOTE.slice(0, -1), "\\u12 %zz %ff \\"]) t.equal(needles.find(text), undefined);
-  t.ok(new Needles([[spellText("fifteen letters"), "short"]]).isEmpty);
+  t.ok(new Needles(() => [[spellText("fifteen letters"), "short"]]).isEmpty);
 });
 
 t.test("the search agrees with a plain one, among needles that share their start", async (t) => {
@@ -64,7 +64,7 @@ t.test("the search agrees with a plain one, among needles that share their start
   const word = tail.map((end) => "a".repeat(16) + end);
   const property = fc.property(fc.array(word, { maxLength: 5 }), tail, word, (words, lead, rest) => {
     const text = lead + rest;
-    const found = new Needles(words.map((each) => [[each], each])).find(text);
+    const found = new Needles(() => words.map((each) => [[each], each])).find(text);
     return found === undefined ? !words.some((each) => text.includes(each)) : text.includes(found);
   });
   t.equal(fc.check(property, { ...SEEDED, numRuns: 200 }).counterexample, null);
@@ -80,7 +80,7 @@ t.test("a leak in a request is located", async (t) => {
 });
 
 t.test("the shortest needle is found at every offset, also at the very end", async (t) => {
-  const shortest = new Needles([[["sixteen letters…"], "short"]]);
+  const shortest = new Needles(() => [[["sixteen letters…"], "short"]]);
   for (let lead = 0; lead <= 10; lead++)
     t.equal(shortest.find(`${"-".repeat(lead)}sixteen letters…`), "short");
 });

@@ -25,17 +25,17 @@ export class PrivateValues {
   }
 
   keys(): Needles<string> {
-    return new Needles(this.keyNeedles());
+    return new Needles(() => this.keyNeedles());
   }
 
   /** Labelled by caller. */
   texts(): Needles<string> {
-    return new Needles(this.textNeedles());
+    return new Needles(() => this.textNeedles());
   }
 
   /** All that feedback must not hold. */
   forFeedback(services: readonly ServiceFacts[]): Needles<string> {
-    return new Needles(this.allNeedles(services));
+    return new Needles(() => this.allNeedles(services));
   }
 
   private *allNeedles(services: readonly ServiceFacts[]): Generator<Needle> {

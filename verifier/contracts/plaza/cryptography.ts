@@ -1,5 +1,6 @@
 import type { AuditContext } from "../../audit/contract.js";
 import { isUndecided } from "../../audit/outcome.js";
+import { sharedTexts } from "../../crypto/memoise.js";
 import type { PlazaProfile } from "../../settings/profile.js";
 import type { Settings } from "../settings.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
@@ -7,7 +8,7 @@ import { Transcripts } from "./constructions/transcripts.js";
 import { eachLayout } from "./rules/bindings.js";
 import { eachDigest, eachPayload, eachSeal, eachSignature, type Seal } from "./scopes.js";
 import { messageTexts } from "./seals/message-text.js";
-import { Unsealer } from "./seals/unsealer.js";
+import { Unsealer, type Agreement } from "./seals/unsealer.js";
 import {
   LAYOUT_MISSING,
   LAYOUT_UNCONFIRMED,
@@ -19,6 +20,22 @@ import type { Directory, KeptEnvelope } from "./signatures/directory.js";
 import { SignedFinder, type Signed } from "./signatures/signed.js";
 import type { Call } from "./wire/call.js";
 import { idOf } from "./wire/shapes.js";
+
+/** What other threads worked out for one artifact. */
+type Ahead = readonly [result?: "verified" | undefined, agreement?: Agreement | undefined];
+
+/** Those that are the same all through a channel. */
+const RECURRING_MEMBERS = [
+  "protocol",
+  "suite",
+  "origin",
+  "connection_id",
+  "channel_id",
+  "sender_id",
+  "recipient_id",
+  "sender_key_id",
+  "recipient_key_id",
+] as const;
 
 /** What was both sent and served is judged as it was sent. */
 function withoutServedCopies<Entry extends readonly [Signed, ...unknown[]]>(
@@ -42,6 +59,7 @@ export class Cryptography {
   private readonly waiting: (readonly [Signed, Directory])[] = [];
   /** Envelopes whose signature is judged, and whose recipient's bundle may come later. */
   private readonly unopened: (readonly [Signed, Directory, Verification])[] = [];
+  private readonly shared = sharedTexts();
   private somePayloadBinds = false;
   private isSettled = false;
 
@@ -60,12 +78,17 @@ export class Cryptography {
   /** Starts the call's verifications. The step that it yields judges them. */
   prepare(call: Call, directory: Directory): Promise<() => void> | (() => void) {
     const found = this.find(call, directory);
-    const judge = (results: readonly ("verified" | undefined)[]) => (): void => {
-      for (const [index, signed] of found.entries()) this.route(signed, directory, results[index]);
+    const judge = (results: readonly Ahead[]) => (): void => {
+      for (const [index, signed] of found.entries()) this.route(signed, directory, results[index] ?? []);
       for (const check of this.digests.check(call, directory)) this.context.ledger.judge(eachDigest, check);
     };
     if (!found.some(({ kind }) => this.transcripts.has(kind))) return judge([]);
-    return Promise.all(found.map((signed) => this.signatures.checkAhead(signed, directory))).then(judge);
+    const start = async (signed: Signed): Promise<Ahead> => {
+      const verified = this.signatures.checkAhead(signed, directory);
+      const agreement = signed.own.envelope && this.unsealer.agreeAhead(signed.own.envelope, directory);
+      return [await verified, agreement && (await agreement)];
+    };
+    return Promise.all(found.map(start)).then(judge);
   }
 
   /** A bare document's checks all wait, since the bundle that it needs may be the next input. */
@@ -113,10 +136,16 @@ export class Cryptography {
       envelopeDigest &&
       !transcripts.acksNeedCiphertext &&
       transcripts.otherReadings("envelope_digest", context).length === 0;
-    return isEnough ? { envelope: { ...envelope, ciphertext: undefined }, envelopeDigest } : { envelope };
+    return isEnough ? { envelope: this.headerOf(envelope), envelopeDigest } : { envelope };
   }
 
-  private route(signed: Signed, directory: Directory, result: "verified" | undefined): void {
+  private headerOf(envelope: Envelope): Partial<Envelope> {
+    const header: Record<string, unknown> = { ...envelope, ciphertext: undefined };
+    for (const name of RECURRING_MEMBERS) header[name] = this.shared(envelope[name]);
+    return header;
+  }
+
+  private route(signed: Signed, directory: Directory, [result, agreement]: Ahead): void {
     const { kind, own } = signed;
     const verification = this.transcripts.has(kind) ? result : LAYOUT_MISSING;
     if (!verification) return void this.waiting.push([signed, directory]);
@@ -126,7 +155,7 @@ export class Cryptography {
     const lacksRecipient =
       this.unsealer.secrets.length > 0 && directory.bundles.of(own.envelope?.recipient_key_id).length === 0;
     if (lacksRecipient) this.unopened.push([signed, directory, verification]);
-    else this.unseal(signed, directory, verification);
+    else this.unseal(signed, directory, verification, agreement);
   }
 
   private judge(signed: Signed, verification: Verification): void {
@@ -143,18 +172,19 @@ export class Cryptography {
     { at, own, pointer, caller: requester, source }: Signed,
     directory: Directory,
     verification: Verification,
+    agreement?: Agreement,
   ): void {
     const { ledger } = this.context;
     const isSenders = source === "request" || verification === "verified";
     const envelope = own.envelope as Envelope;
     // A delivered copy that differs from another is the relay's doing.
     if (!isSenders && directory.envelopes.of(envelope.message_id).length > 1) return;
-    const opening = this.unsealer.open(envelope, directory);
+    const opening = this.unsealer.open(envelope, directory, agreement);
     const caller = source === "request" ? requester : idOf(envelope.sender_id);
     const seal = { at, caller, pointer, isSenders, opening };
     ledger.judge(eachSeal, seal);
     if (!(opening instanceof Uint8Array)) {
-      if (isUndecided(opening)) ledger.judge(eachPayload, { ...seal, bindsHeader: opening });
+      if (isUndecided(opening)) ledger.judge(eachPayload, { bindsHeader: opening, ...seal });
       return;
     }
     for (const text of messageTexts(opening, envelope)) this.texts.add(text);
@@ -163,6 +193,6 @@ export class Cryptography {
     for (const context of contexts) binds ||= this.transcripts.payloadBindsHeader(opening, context) ?? binds;
     this.somePayloadBinds ||= binds === true;
     if (binds === false) this.unbound.push(seal);
-    else ledger.judge(eachPayload, { ...seal, bindsHeader: binds ?? LAYOUT_MISSING });
+    else ledger.judge(eachPayload, { bindsHeader: binds ?? LAYOUT_MISSING, ...seal });
   }
 }

@@ -71,10 +71,10 @@ export class PlazaSession implements Session {
     const { unsealer, texts: opened } = this.cryptography;
     if (unsealer.secrets.length === 0) return undefined;
     this.cryptography.settle();
-    const keys = new Needles(unsealer.secrets.map((secret) => [spellBytes(secret), true] as const));
-    const texts = new Needles(
-      [...opened].map((text) => [spellText(text), text.length >= DISTINCTIVE_LENGTH] as const),
-    );
+    const keys = new Needles(() => unsealer.secrets.map((secret) => [spellBytes(secret), true] as const));
+    const texts = new Needles(function* () {
+      for (const text of opened) yield [spellText(text), text.length >= DISTINCTIVE_LENGTH] as const;
+    });
     return (exchange) => {
       const caller = this.callerOf(exchange);
       this.context.ledger.judge(eachRequestAgain, { at: exchange.at, caller, exchange, keys, texts });

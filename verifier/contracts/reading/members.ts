@@ -70,8 +70,8 @@ export function memberAt(members: readonly Member[], pointer: string | undefined
 export function pointerTo(member: Member): string {
   const names: string[] = [];
   let root = member;
-  for (; root.parent; root = root.parent) names.unshift(root.name);
-  return printablePointer(root.name, names);
+  for (; root.parent; root = root.parent) names.push(root.name);
+  return names.length === 0 ? root.name : printablePointer(root.name, names.reverse());
 }
 
 export function printablePointer(base: string, names: readonly string[]): string {

@@ -1,6 +1,6 @@
 // Searches traffic for many secrets at once, in every usual spelling.
 import { unescape as unescapeUrl } from "node:querystring";
-import { lazy } from "../../audit/collections.js";
+import { getOrCreate, lazy } from "../../audit/collections.js";
 import { countLeading } from "../../audit/sorted.js";
 import type { Exchange } from "../../capture/exchange.js";
 import { toBase64, toHex, utf8 } from "../../crypto/encodings.js";
@@ -16,7 +16,8 @@ function base64Spellings(bytes: Uint8Array): string[] {
   const spellings: string[] = [];
   for (const skip of [0, 1, 2]) {
     const standard = toBase64(bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));
-    spellings.push(standard, standard.replaceAll("+", "-").replaceAll("/", "_"));
+    spellings.push(standard);
+    if (/[+/]/.test(standard)) spellings.push(standard.replaceAll("+", "-").replaceAll("/", "_"));
   }
   return spellings;
 }
@@ -45,45 +46,50 @@ export function readingsOf(text: string): string[] {
   return readings;
 }
 
-export class Needles<Label> {
-  private readonly sorted: string[] = [];
-  private readonly filter: PrefixFilter;
-  /** Built at the first find, which a clean capture never has. */
-  private readonly labelOf: () => ReadonlyMap<string, Label>;
+export type NeedleSource<Label> = () => Iterable<readonly [spellings: readonly string[], label: Label]>;
 
-  constructor(needles: Iterable<readonly [spellings: readonly string[], label: Label]>) {
-    const texts: string[] = [];
-    const labels: Label[] = [];
-    for (const [spellings, label] of needles) {
-      for (const spelling of new Set(spellings)) {
-        if (spelling.length < SHORTEST_NEEDLE) continue;
-        texts.push(spelling.slice(0, LONGEST_NEEDLE));
-        labels.push(label);
-      }
-    }
-    // Reversed, so that the first label given for a text wins.
-    this.labelOf = lazy(
-      () => new Map(texts.map((text, index) => [text, labels[index] as Label] as const).reverse()),
-    );
-    // With no needle a prefix of another, only the last one that sorts before the text can start it.
-    for (const text of texts.toSorted()) {
-      const previous = this.sorted.at(-1);
-      if (previous === undefined || !text.startsWith(previous)) this.sorted.push(text);
-    }
-    this.filter = new PrefixFilter(this.sorted);
+function* needlesOf<Label>(source: NeedleSource<Label>): Generator<[text: string, label: Label]> {
+  for (const [spellings, label] of source())
+    for (const text of spellings) if (text.length >= SHORTEST_NEEDLE) yield [text, label];
+}
+
+/** With no needle a prefix of another, only the last one that sorts before a text can start it. */
+function indexOf<Label>(source: NeedleSource<Label>): { sorted: string[]; labels: Map<string, Label> } {
+  const labels = new Map<string, Label>();
+  // The first label given for a text wins.
+  for (const [text, label] of needlesOf(source))
+    getOrCreate(labels, text.slice(0, LONGEST_NEEDLE), () => label);
+  const sorted: string[] = [];
+  for (const text of [...labels.keys()].sort()) {
+    const previous = sorted.at(-1);
+    if (previous === undefined || !text.startsWith(previous)) sorted.push(text);
+  }
+  return { sorted, labels };
+}
+
+export class Needles<Label> {
+  private readonly filter: PrefixFilter;
+  /** Built when a needle's prefix first turns up, which in a clean capture it seldom does. */
+  private readonly index: () => ReturnType<typeof indexOf<Label>>;
+
+  /** The source must give the same needles each time. */
+  constructor(source: NeedleSource<Label>) {
+    this.filter = new PrefixFilter(needlesOf(source));
+    this.index = lazy(() => indexOf(source));
   }
 
   get isEmpty(): boolean {
-    return this.sorted.length === 0;
+    return this.filter.isEmpty;
   }
 
   /** The label of the first needle in the text, under any reading of its escapes. */
   find(text: string): Label | undefined {
     for (const reading of this.isEmpty ? [] : readingsOf(text)) {
       for (const start of this.filter.candidatesIn(reading)) {
+        const { sorted, labels } = this.index();
         const window = reading.slice(start, start + LONGEST_NEEDLE);
-        const needle = this.sorted[countLeading(this.sorted, (each) => each <= window) - 1];
-        if (needle !== undefined && window.startsWith(needle)) return this.labelOf().get(needle);
+        const needle = sorted[countLeading(sorted, (each) => each <= window) - 1];
+        if (needle !== undefined && window.startsWith(needle)) return labels.get(needle);
       }
     }
     return undefined;

@@ -1,3 +1,5 @@
+import { countLeading } from "../../audit/sorted.js";
+
 export const PREFIX_LENGTH = 16;
 const WINDOW = 12;
 /** A prefix holds this many windows. All are in the filter, so a search need try only one place in so many. */
@@ -25,28 +27,52 @@ function bitsOf(hash: number): number {
   return (1 << (mixed >>> 27)) | (1 << (mixed >>> 22)) | (1 << (mixed >>> 17));
 }
 
-/** A Bloom filter over the prefixes of many texts, none shorter than `PREFIX_LENGTH`. */
+/** 53 bits for a whole prefix, from its first window and its last. */
+function markAt(bytes: DataView, start: number): number {
+  return hashAt(bytes, start) * 2 ** 21 + (hashAt(bytes, start + STRIDE - 1) >>> 11);
+}
+
+/** The prefixes, one after another. */
+function pack(needles: Iterable<readonly [text: string, ...unknown[]]>): Buffer {
+  let packed = Buffer.alloc(64 * PREFIX_LENGTH);
+  let end = 0;
+  for (const [text] of needles) {
+    if (end === packed.length) packed = Buffer.concat([packed], 2 * end);
+    for (let at = 0; at < PREFIX_LENGTH; at++) packed[end++] = text.charCodeAt(at);
+  }
+  return packed.subarray(0, end);
+}
+
+/** Finds the prefixes of many texts, none shorter than `PREFIX_LENGTH`, and keeps only their hashes. */
 export class PrefixFilter {
-  /** About one word for each window, so that the filter of a few texts fits in the processor's cache. */
+  /** A Bloom filter with about one word for each window, so that that of a few texts fits in the processor's cache. */
   private readonly words: Int32Array;
   private readonly shift: number;
+  /** Sorted. They weed out what the Bloom filter lets through. */
+  private readonly marks: Float64Array;
 
-  constructor(texts: readonly string[]) {
-    const slotBits = Math.max(FEWEST_SLOT_BITS, Math.ceil(Math.log2(texts.length * STRIDE)));
+  constructor(needles: Iterable<readonly [text: string, ...unknown[]]>) {
+    const bytes = viewOf(pack(needles));
+    const count = bytes.byteLength / PREFIX_LENGTH;
+    const slotBits = Math.max(FEWEST_SLOT_BITS, Math.ceil(Math.log2(count * STRIDE)));
     this.words = new Int32Array(2 ** slotBits);
     this.shift = 32 - slotBits;
-    const prefix = Buffer.alloc(PREFIX_LENGTH);
-    const bytes = viewOf(prefix);
-    for (const text of texts) {
-      prefix.write(text, LOW_BYTES);
+    this.marks = new Float64Array(count);
+    for (let index = 0; index < count; index++) {
+      this.marks[index] = markAt(bytes, index * PREFIX_LENGTH);
       for (let at = 0; at < STRIDE; at++) {
-        const hash = hashAt(bytes, at);
+        const hash = hashAt(bytes, index * PREFIX_LENGTH + at);
         this.words[hash >>> this.shift]! |= bitsOf(hash);
       }
     }
+    this.marks.sort();
   }
 
-  /** Every place where one of the texts starts, in order, and now and then one where none does. */
+  get isEmpty(): boolean {
+    return this.marks.length === 0;
+  }
+
+  /** Every place where one of the texts starts, in order, and very rarely one where none does. */
   candidatesIn(text: string): number[] {
     const { words, shift } = this;
     const bytes = viewOf(Buffer.from(text, LOW_BYTES));
@@ -55,8 +81,17 @@ export class PrefixFilter {
       const hash = hashAt(bytes, at);
       const bits = bitsOf(hash);
       if ((words[hash >>> shift]! & bits) !== bits) continue;
-      for (let start = at - STRIDE + 1; start <= at; start++) starts.push(start);
+      for (let start = at - STRIDE + 1; start <= Math.min(at, text.length - PREFIX_LENGTH); start++)
+        if (this.holds(bytes, start)) starts.push(start);
     }
     return starts;
+  }
+
+  private holds(bytes: DataView, start: number): boolean {
+    const hash = hashAt(bytes, start);
+    const bits = bitsOf(hash);
+    if ((this.words[hash >>> this.shift]! & bits) !== bits) return false;
+    const mark = markAt(bytes, start);
+    return this.marks[countLeading(this.marks, (each) => each < mark)] === mark;
   }
 }

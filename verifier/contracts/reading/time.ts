@@ -28,7 +28,19 @@ export interface Instant {
   readonly fraction: number;
 }
 
+/** As JavaScript writes a time, which is how nearly all of them come. */
+const USUAL = /^\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
+
+function parseUsual(text: string): Instant | undefined {
+  const digit = (at: number): number => text.charCodeAt(at) - 48;
+  const pair = (at: number): number => digit(at) * 10 + digit(at + 1);
+  const epochMs =
+    midnightOf(text.slice(0, 10)) + pair(11) * HOUR_MS + pair(14) * MINUTE_MS + pair(17) * SECOND_MS;
+  return Number.isNaN(epochMs) ? undefined : { epochMs, fraction: (pair(20) * 10 + digit(22)) / 1000 };
+}
+
 export function parseInstant(text: string): Instant | undefined {
+  if (USUAL.test(text)) return parseUsual(text);
   const [, date = "", hour, minute, second, fraction = "0", zone = "Z"] = RFC_3339.exec(text) ?? [];
   const midnight = parseDate(date);
   if (midnight === undefined) return undefined;

@@ -1,9 +1,10 @@
 // Compiles checked layouts into functions from a scope to bytes.
+import { toHex } from "../encodings.js";
 import type { Primitives } from "../primitives.js";
 import { isMention, parseMention, parseSteps, type Form, type Layouts, type Part } from "./part.js";
 import { doubtOf, type Reading } from "./readings.js";
 import { STEPS } from "./steps.js";
-import { joined, jsonOf, RawJson, type Value } from "./values.js";
+import { bytesOf, joined, jsonOf, RawJson, type Value } from "./values.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** Undefined when the scope lacks a value, or a step cannot read it. */
@@ -89,11 +90,22 @@ export class Renderer<Scope> {
     const entered: Render<Scope> = (scope, reading) =>
       layout(vocabulary.enter(name, argument, scope), reading);
     if (steps[0] !== "sha256") return this.piped(entered, steps);
-    const hashed = this.piped(entered, ["sha256"]);
+    // Hashing straight to hex is far quicker than by way of a buffer.
+    const isHex = steps[1] === "hex";
+    const hashed: Render<Scope> = (scope, reading) => {
+      const value = entered(scope, reading);
+      if (value === undefined) return undefined;
+      const data = typeof value === "string" ? value : bytesOf(value);
+      return isHex ? this.crypto.sha256Hex(data) : this.crypto.sha256(data);
+    };
+    const known: Render<Scope> = (scope) => {
+      const kept = vocabulary.knownDigest(name, scope);
+      return kept && isHex ? toHex(kept) : kept;
+    };
     // A digest that was kept is of the first reading, so under another it is only the fallback.
     const digest: Render<Scope> = (scope, reading) =>
-      (reading && hashed(scope, reading)) ?? vocabulary.knownDigest(name, scope) ?? hashed(scope);
-    return this.piped(digest, steps.slice(1));
+      (reading && hashed(scope, reading)) ?? known(scope) ?? hashed(scope);
+    return this.piped(digest, steps.slice(isHex ? 2 : 1));
   }
 
   private piped(source: Render<Scope>, names: readonly string[]): Render<Scope> {

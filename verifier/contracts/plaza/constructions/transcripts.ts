@@ -80,6 +80,7 @@ export class Transcripts {
 
   /** What else the transcript could be, under the ambiguities that the profile records. */
   otherReadings(name: TranscriptName, context: Context): Uint8Array[] {
+    if (this.readingsOf(name).length === 0) return [];
     const own = this.render(name, context);
     const distinct = new Map<string, Uint8Array>();
     for (const reading of this.readingsOf(name)) {

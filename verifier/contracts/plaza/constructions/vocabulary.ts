@@ -1,6 +1,7 @@
 // The names that Plaza's layouts may use.
 import type { ValueType } from "../../../crypto/layout/values.js";
 import type { Field, Vocabulary } from "../../../crypto/layout/vocabulary.js";
+import type { JsonObject } from "../../reading/members.js";
 import type { Bundle, Context, SignedKind, TranscriptName } from "./artifacts.js";
 
 export type LayoutName = TranscriptName | "sealed_payload";
@@ -9,7 +10,7 @@ export interface LayoutScope extends Context {
   /** The bundle that a layout was mentioned for. The signer's, unless it says otherwise. */
   readonly bundle?: Bundle | undefined;
   /** The message, in a sealed payload. */
-  readonly text?: string;
+  readonly text?: string | undefined;
 }
 
 type Pair = readonly [Bundle | undefined, Bundle | undefined];
@@ -17,7 +18,8 @@ type Pair = readonly [Bundle | undefined, Bundle | undefined];
 const LONGEST_CIPHERTEXT = 16_384;
 
 function holds(bundle: Bundle | undefined, keyId: unknown): boolean {
-  return typeof keyId === "string" && bundle?.key_id.toLowerCase() === keyId.toLowerCase();
+  if (typeof keyId !== "string" || !bundle) return false;
+  return bundle.key_id === keyId || bundle.key_id.toLowerCase() === keyId.toLowerCase();
 }
 
 function byOffer({ signer, peer, offer, acceptance }: Context): Pair {
@@ -98,9 +100,11 @@ function fieldsOf(
   find: (scope: LayoutScope) => unknown,
 ): NamedField[] {
   return members.map((member) => {
-    const path = member.split(".");
-    const read = (scope: LayoutScope): unknown =>
-      path.reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], find(scope));
+    const [name, inner] = member.split(".") as [string, string?];
+    const read = (scope: LayoutScope): unknown => {
+      const value = (find(scope) as JsonObject | undefined)?.[name];
+      return inner ? (value as JsonObject | undefined)?.[inner] : value;
+    };
     const longest = member === "ciphertext" ? LONGEST_CIPHERTEXT : undefined;
     return [`${holder}.${member}`, { type: typeOf(member), longest, read }];
   });
@@ -112,7 +116,7 @@ export function orient(layout: string, scope: LayoutScope): LayoutScope {
   const subject = SUBJECTS[layout as LayoutName];
   if (!(LAYOUT_NAMES as string[]).includes(layout) || subject === "bundle") return scope;
   const keyId = subject === "envelope" ? scope.envelope?.sender_key_id : scope[subject]?.key_id;
-  const isTurned = holds(peer, keyId) && !holds(signer, keyId);
+  const isTurned = !holds(signer, keyId) && holds(peer, keyId);
   return isTurned ? { ...scope, signer: peer, peer: signer, bundle: peer } : scope;
 }
 
@@ -131,8 +135,10 @@ export const VOCABULARY: Vocabulary<LayoutScope> = {
   knownDigest: (layout, scope) => (layout === "envelope_digest" ? scope.envelopeDigest : undefined),
 };
 
-export function scopeOf(context: Context): LayoutScope {
-  return { ...context, bundle: context.signer };
+/** Member by member, since a spread with a new member gives each result a shape of its own, which V8 reads slowly. */
+export function scopeOf(context: LayoutScope): LayoutScope {
+  const { signer, peer, offer, acceptance, envelope, envelopeDigest, acknowledgement, text } = context;
+  return { signer, peer, offer, acceptance, envelope, envelopeDigest, acknowledgement, text, bundle: signer };
 }
 
 /** The signature that goes with a layout's artifact. */

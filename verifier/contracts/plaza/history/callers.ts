@@ -11,6 +11,8 @@ export class Callers {
   /** The exchange that best shows whose each bearer is. */
   private readonly proofs = new Map<string, { readonly visitor: string; readonly fact: Fact }>();
   private readonly presences = new Map<string, Presence>();
+  /** By input. */
+  private readonly recordings = new Map<number, { readonly last: Fact; readonly hasOverlap: boolean }>();
 
   /** Sets each fact's caller. The facts are in order of their start. */
   constructor(facts: readonly Fact[], ownerOf: (key: string | undefined) => string | undefined) {
@@ -19,9 +21,12 @@ export class Callers {
       /accept|revoke/.test(fact.operation ?? "") ? undefined : (fact.claimed ?? ownerOf(fact.key));
     const successes = groupBy(facts.filter(isDone), ({ bearer }) => bearer);
     const inCompany = new Set<string>();
-    for (const own of groupBy(facts, ({ at }) => at.input).values()) {
-      const bearers = new Set(own.flatMap(({ bearer }) => bearer ?? []));
-      if (bearers.size > 1) for (const bearer of bearers) inCompany.add(bearer);
+    for (const [input, own] of groupBy(facts, ({ at }) => at.input)) {
+      const answered = own.filter(({ effect }) => effect !== "maybe");
+      const hasOverlap = answered.slice(1).some(({ start }, index) => start < answered[index]!.end);
+      this.recordings.set(input, { last: own.at(-1)!, hasOverlap });
+      const bearers = groupBy(own, ({ bearer }) => bearer);
+      if (bearers.size > 1) for (const bearer of bearers.keys()) inCompany.add(bearer);
     }
     for (const [bearer, own] of successes) {
       const byVisitor = [...groupBy(own, actsAs)].sort(([, a], [, b]) => b.length - a.length);
@@ -55,6 +60,9 @@ export class Callers {
   isPresent(visitor: string | undefined, from: Fact, to: Fact): boolean {
     const presence = this.presences.get(`${visitor} ${to.at.input}`);
     if (!presence || from.at.input !== to.at.input || presence.first.start > from.start) return false;
-    return presence.last === to || presence.last.start >= to.end;
+    if (presence.last !== to) return presence.last.start >= to.end;
+    // Where requests overlap, a reply may reflect one that began later, after the recording stopped.
+    const { last, hasOverlap } = this.recordings.get(to.at.input)!;
+    return !hasOverlap || last.start >= to.end;
   }
 }

@@ -22,7 +22,8 @@ export class Commit {
     const isSame = ({ heading }: Appearance): boolean => heading === success.heading;
     const times = [...message.sends, ...message.deliveries]
       .filter(isSame)
-      .flatMap(({ createdAt }) => createdAt ?? []);
+      .map(({ createdAt }) => createdAt)
+      .filter((time) => time !== undefined);
     this.fact = success.fact;
     this.heading = success.heading;
     this.createdAt = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;

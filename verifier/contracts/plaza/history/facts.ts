@@ -114,9 +114,9 @@ export interface Appearance extends Detail {
 export interface Message {
   readonly sender: string | undefined;
   readonly connection: string | undefined;
-  readonly sends: Appearance[];
+  sends: Appearance[];
   /** The first sight of each form in which it was delivered. */
-  readonly deliveries: (Appearance & { readonly pointer: string })[];
+  deliveries: (Appearance & { readonly pointer: string })[];
 }
 
 export interface AckFact extends Detail {
@@ -140,6 +140,8 @@ export interface OrdinaryFact extends Detail {
 
 export interface CommissionFact extends Detail {
   readonly kind: "status" | "renewal" | "own-expiry" | "peer-expiry";
+  /** When the client stopped waiting, with or without a reply. */
+  readonly endedAt: number;
   readonly isExpired: boolean | undefined;
   readonly expiresAt: number | undefined;
   /** Every time in a peer-expiry error. */

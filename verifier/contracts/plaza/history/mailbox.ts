@@ -38,7 +38,9 @@ function heldOf(message: Message, trustsReceipts: boolean): Held | [] {
   const shown = [...message.deliveries, ...message.sends.filter(({ fact }) => isDone(fact))];
   const [first] = shown;
   if (!first) return [];
-  const sequences = (trustsReceipts ? shown : message.deliveries).flatMap(({ sequence }) => sequence ?? []);
+  const sequences = (trustsReceipts ? shown : message.deliveries)
+    .map(({ sequence }) => sequence)
+    .filter((each) => each !== undefined);
   // A message with two sequences or two forms is another clause's finding.
   if (
     sequences.some((each) => each !== sequences[0]) ||
@@ -85,14 +87,19 @@ class Mailbox {
 
 export type PolledPage = PageFact & { readonly mailbox: Mailbox | undefined };
 
-export function* polledPages(relay: Relay): Generator<PolledPage> {
+const mailboxesByRelay = new WeakMap<Relay, Map<string, Mailbox>>();
+
+function mailboxesOf(relay: Relay): Map<string, Mailbox> {
   const trustsReceipts = receiptsCountLikePages(relay.messages);
   const held = relay.messages.flatMap((message) => heldOf(message, trustsReceipts));
-  const mailboxes = new Map(
-    [...groupBy(held, ({ mailbox }) => mailbox)].map(([id, all]) => [id, new Mailbox(all)]),
-  );
+  return new Map([...groupBy(held, ({ mailbox }) => mailbox)].map(([id, all]) => [id, new Mailbox(all)]));
+}
+
+export function* polledPages(relay: Relay): Generator<PolledPage> {
+  const mailboxes = mailboxesByRelay.get(relay) ?? mailboxesOf(relay);
+  mailboxesByRelay.set(relay, mailboxes);
   for (const { facts } of relay.channels.values()) {
     for (const page of facts.pages)
-      yield { ...page, mailbox: mailboxes.get(mailboxOf(facts.id, page.fact.key)) };
+      yield { mailbox: mailboxes.get(mailboxOf(facts.id, page.fact.key)), ...page };
   }
 }

@@ -25,7 +25,7 @@ function factOf(relay: RelayFacts, call: Call, exchange: Exchange, bearer: strin
     date: relay.timeline.observe(exchange),
     caller,
     bearer,
-    operation,
+    operation: operation && relay.shared(operation),
     code,
     effect,
     handling,
@@ -96,7 +96,7 @@ function noteChannels(relay: RelayFacts, fact: Fact, call: Call): void {
       expiresAt: timeOf(expiresAt?.value),
       createdAt,
       keyIds: keyIds.map((key) => relay.id(key) as string),
-      pointer: pointerTo(member),
+      pointer: relay.shared(pointerTo(member)),
       isCurrent: operation === "private_status" && channels.length === 1,
     });
   }

@@ -1,3 +1,4 @@
+import { withItem } from "../../../audit/collections.js";
 import { fingerprint } from "../../reading/digests.js";
 import { pointerTo } from "../../reading/members.js";
 import { parseTime } from "../../reading/time.js";
@@ -42,19 +43,29 @@ function noteDelivery(relay: RelayFacts, fact: Fact, delivery: Delivery): Messag
     (each) => each.heading === heading && each.sequence === sequence && each.createdAt === createdAt,
   );
   if (!isKnown)
-    message.deliveries.push({ fact, heading, sequence, sequenceName, createdAt, pointer: pointerTo(member) });
+    message.deliveries = withItem(message.deliveries, {
+      fact,
+      heading,
+      sequence,
+      sequenceName,
+      createdAt,
+      pointer: relay.shared(pointerTo(member)),
+    });
   return message;
 }
 
 function notePage(relay: RelayFacts, fact: Fact, call: Call, { deliveries, cursor, isLegible }: Page): void {
-  const messages = deliveries.flatMap((delivery) => noteDelivery(relay, fact, delivery) ?? []);
+  const messages = deliveries
+    .map((each) => noteDelivery(relay, fact, each))
+    .filter((each) => each !== undefined);
   const after = sequenceOf(call.member("after_seq")?.value ?? "0");
   if (after === undefined || fact.channel === undefined) return;
-  const sequences = deliveries.flatMap(({ sequence }) => sequence ?? []);
+  const sequences = deliveries.map(({ sequence }) => sequence).filter((each) => each !== undefined);
   relay.channel(fact.channel).pages.push({
     fact,
     after,
-    messages,
+    // A copy sheds the room that `filter` reserved.
+    messages: messages.slice(),
     last: sequences.length === 0 ? undefined : sequences.reduce((a, b) => (a > b ? a : b)),
     cursor: sequenceOf(cursor?.value),
     isLegible: isLegible && sequences.length === deliveries.length,
@@ -68,5 +79,5 @@ export function noteMessages(relay: RelayFacts, fact: Fact, call: Call): void {
   const message = messageOf(relay, envelope);
   const heading = headingOf(relay, message, envelope, content);
   const { sequence, sequenceName, createdAt } = call.receipt ?? {};
-  message.sends.push({ fact, heading, sequence, sequenceName, createdAt });
+  message.sends = withItem(message.sends, { fact, heading, sequence, sequenceName, createdAt });
 }

@@ -1,5 +1,6 @@
-import { getOrCreate } from "../../../audit/collections.js";
+import { append, getOrCreate } from "../../../audit/collections.js";
 import { Timeline } from "../../../audit/timeline.js";
+import { sharedTexts } from "../../../crypto/memoise.js";
 import { idOf } from "../wire/shapes.js";
 import type {
   AckFact,
@@ -29,6 +30,7 @@ export class RelayFacts {
   readonly anonymous: Fact[] = [];
   /** Requests that lost their bodies, and so may have been any operation. */
   readonly unread: Fact[] = [];
+  readonly shared = sharedTexts();
   private readonly ids = new Map<string, string>();
 
   get hasUnreadRequest(): boolean {
@@ -71,7 +73,7 @@ export class RelayFacts {
     const known = namesakes.find((each) => each.sender === sender && each.connection === connection);
     if (known) return known;
     const message = { sender, connection, sends: [], deliveries: [] };
-    this.messages.set(id, [...namesakes, message]);
+    append(this.messages, id, message);
     return message;
   }
 }

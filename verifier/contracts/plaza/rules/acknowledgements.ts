@@ -4,7 +4,7 @@ import { STATE_UNSEEN } from "../../../audit/gaps.js";
 import type { Inspection } from "../../../audit/input-rule.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { REQUEST_BODY } from "../../reading/content.js";
-import { mayHaveLanded, type AckFact, type Fact } from "../history/facts.js";
+import { mayHaveLanded, type AckFact, type Appearance, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
@@ -21,10 +21,9 @@ function showsWholeChannel(fact: Fact, relay: Relay): boolean {
 }
 
 function ackFlaw({ fact, message: id }: AckFact, relay: Relay): Inspection {
-  const shown = (relay.facts.messages.get(id) ?? []).flatMap(({ sends, deliveries }) => [
-    ...deliveries,
-    ...sends.filter((send) => mayHaveLanded(send.fact)),
-  ]);
+  let shown: Appearance[] = [];
+  for (const { sends, deliveries } of relay.facts.messages.get(id) ?? [])
+    shown = [...shown, ...deliveries, ...sends.filter((send) => mayHaveLanded(send.fact))];
   const [first] = shown;
   const suspect = { inferred: true, accepting: "suspect" } as const;
   if (!first) {
@@ -48,6 +47,7 @@ function ackFlaw({ fact, message: id }: AckFact, relay: Relay): Inspection {
 }
 
 function retriedAcks({ facts }: Relay): (AckFact & { readonly earlier: AckFact })[] {
+  if (!facts.acks.some(({ fact }) => fact.effect === "maybe")) return [];
   const again = repeats(facts.acks, ({ fact, message }) => `${fact.key} ${message}`);
   return [...again].filter(({ earlier }) => earlier.fact.effect === "maybe");
 }

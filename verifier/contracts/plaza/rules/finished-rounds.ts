@@ -23,6 +23,7 @@ export function* firstSends(relay: Relay): Generator<Send> {
 type LateSend = Send & { readonly refusal: Fact; readonly wasCurrent: boolean };
 
 function* sendsInFinishedRounds(relay: Relay): Generator<LateSend> {
+  if (!relay.facts.all.some(({ code }) => code === CODES.roundFinished)) return;
   const all = [...firstSends(relay)];
   const place = (fact: Fact, round: number): string => `${fact.connection} ${round}`;
   const refusals = groupBy(

@@ -24,7 +24,7 @@ function judgeEndpoint({ method, origin, path }: Exchange): Outcome {
   if (method !== "POST")
     return violation({ message: "A private operation was not sent by POST.", pointer: "/request/method" });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
-  if (isLoopback(origin) || new URL(origin).host !== new URL(ORIGIN).host) return PASS;
+  if (origin !== ORIGIN && (isLoopback(origin) || new URL(origin).host !== new URL(ORIGIN).host)) return PASS;
   if (origin !== ORIGIN) return violation({ message: "A private operation was sent without TLS.", pointer });
   return path === ENDPOINT
     ? PASS
@@ -36,6 +36,8 @@ function constantFlaw(
   { exchange, profile }: Call,
   noun: string,
 ): Flaw | undefined {
+  const { protocol, suite, origin } = member.value;
+  if (protocol === PROTOCOL && suite === SUITE && origin === ORIGIN) return undefined;
   const lawful = {
     protocol: [PROTOCOL],
     suite: [SUITE],

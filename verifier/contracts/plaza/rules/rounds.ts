@@ -33,17 +33,19 @@ function roundUses(seenBy: (fact: Fact) => string): (relay: Relay) => Generator<
       }),
     );
     for (const send of firstSends(relay)) {
+      const place = seenBy(send.fact);
       const possible =
         registers
-          .get(seenBy(send.fact))
+          .get(place)
           ?.possibleDuring(send.fact)
           .map(({ state }) => state) ?? [];
       const reached = possible.includes(undefined)
         ? undefined
         : possible.sort((a, b) => a!.round - b!.round)[0];
-      const own = shown.get(seenBy(send.fact)) ?? [];
+      const own = shown.get(place) ?? [];
       const next = own[countLeading(own, ({ fact }) => fact.start <= send.fact.end)];
-      yield { ...send, reached, later: next && timeline.precedes(send.fact, next.fact) ? next : undefined };
+      const later = next && timeline.precedes(send.fact, next.fact) ? next : undefined;
+      yield { reached, later, ...send };
     }
   };
 }

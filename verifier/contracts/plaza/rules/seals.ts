@@ -39,7 +39,7 @@ function* sealings(relay: Relay): Generator<Send & { readonly first: Appearance 
   for (const send of sends(relay)) {
     const own = send.message.sends.find(({ heading }) => heading === send.heading) as Appearance;
     if (own.fact === send.fact)
-      yield { ...send, first: getOrCreate(firsts, send.heading.ephemeralKey, () => own) };
+      yield { first: getOrCreate(firsts, send.heading.ephemeralKey, () => own), ...send };
   }
 }
 

@@ -29,15 +29,19 @@ export function servedRule(
   inspect: (member: Member<JsonObject>, call: Call) => Flaw | undefined,
   { isDisclosure = false } = {},
 ): Rule {
-  function* flawed(call: Call): Generator<Occasion & { readonly flaw: Flaw }> {
-    for (const served of kind === "bundle" ? call.servedBundles : (call.page?.deliveries ?? [])) {
+  function flawed(call: Call): (Occasion & { readonly flaw: Flaw })[] | undefined {
+    const all = kind === "bundle" ? call.servedBundles : call.page?.deliveries;
+    if (!all?.length) return undefined;
+    const flaws = [];
+    for (const served of all) {
       // The echo of a published bundle is judged as its acceptance.
       if (call.sentBundle && served.content === call.sentBundle.content) continue;
       const flaw = inspect(served.member as Member<JsonObject>, call);
       // It is one finding, whoever read it.
       if (flaw && (isDisclosure || !wasJudged(served, kind, call)))
-        yield { at: call.at, caller: undefined, flaw };
+        flaws.push({ at: call.at, caller: undefined, flaw });
     }
+    return flaws;
   }
   return eachCall.each("server", flawed, ({ flaw }) =>
     breach(!flaw.inferred, { ...flaw, message: `The relay served ${flaw.what}.` }),

@@ -96,7 +96,7 @@ export function onChannels<T extends Detail>(
 ): Select<OnChannel<T>> {
   return function* (relay) {
     for (const channel of relay.channels.values())
-      for (const each of select(channel)) yield { ...each, channel };
+      for (const each of select(channel)) yield { channel, ...each };
   };
 }
 
@@ -115,10 +115,13 @@ export function* sends(relay: Relay): Generator<Send> {
 export type Delivery = Message["deliveries"][number] & { readonly message: Message };
 
 export function* deliveries({ messages }: Relay): Generator<Delivery> {
-  for (const message of messages) for (const each of message.deliveries) yield { ...each, message };
+  for (const message of messages) for (const each of message.deliveries) yield { message, ...each };
 }
 
 /** Those whose send the capture does not show taken, which the rules on sends therefore miss. */
 export function* unsentDeliveries(relay: Relay): Generator<Delivery> {
-  for (const each of deliveries(relay)) if (!each.message.sends.some(({ fact }) => isDone(fact))) yield each;
+  for (const message of relay.messages) {
+    if (message.sends.some(({ fact }) => isDone(fact))) continue;
+    for (const each of message.deliveries) yield { message, ...each };
+  }
 }

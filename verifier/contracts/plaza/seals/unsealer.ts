@@ -2,7 +2,7 @@ import { KEY_MISSING } from "../../../audit/gaps.js";
 import { undecided, type Undecided } from "../../../audit/outcome.js";
 import { fromAnyBase64, toBase64url } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { openBox } from "../../../crypto/sealed-box.js";
+import { ephemeralKeyOf, openAgreedBox, openBox } from "../../../crypto/sealed-box.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import type { Directory } from "../signatures/directory.js";
 
@@ -23,7 +23,18 @@ export interface Unopened {
   readonly confirm: (reference: Primitives) => boolean;
 }
 
+/** The secret that one key shares with an envelope's ephemeral key. */
+export interface Agreement {
+  readonly pair: KeyPair;
+  readonly box: Uint8Array;
+  readonly shared: Uint8Array | undefined;
+}
+
 export type Opening = Uint8Array | Unopened | Undecided;
+
+function boxOf(ciphertext = ""): Uint8Array {
+  return fromAnyBase64(ciphertext) ?? new Uint8Array();
+}
 
 /** Opens envelopes with the recipients' keys. */
 export class Unsealer {
@@ -41,9 +52,21 @@ export class Unsealer {
     this.byPublicKey = new Map(pairs.map((pair) => [toBase64url(pair.publicKey), pair]));
   }
 
-  open({ ciphertext, recipient_key_id }: Envelope, directory: Directory): Opening {
+  /** Starts the slow half of opening, off the main thread, with the likeliest key. */
+  agreeAhead(envelope: Partial<Envelope>, directory: Directory): Promise<Agreement> | undefined {
+    if (this.secrets.length === 0) return undefined;
+    const [bundle] = directory.bundles.of(envelope.recipient_key_id);
+    const pair = bundle && this.pairFor(bundle.value.encryption_public_key.x);
+    if (!pair) return undefined;
+    const box = boxOf(envelope.ciphertext);
+    return this.crypto
+      .x25519Ahead(pair.secret, ephemeralKeyOf(box))
+      .then((shared) => ({ pair, box, shared }));
+  }
+
+  open({ ciphertext, recipient_key_id }: Envelope, directory: Directory, agreed?: Agreement): Opening {
     if (this.secrets.length === 0) return KEY_MISSING;
-    const box = fromAnyBase64(ciphertext) ?? new Uint8Array();
+    const box = agreed?.box ?? boxOf(ciphertext);
     const openWith = ({ secret, publicKey }: KeyPair, crypto = this.crypto): Uint8Array | undefined =>
       openBox(crypto, secret, publicKey, box);
     const bundles = directory.bundles.of(recipient_key_id);
@@ -51,7 +74,10 @@ export class Unsealer {
     const all = (): KeyPair[] => [...this.byPublicKey.values()];
     const learned = this.byKeyId.get(recipient_key_id);
     for (const pair of bundles.length > 0 ? pinned : learned ? [learned] : all()) {
-      const payload = openWith(pair);
+      const payload =
+        pair === agreed?.pair
+          ? openAgreedBox(this.crypto, agreed.shared, pair.publicKey, box)
+          : openWith(pair);
       if (!payload) continue;
       this.wasUsed = true;
       if (bundles.length === 0) this.byKeyId.set(recipient_key_id, pair);

@@ -46,19 +46,22 @@ export class DigestChecker {
 
   /** What can be said at once. The rest waits for `settle`. */
   check({ at, caller, digests }: Call, directory: Directory): DigestCheck[] {
-    return digests.flatMap(({ kind, id, hex, member }): DigestCheck | [] => {
+    const checks: DigestCheck[] = [];
+    for (const { kind, id, hex, member } of digests) {
       const { name } = member;
-      if (hex === undefined) return [];
-      if (!this.transcripts.has(kind)) return { at, caller, kind, pointer: "", result: LAYOUT_MISSING };
-      if (this.expected(kind, id, directory, false).includes(hex)) {
+      if (hex === undefined) continue;
+      if (!this.transcripts.has(kind)) {
+        checks.push({ at, caller, kind, pointer: "", result: LAYOUT_MISSING });
+      } else if (this.expected(kind, id, directory, false).includes(hex)) {
         this.carriers.add(`${kind} ${name}`);
-        return { at, caller, kind, pointer: "", result: "matches" };
+        checks.push({ at, caller, kind, pointer: "", result: "matches" });
+      } else {
+        const doubt = `${kind} ${name} ${id} ${hex}`;
+        if (!this.doubts.has(doubt))
+          this.doubts.set(doubt, { at, caller, kind, id, hex, name, pointer: pointerTo(member), directory });
       }
-      const doubt = `${kind} ${name} ${id} ${hex}`;
-      if (!this.doubts.has(doubt))
-        this.doubts.set(doubt, { at, caller, kind, id, hex, name, pointer: pointerTo(member), directory });
-      return [];
-    });
+    }
+    return checks;
   }
 
   settle(): DigestCheck[] {
@@ -79,6 +82,11 @@ export class DigestChecker {
   }
 
   private expected(kind: Kind, id: string, directory: Directory, isThorough: boolean): string[] {
+    // Nearly every digest is that of a message's one version, which was kept.
+    const [only, other] = kind === "envelope_digest" && !isThorough ? directory.envelopes.of(id) : [];
+    const { envelope, envelopeDigest } = only?.value ?? {};
+    if (envelopeDigest && !other && directory.bundles.of(envelope?.sender_key_id).length > 0)
+      return [toHex(envelopeDigest)];
     return directory.contextsOfDigest(kind, id).flatMap((context) => {
       const kept = kind === "envelope_digest" ? context.envelopeDigest : undefined;
       const digest = kept ?? this.transcripts.digest(kind, context);

@@ -1,4 +1,3 @@
-import { getOrCreate } from "../../../audit/collections.js";
 import type { Bundle, Context, DigestKind, Offer, SignedKind } from "../constructions/artifacts.js";
 import { idOf } from "../wire/shapes.js";
 
@@ -19,15 +18,18 @@ export interface Reading {
   readonly uses: readonly Version<unknown>[];
 }
 
+/** Each form that a channel's offer may have, and the version that it comes from. */
+type Offers = readonly (readonly [Partial<Offer> | undefined, (Version<unknown> | undefined)?])[];
+
 /** Each version multiplies the readings to try, and a lawful history has one. */
 const MOST_VERSIONS = 4;
 const MOST_NEIGHBOURS = 50;
 
 class Versions<Value> {
-  private readonly byId = new Map<string | undefined, Version<Value>[]>();
+  private readonly byId = new Map<unknown, Version<Value>[]>();
 
   of(id: unknown): readonly Version<Value>[] {
-    return this.byId.get(idOf(id)) ?? [];
+    return this.byId.get(id) ?? this.byId.get(idOf(id)) ?? [];
   }
 
   /** The first few that fit, for a diagnosis. */
@@ -39,11 +41,15 @@ class Versions<Value> {
 
   /** True when this version is new. */
   add(id: unknown, content: string, isFirstHand: boolean, valueOf: () => Value): boolean {
-    if (!idOf(id)) return false;
-    const versions = getOrCreate(this.byId, idOf(id), () => []);
+    const versions = this.of(id);
     const known = versions.find((version) => version.content === content);
     if (known) known.isFirstHand ||= isFirstHand;
-    else versions.splice(MOST_VERSIONS - 1, 1, { value: valueOf(), content, isFirstHand });
+    else if (!idOf(id)) return false;
+    else
+      this.byId.set(
+        idOf(id),
+        versions.toSpliced(MOST_VERSIONS - 1, 1, { value: valueOf(), content, isFirstHand }),
+      );
     return !known;
   }
 }
@@ -64,26 +70,47 @@ export class Directory {
   readingsOf(kind: SignedKind, own: Context): Reading[] {
     const { offer, acceptance, envelope, acknowledgement } = own;
     if (kind === "key_proof") return [{ context: own, uses: [] }];
-    if (kind === "offer")
-      return this.withBundles({ context: own, uses: [] }, offer?.key_id, offer?.peer_key_id);
-    if (kind === "envelope") {
-      return this.withOffer({ context: own, uses: [] }, envelope?.channel_id).flatMap((reading) =>
-        this.withBundles(reading, envelope?.sender_key_id, envelope?.recipient_key_id),
-      );
-    }
+    const readings: Reading[] = [];
+    const add = (
+      offers: Offers,
+      signerKey: unknown,
+      peerKey: unknown,
+      kept?: Version<KeptEnvelope>,
+    ): void => {
+      const { envelope, envelopeDigest } = kept?.value ?? own;
+      for (const [offer, version] of offers) {
+        for (const signer of this.bundles.of(signerKey)) {
+          for (const peer of orNone(this.bundles.of(peerKey))) {
+            readings.push({
+              context: {
+                signer: signer.value,
+                peer: peer?.value,
+                offer,
+                acceptance,
+                envelope,
+                envelopeDigest,
+                acknowledgement,
+              },
+              uses: [kept, version, signer, peer].filter((each) => each !== undefined),
+            });
+          }
+        }
+      }
+    };
+    if (kind === "offer") add([[offer]], offer?.key_id, offer?.peer_key_id);
+    if (kind === "envelope")
+      add(this.offersOf(envelope?.channel_id), envelope?.sender_key_id, envelope?.recipient_key_id);
     if (kind === "acceptance") {
       const { connection_id, channel_id, key_id, peer_key_id } = acceptance ?? {};
       const roles = { connection_id, channel_id, key_id: peer_key_id, peer_key_id: key_id };
-      return this.withOffer({ context: own, uses: [] }, acceptance?.channel_id, roles).flatMap((reading) =>
-        this.withBundles(reading, acceptance?.key_id, acceptance?.peer_key_id),
-      );
+      add(this.offersOf(channel_id, roles), key_id, peer_key_id);
     }
-    return orNone(this.envelopes.of(acknowledgement?.message_id)).flatMap((kept) => {
-      const reading = { context: { ...own, ...kept?.value }, uses: kept ? [kept] : [] };
-      return this.withOffer(reading, acknowledgement?.channel_id).flatMap((each) =>
-        this.withBundles(each, acknowledgement?.key_id, kept?.value.envelope?.sender_key_id),
-      );
-    });
+    if (kind === "acknowledgement") {
+      const { channel_id, key_id, message_id } = acknowledgement ?? {};
+      for (const kept of orNone(this.envelopes.of(message_id)))
+        add(this.offersOf(channel_id), key_id, kept?.value.envelope?.sender_key_id, kept);
+    }
+    return readings;
   }
 
   /** The contexts of the key, channel or message that a reply gave a digest for. */
@@ -110,21 +137,12 @@ export class Directory {
     };
   }
 
-  private withOffer({ context, uses }: Reading, channel: unknown, roles?: Partial<Offer>): Reading[] {
+  private offersOf(channel: unknown, roles?: Partial<Offer>): Offers {
     const sent = this.offers.of(channel);
     const versions = sent.length === 0 && roles ? this.reportedOffers.of(channel) : sent;
-    return orNone(versions).map((version) => ({
-      context: { ...context, offer: version && { ...roles, ...version.value } },
-      uses: version ? [...uses, version] : uses,
-    }));
-  }
-
-  private withBundles({ context, uses }: Reading, signerKey: unknown, peerKey: unknown): Reading[] {
-    return this.bundles.of(signerKey).flatMap((signer) =>
-      orNone(this.bundles.of(peerKey)).map((peer) => ({
-        context: { ...context, signer: signer.value, peer: peer?.value },
-        uses: peer ? [...uses, signer, peer] : [...uses, signer],
-      })),
-    );
+    return orNone(versions).map((version) => [
+      version && roles ? { ...roles, ...version.value } : version?.value,
+      version,
+    ]);
   }
 }

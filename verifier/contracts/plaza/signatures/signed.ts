@@ -41,10 +41,21 @@ export class SignedFinder {
     const add = (kind: SignedKind, own: Context, signature: unknown, member: Member, rest: Rest): void => {
       if (!this.takes(signature)) return;
       const { at, caller, handling } = call;
-      signed.push({ at, caller, handling, kind, own, signature, pointer: pointerTo(member), ...rest });
+      const { content, source } = rest;
+      signed.push({
+        at,
+        caller,
+        handling,
+        kind,
+        own,
+        signature,
+        pointer: pointerTo(member),
+        content,
+        source,
+      });
     };
     const { bundles, envelopes } = this.directory;
-    for (const found of [call.sentBundle ?? [], call.servedBundles].flat()) {
+    for (const found of call.sentBundle ? [call.sentBundle, ...call.servedBundles] : call.servedBundles) {
       const { value, content, member } = found;
       const source = found === call.sentBundle ? "request" : "reply";
       const isRefused = source === "request" && call.exchange !== undefined && call.effect === "none";
@@ -52,10 +63,10 @@ export class SignedFinder {
       if (isNew || source === "request")
         add("key_proof", { signer: value }, value.proof_signature, member, { content, source });
     }
-    const delivered = (call.page?.deliveries ?? []).flatMap(({ envelope, content, member }) =>
-      envelope && content ? [{ value: envelope, content, member }] : [],
-    );
-    for (const found of [call.sentEnvelope ?? [], delivered].flat()) {
+    const carried = call.sentEnvelope ? [call.sentEnvelope] : [];
+    for (const { envelope, content, member } of call.page?.deliveries ?? [])
+      if (envelope && content) carried.push({ value: envelope, content, member });
+    for (const found of carried) {
       const { value, content, member } = found;
       const source = found === call.sentEnvelope ? "request" : "reply";
       // An acknowledgement answers to the envelope as it was delivered, so that counts as first-hand too.
@@ -82,13 +93,16 @@ export class SignedFinder {
   }
 
   private flatArtifact({ operation, body }: Call): [Part, Record<string, string>] | undefined {
-    const [part, names = []] = FLAT_REQUESTS.get(operation) ?? [];
-    const members = ["connection_id", "channel_id", ...names, "signature"].map((name) => [
-      name,
-      body?.value[name],
-    ]);
-    const isWhole = members.every(([, value]) => typeof value === "string");
-    return part && isWhole ? [part, Object.fromEntries(members) as Record<string, string>] : undefined;
+    const request = FLAT_REQUESTS.get(operation);
+    if (!request) return undefined;
+    const [part, names] = request;
+    const artifact: Record<string, string> = {};
+    for (const name of ["connection_id", "channel_id", ...names, "signature"]) {
+      const value = body?.value[name];
+      if (typeof value !== "string") return undefined;
+      artifact[name] = value;
+    }
+    return [part, artifact];
   }
 
   /** One side's capture shows the other's offer or acceptance only in a description of the channel. */

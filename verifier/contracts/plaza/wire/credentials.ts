@@ -18,17 +18,22 @@ export interface Credential {
 
 export class Credentials {
   private readonly known = new Map<string, Credential>();
+  private readonly byHeader = new Map<string, Credential>();
 
   of({ at, headers, query }: Exchange): Credential {
     // Cookies and other headers may be shared by several agents, or change with each request.
     const header = headers.get("authorization") ?? "";
+    const known = this.byHeader.get(header);
+    if (known) return known;
     const token = header.replace(/^\s*(bearer|basic|token)\b/i, "").trim();
     if (token !== "" && !MASKED.test(token)) {
-      const name = token.length < SHORTEST_REAL_TOKEN ? `${at.input} ${token}` : token;
-      return getOrCreate(this.known, name, () => ({
+      const isReal = token.length >= SHORTEST_REAL_TOKEN;
+      const credential = getOrCreate(this.known, isReal ? token : `${at.input} ${token}`, () => ({
         isPresent: true,
         bearer: `credential ${this.known.size + 1}`,
       }));
+      if (isReal) this.byHeader.set(header, credential);
+      return credential;
     }
     // A request with no header at all lost them to its recorder.
     const isPresent =

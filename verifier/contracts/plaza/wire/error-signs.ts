@@ -12,7 +12,10 @@ const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|
 
 /** The reply, and whatever it merely wraps. */
 export function layersOf(value: unknown): JsonObject[] {
-  return isObject(value) ? [value, ...WRAPPERS.flatMap((name) => layersOf(value[name]))] : [];
+  if (!isObject(value)) return [];
+  const layers = [value];
+  for (const name of WRAPPERS) if (Object.hasOwn(value, name)) layers.push(...layersOf(value[name]));
+  return layers;
 }
 
 function isSet(signal: unknown): boolean {
@@ -31,10 +34,15 @@ export function signalsError(layer: JsonObject): boolean {
 
 /** An unfamiliar code with no result beside it may name a refusal or a success. */
 export function isBareCode(layers: readonly JsonObject[]): boolean {
-  const said = layers
-    .flatMap((layer) => Object.entries(layer))
-    .filter(([, value]) => value !== null && value !== false && !layers.includes(value as JsonObject));
+  const said: unknown[] = [];
+  for (const layer of layers) {
+    for (const [name, value] of Object.entries(layer)) {
+      if (value === null || value === false || layers.includes(value as JsonObject)) continue;
+      if (!REMARK_NAME.test(name)) return false;
+      said.push(value);
+    }
+  }
   const isCode = (value: unknown): boolean =>
     (typeof value === "number" || (typeof value === "string" && CODE_FORM.test(value))) && isSet(value);
-  return said.every(([name]) => REMARK_NAME.test(name)) && said.some(([, value]) => isCode(value));
+  return said.some(isCode);
 }

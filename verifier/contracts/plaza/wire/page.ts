@@ -47,13 +47,16 @@ export interface Page {
   readonly isLegible: boolean;
 }
 
+function isDecimal(value: unknown): value is string | number {
+  return typeof value === "string" ? value.length <= 20 && /^\d+$/.test(value) : Number.isSafeInteger(value);
+}
+
 export function sequenceOf(value: unknown): bigint | undefined {
-  const isDecimal = typeof value === "string" ? /^\d{1,20}$/.test(value) : Number.isSafeInteger(value);
-  return isDecimal ? BigInt(value as string | number) : undefined;
+  return isDecimal(value) ? BigInt(value) : undefined;
 }
 
 function decimalsIn(members: readonly Member[]): Member[] {
-  return members.filter(({ name, value }) => sequenceOf(value) !== undefined && !NOT_A_SEQUENCE.test(name));
+  return members.filter(({ name, value }) => isDecimal(value) && !NOT_A_SEQUENCE.test(name));
 }
 
 /** `echoed` is the name of the member that the page's cursor repeats. */
@@ -107,7 +110,7 @@ export function readPage({ text }: Content, members: readonly Member[]): Page {
   const deliveries = envelopes.map((member, index): Delivery => {
     const envelope = envelopeOf(member.value);
     const content = envelope && contentOfArtifact(envelope);
-    return { ...stampOf(items[index] as Member[], echoed), member, envelope, content };
+    return { member, envelope, content, ...stampOf(items[index] as Member[], echoed) };
   });
   const lists = members.filter(holdsArray);
   const isLegible =
@@ -120,14 +123,13 @@ export function readPage({ text }: Content, members: readonly Member[]): Page {
 
 /** A reply may describe the channel too, with times of its own, so only the message's own object is read. */
 export function readReceipt(members: readonly Member[], messageId: string): Stamp {
-  const holders = members.flatMap(({ value, parent }) =>
-    parent && typeof value === "string" && value.toLowerCase() === messageId ? [parent] : [],
-  );
+  const holders = members
+    .filter(({ value, parent }) => parent && typeof value === "string" && value.toLowerCase() === messageId)
+    .map(({ parent }) => parent as Member);
   const sequenceHolder = members.find(
     ({ name, parent }) => SEQUENCE_NAME.test(name) && !OTHER_RECORD.test(parent?.name ?? ""),
   )?.parent;
-  const stamps = [...holders, ...(sequenceHolder ? [sequenceHolder] : [])].map((holder) =>
-    stampOf(membersOf(holder, (member) => member !== holder)),
-  );
+  if (sequenceHolder && !holders.includes(sequenceHolder)) holders.push(sequenceHolder);
+  const stamps = holders.map((holder) => stampOf(membersOf(holder, (member) => member !== holder)));
   return stamps.find(({ sequence }) => sequence !== undefined) ?? stamps[0] ?? stampOf([]);
 }

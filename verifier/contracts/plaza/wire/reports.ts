@@ -1,4 +1,5 @@
 // What a reply says about channels, keys and digests.
+import { memoise } from "../../../crypto/memoise.js";
 import { digestOf } from "../../reading/digests.js";
 import {
   childOf,
@@ -41,14 +42,15 @@ export interface ReportedDigest {
 const NO_CONSENT = /proof|server|relay|site|receipt|attest|message|close/i;
 const KNOWN_STATE = /^(offered|active|closed|expired|retired)$/;
 
+const camelCase = memoise((name) => name.replace(/_./g, (joint) => joint.charAt(1).toUpperCase()));
+
 function childrenOf(object: Member<JsonObject>): Member[] {
   return Object.keys(object.value).map((name) => childOf(object, name));
 }
 
 /** The member of this name, in snake case or camel case. */
 function fieldOf(object: Member<JsonObject>, name: string): Member {
-  const camel = name.replace(/_./g, (joint) => joint.charAt(1).toUpperCase());
-  return childOf(object, name in object.value ? name : camel);
+  return childOf(object, name in object.value ? name : camelCase(name));
 }
 
 /** Some languages write a time that was never set as their year 0, 1 or 1970. */
@@ -145,7 +147,7 @@ export function digestsIn(members: readonly Member[], asked: string | undefined)
     if (!holdsText(member) || member.name === "x" || member.value === "") continue;
     const hex = member.value.length <= 80 ? digestOf(member.value) : undefined;
     const owner = hex !== undefined || /fingerprint$/i.test(member.name) ? ownerOf(member, asked) : undefined;
-    if (owner) digests.push({ ...owner, member, hex });
+    if (owner) digests.push({ kind: owner.kind, id: owner.id, member, hex });
   }
   return digests;
 }

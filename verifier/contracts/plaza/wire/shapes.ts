@@ -3,7 +3,8 @@ import { fingerprint } from "../../reading/digests.js";
 import { holdsObject, isObject, type JsonObject, type Member } from "../../reading/members.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const LOWER_CASE_UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/;
+const UUID = new RegExp(LOWER_CASE_UUID, "i");
 const SIGNATURE = /^[\w-]{86}$/;
 
 const BUNDLE_TEXTS = [
@@ -38,7 +39,8 @@ export const ENVELOPE_MEMBERS = [
 
 /** UUIDs are signed as sent and compared without case. Anything else is no id, so it is never printed as one. */
 export function idOf(value: unknown): string | undefined {
-  return typeof value === "string" && UUID.test(value) ? value.toLowerCase() : undefined;
+  if (typeof value !== "string") return undefined;
+  return LOWER_CASE_UUID.test(value) ? value : UUID.test(value) ? value.toLowerCase() : undefined;
 }
 
 export function isSignature(value: unknown): value is string {
