@@ -1,37 +1,12 @@
-import { randomUUID } from "node:crypto";
 import t from "tap";
 import { HOUR } from "../../fixtures/clock.js";
 import { ENDPOINT, ORDINARY } from "../../fixtures/plaza/contract.js";
-import { DIALECTS } from "../../fixtures/plaza/relay/dialects.js";
+import { DIALECTS, wrappedDialect } from "../../fixtures/plaza/relay/dialects.js";
+import { systemRandom } from "../../fixtures/random.js";
 import { ask, assertPasses, probe, PROFILE, RELAY, site } from "./probe-plaza-support.js";
 
 const serverPasses = ({ clauses }) =>
   clauses.filter(({ party, verdict }) => party === "server" && verdict === "pass").map(({ id }) => id);
-
-/** Wrapped twice, with an id on each reply, one status for every refusal, and the channel's ends apart. */
-const WRAPPED = {
-  ...DIALECTS.nested,
-  success: (payload) => ({ trace: randomUUID(), outcome: "ok", body: { payload } }),
-  refusal: ({ code, message }) => ({
-    status: 422,
-    body: { trace: randomUUID(), errors: [{ code, message }] },
-  }),
-  key: ({ bundle, fingerprint, revoked_at }) => ({ registered: bundle, fingerprint, revoked_at }),
-  channel: ({ offer, acceptance, digest, ...view }) => ({
-    channel_id: offer.channel_id,
-    proposer: { key_id: offer.key_id, signature: offer.signature },
-    invitee: { key_id: offer.peer_key_id, signature: acceptance?.signature ?? null },
-    ...view,
-  }),
-  page: (views) => ({
-    mail: views.map(({ envelope, sequence, created_at }) => ({
-      seq: sequence,
-      created_at,
-      letter: envelope,
-    })),
-  }),
-  status: (keys, channel, round) => ({ round, directory: { keys }, channels: channel ? [channel] : [] }),
-};
 
 /** The same fields in another framing, under other labels. */
 function reframed(frame) {
@@ -58,7 +33,7 @@ t.test("a lawful relay passes, and the probe's bad requests are no findings", as
 const VARIETIES = {
   "flat replies": { dialect: DIALECTS.flat },
   "errors under HTTP 200": { dialect: DIALECTS["always-200"] },
-  "replies wrapped and named differently": { dialect: WRAPPED },
+  "replies wrapped and named differently": { dialect: wrappedDialect(systemRandom) },
   "layouts that are JSON arrays": { profile: reframed((array) => ({ array })) },
   "length-prefixed layouts": { profile: reframed((parts) => ({ each: "prefix-u32be", parts })) },
   "a clock that is ahead": { aheadMs: 5 * HOUR },

@@ -1,9 +1,11 @@
 import t from "tap";
 import { FAULTS } from "../../../fixtures/faults.js";
 import { harFile } from "../../../fixtures/har.js";
+import { RELAYS } from "../../../fixtures/plaza/reshaping/relays.js";
+import { operationOf } from "../../../fixtures/plaza/reshaping/rewrite.js";
 import { lawfulTour } from "../../../fixtures/plaza/tours.js";
 import { audit } from "../../../verifier/index.js";
-import { operationOf, RECORDERS, RELAYS } from "./reshaped-captures.js";
+import { RECORDERS } from "./reshaped-captures.js";
 
 const entriesOf = ({ content }) => JSON.parse(content).log.entries;
 
