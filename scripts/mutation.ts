@@ -109,8 +109,6 @@ async function main(snapshot: string): Promise<void> {
 }
 
 const snapshot = realpathSync(mkdtempSync(join(tmpdir(), "wireproof-mutation-")));
-try {
-  await main(snapshot);
-} finally {
-  rmSync(snapshot, { recursive: true, force: true });
-}
+process.on("exit", () => rmSync(snapshot, { recursive: true, force: true }));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+await main(snapshot);

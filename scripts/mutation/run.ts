@@ -48,17 +48,20 @@ export async function run(snapshot: string, test: string, orders: Orders, cpuSec
     stdio: "ignore",
     detached: true,
   });
+  const stop = (): void => stopGroup(child.pid!);
+  process.on("exit", stop);
   let isStalled = false;
   const timer = setTimeout(
     () => {
       isStalled = true;
-      stopGroup(child.pid!);
+      stop();
     },
     cpuSeconds * WALL_SECONDS_PER_CPU_SECOND * 1000,
   );
   const [status] = (await once(child, "exit")) as [number | null];
   clearTimeout(timer);
-  stopGroup(child.pid!);
+  process.off("exit", stop);
+  stop();
   const lines = readFileSync(logFile, "utf8").split("\n").slice(0, -1);
   const outcome = isStalled ? "stalled" : status === 0 ? "passed" : "failed";
   return { outcome, log: lines.map((line) => JSON.parse(line) as LogLine) };
