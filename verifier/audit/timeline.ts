@@ -1,4 +1,5 @@
 import type { Exchange, Locator } from "../capture/exchange.js";
+import { memoiseLatest } from "../crypto/memoise.js";
 import { getOrCreate } from "./collections.js";
 import { compare } from "./sorted.js";
 
@@ -18,6 +19,11 @@ export interface Timed extends Span {
 const DATE_RESOLUTION_MS = 1000;
 const DATE_LAG_MS = 1000;
 const ANY_TIME: Span = { start: -Infinity, end: Infinity };
+
+/** Replies in a row mostly have the same one. */
+const parseDateHeader = memoiseLatest((header?: string) =>
+  header?.endsWith(" GMT") ? Date.parse(header) : NaN,
+);
 
 /** Server clock minus recorder clock: what all replies agree on, and what any of them allows. */
 interface Offset {
@@ -40,7 +46,7 @@ export class Timeline {
   /** Learns from the exchange's Date header, and returns that date. */
   observe({ at, start, end, reply }: Exchange): number | undefined {
     const header = reply?.headers.get("date");
-    const date = header?.endsWith(" GMT") ? Date.parse(header) : NaN;
+    const date = parseDateHeader(header);
     if (Number.isNaN(date)) return undefined;
     const seen = { start: date - end, end: date + DATE_RESOLUTION_MS - start };
     const offset = getOrCreate(this.offsets, at.input, () => ({ agreed: seen, allowed: seen }));

@@ -45,7 +45,7 @@ function pack(needles: Iterable<readonly [text: string, ...unknown[]]>): Buffer 
 
 /** Finds the prefixes of many texts, none shorter than `PREFIX_LENGTH`, and keeps only their hashes. */
 export class PrefixFilter {
-  /** A Bloom filter with about one word for each window, so that that of a few texts fits in the processor's cache. */
+  /** A Bloom filter with about one word for two windows, so that that of a few texts fits in the processor's cache. */
   private readonly words: Int32Array;
   private readonly shift: number;
   /** Sorted. They weed out what the Bloom filter lets through. */
@@ -54,7 +54,7 @@ export class PrefixFilter {
   constructor(needles: Iterable<readonly [text: string, ...unknown[]]>) {
     const bytes = viewOf(pack(needles));
     const count = bytes.byteLength / PREFIX_LENGTH;
-    const slotBits = Math.max(FEWEST_SLOT_BITS, Math.ceil(Math.log2(count * STRIDE)));
+    const slotBits = Math.max(FEWEST_SLOT_BITS, Math.ceil(Math.log2((count * STRIDE) / 2)));
     this.words = new Int32Array(2 ** slotBits);
     this.shift = 32 - slotBits;
     this.marks = new Float64Array(count);
@@ -74,23 +74,24 @@ export class PrefixFilter {
 
   /** Every place where one of the texts starts, in order, and very rarely one where none does. */
   candidatesIn(text: string): number[] {
-    const { words, shift } = this;
     const bytes = viewOf(Buffer.from(text, LOW_BYTES));
     const starts: number[] = [];
     for (let at = STRIDE - 1, last = text.length - WINDOW; at <= last; at += STRIDE) {
-      const hash = hashAt(bytes, at);
-      const bits = bitsOf(hash);
-      if ((words[hash >>> shift]! & bits) !== bits) continue;
+      if (!this.mayHoldWindow(bytes, at)) continue;
       for (let start = at - STRIDE + 1; start <= Math.min(at, text.length - PREFIX_LENGTH); start++)
-        if (this.holds(bytes, start)) starts.push(start);
+        if (this.holdsPrefix(bytes, start)) starts.push(start);
     }
     return starts;
   }
 
-  private holds(bytes: DataView, start: number): boolean {
+  private mayHoldWindow(bytes: DataView, start: number): boolean {
     const hash = hashAt(bytes, start);
     const bits = bitsOf(hash);
-    if ((this.words[hash >>> this.shift]! & bits) !== bits) return false;
+    return (this.words[hash >>> this.shift]! & bits) === bits;
+  }
+
+  private holdsPrefix(bytes: DataView, start: number): boolean {
+    if (!this.mayHoldWindow(bytes, start) || !this.mayHoldWindow(bytes, start + STRIDE - 1)) return false;
     const mark = markAt(bytes, start);
     return this.marks[countLeading(this.marks, (each) => each < mark)] === mark;
   }

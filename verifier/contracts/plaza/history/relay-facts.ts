@@ -2,16 +2,19 @@ import { append, getOrCreate } from "../../../audit/collections.js";
 import { Timeline } from "../../../audit/timeline.js";
 import { sharedTexts } from "../../../crypto/memoise.js";
 import { idOf } from "../wire/shapes.js";
-import type {
-  AckFact,
-  ChannelFacts,
-  CommissionFact,
-  DownloadFact,
-  Fact,
-  KeyFacts,
-  Message,
-  OrdinaryFact,
-  RoundSighting,
+import {
+  isDone,
+  type AckFact,
+  type Appearance,
+  type ChannelFacts,
+  type CommissionFact,
+  type DownloadFact,
+  type Fact,
+  type KeyFacts,
+  type Message,
+  type OrdinaryFact,
+  type Publication,
+  type RoundSighting,
 } from "./facts.js";
 
 /** All that one origin's traffic showed. */
@@ -55,10 +58,12 @@ export class RelayFacts {
   }
 
   wasUploaded(id: string, content: string): boolean {
-    const publications = this.keys.get(id)?.publications.filter(({ isServed }) => !isServed) ?? [];
-    const sends = this.messages.get(id)?.flatMap((message) => message.sends) ?? [];
-    return [...publications, ...sends.map(({ fact, heading }) => ({ fact, content: heading.content }))].some(
-      (each) => each.content === content && each.fact.effect === "done",
+    const isSent = ({ fact, heading }: Appearance): boolean => heading.content === content && isDone(fact);
+    const isPublished = (each: Publication): boolean =>
+      !each.isServed && each.content === content && isDone(each.fact);
+    return Boolean(
+      this.messages.get(id)?.some(({ sends }) => sends.some(isSent)) ||
+      this.keys.get(id)?.publications.some(isPublished),
     );
   }
 

@@ -36,10 +36,10 @@ export function servedRule(
     for (const served of all) {
       // The echo of a published bundle is judged as its acceptance.
       if (call.sentBundle && served.content === call.sentBundle.content) continue;
+      if (!isDisclosure && wasJudged(served, kind, call)) continue;
       const flaw = inspect(served.member as Member<JsonObject>, call);
       // It is one finding, whoever read it.
-      if (flaw && (isDisclosure || !wasJudged(served, kind, call)))
-        flaws.push({ at: call.at, caller: undefined, flaw });
+      if (flaw) flaws.push({ at: call.at, caller: undefined, flaw });
     }
     return flaws;
   }

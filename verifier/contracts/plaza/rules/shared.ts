@@ -2,7 +2,7 @@
 import type { Party } from "../../../audit/clause.js";
 import { inputRule, type Inspection, type Submission } from "../../../audit/input-rule.js";
 import { undecided, type Outcome, type Undecided } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
+import type { Emit, Rule } from "../../../audit/rule.js";
 import { REQUEST_BODY } from "../../reading/content.js";
 import { describeKind } from "../../reading/describe.js";
 import type { Channel } from "../history/channel.js";
@@ -61,7 +61,13 @@ export function historyRule<T extends Detail>(
   select: Select<T>,
   check: (detail: T, relay: Relay) => Outcome | undefined,
 ): Rule {
-  return eachRelay.each(party, occasionsOf(select), ({ detail }, relay) => check(detail, relay));
+  const run = (relay: Relay, emit: Emit): void => {
+    for (const detail of select(relay)) {
+      const outcome = check(detail, relay);
+      if (outcome) emit(outcome, detail.fact);
+    }
+  };
+  return { scope: eachRelay, party, run };
 }
 
 export function historyInputRule<T extends Detail>(

@@ -77,7 +77,8 @@ export class SignedFinder {
     const flat = this.flatArtifact(call);
     if (flat && call.body) {
       const [part, value] = flat;
-      const content = contentOfArtifact(value);
+      // Nothing keeps or serves an acknowledgement, so hashing each would be wasted.
+      const content = part === "acknowledgement" ? Object.values(value).join(" ") : contentOfArtifact(value);
       if (part === "offer" && call.effect !== "none")
         this.directory.offers.add(value["channel_id"], content, true, () => value);
       add(part, { [part]: value }, value["signature"], call.body, { content, source: "request" });
