@@ -67,3 +67,11 @@ t.test("other keys are refused with their cause", async (t) => {
   const locked = ecKeys("P-256", { cipher: "aes-256-cbc", passphrase: "test" });
   t.throws(() => parsePrivateKey(locked.privateKey, "k.pem"), /k\.pem: .*passphrase/);
 });
+
+t.test("a key is read with any line ends and indentation", async (t) => {
+  const { publicKey } = generateSigningKey();
+  for (const lineEnd of ["\r", "\r\n", " \n  "]) {
+    const { key } = parsePublicKey(publicKey.replaceAll("\n", lineEnd), "key.pem");
+    t.equal(key.export({ type: "spki", format: "pem" }), publicKey);
+  }
+});

@@ -81,6 +81,8 @@ t.test("a mistake in a keys file is placed and never quoted", async (t) => {
       ": is past the limit of 1000 YAML aliases (*name), with those that they repeat",
     ],
     [`\n${"]".repeat(1_000_000)}`, ":2: is not valid YAML or JSON"],
+    ["```yaml\nseeds: a\n```", ":1: this is a Markdown fence; remove it"],
+    ["seeds:\u00a0a\nx25519: b", ":1: this line has a no-break space; type a plain one"],
     [Buffer.alloc(5 * 1024 * 1024), ": is larger than the limit of 4 MiB"],
   ]);
   await t.rejects(loadKeys(`${path}.gone`), /gone: no such file or directory$/);

@@ -24,6 +24,13 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
 /** No setting is a number this long, but a hex key can look like one. */
 const LONGEST_NUMBER = 31;
 
+/** What text picks up on its way through a web page or a chat. */
+function pastingMistake(text: string, line: number): string | undefined {
+  const faulty = text.split("\n", line).at(-1)!;
+  if (faulty.startsWith("```")) return "this is a Markdown fence; remove it";
+  return faulty.includes("\u00a0") ? "this line has a no-break space; type a plain one" : undefined;
+}
+
 /** JSON is YAML too, so one parser gives both their line numbers. */
 export async function parseYaml(name: string, text: string): Promise<YamlDocument> {
   const yaml = await import("yaml");
@@ -37,8 +44,9 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
   });
   const [error] = document.errors;
   if (error) {
-    const cause = CAUSES[error.code] ?? "is not valid YAML or JSON";
-    throw inputError(name, lineCounter.linePos(error.pos[0]).line, cause);
+    const { line } = lineCounter.linePos(error.pos[0]);
+    const cause = pastingMistake(text, line) ?? CAUSES[error.code] ?? "is not valid YAML or JSON";
+    throw inputError(name, line, cause);
   }
 
   requireFewAliases(yaml, name, document.contents);
