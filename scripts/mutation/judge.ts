@@ -13,6 +13,7 @@ async function passesUnmutated(snapshot: string, batch: Batch, only: string[]): 
   if (!controls.has(key)) {
     const { outcome } = await run(snapshot, batch.test, { only }, cpuLimit(batch));
     controls.set(key, outcome === "passed");
+    if (outcome !== "passed") console.error(`fails with no mutant, so kills nothing: ${key}`);
   }
   return controls.get(key)!;
 }
