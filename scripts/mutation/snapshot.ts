@@ -44,9 +44,11 @@ export async function bundle(snapshot: string, tests: string[]): Promise<void> {
       bundler.onResolve({ filter: /^tap$/ }, ({ importer }) =>
         importer === standIn ? { external: true } : { path: standIn },
       );
-      // A module finds its data files from where its source lies.
+      // From where its source lies, a module finds its data files and learns that it is not the main script.
       bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-        contents: readFileSync(path, "utf8").replaceAll("import.meta.url", `"${pathToFileURL(path).href}"`),
+        contents: readFileSync(path, "utf8")
+          .replaceAll("import.meta.url", `"${pathToFileURL(path).href}"`)
+          .replaceAll("import.meta.filename", JSON.stringify(path)),
         loader: "ts",
         resolveDir: dirname(path),
       }));
