@@ -30,6 +30,7 @@ export interface Detail {
 export interface Publication extends Detail {
   readonly content: string;
   readonly owner: string | undefined;
+  readonly createdAt: number | undefined;
   readonly expiresAt: number | undefined;
   readonly encryptionKey: string;
   readonly pointer: string;

@@ -44,6 +44,7 @@ function noteBundle(relay: RelayFacts, fact: Fact, found: Found<Bundle>, isServe
     fact,
     content,
     owner: relay.id(value.visitor_id),
+    createdAt: parseTime(value.created_at),
     expiresAt: parseTime(value.expires_at),
     encryptionKey: value.encryption_public_key.x,
     pointer: pointerTo(member),

@@ -18,7 +18,7 @@ function commissionKind({ operation, code, body }: Call): CommissionFact["kind"]
   return operation === "status" ? "status" : undefined;
 }
 
-function noteCommission(relay: RelayFacts, fact: Fact, call: Call): void {
+function noteCommission(relay: RelayFacts, fact: Fact, call: Call, endedAt: number): void {
   const kind = commissionKind(call);
   if (!kind) return;
   const members = call.succeeded ? call.members : [];
@@ -26,6 +26,7 @@ function noteCommission(relay: RelayFacts, fact: Fact, call: Call): void {
   relay.commission.push({
     fact,
     kind,
+    endedAt,
     isExpired: kind === "own-expiry" || (typeof isExpired === "boolean" ? isExpired : undefined),
     expiresAt: timeOf(named(members, "commission_expires_at")?.value),
     times: kind === "peer-expiry" ? call.members.flatMap(({ value }) => timeOf(value) ?? []) : [],
@@ -46,7 +47,7 @@ function noteDownload(relay: RelayFacts, fact: Fact, { path, reply }: Exchange):
 
 export function noteOrdinary(relay: RelayFacts, fact: Fact, call: Call, exchange: Exchange): void {
   if (isDownload(exchange)) noteDownload(relay, fact, exchange);
-  noteCommission(relay, fact, call);
+  noteCommission(relay, fact, call, exchange.end);
   const { body, operation, isPrivate, request } = call;
   if (isPrivate || !body || operation === undefined || fact.connection === undefined) return;
   const { action } = body.value;

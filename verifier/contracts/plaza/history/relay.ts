@@ -4,6 +4,7 @@ import { byStart, type Timeline } from "../../../audit/timeline.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { Callers } from "./callers.js";
 import { Channel } from "./channel.js";
+import { clockLeads } from "./client-clocks.js";
 import { Commit } from "./commit.js";
 import {
   factsOf,
@@ -63,6 +64,8 @@ export class Relay {
     channels.sort((a, b) => byStart(a.offer!.fact, b.offer!.fact));
     return groupBy(channels, ({ connection }) => connection);
   });
+
+  readonly clockLeads: () => ReturnType<typeof clockLeads> = lazy(() => clockLeads(this));
 
   constructor(
     readonly facts: RelayFacts,

@@ -4,16 +4,15 @@ import { breach, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { REQUEST_BODY } from "../../reading/content.js";
 import { describeDuration } from "../../reading/describe.js";
-import { MINUTE_MS, SECOND_MS } from "../../reading/time.js";
+import { SECOND_MS } from "../../reading/time.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
+import { CLOCK_TOLERANCE_MS } from "../history/client-clocks.js";
 import type { ChannelSighting, Consent } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { sightings } from "./channel-state.js";
 import { historyInputRule, historyRule, offers, type OnChannel } from "./shared.js";
 
-/** An offer has no start of its own, and the contract gives no tolerance for the client's clock. */
-const CLOCK_TOLERANCE_MS = 5 * MINUTE_MS;
-
+/** An offer has no start of its own, so its client's clock has a say. */
 function lifetimeFlaw({ fact, expiresAt, channel }: OnChannel<Consent>, relay: Relay): Inspection {
   if (expiresAt === undefined) return undefined;
   const pointer = `${REQUEST_BODY}/expires_at`;

@@ -4,7 +4,9 @@ import { groupBy } from "../../../audit/collections.js";
 import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
+import { compare } from "../../../audit/sorted.js";
 import { REQUEST_BODY } from "../../reading/content.js";
+import type { Commit } from "../history/commit.js";
 import { isDone, type CommissionFact, type Detail } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { historyRule } from "./shared.js";
@@ -24,7 +26,12 @@ interface Renewal extends Detail {
 }
 
 function byCaller({ facts }: Relay): Iterable<CommissionFact[]> {
-  return groupBy(facts.commission, ({ fact }) => fact.bearer && `${fact.caller} ${fact.at.input}`).values();
+  // Within one millisecond, what the caller was told may have come first.
+  const isRenewal = ({ kind }: CommissionFact): number => Number(kind === "renewal");
+  const events = facts.commission.toSorted(
+    (a, b) => compare(a.fact.start, b.fact.start) || isRenewal(a) - isRenewal(b),
+  );
+  return groupBy(events, ({ fact }) => fact.bearer && `${fact.caller} ${fact.at.input}`).values();
 }
 
 /** Passes each event that might have tempted its caller to renew, and did not. */
@@ -34,6 +41,16 @@ function restraint(isTempting: (event: CommissionFact) => boolean): Rule {
       own.filter((event, index) => isTempting(event) && own[index + 1]?.kind !== "renewal"),
     );
   return historyRule("client", unanswered, () => PASS);
+}
+
+/** Of two reads that overlap, either may be the later, so the one that could justify a renewal stands. */
+function outdates(status: CommissionFact, earlier: CommissionFact | undefined): boolean {
+  return (
+    !earlier ||
+    earlier.isExpired === false ||
+    status.isExpired === true ||
+    earlier.endedAt < status.fact.start
+  );
 }
 
 function* renewals(relay: Relay): Generator<Renewal> {
@@ -49,7 +66,7 @@ function* renewals(relay: Relay): Generator<Renewal> {
     for (const event of own) {
       const { kind, fact } = event;
       if (kind !== "renewal") {
-        told[kind] = event;
+        if (kind !== "status" || outdates(event, told.status)) told[kind] = event;
         continue;
       }
       const rivals = callers.visitorOf(fact) ? unattributed : readers;
@@ -82,7 +99,17 @@ function isBlind({ previous, status }: Renewal): boolean {
 }
 
 function answersPeer({ peerExpiry, ownExpiry, status }: Renewal): boolean {
-  return peerExpiry !== undefined && !ownExpiry && status?.isExpired !== true;
+  return peerExpiry !== undefined && !ownExpiry && (!status || status.isExpired === false);
+}
+
+/** Otherwise the plan may have run out, and its status been read, before the input began. */
+function wasCurrentInView({ fact, previous, status }: Renewal, { complete, commits }: Relay): boolean {
+  const isOwnNewSend = ({ attempt, isFirst }: Commit): boolean =>
+    attempt.caller === fact.caller &&
+    attempt.at.input === fact.at.input &&
+    attempt.end < fact.start &&
+    isFirst;
+  return complete || previous !== undefined || status !== undefined || commits.some(isOwnNewSend);
 }
 
 function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
@@ -96,9 +123,9 @@ function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
     return blame(renewal, "The client renewed a plan that its status showed as current.", [status.fact]);
   }
   const error = ownExpiry ?? peerExpiry;
-  return error && !relay.mayHide("status", error.fact, renewal.fact)
-    ? blame(renewal, "The client renewed its plan without reading its status first.", [error.fact])
-    : STATE_UNSEEN;
+  if (!error || relay.mayHide("status", error.fact, renewal.fact)) return STATE_UNSEEN;
+  const message = "The client renewed its plan without reading its status first.";
+  return blame(renewal, message, [error.fact], wasCurrentInView(renewal, relay));
 }
 
 function judgePeerRenewal(renewal: Renewal): Outcome | undefined {

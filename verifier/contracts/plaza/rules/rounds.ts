@@ -4,6 +4,7 @@ import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, undecided, violation, type Outcome } from "../../../audit/outcome.js";
 import { Register } from "../../../audit/register.js";
 import { countLeading } from "../../../audit/sorted.js";
+import { CLOCK_TOLERANCE_MS } from "../history/client-clocks.js";
 import { Commit } from "../history/commit.js";
 import { isDone, type Fact, type RoundSighting } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
@@ -54,13 +55,19 @@ function judgeClientRound({ fact, heading, message, reached }: RoundUse, relay: 
   if (!reached) return ROUND_UNSEEN;
   if (heading.round >= reached.round) return PASS;
   // An envelope saved before the status reply must be retried as it is.
-  // One dated after its own send comes from a fast clock, which hides when it was made.
   const { sentAt = -Infinity } = heading;
-  const isMadeSince = message.sends[0]?.fact === fact && sentAt > reached.fact.end && sentAt <= fact.end;
+  const lead = relay.clockLeads()(fact);
+  const madeAt = sentAt - (lead ?? 0);
+  // One dated after its own send comes from a fast clock, which hides when it was made.
+  const isMadeSince =
+    message.sends[0]?.fact === fact &&
+    madeAt > relay.timeline.seenFrom(fact.at.input, reached.fact).end &&
+    madeAt <= fact.end;
   const commit = Commit.of(relay, message);
   if (!isMadeSince || (commit && !commit.follows(reached.fact))) return STATE_UNSEEN;
   const values = { expected: `${reached.round}`, observed: `${heading.round}` };
-  return violation({
+  const isLongSince = sentAt > relay.timeline.onServer(reached.fact).end + CLOCK_TOLERANCE_MS;
+  return breach(lead !== undefined || isLongSince, {
     message: "The client sent a new message in a round that it knew had passed.",
     ...values,
     pointer: POINTER,
