@@ -18,18 +18,25 @@ const LAYOUT_UNCONFIRMED = undecided(
   "Add a capture with a correctly signed request.",
 );
 
-function judgeMissing(
-  party: Party,
-  fact: UnsignedFact,
-  { audit, facts }: ServiceHistory,
-): Outcome | undefined {
+const servingInputs = new WeakMap<ServiceHistory, Set<number>>();
+
+/** The inputs in which the service served an unsigned request. Kept, since each unsigned request asks. */
+function inputsServingUnsigned(service: ServiceHistory): Set<number> {
+  if (!servingInputs.has(service)) {
+    const served = service.facts.unsigned.filter(({ effect }) => effect === "done");
+    servingInputs.set(service, new Set(served.map(({ at }) => at.input)));
+  }
+  return servingInputs.get(service)!;
+}
+
+function judgeMissing(party: Party, fact: UnsignedFact, service: ServiceHistory): Outcome | undefined {
   const { authentication, at, effect, status } = fact;
   if (authentication.state !== "unusable") return undefined;
   if (party === "server" && effect !== "done") return status >= 400 && status < 500 ? PASS : ANSWER_UNCLEAR;
   // A recorder that strips these headers strips them everywhere, and the server then seems to accept it all.
-  const isServed = (other: UnsignedFact): boolean => other.effect === "done" && other.at.input === at.input;
   const mayBeStripped =
-    !audit.inputsWithSignatures.has(at.input) && (status !== 401 || facts.unsigned.some(isServed));
+    !service.audit.inputsWithSignatures.has(at.input) &&
+    (status !== 401 || inputsServingUnsigned(service).has(at.input));
   if (authentication.masked || mayBeStripped) return HEADERS_LOST;
   return violation({
     message: `The ${party === "client" ? "client sent" : "server served"} a protected request without a usable \`${authentication.header}\`.`,
