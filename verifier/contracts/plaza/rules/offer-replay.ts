@@ -21,9 +21,10 @@ function* afterReplays(relay: Relay): Generator<AfterReplay> {
   for (const [connection, channels] of relay.offered()) {
     for (const [index, current] of channels.entries()) {
       const [since, next] = [current.offer!.fact, channels[index + 1]?.offer?.fact];
-      const replay = channels[index - 1]?.facts.offers.find(({ fact }) =>
-        relay.timeline.precedes(since, fact),
-      )?.fact;
+      const old = channels[index - 1];
+      // Of two offers that overlap, either may have made the newer channel.
+      if (!old || !relay.timeline.precedes(old.offer!.fact, since)) continue;
+      const replay = old.facts.offers.find(({ fact }) => relay.timeline.precedes(since, fact))?.fact;
       if (!replay) continue;
       const statuses = shown.get(connection) ?? [];
       const before = (event: Fact): number => countLeading(statuses, ({ fact }) => byStart(fact, event) < 0);
@@ -31,7 +32,7 @@ function* afterReplays(relay: Relay): Generator<AfterReplay> {
         const isBetween =
           relay.timeline.precedes(replay, sighting.fact) &&
           (!next || relay.timeline.precedes(sighting.fact, next));
-        const isOurs = sighting.channel === current || sighting.channel === channels[index - 1];
+        const isOurs = sighting.channel === current || sighting.channel === old;
         if (isBetween && isOurs) yield { ...sighting, replay, current };
       }
     }

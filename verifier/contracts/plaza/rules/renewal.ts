@@ -24,7 +24,7 @@ function judgeSameKeys(successor: Successor, relay: Relay): Outcome | undefined 
   if (!isKeyChange && (fact.effect !== "none" || !REFUSED_AS_NO_RENEWAL.test(fact.code ?? "")))
     return ANSWER_UNCLEAR;
   const stands = standsUntouched(successor, relay);
-  if (stands === false || successor.isContested) return undefined;
+  if (stands === false || successor.isContested()) return undefined;
   const details = { pointer: STATUS, alongside: [oldOffer.fact], assumes: true };
   if (!isKeyChange) {
     // Out of sight, the peer may have renewed first. The code may also be about the new offer's own id or expiry.
@@ -35,13 +35,8 @@ function judgeSameKeys(successor: Successor, relay: Relay): Outcome | undefined 
     return breach(relay.showsAllOf(keys, oldOffer.fact, fact), { message, observed: fact.code, ...details });
   }
   // Out of sight, the peer may have closed the channel and pinned other keys.
-  const isProven =
-    stands ??
-    old.facts.sightings.some(
-      (each) => each.isCurrent && relay.isPast(each.fact, old.expiresAt) && each.phase !== "closed",
-    );
   const message = "A renewal with the same two keys was refused as a key change.";
-  return breach(isProven, { message, ...details });
+  return breach(stands === true, { message, ...details });
 }
 
 function judgeOtherKeys(successor: Successor, relay: Relay): Outcome | undefined {
@@ -50,7 +45,7 @@ function judgeOtherKeys(successor: Successor, relay: Relay): Outcome | undefined
   if (!isDone(fact) || !successor.channel.offer)
     return fact.code === CODES.keyChanged ? PASS : ANSWER_UNCLEAR;
   const stands = standsUntouched(successor, relay);
-  if (stands === false) return undefined;
+  if (stands === false || successor.isContested()) return undefined;
   if (!stands && !seemsUntouched(successor, relay)) return ONE_SIDE_ONLY;
   const details = { pointer: STATUS, alongside: [oldOffer.fact], assumes: true };
   // The contract does not say how a key that has run out is replaced.

@@ -12,14 +12,12 @@ export interface Successor extends OnChannel<Consent> {
   readonly oldOffer: Consent;
   readonly hasSameKeys: boolean;
   /** Another offer since the old one may have got in first. */
-  readonly isContested: boolean;
+  readonly isContested: () => boolean;
 }
 
 export function* successors(relay: Relay): Generator<Successor> {
-  const landed = [...relay.channels.values()]
-    .flatMap(({ facts }) => facts.offers.find(({ fact }) => mayHaveLanded(fact))?.fact ?? [])
-    .sort(byStart);
-  const landedOn = groupBy(landed, ({ connection }) => connection);
+  const landed = [...offers(relay)].filter(({ fact }) => mayHaveLanded(fact));
+  const landedOn = groupBy(landed, ({ fact }) => fact.connection);
   for (const offer of offers(relay)) {
     const { fact, peerKey, channel } = offer;
     const earlier = relay.offered().get(fact.connection ?? "") ?? [];
@@ -32,9 +30,15 @@ export function* successors(relay: Relay): Generator<Successor> {
     const isOld =
       relay.isPast(fact, offer.expiresAt) || createdAt < (old?.facts.sightings[0]?.createdAt ?? -Infinity);
     if (!old?.offer || isReplay || isOld || !relay.timeline.precedes(old.offer.fact, fact)) continue;
-    const [rivals, oldOffer] = [landedOn.get(fact.connection ?? "") ?? [], old.offer];
-    const rival = rivals[countLeading(rivals, (each) => byStart(each, oldOffer.fact) <= 0)];
-    const isContested = rival !== undefined && rival !== fact && !relay.timeline.precedes(fact, rival);
+    const oldOffer = old.offer;
+    // A lost or repeated offer may land long after it was first made, as long as it outlives the old channel.
+    const isRival = (other: OnChannel<Consent>): boolean =>
+      other.channel !== old &&
+      other.channel !== channel &&
+      !relay.timeline.precedes(other.fact, oldOffer.fact) &&
+      !relay.timeline.precedes(fact, other.fact) &&
+      (other.expiresAt ?? Infinity) > (old.expiresAt ?? -Infinity);
+    const isContested = (): boolean => landedOn.get(fact.connection ?? "")?.some(isRival) ?? false;
     yield { ...offer, old, oldOffer, hasSameKeys: namesKeys(oldOffer, fact.key, peerKey), isContested };
   }
 }
@@ -50,7 +54,10 @@ export function standsUntouched(
   if (relay.showsAllOf(keys, oldOffer.fact, fact)) return true;
   // A close is for good, and a key that the new offer names again was not revoked.
   const wasNeverClosed = old.facts.sightings.some(
-    (each) => each.phase !== "closed" && each.fact.start >= fact.start,
+    (each) =>
+      each.phase !== "closed" &&
+      each.fact.operation === "private_status" &&
+      relay.timeline.precedes(fact, each.fact),
   );
   const replaced = keys.filter((key) => key !== fact.key && key !== peerKey);
   return (wasNeverClosed && relay.showsAllOf(replaced, oldOffer.fact, fact)) || undefined;

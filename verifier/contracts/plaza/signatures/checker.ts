@@ -114,7 +114,9 @@ export class SignatureChecker {
     const signature = bytesOf(text);
     const context = attempts[0]?.reading.context as Context;
     return {
-      isFirstHand: attempts.some(({ reading }) => decisive(kind, reading).every((each) => each.isFirstHand)),
+      isFirstHand:
+        !directory.isMisreported(context.acceptance?.channel_id) &&
+        attempts.some(({ reading }) => decisive(kind, reading).every((each) => each.isFirstHand)),
       isPieced:
         source === "report" ||
         (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),

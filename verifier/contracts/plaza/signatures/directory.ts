@@ -1,3 +1,4 @@
+import { parseTime } from "../../reading/time.js";
 import type { Bundle, Context, DigestKind, Offer, SignedKind } from "../constructions/artifacts.js";
 import { idOf } from "../wire/shapes.js";
 
@@ -65,6 +66,17 @@ export class Directory {
   /** Offers as replies describe them, without the ids, whose roles and spelling an acceptance gives. */
   readonly reportedOffers = new Versions<Partial<Offer>>();
   readonly envelopes = new Versions<KeptEnvelope>();
+  /** The expiries that replies gave each channel, unless they repeated its offer's. */
+  readonly reportedExpiries = new Versions<string>();
+
+  /** Whether a reply gave the channel another expiry than its offer did, which its acceptor may have signed. */
+  isMisreported(channel: unknown): boolean {
+    const offered = this.offers.of(channel).map(({ value }) => parseTime(value.expires_at ?? ""));
+    return (
+      offered.length > 0 &&
+      this.reportedExpiries.of(channel).some(({ value }) => !offered.includes(parseTime(value)))
+    );
+  }
 
   /** `own` holds the artifact alone. */
   readingsOf(kind: SignedKind, own: Context): Reading[] {

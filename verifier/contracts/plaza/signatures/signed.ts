@@ -113,6 +113,9 @@ export class SignedFinder {
     const own = call.member("signature")?.value;
     const others = [...new Set(signatures)].filter((each) => each !== offer?.signature && each !== own);
     const signature = others.length === 1 ? others[0] : undefined;
+    const shown = expiresAt?.value;
+    if (typeof shown === "string" && shown !== offer?.expires_at)
+      this.directory.reportedExpiries.add(id, shown, false, () => shown);
     if (offer) {
       const { connection_id, channel_id, key_id, peer_key_id } = offer;
       const isAccepted = report.phase === "active" && signature !== undefined;
