@@ -43,6 +43,15 @@ export function* repeats<T>(
   }
 }
 
+/** Computes once for each object, and forgets with it. */
+export function oncePer<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as V;
+  };
+}
+
 /** Computes once, on first use. */
 export function lazy<T>(compute: () => T): () => T {
   let computed: { readonly value: T } | undefined;

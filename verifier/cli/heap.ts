@@ -1,9 +1,18 @@
 import { setFlagsFromString } from "node:v8";
 
-/** Not sooner: memory is no concern yet, and a changed flag makes each module that Node loads afterwards start slowly. */
-const LARGE_AUDIT_EXCHANGES = 20_000;
+/**
+ * V8's flags, each with the number of exchanges from which it holds. None is set sooner, since a changed flag makes
+ * each module that Node loads afterwards start slowly.
+ */
+const stages: [exchanges: number, flag: string][] = [
+  // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
+  [1_000, "--no-allocation-site-pretenuring"],
+  // By default the heap may grow to four times what is alive.
+  [20_000, "--heap-growing-percent=100"],
+  [55_000, "--heap-growing-percent=30"],
+];
 
-/** By default V8 lets the heap grow to four times what is alive. The command owns its process, so it can ask for less. */
+/** The command owns its process, so it can tune the heap as an audit grows. */
 export function restrainHeap(exchanges: number): void {
-  if (exchanges >= LARGE_AUDIT_EXCHANGES) setFlagsFromString("--heap-growing-percent=30");
+  while (stages[0] && exchanges >= stages[0][0]) setFlagsFromString(stages.shift()![1]);
 }

@@ -1,4 +1,4 @@
-import { groupBy } from "../../../audit/collections.js";
+import { groupBy, oncePer } from "../../../audit/collections.js";
 import { compare, countLeading } from "../../../audit/sorted.js";
 import { isDone, type Appearance, type Fact, type Message, type PageFact } from "./facts.js";
 import type { Relay } from "./relay.js";
@@ -87,17 +87,14 @@ class Mailbox {
 
 export type PolledPage = PageFact & { readonly mailbox: Mailbox | undefined };
 
-const mailboxesByRelay = new WeakMap<Relay, Map<string, Mailbox>>();
-
-function mailboxesOf(relay: Relay): Map<string, Mailbox> {
+const mailboxesOf = oncePer((relay: Relay): Map<string, Mailbox> => {
   const trustsReceipts = receiptsCountLikePages(relay.messages);
   const held = relay.messages.flatMap((message) => heldOf(message, trustsReceipts));
   return new Map([...groupBy(held, ({ mailbox }) => mailbox)].map(([id, all]) => [id, new Mailbox(all)]));
-}
+});
 
 export function* polledPages(relay: Relay): Generator<PolledPage> {
-  const mailboxes = mailboxesByRelay.get(relay) ?? mailboxesOf(relay);
-  mailboxesByRelay.set(relay, mailboxes);
+  const mailboxes = mailboxesOf(relay);
   for (const { facts } of relay.channels.values()) {
     for (const page of facts.pages)
       yield { mailbox: mailboxes.get(mailboxOf(facts.id, page.fact.key)), ...page };

@@ -30,7 +30,7 @@ function* retries({ messages }: Relay): Generator<Retry> {
     const [first, original] = [sends[index] as Appearance, sends.find(({ fact }) => isDone(fact))];
     const rival = sends.find(({ fact, heading }) => isDone(fact) && heading !== original?.heading);
     for (const send of sends.slice(index + 1))
-      yield { ...send, first, original, other: send.heading === original?.heading ? rival : original };
+      yield { first, original, other: send.heading === original?.heading ? rival : original, ...send };
   }
 }
 

@@ -1,5 +1,6 @@
 // Helpers that several rule files use.
 import type { Party } from "../../../audit/clause.js";
+import { oncePer } from "../../../audit/collections.js";
 import { inputRule, type Inspection, type Submission } from "../../../audit/input-rule.js";
 import { undecided, type Outcome, type Undecided } from "../../../audit/outcome.js";
 import type { Emit, Rule } from "../../../audit/rule.js";
@@ -111,17 +112,23 @@ export const acceptances: Select<OnChannel<Consent>> = onChannels(({ facts }) =>
 
 export type Send = Appearance & { readonly message: Message };
 
-export function* sends(relay: Relay): Generator<Send> {
-  for (const message of relay.messages) {
+/** A dozen rules go through these. */
+export const sends: (relay: Relay) => readonly Send[] = oncePer(({ messages }: Relay) => {
+  const all: Send[] = [];
+  for (const message of messages) {
     for (const { fact, heading, sequence, sequenceName, createdAt } of message.sends)
-      yield { fact, heading, sequence, sequenceName, createdAt, message };
+      all.push({ fact, heading, sequence, sequenceName, createdAt, message });
   }
-}
+  return all;
+});
 
 export type Delivery = Message["deliveries"][number] & { readonly message: Message };
 
 export function* deliveries({ messages }: Relay): Generator<Delivery> {
-  for (const message of messages) for (const each of message.deliveries) yield { message, ...each };
+  for (const message of messages) {
+    for (const { fact, heading, sequence, sequenceName, createdAt, pointer } of message.deliveries)
+      yield { fact, heading, sequence, sequenceName, createdAt, pointer, message };
+  }
 }
 
 /** Those whose send the capture does not show taken, which the rules on sends therefore miss. */

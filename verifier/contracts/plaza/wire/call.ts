@@ -65,14 +65,16 @@ export class Call implements Submission {
     readonly profile: PlazaProfile,
     readonly exchange?: Exchange,
   ) {
-    [this.request, this.reply] = [request, reply];
+    this.request = request;
+    this.reply = reply;
     this.body = request.root && holdsObject(request.root) ? request.root : undefined;
     const operation = declared ?? this.body?.value["operation"];
     this.operation = typeof operation === "string" ? operation : undefined;
     this.isPrivate = claimsToBePrivate(operation);
     this.status = exchange?.reply?.status ?? 0;
     const answer = answerOf(exchange ? this.status : 200, reply);
-    [this.effect, this.code] = [answer.effect, answer.code];
+    this.effect = answer.effect;
+    this.code = answer.code;
     this.handling = exchange && answer.handling;
     this.members = reply.root ? membersOf(reply.root) : [];
     if (operation === "private_key_publish") this.sentBundle = found(this.member("bundle"), bundleOf);
@@ -80,7 +82,10 @@ export class Call implements Submission {
     // Capabilities may quote the contract, whose schemas look like the objects that they describe.
     if (!this.succeeded || !this.isPrivate || operation === "private_capabilities") return;
     const message = idOf(this.sentEnvelope?.value.message_id) ?? this.id("message_id");
-    this.servedBundles = this.members.filter(looksLikeBundle).flatMap((each) => found(each, bundleOf) ?? []);
+    this.servedBundles = this.members
+      .filter(looksLikeBundle)
+      .map((each) => found(each, bundleOf))
+      .filter((each) => each !== undefined);
     this.channels = channelsIn(this.members);
     this.digests = digestsIn(this.members, message);
     if (operation === "private_receive") this.page = readPage(reply, this.members);

@@ -110,7 +110,8 @@ export function readPage({ text }: Content, members: readonly Member[]): Page {
   const deliveries = envelopes.map((member, index): Delivery => {
     const envelope = envelopeOf(member.value);
     const content = envelope && contentOfArtifact(envelope);
-    return { member, envelope, content, ...stampOf(items[index] as Member[], echoed) };
+    const { sequence, sequenceName, createdAt, members } = stampOf(items[index] as Member[], echoed);
+    return { sequence, sequenceName, createdAt, members, member, envelope, content };
   });
   const lists = members.filter(holdsArray);
   const isLegible =

@@ -64,10 +64,17 @@ export function bundleOf(value: unknown): Bundle | undefined {
   const publicPart = ({ kty, crv, x }: JsonObject): JsonObject => ({ kty, crv, x });
   const { protocol, suite, origin, visitor_id, device_id, key_id, created_at, expires_at } = value;
   return {
-    ...{ protocol, suite, origin, visitor_id, device_id, key_id },
+    protocol,
+    suite,
+    origin,
+    visitor_id,
+    device_id,
+    key_id,
     signing_public_key: publicPart(signing),
     encryption_public_key: publicPart(encryption),
-    ...{ created_at, expires_at, proof_signature: value["proof_signature"] },
+    created_at,
+    expires_at,
+    proof_signature: value["proof_signature"],
   } as unknown as Bundle;
 }
 
