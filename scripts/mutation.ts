@@ -18,7 +18,7 @@ const JUDGES = [
   "test/settings/settings.test.ts",
   "test/constructions.test.ts",
   "test/scripts/spec-map.test.ts",
-  "test/vectors/{generate,corpus}.test.ts",
+  "test/vectors/{generate,corpus,mutants}.test.ts",
   "test/report/advisories.test.ts",
   "test/cli/{explain,inspect,keys,profile-learn}.test.ts",
   "test/live/probe-{happiness,plaza,plaza-guest,edges,shapes}.test.ts",
