@@ -1,38 +1,16 @@
 // When a client may renew its plan.
 import type { Topic } from "../../../audit/clause.js";
-import { groupBy } from "../../../audit/collections.js";
 import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
-import { compare } from "../../../audit/sorted.js";
 import { REQUEST_BODY } from "../../reading/content.js";
 import type { Commit } from "../history/commit.js";
-import { isDone, type CommissionFact, type Detail } from "../history/facts.js";
+import { isDone, type CommissionFact } from "../history/facts.js";
+import { byCaller, renewals, type Renewal } from "../history/plan-renewals.js";
 import type { Relay } from "../history/relay.js";
 import { historyRule } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
-
-/** A renewal, and what its caller had been told. */
-interface Renewal extends Detail {
-  /** The caller's previous renewal, unless the relay refused it. */
-  readonly previous: Renewal | undefined;
-  /** The latest of each kind since the previous renewal. */
-  readonly status: CommissionFact | undefined;
-  readonly ownExpiry: CommissionFact | undefined;
-  readonly peerExpiry: CommissionFact | undefined;
-  /** No status read of this agent can be hiding under a token that we could not attribute, or in a lost body. */
-  readonly isClear: boolean;
-}
-
-function byCaller({ facts }: Relay): Iterable<CommissionFact[]> {
-  // Within one millisecond, what the caller was told may have come first.
-  const isRenewal = ({ kind }: CommissionFact): number => Number(kind === "renewal");
-  const events = facts.commission.toSorted(
-    (a, b) => compare(a.fact.start, b.fact.start) || isRenewal(a) - isRenewal(b),
-  );
-  return groupBy(events, ({ fact }) => fact.bearer && `${fact.caller} ${fact.at.input}`).values();
-}
 
 /** Passes each event that might have tempted its caller to renew, and did not. */
 function restraint(isTempting: (event: CommissionFact) => boolean): Rule {
@@ -41,48 +19,6 @@ function restraint(isTempting: (event: CommissionFact) => boolean): Rule {
       own.filter((event, index) => isTempting(event) && own[index + 1]?.kind !== "renewal"),
     );
   return historyRule("client", unanswered, () => PASS);
-}
-
-/** Of two reads that overlap, either may be the later, so the one that could justify a renewal stands. */
-function outdates(status: CommissionFact, earlier: CommissionFact | undefined): boolean {
-  return (
-    !earlier ||
-    earlier.isExpired === false ||
-    status.isExpired === true ||
-    earlier.endedAt < status.fact.start
-  );
-}
-
-function* renewals(relay: Relay): Generator<Renewal> {
-  const { facts, callers } = relay;
-  const statuses = facts.commission.filter(({ kind }) => kind === "status");
-  const readers = new Set(statuses.map(({ fact }) => fact.caller));
-  const unattributed = new Set(
-    statuses.flatMap(({ fact }) => (callers.visitorOf(fact) ? [] : [fact.caller])),
-  );
-  for (const own of byCaller(relay)) {
-    let previous: Renewal | undefined;
-    let told: Partial<Record<CommissionFact["kind"], CommissionFact>> = {};
-    for (const event of own) {
-      const { kind, fact } = event;
-      if (kind !== "renewal") {
-        if (kind !== "status" || outdates(event, told.status)) told[kind] = event;
-        continue;
-      }
-      const rivals = callers.visitorOf(fact) ? unattributed : readers;
-      const isClear = !facts.hasUnreadRequest && rivals.size <= (rivals.has(fact.caller) ? 1 : 0);
-      const renewal = {
-        fact,
-        previous,
-        status: told.status,
-        ownExpiry: told["own-expiry"],
-        peerExpiry: told["peer-expiry"],
-        isClear,
-      };
-      yield renewal;
-      if (fact.effect !== "none") [previous, told] = [renewal, {}];
-    }
-  }
 }
 
 function blame(
