@@ -58,13 +58,16 @@ function judgeNewId(attempt: Attempt, history: CallerHistory): Outcome | undefin
     before.some(({ state }) => typeof state === "object") ||
     before.some(({ event }) => event?.route === "delete");
   if (wasSeen || (create.effect === "done" && !isFresh)) return undefined;
-  const isNew = isFresh || drift > 0 || (history.service.complete && allAbsent(before));
+  // A 200 with a new receipt time may be the server's own fault: a replay that it stamped again.
+  const isFirstAttempt =
+    ((isFresh && create.status === 201) || (history.service.complete && allAbsent(before))) &&
+    !history.followsUnreadCreate(create);
   const details = outOfWindow(
     "The client sent a new id whose time is more than five minutes off.",
     drift,
     `${REQUEST_BODY}/id`,
   );
-  return breach(isNew, { ...details, assumes: isNew && !isFresh && drift < 0 });
+  return breach(drift > 0 || isFirstAttempt, { ...details, assumes: drift < 0 && isFirstAttempt });
 }
 
 function judgeRefusedId({ create, sent, before }: Attempt, { service }: CallerHistory): Outcome | undefined {
