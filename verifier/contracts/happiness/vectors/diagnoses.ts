@@ -45,7 +45,10 @@ const address: Diagnose = ({ crypto, step, input, expected, observed }) => {
   const hashes = key ? wrongKeyHashes((data) => crypto.sha256(data), key) : [];
   const hash = key ? crypto.sha256(key) : new Uint8Array();
   if (step === "key_hash")
-    return causeOf(observed, [...hashes, ["key_hash is all 32 bytes", hash.subarray(0, 20)]]);
+    return causeOf(observed, [
+      ...hashes,
+      ["the hash was cut short, where key_hash is all 32 bytes", hash.subarray(0, 20)],
+    ]);
   const theirs = bech32.decodeUnsafe(String(observed));
   if (theirs && theirs.prefix !== prefix) return `the address's prefix is not ${prefix}`;
   return causeOf(observed, [

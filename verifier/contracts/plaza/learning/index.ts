@@ -37,7 +37,7 @@ function whyNoSample(name: LayoutName, { signed }: Samples, hasKeys: boolean): s
   if (artifacts.length === 0) return `the capture holds no ${kind} that the server accepted`;
   if (artifacts.every(({ contexts }) => contexts.length === 0))
     return "the capture lacks the signers' bundles";
-  if (name === kind) return `no preimage verifies under any of the ${artifacts.length} accepted signatures`;
+  if (name === kind) return `no preimage verifies under an accepted signature (${artifacts.length} tried)`;
   if (name === "sealed_payload" || name === "envelope_header")
     return hasKeys
       ? "no payload that the keys open holds a preimage's hash"

@@ -1,0 +1,27 @@
+// The plans load inside their subtests, so that mutation testing sees which subtest reads their tables.
+import { readdirSync, readFileSync } from "node:fs";
+import t from "tap";
+import { FIXTURE_PROFILE } from "../../fixtures/plaza/profile.js";
+import { OPS } from "../../verifier/contracts/ops.js";
+import { fast } from "../../verifier/crypto/fast.js";
+import { generate, pathOf, textOf } from "../../verifier/vectors/generate.js";
+
+const committed = (path) => readFileSync(`vectors/${path}`, "utf8");
+
+function assertCommitted(t, plan) {
+  const files = generate(fast, OPS, plan);
+  t.same(files.map(({ op }) => `${op}.json`).sort(), readdirSync(`vectors/${plan.contract}`).sort());
+  t.same(files.filter((file) => textOf(file) !== committed(pathOf(file))).map(pathOf), []);
+  t.same(plan.leftOut, []);
+}
+
+t.test("the fast provider makes the committed Happiness vectors", async (t) => {
+  const { happinessPlan } = await import("../../verifier/contracts/happiness/vectors/plan.js");
+  assertCommitted(t, happinessPlan(fast));
+});
+
+t.test("the fast provider makes the committed Plaza vectors", async (t) => {
+  const { plazaPlan } = await import("../../verifier/contracts/plaza/vectors/plan.js");
+  const { notice } = JSON.parse(committed("plaza/fingerprint.json"));
+  assertCommitted(t, plazaPlan(fast, FIXTURE_PROFILE, notice));
+});
