@@ -1,0 +1,3 @@
+import { testDamage } from "../damaged.js";
+
+testDamage("plaza");
