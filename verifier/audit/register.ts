@@ -74,6 +74,7 @@ class Frame<C extends Change<unknown>> {
  * It answers: which states were possible while this request ran?
  */
 export class Register<State, Event extends Timed = Timed> {
+  private readonly beforeCapture: Possibility<State, Event>;
   /** By input. */
   private readonly frames: Frame<Change<State, Event>>[] = [];
 
@@ -82,7 +83,9 @@ export class Register<State, Event extends Timed = Timed> {
     private readonly initial: State,
     private readonly changes: readonly Change<State, Event>[],
     private readonly parent?: Register<State, Event>,
-  ) {}
+  ) {
+    this.beforeCapture = parent?.beforeCapture ?? { state: initial };
+  }
 
   /** A register for one item, which this register's changes reach too, as a delete-all reaches each record. */
   child(changes: readonly Change<State, Event>[]): Register<State, Event> {
@@ -95,7 +98,7 @@ export class Register<State, Event extends Timed = Timed> {
     const horizon = Math.max(...frames.map((frame) => frame.horizon(event.start)));
     const possible: Possibility<State, Event>[] = [];
     for (const frame of frames) frame.collect(horizon, event, possible);
-    if (horizon === -Infinity) possible.push({ state: this.initial });
+    if (horizon === -Infinity) possible.push(this.beforeCapture);
     // Histories keep one answer for each event, and a copy sheds the room that `push` reserved.
     return possible.slice();
   }

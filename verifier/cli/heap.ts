@@ -9,7 +9,8 @@ const stages: [exchanges: number, flag: string][] = [
   [1_000, "--no-allocation-site-pretenuring"],
   // By default the heap may grow to four times what is alive.
   [20_000, "--heap-growing-percent=100"],
-  [55_000, "--heap-growing-percent=30"],
+  [50_000, "--heap-growing-percent=30"],
+  [80_000, "--heap-growing-percent=12"],
 ];
 
 /** The command owns its process, so it can tune the heap as an audit grows. */

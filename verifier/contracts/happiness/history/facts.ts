@@ -115,6 +115,11 @@ export interface SealFailure {
   readonly confirm: (reference: Primitives) => boolean;
 }
 
+interface SealingName {
+  readonly id: string | undefined;
+  readonly content: string;
+}
+
 export class CallerFacts {
   /** Every request of this caller. The lists below share its entries. */
   readonly calls: Fact[] = [];
@@ -124,9 +129,23 @@ export class CallerFacts {
   readonly pages: PageFact[] = [];
   /** By id. */
   readonly versions = new Map<string, Version[]>();
-  /** By id and content. */
+  /** One for each id and content. */
   readonly sealings = new Map<string, Sealing>();
 
   /** Undefined for bare documents and requests that name no signer. */
   constructor(readonly caller: string | undefined) {}
+
+  sealingOf(envelope: SealingName): Sealing | undefined {
+    return this.sealings.get(this.keyOf(envelope));
+  }
+
+  keepSealing(sealing: Sealing): void {
+    this.sealings.set(this.keyOf(sealing), sealing);
+  }
+
+  /** A content nearly always has one id, and is then its own key, which takes no more memory. */
+  private keyOf({ id, content }: SealingName): string {
+    const first = this.sealings.get(content);
+    return !first || first.id === id ? content : `${id} ${content}`;
+  }
 }

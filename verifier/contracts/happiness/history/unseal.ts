@@ -84,7 +84,7 @@ export class Unsealer {
     }
     for (const envelope of records) {
       const owner = envelope.owner?.value ?? caller;
-      if (service.of(owner).sealings.has(`${envelope.id}${envelope.content}`)) continue;
+      if (service.of(owner).sealingOf(envelope)) continue;
       const received = receivedOf(envelope.receivedAt?.value, { start: -Infinity, end: now.end });
       yield* this.open(service, call, {
         envelope,
@@ -101,8 +101,8 @@ export class Unsealer {
     const { id, content, member } = envelope;
     // A malformed envelope is another clause's finding.
     if (id === undefined || sealed?.nonce.length !== GCM_NONCE_BYTES) return;
-    const { sealings } = service.of(owner);
-    if (sealings.get(id + content)?.wasSent) return;
+    const facts = service.of(owner);
+    if (facts.sealingOf(envelope)?.wasSent) return;
 
     const ownKey = owner === undefined ? undefined : this.keyring.get(owner);
     const [key, bytes] = this.tryKeys(
@@ -117,7 +117,7 @@ export class Unsealer {
     // A bare envelope names no caller, so with several keys none can be said to be the one that should open it.
     const expected =
       ownKey ?? (owner === undefined && this.keyring.size === 1 ? [...this.keyring.values()][0] : undefined);
-    sealings.set(id + content, {
+    facts.keepSealing({
       at,
       caller,
       id,

@@ -80,11 +80,7 @@ function judgeProvenance(
       (create) =>
         create.caller !== caller && create.sent?.content === version.content && create.status === 201,
     );
-  if (
-    author &&
-    !facts.sealings.get(version.id + version.content)?.wasSent &&
-    !facts.creates.some(({ sent }) => !sent)
-  ) {
+  if (author && !facts.sealingOf(version)?.wasSent && !facts.creates.some(({ sent }) => !sent)) {
     return violation({
       message: "A page holds another caller's record.",
       pointer: REPLY_BODY,
