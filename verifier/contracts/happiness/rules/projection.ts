@@ -35,7 +35,7 @@ function wasMadeInView({ create, sent }: Attempt, history: CallerHistory): boole
 
 /** A replay lawfully keeps its projection after a revocation, so only a check-in that is new is judged. */
 function judgeConsented(attempt: Attempt, history: CallerHistory): Outcome | undefined {
-  const { create, sent, before } = attempt;
+  const { create, before } = attempt;
   const isFresh = history.isFresh(attempt);
   if (
     before.some(({ state }) => typeof state === "object") ||
