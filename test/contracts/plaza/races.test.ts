@@ -2,7 +2,7 @@
 import t from "tap";
 import { HOUR, MINUTE, SECOND } from "../../../fixtures/clock.js";
 import { harFile } from "../../../fixtures/har.js";
-import { converse, openAndWait, outliveChannel } from "../../../fixtures/plaza/faults/scenes.js";
+import { converse, openAndWait, outliveChannel, renew } from "../../../fixtures/plaza/faults/scenes.js";
 import { Stage } from "../../../fixtures/plaza/stage.js";
 import { audit } from "../../../verifier/index.js";
 
@@ -116,4 +116,13 @@ t.test("new keys may follow a renewal whose reply was lost, once that is closed"
   await ada.publish();
   t.equal((await ada.offer()).code, undefined);
   t.same(await violations(entries, "complete"), []);
+});
+
+t.test("a caller is in view from its first request, though that got no answer", async (t) => {
+  const stage = await staged(async (stage) => {
+    await stage.loseReply(() => stage.ada.publish());
+    await outliveChannel(stage);
+    await renew(stage);
+  }, "renewal-self-accepts");
+  t.same(await violations(stage.entries), ["renewal.fresh-signatures"]);
 });

@@ -44,7 +44,7 @@ export class Commit {
     // A channel that was still only offered since then had no messages yet.
     const offered = relay.channels.get(heading.channel)?.lastOffered;
     if (offered?.at.input === attempt.at.input && offered.start >= first.start) return true;
-    const since = relay.timeline.onServer(first).end;
+    const since = relay.inViewFrom(first);
     if (createdAt !== undefined && since < Infinity) return createdAt > since;
     const isFresh = Math.abs((heading.sentAt ?? 0) - attempt.start) <= FRESH_MS;
     return isFresh && attempt.start - first.end > FRESH_MS;

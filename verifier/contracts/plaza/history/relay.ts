@@ -118,6 +118,14 @@ export class Relay {
     return time !== undefined && this.timeline.onServer(fact).start >= time;
   }
 
+  /** By the relay's clock, a time from which the input has been recording the caller of this, its first exchange. */
+  inViewFrom(first: Fact): number {
+    // A request with no answer has no end.
+    return this.timeline.onServer(
+      first.end < Infinity ? first : { at: first.at, start: first.start, end: first.start },
+    ).end;
+  }
+
   isBefore(fact: Fact, time: number | undefined): boolean {
     return time !== undefined && this.timeline.onServer(fact).end < time;
   }

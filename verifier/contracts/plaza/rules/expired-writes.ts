@@ -40,7 +40,7 @@ function newnessOfConsent(fact: Fact, since: Fact, relay: Relay): Write["newness
   const made = fact.operation === "private_channel_offer" ? facts.sightings[0]?.createdAt : undefined;
   const first = relay.callers.firstExchange(fact.caller, fact.at.input);
   if (!first || relay.facts.hasUnreadRequest) return undefined;
-  const isMadeInView = made !== undefined && made > relay.timeline.onServer(first).end;
+  const isMadeInView = made !== undefined && made > relay.inViewFrom(first);
   const wasUnaccepted =
     fact.operation === "private_channel_accept" &&
     lastOffered?.at.input === fact.at.input &&

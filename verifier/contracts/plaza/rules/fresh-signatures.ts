@@ -51,7 +51,7 @@ function judgeActivation(
   const isNew =
     relay.complete ||
     facts.sightings[0]?.phase === "offered" ||
-    (since && createdAt > relay.timeline.onServer(since).end);
+    (since && createdAt > relay.inViewFrom(since));
   // No peer can learn of an offer and sign it within the offer's own prompt reply.
   const isInstant =
     fact === first && fact.end - fact.start < SECOND_MS && createdAt >= relay.timeline.onServer(fact).start;
