@@ -46,8 +46,11 @@ const learning = (changedLayouts, changes) =>
     const [given, abbreviate] = [await played("learning", brief, changedLayouts), abbreviator()];
     for (const [name, change] of Object.entries(changes)) {
       const { samples, preimages, secrets } = { ...given, ...change(given) };
-      yield name;
-      yield* told(learnProfile(fast, samples, preimages, secrets), abbreviate);
+      let tries = 0;
+      const crypto = { ...fast, ed25519Verify: (...signed) => (tries++, fast.ed25519Verify(...signed)) };
+      const learned = learnProfile(crypto, samples, preimages, secrets);
+      yield `${name}, in ${tries} verifications`;
+      yield* told(learned, abbreviate);
     }
   };
 const asItIs = { "as it is": () => ({}) };
