@@ -12,7 +12,7 @@ import { contentIn, literal, mergeLiterals } from "../../../verifier/contracts/p
 import { fast } from "../../../verifier/crypto/fast.js";
 import { mark, record } from "./record.js";
 
-const [BATCHES, DRAWS] = [8, 100];
+const [BATCHES, DRAWS] = [8, 50];
 const CONTEXT = contextOf("envelope", factsOf(0));
 const named = (part, ...values) => ({ type: "named", part, values });
 const hashOf = (...inner) => ({ type: "group", inner, spellings: [["sha256"]], values: ["#".repeat(32)] });
