@@ -17,7 +17,7 @@ const KEY = "$bundle.key_id";
 const INNER = { inner: ["inner/", CHANNEL, "/", ID] };
 
 /** `rounds` has one for each sample. `logged` layouts have their preimages at hand, and `known` ones are learned already. */
-function learned(layout, { name = "envelope", rounds = [5], logged = {}, known = {} }) {
+function learned(layout, { name = "envelope", rounds = [5], logged = {}, known = {}, unseen = [] }) {
   const transcripts = new Transcripts(fast, { layouts: { ...logged, ...known, [name]: layout } });
   const index = new HashIndex(fast);
   const samples = rounds.map((round_no, variant) => {
@@ -25,7 +25,8 @@ function learned(layout, { name = "envelope", rounds = [5], logged = {}, known =
     const ciphertext = facts.ciphertext.slice(0, 84 - 8 * variant);
     const context = contextOf(signedKindOf(name), { ...facts, round_no, ciphertext });
     for (const each of Object.keys(logged)) index.enter(binaryOf(transcripts.render(each, context)));
-    return { context, preimage: binaryOf(transcripts.render(name, context)) };
+    const seen = Object.entries(context).filter(([member]) => member !== unseen[variant]);
+    return { context: Object.fromEntries(seen), preimage: binaryOf(transcripts.render(name, context)) };
   });
   const draft = draftOf({ crypto: fast, index, lengths: new Lengths(), layouts: known }, name, samples);
   if (typeof draft === "string") return draft;
@@ -81,6 +82,10 @@ await record(import.meta.url, "A layout, and what is learned from its bytes. $. 
       "$offer | percent",
       "5",
     ),
+  ),
+  "samples that lack some context": drafts(
+    { name: "acknowledgement", rounds: [5, 5, 5, 5], unseen: ["peer", "envelope", "offer"] },
+    ...["$peer.signing_public_key.x", TIME, "$offer.request_key"].map((part) => ["v~", part]),
   ),
   separators: drafts(
     BUNDLE,
@@ -236,6 +241,7 @@ await record(import.meta.url, "A layout, and what is learned from its bytes. $. 
     ...drafts({ rounds: [38] }, [`${ROUND} | u32be`, "a|", ID])(),
   ],
   "nested transcripts": () => [
+    ...drafts({ logged: INNER }, ["v|", framed("hex", "a label of its own|", "$inner | sha256")])(),
     ...drafts(
       { logged: INNER },
       ...piped(

@@ -5,6 +5,8 @@ import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { contextOf, factsOf } from "../../../verifier/contracts/plaza/constructions/specimens.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { COULD_BE, guessedPreimages } from "../../../verifier/contracts/plaza/learning/digests.js";
+import { HashIndex } from "../../../verifier/contracts/plaza/learning/hash-index.js";
+import { embeddedHeaders } from "../../../verifier/contracts/plaza/learning/headers.js";
 import { learnProfile } from "../../../verifier/contracts/plaza/learning/index.js";
 import { readPreimages } from "../../../verifier/contracts/plaza/learning/preimage-file.js";
 import { differenceOf } from "../../../verifier/contracts/plaza/learning/refusals.js";
@@ -140,6 +142,21 @@ async function* files() {
   rmSync(folder, { recursive: true });
 }
 
+function headers() {
+  const context = contextOf("envelope", factsOf(0));
+  const { message_id, channel_id } = context.envelope;
+  const header = `${message_id}\n${channel_id}`;
+  const cases = {
+    whole: [`a${header}`, header],
+    "in JSON": [`[${JSON.stringify(header)}]`, header],
+    "the transcript itself": [header, header],
+    "no channel": [`a${header}`, message_id],
+    elsewhere: [`a${header}`, `b${header}`],
+  };
+  const found = ([preimage, other]) => embeddedHeaders([{ context, preimage }], [other], new HashIndex(fast));
+  return grouped(Object.entries(cases).map(([name, each]) => [name, `${found(each).length} found`]));
+}
+
 function* kinds() {
   const names = `bundle.signing_public_key.x key_proof key_proof(peer) key_proof(peer)x x.key_proof(peer) x.peer.signing_public_key offer offer_digest an_offer
     offer.signature offer.signatures an_offer.signature offer.channel_id offer.channel_ids envelope envelope_header envelope_digest an_envelope envelope.ciphertext envelope.signature`;
@@ -240,6 +257,7 @@ await record(
     ),
     "the summary and the profile": printed,
     "refused signatures": refusals,
+    "headers within a transcript": headers,
     "preimage files": files,
     "what a digest may hold": kinds,
   },
