@@ -58,3 +58,20 @@ for (const [kind, signed, cause, seed = SEED] of [
     t.match(String(diagnoseSignature(fast, transcripts, failed)), cause);
   });
 }
+
+t.test("a key from outside the channel is named as the signer's own or a stranger's", async (t) => {
+  const [context, seed] = [contextOf("offer", facts), Buffer.alloc(32, 3)];
+  const signature = fast.ed25519Sign(seed, transcripts.render("offer", context)!);
+  const causeWith = (owner) => {
+    const otherBundles = [context.peer, { ...owner, signing_public_key: { x: keyOf(seed) } }];
+    return diagnoseSignature(fast, transcripts, {
+      kind: "offer",
+      signature,
+      context,
+      otherBundles,
+      otherContexts: [],
+    });
+  };
+  t.equal(causeWith(context.signer), "Another of this visitor's keys made this signature.");
+  t.equal(causeWith(context.peer), "Another visitor's key made this signature.");
+});
