@@ -1,5 +1,5 @@
 // What the repository records of each contract's content, without the contract's file.
-import { contractMembers, type Remainder } from "../verifier/contracts/accounting.js";
+import { contractMembers, type Remainder } from "../verifier/kit/accounting.js";
 import { EDITIONS } from "../verifier/contracts/editions.js";
 
 export function recordOf(contract: string): { sources: string[]; members: string[]; remainder: Remainder } {

@@ -4,9 +4,9 @@ import { documentKindsOf } from "./audit/contract.js";
 import type { Coverage } from "./audit/findings.js";
 import type { InputSource } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
-import { formatTime, parseTime } from "./contracts/reading/time.js";
+import { formatTime, parseTime } from "./base/time.js";
 import type { Engine } from "./crypto/providers.js";
-import { WireproofError } from "./errors.js";
+import { WireproofError } from "./base/errors.js";
 import type { KeysSource } from "./settings/keys.js";
 import type { ProfileSource } from "./settings/profile.js";
 

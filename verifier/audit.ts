@@ -4,7 +4,7 @@ import { runAudit } from "./audit/engine.js";
 import type { Input } from "./capture/exchange.js";
 import { openInput } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
-import { refuseStrayOptions } from "./option-names.js";
+import { refuseStrayOptions } from "./base/option-names.js";
 import { loadKeys } from "./settings/keys.js";
 import { loadProfile } from "./settings/profile.js";
 

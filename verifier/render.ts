@@ -1,6 +1,6 @@
 import type { Report } from "../reports/report.schema.js";
 import type { Gate } from "../reports/statement.schema.js";
-import { WireproofError } from "./errors.js";
+import { WireproofError } from "./base/errors.js";
 import { FORMAT_NAMES, FORMATS, type FormatName } from "./report/formats.js";
 import { gateOf } from "./report/gate.js";
 import { PLAIN } from "./report/text/layout.js";

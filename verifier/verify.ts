@@ -1,10 +1,10 @@
 import { storedAt, type InputSource } from "./capture/input.js";
 import { LIMITS } from "./capture/limits.js";
-import { WireproofError } from "./errors.js";
-import { refuseStrayOptions } from "./option-names.js";
+import { WireproofError } from "./base/errors.js";
+import { refuseStrayOptions } from "./base/option-names.js";
 import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "./report/signing/index.js";
-import { requireShallow } from "./settings/json-file.js";
-import { readText } from "./settings/whole-file.js";
+import { requireShallow } from "./files/json-file.js";
+import { readText } from "./files/whole-file.js";
 import { matchInputs, type InputCheck } from "./verify/inputs.js";
 import type { ReproduceOptions, Reproduction } from "./verify/reproduce.js";
 

@@ -2,7 +2,7 @@
 import { createPublicKey, verify } from "node:crypto";
 import type { Report } from "../../reports/report.schema.js";
 import { toBase64url } from "../../verifier/crypto/encodings.js";
-import { memoise } from "../../verifier/crypto/memoise.js";
+import { memoise } from "../../verifier/base/memoise.js";
 import type { Capture } from "./capture.js";
 import { measureNode, type ProcessRun } from "./process.js";
 import type { Subject } from "./subject.js";

@@ -6,9 +6,9 @@ import {
   contractMembers,
   isWithin,
   LARGEST_GROUP,
-} from "../../verifier/contracts/accounting.js";
+} from "../../verifier/kit/accounting.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
-import { listSources } from "../../verifier/contracts/sources.js";
+import { listSources } from "../../verifier/kit/sources.js";
 
 const membersOf = (contract) => contractMembers([...listSources(contract).keys()]);
 

@@ -1,5 +1,5 @@
 import t from "tap";
-import { listSources, resolveSource } from "../../verifier/contracts/sources.js";
+import { listSources, resolveSource } from "../../verifier/kit/sources.js";
 
 const text = [
   "# Tea, and `toast`",

@@ -9,7 +9,7 @@ import {
   toLittleEndian,
 } from "../../verifier/crypto/ed25519-checks.js";
 import { toHex, utf8 } from "../../verifier/crypto/encodings.js";
-import { memoise } from "../../verifier/crypto/memoise.js";
+import { memoise } from "../../verifier/base/memoise.js";
 import { loadProvider } from "../../verifier/crypto/providers.js";
 
 const fast = await loadProvider("fast");

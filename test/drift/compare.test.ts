@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import t from "tap";
-import { compareDigests } from "../../verifier/drift/compare.js";
-import { readCopy } from "../../verifier/drift/copy.js";
-import { digestSources } from "../../verifier/drift/digests.js";
-import { impactsOf } from "../../verifier/drift/impact.js";
-import { judgeCopy } from "../../verifier/drift/judge-served.js";
+import { compareDigests } from "../../verifier/kit/drift/compare.js";
+import { readCopy } from "../../verifier/kit/drift/copy.js";
+import { digestSources } from "../../verifier/kit/drift/digests.js";
+import { impactsOf } from "../../verifier/kit/drift/impact.js";
+import { judgeCopy } from "../../verifier/kit/drift/judge-served.js";
 import { quoteClause } from "../../verifier/drift/quote.js";
 import { PLAIN } from "../../verifier/report/text/layout.js";
 import { copyWith, edited, EDITION, LIBRARY, reworded } from "./support.js";

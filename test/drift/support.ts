@@ -1,5 +1,5 @@
-import { readCopy, type Copy } from "../../verifier/drift/copy.js";
-import { digestSources } from "../../verifier/drift/digests.js";
+import { readCopy, type Copy } from "../../verifier/kit/drift/copy.js";
+import { digestSources } from "../../verifier/kit/drift/digests.js";
 
 export const LIBRARY = {
   kind: "library",

@@ -1,6 +1,6 @@
 import { doesNotMatch } from "node:assert/strict";
 import fc from "fast-check";
-import { WireproofError } from "../../verifier/errors.js";
+import { WireproofError } from "../../verifier/base/errors.js";
 
 /** FUZZ=100 makes a hundred times the runs, and FUZZ_SEED makes other ones. */
 export function runs(usual: number) {

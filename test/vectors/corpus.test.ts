@@ -7,8 +7,8 @@ import { utf8 } from "../../verifier/crypto/encodings.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { reference } from "../../verifier/crypto/reference.js";
 import { loadCorpus, readVectorFile } from "../../verifier/vectors/corpus.js";
-import { invalid, madeUpBytes, oneAnswer, suite, valid } from "../../verifier/vectors/generate-cases.js";
-import { weakSignatures } from "../../verifier/vectors/generate-ed25519.js";
+import { invalid, madeUpBytes, oneAnswer, suite, valid } from "../../verifier/kit/vectors/drafts.js";
+import { weakSignatures } from "../../verifier/kit/vectors/weak-ed25519.js";
 import { generate } from "../../verifier/vectors/generate.js";
 import { scratchFolder } from "../cli/run.js";
 

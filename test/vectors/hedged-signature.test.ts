@@ -4,7 +4,7 @@ import { fromLittleEndian, GROUP_ORDER, toLittleEndian } from "../../verifier/cr
 import { fast } from "../../verifier/crypto/fast.js";
 import { judge } from "../../verifier/vectors/compare.js";
 import { loadCorpus } from "../../verifier/vectors/corpus.js";
-import { withUnreducedScalar } from "../../verifier/vectors/generate-ed25519.js";
+import { withUnreducedScalar } from "../../verifier/kit/vectors/weak-ed25519.js";
 import { casesOf } from "../../verifier/vectors/select.js";
 
 const sha512 = (...parts) => createHash("sha512").update(Buffer.concat(parts)).digest();

@@ -1,6 +1,6 @@
 import type { BareDocument, Exchange } from "../capture/exchange.js";
 import type { Primitives } from "../crypto/primitives.js";
-import type { Inspector } from "../inspect/step.js";
+import type { Inspector } from "./step.js";
 import type { Clause, Topic } from "./clause.js";
 import type { Coverage } from "./findings.js";
 import type { Ledger } from "./ledger.js";

@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from "node:util";
-import { WireproofError, type ErrorCode } from "../errors.js";
+import { WireproofError, type ErrorCode } from "../base/errors.js";
 
 export function inputError(
   name: string,

@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { open, stat, unlink, writeFile, type FileHandle } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { fileError } from "./input-error.js";
 
 const CHUNK_BYTES = 256 * 1024;

@@ -4,7 +4,7 @@ import { describeExtraction, holdsSecrets } from "../extract/text.js";
 import { requireWritable, type Overwrite } from "../live/private-file.js";
 import { STOP_SIGNALS } from "../live/signals.js";
 import { EXIT } from "../report/gate.js";
-import { refuseToReplace } from "./files.js";
+import { refuseToReplace } from "../files/output.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface ExtractFlags extends Overwrite {

@@ -1,6 +1,6 @@
 // What the commands' declarations share.
 import { Option, type Command } from "commander";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { FORMAT_NAMES } from "../report/formats.js";
 
 /** For a flag that may be repeated. */

@@ -1,4 +1,4 @@
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { inspect } from "../inspect/index.js";
 import type { Inspection } from "../inspect/inspection.js";
 import { inspectionText } from "../inspect/text.js";

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { fstatSync, writeFileSync } from "node:fs";
 import { CommanderError } from "commander";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../report/gate.js";
-import { outputError } from "./files.js";
+import { outputError } from "../files/output.js";
 import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
 

@@ -7,10 +7,10 @@ import { profileText, summaryText } from "../contracts/plaza/learning/wording.js
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
 import { gatherSamples, type Samples } from "../contracts/plaza/signatures/gather.js";
 import { fast } from "../crypto/fast.js";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile, type Profile } from "../settings/profile.js";
-import { prepareFolder, writeWhole } from "./files.js";
+import { prepareFolder, writeWhole } from "../files/output.js";
 import { tell } from "./terminal.js";
 
 const TOO_LITTLE_EVIDENCE = 3;

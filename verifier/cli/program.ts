@@ -1,7 +1,7 @@
 // The command line's grammar. Each command's own file loads only when that command runs.
 import { Command, Option } from "commander";
-import { WireproofError } from "../errors.js";
-import { VERSION } from "../version.js";
+import { WireproofError } from "../base/errors.js";
+import { VERSION } from "../base/version.js";
 import { addAuditOptions, append, requireSubcommand } from "./grammar.js";
 import { addProbe } from "./probe-grammar.js";
 import { addRecord } from "./record-grammar.js";

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { addAuditOptions } from "./grammar.js";
 
 /** Here --out names the recording, which is no bare document. */

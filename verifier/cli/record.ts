@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { Preimages } from "../live/preimages/index.js";
 import { parseTarget } from "../live/probe/target.js";
 import { recordProgram } from "../live/program.js";

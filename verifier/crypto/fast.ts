@@ -25,7 +25,7 @@ import {
   withReducedScalar,
 } from "./ed25519-checks.js";
 import { toBase64url, toHex } from "./encodings.js";
-import { memoise } from "./memoise.js";
+import { memoise } from "../base/memoise.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
 import { isLowOrder } from "./sealed-box.js";
 

@@ -1,7 +1,7 @@
 import { inputError } from "../capture/input-error.js";
 import { EDITIONS } from "../contracts/editions.js";
-import { readTyped } from "../settings/settings-file.js";
-import { COPY_LIMITS, readCopy, type Copy } from "./copy.js";
+import { readTyped } from "../files/settings-file.js";
+import { COPY_LIMITS, readCopy, type Copy } from "../kit/drift/copy.js";
 
 /** Throws a WireproofError for a file that is no copy of a known contract. */
 export async function loadCopy(path: string): Promise<Copy> {

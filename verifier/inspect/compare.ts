@@ -1,10 +1,10 @@
 // Sets the user's bytes beside the step that they are nearest to.
 import { equalBytes } from "../crypto/encodings.js";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { firstDifference } from "../vectors/byte-diff.js";
 import { exactCause, FINAL_NEWLINE, roughCause } from "./causes.js";
 import type { Reading } from "./mine.js";
-import type { Step } from "./step.js";
+import type { Step } from "../audit/step.js";
 
 export interface Comparison {
   readonly same: boolean;

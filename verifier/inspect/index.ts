@@ -12,10 +12,10 @@ import { loadKeys } from "../settings/keys.js";
 import { loadProfile } from "../settings/profile.js";
 import { compare } from "./compare.js";
 import { placeSteps, showStep, type Inspection } from "./inspection.js";
-import { secretFinder } from "./leaks.js";
+import { secretFinder } from "../kit/hide-leaks.js";
 import { readMine } from "./mine.js";
 import { itemAt, routeItem, sharesOrigin, unmatchedError, type AnyRouter } from "./select.js";
-import type { Subject, Working } from "./step.js";
+import type { Subject, Working } from "../audit/step.js";
 
 /** The first input holds what to inspect. Any others only lend it context. */
 export interface InspectOptions extends Pick<

@@ -1,7 +1,7 @@
 // The user's own bytes, in each way that their file can be read.
 import { inputError } from "../capture/input-error.js";
 import { fromAnyBase64, fromHex } from "../crypto/encodings.js";
-import { readWhole } from "../settings/whole-file.js";
+import { readWhole } from "../files/whole-file.js";
 
 /** Far more than any step of a lawful exchange. */
 const MOST_BYTES = 1024 * 1024;

@@ -4,7 +4,7 @@ import type { Routed, Router } from "../audit/router.js";
 import type { CaptureItem, Input } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
 import { CONTRACTS } from "../contracts/index.js";
-import type { Subject } from "./step.js";
+import type { Subject } from "../audit/step.js";
 
 export type AnyRouter<Settings> = Router<Settings, Routed<Settings>>;
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { isatty } from "node:tty";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { packageFile } from "../package-files.js";
 import { Collector, type Listeners } from "./collector.js";
 import { CHANNEL_VARIABLE } from "./messages.js";

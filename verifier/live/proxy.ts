@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { relay, type Route } from "./proxy-relay.js";
 
 const LOOPBACK = "127.0.0.1";

@@ -1,4 +1,4 @@
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 
 /** Now, to the second, unless SOURCE_DATE_EPOCH fixes it as the Reproducible Builds convention has it. */
 export function issueTime(): Date {

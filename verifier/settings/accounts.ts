@@ -1,7 +1,7 @@
 import { idOf } from "../contracts/plaza/wire/shapes.js";
 import { validate, type Account, type Accounts as AccountsFile } from "./accounts.schema.js";
-import { describePath, type Path } from "./schema-problem.js";
-import { loadSettings } from "./settings-file.js";
+import { describePath, type Path } from "../base/schema-problem.js";
+import { loadSettings } from "../files/settings-file.js";
 
 export type { Account };
 export type AccountsSource = string | AccountsFile;

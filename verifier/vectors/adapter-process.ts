@@ -2,7 +2,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { getSystemErrorMap } from "node:util";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 
 export type Heard =
   { kind: "line"; text: string } | { kind: "silence" } | { kind: "flood" } | { kind: "end"; how: string };

@@ -1,5 +1,5 @@
 // Questions and answers with an adapter, which is started afresh after each breach of the protocol.
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import { type Breach, type Greeting, HELLO, readAnswer, readGreeting, strayLine } from "./protocol.js";
 import type { Answer } from "./result.schema.js";

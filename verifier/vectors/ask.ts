@@ -2,7 +2,7 @@
 import { fast } from "../crypto/fast.js";
 import type { Adapter } from "./adapter-session.js";
 import type { Case } from "./compare.js";
-import { hexBytes } from "./diagnosis.js";
+import { hexBytes } from "../kit/vectors/diagnosis.js";
 import type { Breach } from "./protocol.js";
 import type { Answer } from "./result.schema.js";
 

@@ -3,8 +3,8 @@ import { DIAGNOSES } from "../contracts/diagnoses.js";
 import { OPS } from "../contracts/ops.js";
 import { exactChange, looseChange, roughChange } from "../crypto/byte-mistakes.js";
 import { fast } from "../crypto/fast.js";
-import { hexBytes } from "./diagnosis.js";
-import { Rejection, type Values } from "./op.js";
+import { hexBytes } from "../kit/vectors/diagnosis.js";
+import { Rejection, type Values } from "../kit/vectors/op.js";
 
 export const DIAGNOSIS_FAILED = "unknown, as wireproof failed to diagnose it";
 

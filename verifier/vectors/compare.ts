@@ -5,9 +5,9 @@ import { utf8 } from "../crypto/encodings.js";
 import { firstDifference } from "./byte-diff.js";
 import { causeOfStep, reasonToReject } from "./causes.js";
 import type { Vector } from "./corpus.js";
-import { diagnoseSpelling, hexBytes } from "./diagnosis.js";
+import { diagnoseSpelling, hexBytes } from "../kit/vectors/diagnosis.js";
 import { withExpectedSignature } from "./hedged-signature.js";
-import type { Values } from "./op.js";
+import type { Values } from "../kit/vectors/op.js";
 import { clipped } from "./protocol.js";
 import type { Answer, Difference } from "./result.schema.js";
 

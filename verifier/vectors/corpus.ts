@@ -4,8 +4,8 @@ import { validate, type Vector, type VectorFile } from "../../vectors/vectors.sc
 import { fileError, inputError } from "../capture/input-error.js";
 import { LIMITS } from "../capture/limits.js";
 import { packageFile } from "../package-files.js";
-import { readJson } from "../settings/json-file.js";
-import { describePath, schemaProblem } from "../settings/schema-problem.js";
+import { readJson } from "../files/json-file.js";
+import { describePath, schemaProblem } from "../base/schema-problem.js";
 
 export type { Vector, VectorFile };
 

@@ -2,8 +2,8 @@
 import { isRecord } from "../capture/har.js";
 import { fromBase64, toBase64, toHex } from "../crypto/encodings.js";
 import { fast } from "../crypto/fast.js";
-import { hexBytes } from "./diagnosis.js";
-import type { Values } from "./op.js";
+import { hexBytes } from "../kit/vectors/diagnosis.js";
+import type { Values } from "../kit/vectors/op.js";
 
 const SEED_BYTES = 32;
 const HEADER = "x-agent-sig";

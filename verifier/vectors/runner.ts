@@ -1,5 +1,5 @@
 import { groupBy } from "../audit/collections.js";
-import { WireproofError } from "../errors.js";
+import { WireproofError } from "../base/errors.js";
 import type { Adapter } from "./adapter-session.js";
 import { askAll } from "./ask.js";
 import { type Case, judge } from "./compare.js";

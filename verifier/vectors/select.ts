@@ -1,5 +1,5 @@
-import { WireproofError } from "../errors.js";
-import { suggestion } from "../settings/schema-problem.js";
+import { WireproofError } from "../base/errors.js";
+import { suggestion } from "../base/schema-problem.js";
 import type { Case } from "./compare.js";
 import type { VectorFile } from "./corpus.js";
 

@@ -2,7 +2,7 @@
 import { CONTRACTS } from "../contracts/index.js";
 import type { Terms } from "../report/gate.js";
 import type { Attestation } from "../report/signing/index.js";
-import { VERSION } from "../version.js";
+import { VERSION } from "../base/version.js";
 import type { InputCheck } from "./inputs.js";
 
 export interface Obstacle {

@@ -3,7 +3,7 @@ import { seededRandom } from "../../../fixtures/random.js";
 import { plazaPlan } from "../../../verifier/contracts/plaza/probe/index.js";
 import { DEFAULT_BOUNDS } from "../../../verifier/live/probe/bounds.js";
 import { describePlan } from "../../../verifier/live/probe/describe.js";
-import { OversizedReply } from "../../../verifier/live/probe/plan.js";
+import { OversizedReply } from "../../../verifier/kit/probe-plan.js";
 import { PROFILE, RELAY } from "../../live/probe-plaza-support.js";
 import { editing, hangUp, inWorld, LEGEND, on, played, refusing } from "./probing.js";
 import { abbreviator, record } from "./record.js";

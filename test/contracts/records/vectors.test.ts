@@ -3,7 +3,7 @@ import { OPS } from "../../../verifier/contracts/ops.js";
 import { layoutPlan } from "../../../verifier/contracts/plaza/vectors/layout-plan.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { loadCorpus } from "../../../verifier/vectors/corpus.js";
-import { Rejection } from "../../../verifier/vectors/op.js";
+import { Rejection } from "../../../verifier/kit/vectors/op.js";
 import { grouped, mark, record } from "./record.js";
 
 const corpus = await loadCorpus();

@@ -1,4 +1,4 @@
-import { WireproofError } from "../../errors.js";
+import { WireproofError } from "../../base/errors.js";
 import { EXIT } from "../../report/gate.js";
 import { toJson } from "../../report/json.js";
 import { AdapterSession } from "../../vectors/adapter-session.js";

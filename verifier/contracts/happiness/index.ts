@@ -1,5 +1,5 @@
 import type { Contract } from "../../audit/contract.js";
-import { prepareCopy } from "../../drift/served.js";
+import { prepareCopy } from "../../kit/drift/served.js";
 import type { Settings } from "../settings.js";
 import { CATALOG } from "./catalog.js";
 import { HappinessSession, UNUSED_KEYS } from "./session.js";

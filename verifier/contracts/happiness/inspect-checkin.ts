@@ -1,8 +1,8 @@
 import { tryCanonicalJson } from "../../crypto/canonical-json.js";
 import { utf8 } from "../../crypto/encodings.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import type { Check, Step } from "../../inspect/step.js";
-import type { JsonObject } from "../reading/members.js";
+import type { Check, Step } from "../../audit/step.js";
+import type { JsonObject } from "../../kit/reading/members.js";
 import { checkinAad, KEY_INFO, keySalt, openCheckin, SALT_LABEL } from "./constructions/checkin-cipher.js";
 import { PROJECTIONS } from "./constructions/projection.js";
 import { diagnoseDigest, diagnoseSeal } from "./diagnosis.js";

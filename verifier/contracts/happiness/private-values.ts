@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../audit/collections.js";
-import { isObject } from "../reading/members.js";
-import { Needles, spellBytes, spellText } from "../reading/needles.js";
+import { isObject } from "../../kit/reading/members.js";
+import { Needles, spellBytes, spellText } from "../../kit/reading/needles.js";
 import type { ServiceFacts } from "./history/service-facts.js";
 import type { Unsealed } from "./history/unseal.js";
 import type { Keyring } from "./keyring.js";

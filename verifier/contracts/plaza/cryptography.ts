@@ -1,6 +1,6 @@
 import type { AuditContext } from "../../audit/contract.js";
 import { isUndecided } from "../../audit/outcome.js";
-import { sharedTexts } from "../../crypto/memoise.js";
+import { sharedTexts } from "../../base/memoise.js";
 import type { PlazaProfile } from "../../settings/profile.js";
 import type { Settings } from "../settings.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";

@@ -1,8 +1,8 @@
 import { clausesOf } from "../../audit/contract.js";
-import type { Difference } from "../../drift/compare.js";
-import type { Edition } from "../../drift/edition.js";
-import { below, isWithin } from "../accounting.js";
-import { follow } from "../reading/members.js";
+import type { Difference } from "../../kit/drift/compare.js";
+import type { Edition } from "../../kit/drift/edition.js";
+import { below, isWithin } from "../../kit/accounting.js";
+import { follow } from "../../kit/reading/members.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { CATALOG } from "./catalog.js";
 import { REMAINDER } from "./informative.js";

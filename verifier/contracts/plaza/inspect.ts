@@ -1,6 +1,6 @@
 import type { Primitives } from "../../crypto/primitives.js";
-import type { Inspector, Section, Step, Subject, Working } from "../../inspect/step.js";
-import { pointerTo } from "../reading/members.js";
+import type { Inspector, Section, Step, Subject, Working } from "../../audit/step.js";
+import { pointerTo } from "../../kit/reading/members.js";
 import type { Settings } from "../settings.js";
 import type { SignedKind } from "./constructions/artifacts.js";
 import { Transcripts } from "./constructions/transcripts.js";

@@ -2,8 +2,8 @@
 import type { Outline } from "../../audit/contract.js";
 import { parseJsonBody } from "../../capture/body.js";
 import type { Exchange } from "../../capture/exchange.js";
-import { isObject } from "../reading/members.js";
-import { isCommonPublic } from "../reading/public-forms.js";
+import { isObject } from "../../kit/reading/members.js";
+import { isCommonPublic } from "../../kit/reading/public-forms.js";
 import { ORIGIN, PROTOCOL, SUITE } from "./constructions/constants.js";
 import { isDownload } from "./wire/operations.js";
 import { idOf } from "./wire/shapes.js";

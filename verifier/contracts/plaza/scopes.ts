@@ -2,7 +2,7 @@
 import type { Undecided } from "../../audit/outcome.js";
 import { Scope, type Occasion } from "../../audit/rule.js";
 import type { Exchange } from "../../capture/exchange.js";
-import type { Needles } from "../reading/needles.js";
+import type { Needles } from "../../kit/reading/needles.js";
 import type { Relay } from "./history/relay.js";
 import type { Opening } from "./seals/unsealer.js";
 import type { Verification } from "./signatures/checker.js";

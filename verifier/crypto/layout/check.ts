@@ -1,5 +1,5 @@
 // Finds what a schema cannot: unknown names, steps that do not fit, cycles, and layouts too large to render.
-import { suggestion } from "../../settings/schema-problem.js";
+import { suggestion } from "../../base/schema-problem.js";
 import { FORMS, isForm, isMention, parseMention, parseSteps } from "./part.js";
 import type { Form, Layouts, Part } from "./part.js";
 import { STEPS } from "./steps.js";

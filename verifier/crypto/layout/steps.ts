@@ -1,5 +1,5 @@
 // What may follow a `|`.
-import { parseTime } from "../../contracts/reading/time.js";
+import { parseTime } from "../../base/time.js";
 import { fromAnyBase64, fromHex, toBase64, toBase64url, toHex } from "../encodings.js";
 import type { Primitives } from "../primitives.js";
 import { INTEGERS, PREFIXES } from "./integers.js";

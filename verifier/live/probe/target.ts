@@ -1,4 +1,4 @@
-import { WireproofError } from "../../errors.js";
+import { WireproofError } from "../../base/errors.js";
 
 /** `what` names the argument. The text is never repeated, because it may hold a password. */
 export function parseTarget(text: string, what: string): URL {

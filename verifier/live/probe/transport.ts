@@ -1,9 +1,9 @@
 // One request over node:http(s), which follows no redirect and adds no header that a capture would miss.
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
-import { VERSION } from "../../version.js";
+import { VERSION } from "../../base/version.js";
 import { REPLY_BYTES } from "./bounds.js";
-import { OversizedReply, type ProbeRequest } from "./plan.js";
+import { OversizedReply, type ProbeRequest } from "../../kit/probe-plan.js";
 
 export interface RawReply {
   readonly status: number;

@@ -4,7 +4,7 @@ import { toExchange } from "../../capture/entry.js";
 import { harEntryOf, type HarEntry } from "../har-entry.js";
 import { ATTEMPTS, type Bounds } from "./bounds.js";
 import { waitAskedBy } from "./patience.js";
-import { Halt, OversizedReply, type Answered, type Guest, type ProbeRequest } from "./plan.js";
+import { Halt, OversizedReply, type Answered, type Guest, type ProbeRequest } from "../../kit/probe-plan.js";
 import { withWireHeaders, type RawReply, type Transport } from "./transport.js";
 
 export interface Undo {

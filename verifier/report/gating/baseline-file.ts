@@ -1,8 +1,8 @@
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { inputError } from "../../capture/input-error.js";
 import { LIMITS } from "../../capture/limits.js";
-import { readJson } from "../../settings/json-file.js";
-import { digestOfSettings } from "../../settings/settings-file.js";
+import { readJson } from "../../files/json-file.js";
+import { digestOfSettings } from "../../files/settings-file.js";
 import { unverifiedReportIn } from "../signing/statement.js";
 import type { Baseline } from "./baseline.js";
 

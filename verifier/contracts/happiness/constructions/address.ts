@@ -1,5 +1,5 @@
 import { bech32 } from "@scure/base";
-import { memoise } from "../../../crypto/memoise.js";
+import { memoise } from "../../../base/memoise.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 
 const PREFIX = "agnt";

@@ -1,4 +1,4 @@
-import { memoiseLatest } from "../../../crypto/memoise.js";
+import { memoiseLatest } from "../../../base/memoise.js";
 
 const DAY_MS = 86_400_000;
 export const WEEK_MS = 7 * DAY_MS;

@@ -2,7 +2,7 @@
 import { groupBy } from "../../../audit/collections.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { countLeading } from "../../../audit/sorted.js";
-import { MINUTE_MS } from "../../reading/time.js";
+import { MINUTE_MS } from "../../../base/time.js";
 import type { Route } from "../wire/routes.js";
 import type { Fact } from "./facts.js";
 import type { ServiceHistory } from "./service-history.js";

@@ -2,7 +2,7 @@
 import { append } from "../../../audit/collections.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { isObject } from "../../reading/members.js";
+import { isObject } from "../../../kit/reading/members.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import type { Projection } from "../schemas/projection.schema.js";
 import type { Call } from "../wire/call.js";

@@ -3,7 +3,7 @@ import type { Ordering } from "../../../audit/register.js";
 import { byStart, type Timed, type Timeline } from "../../../audit/timeline.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { HappinessProfile } from "../../../settings/profile.js";
-import type { Needles } from "../../reading/needles.js";
+import type { Needles } from "../../../kit/reading/needles.js";
 import type { CallerFacts, CreateFact, Fact } from "./facts.js";
 import { Gate } from "./gate.js";
 import { Recount } from "./recount.js";

@@ -3,7 +3,7 @@ import type { Occasion } from "../../../audit/rule.js";
 import type { Span } from "../../../audit/timeline.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
-import { childOf, pointerTo } from "../../reading/members.js";
+import { childOf, pointerTo } from "../../../kit/reading/members.js";
 import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import { diagnoseSeal } from "../diagnosis.js";
 import type { CallerKey, Keyring } from "../keyring.js";

@@ -1,6 +1,6 @@
 import { fast } from "../../../crypto/fast.js";
-import { WireproofError } from "../../../errors.js";
-import type { Guest, Permit, Plan, Step } from "../../../live/probe/plan.js";
+import { WireproofError } from "../../../base/errors.js";
+import type { Guest, Permit, Plan, Step } from "../../../kit/probe-plan.js";
 import { loadKeys, type KeysSource } from "../../../settings/keys.js";
 import { loadProfile, type ProfileSource } from "../../../settings/profile.js";
 import { addressOf } from "../constructions/address.js";

@@ -2,7 +2,7 @@
 import type { CheckedClause } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
 import { warning } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../reading/content.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
 import type { AggregateFact } from "../history/service-facts.js";
 import type { ServiceHistory } from "../history/service-history.js";
 import { eachService } from "../scopes.js";

@@ -2,7 +2,7 @@
 import type { CheckedClause } from "../../../audit/clause.js";
 import { warning } from "../../../audit/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../reading/content.js";
+import { REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
 import type { CallerFacts } from "../history/facts.js";
 import { eachCall, eachCheckin, eachOwner } from "../scopes.js";
 import { consent, format, threats } from "../sources.js";

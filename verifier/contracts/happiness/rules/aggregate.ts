@@ -2,8 +2,8 @@ import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
 import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
-import { REPLY_BODY } from "../../reading/content.js";
-import { describe, describeStatus } from "../../reading/describe.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
+import { describe, describeStatus } from "../../../kit/reading/describe.js";
 import {
   holdsArray,
   holdsText,
@@ -12,8 +12,8 @@ import {
   pathOf,
   pointerTo,
   type Member,
-} from "../../reading/members.js";
-import { parseDate, timeOf } from "../../reading/time.js";
+} from "../../../kit/reading/members.js";
+import { parseDate, timeOf } from "../../../base/time.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";

@@ -4,9 +4,9 @@ import { breach, PASS, violation, warning, type Outcome } from "../../../audit/o
 import type { Rule } from "../../../audit/rule.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
-import { isObject, type JsonObject } from "../../reading/members.js";
-import { schemaFlaws, worstFlaw } from "../../reading/schema-flaw.js";
-import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../reading/time.js";
+import { isObject, type JsonObject } from "../../../kit/reading/members.js";
+import { schemaFlaws, worstFlaw } from "../../../kit/reading/schema-flaw.js";
+import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../../base/time.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import type { Plaintext, Unsealed } from "../history/unseal.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";

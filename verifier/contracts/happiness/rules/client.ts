@@ -4,7 +4,7 @@ import { repeats } from "../../../audit/collections.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
 import type { Rule } from "../../../audit/rule.js";
-import { isObject, membersOf, named, pointerTo } from "../../reading/members.js";
+import { isObject, membersOf, named, pointerTo } from "../../../kit/reading/members.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import { isRedirect, type CreateFact, type Fact } from "../history/facts.js";
 import { idOf } from "../history/record-states.js";

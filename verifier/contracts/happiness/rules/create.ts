@@ -8,8 +8,8 @@ import {
   type BreachDetails,
   type Outcome,
 } from "../../../audit/outcome.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../reading/content.js";
-import { describeStatus } from "../../reading/describe.js";
+import { REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
+import { describeStatus } from "../../../kit/reading/describe.js";
 import type { Attempt, CallerHistory } from "../history/caller-history.js";
 import { surely } from "../history/consent-states.js";
 import type { Fact, SentCheckin } from "../history/facts.js";

@@ -2,7 +2,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { inputRule, type Flaw, type Inspection } from "../../../audit/input-rule.js";
 import type { Rule } from "../../../audit/rule.js";
 import { hasDuplicateMembers } from "../../../capture/duplicate-members.js";
-import { REQUEST_BODY } from "../../reading/content.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { digestOmitsProjection } from "../history/note-records.js";
 import { eachCall } from "../scopes.js";
 import { consent, format } from "../sources.js";

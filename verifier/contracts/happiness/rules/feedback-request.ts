@@ -5,11 +5,11 @@ import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, fromHex } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../reading/content.js";
-import { describe, describeStatus } from "../../reading/describe.js";
-import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../reading/members.js";
-import { readingsOf } from "../../reading/needles.js";
-import { schemaFlaws, worstFlaw } from "../../reading/schema-flaw.js";
+import { REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
+import { describe, describeStatus } from "../../../kit/reading/describe.js";
+import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../../kit/reading/members.js";
+import { readingsOf } from "../../../kit/reading/needles.js";
+import { schemaFlaws, worstFlaw } from "../../../kit/reading/schema-flaw.js";
 import { addressOf } from "../constructions/address.js";
 import type { FeedbackFact } from "../history/service-facts.js";
 import type { ServiceHistory } from "../history/service-history.js";

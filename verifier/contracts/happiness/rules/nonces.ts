@@ -2,7 +2,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
 import { breach, PASS, undecided, warning, type Outcome } from "../../../audit/outcome.js";
-import { describeDuration } from "../../reading/describe.js";
+import { describeDuration } from "../../../kit/reading/describe.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import { isRedirect, type Fact } from "../history/facts.js";
 import { eachCaller } from "../scopes.js";

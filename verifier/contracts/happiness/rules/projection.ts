@@ -1,8 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, warning, type Outcome } from "../../../audit/outcome.js";
-import { REQUEST_BODY } from "../../reading/content.js";
-import { isObject } from "../../reading/members.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
+import { isObject } from "../../../kit/reading/members.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import type { Attempt, CallerHistory } from "../history/caller-history.js";

@@ -1,9 +1,9 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
 import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../reading/content.js";
-import { describe } from "../../reading/describe.js";
-import { named, pointerTo } from "../../reading/members.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
+import { describe } from "../../../kit/reading/describe.js";
+import { named, pointerTo } from "../../../kit/reading/members.js";
 import type { CallerHistory, Sighting } from "../history/caller-history.js";
 import type { PageFact } from "../history/facts.js";
 import { isForeign } from "../history/note-records.js";

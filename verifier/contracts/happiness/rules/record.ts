@@ -1,9 +1,9 @@
 import type { Topic } from "../../../audit/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../audit/gaps.js";
 import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../reading/content.js";
-import { describe, describeKind } from "../../reading/describe.js";
-import { childOf, holdsObject, named, pointerTo } from "../../reading/members.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
+import { describe, describeKind } from "../../../kit/reading/describe.js";
+import { childOf, holdsObject, named, pointerTo } from "../../../kit/reading/members.js";
 import { weekStart } from "../constructions/week.js";
 import type { Attempt, CallerHistory, Sighting } from "../history/caller-history.js";
 import { revisionsOf, surely } from "../history/consent-states.js";

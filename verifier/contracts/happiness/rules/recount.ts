@@ -2,7 +2,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
-import { REPLY_BODY } from "../../reading/content.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Counts, Range } from "../history/recount.js";
 import type { AggregateFact } from "../history/service-facts.js";

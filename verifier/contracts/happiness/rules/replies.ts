@@ -1,9 +1,9 @@
 import type { Topic } from "../../../audit/clause.js";
 import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../audit/gaps.js";
 import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../reading/content.js";
-import { describeKind, describeStatus } from "../../reading/describe.js";
-import { pointerTo } from "../../reading/members.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
+import { describeKind, describeStatus } from "../../../kit/reading/describe.js";
+import { pointerTo } from "../../../kit/reading/members.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";

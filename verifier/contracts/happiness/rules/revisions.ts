@@ -1,8 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../audit/gaps.js";
 import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../reading/content.js";
-import { describeStatus } from "../../reading/describe.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
+import { describeStatus } from "../../../kit/reading/describe.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import { allKnown, isWipe, revisionsOf, type ConsentPossibility } from "../history/consent-states.js";
 import type { Consent, ConsentFact, Fact, PageFact } from "../history/facts.js";

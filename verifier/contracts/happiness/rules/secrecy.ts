@@ -1,9 +1,9 @@
 import type { Topic } from "../../../audit/clause.js";
 import { KEY_MISSING } from "../../../audit/gaps.js";
 import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
-import { REQUEST_BODY } from "../../reading/content.js";
-import { membersOf, pointerTo, type Member } from "../../reading/members.js";
-import { findInRequest } from "../../reading/needles.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
+import { membersOf, pointerTo, type Member } from "../../../kit/reading/members.js";
+import { findInRequest } from "../../../kit/reading/needles.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
 import { claim, format, threats } from "../sources.js";

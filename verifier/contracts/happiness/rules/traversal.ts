@@ -1,8 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
 import { breach, PASS, undecided, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../reading/content.js";
-import { describe } from "../../reading/describe.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
+import { describe } from "../../../kit/reading/describe.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import type { Missing } from "../history/record-states.js";
 import { spanOf, type Step, type Traversal } from "../history/traversals.js";

@@ -7,7 +7,7 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../../vectors/generate-cases.js";
+} from "../../../kit/vectors/drafts.js";
 
 const { raw } = String;
 

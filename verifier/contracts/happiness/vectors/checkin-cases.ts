@@ -8,8 +8,8 @@ import {
   suite,
   valid,
   type Suite,
-} from "../../../vectors/generate-cases.js";
-import type { Values } from "../../../vectors/op.js";
+} from "../../../kit/vectors/drafts.js";
+import type { Values } from "../../../kit/vectors/op.js";
 import { CHECKIN, EMOJI, ID, NOW } from "./specimens.js";
 
 const checkin = (changes: object): Values => ({ ...jsonOf(CHECKIN, changes), now: NOW });

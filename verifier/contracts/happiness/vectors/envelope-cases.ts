@@ -8,8 +8,8 @@ import {
   suite,
   valid,
   type Suite,
-} from "../../../vectors/generate-cases.js";
-import { bytesIn, type Values } from "../../../vectors/op.js";
+} from "../../../kit/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../kit/vectors/op.js";
 import { envelopeOf } from "./cipher-ops.js";
 import { ID, NONCE } from "./specimens.js";
 

@@ -8,8 +8,8 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../../vectors/generate-cases.js";
-import type { Values } from "../../../vectors/op.js";
+} from "../../../kit/vectors/drafts.js";
+import type { Values } from "../../../kit/vectors/op.js";
 import { EMOJI } from "./specimens.js";
 
 const REPORT = {

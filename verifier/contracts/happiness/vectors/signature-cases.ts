@@ -1,5 +1,5 @@
 import { toBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
-import { weakSignatures } from "../../../vectors/generate-ed25519.js";
+import { weakSignatures } from "../../../kit/vectors/weak-ed25519.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import {
   anyAnswer,
@@ -12,8 +12,8 @@ import {
   withBitFlipped,
   type Draft,
   type Suite,
-} from "../../../vectors/generate-cases.js";
-import { bytesIn, type Values } from "../../../vectors/op.js";
+} from "../../../kit/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../kit/vectors/op.js";
 import { requestTranscript, signRequest } from "../constructions/request-signature.js";
 import { OTHER_SEED, SEED } from "./specimens.js";
 

@@ -9,8 +9,8 @@ import {
   REPLY_BODY,
   REQUEST_BODY,
   type Content,
-} from "../../reading/content.js";
-import { holdsObject, isObject, membersOf, type JsonObject, type Member } from "../../reading/members.js";
+} from "../../../kit/reading/content.js";
+import { holdsObject, isObject, membersOf, type JsonObject, type Member } from "../../../kit/reading/members.js";
 import { readAggregate, type Aggregate } from "./aggregate.js";
 import { readConsent, type ServedConsent } from "./consent.js";
 import { readDiscovery, type Discovery } from "./discovery.js";

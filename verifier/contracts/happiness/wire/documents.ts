@@ -1,4 +1,4 @@
-import { isObject, membersOf, named } from "../../reading/members.js";
+import { isObject, membersOf, named } from "../../../kit/reading/members.js";
 import { isEnvelope } from "./envelope.js";
 import type { Route } from "./routes.js";
 

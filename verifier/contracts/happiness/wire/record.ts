@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { digestOf } from "../../reading/digests.js";
+import { digestOf } from "../../../kit/reading/digests.js";
 import {
   holdsArray,
   holdsText,
@@ -7,8 +7,8 @@ import {
   named,
   type JsonObject,
   type Member,
-} from "../../reading/members.js";
-import { parseDate, timeOf } from "../../reading/time.js";
+} from "../../../kit/reading/members.js";
+import { parseDate, timeOf } from "../../../base/time.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { ENVELOPE_MEMBERS, isEnvelope, readEnvelope, type WireEnvelope } from "./envelope.js";
 

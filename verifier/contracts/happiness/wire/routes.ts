@@ -1,7 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import type { Exchange } from "../../../capture/exchange.js";
 import { parseJson } from "../../../crypto/encodings.js";
-import { isObject } from "../../reading/members.js";
+import { isObject } from "../../../kit/reading/members.js";
 
 export const TENANT_ORIGIN = "https://agenthappiness.fullyagentnativeapps.com";
 export const APEX_ORIGIN = "https://fullyagentnativeapps.com";

@@ -1,4 +1,4 @@
-import { DAY_MS } from "../../reading/time.js";
+import { DAY_MS } from "../../../base/time.js";
 
 export const PROTOCOL = "agent-plaza-e2ee/1";
 export const SUITE = "libsodium-sealedbox-x25519-xsalsa20poly1305-ed25519-v1";

@@ -4,8 +4,8 @@ import { breach, isUndecided, PASS, type Outcome } from "../../../audit/outcome.
 import { Scope, type Rule } from "../../../audit/rule.js";
 import type { BareDocument } from "../../../capture/exchange.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
-import { holdsObject, type Member } from "../../reading/members.js";
-import { flawOf } from "../../reading/schema-flaw.js";
+import { holdsObject, type Member } from "../../../kit/reading/members.js";
+import { flawOf } from "../../../kit/reading/schema-flaw.js";
 import type { FileKind } from "./kinds.js";
 import { partsOf, type Part } from "./parts.js";
 

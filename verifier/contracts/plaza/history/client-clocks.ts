@@ -1,5 +1,5 @@
 // A client dates what it signs by its own clock, and may save it for a while before sending it.
-import { MINUTE_MS } from "../../reading/time.js";
+import { MINUTE_MS } from "../../../base/time.js";
 import type { Fact } from "./facts.js";
 import type { Relay } from "./relay.js";
 

@@ -1,4 +1,4 @@
-import { SECOND_MS } from "../../reading/time.js";
+import { SECOND_MS } from "../../../base/time.js";
 import { isDone, mayHaveLanded, type Appearance, type Fact, type Heading, type Message } from "./facts.js";
 import type { Relay } from "./relay.js";
 

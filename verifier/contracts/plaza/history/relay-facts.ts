@@ -1,6 +1,6 @@
 import { append, getOrCreate } from "../../../audit/collections.js";
 import { Timeline } from "../../../audit/timeline.js";
-import { sharedTexts } from "../../../crypto/memoise.js";
+import { sharedTexts } from "../../../base/memoise.js";
 import { idOf } from "../wire/shapes.js";
 import {
   isDone,

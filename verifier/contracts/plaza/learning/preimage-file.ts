@@ -2,8 +2,8 @@ import { inputError } from "../../../capture/input-error.js";
 import { occurrences } from "../../../capture/json-text.js";
 import { MIB } from "../../../capture/limits.js";
 import { decodeUtf8, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
-import { readWhole } from "../../../settings/whole-file.js";
-import { isObject } from "../../reading/members.js";
+import { readWhole } from "../../../files/whole-file.js";
+import { isObject } from "../../../kit/reading/members.js";
 
 /** docs/inputs.md states the same figures. */
 const LIMITS = { mebibytes: 32, lines: 50_000, preimageBytes: 128 * 1024 } as const;

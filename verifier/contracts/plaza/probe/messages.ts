@@ -1,7 +1,7 @@
 // The steps on envelopes, pages and acknowledgements.
 import { randomUUID } from "node:crypto";
-import { Skip } from "../../../live/probe/plan.js";
-import { HOUR_MS, MINUTE_MS } from "../../reading/time.js";
+import { Skip } from "../../../kit/probe-plan.js";
+import { HOUR_MS, MINUTE_MS } from "../../../base/time.js";
 import {
   DEFAULT_PAGE_SIZE,
   LARGEST_PAGE_SIZE,

@@ -1,6 +1,6 @@
 import { fast } from "../../../crypto/fast.js";
-import { WireproofError } from "../../../errors.js";
-import type { Permit, Plan, Step } from "../../../live/probe/plan.js";
+import { WireproofError } from "../../../base/errors.js";
+import type { Permit, Plan, Step } from "../../../kit/probe-plan.js";
 import type { Accounts } from "../../../settings/accounts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { SIGNED_KINDS } from "../constructions/artifacts.js";

@@ -3,7 +3,7 @@ import { repeats } from "../../../audit/collections.js";
 import { STATE_UNSEEN } from "../../../audit/gaps.js";
 import type { Inspection } from "../../../audit/input-rule.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
-import { REQUEST_BODY } from "../../reading/content.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { mayHaveLanded, type AckFact, type Appearance, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { eachCall } from "../scopes.js";

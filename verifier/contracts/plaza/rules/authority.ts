@@ -5,7 +5,7 @@ import type { Inspection } from "../../../audit/input-rule.js";
 import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { countLeading } from "../../../audit/sorted.js";
 import { byStart } from "../../../audit/timeline.js";
-import { REQUEST_BODY } from "../../reading/content.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { isDone, type Detail, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { isOperation } from "../wire/operations.js";

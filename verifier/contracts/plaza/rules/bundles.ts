@@ -2,7 +2,7 @@ import type { Topic } from "../../../audit/clause.js";
 import type { Flaw } from "../../../audit/input-rule.js";
 import { PASS, warning, type Outcome } from "../../../audit/outcome.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
-import { isObject, pointerTo, type JsonObject, type Member } from "../../reading/members.js";
+import { isObject, pointerTo, type JsonObject, type Member } from "../../../kit/reading/members.js";
 import { isDone, mayHaveLanded, type Publication } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import type { Call } from "../wire/call.js";

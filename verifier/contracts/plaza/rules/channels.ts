@@ -4,7 +4,7 @@ import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
 import type { Flaw, Inspection } from "../../../audit/input-rule.js";
 import { PASS, warning, type Outcome } from "../../../audit/outcome.js";
 import { byStart } from "../../../audit/timeline.js";
-import { REQUEST_BODY } from "../../reading/content.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { namesKeys } from "../history/channel.js";
 import { isDone, type Consent } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";

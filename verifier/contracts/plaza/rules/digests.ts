@@ -1,7 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { isUndecided, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { describeDigest, describeKind } from "../../reading/describe.js";
-import { pointerTo } from "../../reading/members.js";
+import { describeDigest, describeKind } from "../../../kit/reading/describe.js";
+import { pointerTo } from "../../../kit/reading/members.js";
 import { eachCall, eachDigest } from "../scopes.js";
 import type { DigestCheck } from "../signatures/digests.js";
 import type { Call } from "../wire/call.js";

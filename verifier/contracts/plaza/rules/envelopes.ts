@@ -6,7 +6,7 @@ import {
   printablePointer,
   type JsonObject,
   type Member,
-} from "../../reading/members.js";
+} from "../../../kit/reading/members.js";
 import type { Call } from "../wire/call.js";
 import { idOf } from "../wire/shapes.js";
 import { artifactRule, lifetimeFlaw, objectRule } from "./artifacts.js";

@@ -2,8 +2,8 @@
 import { groupBy } from "../../../audit/collections.js";
 import { REPLY_BODY_LOST } from "../../../audit/gaps.js";
 import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../reading/content.js";
-import { named, pointerTo } from "../../reading/members.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
+import { named, pointerTo } from "../../../kit/reading/members.js";
 import type { CommissionFact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import type { Call } from "../wire/call.js";

@@ -3,7 +3,7 @@ import { groupBy } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { Latch } from "../../../audit/latch.js";
 import { PASS, undecided, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { REQUEST_BODY } from "../../reading/content.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { factsOf, isDone, mayHaveLanded, type Fact, type OrdinaryFact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { CODES } from "../wire/answer.js";

@@ -10,8 +10,8 @@ import {
   pointerTo,
   type JsonObject,
   type Member,
-} from "../../reading/members.js";
-import { worstFlaw } from "../../reading/schema-flaw.js";
+} from "../../../kit/reading/members.js";
+import { worstFlaw } from "../../../kit/reading/schema-flaw.js";
 import { fileFlaws, fileRule } from "../files/judge.js";
 import { validate as isInbox } from "../files/local-inbox.schema.js";
 import { validate as isNextActions } from "../files/next-actions.schema.js";

@@ -3,7 +3,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
-import { REQUEST_BODY } from "../../reading/content.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import type { Commit } from "../history/commit.js";
 import { isDone, type CommissionFact } from "../history/facts.js";
 import { byCaller, renewals, type Renewal } from "../history/plan-renewals.js";

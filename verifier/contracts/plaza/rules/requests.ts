@@ -3,8 +3,8 @@ import { inputRule, type Flaw, type Submission } from "../../../audit/input-rule
 import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
 import type { Exchange } from "../../../capture/exchange.js";
-import { REQUEST_BODY } from "../../reading/content.js";
-import { membersOf, pointerTo, type JsonObject, type Member } from "../../reading/members.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
+import { membersOf, pointerTo, type JsonObject, type Member } from "../../../kit/reading/members.js";
 import { ENDPOINT, ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";

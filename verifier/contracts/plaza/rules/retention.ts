@@ -2,7 +2,7 @@
 import { ANSWER_UNCLEAR, unlocated } from "../../../audit/gaps.js";
 import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
-import { REPLY_BODY } from "../../reading/content.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { isDone, type Detail } from "../history/facts.js";
 import { polledPages, type Held, type PolledPage } from "../history/mailbox.js";
 import type { Relay } from "../history/relay.js";

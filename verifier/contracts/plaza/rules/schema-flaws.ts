@@ -2,10 +2,10 @@
 import type { ErrorObject } from "ajv";
 import type { Flaw } from "../../../audit/input-rule.js";
 import { hasDuplicateMembers } from "../../../capture/duplicate-members.js";
-import { REQUEST_BODY } from "../../reading/content.js";
-import { holdsObject, pointerTo, type JsonObject, type Member } from "../../reading/members.js";
-import { flawOf, worstFlaw } from "../../reading/schema-flaw.js";
-import { parseInstant } from "../../reading/time.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
+import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../kit/reading/members.js";
+import { flawOf, worstFlaw } from "../../../kit/reading/schema-flaw.js";
+import { parseInstant } from "../../../base/time.js";
 import { validate } from "../schemas/request.schema.js";
 import type { Call } from "../wire/call.js";
 import { DocumentCall } from "../wire/documents.js";

@@ -1,6 +1,6 @@
 import type { CheckedClause, Topic } from "../../../audit/clause.js";
 import { inputRule } from "../../../audit/input-rule.js";
-import { REQUEST_BODY } from "../../reading/content.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { LAST_SEQUENCE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

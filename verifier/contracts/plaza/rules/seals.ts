@@ -3,8 +3,8 @@ import type { Topic } from "../../../audit/clause.js";
 import { getOrCreate } from "../../../audit/collections.js";
 import { KEY_MISSING } from "../../../audit/gaps.js";
 import { breach, isUndecided, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
-import { holdsText, membersOf, pointerTo } from "../../reading/members.js";
-import { findInRequest } from "../../reading/needles.js";
+import { holdsText, membersOf, pointerTo } from "../../../kit/reading/members.js";
+import { findInRequest } from "../../../kit/reading/needles.js";
 import type { Appearance } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import {

@@ -3,7 +3,7 @@ import { groupBy } from "../../../audit/collections.js";
 import { warning } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { byStart } from "../../../audit/timeline.js";
-import { REPLY_BODY } from "../../reading/content.js";
+import { REPLY_BODY } from "../../../kit/reading/content.js";
 import type { Commit } from "../history/commit.js";
 import type { Detail } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";

@@ -2,7 +2,7 @@
 import type { Flaw } from "../../../audit/input-rule.js";
 import { breach } from "../../../audit/outcome.js";
 import type { Occasion, Rule } from "../../../audit/rule.js";
-import type { JsonObject, Member } from "../../reading/members.js";
+import type { JsonObject, Member } from "../../../kit/reading/members.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import { idOf } from "../wire/shapes.js";

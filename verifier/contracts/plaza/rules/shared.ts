@@ -4,8 +4,8 @@ import { oncePer } from "../../../audit/collections.js";
 import { inputRule, type Inspection, type Submission } from "../../../audit/input-rule.js";
 import { undecided, type Outcome, type Undecided } from "../../../audit/outcome.js";
 import type { Emit, Rule } from "../../../audit/rule.js";
-import { REQUEST_BODY } from "../../reading/content.js";
-import { describeKind } from "../../reading/describe.js";
+import { REQUEST_BODY } from "../../../kit/reading/content.js";
+import { describeKind } from "../../../kit/reading/describe.js";
 import type { Channel } from "../history/channel.js";
 import {
   isDone,

@@ -2,8 +2,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import type { Inspection } from "../../../audit/input-rule.js";
 import { undecided } from "../../../audit/outcome.js";
-import type { Member } from "../../reading/members.js";
-import { worstFlaw } from "../../reading/schema-flaw.js";
+import type { Member } from "../../../kit/reading/members.js";
+import { worstFlaw } from "../../../kit/reading/schema-flaw.js";
 import { validate as isTurn } from "../files/complete-turn.schema.js";
 import { fileFlaws, fileRule } from "../files/judge.js";
 import { validate as isPackage } from "../files/package.schema.js";

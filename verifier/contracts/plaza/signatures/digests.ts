@@ -4,7 +4,7 @@ import type { Occasion } from "../../../audit/rule.js";
 import { toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
-import { pointerTo } from "../../reading/members.js";
+import { pointerTo } from "../../../kit/reading/members.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import type { ReportedDigest } from "../wire/reports.js";

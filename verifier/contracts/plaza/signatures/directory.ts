@@ -1,4 +1,4 @@
-import { parseTime } from "../../reading/time.js";
+import { parseTime } from "../../../base/time.js";
 import type { Bundle, Context, DigestKind, Offer, SignedKind } from "../constructions/artifacts.js";
 import { idOf } from "../wire/shapes.js";
 

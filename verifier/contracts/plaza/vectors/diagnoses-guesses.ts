@@ -2,8 +2,8 @@
 import { isRecord } from "../../../capture/har.js";
 import { latin1, wrongJoins } from "../../../crypto/byte-mistakes.js";
 import { fromAnyBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
-import type { Guess } from "../../../vectors/diagnosis.js";
-import type { Values } from "../../../vectors/op.js";
+import type { Guess } from "../../../kit/vectors/diagnosis.js";
+import type { Values } from "../../../kit/vectors/op.js";
 
 interface Located {
   name: string;

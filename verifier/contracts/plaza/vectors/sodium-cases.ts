@@ -10,9 +10,9 @@ import {
   withBitFlipped,
   type Draft,
   type Suite,
-} from "../../../vectors/generate-cases.js";
-import { KEYLESS_SIGNATURE, weakSignatures } from "../../../vectors/generate-ed25519.js";
-import type { Values } from "../../../vectors/op.js";
+} from "../../../kit/vectors/drafts.js";
+import { KEYLESS_SIGNATURE, weakSignatures } from "../../../kit/vectors/weak-ed25519.js";
+import type { Values } from "../../../kit/vectors/op.js";
 
 const MESSAGE = utf8("A message of more than one Salsa20 block, which is 64 bytes long, and a little more.");
 const EMPTY = new Uint8Array();

@@ -1,6 +1,6 @@
 import { parseJsonBody } from "../../../capture/body.js";
 import type { Exchange } from "../../../capture/exchange.js";
-import { isObject } from "../../reading/members.js";
+import { isObject } from "../../../kit/reading/members.js";
 import { ENDPOINT } from "../constructions/constants.js";
 import type { PrivateRequest } from "../schemas/request.schema.js";
 

@@ -1,5 +1,5 @@
 // Receive pages and receipts: where a message's sequence and commit time stand.
-import type { Content } from "../../reading/content.js";
+import type { Content } from "../../../kit/reading/content.js";
 import {
   holdsArray,
   holdsObject,
@@ -7,8 +7,8 @@ import {
   named,
   type JsonObject,
   type Member,
-} from "../../reading/members.js";
-import { timeOf } from "../../reading/time.js";
+} from "../../../kit/reading/members.js";
+import { timeOf } from "../../../base/time.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { contentOfArtifact, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
 

@@ -1,6 +1,6 @@
 // What a reply says about channels, keys and digests.
-import { memoise } from "../../../crypto/memoise.js";
-import { digestOf } from "../../reading/digests.js";
+import { memoise } from "../../../base/memoise.js";
+import { digestOf } from "../../../kit/reading/digests.js";
 import {
   childOf,
   holdsArray,
@@ -10,8 +10,8 @@ import {
   pathOf,
   type JsonObject,
   type Member,
-} from "../../reading/members.js";
-import { timeOf } from "../../reading/time.js";
+} from "../../../kit/reading/members.js";
+import { timeOf } from "../../../base/time.js";
 import { idOf, isSignature, looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
 
 /** The contract names only the first two, and `closed_at`. Any other state is just not active. */

@@ -1,6 +1,6 @@
 // Mistakes in spelling a value, whatever the op. Each contract's own are in its vectors/diagnoses.ts.
-import { equalBytes, fromAnyBase64, fromHex, toBase64, toHex, utf8 } from "../crypto/encodings.js";
-import type { Primitives } from "../crypto/primitives.js";
+import { equalBytes, fromAnyBase64, fromHex, toBase64, toHex, utf8 } from "../../crypto/encodings.js";
+import type { Primitives } from "../../crypto/primitives.js";
 import type { Values } from "./op.js";
 
 /** The first step of an answer that is not as expected. */

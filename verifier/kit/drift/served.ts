@@ -1,9 +1,9 @@
 // An audit's way in to the comparison. Every audit loads this file, so the rest loads on demand.
-import type { CheckedClause } from "../audit/clause.js";
-import type { Ledger } from "../audit/ledger.js";
-import type { Outcome } from "../audit/outcome.js";
-import { Scope, type Occasion } from "../audit/rule.js";
-import type { Exchange } from "../capture/exchange.js";
+import type { CheckedClause } from "../../audit/clause.js";
+import type { Ledger } from "../../audit/ledger.js";
+import type { Outcome } from "../../audit/outcome.js";
+import { Scope, type Occasion } from "../../audit/rule.js";
+import type { Exchange } from "../../capture/exchange.js";
 import type { Edition } from "./edition.js";
 
 /** Under a tenth of the shorter contract. Such a reply stands in for the text, as a test double's does. */

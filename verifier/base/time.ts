@@ -1,4 +1,4 @@
-import { memoise } from "../../crypto/memoise.js";
+import { memoise } from "./memoise.js";
 
 export const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;

@@ -1,7 +1,7 @@
 // A case states its verdict, read from the contract. The op only fills in the steps.
 import { createHash } from "node:crypto";
-import type { Vector } from "../../vectors/vectors.schema.js";
-import { toHex } from "../crypto/encodings.js";
+import type { Vector } from "../../../vectors/vectors.schema.js";
+import { toHex } from "../../crypto/encodings.js";
 import type { Values } from "./op.js";
 
 export interface Draft extends Pick<Vector, "verdict" | "note" | "input"> {

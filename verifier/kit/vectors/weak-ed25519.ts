@@ -6,8 +6,8 @@ import {
   GROUP_ORDER,
   scalarOf,
   toLittleEndian,
-} from "../crypto/ed25519-checks.js";
-import type { Primitives } from "../crypto/primitives.js";
+} from "../../crypto/ed25519-checks.js";
+import type { Primitives } from "../../crypto/primitives.js";
 
 export interface WeakSignature {
   readonly name: string;

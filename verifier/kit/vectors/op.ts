@@ -1,5 +1,5 @@
-import { fromHex, toHex } from "../crypto/encodings.js";
-import type { Primitives } from "../crypto/primitives.js";
+import { fromHex, toHex } from "../../crypto/encodings.js";
+import type { Primitives } from "../../crypto/primitives.js";
 
 export type Values = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 // A flat list of digests, folded back into the contract's shape, so that whole items can be compared.
-import { getOrCreate } from "../audit/collections.js";
-import { fast } from "../crypto/fast.js";
+import { getOrCreate } from "../../audit/collections.js";
+import { fast } from "../../crypto/fast.js";
 import type { Digests } from "./digests.js";
 
 export class Place {

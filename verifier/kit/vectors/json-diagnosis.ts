@@ -1,6 +1,6 @@
 // Mistakes that show only in a serialiser's own bytes. An audit sees digests, and so never these.
-import { decodeUtf8, parseJson } from "../crypto/encodings.js";
-import { explainJsonMistake } from "../crypto/json-mistakes.js";
+import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
+import { explainJsonMistake } from "../../crypto/json-mistakes.js";
 import { hexBytes } from "./diagnosis.js";
 
 const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;

@@ -1,8 +1,8 @@
 // Someone's copy of a contract: which contract it is, and how it differs from the catalog's edition.
-import { isTooDeep } from "../capture/body.js";
-import { LIMITS, MIB } from "../capture/limits.js";
-import { isObject } from "../contracts/reading/members.js";
-import { parseJson } from "../crypto/encodings.js";
+import { isTooDeep } from "../../capture/body.js";
+import { LIMITS, MIB } from "../../capture/limits.js";
+import { isObject } from "../reading/members.js";
+import { parseJson } from "../../crypto/encodings.js";
 import { compareDigests, type Comparison } from "./compare.js";
 import { digestSources, LONGEST_SOURCE, MOST_SOURCES, type Digests } from "./digests.js";
 import type { Edition } from "./edition.js";

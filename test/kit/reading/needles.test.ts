@@ -5,7 +5,7 @@ import {
   Needles,
   spellBytes,
   spellText,
-} from "../../../verifier/contracts/reading/needles.js";
+} from "../../../verifier/kit/reading/needles.js";
 import { SEEDED } from "../../audit/support.js";
 
 const KEY = Buffer.from(Array.from({ length: 32 }, (_, index) => 255 - index * 7));

@@ -4,8 +4,8 @@ import { inputError } from "../capture/input-error.js";
 import { LIMITS } from "../capture/limits.js";
 import { canonicalJson } from "../crypto/canonical-json.js";
 import { decodeUtf8 } from "../crypto/encodings.js";
-import type { WireproofError } from "../errors.js";
-import { describePath, pathPastDepth, schemaProblem, type Path } from "./schema-problem.js";
+import type { WireproofError } from "../base/errors.js";
+import { describePath, pathPastDepth, schemaProblem, type Path } from "../base/schema-problem.js";
 import { readWhole } from "./whole-file.js";
 import { parseYaml, type YamlDocument } from "./yaml-document.js";
 

@@ -1,5 +1,5 @@
-import type { Clause } from "../audit/clause.js";
-import type { Remainder } from "../contracts/accounting.js";
+import type { Clause } from "../../audit/clause.js";
+import type { Remainder } from "../accounting.js";
 import type { Difference } from "./compare.js";
 import type { Digests } from "./digests.js";
 
