@@ -22,7 +22,10 @@ const LAYERS = [
 ].map((names) => names.map((name) => `verifier/${name}`));
 
 const zones = [
-  ...LAYERS.slice(0, -1).map((target, index) => ({ target, from: [...LAYERS.slice(index + 1).flat(), "fixtures"] })),
+  ...LAYERS.slice(0, -1).map((target, index) => ({
+    target,
+    from: [...LAYERS.slice(index + 1).flat(), "fixtures"],
+  })),
   { target: "verifier/contracts/happiness", from: "verifier/contracts/plaza" },
   { target: "verifier/contracts/plaza", from: "verifier/contracts/happiness" },
   { target: ["verifier", "fixtures"], from: ["scripts", "test"] },
@@ -49,7 +52,10 @@ export default defineConfig(
       "import-x/no-restricted-paths": ["error", { zones }],
       "import-x/no-cycle": ["error", { ignoreExternal: true }],
       "import-x/no-duplicates": "error",
-      "import-x/order": ["error", { groups: ["builtin", "external", "parent", "sibling", "index"], alphabetize: { order: "asc" } }],
+      "import-x/order": [
+        "error",
+        { groups: ["builtin", "external", "parent", "sibling", "index"], alphabetize: { order: "asc" } },
+      ],
     },
   },
 );

@@ -8,8 +8,8 @@ import {
   type Clause,
   type Topic,
 } from "../verifier/audit/clause.js";
-import { accountFor, LARGEST_GROUP } from "../verifier/kit/accounting.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
+import { accountFor, LARGEST_GROUP } from "../verifier/kit/accounting.js";
 import { EVIDENCE, levelOf } from "../verifier/report/clause-words.js";
 import { recordOf } from "./contract-record.js";
 

@@ -2,11 +2,11 @@ import type { ReportOptions } from "../reports/report.schema.js";
 import type { Party } from "./audit/clause.js";
 import { documentKindsOf } from "./audit/contract.js";
 import type { Coverage } from "./audit/findings.js";
+import { WireproofError } from "./base/errors.js";
+import { formatTime, parseTime } from "./base/time.js";
 import type { InputSource } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
-import { formatTime, parseTime } from "./base/time.js";
 import type { Engine } from "./crypto/providers.js";
-import { WireproofError } from "./base/errors.js";
 import type { KeysSource } from "./settings/keys.js";
 import type { ProfileSource } from "./settings/profile.js";
 

@@ -1,10 +1,10 @@
 import type { Report } from "../reports/report.schema.js";
-import { recordedOptions, type AuditOptions } from "./audit-options.js";
 import { runAudit } from "./audit/engine.js";
+import { recordedOptions, type AuditOptions } from "./audit-options.js";
+import { refuseStrayOptions } from "./base/option-names.js";
 import type { Input } from "./capture/exchange.js";
 import { openInput } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
-import { refuseStrayOptions } from "./base/option-names.js";
 import { loadKeys } from "./settings/keys.js";
 import { loadProfile } from "./settings/profile.js";
 

@@ -1,9 +1,9 @@
 import type { Report } from "../reports/report.schema.js";
 import type { Gate } from "../reports/statement.schema.js";
 import { clausesOf } from "./audit/contract.js";
-import { CONTRACTS } from "./contracts/index.js";
 import { WireproofError } from "./base/errors.js";
 import { refuseStrayOptions } from "./base/option-names.js";
+import { CONTRACTS } from "./contracts/index.js";
 import { gateOf, type Terms } from "./report/gate.js";
 import type { BaselineSource } from "./report/gating/baseline-file.js";
 import type { PolicySource } from "./report/gating/policy.js";

@@ -1,10 +1,10 @@
-import { storedAt, type InputSource } from "./capture/input.js";
-import { LIMITS } from "./capture/limits.js";
 import { WireproofError } from "./base/errors.js";
 import { refuseStrayOptions } from "./base/option-names.js";
-import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "./report/signing/index.js";
+import { storedAt, type InputSource } from "./capture/input.js";
+import { LIMITS } from "./capture/limits.js";
 import { requireShallow } from "./files/json-file.js";
 import { readText } from "./files/whole-file.js";
+import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "./report/signing/index.js";
 import { matchInputs, type InputCheck } from "./verify/inputs.js";
 import type { ReproduceOptions, Reproduction } from "./verify/reproduce.js";
 

@@ -1,8 +1,8 @@
 // Each run throws unless the work was really done: a fast run that checked nothing is no result.
 import { createPublicKey, verify } from "node:crypto";
 import type { Report } from "../../reports/report.schema.js";
-import { toBase64url } from "../../verifier/crypto/encodings.js";
 import { memoise } from "../../verifier/base/memoise.js";
+import { toBase64url } from "../../verifier/crypto/encodings.js";
 import type { Capture } from "./capture.js";
 import { measureNode, type ProcessRun } from "./process.js";
 import type { Subject } from "./subject.js";

@@ -1,10 +1,10 @@
 import type { BareDocument, Exchange } from "../capture/exchange.js";
 import type { Primitives } from "../crypto/primitives.js";
-import type { Inspector } from "./step.js";
 import type { Clause, Topic } from "./clause.js";
 import type { Coverage } from "./findings.js";
 import type { Ledger } from "./ledger.js";
 import type { IsPublic } from "./redact.js";
+import type { Inspector } from "./step.js";
 
 export interface AuditContext {
   readonly ledger: Ledger;

@@ -1,8 +1,8 @@
 import type { ClauseResult, Evidence, Report, ReportOptions } from "../../reports/report.schema.js";
-import { fileOf, type Input } from "../capture/exchange.js";
-import { loadProvider } from "../crypto/providers.js";
 import { WireproofError } from "../base/errors.js";
 import { VERSION } from "../base/version.js";
+import { fileOf, type Input } from "../capture/exchange.js";
+import { loadProvider } from "../crypto/providers.js";
 import { hasVerdict, partiesOf } from "./clause.js";
 import { clausesOf, documentKindsOf, type Contract } from "./contract.js";
 import { Excerpts } from "./excerpts.js";

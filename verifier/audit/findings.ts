@@ -1,6 +1,6 @@
 import type { Evidence, Finding, Level, ReportOptions } from "../../reports/report.schema.js";
-import { LIMITS } from "../capture/limits.js";
 import { WireproofError } from "../base/errors.js";
+import { LIMITS } from "../capture/limits.js";
 import type { CheckedClause, Party } from "./clause.js";
 import { getOrCreate } from "./collections.js";
 import type { Breach, Citation } from "./outcome.js";

@@ -1,6 +1,6 @@
 import type { ClauseResult } from "../../reports/report.schema.js";
-import type { Locator } from "../capture/exchange.js";
 import { WireproofError } from "../base/errors.js";
+import type { Locator } from "../capture/exchange.js";
 import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
 import { getOrCreate } from "./collections.js";
 import { Findings, type Coverage } from "./findings.js";

@@ -1,5 +1,5 @@
-import type { BareDocument, CaptureItem, Exchange, Input, InputSummary } from "../capture/exchange.js";
 import { WireproofError } from "../base/errors.js";
+import type { BareDocument, CaptureItem, Exchange, Input, InputSummary } from "../capture/exchange.js";
 import type { Session } from "./contract.js";
 import type { Excerpts } from "./excerpts.js";
 import type { Ledger } from "./ledger.js";

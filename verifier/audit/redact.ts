@@ -1,5 +1,5 @@
-import type { Body } from "../capture/exchange.js";
 import { parseJsonBody } from "../capture/body.js";
+import type { Body } from "../capture/exchange.js";
 
 /** Whether a member's value is public by the contract. Whatever it does not vouch for is hidden. */
 export type IsPublic = (name: string, value: string | number | boolean) => boolean;

@@ -1,5 +1,5 @@
-import type { Exchange, Locator } from "../capture/exchange.js";
 import { memoiseLatest } from "../base/memoise.js";
+import type { Exchange, Locator } from "../capture/exchange.js";
 import { getOrCreate } from "./collections.js";
 import { compare } from "./sorted.js";
 

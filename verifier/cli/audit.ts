@@ -1,6 +1,6 @@
+import type { Party } from "../audit/clause.js";
 import type { AuditOptions } from "../audit-options.js";
 import { audit } from "../audit.js";
-import type { Party } from "../audit/clause.js";
 import { restrainHeap } from "./heap.js";
 import { openOutput, type Output, type OutputFlags } from "./output.js";
 import { withProgress } from "./terminal.js";

@@ -1,6 +1,6 @@
 import { loadCopy } from "../drift/copy-file.js";
-import { affectedClauses, impactsOf } from "../kit/drift/impact.js";
 import { renderDrift } from "../drift/text.js";
+import { affectedClauses, impactsOf } from "../kit/drift/impact.js";
 import { toJson } from "../report/json.js";
 import { stdoutPaint } from "./terminal.js";
 

@@ -1,6 +1,6 @@
+import { remove, writeNew } from "../files/output.js";
 import { inert } from "../report/inert.js";
 import { generateSigningKey } from "../report/signing/index.js";
-import { remove, writeNew } from "../files/output.js";
 
 export function run({ out }: { out: string }): void {
   const publicPath = `${out.replace(/\.pem$/i, "")}.pub.pem`;

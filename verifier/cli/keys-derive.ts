@@ -1,11 +1,11 @@
+import { WireproofError } from "../base/errors.js";
 import { inputError } from "../capture/input-error.js";
 import { addressOf } from "../contracts/happiness/constructions/address.js";
 import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
 import { toBase64 } from "../crypto/encodings.js";
 import { fast } from "../crypto/fast.js";
-import { WireproofError } from "../base/errors.js";
-import { parseSeed } from "../settings/keys.js";
 import { writeNew } from "../files/output.js";
+import { parseSeed } from "../settings/keys.js";
 import { tell } from "./terminal.js";
 
 const SEED_VARIABLE = "AGENT_HAPPINESS_SEED_B64";

@@ -1,16 +1,16 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { WireproofError } from "../base/errors.js";
 import { openInput } from "../capture/input.js";
+import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
 import { learnProfile } from "../contracts/plaza/learning/index.js";
 import { readPreimages } from "../contracts/plaza/learning/preimage-file.js";
 import { profileText, summaryText } from "../contracts/plaza/learning/wording.js";
-import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
 import { gatherSamples, type Samples } from "../contracts/plaza/signatures/gather.js";
 import { fast } from "../crypto/fast.js";
-import { WireproofError } from "../base/errors.js";
+import { prepareFolder, writeWhole } from "../files/output.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile, type Profile } from "../settings/profile.js";
-import { prepareFolder, writeWhole } from "../files/output.js";
 import { tell } from "./terminal.js";
 
 const TOO_LITTLE_EVIDENCE = 3;

@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { prepareFolder, remove, writeTogether } from "../files/output.js";
+import { readText } from "../files/whole-file.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";
-import { readText } from "../files/whole-file.js";
-import { prepareFolder, remove, writeTogether } from "../files/output.js";
 
 export const SIGNED_FILE = "report.dsse.json";
 

@@ -16,6 +16,7 @@ import { hash as blake2b } from "@stablelib/blake2b";
 import { openSecretBox, secretBox } from "@stablelib/nacl";
 import { hsalsa } from "@stablelib/xsalsa20";
 import type nacl from "tweetnacl";
+import { memoise } from "../base/memoise.js";
 import { CurveThreads, X25519_PKCS8_PREFIX } from "./curve-threads.js";
 import {
   hasEd25519Lengths,
@@ -25,7 +26,6 @@ import {
   withReducedScalar,
 } from "./ed25519-checks.js";
 import { toBase64url, toHex } from "./encodings.js";
-import { memoise } from "../base/memoise.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
 import { isLowOrder } from "./sealed-box.js";
 

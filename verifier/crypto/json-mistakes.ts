@@ -1,5 +1,5 @@
-import { parseJson } from "./encodings.js";
 import { tryCanonicalJson } from "./canonical-json.js";
+import { parseJson } from "./encodings.js";
 import { type JsonStyle, styledJson } from "./json-style.js";
 
 export interface JsonMistake {

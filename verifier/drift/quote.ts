@@ -1,11 +1,11 @@
 // A clause's sources, in the words of the user's own copy.
 import type { Clause } from "../audit/clause.js";
-import { isWithin } from "../kit/accounting.js";
-import { resolveSource } from "../kit/sources.js";
 import { parseJson } from "../crypto/encodings.js";
+import { isWithin } from "../kit/accounting.js";
+import type { Copy } from "../kit/drift/copy.js";
+import { resolveSource } from "../kit/sources.js";
 import { inert } from "../report/inert.js";
 import { hanging, type Paint } from "../report/text/layout.js";
-import type { Copy } from "../kit/drift/copy.js";
 
 /** Before each quoted line, so that none can pass for wireproof's own. */
 const MARGIN = "  | ";

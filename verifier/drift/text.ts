@@ -1,7 +1,7 @@
-import { inert } from "../report/inert.js";
-import { counted, field, fields, page, paragraph, type Paint } from "../report/text/layout.js";
 import type { Edition } from "../kit/drift/edition.js";
 import { affectedClauses, tally, type Impact } from "../kit/drift/impact.js";
+import { inert } from "../report/inert.js";
+import { counted, field, fields, page, paragraph, type Paint } from "../report/text/layout.js";
 
 function remarkOn({ change, clauses, informative, varies }: Impact): string | undefined {
   if (varies) return "It may vary by deployment or request, so an audit does not warn of it.";

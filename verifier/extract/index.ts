@@ -1,8 +1,8 @@
 import type { Finding, Report } from "../../reports/report.schema.js";
-import { recordedOptions, type AuditOptions } from "../audit-options.js";
-import { audit, auditOpened } from "../audit.js";
 import { isChecked } from "../audit/clause.js";
 import { clausesOf } from "../audit/contract.js";
+import { recordedOptions, type AuditOptions } from "../audit-options.js";
+import { audit, auditOpened } from "../audit.js";
 import { openInput } from "../capture/input.js";
 import { CONTRACTS } from "../contracts/index.js";
 import { causeOf, dutyKey } from "../report/gating/baseline.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { accessSync, constants, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileError } from "../capture/input-error.js";
 import { WireproofError } from "../base/errors.js";
+import { fileError } from "../capture/input-error.js";
 
 export function outputError(path: string, cause: NodeJS.ErrnoException): WireproofError {
   const message =

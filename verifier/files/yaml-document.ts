@@ -1,6 +1,6 @@
 import type { ErrorCode, Node } from "yaml";
-import { inputError } from "../capture/input-error.js";
 import type { Path } from "../base/schema-problem.js";
+import { inputError } from "../capture/input-error.js";
 import { requireFewAliases, worthParsing } from "../settings/yaml-limits.js";
 
 export interface YamlDocument {

@@ -1,10 +1,10 @@
 // Sets the user's bytes beside the step that they are nearest to.
-import { equalBytes } from "../crypto/encodings.js";
+import type { Step } from "../audit/step.js";
 import { WireproofError } from "../base/errors.js";
+import { equalBytes } from "../crypto/encodings.js";
 import { firstDifference } from "../vectors/byte-diff.js";
 import { exactCause, FINAL_NEWLINE, roughCause } from "./causes.js";
 import type { Reading } from "./mine.js";
-import type { Step } from "../audit/step.js";
 
 export interface Comparison {
   readonly same: boolean;

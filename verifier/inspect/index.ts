@@ -1,21 +1,21 @@
 import type { ReportOptions } from "../../reports/report.schema.js";
-import { recordedOptions, type AuditOptions } from "../audit-options.js";
 import { declaredOrigins } from "../audit/engine.js";
 import { Router } from "../audit/router.js";
+import type { Subject, Working } from "../audit/step.js";
+import { recordedOptions, type AuditOptions } from "../audit-options.js";
 import type { Input } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
 import { openInput } from "../capture/input.js";
 import { CONTRACTS } from "../contracts/index.js";
 import type { Settings } from "../contracts/settings.js";
 import { fast } from "../crypto/fast.js";
+import { secretFinder } from "../kit/hide-leaks.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile } from "../settings/profile.js";
 import { compare } from "./compare.js";
 import { placeSteps, showStep, type Inspection } from "./inspection.js";
-import { secretFinder } from "../kit/hide-leaks.js";
 import { readMine } from "./mine.js";
 import { itemAt, routeItem, sharesOrigin, unmatchedError, type AnyRouter } from "./select.js";
-import type { Subject, Working } from "../audit/step.js";
 
 /** The first input holds what to inspect. Any others only lend it context. */
 export interface InspectOptions extends Pick<

@@ -1,8 +1,8 @@
 // The result of `inspect`, as its JSON gives it. Secrets are taken out here, so that no format can show one.
-import { decodeUtf8, toHex } from "../crypto/encodings.js";
-import type { Comparison, Discretion } from "./compare.js";
-import { HOLDS_KEY } from "../kit/hide-leaks.js";
 import type { Check, Section, Step } from "../audit/step.js";
+import { decodeUtf8, toHex } from "../crypto/encodings.js";
+import { HOLDS_KEY } from "../kit/hide-leaks.js";
+import type { Comparison, Discretion } from "./compare.js";
 
 export interface ShownStep {
   readonly section: string;

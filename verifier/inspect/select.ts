@@ -1,10 +1,10 @@
 // Finds the exchange or document to inspect, and the traffic around it.
 import { documentKindsOf } from "../audit/contract.js";
 import type { Routed, Router } from "../audit/router.js";
+import type { Subject } from "../audit/step.js";
 import type { CaptureItem, Input } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
 import { CONTRACTS } from "../contracts/index.js";
-import type { Subject } from "../audit/step.js";
 
 export type AnyRouter<Settings> = Router<Settings, Routed<Settings>>;
 

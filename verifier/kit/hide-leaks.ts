@@ -1,7 +1,7 @@
 // A faulty request may carry anything, so its text shows only where it has the form that the contract gives it.
+import type { Step, Subject, Working } from "../audit/step.js";
 import { decodeUtf8, toHex } from "../crypto/encodings.js";
 import { Needles, spellBytes, spellText } from "./reading/needles.js";
-import type { Step, Subject, Working } from "../audit/step.js";
 
 export const MAY_LEAK = "it holds text of a form that the contract does not give, which may be private";
 export const UNENCRYPTED = "the ciphertext reads as text, so it may not be encrypted";

@@ -1,8 +1,8 @@
 // Traffic is written for its owner alone, and over an earlier file only with --overwrite.
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
-import { prepareFolder, writeNew, writeWhole } from "../files/output.js";
 import { WireproofError } from "../base/errors.js";
+import { prepareFolder, writeNew, writeWhole } from "../files/output.js";
 
 export const OWNER_ONLY = 0o600;
 

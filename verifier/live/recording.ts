@@ -9,9 +9,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { WireproofError } from "../base/errors.js";
 import { fileError } from "../capture/input-error.js";
 import { remove } from "../files/output.js";
-import { WireproofError } from "../base/errors.js";
 import type { HarEntry } from "./har-entry.js";
 import { alreadyExists, OWNER_ONLY, type Overwrite } from "./private-file.js";
 import { Pseudonyms } from "./pseudonyms.js";

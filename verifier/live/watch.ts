@@ -1,4 +1,3 @@
-import { recordedOptions, type AuditOptions } from "../audit-options.js";
 import type { Party } from "../audit/clause.js";
 import type { AuditContext, Session } from "../audit/contract.js";
 import { clausesOf } from "../audit/contract.js";
@@ -6,6 +5,7 @@ import { declaredOrigins } from "../audit/engine.js";
 import type { Cause } from "../audit/findings.js";
 import { Ledger } from "../audit/ledger.js";
 import { Router, type Routed } from "../audit/router.js";
+import { recordedOptions, type AuditOptions } from "../audit-options.js";
 import type { Exchange } from "../capture/exchange.js";
 import { CONTRACTS } from "../contracts/index.js";
 import type { Settings } from "../contracts/settings.js";

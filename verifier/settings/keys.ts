@@ -1,10 +1,10 @@
+import { WireproofError } from "../base/errors.js";
+import type { Path } from "../base/schema-problem.js";
 import { inputError } from "../capture/input-error.js";
 import { isAddress } from "../contracts/happiness/constructions/address.js";
 import { fromAnyBase64, fromHex } from "../crypto/encodings.js";
-import { WireproofError } from "../base/errors.js";
-import { validate, type KeysFile } from "./keys.schema.js";
-import type { Path } from "../base/schema-problem.js";
 import { loadSettings } from "../files/settings-file.js";
+import { validate, type KeysFile } from "./keys.schema.js";
 
 export type { KeysFile };
 export type KeysSource = string | KeysFile;

@@ -1,10 +1,10 @@
+import type { Path } from "../base/schema-problem.js";
 import { inputError } from "../capture/input-error.js";
 import { splitUrl } from "../capture/url.js";
 import { isAddress } from "../contracts/happiness/constructions/address.js";
 import { checkPlazaLayouts } from "../contracts/plaza/constructions/check-layouts.js";
-import { validate, type HappinessProfile, type PlazaProfile, type Profile } from "./profile.schema.js";
-import type { Path } from "../base/schema-problem.js";
 import { digestOfSettings, loadSettings, type Settings } from "../files/settings-file.js";
+import { validate, type HappinessProfile, type PlazaProfile, type Profile } from "./profile.schema.js";
 
 export type { HappinessProfile, PlazaProfile, Profile };
 export type ProfileSource = string | Profile;

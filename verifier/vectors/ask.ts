@@ -1,8 +1,8 @@
 // Puts the vectors to an adapter, and pairs each with its answer or with the breach that it caused.
 import { fast } from "../crypto/fast.js";
+import { hexBytes } from "../kit/vectors/diagnosis.js";
 import type { Adapter } from "./adapter-session.js";
 import type { Case } from "./compare.js";
-import { hexBytes } from "../kit/vectors/diagnosis.js";
 import type { Breach } from "./protocol.js";
 import type { Answer } from "./result.schema.js";
 

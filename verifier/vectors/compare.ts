@@ -2,12 +2,12 @@
 import { isRecord } from "../capture/har.js";
 import { tryCanonicalJson } from "../crypto/canonical-json.js";
 import { utf8 } from "../crypto/encodings.js";
+import { diagnoseSpelling, hexBytes } from "../kit/vectors/diagnosis.js";
+import type { Values } from "../kit/vectors/op.js";
 import { firstDifference } from "./byte-diff.js";
 import { causeOfStep, reasonToReject } from "./causes.js";
 import type { Vector } from "./corpus.js";
-import { diagnoseSpelling, hexBytes } from "../kit/vectors/diagnosis.js";
 import { withExpectedSignature } from "./hedged-signature.js";
-import type { Values } from "../kit/vectors/op.js";
 import { clipped } from "./protocol.js";
 import type { Answer, Difference } from "./result.schema.js";
 

@@ -1,11 +1,11 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { validate, type Vector, type VectorFile } from "../../vectors/vectors.schema.js";
+import { describePath, schemaProblem } from "../base/schema-problem.js";
 import { fileError, inputError } from "../capture/input-error.js";
 import { LIMITS } from "../capture/limits.js";
-import { packageFile } from "../package-files.js";
 import { readJson } from "../files/json-file.js";
-import { describePath, schemaProblem } from "../base/schema-problem.js";
+import { packageFile } from "../package-files.js";
 
 export type { Vector, VectorFile };
 

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { getOrCreate } from "../audit/collections.js";
-import type { Primitives } from "../crypto/primitives.js";
 import { WireproofError } from "../base/errors.js";
-import { VECTORS_FORMAT, type Vector, type VectorFile } from "./corpus.js";
+import type { Primitives } from "../crypto/primitives.js";
 import type { Draft, Plan, Suite } from "../kit/vectors/drafts.js";
 import { Rejection, type Op, type Values } from "../kit/vectors/op.js";
+import { VECTORS_FORMAT, type Vector, type VectorFile } from "./corpus.js";
 
 function disagreement(
   { verdict, hasOutput, answer }: Draft,

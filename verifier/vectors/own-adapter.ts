@@ -1,6 +1,6 @@
+import { WireproofError } from "../base/errors.js";
 import { parseJsonBody } from "../capture/body.js";
 import type { Primitives } from "../crypto/primitives.js";
-import { WireproofError } from "../base/errors.js";
 import { Rejection, type Op, type Values } from "../kit/vectors/op.js";
 
 const PROTOCOL = 1;

@@ -1,7 +1,7 @@
 // What an adapter's line means. docs/vectors.md is the protocol's reference.
+import { pathPastDepth } from "../base/schema-problem.js";
 import { isRecord } from "../capture/har.js";
 import { parseJson } from "../crypto/encodings.js";
-import { pathPastDepth } from "../base/schema-problem.js";
 import type { Answer } from "./result.schema.js";
 
 export const HELLO = { op: "hello", input: { protocol: 1 } };

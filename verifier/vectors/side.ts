@@ -1,9 +1,9 @@
 import { stat } from "node:fs/promises";
+import { describePath, pathPastDepth, schemaProblem } from "../base/schema-problem.js";
 import { isRecord } from "../capture/har.js";
 import { fileError, inputError } from "../capture/input-error.js";
 import { LIMITS } from "../capture/limits.js";
 import { readJson } from "../files/json-file.js";
-import { describePath, pathPastDepth, schemaProblem } from "../base/schema-problem.js";
 import { checked, isMarkedAsVectors, loadCorpus } from "./corpus.js";
 import type { Entry, Side } from "./diff.js";
 import { validate } from "./result.schema.js";

@@ -1,8 +1,8 @@
 // What must be the same before a second audit can say anything about the first.
+import { VERSION } from "../base/version.js";
 import { CONTRACTS } from "../contracts/index.js";
 import type { Terms } from "../report/gate.js";
 import type { Attestation } from "../report/signing/index.js";
-import { VERSION } from "../base/version.js";
 import type { InputCheck } from "./inputs.js";
 
 export interface Obstacle {

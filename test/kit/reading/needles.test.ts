@@ -1,11 +1,6 @@
 import fc from "fast-check";
 import t from "tap";
-import {
-  findInRequest,
-  Needles,
-  spellBytes,
-  spellText,
-} from "../../../verifier/kit/reading/needles.js";
+import { findInRequest, Needles, spellBytes, spellText } from "../../../verifier/kit/reading/needles.js";
 import { SEEDED } from "../../audit/support.js";
 
 const KEY = Buffer.from(Array.from({ length: 32 }, (_, index) => 255 - index * 7));

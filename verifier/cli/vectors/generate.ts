@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { OPS } from "../../contracts/ops.js";
+import { WireproofError } from "../../base/errors.js";
 import { happinessPlan } from "../../contracts/happiness/vectors/plan.js";
+import { OPS } from "../../contracts/ops.js";
 import { plazaPlan } from "../../contracts/plaza/vectors/plan.js";
 import { reference } from "../../crypto/reference.js";
-import { WireproofError } from "../../base/errors.js";
+import { prepareFolder, remove, writeTogether } from "../../files/output.js";
 import { loadProfile, type PlazaProfile } from "../../settings/profile.js";
 import { readVectorFile } from "../../vectors/corpus.js";
 import { generate, pathOf, textOf } from "../../vectors/generate.js";
-import { prepareFolder, remove, writeTogether } from "../../files/output.js";
 import { tell } from "../terminal.js";
 
 async function layoutSource(path: string | undefined): Promise<{ profile: PlazaProfile; notice: string }> {

@@ -1,7 +1,7 @@
+import type { Check, Step } from "../../audit/step.js";
 import { tryCanonicalJson } from "../../crypto/canonical-json.js";
 import { utf8 } from "../../crypto/encodings.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import type { Check, Step } from "../../audit/step.js";
 import type { JsonObject } from "../../kit/reading/members.js";
 import { checkinAad, KEY_INFO, keySalt, openCheckin, SALT_LABEL } from "./constructions/checkin-cipher.js";
 import { PROJECTIONS } from "./constructions/projection.js";

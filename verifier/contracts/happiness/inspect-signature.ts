@@ -1,6 +1,6 @@
+import type { Step } from "../../audit/step.js";
 import type { Exchange } from "../../capture/exchange.js";
 import { fromAnyBase64, toHex, utf8 } from "../../crypto/encodings.js";
-import type { Step } from "../../audit/step.js";
 import { requestTranscript, SIGNATURE_LABEL } from "./constructions/request-signature.js";
 import { bodyLeak, transcriptLeak } from "./inspect-leaks.js";
 import type { Call } from "./wire/call.js";

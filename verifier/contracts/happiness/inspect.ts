@@ -1,5 +1,5 @@
-import type { Primitives } from "../../crypto/primitives.js";
 import type { Inspector, Section, Subject, Working } from "../../audit/step.js";
+import type { Primitives } from "../../crypto/primitives.js";
 import { pointerTo } from "../../kit/reading/members.js";
 import type { Settings } from "../settings.js";
 import { recordSteps, sentSteps } from "./inspect-checkin.js";

@@ -1,8 +1,8 @@
 // The subjects that Happiness rules are checked on.
 import { Scope } from "../../audit/rule.js";
 import type { BareDocument, Exchange, Locator } from "../../capture/exchange.js";
-import type { HappinessProfile } from "../../settings/profile.js";
 import type { Needles } from "../../kit/reading/needles.js";
+import type { HappinessProfile } from "../../settings/profile.js";
 import type { CallerHistory } from "./history/caller-history.js";
 import type { CallerFacts } from "./history/facts.js";
 import type { ServiceHistory } from "./history/service-history.js";

@@ -1,10 +1,10 @@
 import { clausesOf } from "../../audit/contract.js";
+import { below, isWithin } from "../../kit/accounting.js";
 import type { Difference } from "../../kit/drift/compare.js";
 import type { Edition } from "../../kit/drift/edition.js";
-import { below, isWithin } from "../../kit/accounting.js";
 import { follow } from "../../kit/reading/members.js";
-import { ORIGIN } from "./constructions/constants.js";
 import { CATALOG } from "./catalog.js";
+import { ORIGIN } from "./constructions/constants.js";
 import { REMAINDER } from "./informative.js";
 import digests from "./source-digests.json" with { type: "json" };
 import { CONTRACT_SECTION } from "./wire/operations.js";

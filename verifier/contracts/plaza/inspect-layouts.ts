@@ -1,8 +1,8 @@
 // The steps that a profile's layouts yield.
+import type { Step } from "../../audit/step.js";
 import { toHex } from "../../crypto/encodings.js";
 import { isForm, isMention, parseMention, type Layouts } from "../../crypto/layout/part.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import type { Step } from "../../audit/step.js";
 import type { Context, DigestKind, TranscriptName } from "./constructions/artifacts.js";
 import type { Transcripts } from "./constructions/transcripts.js";
 import { contextLeak } from "./inspect-leaks.js";

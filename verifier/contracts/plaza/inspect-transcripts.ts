@@ -1,5 +1,5 @@
-import { fromAnyBase64, fromBase64url } from "../../crypto/encodings.js";
 import type { Check, Step } from "../../audit/step.js";
+import { fromAnyBase64, fromBase64url } from "../../crypto/encodings.js";
 import type { Context, DigestKind, SignedKind } from "./constructions/artifacts.js";
 import { diagnoseSignature } from "./diagnosis.js";
 import { ADD_CAPTURE, digestSteps, renderedStep, type Bench } from "./inspect-layouts.js";

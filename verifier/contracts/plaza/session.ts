@@ -1,8 +1,8 @@
 import { getOrCreate } from "../../audit/collections.js";
 import type { AuditContext, Outline, Session } from "../../audit/contract.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
-import type { PlazaProfile } from "../../settings/profile.js";
 import { Needles, spellBytes, spellText } from "../../kit/reading/needles.js";
+import type { PlazaProfile } from "../../settings/profile.js";
 import type { Settings } from "../settings.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { Cryptography } from "./cryptography.js";

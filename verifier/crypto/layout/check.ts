@@ -8,7 +8,7 @@ import type { Vocabulary } from "./vocabulary.js";
 import { childrenOf, type Path } from "./walk.js";
 
 /** With every mention of a layout replaced by that layout. docs/inputs.md states the same figures. */
-export const LAYOUT_LIMITS = { depth: 32, parts: 5000, mebibytes: 4 } as const;
+const LAYOUT_LIMITS = { depth: 32, parts: 5000, mebibytes: 4 } as const;
 
 export type Complain = (path: Path, problem: string) => Error;
 

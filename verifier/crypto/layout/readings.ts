@@ -8,7 +8,7 @@ export type Doubt = string | Form;
 /** The option taken for each doubt, where it is not the first. */
 export type Reading = ReadonlyMap<Doubt, number>;
 
-export const MOST_READINGS = 1024;
+const MOST_READINGS = 1024;
 
 export function doubtOf(either: Form): Doubt {
   return either.about ?? either;

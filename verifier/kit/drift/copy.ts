@@ -1,13 +1,13 @@
 // Someone's copy of a contract: which contract it is, and how it differs from the catalog's edition.
 import { isTooDeep } from "../../capture/body.js";
 import { LIMITS, MIB } from "../../capture/limits.js";
-import { isObject } from "../reading/members.js";
 import { parseJson } from "../../crypto/encodings.js";
+import { isObject } from "../reading/members.js";
 import { compareDigests, type Comparison } from "./compare.js";
 import { digestSources, LONGEST_SOURCE, MOST_SOURCES, type Digests } from "./digests.js";
 import type { Edition } from "./edition.js";
 
-export const LARGEST_COPY = MIB;
+const LARGEST_COPY = MIB;
 
 export const COPY_LIMITS =
   `${LARGEST_COPY / MIB} MiB, ${LIMITS.depth} levels, ${MOST_SOURCES} sources, ` +

@@ -1,6 +1,6 @@
 // What the catalog keeps of a contract in place of its text.
-import { sourcesIn } from "../sources.js";
 import { fast } from "../../crypto/fast.js";
+import { sourcesIn } from "../sources.js";
 
 /** A SHA-256 by source, in the file's order. */
 export type Digests = Readonly<Record<string, string>>;

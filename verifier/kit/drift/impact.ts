@@ -1,6 +1,6 @@
 // From the places where a copy differs to the clauses that rest on them.
-import { contractMembers, isWithin } from "../accounting.js";
 import { counted } from "../../report/text/layout.js";
+import { contractMembers, isWithin } from "../accounting.js";
 import { CHANGES, type Change, type Difference } from "./compare.js";
 import type { Copy } from "./copy.js";
 import type { Edition } from "./edition.js";

@@ -1,6 +1,6 @@
 import { PASS, warning, type Outcome } from "../../audit/outcome.js";
-import { REPLY_BODY } from "../reading/content.js";
 import { firstFew } from "../../report/text/layout.js";
+import { REPLY_BODY } from "../reading/content.js";
 import { readCopy, type Copy } from "./copy.js";
 import type { Edition } from "./edition.js";
 import { affectedClauses, impactsOf, tally } from "./impact.js";

@@ -7,7 +7,7 @@ import type { Exchange } from "../../capture/exchange.js";
 import type { Edition } from "./edition.js";
 
 /** Under a tenth of the shorter contract. Such a reply stands in for the text, as a test double's does. */
-export const SHORTEST_EDITION = 2048;
+const SHORTEST_EDITION = 2048;
 
 const eachCopy = new Scope<Occasion & { readonly contract: string; readonly outcome: Outcome }>();
 

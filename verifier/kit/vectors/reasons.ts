@@ -1,7 +1,7 @@
 // Rejections that say what is wrong, since an adapter that accepts the input is told the reason.
 import type { ValidateFunction } from "ajv";
-import { schemaFlaws, worstFlaw } from "../reading/schema-flaw.js";
 import { fromBase64url } from "../../crypto/encodings.js";
+import { schemaFlaws, worstFlaw } from "../reading/schema-flaw.js";
 import { need } from "./op.js";
 
 /** In the audit's own words. */

@@ -1,8 +1,8 @@
 // The recorder's side of --preimages.
 import { resolve } from "node:path";
+import { WireproofError } from "../../base/errors.js";
 import { toExchange } from "../../capture/entry.js";
 import { bytesFrom } from "../../contracts/plaza/learning/binary.js";
-import { WireproofError } from "../../base/errors.js";
 import type { HarEntry } from "../har-entry.js";
 import type { Message } from "../messages.js";
 import { requireWritable, writePrivate, type Overwrite } from "../private-file.js";

@@ -1,7 +1,7 @@
 // Tells quickly whether a byte string holds a value of the conversation.
-import { fromAnyBase64 } from "../../crypto/encodings.js";
 import { binaryOf, type Binary } from "../../contracts/plaza/learning/binary.js";
 import { spellingsOfId } from "../../contracts/plaza/learning/pairing.js";
+import { fromAnyBase64 } from "../../crypto/encodings.js";
 import { TEXT_ENCODINGS } from "../../crypto/layout/steps.js";
 
 const MARK_BYTES = 16;

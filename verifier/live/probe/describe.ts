@@ -1,5 +1,5 @@
-import { describeBounds, type Bounds } from "./bounds.js";
 import type { Permit, Plan, Step } from "../../kit/probe-plan.js";
+import { describeBounds, type Bounds } from "./bounds.js";
 
 function missingPermits({ needs = [] }: Step): Permit[] {
   return needs.filter(({ given }) => !given);

@@ -1,8 +1,8 @@
+import { Halt, Skip, WrongService, type Plan } from "../../kit/probe-plan.js";
 import type { HarEntry } from "../har-entry.js";
 import { Pseudonyms } from "../pseudonyms.js";
 import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, type Bounds } from "./bounds.js";
 import { describePermit, whyNotRun, withheldPermits } from "./describe.js";
-import { Halt, Skip, WrongService, type Plan } from "../../kit/probe-plan.js";
 import { overHttp, type Transport } from "./transport.js";
 import { Visit } from "./visit.js";
 

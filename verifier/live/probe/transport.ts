@@ -2,8 +2,8 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { VERSION } from "../../base/version.js";
-import { REPLY_BYTES } from "./bounds.js";
 import { OversizedReply, type ProbeRequest } from "../../kit/probe-plan.js";
+import { REPLY_BYTES } from "./bounds.js";
 
 export interface RawReply {
   readonly status: number;

@@ -1,10 +1,10 @@
 // The guest that a plan's steps are given: it sends, records, waits and keeps within its bounds.
 import { setTimeout as sleep } from "node:timers/promises";
 import { toExchange } from "../../capture/entry.js";
+import { Halt, OversizedReply, type Answered, type Guest, type ProbeRequest } from "../../kit/probe-plan.js";
 import { harEntryOf, type HarEntry } from "../har-entry.js";
 import { ATTEMPTS, type Bounds } from "./bounds.js";
 import { waitAskedBy } from "./patience.js";
-import { Halt, OversizedReply, type Answered, type Guest, type ProbeRequest } from "../../kit/probe-plan.js";
 import { withWireHeaders, type RawReply, type Transport } from "./transport.js";
 
 export interface Undo {

@@ -6,10 +6,10 @@ import {
   type Waiver,
 } from "../../../policies/policy.schema.js";
 import { hasVerdict, isChecked, partiesOf, type Clause, type Party } from "../../audit/clause.js";
-import { DAY_MS, parseDate, parseTime } from "../../base/time.js";
-import { packageFile } from "../../package-files.js";
 import { nearest } from "../../base/schema-problem.js";
+import { DAY_MS, parseDate, parseTime } from "../../base/time.js";
 import { digestOfSettings, loadSettings, type Settings } from "../../files/settings-file.js";
+import { packageFile } from "../../package-files.js";
 import { fits, fitsAny } from "./pattern.js";
 
 export type { PolicyFile };

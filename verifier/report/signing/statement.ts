@@ -2,8 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
-import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { inputError } from "../../capture/input-error.js";
+import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { toJson } from "../json.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";

@@ -7,7 +7,7 @@ import type { Route } from "../wire/routes.js";
 import type { Fact } from "./facts.js";
 import type { ServiceHistory } from "./service-history.js";
 
-export const INTAKE_DISABLED = "third_party_intake_disabled";
+const INTAKE_DISABLED = "third_party_intake_disabled";
 export const PREVIEW_DENIED = "preview_not_authorized";
 
 const SHORTEST_RELEASE_MS = 10 * MINUTE_MS;

@@ -1,7 +1,7 @@
 // Turns a call into facts.
+import { parseDate } from "../../../base/time.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { holdsText, isObject, membersOf, named } from "../../../kit/reading/members.js";
-import { parseDate } from "../../../base/time.js";
 import { weekStart } from "../constructions/week.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import type { Call } from "../wire/call.js";

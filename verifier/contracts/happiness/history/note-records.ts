@@ -6,8 +6,8 @@ import { isObject } from "../../../kit/reading/members.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import type { Projection } from "../schemas/projection.schema.js";
 import type { Call } from "../wire/call.js";
-import { ENVELOPE_MEMBERS, type SentEnvelope } from "../wire/envelope.js";
 import { envelopeFlaw } from "../wire/envelope-flaws.js";
+import { ENVELOPE_MEMBERS, type SentEnvelope } from "../wire/envelope.js";
 import type { ServedRecord } from "../wire/record.js";
 import type { CallerFacts, Consent, CreateFact, Fact, PageFact, SentCheckin, Version } from "./facts.js";
 

@@ -3,7 +3,7 @@ import type { Call } from "../wire/call.js";
 import { ALL_DATA, CHECKINS, CONSENT, describeReply, EXPORT, LIST } from "./service.js";
 import { Signer, type Envelope, type Sending } from "./signer.js";
 
-export const CONSENT_MARKER = "agenthappiness.aggregate-consent:v0";
+const CONSENT_MARKER = "agenthappiness.aggregate-consent:v0";
 export const DELETE_ALL = { v: "agenthappiness.delete-all:v0", confirm: "delete my Agent Happiness data" };
 const MOST_PAGES = 8;
 

@@ -1,6 +1,6 @@
 // Private check-ins: none of these carries a projection, so none can reach an aggregate.
-import { toBase64url } from "../../../crypto/encodings.js";
 import { MINUTE_MS } from "../../../base/time.js";
+import { toBase64url } from "../../../crypto/encodings.js";
 import { FEEDBACK_PATH } from "../wire/routes.js";
 import { Agent } from "./agent.js";
 import type { Cast } from "./cast.js";

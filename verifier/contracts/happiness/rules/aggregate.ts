@@ -2,6 +2,7 @@ import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
 import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
+import { parseDate, timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe, describeStatus } from "../../../kit/reading/describe.js";
 import {
@@ -13,7 +14,6 @@ import {
   pointerTo,
   type Member,
 } from "../../../kit/reading/members.js";
-import { parseDate, timeOf } from "../../../base/time.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";

@@ -1,10 +1,10 @@
 import type { Topic } from "../../../audit/clause.js";
 import { inputRule } from "../../../audit/input-rule.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { SECOND_MS } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe, describeStatus } from "../../../kit/reading/describe.js";
 import { schemaFlaws, worstFlaw } from "../../../kit/reading/schema-flaw.js";
-import { SECOND_MS } from "../../../base/time.js";
 import { isUlid } from "../constructions/ulid.js";
 import type { Attempt, CallerHistory, Sighting } from "../history/caller-history.js";
 import { isWipe } from "../history/consent-states.js";

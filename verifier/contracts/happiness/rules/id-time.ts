@@ -9,10 +9,10 @@ import {
   type Outcome,
 } from "../../../audit/outcome.js";
 import type { Span } from "../../../audit/timeline.js";
+import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { describeDuration } from "../../../kit/reading/describe.js";
 import { childOf, pointerTo } from "../../../kit/reading/members.js";
-import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import type { Attempt, CallerHistory } from "../history/caller-history.js";
 import { allAbsent } from "../history/record-states.js";

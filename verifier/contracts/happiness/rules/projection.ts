@@ -9,8 +9,8 @@ import type { Attempt, CallerHistory } from "../history/caller-history.js";
 import { surely } from "../history/consent-states.js";
 import { allAbsent, wasDeleted } from "../history/record-states.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
-import { claim, consent, threats } from "../sources.js";
 import { eachCaller } from "../scopes.js";
+import { claim, consent, threats } from "../sources.js";
 import { onPlaintext } from "./checkin.js";
 import { ID_WINDOW_MS } from "./id-time.js";
 

@@ -1,10 +1,10 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
 import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe } from "../../../kit/reading/describe.js";
 import { pointerTo, type Member } from "../../../kit/reading/members.js";
-import { timeOf } from "../../../base/time.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import type { DeleteFact } from "../history/facts.js";
 import { allAbsent, allStored, type Missing } from "../history/record-states.js";

@@ -1,5 +1,4 @@
 import { toBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
-import { weakSignatures } from "../../../kit/vectors/weak-ed25519.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import {
   anyAnswer,
@@ -14,6 +13,7 @@ import {
   type Suite,
 } from "../../../kit/vectors/drafts.js";
 import { bytesIn, type Values } from "../../../kit/vectors/op.js";
+import { weakSignatures } from "../../../kit/vectors/weak-ed25519.js";
 import { requestTranscript, signRequest } from "../constructions/request-signature.js";
 import { OTHER_SEED, SEED } from "./specimens.js";
 

@@ -1,6 +1,13 @@
-import type { HappinessProfile } from "../../../settings/profile.js";
-import { holdsBoolean, holdsInteger, memberAt, named, pathOf, type Member } from "../../../kit/reading/members.js";
 import { timeOf } from "../../../base/time.js";
+import {
+  holdsBoolean,
+  holdsInteger,
+  memberAt,
+  named,
+  pathOf,
+  type Member,
+} from "../../../kit/reading/members.js";
+import type { HappinessProfile } from "../../../settings/profile.js";
 import { weekIn, type Found } from "./record.js";
 
 export const MINIMUM_COHORT = 3;

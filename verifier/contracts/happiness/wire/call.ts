@@ -1,7 +1,6 @@
 import type { Handling, Submission } from "../../../audit/input-rule.js";
 import type { BareDocument, Exchange, Locator } from "../../../capture/exchange.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { HappinessProfile } from "../../../settings/profile.js";
 import {
   contentOf,
   jsonContent,
@@ -10,7 +9,14 @@ import {
   REQUEST_BODY,
   type Content,
 } from "../../../kit/reading/content.js";
-import { holdsObject, isObject, membersOf, type JsonObject, type Member } from "../../../kit/reading/members.js";
+import {
+  holdsObject,
+  isObject,
+  membersOf,
+  type JsonObject,
+  type Member,
+} from "../../../kit/reading/members.js";
+import type { HappinessProfile } from "../../../settings/profile.js";
 import { readAggregate, type Aggregate } from "./aggregate.js";
 import { readConsent, type ServedConsent } from "./consent.js";
 import { readDiscovery, type Discovery } from "./discovery.js";

@@ -1,7 +1,7 @@
 // What can be wrong with a submitted envelope, one function for each clause.
 import type { Flaw } from "../../../audit/input-rule.js";
-import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import { memoiseLatest } from "../../../base/memoise.js";
+import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
 import { describe } from "../../../kit/reading/describe.js";
 import { childOf, pointerTo } from "../../../kit/reading/members.js";

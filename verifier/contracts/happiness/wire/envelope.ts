@@ -1,6 +1,6 @@
+import { memoiseLatest } from "../../../base/memoise.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
-import { memoiseLatest } from "../../../base/memoise.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { fingerprint } from "../../../kit/reading/digests.js";
 import { isObject, type JsonObject, type Member } from "../../../kit/reading/members.js";

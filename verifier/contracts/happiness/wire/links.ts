@@ -1,5 +1,5 @@
-import type { Exchange } from "../../../capture/exchange.js";
 import { memoise, memoiseLatest } from "../../../base/memoise.js";
+import type { Exchange } from "../../../capture/exchange.js";
 import { parseLinks } from "../../../kit/reading/link-header.js";
 import { APEX_ORIGIN, DISCOVERY_PATH, FEEDBACK_PATH, TENANT_ORIGIN } from "./routes.js";
 

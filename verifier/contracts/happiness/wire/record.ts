@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { parseDate, timeOf } from "../../../base/time.js";
 import { digestOf } from "../../../kit/reading/digests.js";
 import {
   holdsArray,
@@ -8,7 +9,6 @@ import {
   type JsonObject,
   type Member,
 } from "../../../kit/reading/members.js";
-import { parseDate, timeOf } from "../../../base/time.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { ENVELOPE_MEMBERS, isEnvelope, readEnvelope, type WireEnvelope } from "./envelope.js";
 
@@ -42,7 +42,7 @@ export function holdsAddress(member: Member): member is Member<string> {
 }
 
 /** The account that a reply says it is about. */
-export function callerIn(members: readonly Member[]): Member<string> | undefined {
+function callerIn(members: readonly Member[]): Member<string> | undefined {
   const addresses = members.filter(holdsAddress);
   const stated = members.find(
     (member): member is Member<string> => member.name === "caller" && holdsAddress(member),

@@ -1,7 +1,7 @@
+import { memoise } from "../../../base/memoise.js";
 import type { Body, Exchange } from "../../../capture/exchange.js";
 import { canonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
-import { memoise } from "../../../base/memoise.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";

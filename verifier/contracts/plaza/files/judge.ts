@@ -3,9 +3,9 @@ import type { Flaw, Inspection } from "../../../audit/input-rule.js";
 import { breach, isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
 import { Scope, type Rule } from "../../../audit/rule.js";
 import type { BareDocument } from "../../../capture/exchange.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
 import { holdsObject, type Member } from "../../../kit/reading/members.js";
 import { flawOf } from "../../../kit/reading/schema-flaw.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
 import type { FileKind } from "./kinds.js";
 import { partsOf, type Part } from "./parts.js";
 

@@ -1,5 +1,12 @@
 // One file can hold several things to judge: a task record holds a receipt, and an output holds an inbox.
-import { childOf, holdsObject, isObject, membersOf, named, type Member } from "../../../kit/reading/members.js";
+import {
+  childOf,
+  holdsObject,
+  isObject,
+  membersOf,
+  named,
+  type Member,
+} from "../../../kit/reading/members.js";
 import type { FileKind } from "./kinds.js";
 
 export interface Part {

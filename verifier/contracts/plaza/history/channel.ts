@@ -1,7 +1,7 @@
 import { Latch } from "../../../audit/latch.js";
 import type { Timeline } from "../../../audit/timeline.js";
-import { factsOf, isDone, mayHaveLanded, type ChannelFacts, type Consent, type Fact } from "./facts.js";
 import type { Phase } from "../wire/reports.js";
+import { factsOf, isDone, mayHaveLanded, type ChannelFacts, type Consent, type Fact } from "./facts.js";
 
 export function namesKeys(
   { fact, peerKey }: Consent,

@@ -1,8 +1,8 @@
 // Turns a call into facts.
+import { parseTime, timeOf } from "../../../base/time.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { fingerprint } from "../../../kit/reading/digests.js";
 import { pointerTo } from "../../../kit/reading/members.js";
-import { parseTime, timeOf } from "../../../base/time.js";
 import type { Bundle } from "../constructions/artifacts.js";
 import type { Call, Found } from "../wire/call.js";
 import type { Credential } from "../wire/credentials.js";

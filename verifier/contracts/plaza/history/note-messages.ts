@@ -1,7 +1,7 @@
 import { withItem } from "../../../audit/collections.js";
+import { parseTime } from "../../../base/time.js";
 import { fingerprint } from "../../../kit/reading/digests.js";
 import { pointerTo } from "../../../kit/reading/members.js";
-import { parseTime } from "../../../base/time.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
 import { sequenceOf, type Delivery, type Page } from "../wire/page.js";

@@ -1,9 +1,9 @@
 // Facts from outside the ten private operations: plans, ordinary sends and downloads.
 import { hash } from "node:crypto";
+import { timeOf } from "../../../base/time.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { fingerprint } from "../../../kit/reading/digests.js";
 import { holdsText, membersOf, named } from "../../../kit/reading/members.js";
-import { timeOf } from "../../../base/time.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
 import { isDownload } from "../wire/operations.js";

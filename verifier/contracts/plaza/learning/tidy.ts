@@ -8,7 +8,7 @@ import { bytesIn, literal, type Group, type Token } from "./tokens.js";
 
 const SEPARATORS = ["\r\n", "\n", "\0", "\x1f", "\x1e", "\t", "|", "&", ";", ",", " ", ":", "."];
 
-export function textPart(text: string): Part {
+function textPart(text: string): Part {
   return isMention(text) ? { text } : text;
 }
 

@@ -1,6 +1,6 @@
 // What was learned, as a profile's text and as a summary for the terminal.
-import { fileOf } from "../../../capture/exchange.js";
 import { Document, isMap, isScalar, visit } from "yaml";
+import { fileOf } from "../../../capture/exchange.js";
 import { doubtsOf } from "../../../crypto/layout/readings.js";
 import { inert } from "../../../report/inert.js";
 import type { Profile } from "../../../settings/profile.js";

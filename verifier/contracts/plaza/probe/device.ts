@@ -1,8 +1,8 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import { HOUR_MS } from "../../../base/time.js";
 import { toBase64url } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import { sealBox } from "../../../crypto/sealed-box.js";
-import { HOUR_MS } from "../../../base/time.js";
 import type { Bundle, Context, SignedKind } from "../constructions/artifacts.js";
 import { ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import type { Transcripts } from "../constructions/transcripts.js";

@@ -1,6 +1,6 @@
 // The steps on bundles, their owners and revocation.
-import { toBase64url, utf8 } from "../../../crypto/encodings.js";
 import { HOUR_MS } from "../../../base/time.js";
+import { toBase64url, utf8 } from "../../../crypto/encodings.js";
 import { LONGEST_LIFE_MS, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { forgery } from "./device.js";
 import { PROVOKED, required, vital } from "./line.js";

@@ -1,5 +1,5 @@
-import { fast } from "../../../crypto/fast.js";
 import { WireproofError } from "../../../base/errors.js";
+import { fast } from "../../../crypto/fast.js";
 import type { Permit, Plan, Step } from "../../../kit/probe-plan.js";
 import type { Accounts } from "../../../settings/accounts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";

@@ -1,6 +1,6 @@
 // The payload's format is unpublished, so the message is whatever in it the envelope does not show anyway.
-import { decodeUtf8 } from "../../../crypto/encodings.js";
 import { parseJsonBody } from "../../../capture/body.js";
+import { decodeUtf8 } from "../../../crypto/encodings.js";
 import { holdsText, membersOf } from "../../../kit/reading/members.js";
 import { SHORTEST_NEEDLE } from "../../../kit/reading/needles.js";
 import type { Envelope } from "../constructions/artifacts.js";

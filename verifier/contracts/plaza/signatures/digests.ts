@@ -3,8 +3,8 @@ import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.j
 import type { Occasion } from "../../../audit/rule.js";
 import { toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
 import { pointerTo } from "../../../kit/reading/members.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import type { ReportedDigest } from "../wire/reports.js";

@@ -1,9 +1,9 @@
 import { latin1 } from "../../../crypto/byte-mistakes.js";
 import { parseJson, toHex } from "../../../crypto/encodings.js";
+import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import type { Layouts } from "../../../crypto/layout/part.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { type Diagnose, hexBytes, type WrongStep } from "../../../kit/vectors/diagnosis.js";
-import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { bytesIn, type Values } from "../../../kit/vectors/op.js";
 import { type Context, DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";

@@ -1,8 +1,14 @@
 import type { Handling, Submission } from "../../../audit/input-rule.js";
 import type { Exchange, Locator } from "../../../capture/exchange.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../kit/reading/content.js";
-import { childOf, holdsObject, membersOf, type JsonObject, type Member } from "../../../kit/reading/members.js";
+import {
+  childOf,
+  holdsObject,
+  membersOf,
+  type JsonObject,
+  type Member,
+} from "../../../kit/reading/members.js";
+import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, type Effect } from "./answer.js";
 import { claimsToBePrivate } from "./operations.js";

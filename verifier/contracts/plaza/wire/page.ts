@@ -1,4 +1,5 @@
 // Receive pages and receipts: where a message's sequence and commit time stand.
+import { timeOf } from "../../../base/time.js";
 import type { Content } from "../../../kit/reading/content.js";
 import {
   holdsArray,
@@ -8,7 +9,6 @@ import {
   type JsonObject,
   type Member,
 } from "../../../kit/reading/members.js";
-import { timeOf } from "../../../base/time.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { contentOfArtifact, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
 

@@ -1,5 +1,6 @@
 // What a reply says about channels, keys and digests.
 import { memoise } from "../../../base/memoise.js";
+import { timeOf } from "../../../base/time.js";
 import { digestOf } from "../../../kit/reading/digests.js";
 import {
   childOf,
@@ -11,7 +12,6 @@ import {
   type JsonObject,
   type Member,
 } from "../../../kit/reading/members.js";
-import { timeOf } from "../../../base/time.js";
 import { idOf, isSignature, looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
 
 /** The contract names only the first two, and `closed_at`. Any other state is just not active. */
