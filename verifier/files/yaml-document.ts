@@ -1,7 +1,7 @@
 import type { ErrorCode, Node } from "yaml";
 import type { Path } from "../base/schema-problem.js";
 import { inputError } from "../capture/input-error.js";
-import { requireFewAliases, worthParsing } from "../settings/yaml-limits.js";
+import { requireFewAliases, worthParsing } from "./yaml-limits.js";
 
 export interface YamlDocument {
   readonly value: unknown;
