@@ -95,7 +95,9 @@ function judgeRepeat(deletion: DeleteFact, { records, service, caller }: CallerH
     .holders()
     .get(id)
     ?.find((create) => create.caller !== caller);
-  const revealsHolder = deletion.status === 403 && holder !== undefined && !isGateRefusal(deletion);
+  // Without its code, a 403 may be the gate's.
+  const isOwnRefusal = deletion.status === 403 && deletion.code !== undefined && !isGateRefusal(deletion);
+  const revealsHolder = isOwnRefusal && holder !== undefined;
   if (!deletion.fromHandler || !(revealsHolder || [404, 409, 410].includes(deletion.status)))
     return undefined;
   // A 403 from the platform may have a reason that the capture does not show.

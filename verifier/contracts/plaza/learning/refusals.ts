@@ -27,7 +27,7 @@ function quote(bytes: Binary): string {
 /** A refused client may have signed anything, its message too, so only bytes that are public anyway are shown. */
 function quotePublic(bytes: Binary, expected: Binary, { context }: Paired): string {
   const known = expected + JSON.stringify(context);
-  const words = bytes.slice(0, SHOWN_BYTES).match(/[a-zA-Z\x80-\xff]{3,}/g) ?? [];
+  const words = bytes.slice(0, SHOWN_BYTES).match(/[a-zA-Z\x80-\xff]{3,}|\d{3,}/g) ?? [];
   return words.every((word) => known.includes(word)) ? quote(bytes) : `${bytes.length} other bytes`;
 }
 
