@@ -92,3 +92,18 @@ t.test("a preview list may change its order within a release, and nothing else",
   t.same(await listing(shortened, "cd"), []);
   t.same(await listing(shortened), ["warning: The preview list changed while the release's digest did not."]);
 });
+
+t.test("a long list of addresses is proven to be the preview list only by its name", async (t) => {
+  const listing = (name) =>
+    findings("preview.list", async (stage) => {
+      await stage.ada.discovery();
+      const { response } = stage.entries.at(-1);
+      const addresses = [..."123456789"].map((each) => stage.agent(each).identity.address);
+      const { v } = JSON.parse(response.content.text);
+      response.content.text = JSON.stringify({ v, [name]: addresses });
+      response.content.size = response.bodySize = response.content.text.length;
+      response.headers = response.headers.filter((header) => header.name !== "content-length");
+    });
+  t.same(await listing("preview_addresses"), ["violation: The preview list is too long."]);
+  t.same(await listing("contributors"), ["warning: The preview list is too long."]);
+});

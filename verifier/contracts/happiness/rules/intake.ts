@@ -4,7 +4,7 @@ import { breach, PASS, undecided, violation, warning, type Outcome } from "../..
 import type { Rule } from "../../../audit/rule.js";
 import { formatTime } from "../../../base/time.js";
 import { describeStatus } from "../../../kit/reading/describe.js";
-import { pointerTo } from "../../../kit/reading/members.js";
+import { pathOf, pointerTo } from "../../../kit/reading/members.js";
 import { isAddress } from "../constructions/address.js";
 import type { Fact } from "../history/facts.js";
 import { gotThrough, isGateRefusal, owedRefusal, type GatedCall } from "../history/gate.js";
@@ -84,8 +84,10 @@ function judgePreviewList({ discovery }: Call): Outcome | undefined {
   const list = discovery?.previewList;
   if (!list) return undefined;
   const pointer = pointerTo(list);
+  // A list that is known only by the addresses in it may be of something else.
+  const isLabelled = /preview/i.test(pathOf(list));
   if (list.value.length > MOST_PREVIEW_ADDRESSES) {
-    return violation({
+    return breach(isLabelled, {
       message: "The preview list is too long.",
       expected: `at most ${MOST_PREVIEW_ADDRESSES} addresses`,
       observed: `${list.value.length}`,
@@ -95,7 +97,10 @@ function judgePreviewList({ discovery }: Call): Outcome | undefined {
   const isExact = list.value.every((value) => typeof value !== "string" || isAddress(value));
   return isExact
     ? PASS
-    : violation({ message: "The preview list holds something other than an exact address.", pointer });
+    : breach(isLabelled, {
+        message: "The preview list holds something other than an exact address.",
+        pointer,
+      });
 }
 
 /** Writes that were taken, and stored data that was served. */
