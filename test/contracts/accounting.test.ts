@@ -8,9 +8,9 @@ import {
   LARGEST_GROUP,
 } from "../../verifier/kit/accounting.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
-import { listSources } from "../../verifier/kit/sources.js";
+import { sourcesIn } from "../../verifier/kit/sources.js";
 
-const membersOf = (contract) => contractMembers([...listSources(contract).keys()]);
+const membersOf = (contract) => contractMembers([...new Map(sourcesIn("", contract)).keys()]);
 
 t.test("members are blocks, values, lists of values, and the objects of a list", async (t) => {
   const contract = {

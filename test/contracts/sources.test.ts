@@ -1,5 +1,5 @@
 import t from "tap";
-import { listSources, resolveSource } from "../../verifier/kit/sources.js";
+import { resolveSource, sourcesIn } from "../../verifier/kit/sources.js";
 
 const text = [
   "# Tea, and `toast`",
@@ -15,7 +15,7 @@ const contract = { text, "a/b": { limits: [{ z: 1, a: 2 }], none: [] }, note: "N
 
 t.test("lists the innermost values, and blocks under each heading", async (t) => {
   t.strictSame(
-    [...listSources(contract)],
+    [...sourcesIn("", contract)],
     [
       ["/text", text],
       ["/text#tea-and-toast/1", "Boil:"],
@@ -34,7 +34,8 @@ t.test("lists the innermost values, and blocks under each heading", async (t) =>
 });
 
 t.test("resolves what it lists, what holds that, and nothing else", async (t) => {
-  for (const [source, expected] of listSources(contract)) t.equal(resolveSource(contract, source), expected);
+  for (const [source, expected] of sourcesIn("", contract))
+    t.equal(resolveSource(contract, source), expected);
   t.equal(resolveSource(contract, "/a~1b/limits"), '[{"a":2,"z":1}]');
   for (const source of [
     "",

@@ -41,6 +41,10 @@ export function resolveSource(contract: unknown, source: string): string | undef
   return typeof value === "string" ? markdownBlocks(value).get(fragment.join("#")) : undefined;
 }
 
+/**
+ * The text of every value that holds no other, and of every Markdown block in one, by source, in the file's order.
+ * An object or list is not listed itself: it has changed when anything within it has.
+ */
 export function* sourcesIn(pointer: string, value: unknown): Generator<[source: string, text: string]> {
   const children = typeof value === "object" && value !== null ? Object.entries(value) : [];
   if (children.length === 0) yield [pointer, textOf(value)];
@@ -49,12 +53,4 @@ export function* sourcesIn(pointer: string, value: unknown): Generator<[source: 
   }
   if (typeof value !== "string") return;
   for (const [block, text] of markdownBlocks(value)) yield [`${pointer}#${block}`, text];
-}
-
-/**
- * The text of every value that holds no other, and of every Markdown block in one, by source, in the file's order.
- * An object or list is not listed itself: it has changed when anything within it has.
- */
-export function listSources(contract: object): Map<string, string> {
-  return new Map(sourcesIn("", contract));
 }
