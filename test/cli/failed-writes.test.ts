@@ -11,11 +11,16 @@ const SEED = Buffer.alloc(32).toString("base64");
 /** In the script, "$@" is the command. `ulimit -f` stands in for a disk that fills up. */
 function inShell(script, args, cwd) {
   const env = { PATH: process.env.PATH, TMPDIR: cwd, AGENT_HAPPINESS_SEED_B64: SEED };
-  return spawnSync("sh", ["-c", script, "sh", process.execPath, COMMAND, ...args], {
-    cwd,
-    env,
-    encoding: "utf8",
-  });
+  // tap adds a hook to every child, which writes a file of its own at exit.
+  return spawnSync(
+    "sh",
+    ["-c", `unset NODE_OPTIONS NODE_V8_COVERAGE; ${script}`, "sh", process.execPath, COMMAND, ...args],
+    {
+      cwd,
+      env,
+      encoding: "utf8",
+    },
+  );
 }
 
 function filesIn(folder) {
