@@ -52,9 +52,11 @@ function judgeActivation(
     relay.complete ||
     facts.sightings[0]?.phase === "offered" ||
     (since && createdAt > relay.inViewFrom(since));
+  // The offer is surely no replay only if nothing showed its channel sooner, and no request lost its body.
+  const isFirstSight = fact === first && facts.sightings[0]?.fact === fact && !relay.facts.hasUnreadRequest;
   // No peer can learn of an offer and sign it within the offer's own prompt reply.
   const isInstant =
-    fact === first && fact.end - fact.start < SECOND_MS && createdAt >= relay.timeline.onServer(fact).start;
+    isFirstSight && fact.end - fact.start < SECOND_MS && createdAt >= relay.timeline.onServer(fact).start;
   const isProven = isInstant || relay.showsAllOf([offer.peerKey], first, fact);
   if (!isNew || !(isProven || wasRecording(relay, [offer.peerKey], first, fact))) return ONE_SIDE_ONLY;
   return breach(isProven, {
