@@ -1,5 +1,6 @@
 // Questions and answers with an adapter, which is started afresh after each breach of the protocol.
 import { WireproofError } from "../base/errors.js";
+import { inert } from "../report/inert.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import { type Breach, type Greeting, HELLO, readAnswer, readGreeting, strayLine } from "./protocol.js";
 import type { Answer } from "./result.schema.js";
@@ -73,7 +74,8 @@ export class AdapterSession implements Adapter {
   }
 
   private async exchange(id: number, request: Request, ms: number, room: number): Promise<Answer | Breach> {
-    this.process!.write(JSON.stringify({ id, op: request.op, input: request.input }));
+    // Some line readers, Node 24's among them, end a line at U+2028, which JSON leaves as it is.
+    this.process!.write(inert(JSON.stringify({ id, op: request.op, input: request.input })));
     const heard = await this.process!.read(ms, LINE_BYTES + room);
     if (heard.kind === "silence") return silence(ms);
     const reply = heard.kind === "line" ? readAnswer(heard.text, id) : { error: fault(heard, room) };
