@@ -6,9 +6,10 @@ import { WireproofError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
 import type { InputSource } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
+import type { Settings } from "./contracts/settings.js";
 import type { Engine } from "./crypto/providers.js";
-import type { KeysSource } from "./settings/keys.js";
-import type { ProfileSource } from "./settings/profile.js";
+import { loadKeys, type KeysSource } from "./settings/keys.js";
+import { loadProfile, type ProfileSource } from "./settings/profile.js";
 
 export interface AuditOptions {
   /** Paths, "-" for standard input, or content in memory. Together they form one timeline. */
@@ -72,5 +73,17 @@ export function recordedOptions(options: AuditOptions): Omit<ReportOptions, "key
     ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),
     ...(as !== undefined && { as: oneOf("--as", as, documentKindsOf(CONTRACTS)) }),
     ...(at !== undefined && { at: normalTime(at) }),
+  };
+}
+
+/** Reads the keys and the profile that the options name. */
+export async function settingsOf({
+  keys,
+  seed,
+  profile,
+}: Pick<AuditOptions, "keys" | "seed" | "profile">): Promise<Settings> {
+  return {
+    keys: await loadKeys(keys, seed),
+    profile: profile === undefined ? {} : (await loadProfile(profile)).profile,
   };
 }

@@ -3,7 +3,7 @@ import { runAudit } from "./audit/engine.js";
 import { recordedOptions, type AuditOptions } from "./audit-options.js";
 import { refuseStrayOptions } from "./base/option-names.js";
 import type { Input } from "./capture/exchange.js";
-import { openInput } from "./capture/input.js";
+import { withInputs } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
 import { loadKeys } from "./settings/keys.js";
 import { loadProfile } from "./settings/profile.js";
@@ -23,12 +23,7 @@ export async function audit(options: AuditOptions): Promise<Report> {
     "engine",
     "onProgress",
   ]);
-  const inputs = options.inputs.map((source, index) => openInput(source, index));
-  try {
-    return await auditOpened(inputs, options);
-  } finally {
-    await Promise.all(inputs.map((input) => input.close()));
-  }
+  return withInputs(options.inputs, (inputs) => auditOpened(inputs, options));
 }
 
 /** Leaves the inputs open, for a caller that reads them again. */

@@ -6,7 +6,7 @@ import { refuseStrayOptions } from "./base/option-names.js";
 import { CONTRACTS } from "./contracts/index.js";
 import { gateOf, type Terms } from "./report/gate.js";
 import type { BaselineSource } from "./report/gating/baseline-file.js";
-import type { PolicySource } from "./report/gating/policy.js";
+import type { PolicySource } from "./report/gating/policy-file.js";
 import { issueTime } from "./report/issue-time.js";
 
 export interface GateOptions {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import t from "tap";
 import { audit, gate, verify } from "../../verifier/index.js";
 import { fits } from "../../verifier/report/gating/pattern.js";
@@ -163,6 +164,21 @@ t.test("a clause that passed in the baseline must not go unchecked", async (t) =
   t.equal(await exitUnder(warned, { waive: [waiver()] }, { baseline: clean }), 0);
   t.equal((await gate(clean, { baseline: idle })).exit_code, 0);
 });
+
+t.test(
+  "a waiver of unchecked signatures leaves every other shortfall, however they are worded",
+  async (t) => {
+    const content = readFileSync("fixtures/captures/plaza-lawful.har").subarray(0, -100);
+    const cut = await audit({ inputs: [{ name: "cut.har", content }] });
+    const reworded = { ...cut, insufficient: cut.insufficient.map((reason) => reason.toUpperCase()) };
+    const policy = { waive_unchecked_signatures: [waiver({ clause: "plaza.*" })] };
+    for (const each of [cut, reworded]) {
+      const { exit_code, shortfalls } = await under(each, policy);
+      t.same([each.insufficient.length, exit_code, shortfalls.length], [2, 3, 1]);
+      t.match(shortfalls[0], /cut short/i);
+    }
+  },
+);
 
 t.test("a baseline does not meet a requirement", async (t) => {
   t.equal(await exitUnder(broken, { require: [LINK] }, { baseline: broken }), 3);

@@ -75,3 +75,14 @@ export function documentKindsOf(contracts: readonly Pick<Contract<never>, "docum
 export function clausesOf(contracts: readonly Catalog[]): Clause[] {
   return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }
+
+/** Where a contract's traffic is expected. `flags` are the user's, each as CONTRACT=ORIGIN. */
+export function originsOf<Settings>(
+  contract: Contract<Settings>,
+  settings: Settings,
+  flags: readonly string[],
+): Set<string> {
+  const prefix = `${contract.name}=`;
+  const declared = flags.filter((flag) => flag.startsWith(prefix)).map((flag) => flag.slice(prefix.length));
+  return new Set([...contract.origins(settings), ...declared]);
+}

@@ -4,7 +4,7 @@ import { VERSION } from "../base/version.js";
 import { fileOf, type Input } from "../capture/exchange.js";
 import { loadProvider } from "../crypto/providers.js";
 import { hasVerdict, partiesOf } from "./clause.js";
-import { clausesOf, documentKindsOf, type Contract } from "./contract.js";
+import { clausesOf, documentKindsOf, originsOf, type Contract } from "./contract.js";
 import { Excerpts } from "./excerpts.js";
 import type { Cause } from "./findings.js";
 import { Ledger } from "./ledger.js";
@@ -26,12 +26,6 @@ export interface Job<Settings> {
   readonly inputs: readonly Input[];
   readonly options: ReportOptions;
   readonly onProgress?: ((exchanges: number) => void) | undefined;
-}
-
-export function declaredOrigins(contract: string, { origins }: Pick<ReportOptions, "origins">): string[] {
-  return origins
-    .filter((flag) => flag.startsWith(`${contract}=`))
-    .map((flag) => flag.slice(contract.length + 1));
 }
 
 /** An accusation must not rest on one library's word. */
@@ -66,6 +60,7 @@ function shortfalls(
   if (inputs.every((input) => input.matched === 0))
     return [...reasons, "Nothing in the inputs matched a contract."];
   if (!rows.some(isDecided)) reasons.push(NOTHING_DECIDED);
+  // Last, where the gate looks for the one reason that a policy can waive.
   if (unverified.length > 0) reasons.push(uncheckedSignaturesReason(unverified));
   return reasons;
 }
@@ -109,7 +104,7 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
   const at = options.at === undefined ? undefined : Date.parse(options.at);
   const participants = contracts.map((contract): Participant<Settings> => ({
     contract,
-    origins: new Set([...contract.origins(settings), ...declaredOrigins(contract.name, options)]),
+    origins: originsOf(contract, settings, options.origins),
     session: contract.open({ ledger, crypto, coverage, at }, settings),
     matched: 0,
   }));

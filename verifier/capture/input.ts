@@ -18,6 +18,19 @@ export function openInput(source: InputSource, index = 0): Input {
   return inputOver(storedAt(source), index);
 }
 
+/** Opens the sources for the length of `work`. */
+export async function withInputs<Result>(
+  sources: readonly InputSource[],
+  work: (inputs: Input[]) => Promise<Result>,
+): Promise<Result> {
+  const inputs = sources.map((source, index) => openInput(source, index));
+  try {
+    return await work(inputs);
+  } finally {
+    await Promise.all(inputs.map((input) => input.close()));
+  }
+}
+
 export interface NamedBytes {
   readonly name: string;
   readonly stored: StoredBytes;

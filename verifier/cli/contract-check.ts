@@ -1,3 +1,4 @@
+import { EXIT } from "../base/exit-codes.js";
 import { loadCopy } from "../drift/copy-file.js";
 import { renderDrift } from "../drift/text.js";
 import { affectedClauses, impactsOf } from "../kit/drift/impact.js";
@@ -8,7 +9,7 @@ export async function run(file: string, { format }: { format: "text" | "json" })
   const copy = await loadCopy(file);
   const differences = impactsOf(copy);
   const drifted = differences.length > 0;
-  process.exitCode = drifted ? 1 : 0;
+  process.exitCode = drifted ? EXIT.failed : EXIT.passed;
   process.stdout.write(
     format === "text"
       ? renderDrift(file, copy.edition, differences, stdoutPaint())

@@ -1,10 +1,10 @@
+import { EXIT } from "../base/exit-codes.js";
 import { Draft } from "../extract/file.js";
 import { extract, type Extraction } from "../extract/index.js";
 import { describeExtraction, holdsSecrets } from "../extract/text.js";
 import { refuseToReplace } from "../files/output.js";
-import { requireWritable, type Overwrite } from "../live/private-file.js";
+import { requireWritable, type Overwrite } from "../files/private-file.js";
 import { STOP_SIGNALS } from "../live/signals.js";
-import { EXIT } from "../report/gate.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface ExtractFlags extends Overwrite {

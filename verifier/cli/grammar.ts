@@ -17,6 +17,24 @@ export function requireSubcommand(parent: Command, typed: string): void {
   });
 }
 
+/** Commander would keep the last of two values in silence. An empty one is usually an unset shell variable. */
+export function refuseDoubtfulValues(command: Command): void {
+  for (const option of command.options.filter(({ required }) => required)) {
+    let earlier: string | undefined;
+    command.on(`option:${option.name()}`, (value: string) => {
+      if (value === "") throw new WireproofError("usage", `${option.long} was given an empty value`);
+      if (option.parseArg !== append && value !== (earlier ??= value)) {
+        throw new WireproofError("usage", `${option.long} was given twice, and takes one value`);
+      }
+    });
+  }
+  command.commands.forEach(refuseDoubtfulValues);
+}
+
+export function formatOption(choices: readonly string[]): Option {
+  return new Option("--format <FORMAT>", "what goes to standard output").choices(choices).default("text");
+}
+
 /** For every command that ends in an audit. */
 export function addAuditOptions(command: Command): Command {
   return command
@@ -35,9 +53,7 @@ export function addAuditOptions(command: Command): Command {
       "clauses that must pass, and waivers; or a ready policy, such as happiness-server",
     )
     .option("--baseline <REPORT>", "fail only on new findings, and on clauses that no longer pass")
-    .addOption(
-      new Option("--format <FORMAT>", "what goes to standard output").choices(FORMAT_NAMES).default("text"),
-    )
+    .addOption(formatOption(FORMAT_NAMES))
     .option("--out <DIR>", "also write the report's files to this folder")
     .option("--sign <KEY.pem>", "sign the report, as report.dsse.json in the --out folder")
     .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(["fast", "reference"]));

@@ -1,9 +1,9 @@
 import { WireproofError } from "../base/errors.js";
+import { EXIT } from "../base/exit-codes.js";
 import { inspect } from "../inspect/index.js";
 import type { Inspection } from "../inspect/inspection.js";
 import { inspectionText } from "../inspect/text.js";
-import { EXIT } from "../report/gate.js";
-import { inert } from "../report/inert.js";
+import { toJson } from "../report/json.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface InspectFlags {
@@ -30,11 +30,6 @@ function exitCodeOf({ mine, steps }: Inspection): number {
   return steps.some(({ length }) => length !== undefined) ? EXIT.passed : EXIT.tooLittleEvidence;
 }
 
-/** JSON.stringify leaves C1 controls and bidirectional marks as they are. */
-function inspectionJson(inspection: Inspection): string {
-  return `${JSON.stringify(inspection, null, 2).split("\n").map(inert).join("\n")}\n`;
-}
-
 export async function run(inputs: string[], flags: InspectFlags): Promise<void> {
   const { exchange, origin, format, ...options } = flags;
   if (options.step !== undefined && options.mine === undefined)
@@ -47,7 +42,5 @@ export async function run(inputs: string[], flags: InspectFlags): Promise<void> 
     seed: process.env.AGENT_HAPPINESS_SEED_B64,
   });
   process.exitCode = exitCodeOf(inspection);
-  process.stdout.write(
-    format === "json" ? inspectionJson(inspection) : inspectionText(inspection, stdoutPaint()),
-  );
+  process.stdout.write(format === "json" ? toJson(inspection) : inspectionText(inspection, stdoutPaint()));
 }

@@ -2,8 +2,8 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { CommanderError } from "commander";
 import { WireproofError } from "../base/errors.js";
+import { EXIT } from "../base/exit-codes.js";
 import { outputError } from "../files/output.js";
-import { EXIT } from "../report/gate.js";
 import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
 

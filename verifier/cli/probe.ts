@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { WireproofError } from "../base/errors.js";
+import { requireWritable, writePrivate } from "../files/private-file.js";
 import { audit } from "../index.js";
 import { Halt, type Plan } from "../kit/probe-plan.js";
-import { requireWritable, writePrivate } from "../live/private-file.js";
 import { describePlan, describeVisit } from "../live/probe/describe.js";
 import { runPlan, type ProbeRun, type RunOptions } from "../live/probe/run.js";
 import { parseTarget } from "../live/probe/target.js";

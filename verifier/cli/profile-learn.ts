@@ -1,33 +1,23 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { WireproofError } from "../base/errors.js";
-import { openInput } from "../capture/input.js";
+import { EXIT } from "../base/exit-codes.js";
+import { withInputs } from "../capture/input.js";
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
 import { learnProfile } from "../contracts/plaza/learning/index.js";
 import { readPreimages } from "../contracts/plaza/learning/preimage-file.js";
 import { profileText, summaryText } from "../contracts/plaza/learning/wording.js";
-import { gatherSamples, type Samples } from "../contracts/plaza/signatures/gather.js";
+import { gatherSamples } from "../contracts/plaza/signatures/gather.js";
 import { fast } from "../crypto/fast.js";
 import { prepareFolder, writeWhole } from "../files/output.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile, type Profile } from "../settings/profile.js";
 import { tell } from "./terminal.js";
 
-const TOO_LITTLE_EVIDENCE = 3;
-
 interface LearnFlags {
   preimages: string;
   out: string;
   keys?: string;
-}
-
-async function samplesIn(captures: readonly string[]): Promise<Samples> {
-  const inputs = captures.map((source, index) => openInput(source, index));
-  try {
-    return await gatherSamples(inputs);
-  } finally {
-    await Promise.all(inputs.map((input) => input.close()));
-  }
 }
 
 /** Learning again keeps what a profile says besides its layouts. Any other file is left alone. */
@@ -48,14 +38,14 @@ export async function run(captures: string[], flags: LearnFlags): Promise<void> 
   const earlier = await earlierProfile(flags.out);
   const { x25519 } = await loadKeys(flags.keys);
   const preimages = await readPreimages(flags.preimages);
-  const learned = learnProfile(fast, await samplesIn(captures), preimages, x25519);
+  const learned = learnProfile(fast, await withInputs(captures, gatherSamples), preimages, x25519);
   const lost = LAYOUT_NAMES.filter(
     (name) => earlier.plaza?.layouts?.[name] !== undefined && !learned.proofs.has(name),
   );
 
   process.stdout.write(summaryText(learned, captures));
   if (learned.proofs.size === 0) {
-    process.exitCode = TOO_LITTLE_EVIDENCE;
+    process.exitCode = EXIT.tooLittleEvidence;
     return tell(`No layout was learned, so ${flags.out} was not written.`);
   }
   if (lost.length > 0) {

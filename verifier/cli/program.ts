@@ -1,8 +1,7 @@
 // The command line's grammar. Each command's own file loads only when that command runs.
-import { Command, Option } from "commander";
-import { WireproofError } from "../base/errors.js";
+import { Command } from "commander";
 import { VERSION } from "../base/version.js";
-import { addAuditOptions, append, requireSubcommand } from "./grammar.js";
+import { addAuditOptions, append, formatOption, refuseDoubtfulValues, requireSubcommand } from "./grammar.js";
 import { addProbe } from "./probe-grammar.js";
 import { addRecord } from "./record-grammar.js";
 import { addVectors } from "./vectors/index.js";
@@ -53,11 +52,7 @@ function addInspect(program: Command): void {
     .option("--origin <CONTRACT=URL>", "read this origin's traffic too; may be repeated", append)
     .option("--as <KIND>", "the kind of a bare document that carries no marker")
     .option("--show-secrets", "also print keys, plaintext, and text that may be private")
-    .addOption(
-      new Option("--format <FORMAT>", "what goes to standard output")
-        .choices(["text", "json"])
-        .default("text"),
-    )
+    .addOption(formatOption(["text", "json"]))
     .action(async (input, context, flags) => (await import("./inspect.js")).run([input, ...context], flags));
 }
 
@@ -121,27 +116,9 @@ function addContract(program: Command): void {
     .command("check")
     .description("list the sources that changed, appeared or went, and the clauses affected")
     .argument("<FILE>", "a contract, as its service serves it")
-    .addOption(
-      new Option("--format <FORMAT>", "what goes to standard output")
-        .choices(["text", "json"])
-        .default("text"),
-    )
+    .addOption(formatOption(["text", "json"]))
     .action(async (file, flags) => (await import("./contract-check.js")).run(file, flags));
   requireSubcommand(contract, "wireproof contract");
-}
-
-/** Commander would keep the last of two values in silence. An empty one is usually an unset shell variable. */
-function refuseDoubtfulValues(command: Command): void {
-  for (const option of command.options.filter(({ required }) => required)) {
-    let earlier: string | undefined;
-    command.on(`option:${option.name()}`, (value: string) => {
-      if (value === "") throw new WireproofError("usage", `${option.long} was given an empty value`);
-      if (option.parseArg !== append && value !== (earlier ??= value)) {
-        throw new WireproofError("usage", `${option.long} was given twice, and takes one value`);
-      }
-    });
-  }
-  command.commands.forEach(refuseDoubtfulValues);
 }
 
 export function createProgram(): Command {

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { WireproofError } from "../base/errors.js";
+import { EXIT } from "../base/exit-codes.js";
 import { Preimages } from "../live/preimages/index.js";
 import { parseTarget } from "../live/probe/target.js";
 import { recordProgram } from "../live/program.js";
@@ -8,7 +9,6 @@ import { Recorder } from "../live/recorder.js";
 import { Recording } from "../live/recording.js";
 import { STOP_SIGNALS } from "../live/signals.js";
 import { Watch } from "../live/watch.js";
-import { EXIT } from "../report/gate.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
 import { openOutput, type Output } from "./output.js";
 import { tell } from "./terminal.js";

@@ -3,8 +3,8 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { VERSION } from "../base/version.js";
 import { outputError } from "../files/output.js";
+import { OWNER_ONLY, type Overwrite } from "../files/private-file.js";
 import type { HarEntry } from "../live/har-entry.js";
-import { OWNER_ONLY, type Overwrite } from "../live/private-file.js";
 
 async function* asLines(entries: AsyncIterable<HarEntry>): AsyncGenerator<string> {
   for await (const entry of entries) yield `${JSON.stringify(entry)}\n`;

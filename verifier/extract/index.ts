@@ -1,13 +1,11 @@
 import type { Finding, Report } from "../../reports/report.schema.js";
 import { isChecked } from "../audit/clause.js";
 import { clausesOf } from "../audit/contract.js";
-import { recordedOptions, type AuditOptions } from "../audit-options.js";
+import { recordedOptions, settingsOf, type AuditOptions } from "../audit-options.js";
 import { audit, auditOpened } from "../audit.js";
-import { openInput } from "../capture/input.js";
+import { withInputs } from "../capture/input.js";
 import { CONTRACTS } from "../contracts/index.js";
 import { causeOf, dutyKey } from "../report/gating/baseline.js";
-import { loadKeys } from "../settings/keys.js";
-import { loadProfile } from "../settings/profile.js";
 import type { Draft } from "./file.js";
 import { Traffic } from "./traffic.js";
 
@@ -52,11 +50,9 @@ function changedClauses(source: Report, extract: Report): string[] {
 /** Writes the contracts' traffic to the draft, then audits both it and its sources to see what it holds and lost. */
 export async function extract(options: ExtractOptions, draft: Draft): Promise<Extraction> {
   const { origins } = recordedOptions(options);
-  const keys = await loadKeys(options.keys, options.seed);
-  const profile = options.profile === undefined ? {} : (await loadProfile(options.profile)).profile;
-  const inputs = options.inputs.map((source, index) => openInput(source, index));
-  try {
-    const traffic = new Traffic(inputs, { keys, profile }, origins);
+  const settings = await settingsOf(options);
+  return withInputs(options.inputs, async (inputs) => {
+    const traffic = new Traffic(inputs, settings, origins);
     await traffic.survey();
     const { kept, summaries, router, pseudonyms } = traffic;
     const surveyed = {
@@ -79,7 +75,5 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       leaks: report.findings.filter(({ clause }) => DISCLOSURES.has(clause)),
       changed: changedClauses(await auditOpened(inputs, options), report),
     };
-  } finally {
-    await Promise.all(inputs.map((input) => input.close()));
-  }
+  });
 }

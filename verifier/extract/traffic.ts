@@ -1,5 +1,5 @@
 // The contracts' exchanges among the inputs, as the audit would take them.
-import { declaredOrigins } from "../audit/engine.js";
+import { originsOf } from "../audit/contract.js";
 import { Duplicates, Router, type Routed } from "../audit/router.js";
 import type { Exchange, Input, InputSummary } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
@@ -23,10 +23,7 @@ export class Traffic {
     origins: string[],
   ) {
     this.router = new Router(
-      CONTRACTS.map((contract) => ({
-        contract,
-        origins: new Set([...contract.origins(settings), ...declaredOrigins(contract.name, { origins })]),
-      })),
+      CONTRACTS.map((contract) => ({ contract, origins: originsOf(contract, settings, origins) })),
     );
   }
 

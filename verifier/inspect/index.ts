@@ -1,17 +1,14 @@
-import type { ReportOptions } from "../../reports/report.schema.js";
-import { declaredOrigins } from "../audit/engine.js";
+import { originsOf } from "../audit/contract.js";
 import { Router } from "../audit/router.js";
 import type { Subject, Working } from "../audit/step.js";
-import { recordedOptions, type AuditOptions } from "../audit-options.js";
+import { recordedOptions, settingsOf, type AuditOptions } from "../audit-options.js";
 import type { Input } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
-import { openInput } from "../capture/input.js";
+import { withInputs } from "../capture/input.js";
 import { CONTRACTS } from "../contracts/index.js";
 import type { Settings } from "../contracts/settings.js";
 import { fast } from "../crypto/fast.js";
 import { secretFinder } from "../kit/hide-leaks.js";
-import { loadKeys } from "../settings/keys.js";
-import { loadProfile } from "../settings/profile.js";
 import { compare } from "./compare.js";
 import { placeSteps, showStep, type Inspection } from "./inspection.js";
 import { readMine } from "./mine.js";
@@ -27,15 +24,6 @@ export interface InspectOptions extends Pick<
   readonly mine?: string | undefined;
   readonly step?: string | undefined;
   readonly showSecrets?: boolean | undefined;
-}
-
-function routerFor(settings: Settings, recorded: Pick<ReportOptions, "origins">): AnyRouter<Settings> {
-  return new Router(
-    CONTRACTS.map((contract) => {
-      const declared = declaredOrigins(contract.name, recorded);
-      return { contract, origins: new Set([...contract.origins(settings), ...declared]) };
-    }),
-  );
 }
 
 async function workOut(
@@ -64,14 +52,15 @@ async function workOut(
 }
 
 export async function inspect(options: InspectOptions): Promise<Inspection> {
-  const recorded = recordedOptions(options);
-  const keys = await loadKeys(options.keys, options.seed);
-  const profile = options.profile === undefined ? {} : (await loadProfile(options.profile)).profile;
+  const { origins } = recordedOptions(options);
+  const settings = await settingsOf(options);
   const readings = options.mine === undefined ? undefined : readMine(options.mine);
-  const settings = { keys, profile };
-  const inputs = options.inputs.map((source, index) => openInput(source, index));
-  try {
-    const working = await workOut(inputs, routerFor(settings, recorded), settings, options);
+  const { keys } = settings;
+  const router = new Router(
+    CONTRACTS.map((contract) => ({ contract, origins: originsOf(contract, settings, origins) })),
+  );
+  return withInputs(options.inputs, async (inputs) => {
+    const working = await workOut(inputs, router, settings, options);
     const { contract, subject, target } = working;
     const secrets = [...keys.seeds, ...keys.checkinKeys.values(), ...keys.x25519];
     const discretion = {
@@ -89,7 +78,5 @@ export async function inspect(options: InspectOptions): Promise<Inspection> {
       steps: steps.map((step) => showStep(step, discretion)),
       mine: readings && compare(steps, readings, options.step, discretion),
     };
-  } finally {
-    await Promise.all(inputs.map((input) => input.close()));
-  }
+  });
 }

@@ -12,8 +12,8 @@ import { dirname } from "node:path";
 import { WireproofError } from "../base/errors.js";
 import { fileError } from "../capture/input-error.js";
 import { remove } from "../files/output.js";
+import { alreadyExists, OWNER_ONLY, type Overwrite } from "../files/private-file.js";
 import type { HarEntry } from "./har-entry.js";
-import { alreadyExists, OWNER_ONLY, type Overwrite } from "./private-file.js";
 import { Pseudonyms } from "./pseudonyms.js";
 
 function unwritable(path: string, cause: unknown): WireproofError {

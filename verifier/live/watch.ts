@@ -1,17 +1,13 @@
 import type { Party } from "../audit/clause.js";
-import type { AuditContext, Session } from "../audit/contract.js";
-import { clausesOf } from "../audit/contract.js";
-import { declaredOrigins } from "../audit/engine.js";
+import { clausesOf, originsOf, type AuditContext, type Session } from "../audit/contract.js";
 import type { Cause } from "../audit/findings.js";
 import { Ledger } from "../audit/ledger.js";
 import { Router, type Routed } from "../audit/router.js";
-import { recordedOptions, type AuditOptions } from "../audit-options.js";
+import { recordedOptions, settingsOf, type AuditOptions } from "../audit-options.js";
 import type { Exchange } from "../capture/exchange.js";
 import { CONTRACTS } from "../contracts/index.js";
 import type { Settings } from "../contracts/settings.js";
 import { loadProvider } from "../crypto/providers.js";
-import { loadKeys } from "../settings/keys.js";
-import { loadProfile } from "../settings/profile.js";
 
 const UNAUTHORIZED = 401;
 
@@ -32,7 +28,7 @@ export class Watch {
     this.router = new Router(
       CONTRACTS.map((contract) => ({
         contract,
-        origins: new Set([...contract.origins(settings), ...declaredOrigins(contract.name, options)]),
+        origins: originsOf(contract, settings, options.origins),
         session: contract.open(context, settings),
       })),
     );
@@ -41,11 +37,10 @@ export class Watch {
   static async open(options: Omit<AuditOptions, "inputs">): Promise<Watch> {
     const recorded = recordedOptions({ ...options, inputs: ["recording"] });
     const { coverage, engine } = recorded;
-    const keys = await loadKeys(options.keys, options.seed);
-    const profile = options.profile === undefined ? {} : (await loadProfile(options.profile)).profile;
+    const settings = await settingsOf(options);
     const ledger = new Ledger(clausesOf(CONTRACTS), coverage);
     const context = { ledger, crypto: await loadProvider(engine), coverage, at: undefined };
-    return new Watch(context, { keys, profile }, recorded);
+    return new Watch(context, settings, recorded);
   }
 
   /** The violations and warnings that this exchange is the first to show. One call at a time, in file order. */

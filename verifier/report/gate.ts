@@ -1,13 +1,12 @@
 import type { Finding, Report } from "../../reports/report.schema.js";
 import type { Gate, Standing } from "../../reports/statement.schema.js";
 import { uncheckedSignaturesReason } from "../audit/verdicts.js";
+import { EXIT } from "../base/exit-codes.js";
 import { fixedAmong, pairFindings, type Baseline } from "./gating/baseline.js";
 import { fitsAny } from "./gating/pattern.js";
 import type { Policy } from "./gating/policy.js";
 import { regressions, unmetRequirements } from "./gating/unmet.js";
 import { applyWaivers, coversFinding, coversSignatures } from "./gating/waivers.js";
-
-export const EXIT = { passed: 0, failed: 1, couldNotRun: 2, tooLittleEvidence: 3 } as const;
 
 /** What a report is held to, besides the contracts. */
 export interface Terms {
@@ -42,15 +41,14 @@ function blame({ level, party, clause }: Finding): string {
   return `The policy raises the ${party}'s ${level} under ${clause} to a failure.`;
 }
 
+/** A report with `unchecked_signatures` gives them as its last reason, which is the only one that can be waived. */
 function shortfallsOf(
-  { insufficient, unchecked_signatures: all = [] }: Report,
+  { insufficient, unchecked_signatures: unchecked = [] }: Report,
   waived: ReadonlyMap<string, unknown>,
 ): string[] {
-  const left = all.filter((id) => !waived.has(id));
-  return insufficient.flatMap((reason) => {
-    if (reason !== uncheckedSignaturesReason(all)) return [reason];
-    return left.length > 0 ? [uncheckedSignaturesReason(left)] : [];
-  });
+  if (waived.size === 0) return [...insufficient];
+  const left = unchecked.filter((id) => !waived.has(id));
+  return [...insufficient.slice(0, -1), ...(left.length > 0 ? [uncheckedSignaturesReason(left)] : [])];
 }
 
 /** Whether a run with this report passes. The exit code, every format and the signed statement follow it. */

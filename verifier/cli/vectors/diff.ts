@@ -1,4 +1,4 @@
-import { EXIT } from "../../report/gate.js";
+import { EXIT } from "../../base/exit-codes.js";
 import { toJson } from "../../report/json.js";
 import { compareSides } from "../../vectors/diff.js";
 import { readSide } from "../../vectors/side.js";

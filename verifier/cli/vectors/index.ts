@@ -1,10 +1,6 @@
 // The grammar of `wireproof vectors`. Each command's own file loads only when that command runs.
 import { type Command, Option } from "commander";
-import { append, requireSubcommand } from "../grammar.js";
-
-function formatOption(choices: string[]): Option {
-  return new Option("--format <FORMAT>", "what goes to standard output").choices(choices).default("text");
-}
+import { append, formatOption, requireSubcommand } from "../grammar.js";
 
 function addRun(vectors: Command): void {
   vectors

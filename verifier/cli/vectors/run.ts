@@ -1,5 +1,5 @@
 import { WireproofError } from "../../base/errors.js";
-import { EXIT } from "../../report/gate.js";
+import { EXIT } from "../../base/exit-codes.js";
 import { toJson } from "../../report/json.js";
 import { AdapterSession } from "../../vectors/adapter-session.js";
 import { loadCorpus } from "../../vectors/corpus.js";

@@ -1,7 +1,7 @@
 import type { SignatureWaiver, Waiver } from "../../../policies/policy.schema.js";
 import type { Finding } from "../../../reports/report.schema.js";
 import { fits } from "./pattern.js";
-import type { Timed } from "./policy.js";
+import type { Timed } from "./policy-file.js";
 
 export interface Waived<Item> {
   readonly granted: Map<Item, { reason: string; expires: string }>;

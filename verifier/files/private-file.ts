@@ -2,7 +2,7 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
 import { WireproofError } from "../base/errors.js";
-import { prepareFolder, writeNew, writeWhole } from "../files/output.js";
+import { prepareFolder, writeNew, writeWhole } from "./output.js";
 
 export const OWNER_ONLY = 0o600;
 

@@ -1,0 +1,73 @@
+// Reads a policy, and joins it with the ready one that it extends.
+import {
+  validate,
+  type PolicyFile,
+  type SignatureWaiver,
+  type Waiver,
+} from "../../../policies/policy.schema.js";
+import type { Party } from "../../audit/clause.js";
+import { DAY_MS, parseDate, parseTime } from "../../base/time.js";
+import { digestOfSettings, loadSettings, type Settings } from "../../files/settings-file.js";
+import { packageFile } from "../../package-files.js";
+
+/** A policy's path or content, or the name of a ready one. */
+export type PolicySource = string | PolicyFile;
+
+/** `lapses` is the first instant at which the waiver no longer holds, in epoch milliseconds. */
+export type Timed<Kind> = Kind & { readonly lapses: number };
+
+/** What a policy asks for, with its clauses still as patterns. */
+export interface WrittenPolicy {
+  readonly sha256: string;
+  readonly party: Party | undefined;
+  readonly require: readonly string[];
+  /** The part of `require` that is not inherited. */
+  readonly ownRequire: readonly string[];
+  readonly except: readonly string[];
+  readonly raised: { readonly warning: readonly string[]; readonly advisory: readonly string[] };
+  readonly waivers: readonly Timed<Waiver>[];
+  readonly signatureWaivers: readonly Timed<SignatureWaiver>[];
+}
+
+const READY = /^(happiness|plaza)-(server|client)$/;
+
+function load(source: PolicySource): Promise<Settings<PolicyFile>> {
+  const isReady = typeof source === "string" && READY.test(source);
+  return loadSettings(isReady ? packageFile(`policies/${source}.yaml`) : source, validate, "policy");
+}
+
+function timed<List extends "waive" | "waive_unchecked_signatures">(
+  { value, mistake }: Settings<PolicyFile>,
+  list: List,
+): Timed<NonNullable<PolicyFile[List]>[number]>[] {
+  return (value[list] ?? []).map((waiver, index) => {
+    const lastDay = parseDate(waiver.expires);
+    const lapses = lastDay === undefined ? parseTime(waiver.expires) : lastDay + DAY_MS;
+    if (lapses !== undefined) return { ...waiver, reason: waiver.reason.trim(), lapses };
+    throw mistake([list, index, "expires"], "must be a date such as 2027-01-31, or a time with its zone");
+  });
+}
+
+export async function readPolicy(source: PolicySource): Promise<WrittenPolicy> {
+  const settings = await load(source);
+  const own = settings.value;
+  const base = own.extends ? (await load(own.extends)).value : {};
+  const both = (list: (file: PolicyFile) => string[] | undefined): string[] =>
+    [base, own].flatMap((file) => list(file) ?? []);
+  const policy: WrittenPolicy = {
+    sha256: digestOfSettings([base, own]),
+    party: own.party ?? base.party,
+    require: both((file) => file.require),
+    ownRequire: own.require ?? [],
+    except: both((file) => file.except),
+    raised: {
+      warning: both((file) => file.raise?.warnings),
+      advisory: both((file) => file.raise?.advisories),
+    },
+    waivers: timed(settings, "waive"),
+    signatureWaivers: timed(settings, "waive_unchecked_signatures"),
+  };
+  const { require, raised, waivers, signatureWaivers } = policy;
+  if ([require, raised.warning, raised.advisory, waivers, signatureWaivers].flat().length > 0) return policy;
+  throw settings.mistake([], "asks for nothing: give it a require, raise or waive list");
+}
