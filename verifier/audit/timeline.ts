@@ -31,6 +31,13 @@ interface Offset {
   allowed: Span;
 }
 
+/** How long ago a cache may have fetched this reply: 0 unless it has an Age, which drops the fraction (RFC 9111, 5.1). */
+export function ageOf({ reply }: Exchange): number {
+  const age = reply?.headers.get("age");
+  const seconds = age === undefined ? NaN : Number.parseInt(age, 10);
+  return seconds >= 0 ? seconds * 1000 + DATE_RESOLUTION_MS : 0;
+}
+
 export function compareLocators(a: Locator, b: Locator): number {
   return a.input - b.input || a.exchange - b.exchange;
 }
@@ -44,10 +51,12 @@ export class Timeline {
   private readonly offsets = new Map<number, Offset>();
 
   /** Learns from the exchange's Date header, and returns that date. */
-  observe({ at, start, end, reply }: Exchange): number | undefined {
+  observe(exchange: Exchange): number | undefined {
+    const { at, start, end, reply } = exchange;
     const header = reply?.headers.get("date");
     const date = parseDateHeader(header);
-    if (Number.isNaN(date)) return undefined;
+    // Some caches keep the origin's date, and some write their own. An Age of 0 stays within the lag.
+    if (Number.isNaN(date) || ageOf(exchange) > DATE_LAG_MS) return undefined;
     const seen = { start: date - end, end: date + DATE_RESOLUTION_MS - start };
     const offset = getOrCreate(this.offsets, at.input, () => ({ agreed: seen, allowed: seen }));
     const { agreed, allowed } = offset;

@@ -62,7 +62,7 @@ export class HappinessSession implements Session {
     const call = callOfDocument(this.reader, document, ...body);
     const service = this.serviceAt(TENANT_ORIGIN);
     this.judgeBodies(service, call, { start: at ?? -Infinity, end: at ?? Infinity });
-    const fact = factOf(call, undefined, undefined);
+    const fact = factOf(call);
     for (const record of call.records) versionOf(service.of(record.owner?.value), fact, call, record);
   }
 
@@ -130,7 +130,7 @@ export class HappinessSession implements Session {
     const exchange = body === recorded.body ? recorded : { ...recorded, body };
     const call = callOfExchange(this.reader, exchange, route, caller);
     const service = this.serviceAt(exchange.origin);
-    const fact = factOf(call, exchange, service.timeline.observe(exchange));
+    const fact = factOf(call, exchange, service.timeline.observe(exchange), authentication);
     if (authentication.state !== "unusable") this.inputsWithSignatures.add(exchange.at.input);
     if (fact.signature && isRedirect(fact)) this.redirectedSignatures.add(fact.signature);
     if (authentication.state === "verified") {

@@ -3,11 +3,15 @@ import type { Register } from "../../../audit/register.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { SpanIndex } from "../../../audit/spans.js";
 import type { Timed } from "../../../audit/timeline.js";
+import { SECOND_MS } from "../../../base/time.js";
 import { consentRegister, type ConsentState } from "./consent-states.js";
 import type { CallerFacts, CreateFact, Fact, SentCheckin, Version } from "./facts.js";
-import { allAbsent, RecordStates, type RecordPossibility } from "./record-states.js";
+import { allAbsent, idOf, RecordStates, type RecordPossibility } from "./record-states.js";
 import type { ServiceHistory } from "./service-history.js";
 import { stepsOf, traversalsOf, type Step, type Traversal } from "./traversals.js";
+
+/** The platform stops a handler after this long. */
+const HANDLER_CAP_MS = 5 * SECOND_MS;
 
 /** A create whose envelope was recorded, with what its id may have held just before. */
 export interface Attempt extends Occasion {
@@ -107,6 +111,28 @@ export class CallerHistory {
       input,
       () => this.facts.calls.find(({ at }) => at.input === input) ?? call,
     );
+  }
+
+  /**
+   * Only a page from the caller's first seconds in view vouches for this record, or without an id for its consent.
+   * A write of its own that began before the recording may have landed after that page.
+   */
+  mayBeOvertaken(proof: Fact | undefined, id?: string): boolean {
+    if (this.service.complete || (proof?.route !== "list" && proof?.route !== "export")) return false;
+    if (proof.start > this.firstCallBeside(proof).start + HANDLER_CAP_MS) return false;
+    const { creates, consents, deletes } = this.facts;
+    const writes = [
+      ...(id === undefined ? consents : creates.filter((create) => idOf(create) === id)),
+      ...deletes.filter((deletion) => deletion.id === undefined || deletion.id === id),
+    ];
+    return !writes.some(
+      ({ at, effect, start }) => effect === "done" && at.input === proof.at.input && start < proof.start,
+    );
+  }
+
+  /** Whether no write from before the recording can have changed these states. */
+  isSettled(possible: readonly { readonly event?: Fact }[], id?: string): boolean {
+    return possible.some(({ event }) => !this.mayBeOvertaken(event, id));
   }
 
   /** The recorder lost the body of an earlier create, which may have been the first attempt at this one. */

@@ -40,6 +40,12 @@ export function contributionsOf(history: CallerHistory, input: number): Contribu
   );
   // Whether enabling consent again voids earlier contributions is left open, so any change may end them.
   const possibleEnds = indexOf([...wipes, ...facts.consents], ["done", "maybe"]);
+  // Deleting any check-in suppresses all of the caller's summaries, and one that fails may not have rebuilt them.
+  const interruptions = new SpanIndex(
+    facts.deletes
+      .filter(({ effect }) => effect === "maybe")
+      .map((each) => place({ ...each, end: each.start })),
+  );
   // Unless the inputs are complete, the caller may have done anything after its last exchange in this one.
   const lastSeen = service.complete
     ? Infinity
@@ -67,6 +73,7 @@ export function contributionsOf(history: CallerHistory, input: number): Contribu
     const sureUntil = Math.min(
       lastSeen,
       possibleEnds.possiblyAfter(start),
+      interruptions.possiblyAfter(start),
       deletes ? indexOf(deletes, ["done", "maybe"]).possiblyAfter(start) : Infinity,
     );
     const possibleUntil = Math.min(

@@ -75,6 +75,11 @@ export interface ConsentFact extends Fact {
   readonly isWellFormed: boolean;
 }
 
+/** A revocation that was answered with the very revision that it expected, and so changed nothing. */
+export function keepsRevision({ effect, expected, result, isWellFormed }: ConsentFact): boolean {
+  return effect === "done" && isWellFormed && result?.enabled === false && result.revision === expected;
+}
+
 export interface DeleteFact extends Fact {
   /** Undefined for a delete-all. */
   readonly id: string | undefined;

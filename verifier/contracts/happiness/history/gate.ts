@@ -43,7 +43,7 @@ export function around<Reading extends Fact>(
 
 /** A gate may shut and open again, as around a preview, so readings far apart do not vouch for the time between. */
 function isOneRelease({ isBracketed, readings: [before, after] }: Around<Fact>): boolean {
-  return isBracketed && (after as Fact).start - (before as Fact).end <= SHORTEST_RELEASE_MS;
+  return isBracketed && (after as Fact).end - (before as Fact).start <= SHORTEST_RELEASE_MS;
 }
 
 export interface GatedCall extends Occasion {

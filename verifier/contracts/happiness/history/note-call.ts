@@ -1,4 +1,5 @@
 // Turns a call into facts.
+import { ageOf } from "../../../audit/timeline.js";
 import { parseDate } from "../../../base/time.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { holdsText, isObject, membersOf, named } from "../../../kit/reading/members.js";
@@ -26,7 +27,14 @@ function effectOf(call: Call): Effect {
   return isUnanswered(call) || call.status === 401 || call.status < 300 ? "maybe" : "none";
 }
 
-export function factOf(call: Call, exchange: Exchange | undefined, date: number | undefined): Fact {
+export function factOf(
+  call: Call,
+  exchange?: Exchange,
+  date?: number,
+  authentication?: Authentication,
+): Fact {
+  // A recorder's mask is the same in every request, and would make each a replay.
+  const headers = authentication?.state === "unusable" ? undefined : exchange?.headers;
   return {
     at: call.at,
     caller: call.caller,
@@ -40,8 +48,8 @@ export function factOf(call: Call, exchange: Exchange | undefined, date: number 
     fromHandler: call.fromHandler,
     linksDiscovery: call.links?.marksHandler ?? false,
     bodyParses: call.request.state === "json" || exchange?.body.text === "",
-    nonce: exchange?.headers.get("x-agent-nonce"),
-    signature: exchange?.headers.get("x-agent-sig"),
+    nonce: headers?.get("x-agent-nonce"),
+    signature: headers?.get("x-agent-sig"),
   };
 }
 
@@ -119,13 +127,17 @@ function feedbackFact(fact: Fact, call: Call, exchange: Exchange): FeedbackFact 
   };
 }
 
-function notePublic(service: ServiceFacts, fact: Fact, call: Call, exchange: Exchange): void {
+function notePublic(service: ServiceFacts, request: Fact, call: Call, exchange: Exchange): void {
+  // A cache shows what the service said earlier.
+  const age = ageOf(exchange);
+  const fact = age > 0 ? copyWith(request, { start: request.start - age }) : request;
   const { route, succeeded, discovery } = call;
   const { body } = exchange.reply ?? {};
   if (exchange.method === "GET" && body && (isPublicRoute(route) || route === "other")) {
     const isDownload = route === "other" && succeeded && body.state !== "damaged";
     const sha256 = isDownload ? call.reader.crypto.sha256Hex(body.bytes ?? body.text) : undefined;
     const wasSigned = [...exchange.headers.keys()].some((name) => name.startsWith("x-agent-"));
+    if (!wasSigned) service.unsignedReads.push(request);
     service.fetches.push(
       copyWith(fact, { path: exchange.path, wasSigned, sha256, isWhole: body.state === "whole" }),
     );

@@ -50,6 +50,8 @@ export class ServiceFacts {
   readonly discoveries: DiscoveryFact[] = [];
   readonly aggregates: AggregateFact[] = [];
   readonly fetches: FetchFact[] = [];
+  /** The unsigned ones among them, as the recorder timed them: a fetch reaches back to when a cache made its copy. */
+  readonly unsignedReads: Fact[] = [];
   readonly feedback: FeedbackFact[] = [];
   /** Whom the platform's document for this tenant names as the owner. */
   readonly statedOwners = new Set<string>();
@@ -59,7 +61,7 @@ export class ServiceFacts {
   /** Those that a caller signed, and public reads that nobody did. */
   allCalls(): Fact[] {
     const signed = [...this.callers.values()].flatMap(({ calls }) => calls);
-    return signed.concat(this.fetches.filter(({ wasSigned }) => !wasSigned));
+    return signed.concat(this.unsignedReads);
   }
 
   of(caller: string | undefined): CallerFacts {

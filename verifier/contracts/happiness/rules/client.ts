@@ -1,6 +1,7 @@
 // Duties that bind only the contract's own programs: the reference client, its example and the canary.
 import type { Topic } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
+import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
 import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
 import type { Rule } from "../../../audit/rule.js";
@@ -66,13 +67,28 @@ function whenClientIs<T>(
   return (history) => (history.service.profile.client === client ? select(history) : undefined);
 }
 
-function judgeExampleRun(create: CreateFact, { facts, service }: CallerHistory): Outcome {
+/** The example wrote with no successful health read in view. */
+function judgeBlindWrite(create: CreateFact, attempt: Fact | undefined, history: CallerHistory): Outcome {
+  // The recorder may have missed a reply that the example got.
+  if (attempt && attempt.status < 400) return REPLY_BODY_LOST;
+  if (attempt)
+    return violation({
+      message: "The example wrote although its health read had failed.",
+      alongside: [attempt],
+      assumes: true,
+    });
+  if (!history.service.complete && history.firstCallBeside(create) === create) return STATE_UNSEEN;
+  return violation({ message: "The example wrote without a signed health read first.", assumes: true });
+}
+
+function judgeExampleRun(create: CreateFact, history: CallerHistory): Outcome {
+  const { facts, service } = history;
   const { timeline } = service;
-  const health = facts.calls.findLast(
-    (call) => call.route === "health" && call.effect === "done" && timeline.precedes(call, create),
+  const reads = facts.calls.filter(
+    (call) => call.route === "health" && timeline.seenFrom(create.at.input, call).start <= create.start,
   );
-  if (!health)
-    return violation({ message: "The example wrote without a signed health read first.", assumes: true });
+  const health = reads.findLast(({ effect }) => effect === "done");
+  if (!health) return judgeBlindWrite(create, reads.at(-1), history);
   const intake = service.facts.intake.find(({ at }) => at === health.at);
   if (intake?.isOpen === false)
     return violation({

@@ -1,13 +1,23 @@
 import type { Topic } from "../../../audit/clause.js";
-import { unlocated } from "../../../audit/gaps.js";
+import { STATE_UNSEEN, unlocated } from "../../../audit/gaps.js";
 import { inputRule, type Flaw } from "../../../audit/input-rule.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import {
+  breach,
+  PASS,
+  violation,
+  warning,
+  type BreachDetails,
+  type Outcome,
+} from "../../../audit/outcome.js";
 import { timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { holdsText, isObject, pointerTo, type Member } from "../../../kit/reading/members.js";
 import { schemaFlaws, worstFlaw } from "../../../kit/reading/schema-flaw.js";
+import type { CallerHistory } from "../history/caller-history.js";
+import { allKnown, surely } from "../history/consent-states.js";
+import { keepsRevision, type ConsentFact } from "../history/facts.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
-import { eachCall } from "../scopes.js";
+import { eachCall, eachCaller } from "../scopes.js";
 import { consent as source } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { inspectBody, onSuccess, requestsTo } from "./shared.js";
@@ -28,7 +38,28 @@ function requestFlaw(root: Member): Flaw | undefined {
   ]);
 }
 
-function judgeReply({ consent, request, members }: Call): Outcome {
+function notRaised(
+  expected: number | undefined,
+  revision: number | undefined,
+  pointer: string,
+): BreachDetails {
+  const message = "A consent change did not raise the revision.";
+  return { message, expected: `above ${expected}`, observed: `${revision}`, pointer };
+}
+
+/** A revocation is retried to finish its cleanup, and then finds nothing to change. */
+function judgeKeptRevision(write: ConsentFact, history: CallerHistory): Outcome | undefined {
+  const possible = history.consent.possibleDuring(write);
+  if (!allKnown(possible)) return STATE_UNSEEN;
+  if (!surely(true, possible)) return undefined;
+  return breach(history.isSettled(possible), {
+    ...notRaised(write.expected, write.result?.revision, REPLY_BODY),
+    alongside: possible.map(({ event }) => event),
+    assumes: true,
+  });
+}
+
+function judgeReply({ consent, request, members }: Call): Outcome | undefined {
   const asked = request.root?.value;
   const { enabled, revision } = consent ?? {};
   if (!revision) {
@@ -41,12 +72,9 @@ function judgeReply({ consent, request, members }: Call): Outcome {
       : violation({ message: "A consent reply has no revision.", pointer: REPLY_BODY });
   }
   if (isConsentRequest(asked) && revision.value <= asked.expected_revision) {
-    const values = { expected: `above ${asked.expected_revision}`, observed: `${revision.value}` };
-    return violation({
-      ...values,
-      message: "A consent change did not raise the revision.",
-      pointer: pointerTo(revision.member),
-    });
+    const mayBeRepeat = !asked.enabled && !enabled?.value && revision.value === asked.expected_revision;
+    if (mayBeRepeat) return undefined;
+    return violation(notRaised(asked.expected_revision, revision.value, pointerTo(revision.member)));
   }
   if (isConsentRequest(asked) && enabled && enabled.value !== asked.enabled) {
     return violation({
@@ -92,7 +120,10 @@ export const consent: Topic = {
       summary: "A successful consent change returns a higher revision, and the time when it took effect.",
       sources: [source(3)],
       needs: ["exchange"],
-      rules: [onSuccess(["consent"], judgeReply)],
+      rules: [
+        onSuccess(["consent"], judgeReply),
+        eachCaller.each("server", ({ facts }) => facts.consents.filter(keepsRevision), judgeKeptRevision),
+      ],
     },
     {
       id: "happiness.consent.caveat",

@@ -4,7 +4,7 @@ import { breach, PASS, undecided, warning, type Outcome } from "../../../audit/o
 import type { Rule } from "../../../audit/rule.js";
 import { formatTime } from "../../../base/time.js";
 import { describeStatus } from "../../../kit/reading/describe.js";
-import { pathOf, pointerTo } from "../../../kit/reading/members.js";
+import { pointerTo } from "../../../kit/reading/members.js";
 import { isAddress } from "../constructions/address.js";
 import type { Fact } from "../history/facts.js";
 import { gotThrough, isGateRefusal, owedRefusal, type GatedCall } from "../history/gate.js";
@@ -84,8 +84,7 @@ function judgePreviewList({ discovery }: Call): Outcome | undefined {
   const list = discovery?.previewList;
   if (!list) return undefined;
   const pointer = pointerTo(list);
-  // A list that is known only by the addresses in it may be of something else.
-  const isLabelled = /preview/i.test(pathOf(list));
+  const { isLabelled } = list;
   if (list.value.length > MOST_PREVIEW_ADDRESSES) {
     return breach(isLabelled, {
       message: "The preview list is too long.",

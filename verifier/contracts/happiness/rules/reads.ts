@@ -1,6 +1,6 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe } from "../../../kit/reading/describe.js";
 import { named, pointerTo } from "../../../kit/reading/members.js";
@@ -68,10 +68,8 @@ function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {
   });
 }
 
-function judgeProvenance(
-  { version, before }: Sighting,
-  { service, caller, facts }: CallerHistory,
-): Outcome | undefined {
+function judgeProvenance({ version, before }: Sighting, history: CallerHistory): Outcome | undefined {
+  const { service, caller, facts } = history;
   if (before.some(({ state }) => typeof state === "object")) return undefined;
   const author = service
     .holders()
@@ -89,7 +87,7 @@ function judgeProvenance(
     });
   }
   if (!allAbsent(before) || wasDeleted(before)) return undefined;
-  return violation({
+  return breach(history.isSettled(before, version.id), {
     message: "A page holds a record that its caller had not stored.",
     observed: describe(version.id),
     pointer: REPLY_BODY,

@@ -91,8 +91,8 @@ function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | unde
   });
 }
 
-function omitted({ id, proof }: Missing, deletion: DeleteFact, { service }: CallerHistory): Outcome {
-  return breach(!service.mayBeTornDown(deletion), {
+function omitted({ id, proof }: Missing, deletion: DeleteFact, history: CallerHistory): Outcome {
+  return breach(!history.service.mayBeTornDown(deletion) && !history.mayBeOvertaken(proof, id), {
     message: "A delete receipt leaves out a check-in that was live.",
     expected: `the key of ${describe(id)}`,
     pointer: REPLY_BODY,
@@ -108,7 +108,7 @@ function judgeListedKeys(deletion: DeleteFact, history: CallerHistory): Outcome 
     const before = history.records.during(listed, deletion);
     if (!allAbsent(before)) continue;
     const alongside = before.map(({ event }) => event);
-    return violation({
+    return breach(history.isSettled(before, listed), {
       message: "A delete receipt lists a check-in that was not live.",
       observed: describe(listed),
       pointer: REPLY_BODY,

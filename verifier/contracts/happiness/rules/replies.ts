@@ -14,6 +14,8 @@ const ERROR_MEMBERS = [
   ["message", "string"],
   ["retryable", "boolean"],
 ] as const;
+/** All that a script in a page sees of another origin's reply (Fetch, "CORS-safelisted response-header name"). */
+const SAFELISTED = /^(cache-control|content-(language|length|type)|expires|last-modified|pragma)$/;
 const CONTENTION = /(^|_)(contention|contended|busy|lease_(held|conflict|unavailable|taken|locked))(_|$)/i;
 const PAYMENT_OR_SIGNUP = /wallet|payment|billing|e_?mail|dashboard|sign_?up|human_account/i;
 const JUDGEMENT =
@@ -59,9 +61,9 @@ function judgeErrorShape(call: Call): Outcome | undefined {
 
 function judgeLinks({ links, exchange }: Call): Outcome {
   if (links?.problem === undefined) return PASS;
-  // Every server sends some header besides the body's type and length.
+  // Every server sends some other header, if only a Date.
   const names = [...(exchange?.reply?.headers.keys() ?? [])];
-  if (names.every((name) => name === "content-type" || name === "content-length")) return HEADERS_LOST;
+  if (names.every((name) => SAFELISTED.test(name))) return HEADERS_LOST;
   return violation({
     message: `A reply of the handler has ${links.problem}.`,
     expected:

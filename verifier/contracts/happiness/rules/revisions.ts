@@ -5,7 +5,7 @@ import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describeStatus } from "../../../kit/reading/describe.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import { allKnown, isWipe, revisionsOf, type ConsentPossibility } from "../history/consent-states.js";
-import type { Consent, ConsentFact, Fact, PageFact } from "../history/facts.js";
+import { keepsRevision, type Consent, type ConsentFact, type Fact, type PageFact } from "../history/facts.js";
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";
 import { STATUS } from "./shared.js";
@@ -20,14 +20,14 @@ function agree(state: Consent, shown: Consent): boolean {
   return state.revision === undefined || shown.revision === undefined || state.revision === shown.revision;
 }
 
-function judgeExported(page: PageFact, { consent, service }: CallerHistory): Outcome | undefined {
-  const possible = consent.possibleDuring(page);
+function judgeExported(page: PageFact, history: CallerHistory): Outcome | undefined {
+  const possible = history.consent.possibleDuring(page);
   const shown = page.consent;
   if (!shown) return unlocated("The consent record of an export");
   if (!allKnown(possible)) return STATE_UNSEEN;
   if (possible.some(({ state }) => agree(state, shown))) return PASS;
   if (possible.every(isWipe)) return undefined;
-  return breach(shown.enabled || !service.mayBeTornDown(page), {
+  return breach((shown.enabled || !history.service.mayBeTornDown(page)) && history.isSettled(possible), {
     message: "An export shows another consent than the one in force.",
     expected: [...new Set(possible.map(({ state }) => describeConsent(state)))].join(", or "),
     observed: describeConsent(shown),
@@ -49,9 +49,12 @@ function rivalOf(
       other?.route === "consent" &&
       other.effect === "done" &&
       other.expected === write.expected &&
+      !keepsRevision(other) &&
+      // One signed request is a replay, which has its own clause, or was recorded twice.
+      (other.signature === undefined ? other.start !== write.start : other.signature !== write.signature) &&
       other.at.input === write.at.input,
   );
-  if (!rival || strayWrite) return undefined;
+  if (!rival || strayWrite || keepsRevision(write)) return undefined;
   const isBetween = (wipe: Fact): boolean =>
     ![rival, write].every((each) => timeline.precedes(wipe, each)) &&
     ![rival, write].every((each) => timeline.precedes(each, wipe));
@@ -94,7 +97,7 @@ function judgeSwap(write: ConsentFact, history: CallerHistory): Outcome | undefi
   if (write.effect !== "done" && !(write.fromHandler && [400, 412, 422].includes(write.status)))
     return ANSWER_UNCLEAR;
   const message = `A consent change with a stale revision was ${write.effect === "done" ? "accepted" : "refused with the wrong status"}.`;
-  return violation({ ...details, message, alongside });
+  return breach(history.isSettled(possible), { ...details, message, alongside });
 }
 
 export const revisions: Topic = {

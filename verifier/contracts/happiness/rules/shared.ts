@@ -18,9 +18,11 @@ export function requestsTo(route: Route): (call: Call) => Call | undefined {
   return (call) => (call.route === route && (call.exchange ?? call.request.root) ? call : undefined);
 }
 
-export function inspectBody({ request }: Call, inspect: (root: Member) => Inspection): Inspection {
+export function inspectBody({ request, exchange }: Call, inspect: (root: Member) => Inspection): Inspection {
   if (request.root) return inspect(request.root);
-  if (request.state === "lost") return REQUEST_BODY_LOST;
+  // Without any header, nothing shows whether there was a body.
+  if (request.state === "lost" || (request.text === "" && exchange?.headers.size === 0))
+    return REQUEST_BODY_LOST;
   return {
     what: request.text === "" ? "a request without its body" : "a body that is not JSON",
     pointer: REQUEST_BODY,

@@ -47,10 +47,12 @@ function isStill(traversal: Traversal, history: CallerHistory): boolean {
 
 function judgeCompleteness(
   { missing, pages, span, ids }: Traversal & { readonly missing: Missing | undefined },
-  { service }: CallerHistory,
+  history: CallerHistory,
 ): Outcome {
   if (missing) {
-    return breach(!service.mayBeTornDown(span), {
+    const isExplained =
+      history.service.mayBeTornDown(span) || history.mayBeOvertaken(missing.proof, missing.id);
+    return breach(!isExplained, {
       message: "A full traversal lacks a record that was stored and not deleted.",
       expected: `the record ${describe(missing.id)}`,
       observed: `${ids.length} other records`,

@@ -14,8 +14,13 @@ export interface ListedFile {
   readonly sha256: string;
 }
 
+export interface PreviewList extends Member<readonly unknown[]> {
+  /** Its name says what it is. Any other may be a list of something else. */
+  readonly isLabelled: boolean;
+}
+
 export interface Discovery {
-  readonly previewList: Member<readonly unknown[]> | undefined;
+  readonly previewList: PreviewList | undefined;
   readonly previewAddresses: readonly string[];
   readonly files: readonly ListedFile[];
   /** Whatever names the release, if anything does. */
@@ -24,6 +29,7 @@ export interface Discovery {
   readonly locations: readonly string[];
 }
 
+const LIST_OF_CALLERS = /address|caller|agent|identit|(preview|list|allow(ed)?)$/i;
 const LOCATION = /^(https?:\/\/|\/)\S*$/;
 
 /** Discovery and health both say whether intake is on. */
@@ -35,13 +41,16 @@ function addressesIn(list: readonly unknown[]): string[] {
   return JSON.stringify(list).match(new RegExp(ADDRESS_PATTERN, "g")) ?? [];
 }
 
-function previewListIn(members: readonly Member[]): Discovery["previewList"] {
+function previewListIn(members: readonly Member[]): PreviewList | undefined {
   const lists = members.filter(holdsArray).filter((list) => !/owner|maintain/i.test(list.name));
   const labelled = lists.filter(
     (list) => /preview/i.test(pathOf(list)) && !/route|path|note|step/i.test(list.name),
   );
   const holdsAddresses = ({ value }: Member<readonly unknown[]>): boolean => addressesIn(value).length > 0;
-  return labelled.find(holdsAddresses) ?? labelled[0] ?? lists.find(holdsAddresses);
+  const known = labelled.find(holdsAddresses) ?? labelled.find(({ name }) => LIST_OF_CALLERS.test(name));
+  if (known) return { ...known, isLabelled: true };
+  const guess = labelled.find(({ value }) => value.length === 0) ?? lists.find(holdsAddresses) ?? labelled[0];
+  return guess && { ...guess, isLabelled: false };
 }
 
 /** A file is an object with one location and one digest, or a digest under a path's name. */

@@ -12,7 +12,9 @@ import type { Route } from "./routes.js";
 const HEADERS = ["x-agent-pub", "x-agent-sig", "x-agent-nonce"] as const;
 /** 32 bytes in base64, and the padding that a forgiving decoder takes. */
 const LONGEST_KEY_TEXT = 45;
-const MASK = /redact|remov|hidden|mask|saniti[sz]|filter|censor|\*|^x+$|\.\.\.|…|^[<[]/i;
+const MASK = /redact|remov|hidden|mask|saniti[sz]|filter|censor|\*|^x+=*$|\.\.\.|…|^[<[]/i;
+/** A mask that keeps the length still decodes. */
+const CROSSED_OUT = /^x+=*$/i;
 
 const CONFIRMATION: DeleteAllRequest = {
   v: "agenthappiness.delete-all:v0",
@@ -76,7 +78,7 @@ export class SignatureChecker {
   /** Whose last signature left the query out. Trying that form first halves the work for such a client. */
   private readonly omitsQuery = new Set<string>();
   private readonly readKey = memoise((text): Signer | false => {
-    const publicKey = fromAnyBase64(text);
+    const publicKey = CROSSED_OUT.test(text) ? undefined : fromAnyBase64(text);
     // Copied, since a small Buffer keeps its whole pool alive.
     return (
       publicKey?.length === 32 && {
@@ -99,7 +101,7 @@ export class SignatureChecker {
     const signature = fromAnyBase64(sig);
     if (!signer) return { state: "unusable", header: "x-agent-pub", masked: MASK.test(pub) };
     const { caller, publicKey } = signer;
-    if (signature?.length !== 64)
+    if (signature?.length !== 64 || CROSSED_OUT.test(sig))
       return { state: "unusable", caller, header: "x-agent-sig", masked: MASK.test(sig) };
     if (nonce === "") return { state: "unusable", caller, header: "x-agent-nonce", masked: false };
     return this.verify(exchange, route, { caller, publicKey, signature, nonce });

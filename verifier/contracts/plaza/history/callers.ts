@@ -1,5 +1,6 @@
 import { getOrCreate, groupBy } from "../../../audit/collections.js";
 import { isDone, type Fact } from "./facts.js";
+import type { RelayFacts } from "./relay-facts.js";
 
 interface Presence {
   readonly first: Fact;
@@ -15,11 +16,15 @@ export class Callers {
   private readonly recordings = new Map<number, { readonly last: Fact; readonly hasOverlap: boolean }>();
 
   /** Sets each fact's caller. The facts are in order of their start. */
-  constructor(facts: readonly Fact[], ownerOf: (key: string | undefined) => string | undefined) {
+  constructor(
+    { all: facts, shortTokens }: RelayFacts,
+    ownerOf: (key: string | undefined) => string | undefined,
+  ) {
+    const namedIn = (fact: Fact): string | undefined => fact.claimed ?? ownerOf(fact.key);
     const actsAs = (fact: Fact): string | undefined =>
       // Whose key an acceptance names first is our inference, and a revocation may succeed by doing nothing.
-      /accept|revoke/.test(fact.operation ?? "") ? undefined : (fact.claimed ?? ownerOf(fact.key));
-    const successes = groupBy(facts.filter(isDone), ({ bearer }) => bearer);
+      /accept|revoke/.test(fact.operation ?? "") ? undefined : namedIn(fact);
+
     const inCompany = new Set<string>();
     for (const [input, own] of groupBy(facts, ({ at }) => at.input)) {
       const answered = own.filter(({ effect }) => effect !== "maybe");
@@ -28,12 +33,19 @@ export class Callers {
       const bearers = groupBy(own, ({ bearer }) => bearer);
       if (bearers.size > 1) for (const bearer of bearers.keys()) inCompany.add(bearer);
     }
-    for (const [bearer, own] of successes) {
-      const byVisitor = [...groupBy(own, actsAs)].sort(([, a], [, b]) => b.length - a.length);
+    for (const [bearer, own] of groupBy(facts, (fact) => fact.bearer)) {
+      const successes = own.filter(isDone);
+      // The only token of a capture, acting for several visitors, is a mask. One that looks real has to succeed at it.
+      const deeds = shortTokens.has(bearer)
+        ? own
+        : successes.filter(({ operation }) => operation !== "private_key_revoke");
+      if (!inCompany.has(bearer) && groupBy(deeds, namedIn).size > 1) {
+        for (const fact of own) fact.bearer = undefined;
+        continue;
+      }
+      const byVisitor = [...groupBy(successes, actsAs)].sort(([, a], [, b]) => b.length - a.length);
       const [visitor, [fact] = []] = byVisitor[0] ?? [];
-      // The only token of a capture, acting for several visitors, is a recorder's mask.
-      const isMask = !inCompany.has(bearer) && byVisitor.length > 1;
-      if (visitor && fact && !isMask) this.proofs.set(bearer, { visitor, fact });
+      if (visitor && fact) this.proofs.set(bearer, { visitor, fact });
     }
     for (const fact of facts) {
       fact.caller = this.visitorOf(fact) ?? fact.claimed ?? fact.bearer;

@@ -9,7 +9,8 @@ export interface Fact extends Timed, Submission {
   readonly at: Locator;
   /** The visitor once the history is read, or failing that the bearer. */
   caller: string | undefined;
-  readonly bearer: string | undefined;
+  /** Undefined when the token is masked, which the whole history may be the first to show. */
+  bearer: string | undefined;
   readonly operation: string | undefined;
   readonly code: string | undefined;
   readonly effect: Effect;

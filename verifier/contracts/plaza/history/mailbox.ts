@@ -59,7 +59,10 @@ class Mailbox {
   private readonly oldestFrom: Held[] = [];
   readonly oldestUnnumbered: Held | undefined;
 
-  constructor(all: readonly Held[]) {
+  constructor(
+    all: readonly Held[] /** The latest page that held any of them. */,
+    readonly lastServed: Fact | undefined,
+  ) {
     this.numbered = all
       .filter(({ sequence }) => sequence !== undefined)
       .sort((a, b) => compare(a.sequence!, b.sequence!));
@@ -90,7 +93,13 @@ export type PolledPage = PageFact & { readonly mailbox: Mailbox | undefined };
 const mailboxesOf = oncePer((relay: Relay): Map<string, Mailbox> => {
   const trustsReceipts = receiptsCountLikePages(relay.messages);
   const held = relay.messages.flatMap((message) => heldOf(message, trustsReceipts));
-  return new Map([...groupBy(held, ({ mailbox }) => mailbox)].map(([id, all]) => [id, new Mailbox(all)]));
+  const served = new Map<string, Fact>();
+  for (const { facts } of relay.channels.values())
+    for (const { fact, messages } of facts.pages)
+      if (messages.length > 0) served.set(mailboxOf(facts.id, fact.key), fact);
+  return new Map(
+    [...groupBy(held, ({ mailbox }) => mailbox)].map(([id, all]) => [id, new Mailbox(all, served.get(id))]),
+  );
 });
 
 export function* polledPages(relay: Relay): Generator<PolledPage> {

@@ -109,6 +109,7 @@ function noteChannels(relay: RelayFacts, fact: Fact, call: Call): void {
 export function noteCall(relay: RelayFacts, call: Call, exchange: Exchange, credential: Credential): void {
   const fact = factOf(relay, call, exchange, credential.bearer);
   relay.all.push(fact);
+  if (credential.isShort) relay.shortTokens.add(credential.bearer);
   if (exchange.method === "POST" && call.request.state === "lost") relay.unread.push(fact);
   noteOrdinary(relay, fact, call, exchange);
   if (!call.isPrivate) return;

@@ -50,6 +50,8 @@ export function* renewals(relay: Relay): Generator<Renewal> {
         if (kind !== "status" || outdates(event, told.status)) told[kind] = event;
         continue;
       }
+      // A recorder may list one exchange twice.
+      if (previous?.fact.start === fact.start && previous.fact.end === fact.end) continue;
       const rivals = callers.visitorOf(fact) ? unattributed : readers;
       const isClear = !facts.hasUnreadRequest && rivals.size <= (rivals.has(fact.caller) ? 1 : 0);
       const renewal = {

@@ -33,6 +33,8 @@ export class RelayFacts {
   readonly anonymous: Fact[] = [];
   /** Requests that lost their bodies, and so may have been any operation. */
   readonly unread: Fact[] = [];
+  /** Bearers whose token is too short to be real. */
+  readonly shortTokens = new Set<string | undefined>();
   readonly shared = sharedTexts();
   private readonly ids = new Map<string, string>();
 

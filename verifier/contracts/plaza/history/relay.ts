@@ -76,7 +76,7 @@ export class Relay {
     this.timeline = facts.timeline;
     this.complete = isDeclaredComplete && !facts.hasUnreadRequest;
     const bundles = new Map([...facts.keys].map(([id, key]) => [id, bundleIn(key)]));
-    this.callers = new Callers(facts.all, (key) => bundles.get(key ?? "")?.owner);
+    this.callers = new Callers(facts, (key) => bundles.get(key ?? "")?.owner);
     for (const [id, key] of facts.keys) this.keys.set(id, this.keyOf(key, bundles.get(id)));
     for (const [id, channel] of facts.channels) this.channels.set(id, new Channel(channel, this.timeline));
     this.messages = [...facts.messages.values()].flat();

@@ -80,7 +80,8 @@ function judgeAfterClose({ fact, phase, pointer, channel }: OnChannel<ChannelSig
   const close = channel.closed.setBefore(fact);
   if (!close) return undefined;
   if (phase !== "active" && phase !== "offered") return PASS;
-  const isReplay = /offer|accept/.test(fact.operation ?? "");
+  // A repeated write may be answered with its stored first reply.
+  const isReplay = /offer|accept|send|ack/.test(fact.operation ?? "");
   return isReplay
     ? undefined
     : violation({ message: "A closed channel is shown as open again.", pointer, alongside: [close] });

@@ -6,11 +6,10 @@ import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { isDone, mayHaveLanded, type Appearance, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { deadlineRules } from "./deadlines.js";
-import { REFUSED_AS_INACTIVE } from "./retention.js";
+import { reasonOf, REFUSED_AS_INACTIVE } from "./retention.js";
 import { ENVELOPE, historyRule, STATUS } from "./shared.js";
 
-const RETRY_REFUSED_AS_OLD =
-  /^(?!.*(COMMISSION|TOKEN|CREDENTIAL|SESSION|AUTH|REVOK|CLOSED|FRIEND)).*(EXPIRED|RETIRED)/;
+const RETRY_REFUSED_AS_OLD = /^(?!.*CLOSED).*(EXPIRED|RETIRED)/;
 const RETRY_REFUSED_AS_CHANGED = /MESSAGE.*(CONFLICT|EXISTS|REUSED|CHANGED)|DUPLICATE/;
 
 /** A send of a message that was sent before. */
@@ -57,7 +56,7 @@ function judgeChanged({ fact, heading, original, other }: Retry, { timeline }: R
 }
 
 function judgeRefusedReplay({ fact, heading }: Retry, original: Fact, relay: Relay): Outcome {
-  const { code = "" } = fact;
+  const code = reasonOf(fact);
   const channel = relay.channels.get(heading.channel);
   const keys = [heading.senderKey, heading.recipientKey];
   const isRuledOut = RETRY_REFUSED_AS_OLD.test(code) || RETRY_REFUSED_AS_CHANGED.test(code);
@@ -67,8 +66,7 @@ function judgeRefusedReplay({ fact, heading }: Retry, original: Fact, relay: Rel
     relay.isPast(fact, channel?.expiresAt) &&
     !channel?.closed.maybeSetBy(fact) &&
     !keys.some((key) => relay.keys.get(key)?.revoked.maybeSetBy(fact));
-  if (!(isRuledOut || seemsExpiry) || fact.effect !== "none" || !relay.timeline.precedes(original, fact))
-    return ANSWER_UNCLEAR;
+  if (!(isRuledOut || seemsExpiry) || !relay.timeline.precedes(original, fact)) return ANSWER_UNCLEAR;
   return breach(isRuledOut || relay.showsAllOf(keys, original, fact), {
     message: "An exact retry of a committed send was refused its receipt.",
     observed: code,

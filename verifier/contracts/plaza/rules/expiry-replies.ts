@@ -1,7 +1,7 @@
 // What a status or an error must say, and must not, about a plan that has run out.
 import { groupBy } from "../../../audit/collections.js";
 import { REPLY_BODY_LOST } from "../../../audit/gaps.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { named, pointerTo } from "../../../kit/reading/members.js";
 import type { CommissionFact } from "../history/facts.js";
@@ -41,8 +41,9 @@ export function judgeOwnExpiry(call: Call): Outcome {
   });
   const missing = ["current_agent", "renew_current"].find((word) => !reply.text.includes(word));
   if (wrong) return wrong;
+  // The site's ordinary operations may share the code, and the contract does not describe their errors.
   if (missing)
-    return violation({
+    return breach(call.isPrivate, {
       message: `An error for the caller's own expiry does not mention \`${missing}\`.`,
       pointer: REPLY_BODY,
     });
@@ -68,7 +69,7 @@ export function judgePeerExpiry(call: Call): Outcome {
   );
   if (wrong) return wrong;
   if (!call.reply.text.includes("peer_agent"))
-    return violation({
+    return breach(call.isPrivate, {
       message: "An error for the peer's expiry does not mention `peer_agent`.",
       pointer: REPLY_BODY,
     });
@@ -80,13 +81,16 @@ export function judgePeerExpiry(call: Call): Outcome {
     : PASS;
 }
 
-export function* peerExpiries({
-  facts,
-}: Relay): Generator<CommissionFact & { readonly owners: CommissionFact[] }> {
+export function* peerExpiries(
+  relay: Relay,
+): Generator<CommissionFact & { readonly owners: CommissionFact[] }> {
+  const { facts } = relay;
   const byExpiry = groupBy(facts.commission, ({ expiresAt }) => expiresAt);
   for (const each of facts.commission) {
-    if (each.kind === "peer-expiry")
-      yield { ...each, owners: each.times.flatMap((time) => byExpiry.get(time) ?? []) };
+    if (each.kind !== "peer-expiry") continue;
+    // A time that is still to come is not when a plan ran out. Under masked tokens, it may be the caller's own.
+    const past = each.times.filter((time) => !relay.isBefore(each.fact, time));
+    yield { ...each, owners: past.flatMap((time) => byExpiry.get(time) ?? []) };
   }
 }
 

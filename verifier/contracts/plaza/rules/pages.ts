@@ -87,7 +87,7 @@ function judgeCursor({ cursor, deliveries }: Page, call: Call): Outcome | undefi
   const pointer = pointerTo(cursor);
   const next = sequenceOf(cursor.value);
   if (cursor.value === null) return PASS;
-  // JSON numbers past 2^53 do not survive parsing.
+  // Such a number was written with an exponent or a fraction, and has lost its last digits.
   if (typeof cursor.value === "number" && cursor.value > Number.MAX_SAFE_INTEGER)
     return unlocated("The exact cursor");
   if (next === undefined)

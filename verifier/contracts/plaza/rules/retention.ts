@@ -1,18 +1,25 @@
 // What was committed stays readable.
 import { ANSWER_UNCLEAR, unlocated } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, PASS, warning, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
-import { isDone, type Detail } from "../history/facts.js";
+import { isDone, type Detail, type Fact } from "../history/facts.js";
 import { polledPages, type Held, type PolledPage } from "../history/mailbox.js";
 import type { Relay } from "../history/relay.js";
 import { CODES } from "../wire/answer.js";
 import { historyRule, onChannels, STATUS, type OnChannel } from "./shared.js";
 
-/** A code that gives the age or the close of a channel, key or message as the reason, and nothing else. */
-const REFUSED_AS_OLD =
-  /^(?!.*(COMMISSION|TOKEN|CREDENTIAL|SESSION|AUTH|REVOK|FRIEND|CONNECTION|CURSOR)).*(CHANNEL|KEY|MESSAGE|ENVELOPE).*(EXPIRED|CLOSED|RETIRED)/;
+/** These run out or close too, and the relay checks them on every request. */
+const NAMES_AUTHORITY =
+  /COMMISSION|PLAN|TOKEN|JWT|API_?KEY|CREDENTIAL|SESSION|LOGIN|AUTH|GRANT|SCOPE|DELEGAT|OWNER|ACCOUNT|PRINCIPAL|IDENTITY|REVOK|FRIEND|CONNECTION/;
+/** A code that gives the age or the close of a channel, key or message as the reason. */
+const REFUSED_AS_OLD = /^(?!.*CURSOR).*(CHANNEL|KEY|MESSAGE|ENVELOPE).*(EXPIRED|CLOSED|RETIRED)/;
 export const REFUSED_AS_INACTIVE = /CHANNEL.*(NOT_ACTIVE|INACTIVE)/;
+
+/** The refusal's code, unless its status or its wording may be about the caller's authority. */
+export function reasonOf({ handling, code = "" }: Fact): string {
+  return handling === "refused" && !NAMES_AUTHORITY.test(code) ? code : "";
+}
 
 /** The first of these that the page should have held and does not. */
 function firstMissing(
@@ -33,6 +40,19 @@ function firstMissing(
   );
 }
 
+/** Its sender may have revoked its key out of sight, and no later page shows that sender's messages still served. */
+function mayBeRevokedUnseen(
+  { message, senderKey }: Held,
+  { fact, mailbox }: PolledPage,
+  relay: Relay,
+): boolean {
+  if (relay.complete || (mailbox?.lastServed && relay.timeline.precedes(fact, mailbox.lastServed)))
+    return false;
+  const { revocations = [], shownRevoked = [] } = relay.keys.get(senderKey)?.facts ?? {};
+  if (shownRevoked.length > 0 && !revocations.some(isDone)) return true;
+  return message.sends.length === 0 && !relay.callers.firstExchange(message.sender, fact.at.input);
+}
+
 function judgeLoss(page: PolledPage, relay: Relay): Outcome | undefined {
   const { mailbox, after, last, isLegible, fact, cursor, messages } = page;
   const isOwn = [undefined, relay.ownerOf(fact.key)].includes(relay.callers.visitorOf(fact));
@@ -47,7 +67,7 @@ function judgeLoss(page: PolledPage, relay: Relay): Outcome | undefined {
   // An empty page that moves its cursor, without reaching the message, is only a short one.
   if (last === undefined && cursor !== undefined && cursor > after && cursor < (lost.sequence ?? 0n))
     return undefined;
-  return violation({
+  return breach(last !== undefined || !mayBeRevokedUnseen(lost, page, relay), {
     message:
       last === undefined
         ? "An empty page leaves out a committed message."
@@ -73,8 +93,9 @@ function judgeHistoryRead({ fact, channel }: OnChannel<Detail>, relay: Relay): O
   const isOver = channel.closed.setBefore(fact) !== undefined || relay.isPast(fact, channel.expiresAt);
   const isHistory = isOver || relay.isPast(fact, relay.keys.get(fact.key)?.bundle?.expiresAt);
   if (isDone(fact)) return isHistory ? PASS : undefined;
+  const reason = reasonOf(fact);
   const isRuledOut =
-    code === CODES.peerExpiry || REFUSED_AS_OLD.test(code) || (isOver && REFUSED_AS_INACTIVE.test(code));
+    code === CODES.peerExpiry || REFUSED_AS_OLD.test(reason) || (isOver && REFUSED_AS_INACTIVE.test(reason));
   if (!isRuledOut && code !== CODES.ownExpiry) return isHistory ? ANSWER_UNCLEAR : undefined;
   if (relay.keys.get(fact.key)?.revoked.maybeSetBy(fact)) return undefined;
   // A channel that was never accepted has no history.

@@ -1,16 +1,11 @@
 import type { Handling, Submission } from "../../../audit/input-rule.js";
 import type { Exchange, Locator } from "../../../capture/exchange.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../kit/reading/content.js";
-import {
-  childOf,
-  holdsObject,
-  membersOf,
-  type JsonObject,
-  type Member,
-} from "../../../kit/reading/members.js";
+import { childOf, holdsObject, type JsonObject, type Member } from "../../../kit/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, type Effect } from "./answer.js";
+import { exactMembersOf } from "./long-integers.js";
 import { claimsToBePrivate } from "./operations.js";
 import { readPage, readReceipt, type Page, type Stamp } from "./page.js";
 import { channelsIn, digestsIn, type ChannelReport, type ReportedDigest } from "./reports.js";
@@ -82,7 +77,7 @@ export class Call implements Submission {
     this.effect = answer.effect;
     this.code = answer.code;
     this.handling = exchange && answer.handling;
-    this.members = reply.root ? membersOf(reply.root) : [];
+    this.members = reply.root ? exactMembersOf(reply.root, reply.text) : [];
     if (operation === "private_key_publish") this.sentBundle = found(this.member("bundle"), bundleOf);
     if (operation === "private_send") this.sentEnvelope = found(this.member("envelope"), envelopeOf);
     // Capabilities may quote the contract, whose schemas look like the objects that they describe.

@@ -14,6 +14,8 @@ export interface Credential {
   readonly isPresent: boolean;
   /** Tells bearers apart and reveals nothing of the token. Undefined when it is masked or absent. */
   readonly bearer: string | undefined;
+  /** Too short to be a real token: a pseudonym, or a mask that somebody made up. */
+  readonly isShort?: boolean;
 }
 
 export class Credentials {
@@ -31,6 +33,7 @@ export class Credentials {
       const credential = getOrCreate(this.known, isReal ? token : `${at.input} ${token}`, () => ({
         isPresent: true,
         bearer: `credential ${this.known.size + 1}`,
+        isShort: !isReal,
       }));
       if (isReal) this.byHeader.set(header, credential);
       return credential;

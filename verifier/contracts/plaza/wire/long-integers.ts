@@ -1,0 +1,20 @@
+// A sequence has 63 bits, and JSON.parse rounds a number past 53.
+import { membersOf, type Member } from "../../../kit/reading/members.js";
+
+/** Every string is matched, so that digits inside one are never taken for a number. */
+const STRING_AND_LONG_VALUE = /("[^"\\]*(?:\\.[^"\\]*)*")(?:\s*:\s*(\d{16,19})(?![\d.eE]))?/g;
+
+function isRounded({ name, value }: Member): boolean {
+  // An envelope's round is signed as a number, and must stay one.
+  return typeof value === "number" && value > Number.MAX_SAFE_INTEGER && name !== "round_no";
+}
+
+/** The members of a reply, with each integer that parsing rounded as its exact decimal text. */
+export function exactMembersOf(root: Member, text: string): Member[] {
+  const members = membersOf(root);
+  if (!members.some(isRounded)) return members;
+  const quoted = text.replace(STRING_AND_LONG_VALUE, (whole, name: string, digits?: string) =>
+    isRounded({ name: name.slice(1, -1), value: Number(digits) }) ? `${name}:"${digits}"` : whole,
+  );
+  return membersOf({ name: root.name, value: JSON.parse(quoted) });
+}
