@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import t from "tap";
+import { start } from "../live/proxy-support.js";
 import { assertRefused, COMMAND, FAULTY, LAWFUL, scratchFolder, wireproof } from "./run.js";
 
 const POSIX = { skip: process.platform === "win32" };
@@ -72,4 +73,65 @@ t.test("piped input that finds no room names the folder", POSIX, async (t) => {
 t.test("a pipe is not replaced by a file", POSIX, async (t) => {
   const script = 'mkfifo report.json; "$@"';
   assertRefused(t, inShell(script, ["audit", LAWFUL, "--out", "."], scratchFolder(t)), /is not a plain file/);
+});
+
+t.test("record and probe", POSIX, async (t) => {
+  const { address } = await start(t, [process.execPath, "dist/wireproof-fixture.js", "happiness"]);
+  const script = `for (let i = 0; i < 20; i++) await (await fetch("${address}/api/health")).text(); console.log("done")`;
+  const record = [
+    "record",
+    "--out",
+    "run.jsonl",
+    "--",
+    process.execPath,
+    "--input-type=module",
+    "-e",
+    script,
+  ];
+  const probe = ["probe", "happiness", address, "--out", "."];
+
+  t.test("a recording that fills the disk is absent or cut short, and the program runs on", async (t) => {
+    const cwd = scratchFolder(t);
+    t.has(inShell('ulimit -f 1; "$@"', record, cwd), {
+      status: 2,
+      stderr: "wireproof: run.jsonl: file too large\n",
+    });
+    t.strictSame(filesIn(cwd), {});
+    t.match(inShell('ulimit -f 12; "$@"', record, cwd), {
+      status: 2,
+      stdout: "done\n",
+      stderr: /^[^\n]*cut short\n$/,
+    });
+    t.match(wireproof(["audit", "run.jsonl"], { cwd }), { status: 3, stdout: /run.jsonl is cut short/ });
+  });
+
+  t.test("a recorder without room for its socket names the folder", async (t) => {
+    const cwd = scratchFolder(t);
+    assertRefused(t, inShell('TMPDIR=absent "$@"', record, cwd), /absent: .* set TMPDIR/);
+    t.strictSame(filesIn(cwd), {});
+  });
+
+  t.test("a proxy that cannot print its URL ends", { skip: !existsSync("/dev/full") }, async (t) => {
+    const result = inShell(
+      '"$@" > /dev/full',
+      ["record", "--out", "run.jsonl", "--proxy", address],
+      scratchFolder(t),
+    );
+    t.match(result, { status: 2, stderr: /standard output: no space left/ });
+  });
+
+  t.test(
+    "a probe keeps its verdict past a closed pipe, and its earlier files past a full disk",
+    async (t) => {
+      const cwd = scratchFolder(t);
+      inShell('{ "$@" 2>&1; echo $? > status; } | true', probe, cwd);
+      const before = filesIn(cwd);
+      t.match(before, { status: "3\n", "capture.jsonl": /\n$/, "report.json": /insufficient/ });
+      t.match(inShell('ulimit -f 1; "$@"', [...probe, "--overwrite"], cwd), {
+        status: 2,
+        stderr: /capture.jsonl: file too large\n$/,
+      });
+      t.strictSame(filesIn(cwd), before);
+    },
+  );
 });

@@ -41,3 +41,18 @@ t.test("and past its depth", async (t) => {
     assertRefused(t, wireproof(args, { cwd, env }), RegExp(`file.json.* limit of ${levels} levels`));
   }
 });
+
+t.test("a list past a document's size is refused before it is parsed", async (t) => {
+  writeFileSync(join(cwd, FILE), `[${"0,".repeat(32 * MIB)}0]`);
+  assertRefused(t, wireproof(["audit", FILE], { cwd, env }), /the document .* limit of 64 MiB/);
+});
+
+t.test("a limit that a schema sets is named like the others", async (t) => {
+  const layouts = Object.fromEntries(Array.from({ length: 65 }, (_, index) => [`l${index}`, "text"]));
+  writeFileSync(join(cwd, FILE), JSON.stringify({ plaza: { layouts } }));
+  assertRefused(
+    t,
+    wireproof(["audit", LAWFUL, "--profile", FILE], { cwd }),
+    /layouts is past the limit of 64 members/,
+  );
+});

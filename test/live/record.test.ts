@@ -106,6 +106,14 @@ t.test("--audit keeps a failing program's code, and never passes on nothing", as
     t.has(await record(t, ["--audit", "--", ...node(script)]), { status }, script);
 });
 
+t.test("--audit looks green in no format when the program failed", async (t) => {
+  const run = (format) =>
+    record(t, ["--audit", "--format", format, "--", ...node(`${LAWFUL} process.exit(9)`)]);
+  t.match((await run("text")).stdout, /^TOO LITTLE EVIDENCE[^]*failed with exit code 9/);
+  t.match((await run("junit")).stdout, /<failure[^]*failed with exit code 9/);
+  t.match((await run("json")).stderr, /failed with exit code 9/);
+});
+
 t.test("the proxy prints its URL first, keeps all that it forwards, and ends on SIGINT", async (t) => {
   const target = await serve(t, (response) => response.end("hello"));
   const out = join(scratchFolder(t), "run.jsonl");

@@ -180,6 +180,11 @@ t.test(
   },
 );
 
+t.test("a damaged baseline is refused with the place of its flaw", async (t) => {
+  const baseline = failing(linkFinding({ party: "Server" }));
+  await t.rejects(gate(clean, { baseline }), /findings item 1\.party must be one of/);
+});
+
 t.test("a baseline does not meet a requirement", async (t) => {
   t.equal(await exitUnder(broken, { require: [LINK] }, { baseline: broken }), 3);
 });

@@ -1,4 +1,4 @@
-import type { ErrorObject } from "ajv";
+import type { ErrorObject, ValidateFunction } from "ajv";
 import { closest, distance } from "fastest-levenshtein";
 
 /** The names and indexes that lead from a file's root to one value. */
@@ -41,6 +41,12 @@ export function schemaProblem(error: ErrorObject): { path: Path; problem: string
     }
     case "required":
       return { path, problem: `lacks the member ${params.missingProperty}` };
+    case "maxItems":
+    case "maxProperties":
+      return {
+        path,
+        problem: `is past the limit of ${params.limit} ${error.keyword === "maxItems" ? "items" : "members"}`,
+      };
     case "const":
       return { path, problem: `must be ${params.allowedValue}` };
     case "enum":
@@ -53,6 +59,12 @@ export function schemaProblem(error: ErrorObject): { path: Path; problem: string
     default:
       return { path, problem: error.message ?? "is not valid" };
   }
+}
+
+/** The first mistake that a validator found, after its place. */
+export function firstProblem({ errors }: Pick<ValidateFunction, "errors">): string {
+  const { path, problem } = schemaProblem(errors![0]!);
+  return `${describePath(path)} ${problem}`;
 }
 
 /** A secret typed in the wrong place becomes a name, so only short, plain names are shown. */

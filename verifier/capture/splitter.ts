@@ -49,7 +49,7 @@ export class Splitter {
     if (first !== OPEN_OBJECT && first !== OPEN_LIST) {
       throw inputError(this.name, undefined, CAUSE_BY_FIRST_BYTE[first] ?? NOT_JSON);
     }
-    const piece = yield* this.piece({ findEntries: first === OPEN_OBJECT });
+    const piece = yield* this.piece({ findEntries: first === OPEN_OBJECT, isDocument: first === OPEN_LIST });
     if (piece === undefined) throw this.error(CUT_EARLY);
     if (piece === "entries") return yield* this.harEntries();
 
@@ -110,12 +110,19 @@ export class Splitter {
   }
 
   /** Scans one value. Undefined if the file ends first. */
-  private *piece({ findEntries = false, depth = 0, opening = "" }): Step<Piece | "entries" | undefined> {
+  private *piece({
+    findEntries = false,
+    isDocument = false,
+    depth = 0,
+    opening = "",
+  }): Step<Piece | "entries" | undefined> {
     const { line } = this.scanner;
     this.scanner.begin(depth);
     for (;;) {
       const result = this.scanner.scan(findEntries);
       const piece = { name: this.name, line, bytes: this.scanner.scanned, opening };
+      if (isDocument && piece.bytes.length > LIMITS.documentBytes)
+        throw this.tooLarge(piece, "document", LIMITS.documentBytes);
       if (piece.bytes.length > LIMITS.entryBytes) throw this.tooLarge(piece, "value", LIMITS.entryBytes);
       if (result === "closed") return piece;
       if (result === "hungry" && !this.ended) {

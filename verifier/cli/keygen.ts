@@ -1,4 +1,4 @@
-import { remove, writeNew } from "../files/output.js";
+import { OWNER_ONLY, remove, writeNew } from "../files/output.js";
 import { inert } from "../report/inert.js";
 import { generateSigningKey } from "../report/signing/index.js";
 
@@ -6,7 +6,7 @@ export function run({ out }: { out: string }): void {
   const publicPath = `${out.replace(/\.pem$/i, "")}.pub.pem`;
   const { privateKey, publicKey } = generateSigningKey();
 
-  writeNew(out, privateKey, 0o600);
+  writeNew(out, privateKey, OWNER_ONLY);
   try {
     writeNew(publicPath, publicKey, 0o644);
   } catch (error) {

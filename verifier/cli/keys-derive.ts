@@ -4,7 +4,7 @@ import { addressOf } from "../contracts/happiness/constructions/address.js";
 import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
 import { toBase64 } from "../crypto/encodings.js";
 import { fast } from "../crypto/fast.js";
-import { writeNew } from "../files/output.js";
+import { OWNER_ONLY, writeNew } from "../files/output.js";
 import { parseSeed } from "../settings/keys.js";
 import { tell } from "./terminal.js";
 
@@ -52,7 +52,7 @@ export async function run(strayArguments: string[], { out }: { out?: string }): 
   if (out === undefined) {
     process.stdout.write(keysFile);
   } else {
-    writeNew(out, keysFile, 0o600);
+    writeNew(out, keysFile, OWNER_ONLY);
     tell(`Wrote ${out}, with the check-in key of ${address}`);
   }
 }

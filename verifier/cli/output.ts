@@ -19,7 +19,8 @@ export interface OutputFlags {
 }
 
 export interface Output {
-  publish(report: Report): Promise<void>;
+  /** `doubts` are further reasons why the evidence is too little. */
+  publish(report: Report, doubts?: readonly string[]): Promise<void>;
   /** Removes an earlier run's report from the folder. */
   clear(): void;
 }
@@ -37,15 +38,16 @@ export async function openOutput(flags: OutputFlags): Promise<Output> {
 
   return {
     clear: () => folder?.clear(),
-    async publish(report) {
+    async publish(report, doubts = []) {
       const issued = needsTime ? issueTime() : new Date();
-      const gate = gateOf(report, terms, issued);
+      const gate = gateOf(report, { ...terms, doubts }, issued);
       const written = await folder?.write({ report, gate, issued });
 
       process.exitCode = gate.exit_code;
       process.stdout.write(await FORMATS[format].render(report, gate, stdoutPaint()));
       // A log of any other format would not say why the exit code differs from the report's outcome.
       if (format !== "text") process.stderr.write(page(gateSections(gate, PLAIN)));
+      if (format === "json" && !terms.policy && !terms.baseline) doubts.forEach(tell);
       if (written) tell(`Wrote ${written.join(", ")}`);
     },
   };

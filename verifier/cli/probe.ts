@@ -68,9 +68,10 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
   if (failure instanceof Halt)
     throw new WireproofError("unusable-service", `could not probe: ${failure.message}`);
   const content = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
-  output.clear();
   if (path !== undefined) {
     writePrivate(path, content, flags);
+    // Only now, so that a full disk leaves the earlier capture with its report.
+    output.clear();
     tell(`Wrote ${path}`);
   }
   if (failure) throw failure;

@@ -68,7 +68,8 @@ async function fromProxy(
     onProblem: (message) => tell(`wireproof: ${message}`),
     onListening(url) {
       recording.start();
-      process.stdout.write(`${url}\n`);
+      // Nobody could use a proxy whose port was never told.
+      process.stdout.write(`${url}\n`, (error) => error && !port && stop.abort());
       tell(`Use that URL in place of ${target.href.replace(/\/$/, "")}. Ctrl-C ends the recording.`);
     },
   });
@@ -85,8 +86,19 @@ function requireOneSource(command: string[], { out, proxy, port }: RecordFlags):
   if (out === "-") refuse("--out needs a file: standard output belongs to the program");
 }
 
-async function auditRecording({ path, count }: Recording, flags: RecordFlags, output: Output): Promise<void> {
-  if (count > 0) return runAudit([path], flags, output);
+async function auditRecording(
+  { path, count }: Recording,
+  code: number,
+  flags: RecordFlags,
+  output: Output,
+): Promise<void> {
+  // What a failed program never sent is not in the file, and no format may look green beside its exit code.
+  const doubts =
+    code === 0
+      ? []
+      : [`The recorded command failed with exit code ${code}, so its traffic may be incomplete.`];
+  if (count > 0)
+    return runAudit([path], flags, { ...output, publish: (report) => output.publish(report, doubts) });
   tell("Nothing was recorded, so nothing was audited.");
   process.exitCode = EXIT.tooLittleEvidence;
 }
@@ -119,6 +131,6 @@ export async function run(command: string[], flags: RecordFlags): Promise<void> 
   }
   await recorder.judged;
   for (const line of [...recorder.summary(), ...(preimages?.finish() ?? [])]) tell(line);
-  if (flags.audit) await auditRecording(recording, flags, output);
+  if (flags.audit) await auditRecording(recording, code, flags, output);
   if (code !== 0) process.exitCode = code;
 }

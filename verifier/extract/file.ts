@@ -1,9 +1,9 @@
-import { createWriteStream, linkSync, renameSync, rmSync } from "node:fs";
+import { createWriteStream, rmSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { VERSION } from "../base/version.js";
-import { outputError } from "../files/output.js";
-import { OWNER_ONLY, type Overwrite } from "../files/private-file.js";
+import { draftFor, nameDraft, outputError, OWNER_ONLY } from "../files/output.js";
+import type { Overwrite } from "../files/private-file.js";
 import type { HarEntry } from "../live/har-entry.js";
 
 async function* asLines(entries: AsyncIterable<HarEntry>): AsyncGenerator<string> {
@@ -25,7 +25,7 @@ export class Draft {
   readonly path: string;
 
   constructor(private readonly target: string) {
-    this.path = `${target}.${process.pid}.tmp`;
+    this.path = draftFor(target);
   }
 
   async write(entries: AsyncIterable<HarEntry>): Promise<void> {
@@ -38,13 +38,8 @@ export class Draft {
     );
   }
 
-  publish({ overwrite }: Overwrite): void {
-    try {
-      // Unlike a rename, a link fails if the name was taken meanwhile.
-      (overwrite ? renameSync : linkSync)(this.path, this.target);
-    } catch (error) {
-      throw outputError(this.target, error as NodeJS.ErrnoException);
-    }
+  publish({ overwrite = false }: Overwrite): void {
+    nameDraft(this.path, this.target, overwrite);
   }
 
   discard(): void {

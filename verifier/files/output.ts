@@ -4,6 +4,8 @@ import { dirname, join } from "node:path";
 import { WireproofError } from "../base/errors.js";
 import { fileError } from "../capture/input-error.js";
 
+export const OWNER_ONLY = 0o600;
+
 export function outputError(path: string, cause: NodeJS.ErrnoException): WireproofError {
   const message =
     cause.code === "EEXIST"
@@ -29,17 +31,33 @@ export function prepareFolder(path: string): void {
   });
 }
 
+/** A name beside `path`, since only a rename within one file system is a single step. */
+export function draftFor(path: string): string {
+  return join(dirname(path), `wireproof-${randomUUID()}.tmp`);
+}
+
+/** Fails if the name is taken. A hard link would too, but FAT and some network folders have none. */
+function claim(path: string): void {
+  writing(path, () => writeFileSync(path, "", { flag: "wx", mode: OWNER_ONLY }));
+}
+
+/** Gives a whole draft its name. */
+export function nameDraft(draft: string, path: string, mayReplace: boolean): void {
+  if (!mayReplace) claim(path);
+  writing(path, () => renameSync(draft, path));
+}
+
 /** Gives files their names only once all are on disk, so that a full disk leaves the earlier ones as they were. */
 function publish(files: Iterable<[string, string]>, mode: number, beforeNaming?: () => void): void {
   const drafts = new Map<string, string>();
   try {
     for (const [path, text] of files) {
-      const draft = join(dirname(path), `wireproof-${randomUUID()}.tmp`);
+      const draft = draftFor(path);
       drafts.set(path, draft);
       writing(path, () => writeFileSync(draft, text, { flag: "wx", flush: true, mode }));
     }
     beforeNaming?.();
-    for (const [path, draft] of drafts) writing(path, () => renameSync(draft, path));
+    for (const [path, draft] of drafts) nameDraft(draft, path, true);
   } finally {
     for (const draft of drafts.values()) rmSync(draft, { force: true });
   }
@@ -67,7 +85,7 @@ export function writeWhole(path: string, text: string, mode = 0o666): void {
 /** Creates a file that must not exist yet, and leaves none if the writing fails. */
 export function writeNew(path: string, text: string, mode: number): void {
   prepareFolder(dirname(path));
-  publish([[path, text]], mode, () => writing(path, () => writeFileSync(path, "", { flag: "wx", mode })));
+  publish([[path, text]], mode, () => claim(path));
 }
 
 /** Under whatever name, a file that a command was given is not one for it to write. */

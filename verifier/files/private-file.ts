@@ -2,9 +2,7 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
 import { WireproofError } from "../base/errors.js";
-import { prepareFolder, writeNew, writeWhole } from "./output.js";
-
-export const OWNER_ONLY = 0o600;
+import { OWNER_ONLY, prepareFolder, writeNew, writeWhole } from "./output.js";
 
 export interface Overwrite {
   readonly overwrite?: boolean | undefined;

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { WireproofError } from "../base/errors.js";
 import type { HarEntry } from "./har-entry.js";
 import type { Message } from "./messages.js";
 import { OpenExchanges } from "./open-exchanges.js";
@@ -20,17 +21,26 @@ export interface Listeners {
   readonly onMessage?: ((message: Message) => void) | undefined;
 }
 
+function privateFolder(): string {
+  const fits = process.platform === "win32" || Buffer.byteLength(tmpdir()) <= LONGEST_PARENT;
+  const parent = fits ? tmpdir() : "/tmp";
+  try {
+    return mkdtempSync(join(parent, "wireproof-"));
+  } catch (cause) {
+    throw new WireproofError(
+      "unwritable-output",
+      `${parent}: cannot hold the recorder's socket; set TMPDIR`,
+      { cause },
+    );
+  }
+}
+
 /** The recorder's end of the channel. The socket lies in a folder that only its owner can enter. */
 export class Collector {
   /** How many processes and threads loaded the preload. */
   threads = 0;
   readonly address: string;
-  private readonly folder = mkdtempSync(
-    join(
-      process.platform === "win32" || Buffer.byteLength(tmpdir()) <= LONGEST_PARENT ? tmpdir() : "/tmp",
-      "wireproof-",
-    ),
-  );
+  private readonly folder = privateFolder();
   private readonly server = createServer((socket) => this.accept(socket));
   private readonly connections = new Map<Socket, Promise<void>>();
 

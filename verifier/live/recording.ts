@@ -4,22 +4,19 @@ import {
   fchmodSync,
   fstatSync,
   ftruncateSync,
-  mkdirSync,
   openSync,
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import { WireproofError } from "../base/errors.js";
-import { fileError } from "../capture/input-error.js";
-import { remove } from "../files/output.js";
-import { alreadyExists, OWNER_ONLY, type Overwrite } from "../files/private-file.js";
+import { outputError, OWNER_ONLY, prepareFolder, remove } from "../files/output.js";
+import { alreadyExists, type Overwrite } from "../files/private-file.js";
 import type { HarEntry } from "./har-entry.js";
 import { Pseudonyms } from "./pseudonyms.js";
 
 function unwritable(path: string, cause: unknown): WireproofError {
-  const { code, syscall } = cause as NodeJS.ErrnoException;
-  if (code === "EEXIST" && syscall === "open") return alreadyExists(path);
-  return new WireproofError("unwritable-output", (fileError(path, cause) as Error).message, { cause });
+  const error = cause as NodeJS.ErrnoException;
+  return error.code === "EEXIST" ? alreadyExists(path) : outputError(path, error);
 }
 
 /** A HAR Lines file that only its owner can read. Credentials become pseudonyms on their way in. */
@@ -27,6 +24,8 @@ export class Recording {
   readonly pseudonyms = new Pseudonyms();
   /** How many entries the file holds. */
   count = 0;
+  private wholeBytes = 0;
+  private failure: WireproofError | undefined;
 
   private constructor(
     readonly path: string,
@@ -36,8 +35,8 @@ export class Recording {
 
   /** An earlier recording keeps its entries until `start`. */
   static create(path: string, { overwrite }: Overwrite = {}): Recording {
+    prepareFolder(dirname(path));
     try {
-      mkdirSync(`${dirname(path)}/.`, { recursive: true });
       const isNew = !existsSync(path);
       const descriptor = openSync(path, overwrite ? "a" : "ax", OWNER_ONLY);
       // An overwritten file would keep its old mode.
@@ -64,17 +63,36 @@ export class Recording {
 
   /** Writes the line before it returns, so that a kill loses no completed entry. Gives the entry as written. */
   append(entry: HarEntry): HarEntry {
+    if (this.failure) throw this.failure;
     const safe = this.pseudonyms.apply(entry);
+    const line = Buffer.from(`${JSON.stringify(safe)}\n`);
     try {
-      writeFileSync(this.descriptor, `${JSON.stringify(safe)}\n`);
+      writeFileSync(this.descriptor, line);
     } catch (cause) {
-      throw unwritable(this.path, cause);
+      this.failure = this.breakOff(cause);
+      throw this.failure;
     }
+    this.wholeBytes += line.length;
     this.count++;
     return safe;
   }
 
   close(): void {
     closeSync(this.descriptor);
+  }
+
+  /** A file that ended between two lines would pass for a whole recording, so it is made to end inside one. */
+  private breakOff(cause: unknown): WireproofError {
+    const error = unwritable(this.path, cause);
+    const stats = fstatSync(this.descriptor);
+    if (!stats.isFile()) return error;
+    const fitted = stats.size - this.wholeBytes;
+    if (this.count === 0) {
+      ftruncateSync(this.descriptor);
+      return error;
+    }
+    ftruncateSync(this.descriptor, this.wholeBytes + (fitted > 0 ? "{".length : -"}\n".length));
+    const message = `${error.message}; it keeps the exchanges that fitted, and an audit will call it cut short`;
+    return new WireproofError(error.code, message, { cause });
   }
 }

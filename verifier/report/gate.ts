@@ -12,6 +12,8 @@ import { applyWaivers, coversFinding, coversSignatures } from "./gating/waivers.
 export interface Terms {
   readonly policy?: Policy | undefined;
   readonly baseline?: Baseline | undefined;
+  /** Why the evidence is too little, where the inputs themselves cannot show it. */
+  readonly doubts?: readonly string[] | undefined;
 }
 
 export function failsGate({ level }: Finding, standing: Pick<Standing, "status"> | undefined): boolean {
@@ -52,7 +54,11 @@ function shortfallsOf(
 }
 
 /** Whether a run with this report passes. The exit code, every format and the signed statement follow it. */
-export function gateOf(report: Report, { policy, baseline }: Terms = {}, issued = new Date()): Gate {
+export function gateOf(
+  report: Report,
+  { policy, baseline, doubts = [] }: Terms = {},
+  issued = new Date(),
+): Gate {
   const { findings, unchecked_signatures = [] } = report;
   const waived = applyWaivers(policy?.waivers ?? [], findings, coversFinding, issued);
   const signatures = applyWaivers(
@@ -79,7 +85,7 @@ export function gateOf(report: Report, { policy, baseline }: Terms = {}, issued 
   ];
   const regressed = baseline ? regressions(baseline.report, report, excuses) : [];
   const unmet = [...regressed, ...unmetRequirements(policy?.required ?? [], report, excuses)];
-  const shortfalls = shortfallsOf(report, signatures.granted);
+  const shortfalls = [...doubts, ...shortfallsOf(report, signatures.granted)];
 
   const reasons = [
     ...new Set([...complaints, ...blamed, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
@@ -89,6 +95,7 @@ export function gateOf(report: Report, { policy, baseline }: Terms = {}, issued 
     passed: reasons.length === 0,
     exit_code: hasFailed ? EXIT.failed : reasons.length > 0 ? EXIT.tooLittleEvidence : EXIT.passed,
     reasons,
+    ...(doubts.length > 0 && { shortfalls }),
     ...((policy ?? baseline) && {
       findings: standings.filter((each) => each !== undefined),
       unmet,

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { validate, type Vector, type VectorFile } from "../../vectors/vectors.schema.js";
-import { describePath, schemaProblem } from "../base/schema-problem.js";
+import { firstProblem } from "../base/schema-problem.js";
 import { fileError, inputError } from "../capture/input-error.js";
 import { LIMITS } from "../capture/limits.js";
 import { readJson } from "../files/json-file.js";
@@ -20,10 +20,7 @@ function flawOf({ verdict, output }: Vector, file: VectorFile): string | undefin
 }
 
 export function checked(path: string, value: unknown): VectorFile {
-  if (!validate(value)) {
-    const { path: place, problem } = schemaProblem(validate.errors![0]!);
-    throw inputError(path, undefined, `is not a vector file: ${describePath(place)} ${problem}`);
-  }
+  if (!validate(value)) throw inputError(path, undefined, `is not a vector file: ${firstProblem(validate)}`);
   const { shared_input: shared, ...file } = value;
   const ids = new Set<string>();
   const vectors = file.vectors.map((vector) => {

@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { describePath, pathPastDepth, schemaProblem } from "../base/schema-problem.js";
+import { firstProblem, pathPastDepth } from "../base/schema-problem.js";
 import { isRecord } from "../capture/har.js";
 import { fileError, inputError } from "../capture/input-error.js";
 import { LIMITS } from "../capture/limits.js";
@@ -13,10 +13,7 @@ import { casesOf } from "./select.js";
 const MAX_DEPTH = 128;
 
 function resultEntries(path: string, value: unknown): Entry[] {
-  if (!validate(value)) {
-    const { path: place, problem } = schemaProblem(validate.errors![0]!);
-    throw inputError(path, undefined, `is a damaged result: ${describePath(place)} ${problem}`);
-  }
+  if (!validate(value)) throw inputError(path, undefined, `is a damaged result: ${firstProblem(validate)}`);
   return value.results.map(({ id, op, clauses, verdict, note, input, status, answer, error }) => {
     const steps = value.ops.find((each) => each.op === op)?.steps;
     if (!steps?.length) throw inputError(path, undefined, `is a damaged result: it lacks the steps of ${op}`);

@@ -1,4 +1,6 @@
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
+import { firstProblem } from "../../base/schema-problem.js";
+import { isRecord } from "../../capture/har.js";
 import { inputError } from "../../capture/input-error.js";
 import { LIMITS } from "../../capture/limits.js";
 import { readJson } from "../../files/json-file.js";
@@ -14,9 +16,7 @@ export async function loadBaseline(source: BaselineSource): Promise<Baseline> {
   const report = unverifiedReportIn(value) ?? value;
   if (isReport(report)) return { report, sha256: digestOfSettings(report) };
   const name = typeof source === "string" ? source : "baseline";
-  throw inputError(
-    name,
-    undefined,
-    "is not a report that this version can read: give an audit's report.json",
-  );
+  const isMarked = isRecord(report) && report.format === "wireproof.report/1";
+  const cause = isMarked ? firstProblem(isReport) : "give an audit's report.json";
+  throw inputError(name, undefined, `is not a report that this version can read: ${cause}`);
 }

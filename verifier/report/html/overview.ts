@@ -2,6 +2,7 @@
 import type { Party, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../audit/collections.js";
+import { gateProblems } from "../gate-problems.js";
 import { counted, firstFew } from "../text/layout.js";
 import { headlineOf, outcomeSentence } from "../text/outcome.js";
 import { checkedAmong } from "./coverage.js";
@@ -28,9 +29,10 @@ function inputsLine({ inputs }: Report): Content {
 }
 
 /** What the findings alone do not explain about the outcome. */
-function caveats({ insufficient }: Report, gate: Gate): Content {
-  const { policy, baseline, unmet = [], shortfalls = insufficient } = gate;
-  const reasons = [...(policy?.complaints ?? []), ...unmet.map(({ reason }) => reason)];
+function caveats(report: Report, gate: Gate): Content {
+  const { policy, baseline } = gate;
+  const { shortfalls, complaints, unmet } = gateProblems(report, gate);
+  const reasons = [...complaints, ...unmet.map(({ reason }) => reason)];
   const unchecked = policy?.waived_signatures.length;
   return [
     bullets([
