@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import t from "tap";
 import { LAWFUL_FILES } from "../../fixtures/plaza/faults/files.js";
 import { audit } from "../../verifier/index.js";
-import { assertRefused, LAWFUL, wireproof } from "./run.js";
+import { assertRefused, FAULTY, LAWFUL, wireproof } from "./run.js";
 
 const auditOf = (value, as) => audit({ inputs: [{ name: "file", content: JSON.stringify(value) }], as });
 const judgedBy = ({ contracts }) => contracts.filter(({ matched }) => matched > 0).map(({ name }) => name);
@@ -40,4 +40,8 @@ t.test("--as changes no verdict on a capture, and says so unless a document took
   t.notMatch(both.notes.join(), "had no effect");
   t.same(judgedBy(both), ["happiness", "plaza"]);
   assertRefused(t, wireproof(["inspect", LAWFUL, "--exchange", "1", "--as", "renew"]), /is a capture/);
+});
+
+t.test("a report is refused, and the replies that it quotes accuse nobody", async (t) => {
+  await t.rejects(auditOf(await audit({ inputs: [FAULTY] })), /file: is an audit's report, not a capture/);
 });

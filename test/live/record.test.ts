@@ -64,6 +64,7 @@ t.test("a mistake is refused in one line, and leaves no file", async (t) => {
     [["--format", "json", ...program], /--format needs --audit/],
     [["--audit", "--keys", "absent.yaml", ...program], /absent\.yaml/],
     [["--origin", "staging.test", ...program], /CONTRACT=URL/],
+    [["node", "-e", "0"], /'-e'.*put -- before the command/],
     [["--", "absent.js"], /no such command; try -- node absent\.js/],
   ]) {
     const result = await record(t, args);

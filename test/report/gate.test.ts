@@ -185,6 +185,10 @@ t.test("a damaged baseline is refused with the place of its flaw", async (t) => 
   await t.rejects(gate(clean, { baseline }), /findings item 1\.party must be one of/);
 });
 
+t.test("a misspelt ready policy gets their names", async (t) => {
+  await t.rejects(under(clean, "happiness"), /happiness: is no file, and no ready policy: happiness-server/);
+});
+
 t.test("a baseline does not meet a requirement", async (t) => {
   t.equal(await exitUnder(broken, { require: [LINK] }, { baseline: broken }), 3);
 });

@@ -61,6 +61,9 @@ export class Splitter {
     if (isRecord(value) && isRecord(value.log) && ("entries" in value.log || "creator" in value.log)) {
       throw inputError(this.name, undefined, "is a HAR without a list at log.entries");
     }
+    // A report quotes several callers' replies, which would be judged as one page.
+    if (isRecord(value) && value.format === "wireproof.report/1")
+      throw inputError(this.name, undefined, "is an audit's report, not a capture; did you mean --baseline?");
     if (Array.isArray(value) && isEntry(value[0])) {
       throw inputError(this.name, undefined, "is a bare list of HAR entries; write one a line (jq -c '.[]')");
     }

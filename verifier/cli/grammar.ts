@@ -1,5 +1,5 @@
 // What the commands' declarations share.
-import { Option, type Command } from "commander";
+import { Option, type Command, type CommanderError } from "commander";
 import { WireproofError } from "../base/errors.js";
 import { FORMAT_NAMES } from "../report/formats.js";
 
@@ -29,6 +29,13 @@ export function refuseDoubtfulValues(command: Command): void {
     });
   }
   command.commands.forEach(refuseDoubtfulValues);
+}
+
+/** For a command that runs another, whose flags would be taken for ours. */
+export function hintAtDashes(error: CommanderError): never {
+  if (error.code === "commander.unknownOption")
+    error.message += "; if it is the command's own, put -- before the command";
+  throw error;
 }
 
 export function formatOption(choices: readonly string[]): Option {

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { WireproofError } from "../base/errors.js";
-import { addAuditOptions } from "./grammar.js";
+import { addAuditOptions, hintAtDashes } from "./grammar.js";
 
 /** Here --out names the recording, which is no bare document. */
 const NOT_FOR_RECORD = ["out", "sign", "as", "at"];
@@ -18,6 +18,7 @@ export function addRecord(program: Command): void {
     .description("record a Node program's traffic, or any client's through a proxy")
     .usage("--out <FILE> [options] (-- <COMMAND...> | --proxy <URL>)")
     .argument("[COMMAND...]", "the program to run; its output passes through, and so does its exit code")
+    .exitOverride(hintAtDashes)
     .requiredOption("--out <FILE>", "the recording: HAR Lines, readable by you alone")
     .option("--overwrite", "replace files that exist")
     .option("--all", "also keep traffic that belongs to no contract")

@@ -1,6 +1,6 @@
 // The grammar of `wireproof vectors`. Each command's own file loads only when that command runs.
 import { type Command, Option } from "commander";
-import { append, formatOption, requireSubcommand } from "../grammar.js";
+import { append, formatOption, hintAtDashes, requireSubcommand } from "../grammar.js";
 
 function addRun(vectors: Command): void {
   vectors
@@ -8,6 +8,7 @@ function addRun(vectors: Command): void {
     .description("drive an adapter through the vectors of the ops that it lists")
     .usage("[options] -- COMMAND...")
     .argument("<COMMAND...>", "the adapter and its arguments")
+    .exitOverride(hintAtDashes)
     .option("--op <OP>", "only this op; may be repeated", append)
     .option("--clause <CLAUSE>", "only vectors of this clause, or the start of one; may be repeated", append)
     .option("--id <ID>", "only this vector; may be repeated", append)

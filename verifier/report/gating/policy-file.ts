@@ -1,4 +1,5 @@
 // Reads a policy, and joins it with the ready one that it extends.
+import { existsSync } from "node:fs";
 import {
   validate,
   type PolicyFile,
@@ -7,6 +8,7 @@ import {
 } from "../../../policies/policy.schema.js";
 import type { Party } from "../../audit/clause.js";
 import { DAY_MS, parseDate, parseTime } from "../../base/time.js";
+import { inputError } from "../../capture/input-error.js";
 import { digestOfSettings, loadSettings, type Settings } from "../../files/settings-file.js";
 import { packageFile } from "../../package-files.js";
 
@@ -29,10 +31,12 @@ export interface WrittenPolicy {
   readonly signatureWaivers: readonly Timed<SignatureWaiver>[];
 }
 
-const READY = /^(happiness|plaza)-(server|client)$/;
+const READY = ["happiness-server", "happiness-client", "plaza-server", "plaza-client"];
 
 function load(source: PolicySource): Promise<Settings<PolicyFile>> {
-  const isReady = typeof source === "string" && READY.test(source);
+  const isReady = typeof source === "string" && READY.includes(source);
+  if (!isReady && typeof source === "string" && /^[\w-]+$/.test(source) && !existsSync(source))
+    throw inputError(source, undefined, `is no file, and no ready policy: ${READY.join(", ")}`);
   return loadSettings(isReady ? packageFile(`policies/${source}.yaml`) : source, validate, "policy");
 }
 
