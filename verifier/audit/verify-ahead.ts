@@ -1,7 +1,7 @@
 type Step = () => void;
 
 /** Enough verifications to keep the other threads busy while the main thread parses and judges. */
-const MOST_IN_FLIGHT = 128;
+const MOST_IN_FLIGHT = 64;
 
 /** Lets slow checks overlap, and still runs the step that each yields in the order they were added. */
 export class VerifyAhead {

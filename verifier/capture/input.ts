@@ -10,6 +10,8 @@ import { bytesAtPath, bytesInMemory, type StoredBytes } from "./stored-bytes.js"
 /** A path, "-" for standard input, or content in memory. */
 export type InputSource = string | { name: string; content: string | Uint8Array };
 
+/** Few exchanges at a time, so that they are garbage before V8 takes them for long-lived. */
+const BATCH_BYTES = 32 * 1024;
 const GZIP_MAGIC = "\x1f\x8b";
 const ZIP_MAGIC = "PK\x03\x04";
 
@@ -73,8 +75,10 @@ async function* readItems(
       hash.update(chunk);
       if (gunzip === undefined) gunzip = decompressorFor(name, chunk);
       for await (const plain of gunzip?.push(chunk) ?? [chunk]) {
-        splitter.push(plain);
-        if (batch.length > 0) yield batch.splice(0);
+        for (let at = 0; at < plain.length; at += BATCH_BYTES) {
+          splitter.push(plain.subarray(at, at + BATCH_BYTES));
+          if (batch.length > 0) yield batch.splice(0);
+        }
       }
     }
     const { rest = [], cutShort = false } = (await gunzip?.end()) ?? {};

@@ -7,7 +7,7 @@ import type { Primitives } from "./primitives.js";
 /** The DER that precedes a raw X25519 secret key in PKCS #8 (RFC 8410 section 7). */
 export const X25519_PKCS8_PREFIX = "302e020100300506032b656e04220420";
 
-const BATCH_SIZE = 32;
+const BATCH_SIZE = 16;
 /** The main thread cannot feed more than this many. */
 const MOST_THREADS = 2;
 
