@@ -6,7 +6,7 @@ import { setFlagsFromString } from "node:v8";
  */
 const stages: [exchanges: number, flag: string][] = [
   // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
-  [1_000, "--no-allocation-site-pretenuring"],
+  [100, "--no-allocation-site-pretenuring"],
   // By default the heap may grow to four times what is alive.
   [20_000, "--heap-growing-percent=100"],
   [50_000, "--heap-growing-percent=30"],
