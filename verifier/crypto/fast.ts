@@ -12,11 +12,11 @@ import {
 } from "node:crypto";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
-import { hash as blake2b } from "@stablelib/blake2b";
+import { BLAKE2b } from "@stablelib/blake2b";
 import { openSecretBox, secretBox } from "@stablelib/nacl";
 import { hsalsa } from "@stablelib/xsalsa20";
 import type nacl from "tweetnacl";
-import { memoise } from "../base/memoise.js";
+import { memoise, memoiseLatest } from "../base/memoise.js";
 import { CurveThreads, X25519_PKCS8_PREFIX } from "./curve-threads.js";
 import {
   hasEd25519Lengths,
@@ -41,6 +41,8 @@ const importSeed = memoise((hex) =>
 const importSecret = memoise((hex) =>
   createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(X25519_PKCS8_PREFIX + hex, "hex") }),
 );
+/** Making one takes as long as hashing with it. */
+const blake2bOf = memoiseLatest((length: number) => new BLAKE2b(length));
 const verifyOnThreadPool = promisify(verify);
 
 function verifyingKey(publicKey: Uint8Array): KeyObject {
@@ -142,7 +144,7 @@ export const fast: Primitives = {
       : fast.x25519(secret, publicKey),
 
   // node:crypto has no Salsa20, and no BLAKE2b shorter than 64 bytes.
-  blake2b: (data, length) => blake2b(data, length),
+  blake2b: (data, length) => blake2bOf(length).reset().update(data).digest(),
 
   hsalsa20(key) {
     const derived = new Uint8Array(32);

@@ -16,9 +16,13 @@ export const LOW_ORDER_U = [
   39382357235489614581723060781553021112529911719440698176882885853963445705823n,
 ];
 
+/** Bytes 1 and 2 of those points, and of those that wrap round, rule out nearly all others at once. */
+const LOW_ORDER_HINTS = new Set(LOW_ORDER_U.map((u) => Number((u >> 8n) & 0xffffn)));
+
 /** Whether every secret key shares all zeros with this X25519 key, so that a box for it would hide nothing. */
 export function isLowOrder(publicKey: Uint8Array): boolean {
   if (publicKey.length !== X25519_KEY_BYTES) return false;
+  if (!LOW_ORDER_HINTS.has(publicKey[1]! | (publicKey[2]! << 8))) return false;
   // RFC 7748 section 5: the top bit is ignored, and values past the prime wrap round.
   return LOW_ORDER_U.includes(BigInt.asUintN(255, fromLittleEndian(publicKey)) % FIELD_PRIME);
 }

@@ -59,7 +59,7 @@ t.test("a kept digest stands in for the ciphertext", async (t) => {
   const kept = {
     ...whole,
     envelope: undefined,
-    envelopeDigest: transcripts.digest("envelope_digest", whole),
+    envelopeDigest: transcripts.hexDigest("envelope_digest", whole),
   };
   t.equal(transcripts.acksNeedCiphertext, false);
   t.ok(transcripts.render("acknowledgement", kept));

@@ -131,7 +131,7 @@ export class Cryptography {
     const { transcripts } = this;
     if (!transcripts.has("acknowledgement") && !transcripts.has("envelope_digest")) return {};
     const context = directory.readingsOf("envelope", { envelope })[0]?.context ?? { envelope };
-    const envelopeDigest = transcripts.digest("envelope_digest", context);
+    const envelopeDigest = transcripts.hexDigest("envelope_digest", context);
     const isEnough =
       envelopeDigest &&
       !transcripts.acksNeedCiphertext &&
@@ -188,9 +188,9 @@ export class Cryptography {
       return;
     }
     for (const text of messageTexts(opening, envelope)) this.texts.add(text);
-    const contexts = [own, ...directory.readingsOf("envelope", own).map(({ context }) => context)];
-    let binds: boolean | undefined;
-    for (const context of contexts) binds ||= this.transcripts.payloadBindsHeader(opening, context) ?? binds;
+    let binds = this.transcripts.payloadBindsHeader(opening, own);
+    for (const { context } of binds ? [] : directory.readingsOf("envelope", own))
+      binds ||= this.transcripts.payloadBindsHeader(opening, context) ?? binds;
     this.somePayloadBinds ||= binds === true;
     if (binds === false) this.unbound.push(seal);
     else ledger.judge(eachPayload, { bindsHeader: binds ?? LAYOUT_MISSING, ...seal });

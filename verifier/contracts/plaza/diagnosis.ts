@@ -77,7 +77,7 @@ function* otherValues(transcripts: Transcripts, failed: Subject): Iterable<Guess
     if (kind === "acceptance" && other.offer)
       yield ["The signature covers another offer.", changed({ offer: other.offer })];
     if (kind !== "acknowledgement" || !other.envelope) continue;
-    const envelopeDigest = other.envelopeDigest ?? transcripts.digest("envelope_digest", other);
+    const envelopeDigest = other.envelopeDigest ?? transcripts.hexDigest("envelope_digest", other);
     const cause = "The signature covers another envelope's digest.";
     yield [cause, changed({ envelopeDigest })];
     yield [cause, changed({ envelopeDigest, envelope: other.envelope })];

@@ -1,10 +1,10 @@
 // Compiles checked layouts into functions from a scope to bytes.
-import { toHex } from "../encodings.js";
+import { fromHex } from "../encodings.js";
 import type { Primitives } from "../primitives.js";
 import { isMention, parseMention, parseSteps, type Form, type Layouts, type Part } from "./part.js";
 import { doubtOf, type Reading } from "./readings.js";
 import { STEPS } from "./steps.js";
-import { bytesOf, joined, jsonOf, RawJson, type Value } from "./values.js";
+import { hashable, joined, jsonOf, RawJson, type Value } from "./values.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** Undefined when the scope lacks a value, or a step cannot read it. */
@@ -95,12 +95,11 @@ export class Renderer<Scope> {
     const hashed: Render<Scope> = (scope, reading) => {
       const value = entered(scope, reading);
       if (value === undefined) return undefined;
-      const data = typeof value === "string" ? value : bytesOf(value);
-      return isHex ? this.crypto.sha256Hex(data) : this.crypto.sha256(data);
+      return isHex ? this.crypto.sha256Hex(hashable(value)) : this.crypto.sha256(hashable(value));
     };
     const known: Render<Scope> = (scope) => {
       const kept = vocabulary.knownDigest(name, scope);
-      return kept && isHex ? toHex(kept) : kept;
+      return kept === undefined || isHex ? kept : fromHex(kept);
     };
     // A digest that was kept is of the first reading, so under another it is only the fallback.
     const digest: Render<Scope> = (scope, reading) =>

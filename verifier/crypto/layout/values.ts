@@ -14,6 +14,11 @@ export function bytesOf(value: Value): Uint8Array {
   return value instanceof Uint8Array ? value : utf8(textOf(value)!);
 }
 
+/** A hash function takes text as it is, which spares a copy. */
+export function hashable(value: Value): Uint8Array | string {
+  return typeof value === "string" ? value : bytesOf(value);
+}
+
 /** Undefined for bytes that are not UTF-8. */
 export function textOf(value: Value): string | undefined {
   if (typeof value !== "object") return String(value);
@@ -26,6 +31,7 @@ export function jsonOf(value: Value): string | undefined {
 }
 
 export function joined(values: readonly Value[], separator: string): Value {
+  if (values.every((value) => typeof value !== "object")) return values.join(separator);
   if (!values.some((value) => value instanceof Uint8Array)) return values.map(textOf).join(separator);
   const between = utf8(separator);
   return Buffer.concat(values.flatMap((value) => [between, bytesOf(value)]).slice(1));

@@ -15,6 +15,6 @@ export interface Vocabulary<Scope> {
   readonly arguments: readonly string[];
   /** The scope in which a layout is rendered when another mentions it. */
   enter(layout: string, argument: string | undefined, scope: Scope): Scope;
-  /** The SHA-256 of a layout's bytes, where the scope holds that in place of its values. */
-  knownDigest(layout: string, scope: Scope): Uint8Array | undefined;
+  /** The SHA-256 of a layout's bytes in hex, where the scope holds that in place of its values. */
+  knownDigest(layout: string, scope: Scope): string | undefined;
 }

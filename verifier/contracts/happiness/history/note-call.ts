@@ -69,15 +69,23 @@ function consentFact(fact: Fact, { request, consent }: Call): ConsentFact {
   });
 }
 
-function deleteFact(fact: Fact, { route, receipt, succeeded }: Call, exchange: Exchange): DeleteFact {
+function deleteFact(
+  facts: CallerFacts,
+  fact: Fact,
+  { route, receipt, succeeded }: Call,
+  exchange: Exchange,
+): DeleteFact {
   const keys = succeeded && receipt?.isLegible ? receipt.keys : undefined;
   const deleted = keys?.filter(
     (key) => !key.isLeftOver && key.wasLive !== false && key.owner === fact.caller,
   );
+  // An id that was cut from a storage key would keep the whole key in memory.
+  const shared = (id: string | undefined): string[] =>
+    id === undefined ? [] : [facts.versions.get(id)?.[0]?.id ?? id];
   return Object.assign(fact, {
     id: route === "delete" ? lastSegment(exchange) : undefined,
-    listedIds: deleted?.flatMap((key) => key.checkinId ?? []),
-    liveIds: deleted?.flatMap((key) => (key.wasLive && key.checkinId) || []) ?? [],
+    listedIds: deleted?.flatMap((key) => shared(key.checkinId)),
+    liveIds: deleted?.flatMap((key) => (key.wasLive ? shared(key.checkinId) : [])) ?? [],
   });
 }
 
@@ -164,7 +172,7 @@ function notePrivate(facts: CallerFacts, fact: Fact, call: Call, exchange: Excha
   else if (call.route === "consent") facts.consents.push(consentFact(fact, call));
   else if (call.route === "list" || call.route === "export") facts.pages.push(notePage(facts, fact, call));
   else if (call.route === "delete" || call.route === "delete-all")
-    facts.deletes.push(deleteFact(fact, call, exchange));
+    facts.deletes.push(deleteFact(facts, fact, call, exchange));
 }
 
 export function noteCall(

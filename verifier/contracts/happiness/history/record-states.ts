@@ -1,4 +1,4 @@
-import { append, getOrCreate } from "../../../audit/collections.js";
+import { getOrCreate } from "../../../audit/collections.js";
 import { Register, type Change, type Ordering, type Possibility } from "../../../audit/register.js";
 import { compare } from "../../../audit/sorted.js";
 import type { Timed } from "../../../audit/timeline.js";
@@ -48,7 +48,7 @@ export class RecordStates {
       if (event.effect === "none") return;
       const change = { event, state, certain: event.effect === "done" && state !== "unknown" };
       if (id === undefined) wide.push(change);
-      else append(this.changes, id, change);
+      else this.add(id, change);
     };
     for (const create of facts.creates) note(idOf(create), create, this.leftBy(create));
     for (const deletion of facts.deletes) note(deletion.id, deletion, "absent");
@@ -89,6 +89,13 @@ export class RecordStates {
       }
       yield { ...inventory, missing };
     }
+  }
+
+  /** A short list is copied, since `push` would make room for 17 more. */
+  private add(id: string, change: RecordChange): void {
+    const changes = this.changes.get(id) ?? [];
+    if (changes.length < FEW_CHANGES) this.changes.set(id, changes.concat(change));
+    else changes.push(change);
   }
 
   private proofsLatestFirst(): { id: string; end: number }[] {

@@ -52,7 +52,7 @@ export class ServiceHistory implements Ordering {
   readonly recount: Recount;
   readonly gate: () => Gate = lazy(() => new Gate(this));
   /** The accepted creates of each id, by any caller. */
-  readonly holders: () => ReadonlyMap<string, readonly CreateFact[]> = lazy(() => this.indexHolders());
+  private readonly holders = lazy(() => this.indexHolders());
   private readonly lastIntake: Fact | undefined;
 
   constructor(
@@ -86,6 +86,15 @@ export class ServiceHistory implements Ordering {
     for (const [, facts] of this.callers()) yield* facts.calls;
   }
 
+  /** The accepted creates of this id by other callers. */
+  othersHolding(id: string, caller: string): CreateFact[] {
+    return (
+      this.holders()
+        .get(id)
+        ?.filter((create) => create.caller !== caller) ?? []
+    );
+  }
+
   /** After the sunset the owner may have wiped the store. That ends intake for good, so a later accepted write rules it out. */
   mayBeTornDown(event: Timed): boolean {
     const { end } = this.timeline.onServer(event);
@@ -94,7 +103,8 @@ export class ServiceHistory implements Ordering {
   }
 
   private indexHolders(): Map<string, CreateFact[]> {
-    const creates = [...this.callers()].flatMap(([, facts]) => facts.creates);
+    const callers = [...this.callers()];
+    const creates = callers.length > 1 ? callers.flatMap(([, facts]) => facts.creates) : [];
     return groupBy(creates, ({ effect, sent }) => (effect === "done" ? sent?.id : undefined));
   }
 }

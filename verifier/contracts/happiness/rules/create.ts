@@ -104,10 +104,7 @@ function judgeConflict(attempt: Attempt, history: CallerHistory): Outcome | unde
 }
 
 function otherHolder({ sent }: Attempt, { service, caller }: CallerHistory): Fact | undefined {
-  return service
-    .holders()
-    .get(sent.id)
-    ?.find((holder) => holder.caller !== caller);
+  return service.othersHolding(sent.id, caller)[0];
 }
 
 function judgeNeedlessConflict(attempt: Attempt, history: CallerHistory): Outcome | undefined {

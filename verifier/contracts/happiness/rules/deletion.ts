@@ -91,10 +91,7 @@ function traversalsAfterDeletion({ traversals, facts, service }: CallerHistory):
 function judgeRepeat(deletion: DeleteFact, { records, service, caller }: CallerHistory): Outcome | undefined {
   const id = deletion.id as string;
   if (deletion.effect === "done") return allStored(records.during(id, deletion)) ? undefined : PASS;
-  const holder = service
-    .holders()
-    .get(id)
-    ?.find((create) => create.caller !== caller);
+  const [holder] = service.othersHolding(id, caller);
   // Without its code, a 403 may be the gate's.
   const isOwnRefusal = deletion.status === 403 && deletion.code !== undefined && !isGateRefusal(deletion);
   const revealsHolder = isOwnRefusal && holder !== undefined;

@@ -72,12 +72,8 @@ function judgeProvenance({ version, before }: Sighting, history: CallerHistory):
   const { service, caller, facts } = history;
   if (before.some(({ state }) => typeof state === "object")) return undefined;
   const author = service
-    .holders()
-    .get(version.id)
-    ?.find(
-      (create) =>
-        create.caller !== caller && create.sent?.content === version.content && create.status === 201,
-    );
+    .othersHolding(version.id, caller)
+    .find((create) => create.sent?.content === version.content && create.status === 201);
   if (author && !facts.sealingOf(version)?.wasSent && !facts.creates.some(({ sent }) => !sent)) {
     return violation({
       message: "A page holds another caller's record.",

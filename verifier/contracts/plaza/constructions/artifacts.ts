@@ -25,7 +25,7 @@ export interface Context {
   readonly offer?: Partial<Offer> | undefined;
   readonly acceptance?: Partial<Acceptance> | undefined;
   readonly envelope?: Partial<Envelope> | undefined;
-  /** Stands in for the hash of the `envelope_digest` transcript, so that the ciphertext need not be kept. */
-  readonly envelopeDigest?: Uint8Array | undefined;
+  /** The hash of the `envelope_digest` transcript in hex, so that the ciphertext need not be kept. */
+  readonly envelopeDigest?: string | undefined;
   readonly acknowledgement?: Partial<Acknowledgement> | undefined;
 }

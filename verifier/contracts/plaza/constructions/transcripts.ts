@@ -4,7 +4,7 @@ import type { Layouts } from "../../../crypto/layout/part.js";
 import { otherReadingsOf, type Reading } from "../../../crypto/layout/readings.js";
 import { Renderer, type Render } from "../../../crypto/layout/render.js";
 import { TEXT_ENCODINGS } from "../../../crypto/layout/steps.js";
-import { bytesOf } from "../../../crypto/layout/values.js";
+import { bytesOf, hashable, type Value } from "../../../crypto/layout/values.js";
 import { reach } from "../../../crypto/layout/walk.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
@@ -63,19 +63,18 @@ export class Transcripts {
 
   /** Undefined without a layout, or when the context lacks or misspells a value that it needs. */
   render(name: TranscriptName, context: Context, reading?: Reading): Uint8Array | undefined {
-    if (!this.has(name)) return undefined;
-    // A digest may be asked for from either end of the channel. A signature's signer is the one given.
-    const isDigest = (DIGEST_KINDS as readonly string[]).includes(name);
-    const value = this.renderer.layout(name)(
-      isDigest ? orient(name, scopeOf(context)) : scopeOf(context),
-      reading,
-    );
+    const value = this.rendered(name, context, reading);
     return value === undefined ? undefined : bytesOf(value);
   }
 
   digest(name: DigestKind, context: Context): Uint8Array | undefined {
     const bytes = this.render(name, context);
     return bytes && this.crypto.sha256(bytes);
+  }
+
+  hexDigest(name: DigestKind, context: Context): string | undefined {
+    const value = this.rendered(name, context);
+    return value === undefined ? undefined : this.crypto.sha256Hex(hashable(value));
   }
 
   /** What else the transcript could be, under the ambiguities that the profile records. */
@@ -104,14 +103,14 @@ export class Transcripts {
 
   /** The hash is searched for, since the rest of a payload is the clients' own affair. */
   payloadBindsHeader(payload: Uint8Array, context: Context): boolean | undefined {
-    if (!this.render("envelope_header", context)) return undefined;
     const [bytes, scope] = [Buffer.from(payload), scopeOf(context)];
-    return [undefined, ...this.readingsOf("envelope_header")].some((reading) =>
+    const binds = [undefined, ...this.readingsOf("envelope_header")].some((reading) =>
       this.headerMarks.some((render) => {
         const mark = render(scope, reading);
-        return mark !== undefined && bytes.includes(Buffer.from(bytesOf(mark)));
+        return mark !== undefined && bytes.includes(bytesOf(mark) as Buffer);
       }),
     );
+    return binds || this.render("envelope_header", context) ? binds : undefined;
   }
 
   /** Without a payload layout: the header's hash, if that has a layout, and then the text. */
@@ -131,6 +130,13 @@ export class Transcripts {
       const value = this.renderer.layout("sealed_payload")(scope, reading);
       return value !== undefined && equalBytes(bytesOf(value), payload);
     });
+  }
+
+  private rendered(name: TranscriptName, context: Context, reading?: Reading): Value | undefined {
+    if (!this.has(name)) return undefined;
+    // A digest may be asked for from either end of the channel. A signature's signer is the one given.
+    const isDigest = (DIGEST_KINDS as readonly string[]).includes(name);
+    return this.renderer.layout(name)(isDigest ? orient(name, scopeOf(context)) : scopeOf(context), reading);
   }
 
   private readingsOf(name: LayoutName): Reading[] {

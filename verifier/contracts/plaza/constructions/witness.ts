@@ -1,5 +1,4 @@
 // A witness is one accepted signature with the public values that it covers. It lets a profile prove its layout.
-import { fromHex } from "../../../crypto/encodings.js";
 import type { Context } from "./artifacts.js";
 
 export interface Witness extends Omit<Context, "envelopeDigest"> {
@@ -10,6 +9,6 @@ export interface Witness extends Omit<Context, "envelopeDigest"> {
 }
 
 export function contextOfWitness(witness: Witness): Context {
-  const { envelope_digest: digest, ...context } = witness;
-  return { ...context, envelopeDigest: digest === undefined ? undefined : fromHex(digest) };
+  const { envelope_digest: envelopeDigest, ...context } = witness;
+  return { ...context, envelopeDigest };
 }

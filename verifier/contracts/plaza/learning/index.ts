@@ -1,5 +1,4 @@
 // From a capture's artifacts and a client's preimages to a profile.
-import { toHex } from "../../../crypto/encodings.js";
 import type { Layouts } from "../../../crypto/layout/part.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
@@ -48,9 +47,7 @@ function whyNoSample(name: LayoutName, { signed }: Samples, hasKeys: boolean): s
 function membersOf(transcripts: Transcripts, { reported }: Samples): PlazaProfile["members"] {
   const members: Record<string, string[]> = {};
   for (const { kind, member, hex, contexts } of reported) {
-    const isRight = contexts.some(
-      (context) => toHex(transcripts.digest(kind, context) ?? new Uint8Array()) === hex,
-    );
+    const isRight = contexts.some((context) => transcripts.hexDigest(kind, context) === hex);
     if (isRight && !members[kind]?.includes(member)) (members[kind] ??= []).push(member);
   }
   return members;

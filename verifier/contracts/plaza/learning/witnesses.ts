@@ -1,4 +1,3 @@
-import { toHex } from "../../../crypto/encodings.js";
 import { reach } from "../../../crypto/layout/walk.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
@@ -22,13 +21,13 @@ export function witnessOf(
   const usesOffer = names.some((name) => /^offer|initiator|responder/.test(name));
   const digest =
     kind === "acknowledgement" && !transcripts.acksNeedCiphertext
-      ? transcripts.digest("envelope_digest", context)
+      ? transcripts.hexDigest("envelope_digest", context)
       : undefined;
   const witness = {
     signature: artifact.signature,
     ...{ signer, peer, offer: usesOffer ? offer : undefined, acceptance, acknowledgement },
     envelope: digest ? { ...envelope, ciphertext: undefined } : envelope,
-    envelope_digest: digest && toHex(digest),
+    envelope_digest: digest,
   };
   // A copy, without the undefined members and with nothing shared that YAML would write as an alias.
   return JSON.parse(JSON.stringify(witness)) as Witness;

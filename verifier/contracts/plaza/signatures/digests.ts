@@ -1,7 +1,6 @@
 // Compares the digests that replies give with those that the profile's layouts yield.
 import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
-import { toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { pointerTo } from "../../../kit/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
@@ -86,12 +85,12 @@ export class DigestChecker {
     const [only, other] = kind === "envelope_digest" && !isThorough ? directory.envelopes.of(id) : [];
     const { envelope, envelopeDigest } = only?.value ?? {};
     if (envelopeDigest && !other && directory.bundles.of(envelope?.sender_key_id).length > 0)
-      return [toHex(envelopeDigest)];
+      return [envelopeDigest];
     return directory.contextsOfDigest(kind, id).flatMap((context) => {
       const kept = kind === "envelope_digest" ? context.envelopeDigest : undefined;
-      const digest = kept ?? this.transcripts.digest(kind, context);
+      const digest = kept ?? this.transcripts.hexDigest(kind, context);
       const others = digest && isThorough ? this.transcripts.otherReadings(kind, context) : [];
-      return digest ? [toHex(digest), ...others.map((bytes) => this.crypto.sha256Hex(bytes))] : [];
+      return digest ? [digest, ...others.map((bytes) => this.crypto.sha256Hex(bytes))] : [];
     });
   }
 }

@@ -42,13 +42,14 @@ class Versions<Value> {
 
   /** True when this version is new. */
   add(id: unknown, content: string, isFirstHand: boolean, valueOf: () => Value): boolean {
-    const versions = this.of(id);
+    const key = idOf(id);
+    if (!key) return false;
+    const versions = this.byId.get(key) ?? [];
     const known = versions.find((version) => version.content === content);
     if (known) known.isFirstHand ||= isFirstHand;
-    else if (!idOf(id)) return false;
     else
       this.byId.set(
-        idOf(id),
+        key,
         versions.toSpliced(MOST_VERSIONS - 1, 1, { value: valueOf(), content, isFirstHand }),
       );
     return !known;
