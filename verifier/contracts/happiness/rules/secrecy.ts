@@ -12,7 +12,7 @@ import type { Call } from "../wire/call.js";
 const RAW_FIELD = /^(observed_at|rework_count|self_assessment)$/;
 const PROJECTED_FIELD = /^(blocked|runway_pressure)$/;
 /** Searched for in the text, since a repeated member would hide an earlier one from the parser. */
-const RAW_FIELD_IN_TEXT = /"(observed_at|rework_count|self_assessment)\\*"\s*:\s*(?!null)/;
+const RAW_FIELD_IN_TEXT = /"(observed_at|rework_count|self_assessment)\\*"\s*:\s*(?!\s|null)/;
 
 /** A projection has the right to two of the names. */
 function rawFieldIn(members: readonly Member[]): Member | undefined {
