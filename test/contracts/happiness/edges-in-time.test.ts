@@ -26,13 +26,9 @@ edge(
   "checkin.observed-at client",
   async (s, byId, byServer, isSent = true) => {
     const now = s.clock.now();
-    const entry = await s.entry(s.ada.checkIn({ observed_at: isoTime(now + byId) }));
-    if (!isSent) (s.entries.splice(0, 1, await s.entry(s.ada.list())), s.entries.pop());
-    replaced(
-      isSent ? entry : s.entries[0],
-      "received_at",
-      byServer === undefined ? undefined : isoTime(now + byId - byServer),
-    );
+    await s.ada.checkIn({ observed_at: isoTime(now + byId) });
+    if (!isSent) await s.ada.list().then(() => s.entries.shift());
+    replaced(s.entries[0], "received_at", byServer && isoTime(now + byId - byServer));
     s.keyed();
   },
   [-WEEK, -WEEK - 1, "pass"],

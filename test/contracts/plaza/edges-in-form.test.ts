@@ -1,19 +1,12 @@
 // Requests, replies, signatures and files at the edge of what a clause takes.
 import { createHash } from "node:crypto";
-import { DAY, HOUR, isoTime } from "../../../fixtures/clock.js";
+import { DAY, HOUR } from "../../../fixtures/clock.js";
 import { ORIGIN } from "../../../fixtures/plaza/contract.js";
-import {
-  converse,
-  forgery,
-  offerChannel,
-  openAndWait,
-  openChannel,
-  publishKeys,
-} from "../../../fixtures/plaza/faults/scenes.js";
+import { converse, forgery, offerChannel, openChannel } from "../../../fixtures/plaza/faults/scenes.js";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { fast } from "../../../verifier/crypto/fast.js";
-import { answered, edited, refused, replaced } from "../edges.js";
+import { answered, edited, replaced } from "../edges.js";
 import { replyOf } from "../edits.js";
 import { edge, OTHER_ID } from "./edge.js";
 

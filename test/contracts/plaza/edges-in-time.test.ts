@@ -364,7 +364,11 @@ edge(
   async (s) => {
     await openAndWait(s);
     s.endPlan(s.ben);
-    for (const _ of [1, 2]) (await s.ada.say(), await s.ada.planStatus(), await s.ada.renewPlan());
+    for (let turn = 0; turn < 2; turn++) {
+      await s.ada.say();
+      await s.ada.planStatus();
+      await s.ada.renewPlan();
+    }
   },
   ["violation: keeps renewing"],
 );
