@@ -45,3 +45,29 @@ t.test("--as changes no verdict on a capture, and says so unless a document took
 t.test("a report is refused, and the replies that it quotes accuse nobody", async (t) => {
   await t.rejects(auditOf(await audit({ inputs: [FAULTY] })), /file: is an audit's report, not a capture/);
 });
+
+t.test("a log of several replies is not taken for one, though each is recognised alone", async (t) => {
+  for (const contract of ["happiness", "plaza"]) {
+    const { entries } = JSON.parse(readFileSync(`fixtures/captures/${contract}-lawful.har`, "utf8")).log;
+    const calls = entries
+      .filter(({ response }) => response.content.text?.startsWith("{"))
+      .map(({ request, response }) => ({
+        request: request.url,
+        response: JSON.parse(response.content.text),
+      }));
+    const holding = (name) => calls.filter((call) => JSON.stringify(call).includes(`"${name}"`));
+    const pages = holding(contract === "plaza" ? "next_after_seq" : "has_more").map(
+      ({ response }) => response,
+    );
+    const creates = holding("received_at").filter((call) => !pages.includes(call.response));
+    const logs = [
+      { calls },
+      { pages },
+      { first: pages[0], second: pages[0], third: pages[0] },
+      { calls: creates.slice(0, 1) },
+      { replies: creates.map(({ response }) => response) },
+    ];
+    for (const log of logs) t.has(await auditOf(log), { outcome: "insufficient", findings: { length: 0 } });
+    t.same(judgedBy(await auditOf(pages[0])), [contract]);
+  }
+});

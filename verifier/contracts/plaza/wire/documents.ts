@@ -1,6 +1,7 @@
 import type { BareDocument } from "../../../capture/exchange.js";
 import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
 import { isObject, membersOf, named, type Member } from "../../../kit/reading/members.js";
+import { isRepeated } from "../../../kit/reading/several-replies.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { Call } from "./call.js";
 import { isOperation } from "./operations.js";
@@ -19,7 +20,10 @@ export function wireKindOf(value: unknown): string | undefined {
   if (has("signing_public_key", "proof_signature") || (isMarked && has("key_id"))) return "bundle";
   if (has("sender_key_id", "recipient_key_id") || (has("message_id") && (isMarked || has("ciphertext"))))
     return "envelope";
-  return named(membersOf(root), "next_after_seq") ? "receive-page" : undefined;
+  const members = membersOf(root);
+  return named(members, "next_after_seq") && !isRepeated(members, "next_after_seq")
+    ? "receive-page"
+    : undefined;
 }
 
 /** A bundle or an envelope alone. It is judged as the member of a request, and cited as the whole document. */
