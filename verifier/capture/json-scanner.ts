@@ -11,7 +11,7 @@ export const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 /** Most strings in a HAR end within this many bytes, sooner than a call to `indexOf` would return. */
-const SHORT_STRING = 48;
+const SHORT_STRING = 128;
 
 export type ScanResult = "closed" | "entries" | "too-deep" | "hungry";
 
@@ -24,6 +24,7 @@ export class JsonScanner {
   private store = Buffer.alloc(0);
   /** The filled part of `store`. */
   private bytes = this.store;
+  private words = new DataView(this.bytes.buffer);
   private start = 0;
   private position = 0;
   private depth = 0;
@@ -41,6 +42,7 @@ export class JsonScanner {
     if (moved) kept.copy(this.store);
     chunk.copy(this.store, kept.length);
     this.bytes = this.store.subarray(0, length);
+    this.words = new DataView(this.bytes.buffer, this.bytes.byteOffset, length);
     this.position -= this.start;
     this.start = 0;
   }
@@ -72,13 +74,13 @@ export class JsonScanner {
 
   /** Advances to the value's end or, if asked, to just inside `log.entries`. */
   scan(findEntries: boolean): ScanResult {
-    const { bytes, maxDepth } = this;
+    const { bytes, words, maxDepth } = this;
     const length = bytes.length;
     let { position, depth, line, inString } = this;
     let result: ScanResult = "hungry";
     while (position < length) {
       if (inString) {
-        const quote = closingQuote(bytes, position);
+        const quote = closingQuote(bytes, words, position);
         position = quote < 0 ? length : quote + 1;
         inString = quote < 0;
         if (findEntries && depth <= 2) this.nameEnds[depth] = position - this.start;
@@ -114,13 +116,23 @@ export class JsonScanner {
 }
 
 /** The next quote after an even number of backslashes, or -1. */
-function closingQuote(bytes: Buffer, from: number): number {
+function closingQuote(bytes: Buffer, words: DataView, from: number): number {
   for (let at = from; ; at++) {
-    const near = Math.min(at + SHORT_STRING, bytes.length);
-    while (at < near && bytes[at] !== QUOTE) at++;
-    if (at === near && (at = bytes.indexOf(QUOTE, at)) < 0) return -1;
+    if ((at = nextQuote(bytes, words, at)) < 0) return -1;
     let before = at - 1;
     while (bytes[before] === BACKSLASH) before--;
     if ((at - before) % 2 === 1) return at;
   }
+}
+
+/** Tests four bytes at a time: the lowest bit set in `found` marks the first that the XOR made zero. */
+function nextQuote(bytes: Buffer, words: DataView, from: number): number {
+  const last = Math.min(from + SHORT_STRING, bytes.length) - 4;
+  let at = from;
+  for (; at <= last; at += 4) {
+    const word = words.getInt32(at, true) ^ (QUOTE * 0x01010101);
+    const found = (word - 0x01010101) & ~word & 0x80808080;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+  return bytes.indexOf(QUOTE, at);
 }
