@@ -4,8 +4,9 @@ import { holdsArray, holdsObject, type Member } from "./members.js";
 /** A reply may give a member both at its top and in an object about paging. */
 const MOST_COPIES = 2;
 
+/** A list of one may be a mere wrapper. */
 export function isInList({ parent }: Member): boolean {
-  return parent !== undefined && (holdsArray(parent) || isInList(parent));
+  return parent !== undefined && ((holdsArray(parent) && parent.value.length > 1) || isInList(parent));
 }
 
 /** Whether a member that a reply has once stands in a list, or in many places. */
