@@ -114,7 +114,7 @@ t.test("sequences past 2^53 are read exactly, as text and as numbers", async (t)
   const [page] = entries.splice(-1);
   const sends = entries.splice(-3);
   for (const quote of ['"', ""]) {
-    const seq = (index) => `${quote}${2n ** 53n + 3n + BigInt(index)}${quote}`;
+    const seq = (index) => `${quote}${2n ** 60n + 3n + BigInt(index)}${quote}`;
     const receipts = sends.map((send, index) =>
       withReply(send, `{"message_id":"${envelopes[index].message_id}","seq":${seq(index)}}`),
     );

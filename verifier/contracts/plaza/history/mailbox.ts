@@ -60,7 +60,8 @@ class Mailbox {
   readonly oldestUnnumbered: Held | undefined;
 
   constructor(
-    all: readonly Held[] /** The latest page that held any of them. */,
+    all: readonly Held[],
+    /** The latest page that held any of them. */
     readonly lastServed: Fact | undefined,
   ) {
     this.numbered = all
