@@ -87,7 +87,7 @@ function judgeCursor({ cursor, deliveries }: Page, call: Call): Outcome | undefi
   const pointer = pointerTo(cursor);
   const next = sequenceOf(cursor.value);
   if (cursor.value === null) return PASS;
-  // Such a number was written with an exponent or a fraction, and has lost its last digits.
+  // Such a number may have lost its last digits before it was recorded.
   if (typeof cursor.value === "number" && cursor.value > Number.MAX_SAFE_INTEGER)
     return unlocated("The exact cursor");
   if (next === undefined)
