@@ -2,7 +2,13 @@
 import { createHash } from "node:crypto";
 import { DAY, HOUR } from "../../../fixtures/clock.js";
 import { ORIGIN } from "../../../fixtures/plaza/contract.js";
-import { converse, forgery, offerChannel, openChannel } from "../../../fixtures/plaza/faults/scenes.js";
+import {
+  converse,
+  forgery,
+  offerChannel,
+  openChannel,
+  publishKeys,
+} from "../../../fixtures/plaza/faults/scenes.js";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { fast } from "../../../verifier/crypto/fast.js";
@@ -585,4 +591,101 @@ edge(
     }),
   [true, "pass"],
   [false, "warning"],
+);
+
+edge(
+  "a payload holds its own header's hash",
+  "seal.header-binding client",
+  async (s, boundHeader) => {
+    await converse(s);
+    await s.ada.say(undefined, {}, { boundHeader });
+    s.profiled();
+    s.keyed();
+  },
+  [{}, "pass"],
+  [{ round_no: 9 }, "violation"],
+);
+
+edge(
+  "only prose of some length is sought in other requests",
+  "secrecy.plaintext client",
+  async (s, text, sealed_payload) => {
+    signingBy(s, { sealed_payload });
+    await openChannel(s);
+    await s.ada.say(text);
+    await s.ada.chat(text);
+    s.keyed();
+  },
+  [
+    "The survey is done, and the figures follow.",
+    ["$envelope_header | sha256 | hex", "\0", "$text"],
+    "violation",
+  ],
+  ["The survey is done, and the figures follow.", layouts.sealed_payload, "violation"],
+  ["Yes, go", layouts.sealed_payload, "none"],
+);
+
+edge(
+  "a bare document's flaw is placed within that document",
+  "schema.send client",
+  async (s, change) => [await openChannel(s), (s.inputs = [s.ada.seal(undefined, change)])],
+  [{ channel_id: "none" }, 'violation: "pointer":"/channel_id"'],
+  [{ extra: 1 }, "violation: a document with"],
+  [{ plaintext: "has its own clause" }, "pass"],
+);
+
+edge(
+  "a bad signature in a bare document accuses no relay",
+  "bundle.proof server",
+  async (s) => {
+    await publishKeys(s);
+    await s.unseen(() => s.ada.publish({ proof_signature: forgery(s) }));
+    s.inputs = [s.entries, s.ada.devices.at(-1).bundle];
+    s.profiled();
+  },
+  ["none"],
+);
+
+edge(
+  "a key is found by its id in any case, however many others claim that id",
+  "envelope.signature client",
+  async (s, versions) => {
+    await converse(s);
+    const { key_id } = s.ada.device.bundle;
+    for (let count = 0; count < versions; count++)
+      answered(await s.entry(s.ada.publish({ key_id })), { data: {} }, 200);
+    await s.ada.say(undefined, { sender_key_id: key_id.toUpperCase() });
+    s.profiled();
+  },
+  [0, "pass"],
+  [5, "pass"],
+);
+
+edge(
+  "a relay's refusal may be a code beside a result",
+  "receive.history-readable server",
+  async (s) => {
+    await openChannel(s);
+    answered(await s.entry(s.ben.receive()), { code: "PEER_COMMISSION_EXPIRED", messages: [] }, 200);
+  },
+  ["violation"],
+);
+
+edge(
+  "only the current round's name outranks the others",
+  "round.current client",
+  async (s) => {
+    await s.unseen(() => openChannel(s));
+    answered(await s.entry(s.ada.sync()), { data: { current_round: 1, round: 2 } });
+    await s.ada.say();
+  },
+  ["pass"],
+);
+
+edge(
+  "a result without work is known by its scope too",
+  "output.no-work client",
+  file("client-output"),
+  [{ owner_task_complete: true, no_work_scope: "this_bounded_check_only" }, "violation"],
+  [{ owner_task_complete: true }, "none"],
 );

@@ -507,3 +507,238 @@ edge(
   ["expired", "violation: as a key change"],
   ["closed", "warning"],
 );
+
+edge(
+  "a message id is its sender's, on one connection",
+  "envelope.stable-id client",
+  async (s, who, connection) => {
+    await openChannel(s);
+    const { message_id } = await s.ada.say();
+    await s[who].say("Other", { message_id, ...(connection && { connection_id: connection }) });
+  },
+  ["ada", undefined, "violation"],
+  ["ben", undefined, "none"],
+  ["ada", OTHER_ID, "none"],
+);
+
+edge(
+  "a retry whose first attempt was lost has nothing to be compared with",
+  "receipt.replay server",
+  retried,
+  [unanswered, nothing, "none"],
+  [unanswered, unanswered, "none"],
+  [taken, nothing, "undecided"],
+  [nothing, taken, "undecided"],
+);
+
+edge(
+  "a message is judged against what was committed before it",
+  "envelope.stable-id server",
+  async (s, first, second) => {
+    await openAndWait(s);
+    s.breaks("message-id-unchecked");
+    const { message_id } = await s.ada.say();
+    first(s.entries.at(-1));
+    second(await s.entry(s.ada.say("Other", { message_id })));
+  },
+  [nothing, nothing, "violation"],
+  [unanswered, nothing, "none"],
+  [unanswered, unanswered, "none"],
+);
+
+edge(
+  "only the exact retry of a commit is owed no receipt",
+  "receipt.after-revocation server",
+  async (s, first, text) => {
+    await openAndWait(s);
+    s.breaks("receipt-outlives-revocation");
+    const envelope = await s.ada.say();
+    first(s.entries.at(-1));
+    await s.ada.revoke();
+    taken(await s.entry(s.ada.send(text ? s.ada.seal(text, { message_id: envelope.message_id }) : envelope)));
+  },
+  [nothing, undefined, "warning"],
+  [unanswered, undefined, "none"],
+  [nothing, "Other", "none"],
+);
+
+edge(
+  "a second page may differ from the first in its envelope alone",
+  "receive.unaltered server",
+  async (s) => [await delivered(s, {}, {}, {}), replaced(s.entries.at(-1), "round_no", 2)],
+  ["violation"],
+);
+
+edge(
+  "a cursor may not pass a message that the page left out",
+  "receive.next-cursor server",
+  async (s, cursor) => {
+    await openAndWait(s);
+    await s.ada.say();
+    await s.ada.say();
+    replaced(await s.entry(s.ben.receive({ limit: 1 })), "next_after_seq", cursor);
+  },
+  ["1", "pass"],
+  ["2", "warning: skips a committed message"],
+);
+
+edge(
+  "the reason for refusing history",
+  "receive.history-readable server",
+  async (s, code, before = nothing) => {
+    await openChannel(s);
+    await before(s);
+    refused(await s.entry(s.ben.receive()), 410, code);
+  },
+  ["PEER_COMMISSION_EXPIRED", "violation"],
+  ["CHANNEL_HAS_EXPIRED", "violation"],
+  ["CHANNEL_HAS_EXPIRED", (s) => s.loseReply(() => s.ben.revoke()), "none"],
+  ["THE_CURSOR_OF_CHANNEL_EXPIRED", "none"],
+  ["APIKEY_EXPIRED", "none"],
+);
+
+edge(
+  "a close is a reason to refuse a receipt, and an expiry is not",
+  "receipt.replay server",
+  (s, code) => retried(s, nothing, (entry) => refused(entry, 410, code)),
+  ["CHANNEL_EXPIRED", "violation"],
+  ["CHANNEL_CLOSED_OR_EXPIRED", "undecided"],
+);
+
+edge(
+  "a signature serves one channel and one expiry",
+  "renewal.fresh-signatures client",
+  async (s, change) => {
+    await offerChannel(s);
+    await s.ada.offer({ ...s.ada.pins.offer, ...change(s) });
+  },
+  [() => ({}), "pass"],
+  [(s) => ({ expires_at: s.timeIn(DAY) }), "violation: old signature"],
+  [() => ({ channel_id: OTHER_ID }), "violation"],
+);
+
+edge(
+  "two keys of one visitor make no channel",
+  "channel.acceptor client",
+  async (s) => {
+    await publishKeys(s);
+    const peer_key_id = keyOf(s.ada);
+    await s.ada.publish();
+    await s.ada.offer({ peer_key_id });
+  },
+  ["violation: one visitor's"],
+);
+
+edge(
+  "a key that is no id is the schema's finding",
+  "channel.acceptor client",
+  async (s, name) => [await offerChannel(s), await s.ben.accept({ [name]: "none" })],
+  ["key_id", "pass"],
+  ["peer_key_id", "pass"],
+);
+
+edge(
+  "an envelope may follow either of two offers under one channel id",
+  "envelope.pins client",
+  async (s, change) => {
+    await offerChannel(s);
+    await s.loseReply(() =>
+      s.ada.offer({
+        channel_id: s.ada.pins.offer.channel_id,
+        peer_key_id: OTHER_ID,
+        expires_at: s.timeIn(DAY),
+      }),
+    );
+    await s.ada.say(undefined, change);
+  },
+  [{}, "pass"],
+  [{ sender_key_id: "none" }, "pass"],
+  [{ recipient_key_id: "none" }, "pass"],
+);
+
+edge(
+  "and a reply may give the expiry of either",
+  "channel.reported-pins server",
+  async (s) => {
+    await offerChannel(s);
+    await s.loseReply(() =>
+      s.ada.offer({ channel_id: s.ada.pins.offer.channel_id, expires_at: s.timeIn(DAY) }),
+    );
+    await s.ada.sync();
+    replaced(await s.entry(s.ada.sync()), "expires_at", undefined);
+  },
+  ["pass"],
+);
+
+edge(
+  "a status alone shows the lock, and a refused acceptance does not explain one",
+  "mode.other-friendships server",
+  async (s, accept) => {
+    await offerChannel(s);
+    await accept(s);
+    refused(await s.entry(s.ada.chat()), 409, "PRIVATE_MODE_ENFORCED");
+    s.complete();
+  },
+  [async (s) => refused(await s.entry(s.ben.accept()), 400), "violation"],
+  [async (s) => [await s.unseen(() => s.ben.accept()), await s.ada.sync()], "none"],
+);
+
+edge(
+  "a lost body may have closed the channel",
+  "renewal.key-changed server",
+  async (s, before) => {
+    await outlived(s);
+    s.breaks("key-change-unchecked");
+    await before(s);
+    await s.ada.publish();
+    await s.ada.offer();
+    await s.ben.sync();
+  },
+  [nothing, "violation"],
+  [async (s) => delete (await s.entry(s.ben.sync())).request.postData, "undecided"],
+  [(s) => s.loseRequest(() => s.ben.revoke()), "none"],
+  [
+    (s) => s.entries.push(timed(s.entries.splice(1, 1)[0], s.clock.now())) && s.entries.splice(3, 2),
+    "undecided",
+  ],
+);
+
+edge(
+  "a send with a revoked key is new only if it cannot repeat an older one",
+  "key.revoked-or-expired server",
+  async (s, change) => {
+    await openAndWait(s);
+    s.breaks("dead-key-serves");
+    await s.ada.revoke();
+    s.nextMinute();
+    await s.ada.say();
+    change(s);
+  },
+  [nothing, "warning: a revoked key"],
+  [(s) => s.splitAt(s.entries.at(-1)), "undecided"],
+);
+
+edge(
+  "a time that is the caller's own too discloses nothing",
+  "commission.peer-expiry server",
+  async (s, ...readers) => {
+    await openChannel(s);
+    const time = s.timeIn(-HOUR);
+    s.endPlan(s.ben);
+    for (const who of readers) replaced(await s.entry(s[who].planStatus()), "commission_expires_at", time);
+    edited(await s.entry(s.ada.say()), ({ error }) => (error.since = time));
+  },
+  ["ben", "violation: the time at which"],
+  ["ben", "ada", "pass"],
+);
+
+edge(
+  "a token is its usual visitor's",
+  "authority.own-keys client",
+  async (s) => {
+    s.breaks("key-owner-unchecked");
+    await s.ada.publish({ visitor_id: s.ben.seat.account.visitor_id });
+    await converse(s);
+  },
+  ['violation: "count":1'],
+);
