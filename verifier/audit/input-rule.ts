@@ -1,6 +1,6 @@
 import { ANSWER_UNCLEAR } from "./gaps.js";
 import { breach, isUndecided, PASS, type BreachDetails, type Outcome, type Undecided } from "./outcome.js";
-import type { Emit, Occasion, Rule, Scope } from "./rule.js";
+import { listOf, type Emit, type Occasion, type Rule, type Scope } from "./rule.js";
 
 /** What is wrong with a request. */
 export interface Flaw extends Omit<BreachDetails, "message"> {
@@ -43,24 +43,24 @@ export function inputRule<Subject, T extends Submission>(
   inspect: (submission: T, subject: Subject) => Inspection,
 ): [client: Rule, server: Rule] {
   // The server's duty arises only from a flaw or a doubt, so it takes over those that the client's rule just found.
-  let latest: { readonly subject: Subject; readonly found: [T, Inspection][] } | undefined;
-  const client = scope.each("client", submissionsOf, (submission, subject) => {
-    const inspection = inspect(submission, subject);
-    if (inspection) latest?.found.push([submission, inspection]);
-    return judgeClient(inspection);
-  });
-  const server = scope.each("server", submissionsOf, (submission, subject) =>
-    judgeServer(inspect(submission, subject), submission.handling),
-  );
+  let inspected: Subject | undefined;
+  const found: [T, Inspection][] = [];
   const runClient = (subject: Subject, emit: Emit): void => {
-    latest = { subject, found: [] };
-    client.run(subject, emit);
+    inspected = subject;
+    if (found.length > 0) found.length = 0;
+    const submissions = submissionsOf(subject);
+    if (submissions === undefined) return;
+    for (const submission of listOf(submissions)) {
+      const inspection = inspect(submission, subject);
+      if (inspection) found.push([submission, inspection]);
+      emit(judgeClient(inspection), submission);
+    }
   };
   const runServer = (subject: Subject, emit: Emit): void => {
-    const found = latest?.subject === subject ? latest.found : undefined;
-    latest = undefined;
-    if (!found) return server.run(subject, emit);
-    for (const [submission, inspection] of found) {
+    if (inspected !== subject) runClient(subject, () => {});
+    inspected = undefined;
+    if (found.length === 0) return;
+    for (const [submission, inspection] of found.splice(0)) {
       const outcome = judgeServer(inspection, submission.handling);
       if (outcome) emit(outcome, submission);
     }

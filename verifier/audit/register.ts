@@ -1,4 +1,4 @@
-import { compare, countLeading, running } from "./sorted.js";
+import { countLeading, running, sortedBy } from "./sorted.js";
 import type { Span, Timed, Timeline } from "./timeline.js";
 
 /** A state that a piece of the server may be in, and the write or read that says so. */
@@ -37,7 +37,7 @@ class Frame<C extends Change<unknown>> {
       const { start, end } = timeline.seenFrom(input, change.event);
       return { start, end, change };
     });
-    for (const entry of placed.sort((a, b) => compare(a.start, b.start))) {
+    for (const entry of sortedBy(placed, ({ start }) => start)) {
       if (entry.end < Infinity) this.bounded.push(entry);
       // A write that may land at any later time stays possible for good, so the first of each state answers
       // for the rest. The second is kept for when the first is itself the one asking.
@@ -46,9 +46,10 @@ class Frame<C extends Change<unknown>> {
     }
     this.latestEnd = running(this.bounded, (entry) => entry.end, Math.max);
     // Nothing is assumed about the time between inputs, so another input's change rules nothing out.
-    this.certain = this.bounded
-      .filter(({ change }) => change.certain && (complete || change.event.at.input === input))
-      .sort((a, b) => compare(a.end, b.end));
+    this.certain = sortedBy(
+      this.bounded.filter(({ change }) => change.certain && (complete || change.event.at.input === input)),
+      ({ end }) => end,
+    );
     this.latestCertainStart = running(this.certain, (entry) => entry.start, Math.max);
   }
 
@@ -95,7 +96,8 @@ export class Register<State, Event extends Timed = Timed> {
   /** Never empty. The event's own change is left out, so a write sees what it may have replaced. */
   possibleDuring(event: Timed): Possibility<State, Event>[] {
     const frames = this.framesOf(event.at.input);
-    const horizon = Math.max(...frames.map((frame) => frame.horizon(event.start)));
+    let horizon = -Infinity;
+    for (const frame of frames) horizon = Math.max(horizon, frame.horizon(event.start));
     const possible: Possibility<State, Event>[] = [];
     for (const frame of frames) frame.collect(horizon, event, possible);
     if (horizon === -Infinity) possible.push(this.beforeCapture);

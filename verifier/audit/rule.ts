@@ -8,6 +8,10 @@ export interface Occasion {
   readonly caller?: string | undefined;
 }
 
+export function listOf<T extends Occasion>(found: Iterable<T> | T): Iterable<T> {
+  return Symbol.iterator in found ? found : [found];
+}
+
 export type Emit = (outcome: Outcome, occasion: Occasion) => void;
 
 export interface Rule {
@@ -33,7 +37,7 @@ export class Scope<Subject> {
     const run = (subject: Subject, emit: Emit): void => {
       const found = occasionsOf(subject);
       if (found === undefined) return;
-      for (const occasion of Symbol.iterator in found ? found : [found]) {
+      for (const occasion of listOf(found)) {
         const outcome = check(occasion, subject);
         if (outcome) emit(outcome, occasion);
       }

@@ -15,6 +15,14 @@ export function compare<T extends string | number | bigint>(a: T, b: T): number 
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
+/** Sorts in place. Most lists are in order already, and checking that is far quicker than `sort`. */
+export function sortedBy<T>(items: T[], valueOf: (item: T) => number): T[] {
+  const isSorted = items.every(
+    (item, index) => index === 0 || valueOf(items[index - 1] as T) <= valueOf(item),
+  );
+  return isSorted ? items : items.sort((a, b) => compare(valueOf(a), valueOf(b)));
+}
+
 /** Each item's running best, from the start of the list. */
 export function running<T>(
   items: readonly T[],

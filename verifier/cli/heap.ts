@@ -1,19 +1,22 @@
-import { setFlagsFromString } from "node:v8";
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { MIB } from "../capture/limits.js";
 
-/**
- * V8's flags, each with the number of exchanges from which it holds. None is set sooner, since a changed flag makes
- * each module that Node loads afterwards start slowly.
- */
-const stages: [exchanges: number, flag: string][] = [
+/** No flag is set sooner, since a changed flag makes each module that Node loads afterwards start slowly. */
+const FEWEST_EXCHANGES = 100;
+
+/** V8's flags, each with the heap size from which it holds. */
+const stages: [usedBytes: number, flag: string][] = [
   // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
-  [100, "--no-allocation-site-pretenuring"],
-  // By default the heap may grow to four times what is alive.
-  [20_000, "--heap-growing-percent=100"],
-  [50_000, "--heap-growing-percent=30"],
-  [80_000, "--heap-growing-percent=12"],
+  [0, "--no-allocation-site-pretenuring"],
+  // By default the heap may grow to four times what is alive. Each collection costs time, so a small heap keeps more room.
+  [40 * MIB, "--heap-growing-percent=100"],
+  [90 * MIB, "--heap-growing-percent=50"],
+  [135 * MIB, "--heap-growing-percent=12"],
 ];
 
 /** The command owns its process, so it can tune the heap as an audit grows. */
 export function restrainHeap(exchanges: number): void {
-  while (stages[0] && exchanges >= stages[0][0]) setFlagsFromString(stages.shift()![1]);
+  if (exchanges < FEWEST_EXCHANGES) return;
+  while (stages[0] && getHeapStatistics().used_heap_size >= stages[0][0])
+    setFlagsFromString(stages.shift()![1]);
 }

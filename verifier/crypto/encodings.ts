@@ -50,8 +50,9 @@ export const fromBase64url = strictDecoder("base64url");
 
 /** What a forgiving decoder reads: either alphabet, padded or not, whatever the spare bits. */
 export function fromAnyBase64(text: string): Uint8Array | undefined {
-  const digits = /^([\w+/-]*)={0,2}$/.exec(text)?.[1];
-  return digits === undefined || digits.length % 4 === 1 ? undefined : Buffer.from(digits, "base64");
+  if (!/^[\w+/-]*={0,2}$/.test(text)) return undefined;
+  const digits = text.endsWith("=") ? text.slice(0, text.indexOf("=")) : text;
+  return digits.length % 4 === 1 ? undefined : Buffer.from(digits, "base64");
 }
 
 /** Not constant-time: an audit runs offline, with nobody to time it. */

@@ -42,7 +42,8 @@ export function childOf(parent: Member<JsonObject>, name: string): Member {
 /** The root and all below it, shallowest first. A member for which `isOpaque` holds is listed but not entered. */
 export function membersOf(root: Member, isOpaque?: (member: Member) => boolean): Member[] {
   const members = [root];
-  for (const parent of members) {
+  for (let index = 0; index < members.length; index++) {
+    const parent = members[index]!;
     const { value } = parent;
     if (typeof value !== "object" || value === null || isOpaque?.(parent)) continue;
     for (const name of Object.keys(value)) members.push({ name, value: (value as JsonObject)[name], parent });

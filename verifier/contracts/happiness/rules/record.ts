@@ -54,6 +54,7 @@ function judgeEcho({ sent, records: [record] }: Call): Outcome | undefined {
     textMember(envelope, name)?.replaceAll("=", "");
   // A member that the reply leaves out of the envelope may sit beside it.
   const altered = ["v", "id", "alg", ...BYTE_MEMBERS].find((name) => {
+    if (sent.member.value[name] === record.member.value[name]) return false;
     const [was, is] = [spelling(sent, name), spelling(record, name)];
     return was !== undefined && was !== is && (is !== undefined || !named(record.metadata, name));
   });

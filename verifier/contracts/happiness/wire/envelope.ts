@@ -53,8 +53,9 @@ const contentOf = memoiseLatest(fingerprint);
 
 export function readEnvelope(member: Member<JsonObject>): WireEnvelope {
   // Padding changes no byte.
-  const parts = BYTE_MEMBERS.map((name) => textMember({ member }, name)?.replaceAll("=", ""));
-  return { member, id: textMember({ member }, "id"), content: contentOf(parts.join(".")) };
+  const text = BYTE_MEMBERS.map((name) => textMember({ member }, name)).join(".");
+  const content = contentOf(text.includes("=") ? text.replaceAll("=", "") : text);
+  return { member, id: textMember({ member }, "id"), content };
 }
 
 export function sealedOf(envelope: WireEnvelope): Sealed | undefined {

@@ -106,7 +106,9 @@ const mailboxesOf = oncePer((relay: Relay): Map<string, Mailbox> => {
 export function* polledPages(relay: Relay): Generator<PolledPage> {
   const mailboxes = mailboxesOf(relay);
   for (const { facts } of relay.channels.values()) {
-    for (const page of facts.pages)
-      yield { mailbox: mailboxes.get(mailboxOf(facts.id, page.fact.key)), ...page };
+    for (const { fact, after, messages, last, cursor, isLegible } of facts.pages) {
+      const mailbox = mailboxes.get(mailboxOf(facts.id, fact.key));
+      yield { fact, after, messages, last, cursor, isLegible, mailbox };
+    }
   }
 }

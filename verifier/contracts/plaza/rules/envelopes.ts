@@ -44,6 +44,7 @@ function routingFlaw(envelope: Member<JsonObject>, call: Call): Flaw | undefined
   const inner = (name: string): string | undefined => idOf(envelope.value[name]);
   const pointer = (name: string): string => `${pointerTo(envelope)}/${name}`;
   for (const name of ["connection_id", "channel_id"]) {
+    if (envelope.value[name] === call.body?.value[name]) continue;
     const [expected, observed] = [call.id(name), inner(name)];
     if (expected && observed && expected !== observed)
       return {
@@ -53,7 +54,8 @@ function routingFlaw(envelope: Member<JsonObject>, call: Call): Flaw | undefined
         pointer: pointer(name),
       };
   }
-  const isToSelf = inner("sender_id") !== undefined && inner("sender_id") === inner("recipient_id");
+  const sender = inner("sender_id");
+  const isToSelf = sender !== undefined && sender === inner("recipient_id");
   return isToSelf
     ? { what: "an envelope addressed to its own sender", pointer: pointer("recipient_id") }
     : undefined;

@@ -29,6 +29,7 @@ function judgeAddressee({ deliveries }: Page, call: Call): Outcome | undefined {
   ] as const;
   for (const { member } of deliveries) {
     for (const [name, expected, noun] of asked) {
+      if (member.value[name] === expected) continue;
       const observed = idOf(member.value[name]);
       if (!expected || !observed || expected === observed) continue;
       const pointer = `${pointerTo(member)}/${name}`;

@@ -18,7 +18,8 @@ const ROUND_UNSEEN = undecided(
 const POINTER = `${ENVELOPE}/round_no`;
 
 /** A send, with the lowest round that status replies show its connection had reached by then, and the next reply's. */
-type RoundUse = Send & Readonly<Record<"reached" | "later", RoundSighting | undefined>>;
+type RoundUse = Pick<Send, "fact" | "heading" | "message"> &
+  Readonly<Record<"reached" | "later", RoundSighting | undefined>>;
 
 function roundUses(seenBy: (fact: Fact) => string): (relay: Relay) => Generator<RoundUse> {
   return function* (relay) {
@@ -46,7 +47,7 @@ function roundUses(seenBy: (fact: Fact) => string): (relay: Relay) => Generator<
       const own = shown.get(place) ?? [];
       const next = own[countLeading(own, ({ fact }) => fact.start <= send.fact.end)];
       const later = next && timeline.precedes(send.fact, next.fact) ? next : undefined;
-      yield { reached, later, ...send };
+      yield { fact: send.fact, heading: send.heading, message: send.message, reached, later };
     }
   };
 }

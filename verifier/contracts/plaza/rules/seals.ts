@@ -34,21 +34,18 @@ function judgeOpening({ opening, isSenders, pointer }: Seal): Outcome {
   });
 }
 
-function* sealings(relay: Relay): Generator<Send & { readonly first: Appearance }> {
+type Sealing = Pick<Send, "fact" | "heading" | "message"> & { readonly first: Appearance };
+
+function* sealings(relay: Relay): Generator<Sealing> {
   const firsts = new Map<string, Appearance>();
-  for (const send of sends(relay)) {
-    const own = send.message.sends.find(({ heading }) => heading === send.heading) as Appearance;
-    if (own.fact === send.fact)
-      yield { first: getOrCreate(firsts, send.heading.ephemeralKey, () => own), ...send };
+  for (const { fact, heading, message } of sends(relay)) {
+    const own = message.sends.find((send) => send.heading === heading) as Appearance;
+    if (own.fact === fact)
+      yield { fact, heading, message, first: getOrCreate(firsts, heading.ephemeralKey, () => own) };
   }
 }
 
-function judgeEphemeralKey({
-  fact,
-  heading,
-  message,
-  first,
-}: Send & { readonly first: Appearance }): Outcome {
+function judgeEphemeralKey({ fact, heading, message, first }: Sealing): Outcome {
   const isSameBox = first.heading.ciphertext === heading.ciphertext && message.sends.includes(first);
   if (first.fact === fact || isSameBox) return PASS;
   return warning({

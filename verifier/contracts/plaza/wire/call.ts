@@ -9,7 +9,14 @@ import { exactMembersOf } from "./long-integers.js";
 import { claimsToBePrivate } from "./operations.js";
 import { readPage, readReceipt, type Page, type Stamp } from "./page.js";
 import { channelsIn, digestsIn, type ChannelReport, type ReportedDigest } from "./reports.js";
-import { bundleOf, contentOfArtifact, envelopeOf, idOf, looksLikeBundle } from "./shapes.js";
+import {
+  bundleOf,
+  contentOfArtifact,
+  contentOfEnvelope,
+  envelopeOf,
+  idOf,
+  looksLikeBundle,
+} from "./shapes.js";
 
 export interface Found<Artifact> {
   readonly value: Artifact;
@@ -21,9 +28,10 @@ export interface Found<Artifact> {
 function found<Artifact extends object>(
   member: Member | undefined,
   read: (value: unknown) => Artifact | undefined,
+  standIn: (artifact: Artifact) => string = contentOfArtifact,
 ): Found<Artifact> | undefined {
   const value = read(member?.value);
-  return member && value && { value, member, content: contentOfArtifact(value) };
+  return member && value && { value, member, content: standIn(value) };
 }
 
 /** The bodies of a call. A bare document stands for one of them, and names the operation itself. */
@@ -79,7 +87,8 @@ export class Call implements Submission {
     this.handling = exchange && answer.handling;
     this.members = reply.root ? exactMembersOf(reply.root, reply.text) : [];
     if (operation === "private_key_publish") this.sentBundle = found(this.member("bundle"), bundleOf);
-    if (operation === "private_send") this.sentEnvelope = found(this.member("envelope"), envelopeOf);
+    if (operation === "private_send")
+      this.sentEnvelope = found(this.member("envelope"), envelopeOf, contentOfEnvelope);
     // Capabilities may quote the contract, whose schemas look like the objects that they describe.
     if (!this.succeeded || !this.isPrivate || operation === "private_capabilities") return;
     const message = idOf(this.sentEnvelope?.value.message_id) ?? this.id("message_id");

@@ -10,7 +10,7 @@ import {
   type Member,
 } from "../../../kit/reading/members.js";
 import type { Envelope } from "../constructions/artifacts.js";
-import { contentOfArtifact, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
+import { contentOfEnvelope, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
 
 const SEQUENCE_NAME = /^(message_?)?seq(uence)?_?(no|num|number|id)?$/i;
 const NOT_A_SEQUENCE =
@@ -109,7 +109,7 @@ export function readPage({ text }: Content, members: readonly Member[]): Page {
   const echoed = echoedName(items, sequenceOf(cursor?.value));
   const deliveries = envelopes.map((member, index): Delivery => {
     const envelope = envelopeOf(member.value);
-    const content = envelope && contentOfArtifact(envelope);
+    const content = envelope && contentOfEnvelope(envelope);
     const { sequence, sequenceName, createdAt, members } = stampOf(items[index] as Member[], echoed);
     return { sequence, sequenceName, createdAt, members, member, envelope, content };
   });
