@@ -1,4 +1,5 @@
 import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.js";
+import { memoise } from "../../../base/memoise.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, SignedKind } from "../constructions/artifacts.js";
@@ -44,6 +45,13 @@ function bytesOf(text: string | undefined): Uint8Array {
   return fromAnyBase64(text ?? "") ?? new Uint8Array();
 }
 
+/** Copied, since a small Buffer keeps its whole pool alive. */
+const keyBytesOf = memoise((text) => Uint8Array.from(bytesOf(text)));
+
+function signingKeyOf({ context }: Reading): Uint8Array {
+  return keyBytesOf(context.signer?.signing_public_key.x ?? "");
+}
+
 /** An offer and an acceptance must cover their whole context; the others surely depend only on the signer. */
 function decisive(kind: SignedKind, { uses, context }: Reading): readonly Version<unknown>[] {
   return kind === "offer" || kind === "acceptance"
@@ -69,7 +77,7 @@ export class SignatureChecker {
     const reading = directory.readingsOf(signed.kind, signed.own).at(-1);
     const transcript = reading && this.transcripts.render(signed.kind, reading.context);
     if (!reading || !transcript) return undefined;
-    const publicKey = bytesOf(reading.context.signer?.signing_public_key.x);
+    const publicKey = signingKeyOf(reading);
     const verifies = await this.crypto.ed25519VerifyAhead(publicKey, transcript, bytesOf(signed.signature));
     return verifies ? this.noteVerified(signed, reading) : undefined;
   }
@@ -89,7 +97,7 @@ export class SignatureChecker {
     if (!this.transcripts.has(kind)) return LAYOUT_MISSING;
     const attempts = directory.readingsOf(kind, own).flatMap((reading) => {
       const transcript = this.transcripts.render(kind, reading.context);
-      const publicKey = bytesOf(reading.context.signer?.signing_public_key.x);
+      const publicKey = signingKeyOf(reading);
       const all = transcript ? [transcript, ...this.transcripts.otherReadings(kind, reading.context)] : [];
       return all.map((each) => ({ reading, publicKey, transcript: each }));
     });
