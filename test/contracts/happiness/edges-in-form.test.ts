@@ -450,3 +450,24 @@ edge(
   },
   ["pass"],
 );
+
+edge(
+  "every private reply names its own caller, if any",
+  "auth.caller server",
+  async (s, call, agent) => {
+    const { id } = await s.ada.checkIn();
+    const caller = s[agent].identity.address;
+    edited(await s.entry(call(s.ada, id)), (body) => Object.assign(body, { caller }));
+  },
+  ...[
+    (ada) => ada.checkIn(),
+    (ada) => ada.setConsent(true),
+    (ada) => ada.list(),
+    (ada) => ada.export(),
+    (ada, id) => ada.delete(id),
+    (ada) => ada.deleteAll(),
+  ].flatMap((call) => [
+    [call, "ada", "pass"],
+    [call, "ben", "violation: another caller"],
+  ]),
+);
