@@ -1,5 +1,5 @@
 // Measures the speed and memory of whole audits against what is required. docs/performance.md has the method.
-import { cpSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
@@ -26,6 +26,7 @@ interface Options {
 function copyCommand(folder: string): string {
   cpSync(new URL("../dist", import.meta.url), join(folder, "dist"), { recursive: true });
   cpSync(new URL("../package.json", import.meta.url), join(folder, "package.json"));
+  symlinkSync(new URL("../node_modules", import.meta.url), join(folder, "node_modules"));
   return join(folder, "dist", "wireproof.js");
 }
 

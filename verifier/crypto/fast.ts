@@ -17,7 +17,6 @@ import { openSecretBox, secretBox } from "@stablelib/nacl";
 import { hsalsa } from "@stablelib/xsalsa20";
 import type nacl from "tweetnacl";
 import { memoise, memoiseLatest } from "../base/memoise.js";
-import { CurveThreads, X25519_PKCS8_PREFIX } from "./curve-threads.js";
 import {
   hasEd25519Lengths,
   passesSodiumChecks,
@@ -27,23 +26,25 @@ import {
 } from "./ed25519-checks.js";
 import { toBase64url, toHex } from "./encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
-import { isLowOrder } from "./sealed-box.js";
+import { isLowOrder, SEAL_OVERHEAD_BYTES } from "./sealed-box.js";
+import { SodiumThreads } from "./sodium-threads.js";
 
-/** The DER that precedes a raw Ed25519 seed in PKCS #8 (RFC 8410 section 7). */
-const PKCS8_PREFIX = "302e020100300506032b657004220420";
+/** The DER that precedes a raw secret in PKCS #8 (RFC 8410 section 7). */
+const ED25519_PKCS8_PREFIX = "302e020100300506032b657004220420";
+const X25519_PKCS8_PREFIX = "302e020100300506032b656e04220420";
 
 const importPublicKey = memoise((x) =>
   createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } }),
 );
 const importSeed = memoise((hex) =>
-  createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(PKCS8_PREFIX + hex, "hex") }),
+  createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(ED25519_PKCS8_PREFIX + hex, "hex") }),
 );
 const importSecret = memoise((hex) =>
   createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(X25519_PKCS8_PREFIX + hex, "hex") }),
 );
 /** Making one takes as long as hashing with it. */
 const blake2bOf = memoiseLatest((length: number) => new BLAKE2b(length));
-const verifyOnThreadPool = promisify(verify);
+const verifyLater = promisify(verify);
 
 function verifyingKey(publicKey: Uint8Array): KeyObject {
   return importPublicKey(toBase64url(publicKey));
@@ -52,17 +53,15 @@ function verifyingKey(publicKey: Uint8Array): KeyObject {
 /** A small audit is over before a worker would have started. */
 const VERIFICATIONS_BEFORE_WORKERS = 500;
 let verifications = 0;
-let threads: CurveThreads | undefined;
+let threads: SodiumThreads | undefined;
 
-function verifyOffThread(
-  publicKey: Uint8Array,
-  message: Uint8Array,
-  signature: Uint8Array,
-): Promise<boolean> {
-  if (++verifications <= VERIFICATIONS_BEFORE_WORKERS)
-    return verifyOnThreadPool(null, message, verifyingKey(publicKey), signature);
-  return (threads ??= new CurveThreads(fast)).verify(publicKey, message, signature);
-}
+const verifyOnThreadPool: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
+  verifyLater(null, message, verifyingKey(publicKey), signature);
+
+const verifyOffThread: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
+  ++verifications <= VERIFICATIONS_BEFORE_WORKERS
+    ? verifyOnThreadPool(publicKey, message, signature)
+    : (threads ??= new SodiumThreads(verifyOnThreadPool)).verify(publicKey, message, signature);
 
 function signingKey(seed: Uint8Array): KeyObject {
   // OpenSSL would ignore the bytes after the 32nd.
@@ -73,10 +72,6 @@ function signingKey(seed: Uint8Array): KeyObject {
 function agreementKey(secret: Uint8Array): KeyObject {
   if (secret.length !== X25519_KEY_BYTES) throw new RangeError("An X25519 secret key has 32 bytes");
   return importSecret(toHex(secret));
-}
-
-function isAgreeable(publicKey: Uint8Array): boolean {
-  return publicKey.length === X25519_KEY_BYTES && !isLowOrder(publicKey);
 }
 
 export const fast: Primitives = {
@@ -133,15 +128,13 @@ export const fast: Primitives = {
 
   x25519(secret, publicKey) {
     const privateKey = agreementKey(secret);
-    if (!isAgreeable(publicKey)) return undefined;
+    if (publicKey.length !== X25519_KEY_BYTES || isLowOrder(publicKey)) return undefined;
     const key = { kty: "OKP", crv: "X25519", x: toBase64url(publicKey) };
     return diffieHellman({ privateKey, publicKey: createPublicKey({ format: "jwk", key }) });
   },
 
-  x25519Ahead: async (secret, publicKey) =>
-    threads && secret.length === X25519_KEY_BYTES && isAgreeable(publicKey)
-      ? threads.agree(secret, publicKey)
-      : fast.x25519(secret, publicKey),
+  openBoxAhead: (secret, publicKey, box) =>
+    box.length < SEAL_OVERHEAD_BYTES ? undefined : threads?.open(secret, publicKey, box),
 
   // node:crypto has no Salsa20, and no BLAKE2b shorter than 64 bytes.
   blake2b: (data, length) => blake2bOf(length).reset().update(data).digest(),

@@ -38,8 +38,12 @@ export interface Primitives {
   x25519PublicKey(secret: Uint8Array): Uint8Array;
   /** Undefined where libsodium refuses: a public key of low order, or of another length than 32 bytes. */
   x25519(secret: Uint8Array, publicKey: Uint8Array): Uint8Array | undefined;
-  /** The same answer, worked out off the main thread where the provider can. */
-  x25519Ahead(secret: Uint8Array, publicKey: Uint8Array): Promise<Uint8Array | undefined>;
+  /** A shortcut to a sealed box's plaintext, off the main thread. Undefined proves nothing: `openBox` decides. */
+  openBoxAhead?(
+    secret: Uint8Array,
+    publicKey: Uint8Array,
+    box: Uint8Array,
+  ): Promise<Uint8Array | undefined> | undefined;
   /** HSalsa20 of an all-zero block, which turns a shared secret into the key of a NaCl box. */
   hsalsa20(key: Uint8Array): Uint8Array;
   /** XSalsa20-Poly1305, with the tag first. */

@@ -61,8 +61,6 @@ export const reference: Primitives = {
     return shared.some((byte) => byte !== 0) ? shared : undefined;
   },
 
-  x25519Ahead: async (secret, publicKey) => reference.x25519(secret, publicKey),
-
   hsalsa20(key) {
     const derived = new Uint8Array(32);
     lowlevel.crypto_core_hsalsa20(derived, new Uint8Array(16), key, SALSA20_CONSTANT);

@@ -57,21 +57,9 @@ export function openBox(
   box: Uint8Array,
 ): Uint8Array | undefined {
   if (box.length < SEAL_OVERHEAD_BYTES) return undefined;
-  return openAgreedBox(crypto, crypto.x25519(recipientSecret, ephemeralKeyOf(box)), recipientPublicKey, box);
-}
-
-export function ephemeralKeyOf(box: Uint8Array): Uint8Array {
-  return box.subarray(0, X25519_KEY_BYTES);
-}
-
-/** As `openBox`, given what X25519 made of the recipient's secret and the box's ephemeral key. */
-export function openAgreedBox(
-  crypto: Primitives,
-  shared: Uint8Array | undefined,
-  recipientPublicKey: Uint8Array,
-  box: Uint8Array,
-): Uint8Array | undefined {
-  if (!shared || box.length < SEAL_OVERHEAD_BYTES) return undefined;
-  const nonce = nonceOf(crypto, ephemeralKeyOf(box), recipientPublicKey);
+  const ephemeralPublicKey = box.subarray(0, X25519_KEY_BYTES);
+  const shared = crypto.x25519(recipientSecret, ephemeralPublicKey);
+  if (!shared) return undefined;
+  const nonce = nonceOf(crypto, ephemeralPublicKey, recipientPublicKey);
   return crypto.secretboxOpen(crypto.hsalsa20(shared), nonce, box.subarray(X25519_KEY_BYTES));
 }

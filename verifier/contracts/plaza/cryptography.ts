@@ -8,7 +8,7 @@ import { Transcripts } from "./constructions/transcripts.js";
 import { eachLayout } from "./rules/bindings.js";
 import { eachDigest, eachPayload, eachSeal, eachSignature, type Seal } from "./scopes.js";
 import { messageTexts } from "./seals/message-text.js";
-import { Unsealer, type Agreement } from "./seals/unsealer.js";
+import { Unsealer, type Opened } from "./seals/unsealer.js";
 import {
   LAYOUT_MISSING,
   LAYOUT_UNCONFIRMED,
@@ -22,7 +22,7 @@ import type { Call } from "./wire/call.js";
 import { idOf } from "./wire/shapes.js";
 
 /** What other threads worked out for one artifact. */
-type Ahead = readonly [result?: "verified" | undefined, agreement?: Agreement | undefined];
+type Ahead = readonly [result?: "verified" | undefined, opened?: Opened | undefined];
 
 /** Those that are the same all through a channel. */
 const RECURRING_MEMBERS = [
@@ -85,8 +85,8 @@ export class Cryptography {
     if (!found.some(({ kind }) => this.transcripts.has(kind))) return judge([]);
     const start = async (signed: Signed): Promise<Ahead> => {
       const verified = this.signatures.checkAhead(signed, directory);
-      const agreement = signed.own.envelope && this.unsealer.agreeAhead(signed.own.envelope, directory);
-      return [await verified, agreement && (await agreement)];
+      const opened = signed.own.envelope && this.unsealer.openAhead(signed.own.envelope, directory);
+      return [await verified, opened && (await opened)];
     };
     return Promise.all(found.map(start)).then(judge);
   }
@@ -145,7 +145,7 @@ export class Cryptography {
     return header;
   }
 
-  private route(signed: Signed, directory: Directory, [result, agreement]: Ahead): void {
+  private route(signed: Signed, directory: Directory, [result, opened]: Ahead): void {
     const { kind, own } = signed;
     const verification = this.transcripts.has(kind) ? result : LAYOUT_MISSING;
     if (!verification) return void this.waiting.push([signed, directory]);
@@ -155,7 +155,7 @@ export class Cryptography {
     const lacksRecipient =
       this.unsealer.secrets.length > 0 && directory.bundles.of(own.envelope?.recipient_key_id).length === 0;
     if (lacksRecipient) this.unopened.push([signed, directory, verification]);
-    else this.unseal(signed, directory, verification, agreement);
+    else this.unseal(signed, directory, verification, opened);
   }
 
   private judge(signed: Signed, verification: Verification): void {
@@ -172,14 +172,14 @@ export class Cryptography {
     { at, own, pointer, caller: requester, source }: Signed,
     directory: Directory,
     verification: Verification,
-    agreement?: Agreement,
+    opened?: Opened,
   ): void {
     const { ledger } = this.context;
     const isSenders = source === "request" || verification === "verified";
     const envelope = own.envelope as Envelope;
     // A delivered copy that differs from another is the relay's doing.
     if (!isSenders && directory.envelopes.of(envelope.message_id).length > 1) return;
-    const opening = this.unsealer.open(envelope, directory, agreement);
+    const opening = this.unsealer.open(envelope, directory, opened);
     const caller = source === "request" ? requester : idOf(envelope.sender_id);
     const seal = { at, caller, pointer, isSenders, opening };
     ledger.judge(eachSeal, seal);

@@ -2,7 +2,7 @@ import { KEY_MISSING } from "../../../audit/gaps.js";
 import { undecided, type Undecided } from "../../../audit/outcome.js";
 import { fromAnyBase64, toBase64url } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { ephemeralKeyOf, openAgreedBox, openBox } from "../../../crypto/sealed-box.js";
+import { openBox } from "../../../crypto/sealed-box.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import type { Directory } from "../signatures/directory.js";
 
@@ -23,11 +23,10 @@ export interface Unopened {
   readonly confirm: (reference: Primitives) => boolean;
 }
 
-/** The secret that one key shares with an envelope's ephemeral key. */
-export interface Agreement {
+/** An envelope's payload, and the key that opened it. */
+export interface Opened {
   readonly pair: KeyPair;
-  readonly box: Uint8Array;
-  readonly shared: Uint8Array | undefined;
+  readonly payload: Uint8Array;
 }
 
 export type Opening = Uint8Array | Unopened | Undecided;
@@ -52,32 +51,27 @@ export class Unsealer {
     this.byPublicKey = new Map(pairs.map((pair) => [toBase64url(pair.publicKey), pair]));
   }
 
-  /** Starts the slow half of opening, off the main thread, with the likeliest key. */
-  agreeAhead(envelope: Partial<Envelope>, directory: Directory): Promise<Agreement> | undefined {
+  /** Tries the likeliest key, off the main thread. */
+  openAhead(envelope: Partial<Envelope>, directory: Directory): Promise<Opened | undefined> | undefined {
     if (this.secrets.length === 0) return undefined;
     const [bundle] = directory.bundles.of(envelope.recipient_key_id);
     const pair = bundle && this.pairFor(bundle.value.encryption_public_key.x);
     if (!pair) return undefined;
-    const box = boxOf(envelope.ciphertext);
     return this.crypto
-      .x25519Ahead(pair.secret, ephemeralKeyOf(box))
-      .then((shared) => ({ pair, box, shared }));
+      .openBoxAhead?.(pair.secret, pair.publicKey, boxOf(envelope.ciphertext))
+      ?.then((payload) => payload && { pair, payload });
   }
 
-  open({ ciphertext, recipient_key_id }: Envelope, directory: Directory, agreed?: Agreement): Opening {
+  open({ ciphertext, recipient_key_id }: Envelope, directory: Directory, opened?: Opened): Opening {
     if (this.secrets.length === 0) return KEY_MISSING;
-    const box = agreed?.box ?? boxOf(ciphertext);
     const openWith = ({ secret, publicKey }: KeyPair, crypto = this.crypto): Uint8Array | undefined =>
-      openBox(crypto, secret, publicKey, box);
+      openBox(crypto, secret, publicKey, boxOf(ciphertext));
     const bundles = directory.bundles.of(recipient_key_id);
     const pinned = bundles.flatMap(({ value }) => this.pairFor(value.encryption_public_key.x) ?? []);
     const all = (): KeyPair[] => [...this.byPublicKey.values()];
     const learned = this.byKeyId.get(recipient_key_id);
     for (const pair of bundles.length > 0 ? pinned : learned ? [learned] : all()) {
-      const payload =
-        pair === agreed?.pair
-          ? openAgreedBox(this.crypto, agreed.shared, pair.publicKey, box)
-          : openWith(pair);
+      const payload = pair === opened?.pair ? opened.payload : openWith(pair);
       if (!payload) continue;
       this.wasUsed = true;
       if (bundles.length === 0) this.byKeyId.set(recipient_key_id, pair);
