@@ -1,9 +1,11 @@
 // Installs the package into empty projects, as a user would. Needs git and the npm registry.
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import t from "tap";
+import { captureOf } from "../../scripts/bench/capture.js";
+import { plaza } from "../../scripts/bench/plaza.js";
 import { KEYS, LAWFUL, scratchFolder } from "../cli/run.js";
 
 // Neither tap's loader nor the npm script that started it may take part.
@@ -83,3 +85,18 @@ for (const [name, source] of Object.entries(SOURCES)) {
     t.equal(run(project, "node", "main.js"), 'true true true true clean {"a":2,"b":1}\n');
   });
 }
+
+t.test("a large audit gives the same report with the optional libsodium and without it", async (t) => {
+  // Enough signatures for the workers to start.
+  const { file, keysFile } = await captureOf(plaza, { signed: 700, units: 2 }, scratchFolder(t));
+  const [withIt, without] = ["include", "omit"].map((verb) => {
+    const project = scratchFolder(t);
+    writeFileSync(join(project, "package.json"), "{}");
+    run(project, "npm", "install", "--no-audit", "--no-fund", `--${verb}=optional`, tarball);
+    t.equal(existsSync(join(project, "node_modules/sodium-native")), verb === "include");
+    const flags = ["--format", "json", "--keys", keysFile, ...plaza.flags];
+    return JSON.parse(run(project, "npx", "--no", "wireproof", "audit", file, ...flags));
+  });
+  t.match(withIt, { outcome: "clean" });
+  t.same(without, withIt);
+});
