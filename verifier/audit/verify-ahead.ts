@@ -1,7 +1,13 @@
-type Step = () => void;
+export type Step = () => void;
+
+/** One step that runs these in order. Nearly always there is just one, and then no promise is added. */
+export function inTurn(steps: readonly (Promise<Step> | Step)[]): Promise<Step> | Step {
+  if (steps.length <= 1) return steps[0] ?? ((): void => {});
+  return Promise.all(steps).then((ready) => (): void => ready.forEach((step) => step()));
+}
 
 /** Enough verifications to keep the other threads busy while the main thread parses and judges. */
-const MOST_IN_FLIGHT = 64;
+const MOST_IN_FLIGHT = 128;
 
 /** Lets slow checks overlap, and still runs the step that each yields in the order they were added. */
 export class VerifyAhead {

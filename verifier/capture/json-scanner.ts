@@ -11,7 +11,7 @@ export const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 /** Most strings in a HAR end within this many bytes, sooner than a call to `indexOf` would return. */
-const SHORT_STRING = 128;
+const SHORT_STRING = 512;
 
 export type ScanResult = "closed" | "entries" | "too-deep" | "hungry";
 
@@ -125,13 +125,21 @@ function closingQuote(bytes: Buffer, words: DataView, from: number): number {
   }
 }
 
-/** Tests four bytes at a time: the lowest bit set in `found` marks the first that the XOR made zero. */
+/** Sets the top bit of each of the word's four bytes that is not `byte`. */
+function otherThan(byte: number, word: number): number {
+  const difference = word ^ (byte * 0x01010101);
+  return ((difference & 0x7f7f7f7f) + 0x7f7f7f7f) | difference;
+}
+
+/** Tests four bytes at a time, and passes over most quotes that follow a lone backslash: a JSON body is full of them. */
 function nextQuote(bytes: Buffer, words: DataView, from: number): number {
   const last = Math.min(from + SHORT_STRING, bytes.length) - 4;
   let at = from;
-  for (; at <= last; at += 4) {
-    const word = words.getInt32(at, true) ^ (QUOTE * 0x01010101);
-    const found = (word - 0x01010101) & ~word & 0x80808080;
+  for (; at <= last && at >= 2; at += 4) {
+    const mayClose =
+      otherThan(BACKSLASH, words.getInt32(at - 1, true)) |
+      ~otherThan(BACKSLASH, words.getInt32(at - 2, true));
+    const found = ~otherThan(QUOTE, words.getInt32(at, true)) & mayClose & 0x80808080;
     if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
   }
   return bytes.indexOf(QUOTE, at);

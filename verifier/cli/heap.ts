@@ -8,6 +8,9 @@ const FEWEST_EXCHANGES = 100;
 const stages: [usedBytes: number, flag: string][] = [
   // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
   [0, "--no-allocation-site-pretenuring"],
+  // With less inlining the compiler needs half the time, and the code is no slower.
+  [0, "--max-inlined-bytecode-size-cumulative=250"],
+  [0, "--max-inlined-bytecode-size=120"],
   // By default the heap may grow to four times what is alive. Each collection costs time, so a small heap keeps more room.
   [40 * MIB, "--heap-growing-percent=100"],
   [90 * MIB, "--heap-growing-percent=50"],

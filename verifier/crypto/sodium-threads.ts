@@ -5,7 +5,7 @@ import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import type { Primitives } from "./primitives.js";
 
-const BATCH_SIZE = 16;
+const BATCH_SIZE = 32;
 /** The main thread cannot feed more than this many. */
 const MOST_THREADS = 2;
 

@@ -1,5 +1,6 @@
 import type { AuditContext } from "../../audit/contract.js";
 import { isUndecided } from "../../audit/outcome.js";
+import { inTurn, type Step } from "../../audit/verify-ahead.js";
 import { sharedTexts } from "../../base/memoise.js";
 import type { PlazaProfile } from "../../settings/profile.js";
 import type { Settings } from "../settings.js";
@@ -16,13 +17,10 @@ import {
   type Verification,
 } from "./signatures/checker.js";
 import { DigestChecker } from "./signatures/digests.js";
-import type { Directory, KeptEnvelope } from "./signatures/directory.js";
+import type { Directory, KeptEnvelope, Reading } from "./signatures/directory.js";
 import { SignedFinder, type Signed } from "./signatures/signed.js";
 import type { Call } from "./wire/call.js";
 import { idOf } from "./wire/shapes.js";
-
-/** What other threads worked out for one artifact. */
-type Ahead = readonly [result?: "verified" | undefined, opened?: Opened | undefined];
 
 /** Those that are the same all through a channel. */
 const RECURRING_MEMBERS = [
@@ -75,26 +73,17 @@ export class Cryptography {
     this.unsealer = new Unsealer(crypto, keys.x25519);
   }
 
-  /** Starts the call's verifications. The step that it yields judges them. */
-  prepare(call: Call, directory: Directory): Promise<() => void> | (() => void) {
+  /** Judges the call's digests, and starts its verifications. The step that it yields judges those. */
+  prepare(call: Call, directory: Directory): Promise<Step> | Step {
     const found = this.find(call, directory);
-    const judge = (results: readonly Ahead[]) => (): void => {
-      for (const [index, signed] of found.entries()) this.route(signed, directory, results[index] ?? []);
-      for (const check of this.digests.check(call, directory)) this.context.ledger.judge(eachDigest, check);
-    };
-    if (!found.some(({ kind }) => this.transcripts.has(kind))) return judge([]);
-    const start = async (signed: Signed): Promise<Ahead> => {
-      const verified = this.signatures.checkAhead(signed, directory);
-      const opened = signed.own.envelope && this.unsealer.openAhead(signed.own.envelope, directory);
-      return [await verified, opened && (await opened)];
-    };
-    return Promise.all(found.map(start)).then(judge);
+    this.judgeDigests(call, directory);
+    return inTurn(found.map((signed) => this.start(signed, directory)));
   }
 
   /** A bare document's checks all wait, since the bundle that it needs may be the next input. */
   hold(call: Call, directory: Directory): void {
     for (const signed of this.find(call, directory)) this.waiting.push([signed, directory]);
-    for (const check of this.digests.check(call, directory)) this.context.ledger.judge(eachDigest, check);
+    this.judgeDigests(call, directory);
   }
 
   settle(): void {
@@ -115,6 +104,10 @@ export class Cryptography {
       (this.transcripts.has("sealed_payload") && this.signatures.isConfirmed("envelope"));
     for (const seal of this.unbound)
       ledger.judge(eachPayload, { ...seal, bindsHeader: isKnown ? false : LAYOUT_UNCONFIRMED });
+  }
+
+  private judgeDigests(call: Call, directory: Directory): void {
+    for (const check of this.digests.check(call, directory)) this.context.ledger.judge(eachDigest, check);
   }
 
   private find(call: Call, directory: Directory): Signed[] {
@@ -145,9 +138,20 @@ export class Cryptography {
     return header;
   }
 
-  private route(signed: Signed, directory: Directory, [result, opened]: Ahead): void {
+  private start(signed: Signed, directory: Directory): Promise<Step> | Step {
+    const [reading, verifies] = this.signatures.checkAhead(signed, directory);
+    const step = (isVerified: boolean, opened?: Opened) => (): void =>
+      this.route(signed, directory, isVerified ? reading : undefined, opened);
+    if (!verifies) return step(false);
+    const opens = signed.own.envelope && this.unsealer.openAhead(signed.own.envelope, directory);
+    return opens ? Promise.all([verifies, opens]).then((both) => step(...both)) : verifies.then(step);
+  }
+
+  private route(signed: Signed, directory: Directory, verified?: Reading, opened?: Opened): void {
     const { kind, own } = signed;
-    const verification = this.transcripts.has(kind) ? result : LAYOUT_MISSING;
+    const verification = this.transcripts.has(kind)
+      ? verified && this.signatures.noteVerified(signed, verified)
+      : LAYOUT_MISSING;
     if (!verification) return void this.waiting.push([signed, directory]);
     // Only the seal waits, so that keys never change how a signature is judged.
     this.judge(signed, verification);

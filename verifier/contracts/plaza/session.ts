@@ -45,14 +45,12 @@ export class PlazaSession implements Session {
     const credential = this.credentials.of(exchange);
     const { facts, directory } = this.relayAt(exchange.origin);
     this.label(call, credential.bearer);
-    const then = (judgeCryptography: () => void) => (): void => {
-      call.wasUploaded = (id, content) => facts.wasUploaded(id, content);
-      this.context.ledger.judge(eachCall, call);
-      noteCall(facts, call, exchange, credential);
-      judgeCryptography();
-    };
-    const prepared = this.cryptography.prepare(call, directory);
-    return prepared instanceof Promise ? prepared.then(then) : then(prepared);
+    const judgeCryptography = this.cryptography.prepare(call, directory);
+    // No other rule waits for a signature, so they run while the call is still in the processor's cache.
+    call.wasUploaded = (id, content) => facts.wasUploaded(id, content);
+    this.context.ledger.judge(eachCall, call);
+    noteCall(facts, call, exchange, credential);
+    return judgeCryptography;
   }
 
   judgeDocument(document: BareDocument, kind: string): void {

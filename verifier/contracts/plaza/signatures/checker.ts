@@ -72,14 +72,15 @@ export class SignatureChecker {
     return this.confirmed.has(kind) || this.transcripts.isWitnessed(kind);
   }
 
-  /** Tries the likeliest reading, off the main thread. Undefined means: ask `settle` once all inputs are read. */
-  async checkAhead(signed: Signed, directory: Directory): Promise<"verified" | undefined> {
+  /** Tries the likeliest reading, off the main thread. Unless it verifies, ask `settle` once all inputs are read. */
+  checkAhead(signed: Signed, directory: Directory): [Reading, verifies: Promise<boolean>] | [] {
     const reading = directory.readingsOf(signed.kind, signed.own).at(-1);
     const transcript = reading && this.transcripts.render(signed.kind, reading.context);
-    if (!reading || !transcript) return undefined;
-    const publicKey = signingKeyOf(reading);
-    const verifies = await this.crypto.ed25519VerifyAhead(publicKey, transcript, bytesOf(signed.signature));
-    return verifies ? this.noteVerified(signed, reading) : undefined;
+    if (!reading || !transcript) return [];
+    return [
+      reading,
+      this.crypto.ed25519VerifyAhead(signingKeyOf(reading), transcript, bytesOf(signed.signature)),
+    ];
   }
 
   /** Every one that verifies counts before any mismatch is judged, so the order of the inputs does not matter. */
@@ -108,7 +109,7 @@ export class SignatureChecker {
     return attempts.length > 0 ? attempts : CONTEXT_MISSING;
   }
 
-  private noteVerified({ kind, source, handling }: Signed, reading: Reading): "verified" {
+  noteVerified({ kind, source, handling }: Signed, reading: Reading): "verified" {
     if (source !== "request" || handling === "accepted") this.confirmed.add(kind);
     if (source === "request") for (const version of decisive(kind, reading)) version.isFirstHand = true;
     return "verified";

@@ -1,10 +1,9 @@
 // Recognises Plaza's objects and values by their form, wherever a reply nests them.
-import { fingerprint } from "../../../kit/reading/digests.js";
+import { countLowerHex, fingerprint } from "../../../kit/reading/digests.js";
 import { holdsObject, isObject, type JsonObject, type Member } from "../../../kit/reading/members.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 
-const LOWER_CASE_UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/;
-const UUID = new RegExp(LOWER_CASE_UUID, "i");
+const UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/i;
 const SIGNATURE = /^[\w-]{86}$/;
 
 const BUNDLE_TEXTS = [
@@ -37,10 +36,15 @@ export const ENVELOPE_MEMBERS = [
   "signature",
 ] as const;
 
+function isLowerCaseUuid(text: string): boolean {
+  const hasDashes = text[8] === "-" && text[13] === "-" && text[18] === "-" && text[23] === "-";
+  return text.length === 36 && hasDashes && countLowerHex(text) === 32;
+}
+
 /** UUIDs are signed as sent and compared without case. Anything else is no id, so it is never printed as one. */
 export function idOf(value: unknown): string | undefined {
   if (typeof value !== "string") return undefined;
-  return LOWER_CASE_UUID.test(value) ? value : UUID.test(value) ? value.toLowerCase() : undefined;
+  return isLowerCaseUuid(value) ? value : UUID.test(value) ? value.toLowerCase() : undefined;
 }
 
 export function isSignature(value: unknown): value is string {
