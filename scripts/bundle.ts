@@ -34,11 +34,15 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
   return outputFiles;
 }
 
-/** One CommonJS file, since --require takes no other kind and, unlike --import, reaches every worker thread. */
-async function bundlePreload(): Promise<OutputFile[]> {
+/** One CommonJS file for each: --require takes no other kind and, unlike --import, reaches every worker thread. */
+async function bundleScripts(): Promise<OutputFile[]> {
   const { outputFiles } = await build({
-    entryPoints: ["verifier/live/preload/main.ts"],
-    outfile: join(DIST, "preload.cjs"),
+    entryPoints: {
+      preload: "verifier/live/preload/main.ts",
+      "wireproof-reader": "verifier/capture/thread/main.ts",
+    },
+    outdir: DIST,
+    outExtension: { ".js": ".cjs" },
     bundle: true,
     platform: "node",
     target: "node20.19",
@@ -66,7 +70,7 @@ mkdirSync(DIST, { recursive: true });
 copyFileSync("verifier/live/mitmproxy-addon.py", join(DIST, "mitmproxy-addon.py"));
 copyFileSync("fixtures/plaza/profile.yaml", join(DIST, "profile.yaml"));
 cpSync("verifier/report/html/page", join(DIST, "page"), { recursive: true });
-(await bundlePreload()).forEach(install);
+(await bundleScripts()).forEach(install);
 for (const [name, entry] of Object.entries(ENTRIES)) {
   const files = await bundle(name, entry);
   // esbuild lists an entry before its chunks, and the chunks must be there first.

@@ -60,3 +60,22 @@ t.test("any truncation gives a prefix and says so", async (t) => {
   );
   await t.resolves(fc.assert(property, { seed: 3, numRuns: 500 }));
 });
+
+t.test(
+  "after entries whose ends can be guessed, a misleading or broken one is still read exactly",
+  async (t) => {
+    const around = (odd) => [entry(), entry(), odd, entry(), entry()];
+    const nested = around(entry({ _hops: [entry(), entry()] }));
+    t.same(
+      split(Buffer.from(har(nested)), Infinity).map(({ value }) => value),
+      nested,
+    );
+    const text = harLines(around(entry({ comment: "ODD" })));
+    const deep = (levels) => text.replace('"ODD"', "[".repeat(levels) + "]".repeat(levels));
+    t.equal((await read(deep(511))).entries, 5);
+    await t.rejects(read(deep(512)), { code: "limit-exceeded", message: /^in.har:3: / });
+    await t.rejects(read(Buffer.from(text.replace("ODD", "\xff"), "latin1")), {
+      message: "in.har:3: is not valid UTF-8",
+    });
+  },
+);

@@ -24,7 +24,7 @@ export interface Outline {
 
 /** One contract's part in one audit. */
 export interface Session {
-  /** Starts the slow checks of an exchange. The function that it yields judges it, and is called in file order. */
+  /** Starts the slow checks of an exchange. The function that it yields judges what had to wait, in file order. */
   prepare(exchange: Exchange): Promise<() => void> | (() => void);
   judgeDocument(document: BareDocument, kind: string): void;
   /** Runs the history rules, once every input has been read. */

@@ -2,7 +2,7 @@ import type { ClauseResult } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import type { Locator } from "../capture/exchange.js";
 import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
-import { getOrCreate } from "./collections.js";
+import { getOrCreate, lazy } from "./collections.js";
 import { Findings, type Coverage } from "./findings.js";
 import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { Breach, Citation, Outcome, Undecided } from "./outcome.js";
@@ -31,7 +31,7 @@ export class Ledger {
   private readonly rules = new Map<object, BoundRule[]>();
   private readonly tallies = new Map<string, Tally>();
   private readonly provoked = new Set<string>();
-  private readonly cutOff = new Set<string>();
+  private readonly cutOffs: (() => Set<string>)[] = [];
   private readonly probeInputs = new Set<number>();
 
   constructor(clauses: readonly Clause[], coverage: Coverage) {
@@ -74,9 +74,9 @@ export class Ledger {
     this.count("provoked_requests");
   }
 
-  /** This reply may reflect a request that its input does not hold, so the one assumption does not cover it. */
-  withdrawAssumption(at: Locator): void {
-    this.cutOff.add(`${at.input} ${at.exchange}`);
+  /** These replies may reflect a request that their input does not hold, so the one assumption does not cover them. */
+  withdrawAssumption(findReplies: () => readonly Citation[]): void {
+    this.cutOffs.push(lazy(() => new Set(findReplies().map(({ at }) => `${at.input} ${at.exchange}`))));
   }
 
   /** This input is a probe's capture. */
@@ -93,7 +93,8 @@ export class Ledger {
 
   private weighed(breach: Breach, occasion: Occasion): Breach {
     const isCutOff = (cited: Citation | undefined): boolean =>
-      cited !== undefined && this.cutOff.has(`${cited.at.input} ${cited.at.exchange}`);
+      cited !== undefined &&
+      this.cutOffs.some((places) => places().has(`${cited.at.input} ${cited.at.exchange}`));
     const isInDoubt = breach.assumes && (isCutOff(occasion) || breach.alongside?.some(isCutOff));
     return isInDoubt ? { ...breach, proven: false, remedy: RECORD_LONGER } : breach;
   }

@@ -27,12 +27,13 @@ async function readAll(
   input: Input,
   visit: (items: CaptureItem[]) => Promise<void> | void,
 ): Promise<InputSummary> {
-  const batches = input.read();
-  for (;;) {
-    const next = await batches.next();
-    if (next.done) return next.value;
-    await visit(next.value);
+  let summary!: InputSummary;
+  async function* batches(): AsyncGenerator<CaptureItem[]> {
+    summary = yield* input.read();
   }
+  // Unlike calls to `next`, the loop ends the reading when `visit` throws.
+  for await (const items of batches()) await visit(items);
+  return summary;
 }
 
 /** Carries the inputs through the contracts' sessions: exchange rules, a second look if asked for, history rules. */

@@ -1,19 +1,14 @@
-import { createHash } from "node:crypto";
-import { toExchange } from "./entry.js";
+import { availableParallelism } from "node:os";
 import type { CaptureItem, Input, InputSummary } from "./exchange.js";
-import { Gunzip } from "./gunzip.js";
-import { inputError } from "./input-error.js";
-import { SourceMarks } from "./source-marks.js";
-import { Splitter, type Part } from "./splitter.js";
+import { MIB } from "./limits.js";
+import { readItems } from "./read-items.js";
 import { bytesAtPath, bytesInMemory, type StoredBytes } from "./stored-bytes.js";
 
 /** A path, "-" for standard input, or content in memory. */
 export type InputSource = string | { name: string; content: string | Uint8Array };
 
-/** Few exchanges at a time, so that they are garbage before V8 takes them for long-lived. */
-const BATCH_BYTES = 32 * 1024;
-const GZIP_MAGIC = "\x1f\x8b";
-const ZIP_MAGIC = "PK\x03\x04";
+/** A smaller file is read before a thread would have warmed up. */
+const THREAD_FROM_BYTES = 16 * MIB;
 
 /** Touches nothing until the input is read. `index` is its place among the audit's inputs. */
 export function openInput(source: InputSource, index = 0): Input {
@@ -45,55 +40,14 @@ export function storedAt(source: InputSource): NamedBytes {
 }
 
 export function inputOver({ name, stored }: NamedBytes, index: number): Input {
-  return { name, read: () => readItems(name, index, stored), close: () => stored.close() };
-}
-
-async function* readItems(
-  name: string,
-  input: number,
-  stored: StoredBytes,
-): AsyncGenerator<CaptureItem[], InputSummary> {
-  const batch: CaptureItem[] = [];
-  let entries = 0;
-  let unreadable = 0;
-  const marks = new SourceMarks();
-  const splitter = new Splitter(name, (part: Part) => {
-    const recording = part.kind === "entry" ? marks.read(part.value) : 0;
-    const at = { input: input + recording, exchange: ++entries, line: part.line };
-    const item =
-      part.kind === "entry"
-        ? toExchange(part.value, at)
-        : ({ type: "document", at, text: part.text, value: part.value } as const);
-    if (item === "unreadable") unreadable++;
-    else if (item !== "skipped") batch.push(item);
-  });
-
-  const hash = createHash("sha256");
-  let gunzip: Gunzip | null | undefined;
-  try {
-    for await (const chunk of stored.chunks()) {
-      hash.update(chunk);
-      if (gunzip === undefined) gunzip = decompressorFor(name, chunk);
-      for await (const plain of gunzip?.push(chunk) ?? [chunk]) {
-        for (let at = 0; at < plain.length; at += BATCH_BYTES) {
-          splitter.push(plain.subarray(at, at + BATCH_BYTES));
-          if (batch.length > 0) yield batch.splice(0);
-        }
-      }
+  async function* read(): AsyncGenerator<CaptureItem[], InputSummary> {
+    const file = await stored.file();
+    if (file && file.size >= THREAD_FROM_BYTES && availableParallelism() > 1) {
+      const { readOnThread } = await import("./thread/client.js");
+      const summary = yield* readOnThread({ name, index, path: file.path });
+      if (summary) return summary;
     }
-    const { rest = [], cutShort = false } = (await gunzip?.end()) ?? {};
-    for (const plain of rest) splitter.push(plain);
-    const whole = splitter.end(cutShort);
-    if (batch.length > 0) yield batch;
-    return marks.addedTo({ sha256: hash.digest("hex"), entries, unreadable, cutShort: !whole });
-  } finally {
-    gunzip?.close();
+    return yield* readItems(name, index, stored);
   }
-}
-
-function decompressorFor(name: string, firstChunk: Buffer): Gunzip | null {
-  const magic = firstChunk.toString("latin1", 0, ZIP_MAGIC.length);
-  if (magic === ZIP_MAGIC)
-    throw inputError(name, undefined, "is a zip archive; unpack it and give the HAR inside");
-  return magic.startsWith(GZIP_MAGIC) ? new Gunzip(name) : null;
+  return { name, read, close: () => stored.close() };
 }

@@ -11,7 +11,7 @@ export const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 /** Most strings in a HAR end within this many bytes, sooner than a call to `indexOf` would return. */
-const SHORT_STRING = 512;
+const SHORT_STRING = 128;
 
 export type ScanResult = "closed" | "entries" | "too-deep" | "hungry";
 
@@ -52,6 +52,11 @@ export class JsonScanner {
     return this.bytes.subarray(this.start, this.position);
   }
 
+  /** What has arrived and is not yet scanned. Valid until the next `push`. */
+  get ahead(): Buffer {
+    return this.bytes.subarray(this.position);
+  }
+
   /** Between values: skips white space and returns the next byte, if it has arrived. */
   peek(): number | undefined {
     let byte;
@@ -63,8 +68,9 @@ export class JsonScanner {
     return byte;
   }
 
-  skip(count: number): void {
+  skip(count: number, lineBreaks = 0): void {
     this.position += count;
+    this.line += lineBreaks;
   }
 
   /** Starts a value at the byte that `peek` returned, inside `depth` brackets that it must close too. */
@@ -125,21 +131,13 @@ function closingQuote(bytes: Buffer, words: DataView, from: number): number {
   }
 }
 
-/** Sets the top bit of each of the word's four bytes that is not `byte`. */
-function otherThan(byte: number, word: number): number {
-  const difference = word ^ (byte * 0x01010101);
-  return ((difference & 0x7f7f7f7f) + 0x7f7f7f7f) | difference;
-}
-
-/** Tests four bytes at a time, and passes over most quotes that follow a lone backslash: a JSON body is full of them. */
+/** Tests four bytes at a time: the lowest bit set in `found` marks the first that the XOR made zero. */
 function nextQuote(bytes: Buffer, words: DataView, from: number): number {
   const last = Math.min(from + SHORT_STRING, bytes.length) - 4;
   let at = from;
-  for (; at <= last && at >= 2; at += 4) {
-    const mayClose =
-      otherThan(BACKSLASH, words.getInt32(at - 1, true)) |
-      ~otherThan(BACKSLASH, words.getInt32(at - 2, true));
-    const found = ~otherThan(QUOTE, words.getInt32(at, true)) & mayClose & 0x80808080;
+  for (; at <= last; at += 4) {
+    const word = words.getInt32(at, true) ^ (QUOTE * 0x01010101);
+    const found = (word - 0x01010101) & ~word & 0x80808080;
     if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
   }
   return bytes.indexOf(QUOTE, at);

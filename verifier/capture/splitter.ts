@@ -1,3 +1,4 @@
+import { EntryGuesser } from "./entry-guesser.js";
 import { isEntry, isRecord } from "./har.js";
 import { inputError } from "./input-error.js";
 import { parsePiece, requireJsonPrefix, type Piece } from "./json-piece.js";
@@ -21,6 +22,7 @@ const CAUSE_BY_FIRST_BYTE: Readonly<Record<number, string>> = { 0xfe: NOT_UTF8, 
 /** Splits a HAR, HAR Lines or a bare document into parsed parts, holding one part's bytes at a time. */
 export class Splitter {
   private readonly scanner = new JsonScanner(LIMITS.depth);
+  private readonly guesser = new EntryGuesser();
   private readonly grammar = this.file();
   private ended = false;
   private knownCut = false;
@@ -101,8 +103,15 @@ export class Splitter {
     const first = yield* this.peek();
     if (first === undefined) return false;
     if (first !== OPEN_OBJECT) throw this.error("expected a HAR entry, which is a JSON object");
+    const guessed = this.guesser.guess(this.scanner.ahead);
+    if (guessed) {
+      this.onPart({ kind: "entry", line: this.scanner.line, value: guessed.value });
+      this.scanner.skip(guessed.bytes, guessed.lineBreaks);
+      return true;
+    }
     const piece = yield* this.piece({});
     if (typeof piece !== "object") return false;
+    this.guesser.learn(this.scanner.ahead);
     this.onPart({ kind: "entry", line: piece.line, value: parsePiece(piece).value });
     return true;
   }

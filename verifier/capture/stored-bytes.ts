@@ -11,6 +11,8 @@ const CHUNK_BYTES = 256 * 1024;
 /** An input's bytes as stored, readable any number of times. */
 export interface StoredBytes {
   chunks(): AsyncIterable<Buffer>;
+  /** Only for a regular file, which another thread can open too. */
+  file(): Promise<{ path: string; size: number } | undefined>;
   close(): Promise<void>;
 }
 
@@ -23,6 +25,7 @@ export function bytesInMemory(content: string | Uint8Array): StoredBytes {
     async *chunks(): AsyncGenerator<Buffer> {
       for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
     },
+    file: () => Promise.resolve(undefined),
     close: () => Promise.resolve(),
   };
 }
@@ -30,10 +33,18 @@ export function bytesInMemory(content: string | Uint8Array): StoredBytes {
 /** Standard input ("-") and pipes can be read only once, so they are spooled. */
 export function bytesAtPath(path: string): StoredBytes {
   let spooled: Promise<FileHandle> | undefined;
+  const file: StoredBytes["file"] = async () => {
+    if (spooled || path === "-") return undefined;
+    const stats = await stat(path).catch((error: unknown) => {
+      throw fileError(path, error);
+    });
+    return stats.isFile() ? { path, size: stats.size } : undefined;
+  };
   return {
+    file,
     async *chunks(): AsyncGenerator<Buffer> {
       try {
-        if (spooled === undefined && path !== "-" && (await stat(path)).isFile()) {
+        if (await file()) {
           yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
         } else {
           spooled ??= spool(path);
@@ -44,8 +55,8 @@ export function bytesAtPath(path: string): StoredBytes {
       }
     },
     async close(): Promise<void> {
-      const file = await spooled?.catch(() => undefined);
-      await file?.close();
+      const copy = await spooled?.catch(() => undefined);
+      await copy?.close();
     },
   };
 }

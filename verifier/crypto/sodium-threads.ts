@@ -1,4 +1,4 @@
-// Verifies signatures and opens sealed boxes in batches on worker threads, with libsodium, which is twice as fast as OpenSSL.
+// Verifies signatures and opens sealed boxes in batches on worker threads, with libsodium, which is faster than OpenSSL.
 // Node's own pool takes them one by one, and its four threads crowd the main thread off a small machine.
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";

@@ -1,7 +1,7 @@
 // The contracts' exchanges among the inputs, as the audit would take them.
 import { originsOf } from "../audit/contract.js";
 import { Duplicates, Router, type Routed } from "../audit/router.js";
-import type { Exchange, Input, InputSummary } from "../capture/exchange.js";
+import type { CaptureItem, Exchange, Input, InputSummary } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
 import type { SourceMark } from "../capture/source-marks.js";
 import { CONTRACTS } from "../contracts/index.js";
@@ -57,10 +57,8 @@ export class Traffic {
   private async *exchanges(): AsyncGenerator<Exchange> {
     const duplicates = this.inputs.length > 1 ? new Duplicates() : undefined;
     for (const [index, input] of this.inputs.entries()) {
-      const batches = input.read();
-      let next = await batches.next();
-      for (; !next.done; next = await batches.next()) {
-        for (const item of next.value) {
+      for await (const items of this.batchesOf(input, index)) {
+        for (const item of items) {
           if (item.type === "document")
             throw inputError(
               input.name,
@@ -71,8 +69,12 @@ export class Traffic {
           if (contract && !duplicates?.isRepeat(item, contract.identify(item))) yield item;
         }
       }
-      if ((this.summaries[index] ??= next.value).sha256 !== next.value.sha256)
-        throw inputError(input.name, undefined, "it changed while it was read; extract from a copy");
     }
+  }
+
+  private async *batchesOf(input: Input, index: number): AsyncGenerator<CaptureItem[]> {
+    const summary = yield* input.read();
+    if ((this.summaries[index] ??= summary).sha256 !== summary.sha256)
+      throw inputError(input.name, undefined, "it changed while it was read; extract from a copy");
   }
 }

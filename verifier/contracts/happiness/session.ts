@@ -98,10 +98,8 @@ export class HappinessSession implements Session {
       services,
       privateValues: lazy(() => this.privateValues.forFeedback(services)),
     };
-    if (!audit.complete) {
-      const calls = services.flatMap((service) => service.allCalls());
-      for (const { at } of runningAtCutOff(calls)) ledger.withdrawAssumption(at);
-    }
+    if (!audit.complete)
+      ledger.withdrawAssumption(() => runningAtCutOff(services.flatMap((service) => service.allCalls())));
     for (const service of services.map((facts) => new ServiceHistory(facts, audit))) {
       for (const facts of service.facts.callers.values()) ledger.judge(scopes.eachOwner, facts);
       for (const [caller, facts] of service.callers()) {

@@ -62,6 +62,8 @@ export class RecordStates {
 
   during(id: string, event: Timed): RecordPossibility[] {
     const changes = this.changes.get(id) ?? [];
+    // Most ids have only their create, which does not see itself.
+    if (changes.every((change) => change.event === event)) return this.everyId.possibleDuring(event);
     const index = (): Register<RecordState, Fact> => this.everyId.child(changes);
     const register = changes.length <= FEW_CHANGES ? index() : getOrCreate(this.registers, id, index);
     return register.possibleDuring(event);

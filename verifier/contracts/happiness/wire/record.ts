@@ -63,7 +63,7 @@ function find<Value>(
 
 function mayBeFirstDay({ name, value }: Member): boolean {
   if (typeof value !== "string") return false;
-  const isDate = value.length === 10 || (value[10] === "T" && MIDNIGHT.test(value) && /week/i.test(name));
+  const isDate = value.length === 10 || (MIDNIGHT.test(value) && /week/i.test(name));
   return isDate && !/end|through|until|next|prev|expir/i.test(name);
 }
 

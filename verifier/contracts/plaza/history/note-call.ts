@@ -1,7 +1,6 @@
 // Turns a call into facts.
 import { parseTime, timeOf } from "../../../base/time.js";
 import type { Exchange } from "../../../capture/exchange.js";
-import { fingerprint } from "../../../kit/reading/digests.js";
 import { pointerTo } from "../../../kit/reading/members.js";
 import type { Bundle } from "../constructions/artifacts.js";
 import type { Call, Found } from "../wire/call.js";
@@ -119,10 +118,5 @@ export function noteCall(relay: RelayFacts, call: Call, exchange: Exchange, cred
   noteMessages(relay, fact, call);
   const message = call.operation === "private_ack" ? call.id("message_id") : undefined;
   const signature = call.member("signature")?.value;
-  if (message)
-    relay.acks.push({
-      fact,
-      message,
-      signature: isSignature(signature) ? fingerprint(signature) : undefined,
-    });
+  if (message) relay.acks.push({ fact, message, signature: isSignature(signature) ? signature : undefined });
 }

@@ -10,6 +10,7 @@ import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
 import { isOperation } from "../wire/operations.js";
+import { mayHoldStrayMember } from "../wire/schema-errors.js";
 import { artifactRule } from "./artifacts.js";
 import { show } from "./shared.js";
 
@@ -62,9 +63,9 @@ function constantFlaw(
   return undefined;
 }
 
-function legacyMemberIn({ body, request }: Call): Member | undefined {
-  return body && LEGACY_NAME.test(request.text)
-    ? membersOf(body).find(({ name, parent }) => parent && LEGACY_NAME.test(name))
+function legacyMemberIn(call: Call): Member | undefined {
+  return call.body && mayHoldStrayMember(call)
+    ? membersOf(call.body).find(({ name, parent }) => parent && LEGACY_NAME.test(name))
     : undefined;
 }
 

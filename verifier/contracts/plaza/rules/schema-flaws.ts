@@ -10,6 +10,7 @@ import { validate } from "../schemas/request.schema.js";
 import type { Call } from "../wire/call.js";
 import { DocumentCall } from "../wire/documents.js";
 import { isWrite, type Operation } from "../wire/operations.js";
+import { schemaErrorsOf } from "../wire/schema-errors.js";
 import { isSignature } from "../wire/shapes.js";
 import { objectIn } from "./artifacts.js";
 import { PRIVATE_JWK_NAME } from "./bundles.js";
@@ -26,13 +27,6 @@ function hasOwnClause({ keyword, params, instancePath }: ErrorObject): boolean {
   const name = String(params["additionalProperty"]);
   if (instancePath.endsWith("_public_key")) return PRIVATE_JWK_NAME.test(name);
   return LEGACY_NAME.test(name) || (instancePath === "/envelope" && PLAINTEXT_NAME.test(name));
-}
-
-function errorsOf(call: Call): ErrorObject[] {
-  if (!(call instanceof DocumentCall)) return validate(call.body?.value) ? [] : (validate.errors ?? []);
-  const name = call.operation === "private_send" ? "envelope" : "bundle";
-  validate({ operation: call.operation, [name]: call.request.root?.value });
-  return (validate.errors ?? []).filter(({ instancePath }) => instancePath !== "");
 }
 
 /** What a pattern cannot say: times are in the calendar, and base64url decodes to just one spelling. */
@@ -73,7 +67,7 @@ export function requestFlaw(call: Call, noun: string): Flaw | undefined {
   const root = call.request.root as Member;
   const artifact = objectIn(call, "bundle") ?? objectIn(call, "envelope");
   const isBare = call instanceof DocumentCall;
-  const flaws = errorsOf(call)
+  const flaws = schemaErrorsOf(call)
     .filter((error) => !hasOwnClause(error))
     .map((error) => (isBare ? { ...error, instancePath: error.instancePath.replace(/^\/\w+/, "") } : error))
     .map((error) => flawOf(error, root, { noun: isBare ? "a document" : noun, closed: true, show }));

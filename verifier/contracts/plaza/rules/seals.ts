@@ -16,6 +16,7 @@ import {
   type Seal,
 } from "../scopes.js";
 import type { Call } from "../wire/call.js";
+import { mayHoldStrayMember } from "../wire/schema-errors.js";
 import { objectIn } from "./artifacts.js";
 import { ENVELOPE, historyRule, sends, type Send } from "./shared.js";
 
@@ -77,9 +78,9 @@ function judgeText({ exchange, texts }: RequestAgain): Outcome | undefined {
     : PASS;
 }
 
-function judgeKeyMember({ isPrivate, body, request }: Call): Outcome | undefined {
-  if (!isPrivate || !body || !/private_?(key"|jwk)|secret|seed"|sk"/i.test(request.text)) return undefined;
-  const member = membersOf(body).find(
+function judgeKeyMember(call: Call): Outcome | undefined {
+  if (!call.isPrivate || !call.body || !mayHoldStrayMember(call)) return undefined;
+  const member = membersOf(call.body).find(
     (each) => SECRET_KEY_NAME.test(each.name) && (!holdsText(each) || each.value.length >= 43) && each.value,
   );
   return (

@@ -1,0 +1,41 @@
+// The reading thread. It is bundled as dist/wireproof-reader.cjs.
+import { parentPort, workerData } from "node:worker_threads";
+import { WireproofError } from "../../base/errors.js";
+import { readItems } from "../read-items.js";
+import { bytesAtPath } from "../stored-bytes.js";
+import { pack } from "./packing.js";
+import type { Message, WorkerData } from "./protocol.js";
+
+/** A weight is roughly the bytes that items take. Each message costs time, and a long backlog memory. */
+const MESSAGE_WEIGHT = 96 * 1024;
+const MOST_BACKLOG = 5 * MESSAGE_WEIGHT;
+
+const { name, index, path, backlog } = workerData as WorkerData;
+const post = (message: Message): void => parentPort?.postMessage(message);
+
+function weightOf(part: unknown): number {
+  return typeof part === "string" || part instanceof Uint8Array ? part.length : 8;
+}
+
+async function read(): Promise<void> {
+  const batches = readItems(name, index, bytesAtPath(path));
+  const packed: unknown[] = [];
+  let weight = 0;
+  for (;;) {
+    const next = await batches.next();
+    const from = packed.length;
+    for (const item of next.done ? [] : next.value) pack(packed, item);
+    for (let at = from; at < packed.length; at++) weight += weightOf(packed[at]);
+    if (weight < MESSAGE_WEIGHT && !next.done) continue;
+    Atomics.add(backlog, 0, weight);
+    post({ packed: packed.splice(0), weight });
+    weight = 0;
+    if (next.done) return post({ summary: next.value });
+    for (let now; (now = Atomics.load(backlog, 0)) > MOST_BACKLOG;) Atomics.wait(backlog, 0, now);
+  }
+}
+
+read().catch((error: unknown) => {
+  if (!(error instanceof WireproofError)) throw error;
+  post({ code: error.code, message: error.message });
+});

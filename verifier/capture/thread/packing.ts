@@ -1,0 +1,59 @@
+// A flat list of texts and numbers crosses between threads three times as fast as objects and maps do.
+import type { Body, CaptureItem, Exchange, HeaderMap } from "../exchange.js";
+
+const STATES = ["whole", "unconfirmed", "damaged"] as const;
+
+function packContents(list: unknown[], headers: HeaderMap, { state, text, bytes }: Body): void {
+  list.push(headers.size);
+  for (const [name, value] of headers) list.push(name, value);
+  // A copy, since a small Buffer would take its whole pool along.
+  list.push(STATES.indexOf(state), text, bytes && Uint8Array.from(bytes));
+}
+
+export function pack(list: unknown[], item: CaptureItem): void {
+  if (item.type === "document") return void list.push(item);
+  const { at, start, end, method, origin, path, query, reply } = item;
+  list.push(at.input, at.exchange, at.line, start, end, method, origin, path, query);
+  packContents(list, item.headers, item.body);
+  list.push(reply?.status);
+  if (reply) packContents(list, reply.headers, reply.body);
+  list.push(item.provoked, item.probe);
+}
+
+export function unpack(list: readonly unknown[]): CaptureItem[] {
+  let index = 0;
+  const next = <Value>(): Value => list[index++] as Value;
+  const headers = (): HeaderMap => {
+    const map = new Map<string, string>();
+    for (let left = next<number>(); left > 0; left--) map.set(next(), next());
+    return map;
+  };
+  const body = (): Body => {
+    const [state, text, bytes] = [STATES[next<0 | 1 | 2>()], next<string>(), next<Uint8Array | undefined>()];
+    return bytes ? { state, text, bytes: Buffer.from(bytes) } : { state, text };
+  };
+  const reply = (): Exchange["reply"] => {
+    const status = next<number | undefined>();
+    return status === undefined ? undefined : { status, headers: headers(), body: body() };
+  };
+  const exchange = (): Exchange => ({
+    type: "exchange",
+    at: { input: next(), exchange: next(), line: next() },
+    start: next(),
+    end: next(),
+    method: next(),
+    origin: next(),
+    path: next(),
+    query: next(),
+    headers: headers(),
+    body: body(),
+    reply: reply(),
+    provoked: next(),
+  });
+  const items: CaptureItem[] = [];
+  const withProbe = (read: Exchange, probe: Exchange["probe"]): Exchange =>
+    probe ? { ...read, probe } : read;
+  while (index < list.length)
+    items.push(typeof list[index] === "object" ? next() : withProbe(exchange(), next()));
+  return items;
+}
