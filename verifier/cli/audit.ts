@@ -1,9 +1,9 @@
 import type { Party } from "../audit/clause.js";
 import type { AuditOptions } from "../audit-options.js";
 import { audit } from "../audit.js";
-import { restrainHeap } from "./heap.js";
 import { openOutput, type Output, type OutputFlags } from "./output.js";
 import { withProgress } from "./terminal.js";
+import { tuneV8 } from "./v8-flags.js";
 
 export interface AuditFlags extends OutputFlags {
   keys?: string;
@@ -31,7 +31,7 @@ export async function run(inputs: string[], flags: AuditFlags, opened?: Output):
       ...auditOptionsOf(flags),
       inputs,
       onProgress(exchanges) {
-        restrainHeap(exchanges);
+        tuneV8(exchanges);
         onProgress?.(exchanges);
       },
     }),

@@ -11,9 +11,9 @@ import type { Attestation } from "../report/signing/index.js";
 import { field, page } from "../report/text/layout.js";
 import { reproductionSection, signatureSection } from "../verify/text.js";
 import { verify } from "../verify.js";
-import { restrainHeap } from "./heap.js";
 import { renderFiles, SIGNED_FILE } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
+import { tuneV8 } from "./v8-flags.js";
 
 interface VerifyFlags {
   key: string;
@@ -67,7 +67,7 @@ export async function run(report: string, inputs: string[], { out, ...flags }: V
       inputs,
       seed: process.env.AGENT_HAPPINESS_SEED_B64,
       onProgress(exchanges) {
-        restrainHeap(exchanges);
+        tuneV8(exchanges);
         show?.(exchanges);
       },
     }),

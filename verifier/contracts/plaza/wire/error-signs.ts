@@ -1,5 +1,4 @@
 // A 200 may hold an error, and the contract gives errors no shape.
-import { memoise } from "../../../base/memoise.js";
 import { isObject, type JsonObject } from "../../../kit/reading/members.js";
 
 export const CODE_FORM = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
@@ -24,15 +23,13 @@ function isSet(signal: unknown): boolean {
   return Boolean(signal) && !SUCCESS.test(String(signal));
 }
 
-/** What a member of this name holds when it signals an error. */
-const signOf = memoise((name): ((value: unknown) => boolean) => {
-  if (ERROR_NAME.test(name)) return isSet;
-  if (STATUS_NAME.test(name)) return (value) => typeof value !== "object" && FAILURE.test(String(value));
-  return /^(ok|success)$/i.test(name) ? (value) => value === false : () => false;
-});
-
 export function signalsError(layer: JsonObject): boolean {
-  return Object.keys(layer).some((name) => signOf(name)(layer[name]));
+  return Object.entries(layer).some(
+    ([name, value]) =>
+      (ERROR_NAME.test(name) && isSet(value)) ||
+      (/^(ok|success)$/i.test(name) && value === false) ||
+      (STATUS_NAME.test(name) && typeof value !== "object" && FAILURE.test(String(value))),
+  );
 }
 
 /** An unfamiliar code with no result beside it may name a refusal or a success. */

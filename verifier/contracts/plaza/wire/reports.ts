@@ -44,8 +44,6 @@ const KNOWN_STATE = /^(offered|active|closed|expired|retired)$/;
 
 const camelCase = memoise((name) => name.replace(/_./g, (joint) => joint.charAt(1).toUpperCase()));
 
-const isFingerprintName = memoise((name) => /fingerprint$/i.test(name));
-
 function childrenOf(object: Member<JsonObject>): Member[] {
   return Object.keys(object.value).map((name) => childOf(object, name));
 }
@@ -148,7 +146,7 @@ export function digestsIn(members: readonly Member[], asked: string | undefined)
   for (const member of members) {
     if (!holdsText(member) || member.name === "x" || member.value === "") continue;
     const hex = member.value.length <= 80 ? digestOf(member.value) : undefined;
-    const owner = hex !== undefined || isFingerprintName(member.name) ? ownerOf(member, asked) : undefined;
+    const owner = hex !== undefined || /fingerprint$/i.test(member.name) ? ownerOf(member, asked) : undefined;
     if (owner) digests.push({ kind: owner.kind, id: owner.id, member, hex });
   }
   return digests;

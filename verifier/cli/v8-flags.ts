@@ -8,7 +8,7 @@ const FEWEST_EXCHANGES = 100;
 const stages: [usedBytes: number, flag: string][] = [
   // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
   [0, "--no-allocation-site-pretenuring"],
-  // With less inlining the compiler needs half the time, and the code is no slower.
+  // With less inlining the compiler takes less time from the other threads, and the code is no slower.
   [0, "--max-inlined-bytecode-size-cumulative=250"],
   [0, "--max-inlined-bytecode-size=120"],
   // By default the heap may grow to four times what is alive. Each collection costs time, so a small heap keeps more room.
@@ -17,8 +17,8 @@ const stages: [usedBytes: number, flag: string][] = [
   [135 * MIB, "--heap-growing-percent=12"],
 ];
 
-/** The command owns its process, so it can tune the heap as an audit grows. */
-export function restrainHeap(exchanges: number): void {
+/** The command owns its process, so it can set these flags as an audit grows. */
+export function tuneV8(exchanges: number): void {
   if (exchanges < FEWEST_EXCHANGES) return;
   while (stages[0] && getHeapStatistics().used_heap_size >= stages[0][0])
     setFlagsFromString(stages.shift()![1]);
