@@ -5,6 +5,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
+import { openInput } from "../../verifier/capture/input.js";
 import { MIB } from "../../verifier/capture/limits.js";
 import { readOnThread } from "../../verifier/capture/thread/client.js";
 import { FAULTY, KEYS, scratchFolder, wireproof } from "../cli/run.js";
@@ -54,6 +55,16 @@ t.test("an error in the file keeps its code and its place", async (t) => {
 const { entries } = JSON.parse(readFileSync(FAULTY, "utf8")).log;
 const download = entry({ response: { content: { text: "a".repeat(MIB) } } });
 const large = saved("large.har", har([...entries, ...Array(17).fill(download)]));
+
+t.test("the main thread takes over at a huge entry, and no entry is lost or repeated", async (t) => {
+  const huge = entry({ response: { content: { text: "a".repeat(17 * MIB) } } });
+  const content = har([...ODD_ENTRIES, ...entries, download, ...ODD_ENTRIES, huge, ...ODD_ENTRIES]);
+  const stoppedShort = await onThread(content);
+  t.ok(stoppedShort.items.length > entries.length, "the thread had yielded entries");
+  t.ok(stoppedShort.items.every(({ reply }) => !(reply?.body.text.length > MIB)));
+  const [actual, expected] = [await drain(openInput(saved("in.har", content))), await read(content)];
+  t.doesNotThrow(() => deepStrictEqual(actual, expected));
+});
 
 t.test("a large file gives one report, whether or not the thread can start", async (t) => {
   const args = ["audit", large, "--keys", KEYS, "--format", "json"];

@@ -5,6 +5,7 @@ import type { Coverage } from "./findings.js";
 import type { Ledger } from "./ledger.js";
 import type { IsPublic } from "./redact.js";
 import type { Inspector } from "./step.js";
+import type { Deferred } from "./verify-ahead.js";
 
 export interface AuditContext {
   readonly ledger: Ledger;
@@ -25,7 +26,7 @@ export interface Outline {
 /** One contract's part in one audit. */
 export interface Session {
   /** Starts the slow checks of an exchange. The function that it yields judges what had to wait, in file order. */
-  prepare(exchange: Exchange): Promise<() => void> | (() => void);
+  prepare(exchange: Exchange): Promise<Deferred> | Deferred;
   judgeDocument(document: BareDocument, kind: string): void;
   /** Runs the history rules, once every input has been read. */
   conclude(): void;
@@ -62,7 +63,7 @@ export interface Contract<Settings> extends Catalog {
   kindOf(document: unknown): string | undefined;
   open(context: AuditContext, settings: Settings): Session;
   /** If the exchange serves the contract's own text: yields a function that compares it with the catalog. */
-  prepareCopy?(exchange: Exchange, ledger: Ledger): Promise<() => void> | undefined;
+  prepareCopy?(exchange: Exchange, ledger: Ledger): Promise<Deferred> | undefined;
   /** Works out the steps of one exchange. It loads on demand, so that an audit never pays for it. */
   inspector(crypto: Primitives, settings: Settings): Promise<Inspector>;
 }

@@ -1,7 +1,8 @@
-export type Step = () => void;
+/** The step that judges an exchange once its slow checks have answered. */
+export type Deferred = () => void;
 
 /** One step that runs these in order. Nearly always there is just one, and then no promise is added. */
-export function inTurn(steps: readonly (Promise<Step> | Step)[]): Promise<Step> | Step {
+export function inTurn(steps: readonly (Promise<Deferred> | Deferred)[]): Promise<Deferred> | Deferred {
   if (steps.length <= 1) return steps[0] ?? ((): void => {});
   return Promise.all(steps).then((ready) => (): void => ready.forEach((step) => step()));
 }
@@ -11,13 +12,13 @@ const MOST_IN_FLIGHT = 128;
 
 /** Lets slow checks overlap, and still runs the step that each yields in the order they were added. */
 export class VerifyAhead {
-  private readonly waiting: (Promise<Step> | Step)[] = [];
+  private readonly waiting: (Promise<Deferred> | Deferred)[] = [];
 
   get isFull(): boolean {
     return this.waiting.length >= MOST_IN_FLIGHT;
   }
 
-  add(step: Promise<Step> | Step): void {
+  add(step: Promise<Deferred> | Deferred): void {
     this.waiting.push(step);
   }
 

@@ -42,12 +42,14 @@ export function storedAt(source: InputSource): NamedBytes {
 export function inputOver({ name, stored }: NamedBytes, index: number): Input {
   async function* read(): AsyncGenerator<CaptureItem[], InputSummary> {
     const file = await stored.file();
+    let lastYielded = 0;
     if (file && file.size >= THREAD_FROM_BYTES && availableParallelism() > 1) {
       const { readOnThread } = await import("./thread/client.js");
-      const summary = yield* readOnThread({ name, index, path: file.path });
-      if (summary) return summary;
+      const end = yield* readOnThread({ name, index, path: file.path });
+      if (typeof end !== "number") return end;
+      lastYielded = end;
     }
-    return yield* readItems(name, index, stored);
+    return yield* readItems(name, index, stored, lastYielded);
   }
   return { name, read, close: () => stored.close() };
 }

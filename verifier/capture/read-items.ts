@@ -12,10 +12,12 @@ const BATCH_BYTES = 32 * 1024;
 const GZIP_MAGIC = "\x1f\x8b";
 const ZIP_MAGIC = "PK\x03\x04";
 
+/** The first `skip` entries are counted, and not yielded. */
 export async function* readItems(
   name: string,
   input: number,
   stored: StoredBytes,
+  skip = 0,
 ): AsyncGenerator<CaptureItem[], InputSummary> {
   const batch: CaptureItem[] = [];
   let entries = 0;
@@ -29,7 +31,7 @@ export async function* readItems(
         ? toExchange(part.value, at)
         : ({ type: "document", at, text: part.text, value: part.value } as const);
     if (item === "unreadable") unreadable++;
-    else if (item !== "skipped") batch.push(item);
+    else if (item !== "skipped" && entries > skip) batch.push(item);
   });
 
   const hash = createHash("sha256");

@@ -44,7 +44,6 @@ const importSecret = memoise((hex) =>
 );
 /** Making one takes as long as hashing with it. */
 const blake2bOf = memoiseLatest((length: number) => new BLAKE2b(length));
-const verifyLater = promisify(verify);
 
 function verifyingKey(publicKey: Uint8Array): KeyObject {
   return importPublicKey(toBase64url(publicKey));
@@ -56,7 +55,7 @@ let verifications = 0;
 let threads: SodiumThreads | undefined;
 
 const verifyOnThreadPool: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
-  verifyLater(null, message, verifyingKey(publicKey), signature);
+  promisify(verify)(null, message, verifyingKey(publicKey), signature);
 
 const verifyOffThread: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
   ++verifications <= VERIFICATIONS_BEFORE_WORKERS

@@ -3,6 +3,7 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
+import { LEAN_WORKER } from "../base/worker-options.js";
 import type { Primitives } from "./primitives.js";
 
 const BATCH_SIZE = 32;
@@ -46,7 +47,7 @@ class Thread {
     try {
       // Resolved here, since the worker would look for it in the working directory.
       const workerData = createRequire(import.meta.url).resolve("sodium-native");
-      this.worker = new Worker(THREAD_SOURCE, { eval: true, workerData, execArgv: [], env: {} })
+      this.worker = new Worker(THREAD_SOURCE, { eval: true, workerData, ...LEAN_WORKER })
         .on("message", (answers: unknown[]) => this.receive(answers))
         .on("error", () => this.giveUp());
       this.worker.unref();
@@ -85,7 +86,7 @@ export class SodiumThreads {
   private readonly batch: Job[] = [];
   private turn = 0;
 
-  constructor(private readonly verifyElsewhere: Primitives["ed25519VerifyAhead"]) {
+  constructor(private readonly verifyWithoutSodium: Primitives["ed25519VerifyAhead"]) {
     const length = Math.min(Math.max(availableParallelism() - 1, 1), MOST_THREADS);
     this.threads = Array.from({ length }, () => new Thread());
   }
@@ -93,7 +94,7 @@ export class SodiumThreads {
   /** The key must have 32 bytes, and the signature 64. */
   verify(...parts: [publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array]): Promise<boolean> {
     return new Promise((resolve) =>
-      this.add({ name: "verify", parts, resolve, standIn: this.verifyElsewhere }),
+      this.add({ name: "verify", parts, resolve, standIn: this.verifyWithoutSodium }),
     );
   }
 

@@ -223,6 +223,18 @@ edge(
   ["status", "none"],
 );
 
+edge(
+  "a key's fingerprint is no key, whatever else the request says",
+  "secrecy.keys client",
+  async (s, name) => [
+    await s.ada.capabilities(),
+    await s.ada.call({ operation: "private_status", note: "secret", [name]: "A".repeat(43) }),
+  ],
+  ["private_key_fingerprint", "none"],
+  ["privateKey", "violation"],
+  ["secret_key_b64", "violation"],
+);
+
 const sayingWith = async (s, change) => [await openChannel(s), await s.ada.say(undefined, change(s))];
 
 edge(

@@ -1,7 +1,10 @@
 // What a lawful relay or a recorder may do and the reference ones do not, each beside a guilty twin.
 import t from "tap";
+import { harFile } from "../../../fixtures/har.js";
 import { converse, offerChannel, openAndWait } from "../../../fixtures/plaza/faults/scenes.js";
+import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { Stage } from "../../../fixtures/plaza/stage.js";
+import { audit } from "../../../verifier/index.js";
 import { findingsIn, replyOf, violations, withHeaders, withReply } from "../edits.js";
 
 async function staged(scene, ...defects) {
@@ -138,4 +141,16 @@ t.test("a lost renewal that is listed twice was not repeated", async (t) => {
   t.same(await violations([...entries, entries.at(-1)]), []);
   await ada.renewPlan();
   t.same(await violations(entries), ["commission.uncertain-renewal"]);
+});
+
+t.test("as many digests pass when the replies come before what they stand for", async (t) => {
+  const { entries } = await staged(converse);
+  const countsIn = async (entries) => {
+    const inputs = [{ name: "in.har", content: harFile(entries) }];
+    const { clauses } = await audit({ inputs, profile: { plaza: FIXTURE_PROFILE } });
+    return clauses.find(({ id }) => id === "plaza.reply.digests").counts;
+  };
+  const inOrder = await countsIn(entries);
+  t.ok(inOrder.passed > 0);
+  t.same(await countsIn(entries.toReversed()), inOrder);
 });

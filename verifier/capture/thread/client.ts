@@ -2,27 +2,28 @@
 import { on } from "node:events";
 import { Worker } from "node:worker_threads";
 import { WireproofError } from "../../base/errors.js";
+import { LEAN_WORKER } from "../../base/worker-options.js";
 import { packageFile } from "../../package-files.js";
 import type { CaptureItem, InputSummary } from "../exchange.js";
 import { unpack } from "./packing.js";
 import type { Job, Message, WorkerData } from "./protocol.js";
 
-/** What the thread allocates dies at once, so a small young generation spares memory. */
-const WORKER_OPTIONS = { execArgv: [], env: {}, resourceLimits: { maxYoungGenerationSizeMb: 8 } };
-
-/** Returns undefined, having yielded nothing, where the thread cannot start. */
-export async function* readOnThread(job: Job): AsyncGenerator<CaptureItem[], InputSummary | undefined> {
+/** Where the thread cannot start, or stops short at a huge entry, returns the number of the last entry yielded. */
+export async function* readOnThread(job: Job): AsyncGenerator<CaptureItem[], InputSummary | number> {
   const backlog = new Int32Array(new SharedArrayBuffer(4));
   const workerData: WorkerData = { ...job, backlog };
   let worker: Worker | undefined;
   let hasStarted = false;
+  let lastYielded = 0;
   try {
-    worker = new Worker(packageFile("dist/wireproof-reader.cjs"), { workerData, ...WORKER_OPTIONS });
+    worker = new Worker(packageFile("dist/wireproof-reader.cjs"), { workerData, ...LEAN_WORKER });
     for await (const [message] of on(worker, "message") as AsyncIterable<[Message]>) {
       hasStarted = true;
-      if ("summary" in message) return message.summary;
+      if ("summary" in message) return message.summary ?? lastYielded;
       if ("code" in message) throw new WireproofError(message.code, message.message);
-      yield unpack(message.packed);
+      const items = unpack(message.packed);
+      lastYielded = items.at(-1)?.at.exchange ?? lastYielded;
+      yield items;
       Atomics.sub(backlog, 0, message.weight);
       Atomics.notify(backlog, 0);
     }
@@ -32,5 +33,5 @@ export async function* readOnThread(job: Job): AsyncGenerator<CaptureItem[], Inp
   } finally {
     await worker?.terminate();
   }
-  return undefined;
+  return lastYielded;
 }

@@ -1,6 +1,7 @@
 // The reading thread. It is bundled as dist/wireproof-reader.cjs.
 import { parentPort, workerData } from "node:worker_threads";
 import { WireproofError } from "../../base/errors.js";
+import { MIB } from "../limits.js";
 import { readItems } from "../read-items.js";
 import { bytesAtPath } from "../stored-bytes.js";
 import { pack } from "./packing.js";
@@ -9,6 +10,8 @@ import type { Message, WorkerData } from "./protocol.js";
 /** A weight is roughly the bytes that items take. Each message costs time, and a long backlog memory. */
 const MESSAGE_WEIGHT = 96 * 1024;
 const MOST_BACKLOG = 5 * MESSAGE_WEIGHT;
+/** A message is copied twice, which for a huge body takes too much memory. */
+const HEAVIEST_MESSAGE = 16 * MIB;
 
 const { name, index, path, backlog } = workerData as WorkerData;
 const post = (message: Message): void => parentPort?.postMessage(message);
@@ -27,6 +30,7 @@ async function read(): Promise<void> {
     for (const item of next.done ? [] : next.value) pack(packed, item);
     for (let at = from; at < packed.length; at++) weight += weightOf(packed[at]);
     if (weight < MESSAGE_WEIGHT && !next.done) continue;
+    if (weight > HEAVIEST_MESSAGE) return post({ summary: undefined });
     Atomics.add(backlog, 0, weight);
     post({ packed: packed.splice(0), weight });
     weight = 0;

@@ -14,5 +14,6 @@ export interface WorkerData extends Job {
 
 export type Message =
   | { readonly packed: unknown[]; readonly weight: number }
-  | { readonly summary: InputSummary }
+  /** Undefined when the thread leaves the rest of the file to the main thread. */
+  | { readonly summary: InputSummary | undefined }
   | { readonly code: ErrorCode; readonly message: string };

@@ -2,6 +2,7 @@ import { getOrCreate, lazy } from "../../audit/collections.js";
 import type { AuditContext, Outline, Session } from "../../audit/contract.js";
 import { runningAtCutOff } from "../../audit/cut-off.js";
 import type { Span } from "../../audit/timeline.js";
+import type { Deferred } from "../../audit/verify-ahead.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
 import type { Settings } from "../settings.js";
 import { CallerHistory } from "./history/caller-history.js";
@@ -46,7 +47,7 @@ export class HappinessSession implements Session {
     this.privateValues = new PrivateValues(this.keyring);
   }
 
-  prepare(exchange: Exchange): Promise<() => void> | (() => void) {
+  prepare(exchange: Exchange): Promise<Deferred> | Deferred {
     const route = routeOf(exchange) ?? "other";
     const checked = this.signatures.check(exchange, route);
     const judge = (authentication: Authentication) => (): void =>

@@ -1,6 +1,6 @@
 import type { AuditContext } from "../../audit/contract.js";
 import { isUndecided } from "../../audit/outcome.js";
-import { inTurn, type Step } from "../../audit/verify-ahead.js";
+import { inTurn, type Deferred } from "../../audit/verify-ahead.js";
 import { sharedTexts } from "../../base/memoise.js";
 import type { PlazaProfile } from "../../settings/profile.js";
 import type { Settings } from "../settings.js";
@@ -74,7 +74,7 @@ export class Cryptography {
   }
 
   /** Judges the call's digests, and starts its verifications. The step that it yields judges those. */
-  prepare(call: Call, directory: Directory): Promise<Step> | Step {
+  prepare(call: Call, directory: Directory): Promise<Deferred> | Deferred {
     const found = this.find(call, directory);
     this.judgeDigests(call, directory);
     return inTurn(found.map((signed) => this.start(signed, directory)));
@@ -138,7 +138,7 @@ export class Cryptography {
     return header;
   }
 
-  private start(signed: Signed, directory: Directory): Promise<Step> | Step {
+  private start(signed: Signed, directory: Directory): Promise<Deferred> | Deferred {
     const [reading, verifies] = this.signatures.checkAhead(signed, directory);
     const step = (isVerified: boolean, opened?: Opened) => (): void =>
       this.route(signed, directory, isVerified ? reading : undefined, opened);

@@ -1,5 +1,6 @@
 import { getOrCreate } from "../../audit/collections.js";
 import type { AuditContext, Outline, Session } from "../../audit/contract.js";
+import type { Deferred } from "../../audit/verify-ahead.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
 import { Needles, spellBytes, spellText } from "../../kit/reading/needles.js";
 import type { PlazaProfile } from "../../settings/profile.js";
@@ -40,17 +41,17 @@ export class PlazaSession implements Session {
     this.cryptography = new Cryptography(context, settings, this.profile);
   }
 
-  prepare(exchange: Exchange): Promise<() => void> | (() => void) {
+  prepare(exchange: Exchange): Promise<Deferred> | Deferred {
     const call = callOf(exchange, this.profile);
     const credential = this.credentials.of(exchange);
     const { facts, directory } = this.relayAt(exchange.origin);
     this.label(call, credential.bearer);
-    const judgeCryptography = this.cryptography.prepare(call, directory);
+    const afterVerifying = this.cryptography.prepare(call, directory);
     // No other rule waits for a signature, so they run while the call is still in the processor's cache.
     call.wasUploaded = (id, content) => facts.wasUploaded(id, content);
     this.context.ledger.judge(eachCall, call);
     noteCall(facts, call, exchange, credential);
-    return judgeCryptography;
+    return afterVerifying;
   }
 
   judgeDocument(document: BareDocument, kind: string): void {

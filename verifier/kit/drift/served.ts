@@ -3,6 +3,7 @@ import type { CheckedClause } from "../../audit/clause.js";
 import type { Ledger } from "../../audit/ledger.js";
 import type { Outcome } from "../../audit/outcome.js";
 import { Scope, type Occasion } from "../../audit/rule.js";
+import type { Deferred } from "../../audit/verify-ahead.js";
 import type { Exchange } from "../../capture/exchange.js";
 import type { Edition } from "./edition.js";
 
@@ -28,7 +29,7 @@ export function prepareCopy(
   loadEdition: () => Promise<{ EDITION: Edition }>,
   { at, origin, reply }: Exchange,
   ledger: Ledger,
-): Promise<() => void> | undefined {
+): Promise<Deferred> | undefined {
   if (reply?.status !== 200) return undefined;
   const { state, text } = reply.body;
   const skip = (): void => ledger.count("served_contracts_not_compared");

@@ -20,9 +20,8 @@ import { mayHoldStrayMember } from "../wire/schema-errors.js";
 import { objectIn } from "./artifacts.js";
 import { ENVELOPE, historyRule, sends, type Send } from "./shared.js";
 
-const SECRET_KEY_NAME = /(private|secret)_?(key|jwk)|(^|_)(seed|sk)$/i;
-/** Narrower than the name alone, since `private_key_fingerprint` and its like hold no key. */
-const NAMES_SECRET_KEY = /private_?(key"|jwk)|secret|seed"|sk"/i;
+/** `private_key_fingerprint` and its like hold no key. */
+const SECRET_KEY_NAME = /private_?(key$|jwk)|secret_?(key|jwk)|(^|_)(seed|sk)$/i;
 /** A box starts with 48 random bytes, which are valid UTF-8 about once in 10^12. */
 const BOX_HEAD_CHARACTERS = 64;
 
@@ -82,7 +81,6 @@ function judgeText({ exchange, texts }: RequestAgain): Outcome | undefined {
 
 function judgeKeyMember(call: Call): Outcome | undefined {
   if (!call.isPrivate || !call.body || !mayHoldStrayMember(call)) return undefined;
-  if (!NAMES_SECRET_KEY.test(call.request.text)) return undefined;
   const member = membersOf(call.body).find(
     (each) => SECRET_KEY_NAME.test(each.name) && (!holdsText(each) || each.value.length >= 43) && each.value,
   );

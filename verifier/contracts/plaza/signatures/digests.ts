@@ -1,4 +1,5 @@
 // Compares the digests that replies give with those that the profile's layouts yield.
+import { getOrCreate } from "../../../audit/collections.js";
 import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -27,6 +28,7 @@ interface Doubt extends Occasion, Omit<ReportedDigest, "member"> {
   readonly name: string;
   readonly pointer: string;
   readonly directory: Directory;
+  sightings: number;
 }
 
 export class DigestChecker {
@@ -55,9 +57,18 @@ export class DigestChecker {
         this.carriers.add(`${kind} ${name}`);
         checks.push({ at, caller, kind, pointer: "", result: "matches" });
       } else {
-        const doubt = `${kind} ${name} ${id} ${hex}`;
-        if (!this.doubts.has(doubt))
-          this.doubts.set(doubt, { at, caller, kind, id, hex, name, pointer: pointerTo(member), directory });
+        const doubt = {
+          at,
+          caller,
+          kind,
+          id,
+          hex,
+          name,
+          pointer: pointerTo(member),
+          directory,
+          sightings: 0,
+        };
+        getOrCreate(this.doubts, `${kind} ${name} ${id} ${hex}`, () => doubt).sightings++;
       }
     }
     return checks;
@@ -70,10 +81,14 @@ export class DigestChecker {
       if (matches) this.carriers.add(`${doubt.kind} ${doubt.name}`);
       return { doubt, expected: expected[0], matches };
     });
-    return checks.flatMap(({ doubt: { at, caller, kind, name, pointer, hex = "" }, expected, matches }) => {
+    return checks.flatMap(({ doubt, expected, matches }) => {
+      const { at, caller, kind, name, pointer, hex = "", sightings } = doubt;
+      // Each sighting passes, as it would have if its subject had come first.
+      if (matches)
+        return Array<DigestCheck>(sightings).fill({ at, caller, kind, pointer, result: "matches" });
       const isCarrier = this.carriers.has(`${kind} ${name}`);
       const mismatch = isCarrier ? { expected: expected ?? "", observed: hex } : LAYOUT_UNCONFIRMED;
-      const result = matches ? ("matches" as const) : expected === undefined ? SUBJECT_MISSING : mismatch;
+      const result = expected === undefined ? SUBJECT_MISSING : mismatch;
       // A member that never matched, and is not named for this digest, is some other hash.
       if (isUndecided(result) && !isCarrier && !/fingerprint|digest/i.test(name)) return [];
       return { at, caller, kind, pointer, result };
