@@ -9,6 +9,7 @@ import { validate as isReport } from "../../reports/report.schema.js";
 import { audit } from "../../verifier/audit.js";
 import { documentKindsOf } from "../../verifier/audit/contract.js";
 import { inputOver } from "../../verifier/capture/input.js";
+import { bytesInMemory } from "../../verifier/capture/stored-bytes.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
 import { parseJson } from "../../verifier/crypto/encodings.js";
 import { render } from "../../verifier/render.js";
@@ -34,7 +35,8 @@ function readInChunks(bytes, size) {
   async function* chunks() {
     for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
   }
-  return resultOrRefusal(() => drain(inputOver({ name: "in.har", stored: { chunks } }, 0)));
+  const stored = { ...bytesInMemory(bytes), chunks };
+  return resultOrRefusal(() => drain(inputOver({ name: "in.har", stored }, 0)));
 }
 
 /** The lengths follow the new body, or the rules would set it aside as damaged. */
