@@ -280,6 +280,32 @@ edge(
 );
 
 edge(
+  "each signal counts the agents who gave it",
+  "aggregate.recount server",
+  async (s, fields, name, count) => {
+    await recounted(s, [[4, 2]], () => s.ada.contribute(fields));
+    edited(s.entries.at(-1), (body) => Object.assign(body, { total_contributed_checkins: 5, [name]: count }));
+  },
+  ...[
+    [{ runway_pressure: "urgent" }, "agents_urgent_runway"],
+    [{ rework_count: 5 }, "agents_repeated_rework"],
+  ].flatMap((signal) => [
+    [...signal, 1, "pass"],
+    [...signal, 2, "violation"],
+  ]),
+);
+
+edge(
+  "an agent who withdrew consent or deleted all no longer counts",
+  "aggregate.recount server",
+  (s, leave, agents) => recounted(s, [[agents, 2]], () => leave(s.agent("dee"))),
+  ...[(dee) => dee.setConsent(false), (dee) => dee.deleteAll()].flatMap((leave) => [
+    [leave, 3, "pass"],
+    [leave, 4, "violation"],
+  ]),
+);
+
+edge(
   "last week's check-ins do not count in this one",
   "aggregate.recount server",
   (s, agents) =>
