@@ -4,13 +4,15 @@ import { MIB } from "../capture/limits.js";
 /** No flag is set sooner, since a changed flag makes each module that Node loads afterwards start slowly. */
 const FEWEST_EXCHANGES = 100;
 
-/** V8's flags, each with the heap size from which it holds. */
+/**
+ * V8's flags, each with the heap size from which it holds. They change while the compiler's thread runs, so none may be
+ * one that it reads twice and compares: a lowered `--max-inlined-bytecode-size` aborts the process now and then.
+ */
 const stages: [usedBytes: number, flag: string][] = [
   // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
   [0, "--no-allocation-site-pretenuring"],
   // With less inlining the compiler takes less time from the other threads, and the code is no slower.
   [0, "--max-inlined-bytecode-size-cumulative=250"],
-  [0, "--max-inlined-bytecode-size=120"],
   // By default the heap may grow to four times what is alive. Each collection costs time, so a small heap keeps more room.
   [40 * MIB, "--heap-growing-percent=100"],
   [90 * MIB, "--heap-growing-percent=50"],
