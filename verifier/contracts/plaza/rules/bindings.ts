@@ -1,6 +1,6 @@
 import type { CheckedClause, Topic } from "../../../audit/clause.js";
 import type { Submission } from "../../../audit/input-rule.js";
-import { breach, PASS, undecided, type Outcome } from "../../../audit/outcome.js";
+import { breach, PASS, type Outcome } from "../../../audit/outcome.js";
 import { Scope } from "../../../audit/rule.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
@@ -24,12 +24,6 @@ interface Duty {
   /** What a signer would expect to be. */
   readonly implied: readonly Lacks[];
 }
-
-const NO_LAYOUT = undecided(
-  "The profile has no layout for this transcript.",
-  "Learn one with wireproof profile learn.",
-  "--profile",
-);
 
 function facts(...names: string[]): Lacks {
   return (transcripts, kind) =>
@@ -146,7 +140,6 @@ const DUTIES: Readonly<Record<SignedKind, Duty>> = {
 };
 
 function judge({ kind, transcripts }: LayoutInUse, verb: string): Outcome {
-  if (!transcripts.has(kind)) return NO_LAYOUT;
   const lacking = (list: readonly Lacks[]): string[] => list.flatMap((lacks) => lacks(transcripts, kind));
   const stated = lacking(DUTIES[kind].stated);
   const missing = stated.length > 0 ? stated : lacking(DUTIES[kind].implied);
