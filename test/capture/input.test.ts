@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
-import { openInput } from "../../verifier/capture/input.js";
+import { openInput, withInputs } from "../../verifier/capture/input.js";
 import { LIMITS, MIB } from "../../verifier/capture/limits.js";
 import { drain, entry, har, harLines, read } from "./support.js";
 
@@ -46,7 +46,8 @@ t.test("standard input can be read twice and leaves no file", async (t) => {
     import { openInput } from "./verifier/capture/input.ts";
     import { drain } from "./test/capture/support.ts";
     const input = openInput("-");
-    console.log((await drain(input)).entries, (await drain(input)).entries);`;
+    console.log((await drain(input)).entries, (await drain(input)).entries);
+    await input.close();`;
   const TMPDIR = t.testdir();
   const options = {
     input: LINE.repeat(2000),
@@ -89,7 +90,10 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
     t.strictSame([code, actual], ["unreadable-input", `in.har${message}`]);
   }
   const folder = t.testdir();
-  await t.rejects(drain(openInput(folder)), { message: `${folder}: is a folder, not a file` });
+  await t.rejects(
+    withInputs([folder], ([input]) => drain(input)),
+    { message: `${folder}: is a folder, not a file` },
+  );
   await t.rejects(drain(openInput(join(folder, "gone.har"))), /gone\.har: no such file or directory$/);
 });
 

@@ -70,6 +70,18 @@ t.test("piped input that finds no room names the folder", POSIX, async (t) => {
   assertRefused(t, result, /cannot hold a copy of piped input; set TMPDIR/);
 });
 
+t.test("an endless pipe is refused for what it holds, before it fills the disk", POSIX, async (t) => {
+  for (const [producer, message] of [
+    ["yes", /is not a HAR/],
+    [`yes '{"a":'`, /limit of 512 levels/],
+  ]) {
+    for (const input of ["-", "/dev/stdin"]) {
+      const script = `ulimit -f 8192; ${producer} 2> /dev/null | "$@"`;
+      assertRefused(t, inShell(script, ["audit", input], scratchFolder(t)), message);
+    }
+  }
+});
+
 t.test("a pipe is not replaced by a file", POSIX, async (t) => {
   const script = 'mkfifo report.json; "$@"';
   assertRefused(t, inShell(script, ["audit", LAWFUL, "--out", "."], scratchFolder(t)), /is not a plain file/);

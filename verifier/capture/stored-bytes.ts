@@ -1,10 +1,7 @@
-import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { open, stat, unlink, writeFile, type FileHandle } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { WireproofError } from "../base/errors.js";
+import { stat } from "node:fs/promises";
 import { fileError } from "./input-error.js";
+import { Spool } from "./spool.js";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -32,7 +29,7 @@ export function bytesInMemory(content: string | Uint8Array): StoredBytes {
 
 /** Standard input ("-") and pipes can be read only once, so they are spooled. */
 export function bytesAtPath(path: string): StoredBytes {
-  let spooled: Promise<FileHandle> | undefined;
+  let spooled: Promise<Spool> | undefined;
   const file: StoredBytes["file"] = async () => {
     if (spooled || path === "-") return undefined;
     const stats = await stat(path).catch((error: unknown) => {
@@ -47,48 +44,16 @@ export function bytesAtPath(path: string): StoredBytes {
         if (await file()) {
           yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
         } else {
-          spooled ??= spool(path);
-          yield* chunksOf(await spooled);
+          spooled ??= Spool.of(() => (path === "-" ? process.stdin : createReadStream(path)));
+          yield* (await spooled).chunks(CHUNK_BYTES);
         }
       } catch (error) {
         throw fileError(path, error);
       }
     },
     async close(): Promise<void> {
-      const copy = await spooled?.catch(() => undefined);
-      await copy?.close();
+      const spool = await spooled?.catch(() => undefined);
+      await spool?.close();
     },
   };
-}
-
-function noRoom(): WireproofError {
-  return new WireproofError(
-    "unwritable-output",
-    `${tmpdir()}: cannot hold a copy of piped input; set TMPDIR`,
-  );
-}
-
-async function spool(source: string): Promise<FileHandle> {
-  const path = join(tmpdir(), `wireproof-${randomUUID()}`);
-  const file = await open(path, "wx+", 0o600).catch(() => {
-    throw noRoom();
-  });
-  try {
-    // Unlinked at once, so that no copy outlives the process, however it ends.
-    await unlink(path);
-    await writeFile(file, source === "-" ? process.stdin : createReadStream(source));
-    return file;
-  } catch (error) {
-    await file.close();
-    throw (error as NodeJS.ErrnoException).syscall === "write" ? noRoom() : error;
-  }
-}
-
-async function* chunksOf(file: FileHandle): AsyncGenerator<Buffer> {
-  for (let position = 0; ;) {
-    const { buffer, bytesRead } = await file.read({ buffer: Buffer.allocUnsafe(CHUNK_BYTES), position });
-    if (bytesRead === 0) return;
-    position += bytesRead;
-    yield buffer.subarray(0, bytesRead);
-  }
 }
