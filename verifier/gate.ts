@@ -14,7 +14,7 @@ export interface GateOptions {
   readonly policy?: PolicySource | undefined;
   /** An earlier report, or its path. Findings that it holds already do not fail the gate. */
   readonly baseline?: BaselineSource | undefined;
-  /** When the waivers' expiry is judged: now, or SOURCE_DATE_EPOCH, by default. */
+  /** When the waivers' expiry is judged: now, or SOURCE_DATE_EPOCH, by default. Never before the last exchange. */
   readonly issued?: Date | undefined;
 }
 

@@ -114,7 +114,7 @@ t.test("--out holds what --format json prints, and no stale signature", async (t
   t.same(
     readdirSync(join(cwd, "a/b")),
     Object.values(FORMATS)
-      .flatMap(({ file }) => file ?? [])
+      .flatMap(({ file }) => file?.name ?? [])
       .sort(),
   );
   t.equal(reportFile(), signed.stdout, "signing changes nothing else");

@@ -47,7 +47,7 @@ t.test("unchecked signatures pass only when each kind is waived", async (t) => {
   t.equal(run("plaza.*", "--profile", "fixtures/plaza/profile.yaml").status, 1, "the waiver is now stale");
 });
 
-t.test("a baseline is a report, signed or not, and may be the file that the run replaces", async (t) => {
+t.test("a baseline is a report, signed or not, and the run never replaces it", async (t) => {
   const [key, out] = [join(folder, "key.pem"), join(folder, "out")];
   wireproof(["keygen", "--out", key]);
   wireproof(["audit", FAULTY, "--out", out, "--sign", key]);
@@ -56,7 +56,7 @@ t.test("a baseline is a report, signed or not, and may be the file that the run 
   t.equal(against(FAULTY, "report.dsse.json").status, 0);
   t.equal(against(FAULTY, "report.json", "--keys", KEYS).status, 1, "keys reveal a new fault");
   t.match(against(LAWFUL, "report.json").stdout, /Fixed since the baseline[^]*happiness\.delete\.removed/);
-  t.equal(against(FAULTY, "report.json", "--out", out).status, 0);
+  assertRefused(t, against(FAULTY, "report.json", "--out", out), /is a file that you gave/);
   assertRefused(t, wireproof(["audit", FAULTY, "--baseline", LAWFUL]), /lawful\.har: is not a report/);
 });
 

@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFi
 import { join } from "node:path";
 import t from "tap";
 import { parse } from "yaml";
+import { gate } from "../../verifier/index.js";
 import {
   openReport,
   parsePrivateKey,
@@ -27,13 +28,13 @@ write("profile.yaml", "happiness: { origins: [https://staging.example] }");
 write("other.yaml", "happiness: { origins: [https://other.example] }");
 write(
   "policy.yaml",
-  'waive: [{ clause: "happiness.*", reason: Known and being fixed, expires: 2020-12-31 }]',
+  'waive: [{ clause: "happiness.*", reason: Known and being fixed, expires: 2026-11-30 }]',
 );
 run("keygen --out key.pem");
 run("audit a.har --out plain --sign key.pem");
 const TERMS = "--keys keys.yaml --profile profile.yaml --policy policy.yaml --baseline plain/report.json";
 run(`audit a.har b.har --sampled --party client ${TERMS} --out full --sign key.pem`, {
-  env: { SOURCE_DATE_EPOCH: "1600000000" },
+  env: { SOURCE_DATE_EPOCH: "1795000000" },
 });
 const FULL = `full/report.dsse.json --reproduce ${TERMS}`;
 
@@ -84,15 +85,41 @@ t.test("a report that its signer falsified is authentic, and does not reproduce"
   t.notOk(existsSync(join(cwd, "never")));
 });
 
+t.test(
+  "a report that does not date its inputs reproduces, but not with a waiver that had expired",
+  async (t) => {
+    const policy = { waive: [{ clause: "happiness.*", reason: "Known.", expires: "2020-12-31" }] };
+    write("expired.json", JSON.stringify(policy));
+    const { report } = openReport(
+      read("plain/report.dsse.json"),
+      "",
+      parsePublicKey(read("key.pub.pem"), ""),
+    );
+    delete report.inputs[0].last_exchange;
+    const issued = new Date(0);
+    const reproduced = async (terms, flags) => {
+      const signed = { report, issued, gate: await gate(report, { ...terms, issued }) };
+      write("undated.json", signReport(signed, parsePrivateKey(read("key.pem"), "")));
+      return verify(`undated.json a.har --reproduce${flags}`);
+    };
+    t.match(await reproduced({}, ""), { status: 0, stdout: /^REPRODUCED$/m });
+    t.match(await reproduced({ policy }, " --policy expired.json"), {
+      status: 1,
+      stdout: /^NOT REPRODUCED[^]*gate/m,
+    });
+  },
+);
+
 t.test("--out writes the audit's own files again, and harms no signed report", async (t) => {
   const envelope = read("full/report.dsse.json");
   const files = readdirSync(join(cwd, "full")).filter((name) => name !== "report.dsse.json");
   t.equal(verify("full/report.dsse.json --out again").status, 0);
   t.strictSame(readdirSync(join(cwd, "again")), files);
-  for (const name of files) write(`full/${name}`, "edited " + read(`full/${name}`));
+  for (const name of files)
+    write(`full/${name}`, read(`full/${name}`) + (name === "report.json" ? "" : "edited"));
   const edited = files.map((name) => read(`full/${name}`));
   t.strictSame(
-    files.map((name) => "edited " + read(`again/${name}`)),
+    files.map((name) => read(`again/${name}`) + (name === "report.json" ? "" : "edited")),
     edited,
   );
   t.equal(verify("full/report.dsse.json --out full").status, 0);

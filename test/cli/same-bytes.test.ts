@@ -42,7 +42,7 @@ for (const [format, { file }] of Object.entries(FORMATS)) {
       return { status, stdout, stderr, files: Object.fromEntries(files) };
     });
     t.match(first, { status: 1, stdout: /happiness\.auth\.signature/ });
-    if (file) t.equal(first.files[file], first.stdout, "--out holds what --format prints");
+    if (file) t.equal(first.files[file.name], first.stdout, "--out holds what --format prints");
     for (const other of others) t.strictSame(other, first);
   });
 }

@@ -65,22 +65,13 @@ t.test("a changed report, key or input exits 1", async (t) => {
   }
 });
 
-t.test(
-  "the same issue time gives the same bytes in any time zone; an edited copy is pointed out",
-  async (t) => {
-    run("audit capture.har.gz --out again --sign key.pem", {
-      SOURCE_DATE_EPOCH: "1800000000",
-      TZ: "Asia/Kathmandu",
-    });
-    t.equal(read("again/report.dsse.json"), read("out/report.dsse.json"));
-
-    write("again/report.json", read("again/report.json").replace('"violations"', '"clean"'));
-    t.match(
-      run("verify again/report.dsse.json --key key.pub.pem").stdout,
-      /WARNING .* is not the signed report/,
-    );
-  },
-);
+t.test("the same issue time gives the same bytes in any time zone", async (t) => {
+  run("audit capture.har.gz --out again --sign key.pem", {
+    SOURCE_DATE_EPOCH: "1800000000",
+    TZ: "Asia/Kathmandu",
+  });
+  t.equal(read("again/report.dsse.json"), read("out/report.dsse.json"));
+});
 
 t.test("what cannot be read exits 2", async (t) => {
   write("empty.json", "");

@@ -6,8 +6,6 @@ import { withProgress } from "./terminal.js";
 import { tuneV8 } from "./v8-flags.js";
 
 export interface AuditFlags extends OutputFlags {
-  keys?: string;
-  profile?: string;
   origin?: string[];
   as?: string;
   at?: string;
@@ -25,7 +23,7 @@ export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> 
 }
 
 export async function run(inputs: string[], flags: AuditFlags, opened?: Output): Promise<void> {
-  const output = opened ?? (await openOutput(flags));
+  const output = opened ?? (await openOutput(flags, inputs));
   const report = await withProgress((onProgress) =>
     audit({
       ...auditOptionsOf(flags),

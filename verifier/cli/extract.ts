@@ -2,9 +2,7 @@ import { EXIT } from "../base/exit-codes.js";
 import { Draft } from "../extract/file.js";
 import { extract, type Extraction } from "../extract/index.js";
 import { describeExtraction, holdsSecrets } from "../extract/text.js";
-import { refuseToReplace } from "../files/output.js";
-import { requireWritable, type Overwrite } from "../files/private-file.js";
-import { STOP_SIGNALS } from "../live/signals.js";
+import { reserve, type Overwrite } from "../files/reserve.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface ExtractFlags extends Overwrite {
@@ -21,20 +19,13 @@ function exitCodeOf(result: Extraction): number {
 }
 
 export async function run(inputs: string[], flags: ExtractFlags): Promise<void> {
-  const { out, origin, profile, keys } = flags;
-  requireWritable(out, flags);
-  refuseToReplace(out, [...inputs, profile ?? [], keys ?? []].flat());
+  const { out, origin, profile, keys, overwrite } = flags;
+  const [{ mayReplace }] = await reserve([{ path: out }], { inputs: [...inputs, profile, keys], overwrite });
   const draft = new Draft(out);
-  for (const signal of STOP_SIGNALS) {
-    process.once(signal, () => {
-      draft.discard();
-      process.kill(process.pid, signal);
-    });
-  }
   try {
     const seed = process.env.AGENT_HAPPINESS_SEED_B64;
     const result = await extract({ inputs, origins: origin, profile, keys, seed }, draft);
-    if (result.kept > 0) draft.publish(flags);
+    if (result.kept > 0) draft.publish(mayReplace);
     process.exitCode = exitCodeOf(result);
     process.stdout.write(describeExtraction(result, out, stdoutPaint()));
   } finally {

@@ -42,6 +42,11 @@ export function formatOption(choices: readonly string[]): Option {
   return new Option("--format <FORMAT>", "what goes to standard output").choices(choices).default("text");
 }
 
+/** For every command that writes. */
+export function overwriteOption(): Option {
+  return new Option("--overwrite", "replace files that would otherwise be kept; never an input");
+}
+
 /** For every command that ends in an audit. */
 export function addAuditOptions(command: Command): Command {
   return command
@@ -62,6 +67,7 @@ export function addAuditOptions(command: Command): Command {
     .option("--baseline <REPORT>", "fail only on new findings, and on clauses that no longer pass")
     .addOption(formatOption(FORMAT_NAMES))
     .option("--out <DIR>", "also write the report's files to this folder")
+    .addOption(overwriteOption())
     .option("--sign <KEY.pem>", "sign the report, as report.dsse.json in the --out folder")
     .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(["fast", "reference"]));
 }

@@ -1,19 +1,17 @@
-import { OWNER_ONLY, remove, writeNew } from "../files/output.js";
+import { OWNER_ONLY, writeTogether } from "../files/output.js";
+import { reserve, type Overwrite } from "../files/reserve.js";
 import { inert } from "../report/inert.js";
 import { generateSigningKey } from "../report/signing/index.js";
 
-export function run({ out }: { out: string }): void {
+export async function run({ out, overwrite }: Overwrite & { out: string }): Promise<void> {
   const publicPath = `${out.replace(/\.pem$/i, "")}.pub.pem`;
+  const [secret, shared] = await reserve([{ path: out }, { path: publicPath }], { inputs: [], overwrite });
   const { privateKey, publicKey } = generateSigningKey();
 
-  writeNew(out, privateKey, OWNER_ONLY);
-  try {
-    writeNew(publicPath, publicKey, 0o644);
-  } catch (error) {
-    // The new key must not lie beside another pair's public half.
-    remove(out);
-    throw error;
-  }
+  writeTogether([
+    { ...secret, text: privateKey, mode: OWNER_ONLY },
+    { ...shared, text: publicKey },
+  ]);
   process.stdout.write(
     `Wrote ${inert(out)}: keep it private, and give it to audit --sign.\n` +
       `Wrote ${inert(publicPath)}: hand it out, for verify --key.\n`,

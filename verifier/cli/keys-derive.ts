@@ -4,7 +4,8 @@ import { addressOf } from "../contracts/happiness/constructions/address.js";
 import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
 import { toBase64 } from "../crypto/encodings.js";
 import { fast } from "../crypto/fast.js";
-import { OWNER_ONLY, writeNew } from "../files/output.js";
+import { writePrivate } from "../files/output.js";
+import { reserve, type Overwrite } from "../files/reserve.js";
 import { parseSeed } from "../settings/keys.js";
 import { tell } from "./terminal.js";
 
@@ -36,23 +37,27 @@ async function readSeed(): Promise<Uint8Array> {
   return parseSeed(piped, "standard input");
 }
 
-export async function run(strayArguments: string[], { out }: { out?: string }): Promise<void> {
+export async function run(
+  strayArguments: string[],
+  { out, overwrite }: Overwrite & { out?: string },
+): Promise<void> {
   if (strayArguments.length > 0) {
     throw new WireproofError(
       "usage",
       `keys derive takes no argument, which others could see: ${HOW_TO_GIVE_IT}`,
     );
   }
+  const [target] = await reserve(out === undefined ? [] : [{ path: out }], { inputs: ["-"], overwrite });
   const seed = await readSeed();
   const address = addressOf(fast, fast.ed25519PublicKey(seed));
   const keysFile =
     "# For wireproof audit --keys. This key decrypts the agent's check-ins, and cannot sign.\n" +
     `checkin_keys:\n  ${address}: "${toBase64(deriveCheckinKey(fast, seed, address))}"\n`;
 
-  if (out === undefined) {
+  if (target === undefined) {
     process.stdout.write(keysFile);
   } else {
-    writeNew(out, keysFile, OWNER_ONLY);
-    tell(`Wrote ${out}, with the check-in key of ${address}`);
+    writePrivate(target, keysFile);
+    tell(`Wrote ${target.path}, with the check-in key of ${address}`);
   }
 }

@@ -1,6 +1,7 @@
 // Where a finished audit goes: through the gate, to the report folder, standard output and the exit code.
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
+import type { Overwrite } from "../files/reserve.js";
 import { loadTerms } from "../gate.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate.js";
@@ -10,7 +11,10 @@ import { page, PLAIN } from "../report/text/layout.js";
 import { openReportFolder } from "./report-folder.js";
 import { stdoutPaint, tell } from "./terminal.js";
 
-export interface OutputFlags {
+export interface OutputFlags extends Overwrite {
+  keys?: string;
+  profile?: string;
+  accounts?: string;
   format: FormatName;
   out?: string | undefined;
   sign?: string;
@@ -25,16 +29,30 @@ export interface Output {
   clear(): void;
 }
 
-/** Reads all that can be wrong before the work starts. The baseline may be the very file that gets replaced. */
-export async function openOutput(flags: OutputFlags): Promise<Output> {
-  const { format, out, sign, policy } = flags;
+/** The files that an audit reads besides its captures. */
+export function settingsFiles({
+  keys,
+  profile,
+  accounts,
+  policy,
+  baseline,
+  sign,
+}: OutputFlags): (string | undefined)[] {
+  return [keys, profile, accounts, policy, baseline, sign];
+}
+
+/** Reads all that can be wrong before the work starts. Traffic that is yet to happen has no `captures`. */
+export async function openOutput(flags: OutputFlags, captures?: readonly string[]): Promise<Output> {
+  const { format, out, sign, policy, overwrite } = flags;
   if (sign !== undefined && out === undefined) {
     throw new WireproofError("usage", "--sign writes report.dsse.json to a folder: add --out DIR");
   }
   const needsTime = (sign ?? policy) !== undefined;
   if (needsTime) issueTime();
   const terms = await loadTerms(flags);
-  const folder = out === undefined ? undefined : await openReportFolder(out, sign);
+  const inputs = [...(captures ?? []), ...settingsFiles(flags)];
+  const folder =
+    out === undefined ? undefined : await openReportFolder(out, { inputs, overwrite, sign, captures });
 
   return {
     clear: () => folder?.clear(),

@@ -14,7 +14,6 @@ function addSharedOptions(command: Command): Command {
   const { requests, seconds, replySeconds } = DEFAULT_BOUNDS;
   command
     .option("--dry-run", "print the plan and send nothing")
-    .option("--overwrite", "replace the capture that --out already holds")
     .option("--timeout <SECONDS>", "the longest wait for one reply", positive, replySeconds)
     .option("--max-time <SECONDS>", "stop and clean up after this long", positive, seconds)
     .option("--max-requests <N>", "stop and clean up after this many requests", positive, requests);

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { WireproofError } from "../base/errors.js";
-import { requireWritable, writePrivate } from "../files/private-file.js";
+import { writePrivate } from "../files/output.js";
+import { reserve } from "../files/reserve.js";
 import { audit } from "../index.js";
 import { Halt, type Plan } from "../kit/probe-plan.js";
 import { describePlan, describeVisit } from "../live/probe/describe.js";
@@ -9,13 +10,12 @@ import { parseTarget } from "../live/probe/target.js";
 import { STOP_SIGNALS } from "../live/signals.js";
 import { inert } from "../report/inert.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
-import { openOutput } from "./output.js";
+import { openOutput, settingsFiles } from "./output.js";
 import { tell } from "./terminal.js";
 
 interface ProbeFlags extends AuditFlags {
   allowWrites?: true;
   dryRun?: true;
-  overwrite?: true;
   timeout: number;
   maxTime: number;
   maxRequests: number;
@@ -59,23 +59,25 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
     process.stdout.write(`${describePlan(plan, bounds).map(inert).join("\n")}\n`);
     return;
   }
+  const wanted = flags.out === undefined ? [] : [{ path: join(flags.out, CAPTURE_FILE) }];
+  const [capture] = await reserve(wanted, { inputs: settingsFiles(flags), overwrite: flags.overwrite });
   const output = await openOutput(flags);
-  const path = flags.out === undefined ? undefined : join(flags.out, CAPTURE_FILE);
-  if (path !== undefined) requireWritable(path, flags);
 
   for (const line of describeVisit(plan, bounds)) tell(line);
   const { entries, failure } = await runInterruptibly(plan, { bounds, tell });
   if (failure instanceof Halt)
     throw new WireproofError("unusable-service", `could not probe: ${failure.message}`);
   const content = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
-  if (path !== undefined) {
-    writePrivate(path, content, flags);
+  if (capture) {
+    writePrivate(capture, content);
     // Only now, so that a full disk leaves the earlier capture with its report.
     output.clear();
-    tell(`Wrote ${path}`);
+    tell(`Wrote ${capture.path}`);
   }
   if (failure) throw failure;
-  await output.publish(await audit({ ...options, inputs: [path ?? { name: CAPTURE_FILE, content }] }));
+  await output.publish(
+    await audit({ ...options, inputs: [capture?.path ?? { name: CAPTURE_FILE, content }] }),
+  );
 }
 
 export async function runHappiness(

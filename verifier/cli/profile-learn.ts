@@ -1,6 +1,5 @@
-import { existsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
-import { WireproofError } from "../base/errors.js";
+import { isDeepStrictEqual } from "node:util";
+import { Lexer } from "yaml";
 import { EXIT } from "../base/exit-codes.js";
 import { withInputs } from "../capture/input.js";
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
@@ -9,51 +8,69 @@ import { readPreimages } from "../contracts/plaza/learning/preimage-file.js";
 import { profileText, summaryText } from "../contracts/plaza/learning/wording.js";
 import { gatherSamples } from "../contracts/plaza/signatures/gather.js";
 import { fast } from "../crypto/fast.js";
-import { prepareFolder, writeWhole } from "../files/output.js";
+import { writeTogether } from "../files/output.js";
+import { reserve, type Overwrite } from "../files/reserve.js";
+import { readText } from "../files/whole-file.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile, type Profile } from "../settings/profile.js";
 import { tell } from "./terminal.js";
 
-interface LearnFlags {
+interface LearnFlags extends Overwrite {
   preimages: string;
   out: string;
   keys?: string;
 }
 
-/** Learning again keeps what a profile says besides its layouts. Any other file is left alone. */
-async function earlierProfile(out: string): Promise<Profile> {
-  if (!existsSync(out) || (statSync(out).isFile() && statSync(out).size === 0)) return {};
-  try {
-    return (await loadProfile(out)).profile;
-  } catch (cause) {
-    throw new WireproofError(
-      "unwritable-output",
-      `${out}: exists and is not a valid profile, so it will not be overwritten`,
-      { cause },
-    );
-  }
+async function profileAt(path: string): Promise<Profile | undefined> {
+  return (await loadProfile(path).catch(() => undefined))?.profile;
+}
+
+function commentsIn(yaml: string): string[] {
+  return [...new Lexer().lex(yaml)].filter((token) => token.startsWith("#")).map((token) => token.trim());
+}
+
+/** Learning adds to a profile, and keeps its other members. Says what the file would lose all the same. */
+async function lossTo(path: string, learned?: Profile["plaza"]): Promise<string | undefined> {
+  const earlier = await profileAt(path);
+  if (!earlier) return "exists and is not a valid profile";
+  const ours = commentsIn(profileText({}));
+  if (commentsIn(readText(path)).some((comment) => !ours.includes(comment)))
+    return "has comments that wireproof did not write";
+  if (!learned) return undefined;
+
+  const { layouts = {}, members = {}, origin } = earlier.plaza ?? {};
+  const held = LAYOUT_NAMES.filter((name) => layouts[name] !== undefined);
+  const lost = held.filter((name) => learned.layouts?.[name] === undefined);
+  if (lost.length > 0) return `has layouts that this run did not learn (${lost.join(", ")})`;
+  const other = held.filter((name) => !isDeepStrictEqual(layouts[name], learned.layouts?.[name]));
+  if (other.length > 0) return `has other layouts than this run learned (${other.join(", ")})`;
+  if (origin && origin !== (learned.origin ?? origin)) return "has another origin than this run learned";
+  const fewer = (Object.keys(members) as (keyof typeof members)[]).find((kind) =>
+    members[kind]?.some((name) => !learned.members?.[kind]?.includes(name)),
+  );
+  return fewer && `has names in members.${fewer} that this run did not learn`;
 }
 
 export async function run(captures: string[], flags: LearnFlags): Promise<void> {
-  const earlier = await earlierProfile(flags.out);
+  const permission = { inputs: [...captures, flags.preimages, flags.keys], overwrite: flags.overwrite };
+  await reserve([{ path: flags.out, objection: lossTo }], permission);
   const { x25519 } = await loadKeys(flags.keys);
   const preimages = await readPreimages(flags.preimages);
   const learned = learnProfile(fast, await withInputs(captures, gatherSamples), preimages, x25519);
-  const lost = LAYOUT_NAMES.filter(
-    (name) => earlier.plaza?.layouts?.[name] !== undefined && !learned.proofs.has(name),
-  );
-
-  process.stdout.write(summaryText(learned, captures));
   if (learned.proofs.size === 0) {
+    process.stdout.write(summaryText(learned, captures));
     process.exitCode = EXIT.tooLittleEvidence;
     return tell(`No layout was learned, so ${flags.out} was not written.`);
   }
-  if (lost.length > 0) {
-    const problem = `has layouts that this run did not learn (${lost.join(", ")}); give another --out`;
-    throw new WireproofError("unwritable-output", `${flags.out}: ${problem}`);
-  }
-  prepareFolder(dirname(flags.out));
-  writeWhole(flags.out, profileText({ ...earlier, plaza: { ...earlier.plaza, ...learned.profile } }));
+  const [target] = await reserve(
+    [{ path: flags.out, objection: (path) => lossTo(path, learned.profile) }],
+    permission,
+  );
+  const earlier = await profileAt(flags.out);
+  process.stdout.write(summaryText(learned, captures));
+  writeTogether([
+    { ...target, text: profileText({ ...earlier, plaza: { ...earlier?.plaza, ...learned.profile } }) },
+  ]);
   tell(
     `Wrote ${flags.out}, with ${learned.proofs.size} of ${LAYOUT_NAMES.length} layouts. Give it to wireproof audit as --profile.`,
   );

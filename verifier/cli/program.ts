@@ -1,7 +1,14 @@
 // The command line's grammar. Each command's own file loads only when that command runs.
 import { Command } from "commander";
 import { VERSION } from "../base/version.js";
-import { addAuditOptions, append, formatOption, refuseDoubtfulValues, requireSubcommand } from "./grammar.js";
+import {
+  addAuditOptions,
+  append,
+  formatOption,
+  overwriteOption,
+  refuseDoubtfulValues,
+  requireSubcommand,
+} from "./grammar.js";
 import { addProbe } from "./probe-grammar.js";
 import { addRecord } from "./record-grammar.js";
 import { addVectors } from "./vectors/index.js";
@@ -35,6 +42,7 @@ function addVerify(program: Command): void {
     .option("--policy <FILE>", "the audit's policy")
     .option("--baseline <REPORT>", "the audit's baseline")
     .option("--out <DIR>", "write the report's files again, from the signed report")
+    .addOption(overwriteOption())
     .action(async (report, inputs, flags) => (await import("./verify.js")).run(report, inputs, flags));
 }
 
@@ -62,7 +70,7 @@ function addExtract(program: Command): void {
     .description("copy only the contracts' traffic, with tokens as pseudonyms")
     .argument("<INPUT...>", "HAR or HAR Lines; gzip works, and - is standard input")
     .requiredOption("--out <FILE>", "a HAR, or HAR Lines if it ends in .jsonl; .gz compresses it")
-    .option("--overwrite", "replace that file if it exists")
+    .addOption(overwriteOption())
     .option("--origin <CONTRACT=URL>", "keep this origin's traffic too; may be repeated", append)
     .option("--profile <FILE>", "facts about the deployment, such as its origins")
     .option("--keys <FILE>", "secret keys, to search the extract for them and for private text")
@@ -74,6 +82,7 @@ function addKeygen(program: Command): void {
     .command("keygen")
     .description("make a key pair for signing reports")
     .requiredOption("--out <KEY.pem>", "the private key; the public key goes to KEY.pub.pem")
+    .addOption(overwriteOption())
     .action(async (flags) => (await import("./keygen.js")).run(flags));
 }
 
@@ -83,6 +92,7 @@ function addKeys(program: Command): void {
     .command("derive")
     .description("turn a seed, from AGENT_HAPPINESS_SEED_B64 or standard input, into a key that cannot sign")
     .option("--out <FILE>", "write the keys file here, readable by you alone")
+    .addOption(overwriteOption())
     .allowExcessArguments()
     .action(async (flags, command: Command) => (await import("./keys-derive.js")).run(command.args, flags));
   requireSubcommand(keys, "wireproof keys");
@@ -96,6 +106,7 @@ function addProfile(program: Command): void {
     .argument("<CAPTURE...>", "traffic that holds the signed artifacts")
     .requiredOption("--preimages <FILE>", 'one {"base64": "..."} or {"text": "..."} a line, in any order')
     .requiredOption("--out <PROFILE>", "the profile to write")
+    .addOption(overwriteOption())
     .option("--keys <FILE>", "recipients' keys, to learn how a sealed payload binds its header")
     .action(async (captures, flags) => (await import("./profile-learn.js")).run(captures, flags));
   requireSubcommand(profile, "wireproof profile");

@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { WireproofError } from "../base/errors.js";
-import { addAuditOptions, hintAtDashes } from "./grammar.js";
+import { addAuditOptions, hintAtDashes, overwriteOption } from "./grammar.js";
 
 /** Here --out names the recording, which is no bare document. */
-const NOT_FOR_RECORD = ["out", "sign", "as", "at"];
+const NOT_FOR_RECORD = ["out", "overwrite", "sign", "as", "at"];
 /** These also decide which traffic is kept. */
 const USEFUL_WITHOUT_AUDIT = ["origin", "profile"];
 
@@ -20,7 +20,7 @@ export function addRecord(program: Command): void {
     .argument("[COMMAND...]", "the program to run; its output passes through, and so does its exit code")
     .exitOverride(hintAtDashes)
     .requiredOption("--out <FILE>", "the recording: HAR Lines, readable by you alone")
-    .option("--overwrite", "replace files that exist")
+    .addOption(overwriteOption())
     .option("--all", "also keep traffic that belongs to no contract")
     .addOption(
       new Option("--preimages <FILE>", "collect the signed bytes that profile learn needs").conflicts(

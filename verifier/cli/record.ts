@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
+import { reserve } from "../files/reserve.js";
 import { Preimages } from "../live/preimages/index.js";
 import { parseTarget } from "../live/probe/target.js";
 import { recordProgram } from "../live/program.js";
@@ -10,12 +11,11 @@ import { Recording } from "../live/recording.js";
 import { STOP_SIGNALS } from "../live/signals.js";
 import { Watch } from "../live/watch.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
-import { openOutput, type Output } from "./output.js";
+import { openOutput, settingsFiles, type Output } from "./output.js";
 import { tell } from "./terminal.js";
 
 interface RecordFlags extends AuditFlags {
   out: string;
-  overwrite?: true;
   all?: true;
   audit?: true;
   preimages?: string;
@@ -109,8 +109,16 @@ export async function run(command: string[], flags: RecordFlags): Promise<void> 
   const output = await openOutput({ ...flags, out: undefined });
   // Without --audit, a seed in the environment is the program's business alone.
   const watch = await Watch.open({ ...auditOptionsOf(flags), ...(!flags.audit && { seed: undefined }) });
-  const preimages = flags.preimages === undefined ? undefined : new Preimages(flags.preimages, flags);
-  const recording = Recording.create(flags.out, flags);
+  const [capture, preimageFile] = await reserve(
+    [
+      { path: flags.out, isStream: true },
+      ...(flags.preimages === undefined ? [] : [{ path: flags.preimages }]),
+    ],
+    // A word of the command may name its script, or a file that the script reads.
+    { inputs: [...settingsFiles(flags), ...command], overwrite: flags.overwrite },
+  );
+  const preimages = preimageFile && new Preimages(preimageFile, flags.out);
+  const recording = Recording.create(capture);
   const recorder = new Recorder({
     recording,
     watch,

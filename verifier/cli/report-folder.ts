@@ -1,11 +1,22 @@
+// The files of one report in an --out folder, and which earlier ones they may take the place of.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { prepareFolder, remove, writeTogether } from "../files/output.js";
-import { readText } from "../files/whole-file.js";
+import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "../capture/har.js";
+import { LIMITS } from "../capture/limits.js";
+import { heedSignals } from "../files/drafts.js";
+import { modeOf, remove, writeTogether, type NewFile, type Target } from "../files/output.js";
+import { reserve, type Permission, type Wanted } from "../files/reserve.js";
+import { readStart, readText } from "../files/whole-file.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";
+import { tell } from "./terminal.js";
 
 export const SIGNED_FILE = "report.dsse.json";
+
+const FILES = Object.values<Format>(FORMATS).flatMap(({ file, render }) => (file ? { ...file, render } : []));
+const NOT_A_REPORT = "is not a report that wireproof wrote";
 
 export interface ReportFolder {
   /** Returns the paths written. */
@@ -14,42 +25,100 @@ export interface ReportFolder {
   clear(): void;
 }
 
+export interface FolderOptions extends Permission {
+  /** The signing key's path. */
+  readonly sign: string | undefined;
+  /** What is to be audited. Undefined for traffic that is yet to happen. */
+  readonly captures: readonly string[] | undefined;
+}
+
 async function loadSigner(keyPath: string): Promise<(attestation: Attestation) => string> {
   const { parsePrivateKey, signReport } = await import("../report/signing/index.js");
   const key = parsePrivateKey(readText(keyPath), keyPath);
   return (attestation) => signReport(attestation, key);
 }
 
-/** Every format that has a file, by its path in the folder. */
+/** Every format that has a file. An unsigned report can be made again, so any of wireproof's gives way. */
+export function unsignedFiles(folder: string): Wanted[] {
+  return FILES.map(({ name, mark }) => ({
+    path: join(folder, name),
+    objection: (path) => (mark.test(readStart(path)) ? undefined : NOT_A_REPORT),
+  }));
+}
+
+/** `targets` are in the order of `unsignedFiles`. */
 export async function renderFiles(
-  folder: string,
+  targets: readonly Target[],
   { report, gate }: Attestation,
-): Promise<Map<string, string>> {
-  const files = new Map<string, string>();
-  for (const { file, render } of Object.values<Format>(FORMATS)) {
-    if (file) files.set(join(folder, file), await render(report, gate, PLAIN));
-  }
+): Promise<NewFile[]> {
+  const files: NewFile[] = [];
+  for (const [index, { render }] of FILES.entries())
+    files.push({ ...targets[index]!, text: await render(report, gate, PLAIN) });
   return files;
 }
 
+/** Undefined if one is a pipe, whose bytes are known only after the audit. */
+async function digestsOf(captures: readonly string[]): Promise<string[] | undefined> {
+  const { storedAt } = await import("../capture/input.js");
+  const { digestOf } = await import("../verify/inputs.js");
+  const inputs = captures.map(storedAt);
+  for (const { stored } of inputs) if (!(await stored.file())) return undefined;
+  return Promise.all(inputs.map(digestOf));
+}
+
+async function signedDigests(path: string): Promise<Set<unknown> | undefined> {
+  const { readJson } = await import("../files/json-file.js");
+  const { unverifiedReportIn } = await import("../report/signing/statement.js");
+  const report = unverifiedReportIn(await readJson(path, LIMITS.reportBytes).catch(() => undefined));
+  if (!isRecord(report) || !Array.isArray(report.inputs)) return undefined;
+  return new Set(report.inputs.map((input: unknown) => isRecord(input) && input.sha256));
+}
+
+function signedFile(folder: string, audited: () => Promise<string[] | undefined>): Wanted {
+  return {
+    path: join(folder, SIGNED_FILE),
+    async objection(path) {
+      const signed = await signedDigests(path);
+      if (!signed) return NOT_A_REPORT;
+      const digests = await audited();
+      return digests && !isDeepStrictEqual(signed, new Set(digests))
+        ? "is a signed report of other inputs"
+        : undefined;
+    },
+  };
+}
+
 /** Checks the key and the folder now, so that a long audit does not end in a failure to save it. */
-export async function openReportFolder(folder: string, keyPath?: string): Promise<ReportFolder> {
-  const sign = keyPath === undefined ? undefined : await loadSigner(keyPath);
-  prepareFolder(folder);
+export async function openReportFolder(folder: string, options: FolderOptions): Promise<ReportFolder> {
+  const { captures } = options;
+  const sign = options.sign === undefined ? undefined : await loadSigner(options.sign);
+  const reserveFor = (
+    audited: () => Promise<string[] | undefined>,
+  ): Promise<readonly [Target, ...Target[]]> =>
+    reserve([signedFile(folder, audited), ...unsignedFiles(folder)], options);
+  const earlier = await reserveFor(async () => (captures ? digestsOf(captures) : []));
+  const modes = new Map(earlier.map(({ path }) => [path, modeOf(path)]));
 
   return {
     clear() {
-      const files = [SIGNED_FILE, ...Object.values<Format>(FORMATS).flatMap(({ file }) => file ?? [])];
-      for (const file of files) remove(join(folder, file));
+      for (const { path, mayReplace } of earlier) if (mayReplace) remove(path);
     },
     async write(attestation) {
-      const files = await renderFiles(folder, attestation);
-      const signedPath = join(folder, SIGNED_FILE);
-      if (sign) files.set(signedPath, sign(attestation));
+      // Again, since the folder may have changed, and piped inputs are known only now.
+      const digests = attestation.report.inputs.map(({ sha256 }) => sha256);
+      const [signed, ...unsigned] = await reserveFor(() => Promise.resolve(digests));
+      const files = await renderFiles(unsigned, attestation);
+      if (sign) files.push({ ...signed, text: sign(attestation) });
+      const dropsSignature = !sign && existsSync(signed.path);
 
       // An earlier run's signature must never lie beside this run's report.
-      writeTogether(files, signedPath);
-      return [...files.keys()];
+      writeTogether(
+        files.map((file) => ({ ...file, mode: modes.get(file.path) })),
+        signed,
+      );
+      await heedSignals();
+      if (dropsSignature) tell(`Removed ${signed.path}, which signed the earlier report.`);
+      return files.map(({ path }) => path);
     },
   };
 }

@@ -1,21 +1,29 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { LIMITS } from "../capture/limits.js";
-import { prepareFolder, refuseToReplace, writeTogether } from "../files/output.js";
+import { writeTogether } from "../files/output.js";
+import {
+  isSameFile,
+  refuseLoss,
+  reserve,
+  type Overwrite,
+  type Permission,
+  type Wanted,
+} from "../files/reserve.js";
 import { readText } from "../files/whole-file.js";
 import { FORMATS } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
-import { field, page } from "../report/text/layout.js";
-import { reproductionSection, signatureSection } from "../verify/text.js";
+import { page } from "../report/text/layout.js";
+import { reproductionSection, signatureSection, type UnsignedCopy } from "../verify/text.js";
 import { verify } from "../verify.js";
-import { renderFiles, SIGNED_FILE } from "./report-folder.js";
+import { renderFiles, SIGNED_FILE, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 import { tuneV8 } from "./v8-flags.js";
 
-interface VerifyFlags {
+interface VerifyFlags extends Overwrite {
   key: string;
   reproduce?: true;
   keys?: string;
@@ -29,37 +37,44 @@ function readReport(path: string): string {
   return readText(path, LIMITS.reportBytes);
 }
 
-/** People read the unsigned report.json, so say when it is not what was signed. */
-function checkUnsignedCopy(report: Report, signedPath: string): string[] {
-  const path = join(dirname(signedPath), FORMATS.json.file);
-  if (!existsSync(path)) return [];
-  const isSame = readReport(path).replaceAll("\r\n", "\n") === FORMATS.json.render(report);
-  return field(isSame ? "copy" : "WARNING", [
-    path,
-    isSame ? "is the signed report" : "is not the signed report: do not rely on it",
-  ]);
+/** People read the unsigned report.json, so it must be what was signed. */
+function unsignedCopy(report: Report, signedPath: string): UnsignedCopy | undefined {
+  const path = join(dirname(signedPath), FORMATS.json.file.name);
+  if (!existsSync(path) || isSameFile(path, signedPath)) return undefined;
+  return { path, isSame: readReport(path).replaceAll("\r\n", "\n") === FORMATS.json.render(report) };
+}
+
+/** The formats' files, and last any other signed report, which could not stay beside them. */
+function wantedIn(folder: string, signedPath: string): Wanted[] {
+  const path = join(folder, SIGNED_FILE);
+  const isFile = (each: string): boolean => existsSync(each) && statSync(each).isFile();
+  const isOurs = isFile(path) && isFile(signedPath) && readReport(path) === readReport(signedPath);
+  return [
+    ...unsignedFiles(folder),
+    ...(isOurs ? [] : [{ path, objection: () => "is another signed report" }]),
+  ];
 }
 
 async function writeAgain(
   folder: string,
   signed: Attestation,
   signedPath: string,
-  given: string[],
+  permission: Permission,
 ): Promise<string[]> {
-  prepareFolder(folder);
-  const neighbour = join(folder, SIGNED_FILE);
-  if (existsSync(neighbour) && readReport(neighbour) !== readReport(signedPath))
-    throw new WireproofError(
-      "unwritable-output",
-      `${neighbour}: is another signed report; choose another folder`,
-    );
-  const files = await renderFiles(folder, signed);
-  for (const path of files.keys()) refuseToReplace(path, [signedPath, ...given]);
-  writeTogether(files);
-  return [...files.keys()];
+  const targets = await reserve(wantedIn(folder, signedPath), permission);
+  const files = await renderFiles(targets, signed);
+  writeTogether(files, targets[files.length]);
+  return files.map(({ path }) => path);
 }
 
-export async function run(report: string, inputs: string[], { out, ...flags }: VerifyFlags): Promise<void> {
+export async function run(
+  report: string,
+  inputs: string[],
+  { out, overwrite, ...flags }: VerifyFlags,
+): Promise<void> {
+  const { key, keys, profile, policy, baseline } = flags;
+  const permission = { inputs: [report, ...inputs, key, keys, profile, policy, baseline], overwrite };
+  if (out !== undefined) await refuseLoss(wantedIn(out, report), permission);
   const result = await withProgress((show) =>
     verify({
       ...flags,
@@ -72,16 +87,18 @@ export async function run(report: string, inputs: string[], { out, ...flags }: V
       },
     }),
   );
-  const { verified, signed, reproduction } = result;
-  const copy = signed ? checkUnsignedCopy(signed.report, report) : [];
-  const given = [...inputs, ...Object.values(flags).filter((value) => typeof value === "string")];
-  const written = out !== undefined && verified && signed && (await writeAgain(out, signed, report, given));
+  const { signed, reproduction } = result;
+  const copy = signed && unsignedCopy(signed.report, report);
+  const isCopyFalse = copy?.isSame === false;
+  const verified = result.verified && !isCopyFalse;
+  const written =
+    out !== undefined && verified && signed && (await writeAgain(out, signed, report, permission));
 
   const paint = stdoutPaint();
   process.exitCode = verified ? EXIT.passed : EXIT.failed;
   process.stdout.write(
     page([
-      [...signatureSection(result, { report, key: flags.key }, paint), ...copy],
+      signatureSection(result, { report, key, copy }, paint),
       reproduction ? reproductionSection(reproduction, paint) : [],
     ]),
   );
@@ -89,7 +106,7 @@ export async function run(report: string, inputs: string[], { out, ...flags }: V
     tell("The report was made without keys, so --keys was not used.");
   if (written) tell(`Wrote ${written.join(", ")}`);
   else if (out !== undefined) tell(`Nothing was written to ${out}.`);
-  if (reproduction?.status === "cannot-reproduce") {
+  if (reproduction?.status === "cannot-reproduce" && !isCopyFalse) {
     const causes = new Set(reproduction.obstacles.map(({ what }) => what));
     throw new WireproofError("usage", `cannot reproduce; not as in the report: ${[...causes].join(", ")}`);
   }

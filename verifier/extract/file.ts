@@ -1,9 +1,9 @@
-import { createWriteStream, rmSync } from "node:fs";
+import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { VERSION } from "../base/version.js";
-import { draftFor, nameDraft, outputError, OWNER_ONLY } from "../files/output.js";
-import type { Overwrite } from "../files/private-file.js";
+import { discardDraft, draftFor } from "../files/drafts.js";
+import { nameDrafts, outputError, OWNER_ONLY } from "../files/output.js";
 import type { HarEntry } from "../live/har-entry.js";
 
 async function* asLines(entries: AsyncIterable<HarEntry>): AsyncGenerator<string> {
@@ -38,11 +38,11 @@ export class Draft {
     );
   }
 
-  publish({ overwrite = false }: Overwrite): void {
-    nameDraft(this.path, this.target, overwrite);
+  publish(mayReplace: boolean): void {
+    nameDrafts(new Map([[this.path, { path: this.target, mayReplace }]]));
   }
 
   discard(): void {
-    rmSync(this.path, { force: true });
+    discardDraft(this.path);
   }
 }

@@ -1,17 +1,41 @@
-import { randomUUID } from "node:crypto";
-import { accessSync, constants, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+// Writes files whole. reserve.ts decides which ones may be written.
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { WireproofError } from "../base/errors.js";
 import { fileError } from "../capture/input-error.js";
+import { discardDraft, draftFor } from "./drafts.js";
 
 export const OWNER_ONLY = 0o600;
 
+/** A path that has been reserved. */
+export interface Target {
+  readonly path: string;
+  /** If not, a file that has appeared there since is kept, and the writing fails. */
+  readonly mayReplace: boolean;
+}
+
+export interface NewFile extends Target {
+  readonly text: string;
+  /** By default, that of the file that it replaces. */
+  readonly mode?: number | undefined;
+}
+
+export function refusal(path: string, reason: string): WireproofError {
+  const message = `${path}: ${reason}, and will not be overwritten; write elsewhere, or add --overwrite`;
+  return new WireproofError("unwritable-output", message);
+}
+
 export function outputError(path: string, cause: NodeJS.ErrnoException): WireproofError {
-  const message =
-    cause.code === "EEXIST"
-      ? `${path}: already exists, and will not be overwritten`
-      : (fileError(path, cause) as Error).message;
-  return new WireproofError("unwritable-output", message, { cause });
+  if (cause.code === "EEXIST") return refusal(path, "already exists");
+  return new WireproofError("unwritable-output", (fileError(path, cause) as Error).message, { cause });
 }
 
 function writing<Result>(path: string, action: () => Result): Result {
@@ -22,84 +46,63 @@ function writing<Result>(path: string, action: () => Result): Result {
   }
 }
 
-/** Makes the folder if need be, and proves that it can be written to. */
-export function prepareFolder(path: string): void {
-  writing(path, () => {
+/** Proves that the folder can be written to, and says whether it had to be made. */
+export function prepareFolder(path: string): boolean {
+  return writing(path, () => {
     // The trailing dot makes a file of this name fail as "not a directory".
-    mkdirSync(`${path}/.`, { recursive: true });
+    const made = mkdirSync(`${path}/.`, { recursive: true });
     accessSync(path, constants.W_OK);
+    return made !== undefined;
   });
 }
 
-/** A name beside `path`, since only a rename within one file system is a single step. */
-export function draftFor(path: string): string {
-  return join(dirname(path), `wireproof-${randomUUID()}.tmp`);
+export function modeOf(path: string): number | undefined {
+  const file = writing(path, () => statSync(path, { throwIfNoEntry: false }));
+  return file && file.mode & 0o777;
 }
 
-/** Fails if the name is taken. A hard link would too, but FAT and some network folders have none. */
-function claim(path: string): void {
-  writing(path, () => writeFileSync(path, "", { flag: "wx", mode: OWNER_ONLY }));
-}
-
-/** Gives a whole draft its name. */
-export function nameDraft(draft: string, path: string, mayReplace: boolean): void {
-  if (!mayReplace) claim(path);
-  writing(path, () => renameSync(draft, path));
-}
-
-/** Gives files their names only once all are on disk, so that a full disk leaves the earlier ones as they were. */
-function publish(files: Iterable<[string, string]>, mode: number, beforeNaming?: () => void): void {
-  const drafts = new Map<string, string>();
+/** Takes all of the new names or none. A hard link would fail on a taken name too, but FAT and some network folders have none. */
+function claim(targets: readonly Target[]): void {
+  const claimed: string[] = [];
   try {
-    for (const [path, text] of files) {
-      const draft = draftFor(path);
-      drafts.set(path, draft);
-      writing(path, () => writeFileSync(draft, text, { flag: "wx", flush: true, mode }));
+    for (const { path } of targets.filter(({ mayReplace }) => !mayReplace)) {
+      writing(path, () => writeFileSync(path, "", { flag: "wx", mode: OWNER_ONLY }));
+      claimed.push(path);
     }
-    beforeNaming?.();
-    for (const [path, draft] of drafts) nameDraft(draft, path, true);
-  } finally {
-    for (const draft of drafts.values()) rmSync(draft, { force: true });
+  } catch (error) {
+    claimed.forEach(remove);
+    throw error;
   }
 }
 
-/** A rename would put a file in the place of a pipe or a device. */
-function requirePlain(path: string): void {
-  const existing = writing(path, () => statSync(path, { throwIfNoEntry: false }));
-  if (existing && !existing.isFile())
-    throw new WireproofError("unwritable-output", `${path}: is not a plain file`);
+/** Gives whole drafts their names, after it has taken away the `outdated` file. */
+export function nameDrafts(drafts: ReadonlyMap<string, Target>, outdated?: Target): void {
+  claim([...drafts.values()]);
+  if (outdated?.mayReplace) remove(outdated.path);
+  for (const [draft, { path }] of drafts) writing(path, () => renameSync(draft, path));
 }
 
-/** Replaces all of the files or none, and takes away the `outdated` one before any is replaced. */
-export function writeTogether(files: ReadonlyMap<string, string>, outdated?: string): void {
-  for (const path of files.keys()) requirePlain(path);
-  publish(files, 0o666, () => outdated && remove(outdated));
+/** Gives files their names only once all are on disk, so that a full disk leaves the earlier ones as they were. */
+export function writeTogether(files: readonly NewFile[], outdated?: Target): void {
+  const drafts = new Map<string, Target>();
+  try {
+    for (const file of files) {
+      const { path, text, mode = modeOf(path) } = file;
+      const draft = draftFor(path);
+      drafts.set(draft, file);
+      writing(path, () => writeFileSync(draft, text, { flag: "wx", flush: true, mode }));
+      // The umask may have narrowed it. A file system without modes refuses chmod, and has narrowed nothing.
+      if (mode !== undefined && mode & ~(modeOf(draft) ?? 0)) writing(path, () => chmodSync(draft, mode));
+    }
+    nameDrafts(drafts, outdated);
+  } finally {
+    for (const draft of drafts.keys()) discardDraft(draft);
+  }
 }
 
-/** Replaces the file in one step, so that it is never seen half written. */
-export function writeWhole(path: string, text: string, mode = 0o666): void {
-  requirePlain(path);
-  publish([[path, text]], mode);
-}
-
-/** Creates a file that must not exist yet, and leaves none if the writing fails. */
-export function writeNew(path: string, text: string, mode: number): void {
-  prepareFolder(dirname(path));
-  publish([[path, text]], mode, () => claim(path));
-}
-
-/** Under whatever name, a file that a command was given is not one for it to write. */
-export function refuseToReplace(path: string, given: readonly string[]): void {
-  const identityOf = (each: string): string | undefined => {
-    const file = statSync(each, { throwIfNoEntry: false, bigint: true });
-    return file && `${file.dev} ${file.ino}`;
-  };
-  const target = identityOf(path);
-  if (target !== undefined && given.some((each) => identityOf(each) === target))
-    throw new WireproofError(
-      "unwritable-output",
-      `${path}: is a file that you gave, and will not be overwritten`,
-    );
+/** Traffic and keys are for their owner alone, whatever file they replace. */
+export function writePrivate(target: Target, text: string): void {
+  writeTogether([{ ...target, text, mode: OWNER_ONLY }]);
 }
 
 export function remove(path: string): void {

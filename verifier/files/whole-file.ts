@@ -20,19 +20,30 @@ function readUpTo(descriptor: number, mostBytes: number): Buffer | undefined {
   return undefined;
 }
 
-/** Every file that is not streamed is read here, so that none is read without a limit. */
-export function readWhole(path: string, mostBytes: number): Buffer {
+function reading<Result>(path: string, read: (descriptor: number) => Result): Result {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, "r");
-    const bytes = readUpTo(descriptor, mostBytes);
-    if (bytes) return bytes;
+    return read(descriptor);
   } catch (error) {
     throw fileError(path, error);
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
+}
+
+/** Every file that is not streamed is read here, so that none is read without a limit. */
+export function readWhole(path: string, mostBytes: number): Buffer {
+  const bytes = reading(path, (descriptor) => readUpTo(descriptor, mostBytes));
+  if (bytes) return bytes;
   throw inputError(path, undefined, `is larger than the limit of ${mostBytes / MIB} MiB`, "limit-exceeded");
+}
+
+/** Enough of a file's text to tell its kind. */
+export function readStart(path: string): string {
+  const start = Buffer.alloc(CHUNK_BYTES);
+  const length = reading(path, (descriptor) => readSync(descriptor, start));
+  return new TextDecoder().decode(start.subarray(0, length));
 }
 
 /** Without a byte order mark. Bytes that are not UTF-8 are left for the text's parser to refuse. */

@@ -7,16 +7,13 @@ import {
   openSync,
   writeFileSync,
 } from "node:fs";
-import { dirname } from "node:path";
 import { WireproofError } from "../base/errors.js";
-import { outputError, OWNER_ONLY, prepareFolder, remove } from "../files/output.js";
-import { alreadyExists, type Overwrite } from "../files/private-file.js";
+import { outputError, OWNER_ONLY, remove, type Target } from "../files/output.js";
 import type { HarEntry } from "./har-entry.js";
 import { Pseudonyms } from "./pseudonyms.js";
 
 function unwritable(path: string, cause: unknown): WireproofError {
-  const error = cause as NodeJS.ErrnoException;
-  return error.code === "EEXIST" ? alreadyExists(path) : outputError(path, error);
+  return outputError(path, cause as NodeJS.ErrnoException);
 }
 
 /** A HAR Lines file that only its owner can read. Credentials become pseudonyms on their way in. */
@@ -34,11 +31,10 @@ export class Recording {
   ) {}
 
   /** An earlier recording keeps its entries until `start`. */
-  static create(path: string, { overwrite }: Overwrite = {}): Recording {
-    prepareFolder(dirname(path));
+  static create({ path, mayReplace }: Target): Recording {
     try {
       const isNew = !existsSync(path);
-      const descriptor = openSync(path, overwrite ? "a" : "ax", OWNER_ONLY);
+      const descriptor = openSync(path, mayReplace ? "a" : "ax", OWNER_ONLY);
       // An overwritten file would keep its old mode.
       if (fstatSync(descriptor).isFile()) fchmodSync(descriptor, OWNER_ONLY);
       return new Recording(path, descriptor, isNew);

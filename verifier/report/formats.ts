@@ -5,25 +5,31 @@ import { renderText } from "./text/index.js";
 import type { Paint } from "./text/layout.js";
 
 export interface Format {
-  /** Its name in the --out folder, if it is written there. */
-  readonly file?: string;
+  /** Its name in the --out folder, if it is written there, and how such a file begins in every release. */
+  readonly file?: { readonly name: string; readonly mark: RegExp };
   /** A function of the report and the gate alone. A format with much code loads it here, on demand. */
-  render(report: Report, gate: Gate, paint: Paint): string | Promise<string>;
+  readonly render: (report: Report, gate: Gate, paint: Paint) => string | Promise<string>;
 }
 
 export const FORMATS = {
   text: { render: renderText },
-  json: { file: "report.json", render: toJson },
+  json: { file: { name: "report.json", mark: /^\{\s*"format":\s*"wireproof\.report\// }, render: toJson },
   html: {
-    file: "report.html",
+    file: {
+      name: "report.html",
+      mark: /^<!doctype html>\s*<html[^>]*>\s*<head>(\s*<meta [^>]*>)*\s*<title>[^<]* wireproof audit report</,
+    },
     render: async (report, gate) => (await import("./html/index.js")).renderHtml(report, gate),
   },
   sarif: {
-    file: "report.sarif",
+    file: {
+      name: "report.sarif",
+      mark: /^\{[^{]*\{\s*"tool":\s*\{\s*"driver":\s*\{\s*"name":\s*"wireproof"/,
+    },
     render: async (report, gate) => (await import("./sarif/index.js")).renderSarif(report, gate),
   },
   junit: {
-    file: "report.junit.xml",
+    file: { name: "report.junit.xml", mark: /^<\?xml [^>]*>\s*<testsuites name="wireproof audit"/ },
     render: async (report, gate) => (await import("./junit-audit.js")).renderJunit(report, gate),
   },
 } satisfies Record<FormatName, Format>;

@@ -6,7 +6,7 @@ import { fixedAmong, pairFindings, type Baseline } from "./gating/baseline.js";
 import { fitsAny } from "./gating/pattern.js";
 import type { Policy } from "./gating/policy.js";
 import { regressions, unmetRequirements } from "./gating/unmet.js";
-import { applyWaivers, coversFinding, coversSignatures } from "./gating/waivers.js";
+import { applyWaivers, coversFinding, coversSignatures, waiverTime } from "./gating/waivers.js";
 
 /** What a report is held to, besides the contracts. */
 export interface Terms {
@@ -60,12 +60,13 @@ export function gateOf(
   issued = new Date(),
 ): Gate {
   const { findings, unchecked_signatures = [] } = report;
-  const waived = applyWaivers(policy?.waivers ?? [], findings, coversFinding, issued);
+  const now = waiverTime(report, issued);
+  const waived = applyWaivers(policy?.waivers ?? [], findings, coversFinding, now);
   const signatures = applyWaivers(
     policy?.signatureWaivers ?? [],
     unchecked_signatures,
     coversSignatures,
-    issued,
+    now,
   );
   const excuses = { findings: waived.granted, signatures: signatures.granted };
   const { known, gone } = pairFindings(baseline?.report.findings ?? [], findings);

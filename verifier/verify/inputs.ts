@@ -17,7 +17,7 @@ export interface MatchedInputs {
   readonly audited: NamedBytes[];
 }
 
-async function digestOf({ stored }: NamedBytes): Promise<string> {
+export async function digestOf({ stored }: NamedBytes): Promise<string> {
   const hash = createHash("sha256");
   for await (const chunk of stored.chunks()) hash.update(chunk);
   return hash.digest("hex");

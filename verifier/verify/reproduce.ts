@@ -31,6 +31,14 @@ function asSaved<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value)) as Value;
 }
 
+/** An input's `last_exchange` is optional, so a report that does not state it is not held to it. */
+function datedLike(signed: Report, again: Report): Report {
+  const inputs = again.inputs.map(({ last_exchange, ...input }, index) =>
+    last_exchange && signed.inputs[index]?.last_exchange ? { ...input, last_exchange } : input,
+  );
+  return { ...again, inputs };
+}
+
 export async function reproduce(
   signed: Attestation,
   { checks, audited }: MatchedInputs,
@@ -48,10 +56,15 @@ export async function reproduce(
     asSaved(await auditOpened(audited.map(inputOver), { ...recorded, ...secrets }));
 
   // Keys that the auditor did not have would find what the report could not.
-  const again = await auditAgain(report.options.keys ? { keys, seed } : {});
+  const fresh = await auditAgain(report.options.keys ? { keys, seed } : {});
+  const again = datedLike(report, fresh);
   const partial = report.options.keys && !again.options.keys ? compareWithoutKeys(report, again) : undefined;
-  // The gate follows from the report, so it needs no keys of its own.
-  const inGate = differences("gate", gate, asSaved(gateOf(report, terms, issued)));
+  // The gate follows from the report, so it needs no keys of its own. The inputs say how early a waiver can be judged.
+  const inGate = differences(
+    "gate",
+    gate,
+    asSaved(gateOf({ ...report, inputs: fresh.inputs }, terms, issued)),
+  );
   const found = [...(partial?.differences ?? reportDifferences(report, again)), ...inGate];
   if (found.length === 0)
     return partial ? { status: "reproduced-without-keys", left: partial.left } : { status: "reproduced" };
@@ -59,6 +72,6 @@ export async function reproduce(
   const onlyByKeys =
     again.options.keys &&
     inGate.length === 0 &&
-    compareWithoutKeys(report, await auditAgain({})).differences.length === 0;
+    compareWithoutKeys(report, datedLike(report, await auditAgain({}))).differences.length === 0;
   return { status: "differs", differences: found, onlyByKeys };
 }

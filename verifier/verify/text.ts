@@ -18,9 +18,16 @@ const INPUT_WORDS = {
   "not-given": "was not given, so it was not checked",
 };
 
+/** The report.json that lies beside the signed report. */
+export interface UnsignedCopy {
+  readonly path: string;
+  readonly isSame: boolean;
+}
+
 export interface Paths {
   readonly report: string;
   readonly key: string;
+  readonly copy?: UnsignedCopy | undefined;
 }
 
 function details(
@@ -39,13 +46,25 @@ function details(
   ];
 }
 
-export function signatureSection(result: Verification, { report, key }: Paths, paint: Paint): string[] {
+export function signatureSection(result: Verification, { report, key, copy }: Paths, paint: Paint): string[] {
   const { signed, verified, reproduction } = result;
   const refused = paint("red", "NOT VERIFIED");
   if (!signed)
     return [
       refused,
       ...paragraph([report, "was cut short or changed after signing,", `or ${key} is not its signer's key.`]),
+    ];
+  if (copy?.isSame === false)
+    return [
+      refused,
+      ...paragraph([
+        copy.path,
+        "is not the signed report: do not rely on it.",
+        "Move it away to verify",
+        report,
+        "alone.",
+      ]),
+      ...details(signed, result, key),
     ];
   const opening =
     verified || reproduction
@@ -54,7 +73,11 @@ export function signatureSection(result: Verification, { report, key }: Paths, p
           ...paragraph([report, "is unchanged since it was signed."]),
         ]
       : [refused, ...paragraph([report, "is authentic, but is not about every input given."])];
-  return [...opening, ...details(signed, result, key)];
+  return [
+    ...opening,
+    ...details(signed, result, key),
+    ...field("copy", copy && [copy.path, "is the signed report"]),
+  ];
 }
 
 function describeValue(value: unknown): string {

@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { WireproofError } from "../../base/errors.js";
 import { happinessPlan } from "../../contracts/happiness/vectors/plan.js";
 import { OPS } from "../../contracts/ops.js";
 import { plazaPlan } from "../../contracts/plaza/vectors/plan.js";
 import { reference } from "../../crypto/reference.js";
-import { prepareFolder, remove, writeTogether } from "../../files/output.js";
+import { remove, writeTogether } from "../../files/output.js";
+import { reserve, type Overwrite } from "../../files/reserve.js";
 import { loadProfile, type PlazaProfile } from "../../settings/profile.js";
 import { readVectorFile } from "../../vectors/corpus.js";
 import { generate, pathOf, textOf } from "../../vectors/generate.js";
@@ -32,20 +32,24 @@ async function holdsVectorsOf(out: string, path: string): Promise<boolean> {
   return file !== undefined && pathOf(file) === path;
 }
 
-export async function run({ profile: path, out }: { profile?: string; out: string }): Promise<void> {
+export async function run({
+  profile: path,
+  out,
+  overwrite,
+}: Overwrite & { profile?: string; out: string }): Promise<void> {
   if (out === "") throw new WireproofError("usage", "--out needs the name of a folder");
   const { profile, notice } = await layoutSource(path);
   const plans = [happinessPlan(reference), plazaPlan(reference, profile, notice)];
   const files = plans.flatMap((plan) => generate(reference, OPS, plan));
   const paths = files.map(pathOf);
 
-  for (const each of paths) {
-    if (!existsSync(join(out, each)) || (await holdsVectorsOf(out, each))) continue;
-    const problem = "exists and is not a valid vector file of that op, so nothing was written";
-    throw new WireproofError("unwritable-output", `${join(out, each)}: ${problem}`);
-  }
-  for (const each of paths) prepareFolder(dirname(join(out, each)));
-  writeTogether(new Map(files.map((file) => [join(out, pathOf(file)), textOf(file)])));
+  const wanted = paths.map((each) => ({
+    path: join(out, each),
+    objection: async () =>
+      (await holdsVectorsOf(out, each)) ? undefined : "exists and is not a valid vector file of that op",
+  }));
+  const targets = await reserve(wanted, { inputs: [path], overwrite });
+  writeTogether(files.map((file, index) => ({ ...targets[index]!, text: textOf(file) })));
   // Vectors of an earlier profile would be run as if they were this one's.
   for (const { name } of OPS) {
     const stale = pathOf({ contract: "plaza", op: name });

@@ -1,6 +1,6 @@
 // The grammar of `wireproof vectors`. Each command's own file loads only when that command runs.
 import { type Command, Option } from "commander";
-import { append, formatOption, hintAtDashes, requireSubcommand } from "../grammar.js";
+import { append, formatOption, hintAtDashes, overwriteOption, requireSubcommand } from "../grammar.js";
 
 function addRun(vectors: Command): void {
   vectors
@@ -34,6 +34,7 @@ function addGenerate(vectors: Command): void {
     .description("write the vectors, for the fixtures' Plaza layout or for a profile's")
     .option("--profile <FILE>", "take Plaza's layouts from this profile")
     .option("--out <DIR>", "the folder to write to", "vectors")
+    .addOption(overwriteOption())
     .action(async (flags) => (await import("./generate.js")).run(flags));
 }
 

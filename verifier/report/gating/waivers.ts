@@ -1,5 +1,5 @@
 import type { SignatureWaiver, Waiver } from "../../../policies/policy.schema.js";
-import type { Finding } from "../../../reports/report.schema.js";
+import type { Finding, Report } from "../../../reports/report.schema.js";
 import { fits } from "./pattern.js";
 import type { Timed } from "./policy-file.js";
 
@@ -22,19 +22,27 @@ export function coversSignatures({ clause }: SignatureWaiver, id: string): boole
   return fits(id, clause);
 }
 
+/** The issue time is the caller's to set, but a report cannot be older than what it judges. */
+export function waiverTime({ inputs, options }: Report, issued: Date): Date {
+  const times = [options.at, ...inputs.map((input) => input.last_exchange)].map((time) =>
+    Date.parse(time ?? ""),
+  );
+  return new Date(Math.max(issued.getTime(), ...times.filter(Number.isFinite)));
+}
+
 /** A stale waiver is a complaint, or it would lie in wait for the fault's return. */
 export function applyWaivers<Kind extends SignatureWaiver, Item>(
   waivers: readonly Timed<Kind>[],
   items: readonly Item[],
   covers: (waiver: Kind, item: Item) => boolean,
-  issued: Date,
+  now: Date,
 ): Waived<Item> {
   const waived: Waived<Item> = { granted: new Map(), complaints: [] };
   for (const waiver of waivers) {
     const { clause, reason, expires, lapses } = waiver;
     const covered = items.filter((item) => covers(waiver, item));
     const name = `The waiver for ${clause} ("${reason}")`;
-    if (issued.getTime() >= lapses) waived.complaints.push(`${name} expired: it held until ${expires}.`);
+    if (now.getTime() >= lapses) waived.complaints.push(`${name} expired: it held until ${expires}.`);
     else if (covered.length === 0) waived.complaints.push(`${name} matches nothing, so remove it.`);
     else for (const item of covered) waived.granted.set(item, { reason, expires });
   }
