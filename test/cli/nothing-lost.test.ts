@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import t from "tap";
+import { openReportFolder } from "../../verifier/cli/report-folder.js";
 import { reserve } from "../../verifier/files/reserve.js";
 import { audit, gate } from "../../verifier/index.js";
 import { assertRefused, COMMAND, FAULTY, LAWFUL, scratchFolder, wireproof } from "./run.js";
@@ -89,16 +90,17 @@ t.test("a file that wireproof did not write gives way only to --overwrite", asyn
   };
   for (const [name, text] of Object.entries(foreign)) {
     write(`mine/${name}`, text);
-    // The input is missing, so the refusal comes before the audit.
-    assertRefused(
-      t,
-      run("audit missing.har --out mine"),
+    const options = { inputs: [], sign: undefined, captures: [at("a.har")] };
+    await t.rejects(
+      openReportFolder(at("mine"), options),
       /is not a report that wireproof wrote.*add --overwrite/,
     );
     t.strictSame(filesIn("mine"), { [name]: text });
     fs.rmSync(at(`mine/${name}`));
   }
   write("mine/report.html", "mine");
+  // The input is missing, so the refusal comes before the audit.
+  assertRefused(t, run("audit missing.har --out mine"), /report\.html: is not a report.*add --overwrite/);
   const verify = "verify signed/report.dsse.json --key key.pub.pem --out mine";
   assertRefused(t, run(verify), /report\.html: is not a report.*add --overwrite/);
   t.equal(run(`${verify} --overwrite`).status, 0);

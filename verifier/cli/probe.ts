@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { WireproofError } from "../base/errors.js";
+import { STOP_SIGNALS } from "../base/signals.js";
 import { writePrivate } from "../files/output.js";
 import { reserve } from "../files/reserve.js";
 import { audit } from "../index.js";
@@ -7,7 +8,6 @@ import { Halt, type Plan } from "../kit/probe-plan.js";
 import { describePlan, describeVisit } from "../live/probe/describe.js";
 import { runPlan, type ProbeRun, type RunOptions } from "../live/probe/run.js";
 import { parseTarget } from "../live/probe/target.js";
-import { STOP_SIGNALS } from "../live/signals.js";
 import { inert } from "../report/inert.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
 import { openOutput, settingsFiles } from "./output.js";

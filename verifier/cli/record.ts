@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
+import { STOP_SIGNALS } from "../base/signals.js";
 import { reserve } from "../files/reserve.js";
 import { Preimages } from "../live/preimages/index.js";
 import { parseTarget } from "../live/probe/target.js";
@@ -8,7 +9,6 @@ import { recordProgram } from "../live/program.js";
 import { runProxy } from "../live/proxy.js";
 import { Recorder } from "../live/recorder.js";
 import { Recording } from "../live/recording.js";
-import { STOP_SIGNALS } from "../live/signals.js";
 import { Watch } from "../live/watch.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
 import { openOutput, settingsFiles, type Output } from "./output.js";

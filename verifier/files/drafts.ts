@@ -4,8 +4,8 @@ import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { STOP_SIGNALS } from "../base/signals.js";
 import { DAY_MS } from "../base/time.js";
-import { STOP_SIGNALS } from "../live/signals.js";
 
 /** A process id means nothing on another machine that shares the folder. */
 const MACHINE = createHash("sha256").update(hostname()).digest("hex").slice(0, 8);

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { isatty } from "node:tty";
 import { WireproofError } from "../base/errors.js";
+import { STOP_SIGNALS } from "../base/signals.js";
 import { packageFile } from "../package-files.js";
 import { Collector, type Listeners } from "./collector.js";
 import { CHANNEL_VARIABLE } from "./messages.js";
-import { STOP_SIGNALS } from "./signals.js";
 
 const PASSED_SIGNALS = [...STOP_SIGNALS, "SIGQUIT", "SIGUSR2"] as const;
 
