@@ -1,7 +1,10 @@
 // Bundles the two commands and the library. Each import() becomes a chunk that loads only when it is needed.
-import { copyFileSync, cpSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build, type OutputFile } from "esbuild";
+import { CONTRACTS } from "../verifier/contracts/index.js";
+import type { Settings } from "../verifier/contracts/settings.js";
+import { RULES } from "../verifier/live/allow-list.js";
 
 const DIST = "dist";
 
@@ -51,6 +54,16 @@ async function bundleScripts(): Promise<OutputFile[]> {
   return outputFiles;
 }
 
+/** The addon is one file that a user may copy, so the rules go into its text. */
+function addonText(): string {
+  const origins = CONTRACTS.flatMap((contract) => contract.origins({ profile: {} } as Settings));
+  const rules = JSON.stringify({ ...RULES, origins }, (_, value: unknown) =>
+    value instanceof RegExp ? { source: value.source, flags: value.flags } : value,
+  );
+  const source = readFileSync("verifier/live/mitmproxy-addon.py", "utf8");
+  return source.replace('"RULES_AS_JSON"', () => JSON.stringify(rules));
+}
+
 /** By renaming, so that a command which starts during a build never reads half a file. */
 function install({ path, text }: OutputFile): void {
   const draft = `${path}.${process.pid}.tmp`;
@@ -67,7 +80,7 @@ function removeStaleChunks(name: string, files: OutputFile[]): void {
 }
 
 mkdirSync(DIST, { recursive: true });
-copyFileSync("verifier/live/mitmproxy-addon.py", join(DIST, "mitmproxy-addon.py"));
+writeFileSync(join(DIST, "mitmproxy-addon.py"), addonText());
 copyFileSync("fixtures/plaza/profile.yaml", join(DIST, "profile.yaml"));
 cpSync("verifier/report/html/page", join(DIST, "page"), { recursive: true });
 (await bundleScripts()).forEach(install);

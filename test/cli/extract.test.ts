@@ -42,17 +42,16 @@ t.test("it overwrites only when asked, never an input, and leaves nothing after 
   t.equal(run(`extract elsewhere.har --out taken.har --overwrite ${origin}`).status, 0);
 });
 
-t.test("a leaked seed is said to be there, or its finding to be gone", async (t) => {
+t.test("a leaked seed gets a pseudonym, by which an audit with the keys finds it", async (t) => {
   const [seed] = parse(read("keys.yaml")).seeds;
   const leakIn = (name: string) => {
     const har = JSON.parse(read("capture.har"));
     har.log.entries[0].request.headers.push({ name, value: seed });
     return run(`extract - --keys keys.yaml --out ${name}.har`, JSON.stringify(har));
   };
-  const kept = leakIn("x-debug");
-  t.match(kept, { status: 1, stdout: /^NOT SAFE TO HAND OVER[^]*holds a seed/ });
-  t.notMatch(kept.stdout, seed);
-
-  t.match(leakIn("x-secret"), { status: 3, stdout: /differs from[^]*happiness\.secrecy\.keys/ });
-  t.notMatch(read("x-secret.har"), seed);
+  for (const name of ["x-debug", "x-secret"]) {
+    t.match(leakIn(name), { status: 0, stdout: /same verdicts[^]*Bytes under a signature stay/ });
+    t.notMatch(read(`${name}.har`), seed);
+  }
+  t.match(run("audit x-debug.har --keys keys.yaml"), { status: 1, stdout: /holds a seed/ });
 });

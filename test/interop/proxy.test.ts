@@ -151,15 +151,15 @@ t.test("the addon keeps bytes, hides credentials and leaves other origins out", 
   t.equal(entriesIn(wider).at(-1).request.url, "http://other.test/");
 });
 
-t.test("the addon treats credentials in bodies as the recorder does", async (t) => {
+t.test("the addon treats every value as the recorder does", async (t) => {
   const out = file("bodies.jsonl");
   const target = await serve(t, (response, { url }) => {
-    const { headers, body } = CREDENTIAL_CASES[url.slice(1)].reply ?? {};
+    const { headers, body } = CREDENTIAL_CASES[parseInt(url.slice(1))].reply ?? {};
     response.writeHead(200, headers).end(body);
   });
   const { url, stop } = await startMitmproxy(t, target.url, set(`wireproof_out=${out}`));
-  for (const [index, { request }] of CREDENTIAL_CASES.entries())
-    await send(url, { method: "POST", path: `/${index}`, ...request });
+  for (const [index, { query = "", request }] of CREDENTIAL_CASES.entries())
+    await send(url, { method: "POST", path: `/${index}${query}`, ...request });
   await stop();
 
   t.notMatch(readFileSync(out, "utf8"), /hush/);

@@ -1,5 +1,6 @@
 import type { BareDocument, Exchange } from "../capture/exchange.js";
 import type { Primitives } from "../crypto/primitives.js";
+import type { AllowList } from "./allow-list.js";
 import type { Clause, Topic } from "./clause.js";
 import type { Coverage } from "./findings.js";
 import type { Ledger } from "./ledger.js";
@@ -51,6 +52,7 @@ export interface Catalog {
 /** All that the engine knows of a contract. `Settings` are the user's keys and profile, opaque here. */
 export interface Contract<Settings> extends Catalog {
   readonly documentKinds: readonly string[];
+  readonly allowList: AllowList;
   /** The only note that depends on secret keys. */
   readonly unusedKeysNote?: string;
   /** The contract's own origins, and those that the settings add. */

@@ -64,7 +64,7 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
   const output = await openOutput(flags);
 
   for (const line of describeVisit(plan, bounds)) tell(line);
-  const { entries, failure } = await runInterruptibly(plan, { bounds, tell });
+  const { entries, cautions, failure } = await runInterruptibly(plan, { bounds, tell });
   if (failure instanceof Halt)
     throw new WireproofError("unusable-service", `could not probe: ${failure.message}`);
   const content = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
@@ -72,7 +72,7 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
     writePrivate(capture, content);
     // Only now, so that a full disk leaves the earlier capture with its report.
     output.clear();
-    tell(`Wrote ${capture.path}`);
+    for (const line of [`Wrote ${capture.path}`, ...cautions]) tell(line);
   }
   if (failure) throw failure;
   await output.publish(

@@ -67,7 +67,7 @@ function addInspect(program: Command): void {
 function addExtract(program: Command): void {
   program
     .command("extract")
-    .description("copy only the contracts' traffic, with tokens as pseudonyms")
+    .description("copy only the contracts' traffic, with secrets as pseudonyms")
     .argument("<INPUT...>", "HAR or HAR Lines; gzip works, and - is standard input")
     .requiredOption("--out <FILE>", "a HAR, or HAR Lines if it ends in .jsonl; .gz compresses it")
     .addOption(overwriteOption())

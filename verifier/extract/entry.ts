@@ -3,11 +3,6 @@ import type { Body, Exchange, HeaderMap } from "../capture/exchange.js";
 import { toBase64 } from "../crypto/encodings.js";
 import { harEntryOf, type HarEntry, type HarText } from "../live/har-entry.js";
 
-/** These tell of the user's other pages and addresses, and no rule asks for them. */
-const TELLS_OF_ELSEWHERE = /^(referer|origin|ping-(from|to)|forwarded|x-forwarded-.*|x-real-ip)$/;
-const NAMES_OTHER_SITES =
-  /^((access-control|timing)-allow-origin|content-security-policy(-report-only)?|report-to|reporting-endpoints)$/;
-
 /** With any digits finer than a millisecond, which may decide the order of two requests. */
 function startTimeOf(start: number): string {
   const whole = Math.floor(start);
@@ -40,11 +35,10 @@ export function entryOf(exchange: Exchange): HarEntry {
     durationMs: end === Infinity ? -1 : end - start,
     method,
     url: origin + path + query,
-    headers: [...headers].filter(([name]) => !TELLS_OF_ELSEWHERE.test(name)),
+    headers,
     reply: reply && {
       status: reply.status,
-      // Emptied and not dropped: a reply with too few headers reads as one whose recorder stripped them.
-      headers: [...reply.headers].map(([name, value]) => [name, NAMES_OTHER_SITES.test(name) ? "" : value]),
+      headers: reply.headers,
       decoded: true,
     },
     provoked,

@@ -19,6 +19,7 @@ export interface Extraction {
   readonly hints: readonly string[];
   /** The names of the inputs that were cut short, or had unreadable entries. */
   readonly incomplete: readonly string[];
+  readonly signed: number;
   readonly keptUnderSignature: number;
   readonly searchedWithKeys: boolean;
   /** The extract's findings that rest on a secret in it. */
@@ -64,12 +65,13 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       ),
     };
     if (kept === 0)
-      return { ...surveyed, keptUnderSignature: 0, searchedWithKeys: false, leaks: [], changed: [] };
+      return { ...surveyed, signed: 0, keptUnderSignature: 0, searchedWithKeys: false, leaks: [], changed: [] };
 
     await draft.write(traffic.entries());
     const report = await audit({ ...options, inputs: [draft.path] });
     return {
       ...surveyed,
+      signed: pseudonyms.signed,
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
       leaks: report.findings.filter(({ clause }) => DISCLOSURES.has(clause)),

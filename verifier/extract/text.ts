@@ -1,4 +1,5 @@
 // What `extract` prints.
+import { describeSigned } from "../live/pseudonyms.js";
 import { bullet, counted, firstFew, page, paragraph, type Paint } from "../report/text/layout.js";
 import type { Extraction } from "./index.js";
 
@@ -19,7 +20,7 @@ function secretsSection({ leaks, keptUnderSignature }: Extraction, path: string,
     return `${message} (${clause}, exchange ${exchanges.join(", ")})`;
   });
   if (keptUnderSignature > 0)
-    places.push(`Bodies or URLs with a credential that a signature covers: ${keptUnderSignature}.`);
+    places.push(`Exchanges with what looks like a credential under a signature: ${keptUnderSignature}.`);
   return [
     paint("red", "NOT SAFE TO HAND OVER"),
     ...about(
@@ -44,7 +45,7 @@ export function describeExtraction(result: Extraction, path: string, paint: Pain
   const remarks = [
     changed.length === 0
       ? "An audit of it gives the same verdicts as one of the inputs."
-      : `An audit of it differs from one of the inputs, as when a secret was leaked in a place that got a pseudonym: ${changed.join(", ")}.`,
+      : `An audit of it differs from one of the inputs, as when a secret was leaked inside a longer value that got a pseudonym: ${changed.join(", ")}.`,
     ...incomplete.map(
       (name) =>
         `${name} is cut short or has unreadable entries. The extract records that, so its audit cannot be clean either.`,
@@ -55,6 +56,7 @@ export function describeExtraction(result: Extraction, path: string, paint: Pain
           "A seed, key or private text that a client leaked may be in it unnoticed: --keys FILE searches for them.",
         ]),
     ...hints,
+    ...describeSigned(result),
   ];
   return page([
     holdsSecrets(result) ? secretsSection(result, path, paint) : [],
@@ -62,7 +64,7 @@ export function describeExtraction(result: Extraction, path: string, paint: Pain
       paint("bold", "EXTRACTED"),
       ...about(
         path,
-        `holds ${kept} of ${counted(entries, "entry", "entries")}, with tokens and cookies as pseudonyms.`,
+        `holds ${kept} of ${counted(entries, "entry", "entries")}, with pseudonyms for the values that an audit does not need.`,
       ),
       ...remarks.flatMap(bullet),
     ],

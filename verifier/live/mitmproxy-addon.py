@@ -10,67 +10,274 @@ import json
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from mitmproxy import addonmanager, ctx, http
 
-CONTRACT_ORIGINS = [
-    "https://agenthappiness.fullyagentnativeapps.com",
-    "https://fullyagentnativeapps.com",
-    "https://agentfairgo.com",
-    "http://agentfairgo.com",
-]
+
+def compiled(member: dict[str, Any]) -> Any:
+    if "source" not in member:
+        return member
+    return re.compile(member["source"], re.A | (re.I if "i" in member["flags"] else 0))
+
+
+# The build fills in the contracts' origins, and the allow-list that `wireproof record` uses.
+RULES: dict[str, Any] = json.loads("RULES_AS_JSON", object_hook=compiled)
+
 LOOPBACK = re.compile(r"localhost|.+\.localhost|127(\.\d+){3}|::1")
-SECRET_NAME = re.compile(
-    r"token|secret|passw(or)?d|credential|sess(ion)?(.?(id|key))?$|(api|access|private|subscription).?key"
-    r"|jwt|bearer|(^|[^a-z])(auth|authorization|authentication|sid)($|[^a-z])|^(key|sig)$",
-    re.I,
+WORD = re.compile(r"[\w+/-]{16,}=*", re.A)
+SCHEME = re.compile(r"(\s*(?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)", re.I | re.S)
+LINK_PART = re.compile(r'<([^<>]*)>|(;\s*([^\s;,=]+)\s*=\s*)("(?:[^"\\]|\\.)*"|[^\s;,]*)|[^\s;,<]+')
+JSON_TOKEN = re.compile(
+    r'"([^"\\]*(?:\\.[^"\\]*)*)"?(\s*:)?|(\[(?:\s*\d{1,3}\s*,){15,4096}\s*\d{1,3}\s*\])|(\d[\d.eE+-]*)|[{}\[\]]',
+    re.S | re.A,
 )
-# These name a page or a request, and rules compare them.
-HARMLESS_NAME = re.compile(r"^access-control-|pag(e|ing|ination)|cursor|next|continuation|idempoten", re.I)
-# Such as X-Auth-User: it says who or how, and replies may rightly hold the same value.
-DESCRIPTIVE_NAME = re.compile(
-    r"[-_](user(name)?|caller|subject|visitor|agent|account|address|app|scheme|type|method)([-_]?id)?$", re.I
-)
-ADDRESS = re.compile(r"agnt1[02-9ac-hj-np-z]{38}")
-SECRET_MEMBER = re.compile(
-    r'((?:"|^|&)([\w.-]{0,64}(?:token|credential|secret|api[-_]?key|password))(?:"\s*:\s*"|=))'
-    r'((?<=")(?:[^"\\]|\\.)+|(?<==)[^&\s"]+)',
-    re.I,
-)
-# A name that a client may give to its private key.
-KEY_NAME = re.compile(r"(?<!client)(?<!client[-_])secret$", re.I)
-# 32 or 64 bytes in hex or base64, or PEM.
-KEY_SHAPE = re.compile(r"^([\da-f]{64}){1,2}$|^([\w+-]|\\?/){43}(=?|([\w+-]|\\?/){43}(==)?)$|PRIVATE KEY-", re.I)
-SIGNATURE_NAME = re.compile(r"signature|(^|[-_])sig$", re.I)
+FORM_PART = re.compile(r'(; name="([^"\r\n]*)"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n)(.*?)(?=\r\n--|\Z)', re.S)
+MEMBER = re.compile(r'("([\w.-]{1,64})"\s*:\s*")([^"\\]*(?:\\.[^"\\]*)*)', re.A)
+ENCODED = re.compile(r"(?:\d{1,3}\s*,\s*){31,4096}\d{1,3}|[\w+/-]{32,}", re.A)
+ORIGIN_AND_TARGET = re.compile(r"([^/]*//[^/?#]*|)(.*)", re.S)
 # A shorter credential could be part of any text, so it is replaced only in a credential's place.
 SHORTEST_SOUGHT = 12
 MOST_SOUGHT = 4096
+MOST_SIGNED_DEPTH = 64
+KEY_BYTES, KEY_IN_BASE64 = 32, 43
+SALT_DIGITS, TAG_DIGITS, MOST_TAGS = 8, 12, 16
 OWNER_ONLY = 0o600
 
-
-def is_secret(name: str) -> bool:
-    return bool(SECRET_NAME.search(name)) and not HARMLESS_NAME.search(name)
-
-
-def is_credential(name: str, value: str, sent: str) -> bool:
-    """What may be a private key that the client leaked in the body `sent` stays, for the rules to find."""
-    is_harmless = name.lower().endswith("token") and HARMLESS_NAME.search(name)
-    return not is_harmless and not (KEY_NAME.search(name) and KEY_SHAPE.search(value) and value in sent)
+# Takes a value, whether it is a credential, and how many characters to give for it.
+Swap = Callable[[str, bool, int], str]
 
 
-def is_covered(value: str, signed: str) -> bool:
-    """`signed` may spell the value without the escapes that it travelled with."""
-    if not signed:
+def matches(rule: str, text: str) -> bool:
+    patterns = RULES[rule]
+    return any(each.search(text) for each in (patterns if isinstance(patterns, list) else [patterns]))
+
+
+def is_public(value: str) -> bool:
+    return matches("pseudonym", value) or matches("forms", value)
+
+
+def is_token(word: str) -> bool:
+    return matches("random", word[:256]) and not is_public(word)
+
+
+def holds_token(text: str) -> bool:
+    return any(map(is_token, WORD.findall(text)))
+
+
+def treatment_of(place: str, name: str, value: str) -> str:
+    def is_in(rule: str) -> bool:
+        return any(names.search(name) and values.search(value) for names, values in RULES[rule])
+
+    if not value or is_public(value):
+        return "keep"
+    is_credential = matches("credential", name) or (place == "query" and matches("key", name))
+    if place == "document":
+        return "credential" if is_credential and " " not in value else "keep"
+    if is_credential:
+        return "credential"
+    if matches("harmless", value):
+        return "keep"
+    if place == "query":
+        return "keep" if is_in("parameters") else "replace"
+    if is_in("members") or (place == "reply" and is_in("replyMembers")):
+        return "keep"
+    return "prose" if is_in("prose") or (place == "reply" and is_in("replyProse")) else "replace"
+
+
+@dataclass
+class Holder:
+    """A JSON object or list. A list's items go by the list's name."""
+
+    name: str
+    parent: "Holder | None"
+    member: str
+    has_signature: bool = False
+    is_known: bool = False
+
+    def signs(self, name: str) -> bool:
+        """A signature that no contract describes may cover all of the object that holds it."""
+        each, depth = self, 0
+        while each and depth < MOST_SIGNED_DEPTH:
+            if each.has_signature and (not each.is_known or matches("signedMembers", name)):
+                return True
+            each, depth = each.parent, depth + 1
         return False
-    with suppress(ValueError):
-        if json.dumps(json.loads(f'"{value}"'), ensure_ascii=False)[1:-1] in signed:
-            return True
-    return value in signed
+
+
+def values_in(text: str) -> Iterator[tuple[str, int, str, str, Holder]]:
+    """The kind, start, text, name and holder of each value. A parser would lose repeated members."""
+    holder = Holder("", None, "")
+    for token in JSON_TOKEN.finditer(text):
+        string, colon, byte_list, number = token.groups()
+        is_nameless = matches("nameless", holder.member) and matches("credential", holder.name)
+        name = holder.name if is_nameless else holder.member
+        if string is not None:
+            yield "name" if colon else "string", token.start(1), string, name, holder
+            if colon:
+                holder.member = string
+                if matches("signature", string):
+                    holder.has_signature = True
+                elif matches("signedMembers", string):
+                    holder.is_known = True
+        elif byte_list or number:
+            yield "bytes" if byte_list else "number", token.start(), token[0], name, holder
+        else:
+            holder = Holder(name, holder, name) if token[0] in "{[" else holder.parent or holder
+
+
+class Places:
+    """Hands `swap` each value that the allow-list does not keep. A body is given one character a byte."""
+
+    def __init__(self, swap: Swap, spare: Callable[[str, Callable[["Places"], str]], None] | None = None) -> None:
+        self.swap = swap
+        self.spare = spare or (lambda raw, replace: None)
+
+    def tokens(self, text: str) -> str:
+        return WORD.sub(lambda m: self.swap(m[0], False, len(m[0])) if is_token(m[0]) else m[0], text)
+
+    def pairs(self, text: str, place: str) -> str:
+        def in_pair(pair: str) -> str:
+            name, _, raw = pair.partition("=")
+            if not raw.strip("="):
+                return self.swap(unquote(pair), False, len(pair)) if holds_token(unquote(pair)) else pair
+            value = unquote(raw)
+            treatment = treatment_of(place, unquote(name), value)
+            stays = treatment == "keep" or (treatment == "prose" and not holds_token(value.replace("+", " ")))
+            return f"{self.tokens(name)}={raw if stays else self.swap(value, treatment == 'credential', len(raw))}"
+
+        return "&".join(map(in_pair, text.split("&")))
+
+    def userinfo(self, text: str) -> str:
+        pattern = r"(?<=//)[^/?#\s]+(?=@)"
+        return re.sub(pattern, lambda m: m[0] if is_public(m[0]) else self.swap(m[0], True, len(m[0])), text)
+
+    def url(self, url: str) -> str:
+        return re.sub(r"(?<=[?#])[^#]+", lambda m: self.pairs(m[0], "query"), self.userinfo(url))
+
+    def prose(self, text: str) -> str:
+        query = r'(?<=[?#])[^\s"<>#]+'
+        return self.tokens(
+            re.sub(query, lambda m: self.pairs(m[0], "query") if "=" in m[0] else m[0], self.userinfo(text))
+        )
+
+    def target(self, url: str) -> str:
+        """The path of a link may be a secret too."""
+        origin, path, rest = re.match(r"([^/?#]*//[^/?#]*|)([^?#]*)(.*)", self.url(url), re.S).groups()
+        return origin + "/".join(map(self.tokens, path.split("/"))) + rest
+
+    def value(self, value: str, is_credential: bool) -> str:
+        if not (bare := value.strip()) or matches("pseudonym", bare):
+            return value
+        return self.swap(bare, is_credential and not is_public(bare), max(len(bare), SHORTEST_SOUGHT))
+
+    def cookie(self, cookie: str) -> str:
+        name, value = re.match(r"(\s*(?:[^=]*=(?!=*$))?)(.*)", cookie, re.S).groups()
+        if re.fullmatch(r"[^=]{0,32}=", value):
+            return cookie
+        return name + self.value(value, matches("credential", name.strip(" =")))
+
+    def link(self, part: re.Match[str]) -> str:
+        target, start, name, value = part.groups()
+        if target is not None:
+            return f"<{self.target(target)}>"
+        if start is None:
+            return self.target(part[0])
+        return part[0] if name.lower() in ("rel", "type") else start + self.value(value, False)
+
+    def header(self, name: str, value: str) -> str:
+        name = name.lower()
+        if matches("headers", name):
+            return value
+        if name in ("cookie", "set-cookie"):
+            return ";".join(
+                part if index and name == "set-cookie" and matches("cookieAttribute", part) else self.cookie(part)
+                for index, part in enumerate(value.split(";"))
+            )
+        if name in ("location", "content-location"):
+            return self.target(value)
+        if name == "link":
+            return LINK_PART.sub(self.link, value)
+        scheme, rest = SCHEME.match(value).groups("")
+        # One mask stands for every caller, and a pseudonym for it would merge them into one.
+        if name == "authorization" and matches("masked", rest.strip()):
+            return scheme + "*" * SHORTEST_SOUGHT
+        return scheme + self.value(rest, bool(scheme) or matches("credential", name) or matches("key", name))
+
+    def string(self, place: str, name: str, raw: str) -> str:
+        value = raw.encode("latin-1").decode(errors="replace")
+        with suppress(ValueError):
+            value = json.loads(f'"{value}"')
+        treatment = treatment_of(place, name, value)
+        if treatment == "keep":
+            return raw
+        if treatment == "prose":
+            if (safe := self.prose(value)) == value:
+                return raw
+            written = json.dumps(safe, ensure_ascii=False)[1:-1].encode(errors="replace").decode("latin-1")
+            if len(written) <= len(raw):
+                return written.ljust(len(raw))
+        # Rules tell a sentence from an id by its spaces.
+        end = " " if " " in value else ""
+        return self.swap(value, treatment == "credential", len(raw) - len(end)) + end
+
+    def json_value(self, place: str, kind: str, name: str, raw: str) -> str:
+        if kind == "string":
+            return self.string(place, name, raw)
+        if place == "document":
+            return raw
+        if kind == "name":
+            return raw if matches("plainName", raw) else self.tokens(raw)
+        if kind == "bytes":
+            return f'"{self.swap(raw, False, len(raw) - 2)}"'
+        return "9" * len(raw) if matches("credential", name) else raw
+
+    def json_text(self, text: str, place: str) -> str:
+        pieces, end = [], 0
+        # All values first, because a signature may follow what it covers.
+        for kind, start, raw, name, holder in list(values_in(text)):
+            if place != "document" and holder.signs(name):
+                self.spare(raw, lambda places: places.json_value(place, kind, name, raw))
+            else:
+                pieces += [text[end:start], self.json_value(place, kind, name, raw)]
+                end = start + len(raw)
+        return "".join(pieces) + text[end:]
+
+    def body(self, text: str, place: str) -> str:
+        if re.match(r"(\xef\xbb\xbf)?\s*[{\[]", text, re.A):
+            return self.json_text(text, place)
+        if re.fullmatch(r"[\w.%\[\]-]+=\S*\s*", text, re.A):
+            return self.pairs(text, place)
+        is_multipart = text.startswith("--")
+        safe = (FORM_PART if is_multipart else MEMBER).sub(lambda m: m[1] + self.string(place, m[2], m[3]), text)
+        return safe if is_multipart or place == "document" else self.prose(safe)
+
+
+def decodings_of(run: str) -> list[bytes]:
+    if "," in run:
+        return [bytes(int(each) % 256 for each in run.split(","))]
+    if found := re.findall(r"(?i)[0-9a-f]{64,}|^[0-9a-f]+$", run):
+        return [bytes.fromhex(digits[: len(digits) // 2 * 2]) for digits in found]
+    # A prefix such as `key_` shifts the digits after it.
+    spellings = [each[:-1] if len(each) % 4 == 1 else each for each in (run, run[-KEY_IN_BASE64:])]
+    return [base64.urlsafe_b64decode(each + "==") for each in spellings]
+
+
+def recognisable_in(value: str, is_credential: bool) -> list[str]:
+    """A tag lets anyone test a guess, so only what is too long to guess gets one: a key, or a sentence."""
+    decoded, encoded = unquote(value), []
+    for data in (each for run in ENCODED.findall(decoded) for each in decodings_of(run)):
+        with suppress(UnicodeDecodeError):
+            encoded += recognisable_in(data.decode(), is_credential)
+        ends = (data[:KEY_BYTES], data[-KEY_BYTES:])
+        encoded += [end.hex() for end in ends if len(end) == KEY_BYTES and not re.fullmatch(rb"[ -~\s]*", end)]
+    texts = [] if is_credential else [value, decoded, decoded.replace("+", " ")]
+    return list(dict.fromkeys(encoded[:1] + [text for text in texts if re.search(r"[^!-~]", text)] + encoded))
 
 
 def decompressed(message: http.Message) -> bytes | None:
@@ -89,96 +296,68 @@ def origin_of(url: str) -> tuple[str, str, int]:
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
 
-def signed_parts(text: str) -> str:
-    """The JSON text of each object that carries a signature."""
-    parts = []
-
-    def note(members: dict[str, Any]) -> dict[str, Any]:
-        if any(map(SIGNATURE_NAME.search, members)):
-            parts.append(json.dumps(members, ensure_ascii=False))
-        return members
-
-    with suppress(ValueError, RecursionError):
-        json.loads(text, object_hook=note)
-    return "\n".join(parts)
-
-
 class Pseudonyms:
-    """The key is random and never stored, so a guess cannot be tested against a pseudonym."""
+    """The key is random and never stored, so only a tag can be tested against a guess."""
 
     def __init__(self) -> None:
         self.key = os.urandom(32)
+        self.salt = os.urandom(SALT_DIGITS // 2).hex()
         self.sought: dict[str, str] = {}
+        self.learning = Places(self.note)
+        self.hiding = Places(self.swap, self.spare)
+        # What stays under a signature in the exchange at hand.
+        self.spared: list[str] = []
+        self.spares_credential = False
+        self.signed = self.kept_under_signature = 0
 
-    def of(self, credential: str, may_echo: bool = True) -> str:
-        length = max(len(credential), SHORTEST_SOUGHT)
-        digest = hashlib.shake_256(self.key + credential.encode(errors="replace")).hexdigest(length)
-        pseudonym = f"anon{digest}"[:length]
-        if may_echo and len(credential) >= SHORTEST_SOUGHT and not ADDRESS.fullmatch(credential):
-            for spelling in (
-                credential,
-                quote(credential, "", errors="replace"),
-                credential.replace("/", r"\/"),
-            ):
-                self.sought.pop(spelling, None)
-                self.sought[spelling] = pseudonym.ljust(len(spelling), "0")
+    def swap(self, value: str, is_credential: bool, length: int) -> str:
+        room = min((length - len("anonk") - SALT_DIGITS) // TAG_DIGITS, MOST_TAGS)
+        secrets = recognisable_in(value, is_credential or value in self.sought)[:room] if room > 0 else []
+        tags = [hashlib.sha256((self.salt + each).encode(errors="replace")).hexdigest() for each in secrets]
+        start = "anonk" + self.salt + "".join(tag[:TAG_DIGITS] for tag in tags) if tags else "anon"
+        return (start + hashlib.shake_256(self.key + value.encode(errors="replace")).hexdigest(length))[:length]
+
+    def note(self, value: str, is_credential: bool, length: int) -> str:
+        if is_credential and len(value) >= SHORTEST_SOUGHT:
+            data = value.encode(errors="replace")
+            for spelling in (value, data.decode("latin-1"), quote(data, ""), value.replace("/", r"\/")):
+                self.sought[spelling] = self.sought.pop(spelling, None) or self.swap(value, True, len(spelling))
                 if len(self.sought) > MOST_SOUGHT:
                     del self.sought[next(iter(self.sought))]
-        return pseudonym
+        return value
 
-    def without_echoes(self, text: str, spared: str = "") -> str:
+    def spare(self, raw: str, replace: Callable[[Places], str]) -> None:
+        def notice(value: str, is_credential: bool, length: int) -> str:
+            self.spares_credential |= is_credential or holds_token(value)
+            return value
+
+        self.spared.append(raw)
+        replace(Places(notice, self.spare))
+
+    def count_spared(self) -> None:
+        signed = "\n".join(self.spared)
+        self.signed += bool(self.spared)
+        self.kept_under_signature += self.spares_credential or self.without_echoes(signed) != signed
+        self.spared, self.spares_credential = [], False
+
+    def without_echoes(self, text: str, spared: Sequence[str] = ()) -> str:
         for credential, pseudonym in self.sought.items():
-            if credential in text and not is_covered(credential, spared):
+            if credential in text and not any(credential in part for part in spared):
                 text = text.replace(credential, pseudonym)
         return text
 
-    def in_url(self, url: str) -> str:
-        url = re.sub(r"(?<=://)[^/?#]+(?=@)", lambda m: self.of(m[0]), url, count=1)
-        pair = r"(?<=[?&#])([^=&#?]+)=([^&#>\s]+)"
-        return re.sub(pair, lambda m: f"{m[1]}={self.of(unquote(m[2]))}" if is_secret(m[1]) else m[0], url)
+    def in_url(self, url: str, is_signed: bool) -> str:
+        origin, target = ORIGIN_AND_TARGET.match(url).groups() if is_signed else (url, "")
+        if is_signed:
+            self.spare(target, lambda places: places.url(target))
+        return self.without_echoes(self.hiding.url(origin)) + target
 
-    def in_cookie(self, cookie: str) -> str:
-        """A cookie may also hold a plain id, which signed documents name too."""
-        name, equals, value = cookie.partition("=") if "=" in cookie else ("", "", cookie)
-        return name + equals + (value and self.of(value, may_echo=is_secret(name.strip())))
+    def in_body(self, body: bytes, place: str) -> bytes:
+        return self.without_echoes(self.hiding.body(body.decode("latin-1"), place), self.spared).encode("latin-1")
 
-    def in_header(self, name: str, value: str) -> str:
-        name = name.lower()
-        if name in ("cookie", "set-cookie"):
-            # After its first pair, Set-Cookie holds only attributes.
-            count = 1 if name == "set-cookie" else 0
-            return re.sub(r"[^;]+", lambda m: self.in_cookie(m[0]), value, count=count)
-        if name in ("location", "content-location", "link", "referer"):
-            return self.in_url(value)
-        if not is_secret(name):
-            return value
-        scheme = r"(?i)^((?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)"
-        may_echo = not DESCRIPTIVE_NAME.search(name)
-        return re.sub(scheme, lambda m: (m[1] or "") + (m[2] and self.of(m[2], may_echo or bool(m[1]))), value)
 
-    def learn(self, body: bytes, sent: str) -> None:
-        for _, name, value in SECRET_MEMBER.findall(body.decode("latin-1")):
-            if is_credential(name, value, sent):
-                self.of(value)
-
-    def in_body(self, body: bytes, sent: str, is_signed: bool) -> bytes:
-        """Keeps the length, and whatever a signature covers."""
-        text = body.decode("latin-1")
-
-        def clean(spared: str) -> str:
-            def swap(member: re.Match[str]) -> str:
-                start, name, value = member.groups()
-                if is_covered(value, spared) or not is_credential(name, value, sent):
-                    return member[0]
-                return start + self.of(value)[: len(value)]
-
-            return self.without_echoes(SECRET_MEMBER.sub(swap, text), spared)
-
-        if (cleanest := clean("")) == text:
-            return body
-        if (safe := clean(text if is_signed else signed_parts(text))) != cleanest:
-            logging.warning("wireproof: a body still holds a credential, because a signature covers it")
-        return safe.encode("latin-1")
+def headers_of(message: http.Message) -> list[tuple[str, str]]:
+    return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in message.headers.fields]
 
 
 def har_text(message: http.Message, body: bytes) -> dict[str, str]:
@@ -190,53 +369,64 @@ def har_text(message: http.Message, body: bytes) -> dict[str, str]:
 
 
 def har_message(message: http.Message, pseudonyms: Pseudonyms) -> dict[str, Any]:
-    headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in message.headers.fields]
     return {
         "httpVersion": message.http_version,
-        "headers": [{"name": name, "value": pseudonyms.in_header(name, value)} for name, value in headers],
+        "headers": [
+            {"name": name, "value": pseudonyms.without_echoes(pseudonyms.hiding.header(name, value))}
+            for name, value in headers_of(message)
+        ],
         # mitmproxy does not keep a body that it streams.
         "bodySize": -1 if message.raw_content is None else len(message.raw_content),
     }
 
 
-def request_body(request: http.Request, readable: bytes | None, pseudonyms: Pseudonyms) -> bytes:
+def request_body(body: bytes, readable: bytes | None, is_signed: bool, pseudonyms: Pseudonyms) -> bytes:
     """A compressed body cannot take a pseudonym and keep its length, so it is kept whole or left out."""
-    body = request.raw_content or b""
-    is_signed = any(map(SIGNATURE_NAME.search, request.headers))
+    if is_signed:
+        text = (readable or b"").decode("latin-1")
+        pseudonyms.spare(text, lambda places: places.body(text, "request"))
+        return body
     if readable is None:
-        return body if is_signed else b""
-    safe = pseudonyms.in_body(readable, readable.decode("latin-1"), is_signed)
+        return b""
+    safe = pseudonyms.in_body(readable, "request")
     if readable == body:
         return safe
     return body if safe == readable else b""
 
 
 def har_entry(request: http.Request, reply: http.Response | None, pseudonyms: Pseudonyms) -> dict[str, Any]:
-    # URL and headers first: they show which credentials the bodies may echo.
-    url = pseudonyms.in_url(request.pretty_url)
-    sent = {"method": request.method, **har_message(request, pseudonyms)}
-    readable = decompressed(request)
-    sent_text = (readable or b"").decode("latin-1")
-    pseudonyms.learn(readable or b"", sent_text)
+    readable, content = decompressed(request), reply and decompressed(reply)
+    is_fetched = request.method == "GET" and reply and reply.status_code == 200
+    place = "document" if is_fetched and matches("documents", request.path) else "reply"
+    # First, because a credential may be echoed before the place that shows it to be one.
+    pseudonyms.learning.url(request.pretty_url)
+    for name, value in headers_of(request) + (headers_of(reply) if reply else []):
+        pseudonyms.learning.header(name, value)
+    pseudonyms.learning.body((readable or b"").decode("latin-1"), "request")
+    pseudonyms.learning.body((content or b"").decode("latin-1"), place)
+
+    is_signed = any(matches("signature", name) for name in request.headers)
+    url = pseudonyms.in_url(request.pretty_url, is_signed)
+    sent = {"method": request.method, "url": url, **har_message(request, pseudonyms)}
+    if request.raw_content != b"":
+        body = request_body(request.raw_content or b"", readable, is_signed, pseudonyms)
+        sent["postData"] = har_text(request, body)
     received: dict[str, Any] = {"status": 0, "headers": [], "content": {}, "_error": "no reply"}
     if reply:
         received = {"status": reply.status_code, **har_message(reply, pseudonyms), "content": {}}
-        if (content := decompressed(reply)) is None:
+        if content is None:
             received["_error"] = "could not be decompressed"
         elif reply.raw_content is not None:
-            safe = pseudonyms.in_body(content, sent_text, False)
+            safe = pseudonyms.in_body(content, place)
             received["content"] = {"size": len(content), **har_text(reply, safe)}
             if safe != content:
                 received["content"]["_pseudonyms"] = True
-    if request.raw_content != b"":
-        sent["postData"] = har_text(request, request_body(request, readable, pseudonyms))
-    for header in sent["headers"] + received["headers"]:
-        header["value"] = pseudonyms.without_echoes(header["value"])
+    pseudonyms.count_spared()
     ended = reply and reply.timestamp_end
     return {
         "startedDateTime": datetime.fromtimestamp(request.timestamp_start, timezone.utc).isoformat(),
         "time": (ended - request.timestamp_start) * 1000 if ended else -1,
-        "request": {**sent, "url": pseudonyms.without_echoes(url)},
+        "request": sent,
         "response": received,
     }
 
@@ -257,7 +447,7 @@ class Wireproof:
     def running(self) -> None:
         # mitmproxy exits when an error is logged at start-up.
         try:
-            self.origins = {origin_of(url) for url in [*CONTRACT_ORIGINS, *ctx.options.wireproof_origin]}
+            self.origins = {origin_of(url) for url in [*RULES["origins"], *ctx.options.wireproof_origin]}
         except ValueError as error:
             return logging.error(f"wireproof: wireproof_origin: {error}")
         if not (path := os.path.expanduser(ctx.options.wireproof_out)):
@@ -304,6 +494,10 @@ class Wireproof:
         print(
             f"wireproof: exchanges recorded: {self.written}; left out, at other origins: {self.left_out}{hint}"
         )
+        if signed := self.pseudonyms.signed:
+            print(f"wireproof: bytes under a signature stay as they travelled; exchanges that have some: {signed}")
+        if kept := self.pseudonyms.kept_under_signature:
+            print(f"wireproof: take care with the file; exchanges with what looks like a credential there: {kept}")
 
     def write(self, flow: http.HTTPFlow, reply: http.Response | None) -> None:
         if self.in_flight.pop(flow.id, None) is None or self.descriptor is None:

@@ -1,38 +1,24 @@
 import { createHash, randomBytes } from "node:crypto";
-import { parseJsonBody } from "../capture/body.js";
-import { MASKED } from "../contracts/plaza/wire/credentials.js";
-import { parseJson } from "../crypto/encodings.js";
+import { MOST_TAGS, PREFIX, SALT_DIGITS, TAG_DIGITS, TAGGED_PREFIX, tagOf } from "../kit/reading/pseudonym-tags.js";
+import { matches, RULES, type Place } from "./allow-list.js";
+import { swapInBody, type Spare } from "./body-places.js";
 import { decodeContent } from "./content-coding.js";
-import { swapInBody, swapInHeader, swapInUrl, type Swap } from "./credential-places.js";
 import { queryPairs, valueOf, type HarEntry, type HarPair, type HarText } from "./har-entry.js";
+import { holdsToken, swapInHeader, swapInUrl, type Swap } from "./places.js";
+import { recognisableIn } from "./recognisable.js";
 
-const PREFIX = "anon";
 /** A shorter credential could be part of any text, so it is replaced only in a credential's place. */
 const SHORTEST_SOUGHT = 12;
 const MOST_SOUGHT = 4096;
-const SIGNATURE_NAME = /signature|(^|[-_])sig$/i;
-
-/** The JSON text of each outermost object that carries a signature. */
-function signedParts(value: unknown): string[] {
-  if (typeof value !== "object" || value === null) return [];
-  if (Object.keys(value).some((name) => SIGNATURE_NAME.test(name))) return [JSON.stringify(value)];
-  return Object.values(value).flatMap(signedParts);
-}
-
-/** `signed` may spell the value without the escapes that it travelled with. */
-function isCovered(value: string, signed: string): boolean {
-  if (signed === "") return false;
-  return (
-    signed.includes(value) || signed.includes(JSON.stringify(parseJson(`"${value}"`) ?? value).slice(1, -1))
-  );
-}
+const ORIGIN_AND_TARGET = /^([^/]*\/\/[^/?#]*)?(.*)$/s;
 
 function bytesOf({ text, encoding }: HarText): Buffer {
   return Buffer.from(text, encoding);
 }
 
-function textOf(body: HarText): string {
-  return body.encoding ? bytesOf(body).toString("latin1") : body.text;
+/** One character a byte. */
+function textOf(body: HarText | undefined): string {
+  return body ? bytesOf(body).toString("latin1") : "";
 }
 
 /** HAR holds a request's body as it travelled. Gives it decompressed, or undefined if that fails. */
@@ -45,75 +31,104 @@ function readableBody(request: HarEntry["request"]): HarText | undefined {
   return content === sent ? postData : content && { mimeType: postData.mimeType, text: content.toString() };
 }
 
+function placeOfReply({ request, response }: HarEntry): Place {
+  const [, , target = ""] = ORIGIN_AND_TARGET.exec(request.url)!;
+  const isDocument = request.method === "GET" && response.status === 200 && matches(RULES.documents, target);
+  return isDocument ? "document" : "reply";
+}
+
 /**
- * Replaces credentials, the same one always by the same pseudonym. The key is random and never stored, so a
- * guess cannot be tested against a pseudonym. A body keeps its length, so recorded sizes stay true.
+ * Replaces each value that the allow-list does not keep, the same one always by the same pseudonym. The key is random
+ * and never stored, so only a tag can be tested against a guess. A body keeps its length, so recorded sizes stay true.
  */
 export class Pseudonyms {
-  /** How many bodies and URLs still hold a credential, because a signature covers it. */
+  /** How many exchanges have bytes that stayed because a signature covers them. */
+  signed = 0;
+  /** How many of those hold what looks like a credential there. */
   keptUnderSignature = 0;
   private readonly key = randomBytes(32);
+  private readonly salt = randomBytes(SALT_DIGITS / 2).toString("hex");
   /** Spellings of the credentials seen last, with their pseudonyms. */
   private readonly sought = new Map<string, string>();
+  /** What stays under a signature in the entry at hand. */
+  private spared = { parts: [] as string[], holdsCredential: false };
 
   apply(entry: HarEntry): HarEntry {
     const { request, response } = entry;
     // First, because a credential may be echoed before the place that shows it to be one.
     this.learn(entry);
-    const isSigned = request.headers.some(({ name }) => SIGNATURE_NAME.test(name));
-    const readable = readableBody(request);
+    this.spared = { parts: [], holdsCredential: false };
+    const isSigned = request.headers.some(({ name }) => RULES.signature.test(name));
     const url = isSigned ? this.inSignedUrl(request.url) : this.inUrl(request.url);
-    return {
+    const safe = {
       ...entry,
       request: {
         ...request,
         url,
         queryString: queryPairs(url),
         headers: this.inHeaders(request.headers),
-        ...(request.postData && { postData: this.inRequestBody(request.postData, readable, isSigned) }),
+        ...(request.postData && {
+          postData: this.inRequestBody(request.postData, readableBody(request), isSigned),
+        }),
       },
       response: {
         ...response,
         headers: this.inHeaders(response.headers),
-        content: this.inBody(response.content, readable ? textOf(readable) : "", false),
-        redirectURL: this.inUrl(response.redirectURL),
+        content: this.inBody(response.content, placeOfReply(entry)),
+        redirectURL: this.withoutEchoes(swapInHeader("location", response.redirectURL, this.swap)),
       },
     };
+    const { parts, holdsCredential } = this.spared;
+    const signed = parts.join("\n");
+    if (parts.length > 0) this.signed++;
+    if (holdsCredential || this.withoutEchoes(signed) !== signed) this.keptUnderSignature++;
+    return safe;
   }
 
   /** Notes an entry's credentials, so that they are found where another entry echoes them. */
-  learn({ request, response }: HarEntry): void {
-    swapInUrl(request.url, this.swap);
+  learn(entry: HarEntry): void {
+    const { request, response } = entry;
+    swapInUrl(request.url, this.note);
     for (const { name, value } of [...request.headers, ...response.headers])
-      swapInHeader(name, value, this.swap);
-    const readable = readableBody(request);
-    const sent = readable ? textOf(readable) : "";
-    for (const text of [sent, textOf(response.content)]) swapInBody(text, sent, this.swap);
+      swapInHeader(name, value, this.note);
+    swapInBody(textOf(readableBody(request)), "request", this.note);
+    swapInBody(textOf(response.content), placeOfReply(entry), this.note);
   }
 
-  private readonly swap: Swap = (credential, mayEcho) => {
-    const pseudonym = this.pseudonymOf(credential);
-    if (!mayEcho || credential.length < SHORTEST_SOUGHT) return pseudonym;
-    const percentEncoded = encodeURIComponent(Buffer.from(credential).toString());
-    for (const spelling of [credential, percentEncoded, credential.replaceAll("/", "\\/")]) {
+  private readonly note: Swap = (value, isCredential) => {
+    if (!isCredential || value.length < SHORTEST_SOUGHT) return value;
+    const bytes = Buffer.from(value);
+    const spellings = [bytes.toString("latin1"), encodeURIComponent(bytes.toString())];
+    for (const spelling of [value, ...spellings, value.replaceAll("/", "\\/")]) {
+      const pseudonym = this.sought.get(spelling) ?? this.swap(value, true, spelling.length);
       this.sought.delete(spelling);
-      this.sought.set(spelling, pseudonym.padEnd(Buffer.byteLength(spelling), "0"));
+      this.sought.set(spelling, pseudonym);
       if (this.sought.size > MOST_SOUGHT) this.sought.delete(this.sought.keys().next().value!);
     }
-    return pseudonym;
+    return value;
   };
 
-  private pseudonymOf(credential: string): string {
-    const length = Math.max(Buffer.byteLength(credential), SHORTEST_SOUGHT);
-    // One mask stands for every caller, and a pseudonym for it would merge them into one.
-    if (MASKED.test(credential)) return "*".repeat(length);
-    const digest = createHash("shake256", { outputLength: length }).update(this.key).update(credential);
-    return (PREFIX + digest.digest("hex")).slice(0, length);
-  }
+  private readonly swap: Swap = (value, isCredential, length = Math.max(value.length, SHORTEST_SOUGHT)) => {
+    const room = Math.floor((length - TAGGED_PREFIX.length - SALT_DIGITS) / TAG_DIGITS);
+    const secrets = room > 0 ? recognisableIn(value, isCredential || this.sought.has(value)) : [];
+    const tags = secrets.slice(0, Math.min(room, MOST_TAGS)).map((secret) => tagOf(this.salt, secret));
+    const start = tags.length > 0 ? TAGGED_PREFIX + this.salt + tags.join("") : PREFIX;
+    const digest = createHash("shake256", { outputLength: length }).update(this.key).update(value);
+    return (start + digest.digest("hex")).slice(0, length);
+  };
 
-  private withoutEchoes(text: string, spared = ""): string {
+  private readonly spare: Spare = (raw, replace) => {
+    this.spared.parts.push(raw);
+    replace((value, isCredential) => {
+      this.spared.holdsCredential ||= isCredential || holdsToken(value);
+      return value;
+    });
+  };
+
+  private withoutEchoes(text: string, spared: readonly string[] = []): string {
+    if (text.length < SHORTEST_SOUGHT) return text;
     for (const [credential, pseudonym] of this.sought) {
-      if (text.includes(credential) && !isCovered(credential, spared))
+      if (text.includes(credential) && !spared.some((part) => part.includes(credential)))
         text = text.replaceAll(credential, pseudonym);
     }
     return text;
@@ -125,8 +140,8 @@ export class Pseudonyms {
 
   /** A request's signature may cover its path and query. */
   private inSignedUrl(url: string): string {
-    const [, origin = "", target = ""] = /^([^/]*\/\/[^/?#]*)?(.*)$/s.exec(url)!;
-    if (this.inUrl(target) !== target) this.keptUnderSignature++;
+    const [, origin = "", target = ""] = ORIGIN_AND_TARGET.exec(url)!;
+    this.spare(target, (swap) => swapInUrl(target, swap));
     return this.inUrl(origin) + target;
   }
 
@@ -139,27 +154,30 @@ export class Pseudonyms {
 
   /** A compressed body cannot take a pseudonym and keep its length, so it is kept whole or left out. */
   private inRequestBody(body: HarText, readable: HarText | undefined, isSigned: boolean): HarText {
-    const safe = readable && this.inBody(readable, textOf(readable), isSigned);
+    if (isSigned) {
+      const text = textOf(readable);
+      this.spare(text, (swap) => swapInBody(text, "request", swap, this.spare));
+      return body;
+    }
+    const safe = readable && this.inBody(readable, "request");
     if (safe && readable === body) return safe;
-    return isSigned || (safe && safe === readable) ? body : { mimeType: body.mimeType, text: "" };
+    return safe && safe === readable ? body : { mimeType: body.mimeType, text: "" };
   }
 
-  private inBody<Text extends HarText>(body: Text, sent: string, isSigned: boolean): Text {
+  private inBody<Text extends HarText>(body: Text, place: Place): Text {
     const text = textOf(body);
-    const clean = (spared: string): string => {
-      const swapUnsigned: Swap = (value) =>
-        isCovered(value, spared)
-          ? value
-          : this.pseudonymOf(value).slice(0, body.encoding ? value.length : Buffer.byteLength(value));
-      return this.withoutEchoes(swapInBody(text, sent, swapUnsigned), spared);
-    };
-    const cleanest = clean("");
-    if (cleanest === text) return body;
-    const signed = isSigned ? text : signedParts(parseJsonBody({ state: "whole", text })?.value).join("\n");
-    const safe = clean(signed);
-    if (safe !== cleanest) this.keptUnderSignature++;
+    const safe = this.withoutEchoes(swapInBody(text, place, this.swap, this.spare), this.spared.parts);
     if (safe === text) return body;
-    const written = body.encoding ? Buffer.from(safe, "latin1").toString("base64") : safe;
-    return { ...body, text: written, _pseudonyms: true };
+    return { ...body, text: Buffer.from(safe, "latin1").toString(body.encoding), _pseudonyms: true };
   }
+}
+
+/** For a command's last lines. */
+export function describeSigned({ signed, keptUnderSignature }: Pick<Pseudonyms, "signed" | "keptUnderSignature">): string[] {
+  return [
+    ...(signed > 0 ? [`Bytes under a signature stay as they travelled. Exchanges that have some: ${signed}.`] : []),
+    ...(keptUnderSignature > 0
+      ? [`Take care with the file: exchanges that keep what looks like a credential, under a signature: ${keptUnderSignature}.`]
+      : []),
+  ];
 }

@@ -1,6 +1,7 @@
 import { toExchange } from "../capture/entry.js";
 import type { Exchange } from "../capture/exchange.js";
 import type { HarEntry } from "./har-entry.js";
+import { describeSigned } from "./pseudonyms.js";
 import type { Recording } from "./recording.js";
 import type { Watch } from "./watch.js";
 
@@ -60,12 +61,7 @@ export class Recorder {
         ...watch.router.hints(),
       );
     }
-    const kept = recording.pseudonyms.keptUnderSignature;
-    if (kept > 0)
-      lines.push(
-        `Take care with the file: bodies or URLs that keep a credential, under a signature: ${kept}.`,
-      );
-    return lines;
+    return [...lines, ...describeSigned(recording.pseudonyms)];
   }
 
   private judge(written: HarEntry): void {

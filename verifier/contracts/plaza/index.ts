@@ -1,6 +1,7 @@
 import type { Contract } from "../../audit/contract.js";
 import { prepareCopy } from "../../kit/drift/served.js";
 import type { Settings } from "../settings.js";
+import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
@@ -11,6 +12,7 @@ import { asksForContract, recognises } from "./wire/operations.js";
 export const plaza: Contract<Settings> = {
   ...CATALOG,
   documentKinds: [...WIRE_KINDS, ...FILE_KINDS],
+  allowList: ALLOW_LIST,
   unusedKeysNote: UNUSED_KEYS,
   // Plain HTTP to the same host is a breach, which must be seen to be reported.
   origins: ({ profile }) => [ORIGIN, ORIGIN.replace("https:", "http:"), ...(profile.plaza?.origins ?? [])],

@@ -2,9 +2,11 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { getOrCreate, lazy } from "../../audit/collections.js";
 import { countLeading } from "../../audit/sorted.js";
+import { memoiseLatest } from "../../base/memoise.js";
 import type { Exchange } from "../../capture/exchange.js";
 import { toBase64, toHex, utf8 } from "../../crypto/encodings.js";
 import { PREFIX_LENGTH, PrefixFilter } from "./prefix-filter.js";
+import { tagOf, tagsIn } from "./pseudonym-tags.js";
 
 /** Shorter text, such as "ok", turns up by chance. */
 export const SHORTEST_NEEDLE = PREFIX_LENGTH;
@@ -67,24 +69,40 @@ function indexOf<Label>(source: NeedleSource<Label>): { sorted: string[]; labels
   return { sorted, labels };
 }
 
+/** The first spelling is the one that a recorder tags. The first label given for it wins. */
+function tagsOf<Label>(source: NeedleSource<Label>, salt: string): Map<string, Label> {
+  const labels = new Map<string, Label>();
+  for (const [[text = ""], label] of source())
+    if (text.length >= SHORTEST_NEEDLE) getOrCreate(labels, tagOf(salt, text), () => label);
+  return labels;
+}
+
 export class Needles<Label> {
   private readonly filter: PrefixFilter;
   /** Built when a needle's prefix first turns up, which in a clean capture it seldom does. */
   private readonly index: () => ReturnType<typeof indexOf<Label>>;
+  /** By salt, of which a recording has one. */
+  private readonly tags: (salt: string) => Map<string, Label>;
 
   /** The source must give the same needles each time. */
   constructor(source: NeedleSource<Label>) {
     this.filter = new PrefixFilter(needlesOf(source));
     this.index = lazy(() => indexOf(source));
+    this.tags = memoiseLatest((salt: string) => tagsOf(source, salt));
   }
 
   get isEmpty(): boolean {
     return this.filter.isEmpty;
   }
 
-  /** The label of the first needle in the text, under any reading of its escapes. */
+  /** The label of the first needle in the text, under any reading of its escapes or behind a pseudonym. */
   find(text: string): Label | undefined {
-    for (const reading of this.isEmpty ? [] : readingsOf(text)) {
+    if (this.isEmpty) return undefined;
+    for (const [salt, tag] of tagsIn(text)) {
+      const label = this.tags(salt).get(tag);
+      if (label !== undefined) return label;
+    }
+    for (const reading of readingsOf(text)) {
       for (const start of this.filter.candidatesIn(reading)) {
         const { sorted, labels } = this.index();
         const window = reading.slice(start, start + LONGEST_NEEDLE);

@@ -4,7 +4,8 @@ import type { Envelope } from "../../contracts/plaza/constructions/artifacts.js"
 import { binaryOf, bytesFrom, type Binary } from "../../contracts/plaza/learning/binary.js";
 import { messageTexts } from "../../contracts/plaza/seals/message-text.js";
 import { utf8 } from "../../crypto/encodings.js";
-import { swapInBody, swapInHeader, swapInUrl, type Swap } from "../credential-places.js";
+import { swapInBody } from "../body-places.js";
+import { swapInHeader, swapInUrl, type Swap } from "../places.js";
 import { spellingsOfBytes } from "./marks.js";
 
 /** Anything shorter would turn up in a transcript by chance. */
@@ -21,7 +22,8 @@ export class Secrets {
     };
     swapInUrl(query, note);
     for (const [name, value] of [...headers, ...(reply?.headers ?? [])]) swapInHeader(name, value, note);
-    for (const text of [body.text, reply?.body.text ?? ""]) swapInBody(text, "", note);
+    for (const text of [body.text, reply?.body.text ?? ""])
+      swapInBody(binaryOf(utf8(text)), "request", note, (_, replace) => replace(note));
   }
 
   addTextOf(payload: Binary, envelope: Envelope): void {

@@ -1,6 +1,6 @@
 import { Halt, Skip, WrongService, type Plan } from "../../kit/probe-plan.js";
 import type { HarEntry } from "../har-entry.js";
-import { Pseudonyms } from "../pseudonyms.js";
+import { describeSigned, Pseudonyms } from "../pseudonyms.js";
 import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, type Bounds } from "./bounds.js";
 import { describePermit, whyNotRun, withheldPermits } from "./describe.js";
 import { overHttp, type Transport } from "./transport.js";
@@ -25,6 +25,8 @@ interface Account {
 export interface ProbeRun extends Account {
   /** With pseudonyms for credentials. The last one carries the shortfalls and notes, so that any audit of the capture repeats them. */
   readonly entries: HarEntry[];
+  /** What to say of the entries when they are saved. */
+  readonly cautions: string[];
   /** Set when there is nothing to audit: a `Halt` for a service that is not there, or else a bug. */
   readonly failure: unknown;
 }
@@ -63,8 +65,7 @@ async function cleanUp(visit: Visit): Promise<string[]> {
   return remaining;
 }
 
-function captureOf(entries: readonly HarEntry[], { contract, roles }: Plan, account: Account): HarEntry[] {
-  const pseudonyms = new Pseudonyms();
+function captureOf(entries: readonly HarEntry[], { contract, roles }: Plan, account: Account, pseudonyms: Pseudonyms): HarEntry[] {
   for (const entry of entries) pseudonyms.learn(entry);
   return entries.map((entry, index) => {
     const probe = {
@@ -112,5 +113,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Pro
     if (permit.essential) account.shortfalls.push(`The probe did not write. ${describePermit(permit)}`);
     else account.notes.push(describePermit(permit));
   }
-  return { ...account, entries: captureOf(visit.entries, plan, account), failure };
+  const pseudonyms = new Pseudonyms();
+  const entries = captureOf(visit.entries, plan, account, pseudonyms);
+  return { ...account, entries, cautions: describeSigned(pseudonyms), failure };
 }

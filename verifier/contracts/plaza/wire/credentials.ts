@@ -1,11 +1,9 @@
 import { getOrCreate } from "../../../audit/collections.js";
 import type { Exchange } from "../../../capture/exchange.js";
+import { MASKED } from "../../../kit/reading/pseudonym-tags.js";
 
 /** The contract does not say how credentials travel, so any of these may be one. */
 const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;
-/** What recorders and people put in place of a token. It is the same for every caller. */
-export const MASKED =
-  /redact|mask|hidden|remov|filter|censor|scrub|saniti[sz]|placeholder|\*{3}|x{5}|•|\.{3}|…|[<[{$]|^(token|secret|none|null|undefined|dummy|x+|0+)$/i;
 /** A shorter token is a recorder's pseudonym, which another recorder may give to somebody else. */
 const SHORTEST_REAL_TOKEN = 24;
 
