@@ -1,5 +1,14 @@
 // Bundles the two commands and the library. Each import() becomes a chunk that loads only when it is needed.
-import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { build, type OutputFile } from "esbuild";
 import { CONTRACTS } from "../verifier/contracts/index.js";

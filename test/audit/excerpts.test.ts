@@ -49,3 +49,32 @@ t.test("a finding that one exchange proves has none, and shows the offending val
   ).request;
   t.match(envelope, { expires_at: /^\d{4}-/, ciphertext: /^‹\d+ characters›$/ });
 });
+
+t.test("no header, query value or unknown member of a cited exchange shows in a report", async (t) => {
+  const members = {
+    authorization: "hush",
+    jwt: "hush",
+    passphrase: "hush",
+    session: { id: "hush" },
+    other: "hush",
+  };
+  for (const clause of ["plaza.envelope.lifetime", "happiness.envelope.shape"]) {
+    const fault = FAULTS.find(({ trips }) => trips.some((trip) => trip.clause === clause));
+    const { content, options } = await fault.faulty();
+    const har = JSON.parse(content);
+    for (const { request, response } of har.log.entries) {
+      request.url += `${request.url.includes("?") ? "&" : "?"}code=hush`;
+      for (const message of [request, response]) {
+        message.headers = message.headers.filter(({ name }) => !/content-length/i.test(name));
+        message.headers.push({ name: "x-functions-key", value: "hush" });
+        const body = message.postData ?? message.content;
+        if (body?.text) body.text = JSON.stringify({ ...members, ...JSON.parse(body.text) });
+        message.bodySize = -1;
+      }
+      response.content.size = -1;
+    }
+    const report = await audit({ inputs: [{ name: "capture", content: JSON.stringify(har) }], ...options });
+    t.ok(report.exchanges.some(({ request }) => request?.jwt === "‹4 characters›"));
+    t.notMatch(JSON.stringify(report), "hush");
+  }
+});

@@ -76,7 +76,7 @@ t.test("damaged and doubtful bodies, lost replies and fine times read as they di
     ({ request }) => request.postData && (request.postData.text = request.postData.text.slice(0, 40)),
     ({ request }) => unmeasured(request),
     ({ response }) => delete response.content.text,
-    ({ response }) => (response.content.text = response.content.text.slice(0, 9)),
+    ({ response }) => (response.content.text = response.content.text.slice(0, 2)),
     ({ response }) => (unmeasured(response), (response.content.size = -1)),
     ({ response }) => (response._error = "reset"),
     ({ response }) => (response.status = 0),

@@ -118,7 +118,9 @@ t.test("the addon keeps bytes, hides credentials and leaves other origins out", 
   const target = await serve(t, (response, { url, headers }) => {
     if (url === "/drop") return response.destroy();
     response.writeHead(200, { "content-encoding": "gzip", "set-cookie": "sid=hush-set; Path=/" });
-    response.end(gzipSync(JSON.stringify({ é: headers.authorization, access_token: "hush-issued", signed })));
+    response.end(
+      gzipSync(JSON.stringify({ é: 1, message: headers.authorization, access_token: "hush-issued", signed })),
+    );
   });
   const outputs = ["-w", flows, ...set(`wireproof_out=${out}`, "keep_host_header=true")];
   const { url, stop } = await startMitmproxy(t, target.url, outputs);
@@ -144,7 +146,7 @@ t.test("the addon keeps bytes, hides credentials and leaves other origins out", 
     reply: { body: { state: "unconfirmed" } },
   });
   t.ok(body.equals(a.body.bytes));
-  t.has(JSON.parse(a.reply.body.text), { é: a.headers.get("authorization"), signed });
+  t.has(JSON.parse(a.reply.body.text), { é: 1, message: a.headers.get("authorization"), signed });
   t.strictSame([dropped.path, dropped.reply], ["/drop", undefined]);
 
   convert(flows, `wireproof_out=${wider}`, "wireproof_origin=http://other.test");

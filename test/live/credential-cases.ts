@@ -17,7 +17,7 @@ const HIDDEN = {
   jwt: "hush.hush.hush",
   session: { id: "hush".padEnd(26, "0") },
   unheard_of: [{ deep: ["hush", "hush é \n"] }],
-  "hush0a1b2c3d4e5f6a7b": true,
+  hush0a1b2c3d4e5f6a7b: true,
 };
 const LEAKS = {
   base64: KEY.toString("base64"),
@@ -47,7 +47,7 @@ export const CREDENTIAL_CASES = [
     request: { body: BODY },
     reply: { body: `{${STAYS},"echo":"hush-device-token","secret":"${"hush".padEnd(43, "B")}"}` },
     check(t, { body, reply }) {
-      t.equal(body.text.length, BODY.length);
+      t.equal(Buffer.byteLength(body.text), Buffer.byteLength(BODY));
       for (const { text } of [body, reply.body]) t.ok(text.includes(STAYS));
     },
   },
@@ -65,7 +65,8 @@ export const CREDENTIAL_CASES = [
   {
     name: "a contract's signature covers only the members that the contract signs",
     request: { body: '{"channel_id":"malformed","signature":"AAAA","extra":"hush"}' },
-    check: (t, { body }) => t.equal(body.text, '{"channel_id":"malformed","signature":"AAAA","extra":"anon"}'),
+    check: (t, { body }) =>
+      t.equal(body.text, '{"channel_id":"malformed","signature":"AAAA","extra":"anon"}'),
   },
   {
     name: "a message keeps its words, and loses its tokens",

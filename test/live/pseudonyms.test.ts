@@ -18,12 +18,15 @@ for (const { name, query = "", request, reply, check } of CREDENTIAL_CASES) {
   });
 }
 
-t.test("the last lines count signed exchanges, and those with a credential under the signature", async (t) => {
-  const pseudonyms = new Pseudonyms();
-  const start = { startedAt: 0, durationMs: 1, method: "POST", url: "https://tenant.example/" };
-  for (const body of ['{"enabled":true}', '{"unheard_of":"0a1b2c3d4e5f6a7b8c9d"}']) {
-    const entry = pseudonyms.apply(harEntryOf({ ...start, headers: [["x-agent-sig", "AAAA"]], body }));
-    t.equal(entry.request.postData.text, body);
-  }
-  t.match(describeSigned(pseudonyms), [/under a signature stay.*: 2\.$/, /^Take care.*: 1\.$/]);
-});
+t.test(
+  "the last lines count signed exchanges, and those with a credential under the signature",
+  async (t) => {
+    const pseudonyms = new Pseudonyms();
+    const start = { startedAt: 0, durationMs: 1, method: "POST", url: "https://tenant.example/" };
+    for (const body of ['{"enabled":true}', '{"unheard_of":"0a1b2c3d4e5f6a7b8c9d"}']) {
+      const entry = pseudonyms.apply(harEntryOf({ ...start, headers: [["x-agent-sig", "AAAA"]], body }));
+      t.equal(entry.request.postData.text, body);
+    }
+    t.match(describeSigned(pseudonyms), [/under a signature stay.*: 2\.$/, /^Take care.*: 1\.$/]);
+  },
+);

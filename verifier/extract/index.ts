@@ -1,12 +1,10 @@
 import type { Finding, Report } from "../../reports/report.schema.js";
-import { isChecked } from "../audit/clause.js";
-import { clausesOf } from "../audit/contract.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../audit-options.js";
 import { audit, auditOpened } from "../audit.js";
 import { withInputs } from "../capture/input.js";
-import { CONTRACTS } from "../contracts/index.js";
 import { causeOf, dutyKey } from "../report/gating/baseline.js";
 import type { Draft } from "./file.js";
+import { leaksIn } from "./leaks.js";
 import { Traffic } from "./traffic.js";
 
 export type ExtractOptions = Pick<AuditOptions, "inputs" | "origins" | "profile" | "keys" | "seed">;
@@ -27,10 +25,6 @@ export interface Extraction {
   /** The clauses that an audit of the extract judges otherwise than one of its sources. */
   readonly changed: readonly string[];
 }
-
-const DISCLOSURES = new Set(
-  clausesOf(CONTRACTS).flatMap((clause) => (isChecked(clause) && clause.discloses ? clause.id : [])),
-);
 
 /** Each verdict and each finding, with its clause. */
 function judgementsOf({ clauses, findings }: Report): Map<string, string> {
@@ -65,7 +59,14 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       ),
     };
     if (kept === 0)
-      return { ...surveyed, signed: 0, keptUnderSignature: 0, searchedWithKeys: false, leaks: [], changed: [] };
+      return {
+        ...surveyed,
+        signed: 0,
+        keptUnderSignature: 0,
+        searchedWithKeys: false,
+        leaks: [],
+        changed: [],
+      };
 
     await draft.write(traffic.entries());
     const report = await audit({ ...options, inputs: [draft.path] });
@@ -74,7 +75,7 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       signed: pseudonyms.signed,
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
-      leaks: report.findings.filter(({ clause }) => DISCLOSURES.has(clause)),
+      leaks: await leaksIn(draft.path, report, options),
       changed: changedClauses(await auditOpened(inputs, options), report),
     };
   });

@@ -38,9 +38,10 @@ export const RULES = {
   signature: /signature$|(^|[-_])sig$/i,
   /** Letters with digits, frequent changes of case, or sheer length. */
   random: /^(?=.*\d).*[A-Za-z]|^(.*?[a-z][A-Z]){4}|[A-Za-z0-9]{32}/,
-/** Words in snake case or camel case. Any other name may be a token that keys a map. */
-plainName: /^[a-z]{1,20}((_[a-z]|[A-Z][a-z])[a-z]{0,20}|_?\d{1,3}(?!\d)[a-z]{0,3}){0,8}$/,
-cookieAttribute: /^\s*((expires|max-age|domain|path|samesite|priority)=|(secure|httponly|partitioned)\s*$)/i,
+  /** Words in snake case or camel case. Any other name may be a token that keys a map. */
+  plainName: /^[a-z]{1,20}((_[a-z]|[A-Z][a-z])[a-z]{0,20}){0,8}(_?[a-z]?\d{1,3}[a-z]{0,3})?$/,
+  cookieAttribute:
+    /^\s*((expires|max-age|domain|path|samesite|priority)=|(secure|httponly|partitioned)\s*$)/i,
   masked: MASKED,
 } as const;
 

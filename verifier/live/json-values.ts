@@ -20,7 +20,8 @@ export interface JsonValue {
   readonly holder: Holder;
 }
 
-const TOKEN = /"([^"\\]*(?:\\[^][^"\\]*)*)"?(\s*:)?|(\[(?:\s*\d{1,3}\s*,){15,4096}\s*\d{1,3}\s*\])|(\d[\d.eE+-]*)|[{}[\]]/g;
+const TOKEN =
+  /"([^"\\]*(?:\\[^][^"\\]*)*)"?(\s*:)?|(\[(?:\s*\d{1,3}\s*,){15,4096}\s*\d{1,3}\s*\])|(\d[\d.eE+-]*)|[{}[\]]/g;
 /** Bounds the search for a signature above a value. */
 const MOST_SIGNED_DEPTH = 64;
 

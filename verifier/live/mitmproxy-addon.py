@@ -1,4 +1,4 @@
-"""Writes mitmproxy's traffic as HAR Lines for `wireproof audit`, with every body byte for byte.
+"""Writes mitmproxy's traffic as HAR Lines for `wireproof audit`, with every signed body byte for byte.
 
 mitmdump -s THIS_FILE --set wireproof_out=capture.jsonl
 mitmdump -s THIS_FILE --set wireproof_out=capture.jsonl -n -r saved.flows
@@ -12,7 +12,6 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -90,15 +89,13 @@ def treatment_of(place: str, name: str, value: str) -> str:
     return "prose" if is_in("prose") or (place == "reply" and is_in("replyProse")) else "replace"
 
 
-@dataclass
 class Holder:
     """A JSON object or list. A list's items go by the list's name."""
 
-    name: str
-    parent: "Holder | None"
-    member: str
-    has_signature: bool = False
-    is_known: bool = False
+    def __init__(self, name: str, parent: "Holder | None") -> None:
+        self.name = self.member = name
+        self.parent = parent
+        self.has_signature = self.is_known = False
 
     def signs(self, name: str) -> bool:
         """A signature that no contract describes may cover all of the object that holds it."""
@@ -112,7 +109,7 @@ class Holder:
 
 def values_in(text: str) -> Iterator[tuple[str, int, str, str, Holder]]:
     """The kind, start, text, name and holder of each value. A parser would lose repeated members."""
-    holder = Holder("", None, "")
+    holder = Holder("", None)
     for token in JSON_TOKEN.finditer(text):
         string, colon, byte_list, number = token.groups()
         is_nameless = matches("nameless", holder.member) and matches("credential", holder.name)
@@ -128,7 +125,7 @@ def values_in(text: str) -> Iterator[tuple[str, int, str, str, Holder]]:
         elif byte_list or number:
             yield "bytes" if byte_list else "number", token.start(), token[0], name, holder
         else:
-            holder = Holder(name, holder, name) if token[0] in "{[" else holder.parent or holder
+            holder = Holder(name, holder) if token[0] in "{[" else holder.parent or holder
 
 
 class Places:

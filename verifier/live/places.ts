@@ -44,14 +44,14 @@ function swapUserinfo(text: string, swap: Swap): string {
 
 /** By text, because `new URL` would rewrite a path that a signature covers. */
 export function swapInUrl(url: string, swap: Swap): string {
-  return swapUserinfo(url, swap)
-    .replace(/(?<=[?#])[^#]+/g, (query) => swapInPairs(query, "query", swap));
+  return swapUserinfo(url, swap).replace(/(?<=[?#])[^#]+/g, (query) => swapInPairs(query, "query", swap));
 }
 
 /** Keeps the words, and replaces what looks like a token, and the values in any URL. */
 export function swapInProse(text: string, swap: Swap): string {
-  const withUrls = swapUserinfo(text, swap)
-    .replace(QUERY, (query) => (query.includes("=") ? swapInPairs(query, "query", swap) : query));
+  const withUrls = swapUserinfo(text, swap).replace(QUERY, (query) =>
+    query.includes("=") ? swapInPairs(query, "query", swap) : query,
+  );
   return swapTokens(withUrls, swap);
 }
 

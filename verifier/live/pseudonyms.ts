@@ -1,5 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
-import { MOST_TAGS, PREFIX, SALT_DIGITS, TAG_DIGITS, TAGGED_PREFIX, tagOf } from "../kit/reading/pseudonym-tags.js";
+import {
+  MOST_TAGS,
+  PREFIX,
+  SALT_DIGITS,
+  TAG_DIGITS,
+  TAGGED_PREFIX,
+  tagOf,
+} from "../kit/reading/pseudonym-tags.js";
 import { matches, RULES, type Place } from "./allow-list.js";
 import { swapInBody, type Spare } from "./body-places.js";
 import { decodeContent } from "./content-coding.js";
@@ -173,11 +180,18 @@ export class Pseudonyms {
 }
 
 /** For a command's last lines. */
-export function describeSigned({ signed, keptUnderSignature }: Pick<Pseudonyms, "signed" | "keptUnderSignature">): string[] {
+export function describeSigned({
+  signed,
+  keptUnderSignature,
+}: Pick<Pseudonyms, "signed" | "keptUnderSignature">): string[] {
   return [
-    ...(signed > 0 ? [`Bytes under a signature stay as they travelled. Exchanges that have some: ${signed}.`] : []),
+    ...(signed > 0
+      ? [`Bytes under a signature stay as they travelled. Exchanges that have some: ${signed}.`]
+      : []),
     ...(keptUnderSignature > 0
-      ? [`Take care with the file: exchanges that keep what looks like a credential, under a signature: ${keptUnderSignature}.`]
+      ? [
+          `Take care with the file: exchanges that keep what looks like a credential, under a signature: ${keptUnderSignature}.`,
+        ]
       : []),
   ];
 }

@@ -17,7 +17,7 @@ export const ALLOW_LIST: AllowList = {
   ],
   replyMembers: [
     // A cursor is opaque, and a report's id has no given form. Both come back in signed URLs.
-    [/^(id|caller|status_url|(report|feedback)_?id|next(_?(after|cursor|page))?)$/i, ANY],
+    [/^(id|caller|status_url|(report|feedback|request|receipt)_?id|next(_?(after|cursor|page))?)$/i, ANY],
     [/id$|ids$|checkin|record|item|key/i, /^[0-9A-HJKMNP-TV-Z]{26}$/],
     [/digest|sha|hash|checksum|fingerprint|etag|envelope|content|canonical/i, SHA256],
     [/rev(ision)?$|ver(sion)?$/i, /^\d{1,15}$/],

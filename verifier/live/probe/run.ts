@@ -65,7 +65,12 @@ async function cleanUp(visit: Visit): Promise<string[]> {
   return remaining;
 }
 
-function captureOf(entries: readonly HarEntry[], { contract, roles }: Plan, account: Account, pseudonyms: Pseudonyms): HarEntry[] {
+function captureOf(
+  entries: readonly HarEntry[],
+  { contract, roles }: Plan,
+  account: Account,
+  pseudonyms: Pseudonyms,
+): HarEntry[] {
   for (const entry of entries) pseudonyms.learn(entry);
   return entries.map((entry, index) => {
     const probe = {
