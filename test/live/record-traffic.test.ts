@@ -9,7 +9,7 @@ import { entriesIn, serve } from "./proxy-support.js";
 import { NODE, node, record } from "./record-support.js";
 
 const BYTES = Buffer.from([0xef, 0xbb, 0xbf, 0xff, 0, 13, 10]);
-const REPLY = '\uFEFF{"é":"😀"}';
+const REPLY = '\uFEFF{"message":"é😀"}';
 const CODINGS = { gzip: gzipSync, br: brotliCompressSync, deflate: deflateSync, identity: Buffer.from };
 
 /** Each defines `call`, which sends the pieces as one body and waits for the whole reply. */
@@ -41,13 +41,13 @@ for (const [name, client] of Object.entries(CLIENTS)) {
       t,
       `const bytes = new Uint8Array([${[...BYTES]}]);
       for (const pieces of [[bytes], [bytes, "é", bytes], [Buffer.alloc(700001, "aé")]])
-        await call("${url}/api/me/data?a=%2f", { method: "DELETE" }, ...pieces);`,
+        await call("${url}/api/me/data?after=%2f", { method: "DELETE" }, ...pieces);`,
     );
     const exchanges = exchangesIn(out);
     t.strictSame([exchanges.length, seen[0].body], [3, BYTES]);
     for (const [index, exchange] of exchanges.entries()) {
       t.has(exchange, { method: "DELETE", origin: url, path: "/api/me/data", body: { state: "whole" } });
-      t.match(exchange.query, "a=%2f");
+      t.match(exchange.query, "after=%2f");
       t.ok(bytesOf(exchange.body).equals(seen[index].body));
     }
   });

@@ -9,9 +9,9 @@ export type Spare = (raw: string, replace: (swap: Swap) => string) => void;
 
 const JSON_START = /^(\xef\xbb\xbf)?\s*[{[]/;
 const FORM = /^[\w.%[\]-]+=\S*\s*$/;
-const FORM_PART = /(; name="([^"\r\n]*)"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n)([^]*?)(?=\r\n--|$)/g;
+const FORM_PART = /(; name="([^"\r\n]*)"[^\r\n]{0,1024}\r\n(?:[^\r\n]+\r\n){0,16}\r\n)([^]*?)(?=\r\n--|$)/g;
 /** JSON inside other text, such as a page or a stream of events. */
-const MEMBER = /("([\w.-]{1,64})"\s*:\s*")([^"\\]*(?:\\.[^"\\]*)*)/g;
+const MEMBER = /("([\w.-]{1,64})"\s*:\s*")([^"\\]*(?:\\.[^"\\]*){0,4096})/g;
 
 function swapString(place: Place, name: string, raw: string, swap: Swap): string {
   const text = Buffer.from(raw, "latin1").toString();

@@ -20,18 +20,20 @@ export interface JsonValue {
   readonly holder: Holder;
 }
 
-const TOKEN =
-  /"([^"\\]*(?:\\[^][^"\\]*)*)"?(\s*:)?|(\[(?:\s*\d{1,3}\s*,){15,4096}\s*\d{1,3}\s*\])|(\d[\d.eE+-]*)|[{}[\]]/g;
+const TOKEN = /"([^"]*)"?(\s*:)?|(\[(?:\s*\d{1,3}\s*,){15,4096}\s*\d{1,3}\s*\])|(\d[\d.eE+-]*)|[{}[\]]/g;
 /** Bounds the search for a signature above a value. */
 const MOST_SIGNED_DEPTH = 64;
 
 export function valuesIn(text: string): JsonValue[] {
   const values: JsonValue[] = [];
   let holder: Holder = { name: "", parent: undefined, member: "" };
-  for (const { 0: token, 1: string, 2: colon, 3: bytes, 4: number, index } of text.matchAll(TOKEN)) {
+  // A pattern that stepped over escapes itself would overflow its stack on a long string.
+  const unescaped = text.replace(/\\[^]/g, "__");
+  for (const { 0: token, 1: quoted, 2: colon, 3: bytes, 4: number, index } of unescaped.matchAll(TOKEN)) {
     const { member } = holder;
     const name = RULES.nameless.test(member) && RULES.credential.test(holder.name) ? holder.name : member;
-    if (string !== undefined) {
+    if (quoted !== undefined) {
+      const string = text.slice(index + 1, index + 1 + quoted.length);
       values.push({ kind: colon ? "name" : "string", start: index + 1, raw: string, name, holder });
       if (!colon) continue;
       holder.member = string;

@@ -29,14 +29,14 @@ def compiled(member: dict[str, Any]) -> Any:
 RULES: dict[str, Any] = json.loads("RULES_AS_JSON", object_hook=compiled)
 
 LOOPBACK = re.compile(r"localhost|.+\.localhost|127(\.\d+){3}|::1")
-WORD = re.compile(r"[\w+/-]{16,}=*", re.A)
+WORD = re.compile(r"[\w+/-]{16,8192}=*", re.A)
 SCHEME = re.compile(r"(\s*(?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)", re.I | re.S)
 LINK_PART = re.compile(r'<([^<>]*)>|(;\s*([^\s;,=]+)\s*=\s*)("(?:[^"\\]|\\.)*"|[^\s;,]*)|[^\s;,<]+')
 JSON_TOKEN = re.compile(
     r'"([^"\\]*(?:\\.[^"\\]*)*)"?(\s*:)?|(\[(?:\s*\d{1,3}\s*,){15,4096}\s*\d{1,3}\s*\])|(\d[\d.eE+-]*)|[{}\[\]]',
     re.S | re.A,
 )
-FORM_PART = re.compile(r'(; name="([^"\r\n]*)"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n)(.*?)(?=\r\n--|\Z)', re.S)
+FORM_PART = re.compile(r'(; name="([^"\r\n]*)"[^\r\n]{0,1024}\r\n(?:[^\r\n]+\r\n){0,16}\r\n)(.*?)(?=\r\n--|\Z)', re.S)
 MEMBER = re.compile(r'("([\w.-]{1,64})"\s*:\s*")([^"\\]*(?:\\.[^"\\]*)*)', re.A)
 ENCODED = re.compile(r"(?:\d{1,3}\s*,\s*){31,4096}\d{1,3}|[\w+/-]{32,}", re.A)
 ORIGIN_AND_TARGET = re.compile(r"([^/]*//[^/?#]*|)(.*)", re.S)

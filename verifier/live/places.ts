@@ -5,7 +5,7 @@ import { isPublic, matches, RULES, treatmentOf, type Place } from "./allow-list.
 /** Gives `length` characters to put in the value's place, or by default as many as suit it. */
 export type Swap = (value: string, isCredential: boolean, length?: number) => string;
 
-const WORD = /[\w+/-]{16,}=*/g;
+const WORD = /[\w+/-]{16,8192}=*/g;
 const USERINFO = /(?<=\/\/)[^/?#\s]+(?=@)/g;
 const QUERY = /(?<=[?#])[^\s"<>#]+/g;
 const SCHEME = /^(\s*(?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)$/is;

@@ -4,6 +4,8 @@ import { decodeUtf8, toHex } from "../crypto/encodings.js";
 
 const KEY_BYTES = 32;
 const KEY_IN_BASE64 = 43;
+/** No key or private text is longer, and a pattern could overflow its stack on more. */
+const LONGEST_VALUE = 65_536;
 const ENCODED = /(?:\d{1,3}\s*,\s*){31,4096}\d{1,3}|[\w+/-]{32,}/g;
 const PRINTABLE = /^[ -~\s]*$/;
 
@@ -20,6 +22,7 @@ function decodingsOf(run: string): Buffer[] {
  * and, unless the value is known for a credential, a sentence.
  */
 export function recognisableIn(value: string, isCredential: boolean): string[] {
+  if (value.length > LONGEST_VALUE) return [];
   const isSentence = (text: string): boolean => !isCredential && /[^!-~]/.test(text);
   const decoded = percentDecoded(value);
   const encoded = (decoded.match(ENCODED) ?? []).flatMap(decodingsOf).flatMap((bytes) => {
