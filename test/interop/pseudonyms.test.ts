@@ -4,6 +4,8 @@ import { LAWFUL_RUNS } from "../../fixtures/faults.js";
 import { reshaped, RESHAPINGS } from "../../fixtures/happiness/reshapings.js";
 import { harFile } from "../../fixtures/har.js";
 import { RELAYS } from "../../fixtures/plaza/reshaping/relays.js";
+import { harEntryOf } from "../../verifier/live/har-entry.js";
+import { Pseudonyms } from "../../verifier/live/pseudonyms.js";
 import { scratchFolder } from "../cli/run.js";
 import { assertSameVerdicts } from "../extract/support.js";
 
@@ -21,3 +23,13 @@ for (const [name, reshape] of Object.entries(RESHAPINGS))
   check(name, reshaped(happiness.content, reshape), happiness.options);
 for (const [name, reshape] of Object.entries(RELAYS))
   check(name, harFile(reshape(JSON.parse(plaza.content).log.entries)), plaza.options);
+
+t.test("a huge value does not overflow a pattern's stack", async (t) => {
+  const start = { startedAt: 0, durationMs: 1, method: "POST", url: "https://tenant.example/", headers: [] };
+  for (const value of ["aB3".repeat(3e6), "\n".repeat(5e6)]) {
+    const { postData } = new Pseudonyms().apply(
+      harEntryOf({ ...start, body: JSON.stringify([value]) }),
+    ).request;
+    t.equal(postData.text.slice(0, 6), '["anon');
+  }
+});

@@ -30,13 +30,3 @@ t.test(
     t.match(describeSigned(pseudonyms), [/under a signature stay.*: 2\.$/, /^Take care.*: 1\.$/]);
   },
 );
-
-t.test("a huge value does not overflow a pattern's stack", async (t) => {
-  const start = { startedAt: 0, durationMs: 1, method: "POST", url: "https://tenant.example/", headers: [] };
-  for (const value of ["aB3".repeat(3e6), "\n".repeat(5e6)]) {
-    const { postData } = new Pseudonyms().apply(
-      harEntryOf({ ...start, body: JSON.stringify([value]) }),
-    ).request;
-    t.equal(postData.text.slice(0, 6), '["anon');
-  }
-});
