@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import t from "tap";
+import { Needles } from "../../verifier/kit/reading/needles.js";
 import { ENDPOINT, SDK_DOWNLOAD } from "../../fixtures/plaza/contract.js";
 import { Relay } from "../../fixtures/plaza/relay/index.js";
 import { serve } from "../../fixtures/serve.js";
@@ -55,10 +56,10 @@ t.test("a whole probe exits 0, and keeps a capture that audits alike and holds n
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line).request.postData?.text);
-  const privateMembers = [...bodies.join().matchAll(/"d":"([^"]*)"/g)].map(([, d]) =>
-    Buffer.from(d!, "base64url").toString(),
-  );
-  t.strictSame(privateMembers, ["wireproof probe: not a real key."]);
+  const decoy = new Needles(() => [[["wireproof probe: not a real key."], "the decoy"]]);
+  const privateMembers = [...bodies.join().matchAll(/"d":"(anon\w*)"/g)].map(([, d]) => decoy.find(d!));
+  t.strictSame(privateMembers, ["the decoy"]);
+  t.match(probed.stderr, "Bytes under a signature stay");
 });
 
 t.test("without --allow-writes it warns of the lock, and exits 3", async (t) => {

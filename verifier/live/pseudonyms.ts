@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, hash, randomBytes } from "node:crypto";
 import {
   MOST_TAGS,
   PREFIX,
@@ -54,7 +54,7 @@ export class Pseudonyms {
   /** How many of those hold what looks like a credential there. */
   keptUnderSignature = 0;
   private readonly key = randomBytes(32);
-  private readonly salt = randomBytes(SALT_DIGITS / 2).toString("hex");
+  private readonly salt = hash("sha256", this.key).slice(0, SALT_DIGITS);
   /** Spellings of the credentials seen last, with their pseudonyms. */
   private readonly sought = new Map<string, string>();
   /** What stays under a signature in the entry at hand. */
