@@ -2,7 +2,6 @@ import { WireproofError } from "./base/errors.js";
 import { refuseStrayOptions } from "./base/option-names.js";
 import { storedAt, type InputSource } from "./capture/input.js";
 import { LIMITS } from "./capture/limits.js";
-import { requireShallow } from "./files/json-file.js";
 import { readText } from "./files/whole-file.js";
 import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "./report/signing/index.js";
 import { matchInputs, type InputCheck } from "./verify/inputs.js";
@@ -71,7 +70,6 @@ export async function verify(options: VerifyOptions): Promise<Verification> {
   const key = parsePublicKey(...read(options.key, LIMITS.settingsBytes));
   const signer = { algorithm: key.name, sha256: fingerprintOf(key) };
   const [text, name] = read(options.report, LIMITS.reportBytes);
-  requireShallow(name, Buffer.from(text));
   const signed = openReport(text, name, key);
   if (!signed) return { verified: false, signer, inputs: [] };
 

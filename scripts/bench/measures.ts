@@ -1,5 +1,6 @@
 // What is measured, and what each figure must be.
 import type { Shape } from "./capture.js";
+import { EXTREMES } from "./extremes.js";
 import { median, whole, type Row } from "./table.js";
 import type { Trial } from "./trial.js";
 
@@ -58,6 +59,22 @@ export const MEASURES = {
     const run = await trial.audit({ signed: Math.ceil(size / 100), units: 10, leastBytes }, true);
     const label = `peak memory, ${whole(leastBytes / 1e6)} MB mostly unrelated`;
     yield { label, value: run.peakBytes / 1e6, ...MEMORY, basis: `in ${run.seconds.toPrecision(3)} s` };
+  },
+
+  async *limits(trial) {
+    for (const extreme of EXTREMES) {
+      for (const command of ["audit", "extract"] as const) {
+        const { peakBytes, seconds } = await trial.extreme(extreme, command);
+        const basis = `in ${seconds.toPrecision(3)} s`;
+        yield {
+          label: `${command}, ${extreme.name}`,
+          value: peakBytes / 1e6,
+          unit: "MB",
+          atMost: 500,
+          basis,
+        };
+      }
+    }
   },
 
   async *start(trial) {

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { getOrCreate } from "../../verifier/audit/collections.js";
 import { captureOf, type Capture, type Shape } from "./capture.js";
+import { writeExtreme, type Extreme } from "./extremes.js";
 import { measureNode, REPORT_PEAK, type ProcessRun } from "./process.js";
 import { runAudit, timeBareLoop } from "./runs.js";
 import type { Subject } from "./subject.js";
@@ -29,6 +31,24 @@ export class Trial {
   async start(shape: Shape): Promise<[audit: number, node: number]> {
     const audit = runAudit([this.command], this.subject, await this.capture(shape), false);
     return [audit.seconds, measureNode(["-e", "0"]).seconds];
+  }
+
+  /** A refusal would take little memory, so it is no result. */
+  async extreme(extreme: Extreme, command: "audit" | "extract"): Promise<ProcessRun> {
+    const { file, keysFile } = await writeExtreme(this.subject, extreme, this.folder);
+    const out = command === "extract" ? ["--overwrite", "--out", join(this.folder, "extract.jsonl")] : [];
+    const run = measureNode([
+      ...REPORT_PEAK,
+      this.command,
+      command,
+      file,
+      "--keys",
+      keysFile,
+      ...this.subject.flags,
+      ...out,
+    ]);
+    if (run.stdout === "") throw new Error(`${command} did not read "${extreme.name}" (exit ${run.status})`);
+    return run;
   }
 
   private capture(shape: Shape): Promise<Capture> {

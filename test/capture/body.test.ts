@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import t from "tap";
-import { isTooDeep, parseJsonBody } from "../../verifier/capture/body.js";
+import { isTooComplex, parseJsonBody } from "../../verifier/capture/body.js";
 import { hasDuplicateMembers } from "../../verifier/capture/duplicate-members.js";
 import { LIMITS } from "../../verifier/capture/limits.js";
 
@@ -14,9 +14,9 @@ t.test("only undamaged JSON of bounded depth is parsed", async (t) => {
 });
 
 t.test("depth counts nesting, not brackets", async (t) => {
-  t.notOk(isTooDeep(nested(LIMITS.depth)));
-  t.ok(isTooDeep(nested(LIMITS.depth + 1)));
-  t.notOk(isTooDeep(JSON.stringify([`"${"[".repeat(2000)}`, ...Array(2000).fill({})])));
+  t.notOk(isTooComplex(nested(LIMITS.depth)));
+  t.ok(isTooComplex(nested(LIMITS.depth + 1)));
+  t.notOk(isTooComplex(JSON.stringify([`"${"[".repeat(2000)}`, ...Array(2000).fill({})])));
 });
 
 t.test("a repeated name is found however it is spelled", async (t) => {

@@ -100,10 +100,20 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
 t.test("input past a limit is refused", async (t) => {
   const inflating = (start, filler, mebibytes, end) =>
     Buffer.concat([gzipSync(start), ...Array(mebibytes).fill(gzipSync(filler.repeat(MIB))), gzipSync(end)]);
+  const many = `${"0,".repeat(LIMITS.entryValues)}0`;
+  const withHeader = (length) =>
+    harLines([entry({ request: { headers: [{ name: "a", value: "a".repeat(length) }] } })]);
   for (const [content, message] of [
     ["[".repeat(LIMITS.depth + 1), /nested deeper than the limit of 512/],
-    [inflating(`${LINE}{"a":"`, "a", LIMITS.entryBytes / MIB, '"}'), /:2: the value .* limit of 128 MiB/],
-    [inflating('{"a":"', "a", LIMITS.documentBytes / MIB, '"}'), /:1: the document .* limit of 64 MiB/],
+    [inflating(`${LINE}{"a":`, " ", LIMITS.entryBytes / MIB, "0}"), /:2: the value .* limit of 12 MiB/],
+    [inflating('{"a":"', "a", 9, '"}'), /:1: the document .* limit of 4 MiB/],
+    [inflating("[", " ", 9, ""), /:1: the document .* limit of 4 MiB/],
+    [`${LINE}{"a":[${many}]}`, /:2: the value .* limit of 200000 JSON values/],
+    [`{"log":{"pages":[${many}],"entries":[]}}`, /:1: the value .* limit of 200000 JSON values/],
+    [`{"log":{"entries":[],\n"pages":[${many}]}}`, /:1: the value .* limit of 200000 JSON values/],
+    [`{"a":[${"0,".repeat(LIMITS.bodyValues)}0]}`, /:1: the document .* limit of 50000 JSON values/],
+    [withHeader(LIMITS.headBytes), /:1: this entry's URL and headers .* limit of 3 MiB/],
+    [withHeader(LIMITS.textBytes + 1), /:1: this entry's URL and headers .* limit of 3 MiB/],
     [inflating(LINE, " ", LIMITS.decompressedBytes / MIB + 1, LINE), /expands past 256 MiB/],
   ]) {
     await t.rejects(read(content), { code: "limit-exceeded", message });

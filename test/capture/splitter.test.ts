@@ -2,6 +2,7 @@ import { deepStrictEqual, equal, match } from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import t from "tap";
+import { JsonScanner, wasCut } from "../../verifier/capture/json-scanner.js";
 import { Splitter } from "../../verifier/capture/splitter.js";
 import { entry, har, harLines, read } from "./support.js";
 
@@ -79,3 +80,21 @@ t.test(
     });
   },
 );
+
+t.test("exactly the strings past the limit are cut, wherever the chunks and the escapes fall", async (t) => {
+  const LONGEST = 60;
+  const property = fc.property(fc.array(awkward), fc.integer({ min: 1, max: 200 }), (texts, size) => {
+    const bytes = Buffer.from(JSON.stringify(texts));
+    const scanner = new JsonScanner(2, LONGEST);
+    for (let at = 0; at < bytes.length; at += size) {
+      scanner.push(bytes.subarray(at, at + size));
+      equal(scanner.scan(false), at + size < bytes.length ? "hungry" : "closed");
+    }
+    equal(scanner.scanned.length + scanner.cutBytes, bytes.length);
+    deepStrictEqual(
+      JSON.parse(scanner.scanned.toString()).map((text) => (wasCut(text) ? null : text)),
+      texts.map((text) => (Buffer.byteLength(JSON.stringify(text)) - 2 > LONGEST ? null : text)),
+    );
+  });
+  t.doesNotThrow(() => fc.assert(property, { seed: 4, numRuns: 500 }));
+});

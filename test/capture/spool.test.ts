@@ -1,9 +1,14 @@
 import { Readable } from "node:stream";
 import t from "tap";
+import { MIB } from "../../verifier/capture/limits.js";
 import { Spool } from "../../verifier/capture/spool.js";
 
-async function spoolOf(t, pieces) {
-  const spool = await Spool.of(() => Readable.from(pieces).map((piece) => Buffer.from(piece)));
+async function spoolOf(t, pieces, mostBytes?) {
+  const spool = await Spool.of(
+    "-",
+    () => Readable.from(pieces).map((piece) => Buffer.from(piece)),
+    mostBytes,
+  );
   t.teardown(() => spool.close());
   return spool;
 }
@@ -34,4 +39,13 @@ t.test("a pipe that broke is never taken for one that ended", async (t) => {
   const spool = await spoolOf(t, breaking());
   await t.rejects(textsOf(spool, 2), { message: "broken" });
   await t.rejects(textsOf(spool, 2), { message: "broken" });
+});
+
+t.test("a pipe is copied up to its limit and no further", async (t) => {
+  const full = "a".repeat(MIB);
+  t.equal((await textsOf(await spoolOf(t, [full], MIB), MIB)).length, 1);
+  await t.rejects(textsOf(await spoolOf(t, [full, "a"], MIB), MIB), {
+    code: "limit-exceeded",
+    message: "standard input: is larger than the limit of 1 MiB for piped input; give it as a file",
+  });
 });

@@ -26,6 +26,7 @@ const ODD_ENTRIES = [
   entry({ response: { content: { size: 2, text: "//4=", encoding: "base64" } } }),
   entry({ request: { method: "POST", bodySize: 9, postData: { text: "é😀\ud800" } } }),
   entry({ _wireproof: { provoked: true, probe: { contract: "plaza", notes: ["a note"] } } }),
+  entry({ response: { content: { _doubt: "too-long" } } }),
   entry({ startedDateTime: "never" }),
   entry(),
 ];
@@ -48,7 +49,7 @@ t.test("an error in the file keeps its code and its place", async (t) => {
   await t.rejects(onThread(`${harLines(ODD_ENTRIES)}{"a":1,}\n`), {
     name: "WireproofError",
     code: "unreadable-input",
-    message: "in.har:7: is not valid JSON",
+    message: "in.har:8: is not valid JSON",
   });
 });
 
@@ -57,7 +58,8 @@ const download = entry({ response: { content: { text: "a".repeat(MIB) } } });
 const large = saved("large.har", har([...entries, ...Array(17).fill(download)]));
 
 t.test("the main thread takes over at a huge entry, and no entry is lost or repeated", async (t) => {
-  const huge = entry({ response: { content: { text: "a".repeat(17 * MIB) } } });
+  const text = "a".repeat(3 * MIB);
+  const huge = entry({ request: { postData: { text } }, response: { content: { text } } });
   const content = har([...ODD_ENTRIES, ...entries, download, ...ODD_ENTRIES, huge, ...ODD_ENTRIES]);
   const stoppedShort = await onThread(content);
   t.ok(stoppedShort.items.length > entries.length, "the thread had yielded entries");

@@ -2,6 +2,7 @@ import type { ClauseResult, Evidence, Report, ReportOptions } from "../../report
 import { WireproofError } from "../base/errors.js";
 import { VERSION } from "../base/version.js";
 import { fileOf, type Input } from "../capture/exchange.js";
+import { LIMITS, MIB } from "../capture/limits.js";
 import { loadProvider } from "../crypto/providers.js";
 import { hasVerdict, partiesOf } from "./clause.js";
 import { clausesOf, documentKindsOf, originsOf, type Contract } from "./contract.js";
@@ -48,14 +49,23 @@ function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[
   return { input: name, exchange: at.exchange, line: at.line, pointer: within };
 }
 
+function unreadReason(name: string, exchanges: readonly number[]): string {
+  const limit = `${LIMITS.textBytes / MIB} MiB, ${LIMITS.bodyValues} JSON values or ${LIMITS.depth} levels`;
+  return (
+    `${name} has exchanges with a body that was left unread, as it is past the limit of ${limit}: ` +
+    `${exchanges.length}. The first is exchange ${exchanges[0]}.`
+  );
+}
+
 function shortfalls(
   inputs: readonly ReadInput[],
   unverified: readonly string[],
   rows: readonly ClauseResult[],
 ): string[] {
-  const reasons = inputs.flatMap(({ name, cutShort, unreadable }) => [
+  const reasons = inputs.flatMap(({ name, cutShort, unreadable, unread }) => [
     ...(cutShort ? [`${name} is cut short, and was audited as far as it goes.`] : []),
     ...(unreadable > 0 ? [`${name} has entries without a usable URL, method or time: ${unreadable}.`] : []),
+    ...(unread.length > 0 ? [unreadReason(name, unread)] : []),
   ]);
   if (inputs.every((input) => input.matched === 0))
     return [...reasons, "Nothing in the inputs matched a contract."];

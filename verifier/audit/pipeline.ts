@@ -1,5 +1,14 @@
 import { WireproofError } from "../base/errors.js";
-import type { BareDocument, CaptureItem, Exchange, Input, InputSummary } from "../capture/exchange.js";
+import { isUnread } from "../capture/body.js";
+import {
+  bodyLength,
+  headLength,
+  type BareDocument,
+  type CaptureItem,
+  type Exchange,
+  type Input,
+  type InputSummary,
+} from "../capture/exchange.js";
 import type { Session } from "./contract.js";
 import type { Excerpts } from "./excerpts.js";
 import type { Ledger } from "./ledger.js";
@@ -15,6 +24,8 @@ export interface ReadInput extends InputSummary {
   readonly name: string;
   readonly matched: number;
   readonly isDocument: boolean;
+  /** The numbers of the matched exchanges with a body that is past our limits. */
+  readonly unread: readonly number[];
 }
 
 export interface PipelineOptions {
@@ -44,6 +55,7 @@ export class Pipeline<Settings> {
   /** Matched requests whose body the recorder dropped or changed. */
   damagedRequests = 0;
   private readonly ahead = new VerifyAhead();
+  private readonly unread: number[] = [];
   private seen = 0;
 
   constructor(
@@ -94,7 +106,7 @@ export class Pipeline<Settings> {
       this.options.onProgress?.((this.seen += items.length));
     });
     await this.ahead.finish();
-    return { ...summary, name: input.name, matched, isDocument };
+    return { ...summary, name: input.name, matched, isDocument, unread: this.unread.splice(0) };
   }
 
   private takeExchange(exchange: Exchange, duplicates: Duplicates | undefined): boolean {
@@ -107,10 +119,15 @@ export class Pipeline<Settings> {
       return true;
     }
     participant.matched++;
-    if (exchange.body.state === "damaged") this.damagedRequests++;
+    const { body, reply } = exchange;
+    if (body.state === "damaged" && !body.tooLong) this.damagedRequests++;
+    if (isUnread(body) || isUnread(reply?.body)) this.unread.push(exchange.at.exchange);
     if (exchange.probe) this.ledger.noteProbe(exchange.at);
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
-    this.ahead.add(participant.session.prepare(exchange));
+    this.ahead.add(
+      participant.session.prepare(exchange),
+      headLength(exchange) + bodyLength(body) + bodyLength(reply?.body),
+    );
     const copy = participant.contract.prepareCopy?.(exchange, this.ledger);
     if (copy) this.ahead.add(copy);
     return true;

@@ -14,6 +14,13 @@ function hidden(what: string): string {
   return `‹${what}›`;
 }
 
+/** Without a list of them, which for a long text would take many times its size. */
+function codePointsIn(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at += text.codePointAt(at)! > 0xffff ? 2 : 1) count++;
+  return count;
+}
+
 /** A copy that keeps a value's structure and public values. `cited` holds the pointers that must stay in it. */
 export function redact(root: unknown, base: string, cited: readonly string[], isPublic: IsPublic): unknown {
   let room = MOST_MEMBERS;
@@ -23,7 +30,7 @@ export function redact(root: unknown, base: string, cited: readonly string[], is
     if (value === null) return null;
     if (typeof value !== "object") {
       if (isPublic(name, value as string | number | boolean)) return value;
-      return hidden(typeof value === "string" ? `${[...value].length} characters` : typeof value);
+      return hidden(typeof value === "string" ? `${codePointsIn(value)} characters` : typeof value);
     }
     const isList = Array.isArray(value);
     if (depth > MOST_DEPTH && !isCited(pointer)) return hidden(isList ? "list" : "object");

@@ -9,22 +9,29 @@ export function inTurn(steps: readonly (Promise<Deferred> | Deferred)[]): Promis
 
 /** Enough verifications to keep the other threads busy while the main thread parses and judges. */
 const MOST_IN_FLIGHT = 128;
+/** A waiting step holds its exchange, parsed, so large ones may not pile up. */
+const MOST_CHARACTERS = 1_000_000;
 
 /** Lets slow checks overlap, and still runs the step that each yields in the order they were added. */
 export class VerifyAhead {
   private readonly waiting: (Promise<Deferred> | Deferred)[] = [];
+  private readonly sizes: number[] = [];
+  private characters = 0;
 
   get isFull(): boolean {
-    return this.waiting.length >= MOST_IN_FLIGHT;
+    return this.waiting.length >= MOST_IN_FLIGHT || this.characters > MOST_CHARACTERS;
   }
 
-  add(step: Promise<Deferred> | Deferred): void {
+  /** `characters` is the size of what the step holds. */
+  add(step: Promise<Deferred> | Deferred, characters = 0): void {
     this.waiting.push(step);
+    this.sizes.push(characters);
+    this.characters += characters;
   }
 
   /** Runs the oldest steps, leaving enough in flight that the other threads never idle. */
-  makeRoom(): Promise<void> {
-    return this.run(MOST_IN_FLIGHT / 4);
+  async makeRoom(): Promise<void> {
+    while (this.isFull) await this.run(Math.ceil(this.waiting.length / 4));
   }
 
   finish(): Promise<void> {
@@ -32,6 +39,7 @@ export class VerifyAhead {
   }
 
   private async run(count: number): Promise<void> {
+    for (const size of this.sizes.splice(0, count)) this.characters -= size;
     for (const step of await Promise.all(this.waiting.splice(0, count))) step();
   }
 }

@@ -1,25 +1,33 @@
-import type { Body } from "./exchange.js";
-import { occurrences, withoutStrings } from "./json-text.js";
+import { WireproofError } from "../base/errors.js";
+import { decodeUtf8, parseJson } from "../crypto/encodings.js";
+import { fileOf, type Body, type Locator } from "./exchange.js";
+import { limitPassedBy, type JsonLimits } from "./json-text.js";
 import { LIMITS } from "./limits.js";
 
-/** Undefined if the body is damaged, not JSON, or too deep to walk safely. */
-export function parseJsonBody(body: Body): { value: unknown } | undefined {
-  if (body.state === "damaged" || body.text === "" || isTooDeep(body.text)) return undefined;
-  try {
-    return { value: JSON.parse(body.text) };
-  } catch {
-    return undefined;
-  }
+const BODY_LIMITS: JsonLimits = { depth: LIMITS.depth, values: LIMITS.bodyValues };
+
+/** Undefined if the body is damaged, not JSON, or past our limits. */
+export function parseJsonBody({ state, text }: Body): { value: unknown } | undefined {
+  const value = state === "damaged" || text === "" || isTooComplex(text) ? undefined : parseJson(text);
+  return value === undefined ? undefined : { value };
 }
 
-/** Whether the text nests past our limit, which is no fault of its sender. */
-export function isTooDeep(text: string): boolean {
-  if (text.length <= LIMITS.depth || occurrences(text, "{") + occurrences(text, "[") <= LIMITS.depth)
-    return false;
-  let depth = 0;
-  for (const character of withoutStrings(text)) {
-    if (character === "}" || character === "]") depth--;
-    else if ((character === "{" || character === "[") && ++depth > LIMITS.depth) return true;
-  }
-  return false;
+/** Whether the text nests too deeply or holds too many values for us, which is no fault of its sender. */
+export function isTooComplex(text: string): boolean {
+  return limitPassedBy(text, BODY_LIMITS) !== undefined;
+}
+
+/** Whether one of our limits keeps the rules from what the body says. */
+export function isUnread(body: Body | undefined): boolean {
+  return body !== undefined && (body.tooLong ?? isTooComplex(body.text));
+}
+
+/** Refuses, since to leave it unread would make a report's shortfalls depend on the keys given. */
+export function requireSmallPlaintext(bytes: Uint8Array, at: Locator): void {
+  const text = bytes.length > LIMITS.bodyValues ? (decodeUtf8(bytes) ?? "") : "";
+  if (limitPassedBy(text, { ...BODY_LIMITS, depth: Infinity }) === undefined) return;
+  throw new WireproofError(
+    "limit-exceeded",
+    `exchange ${at.exchange} of input ${fileOf(at) + 1}: a plaintext is past the limit of ${LIMITS.bodyValues} JSON values; audit without its key`,
+  );
 }

@@ -2,6 +2,8 @@
 import { decodeUtf8, fromAnyBase64 } from "../crypto/encodings.js";
 import type { Body, HeaderMap } from "./exchange.js";
 import { measured, recordOrEmpty, type HarObject } from "./har.js";
+import { wasCut } from "./json-scanner.js";
+import { LIMITS } from "./limits.js";
 
 type State = Body["state"];
 
@@ -15,6 +17,7 @@ interface Recorded {
 
 const EMPTY: Body = { state: "whole", text: "" };
 const LOST: Body = { state: "damaged", text: "" };
+const TOO_LONG: Body = { ...LOST, tooLong: true };
 const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
 /** How Polly stores a compressed reply. */
 const HEX_CHUNKS = /^\["[\da-f]{16}[\da-f",]*"\]$/;
@@ -28,7 +31,16 @@ function withDoubt(body: Body, holder: unknown): Body {
   return doubt === "unconfirmed" && body.state === "whole" ? { ...body, state: doubt } : body;
 }
 
+/** The reader has cut such a text, a live recording holds all of it, and an extract has only the mark. */
+function isTooLong(holder: unknown): boolean {
+  const { text, _doubt: doubt } = recordOrEmpty(holder);
+  return (
+    doubt === "too-long" || (typeof text === "string" && (text.length > LIMITS.textBytes || wasCut(text)))
+  );
+}
+
 export function requestBody(method: string, request: HarObject, headers: HeaderMap): Body {
+  if (isTooLong(request.postData)) return TOO_LONG;
   return withDoubt(measuredRequestBody(method, request, headers), request.postData);
 }
 
@@ -57,6 +69,7 @@ function sentNoBody(method: string, request: HarObject, headers: HeaderMap): boo
 }
 
 export function replyBody(method: string, status: number, response: HarObject, headers: HeaderMap): Body {
+  if (status !== 304 && isTooLong(response.content)) return TOO_LONG;
   const body = withDoubt(measuredReplyBody(method, status, response, headers), response.content);
   // A pseudonym keeps the body's length, and changes its digest.
   const isChanged = body.state === "whole" && recordOrEmpty(response.content)._pseudonyms === true;

@@ -1,6 +1,6 @@
 // Scanning for an entry's end takes half as long as parsing it, and a recorder parts all of its entries alike.
 import { decodeUtf8, parseJson } from "../crypto/encodings.js";
-import { isTooDeep } from "./body.js";
+import { isTooComplex } from "./body.js";
 import { occurrences } from "./json-text.js";
 
 const LONGEST_BOUNDARY = 64;
@@ -30,7 +30,7 @@ export class EntryGuesser {
     const end = this.boundary && this.credit > 0 ? bytes.indexOf(this.boundary) + 1 : 0;
     if (end === 0) return undefined;
     const text = decodeUtf8(bytes.subarray(0, end)) ?? "";
-    const value = isTooDeep(text) ? undefined : parseJson(text);
+    const value = isTooComplex(text) ? undefined : parseJson(text);
     this.credit += value ? 1 : -WRONG_GUESS_COST;
     return value ? { value, bytes: end, lineBreaks: occurrences(text, "\n") } : undefined;
   }

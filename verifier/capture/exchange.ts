@@ -27,6 +27,8 @@ export interface Body {
   readonly text: string;
   /** The exact bytes, only when the recorder kept bytes that are not UTF-8. `text` is then "". */
   readonly bytes?: Uint8Array;
+  /** The text was past our limit, and was passed over. The body then counts as damaged. */
+  readonly tooLong?: true;
 }
 
 export interface Reply {
@@ -75,6 +77,19 @@ export interface BareDocument {
   readonly at: Locator;
   readonly text: string;
   readonly value: unknown;
+}
+
+/** The characters in an exchange's method, URL and headers. */
+export function headLength({ method, origin, path, query, headers, reply }: Exchange): number {
+  let length = method.length + origin.length + path.length + query.length;
+  const add = (value: string, name: string): void => void (length += name.length + value.length);
+  headers.forEach(add);
+  reply?.headers.forEach(add);
+  return length;
+}
+
+export function bodyLength(body: Body | undefined): number {
+  return body?.bytes?.length ?? body?.text.length ?? 0;
 }
 
 export type CaptureItem = Exchange | BareDocument;

@@ -4,18 +4,46 @@ export function withoutStrings(text: string): string {
   let from = 0;
   for (let open = text.indexOf('"'); open >= 0; open = text.indexOf('"', from)) {
     structure += text.slice(from, open);
-    let close = text.indexOf('"', open + 1);
-    while (close >= 0 && isEscaped(text, close)) close = text.indexOf('"', close + 1);
-    if (close < 0) return structure;
-    from = close + 1;
+    from = closingQuote(text, open) + 1;
   }
   return structure + text.slice(from);
+}
+
+export interface JsonLimits {
+  readonly depth: number;
+  /** Each comma and each opening bracket counts as one. */
+  readonly values: number;
+}
+
+/** The limit that JSON.parse would pass, if any. This builds nothing, and validates nothing. */
+export function limitPassedBy(text: string, most: JsonLimits): keyof JsonLimits | undefined {
+  if (text.length <= most.values && occurrences(text, "{") + occurrences(text, "[") <= most.depth)
+    return undefined;
+  if (!/^[ \t\r\n]*[[{]/.test(text)) return undefined;
+  for (let at = 0, depth = 0, values = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = closingQuote(text, at);
+    else if (character === "}" || character === "]") {
+      if (--depth === 0) break;
+    } else if (character === "," || character === "{" || character === "[") {
+      if (character !== "," && ++depth > most.depth) return "depth";
+      if (++values > most.values) return "values";
+    }
+  }
+  return undefined;
 }
 
 export function occurrences(text: string, character: string): number {
   let count = 0;
   for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) count++;
   return count;
+}
+
+/** The text's length, if the string has no end. */
+function closingQuote(text: string, open: number): number {
+  let close = text.indexOf('"', open + 1);
+  while (close >= 0 && isEscaped(text, close)) close = text.indexOf('"', close + 1);
+  return close < 0 ? text.length : close;
 }
 
 function isEscaped(text: string, at: number): boolean {

@@ -2,10 +2,17 @@ export const MIB = 1024 * 1024;
 
 /** What wireproof accepts. docs/inputs.md states the same figures. */
 export const LIMITS = {
-  /** One HAR entry, with its bodies. */
-  entryBytes: 128 * MIB,
-  /** A bare JSON document. */
-  documentBytes: 64 * MIB,
+  /** One string in a capture, a body, or a bare document. The contracts' longest page is under 2 MiB. */
+  textBytes: 4 * MIB,
+  /** In one body or bare document. A parsed value takes up to some hundred bytes, however short its text. */
+  bodyValues: 50_000,
+  /** One HAR entry, or the members around the entries, without the strings that are past `textBytes`. */
+  entryBytes: 12 * MIB,
+  entryValues: 200_000,
+  /** An exchange's URL and headers. Browsers allow 2 MiB in a URL. */
+  headBytes: 3 * MIB,
+  /** What is copied from a pipe to the disk. */
+  pipedBytes: 4096 * MIB,
   /** Nested arrays and objects: few enough for any recursive walk. */
   depth: 512,
   /** A gzip file may always expand to this size... */
@@ -21,7 +28,11 @@ export const LIMITS = {
   settingsTokens: 500_000,
   settingsAliases: 1000,
   /** Vectors, and the results of running them. */
-  vectorBytes: 128 * MIB,
+  vectorBytes: 16 * MIB,
   /** A report, signed or not. Node's longest string is just under 512 MiB. */
   reportBytes: 500 * MIB,
+  /** A file that a program wrote may always hold this many values... */
+  fileValues: 500_000,
+  /** ...and beyond that, one for so many characters. Only a report of very many findings needs more. */
+  charactersPerValue: 8,
 } as const;

@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { toExchange } from "./entry.js";
-import type { CaptureItem, InputSummary } from "./exchange.js";
+import { headLength, type CaptureItem, type Exchange, type InputSummary } from "./exchange.js";
 import { Gunzip } from "./gunzip.js";
 import { inputError } from "./input-error.js";
+import { CUT_MARK } from "./json-scanner.js";
+import { LIMITS, MIB } from "./limits.js";
 import { SourceMarks } from "./source-marks.js";
 import { Splitter, type Part } from "./splitter.js";
 import type { StoredBytes } from "./stored-bytes.js";
@@ -30,6 +32,8 @@ export async function* readItems(
       part.kind === "entry"
         ? toExchange(part.value, at)
         : ({ type: "document", at, text: part.text, value: part.value } as const);
+    const isLarge = part.kind === "entry" && part.bytes > LIMITS.headBytes;
+    if (isLarge && typeof item === "object" && item.type === "exchange") requireShortHead(name, item);
     if (item === "unreadable") unreadable++;
     else if (item !== "skipped" && entries > skip) batch.push(item);
   });
@@ -55,6 +59,15 @@ export async function* readItems(
   } finally {
     gunzip?.close();
   }
+}
+
+/** Unlike a body, a URL or a header cannot be left unread: the rules would judge what is left of it. */
+function requireShortHead(name: string, exchange: Exchange): void {
+  const { method, origin, path, query, headers, reply } = exchange;
+  const texts = [method, origin + path + query, ...headers, ...(reply?.headers ?? [])].flat();
+  if (headLength(exchange) <= LIMITS.headBytes && !texts.some((text) => text.includes(CUT_MARK))) return;
+  const cause = `this entry's URL and headers are larger than the limit of ${LIMITS.headBytes / MIB} MiB`;
+  throw inputError(name, exchange.at.line, cause, "limit-exceeded");
 }
 
 function decompressorFor(name: string, firstChunk: Buffer): Gunzip | null {

@@ -6,7 +6,8 @@ import { CLOSE_LIST, COMMA, JsonScanner, OPEN_LIST, OPEN_OBJECT } from "./json-s
 import { LIMITS, MIB } from "./limits.js";
 
 export type Part =
-  | { readonly kind: "entry"; readonly line: number; readonly value: unknown }
+  /** `bytes` is its size in the file. */
+  | { readonly kind: "entry"; readonly line: number; readonly value: unknown; readonly bytes: number }
   | { readonly kind: "document"; readonly line: number; readonly value: unknown; readonly text: string };
 
 /** A step of the grammar. It pauses whenever it needs more bytes. */
@@ -21,7 +22,7 @@ const CAUSE_BY_FIRST_BYTE: Readonly<Record<number, string>> = { 0xfe: NOT_UTF8, 
 
 /** Splits a HAR, HAR Lines or a bare document into parsed parts, holding one part's bytes at a time. */
 export class Splitter {
-  private readonly scanner = new JsonScanner(LIMITS.depth);
+  private readonly scanner = new JsonScanner(LIMITS.depth, LIMITS.textBytes);
   private readonly guesser = new EntryGuesser();
   private readonly grammar = this.file();
   private ended = false;
@@ -57,7 +58,7 @@ export class Splitter {
 
     const { text, value } = parsePiece(piece);
     if (isEntry(value)) {
-      this.onPart({ kind: "entry", line: piece.line, value });
+      this.onPart({ kind: "entry", line: piece.line, value, bytes: this.sizeOf(piece) });
       return yield* this.harLines();
     }
     if (isRecord(value) && isRecord(value.log) && ("entries" in value.log || "creator" in value.log)) {
@@ -69,8 +70,7 @@ export class Splitter {
     if (Array.isArray(value) && isEntry(value[0])) {
       throw inputError(this.name, undefined, "is a bare list of HAR entries; write one a line (jq -c '.[]')");
     }
-    if (piece.bytes.length > LIMITS.documentBytes)
-      throw this.tooLarge(piece, "document", LIMITS.documentBytes);
+    this.requireDocumentLimits(piece);
     if ((yield* this.peek()) !== undefined) throw this.error("more follows a value that is not a HAR entry");
     this.onPart({ kind: "document", line: piece.line, value, text });
     return true;
@@ -105,14 +105,19 @@ export class Splitter {
     if (first !== OPEN_OBJECT) throw this.error("expected a HAR entry, which is a JSON object");
     const guessed = this.guesser.guess(this.scanner.ahead);
     if (guessed) {
-      this.onPart({ kind: "entry", line: this.scanner.line, value: guessed.value });
+      this.onPart({ kind: "entry", line: this.scanner.line, value: guessed.value, bytes: guessed.bytes });
       this.scanner.skip(guessed.bytes, guessed.lineBreaks);
       return true;
     }
     const piece = yield* this.piece({});
     if (typeof piece !== "object") return false;
     this.guesser.learn(this.scanner.ahead);
-    this.onPart({ kind: "entry", line: piece.line, value: parsePiece(piece).value });
+    this.onPart({
+      kind: "entry",
+      line: piece.line,
+      value: parsePiece(piece).value,
+      bytes: this.sizeOf(piece),
+    });
     return true;
   }
 
@@ -133,9 +138,11 @@ export class Splitter {
     for (;;) {
       const result = this.scanner.scan(findEntries);
       const piece = { name: this.name, line, bytes: this.scanner.scanned, opening };
-      if (isDocument && piece.bytes.length > LIMITS.documentBytes)
-        throw this.tooLarge(piece, "document", LIMITS.documentBytes);
-      if (piece.bytes.length > LIMITS.entryBytes) throw this.tooLarge(piece, "value", LIMITS.entryBytes);
+      if (isDocument) this.requireDocumentLimits(piece);
+      if (piece.bytes.length > LIMITS.entryBytes)
+        throw this.pastLimit(piece, "value", `${LIMITS.entryBytes / MIB} MiB`);
+      if (this.scanner.values > LIMITS.entryValues)
+        throw this.pastLimit(piece, "value", `${LIMITS.entryValues} JSON values`);
       if (result === "closed") return piece;
       if (result === "hungry" && !this.ended) {
         yield;
@@ -148,10 +155,22 @@ export class Splitter {
     }
   }
 
-  private tooLarge(piece: Piece, what: string, limit: number): Error {
+  private sizeOf(piece: Piece): number {
+    return piece.bytes.length + this.scanner.cutBytes;
+  }
+
+  /** The rules see a bare document as a body, so it has a body's limits. */
+  private requireDocumentLimits(piece: Piece): void {
+    if (this.sizeOf(piece) > LIMITS.textBytes)
+      throw this.pastLimit(piece, "document", `${LIMITS.textBytes / MIB} MiB`);
+    if (this.scanner.values > LIMITS.bodyValues)
+      throw this.pastLimit(piece, "document", `${LIMITS.bodyValues} JSON values`);
+  }
+
+  private pastLimit(piece: Piece, what: string, limit: string): Error {
     // One lost quote or bracket makes the rest of a file look like a single value.
     requireJsonPrefix({ ...piece, bytes: piece.bytes.subarray(0, MIB) });
-    const cause = `the ${what} that starts here is larger than the limit of ${limit / MIB} MiB`;
+    const cause = `the ${what} that starts here is larger than the limit of ${limit}`;
     return inputError(this.name, piece.line, cause, "limit-exceeded");
   }
 

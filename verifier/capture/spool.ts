@@ -4,6 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { WireproofError } from "../base/errors.js";
+import { inputError } from "./input-error.js";
+import { LIMITS, MIB } from "./limits.js";
 
 function noRoom(): never {
   throw new WireproofError("unwritable-output", `${tmpdir()}: cannot hold a copy of piped input; set TMPDIR`);
@@ -17,18 +19,24 @@ export class Spool {
   private copying: Promise<void> = Promise.resolve();
 
   private constructor(
+    private readonly name: string,
     private readonly copy: FileHandle,
     private readonly pipe: Readable,
+    private readonly mostBytes: number,
   ) {
     this.pieces = pipe[Symbol.asyncIterator]();
   }
 
-  static async of(openPipe: () => Readable): Promise<Spool> {
+  static async of(
+    name: string,
+    openPipe: () => Readable,
+    mostBytes: number = LIMITS.pipedBytes,
+  ): Promise<Spool> {
     const path = join(tmpdir(), `wireproof-${randomUUID()}`);
     const copy = await open(path, "ax+", 0o600).catch(noRoom);
     // Unlinked at once, so that no copy outlives the process, however it ends.
     await unlink(path);
-    return new Spool(copy, openPipe());
+    return new Spool(name, copy, openPipe(), mostBytes);
   }
 
   /** Each but the last has `length` bytes, however the pipe delivers them: a format is told by the first. */
@@ -51,6 +59,10 @@ export class Spool {
     while (this.size < size) {
       const { done, value } = await this.pieces.next();
       if (done) return;
+      if (this.size + value.length > this.mostBytes) {
+        const cause = `is larger than the limit of ${this.mostBytes / MIB} MiB for piped input; give it as a file`;
+        throw inputError(this.name, undefined, cause, "limit-exceeded");
+      }
       await this.copy.appendFile(value).catch(noRoom);
       this.size += value.length;
     }

@@ -44,7 +44,7 @@ export function bytesAtPath(path: string): StoredBytes {
         if (await file()) {
           yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
         } else {
-          spooled ??= Spool.of(() => (path === "-" ? process.stdin : createReadStream(path)));
+          spooled ??= Spool.of(path, () => (path === "-" ? process.stdin : createReadStream(path)));
           yield* (await spooled).chunks(CHUNK_BYTES);
         }
       } catch (error) {

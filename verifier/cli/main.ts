@@ -6,6 +6,9 @@ import { EXIT } from "../base/exit-codes.js";
 import { outputError } from "../files/output.js";
 import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
+import { watchHeap } from "./v8-flags.js";
+
+watchHeap();
 
 /** 32 bytes in base64: a seed typed where a command or a file name belongs must not reach a log. */
 const KEY_LIKE = /[A-Za-z0-9+/]{43}=/g;

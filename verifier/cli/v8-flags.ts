@@ -3,6 +3,8 @@ import { MIB } from "../capture/limits.js";
 
 /** No flag is set sooner, since a changed flag makes each module that Node loads afterwards start slowly. */
 const FEWEST_EXCHANGES = 100;
+const LARGE_HEAP = 40 * MIB;
+const WATCH_MS = 100;
 
 /**
  * V8's flags, each with the heap size from which it holds. They change while the compiler's thread runs, so none may be
@@ -21,7 +23,17 @@ const stages: [usedBytes: number, flag: string][] = [
 
 /** The command owns its process, so it can set these flags as an audit grows. */
 export function tuneV8(exchanges: number): void {
-  if (exchanges < FEWEST_EXCHANGES) return;
+  if (exchanges >= FEWEST_EXCHANGES) setDueFlags();
+}
+
+/** A few large entries fill the heap with garbage too, in any command that reads them. */
+export function watchHeap(): void {
+  setInterval(() => {
+    if (getHeapStatistics().used_heap_size >= LARGE_HEAP) setDueFlags();
+  }, WATCH_MS).unref();
+}
+
+function setDueFlags(): void {
   while (stages[0] && getHeapStatistics().used_heap_size >= stages[0][0])
     setFlagsFromString(stages.shift()![1]);
 }

@@ -10,7 +10,10 @@ function startTimeOf(start: number): string {
   return new Date(whole).toISOString().replace("Z", `${finer}Z`);
 }
 
-function contentOf({ state, text, bytes }: Body, headers: HeaderMap): { size: number; content: HarText } {
+function contentOf(
+  { state, text, bytes, tooLong }: Body,
+  headers: HeaderMap,
+): { size: number; content: HarText } {
   // What is left of a compressed body cannot be searched for credentials.
   const isOpaque = state === "damaged" && (headers.get("content-encoding") ?? "identity") !== "identity";
   const kept = isOpaque
@@ -23,7 +26,7 @@ function contentOf({ state, text, bytes }: Body, headers: HeaderMap): { size: nu
     content: {
       mimeType: headers.get("content-type") ?? "",
       ...kept,
-      ...(state !== "whole" && { _doubt: state }),
+      ...(state !== "whole" && { _doubt: tooLong ? "too-long" : state }),
     },
   };
 }

@@ -43,7 +43,7 @@ export interface HarText {
   /** A credential in it was replaced, so its digest is not that of what travelled. */
   _pseudonyms?: true;
   /** In an extract: the source did not show this body to be whole. */
-  _doubt?: "damaged" | "unconfirmed";
+  _doubt?: "damaged" | "unconfirmed" | "too-long";
 }
 
 export interface HarMessage {

@@ -11,7 +11,7 @@ import type { Message, WorkerData } from "./protocol.js";
 const MESSAGE_WEIGHT = 96 * 1024;
 const MOST_BACKLOG = 5 * MESSAGE_WEIGHT;
 /** A message is copied twice, which for a huge body takes too much memory. */
-const HEAVIEST_MESSAGE = 16 * MIB;
+const HEAVIEST_MESSAGE = 2 * MIB;
 
 const { name, index, path, backlog } = workerData as WorkerData;
 const post = (message: Message): void => parentPort?.postMessage(message);

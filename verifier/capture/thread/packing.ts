@@ -1,13 +1,13 @@
 // A flat list of texts and numbers crosses between threads three times as fast as objects and maps do.
 import type { Body, CaptureItem, Exchange, HeaderMap } from "../exchange.js";
 
-const STATES = ["whole", "unconfirmed", "damaged"] as const;
+const STATES = ["whole", "unconfirmed", "damaged", "too-long"] as const;
 
-function packContents(list: unknown[], headers: HeaderMap, { state, text, bytes }: Body): void {
+function packContents(list: unknown[], headers: HeaderMap, { state, text, bytes, tooLong }: Body): void {
   list.push(headers.size);
   for (const [name, value] of headers) list.push(name, value);
   // A copy, since a small Buffer would take its whole pool along.
-  list.push(STATES.indexOf(state), text, bytes && Uint8Array.from(bytes));
+  list.push(STATES.indexOf(tooLong ? "too-long" : state), text, bytes && new Uint8Array(bytes));
 }
 
 export function pack(list: unknown[], item: CaptureItem): void {
@@ -29,7 +29,12 @@ export function unpack(list: readonly unknown[]): CaptureItem[] {
     return map;
   };
   const body = (): Body => {
-    const [state, text, bytes] = [STATES[next<0 | 1 | 2>()], next<string>(), next<Uint8Array | undefined>()];
+    const [state, text, bytes] = [
+      STATES[next<0 | 1 | 2 | 3>()],
+      next<string>(),
+      next<Uint8Array | undefined>(),
+    ];
+    if (state === "too-long") return { state: "damaged", text, tooLong: true };
     return bytes ? { state, text, bytes: Buffer.from(bytes) } : { state, text };
   };
   const reply = (): Exchange["reply"] => {

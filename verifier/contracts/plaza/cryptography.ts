@@ -1,6 +1,7 @@
 import type { AuditContext } from "../../audit/contract.js";
 import { isUndecided } from "../../audit/outcome.js";
 import { inTurn, type Deferred } from "../../audit/verify-ahead.js";
+import { requireSmallPlaintext } from "../../capture/body.js";
 import { sharedTexts } from "../../base/memoise.js";
 import type { PlazaProfile } from "../../settings/profile.js";
 import type { Settings } from "../settings.js";
@@ -191,6 +192,7 @@ export class Cryptography {
       if (isUndecided(opening)) ledger.judge(eachPayload, { bindsHeader: opening, ...seal });
       return;
     }
+    requireSmallPlaintext(opening, at);
     for (const text of messageTexts(opening, envelope)) this.texts.add(text);
     let binds = this.transcripts.payloadBindsHeader(opening, own);
     for (const { context } of binds ? [] : directory.readingsOf("envelope", own))

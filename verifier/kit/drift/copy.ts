@@ -1,5 +1,5 @@
 // Someone's copy of a contract: which contract it is, and how it differs from the catalog's edition.
-import { isTooDeep } from "../../capture/body.js";
+import { isTooComplex } from "../../capture/body.js";
 import { LIMITS, MIB } from "../../capture/limits.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { isObject } from "../reading/members.js";
@@ -39,7 +39,7 @@ export function readCopy(
   editions: readonly Edition[],
   reword = (value: string): string => value,
 ): Copy | NoCopy {
-  if (text.length > LARGEST_COPY || isTooDeep(text)) return "too-large";
+  if (text.length > LARGEST_COPY || isTooComplex(text)) return "too-large";
   if (parseJson(text) === undefined) return "not-json";
   const document: unknown = JSON.parse(text, (_, value) => tidy(value, reword));
   if (!isObject(document)) return "no-contract";

@@ -1,4 +1,4 @@
-import { isTooDeep, parseJsonBody } from "../../capture/body.js";
+import { isTooComplex, parseJsonBody } from "../../capture/body.js";
 import type { Body } from "../../capture/exchange.js";
 import type { Member } from "./members.js";
 
@@ -21,5 +21,5 @@ export function contentOf(body: Body | undefined, pointer: string): Content {
   const { state, text } = body;
   const parsed = text === "" ? undefined : parseJsonBody(body);
   if (parsed) return jsonContent(pointer, parsed.value, text);
-  return { state: state === "whole" && !isTooDeep(text) ? "invalid" : "lost", text };
+  return { state: state === "whole" && !isTooComplex(text) ? "invalid" : "lost", text };
 }

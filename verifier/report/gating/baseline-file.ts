@@ -12,10 +12,10 @@ import type { Baseline } from "./baseline.js";
 export type BaselineSource = string | Report;
 
 export async function loadBaseline(source: BaselineSource): Promise<Baseline> {
-  const value = typeof source === "string" ? await readJson(source, LIMITS.reportBytes) : source;
-  const report = unverifiedReportIn(value) ?? value;
-  if (isReport(report)) return { report, sha256: digestOfSettings(report) };
   const name = typeof source === "string" ? source : "baseline";
+  const value = typeof source === "string" ? await readJson(source, LIMITS.reportBytes) : source;
+  const report = unverifiedReportIn(value, name) ?? value;
+  if (isReport(report)) return { report, sha256: digestOfSettings(report) };
   const isMarked = isRecord(report) && report.format === "wireproof.report/1";
   const cause = isMarked ? firstProblem(isReport) : "give an audit's report.json";
   throw inputError(name, undefined, `is not a report that this version can read: ${cause}`);

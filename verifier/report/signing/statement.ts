@@ -4,6 +4,7 @@ import { validate as isReport, type Report } from "../../../reports/report.schem
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
 import { inputError } from "../../capture/input-error.js";
 import { parseJson, utf8 } from "../../crypto/encodings.js";
+import { requireJsonLimits } from "../../files/json-file.js";
 import { toJson } from "../json.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";
@@ -43,12 +44,17 @@ function refuse(where: string, cause: string): never {
   throw inputError(where, undefined, cause);
 }
 
+function parseWithinLimits(where: string, text: string): unknown {
+  requireJsonLimits(where, text);
+  return parseJson(text);
+}
+
 /**
  * What the key signed, or undefined if the signature is not this key's over these bytes. An edit that
  * breaks the envelope itself gets the same answer: only a file of another kind is an error.
  */
 export function openReport(text: string, where: string, key: SigningKey): Attestation | undefined {
-  const envelope = parseJson(text);
+  const envelope = parseWithinLimits(where, text);
   if (isReport(envelope))
     refuse(where, "this report is unsigned: give report.dsse.json, which audit --sign writes");
   if (!isEnvelope(envelope)) {
@@ -59,7 +65,9 @@ export function openReport(text: string, where: string, key: SigningKey): Attest
   if (!payload) return undefined;
 
   const statement =
-    envelope.payloadType === PAYLOAD_TYPE ? parseJson(new TextDecoder().decode(payload)) : undefined;
+    envelope.payloadType === PAYLOAD_TYPE
+      ? parseWithinLimits(where, new TextDecoder().decode(payload))
+      : undefined;
   if (!isStatement(statement) || !isReport(statement.predicate.report)) {
     refuse(where, "the key signed this, but it is not a report that this version of wireproof can read");
   }
@@ -71,7 +79,8 @@ export function openReport(text: string, where: string, key: SigningKey): Attest
 }
 
 /** The report inside a signed one, for a use that needs no trust in its signer. */
-export function unverifiedReportIn(envelope: unknown): unknown {
-  const statement = isEnvelope(envelope) && parseJson(Buffer.from(envelope.payload, "base64").toString());
+export function unverifiedReportIn(envelope: unknown, where: string): unknown {
+  const statement =
+    isEnvelope(envelope) && parseWithinLimits(where, Buffer.from(envelope.payload, "base64").toString());
   return isStatement(statement) ? statement.predicate.report : undefined;
 }

@@ -1,6 +1,7 @@
 // Opens each envelope of a call once, and remembers how that went.
 import type { Occasion } from "../../../audit/rule.js";
 import type { Span } from "../../../audit/timeline.js";
+import { requireSmallPlaintext } from "../../../capture/body.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import { childOf, pointerTo } from "../../../kit/reading/members.js";
@@ -129,6 +130,7 @@ export class Unsealer {
       opens: hasKey ? bytes !== undefined : undefined,
       failure: expected && !bytes ? failureOf(this.crypto, expected, id, sealed) : undefined,
     });
+    if (bytes) requireSmallPlaintext(bytes, at);
     const text = bytes && decodeUtf8(bytes);
     const plaintext = bytes && { text, value: text === undefined ? undefined : parseJson(text) };
     yield {

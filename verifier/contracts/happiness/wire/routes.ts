@@ -1,4 +1,5 @@
 import { unescape as unescapeUrl } from "node:querystring";
+import { isTooComplex } from "../../../capture/body.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import { isObject } from "../../../kit/reading/members.js";
@@ -87,7 +88,7 @@ export function needsSignature(route: Route, { method, path }: Exchange): boolea
 
 /** The apex takes feedback for other apps too, which is none of this contract's business. */
 function targetsAnotherApp({ body }: Exchange): boolean {
-  const report = parseJson(body.text);
+  const report = isTooComplex(body.text) ? undefined : parseJson(body.text);
   return isObject(report) && typeof report["target_app"] === "string" && report["target_app"] !== APP_NAME;
 }
 

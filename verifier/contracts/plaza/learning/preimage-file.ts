@@ -1,3 +1,4 @@
+import { isTooComplex } from "../../../capture/body.js";
 import { inputError } from "../../../capture/input-error.js";
 import { occurrences } from "../../../capture/json-text.js";
 import { MIB } from "../../../capture/limits.js";
@@ -11,6 +12,7 @@ const FORM = '{"base64": "..."} or {"text": "..."}';
 
 /** The bytes, or what is wrong with the line. A line may hold a secret, so it is never quoted. */
 function preimageOf(line: string): Uint8Array | string {
+  if (isTooComplex(line)) return `must be ${FORM}`;
   let value: unknown;
   try {
     value = JSON.parse(line);

@@ -1,4 +1,4 @@
-import { parseJsonBody } from "../../../capture/body.js";
+import { isUnread, parseJsonBody } from "../../../capture/body.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { isObject } from "../../../kit/reading/members.js";
 import { ENDPOINT } from "../constructions/constants.js";
@@ -51,7 +51,11 @@ export function recognises(exchange: Exchange, atItsOrigin: boolean): boolean {
   const { method, path, body } = exchange;
   if (method === "OPTIONS") return false;
   if (path === ENDPOINT || (atItsOrigin && isDownload(exchange))) return true;
+  // What a limit hides may be a private operation.
+  if (body.tooLong) return atItsOrigin;
+  if (!NAMES_PRIVATE_OPERATION.test(body.text)) return false;
+  if (isUnread(body)) return true;
   // A local tool call may wrap the same members around plaintext, lawfully, so only the top level counts.
-  const value = NAMES_PRIVATE_OPERATION.test(body.text) ? parseJsonBody(body)?.value : undefined;
+  const value = parseJsonBody(body)?.value;
   return isObject(value) && typeof value["operation"] === "string" && isOperation(value["operation"]);
 }
