@@ -3,7 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bundleOf } from "./snapshot.js";
+import { bundleOf } from "../test/paths.js";
+import { BUNDLED } from "./snapshot.js";
 import type { LogLine, Orders } from "./switch.js";
 
 export interface Run {
@@ -42,7 +43,7 @@ export async function run(snapshot: string, test: string, orders: Orders, cpuSec
   writeFileSync(join(snapshot, "orders.json"), JSON.stringify(orders));
   writeFileSync(logFile, "");
   const limited = `ulimit -c 0; ulimit -t ${Math.ceil(cpuSeconds)}; exec "$@"`;
-  const child = spawn("sh", ["-c", limited, "sh", process.execPath, bundleOf(test)], {
+  const child = spawn("sh", ["-c", limited, "sh", process.execPath, bundleOf(BUNDLED, test)], {
     cwd: snapshot,
     env: { ...process.env, TAP_TIMEOUT: "0", TAP_BAIL: orders.only ? "1" : "0", TAP_DIAG: "0" },
     stdio: "ignore",

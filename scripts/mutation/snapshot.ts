@@ -1,9 +1,8 @@
 // A private copy of the project with the mutants compiled in, and its commands and tests bundled.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
-import { build, type Plugin } from "esbuild";
+import { join, resolve } from "node:path";
+import { bundleTests } from "../test/bundle.js";
 import { cached, digest, instrument, type Mutant } from "./mutants.js";
 
 /** Returns the files that git does not ignore. The compiled schemas are copied too. */
@@ -34,43 +33,17 @@ export async function plantMutants(snapshot: string, files: string[]): Promise<M
   return all;
 }
 
-export const bundleOf = (test: string): string => join("bundled", test.replace(/\.ts$/, ".js"));
+export const BUNDLED = "bundled";
 
 export async function bundle(snapshot: string, tests: string[]): Promise<void> {
-  const standIn = join(snapshot, "scripts/mutation/tap.ts");
-  const plugin: Plugin = {
-    name: "tests",
-    setup(bundler) {
-      bundler.onResolve({ filter: /^tap$/ }, ({ importer }) =>
-        importer === standIn ? { external: true } : { path: standIn },
-      );
-      // From where its source lies, a module finds its data files and learns that it is not the main script.
-      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-        contents: readFileSync(path, "utf8")
-          .replaceAll("import.meta.url", `"${pathToFileURL(path).href}"`)
-          .replaceAll("import.meta.filename", JSON.stringify(path)),
-        loader: "ts",
-        resolveDir: dirname(path),
-      }));
-    },
-  };
   execFileSync(process.execPath, ["--import=tsx", "scripts/bundle.ts"], { cwd: snapshot });
-  await build({
-    absWorkingDir: snapshot,
+  await bundleTests(snapshot, join(snapshot, "scripts/mutation/tap.ts"), {
     entryPoints: tests,
-    outbase: ".",
-    outdir: "bundled",
-    bundle: true,
-    splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20.19",
+    outdir: BUNDLED,
     external: ["esbuild", "libsodium-wrappers"],
     alias: { yaml: "./node_modules/yaml/browser/index.js" },
     banner: {
       js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',
     },
-    plugins: [plugin],
-    logLevel: "error",
   });
 }
