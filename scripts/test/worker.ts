@@ -1,7 +1,7 @@
 // Runs the test files that it is sent, one after another, and prints TAP.
 import { pathToFileURL } from "node:url";
 import { bundleOf } from "./paths.js";
-import { asRoot } from "./tap.js";
+import root, { asRoot } from "./tap.js";
 
 const FILE_TIMEOUT_MS = 900_000;
 const folder = process.argv[2]!;
@@ -13,14 +13,16 @@ function restoreEnvironment(): void {
   Object.assign(process.env, environment);
 }
 
-// At this point tap ends its root test, which then takes no more files.
-process.once("beforeExit", () => process.connected && process.disconnect());
+// tap ends its root test when a file hangs, or throws after its end. The root then takes no more files.
+const leave = (): void => void (process.connected && process.disconnect());
+process.once("beforeExit", leave);
+root.on("complete", leave);
 
 process.on("message", async (test: string) => {
   restoreEnvironment();
   // With the channel open, tap could not tell that a test waits for something that will never come.
   process.channel!.unref();
-  await asRoot(test, FILE_TIMEOUT_MS, () => import(pathToFileURL(bundleOf(folder, test)).href));
+  const fs=await import("node:fs"); const c=()=>fs.readFileSync("/proc/self/stat","utf8").split(" ").slice(13,17).reduce((a,b)=>a+ +b,0)/100; const c0=c(), w0=Date.now(); await asRoot(test, FILE_TIMEOUT_MS, () => import(pathToFileURL(bundleOf(folder, test)).href)); fs.appendFileSync("/tmp/loop-cpu", `${(c()-c0).toFixed(1)} ${((Date.now()-w0)/1000).toFixed(1)} ${test}\n`);
   if (!process.connected) return;
   process.channel!.ref();
   process.send!("ready");

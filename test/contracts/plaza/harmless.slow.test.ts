@@ -1,0 +1,3 @@
+import { testHarmless } from "../harmless.js";
+
+testHarmless("plaza");
