@@ -1,7 +1,7 @@
 import type { ReportOptions } from "../reports/report.schema.js";
 import type { Party } from "./audit/clause.js";
 import { documentKindsOf } from "./audit/contract.js";
-import type { Coverage } from "./audit/findings.js";
+import type { Coverage } from "./audit/recorders.js";
 import { WireproofError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
 import type { InputSource } from "./capture/input.js";
@@ -26,7 +26,7 @@ export interface AuditOptions {
   readonly as?: string | undefined;
   /** The moment at which bare documents are judged, in RFC 3339. */
   readonly at?: string | undefined;
-  /** What the inputs hold: all of each caller's own requests (the default), all traffic, or a sample. */
+  /** What the inputs hold: all of their callers' requests, unaltered and truly timed; all traffic; or a sample. */
   readonly coverage?: Coverage | undefined;
   /** Report on this party only. */
   readonly party?: Party | undefined;
@@ -44,7 +44,8 @@ function normalOrigin(flag: string): string {
   const [, contract = "", address = ""] = /^([^=]*)=(.*)$/.exec(flag) ?? [];
   const names = CONTRACTS.map(({ name }) => name);
   if (names.includes(contract) && /^https?:\/\//i.test(address) && URL.canParse(address)) {
-    return `${contract}=${new URL(address).origin}`;
+    const { origin, pathname } = new URL(address);
+    return `${contract}=${origin}${pathname.replace(/\/+$/, "")}`;
   }
   const example = `${names[0]}=https://staging.example`;
   throw new WireproofError(
@@ -61,13 +62,13 @@ function normalTime(text: string): string {
 
 /** Checks the options, and spells them as a report records them. */
 export function recordedOptions(options: AuditOptions): Omit<ReportOptions, "keys" | "profile_sha256"> {
-  const { inputs, coverage = "callers", engine = "fast", origins = [], party, as, at } = options;
+  const { inputs, coverage = "undeclared", engine = "fast", origins = [], party, as, at } = options;
   if (inputs.length === 0) throw new WireproofError("usage", "give at least one input to audit");
   if (inputs.filter((input) => input === "-").length > 1) {
     throw new WireproofError("usage", "standard input (-) can be given only once");
   }
   return {
-    coverage: oneOf("coverage", coverage, ["callers", "complete", "sampled"]),
+    coverage: oneOf("coverage", coverage, ["undeclared", "callers", "complete", "sampled"]),
     engine: oneOf("--engine", engine, ["fast", "reference"]),
     origins: [...new Set(origins.map(normalOrigin))].sort(),
     ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),

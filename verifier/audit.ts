@@ -5,7 +5,6 @@ import { refuseStrayOptions } from "./base/option-names.js";
 import type { Input } from "./capture/exchange.js";
 import { withInputs } from "./capture/input.js";
 import { CONTRACTS } from "./contracts/index.js";
-import { dated } from "./last-exchange.js";
 import { loadKeys } from "./settings/keys.js";
 import { loadProfile } from "./settings/profile.js";
 
@@ -35,11 +34,10 @@ export async function auditOpened(
   const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) });
   const keys = await loadKeys(options.keys, options.seed);
   const loaded = options.profile === undefined ? undefined : await loadProfile(options.profile);
-  const watched = inputs.map(dated);
-  const report = await runAudit({
+  return runAudit({
     contracts: CONTRACTS,
     settings: { keys, profile: loaded?.profile ?? {} },
-    inputs: watched,
+    inputs,
     options: {
       ...recorded,
       keys: keys.seeds.length + keys.checkinKeys.size + keys.x25519.length > 0,
@@ -47,9 +45,4 @@ export async function auditOpened(
     },
     onProgress: options.onProgress,
   });
-  for (const [index, input] of report.inputs.entries()) {
-    const time = watched[index]?.lastExchange();
-    if (time !== undefined) input.last_exchange = time;
-  }
-  return report;
 }

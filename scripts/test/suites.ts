@@ -2,14 +2,10 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 
-export const SUITES = ["quick", "slow", "interop", "net"] as const;
+export const SUITES = ["quick", "slow", "interop"] as const;
 export type Suite = (typeof SUITES)[number];
 
-/** Comparisons with recorded output: they show that behaviour changed, not that it is right. */
-const NET = /^test\/contracts\/(records\/|(\w+\/damaged|tables|verdicts)\.test\.ts$)/;
-
 function suiteOf(test: string): Suite {
-  if (NET.test(test)) return "net";
   if (test.startsWith("test/interop/")) return "interop";
   return test.endsWith(".slow.test.ts") ? "slow" : "quick";
 }

@@ -3,7 +3,7 @@ import { toExchange } from "../../verifier/capture/entry.js";
 import { entry, headers } from "./support.js";
 
 process.env.TZ = "Asia/Tokyo";
-const convert = (overrides) => toExchange(entry(overrides), { input: 0, exchange: 1, line: 1 });
+const convert = (overrides) => toExchange(entry(overrides), { input: 0, recording: 0, exchange: 1, line: 1 });
 const TEN = Date.UTC(2026, 2, 1, 10);
 
 t.test("the URL is cut, not rewritten", async (t) => {

@@ -17,7 +17,7 @@ t.test("every entry is counted and keeps its place", async (t) => {
   const { items, ...summary } = await drain(openInput({ name: "a", content }, 2));
   t.strictSame(
     items.map((item) => item.at),
-    [{ input: 2, exchange: 3, line: 5 }],
+    [{ input: 2, recording: 0, exchange: 3, line: 5 }],
   );
   const sha256 = createHash("sha256").update(content).digest("hex");
   t.strictSame(summary, { sha256, entries: 3, unreadable: 1, cutShort: false });
@@ -27,7 +27,7 @@ t.test("kinds are told apart by content", async (t) => {
   t.match(await read(LINE.trim()), { entries: 1, items: [{ type: "exchange" }] });
   t.match(await read(har([])), { entries: 0, cutShort: false });
   for (const text of ['{"entries":[{"request":{}}],"log":"a"}', '["log",["entries",[]]]']) {
-    const at = { input: 0, exchange: 1, line: 2 };
+    const at = { input: 0, recording: 0, exchange: 1, line: 2 };
     t.strictSame((await read(`\ufeff\n${text}\n`)).items, [
       { type: "document", at, text, value: JSON.parse(text) },
     ]);

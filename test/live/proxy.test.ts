@@ -17,7 +17,7 @@ async function proxyTo(t, target, options = {}) {
       target: new URL(target),
       signal: ending.signal,
       onListening,
-      onEntry: (entry) => exchanges.push(toExchange(entry, { input: 0, exchange: 1, line: 1 })),
+      onEntry: (entry) => exchanges.push(toExchange(entry, { input: 0, recording: 0, exchange: 1, line: 1 })),
       onProblem: (message) => problems.push(message),
       ...options,
     });

@@ -15,7 +15,7 @@ async function told(entries, options) {
   const watch = await Watch.open(options);
   const lines = [];
   for (const [index, entry] of entries.entries()) {
-    const exchange = toExchange(entry, { input: 0, exchange: index + 1, line: index + 1 });
+    const exchange = toExchange(entry, { input: 0, recording: 0, exchange: index + 1, line: index + 1 });
     for (const { clause, party, level, first } of await watch.judge(exchange))
       lines.push([clause.id, party, level, first.breach.message].join(" "));
   }

@@ -1,4 +1,3 @@
-import type { Finding } from "../../reports/report.schema.js";
 import type { Rule } from "./rule.js";
 
 export type Party = "client" | "server";
@@ -23,14 +22,6 @@ interface ClauseText {
   readonly sources: readonly string[];
 }
 
-/** What secret keys change in a clause that also has findings without them. */
-export interface KeyedPart {
-  /** The messages of the findings that only keys reveal. */
-  readonly adds: RegExp;
-  /** The findings whose occasions one of those may take over. */
-  readonly replaces?: (finding: Pick<Finding, "level" | "message">) => boolean;
-}
-
 export interface CheckedClause extends ClauseText {
   readonly needs: readonly Need[];
   /** `stated` when absent. */
@@ -41,8 +32,11 @@ export interface CheckedClause extends ClauseText {
   readonly verifiesSignatures?: true;
   /** Set on a clause that is broken by a key or private text in the clear, so that the capture holds a secret. */
   readonly discloses?: true;
-  /** Absent when keys reveal all of its findings, or none: `needs` tells which. */
-  readonly keyed?: KeyedPart;
+  /**
+   * For a clause that has findings without secret keys too. Those that rest on `DECRYPTED` come on top of the others,
+   * or may take over their occasions. Absent when keys reveal all of its findings, or none: `needs` tells which.
+   */
+  readonly keyed?: "adds" | "replaces";
   readonly rules: readonly Rule[];
 }
 

@@ -1,12 +1,12 @@
 // Facts keep no bodies, so what a report shows of an exchange is fetched again, for the findings alone.
 import type { ExchangeRef, Excerpt } from "../../reports/report.schema.js";
-import { fileOf, type CaptureItem, type Locator } from "../capture/exchange.js";
+import type { CaptureItem, Place } from "../capture/exchange.js";
 import { getOrCreate } from "./collections.js";
-import type { Session } from "./contract.js";
+import type { Contract } from "./contract.js";
+import { comparePlaces, deploymentOf } from "./event.js";
 import { evidenceOf, type Cause } from "./findings.js";
 import { redact, redactBody } from "./redact.js";
 import { compare } from "./sorted.js";
-import { compareLocators } from "./timeline.js";
 
 export const MOST_EXCERPTS = 500;
 const MOST_EXCERPTS_A_FINDING = 4;
@@ -14,19 +14,24 @@ export const MOST_TIMELINES = 100;
 /** The exchanges of the same caller or channel that a timeline shows before each piece of proof. */
 const LEAD_IN = 5;
 
+interface Describer {
+  readonly contract: Pick<Contract<never>, "outline" | "isPublic">;
+  readonly tools: unknown;
+}
+
 interface Seen {
-  readonly at: Locator;
+  readonly at: Place;
   readonly start: number;
   readonly excerpt: Excerpt;
 }
 
-function keyOf({ input, exchange }: Locator): string {
+function keyOf({ input, exchange }: Place): string {
   return `${input} ${exchange}`;
 }
 
 /** The offending exchange, and the others that the proof rests on. */
-function proofOf({ first }: Cause): Locator[] {
-  return [first.occasion.at, ...(first.breach.alongside ?? []).flatMap((citation) => citation?.at ?? [])];
+function proofOf({ first }: Cause): Place[] {
+  return [first.at, ...first.support.map(({ at }) => at)];
 }
 
 export class Excerpts {
@@ -50,12 +55,12 @@ export class Excerpts {
       for (const at of places.slice(0, proof.length + MOST_EXCERPTS_A_FINDING)) {
         if (this.pointers.size >= MOST_EXCERPTS && !this.pointers.has(keyOf(at))) continue;
         const cited = evidence.flatMap((each) =>
-          compareLocators(each.at, at) === 0 ? (each.pointer ?? []) : [],
+          comparePlaces(each.at, at) === 0 ? (each.pointer ?? []) : [],
         );
         getOrCreate(this.pointers, keyOf(at), () => []).push(...cited);
-        this.lastNeeded.set(fileOf(at), Math.max(at.exchange, this.lastNeeded.get(fileOf(at)) ?? 0));
+        this.lastNeeded.set(at.input, Math.max(at.exchange, this.lastNeeded.get(at.input) ?? 0));
       }
-      const isStateful = proof.some((at) => compareLocators(at, cause.first.occasion.at) !== 0);
+      const isStateful = proof.some((at) => comparePlaces(at, cause.first.at) !== 0);
       if (
         !isStateful ||
         this.stateful.size >= MOST_TIMELINES ||
@@ -68,7 +73,7 @@ export class Excerpts {
   }
 
   /** Is shown each matched item of the inputs once more, in file order. */
-  visit(item: CaptureItem, input: string, session: Session): void {
+  visit(item: CaptureItem, input: string, { contract, tools }: Describer): void {
     const key = keyOf(item.at);
     const cited = this.pointers.get(key);
     const place = { input, exchange: item.at.exchange, line: item.at.line };
@@ -77,14 +82,14 @@ export class Excerpts {
       const excerpt = {
         ...place,
         label: "document",
-        document: redact(item.value, "", within, session.isPublic),
+        document: redact(item.value, "", within, contract.isPublic),
       };
       if (cited) this.shown.set(key, { at: item.at, start: 0, excerpt });
       return;
     }
     if (!cited && this.stateful.size === 0) return;
     const { at, start, end, body, reply } = item;
-    const { thread, ...outline } = session.outline(item);
+    const { thread, ...outline } = contract.outline(item, tools);
     const excerpt: Excerpt = {
       ...place,
       ...outline,
@@ -93,13 +98,13 @@ export class Excerpts {
       ...(reply && { status: reply.status }),
       ...(item.provoked && { provoked: true }),
       ...(cited && {
-        request: redactBody(body, "/request/body", cited, session.isPublic),
-        response: reply && redactBody(reply.body, "/response/body", cited, session.isPublic),
+        request: redactBody(body, "/request/body", cited, contract.isPublic),
+        response: reply && redactBody(reply.body, "/response/body", cited, contract.isPublic),
       }),
     };
     // Without the members that are undefined, as it reads once saved.
     const seen = { at, start, excerpt: cited ? (JSON.parse(JSON.stringify(excerpt)) as Excerpt) : excerpt };
-    const recent = thread === undefined ? [] : getOrCreate(this.recent, `${item.origin} ${thread}`, () => []);
+    const recent = thread === undefined ? [] : getOrCreate(this.recent, `${deploymentOf(item)} ${thread}`, () => []);
     if (cited) this.shown.set(key, seen);
     if (this.leadIns.has(key)) {
       this.leadIns.set(key, [...recent, seen]);
@@ -109,14 +114,14 @@ export class Excerpts {
   }
 
   all(): Excerpt[] {
-    return [...this.shown.values()].sort((a, b) => compareLocators(a.at, b.at)).map(({ excerpt }) => excerpt);
+    return [...this.shown.values()].sort((a, b) => comparePlaces(a.at, b.at)).map(({ excerpt }) => excerpt);
   }
 
   /** In order of their start. Undefined unless the finding rests on several exchanges. */
   timelineOf(cause: Cause): ExchangeRef[] | undefined {
     if (!this.stateful.has(cause)) return undefined;
     return [...new Set(proofOf(cause).flatMap((at) => this.leadIns.get(keyOf(at)) ?? []))]
-      .sort((a, b) => compare(a.start, b.start) || compareLocators(a.at, b.at))
+      .sort((a, b) => compare(a.start, b.start) || comparePlaces(a.at, b.at))
       .map(({ excerpt: { input, exchange } }) => ({ input, exchange }));
   }
 }

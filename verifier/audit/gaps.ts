@@ -1,17 +1,17 @@
 // The usual kinds of missing evidence, worded once so that reports can group by them.
-import { undecided, type Undecided } from "./outcome.js";
+import { lostByRecorder, undecided, type Undecided } from "./outcome.js";
 
-export const REQUEST_BODY_LOST: Undecided = undecided(
+export const REQUEST_BODY_LOST: Undecided = lostByRecorder(
   "The recorder dropped or changed a request body.",
   "Record again with a tool that keeps every body byte for byte.",
 );
 
-export const REPLY_BODY_LOST: Undecided = undecided(
+export const REPLY_BODY_LOST: Undecided = lostByRecorder(
   "The recorder dropped or changed a reply body.",
   "Record again with response content included.",
 );
 
-export const HEADERS_LOST: Undecided = undecided(
+export const HEADERS_LOST: Undecided = lostByRecorder(
   "The recorder may have removed or masked headers.",
   "Export the capture with its headers intact.",
 );
@@ -39,7 +39,7 @@ export const STATE_UNSEEN: Undecided = undecided(
   "--complete",
 );
 
-export const SERVER_CLOCK_UNKNOWN: Undecided = undecided(
+export const SERVER_CLOCK_UNKNOWN: Undecided = lostByRecorder(
   "Nothing in the input gives the server's time.",
   "Keep the replies' Date headers, or give the time of a bare document with --at.",
 );

@@ -1,9 +1,12 @@
+import { ourReading } from "./claim.js";
 import { ANSWER_UNCLEAR } from "./gaps.js";
 import { breach, isUndecided, PASS, type BreachDetails, type Outcome, type Undecided } from "./outcome.js";
-import { listOf, type Emit, type Occasion, type Rule, type Scope } from "./rule.js";
+import { listOf, type Emit, type Handling, type Occasion, type Rule, type Scope } from "./rule.js";
 
 /** What is wrong with a request. */
 export interface Flaw extends Omit<BreachDetails, "message"> {
+  /** @deprecated */
+  readonly assumes?: boolean;
   /** A noun phrase that follows "sent" or "accepted": "an id that is not a ULID". */
   readonly what: string;
   /** The contract only implies the rule: the client earns a warning, and the server need not refuse. */
@@ -12,20 +15,20 @@ export interface Flaw extends Omit<BreachDetails, "message"> {
   readonly accepting?: "suspect" | "lawful";
 }
 
-/** `refused` means refused for its content; a refusal for any other reason proves no guard, and is `unclear`. */
-export type Handling = "accepted" | "refused" | "unclear";
-
 export interface Submission extends Occasion {
-  /** Undefined for a bare document, which no server was asked to take. */
   readonly handling: Handling | undefined;
 }
+
+const RULE_IMPLIED = ourReading("The contract implies this rule, and does not state it.");
+const REFUSAL_IMPLIED = ourReading("The contract does not say that the server must refuse such a request.");
 
 export type Inspection = Flaw | Undecided | undefined;
 
 function judgeClient(found: Inspection): Outcome {
   if (found === undefined) return PASS;
   if (isUndecided(found)) return found;
-  return breach(!found.inferred, { ...found, message: `The client sent ${found.what}.` });
+  const given = [...(found.given ?? []), found.inferred && RULE_IMPLIED];
+  return breach({ ...found, message: `The client sent ${found.what}.`, given });
 }
 
 function judgeServer(found: Inspection, handling: Handling | undefined): Outcome | undefined {
@@ -33,7 +36,8 @@ function judgeServer(found: Inspection, handling: Handling | undefined): Outcome
   if (isUndecided(found)) return handling === "accepted" ? found : undefined;
   if ((found.accepting ?? (found.inferred && "lawful")) === "lawful") return undefined;
   if (handling !== "accepted") return handling === "refused" ? PASS : ANSWER_UNCLEAR;
-  return breach(found.accepting !== "suspect", { ...found, message: `The server accepted ${found.what}.` });
+  const given = [...(found.given ?? []), found.accepting === "suspect" && REFUSAL_IMPLIED];
+  return breach({ ...found, message: `The server accepted ${found.what}.`, given });
 }
 
 /** An input rule is two duties: the client must not send the flaw, and the server must not accept it. */

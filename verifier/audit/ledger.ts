@@ -1,21 +1,36 @@
+// Runs the rules on whatever the contracts present, and keeps the score.
 import type { ClauseResult } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
-import type { Locator } from "../capture/exchange.js";
+import { recordingOf, type Place } from "../capture/exchange.js";
+import { HABITS } from "../capture/habits.js";
+import type { Side } from "../capture/recorder.js";
+import type { Citation, Premise } from "./claim.js";
 import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
-import { getOrCreate, lazy } from "./collections.js";
-import { Findings, type Coverage } from "./findings.js";
+import { getOrCreate } from "./collections.js";
+import type { Twins } from "./copies.js";
+import type { Timed } from "./event.js";
+import { Findings, type Cause, type SetAside } from "./findings.js";
 import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
-import type { Breach, Citation, Outcome, Undecided } from "./outcome.js";
+import type { History } from "./history.js";
+import { lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
+import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
+import { Scales } from "./weigh.js";
 
-const RECORD_LONGER =
-  "The capture ends while this request runs, and may lack one that overlapped it. Record one more exchange after it.";
+const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
+const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
+/** The order of cited exchanges is checked pair by pair. */
+const MOST_ORDERED = 32;
 
 /** How the occasions of one clause and party ended. A pass is only a count, to keep memory flat. */
 export interface Tally {
   readonly counts: ClauseResult["counts"];
   /** Occasions left undecided, by reason. */
   readonly gaps: Map<string, { readonly gap: Undecided; count: number }>;
+  /** How many of those the recorder is to blame for. */
+  lostByRecorder: number;
+  /** By recording, the kinds of occasion that passed. */
+  readonly passes: Map<number, Set<string>>;
 }
 
 interface BoundRule {
@@ -24,18 +39,30 @@ interface BoundRule {
   readonly emit: Emit;
 }
 
-/** Runs the rules on whatever the contracts present, and keeps the score. */
+function isTimed(citation: Citation): citation is Timed {
+  return "start" in citation;
+}
+
+function countUndecided({ counts, gaps }: Tally, gap: Undecided, count: number): void {
+  counts.undecided += count;
+  getOrCreate(gaps, gap.reason, () => ({ gap, count: 0 })).count += count;
+}
+
 export class Ledger {
-  readonly findings: Findings;
   readonly statistics = new Map<string, number>();
+  private readonly findings = new Findings();
   private readonly rules = new Map<object, BoundRule[]>();
   private readonly tallies = new Map<string, Tally>();
   private readonly provoked = new Set<string>();
-  private readonly cutOffs: (() => Set<string>)[] = [];
-  private readonly probeInputs = new Set<number>();
+  private readonly probeRecordings = new Set<number>();
+  /** The history whose rules are running. */
+  private history: Pick<History, "clockPremises"> | undefined;
 
-  constructor(clauses: readonly Clause[], coverage: Coverage) {
-    this.findings = new Findings(coverage);
+  constructor(
+    clauses: readonly Clause[],
+    private readonly recorders: Recorders,
+    private readonly twins: Pick<Twins, "includePair">,
+  ) {
     for (const clause of clauses.filter(isChecked)) {
       for (const rule of clause.rules) {
         const tally = this.tallyOf(clause, rule.party);
@@ -53,15 +80,17 @@ export class Ledger {
         if (cause instanceof WireproofError) throw cause;
         // The cause's own message could quote the capture, so only its kind is shown.
         const kind = cause instanceof Error ? cause.name : "error";
-        throw new WireproofError(
-          "rule-threw",
-          `the rule for ${clause.id} threw a ${kind}: a bug in wireproof`,
-          {
-            cause,
-          },
-        );
+        const message = `the rule for ${clause.id} threw a ${kind}: a bug in wireproof`;
+        throw new WireproofError("rule-threw", message, { cause });
       }
     }
+  }
+
+  /** Whatever `judge` finds in a history rests on its clocks, whether or not the rule says so. */
+  within(history: Pick<History, "clockPremises">, judge: () => void): void {
+    this.history = history;
+    judge();
+    this.history = undefined;
   }
 
   count(statistic: string): void {
@@ -69,56 +98,102 @@ export class Ledger {
   }
 
   /** A probe sent this request wrong on purpose, which excuses the client only. */
-  excuseClient(at: Locator): void {
+  excuseClient(at: Place): void {
     this.provoked.add(`${at.input} ${at.exchange}`);
     this.count("provoked_requests");
   }
 
-  /** These replies may reflect a request that their input does not hold, so the one assumption does not cover them. */
-  withdrawAssumption(findReplies: () => readonly Citation[]): void {
-    this.cutOffs.push(lazy(() => new Set(findReplies().map(({ at }) => `${at.input} ${at.exchange}`))));
-  }
-
-  /** This input is a probe's capture. */
-  noteProbe({ input }: Locator): void {
-    this.probeInputs.add(input);
+  noteProbe(at: Place): void {
+    this.probeRecordings.add(recordingOf(at));
   }
 
   tallyOf(clause: Clause, party: Party): Tally {
     return getOrCreate(this.tallies, `${clause.id} ${party}`, () => ({
       counts: { passed: 0, violated: 0, warned: 0, undecided: 0 },
       gaps: new Map(),
+      lostByRecorder: 0,
+      passes: new Map(),
     }));
   }
 
-  private weighed(breach: Breach, occasion: Occasion): Breach {
-    const isCutOff = (cited: Citation | undefined): boolean =>
-      cited !== undefined &&
-      this.cutOffs.some((places) => places().has(`${cited.at.input} ${cited.at.exchange}`));
-    const isInDoubt = breach.assumes && (isCutOff(occasion) || breach.alongside?.some(isCutOff));
-    return isInDoubt ? { ...breach, proven: false, remedy: RECORD_LONGER } : breach;
+  /** The breaches so far, weighed by what is known of the recorders so far. */
+  weigh(): { causes: Cause[]; setAside: SetAside[] } {
+    const scales = new Scales(this.findings.grounds(), this.recorders.coverage, ({ id }, { first }, about) =>
+      ["client", "server"].some((party) => {
+        const kinds = this.tallies.get(`${id} ${party}`)?.passes.get(recordingOf(first));
+        return kinds !== undefined && (about === undefined || kinds.has(about));
+      }),
+    );
+    return this.findings.weighOn(scales);
   }
 
-  private record(
-    clause: CheckedClause,
-    party: Party,
-    tally: Tally,
-    outcome: Outcome,
-    occasion: Occasion,
-  ): void {
+  /** Weighs the breaches for good, and adds them to the tallies. */
+  close(): { causes: Cause[]; setAside: SetAside[] } {
+    const weighed = this.weigh();
+    for (const { clause, party, level, count } of weighed.causes)
+      this.tallyOf(clause, party).counts[level === "violation" ? "violated" : "warned"] += count;
+    for (const { clause, party, habit, count } of weighed.setAside) {
+      const gap = lostByRecorder(`The recorder ${HABITS[habit].does}.`, "Record the traffic again, as it travels.");
+      const tally = this.tallyOf(clause, party);
+      countUndecided(tally, gap, count);
+      tally.lostByRecorder += count;
+    }
+    return weighed;
+  }
+
+  private record(clause: CheckedClause, party: Party, tally: Tally, outcome: Outcome, occasion: Occasion): void {
+    const { at } = occasion;
     if (outcome.kind === "pass") {
       tally.counts.passed++;
-    } else if (party === "client" && this.provoked.has(`${occasion.at.input} ${occasion.at.exchange}`)) {
+      const recording = recordingOf(at);
+      let kinds = tally.passes.get(recording);
+      if (!kinds) tally.passes.set(recording, (kinds = new Set()));
+      kinds.add(outcome.about ?? occasion.kind ?? "");
+    } else if (party === "client" && this.provoked.has(`${at.input} ${at.exchange}`)) {
       return;
     } else if (outcome.kind === "undecided") {
-      tally.counts.undecided++;
-      const gap =
-        outcome === KEY_MISSING && this.probeInputs.has(occasion.at.input) ? PROBE_KEY_GONE : outcome;
-      getOrCreate(tally.gaps, gap.reason, () => ({ gap, count: 0 })).count++;
-    } else if (this.findings.add(clause, party, this.weighed(outcome, occasion), occasion) === "violation") {
-      tally.counts.violated++;
+      const isProbes = outcome === KEY_MISSING && this.probeRecordings.has(recordingOf(at));
+      countUndecided(tally, isProbes ? PROBE_KEY_GONE : outcome, 1);
+      if (outcome.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
     } else {
-      tally.counts.warned++;
+      this.recordBreach(clause, party, outcome, occasion);
     }
+  }
+
+  /** Adds the premises that every proof has, so that no rule can forget them. */
+  private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
+    const { at, caller, handling } = occasion;
+    const claims = (breach.given ?? []).filter((claim) => !!claim);
+    const support = [...(breach.alongside ?? []).filter((each) => !!each), ...claims.flatMap(({ evidence }) => evidence)];
+    const cited = [occasion, ...support];
+    const own = this.recorders.of(at);
+    const recorders = own ? [...new Set(cited.flatMap((each) => this.recorders.of(each.at) ?? []))] : [];
+
+    const isAdded = breach.isSurplus ?? clause.discloses ?? false;
+    const [, side, part, header] = (isAdded ? undefined : POINTER.exec(breach.pointer ?? "")) ?? [];
+    const premises: Premise[] = claims.flatMap((claim) => claim.premises);
+    if (!isAdded) premises.push({ name: "body" });
+    if (part === "url" || part === "headers") {
+      const habit = own?.alterationAt(at, part);
+      premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
+    }
+    if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
+    const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);
+    if (this.history) premises.push(...this.history.clockPremises([{ at, start: -Infinity, end: Infinity }, ...timed]));
+
+    this.findings.add(
+      party,
+      { breach, at, caller, support: support.map(({ at, pointer }) => ({ at, pointer })) },
+      {
+        clause,
+        recorders,
+        premises,
+        side: side as Side | undefined,
+        part: part as "body" | "url" | "headers" | undefined,
+        header: part === "headers" ? header : undefined,
+        handling,
+        about: breach.about ?? occasion.kind ?? "",
+      },
+    );
   }
 }

@@ -1,10 +1,6 @@
-import type { Locator } from "../capture/exchange.js";
+// How one occasion ends. A rule says whether its clause was kept; how sure that is, is the engine's business.
 import type { Primitives } from "../crypto/primitives.js";
-
-export interface Citation {
-  readonly at: Locator;
-  readonly pointer?: string;
-}
+import type { Citation, Claim } from "./claim.js";
 
 export interface BreachDetails {
   /** Names the cause and no single occasion, because equal messages merge into one finding. */
@@ -14,19 +10,27 @@ export interface BreachDetails {
   /** Tries the usual mistakes. That is slow, so it runs only for the occasion that a finding shows. */
   readonly diagnose?: () => string | undefined;
   readonly remedy?: string;
-  /** The member at issue in the offending exchange. */
+  /** The member at issue in the offending exchange. The proof rests on that part being as it travelled. */
   readonly pointer?: string;
-  /** Other exchanges that the proof rests on. */
+  /** Other exchanges that the proof rests on, besides those that its claims cite. */
   readonly alongside?: readonly (Citation | undefined)[];
-  /** The proof holds only if the input has all of the caller's own requests. */
-  readonly assumes?: boolean;
+  /** The claims that the proof rests on. The finding inherits their evidence and their premises. */
+  readonly given?: readonly (Claim | false | undefined)[];
+  /** The flaw is something well-formed that should not be there. Recorders lose and mask things, and add none. */
+  readonly isSurplus?: boolean;
+  /** See `passedOn`. */
+  readonly about?: string;
   /** Repeats the failed cryptographic check on the reference provider; true if it fails there too. */
   readonly confirm?: (reference: Primitives) => boolean;
 }
 
 export interface Breach extends BreachDetails {
   readonly kind: "breach";
-  readonly proven: boolean;
+}
+
+export interface Pass {
+  readonly kind: "pass";
+  readonly about?: string;
 }
 
 export interface Undecided {
@@ -34,27 +38,32 @@ export interface Undecided {
   readonly reason: string;
   readonly remedy: string;
   readonly flag?: string;
+  /** The evidence travelled, and the recorder did not keep it. */
+  readonly isRecorders?: true;
 }
 
-export type Outcome = { readonly kind: "pass" } | Breach | Undecided;
+export type Outcome = Pass | Breach | Undecided;
 
-export const PASS: Outcome = { kind: "pass" };
+export const PASS: Pass = { kind: "pass" };
 
-/** A violation when proven, and otherwise a warning. */
-export function breach(proven: boolean, details: BreachDetails): Breach {
-  return { ...details, kind: "breach", proven };
+/**
+ * A pass on one kind of occasion, where the route or operation does not tell them apart. A baseline's finding is
+ * fixed only by a pass on its own kind.
+ */
+export function passedOn(about: string): Pass {
+  return { kind: "pass", about };
 }
 
-export function violation(details: BreachDetails): Breach {
-  return breach(true, details);
-}
-
-export function warning(details: BreachDetails): Breach {
-  return breach(false, details);
+export function breach(details: BreachDetails): Breach {
+  return { ...details, kind: "breach" };
 }
 
 export function undecided(reason: string, remedy: string, flag?: string): Undecided {
   return { kind: "undecided", reason, remedy, flag };
+}
+
+export function lostByRecorder(reason: string, remedy: string): Undecided {
+  return { kind: "undecided", reason, remedy, isRecorders: true };
 }
 
 export function isUndecided(value: unknown): value is Undecided {

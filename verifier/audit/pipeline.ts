@@ -1,43 +1,45 @@
+// Carries the inputs past a judge: exchange rules, a second look if a contract asks for one, and history rules.
 import { WireproofError } from "../base/errors.js";
 import { isUnread } from "../capture/body.js";
 import {
   bodyLength,
   headLength,
-  type BareDocument,
+  recordingOf,
   type CaptureItem,
   type Exchange,
   type Input,
   type InputSummary,
 } from "../capture/exchange.js";
-import type { Session } from "./contract.js";
+import { Duplicates } from "./copies.js";
 import type { Excerpts } from "./excerpts.js";
-import type { Ledger } from "./ledger.js";
-import { Duplicates, Router, type Routed } from "./router.js";
+import { Judge, type Brief, type Participant } from "./judge.js";
+import type { Match } from "./router.js";
 import { VerifyAhead } from "./verify-ahead.js";
-
-export interface Participant<Settings> extends Routed<Settings> {
-  readonly session: Session;
-  matched: number;
-}
 
 export interface ReadInput extends InputSummary {
   readonly name: string;
   readonly matched: number;
   readonly isDocument: boolean;
+  /** When its latest exchange began, or -Infinity. */
+  readonly lastStart: number;
   /** The numbers of the matched exchanges with a body that is past our limits. */
   readonly unread: readonly number[];
 }
 
-export interface PipelineOptions {
-  /** The kind of the bare documents among the inputs. */
-  readonly as?: string | undefined;
-  readonly onProgress?: ((exchanges: number) => void) | undefined;
+/** The inputs, read to their end and judged. */
+export interface Reading<Settings> {
+  readonly judge: Judge<Settings>;
+  readonly inputs: readonly ReadInput[];
+  /** What probes said of their own runs. */
+  readonly probed: { readonly shortfalls: Set<string>; readonly notes: Set<string> };
 }
 
-async function readAll(
-  input: Input,
-  visit: (items: CaptureItem[]) => Promise<void> | void,
-): Promise<InputSummary> {
+type Progress = ((exchanges: number) => void) | undefined;
+
+/** By recording, the exchanges that only repeat another recorder's. */
+type Copies = ReadonlyMap<number, ReadonlySet<number>>;
+
+async function readAll(input: Input, visit: (items: CaptureItem[]) => Promise<void> | void): Promise<InputSummary> {
   let summary!: InputSummary;
   async function* batches(): AsyncGenerator<CaptureItem[]> {
     summary = yield* input.read();
@@ -47,122 +49,135 @@ async function readAll(
   return summary;
 }
 
-/** Carries the inputs through the contracts' sessions: exchange rules, a second look if asked for, history rules. */
-export class Pipeline<Settings> {
-  readonly router: Router<Settings, Participant<Settings>>;
-  /** What probes said of their own runs. */
-  readonly probed = { shortfalls: new Set<string>(), notes: new Set<string>() };
-  /** Matched requests whose body the recorder dropped or changed. */
-  damagedRequests = 0;
-  private readonly ahead = new VerifyAhead();
-  private readonly unread: number[] = [];
-  private seen = 0;
+function requireUnchanged({ name, sha256 }: ReadInput, again: InputSummary): void {
+  if (again.sha256 === sha256) return;
+  throw new WireproofError("unreadable-input", `${name}: it changed during the audit; audit a copy`);
+}
 
-  constructor(
-    private readonly participants: readonly Participant<Settings>[],
-    private readonly ledger: Ledger,
-    private readonly options: PipelineOptions,
-  ) {
-    this.router = new Router(participants);
-  }
+/** Tells the first recording of each exchange from the rest. It is good for one pass over the inputs. */
+function repeatFinder<Settings>(
+  inputs: readonly unknown[],
+  copies: Copies,
+): (match: Match<Participant<Settings>>) => "in-its-recording" | "in-another" | undefined {
+  const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
+  return ({ entry, exchange }) => {
+    if (copies.size > 0 && copies.get(recordingOf(exchange.at))?.has(exchange.at.exchange)) return "in-its-recording";
+    return duplicates?.isRepeat(exchange, entry.contract.identify(exchange)) ? "in-another" : undefined;
+  };
+}
 
-  async run(inputs: readonly Input[]): Promise<ReadInput[]> {
-    const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
-    const read: ReadInput[] = [];
-    for (const input of inputs) read.push(await this.firstPass(input, duplicates));
-    await this.secondPass(inputs, read);
-    for (const { session } of this.participants) session.conclude();
-    return read;
-  }
+function sizeOf(exchange: Exchange): number {
+  return headLength(exchange) + bodyLength(exchange.body) + bodyLength(exchange.reply?.body);
+}
 
-  /** Reads each input only as far as its last cited exchange. */
-  async fetchExcerpts(inputs: readonly Input[], excerpts: Excerpts): Promise<void> {
-    for (const [index, input] of inputs.entries()) {
-      const last = excerpts.lastNeeded.get(index);
-      if (last === undefined) continue;
-      for await (const items of input.read()) {
-        for (const item of items) {
-          const participant =
-            item.type === "document"
-              ? this.router.routeDocument(item, this.options.as)?.entry
-              : this.router.route(item);
-          if (participant) excerpts.visit(item, input.name, participant.session);
-        }
-        if ((items.at(-1)?.at.exchange ?? 0) >= last) break;
-      }
-    }
-  }
-
-  private async firstPass(input: Input, duplicates: Duplicates | undefined): Promise<ReadInput> {
-    let matched = 0;
-    let isDocument = false;
+async function firstPass<Settings>(
+  judge: Judge<Settings>,
+  sources: readonly Input[],
+  copies: Copies,
+  onProgress: Progress,
+): Promise<Reading<Settings>> {
+  const [ahead, repeatOf] = [new VerifyAhead(), repeatFinder<Settings>(sources, copies)];
+  const probed = { shortfalls: new Set<string>(), notes: new Set<string>() };
+  const inputs: ReadInput[] = [];
+  let seen = 0;
+  for (const input of sources) {
+    const tally = { matched: 0, isDocument: false, lastStart: -Infinity, unread: [] as number[] };
+    const take = (item: CaptureItem): boolean => {
+      if (item.type === "document") return judge.takeDocument(item);
+      tally.lastStart = Math.max(tally.lastStart, item.start);
+      item.probe?.shortfalls.forEach((reason) => probed.shortfalls.add(reason));
+      item.probe?.notes.forEach((note) => probed.notes.add(note));
+      const match = judge.router.route(item);
+      if (!match) return false;
+      const repeat = repeatOf(match);
+      if (repeat) judge.ledger.count("exchanges_recorded_twice");
+      if (repeat === "in-its-recording") judge.recorders.of(item.at)?.note("copies", item.at);
+      if (repeat) return true;
+      if (isUnread(item.body) || isUnread(item.reply?.body)) tally.unread.push(item.at.exchange);
+      ahead.add(judge.take(match), sizeOf(item));
+      return true;
+    };
     const summary = await readAll(input, async (items) => {
       for (const item of items) {
-        isDocument = item.type === "document";
-        if (item.type === "document" ? this.takeDocument(item) : this.takeExchange(item, duplicates))
-          matched++;
-        if (this.ahead.isFull) await this.ahead.makeRoom();
+        tally.isDocument = item.type === "document";
+        if (take(item)) tally.matched++;
+        if (ahead.isFull) await ahead.makeRoom();
       }
-      this.options.onProgress?.((this.seen += items.length));
+      onProgress?.((seen += items.length));
     });
-    await this.ahead.finish();
-    return { ...summary, name: input.name, matched, isDocument, unread: this.unread.splice(0) };
+    await ahead.finish();
+    inputs.push({ ...summary, ...tally, name: input.name });
   }
+  return { judge, inputs, probed };
+}
 
-  private takeExchange(exchange: Exchange, duplicates: Duplicates | undefined): boolean {
-    exchange.probe?.shortfalls.forEach((reason) => this.probed.shortfalls.add(reason));
-    exchange.probe?.notes.forEach((note) => this.probed.notes.add(note));
-    const participant = this.router.route(exchange);
-    if (!participant) return false;
-    if (duplicates?.isRepeat(exchange, participant.contract.identify(exchange))) {
-      this.ledger.count("exchanges_recorded_twice");
-      return true;
-    }
-    participant.matched++;
-    const { body, reply } = exchange;
-    if (body.state === "damaged" && !body.tooLong) this.damagedRequests++;
-    if (isUnread(body) || isUnread(reply?.body)) this.unread.push(exchange.at.exchange);
-    if (exchange.probe) this.ledger.noteProbe(exchange.at);
-    if (exchange.provoked) this.ledger.excuseClient(exchange.at);
-    this.ahead.add(
-      participant.session.prepare(exchange),
-      headLength(exchange) + bodyLength(body) + bodyLength(reply?.body),
-    );
-    const copy = participant.contract.prepareCopy?.(exchange, this.ledger);
-    if (copy) this.ahead.add(copy);
-    return true;
-  }
-
-  private takeDocument(document: BareDocument): boolean {
-    const routed = this.router.routeDocument(document, this.options.as);
-    if (!routed) return false;
-    routed.entry.matched++;
-    routed.entry.session.judgeDocument(document, routed.kind);
-    return true;
-  }
-
-  private async secondPass(inputs: readonly Input[], read: readonly ReadInput[]): Promise<void> {
-    const lookers = new Map(
-      this.participants.map((each) => [each, each.matched ? each.session.secondLook() : undefined]),
-    );
-    if (![...lookers.values()].some(Boolean)) return;
-    const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
-    for (const [index, input] of inputs.entries()) {
-      if (!read[index]?.matched) continue;
-      const { sha256 } = await readAll(input, (items) => {
-        for (const item of items) {
-          if (item.type !== "exchange") continue;
-          const participant = this.router.route(item);
-          if (!participant || duplicates?.isRepeat(item, participant.contract.identify(item))) continue;
-          lookers.get(participant)?.(item);
-        }
-      });
-      if (sha256 !== read[index].sha256) {
-        throw new WireproofError(
-          "unreadable-input",
-          `${input.name}: it changed during the audit; audit a copy`,
-        );
+async function secondLook<Settings>(
+  { judge, inputs }: Reading<Settings>,
+  sources: readonly Input[],
+  copies: Copies,
+): Promise<void> {
+  const lookers = new Map(
+    judge.participants.map((each) => [each, each.matched ? each.contract.secondLook?.(each.tools) : undefined]),
+  );
+  if (![...lookers.values()].some(Boolean)) return;
+  const repeatOf = repeatFinder<Settings>(sources, copies);
+  const router = judge.router.fresh();
+  for (const [index, input] of inputs.entries()) {
+    if (!input.matched) continue;
+    const again = await readAll(sources[index] as Input, (items) => {
+      for (const item of items) {
+        const match = item.type === "exchange" && router.route(item);
+        if (match && !repeatOf(match)) lookers.get(match.entry)?.(match.exchange);
       }
+    });
+    requireUnchanged(input, again);
+  }
+}
+
+export async function readAndJudge<Settings>(
+  brief: Brief<Settings>,
+  sources: readonly Input[],
+  onProgress: Progress,
+): Promise<Reading<Settings>> {
+  let copies: Copies = new Map();
+  let reading = await firstPass(new Judge(brief), sources, copies, onProgress);
+  // Some things show only once all has been read. Only captures that have them pay for reading again.
+  const readAgain = async (): Promise<void> => {
+    const { inputs, judge } = reading;
+    reading = await firstPass(new Judge(brief, judge.router.found), sources, copies, onProgress);
+    inputs.forEach((input, index) => requireUnchanged(input, reading.inputs[index] as ReadInput));
+  };
+  if (reading.judge.router.hasMissedSome) await readAgain();
+  copies = reading.judge.twins.copies();
+  if (copies.size > 0) await readAgain();
+
+  reading.judge.finishReading();
+  await secondLook(reading, sources, copies);
+  reading.judge.judgeHistories();
+  return reading;
+}
+
+/** Reads each input only as far as its last cited exchange. */
+export async function fetchExcerpts<Settings>(
+  judge: Judge<Settings>,
+  sources: readonly Input[],
+  excerpts: Excerpts,
+): Promise<void> {
+  const router = judge.router.fresh();
+  for (const [index, input] of sources.entries()) {
+    const last = excerpts.lastNeeded.get(index);
+    if (last === undefined) continue;
+    for await (const items of input.read()) {
+      for (const item of items) {
+        if (item.type === "document") {
+          const routed = router.routeDocument(item, judge.brief.options.as);
+          if (routed) excerpts.visit(item, input.name, routed.entry);
+        } else {
+          const match = router.route(item);
+          if (match) excerpts.visit(match.exchange, input.name, match.entry);
+        }
+      }
+      if ((items.at(-1)?.at.exchange ?? 0) >= last) break;
     }
   }
 }

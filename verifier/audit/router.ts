@@ -1,33 +1,65 @@
-import { hash } from "node:crypto";
+// Decides which contract an exchange or a document belongs to, and finds each contract's deployments.
 import type { BareDocument, Exchange } from "../capture/exchange.js";
-import { getOrCreate } from "./collections.js";
-import type { Contract } from "./contract.js";
+import type { Routing } from "./contract.js";
+import { deploymentOf } from "./event.js";
 
 const LOOPBACK = /^https?:\/\/(localhost|[\w.-]+\.localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/;
 const MOST_HINTS = 5;
+/** It keeps memory flat where every request has a host or a prefix of its own. */
+const MOST_PASSED_OVER = 10_000;
 
 export function isLoopback(origin: string): boolean {
   return LOOPBACK.test(origin);
 }
 
-export interface Routed<Settings> {
-  readonly contract: Contract<Settings>;
-  readonly origins: ReadonlySet<string>;
+export interface Routed {
+  readonly contract: Routing;
+  /** Where the contract or the user says that it is served: origins, each with any path prefix. */
+  readonly homes: ReadonlySet<string>;
 }
 
-/** Decides which contract, if any, an exchange or a document belongs to. */
-export class Router<Settings, Entry extends Routed<Settings>> {
-  private readonly familiar = new Set<string>();
+/** `exchange` has the deployment's prefix apart from its path. */
+export interface Match<Entry> {
+  readonly entry: Entry;
+  readonly exchange: Exchange;
+}
 
-  constructor(private readonly entries: readonly Entry[]) {}
+function under(exchange: Exchange, prefix: string): Exchange {
+  if (prefix === "") return exchange;
+  return { ...exchange, prefix: exchange.prefix + prefix, path: exchange.path.slice(prefix.length) || "/" };
+}
 
-  route(exchange: Exchange): Entry | undefined {
+export class Router<Entry extends Routed> {
+  /** Exchanges with a contract's marks, on a route that it does not have. */
+  readonly strays = new Map<string, number>();
+  /** Deployments whose routes looked familiar before anything marked them, each as CONTRACT=URL. */
+  private readonly passedOver = new Set<string>();
+  private readonly prefixedHomes: Map<Entry, string[]>;
+
+  /** `found` holds the deployments that traffic has marked as a contract's, each as CONTRACT=URL. */
+  constructor(
+    private readonly entries: readonly Entry[],
+    readonly found = new Set<string>(),
+  ) {
+    const hasPrefix = (home: string): boolean => new URL(home).origin !== home;
+    const longestFirst = (a: string, b: string): number => b.length - a.length;
+    this.prefixedHomes = new Map(entries.map((each) => [each, [...each.homes].filter(hasPrefix).sort(longestFirst)]));
+  }
+
+  /** Some exchanges were passed over at a deployment that later ones marked. */
+  get hasMissedSome(): boolean {
+    return [...this.passedOver].some((deployment) => this.found.has(deployment));
+  }
+
+  /** A router for another pass, which knows what this one found and counts nothing twice. */
+  fresh(): Router<Entry> {
+    return new Router(this.entries, this.found);
+  }
+
+  route(recorded: Exchange): Match<Entry> | undefined {
     for (const entry of this.entries) {
-      const atItsOrigin =
-        entry.origins.has(exchange.origin) || exchange.probe?.contract === entry.contract.name;
-      if (!entry.contract.recognises(exchange, atItsOrigin)) continue;
-      if (atItsOrigin || isLoopback(exchange.origin)) return entry;
-      if (this.familiar.size < MOST_HINTS) this.familiar.add(`${entry.contract.name}=${exchange.origin}`);
+      const exchange = this.claim(entry, recorded);
+      if (exchange) return { entry, exchange };
     }
     return undefined;
   }
@@ -44,32 +76,48 @@ export class Router<Settings, Entry extends Routed<Settings>> {
     return entry && { entry, kind: declared };
   }
 
-  hints(): string[] {
-    return [...this.familiar]
+  /** The deployments whose routes look familiar and that nothing marks, each as CONTRACT=URL. */
+  familiar(): string[] {
+    return [...this.passedOver]
+      .filter((deployment) => !this.found.has(deployment))
       .sort()
-      .map((flag) => `Routes at another origin look familiar. To audit them, add: --origin ${flag}`);
+      .slice(0, MOST_HINTS);
   }
-}
 
-/** Spots an exchange that an earlier input recorded too. */
-export class Duplicates {
-  private readonly seen = new Map<string, { input: number; inThatInput: number; most: number }>();
+  hints(): string[] {
+    return this.familiar().map((flag) => `Routes at another origin look familiar. To audit them, add: --origin ${flag}`);
+  }
 
-  isRepeat(exchange: Exchange, identity: string): boolean {
-    const { method, origin, path, query, reply } = exchange;
-    const moment = reply?.headers.get("date") ?? exchange.start;
-    const key = hash(
-      "sha256",
-      [method, origin, path, query, reply?.status, moment, identity].join("\n"),
-      "base64",
-    );
-    const { input } = exchange.at;
-    const seen = getOrCreate(this.seen, key, () => ({ input, inThatInput: 0, most: 0 }));
-    // Equal exchanges within one input are separate events, so inputs are compared by how many each holds.
-    seen.inThatInput = seen.input === input ? seen.inThatInput + 1 : 1;
-    seen.input = input;
-    if (seen.inThatInput <= seen.most) return true;
-    seen.most = seen.inThatInput;
-    return false;
+  private claim(entry: Entry, recorded: Exchange): Exchange | undefined {
+    const { contract, homes } = entry;
+    const { origin, path, probe } = recorded;
+    const home = this.prefixedHomes.get(entry)?.find((each) => `${origin}${path}/`.startsWith(`${each}/`));
+    const isAtHome = home !== undefined || homes.has(origin) || probe?.contract === contract.name;
+    const prefix = home?.slice(origin.length) ?? contract.prefixOf(recorded);
+    if (home === undefined && prefix !== "") {
+      const moved = this.claimAway(entry, under(recorded, prefix));
+      if (moved || !isAtHome) return moved;
+    }
+    if (!isAtHome) return this.claimAway(entry, recorded);
+    const exchange = home === undefined ? recorded : under(recorded, prefix);
+    const sign = contract.recognise(exchange, true);
+    if (sign === "stray") this.noteStray(contract);
+    return sign && exchange;
+  }
+
+  /** Away from its homes a path alone may be any service's, until some exchange there bears the contract's marks. */
+  private claimAway({ contract }: Entry, exchange: Exchange): Exchange | undefined {
+    const sign = contract.recognise(exchange, false);
+    if (sign === "stray") this.noteStray(contract);
+    if (sign === undefined || sign === "stray") return undefined;
+    const deployment = `${contract.name}=${deploymentOf(exchange)}`;
+    if (sign === "marks") this.found.add(deployment);
+    if (this.found.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin))) return exchange;
+    if (this.passedOver.size < MOST_PASSED_OVER) this.passedOver.add(deployment);
+    return undefined;
+  }
+
+  private noteStray({ name }: Routing): void {
+    this.strays.set(name, (this.strays.get(name) ?? 0) + 1);
   }
 }

@@ -1,12 +1,19 @@
-import type { Locator } from "../capture/exchange.js";
+import type { Place } from "../capture/exchange.js";
 import type { Party } from "./clause.js";
 import type { Outcome } from "./outcome.js";
 
 /** Something that a rule can be checked on. A finding cites its exchange and names its caller. */
 export interface Occasion {
-  readonly at: Locator;
+  readonly at: Place;
   readonly caller?: string | undefined;
+  /** Its route or operation. */
+  readonly kind?: string | undefined;
+  /** What the server made of its request. Undefined for a bare document, which no server was asked to take. */
+  readonly handling?: Handling | undefined;
 }
+
+/** `refused` means refused for its content; a refusal for any other reason proves no guard, and is `unclear`. */
+export type Handling = "accepted" | "refused" | "unclear";
 
 export function listOf<T extends Occasion>(found: Iterable<T> | T): Iterable<T> {
   return Symbol.iterator in found ? found : [found];

@@ -1,5 +1,5 @@
 import { compare, countLeading, running } from "./sorted.js";
-import type { Span } from "./timeline.js";
+import type { Span } from "./event.js";
 
 /** Answers "when is the next one?" for requests that may overlap. */
 export class SpanIndex {

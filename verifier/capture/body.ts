@@ -1,6 +1,6 @@
 import { WireproofError } from "../base/errors.js";
 import { decodeUtf8, parseJson } from "../crypto/encodings.js";
-import { fileOf, type Body, type Locator } from "./exchange.js";
+import type { Body, Place } from "./exchange.js";
 import { limitPassedBy, type JsonLimits } from "./json-text.js";
 import { LIMITS } from "./limits.js";
 
@@ -23,11 +23,11 @@ export function isUnread(body: Body | undefined): boolean {
 }
 
 /** Refuses, since to leave it unread would make a report's shortfalls depend on the keys given. */
-export function requireSmallPlaintext(bytes: Uint8Array, at: Locator): void {
+export function requireSmallPlaintext(bytes: Uint8Array, at: Place): void {
   const text = bytes.length > LIMITS.bodyValues ? (decodeUtf8(bytes) ?? "") : "";
   if (limitPassedBy(text, { ...BODY_LIMITS, depth: Infinity }) === undefined) return;
   throw new WireproofError(
     "limit-exceeded",
-    `exchange ${at.exchange} of input ${fileOf(at) + 1}: a plaintext is past the limit of ${LIMITS.bodyValues} JSON values; audit without its key`,
+    `exchange ${at.exchange} of input ${at.input + 1}: a plaintext is past the limit of ${LIMITS.bodyValues} JSON values; audit without its key`,
   );
 }

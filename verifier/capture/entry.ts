@@ -1,11 +1,12 @@
 import { replyBody, requestBody } from "./entry-body.js";
-import type { Exchange, HeaderMap, Locator, ProbeMark, Reply } from "./exchange.js";
+import type { Exchange, HeaderMap, Place, ProbeMark, Reply } from "./exchange.js";
+import { NO_HABITS } from "./habits.js";
 import { isRecord, measured, recordOrEmpty, type HarObject } from "./har.js";
 import { parseStartTime } from "./start-time.js";
 import { splitUrl } from "./url.js";
 
 /** `skipped`: a sound entry that says nothing about any server. */
-export function toExchange(value: unknown, at: Locator): Exchange | "skipped" | "unreadable" {
+export function toExchange(value: unknown, at: Place): Exchange | "skipped" | "unreadable" {
   const entry = recordOrEmpty(value);
   const request = recordOrEmpty(entry.request);
   const response = recordOrEmpty(entry.response);
@@ -21,7 +22,9 @@ export function toExchange(value: unknown, at: Locator): Exchange | "skipped" | 
   const reply = toReply(method, response);
   if (method === "OPTIONS" && isPreflight(entry, headers)) return "skipped";
   if (reply && reply.status !== 304 && answeredByBrowser(entry, response)) return "skipped";
-  const { provoked, probe } = recordOrEmpty(entry._wireproof);
+  const { provoked, probe, recorded_by: author } = recordOrEmpty(entry._wireproof);
+  const body = requestBody(method, request, headers);
+  const isDamaged = body.state === "damaged" || (reply?.body.state === "damaged" && reply.status !== 304);
   return {
     type: "exchange",
     at,
@@ -29,11 +32,14 @@ export function toExchange(value: unknown, at: Locator): Exchange | "skipped" | 
     end: reply ? start + (measured(entry.time) ?? Infinity) : Infinity,
     method,
     origin: url.origin,
+    prefix: "",
     path: url.path,
     query: url.query,
     headers,
-    body: requestBody(method, request, headers),
+    body,
     reply,
+    habits: isDamaged ? ["absent-body"] : NO_HABITS,
+    recordedBy: author === "record" || author === "probe" ? author : undefined,
     provoked: Boolean(provoked),
     ...(isRecord(probe) && { probe: toProbeMark(probe) }),
   };

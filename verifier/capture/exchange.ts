@@ -1,17 +1,22 @@
+import type { Habit } from "./habits.js";
+
 /** Where an exchange or a bare document stands in the inputs. */
-export interface Locator {
-  /**
-   * Tells recordings apart, and orders them. It is the index into the audit's inputs, from 0, plus a fraction
-   * where an extract joins several recordings in one file: `fileOf` gives the index.
-   */
+export interface Place {
+  /** The index into the audit's inputs, from 0. */
   readonly input: number;
+  /** The index among that file's recordings, from 0. Only an extract joins several. */
+  readonly recording: number;
   /** Position in the file, from 1. */
   readonly exchange: number;
   readonly line: number;
 }
 
-export function fileOf({ input }: Locator): number {
-  return Math.floor(input);
+/** More than a command line can name. */
+const MOST_INPUTS = 2 ** 20;
+
+/** A key that tells all of an audit's recordings apart. */
+export function recordingOf({ input, recording }: Place): number {
+  return recording * MOST_INPUTS + input;
 }
 
 /** Lower-case names. Repeated headers are joined with ", ", as RFC 9110 section 5.3 allows. */
@@ -39,7 +44,7 @@ export interface Reply {
 
 export interface Exchange {
   readonly type: "exchange";
-  readonly at: Locator;
+  readonly at: Place;
   /** Epoch milliseconds on the recorder's clock. */
   readonly start: number;
   /** When the reply ended; Infinity when there was none or the duration is unknown. */
@@ -48,6 +53,8 @@ export interface Exchange {
   readonly method: string;
   /** Normalised: lower case, without credentials or a default port. */
   readonly origin: string;
+  /** What stands before the contract's own path, in a deployment that is mounted below its origin's root. */
+  readonly prefix: string;
   /** Cut from the raw URL and never decoded, because signatures cover it. */
   readonly path: string;
   /** Raw, with its leading "?"; "" when the URL has none. */
@@ -56,6 +63,10 @@ export interface Exchange {
   readonly body: Body;
   /** Undefined when no reply was recorded: the server may still have acted. */
   readonly reply: Reply | undefined;
+  /** What the recorder is seen to have done to it. */
+  readonly habits: readonly Habit[];
+  /** The wireproof command that wrote it (`_wireproof.recorded_by`). */
+  readonly recordedBy: "record" | "probe" | undefined;
   /** A probe sent this request wrong on purpose (`_wireproof.provoked`). */
   readonly provoked: boolean;
   readonly probe?: ProbeMark;
@@ -74,7 +85,7 @@ export interface ProbeMark {
 /** An input that is one JSON value rather than a capture. */
 export interface BareDocument {
   readonly type: "document";
-  readonly at: Locator;
+  readonly at: Place;
   readonly text: string;
   readonly value: unknown;
 }

@@ -27,7 +27,7 @@ export async function* readItems(
   const marks = new SourceMarks();
   const splitter = new Splitter(name, (part: Part) => {
     const recording = part.kind === "entry" ? marks.read(part.value) : 0;
-    const at = { input: input + recording, exchange: ++entries, line: part.line };
+    const at = { input, recording, exchange: ++entries, line: part.line };
     const item =
       part.kind === "entry"
         ? toExchange(part.value, at)

@@ -19,7 +19,7 @@ export class SourceMarks {
   private cutShort = false;
   private unreadable = 0;
 
-  /** A fraction below 1 that starts at 0 and grows with each recording, for `Locator.input`. */
+  /** The index of the recording that the entry is from. */
   read(entry: unknown): number {
     const mark = recordOrEmpty(recordOrEmpty(recordOrEmpty(entry)._wireproof).source);
     const recording = measured(mark.recording) ?? 0;
@@ -27,7 +27,7 @@ export class SourceMarks {
     this.current = recording;
     this.cutShort ||= mark.cut_short === true;
     this.unreadable += Number.isSafeInteger(mark.unreadable) ? (measured(mark.unreadable) ?? 0) : 0;
-    return 1 - 1 / this.recordings;
+    return this.recordings - 1;
   }
 
   addedTo(summary: InputSummary): InputSummary {

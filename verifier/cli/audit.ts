@@ -11,13 +11,14 @@ export interface AuditFlags extends OutputFlags {
   at?: string;
   complete?: true;
   sampled?: true;
+  faithful?: true;
   party?: Party;
   engine?: "fast" | "reference";
 }
 
 export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> {
-  const { keys, profile, origin, as, at, party, engine, complete, sampled } = flags;
-  const coverage = complete ? "complete" : sampled ? "sampled" : "callers";
+  const { keys, profile, origin, as, at, party, engine, complete, sampled, faithful } = flags;
+  const coverage = complete ? "complete" : sampled ? "sampled" : faithful ? "callers" : "undeclared";
   const seed = process.env.AGENT_HAPPINESS_SEED_B64;
   return { keys, profile, origins: origin, as, at, party, engine, coverage, seed };
 }

@@ -58,6 +58,9 @@ export function addAuditOptions(command: Command): Command {
     .addOption(
       new Option("--complete", "the inputs hold all traffic from an empty start").conflicts("sampled"),
     )
+    .addOption(
+      new Option("--faithful", "the inputs hold all of their callers' requests, unaltered and truly timed").conflicts("sampled"),
+    )
     .option("--sampled", "the inputs may miss some of a caller's requests")
     .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))
     .option(

@@ -1,7 +1,8 @@
 // The contracts' exchanges among the inputs, as the audit would take them.
-import { originsOf } from "../audit/contract.js";
-import { Duplicates, Router, type Routed } from "../audit/router.js";
-import type { CaptureItem, Exchange, Input, InputSummary } from "../capture/exchange.js";
+import { withHomes, type Placed } from "../audit/contract.js";
+import { Duplicates } from "../audit/copies.js";
+import { Router } from "../audit/router.js";
+import { recordingOf, type CaptureItem, type Exchange, type Input, type InputSummary } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
 import type { SourceMark } from "../capture/source-marks.js";
 import { CONTRACTS } from "../contracts/index.js";
@@ -11,7 +12,7 @@ import { Pseudonyms } from "../live/pseudonyms.js";
 import { entryOf } from "./entry.js";
 
 export class Traffic {
-  readonly router: Router<Settings, Routed<Settings>>;
+  readonly router: Router<Placed<Settings>>;
   readonly pseudonyms = new Pseudonyms();
   /** One for each input, once `survey` has run. */
   readonly summaries: InputSummary[] = [];
@@ -22,9 +23,7 @@ export class Traffic {
     settings: Settings,
     origins: string[],
   ) {
-    this.router = new Router(
-      CONTRACTS.map((contract) => ({ contract, origins: originsOf(contract, settings, origins) })),
-    );
+    this.router = new Router(withHomes(CONTRACTS, settings, origins));
   }
 
   /** A first pass, because a token may be echoed before the exchange that shows it to be one. */
@@ -45,7 +44,7 @@ export class Traffic {
     const recordings = new Set<number>();
     for await (const exchange of this.exchanges()) {
       const entry = this.pseudonyms.apply(entryOf(exchange));
-      const recording = recordings.add(exchange.at.input).size;
+      const recording = recordings.add(recordingOf(exchange.at)).size;
       const source: SourceMark = { ...losses, ...(recording > 1 && { recording }) };
       losses = {};
       yield Object.keys(source).length > 0
@@ -65,7 +64,7 @@ export class Traffic {
               undefined,
               "is one JSON document, not a capture, so it has no traffic to extract",
             );
-          const contract = this.router.route(item)?.contract;
+          const contract = this.router.route(item)?.entry.contract;
           if (contract && !duplicates?.isRepeat(item, contract.identify(item))) yield item;
         }
       }

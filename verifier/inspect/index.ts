@@ -1,4 +1,4 @@
-import { originsOf } from "../audit/contract.js";
+import { withHomes } from "../audit/contract.js";
 import { Router } from "../audit/router.js";
 import type { Subject, Working } from "../audit/step.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../audit-options.js";
@@ -37,7 +37,7 @@ async function workOut(
   if (options.as !== undefined && item.type === "exchange")
     throw inputError(first.name, undefined, "is a capture, and --as is for a bare document", "usage");
   const routed = routeItem(router, item, options.as);
-  if (!routed) throw unmatchedError(first.name, item, router.hints());
+  if (!routed) throw unmatchedError(first.name, item, router.familiar());
   const { entry, subject } = routed;
   const inspector = await entry.contract.inspector(fast, settings);
   for (const input of inspector.observe ? inputs : []) {
@@ -56,9 +56,7 @@ export async function inspect(options: InspectOptions): Promise<Inspection> {
   const settings = await settingsOf(options);
   const readings = options.mine === undefined ? undefined : readMine(options.mine);
   const { keys } = settings;
-  const router = new Router(
-    CONTRACTS.map((contract) => ({ contract, origins: originsOf(contract, settings, origins) })),
-  );
+  const router = new Router(withHomes(CONTRACTS, settings, origins));
   return withInputs(options.inputs, async (inputs) => {
     const working = await workOut(inputs, router, settings, options);
     const { contract, subject, target } = working;

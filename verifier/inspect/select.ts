@@ -1,12 +1,12 @@
 // Finds the exchange or document to inspect, and the traffic around it.
-import { documentKindsOf } from "../audit/contract.js";
-import type { Routed, Router } from "../audit/router.js";
+import { documentKindsOf, type Placed } from "../audit/contract.js";
+import type { Router } from "../audit/router.js";
 import type { Subject } from "../audit/step.js";
 import type { CaptureItem, Input } from "../capture/exchange.js";
 import { inputError } from "../capture/input-error.js";
 import { CONTRACTS } from "../contracts/index.js";
 
-export type AnyRouter<Settings> = Router<Settings, Routed<Settings>>;
+export type AnyRouter<Settings> = Router<Placed<Settings>>;
 
 /** Without a number, the input's only item. */
 export async function itemAt(input: Input, wanted: number | undefined): Promise<CaptureItem> {
@@ -35,17 +35,17 @@ export function routeItem<Settings>(
   router: AnyRouter<Settings>,
   item: CaptureItem,
   declaredKind: string | undefined,
-): { entry: Routed<Settings>; subject: Subject } | undefined {
+): { entry: Placed<Settings>; subject: Subject } | undefined {
   if (item.type === "exchange") {
-    const entry = router.route(item);
-    return entry && { entry, subject: item };
+    const match = router.route(item);
+    return match && { entry: match.entry, subject: match.exchange };
   }
   const routed = router.routeDocument(item, declaredKind);
   return routed && { entry: routed.entry, subject: { ...item, kind: routed.kind } };
 }
 
-export function unmatchedError(name: string, item: CaptureItem, hints: readonly string[]): Error {
-  const flag = /--origin .*/.exec(hints[0] ?? "")?.[0];
+export function unmatchedError(name: string, item: CaptureItem, [familiar]: readonly string[]): Error {
+  const flag = familiar && `--origin ${familiar}`;
   const cause =
     item.type === "document"
       ? `is one JSON document with no known marker; name its kind with --as KIND: ${documentKindsOf(CONTRACTS).join(", ")}`

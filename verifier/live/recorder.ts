@@ -17,7 +17,7 @@ export interface RecorderOptions {
 }
 
 function exchangeOf(entry: HarEntry, position: number): Exchange | undefined {
-  const exchange = toExchange(entry, { input: 0, exchange: position, line: position });
+  const exchange = toExchange(entry, { input: 0, recording: 0, exchange: position, line: position });
   return typeof exchange === "object" ? exchange : undefined;
 }
 
@@ -71,7 +71,7 @@ export class Recorder {
     this.judged = this.judged.then(async () => {
       // A rule that throws must not end the recording. The final audit meets it again, and reports it.
       for (const { level, party, clause, first } of await watch.judge(exchange).catch(() => [])) {
-        const place = `exchange ${first.occasion.at.exchange}`;
+        const place = `exchange ${first.at.exchange}`;
         onFinding(`${place}: ${party} ${level} ${clause.id}: ${first.breach.message}`);
       }
     });

@@ -1,6 +1,6 @@
 import type { Finding, Report } from "../../reports/report.schema.js";
 import type { Gate, Standing } from "../../reports/statement.schema.js";
-import { uncheckedSignaturesReason } from "../audit/verdicts.js";
+import { aboutClauses } from "../audit/shortfalls.js";
 import { EXIT } from "../base/exit-codes.js";
 import { fixedAmong, pairFindings, type Baseline } from "./gating/baseline.js";
 import { fitsAny } from "./gating/pattern.js";
@@ -50,7 +50,7 @@ function shortfallsOf(
 ): string[] {
   if (waived.size === 0) return [...insufficient];
   const left = unchecked.filter((id) => !waived.has(id));
-  return [...insufficient.slice(0, -1), ...(left.length > 0 ? [uncheckedSignaturesReason(left)] : [])];
+  return [...insufficient.slice(0, -1), ...aboutClauses("unchecked-signatures", left).map(({ reason }) => reason)];
 }
 
 /** Whether a run with this report passes. The exit code, every format and the signed statement follow it. */
@@ -86,7 +86,8 @@ export function gateOf(
   ];
   const regressed = baseline ? regressions(baseline.report, report, excuses) : [];
   const unmet = [...regressed, ...unmetRequirements(policy?.required ?? [], report, excuses)];
-  const shortfalls = [...doubts, ...shortfallsOf(report, signatures.granted)];
+  const unproven = findings.filter((each, index) => each.unproven && !standings[index]).map(({ clause }) => `Unproven: ${clause}.`);
+  const shortfalls = [...doubts, ...unproven, ...shortfallsOf(report, signatures.granted)];
 
   const reasons = [
     ...new Set([...complaints, ...blamed, ...shortfalls, ...unmet.map(({ reason }) => reason)]),

@@ -4,7 +4,8 @@ import type { ClauseResult, Finding, Report } from "../../reports/report.schema.
 import { isChecked } from "../audit/clause.js";
 import { clausesOf } from "../audit/contract.js";
 import { MOST_EXCERPTS, MOST_TIMELINES } from "../audit/excerpts.js";
-import { isDecided, NOTHING_DECIDED, outcomeOf, verdictOf } from "../audit/verdicts.js";
+import { isDecided, outcomeOf } from "../audit/shortfalls.js";
+import { verdictOf } from "../audit/verdicts.js";
 import { CONTRACTS } from "../contracts/index.js";
 import { reportDifferences, type Difference } from "./differences.js";
 
@@ -27,13 +28,13 @@ function needsKeys(clause: string, party: string): boolean {
   return party === "client" && (CLAUSES.get(clause)?.needs.includes("keys") ?? false);
 }
 
-function restsOnKeys({ clause, party, message }: Finding): boolean {
-  return party === "client" && (CLAUSES.get(clause)?.keyed?.adds.test(message) ?? needsKeys(clause, party));
+function restsOnKeys({ clause, party, keyed }: Finding): boolean {
+  return party === "client" && (CLAUSES.get(clause)?.keyed ? keyed === true : needsKeys(clause, party));
 }
 
 function mayBeReplaced(finding: Finding, keyed: readonly Finding[]): boolean {
   const { clause, party, caller } = finding;
-  if (party !== "client" || !CLAUSES.get(clause)?.keyed?.replaces?.(finding)) return false;
+  if (party !== "client" || CLAUSES.get(clause)?.keyed !== "replaces") return false;
   return keyed.some((other) => other.clause === clause && other.caller === caller);
 }
 
@@ -82,14 +83,15 @@ export function compareWithoutKeys(
     needsKeys(id, party) || keyed.some((finding) => finding.clause === id && finding.party === party);
 
   const clauses = keyless.clauses.map((row) => (isLeft(row) ? expectedRow(row, signed) : row));
-  const insufficient = keyless.insufficient.filter(
-    (reason) => reason !== NOTHING_DECIDED || !clauses.some(isDecided),
+  const shortfalls = (keyless.shortfalls ?? []).filter(
+    ({ name }) => name !== "nothing-decided" || !clauses.some(isDecided),
   );
   const expected: Report = {
     ...keyless,
     options: { ...keyless.options, keys: true },
-    outcome: outcomeOf([...keyless.findings, ...keyed], insufficient),
-    insufficient,
+    outcome: outcomeOf([...keyless.findings, ...keyed], shortfalls),
+    insufficient: shortfalls.map(({ reason }) => reason),
+    shortfalls,
     clauses,
   };
   const allExcerpts = keyed.length > 0 && (isFull(signed) || isFull(keyless));

@@ -16,7 +16,7 @@ const keptBy = (pool) => [...pool.select().kept.keys()].sort();
 const offer = (pool, candidates) => candidates.forEach((each) => pool.offer("encoded", Buffer.from(each)));
 
 function notice(pool, entries) {
-  for (const entry of entries) pool.notice(toExchange(entry, { input: 0, exchange: 1, line: 1 }));
+  for (const entry of entries) pool.notice(toExchange(entry, { input: 0, recording: 0, exchange: 1, line: 1 }));
 }
 
 function poolOf(entries, candidates) {

@@ -1,5 +1,6 @@
 // A flat list of texts and numbers crosses between threads three times as fast as objects and maps do.
 import type { Body, CaptureItem, Exchange, HeaderMap } from "../exchange.js";
+import { NO_HABITS, type Habit } from "../habits.js";
 
 const STATES = ["whole", "unconfirmed", "damaged", "too-long"] as const;
 
@@ -13,11 +14,11 @@ function packContents(list: unknown[], headers: HeaderMap, { state, text, bytes,
 export function pack(list: unknown[], item: CaptureItem): void {
   if (item.type === "document") return void list.push(item);
   const { at, start, end, method, origin, path, query, reply } = item;
-  list.push(at.input, at.exchange, at.line, start, end, method, origin, path, query);
+  list.push(at.input, at.recording, at.exchange, at.line, start, end, method, origin, item.prefix, path, query);
   packContents(list, item.headers, item.body);
   list.push(reply?.status);
   if (reply) packContents(list, reply.headers, reply.body);
-  list.push(item.provoked, item.probe);
+  list.push(item.habits.join(), item.recordedBy, item.provoked, item.probe);
 }
 
 export function unpack(list: readonly unknown[]): CaptureItem[] {
@@ -41,18 +42,25 @@ export function unpack(list: readonly unknown[]): CaptureItem[] {
     const status = next<number | undefined>();
     return status === undefined ? undefined : { status, headers: headers(), body: body() };
   };
+  const habits = (): readonly Habit[] => {
+    const names = next<string>();
+    return names === "" ? NO_HABITS : (names.split(",") as Habit[]);
+  };
   const exchange = (): Exchange => ({
     type: "exchange",
-    at: { input: next(), exchange: next(), line: next() },
+    at: { input: next(), recording: next(), exchange: next(), line: next() },
     start: next(),
     end: next(),
     method: next(),
     origin: next(),
+    prefix: next(),
     path: next(),
     query: next(),
     headers: headers(),
     body: body(),
     reply: reply(),
+    habits: habits(),
+    recordedBy: next(),
     provoked: next(),
   });
   const items: CaptureItem[] = [];

@@ -1,6 +1,6 @@
 // The subjects that Happiness rules are checked on.
 import { Scope } from "../../audit/rule.js";
-import type { BareDocument, Exchange, Locator } from "../../capture/exchange.js";
+import type { BareDocument, Exchange, Place } from "../../capture/exchange.js";
 import type { Needles } from "../../kit/reading/needles.js";
 import type { HappinessProfile } from "../../settings/profile.js";
 import type { CallerHistory } from "./history/caller-history.js";
@@ -12,7 +12,7 @@ import type { ServedRecord } from "./wire/record.js";
 import type { Authentication } from "./wire/signature.js";
 
 interface Located {
-  readonly at: Locator;
+  readonly at: Place;
   readonly caller: string | undefined;
 }
 

@@ -1,7 +1,6 @@
 import { getOrCreate, lazy } from "../../audit/collections.js";
-import type { AuditContext, Outline, Session } from "../../audit/contract.js";
-import { runningAtCutOff } from "../../audit/cut-off.js";
-import type { Span } from "../../audit/timeline.js";
+import type { Audit, Outline } from "../../audit/contract.js";
+import type { Span } from "../../audit/legacy/timeline.js";
 import type { Deferred } from "../../audit/verify-ahead.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
 import type { Settings } from "../settings.js";
@@ -13,7 +12,7 @@ import { ServiceFacts } from "./history/service-facts.js";
 import { ServiceHistory, type AuditKnowledge } from "./history/service-history.js";
 import { Unsealer } from "./history/unseal.js";
 import { keyringOf, type Keyring } from "./keyring.js";
-import { isPublic, outlineOf } from "./outline.js";
+import { outlineOf } from "./outline.js";
 import { PrivateValues } from "./private-values.js";
 import * as scopes from "./scopes.js";
 import { callOfDocument, callOfExchange, type Call, type Reader } from "./wire/call.js";
@@ -23,8 +22,8 @@ import { SignatureChecker, type Authentication } from "./wire/signature.js";
 
 export const UNUSED_KEYS = "The keys fit no check-in in the inputs, so nothing was decrypted.";
 
-export class HappinessSession implements Session {
-  readonly isPublic = isPublic;
+export class HappinessSession {
+  private isConcluded = false;
   private readonly reader: Reader;
   private readonly keyring: Keyring;
   private readonly signatures: SignatureChecker;
@@ -36,7 +35,7 @@ export class HappinessSession implements Session {
   private layoutIsConfirmed = false;
 
   constructor(
-    private readonly context: AuditContext,
+    readonly context: Audit,
     { keys, profile }: Settings,
   ) {
     const { crypto } = context;
@@ -57,7 +56,8 @@ export class HappinessSession implements Session {
 
   judgeDocument(document: BareDocument, kind: string): void {
     const body = BODY_KINDS[kind];
-    const { ledger, at } = this.context;
+    const ledger = this.context;
+    const { at } = ledger;
     if (!body)
       return ledger.judge(scopes.eachClientFile, { ...document, kind, profile: this.reader.profile });
     const call = callOfDocument(this.reader, document, ...body);
@@ -75,7 +75,7 @@ export class HappinessSession implements Session {
       if (isFeedbackRoute(routeOf(exchange) ?? "other")) return;
       const caller = this.signatures.claimedCaller(exchange);
       const hasKey = this.keyring.has(caller ?? "");
-      this.context.ledger.judge(scopes.eachRequestAgain, {
+      this.context.judge(scopes.eachRequestAgain, {
         at: exchange.at,
         caller,
         exchange,
@@ -86,21 +86,21 @@ export class HappinessSession implements Session {
     };
   }
 
-  conclude(): void {
-    const { ledger, coverage } = this.context;
+  conclude(complete: boolean): void {
+    if (this.isConcluded) return;
+    this.isConcluded = true;
+    const ledger = this.context;
     const services = [...this.services.values()];
     const audit: AuditKnowledge = {
       profile: this.reader.profile,
       crypto: this.context.crypto,
-      complete: coverage === "complete",
+      complete: complete,
       layoutIsConfirmed: this.layoutIsConfirmed,
       inputsWithSignatures: this.inputsWithSignatures,
       redirectedSignatures: this.redirectedSignatures,
       services,
       privateValues: lazy(() => this.privateValues.forFeedback(services)),
     };
-    if (!audit.complete)
-      ledger.withdrawAssumption(() => runningAtCutOff(services.flatMap((service) => service.allCalls())));
     for (const service of services.map((facts) => new ServiceHistory(facts, audit))) {
       for (const facts of service.facts.callers.values()) ledger.judge(scopes.eachOwner, facts);
       for (const [caller, facts] of service.callers()) {
@@ -122,7 +122,7 @@ export class HappinessSession implements Session {
   }
 
   private judgeExchange(recorded: Exchange, route: Route, authentication: Authentication): void {
-    const { ledger } = this.context;
+    const ledger = this.context;
     const { caller } = authentication;
     // A signature that verifies proves the body, whatever the recorder made of it.
     const body = authentication.state === "verified" ? authentication.body : recorded.body;
@@ -145,7 +145,7 @@ export class HappinessSession implements Session {
   }
 
   private judgeBodies(service: ServiceFacts, call: Call, now: Span): void {
-    const { ledger } = this.context;
+    const ledger = this.context;
     const { at } = call;
     ledger.judge(scopes.eachCall, call);
     for (const record of call.records)

@@ -1,4 +1,4 @@
-import type { AuditContext } from "../../audit/contract.js";
+import type { Audit } from "../../audit/contract.js";
 import { isUndecided } from "../../audit/outcome.js";
 import { inTurn, type Deferred } from "../../audit/verify-ahead.js";
 import { requireSmallPlaintext } from "../../capture/body.js";
@@ -63,7 +63,7 @@ export class Cryptography {
   private isSettled = false;
 
   constructor(
-    private readonly context: AuditContext,
+    private readonly context: Audit,
     { keys }: Settings,
     profile: PlazaProfile,
   ) {
@@ -90,7 +90,7 @@ export class Cryptography {
   settle(): void {
     if (this.isSettled) return;
     this.isSettled = true;
-    const { ledger } = this.context;
+    const ledger = this.context;
     const waiting = withoutServedCopies(this.waiting);
     const verifications = this.signatures.settle(waiting);
     for (const [index, [signed, directory]] of waiting.entries()) {
@@ -108,7 +108,7 @@ export class Cryptography {
   }
 
   private judgeDigests(call: Call, directory: Directory): void {
-    for (const check of this.digests.check(call, directory)) this.context.ledger.judge(eachDigest, check);
+    for (const check of this.digests.check(call, directory)) this.context.judge(eachDigest, check);
   }
 
   private find(call: Call, directory: Directory): Signed[] {
@@ -164,7 +164,7 @@ export class Cryptography {
   }
 
   private judge(signed: Signed, verification: Verification): void {
-    const { ledger } = this.context;
+    const ledger = this.context;
     const { at, caller, kind, handling } = signed;
     ledger.judge(eachSignature, { at, caller, signed, verification });
     if (verification === "verified" && handling === "accepted" && !this.layoutsJudged.has(kind)) {
@@ -179,7 +179,7 @@ export class Cryptography {
     verification: Verification,
     opened?: Opened,
   ): void {
-    const { ledger } = this.context;
+    const ledger = this.context;
     const isSenders = source === "request" || verification === "verified";
     const envelope = own.envelope as Envelope;
     // A delivered copy that differs from another is the relay's doing.

@@ -1,5 +1,5 @@
 import { getOrCreate } from "../../audit/collections.js";
-import type { AuditContext, Outline, Session } from "../../audit/contract.js";
+import type { Audit, Outline } from "../../audit/contract.js";
 import type { Deferred } from "../../audit/verify-ahead.js";
 import type { BareDocument, Exchange } from "../../capture/exchange.js";
 import { Needles, spellBytes, spellText } from "../../kit/reading/needles.js";
@@ -11,7 +11,7 @@ import { eachClientFile } from "./files/index.js";
 import { noteCall } from "./history/note-call.js";
 import { RelayFacts } from "./history/relay-facts.js";
 import { Relay } from "./history/relay.js";
-import { isPublic, outlineOf } from "./outline.js";
+import { outlineOf } from "./outline.js";
 import { eachCall, eachRelay, eachRequestAgain } from "./scopes.js";
 import { Directory } from "./signatures/directory.js";
 import { callOf, type Call } from "./wire/call.js";
@@ -24,8 +24,8 @@ const DISTINCTIVE_LENGTH = 24;
 
 export const UNUSED_KEYS = "The X25519 keys fit no envelope in the inputs, so none was opened.";
 
-export class PlazaSession implements Session {
-  readonly isPublic = isPublic;
+export class PlazaSession {
+  private isConcluded = false;
   private readonly profile: PlazaProfile;
   private readonly cryptography: Cryptography;
   private readonly credentials = new Credentials();
@@ -34,7 +34,7 @@ export class PlazaSession implements Session {
   private readonly visitors = new Map<string | undefined, string>();
 
   constructor(
-    private readonly context: AuditContext,
+    readonly context: Audit,
     settings: Settings,
   ) {
     this.profile = settings.profile.plaza ?? {};
@@ -49,13 +49,14 @@ export class PlazaSession implements Session {
     const afterVerifying = this.cryptography.prepare(call, directory);
     // No other rule waits for a signature, so they run while the call is still in the processor's cache.
     call.wasUploaded = (id, content) => facts.wasUploaded(id, content);
-    this.context.ledger.judge(eachCall, call);
+    this.context.judge(eachCall, call);
     noteCall(facts, call, exchange, credential);
     return afterVerifying;
   }
 
   judgeDocument(document: BareDocument, kind: string): void {
-    const { ledger, at } = this.context;
+    const ledger = this.context;
+    const { at } = ledger;
     if (!WIRE_KINDS.includes(kind))
       return ledger.judge(eachClientFile, { ...document, kind, now: at, profile: this.profile });
     const call = callOfDocument(document, kind, this.profile);
@@ -76,15 +77,17 @@ export class PlazaSession implements Session {
     });
     return (exchange) => {
       const caller = this.callerOf(exchange);
-      this.context.ledger.judge(eachRequestAgain, { at: exchange.at, caller, exchange, keys, texts });
+      this.context.judge(eachRequestAgain, { at: exchange.at, caller, exchange, keys, texts });
     };
   }
 
-  conclude(): void {
-    const { ledger, coverage } = this.context;
+  conclude(complete: boolean): void {
+    if (this.isConcluded) return;
+    this.isConcluded = true;
+    const ledger = this.context;
     this.cryptography.settle();
     for (const { facts } of this.relays.values())
-      ledger.judge(eachRelay, new Relay(facts, this.profile, coverage === "complete"));
+      ledger.judge(eachRelay, new Relay(facts, this.profile, complete));
   }
 
   outline(exchange: Exchange): Outline {

@@ -1,4 +1,5 @@
-import { PASS, warning, type Outcome } from "../../audit/outcome.js";
+import { warning } from "../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../audit/outcome.js";
 import { firstFew } from "../../report/text/layout.js";
 import { REPLY_BODY } from "../reading/content.js";
 import { readCopy, type Copy } from "./copy.js";

@@ -1,6 +1,6 @@
 // An audit's way in to the comparison. Every audit loads this file, so the rest loads on demand.
 import type { CheckedClause } from "../../audit/clause.js";
-import type { Ledger } from "../../audit/ledger.js";
+import type { Audit } from "../../audit/contract.js";
 import type { Outcome } from "../../audit/outcome.js";
 import { Scope, type Occasion } from "../../audit/rule.js";
 import type { Deferred } from "../../audit/verify-ahead.js";
@@ -28,11 +28,11 @@ export function editionClause(contract: string, sources: readonly string[]): Che
 export function prepareCopy(
   loadEdition: () => Promise<{ EDITION: Edition }>,
   { at, origin, reply }: Exchange,
-  ledger: Ledger,
+  audit: Pick<Audit, "judge" | "count">,
 ): Promise<Deferred> | undefined {
   if (reply?.status !== 200) return undefined;
   const { state, text } = reply.body;
-  const skip = (): void => ledger.count("served_contracts_not_compared");
+  const skip = (): void => audit.count("served_contracts_not_compared");
   // A recorder leaves U+FFFD where it could not decode a byte.
   if (state === "damaged" || text.length < SHORTEST_EDITION || text.includes("\ufffd")) return void skip();
   return Promise.all([import("./judge-served.js"), loadEdition()]).then(
@@ -40,8 +40,8 @@ export function prepareCopy(
       () => {
         const outcome = judgeServed(EDITION, text, origin);
         if (!outcome) return skip();
-        ledger.count("served_contracts_compared");
-        ledger.judge(eachCopy, { at, contract: EDITION.name, outcome });
+        audit.count("served_contracts_compared");
+        audit.judge(eachCopy, { at, contract: EDITION.name, outcome });
       },
   );
 }

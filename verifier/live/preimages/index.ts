@@ -25,7 +25,7 @@ export class Preimages {
 
   /** A recorded entry, before its credentials become pseudonyms. */
   notice(entry: HarEntry): void {
-    const exchange = toExchange(entry, { input: 0, exchange: ++this.exchanges, line: this.exchanges });
+    const exchange = toExchange(entry, { input: 0, recording: 0, exchange: ++this.exchanges, line: this.exchanges });
     if (typeof exchange === "object") this.pool.notice(exchange);
   }
 

@@ -3,7 +3,7 @@ import type { Exchange } from "../../capture/exchange.js";
 import { PROTOCOL, SUITE } from "../../contracts/plaza/constructions/constants.js";
 import { binaryOf, bytesFrom, type Binary } from "../../contracts/plaza/learning/binary.js";
 import { Gatherer } from "../../contracts/plaza/signatures/gather.js";
-import { recognises } from "../../contracts/plaza/wire/operations.js";
+import { recognise } from "../../contracts/plaza/wire/operations.js";
 import { fast } from "../../crypto/fast.js";
 import type { Source } from "./candidate.js";
 import { Marks, spellingsOfBytes } from "./marks.js";
@@ -47,7 +47,7 @@ export class Pool {
   /** The exchange as it travelled, so that its credentials can be kept out of the file. */
   notice(exchange: Exchange): void {
     this.secrets.addCredentialsOf(exchange);
-    if (this.isFull || !recognises(exchange, false)) return;
+    if (this.isFull || !recognise(exchange, false)) return;
     this.gatherer.add(exchange);
     for (const body of [exchange.body, exchange.reply?.body]) this.values.addValuesIn(body?.text ?? "");
   }

@@ -131,6 +131,7 @@ export class Visit implements Guest {
     const entry = this.record(request, startedAt, reply);
     return toExchange(entry, {
       input: 0,
+      recording: 0,
       exchange: this.entries.length,
       line: this.entries.length,
     }) as Answered;

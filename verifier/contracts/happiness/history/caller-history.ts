@@ -1,8 +1,8 @@
 import { getOrCreate, lazy } from "../../../audit/collections.js";
-import type { Register } from "../../../audit/register.js";
+import type { Register } from "../../../audit/legacy/register.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { SpanIndex } from "../../../audit/spans.js";
-import type { Timed } from "../../../audit/timeline.js";
+import type { Timed } from "../../../audit/legacy/timeline.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { consentRegister, type ConsentState } from "./consent-states.js";
 import type { CallerFacts, CreateFact, Fact, SentCheckin, Version } from "./facts.js";

@@ -1,4 +1,4 @@
-import { Register, type Change, type Ordering, type Possibility } from "../../../audit/register.js";
+import { Register, type Change, type Ordering, type Possibility } from "../../../audit/legacy/register.js";
 import type { CallerFacts, Consent, Fact } from "./facts.js";
 import { NO_CONSENT } from "./note-records.js";
 

@@ -1,7 +1,7 @@
 // When each check-in surely counted towards its week's aggregate, and when it possibly did.
 import { groupBy } from "../../../audit/collections.js";
 import { SpanIndex } from "../../../audit/spans.js";
-import type { Span } from "../../../audit/timeline.js";
+import type { Span } from "../../../audit/legacy/timeline.js";
 import { weekStart } from "../constructions/week.js";
 import type { Projection } from "../schemas/projection.schema.js";
 import type { CallerHistory } from "./caller-history.js";

@@ -1,6 +1,6 @@
 // What outlives an exchange, for the history rules: digests and a locator, never a body.
 import type { Occasion } from "../../../audit/rule.js";
-import type { Timed } from "../../../audit/timeline.js";
+import type { Timed } from "../../../audit/legacy/timeline.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Projection } from "../schemas/projection.schema.js";
 import type { Route } from "../wire/routes.js";

@@ -1,5 +1,5 @@
 // Turns a call into facts.
-import { ageOf } from "../../../audit/timeline.js";
+import { ageOf } from "../../../audit/legacy/timeline.js";
 import { parseDate } from "../../../base/time.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { holdsText, isObject, membersOf, named } from "../../../kit/reading/members.js";

@@ -1,7 +1,7 @@
 import { getOrCreate } from "../../../audit/collections.js";
-import { Register, type Change, type Ordering, type Possibility } from "../../../audit/register.js";
+import { Register, type Change, type Ordering, type Possibility } from "../../../audit/legacy/register.js";
 import { compare } from "../../../audit/sorted.js";
-import type { Timed } from "../../../audit/timeline.js";
+import type { Timed } from "../../../audit/legacy/timeline.js";
 import type { CallerFacts, CreateFact, Fact, Version } from "./facts.js";
 
 export interface Stored {

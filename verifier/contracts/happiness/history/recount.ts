@@ -1,6 +1,6 @@
 import { getOrCreate, groupBy } from "../../../audit/collections.js";
 import { SpanCounter, union } from "../../../audit/spans.js";
-import type { Span } from "../../../audit/timeline.js";
+import type { Span } from "../../../audit/legacy/timeline.js";
 import type { Projection } from "../schemas/projection.schema.js";
 import type { CallerHistory } from "./caller-history.js";
 import { contributionsOf, type Contribution } from "./contributions.js";

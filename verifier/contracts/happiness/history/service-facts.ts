@@ -1,5 +1,5 @@
 import { getOrCreate } from "../../../audit/collections.js";
-import { Timeline } from "../../../audit/timeline.js";
+import { Timeline } from "../../../audit/legacy/timeline.js";
 import type { Aggregate } from "../wire/aggregate.js";
 import type { Discovery } from "../wire/discovery.js";
 import type { Authentication } from "../wire/signature.js";

@@ -1,6 +1,6 @@
 import { groupBy, lazy } from "../../../audit/collections.js";
-import type { Ordering } from "../../../audit/register.js";
-import { byStart, type Timed, type Timeline } from "../../../audit/timeline.js";
+import type { Ordering } from "../../../audit/legacy/register.js";
+import { byStart, type Timed, type Timeline } from "../../../audit/legacy/timeline.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Needles } from "../../../kit/reading/needles.js";
 import type { HappinessProfile } from "../../../settings/profile.js";

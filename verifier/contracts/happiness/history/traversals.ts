@@ -1,5 +1,5 @@
 import type { Occasion } from "../../../audit/rule.js";
-import { byStart, type Timed, type Timeline } from "../../../audit/timeline.js";
+import { byStart, type Timed, type Timeline } from "../../../audit/legacy/timeline.js";
 import type { PageFact } from "./facts.js";
 import type { Inventory } from "./record-states.js";
 

@@ -1,6 +1,6 @@
 // Opens each envelope of a call once, and remembers how that went.
 import type { Occasion } from "../../../audit/rule.js";
-import type { Span } from "../../../audit/timeline.js";
+import type { Span } from "../../../audit/legacy/timeline.js";
 import { requireSmallPlaintext } from "../../../capture/body.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";

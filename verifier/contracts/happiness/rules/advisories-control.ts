@@ -1,6 +1,7 @@
 // Where an agent cannot withdraw, or a withdrawal does not last.
 import type { CheckedClause } from "../../../audit/clause.js";
-import { warning, type Outcome } from "../../../audit/outcome.js";
+import { warning } from "../../../audit/legacy/outcome.js";
+import { type Outcome } from "../../../audit/outcome.js";
 import { countLeading } from "../../../audit/sorted.js";
 import type { Attempt, CallerHistory } from "../history/caller-history.js";
 import type { ConsentFact, Fact } from "../history/facts.js";

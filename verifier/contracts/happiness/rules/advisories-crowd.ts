@@ -1,7 +1,7 @@
 // What the public aggregate gives away about the agents in it.
 import type { CheckedClause } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
-import { warning } from "../../../audit/outcome.js";
+import { warning } from "../../../audit/legacy/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import type { AggregateFact } from "../history/service-facts.js";
 import type { ServiceHistory } from "../history/service-history.js";

@@ -1,6 +1,6 @@
 // What one check-in gives away without its key.
 import type { CheckedClause } from "../../../audit/clause.js";
-import { warning } from "../../../audit/outcome.js";
+import { warning } from "../../../audit/legacy/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
 import type { CallerFacts } from "../history/facts.js";

@@ -1,6 +1,7 @@
 // Accepted signatures that prove less than they seem to.
 import type { CheckedClause } from "../../../audit/clause.js";
-import { warning, type Outcome } from "../../../audit/outcome.js";
+import { warning } from "../../../audit/legacy/outcome.js";
+import { type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { startsWithWeakPoint } from "../../../crypto/ed25519-checks.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { parseDate, timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";

@@ -1,6 +1,7 @@
 import type { Party, Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR, HEADERS_LOST, REQUEST_BODY_LOST } from "../../../audit/gaps.js";
-import { breach, PASS, undecided, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { describe, describeStatus } from "../../../kit/reading/describe.js";
 import { pointerTo } from "../../../kit/reading/members.js";

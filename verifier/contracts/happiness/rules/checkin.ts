@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { KEY_MISSING } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../../base/time.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";

@@ -2,7 +2,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
 import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
 import type { Rule } from "../../../audit/rule.js";
 import { isObject, membersOf, named, pointerTo } from "../../../kit/reading/members.js";

@@ -1,14 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../audit/gaps.js";
 import { inputRule, type Flaw } from "../../../audit/input-rule.js";
-import {
-  breach,
-  PASS,
-  violation,
-  warning,
-  type BreachDetails,
-  type Outcome,
-} from "../../../audit/outcome.js";
+import { breach, violation, warning, type BreachDetails } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { holdsText, isObject, pointerTo, type Member } from "../../../kit/reading/members.js";

@@ -1,13 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import {
-  breach,
-  PASS,
-  violation,
-  warning,
-  type BreachDetails,
-  type Outcome,
-} from "../../../audit/outcome.js";
+import { breach, violation, warning, type BreachDetails } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
 import { describeStatus } from "../../../kit/reading/describe.js";
 import type { Attempt, CallerHistory } from "../history/caller-history.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { inputRule } from "../../../audit/input-rule.js";
-import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe, describeStatus } from "../../../kit/reading/describe.js";

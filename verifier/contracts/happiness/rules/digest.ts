@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
-import { PASS, undecided, violation, type Outcome } from "../../../audit/outcome.js";
+import { violation } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describeDigest } from "../../../kit/reading/describe.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { REPLY_BODY_LOST, unlocated } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import { editionClause } from "../../../kit/drift/served.js";

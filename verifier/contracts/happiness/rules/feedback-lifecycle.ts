@@ -1,7 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
 import { inputRule, type Inspection, type Submission } from "../../../audit/input-rule.js";
-import { breach, PASS, undecided, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
 import { describe, describeStatus } from "../../../kit/reading/describe.js";
 import { named, pointerTo } from "../../../kit/reading/members.js";

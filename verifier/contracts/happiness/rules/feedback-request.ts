@@ -1,7 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../audit/gaps.js";
 import { inputRule, type Flaw } from "../../../audit/input-rule.js";
-import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, fromHex } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
@@ -178,10 +179,7 @@ export const feedbackRequest: Topic = {
       summary: "Feedback holds no seed, key, ciphertext or check-in text.",
       sources: [feedback(8), format(14)],
       needs: ["history", "keys"],
-      keyed: {
-        adds: /holds (a seed|a check-in key|the text)/,
-        replaces: ({ message }) => message.includes("ciphertext"),
-      },
+      keyed: "replaces",
       discloses: true,
       rules: [
         eachService.each(

@@ -1,14 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../audit/gaps.js";
-import {
-  breach,
-  PASS,
-  violation,
-  warning,
-  type BreachDetails,
-  type Outcome,
-} from "../../../audit/outcome.js";
-import type { Span } from "../../../audit/timeline.js";
+import { breach, violation, warning, type BreachDetails } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
+import type { Span } from "../../../audit/legacy/timeline.js";
 import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { describeDuration } from "../../../kit/reading/describe.js";

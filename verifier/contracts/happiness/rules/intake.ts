@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
-import { breach, PASS, undecided, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { formatTime } from "../../../base/time.js";
 import { describeStatus } from "../../../kit/reading/describe.js";

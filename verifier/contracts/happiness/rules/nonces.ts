@@ -1,7 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
-import { breach, PASS, undecided, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import { describeDuration } from "../../../kit/reading/describe.js";
 import type { CallerHistory } from "../history/caller-history.js";
 import { isRedirect, type Fact } from "../history/facts.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, PASS, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { isObject } from "../../../kit/reading/members.js";
 import { projectionOf } from "../constructions/projection.js";

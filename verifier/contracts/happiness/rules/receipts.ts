@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe } from "../../../kit/reading/describe.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../audit/gaps.js";
-import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe, describeKind } from "../../../kit/reading/describe.js";
 import { childOf, holdsObject, named, pointerTo } from "../../../kit/reading/members.js";

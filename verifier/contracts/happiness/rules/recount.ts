@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../audit/gaps.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describeKind, describeStatus } from "../../../kit/reading/describe.js";
 import { pointerTo } from "../../../kit/reading/members.js";

@@ -1,7 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { repeats } from "../../../audit/collections.js";
 import { KEY_MISSING } from "../../../audit/gaps.js";
-import { breach, PASS, undecided, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import type { Occasion } from "../../../audit/rule.js";
 import type { CallerFacts, Sealing } from "../history/facts.js";
 import { eachCall, eachOwner } from "../scopes.js";
@@ -117,7 +118,7 @@ export const seal: Topic = {
       summary: "Each encryption has a fresh nonce.",
       sources: [format(12)],
       needs: ["history"],
-      keyed: { adds: /under one caller's key/, replaces: ({ level }) => level === "warning" },
+      keyed: "replaces",
       rules: [
         eachOwner.each(
           "client",

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { KEY_MISSING } from "../../../audit/gaps.js";
-import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { membersOf, pointerTo, type Member } from "../../../kit/reading/members.js";
 import { findInRequest } from "../../../kit/reading/needles.js";
@@ -77,7 +78,7 @@ export const secrecy: Topic = {
       summary: "A projection aside, a check-in's fields travel and are stored only as ciphertext.",
       sources: [claim(2), format(1), threats(4)],
       needs: ["exchange", "keys"],
-      keyed: { adds: /^A request holds the text/ },
+      keyed: "adds",
       discloses: true,
       rules: [
         eachCall.when("client", ({ route, request }) => route === "create" && request.text !== "", judgeSent),

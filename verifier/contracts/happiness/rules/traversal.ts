@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { unlocated } from "../../../audit/gaps.js";
-import { breach, PASS, undecided, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describe } from "../../../kit/reading/describe.js";
 import type { CallerHistory } from "../history/caller-history.js";
@@ -38,7 +39,7 @@ function judgeSeam({ page, previous }: Step, history: CallerHistory): Outcome | 
     [last, first],
     "A page starts with a newer record than the one before it ended with.",
   );
-  return outcome?.kind === "breach" ? { ...outcome, alongside: [previous.page], assumes: true } : outcome;
+  return outcome?.kind === "breach" ? violation({ ...outcome, alongside: [previous.page], assumes: true }) : outcome;
 }
 
 function isStill(traversal: Traversal, history: CallerHistory): boolean {

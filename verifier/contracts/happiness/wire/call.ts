@@ -1,5 +1,6 @@
-import type { Handling, Submission } from "../../../audit/input-rule.js";
-import type { BareDocument, Exchange, Locator } from "../../../capture/exchange.js";
+import { type Submission } from "../../../audit/input-rule.js";
+import type { Handling } from "../../../audit/rule.js";
+import type { BareDocument, Exchange, Place } from "../../../capture/exchange.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import {
   contentOf,
@@ -60,7 +61,7 @@ export class Call implements Submission {
 
   constructor(
     readonly reader: Reader,
-    readonly at: Locator,
+    readonly at: Place,
     readonly route: Route,
     readonly caller: string | undefined,
     readonly request: Content,

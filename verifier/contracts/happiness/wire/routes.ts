@@ -1,5 +1,6 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import { isTooComplex } from "../../../capture/body.js";
+import type { Sign } from "../../../audit/contract.js";
+import { isTooComplex, parseJsonBody } from "../../../capture/body.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import { isObject } from "../../../kit/reading/members.js";
@@ -10,6 +11,8 @@ export const APP_NAME = "agenthappiness";
 export const DISCOVERY_PATH = "/.well-known/agenthappiness.json";
 export const OWNER_PATH = "/.well-known/fullyagentnativeapps.json";
 export const CONTRACT_MARKER = "agenthappiness.privacy:";
+const MARKER_START = "agenthappiness.";
+const LONGEST_PREFIX = 512;
 export const FEEDBACK_PATH = "/api/feedback";
 
 const TENANT_ROUTES = [
@@ -92,14 +95,43 @@ function targetsAnotherApp({ body }: Exchange): boolean {
   return isObject(report) && typeof report["target_app"] === "string" && report["target_app"] !== APP_NAME;
 }
 
-export function recognises(exchange: Exchange, atItsOrigin: boolean): boolean {
+/** Every route of the contract's starts with one of these. */
+const ROUTE_START = /\/(api|\.well-known)\/|\/(healthz?|privacy[^/]*)$/g;
+
+export function prefixOf(exchange: Exchange): string {
+  const isRoute = (path: string): boolean =>
+    (lookUp(TENANT_ROUTES, { ...exchange, path }) ?? lookUp(APEX_ROUTES, { ...exchange, path })) !== undefined;
+  const { path } = exchange;
+  if (lookUp(TENANT_ROUTES, exchange) ?? lookUp(APEX_ROUTES, exchange)) return "";
+  const start = [...path.slice(0, LONGEST_PREFIX).matchAll(ROUTE_START)].find(({ index }) => isRoute(path.slice(index)));
+  return path.slice(0, start?.index ?? 0);
+}
+
+/** A request's body is one of the contract's own objects, and does not merely quote one. */
+function sendsMarker({ body }: Exchange): boolean {
+  const value = body.text.includes(MARKER_START) ? parseJsonBody(body)?.value : undefined;
+  return isObject(value) && typeof value["v"] === "string" && value["v"].startsWith(MARKER_START);
+}
+
+export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined {
   const route = routeOf(exchange);
-  if (route === undefined || (route === "feedback-create" && targetsAnotherApp(exchange))) return false;
-  if (atItsOrigin || linksDiscovery(exchange)) return true;
-  if (isFeedbackRoute(route))
-    return exchange.headers.has("x-agent-pub") || exchange.body.text.includes("ag3nt-feedback:");
-  if (!COMMON_ROUTES.has(route)) return true;
-  return route !== "other" && /agenthappiness|third_party_intake/.test(exchange.reply?.body.text ?? "");
+  if (route === undefined || (route === "feedback-create" && targetsAnotherApp(exchange))) return undefined;
+  if (route === "other" && sendsMarker(exchange) && exchange.headers.has("x-agent-sig")) {
+    const { status = 0 } = exchange.reply ?? {};
+    if (status >= 200 && status < 300) return "stray";
+  }
+  if (isAtHome || linksDiscovery(exchange)) return "marks";
+  if (route === "other") return undefined;
+  const isSigned = exchange.headers.has("x-agent-pub");
+  const said = `${exchange.body.text} ${exchange.reply?.body.text}`;
+  if (isFeedbackRoute(route)) {
+    if (said.includes("ag3nt-feedback:") && said.includes(APP_NAME)) return "marks";
+    return isSigned || said.includes("ag3nt-feedback:") ? "path" : undefined;
+  }
+  if (COMMON_ROUTES.has(route)) return /agenthappiness|third_party_intake/.test(said) ? "marks" : undefined;
+  // The platform's other apps sign alike, and may have an export and a deletion of their own.
+  const isOwnRoute = route !== "export" && route !== "delete-all";
+  return said.includes(`"${MARKER_START}`) || (isSigned && isOwnRoute) || route === "discovery" ? "marks" : "path";
 }
 
 /** The contract does not give its own path, so a reply that holds its marker counts too. */

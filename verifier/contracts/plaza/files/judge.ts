@@ -1,6 +1,7 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import type { Flaw, Inspection } from "../../../audit/input-rule.js";
-import { breach, isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
 import { Scope, type Rule } from "../../../audit/rule.js";
 import type { BareDocument } from "../../../capture/exchange.js";
 import { holdsObject, type Member } from "../../../kit/reading/members.js";

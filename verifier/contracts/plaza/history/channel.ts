@@ -1,5 +1,5 @@
-import { Latch } from "../../../audit/latch.js";
-import type { Timeline } from "../../../audit/timeline.js";
+import { Latch } from "../../../audit/legacy/latch.js";
+import type { Timeline } from "../../../audit/legacy/timeline.js";
 import type { Phase } from "../wire/reports.js";
 import { factsOf, isDone, mayHaveLanded, type ChannelFacts, type Consent, type Fact } from "./facts.js";
 

@@ -1,12 +1,13 @@
-// What outlives an exchange, for the history rules: ids, digests and a locator, never a body.
-import type { Handling, Submission } from "../../../audit/input-rule.js";
-import type { Timed } from "../../../audit/timeline.js";
-import type { Locator } from "../../../capture/exchange.js";
+// What outlives an exchange, for the history rules: ids, digests and a place, never a body.
+import { type Submission } from "../../../audit/input-rule.js";
+import type { Handling } from "../../../audit/rule.js";
+import type { Timed } from "../../../audit/legacy/timeline.js";
+import type { Place } from "../../../capture/exchange.js";
 import type { Effect } from "../wire/answer.js";
 import type { Phase } from "../wire/reports.js";
 
 export interface Fact extends Timed, Submission {
-  readonly at: Locator;
+  readonly at: Place;
   /** The visitor once the history is read, or failing that the bearer. */
   caller: string | undefined;
   /** Undefined when the token is masked, which the whole history may be the first to show. */

@@ -1,5 +1,5 @@
 import { append, getOrCreate } from "../../../audit/collections.js";
-import { Timeline } from "../../../audit/timeline.js";
+import { Timeline } from "../../../audit/legacy/timeline.js";
 import { sharedTexts } from "../../../base/memoise.js";
 import { idOf } from "../wire/shapes.js";
 import {

@@ -1,6 +1,6 @@
 import { groupBy, lazy } from "../../../audit/collections.js";
-import { Latch } from "../../../audit/latch.js";
-import { byStart, type Timeline } from "../../../audit/timeline.js";
+import { Latch } from "../../../audit/legacy/latch.js";
+import { byStart, type Timeline } from "../../../audit/legacy/timeline.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { Callers } from "./callers.js";
 import { Channel } from "./channel.js";

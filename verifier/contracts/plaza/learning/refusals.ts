@@ -1,5 +1,5 @@
 // How the bytes of a refused artifact differ from those that the server accepts.
-import type { Locator } from "../../../capture/exchange.js";
+import type { Place } from "../../../capture/exchange.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import { binaryOf, type Binary } from "./binary.js";
@@ -7,7 +7,7 @@ import type { Paired } from "./pairing.js";
 
 export interface Difference {
   readonly kind: SignedKind;
-  readonly at: Locator;
+  readonly at: Place;
   readonly offset: number;
   readonly expected: string;
   readonly signed: string;

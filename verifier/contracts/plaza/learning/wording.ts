@@ -1,6 +1,5 @@
 // What was learned, as a profile's text and as a summary for the terminal.
 import { Document, isMap, isScalar, visit } from "yaml";
-import { fileOf } from "../../../capture/exchange.js";
 import { doubtsOf } from "../../../crypto/layout/readings.js";
 import { inert } from "../../../report/inert.js";
 import type { Profile } from "../../../settings/profile.js";
@@ -53,7 +52,7 @@ export function summaryText(
   );
   const doubts = new Set(Object.keys(layouts).flatMap((name) => [...doubtsOf(layouts, name).keys()]));
   const refused = differences.flatMap(({ kind, at, offset, expected, signed }) => [
-    `${kind} at ${inputs[fileOf(at)]}, exchange ${at.exchange}, from byte ${offset}:`,
+    `${kind} at ${inputs[at.input]}, exchange ${at.exchange}, from byte ${offset}:`,
     `  accepted layout: ${expected}`,
     `  signed instead:  ${signed}`,
   ]);

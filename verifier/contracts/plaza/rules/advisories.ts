@@ -1,6 +1,6 @@
 import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
-import { warning } from "../../../audit/outcome.js";
+import { warning } from "../../../audit/legacy/outcome.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
 import { isDone, type Detail, type Fact, type Publication } from "../history/facts.js";

@@ -1,6 +1,7 @@
 import type { CheckedClause, Topic } from "../../../audit/clause.js";
 import type { Submission } from "../../../audit/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { Scope } from "../../../audit/rule.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import type { Flaw } from "../../../audit/input-rule.js";
-import { PASS, warning, type Outcome } from "../../../audit/outcome.js";
+import { warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
 import { isObject, pointerTo, type JsonObject, type Member } from "../../../kit/reading/members.js";
 import { isDone, mayHaveLanded, type Publication } from "../history/facts.js";

@@ -1,6 +1,7 @@
 import { SERVER_CLOCK_UNKNOWN } from "../../../audit/gaps.js";
 import type { Inspection } from "../../../audit/input-rule.js";
-import { breach, type Outcome } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";

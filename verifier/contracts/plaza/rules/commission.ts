@@ -2,7 +2,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
 import { STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, PASS, type Outcome } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import type { CommissionFact, Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";

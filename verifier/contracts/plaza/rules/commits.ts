@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR, unlocated } from "../../../audit/gaps.js";
-import { breach, PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { formatTime } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { isDone, mayHaveLanded, type Appearance, type Fact } from "../history/facts.js";

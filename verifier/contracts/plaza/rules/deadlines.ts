@@ -1,7 +1,8 @@
 // No message is first committed after it or its channel has expired.
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../audit/gaps.js";
 import type { Flaw } from "../../../audit/input-rule.js";
-import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
 import { pointerTo } from "../../../kit/reading/members.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { STATE_UNSEEN } from "../../../audit/gaps.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
 import { isDone, mayHaveLanded, type Appearance } from "../history/facts.js";
 import { countAlike } from "../history/mailbox.js";

@@ -1,5 +1,6 @@
 import type { Topic } from "../../../audit/clause.js";
-import { isUndecided, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { violation, warning } from "../../../audit/legacy/outcome.js";
+import { isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
 import { describeDigest, describeKind } from "../../../kit/reading/describe.js";
 import { pointerTo } from "../../../kit/reading/members.js";
 import { eachCall, eachDigest } from "../scopes.js";

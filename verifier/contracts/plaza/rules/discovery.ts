@@ -1,7 +1,8 @@
 import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { editionClause } from "../../../kit/drift/served.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { describeDigest } from "../../../kit/reading/describe.js";

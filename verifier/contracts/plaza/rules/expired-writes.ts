@@ -1,7 +1,8 @@
 // An agent whose plan has run out makes no new send or negotiation.
 import { groupBy } from "../../../audit/collections.js";
 import { STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, type Outcome } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { countLeading } from "../../../audit/sorted.js";
 import {

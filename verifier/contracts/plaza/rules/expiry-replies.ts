@@ -1,7 +1,8 @@
 // What a status or an error must say, and must not, about a plan that has run out.
 import { groupBy } from "../../../audit/collections.js";
 import { REPLY_BODY_LOST } from "../../../audit/gaps.js";
-import { breach, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { named, pointerTo } from "../../../kit/reading/members.js";
 import type { CommissionFact } from "../history/facts.js";

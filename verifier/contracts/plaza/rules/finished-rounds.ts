@@ -1,8 +1,9 @@
 // A round that the relay has called finished takes no new message.
 import { getOrCreate, groupBy } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { Latch } from "../../../audit/latch.js";
-import { breach, PASS, type Outcome } from "../../../audit/outcome.js";
+import { Latch } from "../../../audit/legacy/latch.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { Commit } from "../history/commit.js";
 import { isDone, mayHaveLanded, type Fact } from "../history/facts.js";

@@ -1,9 +1,10 @@
 // Each channel needs its own signed offer and acceptance.
 import { repeats } from "../../../audit/collections.js";
 import type { Flaw } from "../../../audit/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
-import { byStart } from "../../../audit/timeline.js";
+import { byStart } from "../../../audit/legacy/timeline.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { mayHaveLanded, type ChannelSighting, type Consent, type Fact } from "../history/facts.js";

@@ -1,8 +1,9 @@
 import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { Latch } from "../../../audit/latch.js";
-import { PASS, undecided, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { Latch } from "../../../audit/legacy/latch.js";
+import { violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import { factsOf, isDone, mayHaveLanded, type Fact, type OrdinaryFact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";

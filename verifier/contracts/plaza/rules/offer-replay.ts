@@ -1,9 +1,10 @@
 // Replaying an old offer leaves the channel that replaced it alone.
 import { groupBy } from "../../../audit/collections.js";
-import { breach, PASS, type Outcome } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { countLeading } from "../../../audit/sorted.js";
-import { byStart } from "../../../audit/timeline.js";
+import { byStart } from "../../../audit/legacy/timeline.js";
 import type { Channel } from "../history/channel.js";
 import { mayHaveLanded, type ChannelSighting, type Consent, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";

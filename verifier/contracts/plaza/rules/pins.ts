@@ -1,6 +1,7 @@
 // An envelope against the channel that it travels on.
 import type { Flaw, Inspection } from "../../../audit/input-rule.js";
-import { breach, violation, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { namesKeys } from "../history/channel.js";
 import type { Heading, Message } from "../history/facts.js";

@@ -1,7 +1,8 @@
 // When a client may renew its plan.
 import type { Topic } from "../../../audit/clause.js";
 import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, PASS, type BreachDetails, type Outcome } from "../../../audit/outcome.js";
+import { breach, type BreachDetails } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";
 import type { Commit } from "../history/commit.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
-import { breach, PASS, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { isDone } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";
 import { CODES } from "../wire/answer.js";

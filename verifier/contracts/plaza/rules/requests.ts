@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { inputRule, type Flaw, type Submission } from "../../../audit/input-rule.js";
-import { PASS, violation, type Outcome } from "../../../audit/outcome.js";
+import { violation } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { isLoopback } from "../../../audit/router.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { REQUEST_BODY } from "../../../kit/reading/content.js";

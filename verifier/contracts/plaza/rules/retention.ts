@@ -1,6 +1,7 @@
 // What was committed stays readable.
 import { ANSWER_UNCLEAR, unlocated } from "../../../audit/gaps.js";
-import { breach, PASS, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import { isDone, type Detail, type Fact } from "../history/facts.js";

@@ -1,6 +1,7 @@
 import type { Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { violation, warning } from "../../../audit/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../audit/outcome.js";
 import { Commit } from "../history/commit.js";
 import { isDone, mayHaveLanded, type Detail, type Fact } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";

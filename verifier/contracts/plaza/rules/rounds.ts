@@ -1,8 +1,9 @@
 import type { Topic } from "../../../audit/clause.js";
 import { groupBy } from "../../../audit/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, PASS, undecided, violation, type Outcome } from "../../../audit/outcome.js";
-import { Register } from "../../../audit/register.js";
+import { breach, violation } from "../../../audit/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
+import { Register } from "../../../audit/legacy/register.js";
 import { countLeading } from "../../../audit/sorted.js";
 import { CLOCK_TOLERANCE_MS } from "../history/client-clocks.js";
 import { Commit } from "../history/commit.js";

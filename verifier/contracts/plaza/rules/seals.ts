@@ -2,7 +2,8 @@ import { isUtf8 } from "node:buffer";
 import type { Topic } from "../../../audit/clause.js";
 import { getOrCreate } from "../../../audit/collections.js";
 import { KEY_MISSING } from "../../../audit/gaps.js";
-import { breach, isUndecided, PASS, violation, warning, type Outcome } from "../../../audit/outcome.js";
+import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
+import { isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
 import { holdsText, membersOf, pointerTo } from "../../../kit/reading/members.js";
 import { findInRequest } from "../../../kit/reading/needles.js";
 import type { Appearance } from "../history/facts.js";
@@ -143,7 +144,7 @@ export const seals: Topic = {
         "/data/client/local_mcp/plaintext_scope",
       ],
       needs: ["exchange", "keys"],
-      keyed: { adds: /^A request holds the text/ },
+      keyed: "adds",
       discloses: true,
       rules: [
         eachCall.always("client", judgeEncoded),
@@ -156,7 +157,7 @@ export const seals: Topic = {
       summary: "No secret key is ever sent.",
       sources: ["/data/transport/server_receives_private_keys", "/data/client/local_mcp/plaintext_scope"],
       needs: ["exchange", "keys"],
-      keyed: { adds: /^A request holds a secret X25519 key/ },
+      keyed: "adds",
       discloses: true,
       rules: [
         eachCall.always("client", judgeKeyMember),

@@ -1,8 +1,8 @@
 // A cursor can only find a new message whose sequence is above all earlier ones in its mailbox.
 import { groupBy } from "../../../audit/collections.js";
-import { warning } from "../../../audit/outcome.js";
+import { warning } from "../../../audit/legacy/outcome.js";
 import type { Rule } from "../../../audit/rule.js";
-import { byStart } from "../../../audit/timeline.js";
+import { byStart } from "../../../audit/legacy/timeline.js";
 import { REPLY_BODY } from "../../../kit/reading/content.js";
 import type { Commit } from "../history/commit.js";
 import type { Detail } from "../history/facts.js";

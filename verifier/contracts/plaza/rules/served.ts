@@ -1,6 +1,6 @@
 // A bundle or an envelope that a reply holds shows what the relay stored, even when its upload is out of sight.
 import type { Flaw } from "../../../audit/input-rule.js";
-import { breach } from "../../../audit/outcome.js";
+import { breach } from "../../../audit/legacy/outcome.js";
 import type { Occasion, Rule } from "../../../audit/rule.js";
 import type { JsonObject, Member } from "../../../kit/reading/members.js";
 import { eachCall } from "../scopes.js";

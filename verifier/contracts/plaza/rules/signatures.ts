@@ -1,13 +1,7 @@
 import type { CheckedClause, Topic } from "../../../audit/clause.js";
 import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
-import {
-  breach,
-  isUndecided,
-  PASS,
-  undecided,
-  type BreachDetails,
-  type Outcome,
-} from "../../../audit/outcome.js";
+import { breach, type BreachDetails } from "../../../audit/legacy/outcome.js";
+import { isUndecided, PASS, undecided, type Outcome } from "../../../audit/outcome.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { eachSignature, type CheckedSignature } from "../scopes.js";
 import type { Mismatch } from "../signatures/checker.js";

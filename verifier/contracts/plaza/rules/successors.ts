@@ -1,6 +1,6 @@
 import { groupBy } from "../../../audit/collections.js";
 import { countLeading } from "../../../audit/sorted.js";
-import { byStart } from "../../../audit/timeline.js";
+import { byStart } from "../../../audit/legacy/timeline.js";
 import { namesKeys, type Channel } from "../history/channel.js";
 import { mayHaveLanded, type Consent } from "../history/facts.js";
 import type { Relay } from "../history/relay.js";

@@ -24,7 +24,7 @@ export interface DigestCheck extends Occasion {
   readonly result: "matches" | { readonly expected: string; readonly observed: string } | Undecided;
 }
 
-interface Doubt extends Occasion, Omit<ReportedDigest, "member"> {
+interface Doubt extends Omit<Occasion, "kind">, Omit<ReportedDigest, "member"> {
   readonly name: string;
   readonly pointer: string;
   readonly directory: Directory;

@@ -1,16 +1,16 @@
 // The artifacts of a capture with their contexts, for learning layouts.
 import { getOrCreate } from "../../../audit/collections.js";
-import type { Exchange, Input, Locator } from "../../../capture/exchange.js";
+import type { Exchange, Input, Place } from "../../../capture/exchange.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
 import { callOf } from "../wire/call.js";
-import { recognises } from "../wire/operations.js";
+import { recognise } from "../wire/operations.js";
 import type { ReportedDigest } from "../wire/reports.js";
 import { Directory } from "./directory.js";
 import { SignedFinder, type Signed } from "./signed.js";
 
 export interface SignedSample {
   readonly kind: SignedKind;
-  readonly at: Locator;
+  readonly at: Place;
   readonly signature: string;
   /** The relay took it, or served it. */
   readonly accepted: boolean;
@@ -38,7 +38,7 @@ export class Gatherer {
   private readonly reported = new Map<string, Omit<ReportedDigest, "member"> & { member: string }>();
 
   add(exchange: Exchange): void {
-    if (!recognises(exchange, false)) return;
+    if (!recognise(exchange, false)) return;
     const call = callOf(exchange);
     for (const first of this.finder.find(call)) {
       const known = getOrCreate(this.signed, first.content, () => ({ first, accepted: false }));

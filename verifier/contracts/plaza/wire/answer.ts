@@ -1,4 +1,4 @@
-import type { Handling } from "../../../audit/input-rule.js";
+import type { Handling } from "../../../audit/rule.js";
 import type { Content } from "../../../kit/reading/content.js";
 import { holdsText, membersOf, type Member } from "../../../kit/reading/members.js";
 import { CODE_FORM, isBareCode, layersOf, signalsError } from "./error-signs.js";

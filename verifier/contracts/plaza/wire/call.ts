@@ -1,5 +1,6 @@
-import type { Handling, Submission } from "../../../audit/input-rule.js";
-import type { Exchange, Locator } from "../../../capture/exchange.js";
+import { type Submission } from "../../../audit/input-rule.js";
+import type { Handling } from "../../../audit/rule.js";
+import type { Exchange, Place } from "../../../capture/exchange.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../kit/reading/content.js";
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../kit/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
@@ -69,7 +70,7 @@ export class Call implements Submission {
   readonly receipt: Stamp | undefined;
 
   constructor(
-    readonly at: Locator,
+    readonly at: Place,
     { request, reply, operation: declared }: Bodies,
     readonly profile: PlazaProfile,
     readonly exchange?: Exchange,

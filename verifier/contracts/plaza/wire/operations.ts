@@ -1,3 +1,4 @@
+import type { Sign } from "../../../audit/contract.js";
 import { isUnread, parseJsonBody } from "../../../capture/body.js";
 import type { Exchange } from "../../../capture/exchange.js";
 import { isObject } from "../../../kit/reading/members.js";
@@ -47,15 +48,26 @@ export function asksForContract({ method, path, query }: Exchange): boolean {
   );
 }
 
-export function recognises(exchange: Exchange, atItsOrigin: boolean): boolean {
-  const { method, path, body } = exchange;
-  if (method === "OPTIONS") return false;
-  if (path === ENDPOINT || (atItsOrigin && isDownload(exchange))) return true;
-  // What a limit hides may be a private operation.
-  if (body.tooLong) return atItsOrigin;
+/** What stands before the endpoint or a download. */
+export function prefixOf({ path }: Exchange): string {
+  if (path.endsWith(ENDPOINT)) return path.slice(0, -ENDPOINT.length);
+  const start = path.lastIndexOf("/sdk/");
+  return start > 0 && DOWNLOAD.test(path.slice(start)) ? path.slice(0, start) : "";
+}
+
+function namesPrivateOperation({ body }: Exchange): boolean {
   if (!NAMES_PRIVATE_OPERATION.test(body.text)) return false;
   if (isUnread(body)) return true;
   // A local tool call may wrap the same members around plaintext, lawfully, so only the top level counts.
   const value = parseJsonBody(body)?.value;
   return isObject(value) && typeof value["operation"] === "string" && isOperation(value["operation"]);
+}
+
+export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined {
+  const { method, path, body } = exchange;
+  if (method === "OPTIONS") return undefined;
+  if (path === ENDPOINT) return NAMES_PRIVATE_OPERATION.test(body.text) ? "marks" : "path";
+  if (namesPrivateOperation(exchange)) return "marks";
+  // What a limit hides may be a private operation.
+  return isAtHome && (isDownload(exchange) || body.tooLong) ? "path" : undefined;
 }

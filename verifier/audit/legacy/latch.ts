@@ -1,5 +1,5 @@
-import { groupBy } from "./collections.js";
-import { compare } from "./sorted.js";
+import { groupBy } from "../collections.js";
+import { compare } from "../sorted.js";
 import type { Timed, Timeline } from "./timeline.js";
 
 /** Within one input only the earliest events can decide a question; the second stands in when the first is the asker. */

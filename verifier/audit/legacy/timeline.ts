@@ -1,7 +1,7 @@
-import { memoiseLatest } from "../base/memoise.js";
-import type { Exchange, Locator } from "../capture/exchange.js";
-import { getOrCreate } from "./collections.js";
-import { compare } from "./sorted.js";
+import { memoiseLatest } from "../../base/memoise.js";
+import type { Exchange, Place } from "../../capture/exchange.js";
+import { getOrCreate } from "../collections.js";
+import { compare } from "../sorted.js";
 
 export interface Span {
   readonly start: number;
@@ -10,7 +10,7 @@ export interface Span {
 
 /** A request, which takes effect at some instant of its span. The span is on its own recorder's clock. */
 export interface Timed extends Span {
-  readonly at: Locator;
+  readonly at: Place;
   /** The reply's Date header. */
   readonly date?: number | undefined;
 }
@@ -38,7 +38,7 @@ export function ageOf({ reply }: Exchange): number {
   return seconds >= 0 ? seconds * 1000 + DATE_RESOLUTION_MS : 0;
 }
 
-export function compareLocators(a: Locator, b: Locator): number {
+export function compareLocators(a: Place, b: Place): number {
   return a.input - b.input || a.exchange - b.exchange;
 }
 

@@ -1,3 +1,0 @@
-import { testDamage } from "../damaged.js";
-
-testDamage("plaza");

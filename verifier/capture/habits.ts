@@ -1,0 +1,47 @@
+// What recorders do to traffic. A report names each habit that it met.
+
+/** `bytes` is a body's spelling, and `body` its values. */
+export type Part = "body" | "bytes" | "url" | "headers" | "time" | "requests";
+
+interface HabitText {
+  /** Follows "The recorder". */
+  readonly does: string;
+  readonly part: Part;
+  /** What is `repaired` costs nothing. What is `lost` spares the rest, and what is `altered` puts the rest in doubt. */
+  readonly effect: "repaired" | "lost" | "altered";
+}
+
+export const HABITS = {
+  "compressed-body": { does: "left bodies compressed", part: "body", effect: "repaired" },
+  "chunked-body": { does: "stored bodies as chunks", part: "body", effect: "repaired" },
+  "indented-body": { does: "re-indented bodies", part: "body", effect: "repaired" },
+  "doubled-headers": { does: "wrote headers twice", part: "headers", effect: "repaired" },
+  "moved-query": { does: "kept queries apart from their URLs", part: "url", effect: "repaired" },
+  "forwarded-url": { does: "wrote URLs as a gateway forwarded them", part: "url", effect: "repaired" },
+  copies: { does: "wrote exchanges more than once", part: "requests", effect: "repaired" },
+
+  "absent-body": { does: "left bodies out", part: "body", effect: "lost" },
+  "cut-body": { does: "cut bodies short", part: "body", effect: "lost" },
+  "mocked-reply": { does: "wrote replies that the server never sent", part: "requests", effect: "lost" },
+  "missing-requests": { does: "missed requests that replies reflect", part: "requests", effect: "lost" },
+  "no-durations": { does: "left durations out", part: "time", effect: "lost" },
+
+  "masked-body": { does: "masked values in bodies", part: "body", effect: "altered" },
+  "misdecoded-body": { does: "decoded bodies wrongly", part: "body", effect: "altered" },
+  "rewritten-body": { does: "rewrote bodies", part: "body", effect: "altered" },
+  "reserialised-body": { does: "serialised bodies anew", part: "bytes", effect: "altered" },
+  "masked-query": { does: "masked values in queries", part: "url", effect: "altered" },
+  "masked-header": { does: "masked headers that the contract needs", part: "headers", effect: "altered" },
+  "stripped-headers": { does: "kept only a few common headers", part: "headers", effect: "altered" },
+  "zero-durations": { does: "wrote every duration as 0", part: "time", effect: "altered" },
+  "unsteady-clock": { does: "wrote times that the Date headers contradict", part: "time", effect: "altered" },
+  "shared-stamps": { does: "gave successive exchanges one time", part: "time", effect: "altered" },
+  "end-stamps": { does: "stamped exchanges at their end", part: "time", effect: "altered" },
+} as const satisfies Record<string, HabitText>;
+
+export type Habit = keyof typeof HABITS;
+
+export const NO_HABITS: readonly Habit[] = [];
+
+/** Damage to a greater share of a recording's exchanges keeps an audit from exit 0. */
+export const TOLERATED_DAMAGE = 1 / 20;
