@@ -13,7 +13,7 @@ import { basename, join } from "node:path";
 import { build, type OutputFile } from "esbuild";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import type { Settings } from "../verifier/contracts/settings.js";
-import { RULES } from "../verifier/live/allow-list.js";
+import { RULES } from "../verifier/tools/record/allow-list.js";
 
 const DIST = "dist";
 
@@ -50,8 +50,8 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
 async function bundleScripts(): Promise<OutputFile[]> {
   const { outputFiles } = await build({
     entryPoints: {
-      preload: "verifier/live/preload/main.ts",
-      "wireproof-reader": "verifier/capture/thread/main.ts",
+      preload: "verifier/tools/record/preload/main.ts",
+      "wireproof-reader": "verifier/formats/thread/main.ts",
     },
     outdir: DIST,
     outExtension: { ".js": ".cjs" },
@@ -69,7 +69,7 @@ function addonText(): string {
   const rules = JSON.stringify({ ...RULES, origins }, (_, value: unknown) =>
     value instanceof RegExp ? { source: value.source, flags: value.flags } : value,
   );
-  const source = readFileSync("verifier/live/mitmproxy-addon.py", "utf8");
+  const source = readFileSync("verifier/tools/record/mitmproxy-addon.py", "utf8");
   return source.replace('"RULES_AS_JSON"', () => JSON.stringify(rules));
 }
 

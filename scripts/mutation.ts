@@ -18,10 +18,10 @@ const JUDGES = [
   "test/settings/settings.test.ts",
   "test/constructions.test.ts",
   "test/scripts/spec-map.test.ts",
-  "test/vectors/{generate,corpus,mutants}.test.ts",
+  "test/tools/vectors/{generate,corpus,mutants}.test.ts",
   "test/report/advisories.test.ts",
   "test/cli/{explain,inspect,keys,profile-learn}.test.ts",
-  "test/live/probe-{happiness,plaza,plaza-guest,edges,shapes}.test.ts",
+  "test/tools/record/probe-{happiness,plaza,plaza-guest,edges,shapes}.test.ts",
 ];
 const SAMPLE = 150;
 const TRACE_CPU_SECONDS = 120;

@@ -7,9 +7,9 @@ import {
   type CheckedClause,
   type Clause,
   type Topic,
-} from "../verifier/audit/clause.js";
+} from "../verifier/core/clause.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
-import { accountFor, LARGEST_GROUP } from "../verifier/kit/accounting.js";
+import { accountFor, LARGEST_GROUP } from "../verifier/core/accounting.js";
 import { EVIDENCE, levelOf } from "../verifier/report/clause-words.js";
 import { recordOf } from "./contract-record.js";
 

@@ -1,7 +1,7 @@
 import t from "tap";
 import type { Specimen } from "../fixtures/fault.js";
 import { FAULTS, LAWFUL_RUNS } from "../fixtures/faults.js";
-import { hasVerdict, isChecked, partiesOf } from "../verifier/audit/clause.js";
+import { hasVerdict, isChecked, partiesOf } from "../verifier/core/clause.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import { audit } from "../verifier/index.js";
 
@@ -16,8 +16,8 @@ const describe = ({ level, clause, party, message }) => `${level} ${clause} ${pa
 const repeated = (names) => names.filter((name, index) => names.indexOf(name) !== index);
 
 /** Every audit here also checks that the report keeps the specimen's secrets. */
-async function audited(t, { content, options, secrets }: Specimen) {
-  const report = await audit({ inputs: [{ name: "specimen", content }], ...options });
+async function audited(t, { content, options, secrets }: Specimen, coverage = "callers") {
+  const report = await audit({ inputs: [{ name: "specimen", content }], coverage, ...options });
   const text = JSON.stringify(report);
   t.notOk(
     secrets.some((secret) => text.includes(secret)),
@@ -63,7 +63,7 @@ for (const contract of CONTRACTS) {
   });
 
   t.test(`${contract.name}: the lawful run breaks nothing and passes most duties`, async (t) => {
-    const report = await audited(t, await LAWFUL_RUNS[contract.name]());
+    const report = await audited(t, await LAWFUL_RUNS[contract.name](), "undeclared");
     t.same(report.findings.filter(({ level }) => level !== "advisory").map(describe), []);
     t.equal(report.outcome, "clean");
     const checked = report.clauses.filter(

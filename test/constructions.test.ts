@@ -1,7 +1,7 @@
 // The library's constructions, against the published vectors.
 import t from "tap";
 import { happiness, plaza } from "../verifier/index.js";
-import { loadCorpus } from "../verifier/vectors/corpus.js";
+import { loadCorpus } from "../verifier/tools/vectors/corpus.js";
 
 const corpus = await loadCorpus();
 const bytes = (text) => Buffer.from(text, "hex");

@@ -1,10 +1,10 @@
 import type { ReportOptions } from "../reports/report.schema.js";
-import type { Party } from "./audit/clause.js";
-import { documentKindsOf } from "./audit/contract.js";
-import type { Coverage } from "./audit/recorders.js";
+import type { Party } from "./core/clause.js";
+import { documentKindsOf } from "./core/contract.js";
+import type { Coverage } from "./core/recorders.js";
 import { WireproofError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
-import type { InputSource } from "./capture/input.js";
+import type { InputSource } from "./formats/input.js";
 import { CONTRACTS } from "./contracts/index.js";
 import type { Settings } from "./contracts/settings.js";
 import type { Engine } from "./crypto/providers.js";

@@ -1,9 +1,9 @@
 import type { Report } from "../reports/report.schema.js";
-import { runAudit } from "./audit/engine.js";
+import { runAudit } from "./core/engine.js";
 import { recordedOptions, type AuditOptions } from "./audit-options.js";
 import { refuseStrayOptions } from "./base/option-names.js";
-import type { Input } from "./capture/exchange.js";
-import { withInputs } from "./capture/input.js";
+import type { Input } from "./formats/exchange.js";
+import { withInputs } from "./formats/input.js";
 import { CONTRACTS } from "./contracts/index.js";
 import { loadKeys } from "./settings/keys.js";
 import { loadProfile } from "./settings/profile.js";

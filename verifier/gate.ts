@@ -1,6 +1,6 @@
 import type { Report } from "../reports/report.schema.js";
 import type { Gate } from "../reports/statement.schema.js";
-import { clausesOf } from "./audit/contract.js";
+import { clausesOf } from "./core/contract.js";
 import { WireproofError } from "./base/errors.js";
 import { refuseStrayOptions } from "./base/option-names.js";
 import { CONTRACTS } from "./contracts/index.js";

@@ -7,4 +7,4 @@ export { WireproofError, type ErrorCode } from "./base/errors.js";
 export { happiness, plaza, type RecordRef, type TranscriptOf } from "./constructions.js";
 export { render, type FormatName } from "./render.js";
 export { verify, type FileSource, type Verification, type VerifyOptions } from "./verify.js";
-export type { Reproduction } from "./verify/reproduce.js";
+export type { Reproduction } from "./report/verify/reproduce.js";

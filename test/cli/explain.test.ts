@@ -1,5 +1,5 @@
 import t from "tap";
-import { isChecked } from "../../verifier/audit/clause.js";
+import { isChecked } from "../../verifier/core/clause.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
 import { assertRefused, wireproof } from "./run.js";
 

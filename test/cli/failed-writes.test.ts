@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import t from "tap";
-import { start } from "../live/proxy-support.js";
+import { start } from "../tools/record/proxy-support.js";
 import { assertRefused, COMMAND, FAULTY, LAWFUL, scratchFolder, wireproof } from "./run.js";
 
 const POSIX = { skip: process.platform === "win32" };

@@ -1,14 +1,14 @@
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { VerifyAhead } from "../../verifier/audit/verify-ahead.js";
-import { LIMITS, MIB } from "../../verifier/capture/limits.js";
+import { VerifyAhead } from "../../verifier/core/verify-ahead.js";
+import { LIMITS, MIB } from "../../verifier/formats/limits.js";
 import { sealCheckin } from "../../verifier/contracts/happiness/constructions/checkin-cipher.js";
 import { fast } from "../../verifier/crypto/fast.js";
-import { readJson } from "../../verifier/files/json-file.js";
+import { readJson } from "../../verifier/formats/files/json-file.js";
 import { audit } from "../../verifier/audit.js";
 import { loadBaseline } from "../../verifier/report/gating/baseline-file.js";
-import { entry, harLines } from "../capture/support.js";
+import { entry, harLines } from "../formats/support.js";
 import { assertRefused, LAWFUL, scratchFolder, wireproof } from "./run.js";
 
 const cwd = scratchFolder(t);

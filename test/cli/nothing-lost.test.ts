@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import t from "tap";
 import { openReportFolder } from "../../verifier/cli/report-folder.js";
-import { reserve } from "../../verifier/files/reserve.js";
+import { reserve } from "../../verifier/formats/files/reserve.js";
 import { audit, gate } from "../../verifier/index.js";
 import { assertRefused, COMMAND, FAULTY, LAWFUL, scratchFolder, wireproof } from "./run.js";
 

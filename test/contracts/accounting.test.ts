@@ -6,9 +6,9 @@ import {
   contractMembers,
   isWithin,
   LARGEST_GROUP,
-} from "../../verifier/kit/accounting.js";
+} from "../../verifier/core/accounting.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
-import { sourcesIn } from "../../verifier/kit/sources.js";
+import { sourcesIn } from "../../verifier/core/sources.js";
 
 const membersOf = (contract) => contractMembers([...new Map(sourcesIn("", contract)).keys()]);
 

@@ -4,7 +4,7 @@ import t from "tap";
 import { FIXTURE_PROFILE } from "../../fixtures/plaza/profile.js";
 import { OPS } from "../../verifier/contracts/ops.js";
 import { fast } from "../../verifier/crypto/fast.js";
-import { generate, pathOf, textOf } from "../../verifier/vectors/generate.js";
+import { generate, pathOf, textOf } from "../../verifier/tools/vectors/generate.js";
 
 const committed = (path) => readFileSync(`vectors/${path}`, "utf8");
 

@@ -7,13 +7,13 @@ import { parse } from "yaml";
 import { FIXTURE_PROFILE } from "../../fixtures/plaza/profile.js";
 import { validate as isReport } from "../../reports/report.schema.js";
 import { audit } from "../../verifier/audit.js";
-import { documentKindsOf } from "../../verifier/audit/contract.js";
-import { inputOver } from "../../verifier/capture/input.js";
-import { bytesInMemory } from "../../verifier/capture/stored-bytes.js";
+import { documentKindsOf } from "../../verifier/core/contract.js";
+import { inputOver } from "../../verifier/formats/input.js";
+import { bytesInMemory } from "../../verifier/formats/stored-bytes.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
 import { parseJson } from "../../verifier/crypto/encodings.js";
 import { render } from "../../verifier/render.js";
-import { drain, har, harLines } from "../capture/support.js";
+import { drain, har, harLines } from "../formats/support.js";
 import { byteEdits, damaged, edited, place, resultOrRefusal, runs, valueEdit } from "./support.js";
 
 const fixture = (name) => readFileSync(`fixtures/captures/${name}`, "utf8");

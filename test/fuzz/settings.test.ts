@@ -7,7 +7,7 @@ import { FIXTURE_PROFILE, PROFILE_TEXT } from "../../fixtures/plaza/profile.js";
 import { contextOf, factsOf } from "../../verifier/contracts/plaza/constructions/specimens.js";
 import { Transcripts } from "../../verifier/contracts/plaza/constructions/transcripts.js";
 import { SUBJECTS } from "../../verifier/contracts/plaza/constructions/vocabulary.js";
-import { readPreimages } from "../../verifier/contracts/plaza/learning/preimage-file.js";
+import { readPreimages } from "../../verifier/contracts/plaza/learn/preimage-file.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { STEPS } from "../../verifier/crypto/layout/steps.js";
 import { loadTerms } from "../../verifier/gate.js";

@@ -1,7 +1,7 @@
 // Needs Debian's python3-nacl and python3-cryptography, or a Python with both named in NACL_PYTHON.
 import { execFileSync } from "node:child_process";
 import t from "tap";
-import { loadCorpus } from "../../verifier/vectors/corpus.js";
+import { loadCorpus } from "../../verifier/tools/vectors/corpus.js";
 import { wireproof } from "../cli/run.js";
 
 const ADAPTERS = {

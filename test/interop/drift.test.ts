@@ -6,7 +6,7 @@ import { LAWFUL_RUNS } from "../../fixtures/faults.js";
 import { EDITIONS } from "../../verifier/contracts/editions.js";
 import { audit } from "../../verifier/index.js";
 import { scratchFolder, wireproof } from "../cli/run.js";
-import { edited } from "../drift/support.js";
+import { edited } from "../tools/drift/support.js";
 
 const CASES = {
   happiness: {

@@ -2,12 +2,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { Draft } from "../../verifier/extract/file.js";
-import { extract } from "../../verifier/extract/index.js";
+import { Draft } from "../../verifier/tools/extract/file.js";
+import { extract } from "../../verifier/tools/extract/index.js";
 import { audit } from "../../verifier/index.js";
 import { scratchFolder, wireproof } from "../cli/run.js";
-import { assertSameVerdicts } from "../extract/support.js";
-import { reproduced } from "../verify/support.js";
+import { assertSameVerdicts } from "../tools/extract/support.js";
+import { reproduced } from "../report/verify/support.js";
 
 const scratch = scratchFolder(t);
 

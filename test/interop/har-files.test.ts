@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import t from "tap";
-import { openInput } from "../../verifier/capture/input.js";
+import { openInput } from "../../verifier/formats/input.js";
 import { audit } from "../../verifier/index.js";
-import { drain } from "../capture/support.js";
+import { drain } from "../formats/support.js";
 
 const FOLDER = "../shared/har";
 

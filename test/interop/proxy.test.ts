@@ -6,10 +6,10 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
-import { toExchange } from "../../verifier/capture/entry.js";
+import { toExchange } from "../../verifier/formats/entry.js";
 import { COMMAND, scratchFolder, wireproof } from "../cli/run.js";
-import { CREDENTIAL_CASES } from "../live/credential-cases.js";
-import { entriesIn, send, serve, start } from "../live/proxy-support.js";
+import { CREDENTIAL_CASES } from "../tools/record/credential-cases.js";
+import { entriesIn, send, serve, start } from "../tools/record/proxy-support.js";
 
 const PYTHON = process.env.NACL_PYTHON ?? "/usr/bin/python3";
 const MITMDUMP = process.env.MITMDUMP ?? "mitmdump";

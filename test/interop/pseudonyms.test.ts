@@ -4,10 +4,10 @@ import { LAWFUL_RUNS } from "../../fixtures/faults.js";
 import { reshaped, RESHAPINGS } from "../../fixtures/happiness/reshapings.js";
 import { harFile } from "../../fixtures/har.js";
 import { RELAYS } from "../../fixtures/plaza/reshaping/relays.js";
-import { harEntryOf } from "../../verifier/live/har-entry.js";
-import { Pseudonyms } from "../../verifier/live/pseudonyms.js";
+import { harEntryOf } from "../../verifier/tools/record/har-entry.js";
+import { Pseudonyms } from "../../verifier/tools/record/pseudonyms.js";
 import { scratchFolder } from "../cli/run.js";
-import { assertSameVerdicts } from "../extract/support.js";
+import { assertSameVerdicts } from "../tools/extract/support.js";
 
 const folder = scratchFolder(t);
 const [happiness, plaza] = [await LAWFUL_RUNS.happiness(), await LAWFUL_RUNS.plaza()];

@@ -5,8 +5,8 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import t from "tap";
 import { scratchFolder } from "../cli/run.js";
-import { entriesIn, serve } from "../live/proxy-support.js";
-import { node, record } from "../live/record-support.js";
+import { entriesIn, serve } from "../tools/record/proxy-support.js";
+import { node, record } from "../tools/record/record-support.js";
 
 t.test("fetch and node:https are recorded over TLS, and still check the certificate", async (t) => {
   const cwd = scratchFolder(t);

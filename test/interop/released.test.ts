@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import t from "tap";
-import { clausesOf } from "../../verifier/audit/contract.js";
+import { clausesOf } from "../../verifier/core/contract.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
 import { COMMAND, scratchFolder, wireproof } from "../cli/run.js";
 

@@ -1,4 +1,4 @@
-import type { Party } from "../audit/clause.js";
+import type { Party } from "../core/clause.js";
 import type { AuditOptions } from "../audit-options.js";
 import { audit } from "../audit.js";
 import { openOutput, type Output, type OutputFlags } from "./output.js";

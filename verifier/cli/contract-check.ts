@@ -1,7 +1,7 @@
 import { EXIT } from "../base/exit-codes.js";
-import { loadCopy } from "../drift/copy-file.js";
-import { renderDrift } from "../drift/text.js";
-import { affectedClauses, impactsOf } from "../kit/drift/impact.js";
+import { loadCopy } from "../tools/drift/copy-file.js";
+import { renderDrift } from "../tools/drift/text.js";
+import { affectedClauses, impactsOf } from "../tools/drift/impact.js";
 import { toJson } from "../report/json.js";
 import { stdoutPaint } from "./terminal.js";
 

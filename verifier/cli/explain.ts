@@ -1,11 +1,11 @@
 import { distance } from "fastest-levenshtein";
-import { isChecked, partiesOf, type Clause } from "../audit/clause.js";
-import { clausesOf } from "../audit/contract.js";
+import { isChecked, partiesOf, type Clause } from "../core/clause.js";
+import { clausesOf } from "../core/contract.js";
 import { WireproofError } from "../base/errors.js";
-import { inputError } from "../capture/input-error.js";
+import { inputError } from "../formats/input-error.js";
 import { CONTRACTS } from "../contracts/index.js";
-import { loadCopy } from "../drift/copy-file.js";
-import { quoteClause } from "../drift/quote.js";
+import { loadCopy } from "../tools/drift/copy-file.js";
+import { quoteClause } from "../tools/drift/quote.js";
 import { EVIDENCE, levelOf } from "../report/clause-words.js";
 import { field, fields, hanging, page, paragraph, type Paint } from "../report/text/layout.js";
 import { stdoutPaint } from "./terminal.js";

@@ -1,8 +1,8 @@
 import { EXIT } from "../base/exit-codes.js";
-import { Draft } from "../extract/file.js";
-import { extract, type Extraction } from "../extract/index.js";
-import { describeExtraction, holdsSecrets } from "../extract/text.js";
-import { reserve, type Overwrite } from "../files/reserve.js";
+import { Draft } from "../tools/extract/file.js";
+import { extract, type Extraction } from "../tools/extract/index.js";
+import { describeExtraction, holdsSecrets } from "../tools/extract/text.js";
+import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface ExtractFlags extends Overwrite {

@@ -1,8 +1,8 @@
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
-import { inspect } from "../inspect/index.js";
-import type { Inspection } from "../inspect/inspection.js";
-import { inspectionText } from "../inspect/text.js";
+import { inspect } from "../tools/inspect/index.js";
+import type { Inspection } from "../tools/inspect/inspection.js";
+import { inspectionText } from "../tools/inspect/text.js";
 import { toJson } from "../report/json.js";
 import { stdoutPaint } from "./terminal.js";
 

@@ -1,5 +1,5 @@
-import { OWNER_ONLY, writeTogether } from "../files/output.js";
-import { reserve, type Overwrite } from "../files/reserve.js";
+import { OWNER_ONLY, writeTogether } from "../formats/files/output.js";
+import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { inert } from "../report/inert.js";
 import { generateSigningKey } from "../report/signing/index.js";
 

@@ -1,11 +1,11 @@
 import { WireproofError } from "../base/errors.js";
-import { inputError } from "../capture/input-error.js";
+import { inputError } from "../formats/input-error.js";
 import { addressOf } from "../contracts/happiness/constructions/address.js";
 import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
 import { toBase64 } from "../crypto/encodings.js";
 import { fast } from "../crypto/fast.js";
-import { writePrivate } from "../files/output.js";
-import { reserve, type Overwrite } from "../files/reserve.js";
+import { writePrivate } from "../formats/files/output.js";
+import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { parseSeed } from "../settings/keys.js";
 import { tell } from "./terminal.js";
 

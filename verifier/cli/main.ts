@@ -3,7 +3,7 @@ import { fstatSync, writeFileSync } from "node:fs";
 import { CommanderError } from "commander";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
-import { outputError } from "../files/output.js";
+import { outputError } from "../formats/files/output.js";
 import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
 import { watchHeap } from "./v8-flags.js";

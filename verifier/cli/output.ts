@@ -1,7 +1,7 @@
 // Where a finished audit goes: through the gate, to the report folder, standard output and the exit code.
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
-import type { Overwrite } from "../files/reserve.js";
+import type { Overwrite } from "../formats/files/reserve.js";
 import { loadTerms } from "../gate.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate.js";

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { DEFAULT_BOUNDS } from "../live/probe/bounds.js";
+import { DEFAULT_BOUNDS } from "../tools/probe/bounds.js";
 import { addAuditOptions, requireSubcommand } from "./grammar.js";
 
 const DAY_SECONDS = 86_400;

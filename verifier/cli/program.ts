@@ -159,7 +159,7 @@ export function createProgram(): Command {
   program
     .command("mitmproxy-addon")
     .description("print the path of the addon that makes mitmproxy keep every body")
-    .action(async () => (await import("../live/mitmproxy-addon.js")).printAddonPath());
+    .action(async () => (await import("../tools/record/mitmproxy-addon.js")).printAddonPath());
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);
   return program;

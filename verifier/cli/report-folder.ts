@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isRecord } from "../capture/har.js";
-import { LIMITS } from "../capture/limits.js";
-import { heedSignals } from "../files/drafts.js";
-import { modeOf, remove, writeTogether, type NewFile, type Target } from "../files/output.js";
-import { reserve, type Permission, type Wanted } from "../files/reserve.js";
-import { readStart, readText } from "../files/whole-file.js";
+import { isRecord } from "../formats/har.js";
+import { LIMITS } from "../formats/limits.js";
+import { heedSignals } from "../formats/files/drafts.js";
+import { modeOf, remove, writeTogether, type NewFile, type Target } from "../formats/files/output.js";
+import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
+import { readStart, readText } from "../formats/files/whole-file.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";
@@ -59,15 +59,15 @@ export async function renderFiles(
 
 /** Undefined if one is a pipe, whose bytes are known only after the audit. */
 async function digestsOf(captures: readonly string[]): Promise<string[] | undefined> {
-  const { storedAt } = await import("../capture/input.js");
-  const { digestOf } = await import("../verify/inputs.js");
+  const { storedAt } = await import("../formats/input.js");
+  const { digestOf } = await import("../report/verify/inputs.js");
   const inputs = captures.map(storedAt);
   for (const { stored } of inputs) if (!(await stored.file())) return undefined;
   return Promise.all(inputs.map(digestOf));
 }
 
 async function signedDigests(path: string): Promise<Set<unknown> | undefined> {
-  const { readJson } = await import("../files/json-file.js");
+  const { readJson } = await import("../formats/files/json-file.js");
   const { unverifiedReportIn } = await import("../report/signing/statement.js");
   const report = await readJson(path, LIMITS.reportBytes).then((envelope) => unverifiedReportIn(envelope, path)).catch(() => undefined);
   if (!isRecord(report) || !Array.isArray(report.inputs)) return undefined;

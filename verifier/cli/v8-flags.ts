@@ -1,5 +1,5 @@
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { MIB } from "../capture/limits.js";
+import { MIB } from "../formats/limits.js";
 
 /** No flag is set sooner, since a changed flag makes each module that Node loads afterwards start slowly. */
 const FEWEST_EXCHANGES = 100;

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
-import { LIMITS } from "../capture/limits.js";
-import { writeTogether } from "../files/output.js";
+import { LIMITS } from "../formats/limits.js";
+import { writeTogether } from "../formats/files/output.js";
 import {
   isSameFile,
   refuseLoss,
@@ -12,12 +12,12 @@ import {
   type Overwrite,
   type Permission,
   type Wanted,
-} from "../files/reserve.js";
-import { readText } from "../files/whole-file.js";
+} from "../formats/files/reserve.js";
+import { readText } from "../formats/files/whole-file.js";
 import { FORMATS } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";
-import { reproductionSection, signatureSection, type UnsignedCopy } from "../verify/text.js";
+import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
 import { verify } from "../verify.js";
 import { renderFiles, SIGNED_FILE, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";

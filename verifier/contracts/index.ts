@@ -1,4 +1,4 @@
-import type { Contract } from "../audit/contract.js";
+import type { Contract } from "../core/contract.js";
 import { happiness } from "./happiness/index.js";
 import { plaza } from "./plaza/index.js";
 import type { Settings } from "./settings.js";

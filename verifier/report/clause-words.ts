@@ -1,5 +1,5 @@
 // How a clause is put into words, by `explain` and in SPEC-MAP.md alike.
-import type { Basis, CheckedClause, Need } from "../audit/clause.js";
+import type { Basis, CheckedClause, Need } from "../core/clause.js";
 
 export const EVIDENCE: Record<Need, string> = {
   exchange: "one exchange",

@@ -1,6 +1,6 @@
 import type { Finding, Report } from "../../reports/report.schema.js";
 import type { Gate, Standing } from "../../reports/statement.schema.js";
-import { aboutClauses } from "../audit/shortfalls.js";
+import { aboutClauses } from "../core/shortfalls.js";
 import { EXIT } from "../base/exit-codes.js";
 import { fixedAmong, pairFindings, type Baseline } from "./gating/baseline.js";
 import { fitsAny } from "./gating/pattern.js";

@@ -1,7 +1,7 @@
 // An audit as test cases: one for each duty, and the gate's own.
 import type { ClauseResult, Finding, Report } from "../../reports/report.schema.js";
 import type { Gate, Standing, UnmetDuty } from "../../reports/statement.schema.js";
-import { groupBy } from "../audit/collections.js";
+import { groupBy } from "../core/collections.js";
 import { gateProblems } from "./gate-problems.js";
 import { failsGate, standingsOf } from "./gate.js";
 import { dutyKey, rowsByDuty } from "./gating/baseline.js";

@@ -1,6 +1,6 @@
 import { describePath, type Path } from "../base/schema-problem.js";
 import { idOf } from "../contracts/plaza/wire/shapes.js";
-import { loadSettings } from "../files/settings-file.js";
+import { loadSettings } from "../formats/files/settings-file.js";
 import { validate, type Account, type Accounts as AccountsFile } from "./accounts.schema.js";
 
 export type { Account };

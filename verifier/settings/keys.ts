@@ -1,9 +1,9 @@
 import { WireproofError } from "../base/errors.js";
 import type { Path } from "../base/schema-problem.js";
-import { inputError } from "../capture/input-error.js";
+import { inputError } from "../formats/input-error.js";
 import { isAddress } from "../contracts/happiness/constructions/address.js";
 import { fromAnyBase64, fromHex } from "../crypto/encodings.js";
-import { loadSettings } from "../files/settings-file.js";
+import { loadSettings } from "../formats/files/settings-file.js";
 import { validate, type KeysFile } from "./keys.schema.js";
 
 export type { KeysFile };

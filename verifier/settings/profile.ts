@@ -1,9 +1,9 @@
 import type { Path } from "../base/schema-problem.js";
-import { inputError } from "../capture/input-error.js";
-import { splitUrl } from "../capture/url.js";
+import { inputError } from "../formats/input-error.js";
+import { splitUrl } from "../formats/url.js";
 import { isAddress } from "../contracts/happiness/constructions/address.js";
 import { checkPlazaLayouts } from "../contracts/plaza/constructions/check-layouts.js";
-import { digestOfSettings, loadSettings, type Settings } from "../files/settings-file.js";
+import { digestOfSettings, loadSettings, type Settings } from "../formats/files/settings-file.js";
 import { validate, type HappinessProfile, type PlazaProfile, type Profile } from "./profile.schema.js";
 
 export type { HappinessProfile, PlazaProfile, Profile };

@@ -1,9 +1,9 @@
 import { openChannel, readAndAck, converse } from "../../../fixtures/plaza/faults/scenes.js";
 import { harFile } from "../../../fixtures/har.js";
 import { Stage } from "../../../fixtures/plaza/stage.js";
-import { openInput } from "../../../verifier/capture/input.js";
+import { openInput } from "../../../verifier/formats/input.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
-import { learnProfile } from "../../../verifier/contracts/plaza/learning/index.js";
+import { learnProfile } from "../../../verifier/contracts/plaza/learn/index.js";
 import { gatherSamples } from "../../../verifier/contracts/plaza/signatures/gather.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 

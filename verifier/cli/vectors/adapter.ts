@@ -3,7 +3,7 @@ import { OPS } from "../../contracts/ops.js";
 import { missingLayouts } from "../../contracts/plaza/vectors/transcript-ops.js";
 import { loadProvider, type Engine } from "../../crypto/providers.js";
 import { loadProfile } from "../../settings/profile.js";
-import { replies } from "../../vectors/own-adapter.js";
+import { replies } from "../../tools/vectors/own-adapter.js";
 import { tell } from "../terminal.js";
 
 export async function run(flags: { engine: Engine; profile?: string }): Promise<void> {

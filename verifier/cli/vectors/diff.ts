@@ -1,8 +1,8 @@
 import { EXIT } from "../../base/exit-codes.js";
 import { toJson } from "../../report/json.js";
-import { compareSides } from "../../vectors/diff.js";
-import { readSide } from "../../vectors/side.js";
-import { comparisonText } from "../../vectors/text.js";
+import { compareSides } from "../../tools/vectors/diff.js";
+import { readSide } from "../../tools/vectors/side.js";
+import { comparisonText } from "../../tools/vectors/text.js";
 import { stdoutPaint } from "../terminal.js";
 
 const FORMATS = { text: comparisonText, json: toJson };

@@ -4,11 +4,11 @@ import { happinessPlan } from "../../contracts/happiness/vectors/plan.js";
 import { OPS } from "../../contracts/ops.js";
 import { plazaPlan } from "../../contracts/plaza/vectors/plan.js";
 import { reference } from "../../crypto/reference.js";
-import { remove, writeTogether } from "../../files/output.js";
-import { reserve, type Overwrite } from "../../files/reserve.js";
+import { remove, writeTogether } from "../../formats/files/output.js";
+import { reserve, type Overwrite } from "../../formats/files/reserve.js";
 import { loadProfile, type PlazaProfile } from "../../settings/profile.js";
-import { readVectorFile } from "../../vectors/corpus.js";
-import { generate, pathOf, textOf } from "../../vectors/generate.js";
+import { readVectorFile } from "../../tools/vectors/corpus.js";
+import { generate, pathOf, textOf } from "../../tools/vectors/generate.js";
 import { tell } from "../terminal.js";
 
 async function layoutSource(path: string | undefined): Promise<{ profile: PlazaProfile; notice: string }> {

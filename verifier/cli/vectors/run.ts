@@ -1,12 +1,12 @@
 import { WireproofError } from "../../base/errors.js";
 import { EXIT } from "../../base/exit-codes.js";
 import { toJson } from "../../report/json.js";
-import { AdapterSession } from "../../vectors/adapter-session.js";
-import { loadCorpus } from "../../vectors/corpus.js";
-import { runJunit } from "../../vectors/junit.js";
-import { runVectors } from "../../vectors/runner.js";
-import type { Filters } from "../../vectors/select.js";
-import { runText } from "../../vectors/text.js";
+import { AdapterSession } from "../../tools/vectors/adapter-session.js";
+import { loadCorpus } from "../../tools/vectors/corpus.js";
+import { runJunit } from "../../tools/vectors/junit.js";
+import { runVectors } from "../../tools/vectors/runner.js";
+import type { Filters } from "../../tools/vectors/select.js";
+import { runText } from "../../tools/vectors/text.js";
 import { stdoutPaint, tell } from "../terminal.js";
 
 const FORMATS = { text: runText, json: toJson, junit: runJunit };

@@ -1,4 +1,4 @@
-import { ANY, LABEL, SHA256, type AllowList } from "../../audit/allow-list.js";
+import { ANY, LABEL, SHA256, type AllowList } from "../../core/allow-list.js";
 import { ADDRESS_PATTERN } from "./constructions/address.js";
 
 export const ALLOW_LIST: AllowList = {

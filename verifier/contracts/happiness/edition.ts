@@ -1,6 +1,6 @@
-import { clausesOf } from "../../audit/contract.js";
-import type { Edition } from "../../kit/drift/edition.js";
-import { follow } from "../../kit/reading/members.js";
+import { clausesOf } from "../../core/contract.js";
+import type { Edition } from "../../tools/drift/edition.js";
+import { follow } from "../../core/reading/members.js";
 import { CATALOG } from "./catalog.js";
 import { REMAINDER } from "./informative.js";
 import digests from "./source-digests.json" with { type: "json" };

@@ -1,4 +1,4 @@
-import type { Remainder } from "../../kit/accounting.js";
+import type { Remainder } from "../../core/accounting.js";
 import { launch, threats } from "./sources.js";
 
 export const REMAINDER: Remainder = {

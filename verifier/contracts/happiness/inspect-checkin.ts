@@ -1,8 +1,8 @@
-import type { Check, Step } from "../../audit/step.js";
+import type { Check, Step } from "../../core/step.js";
 import { tryCanonicalJson } from "../../crypto/canonical-json.js";
 import { utf8 } from "../../crypto/encodings.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import type { JsonObject } from "../../kit/reading/members.js";
+import type { JsonObject } from "../../core/reading/members.js";
 import { checkinAad, KEY_INFO, keySalt, openCheckin, SALT_LABEL } from "./constructions/checkin-cipher.js";
 import { PROJECTIONS } from "./constructions/projection.js";
 import { diagnoseDigest, diagnoseSeal } from "./diagnosis.js";

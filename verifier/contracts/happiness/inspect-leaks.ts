@@ -1,10 +1,10 @@
 // Why a piece of a request may be private. Each answer is undefined for text of the contract's own form.
 import { isDeepStrictEqual } from "node:util";
-import type { Exchange } from "../../capture/exchange.js";
+import type { Exchange } from "../../formats/exchange.js";
 import { fromAnyBase64 } from "../../crypto/encodings.js";
 import { GCM_TAG_BYTES } from "../../crypto/primitives.js";
-import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../kit/hide-leaks.js";
-import { isObject } from "../../kit/reading/members.js";
+import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../tools/inspect/hide-leaks.js";
+import { isObject } from "../../core/reading/members.js";
 import { ALGORITHM, ENVELOPE_MARKER } from "./constructions/checkin-cipher.js";
 import { PROJECTIONS } from "./constructions/projection.js";
 import { isUlid } from "./constructions/ulid.js";

@@ -1,5 +1,5 @@
-import type { Step } from "../../audit/step.js";
-import type { Exchange } from "../../capture/exchange.js";
+import type { Step } from "../../core/step.js";
+import type { Exchange } from "../../formats/exchange.js";
 import { fromAnyBase64, toHex, utf8 } from "../../crypto/encodings.js";
 import { requestTranscript, SIGNATURE_LABEL } from "./constructions/request-signature.js";
 import { bodyLeak, transcriptLeak } from "./inspect-leaks.js";

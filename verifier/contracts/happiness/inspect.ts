@@ -1,6 +1,6 @@
-import type { Inspector, Section, Subject, Working } from "../../audit/step.js";
+import type { Inspector, Section, Subject, Working } from "../../core/step.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import { pointerTo } from "../../kit/reading/members.js";
+import { pointerTo } from "../../core/reading/members.js";
 import type { Settings } from "../settings.js";
 import { recordSteps, sentSteps } from "./inspect-checkin.js";
 import { signatureSteps } from "./inspect-signature.js";

@@ -1,8 +1,8 @@
-import { getOrCreate } from "../../audit/collections.js";
-import { isObject } from "../../kit/reading/members.js";
-import { Needles, spellBytes, spellText } from "../../kit/reading/needles.js";
-import type { ServiceFacts } from "./history/service-facts.js";
-import type { Unsealed } from "./history/unseal.js";
+import { getOrCreate } from "../../core/collections.js";
+import { isObject } from "../../core/reading/members.js";
+import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
+import type { ServiceFacts } from "./state/service-facts.js";
+import type { Unsealed } from "./state/unseal.js";
 import type { Keyring } from "./keyring.js";
 
 type Needle = readonly [spellings: string[], label: string];

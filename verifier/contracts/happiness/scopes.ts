@@ -1,12 +1,12 @@
 // The subjects that Happiness rules are checked on.
-import { Scope } from "../../audit/rule.js";
-import type { BareDocument, Exchange, Place } from "../../capture/exchange.js";
-import type { Needles } from "../../kit/reading/needles.js";
+import { Scope } from "../../core/rule.js";
+import type { BareDocument, Exchange, Place } from "../../formats/exchange.js";
+import type { Needles } from "../../core/reading/needles.js";
 import type { HappinessProfile } from "../../settings/profile.js";
-import type { CallerHistory } from "./history/caller-history.js";
-import type { CallerFacts } from "./history/facts.js";
-import type { ServiceHistory } from "./history/service-history.js";
-import type { Unsealed } from "./history/unseal.js";
+import type { CallerHistory } from "./state/caller-history.js";
+import type { CallerFacts } from "./state/facts.js";
+import type { ServiceHistory } from "./state/service-history.js";
+import type { Unsealed } from "./state/unseal.js";
 import type { Call } from "./wire/call.js";
 import type { ServedRecord } from "./wire/record.js";
 import type { Authentication } from "./wire/signature.js";

@@ -1,7 +1,7 @@
-import type { Audit } from "../../audit/contract.js";
-import { isUndecided } from "../../audit/outcome.js";
-import { inTurn, type Deferred } from "../../audit/verify-ahead.js";
-import { requireSmallPlaintext } from "../../capture/body.js";
+import type { Audit } from "../../core/contract.js";
+import { isUndecided } from "../../core/outcome.js";
+import { inTurn, type Deferred } from "../../core/verify-ahead.js";
+import { requireSmallPlaintext } from "../../formats/body.js";
 import { sharedTexts } from "../../base/memoise.js";
 import type { PlazaProfile } from "../../settings/profile.js";
 import type { Settings } from "../settings.js";

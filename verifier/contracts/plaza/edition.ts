@@ -1,8 +1,8 @@
-import { clausesOf } from "../../audit/contract.js";
-import { below, isWithin } from "../../kit/accounting.js";
-import type { Difference } from "../../kit/drift/compare.js";
-import type { Edition } from "../../kit/drift/edition.js";
-import { follow } from "../../kit/reading/members.js";
+import { clausesOf } from "../../core/contract.js";
+import { below, isWithin } from "../../core/accounting.js";
+import type { Difference } from "../../tools/drift/compare.js";
+import type { Edition } from "../../tools/drift/edition.js";
+import { follow } from "../../core/reading/members.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { REMAINDER } from "./informative.js";

@@ -1,4 +1,4 @@
-import { below, type Remainder } from "../../kit/accounting.js";
+import { below, type Remainder } from "../../core/accounting.js";
 
 export const FURTHER_SOURCES: Remainder["further"] = {
   "plaza.request.endpoint": below("/data/commission_recovery/original_runtime_https", "method endpoint"),

@@ -1,5 +1,5 @@
-import type { Contract } from "../../audit/contract.js";
-import { prepareCopy } from "../../kit/drift/served.js";
+import type { Contract } from "../../core/contract.js";
+import { prepareCopy } from "../../tools/drift/served.js";
 import type { Settings } from "../settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";

@@ -1,4 +1,4 @@
-import { below, type Remainder } from "../../kit/accounting.js";
+import { below, type Remainder } from "../../core/accounting.js";
 import { FURTHER_SOURCES } from "./further-sources.js";
 
 export const REMAINDER: Remainder = {

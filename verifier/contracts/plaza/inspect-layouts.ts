@@ -1,5 +1,5 @@
 // The steps that a profile's layouts yield.
-import type { Step } from "../../audit/step.js";
+import type { Step } from "../../core/step.js";
 import { toHex } from "../../crypto/encodings.js";
 import { isForm, isMention, parseMention, type Layouts } from "../../crypto/layout/part.js";
 import type { Primitives } from "../../crypto/primitives.js";

@@ -1,6 +1,6 @@
 import { fromAnyBase64 } from "../../crypto/encodings.js";
-import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../kit/hide-leaks.js";
-import { holdsText, membersOf } from "../../kit/reading/members.js";
+import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../tools/inspect/hide-leaks.js";
+import { holdsText, membersOf } from "../../core/reading/members.js";
 import type { Context } from "./constructions/artifacts.js";
 import { typeOf } from "./constructions/vocabulary.js";
 import { idOf } from "./wire/shapes.js";

@@ -1,9 +1,9 @@
-import { isUndecided } from "../../audit/outcome.js";
-import type { Check, Step } from "../../audit/step.js";
+import { isUndecided } from "../../core/outcome.js";
+import type { Check, Step } from "../../core/step.js";
 import { equalBytes, fromAnyBase64 } from "../../crypto/encodings.js";
 import { X25519_KEY_BYTES } from "../../crypto/primitives.js";
 import { isLowOrder, nonceOf, openBox, SEAL_OVERHEAD_BYTES } from "../../crypto/sealed-box.js";
-import { readsAsText, UNENCRYPTED } from "../../kit/hide-leaks.js";
+import { readsAsText, UNENCRYPTED } from "../../tools/inspect/hide-leaks.js";
 import type { Envelope } from "./constructions/artifacts.js";
 import { ADD_CAPTURE, type Bench } from "./inspect-layouts.js";
 import { bestReading } from "./inspect-transcripts.js";

@@ -1,9 +1,9 @@
 // The subjects that Plaza rules are checked on.
-import type { Undecided } from "../../audit/outcome.js";
-import { Scope, type Occasion } from "../../audit/rule.js";
-import type { Exchange } from "../../capture/exchange.js";
-import type { Needles } from "../../kit/reading/needles.js";
-import type { Relay } from "./history/relay.js";
+import type { Undecided } from "../../core/outcome.js";
+import { Scope, type Occasion } from "../../core/rule.js";
+import type { Exchange } from "../../formats/exchange.js";
+import type { Needles } from "../../core/reading/needles.js";
+import type { Relay } from "./state/relay.js";
 import type { Opening } from "./seals/unsealer.js";
 import type { Verification } from "./signatures/checker.js";
 import type { DigestCheck } from "./signatures/digests.js";

@@ -1,6 +1,6 @@
 // Compares a report with an earlier one.
 import type { ClauseResult, Finding, Report } from "../../../reports/report.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 
 export interface Baseline {
   readonly sha256: string;

@@ -1,5 +1,5 @@
 // The duties in the catalog that each list of a policy can be about.
-import { hasVerdict, isChecked, partiesOf, type Clause, type Party } from "../../audit/clause.js";
+import { hasVerdict, isChecked, partiesOf, type Clause, type Party } from "../../core/clause.js";
 import { fitsAny } from "./pattern.js";
 import type { WrittenPolicy } from "./policy-file.js";
 

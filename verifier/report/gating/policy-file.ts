@@ -6,10 +6,10 @@ import {
   type SignatureWaiver,
   type Waiver,
 } from "../../../policies/policy.schema.js";
-import type { Party } from "../../audit/clause.js";
+import type { Party } from "../../core/clause.js";
 import { DAY_MS, parseDate, parseTime } from "../../base/time.js";
-import { inputError } from "../../capture/input-error.js";
-import { digestOfSettings, loadSettings, type Settings } from "../../files/settings-file.js";
+import { inputError } from "../../formats/input-error.js";
+import { digestOfSettings, loadSettings, type Settings } from "../../formats/files/settings-file.js";
 import { packageFile } from "../../package-files.js";
 
 /** A policy's path or content, or the name of a ready one. */

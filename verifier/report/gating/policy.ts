@@ -1,5 +1,5 @@
 // Settles a policy's patterns against the catalog.
-import type { Clause, Party } from "../../audit/clause.js";
+import type { Clause, Party } from "../../core/clause.js";
 import { dutiesUnder, reachOf, type Duty } from "./duties.js";
 import { readPolicy, type PolicySource, type WrittenPolicy } from "./policy-file.js";
 import { flawsOf } from "./policy-flaws.js";

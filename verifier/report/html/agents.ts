@@ -1,6 +1,6 @@
 // The findings of each agent. An agent that only met the server's fault is not blamed for it.
 import type { Finding } from "../../../reports/report.schema.js";
-import { append } from "../../audit/collections.js";
+import { append } from "../../core/collections.js";
 import { counted } from "../text/layout.js";
 import { agentsOf, linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";

@@ -1,6 +1,6 @@
 // The verdict on every duty.
 import type { ClauseResult, Report } from "../../../reports/report.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { dutyKey } from "../gating/baseline.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";

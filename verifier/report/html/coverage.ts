@@ -1,6 +1,6 @@
 // How much of each contract was checked, with one square for each duty.
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { nextStepLines } from "../text/coverage.js";
 import { counted } from "../text/layout.js";
 import { el, element, type Content, type Markup } from "./markup.js";

@@ -1,6 +1,6 @@
 // The exchanges that prove a finding.
 import type { Evidence, ExchangeRef, Excerpt, Report } from "../../../reports/report.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { bodyOf, reach } from "./body.js";
 import { el, element, type Content, type Markup } from "./markup.js";
 import { bullets, joined } from "./parts.js";

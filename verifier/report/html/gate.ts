@@ -1,6 +1,6 @@
 // What a policy or a baseline made of the report.
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { describeStanding, describeWaivedSignatures } from "../text/gate.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, type Content } from "./markup.js";

@@ -1,7 +1,7 @@
 // The top of the first screen: the gate's outcome, and who is at fault.
 import type { Party, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { gateProblems } from "../gate-problems.js";
 import { counted, firstFew } from "../text/layout.js";
 import { headlineOf, outcomeSentence } from "../text/outcome.js";

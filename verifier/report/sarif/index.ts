@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Location, Log, Result } from "sarif";
 import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { toJson } from "../json.js";
 import { counted } from "../text/layout.js";
 import { headlineOf, outcomeSentence } from "../text/outcome.js";

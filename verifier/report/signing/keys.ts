@@ -5,7 +5,7 @@ import {
   generateKeyPairSync,
   type KeyObject,
 } from "node:crypto";
-import { inputError } from "../../capture/input-error.js";
+import { inputError } from "../../formats/input-error.js";
 
 /** By Node's name for the curve or key type. Ed25519 hashes for itself. */
 const ALGORITHMS: Record<string, { name: string; hash: string | null }> = {

@@ -2,9 +2,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
-import { inputError } from "../../capture/input-error.js";
+import { inputError } from "../../formats/input-error.js";
 import { parseJson, utf8 } from "../../crypto/encodings.js";
-import { requireJsonLimits } from "../../files/json-file.js";
+import { requireJsonLimits } from "../../formats/files/json-file.js";
 import { toJson } from "../json.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";

@@ -1,6 +1,6 @@
 // Most lawful captures draw several advisories, so they get their names alone.
 import type { Finding } from "../../../reports/report.schema.js";
-import { groupBy } from "../../audit/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { paragraph, type Paint } from "./layout.js";
 
 /** One section for each contract, under the command that explains its advisories. */

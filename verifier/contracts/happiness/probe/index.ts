@@ -1,6 +1,6 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import type { Guest, Permit, Plan, Step } from "../../../kit/probe-plan.js";
+import type { Guest, Permit, Plan, Step } from "../../../tools/probe/plan.js";
 import { loadKeys, type KeysSource } from "../../../settings/keys.js";
 import { loadProfile, type ProfileSource } from "../../../settings/profile.js";
 import { addressOf } from "../constructions/address.js";

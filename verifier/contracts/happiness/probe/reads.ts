@@ -1,5 +1,5 @@
 // The steps that need no permit. They send nothing but GET.
-import { Halt, WrongService } from "../../../kit/probe-plan.js";
+import { Halt, WrongService } from "../../../tools/probe/plan.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Call } from "../wire/call.js";
 import { pathPart } from "../wire/discovery.js";

@@ -1,7 +1,7 @@
 import { SECOND_MS } from "../../../base/time.js";
-import type { Guest, ProbeRequest } from "../../../kit/probe-plan.js";
-import { Skip } from "../../../kit/probe-plan.js";
-import { describeStatus } from "../../../kit/reading/describe.js";
+import type { Guest, ProbeRequest } from "../../../tools/probe/plan.js";
+import { Skip } from "../../../tools/probe/plan.js";
+import { describeStatus } from "../../../core/reading/describe.js";
 import { callOfExchange, type Call, type Reader } from "../wire/call.js";
 import { routeOf } from "../wire/routes.js";
 

@@ -1,12 +1,12 @@
 // Where an agent cannot withdraw, or a withdrawal does not last.
-import type { CheckedClause } from "../../../audit/clause.js";
-import { warning } from "../../../audit/legacy/outcome.js";
-import { type Outcome } from "../../../audit/outcome.js";
-import { countLeading } from "../../../audit/sorted.js";
-import type { Attempt, CallerHistory } from "../history/caller-history.js";
-import type { ConsentFact, Fact } from "../history/facts.js";
-import { isGateRefusal, PREVIEW_DENIED } from "../history/gate.js";
-import { allAbsent, wasDeleted } from "../history/record-states.js";
+import type { CheckedClause } from "../../../core/clause.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { type Outcome } from "../../../core/outcome.js";
+import { countLeading } from "../../../core/sorted.js";
+import type { Attempt, CallerHistory } from "../state/caller-history.js";
+import type { ConsentFact, Fact } from "../state/facts.js";
+import { isGateRefusal, PREVIEW_DENIED } from "../state/gate.js";
+import { allAbsent, wasDeleted } from "../state/record-states.js";
 import { eachCaller } from "../scopes.js";
 import { consent, format, privateData, transport } from "../sources.js";
 import { STATUS } from "./shared.js";

@@ -1,10 +1,10 @@
 // What the public aggregate gives away about the agents in it.
-import type { CheckedClause } from "../../../audit/clause.js";
-import { repeats } from "../../../audit/collections.js";
-import { warning } from "../../../audit/legacy/outcome.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import type { AggregateFact } from "../history/service-facts.js";
-import type { ServiceHistory } from "../history/service-history.js";
+import type { CheckedClause } from "../../../core/clause.js";
+import { repeats } from "../../../core/collections.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import type { AggregateFact } from "../state/service-facts.js";
+import type { ServiceHistory } from "../state/service-history.js";
 import { eachService } from "../scopes.js";
 import { consent, threats } from "../sources.js";
 import { MINIMUM_COHORT } from "../wire/aggregate.js";

@@ -1,9 +1,9 @@
 // What one check-in gives away without its key.
-import type { CheckedClause } from "../../../audit/clause.js";
-import { warning } from "../../../audit/legacy/outcome.js";
-import type { Occasion } from "../../../audit/rule.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
-import type { CallerFacts } from "../history/facts.js";
+import type { CheckedClause } from "../../../core/clause.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import type { Occasion } from "../../../core/rule.js";
+import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
+import type { CallerFacts } from "../state/facts.js";
 import { eachCall, eachCheckin, eachOwner } from "../scopes.js";
 import { consent, format, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";

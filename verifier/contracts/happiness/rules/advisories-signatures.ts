@@ -1,9 +1,9 @@
 // Accepted signatures that prove less than they seem to.
-import type { CheckedClause } from "../../../audit/clause.js";
-import { warning } from "../../../audit/legacy/outcome.js";
-import { type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import type { Exchange } from "../../../capture/exchange.js";
+import type { CheckedClause } from "../../../core/clause.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import type { Exchange } from "../../../formats/exchange.js";
 import { startsWithWeakPoint } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { eachSignature } from "../scopes.js";

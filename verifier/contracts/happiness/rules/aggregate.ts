@@ -1,11 +1,11 @@
-import type { Topic } from "../../../audit/clause.js";
-import { unlocated } from "../../../audit/gaps.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
+import type { Topic } from "../../../core/clause.js";
+import { unlocated } from "../../../core/gaps.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
 import { parseDate, timeOf } from "../../../base/time.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import { describe, describeStatus } from "../../../kit/reading/describe.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import { describe, describeStatus } from "../../../core/reading/describe.js";
 import {
   holdsArray,
   holdsText,
@@ -14,11 +14,11 @@ import {
   pathOf,
   pointerTo,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";
-import { isMonday } from "../history/note-call.js";
+import { isMonday } from "../state/note-call.js";
 import { eachCall } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";
 import { MINIMUM_COHORT, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";

@@ -1,16 +1,16 @@
 // Duties that bind only the contract's own programs: the reference client, its example and the canary.
-import type { Topic } from "../../../audit/clause.js";
-import { repeats } from "../../../audit/collections.js";
-import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, violation } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { isLoopback } from "../../../audit/router.js";
-import type { Rule } from "../../../audit/rule.js";
-import { isObject, membersOf, named, pointerTo } from "../../../kit/reading/members.js";
-import type { CallerHistory } from "../history/caller-history.js";
-import { isRedirect, type CreateFact, type Fact } from "../history/facts.js";
-import { idOf } from "../history/record-states.js";
-import { SUNSET } from "../history/service-history.js";
+import type { Topic } from "../../../core/clause.js";
+import { repeats } from "../../../core/collections.js";
+import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
+import { breach, violation } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { isLoopback } from "../../../core/router.js";
+import type { Rule } from "../../../core/rule.js";
+import { isObject, membersOf, named, pointerTo } from "../../../core/reading/members.js";
+import type { CallerHistory } from "../state/caller-history.js";
+import { isRedirect, type CreateFact, type Fact } from "../state/facts.js";
+import { idOf } from "../state/record-states.js";
+import { SUNSET } from "../state/service-history.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";
 import { isReferenceClient, URL_POINTER } from "./shared.js";

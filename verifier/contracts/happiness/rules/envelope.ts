@@ -1,9 +1,9 @@
-import type { Topic } from "../../../audit/clause.js";
-import { inputRule, type Flaw, type Inspection } from "../../../audit/input-rule.js";
-import type { Rule } from "../../../audit/rule.js";
-import { hasDuplicateMembers } from "../../../capture/duplicate-members.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { digestOmitsProjection } from "../history/note-records.js";
+import type { Topic } from "../../../core/clause.js";
+import { inputRule, type Flaw, type Inspection } from "../../../core/input-rule.js";
+import type { Rule } from "../../../core/rule.js";
+import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { digestOmitsProjection } from "../state/note-records.js";
 import { eachCall } from "../scopes.js";
 import { consent, format } from "../sources.js";
 import type { Call } from "../wire/call.js";

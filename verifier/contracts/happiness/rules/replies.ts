@@ -1,10 +1,10 @@
-import type { Topic } from "../../../audit/clause.js";
-import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../audit/gaps.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import { describeKind, describeStatus } from "../../../kit/reading/describe.js";
-import { pointerTo } from "../../../kit/reading/members.js";
+import type { Topic } from "../../../core/clause.js";
+import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../core/gaps.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import { describeKind, describeStatus } from "../../../core/reading/describe.js";
+import { pointerTo } from "../../../core/reading/members.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";

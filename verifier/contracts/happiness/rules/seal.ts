@@ -1,10 +1,10 @@
-import type { Topic } from "../../../audit/clause.js";
-import { repeats } from "../../../audit/collections.js";
-import { KEY_MISSING } from "../../../audit/gaps.js";
-import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
-import type { Occasion } from "../../../audit/rule.js";
-import type { CallerFacts, Sealing } from "../history/facts.js";
+import type { Topic } from "../../../core/clause.js";
+import { repeats } from "../../../core/collections.js";
+import { KEY_MISSING } from "../../../core/gaps.js";
+import { breach, violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import type { Occasion } from "../../../core/rule.js";
+import type { CallerFacts, Sealing } from "../state/facts.js";
 import { eachCall, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 

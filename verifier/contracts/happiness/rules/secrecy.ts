@@ -1,10 +1,10 @@
-import type { Topic } from "../../../audit/clause.js";
-import { KEY_MISSING } from "../../../audit/gaps.js";
-import { violation } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { membersOf, pointerTo, type Member } from "../../../kit/reading/members.js";
-import { findInRequest } from "../../../kit/reading/needles.js";
+import type { Topic } from "../../../core/clause.js";
+import { KEY_MISSING } from "../../../core/gaps.js";
+import { violation } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
+import { findInRequest } from "../../../core/reading/needles.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
 import { claim, format, threats } from "../sources.js";

@@ -1,10 +1,10 @@
 // Helpers that several rule files use.
-import { REPLY_BODY_LOST, REQUEST_BODY_LOST } from "../../../audit/gaps.js";
-import type { Inspection } from "../../../audit/input-rule.js";
-import type { Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import type { Member } from "../../../kit/reading/members.js";
+import { REPLY_BODY_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
+import type { Inspection } from "../../../core/input-rule.js";
+import type { Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import type { Member } from "../../../core/reading/members.js";
 import type { HappinessProfile } from "../../../settings/profile.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

@@ -1,4 +1,4 @@
-import type { Party, Topic, UnobservableClause } from "../../../audit/clause.js";
+import type { Party, Topic, UnobservableClause } from "../../../core/clause.js";
 import { consent, example, feedback, format, privateData, threats, transport } from "../sources.js";
 
 const INSIDE_STORAGE = "It concerns the service's storage, which no reply shows.";

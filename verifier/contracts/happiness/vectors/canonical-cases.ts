@@ -7,7 +7,7 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../../kit/vectors/drafts.js";
+} from "../../../tools/vectors/drafts.js";
 
 const { raw } = String;
 

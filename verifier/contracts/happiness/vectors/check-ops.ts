@@ -1,8 +1,8 @@
 import { formatTime, parseTime } from "../../../base/time.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { isObject, type JsonObject, type Member } from "../../../kit/reading/members.js";
-import { defineOp, jsonIn, need, type Op } from "../../../kit/vectors/op.js";
-import { fitting } from "../../../kit/vectors/reasons.js";
+import { isObject, type JsonObject, type Member } from "../../../core/reading/members.js";
+import { defineOp, jsonIn, need, type Op } from "../../../tools/vectors/op.js";
+import { fitting } from "../../../tools/vectors/reasons.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { weekStart } from "../constructions/week.js";
 import { FURTHEST_AHEAD_MS, OLDEST_OBSERVATION_MS } from "../rules/checkin.js";

@@ -14,8 +14,8 @@ import {
   withSpareBit,
   type Draft,
   type Suite,
-} from "../../../kit/vectors/drafts.js";
-import { bytesIn, type Values } from "../../../kit/vectors/op.js";
+} from "../../../tools/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../tools/vectors/op.js";
 import { sealCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import { envelopeOf, keysOf } from "./cipher-ops.js";
 import { CHECKIN, EMOJI, ID, NONCE, OTHER_ID, OTHER_SEED, SEED } from "./specimens.js";

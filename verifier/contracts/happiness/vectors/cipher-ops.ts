@@ -1,8 +1,8 @@
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { toBase64url, utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
-import type { JsonObject } from "../../../kit/reading/members.js";
-import { bytesIn, defineOp, jsonIn, need, type Op } from "../../../kit/vectors/op.js";
+import type { JsonObject } from "../../../core/reading/members.js";
+import { bytesIn, defineOp, jsonIn, need, type Op } from "../../../tools/vectors/op.js";
 import { addressOf } from "../constructions/address.js";
 import {
   ALGORITHM,

@@ -1,7 +1,7 @@
 import { fromAnyBase64, toHex, utf8 } from "../../../crypto/encodings.js";
-import { type Diagnose, hexBytes, type WrongStep } from "../../../kit/vectors/diagnosis.js";
-import { diagnoseJson } from "../../../kit/vectors/json-diagnosis.js";
-import { bytesIn, type Values } from "../../../kit/vectors/op.js";
+import { type Diagnose, hexBytes, type WrongStep } from "../../../tools/vectors/diagnosis.js";
+import { diagnoseJson } from "../../../tools/vectors/json-diagnosis.js";
+import { bytesIn, type Values } from "../../../tools/vectors/op.js";
 import { KEY_BYTES, KEY_INFO, openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import { aadMistakes, diagnoseSeal, keyMistakes } from "../diagnosis/seal.js";
 

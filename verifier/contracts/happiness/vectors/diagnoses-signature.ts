@@ -1,6 +1,6 @@
 import { fromAnyBase64, toHex } from "../../../crypto/encodings.js";
-import { type Diagnose, hexBytes, type WrongStep } from "../../../kit/vectors/diagnosis.js";
-import { bytesIn } from "../../../kit/vectors/op.js";
+import { type Diagnose, hexBytes, type WrongStep } from "../../../tools/vectors/diagnosis.js";
+import { bytesIn } from "../../../tools/vectors/op.js";
 import type { SignatureHeaders } from "../constructions/request-signature.js";
 import { bodyMistakes, findTranscriptMistake } from "../diagnosis/signature.js";
 

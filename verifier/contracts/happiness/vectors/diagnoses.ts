@@ -2,9 +2,9 @@
 import { bech32, bech32m } from "@scure/base";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { toBase64, toHex } from "../../../crypto/encodings.js";
-import { causeOf, type Diagnose, type Guess, hexBytes } from "../../../kit/vectors/diagnosis.js";
-import { diagnoseJson } from "../../../kit/vectors/json-diagnosis.js";
-import { bytesIn, type Values } from "../../../kit/vectors/op.js";
+import { causeOf, type Diagnose, type Guess, hexBytes } from "../../../tools/vectors/diagnosis.js";
+import { diagnoseJson } from "../../../tools/vectors/json-diagnosis.js";
+import { bytesIn, type Values } from "../../../tools/vectors/op.js";
 import { WEEK_MS } from "../constructions/week.js";
 import { diagnoseDigest } from "../diagnosis.js";
 import { CIPHER_DIAGNOSES } from "./diagnoses-cipher.js";

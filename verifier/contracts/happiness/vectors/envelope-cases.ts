@@ -8,8 +8,8 @@ import {
   suite,
   valid,
   type Suite,
-} from "../../../kit/vectors/drafts.js";
-import { bytesIn, type Values } from "../../../kit/vectors/op.js";
+} from "../../../tools/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../tools/vectors/op.js";
 import { envelopeOf } from "./cipher-ops.js";
 import { ID, NONCE } from "./specimens.js";
 

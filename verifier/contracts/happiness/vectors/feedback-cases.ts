@@ -8,8 +8,8 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../../kit/vectors/drafts.js";
-import type { Values } from "../../../kit/vectors/op.js";
+} from "../../../tools/vectors/drafts.js";
+import type { Values } from "../../../tools/vectors/op.js";
 import { EMOJI } from "./specimens.js";
 
 const REPORT = {

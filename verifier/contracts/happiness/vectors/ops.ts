@@ -1,4 +1,4 @@
-import type { Op } from "../../../kit/vectors/op.js";
+import type { Op } from "../../../tools/vectors/op.js";
 import { CHECK_OPS } from "./check-ops.js";
 import { CIPHER_OPS } from "./cipher-ops.js";
 import { SIGNATURE_OPS } from "./signature-ops.js";

@@ -11,9 +11,9 @@ import {
   withBitFlipped,
   type Draft,
   type Suite,
-} from "../../../kit/vectors/drafts.js";
-import { bytesIn, type Values } from "../../../kit/vectors/op.js";
-import { weakSignatures } from "../../../kit/vectors/weak-ed25519.js";
+} from "../../../tools/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../tools/vectors/op.js";
+import { weakSignatures } from "../../../tools/vectors/weak-ed25519.js";
 import { requestTranscript, signRequest } from "../constructions/request-signature.js";
 import { OTHER_SEED, SEED } from "./specimens.js";
 

@@ -1,5 +1,5 @@
 import { fromBase64 } from "../../../crypto/encodings.js";
-import { bytesIn, defineOp, need, type Op } from "../../../kit/vectors/op.js";
+import { bytesIn, defineOp, need, type Op } from "../../../tools/vectors/op.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript, signRequest, type SignatureHeaders } from "../constructions/request-signature.js";
 

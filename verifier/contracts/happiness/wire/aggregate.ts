@@ -6,7 +6,7 @@ import {
   named,
   pathOf,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import type { HappinessProfile } from "../../../settings/profile.js";
 import { weekIn, type Found } from "./record.js";
 

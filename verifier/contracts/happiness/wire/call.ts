@@ -1,6 +1,6 @@
-import { type Submission } from "../../../audit/input-rule.js";
-import type { Handling } from "../../../audit/rule.js";
-import type { BareDocument, Exchange, Place } from "../../../capture/exchange.js";
+import { type Submission } from "../../../core/input-rule.js";
+import type { Handling } from "../../../core/rule.js";
+import type { BareDocument, Exchange, Place } from "../../../formats/exchange.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import {
   contentOf,
@@ -9,14 +9,14 @@ import {
   REPLY_BODY,
   REQUEST_BODY,
   type Content,
-} from "../../../kit/reading/content.js";
+} from "../../../core/reading/content.js";
 import {
   holdsObject,
   isObject,
   membersOf,
   type JsonObject,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import type { HappinessProfile } from "../../../settings/profile.js";
 import { readAggregate, type Aggregate } from "./aggregate.js";
 import { readConsent, type ServedConsent } from "./consent.js";

@@ -1,4 +1,4 @@
-import { digestOf } from "../../../kit/reading/digests.js";
+import { digestOf } from "../../../core/reading/digests.js";
 import {
   holdsArray,
   holdsBoolean,
@@ -6,7 +6,7 @@ import {
   holdsText,
   pathOf,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 
 export interface ListedFile {

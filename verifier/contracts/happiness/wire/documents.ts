@@ -1,5 +1,5 @@
-import { isObject, membersOf, named } from "../../../kit/reading/members.js";
-import { isInList, isRepeated, quotesExchange } from "../../../kit/reading/several-replies.js";
+import { isObject, membersOf, named } from "../../../core/reading/members.js";
+import { isInList, isRepeated, quotesExchange } from "../../../core/reading/several-replies.js";
 import { isEnvelope } from "./envelope.js";
 import type { Route } from "./routes.js";
 

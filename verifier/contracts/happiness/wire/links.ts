@@ -1,6 +1,6 @@
 import { memoise, memoiseLatest } from "../../../base/memoise.js";
-import type { Exchange } from "../../../capture/exchange.js";
-import { parseLinks } from "../../../kit/reading/link-header.js";
+import type { Exchange } from "../../../formats/exchange.js";
+import { parseLinks } from "../../../core/reading/link-header.js";
 import { APEX_ORIGIN, DISCOVERY_PATH, FEEDBACK_PATH, TENANT_ORIGIN } from "./routes.js";
 
 const FEEDBACK_TYPE = "application/vnd.ag3nt.feedback+json";

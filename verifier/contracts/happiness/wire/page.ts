@@ -6,7 +6,7 @@ import {
   membersOf,
   named,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import { readConsent, type ServedConsent } from "./consent.js";
 import type { ServedRecord } from "./record.js";
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseDate, timeOf } from "../../../base/time.js";
-import { digestOf } from "../../../kit/reading/digests.js";
+import { digestOf } from "../../../core/reading/digests.js";
 import {
   holdsArray,
   holdsText,
@@ -8,7 +8,7 @@ import {
   named,
   type JsonObject,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { ENVELOPE_MEMBERS, isEnvelope, readEnvelope, type WireEnvelope } from "./envelope.js";
 

@@ -1,5 +1,5 @@
 import { memoise } from "../../../base/memoise.js";
-import type { Body, Exchange } from "../../../capture/exchange.js";
+import type { Body, Exchange } from "../../../formats/exchange.js";
 import { canonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";

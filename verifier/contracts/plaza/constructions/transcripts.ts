@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../../audit/collections.js";
+import { getOrCreate } from "../../../core/collections.js";
 import { equalBytes, fromAnyBase64, toBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Layouts } from "../../../crypto/layout/part.js";
 import { otherReadingsOf, type Reading } from "../../../crypto/layout/readings.js";

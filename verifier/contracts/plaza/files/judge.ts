@@ -1,11 +1,11 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
-import type { Flaw, Inspection } from "../../../audit/input-rule.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
-import { Scope, type Rule } from "../../../audit/rule.js";
-import type { BareDocument } from "../../../capture/exchange.js";
-import { holdsObject, type Member } from "../../../kit/reading/members.js";
-import { flawOf } from "../../../kit/reading/schema-flaw.js";
+import type { Flaw, Inspection } from "../../../core/input-rule.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
+import { Scope, type Rule } from "../../../core/rule.js";
+import type { BareDocument } from "../../../formats/exchange.js";
+import { holdsObject, type Member } from "../../../core/reading/members.js";
+import { flawOf } from "../../../core/reading/schema-flaw.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { FileKind } from "./kinds.js";
 import { partsOf, type Part } from "./parts.js";

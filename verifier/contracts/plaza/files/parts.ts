@@ -6,7 +6,7 @@ import {
   membersOf,
   named,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import type { FileKind } from "./kinds.js";
 
 export interface Part {

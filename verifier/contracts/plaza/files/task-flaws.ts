@@ -1,6 +1,6 @@
 // What the schemas of the scheduling files cannot say. A host's own shapes are unpublished, so a flaw in one is inferred.
-import type { Flaw } from "../../../audit/input-rule.js";
-import { follow, holdsObject, membersOf, pointerTo, type Member } from "../../../kit/reading/members.js";
+import type { Flaw } from "../../../core/input-rule.js";
+import { follow, holdsObject, membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
 
 const DESCRIPTIVE_MEMBER = /\/(name|title|note|description)$/;
 const STAGE_MEMBER = /^(mode|status|state|type|kind|action)$/;

@@ -1,6 +1,6 @@
 // The steps that wait for something to run out.
 import { SECOND_MS } from "../../../base/time.js";
-import { Skip } from "../../../kit/probe-plan.js";
+import { Skip } from "../../../tools/probe/plan.js";
 import type { Call } from "../wire/call.js";
 import { Channel } from "./channel.js";
 import { describeAnswer, PROVOKED, required, type Line } from "./line.js";

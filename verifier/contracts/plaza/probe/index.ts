@@ -1,4 +1,4 @@
-import type { Plan } from "../../../kit/probe-plan.js";
+import type { Plan } from "../../../tools/probe/plan.js";
 import { loadAccounts, type AccountsSource } from "../../../settings/accounts.js";
 import { loadProfile, type ProfileSource } from "../../../settings/profile.js";
 import { planOf } from "./plan.js";

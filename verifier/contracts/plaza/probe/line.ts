@@ -1,4 +1,4 @@
-import { Halt, Skip, type Answered, type Guest } from "../../../kit/probe-plan.js";
+import { Halt, Skip, type Answered, type Guest } from "../../../tools/probe/plan.js";
 import type { Account } from "../../../settings/accounts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { callOf, type Call } from "../wire/call.js";

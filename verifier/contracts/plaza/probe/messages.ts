@@ -1,7 +1,7 @@
 // The steps on envelopes, pages and acknowledgements.
 import { randomUUID } from "node:crypto";
 import { HOUR_MS, MINUTE_MS } from "../../../base/time.js";
-import { Skip } from "../../../kit/probe-plan.js";
+import { Skip } from "../../../tools/probe/plan.js";
 import {
   DEFAULT_PAGE_SIZE,
   LARGEST_PAGE_SIZE,

@@ -1,6 +1,6 @@
 // The steps on offers, acceptances and closing.
 import { HOUR_MS } from "../../../base/time.js";
-import { Skip } from "../../../kit/probe-plan.js";
+import { Skip } from "../../../tools/probe/plan.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import { Channel } from "./channel.js";
 import { forgery } from "./device.js";

@@ -1,6 +1,6 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import type { Permit, Plan, Step } from "../../../kit/probe-plan.js";
+import type { Permit, Plan, Step } from "../../../tools/probe/plan.js";
 import type { Accounts } from "../../../settings/accounts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { SIGNED_KINDS } from "../constructions/artifacts.js";

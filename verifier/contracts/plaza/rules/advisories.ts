@@ -1,10 +1,10 @@
-import type { Topic } from "../../../audit/clause.js";
-import { groupBy } from "../../../audit/collections.js";
-import { warning } from "../../../audit/legacy/outcome.js";
+import type { Topic } from "../../../core/clause.js";
+import { groupBy } from "../../../core/collections.js";
+import { warning } from "../../../core/legacy/outcome.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
-import { isDone, type Detail, type Fact, type Publication } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { isDone, type Detail, type Fact, type Publication } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { ENVELOPE, historyRule } from "./shared.js";
 
 /** Padded boxes differ in size by whole blocks. No scheme's blocks are smaller than this. */

@@ -1,9 +1,9 @@
 // Rules on a bundle or an envelope, wherever it stands.
-import { inputRule, type Flaw, type Inspection } from "../../../audit/input-rule.js";
-import type { Rule } from "../../../audit/rule.js";
+import { inputRule, type Flaw, type Inspection } from "../../../core/input-rule.js";
+import type { Rule } from "../../../core/rule.js";
 import { parseInstant } from "../../../base/time.js";
-import { describeDuration } from "../../../kit/reading/describe.js";
-import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../kit/reading/members.js";
+import { describeDuration } from "../../../core/reading/describe.js";
+import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

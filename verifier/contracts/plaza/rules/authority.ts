@@ -1,14 +1,14 @@
-import type { Topic } from "../../../audit/clause.js";
-import { groupBy } from "../../../audit/collections.js";
-import { ANSWER_UNCLEAR, HEADERS_LOST } from "../../../audit/gaps.js";
-import type { Inspection } from "../../../audit/input-rule.js";
-import { violation } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { countLeading } from "../../../audit/sorted.js";
-import { byStart } from "../../../audit/legacy/timeline.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { isDone, type Detail, type Fact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { groupBy } from "../../../core/collections.js";
+import { ANSWER_UNCLEAR, HEADERS_LOST } from "../../../core/gaps.js";
+import type { Inspection } from "../../../core/input-rule.js";
+import { violation } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { countLeading } from "../../../core/sorted.js";
+import { byStart } from "../../../core/legacy/timeline.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { isDone, type Detail, type Fact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { isOperation } from "../wire/operations.js";
 import { historyInputRule, historyRule, KEY_OWNER_UNKNOWN, STATUS } from "./shared.js";
 

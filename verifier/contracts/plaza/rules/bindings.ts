@@ -1,8 +1,8 @@
-import type { CheckedClause, Topic } from "../../../audit/clause.js";
-import type { Submission } from "../../../audit/input-rule.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { Scope } from "../../../audit/rule.js";
+import type { CheckedClause, Topic } from "../../../core/clause.js";
+import type { Submission } from "../../../core/input-rule.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { Scope } from "../../../core/rule.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
 import type { Transcripts } from "../constructions/transcripts.js";

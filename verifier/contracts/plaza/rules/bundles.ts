@@ -1,11 +1,11 @@
-import type { Topic } from "../../../audit/clause.js";
-import type { Flaw } from "../../../audit/input-rule.js";
-import { warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
+import type { Topic } from "../../../core/clause.js";
+import type { Flaw } from "../../../core/input-rule.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
-import { isObject, pointerTo, type JsonObject, type Member } from "../../../kit/reading/members.js";
-import { isDone, mayHaveLanded, type Publication } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { isObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
+import { isDone, mayHaveLanded, type Publication } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { artifactRule, lifetimeFlaw, objectRule } from "./artifacts.js";
 import { servedRule } from "./served.js";

@@ -1,15 +1,15 @@
-import { SERVER_CLOCK_UNKNOWN } from "../../../audit/gaps.js";
-import type { Inspection } from "../../../audit/input-rule.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
+import type { Inspection } from "../../../core/input-rule.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { describeDuration } from "../../../kit/reading/describe.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { describeDuration } from "../../../core/reading/describe.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
-import { CLOCK_TOLERANCE_MS } from "../history/client-clocks.js";
-import type { ChannelSighting, Consent } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { CLOCK_TOLERANCE_MS } from "../state/client-clocks.js";
+import type { ChannelSighting, Consent } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { sightings } from "./channel-state.js";
 import { historyInputRule, historyRule, offers, type OnChannel } from "./shared.js";
 

@@ -1,11 +1,11 @@
-import type { Topic } from "../../../audit/clause.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
+import type { Topic } from "../../../core/clause.js";
+import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { Commit } from "../history/commit.js";
-import { isDone, type ChannelSighting } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { Commit } from "../state/commit.js";
+import { isDone, type ChannelSighting } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import {
   CHANNEL_UNSEEN,
   historyRule,

@@ -1,14 +1,14 @@
-import type { Topic } from "../../../audit/clause.js";
-import { repeats } from "../../../audit/collections.js";
-import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
-import type { Flaw, Inspection } from "../../../audit/input-rule.js";
-import { warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { byStart } from "../../../audit/legacy/timeline.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { namesKeys } from "../history/channel.js";
-import { isDone, type Consent } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { repeats } from "../../../core/collections.js";
+import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
+import type { Flaw, Inspection } from "../../../core/input-rule.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { byStart } from "../../../core/legacy/timeline.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { namesKeys } from "../state/channel.js";
+import { isDone, type Consent } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { lifetimeRules } from "./channel-lifetime.js";
 import {
   acceptances,

@@ -1,12 +1,12 @@
 // What the relay owes when an agent's plan, its commission, runs out.
-import type { Topic } from "../../../audit/clause.js";
-import { groupBy } from "../../../audit/collections.js";
-import { STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import type { CommissionFact, Fact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { groupBy } from "../../../core/collections.js";
+import { STATE_UNSEEN } from "../../../core/gaps.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import type { CommissionFact, Fact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";
 import { expiredWriteRule, renewalsIn } from "./expired-writes.js";

@@ -1,11 +1,11 @@
-import type { Topic } from "../../../audit/clause.js";
-import { ANSWER_UNCLEAR, unlocated } from "../../../audit/gaps.js";
-import { breach, violation } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
+import type { Topic } from "../../../core/clause.js";
+import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
+import { breach, violation } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
 import { formatTime } from "../../../base/time.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import { isDone, mayHaveLanded, type Appearance, type Fact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import { isDone, mayHaveLanded, type Appearance, type Fact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { deadlineRules } from "./deadlines.js";
 import { reasonOf, REFUSED_AS_INACTIVE } from "./retention.js";
 import { ENVELOPE, historyRule, STATUS } from "./shared.js";

@@ -1,13 +1,13 @@
 // No message is first committed after it or its channel has expired.
-import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../audit/gaps.js";
-import type { Flaw } from "../../../audit/input-rule.js";
-import { violation } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
+import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
+import type { Flaw } from "../../../core/input-rule.js";
+import { violation } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
 import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
-import { pointerTo } from "../../../kit/reading/members.js";
-import type { Commit } from "../history/commit.js";
-import type { Relay } from "../history/relay.js";
+import { pointerTo } from "../../../core/reading/members.js";
+import type { Commit } from "../state/commit.js";
+import type { Relay } from "../state/relay.js";
 import { servedRule } from "./served.js";
 import { historyRule, STATUS, unsentDeliveries, type Delivery } from "./shared.js";
 

@@ -1,11 +1,11 @@
-import type { Topic } from "../../../audit/clause.js";
-import { STATE_UNSEEN } from "../../../audit/gaps.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
+import type { Topic } from "../../../core/clause.js";
+import { STATE_UNSEEN } from "../../../core/gaps.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { isDone, mayHaveLanded, type Appearance } from "../history/facts.js";
-import { countAlike } from "../history/mailbox.js";
-import type { Relay } from "../history/relay.js";
+import { isDone, mayHaveLanded, type Appearance } from "../state/facts.js";
+import { countAlike } from "../state/mailbox.js";
+import type { Relay } from "../state/relay.js";
 import { historyReadRule, lossRule } from "./retention.js";
 import { deliveries, historyRule, type Delivery } from "./shared.js";
 

@@ -1,8 +1,8 @@
-import type { Topic } from "../../../audit/clause.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
-import { describeDigest, describeKind } from "../../../kit/reading/describe.js";
-import { pointerTo } from "../../../kit/reading/members.js";
+import type { Topic } from "../../../core/clause.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
+import { describeDigest, describeKind } from "../../../core/reading/describe.js";
+import { pointerTo } from "../../../core/reading/members.js";
 import { eachCall, eachDigest } from "../scopes.js";
 import type { DigestCheck } from "../signatures/digests.js";
 import type { Call } from "../wire/call.js";

@@ -1,12 +1,12 @@
-import type { Topic } from "../../../audit/clause.js";
-import type { Flaw } from "../../../audit/input-rule.js";
+import type { Topic } from "../../../core/clause.js";
+import type { Flaw } from "../../../core/input-rule.js";
 import {
   holdsText,
   pointerTo,
   printablePointer,
   type JsonObject,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import type { Call } from "../wire/call.js";
 import { idOf } from "../wire/shapes.js";
 import { artifactRule, lifetimeFlaw, objectRule } from "./artifacts.js";

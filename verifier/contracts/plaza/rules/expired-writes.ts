@@ -1,10 +1,10 @@
 // An agent whose plan has run out makes no new send or negotiation.
-import { groupBy } from "../../../audit/collections.js";
-import { STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { countLeading } from "../../../audit/sorted.js";
+import { groupBy } from "../../../core/collections.js";
+import { STATE_UNSEEN } from "../../../core/gaps.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { countLeading } from "../../../core/sorted.js";
 import {
   factsOf,
   isDone,
@@ -12,8 +12,8 @@ import {
   type CommissionFact,
   type Detail,
   type Fact,
-} from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+} from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { historyRule, STATUS } from "./shared.js";
 
 export function renewalsIn({ facts }: Relay): Fact[] {

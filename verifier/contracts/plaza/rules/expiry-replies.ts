@@ -1,12 +1,12 @@
 // What a status or an error must say, and must not, about a plan that has run out.
-import { groupBy } from "../../../audit/collections.js";
-import { REPLY_BODY_LOST } from "../../../audit/gaps.js";
-import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import { named, pointerTo } from "../../../kit/reading/members.js";
-import type { CommissionFact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { groupBy } from "../../../core/collections.js";
+import { REPLY_BODY_LOST } from "../../../core/gaps.js";
+import { breach, violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import { named, pointerTo } from "../../../core/reading/members.js";
+import type { CommissionFact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { show, STATUS } from "./shared.js";
 

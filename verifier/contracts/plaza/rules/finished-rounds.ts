@@ -1,13 +1,13 @@
 // A round that the relay has called finished takes no new message.
-import { getOrCreate, groupBy } from "../../../audit/collections.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { Latch } from "../../../audit/legacy/latch.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { Commit } from "../history/commit.js";
-import { isDone, mayHaveLanded, type Fact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { getOrCreate, groupBy } from "../../../core/collections.js";
+import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
+import { Latch } from "../../../core/legacy/latch.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { Commit } from "../state/commit.js";
+import { isDone, mayHaveLanded, type Fact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { historyRule, sends, STATUS, type Send } from "./shared.js";
 

@@ -1,14 +1,14 @@
 // Each channel needs its own signed offer and acceptance.
-import { repeats } from "../../../audit/collections.js";
-import type { Flaw } from "../../../audit/input-rule.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { byStart } from "../../../audit/legacy/timeline.js";
+import { repeats } from "../../../core/collections.js";
+import type { Flaw } from "../../../core/input-rule.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { byStart } from "../../../core/legacy/timeline.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { mayHaveLanded, type ChannelSighting, type Consent, type Fact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { mayHaveLanded, type ChannelSighting, type Consent, type Fact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { sightings } from "./channel-state.js";
 import {
   acceptances,

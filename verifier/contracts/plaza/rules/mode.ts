@@ -1,12 +1,12 @@
-import type { Topic } from "../../../audit/clause.js";
-import { groupBy } from "../../../audit/collections.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { Latch } from "../../../audit/legacy/latch.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { factsOf, isDone, mayHaveLanded, type Fact, type OrdinaryFact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { groupBy } from "../../../core/collections.js";
+import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
+import { Latch } from "../../../core/legacy/latch.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { factsOf, isDone, mayHaveLanded, type Fact, type OrdinaryFact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { historyRule, STATUS } from "./shared.js";
 

@@ -1,13 +1,13 @@
 // Replaying an old offer leaves the channel that replaced it alone.
-import { groupBy } from "../../../audit/collections.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { countLeading } from "../../../audit/sorted.js";
-import { byStart } from "../../../audit/legacy/timeline.js";
-import type { Channel } from "../history/channel.js";
-import { mayHaveLanded, type ChannelSighting, type Consent, type Fact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { groupBy } from "../../../core/collections.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { countLeading } from "../../../core/sorted.js";
+import { byStart } from "../../../core/legacy/timeline.js";
+import type { Channel } from "../state/channel.js";
+import { mayHaveLanded, type ChannelSighting, type Consent, type Fact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { sightings } from "./channel-state.js";
 import { historyRule, ONE_SIDE_ONLY, wasRecording, type OnChannel } from "./shared.js";
 

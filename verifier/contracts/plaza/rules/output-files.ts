@@ -1,6 +1,6 @@
 // The parts of the local client's `status` and `step` output whose members the contract lists.
-import type { Topic } from "../../../audit/clause.js";
-import type { Flaw } from "../../../audit/input-rule.js";
+import type { Topic } from "../../../core/clause.js";
+import type { Flaw } from "../../../core/input-rule.js";
 import {
   childOf,
   holdsObject,
@@ -10,8 +10,8 @@ import {
   pointerTo,
   type JsonObject,
   type Member,
-} from "../../../kit/reading/members.js";
-import { worstFlaw } from "../../../kit/reading/schema-flaw.js";
+} from "../../../core/reading/members.js";
+import { worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { fileFlaws, fileRule } from "../files/judge.js";
 import { validate as isInbox } from "../files/local-inbox.schema.js";
 import { validate as isNextActions } from "../files/next-actions.schema.js";

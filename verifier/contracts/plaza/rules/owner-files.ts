@@ -1,12 +1,12 @@
 // The files that carry an owner's credential or leave.
-import type { Topic } from "../../../audit/clause.js";
-import type { Flaw, Inspection } from "../../../audit/input-rule.js";
-import { undecided } from "../../../audit/outcome.js";
-import { isLoopback } from "../../../audit/router.js";
+import type { Topic } from "../../../core/clause.js";
+import type { Flaw, Inspection } from "../../../core/input-rule.js";
+import { undecided } from "../../../core/outcome.js";
+import { isLoopback } from "../../../core/router.js";
 import { HOUR_MS, timeOf } from "../../../base/time.js";
-import { describeDuration } from "../../../kit/reading/describe.js";
-import { holdsObject, type Member } from "../../../kit/reading/members.js";
-import { worstFlaw } from "../../../kit/reading/schema-flaw.js";
+import { describeDuration } from "../../../core/reading/describe.js";
+import { holdsObject, type Member } from "../../../core/reading/members.js";
+import { worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { ORIGIN } from "../constructions/constants.js";
 import { validate as isIdentity } from "../files/identity.schema.js";
 import { fileFlaws, fileRule, type ClientFile } from "../files/judge.js";

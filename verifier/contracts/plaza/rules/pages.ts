@@ -1,10 +1,10 @@
-import type { Topic } from "../../../audit/clause.js";
-import { unlocated } from "../../../audit/gaps.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import { pointerTo } from "../../../kit/reading/members.js";
+import type { Topic } from "../../../core/clause.js";
+import { unlocated } from "../../../core/gaps.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import { pointerTo } from "../../../core/reading/members.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

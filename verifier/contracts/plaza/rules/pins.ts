@@ -1,11 +1,11 @@
 // An envelope against the channel that it travels on.
-import type { Flaw, Inspection } from "../../../audit/input-rule.js";
-import { breach, violation } from "../../../audit/legacy/outcome.js";
-import { type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { namesKeys } from "../history/channel.js";
-import type { Heading, Message } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Flaw, Inspection } from "../../../core/input-rule.js";
+import { breach, violation } from "../../../core/legacy/outcome.js";
+import { type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { namesKeys } from "../state/channel.js";
+import type { Heading, Message } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import {
   CHANNEL_UNSEEN,
   ENVELOPE,

@@ -1,14 +1,14 @@
 // When a client may renew its plan.
-import type { Topic } from "../../../audit/clause.js";
-import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, type BreachDetails } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import type { Commit } from "../history/commit.js";
-import { isDone, type CommissionFact } from "../history/facts.js";
-import { byCaller, renewals, type Renewal } from "../history/plan-renewals.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
+import { breach, type BreachDetails } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import type { Commit } from "../state/commit.js";
+import { isDone, type CommissionFact } from "../state/facts.js";
+import { byCaller, renewals, type Renewal } from "../state/plan-renewals.js";
+import type { Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";

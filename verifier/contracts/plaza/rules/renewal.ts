@@ -1,9 +1,9 @@
-import type { Topic } from "../../../audit/clause.js";
-import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
-import { breach, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { isDone } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
+import { breach, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { isDone } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { freshSignatureRules } from "./fresh-signatures.js";
 import { offerReplayRule } from "./offer-replay.js";

@@ -1,12 +1,12 @@
 // What was committed stays readable.
-import { ANSWER_UNCLEAR, unlocated } from "../../../audit/gaps.js";
-import { breach, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import { isDone, type Detail, type Fact } from "../history/facts.js";
-import { polledPages, type Held, type PolledPage } from "../history/mailbox.js";
-import type { Relay } from "../history/relay.js";
+import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
+import { breach, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import { isDone, type Detail, type Fact } from "../state/facts.js";
+import { polledPages, type Held, type PolledPage } from "../state/mailbox.js";
+import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { historyRule, onChannels, STATUS, type OnChannel } from "./shared.js";
 

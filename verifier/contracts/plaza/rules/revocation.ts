@@ -1,10 +1,10 @@
-import type { Topic } from "../../../audit/clause.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { violation, warning } from "../../../audit/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../audit/outcome.js";
-import { Commit } from "../history/commit.js";
-import { isDone, mayHaveLanded, type Detail, type Fact } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
+import { violation, warning } from "../../../core/legacy/outcome.js";
+import { PASS, type Outcome } from "../../../core/outcome.js";
+import { Commit } from "../state/commit.js";
+import { isDone, mayHaveLanded, type Detail, type Fact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { acceptances, historyRule, offers, onChannels, sends, STATUS, type Send } from "./shared.js";
 
 /** A request that starts something new with two keys. `isNew` is false if it may be a replay. */

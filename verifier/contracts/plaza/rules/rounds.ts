@@ -1,14 +1,14 @@
-import type { Topic } from "../../../audit/clause.js";
-import { groupBy } from "../../../audit/collections.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../audit/gaps.js";
-import { breach, violation } from "../../../audit/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../audit/outcome.js";
-import { Register } from "../../../audit/legacy/register.js";
-import { countLeading } from "../../../audit/sorted.js";
-import { CLOCK_TOLERANCE_MS } from "../history/client-clocks.js";
-import { Commit } from "../history/commit.js";
-import { isDone, type Fact, type RoundSighting } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { groupBy } from "../../../core/collections.js";
+import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
+import { breach, violation } from "../../../core/legacy/outcome.js";
+import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { Register } from "../../../core/legacy/register.js";
+import { countLeading } from "../../../core/sorted.js";
+import { CLOCK_TOLERANCE_MS } from "../state/client-clocks.js";
+import { Commit } from "../state/commit.js";
+import { isDone, type Fact, type RoundSighting } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { finishedRoundRule, firstSends } from "./finished-rounds.js";
 import { ENVELOPE, historyRule, type Send } from "./shared.js";
 

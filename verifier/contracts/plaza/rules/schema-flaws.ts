@@ -1,11 +1,11 @@
 // What is wrong with the form of a request, or of a bundle or an envelope in a reply.
 import type { ErrorObject } from "ajv";
-import type { Flaw } from "../../../audit/input-rule.js";
+import type { Flaw } from "../../../core/input-rule.js";
 import { parseInstant } from "../../../base/time.js";
-import { hasDuplicateMembers } from "../../../capture/duplicate-members.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../kit/reading/members.js";
-import { flawOf, worstFlaw } from "../../../kit/reading/schema-flaw.js";
+import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
+import { flawOf, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { validate } from "../schemas/request.schema.js";
 import type { Call } from "../wire/call.js";
 import { DocumentCall } from "../wire/documents.js";

@@ -1,6 +1,6 @@
-import type { CheckedClause, Topic } from "../../../audit/clause.js";
-import { inputRule } from "../../../audit/input-rule.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
+import type { CheckedClause, Topic } from "../../../core/clause.js";
+import { inputRule } from "../../../core/input-rule.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { LAST_SEQUENCE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

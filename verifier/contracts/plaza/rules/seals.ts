@@ -1,13 +1,13 @@
 import { isUtf8 } from "node:buffer";
-import type { Topic } from "../../../audit/clause.js";
-import { getOrCreate } from "../../../audit/collections.js";
-import { KEY_MISSING } from "../../../audit/gaps.js";
-import { breach, violation, warning } from "../../../audit/legacy/outcome.js";
-import { isUndecided, PASS, type Outcome } from "../../../audit/outcome.js";
-import { holdsText, membersOf, pointerTo } from "../../../kit/reading/members.js";
-import { findInRequest } from "../../../kit/reading/needles.js";
-import type { Appearance } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import type { Topic } from "../../../core/clause.js";
+import { getOrCreate } from "../../../core/collections.js";
+import { KEY_MISSING } from "../../../core/gaps.js";
+import { breach, violation, warning } from "../../../core/legacy/outcome.js";
+import { isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
+import { holdsText, membersOf, pointerTo } from "../../../core/reading/members.js";
+import { findInRequest } from "../../../core/reading/needles.js";
+import type { Appearance } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import {
   eachCall,
   eachPayload,

@@ -1,12 +1,12 @@
 // A cursor can only find a new message whose sequence is above all earlier ones in its mailbox.
-import { groupBy } from "../../../audit/collections.js";
-import { warning } from "../../../audit/legacy/outcome.js";
-import type { Rule } from "../../../audit/rule.js";
-import { byStart } from "../../../audit/legacy/timeline.js";
-import { REPLY_BODY } from "../../../kit/reading/content.js";
-import type { Commit } from "../history/commit.js";
-import type { Detail } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { groupBy } from "../../../core/collections.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import type { Rule } from "../../../core/rule.js";
+import { byStart } from "../../../core/legacy/timeline.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import type { Commit } from "../state/commit.js";
+import type { Detail } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";
 
 type Setback = Detail & Readonly<Record<"commit" | "highest", Commit>>;

@@ -1,8 +1,8 @@
 // A bundle or an envelope that a reply holds shows what the relay stored, even when its upload is out of sight.
-import type { Flaw } from "../../../audit/input-rule.js";
-import { breach } from "../../../audit/legacy/outcome.js";
-import type { Occasion, Rule } from "../../../audit/rule.js";
-import type { JsonObject, Member } from "../../../kit/reading/members.js";
+import type { Flaw } from "../../../core/input-rule.js";
+import { breach } from "../../../core/legacy/outcome.js";
+import type { Occasion, Rule } from "../../../core/rule.js";
+import type { JsonObject, Member } from "../../../core/reading/members.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import { idOf } from "../wire/shapes.js";

@@ -1,12 +1,12 @@
 // Helpers that several rule files use.
-import type { Party } from "../../../audit/clause.js";
-import { oncePer } from "../../../audit/collections.js";
-import { inputRule, type Inspection, type Submission } from "../../../audit/input-rule.js";
-import { undecided, type Outcome, type Undecided } from "../../../audit/outcome.js";
-import type { Emit, Rule } from "../../../audit/rule.js";
-import { REQUEST_BODY } from "../../../kit/reading/content.js";
-import { describeKind } from "../../../kit/reading/describe.js";
-import type { Channel } from "../history/channel.js";
+import type { Party } from "../../../core/clause.js";
+import { oncePer } from "../../../core/collections.js";
+import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
+import { undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
+import type { Emit, Rule } from "../../../core/rule.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { describeKind } from "../../../core/reading/describe.js";
+import type { Channel } from "../state/channel.js";
 import {
   isDone,
   type Appearance,
@@ -14,8 +14,8 @@ import {
   type Detail,
   type Fact,
   type Message,
-} from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+} from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { eachRelay } from "../scopes.js";
 
 export const STATUS = "/response/status";

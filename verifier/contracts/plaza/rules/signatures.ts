@@ -1,7 +1,7 @@
-import type { CheckedClause, Topic } from "../../../audit/clause.js";
-import { ANSWER_UNCLEAR } from "../../../audit/gaps.js";
-import { breach, type BreachDetails } from "../../../audit/legacy/outcome.js";
-import { isUndecided, PASS, undecided, type Outcome } from "../../../audit/outcome.js";
+import type { CheckedClause, Topic } from "../../../core/clause.js";
+import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
+import { breach, type BreachDetails } from "../../../core/legacy/outcome.js";
+import { isUndecided, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { eachSignature, type CheckedSignature } from "../scopes.js";
 import type { Mismatch } from "../signatures/checker.js";

@@ -1,9 +1,9 @@
-import { groupBy } from "../../../audit/collections.js";
-import { countLeading } from "../../../audit/sorted.js";
-import { byStart } from "../../../audit/legacy/timeline.js";
-import { namesKeys, type Channel } from "../history/channel.js";
-import { mayHaveLanded, type Consent } from "../history/facts.js";
-import type { Relay } from "../history/relay.js";
+import { groupBy } from "../../../core/collections.js";
+import { countLeading } from "../../../core/sorted.js";
+import { byStart } from "../../../core/legacy/timeline.js";
+import { namesKeys, type Channel } from "../state/channel.js";
+import { mayHaveLanded, type Consent } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { offers, wasRecording, type OnChannel } from "./shared.js";
 
 /** A new offer on a connection whose last channel is known. */

@@ -1,6 +1,6 @@
 // The files with which the client plans a task on its host's scheduler, and records what became of it.
-import type { Topic } from "../../../audit/clause.js";
-import { worstFlaw } from "../../../kit/reading/schema-flaw.js";
+import type { Topic } from "../../../core/clause.js";
+import { worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { validate as isReceipt } from "../files/creation-receipt.schema.js";
 import { fileFlaws, fileRule } from "../files/judge.js";
 import { validate as isPlan } from "../files/native-plan.schema.js";

@@ -1,9 +1,9 @@
 // What a model hands to the local client, and what the client needs in order to run.
-import type { Topic } from "../../../audit/clause.js";
-import type { Inspection } from "../../../audit/input-rule.js";
-import { undecided } from "../../../audit/outcome.js";
-import type { Member } from "../../../kit/reading/members.js";
-import { worstFlaw } from "../../../kit/reading/schema-flaw.js";
+import type { Topic } from "../../../core/clause.js";
+import type { Inspection } from "../../../core/input-rule.js";
+import { undecided } from "../../../core/outcome.js";
+import type { Member } from "../../../core/reading/members.js";
+import { worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { validate as isTurn } from "../files/complete-turn.schema.js";
 import { fileFlaws, fileRule } from "../files/judge.js";
 import { validate as isPackage } from "../files/package.schema.js";

@@ -1,4 +1,4 @@
-import type { Party, Topic, UnobservableClause } from "../../../audit/clause.js";
+import type { Party, Topic, UnobservableClause } from "../../../core/clause.js";
 
 const INSIDE_SERVICE = "It happens inside the service, and no reply shows it.";
 const INSIDE_CLIENT = "It happens inside the client, and leaves no trace on the wire.";

@@ -1,5 +1,5 @@
-import { KEY_MISSING } from "../../../audit/gaps.js";
-import { undecided, type Undecided } from "../../../audit/outcome.js";
+import { KEY_MISSING } from "../../../core/gaps.js";
+import { undecided, type Undecided } from "../../../core/outcome.js";
 import { fromAnyBase64, toBase64url } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";

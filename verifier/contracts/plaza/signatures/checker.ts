@@ -1,4 +1,4 @@
-import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.js";
+import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js";
 import { memoise } from "../../../base/memoise.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";

@@ -1,9 +1,9 @@
 // Compares the digests that replies give with those that the profile's layouts yield.
-import { getOrCreate } from "../../../audit/collections.js";
-import { isUndecided, undecided, type Undecided } from "../../../audit/outcome.js";
-import type { Occasion } from "../../../audit/rule.js";
+import { getOrCreate } from "../../../core/collections.js";
+import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js";
+import type { Occasion } from "../../../core/rule.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { pointerTo } from "../../../kit/reading/members.js";
+import { pointerTo } from "../../../core/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";

@@ -1,6 +1,6 @@
 // The artifacts of a capture with their contexts, for learning layouts.
-import { getOrCreate } from "../../../audit/collections.js";
-import type { Exchange, Input, Place } from "../../../capture/exchange.js";
+import { getOrCreate } from "../../../core/collections.js";
+import type { Exchange, Input, Place } from "../../../formats/exchange.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
 import { callOf } from "../wire/call.js";
 import { recognise } from "../wire/operations.js";

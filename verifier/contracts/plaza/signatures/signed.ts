@@ -1,7 +1,7 @@
 // Finds the signed artifacts of a call, and enters what they may draw on in the directory.
-import type { Submission } from "../../../audit/input-rule.js";
+import type { Submission } from "../../../core/input-rule.js";
 import { formatTime, parseTime } from "../../../base/time.js";
-import { pointerTo, type Member } from "../../../kit/reading/members.js";
+import { pointerTo, type Member } from "../../../core/reading/members.js";
 import type { Context, Envelope, SignedKind } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
 import type { ChannelReport } from "../wire/reports.js";

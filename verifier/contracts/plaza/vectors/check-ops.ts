@@ -1,7 +1,7 @@
 import { parseInstant, type Instant } from "../../../base/time.js";
-import { isObject } from "../../../kit/reading/members.js";
-import { defineOp, jsonIn, need, type Op, type Values } from "../../../kit/vectors/op.js";
-import { base64urlIn, fitting } from "../../../kit/vectors/reasons.js";
+import { isObject } from "../../../core/reading/members.js";
+import { defineOp, jsonIn, need, type Op, type Values } from "../../../tools/vectors/op.js";
+import { base64urlIn, fitting } from "../../../tools/vectors/reasons.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { LAST_SEQUENCE, LONGEST_LIFE_MS, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { validate, type PrivateRequest } from "../schemas/request.schema.js";

@@ -1,5 +1,5 @@
 import { X25519_KEY_BYTES } from "../../../crypto/primitives.js";
-import { causeOf, type Diagnose, type Guess, hexBytes } from "../../../kit/vectors/diagnosis.js";
+import { causeOf, type Diagnose, type Guess, hexBytes } from "../../../tools/vectors/diagnosis.js";
 
 const NONCE_BYTES = 24;
 const TAG_BYTES = 16;

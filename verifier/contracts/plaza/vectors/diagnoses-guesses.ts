@@ -1,9 +1,9 @@
 // Wrong transcripts, made from the right one by finding its values in it. So they suit any layout.
-import { isRecord } from "../../../capture/har.js";
+import { isRecord } from "../../../formats/har.js";
 import { latin1, wrongJoins } from "../../../crypto/byte-mistakes.js";
 import { fromAnyBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
-import type { Guess } from "../../../kit/vectors/diagnosis.js";
-import type { Values } from "../../../kit/vectors/op.js";
+import type { Guess } from "../../../tools/vectors/diagnosis.js";
+import type { Values } from "../../../tools/vectors/op.js";
 
 interface Located {
   name: string;

@@ -1,4 +1,4 @@
-import { causeOf, type Diagnose } from "../../../kit/vectors/diagnosis.js";
+import { causeOf, type Diagnose } from "../../../tools/vectors/diagnosis.js";
 import { diagnoseBox } from "./diagnoses-box.js";
 import { diagnoseTranscript } from "./diagnoses-transcript.js";
 

@@ -2,7 +2,7 @@
 import type { Layouts } from "../../../crypto/layout/part.js";
 import { reach } from "../../../crypto/layout/walk.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { Draft, Plan, Suite } from "../../../kit/vectors/drafts.js";
+import type { Draft, Plan, Suite } from "../../../tools/vectors/drafts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";

@@ -1,4 +1,4 @@
-import type { Op } from "../../../kit/vectors/op.js";
+import type { Op } from "../../../tools/vectors/op.js";
 import { CHECK_OPS } from "./check-ops.js";
 import { SODIUM_OPS } from "./sodium-ops.js";
 import { TRANSCRIPT_OPS } from "./transcript-ops.js";

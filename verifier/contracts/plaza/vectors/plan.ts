@@ -1,5 +1,5 @@
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { Plan } from "../../../kit/vectors/drafts.js";
+import type { Plan } from "../../../tools/vectors/drafts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { artifactSuites } from "./artifact-cases.js";

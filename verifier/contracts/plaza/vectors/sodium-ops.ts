@@ -1,6 +1,6 @@
 import { X25519_KEY_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import { nonceOf, openBox, sealBox } from "../../../crypto/sealed-box.js";
-import { bytesIn, defineOp, need, type Op, type Values } from "../../../kit/vectors/op.js";
+import { bytesIn, defineOp, need, type Op, type Values } from "../../../tools/vectors/op.js";
 
 const BOX_STEPS = ["shared_secret", "box_key", "nonce"];
 

@@ -1,7 +1,7 @@
 import { toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { anyAnswer, oneAnswer, valid, type Draft } from "../../../kit/vectors/drafts.js";
-import type { Values } from "../../../kit/vectors/op.js";
+import { anyAnswer, oneAnswer, valid, type Draft } from "../../../tools/vectors/drafts.js";
+import type { Values } from "../../../tools/vectors/op.js";
 import type { Context, DigestKind, SignedKind, TranscriptName } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import { signedKindOf } from "../constructions/vocabulary.js";

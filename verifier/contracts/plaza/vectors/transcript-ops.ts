@@ -2,7 +2,7 @@ import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Layouts } from "../../../crypto/layout/part.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";
-import { bytesIn, defineOp, need, type Op, type Values } from "../../../kit/vectors/op.js";
+import { bytesIn, defineOp, need, type Op, type Values } from "../../../tools/vectors/op.js";
 import {
   DIGEST_KINDS,
   SIGNED_KINDS,

@@ -1,7 +1,7 @@
 import { equalBytes, toBase64url } from "../../../crypto/encodings.js";
-import { invalid, madeUpBytes, slug, withBitFlipped } from "../../../kit/vectors/drafts.js";
-import type { Values } from "../../../kit/vectors/op.js";
-import { withUnreducedScalar } from "../../../kit/vectors/weak-ed25519.js";
+import { invalid, madeUpBytes, slug, withBitFlipped } from "../../../tools/vectors/drafts.js";
+import type { Values } from "../../../tools/vectors/op.js";
+import { withUnreducedScalar } from "../../../tools/vectors/weak-ed25519.js";
 import type { Context, SignedKind } from "../constructions/artifacts.js";
 import { typeOf } from "../constructions/vocabulary.js";
 import { madeUpUuid } from "./conversation.js";

@@ -1,6 +1,6 @@
-import type { Handling } from "../../../audit/rule.js";
-import type { Content } from "../../../kit/reading/content.js";
-import { holdsText, membersOf, type Member } from "../../../kit/reading/members.js";
+import type { Handling } from "../../../core/rule.js";
+import type { Content } from "../../../core/reading/content.js";
+import { holdsText, membersOf, type Member } from "../../../core/reading/members.js";
 import { CODE_FORM, isBareCode, layersOf, signalsError } from "./error-signs.js";
 
 /** What a request did to the relay. `maybe`: no reply says, so it may have landed, even later. */

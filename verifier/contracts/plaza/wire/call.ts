@@ -1,8 +1,8 @@
-import { type Submission } from "../../../audit/input-rule.js";
-import type { Handling } from "../../../audit/rule.js";
-import type { Exchange, Place } from "../../../capture/exchange.js";
-import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../kit/reading/content.js";
-import { childOf, holdsObject, type JsonObject, type Member } from "../../../kit/reading/members.js";
+import { type Submission } from "../../../core/input-rule.js";
+import type { Handling } from "../../../core/rule.js";
+import type { Exchange, Place } from "../../../formats/exchange.js";
+import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../core/reading/content.js";
+import { childOf, holdsObject, type JsonObject, type Member } from "../../../core/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, type Effect } from "./answer.js";

@@ -1,7 +1,7 @@
-import type { BareDocument } from "../../../capture/exchange.js";
-import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../../kit/reading/content.js";
-import { isObject, membersOf, named, type Member } from "../../../kit/reading/members.js";
-import { isRepeated } from "../../../kit/reading/several-replies.js";
+import type { BareDocument } from "../../../formats/exchange.js";
+import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
+import { isObject, membersOf, named, type Member } from "../../../core/reading/members.js";
+import { isRepeated } from "../../../core/reading/several-replies.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import { Call } from "./call.js";
 import { isOperation } from "./operations.js";

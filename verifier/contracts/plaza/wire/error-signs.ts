@@ -1,5 +1,5 @@
 // A 200 may hold an error, and the contract gives errors no shape.
-import { isObject, type JsonObject } from "../../../kit/reading/members.js";
+import { isObject, type JsonObject } from "../../../core/reading/members.js";
 
 export const CODE_FORM = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
 

@@ -1,5 +1,5 @@
 // A sequence has 63 bits, and JSON.parse rounds a number past 53.
-import { membersOf, type Member } from "../../../kit/reading/members.js";
+import { membersOf, type Member } from "../../../core/reading/members.js";
 
 /** Every string is matched, so that digits inside one are never taken for a number. */
 const STRING_AND_LONG_VALUE = /("[^"\\]*(?:\\.[^"\\]*)*")(?:\s*:\s*(\d{16,19})(?![\d.eE]))?/g;

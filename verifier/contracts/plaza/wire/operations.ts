@@ -1,7 +1,7 @@
-import type { Sign } from "../../../audit/contract.js";
-import { isUnread, parseJsonBody } from "../../../capture/body.js";
-import type { Exchange } from "../../../capture/exchange.js";
-import { isObject } from "../../../kit/reading/members.js";
+import type { Sign } from "../../../core/contract.js";
+import { isUnread, parseJsonBody } from "../../../formats/body.js";
+import type { Exchange } from "../../../formats/exchange.js";
+import { isObject } from "../../../core/reading/members.js";
 import { ENDPOINT } from "../constructions/constants.js";
 import type { PrivateRequest } from "../schemas/request.schema.js";
 

@@ -1,6 +1,6 @@
 // Receive pages and receipts: where a message's sequence and commit time stand.
 import { timeOf } from "../../../base/time.js";
-import type { Content } from "../../../kit/reading/content.js";
+import type { Content } from "../../../core/reading/content.js";
 import {
   holdsArray,
   holdsObject,
@@ -8,7 +8,7 @@ import {
   named,
   type JsonObject,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { contentOfEnvelope, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
 

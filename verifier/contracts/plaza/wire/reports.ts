@@ -1,7 +1,7 @@
 // What a reply says about channels, keys and digests.
 import { memoise } from "../../../base/memoise.js";
 import { timeOf } from "../../../base/time.js";
-import { digestOf } from "../../../kit/reading/digests.js";
+import { digestOf } from "../../../core/reading/digests.js";
 import {
   childOf,
   holdsArray,
@@ -11,7 +11,7 @@ import {
   pathOf,
   type JsonObject,
   type Member,
-} from "../../../kit/reading/members.js";
+} from "../../../core/reading/members.js";
 import { idOf, isSignature, looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
 
 /** The contract names only the first two, and `closed_at`. Any other state is just not active. */

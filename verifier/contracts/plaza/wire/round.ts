@@ -1,4 +1,4 @@
-import { pathOf, type Member } from "../../../kit/reading/members.js";
+import { pathOf, type Member } from "../../../core/reading/members.js";
 
 const ROUND_NAME = /^(current_?)?round(_?(no|number))?$/i;
 /** A channel or a message may keep the round in which it was made. */

@@ -1,0 +1,29 @@
+import { openInput } from "../../verifier/formats/input.js";
+
+export const headers = (byName) => Object.entries(byName).map(([name, value]) => ({ name, value }));
+
+export function entry({ request = {}, response = {}, ...rest } = {}) {
+  return {
+    startedDateTime: "2026-03-01T10:00:00.000Z",
+    time: 5,
+    request: { method: "GET", url: "http://localhost/a", headers: [], bodySize: 0, ...request },
+    response: { status: 200, headers: [], bodySize: 2, content: { size: 2, text: "{}" }, ...response },
+    ...rest,
+  };
+}
+
+export const har = (entries, indent?) =>
+  JSON.stringify({ log: { version: "1.2", entries, comment: "]}" } }, null, indent);
+export const harLines = (entries) => entries.map((each) => `${JSON.stringify(each)}\n`).join("");
+
+export async function drain(input) {
+  const items = [];
+  const reader = input.read();
+  for (;;) {
+    const step = await reader.next();
+    if (step.done) return { items, ...step.value };
+    items.push(...step.value);
+  }
+}
+
+export const read = (content) => drain(openInput({ name: "in.har", content }));

@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { Draft } from "../../../verifier/tools/extract/file.js";
+import { extract } from "../../../verifier/tools/extract/index.js";
+import { audit } from "../../../verifier/index.js";
+
+/** All that a report judges, without the positions, which an extract changes. */
+function judgementsOf({ outcome, clauses, findings, insufficient }) {
+  return {
+    outcome,
+    clauses,
+    shortfalls: insufficient.length,
+    findings: findings.map(({ clause, party, level, message, caller, count }) => [
+      clause,
+      party,
+      level,
+      message,
+      caller,
+      count,
+    ]),
+  };
+}
+
+let made = 0;
+
+export async function assertSameVerdicts(t, folder, inputs, options = {}) {
+  const draft = new Draft(join(folder, `${++made}.har`));
+  const result = await extract({ ...options, inputs }, draft);
+  const [source, copy] = [
+    await audit({ ...options, inputs }),
+    await audit({ ...options, inputs: [draft.path] }),
+  ];
+  t.equal(
+    JSON.stringify(judgementsOf(copy), null, 1),
+    JSON.stringify(judgementsOf(source), null, 1),
+    "the same verdicts",
+  );
+  t.strictSame(result.changed, []);
+  return { ...result, path: draft.path, report: copy };
+}

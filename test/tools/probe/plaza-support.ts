@@ -1,0 +1,71 @@
+import { ENDPOINT, ORDINARY } from "../../../fixtures/plaza/contract.js";
+import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
+import { Relay } from "../../../fixtures/plaza/relay/index.js";
+import { plazaPlan } from "../../../verifier/contracts/plaza/probe/index.js";
+import { audit } from "../../../verifier/index.js";
+import { runPlan } from "../../../verifier/tools/probe/run.js";
+
+// A reserved name that no request leaves the process for.
+export const RELAY = "https://relay.example";
+export const PROFILE = { ...FIXTURE_PROFILE, plaintext_operations: [ORDINARY.send] };
+
+/** A reference relay whose clock jumps ahead where the probe would wait. */
+export function site({ profile = PROFILE, aheadMs = 0, ...settings } = {}) {
+  const now = () => Date.now() + aheadMs;
+  const relay = new Relay({ ...settings, profile, clock: { now } });
+  return { relay, profile, now, skip: (milliseconds) => void (aheadMs += Math.max(milliseconds, 0)) };
+}
+
+/** `answer` stands between the probe and the relay: it gets the request's body, and the way on. */
+export async function probe(
+  { relay, profile, skip },
+  { answer = (_body, pass) => pass(), run, options, ...flags } = {},
+) {
+  const settings = {
+    url: new URL(RELAY),
+    accounts: relay.accounts,
+    profile: { plaza: profile },
+    allowWrites: true,
+    ...flags,
+  };
+  const plan = await plazaPlan(settings);
+  const steps = plan.steps.map((step) => ({
+    ...step,
+    run: (guest) => step.run(Object.assign(guest, { pause: async (milliseconds) => skip(milliseconds) })),
+  }));
+  const transport = async ({ url, method, headers, body }) => {
+    const pass = () => relay.fetch(new Request(url, { method, headers, body }));
+    const reply = await answer(JSON.parse(body ?? "{}"), pass);
+    return {
+      status: reply.status,
+      headers: [...reply.headers],
+      body: Buffer.from(await reply.arrayBuffer()),
+    };
+  };
+  const result = await runPlan({ ...plan, steps }, { transport, ...run });
+  if (result.failure) throw result.failure;
+  const content = result.entries.map((entry) => JSON.stringify(entry)).join("\n");
+  const report = await audit({
+    inputs: [{ name: "capture", content }],
+    profile: settings.profile,
+    ...options,
+  });
+  const findings = report.findings.filter(({ level }) => level !== "advisory");
+  return { ...result, content, report, findings };
+}
+
+/** A request about the friendship by its first friend, out of the probe's sight. */
+export async function ask({ relay }, request: object) {
+  const { connection_id, visitors } = relay.accounts;
+  const headers = { authorization: `Bearer ${visitors[0].token}` };
+  const body = JSON.stringify({ connection_id, ...request });
+  const reply = await relay.fetch(new Request(RELAY + ENDPOINT, { method: "POST", headers, body }));
+  return (await reply.json()).data;
+}
+
+export function assertPasses(t, { findings, shortfalls, report }) {
+  t.strictSame(
+    { findings, shortfalls, outcome: report.outcome },
+    { findings: [], shortfalls: [], outcome: "clean" },
+  );
+}

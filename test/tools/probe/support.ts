@@ -1,0 +1,57 @@
+import { Client } from "../../../fixtures/happiness/client.js";
+import { OWNER_ADDRESS, testIdentity } from "../../../fixtures/happiness/identity.js";
+import { createService } from "../../../fixtures/happiness/service/index.js";
+import { happinessPlan } from "../../../verifier/contracts/happiness/probe/index.js";
+import { audit } from "../../../verifier/index.js";
+import { runPlan } from "../../../verifier/tools/probe/run.js";
+
+// Reserved names that no request leaves the process for. They are not loopback, so only the probe's mark matches them.
+export const TENANT = "https://tenant.example";
+export const APEX = "https://apex.example";
+export const EVERYTHING = { allowWrites: true, allowAggregate: true, apex: new URL(APEX) };
+export const ROLES = { owner: OWNER_ADDRESS, maintainers: [] };
+
+/** A running clock that starts at the given time, whatever today is. */
+export function clockFrom(time: string) {
+  const offset = Date.parse(time) - Date.now();
+  return { now: () => Date.now() + offset };
+}
+
+export function referenceService(settings = {}) {
+  return createService({ handlerOrigin: TENANT, clock: clockFrom("2026-10-07T09:30:00Z"), ...settings });
+}
+
+export function transportTo({ tenant, apex }, reshape: (text, url) => string = (text) => text) {
+  return async ({ url, method, headers, body }) => {
+    const handler = { [TENANT]: tenant, [APEX]: apex }[new URL(url).origin];
+    const reply = await handler(new Request(url, { method, headers, body }));
+    const text = reshape(await reply.text(), new URL(url));
+    return { status: reply.status, headers: [...reply.headers], body: Buffer.from(text) };
+  };
+}
+
+export async function probe(service, plan: object = EVERYTHING, { run = {}, options = {} } = {}) {
+  const steps = await happinessPlan({ url: new URL(TENANT), ...plan });
+  const result = await runPlan(steps, { transport: transportTo(service), ...run });
+  if (result.failure) throw result.failure;
+  const content = result.entries.map((entry) => JSON.stringify(entry)).join("\n");
+  const report = await audit({ inputs: [{ name: "capture", content }], ...options });
+  const findings = report.findings.filter(({ level }) => level !== "advisory");
+  return { ...result, report, findings };
+}
+
+export function keysOf(...names: string[]) {
+  return { seeds: names.map((name) => testIdentity(name).seed.toString("base64")) };
+}
+
+/** Someone who used the service before the probe came. */
+export function clientOf({ tenant, settings }, name: string) {
+  const { clock, random } = settings;
+  const fetch = async (url, call) => tenant(new Request(url, call));
+  return new Client({ identity: testIdentity(name), clock, random, fetch, tenant: TENANT });
+}
+
+/** The storage keys of every check-in, projection and consent record. */
+export function storedIn({ state }) {
+  return [...state.accounts.values()].flatMap((account) => account.allKeys());
+}

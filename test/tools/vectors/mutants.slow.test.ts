@@ -1,0 +1,56 @@
+import t from "tap";
+import { exampleAdapter, withOnlyStep } from "../../../fixtures/vectors/mutant.js";
+import { MUTANTS } from "../../../fixtures/vectors/mutants.js";
+import { DIAGNOSIS_FAILED } from "../../../verifier/tools/vectors/causes.js";
+import { judge } from "../../../verifier/tools/vectors/compare.js";
+import { loadCorpus } from "../../../verifier/tools/vectors/corpus.js";
+import { runVectors } from "../../../verifier/tools/vectors/runner.js";
+import { casesOf } from "../../../verifier/tools/vectors/select.js";
+
+const corpus = await loadCorpus();
+
+t.test("the adapter passes every vector until it is mutated", async (t) => {
+  const { summary } = await runVectors(await exampleAdapter(), corpus);
+  t.same(summary, { passed: casesOf(corpus).length, failed: 0, errors: 0, not_run: 0 });
+});
+
+t.test("each mutant fails a vector, and three in four are told their mistake first", async (t) => {
+  const named = { everyStep: 0, lastStep: 0 };
+  for (const mutant of MUTANTS) {
+    const { op, mistake, cause } = mutant;
+    const everyStep = await exampleAdapter(mutant);
+    const lastStep = withOnlyStep(everyStep, corpus.find((file) => file.op === op).steps.at(-1));
+    for (const [shown, adapter] of Object.entries({ everyStep, lastStep })) {
+      const { summary, results } = await runVectors(adapter, corpus, { op: [op] });
+      t.ok(summary.failed > 0 && summary.errors === 0, `${op}: ${mistake} (${shown})`, summary);
+      const told = results.find(({ status }) => status === "fail")?.difference.cause ?? "nothing";
+      if (cause.test(told)) named[shown]++;
+      else t.comment(`not named; it is told: ${told}`);
+    }
+  }
+  t.ok(MUTANTS.length >= 40);
+  for (const [shown, count] of Object.entries(named))
+    t.ok(count >= 0.75 * MUTANTS.length, `${shown}: ${count} of ${MUTANTS.length} are named`);
+});
+
+t.test("no diagnosis breaks on a senseless answer, or names a mistake in unrelated bytes", async (t) => {
+  const unrelated = Buffer.from("32 bytes that no mistake gives..").toString("hex");
+  for (const file of corpus) {
+    const vector = casesOf([file]).find(({ verdict }) => verdict === "valid");
+    const causeOf = (step, value) => judge(vector, { output: { [step]: value } })?.cause;
+    const causes = file.steps.flatMap((step) =>
+      ["", "zz", "00", 7, [], {}, { a: null }].map((value) => causeOf(step, value) ?? ""),
+    );
+    t.same(
+      causes.filter((cause) => cause.startsWith(DIAGNOSIS_FAILED)),
+      [],
+      file.op,
+    );
+    const hexSteps = file.steps.filter((step) => /^[\da-f]{24,}$/.test(vector.output[step]));
+    t.same(
+      hexSteps.flatMap((step) => causeOf(step, unrelated) ?? []),
+      [],
+      `${file.op}, with unrelated bytes`,
+    );
+  }
+});

@@ -1,0 +1,157 @@
+// Opens each envelope of a call once, and remembers how that went.
+import type { Occasion } from "../../../core/rule.js";
+import type { Span } from "../../../core/legacy/timeline.js";
+import { requireSmallPlaintext } from "../../../formats/body.js";
+import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
+import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
+import { childOf, pointerTo } from "../../../core/reading/members.js";
+import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
+import { diagnoseSeal } from "../diagnosis.js";
+import type { CallerKey, Keyring } from "../keyring.js";
+import type { Call } from "../wire/call.js";
+import { sealedOf, type WireEnvelope } from "../wire/envelope.js";
+import type { SealFailure } from "./facts.js";
+import type { ServiceFacts } from "./service-facts.js";
+
+const OPENING_BYTES = 24;
+const SENT_CIPHERTEXT = "/request/body/ciphertext_b64url";
+
+export interface Plaintext {
+  /** Undefined when the bytes are not UTF-8. */
+  readonly text: string | undefined;
+  /** Undefined when the text is not JSON. */
+  readonly value: unknown;
+}
+
+/** An envelope at first sight, with what its key revealed. It lives only while its rules run. */
+export interface Unsealed extends Occasion {
+  /** Whose the traffic says it is. Failing that, `caller` is whoever's key opens it. */
+  readonly owner: string | undefined;
+  readonly id: string;
+  readonly pointer: string;
+  readonly ciphertextBytes: number;
+  readonly hasKey: boolean;
+  readonly plaintext: Plaintext | undefined;
+  /** As sent; undefined for a record, which hides it. */
+  readonly projection: unknown;
+  /** When the server first had it, by the server's clock. */
+  readonly received: Span;
+}
+
+interface Sighting {
+  readonly envelope: WireEnvelope;
+  readonly owner: string | undefined;
+  readonly sealed: Sealed | undefined;
+  readonly wasSent: boolean;
+  readonly received: Span;
+}
+
+function failureOf(
+  crypto: Primitives,
+  { address, key, seed }: CallerKey,
+  id: string,
+  sealed: Sealed,
+): SealFailure {
+  return {
+    keyIsProven: seed !== undefined,
+    diagnose: () => diagnoseSeal(crypto, { key, seed, address, id, sealed }),
+    confirm: (reference) => openCheckin(reference, key, address, id, sealed) === undefined,
+  };
+}
+
+export class Unsealer {
+  /** Addresses whose key was put to use. */
+  readonly used = new Set<string>();
+
+  constructor(
+    private readonly crypto: Primitives,
+    private readonly keyring: Keyring,
+  ) {}
+
+  /** `now` is when the call ran, by the server's clock. */
+  *unseal(service: ServiceFacts, call: Call, now: Span): Generator<Unsealed> {
+    const { sent, records, caller } = call;
+    const receivedOf = (time: number | undefined, otherwise: Span): Span =>
+      time === undefined ? otherwise : { start: time, end: time };
+    if (sent) {
+      const received = receivedOf(records[0]?.receivedAt?.value, now);
+      yield* this.open(service, call, {
+        envelope: sent,
+        owner: caller,
+        sealed: sent.sealed,
+        wasSent: true,
+        received,
+      });
+    }
+    for (const envelope of records) {
+      const owner = envelope.owner?.value ?? caller;
+      if (service.of(owner).sealingOf(envelope)) continue;
+      const received = receivedOf(envelope.receivedAt?.value, { start: -Infinity, end: now.end });
+      yield* this.open(service, call, {
+        envelope,
+        owner,
+        sealed: sealedOf(envelope),
+        wasSent: false,
+        received,
+      });
+    }
+  }
+
+  private *open(service: ServiceFacts, { at }: Call, sighting: Sighting): Generator<Unsealed> {
+    const { envelope, owner, sealed, wasSent, received } = sighting;
+    const { id, content, member } = envelope;
+    // A malformed envelope is another clause's finding.
+    if (id === undefined || sealed?.nonce.length !== GCM_NONCE_BYTES) return;
+    const facts = service.of(owner);
+    if (facts.sealingOf(envelope)?.wasSent) return;
+
+    const ownKey = owner === undefined ? undefined : this.keyring.get(owner);
+    const [key, bytes] = this.tryKeys(
+      owner === undefined ? this.keyring.values() : ownKey ? [ownKey] : [],
+      id,
+      sealed,
+    );
+    const caller = owner ?? key?.address;
+    const hasKey = (ownKey ?? key) !== undefined;
+    const pointer = pointerTo(childOf(member, "ciphertext_b64url"));
+    if (hasKey && caller) this.used.add(caller);
+    // A bare envelope names no caller, so with several keys none can be said to be the one that should open it.
+    const expected =
+      ownKey ?? (owner === undefined && this.keyring.size === 1 ? [...this.keyring.values()][0] : undefined);
+    facts.keepSealing({
+      at,
+      caller,
+      id,
+      content,
+      nonce: toBase64url(sealed.nonce),
+      opening: toBase64url(sealed.ciphertext.subarray(0, OPENING_BYTES)),
+      pointer: wasSent ? SENT_CIPHERTEXT : pointer,
+      wasSent,
+      opens: hasKey ? bytes !== undefined : undefined,
+      failure: expected && !bytes ? failureOf(this.crypto, expected, id, sealed) : undefined,
+    });
+    if (bytes) requireSmallPlaintext(bytes, at);
+    const text = bytes && decodeUtf8(bytes);
+    const plaintext = bytes && { text, value: text === undefined ? undefined : parseJson(text) };
+    yield {
+      at,
+      owner,
+      caller,
+      id,
+      pointer,
+      ciphertextBytes: sealed.ciphertext.length,
+      hasKey,
+      plaintext,
+      projection: wasSent ? member.value["projection"] : undefined,
+      received,
+    };
+  }
+
+  private tryKeys(keys: Iterable<CallerKey>, id: string, sealed: Sealed): [CallerKey?, Uint8Array?] {
+    for (const each of keys) {
+      const bytes = openCheckin(this.crypto, each.key, each.address, id, sealed);
+      if (bytes) return [each, bytes];
+    }
+    return [];
+  }
+}

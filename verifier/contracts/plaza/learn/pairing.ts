@@ -1,0 +1,99 @@
+// Which unlabelled preimages belong to which artifacts.
+import { getOrCreate } from "../../../core/collections.js";
+import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { Context } from "../constructions/artifacts.js";
+import type { Samples, SignedSample } from "../signatures/gather.js";
+import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
+import { HashIndex } from "./hash-index.js";
+
+export interface Sample {
+  readonly preimage: Binary;
+  readonly context: Context;
+}
+
+export interface Paired extends Sample {
+  readonly artifact: SignedSample;
+}
+
+export interface Pairing {
+  readonly signed: Paired[];
+  readonly index: HashIndex;
+}
+
+/** Verifications to spend on preimages that show no sign of an artifact. */
+const BLIND_TRIES = 20_000;
+
+export function spellingsOfId(id: string): Binary[] {
+  const hex = id.replaceAll("-", "").toLowerCase();
+  return [...new Set([id, id.toLowerCase(), hex, Buffer.from(hex, "hex").toString("latin1")])];
+}
+
+/** The id that an artifact's transcript is all but sure to hold. */
+function idOf({ kind, contexts: [context] }: SignedSample): string {
+  const artifact = kind === "key_proof" ? undefined : context?.[kind];
+  if (!artifact) return context?.signer?.key_id ?? "";
+  return String("message_id" in artifact ? artifact.message_id : artifact.channel_id);
+}
+
+function likelyPreimages(
+  artifacts: readonly SignedSample[],
+  pool: Binary[],
+  index: HashIndex,
+): Map<SignedSample, Set<Binary>> {
+  const finder = new Finder<SignedSample>();
+  for (const artifact of artifacts)
+    for (const needle of spellingsOfId(idOf(artifact))) finder.add(needle, artifact);
+  const direct = new Map<Binary, SignedSample[]>();
+  const likely = new Map<SignedSample, Set<Binary>>();
+  for (const preimage of pool) {
+    for (const bytes of index.unfold(preimage)) {
+      for (const artifact of getOrCreate(direct, bytes, () => finder.within(bytes)))
+        getOrCreate(likely, artifact, () => new Set()).add(preimage);
+    }
+  }
+  return likely;
+}
+
+export function pair(crypto: Primitives, { signed }: Samples, preimages: Iterable<Uint8Array>): Pairing {
+  const pool = [...new Set(Array.from(preimages, binaryOf))];
+  const index = new HashIndex(crypto);
+  for (const preimage of pool) index.enter(preimage);
+  const likely = likelyPreimages(signed, pool, index);
+  const paired = new Map<SignedSample, Paired>();
+  const taken = new Set<Binary>();
+
+  function tryOn(artifact: SignedSample, preimage: Binary): boolean {
+    const signature = fromAnyBase64(artifact.signature);
+    const context = artifact.contexts.find(({ signer }) => {
+      const key = signer && fromAnyBase64(signer.signing_public_key.x);
+      return key && signature && crypto.ed25519Verify(key, bytesFrom(preimage), signature);
+    });
+    if (!context) return false;
+    paired.set(artifact, { artifact, preimage, context });
+    taken.add(preimage);
+    return true;
+  }
+
+  // Key and channel ids recur in every message, so messages claim their preimages first.
+  const isMessage = ({ kind }: SignedSample): number =>
+    Number(kind === "envelope" || kind === "acknowledgement");
+  for (const artifact of signed.toSorted((a, b) => isMessage(b) - isMessage(a))) {
+    const near = [...(likely.get(artifact) ?? [])];
+    near
+      .sort((a, b) => Number(taken.has(a)) - Number(taken.has(b)))
+      .some((preimage) => tryOn(artifact, preimage));
+  }
+  const rest = signed.filter((artifact) => !paired.has(artifact) && artifact.contexts.length > 0);
+  const free = pool.filter((preimage) => !taken.has(preimage));
+  let triesLeft = BLIND_TRIES;
+  for (const artifact of rest.sort((a, b) => isMessage(a) - isMessage(b)))
+    free.some((preimage) => triesLeft-- <= 0 || tryOn(artifact, preimage));
+  return { signed: signed.flatMap((artifact) => paired.get(artifact) ?? []), index };
+}
+
+/** Those that satisfy a signature or a reported digest, and those whose hash they hold, at any depth. */
+export function usefulIn({ signed, index }: Pairing, samples: Samples): Set<Binary> {
+  const reported = samples.reported.flatMap(({ hex }) => index.at(hex, 0));
+  return new Set([...signed, ...reported].flatMap(({ preimage }) => [...index.unfold(preimage)]));
+}

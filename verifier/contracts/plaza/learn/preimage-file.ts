@@ -1,0 +1,57 @@
+import { isTooComplex } from "../../../formats/body.js";
+import { inputError } from "../../../formats/input-error.js";
+import { occurrences } from "../../../formats/json-text.js";
+import { MIB } from "../../../formats/limits.js";
+import { decodeUtf8, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
+import { readWhole } from "../../../formats/files/whole-file.js";
+import { isObject } from "../../../core/reading/members.js";
+
+/** docs/inputs.md states the same figures. */
+const LIMITS = { mebibytes: 32, lines: 50_000, preimageBytes: 128 * 1024 } as const;
+const FORM = '{"base64": "..."} or {"text": "..."}';
+
+/** The bytes, or what is wrong with the line. A line may hold a secret, so it is never quoted. */
+function preimageOf(line: string): Uint8Array | string {
+  if (isTooComplex(line)) return `must be ${FORM}`;
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch {
+    return `is not JSON; each line must be ${FORM}`;
+  }
+  const { base64, text } = isObject(value) ? value : ({} as Record<string, unknown>);
+  if (base64 !== undefined && text !== undefined) return "has both base64 and text; keep one";
+  if (typeof text === "string") return utf8(text);
+  if (typeof base64 !== "string") return `must be ${FORM}`;
+  return fromAnyBase64(base64.replace(/\s/g, "")) ?? "has a base64 member that is not base64";
+}
+
+function lineAt(text: string, index: number): number {
+  return occurrences(text.slice(0, index).replace(/\r\n?/g, "\n"), "\n") + 1;
+}
+
+/** Anything longer than a transcript can be is noise, and is left out. */
+export async function readPreimages(path: string): Promise<Uint8Array[]> {
+  const text = decodeUtf8(readWhole(path, LIMITS.mebibytes * MIB));
+  if (text === undefined || text.includes("\0"))
+    throw inputError(path, undefined, "is not UTF-8 text; save it as UTF-8, uncompressed");
+
+  const lines = new Set<string>();
+  const preimages: Uint8Array[] = [];
+  for (const { 0: untrimmed, index } of text.matchAll(/[^\r\n]+/g)) {
+    const line = untrimmed.trim();
+    if (line === "" || lines.has(line)) continue;
+    if (lines.add(line).size > LIMITS.lines)
+      throw inputError(
+        path,
+        undefined,
+        `is past the limit of ${LIMITS.lines} distinct lines`,
+        "limit-exceeded",
+      );
+    const preimage = preimageOf(line);
+    if (typeof preimage === "string") throw inputError(path, lineAt(text, index), `this line ${preimage}`);
+    if (preimage.length <= LIMITS.preimageBytes) preimages.push(preimage);
+  }
+  if (lines.size === 0) throw inputError(path, undefined, `holds no preimages; each line must be ${FORM}`);
+  return preimages;
+}

@@ -1,0 +1,152 @@
+// A proof is made of claims, and each claim rests on premises about the capture. The engine weighs those, not the rule.
+import type { Place } from "../formats/exchange.js";
+import type { Habit } from "../formats/habits.js";
+
+export interface Citation {
+  readonly at: Place;
+  readonly pointer?: string;
+}
+
+export interface PremiseText {
+  /** What the proof takes for true. */
+  readonly statement: string;
+  /** The lawful explanation, if it is not. */
+  readonly otherwise: string;
+  /** What would settle it. */
+  readonly remedy: string;
+}
+
+export type Standing = "shown" | "vouched" | "unshown" | "refuted";
+
+/** A premise about the capture. Without a standing, the recorder's assessment gives it one at the end. */
+export interface CapturePremise {
+  readonly name: keyof typeof PREMISES;
+  readonly standing?: Standing;
+  /** What refutes it. */
+  readonly habit?: Habit;
+}
+
+export type Premise =
+  | CapturePremise
+  /** A fact about the deployment that only the user can give, and has not. */
+  | { readonly name: "fact"; readonly text: PremiseText }
+  /** No capture could make the finding a violation, for this reason. */
+  | { readonly name: "reading"; readonly why: string }
+  /** The finding shows only with secret keys. */
+  | { readonly name: "keys" };
+
+/** An answer, with the exchanges that show it and what must be true of the capture for it to hold. */
+export interface Claim<Value = unknown> {
+  readonly value: Value;
+  readonly evidence: readonly Citation[];
+  readonly premises: readonly Premise[];
+}
+
+const VOUCH = "If the recorder is faithful, say so with --faithful.";
+
+export const PREMISES = {
+  "no-gaps": {
+    statement: "The input holds all that the callers concerned asked of the server between these exchanges.",
+    otherwise: "A request that was not recorded changed the state in between.",
+    remedy: VOUCH,
+  },
+  "all-traffic": {
+    statement: "Nothing that bears on this happened before the inputs, between them, or by a caller outside them.",
+    otherwise: "Traffic outside the inputs changed the state.",
+    remedy: "Add that traffic. If the inputs hold all of it from an empty start, say so with --complete.",
+  },
+  "quiet-start": {
+    statement: "No write of this caller was under way when the recording began.",
+    otherwise: "A write from just before the recording landed after its first reads.",
+    remedy: "Start recording before the caller does, or read its data again a few seconds later.",
+  },
+  "quiet-end": {
+    statement: "No request overlapped this one after the recording stopped.",
+    otherwise: "The reply reflects a request that the end of the recording cut off.",
+    remedy: "Record one more exchange after it.",
+  },
+  clock: {
+    statement: "The recorded times give the true order and length of these exchanges.",
+    otherwise: "They overlapped, or came in another order, and the recorder's times hide that.",
+    remedy: `Keep the replies' Date headers, and record starts and durations on one steady clock. ${VOUCH}`,
+  },
+  distinct: {
+    statement: "These are two exchanges, and not one that was recorded twice.",
+    otherwise: "Two recorders saved the same exchange into this file.",
+    remedy: `Give each recorder's traffic as a file of its own. ${VOUCH}`,
+  },
+  body: {
+    statement: "The recorded bodies hold the values that travelled.",
+    otherwise: "The recorder removed or replaced a value.",
+    remedy: `Add traffic in which this part is right, or whose signatures can be checked. ${VOUCH}`,
+  },
+  bytes: {
+    statement: "This exchange was recorded byte for byte, with its URL and body as they travelled.",
+    otherwise: "A gateway or the recorder rewrote it.",
+    remedy: `Record it with wireproof record. ${VOUCH}`,
+  },
+  url: {
+    statement: "The recorded URL is the one that the client asked for.",
+    otherwise: "A gateway or the recorder rewrote it.",
+    remedy: `Record in front of any gateway, with whole URLs. ${VOUCH}`,
+  },
+  header: {
+    statement: "The headers were recorded as they travelled.",
+    otherwise: "The recorder dropped or changed this header.",
+    remedy: `Export the capture with all of its headers. ${VOUCH}`,
+  },
+  contrast: {
+    statement: "The recorder keeps this part, though no exchange in the input shows it right.",
+    otherwise: "The recorder changes it in every exchange.",
+    remedy: `Add traffic in which this part is right. ${VOUCH}`,
+  },
+} as const satisfies Record<string, PremiseText>;
+
+function resting(premise: Premise): Claim<true> {
+  return { value: true, evidence: [], premises: [premise] };
+}
+
+/** For a flaw that any rewriting of the exchange could have made, such as a bad signature or a body that is not JSON. */
+export const EXACT_BYTES = resting({ name: "bytes" });
+
+/** For a flaw that a recorder could have made in every exchange alike, as by dropping each null. */
+export const RIGHT_ELSEWHERE = resting({ name: "contrast" });
+
+/** For a flaw that only secret keys reveal, in a clause that has findings without them too. */
+export const DECRYPTED = resting({ name: "keys" });
+
+/** For a duty that the contract only implies, or a flaw that only wording suggests. `why` is a whole sentence. */
+export function ourReading(why: string): Claim<true> {
+  return resting({ name: "reading", why });
+}
+
+/** For a fact that the user could give in a profile, and has not. */
+export function undeclared(text: PremiseText): Claim<true> {
+  return resting({ name: "fact", text });
+}
+
+/** A claim that follows from others. */
+export function derived<Value>(value: Value, ...from: readonly (Claim | false | undefined)[]): Claim<Value> {
+  return new LazyClaim(
+    value,
+    () => from.flatMap((claim) => (claim ? claim.evidence : [])),
+    () => from.flatMap((claim) => (claim ? claim.premises : [])),
+  );
+}
+
+/** Nearly every claim ends in a pass, so its grounds are worked out only when a breach needs them. */
+export class LazyClaim<Value> implements Claim<Value> {
+  constructor(
+    readonly value: Value,
+    private readonly findEvidence: () => readonly Citation[],
+    private readonly findPremises: () => readonly Premise[],
+  ) {}
+
+  get evidence(): readonly Citation[] {
+    return this.findEvidence();
+  }
+
+  get premises(): readonly Premise[] {
+    return this.findPremises();
+  }
+}

@@ -1,0 +1,172 @@
+// Relates the clock of one deployment to those of the recorders that saw it, and finds out how far each can be trusted.
+import { recordingOf, type Exchange } from "../formats/exchange.js";
+import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
+import { getOrCreate } from "./collections.js";
+import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Span, type Timed } from "./event.js";
+
+const ANY_TIME: Span = { start: -Infinity, end: Infinity };
+/** So few overlaps, or stamps that agree, happen by chance. */
+const FEWEST_FOR_A_PATTERN = 5;
+const MOST_BANDS = 10_000;
+
+/** Server clock minus recorder clock. */
+class Offset {
+  /** What all replies agree on. It is inside out if they agree on nothing. */
+  readonly agreed = { start: -Infinity, end: Infinity };
+  /** What any of them allows. */
+  readonly allowed = { start: Infinity, end: -Infinity };
+
+  observe(date: number, start: number, end: number): void {
+    const [least, most] = [date - end, date + DATE_RESOLUTION_MS - start];
+    this.agreed.start = Math.max(this.agreed.start, least);
+    this.agreed.end = Math.min(this.agreed.end, most);
+    this.allowed.start = Math.min(this.allowed.start, least);
+    this.allowed.end = Math.max(this.allowed.end, most);
+  }
+
+  /** How far one of the two clocks must have moved against the other. */
+  get drift(): number {
+    return Math.max(0, this.agreed.start - this.agreed.end);
+  }
+}
+
+/** One recorder's times, held against the Date headers and against each other. */
+export class RecorderClock {
+  private readonly offset = new Offset();
+  /** As it would be if each stamp were made when its exchange ended, which many logs do. */
+  private readonly offsetIfStampedAtEnd = new Offset();
+  /** Where the offsets that replies allow begin, less where they end, by whole second. */
+  private readonly bandEdges = new Map<number, number>();
+  private readonly seen = { answered: 0, dated: 0, instant: 0, untimed: 0, onTheSecond: 0, sameStamp: 0 };
+  private readonly overlaps = { asWritten: 0, ifStampedAtEnd: 0 };
+  private lastStart = NaN;
+  private lastEnd = NaN;
+
+  observe(exchange: Exchange): void {
+    const { start, end, reply } = exchange;
+    if (!reply) return;
+    const { seen, overlaps } = this;
+    seen.answered++;
+    if (end === start) seen.instant++;
+    if (end === Infinity) seen.untimed++;
+    if (start % 1000 === 0) seen.onTheSecond++;
+    if (start === this.lastStart) seen.sameStamp++;
+    if (start > this.lastStart && end < Infinity) {
+      if (start < this.lastEnd) overlaps.asWritten++;
+      if (start - (end - start) < this.lastStart) overlaps.ifStampedAtEnd++;
+    }
+    this.lastStart = start;
+    this.lastEnd = end < Infinity ? end : start;
+
+    const date = dateOf(exchange);
+    if (date === undefined) return;
+    seen.dated++;
+    this.offset.observe(date, start, end);
+    this.offsetIfStampedAtEnd.observe(date, start - (end - start), start);
+    this.noteBand(date - end, 1);
+    this.noteBand(date + DATE_RESOLUTION_MS + DATE_LAG_MS - start + 1000, -1);
+  }
+
+  /** Server clock minus recorder clock; unbounded when nothing tells. */
+  get toServer(): Span {
+    const { drift, agreed, allowed } = this.offset;
+    if (this.seen.dated === 0) return ANY_TIME;
+    const { start, end } = drift === 0 ? agreed : allowed;
+    return { start, end: end + DATE_LAG_MS };
+  }
+
+  /** What is wrong with these times, and in how many exchanges. Ask once the recording has been read. */
+  flaw(): { readonly habit: Habit; readonly exchanges: number } | undefined {
+    const { answered, instant, untimed, onTheSecond, sameStamp } = this.seen;
+    const { asWritten, ifStampedAtEnd } = this.overlaps;
+    const [drift, driftIfStampedAtEnd] = [this.offset.drift, this.offsetIfStampedAtEnd.drift];
+    if (answered < 2) return undefined;
+    if (instant === answered) return { habit: "zero-durations", exchanges: answered };
+    if (untimed > answered * TOLERATED_DAMAGE) return { habit: "no-durations", exchanges: untimed };
+    const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;
+    if (isOneStamp || (onTheSecond === answered && sameStamp > 0))
+      return { habit: "shared-stamps", exchanges: sameStamp + 1 };
+    const isOneAtATime = ifStampedAtEnd === 0 && asWritten >= Math.max(FEWEST_FOR_A_PATTERN, answered / 5);
+    if ((drift > DATE_LAG_MS && driftIfStampedAtEnd === 0) || (isOneAtATime && driftIfStampedAtEnd <= drift))
+      return { habit: "end-stamps", exchanges: answered };
+    return drift > DATE_LAG_MS ? { habit: "unsteady-clock", exchanges: this.strayDates() } : undefined;
+  }
+
+  /** Whether the Date headers bear out the order in which these times put the events. */
+  bearsOut(events: readonly Timed[]): boolean {
+    if (this.seen.dated === 0 || this.offset.drift > DATE_LAG_MS) return false;
+    return events.every((first) =>
+      events.every((second) => first.end >= second.start || this.isSurelyBefore(first, second)),
+    );
+  }
+
+  private isSurelyBefore(first: Timed, second: Timed): boolean {
+    const { drift } = this.offset;
+    const { answered, onTheSecond } = this.seen;
+    // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
+    const isRough = drift > 0 || onTheSecond === answered || first.start === first.end;
+    const margin = isRough ? drift + DATE_RESOLUTION_MS : 0;
+    const duration = second.end < Infinity ? second.end - second.start : 0;
+    const holdsIfStampedAtEnd = first.start + margin < second.start - duration;
+    return first.end + margin < second.start && (holdsIfStampedAtEnd || this.isStampedAtStart);
+  }
+
+  private get isStampedAtStart(): boolean {
+    const { asWritten, ifStampedAtEnd } = this.overlaps;
+    return (
+      this.offsetIfStampedAtEnd.drift > this.offset.drift + DATE_LAG_MS ||
+      (asWritten === 0 && ifStampedAtEnd >= FEWEST_FOR_A_PATTERN)
+    );
+  }
+
+  private noteBand(offset: number, change: number): void {
+    const second = Math.floor(offset / 1000);
+    if (this.bandEdges.size < MOST_BANDS) this.bandEdges.set(second, (this.bandEdges.get(second) ?? 0) + change);
+  }
+
+  /** The replies outside the band of offsets that most of them share. */
+  private strayDates(): number {
+    if (this.bandEdges.size >= MOST_BANDS) return this.seen.dated;
+    let [within, most] = [0, 0];
+    for (const [, change] of [...this.bandEdges].sort(([a], [b]) => a - b))
+      most = Math.max(most, (within += change));
+    // Bands too close to count apart leave no reply above suspicion.
+    return this.seen.dated - most || this.seen.dated;
+  }
+}
+
+export class Clocks {
+  readonly byRecording = new Map<number, RecorderClock>();
+
+  observe(exchange: Exchange): void {
+    this.of(recordingOf(exchange.at)).observe(exchange);
+  }
+
+  of(recording: number): RecorderClock {
+    return getOrCreate(this.byRecording, recording, () => new RecorderClock());
+  }
+
+  /** When the event may have happened by the server's clock; unbounded when nothing tells. */
+  onServer(event: Timed): Span {
+    if (event.date !== undefined && event.end < Infinity) {
+      // A server may take the date as the request arrives, or as the reply leaves.
+      const duration = event.end - event.start;
+      return { start: event.date - duration, end: event.date + duration + DATE_RESOLUTION_MS + DATE_LAG_MS };
+    }
+    const offset = this.of(recordingOf(event.at)).toServer;
+    return { start: event.start + offset.start, end: event.end + offset.end };
+  }
+
+  /** When the event may have happened by the clock of some recording. */
+  seenFrom(recording: number, event: Timed): Span {
+    if (recordingOf(event.at) === recording) return event;
+    const own = this.of(recordingOf(event.at)).toServer;
+    const other = this.of(recording).toServer;
+    return { start: event.start + own.start - other.end, end: event.end + own.end - other.start };
+  }
+
+  /** By the recorded times, the reply to `first` ended before `second` began. */
+  precedes(first: Timed, second: Timed): boolean {
+    return this.seenFrom(recordingOf(second.at), first).end < second.start;
+  }
+}

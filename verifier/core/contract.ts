@@ -1,0 +1,131 @@
+// All that the engine knows of a contract, and all that a contract may ask of the engine.
+import type { BareDocument, Exchange, Place } from "../formats/exchange.js";
+import type { Habit } from "../formats/habits.js";
+import type { Primitives } from "../crypto/primitives.js";
+import type { AllowList } from "./allow-list.js";
+import type { Clause, Topic } from "./clause.js";
+import type { Event, Timed } from "./event.js";
+import type { History, TimeRange } from "./history.js";
+import type { IsPublic } from "./redact.js";
+import type { Scope } from "./rule.js";
+import type { Inspector } from "./step.js";
+import type { Deferred } from "./verify-ahead.js";
+
+/**
+ * What an exchange gives an audit to go on. Exit 0 takes a request that was `accepted`: authenticated, and answered
+ * with a success that could be read. A `public-result` will do only where no such request was `attempted`.
+ */
+export type Substance = "attempted" | "accepted" | "public-result";
+
+/** One audit, as a contract sees it. */
+export interface Audit<E extends Event = Event> {
+  readonly crypto: Primitives;
+  /** The moment at which bare documents are judged, in epoch milliseconds. */
+  readonly at: number | undefined;
+  /** Adds an event to its deployment's history. */
+  emit(event: E): void;
+  /** Runs the rules of a scope on one subject. */
+  judge<Subject>(scope: Scope<Subject>, subject: Subject): void;
+  count(statistic: string): void;
+  noteSubstance(substance: Substance): void;
+  /** For what only the contract can tell of a recorder, such as a signature that fits once a change is undone. */
+  noteHabit(habit: Habit, at: Place): void;
+  /** A signature over values in this exchange's body verified. */
+  noteSignedBody(at: Place): void;
+  /** When an exchange ran by the server's clock, as far as the exchanges so far tell. */
+  serverTime(event: Timed & Pick<Event, "deployment">): TimeRange;
+}
+
+/** An exchange in a few words that hold nothing private. */
+export interface Outline {
+  readonly label: string;
+  readonly caller?: string;
+  /** The caller or channel whose history it is part of. */
+  readonly thread: string | undefined;
+}
+
+/** One contract's clauses. */
+export interface Catalog {
+  readonly name: string;
+  readonly title: string;
+  /** Of the published file that the catalog was written from. */
+  readonly sha256: string;
+  readonly topics: readonly Topic[];
+}
+
+/**
+ * Why an exchange is a contract's. It has `marks` that no other service has, or only a familiar `path`.
+ * A `stray` has the marks, on a route that the contract cannot judge.
+ */
+export type Sign = "marks" | "path" | "stray";
+
+/** How a contract's traffic is told from the rest. */
+export interface Routing {
+  readonly name: string;
+  readonly documentKinds: readonly string[];
+  /** What stands before one of the contract's routes in the exchange's path, or "". */
+  prefixOf(exchange: Exchange): string;
+  /** `isAtHome`: the contract or the user says that it is served there. */
+  recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined;
+  /** What stays the same when two recorders save one exchange, besides its method, URL, status and Date. */
+  identify(exchange: Exchange): string;
+  /** The kind of a bare document that carries a marker. */
+  kindOf(document: unknown): string | undefined;
+}
+
+/** `Settings` are the user's keys and profile. `Tools` are what decoding needs for one audit: keys, and caches. */
+export interface Contract<Settings, Tools = unknown, E extends Event = Event> extends Catalog, Routing {
+  readonly allowList: AllowList;
+  /** The contract's own origins, and those that the settings add. */
+  origins(settings: Settings): readonly string[];
+  toolsFor(audit: Audit<E>, settings: Settings): Tools;
+  /** Judges an exchange and emits its events. What waits for a slow check is left to the step that it yields. */
+  decode(exchange: Exchange, tools: Tools): Promise<Deferred> | Deferred;
+  decodeDocument(document: BareDocument, kind: string, tools: Tools): void;
+  /** Judges what had to wait until every input was read. */
+  finish?(tools: Tools): void;
+  /** Asked next: a function to show each exchange to once more, if that is needed. */
+  secondLook?(tools: Tools): ((exchange: Exchange) => void) | undefined;
+  /** Who made each request, where an exchange alone does not say. The events are in order of their start. */
+  callersIn?(events: readonly E[]): (event: E) => string | undefined;
+  /** Presents one deployment to the history rules. `all` holds each of the contract's, this one too. */
+  judgeHistory(history: History<E>, tools: Tools, all: readonly History<E>[]): void;
+  /** Whether the user gave secret keys that fit nothing. */
+  hasUnusedKeys?(tools: Tools): boolean;
+  /** What a report then says. It is the only note that depends on secret keys. */
+  readonly unusedKeysNote?: string;
+  /** For a report's excerpts, once the history rules have run. */
+  outline(exchange: Exchange, tools: Tools): Outline;
+  readonly isPublic: IsPublic;
+  /** If the exchange serves the contract's own text: yields a function that compares it with the catalog. */
+  prepareCopy?(exchange: Exchange, audit: Pick<Audit, "judge" | "count">): Promise<Deferred> | undefined;
+  /** Works out the steps of one exchange. It loads on demand, so that an audit never pays for it. */
+  inspector(crypto: Primitives, settings: Settings): Promise<Inspector>;
+}
+
+/** What `--as` takes. */
+export function documentKindsOf(contracts: readonly Pick<Routing, "documentKinds">[]): string[] {
+  return [...new Set(contracts.flatMap(({ documentKinds }) => documentKinds))].sort();
+}
+
+export function clausesOf(contracts: readonly Catalog[]): Clause[] {
+  return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
+}
+
+export interface Placed<Settings> {
+  readonly contract: Contract<Settings>;
+  readonly homes: ReadonlySet<string>;
+}
+
+/** Where each contract's traffic is expected. `flags` are the user's, each as CONTRACT=URL. */
+export function withHomes<Settings>(
+  contracts: readonly Contract<Settings>[],
+  settings: Settings,
+  flags: readonly string[],
+): Placed<Settings>[] {
+  return contracts.map((contract) => {
+    const prefix = `${contract.name}=`;
+    const declared = flags.filter((flag) => flag.startsWith(prefix)).map((flag) => flag.slice(prefix.length));
+    return { contract, homes: new Set([...contract.origins(settings), ...declared]) };
+  });
+}

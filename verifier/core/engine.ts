@@ -1,0 +1,137 @@
+// The steps of an audit, from inputs to a report.
+import type { Evidence, Report, ReportOptions } from "../../reports/report.schema.js";
+import { WireproofError } from "../base/errors.js";
+import { VERSION } from "../base/version.js";
+import type { Input } from "../formats/exchange.js";
+import { loadProvider } from "../crypto/providers.js";
+import type { Citation } from "./claim.js";
+import { hasVerdict, partiesOf } from "./clause.js";
+import { clausesOf, documentKindsOf, type Contract } from "./contract.js";
+import { Excerpts } from "./excerpts.js";
+import { present, type Cause } from "./findings.js";
+import { fetchExcerpts, readAndJudge, type ReadInput, type Reading } from "./pipeline.js";
+import { describeRecorder } from "./recorders.js";
+import { outcomeOf, shortfallsOf } from "./shortfalls.js";
+import { compare } from "./sorted.js";
+import { clauseResult } from "./verdicts.js";
+
+export interface Job<Settings> {
+  readonly contracts: readonly Contract<Settings>[];
+  readonly settings: Settings;
+  readonly inputs: readonly Input[];
+  readonly options: ReportOptions;
+  readonly onProgress?: ((exchanges: number) => void) | undefined;
+}
+
+const MITMPROXY_HINT =
+  "mitmproxy's HAR export drops the body of every DELETE. The wireproof addon keeps them, live or from saved flows: " +
+  'mitmdump -s "$(wireproof mitmproxy-addon)" --set wireproof_out=FILE';
+
+/** An accusation must not rest on one library's word. */
+async function confirmFailures(causes: readonly Cause[]): Promise<void> {
+  for (const { clause, first } of causes) {
+    if (first.breach.confirm?.(await loadProvider("reference")) === false) {
+      const place = `exchange ${first.at.exchange} of input ${first.at.input + 1}`;
+      throw new WireproofError("providers-disagree", `the two crypto providers disagree on ${clause.id} at ${place}`);
+    }
+  }
+}
+
+function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[]): Evidence {
+  const { name, isDocument } = inputs[at.input] as ReadInput;
+  // Rules see a bare document as the body that it would have been.
+  const within = isDocument ? pointer.replace(/^\/(request|response)\/body/, "") : pointer;
+  return { input: name, exchange: at.exchange, line: at.line, pointer: within };
+}
+
+function unmatchedNotes(inputs: readonly ReadInput[], kinds: readonly string[]): string[] {
+  const someMatched = inputs.some((input) => input.matched > 0);
+  return inputs.flatMap(({ name, matched, isDocument }) => {
+    if (matched > 0) return [];
+    if (isDocument)
+      return [`${name} is one JSON document with no known marker. Name its kind with --as KIND: ${kinds.join(", ")}.`];
+    return someMatched ? [`Nothing in ${name} matched a contract.`] : [];
+  });
+}
+
+function joinedNote({ name, recordings = 1 }: ReadInput): string[] {
+  return recordings > 1
+    ? [`${name} says that it joins ${recordings} recordings. Nothing is assumed about the time between them.`]
+    : [];
+}
+
+/** What the reader should know that is no finding. */
+function notesOn<Settings>({ judge, inputs, probed }: Reading<Settings>): string[] {
+  const { contracts, options } = judge.brief;
+  const isKindIdle = options.as !== undefined && !inputs.some(({ isDocument }) => isDocument);
+  return [
+    ...probed.notes,
+    ...judge.router.hints(),
+    ...unmatchedNotes(inputs, documentKindsOf(contracts)),
+    ...(isKindIdle
+      ? [`--as ${options.as} had no effect: it names the kind of a bare document, and every input is a capture.`]
+      : []),
+    ...inputs.flatMap(joinedNote),
+    ...(judge.recorders.all().some(({ dropsDeleteBodies }) => dropsDeleteBodies) ? [MITMPROXY_HINT] : []),
+    ...judge.participants.flatMap(({ contract, tools, matched }) =>
+      matched > 0 && contract.hasUnusedKeys?.(tools) ? (contract.unusedKeysNote ?? []) : [],
+    ),
+  ];
+}
+
+export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
+  const { contracts, settings, options } = job;
+  const isJudged = ({ party }: { readonly party: string }): boolean => party === (options.party ?? party);
+  const crypto = await loadProvider(options.engine);
+  const reading = await readAndJudge({ contracts, settings, crypto, options }, job.inputs, job.onProgress);
+  const { judge, inputs } = reading;
+
+  const weighed = judge.ledger.close();
+  const [causes, setAside] = [weighed.causes.filter(isJudged), weighed.setAside.filter(isJudged)];
+  await confirmFailures(causes);
+  const excerpts = new Excerpts(causes);
+  await fetchExcerpts(judge, job.inputs, excerpts);
+  const findings = causes.map((cause) => {
+    const finding = present(cause, (citation) => evidenceFor(citation, inputs));
+    const timeline = excerpts.timelineOf(cause);
+    return timeline ? { ...finding, timeline } : finding;
+  });
+
+  const involved = judge.participants.filter(({ matched }) => matched > 0).map(({ contract }) => contract);
+  const clauses = clausesOf(involved)
+    .filter(hasVerdict)
+    .sort((a, b) => compare(a.id, b.id));
+  const rows = clauses
+    .flatMap((clause) => partiesOf(clause).map((each) => clauseResult(clause, each, judge.ledger.tallyOf(clause, each))))
+    .filter(isJudged);
+  const shortfalls = shortfallsOf({ ...reading, clauses, rows, causes, setAside });
+  const unchecked = shortfalls.find(({ name }) => name === "unchecked-signatures")?.clauses;
+
+  return {
+    format: "wireproof.report/1",
+    outcome: outcomeOf(findings, shortfalls),
+    insufficient: shortfalls.map(({ reason }) => reason),
+    shortfalls,
+    ...(unchecked && { unchecked_signatures: unchecked }),
+    notes: notesOn(reading),
+    tool: { name: "wireproof", version: VERSION },
+    options,
+    contracts: judge.participants.map(({ contract: { name, title, sha256 }, matched }) => ({ name, title, sha256, matched })),
+    inputs: inputs.map(({ name, sha256, entries, matched, cutShort, lastStart }) => ({
+      name,
+      sha256,
+      exchanges: entries,
+      matched,
+      cut_short: cutShort,
+      ...(lastStart > -Infinity && { last_exchange: new Date(lastStart).toISOString() }),
+    })),
+    recorders: judge.recorders.all().map((recorder) => {
+      const { name, recordings } = inputs[recorder.first.input] as ReadInput;
+      return describeRecorder(recorder, name, recordings && recorder.first.recording + 1);
+    }),
+    clauses: rows,
+    findings,
+    exchanges: excerpts.all(),
+    statistics: Object.fromEntries([...judge.ledger.statistics].sort(([a], [b]) => compare(a, b))),
+  };
+}

@@ -1,0 +1,66 @@
+// What outlives an exchange: plain data with digests and a place, and never a body.
+import { memoiseLatest } from "../base/memoise.js";
+import type { Exchange, Place } from "../formats/exchange.js";
+import { compare } from "./sorted.js";
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A request takes effect at some instant of its span, which is on its recorder's clock. Rules ask `History` about it. */
+export interface Timed extends Span {
+  readonly at: Place;
+  /** The reply's Date header. */
+  readonly date?: number | undefined;
+}
+
+/** What a request did to the server. `maybe`: no reply says, so it may have landed, even later. */
+export type Effect = "done" | "maybe" | "none";
+
+/** A contract adds members of its own. Nothing changes an event once it is made. */
+export interface Event extends Timed {
+  /** The route or operation. */
+  readonly kind: string;
+  /** The origin and path prefix. Each deployment has a history of its own. */
+  readonly deployment: string;
+  readonly caller: string | undefined;
+  readonly effect: Effect;
+  /** The recorder lost what the request asked for, or who sent it, so it may be any write. */
+  readonly isUnread?: boolean;
+}
+
+/** Date headers drop the fraction, and servers refresh them only about once a second. */
+export const DATE_RESOLUTION_MS = 1000;
+export const DATE_LAG_MS = 1000;
+
+/** Replies in a row mostly have the same one. */
+const parseDateHeader = memoiseLatest((header?: string) =>
+  header?.endsWith(" GMT") ? Date.parse(header) : NaN,
+);
+
+/** How long ago a cache may have fetched this reply: 0 unless it has an Age, which drops the fraction (RFC 9111, 5.1). */
+export function ageOf({ reply }: Exchange): number {
+  const age = reply?.headers.get("age");
+  const seconds = age === undefined ? NaN : Number.parseInt(age, 10);
+  return seconds >= 0 ? seconds * 1000 + DATE_RESOLUTION_MS : 0;
+}
+
+/** When the server answered, by its own clock. */
+export function dateOf(exchange: Exchange): number | undefined {
+  const date = parseDateHeader(exchange.reply?.headers.get("date"));
+  // Some caches keep the origin's date, and some write their own. An Age of 0 stays within the lag.
+  return Number.isNaN(date) || ageOf(exchange) > DATE_LAG_MS ? undefined : date;
+}
+
+export function deploymentOf({ origin, prefix }: Exchange): string {
+  return prefix === "" ? origin : origin + prefix;
+}
+
+export function comparePlaces(a: Place, b: Place): number {
+  return a.input - b.input || a.exchange - b.exchange;
+}
+
+export function byStart(a: Timed, b: Timed): number {
+  return compare(a.start, b.start) || comparePlaces(a.at, b.at);
+}

@@ -1,0 +1,215 @@
+// One deployment's events. It is the only way for a rule to learn of order or absence, and each answer carries its premises.
+import { recordingOf } from "../formats/exchange.js";
+import { TOLERATED_DAMAGE } from "../formats/habits.js";
+import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
+import type { Clocks } from "./clocks.js";
+import { getOrCreate, groupBy, lazy } from "./collections.js";
+import { byStart, type Event, type Span, type Timed } from "./event.js";
+import type { Recorders } from "./recorders.js";
+import { Latch, Register, type LatchModel, type RegisterModel, type Stretch } from "./register.js";
+import { SpanIndex } from "./spans.js";
+
+/** By the server's clock. Unbounded where nothing tells. */
+export interface TimeRange {
+  readonly earliest: number;
+  readonly latest: number;
+}
+
+/** What one recording holds of the deployment. */
+interface Window<E> {
+  /** Each caller's first event. */
+  readonly firsts: Map<string | undefined, E>;
+  /** A reply that ends at or after this may reflect a later request, which the end of the recording cut off. */
+  readonly cutOff: number;
+}
+
+const NOTHING = (): [] => [];
+
+export class History<E extends Event = Event> {
+  /** In order of their start. */
+  readonly events: readonly E[];
+  private readonly kinds = lazy(() => groupBy(this.events, ({ kind }) => kind));
+  private readonly windows = lazy(() => this.findWindows());
+  private readonly overlapsUnread = lazy(() => this.overlapping(this.events.filter(mayBeAnyWrite)));
+  private readonly clockFlaws = new Map<number, CapturePremise | undefined>();
+  /** By recording and caller, the exchanges that reflect a request of that caller which is not there. */
+  private readonly reflections = new Map<string, Set<number>>();
+
+  constructor(
+    readonly deployment: string,
+    events: E[],
+    /** For building state. A rule asks the methods below. */
+    readonly clocks: Clocks,
+    private readonly recorders: Recorders,
+    /** Who made each request, where only the whole history tells. */
+    readonly callerOf: (event: E) => string | undefined = ({ caller }) => caller,
+  ) {
+    this.events = events.sort(byStart);
+  }
+
+  /** The user says that the inputs hold all traffic, so all state starts empty. */
+  get startsEmpty(): boolean {
+    return this.recorders.coverage === "complete";
+  }
+
+  each<Kind extends E["kind"]>(kind: Kind): readonly (E & { readonly kind: Kind })[] {
+    return (this.kinds().get(kind) ?? []) as (E & { readonly kind: Kind })[];
+  }
+
+  /** The reply to `first` ended before `second` began. */
+  before(first: Timed, second: Timed): Claim<true> | undefined {
+    return this.clocks.precedes(first, second) ? this.timed(true, [first], [first, second]) : undefined;
+  }
+
+  /** Some order of the requests has `first` take effect before `second`. */
+  mayPrecede(first: Timed, second: Timed): boolean {
+    return !this.clocks.precedes(second, first);
+  }
+
+  /** The most that can lie between the two starts, in milliseconds. */
+  elapsed(first: Timed, second: Timed): Claim<number> {
+    const { start } = this.clocks.seenFrom(recordingOf(second.at), first);
+    return this.timed(second.start - start, [first], [second]);
+  }
+
+  /** When the request may have taken effect. One with no reply may do so at any later time. */
+  serverTime(event: Timed): Claim<TimeRange> {
+    return this.timed(rangeOf(this.clocks.onServer(event)), [], [event]);
+  }
+
+  /** The moment at which a request was sent, as an event to ask about. It has an end even if no reply came. */
+  sendingOf(event: Timed): Timed {
+    return event.end < Infinity ? event : { at: event.at, start: event.start, end: event.start };
+  }
+
+  /** The time from the first start to the last end of these, which are of one recording, placed at the last of them. */
+  spanning(events: readonly Timed[]): Timed {
+    const { at, start, end } = events.at(-1) as Timed;
+    const widened = (span: Span, each: Span): Span => ({
+      start: Math.min(span.start, each.start),
+      end: Math.max(span.end, each.end),
+    });
+    return { at, ...events.reduce(widened, { start, end }) };
+  }
+
+  inOneRecording(one: Pick<Timed, "at">, other: Pick<Timed, "at">): boolean {
+    return recordingOf(one.at) === recordingOf(other.at);
+  }
+
+  /** The caller's first event in the recording that holds `beside`. */
+  firstOf(caller: string | undefined, beside: Pick<Timed, "at">): E | undefined {
+    return caller === undefined ? undefined : this.windows().get(recordingOf(beside.at))?.firsts.get(caller);
+  }
+
+  /** Indexes the events once, to tell for any span whether one of them may take effect during it. */
+  overlapping(events: readonly Timed[]): (span: Timed) => boolean {
+    const indexes = new Map<number, SpanIndex>();
+    return (span) => {
+      const recording = recordingOf(span.at);
+      const index = (): SpanIndex => new SpanIndex(events.map((each) => this.clocks.seenFrom(recording, each)));
+      return getOrCreate(indexes, recording, index).overlaps(span);
+    };
+  }
+
+  /** Whether the inputs claim to cover the stretch at all. Outside them, it is no surprise that state changes. */
+  sees({ callers, from, to }: Stretch): boolean {
+    if (this.startsEmpty) return true;
+    return !!from && this.inOneRecording(from, to) && callers.every((caller) => this.firstOf(caller, to));
+  }
+
+  /** None of these events can have taken effect in the stretch, and nor did one that went unrecorded. */
+  none(events: readonly Timed[], stretch: Stretch): Claim<true> | undefined {
+    const { from, to } = stretch;
+    const isWithin = (each: Timed): boolean =>
+      each !== from && each !== to && this.mayPrecede(each, to) && (!from || this.mayPrecede(from, each));
+    return events.some(isWithin) ? undefined : this.nothingUnseen(stretch);
+  }
+
+  /** The callers made no request in the stretch besides those in the inputs. */
+  nothingUnseen(stretch: Stretch): Claim<true> {
+    return new LazyClaim(true, NOTHING, () => [this.gapsPremise(stretch)]);
+  }
+
+  /** Says that this reply reflects a request of the caller which its recording lacks. Say so before asking of gaps. */
+  noteUnseenRequest(reply: Pick<Timed, "at">, caller: string): void {
+    const { at } = reply;
+    getOrCreate(this.reflections, `${recordingOf(at)} ${caller}`, () => new Set()).add(at.exchange);
+    if (this.recorders.coverage !== "sampled") this.recorders.of(at)?.note("missing-requests", at);
+  }
+
+  /** A piece of server state that writes replace. */
+  register<State, Cause extends Timed = E>(model: RegisterModel<State, Cause>): Register<State, Cause> {
+    return new Register(this, model);
+  }
+
+  /** A piece of server state that never goes back, such as a revocation. */
+  latch<Cause extends Timed = E>(model: LatchModel<Cause>): Latch<Cause> {
+    return new Latch(this, model);
+  }
+
+  /** What is known of the times of these events, and of the order that they imply. */
+  clockPremises(events: readonly Timed[]): CapturePremise[] {
+    return [...groupBy(events, ({ at }) => recordingOf(at))].flatMap(([recording, own]) => {
+      const recorder = this.recorders.of((own[0] as Timed).at);
+      if (!recorder) return [];
+      const clock = this.clocks.of(recording);
+      if (!this.clockFlaws.has(recording)) {
+        const flaw = clock.flaw();
+        // Times that are lost mislead nobody.
+        const misleads = flaw?.habit !== "no-durations" && flaw;
+        const isCommon = misleads && misleads.exchanges > recorder.exchanges * TOLERATED_DAMAGE;
+        this.clockFlaws.set(recording, isCommon ? { name: "clock", standing: "refuted", habit: flaw.habit } : undefined);
+      }
+      const standing = clock.bearsOut(own) ? "shown" : recorder.voucher ? "vouched" : "unshown";
+      return this.clockFlaws.get(recording) ?? { name: "clock", standing };
+    });
+  }
+
+  private timed<Value>(value: Value, evidence: readonly Timed[], events: readonly Timed[]): Claim<Value> {
+    return new LazyClaim(
+      value,
+      () => evidence,
+      () => this.clockPremises(events),
+    );
+  }
+
+  private gapsPremise(stretch: Stretch): CapturePremise {
+    const { callers, from, to } = stretch;
+    const recording = recordingOf(to.at);
+    const { coverage } = this.recorders;
+    const start = from ? this.clocks.seenFrom(recording, from).start : -Infinity;
+    if (this.overlapsUnread()({ at: to.at, start, end: to.end }))
+      return { name: "no-gaps", standing: "refuted", habit: "absent-body" };
+    // A reply cannot be its own excuse.
+    const isReflected = (caller: string | undefined): boolean => {
+      const replies = this.reflections.get(`${recording} ${caller}`);
+      return !!replies && replies.size > Number(replies.has(to.at.exchange));
+    };
+    if (coverage !== "sampled" && callers.some(isReflected))
+      return { name: "no-gaps", standing: "refuted", habit: "missing-requests" };
+    if (this.startsEmpty) return { name: "all-traffic", standing: "vouched" };
+    if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
+    if (coverage === "sampled" || !this.recorders.of(to.at)?.voucher) return { name: "no-gaps", standing: "unshown" };
+    const isCutOff = to.end < Infinity && to.end >= (this.windows().get(recording)?.cutOff ?? Infinity);
+    return isCutOff ? { name: "quiet-end", standing: "unshown" } : { name: "no-gaps", standing: "vouched" };
+  }
+
+  private findWindows(): Map<number, Window<E>> {
+    const windows = new Map<number, Window<E>>();
+    for (const [recording, own] of groupBy(this.events, ({ at }) => recordingOf(at))) {
+      const firsts = new Map(own.toReversed().map((event) => [this.callerOf(event), event]));
+      // A recording that shows one request at a time gives no ground to doubt its end.
+      const overlaps = own.some(({ end }, index) => end < Infinity && end > (own[index + 1]?.start ?? Infinity));
+      windows.set(recording, { firsts, cutOff: overlaps ? (own.at(-1) as E).start : Infinity });
+    }
+    return windows;
+  }
+}
+
+function mayBeAnyWrite({ isUnread = false, effect }: Event): boolean {
+  return isUnread && effect !== "none";
+}
+
+export function rangeOf({ start, end }: Span): TimeRange {
+  return { earliest: start, latest: end };
+}

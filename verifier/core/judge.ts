@@ -1,0 +1,125 @@
+// One pass over the traffic: it routes each exchange to its contract, assesses the recorders, and gathers the histories.
+import type { ReportOptions } from "../../reports/report.schema.js";
+import { recordingOf, type BareDocument } from "../formats/exchange.js";
+import type { Primitives } from "../crypto/primitives.js";
+import { Clocks } from "./clocks.js";
+import { append, getOrCreate } from "./collections.js";
+import { clausesOf, withHomes, type Audit, type Contract, type Placed, type Substance } from "./contract.js";
+import { Twins } from "./copies.js";
+import { byStart, deploymentOf, type Event } from "./event.js";
+import { History, rangeOf } from "./history.js";
+import { Ledger } from "./ledger.js";
+import { Recorders } from "./recorders.js";
+import { Router, type Match } from "./router.js";
+import { inTurn, type Deferred } from "./verify-ahead.js";
+
+/** One contract's part in one audit. */
+export interface Participant<Settings> extends Placed<Settings> {
+  readonly audit: Audit;
+  readonly tools: unknown;
+  /** Both by deployment. */
+  readonly events: Map<string, Event[]>;
+  readonly clocks: Map<string, Clocks>;
+  matched: number;
+}
+
+export interface Brief<Settings> {
+  readonly contracts: readonly Contract<Settings>[];
+  readonly settings: Settings;
+  readonly crypto: Primitives;
+  readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at">;
+}
+
+export class Judge<Settings> {
+  readonly recorders: Recorders;
+  readonly twins = new Twins();
+  readonly ledger: Ledger;
+  readonly participants: readonly Participant<Settings>[];
+  readonly router: Router<Participant<Settings>>;
+  readonly substance = new Set<Substance>();
+
+  /** `deployments` are those that an earlier pass found. */
+  constructor(
+    readonly brief: Brief<Settings>,
+    deployments?: Set<string>,
+  ) {
+    const { contracts, settings, options } = brief;
+    this.recorders = new Recorders(options.coverage);
+    this.ledger = new Ledger(clausesOf(contracts), this.recorders, this.twins);
+    this.participants = withHomes(contracts, settings, options.origins).map((each) => this.enlist(each));
+    this.router = new Router(this.participants, deployments);
+  }
+
+  /** Yields the step that judges what had to wait for a slow check. Run those in file order. */
+  take({ entry, exchange }: Match<Participant<Settings>>): Promise<Deferred> | Deferred {
+    const { contract, tools, audit, clocks } = entry;
+    entry.matched++;
+    this.recorders.observe(exchange);
+    this.twins.observe(exchange, contract.identify(exchange));
+    getOrCreate(clocks, deploymentOf(exchange), newClocks).observe(exchange);
+    if (exchange.probe) this.ledger.noteProbe(exchange.at);
+    if (exchange.provoked) this.ledger.excuseClient(exchange.at);
+    const step = contract.decode(exchange, tools);
+    const copy = contract.prepareCopy?.(exchange, audit);
+    return copy ? inTurn([step, copy]) : step;
+  }
+
+  /** False if it is no contract's. */
+  takeDocument(document: BareDocument): boolean {
+    const routed = this.router.routeDocument(document, this.brief.options.as);
+    if (!routed) return false;
+    const { entry, kind } = routed;
+    entry.matched++;
+    // A document stands on its own.
+    this.substance.add("public-result");
+    entry.contract.decodeDocument(document, kind, entry.tools);
+    return true;
+  }
+
+  /** Call once every exchange has been taken. */
+  finishReading(): void {
+    this.twins.finish();
+    for (const { contract, tools, clocks } of this.participants) {
+      contract.finish?.(tools);
+      for (const recorder of this.recorders.all()) {
+        for (const { byRecording } of clocks.values()) {
+          const flaw = byRecording.get(recordingOf(recorder.first))?.flaw();
+          if (flaw) recorder.noteThroughout(flaw.habit, flaw.exchanges);
+        }
+      }
+    }
+  }
+
+  judgeHistories(): void {
+    for (const { contract, tools, events, clocks } of this.participants) {
+      const all = [...events].map(([deployment, own]) => {
+        const callerOf = contract.callersIn?.(own.sort(byStart));
+        return new History(deployment, own, getOrCreate(clocks, deployment, newClocks), this.recorders, callerOf);
+      });
+      for (const history of all) this.ledger.within(history, () => contract.judgeHistory(history, tools, all));
+    }
+  }
+
+  private enlist(placed: Placed<Settings>): Participant<Settings> {
+    const { ledger, recorders, substance } = this;
+    const { crypto, settings, options } = this.brief;
+    const [events, clocks] = [new Map<string, Event[]>(), new Map<string, Clocks>()];
+    const audit: Audit = {
+      crypto,
+      at: options.at === undefined ? undefined : Date.parse(options.at),
+      emit: (event) => append(events, event.deployment, event),
+      judge: (scope, subject) => ledger.judge(scope, subject),
+      count: (statistic) => ledger.count(statistic),
+      noteSubstance: (each) => void substance.add(each),
+      noteHabit: (habit, at) => recorders.of(at)?.note(habit, at),
+      noteSignedBody: (at) => recorders.of(at)?.noteSignedBody(),
+      serverTime: (event) => rangeOf(getOrCreate(clocks, event.deployment, newClocks).onServer(event)),
+    };
+    return { ...placed, audit, tools: placed.contract.toolsFor(audit, settings), events, clocks, matched: 0 };
+  }
+}
+
+function newClocks(): Clocks {
+  return new Clocks();
+}
+

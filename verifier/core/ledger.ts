@@ -1,0 +1,199 @@
+// Runs the rules on whatever the contracts present, and keeps the score.
+import type { ClauseResult } from "../../reports/report.schema.js";
+import { WireproofError } from "../base/errors.js";
+import { recordingOf, type Place } from "../formats/exchange.js";
+import { HABITS } from "../formats/habits.js";
+import type { Side } from "../formats/recorder.js";
+import type { Citation, Premise } from "./claim.js";
+import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
+import { getOrCreate } from "./collections.js";
+import type { Twins } from "./copies.js";
+import type { Timed } from "./event.js";
+import { Findings, type Cause, type SetAside } from "./findings.js";
+import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
+import type { History } from "./history.js";
+import { lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
+import type { Recorders } from "./recorders.js";
+import type { Emit, Occasion, Rule, Scope } from "./rule.js";
+import { Scales } from "./weigh.js";
+
+const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
+const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
+/** The order of cited exchanges is checked pair by pair. */
+const MOST_ORDERED = 32;
+
+/** How the occasions of one clause and party ended. A pass is only a count, to keep memory flat. */
+export interface Tally {
+  readonly counts: ClauseResult["counts"];
+  /** Occasions left undecided, by reason. */
+  readonly gaps: Map<string, { readonly gap: Undecided; count: number }>;
+  /** How many of those the recorder is to blame for. */
+  lostByRecorder: number;
+  /** By recording, the kinds of occasion that passed. */
+  readonly passes: Map<number, Set<string>>;
+}
+
+interface BoundRule {
+  readonly clause: CheckedClause;
+  readonly rule: Rule;
+  readonly emit: Emit;
+}
+
+function isTimed(citation: Citation): citation is Timed {
+  return "start" in citation;
+}
+
+function countUndecided({ counts, gaps }: Tally, gap: Undecided, count: number): void {
+  counts.undecided += count;
+  getOrCreate(gaps, gap.reason, () => ({ gap, count: 0 })).count += count;
+}
+
+export class Ledger {
+  readonly statistics = new Map<string, number>();
+  private readonly findings = new Findings();
+  private readonly rules = new Map<object, BoundRule[]>();
+  private readonly tallies = new Map<string, Tally>();
+  private readonly provoked = new Set<string>();
+  private readonly probeRecordings = new Set<number>();
+  /** The history whose rules are running. */
+  private history: Pick<History, "clockPremises"> | undefined;
+
+  constructor(
+    clauses: readonly Clause[],
+    private readonly recorders: Recorders,
+    private readonly twins: Pick<Twins, "includePair">,
+  ) {
+    for (const clause of clauses.filter(isChecked)) {
+      for (const rule of clause.rules) {
+        const tally = this.tallyOf(clause, rule.party);
+        const emit: Emit = (outcome, occasion) => this.record(clause, rule.party, tally, outcome, occasion);
+        getOrCreate(this.rules, rule.scope, () => []).push({ clause, rule, emit });
+      }
+    }
+  }
+
+  judge<Subject>(scope: Scope<Subject>, subject: Subject): void {
+    for (const { clause, rule, emit } of this.rules.get(scope) ?? []) {
+      try {
+        rule.run(subject, emit);
+      } catch (cause) {
+        if (cause instanceof WireproofError) throw cause;
+        // The cause's own message could quote the capture, so only its kind is shown.
+        const kind = cause instanceof Error ? cause.name : "error";
+        const message = `the rule for ${clause.id} threw a ${kind}: a bug in wireproof`;
+        throw new WireproofError("rule-threw", message, { cause });
+      }
+    }
+  }
+
+  /** Whatever `judge` finds in a history rests on its clocks, whether or not the rule says so. */
+  within(history: Pick<History, "clockPremises">, judge: () => void): void {
+    this.history = history;
+    judge();
+    this.history = undefined;
+  }
+
+  count(statistic: string): void {
+    this.statistics.set(statistic, (this.statistics.get(statistic) ?? 0) + 1);
+  }
+
+  /** A probe sent this request wrong on purpose, which excuses the client only. */
+  excuseClient(at: Place): void {
+    this.provoked.add(`${at.input} ${at.exchange}`);
+    this.count("provoked_requests");
+  }
+
+  noteProbe(at: Place): void {
+    this.probeRecordings.add(recordingOf(at));
+  }
+
+  tallyOf(clause: Clause, party: Party): Tally {
+    return getOrCreate(this.tallies, `${clause.id} ${party}`, () => ({
+      counts: { passed: 0, violated: 0, warned: 0, undecided: 0 },
+      gaps: new Map(),
+      lostByRecorder: 0,
+      passes: new Map(),
+    }));
+  }
+
+  /** The breaches so far, weighed by what is known of the recorders so far. */
+  weigh(): { causes: Cause[]; setAside: SetAside[] } {
+    const scales = new Scales(this.findings.grounds(), this.recorders.coverage, ({ id }, { first }, about) =>
+      ["client", "server"].some((party) => {
+        const kinds = this.tallies.get(`${id} ${party}`)?.passes.get(recordingOf(first));
+        return kinds !== undefined && (about === undefined || kinds.has(about));
+      }),
+    );
+    return this.findings.weighOn(scales);
+  }
+
+  /** Weighs the breaches for good, and adds them to the tallies. */
+  close(): { causes: Cause[]; setAside: SetAside[] } {
+    const weighed = this.weigh();
+    for (const { clause, party, level, count } of weighed.causes)
+      this.tallyOf(clause, party).counts[level === "violation" ? "violated" : "warned"] += count;
+    for (const { clause, party, habit, count } of weighed.setAside) {
+      const gap = lostByRecorder(`The recorder ${HABITS[habit].does}.`, "Record the traffic again, as it travels.");
+      const tally = this.tallyOf(clause, party);
+      countUndecided(tally, gap, count);
+      tally.lostByRecorder += count;
+    }
+    return weighed;
+  }
+
+  private record(clause: CheckedClause, party: Party, tally: Tally, outcome: Outcome, occasion: Occasion): void {
+    const { at } = occasion;
+    if (outcome.kind === "pass") {
+      tally.counts.passed++;
+      const recording = recordingOf(at);
+      let kinds = tally.passes.get(recording);
+      if (!kinds) tally.passes.set(recording, (kinds = new Set()));
+      kinds.add(outcome.about ?? occasion.kind ?? "");
+    } else if (party === "client" && this.provoked.has(`${at.input} ${at.exchange}`)) {
+      return;
+    } else if (outcome.kind === "undecided") {
+      const isProbes = outcome === KEY_MISSING && this.probeRecordings.has(recordingOf(at));
+      countUndecided(tally, isProbes ? PROBE_KEY_GONE : outcome, 1);
+      if (outcome.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
+    } else {
+      this.recordBreach(clause, party, outcome, occasion);
+    }
+  }
+
+  /** Adds the premises that every proof has, so that no rule can forget them. */
+  private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
+    const { at, caller, handling } = occasion;
+    const claims = (breach.given ?? []).filter((claim) => !!claim);
+    const support = [...(breach.alongside ?? []).filter((each) => !!each), ...claims.flatMap(({ evidence }) => evidence)];
+    const cited = [occasion, ...support];
+    const own = this.recorders.of(at);
+    const recorders = own ? [...new Set(cited.flatMap((each) => this.recorders.of(each.at) ?? []))] : [];
+
+    const isAdded = breach.isSurplus ?? clause.discloses ?? false;
+    const [, side, part, header] = (isAdded ? undefined : POINTER.exec(breach.pointer ?? "")) ?? [];
+    const premises: Premise[] = claims.flatMap((claim) => claim.premises);
+    if (!isAdded) premises.push({ name: "body" });
+    if (part === "url" || part === "headers") {
+      const habit = own?.alterationAt(at, part);
+      premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
+    }
+    if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
+    const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);
+    if (this.history) premises.push(...this.history.clockPremises([{ at, start: -Infinity, end: Infinity }, ...timed]));
+
+    this.findings.add(
+      party,
+      { breach, at, caller, support: support.map(({ at, pointer }) => ({ at, pointer })) },
+      {
+        clause,
+        recorders,
+        premises,
+        side: side as Side | undefined,
+        part: part as "body" | "url" | "headers" | undefined,
+        header: part === "headers" ? header : undefined,
+        handling,
+        about: breach.about ?? occasion.kind ?? "",
+      },
+    );
+  }
+}

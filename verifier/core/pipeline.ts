@@ -1,0 +1,183 @@
+// Carries the inputs past a judge: exchange rules, a second look if a contract asks for one, and history rules.
+import { WireproofError } from "../base/errors.js";
+import { isUnread } from "../formats/body.js";
+import {
+  bodyLength,
+  headLength,
+  recordingOf,
+  type CaptureItem,
+  type Exchange,
+  type Input,
+  type InputSummary,
+} from "../formats/exchange.js";
+import { Duplicates } from "./copies.js";
+import type { Excerpts } from "./excerpts.js";
+import { Judge, type Brief, type Participant } from "./judge.js";
+import type { Match } from "./router.js";
+import { VerifyAhead } from "./verify-ahead.js";
+
+export interface ReadInput extends InputSummary {
+  readonly name: string;
+  readonly matched: number;
+  readonly isDocument: boolean;
+  /** When its latest exchange began, or -Infinity. */
+  readonly lastStart: number;
+  /** The numbers of the matched exchanges with a body that is past our limits. */
+  readonly unread: readonly number[];
+}
+
+/** The inputs, read to their end and judged. */
+export interface Reading<Settings> {
+  readonly judge: Judge<Settings>;
+  readonly inputs: readonly ReadInput[];
+  /** What probes said of their own runs. */
+  readonly probed: { readonly shortfalls: Set<string>; readonly notes: Set<string> };
+}
+
+type Progress = ((exchanges: number) => void) | undefined;
+
+/** By recording, the exchanges that only repeat another recorder's. */
+type Copies = ReadonlyMap<number, ReadonlySet<number>>;
+
+async function readAll(input: Input, visit: (items: CaptureItem[]) => Promise<void> | void): Promise<InputSummary> {
+  let summary!: InputSummary;
+  async function* batches(): AsyncGenerator<CaptureItem[]> {
+    summary = yield* input.read();
+  }
+  // Unlike calls to `next`, the loop ends the reading when `visit` throws.
+  for await (const items of batches()) await visit(items);
+  return summary;
+}
+
+function requireUnchanged({ name, sha256 }: ReadInput, again: InputSummary): void {
+  if (again.sha256 === sha256) return;
+  throw new WireproofError("unreadable-input", `${name}: it changed during the audit; audit a copy`);
+}
+
+/** Tells the first recording of each exchange from the rest. It is good for one pass over the inputs. */
+function repeatFinder<Settings>(
+  inputs: readonly unknown[],
+  copies: Copies,
+): (match: Match<Participant<Settings>>) => "in-its-recording" | "in-another" | undefined {
+  const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
+  return ({ entry, exchange }) => {
+    if (copies.size > 0 && copies.get(recordingOf(exchange.at))?.has(exchange.at.exchange)) return "in-its-recording";
+    return duplicates?.isRepeat(exchange, entry.contract.identify(exchange)) ? "in-another" : undefined;
+  };
+}
+
+function sizeOf(exchange: Exchange): number {
+  return headLength(exchange) + bodyLength(exchange.body) + bodyLength(exchange.reply?.body);
+}
+
+async function firstPass<Settings>(
+  judge: Judge<Settings>,
+  sources: readonly Input[],
+  copies: Copies,
+  onProgress: Progress,
+): Promise<Reading<Settings>> {
+  const [ahead, repeatOf] = [new VerifyAhead(), repeatFinder<Settings>(sources, copies)];
+  const probed = { shortfalls: new Set<string>(), notes: new Set<string>() };
+  const inputs: ReadInput[] = [];
+  let seen = 0;
+  for (const input of sources) {
+    const tally = { matched: 0, isDocument: false, lastStart: -Infinity, unread: [] as number[] };
+    const take = (item: CaptureItem): boolean => {
+      if (item.type === "document") return judge.takeDocument(item);
+      tally.lastStart = Math.max(tally.lastStart, item.start);
+      item.probe?.shortfalls.forEach((reason) => probed.shortfalls.add(reason));
+      item.probe?.notes.forEach((note) => probed.notes.add(note));
+      const match = judge.router.route(item);
+      if (!match) return false;
+      const repeat = repeatOf(match);
+      if (repeat) judge.ledger.count("exchanges_recorded_twice");
+      if (repeat === "in-its-recording") judge.recorders.of(item.at)?.note("copies", item.at);
+      if (repeat) return true;
+      if (isUnread(item.body) || isUnread(item.reply?.body)) tally.unread.push(item.at.exchange);
+      ahead.add(judge.take(match), sizeOf(item));
+      return true;
+    };
+    const summary = await readAll(input, async (items) => {
+      for (const item of items) {
+        tally.isDocument = item.type === "document";
+        if (take(item)) tally.matched++;
+        if (ahead.isFull) await ahead.makeRoom();
+      }
+      onProgress?.((seen += items.length));
+    });
+    await ahead.finish();
+    inputs.push({ ...summary, ...tally, name: input.name });
+  }
+  return { judge, inputs, probed };
+}
+
+async function secondLook<Settings>(
+  { judge, inputs }: Reading<Settings>,
+  sources: readonly Input[],
+  copies: Copies,
+): Promise<void> {
+  const lookers = new Map(
+    judge.participants.map((each) => [each, each.matched ? each.contract.secondLook?.(each.tools) : undefined]),
+  );
+  if (![...lookers.values()].some(Boolean)) return;
+  const repeatOf = repeatFinder<Settings>(sources, copies);
+  const router = judge.router.fresh();
+  for (const [index, input] of inputs.entries()) {
+    if (!input.matched) continue;
+    const again = await readAll(sources[index] as Input, (items) => {
+      for (const item of items) {
+        const match = item.type === "exchange" && router.route(item);
+        if (match && !repeatOf(match)) lookers.get(match.entry)?.(match.exchange);
+      }
+    });
+    requireUnchanged(input, again);
+  }
+}
+
+export async function readAndJudge<Settings>(
+  brief: Brief<Settings>,
+  sources: readonly Input[],
+  onProgress: Progress,
+): Promise<Reading<Settings>> {
+  let copies: Copies = new Map();
+  let reading = await firstPass(new Judge(brief), sources, copies, onProgress);
+  // Some things show only once all has been read. Only captures that have them pay for reading again.
+  const readAgain = async (): Promise<void> => {
+    const { inputs, judge } = reading;
+    reading = await firstPass(new Judge(brief, judge.router.found), sources, copies, onProgress);
+    inputs.forEach((input, index) => requireUnchanged(input, reading.inputs[index] as ReadInput));
+  };
+  if (reading.judge.router.hasMissedSome) await readAgain();
+  copies = reading.judge.twins.copies();
+  if (copies.size > 0) await readAgain();
+
+  reading.judge.finishReading();
+  await secondLook(reading, sources, copies);
+  reading.judge.judgeHistories();
+  return reading;
+}
+
+/** Reads each input only as far as its last cited exchange. */
+export async function fetchExcerpts<Settings>(
+  judge: Judge<Settings>,
+  sources: readonly Input[],
+  excerpts: Excerpts,
+): Promise<void> {
+  const router = judge.router.fresh();
+  for (const [index, input] of sources.entries()) {
+    const last = excerpts.lastNeeded.get(index);
+    if (last === undefined) continue;
+    for await (const items of input.read()) {
+      for (const item of items) {
+        if (item.type === "document") {
+          const routed = router.routeDocument(item, judge.brief.options.as);
+          if (routed) excerpts.visit(item, input.name, routed.entry);
+        } else {
+          const match = router.route(item);
+          if (match) excerpts.visit(match.exchange, input.name, match.entry);
+        }
+      }
+      if ((items.at(-1)?.at.exchange ?? 0) >= last) break;
+    }
+  }
+}

@@ -1,0 +1,25 @@
+import { isTooComplex, parseJsonBody } from "../../formats/body.js";
+import type { Body } from "../../formats/exchange.js";
+import type { Member } from "./members.js";
+
+export const REQUEST_BODY = "/request/body";
+export const REPLY_BODY = "/response/body";
+
+/** A body as the rules see it. It is `invalid` only when it is known to be whole and is not JSON. */
+export type Content =
+  | { readonly state: "json"; readonly root: Member; readonly text: string }
+  | { readonly state: "invalid" | "lost"; readonly root?: undefined; readonly text: string };
+
+export function jsonContent(pointer: string, value: unknown, text: string): Content {
+  return { state: "json", root: { name: pointer, value }, text };
+}
+
+export const NO_CONTENT: Content = { state: "lost", text: "" };
+
+export function contentOf(body: Body | undefined, pointer: string): Content {
+  if (!body) return NO_CONTENT;
+  const { state, text } = body;
+  const parsed = text === "" ? undefined : parseJsonBody(body);
+  if (parsed) return jsonContent(pointer, parsed.value, text);
+  return { state: state === "whole" && !isTooComplex(text) ? "invalid" : "lost", text };
+}

@@ -1,0 +1,93 @@
+// Neither contract gives reply schemas, so replies are searched by shape, at any depth.
+
+import { PRINTABLE_NAME } from "../redact.js";
+
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+/** A JSON value and the way to it. The root's name is the pointer of the whole body. */
+export interface Member<Value = unknown> {
+  readonly name: string;
+  readonly value: Value;
+  readonly parent?: Member | undefined;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function holdsText(member: Member): member is Member<string> {
+  return typeof member.value === "string";
+}
+
+export function holdsInteger(member: Member): member is Member<number> {
+  return Number.isInteger(member.value);
+}
+
+export function holdsBoolean(member: Member): member is Member<boolean> {
+  return typeof member.value === "boolean";
+}
+
+export function holdsObject(member: Member): member is Member<JsonObject> {
+  return isObject(member.value);
+}
+
+export function holdsArray(member: Member): member is Member<readonly unknown[]> {
+  return Array.isArray(member.value);
+}
+
+export function childOf(parent: Member<JsonObject>, name: string): Member {
+  return { name, value: Object.hasOwn(parent.value, name) ? parent.value[name] : undefined, parent };
+}
+
+/** The root and all below it, shallowest first. A member for which `isOpaque` holds is listed but not entered. */
+export function membersOf(root: Member, isOpaque?: (member: Member) => boolean): Member[] {
+  const members = [root];
+  for (let index = 0; index < members.length; index++) {
+    const parent = members[index]!;
+    const { value } = parent;
+    if (typeof value !== "object" || value === null || isOpaque?.(parent)) continue;
+    for (const name of Object.keys(value)) members.push({ name, value: (value as JsonObject)[name], parent });
+  }
+  return members;
+}
+
+export function named(members: readonly Member[], name: string | RegExp): Member | undefined {
+  return members.find(
+    (member) => member.parent && (typeof name === "string" ? member.name === name : name.test(member.name)),
+  );
+}
+
+/** The names from the root down, for telling what a nested member means. Never print it. */
+export function pathOf({ name, parent }: Member): string {
+  return parent ? `${pathOf(parent)}/${name}` : "";
+}
+
+export function memberAt(members: readonly Member[], pointer: string | undefined): Member | undefined {
+  const path = pointer?.replaceAll("~1", "/").replaceAll("~0", "~");
+  return path === undefined ? undefined : members.find((member) => pathOf(member) === path);
+}
+
+/** A JSON Pointer that is safe to print: it stops above any name that could be private. */
+export function pointerTo(member: Member): string {
+  const names: string[] = [];
+  let root = member;
+  for (; root.parent; root = root.parent) names.push(root.name);
+  return names.length === 0 ? root.name : printablePointer(root.name, names.reverse());
+}
+
+export function printablePointer(base: string, names: readonly string[]): string {
+  const unsafe = names.findIndex((name) => !PRINTABLE_NAME.test(name));
+  return [base, ...(unsafe < 0 ? names : names.slice(0, unsafe))].join("/");
+}
+
+/** The value at a JSON Pointer (RFC 6901) below the root. */
+export function follow(document: unknown, pointer: string): unknown {
+  if (!pointer.startsWith("/")) return undefined;
+  let value = document;
+  for (const step of pointer.slice(1).split("/")) {
+    if (typeof value !== "object" || value === null) return undefined;
+    const name = step.replaceAll("~1", "/").replaceAll("~0", "~");
+    value = Object.entries(value).find(([member]) => member === name)?.[1];
+  }
+  return value;
+}

@@ -1,0 +1,123 @@
+// Decides which contract an exchange or a document belongs to, and finds each contract's deployments.
+import type { BareDocument, Exchange } from "../formats/exchange.js";
+import type { Routing } from "./contract.js";
+import { deploymentOf } from "./event.js";
+
+const LOOPBACK = /^https?:\/\/(localhost|[\w.-]+\.localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/;
+const MOST_HINTS = 5;
+/** It keeps memory flat where every request has a host or a prefix of its own. */
+const MOST_PASSED_OVER = 10_000;
+
+export function isLoopback(origin: string): boolean {
+  return LOOPBACK.test(origin);
+}
+
+export interface Routed {
+  readonly contract: Routing;
+  /** Where the contract or the user says that it is served: origins, each with any path prefix. */
+  readonly homes: ReadonlySet<string>;
+}
+
+/** `exchange` has the deployment's prefix apart from its path. */
+export interface Match<Entry> {
+  readonly entry: Entry;
+  readonly exchange: Exchange;
+}
+
+function under(exchange: Exchange, prefix: string): Exchange {
+  if (prefix === "") return exchange;
+  return { ...exchange, prefix: exchange.prefix + prefix, path: exchange.path.slice(prefix.length) || "/" };
+}
+
+export class Router<Entry extends Routed> {
+  /** Exchanges with a contract's marks, on a route that it does not have. */
+  readonly strays = new Map<string, number>();
+  /** Deployments whose routes looked familiar before anything marked them, each as CONTRACT=URL. */
+  private readonly passedOver = new Set<string>();
+  private readonly prefixedHomes: Map<Entry, string[]>;
+
+  /** `found` holds the deployments that traffic has marked as a contract's, each as CONTRACT=URL. */
+  constructor(
+    private readonly entries: readonly Entry[],
+    readonly found = new Set<string>(),
+  ) {
+    const hasPrefix = (home: string): boolean => new URL(home).origin !== home;
+    const longestFirst = (a: string, b: string): number => b.length - a.length;
+    this.prefixedHomes = new Map(entries.map((each) => [each, [...each.homes].filter(hasPrefix).sort(longestFirst)]));
+  }
+
+  /** Some exchanges were passed over at a deployment that later ones marked. */
+  get hasMissedSome(): boolean {
+    return [...this.passedOver].some((deployment) => this.found.has(deployment));
+  }
+
+  /** A router for another pass, which knows what this one found and counts nothing twice. */
+  fresh(): Router<Entry> {
+    return new Router(this.entries, this.found);
+  }
+
+  route(recorded: Exchange): Match<Entry> | undefined {
+    for (const entry of this.entries) {
+      const exchange = this.claim(entry, recorded);
+      if (exchange) return { entry, exchange };
+    }
+    return undefined;
+  }
+
+  /** `declared` is the user's --as, which outranks any marker. */
+  routeDocument({ value }: BareDocument, declared?: string): { entry: Entry; kind: string } | undefined {
+    const marked = this.entries.flatMap((entry) => {
+      const kind = entry.contract.kindOf(value);
+      return kind === undefined ? [] : [{ entry, kind }];
+    });
+    if (declared === undefined) return marked[0];
+    const owners = this.entries.filter(({ contract }) => contract.documentKinds.includes(declared));
+    const entry = owners.find((owner) => marked.some((match) => match.entry === owner)) ?? owners[0];
+    return entry && { entry, kind: declared };
+  }
+
+  /** The deployments whose routes look familiar and that nothing marks, each as CONTRACT=URL. */
+  familiar(): string[] {
+    return [...this.passedOver]
+      .filter((deployment) => !this.found.has(deployment))
+      .sort()
+      .slice(0, MOST_HINTS);
+  }
+
+  hints(): string[] {
+    return this.familiar().map((flag) => `Routes at another origin look familiar. To audit them, add: --origin ${flag}`);
+  }
+
+  private claim(entry: Entry, recorded: Exchange): Exchange | undefined {
+    const { contract, homes } = entry;
+    const { origin, path, probe } = recorded;
+    const home = this.prefixedHomes.get(entry)?.find((each) => `${origin}${path}/`.startsWith(`${each}/`));
+    const isAtHome = home !== undefined || homes.has(origin) || probe?.contract === contract.name;
+    const prefix = home?.slice(origin.length) ?? contract.prefixOf(recorded);
+    if (home === undefined && prefix !== "") {
+      const moved = this.claimAway(entry, under(recorded, prefix));
+      if (moved || !isAtHome) return moved;
+    }
+    if (!isAtHome) return this.claimAway(entry, recorded);
+    const exchange = home === undefined ? recorded : under(recorded, prefix);
+    const sign = contract.recognise(exchange, true);
+    if (sign === "stray") this.noteStray(contract);
+    return sign && exchange;
+  }
+
+  /** Away from its homes a path alone may be any service's, until some exchange there bears the contract's marks. */
+  private claimAway({ contract }: Entry, exchange: Exchange): Exchange | undefined {
+    const sign = contract.recognise(exchange, false);
+    if (sign === "stray") this.noteStray(contract);
+    if (sign === undefined || sign === "stray") return undefined;
+    const deployment = `${contract.name}=${deploymentOf(exchange)}`;
+    if (sign === "marks") this.found.add(deployment);
+    if (this.found.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin))) return exchange;
+    if (this.passedOver.size < MOST_PASSED_OVER) this.passedOver.add(deployment);
+    return undefined;
+  }
+
+  private noteStray({ name }: Routing): void {
+    this.strays.set(name, (this.strays.get(name) ?? 0) + 1);
+  }
+}

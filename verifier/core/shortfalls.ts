@@ -1,0 +1,134 @@
+// Exit 0 is earned. These are the ways in which an audit without a violation can have checked too little.
+import type { ClauseResult, Report, Shortfall } from "../../reports/report.schema.js";
+import type { Place } from "../formats/exchange.js";
+import { HABITS, TOLERATED_DAMAGE } from "../formats/habits.js";
+import { LIMITS, MIB } from "../formats/limits.js";
+import type { Recorder } from "../formats/recorder.js";
+import { isChecked, partiesOf, type Clause } from "./clause.js";
+import type { Cause, SetAside } from "./findings.js";
+import type { Judge } from "./judge.js";
+import type { ReadInput, Reading } from "./pipeline.js";
+
+const MOST_CLAUSES_NAMED = 5;
+
+export interface Results<Settings> extends Reading<Settings> {
+  /** The clauses with a verdict, of the contracts that matched. */
+  readonly clauses: readonly Clause[];
+  readonly rows: readonly ClauseResult[];
+  readonly causes: readonly Cause[];
+  readonly setAside: readonly SetAside[];
+}
+
+function when(isSo: boolean, name: Shortfall["name"], reason: string): Shortfall[] {
+  return isSo ? [{ name, reason }] : [];
+}
+
+/** A shortfall that a policy may waive clause by clause. */
+export function aboutClauses(name: Shortfall["name"], clauses: readonly string[]): Shortfall[] {
+  const more = clauses.length - MOST_CLAUSES_NAMED;
+  const some = `${clauses.slice(0, MOST_CLAUSES_NAMED).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
+  const reasons: Partial<Record<Shortfall["name"], string>> = {
+    "unchecked-signatures": `Signatures were seen for ${clauses.join(", ")}, and none could be checked.`,
+    "damaged-clauses": `The recorder's damage left ${some} undecided, where it mattered.`,
+    "refused-requests": `The server refused every request of some kind, for a flaw under ${some}.`,
+  };
+  return clauses.length > 0 ? [{ name, reason: reasons[name] ?? "", clauses: [...clauses] }] : [];
+}
+
+function ofInput({ name, cutShort, unreadable, unread }: ReadInput): Shortfall[] {
+  const limit = `${LIMITS.textBytes / MIB} MiB, ${LIMITS.bodyValues} JSON values or ${LIMITS.depth} levels`;
+  return [
+    ...when(cutShort, "cut-short", `${name} is cut short, and was audited as far as it goes.`),
+    ...when(unreadable > 0, "unreadable-entries", `${name} has entries without a usable URL, method or time: ${unreadable}.`),
+    ...when(
+      unread.length > 0,
+      "unread-bodies",
+      `${name} has exchanges with a body that was left unread, as it is past the limit of ${limit}: ` +
+        `${unread.length}. The first is exchange ${unread[0]}.`,
+    ),
+  ];
+}
+
+function ofRecorder(recorder: Recorder, nameOf: (at: Place) => string): Shortfall[] {
+  const { damagedExchanges, exchanges, habits, first } = recorder;
+  const deeds = [...habits.keys()].map((habit) => HABITS[habit]).filter(({ effect }) => effect !== "repaired");
+  return when(
+    damagedExchanges > exchanges * TOLERATED_DAMAGE,
+    "damaged-exchanges",
+    `The recorder of ${nameOf(first)} damaged ${damagedExchanges} of ${exchanges} exchanges: it ${deeds.map(({ does }) => does).sort().join("; ")}.`,
+  );
+}
+
+/** Clauses that the recorder left no occasion of, or whose one sign of a breach it put beyond proof. */
+function damagedClauses<Settings>({ clauses, setAside, judge }: Results<Settings>): string[] {
+  const excused = new Set(setAside.filter(({ wasAccusation }) => wasAccusation).map(({ clause }) => clause.id));
+  const isLost = (clause: Clause): boolean => {
+    const tallies = partiesOf(clause).map((party) => judge.ledger.tallyOf(clause, party));
+    const sum = (counts: number[]): number => counts.reduce((a, b) => a + b, 0);
+    const lost = sum(tallies.map(({ lostByRecorder }) => lostByRecorder));
+    return lost > 0 && lost === sum(tallies.flatMap(({ counts }) => Object.values(counts)));
+  };
+  return clauses.filter((clause) => excused.has(clause.id) || isLost(clause)).map(({ id }) => id);
+}
+
+/** The client only earned a warning, yet the server refused it every time, so that part of the contract never ran. */
+function refusedRequests<Settings>({ causes, judge }: Results<Settings>): string[] {
+  const neverRan = ({ clause, party, level, isUnproven, grounds }: Cause): boolean => {
+    if (party !== "client" || level !== "warning" || isUnproven) return false;
+    const passed = [...judge.ledger.tallyOf(clause, party).passes.values()];
+    return grounds.every(({ handling, about }) => handling === "refused" && !passed.some((each) => each.has(about)));
+  };
+  return [...new Set(causes.filter(neverRan).map(({ clause }) => clause.id))];
+}
+
+/** Signatures of these clauses' kinds were seen, and not one could be checked. */
+function uncheckedSignatures<Settings>({ clauses, judge }: Results<Settings>): string[] {
+  const isUnchecked = (clause: Clause): boolean => {
+    if (!isChecked(clause) || !clause.verifiesSignatures) return false;
+    const counts = partiesOf(clause).map((party) => judge.ledger.tallyOf(clause, party).counts);
+    return counts.some(({ undecided }) => undecided > 0) && counts.every(({ passed, violated }) => passed + violated === 0);
+  };
+  return clauses.filter(isUnchecked).map(({ id }) => id);
+}
+
+function hasSubstance<Settings>({ substance }: Judge<Settings>): boolean {
+  return substance.has("accepted") || (substance.has("public-result") && !substance.has("attempted"));
+}
+
+export function isDecided({ counts }: ClauseResult): boolean {
+  return counts.passed + counts.violated > 0;
+}
+
+export function shortfallsOf<Settings>(results: Results<Settings>): Shortfall[] {
+  const { inputs, judge, probed, rows } = results;
+  const ofInputs = [
+    ...[...probed.shortfalls].flatMap((reason) => when(true, "probe-incomplete", reason)),
+    ...inputs.flatMap(ofInput),
+    ...[...judge.router.strays].flatMap(([contract, count]) =>
+      when(true, "unjudged-traffic", `Requests bear the marks of ${contract} on paths that it does not have, and went unjudged: ${count}.`),
+    ),
+  ];
+  if (inputs.every(({ matched }) => matched === 0))
+    return [...ofInputs, { name: "nothing-matched", reason: "Nothing in the inputs matched a contract." }];
+  const unchecked = uncheckedSignatures(results);
+  const isAnyDecided = rows.some(isDecided);
+  return [
+    ...ofInputs,
+    ...judge.recorders.all().flatMap((each) => ofRecorder(each, ({ input }) => (inputs[input] as ReadInput).name)),
+    ...aboutClauses("damaged-clauses", damagedClauses(results).filter((id) => !unchecked.includes(id))),
+    ...aboutClauses("refused-requests", refusedRequests(results)),
+    ...when(!isAnyDecided, "nothing-decided", "No clause could be decided."),
+    ...when(
+      isAnyDecided && !hasSubstance(judge),
+      "nothing-accepted",
+      "No authenticated request was both accepted and judged, so the inputs show little of the contract.",
+    ),
+    ...aboutClauses("unchecked-signatures", unchecked),
+  ];
+}
+
+export function outcomeOf(findings: Report["findings"], shortfalls: readonly Shortfall[]): Report["outcome"] {
+  if (findings.some(({ level }) => level === "violation")) return "violations";
+  if (findings.some(({ unproven }) => unproven)) return "unproven";
+  return shortfalls.length > 0 ? "insufficient" : "clean";
+}

@@ -1,0 +1,141 @@
+// From a breach's premises to its level. This is the only place that decides between violation, warning and nothing.
+import type { Level } from "../../reports/report.schema.js";
+import type { Habit, Part } from "../formats/habits.js";
+import type { Recorder, Side } from "../formats/recorder.js";
+import type { CapturePremise, Premise, Standing } from "./claim.js";
+import type { CheckedClause } from "./clause.js";
+import type { Coverage } from "./recorders.js";
+import type { Handling } from "./rule.js";
+
+/** All that the level of some like breaches depends on. */
+export interface Grounds {
+  readonly clause: CheckedClause;
+  /** Of the offending exchange, and then of the others that are cited. A bare document has none. */
+  readonly recorders: readonly Recorder[];
+  readonly premises: readonly Premise[];
+  /** Where the flaw lies, if in a part that recorders touch. */
+  readonly side: Side | undefined;
+  readonly part: "body" | "url" | "headers" | undefined;
+  readonly header: string | undefined;
+  readonly handling: Handling | undefined;
+  readonly about: string;
+}
+
+/** A premise about the capture, with its standing decided. */
+export type Weighed = CapturePremise & { readonly standing: Standing };
+
+export type Weight =
+  | { readonly level: undefined; readonly habit: Habit; readonly wasAccusation: boolean }
+  | {
+      readonly level: Level;
+      /** It would be a violation if its premises were shown, and so keeps the audit from exit 0. */
+      readonly isUnproven: boolean;
+      readonly unshown: readonly Premise[];
+      readonly vouched: readonly CapturePremise[];
+    };
+
+/** Whether the clause passed in this recording, on this kind of occasion or on any. */
+export type PassedIn = (clause: CheckedClause, recorder: Recorder, about?: string) => boolean;
+
+const GAPS: ReadonlySet<Premise["name"]> = new Set(["no-gaps", "all-traffic", "quiet-start", "quiet-end"]);
+const PARTS: Partial<Record<Premise["name"], Part>> = { body: "body", bytes: "bytes", url: "url", header: "headers" };
+
+function isAboutCapture(premise: Premise): premise is CapturePremise {
+  return premise.name !== "fact" && premise.name !== "reading" && premise.name !== "keys";
+}
+
+function isStated({ clause, premises }: Grounds): boolean {
+  return (clause.basis ?? "stated") === "stated" && premises.every(({ name }) => name !== "reading");
+}
+
+export class Scales {
+  /** The parts in which a recorder seems to have made both parties look wrong. */
+  private readonly suspected = new Map<Recorder, Set<Part>>();
+
+  constructor(
+    all: readonly Grounds[],
+    private readonly coverage: Coverage,
+    private readonly passedIn: PassedIn,
+  ) {
+    const found = all.flatMap((grounds) => this.suspicionsFrom(grounds));
+    for (const [recorder, part] of found)
+      this.suspected.set(recorder, (this.suspected.get(recorder) ?? new Set<Part>()).add(part));
+  }
+
+  weigh(grounds: Grounds): Weight {
+    const { clause, premises } = grounds;
+    const weighed = premises.filter(isAboutCapture).map((premise) => this.decide(premise, grounds));
+    const habit = weighed.find(({ standing }) => standing === "refuted")?.habit;
+    if (habit) return { level: undefined, habit, wasAccusation: isStated(grounds) };
+    if (clause.basis === "advisory") return { level: "advisory", isUnproven: false, unshown: [], vouched: [] };
+
+    const unshown = [
+      ...premises.filter(({ name }) => name === "fact" || name === "reading"),
+      ...weighed.filter(({ standing }) => standing === "unshown"),
+    ];
+    const isDeclared = this.coverage === "sampled" && unshown.some(({ name }) => GAPS.has(name));
+    return {
+      level: isStated(grounds) && unshown.length === 0 ? "violation" : "warning",
+      isUnproven: isStated(grounds) && unshown.length > 0 && !isDeclared,
+      unshown,
+      vouched: weighed.filter(({ standing }) => standing === "vouched"),
+    };
+  }
+
+  /** A server that takes a flawed request, with nothing to show the flaw real, more likely never saw it. */
+  private suspicionsFrom(grounds: Grounds): [Recorder, Part][] {
+    const [recorder] = grounds.recorders;
+    if (!recorder || recorder.voucher || grounds.handling !== "accepted" || grounds.side !== "request") return [];
+    return (isStated(grounds) ? grounds.premises.filter(isAboutCapture) : []).flatMap((premise) => {
+      const part = PARTS[premise.name];
+      if (!part || premise.standing || this.isShown(premise, grounds, recorder)) return [];
+      const parts: Part[] = part === "bytes" ? ["bytes", "body", "url"] : [part];
+      return parts.map((each): [Recorder, Part] => [recorder, each]);
+    });
+  }
+
+  private decide(premise: CapturePremise, grounds: Grounds): Weighed {
+    const { name, standing } = premise;
+    const [recorder] = grounds.recorders;
+    if (standing || !recorder) return { ...premise, standing: standing ?? "shown" };
+    const part = PARTS[name];
+    const alterations = part ? grounds.recorders.flatMap((each) => each.alterationOf(part) ?? []) : [];
+    const common = alterations.find(({ isCommon }) => isCommon);
+    // A masked header says nothing of the others.
+    if (common && name !== "header") return { name, standing: "refuted", habit: common.habit };
+
+    const isInDoubt = part && grounds.recorders.some((each) => this.suspected.get(each)?.has(part));
+    if (alterations.length === 0 && !isInDoubt && this.isShown(premise, grounds, recorder))
+      return { name, standing: "shown" };
+    const { side, header } = grounds;
+    const isStripped =
+      name === "header" && side && !recorder.keepsHeader(side, header ?? "") && recorder.keepsOnlyCommonHeaders(side);
+    // A plain server sends few headers, so that sign yields to anyone's word.
+    if (grounds.recorders.every(({ voucher }) => voucher) && !(name === "no-gaps" && this.coverage === "sampled"))
+      return { name, standing: "vouched" };
+    return isStripped ? { name, standing: "refuted", habit: "stripped-headers" } : { name, standing: "unshown" };
+  }
+
+  /** A recorder treats all exchanges alike, so a part that it kept right elsewhere is one that it keeps. */
+  private isShown({ name }: CapturePremise, grounds: Grounds, recorder: Recorder): boolean {
+    const { clause, side, part, header, handling, about } = grounds;
+    // A server that refused a request saw its flaw too.
+    if (side === "request" && handling === "refused" && name !== "distinct" && name !== "no-gaps") return true;
+    switch (name) {
+      case "body":
+        return (
+          part !== "body" ||
+          (recorder.hasSignedBody && !clause.verifiesSignatures) ||
+          this.passedIn(clause, recorder, about)
+        );
+      case "header":
+        return side !== undefined && recorder.keepsHeader(side, header ?? "");
+      case "url":
+        return this.passedIn(clause, recorder, about);
+      case "contrast":
+        return this.passedIn(clause, recorder);
+      default:
+        return false;
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { inputError } from "../input-error.js";
+import { limitPassedBy, occurrences } from "../json-text.js";
+import { LIMITS } from "../limits.js";
+import { decodeUtf8 } from "../../crypto/encodings.js";
+import { readWhole } from "./whole-file.js";
+
+/** A report quotes bodies, each as deep as a capture's may be, some levels down. */
+const MOST_DEPTH = 2 * LIMITS.depth;
+
+/** Looks before JSON.parse does, which would build every value first. */
+export function requireJsonLimits(name: string, text: string): void {
+  const values = Math.max(LIMITS.fileValues, Math.floor(text.length / LIMITS.charactersPerValue));
+  const passed = limitPassedBy(text, { depth: MOST_DEPTH, values });
+  if (passed === undefined) return;
+  const cause =
+    passed === "depth"
+      ? `JSON is nested deeper than the limit of ${MOST_DEPTH} levels`
+      : `is past the limit of ${values} JSON values for a file of its size`;
+  throw inputError(name, undefined, cause, "limit-exceeded");
+}
+
+/** The parser's own message can quote the file, so only its position is used, where it gives one. */
+function notJson(path: string, text: string, { message }: Error): Error {
+  if (!text.trim()) return inputError(path, undefined, "is empty");
+  const position = / JSON at position (\d+)/.exec(message)?.[1];
+  const line = position === undefined ? undefined : occurrences(text.slice(0, Number(position)), "\n") + 1;
+  return inputError(path, line, "is not JSON, or is cut short");
+}
+
+/** A JSON file that a program wrote, such as a report or a vector file. */
+export async function readJson(path: string, mostBytes: number): Promise<unknown> {
+  const text = decodeUtf8(readWhole(path, mostBytes))?.replace(/^\ufeff/, "");
+  if (text === undefined) {
+    throw inputError(path, undefined, "is not UTF-8 (PowerShell's > writes UTF-16); save it as UTF-8");
+  }
+  requireJsonLimits(path, text);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw notJson(path, text, error as Error);
+  }
+}

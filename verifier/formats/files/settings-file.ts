@@ -1,0 +1,58 @@
+import { createHash } from "node:crypto";
+import type { ValidateFunction } from "ajv";
+import type { WireproofError } from "../../base/errors.js";
+import { describePath, pathPastDepth, schemaProblem, type Path } from "../../base/schema-problem.js";
+import { inputError } from "../input-error.js";
+import { LIMITS } from "../limits.js";
+import { canonicalJson } from "../../crypto/canonical-json.js";
+import { decodeUtf8 } from "../../crypto/encodings.js";
+import { readWhole } from "./whole-file.js";
+import { parseYaml, type YamlDocument } from "./yaml-document.js";
+
+export interface Settings<Value> {
+  readonly value: Value;
+  /** For what a schema cannot check: `file:line: path problem`. The problem must not quote the value. */
+  mistake(path: Path, problem: string): WireproofError;
+}
+
+/** Loads a YAML or JSON file, or takes an object, which messages then call `label`. */
+export async function loadSettings<Value extends object>(
+  source: string | Value,
+  validate: ValidateFunction<Value>,
+  label: string,
+): Promise<Settings<Value>> {
+  const name = typeof source === "string" ? source : label;
+  const { value, lineOf }: YamlDocument =
+    typeof source === "string"
+      ? await parseYaml(name, readTyped(source))
+      : { value: source, lineOf: () => undefined };
+  const mistake = (path: Path, problem: string): WireproofError =>
+    inputError(name, lineOf(path), `${describePath(path)} ${problem}`);
+
+  const tooDeep = pathPastDepth(value, LIMITS.settingsDepth);
+  if (tooDeep)
+    throw mistake(
+      tooDeep.slice(0, 3),
+      `holds itself, or nests past the limit of ${LIMITS.settingsDepth} levels`,
+    );
+  if (validate(value)) return { value, mistake };
+  const { path, problem } = schemaProblem(validate.errors![0]!);
+  throw mistake(path, problem);
+}
+
+/** Of the canonical JSON, so that comments, order and line ends do not change it. */
+export function digestOfSettings(value: object): string {
+  return createHash("sha256")
+    .update(canonicalJson(JSON.parse(JSON.stringify(value))))
+    .digest("hex");
+}
+
+/** The text of a file that a person may have typed or saved. */
+export function readTyped(path: string): string {
+  const text = decodeUtf8(readWhole(path, LIMITS.settingsBytes));
+  if (text === undefined) throw inputError(path, undefined, "is not valid UTF-8; save it as UTF-8");
+  if (/^\s*-----BEGIN /.test(text))
+    throw inputError(path, undefined, "is a PEM or OpenSSH key, not YAML or JSON");
+  // YAML 1.2 section 5.4 counts a lone CR as a line break; the library does not.
+  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+}

@@ -1,0 +1,52 @@
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { fileError, inputError } from "../input-error.js";
+import { LIMITS, MIB } from "../limits.js";
+
+const CHUNK_BYTES = 64 * 1024;
+
+function readUpTo(descriptor: number, mostBytes: number): Buffer | undefined {
+  const { size } = fstatSync(descriptor);
+  if (size > mostBytes) return undefined;
+  const chunks: Buffer[] = [];
+  // A pipe has no size, and may have no end.
+  for (let total = 0; total <= mostBytes;) {
+    const chunk = Buffer.allocUnsafe(Math.max(size - total, CHUNK_BYTES));
+    const length = readSync(descriptor, chunk);
+    if (length === 0) return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+    // A copy of a short read, so that a slow pipe does not pin a chunk for each byte.
+    chunks.push(length < chunk.length ? Buffer.from(chunk.subarray(0, length)) : chunk);
+    total += length;
+  }
+  return undefined;
+}
+
+function reading<Result>(path: string, read: (descriptor: number) => Result): Result {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, "r");
+    return read(descriptor);
+  } catch (error) {
+    throw fileError(path, error);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+/** Every file that is not streamed is read here, so that none is read without a limit. */
+export function readWhole(path: string, mostBytes: number): Buffer {
+  const bytes = reading(path, (descriptor) => readUpTo(descriptor, mostBytes));
+  if (bytes) return bytes;
+  throw inputError(path, undefined, `is larger than the limit of ${mostBytes / MIB} MiB`, "limit-exceeded");
+}
+
+/** Enough of a file's text to tell its kind. */
+export function readStart(path: string): string {
+  const start = Buffer.alloc(CHUNK_BYTES);
+  const length = reading(path, (descriptor) => readSync(descriptor, start));
+  return new TextDecoder().decode(start.subarray(0, length));
+}
+
+/** Without a byte order mark. Bytes that are not UTF-8 are left for the text's parser to refuse. */
+export function readText(path: string, mostBytes: number = LIMITS.settingsBytes): string {
+  return new TextDecoder().decode(readWhole(path, mostBytes));
+}

@@ -1,0 +1,112 @@
+// Compares a report that was made with secret keys against an audit without them. What only a key reveals is
+// never the server's, so all that is set aside is the client's.
+import type { ClauseResult, Finding, Report } from "../../../reports/report.schema.js";
+import { isChecked } from "../../core/clause.js";
+import { clausesOf } from "../../core/contract.js";
+import { MOST_EXCERPTS, MOST_TIMELINES } from "../../core/excerpts.js";
+import { isDecided, outcomeOf } from "../../core/shortfalls.js";
+import { verdictOf } from "../../core/verdicts.js";
+import { CONTRACTS } from "../../contracts/index.js";
+import { reportDifferences, type Difference } from "./differences.js";
+
+/** What an audit without the secret keys can neither confirm nor refute. */
+export interface Left {
+  /** The clauses whose row for the client depends on keys. */
+  readonly clauses: readonly string[];
+  readonly findings: readonly Finding[];
+  /** How many of the report's excerpts those findings may have shaped. */
+  readonly excerpts: number;
+}
+
+const CLAUSES = new Map(
+  clausesOf(CONTRACTS)
+    .filter(isChecked)
+    .map((clause) => [clause.id, clause]),
+);
+
+function needsKeys(clause: string, party: string): boolean {
+  return party === "client" && (CLAUSES.get(clause)?.needs.includes("keys") ?? false);
+}
+
+function restsOnKeys({ clause, party, keyed }: Finding): boolean {
+  return party === "client" && (CLAUSES.get(clause)?.keyed ? keyed === true : needsKeys(clause, party));
+}
+
+function mayBeReplaced(finding: Finding, keyed: readonly Finding[]): boolean {
+  const { clause, party, caller } = finding;
+  if (party !== "client" || CLAUSES.get(clause)?.keyed !== "replaces") return false;
+  return keyed.some((other) => other.clause === clause && other.caller === caller);
+}
+
+/** A row that keys decide must still agree with the catalog, and with its own report's findings. */
+function expectedRow(keyless: ClauseResult, { clauses, findings }: Report): ClauseResult {
+  const { id, party, summary, sources } = keyless;
+  const signed = clauses.find((row) => row.id === id && row.party === party) ?? keyless;
+  const occasions = (level: string): number =>
+    findings
+      .filter((finding) => finding.clause === id && finding.party === party && finding.level === level)
+      .reduce((sum, { count }) => sum + count, 0);
+  const counts = { ...signed.counts, violated: occasions("violation"), warned: occasions("warning") };
+  return { ...signed, summary, sources, counts, verdict: verdictOf(counts) };
+}
+
+/** In a full report, one more finding displaces the excerpts and timelines of others. */
+function isFull({ exchanges = [], findings }: Report): boolean {
+  return (
+    exchanges.length >= MOST_EXCERPTS || findings.filter(({ timeline }) => timeline).length >= MOST_TIMELINES
+  );
+}
+
+function without(report: Report, aside: ReadonlySet<Finding>, allExcerpts: boolean): Report {
+  const places = [...aside].flatMap(({ evidence, timeline = [] }) => [...evidence, ...timeline]);
+  const cited = new Set(places.map(({ input, exchange }) => `${exchange} ${input}`));
+  return {
+    ...report,
+    findings: report.findings
+      .filter((finding) => !aside.has(finding))
+      .map((finding) => (allExcerpts ? { ...finding, timeline: [] } : finding)),
+    exchanges: report.exchanges?.filter(
+      ({ input, exchange }) => !allExcerpts && !cited.has(`${exchange} ${input}`),
+    ),
+    notes: report.notes.filter((note) => !CONTRACTS.some(({ unusedKeysNote }) => note === unusedKeysNote)),
+  };
+}
+
+export function compareWithoutKeys(
+  signed: Report,
+  keyless: Report,
+): { differences: Difference[]; left: Left } {
+  const keyed = signed.findings.filter(restsOnKeys);
+  const replaced = [...signed.findings, ...keyless.findings].filter((each) => mayBeReplaced(each, keyed));
+  const aside = new Set([...keyed, ...replaced]);
+  const isLeft = ({ id, party }: ClauseResult): boolean =>
+    needsKeys(id, party) || keyed.some((finding) => finding.clause === id && finding.party === party);
+
+  const clauses = keyless.clauses.map((row) => (isLeft(row) ? expectedRow(row, signed) : row));
+  const shortfalls = (keyless.shortfalls ?? []).filter(
+    ({ name }) => name !== "nothing-decided" || !clauses.some(isDecided),
+  );
+  const expected: Report = {
+    ...keyless,
+    options: { ...keyless.options, keys: true },
+    outcome: outcomeOf([...keyless.findings, ...keyed], shortfalls),
+    insufficient: shortfalls.map(({ reason }) => reason),
+    shortfalls,
+    clauses,
+  };
+  const allExcerpts = keyed.length > 0 && (isFull(signed) || isFull(keyless));
+  const compared = without(signed, aside, allExcerpts);
+  // A finding of a contract that the inputs never touch has no row, and no key could reveal it.
+  const strays = keyed.filter(
+    ({ clause }) => !clauses.some(({ id, party }) => id === clause && party === "client"),
+  );
+  compared.findings.push(...strays);
+  return {
+    differences: reportDifferences(compared, without(expected, aside, allExcerpts)),
+    left: {
+      clauses: keyless.clauses.filter(isLeft).map(({ id }) => id),
+      findings: signed.findings.filter((finding) => aside.has(finding)),
+      excerpts: (signed.exchanges?.length ?? 0) - (compared.exchanges?.length ?? 0),
+    },
+  };
+}

@@ -1,0 +1,47 @@
+// An audit's way in to the comparison. Every audit loads this file, so the rest loads on demand.
+import type { CheckedClause } from "../../core/clause.js";
+import type { Audit } from "../../core/contract.js";
+import type { Outcome } from "../../core/outcome.js";
+import { Scope, type Occasion } from "../../core/rule.js";
+import type { Deferred } from "../../core/verify-ahead.js";
+import type { Exchange } from "../../formats/exchange.js";
+import type { Edition } from "./edition.js";
+
+/** Under a tenth of the shorter contract. Such a reply stands in for the text, as a test double's does. */
+const SHORTEST_EDITION = 2048;
+
+const eachCopy = new Scope<Occasion & { readonly contract: string; readonly outcome: Outcome }>();
+
+export function editionClause(contract: string, sources: readonly string[]): CheckedClause {
+  return {
+    id: `${contract}.discovery.edition`,
+    summary: "The contract that a service serves is the edition that these clauses were written from.",
+    sources,
+    needs: ["exchange"],
+    basis: "drift",
+    remedy: "Save the reply's body as contract.json, and run: wireproof contract check contract.json",
+    rules: [eachCopy.always("server", (copy) => (copy.contract === contract ? copy.outcome : undefined))],
+  };
+}
+
+/** For an exchange that asked for the contract. The function that it yields judges the reply. */
+export function prepareCopy(
+  loadEdition: () => Promise<{ EDITION: Edition }>,
+  { at, origin, reply }: Exchange,
+  audit: Pick<Audit, "judge" | "count">,
+): Promise<Deferred> | undefined {
+  if (reply?.status !== 200) return undefined;
+  const { state, text } = reply.body;
+  const skip = (): void => audit.count("served_contracts_not_compared");
+  // A recorder leaves U+FFFD where it could not decode a byte.
+  if (state === "damaged" || text.length < SHORTEST_EDITION || text.includes("\ufffd")) return void skip();
+  return Promise.all([import("./judge-served.js"), loadEdition()]).then(
+    ([{ judgeServed }, { EDITION }]) =>
+      () => {
+        const outcome = judgeServed(EDITION, text, origin);
+        if (!outcome) return skip();
+        audit.count("served_contracts_compared");
+        audit.judge(eachCopy, { at, contract: EDITION.name, outcome });
+      },
+  );
+}

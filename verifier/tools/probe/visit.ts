@@ -1,0 +1,154 @@
+// The guest that a plan's steps are given: it sends, records, waits and keeps within its bounds.
+import { setTimeout as sleep } from "node:timers/promises";
+import { toExchange } from "../../formats/entry.js";
+import { Halt, OversizedReply, type Answered, type Guest, type ProbeRequest } from "./plan.js";
+import { harEntryOf, type HarEntry } from "../record/har-entry.js";
+import { ATTEMPTS, type Bounds } from "./bounds.js";
+import { waitAskedBy } from "./patience.js";
+import { withWireHeaders, type RawReply, type Transport } from "./transport.js";
+
+export interface Undo {
+  readonly what: string;
+  readonly remove: () => Promise<boolean>;
+}
+
+interface Allowance extends Bounds {
+  readonly deadline: number;
+  readonly lastRequest: number;
+  readonly interrupt: AbortSignal;
+  readonly isCleanUp: boolean;
+}
+
+export interface VisitOptions {
+  readonly origins: readonly string[];
+  readonly transport: Transport;
+  readonly tell: (line: string) => void;
+  /** Drops even the request in flight. */
+  readonly abandon: AbortSignal;
+}
+
+/** A capture counts in milliseconds, and must show that each request began after the last reply. */
+const GAP_MS = 3;
+
+export class Visit implements Guest {
+  readonly entries: HarEntry[] = [];
+  readonly undos = new Set<Undo>();
+  readonly left = new Set<string>();
+  /** Requests whose reply says nothing of what they were sent to test. */
+  readonly unanswered: string[] = [];
+  wasAnswered = false;
+  private allowance: Allowance | undefined;
+  /** A service that asked for a pause gets it from the clean-up too, if the clean-up can wait that long. */
+  private quietUntil = 0;
+
+  constructor(private readonly options: VisitOptions) {}
+
+  /** An interrupt lets the request in flight end, so that the clean-up cannot overtake it. */
+  allow(bounds: Bounds, interrupt: AbortSignal, { isCleanUp = false } = {}): void {
+    const deadline = performance.now() + bounds.seconds * 1000;
+    this.allowance = {
+      ...bounds,
+      deadline,
+      lastRequest: this.entries.length + bounds.requests,
+      interrupt,
+      isCleanUp,
+    };
+  }
+
+  undo(what: string, remove: () => Promise<boolean>): () => void {
+    const undo = { what, remove };
+    this.undos.add(undo);
+    return () => this.undos.delete(undo);
+  }
+
+  leave(what: string): void {
+    this.left.add(what);
+  }
+
+  async pause(ms: number): Promise<void> {
+    const { deadline, seconds } = this.allowance as Allowance;
+    if (performance.now() + ms > deadline)
+      throw new Halt(`a wait of ${Math.ceil(ms / 1000)} s would pass its limit of ${seconds} s`);
+    await this.rest(ms);
+  }
+
+  async send(request: ProbeRequest | (() => ProbeRequest)): Promise<Answered> {
+    for (let attempt = 1; ; attempt++) {
+      await this.awaitTurn(attempt);
+      const next = withWireHeaders(typeof request === "function" ? request() : request);
+      const exchange = await this.exchange(next);
+      const wait = waitAskedBy(exchange.reply, attempt);
+      const { status } = exchange.reply;
+      if (wait === undefined) {
+        const isEvasive = status >= 500 || (status >= 300 && status < 400);
+        if (isEvasive && !next.optional)
+          this.unanswered.push(`${status} for ${next.method} ${exchange.path}`);
+        return exchange;
+      }
+      this.quietUntil = performance.now() + wait;
+      if (attempt === ATTEMPTS)
+        throw new Halt(`the service still answered ${status} after ${ATTEMPTS} attempts`);
+      this.options.tell(`  The service answered ${status}, and asks for a pause of ${wait / 1000} s.`);
+    }
+  }
+
+  private async rest(ms: number): Promise<void> {
+    const { interrupt } = this.allowance as Allowance;
+    await sleep(Math.ceil(Math.max(ms, GAP_MS)), undefined, { signal: interrupt }).catch(() => {});
+    if (interrupt.aborted) throw new Halt("it was interrupted");
+  }
+
+  private async awaitTurn(attempt: number): Promise<void> {
+    const { deadline, lastRequest, requests, seconds, isCleanUp } = this.allowance as Allowance;
+    const canWait = this.quietUntil <= deadline;
+    // Another request's pause may be for its operation alone, and is no reason to leave things behind untried.
+    if (!canWait && !(isCleanUp && attempt === 1))
+      throw new Halt(`the service asked for a pause beyond the limit of ${seconds} s`);
+    await this.rest(canWait ? this.quietUntil - performance.now() : 0);
+    if (this.entries.length >= lastRequest) throw new Halt(`it reached its limit of ${requests} requests`);
+    if (performance.now() >= deadline) throw new Halt(`it reached its limit of ${seconds} s`);
+  }
+
+  private async exchange(request: ProbeRequest): Promise<Answered> {
+    const { origins, transport, abandon } = this.options;
+    const { origin, pathname } = new URL(request.url);
+    if (!origins.includes(origin)) throw new Halt(`it was led to ${origin}, which you did not name`);
+    const timeoutMs = Math.ceil((this.allowance as Allowance).replySeconds * 1000);
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const startedAt = Date.now();
+    let reply: RawReply;
+    try {
+      reply = await transport(request, AbortSignal.any([timeout, abandon]));
+    } catch (error) {
+      this.record(request, startedAt, undefined);
+      if (abandon.aborted) throw new Halt("it was interrupted");
+      const { message, code } = error as NodeJS.ErrnoException;
+      const cause = timeout.aborted ? `no whole reply within ${timeoutMs / 1000} s` : message.trim() || code;
+      const Failure = error instanceof OversizedReply ? OversizedReply : Halt;
+      throw new Failure(`${request.method} ${origin}${pathname} failed: ${cause}`);
+    }
+    this.wasAnswered = true;
+    const entry = this.record(request, startedAt, reply);
+    return toExchange(entry, {
+      input: 0,
+      recording: 0,
+      exchange: this.entries.length,
+      line: this.entries.length,
+    }) as Answered;
+  }
+
+  private record(request: ProbeRequest, startedAt: number, reply: RawReply | undefined): HarEntry {
+    const entry = harEntryOf({
+      startedAt,
+      durationMs: Date.now() - startedAt,
+      method: request.method,
+      url: request.url,
+      headers: Object.entries(request.headers ?? {}),
+      body: request.body,
+      reply,
+      provoked: request.provoked,
+    });
+    this.entries.push(entry);
+    return entry;
+  }
+}

@@ -1,0 +1,55 @@
+import { SIGNED_KINDS, DIGEST_KINDS } from "../../../contracts/plaza/constructions/artifacts.js";
+import { counted } from "../../../report/text/layout.js";
+import type { Selection } from "./selection.js";
+
+export interface Outcome extends Selection {
+  readonly path: string;
+  readonly capture: string;
+  readonly candidates: number;
+  readonly dropped: number;
+  readonly isFull: boolean;
+}
+
+function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+function whyNone({ candidates, signatures }: Outcome): string {
+  if (signatures.accepted === 0) return "the recording holds no Plaza signature that the relay accepted";
+  const where = "the program may build its transcripts where the recorder cannot see them";
+  return `none of ${counted(candidates, "byte string")} fits a signature or digest; ${where}`;
+}
+
+function shortfalls({ kept, signatures, withheld, dropped, isFull }: Outcome): string[] {
+  const roles = new Set(kept.values());
+  const absent = SIGNED_KINDS.filter((kind) => !roles.has(kind));
+  const isShort = signatures.satisfied < signatures.accepted;
+  return [
+    absent.length > 0 && `None for: ${absent.join(", ")}. Record a run that signs or verifies those too.`,
+    withheld > 0 &&
+      `Withheld ${counted(withheld, "more", "more")} that may hold a token, a key or message text.`,
+    isFull && "Collecting stopped early, with more than learning needs.",
+    !isFull &&
+      isShort &&
+      dropped > 0 &&
+      `${counted(dropped, "likely candidate")} did not fit in memory; try a shorter run.`,
+  ].filter((line) => line !== false);
+}
+
+/** What was kept for which transcripts, and what to run next. */
+export function summaryLines(outcome: Outcome): string[] {
+  const { kept, signatures, path, capture } = outcome;
+  if (kept.size === 0) return [`No preimages, so ${path} was not written: ${whyNone(outcome)}.`];
+  const roles = [...kept.values()];
+  const counts = [...SIGNED_KINDS, ...DIGEST_KINDS, "nested"].flatMap((role) => {
+    const { length } = roles.filter((each) => each === role);
+    return length > 0 ? `${role} ${length}` : [];
+  });
+  const share = `${signatures.satisfied} of ${counted(signatures.accepted, "accepted signature")}`;
+  return [
+    `Kept ${counted(kept.size, "preimage")} in ${path}, for ${share}: ${counts.join(", ")}.`,
+    ...shortfalls(outcome),
+    `Next: wireproof profile learn ${shellWord(capture)} --preimages ${shellWord(path)} --out profile.yaml`,
+    ...(roles.includes("envelope_header") ? ["Add --keys FILE there, to learn the sealed payload too."] : []),
+  ];
+}

@@ -1,0 +1,70 @@
+import type { Cause } from "../../core/findings.js";
+import { Judge, type Brief } from "../../core/judge.js";
+import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
+import type { Exchange } from "../../formats/exchange.js";
+import { CONTRACTS } from "../../contracts/index.js";
+import type { Settings } from "../../contracts/settings.js";
+import { loadProvider } from "../../crypto/providers.js";
+
+const UNAUTHORIZED = 401;
+
+/** False if the exchange is no contract's. */
+async function show(judge: Judge<Settings>, exchange: Exchange): Promise<boolean> {
+  const match = judge.router.route(exchange);
+  if (match) (await judge.take(match))();
+  return match !== undefined;
+}
+
+/** An audit's first pass, fed one exchange at a time. History rules wait, since a later exchange may excuse what they find. */
+export class Watch {
+  private readonly whole: Judge<Settings>;
+  private readonly told = new Set<string>();
+  /** A redirect carries one path's signature to another, so a refusal then proves nothing alone. */
+  private sawRedirect = false;
+
+  private constructor(
+    private readonly brief: Brief<Settings>,
+    private readonly party: AuditOptions["party"],
+  ) {
+    this.whole = new Judge(brief);
+  }
+
+  static async open(options: Omit<AuditOptions, "inputs">): Promise<Watch> {
+    const recorded = recordedOptions({ ...options, inputs: ["recording"] });
+    const [settings, crypto] = [await settingsOf(options), await loadProvider(recorded.engine)];
+    return new Watch({ contracts: CONTRACTS, settings, crypto, options: recorded }, recorded.party);
+  }
+
+  get router(): Judge<Settings>["router"] {
+    return this.whole.router;
+  }
+
+  /** The violations and warnings that this exchange is the first to show. One call at a time, in file order. */
+  async judge(exchange: Exchange): Promise<Cause[]> {
+    const status = exchange.reply?.status ?? 0;
+    this.sawRedirect ||= status >= 300 && status < 400 && status !== 304;
+    if (!(await show(this.whole, exchange))) return [];
+    const { causes } = this.whole.ledger.weigh();
+    if (status === UNAUTHORIZED && !this.sawRedirect) causes.push(...(await this.refusal(exchange)));
+
+    const fresh: Cause[] = [];
+    for (const cause of causes) {
+      const { clause, party, level, first } = cause;
+      const key = [clause.id, party, level, first.breach.message].join("\n");
+      if (this.told.has(key) || level === "advisory" || (this.party ?? party) !== party) continue;
+      this.told.add(key);
+      if (first.breach.confirm?.(await loadProvider("reference")) !== false) fresh.push(cause);
+    }
+    return fresh;
+  }
+
+  /** Signature rules may be history rules, yet a refusal needs no history. So it gets an audit of its own. */
+  private async refusal(exchange: Exchange): Promise<Cause[]> {
+    const options = { ...this.brief.options, coverage: "sampled" as const };
+    const alone = new Judge({ ...this.brief, options }, this.router.found);
+    await show(alone, exchange);
+    alone.finishReading();
+    alone.judgeHistories();
+    return alone.ledger.weigh().causes.filter(({ clause, level }) => clause.verifiesSignatures && level === "violation");
+  }
+}

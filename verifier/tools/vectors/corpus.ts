@@ -1,0 +1,74 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { validate, type Vector, type VectorFile } from "../../../vectors/vectors.schema.js";
+import { firstProblem } from "../../base/schema-problem.js";
+import { fileError, inputError } from "../../formats/input-error.js";
+import { LIMITS } from "../../formats/limits.js";
+import { readJson } from "../../formats/files/json-file.js";
+import { packageFile } from "../../package-files.js";
+
+export type { Vector, VectorFile };
+
+export const VECTORS_FORMAT = "wireproof.vectors/1";
+
+/** What the schema does not say. */
+function flawOf({ verdict, output }: Vector, file: VectorFile): string | undefined {
+  const answer = file.steps.at(-1)!;
+  if (verdict === "invalid") return output && "is invalid, so it can have no output";
+  const needsAnswer = verdict === "valid" || output !== undefined;
+  return needsAnswer && output?.[answer] === undefined ? "lacks the output of the last step" : undefined;
+}
+
+export function checked(path: string, value: unknown): VectorFile {
+  if (!validate(value)) throw inputError(path, undefined, `is not a vector file: ${firstProblem(validate)}`);
+  const { shared_input: shared, ...file } = value;
+  const ids = new Set<string>();
+  const vectors = file.vectors.map((vector) => {
+    const flaw = ids.has(vector.id) ? "is there twice" : flawOf(vector, file);
+    ids.add(vector.id);
+    if (flaw) throw inputError(path, undefined, `the vector ${vector.id} ${flaw}`);
+    return { ...vector, input: { ...shared, ...vector.input } };
+  });
+  return { ...file, vectors };
+}
+
+/** Each vector's input comes back whole, with the file's `shared_input` in it. */
+export async function readVectorFile(path: string): Promise<VectorFile> {
+  return checked(path, await readJson(path, LIMITS.vectorBytes));
+}
+
+export function isMarkedAsVectors(value: unknown): boolean {
+  return typeof value === "object" && value !== null && "format" in value && value.format === VECTORS_FORMAT;
+}
+
+async function jsonFilesIn(folder: string, depth: number): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    throw fileError(folder, error);
+  });
+  const paths: string[] = [];
+  for (const entry of entries) {
+    const path = join(folder, entry.name);
+    if (entry.name.startsWith(".") || entry.name === "adapters") continue;
+    if (entry.isDirectory()) paths.push(...(depth > 0 ? await jsonFilesIn(path, depth - 1) : []));
+    else if (/(?<!\.schema)\.json$/.test(entry.name)) paths.push(path);
+  }
+  return paths.sort();
+}
+
+/** The vector files in a folder and in its subfolders. JSON of another kind is passed over; damaged JSON is not. */
+export async function loadCorpus(dir: string = packageFile("vectors")): Promise<VectorFile[]> {
+  const files: VectorFile[] = [];
+  const homes = new Map<string, string>();
+  for (const path of await jsonFilesIn(dir, 1)) {
+    const value = await readJson(path, LIMITS.vectorBytes);
+    if (!isMarkedAsVectors(value) && !Object.hasOwn(Object(value) as object, "vectors")) continue;
+    const file = checked(path, value);
+    for (const { id } of file.vectors) {
+      if (homes.has(id)) throw inputError(path, undefined, `the vector ${id} is in ${homes.get(id)} too`);
+      homes.set(id, path);
+    }
+    files.push(file);
+  }
+  if (files.length === 0) throw inputError(dir, undefined, "holds no vector files");
+  return files;
+}

@@ -1,0 +1,131 @@
+// A run or a comparison for the terminal. Vectors that fail for one cause are shown as one.
+import { groupBy } from "../../core/collections.js";
+import { inert } from "../../report/inert.js";
+import { counted, field, firstFew, hanging, page, type Paint } from "../../report/text/layout.js";
+import type { Comparison, Mismatch } from "./diff.js";
+import type { RunResult, Tally, VectorResult } from "./result.schema.js";
+
+type Failure = Omit<Mismatch, "expected_in">;
+
+const MOST_LISTED = 6;
+/** Its label and the indent before it. */
+const FIELD_WIDTH = 14;
+
+/** Unwrapped, so that the two line up. */
+function excerpt(label: string, text: string): string {
+  return `  ${label}`.padEnd(FIELD_WIDTH) + inert(text);
+}
+
+export function differenceLines({ note, difference }: Failure, labels = ["Expected", "Observed"]): string[] {
+  const { step, offset, expected, observed, cause } = difference;
+  return [
+    ...field("Step", step && (offset === undefined ? step : `${step}, at byte ${offset}`)),
+    excerpt(labels[0]!, expected),
+    excerpt(labels[1]!, observed),
+    ...hanging("  Likely cause: ", cause ?? "none of the usual mistakes gives this value"),
+    ...(cause?.includes(note) ? [] : field("Note", note)),
+  ];
+}
+
+function list(label: string, names: readonly string[]): string[] {
+  return field(label, firstFew(names, MOST_LISTED).join(", "));
+}
+
+function heading(paint: Paint, word: string, group: readonly { id: string }[]): string {
+  const others = group.length > 1 ? `, and ${group.length - 1} more like it` : "";
+  return `${paint("red", word)} ${paint("bold", group[0]!.id)}${others}`;
+}
+
+function alike(group: readonly { id: string }[]): string[] {
+  return list(
+    "Also",
+    group.slice(1).map(({ id }) => id),
+  );
+}
+
+/** A wrong rejection's cause is worded from each vector's note, so the adapter's own reason groups those. */
+function causeKey({ op, note, difference: { kind, step, cause, observed } }: Failure): string {
+  return kind === "rejected" && cause?.includes(note) ? `${op} ${observed}` : (cause ?? `${op} ${step}`);
+}
+
+function described(summary: Tally): string {
+  const { passed, failed, errors, not_run } = summary;
+  return [
+    `${passed} passed`,
+    ...(failed ? [`${failed} failed`] : []),
+    ...(errors ? [counted(errors, "error")] : []),
+    ...(not_run ? [`${not_run} not run`] : []),
+  ].join(", ");
+}
+
+function opLines({ ops, adapter }: RunResult, paint: Paint): string[] {
+  const ran = ops.filter(({ summary }) => summary.not_run === 0);
+  const notRun = ops.filter(({ summary }) => summary.not_run > 0).map(({ op }) => op);
+  const width = Math.max(...ran.map(({ op }) => op.length));
+  return [
+    `Adapter: ${paint("bold", adapter.name)}`,
+    ...ran.map(({ op, summary }) => {
+      const mark = summary.failed + summary.errors ? paint("red", "FAIL") : paint("green", "pass");
+      return `  ${mark}  ${inert(op).padEnd(width)}  ${described(summary)}`;
+    }),
+    ...(notRun.length ? ["  Not run, since the adapter does not list them:"] : []),
+    ...(notRun.length ? hanging("    ", notRun.join(", ")) : []),
+    ...list("Unknown op", adapter.unknown_ops),
+  ];
+}
+
+function failuresOf(results: readonly VectorResult[]): Failure[] {
+  return results.flatMap(({ id, op, note, difference }) =>
+    difference ? [{ id, op, note, difference }] : [],
+  );
+}
+
+export function runText(run: RunResult, paint: Paint): string {
+  const verdict = {
+    passed: paint("green", "Passed:"),
+    failed: paint("red", "Failed:"),
+    incomplete: paint("yellow", "Not all that you named ran:"),
+    "nothing-ran": paint(
+      "yellow",
+      run.results.length ? "Nothing checked, as the contract allows either:" : "Nothing ran:",
+    ),
+  }[run.outcome];
+  return page([
+    opLines(run, paint),
+    ...[...groupBy(failuresOf(run.results), causeKey).values()].map((group) => [
+      heading(paint, "FAIL", group),
+      ...differenceLines(group[0]!),
+      ...alike(group),
+    ]),
+    ...[...groupBy(run.results, ({ error }) => error?.replace(/\d+|: .*/gs, "")).values()].map((group) => [
+      heading(paint, "ERROR", group),
+      ...hanging("  ", group[0]!.error!),
+      ...alike(group),
+    ]),
+    ...run.notices.map((notice) => hanging("Note: ", notice)),
+    [`${verdict} ${described(run.summary)}.`],
+  ]);
+}
+
+export function comparisonText(comparison: Comparison, paint: Paint): string {
+  const { a, b, compared, mismatches, only_in_a, only_in_b, outcome } = comparison;
+  const groups = groupBy(mismatches, (mismatch) => `${mismatch.expected_in} ${causeKey(mismatch)}`);
+  const alone = only_in_a.length + only_in_b.length;
+  const uneven = mismatches.length === 0 ? `, and ${alone} in one only` : "";
+  const verdict = {
+    same: `${paint("green", "Same:")} ${counted(compared, "vector")} compared.`,
+    different: `${paint("red", "Different:")} ${mismatches.length} of the ${counted(compared, "vector")} in both${uneven}.`,
+    "nothing-compared": `${paint("yellow", "Nothing compared:")} the two have no vector in common.`,
+  }[outcome];
+  const only = (label: string, ids: string[]): string[] =>
+    field(label, ids.length > MOST_LISTED ? counted(ids.length, "vector") : ids.join(", "));
+  return page([
+    [`A: ${inert(a)}`, `B: ${inert(b)}`, ...only("Only in A", only_in_a), ...only("Only in B", only_in_b)],
+    ...[...groups.values()].map((group) => [
+      heading(paint, "DIFFERS", group),
+      ...differenceLines(group[0]!, group[0]!.expected_in === "a" ? ["A", "B"] : ["B", "A"]),
+      ...alike(group),
+    ]),
+    [verdict],
+  ]);
+}
