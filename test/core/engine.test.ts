@@ -1,11 +1,11 @@
 import t from "tap";
-import { PASS, violation } from "../../verifier/core/outcome.js";
+import { breach, PASS } from "../../verifier/core/outcome.js";
 import { VerifyAhead } from "../../verifier/core/verify-ahead.js";
 import { loadProvider } from "../../verifier/crypto/providers.js";
 import { har } from "../formats/support.js";
 import { auditToy, call, clause, eachExchange, wholeHistory } from "./support.js";
 
-const BROKEN = violation({ message: "Broken." });
+const BROKEN = breach({ message: "Broken." });
 const onServer = (check) => [clause([eachExchange.always("server", check)])];
 const passing = onServer(() => PASS);
 const blamingBoth = [clause(["client", "server"].map((party) => eachExchange.always(party, () => BROKEN)))];
@@ -35,10 +35,14 @@ t.test("equal exchanges within one input are separate events", async (t) => {
 t.test("several files are one history, and evidence names each file", async (t) => {
   const rule = wholeHistory.each(
     "server",
-    (history) => history.at(-1),
-    (_, [first]) => violation({ message: "Broken.", pointer: "/response/status", alongside: [first] }),
+    ({ events }) => events.at(-1),
+    (_, { events: [first] }) =>
+      breach({ message: "Broken.", pointer: "/response/status", alongside: [first] }),
   );
-  const { findings } = await auditToy([clause([rule])], [[call("a")], [call("b"), call("c")]]);
+  const { findings } = await auditToy(
+    [clause([rule])],
+    [[call("a")], [call("b", { second: 5 }), call("c", { second: 9 })]],
+  );
   t.has(findings[0].evidence, [
     { input: "0.har", exchange: 1, pointer: "" },
     { input: "1.har", exchange: 2, pointer: "/response/status" },
@@ -52,6 +56,29 @@ t.test("familiar routes at another origin earn a hint, and following it works", 
   const [, flag] = /--origin (\S+)$/.exec(report.notes[0]);
   t.equal(flag, "toy=https://staging.example");
   t.strictSame((await auditToy(passing, files, { origins: [flag] })).outcome, "clean");
+});
+
+t.test("marked traffic is judged at any origin and prefix, with all else that went there", async (t) => {
+  const origin = "https://staging.example/v2";
+  const files = [[call("a", { origin }), call("b", { origin, sent: { "x-toy": "1" } })]];
+  t.has(await auditToy(passing, files), { outcome: "clean", clauses: [{ counts: { passed: 2 } }] });
+});
+
+t.test("marked traffic that went unjudged is never clean", async (t) => {
+  const stray = call("a", {
+    request: { url: "https://toy.example/other", headers: [{ name: "x-toy", value: "1" }] },
+  });
+  t.has(await auditToy(passing, [[call("a"), stray]]), {
+    outcome: "insufficient",
+    shortfalls: [{ name: "unjudged-traffic" }],
+  });
+});
+
+t.test("a capture in which nothing was accepted is never clean", async (t) => {
+  t.has(await auditToy(passing, [[call("a", { status: 502 })]]), {
+    outcome: "insufficient",
+    shortfalls: [{ name: "nothing-accepted" }],
+  });
 });
 
 t.test("loopback matches by route, and its look-alikes do not", async (t) => {

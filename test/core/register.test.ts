@@ -1,14 +1,25 @@
 import fc from "fast-check";
 import t from "tap";
-import { Register } from "../../verifier/core/register.js";
-import { Timeline } from "../../verifier/core/timeline.js";
+import { Clocks } from "../../verifier/core/clocks.js";
+import { History } from "../../verifier/core/history.js";
+import { Recorders } from "../../verifier/core/recorders.js";
 import { SEEDED, smallSpan, timed } from "./support.js";
 
-const ordering = { timeline: new Timeline(), complete: false };
 const LAST_INSTANT = 10;
 
+function registerOf(changes, clocks = new Clocks(), coverage = "callers") {
+  const model = {
+    owner: "one",
+    empty: "initial",
+    unknown: "initial",
+    isRead: () => false,
+    longestWriteMs: 0,
+  };
+  return new History("", [], clocks, new Recorders(coverage)).register({ ...model, changes });
+}
+
 const statesDuring = (register, event) =>
-  [...new Set(register.possibleDuring(event).map(({ state }) => state))].sort();
+  [...new Set(register.during(event).value.map(({ state }) => state))].sort();
 const write = (state, start, end, input = 0) => ({
   state,
   event: timed(start, end, input),
@@ -54,8 +65,8 @@ t.test("reads and writes see exactly the states that some order of events gives"
     smallSpan,
     fc.nat(4),
     (changes, span, split) => {
-      const flat = new Register(ordering, "initial", changes);
-      const nested = new Register(ordering, "initial", changes.slice(0, split)).child(changes.slice(split));
+      const flat = registerOf(changes);
+      const nested = registerOf(changes.slice(0, split)).child(changes.slice(split));
       return [timed(span.start, span.end), ...changes.map(({ event }) => event)].every((event) => {
         const expected = bruteForce(changes, event).join();
         return [flat, nested].every((register) => statesDuring(register, event).join() === expected);
@@ -66,17 +77,17 @@ t.test("reads and writes see exactly the states that some order of events gives"
 });
 
 t.test("a write whose reply was lost may land after any later write", async (t) => {
-  const register = new Register(ordering, "initial", [write("lost", 0, Infinity), write("later", 5, 6)]);
+  const register = registerOf([write("lost", 0, Infinity), write("later", 5, 6)]);
   t.same(statesDuring(register, timed(100, 101)), ["later", "lost"]);
 });
 
 t.test("a lost write may have met its own lost retry", async (t) => {
   const changes = [write("a", 0, Infinity), write("a", 5, Infinity)];
-  t.same(statesDuring(new Register(ordering, "initial", changes), changes[0].event), ["a", "initial"]);
+  t.same(statesDuring(registerOf(changes), changes[0].event), ["a", "initial"]);
 });
 
 t.test("a child's changes reach neither its parent nor its siblings", async (t) => {
-  const parent = new Register(ordering, "initial", [write("wiped", 0, 1)]);
+  const parent = registerOf([write("wiped", 0, 1)]);
   const read = timed(9, 9);
   t.same(statesDuring(parent.child([write("stored", 2, 3)]), read), ["stored"]);
   t.same(statesDuring(parent.child([]), read), ["wiped"]);
@@ -84,12 +95,12 @@ t.test("a child's changes reach neither its parent nor its siblings", async (t) 
 });
 
 t.test("another input's change rules nothing out, unless the inputs are complete", async (t) => {
-  const timeline = new Timeline();
+  const clocks = new Clocks();
   const reply = { headers: new Map([["date", new Date(0).toUTCString()]]) };
-  for (const input of [0, 1]) timeline.observe({ ...timed(0, 10, input), reply });
+  for (const input of [0, 1]) clocks.observe({ ...timed(0, 10, input), reply });
   const states = (complete) =>
     statesDuring(
-      new Register({ timeline, complete }, "initial", [write("a", 0, 10)]),
+      registerOf([write("a", 0, 10)], clocks, complete ? "complete" : "callers"),
       timed(60_000, 60_010, 1),
     );
   t.same(states(false), ["a", "initial"]);

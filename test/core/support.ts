@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { runAudit } from "../../verifier/core/engine.js";
+import { dateOf, deploymentOf } from "../../verifier/core/event.js";
 import { Scope } from "../../verifier/core/rule.js";
 import { openInput } from "../../verifier/formats/input.js";
 import { entry, har, headers } from "../formats/support.js";
@@ -7,7 +8,7 @@ import { entry, har, headers } from "../formats/support.js";
 export const SEEDED = { seed: 20261015, numRuns: 1000 };
 export const NOON = Date.parse("2026-03-01T12:00:00Z");
 
-export const at = (exchange, input = 0) => ({ input, exchange, line: exchange });
+export const at = (exchange, input = 0) => ({ input, recording: 0, exchange, line: exchange });
 export const timed = (start, end, input = 0) => ({ start, end, at: at(1, input) });
 
 /** Few instants, so that ties and overlaps are common. */
@@ -29,21 +30,29 @@ export const clause = (rules, more = {}) => ({
 
 /** A contract that owns every path under /toy/, so that the engine is tested apart from any real one. */
 function toyContract(clauses) {
-  const open = ({ ledger }) => {
-    const history = [];
-    return {
-      prepare: (exchange) => () => {
-        history.push(exchange);
-        ledger.judge(eachExchange, exchange);
-      },
-      judgeDocument: () => {},
-      conclude: () => ledger.judge(wholeHistory, history),
-      secondLook: () => undefined,
-      notes: () => [],
-      outline: ({ path }) => ({ label: path, thread: "all" }),
-      isPublic: (name) => name === "id",
+  function decode(exchange, audit) {
+    const { at, start, end, path, query, headers, reply } = exchange;
+    const status = reply?.status ?? 0;
+    const handling = status === 200 ? "accepted" : status === 400 ? "refused" : "unclear";
+    const common = {
+      at,
+      kind: path.slice("/toy/".length),
+      caller: headers.get("x-caller") ?? "one",
+      handling,
     };
-  };
+    audit.noteSubstance(handling === "accepted" ? "accepted" : "attempted");
+    audit.judge(eachExchange, { ...exchange, ...common });
+    const effect = reply ? "done" : "maybe";
+    audit.emit({
+      ...common,
+      start,
+      end,
+      date: dateOf(exchange),
+      deployment: deploymentOf(exchange),
+      effect,
+      query,
+    });
+  }
   return {
     name: "toy",
     title: "Toy",
@@ -51,21 +60,34 @@ function toyContract(clauses) {
     topics: [{ name: "topic", clauses }],
     documentKinds: [],
     origins: () => ["https://toy.example"],
-    recognises: ({ path }) => path.startsWith("/toy/"),
+    prefixOf: ({ path }) => path.slice(0, Math.max(0, path.indexOf("/toy/"))),
+    recognise({ path, headers }, isAtHome) {
+      if (path.startsWith("/toy/")) return isAtHome || headers.has("x-toy") ? "marks" : "path";
+      return headers.has("x-toy") ? "stray" : undefined;
+    },
     identify: ({ body }) => body.text,
     kindOf: () => undefined,
-    open,
+    toolsFor: (audit) => audit,
+    decode: (exchange, audit) => () => decode(exchange, audit),
+    decodeDocument: () => {},
+    judgeHistory: (history, audit) => audit.judge(wholeHistory, history),
+    outline: ({ path }) => ({ label: path, thread: "all" }),
+    isPublic: (name) => name === "id",
   };
 }
 
 /** One HAR entry, `second` seconds after noon by the server's clock. Its recorder's clock is `skew` ms ahead. */
 export function call(name, { second = 0, skew = 0, origin = "https://toy.example", ...rest } = {}) {
+  const { status = 200, sent = {}, received = {}, isDated = true, ...more } = rest;
   const time = NOON + second * 1000;
   return entry({
     startedDateTime: new Date(time + skew).toISOString(),
-    request: { url: `${origin}/toy/${name}` },
-    response: { headers: headers({ date: new Date(time).toUTCString() }) },
-    ...rest,
+    request: { url: `${origin}/toy/${name}`, headers: headers(sent) },
+    response: {
+      status,
+      headers: headers({ ...(isDated && { date: new Date(time).toUTCString() }), ...received }),
+    },
+    ...more,
   });
 }
 
@@ -78,6 +100,6 @@ export function auditToy(clauses, files, options = {}) {
     contracts: [toyContract(clauses)],
     settings: {},
     inputs,
-    options: { coverage: "callers", engine: "fast", origins: [], keys: false, ...options },
+    options: { coverage: "undeclared", engine: "fast", origins: [], keys: false, ...options },
   });
 }

@@ -1,12 +1,13 @@
 import t from "tap";
+import { ourReading } from "../../verifier/core/claim.js";
 import { inputRule } from "../../verifier/core/input-rule.js";
-import { PASS, undecided, violation, warning } from "../../verifier/core/outcome.js";
+import { breach, PASS, undecided } from "../../verifier/core/outcome.js";
 import { auditToy, call, clause, eachExchange } from "./support.js";
 
 const OUTCOMES = {
   pass: PASS,
-  violation: violation({ message: "Broken." }),
-  warning: warning({ message: "Suspect." }),
+  violation: breach({ message: "Broken." }),
+  warning: breach({ message: "Suspect.", given: [ourReading("It is only implied.")] }),
   keyless: undecided("No key.", "Give one.", "--keys FILE"),
   lost: undecided("No body.", "Record again."),
 };

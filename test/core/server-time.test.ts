@@ -1,48 +1,48 @@
 import fc from "fast-check";
 import t from "tap";
-import { byStart, Timeline } from "../../verifier/core/timeline.js";
+import { Clocks } from "../../verifier/core/clocks.js";
+import { byStart, dateOf } from "../../verifier/core/event.js";
 import { NOON, SEEDED, timed } from "./support.js";
 
 const HOUR = 3_600_000;
 
-function observed(timeline, event, serverTime) {
+function observed(clocks, event, serverTime) {
   const reply = { headers: new Map([["date", new Date(serverTime).toUTCString()]]) };
-  return { ...event, date: timeline.observe({ ...event, reply }) };
+  clocks.observe({ ...event, reply });
+  return { ...event, date: dateOf({ reply }) };
 }
 
 t.test("within one input, order needs a reply that ended before the next request began", async (t) => {
-  const timeline = new Timeline();
-  t.ok(timeline.precedes(timed(0, 5), timed(6, 9)));
-  t.notOk(timeline.precedes(timed(0, 5), timed(5, 9)), "a tie");
-  t.notOk(timeline.precedes(timed(0, Infinity), timed(HOUR, HOUR)), "no reply");
+  const clocks = new Clocks();
+  t.ok(clocks.precedes(timed(0, 5), timed(6, 9)));
+  t.notOk(clocks.precedes(timed(0, 5), timed(5, 9)), "a tie");
+  t.notOk(clocks.precedes(timed(0, Infinity), timed(HOUR, HOUR)), "no reply");
 });
 
 t.test("without Date headers, nothing relates two recorders or gives the server's time", async (t) => {
-  const timeline = new Timeline();
+  const clocks = new Clocks();
   for (const date of ["0", "soon GMT", "2026-03-01 12:00"]) {
-    t.equal(
-      timeline.observe({ ...timed(0, 5), reply: { headers: new Map([["date", date]]) } }),
-      undefined,
-      date,
-    );
+    const exchange = { ...timed(0, 5), reply: { headers: new Map([["date", date]]) } };
+    clocks.observe(exchange);
+    t.equal(dateOf(exchange), undefined, date);
   }
-  t.notOk(timeline.precedes(timed(0, 5), timed(HOUR, HOUR, 1)));
-  t.same(timeline.onServer(timed(0, 5)), { start: -Infinity, end: Infinity });
+  t.notOk(clocks.precedes(timed(0, 5), timed(HOUR, HOUR, 1)));
+  t.same(clocks.onServer(timed(0, 5)), { start: -Infinity, end: Infinity });
 });
 
 t.test("Date headers order two recorders whose clocks say the opposite", async (t) => {
-  const timeline = new Timeline();
-  const first = observed(timeline, timed(NOON + HOUR, NOON + HOUR + 5), NOON);
-  const second = observed(timeline, timed(NOON + 10_000, NOON + 10_005, 1), NOON + 10_000);
-  t.ok(timeline.precedes(first, second));
-  t.notOk(timeline.precedes(second, first));
+  const clocks = new Clocks();
+  const first = observed(clocks, timed(NOON + HOUR, NOON + HOUR + 5), NOON);
+  const second = observed(clocks, timed(NOON + 10_000, NOON + 10_005, 1), NOON + 10_000);
+  t.ok(clocks.precedes(first, second));
+  t.notOk(clocks.precedes(second, first));
 });
 
 t.test("a clock that jumped widens the bounds to cover both offsets", async (t) => {
-  const timeline = new Timeline();
-  observed(timeline, timed(NOON, NOON + 5), NOON);
-  observed(timeline, timed(NOON + 10, NOON + 15), NOON + HOUR);
-  const { start, end } = timeline.onServer(timed(NOON + 7, NOON + 8));
+  const clocks = new Clocks();
+  observed(clocks, timed(NOON, NOON + 5), NOON);
+  observed(clocks, timed(NOON + 10, NOON + 15), NOON + HOUR);
+  const { start, end } = clocks.onServer(timed(NOON + 7, NOON + 8));
   t.ok(start <= NOON + 7 && end >= NOON + HOUR);
 });
 
@@ -61,19 +61,19 @@ t.test(
       fc.tuple(skew, skew),
       fc.array(request, { maxLength: 6 }),
       (skews, requests) => {
-        const timeline = new Timeline();
+        const clocks = new Clocks();
         const events = requests.map(({ input, time, before, after, staleness }) => {
           const recorded = time + skews[input];
           return {
             time,
-            ...observed(timeline, timed(recorded - before, recorded + after, input), time - staleness),
+            ...observed(clocks, timed(recorded - before, recorded + after, input), time - staleness),
           };
         });
         return events.every((event) => {
-          const bounds = [timeline.onServer(event), timeline.onServer({ ...event, date: undefined })];
+          const bounds = [clocks.onServer(event), clocks.onServer({ ...event, date: undefined })];
           return (
             bounds.every(({ start, end }) => start <= event.time && event.time <= end) &&
-            events.every((other) => !timeline.precedes(event, other) || event.time < other.time)
+            events.every((other) => !clocks.precedes(event, other) || event.time < other.time)
           );
         });
       },
@@ -83,8 +83,8 @@ t.test(
 );
 
 t.test("the server's bounds cover all of a slow request, whenever in it the Date was written", async (t) => {
-  const timeline = new Timeline();
-  const { start, end } = timeline.onServer(observed(timeline, timed(0, 10_000), NOON));
+  const clocks = new Clocks();
+  const { start, end } = clocks.onServer(observed(clocks, timed(0, 10_000), NOON));
   t.ok(start <= NOON - 10_000, "written last");
   t.ok(end >= NOON + 10_000, "written first");
 });

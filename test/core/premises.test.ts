@@ -1,0 +1,132 @@
+// What the standing of a proof's premises makes of a breach.
+import t from "tap";
+import { EXACT_BYTES, ourReading } from "../../verifier/core/claim.js";
+import { breach, PASS } from "../../verifier/core/outcome.js";
+import { auditToy, call, clause, eachExchange, wholeHistory } from "./support.js";
+
+/** What was deleted is not served again. The rule knows nothing of recorders. */
+const staysGone = wholeHistory.each(
+  "server",
+  (history) => history.each("served"),
+  (served, history) => {
+    const deletion = history.each("deleted").findLast((each) => history.before(each, served));
+    if (!deletion) return undefined;
+    const notStored = history.none(history.each("stored"), {
+      callers: [served.caller],
+      from: deletion,
+      to: served,
+    });
+    return (
+      notStored && breach({ message: "Served again.", given: [history.before(deletion, served), notStored] })
+    );
+  },
+);
+const anything = clause([eachExchange.always("client", () => PASS)], { id: "toy.topic.other" });
+const STATEFUL = [clause([staysGone]), anything];
+
+const inTurn = (names, more = () => ({})) =>
+  names.map((name, index) => call(name, { second: index * 10, ...more(index) }));
+const BROKEN = ["stored", "deleted", "served", "other"];
+
+async function verdictOn(clauses, files, coverage = "undeclared") {
+  const { outcome, findings } = await auditToy(clauses, files, { coverage });
+  return [
+    outcome,
+    ...findings.flatMap(({ level, premises = [] }) => [level, ...premises.map(({ name }) => name)]),
+  ];
+}
+
+for (const [coverage, expected] of Object.entries({
+  undeclared: ["unproven", "warning", "no-gaps"],
+  callers: ["violations", "violation"],
+  complete: ["violations", "violation"],
+  sampled: ["clean", "warning", "no-gaps"],
+})) {
+  t.test(`a proof from absence, with coverage ${coverage}`, async (t) => {
+    t.same(await verdictOn(STATEFUL, [inTurn(BROKEN)], coverage), expected);
+    t.same(
+      await verdictOn(STATEFUL, [inTurn(["deleted", "stored", "served"])], coverage),
+      ["clean"],
+      "near miss",
+    );
+  });
+}
+
+t.test("an unproven finding gives both explanations and what would settle it", async (t) => {
+  const { findings } = await auditToy(STATEFUL, [inTurn(BROKEN)]);
+  t.match(findings, [
+    {
+      unproven: true,
+      doubt: String,
+      premises: [{ statement: String, otherwise: /not recorded/, remedy: /--faithful/ }],
+    },
+  ]);
+});
+
+t.test("a recording vouches for itself, unless it holds an entry from elsewhere", async (t) => {
+  const own = () => ({ _wireproof: { recorded_by: "record" } });
+  const report = await auditToy(STATEFUL, [inTurn(BROKEN, own)]);
+  t.has(report, { outcome: "violations", recorders: [{ vouched_by: "record" }] });
+  const mixed = inTurn(BROKEN, (index) => (index === 0 ? {} : own()));
+  t.equal((await auditToy(STATEFUL, [mixed])).outcome, "unproven");
+});
+
+t.test("nobody vouches for the time between two files, unless they are complete", async (t) => {
+  const [stored, deleted, ...later] = inTurn(BROKEN);
+  const files = [[stored, deleted], later];
+  t.same(await verdictOn(STATEFUL, files, "callers"), ["unproven", "warning", "all-traffic"]);
+  t.same(await verdictOn(STATEFUL, files, "complete"), ["violations", "violation"]);
+});
+
+t.test("order that no Date header bears out is unshown", async (t) => {
+  const undated = inTurn(BROKEN, () => ({ isDated: false }));
+  t.same((await verdictOn(STATEFUL, [undated])).sort(), ["clock", "no-gaps", "unproven", "warning"]);
+  t.same(await verdictOn(STATEFUL, [undated], "callers"), ["violations", "violation"]);
+});
+
+t.test("a refuted premise leaves the occasion undecided, whoever vouches, and is never clean", async (t) => {
+  const stepped = inTurn(BROKEN, (index) => ({ skew: index < 2 ? 0 : 60_000 }));
+  const report = await auditToy(STATEFUL, [stepped], { coverage: "callers" });
+  t.same(report.findings, []);
+  t.has(report, { outcome: "insufficient", recorders: [{ habits: [{ name: "unsteady-clock" }] }] });
+  t.has(
+    report.clauses.find(({ id }) => id === "toy.topic.name"),
+    { verdict: "inconclusive", counts: { undecided: 1 } },
+  );
+});
+
+const flawed = (party, details) => [
+  clause([
+    eachExchange.always(party, ({ query }) =>
+      query === "?bad" ? breach({ message: "Flawed.", ...details }) : PASS,
+    ),
+  ]),
+  anything,
+];
+
+t.test("a flaw in a body is proven by the same part being right elsewhere", async (t) => {
+  const clauses = flawed("server", { pointer: "/response/body/id" });
+  t.same(await verdictOn(clauses, [inTurn(["a?bad", "b"])]), ["unproven", "warning", "body"]);
+  t.same(await verdictOn(clauses, [inTurn(["a?bad", "a"])]), ["violations", "violation"]);
+});
+
+t.test("a refusal shows that a request's flaw was on the wire", async (t) => {
+  const clauses = flawed("client", { pointer: "/request/body", given: [EXACT_BYTES] });
+  t.equal((await verdictOn(clauses, [[call("a?bad", { status: 400 })]]))[0], "violations");
+  t.equal((await verdictOn(clauses, [[call("a?bad")]]))[0], "unproven");
+  t.equal((await verdictOn(clauses, [[call("a?bad")]], "callers"))[0], "violations");
+});
+
+t.test("a header is proven missing by a recorder that keeps it elsewhere", async (t) => {
+  const clauses = flawed("server", { pointer: "/response/headers/link" });
+  const beside = (received) => [[call("a?bad"), call("b", { second: 5, received })]];
+  t.equal((await verdictOn(clauses, beside({ link: "<x>" })))[0], "violations");
+  t.same(await verdictOn(clauses, beside({ "x-rare": "1" })), ["unproven", "warning", "header"]);
+  t.same(await verdictOn(clauses, beside({})), ["insufficient"], "only common headers survive");
+});
+
+t.test("a duty that is only implied draws a warning that says so, and no exit 3", async (t) => {
+  const clauses = flawed("server", { given: [ourReading("It is only implied.")] });
+  const report = await auditToy(clauses, [inTurn(["a?bad"])], { coverage: "complete" });
+  t.has(report, { outcome: "clean", findings: [{ level: "warning", doubt: "It is only implied." }] });
+});
