@@ -28,7 +28,6 @@ async function runWorker(folder: string, waiting: string[], tell: (verdict: Verd
   const stop = (): boolean => worker.kill("SIGKILL");
   process.on("exit", stop);
   let test: string | undefined;
-  let signs = 0;
   let [passed, failures, start, hasFailed] = [0, [] as string[], 0, false];
 
   function begin(): void {
@@ -38,11 +37,6 @@ async function runWorker(folder: string, waiting: string[], tell: (verdict: Verd
     if (test) return void worker.send(test, () => undefined);
     if (worker.connected) worker.disconnect();
     setTimeout(stop, EXIT_TIMEOUT_MS).unref();
-  }
-
-  /** The verdict and the worker's word that it lives on come by different pipes, in either order. */
-  function advance(): void {
-    if (++signs % 2 === 0) begin();
   }
 
   function finish(): void {
@@ -67,10 +61,12 @@ async function runWorker(folder: string, waiting: string[], tell: (verdict: Verd
     if (result.name !== test) return;
     if (!result.ok && failures.length === 0) failures.push(describe(result));
     finish();
-    advance();
   });
-  worker.on("message", (message) => message === "ready" && advance());
-  worker.stdout!.pipe(parser);
+  parser.on("pragma", (name: string) => name === "ready" && begin());
+  // The parser stalls for good at a line break other than "\n".
+  worker.stdout!.setEncoding("utf8");
+  worker.stdout!.on("data", (text: string) => parser.write(text.replace(/[\r\u2028\u2029]/g, " ")));
+  worker.stdout!.on("end", () => parser.end());
   begin();
 
   const [status, signal] = (await once(worker, "close")) as [number | null, string | null];

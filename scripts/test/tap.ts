@@ -2,7 +2,7 @@
 import root, { type Test } from "tap";
 
 let current: Test = root;
-export { current as default };
+export { current as default, root };
 
 /** One file at a time, since all of them see the same `current`. */
 export async function asRoot(name: string, timeout: number, load: () => Promise<unknown>): Promise<void> {

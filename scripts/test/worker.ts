@@ -1,7 +1,7 @@
 // Runs the test files that it is sent, one after another, and prints TAP.
 import { pathToFileURL } from "node:url";
 import { bundleOf } from "./paths.js";
-import root, { asRoot } from "./tap.js";
+import { asRoot, root } from "./tap.js";
 
 const FILE_TIMEOUT_MS = 900_000;
 const folder = process.argv[2]!;
@@ -22,8 +22,9 @@ process.on("message", async (test: string) => {
   restoreEnvironment();
   // With the channel open, tap could not tell that a test waits for something that will never come.
   process.channel!.unref();
-  const fs=await import("node:fs"); const c=()=>fs.readFileSync("/proc/self/stat","utf8").split(" ").slice(13,17).reduce((a,b)=>a+ +b,0)/100; const c0=c(), w0=Date.now(); await asRoot(test, FILE_TIMEOUT_MS, () => import(pathToFileURL(bundleOf(folder, test)).href)); fs.appendFileSync("/tmp/loop-cpu", `${(c()-c0).toFixed(1)} ${((Date.now()-w0)/1000).toFixed(1)} ${test}\n`);
+  await asRoot(test, FILE_TIMEOUT_MS, () => import(pathToFileURL(bundleOf(folder, test)).href));
   if (!process.connected) return;
   process.channel!.ref();
-  process.send!("ready");
+  // In the TAP itself, since a parser holds a verdict back until it sees the next line.
+  root.pragma({ ready: true });
 });
