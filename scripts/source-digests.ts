@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { digestSources } from "../verifier/tools/drift/digests.js";
-import { toJson } from "../verifier/report/json.js";
+import { toJson } from "../verifier/report/inert.js";
 
 export function renderSourceDigests(contractText: string): string {
   return toJson(digestSources(JSON.parse(contractText) as object));

@@ -2,9 +2,9 @@ export type { ClauseResult, Evidence, Finding, Report } from "../reports/report.
 export type { AuditOptions } from "./audit-options.js";
 export { audit } from "./audit.js";
 export type { Gate } from "../reports/statement.schema.js";
-export { gate, type GateOptions } from "./gate.js";
+export { gate, type GateOptions } from "./report/gate/index.js";
 export { WireproofError, type ErrorCode } from "./base/errors.js";
 export { happiness, plaza, type RecordRef, type TranscriptOf } from "./constructions.js";
-export { render, type FormatName } from "./render.js";
-export { verify, type FileSource, type Verification, type VerifyOptions } from "./verify.js";
+export { render, type FormatName } from "./report/formats.js";
+export { verify, type FileSource, type Verification, type VerifyOptions } from "./report/verify/index.js";
 export type { Reproduction } from "./report/verify/reproduce.js";

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Report } from "../../reports/report.schema.js";
-import { gateOf } from "../../verifier/report/gate.js";
+import { gateOf } from "../../verifier/report/gate/decide.js";
 import { renderHtml } from "../../verifier/report/html/index.js";
 import { launchChromium } from "../browser.js";
 

@@ -7,7 +7,7 @@ import { sealCheckin } from "../../verifier/contracts/happiness/constructions/ch
 import { fast } from "../../verifier/crypto/fast.js";
 import { readJson } from "../../verifier/formats/files/json-file.js";
 import { audit } from "../../verifier/audit.js";
-import { loadBaseline } from "../../verifier/report/gating/baseline-file.js";
+import { loadBaseline } from "../../verifier/report/gate/baseline-file.js";
 import { entry, harLines } from "../formats/support.js";
 import { assertRefused, LAWFUL, scratchFolder, wireproof } from "./run.js";
 

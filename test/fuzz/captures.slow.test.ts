@@ -12,7 +12,7 @@ import { inputOver } from "../../verifier/formats/input.js";
 import { bytesInMemory } from "../../verifier/formats/stored-bytes.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
 import { parseJson } from "../../verifier/crypto/encodings.js";
-import { render } from "../../verifier/render.js";
+import { render } from "../../verifier/report/formats.js";
 import { drain, har, harLines } from "../formats/support.js";
 import { byteEdits, damaged, edited, place, resultOrRefusal, runs, valueEdit } from "./support.js";
 

@@ -10,7 +10,7 @@ import { SUBJECTS } from "../../verifier/contracts/plaza/constructions/vocabular
 import { readPreimages } from "../../verifier/contracts/plaza/learn/preimage-file.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { STEPS } from "../../verifier/crypto/layout/steps.js";
-import { loadTerms } from "../../verifier/gate.js";
+import { loadTerms } from "../../verifier/report/gate/index.js";
 import { loadKeys } from "../../verifier/settings/keys.js";
 import { loadProfile } from "../../verifier/settings/profile.js";
 import { scratchFolder } from "../cli/run.js";

@@ -5,7 +5,7 @@ import Ajv from "ajv-draft-04";
 import addFormats from "ajv-formats";
 import t from "tap";
 import { audit } from "../../verifier/audit.js";
-import { gateOf } from "../../verifier/report/gate.js";
+import { gateOf } from "../../verifier/report/gate/decide.js";
 import { renderJunit } from "../../verifier/report/junit-audit.js";
 import { renderSarif } from "../../verifier/report/sarif/index.js";
 import { GATED } from "../report/gated.js";

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import t from "tap";
 import { FORMATS } from "../../verifier/report/formats.js";
-import { gateOf } from "../../verifier/report/gate.js";
+import { gateOf } from "../../verifier/report/gate/decide.js";
 import { COLOUR, PLAIN } from "../../verifier/report/text/layout.js";
 import { finding, report, row } from "./sample.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import t from "tap";
 import { audit, gate, verify } from "../../verifier/index.js";
-import { fits } from "../../verifier/report/gating/pattern.js";
+import { fits } from "../../verifier/report/gate/waivers.js";
 import { finding, report, row } from "./sample.js";
 
 const [LINK, JSON_REPLY, SIGNATURE] = [

@@ -1,6 +1,6 @@
 // A report and its gate for each way in which a run can pass or fail.
 import { audit } from "../../verifier/audit.js";
-import { gate } from "../../verifier/gate.js";
+import { gate } from "../../verifier/report/gate/index.js";
 
 const run = (name: string) => audit({ inputs: [`fixtures/captures/${name}.har`] });
 const waiver = (clause: string, expires = "2999-01-01") => [{ clause, reason: "Agreed.", expires }];

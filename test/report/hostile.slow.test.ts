@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import t from "tap";
 import { audit } from "../../verifier/audit.js";
-import { gate } from "../../verifier/gate.js";
+import { gate } from "../../verifier/report/gate/index.js";
 import { FORMATS } from "../../verifier/report/formats.js";
-import { gateOf } from "../../verifier/report/gate.js";
+import { gateOf } from "../../verifier/report/gate/decide.js";
 import { PLAIN } from "../../verifier/report/text/layout.js";
 import { CAPTURES, HOSTILE, HOSTILE_PIECES, MARK, placesIn, poisoned } from "./hostile.js";
 import { activeIn } from "./inertness.js";

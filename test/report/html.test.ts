@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "parse5";
 import t from "tap";
-import { gateOf } from "../../verifier/report/gate.js";
+import { gateOf } from "../../verifier/report/gate/decide.js";
 import { renderHtml } from "../../verifier/report/html/index.js";
 import { inert } from "../../verifier/report/inert.js";
 import { FAULTY, KEYS, scratchFolder, wireproof } from "../cli/run.js";

@@ -1,5 +1,5 @@
 import t from "tap";
-import { gateOf } from "../../verifier/report/gate.js";
+import { gateOf } from "../../verifier/report/gate/decide.js";
 import { MOST_RESULTS, renderSarif } from "../../verifier/report/sarif/index.js";
 import { artifactAt, plainMessage } from "../../verifier/report/sarif/syntax.js";
 import { GATED } from "./gated.js";

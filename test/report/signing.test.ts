@@ -1,7 +1,7 @@
 import { generateKeyPairSync, verify } from "node:crypto";
 import fc from "fast-check";
 import t from "tap";
-import { gateOf } from "../../verifier/report/gate.js";
+import { gateOf } from "../../verifier/report/gate/decide.js";
 import { seal } from "../../verifier/report/signing/dsse.js";
 import {
   generateSigningKey,

@@ -2,7 +2,7 @@ import { EXIT } from "../base/exit-codes.js";
 import { loadCopy } from "../tools/drift/copy-file.js";
 import { renderDrift } from "../tools/drift/text.js";
 import { affectedClauses, impactsOf } from "../tools/drift/impact.js";
-import { toJson } from "../report/json.js";
+import { toJson } from "../report/inert.js";
 import { stdoutPaint } from "./terminal.js";
 
 export async function run(file: string, { format }: { format: "text" | "json" }): Promise<void> {

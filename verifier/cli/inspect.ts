@@ -3,7 +3,7 @@ import { EXIT } from "../base/exit-codes.js";
 import { inspect } from "../tools/inspect/index.js";
 import type { Inspection } from "../tools/inspect/inspection.js";
 import { inspectionText } from "../tools/inspect/text.js";
-import { toJson } from "../report/json.js";
+import { toJson } from "../report/inert.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface InspectFlags {

@@ -18,7 +18,7 @@ import { FORMATS } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";
 import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
-import { verify } from "../verify.js";
+import { verify } from "../report/verify/index.js";
 import { renderFiles, SIGNED_FILE, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 import { tuneV8 } from "./v8-flags.js";

@@ -1,8 +1,10 @@
 import type { Report } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
-import { toJson } from "./json.js";
+import { WireproofError } from "../base/errors.js";
+import { gateOf } from "./gate/decide.js";
+import { toJson } from "./inert.js";
 import { renderText } from "./text/index.js";
-import type { Paint } from "./text/layout.js";
+import { PLAIN, type Paint } from "./text/layout.js";
 
 export interface Format {
   /** Its name in the --out folder, if it is written there, and how such a file begins in every release. */
@@ -37,3 +39,13 @@ export const FORMATS = {
 export type FormatName = "text" | "json" | "html" | "sarif" | "junit";
 
 export const FORMAT_NAMES = Object.keys(FORMATS);
+
+/** The report as the command would print it, without colour. By default the gate is that of no policy. */
+export async function render(
+  format: FormatName,
+  report: Report,
+  gate: Gate = gateOf(report),
+): Promise<string> {
+  if (FORMAT_NAMES.includes(format)) return FORMATS[format].render(report, gate, PLAIN);
+  throw new WireproofError("usage", `the format must be one of: ${FORMAT_NAMES.join(", ")}`);
+}

@@ -1,3 +1,4 @@
+
 /** Controls (escape among them), bidirectional and other invisible formatting, line separators, and what XML forbids. */
 const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\ufffe\uffff]/u;
 /** CI runners obey `##[name]` in a job's log, and `::name::` at the start of a line, where wrapping can put any word. */
@@ -18,4 +19,9 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 /** For the text or a quoted attribute of HTML or XML. */
 export function inertMarkup(text: string): string {
   return inert(text).replace(/[&<>"]/g, (character) => ENTITIES[character] ?? "");
+}
+
+/** Indented JSON that is safe to print: JSON.stringify alone lets C1 and bidirectional controls through. */
+export function toJson(value: unknown): string {
+  return `${JSON.stringify(value, null, 2).replace(/[^\n]+/g, inert)}\n`;
 }

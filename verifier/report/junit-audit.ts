@@ -2,9 +2,8 @@
 import type { ClauseResult, Finding, Report } from "../../reports/report.schema.js";
 import type { Gate, Standing, UnmetDuty } from "../../reports/statement.schema.js";
 import { groupBy } from "../core/collections.js";
-import { gateProblems } from "./gate-problems.js";
-import { failsGate, standingsOf } from "./gate.js";
-import { dutyKey, rowsByDuty } from "./gating/baseline.js";
+import { failsGate, gateProblems, standingsOf } from "./gate/decide.js";
+import { dutyKey, rowsByDuty } from "./gate/baseline.js";
 import { toJunit, type JunitCase, type JunitSuite } from "./junit.js";
 import { findingSection } from "./text/findings.js";
 import { describeStanding, describeWaivedSignatures } from "./text/gate.js";

@@ -1,5 +1,5 @@
 import { EXIT } from "../../base/exit-codes.js";
-import { toJson } from "../../report/json.js";
+import { toJson } from "../../report/inert.js";
 import { compareSides } from "../../tools/vectors/diff.js";
 import { readSide } from "../../tools/vectors/side.js";
 import { comparisonText } from "../../tools/vectors/text.js";

@@ -1,6 +1,6 @@
 import { WireproofError } from "../../base/errors.js";
 import { EXIT } from "../../base/exit-codes.js";
-import { toJson } from "../../report/json.js";
+import { toJson } from "../../report/inert.js";
 import { AdapterSession } from "../../tools/vectors/adapter-session.js";
 import { loadCorpus } from "../../tools/vectors/corpus.js";
 import { runJunit } from "../../tools/vectors/junit.js";

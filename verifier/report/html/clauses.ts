@@ -1,22 +1,90 @@
 // The verdict on every duty.
-import type { ClauseResult, Report } from "../../../reports/report.schema.js";
+import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../core/collections.js";
-import { dutyKey } from "../gating/baseline.js";
+import { dutyKey } from "../gate/baseline.js";
+import { nextStepLines } from "../text/coverage.js";
+import { counted } from "../text/layout.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";
-import {
-  capitalised,
-  filters,
-  joined,
-  menu,
-  PARTY_MENU,
-  prose,
-  section,
-  square,
-  table,
-  VERDICT_NAMES,
-  VERDICTS,
-} from "./parts.js";
+import { capitalised, filters, joined, menu, PARTIES, PARTY_MENU, prose, section, square, table, VERDICT_NAMES, VERDICTS } from "./parts.js";
+
+export function checkedAmong(rows: readonly ClauseResult[]): number {
+  return rows.filter(({ verdict }) => verdict === "pass" || verdict === "fail").length;
+}
+
+function tally(rows: readonly ClauseResult[]): [Verdict, number][] {
+  const groups = groupBy(rows, ({ verdict }) => verdict);
+  return VERDICT_NAMES.map((verdict) => [verdict, groups.get(verdict)?.length ?? 0]);
+}
+
+function inWords([verdict, count]: [Verdict, number]): string {
+  return `${count} ${VERDICTS[verdict].word.toLowerCase()}`;
+}
+
+function partyRow(party: string, rows: readonly ClauseResult[]): Content {
+  if (rows.length === 0) return undefined;
+  const counts = tally(rows);
+  return el(
+    "div.strip",
+    el("p", capitalised(party), " ", el("span.note", `${checkedAmong(rows)} of ${rows.length}`)),
+    element(
+      "div",
+      { class: "squares", role: "img", "aria-label": counts.map(inWords).join(", ") },
+      counts.map(([verdict, count]) => Array<Markup>(count).fill(square(verdict))),
+    ),
+  );
+}
+
+function contractBlock({ name, title }: ReportContract, clauses: readonly ClauseResult[]): Content {
+  const rows = clauses.filter(({ id }) => id.startsWith(`${name}.`));
+  if (rows.length === 0) return undefined;
+  return el(
+    "div.contract",
+    el(
+      "h3",
+      title,
+      " ",
+      el("span.note", `${checkedAmong(rows)} of ${counted(rows.length, "duty", "duties")} checked`),
+    ),
+    PARTIES.map((party) =>
+      partyRow(
+        party,
+        rows.filter((row) => row.party === party),
+      ),
+    ),
+  );
+}
+
+function key(clauses: readonly ClauseResult[]): Content {
+  const partly = clauses.filter(({ verdict, counts }) => verdict === "pass" && counts.undecided > 0).length;
+  return [
+    el(
+      "ul.key",
+      tally(clauses)
+        .filter(([, count]) => count > 0)
+        .map((count) => el("li", square(count[0]), inWords(count))),
+    ),
+    el(
+      "p.note",
+      "Each mark is a duty: one clause as it binds one party. Only those that passed or failed count as checked.",
+      partly > 0 && ` Of those that passed, ${partly} left some occasions undecided.`,
+    ),
+  ];
+}
+
+export function coverage(report: Report): Markup {
+  const { contracts, clauses } = report;
+  const next = nextStepLines(report, (_, flag) => `\`${flag}\``).map((line) => line.trim());
+  const absent = contracts.filter(({ matched }) => matched === 0).map(({ title }) => title);
+  return el(
+    "section",
+    el("h2", "How much was checked"),
+    contracts.map((contract) => contractBlock(contract, clauses)),
+    clauses.length ? key(clauses) : el("p.nothing", "Nothing was checked."),
+    next.length > 0 && el("p.note", prose(next.join(" "))),
+    absent.length > 0 && el("p.note", `No traffic matched ${absent.join(" or ")}.`),
+  );
+}
 
 function topicOf({ id }: ClauseResult): string {
   return id.split(".", 2).join(".");

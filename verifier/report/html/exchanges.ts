@@ -1,9 +1,54 @@
 // The exchanges that prove a finding.
-import type { Evidence, ExchangeRef, Excerpt, Report } from "../../../reports/report.schema.js";
+import type { Evidence, Excerpt, ExchangeRef, Finding, Report } from "../../../reports/report.schema.js";
 import { groupBy } from "../../core/collections.js";
-import { bodyOf, reach } from "./body.js";
-import { el, element, type Content, type Markup } from "./markup.js";
+import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
 import { bullets, joined } from "./parts.js";
+
+const INDENT = "  ";
+
+function isNested(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
+}
+
+/** The longest part of a pointer that the excerpt holds. Its names are plain, so none needs RFC 6901's escapes. */
+export function reach(root: unknown, pointer: string): string {
+  let [value, reached] = [root, ""];
+  for (const name of pointer.split("/").slice(1)) {
+    if (!isNested(value) || !Object.hasOwn(value, name)) break;
+    [value, reached] = [value[name], `${reached}/${name}`];
+  }
+  return reached;
+}
+
+function scalar(value: unknown): Content {
+  const isWithheld = typeof value === "string" && /^‹.*›$/.test(value);
+  return isWithheld ? el("i", value) : JSON.stringify(value);
+}
+
+export function bodyOf(root: unknown, pointers: readonly string[]): Markup {
+  const marked = new Set(pointers.map((pointer) => reach(root, pointer)));
+
+  function member(label: string, value: unknown, pointer: string, indent: string): Content {
+    const [open, close] = Array.isArray(value) ? "[]" : "{}";
+    const inner = Object.entries(isNested(value) ? value : {}).map(([name, each]) =>
+      member(
+        Array.isArray(value) ? "" : `${JSON.stringify(name)}: `,
+        each,
+        `${pointer}/${name}`,
+        indent + INDENT,
+      ),
+    );
+    const nested = [
+      open,
+      inner.length > 0 && [NEWLINE, joined(inner, [",", NEWLINE]), NEWLINE, indent],
+      close,
+    ];
+    const text = [label, isNested(value) ? nested : scalar(value)];
+    return [indent, pointer && marked.has(pointer) ? el("mark", text) : text];
+  }
+
+  return el(marked.has("") ? "pre.whole" : "pre", member("", root, "", ""));
+}
 
 const MOST_SHOWN = 4;
 
@@ -95,4 +140,52 @@ export function proof(evidence: readonly Evidence[], find: FindExcerpt): Content
     else others.push(...cited);
   }
   return evidence.length > 0 && [el("h3", "Evidence"), blocks, bullets(others.map(citation))];
+}
+
+/** Such as 2026-10-07. */
+function dayOf(step: Excerpt | undefined): string | undefined {
+  return step?.started?.split("T")[0];
+}
+
+function varies(steps: readonly Excerpt[], member: "input" | "caller"): boolean {
+  return new Set(steps.map((step) => step[member])).size > 1;
+}
+
+export function timeline({ timeline: places = [], evidence }: Finding, find: FindExcerpt): Content {
+  const steps = places.flatMap((place) => find(place) ?? []);
+  if (steps.length === 0) return undefined;
+  const cited = new Set(evidence.map(placeKey));
+  const offending = new Set(evidence.filter((each) => each.offending).map(placeKey));
+  const items = steps.map((step, index) => {
+    const isCited = cited.has(placeKey(step));
+    const details = [
+      offending.has(placeKey(step)) ? "the fault shows here" : isCited && "evidence",
+      `exchange ${step.exchange}${varies(steps, "input") ? ` of ${step.input}` : ""}`,
+      step.duration_ms !== undefined && `${step.duration_ms} ms`,
+      varies(steps, "caller") && step.caller,
+      step.provoked && "wrong on purpose",
+    ];
+    return el(
+      isCited ? "li.cited" : "li",
+      el(
+        "span.when",
+        dayOf(step) !== dayOf(steps[index - 1]) && [dayOf(step), " "],
+        step.started?.split("T")[1]?.replace("Z", ""),
+      ),
+      el(
+        "span.what",
+        el("code", `${step.label} → ${statusOf(step)}`),
+        " ",
+        el("span.note", joined(details.filter(Boolean), " · ")),
+      ),
+    );
+  });
+  return [
+    el("h3", "How it came about"),
+    el(
+      "p.note",
+      "The evidence, with what the same caller or connection did just before. Times are the recorder's, in UTC.",
+    ),
+    el("ol.timeline", items),
+  ];
 }

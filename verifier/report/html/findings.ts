@@ -1,10 +1,64 @@
 import type { Report } from "../../../reports/report.schema.js";
-import { dutyKey, rowsByDuty } from "../gating/baseline.js";
-import { LEVELS, type Entry } from "./entries.js";
-import { excerptFinder, type FindExcerpt } from "./exchanges.js";
-import { findingBlock } from "./finding.js";
-import { el, NEWLINE, type Content } from "./markup.js";
-import { capitalised, filters, joined, menu, PARTY_MENU, section } from "./parts.js";
+import type { Standing } from "../../../reports/statement.schema.js";
+import { dutyKey, rowsByDuty } from "../gate/baseline.js";
+import { describeStanding } from "../text/gate.js";
+import { agentsOf, LEVELS, type Entry } from "./entries.js";
+import { excerptFinder, proof, timeline, type FindExcerpt } from "./exchanges.js";
+import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
+import { capitalised, codeLines, facts, filters, joined, menu, PARTY_MENU, prose, section } from "./parts.js";
+
+const TAGS: Record<Standing["status"], string> = {
+  waived: "Waived",
+  baseline: "In the baseline",
+  raised: "Raised to a failure",
+};
+
+export function standingTag({ standing, fails }: Entry): Content {
+  return standing && [" ", el(fails ? "span.tag.violation" : "span.tag", TAGS[standing.status])];
+}
+
+function gateSentence({ standing, fails }: Entry): string {
+  const effect = fails ? "Fails the gate" : "Does not fail the gate";
+  return standing ? `${effect}; ${describeStanding(standing)}` : effect;
+}
+
+export function findingBlock(entry: Entry, summary: string | undefined, find: FindExcerpt): Markup {
+  const { number, finding } = entry;
+  const { level, party, count } = finding;
+  const agents = agentsOf(finding);
+  return element(
+    "details",
+    { class: "finding", id: `finding-${number}`, "data-level": level, "data-party": party },
+    el(
+      "summary",
+      el("span.number", number),
+      element("span", { class: `level ${level}` }, capitalised(level)),
+      el("span.message", finding.message, standingTag(entry)),
+      el(
+        "span.note",
+        `${capitalised(party)} · `,
+        el("code", finding.clause),
+        count > 1 && ` · ${count} times`,
+      ),
+    ),
+    el(
+      "div",
+      facts({
+        Clause: prose(summary),
+        Sources: codeLines(finding.sources),
+        Expected: prose(finding.expected),
+        Observed: finding.observed && el("strong", finding.observed),
+        "Likely cause": prose(finding.diagnosis),
+        Remedy: prose(finding.remedy),
+        Assumes: finding.assumption,
+        [party === "client" ? "Agent" : "Met by"]: codeLines(agents),
+        Gate: gateSentence(entry),
+      }),
+      timeline(finding, find),
+      proof(finding.evidence, find),
+    ),
+  );
+}
 
 /** A browser lays out only the batches that are near the screen. */
 const BATCH = 100;

@@ -3,15 +3,12 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { agentsSection } from "./agents.js";
+import { agentsSection, entriesOf } from "./entries.js";
 import { basisSection } from "./basis.js";
-import { clausesSection } from "./clauses.js";
-import { coverage } from "./coverage.js";
-import { entriesOf } from "./entries.js";
+import { clausesSection, coverage } from "./clauses.js";
 import { findingsSection } from "./findings.js";
-import { gateSection } from "./gate.js";
+import { blame, gateSection, headline, outcome } from "./overview.js";
 import { el, element, embedded, type Anchor, type Content, type Markup } from "./markup.js";
-import { blame, headline, outcome } from "./overview.js";
 import { bullets, capitalised, link } from "./parts.js";
 
 const STYLES = ["base.css", "overview.css", "findings.css", "tables.css", "print.css"];

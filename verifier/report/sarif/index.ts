@@ -4,11 +4,10 @@ import type { Location, Log, Result } from "sarif";
 import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
-import { toJson } from "../json.js";
+import { toJson } from "../inert.js";
 import { counted } from "../text/layout.js";
 import { headlineOf, outcomeSentence } from "../text/outcome.js";
-import { alertsOf, LEVELS, runAlert, type Alert } from "./alerts.js";
-import { rulesFor } from "./rules.js";
+import { alertsOf, LEVELS, rulesFor, runAlert, type Alert } from "./alerts.js";
 import { artifactAt, plainMessage } from "./syntax.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

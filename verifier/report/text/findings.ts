@@ -1,6 +1,6 @@
 import type { Evidence, Finding } from "../../../reports/report.schema.js";
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
-import { failsGate, standingsOf } from "../gate.js";
+import { failsGate, standingsOf } from "../gate/decide.js";
 import { describeStanding } from "./gate.js";
 import { fields, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
 

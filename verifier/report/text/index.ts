@@ -1,11 +1,20 @@
-import type { Report } from "../../../reports/report.schema.js";
+import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { advisorySections } from "./advisories.js";
+import { groupBy } from "../../core/collections.js";
 import { coverageSections } from "./coverage.js";
 import { findingSections } from "./findings.js";
 import { gateSections } from "./gate.js";
-import { bullet, page, type Paint } from "./layout.js";
+import { bullet, page, paragraph, type Paint } from "./layout.js";
 import { outcomeSection } from "./outcome.js";
+
+/** One section for each contract, under the command that explains its advisories. */
+export function advisorySections(findings: readonly Finding[], paint: Paint): string[][] {
+  const ids = new Set(findings.filter(({ level }) => level === "advisory").map(({ clause }) => clause));
+  return [...groupBy(ids, (id) => id.slice(0, id.lastIndexOf(".")))].map(([topic, own]) => [
+    `${paint("bold", "Advisories")} (for remedies: ${paint("cyan", `wireproof explain ${topic}`)})`,
+    ...paragraph(own.map((id) => id.slice(topic.length + 1)).join(", ")),
+  ]);
+}
 
 const SCREEN_LINES = 24;
 const MOST_REASONS = 3;

@@ -1,6 +1,6 @@
 import type { Level, Report, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { gateProblems } from "../gate-problems.js";
+import { gateProblems } from "../gate/decide.js";
 import { bullet, counted, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
 
 const MOST_INPUTS = 3;

@@ -1,9 +1,9 @@
 // What `verify` prints.
-import { gateProblems } from "../gate-problems.js";
+import { gateProblems } from "../gate/decide.js";
 import { formatIssued, type Attestation } from "../signing/index.js";
 import { bullet, counted, field, fields, firstFew, paragraph, type Paint } from "../text/layout.js";
 import { outcomeSentence } from "../text/outcome.js";
-import type { Verification } from "../../verify.js";
+import type { Verification } from "./index.js";
 import type { Difference } from "./differences.js";
 import type { Reproduction } from "./reproduce.js";
 import type { Left } from "./without-keys.js";

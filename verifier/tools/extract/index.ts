@@ -2,7 +2,7 @@ import type { Finding, Report } from "../../../reports/report.schema.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { audit, auditOpened } from "../../audit.js";
 import { withInputs } from "../../formats/input.js";
-import { causeOf, dutyKey } from "../../report/gating/baseline.js";
+import { causeOf, dutyKey } from "../../report/gate/baseline.js";
 import type { Draft } from "./file.js";
 import { leaksIn } from "./leaks.js";
 import { Traffic } from "./traffic.js";

@@ -1,12 +1,11 @@
-import type { Finding, Report } from "../../reports/report.schema.js";
-import type { Gate, Standing } from "../../reports/statement.schema.js";
-import { aboutClauses } from "../core/shortfalls.js";
-import { EXIT } from "../base/exit-codes.js";
-import { fixedAmong, pairFindings, type Baseline } from "./gating/baseline.js";
-import { fitsAny } from "./gating/pattern.js";
-import type { Policy } from "./gating/policy.js";
-import { regressions, unmetRequirements } from "./gating/unmet.js";
-import { applyWaivers, coversFinding, coversSignatures, waiverTime } from "./gating/waivers.js";
+import type { Finding, Report } from "../../../reports/report.schema.js";
+import type { Gate, Standing, UnmetDuty } from "../../../reports/statement.schema.js";
+import { EXIT } from "../../base/exit-codes.js";
+import { aboutClauses } from "../../core/shortfalls.js";
+import { fixedAmong, pairFindings, type Baseline } from "./baseline.js";
+import { applyWaivers, coversFinding, coversSignatures, fitsAny, waiverTime } from "./waivers.js";
+import type { Policy } from "./policy.js";
+import { regressions, unmetRequirements } from "./unmet.js";
 
 /** What a report is held to, besides the contracts. */
 export interface Terms {
@@ -122,4 +121,14 @@ export function gateOf(
       },
     }),
   };
+}
+
+export interface GateProblems {
+  readonly shortfalls: readonly string[];
+  readonly complaints: readonly string[];
+  readonly unmet: readonly UnmetDuty[];
+}
+
+export function gateProblems(report: Report, { shortfalls, policy, unmet = [] }: Gate): GateProblems {
+  return { shortfalls: shortfalls ?? report.insufficient, complaints: policy?.complaints ?? [], unmet };
 }

@@ -1,11 +1,11 @@
-import { WireproofError } from "./base/errors.js";
-import { refuseStrayOptions } from "./base/option-names.js";
-import { storedAt, type InputSource } from "./formats/input.js";
-import { LIMITS } from "./formats/limits.js";
-import { readText } from "./formats/files/whole-file.js";
-import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "./report/signing/index.js";
-import { matchInputs, type InputCheck } from "./report/verify/inputs.js";
-import type { ReproduceOptions, Reproduction } from "./report/verify/reproduce.js";
+import { WireproofError } from "../../base/errors.js";
+import { refuseStrayOptions } from "../../base/option-names.js";
+import { storedAt, type InputSource } from "../../formats/input.js";
+import { LIMITS } from "../../formats/limits.js";
+import { readText } from "../../formats/files/whole-file.js";
+import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "../signing/index.js";
+import { matchInputs, type InputCheck } from "./inputs.js";
+import type { ReproduceOptions, Reproduction } from "./reproduce.js";
 
 /** A file's path, or its content with a name for messages. */
 export type FileSource = string | { readonly name: string; readonly content: string | Uint8Array };
@@ -81,7 +81,7 @@ export async function verify(options: VerifyOptions): Promise<Verification> {
     if (!verified || !options.reproduce) return result;
 
     // The contracts load only when they are needed.
-    const reproduction = await (await import("./report/verify/reproduce.js")).reproduce(signed, matched, options);
+    const reproduction = await (await import("./reproduce.js")).reproduce(signed, matched, options);
     const { status } = reproduction;
     return {
       ...result,

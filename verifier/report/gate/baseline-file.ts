@@ -5,7 +5,7 @@ import { inputError } from "../../formats/input-error.js";
 import { LIMITS } from "../../formats/limits.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { digestOfSettings } from "../../formats/files/settings-file.js";
-import { unverifiedReportIn } from "../signing/statement.js";
+import { unverifiedReportIn } from "../signing/index.js";
 import type { Baseline } from "./baseline.js";
 
 /** An earlier report, or the path of its report.json or report.dsse.json. */

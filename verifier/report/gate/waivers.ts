@@ -1,7 +1,22 @@
 import type { SignatureWaiver, Waiver } from "../../../policies/policy.schema.js";
 import type { Finding, Report } from "../../../reports/report.schema.js";
-import { fits } from "./pattern.js";
 import type { Timed } from "./policy-file.js";
+
+/** Whether a clause id fits a policy's pattern, in which * stands for any text. */
+export function fits(id: string, pattern: string): boolean {
+  const [first = "", ...pieces] = pattern.split("*");
+  const last = pieces.pop();
+  if (last === undefined) return id === pattern;
+  let rest = id.startsWith(first) ? id.slice(first.length) : undefined;
+  for (const piece of pieces) {
+    rest = rest?.includes(piece) ? rest.slice(rest.indexOf(piece) + piece.length) : undefined;
+  }
+  return rest?.endsWith(last) ?? false;
+}
+
+export function fitsAny(id: string, patterns: readonly string[]): boolean {
+  return patterns.some((pattern) => fits(id, pattern));
+}
 
 export interface Waived<Item> {
   readonly granted: Map<Item, { reason: string; expires: string }>;

@@ -1,13 +1,19 @@
-import type { Report } from "../reports/report.schema.js";
-import type { Gate } from "../reports/statement.schema.js";
-import { clausesOf } from "./core/contract.js";
-import { WireproofError } from "./base/errors.js";
-import { refuseStrayOptions } from "./base/option-names.js";
-import { CONTRACTS } from "./contracts/index.js";
-import { gateOf, type Terms } from "./report/gate.js";
-import type { BaselineSource } from "./report/gating/baseline-file.js";
-import type { PolicySource } from "./report/gating/policy-file.js";
-import { issueTime } from "./report/issue-time.js";
+import type { Report } from "../../../reports/report.schema.js";
+import type { Gate } from "../../../reports/statement.schema.js";
+import { WireproofError } from "../../base/errors.js";
+import { refuseStrayOptions } from "../../base/option-names.js";
+import { CONTRACTS } from "../../contracts/index.js";
+import { clausesOf } from "../../core/contract.js";
+import { gateOf, type Terms } from "./decide.js";
+import type { BaselineSource } from "./baseline-file.js";
+import type { PolicySource } from "./policy-file.js";
+
+/** Now, to the second, unless SOURCE_DATE_EPOCH fixes it as the Reproducible Builds convention has it. */
+export function issueTime(): Date {
+  const seconds = process.env.SOURCE_DATE_EPOCH || String(Math.floor(Date.now() / 1000));
+  if (/^\d{1,11}$/.test(seconds)) return new Date(Number(seconds) * 1000);
+  throw new WireproofError("usage", `SOURCE_DATE_EPOCH must be whole seconds since 1970, not "${seconds}"`);
+}
 
 export interface GateOptions {
   /** A policy's path or content, or the name of a ready one, such as `happiness-client`. */
@@ -22,10 +28,10 @@ export interface GateOptions {
 export async function loadTerms({ policy, baseline }: GateOptions): Promise<Terms> {
   return {
     ...(policy !== undefined && {
-      policy: await (await import("./report/gating/policy.js")).loadPolicy(policy, clausesOf(CONTRACTS)),
+      policy: await (await import("./policy.js")).loadPolicy(policy, clausesOf(CONTRACTS)),
     }),
     ...(baseline !== undefined && {
-      baseline: await (await import("./report/gating/baseline-file.js")).loadBaseline(baseline),
+      baseline: await (await import("./baseline-file.js")).loadBaseline(baseline),
     }),
   };
 }

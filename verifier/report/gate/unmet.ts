@@ -3,7 +3,7 @@ import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { UnmetDuty } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
 import { dutyKey, rowsByDuty } from "./baseline.js";
-import type { Duty } from "./duties.js";
+import type { Duty } from "./policy.js";
 
 export interface Excuses {
   readonly findings: ReadonlyMap<Finding, unknown>;
