@@ -60,7 +60,7 @@ t.test("familiar routes at another origin earn a hint, and following it works", 
 
 t.test("marked traffic is judged at any origin and prefix, with all else that went there", async (t) => {
   const origin = "https://staging.example/v2";
-  const files = [[call("a", { origin }), call("b", { origin, sent: { "x-toy": "1" } })]];
+  const files = [[call("a", { origin }), call("b", { second: 1, origin, sent: { "x-toy": "1" } })]];
   t.has(await auditToy(passing, files), { outcome: "clean", clauses: [{ counts: { passed: 2 } }] });
 });
 

@@ -12,7 +12,8 @@ const OUTCOMES = {
   lost: undecided("No body.", "Record again."),
 };
 const byName = eachExchange.always("server", ({ path }) => OUTCOMES[path.slice("/toy/".length)]);
-const auditOf = (names, clauses = [clause([byName])]) => auditToy(clauses, [names.map((name) => call(name))]);
+const auditOf = (names, clauses = [clause([byName])]) =>
+  auditToy(clauses, [names.map((name, second) => call(name, { second }))]);
 
 for (const [names, verdict, outcome] of [
   [["pass"], "pass", "clean"],

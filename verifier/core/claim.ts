@@ -51,7 +51,8 @@ export const PREMISES = {
     remedy: VOUCH,
   },
   "all-traffic": {
-    statement: "Nothing that bears on this happened before the inputs, between them, or by a caller outside them.",
+    statement:
+      "Nothing that bears on this happened before the inputs, between them, or by a caller outside them.",
     otherwise: "Traffic outside the inputs changed the state.",
     remedy: "Add that traffic. If the inputs hold all of it from an empty start, say so with --complete.",
   },

@@ -32,7 +32,10 @@ async function confirmFailures(causes: readonly Cause[]): Promise<void> {
   for (const { clause, first } of causes) {
     if (first.breach.confirm?.(await loadProvider("reference")) === false) {
       const place = `exchange ${first.at.exchange} of input ${first.at.input + 1}`;
-      throw new WireproofError("providers-disagree", `the two crypto providers disagree on ${clause.id} at ${place}`);
+      throw new WireproofError(
+        "providers-disagree",
+        `the two crypto providers disagree on ${clause.id} at ${place}`,
+      );
     }
   }
 }
@@ -49,7 +52,9 @@ function unmatchedNotes(inputs: readonly ReadInput[], kinds: readonly string[]):
   return inputs.flatMap(({ name, matched, isDocument }) => {
     if (matched > 0) return [];
     if (isDocument)
-      return [`${name} is one JSON document with no known marker. Name its kind with --as KIND: ${kinds.join(", ")}.`];
+      return [
+        `${name} is one JSON document with no known marker. Name its kind with --as KIND: ${kinds.join(", ")}.`,
+      ];
     return someMatched ? [`Nothing in ${name} matched a contract.`] : [];
   });
 }
@@ -69,7 +74,9 @@ function notesOn<Settings>({ judge, inputs, probed }: Reading<Settings>): string
     ...judge.router.hints(),
     ...unmatchedNotes(inputs, documentKindsOf(contracts)),
     ...(isKindIdle
-      ? [`--as ${options.as} had no effect: it names the kind of a bare document, and every input is a capture.`]
+      ? [
+          `--as ${options.as} had no effect: it names the kind of a bare document, and every input is a capture.`,
+        ]
       : []),
     ...inputs.flatMap(joinedNote),
     ...(judge.recorders.all().some(({ dropsDeleteBodies }) => dropsDeleteBodies) ? [MITMPROXY_HINT] : []),
@@ -102,7 +109,9 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
     .filter(hasVerdict)
     .sort((a, b) => compare(a.id, b.id));
   const rows = clauses
-    .flatMap((clause) => partiesOf(clause).map((each) => clauseResult(clause, each, judge.ledger.tallyOf(clause, each))))
+    .flatMap((clause) =>
+      partiesOf(clause).map((each) => clauseResult(clause, each, judge.ledger.tallyOf(clause, each))),
+    )
     .filter(isJudged);
   const shortfalls = shortfallsOf({ ...reading, clauses, rows, causes, setAside });
   const unchecked = shortfalls.find(({ name }) => name === "unchecked-signatures")?.clauses;
@@ -116,7 +125,12 @@ export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
     notes: notesOn(reading),
     tool: { name: "wireproof", version: VERSION },
     options,
-    contracts: judge.participants.map(({ contract: { name, title, sha256 }, matched }) => ({ name, title, sha256, matched })),
+    contracts: judge.participants.map(({ contract: { name, title, sha256 }, matched }) => ({
+      name,
+      title,
+      sha256,
+      matched,
+    })),
     inputs: inputs.map(({ name, sha256, entries, matched, cutShort, lastStart }) => ({
       name,
       sha256,

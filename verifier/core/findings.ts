@@ -63,7 +63,10 @@ function keepLeast<T>(list: T[], item: T, order: (a: T, b: T) => number, most: n
   list.length = Math.min(list.length, most);
 }
 
-function merge(into: Occasions, { first, count, evidence, callers }: Omit<Occasions, "clause" | "party">): void {
+function merge(
+  into: Occasions,
+  { first, count, evidence, callers }: Omit<Occasions, "clause" | "party">,
+): void {
   into.count += count;
   if (comparePlaces(first.at, into.first.at) < 0) into.first = first;
   for (const caller of callers) keepLeast(into.callers, caller, compare, MOST_CALLERS);
@@ -92,7 +95,16 @@ export class Findings {
   add(party: Party, instance: Instance, grounds: Grounds): void {
     const { clause, recorders, premises, side, part, header, handling, about } = grounds;
     const recordings = recorders.map(({ first }) => recordingOf(first));
-    const key = [causeKey(clause, party, instance), recordings, premises.map(keyOfPremise), side, part, header, handling, about];
+    const key = [
+      causeKey(clause, party, instance),
+      recordings,
+      premises.map(keyOfPremise),
+      side,
+      part,
+      header,
+      handling,
+      about,
+    ];
     const batch = getOrCreate(this.batches, key.join("\n"), () => {
       return { clause, party, grounds, first: instance, count: 0, evidence: [], callers: [] };
     });
@@ -119,7 +131,16 @@ export class Findings {
       }
       const key = [causeKey(clause, party, first), weight.level, weight.isUnproven].join("\n");
       const known = causes.get(key);
-      const cause = known ?? { clause, party, first, count: 0, evidence: [], callers: [], grounds: [], ...weight };
+      const cause = known ?? {
+        clause,
+        party,
+        first,
+        count: 0,
+        evidence: [],
+        callers: [],
+        grounds: [],
+        ...weight,
+      };
       merge(cause, batch);
       cause.grounds.push(grounds);
       // A finding lists the premises of the occasion that it shows.
@@ -144,7 +165,8 @@ function textsOf(premises: readonly Premise[]): (PremiseText & { name: string })
 /** Why a warning is no violation. */
 function doubtOf({ clause, unshown, isUnproven }: Cause): string {
   const readings = unshown.flatMap((premise) => (premise.name === "reading" ? premise.why : []));
-  const unstated = readings.length > 0 ? [...new Set(readings)].join(" ") : NOT_STATED[clause.basis ?? "stated"];
+  const unstated =
+    readings.length > 0 ? [...new Set(readings)].join(" ") : NOT_STATED[clause.basis ?? "stated"];
   if (unstated) return unstated;
   return isUnproven
     ? "The contract states the duty, and the capture does not show all that the proof needs."

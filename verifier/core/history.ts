@@ -106,7 +106,8 @@ export class History<E extends Event = Event> {
     const indexes = new Map<number, SpanIndex>();
     return (span) => {
       const recording = recordingOf(span.at);
-      const index = (): SpanIndex => new SpanIndex(events.map((each) => this.clocks.seenFrom(recording, each)));
+      const index = (): SpanIndex =>
+        new SpanIndex(events.map((each) => this.clocks.seenFrom(recording, each)));
       return getOrCreate(indexes, recording, index).overlaps(span);
     };
   }
@@ -158,7 +159,10 @@ export class History<E extends Event = Event> {
         // Times that are lost mislead nobody.
         const misleads = flaw?.habit !== "no-durations" && flaw;
         const isCommon = misleads && misleads.exchanges > recorder.exchanges * TOLERATED_DAMAGE;
-        this.clockFlaws.set(recording, isCommon ? { name: "clock", standing: "refuted", habit: flaw.habit } : undefined);
+        this.clockFlaws.set(
+          recording,
+          isCommon ? { name: "clock", standing: "refuted", habit: flaw.habit } : undefined,
+        );
       }
       const standing = clock.bearsOut(own) ? "shown" : recorder.voucher ? "vouched" : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
@@ -189,7 +193,8 @@ export class History<E extends Event = Event> {
       return { name: "no-gaps", standing: "refuted", habit: "missing-requests" };
     if (this.startsEmpty) return { name: "all-traffic", standing: "vouched" };
     if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
-    if (coverage === "sampled" || !this.recorders.of(to.at)?.voucher) return { name: "no-gaps", standing: "unshown" };
+    if (coverage === "sampled" || !this.recorders.of(to.at)?.voucher)
+      return { name: "no-gaps", standing: "unshown" };
     const isCutOff = to.end < Infinity && to.end >= (this.windows().get(recording)?.cutOff ?? Infinity);
     return isCutOff ? { name: "quiet-end", standing: "unshown" } : { name: "no-gaps", standing: "vouched" };
   }
@@ -199,7 +204,9 @@ export class History<E extends Event = Event> {
     for (const [recording, own] of groupBy(this.events, ({ at }) => recordingOf(at))) {
       const firsts = new Map(own.toReversed().map((event) => [this.callerOf(event), event]));
       // A recording that shows one request at a time gives no ground to doubt its end.
-      const overlaps = own.some(({ end }, index) => end < Infinity && end > (own[index + 1]?.start ?? Infinity));
+      const overlaps = own.some(
+        ({ end }, index) => end < Infinity && end > (own[index + 1]?.start ?? Infinity),
+      );
       windows.set(recording, { firsts, cutOff: overlaps ? (own.at(-1) as E).start : Infinity });
     }
     return windows;

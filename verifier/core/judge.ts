@@ -94,9 +94,16 @@ export class Judge<Settings> {
     for (const { contract, tools, events, clocks } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
         const callerOf = contract.callersIn?.(own.sort(byStart));
-        return new History(deployment, own, getOrCreate(clocks, deployment, newClocks), this.recorders, callerOf);
+        return new History(
+          deployment,
+          own,
+          getOrCreate(clocks, deployment, newClocks),
+          this.recorders,
+          callerOf,
+        );
       });
-      for (const history of all) this.ledger.within(history, () => contract.judgeHistory(history, tools, all));
+      for (const history of all)
+        this.ledger.within(history, () => contract.judgeHistory(history, tools, all));
     }
   }
 
@@ -122,4 +129,3 @@ export class Judge<Settings> {
 function newClocks(): Clocks {
   return new Clocks();
 }
-

@@ -133,7 +133,10 @@ export class Ledger {
     for (const { clause, party, level, count } of weighed.causes)
       this.tallyOf(clause, party).counts[level === "violation" ? "violated" : "warned"] += count;
     for (const { clause, party, habit, count } of weighed.setAside) {
-      const gap = lostByRecorder(`The recorder ${HABITS[habit].does}.`, "Record the traffic again, as it travels.");
+      const gap = lostByRecorder(
+        `The recorder ${HABITS[habit].does}.`,
+        "Record the traffic again, as it travels.",
+      );
       const tally = this.tallyOf(clause, party);
       countUndecided(tally, gap, count);
       tally.lostByRecorder += count;
@@ -141,7 +144,13 @@ export class Ledger {
     return weighed;
   }
 
-  private record(clause: CheckedClause, party: Party, tally: Tally, outcome: Outcome, occasion: Occasion): void {
+  private record(
+    clause: CheckedClause,
+    party: Party,
+    tally: Tally,
+    outcome: Outcome,
+    occasion: Occasion,
+  ): void {
     const { at } = occasion;
     if (outcome.kind === "pass") {
       tally.counts.passed++;
@@ -164,7 +173,10 @@ export class Ledger {
   private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
     const { at, caller, handling } = occasion;
     const claims = (breach.given ?? []).filter((claim) => !!claim);
-    const support = [...(breach.alongside ?? []).filter((each) => !!each), ...claims.flatMap(({ evidence }) => evidence)];
+    const support = [
+      ...(breach.alongside ?? []).filter((each) => !!each),
+      ...claims.flatMap(({ evidence }) => evidence),
+    ];
     const cited = [occasion, ...support];
     const own = this.recorders.of(at);
     const recorders = own ? [...new Set(cited.flatMap((each) => this.recorders.of(each.at) ?? []))] : [];
@@ -179,7 +191,8 @@ export class Ledger {
     }
     if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
     const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);
-    if (this.history) premises.push(...this.history.clockPremises([{ at, start: -Infinity, end: Infinity }, ...timed]));
+    if (this.history)
+      premises.push(...this.history.clockPremises([{ at, start: -Infinity, end: Infinity }, ...timed]));
 
     this.findings.add(
       party,

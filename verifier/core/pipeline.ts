@@ -39,7 +39,10 @@ type Progress = ((exchanges: number) => void) | undefined;
 /** By recording, the exchanges that only repeat another recorder's. */
 type Copies = ReadonlyMap<number, ReadonlySet<number>>;
 
-async function readAll(input: Input, visit: (items: CaptureItem[]) => Promise<void> | void): Promise<InputSummary> {
+async function readAll(
+  input: Input,
+  visit: (items: CaptureItem[]) => Promise<void> | void,
+): Promise<InputSummary> {
   let summary!: InputSummary;
   async function* batches(): AsyncGenerator<CaptureItem[]> {
     summary = yield* input.read();
@@ -61,7 +64,8 @@ function repeatFinder<Settings>(
 ): (match: Match<Participant<Settings>>) => "in-its-recording" | "in-another" | undefined {
   const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
   return ({ entry, exchange }) => {
-    if (copies.size > 0 && copies.get(recordingOf(exchange.at))?.has(exchange.at.exchange)) return "in-its-recording";
+    if (copies.size > 0 && copies.get(recordingOf(exchange.at))?.has(exchange.at.exchange))
+      return "in-its-recording";
     return duplicates?.isRepeat(exchange, entry.contract.identify(exchange)) ? "in-another" : undefined;
   };
 }
@@ -117,7 +121,10 @@ async function secondLook<Settings>(
   copies: Copies,
 ): Promise<void> {
   const lookers = new Map(
-    judge.participants.map((each) => [each, each.matched ? each.contract.secondLook?.(each.tools) : undefined]),
+    judge.participants.map((each) => [
+      each,
+      each.matched ? each.contract.secondLook?.(each.tools) : undefined,
+    ]),
   );
   if (![...lookers.values()].some(Boolean)) return;
   const repeatOf = repeatFinder<Settings>(sources, copies);

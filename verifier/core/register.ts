@@ -80,7 +80,9 @@ class Frame<C extends Change<unknown>> {
     this.latestEnd = running(this.bounded, (entry) => entry.end, Math.max);
     // Nothing is assumed about the time between recordings, so another one's change rules nothing out.
     this.certain = sortedBy(
-      this.bounded.filter(({ change }) => change.certain && (startsEmpty || recordingOf(change.event.at) === recording)),
+      this.bounded.filter(
+        ({ change }) => change.certain && (startsEmpty || recordingOf(change.event.at) === recording),
+      ),
       ({ end }) => end,
     );
     this.latestCertainStart = running(this.certain, (entry) => entry.start, Math.max);
@@ -130,7 +132,9 @@ export class Register<State, Cause extends Timed = Timed> {
     private readonly changes = model.changes,
     private readonly parent?: Register<State, Cause>,
   ) {
-    this.beforeCapture = parent?.beforeCapture ?? { state: history.startsEmpty ? model.empty : model.unknown };
+    this.beforeCapture = parent?.beforeCapture ?? {
+      state: history.startsEmpty ? model.empty : model.unknown,
+    };
   }
 
   /** A register for one item, which this register's changes reach too, as a delete-all reaches each record. */

@@ -39,7 +39,11 @@ function ofInput({ name, cutShort, unreadable, unread }: ReadInput): Shortfall[]
   const limit = `${LIMITS.textBytes / MIB} MiB, ${LIMITS.bodyValues} JSON values or ${LIMITS.depth} levels`;
   return [
     ...when(cutShort, "cut-short", `${name} is cut short, and was audited as far as it goes.`),
-    ...when(unreadable > 0, "unreadable-entries", `${name} has entries without a usable URL, method or time: ${unreadable}.`),
+    ...when(
+      unreadable > 0,
+      "unreadable-entries",
+      `${name} has entries without a usable URL, method or time: ${unreadable}.`,
+    ),
     ...when(
       unread.length > 0,
       "unread-bodies",
@@ -51,17 +55,24 @@ function ofInput({ name, cutShort, unreadable, unread }: ReadInput): Shortfall[]
 
 function ofRecorder(recorder: Recorder, nameOf: (at: Place) => string): Shortfall[] {
   const { damagedExchanges, exchanges, habits, first } = recorder;
-  const deeds = [...habits.keys()].map((habit) => HABITS[habit]).filter(({ effect }) => effect !== "repaired");
+  const deeds = [...habits.keys()]
+    .map((habit) => HABITS[habit])
+    .filter(({ effect }) => effect !== "repaired");
   return when(
     damagedExchanges > exchanges * TOLERATED_DAMAGE,
     "damaged-exchanges",
-    `The recorder of ${nameOf(first)} damaged ${damagedExchanges} of ${exchanges} exchanges: it ${deeds.map(({ does }) => does).sort().join("; ")}.`,
+    `The recorder of ${nameOf(first)} damaged ${damagedExchanges} of ${exchanges} exchanges: it ${deeds
+      .map(({ does }) => does)
+      .sort()
+      .join("; ")}.`,
   );
 }
 
 /** Clauses that the recorder left no occasion of, or whose one sign of a breach it put beyond proof. */
 function damagedClauses<Settings>({ clauses, setAside, judge }: Results<Settings>): string[] {
-  const excused = new Set(setAside.filter(({ wasAccusation }) => wasAccusation).map(({ clause }) => clause.id));
+  const excused = new Set(
+    setAside.filter(({ wasAccusation }) => wasAccusation).map(({ clause }) => clause.id),
+  );
   const isLost = (clause: Clause): boolean => {
     const tallies = partiesOf(clause).map((party) => judge.ledger.tallyOf(clause, party));
     const sum = (counts: number[]): number => counts.reduce((a, b) => a + b, 0);
@@ -76,7 +87,9 @@ function refusedRequests<Settings>({ causes, judge }: Results<Settings>): string
   const neverRan = ({ clause, party, level, isUnproven, grounds }: Cause): boolean => {
     if (party !== "client" || level !== "warning" || isUnproven) return false;
     const passed = [...judge.ledger.tallyOf(clause, party).passes.values()];
-    return grounds.every(({ handling, about }) => handling === "refused" && !passed.some((each) => each.has(about)));
+    return grounds.every(
+      ({ handling, about }) => handling === "refused" && !passed.some((each) => each.has(about)),
+    );
   };
   return [...new Set(causes.filter(neverRan).map(({ clause }) => clause.id))];
 }
@@ -86,7 +99,10 @@ function uncheckedSignatures<Settings>({ clauses, judge }: Results<Settings>): s
   const isUnchecked = (clause: Clause): boolean => {
     if (!isChecked(clause) || !clause.verifiesSignatures) return false;
     const counts = partiesOf(clause).map((party) => judge.ledger.tallyOf(clause, party).counts);
-    return counts.some(({ undecided }) => undecided > 0) && counts.every(({ passed, violated }) => passed + violated === 0);
+    return (
+      counts.some(({ undecided }) => undecided > 0) &&
+      counts.every(({ passed, violated }) => passed + violated === 0)
+    );
   };
   return clauses.filter(isUnchecked).map(({ id }) => id);
 }
@@ -105,7 +121,11 @@ export function shortfallsOf<Settings>(results: Results<Settings>): Shortfall[] 
     ...[...probed.shortfalls].flatMap((reason) => when(true, "probe-incomplete", reason)),
     ...inputs.flatMap(ofInput),
     ...[...judge.router.strays].flatMap(([contract, count]) =>
-      when(true, "unjudged-traffic", `Requests bear the marks of ${contract} on paths that it does not have, and went unjudged: ${count}.`),
+      when(
+        true,
+        "unjudged-traffic",
+        `Requests bear the marks of ${contract} on paths that it does not have, and went unjudged: ${count}.`,
+      ),
     ),
   ];
   if (inputs.every(({ matched }) => matched === 0))
@@ -114,8 +134,13 @@ export function shortfallsOf<Settings>(results: Results<Settings>): Shortfall[] 
   const isAnyDecided = rows.some(isDecided);
   return [
     ...ofInputs,
-    ...judge.recorders.all().flatMap((each) => ofRecorder(each, ({ input }) => (inputs[input] as ReadInput).name)),
-    ...aboutClauses("damaged-clauses", damagedClauses(results).filter((id) => !unchecked.includes(id))),
+    ...judge.recorders
+      .all()
+      .flatMap((each) => ofRecorder(each, ({ input }) => (inputs[input] as ReadInput).name)),
+    ...aboutClauses(
+      "damaged-clauses",
+      damagedClauses(results).filter((id) => !unchecked.includes(id)),
+    ),
     ...aboutClauses("refused-requests", refusedRequests(results)),
     ...when(!isAnyDecided, "nothing-decided", "No clause could be decided."),
     ...when(

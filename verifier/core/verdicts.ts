@@ -39,4 +39,3 @@ export function clauseResult(clause: Clause, party: Party, tally: Tally): Clause
     ...(gap?.flag !== undefined && { flag: gap.flag }),
   };
 }
-

@@ -38,7 +38,12 @@ export type Weight =
 export type PassedIn = (clause: CheckedClause, recorder: Recorder, about?: string) => boolean;
 
 const GAPS: ReadonlySet<Premise["name"]> = new Set(["no-gaps", "all-traffic", "quiet-start", "quiet-end"]);
-const PARTS: Partial<Record<Premise["name"], Part>> = { body: "body", bytes: "bytes", url: "url", header: "headers" };
+const PARTS: Partial<Record<Premise["name"], Part>> = {
+  body: "body",
+  bytes: "bytes",
+  url: "url",
+  header: "headers",
+};
 
 function isAboutCapture(premise: Premise): premise is CapturePremise {
   return premise.name !== "fact" && premise.name !== "reading" && premise.name !== "keys";
@@ -67,7 +72,8 @@ export class Scales {
     const weighed = premises.filter(isAboutCapture).map((premise) => this.decide(premise, grounds));
     const habit = weighed.find(({ standing }) => standing === "refuted")?.habit;
     if (habit) return { level: undefined, habit, wasAccusation: isStated(grounds) };
-    if (clause.basis === "advisory") return { level: "advisory", isUnproven: false, unshown: [], vouched: [] };
+    if (clause.basis === "advisory")
+      return { level: "advisory", isUnproven: false, unshown: [], vouched: [] };
 
     const unshown = [
       ...premises.filter(({ name }) => name === "fact" || name === "reading"),
@@ -85,7 +91,8 @@ export class Scales {
   /** A server that takes a flawed request, with nothing to show the flaw real, more likely never saw it. */
   private suspicionsFrom(grounds: Grounds): [Recorder, Part][] {
     const [recorder] = grounds.recorders;
-    if (!recorder || recorder.voucher || grounds.handling !== "accepted" || grounds.side !== "request") return [];
+    if (!recorder || recorder.voucher || grounds.handling !== "accepted" || grounds.side !== "request")
+      return [];
     return (isStated(grounds) ? grounds.premises.filter(isAboutCapture) : []).flatMap((premise) => {
       const part = PARTS[premise.name];
       if (!part || premise.standing || this.isShown(premise, grounds, recorder)) return [];
@@ -109,18 +116,27 @@ export class Scales {
       return { name, standing: "shown" };
     const { side, header } = grounds;
     const isStripped =
-      name === "header" && side && !recorder.keepsHeader(side, header ?? "") && recorder.keepsOnlyCommonHeaders(side);
+      name === "header" &&
+      side &&
+      !recorder.keepsHeader(side, header ?? "") &&
+      recorder.keepsOnlyCommonHeaders(side);
     // A plain server sends few headers, so that sign yields to anyone's word.
-    if (grounds.recorders.every(({ voucher }) => voucher) && !(name === "no-gaps" && this.coverage === "sampled"))
+    if (
+      grounds.recorders.every(({ voucher }) => voucher) &&
+      !(name === "no-gaps" && this.coverage === "sampled")
+    )
       return { name, standing: "vouched" };
-    return isStripped ? { name, standing: "refuted", habit: "stripped-headers" } : { name, standing: "unshown" };
+    return isStripped
+      ? { name, standing: "refuted", habit: "stripped-headers" }
+      : { name, standing: "unshown" };
   }
 
   /** A recorder treats all exchanges alike, so a part that it kept right elsewhere is one that it keeps. */
   private isShown({ name }: CapturePremise, grounds: Grounds, recorder: Recorder): boolean {
     const { clause, side, part, header, handling, about } = grounds;
     // A server that refused a request saw its flaw too.
-    if (side === "request" && handling === "refused" && name !== "distinct" && name !== "no-gaps") return true;
+    if (side === "request" && handling === "refused" && name !== "distinct" && name !== "no-gaps")
+      return true;
     switch (name) {
       case "body":
         return (
