@@ -14,14 +14,14 @@ import { bundle, copyProject, plantMutants } from "./mutation/snapshot.js";
 const MUTATED = "verifier/contracts/**/*.ts";
 /** The other tests are slow or about other code. Leaving them out can only lower the score. */
 const JUDGES = [
-  "test/{contracts,drift}/**/*.test.ts",
+  "test/{contracts,tools/drift}/**/*.test.ts",
   "test/settings/settings.test.ts",
   "test/constructions.test.ts",
   "test/scripts/spec-map.test.ts",
-  "test/tools/vectors/{generate,corpus,mutants}.test.ts",
+  "test/tools/vectors/{generate,corpus,mutants}{,.slow}.test.ts",
   "test/report/advisories.test.ts",
-  "test/cli/{explain,inspect,keys,profile-learn}.test.ts",
-  "test/tools/record/probe-{happiness,plaza,plaza-guest,edges,shapes}.test.ts",
+  "test/cli/{explain,inspect,keys,profile-learn}{,.slow}.test.ts",
+  "test/tools/probe/{happiness,plaza,plaza-guest,edges,shapes}{,.slow}.test.ts",
 ];
 const SAMPLE = 150;
 const TRACE_CPU_SECONDS = 120;
