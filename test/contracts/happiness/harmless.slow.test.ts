@@ -1,3 +1,0 @@
-import { testHarmless } from "../harmless.js";
-
-testHarmless("happiness");
