@@ -1,48 +1,68 @@
-import { replyBody, requestBody } from "./entry-body.js";
-import type { Exchange, HeaderMap, Place, ProbeMark, Reply } from "./exchange.js";
-import { NO_HABITS } from "./habits.js";
+// Reads one HAR entry. What is particular to HAR ends here: `repair/` does the rest, for every format.
+import type { Exchange, HeaderMap, Place, ProbeMark } from "./exchange.js";
+import { HABITS, type Habit } from "./habits.js";
 import { isRecord, measured, recordOrEmpty, type HarObject } from "./har.js";
-import { parseStartTime } from "./start-time.js";
-import { splitUrl } from "./url.js";
+import { wasCut } from "./json-scanner.js";
+import { codingOf, contentLength, type RecordedBody } from "./repair/body.js";
+import { restoreExchange } from "./repair/index.js";
+import { fromBase64Lines } from "./repair/wrappings.js";
+
+const ISO_8601 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.\d+)? ?(?:Z|([+-]\d\d):?(\d\d)?)?$/i;
+/** As JavaScript writes a time, which is quicker to read whole. */
+const USUAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
+const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
+const TRUNCATED = /truncated|too large|size limit/i;
 
 /** `skipped`: a sound entry that says nothing about any server. */
 export function toExchange(value: unknown, at: Place): Exchange | "skipped" | "unreadable" {
   const entry = recordOrEmpty(value);
   const request = recordOrEmpty(entry.request);
   const response = recordOrEmpty(entry.response);
-
-  const url = typeof request.url === "string" ? splitUrl(request.url) : undefined;
-  if (url === "not-http") return "skipped";
+  if (typeof request.url !== "string") return "unreadable";
   const start = parseStartTime(entry.startedDateTime);
-  if (!url || start === undefined || typeof request.method !== "string" || !request.method)
-    return "unreadable";
-
-  const method = request.method.toUpperCase();
-  const headers = headerMap(request.headers);
-  const reply = toReply(method, response);
-  if (method === "OPTIONS" && isPreflight(entry, headers)) return "skipped";
-  if (reply && reply.status !== 304 && answeredByBrowser(entry, response)) return "skipped";
-  const { provoked, probe, recorded_by: author } = recordOrEmpty(entry._wireproof);
-  const body = requestBody(method, request, headers);
-  const isDamaged = body.state === "damaged" || (reply?.body.state === "damaged" && reply.status !== 304);
-  return {
-    type: "exchange",
+  const method = typeof request.method === "string" ? request.method.toUpperCase() : "";
+  const status = measured(response.status);
+  const { provoked, probe, recorded_by: author, habits } = recordOrEmpty(entry._wireproof);
+  const recordedBy = author === "record" || author === "probe" ? author : undefined;
+  const exchange = restoreExchange(
+    {
+      start: start ?? NaN,
+      duration: measured(entry.time),
+      method,
+      url: request.url,
+      parameters: request.queryString,
+      request: { headers: request.headers, body: (headers) => requestBody(method, request, headers) },
+      reply:
+        status === undefined
+          ? undefined
+          : { status, headers: response.headers, body: (headers) => replyBody(response, headers, !!recordedBy) },
+      isMocked: isMocked(entry) || isMocked(response),
+      habits: Array.isArray(habits) ? habits.filter(isHabit) : undefined,
+      recordedBy,
+      provoked: Boolean(provoked),
+      probe: isRecord(probe) ? toProbeMark(probe) : undefined,
+    },
     at,
-    start,
-    end: reply ? start + (measured(entry.time) ?? Infinity) : Infinity,
-    method,
-    origin: url.origin,
-    prefix: "",
-    path: url.path,
-    query: url.query,
-    headers,
-    body,
-    reply,
-    habits: isDamaged ? ["absent-body"] : NO_HABITS,
-    recordedBy: author === "record" || author === "probe" ? author : undefined,
-    provoked: Boolean(provoked),
-    ...(isRecord(probe) && { probe: toProbeMark(probe) }),
-  };
+  );
+  if (typeof exchange === "string") return exchange;
+  if (start === undefined || method === "") return "unreadable";
+  if (method === "OPTIONS" && isPreflight(entry, exchange.headers)) return "skipped";
+  return exchange.reply && status !== 304 && answeredByBrowser(entry, response) ? "skipped" : exchange;
+}
+
+/** Epoch milliseconds, with any finer digits kept. A time without a zone is UTC, whatever the machine's zone. */
+function parseStartTime(value: unknown): number | undefined {
+  const usual = typeof value === "string" && USUAL_TIME.test(value) ? Date.parse(value) : NaN;
+  if (!Number.isNaN(usual)) return usual;
+  const match = typeof value === "string" ? ISO_8601.exec(value) : null;
+  if (!match) return undefined;
+  const [, date, time, fraction = "0", hours = "+00", minutes = "00"] = match;
+  const instant = Date.parse(`${date}T${time}${hours}:${minutes}`) + Number(fraction) * 1000;
+  return Number.isNaN(instant) ? undefined : instant;
+}
+
+function isHabit(name: unknown): name is Habit {
+  return typeof name === "string" && Object.hasOwn(HABITS, name);
 }
 
 function toProbeMark({ contract, role, shortfalls, notes }: HarObject): ProbeMark {
@@ -55,32 +75,67 @@ function toProbeMark({ contract, role, shortfalls, notes }: HarObject): ProbeMar
   };
 }
 
-function toReply(method: string, response: HarObject): Reply | undefined {
-  const status = measured(response.status);
-  if (status === undefined || status < 100) return undefined;
-  const headers = headerMap(response.headers);
-  return { status, headers, body: replyBody(method, status, response, headers) };
+/** Firefox has put the base64 label on plain text, and Polly puts it on a list of chunks. */
+function storedIn({ text, encoding }: HarObject): RecordedBody["content"] {
+  if (typeof text !== "string") return typeof text === "object" && text !== null ? text : undefined;
+  if (text === "") return undefined;
+  return (encoding === "base64" && fromBase64Lines(text)) || text;
 }
 
-function headerMap(list: unknown): HeaderMap {
-  const headers = new Map<string, string>();
-  if (!Array.isArray(list)) return headers;
-  for (const header of list as unknown[]) {
-    if (!isRecord(header) || typeof header.name !== "string" || header.name.startsWith(":")) continue;
-    const name = header.name.toLowerCase();
-    const value = typeof header.value === "string" ? header.value : looseHeaderValue(header.value);
-    const earlier = headers.get(name);
-    headers.set(name, earlier === undefined ? value : `${earlier}, ${value}`);
+/** An extract keeps the doubts about its source's bodies in `_doubt`. The mark can only lower trust. */
+function doubtIn({ text, comment, _doubt: doubt, _truncated: isCut }: HarObject): RecordedBody["doubt"] {
+  if (doubt === "too-long" || (typeof text === "string" && wasCut(text))) return "too-long";
+  if (doubt === "damaged" || doubt === "unconfirmed") return doubt;
+  return isCut === true || (typeof comment === "string" && TRUNCATED.test(comment)) ? "cut" : undefined;
+}
+
+function requestBody(method: string, request: HarObject, headers: HeaderMap): RecordedBody {
+  const postData = recordOrEmpty(request.postData);
+  const content = storedIn(postData);
+  return {
+    content,
+    // A size of 0 is also a recorder's default.
+    sentSize: measured(request.bodySize) || undefined,
+    isEmpty: content === undefined && sentNoBody(method, request, headers),
+    doubt: doubtIn(postData),
+  };
+}
+
+function sentNoBody(method: string, request: HarObject, headers: HeaderMap): boolean {
+  const size = measured(request.bodySize);
+  const { text, params, _file } = recordOrEmpty(request.postData);
+  if (_file || headers.has("transfer-encoding") || (Array.isArray(params) && params.length > 0)) return false;
+  if (USUALLY_BODILESS.has(method)) return size === 0 || method !== "DELETE" || !request.postData;
+  // Playwright gives a dropped Blob the size 0, so a content type is a sign of one.
+  return size === 0 && (text === "" || !headers.has("content-type"));
+}
+
+function replyBody(response: HarObject, headers: HeaderMap, isExact: boolean): RecordedBody {
+  const holder = recordOrEmpty(response.content);
+  const content = storedIn(holder);
+  const [size, bodySize] = [measured(holder.size), measured(response.bodySize)];
+  // A pseudonym keeps the body's length, and changes its digest.
+  const isChanged = response._error || response._failureText || holder._pseudonyms === true;
+  const doubt = doubtIn(holder) ?? (isChanged && content !== undefined ? "unconfirmed" : undefined);
+  if (content === undefined) {
+    const sizesSayEmpty = size === 0 && (bodySize === 0 || (bodySize === undefined && holder.text === ""));
+    // A recorder that keeps no bodies may write their sizes as 0.
+    const promisesJson = !isExact && headers.get("content-type")?.includes("json");
+    return { content, doubt, isEmpty: sizesSayEmpty && !isChanged && !promisesJson };
   }
-  return headers;
+  const length = typeof content === "string" && (!size || codingOf(headers)) ? Buffer.byteLength(content) : NaN;
+  // `bodySize` may include chunk framing, so it can confirm a length but not refute one.
+  if (!codingOf(headers)) return { content, doubt, size: size || (bodySize === length ? length : undefined) };
+  // mitmproxy writes the compressed size, and the difference as `compression`.
+  const saved = typeof holder.compression === "number" ? holder.compression : 0;
+  if (!size) return { content, doubt };
+  if (size === (contentLength(headers) ?? bodySize)) return { content, doubt, size: saved ? size + saved : undefined };
+  return { content, doubt, size: length === size + saved ? length : size };
 }
 
-/** Polly writes lists, and scripts write numbers. */
-function looseHeaderValue(value: unknown): string {
-  return [value]
-    .flat()
-    .filter((part) => typeof part !== "object")
-    .join(", ");
+/** Playwright's mark, and those of scripts that write HAR. */
+function isMocked({ _wasFulfilled, _mocked, _isMock, _fromMock, _stubbed }: HarObject): boolean {
+  return Boolean(_wasFulfilled || _mocked || _isMock || _fromMock || _stubbed);
 }
 
 function isPreflight(entry: HarObject, headers: HeaderMap): boolean {

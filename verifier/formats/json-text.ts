@@ -1,12 +1,37 @@
-/** JSON text without its strings, so that every bracket and colon left is structure. */
-export function withoutStrings(text: string): string {
-  let structure = "";
+/** Rewrites a JSON text, piece by piece: what stands between its strings, and each string with its quotes. */
+export function mapJson(
+  text: string,
+  mapBetween: (between: string) => string,
+  mapString: (literal: string, end: number) => string,
+): string {
+  let mapped = "";
   let from = 0;
   for (let open = text.indexOf('"'); open >= 0; open = text.indexOf('"', from)) {
-    structure += text.slice(from, open);
+    mapped += mapBetween(text.slice(from, open));
     from = closingQuote(text, open) + 1;
+    mapped += mapString(text.slice(open, from), from);
   }
-  return structure + text.slice(from);
+  return mapped + mapBetween(text.slice(from));
+}
+
+/** The strings in a JSON text that are values, and not names. Their escapes stay. */
+export function stringValuesIn(text: string): string[] {
+  const values: string[] = [];
+  const keep = (literal: string, end: number): string => {
+    if (text[end] !== ":") values.push(literal.slice(1, -1));
+    return "";
+  };
+  mapJson(text, () => "", keep);
+  return values;
+}
+
+/** JSON text without its strings, so that every bracket and colon left is structure. */
+export function withoutStrings(text: string): string {
+  return mapJson(
+    text,
+    (between) => between,
+    () => "",
+  );
 }
 
 export interface JsonLimits {

@@ -1,0 +1,163 @@
+// Restores headers, and the URL that the client asked for.
+import { unescape } from "node:querystring";
+import type { HeaderMap } from "../exchange.js";
+import { isRecord } from "../har.js";
+import { splitUrl, type SplitUrl } from "../url.js";
+import type { Repair } from "./body.js";
+import { isMask } from "./masks.js";
+
+type Pair = readonly [name: string, value: string];
+
+/** Headers that HTTP allows once, so that a list of two equal values shows a recorder's doubling. */
+const SINGLE_HEADERS = ["host", "date", "content-type"];
+const ORIGINAL_TARGET = ["x-original-url", "x-original-uri", "x-forwarded-uri", "x-rewrite-url", "x-envoy-original-path"];
+/** An address, a name without a dot, or a name that only a private network resolves. */
+const INTERNAL_HOST = /^(\[.*\]|[\d.]+|[^.]+|.*\.(internal|local|localdomain|localhost|svc|lan|corp|consul|intranet))(:\d+)?$/i;
+/** What loggers put for a path's parameter. */
+const TEMPLATE = /^(\{\w+\}|:[a-z_]+|<\w+>)$/i;
+
+/** Polly writes lists, and scripts write numbers. */
+function textsOf(value: unknown): string[] {
+  return [value].flat().flatMap((part) => (typeof part === "object" || part === undefined ? [] : `${part as string}`));
+}
+
+/** From a list of `{name, value}`, of pairs or of lines, or from an object. */
+function pairsOf(given: unknown): Pair[] {
+  const items: unknown[] = typeof given === "string" ? given.split(/\r?\n/) : Array.isArray(given) ? given : [];
+  const named = (isRecord(given) ? Object.entries(given) : items).map((item): readonly unknown[] => {
+    if (typeof item === "string") return /^(:?[^\s:]+):[ \t]*(.*)/.exec(item)?.slice(1) ?? [];
+    return isRecord(item) ? [item.name ?? item.key, item.value] : Array.isArray(item) ? item : [];
+  });
+  return named.flatMap(([name, value]) => {
+    const texts = textsOf(value);
+    return typeof name === "string" ? (texts.length > 0 ? texts : [""]).map((text): Pair => [name, text]) : [];
+  });
+}
+
+/** The form that nearly all captures have, with no name twice. */
+function plainHeaders(given: unknown): Map<string, string> | undefined {
+  if (!Array.isArray(given)) return undefined;
+  const headers = new Map<string, string>();
+  for (const header of given as unknown[]) {
+    if (!isRecord(header) || typeof header.name !== "string" || typeof header.value !== "string") return undefined;
+    if (header.name.startsWith(":")) return undefined;
+    headers.set(header.name.toLowerCase(), header.value);
+  }
+  return headers.size === given.length ? headers : undefined;
+}
+
+function halfOf(value: string | undefined): string | undefined {
+  if (!value?.includes(",")) return undefined;
+  const half = value.slice(0, (value.length - 1) >> 1);
+  return value === `${half}, ${half}` || value === `${half},${half}` ? half : undefined;
+}
+
+export interface RestoredHeaders {
+  readonly headers: HeaderMap;
+  /** HTTP/2's, with their colons. */
+  readonly pseudo?: HeaderMap;
+}
+
+export function restoreHeaders(given: unknown, { isExact, habits }: Repair): RestoredHeaders {
+  const plain = plainHeaders(given);
+  const isJoinedTwice = (map: HeaderMap): boolean => !isExact && SINGLE_HEADERS.some((name) => halfOf(map.get(name)));
+  if (plain && !isJoinedTwice(plain)) return { headers: plain };
+
+  const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
+  for (const [spelling, value] of pairsOf(given)) {
+    const name = spelling.toLowerCase();
+    const earlier = headers.get(name);
+    if (name.startsWith(":")) pseudo.set(name, value);
+    else if (!isExact && seen.has(`${name}:${value}`)) habits.push("doubled-headers");
+    else headers.set(name, earlier === undefined ? value : `${earlier}, ${value}`);
+    seen.add(`${name}:${value}`);
+  }
+  if (isJoinedTwice(headers)) {
+    habits.push("doubled-headers");
+    for (const [name, value] of headers) headers.set(name, halfOf(value) ?? value);
+  }
+  if (pseudo.size > 0 || (headers.size > 0 && !Array.isArray(given))) habits.push("reshaped-headers");
+  return { headers, pseudo };
+}
+
+/** The entry of the proxy that is nearest to the client. */
+function firstOf(list: string | undefined): string | undefined {
+  return list?.split(",", 1)[0]?.trim() || undefined;
+}
+
+/** RFC 7239 section 4. */
+function forwarded(headers: HeaderMap, name: "host" | "proto"): string | undefined {
+  const element = firstOf(headers.get("forwarded"));
+  const value = element && new RegExp(`(?:^|;)\\s*${name}="?([^;"]+)`, "i").exec(element)?.[1];
+  return value ?? firstOf(headers.get(`x-forwarded-${name}`));
+}
+
+function publicOrigin(origin: string, { headers, pseudo }: RestoredHeaders): string {
+  const own = origin.slice(origin.indexOf("/") + 2);
+  const asked = headers.get("host") ?? pseudo?.get(":authority") ?? own;
+  const isBehind = asked !== own && INTERNAL_HOST.test(own) && !INTERNAL_HOST.test(asked);
+  const host = forwarded(headers, "host") ?? (isBehind ? asked : own);
+  // An inner hop may speak HTTP whatever the client spoke, so only the URL itself can show that there was no TLS.
+  const proto = forwarded(headers, "proto") ?? (host === own || INTERNAL_HOST.test(host) ? undefined : "https");
+  const isSecure = origin.startsWith("https") || proto?.toLowerCase() === "https" || headers.get("x-forwarded-ssl") === "on";
+  if (host === own && isSecure === origin.startsWith("https")) return origin;
+  const url = splitUrl(`${isSecure ? "https" : "http"}://${isSecure ? host.replace(/:80$/, "") : host}`);
+  return typeof url === "object" && !isMask(host) ? url.origin : origin;
+}
+
+function beforeGateway(url: SplitUrl, head: RestoredHeaders): SplitUrl {
+  const { headers } = head;
+  const origin = publicOrigin(url.origin, head);
+  const target = headers.get(ORIGINAL_TARGET.find((name) => headers.has(name)) ?? "");
+  const original = target && !hasMask(target) && splitUrl(target.startsWith("/") ? origin + target : target);
+  if (typeof original === "object") return { ...original, query: original.query || url.query };
+  const prefix = firstOf(headers.get("x-forwarded-prefix"))?.replace(/\/$/, "");
+  const isStripped = prefix?.startsWith("/") && !`${url.path}/`.startsWith(`${prefix}/`);
+  return origin === url.origin && !isStripped ? url : { origin, path: (isStripped ? prefix : "") + url.path, query: url.query };
+}
+
+/** Some recorders decode the values, and some do not. */
+function queryOf(parameters: unknown): string {
+  if (typeof parameters === "string") return parameters === "" ? "" : parameters.replace(/^\??/, "?");
+  const spell = (text: string): string =>
+    /%[\da-f]{2}/i.test(text) ? text : new URLSearchParams({ "": text }).toString().slice(1);
+  const pairs = pairsOf(parameters).map((pair) => pair.map(spell).join("="));
+  return pairs.length > 0 ? `?${pairs.join("&")}` : "";
+}
+
+function hasMask(target: string): boolean {
+  // Most URLs hold nothing that a mask could be made of.
+  if (!/[^\w/?&=.-]|\.\.|xxx|ed\b|ED|XXX|HIDDEN|__/.test(target)) return false;
+  const [path = "", query = ""] = target.split("?");
+  const isMasked = (part: string): boolean => isMask(unescape(part));
+  return (
+    path.split("/").some((segment) => isMasked(segment) || TEMPLATE.test(unescape(segment))) ||
+    query.split("&").some((pair) => isMasked(pair.slice(pair.indexOf("=") + 1)))
+  );
+}
+
+/** `parameters` are the query's, where the format keeps them apart from the URL. */
+export function restoreUrl(
+  written: string,
+  parameters: unknown,
+  head: RestoredHeaders,
+  { isExact, habits }: Repair,
+): SplitUrl | "not-http" | undefined {
+  const { headers, pseudo } = head;
+  const host = written.startsWith("/") && (pseudo?.get(":authority") ?? headers.get("host"));
+  const recorded = splitUrl(host ? `${pseudo?.get(":scheme") ?? "https"}://${host}${written}` : written);
+  if (typeof recorded !== "object" || isExact) return recorded;
+
+  let url = beforeGateway(recorded, head);
+  if (host || url.origin !== recorded.origin || url.path !== recorded.path || url.query !== recorded.query)
+    habits.push("forwarded-url");
+  if (url.query === "" || hasMask(url.query)) {
+    const query = /\?.*/.exec(pseudo?.get(":path") ?? "")?.[0] ?? queryOf(parameters);
+    if (query !== "" && (url.query === "" || !hasMask(query))) {
+      url = { ...url, query };
+      habits.push("moved-query");
+    }
+  }
+  if (hasMask(url.path + url.query)) habits.push("masked-query");
+  return url;
+}

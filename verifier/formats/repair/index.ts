@@ -1,0 +1,98 @@
+// Makes an exchange of what a reader found, whatever the format: it repairs what lost nothing, and notes each habit.
+import type { Body, Exchange, HeaderMap, Place, Reply } from "../exchange.js";
+import { HABITS, NO_HABITS, type Habit } from "../habits.js";
+import { codingOf, LOST_BODY, NO_BODY, restoreBody, type RecordedBody, type Repair } from "./body.js";
+import { restoreHeaders, restoreUrl } from "./head.js";
+
+export interface RecordedMessage {
+  /** A list of `{name, value}`, of pairs or of lines, or an object. */
+  readonly headers: unknown;
+  /** A format may need the restored headers to make sense of its sizes. */
+  body(headers: HeaderMap): RecordedBody;
+}
+
+/** One request and its reply, as a format holds them. */
+export interface Recorded extends Pick<Exchange, "start" | "recordedBy" | "provoked" | "probe"> {
+  readonly duration: number | undefined;
+  readonly method: string;
+  /** Absolute, or a path if a header names the host. */
+  readonly url: string;
+  /** The query, where the format keeps it apart: as text, or in any form that headers can have. */
+  readonly parameters?: unknown;
+  readonly request: RecordedMessage;
+  readonly reply: (RecordedMessage & { readonly status: number }) | undefined;
+  /** The format says that a test answered the request itself. */
+  readonly isMocked?: boolean;
+  /** What an earlier reading found, and an extract remembers. */
+  readonly habits?: readonly Habit[];
+}
+
+/** What WireMock, Charles and others add to a reply that they made up. */
+const MOCK_HEADERS = ["matched-stub-id", "x-charles-map-local", "x-mock", "x-mocked", "x-mock-response", "x-mocked-by"];
+/** What nginx logs when the client left before any reply. */
+const CLIENT_LEFT = 499;
+
+function isMock({ headers }: Reply): boolean {
+  return headers.get("x-powered-by") === "msw" || MOCK_HEADERS.some((name) => (headers.get(name) ?? "false") !== "false");
+}
+
+function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | undefined {
+  if (!reply || reply.status < 100 || (reply.status === CLIENT_LEFT && !repair.isExact)) return undefined;
+  const { status } = reply;
+  const { headers } = restoreHeaders(reply.headers, repair);
+  // Any text is the cache's; the server sent none now.
+  if (status === 304) return { status, headers, body: LOST_BODY };
+  const recorded = reply.body(headers);
+  const hasNone = method === "HEAD" || status === 204 || status === 205 || status < 200;
+  const isEmpty = hasNone && recorded.content === undefined && !recorded.doubt;
+  return { status, headers, body: isEmpty ? NO_BODY : restoreBody(recorded, headers, repair) };
+}
+
+function restoreRequestBody({ request }: Recorded, headers: HeaderMap, repair: Repair): Body {
+  const body = restoreBody(request.body(headers), headers, repair);
+  // A signature may cover the compressed bytes.
+  return body.state === "whole" && body.text !== "" && codingOf(headers) ? { ...body, state: "unconfirmed" } : body;
+}
+
+/** `skipped`: it is not HTTP. */
+export function restoreExchange(recorded: Recorded, at: Place): Exchange | "skipped" | "unreadable" {
+  const { start, duration = Infinity, method, recordedBy, provoked, probe } = recorded;
+  const repair: Repair = { isExact: recordedBy !== undefined, habits: [] };
+  const head = restoreHeaders(recorded.request.headers, repair);
+  const url = restoreUrl(recorded.url, recorded.parameters, head, repair);
+  if (typeof url !== "object") return url ? "skipped" : "unreadable";
+
+  const body = restoreRequestBody(recorded, head.headers, repair);
+  const answer = recorded.isMocked ? undefined : restoreReply(recorded, repair);
+  const isMocked = recorded.isMocked || (answer && isMock(answer));
+  const reply = isMocked ? undefined : answer;
+  if (isMocked) repair.habits.push("mocked-reply");
+  // An extract's own loss of a body is no news beside what it remembers.
+  const habits = recorded.habits
+    ? [...recorded.habits, ...repair.habits.filter((habit) => habit !== "absent-body" || !isLossy(recorded.habits))]
+    : repair.habits;
+  const isDamaged = (each: Body | undefined): boolean => each?.state === "damaged" && each !== LOST_BODY;
+  if ((isDamaged(body) || isDamaged(reply?.body)) && !isLossy(habits)) habits.push("absent-body");
+  return {
+    type: "exchange",
+    at,
+    start,
+    end: reply ? start + duration : Infinity,
+    method,
+    origin: url.origin,
+    prefix: "",
+    path: url.path,
+    query: url.query,
+    headers: head.headers,
+    body,
+    reply,
+    habits: habits.length > 0 ? [...new Set(habits)] : NO_HABITS,
+    recordedBy,
+    provoked,
+    ...(probe && { probe }),
+  };
+}
+
+function isLossy(habits: readonly Habit[] = []): boolean {
+  return habits.some((habit) => HABITS[habit].part === "body" && HABITS[habit].effect !== "repaired");
+}

@@ -1,0 +1,57 @@
+// What sanitisers and loggers put in the place of a value, or of the rest of a body.
+import { stringValuesIn } from "../json-text.js";
+
+const SURE_WORDS = "redacted|filtered|masked|scrubbed|saniti[sz]ed|censored|obfuscated|anonymi[sz]ed";
+const CUT_WORDS = "truncated|omitted|elided|snip(?:ped)?|clipped|trimmed|cut";
+/** These are states and labels too, so they mask only in brackets. */
+const PLAIN_WORDS = "hidden|removed|stripped|withheld|suppressed|secret|sensitive|private|protected|confidential|pii";
+const OPEN = String.raw`[[<({*#%_‹«]`;
+const CLOSE = String.raw`[\]>)}*#%_›»]`;
+
+const MASKS = [
+  // REDACTED, and REDACTED_TOKEN.
+  new RegExp(String.raw`^(?:\w+ )?(?:${SURE_WORDS})$`, "i"),
+  /^(?:[A-Z]+[_-])?(?:REDACTED|MASKED|SCRUBBED)(?:[_:-]\w+)*$|^HIDDEN$/,
+  // <hidden>, ***REMOVED***, and [Filtered: 43 characters].
+  new RegExp(String.raw`^(?:\w+ )?${OPEN}{1,3}(?:[\w-]{1,16}[ _:-])?(?:${SURE_WORDS}|${CUT_WORDS}|${PLAIN_WORDS})(?:[ _:=-].{0,80})?${CLOSE}{1,3}$`, "i"),
+  // A mask within a longer text.
+  new RegExp(String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`, "i"),
+  // Crossed out, in whole or but for its ends.
+  /^(?:\w+ )?[\w+/=.:@-]{0,64}?(?:\*{3}|[•●█■]{2}|#{4}|x{8}|X{8})\S*$/,
+  /^(?:\w+ )?(?:x{3}[x-]*|X{3}[X-]*|\.\.\.|…)$/,
+  // A token shortened to its ends. A word that trails off has neither a digit nor an inner capital.
+  /^(?=.*\d|.+[A-Z])(?=.{7})[\w+/=:-]{0,256}(?:\.\.\.|…)[\w+/=-]{0,32}$/,
+];
+
+/** Every mask holds one of these, and clean traffic hardly ever does. It spares nearly all text the patterns above. */
+const HINT = new RegExp(
+  String.raw`[*<#…•●█■‹«]|\.\.\.|xxx|XXX|HIDDEN|[[({%][A-Za-z_]{3}|__[A-Za-z]|` +
+    "(?:act|ter|ask|ubb|ti[sz]|sor|cat|mi[sz])ed|(?:ACT|TER|ASK|UBB|TI[SZ]|SOR|CAT|MI[SZ])ED",
+);
+
+export function isMask(value: string): boolean {
+  return HINT.test(value) && MASKS.some((mask) => mask.test(value));
+}
+
+/** The string values of a JSON text that look like masks. */
+export function masksIn(text: string): string[] {
+  return HINT.test(text) ? stringValuesIn(text).filter(isMask) : [];
+}
+
+const CUT_MARKER = new RegExp(
+  String.raw`(?:\.\.\.|…|[[<(])[^"{}]{0,40}?(?:\b(?:${CUT_WORDS})\b|\d+ (?:more|bytes|char))|\b(?:truncated|TRUNCATED)\W*$|(?:\.\.\.|…)[\])>]?\s*$`,
+  "i",
+);
+
+/** Whether a text that is not whole JSON says that it was shortened. */
+export function hasCutMarker(text: string): boolean {
+  return CUT_MARKER.test(text);
+}
+
+const NOTICE = /^(?:-|[[<(][^\n"{}<>]{1,80}[\]>)])$/;
+const NOTICE_WORDS = /^-$|body|binary|bytes|content|stream|object|not \w+ed|too (?:large|long|big)|unavailable/i;
+
+/** Whether a whole body is a recorder's note, such as "[body not logged]". */
+export function isPlaceholder(text: string): boolean {
+  return text.length < 100 && (isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text)));
+}

@@ -1,0 +1,125 @@
+// The forms in which recorders store a body without losing any of it, and how each is undone.
+import { decodeUtf8, fromAnyBase64, parseJson } from "../../crypto/encodings.js";
+import { isTooComplex } from "../body.js";
+import { decompress } from "../content-coding.js";
+import type { Habit } from "../habits.js";
+import { LIMITS } from "../limits.js";
+
+/** Text, or bytes that are not UTF-8. */
+export type Content = string | Buffer;
+
+/** A body with some wrappings taken off. */
+export interface Unwrapped {
+  /** Undefined if it expands past our limit. */
+  readonly content: Content | undefined;
+  readonly habits: readonly Habit[];
+  /** In bytes, of each form on the way. A recorded length may describe any of them. */
+  readonly lengths: readonly number[];
+}
+
+/** Such as a list of base64 chunks, of framed and compressed text that was JSON-encoded twice. */
+const MOST_WRAPPINGS = 4;
+/** A small body may always expand to this size. */
+const LEAST_EXPANSION = 64 * 1024;
+const MAGIC: Readonly<Record<string, string>> = { "1f8b": "gzip", "789c": "deflate", "28b5": "zstd" };
+/** What Windows-1252, which browsers call Latin-1, has at 0x80 to 0x9f. */
+const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
+const BEYOND_LATIN1 = /[^\0-\xff]/g;
+const BEYOND_ONE_BYTE = new RegExp(`[^\\0-\\xff${WINDOWS_1252}]`);
+
+export function contentOf(bytes: Uint8Array): Content {
+  return decodeUtf8(bytes) ?? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function parsed(text: string): unknown {
+  return isTooComplex(text) ? undefined : parseJson(text);
+}
+
+export function fromBase64Lines(text: string): Uint8Array | undefined {
+  return fromAnyBase64(text.replace(/[\r\n]/g, ""));
+}
+
+function fromHexDigits(text: string): Uint8Array | undefined {
+  return text.length % 2 === 0 && !/[^\da-f]/i.test(text) ? Buffer.from(text, "hex") : undefined;
+}
+
+/** The bytes that were read one to a character. Undefined for ASCII, which reads the same either way. */
+export function fromLatin1(text: string): Buffer | undefined {
+  if (Buffer.byteLength(text) === text.length || BEYOND_ONE_BYTE.test(text)) return undefined;
+  const narrow = (character: string): string => String.fromCharCode(0x80 + WINDOWS_1252.indexOf(character));
+  return Buffer.from(text.replace(BEYOND_LATIN1, narrow), "latin1");
+}
+
+/** RFC 9112 section 7.1. Undefined unless the last chunk is there. */
+function withoutFraming(content: Content): Buffer | undefined {
+  const sizeLine = /^([\da-f]{1,8})(?:;[^\n]*)?\r?(?:\n|$)/i;
+  if (!sizeLine.test(content.slice(0, 64).toString())) return undefined;
+  const bytes = Buffer.from(content);
+  const chunks: Buffer[] = [];
+  for (let at = 0, line; (line = sizeLine.exec(bytes.toString("latin1", at, at + 64))); ) {
+    const [start, size] = [at + line[0].length, Number.parseInt(line[1]!, 16)];
+    if (size === 0) return chunks.length > 0 ? Buffer.concat(chunks) : undefined;
+    chunks.push(bytes.subarray(start, (at = start + size)));
+    if (bytes[at] === 0x0d) at++;
+    if (bytes[at++] !== 0x0a) break;
+  }
+  return undefined;
+}
+
+/** How Node serialises a Buffer. */
+function fromBufferJson(value: unknown): Uint8Array | undefined {
+  const { type, data } = (value ?? {}) as { type?: unknown; data?: unknown };
+  return type === "Buffer" && Array.isArray(data) && data.every(Number.isInteger) ? Buffer.from(data) : undefined;
+}
+
+function* joinedChunks(chunks: readonly unknown[]): Generator<Uint8Array> {
+  for (const read of [fromHexDigits, fromBase64Lines, (text: string): Buffer => Buffer.from(text)]) {
+    const pieces = chunks.map((chunk) => (typeof chunk === "string" ? read(chunk) : fromBufferJson(chunk)));
+    if (pieces.every((piece) => piece !== undefined)) yield Buffer.concat(pieces);
+  }
+}
+
+/** Each way in which the content may be a wrapping of something else. */
+function* innerForms(content: Content): Generator<readonly [Habit, Uint8Array | string | undefined]> {
+  yield ["chunked-body", withoutFraming(content)];
+  if (typeof content !== "string") return;
+  if (content.startsWith("\ufeff")) yield ["padded-body", content.slice(1)];
+  const value = /^\s*(?:"|\[\s*"|\[?\s*\{\s*"type": ?"Buffer")/.test(content) ? parsed(content) : undefined;
+  if (Array.isArray(value)) for (const joined of joinedChunks(value)) yield ["chunked-body", joined];
+  else yield ["encoded-body", typeof value === "string" ? value : fromBufferJson(value)];
+  // Loggers escape a body for their own JSON, and some exports forget to undo that.
+  if (/^\[?\{\\"/.test(content)) yield ["encoded-body", parseJson(`"${content}"`) as string | undefined];
+  if (/^[\w+/-]{3}/.test(content)) yield ["encoded-body", fromHexDigits(content) ?? fromBase64Lines(content)];
+  yield ["latin1-body", fromLatin1(content)];
+}
+
+/** The Content-Encoding that these bytes show by their start. */
+export function codingShownBy(content: Content): string | undefined {
+  return typeof content === "string" ? undefined : MAGIC[content.toString("hex", 0, 2)];
+}
+
+/** What the content may stand for, the most unwrapped first. `coding` is the message's Content-Encoding. */
+export function* unwrappings(content: Content, coding: string | undefined, depth = 0): Generator<Unwrapped> {
+  if (depth === MOST_WRAPPINGS) return;
+  const length = Buffer.byteLength(content);
+  function* within(habit: Habit, inner: Content, innerCoding: string | undefined): Generator<Unwrapped> {
+    for (const deeper of unwrappings(inner, innerCoding, depth + 1))
+      yield { content: deeper.content, habits: [habit, ...deeper.habits], lengths: [length, ...deeper.lengths] };
+    yield { content: inner, habits: [habit], lengths: [length, Buffer.byteLength(inner)] };
+  }
+
+  const applied = coding ?? codingShownBy(content);
+  // Very short data can be both compressed and UTF-8, and then holds a control character.
+  if (applied && (typeof content !== "string" || /[\0-\x08]/.test(content.slice(0, 64)))) {
+    const most = Math.min(LIMITS.textBytes, Math.max(LEAST_EXPANSION, LIMITS.decompressedRatio * length));
+    const sent = Buffer.from(content);
+    const plain = decompress(sent, applied, most);
+    if (plain === "too-long") yield { content: undefined, habits: [], lengths: [] };
+    else if (plain && plain !== sent) {
+      const inner = contentOf(plain);
+      yield { content: inner, habits: ["compressed-body"], lengths: [length, plain.length] };
+    }
+  }
+  for (const [habit, inner] of innerForms(content))
+    if (inner?.length) yield* within(habit, typeof inner === "string" ? inner : contentOf(inner), coding);
+}
