@@ -54,7 +54,7 @@ export class Judge<Settings> {
   take({ entry, exchange }: Match<Participant<Settings>>): Promise<Deferred> | Deferred {
     const { contract, tools, audit, clocks } = entry;
     entry.matched++;
-    this.recorders.observe(exchange);
+    this.recorders.observe(exchange, contract.allowList.headers);
     this.twins.observe(exchange, contract.identify(exchange));
     getOrCreate(clocks, deploymentOf(exchange), newClocks).observe(exchange);
     if (exchange.probe) this.ledger.noteProbe(exchange.at);
@@ -119,7 +119,7 @@ export class Judge<Settings> {
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each) => void substance.add(each),
       noteHabit: (habit, at) => recorders.of(at)?.note(habit, at),
-      noteSignedBody: (at) => recorders.of(at)?.noteSignedBody(),
+      noteSignedBody: (at, wholeBody) => recorders.of(at)?.noteSignedBody(wholeBody),
       serverTime: (event) => rangeOf(getOrCreate(clocks, event.deployment, newClocks).onServer(event)),
     };
     return { ...placed, audit, tools: placed.contract.toolsFor(audit, settings), events, clocks, matched: 0 };

@@ -184,7 +184,12 @@ export class Ledger {
     const isAdded = breach.isSurplus ?? clause.discloses ?? false;
     const [, side, part, header] = (isAdded ? undefined : POINTER.exec(breach.pointer ?? "")) ?? [];
     const premises: Premise[] = claims.flatMap((claim) => claim.premises);
-    if (!isAdded) premises.push({ name: "body" });
+    // A mask may look like anything, even like something that should not be there.
+    const [alteration] = cited.flatMap(
+      (each) => this.recorders.of(each.at)?.alterationAt(each.at, "body") ?? [],
+    );
+    if (alteration) premises.push({ name: "body", standing: "refuted", habit: alteration });
+    else if (!isAdded) premises.push({ name: "body" });
     if (part === "url" || part === "headers") {
       const habit = own?.alterationAt(at, part);
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });

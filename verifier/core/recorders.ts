@@ -18,13 +18,13 @@ export class Recorders {
 
   constructor(readonly coverage: Coverage) {}
 
-  observe(exchange: Exchange): Recorder {
+  observe(exchange: Exchange, ownHeaders?: readonly RegExp[]): Recorder {
     let recorder = this.of(exchange.at);
     if (!recorder) {
       recorder = new Recorder(exchange.at, this.coverage === "callers" || this.coverage === "complete");
       this.byRecording.set(recordingOf(exchange.at), recorder);
     }
-    recorder.observe(exchange);
+    recorder.observe(exchange, ownHeaders);
     return recorder;
   }
 

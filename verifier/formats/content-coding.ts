@@ -16,7 +16,11 @@ const DECODERS = new Map<string, Decoder | undefined>([
 ]);
 
 /** Undoes a Content-Encoding. Undefined if the bytes do not fit it, or this Node lacks the decoder. */
-export function decompress(sent: Buffer, contentEncoding: string, mostBytes: number): Buffer | "too-long" | undefined {
+export function decompress(
+  sent: Buffer,
+  contentEncoding: string,
+  mostBytes: number,
+): Buffer | "too-long" | undefined {
   const codings = contentEncoding.toLowerCase().match(/[\w-]+/g) ?? [];
   let bytes: Buffer | undefined = sent;
   try {

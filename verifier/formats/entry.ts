@@ -35,7 +35,11 @@ export function toExchange(value: unknown, at: Place): Exchange | "skipped" | "u
       reply:
         status === undefined
           ? undefined
-          : { status, headers: response.headers, body: (headers) => replyBody(response, headers, !!recordedBy) },
+          : {
+              status,
+              headers: response.headers,
+              body: (headers) => replyBody(response, headers, !!recordedBy),
+            },
       isMocked: isMocked(entry) || isMocked(response),
       habits: Array.isArray(habits) ? habits.filter(isHabit) : undefined,
       recordedBy,
@@ -123,13 +127,15 @@ function replyBody(response: HarObject, headers: HeaderMap, isExact: boolean): R
     const promisesJson = !isExact && headers.get("content-type")?.includes("json");
     return { content, doubt, isEmpty: sizesSayEmpty && !isChanged && !promisesJson };
   }
-  const length = typeof content === "string" && (!size || codingOf(headers)) ? Buffer.byteLength(content) : NaN;
+  const length =
+    typeof content === "string" && (!size || codingOf(headers)) ? Buffer.byteLength(content) : NaN;
   // `bodySize` may include chunk framing, so it can confirm a length but not refute one.
   if (!codingOf(headers)) return { content, doubt, size: size || (bodySize === length ? length : undefined) };
   // mitmproxy writes the compressed size, and the difference as `compression`.
   const saved = typeof holder.compression === "number" ? holder.compression : 0;
   if (!size) return { content, doubt };
-  if (size === (contentLength(headers) ?? bodySize)) return { content, doubt, size: saved ? size + saved : undefined };
+  if (size === (contentLength(headers) ?? bodySize))
+    return { content, doubt, size: saved ? size + saved : undefined };
   return { content, doubt, size: length === size + saved ? length : size };
 }
 

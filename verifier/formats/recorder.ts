@@ -1,6 +1,8 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
 import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
+import { tracesIn } from "./repair/body.js";
+import { isMask } from "./repair/masks.js";
 
 export type Side = "request" | "response";
 
@@ -13,9 +15,10 @@ const COMMON_HEADER =
 /** Far more than real traffic has. It keeps memory flat. */
 const MOST_HEADER_NAMES = 4096;
 
-function keepNames(names: Set<string>, headers: HeaderMap | undefined): void {
-  if (headers && names.size < MOST_HEADER_NAMES) for (const name of headers.keys()) names.add(name);
-}
+/** The headers of HTTP itself that rules read. A masked Authorization or Cookie is no damage. */
+const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|retry-after)$/;
+/** The habits that a sender's own words can look like. */
+const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
 
 /** What one recording shows of whatever made it. It counts the contracts' exchanges only. */
 export class Recorder {
@@ -29,7 +32,15 @@ export class Recorder {
   private readonly damage = new Map<number, readonly Habit[]>();
   /** Damage that a whole recording shows, and no single exchange. */
   private unplacedDamage = 0;
-  private readonly headerNames: Record<Side, Set<string>> = { request: new Set(), response: new Set() };
+  /** Whether the rules need each. */
+  private readonly headerNames: Record<Side, Map<string, boolean>> = {
+    request: new Map(),
+    response: new Map(),
+  };
+  /** What looks like a mask and has yet to be seen under a signature, with the exchanges that hold it. */
+  private readonly unsignedTraces = new Map<string, number[]>();
+  private readonly unsignedCounts = new Map<number, number>();
+  private readonly signedTraces = new Set<string>();
   private author: Exchange["recordedBy"];
 
   constructor(
@@ -45,17 +56,28 @@ export class Recorder {
     return Math.min(this.exchanges, this.damage.size + this.unplacedDamage);
   }
 
-  observe({ at, method, headers, body, reply, habits, recordedBy }: Exchange): void {
+  /** `ownHeaders` match the names of the headers that the exchange's contract defines. */
+  observe(exchange: Exchange, ownHeaders: readonly RegExp[] = []): void {
+    const { at, method, headers, body, reply, habits, recordedBy } = exchange;
     // One entry from elsewhere ends a file's word for itself.
     this.author = this.exchanges++ === 0 || recordedBy === this.author ? recordedBy : undefined;
-    keepNames(this.headerNames.request, headers);
-    keepNames(this.headerNames.response, reply?.headers);
+    const masksRequest = this.takeHeaders("request", headers, ownHeaders);
+    const masksReply = reply !== undefined && this.takeHeaders("response", reply.headers, ownHeaders);
+    if ((masksRequest || masksReply) && !recordedBy) this.note("masked-header", at);
     for (const habit of habits) this.note(habit, at);
-    this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged";
+    if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
+    this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }
 
-  noteSignedBody(): void {
+  /** `signedText` is a whole body that the signature covers: whatever it says, no recorder put it there. */
+  noteSignedBody(signedText?: string): void {
     this.hasSignedBody = true;
+    if (signedText === undefined || this.unsignedTraces.size === 0) return;
+    for (const trace of tracesIn(signedText)) {
+      for (const exchange of this.unsignedTraces.get(trace) ?? []) this.countUnsigned(exchange, -1);
+      this.unsignedTraces.delete(trace);
+      this.signedTraces.add(trace);
+    }
   }
 
   note(habit: Habit, { exchange }: Place): void {
@@ -87,7 +109,49 @@ export class Recorder {
   }
 
   keepsOnlyCommonHeaders(side: Side): boolean {
-    return [...this.headerNames[side]].every((name) => COMMON_HEADER.test(name));
+    return [...this.headerNames[side].keys()].every((name) => COMMON_HEADER.test(name));
+  }
+
+  /** Returns whether a needed header is masked. */
+  private takeHeaders(side: Side, headers: HeaderMap, ownHeaders: readonly RegExp[]): boolean {
+    const names = this.headerNames[side];
+    let isMasked = false;
+    headers.forEach((value, name) => {
+      let isNeeded = names.get(name);
+      if (isNeeded === undefined) {
+        isNeeded = [NEEDED_HEADER, ...ownHeaders].some((pattern) => pattern.test(name));
+        if (names.size < MOST_HEADER_NAMES) names.set(name, isNeeded);
+      }
+      isMasked ||= isNeeded && isMask(value);
+    });
+    return isMasked;
+  }
+
+  private awaitSignature({ at, body, reply }: Exchange): void {
+    // A length that differs leaves no doubt.
+    if (body.state === "damaged" || reply?.body.state === "damaged") return;
+    const traces = new Set([...tracesIn(body.text), ...tracesIn(reply?.body.text ?? "")]);
+    const unsigned = [...traces].filter((trace) => !this.signedTraces.has(trace));
+    for (const trace of unsigned) {
+      if (!this.unsignedTraces.get(trace)?.push(at.exchange)) this.unsignedTraces.set(trace, [at.exchange]);
+    }
+    if (traces.size > 0) this.countUnsigned(at.exchange, unsigned.length);
+  }
+
+  /** An exchange with no unsigned trace left was not altered after all. */
+  private countUnsigned(exchange: number, change: number): void {
+    const left = (this.unsignedCounts.get(exchange) ?? 0) + change;
+    if (left > 0) return void this.unsignedCounts.set(exchange, left);
+    this.unsignedCounts.delete(exchange);
+    const known = this.damage.get(exchange) ?? NO_HABITS;
+    for (const habit of known.filter((each) => SEEMING.includes(each))) {
+      const count = (this.habits.get(habit) ?? 0) - 1;
+      if (count > 0) this.habits.set(habit, count);
+      else this.habits.delete(habit);
+    }
+    const rest = known.filter((habit) => !SEEMING.includes(habit));
+    if (rest.length > 0) this.damage.set(exchange, rest);
+    else this.damage.delete(exchange);
   }
 }
 

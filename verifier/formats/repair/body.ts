@@ -5,7 +5,15 @@ import { isTooComplex } from "../body.js";
 import { LIMITS } from "../limits.js";
 import { hasCutMarker, isPlaceholder, masksIn } from "./masks.js";
 import { compactedTo, hasSpellingOf } from "./respelling.js";
-import { codingShownBy, contentOf, fromLatin1, parsed, unwrappings, type Content, type Unwrapped } from "./wrappings.js";
+import {
+  codingShownBy,
+  contentOf,
+  fromLatin1,
+  parsed,
+  unwrappings,
+  type Content,
+  type Unwrapped,
+} from "./wrappings.js";
 
 /** A body as some format holds it. */
 export interface RecordedBody {
@@ -106,7 +114,8 @@ function restoreContent(
   const expected = declared ?? size;
   // A sender may wrap its body too, and then the length that it declares is that of the wrapping.
   const isAsSent = repair.isExact ? !coding : length === declared && !codingShownBy(stored);
-  const isPlain = typeof stored === "string" && length === stored.length && /^\{"(?!type": ?"Buffer")/.test(stored);
+  const isPlain =
+    typeof stored === "string" && length === stored.length && /^\{"(?!type": ?"Buffer")/.test(stored);
   const inner = isAsSent || isPlain ? undefined : unwrap(stored, coding, expected);
   const content = inner ? inner.content : stored;
   if (content === undefined) return TOO_LONG;
@@ -121,23 +130,32 @@ function restoreContent(
   const restored = typeof content === "string" ? trimmedTo(expected, content, repair) : undefined;
   if (restored !== undefined) return inspected(restored, true, repair);
   // The recorder's count may be of the compressed bytes.
-  return coding && length > expected ? inspected(content, false, repair) : ofOtherLength(content, expected, repair);
+  return coding && length > expected
+    ? inspected(content, false, repair)
+    : ofOtherLength(content, expected, repair);
 }
 
-function unwrap(stored: Content, coding: string | undefined, expected: number | undefined): Unwrapped | undefined {
+function unwrap(
+  stored: Content,
+  coding: string | undefined,
+  expected: number | undefined,
+): Unwrapped | undefined {
   for (const inner of unwrappings(stored, coding)) {
     const { content, habits, lengths } = inner;
     // Without a Content-Encoding, compressed data may be a file that was sent as it is.
     const isCompressed = content === undefined || habits.includes("compressed-body");
     if (isCompressed && coding) return inner;
-    if (content !== undefined && (isJson(content) || (!isCompressed && lengths.at(-1) === expected))) return inner;
+    if (content !== undefined && (isJson(content) || (!isCompressed && lengths.at(-1) === expected)))
+      return inner;
   }
   return undefined;
 }
 
 /** Takes out what a recorder added, if that leaves the declared length. */
 function trimmedTo(length: number, text: string, { habits }: Repair): string | undefined {
-  const unpadded = [text.replace(/\r?\n$/, ""), text.trim()].find((each) => Buffer.byteLength(each) === length);
+  const unpadded = [text.replace(/\r?\n$/, ""), text.trim()].find(
+    (each) => Buffer.byteLength(each) === length,
+  );
   const restored = unpadded ?? (isJson(text) ? compactedTo(length, text) : undefined);
   if (restored !== undefined) habits.push(unpadded === undefined ? "indented-body" : "padded-body");
   return restored;
@@ -149,7 +167,8 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
   if (typeof content !== "string") return body;
   const length = Buffer.byteLength(content);
   const isAscii = length === content.length;
-  const spoilt = (habit: Habit, state: Body["state"]): Body => noting(habit, { state, text: content }, repair);
+  const spoilt = (habit: Habit, state: Body["state"]): Body =>
+    noting(habit, { state, text: content }, repair);
   if (!isAscii && LONE_SURROGATE.test(content)) return spoilt("misdecoded-body", "damaged");
   if (repair.isExact) return body;
 

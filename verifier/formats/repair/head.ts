@@ -10,27 +10,39 @@ type Pair = readonly [name: string, value: string];
 
 /** Headers that HTTP allows once, so that a list of two equal values shows a recorder's doubling. */
 const SINGLE_HEADERS = ["host", "date", "content-type"];
-const ORIGINAL_TARGET = ["x-original-url", "x-original-uri", "x-forwarded-uri", "x-rewrite-url", "x-envoy-original-path"];
+const ORIGINAL_TARGET = [
+  "x-original-url",
+  "x-original-uri",
+  "x-forwarded-uri",
+  "x-rewrite-url",
+  "x-envoy-original-path",
+];
 /** An address, a name without a dot, or a name that only a private network resolves. */
-const INTERNAL_HOST = /^(\[.*\]|[\d.]+|[^.]+|.*\.(internal|local|localdomain|localhost|svc|lan|corp|consul|intranet))(:\d+)?$/i;
+const INTERNAL_HOST =
+  /^(\[.*\]|[\d.]+|[^.]+|.*\.(internal|local|localdomain|localhost|svc|lan|corp|consul|intranet))(:\d+)?$/i;
 /** What loggers put for a path's parameter. */
 const TEMPLATE = /^(\{\w+\}|:[a-z_]+|<\w+>)$/i;
 
 /** Polly writes lists, and scripts write numbers. */
 function textsOf(value: unknown): string[] {
-  return [value].flat().flatMap((part) => (typeof part === "object" || part === undefined ? [] : `${part as string}`));
+  return [value]
+    .flat()
+    .flatMap((part) => (typeof part === "object" || part === undefined ? [] : `${part as string}`));
 }
 
 /** From a list of `{name, value}`, of pairs or of lines, or from an object. */
 function pairsOf(given: unknown): Pair[] {
-  const items: unknown[] = typeof given === "string" ? given.split(/\r?\n/) : Array.isArray(given) ? given : [];
+  const items: unknown[] =
+    typeof given === "string" ? given.split(/\r?\n/) : Array.isArray(given) ? given : [];
   const named = (isRecord(given) ? Object.entries(given) : items).map((item): readonly unknown[] => {
     if (typeof item === "string") return /^(:?[^\s:]+):[ \t]*(.*)/.exec(item)?.slice(1) ?? [];
     return isRecord(item) ? [item.name ?? item.key, item.value] : Array.isArray(item) ? item : [];
   });
   return named.flatMap(([name, value]) => {
     const texts = textsOf(value);
-    return typeof name === "string" ? (texts.length > 0 ? texts : [""]).map((text): Pair => [name, text]) : [];
+    return typeof name === "string"
+      ? (texts.length > 0 ? texts : [""]).map((text): Pair => [name, text])
+      : [];
   });
 }
 
@@ -39,7 +51,8 @@ function plainHeaders(given: unknown): Map<string, string> | undefined {
   if (!Array.isArray(given)) return undefined;
   const headers = new Map<string, string>();
   for (const header of given as unknown[]) {
-    if (!isRecord(header) || typeof header.name !== "string" || typeof header.value !== "string") return undefined;
+    if (!isRecord(header) || typeof header.name !== "string" || typeof header.value !== "string")
+      return undefined;
     if (header.name.startsWith(":")) return undefined;
     headers.set(header.name.toLowerCase(), header.value);
   }
@@ -60,7 +73,8 @@ export interface RestoredHeaders {
 
 export function restoreHeaders(given: unknown, { isExact, habits }: Repair): RestoredHeaders {
   const plain = plainHeaders(given);
-  const isJoinedTwice = (map: HeaderMap): boolean => !isExact && SINGLE_HEADERS.some((name) => halfOf(map.get(name)));
+  const isJoinedTwice = (map: HeaderMap): boolean =>
+    !isExact && SINGLE_HEADERS.some((name) => halfOf(map.get(name)));
   if (plain && !isJoinedTwice(plain)) return { headers: plain };
 
   const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
@@ -76,7 +90,7 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
     habits.push("doubled-headers");
     for (const [name, value] of headers) headers.set(name, halfOf(value) ?? value);
   }
-  if (pseudo.size > 0 || (headers.size > 0 && !Array.isArray(given))) habits.push("reshaped-headers");
+  if (headers.size > 0 && !Array.isArray(given)) habits.push("reshaped-headers");
   return { headers, pseudo };
 }
 
@@ -98,8 +112,10 @@ function publicOrigin(origin: string, { headers, pseudo }: RestoredHeaders): str
   const isBehind = asked !== own && INTERNAL_HOST.test(own) && !INTERNAL_HOST.test(asked);
   const host = forwarded(headers, "host") ?? (isBehind ? asked : own);
   // An inner hop may speak HTTP whatever the client spoke, so only the URL itself can show that there was no TLS.
-  const proto = forwarded(headers, "proto") ?? (host === own || INTERNAL_HOST.test(host) ? undefined : "https");
-  const isSecure = origin.startsWith("https") || proto?.toLowerCase() === "https" || headers.get("x-forwarded-ssl") === "on";
+  const proto =
+    forwarded(headers, "proto") ?? (host === own || INTERNAL_HOST.test(host) ? undefined : "https");
+  const isSecure =
+    origin.startsWith("https") || proto?.toLowerCase() === "https" || headers.get("x-forwarded-ssl") === "on";
   if (host === own && isSecure === origin.startsWith("https")) return origin;
   const url = splitUrl(`${isSecure ? "https" : "http"}://${isSecure ? host.replace(/:80$/, "") : host}`);
   return typeof url === "object" && !isMask(host) ? url.origin : origin;
@@ -113,7 +129,9 @@ function beforeGateway(url: SplitUrl, head: RestoredHeaders): SplitUrl {
   if (typeof original === "object") return { ...original, query: original.query || url.query };
   const prefix = firstOf(headers.get("x-forwarded-prefix"))?.replace(/\/$/, "");
   const isStripped = prefix?.startsWith("/") && !`${url.path}/`.startsWith(`${prefix}/`);
-  return origin === url.origin && !isStripped ? url : { origin, path: (isStripped ? prefix : "") + url.path, query: url.query };
+  return origin === url.origin && !isStripped
+    ? url
+    : { origin, path: (isStripped ? prefix : "") + url.path, query: url.query };
 }
 
 /** Some recorders decode the values, and some do not. */

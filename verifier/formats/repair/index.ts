@@ -28,12 +28,22 @@ export interface Recorded extends Pick<Exchange, "start" | "recordedBy" | "provo
 }
 
 /** What WireMock, Charles and others add to a reply that they made up. */
-const MOCK_HEADERS = ["matched-stub-id", "x-charles-map-local", "x-mock", "x-mocked", "x-mock-response", "x-mocked-by"];
+const MOCK_HEADERS = [
+  "matched-stub-id",
+  "x-charles-map-local",
+  "x-mock",
+  "x-mocked",
+  "x-mock-response",
+  "x-mocked-by",
+];
 /** What nginx logs when the client left before any reply. */
 const CLIENT_LEFT = 499;
 
 function isMock({ headers }: Reply): boolean {
-  return headers.get("x-powered-by") === "msw" || MOCK_HEADERS.some((name) => (headers.get(name) ?? "false") !== "false");
+  return (
+    headers.get("x-powered-by") === "msw" ||
+    MOCK_HEADERS.some((name) => (headers.get(name) ?? "false") !== "false")
+  );
 }
 
 function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | undefined {
@@ -51,7 +61,9 @@ function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | unde
 function restoreRequestBody({ request }: Recorded, headers: HeaderMap, repair: Repair): Body {
   const body = restoreBody(request.body(headers), headers, repair);
   // A signature may cover the compressed bytes.
-  return body.state === "whole" && body.text !== "" && codingOf(headers) ? { ...body, state: "unconfirmed" } : body;
+  return body.state === "whole" && body.text !== "" && codingOf(headers)
+    ? { ...body, state: "unconfirmed" }
+    : body;
 }
 
 /** `skipped`: it is not HTTP. */
@@ -69,7 +81,10 @@ export function restoreExchange(recorded: Recorded, at: Place): Exchange | "skip
   if (isMocked) repair.habits.push("mocked-reply");
   // An extract's own loss of a body is no news beside what it remembers.
   const habits = recorded.habits
-    ? [...recorded.habits, ...repair.habits.filter((habit) => habit !== "absent-body" || !isLossy(recorded.habits))]
+    ? [
+        ...recorded.habits,
+        ...repair.habits.filter((habit) => habit !== "absent-body" || !isLossy(recorded.habits)),
+      ]
     : repair.habits;
   const isDamaged = (each: Body | undefined): boolean => each?.state === "damaged" && each !== LOST_BODY;
   if ((isDamaged(body) || isDamaged(reply?.body)) && !isLossy(habits)) habits.push("absent-body");

@@ -4,7 +4,8 @@ import { stringValuesIn } from "../json-text.js";
 const SURE_WORDS = "redacted|filtered|masked|scrubbed|saniti[sz]ed|censored|obfuscated|anonymi[sz]ed";
 const CUT_WORDS = "truncated|omitted|elided|snip(?:ped)?|clipped|trimmed|cut";
 /** These are states and labels too, so they mask only in brackets. */
-const PLAIN_WORDS = "hidden|removed|stripped|withheld|suppressed|secret|sensitive|private|protected|confidential|pii";
+const PLAIN_WORDS =
+  "hidden|removed|stripped|withheld|suppressed|secret|sensitive|private|protected|confidential|pii";
 const OPEN = String.raw`[[<({*#%_‹«]`;
 const CLOSE = String.raw`[\]>)}*#%_›»]`;
 
@@ -13,9 +14,15 @@ const MASKS = [
   new RegExp(String.raw`^(?:\w+ )?(?:${SURE_WORDS})$`, "i"),
   /^(?:[A-Z]+[_-])?(?:REDACTED|MASKED|SCRUBBED)(?:[_:-]\w+)*$|^HIDDEN$/,
   // <hidden>, ***REMOVED***, and [Filtered: 43 characters].
-  new RegExp(String.raw`^(?:\w+ )?${OPEN}{1,3}(?:[\w-]{1,16}[ _:-])?(?:${SURE_WORDS}|${CUT_WORDS}|${PLAIN_WORDS})(?:[ _:=-].{0,80})?${CLOSE}{1,3}$`, "i"),
+  new RegExp(
+    String.raw`^(?:\w+ )?${OPEN}{1,3}(?:[\w-]{1,16}[ _:-])?(?:${SURE_WORDS}|${CUT_WORDS}|${PLAIN_WORDS})(?:[ _:=-].{0,80})?${CLOSE}{1,3}$`,
+    "i",
+  ),
   // A mask within a longer text.
-  new RegExp(String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`, "i"),
+  new RegExp(
+    String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`,
+    "i",
+  ),
   // Crossed out, in whole or but for its ends.
   /^(?:\w+ )?[\w+/=.:@-]{0,64}?(?:\*{3}|[•●█■]{2}|#{4}|x{8}|X{8})\S*$/,
   /^(?:\w+ )?(?:x{3}[x-]*|X{3}[X-]*|\.\.\.|…)$/,
@@ -49,7 +56,8 @@ export function hasCutMarker(text: string): boolean {
 }
 
 const NOTICE = /^(?:-|[[<(][^\n"{}<>]{1,80}[\]>)])$/;
-const NOTICE_WORDS = /^-$|body|binary|bytes|content|stream|object|not \w+ed|too (?:large|long|big)|unavailable/i;
+const NOTICE_WORDS =
+  /^-$|body|binary|bytes|content|stream|object|not \w+ed|too (?:large|long|big)|unavailable/i;
 
 /** Whether a whole body is a recorder's note, such as "[body not logged]". */
 export function isPlaceholder(text: string): boolean {

@@ -17,7 +17,13 @@ function escaping(characters: RegExp): (literal: string) => string {
 }
 
 /** With the escapes of Python, PHP and Go. */
-const SPELLINGS = [asWritten, plainly, escaping(/[^\0-\x7f]/g), escaping(/[^\0-\x7f]|\//g), escaping(/[<>&\u2028\u2029]/g)];
+const SPELLINGS = [
+  asWritten,
+  plainly,
+  escaping(/[^\0-\x7f]/g),
+  escaping(/[^\0-\x7f]|\//g),
+  escaping(/[<>&\u2028\u2029]/g),
+];
 
 function compact(text: string, spell: (literal: string) => string): string {
   return mapJson(text, (between) => between.replace(/\s+/g, ""), spell);
@@ -34,7 +40,11 @@ export function compactedTo(length: number, text: string): string | undefined {
 
 /** The white space that each usual layout adds to the compact form. */
 function paddingsOf(text: string): number[] {
-  const structure = mapJson(text, (between) => between.replace(/\s+/g, ""), () => "s").replace(/\{\}|\[\]/g, "e");
+  const structure = mapJson(
+    text,
+    (between) => between.replace(/\s+/g, ""),
+    () => "s",
+  ).replace(/\{\}|\[\]/g, "e");
   let [depth, colons, commas, lines, levels] = [0, 0, 0, 0, 0];
   for (const character of structure) {
     if (character === ":") colons++;

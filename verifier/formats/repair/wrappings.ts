@@ -56,7 +56,7 @@ function withoutFraming(content: Content): Buffer | undefined {
   if (!sizeLine.test(content.slice(0, 64).toString())) return undefined;
   const bytes = Buffer.from(content);
   const chunks: Buffer[] = [];
-  for (let at = 0, line; (line = sizeLine.exec(bytes.toString("latin1", at, at + 64))); ) {
+  for (let at = 0, line; (line = sizeLine.exec(bytes.toString("latin1", at, at + 64)));) {
     const [start, size] = [at + line[0].length, Number.parseInt(line[1]!, 16)];
     if (size === 0) return chunks.length > 0 ? Buffer.concat(chunks) : undefined;
     chunks.push(bytes.subarray(start, (at = start + size)));
@@ -69,7 +69,9 @@ function withoutFraming(content: Content): Buffer | undefined {
 /** How Node serialises a Buffer. */
 function fromBufferJson(value: unknown): Uint8Array | undefined {
   const { type, data } = (value ?? {}) as { type?: unknown; data?: unknown };
-  return type === "Buffer" && Array.isArray(data) && data.every(Number.isInteger) ? Buffer.from(data) : undefined;
+  return type === "Buffer" && Array.isArray(data) && data.every(Number.isInteger)
+    ? Buffer.from(data)
+    : undefined;
 }
 
 function* joinedChunks(chunks: readonly unknown[]): Generator<Uint8Array> {
@@ -104,7 +106,11 @@ export function* unwrappings(content: Content, coding: string | undefined, depth
   const length = Buffer.byteLength(content);
   function* within(habit: Habit, inner: Content, innerCoding: string | undefined): Generator<Unwrapped> {
     for (const deeper of unwrappings(inner, innerCoding, depth + 1))
-      yield { content: deeper.content, habits: [habit, ...deeper.habits], lengths: [length, ...deeper.lengths] };
+      yield {
+        content: deeper.content,
+        habits: [habit, ...deeper.habits],
+        lengths: [length, ...deeper.lengths],
+      };
     yield { content: inner, habits: [habit], lengths: [length, Buffer.byteLength(inner)] };
   }
 
