@@ -24,6 +24,8 @@ export interface CapturePremise {
   readonly standing?: Standing;
   /** What refutes it. */
   readonly habit?: Habit;
+  /** For `contrast`: the one kind of occasion on which a pass shows it. */
+  readonly about?: string;
 }
 
 export type Premise =
@@ -112,6 +114,11 @@ export const EXACT_BYTES = resting({ name: "bytes" });
 
 /** For a flaw that a recorder could have made in every exchange alike, as by dropping each null. */
 export const RIGHT_ELSEWHERE = resting({ name: "contrast" });
+
+/** The same, where only a pass on this kind of occasion shows the part right. */
+export function rightElsewhereOn(about: string): Claim<true> {
+  return resting({ name: "contrast", about });
+}
 
 /** For a flaw that only secret keys reveal, in a clause that has findings without them too. */
 export const DECRYPTED = resting({ name: "keys" });

@@ -153,7 +153,7 @@ export class Ledger {
   ): void {
     const { at } = occasion;
     if (outcome.kind === "pass") {
-      tally.counts.passed++;
+      if (!outcome.isUncounted) tally.counts.passed++;
       const recording = recordingOf(at);
       let kinds = tally.passes.get(recording);
       if (!kinds) tally.passes.set(recording, (kinds = new Set()));

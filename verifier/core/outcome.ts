@@ -31,6 +31,7 @@ export interface Breach extends BreachDetails {
 export interface Pass {
   readonly kind: "pass";
   readonly about?: string;
+  readonly isUncounted?: true;
 }
 
 export interface Undecided {
@@ -52,6 +53,11 @@ export const PASS: Pass = { kind: "pass" };
  */
 export function passedOn(about: string): Pass {
   return { kind: "pass", about };
+}
+
+/** No pass, since it tests no duty. It only shows that the recorder keeps such a part right. */
+export function recordedRight(about: string): Pass {
+  return { kind: "pass", about, isUncounted: true };
 }
 
 export function breach(details: BreachDetails): Breach {

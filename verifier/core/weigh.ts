@@ -94,7 +94,7 @@ export class Scales {
     if (!recorder || recorder.voucher || grounds.handling !== "accepted" || grounds.side !== "request")
       return [];
     return (isStated(grounds) ? grounds.premises.filter(isAboutCapture) : []).flatMap((premise) => {
-      const part = PARTS[premise.name];
+      const part = premise.name === "contrast" ? PARTS[grounds.part === "headers" ? "header" : (grounds.part ?? "body")] : PARTS[premise.name];
       if (!part || premise.standing || this.isShown(premise, grounds, recorder)) return [];
       const parts: Part[] = part === "bytes" ? ["bytes", "body", "url"] : [part];
       return parts.map((each): [Recorder, Part] => [recorder, each]);
@@ -132,7 +132,7 @@ export class Scales {
   }
 
   /** A recorder treats all exchanges alike, so a part that it kept right elsewhere is one that it keeps. */
-  private isShown({ name }: CapturePremise, grounds: Grounds, recorder: Recorder): boolean {
+  private isShown({ name, about: only }: CapturePremise, grounds: Grounds, recorder: Recorder): boolean {
     const { clause, side, part, header, handling, about } = grounds;
     // A server that refused a request saw its flaw too.
     if (side === "request" && handling === "refused" && name !== "distinct" && name !== "no-gaps")
@@ -149,7 +149,7 @@ export class Scales {
       case "url":
         return this.passedIn(clause, recorder, about);
       case "contrast":
-        return this.passedIn(clause, recorder);
+        return this.passedIn(clause, recorder, only);
       default:
         return false;
     }

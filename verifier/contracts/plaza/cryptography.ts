@@ -1,14 +1,29 @@
+// Carries each served artifact, signature, digest and seal to its rules: at once if it checks out, and otherwise at the end.
+import { sharedTexts } from "../../base/memoise.js";
+import { undeclared, type Claim } from "../../core/claim.js";
+import { getOrCreate } from "../../core/collections.js";
 import type { Audit } from "../../core/contract.js";
+import { deploymentOf } from "../../core/event.js";
 import { isUndecided } from "../../core/outcome.js";
+import type { JsonObject, Member } from "../../core/reading/members.js";
+import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
 import { inTurn, type Deferred } from "../../core/verify-ahead.js";
 import { requireSmallPlaintext } from "../../formats/body.js";
-import { sharedTexts } from "../../base/memoise.js";
-import type { PlazaProfile } from "../../settings/profile.js";
+import type { Exchange } from "../../formats/exchange.js";
 import type { Settings } from "../settings.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
+import { ORIGIN } from "./constructions/constants.js";
 import { Transcripts } from "./constructions/transcripts.js";
 import { eachLayout } from "./rules/bindings.js";
-import { eachDigest, eachPayload, eachSeal, eachSignature, type Seal } from "./scopes.js";
+import {
+  eachDigest,
+  eachPayload,
+  eachRequestAgain,
+  eachSeal,
+  eachServed,
+  eachSignature,
+  type Seal,
+} from "./scopes.js";
 import { messageTexts } from "./seals/message-text.js";
 import { Unsealer, type Opened } from "./seals/unsealer.js";
 import {
@@ -18,10 +33,20 @@ import {
   type Verification,
 } from "./signatures/checker.js";
 import { DigestChecker } from "./signatures/digests.js";
-import type { Directory, KeptEnvelope, Reading } from "./signatures/directory.js";
+import { Directory, type KeptEnvelope, type Reading } from "./signatures/directory.js";
 import { SignedFinder, type Signed } from "./signatures/signed.js";
 import type { Call } from "./wire/call.js";
+import { asSigned, mayBeCut } from "./wire/masks.js";
 import { idOf } from "./wire/shapes.js";
+
+/** Shorter text may be a stock phrase that was also said in an ordinary chat. */
+const DISTINCTIVE_LENGTH = 24;
+
+const SERVED_AS_SENT = undeclared({
+  statement: "The relay served this envelope as its sender made it.",
+  otherwise: "The relay changed it.",
+  remedy: "Add the sender's capture, or a profile under which the envelope's signature can be checked.",
+});
 
 /** Those that are the same all through a channel. */
 const RECURRING_MEMBERS = [
@@ -44,11 +69,12 @@ function withoutServedCopies<Entry extends readonly [Signed, ...unknown[]]>(
   return entries.filter(([each]) => each.source === "request" || !requested.has(each.content));
 }
 
-/** Carries each signature, digest and seal to its rules: at once if it checks out, and otherwise at the end. */
 export class Cryptography {
-  readonly unsealer: Unsealer;
+  private readonly unsealer: Unsealer;
+  /** By deployment. */
+  private readonly directories = new Map<string, Directory>();
   /** What the opened envelopes said. */
-  readonly texts = new Set<string>();
+  private readonly texts = new Set<string>();
   private readonly transcripts: Transcripts;
   private readonly signatures: SignatureChecker;
   private readonly digests: DigestChecker;
@@ -60,37 +86,37 @@ export class Cryptography {
   private readonly unopened: (readonly [Signed, Directory, Verification])[] = [];
   private readonly shared = sharedTexts();
   private somePayloadBinds = false;
-  private isSettled = false;
 
   constructor(
-    private readonly context: Audit,
-    { keys }: Settings,
-    profile: PlazaProfile,
+    private readonly audit: Pick<Audit, "crypto" | "judge" | "noteSignedBody">,
+    { keys, profile: { plaza: profile = {} } }: Settings,
   ) {
-    const { crypto } = context;
+    const { crypto } = audit;
     this.transcripts = new Transcripts(crypto, profile);
     this.signatures = new SignatureChecker(crypto, this.transcripts);
     this.digests = new DigestChecker(crypto, this.transcripts, profile);
     this.unsealer = new Unsealer(crypto, keys.x25519);
   }
 
-  /** Judges the call's digests, and starts its verifications. The step that it yields judges those. */
-  prepare(call: Call, directory: Directory): Promise<Deferred> | Deferred {
-    const found = this.find(call, directory);
-    this.judgeDigests(call, directory);
-    return inTurn(found.map((signed) => this.start(signed, directory)));
+  get hasUnusedKeys(): boolean {
+    return this.unsealer.secrets.length > 0 && !this.unsealer.wasUsed;
+  }
+
+  /** Judges what needs no signature, and starts the call's verifications. The step that it yields judges those. */
+  prepare(call: Call): Promise<Deferred> | Deferred {
+    const directory = this.directoryOf(call);
+    return inTurn(this.take(call, directory).map((signed) => this.start(signed, directory)));
   }
 
   /** A bare document's checks all wait, since the bundle that it needs may be the next input. */
-  hold(call: Call, directory: Directory): void {
-    for (const signed of this.find(call, directory)) this.waiting.push([signed, directory]);
-    this.judgeDigests(call, directory);
+  hold(call: Call): void {
+    const directory = this.directoryOf(call);
+    for (const signed of this.take(call, directory)) this.waiting.push([signed, directory]);
   }
 
-  settle(): void {
-    if (this.isSettled) return;
-    this.isSettled = true;
-    const ledger = this.context;
+  /** Call once, when every input has been read. */
+  finish(): void {
+    const { audit } = this;
     const waiting = withoutServedCopies(this.waiting);
     const verifications = this.signatures.settle(waiting);
     for (const [index, [signed, directory]] of waiting.entries()) {
@@ -99,21 +125,70 @@ export class Cryptography {
       if (signed.kind === "envelope") this.unopened.push([signed, directory, verification]);
     }
     for (const each of withoutServedCopies(this.unopened)) this.unseal(...each);
-    for (const check of this.digests.settle()) ledger.judge(eachDigest, check);
+    for (const check of this.digests.settle()) audit.judge(eachDigest, check);
     const isKnown =
       this.somePayloadBinds ||
       (this.transcripts.has("sealed_payload") && this.signatures.isConfirmed("envelope"));
     for (const seal of this.unbound)
-      ledger.judge(eachPayload, { ...seal, bindsHeader: isKnown ? false : LAYOUT_UNCONFIRMED });
+      audit.judge(eachPayload, { ...seal, bindsHeader: isKnown ? false : LAYOUT_UNCONFIRMED });
   }
 
-  private judgeDigests(call: Call, directory: Directory): void {
-    for (const check of this.digests.check(call, directory)) this.context.judge(eachDigest, check);
+  /** With keys, each request is searched for them and for what the envelopes said. */
+  secondLook(
+    callerOf: (exchange: Exchange) => string | undefined,
+  ): ((exchange: Exchange) => void) | undefined {
+    const { unsealer, texts: opened } = this;
+    if (unsealer.secrets.length === 0) return undefined;
+    const keys = new Needles(() => unsealer.secrets.map((secret) => [spellBytes(secret), true] as const));
+    const texts = new Needles(function* () {
+      for (const text of opened) yield [spellText(text), text.length >= DISTINCTIVE_LENGTH] as const;
+    });
+    return (exchange) =>
+      this.audit.judge(eachRequestAgain, {
+        at: exchange.at,
+        caller: callerOf(exchange),
+        exchange,
+        keys,
+        texts,
+      });
   }
 
-  private find(call: Call, directory: Directory): Signed[] {
-    const finder = new SignedFinder(directory, (envelope) => this.keep(envelope, directory));
-    return finder.find(call).filter(({ kind, source, content }) => {
+  /** A document names no relay, so it joins the only one, if there is just one. */
+  private directoryOf({ exchange }: Call): Directory {
+    const [only = ORIGIN, other] = exchange ? [deploymentOf(exchange)] : this.directories.keys();
+    return getOrCreate(this.directories, other ? ORIGIN : only, () => new Directory());
+  }
+
+  private judgeServed(call: Call, { bundles, envelopes }: Directory): void {
+    const { at, sentBundle, sentEnvelope } = call;
+    const sent = sentBundle
+      ? bundles.find(sentBundle.value.key_id, sentBundle.content)
+      : sentEnvelope && envelopes.find(sentEnvelope.value.message_id, sentEnvelope.content);
+    if (sent && call.succeeded) sent.wasTaken = true;
+    for (const { value, member, content } of call.servedBundles) {
+      // The echo of a published bundle is judged as its acceptance.
+      if (content === sentBundle?.content) continue;
+      const wasTaken = bundles.find(value.key_id, content)?.wasTaken ?? false;
+      this.audit.judge(eachServed, {
+        at,
+        kind: "bundle",
+        member: member as Member<JsonObject>,
+        call,
+        wasTaken,
+      });
+    }
+    for (const { envelope, member, content } of call.page?.deliveries ?? []) {
+      const wasTaken = envelopes.find(envelope?.message_id, content)?.wasTaken ?? false;
+      this.audit.judge(eachServed, { at, kind: "envelope", member, call, wasTaken });
+    }
+  }
+
+  /** Enters the call in the directory, judges what it serves, and yields its signatures. */
+  private take(call: Call, directory: Directory): Signed[] {
+    const found = new SignedFinder(directory, (envelope) => this.keep(envelope, directory)).find(call);
+    this.judgeServed(call, directory);
+    for (const check of this.digests.check(call, directory)) this.audit.judge(eachDigest, check);
+    return found.filter(({ kind, source, content }) => {
       const isRepeat = source === "report" && this.acceptances.has(content);
       if (kind === "acceptance") this.acceptances.add(content);
       return !isRepeat;
@@ -128,6 +203,7 @@ export class Cryptography {
     const envelopeDigest = transcripts.hexDigest("envelope_digest", context);
     const isEnough =
       envelopeDigest &&
+      !mayBeCut(envelope.ciphertext) &&
       !transcripts.acksNeedCiphertext &&
       transcripts.otherReadings("envelope_digest", context).length === 0;
     return isEnough ? { envelope: this.headerOf(envelope), envelopeDigest } : { envelope };
@@ -164,13 +240,13 @@ export class Cryptography {
   }
 
   private judge(signed: Signed, verification: Verification): void {
-    const ledger = this.context;
     const { at, caller, kind, handling } = signed;
-    ledger.judge(eachSignature, { at, caller, signed, verification });
-    if (verification === "verified" && handling === "accepted" && !this.layoutsJudged.has(kind)) {
-      this.layoutsJudged.add(kind);
-      ledger.judge(eachLayout, { at, caller, handling, kind, transcripts: this.transcripts });
-    }
+    this.audit.judge(eachSignature, { verification, ...signed });
+    if (verification !== "verified") return;
+    this.audit.noteSignedBody(at);
+    if (handling !== "accepted" || this.layoutsJudged.has(kind)) return;
+    this.layoutsJudged.add(kind);
+    this.audit.judge(eachLayout, { at, caller, handling, kind, transcripts: this.transcripts });
   }
 
   private unseal(
@@ -179,17 +255,19 @@ export class Cryptography {
     verification: Verification,
     opened?: Opened,
   ): void {
-    const ledger = this.context;
-    const isSenders = source === "request" || verification === "verified";
+    const { audit } = this;
+    const isRelaysWord = source !== "request" && verification !== "verified";
     const envelope = own.envelope as Envelope;
     // A delivered copy that differs from another is the relay's doing.
-    if (!isSenders && directory.envelopes.of(envelope.message_id).length > 1) return;
+    if (isRelaysWord && directory.envelopes.of(envelope.message_id).length > 1) return;
     const opening = this.unsealer.open(envelope, directory, opened);
     const caller = source === "request" ? requester : idOf(envelope.sender_id);
+    const isSenders = (): Claim | undefined =>
+      isRelaysWord ? SERVED_AS_SENT : verification === "verified" ? undefined : asSigned(own);
     const seal = { at, caller, pointer, isSenders, opening };
-    ledger.judge(eachSeal, seal);
+    audit.judge(eachSeal, seal);
     if (!(opening instanceof Uint8Array)) {
-      if (isUndecided(opening)) ledger.judge(eachPayload, { bindsHeader: opening, ...seal });
+      if (isUndecided(opening)) audit.judge(eachPayload, { bindsHeader: opening, ...seal });
       return;
     }
     requireSmallPlaintext(opening, at);
@@ -199,6 +277,6 @@ export class Cryptography {
       binds ||= this.transcripts.payloadBindsHeader(opening, context) ?? binds;
     this.somePayloadBinds ||= binds === true;
     if (binds === false) this.unbound.push(seal);
-    else ledger.judge(eachPayload, { bindsHeader: binds ?? LAYOUT_MISSING, ...seal });
+    else audit.judge(eachPayload, { bindsHeader: binds ?? LAYOUT_MISSING, ...seal });
   }
 }

@@ -30,9 +30,10 @@ export const plaza: Contract<Settings, PlazaSession> = {
   },
   decode: (exchange, session) => session.prepare(exchange),
   decodeDocument: (document, kind, session) => session.judgeDocument(document, kind),
+  finish: (session) => session.cryptography.finish(),
   secondLook: (session) => session.secondLook(),
   judgeHistory: (history, session) => session.conclude(history.startsEmpty),
-  hasUnusedKeys: (session) => session.notes().length > 0,
+  hasUnusedKeys: (session) => session.cryptography.hasUnusedKeys,
   outline: (exchange, session) => session.outline(exchange),
   isPublic,
   prepareCopy: (exchange, ledger) =>

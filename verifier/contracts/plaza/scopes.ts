@@ -1,7 +1,9 @@
 // The subjects that Plaza rules are checked on.
+import type { Claim } from "../../core/claim.js";
 import type { Undecided } from "../../core/outcome.js";
 import { Scope, type Occasion } from "../../core/rule.js";
 import type { Exchange } from "../../formats/exchange.js";
+import type { JsonObject, Member } from "../../core/reading/members.js";
 import type { Needles } from "../../core/reading/needles.js";
 import type { Relay } from "./state/relay.js";
 import type { Opening } from "./seals/unsealer.js";
@@ -13,17 +15,24 @@ import type { Call } from "./wire/call.js";
 /** An exchange, or a bare document that stands for one of its bodies. */
 export const eachCall = new Scope<Call>();
 
-export interface CheckedSignature extends Occasion {
-  readonly signed: Signed;
-  readonly verification: Verification;
+/** A bundle or an envelope that a reply holds. It has no caller, since it is one finding whoever read it. */
+export interface Served extends Occasion {
+  readonly kind: "bundle" | "envelope";
+  readonly member: Member<JsonObject>;
+  readonly call: Call;
+  /** The relay was seen to take these very values, which were judged then. */
+  readonly wasTaken: boolean;
 }
+export const eachServed = new Scope<Served>();
+
+export type CheckedSignature = Signed & { readonly verification: Verification };
 export const eachSignature = new Scope<CheckedSignature>();
 
 /** An envelope at first sight, with its payload when a key opens it. */
 export interface Seal extends Occasion {
   readonly pointer: string;
-  /** A request or a good signature shows that the sender made these very bytes. */
-  readonly isSenders: boolean;
+  /** What it takes for these to be the sender's own bytes, if they prove wrong. A good signature needs nothing more. */
+  readonly isSenders: () => Claim | undefined;
   readonly opening: Opening;
 }
 export const eachSeal = new Scope<Seal>();

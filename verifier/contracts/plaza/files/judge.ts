@@ -1,7 +1,7 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
+import { ourReading } from "../../../core/claim.js";
 import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import { breach } from "../../../core/legacy/outcome.js";
-import { isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
 import { Scope, type Rule } from "../../../core/rule.js";
 import type { BareDocument } from "../../../formats/exchange.js";
 import { holdsObject, type Member } from "../../../core/reading/members.js";
@@ -13,6 +13,11 @@ import { partsOf, type Part } from "./parts.js";
 export type ClientFile = BareDocument & { kind: string; now: number | undefined; profile: PlazaProfile };
 
 export const eachClientFile = new Scope<ClientFile>();
+
+const IMPLIED = ourReading("The contract names this member, and only implies what it must hold.");
+const OTHER_CLIENT = ourReading(
+  "This format binds the service's own clients, and the profile says that this is another.",
+);
 
 /** A flag, a number past its bound or a member's name. Any other value could be a token or a message. */
 function isPrintable({ keyword, data }: ErrorObject): boolean {
@@ -51,11 +56,11 @@ function judge(found: Inspection, { respelt }: Part, { profile }: ClientFile): O
   if (found === undefined) return PASS;
   if (isUndecided(found)) return found;
   const spell = respelt ? snakeCase : String;
-  // These formats are those of the service's own clients, and bind no other.
-  return breach(!found.inferred && profile.client !== "other", {
+  return breach({
     ...found,
     message: `The client wrote ${spell(found.what)}.`,
     pointer: spell(found.pointer ?? ""),
+    given: [found.inferred && IMPLIED, profile.client === "other" && OTHER_CLIENT],
   });
 }
 

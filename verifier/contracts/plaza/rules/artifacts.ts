@@ -1,13 +1,24 @@
-// Rules on a bundle or an envelope, wherever it stands.
-import { inputRule, type Flaw, type Inspection } from "../../../core/input-rule.js";
-import type { Rule } from "../../../core/rule.js";
+// Rules on a request's own form, and on a bundle or an envelope wherever it stands.
 import { parseInstant } from "../../../base/time.js";
+import { ourReading, RIGHT_ELSEWHERE, rightElsewhereOn } from "../../../core/claim.js";
+import { inputRule, type Flaw } from "../../../core/input-rule.js";
+import { breach, recordedRight, type Outcome } from "../../../core/outcome.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
+import type { Rule } from "../../../core/rule.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
-import { eachCall } from "../scopes.js";
+import { eachCall, eachServed, type Served } from "../scopes.js";
 import type { Call } from "../wire/call.js";
-import { servedRule, type Artifact } from "./served.js";
+import { surplus } from "../wire/masks.js";
+
+export type Artifact = Served["kind"];
+
+/** `unreadable`: the members at issue are missing or malformed, which is the schema's finding and no pass here. */
+type Inspect = (member: Member<JsonObject>, call: Call) => Flaw | "unreadable" | undefined;
+
+export const NOUNS: Readonly<Record<Artifact, string>> = { bundle: "a bundle", envelope: "an envelope" };
+
+const IMPLIED = ourReading("The contract implies this rule for what a relay serves, and does not state it.");
 
 export function objectIn(call: Call, name: Artifact): Member<JsonObject> | undefined {
   const isCarrier = call.operation === (name === "bundle" ? "private_key_publish" : "private_send");
@@ -15,45 +26,83 @@ export function objectIn(call: Call, name: Artifact): Member<JsonObject> | undef
   return member && holdsObject(member) ? member : undefined;
 }
 
-/** An input rule on the bundle or the envelope of a request. */
-export function objectRule(
-  name: Artifact,
-  inspect: (member: Member<JsonObject>, call: Call) => Inspection,
+/** An input rule that a request keeps or breaks by itself, whatever state the relay is in. */
+export function formRule(
+  applies: (call: Call) => unknown,
+  inspect: (call: Call) => Flaw | undefined,
 ): Rule[] {
   return inputRule(
     eachCall,
-    (call) => (objectIn(call, name) ? call : undefined),
-    (call) => inspect(objectIn(call, name) as Member<JsonObject>, call),
+    (call) => (applies(call) ? call.asWritten : undefined),
+    (_, call) => inspect(call),
   );
 }
 
-/** The same, on those that replies hold too. */
-export function artifactRule(
-  kind: Artifact,
-  inspect: (member: Member<JsonObject>, call: Call) => Flaw | undefined,
-): Rule[] {
-  return [...objectRule(kind, inspect), servedRule(kind, inspect)];
+/** The same, on the bundle or the envelope of a request. */
+export function sentRule(kind: Artifact, inspect: Inspect): Rule[] {
+  const submissionOf = (call: Call): (Call["asWritten"] & { flaw: Flaw | undefined }) | undefined => {
+    const member = objectIn(call, kind);
+    const flaw = member ? inspect(member, call) : "unreadable";
+    return flaw === "unreadable" ? undefined : { flaw, ...call.asWritten };
+  };
+  return inputRule(eachCall, submissionOf, ({ flaw }) => flaw);
 }
 
-export function lifetimeFlaw(member: Member<JsonObject>, kind: Artifact): Flaw | undefined {
-  const [from, to] = [kind === "bundle" ? "created_at" : "sent_at", "expires_at"].map((name) =>
-    parseInstant(String(member.value[name])),
+/**
+ * A reply shows what the relay stored, even when the upload is out of sight. Only the relay is blamed, since it may have
+ * made the flaw. A sound copy proves no guard. Passing on a secret is a harm of its own, whatever was uploaded.
+ */
+export function servedRule(kind: Artifact, inspect: Inspect, { isDisclosure = false } = {}): Rule {
+  const about = `served ${kind}`;
+  // A recorder may treat replies otherwise than requests.
+  const [sound, servedRight] = [recordedRight(about), rightElsewhereOn(about)];
+  const judge = ({ member, call }: Served): Outcome | undefined => {
+    const flaw = inspect(member, call);
+    if (flaw === "unreadable") return undefined;
+    if (!flaw) return sound;
+    const given = (flaw.given ?? []).map((claim) => (claim === RIGHT_ELSEWHERE ? servedRight : claim));
+    return breach({
+      ...flaw,
+      message: `The relay served ${flaw.what}.`,
+      about,
+      given: [...given, flaw.inferred && IMPLIED],
+    });
+  };
+  return eachServed.when(
+    "server",
+    (served) => served.kind === kind && (isDisclosure || !served.wasTaken),
+    judge,
   );
-  if (!from || !to) return undefined;
-  const [whole, fraction] = [to.epochMs - from.epochMs, (to.fraction - from.fraction) * 1000];
-  const noun = kind === "bundle" ? "a bundle" : "an envelope";
-  const pointer = `${pointerTo(member)}/expires_at`;
-  if (whole + fraction <= 0)
+}
+
+export function artifactRule(kind: Artifact, inspect: Inspect): Rule[] {
+  return [...sentRule(kind, inspect), servedRule(kind, inspect)];
+}
+
+export function lifetimeRule(kind: Artifact): Rule[] {
+  return artifactRule(kind, (member) => {
+    const times = [kind === "bundle" ? "created_at" : "sent_at", "expires_at"].map((name) =>
+      String(member.value[name]),
+    );
+    const [from, to] = times.map((time) => parseInstant(time));
+    if (!from || !to) return "unreadable";
+    const [whole, fraction] = [to.epochMs - from.epochMs, (to.fraction - from.fraction) * 1000];
+    const isTooLong = whole - LONGEST_LIFE_MS[kind] + fraction > 0;
+    if (!isTooLong && whole + fraction > 0) return undefined;
+    const pointer = `${pointerTo(member)}/expires_at`;
+    if (!isTooLong)
+      return {
+        what: `${NOUNS[kind]} that expires no later than it begins`,
+        pointer,
+        inferred: true,
+        accepting: "suspect",
+      };
     return {
-      what: `${noun} that expires no later than it begins`,
+      what: `${NOUNS[kind]} that lives too long`,
       pointer,
-      inferred: true,
-      accepting: "suspect",
+      expected: `at most ${describeDuration(LONGEST_LIFE_MS[kind])}`,
+      observed: describeDuration(whole + fraction),
+      ...surplus(...times),
     };
-  if (whole - LONGEST_LIFE_MS[kind] + fraction <= 0) return undefined;
-  const [expected, observed] = [
-    `at most ${describeDuration(LONGEST_LIFE_MS[kind])}`,
-    describeDuration(whole + fraction),
-  ];
-  return { what: `${noun} that lives too long`, pointer, expected, observed };
+  });
 }

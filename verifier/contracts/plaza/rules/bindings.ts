@@ -1,7 +1,7 @@
+import { ourReading } from "../../../core/claim.js";
 import type { CheckedClause, Topic } from "../../../core/clause.js";
 import type { Submission } from "../../../core/input-rule.js";
-import { breach } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { Scope } from "../../../core/rule.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
@@ -140,14 +140,19 @@ const DUTIES: Readonly<Record<SignedKind, Duty>> = {
   },
 };
 
+const ONLY_EXPECTED = ourReading(
+  "A signer would expect these to be signed, and the contract does not list them.",
+);
+
 function judge({ kind, transcripts }: LayoutInUse, verb: string): Outcome {
   const lacking = (list: readonly Lacks[]): string[] => list.flatMap((lacks) => lacks(transcripts, kind));
   const stated = lacking(DUTIES[kind].stated);
   const missing = stated.length > 0 ? stated : lacking(DUTIES[kind].implied);
   if (missing.length === 0) return PASS;
-  return breach(stated.length > 0, {
+  return breach({
     message: `${verb} a signature whose ${kind} transcript leaves out: ${missing.join(", ")}.`,
     remedy: "Add these to the transcript, in clients and server alike.",
+    given: [stated.length === 0 && ONLY_EXPECTED],
   });
 }
 

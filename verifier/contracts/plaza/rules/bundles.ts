@@ -1,3 +1,4 @@
+import { EXACT_BYTES } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import type { Flaw } from "../../../core/input-rule.js";
 import { warning } from "../../../core/legacy/outcome.js";
@@ -7,8 +8,8 @@ import { isObject, pointerTo, type JsonObject, type Member } from "../../../core
 import { isDone, mayHaveLanded, type Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
-import { artifactRule, lifetimeFlaw, objectRule } from "./artifacts.js";
-import { servedRule } from "./served.js";
+import { asRecorded, surplus } from "../wire/masks.js";
+import { artifactRule, lifetimeRule, sentRule, servedRule } from "./artifacts.js";
 import { historyInputRule, historyRule } from "./shared.js";
 
 /** RFC 7518 section 6 and RFC 8037 section 2. */
@@ -23,26 +24,33 @@ function jwksOf(bundle: Member<JsonObject>): (readonly [pointer: string, jwk: Js
   });
 }
 
-function publicKeyFlaw(bundle: Member<JsonObject>): Flaw | undefined {
-  const [pointer] =
-    jwksOf(bundle).find(([, { x }]) => typeof x === "string" && /^[\w-]{43}$/.test(x) && !fromBase64url(x)) ??
-    [];
-  return pointer
-    ? { what: "a public key whose base64url is not canonical", pointer: `${pointer}/x` }
-    : undefined;
+function publicKeyFlaw(bundle: Member<JsonObject>): Flaw | "unreadable" | undefined {
+  const keys = jwksOf(bundle).flatMap(([pointer, { x }]) =>
+    typeof x === "string" && /^[\w-]{43}$/.test(x) ? { pointer, x } : [],
+  );
+  const wrong = keys.find(({ x }) => !fromBase64url(x));
+  if (!wrong) return keys.length === 2 ? undefined : "unreadable";
+  // A hash in hex, cut to the key's length, happens to be canonical one time in four.
+  const given = [/^[0-9a-f]+$/.test(wrong.x) ? EXACT_BYTES : asRecorded(wrong.x)];
+  return { what: "a public key whose base64url is not canonical", pointer: `${wrong.pointer}/x`, given };
 }
 
-function privateMemberFlaw(bundle: Member<JsonObject>, call: Call): Flaw | undefined {
+function privateMemberFlaw(bundle: Member<JsonObject>, call: Call): Flaw | "unreadable" | undefined {
   const isSent = bundle.value === call.member("bundle")?.value;
-  // A relay's serialiser may write null for a member that it does not have.
-  const isPrivate = ([name, value]: [string, unknown]): boolean =>
-    PRIVATE_JWK_NAME.test(name) && (isSent || Boolean(value));
-  const [pointer] = jwksOf(bundle).find(([, jwk]) => Object.entries(jwk).some(isPrivate)) ?? [];
-  if (!pointer && !(isSent && PRIVATE_MEMBER_IN_TEXT.test(call.request.text))) return undefined;
+  const jwks = jwksOf(bundle);
+  // A relay's serialiser may write null for a member that it does not have, and a recorder may mask that null.
+  const [member] = jwks.flatMap(([pointer, jwk]) =>
+    Object.entries(jwk).flatMap(([name, value]) =>
+      PRIVATE_JWK_NAME.test(name) && (isSent || value) ? { pointer, value } : [],
+    ),
+  );
+  if (!member && !(isSent && PRIVATE_MEMBER_IN_TEXT.test(call.request.text)))
+    return jwks.length === 2 ? undefined : "unreadable";
   return {
     what: "a JWK with a private member",
-    pointer: pointer ?? pointerTo(bundle),
+    pointer: member?.pointer ?? pointerTo(bundle),
     remedy: "Treat the key as disclosed: revoke it, and publish a new one.",
+    ...(!isSent && surplus(member?.value)),
   };
 }
 
@@ -106,7 +114,7 @@ export const bundles: Topic = {
       needs: ["exchange"],
       discloses: true,
       rules: [
-        ...objectRule("bundle", privateMemberFlaw),
+        ...sentRule("bundle", privateMemberFlaw),
         servedRule("bundle", privateMemberFlaw, { isDisclosure: true }),
       ],
     },
@@ -115,7 +123,7 @@ export const bundles: Topic = {
       summary: "A bundle lives at most 30 days.",
       sources: ["/data/wire/public_bundle/maximum_lifetime_days"],
       needs: ["exchange"],
-      rules: artifactRule("bundle", (bundle) => lifetimeFlaw(bundle, "bundle")),
+      rules: lifetimeRule("bundle"),
     },
     {
       id: "plaza.bundle.stable-key-id",

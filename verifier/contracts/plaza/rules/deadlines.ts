@@ -8,7 +8,7 @@ import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import type { Commit } from "../state/commit.js";
 import type { Relay } from "../state/relay.js";
-import { servedRule } from "./served.js";
+import { servedRule } from "./artifacts.js";
 import { historyRule, STATUS, unsentDeliveries, type Delivery } from "./shared.js";
 
 /** A relay checks the deadline, and stamps the commit a moment later. */

@@ -1,11 +1,12 @@
 import type { Topic } from "../../../core/clause.js";
-import { violation, warning } from "../../../core/legacy/outcome.js";
-import { isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
 import { describeDigest, describeKind } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import { eachCall, eachDigest } from "../scopes.js";
 import type { DigestCheck } from "../signatures/digests.js";
 import type { Call } from "../wire/call.js";
+import { asRecorded, mayBeMask } from "../wire/masks.js";
 import { historyRule } from "./shared.js";
 
 const MESSAGES: Readonly<Record<DigestCheck["kind"], string>> = {
@@ -27,11 +28,15 @@ function judgeForm(call: Call): Outcome | undefined {
   const fingerprints = fingerprintsIn(call);
   const wrong = fingerprints.find(({ member }) => !/^[0-9a-f]{64}$/.test(member.value));
   if (!wrong) return fingerprints.length > 0 ? PASS : undefined;
-  return violation({
+  const { value } = wrong.member;
+  const isRespelt = wrong.hex !== undefined && !mayBeMask(value);
+  return breach({
     message: "A reply gives a fingerprint in the wrong form.",
     expected: "64 lower-case hex digits",
-    observed: wrong.hex === undefined ? describeKind(wrong.member.value) : "a digest in another spelling",
+    observed: wrong.hex === undefined ? describeKind(value) : "a digest in another spelling",
     pointer: pointerTo(wrong.member),
+    isSurplus: isRespelt,
+    given: [!isRespelt && asRecorded(value)],
   });
 }
 
@@ -39,7 +44,7 @@ function judgeDigest({ kind, result, pointer }: DigestCheck): Outcome {
   if (result === "matches") return PASS;
   if (isUndecided(result)) return result;
   const [expected, observed] = [result.expected, result.observed].map(describeDigest);
-  return violation({ message: MESSAGES[kind], expected, observed, pointer });
+  return breach({ message: MESSAGES[kind], expected, observed, pointer, given: [result.isAsSigned] });
 }
 
 /** Without the layout, two fingerprints for one bundle still show that one is wrong. */

@@ -1,8 +1,9 @@
+import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { editionClause } from "../../../tools/drift/served.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeDigest } from "../../../core/reading/describe.js";
@@ -16,15 +17,19 @@ import type { Call } from "../wire/call.js";
 import { asksForContract } from "../wire/operations.js";
 import { historyRule, STATUS } from "./shared.js";
 
+const MAY_BE_FIREWALL = ourReading(
+  "The reply is not JSON, so it may be a firewall's page and not the site's.",
+);
+
 function judgeContract({ status, reply }: Call): Outcome {
   if (status === 200 && reply.text.replaceAll("\\/", "/").includes(PROTOCOL)) return PASS;
   if (status === 200 && reply.state === "lost") return REPLY_BODY_LOST;
   if (![200, 400, 401, 403, 404, 410].includes(status)) return ANSWER_UNCLEAR;
-  // A firewall's challenge page can be any of these but the last two.
-  return breach(status >= 404 || reply.root !== undefined, {
+  return breach({
     message: "The contract's own URL does not serve the contract.",
     observed: `HTTP ${status}`,
     pointer: status === 200 ? REPLY_BODY : STATUS,
+    given: [status < 404 && !reply.root && MAY_BE_FIREWALL, status === 200 && RIGHT_ELSEWHERE],
   });
 }
 
@@ -48,14 +53,12 @@ function judgeArchive({ sha256, checksums }: DownloadFact & { checksums: Downloa
   });
 }
 
-function judgeUnavailable({ members, code }: Call): Outcome {
+/** A reply is known for this route's by its code, so only what it says of retrying can be wrong. */
+function judgeUnavailable({ members }: Call): Outcome | undefined {
   const retryable = named(members, "retryable");
-  return code === CODES.questionUnavailable && retryable?.value === true
-    ? violation({
-        message: "The disabled question route says that a retry may work.",
-        pointer: pointerTo(retryable),
-      })
-    : PASS;
+  if (retryable?.value !== true) return retryable?.value === false ? PASS : undefined;
+  const message = "The disabled question route says that a retry may work.";
+  return breach({ message, pointer: pointerTo(retryable), isSurplus: true });
 }
 
 export const discovery: Topic = {
@@ -88,13 +91,7 @@ export const discovery: Topic = {
       summary: "The disabled question routes answer with their own codes, and the first is not retryable.",
       sources: ["/data/site_reception_followup/question", "/data/site_reception_followup/scenario_question"],
       needs: ["exchange"],
-      rules: [
-        eachCall.when(
-          "server",
-          ({ code }) => code === CODES.questionUnavailable || code === CODES.scenarioUnavailable,
-          judgeUnavailable,
-        ),
-      ],
+      rules: [eachCall.when("server", ({ code }) => code === CODES.questionUnavailable, judgeUnavailable)],
     },
   ],
 };

@@ -8,10 +8,10 @@ import {
   type Member,
 } from "../../../core/reading/members.js";
 import type { Call } from "../wire/call.js";
+import { surplus } from "../wire/masks.js";
 import { idOf } from "../wire/shapes.js";
-import { artifactRule, lifetimeFlaw, objectRule } from "./artifacts.js";
+import { lifetimeRule, sentRule, servedRule } from "./artifacts.js";
 import { pinRules, prematureSendRules } from "./pins.js";
-import { servedRule } from "./served.js";
 
 export const PLAINTEXT_NAME =
   /^(plain_?text|clear_?text|text|body|content|message|payload|preview|summary|subject)$/i;
@@ -37,10 +37,12 @@ function servedPlaintextFlaw(envelope: Member<JsonObject>, { page }: Call): Flaw
     what: `an envelope with a plaintext member${isInside ? "" : " beside it"}`,
     pointer: pointerTo(member),
     inferred: !isPlain,
+    // A recorder that masks members by name masks a null too.
+    ...surplus(member.value),
   };
 }
 
-function routingFlaw(envelope: Member<JsonObject>, call: Call): Flaw | undefined {
+function routingFlaw(envelope: Member<JsonObject>, call: Call): Flaw | "unreadable" | undefined {
   const inner = (name: string): string | undefined => idOf(envelope.value[name]);
   const pointer = (name: string): string => `${pointerTo(envelope)}/${name}`;
   for (const name of ["connection_id", "channel_id"]) {
@@ -54,9 +56,9 @@ function routingFlaw(envelope: Member<JsonObject>, call: Call): Flaw | undefined
         pointer: pointer(name),
       };
   }
-  const sender = inner("sender_id");
-  const isToSelf = sender !== undefined && sender === inner("recipient_id");
-  return isToSelf
+  const [sender, recipient] = [inner("sender_id"), inner("recipient_id")];
+  if (!sender || !recipient) return "unreadable";
+  return sender === recipient
     ? { what: "an envelope addressed to its own sender", pointer: pointer("recipient_id") }
     : undefined;
 }
@@ -75,7 +77,7 @@ export const envelopes: Topic = {
       needs: ["exchange"],
       discloses: true,
       rules: [
-        ...objectRule("envelope", plaintextFlaw),
+        ...sentRule("envelope", plaintextFlaw),
         servedRule("envelope", servedPlaintextFlaw, { isDisclosure: true }),
       ],
     },
@@ -85,14 +87,14 @@ export const envelopes: Topic = {
       sources: ["/data/schemas/anyOf/6", "/data/wire/envelope/required"],
       needs: ["exchange"],
       basis: "inferred",
-      rules: objectRule("envelope", routingFlaw),
+      rules: sentRule("envelope", routingFlaw),
     },
     {
       id: "plaza.envelope.lifetime",
       summary: "An envelope lives at most 24 hours.",
       sources: ["/data/wire/envelope/maximum_lifetime_hours"],
       needs: ["exchange"],
-      rules: artifactRule("envelope", (envelope) => lifetimeFlaw(envelope, "envelope")),
+      rules: lifetimeRule("envelope"),
     },
     {
       id: "plaza.envelope.pins",

@@ -1,20 +1,27 @@
 // What a status or an error must say, and must not, about a plan that has run out.
+import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import { groupBy } from "../../../core/collections.js";
-import { REPLY_BODY_LOST } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { violation } from "../../../core/legacy/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { named, pointerTo } from "../../../core/reading/members.js";
 import type { CommissionFact } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
+import { mayBeMask, nullsKept, surplus } from "../wire/masks.js";
 import { show, STATUS } from "./shared.js";
 
-export function judgeStatus({ members }: Call): Outcome {
-  const missing = ["commission_expired", "commission_expires_at"].find((name) => !named(members, name));
-  return missing
-    ? violation({ message: `A status reply has no \`${missing}\`.`, pointer: REPLY_BODY })
-    : PASS;
+const ORDINARY_ERROR = ourReading(
+  "The contract does not describe the errors of the site's ordinary operations.",
+);
+const SDK_STATUS = ourReading("The contract names 410 only as the status on which its own client recovers.");
+const BY_NAME = ourReading("Only the member's name suggests whose terms these are.");
+
+export function judgeStatus(call: Call): Outcome {
+  const missing = ["commission_expired", "commission_expires_at"].find((name) => !named(call.members, name));
+  if (!missing) return PASS;
+  const given = [missing === "commission_expired" ? RIGHT_ELSEWHERE : nullsKept(call)];
+  return breach({ message: `A status reply has no \`${missing}\`.`, pointer: REPLY_BODY, given });
 }
 
 /** The first of these members that the error has with another value. */
@@ -22,40 +29,38 @@ function wrongMember({ members }: Call, expected: Readonly<Record<string, unknow
   for (const [name, value] of Object.entries(expected)) {
     const member = named(members, name);
     if (!member || member.value === value) continue;
-    const values = { expected: JSON.stringify(value), observed: show(member.value) };
-    return violation({
+    const isRetyped = typeof member.value !== typeof value || member.value === "";
+    return breach({
       message: `An expiry error has a wrong \`${name}\`.`,
-      ...values,
+      expected: JSON.stringify(value),
+      observed: show(member.value),
       pointer: pointerTo(member),
+      ...(isRetyped ? { given: [EXACT_BYTES] } : surplus(member.value)),
     });
   }
   return undefined;
 }
 
+/** The client's recovery waits for a 410 that leaves the decision to it, and that points to `renew_current`. */
 export function judgeOwnExpiry(call: Call): Outcome {
-  const { reply, status } = call;
-  if (!reply.root) return REPLY_BODY_LOST;
+  const { reply, status, isPrivate } = call;
   const wrong = wrongMember(call, {
     decision_maker: "current_agent",
     owner_confirmation_required: false,
     renew_current: true,
   });
-  const missing = ["current_agent", "renew_current"].find((word) => !reply.text.includes(word));
   if (wrong) return wrong;
-  // The site's ordinary operations may share the code, and the contract does not describe their errors.
-  if (missing)
-    return breach(call.isPrivate, {
-      message: `An error for the caller's own expiry does not mention \`${missing}\`.`,
-      pointer: REPLY_BODY,
-    });
-  if (status === 410 || status === 200) return PASS;
-  return warning({
-    message: "The caller's own expiry has another status than 410.",
-    observed: `HTTP ${status}`,
-    pointer: STATUS,
-  });
+  const missing = ["current_agent", "renew_current"].find((word) => !reply.text.includes(word));
+  if (missing) {
+    const message = `An error for the caller's own expiry does not mention \`${missing}\`.`;
+    return breach({ message, pointer: REPLY_BODY, given: [RIGHT_ELSEWHERE, !isPrivate && ORDINARY_ERROR] });
+  }
+  if (status === 410) return PASS;
+  const message = "The caller's own expiry has another status than 410.";
+  return breach({ message, observed: `HTTP ${status}`, pointer: STATUS, given: [SDK_STATUS] });
 }
 
+/** The contract prescribes the code, and no body. What a body does say must be right, and disclose nothing. */
 export function judgePeerExpiry(call: Call): Outcome {
   const wrong = wrongMember(call, {
     decision_maker: "peer_agent",
@@ -66,20 +71,12 @@ export function judgePeerExpiry(call: Call): Outcome {
     ({ name, value }) =>
       /(peer|commission).*(expires|expired_at|terms|budget)/i.test(name) &&
       value !== null &&
-      typeof value !== "boolean",
+      typeof value !== "boolean" &&
+      !mayBeMask(value),
   );
-  if (wrong) return wrong;
-  if (!call.reply.text.includes("peer_agent"))
-    return breach(call.isPrivate, {
-      message: "An error for the peer's expiry does not mention `peer_agent`.",
-      pointer: REPLY_BODY,
-    });
-  return disclosure
-    ? warning({
-        message: "An error seems to give the peer's terms or expiry.",
-        pointer: pointerTo(disclosure),
-      })
-    : PASS;
+  if (wrong || !disclosure) return wrong ?? PASS;
+  const message = "An error seems to give the peer's terms or expiry.";
+  return breach({ message, pointer: pointerTo(disclosure), isSurplus: true, given: [BY_NAME] });
 }
 
 export function* peerExpiries(

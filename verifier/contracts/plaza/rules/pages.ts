@@ -1,18 +1,21 @@
+import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
-import { violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
+import { mayBeMask, nullsKept } from "../wire/masks.js";
 import { sequenceOf, type Page } from "../wire/page.js";
 import { idOf } from "../wire/shapes.js";
 import { skippingCursors } from "./retention.js";
 import { risingReceipts } from "./sequences.js";
 import { show } from "./shared.js";
+
+const CURSOR_UNDEFINED = ourReading("The contract names the cursor, and only implies what it must hold.");
 
 function pageRule(check: (page: Page, call: Call) => Outcome | undefined): Rule {
   return eachCall.always("server", (call) => call.page && check(call.page, call));
@@ -23,8 +26,9 @@ function afterOf(call: Call): bigint | undefined {
 }
 
 function judgeAddressee({ deliveries }: Page, call: Call): Outcome | undefined {
+  const key = call.id("key_id");
   const asked = [
-    ["recipient_key_id", call.id("key_id"), "key"],
+    ["recipient_key_id", key, "key"],
     ["channel_id", call.id("channel_id"), "channel"],
     ["connection_id", call.id("connection_id"), "connection"],
   ] as const;
@@ -33,19 +37,21 @@ function judgeAddressee({ deliveries }: Page, call: Call): Outcome | undefined {
       if (member.value[name] === expected) continue;
       const observed = idOf(member.value[name]);
       if (!expected || !observed || expected === observed) continue;
-      const pointer = `${pointerTo(member)}/${name}`;
-      return violation({
+      // The asker's key as the sender's shows that the recorder did not give the two bodies different ids.
+      const isOwn = noun === "key" && idOf(member.value["sender_key_id"]) === key;
+      const values = { expected, observed, pointer: `${pointerTo(member)}/${name}` };
+      return breach({
         message: `A page holds a message for another ${noun}.`,
-        expected,
-        observed,
-        pointer,
+        ...values,
+        isSurplus: isOwn,
+        given: [!isOwn && RIGHT_ELSEWHERE],
       });
     }
   }
-  return deliveries.length > 0 && call.body ? PASS : undefined;
+  return key && deliveries.some(({ member }) => idOf(member.value["recipient_key_id"])) ? PASS : undefined;
 }
 
-function judgeSize({ deliveries, isLegible }: Page, { body }: Call): Outcome {
+function judgeSize({ deliveries, isLegible }: Page, { body }: Call): Outcome | undefined {
   const limit = body ? (body.value["limit"] ?? DEFAULT_PAGE_SIZE) : undefined;
   // A bad limit may be clamped or ignored, but never raises the maximum.
   const most =
@@ -53,19 +59,28 @@ function judgeSize({ deliveries, isLegible }: Page, { body }: Call): Outcome {
       ? Math.min(limit as number, LARGEST_PAGE_SIZE)
       : LARGEST_PAGE_SIZE;
   if (!isLegible) return unlocated("The page's messages");
-  if (deliveries.length <= most) return PASS;
+  // A relay that ignores the limit gives the same short page.
+  if (deliveries.length <= most) return deliveries.length === most ? PASS : undefined;
   const values = { expected: `at most ${most}`, observed: `${deliveries.length}` };
-  return violation({ message: "A page holds more messages than its limit.", ...values, pointer: REPLY_BODY });
+  return breach({
+    message: "A page holds more messages than its limit.",
+    ...values,
+    pointer: REPLY_BODY,
+    isSurplus: true,
+  });
 }
 
 function judgeOrder({ deliveries, isLegible }: Page, call: Call): Outcome | undefined {
   if (!isLegible || deliveries.some(({ sequence }) => sequence === undefined))
     return unlocated("A message's sequence");
   // With no cursor given, a first sequence of 0 is lawful.
-  let previous = call.member("after_seq")?.value === undefined ? undefined : afterOf(call);
+  const after = call.member("after_seq")?.value === undefined ? undefined : afterOf(call);
+  let previous = after;
   for (const [index, { sequence = 0n, member }] of deliveries.entries()) {
     if (previous !== undefined && sequence <= previous) {
-      return violation({
+      // A recorder may put one number for every sequence.
+      const mayBeMasked = sequence === 0n || (index > 0 && sequence === previous);
+      return breach({
         message:
           index === 0
             ? "A page holds a message at or before its cursor."
@@ -73,40 +88,41 @@ function judgeOrder({ deliveries, isLegible }: Page, call: Call): Outcome | unde
         expected: `more than ${previous}`,
         observed: `${sequence}`,
         pointer: pointerTo(member),
+        isSurplus: !mayBeMasked,
+        given: [mayBeMasked && RIGHT_ELSEWHERE],
       });
     }
     previous = sequence;
   }
-  return deliveries.length > 0 ? PASS : undefined;
+  return deliveries.length > (after ? 0 : 1) ? PASS : undefined;
 }
 
 function judgeCursor({ cursor, deliveries }: Page, call: Call): Outcome | undefined {
-  if (!cursor) {
-    const missing = { message: "A page has no `next_after_seq`.", pointer: REPLY_BODY };
-    // The contract does not say what an empty page's cursor is.
-    return deliveries.length > 0 ? violation(missing) : undefined;
-  }
-  const pointer = pointerTo(cursor);
-  const next = sequenceOf(cursor.value);
-  if (cursor.value === null) return PASS;
-  // Such a number may have lost its last digits before it was recorded.
-  if (typeof cursor.value === "number" && cursor.value > Number.MAX_SAFE_INTEGER)
-    return unlocated("The exact cursor");
-  if (next === undefined)
-    return warning({
-      message: "A page's `next_after_seq` is no decimal.",
-      observed: show(cursor.value),
-      pointer,
+  // The contract does not say what the cursor of an empty page or of the last one is.
+  if (cursor ? cursor.value === null : deliveries.length === 0) return undefined;
+  if (!cursor)
+    return breach({
+      message: "A page has no `next_after_seq`.",
+      pointer: REPLY_BODY,
+      given: [nullsKept(call)],
     });
+  const { value } = cursor;
+  const next = sequenceOf(value);
+  // Such a number may have lost its last digits before it was recorded.
+  if (mayBeMask(value) || (typeof value === "number" && value > Number.MAX_SAFE_INTEGER))
+    return unlocated("The exact cursor");
+  const implied = { pointer: pointerTo(cursor), given: [CURSOR_UNDEFINED] };
+  if (next === undefined)
+    return breach({ message: "A page's `next_after_seq` is no decimal.", observed: show(value), ...implied });
   const floor = [afterOf(call), ...deliveries.map(({ sequence }) => sequence)].find(
     (each) => each !== undefined && each > next,
   );
   if (floor === undefined) return PASS;
-  return warning({
+  return breach({
     message: "A page's `next_after_seq` goes back.",
     expected: `at least ${floor}`,
     observed: `${next}`,
-    pointer,
+    ...implied,
   });
 }
 

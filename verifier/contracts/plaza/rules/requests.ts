@@ -1,97 +1,125 @@
+import { EXACT_BYTES, undeclared, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { inputRule, type Flaw, type Submission } from "../../../core/input-rule.js";
-import { violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { isLoopback } from "../../../core/router.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { membersOf, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
+import { isLoopback } from "../../../core/router.js";
+import type { Exchange } from "../../../formats/exchange.js";
 import { ENDPOINT, ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
+import { asRecorded, surplus } from "../wire/masks.js";
 import { isOperation } from "../wire/operations.js";
 import { mayHoldStrayMember } from "../wire/schema-errors.js";
-import { artifactRule } from "./artifacts.js";
+import { artifactRule, formRule, NOUNS, type Artifact } from "./artifacts.js";
 import { show } from "./shared.js";
 
 export const LEGACY_NAME = /automation/i;
 
-function privateRequests(call: Call): Call | undefined {
-  return call.isPrivate && call.body ? call : undefined;
+const HOST = new URL(ORIGIN).hostname;
+
+const NOT_ITS_OWN_ORIGIN = undeclared({
+  statement: "The deployment does not sign with an origin of its own.",
+  otherwise: "It is a test deployment, and this is its origin.",
+  remedy: "Give the deployment's `origin` in a profile.",
+});
+
+function isPrivateRequest({ isPrivate, body }: Call): boolean {
+  return isPrivate && body !== undefined;
 }
 
-function judgeEndpoint({ method, origin, path }: Exchange): Outcome {
+/** Behind a gateway every URL may look wrong, so only a right one at the same host or the server's own protest tells. */
+function addressOf({
+  at,
+  caller,
+  isPrivate,
+  exchange,
+}: Call): (Submission & { exchange: Exchange }) | undefined {
+  if (!isPrivate || !exchange) return undefined;
+  const { origin, reply } = exchange;
+  const isPublished = origin === ORIGIN || (origin.includes(HOST) && new URL(origin).hostname === HOST);
+  const demandsTls =
+    origin !== ORIGIN && (reply?.status === 426 || reply?.headers.get("location")?.startsWith(ORIGIN));
+  const kind = isPublished ? "published host" : "other host";
+  return { at, caller, kind, handling: demandsTls ? "refused" : "unclear", exchange };
+}
+
+function judgeEndpoint(
+  { method, origin, prefix, path, reply }: Exchange,
+  isPublished: boolean,
+): Outcome | undefined {
   const pointer = "/request/url";
   if (method !== "POST")
-    return violation({ message: "A private operation was not sent by POST.", pointer: "/request/method" });
+    return breach({ message: "A private operation was not sent by POST.", pointer: "/request/method" });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
-  if (origin !== ORIGIN && (isLoopback(origin) || new URL(origin).host !== new URL(ORIGIN).host)) return PASS;
-  if (origin !== ORIGIN) return violation({ message: "A private operation was sent without TLS.", pointer });
-  return path === ENDPOINT
-    ? PASS
-    : violation({ message: "A private operation went to another path.", expected: ENDPOINT, pointer });
+  if (!isPublished) return PASS;
+  if (origin.startsWith("http:"))
+    return breach({ message: "A private operation was sent without TLS.", pointer });
+  if (path === ENDPOINT && prefix === "") return PASS;
+  // A prefix under which the relay answers is a gateway's.
+  if (path === ENDPOINT && (reply?.status !== 404 || reply.body.text.includes("PRIVATE_"))) return undefined;
+  return breach({ message: "A private operation went to another path.", expected: ENDPOINT, pointer });
+}
+
+/** Behind a gateway, or in a bare document, a deployment's own origin looks like a wrong one. */
+function doubtOfOrigin(value: string, { exchange, profile }: Call): Claim | undefined {
+  if (profile.origin !== undefined || exchange?.origin === ORIGIN) return undefined;
+  return !exchange || (isLoopback(exchange.origin) && isLoopback(value)) ? NOT_ITS_OWN_ORIGIN : EXACT_BYTES;
 }
 
 function constantFlaw(
   member: Member<JsonObject>,
-  { exchange, profile }: Call,
-  noun: string,
-): Flaw | undefined {
+  call: Call,
+  kind: Artifact,
+): Flaw | "unreadable" | undefined {
   const { protocol, suite, origin } = member.value;
   if (protocol === PROTOCOL && suite === SUITE && origin === ORIGIN) return undefined;
+  const { exchange, profile } = call;
+  const seen = [exchange?.origin, exchange?.origin.replace(/^http:/, "https:")];
   const lawful = {
     protocol: [PROTOCOL],
     suite: [SUITE],
-    origin: [profile.origin ?? ORIGIN, ORIGIN, exchange?.origin, ...(profile.origins ?? [])],
+    origin: [profile.origin ?? ORIGIN, ORIGIN, ...seen, ...(profile.origins ?? [])],
   };
   for (const [name, values] of Object.entries(lawful)) {
     const value = member.value[name];
     if (typeof value !== "string" || values.includes(value)) continue;
-    // Behind a proxy, or in a bare document, a test deployment's own origin looks like a wrong one.
-    const mayBeItsOwn =
-      name === "origin" &&
-      profile.origin === undefined &&
-      (!exchange || (isLoopback(exchange.origin) && isLoopback(value)));
+    const doubt = name === "origin" ? doubtOfOrigin(value, call) : undefined;
     return {
-      what: `${noun} that names another \`${name}\``,
+      what: `${NOUNS[kind]} that names another \`${name}\``,
       pointer: `${pointerTo(member)}/${name}`,
       expected: `"${values[0]}"`,
       observed: name === "origin" && URL.canParse(value) ? `"${new URL(value).origin}"` : show(value),
-      inferred: mayBeItsOwn,
+      given: [doubt ?? asRecorded(value)],
+      ...(doubt === NOT_ITS_OWN_ORIGIN && { accepting: "lawful" }),
     };
   }
-  return undefined;
-}
-
-function legacyMemberIn(call: Call): Member | undefined {
-  return call.body && mayHoldStrayMember(call)
-    ? membersOf(call.body).find(({ name, parent }) => parent && LEGACY_NAME.test(name))
-    : undefined;
+  return [protocol, suite, origin].every((each) => typeof each === "string") ? undefined : "unreadable";
 }
 
 /** The contract does not list the legacy members, so the relay's own error identifies them too. */
 function legacyFlaw(call: Call): Flaw | undefined {
-  const member = legacyMemberIn(call);
+  const members = call.body && mayHoldStrayMember(call) ? membersOf(call.body) : [];
+  const member = members.find(({ name, parent }) => parent && LEGACY_NAME.test(name));
   if (!member && call.code !== CODES.legacyFields) return undefined;
-  return {
-    what: "a private operation with a legacy automation member",
-    pointer: member ? pointerTo(member) : REQUEST_BODY,
-  };
+  const pointer = member ? pointerTo(member) : REQUEST_BODY;
+  return { what: "a private operation with a legacy automation member", pointer, isSurplus: true };
 }
 
 /** Such a member breaks the schema too, so another code is no fault, and no proof of this guard. */
-function legacySubmission(call: Call): (Submission & { flaw: Flaw | undefined }) | undefined {
-  const { at, caller, handling, code } = call;
-  const isOtherRefusal = handling === "refused" && code !== CODES.legacyFields;
-  return (
-    privateRequests(call) && {
-      at,
-      caller,
-      handling: isOtherRefusal ? "unclear" : handling,
-      flaw: legacyFlaw(call),
-    }
-  );
+function legacySubmission(call: Call): Submission | undefined {
+  if (!isPrivateRequest(call)) return undefined;
+  return call.handling === "refused" && call.code !== CODES.legacyFields
+    ? { ...call.asWritten, handling: "unclear" }
+    : call;
+}
+
+function unknownOperation({ operation }: Call): Flaw | undefined {
+  if (isOperation(operation)) return undefined;
+  const pointer = `${REQUEST_BODY}/operation`;
+  return { what: "an unknown private operation", pointer, accepting: "suspect", ...surplus(operation) };
 }
 
 export const requests: Topic = {
@@ -103,8 +131,8 @@ export const requests: Topic = {
       sources: ["/data/endpoint", "/data/method", "/data/transport/outbound_https_only"],
       needs: ["exchange"],
       rules: [
-        eachCall.always("client", ({ isPrivate, exchange }) =>
-          isPrivate && exchange ? judgeEndpoint(exchange) : undefined,
+        eachCall.each("client", addressOf, ({ exchange, kind }) =>
+          judgeEndpoint(exchange, kind === "published host"),
         ),
       ],
     },
@@ -113,15 +141,7 @@ export const requests: Topic = {
       summary: "A private operation is one of the ten that the contract lists.",
       sources: ["/data/operations", "/data/schemas/anyOf"],
       needs: ["exchange"],
-      rules: inputRule(eachCall, privateRequests, ({ operation }) =>
-        isOperation(operation)
-          ? undefined
-          : {
-              what: "an unknown private operation",
-              pointer: `${REQUEST_BODY}/operation`,
-              accepting: "suspect",
-            },
-      ),
+      rules: formRule(isPrivateRequest, unknownOperation),
     },
     {
       id: "plaza.request.constants",
@@ -135,8 +155,8 @@ export const requests: Topic = {
       ],
       needs: ["exchange"],
       rules: [
-        ...artifactRule("bundle", (member, call) => constantFlaw(member, call, "a bundle")),
-        ...artifactRule("envelope", (member, call) => constantFlaw(member, call, "an envelope")),
+        ...artifactRule("bundle", (member, call) => constantFlaw(member, call, "bundle")),
+        ...artifactRule("envelope", (member, call) => constantFlaw(member, call, "envelope")),
       ],
     },
     {
@@ -149,7 +169,7 @@ export const requests: Topic = {
         "/data/schemas/anyOf",
       ],
       needs: ["exchange"],
-      rules: inputRule(eachCall, legacySubmission, ({ flaw }) => flaw),
+      rules: inputRule(eachCall, legacySubmission, (_, call) => legacyFlaw(call)),
     },
   ],
 };

@@ -1,5 +1,6 @@
 // What is wrong with the form of a request, or of a bundle or an envelope in a reply.
 import type { ErrorObject } from "ajv";
+import { EXACT_BYTES } from "../../../core/claim.js";
 import type { Flaw } from "../../../core/input-rule.js";
 import { parseInstant } from "../../../base/time.js";
 import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
@@ -9,14 +10,14 @@ import { flawOf, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { validate } from "../schemas/request.schema.js";
 import type { Call } from "../wire/call.js";
 import { DocumentCall } from "../wire/documents.js";
+import { asRecorded, mayBeMask, surplus } from "../wire/masks.js";
 import { isWrite, type Operation } from "../wire/operations.js";
 import { schemaErrorsOf } from "../wire/schema-errors.js";
 import { isSignature } from "../wire/shapes.js";
-import { objectIn } from "./artifacts.js";
+import { NOUNS, objectIn, type Artifact } from "./artifacts.js";
 import { PRIVATE_JWK_NAME } from "./bundles.js";
 import { PLAINTEXT_NAME } from "./envelopes.js";
 import { LEGACY_NAME } from "./requests.js";
-import type { Artifact } from "./served.js";
 import { show } from "./shared.js";
 
 const TIMES = ["created_at", "sent_at", "expires_at"];
@@ -27,6 +28,20 @@ function hasOwnClause({ keyword, params, instancePath }: ErrorObject): boolean {
   const name = String(params["additionalProperty"]);
   if (instancePath.endsWith("_public_key")) return PRIVATE_JWK_NAME.test(name);
   return LEGACY_NAME.test(name) || (instancePath === "/envelope" && PLAINTEXT_NAME.test(name));
+}
+
+/** A recorder may remove or change a member, and adds only notes of its own, such as `_truncated`. */
+function flawFrom(error: ErrorObject, root: Member, noun: string): Flaw {
+  const flaw = flawOf(error, root, { noun, closed: true, show });
+  const { keyword, params, instancePath, data } = error;
+  if (keyword === "additionalProperties") {
+    const name = String(params["additionalProperty"]);
+    return /^[_$@.]/.test(name) ? { ...flaw, given: [EXACT_BYTES] } : { ...flaw, ...surplus(name) };
+  }
+  // A request without an optional member does not show how the recorder treats it.
+  const isOptional = instancePath === "/after_seq" || instancePath === "/limit";
+  const mayBeRetyped = isOptional && (keyword === "type" || !/^[-+\d. ]+$/.test(String(data)));
+  return { ...flaw, given: [mayBeRetyped ? EXACT_BYTES : asRecorded(data)] };
 }
 
 /** What a pattern cannot say: times are in the calendar, and base64url decodes to just one spelling. */
@@ -42,11 +57,12 @@ function valueFlaws(member: Member<JsonObject>, noun: string): Flaw[] {
         pointer: pointer(name),
         expected: "an RFC 3339 time",
         observed: show(time),
+        given: [asRecorded(time)],
       });
   }
   for (const name of ["signature", "proof_signature"]) {
     const signature = value[name];
-    if (isSignature(signature) && !/[AQgw]$/.test(signature))
+    if (isSignature(signature) && !/[AQgw]$/.test(signature) && !mayBeMask(signature))
       flaws.push({
         what: "a signature whose spare base64url bits are not zero",
         pointer: pointer(name),
@@ -54,7 +70,7 @@ function valueFlaws(member: Member<JsonObject>, noun: string): Flaw[] {
       });
   }
   const { ciphertext } = value;
-  if (typeof ciphertext === "string" && ciphertext.length % 4 === 1)
+  if (typeof ciphertext === "string" && ciphertext.length % 4 === 1 && !mayBeMask(ciphertext))
     flaws.push({
       what: "a ciphertext of a length that encodes no bytes",
       pointer: pointer("ciphertext"),
@@ -70,7 +86,7 @@ export function requestFlaw(call: Call, noun: string): Flaw | undefined {
   const flaws = schemaErrorsOf(call)
     .filter((error) => !hasOwnClause(error))
     .map((error) => (isBare ? { ...error, instancePath: error.instancePath.replace(/^\/\w+/, "") } : error))
-    .map((error) => flawOf(error, root, { noun: isBare ? "a document" : noun, closed: true, show }));
+    .map((error) => flawFrom(error, root, isBare ? "a document" : noun));
   const holder = artifact ?? root;
   if (holdsObject(holder)) flaws.push(...valueFlaws(holder, noun));
   if (hasDuplicateMembers(call.request.text, root.value))
@@ -92,9 +108,7 @@ export function servedFlaw(
     ({ instancePath, keyword }) =>
       instancePath.startsWith(`${place}/`) && !["additionalProperties", "required", "type"].includes(keyword),
   );
-  const noun = kind === "bundle" ? "a bundle" : "an envelope";
   return (
-    error &&
-    flawOf({ ...error, instancePath: error.instancePath.slice(place.length) }, member, { noun, show })
+    error && flawFrom({ ...error, instancePath: error.instancePath.slice(place.length) }, member, NOUNS[kind])
   );
 }

@@ -1,12 +1,11 @@
 import type { CheckedClause, Topic } from "../../../core/clause.js";
-import { inputRule } from "../../../core/input-rule.js";
+import type { Flaw } from "../../../core/input-rule.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { LAST_SEQUENCE } from "../constructions/constants.js";
-import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import type { Operation } from "../wire/operations.js";
+import { formRule, servedRule, type Artifact } from "./artifacts.js";
 import { requestFlaw, servedFlaw } from "./schema-flaws.js";
-import { servedRule, type Artifact } from "./served.js";
 
 const CARRIED: Partial<Record<Operation, Artifact>> = {
   private_key_publish: "bundle",
@@ -52,9 +51,8 @@ function schemaClause([name, operation, noun, schema, ...sources]: Row): Checked
     sources: [`/data/schemas/anyOf/${schema}`, ...sources, ...ids],
     needs: ["exchange"],
     rules: [
-      ...inputRule(
-        eachCall,
-        (call) => (call.operation === operation && call.request.root ? call : undefined),
+      ...formRule(
+        (call) => call.operation === operation && call.request.root,
         (call) => requestFlaw(call, noun),
       ),
       ...(kind ? [servedRule(kind, (member) => servedFlaw(kind, operation, member))] : []),
@@ -67,6 +65,19 @@ function cursorOf(call: Call): string | undefined {
   return typeof cursor === "string" && /^(0|[1-9]\d{0,18})$/.test(cursor) ? cursor : undefined;
 }
 
+function cursorFlaw(call: Call): Flaw | undefined {
+  const cursor = cursorOf(call) as string;
+  if (BigInt(cursor) <= LAST_SEQUENCE) return undefined;
+  return {
+    what: "a cursor past the greatest sequence",
+    pointer: `${REQUEST_BODY}/after_seq`,
+    expected: `at most ${LAST_SEQUENCE}`,
+    observed: cursor,
+    accepting: "suspect",
+    isSurplus: true,
+  };
+}
+
 export const schemas: Topic = {
   name: "schemas",
   clauses: [
@@ -76,20 +87,7 @@ export const schemas: Topic = {
       summary: "`after_seq` fits a signed 64-bit integer.",
       sources: ["/data/wire/receive/after_seq"],
       needs: ["exchange"],
-      rules: inputRule(
-        eachCall,
-        (call) => (cursorOf(call) === undefined ? undefined : call),
-        (call) =>
-          BigInt(cursorOf(call) as string) <= LAST_SEQUENCE
-            ? undefined
-            : {
-                what: "a cursor past the greatest sequence",
-                pointer: `${REQUEST_BODY}/after_seq`,
-                expected: `at most ${LAST_SEQUENCE}`,
-                observed: cursorOf(call),
-                accepting: "suspect",
-              },
-      ),
+      rules: formRule(cursorOf, cursorFlaw),
     },
   ],
 };

@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
+import { DECRYPTED, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { getOrCreate } from "../../../core/collections.js";
-import { KEY_MISSING } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
+import { KEY_MISSING, REQUEST_BODY_LOST } from "../../../core/gaps.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
 import { holdsText, membersOf, pointerTo } from "../../../core/reading/members.js";
 import { findInRequest } from "../../../core/reading/needles.js";
 import type { Appearance } from "../state/facts.js";
@@ -17,24 +18,39 @@ import {
   type Seal,
 } from "../scopes.js";
 import type { Call } from "../wire/call.js";
+import { surplus } from "../wire/masks.js";
 import { mayHoldStrayMember } from "../wire/schema-errors.js";
 import { objectIn } from "./artifacts.js";
 import { ENVELOPE, historyRule, sends, type Send } from "./shared.js";
+import { RELAYED_TRULY } from "./signatures.js";
 
 /** `private_key_fingerprint` and its like hold no key. */
 const SECRET_KEY_NAME = /private_?(key$|jwk)|secret_?(key|jwk)|(^|_)(seed|sk)$/i;
 /** A box starts with 48 random bytes, which are valid UTF-8 about once in 10^12. */
 const BOX_HEAD_CHARACTERS = 64;
 
+const STOCK_PHRASE = ourReading("The text is short, and may also have been said in an ordinary chat.");
+
 function judgeOpening({ opening, isSenders, pointer }: Seal): Outcome {
   if (opening instanceof Uint8Array) return PASS;
   if (isUndecided(opening)) return opening;
-  return breach(isSenders && opening.isFirstHand, {
+  return breach({
     message: "An envelope's ciphertext does not open with its recipient's key.",
     pointer: `${pointer}/ciphertext`,
     diagnose: opening.diagnose,
     confirm: opening.confirm,
+    given: [DECRYPTED, isSenders(), !opening.isFirstHand && RELAYED_TRULY],
   });
+}
+
+function judgeBinding({
+  bindsHeader,
+  isSenders,
+  pointer,
+}: Seal & { bindsHeader: boolean | Outcome }): Outcome {
+  if (bindsHeader !== false) return bindsHeader === true ? PASS : bindsHeader;
+  const message = "A sealed payload does not hold the hash of its envelope's header.";
+  return breach({ message, pointer: `${pointer}/ciphertext`, given: [DECRYPTED, isSenders()] });
 }
 
 type Sealing = Pick<Send, "fact" | "heading" | "message"> & { readonly first: Appearance };
@@ -66,18 +82,29 @@ function judgeEncoded(call: Call): Outcome | undefined {
   const bytes = Buffer.from(ciphertext, "base64url");
   // Filler, such as a run of zeros, is no message.
   if (!isUtf8(bytes) || new Set(bytes).size < 8) return undefined;
-  return violation({
+  const pointer = `${pointerTo(envelope)}/ciphertext`;
+  return breach({
     message: "A message is encoded but not encrypted.",
-    pointer: `${pointerTo(envelope)}/ciphertext`,
+    pointer,
+    ...standIn(bytes.toString()),
   });
+}
+
+/** A sanitiser may put an encoded note of its own in place of a ciphertext. */
+function standIn(text: string): ReturnType<typeof surplus> {
+  return surplus(text.replace(/[^a-z]+/gi, " "));
+}
+
+function nothingFound({ body }: RequestAgain["exchange"]): Outcome {
+  return body.state === "damaged" ? REQUEST_BODY_LOST : PASS;
 }
 
 function judgeText({ exchange, texts }: RequestAgain): Outcome | undefined {
   if (texts.isEmpty) return undefined;
   const leak = findInRequest(texts, exchange);
-  return leak
-    ? breach(leak.label, { message: "A request holds the text of a private message.", pointer: leak.pointer })
-    : PASS;
+  if (!leak) return nothingFound(exchange);
+  const given = [DECRYPTED, !leak.label && STOCK_PHRASE];
+  return breach({ message: "A request holds the text of a private message.", pointer: leak.pointer, given });
 }
 
 function judgeKeyMember(call: Call): Outcome | undefined {
@@ -87,13 +114,18 @@ function judgeKeyMember(call: Call): Outcome | undefined {
   );
   return (
     member &&
-    violation({ message: "A request has a member that holds a secret key.", pointer: pointerTo(member) })
+    breach({ message: "A request has a member that holds a secret key.", pointer: pointerTo(member) })
   );
 }
 
 function judgeKeys({ exchange, keys }: RequestAgain): Outcome {
   const leak = findInRequest(keys, exchange);
-  return leak ? violation({ message: "A request holds a secret X25519 key.", pointer: leak.pointer }) : PASS;
+  if (!leak) return nothingFound(exchange);
+  return breach({
+    message: "A request holds a secret X25519 key.",
+    pointer: leak.pointer,
+    given: [DECRYPTED],
+  });
 }
 
 const withoutKey = eachSeal.when(
@@ -117,13 +149,7 @@ export const seals: Topic = {
       summary: "A sealed payload holds the hash of its own envelope's header.",
       sources: ["/data/wire/envelope/signature", "/data/wire/receive/local_history_validation"],
       needs: ["keys", "profile"],
-      rules: [
-        eachPayload.always("client", ({ bindsHeader, isSenders, pointer }) => {
-          if (bindsHeader !== false) return bindsHeader === true ? PASS : bindsHeader;
-          const message = "A sealed payload does not hold the hash of its envelope's header.";
-          return breach(isSenders, { message, pointer: `${pointer}/ciphertext` });
-        }),
-      ],
+      rules: [eachPayload.always("client", judgeBinding)],
     },
     {
       id: "plaza.seal.ephemeral-key",

@@ -1,11 +1,21 @@
+import { ourReading, undeclared, type Claim } from "../../../core/claim.js";
 import type { CheckedClause, Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { breach, type BreachDetails } from "../../../core/legacy/outcome.js";
-import { isUndecided, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, isUndecided, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { eachSignature, type CheckedSignature } from "../scopes.js";
 import type { Mismatch } from "../signatures/checker.js";
 import type { Signed } from "../signatures/signed.js";
+
+export const RELAYED_TRULY: Claim = undeclared({
+  statement: "The relay showed the keys and the offer as their owners made them.",
+  otherwise: "The relay changed them, and the client rightly used others.",
+  remedy: "Add the capture in which they were published or offered.",
+});
+
+const PIECED = ourReading(
+  "What was signed is put together from the relay's description of the channel, which may spell a value otherwise.",
+);
 
 const BAD_ONLY_IN_REPLY = undecided(
   "A signature fails only as the relay served it, which proves nothing against its signer.",
@@ -20,42 +30,44 @@ const NOUNS: Readonly<Record<SignedKind, string>> = {
   acknowledgement: "an acknowledgement whose signature",
 };
 
-function detailsOf(
+function badSignature(
   subject: string,
   { kind, pointer, source }: Signed,
-  { diagnose, confirm }: Mismatch,
-): BreachDetails {
+  mismatch: Mismatch,
+  doubt: Claim | false,
+): Outcome {
+  const { diagnose, confirm, isAsSigned } = mismatch;
   const member = source === "report" ? "" : kind === "key_proof" ? "/proof_signature" : "/signature";
-  return {
-    message: `${subject} ${NOUNS[kind]} does not verify.`,
-    pointer: pointer + member,
-    diagnose,
-    confirm,
-  };
+  const message = `${subject} ${NOUNS[kind]} does not verify.`;
+  return breach({ message, pointer: pointer + member, diagnose, confirm, given: [isAsSigned, doubt] });
 }
 
-function judgeSigner({ signed, verification }: CheckedSignature): Outcome {
+function judgeSigner(signed: CheckedSignature): Outcome {
+  const { verification, source } = signed;
   if (verification === "verified") return PASS;
   if (isUndecided(verification)) return verification;
-  if (signed.source !== "request") return BAD_ONLY_IN_REPLY;
-  return breach(verification.isFirstHand, detailsOf("The client sent", signed, verification));
+  if (source !== "request") return BAD_ONLY_IN_REPLY;
+  return badSignature("The client sent", signed, verification, !verification.isFirstHand && RELAYED_TRULY);
 }
 
-function judgeRelay({ signed, verification }: CheckedSignature): Outcome | undefined {
-  const isServed = signed.source !== "request";
-  const isTaken = isServed || signed.handling === "accepted";
-  if (verification === "verified" || (!isServed && signed.handling === undefined)) return undefined;
+function judgeRelay(signed: CheckedSignature): Outcome | undefined {
+  const { verification, source, handling } = signed;
+  const isServed = source !== "request";
+  const isTaken = isServed || handling === "accepted";
+  if (verification === "verified" || (!isServed && handling === undefined)) return undefined;
   if (isUndecided(verification)) return isTaken ? verification : undefined;
-  if (!isTaken) return signed.handling === "refused" ? PASS : ANSWER_UNCLEAR;
+  if (!isTaken) return handling === "refused" ? PASS : ANSWER_UNCLEAR;
   // A bundle that only the relay vouches for is the relay's own word against it.
-  return breach(
-    !verification.isPieced,
-    detailsOf(isServed ? "The server served" : "The server accepted", signed, verification),
+  return badSignature(
+    isServed ? "The server served" : "The server accepted",
+    signed,
+    verification,
+    verification.isPieced && PIECED,
   );
 }
 
 function signatureClause(id: string, kind: SignedKind, summary: string, sources: string[]): CheckedClause {
-  const isOfKind = ({ signed }: CheckedSignature): boolean => signed.kind === kind;
+  const isOfKind = (signed: CheckedSignature): boolean => signed.kind === kind;
   return {
     id,
     summary,

@@ -1,3 +1,4 @@
+import type { Claim } from "../../../core/claim.js";
 import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js";
 import { memoise } from "../../../base/memoise.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
@@ -5,6 +6,7 @@ import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, SignedKind } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import { diagnoseSignature } from "../diagnosis.js";
+import { asSigned } from "../wire/masks.js";
 import type { Directory, Reading, Version } from "./directory.js";
 import type { Signed } from "./signed.js";
 
@@ -29,6 +31,8 @@ export interface Mismatch {
   readonly isFirstHand: boolean;
   /** Part of it was put together from the relay's description of a channel, which may respell a value. */
   readonly isPieced: boolean;
+  /** The recorder changed nothing that the transcript draws on. */
+  readonly isAsSigned: Claim;
   readonly diagnose: () => string | undefined;
   readonly confirm: (reference: Primitives) => boolean;
 }
@@ -129,6 +133,7 @@ export class SignatureChecker {
       isPieced:
         source === "report" ||
         (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),
+      isAsSigned: asSigned(context),
       diagnose: () =>
         diagnoseSignature(this.crypto, this.transcripts, {
           kind,

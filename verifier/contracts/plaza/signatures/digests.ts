@@ -1,4 +1,5 @@
 // Compares the digests that replies give with those that the profile's layouts yield.
+import type { Claim } from "../../../core/claim.js";
 import { getOrCreate } from "../../../core/collections.js";
 import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js";
 import type { Occasion } from "../../../core/rule.js";
@@ -7,6 +8,7 @@ import { pointerTo } from "../../../core/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
+import { asSigned } from "../wire/masks.js";
 import type { ReportedDigest } from "../wire/reports.js";
 import { LAYOUT_MISSING, LAYOUT_UNCONFIRMED } from "./checker.js";
 import type { Directory } from "./directory.js";
@@ -21,7 +23,10 @@ const SUBJECT_MISSING = undecided(
 export interface DigestCheck extends Occasion {
   readonly kind: Kind;
   readonly pointer: string;
-  readonly result: "matches" | { readonly expected: string; readonly observed: string } | Undecided;
+  readonly result:
+    | "matches"
+    | { readonly expected: string; readonly observed: string; readonly isAsSigned: Claim }
+    | Undecided;
 }
 
 interface Doubt extends Omit<Occasion, "kind">, Omit<ReportedDigest, "member"> {
@@ -82,12 +87,15 @@ export class DigestChecker {
       return { doubt, expected: expected[0], matches };
     });
     return checks.flatMap(({ doubt, expected, matches }) => {
-      const { at, caller, kind, name, pointer, hex = "", sightings } = doubt;
+      const { at, caller, kind, id, name, pointer, hex = "", sightings, directory } = doubt;
       // Each sighting passes, as it would have if its subject had come first.
       if (matches)
         return Array<DigestCheck>(sightings).fill({ at, caller, kind, pointer, result: "matches" });
       const isCarrier = this.carriers.has(`${kind} ${name}`);
-      const mismatch = isCarrier ? { expected: expected ?? "", observed: hex } : LAYOUT_UNCONFIRMED;
+      const isAsSigned = asSigned(directory.contextsOfDigest(kind, id)[0] ?? {});
+      const mismatch = isCarrier
+        ? { expected: expected ?? "", observed: hex, isAsSigned }
+        : LAYOUT_UNCONFIRMED;
       const result = expected === undefined ? SUBJECT_MISSING : mismatch;
       // A member that never matched, and is not named for this digest, is some other hash.
       if (isUndecided(result) && !isCarrier && !/fingerprint|digest/i.test(name)) return [];

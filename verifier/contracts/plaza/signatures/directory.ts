@@ -8,6 +8,8 @@ export interface Version<Value> {
   readonly content: string;
   /** A client sent it, or signed over it, so it is not just the relay's word. */
   isFirstHand: boolean;
+  /** The relay was seen to take it from a request. */
+  wasTaken: boolean;
 }
 
 /** What acknowledgements need of an envelope. */
@@ -33,6 +35,10 @@ class Versions<Value> {
     return this.byId.get(id) ?? this.byId.get(idOf(id)) ?? [];
   }
 
+  find(id: unknown, content: string | undefined): Version<Value> | undefined {
+    return this.of(id).find((version) => version.content === content);
+  }
+
   /** The first few that fit, for a diagnosis. */
   some(fits: (value: Value) => boolean): Value[] {
     return [...this.byId.values()]
@@ -50,7 +56,7 @@ class Versions<Value> {
     else
       this.byId.set(
         key,
-        versions.toSpliced(MOST_VERSIONS - 1, 1, { value: valueOf(), content, isFirstHand }),
+        versions.toSpliced(MOST_VERSIONS - 1, 1, { value: valueOf(), content, isFirstHand, wasTaken: false }),
       );
     return !known;
   }

@@ -38,10 +38,16 @@ export class SignedFinder {
   /** Those of the request, and those of the reply that are new. */
   find(call: Call): Signed[] {
     const signed: Signed[] = [];
-    const add = (kind: SignedKind, own: Context, signature: unknown, member: Member, rest: Rest): void => {
+    const add = (
+      kind: SignedKind,
+      own: Context,
+      signature: unknown,
+      member: Member,
+      content: string,
+      source: Signed["source"],
+    ): void => {
       if (!this.takes(signature)) return;
-      const { at, caller, handling } = call;
-      const { content, source } = rest;
+      const { at, caller, handling } = call.asWritten;
       signed.push({
         at,
         caller,
@@ -61,7 +67,7 @@ export class SignedFinder {
       const isRefused = source === "request" && call.exchange !== undefined && call.effect === "none";
       const isNew = !isRefused && bundles.add(value.key_id, content, source === "request", () => value);
       if (isNew || source === "request")
-        add("key_proof", { signer: value }, value.proof_signature, member, { content, source });
+        add("key_proof", { signer: value }, value.proof_signature, member, content, source);
     }
     const carried = call.sentEnvelope ? [call.sentEnvelope] : [];
     for (const { envelope, content, member } of call.page?.deliveries ?? [])
@@ -72,7 +78,7 @@ export class SignedFinder {
       // An acknowledgement answers to the envelope as it was delivered, so that counts as first-hand too.
       const isNew = envelopes.add(value.message_id, content, true, () => this.keep(value));
       if (isNew || source === "request")
-        add("envelope", { envelope: value }, value.signature, member, { content, source });
+        add("envelope", { envelope: value }, value.signature, member, content, source);
     }
     const flat = this.flatArtifact(call);
     if (flat && call.body) {
@@ -81,14 +87,19 @@ export class SignedFinder {
       const content = part === "acknowledgement" ? Object.values(value).join(" ") : contentOfArtifact(value);
       if (part === "offer" && call.effect !== "none")
         this.directory.offers.add(value["channel_id"], content, true, () => value);
-      add(part, { [part]: value }, value["signature"], call.body, { content, source: "request" });
+      add(part, { [part]: value }, value["signature"], call.body, content, "request");
     }
     for (const report of call.channels) {
       const acceptance = this.noteReport(call, report);
-      if (acceptance) {
-        const rest = { content: contentOfArtifact(acceptance), source: "report" } as const;
-        add("acceptance", { acceptance }, acceptance.signature, report.member, rest);
-      }
+      if (acceptance)
+        add(
+          "acceptance",
+          { acceptance },
+          acceptance.signature,
+          report.member,
+          contentOfArtifact(acceptance),
+          "report",
+        );
     }
     return signed;
   }
@@ -133,5 +144,3 @@ export class SignedFinder {
     return undefined;
   }
 }
-
-type Rest = Pick<Signed, "content" | "source">;

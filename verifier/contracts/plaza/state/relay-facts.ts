@@ -3,9 +3,7 @@ import { Timeline } from "../../../core/legacy/timeline.js";
 import { sharedTexts } from "../../../base/memoise.js";
 import { idOf } from "../wire/shapes.js";
 import {
-  isDone,
   type AckFact,
-  type Appearance,
   type ChannelFacts,
   type CommissionFact,
   type DownloadFact,
@@ -13,7 +11,6 @@ import {
   type KeyFacts,
   type Message,
   type OrdinaryFact,
-  type Publication,
   type RoundSighting,
 } from "./facts.js";
 
@@ -57,16 +54,6 @@ export class RelayFacts {
       shownRevoked: [],
       fingerprints: [],
     }));
-  }
-
-  wasUploaded(id: string, content: string): boolean {
-    const isSent = ({ fact, heading }: Appearance): boolean => heading.content === content && isDone(fact);
-    const isPublished = (each: Publication): boolean =>
-      !each.isServed && each.content === content && isDone(each.fact);
-    return Boolean(
-      this.messages.get(id)?.some(({ sends }) => sends.some(isSent)) ||
-      this.keys.get(id)?.publications.some(isPublished),
-    );
   }
 
   channel(id: string): ChannelFacts {

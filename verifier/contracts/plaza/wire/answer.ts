@@ -1,10 +1,16 @@
-import type { Handling } from "../../../core/rule.js";
+// What a reply makes of its request. A 200 may hold an error, and the contract gives errors no shape.
+import type { Effect } from "../../../core/event.js";
 import type { Content } from "../../../core/reading/content.js";
-import { holdsText, membersOf, type Member } from "../../../core/reading/members.js";
-import { CODE_FORM, isBareCode, layersOf, signalsError } from "./error-signs.js";
+import {
+  holdsText,
+  isObject,
+  membersOf,
+  type JsonObject,
+  type Member,
+} from "../../../core/reading/members.js";
+import type { Handling } from "../../../core/rule.js";
 
-/** What a request did to the relay. `maybe`: no reply says, so it may have landed, even later. */
-export type Effect = "done" | "maybe" | "none";
+export type { Effect };
 
 export interface Answer {
   readonly effect: Effect;
@@ -26,10 +32,61 @@ export const CODES = {
 } as const;
 
 const NAMED_CODES: ReadonlySet<unknown> = new Set(Object.values(CODES));
+const CODE_FORM = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
 const CODE_NAME = /code$|^(error|err|errors|reason|type|kind|name|title|status|\d+)$/i;
 /** These say nothing of the request's content. */
 const UNRELATED_CODE = /COMMISSION_EXPIRED|UNAVAILABLE|RATE_LIMIT|UNAUTHENTICATED/;
 const UNRELATED_STATUS: ReadonlySet<number> = new Set([401, 402, 407, 408, 425, 429]);
+
+const BLAMES_FORM =
+  /invalid|malformed|bad.?request|schema|validation|signature|proof|lifetime|unknown.?op|local_ledger/i;
+const BLAMES_STATE =
+  /closed|expired|revoked|round|enforced|changed|conflict|exists|found|active|accepted|state|block|friend|paused|stopped|budget|owned|pins/i;
+const FORM_STATUS: ReadonlySet<number> = new Set([400, 413, 422]);
+
+const WRAPPERS = ["data", "result", "response", "body", "payload", "output"];
+const ERROR_NAME = /^(errors?|err|is_?error|err(or)?_?code)$/i;
+const STATUS_NAME = /^((http_?)?status(_?code)?|code|type|kind|outcome|result)$/i;
+const FAILURE = /^(error|fail(ed|ure)?|rejected|refused|denied|[45]\d\d)$/i;
+const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d)$/i;
+const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|(request|trace)_?id)$/i;
+
+/** The reply, and whatever it merely wraps. */
+function layersOf(value: unknown): JsonObject[] {
+  if (!isObject(value)) return [];
+  const layers = [value];
+  for (const name of WRAPPERS) if (Object.hasOwn(value, name)) layers.push(...layersOf(value[name]));
+  return layers;
+}
+
+function isSet(signal: unknown): boolean {
+  if (typeof signal === "object" && signal !== null) return Object.keys(signal).length > 0;
+  return Boolean(signal) && !SUCCESS.test(String(signal));
+}
+
+function signalsError(layer: JsonObject): boolean {
+  return Object.entries(layer).some(
+    ([name, value]) =>
+      (ERROR_NAME.test(name) && isSet(value)) ||
+      (/^(ok|success)$/i.test(name) && value === false) ||
+      (STATUS_NAME.test(name) && typeof value !== "object" && FAILURE.test(String(value))),
+  );
+}
+
+/** An unfamiliar code with no result beside it may name a refusal or a success. */
+function isBareCode(layers: readonly JsonObject[]): boolean {
+  const said: unknown[] = [];
+  for (const layer of layers) {
+    for (const [name, value] of Object.entries(layer)) {
+      if (value === null || value === false || layers.includes(value as JsonObject)) continue;
+      if (!REMARK_NAME.test(name)) return false;
+      said.push(value);
+    }
+  }
+  const isCode = (value: unknown): boolean =>
+    (typeof value === "number" || (typeof value === "string" && CODE_FORM.test(value))) && isSet(value);
+  return said.some(isCode);
+}
 
 function codeIn(root: Member): string | undefined {
   const texts = membersOf(root).filter(holdsText);
@@ -42,7 +99,7 @@ function codeIn(root: Member): string | undefined {
 }
 
 /** `status` is 0 when there was no reply. */
-export function answerOf(status: number, { root }: Content): Answer {
+export function answerOf(status: number, { root, text }: Content): Answer {
   const isSuccessStatus = status >= 200 && status < 300;
   const layers = isSuccessStatus ? layersOf(root?.value) : [];
   const holdsError = layers.some((layer) => signalsError(layer) || NAMED_CODES.has(layer["code"]));
@@ -54,6 +111,16 @@ export function answerOf(status: number, { root }: Content): Answer {
     : status >= 400 && status < 500 && status !== 408 && status !== 499;
   if (!isRefusal || /INTERNAL|TIMEOUT/.test(code ?? ""))
     return { effect: "maybe", handling: "unclear", code };
-  const isUnrelated = UNRELATED_STATUS.has(status) || UNRELATED_CODE.test(code ?? "");
+  // A page of markup is a gateway's or a firewall's, which kept the request from the relay.
+  const isUnrelated = /^\s*</.test(text) || UNRELATED_STATUS.has(status) || UNRELATED_CODE.test(code ?? "");
   return { effect: "none", handling: isUnrelated ? "unclear" : "refused", code };
+}
+
+/** A lawful request may meet a closed channel. Such a refusal neither bears out a flaw of form nor proves a guard. */
+export function handlingOfForm({ handling, code }: Answer, status: number, { text }: Content): Handling {
+  if (handling !== "refused") return handling;
+  const reason = code ?? text;
+  return !BLAMES_STATE.test(reason) && (FORM_STATUS.has(status) || BLAMES_FORM.test(reason))
+    ? "refused"
+    : "unclear";
 }

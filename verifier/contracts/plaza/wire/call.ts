@@ -1,13 +1,14 @@
-import { type Submission } from "../../../core/input-rule.js";
+import type { Submission } from "../../../core/input-rule.js";
 import type { Handling } from "../../../core/rule.js";
 import type { Exchange, Place } from "../../../formats/exchange.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../core/reading/content.js";
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../core/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
-import { answerOf, type Effect } from "./answer.js";
+import { answerOf, handlingOfForm, type Effect } from "./answer.js";
 import { exactMembersOf } from "./long-integers.js";
-import { claimsToBePrivate } from "./operations.js";
+import { mayBeMask } from "./masks.js";
+import { claimsToBePrivate, isOperation } from "./operations.js";
 import { readPage, readReceipt, type Page, type Stamp } from "./page.js";
 import { channelsIn, digestsIn, type ChannelReport, type ReportedDigest } from "./reports.js";
 import {
@@ -42,12 +43,15 @@ export interface Bodies {
   readonly operation?: string;
 }
 
-/** One exchange, read as far as its operation allows. It lives only while the exchange rules run. */
+/** Names a call's author, given the visitor whose bundle or envelope it carries. */
+export type CallerOf = (claimed: string | undefined, succeeded: boolean) => string | undefined;
+
+/** One exchange, read as far as its operation allows. It lives only while the exchange rules run, and never changes. */
 export class Call implements Submission {
-  /** Set by the session: the visitor, as far as it is known by now. */
-  caller: string | undefined;
-  /** Set by the session: whether the relay was seen to take this content under this key or message id. */
-  wasUploaded?: (id: string, content: string) => boolean;
+  /** The visitor, as far as it is known by now. */
+  readonly caller: string | undefined;
+  /** The operation, if the contract names it. Any other is a capture's own text, and is never shown. */
+  readonly kind: string;
   readonly request: Content;
   readonly reply: Content;
   /** The request's body, when it is an object. */
@@ -58,6 +62,8 @@ export class Call implements Submission {
   readonly status: number;
   readonly effect: Effect;
   readonly handling: Handling | undefined;
+  /** The call as an occasion for the rules on a request's own form. See `handlingOfForm`. */
+  readonly asWritten: Submission;
   readonly code: string | undefined;
   /** Every member of the reply. */
   readonly members: readonly Member[];
@@ -73,13 +79,18 @@ export class Call implements Submission {
     readonly at: Place,
     { request, reply, operation: declared }: Bodies,
     readonly profile: PlazaProfile,
-    readonly exchange?: Exchange,
+    readonly exchange: Exchange | undefined,
+    callerOf: CallerOf = (claimed) => claimed,
   ) {
     this.request = request;
     this.reply = reply;
     this.body = request.root && holdsObject(request.root) ? request.root : undefined;
     const operation = declared ?? this.body?.value["operation"];
     this.operation = typeof operation === "string" ? operation : undefined;
+    this.kind =
+      isOperation(this.operation) || operation === "status" || operation === "plan"
+        ? (operation as string)
+        : "other";
     this.isPrivate = claimsToBePrivate(operation);
     this.status = exchange?.reply?.status ?? 0;
     const answer = answerOf(exchange ? this.status : 200, reply);
@@ -90,6 +101,12 @@ export class Call implements Submission {
     if (operation === "private_key_publish") this.sentBundle = found(this.member("bundle"), bundleOf);
     if (operation === "private_send")
       this.sentEnvelope = found(this.member("envelope"), envelopeOf, contentOfEnvelope);
+    this.caller = callerOf(
+      idOf(this.sentBundle?.value.visitor_id ?? this.sentEnvelope?.value.sender_id),
+      this.succeeded,
+    );
+    const handling = exchange && handlingOfForm(answer, this.status, reply);
+    this.asWritten = { at, caller: this.caller, kind: this.kind, handling };
     // Capabilities may quote the contract, whose schemas look like the objects that they describe.
     if (!this.succeeded || !this.isPrivate || operation === "private_capabilities") return;
     const message = idOf(this.sentEnvelope?.value.message_id) ?? this.id("message_id");
@@ -107,6 +124,15 @@ export class Call implements Submission {
     return this.effect === "done";
   }
 
+  /** The recorder lost or masked what the request asked for, so it may have been any operation. */
+  get isUnread(): boolean {
+    const isUnnamed = this.operation === undefined ? this.succeeded : mayBeMask(this.operation);
+    return (
+      this.exchange?.method === "POST" &&
+      (this.request.state === "lost" || (!isOperation(this.operation) && isUnnamed))
+    );
+  }
+
   /** A member of the request. */
   member(name: string): Member | undefined {
     return this.body && childOf(this.body, name);
@@ -117,12 +143,10 @@ export class Call implements Submission {
   }
 }
 
-export function callOf(exchange: Exchange, profile: PlazaProfile = {}): Call {
-  const request = contentOf(exchange.body, REQUEST_BODY);
-  return new Call(
-    exchange.at,
-    { request, reply: contentOf(exchange.reply?.body, REPLY_BODY) },
-    profile,
-    exchange,
-  );
+export function callOf(exchange: Exchange, profile: PlazaProfile = {}, callerOf?: CallerOf): Call {
+  const bodies = {
+    request: contentOf(exchange.body, REQUEST_BODY),
+    reply: contentOf(exchange.reply?.body, REPLY_BODY),
+  };
+  return new Call(exchange.at, bodies, profile, exchange, callerOf);
 }

@@ -6,13 +6,15 @@ import { MASKED } from "../../../core/reading/pseudonym-tags.js";
 const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;
 /** A shorter token is a recorder's pseudonym, which another recorder may give to somebody else. */
 const SHORTEST_REAL_TOKEN = 24;
+/** Words, a run of one character, or the head that many signed tokens share. Each may stand for any caller's. */
+const NOT_RANDOM = /^([a-z_ -]+|[A-Z_ -]+|eyJ[^.]*\.?)$|(.)\2{15}/;
 
 export interface Credential {
   /** The request has something that could be a credential. */
   readonly isPresent: boolean;
   /** Tells bearers apart and reveals nothing of the token. Undefined when it is masked or absent. */
   readonly bearer: string | undefined;
-  /** Too short to be a real token: a pseudonym, or a mask that somebody made up. */
+  /** Too short or too plain to be a real token: a pseudonym, or a mask that somebody made up. */
   readonly isShort?: boolean;
 }
 
@@ -27,7 +29,7 @@ export class Credentials {
     if (known) return known;
     const token = header.replace(/^\s*(bearer|basic|token)\b/i, "").trim();
     if (token !== "" && !MASKED.test(token)) {
-      const isReal = token.length >= SHORTEST_REAL_TOKEN;
+      const isReal = token.length >= SHORTEST_REAL_TOKEN && !NOT_RANDOM.test(token);
       const credential = getOrCreate(this.known, isReal ? token : `${at.input} ${token}`, () => ({
         isPresent: true,
         bearer: `credential ${this.known.size + 1}`,

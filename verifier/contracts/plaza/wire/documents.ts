@@ -3,7 +3,7 @@ import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../../core
 import { isObject, membersOf, named, type Member } from "../../../core/reading/members.js";
 import { isRepeated } from "../../../core/reading/several-replies.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
-import { Call } from "./call.js";
+import { Call, type CallerOf } from "./call.js";
 import { isOperation } from "./operations.js";
 
 /** Bare documents that travel in a request or a reply. */
@@ -33,13 +33,24 @@ export class DocumentCall extends Call {
   }
 }
 
-export function callOfDocument({ at, value, text }: BareDocument, kind: string, profile: PlazaProfile): Call {
+export function callOfDocument(
+  { at, value, text }: BareDocument,
+  kind: string,
+  profile: PlazaProfile,
+  callerOf?: CallerOf,
+): Call {
   if (kind === "receive-page") {
     const reply = jsonContent(REPLY_BODY, value, text);
-    return new Call(at, { request: NO_CONTENT, reply, operation: "private_receive" }, profile);
+    return new Call(
+      at,
+      { request: NO_CONTENT, reply, operation: "private_receive" },
+      profile,
+      undefined,
+      callerOf,
+    );
   }
   const bodies = { request: jsonContent(REQUEST_BODY, value, text), reply: NO_CONTENT };
-  if (kind === "private-request") return new Call(at, bodies, profile);
+  if (kind === "private-request") return new Call(at, bodies, profile, undefined, callerOf);
   const operation = kind === "bundle" ? "private_key_publish" : "private_send";
-  return new DocumentCall(at, { ...bodies, operation }, profile);
+  return new DocumentCall(at, { ...bodies, operation }, profile, undefined, callerOf);
 }

@@ -2,7 +2,7 @@ import type { Sign } from "../../../core/contract.js";
 import { isUnread, parseJsonBody } from "../../../formats/body.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import { isObject } from "../../../core/reading/members.js";
-import { ENDPOINT } from "../constructions/constants.js";
+import { ENDPOINT, PROTOCOL } from "../constructions/constants.js";
 import type { PrivateRequest } from "../schemas/request.schema.js";
 
 export type Operation = PrivateRequest["operation"];
@@ -25,6 +25,9 @@ export const CONTRACT_SECTION = "private_relay";
 
 const DOWNLOAD = /^\/sdk\/[^/]+\/[^/]+\.zip(\.sha256)?$/;
 const NAMES_PRIVATE_OPERATION = /"operation"\s*:\s*"private_/;
+const OPENS_WITH_PRIVATE_OPERATION = /^\s*\{\s*"operation"\s*:\s*"private_/;
+const SPEAKS_OF_COMMISSION = /"(commission_expired|renew_current)"\s*:/;
+const OWN_PACKAGE = /\/agent-(private-relay|private-history-reader|plaza-mcp)\.zip/;
 
 export function isOperation(name: string | undefined): name is Operation {
   return name !== undefined && Object.hasOwn(WRITES, name);
@@ -55,19 +58,43 @@ export function prefixOf({ path }: Exchange): string {
   return start > 0 && DOWNLOAD.test(path.slice(start)) ? path.slice(0, start) : "";
 }
 
-function namesPrivateOperation({ body }: Exchange): boolean {
-  if (!NAMES_PRIVATE_OPERATION.test(body.text)) return false;
-  if (isUnread(body)) return true;
-  // A local tool call may wrap the same members around plaintext, lawfully, so only the top level counts.
+/** A local tool call may wrap the same members around plaintext, lawfully, so only the top level counts. */
+function operationOf({ body }: Exchange): string | undefined {
   const value = parseJsonBody(body)?.value;
-  return isObject(value) && typeof value["operation"] === "string" && isOperation(value["operation"]);
+  return isObject(value) && typeof value["operation"] === "string" ? value["operation"] : undefined;
+}
+
+function speaksOfCommission({ body, reply }: Exchange): boolean {
+  return SPEAKS_OF_COMMISSION.test(body.text) || SPEAKS_OF_COMMISSION.test(reply?.body.text ?? "");
+}
+
+function isMarkedAtEndpoint(exchange: Exchange): boolean {
+  const { body, reply } = exchange;
+  if (NAMES_PRIVATE_OPERATION.test(body.text) || asksForContract(exchange)) return true;
+  return speaksOfCommission(exchange) || (reply?.body.text ?? "").includes(PROTOCOL.replace(/\/.*/, ""));
+}
+
+/** A gateway may have rewritten the path, so the body must tell. */
+function isMarkedElsewhere(exchange: Exchange): boolean {
+  const { body } = exchange;
+  if (!NAMES_PRIVATE_OPERATION.test(body.text))
+    return (
+      body.text.includes('"operation"') &&
+      speaksOfCommission(exchange) &&
+      /^(status|plan)$/.test(operationOf(exchange) ?? "")
+    );
+  if (isUnread(body)) return true;
+  return body.state === "damaged"
+    ? OPENS_WITH_PRIVATE_OPERATION.test(body.text)
+    : isOperation(operationOf(exchange));
 }
 
 export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined {
   const { method, path, body } = exchange;
   if (method === "OPTIONS") return undefined;
-  if (path === ENDPOINT) return NAMES_PRIVATE_OPERATION.test(body.text) ? "marks" : "path";
-  if (namesPrivateOperation(exchange)) return "marks";
+  if (path === ENDPOINT) return isMarkedAtEndpoint(exchange) ? "marks" : "path";
+  if (isMarkedElsewhere(exchange)) return "marks";
+  if (isDownload(exchange) && (isAtHome || OWN_PACKAGE.test(path))) return "path";
   // What a limit hides may be a private operation.
-  return isAtHome && (isDownload(exchange) || body.tooLong) ? "path" : undefined;
+  return isAtHome && body.tooLong ? "path" : undefined;
 }

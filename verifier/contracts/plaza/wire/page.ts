@@ -101,6 +101,12 @@ function echoedName(items: readonly (readonly Member[])[], cursor: bigint | unde
   return (echoes.find(({ name }) => SEQUENCE_NAME.test(name)) ?? echoes[0])?.name;
 }
 
+/** A logger that shortens a list leaves a note in place of the rest. */
+function fillOneList(envelopes: readonly Member[]): boolean {
+  const [list, other] = new Set(envelopes.map((each) => itemOf(each)?.parent ?? each));
+  return !!list && !other && (!holdsArray(list) || list.value.length <= envelopes.length);
+}
+
 export function readPage({ text }: Content, members: readonly Member[]): Page {
   // A row may repeat the members of the envelope that it holds.
   const envelopes = members.filter(looksLikeEnvelope).filter((each) => envelopesBelow(each) === 0);
@@ -117,8 +123,7 @@ export function readPage({ text }: Content, members: readonly Member[]): Page {
   const isLegible =
     envelopes.length === 0
       ? !text.includes("message_id") && lists.length > 0 && lists.every(({ value }) => value.length === 0)
-      : deliveries.every(({ envelope }) => envelope) &&
-        new Set(envelopes.map((each) => itemOf(each)?.parent ?? each)).size === 1;
+      : deliveries.every(({ envelope }) => envelope) && fillOneList(envelopes);
   return { deliveries, cursor, isLegible };
 }
 

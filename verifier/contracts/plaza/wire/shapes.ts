@@ -4,6 +4,8 @@ import { holdsObject, isObject, type JsonObject, type Member } from "../../../co
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 
 const UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/i;
+/** What a recorder puts for every id alike. */
+const NIL_UUID = "00000000-0000-0000-0000-000000000000";
 const SIGNATURE = /^[\w-]{86}$/;
 
 const BUNDLE_TEXTS = [
@@ -43,7 +45,7 @@ function isLowerCaseUuid(text: string): boolean {
 
 /** UUIDs are signed as sent and compared without case. Anything else is no id, so it is never printed as one. */
 export function idOf(value: unknown): string | undefined {
-  if (typeof value !== "string") return undefined;
+  if (typeof value !== "string" || value === NIL_UUID) return undefined;
   return isLowerCaseUuid(value) ? value : UUID.test(value) ? value.toLowerCase() : undefined;
 }
 
