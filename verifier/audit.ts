@@ -1,5 +1,5 @@
-import type { Report } from "../reports/report.schema.js";
 import { runAudit } from "./core/engine.js";
+import type { FullReport } from "./core/verdicts.js";
 import { recordedOptions, type AuditOptions } from "./audit-options.js";
 import { refuseStrayOptions } from "./base/option-names.js";
 import type { Input } from "./formats/exchange.js";
@@ -9,7 +9,7 @@ import { loadKeys } from "./settings/keys.js";
 import { loadProfile } from "./settings/profile.js";
 
 /** Judges the inputs against the contracts. Throws a WireproofError when it cannot run. */
-export async function audit(options: AuditOptions): Promise<Report> {
+export async function audit(options: AuditOptions): Promise<FullReport> {
   refuseStrayOptions("audit", options, [
     "inputs",
     "keys",
@@ -30,7 +30,7 @@ export async function audit(options: AuditOptions): Promise<Report> {
 export async function auditOpened(
   inputs: readonly Input[],
   options: Omit<AuditOptions, "inputs">,
-): Promise<Report> {
+): Promise<FullReport> {
   const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) });
   const keys = await loadKeys(options.keys, options.seed);
   const loaded = options.profile === undefined ? undefined : await loadProfile(options.profile);

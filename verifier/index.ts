@@ -1,4 +1,13 @@
-export type { ClauseResult, Evidence, Finding, Report } from "../reports/report.schema.js";
+export type {
+  ClauseResult,
+  Evidence,
+  Finding,
+  FindingPremise,
+  RecorderResult,
+  Report,
+  Shortfall,
+} from "../reports/report.schema.js";
+export type { FullReport } from "./core/verdicts.js";
 export type { AuditOptions } from "./audit-options.js";
 export { audit } from "./audit.js";
 export type { Gate } from "../reports/statement.schema.js";

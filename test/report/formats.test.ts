@@ -3,7 +3,7 @@ import t from "tap";
 import { FORMATS } from "../../verifier/report/formats.js";
 import { gateOf } from "../../verifier/report/gate/decide.js";
 import { COLOUR, PLAIN } from "../../verifier/report/text/layout.js";
-import { finding, report, row } from "./sample.js";
+import { finding, recorder, report, row, unproven } from "./sample.js";
 
 const text = (subject, paint = PLAIN) => FORMATS.text.render(subject, gateOf(subject), paint);
 
@@ -104,7 +104,8 @@ t.test("controls stay inert in every string", async (t) => {
   const subject = report({
     outcome: "violations",
     notes: [hostile],
-    insufficient: [hostile],
+    shortfalls: [{ name: "cut-short", reason: hostile }],
+    recorders: [recorder(strings("input", "summary"))],
     contracts: [{ ...report().contracts[0], title: hostile }],
     inputs: [{ ...report().inputs[0], name: hostile }],
     clauses: [row({ verdict: "inconclusive", ...strings("reason", "remedy", "flag") })],
@@ -119,7 +120,10 @@ t.test("controls stay inert in every string", async (t) => {
           "diagnosis",
           "remedy",
           "assumption",
+          "doubt",
         ),
+        unproven: true,
+        premises: [strings("name", "statement", "otherwise", "remedy")],
         evidence: [{ input: hostile, pointer: hostile, exchange: 1, line: 1 }],
       }),
     ],
@@ -128,6 +132,63 @@ t.test("controls stay inert in every string", async (t) => {
   for (const output of [text(subject), json]) t.match(output, /^[\n -~é😀]+$/u);
   t.match(text(subject), String.raw`a\u001b[2J\u000d\u000a`);
   t.strictSame(JSON.parse(json), subject, "JSON loses nothing");
+});
+
+t.test(
+  "every format gives an unproven finding's premises, both explanations and remedy, and the recorder",
+  async (t) => {
+    const subject = report({ outcome: "unproven", findings: [unproven()], recorders: [recorder()] });
+    t.match(gateOf(subject), { passed: false, exit_code: 3, reasons: [/may have violated toy.a.b/] });
+    for (const format of ["text", "html", "sarif", "junit"]) {
+      const output = await FORMATS[format].render(subject, gateOf(subject), PLAIN);
+      const inOrder =
+        /Not all is shown.*Nothing is missing.*The server broke the contract.*A write went unrecorded.*Vouch for it/s;
+      t.ok(inOrder.test(output), format);
+      t.ok(
+        /(UNPROVEN|Unproven).{1,40}No violation proven, 1 unproven finding about the server/.test(output),
+        format,
+      );
+      t.ok(output.includes("It left no sign."), format);
+    }
+  },
+);
+
+t.test(
+  "every format says why a plain warning is no violation, and does not call the run clean",
+  async (t) => {
+    const subject = report({ findings: [finding({ level: "warning", doubt: "It is only implied." })] });
+    for (const format of ["text", "html", "sarif", "junit"]) {
+      const output = await FORMATS[format].render(subject, gateOf(subject), PLAIN);
+      t.ok(output.includes("It is only implied.") && /passed with warnings/i.test(output), format);
+      t.notOk(/CLEAN|>Clean|broke the contract/.test(output), format);
+    }
+  },
+);
+
+t.test("advice that several premises share is given once", async (t) => {
+  const premises = ["Add more. Or vouch.", "Keep dates. Or vouch."].map((remedy) => ({
+    ...unproven().premises[0],
+    remedy,
+  }));
+  t.match(
+    text(report({ findings: [unproven({ premises })] })),
+    "to settle   Add more. Keep dates. Or vouch.\n",
+  );
+});
+
+t.test("among many inputs and recordings, each recorder with a habit keeps its line", async (t) => {
+  const inputs = [..."abcde"].map((name) => ({ ...report().inputs[0], name }));
+  const habits = [{ name: "cut-body", count: 1, repaired: false }];
+  const recorders = [
+    recorder({ input: "a" }),
+    recorder({ input: "e", recording: 1 }),
+    recorder({ input: "e", recording: 2, habits, summary: "It cut bodies." }),
+    recorder({ input: "e", recording: 3 }),
+  ];
+  t.match(
+    text(report({ inputs, recorders })),
+    /e: 5 of 6.*Recordings 1, 3: It left.*Recording 2: It cut bodies.*and 4 more/s,
+  );
 });
 
 t.test("the gate follows the outcome", async (t) => {
@@ -141,9 +202,12 @@ t.test("the gate follows the outcome", async (t) => {
     exit_code: 1,
     reasons: ["The server violated toy.a.b."],
   });
-  t.same(gateOf(report({ outcome: "insufficient", insufficient: ["Cut short."] })), {
-    passed: false,
-    exit_code: 3,
-    reasons: ["Cut short."],
-  });
+  t.same(
+    gateOf(report({ outcome: "insufficient", shortfalls: [{ name: "cut-short", reason: "Cut short." }] })),
+    {
+      passed: false,
+      exit_code: 3,
+      reasons: ["Cut short."],
+    },
+  );
 });

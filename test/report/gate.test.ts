@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import t from "tap";
-import { audit, gate, verify } from "../../verifier/index.js";
+import { audit, gate, render, verify } from "../../verifier/index.js";
 import { fits } from "../../verifier/report/gate/waivers.js";
-import { finding, report, row } from "./sample.js";
+import { finding, report, row, unproven } from "./sample.js";
 
 const [LINK, JSON_REPLY, SIGNATURE] = [
   "happiness.reply.link",
@@ -32,7 +32,10 @@ const warned = report({
   findings: [linkFinding({ level: "warning" })],
 });
 const idle = report({
-  clauses: [row({ id: LINK, verdict: "unexercised", counts: NO_PASS }), row({ id: JSON_REPLY })],
+  clauses: [
+    row({ id: LINK, verdict: "unexercised", counts: NO_PASS, passed_on: undefined }),
+    row({ id: JSON_REPLY }),
+  ],
 });
 
 const under = (subject, policy, more = {}) => gate(subject, { policy, issued, ...more });
@@ -130,20 +133,106 @@ t.test("a waiver covers only what it names, and must cover something", async (t)
   );
 });
 
-t.test("waiving a violation does not make up for too little evidence", async (t) => {
-  t.equal(await exitUnder({ ...broken, insufficient: ["a.har is cut short."] }, { waive: [waiver()] }), 3);
+const CUT = { name: "cut-short", reason: "a.har is cut short." };
+const DAMAGED = { name: "damaged-clauses", reason: "Two were lost.", clauses: [LINK, JSON_REPLY] };
+const lacking = (subject, ...shortfalls) =>
+  report({ ...subject, shortfalls, insufficient: shortfalls.map(({ reason }) => reason) });
+const excuse = (shortfall, clause?) => ({
+  shortfall,
+  ...(clause && { clause }),
+  reason: "Soon.",
+  expires: "2027-01-31",
+});
+const doubted = { ...warned, outcome: "unproven", findings: [unproven({ clause: LINK })] };
+
+t.test("neither a waiver of findings nor a baseline makes up for a shortfall", async (t) => {
+  const thin = lacking(broken, CUT);
+  t.equal(await exitUnder(thin, { waive: [waiver()] }), 3);
+  t.match(await gate(thin, { baseline: thin }), { exit_code: 3, reasons: [CUT.reason] });
 });
 
-t.test("a baseline tolerates what it holds, whoever the caller is now", async (t) => {
-  const against = (subject) => gate(subject, { baseline: broken });
-  t.match(await against(failing(linkFinding({ caller: "ben" }))), {
+t.test("a shortfall is waived by its name, for a time, and leaves the others", async (t) => {
+  const policy = { waive_shortfalls: [excuse("cut-short")] };
+  t.match(await under(lacking(clean, CUT), policy), {
     exit_code: 0,
-    findings: [{ status: "baseline" }],
+    policy: { waived_shortfalls: [{ shortfall: "cut-short" }] },
   });
-  t.equal((await against(failing(linkFinding({ message: "Another cause." })))).exit_code, 1);
-  const oneMore = await against(failing(linkFinding({ caller: "ben" }), linkFinding({ caller: "ada" })));
-  t.equal(oneMore.exit_code, 1);
-  t.same(oneMore.findings, [{ index: 1, status: "baseline" }]);
+  t.same((await under(lacking(clean, DAMAGED, CUT), policy)).reasons, [DAMAGED.reason]);
+  t.match(await under(lacking(clean, CUT), policy, { issued: new Date("2027-02-01") }), {
+    exit_code: 1,
+    reasons: [/cut-short .* expired/, CUT.reason],
+  });
+  t.match(await under(clean, policy), { exit_code: 1, reasons: [/matches nothing/] });
+  t.equal(await exitUnder(lacking(doubted, CUT), policy), 3, "nor does it settle an unproven finding");
+  await t.rejects(under(clean, { waive_shortfalls: [excuse("cutshort")] }), /shortfall must be one of/);
+});
+
+t.test("a policy can name every shortfall that a report can have", async (t) => {
+  const schema = (path) => JSON.parse(readFileSync(path, "utf8"));
+  t.strictSame(
+    schema("policies/policy.schema.json").properties.waive_shortfalls.items.properties.shortfall.enum,
+    schema("reports/report.schema.json").definitions.shortfall.properties.name.enum,
+  );
+});
+
+t.test("a shortfall about clauses is waived clause by clause", async (t) => {
+  const waiving = (subject, ...args) => under(subject, { waive_shortfalls: [excuse(...args)] });
+  const partly = await waiving(lacking(clean, DAMAGED), "damaged-clauses", LINK);
+  t.match(partly, { exit_code: 3, reasons: [JSON_REPLY] });
+  t.notMatch(partly.reasons.join(), LINK);
+  for (const clause of [undefined, "happiness.reply.*"])
+    t.equal((await waiving(lacking(clean, DAMAGED), "damaged-clauses", clause)).exit_code, 0);
+  t.equal((await waiving(lacking(clean, DAMAGED), "unchecked-signatures", LINK)).exit_code, 1);
+  t.equal((await waiving(lacking(clean, CUT), "cut-short", LINK)).exit_code, 1, "it is about no clause");
+});
+
+t.test("an unproven finding exits 3 under any terms, unless they waive, hold or raise it", async (t) => {
+  t.equal(await exitUnder(doubted, { party: "server", require: [JSON_REPLY] }), 3);
+  t.equal((await gate(doubted, { baseline: idle })).exit_code, 3);
+  t.equal((await gate(doubted, { baseline: warned })).exit_code, 3, "a plain warning is another finding");
+  t.equal(await exitUnder(doubted, { require: [LINK], waive: [waiver()] }), 0);
+  t.equal(await exitUnder(doubted, { raise: { warnings: [LINK] } }), 1);
+  for (const [now, baseline] of [
+    [doubted, doubted],
+    [doubted, broken],
+    [broken, doubted],
+  ])
+    t.match(await gate(now, { baseline }), { exit_code: 0, findings: [{ status: "baseline" }] });
+  const both = failing(...broken.findings, ...doubted.findings);
+  t.equal((await gate(both, { baseline: broken })).exit_code, 0, "one cause, proven on some occasions only");
+});
+
+t.test("the headline names the gravest thing in the way", async (t) => {
+  const cases = [
+    ["CLEAN", clean],
+    ["PASSED WITH WARNINGS", warned],
+    ["PASSED WITH EXCEPTIONS", doubted, { waive: [waiver()] }],
+    ["UNPROVEN", lacking(doubted, CUT), { require: [LINK] }],
+    ["TOO LITTLE EVIDENCE", lacking(broken, CUT), { waive: [waiver()] }],
+    ["REQUIREMENT NOT MET", idle, { require: [LINK] }],
+    ["FAILED", failing(...broken.findings, ...doubted.findings)],
+    ["FAILED THE GATE", doubted, { raise: { warnings: ["*"] } }],
+  ];
+  for (const [headline, subject, policy] of cases)
+    t.equal((await render("text", subject, await under(subject, policy))).split("  ")[0], headline);
+});
+
+t.test("a baseline pairs by clause, party and occasion, whatever the caller or wording", async (t) => {
+  const ofClient = (caller, changes = {}) => linkFinding({ party: "client", caller, ...changes });
+  const baseline = failing(ofClient("ada"));
+  const against = (...findings) => gate(failing(...findings), { baseline });
+  for (const same of [
+    ofClient("ben"),
+    ofClient("ben", { message: "Reworded." }),
+    ofClient("ada", { occasions: ["list", "read"] }),
+  ])
+    t.match(await against(same), { exit_code: 0, findings: [{ status: "baseline" }] });
+  for (const other of [{ occasions: ["write"] }, { party: "server" }, { clause: JSON_REPLY }])
+    t.equal((await against(ofClient("ada", other))).exit_code, 1, JSON.stringify(other));
+  for (const extra of [ofClient("ben"), ofClient("ada", { message: "Another cause." })]) {
+    const oneMore = await against(extra, ofClient("ada"));
+    t.same([oneMore.exit_code, oneMore.findings], [1, [{ index: 1, status: "baseline" }]]);
+  }
   t.equal(
     (await gate(broken, { baseline: warned })).exit_code,
     1,
@@ -151,9 +240,24 @@ t.test("a baseline tolerates what it holds, whoever the caller is now", async (t
   );
 });
 
-t.test("a finding is fixed only if its clause was checked again", async (t) => {
-  t.match(await gate(clean, { baseline: broken }), { exit_code: 0, baseline: { fixed: [{ clause: LINK }] } });
-  t.same((await gate(idle, { baseline: broken })).baseline.fixed, []);
+t.test("a known fault is new once it reaches a kind of occasion that had only passed", async (t) => {
+  const baseline = failing(linkFinding({ occasions: ["write"] }));
+  const result = await gate(failing(linkFinding({ occasions: ["read", "write"] })), { baseline });
+  t.same([result.exit_code, result.baseline.fixed, result.baseline.not_tried_again], [1, [], []]);
+});
+
+t.test("a finding is fixed only if each of its kinds of occasion came up again and passed", async (t) => {
+  const fate = async (subject, changes = {}) => {
+    const { fixed, not_tried_again } = (await gate(subject, { baseline: failing(linkFinding(changes)) }))
+      .baseline;
+    return [fixed.length, not_tried_again.map(({ occasions }) => occasions)];
+  };
+  t.same(await fate(clean), [1, []]);
+  t.same(await fate(idle), [0, [["read"]]]);
+  t.same(await fate(clean, { occasions: ["read", "write"] }), [0, [["write"]]]);
+  t.same(await fate(clean, { keyed: true }), [0, [["read"]]], "only keys could show it");
+  t.same(await fate({ ...clean, options: { ...clean.options, keys: true } }, { keyed: true }), [1, []]);
+  t.same(await fate(warned), [0, []], "it has only sunk to a warning");
 });
 
 t.test("a clause that passed in the baseline must not go unchecked", async (t) => {
@@ -166,11 +270,14 @@ t.test("a clause that passed in the baseline must not go unchecked", async (t) =
 });
 
 t.test(
-  "a waiver of unchecked signatures leaves every other shortfall, however they are worded",
+  "a waiver of unchecked signatures leaves every other shortfall, however they are worded and ordered",
   async (t) => {
     const content = readFileSync("fixtures/captures/plaza-lawful.har").subarray(0, -100);
     const cut = await audit({ inputs: [{ name: "cut.har", content }] });
-    const reworded = { ...cut, insufficient: cut.insufficient.map((reason) => reason.toUpperCase()) };
+    const reworded = {
+      ...cut,
+      shortfalls: cut.shortfalls.map((each) => ({ ...each, reason: each.reason.toUpperCase() })).reverse(),
+    };
     const policy = { waive_unchecked_signatures: [waiver({ clause: "plaza.*" })] };
     for (const each of [cut, reworded]) {
       const { exit_code, shortfalls } = await under(each, policy);

@@ -1,13 +1,23 @@
 // A report and its gate for each way in which a run can pass or fail.
 import { audit } from "../../verifier/audit.js";
 import { gate } from "../../verifier/report/gate/index.js";
+import { PREMISE } from "./sample.js";
 
-const run = (name: string) => audit({ inputs: [`fixtures/captures/${name}.har`] });
+const run = (name: string) => audit({ inputs: [`fixtures/captures/${name}.har`], coverage: "callers" });
 const waiver = (clause: string, expires = "2999-01-01") => [{ clause, reason: "Agreed.", expires }];
 
 const [lawful, faulty] = [await run("happiness-lawful"), await run("happiness-faulty")];
 const unsigned = await run("plaza-lawful");
 const nothing = await audit({ inputs: [{ name: "-", content: '{"log":{"entries":[]}}' }] });
+const doubted = {
+  ...faulty,
+  outcome: "unproven",
+  findings: faulty.findings.map((each) =>
+    each.level === "violation"
+      ? { ...each, level: "warning", unproven: true, doubt: "Unsure.", premises: [PREMISE] }
+      : each,
+  ),
+};
 const tolerate = { waive: waiver("happiness.*") };
 
 const CASES = {
@@ -15,6 +25,19 @@ const CASES = {
   violations: [false, faulty],
   waived: [true, faulty, { policy: tolerate }],
   known: [true, faulty, { baseline: faulty }],
+  unproven: [false, doubted],
+  "unproven and raised": [false, doubted, { policy: { raise: { warnings: ["*"] } } }],
+  "unproven and waived": [true, doubted, { policy: tolerate }],
+  "unproven and known": [true, doubted, { baseline: faulty }],
+  "waived shortfall": [
+    true,
+    nothing,
+    {
+      policy: {
+        waive_shortfalls: [{ shortfall: "nothing-matched", reason: "Agreed.", expires: "2999-01-01" }],
+      },
+    },
+  ],
   "known but required": [
     false,
     faulty,

@@ -1,4 +1,4 @@
-import { finding, report, row } from "./sample.js";
+import { finding, recorder, report, row } from "./sample.js";
 
 export const HOSTILE = `"'></pre></title></script><img src=//127.0.0.1/x onerror=alert(1)><!--&lt;\x1b[2J\0\u202e\ud800`;
 
@@ -11,6 +11,7 @@ export function hostileRun() {
   const subject = report({
     outcome: "violations",
     notes: [HOSTILE],
+    recorders: [recorder(strings("input summary"))],
     tool: { name: "wireproof", version: HOSTILE },
     options: { ...report().options, origins: [HOSTILE], ...strings("as at") },
     contracts: [{ ...report().contracts[0], ...strings("name title") }],
@@ -24,7 +25,8 @@ export function hostileRun() {
       finding({
         clause,
         sources: [HOSTILE],
-        ...strings("message caller expected observed diagnosis remedy assumption"),
+        ...strings("message caller expected observed diagnosis remedy assumption doubt"),
+        premises: [strings("name statement otherwise remedy")],
         evidence: [{ ...place, pointer: `/request/body/${HOSTILE}` }],
         timeline: [place],
       }),
@@ -39,11 +41,15 @@ export function hostileRun() {
     policy: {
       sha256: "2".repeat(64),
       complaints: [HOSTILE],
+      waived_shortfalls: [strings("shortfall clause reason expires")],
       waived_signatures: [strings("clause reason expires")],
     },
     baseline: {
       sha256: "3".repeat(64),
       fixed: [{ party: "client", level: "warning", ...strings("clause message") }],
+      not_tried_again: [
+        { party: "client", level: "warning", ...strings("clause message"), occasions: [HOSTILE] },
+      ],
     },
   };
   return [subject, gate] as const;

@@ -7,7 +7,7 @@ import { renderHtml } from "../../verifier/report/html/index.js";
 import { inert } from "../../verifier/report/inert.js";
 import { FAULTY, KEYS, scratchFolder, wireproof } from "../cli/run.js";
 import { HOSTILE, hostileRun } from "./hostile-page.js";
-import { finding, report, row } from "./sample.js";
+import { finding, report, row, unproven } from "./sample.js";
 
 const below = (node) => (node.childNodes ?? []).flatMap((child) => [child, ...below(child)]);
 const textOf = (node) =>
@@ -38,12 +38,20 @@ t.test("the headline is the gate's, and nobody is cleared of what was not checke
     "Not judged",
   );
 
+  t.match(open(report({ findings: [unproven()] })).texts("party")[1], /^Server 1 unproven finding/);
+
   const policy = { sha256: "2".repeat(64), complaints: ["A waiver expired."], waived_signatures: [] };
   const refused = open(report(), { passed: false, exit_code: 1, reasons: policy.complaints, policy });
-  t.match(refused.texts("red")[0], /^Failed.*A waiver expired/);
+  t.match(refused.texts("red")[0], /^Failed the gate.*A waiver expired/);
   t.same(refused.all("green"), []);
 
-  const empty = open(report({ outcome: "insufficient", insufficient: ["Nothing matched."], clauses: [] }));
+  const empty = open(
+    report({
+      outcome: "insufficient",
+      shortfalls: [{ name: "nothing-matched", reason: "Nothing matched." }],
+      clauses: [],
+    }),
+  );
   t.match(empty.texts("yellow")[0], /^Too little evidence.*Nothing matched/);
   t.same(empty.texts("nothing"), ["Nothing was checked."]);
 });
@@ -124,7 +132,7 @@ t.test("an agent is not blamed for a server's fault that it met", async (t) => {
     .childNodes.filter(({ tagName }) => tagName);
   t.same(
     rows.map((cells) => cells.childNodes.map(textOf).join("|")),
-    ["a|1|1|0|0|1, 2", "b|0|1|0|0|1", "No agent named|0|1|0|0|3"],
+    ["a|1|1|0|0|0|1, 2", "b|0|1|0|0|0|1", "No agent named|0|1|0|0|0|3"],
   );
 });
 

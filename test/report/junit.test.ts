@@ -7,7 +7,7 @@ function casesOf({ report, gate }) {
   return xmlElements(renderJunit(report, gate)).flatMap(({ tag, classname, name }, index, all) => {
     if (tag !== "testcase") return [];
     const next = all[index + 1];
-    const problem = /failure|skipped/.test(next?.tag) ? next : { tag: "passed" };
+    const problem = /failure|error|skipped/.test(next?.tag) ? next : { tag: "passed" };
     return [{ duty: `${name} ${classname.split(".")[1]}`, result: problem.tag, message: problem.message }];
   });
 }
@@ -37,6 +37,16 @@ for (const [name, subject] of Object.entries(GATED)) {
     },
   );
 }
+
+t.test("an unproven duty is an error, and fails a case of the gate", async (t) => {
+  const cases = casesOf(GATED.unproven);
+  const find = (start) => cases.find(({ duty }) => duty.startsWith(start));
+  t.match(find("happiness.auth.signature client"), { result: "error", message: /^unproven: / });
+  t.same(
+    cases.filter(({ result }) => result === "failure").map(({ duty }) => duty),
+    ["wireproof.gate.unproven gate"],
+  );
+});
 
 t.test("what the gate tolerates is skipped, with the reason", async (t) => {
   const find = (name, start) => casesOf(GATED[name]).find(({ duty }) => duty.startsWith(start));

@@ -56,10 +56,16 @@ export function addAuditOptions(command: Command): Command {
     .option("--as <KIND>", "the kind of a bare document that carries no marker")
     .option("--at <TIME>", "when a bare document was made, as RFC 3339")
     .addOption(
-      new Option("--complete", "the inputs hold all traffic from an empty start").conflicts("sampled"),
+      new Option(
+        "--complete",
+        "the inputs hold all traffic from an empty start; implies --faithful",
+      ).conflicts("sampled"),
     )
     .addOption(
-      new Option("--faithful", "the inputs hold all of their callers' requests, unaltered and truly timed").conflicts("sampled"),
+      new Option(
+        "--faithful",
+        "the inputs hold all of their callers' requests, unaltered and truly timed",
+      ).conflicts("sampled"),
     )
     .option("--sampled", "the inputs may miss some of a caller's requests")
     .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))

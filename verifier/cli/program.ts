@@ -15,11 +15,11 @@ import { addVectors } from "./vectors/index.js";
 
 const EXIT_CODES = `
 Exit codes:
-  0  no violation; for verify, an authentic report
+  0  no violation, on enough evidence; for verify, an authentic report
   1  a violation, a failed gate or vector, or a contract that drifted;
      for verify, a changed report, key or input
   2  could not run
-  3  no violation, but too little evidence`;
+  3  no violation, but an unproven finding or too little evidence`;
 
 function addAudit(program: Command): void {
   const command = program

@@ -69,7 +69,9 @@ async function digestsOf(captures: readonly string[]): Promise<string[] | undefi
 async function signedDigests(path: string): Promise<Set<unknown> | undefined> {
   const { readJson } = await import("../formats/files/json-file.js");
   const { unverifiedReportIn } = await import("../report/signing/index.js");
-  const report = await readJson(path, LIMITS.reportBytes).then((envelope) => unverifiedReportIn(envelope, path)).catch(() => undefined);
+  const report = await readJson(path, LIMITS.reportBytes)
+    .then((envelope) => unverifiedReportIn(envelope, path))
+    .catch(() => undefined);
   if (!isRecord(report) || !Array.isArray(report.inputs)) return undefined;
   return new Set(report.inputs.map((input: unknown) => isRecord(input) && input.sha256));
 }

@@ -1,5 +1,5 @@
 // The steps of an audit, from inputs to a report.
-import type { Evidence, Report, ReportOptions } from "../../reports/report.schema.js";
+import type { Evidence, ReportOptions } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { VERSION } from "../base/version.js";
 import type { Input } from "../formats/exchange.js";
@@ -13,7 +13,7 @@ import { fetchExcerpts, readAndJudge, type ReadInput, type Reading } from "./pip
 import { describeRecorder } from "./recorders.js";
 import { outcomeOf, shortfallsOf } from "./shortfalls.js";
 import { compare } from "./sorted.js";
-import { clauseResult } from "./verdicts.js";
+import { clauseResult, type FullReport } from "./verdicts.js";
 
 export interface Job<Settings> {
   readonly contracts: readonly Contract<Settings>[];
@@ -86,7 +86,7 @@ function notesOn<Settings>({ judge, inputs, probed }: Reading<Settings>): string
   ];
 }
 
-export async function runAudit<Settings>(job: Job<Settings>): Promise<Report> {
+export async function runAudit<Settings>(job: Job<Settings>): Promise<FullReport> {
   const { contracts, settings, options } = job;
   const isJudged = ({ party }: { readonly party: string }): boolean => party === (options.party ?? party);
   const crypto = await loadProvider(options.engine);

@@ -1,10 +1,12 @@
 import type { Report } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
 import { WireproofError } from "../base/errors.js";
+import type { FullReport } from "../core/verdicts.js";
 import { gateOf } from "./gate/decide.js";
 import { toJson } from "./inert.js";
 import { renderText } from "./text/index.js";
 import { PLAIN, type Paint } from "./text/layout.js";
+import { upgraded, upgradedGate } from "./upgrade.js";
 
 export interface Format {
   /** Its name in the --out folder, if it is written there, and how such a file begins in every release. */
@@ -13,26 +15,37 @@ export interface Format {
   readonly render: (report: Report, gate: Gate, paint: Paint) => string | Promise<string>;
 }
 
+/** For a format that interprets a report, which may be an earlier version's. */
+function ofAnyVersion<Output>(
+  write: (report: FullReport, gate: Gate, paint: Paint) => Output,
+): (report: Report, gate: Gate, paint: Paint) => Output {
+  return (report, gate, paint) => write(upgraded(report), upgradedGate(gate), paint);
+}
+
 export const FORMATS = {
-  text: { render: renderText },
+  text: { render: ofAnyVersion(renderText) },
   json: { file: { name: "report.json", mark: /^\{\s*"format":\s*"wireproof\.report\// }, render: toJson },
   html: {
     file: {
       name: "report.html",
       mark: /^<!doctype html>\s*<html[^>]*>\s*<head>(\s*<meta [^>]*>)*\s*<title>[^<]* wireproof audit report</,
     },
-    render: async (report, gate) => (await import("./html/index.js")).renderHtml(report, gate),
+    render: ofAnyVersion(async (report, gate) => (await import("./html/index.js")).renderHtml(report, gate)),
   },
   sarif: {
     file: {
       name: "report.sarif",
       mark: /^\{[^{]*\{\s*"tool":\s*\{\s*"driver":\s*\{\s*"name":\s*"wireproof"/,
     },
-    render: async (report, gate) => (await import("./sarif/index.js")).renderSarif(report, gate),
+    render: ofAnyVersion(async (report, gate) =>
+      (await import("./sarif/index.js")).renderSarif(report, gate),
+    ),
   },
   junit: {
     file: { name: "report.junit.xml", mark: /^<\?xml [^>]*>\s*<testsuites name="wireproof audit"/ },
-    render: async (report, gate) => (await import("./junit-audit.js")).renderJunit(report, gate),
+    render: ofAnyVersion(async (report, gate) =>
+      (await import("./junit-audit.js")).renderJunit(report, gate),
+    ),
   },
 } satisfies Record<FormatName, Format>;
 

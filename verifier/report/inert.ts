@@ -1,4 +1,3 @@
-
 /** Controls (escape among them), bidirectional and other invisible formatting, line separators, and what XML forbids. */
 const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\ufffe\uffff]/u;
 /** CI runners obey `##[name]` in a job's log, and `::name::` at the start of a line, where wrapping can put any word. */

@@ -1,27 +1,18 @@
 // An audit as test cases: one for each duty, and the gate's own.
-import type { ClauseResult, Finding, Report } from "../../reports/report.schema.js";
-import type { Gate, Standing, UnmetDuty } from "../../reports/statement.schema.js";
+import type { ClauseResult } from "../../reports/report.schema.js";
+import type { Gate, UnmetDuty } from "../../reports/statement.schema.js";
 import { groupBy } from "../core/collections.js";
-import { failsGate, gateProblems, standingsOf } from "./gate/decide.js";
-import { dutyKey, rowsByDuty } from "./gate/baseline.js";
+import type { FullReport } from "../core/verdicts.js";
+import { describeStanding, dutyKey, judgedFindings, rowsByDuty, type Judged } from "./findings.js";
+import { gateProblems } from "./gate/decide.js";
 import { toJunit, type JunitCase, type JunitSuite } from "./junit.js";
 import { findingSection } from "./text/findings.js";
-import { describeStanding, describeWaivedSignatures } from "./text/gate.js";
+import { describeWaived, gateSections } from "./text/gate.js";
 import { firstFew, PLAIN } from "./text/layout.js";
 import { outcomeSection } from "./text/outcome.js";
 
 /** Parsers and CI pages limit the size of one case's text. */
 const MOST_FINDINGS = 50;
-
-interface Judged {
-  readonly finding: Finding;
-  readonly standing: Standing | undefined;
-}
-
-function describeFindings(judged: readonly Judged[]): string[] {
-  const sections = judged.map(({ finding, standing }) => findingSection(finding, standing, "bold", PLAIN));
-  return firstFew(sections, MOST_FINDINGS).flatMap((section) => ["", section].flat());
-}
 
 /** A duty passes only if it was checked and nothing was found. What the gate tolerates is skipped. */
 function problemOf(
@@ -29,31 +20,37 @@ function problemOf(
   judged: readonly Judged[],
   unmet: readonly UnmetDuty[],
 ): JunitCase["problem"] {
-  const failing = judged.filter(({ finding, standing }) => failsGate(finding, standing));
-  const tolerated = judged.filter(({ finding, standing }) => !failsGate(finding, standing));
-  const demands = unmet.map(({ reason }) => reason);
-  const context = [row?.summary, row?.reason, row?.remedy].filter((line) => line !== undefined);
-  const details = [...context, ...demands, ...describeFindings([...failing, ...tolerated])];
+  const worstFirst = [1, 3, 0].flatMap((code) => judged.filter(({ exit }) => exit === code));
+  const sections = worstFirst.map((each) => findingSection(each, PLAIN));
+  const details = [
+    ...[row?.summary, row?.reason, row?.remedy].filter((line) => line !== undefined),
+    ...unmet.map(({ reason }) => reason),
+    ...firstFew(sections, MOST_FINDINGS).flatMap((section) => ["", section].flat()),
+  ];
 
-  const failure = failing[0]?.finding.message ?? demands[0];
-  if (failure !== undefined) return { kind: "failure", message: failure, details };
-  if (tolerated[0]) {
-    const { finding, standing } = tolerated[0];
-    const note = standing ? ` (${describeStanding(standing)})` : "";
-    return { kind: "skipped", message: `${finding.level}: ${finding.message}${note}`, details };
+  const [worst] = worstFirst;
+  if (worst?.exit === 1) return { kind: "failure", message: worst.finding.message, details };
+  if (unmet[0]) return { kind: "failure", message: unmet[0].reason, details };
+  if (worst) {
+    const { finding, grade, standing, exit } = worst;
+    const message = `${grade}: ${finding.message}${standing ? ` (${describeStanding(standing)})` : ""}`;
+    // An error is JUnit's word for a case that could not be brought to a verdict.
+    return { kind: exit === 3 ? "error" : "skipped", message, details };
   }
   if (row?.verdict === "pass") return undefined;
-  const message = `${row?.verdict}: ${row?.reason ?? "The occasion never arose."}`;
-  return { kind: "skipped", message, details };
+  return {
+    kind: "skipped",
+    message: `${row?.verdict}: ${row?.reason ?? "The occasion never arose."}`,
+    details,
+  };
 }
 
-function dutySuites(report: Report, gate: Gate): JunitSuite[] {
-  const [rows, standings] = [rowsByDuty(report), standingsOf(gate)];
-  const judged = groupBy(
-    report.findings.map((finding, index) => ({ finding, standing: standings.get(index) })),
-    ({ finding }) => dutyKey(finding.clause, finding.party),
+function dutySuites(report: FullReport, gate: Gate): JunitSuite[] {
+  const { unmet = [] } = gate;
+  const rows = rowsByDuty(report);
+  const judged = groupBy(judgedFindings(report, gate), ({ finding }) =>
+    dutyKey(finding.clause, finding.party),
   );
-  const { unmet } = gateProblems(report, gate);
   const demands = groupBy(unmet, ({ clause, party }) => dutyKey(clause, party));
   // An advisory has no row, and nor has a required duty of a contract that did not match.
   const named = [
@@ -81,19 +78,19 @@ function gateCase(name: string, failures: readonly string[], waivers: readonly s
   };
 }
 
-function gateSuite(report: Report, gate: Gate): JunitSuite {
-  const { shortfalls, complaints } = gateProblems(report, gate);
-  const waivers = gate.policy?.waived_signatures.map(describeWaivedSignatures);
+function gateSuite(report: FullReport, gate: Gate): JunitSuite {
+  const { unproven, shortfalls, complaints, waived } = gateProblems(report, gate);
   return {
     name: "wireproof.gate",
     cases: [
-      gateCase("wireproof.gate.evidence", shortfalls, waivers),
+      gateCase("wireproof.gate.evidence", shortfalls, waived.map(describeWaived)),
+      ...(unproven.length > 0 ? [gateCase("wireproof.gate.unproven", unproven)] : []),
       ...(gate.policy ? [gateCase("wireproof.gate.policy", complaints)] : []),
     ],
-    notes: [...outcomeSection(report, gate, PLAIN), ...report.notes],
+    notes: [...outcomeSection(report, gate, PLAIN), ...report.notes, ...gateSections(gate, PLAIN).flat()],
   };
 }
 
-export function renderJunit(report: Report, gate: Gate): string {
+export function renderJunit(report: FullReport, gate: Gate): string {
   return toJunit("wireproof audit", [gateSuite(report, gate), ...dutySuites(report, gate)]);
 }

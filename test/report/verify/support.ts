@@ -1,3 +1,4 @@
+import { outcomeOf } from "../../../verifier/core/shortfalls.js";
 import { audit, gate, verify } from "../../../verifier/index.js";
 import { generateSigningKey, parsePrivateKey, signReport } from "../../../verifier/report/signing/index.js";
 
@@ -33,7 +34,6 @@ export function withFindings(report, findings) {
     const open = counts.passed ? "pass" : counts.undecided ? "inconclusive" : "unexercised";
     return { ...row, counts, verdict: counts.violated ? "fail" : counts.warned ? "inconclusive" : open };
   });
-  const rest = report.insufficient.length ? "insufficient" : "clean";
-  const outcome = findings.some(({ level }) => level === "violation") ? "violations" : rest;
+  const outcome = outcomeOf(findings, report.shortfalls);
   return { ...report, findings, clauses, outcome };
 }

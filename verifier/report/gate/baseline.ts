@@ -1,48 +1,128 @@
-// Compares a report with an earlier one.
-import type { ClauseResult, Finding, Report } from "../../../reports/report.schema.js";
-import { groupBy } from "../../core/collections.js";
+// Compares a report's findings with those of an earlier one.
+import type { Finding, Report } from "../../../reports/report.schema.js";
+import type { GateBaseline, GoneFinding } from "../../../reports/statement.schema.js";
+import { append, groupBy } from "../../core/collections.js";
+import { causeOf, dutyKey, fullLevelOf, rowsByDuty } from "../findings.js";
 
 export interface Baseline {
   readonly sha256: string;
   readonly report: Report;
 }
 
-/** The same in every capture that shows the fault: no position, value or caller. */
-export function causeOf({ clause, party, level, message }: Finding): string {
-  return [clause, party, level, message].join("\n");
+/** One fault of one culprit. It has two findings where the capture proves only some of its occasions. */
+interface Fault {
+  readonly findings: readonly Finding[];
+  readonly first: Finding;
+  readonly duty: string;
+  readonly culprit: string;
+  /** The kinds of occasion on which it showed. None, if its report does not say. */
+  readonly occasions: readonly string[];
 }
 
-export function dutyKey(clause: string, party: string): string {
-  return `${clause} ${party}`;
+/** No kind of occasion has this name. */
+const ANY_OCCASION = "\n";
+
+/** The closest likeness first. Test identities change from run to run, and messages from release to release. */
+const LIKENESSES: readonly ((fault: Fault) => string[])[] = [
+  ({ first, culprit }) => [first.message, culprit],
+  ({ first }) => [first.message],
+  ({ culprit }) => [culprit],
+  () => [],
+];
+
+/** Each client is its own culprit, while a server's fault is one fault whoever met it. */
+function culpritOf({ party, level, caller }: Finding): string {
+  return party === "client" && level !== "advisory" ? caller : "";
 }
 
-export function rowsByDuty({ clauses }: Report): Map<string, ClauseResult> {
-  return new Map(clauses.map((row) => [dutyKey(row.id, row.party), row]));
+function faultsOf({ findings }: Report): Fault[] {
+  return [...groupBy(findings, (each) => `${causeOf(each)}\n${culpritOf(each)}`).values()].map((own) => {
+    const first = own[0] as Finding;
+    const occasions = [...new Set(own.flatMap((each) => each.occasions ?? []))];
+    return {
+      findings: own,
+      first,
+      duty: dutyKey(first.clause, first.party),
+      culprit: culpritOf(first),
+      occasions,
+    };
+  });
 }
 
-/**
- * Pairs findings of one cause, those of the same caller first. Test identities change from run to run, so
- * the rest pair in order, and only a finding too many is new.
- */
-export function pairFindings(
-  before: readonly Finding[],
-  now: readonly Finding[],
-): { known: Set<Finding>; gone: Finding[] } {
-  const [known, unpaired] = [new Set<Finding>(), new Set(before)];
-  for (const keyOf of [(finding: Finding) => `${causeOf(finding)}\n${finding.caller}`, causeOf]) {
-    const earlier = groupBy(unpaired, keyOf);
-    for (const finding of now) {
-      const partner = known.has(finding) ? undefined : earlier.get(keyOf(finding))?.pop();
-      if (!partner) continue;
-      known.add(finding);
-      unpaired.delete(partner);
+function placesOf({ duty, occasions }: Fault): string[] {
+  return occasions.map((kind) => `${duty}\n${kind}`);
+}
+
+/** The faults that show on a kind of occasion where the baseline had only passes. They are new, whatever else is alike. */
+function spreading(now: readonly Fault[], before: readonly Fault[], baseline: Report): Set<Fault> {
+  const rows = rowsByDuty(baseline);
+  const broken = new Set(before.flatMap(placesOf));
+  const wasKept = (duty: string, kind: string): boolean =>
+    !broken.has(`${duty}\n${kind}`) && (rows.get(duty)?.passed_on?.includes(kind) ?? false);
+  return new Set(now.filter(({ duty, occasions }) => occasions.some((kind) => wasKept(duty, kind))));
+}
+
+/** Pairs faults one to one, by clause, party and kind of occasion, so that a fault too many is new. */
+function pair(before: readonly Fault[], now: readonly Fault[]): Set<Fault> {
+  const paired = new Set<Fault>();
+  for (const likeness of LIKENESSES) {
+    const keyOf = (fault: Fault, kind: string): string =>
+      [fault.duty, fullLevelOf(fault.first), kind, ...likeness(fault)].join("\n");
+    const waiting = new Map<string, Fault[]>();
+    for (const fault of before)
+      for (const kind of fault.occasions.length > 0 ? fault.occasions : [ANY_OCCASION])
+        append(waiting, keyOf(fault, kind), fault);
+
+    for (const fault of now) {
+      for (const kind of [...fault.occasions, ANY_OCCASION]) {
+        const partners = waiting.get(keyOf(fault, kind)) ?? [];
+        while (!paired.has(fault) && partners.length > 0) {
+          const partner = partners.pop() as Fault;
+          if (!paired.has(partner)) paired.add(partner).add(fault);
+        }
+      }
     }
   }
-  return { known, gone: [...unpaired] };
+  return paired;
 }
 
-/** A finding that is gone counts as fixed only if its clause passed on some occasion this time. */
-export function fixedAmong(gone: readonly Finding[], report: Report): Finding[] {
+/** A fault that is gone is fixed only if each kind of occasion on which it showed came up again, and passed. */
+function sortOut(
+  gone: readonly Fault[],
+  now: readonly Fault[],
+  report: Report,
+): Omit<GateBaseline, "sha256"> {
   const rows = rowsByDuty(report);
-  return gone.filter(({ clause, party }) => (rows.get(dutyKey(clause, party))?.counts.passed ?? 0) > 0);
+  // Another client may still have the fault, or it may have sunk to a warning.
+  const stillSeen = new Set(now.flatMap(placesOf));
+  const lists = { fixed: [] as GoneFinding[], not_tried_again: [] as GoneFinding[] };
+  for (const fault of gone) {
+    const { clause, party, level, message } = fault.first;
+    if (level === "advisory" || placesOf(fault).some((place) => stillSeen.has(place))) continue;
+    const couldShow = report.options.keys || !fault.findings.some(({ keyed }) => keyed);
+    const passed = (couldShow && rows.get(fault.duty)?.passed_on) || [];
+    const occasions = fault.occasions.filter((kind) => !passed.includes(kind));
+    if (fault.occasions.length > 0 && occasions.length === 0)
+      lists.fixed.push({ clause, party, level, message });
+    else lists.not_tried_again.push({ clause, party, level, message, occasions });
+  }
+  return lists;
+}
+
+/** `known` holds the report's findings that the baseline has too. */
+export function compareWith(
+  baseline: Baseline,
+  report: Report,
+): { known: Set<Finding>; summary: GateBaseline } {
+  const [before, now] = [faultsOf(baseline.report), faultsOf(report)];
+  const spread = spreading(now, before, baseline.report);
+  const paired = pair(
+    before,
+    now.filter((fault) => !spread.has(fault)),
+  );
+  const gone = before.filter((fault) => !paired.has(fault));
+  return {
+    known: new Set(now.flatMap((fault) => (paired.has(fault) ? fault.findings : []))),
+    summary: { sha256: baseline.sha256, ...sortOut(gone, now, report) },
+  };
 }

@@ -1,11 +1,13 @@
+// Whether a run passes. The exit code, every format and the signed statement follow this.
 import type { Finding, Report } from "../../../reports/report.schema.js";
-import type { Gate, Standing, UnmetDuty } from "../../../reports/statement.schema.js";
+import type { Gate, GatePolicy, Standing, UnmetDuty } from "../../../reports/statement.schema.js";
 import { EXIT } from "../../base/exit-codes.js";
-import { aboutClauses } from "../../core/shortfalls.js";
-import { fixedAmong, pairFindings, type Baseline } from "./baseline.js";
-import { applyWaivers, coversFinding, coversSignatures, fitsAny, waiverTime } from "./waivers.js";
+import { judgedFindings, type Judged } from "../findings.js";
+import { upgraded } from "../upgrade.js";
+import { compareWith, type Baseline } from "./baseline.js";
 import type { Policy } from "./policy.js";
 import { regressions, unmetRequirements } from "./unmet.js";
+import { fitsAny, waiveFindings, waiverTime, waiveShortfalls } from "./waivers.js";
 
 /** What a report is held to, besides the contracts. */
 export interface Terms {
@@ -13,15 +15,6 @@ export interface Terms {
   readonly baseline?: Baseline | undefined;
   /** Why the evidence is too little, where the inputs themselves cannot show it. */
   readonly doubts?: readonly string[] | undefined;
-}
-
-export function failsGate({ level }: Finding, standing: Pick<Standing, "status"> | undefined): boolean {
-  return standing ? standing.status === "raised" : level === "violation";
-}
-
-/** By the finding's place in the report. Most findings have none. */
-export function standingsOf({ findings = [] }: Gate): Map<number, Standing> {
-  return new Map(findings.map((standing) => [standing.index, standing]));
 }
 
 function isRaised({ level, clause, party }: Finding, policy: Policy | undefined): boolean {
@@ -37,98 +30,97 @@ function unwatched(policy: Policy | undefined, { options: { party } }: Report): 
     .map(({ pattern }) => `The policy raises ${pattern} for a party that --party ${party} leaves unjudged.`);
 }
 
-function blame({ level, party, clause }: Finding): string {
-  if (level === "violation") return `The ${party} violated ${clause}.`;
-  return `The policy raises the ${party}'s ${level} under ${clause} to a failure.`;
+/** One reason for each duty that has a finding which calls for this exit code. */
+function reasonsFor(code: Gate["exit_code"], judged: readonly Judged[]): string[] {
+  const reasons = judged
+    .filter(({ exit }) => exit === code)
+    .map(({ finding: { level, party, clause }, grade, standing }) => {
+      if (standing) return `The policy raises the ${party}'s ${level} under ${clause} to a failure.`;
+      return grade === "violation"
+        ? `The ${party} violated ${clause}.`
+        : `The ${party} may have violated ${clause}, and the capture does not settle it.`;
+    });
+  return [...new Set(reasons)];
 }
 
-/** A report with `unchecked_signatures` gives them as its last reason, which is the only one that can be waived. */
-function shortfallsOf(
-  { insufficient, unchecked_signatures: unchecked = [] }: Report,
-  waived: ReadonlyMap<string, unknown>,
-): string[] {
-  if (waived.size === 0) return [...insufficient];
-  const left = unchecked.filter((id) => !waived.has(id));
-  return [...insufficient.slice(0, -1), ...aboutClauses("unchecked-signatures", left).map(({ reason }) => reason)];
-}
-
-/** Whether a run with this report passes. The exit code, every format and the signed statement follow it. */
 export function gateOf(
-  report: Report,
+  stored: Report,
   { policy, baseline, doubts = [] }: Terms = {},
   issued = new Date(),
 ): Gate {
-  const { findings, unchecked_signatures = [] } = report;
+  const report = upgraded(stored);
   const now = waiverTime(report, issued);
-  const waived = applyWaivers(policy?.waivers ?? [], findings, coversFinding, now);
-  const signatures = applyWaivers(
-    policy?.signatureWaivers ?? [],
-    unchecked_signatures,
-    coversSignatures,
-    now,
-  );
-  const excuses = { findings: waived.granted, signatures: signatures.granted };
-  const { known, gone } = pairFindings(baseline?.report.findings ?? [], findings);
+  const waived = waiveFindings(policy?.waivers ?? [], report.findings, now);
+  const evidence = waiveShortfalls(policy?.shortfallWaivers ?? [], report.shortfalls, now);
+  const compared = baseline && compareWith(baseline, report);
 
-  const standings = findings.map((finding, index): Standing | undefined => {
+  const findings = report.findings.flatMap((finding, index): Standing[] => {
     const waiver = waived.granted.get(finding);
-    if (waiver) return { index, status: "waived", ...waiver };
-    if (known.has(finding)) return { index, status: "baseline" };
-    return isRaised(finding, policy) ? { index, status: "raised" } : undefined;
+    if (waiver) return [{ index, status: "waived", ...waiver }];
+    if (compared?.known.has(finding)) return [{ index, status: "baseline" }];
+    return isRaised(finding, policy) ? [{ index, status: "raised" }] : [];
   });
-  const blamed = findings.filter((finding, index) => failsGate(finding, standings[index])).map(blame);
+  const judged = judgedFindings(report, { findings });
   const complaints = [
     ...(policy?.flaws ?? []),
     ...unwatched(policy, report),
     ...waived.complaints,
-    ...signatures.complaints,
+    ...evidence.complaints,
   ];
+  const excuses = {
+    findings: waived.granted,
+    clauses: new Set(evidence.granted.map(({ clause }) => clause)),
+  };
   const regressed = baseline ? regressions(baseline.report, report, excuses) : [];
   const unmet = [...regressed, ...unmetRequirements(policy?.required ?? [], report, excuses)];
-  const unproven = findings.filter((each, index) => each.unproven && !standings[index]).map(({ clause }) => `Unproven: ${clause}.`);
-  const shortfalls = [...doubts, ...unproven, ...shortfallsOf(report, signatures.granted)];
+  // Neither a baseline nor a waiver of findings makes up for these.
+  const shortfalls = [...doubts, ...evidence.left];
 
-  const reasons = [
-    ...new Set([...complaints, ...blamed, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
+  const failures = [...complaints, ...reasonsFor(EXIT.failed, judged)];
+  const open = [
+    ...reasonsFor(EXIT.tooLittleEvidence, judged),
+    ...shortfalls,
+    ...unmet.map(({ reason }) => reason),
   ];
-  const hasFailed = complaints.length + blamed.length + regressed.length > 0;
+  const reasons = [...new Set([...failures, ...open])];
+  const hasFailed = failures.length + regressed.length > 0;
   return {
     passed: reasons.length === 0,
     exit_code: hasFailed ? EXIT.failed : reasons.length > 0 ? EXIT.tooLittleEvidence : EXIT.passed,
     reasons,
     ...(doubts.length > 0 && { shortfalls }),
-    ...((policy ?? baseline) && {
-      findings: standings.filter((each) => each !== undefined),
-      unmet,
-      shortfalls,
-    }),
+    ...((policy ?? baseline) && { findings, unmet, shortfalls }),
     ...(policy && {
       policy: {
         sha256: policy.sha256,
         complaints,
-        waived_signatures: [...signatures.granted].map(([clause, waiver]) => ({ clause, ...waiver })),
+        waived_signatures: evidence.granted.flatMap(({ shortfall, clause, reason, expires }) =>
+          shortfall === "unchecked-signatures" && clause ? { clause, reason, expires } : [],
+        ),
+        waived_shortfalls: evidence.granted,
       },
     }),
-    ...(baseline && {
-      baseline: {
-        sha256: baseline.sha256,
-        fixed: fixedAmong(gone, report).map(({ clause, party, level, message }) => ({
-          clause,
-          party,
-          level,
-          message,
-        })),
-      },
-    }),
+    ...(compared && { baseline: compared.summary }),
   };
 }
 
+/** Why a gate does not pass, besides its failing findings. A format that left these out could look green on such a run. */
 export interface GateProblems {
+  readonly unproven: readonly string[];
   readonly shortfalls: readonly string[];
   readonly complaints: readonly string[];
   readonly unmet: readonly UnmetDuty[];
+  /** The shortfalls that would be among them without the policy. */
+  readonly waived: NonNullable<GatePolicy["waived_shortfalls"]>;
 }
 
-export function gateProblems(report: Report, { shortfalls, policy, unmet = [] }: Gate): GateProblems {
-  return { shortfalls: shortfalls ?? report.insufficient, complaints: policy?.complaints ?? [], unmet };
+export function gateProblems(report: Report, gate: Gate): GateProblems {
+  const { shortfalls = report.insufficient, policy, unmet = [] } = gate;
+  return {
+    unproven: reasonsFor(EXIT.tooLittleEvidence, judgedFindings(report, gate)),
+    shortfalls,
+    complaints: policy?.complaints ?? [],
+    unmet,
+    waived: policy?.waived_shortfalls ?? [],
+  };
 }

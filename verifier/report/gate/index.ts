@@ -18,7 +18,7 @@ export function issueTime(): Date {
 export interface GateOptions {
   /** A policy's path or content, or the name of a ready one, such as `happiness-client`. */
   readonly policy?: PolicySource | undefined;
-  /** An earlier report, or its path. Findings that it holds already do not fail the gate. */
+  /** An earlier report, or its path. Findings that it holds already do not fail the gate; shortfalls still do. */
   readonly baseline?: BaselineSource | undefined;
   /** When the waivers' expiry is judged: now, or SOURCE_DATE_EPOCH, by default. Never before the last exchange. */
   readonly issued?: Date | undefined;

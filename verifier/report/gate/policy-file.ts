@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import {
   validate,
   type PolicyFile,
-  type SignatureWaiver,
+  type ShortfallWaiver,
   type Waiver,
 } from "../../../policies/policy.schema.js";
 import type { Party } from "../../core/clause.js";
@@ -28,7 +28,7 @@ export interface WrittenPolicy {
   readonly except: readonly string[];
   readonly raised: { readonly warning: readonly string[]; readonly advisory: readonly string[] };
   readonly waivers: readonly Timed<Waiver>[];
-  readonly signatureWaivers: readonly Timed<SignatureWaiver>[];
+  readonly shortfallWaivers: readonly Timed<ShortfallWaiver>[];
 }
 
 const READY = ["happiness-server", "happiness-client", "plaza-server", "plaza-client"];
@@ -40,7 +40,7 @@ function load(source: PolicySource): Promise<Settings<PolicyFile>> {
   return loadSettings(isReady ? packageFile(`policies/${source}.yaml`) : source, validate, "policy");
 }
 
-function timed<List extends "waive" | "waive_unchecked_signatures">(
+function timed<List extends "waive" | "waive_shortfalls" | "waive_unchecked_signatures">(
   { value, mistake }: Settings<PolicyFile>,
   list: List,
 ): Timed<NonNullable<PolicyFile[List]>[number]>[] {
@@ -69,9 +69,15 @@ export async function readPolicy(source: PolicySource): Promise<WrittenPolicy> {
       advisory: both((file) => file.raise?.advisories),
     },
     waivers: timed(settings, "waive"),
-    signatureWaivers: timed(settings, "waive_unchecked_signatures"),
+    shortfallWaivers: [
+      ...timed(settings, "waive_shortfalls"),
+      ...timed(settings, "waive_unchecked_signatures").map((each) => ({
+        ...each,
+        shortfall: "unchecked-signatures" as const,
+      })),
+    ],
   };
-  const { require, raised, waivers, signatureWaivers } = policy;
-  if ([require, raised.warning, raised.advisory, waivers, signatureWaivers].flat().length > 0) return policy;
-  throw settings.mistake([], "asks for nothing: give it a require, raise or waive list");
+  const { require, raised, waivers, shortfallWaivers } = policy;
+  if ([require, raised.warning, raised.advisory, waivers, shortfallWaivers].flat().length > 0) return policy;
+  throw settings.mistake([], "asks for nothing: give it a require, raise, waive or waive_shortfalls list");
 }

@@ -1,4 +1,4 @@
-// Settles a policy's patterns against the catalog.
+// Settles a policy's patterns against the catalog, and says of each that selects nothing why it does not.
 import { nearest } from "../../base/schema-problem.js";
 import { hasVerdict, isChecked, partiesOf, type Clause, type Party } from "../../core/clause.js";
 import { readPolicy, type PolicySource, type WrittenPolicy } from "./policy-file.js";
@@ -9,7 +9,8 @@ export interface Duty {
   readonly party: Party;
 }
 
-export interface Reach {
+/** The duties in the catalog that each list of a policy can be about. */
+interface Reach {
   readonly passable: readonly Duty[];
   /** Those of `passable` that the policy names under `require`. */
   readonly named: readonly Duty[];
@@ -19,11 +20,11 @@ export interface Reach {
   readonly advisories: readonly Duty[];
 }
 
-export function dutiesUnder(patterns: readonly string[], duties: readonly Duty[]): Duty[] {
+function dutiesUnder(patterns: readonly string[], duties: readonly Duty[]): Duty[] {
   return duties.filter(({ clause }) => fitsAny(clause, patterns));
 }
 
-export function reachOf(policy: WrittenPolicy, catalog: readonly Clause[]): Reach {
+function reachOf(policy: WrittenPolicy, catalog: readonly Clause[]): Reach {
   const dutiesOf = (clauses: readonly Clause[]): Duty[] =>
     clauses
       .flatMap((clause) => partiesOf(clause).map((party) => ({ clause: clause.id, party })))
@@ -58,7 +59,7 @@ function cancelled({ require, ownRequire }: WrittenPolicy, { named, required }: 
 }
 
 /** `ids` are those of every clause in the catalog. */
-export function flawsOf(policy: WrittenPolicy, reach: Reach, ids: readonly string[]): string[] {
+function flawsOf(policy: WrittenPolicy, reach: Reach, ids: readonly string[]): string[] {
   const forParty = policy.party ? ` for the ${policy.party}` : "";
   const idle = (patterns: readonly string[], usable: readonly Duty[], why: string): string[] =>
     patterns
@@ -70,8 +71,8 @@ export function flawsOf(policy: WrittenPolicy, reach: Reach, ids: readonly strin
     ...cancelled(policy, reach),
     ...idle(policy.raised.warning, reach.warnable, "draws no warning"),
     ...idle(policy.raised.advisory, reach.advisories, "is no advisory"),
-    ...[...policy.waivers, ...policy.signatureWaivers].flatMap(
-      ({ clause }) => unknownName(clause, ids) ?? [],
+    ...[...policy.waivers, ...policy.shortfallWaivers].flatMap(
+      ({ clause }) => (clause && unknownName(clause, ids)) ?? [],
     ),
   ];
 }

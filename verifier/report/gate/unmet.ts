@@ -2,12 +2,13 @@
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { UnmetDuty } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
-import { dutyKey, rowsByDuty } from "./baseline.js";
+import { dutyKey, rowsByDuty } from "../findings.js";
 import type { Duty } from "./policy.js";
 
 export interface Excuses {
   readonly findings: ReadonlyMap<Finding, unknown>;
-  readonly signatures: ReadonlyMap<string, unknown>;
+  /** Those under which a shortfall is waived. */
+  readonly clauses: ReadonlySet<string | undefined>;
 }
 
 const NOT_PASSED = {
@@ -18,7 +19,7 @@ const NOT_PASSED = {
   absent: "it was not judged",
 };
 
-/** A waiver stands in for a pass: for all of a duty's findings or, where it has none, for its unchecked signatures. */
+/** A waiver stands in for a pass: for all of a duty's findings or, where it has none, for a shortfall under its clause. */
 function notPassed(
   duties: readonly Duty[],
   report: Report,
@@ -31,7 +32,7 @@ function notPassed(
     const verdict = rows.get(key)?.verdict ?? "absent";
     const isExcused =
       findings.get(key)?.every((finding) => excuses.findings.has(finding)) ??
-      excuses.signatures.has(duty.clause);
+      excuses.clauses.has(duty.clause);
     return verdict === "pass" || isExcused ? [] : [{ ...duty, verdict }];
   });
 }

@@ -1,6 +1,20 @@
-import type { SignatureWaiver, Waiver } from "../../../policies/policy.schema.js";
-import type { Finding, Report } from "../../../reports/report.schema.js";
+// What a policy tolerates for a time: findings, and shortfalls of evidence.
+import type { ShortfallWaiver, Waiver } from "../../../policies/policy.schema.js";
+import type { Finding, Report, Shortfall } from "../../../reports/report.schema.js";
+import type { WaivedShortfall } from "../../../reports/statement.schema.js";
+import { aboutClauses } from "../../core/shortfalls.js";
 import type { Timed } from "./policy-file.js";
+
+interface Grant {
+  readonly reason: string;
+  readonly expires: string;
+}
+
+interface Waived<Item> {
+  readonly granted: Map<Item, Grant>;
+  /** Waivers that have expired or match nothing. */
+  readonly complaints: string[];
+}
 
 /** Whether a clause id fits a policy's pattern, in which * stands for any text. */
 export function fits(id: string, pattern: string): boolean {
@@ -18,25 +32,6 @@ export function fitsAny(id: string, patterns: readonly string[]): boolean {
   return patterns.some((pattern) => fits(id, pattern));
 }
 
-export interface Waived<Item> {
-  readonly granted: Map<Item, { reason: string; expires: string }>;
-  /** Waivers that have expired or match nothing. */
-  readonly complaints: string[];
-}
-
-export function coversFinding({ clause, party, caller, message = "" }: Waiver, finding: Finding): boolean {
-  return (
-    fits(finding.clause, clause) &&
-    finding.party === (party ?? finding.party) &&
-    finding.caller === (caller ?? finding.caller) &&
-    finding.message.includes(message)
-  );
-}
-
-export function coversSignatures({ clause }: SignatureWaiver, id: string): boolean {
-  return fits(id, clause);
-}
-
 /** The issue time is the caller's to set, but a report cannot be older than what it judges. */
 export function waiverTime({ inputs, options }: Report, issued: Date): Date {
   const times = [options.at, ...inputs.map((input) => input.last_exchange)].map((time) =>
@@ -46,7 +41,7 @@ export function waiverTime({ inputs, options }: Report, issued: Date): Date {
 }
 
 /** A stale waiver is a complaint, or it would lie in wait for the fault's return. */
-export function applyWaivers<Kind extends SignatureWaiver, Item>(
+function apply<Kind extends Grant & { clause?: string; shortfall?: string }, Item>(
   waivers: readonly Timed<Kind>[],
   items: readonly Item[],
   covers: (waiver: Kind, item: Item) => boolean,
@@ -54,12 +49,58 @@ export function applyWaivers<Kind extends SignatureWaiver, Item>(
 ): Waived<Item> {
   const waived: Waived<Item> = { granted: new Map(), complaints: [] };
   for (const waiver of waivers) {
-    const { clause, reason, expires, lapses } = waiver;
+    const { shortfall, clause, reason, expires, lapses } = waiver;
     const covered = items.filter((item) => covers(waiver, item));
-    const name = `The waiver for ${clause} ("${reason}")`;
+    const name = `The waiver for ${[shortfall, clause].filter(Boolean).join(" under ")} ("${reason}")`;
     if (now.getTime() >= lapses) waived.complaints.push(`${name} expired: it held until ${expires}.`);
     else if (covered.length === 0) waived.complaints.push(`${name} matches nothing, so remove it.`);
     else for (const item of covered) waived.granted.set(item, { reason, expires });
   }
   return waived;
+}
+
+export function waiveFindings(
+  waivers: readonly Timed<Waiver>[],
+  findings: readonly Finding[],
+  now: Date,
+): Waived<Finding> {
+  const covers = ({ clause, party, caller, message = "" }: Waiver, finding: Finding): boolean =>
+    fits(finding.clause, clause) &&
+    finding.party === (party ?? finding.party) &&
+    finding.caller === (caller ?? finding.caller) &&
+    finding.message.includes(message);
+  return apply(waivers, findings, covers, now);
+}
+
+/** A shortfall that is about clauses is waived clause by clause. `left` has the reasons for all that is not waived. */
+export function waiveShortfalls(
+  waivers: readonly Timed<ShortfallWaiver>[],
+  shortfalls: readonly Shortfall[],
+  now: Date,
+): { granted: WaivedShortfall[]; left: string[]; complaints: string[] } {
+  const parts = shortfalls.flatMap((whole) => (whole.clauses ?? [undefined]).map((id) => ({ whole, id })));
+  const { granted, complaints } = apply(
+    waivers,
+    parts,
+    ({ shortfall, clause }, { whole, id }) =>
+      shortfall === whole.name && (!clause || (!!id && fits(id, clause))),
+    now,
+  );
+  const left = shortfalls.flatMap((whole) => {
+    const own = parts.filter((part) => part.whole === whole);
+    if (!own.some((part) => granted.has(part))) return whole;
+    return aboutClauses(
+      whole.name,
+      own.flatMap((part) => (part.id && !granted.has(part) ? part.id : [])),
+    );
+  });
+  return {
+    granted: [...granted].map(([{ whole, id }, grant]) => ({
+      shortfall: whole.name,
+      ...(id && { clause: id }),
+      ...grant,
+    })),
+    left: left.map(({ reason }) => reason),
+    complaints,
+  };
 }

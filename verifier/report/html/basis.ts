@@ -6,9 +6,9 @@ import { el, type Content } from "./markup.js";
 import { codeLines, facts, section } from "./parts.js";
 
 const COVERAGE: Record<ReportOptions["coverage"], string> = {
-  undeclared: "Nothing was declared about what the inputs hold.",
-  callers: "All of each caller's own requests, between its first and last exchange (the default)",
-  complete: "All of the service's traffic, from an empty start (--complete)",
+  undeclared: "Not declared",
+  callers: "All of their callers' requests, unaltered and truly timed, on the auditor's word (--faithful)",
+  complete: "All of the service's traffic, from an empty start, on the auditor's word (--complete)",
   sampled: "Any part of the traffic (--sampled)",
 };
 

@@ -1,12 +1,25 @@
-// The verdict on every duty.
+// The verdict on every duty: as a picture with one square for each, and as a table.
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../core/collections.js";
-import { dutyKey } from "../gate/baseline.js";
+import { dutyKey } from "../findings.js";
 import { nextStepLines } from "../text/coverage.js";
 import { counted } from "../text/layout.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";
-import { capitalised, filters, joined, menu, PARTIES, PARTY_MENU, prose, section, square, table, VERDICT_NAMES, VERDICTS } from "./parts.js";
+import {
+  capitalised,
+  filters,
+  joined,
+  menu,
+  PARTIES,
+  PARTY_MENU,
+  prose,
+  section,
+  square,
+  table,
+  VERDICT_NAMES,
+  VERDICTS,
+} from "./parts.js";
 
 export function checkedAmong(rows: readonly ClauseResult[]): number {
   return rows.filter(({ verdict }) => verdict === "pass" || verdict === "fail").length;

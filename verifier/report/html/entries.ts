@@ -1,38 +1,27 @@
-import type { Finding, Level, Report } from "../../../reports/report.schema.js";
-import type { Gate, Standing } from "../../../reports/statement.schema.js";
+// The findings as the page numbers them, and each agent's share of them.
+import type { Report } from "../../../reports/report.schema.js";
+import type { Gate } from "../../../reports/statement.schema.js";
 import { append } from "../../core/collections.js";
-import { failsGate, standingsOf } from "../gate/decide.js";
+import { agentsOf, GRADES, judgedFindings, type Judged } from "../findings.js";
 import { counted } from "../text/layout.js";
 import { el, element, type Content, type Markup } from "./markup.js";
 import { folded, joined, link, section, table } from "./parts.js";
 
-/** Gravest first. */
-export const LEVELS: readonly Level[] = ["violation", "warning", "advisory"];
-
 const MOST_LINKS = 8;
 
 /** A finding as the page lists it. */
-export interface Entry {
+export interface Entry extends Judged {
   /** Its place on the page, from 1. */
   readonly number: number;
-  readonly finding: Finding;
-  readonly standing: Standing | undefined;
-  readonly fails: boolean;
 }
 
-/** What fails the gate comes first, then the rest by gravity. */
-export function entriesOf({ findings }: Report, gate: Gate): Entry[] {
-  const standings = standingsOf(gate);
-  const gravity = ({ level }: Finding): number => LEVELS.indexOf(level);
-  return findings
-    .map((finding, index) => ({ finding, standing: standings.get(index) }))
-    .map((entry) => ({ ...entry, fails: failsGate(entry.finding, entry.standing) }))
-    .sort((a, b) => Number(b.fails) - Number(a.fails) || gravity(a.finding) - gravity(b.finding))
+/** What keeps the gate from passing comes first, then the rest by gravity. */
+export function entriesOf(report: Report, gate: Gate): Entry[] {
+  return judgedFindings(report, gate)
+    .sort(
+      (a, b) => Number(b.exit > 0) - Number(a.exit > 0) || GRADES.indexOf(a.grade) - GRADES.indexOf(b.grade),
+    )
     .map((entry, index) => ({ ...entry, number: index + 1 }));
-}
-
-export function agentsOf({ caller, callers }: Finding): string[] {
-  return caller ? [caller] : callers;
 }
 
 export function linkTo({ number }: Entry, text: Content = number): Markup {
@@ -47,16 +36,18 @@ export function linksTo(entries: readonly Entry[]): Content {
 
 const MOST_UNFOLDED = 20;
 
-const COLUMNS: Record<string, (finding: Finding) => boolean> = {
-  "Its own violations": ({ level, party }) => level === "violation" && party === "client",
-  "Server violations met": ({ level, party }) => level === "violation" && party === "server",
-  Warnings: ({ level }) => level === "warning",
-  Advisories: ({ level }) => level === "advisory",
+/** An agent that only met the server's fault is not blamed for it. */
+const COLUMNS: Record<string, (entry: Entry) => boolean> = {
+  "Its own violations": ({ grade, finding }) => grade === "violation" && finding.party === "client",
+  "Server violations met": ({ grade, finding }) => grade === "violation" && finding.party === "server",
+  Unproven: ({ grade }) => grade === "unproven",
+  Warnings: ({ grade }) => grade === "warning",
+  Advisories: ({ grade }) => grade === "advisory",
 };
 
 function agentRow([agent, entries]: [string, Entry[]]): Markup {
   const counts = Object.entries(COLUMNS).map(([label, fits]) =>
-    element("td", { "data-label": label }, entries.filter(({ finding }) => fits(finding)).length),
+    element("td", { "data-label": label }, entries.filter(fits).length),
   );
   return el(
     "tr",

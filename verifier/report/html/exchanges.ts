@@ -1,4 +1,4 @@
-// The exchanges that prove a finding.
+// The exchanges that prove a finding, and how a stateful fault came about.
 import type { Evidence, Excerpt, ExchangeRef, Finding, Report } from "../../../reports/report.schema.js";
 import { groupBy } from "../../core/collections.js";
 import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
@@ -11,7 +11,7 @@ function isNested(value: unknown): value is Record<string, unknown> {
 }
 
 /** The longest part of a pointer that the excerpt holds. Its names are plain, so none needs RFC 6901's escapes. */
-export function reach(root: unknown, pointer: string): string {
+function reach(root: unknown, pointer: string): string {
   let [value, reached] = [root, ""];
   for (const name of pointer.split("/").slice(1)) {
     if (!isNested(value) || !Object.hasOwn(value, name)) break;
@@ -25,7 +25,8 @@ function scalar(value: unknown): Content {
   return isWithheld ? el("i", value) : JSON.stringify(value);
 }
 
-export function bodyOf(root: unknown, pointers: readonly string[]): Markup {
+/** A redacted body as indented JSON, with the members at issue marked. */
+function bodyOf(root: unknown, pointers: readonly string[]): Markup {
   const marked = new Set(pointers.map((pointer) => reach(root, pointer)));
 
   function member(label: string, value: unknown, pointer: string, indent: string): Content {
@@ -60,7 +61,7 @@ const BODIES = [
 
 export type FindExcerpt = (place: ExchangeRef) => Excerpt | undefined;
 
-export function placeKey({ input, exchange }: ExchangeRef): string {
+function placeKey({ input, exchange }: ExchangeRef): string {
   return `${exchange} ${input}`;
 }
 
@@ -69,7 +70,7 @@ export function excerptFinder({ exchanges = [] }: Report): FindExcerpt {
   return (place) => excerpts.get(placeKey(place));
 }
 
-export function statusOf({ status }: Excerpt): string {
+function statusOf({ status }: Excerpt): string {
   return status === undefined ? "no reply" : `HTTP\u00a0${status}`;
 }
 

@@ -1,11 +1,22 @@
+// Each finding is a line that opens to its clause, values, doubts and proof.
 import type { Report } from "../../../reports/report.schema.js";
 import type { Standing } from "../../../reports/statement.schema.js";
-import { dutyKey, rowsByDuty } from "../gate/baseline.js";
-import { describeStanding } from "../text/gate.js";
-import { agentsOf, LEVELS, type Entry } from "./entries.js";
+import { agentsOf, describeStanding, doubtsOf, dutyKey, GRADES, rowsByDuty } from "../findings.js";
+import type { Entry } from "./entries.js";
 import { excerptFinder, proof, timeline, type FindExcerpt } from "./exchanges.js";
 import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
-import { capitalised, codeLines, facts, filters, joined, menu, PARTY_MENU, prose, section } from "./parts.js";
+import {
+  bullets,
+  capitalised,
+  codeLines,
+  facts,
+  filters,
+  joined,
+  menu,
+  PARTY_MENU,
+  prose,
+  section,
+} from "./parts.js";
 
 const TAGS: Record<Standing["status"], string> = {
   waived: "Waived",
@@ -13,26 +24,35 @@ const TAGS: Record<Standing["status"], string> = {
   raised: "Raised to a failure",
 };
 
-export function standingTag({ standing, fails }: Entry): Content {
-  return standing && [" ", el(fails ? "span.tag.violation" : "span.tag", TAGS[standing.status])];
+export function standingTag({ standing, exit }: Entry): Content {
+  return standing && [" ", el(exit ? "span.tag.violation" : "span.tag", TAGS[standing.status])];
 }
 
-function gateSentence({ standing, fails }: Entry): string {
-  const effect = fails ? "Fails the gate" : "Does not fail the gate";
+function gateSentence({ standing, exit }: Entry): string {
+  const effect = { 0: "Does not fail the gate", 1: "Fails the gate", 3: "Keeps the gate from passing" }[exit];
   return standing ? `${effect}; ${describeStanding(standing)}` : effect;
 }
 
-export function findingBlock(entry: Entry, summary: string | undefined, find: FindExcerpt): Markup {
-  const { number, finding } = entry;
-  const { level, party, count } = finding;
+/** Why a warning is no violation. */
+function doubts({ finding }: Entry): Content {
+  const rows = doubtsOf(finding).map(([label, texts]) => [
+    capitalised(label),
+    texts.length > 1 ? bullets(texts.map(prose)) : prose(texts[0]),
+  ]);
+  return rows.length > 0 && [el("h3", "Why this is no violation"), facts(Object.fromEntries(rows))];
+}
+
+function findingBlock(entry: Entry, summary: string | undefined, find: FindExcerpt): Markup {
+  const { number, finding, grade } = entry;
+  const { party, count } = finding;
   const agents = agentsOf(finding);
   return element(
     "details",
-    { class: "finding", id: `finding-${number}`, "data-level": level, "data-party": party },
+    { class: "finding", id: `finding-${number}`, "data-level": grade, "data-party": party },
     el(
       "summary",
       el("span.number", number),
-      element("span", { class: `level ${level}` }, capitalised(level)),
+      element("span", { class: `level ${grade}` }, capitalised(grade)),
       el("span.message", finding.message, standingTag(entry)),
       el(
         "span.note",
@@ -54,6 +74,7 @@ export function findingBlock(entry: Entry, summary: string | undefined, find: Fi
         [party === "client" ? "Agent" : "Met by"]: codeLines(agents),
         Gate: gateSentence(entry),
       }),
+      doubts(entry),
       timeline(finding, find),
       proof(finding.evidence, find),
     ),
@@ -67,7 +88,8 @@ const MOST_WITH_EXCERPTS = 500;
 const NO_EXCERPT: FindExcerpt = () => undefined;
 
 const EXPLANATION =
-  "A violation is a proven breach of a stated duty. A warning rests on an inference, or falls short of proof. " +
+  "A violation is a proven breach of a stated duty. An unproven finding would be one, if the capture showed all that its proof needs. " +
+  "A warning rests on our reading of the contract, or on a declared sample. " +
   "An advisory is a weakness that remains though the contract is kept. Values in ‹ › are withheld.";
 
 export function findingsSection(report: Report, entries: readonly Entry[]): Content {
@@ -96,7 +118,7 @@ export function findingsSection(report: Report, entries: readonly Entry[]): Cont
       "findings",
       menu(
         "level",
-        LEVELS.map((level) => [level, capitalised(level)]),
+        GRADES.map((grade) => [grade, capitalised(grade)]),
       ),
       PARTY_MENU,
     ),

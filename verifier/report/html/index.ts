@@ -1,8 +1,8 @@
 // The report as one page that needs no other file, no network and no script.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import type { Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
+import type { FullReport } from "../../core/verdicts.js";
 import { agentsSection, entriesOf } from "./entries.js";
 import { basisSection } from "./basis.js";
 import { clausesSection, coverage } from "./clauses.js";
@@ -41,7 +41,7 @@ function head(title: string, style: string, script: string): Markup {
   );
 }
 
-export function renderHtml(report: Report, gate: Gate): string {
+export function renderHtml(report: FullReport, gate: Gate): string {
   const entries = entriesOf(report, gate);
   const sections: [Anchor, Content][] = [
     ["findings", findingsSection(report, entries)],

@@ -1,11 +1,13 @@
-// The top of the first screen: the gate's outcome, and who is at fault.
+// The top of the first screen: the gate's outcome, the recorders, and who is at fault. And the gate's own section.
 import type { Party, Report } from "../../../reports/report.schema.js";
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
+import type { FullReport } from "../../core/verdicts.js";
+import { describeStanding } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
-import { describeStanding, describeWaivedSignatures } from "../text/gate.js";
+import { describeWaived, goneFindings, toleratedFindings } from "../text/gate.js";
 import { counted, firstFew } from "../text/layout.js";
-import { headlineOf, outcomeSentence } from "../text/outcome.js";
+import { headlineOf, outcomeSentence, recorderLines } from "../text/outcome.js";
 import { checkedAmong } from "./clauses.js";
 import { linksTo, linkTo, type Entry } from "./entries.js";
 import { standingTag } from "./findings.js";
@@ -18,41 +20,45 @@ export function headline(report: Report, gate: Gate): string {
   return capitalised(headlineOf(report, gate)[1].toLowerCase());
 }
 
-function inputsLine({ inputs }: Report): Content {
-  const total = (member: "matched" | "exchanges"): number =>
-    inputs.reduce((sum, each) => sum + each[member], 0);
-  const names =
-    inputs.length > 2 ? [counted(inputs.length, "input")] : inputs.map(({ name }) => el("code", name));
-  return [
-    `${total("matched")} of ${counted(total("exchanges"), "exchange")} judged, from `,
-    joined(names, " and "),
-  ];
+/** How much of each input was judged, and what was made of its recorder. */
+function inputsList({ inputs, recorders }: FullReport): Content {
+  const byInput = groupBy(recorders, ({ input }) => input);
+  const lines = inputs.map(({ name, matched, exchanges }) =>
+    el(
+      "p.note",
+      el("code", name),
+      `: ${matched} of ${counted(exchanges, "exchange")} judged. `,
+      joined(recorderLines(byInput.get(name)), el("br")),
+    ),
+  );
+  const rest = lines.slice(MOST_LINES);
+  return [lines.slice(0, MOST_LINES), rest.length > 0 && folded(counted(rest.length, "more input"), rest)];
 }
 
 /** What the findings alone do not explain about the outcome. */
 function caveats(report: Report, gate: Gate): Content {
   const { policy, baseline } = gate;
-  const { shortfalls, complaints, unmet } = gateProblems(report, gate);
+  const { shortfalls, complaints, unmet, waived } = gateProblems(report, gate);
   const reasons = [...complaints, ...unmet.map(({ reason }) => reason)];
-  const unchecked = policy?.waived_signatures.length;
   return [
     bullets([
       ...shortfalls,
       ...firstFew(reasons, MOST_LINES),
-      ...(unchecked ? [`Signatures under ${counted(unchecked, "clause")} went unchecked, by a waiver.`] : []),
+      ...toleratedFindings(gate),
+      ...firstFew(waived.map(describeWaived), MOST_LINES),
     ]),
     (policy ?? baseline) &&
       el("p", link("gate", gate.passed ? "The terms on which the gate passed" : "Why the gate did not pass")),
   ];
 }
 
-export function outcome(report: Report, gate: Gate): Markup {
+export function outcome(report: FullReport, gate: Gate): Markup {
   const [tone] = headlineOf(report, gate);
   return el(
     `div.outcome.${tone}`,
     el("h1", headline(report, gate)),
     el("p.lead", outcomeSentence(report)),
-    el("p.note", inputsLine(report)),
+    inputsList(report),
     caveats(report, gate),
   );
 }
@@ -68,11 +74,20 @@ function clearance({ clauses, options }: Report, party: Party): string {
 
 function partyBlock(report: Report, party: Party, entries: readonly Entry[]): Markup {
   const own = entries.filter(
-    ({ finding, fails }) => finding.party === party && (fails || finding.level === "violation"),
+    ({ finding, grade, exit }) =>
+      finding.party === party && (exit || grade === "violation" || grade === "unproven"),
   );
-  const violations = own.filter(({ finding }) => finding.level === "violation").length;
+  const tallies = (["violation", "unproven"] as const).flatMap((grade) => {
+    const count = own.filter((entry) => entry.grade === grade).length;
+    return count
+      ? el(`span.${grade}`, counted(count, grade === "violation" ? grade : "unproven finding"))
+      : [];
+  });
   const alike = [
-    ...groupBy(own, ({ finding, standing }) => `${standing?.status} ${finding.message}`).values(),
+    ...groupBy(
+      own,
+      ({ finding, grade, standing }) => `${grade} ${standing?.status} ${finding.message}`,
+    ).values(),
   ];
   const lines = alike
     .slice(0, MOST_LINES)
@@ -82,6 +97,7 @@ function partyBlock(report: Report, party: Party, entries: readonly Entry[]): Ma
         .map((first) => [
           linkTo(first, first.finding.message),
           group.length > 1 && el("span.note", ` ${group.length} findings`),
+          first.grade === "unproven" && [" ", el("span.tag.unproven", "Unproven")],
           standingTag(first),
         ]),
     );
@@ -92,9 +108,7 @@ function partyBlock(report: Report, party: Party, entries: readonly Entry[]): Ma
       "h3",
       capitalised(party),
       " ",
-      violations
-        ? el("span.violation", counted(violations, "violation"))
-        : el("span.note", clearance(report, party)),
+      tallies.length > 0 ? el("span", joined(tallies, ", ")) : el("span.note", clearance(report, party)),
     ),
     bullets([...lines, ...(rest ? [link("findings", `and ${rest} more`)] : [])]),
   );
@@ -135,23 +149,19 @@ function having(status: Standing["status"], entries: readonly Entry[]): Content[
   ]);
 }
 
-export function gateSection({ passed, reasons, policy, baseline }: Gate, entries: readonly Entry[]): Content {
+export function gateSection(gate: Gate, entries: readonly Entry[]): Content {
+  const { passed, reasons, policy, baseline } = gate;
   if (!policy && !baseline) return undefined;
   const terms = [policy && "a policy", baseline && "a baseline"].filter(Boolean).join(" and ");
-  const signatures = (policy?.waived_signatures ?? []).map(describeWaivedSignatures);
-  const fixed = (baseline?.fixed ?? []).map(({ party, level, clause, message }) => [
-    message,
-    " ",
-    el("span.note", `${capitalised(party)} ${level} · `, el("code", clause)),
-  ]);
+  const shortfalls = (policy?.waived_shortfalls ?? []).map(describeWaived);
   return section(
     "gate",
     "Gate",
     el("p", `This audit was held to ${terms}, and `, el("strong", passed ? "passed" : "did not pass"), "."),
     listed("Why it did not pass", reasons),
     listed("Raised to a failure", having("raised", entries)),
-    listed("Waived", [...having("waived", entries), ...signatures]),
+    listed("Waived", [...having("waived", entries), ...shortfalls]),
     listed("Known from the baseline", having("baseline", entries)),
-    listed("Fixed since the baseline", fixed),
+    goneFindings(gate).map(([title, lines]) => listed(title, lines)),
   );
 }

@@ -1,14 +1,19 @@
 // What a report and its gate have to say, before it is spelled as SARIF.
 import type { ReportingDescriptor } from "sarif";
-import type { Evidence, Finding, Report } from "../../../reports/report.schema.js";
-import type { Gate, Standing } from "../../../reports/statement.schema.js";
-import { failsGate, gateProblems, standingsOf } from "../gate/decide.js";
-import { causeOf, dutyKey } from "../gate/baseline.js";
+import type { Evidence, Report } from "../../../reports/report.schema.js";
+import type { Gate } from "../../../reports/statement.schema.js";
+import { causeOf, doubtsOf, dutyKey, judgedFindings, type Judged } from "../findings.js";
+import { gateProblems } from "../gate/decide.js";
 import { findingFacts } from "../text/findings.js";
-import { describeWaivedSignatures } from "../text/gate.js";
+import { describeWaived } from "../text/gate.js";
 import { plainMessage } from "./syntax.js";
 
+/** GitHub shows an alert only if its rule has both descriptions and help. */
 const RUN_RULES = {
+  "wireproof.gate.unproven": {
+    summary: "No finding is left unproven.",
+    help: "The capture shows a breach, and not all that its proof needs. The clause's own result says what would settle it.",
+  },
   "wireproof.gate.evidence": {
     summary: "The inputs hold enough evidence for a verdict.",
     help: "A run that checked too little does not pass. The text report names the flag that would check the most.",
@@ -27,7 +32,7 @@ const RUN_RULES = {
   },
 };
 
-export type RunRule = keyof typeof RUN_RULES;
+type RunRule = keyof typeof RUN_RULES;
 
 function rule(id: string, summary: string, help: readonly string[]): ReportingDescriptor {
   const [tag = id] = id.split(".");
@@ -73,18 +78,24 @@ export interface Alert {
 }
 
 /** GitHub ignores suppressions, so only the level keeps a tolerated finding from blocking a merge. */
-function levelOf(finding: Finding, standing: Standing | undefined): Alert["level"] {
-  if (failsGate(finding, standing)) return "error";
+function levelOf({ finding, standing, exit }: Judged): Alert["level"] {
+  if (exit === 1) return "error";
   return !standing && finding.level === "warning" ? "warning" : "note";
 }
 
-function findingAlert(finding: Finding, standing: Standing | undefined): Alert {
-  const { clause, level, party, message, evidence } = finding;
-  const facts = findingFacts(finding, standing).map(([label, values]) => `${label}: ${values.join(", ")}`);
+function findingAlert(judged: Judged): Alert {
+  const { finding, grade, standing } = judged;
+  const { clause, party, message, evidence } = finding;
   return {
     rule: clause,
-    level: levelOf(finding, standing),
-    lines: [message, `level: ${level}`, `party: ${party}`, ...facts],
+    level: levelOf(judged),
+    lines: [
+      grade === "unproven" ? `Unproven: ${message}` : message,
+      `level: ${grade}`,
+      `party: ${party}`,
+      ...findingFacts(judged).map(([label, values]) => `${label}: ${values.join(", ")}`),
+      ...doubtsOf(finding).map(([label, texts]) => `${label}: ${texts.join(" ")}`),
+    ],
     cause: causeOf(finding),
     evidence,
     waiver: standing?.reason,
@@ -96,18 +107,23 @@ export function runAlert(rule: RunRule, level: Alert["level"], text: string, cau
 }
 
 export function alertsOf(report: Report, gate: Gate): Alert[] {
-  const { shortfalls, complaints, unmet } = gateProblems(report, gate);
-  const standings = standingsOf(gate);
+  const { unproven, shortfalls, complaints, unmet, waived } = gateProblems(report, gate);
   return [
+    ...unproven.map((text) => runAlert("wireproof.gate.unproven", "error", text)),
     ...shortfalls.map((text) => runAlert("wireproof.gate.evidence", "error", text)),
     ...complaints.map((text) => runAlert("wireproof.gate.policy", "error", text)),
     ...unmet.map(({ clause, party, reason }) =>
       runAlert("wireproof.gate.duty", "error", reason, dutyKey(clause, party)),
     ),
-    ...(gate.policy?.waived_signatures ?? []).map((waiver) => ({
-      ...runAlert("wireproof.gate.evidence", "note", describeWaivedSignatures(waiver), waiver.clause),
+    ...waived.map((waiver) => ({
+      ...runAlert(
+        "wireproof.gate.evidence",
+        "note",
+        describeWaived(waiver),
+        waiver.clause ?? waiver.shortfall,
+      ),
       waiver: waiver.reason,
     })),
-    ...report.findings.map((finding, index) => findingAlert(finding, standings.get(index))),
+    ...judgedFindings(report, gate).map(findingAlert),
   ];
 }

@@ -4,9 +4,11 @@ import type { Location, Log, Result } from "sarif";
 import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
+import type { FullReport } from "../../core/verdicts.js";
 import { toJson } from "../inert.js";
+import { goneFindings } from "../text/gate.js";
 import { counted } from "../text/layout.js";
-import { headlineOf, outcomeSentence } from "../text/outcome.js";
+import { headlineOf, outcomeSentence, recorderNotes } from "../text/outcome.js";
 import { alertsOf, LEVELS, rulesFor, runAlert, type Alert } from "./alerts.js";
 import { artifactAt, plainMessage } from "./syntax.js";
 
@@ -66,16 +68,18 @@ function withinLimit(alerts: readonly Alert[]): readonly Alert[] {
   return [runAlert("wireproof.report.overflow", left[0]?.level ?? "note", text, ""), ...kept];
 }
 
-export function renderSarif(report: Report, gate: Gate): string {
+export function renderSarif(report: FullReport, gate: Gate): string {
   const alerts = withinLimit(alertsOf(report, gate));
   const rules = rulesFor(new Set(alerts.map(({ rule }) => rule)), report);
   const digests = new Map(report.inputs.map(({ name, sha256 }) => [artifactAt(name).uri, sha256]));
+  const gone = goneFindings(gate).flatMap(([title, lines]) => lines.map((line) => `${title}: ${line}`));
+  const notes = [...recorderNotes(report), ...report.notes, ...gone];
   const invocation = {
     // The audit ran, whatever it found.
     executionSuccessful: true,
     exitCode: gate.exit_code,
     exitCodeDescription: `${headlineOf(report, gate)[1]}: ${outcomeSentence(report)}`,
-    toolExecutionNotifications: report.notes.map((note) => ({
+    toolExecutionNotifications: notes.map((note) => ({
       level: "note" as const,
       message: plainMessage(note),
     })),

@@ -1,14 +1,9 @@
-import type { Evidence, Finding } from "../../../reports/report.schema.js";
-import type { Gate, Standing } from "../../../reports/statement.schema.js";
-import { failsGate, standingsOf } from "../gate/decide.js";
-import { describeStanding } from "./gate.js";
-import { fields, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
+import type { Evidence } from "../../../reports/report.schema.js";
+import { agentsOf, describeStanding, doubtsOf, GRADES, type Judged } from "../findings.js";
+import { fields, firstFew, paragraph, type Paint, type Text } from "./layout.js";
 
 const MOST_CALLERS = 3;
 const MOST_PLACES = 4;
-
-/** Gravest first. */
-const TONES: Record<string, Tone> = { violation: "red", warning: "yellow", advisory: "yellow" };
 
 /** `file:line` comes first, where editors and terminals make it a link. */
 function describePlace({ input, line, exchange, pointer }: Evidence): Text {
@@ -20,10 +15,9 @@ function describePlaces(evidence: readonly Evidence[]): Text[] {
   return evidence.length > MOST_PLACES ? [...places, "and more, which --format json lists"] : places;
 }
 
-/** What is known of a finding besides its message and places, by label. */
-export function findingFacts(finding: Finding, standing: Standing | undefined): [string, string[]][] {
-  const { caller, callers, count } = finding;
-  const agents = caller ? [caller] : callers;
+/** What is known of a finding besides its message, places and doubts, by label. */
+export function findingFacts({ finding, standing }: Judged): [string, string[]][] {
+  const agents = agentsOf(finding);
   const facts = {
     gate: standing && describeStanding(standing),
     [agents.length > 1 ? "callers" : "caller"]: firstFew(agents, MOST_CALLERS),
@@ -32,37 +26,29 @@ export function findingFacts(finding: Finding, standing: Standing | undefined): 
     "likely why": finding.diagnosis,
     remedy: finding.remedy,
     assumes: finding.assumption,
-    count: count > 1 ? `${count} times` : undefined,
+    count: finding.count > 1 ? `${finding.count} times` : undefined,
   };
   return Object.entries(facts).flatMap(([label, value]) => (value?.length ? [[label, [value].flat()]] : []));
 }
 
-export function findingSection(
-  finding: Finding,
-  standing: Standing | undefined,
-  tone: Tone,
-  paint: Paint,
-): string[] {
-  const { level, clause, party, evidence } = finding;
+export function findingSection(judged: Judged, paint: Paint): string[] {
+  const { finding, grade } = judged;
+  const { clause, party, evidence } = finding;
   const offending = evidence.filter((place) => place.offending);
   const faults = offending.length > 0 ? offending : evidence;
   return [
-    `${paint(tone, level.toUpperCase())}  ${party}  ${paint("bold", clause)}`,
+    `${paint(grade === "violation" ? "red" : "yellow", grade.toUpperCase())}  ${party}  ${paint("bold", clause)}`,
     ...paragraph(finding.message),
-    ...findingFacts(finding, standing).flatMap(([label, values]) => fields(label, values)),
+    ...findingFacts(judged).flatMap(([label, values]) => fields(label, values)),
     ...fields("at", describePlaces(faults)),
     ...fields("context", describePlaces(evidence.filter((place) => !faults.includes(place)))),
+    ...doubtsOf(finding).flatMap(([label, values]) => fields(label, values)),
   ];
 }
 
 /** An advisory is shown whole only where a policy raises it. */
-export function findingSections(findings: readonly Finding[], gate: Gate, paint: Paint): string[][] {
-  const standings = standingsOf(gate);
-  return Object.entries(TONES).flatMap(([level, tone]) =>
-    findings.flatMap((finding, index) => {
-      const standing = standings.get(index);
-      const isShown = finding.level === level && (level !== "advisory" || failsGate(finding, standing));
-      return isShown ? [findingSection(finding, standing, tone, paint)] : [];
-    }),
-  );
+export function findingSections(judged: readonly Judged[], paint: Paint): string[][] {
+  return GRADES.flatMap((grade) => judged.filter((each) => each.grade === grade))
+    .filter(({ grade, exit }) => grade !== "advisory" || exit)
+    .map((each) => findingSection(each, paint));
 }

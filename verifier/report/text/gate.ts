@@ -1,36 +1,49 @@
 // What a policy or a baseline made of the report.
-import type { Gate, GatePolicy, Standing } from "../../../reports/statement.schema.js";
+import type { Gate, GoneFinding, WaivedShortfall } from "../../../reports/statement.schema.js";
 import { bullet, counted, firstFew, type Paint } from "./layout.js";
 
 const MOST_LINES = 12;
 
-export function describeStanding({ status, reason, expires }: Standing): string {
-  if (status === "waived") return `waived until ${expires}: ${reason}`;
-  return status === "baseline" ? "known from the baseline" : "raised to a failure by the policy";
+export function describeWaived({ shortfall, clause, expires, reason }: WaivedShortfall): string {
+  return `The shortfall ${shortfall}${clause ? ` under ${clause}` : ""} is waived until ${expires}: ${reason}`;
 }
 
-export function describeWaivedSignatures(waiver: GatePolicy["waived_signatures"][number]): string {
-  return `Signatures under ${waiver.clause} stay unchecked until ${waiver.expires}: ${waiver.reason}`;
+function describeGone({ party, clause, message, occasions }: GoneFinding): string {
+  const kinds = occasions?.filter(Boolean) ?? [];
+  const unknown =
+    occasions?.length === 0 ? " The baseline does not say on what kind of occasion it showed." : "";
+  return `${party} ${clause}: ${message}${kinds.length > 0 ? ` Nothing passed on: ${kinds.join(", ")}.` : unknown}`;
+}
+
+/** The baseline's findings that are gone, by heading. */
+export function goneFindings({ baseline }: Gate): [string, string[]][] {
+  const described = (gone: readonly GoneFinding[] = []): string[] => [...new Set(gone.map(describeGone))];
+  return [
+    ["Fixed since the baseline", described(baseline?.fixed)],
+    ["Not tried again, so not known to be fixed", described(baseline?.not_tried_again)],
+  ];
 }
 
 function listed(title: string, lines: readonly string[], paint: Paint): string[] {
   return lines.length ? [paint("bold", title), ...firstFew(lines, MOST_LINES).flatMap(bullet)] : [];
 }
 
-export function gateSections(
-  { passed, reasons, findings = [], policy, baseline }: Gate,
-  paint: Paint,
-): string[][] {
+/** How many findings the gate lets pass, and why. */
+export function toleratedFindings({ findings = [] }: Gate): string[] {
+  return Object.entries({ waived: "waived", baseline: "known from the baseline" }).flatMap(
+    ([status, words]) => {
+      const count = findings.filter((each) => each.status === status).length;
+      return count ? `${counted(count, "finding is", "findings are")} ${words}.` : [];
+    },
+  );
+}
+
+export function gateSections(gate: Gate, paint: Paint): string[][] {
+  const { passed, reasons, policy, baseline } = gate;
   if (!policy && !baseline) return [];
-  const having = (status: string): number => findings.filter((each) => each.status === status).length;
-  const tolerated = [
-    ...(having("waived") ? [`${counted(having("waived"), "finding")} waived.`] : []),
-    ...(having("baseline") ? [`${counted(having("baseline"), "finding")} known from the baseline.`] : []),
-    ...(policy?.waived_signatures ?? []).map(describeWaivedSignatures),
-  ];
-  const fixed = (baseline?.fixed ?? []).map(({ party, clause, message }) => `${party} ${clause}: ${message}`);
+  const tolerated = [...toleratedFindings(gate), ...(policy?.waived_shortfalls ?? []).map(describeWaived)];
   return [
-    listed("Fixed since the baseline", [...new Set(fixed)], paint),
+    ...goneFindings(gate).map(([title, lines]) => listed(title, lines, paint)),
     passed
       ? [paint("green", "The gate passed"), ...firstFew(tolerated, MOST_LINES).flatMap(bullet)]
       : listed("The gate did not pass", reasons, paint),

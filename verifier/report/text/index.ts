@@ -1,14 +1,16 @@
-import type { Finding, Report } from "../../../reports/report.schema.js";
+import type { Finding } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
+import type { FullReport } from "../../core/verdicts.js";
+import { judgedFindings } from "../findings.js";
 import { coverageSections } from "./coverage.js";
 import { findingSections } from "./findings.js";
 import { gateSections } from "./gate.js";
 import { bullet, page, paragraph, type Paint } from "./layout.js";
 import { outcomeSection } from "./outcome.js";
 
-/** One section for each contract, under the command that explains its advisories. */
-export function advisorySections(findings: readonly Finding[], paint: Paint): string[][] {
+/** Most lawful captures draw several, so they get their names alone, under the command that explains them. */
+function advisorySections(findings: readonly Finding[], paint: Paint): string[][] {
   const ids = new Set(findings.filter(({ level }) => level === "advisory").map(({ clause }) => clause));
   return [...groupBy(ids, (id) => id.slice(0, id.lastIndexOf(".")))].map(([topic, own]) => [
     `${paint("bold", "Advisories")} (for remedies: ${paint("cyan", `wireproof explain ${topic}`)})`,
@@ -19,12 +21,12 @@ export function advisorySections(findings: readonly Finding[], paint: Paint): st
 const SCREEN_LINES = 24;
 const MOST_REASONS = 3;
 
-export function renderText(report: Report, gate: Gate, paint: Paint): string {
+export function renderText(report: FullReport, gate: Gate, paint: Paint): string {
   const { findings, notes } = report;
   const withReasons = (most: number): string =>
     page([
       outcomeSection(report, gate, paint),
-      ...findingSections(findings, gate, paint),
+      ...findingSections(judgedFindings(report, gate), paint),
       ...advisorySections(findings, paint),
       notes.length ? [paint("bold", "Notes"), ...notes.flatMap(bullet)] : [],
       ...coverageSections(report, most, paint),

@@ -1,58 +1,104 @@
-import type { Level, Report, ReportInput } from "../../../reports/report.schema.js";
+// The first lines of a report: its outcome, and what it was made from.
+import type { RecorderResult, Report, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { gateProblems } from "../gate/decide.js";
-import { bullet, counted, firstFew, paragraph, type Paint, type Text, type Tone } from "./layout.js";
+import { groupBy } from "../../core/collections.js";
+import type { FullReport } from "../../core/verdicts.js";
+import { gradeOf, judgedFindings, type Grade } from "../findings.js";
+import { toleratedFindings } from "./gate.js";
+import { bullet, counted, firstFew, hanging, paragraph, type Paint, type Tone } from "./layout.js";
 
 const MOST_INPUTS = 3;
-
-const HEADLINES: Record<Gate["exit_code"], [Tone, string]> = {
-  0: ["green", "CLEAN"],
-  1: ["red", "FAILED"],
-  3: ["yellow", "TOO LITTLE EVIDENCE"],
-};
+const MOST_RECORDERS = 12;
 
 /** Such as "3 violations (1 by the client, 2 by the server), 1 warning." */
 export function outcomeSentence({ findings, options }: Report): string {
-  const at = (level: Level): Report["findings"] => findings.filter((finding) => finding.level === level);
-  const violations = at("violation");
-  const shares = (["client", "server"] as const)
-    .map((party) => ({ party, count: violations.filter((finding) => finding.party === party).length }))
-    .filter(({ count }) => count > 0);
-  const blame =
-    shares.length > 1
-      ? `(${shares.map(({ party, count }) => `${count} by the ${party}`).join(", ")})`
-      : `by the ${shares[0]?.party}`;
-  const none = options.party
-    ? `No violation found (only the ${options.party} was judged)`
-    : "No violation found";
-
-  const parts = [violations.length ? `${counted(violations.length, "violation")} ${blame}` : none];
-  if (at("warning").length) parts.push(counted(at("warning").length, "warning"));
+  const graded = groupBy(findings, gradeOf);
+  const count = (grade: Grade): number => graded.get(grade)?.length ?? 0;
+  const shared = (grade: Grade, noun: string, by: string): string => {
+    const shares = [...groupBy(graded.get(grade) ?? [], ({ party }) => party)].sort(([a], [b]) =>
+      a < b ? -1 : 1,
+    );
+    const whose = shares.map(
+      ([party, own]) => `${shares.length > 1 ? `${own.length} ` : ""}${by} the ${party}`,
+    );
+    return `${counted(count(grade), noun)} ${shares.length > 1 ? `(${whose.join(", ")})` : whose.join()}`;
+  };
+  const none = `No violation ${count("unproven") ? "proven" : "found"}`;
+  const only = options.party ? ` (only the ${options.party} was judged)` : "";
   // The text names each advisory once, however many findings it has.
-  const advisories = new Set(at("advisory").map(({ clause }) => clause)).size;
-  if (advisories) parts.push(counted(advisories, "advisory", "advisories"));
-  return `${parts.join(", ")}.`;
+  const advisories = new Set(graded.get("advisory")?.map(({ clause }) => clause)).size;
+  const parts = [
+    count("violation") ? shared("violation", "violation", "by") : none + only,
+    count("unproven") && shared("unproven", "unproven finding", "about"),
+    count("warning") && counted(count("warning"), "warning"),
+    advisories && counted(advisories, "advisory", "advisories"),
+  ];
+  return `${parts.filter(Boolean).join(", ")}.`;
 }
 
-function describeInput({ name, exchanges, matched, cut_short }: ReportInput): Text {
+/** The gravest thing that stands in the way. Only a run without a warning, a waiver or a known fault is called clean. */
+export function headlineOf(report: Report, gate: Gate): [Tone, string] {
+  const judged = judgedFindings(report, gate);
+  if (gate.exit_code === 1)
+    return [
+      "red",
+      judged.some(({ grade, exit }) => grade === "violation" && exit) ? "FAILED" : "FAILED THE GATE",
+    ];
+  if (judged.some(({ exit }) => exit === 3)) return ["yellow", "UNPROVEN"];
+  // A required clause may have failed on ample evidence, with a finding that the baseline holds.
+  if (!gate.passed) return ["yellow", gate.unmet?.length ? "REQUIREMENT NOT MET" : "TOO LITTLE EVIDENCE"];
+  if (report.outcome !== "clean") return ["green", "PASSED WITH EXCEPTIONS"];
+  return ["green", judged.some(({ grade }) => grade === "warning") ? "PASSED WITH WARNINGS" : "CLEAN"];
+}
+
+/** What was made of the recorders of one input. Recordings that fared alike share a line. */
+export function recorderLines(recorders: readonly RecorderResult[] = []): string[] {
+  const alike = groupBy(recorders, ({ summary }) => summary);
+  const lines = [...alike].map(([summary, own]) => {
+    const numbers = own.flatMap(({ recording }) => (recording ? String(recording) : []));
+    if (alike.size === 1 || numbers.length === 0) return summary;
+    return `Recording${numbers.length > 1 ? "s" : ""} ${firstFew(numbers, MOST_RECORDERS).join(", ")}: ${summary}`;
+  });
+  return firstFew(lines, MOST_RECORDERS);
+}
+
+/** For the formats that have no list of inputs. */
+export function recorderNotes({ recorders }: FullReport): string[] {
+  return [...groupBy(recorders, ({ input }) => input)].flatMap(([input, own]) =>
+    recorderLines(own).map((line) => `${input}: ${line}`),
+  );
+}
+
+/** Of many inputs, those whose recorders had some habit are shown. */
+function inputLines({ inputs, recorders }: FullReport): string[] {
+  const byInput = groupBy(recorders, ({ input }) => input);
+  const hasHabits = ({ name }: ReportInput): boolean =>
+    !!byInput.get(name)?.some(({ habits }) => habits.length > 0);
+  const notable = inputs.filter(hasHabits).slice(0, MOST_RECORDERS);
+  const shown = inputs.length <= MOST_INPUTS ? inputs : notable.length > 0 ? notable : inputs.slice(0, 1);
   return [
-    `${name}:`,
-    `${matched} of ${counted(exchanges, "exchange")} judged${cut_short ? ", cut short" : ""}`,
+    ...shown.flatMap(({ name, exchanges, matched, cut_short }) => [
+      ...paragraph([
+        `${name}:`,
+        `${matched} of ${counted(exchanges, "exchange")} judged${cut_short ? ", cut short" : ""}`,
+      ]),
+      ...recorderLines(byInput.get(name)).flatMap((line) => hanging("    ", line)),
+    ]),
+    ...(shown.length < inputs.length
+      ? paragraph(`and ${inputs.length - shown.length} more, which --format json lists with their recorders`)
+      : []),
   ];
 }
 
-/** A run that passes by a waiver or a baseline is not called clean. */
-export function headlineOf({ outcome }: Report, { exit_code, passed, unmet = [] }: Gate): [Tone, string] {
-  if (passed && outcome !== "clean") return ["green", "PASSED WITH EXCEPTIONS"];
-  // A required clause may have failed on ample evidence, with a finding that the baseline holds.
-  if (exit_code === 3 && unmet.length > 0) return ["yellow", "REQUIREMENT NOT MET"];
-  return HEADLINES[exit_code];
-}
-
-export function outcomeSection(report: Report, gate: Gate, paint: Paint): string[] {
+export function outcomeSection(report: FullReport, gate: Gate, paint: Paint): string[] {
+  const [tone, headline] = headlineOf(report, gate);
+  const [first = "", ...rest] = hanging(`${headline}  `, outcomeSentence(report));
   return [
-    `${paint(...headlineOf(report, gate))}  ${outcomeSentence(report)}`,
-    ...firstFew(report.inputs.map(describeInput), MOST_INPUTS).flatMap(paragraph),
-    ...gateProblems(report, gate).shortfalls.flatMap(bullet),
+    paint(tone, headline) + first.slice(headline.length),
+    ...rest,
+    ...inputLines(report),
+    ...[...(gate.passed ? [] : toleratedFindings(gate)), ...(gate.shortfalls ?? report.insufficient)].flatMap(
+      bullet,
+    ),
   ];
 }

@@ -1,8 +1,8 @@
-import type { Report } from "../../../reports/report.schema.js";
 import type { AuditOptions } from "../../audit-options.js";
 import { auditOpened } from "../../audit.js";
 import { VERSION } from "../../base/version.js";
 import { CONTRACTS } from "../../contracts/index.js";
+import type { FullReport } from "../../core/verdicts.js";
 import { inputOver } from "../../formats/input.js";
 import { loadTerms, type GateOptions } from "../gate/index.js";
 import { loadProfile } from "../../settings/profile.js";
@@ -17,7 +17,7 @@ export interface Obstacle {
   readonly message: string;
 }
 
-export interface AtHand extends Terms {
+interface AtHand extends Terms {
   readonly inputs: readonly InputCheck[];
   readonly profile: { readonly sha256: string } | undefined;
 }
@@ -49,7 +49,8 @@ function compareTool({ tool, contracts }: Attestation["report"]): Obstacle[] {
   return obstacles;
 }
 
-export function obstaclesTo(
+/** What must be the same before a second audit can say anything about the first. */
+function obstaclesTo(
   { report, gate }: Attestation,
   { inputs, profile, policy, baseline }: AtHand,
 ): Obstacle[] {
@@ -84,14 +85,6 @@ function asSaved<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value)) as Value;
 }
 
-/** An input's `last_exchange` is optional, so a report that does not state it is not held to it. */
-function datedLike(signed: Report, again: Report): Report {
-  const inputs = again.inputs.map(({ last_exchange, ...input }, index) =>
-    last_exchange && signed.inputs[index]?.last_exchange ? { ...input, last_exchange } : input,
-  );
-  return { ...again, inputs };
-}
-
 export async function reproduce(
   signed: Attestation,
   { checks, audited }: MatchedInputs,
@@ -105,18 +98,17 @@ export async function reproduce(
 
   const { coverage, engine, origins, party, as, at } = report.options;
   const recorded = { coverage, engine, origins, party, as, at, profile, onProgress };
-  const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<Report> =>
+  const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<FullReport> =>
     asSaved(await auditOpened(audited.map(inputOver), { ...recorded, ...secrets }));
 
   // Keys that the auditor did not have would find what the report could not.
-  const fresh = await auditAgain(report.options.keys ? { keys, seed } : {});
-  const again = datedLike(report, fresh);
+  const again = await auditAgain(report.options.keys ? { keys, seed } : {});
   const partial = report.options.keys && !again.options.keys ? compareWithoutKeys(report, again) : undefined;
   // The gate follows from the report, so it needs no keys of its own. The inputs say how early a waiver can be judged.
   const inGate = differences(
     "gate",
     gate,
-    asSaved(gateOf({ ...report, inputs: fresh.inputs }, terms, issued)),
+    asSaved(gateOf({ ...report, inputs: again.inputs }, terms, issued)),
   );
   const found = [...(partial?.differences ?? reportDifferences(report, again)), ...inGate];
   if (found.length === 0)
@@ -125,6 +117,6 @@ export async function reproduce(
   const onlyByKeys =
     again.options.keys &&
     inGate.length === 0 &&
-    compareWithoutKeys(report, datedLike(report, await auditAgain({}))).differences.length === 0;
+    compareWithoutKeys(report, await auditAgain({})).differences.length === 0;
   return { status: "differs", differences: found, onlyByKeys };
 }

@@ -1,8 +1,9 @@
 // What `verify` prints.
-import { gateProblems } from "../gate/decide.js";
+import { gradeOf } from "../findings.js";
 import { formatIssued, type Attestation } from "../signing/index.js";
 import { bullet, counted, field, fields, firstFew, paragraph, type Paint } from "../text/layout.js";
-import { outcomeSentence } from "../text/outcome.js";
+import { outcomeSentence, recorderNotes } from "../text/outcome.js";
+import { upgraded } from "../upgrade.js";
 import type { Verification } from "./index.js";
 import type { Difference } from "./differences.js";
 import type { Reproduction } from "./reproduce.js";
@@ -40,9 +41,10 @@ function details(
     ...field("key sha256", signer.sha256),
     ...field("issued", `${formatIssued(issued)}, by wireproof ${report.tool.version}`),
     ...inputs.flatMap(({ name, status }) => field("input", [name, INPUT_WORDS[status]])),
+    ...fields("recorder", firstFew(recorderNotes(upgraded(report)), MOST_LISTED)),
     ...field("it says", outcomeSentence(report)),
     ...field("gate", gate.passed ? "passed" : "did not pass"),
-    ...fields("", gateProblems(report, gate).shortfalls),
+    ...fields("", gate.shortfalls ?? report.insufficient),
   ];
 }
 
@@ -92,7 +94,7 @@ function describeDifference({ where, signed, reproduced }: Difference): string {
 }
 
 function describeLeft({ clauses, findings, excerpts }: Left): string[] {
-  const described = findings.map(({ level, clause, message }) => `${level} under ${clause}: ${message}`);
+  const described = findings.map((each) => `${gradeOf(each)} under ${each.clause}: ${each.message}`);
   return [
     ...paragraph(
       "The report was made with secret keys. All that needs none is the same in a new audit, and the gate follows from the report. These duties of the client are left on the signer's word: --keys FILE checks them too.",

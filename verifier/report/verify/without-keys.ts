@@ -1,11 +1,12 @@
 // Compares a report that was made with secret keys against an audit without them. What only a key reveals is
 // never the server's, so all that is set aside is the client's.
-import type { ClauseResult, Finding, Report } from "../../../reports/report.schema.js";
+import { isDeepStrictEqual } from "node:util";
+import type { ClauseResult, Finding, Report, Shortfall } from "../../../reports/report.schema.js";
 import { isChecked } from "../../core/clause.js";
 import { clausesOf } from "../../core/contract.js";
 import { MOST_EXCERPTS, MOST_TIMELINES } from "../../core/excerpts.js";
-import { isDecided, outcomeOf } from "../../core/shortfalls.js";
-import { verdictOf } from "../../core/verdicts.js";
+import { aboutClauses, isDecided, outcomeOf } from "../../core/shortfalls.js";
+import { verdictOf, type FullReport } from "../../core/verdicts.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import { reportDifferences, type Difference } from "./differences.js";
 
@@ -50,6 +51,26 @@ function expectedRow(keyless: ClauseResult, { clauses, findings }: Report): Clau
   return { ...signed, summary, sources, counts, verdict: verdictOf(counts) };
 }
 
+/** Keys may add to a shortfall, or take from it, only the clauses that they decide. */
+function expectedShortfalls(
+  keyless: readonly Shortfall[],
+  { shortfalls = [] }: Report,
+  left: readonly string[],
+): Shortfall[] {
+  const leaving = (all: readonly Shortfall[], ids: readonly string[]): Shortfall[] =>
+    all.flatMap((each) =>
+      each.clauses
+        ? aboutClauses(
+            each.name,
+            each.clauses.filter((id) => !ids.includes(id)),
+          )
+        : each,
+    );
+  return isDeepStrictEqual(leaving(shortfalls, left), leaving(keyless, left))
+    ? leaving(shortfalls, [])
+    : [...keyless];
+}
+
 /** In a full report, one more finding displaces the excerpts and timelines of others. */
 function isFull({ exchanges = [], findings }: Report): boolean {
   return (
@@ -74,7 +95,7 @@ function without(report: Report, aside: ReadonlySet<Finding>, allExcerpts: boole
 
 export function compareWithoutKeys(
   signed: Report,
-  keyless: Report,
+  keyless: FullReport,
 ): { differences: Difference[]; left: Left } {
   const keyed = signed.findings.filter(restsOnKeys);
   const replaced = [...signed.findings, ...keyless.findings].filter((each) => mayBeReplaced(each, keyed));
@@ -83,13 +104,21 @@ export function compareWithoutKeys(
     needsKeys(id, party) || keyed.some((finding) => finding.clause === id && finding.party === party);
 
   const clauses = keyless.clauses.map((row) => (isLeft(row) ? expectedRow(row, signed) : row));
-  const shortfalls = (keyless.shortfalls ?? []).filter(
+  const left = keyless.clauses.filter(isLeft).map(({ id }) => id);
+  const open = keyless.shortfalls.filter(
     ({ name }) => name !== "nothing-decided" || !clauses.some(isDecided),
   );
+  const shortfalls = expectedShortfalls(open, signed, left);
   const expected: Report = {
     ...keyless,
     options: { ...keyless.options, keys: true },
-    outcome: outcomeOf([...keyless.findings, ...keyed], shortfalls),
+    outcome: outcomeOf(
+      [
+        ...keyless.findings.filter((each) => !aside.has(each)),
+        ...signed.findings.filter((each) => aside.has(each)),
+      ],
+      shortfalls,
+    ),
     insufficient: shortfalls.map(({ reason }) => reason),
     shortfalls,
     clauses,
@@ -104,7 +133,7 @@ export function compareWithoutKeys(
   return {
     differences: reportDifferences(compared, without(expected, aside, allExcerpts)),
     left: {
-      clauses: keyless.clauses.filter(isLeft).map(({ id }) => id),
+      clauses: left,
       findings: signed.findings.filter((finding) => aside.has(finding)),
       excerpts: (signed.exchanges?.length ?? 0) - (compared.exchanges?.length ?? 0),
     },

@@ -1,8 +1,9 @@
-import type { Finding, Report } from "../../../reports/report.schema.js";
+import type { Finding } from "../../../reports/report.schema.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { audit, auditOpened } from "../../audit.js";
+import type { FullReport } from "../../core/verdicts.js";
 import { withInputs } from "../../formats/input.js";
-import { causeOf, dutyKey } from "../../report/gate/baseline.js";
+import { causeOf, dutyKey, gradeOf } from "../../report/findings.js";
 import type { Draft } from "./file.js";
 import { leaksIn } from "./leaks.js";
 import { Traffic } from "./traffic.js";
@@ -22,19 +23,20 @@ export interface Extraction {
   readonly searchedWithKeys: boolean;
   /** The extract's findings that rest on a secret in it. */
   readonly leaks: readonly Finding[];
-  /** The clauses that an audit of the extract judges otherwise than one of its sources. */
+  /** The clauses and shortfalls that an audit of the extract judges otherwise than one of its sources. */
   readonly changed: readonly string[];
 }
 
-/** Each verdict and each finding, with its clause. */
-function judgementsOf({ clauses, findings }: Report): Map<string, string> {
+/** Each verdict and each finding with its clause, and each shortfall with its name. */
+function judgementsOf({ clauses, findings, shortfalls }: FullReport): Map<string, string> {
   return new Map([
     ...clauses.map(({ id, party, verdict }) => [`${dutyKey(id, party)} ${verdict}`, id] as const),
-    ...findings.map((finding) => [causeOf(finding), finding.clause] as const),
+    ...findings.map((finding) => [`${causeOf(finding)} ${gradeOf(finding)}`, finding.clause] as const),
+    ...shortfalls.map(({ name }) => [name, name] as const),
   ]);
 }
 
-function changedClauses(source: Report, extract: Report): string[] {
+function changedClauses(source: FullReport, extract: FullReport): string[] {
   const [before, after] = [judgementsOf(source), judgementsOf(extract)];
   const changed = [...before, ...after].filter(
     ([judgement]) => before.has(judgement) !== after.has(judgement),

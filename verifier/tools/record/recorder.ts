@@ -3,7 +3,7 @@ import type { Exchange } from "../../formats/exchange.js";
 import type { HarEntry } from "./har-entry.js";
 import { describeSigned } from "./pseudonyms.js";
 import type { Recording } from "./recording.js";
-import type { Watch } from "./watch.js";
+import { describeCause, type Watch } from "./watch.js";
 
 const MOST_ORIGINS_NAMED = 5;
 
@@ -70,10 +70,7 @@ export class Recorder {
     if (!exchange) return;
     this.judged = this.judged.then(async () => {
       // A rule that throws must not end the recording. The final audit meets it again, and reports it.
-      for (const { level, party, clause, first } of await watch.judge(exchange).catch(() => [])) {
-        const place = `exchange ${first.at.exchange}`;
-        onFinding(`${place}: ${party} ${level} ${clause.id}: ${first.breach.message}`);
-      }
+      for (const cause of await watch.judge(exchange).catch(() => [])) onFinding(describeCause(cause));
     });
   }
 }

@@ -1,10 +1,11 @@
-import type { Cause } from "../../core/findings.js";
+import { present, type Cause } from "../../core/findings.js";
 import { Judge, type Brief } from "../../core/judge.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import type { Exchange } from "../../formats/exchange.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import type { Settings } from "../../contracts/settings.js";
 import { loadProvider } from "../../crypto/providers.js";
+import { doubtsOf, gradeOf } from "../../report/findings.js";
 
 const UNAUTHORIZED = 401;
 
@@ -13,6 +14,19 @@ async function show(judge: Judge<Settings>, exchange: Exchange): Promise<boolean
   const match = judge.router.route(exchange);
   if (match) (await judge.take(match))();
   return match !== undefined;
+}
+
+/** One line, in the words of the report that will follow. */
+export function describeCause(cause: Cause): string {
+  const finding = present(cause, ({ at }) => ({
+    input: "",
+    exchange: at.exchange,
+    line: at.line,
+    pointer: "",
+  }));
+  const { party, clause, message } = finding;
+  const doubts = doubtsOf(finding).map(([label, texts]) => ` [${label}] ${texts.join(" ")}`);
+  return `exchange ${cause.first.at.exchange}: ${party} ${gradeOf(finding)} ${clause}: ${message}${doubts.join("")}`;
 }
 
 /** An audit's first pass, fed one exchange at a time. History rules wait, since a later exchange may excuse what they find. */
@@ -49,8 +63,8 @@ export class Watch {
 
     const fresh: Cause[] = [];
     for (const cause of causes) {
-      const { clause, party, level, first } = cause;
-      const key = [clause.id, party, level, first.breach.message].join("\n");
+      const { clause, party, level, isUnproven, first } = cause;
+      const key = [clause.id, party, level, isUnproven, first.breach.message].join("\n");
       if (this.told.has(key) || level === "advisory" || (this.party ?? party) !== party) continue;
       this.told.add(key);
       if (first.breach.confirm?.(await loadProvider("reference")) !== false) fresh.push(cause);
@@ -65,6 +79,8 @@ export class Watch {
     await show(alone, exchange);
     alone.finishReading();
     alone.judgeHistories();
-    return alone.ledger.weigh().causes.filter(({ clause, level }) => clause.verifiesSignatures && level === "violation");
+    return alone.ledger
+      .weigh()
+      .causes.filter(({ clause, level }) => clause.verifiesSignatures && level === "violation");
   }
 }
