@@ -1,4 +1,5 @@
 import { memoiseLatest } from "../../../base/memoise.js";
+import { parseDate } from "../../../base/time.js";
 
 const DAY_MS = 86_400_000;
 export const WEEK_MS = 7 * DAY_MS;
@@ -13,4 +14,9 @@ const dateOf = memoiseLatest((epochMs: number) =>
 export function weekStart(epochMs: number): string {
   const monday = Math.floor((epochMs - FIRST_MONDAY_MS) / WEEK_MS) * WEEK_MS + FIRST_MONDAY_MS;
   return dateOf(monday);
+}
+
+export function isMonday(date: string): boolean {
+  const time = parseDate(date);
+  return time !== undefined && weekStart(time) === date;
 }

@@ -1,9 +1,11 @@
+import { bech32, bech32m } from "@scure/base";
 import { separatorName, WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { equalBytes, toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import {
   CHECKIN_MARKER,
   checkinAad,
+  deriveCheckinKey,
   ENVELOPE_MARKER,
   KEY_BYTES,
   KEY_INFO,
@@ -80,6 +82,24 @@ export function keyMistakes(crypto: Primitives, seed: Uint8Array, address: strin
   ];
 }
 
+/** The same key hash, spelt as another address, enters both the salt and the AAD. */
+function addressMistakes(crypto: Primitives, { key, seed, address, id }: FailedSeal): Mistake[] {
+  const decoded = bech32.decodeUnsafe(address);
+  if (!decoded) return [];
+  const { prefix, words } = decoded;
+  const spellings = [
+    ["has a bech32m checksum, not a bech32 one", bech32m.encode(prefix, words)],
+    ["has a witness version before the key's hash", bech32.encode(prefix, [0, ...words])],
+    ["is in upper case", address.toUpperCase()],
+  ] as const;
+  return spellings.flatMap(([flaw, other]) =>
+    [key, ...(seed ? [deriveCheckinKey(crypto, seed, other)] : [])].map((each): Mistake => [
+      `the client's own address ${flaw}`,
+      { key: each, aad: checkinAad(other, id) },
+    ]),
+  );
+}
+
 function layoutMistakes({ ciphertext, tag }: Sealed): Mistake[] {
   const head = ciphertext.subarray(0, -GCM_TAG_BYTES);
   const tail = ciphertext.subarray(-GCM_TAG_BYTES);
@@ -116,7 +136,9 @@ export function diagnoseSeal(crypto: Primitives, failed: FailedSeal): string | u
     return crypto.aesGcmOpen(key, nonce, ciphertext, tag, aad) !== undefined;
   };
   const mistake =
-    [...aadMistakes(address, id), ...layoutMistakes(sealed)].find(opens) ??
+    [...aadMistakes(address, id), ...layoutMistakes(sealed), ...addressMistakes(crypto, failed)].find(
+      opens,
+    ) ??
     (seed && keyMistakes(crypto, seed, address).find(opens));
   return mistake?.[0];
 }

@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
 import { separatorName, WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { parseJson, toBase64, toBase64url, toHex, utf8 } from "../../../crypto/encodings.js";
+import { fromAnyBase64, parseJson, toBase64, toBase64url, toHex, utf8 } from "../../../crypto/encodings.js";
 import { JSON_MISTAKES } from "../../../crypto/json-mistakes.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { SIGNATURE_LABEL } from "../constructions/request-signature.js";
@@ -146,6 +146,19 @@ export function diagnoseSignature(crypto: Primitives, failed: FailedSignature): 
   return findTranscriptMistake(crypto, failed, (message) =>
     crypto.ed25519Verify(failed.publicKey, message, failed.signature),
   );
+}
+
+/** How a DER SubjectPublicKeyInfo starts for Ed25519 (RFC 8410). */
+const SPKI_START = "MCowBQYDK2VwAyEA";
+
+/** For a key or a signature that is not its raw bytes in base64. */
+export function diagnoseHeader(text: string): string | undefined {
+  if (/^([0-9a-f]{64}){1,2}$/i.test(text)) return "the header is in hex, not in base64";
+  if (text.includes(SPKI_START)) return "the header holds the key in DER or PEM, not its raw 32 bytes";
+  const bytes = Buffer.from(fromAnyBase64(text) ?? []);
+  return bytes.indexOf(SIGNATURE_LABEL) === 64
+    ? "the header holds the signature followed by the message, not the detached signature"
+    : undefined;
 }
 
 /** Names the usual mistake whose transcript passes the test. */

@@ -29,7 +29,12 @@ function withHarm(call: Call, flaw: Flaw | undefined): Flaw | undefined {
 
 function inspectShape(call: Call): Inspection {
   return inspectBody(call, (root) => {
-    if (!call.sent) return { what: "an envelope that is not a JSON object", pointer: REQUEST_BODY };
+    if (!call.sent)
+      return {
+        what: "an envelope that is not a JSON object",
+        pointer: REQUEST_BODY,
+        given: [call.requestBytes],
+      };
     const repeated = { what: "an envelope with a repeated member", pointer: REQUEST_BODY, inferred: true };
     return (
       shapeFlaw(call.sent) ?? (hasDuplicateMembers(call.request.text, root.value) ? repeated : undefined)

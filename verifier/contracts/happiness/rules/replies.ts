@@ -1,7 +1,7 @@
+import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../core/gaps.js";
-import { violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeKind, describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
@@ -17,6 +17,7 @@ const ERROR_MEMBERS = [
 ] as const;
 /** All that a script in a page sees of another origin's reply (Fetch, "CORS-safelisted response-header name"). */
 const SAFELISTED = /^(cache-control|content-(language|length|type)|expires|last-modified|pragma)$/;
+const MAY_BE_JSON = /^\s*([[{]|$)/;
 const CONTENTION = /(^|_)(contention|contended|busy|lease_(held|conflict|unavailable|taken|locked))(_|$)/i;
 const PAYMENT_OR_SIGNUP = /wallet|payment|billing|e_?mail|dashboard|sign_?up|human_account/i;
 const JUDGEMENT =
@@ -46,13 +47,29 @@ function isApiReply(call: Call): boolean {
   return route !== "other";
 }
 
+function judgeJson({ reply, links, exchange }: Call): Outcome {
+  if (reply.state !== "invalid") return reply.root ? PASS : REPLY_BODY_LOST;
+  // A recorder that spoils a body leaves its type alone, so here the handler itself says that it sent no JSON.
+  const type = exchange?.reply?.headers.get("content-type") ?? "";
+  const isAdmitted =
+    links?.marksHandler &&
+    type.startsWith("text/") &&
+    !type.includes("json") &&
+    !MAY_BE_JSON.test(reply.text);
+  return breach({
+    message: "A reply of the handler is not JSON.",
+    observed: describeKind(reply.text),
+    pointer: isAdmitted ? "/response/headers/content-type" : REPLY_BODY,
+    given: [!isAdmitted && EXACT_BYTES],
+  });
+}
+
 function judgeErrorShape(call: Call): Outcome | undefined {
   if (!call.reply.root) return call.reply.state === "lost" ? REPLY_BODY_LOST : undefined;
-  if (!call.error)
-    return violation({ message: "An error reply has no `error` object.", pointer: REPLY_BODY });
+  if (!call.error) return breach({ message: "An error reply has no `error` object.", pointer: REPLY_BODY });
   const [name, type] = ERROR_MEMBERS.find((member) => typeof call.error?.[member[0]] !== member[1]) ?? [];
   if (name === undefined) return PASS;
-  return violation({
+  return breach({
     message: `An error reply has no ${type} \`error.${name}\`.`,
     expected: `a ${type}`,
     observed: describeKind(call.error[name]),
@@ -60,16 +77,18 @@ function judgeErrorShape(call: Call): Outcome | undefined {
   });
 }
 
-function judgeLinks({ links, exchange }: Call): Outcome {
+function judgeLinks({ links, exchange, reply }: Call): Outcome {
   if (links?.problem === undefined) return PASS;
   // Every server sends some other header, if only a Date.
   const names = [...(exchange?.reply?.headers.keys() ?? [])];
   if (names.every((name) => SAFELISTED.test(name))) return HEADERS_LOST;
-  return violation({
+  return breach({
     message: `A reply of the handler has ${links.problem}.`,
     expected:
       "links to the discovery document (`service-desc`) and to managed feedback (`feedback`, with its type)",
     pointer: "/response/headers/link",
+    // A recorder may keep one of several Link headers, or cut them. A page without them may be a gateway's.
+    given: [RIGHT_ELSEWHERE, !links.marksHandler && reply.state === "invalid" && EXACT_BYTES],
   });
 }
 
@@ -81,7 +100,7 @@ function isLeaseContention({ code = "", status, route }: Call): boolean {
 
 function judgeContention({ status, code, error }: Call): Outcome {
   if (status === 503 && error?.["retryable"] !== false) return PASS;
-  return violation({
+  return breach({
     message: "Lease contention was not answered with a retryable 503.",
     expected: "HTTP 503 with `retryable` true",
     observed: `${describeStatus(status, code)}, \`retryable\` ${error?.["retryable"] === true}`,
@@ -89,14 +108,15 @@ function judgeContention({ status, code, error }: Call): Outcome {
   });
 }
 
-function judgePrice(call: Call): Outcome {
+function judgePrice(call: Call): Outcome | undefined {
   const asks = call.status === 402 || (call.fromHandler && PAYMENT_OR_SIGNUP.test(call.code ?? ""));
-  if (!asks) return PASS;
+  if (!asks) return call.succeeded || call.code !== undefined ? PASS : undefined;
   const observed = describeStatus(call.status, call.code);
-  return warning({
+  return breach({
     message: "A refusal seems to ask for payment or a human account.",
     observed,
     pointer: STATUS,
+    given: [ourReading("Only the status or the wording of the code suggests what is asked for.")],
   });
 }
 
@@ -106,9 +126,11 @@ function judgeScoring(call: Call): Outcome {
     ({ name, value, parent }) => parent && value !== false && value !== null && JUDGEMENT.test(name),
   );
   return judgement
-    ? warning({
+    ? breach({
         message: "A reply has a member named like a score, rank or diagnosis.",
         pointer: pointerTo(judgement),
+        isSurplus: true,
+        given: [ourReading("Only the member's name suggests what it means.")],
       })
     : PASS;
 }
@@ -121,16 +143,7 @@ export const replies: Topic = {
       summary: "The handler answers in JSON, whether it succeeds or fails.",
       sources: [transport(8)],
       needs: ["exchange"],
-      rules: [
-        eachCall.when("server", isApiReply, ({ reply }) => {
-          if (reply.state !== "invalid") return reply.root ? PASS : REPLY_BODY_LOST;
-          return violation({
-            message: "A reply of the handler is not JSON.",
-            observed: describeKind(reply.text),
-            pointer: REPLY_BODY,
-          });
-        }),
-      ],
+      rules: [eachCall.when("server", isApiReply, judgeJson)],
     },
     {
       id: "happiness.reply.error-shape",

@@ -1,7 +1,7 @@
+import { DECRYPTED } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { KEY_MISSING } from "../../../core/gaps.js";
-import { violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { KEY_MISSING, REQUEST_BODY_LOST } from "../../../core/gaps.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
 import { findInRequest } from "../../../core/reading/needles.js";
@@ -31,18 +31,19 @@ function rawFieldIn(members: readonly Member[]): Member | undefined {
 function judgeSent({ request, sent }: Call): Outcome {
   const field = request.root && rawFieldIn(membersOf(request.root));
   if (field || RAW_FIELD_IN_TEXT.test(request.text)) {
-    return violation({
+    return breach({
       message: "The client sent a check-in's raw fields in the clear.",
       pointer: field ? pointerTo(field) : REQUEST_BODY,
     });
   }
+  if (request.state === "lost") return REQUEST_BODY_LOST;
   const ciphertext = sent?.sealed?.ciphertext;
   if (
     !ciphertext ||
     !Buffer.from(ciphertext.buffer, ciphertext.byteOffset, ciphertext.length).includes(CHECKIN_MARKER)
   )
     return PASS;
-  return violation({
+  return breach({
     message: "The client sent a check-in that is encoded but not encrypted.",
     pointer: `${REQUEST_BODY}/ciphertext_b64url`,
   });
@@ -65,11 +66,9 @@ export const secrecy: Topic = {
         ),
         eachRequestAgain.always("client", ({ exchange, keys, hasKey }) => {
           const leak = findInRequest(keys, exchange);
-          return leak
-            ? violation({ message: `A request holds ${leak.label}.`, pointer: leak.pointer })
-            : hasKey
-              ? PASS
-              : undefined;
+          if (leak) return breach({ message: `A request holds ${leak.label}.`, pointer: leak.pointer });
+          if (!hasKey) return undefined;
+          return exchange.body.state === "damaged" ? REQUEST_BODY_LOST : PASS;
         }),
       ],
     },
@@ -89,14 +88,18 @@ export const secrecy: Topic = {
             const leak = findInRequest(texts, exchange);
             return (
               leak &&
-              violation({ message: "A request holds the text of a private check-in.", pointer: leak.pointer })
+              breach({
+                message: "A request holds the text of a private check-in.",
+                pointer: leak.pointer,
+                given: [DECRYPTED],
+              })
             );
           },
         ),
         eachRecord.always("server", ({ record }) => {
           const field = rawFieldIn(record.metadata);
           return field
-            ? violation({
+            ? breach({
                 message: "A returned record holds a check-in's raw fields in the clear.",
                 pointer: pointerTo(field),
               })

@@ -1,5 +1,6 @@
 import { timeOf } from "../../../base/time.js";
 import {
+  holdsArray,
   holdsBoolean,
   holdsInteger,
   memberAt,
@@ -21,6 +22,8 @@ const SIGNALS = [
 ] as const;
 const PARTICIPANTS = /particip|agent|contributor|cohort|distinct/i;
 const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|floor|needed|\/k$/;
+const BREAKDOWN =
+  /(^|[_/])(by|per)(_|[A-Z])|[a-z](By|Per)[A-Z]|breakdown|split|segment|cohorts|combin|histogram|distribution|cross/;
 const NO_COUNT = /version|schema|status|\/v$|ttl|age$|seconds|retention|retained/i;
 
 export interface Aggregate {
@@ -32,6 +35,8 @@ export interface Aggregate {
   readonly signals: readonly Member<number>[];
   /** The signals are in the order blocked, rework, urgent; otherwise their order is unknown. */
   readonly signalsAreNamed: boolean;
+  /** Counts of narrower cohorts than the three signals. */
+  readonly splits: readonly Member<number>[];
   /** Integers that are none of the above, nor the minimum cohort or a version. */
   readonly otherIntegers: readonly Member<number>[];
 }
@@ -58,11 +63,33 @@ function countsIn(members: readonly Member[]): Member<number>[] {
   return counts.filter((member) => member !== unnamedMinimum);
 }
 
+/** How many signals a count is about, by its path and by the labels beside it in a row. */
+function signalsOf(count: Member): number {
+  const row = count.parent?.parent && holdsArray(count.parent.parent) ? (count.parent.value as object) : {};
+  const labels = Object.entries(row).flatMap(([name, value]) =>
+    typeof value === "number" ? [] : `${name} ${JSON.stringify(value)}`,
+  );
+  const words = `${pathOf(count)} ${labels.join(" ")}`;
+  return SIGNALS.filter(([, name]) => name.test(words)).length;
+}
+
+/** A breakdown may be where the three signals stand, so it holds splits only if they stand elsewhere. */
+function splitsIn(counts: readonly Member<number>[]): Set<Member<number>> {
+  if (counts.length < 2) return new Set();
+  const plain = counts.filter((count) => !BREAKDOWN.test(pathOf(count)));
+  const hasSignals = SIGNALS.every(([, name]) => plain.some((count) => name.test(pathOf(count))));
+  return new Set(
+    counts.filter((count) => signalsOf(count) > 1 || (hasSignals && BREAKDOWN.test(pathOf(count)))),
+  );
+}
+
 export function readAggregate(
   members: readonly Member[],
   pointers: HappinessProfile["pointers"] = {},
 ): Aggregate {
-  const counts = countsIn(members);
+  const integers = countsIn(members);
+  const splits = splitsIn(integers);
+  const counts = integers.filter((count) => !splits.has(count));
   const pointed = (pointer: string | undefined): Member<number> | undefined =>
     [memberAt(members, pointer) ?? { name: "", value: undefined }].find(holdsInteger);
   const byName = SIGNALS.flatMap(
@@ -89,6 +116,7 @@ export function readAggregate(
     participants,
     signals,
     signalsAreNamed,
+    splits: [...splits].filter((count) => count !== participants && !signals.includes(count)),
     otherIntegers: unnamed.filter((member) => !signals.includes(member)),
   };
 }

@@ -1,4 +1,5 @@
-import { type Submission } from "../../../core/input-rule.js";
+import { EXACT_BYTES, type Claim } from "../../../core/claim.js";
+import type { Submission } from "../../../core/input-rule.js";
 import type { Handling } from "../../../core/rule.js";
 import type { BareDocument, Exchange, Place } from "../../../formats/exchange.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -29,6 +30,8 @@ import { recordsIn, type ServedRecord } from "./record.js";
 import { isFeedbackRoute, type Route } from "./routes.js";
 
 const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
+const GATEWAY_STATUSES: ReadonlySet<number> = new Set([502, 503, 504]);
+const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
 
 export interface Reader {
@@ -49,6 +52,7 @@ export class Call implements Submission {
   readonly code: string | undefined;
   readonly succeeded: boolean;
   readonly handling: Handling | undefined;
+  /** Undefined where the tenant did not answer: there is no reply, or the apex's, or a gateway's error page. */
   readonly links: Links | undefined;
   readonly sent: SentEnvelope | undefined;
   readonly records: readonly ServedRecord[];
@@ -67,6 +71,8 @@ export class Call implements Submission {
     readonly request: Content,
     readonly reply: Content,
     readonly exchange: Exchange | undefined,
+    /** A signature proves the request's body, byte for byte. */
+    readonly isSigned = false,
   ) {
     const { root } = reply;
     const { pointers } = reader.profile;
@@ -78,7 +84,8 @@ export class Call implements Submission {
     this.handling =
       exchange &&
       (this.succeeded ? "accepted" : REFUSED_FOR_CONTENT.has(this.status) ? "refused" : "unclear");
-    this.links = exchange?.reply && !isFeedbackRoute(route) ? linksOf(exchange) : undefined;
+    const isGatewayPage = GATEWAY_STATUSES.has(this.status) && !root && PAGE.test(reply.text);
+    this.links = exchange?.reply && !isFeedbackRoute(route) && !isGatewayPage ? linksOf(exchange) : undefined;
     const body = route === "create" ? request.root : undefined;
     this.sent = body && holdsObject(body) ? readSentEnvelope(reader.crypto, body) : undefined;
     if (root && (route === "delete" || route === "delete-all")) this.receipt = readReceipt(this.members);
@@ -94,6 +101,11 @@ export class Call implements Submission {
   /** Every member of the reply. */
   get members(): readonly Member[] {
     return (this.allMembers ??= this.reply.root ? membersOf(this.reply.root) : []);
+  }
+
+  /** What a flaw in the spelling of the request's body rests on. */
+  get requestBytes(): Claim | undefined {
+    return this.isSigned ? undefined : EXACT_BYTES;
   }
 
   get hasErrorShape(): boolean {
@@ -121,6 +133,7 @@ export function callOfExchange(
   exchange: Exchange,
   route: Route,
   caller: string | undefined,
+  isSigned = false,
 ): Call {
   const request = contentOf(exchange.body, REQUEST_BODY);
   return new Call(
@@ -131,6 +144,7 @@ export function callOfExchange(
     request,
     contentOf(exchange.reply?.body, REPLY_BODY),
     exchange,
+    isSigned,
   );
 }
 

@@ -1,7 +1,8 @@
 import { memoise, memoiseLatest } from "../../../base/memoise.js";
+import { deploymentOf } from "../../../core/event.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import { parseLinks } from "../../../core/reading/link-header.js";
-import { APEX_ORIGIN, DISCOVERY_PATH, FEEDBACK_PATH, TENANT_ORIGIN } from "./routes.js";
+import { APEX_ORIGIN, DISCOVERY_PATH, FEEDBACK_PATH, isLive, TENANT_ORIGIN } from "./routes.js";
 
 const FEEDBACK_TYPE = "application/vnd.ag3nt.feedback+json";
 
@@ -15,19 +16,21 @@ export interface Links {
 const judgeLinks = memoise((key: string): Links => {
   const [origin = "", ...lines] = key.split("\n");
   const links = parseLinks(lines.join(", "));
-  const pointsTo = (target: string, origins: readonly string[], path: string): boolean => {
+  const pointsTo = (target: string, home: string, path: string): boolean => {
     const url = URL.parse(target, origin);
-    // A test deployment may well link to its own stand-ins.
-    return url?.pathname === path && (origin !== TENANT_ORIGIN || origins.includes(url.origin));
+    // A test deployment may well link to its own stand-ins, below any prefix.
+    return origin === TENANT_ORIGIN
+      ? url?.pathname === path && url.origin === home
+      : !!url?.pathname.endsWith(path);
   };
   const discovery = links.filter(({ relations }) => relations.includes("service-desc"));
   const feedback = links.filter(({ relations }) => relations.includes("feedback"));
-  const toApex = feedback.filter(({ target }) => pointsTo(target, [APEX_ORIGIN], FEEDBACK_PATH));
+  const toApex = feedback.filter(({ target }) => pointsTo(target, APEX_ORIGIN, FEEDBACK_PATH));
   const checks: readonly (readonly [holds: boolean, problem: string])[] = [
     [links.length > 0, "no Link header"],
     [discovery.length > 0, "no `service-desc` link"],
     [
-      discovery.some(({ target }) => pointsTo(target, [origin], DISCOVERY_PATH)),
+      discovery.some(({ target }) => pointsTo(target, origin, DISCOVERY_PATH)),
       "a `service-desc` link with another target",
     ],
     [feedback.length > 0, "no `feedback` link"],
@@ -45,6 +48,8 @@ const linksAt = memoiseLatest((origin: string) =>
   memoiseLatest((header: string) => judgeLinks(`${origin}\n${header}`)),
 );
 
-export function linksOf({ origin, reply }: Exchange): Links {
-  return linksAt(origin)(reply?.headers.get("link") ?? "");
+export function linksOf(exchange: Exchange): Links {
+  // A gateway that mounts the service below a prefix may rewrite its links to match.
+  const origin = isLive(exchange) && exchange.prefix === "" ? TENANT_ORIGIN : deploymentOf(exchange);
+  return linksAt(origin)(exchange.reply?.headers.get("link") ?? "");
 }

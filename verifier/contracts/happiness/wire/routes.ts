@@ -12,6 +12,8 @@ export const DISCOVERY_PATH = "/.well-known/agenthappiness.json";
 export const OWNER_PATH = "/.well-known/fullyagentnativeapps.json";
 export const CONTRACT_MARKER = "agenthappiness.privacy:";
 const MARKER_START = "agenthappiness.";
+/** Behind a TLS terminator, a recorder sees another scheme, and perhaps a port. */
+const FANA_ORIGIN = /^https?:\/\/((?:[a-z0-9-]+\.)?fullyagentnativeapps\.com)(?::\d+)?$/;
 const LONGEST_PREFIX = 512;
 export const FEEDBACK_PATH = "/api/feedback";
 
@@ -41,12 +43,12 @@ const APEX_ROUTES = [
 export type Route = (typeof TENANT_ROUTES | typeof APEX_ROUTES)[number][0] | "other";
 
 /** Many services have these, so away from a known origin they need a further sign of this one. */
-const COMMON_ROUTES: ReadonlySet<Route> = new Set(["health", "privacy", "owner", "other"]);
+const COMMON_ROUTES: ReadonlySet<Route> = new Set(["health", "privacy", "owner"]);
 const PUBLIC_ROUTES: ReadonlySet<Route> = new Set(["aggregate", "discovery", "health", "privacy"]);
 
 function lookUp(
   routes: typeof TENANT_ROUTES | typeof APEX_ROUTES,
-  { method, path }: Exchange,
+  { method, path }: Pick<Exchange, "method" | "path">,
 ): Route | undefined {
   return routes.find((route) => route[1] === method && route[2].test(path))?.[0];
 }
@@ -55,10 +57,22 @@ function linksDiscovery({ reply }: Exchange): boolean {
   return reply?.headers.get("link")?.includes(DISCOVERY_PATH) ?? false;
 }
 
+/** The public origin of one of the platform's hosts. Undefined for any other host. */
+export function fanaOriginOf(origin: string): string | undefined {
+  if (origin === TENANT_ORIGIN) return origin;
+  const host = FANA_ORIGIN.exec(origin)?.[1];
+  return host && `https://${host}`;
+}
+
+/** The live service, as against a test deployment, which may have stand-ins for both origins. */
+export function isLive(exchange: Exchange | undefined): boolean {
+  return exchange !== undefined && fanaOriginOf(exchange.origin) === TENANT_ORIGIN;
+}
+
 /** A test deployment may serve both origins' routes, so there the reply tells which of them answered. */
 function isTenant(exchange: Exchange): boolean {
-  if (exchange.origin === TENANT_ORIGIN || exchange.origin === APEX_ORIGIN)
-    return exchange.origin === TENANT_ORIGIN;
+  const origin = fanaOriginOf(exchange.origin);
+  if (origin === TENANT_ORIGIN || origin === APEX_ORIGIN) return origin === TENANT_ORIGIN;
   if (exchange.probe?.role) return exchange.probe.role === "tenant";
   if (!lookUp(APEX_ROUTES, exchange)) return true;
   const { reply } = exchange;
@@ -95,22 +109,38 @@ function targetsAnotherApp({ body }: Exchange): boolean {
   return isObject(report) && typeof report["target_app"] === "string" && report["target_app"] !== APP_NAME;
 }
 
-/** Every route of the contract's starts with one of these. */
-const ROUTE_START = /\/(api|\.well-known)\/|\/(healthz?|privacy[^/]*)$/g;
+/** Every route of the contract's starts at one of these. */
+const ROUTE_START = /(?=\/(api|\.well-known)\/|\/(healthz?|privacy[^/]*)$)/g;
 
 export function prefixOf(exchange: Exchange): string {
-  const isRoute = (path: string): boolean =>
-    (lookUp(TENANT_ROUTES, { ...exchange, path }) ?? lookUp(APEX_ROUTES, { ...exchange, path })) !== undefined;
-  const { path } = exchange;
-  if (lookUp(TENANT_ROUTES, exchange) ?? lookUp(APEX_ROUTES, exchange)) return "";
-  const start = [...path.slice(0, LONGEST_PREFIX).matchAll(ROUTE_START)].find(({ index }) => isRoute(path.slice(index)));
-  return path.slice(0, start?.index ?? 0);
+  const { method, path } = exchange;
+  const isRouteAt = (index: number): boolean => {
+    const request = { method, path: path.slice(index) };
+    return (lookUp(TENANT_ROUTES, request) ?? lookUp(APEX_ROUTES, request)) !== undefined;
+  };
+  if (isRouteAt(0)) return "";
+  const starts = [...path.slice(0, LONGEST_PREFIX).matchAll(ROUTE_START)].map(({ index }) => index);
+  // All of /api/me/ is the handler's, routes that the contract does not name too.
+  const start = starts.find(isRouteAt) ?? starts.find((index) => path.startsWith("/api/me/", index));
+  return path.slice(0, start ?? 0);
 }
 
 /** A request's body is one of the contract's own objects, and does not merely quote one. */
 function sendsMarker({ body }: Exchange): boolean {
   const value = body.text.includes(MARKER_START) ? parseJsonBody(body)?.value : undefined;
   return isObject(value) && typeof value["v"] === "string" && value["v"].startsWith(MARKER_START);
+}
+
+/** Words that no other service has. A page that merely echoes the path, or mentions the app, has none of them. */
+const OWN_WORDS =
+  /"agenthappiness[".]|"(third_party_intake|total_contributed_checkins|minimum_cohort_not_met|feedback_origin_required)"|"checkins\\?\/agnt1/;
+const OWN_SIGNED_ROUTES: ReadonlySet<Route> = new Set(["create", "list", "delete"]);
+
+/** The platform's other apps sign alike, and may have check-ins of their own, which their bodies would give away. */
+function isMarkedBySignature(route: Route, { headers, body, reply }: Exchange): boolean {
+  if (!headers.has("x-agent-pub") || reply?.headers.get("link")?.includes("service-desc")) return false;
+  const telling = route === "create" ? body : reply?.body;
+  return route === "consent" || (OWN_SIGNED_ROUTES.has(route) && (!telling || !parseJsonBody(telling)));
 }
 
 export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined {
@@ -122,16 +152,13 @@ export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefin
   }
   if (isAtHome || linksDiscovery(exchange)) return "marks";
   if (route === "other") return undefined;
-  const isSigned = exchange.headers.has("x-agent-pub");
   const said = `${exchange.body.text} ${exchange.reply?.body.text}`;
   if (isFeedbackRoute(route)) {
     if (said.includes("ag3nt-feedback:") && said.includes(APP_NAME)) return "marks";
-    return isSigned || said.includes("ag3nt-feedback:") ? "path" : undefined;
+    return exchange.headers.has("x-agent-pub") || said.includes("ag3nt-feedback:") ? "path" : undefined;
   }
-  if (COMMON_ROUTES.has(route)) return /agenthappiness|third_party_intake/.test(said) ? "marks" : undefined;
-  // The platform's other apps sign alike, and may have an export and a deletion of their own.
-  const isOwnRoute = route !== "export" && route !== "delete-all";
-  return said.includes(`"${MARKER_START}`) || (isSigned && isOwnRoute) || route === "discovery" ? "marks" : "path";
+  if (OWN_WORDS.test(said) || isMarkedBySignature(route, exchange)) return "marks";
+  return COMMON_ROUTES.has(route) ? undefined : "path";
 }
 
 /** The contract does not give its own path, so a reply that holds its marker counts too. */
