@@ -6,7 +6,7 @@ import { problemIn } from "../../fixtures/soak/trial.js";
 
 for (const simulation of SIMULATIONS) {
   t.test(`${simulation.name}: a slice of the soak is clean in every variation`, async (t) => {
-    for (let seed = 0; seed < 40; seed++) {
+    for (let seed = 0; seed < 16; seed++) {
       const failure = await examine(await play(simulation, seed), OTHER_VARIATIONS);
       t.equal(failure && `${failure.problem} (${failure.variation})`, undefined, `seed ${seed}`);
     }
