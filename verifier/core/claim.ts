@@ -133,6 +133,11 @@ export function undeclared(text: PremiseText): Claim<true> {
   return resting({ name: "fact", text });
 }
 
+/** What these exchanges say of themselves, which needs no premise. */
+export function shownBy<Value>(value: Value, ...evidence: readonly Citation[]): Claim<Value> {
+  return { value, evidence, premises: [] };
+}
+
 /** A claim that follows from others. */
 export function derived<Value>(value: Value, ...from: readonly (Claim | false | undefined)[]): Claim<Value> {
   return new LazyClaim(

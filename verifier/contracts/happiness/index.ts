@@ -3,33 +3,40 @@ import { prepareCopy } from "../../tools/drift/served.js";
 import type { Settings } from "../settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
-import { isPublic } from "./outline.js";
-import { HappinessSession, UNUSED_KEYS } from "./session.js";
+import { decode, decodeDocument, finish, secondLook, toolsFor, type Tools } from "./decode.js";
+import type { HappinessEvent } from "./events.js";
+import { isPublic, outlineOf } from "./outline.js";
+import { eachCaller, eachService } from "./scopes.js";
+import { Service } from "./state/service.js";
 import { BODY_KINDS, CLIENT_KINDS, kindOf } from "./wire/documents.js";
 import { APEX_ORIGIN, asksForContract, prefixOf, recognise, TENANT_ORIGIN } from "./wire/routes.js";
 
-export const happiness: Contract<Settings, HappinessSession> = {
+export const happiness: Contract<Settings, Tools, HappinessEvent> = {
   ...CATALOG,
   documentKinds: [...Object.keys(BODY_KINDS), ...CLIENT_KINDS],
   allowList: ALLOW_LIST,
-  unusedKeysNote: UNUSED_KEYS,
+  unusedKeysNote: "The keys fit no check-in in the inputs, so nothing was decrypted.",
   origins: ({ profile }) => [TENANT_ORIGIN, APEX_ORIGIN, ...(profile.happiness?.origins ?? [])],
   prefixOf,
   recognise,
   identify: ({ headers, body }) => (headers.get("x-agent-sig") ?? "") + body.text,
   kindOf,
-  toolsFor(audit, settings) {
-    const at = { input: 0, recording: 0, exchange: 0, line: 0 };
-    audit.emit({ at, start: 0, end: 0, kind: "", deployment: "", caller: undefined, effect: "none" });
-    audit.noteSubstance("accepted");
-    return new HappinessSession(audit, settings);
+  toolsFor,
+  decode,
+  decodeDocument,
+  finish,
+  secondLook,
+  judgeHistory(history, tools, all) {
+    const service = new Service(history, tools, all);
+    for (const account of service.accounts()) {
+      account.noteUnseenRequests();
+      tools.audit.judge(eachCaller, account);
+      service.recount.learn(account);
+    }
+    tools.audit.judge(eachService, service);
   },
-  decode: (exchange, session) => session.prepare(exchange),
-  decodeDocument: (document, kind, session) => session.judgeDocument(document, kind),
-  secondLook: (session) => session.secondLook(),
-  judgeHistory: (history, session) => session.conclude(history.startsEmpty),
-  hasUnusedKeys: (session) => session.notes().length > 0,
-  outline: (exchange, session) => session.outline(exchange),
+  hasUnusedKeys: ({ keyring, unsealer }) => keyring.size > 0 && unsealer.used.size === 0,
+  outline: (exchange, { signatures }) => outlineOf(exchange, signatures.claimedCaller(exchange)),
   isPublic,
   prepareCopy: (exchange, ledger) =>
     asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, ledger) : undefined,

@@ -1,7 +1,13 @@
+// The user's check-in keys, and the private values that must not be found in the clear.
+import { getOrCreate } from "../../core/collections.js";
+import { isObject } from "../../core/reading/members.js";
+import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
 import type { Primitives } from "../../crypto/primitives.js";
 import type { Keys } from "../../settings/keys.js";
 import { addressOf } from "./constructions/address.js";
 import { deriveCheckinKey } from "./constructions/checkin-cipher.js";
+import type { Envelopes } from "./state/envelopes.js";
+import type { Unsealed } from "./state/unseal.js";
 
 export interface CallerKey {
   readonly address: string;
@@ -21,4 +27,57 @@ export function keyringOf(crypto: Primitives, { seeds, checkinKeys }: Keys): Key
     keyring.set(address, { address, key: deriveCheckinKey(crypto, seed, address), seed });
   }
   return keyring;
+}
+
+type Needle = readonly [spellings: string[], label: string];
+
+/** Lawful requests hold these, so an assessment that quotes one would be found where nothing leaked. */
+const WIRE_WORDS =
+  /agenthappiness|delete my Agent Happiness|ag3nt-|fullyagentnativeapps|A256GCM|application\/json|^\/api\//;
+
+/** What must not be found in the clear: keys from the start, and text as check-ins are opened. */
+export class PrivateValues {
+  /** Each assessment, and whose it is. */
+  private readonly assessments = new Map<string, string>();
+
+  constructor(private readonly keyring: Keyring) {}
+
+  learn({ plaintext, caller }: Unsealed): void {
+    const text = isObject(plaintext?.value) ? plaintext.value["self_assessment"] : undefined;
+    if (typeof text === "string" && caller && !WIRE_WORDS.test(text))
+      getOrCreate(this.assessments, text, () => caller);
+  }
+
+  keys(): Needles<string> {
+    return new Needles(() => this.keyNeedles());
+  }
+
+  /** Labelled by caller. */
+  texts(): Needles<string> {
+    return new Needles(() => this.textNeedles());
+  }
+
+  /** All that feedback must not hold. */
+  forFeedback(owners: readonly Envelopes[]): Needles<string> {
+    return new Needles(() => this.allNeedles(owners));
+  }
+
+  private *allNeedles(owners: readonly Envelopes[]): Generator<Needle> {
+    yield* this.keyNeedles();
+    for (const [spellings] of this.textNeedles()) yield [spellings, "the text of a private check-in"];
+    for (const { sealings } of owners) {
+      for (const { opening } of sealings.values()) yield [[opening], "the ciphertext of a check-in"];
+    }
+  }
+
+  private *textNeedles(): Generator<Needle> {
+    for (const [text, caller] of this.assessments) yield [spellText(text), caller];
+  }
+
+  private keyNeedles(): Needle[] {
+    return [...this.keyring.values()].flatMap(({ key, seed }): Needle[] => [
+      [spellBytes(key), "a check-in key"],
+      [seed ? spellBytes(seed) : [], "a seed"],
+    ]);
+  }
 }

@@ -1,18 +1,19 @@
 // The subjects that Happiness rules are checked on.
-import { Scope } from "../../core/rule.js";
-import type { BareDocument, Exchange, Place } from "../../formats/exchange.js";
+import { Scope, type Occasion } from "../../core/rule.js";
+import type { BareDocument, Exchange } from "../../formats/exchange.js";
 import type { Needles } from "../../core/reading/needles.js";
 import type { HappinessProfile } from "../../settings/profile.js";
-import type { CallerHistory } from "./state/caller-history.js";
-import type { CallerFacts } from "./state/facts.js";
-import type { ServiceHistory } from "./state/service-history.js";
+import type { Signing } from "./decode.js";
+import type { HappinessEvent } from "./events.js";
+import type { Account } from "./state/account.js";
+import type { Envelopes } from "./state/envelopes.js";
+import type { Service } from "./state/service.js";
 import type { Unsealed } from "./state/unseal.js";
 import type { Call } from "./wire/call.js";
 import type { ServedRecord } from "./wire/record.js";
 import type { Authentication } from "./wire/signature.js";
 
-interface Located {
-  readonly at: Place;
+interface Located extends Occasion {
   readonly caller: string | undefined;
 }
 
@@ -22,6 +23,14 @@ export const eachCall = new Scope<Call>();
 export const eachSignature = new Scope<
   Located & { readonly call: Call; readonly authentication: Authentication }
 >();
+
+/** A request that needed a signature and had none that verified, once every input has been read. */
+export interface FailedSignature extends Located {
+  readonly event: HappinessEvent;
+  readonly authentication: Extract<Authentication, { state: "unusable" | "mismatch" }>;
+  readonly signing: Readonly<Signing>;
+}
+export const eachFailedSignature = new Scope<FailedSignature>();
 
 export type RecordInCall = Located & { readonly call: Call; readonly record: ServedRecord };
 export const eachRecord = new Scope<RecordInCall>();
@@ -43,8 +52,8 @@ export type ClientFile = BareDocument & { readonly kind: string; readonly profil
 export const eachClientFile = new Scope<ClientFile>();
 
 /** What one owner sealed and what was served as theirs, bare documents included. */
-export const eachOwner = new Scope<CallerFacts>();
+export const eachOwner = new Scope<Envelopes>();
 
-export const eachCaller = new Scope<CallerHistory>();
+export const eachCaller = new Scope<Account>();
 
-export const eachService = new Scope<ServiceHistory>();
+export const eachService = new Scope<Service>();

@@ -1,47 +1,52 @@
 // Where an agent cannot withdraw, or a withdrawal does not last.
+import type { Claim } from "../../../core/claim.js";
 import type { CheckedClause } from "../../../core/clause.js";
-import { warning } from "../../../core/legacy/outcome.js";
-import { type Outcome } from "../../../core/outcome.js";
+import { breach, type Outcome } from "../../../core/outcome.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import type { Occasion } from "../../../core/rule.js";
 import { countLeading } from "../../../core/sorted.js";
-import type { Attempt, CallerHistory } from "../state/caller-history.js";
-import type { ConsentFact, Fact } from "../state/facts.js";
-import { isGateRefusal, PREVIEW_DENIED } from "../state/gate.js";
-import { allAbsent, wasDeleted } from "../state/record-states.js";
+import { isDone, type HappinessEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { consent, format, privateData, transport } from "../sources.js";
+import type { Account, Attempt } from "../state/account.js";
+import { isGateRefusal, PREVIEW_DENIED } from "../state/gate.js";
+import { allAbsent, deletionsIn } from "../state/records.js";
 import { STATUS } from "./shared.js";
 
 /** Only a preview list may lawfully keep callers from their own data. */
-function* refusedWithdrawals({ facts: { consents, pages, deletes } }: CallerHistory): Generator<Fact> {
+function* refusedWithdrawals({ consents, pages, deletes }: Account): Generator<HappinessEvent> {
   yield* consents.filter((write) => isGateRefusal(write) && write.result?.enabled === false);
   for (const calls of [pages, deletes])
     yield* calls.filter(({ status, code }) => status === 403 && code === PREVIEW_DENIED);
 }
 
 function judgeReturn({ create, sent, before, earlier }: Attempt): Outcome | undefined {
-  if (create.effect !== "done" || earlier?.sent.content !== sent.content) return undefined;
-  if (earlier.create.effect === "none" || !allAbsent(before) || !wasDeleted(before)) return undefined;
-  return warning({
+  if (!isDone(create) || earlier?.sent.content !== sent.content) return undefined;
+  if (earlier.create.effect === "none" || !allAbsent(before) || deletionsIn(before).length === 0)
+    return undefined;
+  return breach({
     message: "A deleted check-in was accepted again when its envelope was sent once more.",
     pointer: STATUS,
-    alongside: [earlier, ...before.map(({ event }) => event)],
+    alongside: [earlier.create],
+    given: [before],
   });
 }
 
 /** Each consent whose revision is no higher than the last one before a delete-all. */
-function* restarts({ facts, service }: CallerHistory): Generator<Fact & { readonly proof: Fact[] }> {
-  const { timeline } = service;
-  const wipes = facts.deletes.filter(({ route, effect }) => route === "delete-all" && effect === "done");
-  let last: { readonly write: ConsentFact; readonly revision: number } | undefined;
-  for (const write of wipes.length > 0 ? facts.consents : []) {
-    const revision = write.result?.revision;
-    if (write.effect !== "done" || revision === undefined) continue;
-    if (last && revision <= last.revision) {
-      const wipe = wipes[countLeading(wipes, ({ start }) => start < write.start) - 1];
-      if (wipe && timeline.precedes(last.write, wipe) && timeline.precedes(wipe, write))
-        yield { ...write, proof: [last.write, wipe] };
-    }
-    last = { write, revision };
+function* restarts({
+  consents,
+  deletes,
+  history,
+}: Account): Generator<Occasion & { readonly given: Claim[] }> {
+  const wipes = deletes.filter((deletion) => deletion.id === undefined && isDone(deletion));
+  const writes =
+    wipes.length > 0 ? consents.filter((write) => isDone(write) && write.result?.revision !== undefined) : [];
+  for (const [index, write] of writes.entries()) {
+    const last = writes[index - 1];
+    if (!last || (write.result?.revision ?? 0) > (last.result?.revision ?? 0)) continue;
+    const wipe = wipes[countLeading(wipes, (each) => history.elapsed(each, write).value > 0) - 1];
+    const [first, second] = wipe ? [history.before(last, wipe), history.before(wipe, write)] : [];
+    if (first && second) yield { ...write, given: [first, second] };
   }
 }
 
@@ -55,10 +60,10 @@ export const CONTROL_ADVISORIES: readonly CheckedClause[] = [
     needs: ["exchange"],
     basis: "advisory",
     rules: [
-      eachCaller.each("server", refusedWithdrawals, ({ route }) =>
-        warning({
+      eachCaller.each("server", refusedWithdrawals, ({ kind }) =>
+        breach({
           message:
-            route === "consent"
+            kind === "consent"
               ? "A shut gate refused an agent's attempt to revoke consent."
               : "A preview list kept an agent from reading or deleting its own data.",
           pointer: STATUS,
@@ -83,8 +88,8 @@ export const CONTROL_ADVISORIES: readonly CheckedClause[] = [
     needs: ["history"],
     basis: "advisory",
     rules: [
-      eachCaller.each("server", restarts, ({ proof }) =>
-        warning({ message: "Consent revisions started over after a delete-all.", alongside: proof }),
+      eachCaller.each("server", restarts, ({ given }) =>
+        breach({ message: "Consent revisions started over after a delete-all.", pointer: REPLY_BODY, given }),
       ),
     ],
   },

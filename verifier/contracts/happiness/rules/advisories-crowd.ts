@@ -1,22 +1,25 @@
 // What the public aggregate gives away about the agents in it.
 import type { CheckedClause } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
-import { warning } from "../../../core/legacy/outcome.js";
+import { breach } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
-import type { AggregateFact } from "../state/service-facts.js";
-import type { ServiceHistory } from "../state/service-history.js";
+import type { Occasion } from "../../../core/rule.js";
+import type { Published } from "../events.js";
+import type { Service } from "../state/service.js";
 import { eachService } from "../scopes.js";
 import { consent, threats } from "../sources.js";
 import { MINIMUM_COHORT } from "../wire/aggregate.js";
 
-type Counted = AggregateFact & { readonly participants: number };
+type Counted = Published & Occasion & { readonly participants: number };
 
 /** A cohort below the minimum is a violation, and no advisory. */
-function lawfullyPublished({ facts }: ServiceHistory): Counted[] {
-  return facts.aggregates.filter(
-    (each): each is Counted =>
-      each.isPublished && (each.participants ?? 0) >= MINIMUM_COHORT && each.signals.length > 0,
-  );
+function lawfullyPublished({ aggregates }: Service): Counted[] {
+  return aggregates
+    .map(({ at, kind, aggregate }): Published & Occasion => ({ ...aggregate, at, kind }))
+    .filter(
+      (each): each is Counted =>
+        each.isPublished && (each.participants ?? 0) >= MINIMUM_COHORT && each.signals.length > 0,
+    );
 }
 
 /** One check-in came or went, or one agent left with all of theirs. Several new check-ins may be several agents'. */
@@ -49,7 +52,7 @@ export const CROWD_ADVISORIES: readonly CheckedClause[] = [
         (service) => repeats(lawfullyPublished(service), ({ week }) => week),
         (later) =>
           areOneAgentApart(later.earlier, later)
-            ? warning({
+            ? breach({
                 message: "Subtracting one published aggregate from another singles out one agent's report.",
                 pointer: REPLY_BODY,
                 alongside: [later.earlier],
@@ -71,7 +74,7 @@ export const CROWD_ADVISORIES: readonly CheckedClause[] = [
         "server",
         (service) => lawfullyPublished(service).filter(isThin),
         () =>
-          warning({
+          breach({
             message: "A published aggregate is too small or too uniform to hide each participant's answers.",
             pointer: REPLY_BODY,
           }),

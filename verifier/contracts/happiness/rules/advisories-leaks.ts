@@ -1,9 +1,9 @@
 // What one check-in gives away without its key.
 import type { CheckedClause } from "../../../core/clause.js";
-import { warning } from "../../../core/legacy/outcome.js";
+import { breach } from "../../../core/outcome.js";
 import type { Occasion } from "../../../core/rule.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
-import type { CallerFacts } from "../state/facts.js";
+import type { Envelopes } from "../state/envelopes.js";
 import { eachCall, eachCheckin, eachOwner } from "../scopes.js";
 import { consent, format, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
@@ -21,10 +21,10 @@ function hasTellingSize({ exchange, sent, request }: Call): boolean {
   return hasTellingLength(sent.sealed.ciphertext.length) && !/\s\s/.test(request.text);
 }
 
-function* tellingDigests({ versions }: CallerFacts): Generator<Occasion> {
+function* tellingDigests({ versions, caller }: Envelopes): Generator<Occasion> {
   for (const forms of versions.values()) {
     const telling = forms.find(({ digestShowsProjection }) => digestShowsProjection);
-    if (telling) yield telling.firstSeen;
+    if (telling) yield { at: telling.at, caller };
   }
 }
 
@@ -43,7 +43,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
         ({ at, owner, pointer, ciphertextBytes }) =>
           hasTellingLength(ciphertextBytes) ? { at, caller: owner, pointer } : undefined,
         ({ pointer }) =>
-          warning({
+          breach({
             message: "A ciphertext's length tells anyone who holds it something of the answers inside.",
             pointer,
           }),
@@ -60,7 +60,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     basis: "advisory",
     rules: [
       eachOwner.each("server", tellingDigests, () =>
-        warning({
+        breach({
           message: "A record's redacted projection can be worked out from the record's own digest.",
           pointer: REPLY_BODY,
         }),
@@ -77,7 +77,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     basis: "advisory",
     rules: [
       eachCall.when("client", hasTellingSize, () =>
-        warning({
+        breach({
           message: "A request's size tells an onlooker something of the projection in it.",
           pointer: REQUEST_BODY,
         }),

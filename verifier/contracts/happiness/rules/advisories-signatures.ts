@@ -1,7 +1,6 @@
 // Accepted signatures that prove less than they seem to.
 import type { CheckedClause } from "../../../core/clause.js";
-import { warning } from "../../../core/legacy/outcome.js";
-import { type Outcome } from "../../../core/outcome.js";
+import { breach, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import { startsWithWeakPoint } from "../../../crypto/ed25519-checks.js";
@@ -28,11 +27,11 @@ function onAccepted(
 function adviseOnWeak({ headers }: Exchange): Outcome {
   const publicKey = fromAnyBase64(headers.get("x-agent-pub")?.trim() ?? "");
   return publicKey && startsWithWeakPoint(publicKey)
-    ? warning({
+    ? breach({
         message: "The server accepted a degenerate key, for which anyone can sign.",
         pointer: "/request/headers/x-agent-pub",
       })
-    : warning({
+    : breach({
         message: "The server accepted a signature in a form that a strict verifier refuses.",
         pointer: "/request/headers/x-agent-sig",
       });
@@ -50,7 +49,7 @@ export const SIGNATURE_ADVISORIES: readonly CheckedClause[] = [
       onAccepted(
         ({ coversQuery }) => !coversQuery,
         () =>
-          warning({
+          breach({
             message: "The server accepted a request whose signature leaves out its query.",
             pointer: URL_POINTER,
           }),

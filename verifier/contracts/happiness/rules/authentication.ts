@@ -5,9 +5,10 @@ import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
-import type { FetchFact, UnsignedFact } from "../state/service-facts.js";
-import type { ServiceHistory } from "../state/service-history.js";
-import { eachService, eachSignature } from "../scopes.js";
+import { recordingOf } from "../../../formats/exchange.js";
+import type { PublicEvent } from "../events.js";
+import type { Service } from "../state/service.js";
+import { eachFailedSignature, eachService, eachSignature, type FailedSignature } from "../scopes.js";
 import { feedback, format, privateData, threats, transport } from "../sources.js";
 import { pathPart } from "../wire/discovery.js";
 import { holdsAddress } from "../wire/record.js";
@@ -19,25 +20,17 @@ const LAYOUT_UNCONFIRMED = undecided(
   "Add a capture with a correctly signed request.",
 );
 
-const servingInputs = new WeakMap<ServiceHistory, Set<number>>();
-
-/** The inputs in which the service served an unsigned request. Kept, since each unsigned request asks. */
-function inputsServingUnsigned(service: ServiceHistory): Set<number> {
-  if (!servingInputs.has(service)) {
-    const served = service.facts.unsigned.filter(({ effect }) => effect === "done");
-    servingInputs.set(service, new Set(served.map(({ at }) => at.input)));
-  }
-  return servingInputs.get(service)!;
-}
-
-function judgeMissing(party: Party, fact: UnsignedFact, service: ServiceHistory): Outcome | undefined {
-  const { authentication, at, effect, status } = fact;
+function judgeMissing(
+  party: Party,
+  { event, authentication, signing }: FailedSignature,
+): Outcome | undefined {
+  const { at, effect, status } = event;
   if (authentication.state !== "unusable") return undefined;
   if (party === "server" && effect !== "done") return status >= 400 && status < 500 ? PASS : ANSWER_UNCLEAR;
   // A recorder that strips these headers strips them everywhere, and the server then seems to accept it all.
   const mayBeStripped =
-    !service.audit.inputsWithSignatures.has(at.input) &&
-    (status !== 401 || inputsServingUnsigned(service).has(at.input));
+    !signing.recordingsSigned.has(recordingOf(at)) &&
+    (status !== 401 || signing.recordingsServingUnsigned.has(recordingOf(at)));
   if (authentication.masked || mayBeStripped) return HEADERS_LOST;
   return violation({
     message: `The ${party === "client" ? "client sent" : "server served"} a protected request without a usable \`${authentication.header}\`.`,
@@ -46,13 +39,16 @@ function judgeMissing(party: Party, fact: UnsignedFact, service: ServiceHistory)
   });
 }
 
-function judgeMismatch(party: Party, fact: UnsignedFact, { audit }: ServiceHistory): Outcome | undefined {
-  const { authentication, effect, status } = fact;
+function judgeMismatch(
+  party: Party,
+  { event, authentication, signing }: FailedSignature,
+): Outcome | undefined {
+  const { effect, status } = event;
   // A redirect carries the signature of the first path to the next one.
-  if (authentication.state !== "mismatch" || audit.redirectedSignatures.has(fact.signature)) return undefined;
+  if (authentication.state !== "mismatch" || signing.redirected.has(event.signature)) return undefined;
   if (party === "server" && effect !== "done")
     return status === 401 || status === 403 ? PASS : ANSWER_UNCLEAR;
-  if (status !== 401 && !audit.layoutIsConfirmed) return LAYOUT_UNCONFIRMED;
+  if (status !== 401 && !signing.layoutIsConfirmed) return LAYOUT_UNCONFIRMED;
   return violation({
     message: `The ${party === "client" ? "client sent" : "server served"} a request whose signature does not verify.`,
     expected: "an Ed25519 signature over the `ag3nt-req:v1` lines, as the public ag3nt client builds them",
@@ -65,27 +61,23 @@ function judgeMismatch(party: Party, fact: UnsignedFact, { audit }: ServiceHisto
 
 function forBothParties(judge: typeof judgeMissing): Rule[] {
   return (["client", "server"] as const).map((party) =>
-    eachService.each(
-      party,
-      ({ facts }) => facts.unsigned,
-      (fact, service) => judge(party, fact, service),
-    ),
+    eachFailedSignature.always(party, (failure) => judge(party, failure)),
   );
 }
 
-function judgePublicFetch(fetch: FetchFact, { facts }: ServiceHistory): Outcome | undefined {
+function judgePublicFetch(fetch: PublicEvent, facts: Service): Outcome | undefined {
   if (fetch.effect === "done") return PASS;
   if (fetch.status !== 401 && !(fetch.status === 403 && fetch.fromHandler)) return undefined;
   // The contract gives no path for health and privacy, so a guessed one proves nothing.
   const isThatRoute =
-    fetch.route === "aggregate" ||
-    fetch.route === "discovery" ||
-    facts.discoveries.some(({ locations }) =>
+    fetch.kind === "aggregate" ||
+    fetch.kind === "discovery" ||
+    facts.discoveries.some(({ discovery: { locations } }) =>
       locations.some((location) => pathPart(location) === fetch.path),
     ) ||
     facts.fetches.some(({ path, effect }) => path === fetch.path && effect === "done");
   return breach(isThatRoute, {
-    message: `The server refused an unsigned read of the public ${fetch.route} route.`,
+    message: `The server refused an unsigned read of the public ${fetch.kind} route.`,
     observed: describeStatus(fetch.status, fetch.code),
     pointer: STATUS,
   });
@@ -163,7 +155,7 @@ export const authentication: Topic = {
       rules: [
         eachService.each(
           "server",
-          ({ facts }) => facts.fetches.filter(({ wasSigned, route }) => !wasSigned && isPublicRoute(route)),
+          ({ fetches }) => fetches.filter(({ wasSigned, kind }) => !wasSigned && isPublicRoute(kind)),
           judgePublicFetch,
         ),
       ],

@@ -7,10 +7,10 @@ import { PASS, type Outcome } from "../../../core/outcome.js";
 import { isLoopback } from "../../../core/router.js";
 import type { Rule } from "../../../core/rule.js";
 import { isObject, membersOf, named, pointerTo } from "../../../core/reading/members.js";
-import type { CallerHistory } from "../state/caller-history.js";
-import { isRedirect, type CreateFact, type Fact } from "../state/facts.js";
-import { idOf } from "../state/record-states.js";
-import { SUNSET } from "../state/service-history.js";
+import { recordingOf } from "../../../formats/exchange.js";
+import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
+import type { Account } from "../state/account.js";
+import { SUNSET } from "../state/service.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";
 import { isReferenceClient, URL_POINTER } from "./shared.js";
@@ -52,9 +52,12 @@ function judgePackage({ value }: ClientFile): Outcome {
   return member ? violation({ message: `The client package lacks ${what}.`, pointer: `/${member}` }) : PASS;
 }
 
-function judgeSigningOrigin(_: Fact, { service: { facts, profile } }: CallerHistory): Outcome | undefined {
-  if (FANA_ORIGIN.test(facts.origin)) return PASS;
-  if (isLoopback(facts.origin) || !isReferenceClient(profile)) return undefined;
+function judgeSigningOrigin(
+  _: HappinessEvent,
+  { service: { origin, profile } }: Account,
+): Outcome | undefined {
+  if (FANA_ORIGIN.test(origin)) return PASS;
+  if (isLoopback(origin) || !isReferenceClient(profile)) return undefined;
   return violation({
     message: "The reference client signed a request for an origin outside FANA.",
     pointer: URL_POINTER,
@@ -63,13 +66,17 @@ function judgeSigningOrigin(_: Fact, { service: { facts, profile } }: CallerHist
 
 function whenClientIs<T>(
   client: string,
-  select: (history: CallerHistory) => T,
-): (history: CallerHistory) => T | undefined {
+  select: (history: Account) => T,
+): (history: Account) => T | undefined {
   return (history) => (history.service.profile.client === client ? select(history) : undefined);
 }
 
 /** The example wrote with no successful health read in view. */
-function judgeBlindWrite(create: CreateFact, attempt: Fact | undefined, history: CallerHistory): Outcome {
+function judgeBlindWrite(
+  create: CreateEvent,
+  attempt: HappinessEvent | undefined,
+  history: Account,
+): Outcome {
   // The recorder may have missed a reply that the example got.
   if (attempt && attempt.status < 400) return REPLY_BODY_LOST;
   if (attempt)
@@ -78,19 +85,20 @@ function judgeBlindWrite(create: CreateFact, attempt: Fact | undefined, history:
       alongside: [attempt],
       assumes: true,
     });
-  if (!history.service.complete && history.firstCallBeside(create) === create) return STATE_UNSEEN;
+  if (!history.service.history.startsEmpty && history.firstBeside(create) === create) return STATE_UNSEEN;
   return violation({ message: "The example wrote without a signed health read first.", assumes: true });
 }
 
-function judgeExampleRun(create: CreateFact, history: CallerHistory): Outcome {
-  const { facts, service } = history;
-  const { timeline } = service;
+function judgeExampleRun(create: CreateEvent, history: Account): Outcome {
+  const facts = history;
+  const { service } = history;
+  const timeline = service.history.clocks;
   const reads = facts.calls.filter(
-    (call) => call.route === "health" && timeline.seenFrom(create.at.input, call).start <= create.start,
+    (call) => call.kind === "health" && timeline.seenFrom(recordingOf(create.at), call).start <= create.start,
   );
   const health = reads.findLast(({ effect }) => effect === "done");
   if (!health) return judgeBlindWrite(create, reads.at(-1), history);
-  const intake = service.facts.intake.find(({ at }) => at === health.at);
+  const intake = service.intake.find(({ at }) => at === health.at);
   if (intake?.isOpen === false)
     return violation({
       message: "The example wrote although health said that intake is off.",
@@ -100,26 +108,27 @@ function judgeExampleRun(create: CreateFact, history: CallerHistory): Outcome {
     return violation({ message: "The example wrote after the sunset." });
   const later = facts.calls.filter(({ start }) => start > create.start);
   // The capture may have ended before the run did.
-  const isOver = service.complete || later.some(({ route }) => route === "health");
+  const isOver = service.history.startsEmpty || later.some(({ kind }) => kind === "health");
   if (!facts.deletes.some(({ id, start }) => id === idOf(create) && start > create.start)) {
     return breach(isOver, { message: "The example did not delete its record.", assumes: true });
   }
-  const didExport = create.effect !== "done" || later.some(({ route }) => route === "export");
+  const didExport = create.effect !== "done" || later.some(({ kind }) => kind === "export");
   return didExport
     ? PASS
     : violation({ message: "The example did not export what it had stored.", assumes: true });
 }
 
-function judgeCanaryRun(last: Fact, { facts, service }: CallerHistory): Outcome {
+function judgeCanaryRun(last: HappinessEvent, facts: Account): Outcome {
+  const { service } = facts;
   const optIn =
     facts.consents.find(({ result }) => result?.enabled) ??
     facts.creates.find(({ sent }) => sent?.hasProjection);
   if (optIn) return violation({ message: "The canary opted in, or sent a projection.", alongside: [optIn] });
-  const final = facts.pages.findLast(({ route, effect }) => route === "export" && effect === "done");
+  const final = facts.pages.findLast(({ kind, effect }) => kind === "export" && effect === "done");
   const endsEmpty = final?.versions?.length === 0 && facts.creates.every(({ start }) => start < final.start);
   return endsEmpty
     ? PASS
-    : breach(service.complete, {
+    : breach(service.history.startsEmpty, {
         message: "The canary did not end on an empty export.",
         alongside: [final ?? last],
         assumes: true,
@@ -150,10 +159,10 @@ export const client: Topic = {
       sources: [feedback(6)],
       needs: ["history", "profile"],
       rules: [
-        eachCaller.each("client", ({ facts }) => facts.calls[0], judgeSigningOrigin),
+        eachCaller.each("client", (facts) => facts.calls[0], judgeSigningOrigin),
         eachCaller.each(
           "client",
-          ({ facts }) =>
+          (facts) =>
             facts.calls.some(isRedirect) ? repeats(facts.calls, ({ signature }) => signature) : undefined,
           ({ earlier }, { service }) =>
             isRedirect(earlier)
@@ -175,7 +184,7 @@ export const client: Topic = {
       rules: [
         eachCaller.each(
           "client",
-          whenClientIs("example", ({ facts }) => facts.creates),
+          whenClientIs("example", (facts) => facts.creates),
           judgeExampleRun,
         ),
       ],
@@ -188,7 +197,7 @@ export const client: Topic = {
       rules: [
         eachCaller.each(
           "client",
-          whenClientIs("canary", ({ facts }) => facts.calls.at(-1)),
+          whenClientIs("canary", (facts) => facts.calls.at(-1)),
           judgeCanaryRun,
         ),
       ],

@@ -1,15 +1,15 @@
+import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { inputRule, type Flaw } from "../../../core/input-rule.js";
-import { breach, violation, warning, type BreachDetails } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { holdsText, isObject, pointerTo, type Member } from "../../../core/reading/members.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
-import type { CallerHistory } from "../state/caller-history.js";
-import { allKnown, surely } from "../state/consent-states.js";
-import { keepsRevision, type ConsentFact } from "../state/facts.js";
+import { keepsRevision, type ConsentEvent } from "../events.js";
+import type { Account } from "../state/account.js";
+import { consentsIn, surely } from "../state/consents.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { consent as source } from "../sources.js";
@@ -42,15 +42,11 @@ function notRaised(
 }
 
 /** A revocation is retried to finish its cleanup, and then finds nothing to change. */
-function judgeKeptRevision(write: ConsentFact, history: CallerHistory): Outcome | undefined {
-  const possible = history.consent.possibleDuring(write);
-  if (!allKnown(possible)) return STATE_UNSEEN;
-  if (!surely(true, possible)) return undefined;
-  return breach(history.isSettled(possible), {
-    ...notRaised(write.expected, write.result?.revision, REPLY_BODY),
-    alongside: possible.map(({ event }) => event),
-    assumes: true,
-  });
+function judgeKeptRevision(write: ConsentEvent, { consent }: Account): Outcome | undefined {
+  const inForce = consent.during(write);
+  if (!consentsIn(inForce)) return STATE_UNSEEN;
+  if (!surely(true, inForce)) return undefined;
+  return breach({ ...notRaised(write.expected, write.result?.revision, REPLY_BODY), given: [inForce] });
 }
 
 function judgeReply({ consent, request, members }: Call): Outcome | undefined {
@@ -63,15 +59,15 @@ function judgeReply({ consent, request, members }: Call): Outcome | undefined {
     );
     return mayBeThere
       ? unlocated("The new consent revision")
-      : violation({ message: "A consent reply has no revision.", pointer: REPLY_BODY });
+      : breach({ message: "A consent reply has no revision.", pointer: REPLY_BODY });
   }
   if (isConsentRequest(asked) && revision.value <= asked.expected_revision) {
     const mayBeRepeat = !asked.enabled && !enabled?.value && revision.value === asked.expected_revision;
     if (mayBeRepeat) return undefined;
-    return violation(notRaised(asked.expected_revision, revision.value, pointerTo(revision.member)));
+    return breach(notRaised(asked.expected_revision, revision.value, pointerTo(revision.member)));
   }
   if (isConsentRequest(asked) && enabled && enabled.value !== asked.enabled) {
-    return violation({
+    return breach({
       message: "A consent reply shows the opposite of what was asked.",
       pointer: pointerTo(enabled),
     });
@@ -83,7 +79,7 @@ function judgeReply({ consent, request, members }: Call): Outcome | undefined {
   );
   return mayBeThere
     ? unlocated("The effective time of a consent change")
-    : violation({ message: "A consent reply has no effective time.", pointer: REPLY_BODY });
+    : breach({ message: "A consent reply has no effective time.", pointer: REPLY_BODY });
 }
 
 function judgeCaveat({ members }: Call): Outcome {
@@ -93,7 +89,8 @@ function judgeCaveat({ members }: Call): Outcome {
       .some(({ name, value }) => value.includes(" ") && (CAVEAT.test(value) || /revocation/i.test(name)))
   )
     return PASS;
-  return warning({
+  return breach({
+    given: [ourReading("This is judged by the wording of the reply.")],
     message: "The reply does not seem to warn that a fetched aggregate cannot be taken back.",
     pointer: REPLY_BODY,
   });
@@ -116,7 +113,7 @@ export const consent: Topic = {
       needs: ["exchange"],
       rules: [
         onSuccess(["consent"], judgeReply),
-        eachCaller.each("server", ({ facts }) => facts.consents.filter(keepsRevision), judgeKeptRevision),
+        eachCaller.each("server", ({ consents }) => consents.filter(keepsRevision), judgeKeptRevision),
       ],
     },
     {

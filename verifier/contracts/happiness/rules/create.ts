@@ -1,15 +1,15 @@
+import { ourReading, shownBy, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, violation, warning, type BreachDetails } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
-import type { Attempt, CallerHistory } from "../state/caller-history.js";
-import { surely } from "../state/consent-states.js";
-import type { Fact, SentCheckin } from "../state/facts.js";
-import { allAbsent, allStored, type Stored } from "../state/record-states.js";
+import { isDone, type CreateEvent, type SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats, transport } from "../sources.js";
+import type { Account, Attempt } from "../state/account.js";
+import { surely } from "../state/consents.js";
+import { allAbsent, allStored, mayBeStored, storedIn, type Stored } from "../state/records.js";
 import { changeFrom } from "./record.js";
 import { STATUS } from "./shared.js";
 
@@ -27,106 +27,107 @@ function isOther({ content, digest, version }: Stored, sent: SentCheckin): boole
   );
 }
 
-function against(
-  holds: (stored: Stored, sent: SentCheckin) => boolean,
-): (history: CallerHistory) => Attempt[] {
+function against(holds: (stored: Stored, sent: SentCheckin) => boolean): (account: Account) => Attempt[] {
   return ({ attempts }) =>
     attempts.filter(
-      ({ before, sent }) => allStored(before) && before.every(({ state }) => holds(state, sent)),
+      ({ before, sent }) => allStored(before) && storedIn(before).every((each) => holds(each, sent)),
     );
 }
 
 /** The handler read the envelope and turned it down. Other refusals have reasons that a capture cannot rule out. */
-function wasTurnedDown({ status, fromHandler }: Fact): boolean {
+function wasTurnedDown({ status, fromHandler }: CreateEvent): boolean {
   return fromHandler && [400, 409, 422].includes(status);
 }
 
-function wrongAnswer({ create, before }: Attempt, message: string, expected: string): BreachDetails {
-  const observed = describeStatus(create.status, create.code);
-  return {
+function wrongAnswer(
+  create: CreateEvent,
+  message: string,
+  expected: string,
+  ...given: (Claim | undefined)[]
+): Outcome {
+  return breach({
     message,
     expected,
-    observed,
+    observed: describeStatus(create.status, create.code),
     pointer: STATUS,
-    alongside: before.map(({ event }) => event),
-    assumes: true,
-  };
+    given,
+  });
 }
 
-function judgeReplay(attempt: Attempt, { service }: CallerHistory): Outcome | undefined {
-  const { create, before } = attempt;
-  const { version } = create;
-  if (wasTurnedDown(create))
-    return breach(
-      !service.mayBeTornDown(create),
-      wrongAnswer(attempt, "An exact replay of a stored check-in was refused.", "HTTP 200"),
+function judgeReplay({ create, before }: Attempt, { records, service }: Account): Outcome | undefined {
+  const { version, status } = create;
+  const stored = (): Claim => records.throughout(before, create);
+  if (wasTurnedDown(create)) {
+    const message = "An exact replay of a stored check-in was refused.";
+    return wrongAnswer(create, message, "HTTP 200", stored(), service.notWiped(create));
+  }
+  if (!isDone(create)) return undefined;
+  const changes = version ? storedIn(before).map((each) => changeFrom(each, version)) : [undefined];
+  const isSameRecord = changes.includes(undefined);
+  if (status !== 200) {
+    const message = "An exact replay of a stored check-in was answered as if it were new.";
+    return wrongAnswer(
+      create,
+      message,
+      "HTTP 200",
+      (version && records.sinceEarlier(version, create)) ?? stored(),
     );
-  if (create.effect !== "done") return undefined;
-  if (create.status !== 200)
-    return violation(
-      wrongAnswer(
-        attempt,
-        "An exact replay of a stored check-in was answered as if it were new.",
-        "HTTP 200",
-      ),
-    );
-  const changes = version ? before.map(({ state }) => changeFrom(state as Stored, version)) : [undefined];
-  if (changes.includes(undefined)) return PASS;
+  }
+  if (isSameRecord) return PASS;
   const message = `An exact replay returned the record with another ${changes[0]}.`;
-  return violation({
-    message,
-    pointer: REPLY_BODY,
-    alongside: before.map(({ event }) => event),
-    assumes: true,
-  });
+  return breach({ message, pointer: REPLY_BODY, given: [stored()] });
 }
 
-function judgeConflict(attempt: Attempt, history: CallerHistory): Outcome | undefined {
-  const { create, sent } = attempt;
-  const expected = describeStatus(409, CONFLICT);
+function judgeConflict({ create, sent, before }: Attempt, { consent, records, service }: Account): Outcome {
   if (create.status === 409 && create.code === CONFLICT) return PASS;
-  if (create.effect === "done")
-    return violation(wrongAnswer(attempt, "Other content under a stored id was accepted.", expected));
+  const [expected, stored] = [describeStatus(409, CONFLICT), records.throughout(before, create)];
+  if (isDone(create)) {
+    // A reply that gives the stored record back shows that the id was taken.
+    const { version } = create;
+    const returned =
+      version && version.content !== sent.content ? records.sinceEarlier(version, create) : undefined;
+    return wrongAnswer(create, "Other content under a stored id was accepted.", expected, returned ?? stored);
+  }
   // With a second fault in the request, either error is right.
-  const hasNoOtherFault =
-    sent.isWellFormed && (!sent.hasProjection || surely(true, history.consent.possibleDuring(create)));
+  const inForce = sent.hasProjection ? consent.during(create) : undefined;
+  const hasNoOtherFault = sent.isWellFormed && (!inForce || surely(true, inForce));
   if (!wasTurnedDown(create) || !hasNoOtherFault || create.code === undefined) return ANSWER_UNCLEAR;
-  return breach(
-    !history.service.mayBeTornDown(create),
-    wrongAnswer(attempt, "Other content under a stored id was refused with the wrong error.", expected),
-  );
+  const message = "Other content under a stored id was refused with the wrong error.";
+  return wrongAnswer(create, message, expected, stored, inForce, service.notWiped(create));
 }
 
-function otherHolder({ sent }: Attempt, { service, caller }: CallerHistory): Fact | undefined {
-  return service.othersHolding(sent.id, caller)[0];
-}
-
-function judgeNeedlessConflict(attempt: Attempt, history: CallerHistory): Outcome | undefined {
-  if (attempt.create.code !== CONFLICT || !allAbsent(attempt.before) || otherHolder(attempt, history))
+function judgeFreeId({ create, sent, before }: Attempt, { service, caller }: Account): Outcome | undefined {
+  if (create.code !== CONFLICT || !allAbsent(before) || service.othersHolding(sent.id, caller).length > 0)
     return undefined;
-  return violation(wrongAnswer(attempt, "An id that holds no record drew a conflict.", "no conflict"));
+  return wrongAnswer(create, "An id that holds no record drew a conflict.", "no conflict", before);
 }
 
-function judgeSharedId(attempt: Attempt, history: CallerHistory): Outcome | undefined {
-  const { create, before } = attempt;
-  const holder = otherHolder(attempt, history);
-  if (!holder || before.some(({ state }) => typeof state === "object")) return undefined;
-  if (create.code !== CONFLICT) return create.effect === "done" ? PASS : undefined;
+function judgeSharedId(
+  { create, sent, before }: Attempt,
+  { service, history, caller }: Account,
+): Outcome | undefined {
+  const holders = service.othersHolding(sent.id, caller);
+  if (holders.length === 0 || mayBeStored(before)) return undefined;
+  if (create.code !== CONFLICT)
+    return isDone(create) && holders.some((holder) => history.mayPrecede(holder, create)) ? PASS : undefined;
   if (!allAbsent(before)) return STATE_UNSEEN;
-  return violation({
-    ...wrongAnswer(attempt, "An id that only another caller holds drew a conflict.", "no conflict"),
-    alongside: [holder],
-  });
+  const message = "An id that only another caller holds drew a conflict.";
+  return wrongAnswer(create, message, "no conflict", before, shownBy(true, holders[0] as CreateEvent));
 }
 
 /** After a lost reply the first envelope may be stored, so a new encryption invites a conflict. */
 function judgeRetry({ sent, earlier, before }: Attempt): Outcome | undefined {
   if (!earlier || earlier.create.effect === "none" || allAbsent(before)) return undefined;
   if (sent.digest === earlier.sent.digest) return PASS;
-  return warning({
+  return breach({
     message: "The client sent another envelope under an id that it had already used.",
     pointer: REQUEST_BODY,
-    alongside: [earlier],
+    alongside: [earlier.create],
+    given: [
+      ourReading(
+        "The contract says how the server answers a changed envelope, and does not forbid sending one.",
+      ),
+    ],
   });
 }
 
@@ -148,7 +149,7 @@ export const create: Topic = {
       needs: ["history"],
       rules: [
         eachCaller.each("server", against(isOther), judgeConflict),
-        eachCaller.each("server", ({ attempts }) => attempts, judgeNeedlessConflict),
+        eachCaller.each("server", ({ attempts }) => attempts, judgeFreeId),
       ],
     },
     {

@@ -1,112 +1,163 @@
-import type { Topic } from "../../../core/clause.js";
-import { inputRule } from "../../../core/input-rule.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
 import { SECOND_MS } from "../../../base/time.js";
+import { derived, EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
+import type { Topic } from "../../../core/clause.js";
+import { oncePer } from "../../../core/collections.js";
+import { inputRule } from "../../../core/input-rule.js";
+import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
+import type { Occasion } from "../../../core/rule.js";
 import { isUlid } from "../constructions/ulid.js";
-import type { Attempt, CallerHistory, Sighting } from "../state/caller-history.js";
-import { isWipe } from "../state/consent-states.js";
-import type { DeleteFact, Fact, PageFact } from "../state/facts.js";
-import { isGateRefusal } from "../state/gate.js";
-import { allAbsent, allStored, wasDeleted } from "../state/record-states.js";
+import { isDone, type DeleteEvent, type HappinessEvent, type PageEvent, type Version } from "../events.js";
 import { validate as isConfirmation } from "../schemas/delete-all-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { launch, privateData, threats } from "../sources.js";
-import { inspectBody, requestsTo, STATUS } from "./shared.js";
+import type { Account, Attempt, Sighting, Traversal } from "../state/account.js";
+import { wasWiped } from "../state/consents.js";
+import { isGateRefusal } from "../state/gate.js";
+import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
+import { inspectBody, PLATFORM_MAY_REFUSE, requestsTo, STATUS } from "./shared.js";
 
-function stillServed(id: string, deletion: Fact | undefined, assumes: boolean): Outcome {
+const CONSENT_RECORD = "consent after a delete-all";
+const MAY_BE_DEFAULT = ourReading(
+  "The contract does not say what an export shows once the consent record is deleted, so this may be a default.",
+);
+
+function stillServed({ id }: Version, { kind }: HappinessEvent, ...given: (Claim | undefined)[]): Outcome {
   const message = "A record was still served after its deletion had succeeded.";
-  return violation({
+  return breach({
     message,
     observed: `the record ${describe(id)}`,
     pointer: REPLY_BODY,
-    alongside: [deletion],
-    assumes,
+    isSurplus: true,
+    about: kind,
+    given,
   });
 }
 
-/** A deletion between the first sight of this very record and now. Storing it again would have changed its `received_at`. */
-function deletionSince(
-  { version, before, event }: Sighting,
-  { service: { timeline } }: CallerHistory,
-): Fact | undefined {
-  if (
-    version.receivedAt === undefined ||
-    before.some(
-      (other) =>
-        typeof other.state === "object" &&
-        other.event?.route === "create" &&
-        other.event !== version.firstSeen,
-    )
-  )
-    return undefined;
-  const deletions = before.flatMap((other) =>
-    other.event?.route.startsWith("delete") && other.event.effect === "done" ? [other.event] : [],
-  );
-  return deletions.find(
-    (deletion) => timeline.precedes(version.firstSeen, deletion) && timeline.precedes(deletion, event),
-  );
+/** The record that was served is the very one from before a deletion, whatever else happened in between. */
+function survivor(
+  version: Version,
+  served: HappinessEvent,
+  before: Held,
+  account: Account,
+): Outcome | undefined {
+  const { history, records } = account;
+  for (const deletion of deletionsIn(before).filter(isDone)) {
+    const deleted = history.before(deletion, served);
+    const time = history.serverTime(deletion);
+    const isOlder = rangeAt(version.receivedAt ?? Infinity).latest < time.value.earliest - SECOND_MS;
+    const wasThere = records.sinceEarlier(version, deletion) ?? (isOlder ? time : undefined);
+    if (deleted && wasThere) return stillServed(version, deletion, wasThere, deleted);
+  }
+  return undefined;
 }
 
-function judgeSighting(sighting: Sighting, history: CallerHistory): Outcome | undefined {
-  const { version, before } = sighting;
-  const deletion = deletionSince(sighting, history);
-  if (deletion) return stillServed(version.id, deletion, false);
-  return allAbsent(before) && wasDeleted(before)
-    ? stillServed(version.id, before[0]?.event, true)
-    : undefined;
+function judgeSighting({ version, page, before }: Sighting, account: Account): Outcome | undefined {
+  const [deletion] = deletionsIn(before);
+  if (!deletion) return undefined;
+  const mayBeSentAgain = before.value.some(
+    ({ event, state }) => event?.kind === "create" && typeof state === "object" && state.version !== version,
+  );
+  const survived = mayBeSentAgain ? undefined : survivor(version, page, before, account);
+  return survived ?? (allAbsent(before) ? stillServed(version, deletion, before) : undefined);
 }
 
 /** A deleted id is new again, so its record must date from this request. */
-function judgeRecreation({ create, before }: Attempt, { service }: CallerHistory): Outcome | undefined {
+function judgeRecreation({ create, before }: Attempt, account: Account): Outcome | undefined {
   const { version } = create;
-  if (version?.receivedAt === undefined || !allAbsent(before) || !wasDeleted(before)) return undefined;
-  const isOld = version.firstSeen !== create && service.timeline.precedes(version.firstSeen, create);
-  // A coarse clock could give the old record and the new one the same time.
-  const mayCoincide =
-    version.receivedAt % SECOND_MS === 0 && create.start - version.firstSeen.start < SECOND_MS;
-  return isOld && !mayCoincide ? stillServed(version.id, before[0]?.event, true) : PASS;
+  const [deletion] = allAbsent(before) ? deletionsIn(before) : [];
+  if (version?.receivedAt === undefined || !deletion) return undefined;
+  const wasThere = account.records.sinceEarlier(version, create);
+  const survived = survivor(version, create, before, account);
+  return survived ?? (wasThere ? stillServed(version, deletion, wasThere, before) : passedOn(deletion.kind));
 }
 
-function judgeConsentGone(page: PageFact, { consent }: CallerHistory): Outcome | undefined {
-  const possible = consent.possibleDuring(page);
-  if (!page.consent || !possible.every(isWipe)) return undefined;
-  if (!page.consent.enabled) return PASS;
-  return violation({
-    message: "Consent was still on after a delete-all had succeeded.",
-    pointer: REPLY_BODY,
-    alongside: [possible[0]?.event],
-    assumes: true,
+function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outcome | undefined {
+  const shown = page.consent;
+  const inForce = shown && consent.during(page);
+  if (!inForce || !wasWiped(inForce)) return undefined;
+  const wipes = inForce.evidence as DeleteEvent[];
+  const wipe = wipes.findLast((each) => isDone(each) && history.before(each, page));
+  if (!wipe) return undefined;
+  const details = { pointer: REPLY_BODY, about: CONSENT_RECORD, isSurplus: true };
+  const earlier = consent.showing(shown).find(({ event }) => history.before(event, wipe));
+  const survived = earlier && derived(true, history.before(earlier.event, wipe), history.before(wipe, page));
+  if (shown.enabled)
+    return breach({
+      ...details,
+      message: "Consent was still on after a delete-all had succeeded.",
+      given: [survived ?? inForce],
+    });
+  if (!shown.revision) {
+    const hadRecord = consent
+      .during(wipe)
+      .value.some(({ state }) => state !== "unknown" && (state.enabled || state.revision));
+    return hadRecord ? passedOn(CONSENT_RECORD) : undefined;
+  }
+  // A delete-all that is still under way has written a revocation, and not yet deleted it.
+  if (!wipes.every((each) => history.before(each, page) ?? (each.fromHandler && !isDone(each))))
+    return undefined;
+  return breach({
+    ...details,
+    message: "An export still held a consent record after a delete-all had succeeded.",
+    observed: `consent off at revision ${shown.revision}`,
+    given: survived ? [survived] : [inForce, MAY_BE_DEFAULT],
   });
 }
 
-/** Full traversals that began after some deletion had succeeded. */
-function traversalsAfterDeletion({ traversals, facts, service }: CallerHistory): CallerHistory["traversals"] {
-  const deletion = facts.deletes.find(({ effect }) => effect === "done");
-  return deletion ? traversals.filter(({ span }) => service.timeline.precedes(deletion, span)) : [];
+/** Each deletion of something that was there, with the first full traversal after it, if that shows it gone. */
+function* confirmed({ deletes, traversals, records, history, creates, pages }: Account): Generator<Occasion> {
+  const firstRecord = creates.find(isDone) ?? pages.find(({ versions }) => versions?.length);
+  let next = 0;
+  for (const deletion of deletes.filter(isDone)) {
+    while (traversals[next] && !history.before(deletion, traversals[next]!.span)) next++;
+    const traversal = traversals[next];
+    if (!traversal) return;
+    const { id, liveIds, kind } = deletion;
+    const removed =
+      id === undefined
+        ? liveIds
+        : liveIds.includes(id) || allStored(records.during(id, deletion))
+          ? [id]
+          : [];
+    const emptied =
+      id === undefined && traversal.ids.length === 0 && firstRecord && history.before(firstRecord, deletion);
+    const listed = listedIn(traversal);
+    if (emptied || (removed.length > 0 && !removed.some((each) => listed.has(each))))
+      yield { ...traversal, kind };
+  }
 }
 
-function judgeRepeat(deletion: DeleteFact, { records, service, caller }: CallerHistory): Outcome | undefined {
-  const id = deletion.id as string;
-  if (deletion.effect === "done") return allStored(records.during(id, deletion)) ? undefined : PASS;
+const listedIn = oncePer(({ ids }: Traversal) => new Set(ids));
+
+function judgeRepeat(deletion: DeleteEvent, { records, service, caller }: Account): Outcome | undefined {
+  const { id = "", status, code, listedIds } = deletion;
   const [holder] = service.othersHolding(id, caller);
+  if (isDone(deletion)) {
+    const before = records.during(id, deletion);
+    const wasAbsent =
+      allAbsent(before) || (!allStored(before) && (holder || listedIds?.includes(id) === false));
+    return wasAbsent ? PASS : undefined;
+  }
   // Without its code, a 403 may be the gate's.
-  const isOwnRefusal = deletion.status === 403 && deletion.code !== undefined && !isGateRefusal(deletion);
-  const revealsHolder = isOwnRefusal && holder !== undefined;
-  if (!deletion.fromHandler || !(revealsHolder || [404, 409, 410].includes(deletion.status)))
-    return undefined;
-  // A 403 from the platform may have a reason that the capture does not show.
-  return breach(!service.mayBeTornDown(deletion) && (deletion.status !== 403 || deletion.linksDiscovery), {
+  const revealsHolder = holder && status === 403 && code !== undefined && !isGateRefusal(deletion);
+  if (!deletion.fromHandler || !(revealsHolder || [404, 409, 410].includes(status))) return undefined;
+  return breach({
     message: revealsHolder
       ? "Deleting an id that another caller holds was refused, which reveals that it exists."
       : "Deleting an id did not succeed.",
     expected: "success, whether or not the id is stored",
-    observed: describeStatus(deletion.status, deletion.code),
+    observed: describeStatus(status, code),
     pointer: STATUS,
     alongside: [revealsHolder ? holder : undefined],
+    given: [
+      service.notWiped(deletion),
+      status === 403 && !deletion.linksDiscovery && PLATFORM_MAY_REFUSE,
+      // A gateway that changed the path would draw a 404 too.
+      deletion.auth !== "verified" && EXACT_BYTES,
+    ],
   });
 }
 
@@ -121,12 +172,12 @@ export const deletion: Topic = {
       rules: [
         eachCaller.each(
           "server",
-          (history) => (history.facts.deletes.length > 0 ? history.sightings() : undefined),
+          ({ deletes, sightings }) => (deletes.length > 0 ? sightings() : undefined),
           judgeSighting,
         ),
         eachCaller.each("server", ({ attempts }) => attempts, judgeRecreation),
-        eachCaller.each("server", ({ facts }) => facts.pages, judgeConsentGone),
-        eachCaller.each("server", traversalsAfterDeletion, () => PASS),
+        eachCaller.each("server", ({ pages }) => pages, judgeConsentGone),
+        eachCaller.each("server", confirmed, () => PASS),
       ],
     },
     {
@@ -138,7 +189,7 @@ export const deletion: Topic = {
       rules: [
         eachCaller.each(
           "server",
-          ({ facts }) => facts.deletes.filter(({ id }) => id !== undefined && isUlid(id)),
+          ({ deletes }) => deletes.filter(({ id }) => id !== undefined && isUlid(id)),
           judgeRepeat,
         ),
       ],

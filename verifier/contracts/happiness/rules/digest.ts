@@ -1,16 +1,17 @@
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
 import { violation } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { Occasion } from "../../../core/rule.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeDigest } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import { diagnoseDigest } from "../diagnosis.js";
-import type { Attempt, CallerHistory } from "../state/caller-history.js";
-import { surely } from "../state/consent-states.js";
-import type { CallerFacts, Version } from "../state/facts.js";
-import { digestOmitsProjection } from "../state/note-records.js";
+import type { Version } from "../events.js";
+import type { Account, Attempt } from "../state/account.js";
+import { surely } from "../state/consents.js";
+import { digestOmitsProjection, type Envelopes } from "../state/envelopes.js";
+import { mayBeStored } from "../state/records.js";
 import { eachCall, eachCaller, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Call } from "../wire/call.js";
@@ -47,26 +48,27 @@ function judgeCreated(call: Call): Outcome | undefined {
   });
 }
 
-function judgeOmission({ create, before }: Attempt, history: CallerHistory): Outcome | undefined {
-  const possible = history.consent.possibleDuring(create);
-  if (surely(false, possible) || before.some(({ state }) => typeof state === "object")) return undefined;
-  if (!surely(true, possible) || !(create.status === 201 || before.every(({ state }) => state === "absent")))
-    return MAY_BE_DROPPED;
-  return violation({
+function judgeOmission(attempt: Attempt, account: Account): Outcome | undefined {
+  const inForce = account.consent.metBy(attempt);
+  if (surely(false, inForce) || mayBeStored(attempt.before)) return undefined;
+  const made = account.madeRecord(attempt);
+  if (!surely(true, inForce) || !made) return MAY_BE_DROPPED;
+  return breach({
     message: WRONG_DIGEST,
     pointer: REPLY_BODY,
     diagnose: () => "the digest covers the redacted envelope, with its projection null",
-    alongside: possible.map(({ event }) => event),
-    assumes: true,
+    given: [inForce, made],
   });
 }
 
 /** Records whose request is not at hand, and that are no altered copy of one whose request is. */
-function servedOnly({ versions }: CallerFacts): (Occasion & { readonly version: Version })[] {
-  const unsent = [...versions.values()].filter((forms) => !forms.some(({ answersCreate }) => answersCreate));
-  return unsent
-    .flat()
-    .map((version) => ({ at: version.firstSeen.at, caller: version.firstSeen.caller, version }));
+function servedOnly({ versions, creates, caller }: Envelopes): (Occasion & { readonly version: Version })[] {
+  const answered = new Set(
+    creates.map(({ sent, version }) => (version?.content === sent?.content ? version?.id : undefined)),
+  );
+  return [...versions].flatMap(([id, forms]) =>
+    answered.has(id) ? [] : forms.map((version) => ({ at: version.at, caller, version })),
+  );
 }
 
 export const digest: Topic = {

@@ -8,10 +8,9 @@ import { editionClause } from "../../../tools/drift/served.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeDigest, describeStatus } from "../../../core/reading/describe.js";
 import { holdsText, named, pathOf } from "../../../core/reading/members.js";
-import type { Fact } from "../state/facts.js";
+import type { HappinessEvent, PublicEvent } from "../events.js";
 import { around } from "../state/gate.js";
-import type { DiscoveryFact, FetchFact } from "../state/service-facts.js";
-import type { ServiceHistory } from "../state/service-history.js";
+import type { Service, Showing } from "../state/service.js";
 import { eachService } from "../scopes.js";
 import { feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";
@@ -71,18 +70,14 @@ function judgeFileList({ discovery, members }: Call): Outcome {
   return isAllThere ? PASS : unlocated("One of discovery's four client files, or its installation steps,");
 }
 
-function judgeDownload(download: FetchFact, { facts }: ServiceHistory): Outcome | undefined {
-  const digestIn = ({ files }: DiscoveryFact): string | undefined =>
+function judgeDownload(download: PublicEvent, { history, discoveries }: Service): Outcome | undefined {
+  const digestIn = ({ discovery: { files } }: Showing<"discovery">): string | undefined =>
     files.find(({ path }) => path === download.path)?.sha256;
-  const listing = around(
-    facts.discoveries.filter(({ at }) => at.input === download.at.input),
-    download,
-    digestIn,
-  );
+  const listing = around(history, discoveries, download, digestIn);
   const listed = listing && digestIn(listing.reading);
   if (!listing || listed === undefined) return undefined;
   // A client reads discovery just before it downloads, and seldom after, so a minute stands in for the second reading.
-  const isSameRelease = listing.isBracketed || Math.abs(download.start - listing.reading.start) <= MINUTE_MS;
+  const isSameRelease = !!listing.bracket || Math.abs(download.start - listing.reading.start) <= MINUTE_MS;
   const alongside = listing.readings;
   if (download.status === 404 || (!download.wasSigned && download.status === 401)) {
     return breach(isSameRelease, {
@@ -104,19 +99,21 @@ function judgeDownload(download: FetchFact, { facts }: ServiceHistory): Outcome 
   });
 }
 
-function firstSignedCalls(service: ServiceHistory): Fact[] {
-  return [...service.callers()].flatMap(
-    ([, { calls }]) => calls.find(({ route }) => !route.startsWith("feedback")) ?? [],
+function firstSignedCalls(service: Service): HappinessEvent[] {
+  return [...service.callers.values()].flatMap(
+    (calls) => calls.find(({ kind }) => !kind.startsWith("feedback")) ?? [],
   );
 }
 
 /** A staging service is no custom domain, and looks like one, so this is never more than a warning. */
-function judgeOrigin(_: Fact, { facts: { origin, discoveries } }: ServiceHistory): Outcome | undefined {
+function judgeOrigin(_: HappinessEvent, { origin, discoveries }: Service): Outcome | undefined {
   if (origin === TENANT_ORIGIN) return PASS;
   if (isLoopback(origin)) return undefined;
   if (discoveries.length === 0) return unlocated("A custom domain's discovery document");
   if (
-    discoveries.some(({ locations }) => locations.some((location) => location.replace(/\/$/, "") === origin))
+    discoveries.some(({ discovery: { locations } }) =>
+      locations.some((location) => location.replace(/\/$/, "") === origin),
+    )
   )
     return PASS;
   return warning({
@@ -146,7 +143,7 @@ export const discovery: Topic = {
         onSuccess(["discovery"], judgeFileList),
         eachService.each(
           "server",
-          ({ facts }) => facts.fetches.filter(({ route }) => route === "other"),
+          ({ fetches }) => fetches.filter(({ kind }) => kind === "other"),
           judgeDownload,
         ),
       ],

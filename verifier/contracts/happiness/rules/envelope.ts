@@ -3,7 +3,7 @@ import { inputRule, type Flaw, type Inspection } from "../../../core/input-rule.
 import type { Rule } from "../../../core/rule.js";
 import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { digestOmitsProjection } from "../state/note-records.js";
+import { digestOmitsProjection } from "../state/envelopes.js";
 import { eachCall } from "../scopes.js";
 import { consent, format } from "../sources.js";
 import type { Call } from "../wire/call.js";

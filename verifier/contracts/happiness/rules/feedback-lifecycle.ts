@@ -1,16 +1,15 @@
+import { derived, undeclared, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { groupBy } from "../../../core/collections.js";
+import { groupBy, oncePer } from "../../../core/collections.js";
 import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { named, pointerTo } from "../../../core/reading/members.js";
-import type { Fact } from "../state/facts.js";
-import type { FeedbackFact } from "../state/service-facts.js";
-import type { ServiceHistory } from "../state/service-history.js";
+import { isDone, isFetch, mayHaveLanded, type FeedbackEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback } from "../sources.js";
+import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess, STATUS } from "./shared.js";
 
@@ -20,42 +19,54 @@ const ROLES_UNKNOWN = undecided(
   "--profile FILE",
 );
 
+const ROLES_AS_KNOWN = undeclared({
+  statement: "This caller is neither the app's owner nor one of the platform's maintainers.",
+  otherwise: "The caller holds one of those roles.",
+  remedy: "Name the owner and the maintainers in a profile.",
+});
+
 /** A request about a report, with all that came before it on that report. */
 interface Visit extends Submission {
-  readonly request: FeedbackFact;
-  readonly creation: FeedbackFact | undefined;
-  readonly earlier: readonly FeedbackFact[];
+  readonly request: FeedbackEvent;
+  readonly creation: FeedbackEvent | undefined;
+  readonly earlier: readonly FeedbackEvent[];
   /** Every request about that report. */
-  readonly all: readonly FeedbackFact[];
+  readonly all: readonly FeedbackEvent[];
 }
 
-function visits(applies: (request: FeedbackFact) => boolean): (service: ServiceHistory) => Visit[] {
-  return ({ facts, timeline }) =>
-    [...groupBy(facts.feedback, ({ reportId }) => reportId ?? "").values()].flatMap((requests) =>
-      requests.filter(applies).map((request) => {
-        const earlier =
-          request.reportId === undefined ? [] : requests.filter((other) => timeline.precedes(other, request));
-        const { at, caller, effect, status } = request;
-        const handling =
-          effect === "done" ? "accepted" : [400, 403, 404, 409, 422].includes(status) ? "refused" : "unclear";
-        return {
-          at,
-          caller,
-          handling,
-          request,
-          earlier,
-          all: requests,
-          creation: earlier.find(({ route }) => route === "feedback-create"),
-        };
+function visits(applies: (request: FeedbackEvent) => boolean): (service: Service) => Visit[] {
+  return ({ feedback: requests, history }) =>
+    [...groupBy(requests, ({ reportId }) => reportId ?? "").values()].flatMap((all) =>
+      all.filter(applies).map((request): Visit => {
+        const { at, kind, caller, status, reportId } = request;
+        const earlier = reportId === undefined ? [] : all.filter((other) => history.before(other, request));
+        const handling = isDone(request)
+          ? "accepted"
+          : [400, 403, 404, 409, 422].includes(status)
+            ? "refused"
+            : "unclear";
+        const creation = earlier.find((other) => other.kind === "feedback-create");
+        return { at, kind, caller, handling, request, earlier, all, creation };
       }),
     );
 }
+
+/** Check-ins and the owner's name live on the tenant's origin, and feedback on the apex. */
+const onTenants = oncePer(({ all }: Service) => ({
+  wipes: groupBy(
+    all.flatMap((history) => history.each("delete-all")).filter(mayHaveLanded),
+    ({ caller }) => caller,
+  ),
+  owners: all.flatMap((history) =>
+    history.each("owner").flatMap((each) => (isFetch(each) && each.owner) || []),
+  ),
+}));
 
 function judgeReceipt({ members }: Call): Outcome {
   const inReport = members.filter(({ parent }) => parent?.name === "report");
   const absent = ["id", "status_url"].find((name) => !named(inReport, name)?.value);
   if (absent)
-    return violation({ message: `A feedback receipt has no \`report.${absent}\`.`, pointer: REPLY_BODY });
+    return breach({ message: `A feedback receipt has no \`report.${absent}\`.`, pointer: REPLY_BODY });
   for (const [name, expected] of [
     ["state", "received"],
     ["lifecycle_revision", 1],
@@ -63,7 +74,7 @@ function judgeReceipt({ members }: Call): Outcome {
     const member = named(inReport, name) ?? named(members, name);
     if (member?.value === expected) continue;
     const values = { expected: describe(expected), observed: describe(member?.value) };
-    return violation({
+    return breach({
       ...values,
       message: `A new report's receipt has the wrong \`${name}\`.`,
       pointer: member ? pointerTo(member) : REPLY_BODY,
@@ -72,67 +83,70 @@ function judgeReceipt({ members }: Call): Outcome {
   return PASS;
 }
 
-function wipeBetween({ request, creation }: Visit, { audit }: ServiceHistory): Fact | undefined {
-  const deletes = audit.services.flatMap((service) => service.callers.get(request.caller)?.deletes ?? []);
-  return deletes.find(
-    ({ at, id, start, end }) =>
-      id === undefined &&
-      at.input === request.at.input &&
-      start > (creation?.end ?? Infinity) &&
-      end < request.start,
-  );
+/** The reporter's delete-all came between the report's creation and this request. */
+function wipedBetween({ request, creation, caller = "" }: Visit, service: Service): Claim | undefined {
+  const { history } = service;
+  if (creation?.caller !== caller) return undefined;
+  const wipe = onTenants(service)
+    .wipes.get(caller)
+    ?.find(
+      (each) =>
+        history.inOneRecording(each, request) &&
+        history.before(creation, each) &&
+        history.before(each, request),
+    );
+  return wipe && derived(true, history.before(creation, wipe), history.before(wipe, request));
 }
 
-function judgeReporter({ request, creation }: Visit, message: string, wipe?: Fact): Outcome | undefined {
-  if (request.status !== 404 && request.status !== 410) return request.effect === "done" ? PASS : undefined;
-  return violation({
+function judgeReporter({ request }: Visit, message: string, order: Claim | undefined): Outcome | undefined {
+  if (request.status !== 404 && request.status !== 410) return isDone(request) ? PASS : undefined;
+  return breach({
     message,
     observed: describeStatus(request.status, request.code),
     pointer: STATUS,
-    alongside: [creation, wipe],
+    given: [order],
   });
 }
 
-function judgeAccess(visit: Visit, service: ServiceHistory): Outcome | undefined {
+function judgeAccess(visit: Visit, service: Service): Outcome | undefined {
   const { request, creation, caller } = visit;
   const { owner, maintainers } = service.profile;
-  const isStatus = request.route === "feedback-status";
-  if (caller === undefined || (request.route !== "feedback-inbox" && !creation)) return undefined;
-  if (caller === creation?.caller)
-    return isStatus && !wipeBetween(visit, service)
-      ? judgeReporter(visit, "A report's status was refused to its reporter.")
-      : undefined;
-  const observed = describeStatus(request.status, request.code);
-  if (isStatus && request.status === 403)
-    return violation({
-      message: "A stranger's status read was refused with another status than 404.",
-      expected: "HTTP 404",
-      observed,
-      pointer: STATUS,
-    });
-  if (request.effect !== "done") return visit.handling === "refused" ? PASS : undefined;
-  const owners = [owner, ...service.audit.services.flatMap(({ statedOwners }) => [...statedOwners])].filter(
-    Boolean,
-  );
+  const isStatus = request.kind === "feedback-status";
+  if (caller === undefined || (request.kind !== "feedback-inbox" && !creation)) return undefined;
+  if (caller === creation?.caller) {
+    if (!isStatus || wipedBetween(visit, service)) return undefined;
+    const created = service.history.before(creation, request);
+    return judgeReporter(visit, "A report's status was refused to its reporter.", created);
+  }
+  const details = {
+    observed: describeStatus(request.status, request.code),
+    pointer: STATUS,
+    alongside: [creation],
+  };
+  if (isStatus && request.status === 403) {
+    const message = "A stranger's status read was refused with another status than 404.";
+    return breach({ ...details, message, expected: "HTTP 404" });
+  }
+  if (!isDone(request)) return visit.handling === "refused" ? PASS : undefined;
+  const owners = [owner ?? [], onTenants(service).owners].flat();
   if (owners.includes(caller) || maintainers?.includes(caller)) return PASS;
   if (owners.length === 0) return ROLES_UNKNOWN;
-  // Only the user can know who the platform's maintainers are.
-  return breach(owner !== undefined && maintainers !== undefined, {
+  return breach({
+    ...details,
     message:
       "Feedback was shown to, or changed by, a caller who is not its reporter, the owner or a known maintainer.",
     expected: "a refusal",
-    observed,
-    pointer: STATUS,
-    alongside: [creation],
+    given: [(owner === undefined || maintainers === undefined) && ROLES_AS_KNOWN],
   });
 }
 
 function inspectWithdrawal({ request, creation, earlier }: Visit): Inspection {
-  if (creation && creation.caller !== request.caller)
+  if (creation?.caller && request.caller && creation.caller !== request.caller)
     return {
       what: "a withdrawal by another caller than the reporter",
       pointer: REQUEST_BODY,
       alongside: [creation],
+      isSurplus: true,
     };
   if (request.withdrawal?.reason === false)
     return { what: "a withdrawal without a reason", pointer: REQUEST_BODY };
@@ -148,19 +162,21 @@ function inspectWithdrawal({ request, creation, earlier }: Visit): Inspection {
   );
 }
 
-function judgeReread({ request, earlier, all }: Visit, { timeline }: ServiceHistory): Outcome | undefined {
-  const isOwn = ({ caller, at }: Fact): boolean => caller === request.caller && at.input === request.at.input;
-  const conflict = earlier.findLast((other) => isOwn(other) && other.route === "feedback-update");
+function judgeReread({ request, earlier, all, caller }: Visit, { history }: Service): Outcome | undefined {
+  const isOwn = (other: FeedbackEvent): boolean =>
+    other.caller === caller && history.inOneRecording(other, request);
+  const conflict = earlier.findLast((other) => isOwn(other) && other.kind === "feedback-update");
   if (conflict?.status !== 409) return undefined;
   // The read may end in the very millisecond in which the next change begins.
-  const mayBeBetween = (other: Fact): boolean =>
-    !timeline.precedes(other, conflict) && other.start <= request.start;
-  if (all.some((other) => isOwn(other) && other.route === "feedback-status" && mayBeBetween(other)))
-    return PASS;
-  return violation({
+  const reads = all.filter(
+    (other) => isOwn(other) && other.kind === "feedback-status" && history.elapsed(other, request).value >= 0,
+  );
+  const unread = history.none(reads, { callers: [caller], from: conflict, to: request });
+  if (!unread) return PASS;
+  return breach({
     message: "After a 409 the client changed the report again without reading its status.",
-    alongside: [conflict],
-    assumes: true,
+    pointer: REQUEST_BODY,
+    given: [history.before(conflict, request), unread],
   });
 }
 
@@ -184,7 +200,7 @@ export const feedbackLifecycle: Topic = {
       rules: [
         eachService.each(
           "server",
-          visits(({ route, withdrawal }) => route !== "feedback-create" && !withdrawal),
+          visits(({ kind, withdrawal }) => kind !== "feedback-create" && !withdrawal),
           judgeAccess,
         ),
       ],
@@ -208,7 +224,7 @@ export const feedbackLifecycle: Topic = {
       rules: [
         eachService.each(
           "client",
-          visits(({ route }) => route === "feedback-update"),
+          visits(({ kind }) => kind === "feedback-update"),
           judgeReread,
         ),
       ],
@@ -221,9 +237,9 @@ export const feedbackLifecycle: Topic = {
       rules: [
         eachService.each(
           "server",
-          visits(({ route }) => route === "feedback-status"),
+          visits(({ kind }) => kind === "feedback-status"),
           (visit, service) => {
-            const wipe = visit.caller === visit.creation?.caller ? wipeBetween(visit, service) : undefined;
+            const wipe = wipedBetween(visit, service);
             return wipe && judgeReporter(visit, "A report was gone after its reporter's delete-all.", wipe);
           },
         ),

@@ -12,8 +12,8 @@ import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../..
 import { readingsOf } from "../../../core/reading/needles.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { addressOf } from "../constructions/address.js";
-import type { FeedbackFact } from "../state/service-facts.js";
-import type { ServiceHistory } from "../state/service-history.js";
+import type { FeedbackEvent } from "../events.js";
+import type { Service } from "../state/service.js";
 import { validate as isFeedback } from "../schemas/feedback-request.schema.js";
 import { eachCall, eachService } from "../scopes.js";
 import { feedback, format } from "../sources.js";
@@ -116,8 +116,8 @@ function judgeReferenceHabits({ request, exchange, reader }: Call): Outcome | un
 }
 
 function judgeSecrets(
-  { text = "", caller }: FeedbackFact,
-  { audit: { crypto, privateValues } }: ServiceHistory,
+  { text = "", caller }: FeedbackEvent,
+  { tools: { crypto }, privateValues }: Service,
 ): Outcome {
   // The reporter's own seed can be recognised without any key: it has the reporter's address.
   const isOwnSeed = (token: string): boolean => {
@@ -184,7 +184,7 @@ export const feedbackRequest: Topic = {
       rules: [
         eachService.each(
           "client",
-          ({ facts }) => facts.feedback.filter(({ text }) => text !== undefined),
+          (service) => service.feedback.filter(({ text }) => text !== undefined),
           judgeSecrets,
         ),
       ],

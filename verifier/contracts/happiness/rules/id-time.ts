@@ -1,76 +1,69 @@
+import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
-import { breach, violation, warning, type BreachDetails } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import type { Span } from "../../../core/legacy/timeline.js";
-import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import type { TimeRange } from "../../../core/history.js";
+import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { childOf, pointerTo } from "../../../core/reading/members.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
-import type { Attempt, CallerHistory } from "../state/caller-history.js";
-import { allAbsent } from "../state/record-states.js";
-import { eachCall, eachCaller, eachRecord } from "../scopes.js";
+import { isDone } from "../events.js";
+import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { format } from "../sources.js";
+import type { Account, Attempt } from "../state/account.js";
+import { allAbsent, deletionsIn, mayBeStored, rangeAt } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 
 export const ID_WINDOW_MS = 5 * MINUTE_MS;
 
-/** How far the id's time lies outside the span: negative when it is earlier. */
-function driftOf(id: string, received: Span): number {
+const SENT_ID = `${REQUEST_BODY}/id`;
+const MAY_BE_RETRY = ourReading(
+  "An id that was sent before may be sent again at any age, and this one may have been.",
+);
+
+/** How far the id's time lies outside the range, if that is too far: negative when it is earlier. */
+function driftOf(id: string, { earliest, latest }: TimeRange): number | undefined {
   const time = ulidTime(id);
-  return time < received.start ? time - received.start : Math.max(0, time - received.end);
+  const drift = time < earliest ? time - earliest : Math.max(0, time - latest);
+  return Math.abs(drift) > ID_WINDOW_MS ? drift : undefined;
 }
 
-/** A time on a whole second may have lost its fraction. */
-function spanAt(time: number): Span {
-  return { start: time, end: time % SECOND_MS === 0 ? time + SECOND_MS - 1 : time };
-}
-
-function outOfWindow(message: string, drift: number, pointer: string): BreachDetails {
+function outOfWindow(drift: number, details: BreachDetails): Outcome {
   const observed = `${describeDuration(drift)} ${drift < 0 ? "before" : "after"} the server's time`;
-  return { message, expected: "within 5 min of receipt", observed, pointer };
+  return breach({ expected: "within 5 min of receipt", observed, ...details });
+}
+
+/** The record's own time of receipt, if this request made it. */
+function receiptOf(attempt: Attempt, now: TimeRange, account: Account): TimeRange | undefined {
+  const time = attempt.create.version?.receivedAt;
+  if (time === undefined || !account.isFresh(attempt)) return undefined;
+  return time >= now.earliest - SECOND_MS && time <= now.latest ? rangeAt(time) : undefined;
 }
 
 /** A retry may be late through no one's fault, so only an id's first attempt is the client's to answer for. */
-function judgeNewId(attempt: Attempt, history: CallerHistory): Outcome | undefined {
+function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
   const { create, sent, before } = attempt;
+  const { history } = account;
   const receivedAt = create.version?.receivedAt;
-  const now = history.service.timeline.onServer(
-    create.end < Infinity ? create : { ...create, end: create.start },
-  );
-  if (receivedAt !== undefined && Math.abs(driftOf(sent.id, spanAt(receivedAt))) <= ID_WINDOW_MS) return PASS;
-  const isFresh =
-    history.isFresh(attempt) &&
-    receivedAt !== undefined &&
-    receivedAt >= now.start - SECOND_MS &&
-    receivedAt <= now.end;
-  const drift = driftOf(sent.id, isFresh ? spanAt(receivedAt) : now);
-  if (Math.abs(drift) <= ID_WINDOW_MS) return now.start > -Infinity ? PASS : SERVER_CLOCK_UNKNOWN;
-  // An id that was stored, or whose first attempt came before the capture or in another input, may be sent at any age.
-  const wasSeen =
-    before.some(({ state }) => typeof state === "object") ||
-    before.some(({ event }) => event?.route === "delete");
-  if (wasSeen || (create.effect === "done" && !isFresh)) return undefined;
+  if (receivedAt !== undefined && !driftOf(sent.id, rangeAt(receivedAt))) return PASS;
+  const now = history.serverTime(history.sendingOf(create));
+  const receipt = receiptOf(attempt, now.value, account);
+  const drift = driftOf(sent.id, receipt ?? now.value);
+  if (!drift) return now.value.earliest > -Infinity ? PASS : SERVER_CLOCK_UNKNOWN;
+  const wasSeen = mayBeStored(before) || deletionsIn(before).some(({ kind }) => kind === "delete");
+  if (wasSeen || (isDone(create) && !receipt)) return undefined;
   // A 200 with a new receipt time may be the server's own fault: a replay that it stamped again.
-  const isFirstAttempt =
-    ((isFresh && create.status === 201) || (history.service.complete && allAbsent(before))) &&
-    !history.followsUnreadCreate(create);
-  const details = outOfWindow(
-    "The client sent a new id whose time is more than five minutes off.",
-    drift,
-    `${REQUEST_BODY}/id`,
-  );
-  return breach(drift > 0 || isFirstAttempt, { ...details, assumes: drift < 0 && isFirstAttempt });
+  const isNew = (receipt && create.status === 201) || (history.startsEmpty && allAbsent(before));
+  return outOfWindow(drift, {
+    message: "The client sent a new id whose time is more than five minutes off.",
+    pointer: SENT_ID,
+    given: [!receipt && now, drift < 0 && ((isNew && account.isFirstAttempt(attempt)) || MAY_BE_RETRY)],
+  });
 }
 
-function judgeRefusedId({ create, sent, before }: Attempt, { service }: CallerHistory): Outcome | undefined {
-  const drift = driftOf(sent.id, service.timeline.onServer(create));
-  if (
-    create.effect === "done" ||
-    Math.abs(drift) <= ID_WINDOW_MS ||
-    before.some(({ state }) => typeof state === "object")
-  )
+function judgeRefusedId({ create, sent, before }: Attempt, { history }: Account): Outcome | undefined {
+  if (isDone(create) || mayBeStored(before) || !driftOf(sent.id, history.serverTime(create).value))
     return undefined;
   return create.status === 400 || create.status === 422 ? PASS : ANSWER_UNCLEAR;
 }
@@ -78,15 +71,16 @@ function judgeRefusedId({ create, sent, before }: Attempt, { service }: CallerHi
 function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {
   if (sent?.id === undefined || !isUlid(sent.id)) return undefined;
   if (at === undefined) return SERVER_CLOCK_UNKNOWN;
-  const drift = driftOf(sent.id, { start: at, end: at });
-  if (Math.abs(drift) <= ID_WINDOW_MS) return PASS;
-  return warning(
-    outOfWindow(
-      "At the given time this id would be refused, unless it is already stored.",
-      drift,
-      `${REQUEST_BODY}/id`,
-    ),
-  );
+  const drift = driftOf(sent.id, { earliest: at, latest: at });
+  const message = "At the given time this id would be refused, unless it is already stored.";
+  return drift ? outOfWindow(drift, { message, pointer: SENT_ID, given: [MAY_BE_RETRY] }) : PASS;
+}
+
+function judgeStoredId({ record: { id, receivedAt, member } }: RecordInCall): Outcome | undefined {
+  if (id === undefined || !receivedAt || !isUlid(id)) return undefined;
+  const drift = driftOf(id, rangeAt(receivedAt.value));
+  const message = "The server stored an id whose time is more than five minutes from its receipt.";
+  return drift ? outOfWindow(drift, { message, pointer: pointerTo(childOf(member, "id")) }) : PASS;
 }
 
 export const idTime: Topic = {
@@ -109,18 +103,7 @@ export const idTime: Topic = {
           ({ attempts }) => attempts.filter(({ sent }) => isUlid(sent.id)),
           judgeRefusedId,
         ),
-        eachRecord.always("server", ({ record: { id, receivedAt, member } }) => {
-          if (id === undefined || !receivedAt || !isUlid(id)) return undefined;
-          const drift = driftOf(id, spanAt(receivedAt.value));
-          if (Math.abs(drift) <= ID_WINDOW_MS) return PASS;
-          return violation(
-            outOfWindow(
-              "The server stored an id whose time is more than five minutes from its receipt.",
-              drift,
-              pointerTo(childOf(member, "id")),
-            ),
-          );
-        }),
+        eachRecord.always("server", judgeStoredId),
       ],
     },
   ],

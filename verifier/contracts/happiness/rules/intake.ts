@@ -1,20 +1,21 @@
+import { formatTime } from "../../../base/time.js";
+import { ourReading, undeclared } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
-import { breach, warning } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
-import { formatTime } from "../../../base/time.js";
+import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
+import type { Rule } from "../../../core/rule.js";
 import { isAddress } from "../constructions/address.js";
-import type { Fact } from "../state/facts.js";
-import { gotThrough, isGateRefusal, owedRefusal, type GatedCall } from "../state/gate.js";
-import { SUNSET, type ServiceHistory } from "../state/service-history.js";
+import { isConsent, isCreate, isDone, type HappinessEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { privateData, status, transport } from "../sources.js";
+import { gotThrough, isGateRefusal, owedRefusal, type GatedCall } from "../state/gate.js";
+import { isSignOfLife, SUNSET, type Service, type Showing } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { intakeIn } from "../wire/discovery.js";
-import { onSuccess, STATUS } from "./shared.js";
+import { onSuccess, PLATFORM_MAY_REFUSE, STATUS } from "./shared.js";
 
 const MOST_PREVIEW_ADDRESSES = 8;
 const MAY_BE_OWNER = undecided(
@@ -28,102 +29,115 @@ const MAY_HAVE_GRADUATED = undecided(
   "--profile FILE",
 );
 
+const OWNER_AS_STATED = undeclared({
+  statement: "The service's configured owner is the one whom the platform names.",
+  otherwise: "This caller is the configured owner.",
+  remedy: "Name the owner in a profile.",
+});
+const LIST_GUESSED = ourReading("The list's name does not say that it is the preview list.");
+const OTHER_RELEASES = ourReading("The contract describes the public pilot, and allows other releases.");
+const DIGEST_OF_CODE = ourReading("The digest that names a release need not cover its configuration.");
+
 function onGate(
   applies: (gated: GatedCall) => boolean,
-  check: (gated: GatedCall, service: ServiceHistory) => Outcome | undefined,
+  check: (gated: GatedCall, service: Service) => Outcome | undefined,
 ): Rule {
   return eachService.each("server", (service) => service.gate().calls.filter(applies), check);
 }
 
 function judgeAdmitted(message: string): (gated: GatedCall) => Outcome | undefined {
-  return ({ call, isBracketed, readings }) => {
-    if (!isGateRefusal(call)) return call.effect === "done" ? PASS : undefined;
-    return breach(isBracketed, {
-      message,
-      observed: describeStatus(call.status, call.code),
-      pointer: STATUS,
-      alongside: readings,
-    });
+  return ({ call, inMode, readings }) => {
+    if (!isGateRefusal(call)) return isDone(call) ? PASS : undefined;
+    const observed = describeStatus(call.status, call.code);
+    return breach({ message, observed, pointer: STATUS, alongside: readings, given: [inMode] });
   };
 }
 
-function judgeShut(gated: GatedCall, service: ServiceHistory): Outcome | undefined {
-  const { call, caller, isBracketed, readings } = gated;
-  const { owner, admitted } = service.gate();
-  const { statedOwners } = service.facts;
+function judgeShut(gated: GatedCall, { gate, statedOwners }: Service): Outcome | undefined {
+  const { call, caller = "", inMode, readings } = gated;
+  const { owner, admitted } = gate();
   const owed = owedRefusal(gated);
   if (call.status === 403 && call.code === owed) return PASS;
+  if (caller === owner) return undefined;
   const details = {
     expected: describeStatus(403, owed),
     observed: describeStatus(call.status, call.code),
     pointer: STATUS,
   };
-  if (call.status === 403 && call.fromHandler && call.code !== undefined && caller !== owner) {
-    // The platform may turn away a caller whom it has not admitted, in its own words.
-    const isGatesOwn = isGateRefusal(call) || call.linksDiscovery;
-    return breach(isBracketed && isGatesOwn, {
+  if (call.status === 403 && call.fromHandler && call.code !== undefined) {
+    return breach({
       ...details,
       message: "A shut gate refused a request with another code than the contract's.",
       alongside: readings,
+      given: [inMode, !isGateRefusal(call) && !call.linksDiscovery && PLATFORM_MAY_REFUSE],
     });
   }
-  if (!gotThrough(call) || caller === owner || (owner === undefined && statedOwners.has(caller ?? "")))
-    return undefined;
-  const rival = [...admitted.values()].find((other) => other.caller !== caller);
+  if (!gotThrough(call) || (owner === undefined && statedOwners.has(caller))) return undefined;
+  const rival =
+    owner === undefined ? [...admitted.values()].find((other) => other.caller !== caller) : undefined;
   if (owner === undefined && !rival && statedOwners.size === 0) return MAY_BE_OWNER;
-  return breach(isBracketed && (owner !== undefined || rival !== undefined), {
+  return breach({
     ...details,
-    message:
-      owner === undefined && rival
-        ? "A shut gate let several callers through, and only one can be the owner."
-        : "A shut gate let a caller through who is not the owner.",
-    alongside: [...readings, owner === undefined ? rival : undefined],
+    message: rival
+      ? "A shut gate let several callers through, and only one can be the owner."
+      : "A shut gate let a caller through who is not the owner.",
+    alongside: [...readings, rival?.call],
+    given: [inMode, owner === undefined && !rival && OWNER_AS_STATED],
   });
+}
+
+function judgePilot({ members, discovery }: Call): Outcome | undefined {
+  const flag = intakeIn(members);
+  if (!flag) return undefined;
+  if (flag.value && !discovery?.previewAddresses.length) return PASS;
+  const message = "This release is not the public pilot: intake is off, or it has a preview list.";
+  return breach({ message, pointer: pointerTo(flag), given: [OTHER_RELEASES] });
 }
 
 function judgePreviewList({ discovery }: Call): Outcome | undefined {
   const list = discovery?.previewList;
   if (!list) return undefined;
-  const pointer = pointerTo(list);
-  const { isLabelled } = list;
+  const details = { pointer: pointerTo(list), given: [!list.isLabelled && LIST_GUESSED] };
   if (list.value.length > MOST_PREVIEW_ADDRESSES) {
-    return breach(isLabelled, {
+    return breach({
+      ...details,
       message: "The preview list is too long.",
       expected: `at most ${MOST_PREVIEW_ADDRESSES} addresses`,
       observed: `${list.value.length}`,
-      pointer,
+      isSurplus: true,
     });
   }
-  const isExact = list.value.every((value) => typeof value !== "string" || isAddress(value));
-  return isExact
-    ? PASS
-    : breach(isLabelled, {
-        message: "The preview list holds something other than an exact address.",
-        pointer,
-      });
+  if (list.value.every((value) => typeof value !== "string" || isAddress(value))) return PASS;
+  return breach({ ...details, message: "The preview list holds something other than an exact address." });
 }
 
-/** Writes that were taken, and stored data that was served. */
-function signsOfLife(service: ServiceHistory): Fact[] {
-  const published = service.facts.aggregates.filter(({ isPublished }) => isPublished);
-  const served = [...service.callers()].flatMap(([, { creates, consents, pages }]) => [
-    ...creates,
-    ...consents,
-    ...pages.filter(({ versions }) => versions?.length),
-  ]);
-  return [...published, ...served].filter(({ effect }) => effect === "done");
+type Discovered = Showing<"discovery">;
+
+function judgeListFixed({ discovery, earlier }: Discovered & { readonly earlier: Discovered }): Outcome {
+  if (discovery.previewAddresses.toSorted().join() === earlier.discovery.previewAddresses.toSorted().join())
+    return PASS;
+  const message = "The preview list changed while the release's digest did not.";
+  return breach({ message, pointer: REPLY_BODY, alongside: [earlier], given: [DIGEST_OF_CODE] });
 }
 
-function judgeSunset(fact: Fact, { timeline, profile }: ServiceHistory): Outcome | undefined {
-  const { start } = timeline.onServer(fact);
-  if ((start > -Infinity ? start : fact.start) <= SUNSET)
-    return profile.graduated === false ? PASS : undefined;
-  if (profile.graduated === undefined) return MAY_HAVE_GRADUATED;
-  return breach(start > SUNSET, {
+/** The service turned a write away for good, as it does once intake has ended. */
+function isTurnedAway(event: HappinessEvent): boolean {
+  return (isCreate(event) || isConsent(event)) && [403, 404, 410].includes(event.status);
+}
+
+function judgeSunset(event: HappinessEvent, service: Service): Outcome | undefined {
+  const isAlive = isSignOfLife(event);
+  if (!isAlive && !isTurnedAway(event)) return undefined;
+  const time = service.timeOf(event);
+  if (time.value.earliest <= SUNSET) return undefined;
+  if (!isAlive) return service.profile.graduated === false ? PASS : undefined;
+  if (service.profile.graduated === undefined) return MAY_HAVE_GRADUATED;
+  return breach({
     message: "The pilot did not graduate, and still took writes or served data after its sunset.",
     expected: `nothing after ${formatTime(SUNSET)}`,
-    observed: `HTTP ${fact.status} at ${formatTime(fact.date ?? fact.start)}`,
+    observed: `HTTP ${event.status} at ${formatTime(time.value.earliest)} or later`,
     pointer: STATUS,
+    given: [time],
   });
 }
 
@@ -149,17 +163,7 @@ export const intake: Topic = {
       sources: [transport(5), status(1)],
       needs: ["exchange"],
       basis: "inferred",
-      rules: [
-        onSuccess(["discovery", "health"], ({ members, discovery }) => {
-          const flag = intakeIn(members);
-          if (!flag) return undefined;
-          if (flag.value && !discovery?.previewAddresses.length) return PASS;
-          return warning({
-            message: "This release is not the public pilot: intake is off, or it has a preview list.",
-            pointer: pointerTo(flag),
-          });
-        }),
-      ],
+      rules: [onSuccess(["discovery", "health"], judgePilot)],
     },
     {
       id: "happiness.intake.closed",
@@ -191,15 +195,8 @@ export const intake: Topic = {
         onSuccess(["discovery"], judgePreviewList),
         eachService.each(
           "server",
-          ({ facts }) => repeats(facts.discoveries, ({ release }) => release),
-          // The digest that names a release need not cover its configuration.
-          ({ previewAddresses, earlier }) =>
-            previewAddresses.toSorted().join() === earlier.previewAddresses.toSorted().join()
-              ? PASS
-              : warning({
-                  message: "The preview list changed while the release's digest did not.",
-                  alongside: [earlier],
-                }),
+          ({ discoveries }) => repeats(discoveries, ({ discovery }) => discovery.release),
+          judgeListFixed,
         ),
       ],
     },
@@ -225,7 +222,7 @@ export const intake: Topic = {
       rules: [
         eachService.each(
           "server",
-          (service) => (service.profile.graduated ? [] : signsOfLife(service)),
+          ({ profile, history }) => (profile.graduated ? undefined : history.events),
           judgeSunset,
         ),
       ],

@@ -1,13 +1,12 @@
+import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { repeats } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { breach, warning } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import { describeDuration } from "../../../core/reading/describe.js";
-import type { CallerHistory } from "../state/caller-history.js";
-import { isRedirect, type Fact } from "../state/facts.js";
+import { isDone, type HappinessEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { launch, threats, transport } from "../sources.js";
+import type { Account, Repeat } from "../state/account.js";
 import { isPublicRoute } from "../wire/routes.js";
 
 /** The nonce window is unpublished, so only a prompt repeat proves anything. */
@@ -18,32 +17,43 @@ const WINDOW_UNKNOWN = undecided(
   "A signed request was served again, but too late to be surely within the unpublished nonce window.",
   "Repeat a signed request within 30 seconds.",
 );
+const SAME_REQUEST_ONLY = ourReading(
+  "The contract promises to refuse a captured request, and these two differ.",
+);
+const NONCE_IMPLIED = ourReading(
+  "The contract leaves nonces to the platform, and only implies that each is new.",
+);
 
-/** A redirect resends the same nonce, and a recorder may list one exchange twice. */
-function nonceRepeats({ facts }: CallerHistory): (Fact & { readonly earlier: Fact })[] {
-  const answered = facts.calls.filter(
-    (call) => !isRedirect(call) && call.route !== "other" && call.route !== "owner",
-  );
-  const repeated = repeats(answered, ({ at, nonce }) => nonce && `${at.input} ${nonce}`);
-  return [...repeated].filter(({ start, end, earlier }) => start !== earlier.start || end !== earlier.end);
-}
-
-function judgeReplay(repeat: Fact & { readonly earlier: Fact }): Outcome | undefined {
-  const { earlier } = repeat;
-  if (isPublicRoute(repeat.route) || (earlier.effect !== "done" && repeat.status !== 401)) return undefined;
-  if (repeat.effect !== "done") return repeat.status === 401 ? PASS : ANSWER_UNCLEAR;
-  const gap = repeat.start - earlier.start;
-  if (gap > PROMPT_REPEAT_MS) return WINDOW_UNKNOWN;
+function judgeReplay(repeat: Repeat, { history }: Account): Outcome | undefined {
+  const { earlier, kind, status } = repeat;
+  if (isPublicRoute(kind) || (!isDone(earlier) && status !== 401)) return undefined;
+  // If the first was refused too, the reason may have been another.
+  if (!isDone(repeat)) return status !== 401 ? ANSWER_UNCLEAR : earlier.status === 401 ? undefined : PASS;
+  const gap = history.elapsed(earlier, repeat);
+  if (gap.value > PROMPT_REPEAT_MS) return WINDOW_UNKNOWN;
   const isSameRequest = repeat.signature === earlier.signature;
-  return breach(isSameRequest, {
+  return breach({
     message: isSameRequest
       ? "The server served one signed request twice."
       : "The server served two different requests under one nonce.",
     expected: "a refusal of the spent nonce",
-    observed: `HTTP ${repeat.status}, ${describeDuration(gap)} after the first`,
+    observed: `HTTP ${status}, ${describeDuration(gap.value)} after the first`,
     pointer: NONCE,
-    alongside: [earlier],
+    given: [gap, !isSameRequest && SAME_REQUEST_ONLY, repeat.auth !== "verified" && EXACT_BYTES],
   });
+}
+
+function judgeReuse({ earlier }: Repeat, { service }: Account): Outcome | undefined {
+  // The canary repeats a request on purpose.
+  if (service.profile.client === "canary") return undefined;
+  const message = "The client used a transport nonce twice.";
+  return breach({ message, pointer: NONCE, alongside: [earlier], given: [NONCE_IMPLIED] });
+}
+
+/** The first request whose nonce differs from an earlier one. */
+function withNewNonce({ calls }: Account): HappinessEvent | undefined {
+  const first = calls.find(({ nonce }) => nonce)?.nonce;
+  return calls.find(({ nonce }) => nonce && nonce !== first);
 }
 
 export const nonces: Topic = {
@@ -54,7 +64,7 @@ export const nonces: Topic = {
       summary: "A signed request that is sent again is refused.",
       sources: [transport(4), threats(3), launch(2)],
       needs: ["history"],
-      rules: [eachCaller.each("server", nonceRepeats, judgeReplay)],
+      rules: [eachCaller.each("server", ({ nonceRepeats }) => nonceRepeats(), judgeReplay)],
     },
     {
       id: "happiness.auth.fresh-nonce",
@@ -63,20 +73,8 @@ export const nonces: Topic = {
       needs: ["history"],
       basis: "inferred",
       rules: [
-        eachCaller.each(
-          "client",
-          ({ facts }) => facts.calls[1],
-          () => PASS,
-        ),
-        eachCaller.each("client", nonceRepeats, ({ earlier }, { service }) =>
-          service.profile.client === "canary"
-            ? undefined
-            : warning({
-                message: "The client used a transport nonce twice.",
-                pointer: NONCE,
-                alongside: [earlier],
-              }),
-        ),
+        eachCaller.each("client", withNewNonce, () => PASS),
+        eachCaller.each("client", ({ nonceRepeats }) => nonceRepeats(), judgeReuse),
       ],
     },
   ],

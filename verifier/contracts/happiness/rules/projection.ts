@@ -1,14 +1,16 @@
+import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { warning } from "../../../core/legacy/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { isObject } from "../../../core/reading/members.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
-import type { Attempt, CallerHistory } from "../state/caller-history.js";
-import { surely } from "../state/consent-states.js";
-import { allAbsent, wasDeleted } from "../state/record-states.js";
+import { isDone } from "../events.js";
+import type { Account, Attempt } from "../state/account.js";
+import { surely } from "../state/consents.js";
+import { allAbsent, deletionsIn, mayBeStored } from "../state/records.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCaller } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";
@@ -17,44 +19,40 @@ import { ID_WINDOW_MS } from "./id-time.js";
 
 const PROJECTION = `${REQUEST_BODY}/projection`;
 
+const MAY_BE_RETRY = ourReading("A retry keeps the projection that it first had, and this may be one.");
 const TIME_IN_NONCE = /^\d{13}(?=\.)/;
 
 /**
  * Whether the envelope dates from after the caller came into view, so that it is no retry of an unseen request.
  * An id is on the client's clock, which may be minutes off. So is the time that clients put in their nonces by habit.
  */
-function wasMadeInView({ create, sent }: Attempt, history: CallerHistory): boolean | undefined {
-  if (history.service.complete) return true;
+function wasMadeInView({ create, sent }: Attempt, account: Account): boolean | undefined {
+  if (account.history.startsEmpty) return true;
   if (!isUlid(sent.id)) return undefined;
-  const [made, first] = [ulidTime(sent.id), history.firstCallBeside(create)];
+  const [made, first] = [ulidTime(sent.id), account.firstBeside(create)];
   const stamp = Number(TIME_IN_NONCE.exec(first.nonce ?? "")?.[0]);
   if (stamp) return made > stamp;
-  const { start, end } = first.date === undefined ? first : history.service.timeline.onServer(first);
-  if (made > end + ID_WINDOW_MS) return true;
-  return made < start - ID_WINDOW_MS ? false : undefined;
+  const { earliest, latest } = account.service.timeOf(first).value;
+  if (made > latest + ID_WINDOW_MS) return true;
+  return made < earliest - ID_WINDOW_MS ? false : undefined;
 }
 
 /** A replay lawfully keeps its projection after a revocation, so only a check-in that is new is judged. */
-function judgeConsented(attempt: Attempt, history: CallerHistory): Outcome | undefined {
+function judgeConsented(attempt: Attempt, account: Account): Outcome | undefined {
   const { create, before } = attempt;
-  const isFresh = history.isFresh(attempt);
-  if (
-    before.some(({ state }) => typeof state === "object") ||
-    (create.effect === "done" && !isFresh && !allAbsent(before))
-  )
+  if (mayBeStored(before) || (isDone(create) && !account.isFresh(attempt) && !allAbsent(before)))
     return undefined;
-  const possible = history.consent.possibleDuring(
-    create.end < Infinity ? create : { ...create, end: create.start },
-  );
-  if (possible.some(({ state }) => state !== "unknown" && state.enabled)) return PASS;
-  if (!surely(false, possible)) return STATE_UNSEEN;
-  const isNew = wasMadeInView(attempt, history) ?? (history.isSurelyNew(attempt) && !wasDeleted(before));
-  return breach(isNew && !history.followsUnreadCreate(create), {
+  const inForce = account.consent.metBy(attempt);
+  if (inForce.value.some(({ state }) => state !== "unknown" && state.enabled)) return PASS;
+  if (!surely(false, inForce)) return STATE_UNSEEN;
+  const isNew =
+    wasMadeInView(attempt, account) ?? (account.madeRecord(attempt) && deletionsIn(before).length === 0);
+  return breach({
     message: "A new check-in carries a projection although its caller's consent is off.",
     expected: "`projection` null",
     pointer: PROJECTION,
-    alongside: possible.map(({ event }) => event),
-    assumes: true,
+    isSurplus: true,
+    given: [inForce, (isNew && account.isFirstAttempt(attempt)) || MAY_BE_RETRY],
   });
 }
 

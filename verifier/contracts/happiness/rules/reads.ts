@@ -1,20 +1,26 @@
+import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { oncePer } from "../../../core/collections.js";
 import { unlocated } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe } from "../../../core/reading/describe.js";
-import { named, pointerTo } from "../../../core/reading/members.js";
-import type { CallerHistory, Sighting } from "../state/caller-history.js";
-import type { PageFact } from "../state/facts.js";
-import { isForeign } from "../state/note-records.js";
-import { allAbsent, wasDeleted } from "../state/record-states.js";
+import { named, pointerTo, type Member } from "../../../core/reading/members.js";
+import { mayHaveLanded, type PageEvent } from "../events.js";
+import type { Account, Sighting } from "../state/account.js";
+import { isForeign } from "../state/envelopes.js";
+import { allAbsent, deletionsIn, mayBeStored, rangeAt } from "../state/records.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { privateData, status, threats, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess, URL_POINTER } from "./shared.js";
 
 const MOST_PER_PAGE = 100;
+const OPAQUE = ourReading(
+  "The contract calls the cursor opaque, and does not say where a client must get it.",
+);
+const CURSOR_IMPLIED = ourReading("The contract implies that `next_after` leads on whenever there is more.");
+const LIMIT_IMPLIED = ourReading("The contract gives the range of `limit`, and only implies what it does.");
 
 const EXPORT_MEMBERS: readonly (readonly [
   name: string,
@@ -34,85 +40,114 @@ function limitOf(call: Call): number | undefined {
     : undefined;
 }
 
-function judgeLimit(call: Call): Outcome {
+function judgeLimit(call: Call): Outcome | undefined {
   const limit = call.parameter("limit");
-  if (limit === undefined || limitOf(call) !== undefined) return PASS;
-  return violation({
+  if (limit === undefined) return undefined;
+  if (limitOf(call) !== undefined) return PASS;
+  return breach({
     message: "The client asked for a page with a `limit` out of range.",
     expected: `1 to ${MOST_PER_PAGE}`,
     observed: describe(limit),
     pointer: URL_POINTER,
+    // No mask looks like a number.
+    isSurplus: /^-?[1-9]\d*$/.test(limit),
   });
 }
 
-function* strangeCursors({ facts, service }: CallerHistory): Generator<PageFact> {
-  // Unless the inputs are complete and legible, a cursor may come from a page that was not seen.
-  if (
-    !service.complete ||
-    facts.pages.some(({ effect, hasMore }) => effect !== "none" && hasMore === undefined)
-  )
-    return;
-  const given = new Set(facts.pages.map(({ next }) => next));
-  for (const page of facts.pages) if (page.after !== undefined && !given.has(page.after)) yield page;
+const cursorsGiven = oncePer(({ pages }: Account) => ({
+  given: new Set(pages.map(({ next }) => next)),
+  areAllLegible: pages.every((page) => !mayHaveLanded(page) || page.hasMore !== undefined),
+}));
+
+function judgeCursor(page: PageEvent, account: Account): Outcome | undefined {
+  if (page.after === undefined) return undefined;
+  const { given, areAllLegible } = cursorsGiven(account);
+  if (given.has(page.after)) return PASS;
+  // A cursor never expires, so it may come from any page before the inputs.
+  if (!account.history.startsEmpty || !areAllLegible) return undefined;
+  const message = "The client used a cursor that the server had not given.";
+  return breach({ message, pointer: URL_POINTER, given: [account.noneSince(undefined, page), OPAQUE] });
 }
 
 function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {
   // A bare page names no reader, but all of its records must have the same one.
-  const reader = call.caller ?? call.records[0]?.owner?.value;
+  const [first] = call.records;
+  const reader = call.caller ?? (record === first ? undefined : first?.owner?.value);
   if (!record.owner || reader === undefined) return undefined;
   if (!isForeign(record, reader)) return PASS;
-  return violation({
+  return breach({
     message: "A page holds another caller's record.",
     expected: reader,
     observed: record.owner.value,
     pointer: pointerTo(record.owner),
+    isSurplus: true,
   });
 }
 
-function judgeProvenance({ version, before }: Sighting, history: CallerHistory): Outcome | undefined {
-  const { service, caller, facts } = history;
-  if (before.some(({ state }) => typeof state === "object")) return undefined;
+function judgeProvenance({ version, page, before }: Sighting, account: Account): Outcome | undefined {
+  if (mayBeStored(before)) return undefined;
+  const { service, caller, creates, envelopes } = account;
+  const details = { pointer: REPLY_BODY, isSurplus: true };
   const author = service
     .othersHolding(version.id, caller)
-    .find((create) => create.sent?.content === version.content && create.status === 201);
-  if (author && !facts.sealingOf(version)?.wasSent && !facts.creates.some(({ sent }) => !sent)) {
-    return violation({
+    .find(({ sent, status }) => sent?.content === version.content && status === 201);
+  if (author && !envelopes.sealingOf(version)?.wasSent && creates.every(({ sent }) => sent)) {
+    // A caller can store a copy of another's envelope, which would then have a time of receipt of its own.
+    const { receivedAt } = version;
+    const isAuthors =
+      receivedAt !== undefined &&
+      receivedAt === author.version?.receivedAt &&
+      rangeAt(receivedAt).latest === receivedAt;
+    const notCopied = isAuthors ? undefined : account.noneSince(account.firstBeside(page), page);
+    return breach({
+      ...details,
       message: "A page holds another caller's record.",
-      pointer: REPLY_BODY,
       alongside: [author],
-      assumes: true,
+      given: [notCopied],
     });
   }
-  if (!allAbsent(before) || wasDeleted(before)) return undefined;
-  return breach(history.isSettled(before, version.id), {
-    message: "A page holds a record that its caller had not stored.",
-    observed: describe(version.id),
+  if (!allAbsent(before) || deletionsIn(before).length > 0) return undefined;
+  const message = "A page holds a record that its caller had not stored.";
+  return breach({ ...details, message, observed: describe(version.id), given: [before] });
+}
+
+function judgePageSize(call: Call): Outcome | undefined {
+  const [limit, size] = [limitOf(call), call.records.length];
+  if (limit === undefined) return undefined;
+  if (size <= limit) return call.page?.hasMore ? PASS : undefined;
+  return breach({
+    message: "A page holds more records than were asked for.",
+    expected: `at most ${limit}`,
+    observed: `${size}`,
     pointer: REPLY_BODY,
-    alongside: before.map(({ event }) => event),
-    assumes: true,
+    given: [LIMIT_IMPLIED],
   });
 }
 
-function judgeExport({ page }: Call): Outcome | undefined {
+function judgeExport({ page, members }: Call): Outcome | undefined {
   if (!page) return undefined;
   for (const [name, expected, holds] of EXPORT_MEMBERS) {
     const member = named(page.frame, name);
     if (holds(member?.value)) continue;
-    const message = member
-      ? `An export page has the wrong \`${name}\`.`
-      : `An export page has no \`${name}\`.`;
-    return violation({
-      message,
+    // Some loggers leave out every null, or every false.
+    const blank = name === "next_after" ? null : name === "consistency" ? undefined : false;
+    const mayBeDropped = !member && blank !== undefined && !members.some(({ value }) => value === blank);
+    return breach({
+      message: member ? `An export page has the wrong \`${name}\`.` : `An export page has no \`${name}\`.`,
       expected,
       observed: describe(member?.value),
       pointer: member ? pointerTo(member) : REPLY_BODY,
+      given: [mayBeDropped && EXACT_BYTES],
     });
   }
-  if (page.hasMore && page.next === undefined)
-    return warning({
-      message: "An export page says that there is more, and gives no cursor.",
-      pointer: REPLY_BODY,
+  if (page.hasMore && page.next === undefined) {
+    const message = "An export page says that there is more, and gives no cursor.";
+    return breach({
+      message,
+      pointer: pointerTo(named(page.frame, "next_after") as Member),
+      given: [CURSOR_IMPLIED],
     });
+  }
   return page.isLegible ? PASS : unlocated("An export's list of records");
 }
 
@@ -130,13 +165,7 @@ export const reads: Topic = {
           ({ route, exchange }) => (route === "list" || route === "export") && !!exchange,
           judgeLimit,
         ),
-        eachCaller.each("client", strangeCursors, () =>
-          warning({
-            message: "The client used a cursor that the server had not given.",
-            pointer: URL_POINTER,
-            assumes: true,
-          }),
-        ),
+        eachCaller.each("client", ({ pages }) => pages, judgeCursor),
       ],
     },
     {
@@ -146,7 +175,7 @@ export const reads: Topic = {
       needs: ["exchange", "history"],
       rules: [
         eachRecord.when("server", ({ call }) => !!call.page, judgeOwner),
-        eachCaller.each("server", (history) => history.sightings(), judgeProvenance),
+        eachCaller.each("server", ({ sightings }) => sightings(), judgeProvenance),
       ],
     },
     {
@@ -155,19 +184,7 @@ export const reads: Topic = {
       sources: [privateData(1), privateData(2)],
       needs: ["exchange"],
       basis: "inferred",
-      rules: [
-        onSuccess(["list", "export"], (call) => {
-          const limit = limitOf(call);
-          if (limit === undefined) return undefined;
-          if (call.records.length <= limit) return PASS;
-          return warning({
-            message: "A page holds more records than were asked for.",
-            expected: `at most ${limit}`,
-            observed: `${call.records.length}`,
-            pointer: REPLY_BODY,
-          });
-        }),
-      ],
+      rules: [onSuccess(["list", "export"], judgePageSize)],
     },
     {
       id: "happiness.export.shape",

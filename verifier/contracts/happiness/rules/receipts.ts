@@ -1,22 +1,27 @@
+import { parseDate, timeOf } from "../../../base/time.js";
+import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { unlocated } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { timeOf } from "../../../base/time.js";
+import { dateOf, DATE_LAG_MS } from "../../../core/event.js";
+import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../../core/gaps.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe } from "../../../core/reading/describe.js";
 import { pointerTo, type Member } from "../../../core/reading/members.js";
-import type { CallerHistory } from "../state/caller-history.js";
-import type { DeleteFact } from "../state/facts.js";
-import { allAbsent, allStored, type Missing } from "../state/record-states.js";
+import type { Occasion } from "../../../core/rule.js";
+import { WEEK_MS, weekStart } from "../constructions/week.js";
+import { isDone, type DeleteEvent } from "../events.js";
 import { eachCall, eachCaller } from "../scopes.js";
-import { privateData } from "../sources.js";
+import { consent, privateData } from "../sources.js";
+import type { Account } from "../state/account.js";
+import { allAbsent, allStored, HANDLER_CAP_MS, type Comparison, type Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { holdsAddress } from "../wire/record.js";
 import { onSuccess } from "./shared.js";
 
 const DELETES = ["delete", "delete-all"] as const;
 const SCHEMA_FORM = /[:./-]v?\d+$/;
+const WEEK_IN_KEY = /(?:^|\/)projection(?:s|-observations)\/[^/]+\/(\d{4}-\d\d-\d\d)(?:\/|$)/;
+const BY_WORDING = ourReading("This is judged by the wording of the reply.");
 const ERASURE = /backup|replica|cryptographic|physical/i;
 const CLAIMED = /eras|delet|purg|destroy|wipe|remov|within \d/i;
 const DENIED =
@@ -59,9 +64,13 @@ function judgeReceipt({ members, receipt }: Call): Outcome {
   const absent = parts.filter(([, found]) => !found);
   const [name, , mayBeThere] = absent.find((part) => !part[2]) ?? absent[0] ?? [];
   if (name === undefined) return PASS;
-  return mayBeThere
-    ? unlocated(`A receipt's ${name}`)
-    : violation({ message: `A delete receipt has no ${name}.`, pointer: REPLY_BODY });
+  if (mayBeThere) return unlocated(`A receipt's ${name}`);
+  // Some loggers leave out every empty list.
+  return breach({
+    message: `A delete receipt has no ${name}.`,
+    pointer: REPLY_BODY,
+    given: [name === "list of keys" && EXACT_BYTES],
+  });
 }
 
 function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | undefined {
@@ -69,8 +78,9 @@ function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | unde
   if (succeeded)
     return (
       left &&
-      violation({
+      breach({
         message: "A delete-all reported success while keys remained.",
+        isSurplus: true,
         pointer: pointerTo(left.member),
       })
     );
@@ -78,13 +88,13 @@ function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | unde
     if (!/partial|incomplete/i.test(code ?? "")) return undefined;
     return receipt?.hasList
       ? unlocated("The keys that a partial deletion left")
-      : violation({
+      : breach({
           message: "A partial deletion has no receipt of the keys that remain.",
           pointer: REPLY_BODY,
         });
   }
-  if (error?.["retryable"] !== false) return PASS;
-  return violation({
+  if (error?.["retryable"] !== false) return error?.["retryable"] === true ? PASS : undefined;
+  return breach({
     message: "A partial deletion is not marked retryable.",
     expected: "true",
     observed: "false",
@@ -92,42 +102,75 @@ function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | unde
   });
 }
 
-function omitted({ id, proof }: Missing, deletion: DeleteFact, history: CallerHistory): Outcome {
-  return breach(!history.service.mayBeTornDown(deletion) && !history.mayBeOvertaken(proof, id), {
+function judgeOwners({ receipt, caller }: Call): Outcome | undefined {
+  const foreign = receipt?.keys.find(({ owner }) => caller !== undefined && owner !== caller);
+  const message = "A delete receipt lists another caller's key.";
+  return foreign && breach({ message, pointer: pointerTo(foreign.member), isSurplus: true });
+}
+
+function omitted(id: string, stored: Held, deletion: DeleteEvent, { records, service }: Account): Outcome {
+  return breach({
     message: "A delete receipt leaves out a check-in that was live.",
     expected: `the key of ${describe(id)}`,
     pointer: REPLY_BODY,
-    alongside: [proof],
-    assumes: true,
+    given: [records.throughout(stored, deletion), service.notWiped(deletion)],
   });
 }
 
-function judgeListedKeys(deletion: DeleteFact, history: CallerHistory): Outcome {
+function judgeListedKeys(deletion: DeleteEvent, account: Account): Outcome | undefined {
   const { id, listedIds, liveIds } = deletion;
   if (!listedIds) return unlocated("A receipt's keys, in the form that the contract gives them,");
   for (const listed of liveIds) {
-    const before = history.records.during(listed, deletion);
+    const before = account.records.during(listed, deletion);
     if (!allAbsent(before)) continue;
-    const alongside = before.map(({ event }) => event);
-    return breach(history.isSettled(before, listed), {
-      message: "A delete receipt lists a check-in that was not live.",
+    const message = "A delete receipt lists a check-in that was not live.";
+    return breach({
+      message,
       observed: describe(listed),
       pointer: REPLY_BODY,
-      alongside,
-      assumes: true,
+      isSurplus: true,
+      given: [before],
     });
   }
-  if (id === undefined || listedIds.includes(id)) return PASS;
-  const before = history.records.during(id, deletion);
-  return allStored(before) ? omitted({ id, proof: before[0]?.event }, deletion, history) : PASS;
+  if (id === undefined) return undefined;
+  const before = account.records.during(id, deletion);
+  if (allStored(before)) return listedIds.includes(id) ? PASS : omitted(id, before, deletion, account);
+  return allAbsent(before) ? PASS : undefined;
 }
 
-function wipesWithMissing({
-  facts,
+function wipesCompared({
+  deletes,
   records,
-}: CallerHistory): Iterable<DeleteFact & { readonly missing: Missing | undefined }> {
-  const wipes = facts.deletes.filter(({ id, listedIds }) => id === undefined && listedIds);
-  return records.missingFrom(wipes.map((wipe) => ({ ...wipe, span: wipe, ids: wipe.listedIds ?? [] })));
+}: Account): Iterable<Occasion & Comparison & { readonly span: DeleteEvent }> {
+  const wipes = deletes.filter(({ id, listedIds }) => id === undefined && listedIds);
+  return records.compare(wipes.map((span) => ({ ...span, span, ids: span.listedIds ?? [] })));
+}
+
+/** A receipt lists live keys, and the key of an observation or a summary holds its week. */
+function judgeWeeksKept({ receipt, members, exchange }: Call): Outcome | undefined {
+  const dated = (receipt?.keys ?? [])
+    .filter(({ wasLive }) => wasLive)
+    .map(({ member }) => ({ member, week: WEEK_IN_KEY.exec(member.value)?.[1] ?? "" }))
+    .filter(({ week }) => parseDate(week) !== undefined);
+  if (dated.length === 0) return undefined;
+  const times = members.filter(({ value }) => String(value).length > 10).map(({ value }) => timeOf(value));
+  const now = Math.min(
+    ...[exchange && dateOf(exchange), ...times.filter((time) => time).slice(0, 8)].map(
+      (time) => time ?? Infinity,
+    ),
+  );
+  if (now === Infinity) return SERVER_CLOCK_UNKNOWN;
+  // The handler may have begun before the week turned.
+  const oldest = weekStart(now - HANDLER_CAP_MS - DATE_LAG_MS - WEEK_MS);
+  const expired = dated.find(({ week }) => week < oldest);
+  if (!expired) return PASS;
+  return breach({
+    message: "A delete receipt lists a plaintext projection from before the two weeks that are retained.",
+    expected: `the week of ${oldest}, or a later one`,
+    observed: `the week of ${expired.week}`,
+    pointer: pointerTo(expired.member),
+    isSurplus: true,
+  });
 }
 
 function claimsErasure({ name, value, parent }: Member): boolean {
@@ -165,25 +208,10 @@ export const receipts: Topic = {
       sources: [privateData(5), privateData(3), "/deletion_caveat"],
       needs: ["history"],
       rules: [
-        onSuccess(DELETES, ({ receipt, caller }) => {
-          const foreign = receipt?.keys.find(({ owner }) => caller !== undefined && owner !== caller);
-          return (
-            foreign &&
-            violation({
-              message: "A delete receipt lists another caller's key.",
-              pointer: pointerTo(foreign.member),
-            })
-          );
-        }),
-        eachCaller.each(
-          "server",
-          ({ facts }) => facts.deletes.filter(({ effect }) => effect === "done"),
-          judgeListedKeys,
-        ),
-        eachCaller.each(
-          "server",
-          wipesWithMissing,
-          (wipe, history) => wipe.missing && omitted(wipe.missing, wipe, history),
+        onSuccess(DELETES, judgeOwners),
+        eachCaller.each("server", ({ deletes }) => deletes.filter(isDone), judgeListedKeys),
+        eachCaller.each("server", wipesCompared, ({ missing, listsKnown, span }, account) =>
+          missing ? omitted(missing.id, missing.stored, span, account) : listsKnown ? PASS : undefined,
         ),
       ],
     },
@@ -197,6 +225,14 @@ export const receipts: Topic = {
       ],
     },
     {
+      id: "happiness.storage.two-weeks",
+      summary:
+        "Observations and summaries are kept for this UTC week and the last only, as far as delete receipts show.",
+      sources: [consent(6), privateData(6), privateData(5)],
+      needs: ["exchange"],
+      rules: [eachCall.when("server", ({ receipt }) => !!receipt, judgeWeeksKept)],
+    },
+    {
       id: "happiness.delete.claims",
       summary:
         "The service claims neither erasure from backups nor a limit on physical retention. This is judged by wording.",
@@ -207,7 +243,11 @@ export const receipts: Topic = {
         onSuccess([...DELETES, "privacy", "discovery"], ({ members }) => {
           const claim = members.find(claimsErasure);
           return claim
-            ? warning({ message: "A reply seems to claim erasure from backups.", pointer: pointerTo(claim) })
+            ? breach({
+                message: "A reply seems to claim erasure from backups.",
+                pointer: pointerTo(claim),
+                given: [BY_WORDING],
+              })
             : PASS;
         }),
       ],

@@ -1,15 +1,16 @@
+import { shownBy } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe, describeKind } from "../../../core/reading/describe.js";
 import { childOf, holdsObject, named, pointerTo } from "../../../core/reading/members.js";
 import { weekStart } from "../constructions/week.js";
-import type { Attempt, CallerHistory, Sighting } from "../state/caller-history.js";
-import { revisionsOf, surely } from "../state/consent-states.js";
-import type { Version } from "../state/facts.js";
-import type { Stored } from "../state/record-states.js";
+import type { Version } from "../events.js";
+import type { Account, Attempt, Sighting } from "../state/account.js";
+import { revisionsOf, surely } from "../state/consents.js";
+import { rangeAt, storedIn, type Stored } from "../state/records.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { consent, format, privateData, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
@@ -67,16 +68,20 @@ function judgeEcho({ sent, records: [record] }: Call): Outcome | undefined {
 }
 
 function judgeLaterSight({ version, before }: Sighting): Outcome | undefined {
-  if (before.some(({ state }) => state === "unknown")) return undefined;
-  const stored = before.filter(({ state }) => state !== "absent");
-  const changes = stored.map(({ state }) => changeFrom(state as Stored, version));
-  if (stored.length === 0) return undefined;
+  const stored = storedIn(before);
+  if (stored.length === 0 || before.value.some(({ state }) => state === "unknown")) return undefined;
+  const changes = stored.map((each) => changeFrom(each, version));
   if (changes.includes(undefined)) return PASS;
-  return violation({
+  // Only a record that was stored again has another time of receipt, so one with the same time needs no more proof.
+  const { receivedAt } = version;
+  const isSameRecord =
+    receivedAt !== undefined &&
+    rangeAt(receivedAt).latest === receivedAt &&
+    stored.every((each) => each.version?.receivedAt === receivedAt);
+  return breach({
     message: `A stored record came back with another ${changes[0]}.`,
     pointer: REPLY_BODY,
-    alongside: [stored[0]?.event],
-    assumes: true,
+    given: [isSameRecord ? shownBy(true, ...before.evidence) : before],
   });
 }
 
@@ -113,23 +118,23 @@ function judgeWeek({ record: { week, receivedAt } }: RecordInCall): Outcome {
   return violation({ message, expected, observed: week.value, pointer: pointerTo(week.member) });
 }
 
-function judgeRevision({ create, sent }: Attempt, history: CallerHistory): Outcome | undefined {
+function judgeRevision(attempt: Attempt, account: Account): Outcome | undefined {
+  const { create, sent } = attempt;
   const revision = create.version?.revision;
-  if (revision === undefined)
-    return sent.hasProjection ? unlocated("A record's consent revision") : undefined;
-  const possible = history.consent.possibleDuring(create);
-  const counts = sent.hasProjection && surely(true, possible);
-  if (!counts && !revision) return PASS;
-  const inForce = revisionsOf(possible);
-  if (!inForce) return STATE_UNSEEN;
-  if (revision !== null && inForce.includes(revision)) return PASS;
-  return violation({
+  const made = account.madeRecord(attempt);
+  if (!made || (!revision && !sent.hasProjection)) return undefined;
+  if (revision === undefined) return unlocated("A record's consent revision");
+  const inForce = account.consent.during(create);
+  if (!revision && !surely(true, inForce)) return undefined;
+  const revisions = revisionsOf(inForce) ?? revisionsOf(account.consent.metBy(attempt));
+  if (!revisions) return STATE_UNSEEN;
+  if (revision !== null && revisions.includes(revision)) return PASS;
+  return breach({
     message: "A new record names another consent revision than the one in force.",
-    expected: inForce.join(" or "),
+    expected: revisions.join(" or "),
     observed: describe(revision),
     pointer: REPLY_BODY,
-    alongside: possible.map(({ event }) => event),
-    assumes: true,
+    given: [account.consent.throughout(inForce, create), made],
   });
 }
 
@@ -180,13 +185,7 @@ export const record: Topic = {
         "A record made with a projection names the consent revision in force; any other may name none.",
       sources: [format(17), consent(3)],
       needs: ["history"],
-      rules: [
-        eachCaller.each(
-          "server",
-          (history) => history.attempts.filter((attempt) => history.isSurelyNew(attempt)),
-          judgeRevision,
-        ),
-      ],
+      rules: [eachCaller.each("server", ({ attempts }) => attempts, judgeRevision)],
     },
   ],
 };

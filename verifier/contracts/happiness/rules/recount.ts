@@ -1,15 +1,15 @@
 import type { Topic } from "../../../core/clause.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import type { Occasion } from "../../../core/rule.js";
+import type { TimeRange } from "../../../core/history.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
+import type { Occasion } from "../../../core/rule.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
-import type { Counts, Range } from "../state/recount.js";
-import type { AggregateFact } from "../state/service-facts.js";
-import type { ServiceHistory } from "../state/service-history.js";
+import type { Published } from "../events.js";
 import { eachService } from "../scopes.js";
 import { consent, privateData, threats } from "../sources.js";
+import type { AggregateRead, Counts, Range } from "../state/recount.js";
+import type { Service } from "../state/service.js";
 import { MINIMUM_COHORT } from "../wire/aggregate.js";
 
 const ORDERS = [
@@ -22,7 +22,7 @@ const ORDERS = [
 ] as const;
 
 interface Recounted extends Occasion {
-  readonly read: AggregateFact;
+  readonly read: AggregateRead;
   /** What the capture shows, under the choice of owner that has fitted so far; undefined when the read fits. */
   readonly mismatch: Counts<Range> | undefined;
 }
@@ -31,7 +31,7 @@ function within(count: number | undefined, range: Range | undefined): boolean {
   return count === undefined || !range || (count >= range.least && count <= range.most);
 }
 
-function fits(read: AggregateFact, { total, participants, signals }: Counts<Range>): boolean {
+function fits(read: Published, { total, participants, signals }: Counts<Range>): boolean {
   if (!read.isPublished) return participants.least < MINIMUM_COHORT;
   const orders = read.signalsAreNamed ? ORDERS.slice(0, 1) : ORDERS;
   return (
@@ -42,45 +42,45 @@ function fits(read: AggregateFact, { total, participants, signals }: Counts<Rang
   );
 }
 
-/** Whether the read's week is surely retained, surely not, or neither. */
-function isRetained(read: AggregateFact, { timeline }: ServiceHistory): boolean | undefined {
-  const { week = "" } = read;
-  const { start, end } = timeline.onServer(read);
-  if (!Number.isFinite(end - start)) return undefined;
-  if (week < weekStart(start - WEEK_MS) || week > weekStart(end)) return false;
-  return week >= weekStart(end - WEEK_MS) ? true : undefined;
+/** Whether the week was surely retained at that time, surely not, or neither. */
+function isRetained({ week = "" }: Published, { earliest, latest }: TimeRange): boolean | undefined {
+  if (!Number.isFinite(latest - earliest)) return undefined;
+  if (week < weekStart(earliest - WEEK_MS) || week > weekStart(latest)) return false;
+  return week >= weekStart(latest - WEEK_MS) ? true : undefined;
+}
+
+/** A week may be withheld for being too old, or because the store is gone. */
+function owesCounts(read: AggregateRead, service: Service): boolean {
+  const retained = isRetained(read.aggregate, service.history.serverTime(read).value);
+  return read.aggregate.isPublished ? retained !== false : !!retained && service.isLive(read);
 }
 
 /** The owner does not count. If it is unknown, one choice, a caller or nobody, must fit all the reads. */
-function* recounted(service: ServiceHistory): Generator<Recounted> {
-  const reads = service.facts.aggregates.filter(
-    (read) =>
-      read.week !== undefined &&
-      (read.isPublished
-        ? isRetained(read, service) !== false
-        : isRetained(read, service) && !service.mayBeTornDown(read)),
+function* recounted(service: Service): Generator<Recounted> {
+  const reads = service.aggregates.filter(
+    (read) => read.aggregate.week !== undefined && owesCounts(read, service),
   );
-  if (reads.length === 0 || service.strayWrite) return;
+  if (reads.length === 0) return;
   const { recount } = service;
   const known = service.gate().owner;
-  const rivals = known === undefined ? [...recount.contributors] : [];
+  const rivals = known === undefined ? recount.contributors.toSorted() : [];
   let owner = known;
-  const fitted: AggregateFact[] = [];
+  const fitted: AggregateRead[] = [];
   for (const read of reads) {
-    const suits = (choice: string | undefined, each: AggregateFact): boolean =>
-      fits(each, recount.bounds(each, choice));
+    const suits = (choice: string | undefined, each: AggregateRead): boolean =>
+      fits(each.aggregate, recount.bounds(each, choice));
     if (!suits(owner, read)) {
       const better = rivals.findIndex(
         (choice) => suits(choice, read) && fitted.every((each) => suits(choice, each)),
       );
       if (better < 0) {
-        yield { at: read.at, read, mismatch: recount.bounds(read, owner) };
+        yield { at: read.at, kind: read.kind, read, mismatch: recount.bounds(read, owner) };
         continue;
       }
       [owner] = rivals.splice(better, 1);
     }
     fitted.push(read);
-    yield { at: read.at, read, mismatch: undefined };
+    yield { at: read.at, kind: read.kind, read, mismatch: undefined };
   }
 }
 
@@ -92,10 +92,11 @@ function describeCounts(participants: string, total: string, signals: readonly s
   return `${participants} agents, ${total} check-ins${signals.length > 0 ? `; blocked, rework, urgent: ${signals.join(", ")}` : ""}`;
 }
 
-function judgeRecount({ read, mismatch }: Recounted, service: ServiceHistory): Outcome {
-  if (!mismatch) return service.complete ? PASS : STATE_UNSEEN;
-  return violation({
-    message: read.isPublished
+function judgeRecount({ read, mismatch }: Recounted, { history, recount }: Service): Outcome {
+  if (!mismatch) return history.startsEmpty ? PASS : STATE_UNSEEN;
+  const { isPublished, participants = "?", total = "?", signals } = read.aggregate;
+  return breach({
+    message: isPublished
       ? "A published aggregate does not match a recount of the live, consented contributions."
       : "A week was not published although three or more agents had live, consented contributions.",
     expected: describeCounts(
@@ -103,26 +104,27 @@ function judgeRecount({ read, mismatch }: Recounted, service: ServiceHistory): O
       describeRange(mismatch.total),
       mismatch.signals.map(describeRange),
     ),
-    observed: read.isPublished
-      ? describeCounts(`${read.participants ?? "?"}`, `${read.total ?? "?"}`, read.signals.map(String))
+    observed: isPublished
+      ? describeCounts(`${participants}`, `${total}`, signals.map(String))
       : "not published",
     pointer: REPLY_BODY,
-    assumes: true,
+    given: [recount.soundAt(read)],
   });
 }
 
-function judgeRetention(read: AggregateFact, service: ServiceHistory): Outcome | undefined {
-  const retained = isRetained(read, service);
-  if (!read.isPublished) return retained === false ? PASS : undefined;
-  if (retained) return PASS;
-  const isOldByRecorder = read.date === undefined && (read.week ?? "") < weekStart(read.start - WEEK_MS);
-  if (retained === undefined && !isOldByRecorder)
-    return read.date === undefined ? SERVER_CLOCK_UNKNOWN : undefined;
-  return breach(retained === false, {
+function judgeRetention(read: AggregateRead, service: Service): Outcome | undefined {
+  const { aggregate } = read;
+  const time = service.timeOf(read);
+  const isDated = service.history.serverTime(read).value.earliest > -Infinity;
+  const retained = isRetained(aggregate, time.value);
+  if (!aggregate.isPublished) return retained === false && isDated ? PASS : undefined;
+  if (retained !== false) return !isDated ? SERVER_CLOCK_UNKNOWN : retained && PASS;
+  return breach({
     message: "An aggregate was published for a week outside the two that are retained.",
-    expected: `the week of ${weekStart(read.date ?? read.start)}, or the one before`,
-    observed: `the week of ${read.week}`,
+    expected: `the week of ${weekStart(time.value.earliest)}, or the one before`,
+    observed: `the week of ${aggregate.week}`,
     pointer: REPLY_BODY,
+    given: [time],
   });
 }
 
@@ -145,7 +147,7 @@ export const recount: Topic = {
       rules: [
         eachService.each(
           "server",
-          ({ facts }) => facts.aggregates.filter(({ week }) => week !== undefined),
+          ({ aggregates }) => aggregates.filter(({ aggregate }) => aggregate.week !== undefined),
           judgeRetention,
         ),
       ],

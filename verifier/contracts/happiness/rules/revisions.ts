@@ -1,15 +1,20 @@
+import { derived, ourReading, shownBy, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
-import type { CallerHistory } from "../state/caller-history.js";
-import { allKnown, isWipe, revisionsOf, type ConsentPossibility } from "../state/consent-states.js";
-import { keepsRevision, type Consent, type ConsentFact, type Fact, type PageFact } from "../state/facts.js";
+import { isConsent, isDone, keepsRevision, mayHaveLanded } from "../events.js";
+import type { Consent, ConsentEvent, PageEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";
+import type { Account } from "../state/account.js";
+import { consentsIn, revisionsOf, wasWiped, type InForce } from "../state/consents.js";
 import { STATUS } from "./shared.js";
+
+const MAY_LOSE_SWAP = ourReading(
+  "The contract does not say that only a stale revision can fail the compare-and-swap.",
+);
 
 function describeConsent({ enabled, revision }: Consent): string {
   return `${enabled ? "on" : "off"}${revision ? ` at revision ${revision}` : ""}`;
@@ -21,84 +26,90 @@ function agree(state: Consent, shown: Consent): boolean {
   return state.revision === undefined || shown.revision === undefined || state.revision === shown.revision;
 }
 
-function judgeExported(page: PageFact, history: CallerHistory): Outcome | undefined {
-  const possible = history.consent.possibleDuring(page);
+/** The export shows a record that a write in view made, and either shows it changed or after another replaced it. */
+function contradiction(
+  shown: Consent,
+  page: PageEvent,
+  inForce: InForce,
+  account: Account,
+): Claim | undefined {
+  const { consent, history } = account;
+  const made = consent.showing(shown).find(({ event }) => isConsent(event));
+  if (!made) return undefined;
+  if (made.state.enabled !== shown.enabled) return shownBy(true, made.event);
+  const next = (inForce.evidence as ConsentEvent[]).find(
+    (write) => isDone(write) && history.before(made.event, write) && history.before(write, page),
+  );
+  return next && derived(true, history.before(made.event, next), history.before(next, page));
+}
+
+function judgeExported(page: PageEvent, account: Account): Outcome | undefined {
   const shown = page.consent;
   if (!shown) return unlocated("The consent record of an export");
-  if (!allKnown(possible)) return STATE_UNSEEN;
-  if (possible.some(({ state }) => agree(state, shown))) return PASS;
-  if (possible.every(isWipe)) return undefined;
-  return breach((shown.enabled || !history.service.mayBeTornDown(page)) && history.isSettled(possible), {
+  const inForce = account.consent.during(page);
+  const possible = consentsIn(inForce);
+  if (!possible) return STATE_UNSEEN;
+  if (possible.some((state) => agree(state, shown))) return PASS;
+  // What a delete-all leaves is that clause's to judge.
+  if (wasWiped(inForce)) return undefined;
+  return breach({
     message: "An export shows another consent than the one in force.",
-    expected: [...new Set(possible.map(({ state }) => describeConsent(state)))].join(", or "),
+    expected: [...new Set(possible.map(describeConsent))].join(", or "),
     observed: describeConsent(shown),
     pointer: REPLY_BODY,
-    alongside: possible.map(({ event }) => event),
-    assumes: true,
+    given: [
+      contradiction(shown, page, inForce, account) ?? account.consent.throughout(inForce, page),
+      !shown.enabled && account.service.notWiped(page),
+    ],
   });
 }
 
-/** An overlapping change that won with the same expected revision, with no delete-all near either to restart the count. */
-function rivalOf(
-  write: ConsentFact,
-  possible: readonly ConsentPossibility[],
-  { facts, service: { timeline, strayWrite } }: CallerHistory,
-): ConsentFact | undefined {
-  const events = possible.map(({ event }) => event as ConsentFact | undefined);
-  const rival = events.find(
+/** An overlapping change won with the same expected revision, and no delete-all came between to restart the count. */
+function otherWinner(
+  write: ConsentEvent,
+  inForce: InForce,
+  { history, deletes, caller }: Account,
+): Claim | undefined {
+  const rival = (inForce.evidence as ConsentEvent[]).find(
     (other) =>
-      other?.route === "consent" &&
-      other.effect === "done" &&
+      isConsent(other) &&
+      isDone(other) &&
       other.expected === write.expected &&
       !keepsRevision(other) &&
       // One signed request is a replay, which has its own clause, or was recorded twice.
-      (other.signature === undefined ? other.start !== write.start : other.signature !== write.signature) &&
-      other.at.input === write.at.input,
+      (other.signature === undefined
+        ? history.elapsed(other, write).value !== 0
+        : other.signature !== write.signature) &&
+      history.inOneRecording(other, write),
   );
-  if (!rival || strayWrite || keepsRevision(write)) return undefined;
-  const isBetween = (wipe: Fact): boolean =>
-    ![rival, write].every((each) => timeline.precedes(wipe, each)) &&
-    ![rival, write].every((each) => timeline.precedes(each, wipe));
-  return facts.deletes.some(
-    (deletion) => deletion.id === undefined && deletion.effect !== "none" && isBetween(deletion),
-  )
-    ? undefined
-    : rival;
+  if (!rival || !isDone(write) || keepsRevision(write)) return undefined;
+  const both = history.spanning([rival, write]);
+  const wipes = deletes.filter((deletion) => deletion.id === undefined && mayHaveLanded(deletion));
+  const noWipe = history.none(wipes, { callers: [caller], from: both, to: both });
+  return noWipe && derived(true, noWipe, shownBy(true, rival));
 }
 
-function judgeSwap(write: ConsentFact, history: CallerHistory): Outcome | undefined {
-  const possible = history.consent.possibleDuring(write);
-  const inForce = revisionsOf(possible);
-  const details = {
-    expected: "HTTP 409",
-    observed: describeStatus(write.status, write.code),
-    pointer: STATUS,
-    assumes: true,
-  };
-  const rival = write.effect === "done" ? rivalOf(write, possible, history) : undefined;
+function judgeSwap(write: ConsentEvent, account: Account): Outcome | undefined {
+  const { status, code, expected } = write;
+  const inForce = account.consent.during(write);
+  const answer = (message: string, wanted: string, ...given: Claim[]): Outcome =>
+    breach({ message, expected: wanted, observed: describeStatus(status, code), pointer: STATUS, given });
+  const rival = otherWinner(write, inForce, account);
   if (rival)
-    return violation({
-      ...details,
-      message: "Two consent changes both won with the same expected revision.",
-      alongside: [rival],
-    });
-  if (!inForce) return write.status === 409 ? STATE_UNSEEN : undefined;
-  const alongside = possible.map(({ event }) => event);
-  if (inForce.includes(write.expected as number)) {
-    if (write.status !== 409 || inForce.length > 1 || history.service.mayBeTornDown(write))
-      return write.status === 409 ? PASS : undefined;
-    return warning({
-      ...details,
-      message: "A consent change with the current revision was refused as stale.",
-      expected: "success",
-      alongside,
-    });
+    return answer("Two consent changes both won with the same expected revision.", "HTTP 409", rival);
+  const revisions = revisionsOf(inForce);
+  if (!revisions) return status === 409 ? STATE_UNSEEN : undefined;
+  if (revisions.includes(expected as number)) {
+    if (status !== 409) return undefined;
+    // With another write under way, it lost the race.
+    if (revisions.length > 1) return PASS;
+    const message = "A consent change with the current revision was refused as stale.";
+    return account.service.isLive(write) ? answer(message, "success", inForce, MAY_LOSE_SWAP) : undefined;
   }
-  if (write.status === 409) return PASS;
-  if (write.effect !== "done" && !(write.fromHandler && [400, 412, 422].includes(write.status)))
-    return ANSWER_UNCLEAR;
-  const message = `A consent change with a stale revision was ${write.effect === "done" ? "accepted" : "refused with the wrong status"}.`;
-  return breach(history.isSettled(possible), { ...details, message, alongside });
+  if (status === 409) return PASS;
+  if (!isDone(write) && !(write.fromHandler && [400, 412, 422].includes(status))) return ANSWER_UNCLEAR;
+  const message = `A consent change with a stale revision was ${isDone(write) ? "accepted" : "refused with the wrong status"}.`;
+  return answer(message, "HTTP 409", account.consent.throughout(inForce, write));
 }
 
 export const revisions: Topic = {
@@ -112,7 +123,7 @@ export const revisions: Topic = {
       rules: [
         eachCaller.each(
           "server",
-          ({ facts }) => facts.pages.filter(({ route, effect }) => route === "export" && effect === "done"),
+          ({ pages }) => pages.filter((page) => page.kind === "export" && isDone(page)),
           judgeExported,
         ),
       ],
@@ -125,8 +136,8 @@ export const revisions: Topic = {
       rules: [
         eachCaller.each(
           "server",
-          ({ facts }) =>
-            facts.consents.filter(({ isWellFormed, expected }) => isWellFormed && expected !== undefined),
+          ({ consents }) =>
+            consents.filter(({ isWellFormed, expected }) => isWellFormed && expected !== undefined),
           judgeSwap,
         ),
       ],

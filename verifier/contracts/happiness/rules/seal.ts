@@ -4,7 +4,7 @@ import { KEY_MISSING } from "../../../core/gaps.js";
 import { breach, violation, warning } from "../../../core/legacy/outcome.js";
 import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { Occasion } from "../../../core/rule.js";
-import type { CallerFacts, Sealing } from "../state/facts.js";
+import type { Envelopes, Sealing } from "../state/envelopes.js";
 import { eachCall, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 
@@ -34,13 +34,13 @@ interface Opening extends Occasion {
   readonly keyOpensSome: boolean;
 }
 
-function openings({ sealings }: CallerFacts): Opening[] {
+function openings({ sealings }: Envelopes): Opening[] {
   const all = [...sealings.values()];
   const keyOpensSome = all.some(({ opens }) => opens);
   return all.map((sealing) => ({ at: sealing.at, caller: sealing.caller, sealing, keyOpensSome }));
 }
 
-function judgeOpening({ sealing, keyOpensSome }: Opening, { caller }: CallerFacts): Outcome {
+function judgeOpening({ sealing, keyOpensSome }: Opening, { caller }: Envelopes): Outcome {
   const { opens, failure, wasSent, pointer } = sealing;
   if (opens) return PASS;
   if (!failure) return KEY_MISSING;
@@ -62,7 +62,7 @@ function judgeOpening({ sealing, keyOpensSome }: Opening, { caller }: CallerFact
 
 function judgeNonce(
   sealing: Sealing & { readonly earlier: Sealing },
-  { caller }: CallerFacts,
+  { caller }: Envelopes,
 ): Outcome | undefined {
   const { earlier } = sealing;
   if (sealing.content === earlier.content) return undefined;

@@ -1,4 +1,5 @@
 // Helpers that several rule files use.
+import { ourReading } from "../../../core/claim.js";
 import { REPLY_BODY_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
 import type { Inspection } from "../../../core/input-rule.js";
 import type { Outcome } from "../../../core/outcome.js";
@@ -12,6 +13,10 @@ import type { Route } from "../wire/routes.js";
 
 export const STATUS = "/response/status";
 export const URL_POINTER = "/request/url";
+
+export const PLATFORM_MAY_REFUSE = ourReading(
+  "The refusal lacks the handler's links, so it may be the platform's, for a reason that the capture does not show.",
+);
 
 /** Selects the calls of a route that have a request, as a bare reply does not. */
 export function requestsTo(route: Route): (call: Call) => Call | undefined {

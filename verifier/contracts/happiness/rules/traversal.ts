@@ -1,19 +1,27 @@
+import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, undecided, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe } from "../../../core/reading/describe.js";
-import type { CallerHistory } from "../state/caller-history.js";
-import type { Missing } from "../state/record-states.js";
-import { spanOf, type Step, type Traversal } from "../state/traversals.js";
+import { pointerTo } from "../../../core/reading/members.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";
+import type { Account, PageTurn, Traversal } from "../state/account.js";
+import type { Comparison } from "../state/records.js";
+import type { Call } from "../wire/call.js";
 import { onSuccess } from "./shared.js";
 
 const WRITES_OVERLAP = undecided(
   "A write overlapped a traversal of several pages, and may have changed what they held.",
   "Page through the records while the caller writes nothing.",
+);
+const NOTHING_TO_COMPARE = undecided(
+  "No record was known to be stored when a traversal began, so there was nothing to compare it with.",
+  "Record a check-in, and then a full list or export by the same caller.",
+);
+const ONCE_IMPLIED = ourReading(
+  "The contract implies that a traversal gives each record once, and does not say so.",
 );
 
 interface Listed {
@@ -22,49 +30,61 @@ interface Listed {
 }
 
 /** The text supports the order of ids and that of receipt, which may differ by minutes. Either will do. */
-function judgeOrder(records: readonly Listed[], message: string): Outcome | undefined {
+function judgeOrder(records: readonly Listed[], details: BreachDetails): Outcome | undefined {
   if (records.length < 2) return undefined;
   const descends = <T>(keyOf: (record: Listed) => T | undefined): boolean =>
     records.slice(1).every((record, index) => (keyOf(records[index] as Listed) as T) >= (keyOf(record) as T));
   if (descends(({ id }) => id) || descends(({ receivedAt }) => receivedAt)) return PASS;
   if (records.some(({ id, receivedAt }) => id === undefined || receivedAt === undefined))
     return unlocated("A record's id or `received_at`");
-  return violation({ message, expected: "newest first, by id or by `received_at`", pointer: REPLY_BODY });
+  return breach({ ...details, expected: "newest first, by id or by `received_at`" });
 }
 
-function judgeSeam({ page, previous }: Step, history: CallerHistory): Outcome | undefined {
-  const [last, first] = [previous?.page.versions?.at(-1), page.versions?.[0]];
-  if (!previous || !last || !first || !history.isAtRest(spanOf([previous.page, page]))) return undefined;
-  const outcome = judgeOrder(
-    [last, first],
-    "A page starts with a newer record than the one before it ended with.",
+function judgePageOrder({ records }: Call): Outcome | undefined {
+  const list = records[0]?.container.parent;
+  return judgeOrder(
+    records.map(({ id, receivedAt }) => ({ id, receivedAt: receivedAt?.value })),
+    { message: "A page's records are not newest first.", pointer: list ? pointerTo(list) : REPLY_BODY },
   );
-  return outcome?.kind === "breach" ? violation({ ...outcome, alongside: [previous.page], assumes: true }) : outcome;
 }
 
-function isStill(traversal: Traversal, history: CallerHistory): boolean {
-  return traversal.pages.length === 1 || history.isAtRest(traversal.span);
+function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | undefined {
+  const [last, first] = [previous?.page.versions?.at(-1), page.versions?.[0]];
+  const atRest = previous && account.atRest([previous.page, page]);
+  if (!atRest || !last || !first) return undefined;
+  const message = "A page starts with a newer record than the one before it ended with.";
+  return judgeOrder([last, first], {
+    message,
+    pointer: REPLY_BODY,
+    alongside: [previous.page],
+    given: [atRest],
+  });
 }
 
-function judgeCompleteness(
-  { missing, pages, span, ids }: Traversal & { readonly missing: Missing | undefined },
-  history: CallerHistory,
-): Outcome {
+function isStill({ pages }: Traversal, account: Account): boolean {
+  return pages.length === 1 || !!account.atRest(pages);
+}
+
+function judgeCompleteness(traversal: Traversal & Comparison, account: Account): Outcome | undefined {
+  const { missing, listsKnown, pages, last, span, ids } = traversal;
+  const atRest: Claim | undefined = pages.length > 1 ? account.atRest(pages) : undefined;
   if (missing) {
-    const isExplained =
-      history.service.mayBeTornDown(span) || history.mayBeOvertaken(missing.proof, missing.id);
-    return breach(!isExplained, {
+    // A last page whose query was dropped looks like a whole traversal.
+    const stored = last.hasQuery ? account.records.throughout(missing.stored, span) : missing.stored;
+    return breach({
       message: "A full traversal lacks a record that was stored and not deleted.",
       expected: `the record ${describe(missing.id)}`,
       observed: `${ids.length} other records`,
       pointer: REPLY_BODY,
-      alongside: [missing.proof, ...pages],
-      assumes: true,
+      alongside: pages,
+      given: [stored, atRest, account.service.notWiped(last)],
     });
   }
-  return new Set(ids).size === ids.length
-    ? PASS
-    : warning({ message: "A traversal gives one record twice.", pointer: REPLY_BODY, alongside: pages });
+  if (new Set(ids).size < ids.length) {
+    const message = "A traversal gives one record twice.";
+    return breach({ message, pointer: REPLY_BODY, alongside: pages, given: [atRest, ONCE_IMPLIED] });
+  }
+  return listsKnown ? PASS : ids.length > 0 ? NOTHING_TO_COMPARE : undefined;
 }
 
 export const traversal: Topic = {
@@ -76,13 +96,8 @@ export const traversal: Topic = {
       sources: [privateData(1), privateData(2), format(4)],
       needs: ["exchange", "history"],
       rules: [
-        onSuccess(["list", "export"], ({ records }) =>
-          judgeOrder(
-            records.map(({ id, receivedAt }) => ({ id, receivedAt: receivedAt?.value })),
-            "A page's records are not newest first.",
-          ),
-        ),
-        eachCaller.each("server", ({ steps }) => steps, judgeSeam),
+        onSuccess(["list", "export"], judgePageOrder),
+        eachCaller.each("server", ({ turns }) => turns, judgeSeam),
       ],
     },
     {
@@ -94,13 +109,12 @@ export const traversal: Topic = {
       rules: [
         eachCaller.each(
           "server",
-          (history) =>
-            history.records.missingFrom(history.traversals.filter((each) => isStill(each, history))),
+          (account) => account.records.compare(account.traversals.filter((each) => isStill(each, account))),
           judgeCompleteness,
         ),
         eachCaller.each(
           "server",
-          (history) => history.traversals.filter((each) => !isStill(each, history)),
+          (account) => account.traversals.filter((each) => !isStill(each, account)),
           () => WRITES_OVERLAP,
         ),
       ],

@@ -40,13 +40,6 @@ const ROWS: readonly (readonly [
     INSIDE_STORAGE,
   ],
   [
-    "storage.two-weeks",
-    "server",
-    [consent(6), privateData(6)],
-    "Observations and summaries are kept for this UTC week and the last only.",
-    INSIDE_STORAGE,
-  ],
-  [
     "intake.owner-signals",
     "server",
     [transport(5)],

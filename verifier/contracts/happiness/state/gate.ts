@@ -1,61 +1,68 @@
 // Intake is state that a release may change, so each request is judged by the discovery seen around it.
-import { groupBy } from "../../../core/collections.js";
+import { MINUTE_MS } from "../../../base/time.js";
+import { derived, ourReading, type Claim } from "../../../core/claim.js";
+import { groupBy, oncePer } from "../../../core/collections.js";
+import type { History } from "../../../core/history.js";
 import type { Occasion } from "../../../core/rule.js";
 import { countLeading } from "../../../core/sorted.js";
-import { MINUTE_MS } from "../../../base/time.js";
-import type { Route } from "../wire/routes.js";
-import type { Fact } from "./facts.js";
-import type { ServiceHistory } from "./service-history.js";
+import { recordingOf } from "../../../formats/exchange.js";
+import { isConsent, isCreate, isDelete, isPage, type HappinessEvent } from "../events.js";
+import type { Service } from "./service.js";
 
 const INTAKE_DISABLED = "third_party_intake_disabled";
 export const PREVIEW_DENIED = "preview_not_authorized";
 
+/** A gate may shut and open again, as around a preview, so readings far apart do not vouch for the time between. */
 const SHORTEST_RELEASE_MS = 10 * MINUTE_MS;
-const INTAKE_ROUTES: ReadonlySet<Route> = new Set(["create", "consent"]);
-const OWN_DATA_ROUTES: ReadonlySet<Route> = new Set(["list", "export", "delete", "delete-all"]);
+const RELEASE_MAY_DIFFER = ourReading(
+  "Discovery was not read both before and after this within ten minutes, so a release may have changed the gate.",
+);
 
 /** Readings that agree, before and after a request or on one side of it only. */
 export interface Around<Reading> {
   readonly reading: Reading;
-  readonly readings: readonly Reading[];
-  /** Without a reading on each side, a release may have come in between. */
-  readonly isBracketed: boolean;
+  readonly readings: readonly [first: Reading, last: Reading];
+  /** That the request lay between the two. Without it, a release may have come in between. */
+  readonly bracket: Claim | undefined;
 }
 
-/** `readings` are those of the event's own input, in order of start. */
-export function around<Reading extends Fact>(
-  readings: readonly Reading[],
-  event: Fact,
+const byRecording = oncePer((readings: readonly HappinessEvent[]) =>
+  groupBy(readings, ({ at }) => recordingOf(at)),
+);
+
+/** `all` are in order of start. Only those of the event's own recording count. */
+export function around<Reading extends HappinessEvent>(
+  history: History<HappinessEvent>,
+  all: readonly Reading[],
+  event: HappinessEvent,
   stateOf: (reading: Reading) => unknown,
 ): Around<Reading> | undefined {
-  const next = countLeading(readings, (reading) => reading.start <= event.end);
+  const readings = (byRecording(all).get(recordingOf(event.at)) ?? []) as Reading[];
+  const next = countLeading(readings, (reading) => history.mayPrecede(reading, event));
   let previous = countLeading(readings, (reading) => reading.start < event.start) - 1;
-  while (previous >= 0 && (readings[previous] as Reading).end >= event.start) previous--;
+  while (previous >= 0 && history.mayPrecede(event, readings[previous] as Reading)) previous--;
   const near = readings.slice(Math.max(previous, 0), next + 1);
-  const [reading] = near;
-  if (!reading || near.some((other) => stateOf(other) !== stateOf(reading))) return undefined;
-  return {
-    reading,
-    readings: [reading, near.at(-1) as Reading],
-    isBracketed: previous >= 0 && next < readings.length,
-  };
+  const [reading, last] = [near[0], near.at(-1)];
+  if (!reading || !last || near.some((other) => stateOf(other) !== stateOf(reading))) return undefined;
+  const [before, after] = [history.before(reading, event), history.before(event, last)];
+  return { reading, readings: [reading, last], bracket: before && after && derived(true, before, after) };
 }
 
-/** A gate may shut and open again, as around a preview, so readings far apart do not vouch for the time between. */
-function isOneRelease({ isBracketed, readings: [before, after] }: Around<Fact>): boolean {
-  return isBracketed && (after as Fact).end - (before as Fact).start <= SHORTEST_RELEASE_MS;
+function isOneRelease({ bracket, readings: [first, last] }: Around<HappinessEvent>): boolean {
+  return !!bracket && last.end - first.start <= SHORTEST_RELEASE_MS;
 }
 
 export interface GatedCall extends Occasion {
-  readonly call: Fact;
+  readonly call: HappinessEvent;
   readonly mode: "open" | "closed" | "preview";
   readonly isIntake: boolean;
   readonly isListed: boolean;
-  readonly isBracketed: boolean;
-  readonly readings: readonly Fact[];
+  /** That the gate was in this mode when the request came. */
+  readonly inMode: Claim<boolean>;
+  readonly readings: readonly HappinessEvent[];
 }
 
-export function isGateRefusal({ status, code }: Fact): boolean {
+export function isGateRefusal({ status, code }: HappinessEvent): boolean {
   return status === 403 && (code === INTAKE_DISABLED || code === PREVIEW_DENIED);
 }
 
@@ -66,50 +73,50 @@ export function owedRefusal({ mode, isIntake, isListed }: GatedCall): string | u
 }
 
 /** The handler went past the gate: it served the request, or read it and found fault with it. */
-export function gotThrough(call: Fact): boolean {
+export function gotThrough(call: HappinessEvent): boolean {
   const wasRead = call.fromHandler && call.bodyParses && [400, 404, 409, 422].includes(call.status);
   return call.effect === "done" || wasRead;
 }
 
+function gated(call: HappinessEvent, { history, intake, discoveries }: Service): GatedCall | undefined {
+  const { at, kind, caller } = call;
+  const isIntake = isCreate(call) || isConsent(call);
+  if (caller === undefined || !(isIntake || isPage(call) || isDelete(call))) return undefined;
+  const flag = around(history, intake, call, ({ isOpen }) => isOpen);
+  const list =
+    flag?.reading.isOpen === false
+      ? around(history, discoveries, call, ({ discovery }) => discovery.previewAddresses.toSorted().join())
+      : undefined;
+  if (!flag || (!flag.reading.isOpen && !list)) return undefined;
+  const listed = list?.reading.discovery.previewAddresses ?? [];
+  const isSure = isOneRelease(flag) && (!list || isOneRelease(list));
+  return {
+    at,
+    kind,
+    caller,
+    call,
+    mode: flag.reading.isOpen ? "open" : listed.length > 0 ? "preview" : "closed",
+    isIntake,
+    isListed: listed.includes(caller),
+    inMode: derived(isSure, isSure ? (list ?? flag).bracket : RELEASE_MAY_DIFFER),
+    readings: (list ?? flag).readings,
+  };
+}
+
 export class Gate {
-  readonly calls: GatedCall[] = [];
+  readonly calls: readonly GatedCall[];
   /** One request for each caller that a shut gate let through. At most one of them is the owner's. */
   readonly admitted = new Map<string | undefined, GatedCall>();
   /** From the profile, or the caller let through whom the platform also names. */
   readonly owner: string | undefined;
 
-  constructor(service: ServiceHistory) {
-    const { intake, discoveries, statedOwners } = service.facts;
-    const intakeByInput = groupBy(intake, ({ at }) => at.input);
-    const discoveriesByInput = groupBy(discoveries, ({ at }) => at.input);
-    for (const call of intake.length > 0 ? service.calls() : []) {
-      const isIntake = INTAKE_ROUTES.has(call.route);
-      if (!isIntake && !OWN_DATA_ROUTES.has(call.route)) continue;
-      const flag = around(intakeByInput.get(call.at.input) ?? [], call, ({ isOpen }) => isOpen);
-      const list = flag?.reading.isOpen
-        ? undefined
-        : around(discoveriesByInput.get(call.at.input) ?? [], call, (each) =>
-            each.previewAddresses.toSorted().join(),
-          );
-      if (!flag || (!flag.reading.isOpen && !list)) continue;
-      const listed = list?.reading.previewAddresses ?? [];
-      this.add({
-        at: call.at,
-        caller: call.caller,
-        call,
-        mode: flag.reading.isOpen ? "open" : listed.length > 0 ? "preview" : "closed",
-        isIntake,
-        isListed: listed.includes(call.caller ?? ""),
-        isBracketed: isOneRelease(flag) && (!list || isOneRelease(list)),
-        readings: (list ?? flag).readings,
-      });
+  constructor(service: Service) {
+    const { history, intake, statedOwners, profile } = service;
+    this.calls = intake.length > 0 ? history.events.flatMap((call) => gated(call, service) ?? []) : [];
+    for (const each of this.calls) {
+      const isAdmission = each.inMode.value && owedRefusal(each) !== undefined && gotThrough(each.call);
+      if (isAdmission && !this.admitted.has(each.caller)) this.admitted.set(each.caller, each);
     }
-    this.owner = service.profile.owner ?? [...statedOwners].find((owner) => this.admitted.has(owner));
-  }
-
-  private add(gated: GatedCall): void {
-    this.calls.push(gated);
-    const isAdmission = gated.isBracketed && owedRefusal(gated) !== undefined && gotThrough(gated.call);
-    if (isAdmission && !this.admitted.has(gated.caller)) this.admitted.set(gated.caller, gated);
+    this.owner = profile.owner ?? [...statedOwners].find((owner) => this.admitted.has(owner));
   }
 }

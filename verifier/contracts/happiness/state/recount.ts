@@ -1,11 +1,17 @@
-import { getOrCreate, groupBy } from "../../../core/collections.js";
+// Bounds each count of an aggregate by what the capture shows.
+import { derived, type Claim } from "../../../core/claim.js";
+import { getOrCreate, groupBy, lazy } from "../../../core/collections.js";
+import type { Span } from "../../../core/event.js";
+import { countLeading } from "../../../core/sorted.js";
 import { SpanCounter, union } from "../../../core/spans.js";
-import type { Span } from "../../../core/legacy/timeline.js";
+import { recordingOf } from "../../../formats/exchange.js";
+import { isConsent, isCreate, isDelete } from "../events.js";
 import type { Projection } from "../schemas/projection.schema.js";
-import type { CallerHistory } from "./caller-history.js";
+import type { Account } from "./account.js";
 import { contributionsOf, type Contribution } from "./contributions.js";
-import type { AggregateFact } from "./service-facts.js";
-import type { ServiceHistory } from "./service-history.js";
+import type { Service, Showing } from "./service.js";
+
+export type AggregateRead = Showing<"aggregate">;
 
 export interface Range {
   readonly least: number;
@@ -67,35 +73,54 @@ function tallyOf(agents: readonly (readonly Contribution[])[]): Tally {
   });
 }
 
-/** Bounds each count of an aggregate by what the capture shows. */
 export class Recount {
   /** Anyone who may have contributed. */
-  readonly contributors: readonly string[];
-  /** By caller, on the clock of each input that reads an aggregate. */
+  readonly contributors: string[] = [];
+  /** By caller, on the clock of each recording that reads an aggregate. */
   private readonly contributions = new Map<number, Map<string, Contribution[]>>();
   private readonly tallies = new Map<string, Tally>();
+  private readonly writes = lazy(() =>
+    groupBy(this.service.history.events, (event) =>
+      isCreate(event) || isConsent(event) || isDelete(event) ? recordingOf(event.at) : undefined,
+    ),
+  );
 
-  constructor(private readonly service: ServiceHistory) {
-    const mayContribute = [...service.callers()].filter(([, { creates }]) =>
-      creates.some(({ sent }) => sent?.hasProjection !== false),
-    );
-    this.contributors = mayContribute.map(([caller]) => caller).sort();
-    for (const { at } of service.facts.aggregates) getOrCreate(this.contributions, at.input, () => new Map());
+  constructor(private readonly service: Service) {
+    for (const { at } of service.aggregates) this.contributions.set(recordingOf(at), new Map());
   }
 
-  /** Takes each caller's history while it is at hand, before any count is asked for. */
-  learn(history: CallerHistory): void {
-    for (const [input, byCaller] of this.contributions)
-      byCaller.set(history.caller, contributionsOf(history, input));
+  /** Takes each caller's state while it is at hand, before any count is asked for. */
+  learn(account: Account): void {
+    if (account.creates.some(({ sent }) => sent?.hasProjection !== false))
+      this.contributors.push(account.caller);
+    for (const [recording, byCaller] of this.contributions)
+      byCaller.set(account.caller, contributionsOf(account, recording));
+  }
+
+  /** That the inputs show all that the contributors in view did before the read, and in its true order. */
+  soundAt(read: AggregateRead): Claim {
+    const { history } = this.service;
+    const callers = this.contributors.filter(
+      (caller) => history.startsEmpty || history.firstOf(caller, read),
+    );
+    const writes = this.writes().get(recordingOf(read.at)) ?? [];
+    const begun = countLeading(writes, ({ start }) => start < read.start);
+    const from = history.startsEmpty ? undefined : writes[0];
+    const order = history.clockPremises([...writes.slice(Math.max(0, begun - 1), begun + 1), read]);
+    return derived(true, history.nothingUnseen({ callers, from, to: read }), {
+      value: true,
+      evidence: [],
+      premises: order,
+    });
   }
 
   /** The counts with `owner` left out. Without complete inputs, unseen agents may add any number. */
-  bounds(read: AggregateFact, owner: string | undefined): Counts<Range> {
+  bounds(read: AggregateRead, owner: string | undefined): Counts<Range> {
     const all = this.tally(read, undefined)(read);
     const own = owner === undefined ? undefined : this.tally(read, owner)(read);
     const without = ({ least, most }: Range, owners: Range = { least: 0, most: 0 }): Range => ({
       least: Math.max(0, least - owners.least),
-      most: this.service.complete ? most - owners.most : Infinity,
+      most: this.service.history.startsEmpty ? most - owners.most : Infinity,
     });
     return {
       total: without(all.total, own?.total),
@@ -104,9 +129,9 @@ export class Recount {
     };
   }
 
-  private tally({ at, week }: AggregateFact, onlyCaller: string | undefined): Tally {
-    return getOrCreate(this.tallies, `${at.input} ${week} ${onlyCaller}`, () => {
-      const byCaller = this.contributions.get(at.input) as Map<string, Contribution[]>;
+  private tally({ at, aggregate: { week } }: AggregateRead, onlyCaller: string | undefined): Tally {
+    return getOrCreate(this.tallies, `${recordingOf(at)} ${week} ${onlyCaller}`, () => {
+      const byCaller = this.contributions.get(recordingOf(at)) as Map<string, Contribution[]>;
       const agents = onlyCaller === undefined ? [...byCaller.values()] : [byCaller.get(onlyCaller) ?? []];
       return tallyOf(
         agents.map((agent) => agent.filter((each) => each.week === undefined || each.week === week)),

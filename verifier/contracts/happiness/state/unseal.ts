@@ -1,6 +1,7 @@
 // Opens each envelope of a call once, and remembers how that went.
 import type { Occasion } from "../../../core/rule.js";
-import type { Span } from "../../../core/legacy/timeline.js";
+import type { Span } from "../../../core/event.js";
+import type { TimeRange } from "../../../core/history.js";
 import { requireSmallPlaintext } from "../../../formats/body.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
@@ -10,8 +11,9 @@ import { diagnoseSeal } from "../diagnosis.js";
 import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
 import { sealedOf, type WireEnvelope } from "../wire/envelope.js";
-import type { SealFailure } from "./facts.js";
-import type { ServiceFacts } from "./service-facts.js";
+import type { Envelopes, SealFailure } from "./envelopes.js";
+
+type EnvelopesOf = (owner: string | undefined) => Envelopes;
 
 const OPENING_BYTES = 24;
 const SENT_CIPHERTEXT = "/request/body/ciphertext_b64url";
@@ -69,13 +71,14 @@ export class Unsealer {
   ) {}
 
   /** `now` is when the call ran, by the server's clock. */
-  *unseal(service: ServiceFacts, call: Call, now: Span): Generator<Unsealed> {
+  *unseal(envelopesOf: EnvelopesOf, call: Call, { earliest, latest }: TimeRange): Generator<Unsealed> {
+    const now = { start: earliest, end: latest };
     const { sent, records, caller } = call;
     const receivedOf = (time: number | undefined, otherwise: Span): Span =>
       time === undefined ? otherwise : { start: time, end: time };
     if (sent) {
       const received = receivedOf(records[0]?.receivedAt?.value, now);
-      yield* this.open(service, call, {
+      yield* this.open(envelopesOf, call, {
         envelope: sent,
         owner: caller,
         sealed: sent.sealed,
@@ -85,9 +88,9 @@ export class Unsealer {
     }
     for (const envelope of records) {
       const owner = envelope.owner?.value ?? caller;
-      if (service.of(owner).sealingOf(envelope)) continue;
+      if (envelopesOf(owner).sealingOf(envelope)) continue;
       const received = receivedOf(envelope.receivedAt?.value, { start: -Infinity, end: now.end });
-      yield* this.open(service, call, {
+      yield* this.open(envelopesOf, call, {
         envelope,
         owner,
         sealed: sealedOf(envelope),
@@ -97,12 +100,12 @@ export class Unsealer {
     }
   }
 
-  private *open(service: ServiceFacts, { at }: Call, sighting: Sighting): Generator<Unsealed> {
+  private *open(envelopesOf: EnvelopesOf, { at }: Call, sighting: Sighting): Generator<Unsealed> {
     const { envelope, owner, sealed, wasSent, received } = sighting;
     const { id, content, member } = envelope;
     // A malformed envelope is another clause's finding.
     if (id === undefined || sealed?.nonce.length !== GCM_NONCE_BYTES) return;
-    const facts = service.of(owner);
+    const facts = envelopesOf(owner);
     if (facts.sealingOf(envelope)?.wasSent) return;
 
     const ownKey = owner === undefined ? undefined : this.keyring.get(owner);

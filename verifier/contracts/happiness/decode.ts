@@ -1,0 +1,182 @@
+// Judges each exchange and bare document by itself, and emits the events that the history rules go by.
+import { getOrCreate } from "../../core/collections.js";
+import type { Audit } from "../../core/contract.js";
+import { deploymentOf } from "../../core/event.js";
+import type { TimeRange } from "../../core/history.js";
+import type { Deferred } from "../../core/verify-ahead.js";
+import { recordingOf, type BareDocument, type Exchange } from "../../formats/exchange.js";
+import type { Settings } from "../settings.js";
+import { isCreate, isDone, isRedirect, type HappinessEvent } from "./events.js";
+import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
+import * as scopes from "./scopes.js";
+import { Envelopes } from "./state/envelopes.js";
+import { eventOf } from "./state/event-of.js";
+import { Unsealer } from "./state/unseal.js";
+import { callOfDocument, callOfExchange, type Call, type Reader } from "./wire/call.js";
+import { BODY_KINDS } from "./wire/documents.js";
+import { isFeedbackRoute, needsSignature, routeOf, TENANT_ORIGIN, type Route } from "./wire/routes.js";
+import { SignatureChecker, type Authentication } from "./wire/signature.js";
+
+/** What the signatures so far show, which decides what a failed one means. */
+export interface Signing {
+  /** Some signature that a server accepted has verified, so the built-in layout is the one in use. */
+  layoutIsConfirmed: boolean;
+  /** These hold a usable signature, so their recorder does not strip the headers. */
+  readonly recordingsSigned: Set<number>;
+  readonly recordingsServingUnsigned: Set<number>;
+  /** Signatures of requests that were answered with a redirect. */
+  readonly redirected: Set<string | undefined>;
+  readonly failures: scopes.FailedSignature[];
+}
+
+/** The keys and caches of one audit. */
+export interface Tools extends Reader {
+  readonly audit: Audit<HappinessEvent>;
+  readonly keyring: Keyring;
+  readonly signatures: SignatureChecker;
+  readonly signing: Signing;
+  readonly unsealer: Unsealer;
+  readonly privateValues: PrivateValues;
+  /** By deployment and owner. */
+  readonly envelopes: Map<string, Map<string | undefined, Envelopes>>;
+}
+
+export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Settings): Tools {
+  const { crypto, at } = audit;
+  const keyring = keyringOf(crypto, keys);
+  return {
+    audit,
+    crypto,
+    at,
+    profile: profile.happiness ?? {},
+    keyring,
+    signatures: new SignatureChecker(crypto),
+    signing: {
+      layoutIsConfirmed: false,
+      recordingsSigned: new Set(),
+      recordingsServingUnsigned: new Set(),
+      redirected: new Set(),
+      failures: [],
+    },
+    unsealer: new Unsealer(crypto, keyring),
+    privateValues: new PrivateValues(keyring),
+    envelopes: new Map(),
+  };
+}
+
+export function envelopesAt(
+  { envelopes }: Tools,
+  deployment: string,
+): (owner: string | undefined) => Envelopes {
+  const owners = getOrCreate(envelopes, deployment, () => new Map<string | undefined, Envelopes>());
+  return (owner) => getOrCreate(owners, owner, () => new Envelopes(owner));
+}
+
+function judgeBodies(call: Call, deployment: string, now: TimeRange, tools: Tools): void {
+  const { audit, unsealer, privateValues } = tools;
+  const { at, route: kind } = call;
+  audit.judge(scopes.eachCall, call);
+  for (const record of call.records)
+    audit.judge(scopes.eachRecord, { at, kind, caller: call.caller ?? record.owner?.value, call, record });
+  for (const checkin of unsealer.unseal(envelopesAt(tools, deployment), call, now)) {
+    audit.judge(scopes.eachCheckin, checkin);
+    privateValues.learn(checkin);
+  }
+}
+
+function noteSubstance({ route, succeeded, reply }: Call, exchange: Exchange, { audit }: Tools): void {
+  const wasRead = succeeded && reply.root !== undefined;
+  if (route !== "other" && needsSignature(route, exchange))
+    audit.noteSubstance(wasRead ? "accepted" : "attempted");
+  else if (route === "aggregate" && wasRead) audit.noteSubstance("public-result");
+}
+
+function noteSignature(
+  event: HappinessEvent,
+  exchange: Exchange,
+  authentication: Authentication,
+  tools: Tools,
+): void {
+  const { audit, signing } = tools;
+  const { at, kind, handling } = event;
+  const { state, caller } = authentication;
+  if (state !== "unusable") signing.recordingsSigned.add(recordingOf(at));
+  if (event.signature && isRedirect(event)) signing.redirected.add(event.signature);
+  if (state === "verified") {
+    signing.layoutIsConfirmed ||= isDone(event);
+    const { text } = authentication.body;
+    if (text !== "" && text === exchange.body.text) audit.noteSignedBody(at, text);
+    const covered = authentication.coversQuery ? "path_and_query" : "path_alone";
+    if (exchange.query) audit.count(`happiness_signatures_over_${covered}`);
+  } else if (state !== "unchecked" && needsSignature(kind, exchange)) {
+    if (isDone(event)) signing.recordingsServingUnsigned.add(recordingOf(at));
+    signing.failures.push({ at, kind, caller, handling, event, authentication, signing });
+  }
+}
+
+function judgeExchange(recorded: Exchange, route: Route, authentication: Authentication, tools: Tools): void {
+  const { audit } = tools;
+  const { caller } = authentication;
+  // A signature that verifies proves the body, whatever the recorder made of it.
+  const body = authentication.state === "verified" ? authentication.body : recorded.body;
+  const exchange = body === recorded.body ? recorded : { ...recorded, body };
+  const call = callOfExchange(tools, exchange, route, caller);
+  const envelopes = envelopesAt(tools, deploymentOf(exchange))(caller);
+  const event = eventOf(call, exchange, authentication, envelopes);
+  if (isCreate(event)) envelopes.creates.push(event);
+  audit.emit(event);
+  noteSubstance(call, exchange, tools);
+  noteSignature(event, recorded, authentication, tools);
+  audit.judge(scopes.eachSignature, {
+    at: call.at,
+    kind: route,
+    caller,
+    handling: call.handling,
+    call,
+    authentication,
+  });
+  judgeBodies(call, event.deployment, audit.serverTime(event), tools);
+}
+
+export function decode(exchange: Exchange, tools: Tools): Promise<Deferred> | Deferred {
+  const route = routeOf(exchange) ?? "other";
+  const checked = tools.signatures.check(exchange, route);
+  const judge = (authentication: Authentication) => (): void =>
+    judgeExchange(exchange, route, authentication, tools);
+  return checked instanceof Promise ? checked.then(judge) : judge(checked);
+}
+
+export function decodeDocument(document: BareDocument, kind: string, tools: Tools): void {
+  const { audit, at, profile } = tools;
+  const body = BODY_KINDS[kind];
+  if (!body) return audit.judge(scopes.eachClientFile, { ...document, kind, profile });
+  const call = callOfDocument(tools, document, ...body);
+  judgeBodies(call, TENANT_ORIGIN, { earliest: at ?? -Infinity, latest: at ?? Infinity }, tools);
+  for (const record of call.records)
+    envelopesAt(tools, TENANT_ORIGIN)(record.owner?.value).versionOf(call, record);
+}
+
+export function allEnvelopes({ envelopes }: Tools): Envelopes[] {
+  return [...envelopes.values()].flatMap((owners) => [...owners.values()]);
+}
+
+/** These rules need all of the inputs and none of their times. */
+export function finish(tools: Tools): void {
+  const { audit, signing } = tools;
+  for (const failure of signing.failures) audit.judge(scopes.eachFailedSignature, failure);
+  for (const envelopes of allEnvelopes(tools)) audit.judge(scopes.eachOwner, envelopes);
+}
+
+export function secondLook(tools: Tools): ((exchange: Exchange) => void) | undefined {
+  const { audit, keyring, signatures, privateValues } = tools;
+  if (keyring.size === 0) return undefined;
+  const [keys, texts] = [privateValues.keys(), privateValues.texts()];
+  return (exchange) => {
+    const kind = routeOf(exchange) ?? "other";
+    // Feedback has a clause of its own.
+    if (isFeedbackRoute(kind)) return;
+    const caller = signatures.claimedCaller(exchange);
+    const hasKey = keyring.has(caller ?? "");
+    audit.judge(scopes.eachRequestAgain, { at: exchange.at, kind, caller, exchange, hasKey, keys, texts });
+  };
+}

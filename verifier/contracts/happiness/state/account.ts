@@ -1,0 +1,233 @@
+// One caller's requests to one deployment, in order of start, and the states that they may have met.
+import { shownBy, type Claim } from "../../../core/claim.js";
+import { groupBy, lazy, repeats } from "../../../core/collections.js";
+import { byStart, type Timed } from "../../../core/event.js";
+import type { History } from "../../../core/history.js";
+import type { Occasion } from "../../../core/rule.js";
+import { recordingOf } from "../../../formats/exchange.js";
+import { envelopesAt } from "../decode.js";
+import { idOf, isConsent, isCreate, isDelete, isDone, isPage, isRedirect, mayHaveLanded } from "../events.js";
+import type * as events from "../events.js";
+import type { CreateEvent, HappinessEvent, PageEvent, Version } from "../events.js";
+import { Consents } from "./consents.js";
+import type { Envelopes } from "./envelopes.js";
+import { allAbsent, HANDLER_CAP_MS, mayBeStored, Records, type Held, type Inventory } from "./records.js";
+import type { Service } from "./service.js";
+
+/** A create whose envelope was recorded, with what its id may have held just before. */
+export interface Attempt extends Occasion {
+  readonly create: CreateEvent;
+  readonly sent: events.SentCheckin;
+  readonly before: Held;
+  /** The latest earlier attempt with this id. */
+  readonly earlier: Attempt | undefined;
+}
+
+/** A record in a page, with what its id may have held just before. */
+export interface Sighting extends Occasion {
+  readonly page: PageEvent;
+  readonly version: Version;
+  readonly before: Held;
+}
+
+/** A page, and the page whose cursor it follows. */
+export interface PageTurn extends Occasion {
+  readonly page: PageEvent;
+  readonly previous: PageTurn | undefined;
+}
+
+/** Pages followed from the first to the last. */
+export interface Traversal extends Inventory, Occasion {
+  readonly pages: readonly PageEvent[];
+  readonly last: PageEvent;
+}
+
+/** A request with the nonce of an earlier one. */
+export type Repeat = HappinessEvent & { readonly earlier: HappinessEvent };
+
+export class Account {
+  readonly history: History<HappinessEvent>;
+  readonly creates: readonly CreateEvent[];
+  readonly consents: readonly events.ConsentEvent[];
+  readonly deletes: readonly events.DeleteEvent[];
+  readonly pages: readonly PageEvent[];
+  readonly envelopes: Envelopes;
+  readonly records: Records;
+  readonly consent: Consents;
+  readonly attempts: readonly Attempt[];
+  readonly turns: readonly PageTurn[];
+  readonly traversals: readonly Traversal[];
+  /** Each record of each page. */
+  readonly sightings: () => readonly Sighting[] = lazy(() =>
+    this.pages.flatMap((page) => {
+      const { at, kind, caller, versions = [] } = page;
+      return versions.map((version) => ({
+        at,
+        kind,
+        caller,
+        page,
+        version,
+        before: this.records.during(version.id, page),
+      }));
+    }),
+  );
+  /** A redirect resends the same nonce, and two entries with the very same times are one exchange. */
+  readonly nonceRepeats: () => readonly Repeat[] = lazy(() => {
+    const calls = this.calls.filter(
+      (call) => !isRedirect(call) && call.kind !== "other" && call.kind !== "owner",
+    );
+    const repeated = [...groupBy(calls, ({ at }) => recordingOf(at)).values()].flatMap((own) => [
+      ...repeats(own, ({ nonce }) => nonce || undefined),
+    ]);
+    return repeated.filter(({ start, end, earlier }) => start !== earlier.start || end !== earlier.end);
+  });
+  private readonly unreadCreates = lazy(() => this.creates.filter(({ sent }) => !sent));
+  private readonly overlapsWrite = lazy(() =>
+    this.history.overlapping([...this.creates, ...this.deletes].filter(mayHaveLanded)),
+  );
+
+  constructor(
+    readonly caller: string,
+    readonly calls: readonly HappinessEvent[],
+    readonly service: Service,
+  ) {
+    this.history = service.history;
+    this.creates = calls.filter(isCreate);
+    this.consents = calls.filter(isConsent);
+    this.deletes = calls.filter(isDelete);
+    this.pages = calls.filter(isPage);
+    this.envelopes = envelopesAt(service.tools, this.history.deployment)(caller);
+    this.records = new Records(this);
+    this.consent = new Consents(this);
+    this.attempts = this.findAttempts();
+    this.turns = this.findTurns();
+    this.traversals = this.turns
+      .flatMap((turn) => this.traversalTo(turn) ?? [])
+      .sort((a, b) => byStart(a.span, b.span));
+  }
+
+  /** The caller's first exchange in the same recording. */
+  firstBeside(event: HappinessEvent): HappinessEvent {
+    return this.history.firstOf(this.caller, event) ?? event;
+  }
+
+  /** The record was made by this very request, or by one just before it: a server's clock shows no more. */
+  isFresh({ create }: Attempt): boolean {
+    if (!isDone(create)) return false;
+    const { earliest } = this.history.serverTime(create).value;
+    return (
+      create.status === 201 || (earliest > -Infinity && (create.version?.receivedAt ?? -Infinity) >= earliest)
+    );
+  }
+
+  /** The request made its record, and was no replay. */
+  madeRecord(attempt: Attempt): Claim | undefined {
+    const { create, before } = attempt;
+    if (!this.isFresh(attempt) || mayBeStored(before)) return undefined;
+    if (create.status === 201) return shownBy(true);
+    if (allAbsent(before)) return before;
+    const first = this.firstBeside(create);
+    const isReceivedInView =
+      (create.version?.receivedAt ?? -Infinity) > this.history.serverTime(first).value.latest;
+    const isExplained = before.value.some(({ state, event }) => event && state !== "absent");
+    return isReceivedInView && !isExplained ? this.noneSince(first, create) : undefined;
+  }
+
+  /** No request whose body is lost, and none that went unrecorded, was an earlier attempt at this check-in. */
+  isFirstAttempt({ create }: Attempt): Claim | undefined {
+    const isEarlier = (other: CreateEvent): boolean => this.history.mayPrecede(other, create);
+    return this.unreadCreates().some(isEarlier)
+      ? undefined
+      : this.noneSince(this.firstBeside(create), create);
+  }
+
+  /** No create or delete of this caller landed while these pages were read. */
+  atRest(pages: readonly PageEvent[]): Claim | undefined {
+    const span = this.history.spanning(pages);
+    return this.overlapsWrite()(span) ? undefined : this.noneSince(pages[0], span);
+  }
+
+  /** The caller made no request between the two besides those in the inputs. */
+  noneSince(from: Timed | undefined, to: Timed): Claim {
+    return this.history.nothingUnseen({ callers: [this.caller], from, to });
+  }
+
+  /** Tells the history of each reply that reflects a request of this caller which its recording lacks. */
+  noteUnseenRequests(): void {
+    for (const reply of [...this.pagesWithUnsentRecords(), ...this.changesAfterUnseenChange()])
+      this.history.noteUnseenRequest(reply, this.caller);
+  }
+
+  /** The first sight of a sound record that was received well after the caller came into view, and never sent. */
+  private *pagesWithUnsentRecords(): Generator<PageEvent> {
+    if (this.pages.length === 0 || this.creates.some((create) => idOf(create) === undefined)) return;
+    const known = new Set(this.creates.map(idOf));
+    for (const page of this.pages) {
+      for (const { id, receivedAt = -Infinity, digestFits } of page.versions ?? []) {
+        if (known.has(id)) continue;
+        known.add(id);
+        const inView = this.history.serverTime(this.firstBeside(page)).value.latest + HANDLER_CAP_MS;
+        const isOwn = digestFits && this.service.othersHolding(id, this.caller).length === 0;
+        if (isOwn && receivedAt > inView) yield page;
+      }
+    }
+  }
+
+  /** Client and server agree on a revision above the last one written, which no request in view made. */
+  private *changesAfterUnseenChange(): Generator<events.ConsentEvent> {
+    const unexplained = (write: events.ConsentEvent): boolean => write.result?.revision === undefined;
+    const others = [
+      ...this.consents.filter(unexplained),
+      ...this.deletes.filter(({ id }) => id === undefined),
+    ];
+    const overlapsOther = lazy(() => this.history.overlapping(others.filter(mayHaveLanded)));
+    const writes = this.consents.filter(isDone);
+    const written = new Set(writes.map(({ result }) => result?.revision));
+    for (const [index, write] of writes.entries()) {
+      const { expected = -Infinity, result } = write;
+      const last = writes[index - 1];
+      if (!last || !this.history.inOneRecording(last, write) || written.has(expected)) continue;
+      const isAhead = expected > (last.result?.revision ?? Infinity) && (result?.revision ?? 0) > expected;
+      if (isAhead && !overlapsOther()(this.history.spanning([last, write]))) yield write;
+    }
+  }
+
+  private findAttempts(): Attempt[] {
+    const latest = new Map<string, Attempt>();
+    const attempts: Attempt[] = [];
+    for (const create of this.creates) {
+      const { at, kind, caller, handling, sent } = create;
+      if (!sent) continue;
+      const before = this.records.during(sent.id, create);
+      const attempt = { at, kind, caller, handling, create, sent, before, earlier: latest.get(sent.id) };
+      latest.set(sent.id, attempt);
+      attempts.push(attempt);
+    }
+    return attempts;
+  }
+
+  private findTurns(): PageTurn[] {
+    const { history } = this;
+    const byCursor = new Map<string, PageTurn>();
+    return this.pages.filter(isDone).map((page) => {
+      const { at, kind, caller, after, next } = page;
+      const source = after === undefined ? undefined : byCursor.get(`${kind} ${after}`);
+      const follows = source && history.inOneRecording(source, page) && history.mayPrecede(source.page, page);
+      const turn = { at, kind, caller, page, previous: follows ? source : undefined };
+      if (next !== undefined) byCursor.set(`${kind} ${next}`, turn);
+      return turn;
+    });
+  }
+
+  private traversalTo(end: PageTurn): Traversal | undefined {
+    const { at, kind, caller, page: last } = end;
+    if (last.hasMore !== false) return undefined;
+    const pages: PageEvent[] = [];
+    for (let turn: PageTurn | undefined = end; turn; turn = turn.previous) pages.push(turn.page);
+    if (pages.reverse()[0]?.after !== undefined || pages.some((page) => !page.versions)) return undefined;
+    // One page is its own event, so what it shows is not taken as evidence against it.
+    const span = pages.length === 1 ? last : this.history.spanning(pages);
+    const ids = pages.flatMap((page) => page.versions ?? []).map(({ id }) => id);
+    return { at, kind, caller, span, pages, last, ids };
+  }
+}

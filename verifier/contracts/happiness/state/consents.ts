@@ -1,0 +1,124 @@
+// Which consent of one caller may be in force, at any time.
+import { derived, shownBy, type Claim } from "../../../core/claim.js";
+import { groupBy, lazy } from "../../../core/collections.js";
+import type { Timed } from "../../../core/event.js";
+import type { Change, Possibility, Register } from "../../../core/register.js";
+import { isPage, NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
+import type { Account, Attempt } from "./account.js";
+import { HANDLER_CAP_MS, rangeAt } from "./records.js";
+
+type ConsentState = "unknown" | Consent;
+type Shown = Change<Consent, HappinessEvent>;
+/** The consents that may have been in force. */
+export type InForce = Claim<readonly Possibility<ConsentState, HappinessEvent>[]>;
+
+/** What an opt-in with no reply may have left. Sharing one state keeps any number of lost writes as cheap as one. */
+const SOME_CONSENT: Consent = { ...NO_CONSENT, enabled: true };
+
+/** Undefined if one of them is unknown. */
+export function consentsIn({ value }: InForce): Consent[] | undefined {
+  const states = value.map(({ state }) => state);
+  return states.every((state) => state !== "unknown") ? states : undefined;
+}
+
+export function surely(enabled: boolean, { value }: InForce): boolean {
+  return value.every(({ state }) => state !== "unknown" && state.enabled === enabled);
+}
+
+export function wasWiped({ value }: InForce): boolean {
+  return value.every(({ event }) => event?.kind === "delete-all");
+}
+
+/** Every revision that may be in force, when all are known. */
+export function revisionsOf(inForce: InForce): number[] | undefined {
+  const revisions = consentsIn(inForce)?.map(({ revision }) => revision);
+  return revisions?.every((each) => each !== undefined)
+    ? [...new Set(revisions)].sort((a, b) => a - b)
+    : undefined;
+}
+
+/** Revisions may start over after a delete-all, so it takes the exact time too to tell one record from all others. */
+function nameOf(state: ConsentState): string | undefined {
+  if (state === "unknown" || state.revision === undefined || state.since === undefined) return undefined;
+  return rangeAt(state.since).latest === state.since ? `${state.revision} ${state.since}` : undefined;
+}
+
+export class Consents {
+  private readonly changes: Change<ConsentState, HappinessEvent>[] = [];
+  private readonly register: Register<ConsentState, HappinessEvent>;
+  private readonly shownByRevision = lazy(() =>
+    groupBy(this.changes as Shown[], ({ certain, state }) => (certain ? state.revision : undefined)),
+  );
+
+  constructor(private readonly account: Account) {
+    const { history, caller, consents, deletes, pages } = account;
+    const { changes } = this;
+    const note = (event: HappinessEvent, state: ConsentState): void => {
+      if (event.effect !== "none") changes.push({ event, state, certain: event.effect === "done" });
+    };
+    for (const write of consents) {
+      const { result, effect } = write;
+      note(
+        write,
+        !result ? "unknown" : effect === "done" ? result : result.enabled ? SOME_CONSENT : NO_CONSENT,
+      );
+    }
+    // A delete-all revokes before it deletes, and both steps leave consent off at no known revision.
+    for (const deletion of deletes) if (deletion.id === undefined) note(deletion, NO_CONSENT);
+    for (const page of pages) if (page.consent) note(page, page.consent);
+    this.register = history.register<ConsentState>({
+      owner: caller,
+      empty: NO_CONSENT,
+      unknown: "unknown",
+      changes,
+      isRead: isPage,
+      longestWriteMs: HANDLER_CAP_MS,
+    });
+  }
+
+  during(event: Timed): InForce {
+    return this.register.during(event);
+  }
+
+  /** The replies that show this very consent record. */
+  showing(state: ConsentState): Shown[] {
+    const name = nameOf(state);
+    const sameRevision = name && this.shownByRevision().get((state as Consent).revision as number);
+    return sameRevision ? sameRevision.filter((each) => nameOf(each.state) === name) : [];
+  }
+
+  /** The same answer, with no need for a capture without gaps if one record shows before the event and after it. */
+  throughout(inForce: InForce, event: Timed): InForce {
+    const { history } = this.account;
+    const names = new Set(inForce.value.map(({ state }) => nameOf(state)));
+    const sightings = names.size === 1 ? this.showing(inForce.value[0]?.state ?? "unknown") : [];
+    const earlier = sightings.find((each) => history.before(each.event, event))?.event;
+    const later = sightings.findLast((each) => history.before(event, each.event))?.event;
+    if (!earlier || !later) return inForce;
+    return derived(
+      inForce.value,
+      history.before(earlier, event),
+      history.before(event, later),
+      shownBy(true, later),
+    );
+  }
+
+  /** The consent that a check-in met. Its record settles what the order of the requests leaves open. */
+  metBy(attempt: Attempt): InForce {
+    const { history } = this.account;
+    const { create } = attempt;
+    const inForce = this.during(history.sendingOf(create));
+    const { revision, receivedAt } = (this.account.isFresh(attempt) && create.version) || {};
+    if (revision === null && surely(false, inForce)) return shownBy(inForce.value, ...inForce.evidence);
+    if (!revision || receivedAt === undefined) return inForce;
+    const named = inForce.value.filter(({ state }) => state !== "unknown" && state.revision === revision);
+    if (named.length > 0) return named.length === inForce.value.length ? inForce : derived(named, inForce);
+    // A later export may show the record that was in force, and that it already was.
+    const wasInForce = ({ state, event }: Shown): boolean =>
+      state.since !== undefined &&
+      rangeAt(state.since).latest < receivedAt &&
+      !!history.before(create, event);
+    const later = consentsIn(inForce) ? undefined : this.shownByRevision().get(revision)?.find(wasInForce);
+    return later ? shownBy([later], later.event) : inForce;
+  }
+}

@@ -1,0 +1,236 @@
+// Turns a call into its event.
+import { timeOf } from "../../../base/time.js";
+import { ageOf, dateOf, deploymentOf, type Effect } from "../../../core/event.js";
+import { holdsText, isObject, membersOf, named, type Member } from "../../../core/reading/members.js";
+import type { Exchange } from "../../../formats/exchange.js";
+import { HABITS } from "../../../formats/habits.js";
+import { PROJECTIONS } from "../constructions/projection.js";
+import { isUlid } from "../constructions/ulid.js";
+import { isMonday } from "../constructions/week.js";
+import type * as events from "../events.js";
+import { NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
+import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
+import type { Call } from "../wire/call.js";
+import type { ServedConsent } from "../wire/consent.js";
+import { intakeIn } from "../wire/discovery.js";
+import { envelopeFlaw } from "../wire/envelope-flaws.js";
+import { holdsAddress } from "../wire/record.js";
+import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../wire/routes.js";
+import type { Authentication } from "../wire/signature.js";
+import { digestOmitsProjection, type Envelopes } from "./envelopes.js";
+
+/** What one kind of event adds to every event. */
+type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;
+
+const REQUEST_TIMEOUT = 408;
+const CLIENT_WENT_AWAY = 499;
+
+function isUnanswered({ status }: Call): boolean {
+  return status < 200 || status >= 500 || status === REQUEST_TIMEOUT || status === CLIENT_WENT_AWAY;
+}
+
+function effectOf(call: Call): Effect {
+  if (call.succeeded) return "done";
+  // A browser resends a request whose connection dropped, and records only the refusal of that second copy.
+  return isUnanswered(call) || call.status === 401 || call.status < 300 ? "maybe" : "none";
+}
+
+function sentCheckin({ sent }: Call): events.SentCheckin | undefined {
+  if (sent?.id === undefined) return undefined;
+  const value = sent.member.value["projection"] ?? null;
+  const isSent = (lawful: object): boolean =>
+    isObject(value) && Object.entries(lawful).every(([name, each]) => value[name] === each);
+  return {
+    id: sent.id,
+    content: sent.content,
+    digest: sent.digest,
+    hasProjection: value !== null,
+    projection: value === null ? undefined : PROJECTIONS.find(isSent),
+    isWellFormed: envelopeFlaw(sent) === undefined,
+  };
+}
+
+function ofCreate(call: Call, isAsSent: boolean, envelopes: Envelopes): Details<events.CreateEvent> {
+  const sent = isAsSent ? sentCheckin(call) : undefined;
+  const [record] = call.records;
+  const version = record && envelopes.versionOf(call, record, sent);
+  return { sent, version, digestOmitsProjection: digestOmitsProjection(call) };
+}
+
+/** Of the times in a consent record, only one under a name like these is taken for its own. */
+function sinceOf(enabled: Member | undefined): number | undefined {
+  const record = isObject(enabled?.parent?.value) ? Object.entries(enabled.parent.value) : [];
+  return timeOf(record.find(([name]) => /effective|updated|changed|since/i.test(name))?.[1]);
+}
+
+function consentOf(enabled: boolean, served: ServedConsent | undefined): Consent {
+  return { enabled, revision: served?.revision?.value, since: sinceOf(served?.enabled) };
+}
+
+function ofConsent({ request, consent }: Call, isAsSent: boolean): Details<events.ConsentEvent> {
+  const body = isAsSent && isObject(request.root?.value) ? request.root.value : {};
+  const { enabled: asked, expected_revision: expected } = body;
+  const enabled = consent?.enabled?.value ?? asked;
+  return {
+    expected: Number.isInteger(expected) ? (expected as number) : undefined,
+    result: typeof enabled === "boolean" ? consentOf(enabled, consent) : undefined,
+    isWellFormed: isConsentRequest(body) && body.expected_revision >= 0,
+  };
+}
+
+function ofDelete(call: Call, exchange: Exchange, envelopes: Envelopes): Details<events.DeleteEvent> {
+  const { route, receipt, succeeded, caller } = call;
+  const keys = succeeded && receipt?.isLegible ? receipt.keys : undefined;
+  const deleted = keys?.filter((key) => !key.isLeftOver && key.wasLive !== false && key.owner === caller);
+  // An id that was cut from a storage key would keep the whole key in memory.
+  const shared = (id: string | undefined): string[] =>
+    id === undefined ? [] : [envelopes.versions.get(id)?.[0]?.id ?? id];
+  return {
+    id: route === "delete" ? lastSegment(exchange) : undefined,
+    listedIds: deleted?.flatMap((key) => shared(key.checkinId)),
+    liveIds: deleted?.flatMap((key) => (key.wasLive ? shared(key.checkinId) : [])) ?? [],
+  };
+}
+
+function ofPage(call: Call, { query }: Exchange, envelopes: Envelopes): Details<events.PageEvent> {
+  const { route, page, records } = call;
+  const versions = records.flatMap((record) => envelopes.versionOf(call, record) ?? []);
+  const consent = route === "export" ? page?.consent : undefined;
+  return {
+    after: call.parameter("after") || undefined,
+    hasQuery: query.includes("=") && !/=(&|$)/.test(query),
+    hasMore: page?.hasMore,
+    next: page?.next,
+    versions: page?.isLegible && records.every(({ id }) => id !== undefined) ? versions : undefined,
+    consent: consent === "none" ? NO_CONSENT : consent?.enabled && consentOf(consent.enabled.value, consent),
+  };
+}
+
+function publishedIn(call: Call): events.Published | undefined {
+  if (!call.aggregate) return undefined;
+  const { isPublished, signalsAreNamed, week, total, participants, signals } = call.aggregate;
+  const about = week?.value ?? call.parameter("week");
+  return {
+    isPublished,
+    signalsAreNamed,
+    week: about && isMonday(about) ? about : undefined,
+    total: total?.value,
+    participants: participants?.value,
+    signals: signals.map(({ value }) => value),
+  };
+}
+
+function ofFetch(call: Call, { path, headers, reply }: Exchange): Details<events.PublicEvent> {
+  const { route, succeeded, discovery, reader } = call;
+  const download =
+    route === "other" && succeeded && reply?.body.state !== "damaged" ? reply?.body : undefined;
+  const isOwner = ({ name, parent }: Member): boolean => name === "owner" || parent?.name === "owner";
+  const { previewList, ...kept } = discovery ?? {};
+  return {
+    path,
+    wasSigned: [...headers.keys()].some((name) => name.startsWith("x-agent-")),
+    sha256: download && reader.crypto.sha256Hex(download.bytes ?? download.text),
+    isWhole: reply?.body.state === "whole",
+    isOpen:
+      succeeded && (route === "discovery" || route === "health") ? intakeIn(call.members)?.value : undefined,
+    discovery: discovery && (kept as events.PublicEvent["discovery"]),
+    aggregate: publishedIn(call),
+    owner:
+      succeeded && route === "owner" ? call.members.filter(holdsAddress).find(isOwner)?.value : undefined,
+  };
+}
+
+function withdrawalIn({ request }: Call): events.FeedbackEvent["withdrawal"] {
+  const members = request.root ? membersOf(request.root) : [];
+  const texts = members.filter(holdsText);
+  const others = texts.filter(({ value }) => !/^withdrawn?$/i.test(value));
+  if (others.length === texts.length) return undefined;
+  const reason = named(members, /reason/i);
+  if (reason) return { reason: holdsText(reason) && reason.value !== "" };
+  return { reason: others.length === 0 ? false : undefined };
+}
+
+function ofFeedback(call: Call, exchange: Exchange): Details<events.FeedbackEvent> {
+  const { route, members } = call;
+  const created = members.find(({ name, parent }) => name === "id" && parent?.name === "report")?.value;
+  const createdId = typeof created === "string" || typeof created === "number" ? String(created) : undefined;
+  return {
+    reportId:
+      route === "feedback-create"
+        ? createdId
+        : route === "feedback-inbox"
+          ? undefined
+          : lastSegment(exchange),
+    text: exchange.body.text || undefined,
+    withdrawal: route === "feedback-update" ? withdrawalIn(call) : undefined,
+  };
+}
+
+function isFetch({ route }: Call, { method, reply }: Exchange): boolean {
+  return method === "GET" && !!reply && (isPublicRoute(route) || route === "owner" || route === "other");
+}
+
+/** A write whose signer, route or id the recorder may have lost. A signature that verifies proves all three. */
+function isUnreadWrite({ route, caller }: Call, exchange: Exchange): boolean {
+  const { method, path } = exchange;
+  if (route === "other") return /^(POST|DELETE)$/.test(method) && path.startsWith("/api/");
+  if (route === "delete" && !isUlid(lastSegment(exchange))) return true;
+  return caller === undefined && ["create", "consent", "delete", "delete-all"].includes(route);
+}
+
+function detailsOf(call: Call, exchange: Exchange, isVerified: boolean, envelopes: Envelopes): object {
+  const isAsSent =
+    isVerified ||
+    !exchange.habits.some((habit) => HABITS[habit].part === "body" && HABITS[habit].effect === "altered");
+  switch (call.route) {
+    case "create":
+      return ofCreate(call, isAsSent, envelopes);
+    case "consent":
+      return ofConsent(call, isAsSent);
+    case "list":
+    case "export":
+      return ofPage(call, exchange, envelopes);
+    case "delete":
+    case "delete-all":
+      return ofDelete(call, exchange, envelopes);
+    default:
+      if (isFeedbackRoute(call.route)) return ofFeedback(call, exchange);
+      return isFetch(call, exchange) ? ofFetch(call, exchange) : {};
+  }
+}
+
+export function eventOf(
+  call: Call,
+  exchange: Exchange,
+  { state: auth }: Authentication,
+  envelopes: Envelopes,
+): HappinessEvent {
+  const { at, route, status } = call;
+  const failed = auth === "unusable" || auth === "mismatch";
+  // Anyone can name a key: a request that failed to prove it, and was turned away, is not that caller's.
+  const isNobodys = failed && (status === 401 || !needsSignature(route, exchange));
+  // A recorder's mask is the same in every request, and would make each a replay.
+  const headers = auth === "unusable" ? undefined : exchange.headers;
+  const event: HappinessEvent = {
+    at,
+    kind: route,
+    deployment: deploymentOf(exchange),
+    caller: isNobodys ? undefined : call.caller,
+    start: exchange.start - (isFetch(call, exchange) ? ageOf(exchange) : 0),
+    end: isUnanswered(call) ? Infinity : exchange.end,
+    date: dateOf(exchange),
+    effect: failed && status === 401 ? "none" : effectOf(call),
+    isUnread: auth !== "verified" && isUnreadWrite(call, exchange),
+    handling: call.handling,
+    status,
+    code: call.code,
+    fromHandler: call.fromHandler,
+    linksDiscovery: call.links?.marksHandler ?? false,
+    bodyParses: call.request.state === "json" || exchange.body.text === "",
+    auth,
+    nonce: headers?.get("x-agent-nonce"),
+    signature: headers?.get("x-agent-sig"),
+  };
+  // A spread would give each event a hidden class of its own, which takes kilobytes.
+  return Object.assign(event, detailsOf(call, exchange, auth === "verified", envelopes));
+}

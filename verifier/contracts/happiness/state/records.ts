@@ -1,0 +1,186 @@
+// What may be stored under each of one caller's ids, at any time.
+import { SECOND_MS } from "../../../base/time.js";
+import { derived, shownBy, type Claim } from "../../../core/claim.js";
+import { getOrCreate } from "../../../core/collections.js";
+import type { Timed } from "../../../core/event.js";
+import type { Change, Possibility, Register } from "../../../core/register.js";
+import { compare } from "../../../core/sorted.js";
+import { idOf, isDelete, isPage, type CreateEvent, type HappinessEvent, type Version } from "../events.js";
+import type { Account } from "./account.js";
+
+export interface Stored {
+  readonly content: string;
+  /** Of the envelope as accepted, when a request or a sound digest shows it. */
+  readonly digest: string | undefined;
+  readonly version: Version | undefined;
+}
+
+type RecordState = "unknown" | "absent" | Stored;
+type RecordChange = Change<RecordState, HappinessEvent>;
+/** The states that one id may have been in. */
+export type Held = Claim<readonly Possibility<RecordState, HappinessEvent>[]>;
+
+/** The platform stops a handler after this long. */
+export const HANDLER_CAP_MS = 5 * SECOND_MS;
+/** Most ids have no more, and an index of so few costs less to make again than to keep. */
+const FEW_CHANGES = 4;
+
+export function storedIn({ value }: Held): Stored[] {
+  return value.map(({ state }) => state).filter((state) => typeof state === "object");
+}
+
+export function mayBeStored({ value }: Held): boolean {
+  return value.some(({ state }) => typeof state === "object");
+}
+
+export function allStored({ value }: Held): boolean {
+  return value.every(({ state }) => typeof state === "object");
+}
+
+export function allAbsent({ value }: Held): boolean {
+  return value.every(({ state }) => state === "absent");
+}
+
+export function deletionsIn({ value }: Held): HappinessEvent[] {
+  return value.flatMap(({ event }) => (event && isDelete(event) ? event : []));
+}
+
+/** A time that the server gave. One on a whole second may have lost its fraction. */
+export function rangeAt(time: number): { readonly earliest: number; readonly latest: number } {
+  return { earliest: time, latest: time % SECOND_MS === 0 ? time + SECOND_MS - 1 : time };
+}
+
+/** A claim to list all of a caller's records: a full traversal, or the receipt of a delete-all. */
+export interface Inventory {
+  readonly span: Timed;
+  readonly ids: readonly string[];
+}
+
+export interface Comparison {
+  /** It lists some record that was known to be stored throughout it. */
+  readonly listsKnown: boolean;
+  /** It lacks this one. */
+  readonly missing: { readonly id: string; readonly stored: Held } | undefined;
+}
+
+export class Records {
+  private readonly changes = new Map<string, RecordChange[]>();
+  private readonly registers = new Map<string, Register<RecordState, HappinessEvent>>();
+  private readonly storedAs = new Map<Version, Stored>();
+  private readonly everyId: Register<RecordState, HappinessEvent>;
+
+  constructor(private readonly account: Account) {
+    const { history, caller, creates, deletes, pages } = account;
+    const changes: RecordChange[] = [];
+    const note = (id: string | undefined, event: HappinessEvent, state: RecordState): void => {
+      if (event.effect === "none") return;
+      const change = { event, state, certain: event.effect === "done" && state !== "unknown" };
+      if (id === undefined) changes.push(change);
+      else this.add(id, change);
+    };
+    for (const create of creates) note(idOf(create), create, this.leftBy(create));
+    for (const deletion of deletes) note(deletion.id, deletion, "absent");
+    for (const page of pages) {
+      for (const version of page.versions ?? []) note(version.id, page, this.shownAs(version));
+      if (page.versions?.length === 0 && page.after === undefined && page.hasMore === false)
+        note(undefined, page, "absent");
+    }
+    this.everyId = history.register<RecordState>({
+      owner: caller,
+      empty: "absent",
+      unknown: "unknown",
+      changes,
+      isRead: isPage,
+      longestWriteMs: HANDLER_CAP_MS,
+    });
+  }
+
+  during(id: string, event: Timed): Held {
+    const changes = this.changes.get(id) ?? [];
+    // Most ids have only their create, which does not see itself.
+    if (changes.every((change) => change.event === event)) return this.everyId.during(event);
+    const index = (): Register<RecordState, HappinessEvent> => this.everyId.child(changes);
+    return (changes.length <= FEW_CHANGES ? index() : getOrCreate(this.registers, id, index)).during(event);
+  }
+
+  /** The replies that show the record in this very form, if no record stored again after `event` could look the same. */
+  showing(version: Version, event: Timed): HappinessEvent[] {
+    if (version.receivedAt === undefined) return [];
+    const { earliest, latest } = rangeAt(version.receivedAt);
+    if (earliest < latest && latest >= this.account.history.serverTime(event).value.earliest) return [];
+    const shows = ({ state }: RecordChange): boolean =>
+      typeof state === "object" && state.version === version;
+    return (this.changes.get(version.id) ?? []).filter(shows).map((change) => change.event);
+  }
+
+  /** This very record was there before the event. Storing it again would have given it a new `received_at`. */
+  sinceEarlier(version: Version, event: Timed): Claim | undefined {
+    const { history } = this.account;
+    const earlier = this.showing(version, event).find((each) => history.before(each, event));
+    return earlier && history.before(earlier, event);
+  }
+
+  /** The same answer, with no need for a capture without gaps if one record shows before the event and after it. */
+  throughout(held: Held, event: Timed): Held {
+    const { history } = this.account;
+    const version = allStored(held) ? storedIn(held)[0]?.version : undefined;
+    const earlier = version && this.sinceEarlier(version, event);
+    const later = earlier && this.showing(version, event).findLast((each) => history.before(event, each));
+    return later ? derived(held.value, earlier, history.before(event, later), shownBy(true, later)) : held;
+  }
+
+  /**
+   * Compares each inventory, given in order of start, with what was stored throughout it.
+   * A record leaves the sweep once it is missed, so each loss is reported once and the cost stays linear.
+   */
+  *compare<T extends Inventory>(inventories: readonly T[]): Generator<T & Comparison> {
+    const proofs = inventories.length > 0 ? this.proofsLatestFirst() : [];
+    const candidates = new Set<string>();
+    for (const inventory of inventories) {
+      const { span, ids } = inventory;
+      const listed = new Set(ids);
+      while ((proofs.at(-1)?.end ?? Infinity) < span.start) candidates.add(proofs.pop()?.id as string);
+      let missing: Comparison["missing"];
+      for (const id of candidates) {
+        if (listed.has(id)) continue;
+        candidates.delete(id);
+        const stored = this.during(id, span);
+        if (allStored(stored)) missing ??= { id, stored };
+      }
+      const listsKnown = ids.some((id) => candidates.has(id) && allStored(this.during(id, span)));
+      yield { ...inventory, listsKnown, missing };
+    }
+  }
+
+  /** A short list is copied, since `push` would make room for 17 more. */
+  private add(id: string, change: RecordChange): void {
+    const changes = this.changes.get(id) ?? [];
+    if (changes.length < FEW_CHANGES) this.changes.set(id, changes.concat(change));
+    else changes.push(change);
+  }
+
+  private proofsLatestFirst(): { id: string; end: number }[] {
+    const proofs = [];
+    for (const [id, changes] of this.changes) {
+      for (const { certain, state, event } of changes)
+        if (certain && state !== "absent") proofs.push({ id, end: event.end });
+    }
+    return proofs.sort((a, b) => compare(b.end, a.end));
+  }
+
+  private leftBy({ sent, version }: CreateEvent): RecordState {
+    if (version && version.content !== sent?.content) return this.shownAs(version);
+    if (!sent) return "unknown";
+    const stored = { content: sent.content, digest: sent.digest, version };
+    return version ? getOrCreate(this.storedAs, version, () => stored) : stored;
+  }
+
+  private shownAs(version: Version): Stored {
+    const { content, digest, digestFits } = version;
+    return getOrCreate(this.storedAs, version, () => ({
+      content,
+      digest: digestFits ? digest : undefined,
+      version,
+    }));
+  }
+}

@@ -1,0 +1,119 @@
+// One deployment's events, sorted into what the rules ask about.
+import { derived, ourReading, type Claim } from "../../../core/claim.js";
+import { groupBy, lazy } from "../../../core/collections.js";
+import type { Timed } from "../../../core/event.js";
+import type { History, TimeRange } from "../../../core/history.js";
+import type { Needles } from "../../../core/reading/needles.js";
+import type { HappinessProfile } from "../../../settings/profile.js";
+import { allEnvelopes, type Tools } from "../decode.js";
+import { isConsent, isCreate, isDelete, isDone, isFeedback, isFetch, isPage } from "../events.js";
+import type { CreateEvent, FeedbackEvent, HappinessEvent, PublicEvent } from "../events.js";
+import { Account } from "./account.js";
+import { Gate } from "./gate.js";
+import { Recount } from "./recount.js";
+
+export const SUNSET = Date.parse("2026-10-28T23:59:59Z");
+
+const BY_RECORDERS_CLOCK = ourReading(
+  "No Date header gives the server's time, so the recorder's stands in for it.",
+);
+const AFTER_SUNSET = ourReading(
+  "After the sunset the owner may wipe the store, and nothing from then on shows that it still held data.",
+);
+
+/** A public read that showed this part. */
+export type Showing<Part extends keyof PublicEvent> = PublicEvent & {
+  readonly [Name in Part]: NonNullable<PublicEvent[Name]>;
+};
+
+function showing<Part extends keyof PublicEvent>(
+  fetches: readonly PublicEvent[],
+  part: Part,
+): Showing<Part>[] {
+  return fetches.filter((fetch): fetch is Showing<Part> => fetch[part] !== undefined);
+}
+
+/** The service took a write, or showed what it had stored. */
+export function isSignOfLife(event: HappinessEvent): boolean {
+  if (!isDone(event)) return false;
+  if (isPage(event)) return !!event.versions?.length;
+  if (isDelete(event)) return event.liveIds.length > 0;
+  return isCreate(event) || isConsent(event) || (isFetch(event) && !!event.aggregate?.isPublished);
+}
+
+export class Service {
+  readonly profile: HappinessProfile;
+  /** The deployment without its path prefix. */
+  readonly origin: string;
+  /** Each known caller's requests. These lists are all in order of start. */
+  readonly callers: ReadonlyMap<string, readonly HappinessEvent[]>;
+  readonly fetches: readonly PublicEvent[];
+  readonly intake: readonly Showing<"isOpen">[];
+  readonly discoveries: readonly Showing<"discovery">[];
+  readonly aggregates: readonly Showing<"aggregate">[];
+  readonly feedback: readonly FeedbackEvent[];
+  readonly statedOwners: ReadonlySet<string>;
+  readonly recount: Recount;
+  readonly gate: () => Gate = lazy(() => new Gate(this));
+  /** Seeds, keys and decrypted text, and the ciphertexts seen. Each is labelled with what it is. */
+  readonly privateValues: () => Needles<string> = lazy(() =>
+    this.tools.privateValues.forFeedback(allEnvelopes(this.tools)),
+  );
+  private readonly holders = lazy(() =>
+    groupBy(this.callers.size > 1 ? this.history.events.filter(isCreate) : [], (create) =>
+      isDone(create) && create.caller ? create.sent?.id : undefined,
+    ),
+  );
+  private readonly lastSignOfLife = lazy(() => this.history.events.findLast(isSignOfLife));
+
+  constructor(
+    readonly history: History<HappinessEvent>,
+    readonly tools: Tools,
+    /** Every deployment's history, since feedback lives on another origin than check-ins. */
+    readonly all: readonly History<HappinessEvent>[],
+  ) {
+    const { events, deployment } = history;
+    this.profile = tools.profile;
+    this.origin = deployment.split("/", 3).join("/");
+    this.callers = groupBy(events, ({ caller }) => caller);
+    this.fetches = events.filter(isFetch);
+    this.intake = showing(this.fetches, "isOpen");
+    this.discoveries = showing(this.fetches, "discovery");
+    this.aggregates = showing(this.fetches, "aggregate");
+    this.feedback = events
+      .filter(isFeedback)
+      .filter(({ caller, status }) => caller !== undefined || status !== 401);
+    this.statedOwners = new Set(this.fetches.flatMap(({ owner }) => owner ?? []));
+    this.recount = new Recount(this);
+  }
+
+  /** One at a time, so that only one caller's state is in memory. */
+  *accounts(): Generator<Account> {
+    for (const [caller, calls] of this.callers) yield new Account(caller, calls, this);
+  }
+
+  /** The accepted creates of this id by other callers. */
+  othersHolding(id: string, caller: string): CreateEvent[] {
+    return (this.holders().get(id) ?? []).filter((create) => create.caller !== caller);
+  }
+
+  /** When the event happened by the server's clock or, where nothing tells, by the recorder's. */
+  timeOf(event: Timed): Claim<TimeRange> {
+    const time = this.history.serverTime(event);
+    if (time.value.earliest > -Infinity) return time;
+    return derived({ earliest: event.start, latest: event.start }, BY_RECORDERS_CLOCK);
+  }
+
+  /** The teardown that may follow the sunset is final, so any later sign of life rules it out. */
+  isLive(event: HappinessEvent): boolean {
+    if (this.profile.graduated) return true;
+    if (this.timeOf(this.history.sendingOf(event)).value.latest <= SUNSET) return true;
+    const last = this.lastSignOfLife();
+    return isSignOfLife(event) || (!!last && !!this.history.before(event, last));
+  }
+
+  /** The store had not been torn down. Every proof that data was lost rests on this. */
+  notWiped(event: HappinessEvent): Claim | undefined {
+    return this.isLive(event) ? undefined : AFTER_SUNSET;
+  }
+}
