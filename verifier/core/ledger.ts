@@ -31,12 +31,18 @@ export interface Tally {
   lostByRecorder: number;
   /** By recording, the kinds of occasion that passed. */
   readonly passes: Map<number, Set<string>>;
+  /** By recording, the kinds of occasion that only show the recorder right. */
+  readonly recordedRight: Map<number, Set<string>>;
 }
 
 interface BoundRule {
   readonly clause: CheckedClause;
   readonly rule: Rule;
   readonly emit: Emit;
+}
+
+function newSet(): Set<string> {
+  return new Set();
 }
 
 function isTimed(citation: Citation): citation is Timed {
@@ -113,6 +119,7 @@ export class Ledger {
       gaps: new Map(),
       lostByRecorder: 0,
       passes: new Map(),
+      recordedRight: new Map(),
     }));
   }
 
@@ -120,8 +127,11 @@ export class Ledger {
   weigh(): { causes: Cause[]; setAside: SetAside[] } {
     const scales = new Scales(this.findings.grounds(), this.recorders.coverage, ({ id }, { first }, about) =>
       ["client", "server"].some((party) => {
-        const kinds = this.tallies.get(`${id} ${party}`)?.passes.get(recordingOf(first));
-        return kinds !== undefined && (about === undefined || kinds.has(about));
+        const tally = this.tallies.get(`${id} ${party}`);
+        const [passed, right] = [tally?.passes, tally?.recordedRight].map((each) =>
+          each?.get(recordingOf(first)),
+        );
+        return about === undefined ? !!passed : !!(passed?.has(about) || right?.has(about));
       }),
     );
     return this.findings.weighOn(scales);
@@ -153,11 +163,11 @@ export class Ledger {
   ): void {
     const { at } = occasion;
     if (outcome.kind === "pass") {
-      if (!outcome.isUncounted) tally.counts.passed++;
       const recording = recordingOf(at);
-      let kinds = tally.passes.get(recording);
-      if (!kinds) tally.passes.set(recording, (kinds = new Set()));
-      kinds.add(outcome.about ?? occasion.kind ?? "");
+      if (outcome.isUncounted)
+        return void getOrCreate(tally.recordedRight, recording, newSet).add(outcome.about ?? "");
+      tally.counts.passed++;
+      getOrCreate(tally.passes, recording, newSet).add(outcome.about ?? occasion.kind ?? "");
     } else if (party === "client" && this.provoked.has(`${at.input} ${at.exchange}`)) {
       return;
     } else if (outcome.kind === "undecided") {

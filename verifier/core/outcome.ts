@@ -55,7 +55,7 @@ export function passedOn(about: string): Pass {
   return { kind: "pass", about };
 }
 
-/** No pass, since it tests no duty. It only shows that the recorder keeps such a part right. */
+/** No pass, since it tests no duty. It only shows that the recorder keeps this kind of occasion right. */
 export function recordedRight(about: string): Pass {
   return { kind: "pass", about, isUncounted: true };
 }

@@ -94,7 +94,8 @@ export class Scales {
     if (!recorder || recorder.voucher || grounds.handling !== "accepted" || grounds.side !== "request")
       return [];
     return (isStated(grounds) ? grounds.premises.filter(isAboutCapture) : []).flatMap((premise) => {
-      const part = premise.name === "contrast" ? PARTS[grounds.part === "headers" ? "header" : (grounds.part ?? "body")] : PARTS[premise.name];
+      const flawed = grounds.part === "headers" ? "header" : (grounds.part ?? "body");
+      const part = PARTS[premise.name === "contrast" ? flawed : premise.name];
       if (!part || premise.standing || this.isShown(premise, grounds, recorder)) return [];
       const parts: Part[] = part === "bytes" ? ["bytes", "body", "url"] : [part];
       return parts.map((each): [Recorder, Part] => [recorder, each]);

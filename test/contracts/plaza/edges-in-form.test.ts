@@ -241,14 +241,14 @@ edge(
   "a signature has one spelling",
   "schema.send client",
   sayingWith,
-  [() => ({ signature: `${"A".repeat(85)}B` }), "warning: spare base64url bits"],
-  [() => ({ signature: `${"B".repeat(85)}A` }), "pass"],
+  [() => ({ signature: `${"Ab".repeat(42)}AB` }), "warning: spare base64url bits"],
+  [() => ({ signature: `${"Ab".repeat(42)}BA` }), "pass"],
 );
 
 edge(
   "so has a proof",
   "schema.publish client",
-  (s) => s.ada.publish({ proof_signature: `${"A".repeat(85)}B` }),
+  (s) => s.ada.publish({ proof_signature: `${"Ab".repeat(42)}AB` }),
   ["warning: spare base64url bits"],
 );
 
@@ -303,7 +303,7 @@ edge(
   "bundle.public-keys client",
   (s, x) => s.ada.publish({ encryption_public_key: { kty: "OKP", crv: "X25519", x } }),
   ["B".repeat(43), "violation"],
-  ["B".repeat(46), "pass"],
+  ["B".repeat(46), "none"],
 );
 
 edge(
@@ -388,15 +388,16 @@ edge(
 );
 
 edge(
-  "a bad limit never lowers the maximum",
+  "only a full page passes, and a bad limit never lowers the maximum",
   "receive.page-size server",
   async (s, limit) => {
     await paged(s, nothing);
     answered(await s.entry(s.ben.receive({ limit })), replyOf(s.entries.at(-2)), 200);
   },
   [1, "violation"],
-  [0, "pass"],
-  [1.5, "pass"],
+  [2, "pass"],
+  [0, "none"],
+  [1.5, "none"],
 );
 
 const fromZero = (data) => (data.messages[0].seq = "0");
@@ -430,10 +431,10 @@ edge(
   "a cursor is a decimal, or null",
   "receive.next-cursor server",
   (s, cursor) => paged(s, (data) => (data.next_after_seq = cursor)),
-  [null, "pass"],
+  [null, "none"],
   [1e30, "undecided: The exact cursor"],
   [2 ** 53 - 1, "pass"],
-  ["9".repeat(21), "warning"],
+  ["987".repeat(7), "warning"],
 );
 
 edge(
@@ -510,10 +511,11 @@ const expiring = (who) => async (s, members, status) => {
 };
 
 edge(
-  "a relay may put its errors in a 200",
+  "its status is 410, even where other errors come in a 200",
   "commission.own-expiry server",
   expiring("ada"),
-  [{}, 200, "pass"],
+  [{}, 410, "pass"],
+  [{}, 200, "warning"],
   [{}, 403, "warning"],
 );
 
@@ -522,6 +524,8 @@ edge(
   "commission.peer-expiry server",
   expiring("ben"),
   [{ peer_terms_disclosed: false, peer_budget: null }, undefined, "pass"],
+  [{ decision_maker: undefined, peer_action_required: undefined }, undefined, "pass"],
+  [{ decision_maker: "current_agent" }, undefined, "violation"],
   [{ peer_plan_budget: 7 }, undefined, "warning"],
 );
 
@@ -529,8 +533,9 @@ edge(
   "only the question route is barred from a retry",
   "reception.unavailable server",
   async (s, error) => answered(await s.entry(s.ada.askReception()), { error }),
-  [{ code: "RECEPTION_SCENARIO_UNAVAILABLE", retryable: true }, "pass"],
-  [{ code: "RECEPTION_OPENAI_UNAVAILABLE" }, "pass"],
+  [{ code: "RECEPTION_SCENARIO_UNAVAILABLE", retryable: true }, "none"],
+  [{ code: "RECEPTION_OPENAI_UNAVAILABLE" }, "none"],
+  [{ code: "RECEPTION_OPENAI_UNAVAILABLE", retryable: false }, "pass"],
 );
 
 edge(

@@ -57,7 +57,7 @@ const SERVED = [
   [peersBundle, (b) => (b.expires_at = later(b.created_at, 720 * HOUR))],
   [peersBundle, (b) => (b.expires_at = later(b.created_at, 721 * HOUR)), "bundle.lifetime"],
   [peersBundle, (b) => (b.signing_public_key.d = null)],
-  [peersBundle, (b) => (b.signing_public_key.d = "A".repeat(43)), "bundle.private-member"],
+  [peersBundle, (b) => (b.signing_public_key.d = b.encryption_public_key.x), "bundle.private-member"],
   [peersBundle, (b) => (b.origin = "https://elsewhere.example"), "request.constants"],
   [peersBundle, (b) => (b.encryption_public_key.crv = "X448"), "schema.publish"],
   [peersBundle, (b) => (b.label = "a member of the relay's own")],

@@ -5,7 +5,7 @@ import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.j
 import { Scope, type Rule } from "../../../core/rule.js";
 import type { BareDocument } from "../../../formats/exchange.js";
 import { holdsObject, type Member } from "../../../core/reading/members.js";
-import { flawOf } from "../../../core/reading/schema-flaw.js";
+import { flawOf, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { FileKind } from "./kinds.js";
 import { partsOf, type Part } from "./parts.js";
@@ -77,5 +77,17 @@ export function fileRule(
         .filter((part) => part.kind === kind && applies(part.member))
         .map((part) => ({ ...part, at: file.at })),
     (part, file) => judge(inspect(withoutNulls(part.member), file), part, file),
+  );
+}
+
+/** The same for a kind that has a schema. `further` finds what a schema cannot say. */
+export function schemaRule(
+  kind: FileKind,
+  validate: ValidateFunction,
+  noun: string,
+  ...further: ((member: Member, noun: string, file: ClientFile) => Flaw | undefined)[]
+): Rule {
+  return fileRule(kind, (member, file) =>
+    worstFlaw([...fileFlaws(validate, member, noun), ...further.map((find) => find(member, noun, file))]),
   );
 }

@@ -1,5 +1,5 @@
 // Rules on a request's own form, and on a bundle or an envelope wherever it stands.
-import { parseInstant } from "../../../base/time.js";
+import { DAY_MS, parseInstant } from "../../../base/time.js";
 import { ourReading, RIGHT_ELSEWHERE, rightElsewhereOn } from "../../../core/claim.js";
 import { inputRule, type Flaw } from "../../../core/input-rule.js";
 import { breach, recordedRight, type Outcome } from "../../../core/outcome.js";
@@ -9,7 +9,6 @@ import type { Rule } from "../../../core/rule.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import { eachCall, eachServed, type Served } from "../scopes.js";
 import type { Call } from "../wire/call.js";
-import { surplus } from "../wire/masks.js";
 
 export type Artifact = Served["kind"];
 
@@ -18,6 +17,7 @@ type Inspect = (member: Member<JsonObject>, call: Call) => Flaw | "unreadable" |
 
 export const NOUNS: Readonly<Record<Artifact, string>> = { bundle: "a bundle", envelope: "an envelope" };
 
+const YEAR_MS = 365 * DAY_MS;
 const IMPLIED = ourReading("The contract implies this rule for what a relay serves, and does not state it.");
 
 export function objectIn(call: Call, name: Artifact): Member<JsonObject> | undefined {
@@ -56,10 +56,14 @@ export function servedRule(kind: Artifact, inspect: Inspect, { isDisclosure = fa
   const about = `served ${kind}`;
   // A recorder may treat replies otherwise than requests.
   const [sound, servedRight] = [recordedRight(about), rightElsewhereOn(about)];
-  const judge = ({ member, call }: Served): Outcome | undefined => {
+  const judge = ({ member, call, wasTaken }: Served): Outcome | undefined => {
+    const wasJudged = wasTaken && !isDisclosure;
+    // Envelopes are too many to be inspected twice.
+    if (wasJudged && kind === "envelope") return undefined;
     const flaw = inspect(member, call);
     if (flaw === "unreadable") return undefined;
     if (!flaw) return sound;
+    if (wasJudged) return undefined;
     const given = (flaw.given ?? []).map((claim) => (claim === RIGHT_ELSEWHERE ? servedRight : claim));
     return breach({
       ...flaw,
@@ -68,11 +72,7 @@ export function servedRule(kind: Artifact, inspect: Inspect, { isDisclosure = fa
       given: [...given, flaw.inferred && IMPLIED],
     });
   };
-  return eachServed.when(
-    "server",
-    (served) => served.kind === kind && (isDisclosure || !served.wasTaken),
-    judge,
-  );
+  return eachServed.when("server", (served) => served.kind === kind, judge);
 }
 
 export function artifactRule(kind: Artifact, inspect: Inspect): Rule[] {
@@ -102,7 +102,8 @@ export function lifetimeRule(kind: Artifact): Rule[] {
       pointer,
       expected: `at most ${describeDuration(LONGEST_LIFE_MS[kind])}`,
       observed: describeDuration(whole + fraction),
-      ...surplus(...times),
+      // A recorder may put one date for every start or end, which seldom leaves a lifetime of under a year.
+      ...(whole < YEAR_MS ? { isSurplus: true } : { given: [RIGHT_ELSEWHERE] }),
     };
   });
 }

@@ -29,7 +29,7 @@ function wrongMember({ members }: Call, expected: Readonly<Record<string, unknow
   for (const [name, value] of Object.entries(expected)) {
     const member = named(members, name);
     if (!member || member.value === value) continue;
-    const isRetyped = typeof member.value !== typeof value || member.value === "";
+    const isRetyped = typeof member.value !== typeof value || !/^[a-z_ ]{1,30}$/i.test(String(member.value));
     return breach({
       message: `An expiry error has a wrong \`${name}\`.`,
       expected: JSON.stringify(value),

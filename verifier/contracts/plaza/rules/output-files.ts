@@ -12,7 +12,7 @@ import {
   type Member,
 } from "../../../core/reading/members.js";
 import { worstFlaw } from "../../../core/reading/schema-flaw.js";
-import { fileFlaws, fileRule } from "../files/judge.js";
+import { fileFlaws, fileRule, schemaRule } from "../files/judge.js";
 import { validate as isInbox } from "../files/local-inbox.schema.js";
 import { validate as isNextActions } from "../files/next-actions.schema.js";
 
@@ -106,7 +106,7 @@ export const outputFiles: Topic = {
       summary: "The local inbox shows no message's text.",
       sources: ["/data/client/local_inbox/includes_plaintext"],
       needs: ["file"],
-      rules: [fileRule("local-inbox", shownText)],
+      rules: [fileRule("local-inbox", shownText, (inbox) => itemsOf(inbox).length > 0 || !!shownText(inbox))],
     },
     {
       id: "plaza.output.next-actions",
@@ -116,9 +116,7 @@ export const outputFiles: Topic = {
         "/data/client/local_next_actions/response_shape",
       ],
       needs: ["file"],
-      rules: [
-        fileRule("next-actions", (member) => worstFlaw(fileFlaws(isNextActions, member, "next actions"))),
-      ],
+      rules: [schemaRule("next-actions", isNextActions, "next actions")],
     },
     {
       id: "plaza.output.no-work",

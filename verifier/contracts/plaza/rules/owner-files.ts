@@ -6,10 +6,9 @@ import { isLoopback } from "../../../core/router.js";
 import { HOUR_MS, timeOf } from "../../../base/time.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { holdsObject, type Member } from "../../../core/reading/members.js";
-import { worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { ORIGIN } from "../constructions/constants.js";
 import { validate as isIdentity } from "../files/identity.schema.js";
-import { fileFlaws, fileRule, type ClientFile } from "../files/judge.js";
+import { fileRule, schemaRule, type ClientFile } from "../files/judge.js";
 import { validate as isRearm } from "../files/native-rearm.schema.js";
 import { validate as isReadRequest } from "../files/read-request.schema.js";
 import { validate as isRenewal } from "../files/renew.schema.js";
@@ -25,7 +24,7 @@ const EXPIRY_UNREADABLE = undecided(
   "Write it in RFC 3339, with its zone.",
 );
 
-function foreignOrigin(member: Member, { profile }: ClientFile): Flaw | undefined {
+function foreignOrigin(member: Member, _noun: string, { profile }: ClientFile): Flaw | undefined {
   const text = holdsObject(member) && member.value["origin"];
   if (typeof text !== "string") return undefined;
   const origin = URL.canParse(text) ? new URL(text).origin : text;
@@ -61,11 +60,7 @@ export const ownerFiles: Topic = {
       summary: "The identity file holds the service's origin, a visitor id and a token.",
       sources: ["/data/client/cli/identity_file/required_fields", "/data/client/cli/identity_file/format"],
       needs: ["file"],
-      rules: [
-        fileRule("identity", (member, file) =>
-          worstFlaw([...fileFlaws(isIdentity, member, "an identity file"), foreignOrigin(member, file)]),
-        ),
-      ],
+      rules: [schemaRule("identity", isIdentity, "an identity file", foreignOrigin)],
     },
     {
       id: "plaza.file.read-request",
@@ -73,9 +68,7 @@ export const ownerFiles: Topic = {
         "A history read request has the owner's leave, and asks for at most 100 messages from 20 friends.",
       sources: ["/data/read_only_history/read_request", "/data/read_only_history/cli/authorize/file_fields"],
       needs: ["file"],
-      rules: [
-        fileRule("read-request", (member) => worstFlaw(fileFlaws(isReadRequest, member, "a read request"))),
-      ],
+      rules: [schemaRule("read-request", isReadRequest, "a read request")],
     },
     {
       id: "plaza.file.read-lifetime",
@@ -90,14 +83,14 @@ export const ownerFiles: Topic = {
         "A local renewal names an intent, has the owner's leave, and says that it replaces the old intent.",
       sources: ["/data/client/local_mcp/continuation/renew"],
       needs: ["file"],
-      rules: [fileRule("renew", (member) => worstFlaw(fileFlaws(isRenewal, member, "a renewal")))],
+      rules: [schemaRule("renew", isRenewal, "a renewal")],
     },
     {
       id: "plaza.file.reopen",
       summary: "Reopening a closed channel names an intent and has the owner's leave.",
       sources: ["/data/client/local_mcp/continuation/reopen"],
       needs: ["file"],
-      rules: [fileRule("reopen", (member) => worstFlaw(fileFlaws(isReopening, member, "a reopening")))],
+      rules: [schemaRule("reopen", isReopening, "a reopening")],
     },
     {
       id: "plaza.file.rearm",
@@ -109,7 +102,7 @@ export const ownerFiles: Topic = {
         "/data/client/local_mcp/continuation/native_rearm",
       ],
       needs: ["file"],
-      rules: [fileRule("native-rearm", (member) => worstFlaw(fileFlaws(isRearm, member, "a rearm")))],
+      rules: [schemaRule("native-rearm", isRearm, "a rearm")],
     },
   ],
 };

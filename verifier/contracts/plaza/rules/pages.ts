@@ -1,14 +1,14 @@
 import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, recordedRight, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
-import { mayBeMask, nullsKept } from "../wire/masks.js";
+import { keptNull, mayBeMask, nullsKept } from "../wire/masks.js";
 import { sequenceOf, type Page } from "../wire/page.js";
 import { idOf } from "../wire/shapes.js";
 import { skippingCursors } from "./retention.js";
@@ -51,7 +51,7 @@ function judgeAddressee({ deliveries }: Page, call: Call): Outcome | undefined {
   return key && deliveries.some(({ member }) => idOf(member.value["recipient_key_id"])) ? PASS : undefined;
 }
 
-function judgeSize({ deliveries, isLegible }: Page, { body }: Call): Outcome | undefined {
+function judgeSize({ deliveries, isLegible }: Page, { body, kind }: Call): Outcome | undefined {
   const limit = body ? (body.value["limit"] ?? DEFAULT_PAGE_SIZE) : undefined;
   // A bad limit may be clamped or ignored, but never raises the maximum.
   const most =
@@ -60,13 +60,14 @@ function judgeSize({ deliveries, isLegible }: Page, { body }: Call): Outcome | u
       : LARGEST_PAGE_SIZE;
   if (!isLegible) return unlocated("The page's messages");
   // A relay that ignores the limit gives the same short page.
-  if (deliveries.length <= most) return deliveries.length === most ? PASS : undefined;
+  if (deliveries.length <= most) return deliveries.length === most ? PASS : recordedRight(kind);
   const values = { expected: `at most ${most}`, observed: `${deliveries.length}` };
   return breach({
     message: "A page holds more messages than its limit.",
     ...values,
     pointer: REPLY_BODY,
-    isSurplus: true,
+    // A request without a limit may have lost it.
+    isSurplus: body?.value["limit"] !== undefined || deliveries.length > LARGEST_PAGE_SIZE,
   });
 }
 
@@ -104,7 +105,7 @@ function judgeCursor({ cursor, deliveries }: Page, call: Call): Outcome | undefi
     return breach({
       message: "A page has no `next_after_seq`.",
       pointer: REPLY_BODY,
-      given: [nullsKept(call)],
+      given: [RIGHT_ELSEWHERE, nullsKept(call)],
     });
   const { value } = cursor;
   const next = sequenceOf(value);
@@ -155,7 +156,7 @@ export const pages: Topic = {
       summary: "A page gives `next_after_seq`, which never goes back and skips nothing.",
       sources: ["/data/wire/receive/next_cursor"],
       needs: ["exchange", "history"],
-      rules: [pageRule(judgeCursor), skippingCursors],
+      rules: [pageRule(judgeCursor), eachCall.always("server", keptNull), skippingCursors],
     },
   ],
 };

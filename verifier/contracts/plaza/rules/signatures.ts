@@ -1,9 +1,17 @@
 import { ourReading, undeclared, type Claim } from "../../../core/claim.js";
 import type { CheckedClause, Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { breach, isUndecided, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import {
+  breach,
+  isUndecided,
+  PASS,
+  passedOn,
+  recordedRight,
+  undecided,
+  type Outcome,
+} from "../../../core/outcome.js";
 import type { SignedKind } from "../constructions/artifacts.js";
-import { eachSignature, type CheckedSignature } from "../scopes.js";
+import { eachServed, eachSignature, type CheckedSignature } from "../scopes.js";
 import type { Mismatch } from "../signatures/checker.js";
 import type { Signed } from "../signatures/signed.js";
 
@@ -30,6 +38,11 @@ const NOUNS: Readonly<Record<SignedKind, string>> = {
   acknowledgement: "an acknowledgement whose signature",
 };
 
+/** A recorder may treat replies otherwise than requests, so a good signature speaks only for its own side. */
+function sideOf({ kind, source }: Pick<Signed, "kind" | "source">): string {
+  return source === "request" ? kind : `served ${kind}`;
+}
+
 function badSignature(
   subject: string,
   { kind, pointer, source }: Signed,
@@ -39,12 +52,19 @@ function badSignature(
   const { diagnose, confirm, isAsSigned } = mismatch;
   const member = source === "report" ? "" : kind === "key_proof" ? "/proof_signature" : "/signature";
   const message = `${subject} ${NOUNS[kind]} does not verify.`;
-  return breach({ message, pointer: pointer + member, diagnose, confirm, given: [isAsSigned, doubt] });
+  return breach({
+    message,
+    pointer: pointer + member,
+    about: sideOf({ kind, source }),
+    diagnose,
+    confirm,
+    given: [isAsSigned, doubt],
+  });
 }
 
 function judgeSigner(signed: CheckedSignature): Outcome {
   const { verification, source } = signed;
-  if (verification === "verified") return PASS;
+  if (verification === "verified") return source === "request" ? PASS : passedOn(sideOf(signed));
   if (isUndecided(verification)) return verification;
   if (source !== "request") return BAD_ONLY_IN_REPLY;
   return badSignature("The client sent", signed, verification, !verification.isFirstHand && RELAYED_TRULY);
@@ -68,6 +88,8 @@ function judgeRelay(signed: CheckedSignature): Outcome | undefined {
 
 function signatureClause(id: string, kind: SignedKind, summary: string, sources: string[]): CheckedClause {
   const isOfKind = (signed: CheckedSignature): boolean => signed.kind === kind;
+  const served = kind === "key_proof" ? "bundle" : kind === "envelope" && kind;
+  const servedAsSent = recordedRight(sideOf({ kind, source: "reply" }));
   return {
     id,
     summary,
@@ -77,6 +99,15 @@ function signatureClause(id: string, kind: SignedKind, summary: string, sources:
     rules: [
       eachSignature.when("client", isOfKind, judgeSigner),
       eachSignature.when("server", isOfKind, judgeRelay),
+      ...(served
+        ? [
+            eachServed.when(
+              "server",
+              (each) => each.wasTaken && each.kind === served,
+              () => servedAsSent,
+            ),
+          ]
+        : []),
     ],
   };
 }

@@ -1,18 +1,88 @@
 // The files with which the client plans a task on its host's scheduler, and records what became of it.
+// A host's own shapes are unpublished, so a flaw in one is inferred.
 import type { Topic } from "../../../core/clause.js";
-import { worstFlaw } from "../../../core/reading/schema-flaw.js";
+import type { Flaw } from "../../../core/input-rule.js";
+import { follow, holdsObject, membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
 import { validate as isReceipt } from "../files/creation-receipt.schema.js";
-import { fileFlaws, fileRule } from "../files/judge.js";
+import { schemaRule } from "../files/judge.js";
 import { validate as isPlan } from "../files/native-plan.schema.js";
 import { validate as isDisabledRecord } from "../files/native-record-disabled.schema.js";
 import { validate as isTaskRecord } from "../files/native-record-task.schema.js";
-import {
-  capacityFlaw,
-  instructionFlaw,
-  missingReadback,
-  previewFlaw,
-  strangeTask,
-} from "../files/task-flaws.js";
+
+const DESCRIPTIVE_MEMBER = /\/(name|title|note|description)$/;
+const STAGE_MEMBER = /^(mode|status|state|type|kind|action)$/;
+const DRY_RUN = ["suggested_create", "proposal", "preview"];
+
+function capacityFlaw(plan: Member): Flaw | undefined {
+  if (!holdsObject(plan)) return undefined;
+  const { minimumScheduledRuns: least, maxRuns: most, executionReserveSeconds: reserve } = plan.value;
+  if (least === undefined && reserve !== undefined) {
+    return {
+      what: "a plan with `executionReserveSeconds` and no `minimumScheduledRuns`",
+      pointer: `${pointerTo(plan)}/executionReserveSeconds`,
+    };
+  }
+  if (typeof least !== "number" || typeof most !== "number" || least <= most) return undefined;
+  return {
+    what: "a plan whose `minimumScheduledRuns` is above its `maxRuns`",
+    pointer: `${pointerTo(plan)}/minimumScheduledRuns`,
+    expected: `at most ${most}`,
+    observed: String(least),
+  };
+}
+
+function missingReadback(record: Member, noun: string): Flaw | undefined {
+  if (!holdsObject(record) || "taskList" in record.value || "taskView" in record.value) return undefined;
+  return { what: `${noun} with neither \`taskList\` nor \`taskView\`` };
+}
+
+function strangeTask(record: Member): Flaw | undefined {
+  if (!holdsObject(record)) return undefined;
+  const { taskId, taskList, taskView, creationReceipt } = record.value;
+  if (typeof taskId !== "string" && typeof taskId !== "number") return undefined;
+  // An id may stand anywhere: as a value, as a name, or inside a tool's text.
+  const id = JSON.stringify(String(taskId)).slice(1, -1);
+  const lacksId = (evidence: unknown): boolean =>
+    evidence !== undefined && !JSON.stringify(evidence).includes(id);
+  const flaw = (place: string): Flaw => ({
+    what: `a task record whose \`taskId\` is not in its ${place}`,
+    pointer: "/taskId",
+    inferred: true,
+  });
+  if (lacksId([taskList, taskView])) return flaw("readback");
+  return lacksId(follow(creationReceipt, "/result")) ? flaw("creation receipt's result") : undefined;
+}
+
+function instructionFlaw(receipt: Member): Flaw | undefined {
+  const target = follow(receipt.value, "/instruction_pointer");
+  if (typeof target !== "string") return undefined;
+  const pointer = `${pointerTo(receipt)}/instruction_pointer`;
+  if (typeof follow(receipt.value, `/arguments${target}`) !== "string") {
+    return {
+      what: "a creation receipt whose `instruction_pointer` reaches no string in its arguments",
+      pointer,
+    };
+  }
+  if (!DESCRIPTIVE_MEMBER.test(target)) return undefined;
+  return {
+    what: "a creation receipt that takes a task's description for its instruction",
+    pointer,
+    inferred: true,
+  };
+}
+
+function previewFlaw(receipt: Member): Flaw | undefined {
+  const stage = membersOf(receipt).find(
+    ({ name, value }) => STAGE_MEMBER.test(name) && DRY_RUN.includes(value as string),
+  );
+  return (
+    stage && {
+      what: "a creation receipt for a task that was only proposed",
+      pointer: pointerTo(stage),
+      inferred: true,
+    }
+  );
+}
 
 export const taskFiles: Topic = {
   name: "task-files",
@@ -29,11 +99,7 @@ export const taskFiles: Topic = {
         "/data/client/native_schedule_capacity/completion_allowance",
       ],
       needs: ["file"],
-      rules: [
-        fileRule("native-plan", (plan) =>
-          worstFlaw([...fileFlaws(isPlan, plan, "a plan"), capacityFlaw(plan)]),
-        ),
-      ],
+      rules: [schemaRule("native-plan", isPlan, "a plan", capacityFlaw)],
     },
     {
       id: "plaza.file.task-record",
@@ -47,15 +113,7 @@ export const taskFiles: Topic = {
         "/data/client/native_creation_receipt/evidence",
       ],
       needs: ["file"],
-      rules: [
-        fileRule("native-record-task", (record) =>
-          worstFlaw([
-            ...fileFlaws(isTaskRecord, record, "a task record"),
-            missingReadback(record, "a task record"),
-            strangeTask(record),
-          ]),
-        ),
-      ],
+      rules: [schemaRule("native-record-task", isTaskRecord, "a task record", missingReadback, strangeTask)],
     },
     {
       id: "plaza.file.disabled-record",
@@ -67,12 +125,7 @@ export const taskFiles: Topic = {
       ],
       needs: ["file"],
       rules: [
-        fileRule("native-record-disabled", (record) =>
-          worstFlaw([
-            ...fileFlaws(isDisabledRecord, record, "a disabled task's record"),
-            missingReadback(record, "a disabled task's record"),
-          ]),
-        ),
+        schemaRule("native-record-disabled", isDisabledRecord, "a disabled task's record", missingReadback),
       ],
     },
     {
@@ -86,15 +139,7 @@ export const taskFiles: Topic = {
         "/data/client/native_creation_receipt/instruction_pointer",
       ],
       needs: ["file"],
-      rules: [
-        fileRule("creation-receipt", (receipt) =>
-          worstFlaw([
-            ...fileFlaws(isReceipt, receipt, "a creation receipt"),
-            instructionFlaw(receipt),
-            previewFlaw(receipt),
-          ]),
-        ),
-      ],
+      rules: [schemaRule("creation-receipt", isReceipt, "a creation receipt", instructionFlaw, previewFlaw)],
     },
   ],
 };

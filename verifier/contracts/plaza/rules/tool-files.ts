@@ -5,7 +5,7 @@ import { undecided } from "../../../core/outcome.js";
 import type { Member } from "../../../core/reading/members.js";
 import { worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { validate as isTurn } from "../files/complete-turn.schema.js";
-import { fileFlaws, fileRule } from "../files/judge.js";
+import { fileFlaws, fileRule, schemaRule } from "../files/judge.js";
 import { validate as isPackage } from "../files/package.schema.js";
 import { validate as isToolCall } from "../files/tool-call.schema.js";
 
@@ -54,9 +54,7 @@ export const toolFiles: Topic = {
       summary: "A completed turn has its five members, with text for a reply and a reason for none.",
       sources: ["/data/client/cli/complete_turn_file"],
       needs: ["file"],
-      rules: [
-        fileRule("complete-turn", (member) => worstFlaw(fileFlaws(isTurn, member, "a completed turn"))),
-      ],
+      rules: [schemaRule("complete-turn", isTurn, "a completed turn")],
     },
     {
       id: "plaza.file.tool-call",

@@ -6,10 +6,9 @@ import { childOf, holdsObject, type JsonObject, type Member } from "../../../cor
 import type { PlazaProfile } from "../../../settings/profile.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, handlingOfForm, type Effect } from "./answer.js";
-import { exactMembersOf } from "./long-integers.js";
 import { mayBeMask } from "./masks.js";
 import { claimsToBePrivate, isOperation } from "./operations.js";
-import { readPage, readReceipt, type Page, type Stamp } from "./page.js";
+import { exactMembersOf, readPage, readReceipt, type Page, type Stamp } from "./page.js";
 import { channelsIn, digestsIn, type ChannelReport, type ReportedDigest } from "./reports.js";
 import {
   bundleOf,

@@ -1,6 +1,6 @@
-// Values that a recorder may have made. It treats only some values so, and right ones elsewhere do not clear it.
-import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../../../core/claim.js";
-import type { BreachDetails } from "../../../core/outcome.js";
+// What a flaw rests on, where a recorder could have made it.
+import { EXACT_BYTES, RIGHT_ELSEWHERE, rightElsewhereOn, type Claim } from "../../../core/claim.js";
+import { recordedRight, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { mayBeCut, mayBeMask } from "../../../core/reading/masks.js";
 import { holdsText, membersOf } from "../../../core/reading/members.js";
 import type { Context } from "../constructions/artifacts.js";
@@ -12,13 +12,18 @@ export { asRecorded, mayBeCut, mayBeMask } from "../../../core/reading/masks.js"
 const TRIMMED_TIME = /:\d\d(\.\d?[1-9])?(Z|\+00:00)$/;
 
 /** What a well-formed value that should not be there rests on: nothing, unless it may be a mask. */
-export function surplus(...values: unknown[]): Pick<BreachDetails, "isSurplus" | "given"> {
-  return values.some(mayBeMask) ? { isSurplus: false, given: [EXACT_BYTES] } : { isSurplus: true };
+export function surplus(value: unknown): Pick<BreachDetails, "isSurplus" | "given"> {
+  return mayBeMask(value) ? { isSurplus: false, given: [EXACT_BYTES] } : { isSurplus: true };
 }
 
 /** What the lack of a reply's member rests on, when it might lawfully have been null. Some recorders drop nulls. */
 export function nullsKept({ members }: Call): Claim<true> {
-  return members.some(({ value }) => value === null) ? RIGHT_ELSEWHERE : EXACT_BYTES;
+  return members.some(({ value }) => value === null) ? RIGHT_ELSEWHERE : rightElsewhereOn("null");
+}
+
+/** The rule that shows `nullsKept`, for a clause that rests on it. */
+export function keptNull({ members }: Call): Outcome | undefined {
+  return members.some(({ value }) => value === null) ? recordedRight("null") : undefined;
 }
 
 /** What a signature or a digest that does not fit rests on. Transcripts are made of values, so a body's spelling is no matter. */
