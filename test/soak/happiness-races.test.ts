@@ -7,7 +7,10 @@ import { harFile } from "../../fixtures/har.js";
 import { audit } from "../../verifier/index.js";
 
 async function findingsIn(entries, level = "violation") {
-  const { findings } = await audit({ inputs: [{ name: "race.har", content: harFile(entries) }] });
+  const { findings } = await audit({
+    inputs: [{ name: "race.har", content: harFile(entries) }],
+    coverage: "callers",
+  });
   return findings.filter((finding) => finding.level === level).map(({ clause }) => clause);
 }
 
