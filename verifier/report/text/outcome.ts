@@ -92,7 +92,7 @@ function inputLines({ inputs, recorders }: FullReport): string[] {
 
 export function outcomeSection(report: FullReport, gate: Gate, paint: Paint): string[] {
   const [tone, headline] = headlineOf(report, gate);
-  const [first = "", ...rest] = hanging(`${headline}  `, outcomeSentence(report));
+  const [first = "", ...rest] = hanging(`${headline}  `, outcomeSentence(report).split(/(?<=,) /));
   return [
     paint(tone, headline) + first.slice(headline.length),
     ...rest,
