@@ -30,6 +30,8 @@ export interface Audit<E extends Event = Event> {
   noteSubstance(substance: Substance): void;
   /** For what only the contract can tell of a recorder, such as a signature that fits once a change is undone. */
   noteHabit(habit: Habit, at: Place): void;
+  /** Whether anyone vouches for this exchange's recorder. It is for assessing the recorder, and no rule asks. */
+  isVouchedFor(at: Place): boolean;
   /** A signature over values in this exchange's body verified. Give `wholeBody` if it covers all of that text. */
   noteSignedBody(at: Place, wholeBody?: string): void;
   /** When an exchange ran by the server's clock, as far as the exchanges so far tell. */

@@ -119,6 +119,7 @@ export class Judge<Settings> {
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each) => void substance.add(each),
       noteHabit: (habit, at) => recorders.of(at)?.note(habit, at),
+      isVouchedFor: (at) => recorders.of(at)?.voucher !== undefined,
       noteSignedBody: (at, wholeBody) => recorders.of(at)?.noteSignedBody(wholeBody),
       serverTime: (event) => rangeOf(getOrCreate(clocks, event.deployment, newClocks).onServer(event)),
     };

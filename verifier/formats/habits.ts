@@ -22,6 +22,16 @@ export const HABITS = {
   "reshaped-headers": { does: "wrote headers in a form of its own", part: "headers", effect: "repaired" },
   "moved-query": { does: "kept queries apart from their URLs", part: "url", effect: "repaired" },
   "forwarded-url": { does: "wrote URLs as a gateway forwarded them", part: "url", effect: "repaired" },
+  "respelt-request": {
+    does: "respelt requests whose signatures show what was sent",
+    part: "bytes",
+    effect: "repaired",
+  },
+  "restored-url": {
+    does: "changed queries whose signatures show what was sent",
+    part: "url",
+    effect: "repaired",
+  },
   copies: { does: "wrote exchanges more than once", part: "requests", effect: "repaired" },
 
   "absent-body": { does: "left bodies out", part: "body", effect: "lost" },

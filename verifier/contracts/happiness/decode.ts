@@ -4,37 +4,26 @@ import type { Audit } from "../../core/contract.js";
 import { deploymentOf } from "../../core/event.js";
 import type { TimeRange } from "../../core/history.js";
 import type { Deferred } from "../../core/verify-ahead.js";
-import { recordingOf, type BareDocument, type Exchange } from "../../formats/exchange.js";
+import type { BareDocument, Exchange } from "../../formats/exchange.js";
 import type { Settings } from "../settings.js";
-import { isCreate, isDone, isRedirect, type HappinessEvent } from "./events.js";
+import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
 import * as scopes from "./scopes.js";
 import { Envelopes } from "./state/envelopes.js";
 import { eventOf } from "./state/event-of.js";
+import { Signings } from "./state/signings.js";
 import { Unsealer } from "./state/unseal.js";
 import { callOfDocument, callOfExchange, type Call, type Reader } from "./wire/call.js";
 import { BODY_KINDS } from "./wire/documents.js";
 import { isFeedbackRoute, needsSignature, routeOf, TENANT_ORIGIN, type Route } from "./wire/routes.js";
 import { SignatureChecker, type Authentication } from "./wire/signature.js";
 
-/** What the signatures so far show, which decides what a failed one means. */
-export interface Signing {
-  /** Some signature that a server accepted has verified, so the built-in layout is the one in use. */
-  layoutIsConfirmed: boolean;
-  /** These hold a usable signature, so their recorder does not strip the headers. */
-  readonly recordingsSigned: Set<number>;
-  readonly recordingsServingUnsigned: Set<number>;
-  /** Signatures of requests that were answered with a redirect. */
-  readonly redirected: Set<string | undefined>;
-  readonly failures: scopes.FailedSignature[];
-}
-
 /** The keys and caches of one audit. */
 export interface Tools extends Reader {
   readonly audit: Audit<HappinessEvent>;
   readonly keyring: Keyring;
   readonly signatures: SignatureChecker;
-  readonly signing: Signing;
+  readonly signings: Signings;
   readonly unsealer: Unsealer;
   readonly privateValues: PrivateValues;
   /** By deployment and owner. */
@@ -51,13 +40,7 @@ export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Settin
     profile: profile.happiness ?? {},
     keyring,
     signatures: new SignatureChecker(crypto),
-    signing: {
-      layoutIsConfirmed: false,
-      recordingsSigned: new Set(),
-      recordingsServingUnsigned: new Set(),
-      redirected: new Set(),
-      failures: [],
-    },
+    signings: new Signings(audit),
     unsealer: new Unsealer(crypto, keyring),
     privateValues: new PrivateValues(keyring),
     envelopes: new Map(),
@@ -91,42 +74,20 @@ function noteSubstance({ route, succeeded, reply }: Call, exchange: Exchange, { 
   else if (route === "aggregate" && wasRead) audit.noteSubstance("public-result");
 }
 
-function noteSignature(
-  event: HappinessEvent,
-  exchange: Exchange,
-  authentication: Authentication,
-  tools: Tools,
-): void {
-  const { audit, signing } = tools;
-  const { at, kind, handling } = event;
-  const { state, caller } = authentication;
-  if (state !== "unusable") signing.recordingsSigned.add(recordingOf(at));
-  if (event.signature && isRedirect(event)) signing.redirected.add(event.signature);
-  if (state === "verified") {
-    signing.layoutIsConfirmed ||= isDone(event);
-    const { text } = authentication.body;
-    if (text !== "" && text === exchange.body.text) audit.noteSignedBody(at, text);
-    const covered = authentication.coversQuery ? "path_and_query" : "path_alone";
-    if (exchange.query) audit.count(`happiness_signatures_over_${covered}`);
-  } else if (state !== "unchecked" && needsSignature(kind, exchange)) {
-    if (isDone(event)) signing.recordingsServingUnsigned.add(recordingOf(at));
-    signing.failures.push({ at, kind, caller, handling, event, authentication, signing });
-  }
-}
-
-function judgeExchange(recorded: Exchange, route: Route, authentication: Authentication, tools: Tools): void {
-  const { audit } = tools;
+function judgeExchange(recorded: Exchange, route: Route, checked: Authentication, tools: Tools): void {
+  const { audit, signatures, signings } = tools;
+  const authentication = signatures.restore(recorded, route, checked);
   const { caller } = authentication;
-  // A signature that verifies proves the body, whatever the recorder made of it.
-  const body = authentication.state === "verified" ? authentication.body : recorded.body;
-  const exchange = body === recorded.body ? recorded : { ...recorded, body };
-  const call = callOfExchange(tools, exchange, route, caller);
+  // A signature that verifies proves the request, whatever the recorder made of it.
+  const isSigned = authentication.state === "verified";
+  const exchange = isSigned ? authentication.exchange : recorded;
+  const call = callOfExchange(tools, exchange, route, caller, isSigned);
   const envelopes = envelopesAt(tools, deploymentOf(exchange))(caller);
   const event = eventOf(call, exchange, authentication, envelopes);
   if (isCreate(event)) envelopes.creates.push(event);
   audit.emit(event);
   noteSubstance(call, exchange, tools);
-  noteSignature(event, recorded, authentication, tools);
+  signings.note(call, recorded, authentication);
   audit.judge(scopes.eachSignature, {
     at: call.at,
     kind: route,
@@ -140,7 +101,7 @@ function judgeExchange(recorded: Exchange, route: Route, authentication: Authent
 
 export function decode(exchange: Exchange, tools: Tools): Promise<Deferred> | Deferred {
   const route = routeOf(exchange) ?? "other";
-  const checked = tools.signatures.check(exchange, route);
+  const checked = tools.signatures.check(exchange);
   const judge = (authentication: Authentication) => (): void =>
     judgeExchange(exchange, route, authentication, tools);
   return checked instanceof Promise ? checked.then(judge) : judge(checked);
@@ -162,8 +123,8 @@ export function allEnvelopes({ envelopes }: Tools): Envelopes[] {
 
 /** These rules need all of the inputs and none of their times. */
 export function finish(tools: Tools): void {
-  const { audit, signing } = tools;
-  for (const failure of signing.failures) audit.judge(scopes.eachFailedSignature, failure);
+  const { audit, signings } = tools;
+  signings.finish();
   for (const envelopes of allEnvelopes(tools)) audit.judge(scopes.eachOwner, envelopes);
 }
 

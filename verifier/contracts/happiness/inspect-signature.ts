@@ -39,7 +39,8 @@ function outcomeOf(authentication: Authentication): Pick<Step, "check" | "missin
 
 export function signatureSteps(call: Call, exchange: Exchange, authentication: Authentication): Step[] {
   const { crypto } = call.reader;
-  const { method, path, query, headers, body } = exchange;
+  const { method, query, headers, body } = exchange;
+  const { path } = authentication.state === "verified" ? authentication : exchange;
   const { caller } = authentication;
   const header = (name: string): string => headers.get(name)?.trim() ?? "";
   const nonce = header("x-agent-nonce");

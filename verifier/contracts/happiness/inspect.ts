@@ -41,10 +41,12 @@ export function inspector(crypto: Primitives, { keys, profile }: Settings): Insp
       return { subject: subject.kind, sections, secrets };
     }
     const route = routeOf(subject) ?? "other";
-    const authentication = await new SignatureChecker(crypto).check(subject, route);
-    // A signature that verifies proves the body, whatever the recorder made of it.
-    const exchange =
-      authentication.state === "verified" ? { ...subject, body: authentication.body } : subject;
+    const signatures = new SignatureChecker(crypto);
+    const checked = await signatures.check(subject);
+    // A signature that verifies proves a body that the recorder damaged. One that fails on a whole body is shown failing.
+    const authentication =
+      checked.state === "unchecked" ? signatures.restore(subject, route, checked) : checked;
+    const exchange = authentication.state === "verified" ? authentication.exchange : subject;
     const call = callOfExchange(reader, exchange, route, authentication.caller);
     const isSigned = needsSignature(route, exchange) || exchange.headers.has("x-agent-sig");
     const steps = isSigned ? signatureSteps(call, exchange, authentication) : [];

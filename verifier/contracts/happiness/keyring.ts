@@ -31,6 +31,9 @@ export function keyringOf(crypto: Primitives, { seeds, checkinKeys }: Keys): Key
 
 type Needle = readonly [spellings: string[], label: string];
 
+/** The one private value that is known without a key. */
+export const CIPHERTEXT = "the ciphertext of a check-in";
+
 /** Lawful requests hold these, so an assessment that quotes one would be found where nothing leaked. */
 const WIRE_WORDS =
   /agenthappiness|delete my Agent Happiness|ag3nt-|fullyagentnativeapps|A256GCM|application\/json|^\/api\//;
@@ -66,7 +69,7 @@ export class PrivateValues {
     yield* this.keyNeedles();
     for (const [spellings] of this.textNeedles()) yield [spellings, "the text of a private check-in"];
     for (const { sealings } of owners) {
-      for (const { opening } of sealings.values()) yield [[opening], "the ciphertext of a check-in"];
+      for (const { opening } of sealings.values()) yield [[opening], CIPHERTEXT];
     }
   }
 

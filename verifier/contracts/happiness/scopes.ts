@@ -3,8 +3,6 @@ import { Scope, type Occasion } from "../../core/rule.js";
 import type { BareDocument, Exchange } from "../../formats/exchange.js";
 import type { Needles } from "../../core/reading/needles.js";
 import type { HappinessProfile } from "../../settings/profile.js";
-import type { Signing } from "./decode.js";
-import type { HappinessEvent } from "./events.js";
 import type { Account } from "./state/account.js";
 import type { Envelopes } from "./state/envelopes.js";
 import type { Service } from "./state/service.js";
@@ -23,14 +21,6 @@ export const eachCall = new Scope<Call>();
 export const eachSignature = new Scope<
   Located & { readonly call: Call; readonly authentication: Authentication }
 >();
-
-/** A request that needed a signature and had none that verified, once every input has been read. */
-export interface FailedSignature extends Located {
-  readonly event: HappinessEvent;
-  readonly authentication: Extract<Authentication, { state: "unusable" | "mismatch" }>;
-  readonly signing: Readonly<Signing>;
-}
-export const eachFailedSignature = new Scope<FailedSignature>();
 
 export type RecordInCall = Located & { readonly call: Call; readonly record: ServedRecord };
 export const eachRecord = new Scope<RecordInCall>();

@@ -1,14 +1,14 @@
+import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Party, Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, HEADERS_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
-import { recordingOf } from "../../../formats/exchange.js";
 import type { PublicEvent } from "../events.js";
 import type { Service } from "../state/service.js";
-import { eachFailedSignature, eachService, eachSignature, type FailedSignature } from "../scopes.js";
+import { eachSigning, type Signing } from "../state/signings.js";
+import { eachService, eachSignature } from "../scopes.js";
 import { feedback, format, privateData, threats, transport } from "../sources.js";
 import { pathPart } from "../wire/discovery.js";
 import { holdsAddress } from "../wire/record.js";
@@ -20,40 +20,45 @@ const LAYOUT_UNCONFIRMED = undecided(
   "Add a capture with a correctly signed request.",
 );
 
+const PATH_GUESSED = ourReading(
+  "The contract gives no path for this route, so the path may be another route's.",
+);
+/** The contract gives no status for a missing signature, and feedback hides a report with a 404. */
+const REFUSALS = [400, 401, 403, 404];
+
+function blame(party: Party, request: string): string {
+  return `The ${party === "client" ? "client sent" : "server served"} ${request}.`;
+}
+
 function judgeMissing(
   party: Party,
-  { event, authentication, signing }: FailedSignature,
+  { authentication, standing, succeeded, status }: Signing,
 ): Outcome | undefined {
-  const { at, effect, status } = event;
   if (authentication.state !== "unusable") return undefined;
-  if (party === "server" && effect !== "done") return status >= 400 && status < 500 ? PASS : ANSWER_UNCLEAR;
-  // A recorder that strips these headers strips them everywhere, and the server then seems to accept it all.
-  const mayBeStripped =
-    !signing.recordingsSigned.has(recordingOf(at)) &&
-    (status !== 401 || signing.recordingsServingUnsigned.has(recordingOf(at)));
-  if (authentication.masked || mayBeStripped) return HEADERS_LOST;
-  return violation({
-    message: `The ${party === "client" ? "client sent" : "server served"} a protected request without a usable \`${authentication.header}\`.`,
-    pointer: "/request/headers",
+  if (standing === "lost") return HEADERS_LOST;
+  if (party === "server" && !succeeded) return REFUSALS.includes(status) ? PASS : ANSWER_UNCLEAR;
+  const { header, diagnose } = authentication;
+  return breach({
+    message: blame(party, `a protected request without a usable \`${header}\``),
+    pointer: `/request/headers/${header}`,
+    diagnose,
     ...(party === "server" && { expected: "a refusal", observed: `HTTP ${status}` }),
   });
 }
 
-function judgeMismatch(
-  party: Party,
-  { event, authentication, signing }: FailedSignature,
-): Outcome | undefined {
-  const { effect, status } = event;
-  // A redirect carries the signature of the first path to the next one.
-  if (authentication.state !== "mismatch" || signing.redirected.has(event.signature)) return undefined;
-  if (party === "server" && effect !== "done")
-    return status === 401 || status === 403 ? PASS : ANSWER_UNCLEAR;
-  if (status !== 401 && !signing.layoutIsConfirmed) return LAYOUT_UNCONFIRMED;
-  return violation({
-    message: `The ${party === "client" ? "client sent" : "server served"} a request whose signature does not verify.`,
+function judgeMismatch(party: Party, signing: Signing): Outcome | undefined {
+  const { authentication, standing, succeeded, status, isException } = signing;
+  if (authentication.state === "unusable") return undefined;
+  if (standing === "fits" || standing === "lost")
+    return party === "server" ? undefined : standing === "fits" ? PASS : REQUEST_BODY_LOST;
+  if (party === "server" && !succeeded) return status === 401 || status === 403 ? PASS : ANSWER_UNCLEAR;
+  if (standing === "layout-unknown") return LAYOUT_UNCONFIRMED;
+  return breach({
+    message: blame(party, "a request whose signature does not verify"),
     expected: "an Ed25519 signature over the `ag3nt-req:v1` lines, as the public ag3nt client builds them",
     observed: `a signature that fits the path neither with nor without its query, and HTTP ${status}`,
     pointer: "/request/headers/x-agent-sig",
+    given: [!isException && EXACT_BYTES],
     diagnose: authentication.diagnose,
     confirm: authentication.confirm,
   });
@@ -61,22 +66,23 @@ function judgeMismatch(
 
 function forBothParties(judge: typeof judgeMissing): Rule[] {
   return (["client", "server"] as const).map((party) =>
-    eachFailedSignature.always(party, (failure) => judge(party, failure)),
+    eachSigning.always(party, (signing) => judge(party, signing)),
   );
 }
 
-function judgePublicFetch(fetch: PublicEvent, facts: Service): Outcome | undefined {
+function judgePublicFetch(fetch: PublicEvent, { discoveries, fetches }: Service): Outcome | undefined {
   if (fetch.effect === "done") return PASS;
   if (fetch.status !== 401 && !(fetch.status === 403 && fetch.fromHandler)) return undefined;
   // The contract gives no path for health and privacy, so a guessed one proves nothing.
   const isThatRoute =
     fetch.kind === "aggregate" ||
     fetch.kind === "discovery" ||
-    facts.discoveries.some(({ discovery: { locations } }) =>
+    discoveries.some(({ discovery: { locations } }) =>
       locations.some((location) => pathPart(location) === fetch.path),
     ) ||
-    facts.fetches.some(({ path, effect }) => path === fetch.path && effect === "done");
-  return breach(isThatRoute, {
+    fetches.some(({ path, effect }) => path === fetch.path && effect === "done");
+  return breach({
+    given: [!isThatRoute && PATH_GUESSED],
     message: `The server refused an unsigned read of the public ${fetch.kind} route.`,
     observed: describeStatus(fetch.status, fetch.code),
     pointer: STATUS,
@@ -113,13 +119,8 @@ export const authentication: Topic = {
       rules: [
         eachSignature.when(
           "client",
-          ({ authentication }) => authentication.state === "verified",
+          ({ authentication }) => authentication.state === "verified" && !authentication.undone,
           () => PASS,
-        ),
-        eachSignature.when(
-          "client",
-          ({ authentication }) => authentication.state === "unchecked",
-          () => REQUEST_BODY_LOST,
         ),
         ...forBothParties(judgeMismatch),
       ],
@@ -137,11 +138,13 @@ export const authentication: Topic = {
           if (call.caller === undefined || named.length === 0) return undefined;
           const other = named.find(({ value }) => value !== call.caller);
           if (!other) return PASS;
-          return violation({
+          return breach({
             message: "A reply names another caller than the one who signed the request.",
             expected: call.caller,
             observed: holdsAddress(other) ? other.value : describe(other.value),
             pointer: pointerTo(other),
+            // A sanitiser may put anything in the place of every address, but for another address.
+            given: [!holdsAddress(other) && RIGHT_ELSEWHERE],
           });
         }),
       ],

@@ -1,7 +1,7 @@
+import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { KEY_MISSING } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../../base/time.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
@@ -16,7 +16,20 @@ import { format } from "../sources.js";
 
 export const OLDEST_OBSERVATION_MS = 7 * DAY_MS;
 export const FURTHEST_AHEAD_MS = 5 * MINUTE_MS;
+const ABSURD_ID_MS = 365 * DAY_MS;
 const LONE_SURROGATE = /\p{Surrogate}/u;
+
+const FORM_IMPLIED = ourReading(
+  "The contract's example implies this, and its list of checks does not state it.",
+);
+const CLOCKS_DIFFER = ourReading(
+  "Only the id's time shows this, and the server's time does not bear it out.",
+);
+
+/** The tag proves a plaintext, so no recorder can have put a flaw into it. */
+function revealed(details: BreachDetails): Outcome {
+  return breach({ ...details, isSurplus: true });
+}
 
 /** A client rule on what a key reveals. An envelope that does not open is another clause's finding. */
 export function onPlaintext(
@@ -35,13 +48,24 @@ function judgeFields(fields: JsonObject, { id, pointer }: Unsealed): Outcome {
     schemaFlaws(isCheckin, { name: "", value: fields }, { noun: "a check-in", isPrivate: true }),
   );
   if (flaw)
-    return breach(!flaw.inferred, { ...flaw, message: `The client encrypted ${flaw.what}.`, pointer });
-  if (fields["id"] !== id) return warning({ message: "A check-in's own id is not its envelope's.", pointer });
+    return revealed({
+      ...flaw,
+      message: `The client encrypted ${flaw.what}.`,
+      pointer,
+      given: [flaw.inferred && FORM_IMPLIED],
+    });
+  if (fields["id"] !== id)
+    return revealed({
+      message: "A check-in's own id is not its envelope's.",
+      pointer,
+      given: [FORM_IMPLIED],
+    });
   const isMalformed = LONE_SURROGATE.test(String(fields["self_assessment"]));
   return isMalformed
-    ? warning({
+    ? revealed({
         message: "A `self_assessment` holds a lone surrogate, which is no Unicode scalar value.",
         pointer,
+        given: [FORM_IMPLIED],
       })
     : PASS;
 }
@@ -54,35 +78,35 @@ function judgeObservedAt(
   const time = parseTime(text);
   if (time === undefined || formatTime(time) !== text) {
     const observed = time === undefined ? "text that is no RFC 3339 instant" : "another RFC 3339 spelling";
-    return violation({
+    return revealed({
       message: "A check-in's `observed_at` is not canonical UTC.",
       expected: "YYYY-MM-DDTHH:mm:ss.sssZ",
       observed,
       pointer,
     });
   }
-  if (!isUlid(id)) return undefined;
-  // The id's time stands for the moment of encryption. An id may be minutes off, so the server's time must agree.
-  const age = ulidTime(id) - time;
-  if (age > OLDEST_OBSERVATION_MS) {
-    return breach(received.end - time > OLDEST_OBSERVATION_MS, {
-      message: "A check-in's `observed_at` was more than seven days old.",
-      pointer,
-    });
-  }
-  if (-age <= FURTHEST_AHEAD_MS) return PASS;
-  const latestStart = received.start > -Infinity ? received.start : ulidTime(id);
-  return breach(time - latestStart > FURTHEST_AHEAD_MS, {
-    message: "A check-in's `observed_at` was more than five minutes ahead.",
+  // The id's time stands for the moment of encryption. One in seconds, or of random bits, is another clause's finding.
+  const made = ulidTime(id);
+  const isFarFromId = (instant: number): boolean => Math.abs(instant - made) > ABSURD_ID_MS;
+  if (!isUlid(id) || (isFarFromId(time) && isFarFromId(received.latest))) return undefined;
+  const isTooOld = made - time > OLDEST_OBSERVATION_MS;
+  if (!isTooOld && time - made <= FURTHEST_AHEAD_MS) return PASS;
+  // An id may be minutes off, so the server's time must agree.
+  const isBorneOut = isTooOld
+    ? received.latest - time > OLDEST_OBSERVATION_MS
+    : time - (received.earliest > -Infinity ? received.earliest : made) > FURTHEST_AHEAD_MS;
+  return revealed({
+    message: `A check-in's \`observed_at\` was more than ${isTooOld ? "seven days old" : "five minutes ahead"}.`,
     pointer,
+    given: [!isBorneOut && CLOCKS_DIFFER],
   });
 }
 
 function judgeCanonical({ text, value }: Plaintext, pointer: string): Outcome {
   if (text === undefined || !isObject(value))
-    return violation({ message: "A check-in's plaintext is not a JSON object in UTF-8.", pointer });
+    return revealed({ message: "A check-in's plaintext is not a JSON object in UTF-8.", pointer });
   if (tryCanonicalJson(value) === text) return PASS;
-  return violation({
+  return revealed({
     message: "A check-in's plaintext is not in canonical form.",
     pointer,
     diagnose: () => explainJsonMistake(value, text),

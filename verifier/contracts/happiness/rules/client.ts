@@ -1,21 +1,21 @@
 // Duties that bind only the contract's own programs: the reference client, its example and the canary.
+import { EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
-import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { REPLY_BODY_LOST, REQUEST_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { isLoopback } from "../../../core/router.js";
 import type { Rule } from "../../../core/rule.js";
 import { isObject, membersOf, named, pointerTo } from "../../../core/reading/members.js";
-import { recordingOf } from "../../../formats/exchange.js";
-import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
+import { idOf, isDone, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
 import type { Account } from "../state/account.js";
 import { SUNSET } from "../state/service.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";
-import { isReferenceClient, URL_POINTER } from "./shared.js";
+import { fanaOriginOf } from "../wire/routes.js";
+import { isReferenceClient, referenceOnly, URL_POINTER } from "./shared.js";
 
-const FANA_ORIGIN = /^https:\/\/([a-z0-9-]+\.)?fullyagentnativeapps\.com$/;
+const MAY_GO_ON = ourReading("The capture may have ended before the run did.");
 
 function onFile(kind: string, check: (file: ClientFile) => Outcome): Rule {
   return eachClientFile.when("client", (file) => file.kind === kind, check);
@@ -24,15 +24,13 @@ function onFile(kind: string, check: (file: ClientFile) => Outcome): Rule {
 function judgeExportResult({ value, profile }: ClientFile): Outcome {
   const members = membersOf({ name: "", value }, ({ value: each }) => Array.isArray(each));
   const claim = members.find((member) => member.name === "complete" && member.value === true);
-  const isBound = isReferenceClient(profile);
+  const given = [referenceOnly(profile)];
   if (claim)
-    return breach(isBound, {
-      message: "An export result claims `complete` true.",
-      pointer: pointerTo(claim),
-    });
+    return breach({ given, message: "An export result claims `complete` true.", pointer: pointerTo(claim) });
   if (named(members, "traversal_complete")?.value === true && named(members, "snapshot")?.value === false)
     return PASS;
-  return breach(isBound, {
+  return breach({
+    given,
     message: "An export result does not say `traversal_complete` true and `snapshot` false.",
   });
 }
@@ -49,90 +47,111 @@ function judgePackage({ value }: ClientFile): Outcome {
     ["bin", isObject(bin) && "agenthappiness-checkin" in bin, "the command `agenthappiness-checkin`"],
   ] as const;
   const [member, , what] = parts.find(([, isThere]) => !isThere) ?? [];
-  return member ? violation({ message: `The client package lacks ${what}.`, pointer: `/${member}` }) : PASS;
+  return member ? breach({ message: `The client package lacks ${what}.`, pointer: `/${member}` }) : PASS;
 }
 
 function judgeSigningOrigin(
   _: HappinessEvent,
   { service: { origin, profile } }: Account,
 ): Outcome | undefined {
-  if (FANA_ORIGIN.test(origin)) return PASS;
+  if (fanaOriginOf(origin)) return PASS;
   if (isLoopback(origin) || !isReferenceClient(profile)) return undefined;
-  return violation({
+  return breach({
     message: "The reference client signed a request for an origin outside FANA.",
     pointer: URL_POINTER,
+    // A recorder behind a gateway sees an inner host.
+    given: [EXACT_BYTES],
   });
 }
 
-function whenClientIs<T>(
-  client: string,
-  select: (history: Account) => T,
-): (history: Account) => T | undefined {
-  return (history) => (history.service.profile.client === client ? select(history) : undefined);
+/** A rule on the runs of one program, which only a profile can name. */
+function onRunOf<T extends HappinessEvent>(
+  program: string,
+  select: (account: Account) => readonly T[],
+  check: (event: T, account: Account) => Outcome,
+): Rule {
+  return eachCaller.each(
+    "client",
+    (account) => (account.service.profile.client === program ? select(account) : []),
+    check,
+  );
 }
 
 /** The example wrote with no successful health read in view. */
 function judgeBlindWrite(
   create: CreateEvent,
   attempt: HappinessEvent | undefined,
-  history: Account,
+  account: Account,
 ): Outcome {
   // The recorder may have missed a reply that the example got.
   if (attempt && attempt.status < 400) return REPLY_BODY_LOST;
-  if (attempt)
-    return violation({
-      message: "The example wrote although its health read had failed.",
-      alongside: [attempt],
-      assumes: true,
-    });
-  if (!history.service.history.startsEmpty && history.firstBeside(create) === create) return STATE_UNSEEN;
-  return violation({ message: "The example wrote without a signed health read first.", assumes: true });
-}
-
-function judgeExampleRun(create: CreateEvent, history: Account): Outcome {
-  const facts = history;
-  const { service } = history;
-  const timeline = service.history.clocks;
-  const reads = facts.calls.filter(
-    (call) => call.kind === "health" && timeline.seenFrom(recordingOf(create.at), call).start <= create.start,
-  );
-  const health = reads.findLast(({ effect }) => effect === "done");
-  if (!health) return judgeBlindWrite(create, reads.at(-1), history);
-  const intake = service.intake.find(({ at }) => at === health.at);
-  if (intake?.isOpen === false)
-    return violation({
-      message: "The example wrote although health said that intake is off.",
-      alongside: [health],
-    });
-  if (timeline.onServer(create).start > SUNSET && !service.profile.graduated)
-    return violation({ message: "The example wrote after the sunset." });
-  const later = facts.calls.filter(({ start }) => start > create.start);
-  // The capture may have ended before the run did.
-  const isOver = service.history.startsEmpty || later.some(({ kind }) => kind === "health");
-  if (!facts.deletes.some(({ id, start }) => id === idOf(create) && start > create.start)) {
-    return breach(isOver, { message: "The example did not delete its record.", assumes: true });
+  if (attempt) {
+    const message = "The example wrote although its health read had failed.";
+    return breach({ message, alongside: [attempt], given: [account.noneSince(attempt, create)] });
   }
-  const didExport = create.effect !== "done" || later.some(({ kind }) => kind === "export");
-  return didExport
-    ? PASS
-    : violation({ message: "The example did not export what it had stored.", assumes: true });
+  const first = account.history.startsEmpty ? undefined : account.firstBeside(create);
+  if (first === create) return STATE_UNSEEN;
+  return breach({
+    message: "The example wrote without a signed health read first.",
+    given: [account.noneSince(first, create)],
+  });
 }
 
-function judgeCanaryRun(last: HappinessEvent, facts: Account): Outcome {
-  const { service } = facts;
+/** The run that `from` belongs to is over, and all that it asked is in view. `next` begins another run. */
+function restOfRun(from: HappinessEvent, next: HappinessEvent | undefined, account: Account): Claim {
+  const last = next ?? (account.history.startsEmpty ? account.calls.at(-1) : undefined);
+  return last ? account.noneSince(from, last) : MAY_GO_ON;
+}
+
+function judgeExampleRun(create: CreateEvent, account: Account): Outcome {
+  const { calls, deletes, service, history } = account;
+  const place = calls.indexOf(create);
+  const reads = calls.slice(0, place).filter(({ kind }) => kind === "health");
+  const health = reads.findLast(isDone);
+  if (!health) return judgeBlindWrite(create, reads.at(-1), account);
+  if (service.intake.find(({ at }) => at === health.at)?.isOpen === false) {
+    const message = "The example wrote although health said that intake is off.";
+    return breach({ message, alongside: [health], given: [account.noneSince(health, create)] });
+  }
+  const time = history.serverTime(create);
+  if (time.value.earliest > SUNSET && !service.profile.graduated)
+    return breach({ message: "The example wrote after the sunset.", given: [time] });
+  const later = calls.slice(place + 1);
+  const deletion = deletes.find((each) => each.id === idOf(create) && later.includes(each));
+  if (!deletion) {
+    if (idOf(create) === undefined) return REQUEST_BODY_LOST;
+    const next = later.find(({ kind }) => kind === "health");
+    return breach({
+      message: "The example did not delete its record.",
+      given: [restOfRun(create, next, account)],
+    });
+  }
+  if (!isDone(create) || later.some(({ kind }) => kind === "export")) return PASS;
+  return breach({
+    message: "The example did not export what it had stored.",
+    given: [account.noneSince(create, deletion)],
+  });
+}
+
+function judgeCanaryRun(last: HappinessEvent, account: Account): Outcome {
+  const { calls, consents, creates, pages } = account;
   const optIn =
-    facts.consents.find(({ result }) => result?.enabled) ??
-    facts.creates.find(({ sent }) => sent?.hasProjection);
-  if (optIn) return violation({ message: "The canary opted in, or sent a projection.", alongside: [optIn] });
-  const final = facts.pages.findLast(({ kind, effect }) => kind === "export" && effect === "done");
-  const endsEmpty = final?.versions?.length === 0 && facts.creates.every(({ start }) => start < final.start);
-  return endsEmpty
-    ? PASS
-    : breach(service.history.startsEmpty, {
-        message: "The canary did not end on an empty export.",
-        alongside: [final ?? last],
-        assumes: true,
-      });
+    consents.find(({ result }) => result?.enabled) ?? creates.find(({ sent }) => sent?.hasProjection);
+  if (optIn)
+    return breach({
+      message: "The canary opted in, or sent a projection.",
+      alongside: [optIn],
+      isSurplus: true,
+    });
+  const final = pages.findLast((page) => page.kind === "export" && isDone(page));
+  if (final && !final.versions) return REPLY_BODY_LOST;
+  const isLast = final && !calls.slice(calls.indexOf(final)).some(({ kind }) => kind === "create");
+  if (isLast && final.versions?.length === 0) return PASS;
+  return breach({
+    message: "The canary did not end on an empty export.",
+    alongside: [final ?? last],
+    given: [restOfRun(account.firstBeside(last), undefined, account)],
+  });
 }
 
 export const client: Topic = {
@@ -159,16 +178,15 @@ export const client: Topic = {
       sources: [feedback(6)],
       needs: ["history", "profile"],
       rules: [
-        eachCaller.each("client", (facts) => facts.calls[0], judgeSigningOrigin),
+        eachCaller.each("client", ({ calls }) => calls[0], judgeSigningOrigin),
         eachCaller.each(
           "client",
-          (facts) =>
-            facts.calls.some(isRedirect) ? repeats(facts.calls, ({ signature }) => signature) : undefined,
+          ({ calls }) => (calls.some(isRedirect) ? repeats(calls, ({ signature }) => signature) : undefined),
           ({ earlier }, { service }) =>
             isRedirect(earlier)
-              ? breach(isReferenceClient(service.profile), {
+              ? breach({
+                  given: [referenceOnly(service.profile)],
                   message: "A signed request followed a redirect.",
-                  pointer: URL_POINTER,
                   alongside: [earlier],
                 })
               : undefined,
@@ -181,26 +199,14 @@ export const client: Topic = {
         "The example reads signed health first, writes only to an open pilot, exports, and always deletes its record.",
       sources: [example(1)],
       needs: ["history", "profile"],
-      rules: [
-        eachCaller.each(
-          "client",
-          whenClientIs("example", (facts) => facts.creates),
-          judgeExampleRun,
-        ),
-      ],
+      rules: [onRunOf("example", ({ creates }) => creates, judgeExampleRun)],
     },
     {
       id: "happiness.client.canary",
       summary: "The canary never opts in or sends a projection, and ends on empty exports.",
       sources: [launch(2)],
       needs: ["history", "profile"],
-      rules: [
-        eachCaller.each(
-          "client",
-          whenClientIs("canary", (facts) => facts.calls.at(-1)),
-          judgeCanaryRun,
-        ),
-      ],
+      rules: [onRunOf("canary", ({ calls }) => calls.slice(-1), judgeCanaryRun)],
     },
   ],
 };

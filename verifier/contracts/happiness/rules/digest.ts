@@ -1,12 +1,13 @@
+import { EXACT_BYTES, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
-import { violation } from "../../../core/legacy/outcome.js";
 import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { Occasion } from "../../../core/rule.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeDigest } from "../../../core/reading/describe.js";
+import { mayBeMask } from "../../../core/reading/masks.js";
 import { pointerTo } from "../../../core/reading/members.js";
-import { diagnoseDigest } from "../diagnosis.js";
+import { diagnoseDigest } from "../diagnosis/digest.js";
 import type { Version } from "../events.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
@@ -33,11 +34,12 @@ function judgeCreated(call: Call): Outcome | undefined {
   if (record.digests.some(({ value }) => value === digest)) return PASS;
   // The server may have tidied a flawed envelope before it took the digest, or dropped a projection.
   if (envelopeFlaw(sent) || digestOmitsProjection(call)) return undefined;
-  return violation({
+  return breach({
     message: WRONG_DIGEST,
     expected: describeDigest(digest),
     observed: describeDigest(served.value),
     pointer: pointerTo(served.member),
+    given: [call.requestBytes, mayBeMask(served.member.value) && EXACT_BYTES],
     diagnose: () =>
       diagnoseDigest(reader.crypto, {
         envelope: member.value,
@@ -71,6 +73,24 @@ function servedOnly({ versions, creates, caller }: Envelopes): (Occasion & { rea
   );
 }
 
+function judgeServed(
+  { id, digest, digestFits, mayBeAltered }: Version,
+  { creates }: Envelopes,
+): Outcome | undefined {
+  if (digest === undefined) return unlocated("A record's digest");
+  if (digestFits) return PASS;
+  const requests = creates.flatMap(({ sent }) => (sent?.id === id ? sent : []));
+  if (requests.some((sent) => sent.digest === digest)) return PASS;
+  // The server may have tidied a flawed envelope before it took the digest.
+  if (requests.some(({ isWellFormed }) => !isWellFormed)) return undefined;
+  return breach({
+    message: "A record's digest fits its envelope under none of the 25 possible projections.",
+    observed: describeDigest(digest),
+    pointer: REPLY_BODY,
+    given: [mayBeAltered ? EXACT_BYTES : RIGHT_ELSEWHERE],
+  });
+}
+
 export const digest: Topic = {
   name: "digest",
   clauses: [
@@ -88,21 +108,7 @@ export const digest: Topic = {
             attempts.filter(({ create, sent }) => create.digestOmitsProjection && sent.isWellFormed),
           judgeOmission,
         ),
-        eachOwner.each("server", servedOnly, ({ version }, { creates }) => {
-          if (version.digest === undefined) return unlocated("A record's digest");
-          if (
-            version.digestFits ||
-            creates.some(
-              ({ sent }) => sent?.id === version.id && (sent.digest === version.digest || !sent.isWellFormed),
-            )
-          )
-            return PASS;
-          return violation({
-            message: "A record's digest fits its envelope under none of the 25 possible projections.",
-            observed: describeDigest(version.digest),
-            pointer: REPLY_BODY,
-          });
-        }),
+        eachOwner.each("server", servedOnly, ({ version }, owner) => judgeServed(version, owner)),
       ],
     },
   ],

@@ -1,7 +1,7 @@
+import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { REPLY_BODY_LOST, unlocated } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { isLoopback } from "../../../core/router.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import { editionClause } from "../../../tools/drift/served.js";
@@ -14,15 +14,24 @@ import type { Service, Showing } from "../state/service.js";
 import { eachService } from "../scopes.js";
 import { feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";
-import { APEX_ORIGIN, APP_NAME, FEEDBACK_PATH, TENANT_ORIGIN } from "../wire/routes.js";
+import { APEX_ORIGIN, APP_NAME, fanaOriginOf, FEEDBACK_PATH, isLive, TENANT_ORIGIN } from "../wire/routes.js";
 import { onSuccess, STATUS, URL_POINTER } from "./shared.js";
 
 const LISTED_FILES = 4;
+const WORDING_OPEN = ourReading(
+  "The contract leaves discovery's wording open, so it may say this in other words.",
+);
+const RELEASE_MAY_DIFFER = ourReading(
+  "Discovery was not read near the download, so a release may have come in between.",
+);
+const MAY_BE_STAGING = ourReading(
+  "A staging service or a gateway's inner host looks like a custom domain, and is none.",
+);
 
 function judgeFeedbackEntry({ members, exchange }: Call): Outcome {
   const texts = members.filter(holdsText);
   const says = (text: string): boolean => texts.some(({ value }) => value.includes(text));
-  const isTestDeployment = exchange?.origin !== TENANT_ORIGIN;
+  const isTestDeployment = !isLive(exchange);
   const spelledOut = [
     ["path", says(FEEDBACK_PATH)],
     [
@@ -37,9 +46,11 @@ function judgeFeedbackEntry({ members, exchange }: Call): Outcome {
   ] as const;
   const [absent] = spelledOut.find(([, isThere]) => !isThere) ?? [];
   if (absent)
-    return violation({
+    return breach({
       message: `Discovery does not give the ${absent} of managed feedback.`,
       pointer: REPLY_BODY,
+      // Gateways and sanitisers rewrite hosts.
+      given: [absent === "origin" && RIGHT_ELSEWHERE],
     });
   const entry = members
     .filter((member) => /feedback/i.test(pathOf(member)))
@@ -53,9 +64,10 @@ function judgeFeedbackEntry({ members, exchange }: Call): Outcome {
   ] as const;
   const [unfound] = described.find(([, pattern]) => !pattern.test(entry)) ?? [];
   return unfound
-    ? warning({
+    ? breach({
         message: `Discovery does not seem to give the ${unfound} of managed feedback.`,
         pointer: REPLY_BODY,
+        given: [WORDING_OPEN],
       })
     : PASS;
 }
@@ -65,7 +77,11 @@ function judgeFileList({ discovery, members }: Call): Outcome {
     .filter(holdsText)
     .some(({ value }) => /[\w+/-]{43}/.test(value) && !/^(agnt1|https?:|\/)/.test(value));
   if (!hasAnyDigest)
-    return violation({ message: "Discovery gives no SHA-256 of any client file.", pointer: REPLY_BODY });
+    return breach({
+      message: "Discovery gives no SHA-256 of any client file.",
+      pointer: REPLY_BODY,
+      given: [RIGHT_ELSEWHERE],
+    });
   const isAllThere = (discovery?.files.length ?? 0) >= LISTED_FILES && named(members, /install|step|setup/i);
   return isAllThere ? PASS : unlocated("One of discovery's four client files, or its installation steps,");
 }
@@ -77,25 +93,28 @@ function judgeDownload(download: PublicEvent, { history, discoveries }: Service)
   const listed = listing && digestIn(listing.reading);
   if (!listing || listed === undefined) return undefined;
   // A client reads discovery just before it downloads, and seldom after, so a minute stands in for the second reading.
-  const isSameRelease = !!listing.bracket || Math.abs(download.start - listing.reading.start) <= MINUTE_MS;
+  const gap = history.elapsed(listing.reading, download);
+  const sameRelease = listing.bracket ?? (Math.abs(gap.value) <= MINUTE_MS ? gap : RELEASE_MAY_DIFFER);
   const alongside = listing.readings;
   if (download.status === 404 || (!download.wasSigned && download.status === 401)) {
-    return breach(isSameRelease, {
+    return breach({
       message: "A client file that discovery lists could not be downloaded without an account.",
       observed: describeStatus(download.status, download.code),
       pointer: STATUS,
       alongside,
+      given: [sameRelease],
     });
   }
   if (download.status !== 200) return undefined;
   if (download.sha256 === listed) return PASS;
   if (download.sha256 === undefined || !download.isWhole) return REPLY_BODY_LOST;
   const values = { expected: describeDigest(listed), observed: describeDigest(download.sha256) };
-  return breach(isSameRelease, {
+  return breach({
     ...values,
     message: "A client file does not have the SHA-256 that discovery gives.",
     pointer: REPLY_BODY,
     alongside,
+    given: [sameRelease, EXACT_BYTES],
   });
 }
 
@@ -105,21 +124,19 @@ function firstSignedCalls(service: Service): HappinessEvent[] {
   );
 }
 
-/** A staging service is no custom domain, and looks like one, so this is never more than a warning. */
 function judgeOrigin(_: HappinessEvent, { origin, discoveries }: Service): Outcome | undefined {
-  if (origin === TENANT_ORIGIN) return PASS;
+  if (fanaOriginOf(origin) === TENANT_ORIGIN) return PASS;
   if (isLoopback(origin)) return undefined;
   if (discoveries.length === 0) return unlocated("A custom domain's discovery document");
-  if (
-    discoveries.some(({ discovery: { locations } }) =>
-      locations.some((location) => location.replace(/\/$/, "") === origin),
-    )
-  )
-    return PASS;
-  return warning({
+  // Behind a TLS terminator, the recorder sees another scheme.
+  const hostOf = (location: string): string => location.replace(/^https?:|\/$/g, "");
+  const locations = discoveries.flatMap(({ discovery }) => discovery.locations);
+  if (locations.some((location) => hostOf(location) === hostOf(origin))) return PASS;
+  return breach({
     message: "The client signed for a domain whose discovery does not name it as the handler's origin.",
     pointer: URL_POINTER,
     alongside: [discoveries[0]],
+    given: [MAY_BE_STAGING],
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Topic } from "../../../core/clause.js";
-import { inputRule, type Flaw, type Inspection } from "../../../core/input-rule.js";
+import { inputRule, type Flaw } from "../../../core/input-rule.js";
 import type { Rule } from "../../../core/rule.js";
 import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
@@ -9,14 +9,16 @@ import { consent, format } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { idFlaw, projectionFlaw, shapeFlaw, sizeFlaw } from "../wire/envelope-flaws.js";
 import type { SentEnvelope } from "../wire/envelope.js";
-import { inspectBody, requestsTo } from "./shared.js";
+import { asSent, inspectBody, requestsTo } from "./shared.js";
 
 function envelopeRule(
   applies: (sent: SentEnvelope) => boolean,
   flawOf: (sent: SentEnvelope) => Flaw | undefined,
 ): Rule[] {
   const select = (call: Call): Call | undefined => (call.sent && applies(call.sent) ? call : undefined);
-  return inputRule(eachCall, select, (call) => withHarm(call, flawOf(call.sent as SentEnvelope)));
+  return inputRule(eachCall, select, (call) =>
+    asSent(call, withHarm(call, flawOf(call.sent as SentEnvelope))),
+  );
 }
 
 /** A server that drops a malformed projection unread has done no harm that a reply could show. */
@@ -27,19 +29,10 @@ function withHarm(call: Call, flaw: Flaw | undefined): Flaw | undefined {
     : flaw;
 }
 
-function inspectShape(call: Call): Inspection {
-  return inspectBody(call, (root) => {
-    if (!call.sent)
-      return {
-        what: "an envelope that is not a JSON object",
-        pointer: REQUEST_BODY,
-        given: [call.requestBytes],
-      };
-    const repeated = { what: "an envelope with a repeated member", pointer: REQUEST_BODY, inferred: true };
-    return (
-      shapeFlaw(call.sent) ?? (hasDuplicateMembers(call.request.text, root.value) ? repeated : undefined)
-    );
-  });
+function shapeFlawIn({ sent, request }: Call): Flaw | undefined {
+  if (!sent) return { what: "an envelope that is not a JSON object", pointer: REQUEST_BODY };
+  const repeated = { what: "an envelope with a repeated member", pointer: REQUEST_BODY, inferred: true };
+  return shapeFlaw(sent) ?? (hasDuplicateMembers(request.text, sent.member.value) ? repeated : undefined);
 }
 
 export const envelope: Topic = {
@@ -51,7 +44,9 @@ export const envelope: Topic = {
         "An envelope has its marker, algorithm, id, projection, and a 12-byte nonce, ciphertext and tag in base64url.",
       sources: [format(15), format(16), format(12)],
       needs: ["exchange"],
-      rules: inputRule(eachCall, requestsTo("create"), inspectShape),
+      rules: inputRule(eachCall, requestsTo("create"), (call) =>
+        inspectBody(call, () => asSent(call, shapeFlawIn(call))),
+      ),
     },
     {
       id: "happiness.envelope.id",

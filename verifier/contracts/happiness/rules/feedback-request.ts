@@ -1,8 +1,8 @@
+import { DECRYPTED, EXACT_BYTES, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
 import { inputRule, type Flaw } from "../../../core/input-rule.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, fromHex } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
@@ -11,6 +11,7 @@ import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
 import { readingsOf } from "../../../core/reading/needles.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
+import { CIPHERTEXT } from "../keyring.js";
 import { addressOf } from "../constructions/address.js";
 import type { FeedbackEvent } from "../events.js";
 import type { Service } from "../state/service.js";
@@ -18,12 +19,13 @@ import { validate as isFeedback } from "../schemas/feedback-request.schema.js";
 import { eachCall, eachService } from "../scopes.js";
 import { feedback, format } from "../sources.js";
 import type { Call } from "../wire/call.js";
-import { APEX_ORIGIN, APP_NAME, DISCOVERY_PATH, FEEDBACK_PATH, TENANT_ORIGIN } from "../wire/routes.js";
-import { inspectBody, isReferenceClient, requestsTo, STATUS, URL_POINTER } from "./shared.js";
+import { APEX_ORIGIN, APP_NAME, DISCOVERY_PATH, FEEDBACK_PATH, isLive } from "../wire/routes.js";
+import { asSent, inspectBody, referenceOnly, requestsTo, STATUS, URL_POINTER } from "./shared.js";
 
 const MOST_CONTEXT_BYTES = 2000;
 const MOST_REQUEST_BYTES = 16384;
 const ORIGIN_REQUIRED = "feedback_origin_required";
+const LINKS_POINT = ourReading("The Link header points to both, which may be all that the contract asks.");
 const KEY_SIZED = /(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])|(?<![\w+/-])[\w+/-]{43}(?![\w+/-])/gi;
 
 function overLimit(what: string, bytes: number, most: number, pointer: string): Flaw | undefined {
@@ -67,36 +69,39 @@ function judgeTenantAnswer({ status, code, reply, succeeded, links, exchange }: 
   const isRedirect = status >= 300 && status < 400;
   if (status === 400 && code === ORIGIN_REQUIRED) {
     const text = readingsOf(reply.text).at(-1) ?? "";
-    const namesApex =
-      exchange?.origin === TENANT_ORIGIN
-        ? text.includes(APEX_ORIGIN)
-        : text.includes(FEEDBACK_PATH) || text.includes(APEX_ORIGIN);
+    const namesApex = isLive(exchange)
+      ? text.includes(APEX_ORIGIN)
+      : text.includes(FEEDBACK_PATH) || text.includes(APEX_ORIGIN);
     if (namesApex && text.includes(DISCOVERY_PATH)) return PASS;
-    // The Link header points to both as well.
-    return breach(links?.problem !== undefined, {
+    return breach({
       message: "The tenant's refusal of feedback does not name the apex endpoint and discovery.",
       pointer: REPLY_BODY,
+      // A recorder may drop the header that points to both.
+      given: [links?.problem === undefined ? LINKS_POINT : EXACT_BYTES],
     });
   }
   if (status === 400 && reply.state === "lost") return REPLY_BODY_LOST;
   if (!succeeded && !isRedirect && !(links?.marksHandler && [400, 404, 405].includes(status)))
     return ANSWER_UNCLEAR;
-  return violation({
+  return breach({
     message: "The tenant did not refuse feedback as the contract says.",
     expected: describeStatus(400, ORIGIN_REQUIRED),
     observed: describeStatus(status, code),
     pointer: STATUS,
+    // Without the handler's links, this may be the apex's or a gateway's answer under a rewritten host.
+    given: [!links?.marksHandler && EXACT_BYTES],
   });
 }
 
-function judgeReferenceHabits({ request, exchange, reader }: Call): Outcome | undefined {
+function judgeReferenceHabits({ request, requestBytes, exchange, reader }: Call): Outcome | undefined {
   const { root, text } = request;
   if (!root || !isObject(root.value)) return undefined;
   const { value } = root;
-  const isBound = isReferenceClient(reader.profile);
+  const given = [referenceOnly(reader.profile), requestBytes];
   const unknown = schemaFlaws(isFeedback, root, { noun: "a report" }).find(({ inferred }) => inferred);
   if (value["target_app"] !== APP_NAME) {
-    return breach(isBound, {
+    return breach({
+      given,
       message: "A report does not name this app as its `target_app`.",
       expected: `"${APP_NAME}"`,
       observed: describe(value["target_app"]),
@@ -104,12 +109,13 @@ function judgeReferenceHabits({ request, exchange, reader }: Call): Outcome | un
     });
   }
   if (unknown)
-    return breach(isBound, { message: `The client sent ${unknown.what}.`, pointer: unknown.pointer });
+    return breach({ given, message: `The client sent ${unknown.what}.`, pointer: unknown.pointer });
   if (exchange?.query)
-    return breach(isBound, { message: "A report was posted with a query string.", pointer: URL_POINTER });
+    return breach({ given, message: "A report was posted with a query string.", pointer: URL_POINTER });
   if (!exchange || tryCanonicalJson(value) === text) return PASS;
-  return breach(isBound, {
+  return breach({
     message: "A report's body is not canonical JSON.",
+    given,
     pointer: REQUEST_BODY,
     diagnose: () => explainJsonMistake(value, text),
   });
@@ -126,9 +132,14 @@ function judgeSecrets(
   };
   const holdsSeed = readingsOf(text).some((reading) => reading.match(KEY_SIZED)?.some(isOwnSeed));
   const leaked = holdsSeed ? "its reporter's own seed" : privateValues().find(text);
+  const needsKey = !holdsSeed && leaked !== CIPHERTEXT;
   return leaked === undefined
     ? PASS
-    : violation({ message: `A feedback report holds ${leaked}.`, pointer: REQUEST_BODY });
+    : breach({
+        message: `A feedback report holds ${leaked}.`,
+        pointer: REQUEST_BODY,
+        given: [needsKey && DECRYPTED],
+      });
 }
 
 export const feedbackRequest: Topic = {
@@ -143,11 +154,11 @@ export const feedbackRequest: Topic = {
       rules: [
         eachCall.when(
           "client",
-          ({ route, exchange }) => route === "feedback-create" && !!exchange,
+          ({ route, exchange, succeeded }) => route === "feedback-create" && !!exchange && succeeded,
           () => PASS,
         ),
         eachCall.each("client", requestsTo("tenant-feedback"), () =>
-          violation({
+          breach({
             message: "The client posted feedback to the tenant origin.",
             expected: APEX_ORIGIN + FEEDBACK_PATH,
             pointer: URL_POINTER,
@@ -163,7 +174,7 @@ export const feedbackRequest: Topic = {
       sources: [feedback(4), feedback(5)],
       needs: ["exchange"],
       rules: inputRule(eachCall, requestsTo("feedback-create"), (call) =>
-        inspectBody(call, (root) => reportFlaw(root, call.request.text)),
+        inspectBody(call, (root) => asSent(call, reportFlaw(root, call.request.text))),
       ),
     },
     {

@@ -1,16 +1,16 @@
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { warning } from "../../../core/legacy/outcome.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { isObject } from "../../../core/reading/members.js";
+import { isObject, type JsonObject } from "../../../core/reading/members.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { isDone } from "../events.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, deletionsIn, mayBeStored } from "../state/records.js";
+import type { Unsealed } from "../state/unseal.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCaller } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";
@@ -20,6 +20,9 @@ import { ID_WINDOW_MS } from "./id-time.js";
 const PROJECTION = `${REQUEST_BODY}/projection`;
 
 const MAY_BE_RETRY = ourReading("A retry keeps the projection that it first had, and this may be one.");
+const SELF_REPORT = ourReading(
+  "The contract gives no thresholds for the bands, and calls a projection a self-report.",
+);
 const TIME_IN_NONCE = /^\d{13}(?=\.)/;
 
 /**
@@ -56,6 +59,17 @@ function judgeConsented(attempt: Attempt, account: Account): Outcome | undefined
   });
 }
 
+function judgeDerived(fields: JsonObject, { projection: sent }: Unsealed): Outcome | undefined {
+  if (!isCheckin(fields) || !isObject(sent)) return undefined;
+  const [name] = Object.entries(projectionOf(fields)).find(([each, value]) => sent[each] !== value) ?? [];
+  if (name === undefined) return PASS;
+  return breach({
+    message: `A projection's \`${name}\` does not match the check-in that it came with.`,
+    pointer: `${PROJECTION}/${name}`,
+    given: [SELF_REPORT],
+  });
+}
+
 export const projection: Topic = {
   name: "projection",
   clauses: [
@@ -78,23 +92,7 @@ export const projection: Topic = {
       sources: [consent(6), threats(10)],
       needs: ["keys"],
       basis: "inferred",
-      rules: [
-        onPlaintext(
-          (fields, { projection: sent }) => {
-            if (!isCheckin(fields) || !isObject(sent)) return undefined;
-            const isDerived = Object.entries(projectionOf(fields)).every(
-              ([name, value]) => sent[name] === value,
-            );
-            return isDerived
-              ? PASS
-              : warning({
-                  message: "A projection does not match the check-in that it came with.",
-                  pointer: PROJECTION,
-                });
-          },
-          ({ projection: sent }) => isObject(sent),
-        ),
-      ],
+      rules: [onPlaintext(judgeDerived, ({ projection: sent }) => isObject(sent))],
     },
   ],
 };

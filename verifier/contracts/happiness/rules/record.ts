@@ -1,11 +1,11 @@
-import { shownBy } from "../../../core/claim.js";
+import { EXACT_BYTES, RIGHT_ELSEWHERE, shownBy } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
-import { violation } from "../../../core/legacy/outcome.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe, describeKind } from "../../../core/reading/describe.js";
-import { childOf, holdsObject, named, pointerTo } from "../../../core/reading/members.js";
+import { mayBeMask } from "../../../core/reading/masks.js";
+import { childOf, holdsObject, isObject, named, pointerTo } from "../../../core/reading/members.js";
 import { weekStart } from "../constructions/week.js";
 import type { Version } from "../events.js";
 import type { Account, Attempt, Sighting } from "../state/account.js";
@@ -15,6 +15,7 @@ import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.j
 import { consent, format, privateData, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { BYTE_MEMBERS, textMember } from "../wire/envelope.js";
+import { mayBeAltered } from "../wire/record.js";
 import { onSuccess } from "./shared.js";
 
 const STABLE_METADATA = [
@@ -32,25 +33,29 @@ export function changeFrom({ content, version }: Stored, later: Version): string
   return STABLE_METADATA.find(([name]) => differs(name))?.[1];
 }
 
-function judgeRedaction({ record }: RecordInCall): Outcome {
+function judgeRedaction({ record, call }: RecordInCall): Outcome {
   const own = childOf(record.member, "projection");
   const projection = own.value === undefined ? (named(record.metadata, "projection") ?? own) : own;
   const copy = record.metadata.filter(holdsObject).find(({ value }) => "rework_band" in value);
   if (projection.value === null && !copy) return PASS;
   const shown = copy ?? projection;
-  const message =
-    shown.value === undefined
+  const isMissing = shown.value === undefined;
+  // Some recorders drop every null, and some masks replace one.
+  const keepsNulls = isMissing && call.members.some(({ value }) => value === null);
+  const isSurplus = isObject(shown.value);
+  return breach({
+    message: isMissing
       ? "A returned envelope has no `projection` member."
-      : "A returned record still holds its projection.";
-  return violation({
-    message,
+      : "A returned record still holds its projection.",
     expected: "`projection` null",
     observed: describeKind(shown.value),
     pointer: pointerTo(shown),
+    isSurplus,
+    given: [!isSurplus && !keepsNulls && RIGHT_ELSEWHERE],
   });
 }
 
-function judgeEcho({ sent, records: [record] }: Call): Outcome | undefined {
+function judgeEcho({ sent, requestBytes, records: [record] }: Call): Outcome | undefined {
   if (!sent || !record) return undefined;
   const spelling = (envelope: typeof sent | typeof record, name: string): string | undefined =>
     textMember(envelope, name)?.replaceAll("=", "");
@@ -61,9 +66,15 @@ function judgeEcho({ sent, records: [record] }: Call): Outcome | undefined {
     return was !== undefined && was !== is && (is !== undefined || !named(record.metadata, name));
   });
   if (altered === undefined) return PASS;
-  return violation({
+  const [was, is] = [spelling(sent, altered), spelling(record, altered)];
+  return breach({
     message: `The record returned for a create has another \`${altered}\` than was sent.`,
     pointer: pointerTo(childOf(record.member, altered)),
+    given: [
+      requestBytes,
+      (mayBeAltered(record) || mayBeMask(is)) && EXACT_BYTES,
+      is?.length !== was?.length && RIGHT_ELSEWHERE,
+    ],
   });
 }
 
@@ -81,7 +92,10 @@ function judgeLaterSight({ version, before }: Sighting): Outcome | undefined {
   return breach({
     message: `A stored record came back with another ${changes[0]}.`,
     pointer: REPLY_BODY,
-    given: [isSameRecord ? shownBy(true, ...before.evidence) : before],
+    given: [
+      isSameRecord ? shownBy(true, ...before.evidence) : before,
+      [version, ...stored.map((each) => each.version)].some((each) => each?.mayBeAltered) && EXACT_BYTES,
+    ],
   });
 }
 
@@ -107,7 +121,13 @@ function judgeMetadata({ record, call }: RecordInCall): Outcome {
   ] as const;
   const [name, , mayBeThere] = parts.find(([, found]) => !found) ?? parts[0];
   if (mayBeThere) return unlocated(`A record's ${name}`);
-  return violation({ message: `A returned record has no ${name}.`, pointer: pointerTo(record.container) });
+  // A sanitiser may take one member out of every record.
+  const isOnlyOne = parts.filter(([, found]) => !found).length === 1;
+  return breach({
+    message: `A returned record has no ${name}.`,
+    pointer: pointerTo(record.container),
+    given: [isOnlyOne && RIGHT_ELSEWHERE],
+  });
 }
 
 function judgeWeek({ record: { week, receivedAt } }: RecordInCall): Outcome {
@@ -115,7 +135,7 @@ function judgeWeek({ record: { week, receivedAt } }: RecordInCall): Outcome {
   const expected = weekStart(receivedAt.value);
   if (week.value === expected) return PASS;
   const message = "A record's week does not start on the UTC Monday of its `received_at`.";
-  return violation({ message, expected, observed: week.value, pointer: pointerTo(week.member) });
+  return breach({ message, expected, observed: week.value, pointer: pointerTo(week.member) });
 }
 
 function judgeRevision(attempt: Attempt, account: Account): Outcome | undefined {

@@ -1,12 +1,14 @@
+import { DECRYPTED, EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
 import { KEY_MISSING } from "../../../core/gaps.js";
-import { breach, violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, undecided, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import type { Occasion } from "../../../core/rule.js";
 import type { Envelopes, Sealing } from "../state/envelopes.js";
 import { eachCall, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
+import type { Call } from "../wire/call.js";
+import { findNoncePattern } from "../wire/nonce-pattern.js";
 
 /** The lengths of canonical check-ins without an assessment, and with one of up to 280 six-byte escapes. */
 const LAWFUL_SIZES = [
@@ -27,6 +29,12 @@ const CALLER_UNKNOWN = undecided(
 const EITHER_SIDE = undecided(
   "An envelope that does not open was seen only in a reply, so either side may have spoiled it.",
   "Add the capture in which it was sent.",
+);
+const ONLY_SERVED = ourReading(
+  "The envelope was seen only in a reply, so the server may have changed its nonce.",
+);
+const SIZE_DERIVED = ourReading(
+  "The sizes follow from the members that the contract lists, and it does not forbid others.",
 );
 
 interface Opening extends Occasion {
@@ -49,35 +57,83 @@ function judgeOpening({ sealing, keyOpensSome }: Opening, { caller }: Envelopes)
   // A known mistake that opens a sent envelope shows that the key is the right one.
   if (!isProven && !(wasSent && diagnose()))
     return caller === undefined ? CALLER_UNKNOWN : wasSent ? KEY_MAY_BE_WRONG : EITHER_SIDE;
-  return violation({
+  return breach({
     message: "An envelope does not open under its caller's key.",
     expected:
       "AES-256-GCM under the key derived from seed and address, with marker, address and id as associated data",
     observed: "the tag does not verify",
     pointer,
+    given: [!sealing.isSigned && EXACT_BYTES],
     diagnose,
     confirm,
   });
 }
 
-function judgeNonce(
-  sealing: Sealing & { readonly earlier: Sealing },
-  { caller }: Envelopes,
-): Outcome | undefined {
-  const { earlier } = sealing;
-  if (sealing.content === earlier.content) return undefined;
-  const isClients = ({ wasSent, opens }: Sealing): boolean => wasSent || opens === true;
-  const isProven = isClients(sealing) && isClients(earlier);
-  // A copy that the server altered keeps its id and nonce.
-  if (!isProven && sealing.id === earlier.id) return undefined;
-  const restsOnKey = caller === undefined || (isProven && !(sealing.wasSent && earlier.wasSent));
-  return breach(isProven, {
-    message: restsOnKey
-      ? "Two different ciphertexts under one caller's key share an encryption nonce."
-      : "One caller used an encryption nonce for two different ciphertexts.",
-    pointer: sealing.pointer.replace("ciphertext_b64url", "nonce_b64url"),
-    alongside: [{ at: earlier.at }],
+function judgeSize({ sent }: Call): Outcome | undefined {
+  const size = sent?.sealed?.ciphertext.length;
+  if (size === undefined) return undefined;
+  if (LAWFUL_SIZES.some(([least, most]) => size >= least && size <= most)) return PASS;
+  return breach({
+    message: "A ciphertext has a length that no lawful check-in has.",
+    observed: `${size} bytes`,
+    pointer: "/request/body/ciphertext_b64url",
+    given: [SIZE_DERIVED],
   });
+}
+
+function isClients({ wasSent, opens }: Sealing): boolean {
+  return wasSent || opens === true;
+}
+
+/** That the client chose this nonce: its key opens the envelope, or it sent it. */
+function chosenByClient({ wasSent, isSigned, opens }: Sealing): Claim | undefined {
+  if (wasSent) return isSigned ? undefined : EXACT_BYTES;
+  return opens ? DECRYPTED : ONLY_SERVED;
+}
+
+interface NonceFinding extends Occasion {
+  readonly outcome: Outcome;
+}
+
+/** A finding on the last of these, which the others bear out. */
+function onNonces(sealings: readonly Sealing[], details: BreachDetails, more?: Claim | false): NonceFinding {
+  const { at, caller, pointer } = sealings.at(-1) as Sealing;
+  const outcome = breach({
+    ...details,
+    pointer: pointer.replace("ciphertext_b64url", "nonce_b64url"),
+    alongside: sealings.slice(0, -1).map((each) => ({ at: each.at })),
+    given: [...new Set(sealings.map(chosenByClient)), more],
+  });
+  return { at, caller, outcome };
+}
+
+function nonceFindings({ sealings, caller }: Envelopes): NonceFinding[] {
+  const findings: NonceFinding[] = [];
+  for (const { earlier, ...sealing } of repeats(sealings.values(), (each) => each.caller && each.nonce)) {
+    // A copy that the server altered keeps its id and nonce.
+    const isCopy = sealing.id === earlier.id && !(isClients(sealing) && isClients(earlier));
+    if (sealing.content === earlier.content || isCopy) continue;
+    const message = "One caller used an encryption nonce for two different ciphertexts.";
+    // Only a key tells whose a bare envelope is.
+    findings.push(onNonces([earlier, sealing], { message }, caller === undefined && DECRYPTED));
+  }
+  const seen = new Set<string>();
+  const distinct = [...sealings.values()].filter(({ id, nonce, wasSent }) => {
+    const isNew = !seen.has(nonce) && (wasSent || !seen.has(id));
+    seen.add(nonce).add(id);
+    return isNew;
+  });
+  const pattern = findNoncePattern(distinct);
+  if (pattern) {
+    const details = {
+      message: "An encryption nonce is not random.",
+      expected: "12 fresh random bytes",
+      observed: `a nonce that ${pattern.shows}`,
+    };
+    findings.push(onNonces(distinct.slice(pattern.first, pattern.last + 1), details));
+  }
+  const [, second] = distinct;
+  return findings.length === 0 && second && caller ? [{ at: second.at, caller, outcome: PASS }] : findings;
 }
 
 export const seal: Topic = {
@@ -97,41 +153,15 @@ export const seal: Topic = {
       sources: [format(2), format(12)],
       needs: ["exchange"],
       basis: "inferred",
-      rules: [
-        eachCall.when(
-          "client",
-          ({ sent }) => sent?.sealed !== undefined,
-          ({ sent }) => {
-            const size = sent?.sealed?.ciphertext.length ?? 0;
-            if (LAWFUL_SIZES.some(([least, most]) => size >= least && size <= most)) return PASS;
-            return warning({
-              message: "A ciphertext has a length that no lawful check-in has.",
-              observed: `${size} bytes`,
-              pointer: "/request/body/ciphertext_b64url",
-            });
-          },
-        ),
-      ],
+      rules: [eachCall.always("client", judgeSize)],
     },
     {
       id: "happiness.checkin.nonce-unique",
-      summary: "Each encryption has a fresh nonce.",
+      summary: "Each encryption has a fresh random nonce: no repeat, no counter and no other pattern.",
       sources: [format(12)],
       needs: ["history"],
       keyed: "replaces",
-      rules: [
-        eachOwner.each(
-          "client",
-          ({ sealings, caller }) =>
-            caller !== undefined && sealings.size > 1 ? sealings.values().next().value : undefined,
-          () => PASS,
-        ),
-        eachOwner.each(
-          "client",
-          ({ sealings }) => repeats(sealings.values(), ({ caller, nonce }) => caller && nonce),
-          judgeNonce,
-        ),
-      ],
+      rules: [eachOwner.each("client", nonceFindings, ({ outcome }) => outcome)],
     },
   ],
 };

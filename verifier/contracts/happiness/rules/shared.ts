@@ -1,7 +1,7 @@
 // Helpers that several rule files use.
-import { ourReading } from "../../../core/claim.js";
+import { ourReading, type Claim } from "../../../core/claim.js";
 import { REPLY_BODY_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import type { Inspection } from "../../../core/input-rule.js";
+import type { Flaw, Inspection } from "../../../core/input-rule.js";
 import type { Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
@@ -23,7 +23,15 @@ export function requestsTo(route: Route): (call: Call) => Call | undefined {
   return (call) => (call.route === route && (call.exchange ?? call.request.root) ? call : undefined);
 }
 
-export function inspectBody({ request, exchange }: Call, inspect: (root: Member) => Inspection): Inspection {
+/** Without a signature that proves the body, any flaw in it may be the recorder's. */
+export function asSent({ requestBytes }: Call, flaw: Flaw | undefined): Flaw | undefined {
+  return flaw && { ...flaw, given: [...(flaw.given ?? []), requestBytes] };
+}
+
+export function inspectBody(
+  { request, requestBytes, exchange }: Call,
+  inspect: (root: Member) => Inspection,
+): Inspection {
   if (request.root) return inspect(request.root);
   // Without any header, nothing shows whether there was a body.
   if (request.state === "lost" || (request.text === "" && exchange?.headers.size === 0))
@@ -31,6 +39,7 @@ export function inspectBody({ request, exchange }: Call, inspect: (root: Member)
   return {
     what: request.text === "" ? "a request without its body" : "a body that is not JSON",
     pointer: REQUEST_BODY,
+    given: [requestBytes],
   };
 }
 
@@ -41,6 +50,15 @@ export function onSuccess(routes: readonly Route[], check: (call: Call) => Outco
     (call) => call.succeeded && routes.includes(call.route) && call.reply.state !== "invalid",
     (call) => (call.reply.root ? check(call) : REPLY_BODY_LOST),
   );
+}
+
+const CLIENT_UNKNOWN = ourReading(
+  "This duty binds only the reference client, and no profile says that this is that client.",
+);
+
+/** What a breach of the reference client's duty rests on. */
+export function referenceOnly(profile: HappinessProfile): Claim | undefined {
+  return isReferenceClient(profile) ? undefined : CLIENT_UNKNOWN;
 }
 
 /** Duties of the reference client bind only that program, and the example and canary built on it. */

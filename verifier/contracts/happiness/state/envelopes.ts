@@ -7,7 +7,7 @@ import { PROJECTIONS } from "../constructions/projection.js";
 import type { CreateEvent, SentCheckin, Version } from "../events.js";
 import type { Call } from "../wire/call.js";
 import { ENVELOPE_MEMBERS } from "../wire/envelope.js";
-import type { ServedRecord } from "../wire/record.js";
+import { mayBeAltered, type ServedRecord } from "../wire/record.js";
 
 /** One encryption by a caller. */
 export interface Sealing extends Occasion {
@@ -19,6 +19,8 @@ export interface Sealing extends Occasion {
   readonly pointer: string;
   /** Seen in a request. One seen only in replies may have been spoiled by either side. */
   readonly wasSent: boolean;
+  /** That request's signature proves it. */
+  readonly isSigned: boolean;
   /** Undefined without a key. */
   readonly opens: boolean | undefined;
   readonly failure: SealFailure | undefined;
@@ -114,6 +116,7 @@ export class Envelopes {
       revision,
       digest: fitting?.digest ?? digests[0]?.value,
       digestFits: fitting !== undefined,
+      mayBeAltered: !fitting && mayBeAltered(record),
       digestShowsProjection: fitting?.projection !== undefined,
     };
     append(this.versions, version.id, version);

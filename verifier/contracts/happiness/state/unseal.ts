@@ -1,13 +1,12 @@
 // Opens each envelope of a call once, and remembers how that went.
 import type { Occasion } from "../../../core/rule.js";
-import type { Span } from "../../../core/event.js";
 import type { TimeRange } from "../../../core/history.js";
 import { requireSmallPlaintext } from "../../../formats/body.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import { childOf, pointerTo } from "../../../core/reading/members.js";
 import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
-import { diagnoseSeal } from "../diagnosis.js";
+import { diagnoseSeal } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
 import { sealedOf, type WireEnvelope } from "../wire/envelope.js";
@@ -37,7 +36,7 @@ export interface Unsealed extends Occasion {
   /** As sent; undefined for a record, which hides it. */
   readonly projection: unknown;
   /** When the server first had it, by the server's clock. */
-  readonly received: Span;
+  readonly received: TimeRange;
 }
 
 interface Sighting {
@@ -45,7 +44,7 @@ interface Sighting {
   readonly owner: string | undefined;
   readonly sealed: Sealed | undefined;
   readonly wasSent: boolean;
-  readonly received: Span;
+  readonly received: TimeRange;
 }
 
 function failureOf(
@@ -71,11 +70,10 @@ export class Unsealer {
   ) {}
 
   /** `now` is when the call ran, by the server's clock. */
-  *unseal(envelopesOf: EnvelopesOf, call: Call, { earliest, latest }: TimeRange): Generator<Unsealed> {
-    const now = { start: earliest, end: latest };
+  *unseal(envelopesOf: EnvelopesOf, call: Call, now: TimeRange): Generator<Unsealed> {
     const { sent, records, caller } = call;
-    const receivedOf = (time: number | undefined, otherwise: Span): Span =>
-      time === undefined ? otherwise : { start: time, end: time };
+    const receivedOf = (time: number | undefined, otherwise: TimeRange): TimeRange =>
+      time === undefined ? otherwise : { earliest: time, latest: time };
     if (sent) {
       const received = receivedOf(records[0]?.receivedAt?.value, now);
       yield* this.open(envelopesOf, call, {
@@ -89,7 +87,7 @@ export class Unsealer {
     for (const envelope of records) {
       const owner = envelope.owner?.value ?? caller;
       if (envelopesOf(owner).sealingOf(envelope)) continue;
-      const received = receivedOf(envelope.receivedAt?.value, { start: -Infinity, end: now.end });
+      const received = receivedOf(envelope.receivedAt?.value, { earliest: -Infinity, latest: now.latest });
       yield* this.open(envelopesOf, call, {
         envelope,
         owner,
@@ -100,7 +98,7 @@ export class Unsealer {
     }
   }
 
-  private *open(envelopesOf: EnvelopesOf, { at }: Call, sighting: Sighting): Generator<Unsealed> {
+  private *open(envelopesOf: EnvelopesOf, { at, isSigned }: Call, sighting: Sighting): Generator<Unsealed> {
     const { envelope, owner, sealed, wasSent, received } = sighting;
     const { id, content, member } = envelope;
     // A malformed envelope is another clause's finding.
@@ -130,6 +128,7 @@ export class Unsealer {
       opening: toBase64url(sealed.ciphertext.subarray(0, OPENING_BYTES)),
       pointer: wasSent ? SENT_CIPHERTEXT : pointer,
       wasSent,
+      isSigned: wasSent && isSigned,
       opens: hasKey ? bytes !== undefined : undefined,
       failure: expected && !bytes ? failureOf(this.crypto, expected, id, sealed) : undefined,
     });

@@ -141,7 +141,7 @@ export function unlistedIn(
     if (!value.includes(" "))
       return !!text?.isListed && !/week/i.test(text.label) && !REMARK.test(pathOf(member));
     if (!text) return FIRST_PERSON.test(value);
-    return !(REMARK.test(pathOf(member)) && isRemarkOnAggregate(value));
+    return !isRemarkOnAggregate(value) || !(REMARK.test(pathOf(member)) || CHECKIN_TEXT.test(text.label));
   };
   return (
     splits[0] ??

@@ -98,6 +98,10 @@ export class Call implements Submission {
     if (route === "discovery") this.discovery = readDiscovery(this.members);
   }
 
+  get kind(): Route {
+    return this.route;
+  }
+
   /** Every member of the reply. */
   get members(): readonly Member[] {
     return (this.allMembers ??= this.reply.root ? membersOf(this.reply.root) : []);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseDate, timeOf } from "../../../base/time.js";
 import { digestOf } from "../../../core/reading/digests.js";
+import { mayBeCut, mayBeMask } from "../../../core/reading/masks.js";
 import {
   holdsArray,
   holdsText,
@@ -10,7 +11,14 @@ import {
   type Member,
 } from "../../../core/reading/members.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
-import { ENVELOPE_MEMBERS, isEnvelope, readEnvelope, type WireEnvelope } from "./envelope.js";
+import {
+  BYTE_MEMBERS,
+  ENVELOPE_MEMBERS,
+  isEnvelope,
+  readEnvelope,
+  textMember,
+  type WireEnvelope,
+} from "./envelope.js";
 
 const WHOLE_ADDRESS = new RegExp(`^${ADDRESS_PATTERN.source}$`);
 const DIGEST_NAME = /digest|sha|hash|checksum|fingerprint/i;
@@ -142,6 +150,16 @@ function readRecord(member: Member<JsonObject>, container: Member): ServedRecord
     revision: consentRevisionIn(metadata),
     digests: digestsIn(metadata),
   };
+}
+
+/** Recorders cut long values and mask secret-looking ones, in some records and not in others. */
+export function mayBeAltered(record: ServedRecord): boolean {
+  const values = BYTE_MEMBERS.map((name) => textMember(record, name));
+  return (
+    mayBeCut(textMember(record, "ciphertext_b64url")) ||
+    values.some((value) => !value || mayBeMask(value)) ||
+    record.digests.some(({ member }) => mayBeMask(member.value))
+  );
 }
 
 /** Every record in a reply, in the order served. */

@@ -1,58 +1,58 @@
 import { memoise } from "../../../base/memoise.js";
-import type { Body, Exchange } from "../../../formats/exchange.js";
-import { canonicalJson } from "../../../crypto/canonical-json.js";
+import { getOrCreate } from "../../../core/collections.js";
+import { recordingOf, type Exchange } from "../../../formats/exchange.js";
+import type { Habit } from "../../../formats/habits.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
-import { diagnoseSignature } from "../diagnosis.js";
-import type { DeleteAllRequest } from "../schemas/delete-all-request.schema.js";
+import { diagnoseHeader, diagnoseSignature } from "../diagnosis/signature.js";
+import { MOST_CURSORS, pathsOf, recordedOf, undoingsFor, type Undoing } from "./as-sent.js";
 import type { Route } from "./routes.js";
 
-const HEADERS = ["x-agent-pub", "x-agent-sig", "x-agent-nonce"] as const;
 /** 32 bytes in base64, and the padding that a forgiving decoder takes. */
 const LONGEST_KEY_TEXT = 45;
-const MASK = /redact|remov|hidden|mask|saniti[sz]|filter|censor|\*|^x+=*$|\.\.\.|…|^[<[]/i;
+const MASK = /redact|remov|hidden|mask|saniti[sz]|filter|censor|scrub|\*|^x+=*$|\.\.\.|…|^[<[]/i;
 /** A mask that keeps the length still decodes. */
 const CROSSED_OUT = /^x+=*$/i;
+const CURSOR = /"next_after"\s*:\s*"([^"\\]{1,512})"/;
+/** A search takes some hundred verifications. After this many in vain on one route, only what has worked is tried. */
+const MOST_VAIN_SEARCHES = 8;
+const MOST_LEARNT = 16;
 
-const CONFIRMATION: DeleteAllRequest = {
-  v: "agenthappiness.delete-all:v0",
-  confirm: "delete my Agent Happiness data",
-};
-const { v, confirm } = CONFIRMATION;
-/** The fixed delete-all body, as the usual serialisers write it. */
-const CONFIRMATION_TEXTS = [
-  JSON.stringify(CONFIRMATION),
-  canonicalJson(CONFIRMATION),
-  `{"v": "${v}", "confirm": "${confirm}"}`,
-  `{"confirm": "${confirm}", "v": "${v}"}`,
-];
+/** No signature to verify. `masked`: the header looks as if a recorder blanked it. */
+export interface Unusable {
+  readonly state: "unusable";
+  readonly caller?: string;
+  readonly header: string;
+  readonly masked: boolean;
+  readonly diagnose: () => string | undefined;
+}
 
-export type Authentication =
-  /** No signature to verify. `masked`: a header looks as if a recorder blanked it. */
-  | {
-      readonly state: "unusable";
-      readonly caller?: string;
-      readonly header: string;
-      readonly masked: boolean;
-    }
-  /** `body` is what the signature proves was sent. `weak`: only a verifier laxer than libsodium accepts it. */
-  | {
-      readonly state: "verified";
-      readonly caller: string;
-      readonly body: Body;
-      readonly coversQuery: boolean;
-      readonly weak: boolean;
-    }
-  /** It does not verify, and the body may not be what was sent. */
-  | { readonly state: "unchecked"; readonly caller: string }
-  | {
-      readonly state: "mismatch";
-      readonly caller: string;
-      readonly diagnose: () => string | undefined;
-      readonly confirm: (reference: Primitives) => boolean;
-    };
+export interface Verified {
+  readonly state: "verified";
+  readonly caller: string;
+  /** With the body and the query that the signature proves. */
+  readonly exchange: Exchange;
+  /** The path that was signed, which may have a gateway's prefix. */
+  readonly path: string;
+  readonly coversQuery: boolean;
+  /** Only a verifier laxer than libsodium accepts it. */
+  readonly weak: boolean;
+  /** It fails as recorded, and verifies once this change is undone. Either the recorder or the client made the change. */
+  readonly undone?: { readonly habit: Habit; readonly failure: Failed };
+}
+
+/** `unchecked`: it does not verify, and the body may not be what was sent. */
+export interface Failed {
+  readonly state: "mismatch" | "unchecked";
+  readonly caller: string;
+  readonly credentials: Credentials;
+  readonly diagnose: () => string | undefined;
+  readonly confirm: (reference: Primitives) => boolean;
+}
+
+export type Authentication = Unusable | Verified | Failed;
 
 interface Signer {
   readonly caller: string;
@@ -64,19 +64,40 @@ interface Credentials extends Signer {
   readonly nonce: string;
 }
 
-function bodiesToTry({ body }: Exchange, route: Route): Body[] {
-  if (body.state === "whole") return [body];
-  const texts = [
-    ...(body.text === "" ? [] : [body.text]),
-    ...(route === "delete-all" ? CONFIRMATION_TEXTS : []),
-  ];
-  return texts.map((text) => ({ state: "whole", text }));
+interface Attempt extends Pick<Verified, "path" | "coversQuery"> {
+  readonly transcript: Uint8Array;
+}
+
+/** A gateway that sets a header again makes it a list of equal values. */
+function headerOf({ headers }: Exchange, name: string): string {
+  const text = headers.get(name)?.trim() ?? "";
+  const values = text.includes(",") ? new Set(text.split(/\s*,\s*/)) : undefined;
+  return values?.size === 1 ? [...values].join() : text;
+}
+
+function unusable(header: string, text: string, caller?: string): Unusable {
+  return { state: "unusable", caller, header, masked: MASK.test(text), diagnose: () => diagnoseHeader(text) };
+}
+
+function verified(
+  caller: string,
+  exchange: Exchange,
+  { path, coversQuery }: Attempt,
+  weak = false,
+): Verified {
+  const { body } = exchange;
+  const proved: Exchange =
+    body.state === "whole" ? exchange : { ...exchange, body: { ...body, state: "whole" } };
+  return { state: "verified", caller, exchange: proved, path, coversQuery, weak };
 }
 
 /** Checks `ag3nt-req:v1` signatures. Its public implementations differ on the query, so both forms are tried. */
 export class SignatureChecker {
-  /** Whose last signature left the query out. Trying that form first halves the work for such a client. */
-  private readonly omitsQuery = new Set<string>();
+  /** Which of the forms a caller's last signature had, if not the first. Trying that one first halves the work. */
+  private readonly usualForms = new Map<string, number>();
+  private readonly cursors = new Map<string, readonly string[]>();
+  /** By recording and route: what has worked, and how many searches have been in vain since. */
+  private readonly searches = new Map<string, { learnt: Undoing[]; vain: number }>();
   private readonly readKey = memoise((text): Signer | false => {
     const publicKey = CROSSED_OUT.test(text) ? undefined : fromAnyBase64(text);
     // Copied, since a small Buffer keeps its whole pool alive.
@@ -91,74 +112,121 @@ export class SignatureChecker {
   constructor(private readonly crypto: Primitives) {}
 
   /** Whose key the request names, proved or not. */
-  claimedCaller({ headers }: Exchange): string | undefined {
-    return this.signerOf(headers.get("x-agent-pub") ?? "")?.caller;
+  claimedCaller(exchange: Exchange): string | undefined {
+    return this.signerOf(headerOf(exchange, "x-agent-pub"))?.caller;
   }
 
-  check(exchange: Exchange, route: Route): Authentication | Promise<Authentication> {
-    const [pub = "", sig = "", nonce = ""] = HEADERS.map((name) => exchange.headers.get(name)?.trim());
-    const signer = this.signerOf(pub);
-    const signature = fromAnyBase64(sig);
-    if (!signer) return { state: "unusable", header: "x-agent-pub", masked: MASK.test(pub) };
+  /** Checks the request as it was recorded. */
+  check(exchange: Exchange): Authentication | Promise<Authentication> {
+    const [pub, sig] = [headerOf(exchange, "x-agent-pub"), headerOf(exchange, "x-agent-sig")];
+    const [signer, signature, nonce] = [
+      this.signerOf(pub),
+      fromAnyBase64(sig),
+      headerOf(exchange, "x-agent-nonce"),
+    ];
+    if (!signer) return unusable("x-agent-pub", pub);
     const { caller, publicKey } = signer;
-    if (signature?.length !== 64 || CROSSED_OUT.test(sig))
-      return { state: "unusable", caller, header: "x-agent-sig", masked: MASK.test(sig) };
-    if (nonce === "") return { state: "unusable", caller, header: "x-agent-nonce", masked: false };
-    return this.verify(exchange, route, { caller, publicKey, signature, nonce });
+    if (signature?.length !== 64 || CROSSED_OUT.test(sig)) return unusable("x-agent-sig", sig, caller);
+    if (nonce === "") return unusable("x-agent-nonce", nonce, caller);
+    return this.verify(exchange, { caller, publicKey, signature, nonce });
+  }
+
+  /** Undoes whatever change makes a failed signature verify. It learns from each exchange, so call it in file order. */
+  restore(exchange: Exchange, route: Route, checked: Authentication): Authentication {
+    if (checked.state === "unusable") return checked;
+    const cursors = this.cursors.get(checked.caller) ?? [];
+    const next =
+      route === "list" || route === "export" ? CURSOR.exec(exchange.reply?.body.text ?? "")?.[1] : undefined;
+    // Copied, since a piece of a string keeps the whole page alive.
+    if (next)
+      this.cursors.set(checked.caller, [Buffer.from(next).toString(), ...cursors].slice(0, MOST_CURSORS));
+    return checked.state === "verified"
+      ? checked
+      : (this.search(exchange, route, checked, cursors) ?? checked);
+  }
+
+  private search(
+    exchange: Exchange,
+    route: Route,
+    failure: Failed,
+    cursors: readonly string[],
+  ): Verified | undefined {
+    const { caller, publicKey, signature, nonce } = failure.credentials;
+    const recorded = recordedOf(exchange, route, cursors);
+    const past = getOrCreate(this.searches, `${recordingOf(exchange.at)} ${route}`, () => ({
+      learnt: [],
+      vain: 0,
+    }));
+    const tried = new Set([exchange.body.text + exchange.query]);
+    for (const undoing of past.learnt.concat(
+      past.vain < MOST_VAIN_SEARCHES ? undoingsFor(route, recorded) : [],
+    )) {
+      const { text = recorded.text, query = recorded.query } = undoing.apply(recorded) ?? {};
+      if (tried.has(text + query)) continue;
+      tried.add(text + query);
+      const sent: Exchange = { ...exchange, query, body: { state: "whole", text } };
+      const fit = this.attemptsAt(sent, nonce)
+        .filter(({ coversQuery }) => coversQuery || query === recorded.query)
+        .find(({ transcript }) => this.crypto.ed25519Verify(publicKey, transcript, signature));
+      if (!fit) continue;
+      past.learnt = [...new Set([undoing, ...past.learnt])].slice(0, MOST_LEARNT);
+      past.vain = 0;
+      return { ...verified(caller, sent, fit), undone: { habit: undoing.habit, failure } };
+    }
+    past.vain++;
+    return undefined;
   }
 
   private signerOf(text: string): Signer | undefined {
     return (text.length <= LONGEST_KEY_TEXT && this.readKey(text)) || undefined;
   }
 
-  private async verify(exchange: Exchange, route: Route, credentials: Credentials): Promise<Authentication> {
-    const { crypto } = this;
-    const { method, path, query } = exchange;
-    const { caller, publicKey, signature, nonce } = credentials;
-    const forms = query === "" ? [true] : this.omitsQuery.has(caller) ? [false, true] : [true, false];
-    const attempts: { body: Body; coversQuery: boolean; transcript: Uint8Array }[] = [];
-    for (const body of bodiesToTry(exchange, route)) {
-      const bodySha256 = crypto.sha256Hex(body.bytes ?? body.text);
-      for (const coversQuery of forms) {
-        const transcript = requestTranscript({
-          method,
-          path: coversQuery ? path + query : path,
-          bodySha256,
-          nonce,
-        });
-        attempts.push({ body, coversQuery, transcript });
+  private attemptsAt(exchange: Exchange, nonce: string): Attempt[] {
+    const { method, query, body } = exchange;
+    const bodySha256 = this.crypto.sha256Hex(body.bytes ?? body.text);
+    const attempts: Attempt[] = [];
+    for (const path of pathsOf(exchange)) {
+      for (const signed of query === "" ? [""] : [query, ""]) {
+        const transcript = requestTranscript({ method, path: path + signed, bodySha256, nonce });
+        attempts.push({ path, coversQuery: signed === query, transcript });
       }
     }
-    for (const { body, coversQuery, transcript } of attempts) {
-      if (!(await crypto.ed25519VerifyAhead(publicKey, transcript, signature))) continue;
-      if (query !== "") this.omitsQuery[coversQuery ? "delete" : "add"](caller);
-      return { state: "verified", caller, body, coversQuery, weak: false };
+    return attempts;
+  }
+
+  private async verify(exchange: Exchange, credentials: Credentials): Promise<Authentication> {
+    const { crypto } = this;
+    const { caller, publicKey, signature, nonce } = credentials;
+    const attempts = this.attemptsAt(exchange, nonce);
+    const habitual = attempts.length > 1 ? `${caller} ${attempts.length}` : undefined;
+    const usual = habitual && attempts[this.usualForms.get(habitual) ?? 0];
+    for (const attempt of usual ? new Set([usual, ...attempts]) : attempts) {
+      if (!(await crypto.ed25519VerifyAhead(publicKey, attempt.transcript, signature))) continue;
+      if (habitual && attempt !== usual) this.usualForms.set(habitual, attempts.indexOf(attempt));
+      return verified(caller, exchange, attempt);
     }
     const lax = attempts.find(({ transcript }) => crypto.ed25519VerifyLax(publicKey, transcript, signature));
-    if (lax) return { state: "verified", caller, body: lax.body, coversQuery: lax.coversQuery, weak: true };
-    if (MASK.test(nonce)) return { state: "unusable", caller, header: "x-agent-nonce", masked: true };
-    if (exchange.body.state !== "whole") return { state: "unchecked", caller };
-    return mismatch(
-      crypto,
-      exchange,
-      credentials,
-      attempts.map(({ transcript }) => transcript),
-    );
+    if (lax) return verified(caller, exchange, lax, true);
+    return MASK.test(nonce)
+      ? unusable("x-agent-nonce", nonce, caller)
+      : failed(crypto, exchange, credentials, attempts);
   }
 }
 
-function mismatch(
+/** Apart from `verify`, so that what it returns does not keep the reply alive. */
+function failed(
   crypto: Primitives,
-  { method, origin, path, query, body: { text } }: Exchange,
-  { caller, publicKey, signature, nonce }: Credentials,
-  transcripts: readonly Uint8Array[],
-): Authentication {
+  { method, origin, path, query, body: { state, text } }: Exchange,
+  credentials: Credentials,
+  attempts: readonly Attempt[],
+): Failed {
+  const { caller, publicKey, signature } = credentials;
   return {
-    state: "mismatch",
+    state: state === "whole" ? "mismatch" : "unchecked",
     caller,
-    diagnose: () =>
-      diagnoseSignature(crypto, { publicKey, signature, method, origin, path, query, body: text, nonce }),
+    credentials,
+    diagnose: () => diagnoseSignature(crypto, { ...credentials, method, origin, path, query, body: text }),
     confirm: (reference) =>
-      !transcripts.some((transcript) => reference.ed25519Verify(publicKey, transcript, signature)),
+      !attempts.some(({ transcript }) => reference.ed25519Verify(publicKey, transcript, signature)),
   };
 }

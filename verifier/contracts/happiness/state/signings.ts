@@ -1,0 +1,198 @@
+// A signature that fails as recorded may be the recorder's doing, and only the rest of its recording can tell.
+import { getOrCreate } from "../../../core/collections.js";
+import type { Audit } from "../../../core/contract.js";
+import { Scope, type Handling, type Occasion } from "../../../core/rule.js";
+import { recordingOf, type Exchange } from "../../../formats/exchange.js";
+import { HABITS, type Habit } from "../../../formats/habits.js";
+import { isObject } from "../../../core/reading/members.js";
+import type { Call } from "../wire/call.js";
+import { isFeedbackRoute, needsSignature } from "../wire/routes.js";
+import type { Authentication, Failed, Unusable } from "../wire/signature.js";
+
+const REDIRECTS: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
+/** A 401 may be for a spent nonce or an unknown agent, with the signature in order. */
+const OTHER_REASON = /nonce|replay|reuse|stale|expired|admit|admission|unknown|suspend/i;
+/** So many accepted requests that all need one change undone are no client's slip. */
+const SYSTEMATIC = 2;
+/** Failures are the exception where this many good signatures stand against each but the first. */
+const GOOD_PER_BAD = 3;
+
+/** A protected request whose signature does not verify, with what its recording says of that. */
+export interface Signing extends Occasion {
+  /** `fits`: it verifies once the recorder's change is undone. `lost`: the recorder took what would tell. */
+  readonly standing: "fits" | "lost" | "layout-unknown" | "fails";
+  readonly authentication: Unusable | Failed;
+  readonly status: number;
+  readonly succeeded: boolean;
+  /** Others like it verify as recorded, so the recorder did not cause this. */
+  readonly isException: boolean;
+}
+
+export const eachSigning = new Scope<Signing>();
+
+interface Pending extends Omit<Signing, "standing" | "isException"> {
+  readonly signature: string | undefined;
+  /** Requests that a recorder would treat alike share it. Undefined where no other request can speak for this one. */
+  readonly form: string | undefined;
+  readonly undone: Habit | undefined;
+  /** What was undone is what a recorder does: the URL changed, or the reply is laid out like the request. */
+  readonly looksRecorded: boolean;
+  readonly isAltered: boolean;
+  /** wireproof wrote it, byte for byte. */
+  readonly isExact: boolean;
+}
+
+/** What one recording shows of its signatures. */
+class Recording {
+  readonly pending: Pending[] = [];
+  /** By form: verified as recorded, and accepted although not. */
+  readonly good = new Map<string, number>();
+  readonly bad = new Map<string, number>();
+  /** How many accepted requests verify once each habit is undone. */
+  readonly undone = new Map<Habit, number>();
+  hasSignatures = false;
+  keepsQueries = false;
+  /** By state: the server accepted a request whose signature nothing makes verify. */
+  readonly served = new Set<Authentication["state"]>();
+}
+
+function countIn<Key>(counts: Map<Key, number>, key: Key | undefined): void {
+  if (key !== undefined) counts.set(key, (counts.get(key) ?? 0) + 1);
+}
+
+function layoutOf(text: string): string | undefined {
+  return /^\{(\s*)"[^"]*"(\s*:\s*)/.exec(text)?.slice(1).join();
+}
+
+/** A new record, whose digest shows that the recorded values are those that the server got. A replay may be spelt in any way. */
+function isIntact({ status, sent, records: [record] }: Call): boolean {
+  return status === 201 && !!record?.digests.some(({ value }) => value === sent?.digest);
+}
+
+function formOf(call: Call, { method, query }: Exchange): string | undefined {
+  const { route, caller, request } = call;
+  // Feedback is free text, which a sanitiser may touch here and not there.
+  if (
+    route === "other" ||
+    (isFeedbackRoute(route) && method !== "GET") ||
+    (route === "create" && !isIntact(call))
+  )
+    return undefined;
+  const names = query && [...new URLSearchParams(query).keys()].join();
+  if (request.text === "") return `${route} ${names}`;
+  // Each client spells its JSON in its own way, which a recorder may or may not share.
+  const value = request.root?.value;
+  return isObject(value)
+    ? `${route} ${caller} ${Object.keys(value).length} ${!value["projection"]}`
+    : undefined;
+}
+
+/** What the server made of the signature. The handler answers only what the platform has let through. */
+function handlingOf({ status, succeeded, code = "", links }: Call): Handling {
+  if (status === 401) return OTHER_REASON.test(code) && !/sig/i.test(code) ? "unclear" : "refused";
+  return succeeded || (links?.marksHandler && status !== 403) ? "accepted" : "unclear";
+}
+
+export class Signings {
+  private readonly recordings = new Map<number, Recording>();
+  private readonly redirected = new Set<string | undefined>();
+  /** The server accepted a signature that verifies, so it uses the layout that we know. */
+  private layoutIsConfirmed = false;
+
+  constructor(private readonly audit: Audit) {}
+
+  /** `call` is read from what the signature proves, and `recorded` is as it came. */
+  note(call: Call, recorded: Exchange, authentication: Authentication): void {
+    const { at, caller, route, status, succeeded } = call;
+    const recording = getOrCreate(this.recordings, recordingOf(at), () => new Recording());
+    const signature = recorded.headers.get("x-agent-sig");
+    recording.hasSignatures ||= authentication.state !== "unusable";
+    if (signature && REDIRECTS.has(status)) this.redirected.add(signature);
+    if (authentication.state === "verified") {
+      this.layoutIsConfirmed ||= succeeded;
+      if (call.request.text !== "") this.audit.noteSignedBody(at, call.request.text);
+      if (recorded.query !== "")
+        this.audit.count(
+          `happiness_signatures_over_${authentication.coversQuery ? "path_and_query" : "path_alone"}`,
+        );
+      if (!authentication.undone) {
+        recording.keepsQueries ||= recorded.query !== "" && authentication.coversQuery;
+        return countIn(recording.good, formOf(call, recorded));
+      }
+    } else if (!needsSignature(route, recorded)) return;
+
+    const undone = authentication.state === "verified" ? authentication.undone : undefined;
+    const failure = undone?.failure ?? (authentication as Unusable | Failed);
+    const [form, handling, { body, reply }] = [formOf(call, recorded), handlingOf(call), recorded];
+    if (handling === "accepted" && undone) countIn(recording.undone, undone.habit);
+    if (handling === "accepted" && failure.state === "mismatch" && !undone) countIn(recording.bad, form);
+    // No length showed the change, and the body still reads as if it were whole.
+    if (handling === "accepted" && failure.state === "unchecked" && !undone && call.request.root)
+      this.audit.noteHabit("rewritten-body", at);
+    if (succeeded && !undone) recording.served.add(failure.state);
+    const pending: Pending = {
+      ...{ at, caller, kind: route, handling, status, succeeded, signature, form },
+      authentication: failure,
+      undone: undone?.habit,
+      looksRecorded: !layoutOf(body.text) || layoutOf(body.text) === layoutOf(reply?.body.text ?? ""),
+      isAltered: recorded.habits.some(
+        (habit) => HABITS[habit].effect === "altered" && HABITS[habit].part !== "time",
+      ),
+      isExact: recorded.recordedBy !== undefined,
+    };
+    // Where every request needs it, waiting would keep every body.
+    if (undone && this.isSystematic(pending, recording)) this.present(pending, recording);
+    else recording.pending.push(pending);
+  }
+
+  finish(): void {
+    for (const recording of this.recordings.values())
+      for (const pending of recording.pending.splice(0)) this.present(pending, recording);
+  }
+
+  private isSystematic({ undone, isExact, handling }: Pending, recording: Recording): boolean {
+    const others = (undone && recording.undone.get(undone)) ?? 0;
+    return !isExact && others >= (handling === "accepted" ? SYSTEMATIC : 1);
+  }
+
+  private standingOf(pending: Pending, recording: Recording): Signing["standing"] {
+    const { authentication, undone, handling, isAltered, isExact, looksRecorded, at } = pending;
+    if (authentication.state === "unusable") {
+      // A recorder that strips these headers strips them everywhere, and the server then seems to accept it all.
+      const isRefusal = handling === "refused" && !recording.served.has("unusable");
+      const mayBeStripped = !recording.hasSignatures && !isRefusal;
+      return !isExact && (authentication.masked || mayBeStripped) ? "lost" : "fails";
+    }
+    if (authentication.state === "unchecked" || isAltered) return undone ? "fits" : "lost";
+    if (undone) {
+      const isPlausible = looksRecorded && handling !== "refused" && !this.audit.isVouchedFor(at);
+      return isPlausible || this.isSystematic(pending, recording) ? "fits" : "fails";
+    }
+    return this.layoutIsConfirmed || handling === "refused" ? "fails" : "layout-unknown";
+  }
+
+  private present(pending: Pending, recording: Recording): void {
+    const { at, authentication, form = "", kind, undone, signature } = pending;
+    // A redirect carries the signature of the first path to the next one.
+    if (authentication.state === "mismatch" && this.redirected.has(signature)) return;
+    const standing = this.standingOf(pending, recording);
+    if (standing === "fits" && undone && authentication.state === "mismatch")
+      this.audit.noteHabit(undone, at);
+    const [good, bad] = [recording.good.get(form) ?? 0, recording.bad.get(form) ?? 1];
+    // A page without a query looks like one whose query was stripped.
+    const mayBeChanged =
+      recording.undone.size > 0 || ((kind === "list" || kind === "export") && !recording.keepsQueries);
+    const isException = !undone && !mayBeChanged && good > (bad - 1) * GOOD_PER_BAD;
+    // Where the server takes other signatures that fail, a refusal is no sign that this one did.
+    const isEchoed =
+      pending.handling === "refused" &&
+      recording.served.has("mismatch") &&
+      authentication.state === "mismatch";
+    this.audit.judge(eachSigning, {
+      ...pending,
+      standing,
+      isException,
+      ...(isEchoed && { handling: "unclear" }),
+    });
+  }
+}
