@@ -24,11 +24,11 @@ t.test("a lawful capture exits 0, in plain text that fits a screen", async (t) =
 });
 
 t.test("violations exit 1, and the text names each one in the JSON", async (t) => {
-  const json = wireproof(["audit", FAULTY, "--keys", KEYS, "--format", "json"]);
+  const json = wireproof(["audit", FAULTY, "--faithful", "--keys", KEYS, "--format", "json"]);
   const report = JSON.parse(json.stdout);
   t.equal(json.status, 1);
   t.ok(validate(report));
-  const { status, stdout } = wireproof(["audit", FAULTY, "--keys", KEYS]);
+  const { status, stdout } = wireproof(["audit", FAULTY, "--faithful", "--keys", KEYS]);
   t.equal(status, 1);
   for (const { level, party, clause } of report.findings)
     t.match(
@@ -36,6 +36,26 @@ t.test("violations exit 1, and the text names each one in the JSON", async (t) =
       level === "advisory" ? clause.split(".").at(-1) : `${level.toUpperCase()}  ${party}  ${clause}`,
     );
 });
+
+t.test(
+  "a bad signature that the server took is unproven, until someone vouches for the recorder",
+  async (t) => {
+    const { log } = JSON.parse(readFileSync(LAWFUL, "utf8"));
+    const [create] = log.entries.filter(
+      ({ request, response }) => request.url.endsWith("/api/checkins") && response.status === 201,
+    );
+    create.request.headers.find(({ name }) => /^x-agent-nonce$/i.test(name)).value += "0";
+    const input = JSON.stringify({ log: { entries: [create] } });
+    t.match(wireproof(["audit", "-"], { input }), {
+      status: 3,
+      stdout: /^UNPROVEN [^]*Nobody vouches[^]*to settle[^]*--faithful/,
+    });
+    t.match(wireproof(["audit", "-", "--faithful"], { input }), {
+      status: 1,
+      stdout: /^FAILED [^]*The user vouches[^]*assumes/,
+    });
+  },
+);
 
 t.test("too little evidence exits 3", async (t) => {
   const lawful = readFileSync(LAWFUL, "utf8");
@@ -64,7 +84,9 @@ t.test("flags reach the audit", async (t) => {
   });
 
   const env = { AGENT_HAPPINESS_SEED_B64: Buffer.alloc(32, 7).toString("base64") };
-  const seeded = JSON.parse(wireproof(["audit", LAWFUL, "--format", "json", "--complete"], { env }).stdout);
+  const seeded = JSON.parse(
+    wireproof(["audit", LAWFUL, "--format", "json", "--complete", "--faithful"], { env }).stdout,
+  );
   t.match(seeded.options, { coverage: "complete", keys: true });
 });
 
@@ -87,6 +109,7 @@ t.test("bad input and bad usage get one line and exit 2", async (t) => {
     [["audit", LAWFUL, "--kyes", KEYS], /--kyes.*Did you mean --keys/],
     [["audit", LAWFUL, "--format", "pdf"], /pdf.*text, json/],
     [["audit", LAWFUL, "--complete", "--sampled"], /--complete.*--sampled/],
+    [["audit", LAWFUL, "--faithful", "--sampled"], /--faithful.*--sampled/],
     [["audit", LAWFUL, "--sign", "key.pem"], /add --out DIR/],
     // The key and the folder are checked before the input is opened.
     [
@@ -121,7 +144,9 @@ t.test("--out holds what --format json prints, and no stale signature", async (t
 });
 
 t.test("a closed pipe is quiet, and keeps the verdict", async (t) => {
-  const child = spawn(process.execPath, [COMMAND, "audit", FAULTY, "--format", "json"], { env: {} });
+  const child = spawn(process.execPath, [COMMAND, "audit", FAULTY, "--faithful", "--format", "json"], {
+    env: {},
+  });
   child.stdout.destroy();
   const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, "close")]);
   t.same({ stderr, status }, { stderr: "", status: 1 });

@@ -16,7 +16,7 @@ const waiving = (list, clause) =>
   `${list}:\n  - clause: ${clause}\n    reason: Known.\n    expires: 2027-01-31\n`;
 
 t.test("waived findings stay in the report, until SOURCE_DATE_EPOCH passes the expiry", async (t) => {
-  const args = ["audit", FAULTY, "--policy", saved(waiving("waive", "happiness.*"))];
+  const args = ["audit", FAULTY, "--faithful", "--policy", saved(waiving("waive", "happiness.*"))];
   const { status, stdout } = wireproof(args, at("2027-01-31T12:00:00Z"));
   t.equal(status, 0);
   t.match(
@@ -29,7 +29,7 @@ t.test("waived findings stay in the report, until SOURCE_DATE_EPOCH passes the e
   t.match(late.stderr, /The gate did not pass[^]*expired/);
   t.equal(
     late.stdout,
-    wireproof(["audit", FAULTY, "--format", "json"]).stdout,
+    wireproof(["audit", FAULTY, "--faithful", "--format", "json"]).stdout,
     "the report itself is the same",
   );
 });
@@ -54,7 +54,7 @@ t.test("a baseline is a report, signed or not, and the run never replaces it", a
   const against = (capture, file, ...more) =>
     wireproof(["audit", capture, "--baseline", join(out, file), ...more]);
   t.equal(against(FAULTY, "report.dsse.json").status, 0);
-  t.equal(against(FAULTY, "report.json", "--keys", KEYS).status, 1, "keys reveal a new fault");
+  t.equal(against(FAULTY, "report.json", "--faithful", "--keys", KEYS).status, 1, "keys reveal a new fault");
   t.match(against(LAWFUL, "report.json").stdout, /Fixed since the baseline[^]*happiness\.delete\.removed/);
   assertRefused(t, against(FAULTY, "report.json", "--out", out), /is a file that you gave/);
   assertRefused(t, wireproof(["audit", FAULTY, "--baseline", LAWFUL]), /lawful\.har: is not a report/);

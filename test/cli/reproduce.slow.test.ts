@@ -31,7 +31,7 @@ write(
   'waive: [{ clause: "happiness.*", reason: Known and being fixed, expires: 2026-11-30 }]',
 );
 run("keygen --out key.pem");
-run("audit a.har --out plain --sign key.pem");
+run("audit a.har --faithful --out plain --sign key.pem");
 const TERMS = "--keys keys.yaml --profile profile.yaml --policy policy.yaml --baseline plain/report.json";
 run(`audit a.har b.har --sampled --party client ${TERMS} --out full --sign key.pem`, {
   env: { SOURCE_DATE_EPOCH: "1795000000" },
@@ -86,7 +86,7 @@ t.test("a report that its signer falsified is authentic, and does not reproduce"
 });
 
 t.test(
-  "a report that does not date its inputs reproduces, but not with a waiver that had expired",
+  "a report that hides the date of its inputs does not reproduce, and nor does its expired waiver",
   async (t) => {
     const policy = { waive: [{ clause: "happiness.*", reason: "Known.", expires: "2020-12-31" }] };
     write("expired.json", JSON.stringify(policy));
@@ -97,15 +97,11 @@ t.test(
     );
     delete report.inputs[0].last_exchange;
     const issued = new Date(0);
-    const reproduced = async (terms, flags) => {
-      const signed = { report, issued, gate: await gate(report, { ...terms, issued }) };
-      write("undated.json", signReport(signed, parsePrivateKey(read("key.pem"), "")));
-      return verify(`undated.json a.har --reproduce${flags}`);
-    };
-    t.match(await reproduced({}, ""), { status: 0, stdout: /^REPRODUCED$/m });
-    t.match(await reproduced({ policy }, " --policy expired.json"), {
+    const signed = { report, issued, gate: await gate(report, { policy, issued }) };
+    write("undated.json", signReport(signed, parsePrivateKey(read("key.pem"), "")));
+    t.match(verify("undated.json a.har --reproduce --policy expired.json"), {
       status: 1,
-      stdout: /^NOT REPRODUCED[^]*gate/m,
+      stdout: /^NOT REPRODUCED[^]*last_exchange[^]*gate/m,
     });
   },
 );

@@ -165,6 +165,18 @@ t.test(
   },
 );
 
+t.test("every format gives the name by which a shortfall can be waived", async (t) => {
+  const subject = report({
+    outcome: "insufficient",
+    shortfalls: [{ name: "cut-short", reason: "It ends early." }],
+  });
+  for (const format of ["text", "html", "sarif", "junit"])
+    t.ok(
+      (await FORMATS[format].render(subject, gateOf(subject), PLAIN)).includes("It ends early. (cut-short)"),
+      format,
+    );
+});
+
 t.test("advice that several premises share is given once", async (t) => {
   const premises = ["Add more. Or vouch.", "Keep dates. Or vouch."].map((remedy) => ({
     ...unproven().premises[0],

@@ -157,7 +157,17 @@ t.test("a report's strings stay text, and reach no attribute, script or style", 
 
 t.test("the built command prints the page that it saves, and that its saved report gives", async (t) => {
   const out = scratchFolder(t);
-  const { stdout, status } = wireproof(["audit", FAULTY, "--keys", KEYS, "--format", "html", "--out", out]);
+  const { stdout, status } = wireproof([
+    "audit",
+    FAULTY,
+    "--faithful",
+    "--keys",
+    KEYS,
+    "--format",
+    "html",
+    "--out",
+    out,
+  ]);
   const saved = JSON.parse(readFileSync(join(out, "report.json"), "utf8"));
   t.equal(status, 1);
   t.equal(readFileSync(join(out, "report.html"), "utf8"), stdout);

@@ -2,7 +2,7 @@ import t from "tap";
 import { FAULTS, LAWFUL_RUNS } from "../../../fixtures/faults.js";
 import { toExchange } from "../../../verifier/formats/entry.js";
 import { audit } from "../../../verifier/index.js";
-import { Watch } from "../../../verifier/tools/record/watch.js";
+import { describeCause, Watch } from "../../../verifier/tools/record/watch.js";
 
 const CLIENT_FAULTS = FAULTS.filter(({ trips }) => trips.some(({ party }) => party === "client"));
 
@@ -16,7 +16,7 @@ async function told(entries, options) {
   const lines = [];
   for (const [index, entry] of entries.entries()) {
     const exchange = toExchange(entry, { input: 0, recording: 0, exchange: index + 1, line: index + 1 });
-    for (const { clause, party, level, first } of await watch.judge(exchange))
+    for (const { clause, party, level, first } of await watch.judge({ ...exchange, recordedBy: "record" }))
       lines.push([clause.id, party, level, first.breach.message].join(" "));
   }
   return lines;
@@ -29,7 +29,11 @@ t.test("whatever is told early is in the final report", async (t) => {
     const entries = specimen.content.includes('"entries"') ? entriesOf(specimen) : [];
     if (entries.length === 0) continue;
     const content = JSON.stringify({ log: { entries } });
-    const { findings } = await audit({ ...specimen.options, inputs: [{ name: "run", content }] });
+    const { findings } = await audit({
+      ...specimen.options,
+      coverage: "callers",
+      inputs: [{ name: "run", content }],
+    });
     const final = findings.map(({ clause, party, level, message }) =>
       [clause, party, level, message].join(" "),
     );
@@ -40,6 +44,17 @@ t.test("whatever is told early is in the final report", async (t) => {
   t.strictSame(unconfirmed, []);
   for (const clause of ["happiness.auth.signature", "happiness.envelope.shape", "plaza.envelope.lifetime"])
     t.match(early.join("\n"), `${clause} client violation`);
+});
+
+t.test("an unproven finding is told as one, with both explanations", async (t) => {
+  const create = entriesOf(await LAWFUL_RUNS.happiness()).find(({ response }) => response.status === 201);
+  const exchange = toExchange(create, { input: 0, recording: 0, exchange: 1, line: 1 });
+  const reply = { ...exchange.reply, body: { ...exchange.reply.body, text: "{}" } };
+  const causes = await (await Watch.open({})).judge({ ...exchange, reply, recordedBy: undefined });
+  t.match(
+    causes.map(describeCause).join("\n"),
+    /^exchange 1: server unproven happiness\..*\[if so\].*\[if not\].*\[to settle\]/m,
+  );
 });
 
 t.test("a lawful run is told nothing", async (t) => {

@@ -2,6 +2,7 @@
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { Gate, GatePolicy, Standing, UnmetDuty } from "../../../reports/statement.schema.js";
 import { EXIT } from "../../base/exit-codes.js";
+import type { FullReport } from "../../core/verdicts.js";
 import { judgedFindings, type Judged } from "../findings.js";
 import { upgraded } from "../upgrade.js";
 import { compareWith, type Baseline } from "./baseline.js";
@@ -107,6 +108,7 @@ export function gateOf(
 /** Why a gate does not pass, besides its failing findings. A format that left these out could look green on such a run. */
 export interface GateProblems {
   readonly unproven: readonly string[];
+  /** Each with the name by which a policy can waive it. */
   readonly shortfalls: readonly string[];
   readonly complaints: readonly string[];
   readonly unmet: readonly UnmetDuty[];
@@ -114,11 +116,12 @@ export interface GateProblems {
   readonly waived: NonNullable<GatePolicy["waived_shortfalls"]>;
 }
 
-export function gateProblems(report: Report, gate: Gate): GateProblems {
+export function gateProblems(report: FullReport, gate: Gate): GateProblems {
   const { shortfalls = report.insufficient, policy, unmet = [] } = gate;
+  const named = new Map(report.shortfalls.map(({ name, reason }) => [reason, `${reason} (${name})`]));
   return {
     unproven: reasonsFor(EXIT.tooLittleEvidence, judgedFindings(report, gate)),
-    shortfalls,
+    shortfalls: shortfalls.map((reason) => named.get(reason) ?? reason),
     complaints: policy?.complaints ?? [],
     unmet,
     waived: policy?.waived_shortfalls ?? [],

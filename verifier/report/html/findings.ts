@@ -34,12 +34,17 @@ function gateSentence({ standing, exit }: Entry): string {
 }
 
 /** Why a warning is no violation. */
-function doubts({ finding }: Entry): Content {
+function doubts({ finding, grade }: Entry): Content {
   const rows = doubtsOf(finding).map(([label, texts]) => [
     capitalised(label),
     texts.length > 1 ? bullets(texts.map(prose)) : prose(texts[0]),
   ]);
-  return rows.length > 0 && [el("h3", "Why this is no violation"), facts(Object.fromEntries(rows))];
+  return (
+    rows.length > 0 && [
+      el("h3", grade === "unproven" ? "Why this is not proven" : "Why this is no violation"),
+      facts(Object.fromEntries(rows)),
+    ]
+  );
 }
 
 function findingBlock(entry: Entry, summary: string | undefined, find: FindExcerpt): Markup {

@@ -36,7 +36,7 @@ function inputsList({ inputs, recorders }: FullReport): Content {
 }
 
 /** What the findings alone do not explain about the outcome. */
-function caveats(report: Report, gate: Gate): Content {
+function caveats(report: FullReport, gate: Gate): Content {
   const { policy, baseline } = gate;
   const { shortfalls, complaints, unmet, waived } = gateProblems(report, gate);
   const reasons = [...complaints, ...unmet.map(({ reason }) => reason)];

@@ -2,6 +2,7 @@
 import type { ReportingDescriptor } from "sarif";
 import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
+import type { FullReport } from "../../core/verdicts.js";
 import { causeOf, doubtsOf, dutyKey, judgedFindings, type Judged } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
 import { findingFacts } from "../text/findings.js";
@@ -106,7 +107,7 @@ export function runAlert(rule: RunRule, level: Alert["level"], text: string, cau
   return { rule, level, lines: [text], cause: `${rule}\n${cause}`, evidence: [] };
 }
 
-export function alertsOf(report: Report, gate: Gate): Alert[] {
+export function alertsOf(report: FullReport, gate: Gate): Alert[] {
   const { unproven, shortfalls, complaints, unmet, waived } = gateProblems(report, gate);
   return [
     ...unproven.map((text) => runAlert("wireproof.gate.unproven", "error", text)),

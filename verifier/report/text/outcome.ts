@@ -4,6 +4,7 @@ import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { gradeOf, judgedFindings, type Grade } from "../findings.js";
+import { gateProblems } from "../gate/decide.js";
 import { toleratedFindings } from "./gate.js";
 import { bullet, counted, firstFew, hanging, paragraph, type Paint, type Tone } from "./layout.js";
 
@@ -97,7 +98,7 @@ export function outcomeSection(report: FullReport, gate: Gate, paint: Paint): st
     paint(tone, headline) + first.slice(headline.length),
     ...rest,
     ...inputLines(report),
-    ...[...(gate.passed ? [] : toleratedFindings(gate)), ...(gate.shortfalls ?? report.insufficient)].flatMap(
+    ...[...(gate.passed ? [] : toleratedFindings(gate)), ...gateProblems(report, gate).shortfalls].flatMap(
       bullet,
     ),
   ];
