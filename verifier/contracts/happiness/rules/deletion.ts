@@ -69,8 +69,8 @@ function judgeRecreation({ create, before }: Attempt, account: Account): Outcome
   const { version } = create;
   const [deletion] = allAbsent(before) ? deletionsIn(before) : [];
   if (version?.receivedAt === undefined || !deletion) return undefined;
-  const wasThere = account.records.sinceEarlier(version, create);
   const survived = survivor(version, create, before, account);
+  const wasThere = survived ? undefined : account.records.sinceEarlier(version, create);
   return survived ?? (wasThere ? stillServed(version, deletion, wasThere, before) : passedOn(deletion.kind));
 }
 

@@ -41,6 +41,13 @@ function receiptOf(attempt: Attempt, now: TimeRange, account: Account): TimeRang
   return time >= now.earliest - SECOND_MS && time <= now.latest ? rangeAt(time) : undefined;
 }
 
+/** A refusal is likely to be for the id's time, so it bears that flaw out. */
+function firstAttempts({ attempts }: Account): Attempt[] {
+  return attempts
+    .filter(({ sent, earlier }) => !earlier && isUlid(sent.id))
+    .map((attempt) => Object.assign({ handling: attempt.create.handling }, attempt));
+}
+
 /** A retry may be late through no one's fault, so only an id's first attempt is the client's to answer for. */
 function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
   const { create, sent, before } = attempt;
@@ -94,7 +101,7 @@ export const idTime: Topic = {
       rules: [
         eachCaller.each(
           "client",
-          ({ attempts }) => attempts.filter(({ sent, earlier }) => !earlier && isUlid(sent.id)),
+          firstAttempts,
           judgeNewId,
         ),
         eachCall.when("client", ({ exchange }) => !exchange, judgeBareId),

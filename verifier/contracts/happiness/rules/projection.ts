@@ -6,7 +6,7 @@ import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { isObject, type JsonObject } from "../../../core/reading/members.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
-import { isDone } from "../events.js";
+import { isDone, type HappinessEvent } from "../events.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, deletionsIn, mayBeStored } from "../state/records.js";
@@ -25,6 +25,13 @@ const SELF_REPORT = ourReading(
 );
 const TIME_IN_NONCE = /^\d{13}(?=\.)/;
 
+/** An id and a nonce this close were made for one request, with no time for another attempt between. */
+const ONE_BREATH_MS = 20;
+
+function stampOf({ nonce = "" }: HappinessEvent): number {
+  return Number(TIME_IN_NONCE.exec(nonce)?.[0]);
+}
+
 /**
  * Whether the envelope dates from after the caller came into view, so that it is no retry of an unseen request.
  * An id is on the client's clock, which may be minutes off. So is the time that clients put in their nonces by habit.
@@ -33,7 +40,7 @@ function wasMadeInView({ create, sent }: Attempt, account: Account): boolean | u
   if (account.history.startsEmpty) return true;
   if (!isUlid(sent.id)) return undefined;
   const [made, first] = [ulidTime(sent.id), account.firstBeside(create)];
-  const stamp = Number(TIME_IN_NONCE.exec(first.nonce ?? "")?.[0]);
+  const stamp = stampOf(first);
   if (stamp) return made > stamp;
   const { earliest, latest } = account.service.timeOf(first).value;
   if (made > latest + ID_WINDOW_MS) return true;
@@ -42,7 +49,7 @@ function wasMadeInView({ create, sent }: Attempt, account: Account): boolean | u
 
 /** A replay lawfully keeps its projection after a revocation, so only a check-in that is new is judged. */
 function judgeConsented(attempt: Attempt, account: Account): Outcome | undefined {
-  const { create, before } = attempt;
+  const { create, sent, before } = attempt;
   if (mayBeStored(before) || (isDone(create) && !account.isFresh(attempt) && !allAbsent(before)))
     return undefined;
   const inForce = account.consent.metBy(attempt);
@@ -50,12 +57,13 @@ function judgeConsented(attempt: Attempt, account: Account): Outcome | undefined
   if (!surely(false, inForce)) return STATE_UNSEEN;
   const isNew =
     wasMadeInView(attempt, account) ?? (account.madeRecord(attempt) && deletionsIn(before).length === 0);
+  const isJustMade = isUlid(sent.id) && Math.abs(stampOf(create) - ulidTime(sent.id)) <= ONE_BREATH_MS;
   return breach({
     message: "A new check-in carries a projection although its caller's consent is off.",
     expected: "`projection` null",
     pointer: PROJECTION,
     isSurplus: true,
-    given: [inForce, (isNew && account.isFirstAttempt(attempt)) || MAY_BE_RETRY],
+    given: [inForce, !(isNew && isJustMade) && ((isNew && account.isFirstAttempt(attempt)) || MAY_BE_RETRY)],
   });
 }
 

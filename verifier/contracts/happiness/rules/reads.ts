@@ -9,7 +9,7 @@ import { named, pointerTo, type Member } from "../../../core/reading/members.js"
 import { mayHaveLanded, type PageEvent } from "../events.js";
 import type { Account, Sighting } from "../state/account.js";
 import { isForeign } from "../state/envelopes.js";
-import { allAbsent, deletionsIn, mayBeStored, rangeAt } from "../state/records.js";
+import { allAbsent, deletionsIn, isExact, mayBeStored } from "../state/records.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { privateData, status, threats, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";
@@ -93,11 +93,7 @@ function judgeProvenance({ version, page, before }: Sighting, account: Account):
     .find(({ sent, status }) => sent?.content === version.content && status === 201);
   if (author && !envelopes.sealingOf(version)?.wasSent && creates.every(({ sent }) => sent)) {
     // A caller can store a copy of another's envelope, which would then have a time of receipt of its own.
-    const { receivedAt } = version;
-    const isAuthors =
-      receivedAt !== undefined &&
-      receivedAt === author.version?.receivedAt &&
-      rangeAt(receivedAt).latest === receivedAt;
+    const isAuthors = isExact(version.receivedAt) && version.receivedAt === author.version?.receivedAt;
     const notCopied = isAuthors ? undefined : account.noneSince(account.firstBeside(page), page);
     return breach({
       ...details,

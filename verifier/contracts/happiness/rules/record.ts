@@ -10,7 +10,7 @@ import { weekStart } from "../constructions/week.js";
 import type { Version } from "../events.js";
 import type { Account, Attempt, Sighting } from "../state/account.js";
 import { revisionsOf, surely } from "../state/consents.js";
-import { rangeAt, storedIn, type Stored } from "../state/records.js";
+import { isExact, storedIn, type Stored } from "../state/records.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { consent, format, privateData, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
@@ -85,10 +85,7 @@ function judgeLaterSight({ version, before }: Sighting): Outcome | undefined {
   if (changes.includes(undefined)) return PASS;
   // Only a record that was stored again has another time of receipt, so one with the same time needs no more proof.
   const { receivedAt } = version;
-  const isSameRecord =
-    receivedAt !== undefined &&
-    rangeAt(receivedAt).latest === receivedAt &&
-    stored.every((each) => each.version?.receivedAt === receivedAt);
+  const isSameRecord = isExact(receivedAt) && stored.every((each) => each.version?.receivedAt === receivedAt);
   return breach({
     message: `A stored record came back with another ${changes[0]}.`,
     pointer: REPLY_BODY,

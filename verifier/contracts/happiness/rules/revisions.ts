@@ -10,6 +10,7 @@ import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { consentsIn, revisionsOf, wasWiped, type InForce } from "../state/consents.js";
+import { isExact } from "../state/records.js";
 import { STATUS } from "./shared.js";
 
 const MAY_LOSE_SWAP = ourReading(
@@ -26,21 +27,17 @@ function agree(state: Consent, shown: Consent): boolean {
   return state.revision === undefined || shown.revision === undefined || state.revision === shown.revision;
 }
 
-/** The export shows a record that a write in view made, and either shows it changed or after another replaced it. */
-function contradiction(
-  shown: Consent,
-  page: PageEvent,
-  inForce: InForce,
-  account: Account,
-): Claim | undefined {
-  const { consent, history } = account;
-  const made = consent.showing(shown).find(({ event }) => isConsent(event));
-  if (!made) return undefined;
-  if (made.state.enabled !== shown.enabled) return shownBy(true, made.event);
+/** By its exact time the exported record is one that a write in view made, and it is altered or was since replaced. */
+function contradiction(shown: Consent, page: PageEvent, inForce: InForce, account: Account): Claim | undefined {
+  const { consents, history } = account;
+  const { enabled, revision = Infinity, since } = shown;
+  const made = isExact(since) ? consents.findLast((write) => isDone(write) && write.result?.since === since) : undefined;
+  if (made?.result?.revision === undefined || revision > made.result.revision) return undefined;
+  if (revision < made.result.revision || enabled !== made.result.enabled) return shownBy(true, made);
   const next = (inForce.evidence as ConsentEvent[]).find(
-    (write) => isDone(write) && history.before(made.event, write) && history.before(write, page),
+    (write) => isDone(write) && history.before(made, write) && history.before(write, page),
   );
-  return next && derived(true, history.before(made.event, next), history.before(next, page));
+  return next && derived(true, history.before(made, next), history.before(next, page));
 }
 
 function judgeExported(page: PageEvent, account: Account): Outcome | undefined {
@@ -89,6 +86,12 @@ function otherWinner(
   return noWipe && derived(true, noWipe, shownBy(true, rival));
 }
 
+/** The reply counts on from the revision in force, and not from the expected one, so the count had not started over. */
+function countsOn(write: ConsentEvent, revisions: readonly number[], { consents }: Account): boolean {
+  const step = ({ expected = NaN, result }: ConsentEvent): number => (result?.revision ?? NaN) - expected;
+  return step(write) > 1 && revisions.includes((write.result?.revision ?? NaN) - 1) && consents.some((other) => step(other) === 1);
+}
+
 function judgeSwap(write: ConsentEvent, account: Account): Outcome | undefined {
   const { status, code, expected } = write;
   const inForce = account.consent.during(write);
@@ -109,7 +112,8 @@ function judgeSwap(write: ConsentEvent, account: Account): Outcome | undefined {
   if (status === 409) return PASS;
   if (!isDone(write) && !(write.fromHandler && [400, 412, 422].includes(status))) return ANSWER_UNCLEAR;
   const message = `A consent change with a stale revision was ${isDone(write) ? "accepted" : "refused with the wrong status"}.`;
-  return answer(message, "HTTP 409", account.consent.throughout(inForce, write));
+  const stale = countsOn(write, revisions, account) ? shownBy(true, ...inForce.evidence) : account.consent.throughout(inForce, write);
+  return answer(message, "HTTP 409", stale);
 }
 
 export const revisions: Topic = {

@@ -196,10 +196,10 @@ export class Account {
     const latest = new Map<string, Attempt>();
     const attempts: Attempt[] = [];
     for (const create of this.creates) {
-      const { at, kind, caller, handling, sent } = create;
+      const { at, kind, caller, sent } = create;
       if (!sent) continue;
       const before = this.records.during(sent.id, create);
-      const attempt = { at, kind, caller, handling, create, sent, before, earlier: latest.get(sent.id) };
+      const attempt = { at, kind, caller, create, sent, before, earlier: latest.get(sent.id) };
       latest.set(sent.id, attempt);
       attempts.push(attempt);
     }

@@ -5,7 +5,7 @@ import type { Timed } from "../../../core/event.js";
 import type { Change, Possibility, Register } from "../../../core/register.js";
 import { isPage, NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
 import type { Account, Attempt } from "./account.js";
-import { HANDLER_CAP_MS, rangeAt } from "./records.js";
+import { HANDLER_CAP_MS, isExact, rangeAt } from "./records.js";
 
 type ConsentState = "unknown" | Consent;
 type Shown = Change<Consent, HappinessEvent>;
@@ -39,8 +39,8 @@ export function revisionsOf(inForce: InForce): number[] | undefined {
 
 /** Revisions may start over after a delete-all, so it takes the exact time too to tell one record from all others. */
 function nameOf(state: ConsentState): string | undefined {
-  if (state === "unknown" || state.revision === undefined || state.since === undefined) return undefined;
-  return rangeAt(state.since).latest === state.since ? `${state.revision} ${state.since}` : undefined;
+  const isNamed = state !== "unknown" && state.revision !== undefined && isExact(state.since);
+  return isNamed ? `${state.revision} ${state.since}` : undefined;
 }
 
 export class Consents {
@@ -112,7 +112,7 @@ export class Consents {
     if (revision === null && surely(false, inForce)) return shownBy(inForce.value, ...inForce.evidence);
     if (!revision || receivedAt === undefined) return inForce;
     const named = inForce.value.filter(({ state }) => state !== "unknown" && state.revision === revision);
-    if (named.length > 0) return named.length === inForce.value.length ? inForce : derived(named, inForce);
+    if (named.length > 0) return shownBy(named, ...named.flatMap(({ event }) => event ?? []));
     // A later export may show the record that was in force, and that it already was.
     const wasInForce = ({ state, event }: Shown): boolean =>
       state.since !== undefined &&

@@ -60,7 +60,7 @@ function ofCreate(call: Call, isAsSent: boolean, envelopes: Envelopes): Details<
 /** Of the times in a consent record, only one under a name like these is taken for its own. */
 function sinceOf(enabled: Member | undefined): number | undefined {
   const record = isObject(enabled?.parent?.value) ? Object.entries(enabled.parent.value) : [];
-  return timeOf(record.find(([name]) => /effective|updated|changed|since/i.test(name))?.[1]);
+  return timeOf(record.find(([name]) => /effective|updated|changed/i.test(name))?.[1]);
 }
 
 function consentOf(enabled: boolean, served: ServedConsent | undefined): Consent {

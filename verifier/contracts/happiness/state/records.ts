@@ -50,6 +50,11 @@ export function rangeAt(time: number): { readonly earliest: number; readonly lat
   return { earliest: time, latest: time % SECOND_MS === 0 ? time + SECOND_MS - 1 : time };
 }
 
+/** A time with its fraction tells one write from all others. */
+export function isExact(time: number | undefined): time is number {
+  return time !== undefined && time % SECOND_MS !== 0;
+}
+
 /** A claim to list all of a caller's records: a full traversal, or the receipt of a delete-all. */
 export interface Inventory {
   readonly span: Timed;
