@@ -69,7 +69,7 @@ t.test("the main thread takes over at a huge entry, and no entry is lost or repe
 });
 
 t.test("a large file gives one report, whether or not the thread can start", async (t) => {
-  const args = ["audit", large, "--keys", KEYS, "--format", "json"];
+  const args = ["audit", large, "--faithful", "--keys", KEYS, "--format", "json"];
   for (const path of ["dist", "package.json"]) cpSync(path, join(folder, path), { recursive: true });
   rmSync(join(folder, "dist/wireproof-reader.cjs"));
   const alone = spawnSync(process.execPath, [join(folder, "dist/wireproof.js"), ...args], { env: {} });

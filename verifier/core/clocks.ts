@@ -8,6 +8,21 @@ const ANY_TIME: Span = { start: -Infinity, end: Infinity };
 /** So few overlaps, or stamps that agree, happen by chance. */
 const FEWEST_FOR_A_PATTERN = 5;
 const MOST_BANDS = 10_000;
+/** Two sound clocks part by less than this, which is nine seconds a day. */
+const MOST_WANDER = 1e-4;
+/** Headers by which a cache that sends no Age shows itself. */
+const CACHE_HEADERS = ["x-cache", "cf-cache-status", "x-cache-status", "x-vercel-cache"];
+
+/** A cache may pass on the Date of a reply that it fetched long before. */
+function mayBeCached({ method, reply }: Exchange): boolean {
+  if (method !== "GET" || !reply) return false;
+  const { headers, status } = reply;
+  return (
+    status === 304 ||
+    /public|max-?age=[1-9]/.test(headers.get("cache-control") ?? "") ||
+    CACHE_HEADERS.some((name) => /hit|stale/i.test(headers.get(name) ?? ""))
+  );
+}
 
 /** Server clock minus recorder clock. */
 class Offset {
@@ -15,6 +30,10 @@ class Offset {
   readonly agreed = { start: -Infinity, end: Infinity };
   /** What any of them allows. */
   readonly allowed = { start: Infinity, end: -Infinity };
+  /** How far one of the two clocks must have jumped against the other, besides wandering. */
+  jump = 0;
+  /** As `agreed`, where each reply's word weakens with time. */
+  private readonly recent = { start: -Infinity, end: Infinity, at: NaN };
 
   observe(date: number, start: number, end: number): void {
     const [least, most] = [date - end, date + DATE_RESOLUTION_MS - start];
@@ -22,11 +41,17 @@ class Offset {
     this.agreed.end = Math.min(this.agreed.end, most);
     this.allowed.start = Math.min(this.allowed.start, least);
     this.allowed.end = Math.max(this.allowed.end, most);
+    const { recent } = this;
+    const wander = Math.abs(start - recent.at) * MOST_WANDER || 0;
+    recent.start = Math.max(recent.start - wander, least);
+    recent.end = Math.min(recent.end + wander, most);
+    recent.at = start;
+    this.jump = Math.max(this.jump, recent.start - recent.end);
   }
 
-  /** How far one of the two clocks must have moved against the other. */
-  get drift(): number {
-    return Math.max(0, this.agreed.start - this.agreed.end);
+  /** What holds for every reply. */
+  get bounds(): Span {
+    return this.agreed.start <= this.agreed.end ? this.agreed : this.allowed;
   }
 }
 
@@ -37,10 +62,22 @@ export class RecorderClock {
   private readonly offsetIfStampedAtEnd = new Offset();
   /** Where the offsets that replies allow begin, less where they end, by whole second. */
   private readonly bandEdges = new Map<number, number>();
-  private readonly seen = { answered: 0, dated: 0, instant: 0, untimed: 0, onTheSecond: 0, sameStamp: 0 };
+  private readonly seen = {
+    answered: 0,
+    dated: 0,
+    undated: 0,
+    instant: 0,
+    untimed: 0,
+    onTheSecond: 0,
+    sameStamp: 0,
+  };
   private readonly overlaps = { asWritten: 0, ifStampedAtEnd: 0 };
   private lastStart = NaN;
   private lastEnd = NaN;
+  private latestEnd = -Infinity;
+  private longest = 0;
+  /** wireproof wrote these entries, each as it ended, and its clock never went back. */
+  private isOwn = true;
 
   observe(exchange: Exchange): void {
     const { start, end, reply } = exchange;
@@ -55,11 +92,17 @@ export class RecorderClock {
       if (start < this.lastEnd) overlaps.asWritten++;
       if (start - (end - start) < this.lastStart) overlaps.ifStampedAtEnd++;
     }
+    if (end < Infinity) {
+      this.isOwn &&= exchange.recordedBy !== undefined && end > this.latestEnd - DATE_LAG_MS;
+      this.latestEnd = Math.max(this.latestEnd, end);
+      this.longest = Math.max(this.longest, end - start);
+    }
     this.lastStart = start;
     this.lastEnd = end < Infinity ? end : start;
 
     const date = dateOf(exchange);
-    if (date === undefined) return;
+    if (!reply.headers.has("date")) seen.undated++;
+    if (date === undefined || mayBeCached(exchange)) return;
     seen.dated++;
     this.offset.observe(date, start, end);
     this.offsetIfStampedAtEnd.observe(date, start - (end - start), start);
@@ -69,9 +112,8 @@ export class RecorderClock {
 
   /** Server clock minus recorder clock; unbounded when nothing tells. */
   get toServer(): Span {
-    const { drift, agreed, allowed } = this.offset;
     if (this.seen.dated === 0) return ANY_TIME;
-    const { start, end } = drift === 0 ? agreed : allowed;
+    const { start, end } = this.offset.bounds;
     return { start, end: end + DATE_LAG_MS };
   }
 
@@ -79,33 +121,39 @@ export class RecorderClock {
   flaw(): { readonly habit: Habit; readonly exchanges: number } | undefined {
     const { answered, instant, untimed, onTheSecond, sameStamp } = this.seen;
     const { asWritten, ifStampedAtEnd } = this.overlaps;
-    const [drift, driftIfStampedAtEnd] = [this.offset.drift, this.offsetIfStampedAtEnd.drift];
-    if (answered < 2) return undefined;
+    const [jump, jumpIfStampedAtEnd] = [this.offset.jump, this.offsetIfStampedAtEnd.jump];
+    // Where the recorder's clock is known to be sound, it was the server's that jumped, as a test service's may.
+    if (answered < 2 || (this.isOwn && this.latestEnd > -Infinity)) return undefined;
     if (instant === answered) return { habit: "zero-durations", exchanges: answered };
     if (untimed > answered * TOLERATED_DAMAGE) return { habit: "no-durations", exchanges: untimed };
     const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;
     if (isOneStamp || (onTheSecond === answered && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };
     const isOneAtATime = ifStampedAtEnd === 0 && asWritten >= Math.max(FEWEST_FOR_A_PATTERN, answered / 5);
-    if ((drift > DATE_LAG_MS && driftIfStampedAtEnd === 0) || (isOneAtATime && driftIfStampedAtEnd <= drift))
+    if ((jump > DATE_LAG_MS && jumpIfStampedAtEnd === 0) || (isOneAtATime && jumpIfStampedAtEnd <= jump))
       return { habit: "end-stamps", exchanges: answered };
-    return drift > DATE_LAG_MS ? { habit: "unsteady-clock", exchanges: this.strayDates() } : undefined;
+    return jump > DATE_LAG_MS ? { habit: "unsteady-clock", exchanges: this.strayDates() } : undefined;
   }
 
   /** Whether the Date headers bear out the order in which these times put the events. */
   bearsOut(events: readonly Timed[]): boolean {
-    if (this.seen.dated === 0 || this.offset.drift > DATE_LAG_MS) return false;
+    const { answered, dated, undated } = this.seen;
+    if (dated === 0 || this.offset.jump > DATE_LAG_MS) return false;
+    // Replies without a Date may be another recorder's, on another clock.
+    const isUndated = ({ date, end }: Timed): boolean => date === undefined && end < Infinity;
+    if (undated > answered * TOLERATED_DAMAGE && events.some(isUndated)) return false;
     return events.every((first) =>
       events.every((second) => first.end >= second.start || this.isSurelyBefore(first, second)),
     );
   }
 
   private isSurelyBefore(first: Timed, second: Timed): boolean {
-    const { drift } = this.offset;
+    const { jump } = this.offset;
     const { answered, onTheSecond } = this.seen;
     // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
-    const isRough = drift > 0 || onTheSecond === answered || first.start === first.end;
-    const margin = isRough ? drift + DATE_RESOLUTION_MS : 0;
+    const isInstant = first.start === first.end;
+    const isRough = jump > 0 || onTheSecond === answered || isInstant || this.longest <= 1;
+    const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : 0;
     const duration = second.end < Infinity ? second.end - second.start : 0;
     const holdsIfStampedAtEnd = first.start + margin < second.start - duration;
     return first.end + margin < second.start && (holdsIfStampedAtEnd || this.isStampedAtStart);
@@ -114,14 +162,15 @@ export class RecorderClock {
   private get isStampedAtStart(): boolean {
     const { asWritten, ifStampedAtEnd } = this.overlaps;
     return (
-      this.offsetIfStampedAtEnd.drift > this.offset.drift + DATE_LAG_MS ||
+      this.offsetIfStampedAtEnd.jump > this.offset.jump + DATE_LAG_MS ||
       (asWritten === 0 && ifStampedAtEnd >= FEWEST_FOR_A_PATTERN)
     );
   }
 
   private noteBand(offset: number, change: number): void {
     const second = Math.floor(offset / 1000);
-    if (this.bandEdges.size < MOST_BANDS) this.bandEdges.set(second, (this.bandEdges.get(second) ?? 0) + change);
+    if (this.bandEdges.size < MOST_BANDS)
+      this.bandEdges.set(second, (this.bandEdges.get(second) ?? 0) + change);
   }
 
   /** The replies outside the band of offsets that most of them share. */

@@ -184,6 +184,8 @@ export class History<E extends Event = Event> {
     const start = from ? this.clocks.seenFrom(recording, from).start : -Infinity;
     if (this.overlapsUnread()({ at: to.at, start, end: to.end }))
       return { name: "no-gaps", standing: "refuted", habit: "absent-body" };
+    if (this.recorders.of(to.at)?.habits.has("split-hosts"))
+      return { name: "no-gaps", standing: "refuted", habit: "split-hosts" };
     // A reply cannot be its own excuse.
     const isReflected = (caller: string | undefined): boolean => {
       const replies = this.reflections.get(`${recording} ${caller}`);

@@ -10,7 +10,7 @@ import { byStart, deploymentOf, type Event } from "./event.js";
 import { History, rangeOf } from "./history.js";
 import { Ledger } from "./ledger.js";
 import { Recorders } from "./recorders.js";
-import { Router, type Match } from "./router.js";
+import { mayBeAlias, Router, type Match } from "./router.js";
 import { inTurn, type Deferred } from "./verify-ahead.js";
 
 /** One contract's part in one audit. */
@@ -78,7 +78,6 @@ export class Judge<Settings> {
 
   /** Call once every exchange has been taken. */
   finishReading(): void {
-    this.twins.finish();
     for (const { contract, tools, clocks } of this.participants) {
       contract.finish?.(tools);
       for (const recorder of this.recorders.all()) {
@@ -91,7 +90,7 @@ export class Judge<Settings> {
   }
 
   judgeHistories(): void {
-    for (const { contract, tools, events, clocks } of this.participants) {
+    for (const { contract, tools, events, clocks, homes } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
         const callerOf = contract.callersIn?.(own.sort(byStart));
         return new History(
@@ -102,8 +101,36 @@ export class Judge<Settings> {
           callerOf,
         );
       });
+      this.noteSplitHosts(all, homes);
       for (const history of all)
         this.ledger.within(history, () => contract.judgeHistory(history, tools, all));
+    }
+  }
+
+  /** Nothing shows whether these are one service or two, so each is judged alone, and with gaps. */
+  private noteSplitHosts(all: readonly History[], homes: ReadonlySet<string>): void {
+    const deployments = all.map(({ deployment }) => deployment);
+    const suspects = all.filter(
+      ({ deployment }) => !homes.has(deployment) && mayBeAlias(deployment, deployments),
+    );
+    if (suspects.length === 0 || all.length === 1) return;
+    const visits = new Map<string, Set<History>>();
+    const visitOf = (history: History, event: Event): string | undefined => {
+      const caller = history.callerOf(event);
+      return caller && `${recordingOf(event.at)} ${caller}`;
+    };
+    const kinds = new Map(all.map((history) => [history, new Set(history.events.map(({ kind }) => kind))]));
+    for (const history of all) {
+      for (const visit of new Set(history.events.map((event) => visitOf(history, event))))
+        if (visit) getOrCreate(visits, visit, () => new Set()).add(history);
+    }
+    for (const history of suspects) {
+      for (const event of history.events) {
+        // A contract may have two origins that share no route.
+        const isSplit = (other: History): boolean => other !== history && !!kinds.get(other)?.has(event.kind);
+        if ([...(visits.get(visitOf(history, event) ?? "") ?? [])].some(isSplit))
+          this.recorders.of(event.at)?.note("split-hosts", event.at);
+      }
     }
   }
 

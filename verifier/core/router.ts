@@ -1,5 +1,6 @@
 // Decides which contract an exchange or a document belongs to, and finds each contract's deployments.
 import type { BareDocument, Exchange } from "../formats/exchange.js";
+import { isInternalHost } from "../formats/url.js";
 import type { Routing } from "./contract.js";
 import { deploymentOf } from "./event.js";
 
@@ -10,6 +11,13 @@ const MOST_PASSED_OVER = 10_000;
 
 export function isLoopback(origin: string): boolean {
   return LOOPBACK.test(origin);
+}
+
+/** Whether a deployment may be one of the others, as seen from behind a gateway. Test services on loopback are not. */
+export function mayBeAlias(deployment: string, all: readonly string[]): boolean {
+  const { origin, host } = new URL(deployment);
+  if (isInternalHost(host)) return !isLoopback(origin);
+  return all.some((other) => other !== deployment && new URL(other).host === host);
 }
 
 export interface Routed {
@@ -29,6 +37,14 @@ function under(exchange: Exchange, prefix: string): Exchange {
   return { ...exchange, prefix: exchange.prefix + prefix, path: exchange.path.slice(prefix.length) || "/" };
 }
 
+/** The user may have given the URL of a route, or of `/api`, and then not all of its path is a prefix. */
+function prefixAt(home: string, contract: Routing, exchange: Exchange): string {
+  const declared = home.slice(exchange.origin.length);
+  // Only behind another segment does "" mean that no route was found.
+  const found = contract.prefixOf({ ...exchange, path: `/_${exchange.path}` });
+  return found !== "" && found.length - 2 < declared.length ? found.slice(2) : declared;
+}
+
 export class Router<Entry extends Routed> {
   /** Exchanges with a contract's marks, on a route that it does not have. */
   readonly strays = new Map<string, number>();
@@ -43,7 +59,9 @@ export class Router<Entry extends Routed> {
   ) {
     const hasPrefix = (home: string): boolean => new URL(home).origin !== home;
     const longestFirst = (a: string, b: string): number => b.length - a.length;
-    this.prefixedHomes = new Map(entries.map((each) => [each, [...each.homes].filter(hasPrefix).sort(longestFirst)]));
+    this.prefixedHomes = new Map(
+      entries.map((each) => [each, [...each.homes].filter(hasPrefix).sort(longestFirst)]),
+    );
   }
 
   /** Some exchanges were passed over at a deployment that later ones marked. */
@@ -62,6 +80,13 @@ export class Router<Entry extends Routed> {
       if (exchange) return { entry, exchange };
     }
     return undefined;
+  }
+
+  /** Whether an audit would judge the exchange, or count it as unjudged. */
+  concerns(exchange: Exchange): boolean {
+    const strays = (): number => [...this.strays.values()].reduce((sum, count) => sum + count, 0);
+    const before = strays();
+    return this.route(exchange) !== undefined || strays() > before;
   }
 
   /** `declared` is the user's --as, which outranks any marker. */
@@ -85,7 +110,9 @@ export class Router<Entry extends Routed> {
   }
 
   hints(): string[] {
-    return this.familiar().map((flag) => `Routes at another origin look familiar. To audit them, add: --origin ${flag}`);
+    return this.familiar().map(
+      (flag) => `Routes at another origin look familiar. To audit them, add: --origin ${flag}`,
+    );
   }
 
   private claim(entry: Entry, recorded: Exchange): Exchange | undefined {
@@ -93,7 +120,7 @@ export class Router<Entry extends Routed> {
     const { origin, path, probe } = recorded;
     const home = this.prefixedHomes.get(entry)?.find((each) => `${origin}${path}/`.startsWith(`${each}/`));
     const isAtHome = home !== undefined || homes.has(origin) || probe?.contract === contract.name;
-    const prefix = home?.slice(origin.length) ?? contract.prefixOf(recorded);
+    const prefix = home === undefined ? contract.prefixOf(recorded) : prefixAt(home, contract, recorded);
     if (home === undefined && prefix !== "") {
       const moved = this.claimAway(entry, under(recorded, prefix));
       if (moved || !isAtHome) return moved;
@@ -112,7 +139,8 @@ export class Router<Entry extends Routed> {
     if (sign === undefined || sign === "stray") return undefined;
     const deployment = `${contract.name}=${deploymentOf(exchange)}`;
     if (sign === "marks") this.found.add(deployment);
-    if (this.found.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin))) return exchange;
+    if (this.found.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin)))
+      return exchange;
     if (this.passedOver.size < MOST_PASSED_OVER) this.passedOver.add(deployment);
     return undefined;
   }

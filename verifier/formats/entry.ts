@@ -13,8 +13,12 @@ const USUAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
 const TRUNCATED = /truncated|too large|size limit/i;
 
-/** `skipped`: a sound entry that says nothing about any server. */
-export function toExchange(value: unknown, at: Place): Exchange | "skipped" | "unreadable" {
+/** `skipped`: a sound entry that says nothing about any server. Unless `isAsWritten`, nobody vouches for it. */
+export function toExchange(
+  value: unknown,
+  at: Place,
+  isAsWritten = true,
+): Exchange | "skipped" | "unreadable" {
   const entry = recordOrEmpty(value);
   const request = recordOrEmpty(entry.request);
   const response = recordOrEmpty(entry.response);
@@ -23,7 +27,7 @@ export function toExchange(value: unknown, at: Place): Exchange | "skipped" | "u
   const method = typeof request.method === "string" ? request.method.toUpperCase() : "";
   const status = measured(response.status);
   const { provoked, probe, recorded_by: author, habits } = recordOrEmpty(entry._wireproof);
-  const recordedBy = author === "record" || author === "probe" ? author : undefined;
+  const recordedBy = isAsWritten && (author === "record" || author === "probe") ? author : undefined;
   const exchange = restoreExchange(
     {
       start: start ?? NaN,

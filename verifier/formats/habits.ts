@@ -39,6 +39,11 @@ export const HABITS = {
   "opaque-body": { does: "left compressed bodies that cannot be opened", part: "body", effect: "lost" },
   "mocked-reply": { does: "wrote replies that the server never sent", part: "requests", effect: "lost" },
   "missing-requests": { does: "missed requests that replies reflect", part: "requests", effect: "lost" },
+  "split-hosts": {
+    does: "wrote one caller's requests under several hosts or prefixes",
+    part: "requests",
+    effect: "lost",
+  },
   "no-durations": { does: "left durations out", part: "time", effect: "lost" },
 
   "masked-body": { does: "masked values in bodies", part: "body", effect: "altered" },

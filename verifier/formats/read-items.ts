@@ -26,11 +26,11 @@ export async function* readItems(
   let unreadable = 0;
   const marks = new SourceMarks();
   const splitter = new Splitter(name, (part: Part) => {
-    const recording = part.kind === "entry" ? marks.read(part.value) : 0;
+    const recording = part.kind === "entry" ? marks.read(part.value, part.bytes > LIMITS.textBytes) : 0;
     const at = { input, recording, exchange: ++entries, line: part.line };
     const item =
       part.kind === "entry"
-        ? toExchange(part.value, at)
+        ? toExchange(part.value, at, marks.isAsWritten)
         : ({ type: "document", at, text: part.text, value: part.value } as const);
     const isLarge = part.kind === "entry" && part.bytes > LIMITS.headBytes;
     if (isLarge && typeof item === "object" && item.type === "exchange") requireShortHead(name, item);

@@ -1,8 +1,9 @@
-// What an extract remembers of its sources, in `_wireproof.source`. A mark can only withdraw an assumption or keep an
-// audit from exit 0, and a report says when it does.
+// What wireproof's own files say of themselves, in each entry's `_wireproof`.
+import { crc32 } from "node:zlib";
 import type { InputSummary } from "./exchange.js";
-import { measured, recordOrEmpty } from "./har.js";
+import { measured, recordOrEmpty, type HarObject } from "./har.js";
 
+/** What an extract remembers of its sources. It can only withdraw an assumption or keep an audit from exit 0. */
 export interface SourceMark {
   /** Differs between entries that come from different recordings. */
   readonly recording?: number;
@@ -12,16 +13,45 @@ export interface SourceMark {
   readonly unreadable?: number;
 }
 
+/** A command's word for an entry. The number and checksum show an accident, such as a filter or a sanitiser, and no forgery. */
+export interface Vouching {
+  readonly recorded_by: "record" | "probe";
+  /** Its position in the file, from 1. */
+  readonly entry: number;
+  readonly crc32: number;
+}
+
+type Checked = { readonly [Member in "startedDateTime" | "time" | "request" | "response"]?: unknown };
+
+function checksumOf({ startedDateTime, time, request, response }: Checked): number {
+  return crc32(JSON.stringify([startedDateTime, time, request, response]));
+}
+
+/** Call it last, when nothing will change the entry any more. */
+export function vouchedFor<Entry extends Checked & { readonly _wireproof?: object }>(
+  entry: Entry,
+  author: Vouching["recorded_by"],
+  position: number,
+): Entry {
+  const vouching: Vouching = { recorded_by: author, entry: position, crc32: checksumOf(entry) };
+  return { ...entry, _wireproof: { ...entry._wireproof, ...vouching } };
+}
+
 /** Reads the marks of one file's entries, in order. */
 export class SourceMarks {
+  /** False from the first entry that was changed, or that follows a missing one. */
+  isAsWritten = true;
+  private position: number | undefined;
   private recordings = 0;
   private current: number | undefined;
   private cutShort = false;
   private unreadable = 0;
 
-  /** The index of the recording that the entry is from. */
-  read(entry: unknown): number {
-    const mark = recordOrEmpty(recordOrEmpty(recordOrEmpty(entry)._wireproof).source);
+  /** The index of the recording that the entry is from. A text past our limit is cut in `entry`, if `isLarge`. */
+  read(entry: unknown, isLarge: boolean): number {
+    const marks = recordOrEmpty(recordOrEmpty(entry)._wireproof);
+    this.follow(recordOrEmpty(entry), marks, isLarge);
+    const mark = recordOrEmpty(marks.source);
     const recording = measured(mark.recording) ?? 0;
     if (recording !== this.current) this.recordings++;
     this.current = recording;
@@ -37,5 +67,14 @@ export class SourceMarks {
       unreadable: summary.unreadable + this.unreadable,
       ...(this.recordings > 1 && { recordings: this.recordings }),
     };
+  }
+
+  /** A file may lose its start or its end: nothing is assumed of the time outside it. */
+  private follow(entry: HarObject, marks: HarObject, isLarge: boolean): void {
+    const expected = this.position === undefined ? undefined : this.position + 1;
+    this.position = measured(marks.entry) ?? expected;
+    if (!this.isAsWritten || marks.crc32 === undefined) return;
+    const isInTurn = expected === undefined || expected === this.position;
+    this.isAsWritten = isInTurn && (isLarge || marks.crc32 === checksumOf(entry));
   }
 }

@@ -25,3 +25,11 @@ function normalOrigin(raw: string): string | undefined {
   }
   return origin;
 }
+
+const PRIVATE_NAME =
+  /^(?:\[.*\]|[\d.]+|[^.]+|.*\.(?:internal|local|localdomain|localhost|svc|lan|corp|consul|intranet))$/i;
+
+/** An address, a name without a dot, or a name that only a private network resolves. It may have a port. */
+export function isInternalHost(host: string): boolean {
+  return PRIVATE_NAME.test(host.replace(/:\d+$/, ""));
+}

@@ -32,14 +32,23 @@ function settleHappiness(happiness: HappinessProfile, mistake: Mistake): void {
   if (stranger >= 0) throw mistake(["happiness", "maintainers", stranger], NOT_AN_ADDRESS);
 
   happiness.origins &&= happiness.origins.map((text, index) =>
-    originAt(["happiness", "origins", index], text, mistake),
+    homeAt(["happiness", "origins", index], text, mistake),
   );
 }
 
 function settlePlaza(plaza: PlazaProfile, mistake: Mistake): void {
-  plaza.origins &&= plaza.origins.map((text, index) => originAt(["plaza", "origins", index], text, mistake));
+  // Bundles and envelopes name an origin without its path.
+  plaza.origins &&= plaza.origins.flatMap((text, index) => {
+    const home = homeAt(["plaza", "origins", index], text, mistake);
+    return [...new Set([home, new URL(home).origin])];
+  });
   if (plaza.origin !== undefined) plaza.origin = originAt(["plaza", "origin"], plaza.origin, mistake);
   checkPlazaLayouts(plaza.layouts ?? {}, (path, problem) => mistake(["plaza", "layouts", ...path], problem));
+}
+
+/** An origin, with the path below which the contract is served. */
+function homeAt(path: Path, text: string, mistake: Mistake): string {
+  return originAt(path, text, mistake) + new URL(text.trim()).pathname.replace(/\/+$/, "");
 }
 
 function originAt(path: Path, text: string, mistake: Mistake): string {

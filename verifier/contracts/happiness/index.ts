@@ -19,7 +19,8 @@ export const happiness: Contract<Settings, Tools, HappinessEvent> = {
   origins: ({ profile }) => [TENANT_ORIGIN, APEX_ORIGIN, ...(profile.happiness?.origins ?? [])],
   prefixOf,
   recognise,
-  identify: ({ headers, body }) => (headers.get("x-agent-sig") ?? "") + body.text,
+  // A signature covers the body, which one of two recorders may have lost.
+  identify: ({ headers, body }) => headers.get("x-agent-sig") ?? body.text,
   kindOf,
   toolsFor,
   decode,

@@ -2,7 +2,7 @@
 import { unescape } from "node:querystring";
 import type { HeaderMap } from "../exchange.js";
 import { isRecord } from "../har.js";
-import { splitUrl, type SplitUrl } from "../url.js";
+import { isInternalHost, splitUrl, type SplitUrl } from "../url.js";
 import type { Repair } from "./body.js";
 import { isMask } from "./masks.js";
 
@@ -17,9 +17,8 @@ const ORIGINAL_TARGET = [
   "x-rewrite-url",
   "x-envoy-original-path",
 ];
-/** An address, a name without a dot, or a name that only a private network resolves. */
-const INTERNAL_HOST =
-  /^(\[.*\]|[\d.]+|[^.]+|.*\.(internal|local|localdomain|localhost|svc|lan|corp|consul|intranet))(:\d+)?$/i;
+/** Recordings give a pseudonym to the value of such a header. */
+const PSEUDONYM = /^anon[\da-fk]{8}/;
 /** What loggers put for a path's parameter. */
 const TEMPLATE = /^(\{\w+\}|:[a-z_]+|<\w+>)$/i;
 
@@ -103,17 +102,17 @@ function firstOf(list: string | undefined): string | undefined {
 function forwarded(headers: HeaderMap, name: "host" | "proto"): string | undefined {
   const element = firstOf(headers.get("forwarded"));
   const value = element && new RegExp(`(?:^|;)\\s*${name}="?([^;"]+)`, "i").exec(element)?.[1];
-  return value ?? firstOf(headers.get(`x-forwarded-${name}`));
+  const found = value ?? firstOf(headers.get(`x-forwarded-${name}`));
+  return found && (PSEUDONYM.test(found) || isMask(found)) ? undefined : found;
 }
 
 function publicOrigin(origin: string, { headers, pseudo }: RestoredHeaders): string {
   const own = origin.slice(origin.indexOf("/") + 2);
   const asked = headers.get("host") ?? pseudo?.get(":authority") ?? own;
-  const isBehind = asked !== own && INTERNAL_HOST.test(own) && !INTERNAL_HOST.test(asked);
+  const isBehind = asked !== own && isInternalHost(own) && !isInternalHost(asked);
   const host = forwarded(headers, "host") ?? (isBehind ? asked : own);
   // An inner hop may speak HTTP whatever the client spoke, so only the URL itself can show that there was no TLS.
-  const proto =
-    forwarded(headers, "proto") ?? (host === own || INTERNAL_HOST.test(host) ? undefined : "https");
+  const proto = forwarded(headers, "proto") ?? (host === own || isInternalHost(host) ? undefined : "https");
   const isSecure =
     origin.startsWith("https") || proto?.toLowerCase() === "https" || headers.get("x-forwarded-ssl") === "on";
   if (host === own && isSecure === origin.startsWith("https")) return origin;

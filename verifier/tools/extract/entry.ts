@@ -32,7 +32,7 @@ function contentOf(
 }
 
 export function entryOf(exchange: Exchange): HarEntry {
-  const { start, end, method, origin, path, query, headers, body, reply, provoked, probe } = exchange;
+  const { start, end, method, origin, path, query, headers, body, reply, provoked, probe, habits } = exchange;
   const entry = harEntryOf({
     startedAt: start,
     durationMs: end === Infinity ? -1 : end - start,
@@ -47,6 +47,7 @@ export function entryOf(exchange: Exchange): HarEntry {
     provoked,
   });
   entry.startedDateTime = startTimeOf(start);
+  if (habits.length > 0) entry._wireproof = { ...entry._wireproof, habits };
   if (probe) entry._wireproof = { ...entry._wireproof, probe };
 
   const sent = contentOf(body, headers);

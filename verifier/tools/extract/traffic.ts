@@ -2,9 +2,15 @@
 import { withHomes, type Placed } from "../../core/contract.js";
 import { Duplicates } from "../../core/copies.js";
 import { Router } from "../../core/router.js";
-import { recordingOf, type CaptureItem, type Exchange, type Input, type InputSummary } from "../../formats/exchange.js";
+import {
+  recordingOf,
+  type CaptureItem,
+  type Exchange,
+  type Input,
+  type InputSummary,
+} from "../../formats/exchange.js";
 import { inputError } from "../../formats/input-error.js";
-import type { SourceMark } from "../../formats/source-marks.js";
+import { vouchedFor, type SourceMark } from "../../formats/source-marks.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import type { Settings } from "../../contracts/settings.js";
 import type { HarEntry } from "../record/har-entry.js";
@@ -28,10 +34,8 @@ export class Traffic {
 
   /** A first pass, because a token may be echoed before the exchange that shows it to be one. */
   async survey(): Promise<void> {
-    for await (const exchange of this.exchanges()) {
-      this.pseudonyms.learn(entryOf(exchange));
-      this.kept++;
-    }
+    await this.learn();
+    if (this.router.hasMissedSome) await this.learn();
   }
 
   /** Each input stays a recording of its own: joined, the gap between two would look like lost records. */
@@ -42,17 +46,28 @@ export class Traffic {
       ...(unreadable > 0 && { unreadable }),
     };
     const recordings = new Set<number>();
+    let position = 0;
     for await (const exchange of this.exchanges()) {
       const entry = this.pseudonyms.apply(entryOf(exchange));
       const recording = recordings.add(recordingOf(exchange.at)).size;
       const source: SourceMark = { ...losses, ...(recording > 1 && { recording }) };
       losses = {};
-      yield Object.keys(source).length > 0
-        ? { ...entry, _wireproof: { ...entry._wireproof, source } }
-        : entry;
+      const marked =
+        Object.keys(source).length > 0 ? { ...entry, _wireproof: { ...entry._wireproof, source } } : entry;
+      position++;
+      yield exchange.recordedBy ? vouchedFor(marked, exchange.recordedBy, position) : marked;
     }
   }
 
+  private async learn(): Promise<void> {
+    this.kept = 0;
+    for await (const exchange of this.exchanges()) {
+      this.pseudonyms.learn(entryOf(exchange));
+      this.kept++;
+    }
+  }
+
+  /** With those that an audit counts as unjudged, since without them the extract would look clean. */
   private async *exchanges(): AsyncGenerator<Exchange> {
     const duplicates = this.inputs.length > 1 ? new Duplicates() : undefined;
     for (const [index, input] of this.inputs.entries()) {
@@ -64,8 +79,10 @@ export class Traffic {
               undefined,
               "is one JSON document, not a capture, so it has no traffic to extract",
             );
-          const contract = this.router.route(item)?.entry.contract;
-          if (contract && !duplicates?.isRepeat(item, contract.identify(item))) yield item;
+          const match = this.router.route(item);
+          const isRepeat =
+            match && duplicates?.isRepeat(match.exchange, match.entry.contract.identify(match.exchange));
+          if (match ? !isRepeat : this.router.concerns(item)) yield item;
         }
       }
     }

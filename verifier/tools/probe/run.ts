@@ -1,3 +1,4 @@
+import { vouchedFor } from "../../formats/source-marks.js";
 import { Halt, Skip, WrongService, type Plan } from "./plan.js";
 import type { HarEntry } from "../record/har-entry.js";
 import { describeSigned, Pseudonyms } from "../record/pseudonyms.js";
@@ -78,7 +79,8 @@ function captureOf(
       role: roles?.[new URL(entry.request.url).origin],
       ...(index === entries.length - 1 && account),
     };
-    return { ...pseudonyms.apply(entry), _wireproof: { ...entry._wireproof, probe } };
+    const safe = { ...pseudonyms.apply(entry), _wireproof: { ...entry._wireproof, probe } };
+    return vouchedFor(safe, "probe", index + 1);
   });
 }
 

@@ -68,7 +68,7 @@ export interface HarEntry {
   };
   cache: object;
   timings: { send: number; wait: number; receive: number };
-  _wireproof?: { provoked?: true; probe?: object; source?: object };
+  _wireproof?: { provoked?: true; probe?: object; source?: object; habits?: readonly string[] };
 }
 
 const UNKNOWN_SIZE = -1;

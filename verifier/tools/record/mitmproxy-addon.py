@@ -499,8 +499,12 @@ class Wireproof:
     def write(self, flow: http.HTTPFlow, reply: http.Response | None) -> None:
         if self.in_flight.pop(flow.id, None) is None or self.descriptor is None:
             return
+        # It vouches for nothing: other addons may change flows, and a saved file may be filtered.
+        entry = har_entry(flow.request, reply, self.pseudonyms)
+        if reply and (flow.is_replay == "response" or (flow.live and flow.server_conn.timestamp_start is None)):
+            entry["_mocked"] = True
         with open(self.descriptor, "w", encoding="ascii", closefd=False) as file:
-            file.write(json.dumps(har_entry(flow.request, reply, self.pseudonyms)) + "\n")
+            file.write(json.dumps(entry) + "\n")
         self.written += 1
 
 

@@ -17,7 +17,10 @@ export interface RecorderOptions {
 }
 
 function exchangeOf(entry: HarEntry, position: number): Exchange | undefined {
-  const exchange = toExchange(entry, { input: 0, recording: 0, exchange: position, line: position });
+  const exchange = toExchange(
+    { ...entry, _wireproof: { ...entry._wireproof, recorded_by: "record" } },
+    { input: 0, recording: 0, exchange: position, line: position },
+  );
   return typeof exchange === "object" ? exchange : undefined;
 }
 
@@ -38,7 +41,7 @@ export class Recorder {
   take(entry: HarEntry): boolean {
     const { recording, watch, keepsAll } = this.options;
     const exchange = keepsAll ? undefined : exchangeOf(entry, 0);
-    if (keepsAll || (exchange && watch.router.route(exchange))) {
+    if (keepsAll || (exchange && watch.router.concerns(exchange))) {
       this.judge(recording.append(entry));
       return true;
     }

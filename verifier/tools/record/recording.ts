@@ -9,6 +9,7 @@ import {
 } from "node:fs";
 import { WireproofError } from "../../base/errors.js";
 import { outputError, OWNER_ONLY, remove, type Target } from "../../formats/files/output.js";
+import { vouchedFor } from "../../formats/source-marks.js";
 import type { HarEntry } from "./har-entry.js";
 import { Pseudonyms } from "./pseudonyms.js";
 
@@ -60,7 +61,7 @@ export class Recording {
   /** Writes the line before it returns, so that a kill loses no completed entry. Gives the entry as written. */
   append(entry: HarEntry): HarEntry {
     if (this.failure) throw this.failure;
-    const safe = this.pseudonyms.apply(entry);
+    const safe = vouchedFor(this.pseudonyms.apply(entry), "record", this.count + 1);
     const line = Buffer.from(`${JSON.stringify(safe)}\n`);
     try {
       writeFileSync(this.descriptor, line);
