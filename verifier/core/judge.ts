@@ -10,7 +10,7 @@ import { byStart, deploymentOf, type Event } from "./event.js";
 import { History, rangeOf } from "./history.js";
 import { Ledger } from "./ledger.js";
 import { Recorders } from "./recorders.js";
-import { mayBeAlias, Router, type Match } from "./router.js";
+import { possibleAliases, Router, type Match } from "./router.js";
 import { inTurn, type Deferred } from "./verify-ahead.js";
 
 /** One contract's part in one audit. */
@@ -109,9 +109,9 @@ export class Judge<Settings> {
 
   /** Nothing shows whether these are one service or two, so each is judged alone, and with gaps. */
   private noteSplitHosts(all: readonly History[], homes: ReadonlySet<string>): void {
-    const deployments = all.map(({ deployment }) => deployment);
+    const aliases = possibleAliases(all.map(({ deployment }) => deployment));
     const suspects = all.filter(
-      ({ deployment }) => !homes.has(deployment) && mayBeAlias(deployment, deployments),
+      ({ deployment }) => !homes.has(deployment) && aliases.has(deployment),
     );
     if (suspects.length === 0 || all.length === 1) return;
     const visits = new Map<string, Set<History>>();

@@ -1,6 +1,7 @@
 // Decides which contract an exchange or a document belongs to, and finds each contract's deployments.
 import type { BareDocument, Exchange } from "../formats/exchange.js";
 import { isInternalHost } from "../formats/url.js";
+import { groupBy } from "./collections.js";
 import type { Routing } from "./contract.js";
 import { deploymentOf } from "./event.js";
 
@@ -13,11 +14,13 @@ export function isLoopback(origin: string): boolean {
   return LOOPBACK.test(origin);
 }
 
-/** Whether a deployment may be one of the others, as seen from behind a gateway. Test services on loopback are not. */
-export function mayBeAlias(deployment: string, all: readonly string[]): boolean {
-  const { origin, host } = new URL(deployment);
-  if (isInternalHost(host)) return !isLoopback(origin);
-  return all.some((other) => other !== deployment && new URL(other).host === host);
+/** The deployments that may be another, as seen from behind a gateway. Test services on loopback are not. */
+export function possibleAliases(deployments: readonly string[]): Set<string> {
+  const byHost = groupBy(deployments, (deployment) => deployment.split("/")[2]);
+  const aliases = [...byHost].filter(([host, own]) =>
+    isInternalHost(host) ? !isLoopback(`http://${host}`) : own.length > 1,
+  );
+  return new Set(aliases.flatMap(([, own]) => own));
 }
 
 export interface Routed {
