@@ -59,6 +59,7 @@ function toyContract(clauses) {
     sha256: "0".repeat(64),
     topics: [{ name: "topic", clauses }],
     documentKinds: [],
+    allowList: { headers: [/^x-toy$/] },
     origins: () => ["https://toy.example"],
     prefixOf: ({ path }) => path.slice(0, Math.max(0, path.indexOf("/toy/"))),
     recognise({ path, headers }, isAtHome) {
