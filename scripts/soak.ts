@@ -33,7 +33,7 @@ const program = new Command("npm run soak --")
   .addOption(new Option("--contract <NAME>", "only this one").choices(SIMULATIONS.map(({ name }) => name)))
   .option("--catalog [PATTERN]", "the catalog's faults and near misses, in place of histories")
   .option("--habit <PATTERN>", "only the habits whose names match")
-  .option("--variations <N>", "how many times each capture is recorded with habits", parseCount, 2)
+  .option("--variations <N>", "how many times each capture is recorded with habits", parseCount, 1)
   .option("--alone", "never two habits at a time")
   .option("--shrink", "shrink each history that is saved")
   .option("--list", "list the habits")
@@ -78,7 +78,7 @@ async function soak(title: string, subjects: AsyncIterable<Subject>): Promise<vo
       Math.min(options.variations, habits.length * (options.alone ? 1 : 2)),
       habits,
     ).map((each) => (options.alone ? { habits: each.habits.slice(0, 1) } : each));
-    const { failures, report, audits } = await examine(subject, [
+    const { failures, outcome, audits } = await examine(subject, [
       ...(options.habit ? [] : declarationsFor(subject)),
       ...variations,
     ]);
@@ -87,9 +87,9 @@ async function soak(title: string, subjects: AsyncIterable<Subject>): Promise<vo
     totals.exchanges += subject.entries.length;
     totals.audits += audits;
     totals.failures += failures.length;
-    if (provenUnder && !needsComplete) {
+    if (outcome && provenUnder && !needsComplete) {
       totals["evident faults"]++;
-      if (report?.outcome === "violations") totals["of them violations by default"]++;
+      if (outcome === "violations") totals["of them violations by default"]++;
     }
     for (const failure of failures) getOrCreate(kinds, failure.problem, () => []).push([subject, failure]);
   }

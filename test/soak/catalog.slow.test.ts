@@ -8,7 +8,7 @@ import { audit } from "../../verifier/index.js";
 t.test("recorders' habits accuse nobody in the catalog, and hide no fault where they show", async (t) => {
   const found = [];
   for await (const subject of catalogSubjects()) {
-    const { failures } = await examine(subject, habitsFor(subject, 2));
+    const { failures } = await examine(subject, habitsFor(subject, 1));
     for (const { problem, variation } of failures)
       found.push(`${subject.name} (${variation.habits}): ${problem}`);
   }

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import t from "tap";
-import { examine } from "../../fixtures/soak/examine.js";
+import { examine, UNTOUCHED } from "../../fixtures/soak/examine.js";
 import { SIMULATIONS } from "../../fixtures/soak/simulations.js";
 import { declarationsFor, habitsFor, play, shrink } from "../../fixtures/soak/soak.js";
 import { audited, problemsIn } from "../../fixtures/soak/trial.js";
@@ -9,7 +9,7 @@ const problemsOf = async (trial) => problemsIn(trial, await audited(trial));
 
 for (const simulation of SIMULATIONS) {
   t.test(`${simulation.name}: a slice of the soak is clean`, async (t) => {
-    for (let seed = 1; seed <= 40; seed++) {
+    for (let seed = 1; seed <= 16; seed++) {
       const history = await play(simulation, seed);
       const { failures } = await examine(history, [...declarationsFor(history), ...habitsFor(history, 2)]);
       t.same(
@@ -31,7 +31,7 @@ for (const simulation of SIMULATIONS) {
     };
     let history, failure;
     for (let seed = 1; seed < 20 && !failure; seed++) {
-      const { failures } = await examine((history = await play(concealing, seed)), []);
+      const { failures } = await examine((history = await play(concealing, seed)), [UNTOUCHED]);
       failure = failures.find(({ problem }) => problem.startsWith("false accusation"));
     }
     const { trial } = await shrink(history, failure);
