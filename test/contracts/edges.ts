@@ -35,7 +35,7 @@ export const edgesOf =
           name: `input ${place}`,
           content: Array.isArray(input) ? harFile(input) : JSON.stringify(input),
         }));
-        const report = await audit({ inputs, ...stage.options });
+        const report = await audit({ inputs, coverage: "callers", ...stage.options });
         const [verdict, text] = verdictOf(report, `${contract}.${clause}`, party);
         const [wanted, words = ""] = each.at(-1).split(/: (.*)/);
         const holds = (wanted === "clear" ? ["pass", "none"] : [wanted]).includes(verdict);

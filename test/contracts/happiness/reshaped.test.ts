@@ -8,7 +8,7 @@ const GUILTY = ["receipt-omits-key", "delete-keeps-record", "cohort-of-two", "un
 
 async function violationsIn({ content, options }, reshape) {
   const inputs = [{ name: "specimen", content: reshaped(content, reshape) }];
-  const { findings } = await audit({ inputs, ...options });
+  const { findings } = await audit({ inputs, coverage: "callers", ...options });
   return findings.filter(({ level }) => level === "violation");
 }
 

@@ -111,7 +111,7 @@ export class Consents {
     const { revision, receivedAt } = (this.account.isFresh(attempt) && create.version) || {};
     if (revision === null && surely(false, inForce)) return shownBy(inForce.value, ...inForce.evidence);
     if (!revision || receivedAt === undefined) return inForce;
-    const named = inForce.value.filter(({ state }) => state !== "unknown" && state.revision === revision);
+    const named = inForce.value.filter(({ state }) => state !== "unknown" && state.enabled && state.revision === revision);
     if (named.length > 0) return shownBy(named, ...named.flatMap(({ event }) => event ?? []));
     // A later export may show the record that was in force, and that it already was.
     const wasInForce = ({ state, event }: Shown): boolean =>

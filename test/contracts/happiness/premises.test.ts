@@ -1,0 +1,225 @@
+// What a history proves when nobody vouches for its recorder, and what counts as a pass.
+import { DAY, isoTime, MINUTE, SECOND, WEEK } from "../../../fixtures/clock.js";
+import { answered, edited, headed, refused, replaced, withoutBody } from "../edges.js";
+import { replyOf } from "../edits.js";
+import { edge, SUNSET } from "./edge.js";
+
+const nothing = () => {};
+const unvouched = (s) => (s.options.coverage = undefined);
+const emptied = (entry) => edited(entry, ({ items }) => items.pop());
+
+/** The recorder misses this request. */
+const unseen = async (s, call) => (await call, s.entries.pop());
+
+edge(
+  "a record that comes back with its time of receipt was there all along",
+  "reads.complete server",
+  async (s, after, query = "?limit=10") => {
+    const envelope = await s.ada.checkIn();
+    emptied(await s.entry(s.ada.send("GET", `/api/me/checkins${query}`)));
+    await after(s, envelope);
+    unvouched(s);
+  },
+  [nothing, "warning: no-gaps"],
+  [(s) => s.ada.list(), "violation"],
+  [(s) => s.ada.list(), "", "warning"],
+  [
+    async (s, envelope) => [
+      await unseen(s, s.ada.delete(envelope.id)),
+      await unseen(s, s.ada.submit(envelope)),
+      await s.ada.list(),
+    ],
+    "warning",
+  ],
+);
+
+edge(
+  "a record from before its deletion needs no vouching, and one that was stored again does",
+  "delete.removed server",
+  async (s, isStoredAgain, isCreateSeen) => {
+    if (!isStoredAgain) s.settings.defects = new Set(["delete-keeps-record"]);
+    const envelope = await s.ada.checkIn();
+    if (!isCreateSeen) s.entries.pop();
+    s.clock.advance(MINUTE);
+    await s.ada.delete(envelope.id);
+    if (isStoredAgain) await unseen(s, s.ada.submit(envelope));
+    await s.ada.list();
+    unvouched(s);
+  },
+  [false, true, "violation"],
+  [false, false, "violation"],
+  [true, true, "warning: no-gaps"],
+);
+
+edge(
+  "a swap that counts on from the revision in force had not started over",
+  "consent.compare-and-swap server",
+  async (s, isRestarted) => {
+    s.settings.defects = new Set(["consent-without-cas"]);
+    await s.ada.setConsent(true);
+    await s.ada.setConsent(false);
+    if (isRestarted) [await unseen(s, s.ada.deleteAll()), await unseen(s, s.ada.setConsent(true, 0))];
+    await s.ada.setConsent(true, 1);
+    unvouched(s);
+  },
+  [false, "violation"],
+  [true, "warning: no-gaps"],
+);
+
+edge(
+  "an export's consent is known by its exact time",
+  "consent.revision server",
+  async (s, change) => {
+    await s.ada.setConsent(true);
+    const early = await unseen(s, s.ada.export());
+    await s.ada.setConsent(false);
+    change(answered(await s.entry(s.ada.export()), replyOf(early)), s);
+    unvouched(s);
+  },
+  [nothing, "violation"],
+  [(entry, s) => replaced(entry, "effective_time", isoTime(s.clock.now() - 1)), "warning: no-gaps"],
+);
+
+edge(
+  "a record's own revision says whether consent was on",
+  "projection.consent client",
+  async (s, between) => {
+    await s.ada.setConsent(true);
+    await s.ada.setConsent(false);
+    await between(s);
+    await s.ada.contribute();
+    unvouched(s);
+  },
+  [nothing, "violation"],
+  [(s) => unseen(s, s.ada.setConsent(true)), "warning: no-gaps"],
+);
+
+for (const duty of ["projection.consent client", "record.consent-revision server"]) {
+  edge(
+    "a later export shows which consent a record met",
+    duty,
+    async (s, after) => {
+      await unseen(s, s.ada.setConsent(true));
+      await s.ada.contribute();
+      await after(s);
+    },
+    [nothing, "undecided"],
+    [(s) => s.ada.export(), "pass"],
+    [async (s) => [await unseen(s, s.ada.setConsent(true)), await s.ada.export()], "undecided"],
+  );
+}
+
+edge(
+  "a reply that reflects an unseen request withdraws the user's word for that caller",
+  "reads.complete server",
+  async (s, miss) => {
+    const { id } = await s.ada.checkIn();
+    await s.ada.setConsent(true);
+    s.clock.advance(10 * SECOND);
+    await miss(s);
+    await unseen(s, s.ada.delete(id));
+    await s.ada.list();
+  },
+  [nothing, "violation"],
+  [async (s) => [await unseen(s, s.ada.checkIn()), await s.ada.list()], "undecided: missed requests"],
+  [async (s) => [await unseen(s, s.ada.setConsent(true)), await s.ada.setConsent(false)], "undecided: missed"],
+  [async (s) => [await s.ben.list(), await unseen(s, s.ben.checkIn()), await s.ben.list()], "violation"],
+);
+
+edge(
+  "a write that cannot be read may have been the deletion",
+  "reads.complete server",
+  async (s, spoil) => {
+    const { id } = await s.ada.checkIn();
+    spoil(await s.entry(s.ada.delete(id)), id);
+    await s.ada.list();
+  },
+  [(entry) => headed(entry, "request", { "x-agent-pub": undefined }), "undecided"],
+  [({ request }, id) => (request.url = request.url.replace(id, "REDACTED")), "undecided"],
+  [({ request }) => (request.url = request.url.replace("/me/checkins/", "/ledger/")), "undecided"],
+  [(entry) => refused(headed(entry, "request", { "x-agent-pub": undefined }), 401), "violation"],
+);
+
+edge(
+  "a check-in that cannot be read may have been any",
+  "reads.own-records server",
+  async (s) => {
+    withoutBody(await s.entry(s.ada.checkIn())).response.content.text = "";
+    await s.ada.list();
+    s.options.coverage = "complete";
+  },
+  ["pass"],
+);
+
+edge(
+  "a store that still holds something was not wiped at the sunset",
+  "reads.complete server",
+  async (s, records, after = nothing) => {
+    for (let count = 0; count < records; count++) await s.ada.checkIn();
+    await s.ben.checkIn();
+    s.goTo(SUNSET + DAY);
+    emptied(await s.entry(s.ada.export()));
+    await after(s);
+  },
+  [1, "warning: may wipe"],
+  [2, "violation"],
+  [1, (s) => s.ben.list(), "violation"],
+  [1, (s) => s.ben.deleteAll(), "violation"],
+  [1, (s) => s.cyd.list(), "warning"],
+  [1, (s) => s.profiled({ graduated: true }), "violation"],
+);
+
+edge(
+  "a receipt may list the weeks that were retained when its request began",
+  "storage.two-weeks server",
+  async (s, late, remove = (ada) => ada.deleteAll()) => {
+    s.settings.defects = new Set(["observations-never-expire"]);
+    await s.ada.setConsent(true);
+    const { id } = await s.ada.contribute();
+    s.goTo(Date.parse("2026-10-05T00:00:00Z") + 2 * WEEK + late);
+    await remove(s.ada, id, s);
+    unvouched(s);
+  },
+  [-DAY, "pass"],
+  [5 * SECOND, "pass"],
+  [7 * SECOND, "violation: the week of 2026-10-05"],
+  [DAY, (ada, id) => ada.delete(id), "violation"],
+  [DAY, (ada) => ada.delete(ada.draft().id), "none"],
+);
+
+const stored = async (s) => (await s.ada.checkIn()).id;
+
+for (const [duty, ...cases] of [
+  [
+    "reads.complete server",
+    [async (s) => [await unseen(s, s.ada.checkIn()), await s.ada.export()], "undecided: nothing to compare"],
+    [(s) => s.ada.export(), "none"],
+    [async (s) => [await stored(s), await s.ada.export()], "pass"],
+  ],
+  [
+    "delete.removed server",
+    [async (s) => [await s.ada.delete(s.ada.draft().id), await s.ada.export()], "none"],
+    [async (s) => [await s.ada.deleteAll(), await s.ada.export()], "none"],
+    [async (s) => [await s.ada.delete(await stored(s))], "none"],
+    [async (s) => [await s.ada.delete(await stored(s)), await s.ada.export()], "pass"],
+  ],
+  [
+    "delete.repeatable server",
+    [async (s) => s.ada.delete(await stored(s)), "none"],
+    [(s) => s.ada.delete(s.ada.draft().id), "pass"],
+  ],
+  [
+    "delete.receipt-keys server",
+    [(s) => s.ada.deleteAll(), "none"],
+    [async (s) => [await stored(s), await s.ada.deleteAll()], "pass"],
+  ],
+  [
+    "reads.page-size server",
+    [async (s) => [await stored(s), await s.ada.list(1)], "none"],
+    [async (s) => [await stored(s), await stored(s), await s.ada.list(1)], "pass"],
+  ],
+  ["record.consent-revision server", [stored, "none"]],
+  ["sunset.teardown server", [async (s) => [await stored(s), s.profiled({ graduated: false })], "none"]],
+]) {
+  edge("a pass needs evidence that could have failed", duty, (s, scene) => scene(s), ...cases);
+}
