@@ -1,5 +1,5 @@
 import { Stage } from "../../../fixtures/happiness/stage.js";
-import { edgesOf, headed } from "../edges.js";
+import { edgesOf, headed, timed } from "../edges.js";
 
 export const SUNSET = Date.parse("2026-10-28T23:59:59Z");
 
@@ -13,6 +13,10 @@ export const edge = edgesOf("happiness", () => {
     profiled: (happiness) => (stage.options.profile = { happiness }),
   });
 });
+
+/** Moves an entry by both clocks, so that its Date header bears its start out. */
+export const moved = (entry, start, time?) =>
+  headed(timed(entry, start, time), "response", { date: new Date(start).toUTCString() });
 
 /** As the platform in front of the handler would answer. */
 export const unlinked = (entry) => headed(entry, "response", { link: undefined });

@@ -127,8 +127,8 @@ edge(
     change(s);
   },
   [complete, "warning: had not given"],
-  [nothing, "pass"],
-  [(s) => [complete(s), unanswered(s.entries[0])], "pass"],
+  [nothing, "none"],
+  [(s) => [complete(s), unanswered(s.entries[0])], "none"],
 );
 
 edge(
@@ -190,7 +190,7 @@ edge(
   async (s, isSplit) => {
     s.settings.defects = new Set(["consent-without-cas"]);
     const first = await s.entry(s.ada.setConsent(true));
-    const second = timed(await s.entry(s.ada.setConsent(true, 0)), startOf(first));
+    const second = timed(await s.entry(s.ada.setConsent(true, 0)), startOf(first) + 1);
     complete(s);
     if (isSplit) s.inputs = [[first], [second]];
   },
@@ -262,7 +262,7 @@ edge(
   "a write by an unknown caller spoils the recount, unless it was refused",
   "aggregate.recount server",
   recounted,
-  [[[9, 0]], async (s) => unsigned(await s.entry(s.ada.checkIn())), "none"],
+  [[[9, 0]], async (s) => unsigned(await s.entry(s.ada.checkIn())), "undecided"],
   [[[9, 0]], async (s) => refused(unsigned(await s.entry(s.ada.checkIn())), 400), "violation"],
 );
 

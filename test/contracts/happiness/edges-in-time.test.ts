@@ -16,7 +16,7 @@ import {
   withoutBody,
 } from "../edges.js";
 import { replyOf } from "../edits.js";
-import { edge, SUNSET, unlinked } from "./edge.js";
+import { edge, moved, SUNSET, unlinked } from "./edge.js";
 
 const WINDOW = 5 * MINUTE;
 const idAt = (time) => makeUlid(time, Buffer.alloc(10));
@@ -119,6 +119,7 @@ edge(
     if (isDated) instantAt(first, now);
     else undated(timed(first, now - 9000, 0));
     s.clock.advance(MINUTE);
+    await s.ada.setConsent(false);
     refused(await s.entry(s.ada.contribute({ id: idAt(now + made) })), 403);
   },
   [0, (now) => `${now}.a`, "warning"],
@@ -138,6 +139,7 @@ edge(
     const id = idAt(now + made);
     instantAt(await s.entry(s.ada.send("GET", "/api/me/export", { nonce: "a" })), now);
     s.clock.advance(MINUTE);
+    await s.ada.setConsent(false);
     if (isDeleted) await s.ada.delete(id);
     answered(await s.entry(s.ada.contribute({ id })), {}, 201);
   },
@@ -150,7 +152,7 @@ edge(
   "a request that got no answer is judged as it began",
   "projection.consent client",
   async (s) => {
-    await s.ada.export();
+    await s.ada.setConsent(false);
     s.clock.advance(MINUTE);
     await s.loseReply(() => s.ada.contribute());
     await s.ada.setConsent(true);
@@ -164,6 +166,7 @@ edge(
   async (s, received, before) => {
     const now = s.clock.now();
     instantAt(await s.entry(s.ada.setConsent(true)), now);
+    await s.ben.list();
     const checkin = s.ada.draft();
     await before?.(s, checkin);
     const entry = await s.entry(s.ada.contribute(checkin));
@@ -182,7 +185,9 @@ edge(
   async (s, gap, time, target = "/api/me/export", path = "/api/me/export") => {
     s.settings.defects = new Set(["nonce-unchecked"]);
     const first = await s.entry(s.ada.send("GET", path, { nonce: "once" }));
-    timed(await s.entry(s.ada.send("GET", target, { nonce: "once" })), startOf(first) + gap, time);
+    moved(first, startOf(first) + 1);
+    moved(await s.entry(s.ada.send("GET", target, { nonce: "once" })), startOf(first) + gap, time);
+    await s.ben.list();
   },
   [30_000, 40, "violation: one signed request twice"],
   [30_001, 40, "undecided"],
@@ -200,10 +205,10 @@ edge(
     timed(isDated ? entry : undated(entry), start);
     s.profiled({ graduated: false });
   },
-  [0, true, "pass"],
-  [0, true, SUNSET + HOUR, "pass"],
+  [0, true, "none"],
+  [0, true, SUNSET + HOUR, "none"],
   [SECOND, true, SUNSET - HOUR, "violation"],
-  [0, false, "pass"],
+  [0, false, "none"],
   [1, false, "warning"],
 );
 
@@ -211,9 +216,9 @@ edge(
   "consent may vanish once the store may have been wiped",
   "consent.revision server",
   async (s, early, start = SUNSET - early, shown = null, writesAt) => {
-    await s.ada.setConsent(true);
+    timed(moved(await s.entry(s.ada.setConsent(true)), SUNSET - early - MINUTE), start - MINUTE + 1);
     replaced(timed(instantAt(await s.entry(s.ada.export()), SUNSET - early), start), "consent", shown);
-    if (writesAt !== undefined) timed(await s.entry(s.ben.checkIn()), start + writesAt);
+    if (writesAt !== undefined) moved(await s.entry(s.ben.checkIn()), start + writesAt);
   },
   [2000, "violation"],
   [1000, "warning"],
@@ -262,12 +267,15 @@ edge(
     "pass",
   ],
   [
-    ({ create }) => headed(create, "response", { date: new Date(SUNSET + SECOND).toUTCString() }),
+    ({ health }, s) => {
+      const shift = SUNSET + SECOND - startOf(health);
+      for (const entry of s.entries) moved(entry, startOf(entry) + shift);
+    },
     "violation: sunset",
   ],
-  [({ create, exported }) => timed(exported, startOf(create)), "violation: did not export"],
+  [({ create, exported }) => timed(exported, startOf(create) - 1), "violation: did not export"],
   [({ create, exported }) => [refused(create, 400), timed(exported, startOf(create))], "pass"],
-  [({ create, deletion }) => timed(deletion, startOf(create)), "warning: did not delete"],
+  [({ create, deletion }) => timed(deletion, startOf(create) - 1), "warning: did not delete"],
 );
 
 edge(
@@ -290,7 +298,7 @@ edge(
   async (s, after, status, isSplit) => {
     const discovery = await s.entry(s.ada.discovery());
     const download = await s.entry(s.ada.read(replyOf(discovery).downloads[0].path));
-    answered(timed(download, startOf(discovery) + after), "other bytes", status);
+    answered(moved(download, startOf(discovery) + after), "other bytes", status);
     if (isSplit) s.inputs = [[discovery], [download]];
   },
   [MINUTE, 200, false, "violation: SHA-256"],
@@ -323,7 +331,7 @@ edge(
   [
     (s, envelope) => removeSlowly(s, { id: envelope.id }),
     (entry) => replaced(entry, "received_at", undefined),
-    "clear",
+    "undecided",
   ],
   [
     async (s, envelope) => [await remove(s, envelope), await s.loseReply(() => s.ada.submit(envelope))],
@@ -344,8 +352,8 @@ edge(
     for (const entry of [s.entries[0], again])
       replaced(entry, "received_at", fraction === undefined ? undefined : isoTime(now + fraction));
   },
-  [0, 999, "pass"],
-  [0, 1000, "violation"],
+  [0, 1039, "pass"],
+  [0, 1040, "violation"],
   [20, 999, "violation"],
   [undefined, 1000, "none"],
 );
@@ -402,8 +410,8 @@ edge(
     s.settings.intake = false;
     await s.ada.discovery();
     answered(await s.entry(s.ada.checkIn()), {}, 201);
-    timed(await s.entry(s.ada.read("/api/health")), start + span, 0);
-    timed(await s.entry(s.ada.discovery()), start + listSpan, 0);
+    moved(await s.entry(s.ada.read("/api/health")), start + span, 0);
+    moved(await s.entry(s.ada.discovery()), start + listSpan, 0);
     s.profiled({ owner: s.owner.identity.address });
   },
   [10 * MINUTE, "violation: not the owner"],

@@ -57,7 +57,7 @@ t.test("a cached aggregate is as old as its Age says", async (t) => {
   t.same(await aged(hit, "61"), [], "with the origin's Date");
   t.same(await aged(withReply(now, replyOf(old)), "61"), [], "with the cache's Date");
   t.same(await aged(hit, "30"), ["aggregate.recount"]);
-  t.same(await aged(hit, "soon"), ["aggregate.recount"]);
+  t.same(await aged(withReply(now, replyOf(old)), "soon"), ["aggregate.recount"]);
 });
 
 t.test("cached discovery does not vouch for the gate", async (t) => {

@@ -40,7 +40,7 @@ edge(
     if (!isStoredAgain) s.settings.defects = new Set(["delete-keeps-record"]);
     const envelope = await s.ada.checkIn();
     if (!isCreateSeen) s.entries.pop();
-    s.clock.advance(MINUTE);
+    s.clock.advance(2 * MINUTE);
     await s.ada.delete(envelope.id);
     if (isStoredAgain) await unseen(s, s.ada.submit(envelope));
     await s.ada.list();
@@ -94,6 +94,17 @@ edge(
   [(s) => unseen(s, s.ada.setConsent(true)), "warning: no-gaps"],
 );
 
+edge(
+  "a refusal bears out an early export only if it is for want of consent",
+  "projection.consent client",
+  async (s, code) => {
+    await s.ada.export();
+    refused(await s.entry(s.ada.contribute()), 403, code);
+  },
+  ["consent_required", "violation"],
+  ["refused", "warning: quiet-start"],
+);
+
 for (const duty of ["projection.consent client", "record.consent-revision server"]) {
   edge(
     "a later export shows which consent a record met",
@@ -122,7 +133,10 @@ edge(
   },
   [nothing, "violation"],
   [async (s) => [await unseen(s, s.ada.checkIn()), await s.ada.list()], "undecided: missed requests"],
-  [async (s) => [await unseen(s, s.ada.setConsent(true)), await s.ada.setConsent(false)], "undecided: missed"],
+  [
+    async (s) => [await unseen(s, s.ada.setConsent(true)), await s.ada.setConsent(false)],
+    "undecided: missed",
+  ],
   [async (s) => [await s.ben.list(), await unseen(s, s.ben.checkIn()), await s.ben.list()], "violation"],
 );
 

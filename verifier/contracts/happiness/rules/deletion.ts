@@ -1,4 +1,4 @@
-import { SECOND_MS } from "../../../base/time.js";
+import { MINUTE_MS } from "../../../base/time.js";
 import { derived, EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { oncePer } from "../../../core/collections.js";
@@ -19,6 +19,8 @@ import { isGateRefusal } from "../state/gate.js";
 import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
 import { inspectBody, PLATFORM_MAY_REFUSE, requestsTo, STATUS } from "./shared.js";
 
+/** The Date header may come from another machine than `received_at` does. */
+const CLOCK_SKEW_MS = MINUTE_MS;
 const CONSENT_RECORD = "consent after a delete-all";
 const MAY_BE_DEFAULT = ourReading(
   "The contract does not say what an export shows once the consent record is deleted, so this may be a default.",
@@ -47,7 +49,7 @@ function survivor(
   for (const deletion of deletionsIn(before).filter(isDone)) {
     const deleted = history.before(deletion, served);
     const time = history.serverTime(deletion);
-    const isOlder = rangeAt(version.receivedAt ?? Infinity).latest < time.value.earliest - SECOND_MS;
+    const isOlder = rangeAt(version.receivedAt ?? Infinity).latest < time.value.earliest - CLOCK_SKEW_MS;
     const wasThere = records.sinceEarlier(version, deletion) ?? (isOlder ? time : undefined);
     if (deleted && wasThere) return stillServed(version, deletion, wasThere, deleted);
   }

@@ -99,11 +99,7 @@ export const idTime: Topic = {
       sources: [format(4)],
       needs: ["history"],
       rules: [
-        eachCaller.each(
-          "client",
-          firstAttempts,
-          judgeNewId,
-        ),
+        eachCaller.each("client", firstAttempts, judgeNewId),
         eachCall.when("client", ({ exchange }) => !exchange, judgeBareId),
         eachCaller.each(
           "server",

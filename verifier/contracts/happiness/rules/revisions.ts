@@ -28,10 +28,17 @@ function agree(state: Consent, shown: Consent): boolean {
 }
 
 /** By its exact time the exported record is one that a write in view made, and it is altered or was since replaced. */
-function contradiction(shown: Consent, page: PageEvent, inForce: InForce, account: Account): Claim | undefined {
+function contradiction(
+  shown: Consent,
+  page: PageEvent,
+  inForce: InForce,
+  account: Account,
+): Claim | undefined {
   const { consents, history } = account;
   const { enabled, revision = Infinity, since } = shown;
-  const made = isExact(since) ? consents.findLast((write) => isDone(write) && write.result?.since === since) : undefined;
+  const made = isExact(since)
+    ? consents.findLast((write) => isDone(write) && write.result?.since === since)
+    : undefined;
   if (made?.result?.revision === undefined || revision > made.result.revision) return undefined;
   if (revision < made.result.revision || enabled !== made.result.enabled) return shownBy(true, made);
   const next = (inForce.evidence as ConsentEvent[]).find(
@@ -89,7 +96,11 @@ function otherWinner(
 /** The reply counts on from the revision in force, and not from the expected one, so the count had not started over. */
 function countsOn(write: ConsentEvent, revisions: readonly number[], { consents }: Account): boolean {
   const step = ({ expected = NaN, result }: ConsentEvent): number => (result?.revision ?? NaN) - expected;
-  return step(write) > 1 && revisions.includes((write.result?.revision ?? NaN) - 1) && consents.some((other) => step(other) === 1);
+  return (
+    step(write) > 1 &&
+    revisions.includes((write.result?.revision ?? NaN) - 1) &&
+    consents.some((other) => step(other) === 1)
+  );
 }
 
 function judgeSwap(write: ConsentEvent, account: Account): Outcome | undefined {
@@ -97,10 +108,16 @@ function judgeSwap(write: ConsentEvent, account: Account): Outcome | undefined {
   const inForce = account.consent.during(write);
   const answer = (message: string, wanted: string, ...given: Claim[]): Outcome =>
     breach({ message, expected: wanted, observed: describeStatus(status, code), pointer: STATUS, given });
+  const revisions = revisionsOf(inForce);
+  const stillInForce =
+    revisions && countsOn(write, revisions, account) ? shownBy(true, ...inForce.evidence) : undefined;
   const rival = otherWinner(write, inForce, account);
   if (rival)
-    return answer("Two consent changes both won with the same expected revision.", "HTTP 409", rival);
-  const revisions = revisionsOf(inForce);
+    return answer(
+      "Two consent changes both won with the same expected revision.",
+      "HTTP 409",
+      stillInForce ?? rival,
+    );
   if (!revisions) return status === 409 ? STATE_UNSEEN : undefined;
   if (revisions.includes(expected as number)) {
     if (status !== 409) return undefined;
@@ -112,8 +129,7 @@ function judgeSwap(write: ConsentEvent, account: Account): Outcome | undefined {
   if (status === 409) return PASS;
   if (!isDone(write) && !(write.fromHandler && [400, 412, 422].includes(status))) return ANSWER_UNCLEAR;
   const message = `A consent change with a stale revision was ${isDone(write) ? "accepted" : "refused with the wrong status"}.`;
-  const stale = countsOn(write, revisions, account) ? shownBy(true, ...inForce.evidence) : account.consent.throughout(inForce, write);
-  return answer(message, "HTTP 409", stale);
+  return answer(message, "HTTP 409", stillInForce ?? account.consent.throughout(inForce, write));
 }
 
 export const revisions: Topic = {

@@ -103,18 +103,22 @@ export class Consents {
     );
   }
 
-  /** The consent that a check-in met. Its record settles what the order of the requests leaves open. */
+  /** The consent that a check-in met. The reply settles what the order of the requests leaves open. */
   metBy(attempt: Attempt): InForce {
     const { history } = this.account;
     const { create } = attempt;
     const inForce = this.during(history.sendingOf(create));
     const { revision, receivedAt } = (this.account.isFresh(attempt) && create.version) || {};
-    if (revision === null && surely(false, inForce)) return shownBy(inForce.value, ...inForce.evidence);
+    const saysOff = revision === null || revision === 0 || /consent/i.test(create.code ?? "");
+    if (saysOff && surely(false, inForce)) return shownBy(inForce.value, ...inForce.evidence);
     if (!revision || receivedAt === undefined) return inForce;
-    const named = inForce.value.filter(({ state }) => state !== "unknown" && state.enabled && state.revision === revision);
+    const named = inForce.value.filter(
+      ({ state }) => state !== "unknown" && state.enabled && state.revision === revision,
+    );
     if (named.length > 0) return shownBy(named, ...named.flatMap(({ event }) => event ?? []));
     // A later export may show the record that was in force, and that it already was.
     const wasInForce = ({ state, event }: Shown): boolean =>
+      state.enabled &&
       state.since !== undefined &&
       rangeAt(state.since).latest < receivedAt &&
       !!history.before(create, event);

@@ -108,20 +108,14 @@ export class Records {
     return (changes.length <= FEW_CHANGES ? index() : getOrCreate(this.registers, id, index)).during(event);
   }
 
-  /** The replies that show the record in this very form, if no record stored again after `event` could look the same. */
-  showing(version: Version, event: Timed): HappinessEvent[] {
-    if (version.receivedAt === undefined) return [];
-    const { earliest, latest } = rangeAt(version.receivedAt);
-    if (earliest < latest && latest >= this.account.history.serverTime(event).value.earliest) return [];
-    const shows = ({ state }: RecordChange): boolean =>
-      typeof state === "object" && state.version === version;
-    return (this.changes.get(version.id) ?? []).filter(shows).map((change) => change.event);
-  }
-
   /** This very record was there before the event. Storing it again would have given it a new `received_at`. */
   sinceEarlier(version: Version, event: Timed): Claim | undefined {
     const { history } = this.account;
-    const earlier = this.showing(version, event).find((each) => history.before(each, event));
+    if (version.receivedAt === undefined) return undefined;
+    // A coarse clock gives one time to all that it receives within a second.
+    const isDistinct = (each: Timed): boolean =>
+      isExact(version.receivedAt) || !!history.before({ ...each, end: each.end + SECOND_MS - 1 }, event);
+    const earlier = this.showing(version).find((each) => history.before(each, event) && isDistinct(each));
     return earlier && history.before(earlier, event);
   }
 
@@ -130,7 +124,7 @@ export class Records {
     const { history } = this.account;
     const version = allStored(held) ? storedIn(held)[0]?.version : undefined;
     const earlier = version && this.sinceEarlier(version, event);
-    const later = earlier && this.showing(version, event).findLast((each) => history.before(event, each));
+    const later = earlier && this.showing(version).findLast((each) => history.before(event, each));
     return later ? derived(held.value, earlier, history.before(event, later), shownBy(true, later)) : held;
   }
 
@@ -155,6 +149,13 @@ export class Records {
       const listsKnown = ids.some((id) => candidates.has(id) && allStored(this.during(id, span)));
       yield { ...inventory, listsKnown, missing };
     }
+  }
+
+  /** The replies that show the record in this very form. */
+  private showing(version: Version): HappinessEvent[] {
+    const shows = ({ state }: RecordChange): boolean =>
+      typeof state === "object" && state.version === version;
+    return (this.changes.get(version.id) ?? []).filter(shows).map(({ event }) => event);
   }
 
   /** A short list is copied, since `push` would make room for 17 more. */
