@@ -2,7 +2,7 @@
 // Records a digest of each source of the contract NAME.json, so that the catalog holds none of its text.
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { digestSources } from "../verifier/tools/drift/digests.js";
+import { digestSources } from "../verifier/contracts/common/drift/compare.js";
 import { toJson } from "../verifier/report/inert.js";
 
 export function renderSourceDigests(contractText: string): string {

@@ -74,11 +74,11 @@ function topicBlocks(contract: string, { name, clauses }: Topic): string[] {
   ];
 }
 
-function remainderBlocks(contract: string, clauses: readonly Clause[]): string[] {
-  const { members, remainder } = recordOf(contract);
-  const { bound, informative } = accountFor(members, clauses, remainder);
-  const further = Object.entries(remainder.further).map(([id, sources]) => [codes(sources), codes([id])]);
-  const reasons = Object.entries(remainder.informative).map(([reason, sources]) => [
+function otherSourceBlocks(contract: string, clauses: readonly Clause[]): string[] {
+  const { members, otherSources } = recordOf(contract);
+  const { bound, informative } = accountFor(members, clauses, otherSources);
+  const further = Object.entries(otherSources.further).map(([id, sources]) => [codes(sources), codes([id])]);
+  const reasons = Object.entries(otherSources.informative).map(([reason, sources]) => [
     codes(sources),
     prose(reason),
   ]);
@@ -98,7 +98,7 @@ export function renderSpecMap(): string {
       `## ${title}`,
       `Clauses with rules: ${checked}. Unobservable: ${clauses.length - checked}. The contract file's SHA-256 is \`${sha256}\`.`,
       ...topics.flatMap((topic) => topicBlocks(name, topic)),
-      ...remainderBlocks(name, clauses),
+      ...otherSourceBlocks(name, clauses),
     ];
   });
   const legend = table(["evidence", "what the audit must be given"], Object.entries(EVIDENCE));

@@ -41,17 +41,17 @@ t.test("a broad source accounts for nothing", async (t) => {
 for (const { name, topics } of CONTRACTS) {
   t.test(`${name}: every member leads to a clause, or is informative`, async (t) => {
     const clauses = topics.flatMap((topic) => topic.clauses);
-    const { sources, members, remainder } = recordOf(name);
-    const account = accountFor(members, clauses, remainder);
+    const { sources, members, otherSources } = recordOf(name);
+    const account = accountFor(members, clauses, otherSources);
     t.same(account.unaccounted, []);
 
-    const informative = Object.values(remainder.informative).flat();
-    const listed = [...informative, ...Object.values(remainder.further).flat()];
+    const informative = Object.values(otherSources.informative).flat();
+    const listed = [...informative, ...Object.values(otherSources.further).flat()];
     const idle = listed.filter((source) => accountedBy([source], members).size === 0);
     t.same(idle, [], "each listed source names a member, or a small group");
     const both = informative.filter((source) => clauses.some((clause) => clause.sources.includes(source)));
     t.same(both, [], "nothing that a clause cites by name is called informative");
-    const strangers = Object.keys(remainder.further).filter(
+    const strangers = Object.keys(otherSources.further).filter(
       (id) => !clauses.some((clause) => clause.id === id),
     );
     t.same(strangers, [], "further sources belong to real clauses");

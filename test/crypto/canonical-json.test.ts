@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import t from "tap";
 import { canonicalJson, tryCanonicalJson } from "../../verifier/crypto/canonical-json.js";
-import { explainJsonMistake, JSON_MISTAKES } from "../../verifier/crypto/json-mistakes.js";
-import { styledJson } from "../../verifier/crypto/json-style.js";
+import { explainJsonMistake, JSON_MISTAKES, styledJson } from "../../verifier/crypto/json-mistakes.js";
 
 const deep = JSON.parse("[".repeat(100_000) + "]".repeat(100_000));
 

@@ -5,13 +5,12 @@ import t from "tap";
 import { OPS } from "../../verifier/contracts/ops.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { PLAIN } from "../../verifier/report/text/layout.js";
+import { readAnswer, readGreeting } from "../../verifier/tools/vectors/adapter.js";
 import { loadCorpus } from "../../verifier/tools/vectors/corpus.js";
-import { runJunit } from "../../verifier/tools/vectors/junit.js";
 import { replies } from "../../verifier/tools/vectors/own-adapter.js";
-import { readAnswer, readGreeting } from "../../verifier/tools/vectors/protocol.js";
 import { validate as isResult } from "../../verifier/tools/vectors/result.schema.js";
 import { runVectors } from "../../verifier/tools/vectors/runner.js";
-import { runText } from "../../verifier/tools/vectors/text.js";
+import { runJunit, runText } from "../../verifier/tools/vectors/text.js";
 import { byteEdits, damaged, edited, place, resultOrRefusal, runs, valueEdit } from "./support.js";
 
 const CASES = (await loadCorpus()).flatMap((file) => file.vectors.map((vector) => ({ file, vector })));

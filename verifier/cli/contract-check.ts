@@ -1,8 +1,7 @@
 import { EXIT } from "../base/exit-codes.js";
-import { loadCopy } from "../tools/drift/copy-file.js";
-import { renderDrift } from "../tools/drift/text.js";
-import { affectedClauses, impactsOf } from "../tools/drift/impact.js";
+import { affectedClauses, impactsOf } from "../contracts/common/drift/copy.js";
 import { toJson } from "../report/inert.js";
+import { loadCopy, renderDrift } from "../tools/drift/index.js";
 import { stdoutPaint } from "./terminal.js";
 
 export async function run(file: string, { format }: { format: "text" | "json" }): Promise<void> {

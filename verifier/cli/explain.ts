@@ -1,13 +1,12 @@
 import { distance } from "fastest-levenshtein";
+import { WireproofError } from "../base/errors.js";
+import { CONTRACTS } from "../contracts/index.js";
 import { isChecked, partiesOf, type Clause } from "../core/clause.js";
 import { clausesOf } from "../core/contract.js";
-import { WireproofError } from "../base/errors.js";
 import { inputError } from "../formats/input-error.js";
-import { CONTRACTS } from "../contracts/index.js";
-import { loadCopy } from "../tools/drift/copy-file.js";
-import { quoteClause } from "../tools/drift/quote.js";
 import { EVIDENCE, levelOf } from "../report/clause-words.js";
 import { field, fields, hanging, page, paragraph, type Paint } from "../report/text/layout.js";
+import { loadCopy, quoteClause } from "../tools/drift/index.js";
 import { stdoutPaint } from "./terminal.js";
 
 function listing(paint: Paint): string[][] {

@@ -4,7 +4,7 @@ import { STOP_SIGNALS } from "../base/signals.js";
 import { writePrivate } from "../formats/files/output.js";
 import { reserve } from "../formats/files/reserve.js";
 import { audit } from "../index.js";
-import { Halt, type Plan } from "../tools/probe/plan.js";
+import { Halt, type Plan } from "../contracts/common/probe.js";
 import { describePlan, describeVisit } from "../tools/probe/describe.js";
 import { runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
 import { parseTarget } from "../tools/probe/target.js";

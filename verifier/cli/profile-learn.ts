@@ -1,16 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { Lexer } from "yaml";
 import { EXIT } from "../base/exit-codes.js";
-import { withInputs } from "../formats/input.js";
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
+import { profileText, readPreimages, summaryText } from "../contracts/plaza/learn/files.js";
 import { learnProfile } from "../contracts/plaza/learn/index.js";
-import { readPreimages } from "../contracts/plaza/learn/preimage-file.js";
-import { profileText, summaryText } from "../contracts/plaza/learn/wording.js";
 import { gatherSamples } from "../contracts/plaza/signatures/gather.js";
 import { fast } from "../crypto/fast.js";
 import { writeTogether } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
+import { withInputs } from "../formats/input.js";
 import { loadKeys } from "../settings/keys.js";
 import { loadProfile, type Profile } from "../settings/profile.js";
 import { tell } from "./terminal.js";

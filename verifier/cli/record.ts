@@ -3,11 +3,13 @@ import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { STOP_SIGNALS } from "../base/signals.js";
 import { reserve } from "../formats/files/reserve.js";
-import { Preimages } from "../tools/record/preimages/index.js";
+import { Preimages } from "../contracts/plaza/preimages/index.js";
 import { parseTarget } from "../tools/probe/target.js";
 import { recordProgram } from "../tools/record/program.js";
 import { runProxy } from "../tools/record/proxy.js";
-import { Recorder } from "../tools/record/recorder.js";
+import { credentialsIn } from "../tools/record/body-places.js";
+import { PREIMAGES_VARIABLE } from "../tools/record/messages.js";
+import { exchangeOf, Recorder } from "../tools/record/recorder.js";
 import { Recording } from "../tools/record/recording.js";
 import { Watch } from "../tools/record/watch.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
@@ -40,10 +42,16 @@ async function fromProgram(
     }
   }
   const { code, signal, sawNode, leftRunning } = await recordProgram(command, {
-    env: preimages?.env,
+    env: preimages && { [PREIMAGES_VARIABLE]: "1" },
     onStart: () => write(() => recording.start()),
-    onEntry: (entry) => write(() => recorder.take(entry) && preimages?.notice(entry)),
-    onMessage: (message) => preimages?.take(message),
+    onEntry: (entry) =>
+      write(() => {
+        const exchange = recorder.take(entry) && preimages && exchangeOf(entry, recording.count);
+        if (exchange) preimages?.notice(exchange, credentialsIn(exchange));
+      }),
+    onMessage(message) {
+      if (message.type === "candidate") preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
+    },
   });
   if (failure) throw failure;
   if (!sawNode) tell("No Node process took part. For a client in another language, use --proxy URL.");

@@ -1,5 +1,5 @@
-import type { Diagnose } from "../tools/vectors/diagnosis.js";
-import type { Op } from "../tools/vectors/op.js";
+import type { Diagnose } from "./common/vectors/diagnosis.js";
+import type { Op } from "./common/vectors/op.js";
 import { diagnoseHappiness } from "./happiness/vectors/diagnoses.js";
 import { HAPPINESS_OPS } from "./happiness/vectors/ops.js";
 import { diagnosePlaza } from "./plaza/vectors/diagnoses.js";

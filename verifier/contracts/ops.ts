@@ -1,4 +1,4 @@
-import type { Op } from "../tools/vectors/op.js";
+import type { Op } from "./common/vectors/op.js";
 import { HAPPINESS_OPS } from "./happiness/vectors/ops.js";
 import { PLAZA_OPS } from "./plaza/vectors/ops.js";
 

@@ -2,7 +2,7 @@
 import type { Clause } from "./clause.js";
 
 /** What a contract holds besides the few sources that each clause cites. */
-export interface Remainder {
+export interface OtherSources {
   /** By clause id: members that repeat or detail its obligation. */
   readonly further: Readonly<Record<string, readonly string[]>>;
   /** Members that bind nobody, under the reason why. */
@@ -53,10 +53,10 @@ export interface Account {
 export function accountFor(
   members: readonly string[],
   clauses: readonly Clause[],
-  remainder: Remainder,
+  otherSources: OtherSources,
 ): Account {
-  const cited = clauses.flatMap(({ id, sources }) => [...sources, ...(remainder.further[id] ?? [])]);
-  const informative = accountedBy(Object.values(remainder.informative).flat(), members);
+  const cited = clauses.flatMap(({ id, sources }) => [...sources, ...(otherSources.further[id] ?? [])]);
+  const informative = accountedBy(Object.values(otherSources.informative).flat(), members);
   // A clause that cites a small group does not bind the informative members in it.
   const bound = new Set([...accountedBy(cited, members)].filter((member) => !informative.has(member)));
   return {

@@ -32,7 +32,7 @@ export interface Section {
   readonly steps: readonly Step[];
 }
 
-export interface Working {
+export interface Derivation {
   /** The route, operation or kind of document, in the contract's own words. */
   readonly subject: string;
   readonly sections: readonly Section[];
@@ -46,5 +46,5 @@ export type Subject = Exchange | (BareDocument & { readonly kind: string });
 export interface Inspector {
   /** For a contract whose steps draw on other traffic: is shown all of it, before `workOut`. */
   observe?(item: Subject): void;
-  workOut(subject: Subject): Promise<Working> | Working;
+  workOut(subject: Subject): Promise<Derivation> | Derivation;
 }

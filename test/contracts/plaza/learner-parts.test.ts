@@ -5,19 +5,14 @@ import { Transcripts } from "../../../verifier/contracts/plaza/constructions/tra
 import { binaryOf, Finder } from "../../../verifier/contracts/plaza/learn/binary.js";
 import { Candidates } from "../../../verifier/contracts/plaza/learn/candidates.js";
 import { nameConstantNumber } from "../../../verifier/contracts/plaza/learn/constant-numbers.js";
-import { reportedSamples } from "../../../verifier/contracts/plaza/learn/digests.js";
-import { HashIndex } from "../../../verifier/contracts/plaza/learn/hash-index.js";
 import { openAll, payloadLayout, sealedHeaders } from "../../../verifier/contracts/plaza/learn/headers.js";
-import { Learner } from "../../../verifier/contracts/plaza/learn/learner.js";
-import { Lengths } from "../../../verifier/contracts/plaza/learn/lengths.js";
-import { unexplainedValue } from "../../../verifier/contracts/plaza/learn/literals.js";
-import { pair, spellingsOfId, usefulIn } from "../../../verifier/contracts/plaza/learn/pairing.js";
+import { differenceOf, witnessOf } from "../../../verifier/contracts/plaza/learn/index.js";
+import { Learner, reportedSamples } from "../../../verifier/contracts/plaza/learn/learner.js";
+import { fitsOf, Lengths, likeliestFits } from "../../../verifier/contracts/plaza/learn/lengths.js";
+import { HashIndex, pair, spellingsOfId, usefulIn } from "../../../verifier/contracts/plaza/learn/pairing.js";
 import { Parser } from "../../../verifier/contracts/plaza/learn/parser.js";
-import { fitsOf, likeliestFits } from "../../../verifier/contracts/plaza/learn/prefixes.js";
-import { differenceOf } from "../../../verifier/contracts/plaza/learn/refusals.js";
 import { partOf } from "../../../verifier/contracts/plaza/learn/tidy.js";
-import { cutAt, isLabel, literal } from "../../../verifier/contracts/plaza/learn/tokens.js";
-import { witnessOf } from "../../../verifier/contracts/plaza/learn/witnesses.js";
+import { cutAt, isLabel, literal, unexplainedValue } from "../../../verifier/contracts/plaza/learn/tokens.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { sealBox } from "../../../verifier/crypto/sealed-box.js";
 

@@ -5,7 +5,7 @@ import { SIGNED_KINDS } from "../../../verifier/contracts/plaza/constructions/ar
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { learnProfile } from "../../../verifier/contracts/plaza/learn/index.js";
 import { pair, usefulIn } from "../../../verifier/contracts/plaza/learn/pairing.js";
-import { profileText, summaryText } from "../../../verifier/contracts/plaza/learn/wording.js";
+import { profileText, summaryText } from "../../../verifier/contracts/plaza/learn/files.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { loadProfile } from "../../../verifier/settings/profile.js";
 import { brief, played, unverified, varied } from "./conversations.js";

@@ -1,12 +1,10 @@
 import fc from "fast-check";
 import t from "tap";
-import { compareDigests } from "../../../verifier/tools/drift/compare.js";
-import { readCopy } from "../../../verifier/tools/drift/copy.js";
-import { digestSources } from "../../../verifier/tools/drift/digests.js";
-import { impactsOf } from "../../../verifier/tools/drift/impact.js";
-import { judgeCopy } from "../../../verifier/tools/drift/judge-served.js";
-import { quoteClause } from "../../../verifier/tools/drift/quote.js";
+import { compareDigests, digestSources } from "../../../verifier/contracts/common/drift/compare.js";
+import { impactsOf, readCopy } from "../../../verifier/contracts/common/drift/copy.js";
 import { PLAIN } from "../../../verifier/report/text/layout.js";
+import { quoteClause } from "../../../verifier/tools/drift/index.js";
+import { judgeCopy } from "../../../verifier/tools/drift/judge-served.js";
 import { copyWith, edited, EDITION, LIBRARY, reworded } from "./support.js";
 
 const line = ({ change, source, now, clauses }) => [change, source, now ?? [], clauses].flat().join(" ");

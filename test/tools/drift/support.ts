@@ -1,5 +1,5 @@
-import { readCopy, type Copy } from "../../../verifier/tools/drift/copy.js";
-import { digestSources } from "../../../verifier/tools/drift/digests.js";
+import { digestSources } from "../../../verifier/contracts/common/drift/compare.js";
+import { readCopy, type Copy } from "../../../verifier/contracts/common/drift/copy.js";
 
 export const LIBRARY = {
   kind: "library",
@@ -26,7 +26,7 @@ export const EDITION = {
     clause("limits", "/limits"),
     clause("return", "/forms/1"),
   ],
-  remainder: { further: { length: ["/text#loans/4"] }, informative: { "It is a label.": ["/kind"] } },
+  otherSources: { further: { length: ["/text#loans/4"] }, informative: { "It is a label.": ["/kind"] } },
 };
 
 export function edited(edit: (contract) => unknown, original: object = LIBRARY): string {

@@ -31,7 +31,7 @@ export async function probe(
   const plan = await plazaPlan(settings);
   const steps = plan.steps.map((step) => ({
     ...step,
-    run: (guest) => step.run(Object.assign(guest, { pause: async (milliseconds) => skip(milliseconds) })),
+    run: (prober) => step.run(Object.assign(prober, { pause: async (milliseconds) => skip(milliseconds) })),
   }));
   const transport = async ({ url, method, headers, body }) => {
     const pass = () => relay.fetch(new Request(url, { method, headers, body }));

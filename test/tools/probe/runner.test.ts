@@ -1,7 +1,12 @@
 import t from "tap";
-import { ATTEMPTS, CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, REPLY_BYTES } from "../../../verifier/tools/probe/bounds.js";
-import { waitAskedBy } from "../../../verifier/tools/probe/patience.js";
+import {
+  ATTEMPTS,
+  CLEAN_UP_BOUNDS,
+  DEFAULT_BOUNDS,
+  REPLY_BYTES,
+} from "../../../verifier/tools/probe/bounds.js";
 import { runPlan } from "../../../verifier/tools/probe/run.js";
+import { waitAskedBy } from "../../../verifier/tools/probe/visit.js";
 import { serve } from "../record/proxy-support.js";
 
 const get = (url) => ({ method: "GET", url });
@@ -11,9 +16,9 @@ const ok = (response) => response.end("{}");
 function visit({ url }, run, { bounds = {}, ...options } = {}) {
   const step = {
     title: "Step",
-    async run(guest) {
-      guest.undo("a thing", async () => (await guest.send({ method: "DELETE", url })).reply.status === 200);
-      await run(guest);
+    async run(prober) {
+      prober.undo("a thing", async () => (await prober.send({ method: "DELETE", url })).reply.status === 200);
+      await run(prober);
     },
   };
   return runPlan(
@@ -29,14 +34,14 @@ t.test("a redirect is not followed, and is a shortfall", async (t) => {
   const server = await serve(t, (response, { method }) =>
     method === "GET" ? response.writeHead(307, { location: elsewhere.url }).end() : ok(response),
   );
-  const { shortfalls } = await visit(server, (guest) => guest.send(get(server.url)));
+  const { shortfalls } = await visit(server, (prober) => prober.send(get(server.url)));
   t.same(elsewhere.seen, []);
   t.match(shortfalls, [/never followed.*307 for GET \//]);
 });
 
 t.test("an origin outside the plan is not contacted", async (t) => {
   const [server, elsewhere] = [await serve(t, ok), await serve(t, ok)];
-  const { shortfalls } = await visit(server, (guest) => guest.send(get(elsewhere.url)));
+  const { shortfalls } = await visit(server, (prober) => prober.send(get(elsewhere.url)));
   t.same(elsewhere.seen, []);
   t.match(shortfalls, [/which you did not name/]);
 });
@@ -64,8 +69,8 @@ t.test("a 429 is waited out, and the request is made anew", async (t) => {
     server.seen.length === 1 ? response.writeHead(429, { "retry-after": "0.2" }).end() : ok(response),
   );
   let made = 0;
-  const { shortfalls, entries } = await visit(server, (guest) =>
-    guest.send(() => get(`${server.url}/${++made}`)),
+  const { shortfalls, entries } = await visit(server, (prober) =>
+    prober.send(() => get(`${server.url}/${++made}`)),
   );
   t.same(shortfalls, []);
   t.same(
@@ -80,7 +85,7 @@ t.test("attempts are bounded", async (t) => {
   const server = await serve(t, (response, { method }) =>
     method === "GET" ? response.writeHead(503, { "retry-after": "0" }).end() : ok(response),
   );
-  const { shortfalls } = await visit(server, (guest) => guest.send(get(server.url)));
+  const { shortfalls } = await visit(server, (prober) => prober.send(get(server.url)));
   t.same(methodsAt(server), [...Array(ATTEMPTS).fill("GET"), "DELETE"]);
   t.match(shortfalls, [/still answered 503 after 5 attempts/]);
 });
@@ -89,9 +94,11 @@ t.test("after a pause beyond the bounds, each clean-up request is tried once", a
   const server = await serve(t, (response, { method }) =>
     method === "DELETE" ? ok(response) : response.writeHead(429, { "retry-after": "3600" }).end(),
   );
-  const { shortfalls } = await visit(server, (guest) => {
-    guest.undo("a limited thing", async () => Boolean(await guest.send({ method: "PUT", url: server.url })));
-    return guest.send(get(server.url));
+  const { shortfalls } = await visit(server, (prober) => {
+    prober.undo("a limited thing", async () =>
+      Boolean(await prober.send({ method: "PUT", url: server.url })),
+    );
+    return prober.send(get(server.url));
   });
   t.same(methodsAt(server), ["GET", "PUT", "DELETE"]);
   t.match(shortfalls, { 0: /pause beyond the limit of 300 s/, 1: /could not delete a limited/, length: 2 });
@@ -105,8 +112,8 @@ t.test("requests and time are bounded, and the clean-up still runs", async (t) =
     const server = await serve(t, ok);
     const { shortfalls } = await visit(
       server,
-      async (guest) => {
-        for (;;) await guest.send(get(server.url));
+      async (prober) => {
+        for (;;) await prober.send(get(server.url));
       },
       { bounds },
     );
@@ -118,9 +125,9 @@ t.test("requests and time are bounded, and the clean-up still runs", async (t) =
 
 t.test("the clean-up is bounded too", async (t) => {
   const server = await serve(t, ok);
-  const { shortfalls } = await visit(server, async (guest) => {
-    guest.undo("an endless thing", async () => {
-      for (;;) await guest.send(get(server.url));
+  const { shortfalls } = await visit(server, async (prober) => {
+    prober.undo("an endless thing", async () => {
+      for (;;) await prober.send(get(server.url));
     });
   });
   t.equal(server.seen.length, CLEAN_UP_BOUNDS.requests);
@@ -135,7 +142,7 @@ t.test("a reply that is too large, or never ends, stops the plan", async (t) => 
     const server = await serve(t, (response, { method }) =>
       method === "GET" ? answer(response) : ok(response),
     );
-    const { shortfalls, entries } = await visit(server, (guest) => guest.send(get(server.url)), {
+    const { shortfalls, entries } = await visit(server, (prober) => prober.send(get(server.url)), {
       bounds: { replySeconds },
     });
     t.match(shortfalls[0], cause);
@@ -145,12 +152,12 @@ t.test("a reply that is too large, or never ends, stops the plan", async (t) => 
 
 t.test("a pause keeps to the time bound, and yields to an interrupt", async (t) => {
   const server = await serve(t, ok);
-  t.same((await visit(server, (guest) => guest.pause(5))).shortfalls, []);
-  t.match((await visit(server, (guest) => guest.pause(301_000))).shortfalls, [
+  t.same((await visit(server, (prober) => prober.pause(5))).shortfalls, []);
+  t.match((await visit(server, (prober) => prober.pause(301_000))).shortfalls, [
     /a wait of 301 s would pass its limit/,
   ]);
   const interrupt = AbortSignal.timeout(20);
-  t.match((await visit(server, (guest) => guest.pause(290_000), { interrupt })).shortfalls, [
+  t.match((await visit(server, (prober) => prober.pause(290_000), { interrupt })).shortfalls, [
     /it was interrupted/,
   ]);
   t.same(methodsAt(server), ["DELETE", "DELETE", "DELETE"]);

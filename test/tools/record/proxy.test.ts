@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
 import { toExchange } from "../../../verifier/formats/entry.js";
-import { MOST_BODY_BYTES } from "../../../verifier/tools/record/proxy-forward.js";
-import { runProxy } from "../../../verifier/tools/record/proxy.js";
+import { MOST_BODY_BYTES, runProxy } from "../../../verifier/tools/record/proxy.js";
 import { assertRefused, COMMAND, scratchFolder, wireproof } from "../../cli/run.js";
 import { entriesIn, send, serve, start } from "./proxy-support.js";
 

@@ -1,14 +1,20 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
+import {
+  invalid,
+  madeUpBytes,
+  oneAnswer,
+  suite,
+  valid,
+} from "../../../verifier/contracts/common/vectors/drafts.js";
+import { weakSignatures } from "../../../verifier/contracts/common/vectors/weak-ed25519.js";
 import { CONTRACTS } from "../../../verifier/contracts/index.js";
 import { OPS } from "../../../verifier/contracts/ops.js";
 import { utf8 } from "../../../verifier/crypto/encodings.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { reference } from "../../../verifier/crypto/reference.js";
 import { loadCorpus, readVectorFile } from "../../../verifier/tools/vectors/corpus.js";
-import { invalid, madeUpBytes, oneAnswer, suite, valid } from "../../../verifier/tools/vectors/drafts.js";
-import { weakSignatures } from "../../../verifier/tools/vectors/weak-ed25519.js";
 import { generate } from "../../../verifier/tools/vectors/generate.js";
 import { scratchFolder } from "../../cli/run.js";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import t from "tap";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { OPS } from "../../../verifier/contracts/ops.js";
-import { layoutPlan } from "../../../verifier/contracts/plaza/vectors/layout-plan.js";
+import { layoutPlan } from "../../../verifier/contracts/plaza/vectors/plan.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { generate } from "../../../verifier/tools/vectors/generate.js";
 import { assertRefused, COMMAND, scratchFolder, wireproof } from "../../cli/run.js";

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
 import t from "tap";
+import { withUnreducedScalar } from "../../../verifier/contracts/common/vectors/weak-ed25519.js";
 import { fromLittleEndian, GROUP_ORDER, toLittleEndian } from "../../../verifier/crypto/ed25519-checks.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { judge } from "../../../verifier/tools/vectors/compare.js";
-import { loadCorpus } from "../../../verifier/tools/vectors/corpus.js";
-import { withUnreducedScalar } from "../../../verifier/tools/vectors/weak-ed25519.js";
-import { casesOf } from "../../../verifier/tools/vectors/select.js";
+import { casesOf, loadCorpus } from "../../../verifier/tools/vectors/corpus.js";
 
 const sha512 = (...parts) => createHash("sha512").update(Buffer.concat(parts)).digest();
 const scalarOf = (seed) =>

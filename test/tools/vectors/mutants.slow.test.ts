@@ -1,11 +1,9 @@
 import t from "tap";
 import { exampleAdapter, withOnlyStep } from "../../../fixtures/vectors/mutant.js";
 import { MUTANTS } from "../../../fixtures/vectors/mutants.js";
-import { DIAGNOSIS_FAILED } from "../../../verifier/tools/vectors/causes.js";
-import { judge } from "../../../verifier/tools/vectors/compare.js";
-import { loadCorpus } from "../../../verifier/tools/vectors/corpus.js";
+import { DIAGNOSIS_FAILED, judge } from "../../../verifier/tools/vectors/compare.js";
+import { casesOf, loadCorpus } from "../../../verifier/tools/vectors/corpus.js";
 import { runVectors } from "../../../verifier/tools/vectors/runner.js";
-import { casesOf } from "../../../verifier/tools/vectors/select.js";
 
 const corpus = await loadCorpus();
 

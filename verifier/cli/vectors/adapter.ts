@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { OPS } from "../../contracts/ops.js";
-import { missingLayouts } from "../../contracts/plaza/vectors/transcript-ops.js";
+import { missingLayouts } from "../../contracts/plaza/vectors/ops.js";
 import { loadProvider, type Engine } from "../../crypto/providers.js";
 import { loadProfile } from "../../settings/profile.js";
 import { replies } from "../../tools/vectors/own-adapter.js";

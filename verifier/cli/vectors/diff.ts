@@ -1,7 +1,6 @@
 import { EXIT } from "../../base/exit-codes.js";
 import { toJson } from "../../report/inert.js";
-import { compareSides } from "../../tools/vectors/diff.js";
-import { readSide } from "../../tools/vectors/side.js";
+import { compareSides, readSide } from "../../tools/vectors/diff.js";
 import { comparisonText } from "../../tools/vectors/text.js";
 import { stdoutPaint } from "../terminal.js";
 

@@ -1,12 +1,10 @@
 import { WireproofError } from "../../base/errors.js";
 import { EXIT } from "../../base/exit-codes.js";
 import { toJson } from "../../report/inert.js";
-import { AdapterSession } from "../../tools/vectors/adapter-session.js";
-import { loadCorpus } from "../../tools/vectors/corpus.js";
-import { runJunit } from "../../tools/vectors/junit.js";
+import { AdapterSession } from "../../tools/vectors/adapter.js";
+import { loadCorpus, type Filters } from "../../tools/vectors/corpus.js";
 import { runVectors } from "../../tools/vectors/runner.js";
-import type { Filters } from "../../tools/vectors/select.js";
-import { runText } from "../../tools/vectors/text.js";
+import { runJunit, runText } from "../../tools/vectors/text.js";
 import { stdoutPaint, tell } from "../terminal.js";
 
 const FORMATS = { text: runText, json: toJson, junit: runJunit };

@@ -1,8 +1,8 @@
 import { clausesOf } from "../../core/contract.js";
-import type { Edition } from "../../tools/drift/edition.js";
+import type { Edition } from "../common/drift/copy.js";
 import { follow } from "../../core/reading/members.js";
 import { CATALOG } from "./catalog.js";
-import { REMAINDER } from "./informative.js";
+import { OTHER_SOURCES } from "./informative.js";
 import digests from "./source-digests.json" with { type: "json" };
 import { CONTRACT_MARKER, TENANT_ORIGIN } from "./wire/routes.js";
 
@@ -11,7 +11,7 @@ export const EDITION: Edition = {
   title: CATALOG.title,
   digests,
   clauses: clausesOf([CATALOG]),
-  remainder: REMAINDER,
+  otherSources: OTHER_SOURCES,
   isMarked(document) {
     const version = follow(document, "/v");
     return typeof version === "string" && version.startsWith(CONTRACT_MARKER);

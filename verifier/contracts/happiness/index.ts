@@ -41,5 +41,5 @@ export const happiness: Contract<Settings, Tools, HappinessEvent> = {
   isPublic,
   prepareCopy: (exchange, ledger) =>
     asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, ledger) : undefined,
-  inspector: async (crypto, settings) => (await import("./inspect.js")).inspector(crypto, settings),
+  inspector: async (crypto, settings) => (await import("./inspect/index.js")).inspector(crypto, settings),
 };

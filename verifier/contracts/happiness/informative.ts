@@ -1,7 +1,7 @@
-import type { Remainder } from "../../core/accounting.js";
+import type { OtherSources } from "../../core/accounting.js";
 import { launch, threats } from "./sources.js";
 
-export const REMAINDER: Remainder = {
+export const OTHER_SOURCES: OtherSources = {
   further: {},
   informative: {
     "It names the version of the contract's own file.": ["/v"],

@@ -1,13 +1,19 @@
 // Names the usual mistake behind a signature that does not verify.
 import { tryCanonicalJson } from "../../crypto/canonical-json.js";
 import { fromAnyBase64, toBase64url, toHex, utf8 } from "../../crypto/encodings.js";
-import type { Part } from "../../crypto/layout/part.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import { DIGEST_KINDS, SIGNED_KINDS } from "./constructions/artifacts.js";
-import type { Bundle, Context, SignedKind, TranscriptName } from "./constructions/artifacts.js";
+import {
+  DIGEST_KINDS,
+  SIGNED_KINDS,
+  type Bundle,
+  type Context,
+  type SignedKind,
+  type TranscriptName,
+} from "./constructions/artifacts.js";
 import { bundleAsJson } from "./constructions/json-layouts.js";
 import { Transcripts } from "./constructions/transcripts.js";
 import { SUBJECTS } from "./constructions/vocabulary.js";
+import type { Part } from "./layout/part.js";
 
 export interface Subject {
   readonly kind: TranscriptName;

@@ -1,11 +1,11 @@
 import { clausesOf } from "../../core/contract.js";
 import { below, isWithin } from "../../core/accounting.js";
-import type { Difference } from "../../tools/drift/compare.js";
-import type { Edition } from "../../tools/drift/edition.js";
+import type { Difference } from "../common/drift/compare.js";
+import type { Edition } from "../common/drift/copy.js";
 import { follow } from "../../core/reading/members.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
-import { REMAINDER } from "./informative.js";
+import { OTHER_SOURCES } from "./informative.js";
 import digests from "./source-digests.json" with { type: "json" };
 import { CONTRACT_SECTION } from "./wire/operations.js";
 
@@ -37,7 +37,7 @@ export const EDITION: Edition = {
   title: CATALOG.title,
   digests,
   clauses: clausesOf([CATALOG]),
-  remainder: REMAINDER,
+  otherSources: OTHER_SOURCES,
   isMarked: (document) => follow(document, "/data/section") === CONTRACT_SECTION,
   origin: ORIGIN,
   originIn: (document) => follow(document, "/data/wire/origin"),

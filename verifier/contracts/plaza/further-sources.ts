@@ -1,6 +1,6 @@
-import { below, type Remainder } from "../../core/accounting.js";
+import { below, type OtherSources } from "../../core/accounting.js";
 
-export const FURTHER_SOURCES: Remainder["further"] = {
+export const FURTHER_SOURCES: OtherSources["further"] = {
   "plaza.request.endpoint": below("/data/commission_recovery/original_runtime_https", "method endpoint"),
   "plaza.schema.receive": ["/data/wire/receive/optional"],
   "plaza.mode.plaintext-lock": ["/data/mode/private_close_unlocks_plaintext"],

@@ -1,7 +1,7 @@
-import { below, type Remainder } from "../../core/accounting.js";
+import { below, type OtherSources } from "../../core/accounting.js";
 import { FURTHER_SOURCES } from "./further-sources.js";
 
-export const REMAINDER: Remainder = {
+export const OTHER_SOURCES: OtherSources = {
   further: FURTHER_SOURCES,
   informative: {
     "It labels the contract or one of its parts.": below(

@@ -1,10 +1,15 @@
+import {
+  affectedClauses,
+  impactsOf,
+  readCopy,
+  tally,
+  type Copy,
+  type Edition,
+} from "../../contracts/common/drift/copy.js";
 import { warning } from "../../core/legacy/outcome.js";
 import { PASS, type Outcome } from "../../core/outcome.js";
-import { firstFew } from "../../report/text/layout.js";
 import { REPLY_BODY } from "../../core/reading/content.js";
-import { readCopy, type Copy } from "./copy.js";
-import type { Edition } from "./edition.js";
-import { affectedClauses, impactsOf, tally } from "./impact.js";
+import { firstFew } from "../../report/text/layout.js";
 
 const MOST_NAMED = 20;
 const ORIGIN_FORM = /^https?:\/\/[^/\s]+$/;

@@ -1,10 +1,80 @@
-// Sets the user's bytes beside the step that they are nearest to.
-import type { Step } from "../../core/step.js";
+// The user's own bytes, in each way that their file can be read.
 import { WireproofError } from "../../base/errors.js";
-import { equalBytes } from "../../crypto/encodings.js";
+import type { Step } from "../../core/step.js";
+import { exactChange, latin1, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
+import { equalBytes, fromAnyBase64, fromHex } from "../../crypto/encodings.js";
+import { readWhole } from "../../formats/files/whole-file.js";
+import { inputError } from "../../formats/input-error.js";
 import { firstDifference } from "../vectors/byte-diff.js";
-import { exactCause, FINAL_NEWLINE, roughCause } from "./causes.js";
-import type { Reading } from "./mine.js";
+
+/** Far more than any step of a lawful exchange. */
+const MOST_BYTES = 1024 * 1024;
+
+export interface Reading {
+  readonly readAs: "raw" | "hex" | "base64";
+  readonly bytes: Uint8Array;
+}
+
+/** The likeliest first. Which of them was meant shows only beside a step. */
+export function readMine(path: string): Reading[] {
+  const raw = readWhole(path, MOST_BYTES);
+  if (/^(\xff\xfe.\0|\xfe\xff\0)/s.test(raw.toString("latin1", 0, 4)))
+    throw inputError(
+      path,
+      undefined,
+      "is UTF-16, as PowerShell's > writes; save the bytes themselves, or as UTF-8",
+    );
+  const text = new TextDecoder().decode(raw).trim();
+  // As sha256sum, Node's Buffer, Wireshark and C arrays write it.
+  const digits = text.replace(/^([0-9a-f]{64}) [ *].+$/i, "$1").replace(/^<Buffer|>$|\b0x|[\s:,]/gi, "");
+  const [hex, base64] = [fromHex(digits.toLowerCase()), fromAnyBase64(text.replace(/\s/g, ""))];
+  return [
+    ...(hex?.length ? [{ readAs: "hex", bytes: hex } as const] : []),
+    { readAs: "raw", bytes: raw },
+    ...(base64?.length ? [{ readAs: "base64", bytes: base64 } as const] : []),
+  ];
+}
+
+// Why the bytes of the user's file differ from a step's: the usual mistakes, and what saving a file adds.
+
+const FINAL_NEWLINE =
+  "your file ends with a newline, and is otherwise the same. If an editor or echo added it, your bytes are " +
+  "right; if your code did, that is the mistake";
+
+function printedForm(ours: string, theirs: string): string | undefined {
+  if (theirs === JSON.stringify(ours)) return "your file holds a quoted string, not the bytes in it";
+  const isRepr = theirs === `b'${ours.replaceAll("\n", "\\n")}'`;
+  return isRepr ? "your file holds Python's repr of the bytes, not the bytes" : undefined;
+}
+
+/** Names the change that turns the expected bytes into the observed ones, which then hold nothing new. */
+function exactCause(expected: Uint8Array, observed: Uint8Array): string | undefined {
+  const [ours, theirs] = [latin1(expected), latin1(observed)];
+  const unmarked = theirs.replace(/^\xef\xbb\xbf/, "");
+  const bare = unmarked.replace(/\r?\n$/, "");
+  const editors = [
+    ...(unmarked === theirs ? [] : ["your file starts with a byte order mark, which some editors add"]),
+    ...(bare === unmarked ? [] : ["your file ends with a newline, which an editor may have added"]),
+  ];
+  if (unmarked === ours) return editors[0];
+  if (bare === ours) return unmarked === theirs ? FINAL_NEWLINE : editors.join("; ");
+
+  const bareBytes = Buffer.from(bare, "latin1");
+  const change = printedForm(ours, bare) ?? exactChange(expected, bareBytes);
+  if (change) return [change, ...editors].join("; ");
+  return exactChange(expected, observed) ?? looseChange(expected, bareBytes);
+}
+
+function roughCause(
+  expected: Uint8Array,
+  observed: Uint8Array,
+  lineNames?: readonly string[],
+): string | undefined {
+  const bare = Buffer.from(latin1(observed).replace(/\r?\n$/, ""), "latin1");
+  return bare.length === 0 ? "your file is empty" : roughChange(expected, bare, lineNames);
+}
+
+// Sets the user's bytes beside the step that they are nearest to.
 
 export interface Comparison {
   readonly same: boolean;

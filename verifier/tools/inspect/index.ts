@@ -1,21 +1,71 @@
-import { withHomes } from "../../core/contract.js";
-import { Router } from "../../core/router.js";
-import type { Subject, Working } from "../../core/step.js";
+// Finds the exchange or document to inspect, and the traffic around it.
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
-import type { Input } from "../../formats/exchange.js";
-import { inputError } from "../../formats/input-error.js";
-import { withInputs } from "../../formats/input.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import type { Settings } from "../../contracts/settings.js";
+import { documentKindsOf, withHomes, type Placed } from "../../core/contract.js";
+import { Router } from "../../core/router.js";
+import type { Derivation, Subject } from "../../core/step.js";
 import { fast } from "../../crypto/fast.js";
-import { secretFinder } from "./hide-leaks.js";
-import { compare } from "./compare.js";
-import { placeSteps, showStep, type Inspection } from "./inspection.js";
-import { readMine } from "./mine.js";
-import { itemAt, routeItem, sharesOrigin, unmatchedError, type AnyRouter } from "./select.js";
+import type { CaptureItem, Input } from "../../formats/exchange.js";
+import { inputError } from "../../formats/input-error.js";
+import { withInputs } from "../../formats/input.js";
+import { compare, readMine } from "./compare.js";
+import { placeSteps, secretFinder, showStep, type Inspection } from "./inspection.js";
+
+type AnyRouter<Settings> = Router<Placed<Settings>>;
+
+/** Without a number, the input's only item. */
+async function itemAt(input: Input, wanted: number | undefined): Promise<CaptureItem> {
+  const batches = input.read();
+  let found: CaptureItem | undefined;
+  let next = await batches.next();
+  for (; !next.done; next = await batches.next())
+    found ??= next.value.find(({ at }) => at.exchange === (wanted ?? 1));
+
+  const { entries, cutShort } = next.value;
+  const refuse = (cause: string): Error => inputError(input.name, undefined, cause, "usage");
+  if (entries === 0) throw refuse("holds no exchange");
+  if (wanted === undefined && entries > 1)
+    throw refuse(
+      `holds ${entries} exchanges; choose one with --exchange N, as an audit's findings number them`,
+    );
+  if (found) return found;
+  if (wanted !== undefined && wanted > entries)
+    throw refuse(
+      `has no exchange ${wanted}; ${cutShort ? "it is cut short after" : "its last is"} ${entries}`,
+    );
+  throw refuse(`exchange ${wanted ?? 1} is no HTTP request with a usable URL, method and time`);
+}
+
+function routeItem<Settings>(
+  router: AnyRouter<Settings>,
+  item: CaptureItem,
+  declaredKind: string | undefined,
+): { entry: Placed<Settings>; subject: Subject } | undefined {
+  if (item.type === "exchange") {
+    const match = router.route(item);
+    return match && { entry: match.entry, subject: match.exchange };
+  }
+  const routed = router.routeDocument(item, declaredKind);
+  return routed && { entry: routed.entry, subject: { ...item, kind: routed.kind } };
+}
+
+function unmatchedError(name: string, item: CaptureItem, [familiar]: readonly string[]): Error {
+  const flag = familiar && `--origin ${familiar}`;
+  const cause =
+    item.type === "document"
+      ? `is one JSON document with no known marker; name its kind with --as KIND: ${documentKindsOf(CONTRACTS).join(", ")}`
+      : `exchange ${item.at.exchange} ${flag ? `is at another origin; add ${flag}` : "belongs to no contract"}`;
+  return inputError(name, undefined, cause, "usage");
+}
+
+/** State is kept per origin, as in an audit. A document names none, so it goes with any. */
+function sharesOrigin(one: CaptureItem, other: CaptureItem): boolean {
+  return one.type === "document" || other.type === "document" || one.origin === other.origin;
+}
 
 /** The first input holds what to inspect. Any others only lend it context. */
-export interface InspectOptions extends Pick<
+interface InspectOptions extends Pick<
   AuditOptions,
   "inputs" | "keys" | "seed" | "profile" | "origins" | "as"
 > {
@@ -31,7 +81,7 @@ async function workOut(
   router: AnyRouter<Settings>,
   settings: Settings,
   options: InspectOptions,
-): Promise<Working & { contract: string; target: Subject }> {
+): Promise<Derivation & { contract: string; target: Subject }> {
   const first = inputs[0] as Input;
   const item = await itemAt(first, options.exchange);
   if (options.as !== undefined && item.type === "exchange")
@@ -58,14 +108,14 @@ export async function inspect(options: InspectOptions): Promise<Inspection> {
   const { keys } = settings;
   const router = new Router(withHomes(CONTRACTS, settings, origins));
   return withInputs(options.inputs, async (inputs) => {
-    const working = await workOut(inputs, router, settings, options);
-    const { contract, subject, target } = working;
+    const derivation = await workOut(inputs, router, settings, options);
+    const { contract, subject, target } = derivation;
     const secrets = [...keys.seeds, ...keys.checkinKeys.values(), ...keys.x25519];
     const discretion = {
       showSecrets: options.showSecrets ?? false,
-      holdsSecret: secretFinder(secrets, working, target),
+      holdsSecret: secretFinder(secrets, derivation, target),
     };
-    const steps = placeSteps(working.sections, discretion);
+    const steps = placeSteps(derivation.sections, discretion);
     return {
       format: "wireproof.inspection/1",
       input: (inputs[0] as Input).name,

@@ -1,7 +1,7 @@
 // The result of `inspect`, as its JSON gives it. Secrets are taken out here, so that no format can show one.
-import type { Check, Section, Step } from "../../core/step.js";
+import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
+import type { Check, Derivation, Section, Step, Subject } from "../../core/step.js";
 import { decodeUtf8, toHex } from "../../crypto/encodings.js";
-import { HOLDS_KEY } from "./hide-leaks.js";
 import type { Comparison, Discretion } from "./compare.js";
 
 export interface ShownStep {
@@ -31,7 +31,7 @@ export interface Inspection {
   readonly mine?: Comparison | undefined;
 }
 
-export interface PlacedStep extends Step {
+interface PlacedStep extends Step {
   readonly section: string;
 }
 
@@ -53,4 +53,29 @@ export function showStep(step: PlacedStep, { showSecrets }: Discretion): ShownSt
   const hidden = bytes && !showSecrets ? step.secret : undefined;
   const value = bytes && !hidden ? { hex: toHex(bytes), text: isText ? decodeUtf8(bytes) : undefined } : {};
   return { section, name, about, length: bytes?.length, ...value, hidden, check, missing };
+}
+
+const HOLDS_KEY = "it holds a key, a token or private text";
+
+function tokensOf(subject: Subject): string[] {
+  if (subject.type !== "exchange") return [];
+  return ["authorization", "cookie"].flatMap((name) => subject.headers.get(name)?.split(/[\s;=]+/) ?? []);
+}
+
+/** The sentences in a secret step, such as a check-in's note. */
+function proseIn({ secret, isText, bytes }: Step): string[] {
+  const text = secret && isText && bytes ? Buffer.from(bytes).toString() : "";
+  return text.split(/["\p{Cc}]/u).filter((piece) => /\p{L} \p{L}/u.test(piece));
+}
+
+/** Finds the keys, the request's tokens and private prose, raw or in any usual spelling. */
+export function secretFinder(
+  keys: readonly Uint8Array[],
+  { secrets, sections }: Derivation,
+  subject: Subject,
+): (bytes: Uint8Array) => boolean {
+  const texts = [...tokensOf(subject), ...sections.flatMap(({ steps }) => steps.flatMap(proseIn))];
+  const spellings = [...[...keys, ...secrets].flatMap(spellBytes), ...texts.flatMap(spellText)];
+  const needles = new Needles(() => [[spellings, true]]);
+  return (bytes) => (needles.find(Buffer.from(bytes).toString()) ?? needles.find(toHex(bytes))) === true;
 }

@@ -1,11 +1,11 @@
-import type { Permit, Plan, Step } from "./plan.js";
+import type { Permit, Plan, Task } from "../../contracts/common/probe.js";
 import { describeBounds, type Bounds } from "./bounds.js";
 
-function missingPermits({ needs = [] }: Step): Permit[] {
+function missingPermits({ needs = [] }: Task): Permit[] {
   return needs.filter(({ given }) => !given);
 }
 
-export function whyNotRun(step: Step): string | undefined {
+export function whyNotRun(step: Task): string | undefined {
   const flags = missingPermits(step).map(({ flag }) => flag);
   return step.omitted ?? (flags.length > 0 ? `needs ${flags.join(" and ")}` : undefined);
 }

@@ -1,11 +1,10 @@
+import { Halt, Skip, WrongService, type Plan } from "../../contracts/common/probe.js";
 import { vouchedFor } from "../../formats/source-marks.js";
-import { Halt, Skip, WrongService, type Plan } from "./plan.js";
 import type { HarEntry } from "../record/har-entry.js";
 import { describeSigned, Pseudonyms } from "../record/pseudonyms.js";
 import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, type Bounds } from "./bounds.js";
 import { describePermit, whyNotRun, withheldPermits } from "./describe.js";
-import { overHttp, type Transport } from "./transport.js";
-import { Visit } from "./visit.js";
+import { overHttp, Visit, type Transport } from "./visit.js";
 
 export interface RunOptions {
   readonly bounds?: Bounds;

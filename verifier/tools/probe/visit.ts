@@ -1,13 +1,92 @@
-// The guest that a plan's steps are given: it sends, records, waits and keeps within its bounds.
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
+import { VERSION } from "../../base/version.js";
+import {
+  Halt,
+  OversizedReply,
+  type Answered,
+  type Prober,
+  type ProbeRequest,
+} from "../../contracts/common/probe.js";
+import { parseJson } from "../../crypto/encodings.js";
 import { toExchange } from "../../formats/entry.js";
-import { Halt, OversizedReply, type Answered, type Guest, type ProbeRequest } from "./plan.js";
+import type { Reply } from "../../formats/exchange.js";
+import { recordOrEmpty } from "../../formats/har.js";
 import { harEntryOf, type HarEntry } from "../record/har-entry.js";
-import { ATTEMPTS, type Bounds } from "./bounds.js";
-import { waitAskedBy } from "./patience.js";
-import { withWireHeaders, type RawReply, type Transport } from "./transport.js";
+import { ATTEMPTS, REPLY_BYTES, type Bounds } from "./bounds.js";
 
-export interface Undo {
+const FIRST_WAIT_MS = 500;
+
+/** RFC 9110, section 10.2.3: seconds, or a date on the server's clock. */
+function retryAfterMs({ headers }: Reply): number | undefined {
+  const value = headers.get("retry-after")?.trim() ?? "";
+  if (/^\d+(\.\d+)?$/.test(value)) return Number(value) * 1000;
+  const wait = Date.parse(value) - (Date.parse(headers.get("date") ?? "") || Date.now());
+  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
+}
+
+/** How long the reply asks us to stay away before trying again; undefined if it is final. */
+export function waitAskedBy(reply: Reply, attempt: number): number | undefined {
+  if (reply.status !== 429 && reply.status !== 503) return undefined;
+  const asked = retryAfterMs(reply);
+  if (reply.status === 503 && asked === undefined) {
+    const body = recordOrEmpty(parseJson(reply.body.text));
+    if ((recordOrEmpty(body.error).retryable ?? body.retryable) !== true) return undefined;
+  }
+  return asked ?? FIRST_WAIT_MS * 2 ** (attempt - 1);
+}
+
+// One request over node:http(s), which follows no redirect and adds no header that a capture would miss.
+
+interface RawReply {
+  readonly status: number;
+  readonly headers: [string, string][];
+  readonly body: Buffer;
+}
+
+export type Transport = (request: ProbeRequest, signal: AbortSignal) => Promise<RawReply>;
+
+function withWireHeaders(request: ProbeRequest): ProbeRequest {
+  const { body } = request;
+  const headers = {
+    accept: "application/json",
+    "user-agent": `wireproof-probe/${VERSION}`,
+    // Node gives a DELETE body no framing unless its length is stated.
+    ...(body !== undefined && {
+      "content-type": "application/json",
+      "content-length": String(Buffer.byteLength(body)),
+    }),
+    ...request.headers,
+  };
+  return { ...request, headers };
+}
+
+export const overHttp: Transport = async ({ method, url, headers, body }, signal) => {
+  const send = url.startsWith("https:") ? httpsRequest : httpRequest;
+  const reply = await new Promise<IncomingMessage>((resolve, reject) => {
+    // A server may close a connection after refusing a body unread, so none is reused.
+    send(url, { method, headers, signal, agent: false }, resolve).on("error", reject).end(body);
+  });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of reply as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > REPLY_BYTES)
+      throw new OversizedReply(`the reply is over ${REPLY_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  return {
+    status: reply.statusCode ?? 0,
+    headers: Object.entries(reply.headersDistinct).flatMap(([name, values = []]) =>
+      values.map((value): [string, string] => [name, value]),
+    ),
+    body: Buffer.concat(chunks),
+  };
+};
+
+// The prober that a plan's steps are given: it sends, records, waits and keeps within its bounds.
+
+interface Undo {
   readonly what: string;
   readonly remove: () => Promise<boolean>;
 }
@@ -19,7 +98,7 @@ interface Allowance extends Bounds {
   readonly isCleanUp: boolean;
 }
 
-export interface VisitOptions {
+interface VisitOptions {
   readonly origins: readonly string[];
   readonly transport: Transport;
   readonly tell: (line: string) => void;
@@ -30,7 +109,7 @@ export interface VisitOptions {
 /** A capture counts in milliseconds, and must show that each request began after the last reply. */
 const GAP_MS = 3;
 
-export class Visit implements Guest {
+export class Visit implements Prober {
   readonly entries: HarEntry[] = [];
   readonly undos = new Set<Undo>();
   readonly left = new Set<string>();

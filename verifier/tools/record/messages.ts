@@ -1,6 +1,6 @@
 // What a recorded program tells the recorder: one JSON object a line, over a private socket.
+// The program loads this file, so it imports nothing.
 // Each event is sent as it happens, so the recorder knows of a request whose process died without a word.
-import type { CandidateMessage } from "./preimages/candidate.js";
 
 /** The environment variable that holds the socket's address. */
 export const CHANNEL_VARIABLE = "WIREPROOF_RECORDER";
@@ -18,4 +18,26 @@ export type ExchangeEvent =
   | { type: "end"; at: number; failure?: string | undefined };
 
 /** `id` tells apart the exchanges of one thread. */
-export type Message = { type: "hello" } | CandidateMessage | (ExchangeEvent & { id: number });
+export type Notice = { type: "hello" } | CandidateMessage | (ExchangeEvent & { id: number });
+
+/** How a byte string was seen: on its way into a signature, into a hash, or being made. */
+export const SOURCES = ["signed", "hashed", "encoded"] as const;
+export type Source = (typeof SOURCES)[number];
+
+/** The bytes are the program's own, so whoever keeps them copies them first. */
+export type Offer = (source: Source, bytes: Uint8Array) => void;
+
+/** No transcript is shorter than an id. */
+export const SHORTEST_CANDIDATE = 16;
+/** The contract's longest ciphertext has 16,384 characters. This holds those in hex, and 8 KiB for the other fields. */
+export const LONGEST_CANDIDATE = 40 * 1024;
+
+/** Set in the program's environment when the recorder wants candidates. */
+export const PREIMAGES_VARIABLE = "WIREPROOF_PREIMAGES";
+
+/** `bytes` is in base64. */
+interface CandidateMessage {
+  readonly type: "candidate";
+  readonly source: Source;
+  readonly bytes: string;
+}

@@ -1,15 +1,188 @@
-// A recording reverse proxy: it listens on loopback and reaches one origin.
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import http from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { WireproofError } from "../../base/errors.js";
-import { relay, type Route } from "./proxy-relay.js";
+import { MIB } from "../../formats/limits.js";
+import { splitUrl } from "../../formats/url.js";
+import { harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
+
+// Headers stay a list in the sender's order and spelling, so that repeats survive.
+export type HeaderList = readonly (readonly [name: string, value: string])[];
+
+/** These describe one connection, not the message (RFC 9110, section 7.6.1). */
+const HOP_BY_HOP =
+  /^(connection|keep-alive|proxy-(auth.*|connection)|te|trailer|transfer-encoding|upgrade)$/i;
+/** The proxy names the target itself, and holds the whole body before it sends any. */
+const SET_BY_PROXY = /^(host|expect|content-length)$/i;
+const FRAMING = /^(content-length|transfer-encoding)$/i;
+const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
+
+function headerList(raw: readonly string[]): HeaderList {
+  return raw.flatMap((name, index) => (index % 2 === 0 ? [[name, raw[index + 1]!] as const] : []));
+}
+
+function endToEnd(headers: HeaderList): HeaderList {
+  const listed = headers
+    .filter(([name]) => name.toLowerCase() === "connection")
+    .flatMap(([, value]) => value.toLowerCase().split(/\s*,\s*/));
+  return headers.filter(([name]) => !HOP_BY_HOP.test(name) && !listed.includes(name.toLowerCase()));
+}
+
+function headersForTarget(target: URL, method: string, sent: HeaderList, length: number): HeaderList {
+  const hasBody = !USUALLY_BODILESS.has(method) || sent.some(([name]) => FRAMING.test(name));
+  return [
+    ["Host", target.host],
+    ...endToEnd(sent).filter(([name]) => !SET_BY_PROXY.test(name)),
+    ...(hasBody ? [["Content-Length", String(length)] as const] : []),
+  ];
+}
+
+// One request to the target, and its whole reply.
+
+/** Two bodies of this size fit one entry that the reader accepts, even if JSON escapes every byte. */
+export const MOST_BODY_BYTES = 10 * MIB;
+const BODY_LIMIT = `the limit of ${MOST_BODY_BYTES / MIB} MiB`;
+
+interface Outgoing {
+  readonly method: string;
+  /** Path and query as the client wrote them. */
+  readonly path: string;
+  readonly headers: HeaderList;
+  readonly body: Buffer;
+}
+
+export interface Answer {
+  readonly status: number;
+  readonly statusText: string | undefined;
+  readonly headers: HeaderList;
+  readonly body: Buffer;
+}
+
+/** Undefined as soon as the body passes the limit. The rest is left unread. */
+async function readBody(message: IncomingMessage): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of message.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    if ((length += chunk.length) > MOST_BODY_BYTES) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Only `target` decides where the connection goes: the path is never resolved against it. */
+export async function forward(target: URL, outgoing: Outgoing, signal: AbortSignal): Promise<Answer> {
+  const { method, path, headers } = outgoing;
+  const request = (target.protocol === "https:" ? https : http).request(target.origin, {
+    method,
+    path,
+    headers: headers.flat(),
+    signal,
+    // A reused connection may be closing, which would lose a reply that the service never withheld.
+    agent: false,
+    rejectUnauthorized: true,
+  });
+  // After the reply's headers, a failure shows in its body too.
+  request.on("error", () => undefined).end(outgoing.body);
+  try {
+    const [reply] = (await once(request, "response", { signal })) as [IncomingMessage];
+    const body = await readBody(reply);
+    // A body that ends with its connection looks complete when we close that ourselves.
+    signal.throwIfAborted();
+    if (!body) throw new Error(`the reply is larger than ${BODY_LIMIT}`);
+    const { statusCode, statusMessage, rawHeaders } = reply;
+    return { status: statusCode!, statusText: statusMessage, headers: headerList(rawHeaders), body };
+  } finally {
+    request.destroy();
+  }
+}
+
+// Carries one request to the target and its reply back. What the proxy says itself is never recorded as a reply.
+
+export interface Route {
+  readonly target: URL;
+  /** For the target's whole reply. */
+  readonly timeoutMs: number;
+  readonly onEntry: (entry: HarEntry) => void;
+  /** One line about a request that got no reply from the target. */
+  readonly onProblem: (message: string) => void;
+}
+
+export async function relay(route: Route, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { target, timeoutMs } = route;
+  const method = request.method!;
+  const path = pathAt(target, request.url!);
+  const fail = (status: number, cause: string): void => {
+    // Without the query, which may hold a token.
+    route.onProblem(`${method} ${path?.split("?")[0] ?? "request"}: ${cause}`);
+    response.writeHead(status, { "content-type": "application/json" });
+    response.end(JSON.stringify({ error: { code: "wireproof_proxy", message: cause } }));
+  };
+  if (path === undefined) return fail(400, `not forwarded: this proxy reaches only ${target.origin}`);
+
+  const abort = new AbortController();
+  response.once("close", () => abort.abort());
+  const body = await readBody(request).catch(() => null);
+  if (body === null) return;
+  if (body === undefined) {
+    request.resume();
+    return fail(413, `not forwarded: the body is larger than ${BODY_LIMIT}`);
+  }
+
+  const headers = headersForTarget(target, method, headerList(request.rawHeaders), body.length);
+  const startedAt = Date.now();
+  const record = (outcome: Pick<Observed, "reply" | "failure">): void => {
+    const exchange = { startedAt, durationMs: Date.now() - startedAt, method, headers, body };
+    route.onEntry(harEntryOf({ ...exchange, url: target.origin + path, ...outcome }));
+  };
+  const timer = setTimeout(() => abort.abort(), timeoutMs);
+  let answer: Answer;
+  try {
+    answer = await forward(target, { method, path, headers, body }, abort.signal);
+  } catch (error) {
+    if (request.socket.destroyed) return record({ failure: "the client left, or the recording ended" });
+    const timedOut = abort.signal.aborted;
+    const failure = timedOut ? `it took over ${timeoutMs / 1000} s` : causeOf(error as NodeJS.ErrnoException);
+    record({ failure });
+    return fail(timedOut ? 504 : 502, `no reply from ${target.origin}: ${failure}`);
+  } finally {
+    clearTimeout(timer);
+  }
+  // Recorded first, so that a kill loses nothing that the client has seen.
+  record({ reply: answer });
+  try {
+    response.sendDate = false;
+    response.writeHead(answer.status, answer.statusText, endToEnd(answer.headers).flat()).end(answer.body);
+  } catch {
+    response.destroy();
+    route.onProblem(`${target.origin} sent a status line that is not valid HTTP`);
+  }
+}
+
+/** A client that takes this for a forward proxy sends a whole URL, which must name the target. */
+function pathAt(target: URL, requested: string): string | undefined {
+  if (requested.startsWith("/")) return requested;
+  const url = splitUrl(requested);
+  return typeof url === "object" && url.origin === target.origin ? url.path + url.query : undefined;
+}
+
+function causeOf({ code = "", message }: NodeJS.ErrnoException): string {
+  if (code === "ECONNREFUSED") return "the connection was refused; is the service running?";
+  if (code === "ECONNRESET") return "the connection closed before the reply was whole";
+  if (code === "EPROTO") return "the TLS handshake failed; does the service speak plain http?";
+  if (/SELF_SIGNED|UNABLE_TO_(GET|VERIFY)/.test(code))
+    return "its certificate is not trusted; name a private authority's file in NODE_EXTRA_CA_CERTS";
+  return message || code;
+}
+
+// A recording reverse proxy: it listens on loopback and reaches one origin.
 
 const LOOPBACK = "127.0.0.1";
 const TIMEOUT_MS = 30_000;
 const NO_TUNNELS = "HTTP/1.1 405 Method Not Allowed\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 
-export interface ProxyOptions
+interface ProxyOptions
   extends Pick<Route, "target" | "onEntry" | "onProblem">, Partial<Pick<Route, "timeoutMs">> {
   /** A free one if 0 or absent. */
   readonly port?: number | undefined;

@@ -7,7 +7,7 @@ import { describeCause, type Watch } from "./watch.js";
 
 const MOST_ORIGINS_NAMED = 5;
 
-export interface RecorderOptions {
+interface RecorderOptions {
   readonly recording: Recording;
   readonly watch: Watch;
   /** Also keep what belongs to no contract. */
@@ -16,7 +16,7 @@ export interface RecorderOptions {
   readonly onFinding?: ((line: string) => void) | undefined;
 }
 
-function exchangeOf(entry: HarEntry, position: number): Exchange | undefined {
+export function exchangeOf(entry: HarEntry, position: number): Exchange | undefined {
   const exchange = toExchange(
     { ...entry, _wireproof: { ...entry._wireproof, recorded_by: "record" } },
     { input: 0, recording: 0, exchange: position, line: position },

@@ -1,15 +1,89 @@
-// Where an answer first departs from the expected one.
-import { isRecord } from "../../formats/har.js";
+// Puts a difference into words, with the help of wireproof's own ops and each contract's diagnoses.
+import { diagnoseSpelling, hexBytes } from "../../contracts/common/vectors/diagnosis.js";
+import { Rejection, type Values } from "../../contracts/common/vectors/op.js";
+import { DIAGNOSES } from "../../contracts/diagnoses.js";
+import { OPS } from "../../contracts/ops.js";
+import { exactChange, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../crypto/canonical-json.js";
-import { utf8 } from "../../crypto/encodings.js";
-import { diagnoseSpelling, hexBytes } from "./diagnosis.js";
-import type { Values } from "./op.js";
+import { fromBase64, toBase64, toHex, utf8 } from "../../crypto/encodings.js";
+import { fast } from "../../crypto/fast.js";
+import { isRecord } from "../../formats/har.js";
+import { clipped } from "./adapter.js";
 import { firstDifference } from "./byte-diff.js";
-import { causeOfStep, reasonToReject } from "./causes.js";
 import type { Vector } from "./corpus.js";
-import { withExpectedSignature } from "./hedged-signature.js";
-import { clipped } from "./protocol.js";
 import type { Answer, Difference } from "./result.schema.js";
+
+export const DIAGNOSIS_FAILED = "unknown, as wireproof failed to diagnose it";
+
+/** Undefined for a vector from outside whose op is unknown, or whose input is not that op's. */
+function ownAnswer(op: string, input: Values): Values | Rejection | undefined {
+  try {
+    return OPS.find(({ name }) => name === op)?.run(fast, input);
+  } catch {
+    return undefined;
+  }
+}
+
+function contractCause(op: string, step: string, input: Values, observed: unknown): string | undefined {
+  const expected = ownAnswer(op, input);
+  if (!expected || expected instanceof Rejection || !Object.hasOwn(expected, step)) return undefined;
+  // In a diff of two results, the mistake may be on the expected side.
+  if (expected[step] === observed) return undefined;
+  const { diagnose } = DIAGNOSES.find(({ ops }) => ops.some(({ name }) => name === op))!;
+  try {
+    return diagnose({ crypto: fast, op, step, input, expected, observed });
+  } catch (error) {
+    // The verdict stands without a cause, so the run goes on.
+    return `${DIAGNOSIS_FAILED} (${error instanceof Error ? error.name : "error"})`;
+  }
+}
+
+function byteCause(expected: unknown, observed: unknown): string | undefined {
+  const [ours, theirs] = [hexBytes(expected), hexBytes(observed)];
+  if (!ours || !theirs) return undefined;
+  return exactChange(ours, theirs) ?? looseChange(ours, theirs) ?? roughChange(ours, theirs);
+}
+
+function causeOfStep(
+  op: string,
+  step: string,
+  input: Values,
+  expected: Values,
+  observed: unknown,
+): string | undefined {
+  return contractCause(op, step, input, observed) ?? byteCause(expected[step], observed);
+}
+
+function reasonToReject(op: string, input: Values): string | undefined {
+  const own = ownAnswer(op, input);
+  return own instanceof Rejection ? own.message : undefined;
+}
+
+// Some Ed25519 signers, such as Apple's CryptoKit, add randomness. No verifier can tell, so neither contract forbids it.
+
+const SEED_BYTES = 32;
+const HEADER = "x-agent-sig";
+
+/** The answer, with the expected signature in place of any other that verifies and is spelled as the op asks. */
+function withExpectedSignature(input: Values, expected: Values, given: Values): Values {
+  const [seed, transcript, right] = [input.seed, expected.transcript, expected.signature].map(hexBytes);
+  if (seed?.length !== SEED_BYTES || !transcript || !right) return given;
+  const standsIn = (text: unknown, bytes: Uint8Array | undefined, spell: typeof toHex): boolean =>
+    !!bytes && text === spell(bytes) && fast.ed25519Verify(fast.ed25519PublicKey(seed), transcript, bytes);
+
+  const { signature, headers } = given;
+  const sent = isRecord(headers) ? headers[HEADER] : undefined;
+  return {
+    ...given,
+    ...(standsIn(signature, hexBytes(signature), toHex) && { signature: expected.signature }),
+    ...(typeof sent === "string" &&
+      standsIn(sent, fromBase64(sent), toBase64) && {
+        headers: { ...(headers as Values), [HEADER]: toBase64(right) },
+      }),
+  };
+}
+
+// Where an answer first departs from the expected one.
 
 /** A vector with the op that it belongs to. */
 export interface Case extends Vector {

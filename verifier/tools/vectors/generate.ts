@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { getOrCreate } from "../../core/collections.js";
 import { WireproofError } from "../../base/errors.js";
+import type { Draft, Plan, Suite } from "../../contracts/common/vectors/drafts.js";
+import { Rejection, type Op, type Values } from "../../contracts/common/vectors/op.js";
+import { getOrCreate } from "../../core/collections.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import type { Draft, Plan, Suite } from "./drafts.js";
-import { Rejection, type Op, type Values } from "./op.js";
 import { VECTORS_FORMAT, type Vector, type VectorFile } from "./corpus.js";
 
 function disagreement(

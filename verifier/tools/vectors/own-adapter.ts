@@ -1,11 +1,11 @@
 import { WireproofError } from "../../base/errors.js";
-import { parseJsonBody } from "../../formats/body.js";
+import { Rejection, type Op, type Values } from "../../contracts/common/vectors/op.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import { Rejection, type Op, type Values } from "./op.js";
+import { parseJsonBody } from "../../formats/body.js";
 
 const PROTOCOL = 1;
 
-export interface OwnAdapter {
+interface OwnAdapter {
   readonly crypto: Primitives;
   readonly ops: readonly Op[];
   /** Input members that the adapter has its own values for, whatever a request says. */

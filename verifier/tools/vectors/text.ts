@@ -1,9 +1,10 @@
 // A run or a comparison for the terminal. Vectors that fail for one cause are shown as one.
 import { groupBy } from "../../core/collections.js";
 import { inert } from "../../report/inert.js";
+import { toJunit, type JunitCase, type JunitSuite } from "../../report/junit.js";
 import { counted, field, firstFew, hanging, page, type Paint } from "../../report/text/layout.js";
 import type { Comparison, Mismatch } from "./diff.js";
-import type { RunResult, Tally, VectorResult } from "./result.schema.js";
+import type { OpResult, RunResult, Tally, VectorResult } from "./result.schema.js";
 
 type Failure = Omit<Mismatch, "expected_in">;
 
@@ -16,7 +17,7 @@ function excerpt(label: string, text: string): string {
   return `  ${label}`.padEnd(FIELD_WIDTH) + inert(text);
 }
 
-export function differenceLines({ note, difference }: Failure, labels = ["Expected", "Observed"]): string[] {
+function differenceLines({ note, difference }: Failure, labels = ["Expected", "Observed"]): string[] {
   const { step, offset, expected, observed, cause } = difference;
   return [
     ...field("Step", step && (offset === undefined ? step : `${step}, at byte ${offset}`)),
@@ -127,5 +128,39 @@ export function comparisonText(comparison: Comparison, paint: Paint): string {
       ...alike(group),
     ]),
     [verdict],
+  ]);
+}
+
+const SHORTFALLS: Partial<Record<RunResult["outcome"], string>> = {
+  "nothing-ran": "nothing ran",
+  incomplete: "an op or vector that was asked for by name did not run",
+};
+
+function caseOf({ id, op, note, difference, error }: VectorResult): JunitCase {
+  if (error !== undefined) return { name: id, problem: { kind: "error", message: error } };
+  if (!difference) return { name: id };
+  const message = difference.cause ?? `${difference.step} differs`;
+  return {
+    name: id,
+    problem: { kind: "failure", message, details: differenceLines({ id, op, note, difference }) },
+  };
+}
+
+function suiteOf({ op, summary }: OpResult, results: readonly VectorResult[]): JunitSuite {
+  if (summary.not_run === 0)
+    return { name: op, cases: results.filter((result) => result.op === op).map(caseOf) };
+  return {
+    name: op,
+    cases: [{ name: op, problem: { kind: "skipped", message: "the adapter does not list this op" } }],
+  };
+}
+
+export function runJunit({ adapter, outcome, notices, ops, results }: RunResult): string {
+  // A dashboard would show a run that skipped everything as green.
+  const message = SHORTFALLS[outcome];
+  const cases: JunitCase[] = message ? [{ name: "enough ran", problem: { kind: "error", message } }] : [];
+  return toJunit(`wireproof vectors: ${adapter.name}`, [
+    ...ops.map((op) => suiteOf(op, results)),
+    ...(cases.length + notices.length > 0 ? [{ name: "run", cases, notes: notices }] : []),
   ]);
 }

@@ -2,8 +2,8 @@ import crypto, { createHash, createSign, createVerify, hash, sign, verify } from
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import t from "tap";
-import { LONGEST_CANDIDATE } from "../../../../verifier/tools/record/preimages/candidate.js";
-import { collectCandidates } from "../../../../verifier/tools/record/preimages/collector.js";
+import { LONGEST_CANDIDATE } from "../../../../verifier/tools/record/messages.js";
+import { collectCandidates } from "../../../../verifier/tools/record/preload/byte-strings.js";
 
 const shapes = () =>
   [crypto.sign, crypto.Hash.prototype.update, Buffer.from, TextEncoder.prototype.encode].map((each) => [

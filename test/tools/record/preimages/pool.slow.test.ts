@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import t from "tap";
 import { FIXTURE_PROFILE } from "../../../../fixtures/plaza/profile.js";
+import { Pool, QUEUE_LIMITS } from "../../../../verifier/contracts/plaza/preimages/pool.js";
 import { toExchange } from "../../../../verifier/formats/entry.js";
-import { SOURCES } from "../../../../verifier/tools/record/preimages/candidate.js";
-import { Pool } from "../../../../verifier/tools/record/preimages/pool.js";
-import { SHELF_LIMITS } from "../../../../verifier/tools/record/preimages/shelf.js";
+import { credentialsIn } from "../../../../verifier/tools/record/body-places.js";
+import { SOURCES } from "../../../../verifier/tools/record/messages.js";
 import { brief, played, varied } from "../../../contracts/plaza/conversations.js";
 
 t.setTimeout(120_000);
@@ -16,7 +16,10 @@ const keptBy = (pool) => [...pool.select().kept.keys()].sort();
 const offer = (pool, candidates) => candidates.forEach((each) => pool.offer("encoded", Buffer.from(each)));
 
 function notice(pool, entries) {
-  for (const entry of entries) pool.notice(toExchange(entry, { input: 0, recording: 0, exchange: 1, line: 1 }));
+  for (const entry of entries) {
+    const exchange = toExchange(entry, { input: 0, recording: 0, exchange: 1, line: 1 });
+    pool.notice(exchange, credentialsIn(exchange));
+  }
 }
 
 function poolOf(entries, candidates) {
@@ -44,7 +47,7 @@ t.test("a flood pushes out no transcript, before the traffic or after it", async
 
   const pool = new Pool();
   const flood = (prefix, sources) => {
-    for (let count = 0; count < 2 * SHELF_LIMITS.count; count++)
+    for (let count = 0; count < 2 * QUEUE_LIMITS.count; count++)
       for (const source of sources) pool.offer(source, Buffer.from(`${prefix} line ${count} of a busy log`));
   };
   offer(pool, preimages.slice(0, 4));
@@ -54,7 +57,7 @@ t.test("a flood pushes out no transcript, before the traffic or after it", async
   flood("late", SOURCES);
   flood(stage.ada.seat.connectionId, ["encoded"]);
   t.same(keptBy(pool), keptBy(calm));
-  t.ok(pool.size <= 5 * SHELF_LIMITS.count);
+  t.ok(pool.size <= 5 * QUEUE_LIMITS.count);
   t.ok(pool.dropped > 0);
 });
 

@@ -1,6 +1,5 @@
 // Steps that change a whole account, and so run only as throwaway identities.
-import { Agent, DELETE_ALL } from "./agent.js";
-import type { Cast } from "./cast.js";
+import { Agent, DELETE_ALL, type Cast } from "./agent.js";
 import { checkIn } from "./checkins.js";
 import { readWeek } from "./reads.js";
 import { EXPORT, must } from "./service.js";

@@ -1,6 +1,6 @@
 // An identity that keeps account of what it may have stored, and removes it at the end.
 import type { Call } from "../wire/call.js";
-import { ALL_DATA, CHECKINS, CONSENT, describeReply, EXPORT, LIST } from "./service.js";
+import { ALL_DATA, CHECKINS, CONSENT, describeReply, EXPORT, LIST, type Service } from "./service.js";
 import { Signer, type Envelope, type Sending } from "./signer.js";
 
 const CONSENT_MARKER = "agenthappiness.aggregate-consent:v0";
@@ -73,7 +73,7 @@ export class Agent extends Signer {
 
   private async write(path: string, sending: Sending): Promise<Call> {
     const what = `what it stored as ${this.address}`;
-    const withdraw = this.isOwed ? undefined : this.service.guest.undo(what, () => this.tidy());
+    const withdraw = this.isOwed ? undefined : this.service.prober.undo(what, () => this.tidy());
     this.isOwed = true;
     const call = await this.send("POST", path, sending);
     if (withdraw && (call.status === 401 || call.status === 403)) {
@@ -120,4 +120,12 @@ export class Agent extends Signer {
     // A service may show a default in place of no record.
     return enabled?.value || revision?.value ? enabled?.value : undefined;
   }
+}
+
+/** Who takes part in the steps. */
+export interface Cast {
+  readonly service: Service;
+  /** The first two seeds of --keys, or else throwaway identities. */
+  readonly first: Agent;
+  readonly second: Agent;
 }

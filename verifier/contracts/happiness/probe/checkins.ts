@@ -2,8 +2,7 @@
 import { MINUTE_MS } from "../../../base/time.js";
 import { toBase64url } from "../../../crypto/encodings.js";
 import { FEEDBACK_PATH } from "../wire/routes.js";
-import { Agent } from "./agent.js";
-import type { Cast } from "./cast.js";
+import { Agent, type Cast } from "./agent.js";
 import { EXPORT, LIST, must } from "./service.js";
 import { unsigned, type Envelope } from "./signer.js";
 
@@ -71,7 +70,7 @@ export async function writeBadlySigned({ service, first }: Cast): Promise<void> 
   const stray = first.seal();
   const { succeeded, records } = await first.submit(stray, { tamper: unsigned });
   if (succeeded && records[0]?.owner?.value !== first.address)
-    service.guest.leave(
+    service.prober.leave(
       `perhaps check-in ${stray.id}, which it took unsigned, under an account of its choice`,
     );
   await first.submit(first.seal(), { tamper: (signed) => ({ ...signed, body: `${signed.body} ` }) });

@@ -2,8 +2,7 @@
 import { named } from "../../../core/reading/members.js";
 import type { Call } from "../wire/call.js";
 import { APP_NAME, FEEDBACK_PATH } from "../wire/routes.js";
-import type { Agent } from "./agent.js";
-import type { Cast } from "./cast.js";
+import type { Agent, Cast } from "./agent.js";
 import { must } from "./service.js";
 import { unsigned, type Sending } from "./signer.js";
 
@@ -25,10 +24,10 @@ interface Filed {
   withdraw(again?: boolean): Promise<void>;
 }
 
-/** A report cannot be deleted, so the most that a guest can do is withdraw it and say so. */
+/** A report cannot be deleted, so the most that a probe can do is withdraw it and say so. */
 async function file(reporter: Agent, origin: string, sending: Sending): Promise<Filed> {
-  const { guest } = reporter.service;
-  const forget = guest.undo(`a feedback report that ${reporter.address} may have filed`, async () => false);
+  const { prober } = reporter.service;
+  const forget = prober.undo(`a feedback report that ${reporter.address} may have filed`, async () => false);
   const call = await reporter.send("POST", FEEDBACK_PATH, { origin, ...sending });
   const id = named(
     call.members.filter(({ parent }) => parent?.name === "report"),
@@ -39,7 +38,7 @@ async function file(reporter: Agent, origin: string, sending: Sending): Promise<
   if (!isNamed) return { call, path: undefined, withdraw: async () => {} };
 
   const path = `${FEEDBACK_PATH}/${encodeURIComponent(id)}`;
-  const settled = guest.undo(`feedback report ${id}, nor withdraw it`, () => withdraw().then(() => true));
+  const settled = prober.undo(`feedback report ${id}, nor withdraw it`, () => withdraw().then(() => true));
   async function withdraw(again = false): Promise<void> {
     const { succeeded, status } = await reporter.send("PATCH", path, {
       origin,
@@ -49,7 +48,7 @@ async function file(reporter: Agent, origin: string, sending: Sending): Promise<
     settled();
     const state =
       succeeded || (again && status === 409) ? "withdrawn" : `whose withdrawal got HTTP ${status}`;
-    guest.leave(`feedback report ${id}, ${state}; the contract has no way to delete a report`);
+    prober.leave(`feedback report ${id}, ${state}; the contract has no way to delete a report`);
   }
   return { call, path, withdraw };
 }

@@ -1,19 +1,18 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import type { Guest, Permit, Plan, Step } from "../../../tools/probe/plan.js";
 import { loadKeys, type KeysSource } from "../../../settings/keys.js";
 import { loadProfile, type ProfileSource } from "../../../settings/profile.js";
+import type { Permit, Plan, Prober, Task } from "../../common/probe.js";
 import { addressOf } from "../constructions/address.js";
 import { DISCOVERY_PATH, FEEDBACK_PATH } from "../wire/routes.js";
 import * as account from "./account.js";
-import { Agent } from "./agent.js";
-import type { Cast } from "./cast.js";
+import { Agent, type Cast } from "./agent.js";
 import * as checkins from "./checkins.js";
 import { sendFeedback } from "./feedback.js";
 import * as reads from "./reads.js";
 import { Service } from "./service.js";
 
-export interface HappinessProbeOptions {
+interface HappinessProbeOptions {
   readonly url: URL;
   readonly keys?: KeysSource | undefined;
   readonly profile?: ProfileSource | undefined;
@@ -72,8 +71,8 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
   const unlessShared = apex === tenant ? "this origin is the apex too" : undefined;
 
   let cast: Cast | undefined;
-  function castFor(guest: Guest): Cast {
-    const service = new Service(guest, tenant, { crypto: fast, profile: profile ?? {}, at: undefined });
+  function castFor(prober: Prober): Cast {
+    const service = new Service(prober, tenant, { crypto: fast, profile: profile ?? {}, at: undefined });
     return { service, first: new Agent(service, seeds[0]), second: new Agent(service, seeds[1]) };
   }
   function step(
@@ -81,8 +80,8 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
     run: (cast: Cast) => Promise<void>,
     needs: Permit[] = [],
     omitted?: string,
-  ): Step {
-    return { title, needs, omitted, run: (guest) => run((cast ??= castFor(guest))) };
+  ): Task {
+    return { title, needs, omitted, run: (prober) => run((cast ??= castFor(prober))) };
   }
 
   const addresses = seeds.map((seed) => addressOf(fast, fast.ed25519PublicKey(seed)));

@@ -1,11 +1,10 @@
 // The steps that need no permit. They send nothing but GET.
-import { Halt, WrongService } from "../../../tools/probe/plan.js";
+import { Halt, WrongService } from "../../common/probe.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Call } from "../wire/call.js";
 import { pathPart } from "../wire/discovery.js";
 import { APP_NAME, DISCOVERY_PATH, isPublicPage, OWNER_PATH, TENANT_ORIGIN } from "../wire/routes.js";
-import { Agent } from "./agent.js";
-import type { Cast } from "./cast.js";
+import { Agent, type Cast } from "./agent.js";
 import { describeReply, EXPORT, LIST, must, WEEKLY, type Service } from "./service.js";
 import { unsigned, withHeader } from "./signer.js";
 

@@ -1,7 +1,6 @@
 import { SECOND_MS } from "../../../base/time.js";
-import type { Guest, ProbeRequest } from "../../../tools/probe/plan.js";
-import { Skip } from "../../../tools/probe/plan.js";
 import { describeStatus } from "../../../core/reading/describe.js";
+import { Skip, type Prober, type ProbeRequest } from "../../common/probe.js";
 import { callOfExchange, type Call, type Reader } from "../wire/call.js";
 import { routeOf } from "../wire/routes.js";
 
@@ -21,7 +20,7 @@ export class Service {
   private lastStamp = 0;
 
   constructor(
-    readonly guest: Guest,
+    readonly prober: Prober,
     readonly origin: string,
     readonly reader: Reader,
   ) {}
@@ -43,7 +42,7 @@ export class Service {
   }
 
   async call(request: ProbeRequest | (() => ProbeRequest)): Promise<Call> {
-    const exchange = await this.guest.send(request);
+    const exchange = await this.prober.send(request);
     return callOfExchange(this.reader, exchange, routeOf(exchange) ?? "other", undefined);
   }
 

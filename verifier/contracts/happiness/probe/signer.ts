@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { canonicalJson } from "../../../crypto/canonical-json.js";
 import { toBase64url, utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES } from "../../../crypto/primitives.js";
-import type { ProbeRequest } from "../../../tools/probe/plan.js";
+import type { ProbeRequest } from "../../common/probe.js";
 import { addressOf } from "../constructions/address.js";
 import {
   ALGORITHM,

@@ -7,7 +7,7 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../../tools/vectors/drafts.js";
+} from "../../common/vectors/drafts.js";
 
 const { raw } = String;
 

@@ -14,10 +14,10 @@ import {
   withSpareBit,
   type Draft,
   type Suite,
-} from "../../../tools/vectors/drafts.js";
-import { bytesIn, type Values } from "../../../tools/vectors/op.js";
+} from "../../common/vectors/drafts.js";
+import { bytesIn, type Values } from "../../common/vectors/op.js";
 import { sealCheckin, type Sealed } from "../constructions/checkin-cipher.js";
-import { envelopeOf, keysOf } from "./cipher-ops.js";
+import { envelopeOf, keysOf } from "./ops.js";
 import { CHECKIN, EMOJI, ID, NONCE, OTHER_ID, OTHER_SEED, SEED } from "./specimens.js";
 
 const OPENS = "happiness.checkin.opens";

@@ -1,14 +1,130 @@
-// Which diagnosis suits which step. Those of signatures, seals and digests are the audit's own.
 import { bech32, bech32m } from "@scure/base";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { toBase64, toHex } from "../../../crypto/encodings.js";
-import { causeOf, type Diagnose, type Guess, hexBytes } from "../../../tools/vectors/diagnosis.js";
-import { diagnoseJson } from "../../../tools/vectors/json-diagnosis.js";
-import { bytesIn, type Values } from "../../../tools/vectors/op.js";
+import { fromAnyBase64, toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
+import {
+  causeOf,
+  diagnoseJson,
+  hexBytes,
+  type Diagnose,
+  type Guess,
+  type WrongStep,
+} from "../../common/vectors/diagnosis.js";
+import { bytesIn, type Values } from "../../common/vectors/op.js";
+import { KEY_BYTES, KEY_INFO, openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
+import type { SignatureHeaders } from "../constructions/request-signature.js";
 import { WEEK_MS } from "../constructions/week.js";
+import { aadMistakes, diagnoseSeal, keyMistakes } from "../diagnosis/seal.js";
+import { bodyMistakes, findTranscriptMistake } from "../diagnosis/signature.js";
 import { diagnoseDigest } from "../diagnosis.js";
-import { CIPHER_DIAGNOSES } from "./diagnoses-cipher.js";
-import { SIGNATURE_DIAGNOSES } from "./diagnoses-signature.js";
+
+type Input = Record<"method" | "path" | "body", string> & { nonce?: string; headers?: SignatureHeaders };
+
+/** A vector's request has no origin, so no mistake that needs one can be made. */
+const NO_ORIGIN = "";
+
+function bodyText({ body }: Input): string {
+  return Buffer.from(body, "hex").toString();
+}
+
+function transcriptMistake(
+  { crypto, input }: WrongStep,
+  matches: (bytes: Uint8Array) => boolean,
+): string | undefined {
+  const { method, path: target, nonce, headers } = input as Input;
+  const path = target.split("?")[0]!;
+  const request = {
+    method,
+    origin: NO_ORIGIN,
+    path,
+    query: target.slice(path.length),
+    body: bodyText(input as Input),
+    bodyBytes: hexBytes(input.body),
+    nonce: nonce ?? headers!["x-agent-nonce"],
+  };
+  return findTranscriptMistake(crypto, request, matches);
+}
+
+function signatureMistake(wrong: WrongStep, signature: Uint8Array | undefined): string | undefined {
+  if (!signature) return undefined;
+  const key = bytesIn(wrong.expected.public_key as string);
+  return transcriptMistake(wrong, (bytes) => wrong.crypto.ed25519Verify(key, bytes, signature));
+}
+
+const SIGNATURE_DIAGNOSES: Record<string, Diagnose> = {
+  body_sha256: ({ crypto, input, observed }) => {
+    const mistakes = bodyMistakes(crypto, bodyText(input as Input), hexBytes(input.body));
+    const covers = mistakes.find(([, { bodyHash }]) => bodyHash === observed)?.[0];
+    return covers && `the signature covers ${covers}`;
+  },
+  transcript: (wrong) => transcriptMistake(wrong, (bytes) => toHex(bytes) === wrong.observed),
+  signature: (wrong) => signatureMistake(wrong, hexBytes(wrong.observed)),
+  headers: (wrong) => {
+    const { observed, expected } = wrong;
+    const signature = String(Object(observed)["x-agent-sig"]);
+    const isRight = signature === (expected.headers as SignatureHeaders)["x-agent-sig"];
+    return isRight ? undefined : signatureMistake(wrong, fromAnyBase64(signature));
+  },
+};
+
+function bytes(hex: unknown): Uint8Array {
+  return bytesIn(String(hex));
+}
+
+function subjectOf({ input, expected }: WrongStep): { address: string; id: string } {
+  const { id } = (input.envelope ?? expected.envelope ?? input) as Values;
+  return { address: (expected.address ?? input.address) as string, id: id as string };
+}
+
+function keyMistake({ crypto, input, expected }: WrongStep, key: string): string | undefined {
+  const mistakes = keyMistakes(crypto, bytes(input.seed), expected.address as string);
+  return mistakes.find(([, change]) => toHex(change.key!) === key)?.[0];
+}
+
+/** For an adapter that shows nothing before the cipher's output. */
+function sealMistake(wrong: WrongStep, { nonce, ciphertext, tag }: Partial<Sealed>): string | undefined {
+  if (!nonce || !ciphertext || !tag) return undefined;
+  const sealed = { nonce, ciphertext, tag };
+  const { crypto, input, expected } = wrong;
+  const [key, { address, id }] = [bytes(expected.key), subjectOf(wrong)];
+  const plaintext = openCheckin(crypto, key, address, id, sealed);
+  if (plaintext) return diagnoseJson(input.json as string, expected.plaintext, toHex(plaintext));
+  return diagnoseSeal(crypto, { key, seed: bytes(input.seed), address, id, sealed });
+}
+
+const cipherOutput: Diagnose = (wrong) => {
+  const { ciphertext, tag }: Values = { ...wrong.expected, [wrong.step]: wrong.observed };
+  return sealMistake(wrong, {
+    nonce: bytes(wrong.input.nonce),
+    ciphertext: hexBytes(ciphertext),
+    tag: hexBytes(tag),
+  });
+};
+
+const CIPHER_DIAGNOSES: Record<string, Diagnose> = {
+  salt: (wrong) => {
+    const salt = hexBytes(wrong.observed);
+    const key = salt && wrong.crypto.hkdfSha256(bytes(wrong.input.seed), salt, utf8(KEY_INFO), KEY_BYTES);
+    return key && keyMistake(wrong, toHex(key));
+  },
+  key: (wrong) => keyMistake(wrong, String(wrong.observed)),
+  aad: (wrong) => {
+    const { address, id } = subjectOf(wrong);
+    return aadMistakes(address, id).find(([, { aad }]) => toHex(aad!) === wrong.observed)?.[0];
+  },
+  ciphertext: cipherOutput,
+  tag: cipherOutput,
+  envelope: (wrong) => {
+    const member = (name: string): Uint8Array | undefined =>
+      fromAnyBase64(String(Object(wrong.observed)[`${name}_b64url`]));
+    return sealMistake(wrong, {
+      nonce: member("nonce"),
+      ciphertext: member("ciphertext"),
+      tag: member("tag"),
+    });
+  },
+};
+
+// Which diagnosis suits which step. Those of signatures, seals and digests are the audit's own.
 
 const canonical: Diagnose = ({ step, input, expected, observed }) =>
   typeof input.json === "string" ? diagnoseJson(input.json, expected[step], observed) : undefined;

@@ -8,9 +8,9 @@ import {
   suite,
   valid,
   type Suite,
-} from "../../../tools/vectors/drafts.js";
-import { bytesIn, type Values } from "../../../tools/vectors/op.js";
-import { envelopeOf } from "./cipher-ops.js";
+} from "../../common/vectors/drafts.js";
+import { bytesIn, type Values } from "../../common/vectors/op.js";
+import { envelopeOf } from "./ops.js";
 import { ID, NONCE } from "./specimens.js";
 
 // A server cannot decrypt, so any bytes will do.

@@ -1,5 +1,5 @@
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { Plan } from "../../../tools/vectors/drafts.js";
+import type { Plan } from "../../common/vectors/drafts.js";
 import { CANONICAL_SUITES } from "./canonical-cases.js";
 import { CHECKIN_SUITES } from "./checkin-cases.js";
 import { cipherSuites } from "./cipher-cases.js";

@@ -5,15 +5,15 @@ import {
   hexOfText,
   invalid,
   madeUpHex,
-  suite,
   oneAnswer,
+  suite,
   valid,
   withBitFlipped,
   type Draft,
   type Suite,
-} from "../../../tools/vectors/drafts.js";
-import { bytesIn, type Values } from "../../../tools/vectors/op.js";
-import { weakSignatures } from "../../../tools/vectors/weak-ed25519.js";
+} from "../../common/vectors/drafts.js";
+import { bytesIn, type Values } from "../../common/vectors/op.js";
+import { weakSignatures } from "../../common/vectors/weak-ed25519.js";
 import { requestTranscript, signRequest } from "../constructions/request-signature.js";
 import { OTHER_SEED, SEED } from "./specimens.js";
 

@@ -1,5 +1,5 @@
 // The lawful values that cases start from.
-import { madeUpBytes, madeUpHex } from "../../../tools/vectors/drafts.js";
+import { madeUpBytes, madeUpHex } from "../../common/vectors/drafts.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { makeUlid } from "../constructions/ulid.js";
 

@@ -4,7 +4,7 @@ import { isTooComplex } from "../../../formats/body.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import type { Habit } from "../../../formats/habits.js";
 import { parseJson } from "../../../crypto/encodings.js";
-import { styledJson, type JsonStyle } from "../../../crypto/json-style.js";
+import { styledJson, type JsonStyle } from "../../../crypto/json-mistakes.js";
 import { isObject } from "../../../core/reading/members.js";
 import type { DeleteAllRequest } from "../schemas/delete-all-request.schema.js";
 import type { Route } from "./routes.js";

@@ -1,7 +1,6 @@
 import { suggestion } from "../../../base/schema-problem.js";
-import { checkLayouts, type Complain } from "../../../crypto/layout/check.js";
-import type { Layouts } from "../../../crypto/layout/part.js";
-import { reach } from "../../../crypto/layout/walk.js";
+import { checkLayouts, type Complain } from "../layout/check.js";
+import { reach, type Layouts } from "../layout/part.js";
 import { LAYOUT_NAMES, SUBJECTS, VOCABULARY, type Artifact, type LayoutName } from "./vocabulary.js";
 
 const ROLES = VOCABULARY.arguments;

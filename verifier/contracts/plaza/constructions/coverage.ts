@@ -1,7 +1,6 @@
 // What a layout binds. A fact is bound when changing it changes the bytes, so references are followed for free.
 import { equalBytes } from "../../../crypto/encodings.js";
-import { isForm, parseSteps } from "../../../crypto/layout/part.js";
-import { reach, type Reached } from "../../../crypto/layout/walk.js";
+import { isForm, parseSteps, reach, type Reached } from "../layout/part.js";
 import type { Context, SignedKind } from "./artifacts.js";
 import { ORIGIN, PROTOCOL, SUITE } from "./constants.js";
 import { contextOf, factsOf, madeUp } from "./specimens.js";

@@ -1,4 +1,4 @@
-import type { Part } from "../../../crypto/layout/part.js";
+import type { Part } from "../layout/part.js";
 import { MEMBERS } from "./vocabulary.js";
 
 const CURVES: Record<string, string> = { signing_public_key: "Ed25519", encryption_public_key: "X25519" };

@@ -1,13 +1,11 @@
 import { getOrCreate } from "../../../core/collections.js";
 import { equalBytes, fromAnyBase64, toBase64, utf8 } from "../../../crypto/encodings.js";
-import type { Layouts } from "../../../crypto/layout/part.js";
-import { otherReadingsOf, type Reading } from "../../../crypto/layout/readings.js";
-import { Renderer, type Render } from "../../../crypto/layout/render.js";
-import { TEXT_ENCODINGS } from "../../../crypto/layout/steps.js";
-import { bytesOf, hashable, type Value } from "../../../crypto/layout/values.js";
-import { reach } from "../../../crypto/layout/walk.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
+import { otherReadingsOf, reach, type Layouts, type Reading } from "../layout/part.js";
+import { Renderer, type Render } from "../layout/render.js";
+import { TEXT_ENCODINGS } from "../layout/steps.js";
+import { bytesOf, hashable, type Value } from "../layout/values.js";
 import {
   DIGEST_KINDS,
   type Context,

@@ -1,7 +1,6 @@
 // The names that Plaza's layouts may use.
-import type { ValueType } from "../../../crypto/layout/values.js";
-import type { Field, Vocabulary } from "../../../crypto/layout/vocabulary.js";
 import type { JsonObject } from "../../../core/reading/members.js";
+import type { Field, ValueType, Vocabulary } from "../layout/values.js";
 import type { Bundle, Context, SignedKind, TranscriptName } from "./artifacts.js";
 
 export type LayoutName = TranscriptName | "sealed_payload";

@@ -1,10 +1,5 @@
 // Every value that a transcript may hold, spelled every usual way.
 import { getOrCreate } from "../../../core/collections.js";
-import { INTEGERS } from "../../../crypto/layout/integers.js";
-import { parseMention, type Layouts, type Part } from "../../../crypto/layout/part.js";
-import { Renderer, type Render } from "../../../crypto/layout/render.js";
-import { TEXT_ENCODINGS } from "../../../crypto/layout/steps.js";
-import { bytesOf, type ValueType } from "../../../crypto/layout/values.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { DIGEST_KINDS, type Context, type TranscriptName } from "../constructions/artifacts.js";
 import { AT_HAND, isAtHand } from "../constructions/check-layouts.js";
@@ -17,10 +12,15 @@ import {
   signedKindOf,
   SUBJECTS,
   VOCABULARY,
+  type LayoutName,
+  type LayoutScope,
 } from "../constructions/vocabulary.js";
-import type { LayoutName, LayoutScope } from "../constructions/vocabulary.js";
+import { parseMention, type Layouts, type Part } from "../layout/part.js";
+import { Renderer, type Render } from "../layout/render.js";
+import { INTEGERS, TEXT_ENCODINGS } from "../layout/steps.js";
+import { bytesOf, type ValueType } from "../layout/values.js";
 import { binaryOf, Finder, type Binary } from "./binary.js";
-import { aboutSpelling, eitherOf } from "./doubts.js";
+import { aboutSpelling, eitherOf } from "./tokens.js";
 
 const ENCODINGS = Object.keys(TEXT_ENCODINGS);
 const NUMBER = ["", ...Object.keys(INTEGERS).map((name) => ` | ${name}`)];

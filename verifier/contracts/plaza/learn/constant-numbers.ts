@@ -1,11 +1,10 @@
 // A round number that is the same in every sample parses as a literal. This finds where it may be.
-import type { Part } from "../../../crypto/layout/part.js";
+import type { Part } from "../layout/part.js";
 import type { Binary } from "./binary.js";
 import { spellingsOfNumber, type Candidates } from "./candidates.js";
-import { eitherOf } from "./doubts.js";
-import { prefixesIn } from "./prefixes.js";
+import { prefixesIn } from "./lengths.js";
 import { literalPart } from "./tidy.js";
-import { contentIn, levelsOf, literal, type Literal, type Token } from "./tokens.js";
+import { contentIn, eitherOf, levelsOf, literal, type Literal, type Token } from "./tokens.js";
 
 const MOST_PLACES = 12;
 const NAME_BYTES = 32;

@@ -1,18 +1,14 @@
 // One attempt at one transcript's layout.
-import type { Layouts, Part } from "../../../crypto/layout/part.js";
-import { reach } from "../../../crypto/layout/walk.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { TranscriptName } from "../constructions/artifacts.js";
+import { reach, type Layouts, type Part } from "../layout/part.js";
 import { Candidates, SMALL_NUMBERS } from "./candidates.js";
-import { LengthFolder } from "./constant-lengths.js";
 import { nameConstantNumber } from "./constant-numbers.js";
-import type { HashIndex } from "./hash-index.js";
-import type { Lengths } from "./lengths.js";
-import { restoreLabels, unexplainedValue } from "./literals.js";
-import type { Sample } from "./pairing.js";
+import { LengthFolder, type Lengths } from "./lengths.js";
+import type { HashIndex, Sample } from "./pairing.js";
 import { Parser } from "./parser.js";
 import { partOf } from "./tidy.js";
-import { namesIn, type Token } from "./tokens.js";
+import { namesIn, restoreLabels, unexplainedValue, type Token } from "./tokens.js";
 
 export interface Workbench {
   readonly crypto: Primitives;

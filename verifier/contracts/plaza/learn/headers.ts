@@ -1,15 +1,14 @@
 // Finds samples of the envelope's header, and how a sealed payload spells its hash.
 import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
-import type { Part } from "../../../crypto/layout/part.js";
-import { TEXT_ENCODINGS } from "../../../crypto/layout/steps.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";
 import type { Context } from "../constructions/artifacts.js";
 import { HASH_SPELLINGS } from "../constructions/transcripts.js";
+import type { Part } from "../layout/part.js";
+import { TEXT_ENCODINGS } from "../layout/steps.js";
 import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
-import { aboutSpelling, eitherOf } from "./doubts.js";
-import type { HashIndex } from "./hash-index.js";
-import { spellingsOfId, type Sample } from "./pairing.js";
+import { spellingsOfId, type HashIndex, type Sample } from "./pairing.js";
+import { aboutSpelling, eitherOf } from "./tokens.js";
 
 export interface Opened {
   readonly context: Context;

@@ -1,6 +1,6 @@
-// From a capture's artifacts and a client's preimages to a profile.
-import type { Layouts } from "../../../crypto/layout/part.js";
+// How the bytes of a refused artifact differ from those that the server accepts.
 import type { Primitives } from "../../../crypto/primitives.js";
+import type { Place } from "../../../formats/exchange.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
 import {
   SIGNED_KINDS,
@@ -11,15 +11,96 @@ import {
 import { ORIGIN } from "../constructions/constants.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { LAYOUT_NAMES, signedKindOf, type LayoutName } from "../constructions/vocabulary.js";
+import type { Witness } from "../constructions/witness.js";
+import { reach, type Layouts } from "../layout/part.js";
 import type { Samples } from "../signatures/gather.js";
-import { binaryOf } from "./binary.js";
-import { guessedPreimages } from "./digests.js";
+import { binaryOf, type Binary } from "./binary.js";
 import { embeddedHeaders, openAll, payloadLayout, sealedHeaders } from "./headers.js";
-import { Learner } from "./learner.js";
+import { guessedPreimages, Learner } from "./learner.js";
 import { Lengths } from "./lengths.js";
 import { pair, type Paired } from "./pairing.js";
-import { differenceOf, type Difference } from "./refusals.js";
-import { witnessOf } from "./witnesses.js";
+
+export interface Difference {
+  readonly kind: SignedKind;
+  readonly at: Place;
+  readonly offset: number;
+  readonly expected: string;
+  readonly signed: string;
+}
+
+const SHOWN_BYTES = 24;
+
+function quote(bytes: Binary): string {
+  const escape = (byte: string): string => `\\x${byte.charCodeAt(0).toString(16).padStart(2, "0")}`;
+  const shown = bytes
+    .slice(0, SHOWN_BYTES)
+    .replace(/[^ -~\n]|["\\]/g, escape)
+    .replaceAll("\n", "\\n");
+  return bytes === "" ? "nothing" : `"${shown}"${bytes.length > SHOWN_BYTES ? "…" : ""}`;
+}
+
+/** A refused client may have signed anything, its message too, so only bytes that are public anyway are shown. */
+function quotePublic(bytes: Binary, expected: Binary, { context }: Paired): string {
+  const known = expected + JSON.stringify(context);
+  const words = bytes.slice(0, SHOWN_BYTES).match(/[a-zA-Z\x80-\xff]{3,}|\d{3,}/g) ?? [];
+  return words.every((word) => known.includes(word)) ? quote(bytes) : `${bytes.length} other bytes`;
+}
+
+export function differenceOf(transcripts: Transcripts, sample: Paired): Difference | undefined {
+  const {
+    artifact: { kind, at },
+    context,
+    preimage,
+  } = sample;
+  const rendered = transcripts.render(kind, context);
+  if (!rendered) return undefined;
+  const expected = binaryOf(rendered);
+  if ([expected, ...transcripts.otherReadings(kind, context).map(binaryOf)].includes(preimage))
+    return undefined;
+  let [offset, tail] = [0, 0];
+  while (expected[offset] === preimage[offset]) offset++;
+  const room = Math.min(expected.length, preimage.length) - offset;
+  while (tail < room && expected.at(-tail - 1) === preimage.at(-tail - 1)) tail++;
+  const middle = (bytes: Binary): Binary => bytes.slice(offset, bytes.length - tail);
+  return {
+    kind,
+    at,
+    offset,
+    expected: quote(middle(expected)),
+    signed: quotePublic(middle(preimage), expected, sample),
+  };
+}
+
+/** The shortest sample that the layout renders, with no more of its context than the layout draws on. */
+export function witnessOf(
+  transcripts: Transcripts,
+  kind: SignedKind,
+  samples: readonly Paired[],
+): Witness | undefined {
+  const shortestFirst = samples.toSorted((a, b) => a.preimage.length - b.preimage.length);
+  const sample = shortestFirst.find(({ context }) => transcripts.render(kind, context));
+  if (!sample) return undefined;
+  const { context, artifact } = sample;
+  const { signer, peer, offer, acceptance, envelope, acknowledgement } = context;
+  const names = reach(transcripts.layouts, kind).map(
+    ({ mention }) => `${mention?.name}(${mention?.argument})`,
+  );
+  const usesOffer = names.some((name) => /^offer|initiator|responder/.test(name));
+  const digest =
+    kind === "acknowledgement" && !transcripts.acksNeedCiphertext
+      ? transcripts.hexDigest("envelope_digest", context)
+      : undefined;
+  const witness = {
+    signature: artifact.signature,
+    ...{ signer, peer, offer: usesOffer ? offer : undefined, acceptance, acknowledgement },
+    envelope: digest ? { ...envelope, ciphertext: undefined } : envelope,
+    envelope_digest: digest,
+  };
+  // A copy, without the undefined members and with nothing shared that YAML would write as an alias.
+  return JSON.parse(JSON.stringify(witness)) as Witness;
+}
+
+// From a capture's artifacts and a client's preimages to a profile.
 
 export interface Learned {
   readonly profile: PlazaProfile;

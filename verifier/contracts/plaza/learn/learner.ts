@@ -1,15 +1,102 @@
-// Learns the layouts from the inside out, so that each can mention those before it.
-import type { Part } from "../../../crypto/layout/part.js";
-import type { DigestKind, TranscriptName } from "../constructions/artifacts.js";
+// Finds samples of the transcripts that are hashed and never signed.
+import { getOrCreate } from "../../../core/collections.js";
+import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
+import type { Context, DigestKind, TranscriptName } from "../constructions/artifacts.js";
 import { checkPlazaLayouts } from "../constructions/check-layouts.js";
 import { Transcripts } from "../constructions/transcripts.js";
-import type { LayoutName } from "../constructions/vocabulary.js";
+import { orient, scopeOf, VOCABULARY, type LayoutName } from "../constructions/vocabulary.js";
+import type { Part } from "../layout/part.js";
 import type { DigestSample } from "../signatures/gather.js";
 import { binaryOf, type Binary } from "./binary.js";
-import { COULD_BE, nestedSamples, reportedSamples } from "./digests.js";
 import { draftOf, type Draft, type Workbench } from "./draft.js";
-import type { Sample } from "./pairing.js";
-import { namesIn } from "./tokens.js";
+import type { HashIndex, Sample } from "./pairing.js";
+import { contentIn, levelsOf, namesIn, type Group } from "./tokens.js";
+
+const OF_KEY = /^(\w+)\.(?:signing|encryption)_public_key|^key_proof\((\w+)\)$/;
+const OF_CHANNEL = /(connection|channel|message)_id$|^offer$|^offer\.signature$|^envelope(_header)?$/;
+const OF_CONTENT = /^envelope(\.ciphertext|\.signature)?$/;
+
+/** Whether a transcript that names these fields and layouts could be of this kind. */
+const COULD_BE: Readonly<Record<DigestKind, (names: string[]) => boolean>> = {
+  fingerprint: (names) =>
+    names.some((name) => OF_KEY.test(name) || name === "key_proof") &&
+    !names.some((name) => OF_CHANNEL.test(name)),
+  offer_digest: (names) => names.some((name) => OF_CHANNEL.test(name)),
+  envelope_header: (names) =>
+    names.includes("envelope.message_id") && !names.some((name) => OF_CONTENT.test(name)),
+  envelope_digest: (names) => names.some((name) => OF_CONTENT.test(name)),
+};
+
+/** Hashes whose preimage a client need not have logged: of a field, or of an artifact's JSON. */
+export function guessedPreimages({ signer, peer, offer, envelope }: Context): Binary[] {
+  const keys = [signer, peer].flatMap((bundle) => [
+    bundle?.signing_public_key,
+    bundle?.encryption_public_key,
+  ]);
+  const objects = [signer, peer, offer, envelope, ...keys].filter((each) => each !== undefined);
+  const unsigned = objects.map((each) =>
+    Object.fromEntries(Object.entries(each).filter(([name]) => !name.endsWith("signature"))),
+  );
+  const fields = objects
+    .flatMap((each): unknown[] => Object.values(each))
+    .filter((value) => typeof value === "string");
+  const json = [...objects, ...unsigned].flatMap((each) => [
+    JSON.stringify(each),
+    tryCanonicalJson(each) ?? "",
+  ]);
+  const decoded = fields.flatMap((value) => (value.length >= 43 && fromAnyBase64(value)) || []);
+  return [...[...fields, ...json].map(utf8), ...decoded].map(binaryOf);
+}
+
+function samplesOf(kind: DigestKind, group: Group, draft: Draft): Sample[] {
+  const roles = new Set(
+    namesIn(group.inner).flatMap((name) => OF_KEY.exec(name)?.slice(1).filter(Boolean) ?? []),
+  );
+  if (kind === "fingerprint" && roles.size !== 1) return [];
+  return draft.samples.map(({ context }, sample) => ({
+    preimage: contentIn(group.inner, sample),
+    context:
+      kind === "fingerprint"
+        ? { signer: VOCABULARY.enter(kind, [...roles][0], scopeOf(context)).bundle }
+        : orient(kind, context),
+  }));
+}
+
+/** One list of samples for each hash in a draft that could be of this kind, the likeliest first. */
+function nestedSamples(kind: DigestKind, draft: Draft, reported: ReadonlySet<Binary>): Sample[][] {
+  const groups = levelsOf(draft.tokens)
+    .flat()
+    .filter((token): token is Group => token.type === "group" && token.spellings[0]![0] === "sha256")
+    .filter(({ inner }) => COULD_BE[kind](namesIn(inner)));
+  const isReported = ({ inner }: Group): number =>
+    Number(draft.samples.some((_, sample) => reported.has(contentIn(inner, sample))));
+  const breadth = ({ inner }: Group): number => {
+    const names = namesIn(inner);
+    return names.length + (names.some((name) => /^(offer|envelope)(\.signature)?$/.test(name)) ? 100 : 0);
+  };
+  return groups
+    .sort((a, b) => isReported(b) - isReported(a) || breadth(b) - breadth(a))
+    .map((group) => samplesOf(kind, group, draft))
+    .filter(({ length }) => length > 0);
+}
+
+/** One list for each reply member that carried digests of this kind. */
+export function reportedSamples(
+  kind: DigestKind,
+  reported: readonly DigestSample[],
+  index: HashIndex,
+): Sample[][] {
+  const byMember = new Map<string, Sample[]>();
+  for (const { kind: its, member, hex, contexts } of reported) {
+    const [hit] = index.at(hex, 0);
+    if (its === kind && hit && contexts.length === 1)
+      getOrCreate(byMember, member, () => []).push({ preimage: hit.preimage, context: contexts[0]! });
+  }
+  return [...byMember.values()].sort((a, b) => b.length - a.length);
+}
+
+// Learns the layouts from the inside out, so that each can mention those before it.
 
 export class Learner {
   /** Why a transcript that had samples has no layout. */

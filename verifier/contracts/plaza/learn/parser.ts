@@ -1,10 +1,9 @@
 // Parses all samples of one transcript in step, left to right, and backtracks from dead ends.
-import { PREFIXES } from "../../../crypto/layout/integers.js";
-import { TEXT_ENCODINGS } from "../../../crypto/layout/steps.js";
+import { PREFIXES, TEXT_ENCODINGS } from "../layout/steps.js";
 import { binaryOf, type Binary } from "./binary.js";
 import type { Candidates } from "./candidates.js";
-import type { HashIndex } from "./hash-index.js";
 import type { Lengths } from "./lengths.js";
+import type { HashIndex } from "./pairing.js";
 import { bytesIn, literal, mergeLiterals, type Token } from "./tokens.js";
 
 /** Bounds on the search, far above what a transcript needs. */

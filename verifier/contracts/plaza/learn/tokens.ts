@@ -1,7 +1,9 @@
 // A transcript as the learner has parsed it, in all its samples at once.
-import { isMention, parseMention, type Part } from "../../../crypto/layout/part.js";
-import { childrenOf } from "../../../crypto/layout/walk.js";
-import type { Binary } from "./binary.js";
+import { decodeUtf8 } from "../../../crypto/encodings.js";
+import { PROTOCOL } from "../constructions/constants.js";
+import { childrenOf, isMention, parseMention, type Part } from "../layout/part.js";
+import { bytesFrom, type Binary } from "./binary.js";
+import type { Sample } from "./pairing.js";
 
 /** Bytes that every sample shares. */
 export interface Literal {
@@ -9,7 +11,7 @@ export interface Literal {
   readonly bytes: Binary;
 }
 
-export interface Named {
+interface Named {
   readonly type: "named";
   readonly part: Part;
   /** Its bytes in each sample. */
@@ -85,4 +87,52 @@ export function cutAt(tokens: Token[], length: number): [Token[], Token[]] | und
     length -= bytes.length;
   }
   return undefined;
+}
+
+export function eitherOf(either: Part[], about: string): Part {
+  return either.length === 1 ? either[0]! : { either, about };
+}
+
+/** A deployment keeps to one alphabet, so this doubt is shared by all its layouts. */
+export function aboutSpelling(spellings: readonly (readonly string[])[]): string {
+  return `encoding: ${spellings.map((steps) => steps.at(-1) || "text").join(", or ")}`;
+}
+
+// What may stay a literal, and what must.
+
+/** A label such as `PROTOCOL/offer` is fixed text, whatever protocol an artifact names. */
+export function restoreLabels(tokens: Token[]): Token[] {
+  const restored = tokens.flatMap((token, index): Token[] => {
+    if (token.type === "group") return [{ ...token, inner: restoreLabels(token.inner) }];
+    const [before, after] = [tokens[index - 1], tokens[index + 1]].map((each) =>
+      each?.type === "literal" ? each.bytes : "",
+    );
+    const isInLabel = /^[/:.# _-]+[a-z]/i.test(after!) || /[a-z][/.#_-]$/i.test(before!);
+    return isInLabel && bytesIn(token, 0) === PROTOCOL ? literal(PROTOCOL) : [token];
+  });
+  return mergeLiterals(restored);
+}
+
+function looksLikeValue(bytes: Binary): boolean {
+  if (/[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-|\d{4}-\d\d-\d\d[T ]\d|\d{10}/i.test(bytes)) return true;
+  const isScrambled = (run: string): boolean =>
+    (run.match(/[a-z][A-Z\d]|[A-Z]\d|\d[a-zA-Z]/g)?.length ?? 0) > run.length / 6;
+  if (bytes.match(/[\w+/-]{40,}/g)?.some(isScrambled)) return true;
+  const isDense = /(?:[\x80-\xff][^\x80-\xff]{0,4}){6}/.test(bytes);
+  return isDense && decodeUtf8(bytesFrom(bytes)) === undefined;
+}
+
+/** With no party common to all samples, what they share cannot be a party's or a channel's. */
+function areUnrelated(samples: readonly Sample[]): boolean {
+  const parties = samples.map(({ context: { signer, peer } }) => [signer?.visitor_id, peer?.visitor_id]);
+  return !parties[0]!.some((visitor) => visitor && parties.every((pair) => pair.includes(visitor)));
+}
+
+/** A literal that looks like a hash, key, id or time is most likely a value that the samples happen to share. */
+export function unexplainedValue(tokens: Token[], samples: readonly Sample[]): Binary | undefined {
+  if (areUnrelated(samples)) return undefined;
+  const literals = levelsOf(tokens)
+    .flat()
+    .flatMap((token) => (token.type === "literal" ? [token.bytes] : []));
+  return literals.find(looksLikeValue);
 }

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Context, Envelope, Offer } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
-import type { Holder } from "./agent.js";
-import { constantsOf, LIFE_MS } from "./device.js";
+import { constantsOf, LIFE_MS, type Holder } from "./agent.js";
 import { required } from "./line.js";
 import type { Scene } from "./scene.js";
 

@@ -1,6 +1,6 @@
-import { Halt, Skip, type Answered, type Guest } from "../../../tools/probe/plan.js";
 import type { Account } from "../../../settings/accounts.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
+import { Halt, Skip, type Answered, type Prober } from "../../common/probe.js";
 import { callOf, type Call } from "../wire/call.js";
 
 /** Wrong on purpose. The mark excuses the probe, and never the relay. */
@@ -13,7 +13,7 @@ export class Line {
   private clockOffsetMs: number | undefined;
 
   constructor(
-    readonly guest: Guest,
+    readonly prober: Prober,
     private readonly endpoint: URL,
     private readonly profile: PlazaProfile,
   ) {}
@@ -30,13 +30,13 @@ export class Line {
   /** A download may lawfully redirect to another host, so it is `optional`. */
   get(path: string, optional = false): Promise<Answered> {
     const url = new URL(path, this.endpoint).href;
-    return this.guest.send({ method: "GET", url, headers: { accept: "*/*" }, optional });
+    return this.prober.send({ method: "GET", url, headers: { accept: "*/*" }, optional });
   }
 
   async post(account: Account | undefined, body: object, provoked = false): Promise<Call> {
     const headers: Record<string, string> = account ? { authorization: `Bearer ${account.token}` } : {};
     let sentAt = 0;
-    const exchange = await this.guest.send(() => {
+    const exchange = await this.prober.send(() => {
       sentAt = Date.now();
       return { method: "POST", url: this.endpoint.href, headers, body: JSON.stringify(body), provoked };
     });

@@ -1,5 +1,5 @@
 // The steps that change nothing.
-import { Halt, OversizedReply, Skip, WrongService } from "../../../tools/probe/plan.js";
+import { Halt, OversizedReply, Skip, WrongService } from "../../common/probe.js";
 import type { Call } from "../wire/call.js";
 import { revokedKeysIn } from "../wire/reports.js";
 import { idOf } from "../wire/shapes.js";

@@ -51,7 +51,7 @@ export class Scene {
     const { offer, initiator } = channel;
     const send = (): Promise<Call> => initiator.call("private_channel_offer", offer, provoked);
     if (this.unclosed.has(channel)) return send();
-    const withdraw = this.line.guest.undo(`the channel ${offer.channel_id}`, () => this.dispose(channel));
+    const withdraw = this.line.prober.undo(`the channel ${offer.channel_id}`, () => this.dispose(channel));
     const record = { isStored: false, withdraw };
     this.unclosed.set(channel, record);
     const call = await send();
@@ -95,7 +95,7 @@ export class Scene {
     try {
       return (call = await send());
     } finally {
-      if (call?.effect !== "none") this.line.guest.leave(what);
+      if (call?.effect !== "none") this.line.prober.leave(what);
     }
   }
 
@@ -106,7 +106,7 @@ export class Scene {
     const { channel_id, expires_at } = channel.offer;
     if (this.unclosed.get(channel)?.isStored && !(await this.isOver(channel_id))) {
       if (Date.parse(expires_at) > this.line.now()) return false;
-      this.line.guest.leave(`the expired channel ${channel_id}, which the relay would not close`);
+      this.line.prober.leave(`the expired channel ${channel_id}, which the relay would not close`);
     }
     this.forget(channel);
     return true;

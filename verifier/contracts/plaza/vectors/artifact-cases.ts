@@ -10,8 +10,8 @@ import {
   withSpareBit,
   type Draft,
   type Suite,
-} from "../../../tools/vectors/drafts.js";
-import type { Values } from "../../../tools/vectors/op.js";
+} from "../../common/vectors/drafts.js";
+import type { Values } from "../../common/vectors/op.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import type { Conversation } from "./conversation.js";
 

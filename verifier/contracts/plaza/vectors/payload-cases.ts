@@ -1,6 +1,6 @@
 import { toHex } from "../../../crypto/encodings.js";
-import { invalid, slug, withBitFlipped } from "../../../tools/vectors/drafts.js";
-import type { Values } from "../../../tools/vectors/op.js";
+import { invalid, slug, withBitFlipped } from "../../common/vectors/drafts.js";
+import type { Values } from "../../common/vectors/op.js";
 import type { Context } from "../constructions/artifacts.js";
 import { madeUpUuid, sealFor, signatureOf, TEXT } from "./conversation.js";
 import {

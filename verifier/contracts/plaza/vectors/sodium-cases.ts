@@ -10,9 +10,9 @@ import {
   withBitFlipped,
   type Draft,
   type Suite,
-} from "../../../tools/vectors/drafts.js";
-import type { Values } from "../../../tools/vectors/op.js";
-import { KEYLESS_SIGNATURE, weakSignatures } from "../../../tools/vectors/weak-ed25519.js";
+} from "../../common/vectors/drafts.js";
+import type { Values } from "../../common/vectors/op.js";
+import { KEYLESS_SIGNATURE, weakSignatures } from "../../common/vectors/weak-ed25519.js";
 
 const MESSAGE = utf8("A message of more than one Salsa20 block, which is 64 bytes long, and a little more.");
 const EMPTY = new Uint8Array();

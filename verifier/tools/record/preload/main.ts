@@ -1,8 +1,8 @@
 // Loaded by --require into every process and worker thread of a recorded program.
-import { PREIMAGES_VARIABLE } from "../preimages/candidate.js";
-import { collectCandidates } from "../preimages/collector.js";
-import { openChannel, send } from "./channel.js";
+import { PREIMAGES_VARIABLE } from "../messages.js";
+import { collectCandidates } from "./byte-strings.js";
 import { tapHttp } from "./http.js";
+import { openChannel, send } from "./tap.js";
 import { tapUndici } from "./undici.js";
 
 if (openChannel()) {

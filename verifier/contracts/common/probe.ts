@@ -1,0 +1,82 @@
+// What a contract tells the runner. A plan sends requests and judges nothing: verdicts are the audit's.
+import type { Exchange, Reply } from "../../formats/exchange.js";
+
+export interface ProbeRequest {
+  readonly method: string;
+  /** Absolute, at one of the plan's origins. */
+  readonly url: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string | undefined;
+  /** Wrong on purpose, so the audit does not blame the client for it. */
+  readonly provoked?: boolean | undefined;
+  /** A redirect or a 5xx in reply to any other request keeps the run from exit 0. */
+  readonly optional?: boolean | undefined;
+}
+
+/** An exchange as the audit will read it. */
+export type Answered = Exchange & { readonly reply: Reply };
+
+export interface Prober {
+  /**
+   * Sends, records, and waits out a 429 or retryable 503. Give a function if each attempt must be signed anew.
+   * Throws `Halt` when there is no usable reply, a bound is reached, or the user interrupts.
+   */
+  send(request: ProbeRequest | (() => ProbeRequest)): Promise<Answered>;
+  /** Waits, as for an expiry. Throws `Halt` at once if that would outlast the time bound, and on an interrupt. */
+  pause(ms: number): Promise<void>;
+  /**
+   * Call it before the request that may create `what`, since a request without a reply may still take effect.
+   * `remove` runs at the end, last first, and says whether the thing is gone. Calling the result withdraws it.
+   */
+  undo(what: string, remove: () => Promise<boolean>): () => void;
+  /** Tells the user of something that the contract gives no way to remove. */
+  leave(what: string): void;
+}
+
+/** A flag by which the user allows something. */
+export interface Permit {
+  readonly flag: string;
+  /** Completes "FLAG would ...". */
+  readonly effect: string;
+  readonly given: boolean;
+  /** Without it the run cannot exit 0. */
+  readonly essential?: boolean;
+}
+
+export interface Task {
+  readonly title: string;
+  readonly needs?: readonly Permit[];
+  /** Why it is not run, whatever the flags allow. */
+  readonly omitted?: string | undefined;
+  run(prober: Prober): Promise<void>;
+}
+
+export interface Plan {
+  readonly contract: string;
+  /** The only origins that the runner will contact. */
+  readonly origins: readonly string[];
+  /** By origin, for a contract that has several and whose replies may not tell them apart. */
+  readonly roles?: Readonly<Record<string, string>>;
+  /** Sentences for the user before the first request, such as whose identities are used. */
+  readonly preamble?: readonly string[];
+  readonly steps: readonly Task[];
+}
+
+/** Ends one step, which is listed as not run. With `essential` the run cannot exit 0. */
+export class Skip extends Error {
+  constructor(
+    reason: string,
+    readonly essential = false,
+  ) {
+    super(reason);
+  }
+}
+
+/** Ends the plan. The runner cleans up and the traffic is audited, but the run cannot exit 0. */
+export class Halt extends Error {}
+
+/** A `Halt` because this is no service of the contract's, so that there is nothing to audit: exit 2. */
+export class WrongService extends Halt {}
+
+/** A `Halt` because a reply is larger than the probe reads. */
+export class OversizedReply extends Halt {}

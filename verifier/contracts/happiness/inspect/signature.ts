@@ -1,0 +1,101 @@
+import type { Step } from "../../../core/step.js";
+import { fromAnyBase64, toHex, utf8 } from "../../../crypto/encodings.js";
+import type { Exchange } from "../../../formats/exchange.js";
+import { requestTranscript, SIGNATURE_LABEL } from "../constructions/request-signature.js";
+import type { Call } from "../wire/call.js";
+import type { Authentication } from "../wire/signature.js";
+import { bodyLeak, transcriptLeak } from "./leaks.js";
+
+const LINES = ["the label", "the method", "the path", "the body hash", "the nonce"];
+const WHOLE_BODY = "the whole request body, which the recorder did not keep";
+const HEADER_FORMS: Readonly<Record<string, string>> = {
+  "x-agent-pub": " of 32 bytes in base64",
+  "x-agent-sig": " of 64 bytes in base64",
+};
+
+function headerNeeded(header: string): string {
+  return `an ${header} header${HEADER_FORMS[header] ?? ""}`;
+}
+
+function outcomeOf(authentication: Authentication): Pick<Step, "check" | "missing"> {
+  switch (authentication.state) {
+    case "verified": {
+      const caveat = authentication.weak ? ", though libsodium would refuse it" : "";
+      return { check: { holds: true, says: `the signature verifies${caveat}` } };
+    }
+    case "mismatch":
+      return {
+        check: { holds: false, says: "the signature does not verify", cause: authentication.diagnose() },
+      };
+    case "unchecked":
+      return { missing: WHOLE_BODY };
+    case "unusable":
+      return {
+        missing:
+          headerNeeded(authentication.header) + (authentication.masked ? "; this one looks masked" : ""),
+      };
+  }
+}
+
+export function signatureSteps(call: Call, exchange: Exchange, authentication: Authentication): Step[] {
+  const { crypto } = call.reader;
+  const { method, query, headers, body } = exchange;
+  const { path } = authentication.state === "verified" ? authentication : exchange;
+  const { caller } = authentication;
+  const header = (name: string): string => headers.get(name)?.trim() ?? "";
+  const nonce = header("x-agent-nonce");
+  const publicKey = caller === undefined ? undefined : fromAnyBase64(header("x-agent-pub"));
+  const signature = fromAnyBase64(header("x-agent-sig"));
+  const sent = body.state === "damaged" ? undefined : (body.bytes ?? utf8(body.text));
+  const bodyHash = sent && crypto.sha256(sent);
+  const noBody = sent ? undefined : WHOLE_BODY;
+  const noKey = publicKey ? undefined : headerNeeded("x-agent-pub");
+
+  const transcript = (name: string, about: string, target: string): Step => ({
+    name,
+    about,
+    bytes:
+      bodyHash && nonce
+        ? requestTranscript({ method, path: target, bodySha256: toHex(bodyHash), nonce })
+        : undefined,
+    isText: true,
+    lines: LINES,
+    secret: transcriptLeak(call, exchange, nonce),
+    missing: noBody ?? (nonce ? undefined : headerNeeded("x-agent-nonce")),
+    wasUsed: publicKey && signature && ((bytes) => crypto.ed25519Verify(publicKey, bytes, signature)),
+  });
+  const whole = transcript("transcript", `the five lines that ${SIGNATURE_LABEL} signs`, path + query);
+  const pathAlone = transcript("transcript-without-query", "the other form that clients sign", path);
+  const omitsQuery = authentication.state === "verified" && !authentication.coversQuery;
+  const outcome = whole.bytes && outcomeOf(authentication);
+  const isKeyProven = outcome?.check?.holds === true || outcome?.check?.cause !== undefined;
+
+  return [
+    {
+      name: "public-key",
+      about: "x-agent-pub, decoded",
+      bytes: publicKey,
+      missing: noKey,
+      // Only a signature shows that a client did not send its seed instead.
+      secret: isKeyProven ? undefined : "no signature shows that this is a public key",
+    },
+    {
+      name: "address",
+      about: "Bech32 of the first 20 bytes of the key's SHA-256",
+      bytes: caller === undefined ? undefined : utf8(caller),
+      isText: true,
+      missing: noKey,
+    },
+    {
+      name: "body",
+      about: "as sent",
+      bytes: sent,
+      isText: true,
+      secret: bodyLeak(call, exchange),
+      missing: noBody,
+    },
+    { name: "body-hash", about: "SHA-256 of the body", bytes: bodyHash, missing: noBody },
+    omitsQuery ? whole : { ...whole, ...outcome },
+    ...(query === "" ? [] : [omitsQuery ? { ...pathAlone, ...outcome } : pathAlone]),
+  ];
+}

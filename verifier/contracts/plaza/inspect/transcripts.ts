@@ -1,0 +1,94 @@
+import type { Check, Step } from "../../../core/step.js";
+import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
+import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
+import { diagnoseSignature } from "../diagnosis.js";
+import type { Signed } from "../signatures/signed.js";
+import { ADD_CAPTURE, digestSteps, renderedStep, type Bench } from "./layouts.js";
+
+/** The digests that go into each signature, and those that follow from it. */
+const DIGESTS: Readonly<Record<SignedKind, readonly [before: DigestKind[], after: DigestKind[]]>> = {
+  key_proof: [[], ["fingerprint"]],
+  offer: [["fingerprint"], ["offer_digest"]],
+  acceptance: [["fingerprint", "offer_digest"], []],
+  envelope: [["envelope_header"], ["envelope_digest"]],
+  acknowledgement: [["envelope_digest"], []],
+};
+
+function verifier(
+  { crypto }: Bench,
+  { signer }: Context,
+  text: string,
+): ((bytes: Uint8Array) => boolean) | undefined {
+  const [key, signature] = [signer?.signing_public_key.x ?? "", text].map(fromAnyBase64);
+  return signer && ((bytes) => !!key && !!signature && crypto.ed25519Verify(key, bytes, signature));
+}
+
+/** Of the ways to read an artifact, the one under which it verifies, or else the latest. */
+export function bestReading(
+  bench: Bench,
+  { kind, own, signature }: Signed,
+): { context: Context; verified?: Uint8Array } {
+  const { transcripts, directory } = bench;
+  const contexts = directory.readingsOf(kind, own).map(({ context }) => context);
+  for (const context of contexts) {
+    const candidates = [
+      transcripts.render(kind, context) ?? [],
+      transcripts.otherReadings(kind, context),
+    ].flat();
+    const verified = candidates.find((bytes) => verifier(bench, context, signature)?.(bytes));
+    if (verified) return { context, verified };
+  }
+  return {
+    context: contexts.at(-1) ?? {
+      ...own,
+      ...directory.envelopes.of(own.acknowledgement?.message_id)[0]?.value,
+    },
+  };
+}
+
+function checkOf(
+  bench: Bench,
+  { kind, signature: text }: Signed,
+  context: Context,
+  verifies: boolean,
+): Check {
+  const signature = fromBase64url(text);
+  if (signature?.length !== 64) {
+    const cause = verifies ? "the right bytes were signed, and only the spelling is wrong" : undefined;
+    return { holds: false, says: "the signature is not 64 bytes in unpadded base64url", cause };
+  }
+  if (verifies) return { holds: true, says: "the signature verifies" };
+  const { crypto, transcripts, directory } = bench;
+  const failed = { kind, signature, context, ...directory.neighboursOf(kind, context) };
+  const doubt = transcripts.isWitnessed(kind) ? "" : " under the profile's layout";
+  return {
+    holds: false,
+    says: `the signature does not verify${doubt}`,
+    cause: diagnoseSignature(crypto, transcripts, failed),
+  };
+}
+
+export function transcriptSteps(bench: Bench, signed: Signed): Step[] {
+  const { kind, signature } = signed;
+  const { context, verified } = bestReading(bench, signed);
+  const rendered = renderedStep(bench, kind, context);
+  const wasUsed = verifier(bench, context, signature);
+  const transcript: Step = {
+    name: "transcript",
+    about: `the profile's ${kind} layout, which is signed`,
+    ...rendered,
+    bytes: verified ?? rendered.bytes,
+    check: rendered.bytes && wasUsed && checkOf(bench, signed, context, verified !== undefined),
+    missing: rendered.missing ?? (wasUsed ? undefined : `the signer's bundle, to verify it: ${ADD_CAPTURE}`),
+    wasUsed,
+  };
+  if (!bench.transcripts.has(kind)) return [transcript];
+  const stepsOf = (digest: DigestKind): Step[] =>
+    digest === "fingerprint" && kind !== "key_proof"
+      ? (["signer", "peer"] as const).flatMap((role) =>
+          digestSteps(bench, digest, { signer: context[role] }, `${role}-`),
+        )
+      : digestSteps(bench, digest, context);
+  const [before, after] = DIGESTS[kind];
+  return [...before.flatMap(stepsOf), transcript, ...after.flatMap(stepsOf)];
+}
