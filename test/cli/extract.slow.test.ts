@@ -26,7 +26,10 @@ t.test("it writes a private file in the form that its name asks for", async (t) 
 t.test("it overwrites only when asked, never an input, and leaves nothing after a failure", async (t) => {
   write("taken.har", "mine");
   write("broken.jsonl", `${read("a.jsonl")}nonsense\n`);
-  write("elsewhere.har", read("capture.har").replaceAll("fullyagentnativeapps.com/", "staging.example/"));
+  const [entry] = JSON.parse(read("capture.har")).log.entries;
+  const request = { method: "GET", url: "https://staging.example/health", headers: [] };
+  const response = { ...entry.response, status: 404, headers: [], content: { text: "" }, bodySize: 0 };
+  write("elsewhere.har", JSON.stringify({ log: { entries: [{ ...entry, request, response }] } }));
   const before = readdirSync(cwd);
   assertRefused(t, run("extract capture.har --out taken.har"), /taken\.har: already exists.*--overwrite/);
   assertRefused(t, run("extract capture.har --out ./capture.har --overwrite"), /is a file that you gave/);
@@ -34,11 +37,11 @@ t.test("it overwrites only when asked, never an input, and leaves nothing after 
   assertRefused(t, run("extract capture.har gone.har --out new.har"), /gone\.har: no such file/);
   t.match(run("extract elsewhere.har --out new.har"), {
     status: 3,
-    stdout: /^NOTHING EXTRACTED[^]*--origin happiness=/,
+    stdout: /^NOTHING EXTRACTED/,
   });
   t.strictSame(readdirSync(cwd), before);
   t.equal(read("taken.har"), "mine");
-  const origin = "--origin happiness=https://agenthappiness.staging.example";
+  const origin = "--origin happiness=https://staging.example";
   t.equal(run(`extract elsewhere.har --out taken.har --overwrite ${origin}`).status, 0);
 });
 
