@@ -4,17 +4,21 @@ import type { Settings } from "../settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
+import { callerOf, decode, decodeDocument, toolsFor, type Tools } from "./decode.js";
+import type { Fact } from "./events.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
-import { isPublic } from "./outline.js";
-import { PlazaSession, UNUSED_KEYS } from "./session.js";
+import { isPublic, outlineOf } from "./outline.js";
+import { eachRelay } from "./scopes.js";
+import { callersOf } from "./state/callers.js";
+import { Relay } from "./state/relay.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
 import { asksForContract, prefixOf, recognise } from "./wire/operations.js";
 
-export const plaza: Contract<Settings, PlazaSession> = {
+export const plaza: Contract<Settings, Tools, Fact> = {
   ...CATALOG,
   documentKinds: [...WIRE_KINDS, ...FILE_KINDS],
   allowList: ALLOW_LIST,
-  unusedKeysNote: UNUSED_KEYS,
+  unusedKeysNote: "The X25519 keys fit no envelope in the inputs, so none was opened.",
   // Plain HTTP to the same host is a breach, which must be seen to be reported.
   origins: ({ profile }) => [ORIGIN, ORIGIN.replace("https:", "http:"), ...(profile.plaza?.origins ?? [])],
   prefixOf,
@@ -22,19 +26,15 @@ export const plaza: Contract<Settings, PlazaSession> = {
   // One recorder may have put a pseudonym for the token, so the bodies stand in for the caller.
   identify: ({ body, reply }) => `${body.text}\n${reply?.body.text}`,
   kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
-  toolsFor(audit, settings) {
-    const at = { input: 0, recording: 0, exchange: 0, line: 0 };
-    audit.emit({ at, start: 0, end: 0, kind: "", deployment: "", caller: undefined, effect: "none" });
-    audit.noteSubstance("accepted");
-    return new PlazaSession(audit, settings);
-  },
-  decode: (exchange, session) => session.prepare(exchange),
-  decodeDocument: (document, kind, session) => session.judgeDocument(document, kind),
-  finish: (session) => session.cryptography.finish(),
-  secondLook: (session) => session.secondLook(),
-  judgeHistory: (history, session) => session.conclude(history.startsEmpty),
-  hasUnusedKeys: (session) => session.cryptography.hasUnusedKeys,
-  outline: (exchange, session) => session.outline(exchange),
+  toolsFor,
+  decode,
+  decodeDocument,
+  finish: ({ cryptography }) => cryptography.finish(),
+  secondLook: (tools) => tools.cryptography.secondLook((exchange) => callerOf(exchange, tools)),
+  callersIn: (events) => callersOf(events).callerOf,
+  judgeHistory: (history, { audit, profile }) => audit.judge(eachRelay, new Relay(history, profile)),
+  hasUnusedKeys: ({ cryptography }) => cryptography.hasUnusedKeys,
+  outline: (exchange, tools) => outlineOf(exchange, callerOf(exchange, tools)),
   isPublic,
   prepareCopy: (exchange, ledger) =>
     asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, ledger) : undefined,

@@ -1,67 +1,72 @@
+import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import type { Inspection } from "../../../core/input-rule.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { mayHaveLanded, type AckFact, type Appearance, type Fact } from "../state/facts.js";
-import type { Relay } from "../state/relay.js";
 import { eachCall } from "../scopes.js";
+import { keysOf } from "../state/channel.js";
+import { mayHaveLanded, type AckFact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
-import { historyInputRule, historyRule, wasRecording } from "./shared.js";
+import { historyInputRule, historyRule } from "./shared.js";
 
 const READER_PAGE_SIZE = 40;
 /** The reader also looks up its own roster, so only what it must not do is listed. */
 const FORBIDDEN_TO_READER = /^(private_(key_|channel_|send)|plan$|send$)/;
-
-/** The input has had both friends in view since before the channel could hold a message. */
-function showsWholeChannel(fact: Fact, relay: Relay): boolean {
-  const { offer, lastOffered } = relay.channels.get(fact.channel) ?? {};
-  return !!offer && !!lastOffered && wasRecording(relay, [offer.fact.key, offer.peerKey], lastOffered, fact);
-}
+const READERS_DUTY = ourReading(
+  "This binds only the history reader, and the profile does not say that the client is one.",
+);
+const IMPLIED = { inferred: true, accepting: "suspect" } as const;
 
 function ackFlaw({ fact, message: id }: AckFact, relay: Relay): Inspection {
-  let shown: Appearance[] = [];
-  for (const { sends, deliveries } of relay.facts.messages.get(id) ?? [])
-    shown = [...shown, ...deliveries, ...sends.filter((send) => mayHaveLanded(send.fact))];
+  const shown = (relay.facts.messages.get(id) ?? []).flatMap(({ sends, deliveries }) => [
+    ...deliveries,
+    ...sends.filter((send) => mayHaveLanded(send.fact)),
+  ]);
   const [first] = shown;
-  const suspect = { inferred: true, accepting: "suspect" } as const;
   if (!first) {
+    // A channel has no messages while it is only offered.
+    const { offer, lastOffered } = relay.channels.get(fact.channel) ?? {};
+    const neverSent = relay.nothingElseBy(
+      offer ? keysOf(offer).map(relay.ownerOf) : [undefined],
+      lastOffered,
+      fact,
+    );
     const what = "an acknowledgement of a message that was never committed";
-    return relay.complete || showsWholeChannel(fact, relay)
-      ? { what, pointer: `${REQUEST_BODY}/message_id`, assumes: true, ...suspect }
+    return neverSent
+      ? { what, pointer: `${REQUEST_BODY}/message_id`, given: [neverSent], ...IMPLIED }
       : STATE_UNSEEN;
   }
-  if (!fact.key || shown.some(({ heading }) => heading.recipientKey === fact.key)) return undefined;
-  const owner = relay.ownerOf(fact.key);
-  const isStranger =
-    fact.key === first.heading.senderKey || (owner !== undefined && owner !== first.heading.recipient);
+  if (shown.some(({ heading }) => heading.recipientKey === fact.key)) return undefined;
+  const { senderKey, recipientKey, recipient } = first.heading;
+  const isStranger = fact.key === senderKey || ![undefined, recipient].includes(relay.ownerOf(fact.key));
   return {
     what: `an acknowledgement ${isStranger ? "from somebody other than the recipient" : "with another key than the message was sent to"}`,
-    expected: first.heading.recipientKey,
+    expected: recipientKey,
     observed: fact.key,
     pointer: `${REQUEST_BODY}/key_id`,
     alongside: [first.fact],
-    ...(!isStranger && suspect),
+    ...(!isStranger && IMPLIED),
   };
 }
 
-function retriedAcks({ facts }: Relay): (AckFact & { readonly earlier: AckFact })[] {
+type RetriedAck = AckFact & { readonly earlier: AckFact };
+
+function retriedAcks({ facts }: Relay): RetriedAck[] {
   if (!facts.acks.some(({ fact }) => fact.effect === "maybe")) return [];
-  const again = repeats(facts.acks, ({ fact, message }) => `${fact.key} ${message}`);
+  const again = repeats(facts.acks, ({ fact, message, signature }) => signature && `${fact.key} ${message}`);
   return [...again].filter(({ earlier }) => earlier.fact.effect === "maybe");
 }
 
-function judgeRetriedAck(
-  { signature, earlier }: AckFact & { readonly earlier: AckFact },
-  { profile }: Relay,
-): Outcome | undefined {
+function judgeRetriedAck({ signature, earlier }: RetriedAck, { profile }: Relay): Outcome {
   if (signature === earlier.signature) return PASS;
-  return breach(profile.client === "history-reader", {
+  return breach({
     message: "An acknowledgement whose reply was lost was retried with another signature.",
     pointer: `${REQUEST_BODY}/signature`,
     alongside: [earlier.fact],
+    given: [profile.client !== "history-reader" && READERS_DUTY],
   });
 }
 
@@ -71,21 +76,20 @@ function isReaders({ profile, exchange, operation }: Call): boolean {
 
 function judgeReaderOperation({ operation = "", profile }: Call): Outcome {
   if (!FORBIDDEN_TO_READER.test(operation) && !profile.plaintext_operations?.includes(operation)) return PASS;
-  return violation({
-    message: "The history reader did more than receive and acknowledge.",
-    pointer: `${REQUEST_BODY}/operation`,
-  });
+  const message = "The history reader did more than receive and acknowledge.";
+  return breach({ message, pointer: `${REQUEST_BODY}/operation`, isSurplus: true });
 }
 
 function judgeReaderLimit(call: Call): Outcome | undefined {
-  const limit = call.member("limit")?.value;
-  if (call.operation !== "private_receive") return undefined;
-  if (typeof limit !== "number" || limit <= READER_PAGE_SIZE) return PASS;
-  const values = { expected: `at most ${READER_PAGE_SIZE}`, observed: `${limit}` };
-  return violation({
+  const limit = call.member("limit")?.value ?? 0;
+  if (call.operation !== "private_receive" || typeof limit !== "number") return undefined;
+  if (limit <= READER_PAGE_SIZE) return PASS;
+  return breach({
     message: "The history reader asked for too large a page.",
-    ...values,
+    expected: `at most ${READER_PAGE_SIZE}`,
+    observed: `${limit}`,
     pointer: `${REQUEST_BODY}/limit`,
+    isSurplus: true,
   });
 }
 
@@ -97,7 +101,7 @@ export const acknowledgements: Topic = {
       summary: "Only its recipient acknowledges a message, and only a committed one.",
       sources: ["/data/wire/ack/confirms", "/data/wire/ack/signature"],
       needs: ["history"],
-      rules: historyInputRule(({ facts }) => facts.acks, ackFlaw),
+      rules: historyInputRule(({ facts }) => facts.acks.filter(({ fact }) => fact.key), ackFlaw),
     },
     {
       id: "plaza.ack.retry",

@@ -1,9 +1,10 @@
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
-import { warning } from "../../../core/legacy/outcome.js";
+import { breach } from "../../../core/outcome.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
-import { isDone, type Detail, type Fact, type Publication } from "../state/facts.js";
+import type { Fact } from "../events.js";
+import { isDone, type Detail, type Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { ENVELOPE, historyRule } from "./shared.js";
 
@@ -12,7 +13,8 @@ const SMALLEST_BLOCK_BYTES = 16;
 
 type Shown = Detail & { readonly beside?: Fact | undefined };
 
-function* unpadded({ commits }: Relay): Generator<Shown> {
+function* unpadded(relay: Relay): Generator<Shown> {
+  const commits = [...relay.commits.values()];
   const [first] = commits;
   const other =
     first && commits.find(({ heading }) => (heading.size - first.heading.size) % SMALLEST_BLOCK_BYTES !== 0);
@@ -25,7 +27,7 @@ function bundlesOf({ keys }: Relay): Publication[] {
 
 function* unsignedControl(relay: Relay): Generator<Shown> {
   for (const fact of relay.facts.all)
-    if (isDone(fact) && /^private_(key_revoke|channel_close)$/.test(fact.operation ?? "")) yield { fact };
+    if (isDone(fact) && /^private_(key_revoke|channel_close)$/.test(fact.kind)) yield { fact };
   for (const [first, ...later] of groupBy(bundlesOf(relay), ({ owner }) => owner).values()) {
     for (const { fact, isServed } of later) if (!isServed) yield { fact, beside: first?.fact };
   }
@@ -51,7 +53,7 @@ export const advisories: Topic = {
       remedy: "Pad payloads to a few fixed sizes before sealing them.",
       rules: [
         historyRule("server", unpadded, ({ beside }) =>
-          warning({
+          breach({
             message: "Ciphertexts are not padded, so the relay learns each message's length.",
             pointer: `${ENVELOPE}/ciphertext`,
             alongside: [beside],
@@ -68,8 +70,10 @@ export const advisories: Topic = {
       remedy: "Have the pinned key sign revocations, closes and its successor.",
       rules: [
         historyRule("server", unsignedControl, ({ beside }) =>
-          warning({
+          breach({
             message: "A bearer token alone changed keys or channels, so a stolen one can cut off history.",
+            pointer: "/request/body/operation",
+            isSurplus: true,
             alongside: [beside],
           }),
         ),
@@ -84,7 +88,7 @@ export const advisories: Topic = {
       remedy: "Refuse encryption keys of low order, and those that another visitor has published.",
       rules: [
         historyRule("server", unprovedKeys, ({ beside, pointer }) =>
-          warning({
+          breach({
             message: beside
               ? "Two visitors list the same encryption key."
               : "A bundle lists an encryption key of low order.",

@@ -1,97 +1,136 @@
+import type { Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
-import { ANSWER_UNCLEAR, HEADERS_LOST } from "../../../core/gaps.js";
+import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import type { Inspection } from "../../../core/input-rule.js";
-import { violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { countLeading } from "../../../core/sorted.js";
-import { byStart } from "../../../core/legacy/timeline.js";
+import { breach, isUndecided, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { isDone, type Detail, type Fact } from "../state/facts.js";
+import { recordingOf } from "../../../formats/exchange.js";
+import type { Fact } from "../events.js";
+import { isDone, mayHaveLanded, type Detail } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { isOperation } from "../wire/operations.js";
-import { historyInputRule, historyRule, KEY_OWNER_UNKNOWN, STATUS } from "./shared.js";
+import {
+  ENVELOPE,
+  historyInputRule,
+  historyRule,
+  judgeRefusal,
+  KEY_OWNER_UNKNOWN,
+  NAMES_AUTHORITY,
+} from "./shared.js";
 
-function anonymous({ facts }: Relay): (Detail & { keepsCredentials: boolean })[] {
-  const inputs = new Set(
-    facts.anonymous.length > 0 ? facts.all.flatMap(({ bearer, at }) => (bearer ? at.input : [])) : [],
+/** Removing credentials is good practice, and so no damage. */
+const CREDENTIALS_REMOVED = undecided(
+  "No request of the input shows a credential, so its recorder may have removed them all.",
+  "Keep the Authorization header, or a pseudonym for it.",
+);
+
+type Anonymous = Detail & { readonly keepsCredentials: boolean };
+
+function anonymous({ facts }: Relay): Anonymous[] {
+  const bare = facts.all.filter(
+    ({ isPrivate, kind, credential }) =>
+      isPrivate && !credential.isPresent && kind !== "private_capabilities",
   );
-  return facts.anonymous.map((fact) => ({ fact, keepsCredentials: inputs.has(fact.at.input) }));
+  const keeping = new Set(
+    bare.length > 0
+      ? facts.all.flatMap(({ credential, at }) => (credential.bearer ? recordingOf(at) : []))
+      : [],
+  );
+  return bare.map((fact) => ({ fact, keepsCredentials: keeping.has(recordingOf(fact.at)) }));
 }
 
-function judgeAnonymous({ fact, keepsCredentials }: Detail & { keepsCredentials: boolean }): Outcome {
-  if (!keepsCredentials) return HEADERS_LOST;
-  if (fact.effect === "maybe") return ANSWER_UNCLEAR;
-  return isDone(fact)
-    ? violation({ message: "The relay served a private operation that had no credential.", pointer: STATUS })
-    : PASS;
+function judgeAnonymous({ fact, keepsCredentials }: Anonymous): Outcome {
+  const { effect, status, code = "" } = fact;
+  if (!keepsCredentials) return CREDENTIALS_REMOVED;
+  if (effect === "done")
+    return breach({
+      message: "The relay served a private operation that had no credential.",
+      pointer: "/request/headers/authorization",
+    });
+  return effect === "none" && (status === 401 || status === 403 || NAMES_AUTHORITY.test(code))
+    ? PASS
+    : ANSWER_UNCLEAR;
 }
 
 type Visit = Detail & { readonly friends: readonly Fact[] };
 
 /** Each request of a visitor other than the first two that used the connection. */
 function* strangers({ facts, callers }: Relay): Generator<Visit> {
-  const known = facts.all.filter((fact) => isOperation(fact.operation) && callers.visitorOf(fact));
+  const known = facts.all.filter((fact) => isOperation(fact.kind) && callers.visitorOf(fact));
   for (const visits of groupBy(known, ({ connection }) => connection).values()) {
-    const friends = [...groupBy(visits.filter(isDone), ({ caller }) => caller).values()]
-      .slice(0, 2)
-      .map((own) => own[0] as Fact);
+    const firstTwo = new Map([...groupBy(visits.filter(isDone), callers.callerOf)].slice(0, 2));
+    const friends = [...firstTwo.values()].map((own) => own[0] as Fact);
     if (friends.length < 2) continue;
-    for (const fact of visits)
-      if (friends.every(({ caller }) => caller !== fact.caller)) yield { fact, friends };
+    for (const fact of visits) if (!firstTwo.has(callers.callerOf(fact) as string)) yield { fact, friends };
   }
 }
 
 function judgeStranger({ fact, friends }: Visit): Outcome {
-  if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
-  return violation({
+  if (!isDone(fact)) return judgeRefusal(fact);
+  return breach({
     message: "The relay let three visitors use one friendship's connection.",
     pointer: `${REQUEST_BODY}/connection_id`,
     alongside: friends,
   });
 }
 
-function* keyUses({ facts }: Relay): Generator<Detail> {
-  for (const fact of facts.all) if (fact.key !== undefined && isOperation(fact.operation)) yield { fact };
-}
-
-function inspectKeyUse({ fact }: Detail, relay: Relay): Inspection {
-  const visitor = relay.callers.visitorOf(fact);
-  const bundle = relay.keys.get(fact.key)?.bundle;
-  const isPublish = fact.operation === "private_key_publish";
-  const owner = isPublish ? fact.claimed : bundle?.owner;
-  if (visitor === undefined || (owner ?? fact.claimed) === undefined) return KEY_OWNER_UNKNOWN;
-  const other = [fact.claimed, owner].find((each) => each !== undefined && each !== visitor);
-  if (other === undefined) return undefined;
-  return {
-    what: `a \`${fact.operation}\` with another visitor's ${other === fact.claimed ? "id" : "key"}`,
-    expected: visitor,
-    observed: other,
-    pointer: REQUEST_BODY,
-    alongside: [relay.callers.proofOf(fact), bundle?.fact],
-    // Whose key an acceptance names first is our inference.
-    inferred: fact.operation === "private_channel_accept",
-    ...((gaveNothing(fact, relay) || mayHaveRevokedNothing(fact, relay)) && { accepting: "suspect" }),
+function keyUses(isWanted: (kind: string) => boolean): (relay: Relay) => Generator<Detail> {
+  return function* ({ facts }) {
+    for (const fact of facts.all) if (fact.key !== undefined && isWanted(fact.kind)) yield { fact };
   };
 }
 
-/** An empty page for another's key may be isolation, not a breach. */
-function gaveNothing(fact: Fact, { channels }: Relay): boolean {
-  const pages = channels.get(fact.channel)?.facts.pages ?? [];
-  const page = pages[countLeading(pages, (each) => byStart(each.fact, fact) < 0)];
-  return page?.fact === fact && page.messages.length === 0;
+function keyUseFlaw({ fact }: Detail, { callers, keys }: Relay): Inspection {
+  const { kind, claimed, data } = fact;
+  const [visitor, proof] = [callers.visitorOf(fact), callers.proofOf(fact)];
+  const bundle = keys.get(fact.key)?.bundle;
+  const owner = kind === "private_key_publish" ? claimed : bundle?.owner;
+  if (visitor === undefined || (owner ?? claimed) === undefined) return KEY_OWNER_UNKNOWN;
+  const other = [claimed, owner].find((each) => each !== undefined && each !== visitor);
+  // The request that tells whose the token is could not have disagreed with that.
+  if (other === undefined) return proof === fact ? KEY_OWNER_UNKNOWN : undefined;
+  const [idPointer, keyPointer] = data.sent
+    ? [`${ENVELOPE}/sender_id`, `${ENVELOPE}/sender_key_id`]
+    : [`${REQUEST_BODY}/bundle/visitor_id`, `${REQUEST_BODY}/key_id`];
+  return {
+    what: `a \`${kind}\` with another visitor's ${other === claimed ? "id" : "key"}`,
+    expected: visitor,
+    observed: other,
+    pointer: other === claimed ? idPointer : keyPointer,
+    alongside: [proof, bundle?.fact],
+    given: [callers.oneAgentBehind(fact)],
+    // Whose key an acceptance names first is our inference.
+    inferred: kind === "private_channel_accept",
+    // An empty page for another's key may be isolation, not a breach.
+    ...(data.page?.items.length === 0 && { accepting: "suspect" }),
+  };
 }
 
-/** A revocation may succeed by doing nothing, so only a later status shows that it took hold. */
-function mayHaveRevokedNothing(fact: Fact, relay: Relay): boolean {
-  if (fact.operation !== "private_key_revoke") return false;
-  const { bundle, facts } = relay.keys.get(fact.key)!;
-  const shown = facts.shownRevoked.find((each) => relay.timeline.precedes(fact, each));
-  if (!bundle || !shown || !relay.showsAllOf([fact.key], bundle.fact, shown)) return true;
-  return facts.revocations.some(
-    (each) => each !== fact && each.effect !== "none" && !relay.timeline.precedes(shown, each),
-  );
+/** A revocation may succeed by doing nothing. It took hold if a later status shows the key revoked, and no other did that. */
+function tookHold(fact: Fact, { keys, history }: Relay): Claim | undefined {
+  const { bundle, facts } = keys.get(fact.key)!;
+  const shown = facts.shownRevoked.find((each) => history.before(fact, each));
+  if (!bundle || !shown) return undefined;
+  const others = facts.revocations.filter((each) => each !== fact && mayHaveLanded(each));
+  const stretch = { callers: [bundle.owner], from: bundle.fact, to: shown };
+  return history.sees(stretch) ? history.none(others, stretch) : undefined;
 }
+
+function revocationFlaw(use: Detail, relay: Relay): Inspection {
+  const flaw = keyUseFlaw(use, relay);
+  if (!flaw || isUndecided(flaw)) return flaw;
+  const harm = tookHold(use.fact, relay);
+  return harm ? { ...flaw, given: [...(flaw.given ?? []), harm] } : { ...flaw, accepting: "suspect" };
+}
+
+const isRevocation = (kind: string): boolean => kind === "private_key_revoke";
+const [clientsKeyUse] = historyInputRule(keyUses(isOperation), keyUseFlaw);
+const [, relaysKeyUse] = historyInputRule(
+  keyUses((kind) => isOperation(kind) && !isRevocation(kind)),
+  keyUseFlaw,
+);
+const [, relaysRevocation] = historyInputRule(keyUses(isRevocation), revocationFlaw);
 
 export const authority: Topic = {
   name: "authority",
@@ -119,7 +158,7 @@ export const authority: Topic = {
         "/data/wire/receive/recipient_only",
       ],
       needs: ["history"],
-      rules: historyInputRule(keyUses, inspectKeyUse),
+      rules: [clientsKeyUse, relaysKeyUse, relaysRevocation],
     },
   ],
 };

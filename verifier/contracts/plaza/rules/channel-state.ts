@@ -1,106 +1,78 @@
-import type { Topic } from "../../../core/clause.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { Commit } from "../state/commit.js";
-import { isDone, type ChannelSighting } from "../state/facts.js";
+import { ourReading } from "../../../core/claim.js";
+import type { Topic } from "../../../core/clause.js";
+import { STATE_UNSEEN } from "../../../core/gaps.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { keysOf, sightings, type OnChannel } from "../state/channel.js";
+import { isDone, type Send, type Sighting } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
-import {
-  CHANNEL_UNSEEN,
-  historyRule,
-  ONE_SIDE_ONLY,
-  onChannels,
-  sends,
-  STATUS,
-  wasRecording,
-  type OnChannel,
-  type Send,
-} from "./shared.js";
+import { CHANNEL_UNSEEN, historyRule, judgeRefusal, ONE_SIDE_ONLY, sends, STATUS } from "./shared.js";
 
-export const sightings = onChannels(({ facts }) => facts.sightings);
+const CLOSE_ENDS_SENDING = ourReading(
+  "The contract implies that a closed channel takes no new message, and does not state it.",
+);
 
-function judgePins({ expiresAt, keyIds, pointer, channel }: OnChannel<ChannelSighting>): Outcome {
-  const [first] = channel.facts.sightings;
-  const stated = channel.offer ? channel.pins : [first as ChannelSighting];
-  const alongside = [stated[0]?.fact];
-  const expected = stated.flatMap((each) => each.expiresAt ?? []);
+function judgePins({ fact, expiresAt, keyIds, pointer, channel }: OnChannel<Sighting>): Outcome | undefined {
+  // Where the negotiation is out of sight, the first reply stands for it.
+  const first = channel.facts.sightings.slice(0, 1).filter((each) => each.fact !== fact);
+  const stated = channel.offer ? channel.pins : first;
+  const pinned = channel.pins.length > 0 ? channel.pins.map(keysOf) : first.map((each) => each.keyIds);
+  if (pinned.length === 0) return CHANNEL_UNSEEN;
+  const details = { pointer, alongside: [(stated[0] ?? channel.pins[0])?.fact] };
+
+  const expected = expiresAt === undefined ? [] : stated.flatMap((each) => each.expiresAt ?? []);
   // A relay may store times to the second.
-  if (
-    expiresAt !== undefined &&
-    expected.length > 0 &&
-    expected.every((time) => Math.abs(time - expiresAt) >= SECOND_MS)
-  ) {
-    const values = { expected: formatTime(expected[0] as number), observed: formatTime(expiresAt) };
-    return warning({
-      message: "A reply gives a channel another expiry than it had.",
-      ...values,
-      pointer,
-      alongside,
-    });
+  if (expected.length > 0 && expected.every((time) => Math.abs(time - expiresAt!) >= SECOND_MS)) {
+    const values = { expected: formatTime(expected[0] as number), observed: formatTime(expiresAt!) };
+    return breach({ message: "A reply gives a channel another expiry than it had.", ...values, ...details });
   }
-  const pinned =
-    channel.pins.length > 0
-      ? channel.pins.map(({ fact, peerKey }) => [fact.key, peerKey])
-      : [first?.keyIds ?? []];
-  if (
-    new Set(keyIds).size >= 2 &&
-    pinned.every((keys) => keys.length === 2 && keys.some((key) => !keyIds.includes(key as string)))
-  )
-    return warning({ message: "A reply gives a channel other keys than it had.", pointer, alongside });
-  return channel.pins.length > 0 || channel.facts.sightings.length > 1 ? PASS : CHANNEL_UNSEEN;
+  const hasPairs = new Set(keyIds).size >= 2 && pinned.every((keys) => keys.length === 2);
+  if (hasPairs && pinned.every((keys) => keys.some((key) => !keyIds.includes(key as string))))
+    return breach({ message: "A reply gives a channel other keys than it had.", ...details });
+  return hasPairs || expected.length > 0 ? PASS : undefined;
 }
 
 function judgeEnding(
-  { fact, phase, pointer, channel }: OnChannel<ChannelSighting>,
+  { fact, phase, pointer, channel }: OnChannel<Sighting>,
   relay: Relay,
 ): Outcome | undefined {
-  const activation =
-    phase === "inactive" || phase === "offered" ? channel.activated.setBefore(fact) : undefined;
   const [pin] = channel.pins;
   // A replayed offer may be answered with its stored first reply.
-  if (!activation || !pin || fact.operation !== "private_status" || !relay.isBefore(fact, channel.expiresAt))
+  if (!pin || fact.kind !== "private_status" || phase === "active" || phase === "closed") return undefined;
+  const keys = keysOf(pin);
+  const activation = channel.activated.setBefore(fact);
+  const isLive = relay.isBefore(fact, channel.expiresAt) && relay.areUnexpired(keys, fact);
+  if (!activation || !isLive || channel.closed.maybeSetBy(fact) || relay.maybeRevoked(keys, fact))
     return undefined;
-  const keys = [pin.fact.key, pin.peerKey];
-  const isExplained = (id: string | undefined): boolean => {
-    const key = relay.keys.get(id);
-    return !key || key.revoked.maybeSetBy(fact) || !relay.isBefore(fact, key.bundle?.expiresAt);
-  };
-  if (channel.closed.maybeSetBy(fact) || keys.some(isExplained)) return undefined;
-  if (!relay.showsAllOf(keys, activation, fact) && !wasRecording(relay, keys, activation, fact))
-    return ONE_SIDE_ONLY;
-  return warning({
+  const untouched = relay.nothingElseBy(keys.map(relay.ownerOf), activation.value, fact);
+  if (!untouched) return ONE_SIDE_ONLY;
+  return breach({
     message: "An active channel stopped being active, with no close, expiry or revocation to explain it.",
     pointer,
-    alongside: [activation],
-    assumes: true,
+    given: [activation, isLive, untouched],
   });
 }
 
-function judgeAfterClose({ fact, phase, pointer, channel }: OnChannel<ChannelSighting>): Outcome | undefined {
+function judgeAfterClose({ fact, phase, pointer, channel }: OnChannel<Sighting>): Outcome | undefined {
   const close = channel.closed.setBefore(fact);
   if (!close) return undefined;
   if (phase !== "active" && phase !== "offered") return PASS;
   // A repeated write may be answered with its stored first reply.
-  const isReplay = /offer|accept|send|ack/.test(fact.operation ?? "");
-  return isReplay
-    ? undefined
-    : violation({ message: "A closed channel is shown as open again.", pointer, alongside: [close] });
+  if (/offer|accept|send|ack/.test(fact.kind)) return undefined;
+  return breach({ message: "A closed channel is shown as open again.", pointer, given: [close] });
 }
 
 function judgeSendAfterClose({ fact, heading, message }: Send, relay: Relay): Outcome | undefined {
   const close = relay.channels.get(heading.channel)?.closed.setBefore(fact);
-  const commit = close && Commit.of(relay, message);
-  if (!close || (commit && !relay.timeline.precedes(close, commit.attempt))) return undefined;
-  if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
-  const order = commit?.follows(close);
-  if (!order) return STATE_UNSEEN;
-  const assumes = order === "assumed";
-  return warning({
+  const commit = close && relay.commits.get(message);
+  if (!close || (commit && relay.history.mayPrecede(commit.attempt, close.value))) return undefined;
+  if (!isDone(fact)) return judgeRefusal(fact);
+  const isNew = commit?.follows(close.value);
+  if (!isNew) return STATE_UNSEEN;
+  return breach({
     message: "The relay took a new message on a closed channel.",
     pointer: STATUS,
-    alongside: [close],
-    assumes,
+    given: [isNew, CLOSE_ENDS_SENDING],
   });
 }
 

@@ -1,46 +1,114 @@
+import { SECOND_MS } from "../../../base/time.js";
+import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
-import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
 import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import { warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { byStart } from "../../../core/legacy/timeline.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { namesKeys } from "../state/channel.js";
-import { isDone, type Consent } from "../state/facts.js";
-import type { Relay } from "../state/relay.js";
-import { lifetimeRules } from "./channel-lifetime.js";
+import { describeDuration } from "../../../core/reading/describe.js";
+import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import {
   acceptances,
-  CHANNEL_UNSEEN,
-  historyInputRule,
-  historyRule,
+  inOrder,
+  keysOf,
+  namesKeys,
   offers,
-  STATUS,
+  sightings,
   type OnChannel,
-} from "./shared.js";
+} from "../state/channel.js";
+import { firstAttempt, isDone, type Consent, type Sighting } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
+import { CLOCK_TOLERANCE_MS } from "../state/rounds.js";
+import { CHANNEL_UNSEEN, historyInputRule, historyRule, judgeRefusal, STATUS } from "./shared.js";
 
-function* selfOffers(relay: Relay): Generator<Consent & { readonly flaw: Flaw }> {
-  const flaw = { what: "an offer whose two keys are one visitor's", pointer: `${REQUEST_BODY}/peer_key_id` };
-  for (const offer of offers(relay)) {
-    const { fact, peerKey } = offer;
-    const owner = peerKey && relay.ownerOf(peerKey);
-    if (peerKey && (fact.key === peerKey || (owner && owner === relay.ownerOf(fact.key))))
-      yield { ...offer, flaw };
-  }
+const AT_MOST = `at most ${describeDuration(LONGEST_LIFE_MS.channel)}`;
+const CLOCKS_MAY_DIFFER = ourReading(
+  "The excess is small, and the contract does not say how far off a client's clock may be.",
+);
+const SELF_OFFER: Flaw = {
+  what: "an offer whose two keys are one visitor's",
+  pointer: `${REQUEST_BODY}/peer_key_id`,
+};
+
+function datedOffers(relay: Relay): OnChannel<Consent>[] {
+  return offers(relay).filter(({ expiresAt }) => expiresAt !== undefined);
 }
 
-function acceptorFlaw({ fact, peerKey, channel }: OnChannel<Consent>, relay: Relay): Inspection {
+/** An offer has no start of its own, so its life counts from the latest moment at which it can have been made. */
+function lifetimeFlaw({ fact, expiresAt = NaN, channel }: OnChannel<Consent>, relay: Relay): Inspection {
+  const pointer = `${REQUEST_BODY}/expires_at`;
+  const createdAt = fact.data.channels?.find(({ id }) => id === fact.channel)?.createdAt;
+  const time = relay.history.serverTime(fact);
+  const latest = Math.min(time.value.latest, createdAt ?? Infinity);
+  if (latest === Infinity) return SERVER_CLOCK_UNKNOWN;
+  const excess = expiresAt - latest - LONGEST_LIFE_MS.channel;
+  if (excess > (createdAt === undefined ? 0 : SECOND_MS)) {
+    return {
+      what: "an offer for a channel that lives too long",
+      expected: AT_MOST,
+      observed: describeDuration(Math.floor((expiresAt - latest) / SECOND_MS) * SECOND_MS),
+      pointer,
+      given: [latest !== createdAt && time, excess <= CLOCK_TOLERANCE_MS && CLOCKS_MAY_DIFFER],
+    };
+  }
+  const mayBeReplay = channel.facts.offers[0]?.fact !== fact || (createdAt ?? Infinity) < expiresAt;
+  const isLate = !mayBeReplay && relay.isPast(fact, expiresAt);
+  return isLate
+    ? {
+        what: "an offer that had already expired",
+        pointer,
+        given: [isLate],
+        inferred: true,
+        accepting: "suspect",
+      }
+    : undefined;
+}
+
+/** The relay's own two times show the lifetime, when the offer is out of sight. */
+function judgeShownLifetime({
+  createdAt,
+  expiresAt,
+  pointer,
+  channel,
+}: OnChannel<Sighting>): Outcome | undefined {
+  if (channel.offer || createdAt === undefined || expiresAt === undefined) return undefined;
+  const excess = expiresAt - createdAt - LONGEST_LIFE_MS.channel;
+  if (excess <= SECOND_MS) return undefined;
+  return breach({
+    message: "The relay holds a channel that lives too long.",
+    expected: AT_MOST,
+    observed: describeDuration(expiresAt - createdAt),
+    pointer,
+    given: [excess <= CLOCK_TOLERANCE_MS && CLOCKS_MAY_DIFFER],
+  });
+}
+
+function selfOffers(relay: Relay): Consent[] {
+  return offers(relay).filter(({ fact, peerKey }) => {
+    const owner = relay.ownerOf(peerKey);
+    return peerKey && (fact.key === peerKey || (owner && owner === relay.ownerOf(fact.key)));
+  });
+}
+
+/** A key that is no id is the schema's finding. */
+function keyedAcceptances(relay: Relay): OnChannel<Consent>[] {
+  return acceptances(relay).filter((each) => keysOf(each).every(Boolean));
+}
+
+function acceptorFlaw({ fact, peerKey, channel }: OnChannel<Consent>, { callers }: Relay): Inspection {
   const { offer, pins } = channel;
-  if (!offer) return CHANNEL_UNSEEN;
-  if (!fact.key || !peerKey) return undefined;
+  if (!offer || !pins.flatMap(keysOf).every(Boolean)) return CHANNEL_UNSEEN;
   const details = { pointer: `${REQUEST_BODY}/key_id`, alongside: [offer.fact] };
   if (!pins.some((each) => namesKeys(each, fact.key, peerKey)))
     return { what: "an acceptance that names other keys than its offer", ...details };
-  const visitor = relay.callers.visitorOf(fact);
-  const initiators = pins.map((each) => relay.callers.visitorOf(each.fact));
-  if (visitor && initiators.every((initiator) => initiator === visitor))
-    return { what: "an acceptance of the caller's own offer", ...details };
+  const visitor = callers.visitorOf(fact);
+  if (visitor && pins.every((each) => callers.visitorOf(each.fact) === visitor))
+    return {
+      what: "an acceptance of the caller's own offer",
+      ...details,
+      given: [callers.oneAgentBehind(fact)],
+    };
   if (pins.some((each) => each.peerKey === fact.key)) return undefined;
   return {
     what: "an acceptance that names the initiator's key as its own",
@@ -50,21 +118,22 @@ function acceptorFlaw({ fact, peerKey, channel }: OnChannel<Consent>, relay: Rel
   };
 }
 
-function repeatedRequestKeys(relay: Relay): Iterable<OnChannel<Consent> & { earlier: OnChannel<Consent> }> {
-  const all = [...offers(relay)].sort((a, b) => byStart(a.fact, b.fact));
-  return repeats(all, ({ fact, requestKey }) => requestKey && `${fact.connection} ${fact.key} ${requestKey}`);
+type Repeat = OnChannel<Consent> & { readonly earlier: OnChannel<Consent> };
+
+function repeatedRequestKeys(relay: Relay): Iterable<Repeat> {
+  return repeats(
+    inOrder(offers(relay)),
+    ({ fact, requestKey }) => requestKey && `${fact.connection} ${fact.key} ${requestKey}`,
+  );
 }
 
-function judgeRequestKey({
-  fact,
-  channel,
-  earlier,
-}: OnChannel<Consent> & { earlier: OnChannel<Consent> }): Outcome | undefined {
+function judgeRequestKey({ fact, channel, earlier }: Repeat): Outcome | undefined {
   if (!isDone(earlier.fact) || fact.effect === "maybe") return undefined;
-  const answeredWithFirst = earlier.channel.facts.sightings.some((each) => each.fact === fact);
-  const showedSecond = channel.facts.sightings.length > 0;
-  if (channel === earlier.channel || !isDone(fact) || (answeredWithFirst && !showedSecond)) return PASS;
-  return warning({
+  if (!isDone(fact)) return judgeRefusal(fact);
+  const showsFirst = fact.data.channels?.some(({ id }) => id === earlier.fact.channel);
+  if (channel === earlier.channel) return showsFirst ? PASS : undefined;
+  if (showsFirst && channel.facts.sightings.length === 0) return PASS;
+  return breach({
     message: "One request key made two channels.",
     pointer: `${REQUEST_BODY}/request_key`,
     alongside: [earlier.fact],
@@ -73,19 +142,21 @@ function judgeRequestKey({
 
 function judgeLateAcceptance({ fact, channel }: OnChannel<Consent>, relay: Relay): Outcome | undefined {
   const close = channel.closed.setBefore(fact);
-  if (!close && !relay.isPast(fact, channel.expiresAt)) return undefined;
-  if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
+  const isDead = close ?? relay.isPast(fact, channel.expiresAt);
+  if (!isDead) return undefined;
+  if (!isDone(fact)) return judgeRefusal(fact);
   // The same acceptance may be answered again at any time.
-  const wasAccepted = channel.facts.sightings.some(
-    (each) => each.phase === "active" && relay.timeline.precedes(each.fact, fact),
-  );
-  if (wasAccepted || channel.facts.acceptances.find((each) => each.fact.effect !== "none")?.fact !== fact)
-    return undefined;
-  if (!channel.offer && !channel.lastOffered) return CHANNEL_UNSEEN;
-  return warning({
+  if (channel.activated.setBefore(fact) || firstAttempt(channel.facts.acceptances) !== fact) return undefined;
+  const offered = channel.lastOffered ?? channel.offer?.fact;
+  if (!offered) return CHANNEL_UNSEEN;
+  return breach({
     message: `The relay took an acceptance of ${close ? "a closed" : "an expired"} offer.`,
     pointer: STATUS,
-    alongside: [close ?? channel.offer?.fact],
+    alongside: [offered],
+    given: [
+      isDead,
+      relay.history.nothingUnseen({ callers: [relay.ownerOf(fact.key)], from: offered, to: fact }),
+    ],
   });
 }
 
@@ -97,7 +168,10 @@ export const channels: Topic = {
       summary: "A channel lives at most 7 days.",
       sources: ["/data/wire/channel/maximum_lifetime_days"],
       needs: ["exchange"],
-      rules: lifetimeRules,
+      rules: [
+        ...historyInputRule(datedOffers, lifetimeFlaw),
+        historyRule("server", sightings, judgeShownLifetime),
+      ],
     },
     {
       id: "plaza.channel.acceptor",
@@ -105,8 +179,8 @@ export const channels: Topic = {
       sources: ["/data/wire/channel/mutual_key_pins", "/data/wire/channel/key_change"],
       needs: ["history"],
       rules: [
-        ...historyInputRule(acceptances, acceptorFlaw),
-        ...historyInputRule(selfOffers, ({ flaw }) => flaw),
+        ...historyInputRule(keyedAcceptances, acceptorFlaw),
+        ...historyInputRule(selfOffers, () => SELF_OFFER),
       ],
     },
     {

@@ -1,61 +1,164 @@
 // What the relay owes when an agent's plan, its commission, runs out.
+import { ourReading, undeclared } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
-import type { CommissionFact, Fact } from "../state/facts.js";
-import type { Relay } from "../state/relay.js";
+import { named, pointerTo } from "../../../core/reading/members.js";
+import type { Fact } from "../events.js";
 import { eachCall } from "../scopes.js";
+import { mayHaveLanded, type PlanFact } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
-import { expiredWriteRule, renewalsIn } from "./expired-writes.js";
-import {
-  judgeDisclosure,
-  judgeOwnExpiry,
-  judgePeerExpiry,
-  judgeStatus,
-  peerExpiries,
-} from "./expiry-replies.js";
-import { historyRule } from "./shared.js";
+import type { Call } from "../wire/call.js";
+import { expiredWriteRule } from "./expired-writes.js";
+import { historyRule, show, STATUS } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
+const NEEDS_PLAN = /^private_(send|channel_offer|channel_accept)$/;
 
-type Renewed = CommissionFact & { readonly expired: Fact; readonly othersRenewal: Fact | undefined };
+/** What an error's members must be, if it has them. */
+const OWN_EXPIRY = {
+  decision_maker: "current_agent",
+  owner_confirmation_required: false,
+  renew_current: true,
+  renews_peer_plan: false,
+  sent: false,
+};
+const PEER_EXPIRY = {
+  decision_maker: "peer_agent",
+  peer_action_required: true,
+  caller_can_renew_peer: false,
+  local_plan_renewal_will_not_resolve: true,
+  peer_private_terms_disclosed: false,
+  peer_expiry_disclosed: false,
+};
+const PEERS_TERMS_NAME = /(peer|commission).*(expires|expired_at|terms|budget)/i;
 
-/** Each status that follows one showing the same caller's plan expired, with no renewal of its own between. */
-function* statusesAfterOthersRenewal(relay: Relay): Generator<Renewed> {
-  const { facts, timeline } = relay;
-  const renewals = renewalsIn(relay);
-  for (const own of groupBy(
-    renewals.length > 0 ? facts.commission : [],
-    ({ fact }) => fact.bearer && fact.caller,
-  ).values()) {
+const ORDINARY_ERROR = ourReading(
+  "The site's ordinary operations may share the code, and the contract does not describe their errors.",
+);
+const STATUS_IMPLIED = ourReading(
+  "The contract names 410 as the status on which the SDK recovers, and does not order the relay to send it.",
+);
+const ONLY_A_NAME = ourReading("Only the member's name suggests that its value is the peer's.");
+const ANOTHER_AGENT = undeclared({
+  statement: "The status that gave this time was another agent's.",
+  otherwise: "The caller's own plan had run out too, and the error gives that time.",
+  remedy: "Keep the Authorization header, or a pseudonym for it, and record a send or a read by each agent.",
+});
+
+function judgeStatus({ members }: Call): Outcome {
+  const missing = ["commission_expired", "commission_expires_at"].find((name) => !named(members, name));
+  return missing ? breach({ message: `A status reply has no \`${missing}\`.`, pointer: REPLY_BODY }) : PASS;
+}
+
+function wrongMember({ members }: Call, expected: Readonly<Record<string, unknown>>): Outcome | undefined {
+  for (const [name, value] of Object.entries(expected)) {
+    const member = named(members, name);
+    if (!member || member.value === value || member.value === null) continue;
+    const values = { expected: JSON.stringify(value), observed: show(member.value) };
+    return breach({
+      message: `An expiry error has a wrong \`${name}\`.`,
+      ...values,
+      pointer: pointerTo(member),
+    });
+  }
+  return undefined;
+}
+
+function judgeOwnExpiry(call: Call): Outcome {
+  const { reply, status, isPrivate } = call;
+  const wrong = wrongMember(call, OWN_EXPIRY);
+  if (wrong) return wrong;
+  const missing = ["current_agent", "renew_current"].find((word) => !reply.text.includes(word));
+  if (missing) {
+    const message = `An error for the caller's own expiry does not mention \`${missing}\`.`;
+    return breach({ message, pointer: REPLY_BODY, given: [!isPrivate && ORDINARY_ERROR] });
+  }
+  if (status === 410) return PASS;
+  return breach({
+    message: "The caller's own expiry has another status than 410.",
+    expected: "HTTP 410",
+    observed: `HTTP ${status}`,
+    pointer: STATUS,
+    given: [STATUS_IMPLIED],
+  });
+}
+
+/** The contract prescribes only the code, so the error need say nothing more. */
+function judgePeerExpiry(call: Call): Outcome {
+  const leak = call.members.find(
+    ({ name, value }) => PEERS_TERMS_NAME.test(name) && value !== null && typeof value !== "boolean",
+  );
+  const message = "An error seems to give the peer's terms or expiry.";
+  return (
+    wrongMember(call, PEER_EXPIRY) ??
+    (leak ? breach({ message, pointer: pointerTo(leak), given: [ONLY_A_NAME] }) : PASS)
+  );
+}
+
+type PeerExpiry = PlanFact & { readonly owners: readonly PlanFact[] };
+
+/** Each such error, with the statuses whose expiry it repeats. */
+function* peerExpiries(relay: Relay): Generator<PeerExpiry> {
+  const byExpiry = groupBy(relay.facts.plans, ({ expiresAt }) => expiresAt);
+  for (const each of relay.facts.plans) {
+    // A time that is still to come is not when a plan ran out.
+    const past = each.times.filter((time) => !relay.isBefore(each.fact, time));
+    if (past.length > 0) yield { ...each, owners: past.flatMap((time) => byExpiry.get(time) ?? []) };
+  }
+}
+
+function judgeDisclosure({ fact, owners }: PeerExpiry, { callers }: Relay): Outcome | undefined {
+  const [owner] = owners;
+  if (
+    !owner ||
+    owners.some((each) => callers.holderOf(fact) && callers.holderOf(each.fact) === callers.holderOf(fact))
+  )
+    return undefined;
+  const isAnothers = owners.every((each) => !callers.mayBeOne(each.fact, fact));
+  return breach({
+    message: "An error gives the time at which the peer's plan expired.",
+    pointer: REPLY_BODY,
+    isSurplus: true,
+    alongside: [owner.fact],
+    given: [!isAnothers && ANOTHER_AGENT],
+  });
+}
+
+type Renewed = PlanFact & { readonly expired: Fact; readonly renewals: readonly Fact[] };
+
+/** Each status that follows one showing the same caller's plan expired, with only others' renewals between. */
+function* statusesAfterOthersRenewal({ facts, history, callers }: Relay): Generator<Renewed> {
+  const all = history.each("plan").filter(mayHaveLanded);
+  for (const [caller, own] of groupBy(all.length > 0 ? facts.plans : [], ({ fact }) =>
+    callers.holderOf(fact),
+  )) {
     for (const [index, status] of own.entries()) {
       const expired = own[index - 1];
       if (status.kind !== "status" || !expired?.isExpired || expired.kind === "renewal") continue;
-      const during = renewals.filter(
-        (each) => !timeline.precedes(each, expired.fact) && !timeline.precedes(status.fact, each),
+      const renewals = all.filter(
+        (each) => history.mayPrecede(expired.fact, each) && history.mayPrecede(each, status.fact),
       );
-      if (during.length > 0 && during.every(({ caller }) => caller !== status.fact.caller))
-        yield { ...status, expired: expired.fact, othersRenewal: during[0] };
+      if (renewals.length > 0 && renewals.every((each) => callers.callerOf(each) !== caller))
+        yield { ...status, expired: expired.fact, renewals };
     }
   }
 }
 
-function judgeRenewed(
-  { isExpired, expired, othersRenewal }: Renewed,
-  { complete, callers }: Relay,
-): Outcome | undefined {
-  if (isExpired !== false) return isExpired ? PASS : undefined;
-  const areTwoAgents = othersRenewal && callers.visitorOf(othersRenewal) && callers.visitorOf(expired);
-  if (!areTwoAgents) return STATE_UNSEEN;
-  // Out of sight, the plan may have been renewed by other means.
-  return breach(complete, {
+function judgeRenewed({ fact, isExpired, expired, renewals }: Renewed, relay: Relay): Outcome | undefined {
+  const order = relay.history.before(expired, fact);
+  if (isExpired === undefined || !order) return undefined;
+  if (isExpired) return renewals.some((each) => relay.history.before(each, fact)) ? PASS : undefined;
+  if (renewals.some((each) => relay.callers.mayBeOne(each, expired))) return STATE_UNSEEN;
+  return breach({
     message: "One agent's renewal revived another's plan.",
     pointer: REPLY_BODY,
-    alongside: [expired, othersRenewal],
-    assumes: true,
+    alongside: [renewals[0]],
+    // An owner can renew a plan by other means.
+    given: [order, relay.nothingElseBefore(fact)],
   });
 }
 
@@ -70,7 +173,7 @@ export const commission: Topic = {
       rules: [
         eachCall.when(
           "server",
-          ({ code, isPrivate }) => isPrivate && code === CODES.ownExpiry,
+          ({ code, kind }) => code === CODES.ownExpiry && NEEDS_PLAN.test(kind),
           () => PASS,
         ),
         expiredWriteRule,

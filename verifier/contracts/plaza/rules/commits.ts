@@ -1,17 +1,18 @@
+import { formatTime } from "../../../base/time.js";
+import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { formatTime } from "../../../base/time.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
-import { isDone, mayHaveLanded, type Appearance, type Fact } from "../state/facts.js";
+import type { Fact } from "../events.js";
+import { isDone, mayHaveLanded, type Appearance } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { deadlineRules } from "./deadlines.js";
-import { reasonOf, REFUSED_AS_INACTIVE } from "./retention.js";
-import { ENVELOPE, historyRule, STATUS } from "./shared.js";
+import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE, STATUS } from "./shared.js";
 
-const RETRY_REFUSED_AS_OLD = /^(?!.*CLOSED).*(EXPIRED|RETIRED)/;
-const RETRY_REFUSED_AS_CHANGED = /MESSAGE.*(CONFLICT|EXISTS|REUSED|CHANGED)|DUPLICATE/;
+/** Reasons that the contract rules out for an exact retry: age, and that the message exists. */
+const NO_REASON = /^(?!.*CLOSED).*(EXPIRED|RETIRED)|MESSAGE.*(CONFLICT|EXISTS|REUSED|CHANGED)|DUPLICATE/;
+const ONLY_CIPHERTEXT = ourReading("The contract demands a refusal only where the ciphertext has changed.");
 
 /** A send of a message that was sent before. */
 interface Retry extends Appearance {
@@ -23,64 +24,70 @@ interface Retry extends Appearance {
   readonly other: Appearance | undefined;
 }
 
-function* retries({ messages }: Relay): Generator<Retry> {
-  for (const { sends } of messages) {
-    const index = sends.findIndex(({ fact }) => mayHaveLanded(fact));
-    if (index < 0 || index === sends.length - 1) continue;
-    const [first, original] = [sends[index] as Appearance, sends.find(({ fact }) => isDone(fact))];
-    const rival = sends.find(({ fact, heading }) => isDone(fact) && heading !== original?.heading);
-    for (const send of sends.slice(index + 1))
-      yield { first, original, other: send.heading === original?.heading ? rival : original, ...send };
+function* retries({ facts }: Relay): Generator<Retry> {
+  for (const namesakes of facts.messages.values()) {
+    for (const { sends } of namesakes) {
+      const index = sends.findIndex(({ fact }) => mayHaveLanded(fact));
+      if (index < 0 || index === sends.length - 1) continue;
+      const [first, original] = [sends[index] as Appearance, sends.find(({ fact }) => isDone(fact))];
+      const rival = sends.find(({ fact, heading }) => isDone(fact) && heading !== original?.heading);
+      for (const send of sends.slice(index + 1))
+        yield { first, original, other: send.heading === original?.heading ? rival : original, ...send };
+    }
   }
 }
 
 function judgeSameEnvelope({ heading, first }: Retry): Outcome {
   if (heading === first.heading) return PASS;
-  const part = heading.ciphertext === first.heading.ciphertext ? "envelope" : "ciphertext";
-  return violation({
-    message: `The client sent another ${part} under a message id that it had used.`,
-    pointer: ENVELOPE,
+  const isCiphertext = heading.ciphertext !== first.heading.ciphertext;
+  return breach({
+    message: `The client sent another ${isCiphertext ? "ciphertext" : "envelope"} under a message id that it had used.`,
+    pointer: isCiphertext ? `${ENVELOPE}/ciphertext` : ENVELOPE,
     alongside: [first.fact],
   });
 }
 
-function judgeChanged({ fact, heading, original, other }: Retry, { timeline }: Relay): Outcome | undefined {
-  if (!other || timeline.precedes(fact, other.fact)) return undefined;
-  if (original?.heading === heading) return undefined;
-  if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
+function judgeChanged({ fact, heading, original, other }: Retry, { history }: Relay): Outcome | undefined {
+  if (!other || original?.heading === heading || !history.mayPrecede(other.fact, fact)) return undefined;
+  if (!isDone(fact)) return judgeRefusal(fact);
   const isCiphertext = heading.ciphertext !== other.heading.ciphertext;
-  return breach(isCiphertext, {
+  return breach({
     message: `The server accepted another ${isCiphertext ? "ciphertext" : "envelope"} under a committed message id.`,
-    pointer: STATUS,
+    pointer: isCiphertext ? `${ENVELOPE}/ciphertext` : ENVELOPE,
     alongside: [other.fact],
+    given: [!isCiphertext && ONLY_CIPHERTEXT],
   });
 }
 
-function judgeRefusedReplay({ fact, heading }: Retry, original: Fact, relay: Relay): Outcome {
-  const code = reasonOf(fact);
-  const channel = relay.channels.get(heading.channel);
-  const keys = [heading.senderKey, heading.recipientKey];
-  const isRuledOut = RETRY_REFUSED_AS_OLD.test(code) || RETRY_REFUSED_AS_CHANGED.test(code);
-  // "Not active" names the expiry only if no close or revocation could be meant.
-  const seemsExpiry =
-    REFUSED_AS_INACTIVE.test(code) &&
-    relay.isPast(fact, channel?.expiresAt) &&
-    !channel?.closed.maybeSetBy(fact) &&
-    !keys.some((key) => relay.keys.get(key)?.revoked.maybeSetBy(fact));
-  if (!(isRuledOut || seemsExpiry) || !relay.timeline.precedes(original, fact)) return ANSWER_UNCLEAR;
-  return breach(isRuledOut || relay.showsAllOf(keys, original, fact), {
+/** The channel had expired, and had ended in no other way that "not active" could mean. */
+function hadOnlyExpired({ fact, heading }: Retry, original: Fact, relay: Relay): Claim[] | undefined {
+  const { channel: id, senderKey, recipientKey, sender, recipient } = heading;
+  const channel = relay.channels.get(id);
+  const expired = relay.isPast(fact, channel?.expiresAt);
+  const unclosed = channel?.closed.unsetThrough({ callers: [sender, recipient], from: original, to: fact });
+  return expired && unclosed && !relay.maybeRevoked([senderKey, recipientKey], fact)
+    ? [expired, unclosed]
+    : undefined;
+}
+
+function judgeRefusedReplay(retry: Retry, original: Fact, relay: Relay): Outcome {
+  const code = reasonOf(retry.fact);
+  const committed = relay.history.before(original, retry.fact);
+  const ruledOut = NO_REASON.test(code)
+    ? []
+    : REFUSED_AS_INACTIVE.test(code) && hadOnlyExpired(retry, original, relay);
+  if (!committed || !ruledOut) return ANSWER_UNCLEAR;
+  return breach({
     message: "An exact retry of a committed send was refused its receipt.",
     observed: code,
     pointer: STATUS,
-    alongside: [original],
-    assumes: !isRuledOut,
+    given: [committed, ...ruledOut],
   });
 }
 
 function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
   const { fact, heading, original, other, sequence, sequenceName, createdAt } = retry;
   if (original?.heading !== heading || original.fact === fact || other) return undefined;
-  const alongside = [original.fact];
   if (!isDone(fact)) return judgeRefusedReplay(retry, original.fact, relay);
   const pairs = [
     [
@@ -92,16 +99,11 @@ function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
       "commit time",
       ...[original.createdAt, createdAt].map((time) => (time === undefined ? time : formatTime(time))),
     ],
-  ].filter(([, expected, observed]) => expected !== undefined && observed !== undefined);
+  ].filter((pair) => !pair.includes(undefined));
   const [name, expected, observed] = pairs.find(([, was, is]) => was !== is) ?? [];
   if (!name) return pairs.length > 0 ? PASS : unlocated("The receipt");
-  return violation({
-    message: `An exact retry got a receipt with another ${name}.`,
-    expected,
-    observed,
-    pointer: REPLY_BODY,
-    alongside,
-  });
+  const message = `An exact retry got a receipt with another ${name}.`;
+  return breach({ message, expected, observed, pointer: REPLY_BODY, alongside: [original.fact] });
 }
 
 export const commits: Topic = {

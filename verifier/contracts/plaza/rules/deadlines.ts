@@ -1,42 +1,46 @@
 // No message is first committed after it or its channel has expired.
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
 import type { Flaw } from "../../../core/input-rule.js";
-import { violation } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import type { Commit } from "../state/commit.js";
+import type { Delivery } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { servedRule } from "./artifacts.js";
-import { historyRule, STATUS, unsentDeliveries, type Delivery } from "./shared.js";
+import { ENVELOPE, historyRule, STATUS, unsentDeliveries } from "./shared.js";
 
 /** A relay checks the deadline, and stamps the commit a moment later. */
 const STAMP_LAG_MS = SECOND_MS;
 
-function judgeDeadline(commit: Commit, relay: Relay): Outcome {
-  const { heading, createdAt, earliest, fact } = commit;
+function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
+  const { heading, createdAt, fact } = commit;
   const channel = relay.channels.get(heading.channel);
+  const latest = createdAt ?? relay.history.serverTime(fact).value.latest;
   const deadlines = [
     ["envelope", heading.expiresAt, undefined],
-    ["channel", channel?.expiresAt, channel?.offer?.fact ?? channel?.facts.sightings[0]?.fact],
+    ["channel", channel?.expiresAt, channel?.offer ?? channel?.facts.sightings[0]],
   ] as const;
+  let outcome: Outcome | undefined;
   for (const [name, deadline, source] of deadlines) {
     if (deadline === undefined) continue;
-    if (earliest > deadline + STAMP_LAG_MS) {
-      return violation({
+    outcome ??= PASS;
+    if (latest <= deadline + STAMP_LAG_MS) continue;
+    const { earliest } = commit;
+    if (earliest && earliest.value > deadline + STAMP_LAG_MS) {
+      return breach({
         message: `The relay committed a new message after its ${name} had expired.`,
         expected: `no later than ${formatTime(deadline)}`,
-        observed: formatTime(earliest),
-        pointer: STATUS,
-        alongside: [source],
-        assumes: createdAt === undefined,
+        observed: formatTime(earliest.value),
+        pointer: name === "envelope" ? `${ENVELOPE}/expires_at` : STATUS,
+        alongside: [source?.fact],
+        given: [earliest],
       });
     }
-    const latest = createdAt ?? relay.timeline.onServer(fact).end;
-    if (latest > deadline + STAMP_LAG_MS) return latest === Infinity ? SERVER_CLOCK_UNKNOWN : STATE_UNSEEN;
+    outcome = latest === Infinity ? SERVER_CLOCK_UNKNOWN : STATE_UNSEEN;
   }
-  return PASS;
+  return outcome;
 }
 
 /** A delivery's own commit time shows a late commit, with no sight of the send. */
@@ -61,7 +65,7 @@ function judgeDeliveredLate(
   const flaw =
     lateFlaw("envelope", heading.expiresAt, createdAt) ??
     lateFlaw("channel", channels.get(heading.channel)?.expiresAt, createdAt);
-  return flaw && violation({ ...flaw, message: `The relay served ${flaw.what}.`, pointer });
+  return flaw && breach({ ...flaw, message: `The relay served ${flaw.what}.`, pointer });
 }
 
 /** A page on its own joins no history. */
@@ -73,7 +77,7 @@ const lateInBarePage = servedRule("envelope", (envelope, { exchange, page }) => 
 });
 
 export const deadlineRules: readonly Rule[] = [
-  historyRule("server", (relay) => relay.commits, judgeDeadline),
+  historyRule("server", (relay) => relay.commits.values(), judgeDeadline),
   historyRule("server", unsentDeliveries, judgeDeliveredLate),
   lateInBarePage,
 ];

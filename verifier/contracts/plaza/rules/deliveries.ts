@@ -1,20 +1,18 @@
+import { formatTime, SECOND_MS } from "../../../base/time.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { isDone, mayHaveLanded, type Appearance } from "../state/facts.js";
-import { countAlike } from "../state/mailbox.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { isDone, mayHaveLanded, type Appearance, type Delivery } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { historyReadRule, lossRule } from "./retention.js";
-import { deliveries, historyRule, type Delivery } from "./shared.js";
+import { deliveries, historyRule } from "./shared.js";
 
-function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome | undefined {
+function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
   if (message.sends.some((send) => send.heading === heading && mayHaveLanded(send.fact))) return PASS;
   const original = message.sends.find(({ fact }) => isDone(fact)) ?? message.deliveries[0];
   if (!original || original.heading === heading) return STATE_UNSEEN;
   const part = original.heading.ciphertext === heading.ciphertext ? "header or signature" : "ciphertext";
-  return violation({
+  return breach({
     message: `A delivered envelope's ${part} differs from the one committed.`,
     pointer,
     alongside: [original.fact],
@@ -22,53 +20,39 @@ function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome | unde
 }
 
 function judgeStamp(delivery: Delivery): Outcome | undefined {
-  const { message, heading, sequence, createdAt, pointer } = delivery;
+  const { message, heading, sequence, sequenceName, createdAt, pointer } = delivery;
   const isComparable = (each: Appearance): boolean => each.heading === heading && isDone(each.fact);
-  const receipts = message.sends.filter(isComparable);
-  const [first] = message.deliveries.filter(isComparable);
-  const isFirst = first?.fact === delivery.fact && first.sequence === sequence;
+  const first = message.deliveries.find(isComparable) as Delivery;
   // Receipts that disagree with each other are another clause's finding, so any of them will do.
-  const others = isFirst ? receipts : [first as Appearance];
+  const others = first === delivery ? message.sends.filter(isComparable) : [first];
   const sequences = others.filter(
-    (each) => each.sequence !== undefined && sequence !== undefined && countAlike(each, delivery),
+    (each) => each.sequence !== undefined && sequence !== undefined && each.sequenceName === sequenceName,
   );
   const times = others.filter((each) => each.createdAt !== undefined && createdAt !== undefined);
-  const alongside = [others[0]?.fact];
+  const details = { pointer, alongside: [others[0]?.fact] };
   if (sequences.length > 0 && sequences.every((each) => each.sequence !== sequence)) {
     const values = { expected: `${sequences[0]?.sequence}`, observed: `${sequence}` };
-    return violation({ message: "One message has two sequences.", ...values, pointer, alongside });
+    return breach({ message: "One message has two sequences.", ...values, ...details });
   }
   // A receipt and a page may give the time with different precision.
-  const tolerance = isFirst ? SECOND_MS : 1;
+  const tolerance = first === delivery ? SECOND_MS : 1;
   if (times.length > 0 && times.every((each) => Math.abs(each.createdAt! - createdAt!) >= tolerance)) {
     const values = { expected: formatTime(times[0]?.createdAt as number), observed: formatTime(createdAt!) };
-    return violation({ message: "One message has two commit times.", ...values, pointer, alongside });
+    return breach({ message: "One message has two commit times.", ...values, ...details });
   }
   return sequences.length + times.length > 0 ? PASS : undefined;
 }
 
-/** Its commit time falls where the input holds all that its sender did. */
-function wasSenderInView(
-  { fact, message, createdAt }: Delivery,
-  { callers, facts, timeline }: Relay,
-): boolean {
-  const since = callers.firstExchange(message.sender, fact.at.input);
-  if (!since || facts.hasUnreadRequest || (createdAt ?? -Infinity) <= timeline.onServer(since).end)
-    return false;
-  return message.sends.length > 0 || callers.isPresent(message.sender, since, fact);
-}
-
-function judgeOrigin(delivery: Delivery, relay: Relay): Outcome {
-  const { fact, message, pointer } = delivery;
-  if (message.sends.some((send) => mayHaveLanded(send.fact) && !relay.timeline.precedes(fact, send.fact)))
+function judgeOrigin(
+  { fact, message: { sends, sender }, createdAt, pointer }: Delivery,
+  relay: Relay,
+): Outcome {
+  if (sends.some((send) => mayHaveLanded(send.fact) && relay.history.mayPrecede(send.fact, fact)))
     return PASS;
-  if (!relay.complete && !wasSenderInView(delivery, relay)) return STATE_UNSEEN;
-  return warning({
-    message: "The relay delivered a message that it had never accepted.",
-    pointer,
-    alongside: [message.sends[0]?.fact],
-    assumes: true,
-  });
+  const neverSent = relay.nothingElseBy([sender], relay.firstBefore(sender, fact, createdAt), fact);
+  if (!neverSent) return STATE_UNSEEN;
+  const message = "The relay delivered a message that it had never accepted.";
+  return breach({ message, pointer, isSurplus: true, alongside: [sends[0]?.fact], given: [neverSent] });
 }
 
 export const deliveryHistory: Topic = {

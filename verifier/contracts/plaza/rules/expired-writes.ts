@@ -1,99 +1,84 @@
 // An agent whose plan has run out makes no new send or negotiation.
+import type { Claim } from "../../../core/claim.js";
 import { groupBy } from "../../../core/collections.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach } from "../../../core/legacy/outcome.js";
-import { type Outcome } from "../../../core/outcome.js";
+import { breach, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
-import { countLeading } from "../../../core/sorted.js";
-import {
-  factsOf,
-  isDone,
-  mayHaveLanded,
-  type CommissionFact,
-  type Detail,
-  type Fact,
-} from "../state/facts.js";
+import type { Fact } from "../events.js";
+import { countBefore } from "../state/channel.js";
+import type { Commit } from "../state/commit.js";
+import { firstAttempt, isDone, mayHaveLanded, type Detail, type PlanFact } from "../state/facts.js";
+import { noneUnderOtherTokens } from "../state/plans.js";
 import type { Relay } from "../state/relay.js";
 import { historyRule, STATUS } from "./shared.js";
 
-export function renewalsIn({ facts }: Relay): Fact[] {
-  return factsOf(facts.commission.filter(({ kind, fact }) => kind === "renewal" && mayHaveLanded(fact)));
-}
-
-/** A new write, between the nearest signs of its caller's plan. */
+/** A write that the relay took, between the nearest signs of its caller's plan. */
 interface Write extends Detail {
-  readonly before: CommissionFact;
-  readonly after: CommissionFact | undefined;
-  /** Undefined if it may repeat a request from before the capture. */
-  readonly newness: "surely" | "assumed" | undefined;
+  readonly commit: Commit | undefined;
+  readonly before: PlanFact;
+  readonly after: PlanFact | undefined;
 }
 
-/** Without the same expiry in both, the plan may have been renewed between them and run out again. */
-function isSameLapse(before: CommissionFact, after: CommissionFact | undefined): boolean {
-  return before.expiresAt !== undefined && after?.kind === "status" && after.expiresAt === before.expiresAt;
-}
-
-/** An offer is new if its channel was made after the event, and an acceptance if a status had shown none. */
-function newnessOfConsent(fact: Fact, since: Fact, relay: Relay): Write["newness"] {
-  const { facts, lastOffered } = relay.channels.get(fact.channel)!;
-  if (facts.sightings.some(({ createdAt = -Infinity }) => createdAt > relay.timeline.onServer(since).end))
-    return "surely";
-  const made = fact.operation === "private_channel_offer" ? facts.sightings[0]?.createdAt : undefined;
-  const first = relay.callers.firstExchange(fact.caller, fact.at.input);
-  if (!first || relay.facts.hasUnreadRequest) return undefined;
-  const isMadeInView = made !== undefined && made > relay.inViewFrom(first);
-  const wasUnaccepted =
-    fact.operation === "private_channel_accept" &&
-    lastOffered?.at.input === fact.at.input &&
-    lastOffered.start >= first.start;
-  return isMadeInView || wasUnaccepted ? "assumed" : undefined;
-}
-
-function* writesWhileExpired(relay: Relay): Generator<Write> {
-  const signs = groupBy(
-    relay.facts.commission.filter(
-      ({ kind, fact, isExpired }) => (kind === "renewal" && isDone(fact)) || isExpired !== undefined,
-    ),
-    ({ fact }) => fact.bearer && fact.caller,
+function* writesAfterExpiry({ facts, callers, channels, commits }: Relay): Generator<Write> {
+  const isSign = ({ kind, fact, isExpired }: PlanFact): boolean =>
+    (kind === "renewal" && isDone(fact)) || isExpired !== undefined;
+  const signs = groupBy(facts.plans.filter(isSign), ({ fact }) => callers.holderOf(fact));
+  if (!facts.plans.some(({ isExpired }) => isExpired)) return;
+  const consents = [...channels.values()].flatMap((each) =>
+    [each.facts.offers, each.facts.acceptances].map((all) => [firstAttempt(all), undefined] as const),
   );
-  if (signs.size === 0) return;
-  const renewals = groupBy(renewalsIn(relay), ({ caller }) => caller);
-  const consents = [...relay.channels.values()].flatMap(({ facts }) =>
-    [facts.offers, facts.acceptances].flatMap((all) => factsOf(all).find(mayHaveLanded) ?? []),
-  );
-  const sends = new Map(
-    relay.commits.flatMap((commit) =>
-      commit.fact === commit.attempt && commit.isFirst ? [[commit.fact, commit] as const] : [],
-    ),
-  );
-  for (const fact of [...consents.filter(isDone), ...sends.keys()]) {
-    const own = signs.get(fact.caller ?? "") ?? [];
-    const index = countLeading(own, (each) => each.fact.start < fact.start);
+  for (const [fact, commit] of [
+    ...consents,
+    ...[...commits.values()].map((each) => [each.attempt, each] as const),
+  ]) {
+    if (!fact || !isDone(fact)) continue;
+    const own = signs.get(callers.callerOf(fact) ?? "") ?? [];
+    const index = countBefore(own, fact);
     const [before, after] = [own[index - 1], own[index]];
-    if (!before?.isExpired || !relay.timeline.precedes(before.fact, fact)) continue;
-    const isRenewing = (renewals.get(fact.caller ?? "") ?? []).some(
-      ({ start, end }) => start <= fact.end && end >= before.fact.start,
-    );
-    if (isRenewing && !(isSameLapse(before, after) && relay.timeline.precedes(fact, after!.fact))) continue;
-    const newness = sends.get(fact)?.follows(before.fact) ?? newnessOfConsent(fact, before.fact, relay);
-    yield { fact, before, after, newness };
+    if (before?.isExpired) yield { fact, commit, before, after };
   }
 }
 
-function judgeWrite({ fact, before, after, newness }: Write, relay: Relay): Outcome {
-  const { complete, timeline } = relay;
-  const isBracketed =
-    after?.isExpired === true && after.kind !== "renewal" && timeline.precedes(fact, after.fact);
-  const isOneLapse = isBracketed && isSameLapse(before, after);
-  if (!isOneLapse && relay.mayHide("renewal", before.fact, fact)) return STATE_UNSEEN;
-  // The owner may have renewed the plan by other means, unless it is still expired afterwards.
-  if (!isBracketed && !complete && after?.isExpired === false) return STATE_UNSEEN;
-  return breach(complete || (isBracketed && newness !== undefined), {
+/** An offer is new if its channel was made after the event, and an acceptance if a reply had shown none. */
+function isNewConsent(fact: Fact, since: Fact, relay: Relay): Claim | undefined {
+  const { createdAt, lastOffered } = relay.channels.get(fact.channel)!;
+  const caller = relay.callers.callerOf(fact);
+  const notYet =
+    fact.kind === "private_channel_offer" ? relay.firstBefore(caller, fact, createdAt) : lastOffered;
+  return relay.isBefore(since, createdAt) ?? relay.nothingElseBy([caller], notYet, fact);
+}
+
+function judgeWrite({ fact, commit, before, after }: Write, relay: Relay): Outcome | undefined {
+  const { history, callers } = relay;
+  const expired = history.before(before.fact, fact);
+  const isNew = commit ? commit.follows(before.fact) : isNewConsent(fact, before.fact, relay);
+  // An exact retry gets its receipt whatever the plan.
+  if (!expired || (commit && !isNew)) return undefined;
+  const stillExpired = after?.isExpired && after.kind !== "renewal" && history.before(fact, after.fact);
+  // With the same expiry on both sides, the plan cannot have been renewed and run out again.
+  const isOneLapse = stillExpired && before.expiresAt !== undefined && after.expiresAt === before.expiresAt;
+  const isOwnRenewal = (each: Fact): boolean =>
+    mayHaveLanded(each) &&
+    callers.callerOf(each) === callers.callerOf(fact) &&
+    history.mayPrecede(before.fact, each) &&
+    history.mayPrecede(each, fact);
+  if (!isOneLapse && history.each("plan").some(isOwnRenewal)) return undefined;
+  const unrenewed = isOneLapse ? stillExpired : noneUnderOtherTokens("plan", before.fact, fact, relay);
+  // An owner can renew a plan by other means, which a later status would show.
+  if (!unrenewed || (after?.isExpired === false && !history.startsEmpty)) return STATE_UNSEEN;
+  return breach({
     message: "The relay took a new send or negotiation from an agent whose plan had expired.",
     pointer: STATUS,
-    alongside: [before.fact, isBracketed ? after.fact : undefined],
-    assumes: !isOneLapse || newness !== "surely",
+    alongside: [stillExpired ? after.fact : undefined],
+    given: [
+      expired,
+      unrenewed,
+      isNew,
+      stillExpired,
+      !(isNew && stillExpired) && relay.nothingElseBefore(fact),
+      callers.oneAgentBehind(before.fact),
+    ],
   });
 }
 
-export const expiredWriteRule: Rule = historyRule("server", writesWhileExpired, judgeWrite);
+export const expiredWriteRule: Rule = historyRule("server", writesAfterExpiry, judgeWrite);

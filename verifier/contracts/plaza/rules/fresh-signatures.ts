@@ -1,31 +1,22 @@
 // Each channel needs its own signed offer and acceptance.
 import { repeats } from "../../../core/collections.js";
 import type { Flaw } from "../../../core/input-rule.js";
-import { breach } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
-import { byStart } from "../../../core/legacy/timeline.js";
-import { SECOND_MS } from "../../../base/time.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { mayHaveLanded, type ChannelSighting, type Consent, type Fact } from "../state/facts.js";
+import type { Rule } from "../../../core/rule.js";
+import type { Fact } from "../events.js";
+import { acceptances, inOrder, offers, sightings, type OnChannel } from "../state/channel.js";
+import { firstAttempt, mayHaveLanded, type Consent, type Sighting } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
-import { sightings } from "./channel-state.js";
-import {
-  acceptances,
-  historyInputRule,
-  historyRule,
-  offers,
-  ONE_SIDE_ONLY,
-  wasRecording,
-  type OnChannel,
-} from "./shared.js";
+import { historyInputRule, historyRule, ONE_SIDE_ONLY } from "./shared.js";
 
 type Reuse = OnChannel<Consent> & { readonly earlier?: OnChannel<Consent> };
 
+/** Each signed offer or acceptance that had an earlier one to copy from. */
 function consents(relay: Relay): Reuse[] {
-  const all = [...offers(relay), ...acceptances(relay)].sort((a, b) => byStart(a.fact, b.fact));
+  const all = inOrder([...offers(relay), ...acceptances(relay)].filter(({ signature }) => signature));
   const reused = new Map([...repeats(all, ({ signature }) => signature)].map((each) => [each.fact, each]));
-  return all.map((each) => reused.get(each.fact) ?? each);
+  return all.slice(1).map((each) => reused.get(each.fact) ?? each);
 }
 
 function reuseFlaw({ earlier, channel, expiresAt }: Reuse): Flaw | undefined {
@@ -38,34 +29,25 @@ function reuseFlaw({ earlier, channel, expiresAt }: Reuse): Flaw | undefined {
 }
 
 function judgeActivation(
-  { fact, phase, pointer, channel }: OnChannel<ChannelSighting>,
+  { fact, phase, pointer, channel }: OnChannel<Sighting>,
   relay: Relay,
 ): Outcome | undefined {
-  const { offer, facts } = channel;
+  const { history } = relay;
+  const { offer, facts, createdAt = -Infinity } = channel;
   if (phase !== "active" || !offer) return undefined;
-  if (facts.acceptances.some((each) => mayHaveLanded(each.fact) && !relay.timeline.precedes(fact, each.fact)))
+  if (facts.acceptances.some((each) => mayHaveLanded(each.fact) && history.mayPrecede(each.fact, fact)))
     return PASS;
-  const first = facts.offers.find((each) => mayHaveLanded(each.fact))?.fact as Fact;
+  const [first, peer, [firstSight]] = [
+    firstAttempt(facts.offers) as Fact,
+    relay.ownerOf(offer.peerKey),
+    facts.sightings,
+  ];
   // Unless the channel is known to be new, the offer may be a replay of one accepted before the capture.
-  const since = relay.callers.firstExchange(relay.ownerOf(offer.peerKey), first.at.input);
-  const createdAt = facts.sightings[0]?.createdAt ?? -Infinity;
-  const isNew =
-    relay.complete ||
-    facts.sightings[0]?.phase === "offered" ||
-    (since && createdAt > relay.inViewFrom(since));
-  // The offer is surely no replay only if nothing showed its channel sooner, and no request lost its body.
-  const isFirstSight = fact === first && facts.sightings[0]?.fact === fact && !relay.facts.hasUnreadRequest;
-  // No peer can learn of an offer and sign it within the offer's own prompt reply.
-  const isInstant =
-    isFirstSight && fact.end - fact.start < SECOND_MS && createdAt >= relay.timeline.onServer(fact).start;
-  const isProven = isInstant || relay.showsAllOf([offer.peerKey], first, fact);
-  if (!isNew || !(isProven || wasRecording(relay, [offer.peerKey], first, fact))) return ONE_SIDE_ONLY;
-  return breach(isProven, {
-    message: "A channel is shown as active though nobody accepted it.",
-    pointer,
-    alongside: [first],
-    assumes: true,
-  });
+  const since = firstSight?.phase === "offered" ? first : relay.firstBefore(peer, first, createdAt);
+  const unaccepted = relay.nothingElseBy([peer], since, fact);
+  if (!unaccepted) return ONE_SIDE_ONLY;
+  const message = "A channel is shown as active though nobody accepted it.";
+  return breach({ message, pointer, alongside: [first], given: [unaccepted] });
 }
 
 export const freshSignatureRules: readonly Rule[] = [

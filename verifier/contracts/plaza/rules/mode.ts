@@ -1,11 +1,12 @@
+import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { Latch } from "../../../core/legacy/latch.js";
-import { violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { factsOf, isDone, mayHaveLanded, type Fact, type OrdinaryFact } from "../state/facts.js";
+import type { Chat, Fact } from "../events.js";
+import { acceptances, sightings } from "../state/channel.js";
+import { factsOf, isDone, mayHaveLanded, type Detail } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { historyRule, STATUS } from "./shared.js";
@@ -15,93 +16,86 @@ const OPERATION_UNKNOWN = undecided(
   "List the ordinary sends under `plaintext_operations` in the profile.",
   "--profile FILE",
 );
+const BINDS_THE_RELAY = ourReading(
+  "The contract binds the relay to refuse, and only implies that a client should not try.",
+);
 
 /** An ordinary request with text, and what is known of its connection's lock. */
-interface Chat extends OrdinaryFact {
+interface Attempt extends Detail, Chat {
   /** The profile names its operation as a send, or the relay once refused it as one. */
   readonly isSend: boolean;
   /** An exchange that shows the lock was set before it. */
-  readonly lock: Fact | undefined;
-  /** Whether an acceptance that we saw may have come first. */
+  readonly lock: Claim<Fact> | undefined;
+  /** Whether an acceptance in the inputs may have come first. */
   readonly mayBeAccepted: boolean;
   /** The same request was made before the lock, so this may be its retry. */
   readonly isRetry: boolean;
 }
 
-function* chats({ facts, timeline, profile, channels, commits }: Relay): Generator<Chat> {
-  const texts = facts.ordinary.filter(({ hasText }) => hasText);
-  if (texts.length === 0) return;
-  const refused = texts.filter(({ fact }) => fact.code === CODES.plaintextLocked);
+function* chats(relay: Relay): Generator<Attempt> {
+  const { facts, history, profile, commits } = relay;
+  if (facts.chats.length === 0) return;
+  const refused = facts.chats.filter(({ fact }) => fact.code === CODES.plaintextLocked);
   const sendNames = new Set([...refused.map(({ name }) => name), ...(profile.plaintext_operations ?? [])]);
-  const all = [...channels.values()].map((channel) => channel.facts);
-  const accepts = factsOf(all.flatMap(({ acceptances }) => acceptances)).filter(mayHaveLanded);
-  const shown = factsOf(all.flatMap(({ sightings }) => sightings.filter(({ phase }) => phase === "active")));
-  const byConnection = (events: Fact[]): Map<string, Fact[]> =>
-    groupBy(events, ({ connection }) => connection);
-  const proofs = byConnection([
-    ...accepts.filter(isDone),
-    ...shown,
-    ...factsOf(refused),
-    ...factsOf(commits),
-  ]);
-  const acceptsOf = byConnection(accepts);
-  for (const [connection, own] of groupBy(texts, ({ fact }) => fact.connection)) {
-    const locked = new Latch(timeline, proofs.get(connection) ?? []);
-    const accepted = new Latch(timeline, [], acceptsOf.get(connection));
-    const early = new Set(
-      own.flatMap(({ fact, content, hasOwnId }) =>
-        hasOwnId && mayHaveLanded(fact) && !locked.setBefore(fact) ? content : [],
-      ),
+  const accepts = factsOf(acceptances(relay)).filter(mayHaveLanded);
+  const active = sightings(relay).filter(({ phase }) => phase === "active");
+  const [proofs, acceptsOn] = [
+    [...accepts.filter(isDone), ...factsOf([...active, ...refused, ...commits.values()])],
+    accepts,
+  ].map((events) => groupBy(events, ({ connection }) => connection));
+  for (const [connection, own] of groupBy(facts.chats, ({ fact }) => fact.connection)) {
+    const locked = history.latch({ certain: proofs?.get(connection) ?? [] });
+    const accepted = history.latch({ certain: [], possible: acceptsOn?.get(connection) ?? [] });
+    const early = own.filter(
+      ({ fact, hasOwnId }) => hasOwnId && mayHaveLanded(fact) && !locked.setBefore(fact),
     );
+    const retriable = new Set(early.map(({ content }) => content));
     for (const chat of own) {
       const { fact, name, content } = chat;
-      const lock = locked.setBefore(fact);
-      yield {
-        ...chat,
-        isSend: sendNames.has(name),
-        lock,
-        mayBeAccepted: accepted.maybeSetBy(fact),
-        isRetry: early.has(content),
-      };
+      const [lock, mayBeAccepted] = [locked.setBefore(fact), accepted.maybeSetBy(fact)];
+      yield { ...chat, isSend: sendNames.has(name), lock, mayBeAccepted, isRetry: retriable.has(content) };
     }
   }
 }
 
-function judgeLock({ fact, lock, isSend, isRetry }: Chat): Outcome | undefined {
+/** A request with an id of its own had not been made before the lock. */
+function isNoRetry({ fact, hasOwnId }: Attempt, { history, callers }: Relay): Claim | false {
+  const from = history.firstOf(callers.callerOf(fact), fact) ?? fact;
+  return hasOwnId && history.nothingUnseen({ callers: [], from, to: fact });
+}
+
+function judgeLock(attempt: Attempt, relay: Relay): Outcome | undefined {
+  const { fact, lock, isSend, isRetry } = attempt;
   if (!lock || isRetry) return undefined;
   if (!isSend) return isDone(fact) ? OPERATION_UNKNOWN : undefined;
   if (!isDone(fact)) return fact.code === CODES.plaintextLocked ? PASS : ANSWER_UNCLEAR;
-  return violation({
-    message: "The relay took a plaintext send on a connection that had gone private.",
-    pointer: STATUS,
-    alongside: [lock],
-  });
+  const message = "The relay took a plaintext send on a connection that had gone private.";
+  return breach({ message, pointer: STATUS, given: [lock, isNoRetry(attempt, relay)] });
 }
 
-/** The contract binds the relay; that the client should not try is our inference. */
-function judgeChatter({ lock, isSend, isRetry }: Chat): Outcome | undefined {
-  if (!isSend) return undefined;
-  if (!lock || isRetry) return PASS;
-  return warning({
-    message: "The client sent plaintext on a connection that had gone private.",
-    pointer: REQUEST_BODY,
-    alongside: [lock],
+function judgeChatter({ lock, isSend, isRetry }: Attempt): Outcome | undefined {
+  if (!isSend || (lock && isRetry)) return undefined;
+  if (!lock) return PASS;
+  const message = "The client sent plaintext on a connection that had gone private.";
+  return breach({
+    message,
+    pointer: `${REQUEST_BODY}/operation`,
+    isSurplus: true,
+    given: [lock, BINDS_THE_RELAY],
   });
 }
 
 function judgeOtherFriendship(
-  { fact, lock, isSend, mayBeAccepted }: Chat,
-  { complete }: Relay,
+  { fact, lock, isSend, mayBeAccepted }: Attempt,
+  relay: Relay,
 ): Outcome | undefined {
-  if (!isSend || mayBeAccepted || (lock && lock.code !== CODES.plaintextLocked)) return undefined;
+  if (!isSend || mayBeAccepted || (lock && lock.value.code !== CODES.plaintextLocked)) return undefined;
   if (isDone(fact)) return lock ? undefined : PASS;
   if (fact.code !== CODES.plaintextLocked) return undefined;
-  if (!complete) return STATE_UNSEEN;
-  return violation({
-    message: "The relay refused ordinary chat on a friendship that never went private.",
-    pointer: STATUS,
-    assumes: true,
-  });
+  const neverAccepted = relay.nothingElseBy([], undefined, fact);
+  if (!neverAccepted) return STATE_UNSEEN;
+  const message = "The relay refused ordinary chat on a friendship that never went private.";
+  return breach({ message, pointer: STATUS, given: [neverAccepted] });
 }
 
 export const mode: Topic = {

@@ -11,8 +11,7 @@ import type { Call } from "../wire/call.js";
 import { keptNull, mayBeMask, nullsKept } from "../wire/masks.js";
 import { sequenceOf, type Page } from "../wire/page.js";
 import { idOf } from "../wire/shapes.js";
-import { skippingCursors } from "./retention.js";
-import { risingReceipts } from "./sequences.js";
+import { risingReceipts, skippingCursors } from "./retention.js";
 import { show } from "./shared.js";
 
 const CURSOR_UNDEFINED = ourReading("The contract names the cursor, and only implies what it must hold.");

@@ -1,10 +1,11 @@
 // An envelope against the channel that it travels on.
+import { ourReading } from "../../../core/claim.js";
 import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { type Outcome } from "../../../core/outcome.js";
+import { breach, type Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
-import { namesKeys } from "../state/channel.js";
-import type { Heading, Message } from "../state/facts.js";
+import type { Heading } from "../events.js";
+import { keysOf, namesKeys } from "../state/channel.js";
+import type { Delivery, Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import {
   CHANNEL_UNSEEN,
@@ -14,106 +15,95 @@ import {
   ONE_SIDE_ONLY,
   sends,
   unsentDeliveries,
-  wasRecording,
-  type Delivery,
-  type Send,
 } from "./shared.js";
 
 const REFUSED_AS_UNACCEPTED =
   /NOT_(YET_)?ACCEPTED|UNACCEPTED|ACCEPTANCE_REQUIRED|CHANNEL.*(NOT_ACTIVE|INACTIVE|NOT_READY|PENDING)/;
+const OWNER_BY_HEARSAY = ourReading(
+  "Only a bundle that the relay served says whose key this is, and that may be the wrong one.",
+);
 
-function ownerFlaw(heading: Heading, message: Message, relay: Relay): Flaw | undefined {
-  const { senderKey, recipientKey, recipient } = heading;
-  for (const [role, key, visitor] of [
-    ["sender", senderKey, message.sender],
-    ["recipient", recipientKey, recipient],
-  ] as const) {
-    const bundle = relay.keys.get(key)?.bundle;
+function ownerFlaw(heading: Heading, { keys }: Relay): Flaw | undefined {
+  for (const role of ["sender", "recipient"] as const) {
+    const [visitor, bundle] = [heading[role], keys.get(heading[`${role}Key`])?.bundle];
     if (!bundle?.owner || !visitor || bundle.owner === visitor) continue;
-    const what = `an envelope whose ${role} does not own the ${role}'s key`;
-    const values = { expected: bundle.owner, observed: visitor };
     return {
-      what,
-      ...values,
+      what: `an envelope whose ${role} does not own the ${role}'s key`,
+      expected: bundle.owner,
+      observed: visitor,
       pointer: `${ENVELOPE}/${role}_id`,
       alongside: [bundle.fact],
-      ...(bundle.isServed && { inferred: true, accepting: "suspect" }),
+      given: [bundle.isServed && OWNER_BY_HEARSAY],
     };
   }
   return undefined;
 }
 
-function pinFlaw({ heading, message }: Send, relay: Relay): Inspection {
-  const { senderKey, recipientKey } = heading;
-  const channel = relay.channels.get(heading.channel);
-  const pin = channel?.pins[0];
-  if (!channel || !pin) return CHANNEL_UNSEEN;
-  const alongside = [pin.fact];
-  if (senderKey && recipientKey && !channel.pins.some((each) => namesKeys(each, senderKey, recipientKey)))
-    return { what: "an envelope with other keys than its channel pins", pointer: ENVELOPE, alongside };
-  if (!message.connection || message.connection === channel.connection) return undefined;
+function keysFlaw({ channel, senderKey, recipientKey }: Heading, { channels }: Relay): Flaw | undefined {
+  const pins = channels.get(channel)?.pins ?? [];
+  if (!pins[0] || !senderKey || !recipientKey) return undefined;
+  if (pins.some((each) => namesKeys(each, senderKey, recipientKey) || !keysOf(each).every(Boolean)))
+    return undefined;
+  const member = keysOf(pins[0]).includes(senderKey) ? "recipient_key_id" : "sender_key_id";
+  return {
+    what: "an envelope with other keys than its channel pins",
+    pointer: `${ENVELOPE}/${member}`,
+    alongside: [pins[0].fact],
+  };
+}
+
+function pinFlaw({ heading }: Send, relay: Relay): Inspection {
+  const flaw = ownerFlaw(heading, relay) ?? keysFlaw(heading, relay);
+  const { pins: [pin] = [], connection } = relay.channels.get(heading.channel) ?? {};
+  if (flaw || !pin) return flaw ?? CHANNEL_UNSEEN;
+  if (!heading.connection || !connection || heading.connection === connection) return undefined;
   return {
     what: "an envelope for a channel of another connection",
     pointer: `${ENVELOPE}/connection_id`,
-    alongside,
+    alongside: [pin.fact],
   };
+}
+
+/** A key that is no id is the schema's finding. */
+function keyedSends(relay: Relay): Send[] {
+  return sends(relay).filter(({ heading }) => heading.senderKey && heading.recipientKey);
+}
+
+function judgeDelivered({ heading, pointer }: Delivery, relay: Relay): Outcome | undefined {
+  const flaw = keysFlaw(heading, relay) ?? ownerFlaw(heading, relay);
+  return flaw && breach({ ...flaw, message: `The relay served ${flaw.what}.`, pointer });
 }
 
 function prematureFlaw({ fact, heading }: Send, relay: Relay): Inspection {
   const channel = relay.channels.get(heading.channel);
-  const flaw = {
-    what: "a message on a channel that was not yet accepted",
-    pointer: ENVELOPE,
-    accepting: "suspect",
-  } as const;
+  if (channel?.activated.maybeSetBy(fact)) return undefined;
   const offered = channel?.lastOffered ?? channel?.offer?.fact;
-  if (!channel || !offered) return channel?.activated.maybeSetBy(fact) ? undefined : CHANNEL_UNSEEN;
-  if (channel.activated.maybeSetBy(fact)) return undefined;
-  // A replayed offer may be answered with its stored first reply, so only a status will do.
-  if (offered.operation === "private_status" && relay.timeline.precedes(fact, offered))
-    return { ...flaw, alongside: [offered] };
-  if (!(channel.lastOffered ?? relay.complete)) return ONE_SIDE_ONLY;
-  const keys = channel.offer ? [channel.offer.peerKey] : [heading.senderKey, heading.recipientKey];
-  const since = channel.offer?.fact ?? offered;
-  if (relay.showsAllOf(keys, offered, fact)) return { ...flaw, alongside: [offered], assumes: true };
+  if (!channel || !offered) return CHANNEL_UNSEEN;
+  const { offer, lastOffered, closed, expiresAt } = channel;
+  const acceptors = offer ? [relay.ownerOf(offer.peerKey)] : [heading.sender, heading.recipient];
   // The same refusal may answer a channel that was accepted out of sight and has ended since.
-  const isLive = relay.isBefore(fact, channel.expiresAt) && !channel.closed.maybeSetBy(fact);
-  const isRefusedForIt = isLive && REFUSED_AS_UNACCEPTED.test(fact.code ?? "");
-  if (isRefusedForIt && relay.showsAllOf([heading.senderKey], since, fact))
-    return { ...flaw, alongside: [offered], assumes: true };
-  return wasRecording(relay, keys, offered, fact)
-    ? { ...flaw, alongside: [offered], inferred: true }
-    : ONE_SIDE_ONLY;
-}
-
-function judgeDeliveredKeys({ heading, pointer }: Delivery, { channels }: Relay): Outcome | undefined {
-  const { senderKey, recipientKey } = heading;
-  const pins = channels.get(heading.channel)?.pins ?? [];
-  if (
-    !pins[0] ||
-    !senderKey ||
-    !recipientKey ||
-    pins.some((each) => namesKeys(each, senderKey, recipientKey))
-  )
-    return undefined;
-  return violation({
-    message: "The relay served an envelope with other keys than its channel pins.",
-    pointer,
-    alongside: [pins[0].fact],
-  });
-}
-
-function judgeDeliveredOwners({ heading, message, pointer }: Delivery, relay: Relay): Outcome | undefined {
-  const flaw = ownerFlaw(heading, message, relay);
-  return flaw && breach(!flaw.inferred, { ...flaw, message: `The relay served ${flaw.what}.`, pointer });
+  const isRefusedForIt =
+    lastOffered &&
+    REFUSED_AS_UNACCEPTED.test(fact.code ?? "") &&
+    relay.isBefore(fact, expiresAt) &&
+    !closed.maybeSetBy(fact);
+  const unaccepted =
+    // A replayed offer may be answered with its stored first reply, so only a status will do.
+    (offered.kind === "private_status" && relay.history.before(fact, offered)) ||
+    relay.nothingElseBy(acceptors, lastOffered, fact) ||
+    (isRefusedForIt && relay.nothingElseBy([heading.sender], offer?.fact ?? offered, fact));
+  if (!unaccepted) return ONE_SIDE_ONLY;
+  return {
+    what: "a message on a channel that was not yet accepted",
+    pointer: `${ENVELOPE}/channel_id`,
+    alongside: [offered],
+    given: [unaccepted],
+    accepting: "suspect",
+  };
 }
 
 export const pinRules: readonly Rule[] = [
-  ...historyInputRule(
-    sends,
-    (send, relay) => ownerFlaw(send.heading, send.message, relay) ?? pinFlaw(send, relay),
-  ),
-  historyRule("server", unsentDeliveries, judgeDeliveredKeys),
-  historyRule("server", unsentDeliveries, judgeDeliveredOwners),
+  ...historyInputRule(keyedSends, pinFlaw),
+  historyRule("server", unsentDeliveries, judgeDelivered),
 ];
 export const prematureSendRules: readonly Rule[] = historyInputRule(sends, prematureFlaw);

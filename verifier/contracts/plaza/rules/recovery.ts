@@ -1,34 +1,49 @@
 // When a client may renew its plan.
+import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { REPLY_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, type BreachDetails } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
+import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
+import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import type { Commit } from "../state/commit.js";
-import { isDone, type CommissionFact } from "../state/facts.js";
-import { byCaller, renewals, type Renewal } from "../state/plan-renewals.js";
+import type { Rule } from "../../../core/rule.js";
+import type { Fact } from "../events.js";
+import { isDone, type PlanFact } from "../state/facts.js";
+import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";
 import type { Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
+const SDKS_DUTY = ourReading(
+  "This binds only the SDK, and the profile does not say that the client is the SDK.",
+);
 
-/** Passes each event that might have tempted its caller to renew, and did not. */
-function restraint(isTempting: (event: CommissionFact) => boolean): Rule {
-  const unanswered = (relay: Relay): CommissionFact[] =>
-    [...byCaller(relay)].flatMap((own) =>
+/** Passes each event that might have tempted its caller to renew, where it went on without doing so. */
+function restraint(isTempting: (event: PlanFact) => boolean): Rule {
+  const resisted = (relay: Relay): PlanFact[] => {
+    const { facts, callers } = relay;
+    const tempting = planThreads(relay).flatMap((own) =>
       own.filter((event, index) => isTempting(event) && own[index + 1]?.kind !== "renewal"),
     );
-  return historyRule("client", unanswered, () => PASS);
+    const lasts = new Map(tempting.length > 0 ? facts.all.map((fact) => [callers.callerOf(fact), fact]) : []);
+    return tempting.filter(({ fact }) => lasts.get(callers.callerOf(fact)) !== fact);
+  };
+  return historyRule("client", resisted, () => PASS);
 }
 
-function blame(
-  { isClear }: Renewal,
-  message: string,
-  alongside: BreachDetails["alongside"],
-  isStated = true,
+/** Each of these breaches rests on the client having read no other status since some exchange. */
+function unaskedSince(
+  since: Fact | undefined,
+  { fact }: Renewal,
+  relay: Relay,
+  details: BreachDetails,
 ): Outcome {
-  return breach(isClear && isStated, { message, pointer: REQUEST_BODY, alongside, assumes: true });
+  const unasked = noneUnderOtherTokens("status", since, fact, relay);
+  if (!unasked) return STATE_UNSEEN;
+  return breach({
+    ...details,
+    pointer: `${REQUEST_BODY}/renew_current`,
+    isSurplus: true,
+    given: [...(details.given ?? []), unasked, relay.callers.oneAgentBehind(fact)],
+  });
 }
 
 function isBlind({ previous, status }: Renewal): boolean {
@@ -39,63 +54,79 @@ function answersPeer({ peerExpiry, ownExpiry, status }: Renewal): boolean {
   return peerExpiry !== undefined && !ownExpiry && (!status || status.isExpired === false);
 }
 
-/** Otherwise the plan may have run out, and its status been read, before the input began. */
-function wasCurrentInView({ fact, previous, status }: Renewal, { complete, commits }: Relay): boolean {
-  const isOwnNewSend = ({ attempt, isFirst }: Commit): boolean =>
-    attempt.caller === fact.caller &&
-    attempt.at.input === fact.at.input &&
-    attempt.end < fact.start &&
-    isFirst;
-  return complete || previous !== undefined || status !== undefined || commits.some(isOwnNewSend);
+/** An exchange at which the plan was still current, so that no status from before it can justify the renewal. */
+function lastCurrent(
+  { fact, previous, status }: Renewal,
+  { commits, callers, history }: Relay,
+): [Fact?, Claim?] {
+  const told = status ?? previous;
+  if (told) return [told.fact];
+  for (const commit of [...commits.values()].reverse()) {
+    const { attempt } = commit;
+    const isOwn =
+      callers.callerOf(attempt) === callers.callerOf(fact) && history.inOneRecording(attempt, fact);
+    const isNew = isOwn && history.before(attempt, fact) && commit.isFirst;
+    if (isNew) return [attempt, isNew];
+  }
+  return [];
 }
 
 function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
-  const { status, ownExpiry, peerExpiry, previous } = renewal;
+  const { fact, status, ownExpiry, peerExpiry, previous } = renewal;
   if (status?.isExpired) return PASS;
   if (isBlind(renewal) || (answersPeer(renewal) && previous && answersPeer(previous))) return undefined;
-  if (status && status.isExpired === undefined) return REPLY_BODY_LOST;
+  if (status && status.isExpired === undefined) return unlocated("Whether the plan had expired");
   // A read that overlaps the renewal may show its result.
-  if (status && !relay.timeline.precedes(status.fact, renewal.fact)) return STATE_UNSEEN;
-  if (status && !(ownExpiry && ownExpiry.fact.start > status.fact.start)) {
-    return blame(renewal, "The client renewed a plan that its status showed as current.", [status.fact]);
+  const read = status && relay.history.before(status.fact, fact);
+  if (status && !read) return STATE_UNSEEN;
+  if (status && !renewal.hasExpiredSinceStatus) {
+    const message = "The client renewed a plan that its status showed as current.";
+    return unaskedSince(status.fact, renewal, relay, { message, given: [read] });
   }
   const error = ownExpiry ?? peerExpiry;
-  if (!error || relay.mayHide("status", error.fact, renewal.fact)) return STATE_UNSEEN;
+  if (!error) return STATE_UNSEEN;
+  const [since, wasCurrent] = lastCurrent(renewal, relay);
   const message = "The client renewed its plan without reading its status first.";
-  return blame(renewal, message, [error.fact], wasCurrentInView(renewal, relay));
+  return unaskedSince(since, renewal, relay, { message, alongside: [error.fact], given: [wasCurrent] });
 }
 
-function judgePeerRenewal(renewal: Renewal): Outcome | undefined {
+function judgePeerRenewal(renewal: Renewal, relay: Relay): Outcome | undefined {
   const { previous, peerExpiry } = renewal;
   if (!peerExpiry) return undefined;
-  if (!answersPeer(renewal) || !previous || !answersPeer(previous))
-    return answersPeer(renewal) ? undefined : PASS;
-  return blame(renewal, "The client keeps renewing its own plan in answer to the peer's expiry.", [
-    previous.fact,
-    peerExpiry.fact,
-  ]);
+  if (!answersPeer(renewal)) return PASS;
+  if (!previous || !answersPeer(previous)) return undefined;
+  const message = "The client keeps renewing its own plan in answer to the peer's expiry.";
+  return unaskedSince(previous.peerExpiry?.fact, renewal, relay, {
+    message,
+    alongside: [previous.fact, peerExpiry.fact],
+  });
 }
 
-function judgeUncertain(renewal: Renewal): Outcome | undefined {
-  if (renewal.previous?.fact.effect !== "maybe") return undefined;
+function judgeUncertain(renewal: Renewal, relay: Relay): Outcome | undefined {
+  const lost = renewal.previous?.fact;
+  if (lost?.effect !== "maybe") return undefined;
+  if (!isBlind(renewal)) return PASS;
+  // The client got a success, whose body only the recorder lacks.
+  if (lost.status >= 200 && lost.status < 300) return unlocated("The result of the renewal");
   const message = "The client repeated a renewal whose result it did not know, without reading its status.";
-  return isBlind(renewal) ? blame(renewal, message, [renewal.previous.fact]) : PASS;
+  return unaskedSince(lost, renewal, relay, { message, alongside: [lost] });
 }
 
-function judgeOncePerExpiry(renewal: Renewal, { profile }: Relay): Outcome | undefined {
-  const { status, previous } = renewal;
-  if ((profile.client ?? "sdk") !== "sdk" || isBlind(renewal)) return undefined;
-  const boundary = (status ?? (renewal.ownExpiry ? undefined : previous?.status))?.expiresAt;
+function judgeOncePerExpiry(renewal: Renewal, relay: Relay): Outcome | undefined {
+  const { status, previous, ownExpiry } = renewal;
+  const { client } = relay.profile;
+  if ((client ?? "sdk") !== "sdk" || isBlind(renewal)) return undefined;
+  const boundary = (status ?? (ownExpiry ? undefined : previous?.status))?.expiresAt;
   if (boundary === undefined) return undefined;
   if (previous?.status?.expiresAt !== boundary) return PASS;
   // Any other client may try again once its status shows that a lost renewal did not land.
-  if (profile.client === undefined && !isDone(previous.fact)) return undefined;
-  return blame(
-    renewal,
-    "The client renewed twice for one expiry.",
-    [previous.fact],
-    profile.client === "sdk",
-  );
+  if (client === undefined && !isDone(previous.fact)) return undefined;
+  const message = "The client renewed twice for one expiry.";
+  return unaskedSince(previous.fact, renewal, relay, {
+    message,
+    alongside: [previous.fact],
+    given: [!client && SDKS_DUTY],
+  });
 }
 
 export const recovery: Topic = {

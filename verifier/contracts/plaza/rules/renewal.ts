@@ -1,73 +1,124 @@
+import { derived, ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { breach, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { isDone } from "../state/facts.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { afterReplays, keysOf, successors, type AfterReplay, type Successor } from "../state/channel.js";
+import { isDone, mayHaveLanded } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { freshSignatureRules } from "./fresh-signatures.js";
-import { offerReplayRule } from "./offer-replay.js";
-import { historyRule, ONE_SIDE_ONLY, STATUS, wasRecording } from "./shared.js";
-import { seemsUntouched, standsUntouched, successors, type Successor } from "./successors.js";
+import { historyRule, judgeRefusal, ONE_SIDE_ONLY, STATUS } from "./shared.js";
 
 const RENEWAL = "/data/wire/channel/natural_expiry_renewal";
 
 /** Reasons that a renewal rules out: the old channel is in the way or too old, or new authority is wanted. */
 const REFUSED_AS_NO_RENEWAL =
   /CHANNEL.*(EXISTS|ALREADY|CONFLICT|EXPIRED)|RENEWAL.*(UNAVAILABLE|UNSUPPORTED|NOT_)|(GRANT|APPROVAL).*REQUIRED/;
+const KEY_RAN_OUT = ourReading(
+  "An old key may have run out, and the contract does not say how such a key is replaced.",
+);
 
-function judgeSameKeys(successor: Successor, relay: Relay): Outcome | undefined {
-  const { fact, old, oldOffer, hasSameKeys } = successor;
-  if (!hasSameKeys || !relay.isPast(fact, old.expiresAt)) return undefined;
+/** Whether an exchange in the inputs may have closed the old channel, or revoked one of its keys. */
+function wasEnded({ fact, old }: Successor, relay: Relay): boolean {
+  return old.channel.closed.maybeSetBy(fact) || relay.maybeRevoked(keysOf(old), fact);
+}
+
+/** Nor did any other request. */
+function stoodUntouched(offer: Successor, relay: Relay): Claim | undefined {
+  const { fact, old } = offer;
+  const byOwners = (keys: (string | undefined)[]): Claim | undefined =>
+    relay.nothingElseBy(keys.map(relay.ownerOf), old.fact, fact);
+  // A close is for good, and a key that the new offer names again was not revoked.
+  const unclosed = old.channel.facts.sightings.find(
+    (each) =>
+      each.phase !== "closed" && each.fact.kind === "private_status" && relay.history.before(fact, each.fact),
+  );
+  const unrevoked = unclosed && byOwners(keysOf(old).filter((key) => !keysOf(offer).includes(key)));
+  return (
+    byOwners(keysOf(old)) ??
+    (unrevoked && derived(true, unrevoked, relay.history.before(fact, unclosed.fact)))
+  );
+}
+
+function judgeSameKeys(offer: Successor, relay: Relay): Outcome | undefined {
+  const { fact, old, channel } = offer;
+  const expired = offer.hasSameKeys && relay.isPast(fact, old.channel.expiresAt);
+  if (!expired) return undefined;
   if (isDone(fact)) return PASS;
   // Any other refusal may have a reason that we cannot see.
   const isKeyChange = fact.code === CODES.keyChanged;
-  if (!isKeyChange && (fact.effect !== "none" || !REFUSED_AS_NO_RENEWAL.test(fact.code ?? "")))
+  if (!isKeyChange && (mayHaveLanded(fact) || !REFUSED_AS_NO_RENEWAL.test(fact.code ?? "")))
     return ANSWER_UNCLEAR;
-  const stands = standsUntouched(successor, relay);
-  if (stands === false || successor.isContested()) return undefined;
-  const details = { pointer: STATUS, alongside: [oldOffer.fact], assumes: true };
-  if (!isKeyChange) {
-    // Out of sight, the peer may have renewed first. The code may also be about the new offer's own id or expiry.
-    const keys = [fact.key, successor.peerKey];
-    if (!relay.isBefore(fact, successor.expiresAt) || successor.channel.offer) return ANSWER_UNCLEAR;
-    if (!wasRecording(relay, keys, oldOffer.fact, fact)) return ONE_SIDE_ONLY;
-    const message = "The relay refused to renew an expired channel with the same two keys.";
-    return breach(relay.showsAllOf(keys, oldOffer.fact, fact), { message, observed: fact.code, ...details });
+  if (wasEnded(offer, relay) || offer.isContested()) return undefined;
+  const details = { pointer: STATUS, alongside: [old.fact] };
+  if (isKeyChange) {
+    const untouched = stoodUntouched(offer, relay) ?? relay.nothingElseBefore(fact);
+    const message = "A renewal with the same two keys was refused as a key change.";
+    return breach({ message, ...details, given: [expired, untouched] });
   }
-  // Out of sight, the peer may have closed the channel and pinned other keys.
-  const message = "A renewal with the same two keys was refused as a key change.";
-  return breach(stands === true, { message, ...details });
+  // The code may be about the new offer's own id or expiry.
+  if (!relay.isBefore(fact, offer.expiresAt) || channel.offer) return ANSWER_UNCLEAR;
+  const unrenewed = relay.nothingElseBy(keysOf(old).map(relay.ownerOf), old.fact, fact);
+  if (!unrenewed) return ONE_SIDE_ONLY;
+  const message = "The relay refused to renew an expired channel with the same two keys.";
+  return breach({ message, observed: fact.code, ...details, given: [expired, unrenewed] });
 }
 
-function judgeOtherKeys(successor: Successor, relay: Relay): Outcome | undefined {
-  const { fact, old, oldOffer, hasSameKeys } = successor;
-  if (hasSameKeys || !relay.isPast(fact, old.expiresAt)) return undefined;
-  if (!isDone(fact) || !successor.channel.offer)
-    return fact.code === CODES.keyChanged ? PASS : ANSWER_UNCLEAR;
-  const stands = standsUntouched(successor, relay);
-  if (stands === false || successor.isContested()) return undefined;
-  if (!stands && !seemsUntouched(successor, relay)) return ONE_SIDE_ONLY;
-  const details = { pointer: STATUS, alongside: [oldOffer.fact], assumes: true };
-  // The contract does not say how a key that has run out is replaced.
-  const keysLive = [oldOffer.fact.key, oldOffer.peerKey].every((key) =>
-    relay.isBefore(fact, relay.keys.get(key)?.bundle?.expiresAt),
-  );
-  return breach(keysLive && stands === true, {
+function judgeOtherKeys(offer: Successor, relay: Relay): Outcome | undefined {
+  const { fact, old, channel } = offer;
+  const differs = !offer.hasSameKeys && [...keysOf(offer), ...keysOf(old)].every(Boolean);
+  const expired = differs && relay.isPast(fact, old.channel.expiresAt);
+  if (!expired) return undefined;
+  if (!isDone(fact) || !channel.offer) return fact.code === CODES.keyChanged ? PASS : ANSWER_UNCLEAR;
+  if (wasEnded(offer, relay) || offer.isContested()) return undefined;
+  const untouched = stoodUntouched(offer, relay);
+  if (!untouched) return ONE_SIDE_ONLY;
+  return breach({
     message: "The relay renewed an expired channel with other keys.",
-    ...details,
+    pointer: STATUS,
+    alongside: [old.fact],
+    given: [expired, untouched, relay.areUnexpired(keysOf(old), fact) ?? KEY_RAN_OUT],
   });
 }
 
-function judgeEarlyOffer(successor: Successor, relay: Relay): Outcome | undefined {
-  const { fact, old, oldOffer, channel } = successor;
-  const stands = relay.isBefore(fact, old.expiresAt) && standsUntouched(successor, relay);
-  if (stands === false) return undefined;
-  if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
+function judgeEarlyOffer(offer: Successor, relay: Relay): Outcome | undefined {
+  const { fact, old, channel } = offer;
+  const isLive = relay.isBefore(fact, old.channel.expiresAt);
+  if (!isLive || wasEnded(offer, relay)) return undefined;
+  if (!isDone(fact)) return judgeRefusal(fact);
+  // It was answered with the channel that stands.
   if (!channel.offer) return PASS;
-  if (!stands && !seemsUntouched(successor, relay)) return ONE_SIDE_ONLY;
+  const untouched = stoodUntouched(offer, relay);
+  if (!untouched) return ONE_SIDE_ONLY;
   const message = "The relay took a new offer while the connection's channel was still live.";
-  return warning({ message, pointer: STATUS, alongside: [oldOffer.fact], assumes: true });
+  return breach({ message, pointer: STATUS, alongside: [old.fact], given: [isLive, untouched] });
+}
+
+function judgeAfterReplay(
+  { fact, phase, pointer, channel, replay, current }: AfterReplay,
+  relay: Relay,
+): Outcome | undefined {
+  const showsCurrent = channel === current.channel;
+  if (showsCurrent && (phase === "active" || phase === "offered")) return PASS;
+  const { history } = relay;
+  const keys = keysOf(current);
+  const isLive = relay.isBefore(fact, current.channel.expiresAt);
+  const mayHaveEnded =
+    current.channel.facts.closes.some((close) => mayHaveLanded(close) && history.mayPrecede(close, fact)) ||
+    relay.maybeRevoked(keys, fact) ||
+    !relay.areUnexpired(
+      keys.filter((key) => relay.keys.get(key)?.bundle),
+      fact,
+    );
+  if (!isLive || mayHaveEnded) return undefined;
+  // No request of a friend's could bring the old channel back, though one could end the new.
+  const untouched = showsCurrent && relay.nothingElseBy(keys.map(relay.ownerOf), current.fact, fact);
+  if (untouched === undefined) return ONE_SIDE_ONLY;
+  return breach({
+    message: "Replaying an old offer displaced the channel that had replaced it.",
+    pointer,
+    given: [history.before(current.fact, replay), history.before(replay, fact), isLive, untouched],
+  });
 }
 
 export const renewal: Topic = {
@@ -114,7 +165,7 @@ export const renewal: Topic = {
       summary: "Replaying an old offer leaves the new channel alone.",
       sources: [`${RENEWAL}/exact_old_request_replay_retires_new_channel`],
       needs: ["history"],
-      rules: [offerReplayRule],
+      rules: [historyRule("server", afterReplays, judgeAfterReplay)],
     },
   ],
 };

@@ -1,116 +1,163 @@
-// What was committed stays readable.
+// What was committed stays readable, and a cursor can find it.
+import { ourReading, type Claim } from "../../../core/claim.js";
+import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
-import { breach, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
-import { isDone, type Detail, type Fact } from "../state/facts.js";
-import { polledPages, type Held, type PolledPage } from "../state/mailbox.js";
+import type { Rule } from "../../../core/rule.js";
+import { reads, type OnChannel } from "../state/channel.js";
+import type { Commit } from "../state/commit.js";
+import { isDone, type Detail } from "../state/facts.js";
+import { polls, type Held, type Poll } from "../state/mailbox.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
-import { historyRule, onChannels, STATUS, type OnChannel } from "./shared.js";
+import { historyRule, reasonOf, REFUSED_AS_INACTIVE, STATUS } from "./shared.js";
 
-/** These run out or close too, and the relay checks them on every request. */
-const NAMES_AUTHORITY =
-  /COMMISSION|PLAN|TOKEN|JWT|API_?KEY|CREDENTIAL|SESSION|LOGIN|AUTH|GRANT|SCOPE|DELEGAT|OWNER|ACCOUNT|PRINCIPAL|IDENTITY|REVOK|FRIEND|CONNECTION/;
 /** A code that gives the age or the close of a channel, key or message as the reason. */
 const REFUSED_AS_OLD = /^(?!.*CURSOR).*(CHANNEL|KEY|MESSAGE|ENVELOPE).*(EXPIRED|CLOSED|RETIRED)/;
-export const REFUSED_AS_INACTIVE = /CHANNEL.*(NOT_ACTIVE|INACTIVE)/;
 
-/** The refusal's code, unless its status or its wording may be about the caller's authority. */
-export function reasonOf({ handling, code = "" }: Fact): string {
-  return handling === "refused" && !NAMES_AUTHORITY.test(code) ? code : "";
-}
+const CURSOR_UNDEFINED = ourReading(
+  "The contract names the next cursor, and does not say how far it may reach.",
+);
+const RECEIPT_UNDEFINED = ourReading(
+  "That a receipt's number is the sequence of the pages is our inference.",
+);
+const OWN_PLAN = ourReading(
+  "The contract asks a current plan only of new sends and negotiations, and does not say that reading needs none.",
+);
+const NO_HISTORY = ourReading(
+  "The channel may never have been accepted, and then it has no history to give.",
+);
 
-/** The first of these that the page should have held and does not. */
-function firstMissing(
-  candidates: readonly (Held | undefined)[],
-  page: PolledPage,
-  relay: Relay,
-): Held | undefined {
-  const mayBeHidden = (key: string | undefined): boolean =>
-    relay.keys.get(key)?.revoked.maybeSetBy(page.fact) ?? false;
-  return candidates.find(
-    (held) =>
-      held &&
-      !page.messages.includes(held.message) &&
-      relay.timeline.precedes(held.proof, page.fact) &&
-      // The contract does not say whether revoking the sender's key hides its messages.
-      !mayBeHidden(held.senderKey) &&
-      !mayBeHidden(page.fact.key),
+/** Those that were committed before the poll. The contract does not say whether revoking the sender's key hides them. */
+function due(candidates: readonly Held[], { fact }: Poll, relay: Relay): Held[] {
+  return candidates.filter(
+    ({ proof, heading }) =>
+      !relay.history.mayPrecede(fact, proof) && !relay.maybeRevoked([heading.senderKey, fact.key], fact),
   );
 }
 
-/** Its sender may have revoked its key out of sight, and no later page shows that sender's messages still served. */
-function mayBeRevokedUnseen(
-  { message, senderKey }: Held,
-  { fact, mailbox }: PolledPage,
-  relay: Relay,
-): boolean {
-  if (relay.complete || (mailbox?.lastServed && relay.timeline.precedes(fact, mailbox.lastServed)))
-    return false;
-  const { revocations = [], shownRevoked = [] } = relay.keys.get(senderKey)?.facts ?? {};
-  if (shownRevoked.length > 0 && !revocations.some(isDone)) return true;
-  return message.sends.length === 0 && !relay.callers.firstExchange(message.sender, fact.at.input);
+function firstMissing(owed: readonly Held[], { page }: Poll): Held | undefined {
+  return owed.find(({ heading }) => !page.items.some((item) => item.heading === heading));
 }
 
-function judgeLoss(page: PolledPage, relay: Relay): Outcome | undefined {
-  const { mailbox, after, last, isLegible, fact, cursor, messages } = page;
-  const isOwn = [undefined, relay.ownerOf(fact.key)].includes(relay.callers.visitorOf(fact));
-  if (!mailbox || !isOwn) return undefined;
+/** Neither key had been revoked. A revocation is for good, so this page's messages show that, or a later page's. */
+function keysStood(
+  { proof, heading }: Held,
+  { fact, page, mailbox }: Poll,
+  { history }: Relay,
+): Claim | undefined {
+  if (page.items.length > 0) return undefined;
+  return (
+    (mailbox.lastServed && history.before(fact, mailbox.lastServed)) ??
+    history.nothingUnseen({ callers: [heading.sender], from: proof, to: fact })
+  );
+}
+
+function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
+  const {
+    fact,
+    after,
+    mailbox,
+    page: { last, cursor, isLegible },
+  } = poll;
+  if (![undefined, relay.ownerOf(fact.key)].includes(relay.callers.visitorOf(fact))) return undefined;
   if (!isLegible) return unlocated("The page's messages");
-  const candidates =
-    last === undefined
-      ? [mailbox.oldestAbove(after), after === 0n ? mailbox.oldestUnnumbered : undefined]
-      : mailbox.between(after, last);
-  const lost = firstMissing(candidates, page, relay);
-  if (!lost) return messages.length > 0 ? PASS : undefined;
+  const owed = due(
+    last === undefined ? mailbox.oldestAbove(after) : mailbox.between(after, last),
+    poll,
+    relay,
+  );
+  const lost = firstMissing(owed, poll);
+  if (!lost) return owed.length > 0 ? PASS : undefined;
   // An empty page that moves its cursor, without reaching the message, is only a short one.
   if (last === undefined && cursor !== undefined && cursor > after && cursor < (lost.sequence ?? 0n))
     return undefined;
-  return breach(last !== undefined || !mayBeRevokedUnseen(lost, page, relay), {
+  return breach({
     message:
       last === undefined
         ? "An empty page leaves out a committed message."
         : "A page steps over a committed message.",
     ...(lost.sequence !== undefined && { expected: `sequence ${lost.sequence}` }),
     pointer: REPLY_BODY,
-    alongside: [lost.proof],
+    given: [relay.history.before(lost.proof, fact), keysStood(lost, poll, relay)],
   });
 }
 
-export const skippingCursors: Rule = historyRule("server", polledPages, (page, relay) => {
-  const { mailbox, last, cursor, isLegible } = page;
-  if (!mailbox || !isLegible || last === undefined || cursor === undefined) return undefined;
-  const skipped = firstMissing(mailbox.between(last, cursor), page, relay);
-  const message = "A page's `next_after_seq` skips a committed message.";
-  return (
-    skipped && warning({ message, observed: `${cursor}`, pointer: REPLY_BODY, alongside: [skipped.proof] })
+function judgeCursor(poll: Poll, relay: Relay): Outcome | undefined {
+  const { last, cursor, isLegible } = poll.page;
+  if (!isLegible || last === undefined || cursor === undefined || cursor <= last) return undefined;
+  const skipped = firstMissing(due(poll.mailbox.between(last, cursor), poll, relay), poll);
+  if (!skipped) return undefined;
+  return breach({
+    message: "A page's `next_after_seq` skips a committed message.",
+    observed: `${cursor}`,
+    pointer: REPLY_BODY,
+    given: [relay.history.before(skipped.proof, poll.fact), CURSOR_UNDEFINED],
+  });
+}
+
+type Setback = Detail & Readonly<Record<"commit" | "highest", Commit>>;
+
+/** A cursor can only find a new message whose sequence is above all earlier ones in its mailbox. */
+function* setbacks({ commits }: Relay): Generator<Setback> {
+  const mailboxes = groupBy(commits.values(), ({ heading, success }) =>
+    success.sequence === undefined
+      ? undefined
+      : `${heading.channel} ${heading.recipientKey} ${success.sequenceName}`,
   );
-});
+  for (const own of mailboxes.values()) {
+    let highest: Commit | undefined;
+    for (const commit of own) {
+      if (!highest || commit.success.sequence! > highest.success.sequence!) highest = commit;
+      else yield { fact: commit.fact, commit, highest };
+    }
+  }
+}
+
+function judgeSetback({ commit, highest }: Setback): Outcome | undefined {
+  const isNewer = commit.follows(highest.fact);
+  if (!isNewer) return undefined;
+  return breach({
+    message: "A new message got a sequence no higher than an earlier message's.",
+    expected: `more than ${highest.success.sequence}`,
+    observed: `${commit.success.sequence}`,
+    pointer: REPLY_BODY,
+    given: [isNewer, RECEIPT_UNDEFINED],
+  });
+}
 
 function judgeHistoryRead({ fact, channel }: OnChannel<Detail>, relay: Relay): Outcome | undefined {
-  const { code = "" } = fact;
-  const isOver = channel.closed.setBefore(fact) !== undefined || relay.isPast(fact, channel.expiresAt);
-  const isHistory = isOver || relay.isPast(fact, relay.keys.get(fact.key)?.bundle?.expiresAt);
-  if (isDone(fact)) return isHistory ? PASS : undefined;
+  const { code, key } = fact;
+  const isOver = channel.closed.setBefore(fact) ?? relay.isPast(fact, channel.expiresAt);
+  const isHistory = isOver ?? relay.isPast(fact, relay.keys.get(key)?.bundle?.expiresAt);
+  if (isDone(fact)) return isHistory && PASS;
   const reason = reasonOf(fact);
-  const isRuledOut =
-    code === CODES.peerExpiry || REFUSED_AS_OLD.test(reason) || (isOver && REFUSED_AS_INACTIVE.test(reason));
-  if (!isRuledOut && code !== CODES.ownExpiry) return isHistory ? ANSWER_UNCLEAR : undefined;
-  if (relay.keys.get(fact.key)?.revoked.maybeSetBy(fact)) return undefined;
-  // A channel that was never accepted has no history.
+  const isRuledOut = code === CODES.peerExpiry || code === CODES.ownExpiry || REFUSED_AS_OLD.test(reason);
+  const isRefusedAsOver = !isRuledOut && REFUSED_AS_INACTIVE.test(reason) && isOver;
+  if (!isRuledOut && !isRefusedAsOver) return isHistory && ANSWER_UNCLEAR;
+  if (relay.maybeRevoked([key], fact)) return undefined;
   const mayBeEmpty = channel.lastOffered !== undefined && !channel.activated.maybeSetBy(fact);
-  return breach(isRuledOut && !mayBeEmpty, {
+  return breach({
     message: "The relay refused to give history, for a reason that does not bar reading.",
     observed: code,
     pointer: STATUS,
+    given: [
+      isRefusedAsOver,
+      // "Not active" may also be how the relay refuses a revoked key.
+      isRefusedAsOver &&
+        relay.history.nothingUnseen({
+          callers: [],
+          from: relay.history.firstOf(relay.callers.callerOf(fact), fact) ?? fact,
+          to: fact,
+        }),
+      code === CODES.ownExpiry && OWN_PLAN,
+      mayBeEmpty && NO_HISTORY,
+    ],
   });
 }
 
-export const lossRule: Rule = historyRule("server", polledPages, judgeLoss);
-export const historyReadRule: Rule = historyRule(
-  "server",
-  onChannels(({ facts }) => facts.reads.map((fact) => ({ fact }))),
-  judgeHistoryRead,
-);
+export const lossRule: Rule = historyRule("server", polls, judgeLoss);
+export const skippingCursors: Rule = historyRule("server", polls, judgeCursor);
+export const risingReceipts: Rule = historyRule("server", setbacks, judgeSetback);
+export const historyReadRule: Rule = historyRule("server", reads, judgeHistoryRead);

@@ -1,86 +1,84 @@
+import type { Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { violation, warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
-import { Commit } from "../state/commit.js";
-import { isDone, mayHaveLanded, type Detail, type Fact } from "../state/facts.js";
+import { breach, type Outcome } from "../../../core/outcome.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { acceptances, keysOf, offers, reads } from "../state/channel.js";
+import { firstAttempt, isDone, type Detail, type Message, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
-import { acceptances, historyRule, offers, onChannels, sends, STATUS, type Send } from "./shared.js";
+import { mayBeFirst } from "../state/rounds.js";
+import { historyRule, judgeRefusal, sends, STATUS } from "./shared.js";
 
-/** A request that starts something new with two keys. `isNew` is false if it may be a replay. */
+/** A request that may start something new with two keys. */
 interface KeyUse extends Detail {
   readonly keys: readonly (string | undefined)[];
-  readonly isNew: () => boolean;
+  readonly message?: Message;
 }
 
 function* keyUses(relay: Relay): Generator<KeyUse> {
-  for (const [all, ofChannel] of [
-    [offers, "offers"],
-    [acceptances, "acceptances"],
-  ] as const) {
-    for (const { fact, peerKey, channel } of all(relay)) {
-      const first = channel.facts[ofChannel].find((each) => mayHaveLanded(each.fact))?.fact ?? fact;
-      if (first === fact || !relay.timeline.precedes(first, fact))
-        yield { fact, keys: [fact.key, peerKey], isNew: () => true };
-    }
+  for (const consent of [...offers(relay), ...acceptances(relay)]) {
+    const { fact, channel } = consent;
+    const first = firstAttempt(
+      channel.facts[fact.kind === "private_channel_offer" ? "offers" : "acceptances"],
+    );
+    if (relay.history.mayPrecede(fact, first ?? fact)) yield { fact, keys: keysOf(consent) };
   }
-  for (const { fact, heading, message } of sends(relay)) {
-    const first = message.sends.find((each) => mayHaveLanded(each.fact))?.fact ?? fact;
-    if (first !== fact && relay.timeline.precedes(first, fact)) continue;
-    yield {
-      fact,
-      keys: [heading.senderKey, heading.recipientKey],
-      isNew: () => Commit.of(relay, message)?.isFirst ?? true,
-    };
+  for (const send of sends(relay)) {
+    const { fact, heading, message } = send;
+    if (mayBeFirst(send, relay)) yield { fact, keys: [heading.senderKey, heading.recipientKey], message };
   }
 }
 
-function judgeKeyUse({ fact, keys, isNew }: KeyUse, relay: Relay): Outcome | undefined {
-  for (const id of keys) {
+/** It repeats no request from before the key's end. */
+function isNew({ fact, message }: KeyUse, { commits, history, callers }: Relay): Claim | undefined {
+  if (message) return commits.get(message)?.isFirst;
+  const caller = callers.callerOf(fact);
+  return history.nothingUnseen({ callers: [caller], from: history.firstOf(caller, fact), to: fact });
+}
+
+function judgeKeyUse(use: KeyUse, relay: Relay): Outcome | undefined {
+  const { fact } = use;
+  for (const id of use.keys) {
     const key = relay.keys.get(id);
     const revocation = key?.revoked.setBefore(fact);
-    if (!revocation && !relay.isPast(fact, key?.bundle?.expiresAt)) continue;
-    if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
-    if (!isNew()) return STATE_UNSEEN;
-    return warning({
-      message: `The relay took a new \`${fact.operation}\` that uses ${revocation ? "a revoked" : "an expired"} key.`,
+    const isDead = revocation ?? relay.isPast(fact, key?.bundle?.expiresAt);
+    if (!isDead) continue;
+    if (!isDone(fact)) return judgeRefusal(fact);
+    const newness = isNew(use, relay);
+    if (!newness) return STATE_UNSEEN;
+    return breach({
+      message: `The relay took a new \`${fact.kind}\` that uses ${revocation ? "a revoked" : "an expired"} key.`,
       pointer: STATUS,
-      alongside: [revocation ?? key?.bundle?.fact],
+      alongside: [revocation ? undefined : key?.bundle?.fact],
+      given: [isDead, newness],
     });
   }
   return undefined;
 }
 
-function judgeRetry({ fact, heading, message }: Send, relay: Relay): Outcome | undefined {
-  const revocation = relay.keys.get(heading.senderKey)?.revoked.setBefore(fact);
-  const first = message.sends.find((each) => each.heading === heading && isDone(each.fact))?.fact;
-  if (!revocation || !first || !relay.timeline.precedes(first, fact)) return undefined;
-  if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
-  return warning({
+function judgeRetry({ fact, heading, message }: Send, { keys, history }: Relay): Outcome | undefined {
+  const revocation = keys.get(heading.senderKey)?.revoked.setBefore(fact);
+  const first = revocation && message.sends.find((each) => each.heading === heading && isDone(each.fact));
+  const committed = first && history.before(first.fact, fact);
+  if (!committed) return undefined;
+  if (!isDone(fact)) return judgeRefusal(fact);
+  return breach({
     message: "The relay gave a receipt again after the sender's key was revoked.",
     pointer: STATUS,
-    alongside: [first, revocation],
+    given: [committed, revocation],
   });
 }
 
-type Read = Detail & { readonly isEmpty: boolean };
-
-const reads = onChannels(({ facts }): Read[] => {
-  const empty = new Set<Fact>(
-    facts.pages.flatMap(({ fact, messages }) => (messages.length === 0 ? fact : [])),
-  );
-  return facts.reads.map((fact) => ({ fact, isEmpty: empty.has(fact) }));
-});
-
-function judgeRead({ fact, isEmpty }: Read, { keys }: Relay): Outcome | undefined {
+function judgeRead({ fact }: Detail, { keys }: Relay): Outcome | undefined {
   const revocation = keys.get(fact.key)?.revoked.setBefore(fact);
   if (!revocation) return undefined;
-  if (!isDone(fact)) return fact.effect === "none" ? PASS : ANSWER_UNCLEAR;
-  if (isEmpty) return ANSWER_UNCLEAR;
-  return violation({
+  if (!isDone(fact)) return judgeRefusal(fact);
+  // An empty page may be how the relay refuses.
+  if (!fact.data.page?.items.length) return ANSWER_UNCLEAR;
+  return breach({
     message: "The relay let a revoked key read history.",
-    pointer: STATUS,
-    alongside: [revocation],
+    pointer: `${REQUEST_BODY}/key_id`,
+    given: [revocation],
   });
 }
 

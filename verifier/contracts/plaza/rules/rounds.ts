@@ -1,106 +1,116 @@
+import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, violation } from "../../../core/legacy/outcome.js";
-import { PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { Register } from "../../../core/legacy/register.js";
-import { countLeading } from "../../../core/sorted.js";
-import { CLOCK_TOLERANCE_MS } from "../state/client-clocks.js";
-import { Commit } from "../state/commit.js";
-import { isDone, type Fact, type RoundSighting } from "../state/facts.js";
+import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import type { Fact } from "../events.js";
+import { factsOf, isDone, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
-import { finishedRoundRule, firstSends } from "./finished-rounds.js";
-import { ENVELOPE, historyRule, type Send } from "./shared.js";
+import { datedAfter, roundSends, roundUses, type RoundUse } from "../state/rounds.js";
+import { CODES } from "../wire/answer.js";
+import { ENVELOPE, historyRule, judgeRefusal } from "./shared.js";
 
 const ROUND_UNSEEN = undecided(
   "No reply before the send gave the current round.",
   "Record a `private_status` first.",
 );
-const POINTER = `${ENVELOPE}/round_no`;
+const CLOCK_UNKNOWN = ourReading(
+  "The client dates its envelopes by its own clock, so it may have made this one before it read the round.",
+);
+const MAY_BE_EARLY = ourReading(
+  "Nothing shows that the round had begun, and the same code may answer a round that has not.",
+);
+const ROUNDS_UNDEFINED = ourReading(
+  "The contract does not say how rounds begin, so several may have passed out of sight.",
+);
+const pointer = `${ENVELOPE}/round_no`;
 
-/** A send, with the lowest round that status replies show its connection had reached by then, and the next reply's. */
-type RoundUse = Pick<Send, "fact" | "heading" | "message"> &
-  Readonly<Record<"reached" | "later", RoundSighting | undefined>>;
-
-function roundUses(seenBy: (fact: Fact) => string): (relay: Relay) => Generator<RoundUse> {
-  return function* (relay) {
-    const { timeline, complete } = relay;
-    const shown = groupBy(relay.facts.rounds, ({ fact }) => seenBy(fact));
-    const registers = new Map(
-      [...shown].map(([place, sightings]) => {
-        const changes = sightings.map((state) => ({ event: state.fact, state, certain: true }));
-        return [
-          place,
-          new Register<RoundSighting | undefined, Fact>({ timeline, complete }, undefined, changes),
-        ];
-      }),
-    );
-    for (const send of firstSends(relay)) {
-      const place = seenBy(send.fact);
-      const possible =
-        registers
-          .get(place)
-          ?.possibleDuring(send.fact)
-          .map(({ state }) => state) ?? [];
-      const reached = possible.includes(undefined)
-        ? undefined
-        : possible.sort((a, b) => a!.round - b!.round)[0];
-      const own = shown.get(place) ?? [];
-      const next = own[countLeading(own, ({ fact }) => fact.start <= send.fact.end)];
-      const later = next && timeline.precedes(send.fact, next.fact) ? next : undefined;
-      yield { fact: send.fact, heading: send.heading, message: send.message, reached, later };
-    }
-  };
+function asTheClientSawIt(relay: Relay): Iterable<RoundUse> {
+  const { holderOf } = relay.callers;
+  return roundUses(
+    relay,
+    (fact) => fact.connection && holderOf(fact) && `${fact.connection} ${holderOf(fact)}`,
+  );
 }
 
-function judgeClientRound({ fact, heading, message, reached }: RoundUse, relay: Relay): Outcome | undefined {
+function asAnyoneSawIt(relay: Relay): Iterable<RoundUse> {
+  return roundUses(relay, ({ connection }) => connection);
+}
+
+function judgeClientRound({ fact, send, reached }: RoundUse, relay: Relay): Outcome {
+  const { heading, message } = send;
   if (!reached) return ROUND_UNSEEN;
   if (heading.round >= reached.round) return PASS;
   // An envelope saved before the status reply must be retried as it is.
-  const { sentAt = -Infinity } = heading;
-  const lead = relay.clockLeads()(fact);
-  const madeAt = sentAt - (lead ?? 0);
-  // One dated after its own send comes from a fast clock, which hides when it was made.
-  const isMadeSince =
-    message.sends[0]?.fact === fact &&
-    madeAt > relay.timeline.seenFrom(fact.at.input, reached.fact).end &&
-    madeAt <= fact.end;
-  const commit = Commit.of(relay, message);
-  if (!isMadeSince || (commit && !commit.follows(reached.fact))) return STATE_UNSEEN;
-  const values = { expected: `${reached.round}`, observed: `${heading.round}` };
-  const isLongSince = sentAt > relay.timeline.onServer(reached.fact).end + CLOCK_TOLERANCE_MS;
-  return breach(lead !== undefined || isLongSince, {
+  const madeSince = message.sends[0] === send && datedAfter(send, reached.fact, relay);
+  const commit = relay.commits.get(message);
+  const isNew = commit?.follows(reached.fact);
+  if (!madeSince || (commit && !isNew)) return STATE_UNSEEN;
+  return breach({
     message: "The client sent a new message in a round that it knew had passed.",
-    ...values,
-    pointer: POINTER,
+    expected: `${reached.round}`,
+    observed: `${heading.round}`,
+    pointer,
     alongside: [reached.fact],
+    given: [madeSince, isNew, !madeSince.value && CLOCK_UNKNOWN, relay.callers.oneAgentBehind(fact)],
   });
 }
 
-function judgeServerRound(
-  { fact, heading, message, reached, later }: RoundUse,
-  relay: Relay,
-): Outcome | undefined {
-  if (!reached || heading.round === reached.round) return undefined;
-  if (!isDone(fact)) return fact.handling === "refused" ? PASS : ANSWER_UNCLEAR;
-  const values = { expected: `${reached.round}`, observed: `${heading.round}`, pointer: POINTER };
-  if (heading.round > reached.round) {
-    if (later && later.round >= heading.round) return undefined;
-    // With no later status, a new round may have begun out of sight; several at once are unlikely.
-    if (!later && heading.round === reached.round + 1) return STATE_UNSEEN;
-    return breach(later !== undefined, {
-      message: "The relay took a message in a round that had not begun.",
-      ...values,
-      alongside: [reached.fact, later?.fact],
-    });
+function judgeServerRound({ fact, send, reached, later }: RoundUse, relay: Relay): Outcome | undefined {
+  const { round } = send.heading;
+  if (!reached || round === reached.round) return undefined;
+  if (!isDone(fact)) return judgeRefusal(fact);
+  const details = { expected: `${reached.round}`, observed: `${round}`, pointer };
+  if (round < reached.round) {
+    const isNew = relay.commits.get(send.message)?.follows(reached.fact);
+    return isNew
+      ? breach({ message: "The relay took a new message in an earlier round.", ...details, given: [isNew] })
+      : STATE_UNSEEN;
   }
-  const order = Commit.of(relay, message)?.follows(reached.fact);
-  if (!order) return STATE_UNSEEN;
-  return violation({
-    message: "The relay took a new message in an earlier round.",
-    ...values,
-    alongside: [reached.fact],
-    assumes: order === "assumed",
+  if (later && later.round >= round) return undefined;
+  // With no later status, a new round may have begun out of sight; several at once are unlikely.
+  if (!later && round === reached.round + 1) return STATE_UNSEEN;
+  return breach({
+    message: "The relay took a message in a round that had not begun.",
+    ...details,
+    alongside: [reached.fact, later?.fact],
+    given: [later ? relay.history.before(fact, later.fact) : ROUNDS_UNDEFINED],
+  });
+}
+
+type LateSend = Send & { readonly finished: Claim<Fact>; readonly hadBegun: Claim | undefined };
+
+function* sendsInFinishedRounds(relay: Relay): Generator<LateSend> {
+  const { facts, history, commits } = relay;
+  const isRefusal = ({ code }: Fact): boolean => code === CODES.roundFinished;
+  if (!facts.all.some(isRefusal)) return;
+  const uses = [
+    ...facts.rounds,
+    ...[...commits.values()].map(({ fact, heading }) => ({ fact, round: heading.round })),
+  ];
+  const usesIn = groupBy(uses, ({ fact, round }) => `${fact.connection} ${round}`);
+  for (const [place, own] of groupBy(
+    roundSends(relay),
+    ({ fact, heading }) => fact.connection && `${fact.connection} ${heading.round}`,
+  )) {
+    const over = history.latch({ certain: factsOf(own).filter(isRefusal) });
+    const begun = history.latch({ certain: factsOf(usesIn.get(place) ?? []) });
+    for (const send of own) {
+      const finished = over.setBefore(send.fact);
+      if (finished) yield { ...send, finished, hadBegun: begun.setBefore(finished.value) };
+    }
+  }
+}
+
+function judgeFinished({ fact, message, finished, hadBegun }: LateSend, { commits }: Relay): Outcome {
+  if (!isDone(fact)) return fact.code === CODES.roundFinished ? PASS : ANSWER_UNCLEAR;
+  const wasRefused = message.sends.some((each) => each.fact === finished.value);
+  const isNew = wasRefused ? finished : commits.get(message)?.follows(finished.value);
+  if (!isNew) return STATE_UNSEEN;
+  return breach({
+    message: "A finished round took a new message.",
+    pointer,
+    given: [isNew, hadBegun ?? MAY_BE_EARLY],
   });
 }
 
@@ -113,16 +123,8 @@ export const rounds: Topic = {
       sources: ["/data/mode/current_round_only"],
       needs: ["history"],
       rules: [
-        historyRule(
-          "client",
-          roundUses(({ connection, caller }) => `${connection} ${caller}`),
-          judgeClientRound,
-        ),
-        historyRule(
-          "server",
-          roundUses(({ connection }) => `${connection}`),
-          judgeServerRound,
-        ),
+        historyRule("client", asTheClientSawIt, judgeClientRound),
+        historyRule("server", asAnyoneSawIt, judgeServerRound),
       ],
     },
     {
@@ -130,7 +132,7 @@ export const rounds: Topic = {
       summary: "A finished round refuses new messages with its own code, and stays finished.",
       sources: ["/data/mode/completed_round_error", "/data/mode/completed_round_automatically_reopened"],
       needs: ["history"],
-      rules: [finishedRoundRule],
+      rules: [historyRule("server", sendsInFinishedRounds, judgeFinished)],
     },
   ],
 };

@@ -1,20 +1,13 @@
 // Helpers that several rule files use.
 import type { Party } from "../../../core/clause.js";
-import { oncePer } from "../../../core/collections.js";
+import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
-import { undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
+import { PASS, undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
 import type { Emit, Rule } from "../../../core/rule.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeKind } from "../../../core/reading/describe.js";
-import type { Channel } from "../state/channel.js";
-import {
-  isDone,
-  type Appearance,
-  type Consent,
-  type Detail,
-  type Fact,
-  type Message,
-} from "../state/facts.js";
+import type { Fact } from "../events.js";
+import { isDone, type Delivery, type Detail, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { eachRelay } from "../scopes.js";
 
@@ -46,15 +39,27 @@ export function show(value: unknown): string {
   return typeof value === "string" && PUBLIC_TEXT.test(value) ? `"${value}"` : describeKind(value);
 }
 
+/** These run out or close too, and the relay checks them on every request. */
+export const NAMES_AUTHORITY =
+  /COMMISSION|PLAN|TOKEN|JWT|API_?KEY|CREDENTIAL|SESSION|LOGIN|AUTH|GRANT|SCOPE|DELEGAT|OWNER|ACCOUNT|PRINCIPAL|IDENTITY|REVOK|FRIEND|CONNECTION/;
+export const REFUSED_AS_INACTIVE = /CHANNEL.*(NOT_ACTIVE|INACTIVE)/;
+
+/** The refusal's code, unless its status or its wording may be about the caller's authority. */
+export function reasonOf({ handling, code = "" }: Fact): string {
+  return handling === "refused" && !NAMES_AUTHORITY.test(code) ? code : "";
+}
+
+/** For a request that the relay had to refuse, and did not take. */
+export function judgeRefusal({ handling }: Fact): Outcome {
+  return handling === "refused" ? PASS : ANSWER_UNCLEAR;
+}
+
 type Select<T> = (relay: Relay) => Iterable<T>;
 
-function occasionsOf<T extends Detail>(select: Select<T>): Select<Submission & { readonly detail: T }> {
-  return function* (relay) {
-    for (const detail of select(relay)) {
-      const { at, caller, handling } = detail.fact;
-      yield { at, caller, handling, detail };
-    }
-  };
+/** The exchange, under the caller that the whole history gives it. */
+function attributed(fact: Fact, { callers }: Relay): Fact {
+  const caller = callers.visitorOf(fact) ?? fact.claimed ?? callers.callerOf(fact);
+  return caller === fact.caller ? fact : { ...fact, caller };
 }
 
 export function historyRule<T extends Detail>(
@@ -65,7 +70,7 @@ export function historyRule<T extends Detail>(
   const run = (relay: Relay, emit: Emit): void => {
     for (const detail of select(relay)) {
       const outcome = check(detail, relay);
-      if (outcome) emit(outcome, detail.fact);
+      if (outcome) emit(outcome, outcome.kind === "breach" ? attributed(detail.fact, relay) : detail.fact);
     }
   };
   return { scope: eachRelay, party, run };
@@ -74,67 +79,25 @@ export function historyRule<T extends Detail>(
 export function historyInputRule<T extends Detail>(
   select: Select<T>,
   inspect: (detail: T, relay: Relay) => Inspection,
-): Rule[] {
-  return inputRule(eachRelay, occasionsOf(select), ({ detail }, relay) => inspect(detail, relay));
-}
-
-/**
- * Whether one input was recording the owners of these keys by the first exchange, and goes on to the second.
- * An owner's silence then suggests that it did nothing, which is enough for a warning and no more.
- */
-export function wasRecording(
-  relay: Relay,
-  keys: readonly (string | undefined)[],
-  from: Fact,
-  to: Fact,
-): boolean {
-  if (relay.facts.hasUnreadRequest || from.at.input !== to.at.input) return false;
-  return keys.every((key) => {
-    const first = relay.callers.firstExchange(relay.ownerOf(key), to.at.input);
-    return first !== undefined && first.start <= from.start;
-  });
-}
-
-/** Something that happened on a channel. */
-export type OnChannel<T> = T & { readonly channel: Channel };
-
-export function onChannels<T extends Detail>(
-  select: (channel: Channel) => readonly T[],
-): Select<OnChannel<T>> {
-  return function* (relay) {
-    for (const channel of relay.channels.values())
-      for (const each of select(channel)) yield { channel, ...each };
-  };
-}
-
-export const offers: Select<OnChannel<Consent>> = onChannels(({ facts }) => facts.offers);
-export const acceptances: Select<OnChannel<Consent>> = onChannels(({ facts }) => facts.acceptances);
-
-export type Send = Appearance & { readonly message: Message };
-
-/** A dozen rules go through these. */
-export const sends: (relay: Relay) => readonly Send[] = oncePer(({ messages }: Relay) => {
-  const all: Send[] = [];
-  for (const message of messages) {
-    for (const { fact, heading, sequence, sequenceName, createdAt } of message.sends)
-      all.push({ fact, heading, sequence, sequenceName, createdAt, message });
+): [client: Rule, server: Rule] {
+  function* submissions(relay: Relay): Generator<Submission & { readonly detail: T }> {
+    for (const detail of select(relay)) {
+      const { at, caller, kind, handling } = attributed(detail.fact, relay);
+      yield { at, caller, kind, handling, detail };
+    }
   }
-  return all;
-});
+  return inputRule(eachRelay, submissions, ({ detail }, relay) => inspect(detail, relay));
+}
 
-export type Delivery = Message["deliveries"][number] & { readonly message: Message };
+export function sends({ facts }: Relay): readonly Send[] {
+  return facts.sends;
+}
 
-export function* deliveries({ messages }: Relay): Generator<Delivery> {
-  for (const message of messages) {
-    for (const { fact, heading, sequence, sequenceName, createdAt, pointer } of message.deliveries)
-      yield { fact, heading, sequence, sequenceName, createdAt, pointer, message };
-  }
+export function deliveries({ facts }: Relay): readonly Delivery[] {
+  return facts.deliveries;
 }
 
 /** Those whose send the capture does not show taken, which the rules on sends therefore miss. */
-export function* unsentDeliveries(relay: Relay): Generator<Delivery> {
-  for (const message of relay.messages) {
-    if (message.sends.some(({ fact }) => isDone(fact))) continue;
-    for (const each of message.deliveries) yield { message, ...each };
-  }
+export function unsentDeliveries({ facts }: Relay): Delivery[] {
+  return facts.deliveries.filter(({ message }) => !message.sends.some(({ fact }) => isDone(fact)));
 }

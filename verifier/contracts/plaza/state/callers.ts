@@ -1,80 +1,80 @@
-import { getOrCreate, groupBy } from "../../../core/collections.js";
-import { isDone, type Fact } from "./facts.js";
-import type { RelayFacts } from "./relay-facts.js";
+// Who made each request. One token is one agent, though one agent may have many tokens.
+import { undeclared, type Claim } from "../../../core/claim.js";
+import { groupBy, oncePer } from "../../../core/collections.js";
+import type { Fact } from "../events.js";
+import { bundleIn, factsIn, isDone, type Facts } from "./facts.js";
 
-interface Presence {
-  readonly first: Fact;
-  last: Fact;
-}
+const NO_MASK = undeclared({
+  statement: "The input's only token, which is too plain to be a real one, stands for one agent.",
+  otherwise: "The recorder wrote the same text in place of every agent's token.",
+  remedy: "Give each token a pseudonym of its own, as wireproof record does.",
+});
 
-/** Who made each request. One token is one agent, though one agent may have many tokens. */
 export class Callers {
-  /** The exchange that best shows whose each bearer is. */
-  private readonly proofs = new Map<string, { readonly visitor: string; readonly fact: Fact }>();
-  private readonly presences = new Map<string, Presence>();
-  /** By input. */
-  private readonly recordings = new Map<number, { readonly last: Fact; readonly hasOverlap: boolean }>();
+  /** For each bearer whose visitor is known, the exchange that best shows it. */
+  private readonly proofs = new Map<string | undefined, { readonly visitor: string; readonly fact: Fact }>();
+  /** Bearers that share an input with another, which a mask would not. */
+  private readonly inCompany = new Set<string | undefined>();
+  private readonly masks = new Set<string | undefined>();
 
-  /** Sets each fact's caller. The facts are in order of their start. */
-  constructor(
-    { all: facts, shortTokens }: RelayFacts,
-    ownerOf: (key: string | undefined) => string | undefined,
-  ) {
-    const namedIn = (fact: Fact): string | undefined => fact.claimed ?? ownerOf(fact.key);
+  constructor({ all, keys }: Facts) {
+    const owners = new Map<string | undefined, string | undefined>();
+    for (const [id, key] of keys) owners.set(id, bundleIn(key)?.owner);
+    const namedIn = (fact: Fact): string | undefined => fact.claimed ?? owners.get(fact.key);
     const actsAs = (fact: Fact): string | undefined =>
       // Whose key an acceptance names first is our inference, and a revocation may succeed by doing nothing.
-      /accept|revoke/.test(fact.operation ?? "") ? undefined : namedIn(fact);
+      fact.kind === "private_channel_accept" || fact.kind === "private_key_revoke"
+        ? undefined
+        : namedIn(fact);
 
-    const inCompany = new Set<string>();
-    for (const [input, own] of groupBy(facts, ({ at }) => at.input)) {
-      const answered = own.filter(({ effect }) => effect !== "maybe");
-      const hasOverlap = answered.slice(1).some(({ start }, index) => start < answered[index]!.end);
-      this.recordings.set(input, { last: own.at(-1)!, hasOverlap });
-      const bearers = groupBy(own, ({ bearer }) => bearer);
-      if (bearers.size > 1) for (const bearer of bearers.keys()) inCompany.add(bearer);
+    for (const own of groupBy(all, ({ at }) => at.input).values()) {
+      const bearers = groupBy(own, ({ credential }) => credential.bearer);
+      if (bearers.size > 1) for (const bearer of bearers.keys()) this.inCompany.add(bearer);
     }
-    for (const [bearer, own] of groupBy(facts, (fact) => fact.bearer)) {
+    for (const [bearer, own] of groupBy(all, ({ credential }) => credential.bearer)) {
       const successes = own.filter(isDone);
       // The only token of a capture, acting for several visitors, is a mask. One that looks real has to succeed at it.
-      const deeds = shortTokens.has(bearer)
+      const deeds = own[0]?.credential.isShort
         ? own
-        : successes.filter(({ operation }) => operation !== "private_key_revoke");
-      if (!inCompany.has(bearer) && groupBy(deeds, namedIn).size > 1) {
-        for (const fact of own) fact.bearer = undefined;
-        continue;
-      }
-      const byVisitor = [...groupBy(successes, actsAs)].sort(([, a], [, b]) => b.length - a.length);
-      const [visitor, [fact] = []] = byVisitor[0] ?? [];
-      if (visitor && fact) this.proofs.set(bearer, { visitor, fact });
-    }
-    for (const fact of facts) {
-      fact.caller = this.visitorOf(fact) ?? fact.claimed ?? fact.bearer;
-      if (!this.visitorOf(fact) && !(fact.claimed && isDone(fact))) continue;
-      const place = `${fact.caller} ${fact.at.input}`;
-      getOrCreate(this.presences, place, () => ({ first: fact, last: fact })).last = fact;
+        : successes.filter(({ kind }) => kind !== "private_key_revoke");
+      const [usual] = [...groupBy(successes, actsAs)].sort(([, a], [, b]) => b.length - a.length);
+      if (!this.inCompany.has(bearer) && groupBy(deeds, namedIn).size > 1) this.masks.add(bearer);
+      else if (usual) this.proofs.set(bearer, { visitor: usual[0], fact: usual[1][0] as Fact });
     }
   }
+
+  /** The visitor or, failing that, the bearer. A request that was refused may lie about its sender. */
+  readonly callerOf = (fact: Fact): string | undefined =>
+    this.visitorOf(fact) ?? (isDone(fact) ? fact.claimed : undefined) ?? this.bearerOf(fact);
+
+  /** As `callerOf`, where its token tells its other requests from everyone else's. */
+  readonly holderOf = (fact: Fact): string | undefined => this.bearerOf(fact) && this.callerOf(fact);
 
   /** Undefined unless the request's token is known to be that visitor's. */
-  visitorOf({ bearer }: Fact): string | undefined {
-    return this.proofs.get(bearer ?? "")?.visitor;
+  visitorOf({ credential }: Fact): string | undefined {
+    return this.proofs.get(credential.bearer)?.visitor;
   }
 
-  proofOf({ bearer }: Fact): Fact | undefined {
-    return this.proofs.get(bearer ?? "")?.fact;
+  proofOf({ credential }: Fact): Fact | undefined {
+    return this.proofs.get(credential.bearer)?.fact;
   }
 
-  firstExchange(visitor: string | undefined, input: number): Fact | undefined {
-    return this.presences.get(`${visitor} ${input}`)?.first;
+  /** Whether the two requests can be one agent's. */
+  mayBeOne(one: Fact, other: Fact): boolean {
+    const [a, b] = [this.visitorOf(one), this.visitorOf(other)];
+    return a === undefined || b === undefined || a === b;
   }
 
-  /** One input shows this visitor from the start of `from` to the end of `to`, and so all that it did between. */
-  isPresent(visitor: string | undefined, from: Fact, to: Fact): boolean {
-    const presence = this.presences.get(`${visitor} ${to.at.input}`);
-    if (!presence || from.at.input !== to.at.input || presence.first.start > from.start) return false;
-    if (presence.last !== to) return presence.last.start >= to.end;
-    // Where requests overlap, a reply may reflect one that began later, after the recording stopped.
-    const { last, hasOverlap } = this.recordings.get(to.at.input)!;
-    return !hasOverlap || last.start >= to.end;
+  /** What it takes, if anything, for all requests under this token to be one agent's. */
+  oneAgentBehind({ credential }: Fact): Claim | undefined {
+    return credential.isShort && !this.inCompany.has(credential.bearer) ? NO_MASK : undefined;
+  }
+
+  private bearerOf({ credential: { bearer } }: Fact): string | undefined {
+    return this.masks.has(bearer) ? undefined : bearer;
   }
 }
+
+export const callersOf: (events: readonly Fact[]) => Callers = oncePer(
+  (events: readonly Fact[]) => new Callers(factsIn(events)),
+);

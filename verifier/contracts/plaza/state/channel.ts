@@ -1,7 +1,26 @@
-import { Latch } from "../../../core/legacy/latch.js";
-import type { Timeline } from "../../../core/legacy/timeline.js";
+// What is known of one channel, and of the channels that follow each other on a connection.
+import { groupBy, oncePer } from "../../../core/collections.js";
+import { byStart } from "../../../core/event.js";
+import type { History } from "../../../core/history.js";
+import type { Latch } from "../../../core/register.js";
+import { countLeading } from "../../../core/sorted.js";
+import type { Fact } from "../events.js";
 import type { Phase } from "../wire/reports.js";
-import { factsOf, isDone, mayHaveLanded, type ChannelFacts, type Consent, type Fact } from "./facts.js";
+import {
+  factsOf,
+  firstAttempt,
+  isDone,
+  mayHaveLanded,
+  type ChannelFacts,
+  type Consent,
+  type Detail,
+  type Sighting,
+} from "./facts.js";
+import type { Relay } from "./relay.js";
+
+export function keysOf({ fact, peerKey }: Consent): (string | undefined)[] {
+  return [fact.key, peerKey];
+}
 
 export function namesKeys(
   { fact, peerKey }: Consent,
@@ -11,7 +30,6 @@ export function namesKeys(
   return (fact.key === one && peerKey === other) || (fact.key === other && peerKey === one);
 }
 
-/** What is known of one channel. Its facts are in order of their start. */
 export class Channel {
   /** The first offer that the relay took. */
   readonly offer: Consent | undefined;
@@ -26,17 +44,14 @@ export class Channel {
 
   constructor(
     readonly facts: ChannelFacts,
-    timeline: Timeline,
+    history: History<Fact>,
   ) {
     const { offers, acceptances, closes, sightings } = facts;
-    const latch = (writes: readonly Fact[], phase: Phase): Latch<Fact> => {
-      const shown = factsOf(sightings.filter((each) => each.phase === phase));
-      return new Latch(
-        timeline,
-        [...writes.filter(isDone), ...shown],
-        writes.filter(({ effect }) => effect === "maybe"),
-      );
-    };
+    const latch = (writes: readonly Fact[], phase: Phase): Latch<Fact> =>
+      history.latch({
+        certain: [...writes.filter(isDone), ...factsOf(sightings.filter((each) => each.phase === phase))],
+        possible: writes.filter(({ effect }) => effect === "maybe"),
+      });
     // A crossing offer, or one with a used request key, may be answered with the channel that won.
     const exists = sightings.length > 0 || acceptances.some(({ fact }) => isDone(fact));
     this.offer = offers.find(({ fact, isDiverted }) => isDone(fact) && (exists || !isDiverted));
@@ -49,5 +64,111 @@ export class Channel {
     this.activated = latch(factsOf(acceptances), "active");
     this.closed = latch(closes, "closed");
     this.lastOffered = sightings.findLast(({ phase }) => phase === "offered")?.fact;
+  }
+
+  get createdAt(): number | undefined {
+    return this.facts.sightings[0]?.createdAt;
+  }
+}
+
+/** Something that happened on a channel. */
+export type OnChannel<T> = T & { readonly channel: Channel };
+
+function onChannels<T extends Detail>(
+  select: (facts: ChannelFacts) => readonly T[],
+): (relay: Relay) => readonly OnChannel<T>[] {
+  return oncePer(({ channels }: Relay) =>
+    [...channels.values()].flatMap((channel) => select(channel.facts).map((each) => ({ channel, ...each }))),
+  );
+}
+
+export const offers = onChannels((facts) => facts.offers);
+export const acceptances = onChannels((facts) => facts.acceptances);
+export const sightings = onChannels((facts) => facts.sightings);
+export const reads = onChannels((facts) => facts.reads);
+
+export function inOrder<T extends Detail>(details: readonly T[]): T[] {
+  return details.toSorted((a, b) => byStart(a.fact, b.fact));
+}
+
+/** How many of these, which are in order, began before the exchange. */
+export function countBefore(details: readonly Detail[], fact: Fact): number {
+  return countLeading(details, (each) => byStart(each.fact, fact) < 0);
+}
+
+/** By connection, the offers that made a channel, oldest first. */
+const lineages = oncePer((relay: Relay) => {
+  // An offer whose channel was over when it was answered repeats an earlier one, seen or not.
+  const isFresh = ({ fact, expiresAt, channel }: OnChannel<Consent>): boolean =>
+    fact === channel.offer?.fact &&
+    !relay.isPast(fact, expiresAt) &&
+    !channel.facts.sightings.some((each) => each.fact === fact && each.phase === "closed");
+  return groupBy(inOrder(offers(relay).filter(isFresh)), ({ channel }) => channel.connection);
+});
+
+/** A new offer on a connection whose last channel is known. */
+export interface Successor extends OnChannel<Consent> {
+  readonly old: OnChannel<Consent>;
+  readonly hasSameKeys: boolean;
+  /** Another offer since the old one may have got in first. */
+  readonly isContested: () => boolean;
+}
+
+export function* successors(relay: Relay): Generator<Successor> {
+  const { history } = relay;
+  const landed = groupBy(offers(relay), ({ fact }) => (mayHaveLanded(fact) ? fact.connection : undefined));
+  for (const offer of offers(relay)) {
+    const { fact, peerKey, channel } = offer;
+    const earlier = lineages(relay).get(fact.connection ?? "") ?? [];
+    const old = earlier[countBefore(earlier, fact) - 1];
+    if (!old || !history.before(old.fact, fact)) continue;
+    // An offer that was first made before the capture shows its age in its expiry, or in its channel's creation.
+    const isReplay =
+      byStart(firstAttempt(channel.facts.offers) ?? fact, fact) < 0 ||
+      relay.isPast(fact, offer.expiresAt) ||
+      (channel.createdAt ?? Infinity) < (old.channel.createdAt ?? -Infinity);
+    if (isReplay) continue;
+    // A lost or repeated offer may land long after it was first made, as long as it outlives the old channel.
+    const isRival = (other: OnChannel<Consent>): boolean =>
+      other.channel !== old.channel &&
+      other.channel !== channel &&
+      history.mayPrecede(old.fact, other.fact) &&
+      history.mayPrecede(other.fact, fact) &&
+      (other.expiresAt ?? Infinity) > (old.channel.expiresAt ?? -Infinity);
+    const isContested = (): boolean => landed.get(fact.connection ?? "")?.some(isRival) ?? false;
+    yield { ...offer, old, hasSameKeys: namesKeys(old, fact.key, peerKey), isContested };
+  }
+}
+
+export type AfterReplay = OnChannel<Sighting> & {
+  readonly replay: Fact;
+  readonly current: OnChannel<Consent>;
+};
+
+/** The status replies that follow a replay of an old offer, while the channel that replaced it should stand. */
+export function* afterReplays(relay: Relay): Generator<AfterReplay> {
+  const { history } = relay;
+  const alone = sightings(relay).filter(
+    ({ fact }) => fact.kind === "private_status" && fact.data.channels?.length === 1,
+  );
+  const shown = groupBy(inOrder(alone), ({ fact }) => fact.connection);
+  for (const [connection, lineage] of lineages(relay)) {
+    const statuses = shown.get(connection) ?? [];
+    for (const [index, current] of lineage.entries()) {
+      const [old, next] = [lineage[index - 1], lineage[index + 1]?.fact];
+      // Of two offers that overlap, either may have made the newer channel.
+      if (!old || !history.before(old.fact, current.fact)) continue;
+      const replay = old.channel.facts.offers.find(({ fact }) => history.before(current.fact, fact))?.fact;
+      if (!replay) continue;
+      for (const sighting of statuses.slice(
+        countBefore(statuses, replay),
+        next && countBefore(statuses, next),
+      )) {
+        const isBetween =
+          history.before(replay, sighting.fact) && (!next || history.before(sighting.fact, next));
+        if (isBetween && (sighting.channel === current.channel || sighting.channel === old.channel))
+          yield { ...sighting, replay, current };
+      }
+    }
   }
 }

@@ -1,73 +1,63 @@
+// The messages that the relay is known to hold for each key on each channel.
 import { groupBy, oncePer } from "../../../core/collections.js";
 import { compare, countLeading } from "../../../core/sorted.js";
-import { isDone, type Appearance, type Fact, type Message, type PageFact } from "./facts.js";
+import type { Fact, Heading, PageView } from "../events.js";
+import { isDone, type Detail, type Message, type Send } from "./facts.js";
 import type { Relay } from "./relay.js";
 
-/** A message that the relay is known to hold. */
 export interface Held {
-  readonly message: Message;
-  readonly senderKey: string | undefined;
+  readonly heading: Heading;
   /** The receipt or delivery that first showed it. */
   readonly proof: Fact;
   readonly sequence: bigint | undefined;
-  readonly mailbox: string;
-}
-
-function mailboxOf(channel: string | undefined, key: string | undefined): string {
-  return `${channel} ${key}`;
 }
 
 /** A receipt's number is the cursor's only if it has the same name, or no delivery ever disagreed with one. */
-export function countAlike(a: Appearance, b: Appearance): boolean {
-  return a.sequenceName === b.sequenceName;
-}
-
-function receiptsCountLikePages(messages: readonly Message[]): boolean {
-  return messages.every(({ sends, deliveries: [delivery] }) =>
-    sends.every(
-      (send) =>
-        !delivery ||
-        send.sequence === undefined ||
-        send.sequence === delivery.sequence ||
-        countAlike(send, delivery),
-    ),
+function countsLikePages({ sequence, sequenceName, message }: Send): boolean {
+  const [delivery] = message.deliveries;
+  return (
+    !delivery ||
+    sequence === undefined ||
+    sequence === delivery.sequence ||
+    sequenceName === delivery.sequenceName
   );
 }
 
-function heldOf(message: Message, trustsReceipts: boolean): Held | [] {
-  const shown = [...message.deliveries, ...message.sends.filter(({ fact }) => isDone(fact))];
-  const [first] = shown;
-  if (!first) return [];
-  const sequences = (trustsReceipts ? shown : message.deliveries)
+function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held | [] {
+  const shown = [...deliveries, ...sends.filter(({ fact }) => isDone(fact))];
+  const heading = shown[0]?.heading;
+  const sequences = (trustsReceipts ? shown : deliveries)
     .map(({ sequence }) => sequence)
     .filter((each) => each !== undefined);
   // A message with two sequences or two forms is another clause's finding.
   if (
+    !heading ||
     sequences.some((each) => each !== sequences[0]) ||
-    shown.some(({ heading }) => heading !== first.heading)
+    shown.some((each) => each.heading !== heading)
   )
     return [];
-  const { channel, recipientKey, senderKey } = first.heading;
-  const proof = shown.reduce((a, b) => (b.fact.end < a.fact.end ? b : a)).fact;
-  return { message, senderKey, proof, sequence: sequences[0], mailbox: mailboxOf(channel, recipientKey) };
+  return {
+    heading,
+    proof: shown.reduce((a, b) => (b.fact.end < a.fact.end ? b : a)).fact,
+    sequence: sequences[0],
+  };
 }
 
-/** The messages held for one key on one channel. */
 class Mailbox {
   private readonly numbered: Held[];
   /** For each position, the message at or after it that was known first. */
   private readonly oldestFrom: Held[] = [];
-  readonly oldestUnnumbered: Held | undefined;
+  private readonly oldestUnnumbered: Held | undefined;
 
   constructor(
     all: readonly Held[],
     /** The latest page that held any of them. */
     readonly lastServed: Fact | undefined,
   ) {
+    const older = (a: Held | undefined, b: Held): Held => (a && a.proof.end <= b.proof.end ? a : b);
     this.numbered = all
       .filter(({ sequence }) => sequence !== undefined)
       .sort((a, b) => compare(a.sequence!, b.sequence!));
-    const older = (a: Held | undefined, b: Held): Held => (a && a.proof.end <= b.proof.end ? a : b);
     for (const held of this.numbered.toReversed()) this.oldestFrom.push(older(this.oldestFrom.at(-1), held));
     this.oldestFrom.reverse();
     this.oldestUnnumbered = all
@@ -80,8 +70,10 @@ class Mailbox {
     return this.numbered.slice(this.countUpTo(after), this.countUpTo(last));
   }
 
-  oldestAbove(after: bigint): Held | undefined {
-    return this.oldestFrom[this.countUpTo(after)];
+  /** Those that a page from this cursor has had longest to show. */
+  oldestAbove(after: bigint): Held[] {
+    const oldest = [this.oldestFrom[this.countUpTo(after)], after === 0n ? this.oldestUnnumbered : undefined];
+    return oldest.filter((held) => held !== undefined);
   }
 
   private countUpTo(sequence: bigint): number {
@@ -89,26 +81,32 @@ class Mailbox {
   }
 }
 
-export type PolledPage = PageFact & { readonly mailbox: Mailbox | undefined };
+/** A page of a mailbox that holds something. */
+export interface Poll extends Detail {
+  readonly page: PageView;
+  readonly after: bigint;
+  readonly mailbox: Mailbox;
+}
 
-const mailboxesOf = oncePer((relay: Relay): Map<string, Mailbox> => {
-  const trustsReceipts = receiptsCountLikePages(relay.messages);
-  const held = relay.messages.flatMap((message) => heldOf(message, trustsReceipts));
+function mailboxOf(channel: string | undefined, key: string | undefined): string {
+  return `${channel} ${key}`;
+}
+
+const mailboxesOf = oncePer(({ facts, history }: Relay): Map<string, Mailbox> => {
+  const trustsReceipts = facts.sends.every(countsLikePages);
+  const held = [...facts.messages.values()].flat().flatMap((message) => heldOf(message, trustsReceipts));
   const served = new Map<string, Fact>();
-  for (const { facts } of relay.channels.values())
-    for (const { fact, messages } of facts.pages)
-      if (messages.length > 0) served.set(mailboxOf(facts.id, fact.key), fact);
-  return new Map(
-    [...groupBy(held, ({ mailbox }) => mailbox)].map(([id, all]) => [id, new Mailbox(all, served.get(id))]),
-  );
+  for (const fact of history.each("private_receive"))
+    if (fact.data.page?.items.length) served.set(mailboxOf(fact.channel, fact.key), fact);
+  const groups = groupBy(held, ({ heading }) => mailboxOf(heading.channel, heading.recipientKey));
+  return new Map([...groups].map(([id, all]) => [id, new Mailbox(all, served.get(id))]));
 });
 
-export function* polledPages(relay: Relay): Generator<PolledPage> {
+export function* polls(relay: Relay): Generator<Poll> {
   const mailboxes = mailboxesOf(relay);
-  for (const { facts } of relay.channels.values()) {
-    for (const { fact, after, messages, last, cursor, isLegible } of facts.pages) {
-      const mailbox = mailboxes.get(mailboxOf(facts.id, fact.key));
-      yield { fact, after, messages, last, cursor, isLegible, mailbox };
-    }
+  for (const fact of relay.history.each("private_receive")) {
+    const { page } = fact.data;
+    const mailbox = fact.channel && fact.key && mailboxes.get(mailboxOf(fact.channel, fact.key));
+    if (mailbox && page?.after !== undefined) yield { fact, page, after: page.after, mailbox };
   }
 }

@@ -1,143 +1,134 @@
-import { groupBy, lazy } from "../../../core/collections.js";
-import { Latch } from "../../../core/legacy/latch.js";
-import { byStart, type Timeline } from "../../../core/legacy/timeline.js";
+// One deployment's history, as the rules ask about it.
+import { derived, type Claim } from "../../../core/claim.js";
+import type { Timed } from "../../../core/event.js";
+import type { History } from "../../../core/history.js";
+import type { Latch } from "../../../core/register.js";
 import type { PlazaProfile } from "../../../settings/profile.js";
-import { Callers } from "./callers.js";
+import type { Fact } from "../events.js";
+import { callersOf, type Callers } from "./callers.js";
 import { Channel } from "./channel.js";
-import { clockLeads } from "./client-clocks.js";
 import { Commit } from "./commit.js";
 import {
-  factsOf,
+  bundleIn,
+  factsIn,
   isDone,
-  type CommissionFact,
-  type Consent,
-  type Detail,
-  type Fact,
+  mayHaveLanded,
+  type Facts,
   type KeyFacts,
   type Message,
   type Publication,
 } from "./facts.js";
-import type { RelayFacts } from "./relay-facts.js";
+
+type Id = string | undefined;
 
 export interface Key {
   readonly facts: KeyFacts;
-  /** As its owner published it or, failing that, as it was first served. */
   readonly bundle: Publication | undefined;
   readonly revoked: Latch<Fact>;
 }
 
-function sortAll({ all, keys, channels, messages, acks, rounds, ordinary, commission }: RelayFacts): void {
-  const sort = (...lists: Detail[][]): void => {
-    for (const list of lists) if (list.length > 1) list.sort((a, b) => byStart(a.fact, b.fact));
-  };
-  all.sort(byStart);
-  sort(acks, rounds, ordinary, commission);
-  for (const { publications } of keys.values()) sort(publications);
-  for (const { offers, acceptances, sightings, pages } of channels.values())
-    sort(offers, acceptances, sightings, pages);
-  for (const namesakes of messages.values())
-    for (const { sends, deliveries } of namesakes) sort(sends, deliveries);
-}
-
-function bundleIn({ publications }: KeyFacts): Publication | undefined {
-  return (
-    publications.find(({ isServed, fact }) => !isServed && isDone(fact)) ??
-    publications.find(({ isServed }) => isServed)
-  );
-}
-
-/** One origin's history, as the rules ask about it. */
 export class Relay {
-  readonly timeline: Timeline;
-  /** The inputs hold every request, and each could be read. */
-  readonly complete: boolean;
+  readonly facts: Facts;
   readonly callers: Callers;
-  readonly keys = new Map<string | undefined, Key>();
-  readonly channels = new Map<string | undefined, Channel>();
-  readonly messages: readonly Message[];
-  readonly commits: readonly Commit[];
-  /** The channels of each connection whose offer was taken, oldest first. */
-  readonly offered: () => Map<string, Channel[]> = lazy(() => {
-    const channels = [...this.channels.values()].filter(
-      (each) => each.offer && !this.isStale(each.offer, each),
-    );
-    channels.sort((a, b) => byStart(a.offer!.fact, b.offer!.fact));
-    return groupBy(channels, ({ connection }) => connection);
-  });
-
-  readonly clockLeads: () => ReturnType<typeof clockLeads> = lazy(() => clockLeads(this));
+  readonly keys = new Map<Id, Key>();
+  readonly channels = new Map<Id, Channel>();
+  readonly commits = new Map<Message, Commit>();
 
   constructor(
-    readonly facts: RelayFacts,
+    readonly history: History<Fact>,
     readonly profile: PlazaProfile,
-    isDeclaredComplete: boolean,
   ) {
-    sortAll(facts);
-    this.timeline = facts.timeline;
-    this.complete = isDeclaredComplete && !facts.hasUnreadRequest;
-    const bundles = new Map([...facts.keys].map(([id, key]) => [id, bundleIn(key)]));
-    this.callers = new Callers(facts, (key) => bundles.get(key ?? "")?.owner);
-    for (const [id, key] of facts.keys) this.keys.set(id, this.keyOf(key, bundles.get(id)));
-    for (const [id, channel] of facts.channels) this.channels.set(id, new Channel(channel, this.timeline));
-    this.messages = [...facts.messages.values()].flat();
-    this.commits = this.messages.flatMap((message) => Commit.of(this, message) ?? []);
+    this.facts = factsIn(history.events);
+    this.callers = callersOf(history.events);
+    for (const [id, key] of this.facts.keys) this.keys.set(id, this.keyOf(key));
+    for (const [id, channel] of this.facts.channels) this.channels.set(id, new Channel(channel, history));
+    for (const send of this.facts.sends)
+      if (isDone(send.fact) && !this.commits.has(send.message))
+        this.commits.set(send.message, new Commit(this, send));
+    this.noteUnseenRequests();
   }
 
-  ownerOf(key: string | undefined): string | undefined {
-    return this.keys.get(key)?.bundle?.owner;
+  readonly ownerOf = (key: Id): Id => this.keys.get(key)?.bundle?.owner;
+
+  /** The whole exchange lies at or after this time, by the relay's clock. */
+  isPast(fact: Fact, time: number | undefined): Claim | undefined {
+    const { history } = this;
+    return time !== undefined && history.clocks.onServer(fact).start >= time
+      ? history.serverTime(fact)
+      : undefined;
   }
 
-  /** Whether all that the owners of these keys did between the two exchanges is in the inputs. */
-  showsAllOf(keys: readonly (string | undefined)[], from: Fact, to: Fact): boolean {
-    if (this.facts.hasUnreadRequest) return false;
-    return this.complete || keys.every((key) => this.callers.isPresent(this.ownerOf(key), from, to));
+  /** The whole exchange lies before this time, by the relay's clock. */
+  isBefore(fact: Timed, time: number | undefined): Claim | undefined {
+    const { history } = this;
+    return time !== undefined && history.clocks.onServer(fact).end < time
+      ? history.serverTime(fact)
+      : undefined;
   }
 
-  /** An offer whose channel was over when it was answered repeats an earlier one, seen or not. */
-  private isStale({ fact, expiresAt }: Consent, { facts }: Channel): boolean {
-    const isShownClosed = facts.sightings.some((each) => each.fact === fact && each.phase === "closed");
-    return isShownClosed || this.isPast(fact, expiresAt);
+  /** The visitor's first exchange in the recording of `beside`, if it came before this time on the relay's clock. */
+  firstBefore(visitor: Id, beside: Fact, time: number | undefined): Fact | undefined {
+    const first = this.history.firstOf(visitor, beside);
+    return first && this.isBefore(this.history.sendingOf(first), time) && first;
   }
 
-  /** Whether the caller of `to` may have made such a request since `from`, in a lost body or under another token. */
-  mayHide(kind: CommissionFact["kind"], from: Fact, to: Fact): boolean {
-    const { facts, callers, timeline } = this;
-    const strays = factsOf(facts.commission.filter((each) => each.kind === kind)).filter(
-      ({ caller }) => caller !== to.caller,
-    );
-    return [...facts.unread, ...strays].some(
-      (each) =>
-        (each.caller === to.caller || !callers.visitorOf(each) || !callers.visitorOf(to)) &&
-        !timeline.precedes(each, from) &&
-        !timeline.precedes(to, each),
-    );
+  /** These visitors asked nothing in the stretch but what the inputs hold. Undefined where the inputs do not cover it. */
+  nothingElseBy(callers: readonly Id[], from: Fact | undefined, to: Timed): Claim<true> | undefined {
+    const stretch = { callers, from, to };
+    return this.history.sees(stretch) ? this.history.nothingUnseen(stretch) : undefined;
   }
 
-  /** Whether the whole exchange lies at or after this time, by the relay's clock. */
-  isPast(fact: Fact, time: number | undefined): boolean {
-    return time !== undefined && this.timeline.onServer(fact).start >= time;
+  /** Nothing at all had happened by then but what the inputs hold. */
+  nothingElseBefore(to: Fact): Claim<true> {
+    return this.history.nothingUnseen({ callers: [], from: undefined, to });
   }
 
-  /** By the relay's clock, a time from which the input has been recording the caller of this, its first exchange. */
-  inViewFrom(first: Fact): number {
-    // A request with no answer has no end.
-    return this.timeline.onServer(
-      first.end < Infinity ? first : { at: first.at, start: first.start, end: first.start },
-    ).end;
+  /** Whether an exchange in the inputs may have revoked one of these keys by the end of this one. */
+  maybeRevoked(keys: readonly Id[], fact: Fact): boolean {
+    return keys.some((key) => this.keys.get(key)?.revoked.maybeSetBy(fact));
   }
 
-  isBefore(fact: Fact, time: number | undefined): boolean {
-    return time !== undefined && this.timeline.onServer(fact).end < time;
+  /** None of these keys has run out by the end of the exchange. */
+  areUnexpired(keys: readonly Id[], fact: Fact): Claim | undefined {
+    const each = keys.map((key) => this.isBefore(fact, this.keys.get(key)?.bundle?.expiresAt));
+    return each.every(Boolean) ? derived(true, ...each) : undefined;
   }
 
-  private keyOf(facts: KeyFacts, bundle: Publication | undefined): Key {
+  private keyOf(facts: KeyFacts): Key {
+    const bundle = bundleIn(facts);
     // Revoking another's key, or one not yet published, may succeed by doing nothing.
     const takesHold = (fact: Fact): boolean =>
       isDone(fact) &&
       [undefined, bundle?.owner].includes(this.callers.visitorOf(fact)) &&
-      (!bundle || bundle.isServed || this.timeline.precedes(bundle.fact, fact));
+      (!bundle || bundle.isServed || !!this.history.before(bundle.fact, fact));
     const certain = [...facts.revocations.filter(takesHold), ...facts.shownRevoked];
-    const possible = facts.revocations.filter(({ effect }) => effect !== "none");
-    return { facts, bundle, revoked: new Latch(this.timeline, certain, possible) };
+    return {
+      facts,
+      bundle,
+      revoked: this.history.latch({ certain, possible: facts.revocations.filter(mayHaveLanded) }),
+    };
+  }
+
+  /** A reply may show the fruit of a send or an offer that was made during the recording, and is not in it. */
+  private noteUnseenRequests(): void {
+    const { history, facts } = this;
+    // The request may be there, unread.
+    if (facts.all.some((fact) => fact.isUnread && mayHaveLanded(fact))) return;
+    const note = (reply: Fact, createdAt: number | undefined, authors: readonly Id[]): void => {
+      if (authors.every((author) => this.firstBefore(author, reply, createdAt)))
+        for (const author of authors) history.noteUnseenRequest(reply, author as string);
+    };
+    for (const delivery of facts.deliveries) {
+      const { sends, deliveries, sender } = delivery.message;
+      if (sends.length === 0 && deliveries[0] === delivery) note(delivery.fact, delivery.createdAt, [sender]);
+    }
+    for (const {
+      offers,
+      sightings: [first],
+    } of facts.channels.values()) {
+      // Either friend may have made the offer.
+      const friends = [...new Set(first?.keyIds)].map(this.ownerOf);
+      if (first && offers.length === 0 && friends.length === 2) note(first.fact, first.createdAt, friends);
+    }
   }
 }

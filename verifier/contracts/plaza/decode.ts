@@ -1,0 +1,116 @@
+// Judges one exchange or document on its own, and turns an exchange into its event.
+import { getOrCreate } from "../../core/collections.js";
+import type { Audit } from "../../core/contract.js";
+import { dateOf, deploymentOf } from "../../core/event.js";
+import type { Deferred } from "../../core/verify-ahead.js";
+import type { BareDocument, Exchange } from "../../formats/exchange.js";
+import type { PlazaProfile } from "../../settings/profile.js";
+import type { Settings } from "../settings.js";
+import { Cryptography } from "./cryptography.js";
+import type { Data, Fact } from "./events.js";
+import { eachClientFile } from "./files/index.js";
+import { eachCall } from "./scopes.js";
+import { callOf, type Call } from "./wire/call.js";
+import { Credentials, type Credential } from "./wire/credentials.js";
+import { DataReader } from "./wire/data.js";
+import { callOfDocument, WIRE_KINDS } from "./wire/documents.js";
+import { isOperation } from "./wire/operations.js";
+
+export interface Tools {
+  readonly audit: Audit<Fact>;
+  readonly profile: PlazaProfile;
+  readonly cryptography: Cryptography;
+  readonly credentials: Credentials;
+  readonly reader: DataReader;
+  /** Whose each bearer seems to be so far. It only labels findings. */
+  readonly visitors: Map<string | undefined, string>;
+}
+
+export function toolsFor(audit: Audit<Fact>, settings: Settings): Tools {
+  return {
+    audit,
+    profile: settings.profile.plaza ?? {},
+    cryptography: new Cryptography(audit, settings),
+    credentials: new Credentials(),
+    reader: new DataReader(),
+    visitors: new Map(),
+  };
+}
+
+export function callerOf(exchange: Exchange, { credentials, visitors }: Tools): string | undefined {
+  const { bearer } = credentials.of(exchange);
+  return visitors.get(bearer) ?? bearer;
+}
+
+/** A write that does not say what it wrote to, as when a recorder has masked its ids. */
+function hidesItsSubject(call: Call, { sent }: Data): boolean {
+  if (call.kind === "private_send") return !sent;
+  if (call.kind === "private_key_revoke") return !call.id("key_id");
+  return call.kind.startsWith("private_channel_") && !call.id("channel_id");
+}
+
+function factOf(call: Call, exchange: Exchange, credential: Credential, reader: DataReader): Fact {
+  const { at, caller, kind, effect, isPrivate, status, code, handling = "unclear" } = call;
+  const [bundle, envelope, fields] = [call.sentBundle?.value, call.sentEnvelope?.value, call.body?.value];
+  const data = reader.read(call, exchange);
+  return {
+    at,
+    start: exchange.start,
+    // A write with no clear answer may land after its client gave up.
+    end: effect === "maybe" ? Infinity : exchange.end,
+    date: dateOf(exchange),
+    kind,
+    deployment: deploymentOf(exchange),
+    caller,
+    effect,
+    isUnread: call.isUnread || hidesItsSubject(call, data),
+    credential,
+    isPrivate,
+    status,
+    code,
+    handling,
+    connection: reader.id(fields?.["connection_id"]),
+    channel: reader.id(fields?.["channel_id"]),
+    key: reader.id(bundle?.key_id ?? envelope?.sender_key_id ?? fields?.["key_id"]),
+    claimed: reader.id(bundle?.visitor_id ?? envelope?.sender_id),
+    data,
+  };
+}
+
+function noteSubstance({ kind, effect, isUnread, isPrivate, data }: Fact, audit: Audit<Fact>): void {
+  // The capabilities need no credential, and so try nothing of the relay.
+  const isAuthenticated =
+    (isOperation(kind) && kind !== "private_capabilities") || kind === "status" || kind === "plan";
+  if (isAuthenticated && effect === "done") audit.noteSubstance("accepted");
+  else if (isAuthenticated || isUnread || (isPrivate && !isOperation(kind))) audit.noteSubstance("attempted");
+  else if (data.download?.isChecksum === false && data.download.sha256) audit.noteSubstance("public-result");
+}
+
+export function decode(exchange: Exchange, tools: Tools): Promise<Deferred> | Deferred {
+  const { audit, visitors } = tools;
+  const credential = tools.credentials.of(exchange);
+  const { bearer } = credential;
+  const call = callOf(exchange, tools.profile, (claimed, succeeded) => {
+    if (bearer && claimed && succeeded) getOrCreate(visitors, bearer, () => claimed);
+    return visitors.get(bearer) ?? claimed ?? bearer;
+  });
+  const afterVerifying = tools.cryptography.prepare(call);
+  // No other rule waits for a signature, so they run while the call is still in the processor's cache.
+  audit.judge(eachCall, call);
+  const fact = factOf(call, exchange, credential, tools.reader);
+  noteSubstance(fact, audit);
+  audit.emit(fact);
+  return afterVerifying;
+}
+
+export function decodeDocument(
+  document: BareDocument,
+  kind: string,
+  { audit, profile, cryptography }: Tools,
+): void {
+  if (!WIRE_KINDS.includes(kind))
+    return audit.judge(eachClientFile, { ...document, kind, now: audit.at, profile });
+  const call = callOfDocument(document, kind, profile);
+  audit.judge(eachCall, call);
+  cryptography.hold(call);
+}
