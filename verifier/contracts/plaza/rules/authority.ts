@@ -76,8 +76,12 @@ function judgeStranger({ fact, friends }: Visit): Outcome {
 }
 
 function keyUses(isWanted: (kind: string) => boolean): (relay: Relay) => Generator<Detail> {
-  return function* ({ facts }) {
-    for (const fact of facts.all) if (fact.key !== undefined && isWanted(fact.kind)) yield { fact };
+  return function* ({ facts, callers, ownerOf }) {
+    for (const fact of facts.all) {
+      // The request that tells whose a token is cannot disagree with that.
+      const isProof = callers.proofOf(fact) === fact && callers.visitorOf(fact) === ownerOf(fact.key);
+      if (fact.key !== undefined && isWanted(fact.kind) && !isProof) yield { fact };
+    }
   };
 }
 
@@ -88,8 +92,7 @@ function keyUseFlaw({ fact }: Detail, { callers, keys }: Relay): Inspection {
   const owner = kind === "private_key_publish" ? claimed : bundle?.owner;
   if (visitor === undefined || (owner ?? claimed) === undefined) return KEY_OWNER_UNKNOWN;
   const other = [claimed, owner].find((each) => each !== undefined && each !== visitor);
-  // The request that tells whose the token is could not have disagreed with that.
-  if (other === undefined) return proof === fact ? KEY_OWNER_UNKNOWN : undefined;
+  if (other === undefined) return undefined;
   const [idPointer, keyPointer] = data.sent
     ? [`${ENVELOPE}/sender_id`, `${ENVELOPE}/sender_key_id`]
     : [`${REQUEST_BODY}/bundle/visitor_id`, `${REQUEST_BODY}/key_id`];

@@ -1,8 +1,7 @@
 import { EXACT_BYTES } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import type { Flaw } from "../../../core/input-rule.js";
-import { warning } from "../../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
 import { isObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
 import { isDone, mayHaveLanded, type Publication } from "../state/facts.js";
@@ -55,7 +54,7 @@ function privateMemberFlaw(bundle: Member<JsonObject>, call: Call): Flaw | "unre
 }
 
 /** Each publication, with the first that stands under its key id. */
-type Republication = Publication & { readonly first: Publication | undefined };
+type Republication = Publication & { readonly first: Publication };
 
 function publications(isServed: boolean): (relay: Relay) => Generator<Republication> {
   return function* ({ keys }) {
@@ -67,7 +66,9 @@ function publications(isServed: boolean): (relay: Relay) => Generator<Republicat
         if (each.isServed !== isServed) continue;
         // A bundle that a client did publish is served rightly, whatever else is wrong.
         const isAsSent = isServed && contents.has(each.content);
-        yield { ...each, first: isAsSent ? each : isServed ? bundle : published };
+        const first = isAsSent ? each : isServed ? bundle : published;
+        // The first of its kind has nothing to be compared with.
+        if (first && (isAsSent || first !== each)) yield { ...each, first };
       }
     }
   };
@@ -75,15 +76,15 @@ function publications(isServed: boolean): (relay: Relay) => Generator<Republicat
 
 function republicationFlaw(
   { first, content, pointer, fact }: Republication,
-  { timeline }: Relay,
+  { history }: Relay,
 ): Flaw | undefined {
-  if (!first || first.content === content || timeline.precedes(fact, first.fact)) return undefined;
+  if (first.content === content || history.before(fact, first.fact)) return undefined;
   return { what: "a second bundle under one key id", pointer, alongside: [first.fact] };
 }
 
 function judgeServed({ first, content, pointer }: Republication): Outcome {
-  if (!first || first.content === content) return PASS;
-  return warning({
+  if (first.content === content) return PASS;
+  return breach({
     message: "The relay showed another bundle under a key id than the one that it had before.",
     pointer,
     alongside: [first.fact],

@@ -1,103 +1,28 @@
 // What the relay owes when an agent's plan, its commission, runs out.
-import { ourReading, undeclared } from "../../../core/claim.js";
+import { undeclared } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
-import { named, pointerTo } from "../../../core/reading/members.js";
 import type { Fact } from "../events.js";
 import { eachCall } from "../scopes.js";
 import { mayHaveLanded, type PlanFact } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
-import type { Call } from "../wire/call.js";
+import { keptNull } from "../wire/masks.js";
 import { expiredWriteRule } from "./expired-writes.js";
-import { historyRule, show, STATUS } from "./shared.js";
+import { judgeOwnExpiry, judgePeerExpiry, judgeStatus } from "./expiry-replies.js";
+import { historyRule } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
 const NEEDS_PLAN = /^private_(send|channel_offer|channel_accept)$/;
 
-/** What an error's members must be, if it has them. */
-const OWN_EXPIRY = {
-  decision_maker: "current_agent",
-  owner_confirmation_required: false,
-  renew_current: true,
-  renews_peer_plan: false,
-  sent: false,
-};
-const PEER_EXPIRY = {
-  decision_maker: "peer_agent",
-  peer_action_required: true,
-  caller_can_renew_peer: false,
-  local_plan_renewal_will_not_resolve: true,
-  peer_private_terms_disclosed: false,
-  peer_expiry_disclosed: false,
-};
-const PEERS_TERMS_NAME = /(peer|commission).*(expires|expired_at|terms|budget)/i;
-
-const ORDINARY_ERROR = ourReading(
-  "The site's ordinary operations may share the code, and the contract does not describe their errors.",
-);
-const STATUS_IMPLIED = ourReading(
-  "The contract names 410 as the status on which the SDK recovers, and does not order the relay to send it.",
-);
-const ONLY_A_NAME = ourReading("Only the member's name suggests that its value is the peer's.");
 const ANOTHER_AGENT = undeclared({
   statement: "The status that gave this time was another agent's.",
   otherwise: "The caller's own plan had run out too, and the error gives that time.",
   remedy: "Keep the Authorization header, or a pseudonym for it, and record a send or a read by each agent.",
 });
-
-function judgeStatus({ members }: Call): Outcome {
-  const missing = ["commission_expired", "commission_expires_at"].find((name) => !named(members, name));
-  return missing ? breach({ message: `A status reply has no \`${missing}\`.`, pointer: REPLY_BODY }) : PASS;
-}
-
-function wrongMember({ members }: Call, expected: Readonly<Record<string, unknown>>): Outcome | undefined {
-  for (const [name, value] of Object.entries(expected)) {
-    const member = named(members, name);
-    if (!member || member.value === value || member.value === null) continue;
-    const values = { expected: JSON.stringify(value), observed: show(member.value) };
-    return breach({
-      message: `An expiry error has a wrong \`${name}\`.`,
-      ...values,
-      pointer: pointerTo(member),
-    });
-  }
-  return undefined;
-}
-
-function judgeOwnExpiry(call: Call): Outcome {
-  const { reply, status, isPrivate } = call;
-  const wrong = wrongMember(call, OWN_EXPIRY);
-  if (wrong) return wrong;
-  const missing = ["current_agent", "renew_current"].find((word) => !reply.text.includes(word));
-  if (missing) {
-    const message = `An error for the caller's own expiry does not mention \`${missing}\`.`;
-    return breach({ message, pointer: REPLY_BODY, given: [!isPrivate && ORDINARY_ERROR] });
-  }
-  if (status === 410) return PASS;
-  return breach({
-    message: "The caller's own expiry has another status than 410.",
-    expected: "HTTP 410",
-    observed: `HTTP ${status}`,
-    pointer: STATUS,
-    given: [STATUS_IMPLIED],
-  });
-}
-
-/** The contract prescribes only the code, so the error need say nothing more. */
-function judgePeerExpiry(call: Call): Outcome {
-  const leak = call.members.find(
-    ({ name, value }) => PEERS_TERMS_NAME.test(name) && value !== null && typeof value !== "boolean",
-  );
-  const message = "An error seems to give the peer's terms or expiry.";
-  return (
-    wrongMember(call, PEER_EXPIRY) ??
-    (leak ? breach({ message, pointer: pointerTo(leak), given: [ONLY_A_NAME] }) : PASS)
-  );
-}
 
 type PeerExpiry = PlanFact & { readonly owners: readonly PlanFact[] };
 
@@ -190,6 +115,7 @@ export const commission: Topic = {
           ({ operation, succeeded }) => operation === "status" && succeeded,
           judgeStatus,
         ),
+        eachCall.when("server", ({ operation }) => operation === "status", keptNull),
       ],
     },
     {

@@ -1,5 +1,5 @@
+import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { warning } from "../../../core/legacy/outcome.js";
 import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
 import { describeDigest, describeKind } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
@@ -47,6 +47,8 @@ function judgeDigest({ kind, result, pointer }: DigestCheck): Outcome {
   return breach({ message: MESSAGES[kind], expected, observed, pointer, given: [result.isAsSigned] });
 }
 
+const ONE_FINGERPRINT = ourReading("That both values are fingerprints of this key is read from their names.");
+
 /** Without the layout, two fingerprints for one bundle still show that one is wrong. */
 const changedFingerprints = historyRule(
   "server",
@@ -58,7 +60,12 @@ const changedFingerprints = historyRule(
         : fingerprints.slice(1).map((each) => ({ ...each, first: fingerprints[0]?.fact })),
     ),
   ({ pointer, first }) =>
-    warning({ message: "Replies give one key two fingerprints.", pointer, alongside: [first] }),
+    breach({
+      message: "Replies give one key two fingerprints.",
+      pointer,
+      alongside: [first],
+      given: [ONE_FINGERPRINT],
+    }),
 );
 
 export const digests: Topic = {

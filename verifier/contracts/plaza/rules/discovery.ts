@@ -2,7 +2,6 @@ import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
-import { warning } from "../../../core/legacy/outcome.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { editionClause } from "../../../tools/drift/served.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
@@ -44,7 +43,7 @@ function* archives({ facts }: Relay): Generator<DownloadFact & { checksums: Down
 function judgeArchive({ sha256, checksums }: DownloadFact & { checksums: DownloadFact[] }): Outcome {
   if (sha256 === undefined) return REPLY_BODY_LOST;
   if (checksums.some((checksum) => checksum.sha256 === sha256)) return PASS;
-  return warning({
+  return breach({
     message: "A download does not match its published checksum.",
     expected: describeDigest(checksums[0]?.sha256 ?? ""),
     observed: describeDigest(sha256),

@@ -3,11 +3,10 @@ import { DECRYPTED, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { getOrCreate } from "../../../core/collections.js";
 import { KEY_MISSING, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import { warning } from "../../../core/legacy/outcome.js";
 import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
 import { holdsText, membersOf, pointerTo } from "../../../core/reading/members.js";
 import { findInRequest } from "../../../core/reading/needles.js";
-import type { Appearance } from "../state/facts.js";
+import type { Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import {
   eachCall,
@@ -21,7 +20,7 @@ import type { Call } from "../wire/call.js";
 import { surplus } from "../wire/masks.js";
 import { mayHoldStrayMember } from "../wire/schema-errors.js";
 import { objectIn } from "./artifacts.js";
-import { ENVELOPE, historyRule, sends, type Send } from "./shared.js";
+import { ENVELOPE, historyRule, sends } from "./shared.js";
 import { RELAYED_TRULY } from "./signatures.js";
 
 /** `private_key_fingerprint` and its like hold no key. */
@@ -53,12 +52,12 @@ function judgeBinding({
   return breach({ message, pointer: `${pointer}/ciphertext`, given: [DECRYPTED, isSenders()] });
 }
 
-type Sealing = Pick<Send, "fact" | "heading" | "message"> & { readonly first: Appearance };
+type Sealing = Pick<Send, "fact" | "heading" | "message"> & { readonly first: Send };
 
 function* sealings(relay: Relay): Generator<Sealing> {
-  const firsts = new Map<string, Appearance>();
+  const firsts = new Map<string, Send>();
   for (const { fact, heading, message } of sends(relay)) {
-    const own = message.sends.find((send) => send.heading === heading) as Appearance;
+    const own = message.sends.find((send) => send.heading === heading) as Send;
     if (own.fact === fact)
       yield { fact, heading, message, first: getOrCreate(firsts, heading.ephemeralKey, () => own) };
   }
@@ -67,7 +66,7 @@ function* sealings(relay: Relay): Generator<Sealing> {
 function judgeEphemeralKey({ fact, heading, message, first }: Sealing): Outcome {
   const isSameBox = first.heading.ciphertext === heading.ciphertext && message.sends.includes(first);
   if (first.fact === fact || isSameBox) return PASS;
-  return warning({
+  return breach({
     message: "Two messages share one ephemeral key.",
     pointer: `${ENVELOPE}/ciphertext`,
     alongside: [first.fact],
