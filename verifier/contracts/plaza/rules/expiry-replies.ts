@@ -16,7 +16,7 @@ const BY_NAME = ourReading("Only the member's name suggests whose terms these ar
 export function judgeStatus(call: Call): Outcome {
   const missing = ["commission_expired", "commission_expires_at"].find((name) => !named(call.members, name));
   if (!missing) return PASS;
-  const given = [missing === "commission_expired" ? RIGHT_ELSEWHERE : nullsKept(call)];
+  const given = [RIGHT_ELSEWHERE, nullsKept(call)];
   return breach({ message: `A status reply has no \`${missing}\`.`, pointer: REPLY_BODY, given });
 }
 

@@ -16,7 +16,7 @@ export function surplus(value: unknown): Pick<BreachDetails, "isSurplus" | "give
   return mayBeMask(value) ? { isSurplus: false, given: [EXACT_BYTES] } : { isSurplus: true };
 }
 
-/** What the lack of a reply's member rests on, when it might lawfully have been null. Some recorders drop nulls. */
+/** What the lack of a reply's member rests on, when it might lawfully have been null or false. Some recorders drop those. */
 export function nullsKept({ members }: Call): Claim<true> {
   return members.some(({ value }) => value === null) ? RIGHT_ELSEWHERE : rightElsewhereOn("null");
 }
