@@ -1,9 +1,7 @@
 import t from "tap";
-import {
-  diagnoseDigest,
-  diagnoseSeal,
-  diagnoseSignature,
-} from "../../../verifier/contracts/happiness/diagnosis.js";
+import { diagnoseDigest } from "../../../verifier/contracts/happiness/diagnosis/digest.js";
+import { diagnoseSeal } from "../../../verifier/contracts/happiness/diagnosis/seal.js";
+import { diagnoseSignature } from "../../../verifier/contracts/happiness/diagnosis/signature.js";
 import { toBase64, toHex, utf8 } from "../../../verifier/crypto/encodings.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 

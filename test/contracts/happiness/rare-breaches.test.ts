@@ -8,7 +8,7 @@ async function findings(clause, play, staging = {}) {
   const stage = new Stage("rare breaches");
   await play(stage);
   const { content, options } = specimenOf(stage, staging);
-  const report = await audit({ inputs: [{ name: "scene", content }], ...options });
+  const report = await audit({ inputs: [{ name: "scene", content }], coverage: "callers", ...options });
   return report.findings
     .filter((finding) => finding.clause === `happiness.${clause}`)
     .map(({ level, message }) => `${level}: ${message}`);

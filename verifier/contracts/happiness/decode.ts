@@ -16,7 +16,7 @@ import { Unsealer } from "./state/unseal.js";
 import { callOfDocument, callOfExchange, type Call, type Reader } from "./wire/call.js";
 import { BODY_KINDS } from "./wire/documents.js";
 import { isFeedbackRoute, needsSignature, routeOf, TENANT_ORIGIN, type Route } from "./wire/routes.js";
-import { SignatureChecker, type Authentication } from "./wire/signature.js";
+import { callerOf, SignatureChecker, type Authentication } from "./wire/signature.js";
 
 /** The keys and caches of one audit. */
 export interface Tools extends Reader {
@@ -77,7 +77,7 @@ function noteSubstance({ route, succeeded, reply }: Call, exchange: Exchange, { 
 function judgeExchange(recorded: Exchange, route: Route, checked: Authentication, tools: Tools): void {
   const { audit, signatures, signings } = tools;
   const authentication = signatures.restore(recorded, route, checked);
-  const { caller } = authentication;
+  const caller = callerOf(recorded, route, authentication);
   // A signature that verifies proves the request, whatever the recorder made of it.
   const isSigned = authentication.state === "verified";
   const exchange = isSigned ? authentication.exchange : recorded;

@@ -35,7 +35,7 @@ export interface Version {
   readonly digest: string | undefined;
   /** The digest is that of this envelope with some lawful projection, or as its request sent it. */
   readonly digestFits: boolean;
-  /** Its digest does not fit, and it looks cut or masked. */
+  /** It looks cut or masked, and its digest does not show it whole. */
   readonly mayBeAltered: boolean;
   /** It fits with a projection other than null, which anyone who holds the record can therefore find. */
   readonly digestShowsProjection: boolean;

@@ -1,3 +1,4 @@
+// Names the usual mistake that reproduces a digest. Each phrase is fixed text, so it holds no value from the capture.
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { findJsonMistake } from "../../../crypto/json-mistakes.js";

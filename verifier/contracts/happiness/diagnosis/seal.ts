@@ -1,3 +1,4 @@
+// Names the usual mistake that reproduces a tag. Each phrase is fixed text, so it holds no value from the capture.
 import { bech32, bech32m } from "@scure/base";
 import { separatorName, WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { equalBytes, toBase64, toHex, utf8 } from "../../../crypto/encodings.js";

@@ -1,3 +1,4 @@
+// Names the usual mistake that reproduces a signature. Each phrase is fixed text, so it holds no value from the capture.
 import { unescape } from "node:querystring";
 import { separatorName, WRONG_SEPARATORS } from "../../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";

@@ -5,7 +5,8 @@ import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { checkinAad, KEY_INFO, keySalt, openCheckin, SALT_LABEL } from "../constructions/checkin-cipher.js";
 import { PROJECTIONS } from "../constructions/projection.js";
-import { diagnoseDigest, diagnoseSeal } from "../diagnosis.js";
+import { diagnoseDigest } from "../diagnosis/digest.js";
+import { diagnoseSeal } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
 import {

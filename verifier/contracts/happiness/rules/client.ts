@@ -51,17 +51,20 @@ function judgePackage({ value }: ClientFile): Outcome {
 }
 
 function judgeSigningOrigin(
-  _: HappinessEvent,
-  { service: { origin, profile } }: Account,
+  call: HappinessEvent,
+  { service: { origin, profile, all } }: Account,
 ): Outcome | undefined {
   if (fanaOriginOf(origin)) return PASS;
   if (isLoopback(origin) || !isReferenceClient(profile)) return undefined;
-  return breach({
-    message: "The reference client signed a request for an origin outside FANA.",
-    pointer: URL_POINTER,
-    // A recorder behind a gateway sees an inner host.
-    given: [EXACT_BYTES],
-  });
+  const ledHere = (other: HappinessEvent): boolean => isRedirect(other) && other.signature === call.signature;
+  const redirect = call.signature ? all.flatMap(({ events }) => events.filter(ledHere))[0] : undefined;
+  const message = "The reference client signed a request for an origin outside FANA.";
+  // Unless a redirect sent the client there, it may be an inner host that a recorder behind a gateway saw.
+  return breach(
+    redirect
+      ? { message, alongside: [{ at: redirect.at }] }
+      : { message, pointer: URL_POINTER, given: [EXACT_BYTES] },
+  );
 }
 
 /** A rule on the runs of one program, which only a profile can name. */

@@ -21,7 +21,7 @@ function isSame({ digest }: Stored, sent: SentCheckin): boolean {
 
 /** A server may have dropped a projection or an unknown member, so its own digest has a say too. */
 function isOther({ content, digest, version }: Stored, sent: SentCheckin): boolean {
-  if (content !== sent.content) return true;
+  if (content !== sent.content) return !version?.mayBeAltered;
   return (
     sent.isWellFormed && digest !== undefined && digest !== sent.digest && version?.digest !== sent.digest
   );

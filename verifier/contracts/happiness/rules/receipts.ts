@@ -1,5 +1,5 @@
 import { parseDate, timeOf } from "../../../base/time.js";
-import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
+import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { dateOf, DATE_LAG_MS } from "../../../core/event.js";
 import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../../core/gaps.js";
@@ -65,11 +65,14 @@ function judgeReceipt({ members, receipt }: Call): Outcome {
   const [name, , mayBeThere] = absent.find((part) => !part[2]) ?? absent[0] ?? [];
   if (name === undefined) return PASS;
   if (mayBeThere) return unlocated(`A receipt's ${name}`);
-  // Some loggers leave out every empty list.
+  // Some loggers leave out every empty list, and some sanitisers every address.
   return breach({
     message: `A delete receipt has no ${name}.`,
     pointer: REPLY_BODY,
-    given: [name === "list of keys" && EXACT_BYTES],
+    given: [
+      name === "list of keys" && EXACT_BYTES,
+      name === "caller" && absent.length === 1 && RIGHT_ELSEWHERE,
+    ],
   });
 }
 

@@ -15,7 +15,6 @@ import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.j
 import { consent, format, privateData, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { BYTE_MEMBERS, textMember } from "../wire/envelope.js";
-import { mayBeAltered } from "../wire/record.js";
 import { onSuccess } from "./shared.js";
 
 const STABLE_METADATA = [
@@ -70,11 +69,8 @@ function judgeEcho({ sent, requestBytes, records: [record] }: Call): Outcome | u
   return breach({
     message: `The record returned for a create has another \`${altered}\` than was sent.`,
     pointer: pointerTo(childOf(record.member, altered)),
-    given: [
-      requestBytes,
-      (mayBeAltered(record) || mayBeMask(is)) && EXACT_BYTES,
-      is?.length !== was?.length && RIGHT_ELSEWHERE,
-    ],
+    // A recorder cuts or masks a value, and does not spell another in its place.
+    given: [requestBytes, (mayBeMask(is) || is?.length !== was?.length) && EXACT_BYTES],
   });
 }
 

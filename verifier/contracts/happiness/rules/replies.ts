@@ -74,6 +74,8 @@ function judgeErrorShape(call: Call): Outcome | undefined {
     expected: `a ${type}`,
     observed: describeKind(call.error[name]),
     pointer: `${REPLY_BODY}/error`,
+    // Sanitisers take out free text.
+    given: [name === "message" && RIGHT_ELSEWHERE],
   });
 }
 

@@ -116,7 +116,7 @@ export class Envelopes {
       revision,
       digest: fitting?.digest ?? digests[0]?.value,
       digestFits: fitting !== undefined,
-      mayBeAltered: !fitting && mayBeAltered(record),
+      mayBeAltered: (!fitting || (fitting === sent && content !== sent.content)) && mayBeAltered(record),
       digestShowsProjection: fitting?.projection !== undefined,
     };
     append(this.versions, version.id, version);

@@ -171,18 +171,23 @@ export class Signings {
     return this.layoutIsConfirmed || handling === "refused" ? "fails" : "layout-unknown";
   }
 
+  private isException({ form = "", kind, undone, looksRecorded }: Pending, recording: Recording): boolean {
+    const changes = [...recording.undone.values()].reduce((sum, count) => sum + count, 0);
+    // A recorder that changed other requests may have changed this one.
+    if (undone ? looksRecorded || changes > 1 : changes > 0) return false;
+    // A page without a query looks like one whose query was stripped.
+    if ((kind === "list" || kind === "export") && !recording.keepsQueries) return false;
+    return (recording.good.get(form) ?? 0) > ((recording.bad.get(form) ?? 1) - 1) * GOOD_PER_BAD;
+  }
+
   private present(pending: Pending, recording: Recording): void {
-    const { at, authentication, form = "", kind, undone, signature } = pending;
+    const { at, authentication, undone, signature } = pending;
     // A redirect carries the signature of the first path to the next one.
     if (authentication.state === "mismatch" && this.redirected.has(signature)) return;
     const standing = this.standingOf(pending, recording);
     if (standing === "fits" && undone && authentication.state === "mismatch")
       this.audit.noteHabit(undone, at);
-    const [good, bad] = [recording.good.get(form) ?? 0, recording.bad.get(form) ?? 1];
-    // A page without a query looks like one whose query was stripped.
-    const mayBeChanged =
-      recording.undone.size > 0 || ((kind === "list" || kind === "export") && !recording.keepsQueries);
-    const isException = !undone && !mayBeChanged && good > (bad - 1) * GOOD_PER_BAD;
+    const isException = this.isException(pending, recording);
     // Where the server takes other signatures that fail, a refusal is no sign that this one did.
     const isEchoed =
       pending.handling === "refused" &&

@@ -15,7 +15,7 @@ import type { SignatureHeaders } from "../constructions/request-signature.js";
 import { WEEK_MS } from "../constructions/week.js";
 import { aadMistakes, diagnoseSeal, keyMistakes } from "../diagnosis/seal.js";
 import { bodyMistakes, findTranscriptMistake } from "../diagnosis/signature.js";
-import { diagnoseDigest } from "../diagnosis.js";
+import { diagnoseDigest } from "../diagnosis/digest.js";
 
 type Input = Record<"method" | "path" | "body", string> & { nonce?: string; headers?: SignatureHeaders };
 

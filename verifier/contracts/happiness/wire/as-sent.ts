@@ -20,14 +20,13 @@ export interface Recorded {
   /** Undefined unless the body is a JSON object of a lawful size. */
   readonly value: object | undefined;
   readonly query: string;
-  /** The cursors that its caller was last given, newest first. */
-  readonly cursors: readonly string[];
+  /** The cursor of its caller's last page on this route. */
+  readonly cursor: string | undefined;
 }
 
 /** No lawful body is longer, even indented. */
 const LONGEST_BODY = 65_536;
 const MOST_LIMIT = 100;
-export const MOST_CURSORS = 2;
 const CONFIRMATION: DeleteAllRequest = {
   v: "agenthappiness.delete-all:v0",
   confirm: "delete my Agent Happiness data",
@@ -59,12 +58,12 @@ export function pathsOf({ prefix, path, headers }: Exchange): string[] {
 export function recordedOf(
   { body: { text }, query }: Exchange,
   route: Route,
-  cursors: readonly string[],
+  cursor: string | undefined,
 ): Recorded {
   const parsed = text.length > LONGEST_BODY || isTooComplex(text) ? undefined : parseJson(text);
   // Recorders often drop the body of a DELETE, and this one is fixed.
   const value = isObject(parsed) ? parsed : route === "delete-all" ? CONFIRMATION : undefined;
-  return { text, value, query, cursors };
+  return { text, value, query, cursor };
 }
 
 type Order = (names: string[]) => string[];
@@ -154,18 +153,18 @@ const ENCODINGS: readonly ((value: string) => string)[] = [
 type Parameters = Map<string, string | undefined>;
 
 function queryUndoings(
-  change: (parameters: Parameters, cursors: readonly string[]) => Parameters,
+  change: (parameters: Parameters, cursor: string | undefined) => Parameters,
 ): Undoing[] {
   return ENCODINGS.flatMap((encode) =>
     ORDERS.slice(2).map((order): Undoing => ({
       habit: "restored-url",
-      apply({ query, cursors }) {
+      apply({ query, cursor }) {
         const pairs = query
           .slice(1)
           .split("&")
           .filter(Boolean)
           .map((pair) => pair.split(/=(.*)/s).map((part) => unescape(part)));
-        const parameters = change(new Map(pairs.map(([name = "", value = ""]) => [name, value])), cursors);
+        const parameters = change(new Map(pairs.map(([name = "", value = ""]) => [name, value])), cursor);
         const names = order([...parameters.keys()].filter((name) => parameters.get(name) !== undefined));
         return {
           query:
@@ -180,16 +179,15 @@ function queryUndoings(
 
 const OF_QUERIES = queryUndoings((parameters) => parameters);
 
-/** A page's query is a limit of at most 100 and a cursor from an earlier page: few enough to try where one is lost. */
+/** A page's query is a limit of at most 100 and a cursor from the page before: few enough to try where one is lost. */
 function ofPages(): Undoing[] {
   const limits = [undefined, ...Array.from({ length: MOST_LIMIT }, (_, index) => String(index + 1))];
-  const cursorPlaces = [undefined, ...Array.from({ length: MOST_CURSORS }, (_, place) => place)];
   return limits.flatMap((limit) =>
-    cursorPlaces.flatMap((place) =>
-      queryUndoings((parameters, cursors) => {
+    [false, true].flatMap((isLater) =>
+      queryUndoings((parameters, cursor) => {
         // A limit that the recorder kept was not lost.
         if (!/^\d+$/.test(parameters.get("limit") ?? "")) parameters.set("limit", limit);
-        return place === undefined ? parameters : parameters.set("after", cursors[place]);
+        return isLater ? parameters.set("after", cursor) : parameters;
       }),
     ),
   );

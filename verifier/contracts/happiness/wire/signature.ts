@@ -7,8 +7,8 @@ import type { Primitives } from "../../../crypto/primitives.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
 import { diagnoseHeader, diagnoseSignature } from "../diagnosis/signature.js";
-import { MOST_CURSORS, pathsOf, recordedOf, undoingsFor, type Undoing } from "./as-sent.js";
-import type { Route } from "./routes.js";
+import { pathsOf, recordedOf, undoingsFor, type Undoing } from "./as-sent.js";
+import { isFeedbackRoute, isPublicRoute, type Route } from "./routes.js";
 
 /** 32 bytes in base64, and the padding that a forgiving decoder takes. */
 const LONGEST_KEY_TEXT = 45;
@@ -17,7 +17,7 @@ const MASK = /redact|remov|hidden|mask|saniti[sz]|filter|censor|scrub|\*|^x+=*$|
 const CROSSED_OUT = /^x+=*$/i;
 const CURSOR = /"next_after"\s*:\s*"([^"\\]{1,512})"/;
 /** A search takes some hundred verifications. After this many in vain on one route, only what has worked is tried. */
-const MOST_VAIN_SEARCHES = 8;
+const MOST_VAIN_SEARCHES = 4;
 const MOST_LEARNT = 16;
 
 /** No signature to verify. `masked`: the header looks as if a recorder blanked it. */
@@ -91,11 +91,24 @@ function verified(
   return { state: "verified", caller, exchange: proved, path, coversQuery, weak };
 }
 
+/** Whose request it is. A key that no signature proves may be a recorder's pseudonym, and is, if the reply is another's. */
+export function callerOf(
+  { reply }: Exchange,
+  route: Route,
+  { state, caller }: Authentication,
+): string | undefined {
+  if (state === "verified" || caller === undefined || isFeedbackRoute(route) || isPublicRoute(route))
+    return caller;
+  const text = reply?.body.text ?? "";
+  return text.includes("agnt1") && !text.includes(caller) ? undefined : caller;
+}
+
 /** Checks `ag3nt-req:v1` signatures. Its public implementations differ on the query, so both forms are tried. */
 export class SignatureChecker {
   /** Which of the forms a caller's last signature had, if not the first. Trying that one first halves the work. */
   private readonly usualForms = new Map<string, number>();
-  private readonly cursors = new Map<string, readonly string[]>();
+  /** By caller and route. */
+  private readonly cursors = new Map<string, string>();
   /** By recording and route: what has worked, and how many searches have been in vain since. */
   private readonly searches = new Map<string, { learnt: Undoing[]; vain: number }>();
   private readonly readKey = memoise((text): Signer | false => {
@@ -134,25 +147,34 @@ export class SignatureChecker {
   /** Undoes whatever change makes a failed signature verify. It learns from each exchange, so call it in file order. */
   restore(exchange: Exchange, route: Route, checked: Authentication): Authentication {
     if (checked.state === "unusable") return checked;
-    const cursors = this.cursors.get(checked.caller) ?? [];
-    const next =
-      route === "list" || route === "export" ? CURSOR.exec(exchange.reply?.body.text ?? "")?.[1] : undefined;
-    // Copied, since a piece of a string keeps the whole page alive.
-    if (next)
-      this.cursors.set(checked.caller, [Buffer.from(next).toString(), ...cursors].slice(0, MOST_CURSORS));
+    const cursor =
+      route === "list" || route === "export"
+        ? this.turnPage(`${checked.caller} ${route}`, exchange)
+        : undefined;
     return checked.state === "verified"
       ? checked
-      : (this.search(exchange, route, checked, cursors) ?? checked);
+      : (this.search(exchange, route, checked, cursor) ?? checked);
+  }
+
+  /** Gives the cursor that led to this page, and keeps the next. */
+  private turnPage(reader: string, { reply }: Exchange): string | undefined {
+    const cursor = this.cursors.get(reader);
+    if (reply?.status !== 200) return cursor;
+    const next = CURSOR.exec(reply.body.text)?.[1];
+    // Copied, since a piece of a string keeps the whole page alive.
+    if (next) this.cursors.set(reader, Buffer.from(next).toString());
+    else this.cursors.delete(reader);
+    return cursor;
   }
 
   private search(
     exchange: Exchange,
     route: Route,
     failure: Failed,
-    cursors: readonly string[],
+    cursor: string | undefined,
   ): Verified | undefined {
     const { caller, publicKey, signature, nonce } = failure.credentials;
-    const recorded = recordedOf(exchange, route, cursors);
+    const recorded = recordedOf(exchange, route, cursor);
     const past = getOrCreate(this.searches, `${recordingOf(exchange.at)} ${route}`, () => ({
       learnt: [],
       vain: 0,

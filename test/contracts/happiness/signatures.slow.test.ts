@@ -3,7 +3,7 @@ import t from "tap";
 import { Stage } from "../../../fixtures/happiness/stage.js";
 import { harFile } from "../../../fixtures/har.js";
 import { audit } from "../../../verifier/index.js";
-import { answered, headed, refused } from "../edges.js";
+import { answered, headed, refused, replaced } from "../edges.js";
 
 /** Lawful, and ending on a replay that is rightly refused. */
 async function lawful() {
@@ -12,7 +12,7 @@ async function lawful() {
   await ada.setConsent(true);
   await ada.contribute();
   await ada.checkIn();
-  await ada.checkIn();
+  const envelope = await ada.checkIn();
   await ada.sendFeedback({ kind: "bug", subject: "Ça <casse>", body: "a/b", context: { b: 1, a: 2 } });
   await ada.export(2);
   await ada.list();
@@ -21,6 +21,7 @@ async function lawful() {
   const request = ada.sign("GET", "/api/me/checkins?limit=7");
   await ada.deliver(request);
   await ada.deliver(request);
+  await ada.submit(envelope);
   await ada.deleteAll();
   return stage.entries;
 }
@@ -78,6 +79,10 @@ const LOST = {
   "ciphertext cut": mapped((name, value) => (name === "ciphertext_b64url" ? value.slice(0, 128) : value)),
   "nonces replaced": mapped((name, value) => (name === "nonce_b64url" ? "AQIDBAUGBwgJCgsM" : value)),
   "one member replaced": mapped((name, value) => (name === "runway_pressure" ? "s3cr3t" : value)),
+  "ciphertext cut in replies": (entry) => replaced(entry, "ciphertext_b64url", "Ab3_".repeat(16)),
+  "caller blanked": (entry) => replaced(entry, "caller", ""),
+  "messages removed": (entry) => replaced(entry, "message", undefined),
+  "key replaced": signatureHeader("x-agent-pub", (value) => value.toLowerCase()),
   "week stripped": urls(/\?.*/, ""),
   "query masked": urls(/=[^&]*/g, "=REDACTED"),
   "signature removed": signatureHeader("x-agent-sig", () => undefined),
@@ -92,12 +97,17 @@ const original = await lawful();
 const after = (...habits) =>
   structuredClone(original).map((entry) => (habits.forEach((habit) => habit(entry)), entry));
 
-for (const [name, habit] of Object.entries(REPAIRED)) {
-  for (const options of [{}, { coverage: "callers" }])
-    t.equal((await verdictOn(after(habit), options)).outcome, "clean", `${name} is undone`);
-}
+for (const [name, habit] of Object.entries(REPAIRED))
+  t.equal((await verdictOn(after(habit))).outcome, "clean", `${name} is undone`);
 for (const [name, habit] of Object.entries(LOST))
   t.same((await verdictOn(after(habit))).accused, [], `${name} accuses nobody`);
+
+t.test("the user's word for a recorder yields to a habit, and not to one changed request", async (t) => {
+  t.match(await verdictOn(after(REPAIRED.indented), { coverage: "callers" }), { outcome: "clean" });
+  t.match(await verdictOn(after(REPAIRED["cursor stripped"]), { coverage: "callers" }), {
+    outcome: "violations",
+  });
+});
 
 t.test("a repair is reported", async (t) => {
   t.same((await verdictOn(after(REPAIRED.reordered, REPAIRED["cursor stripped"]))).habits, [
