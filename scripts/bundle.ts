@@ -12,7 +12,6 @@ import {
 import { basename, join } from "node:path";
 import { build, type OutputFile } from "esbuild";
 import { CONTRACTS } from "../verifier/contracts/index.js";
-import type { Settings } from "../verifier/contracts/settings.js";
 import { RULES } from "../verifier/tools/record/allow-list.js";
 
 const DIST = "dist";
@@ -65,7 +64,7 @@ async function bundleScripts(): Promise<OutputFile[]> {
 
 /** The addon is one file that a user may copy, so the rules go into its text. */
 function addonText(): string {
-  const origins = CONTRACTS.flatMap((contract) => contract.origins({ profile: {} } as Settings));
+  const origins = CONTRACTS.flatMap((contract) => contract.origins({ keys: undefined, profile: {} }));
   const rules = JSON.stringify({ ...RULES, origins }, (_, value: unknown) =>
     value instanceof RegExp ? { source: value.source, flags: value.flags } : value,
   );

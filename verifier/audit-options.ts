@@ -1,15 +1,20 @@
 import type { ReportOptions } from "../reports/report.schema.js";
+import { WireproofError } from "./base/errors.js";
+import { formatTime, parseTime } from "./base/time.js";
+import { CONTRACTS } from "./contracts/index.js";
 import type { Party } from "./core/clause.js";
 import { documentKindsOf } from "./core/contract.js";
 import type { Coverage } from "./core/recorders.js";
-import { WireproofError } from "./base/errors.js";
-import { formatTime, parseTime } from "./base/time.js";
-import type { InputSource } from "./formats/input.js";
-import { CONTRACTS } from "./contracts/index.js";
-import type { Settings } from "./contracts/settings.js";
 import type { Engine } from "./crypto/providers.js";
-import { loadKeys, type KeysSource } from "./settings/keys.js";
-import { loadProfile, type ProfileSource } from "./settings/profile.js";
+import type { InputSource } from "./formats/input.js";
+import {
+  readProfile,
+  readSettings,
+  type KeysSource,
+  type LoadedSettings,
+  type ProfileSource,
+  type SettingsSources,
+} from "./settings/index.js";
 
 export interface AuditOptions {
   /** Paths, "-" for standard input, or content in memory. Together they form one timeline. */
@@ -78,13 +83,10 @@ export function recordedOptions(options: AuditOptions): Omit<ReportOptions, "key
 }
 
 /** Reads the keys and the profile that the options name. */
-export async function settingsOf({
-  keys,
-  seed,
-  profile,
-}: Pick<AuditOptions, "keys" | "seed" | "profile">): Promise<Settings> {
-  return {
-    keys: await loadKeys(keys, seed),
-    profile: profile === undefined ? {} : (await loadProfile(profile)).profile,
-  };
+export function settingsOf(sources: SettingsSources): Promise<LoadedSettings> {
+  return readSettings(CONTRACTS, sources);
+}
+
+export function loadProfile(source: ProfileSource): ReturnType<typeof readProfile> {
+  return readProfile(CONTRACTS, source);
 }

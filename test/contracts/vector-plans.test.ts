@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import t from "tap";
 import { FIXTURE_PROFILE } from "../../fixtures/plaza/profile.js";
-import { OPS } from "../../verifier/contracts/ops.js";
+import { OPS } from "../../verifier/contracts/vectors.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { generate, pathOf, textOf } from "../../verifier/tools/vectors/generate.js";
 

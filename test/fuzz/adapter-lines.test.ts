@@ -2,7 +2,7 @@ import { ok } from "node:assert/strict";
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import t from "tap";
-import { OPS } from "../../verifier/contracts/ops.js";
+import { OPS } from "../../verifier/contracts/vectors.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { PLAIN } from "../../verifier/report/text/layout.js";
 import { readAnswer, readGreeting } from "../../verifier/tools/vectors/adapter.js";

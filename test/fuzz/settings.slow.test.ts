@@ -4,15 +4,14 @@ import { join } from "node:path";
 import fc from "fast-check";
 import t from "tap";
 import { FIXTURE_PROFILE, PROFILE_TEXT } from "../../fixtures/plaza/profile.js";
+import { loadProfile, settingsOf } from "../../verifier/audit-options.js";
 import { contextOf, factsOf } from "../../verifier/contracts/plaza/constructions/specimens.js";
 import { Transcripts } from "../../verifier/contracts/plaza/constructions/transcripts.js";
 import { SUBJECTS } from "../../verifier/contracts/plaza/constructions/vocabulary.js";
+import { STEPS } from "../../verifier/contracts/plaza/layout/steps.js";
 import { readPreimages } from "../../verifier/contracts/plaza/learn/files.js";
 import { fast } from "../../verifier/crypto/fast.js";
-import { STEPS } from "../../verifier/contracts/plaza/layout/steps.js";
 import { loadTerms } from "../../verifier/report/gate/index.js";
-import { loadKeys } from "../../verifier/settings/keys.js";
-import { loadProfile } from "../../verifier/settings/profile.js";
 import { scratchFolder } from "../cli/run.js";
 import { randomLayouts } from "../contracts/plaza/random-layouts.js";
 import { byteEdits, damaged, edited, oddValue, resultOrRefusal, runs, valueEdit } from "./support.js";
@@ -38,7 +37,7 @@ async function loadAndRender(source, oddFacts = {}) {
 
 const FILES = {
   profile: [PROFILE_TEXT, loadAndRender],
-  "keys file": [readFileSync("fixtures/captures/plaza-keys.yaml"), loadKeys],
+  "keys file": [readFileSync("fixtures/captures/plaza-keys.yaml"), (keys) => settingsOf({ keys })],
   policy: [readFileSync("policies/plaza-client.yaml"), (policy) => loadTerms({ policy })],
   "preimage file": ['{"text":"a\\nb"}\n{"base64":"AAEC"}\n{"text":"é"}\n', readPreimages],
 };

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { stringify } from "yaml";
-import { loadAccounts } from "../../verifier/settings/accounts.js";
+import { loadAccounts } from "../../verifier/contracts/plaza/probe/accounts.js";
 
 const uuid = (digit) => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replaceAll("x", digit);
 const [ONE, OTHER, STRANGER] = ["a", "b", "c"].map((digit) => ({

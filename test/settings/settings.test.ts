@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bech32 } from "@scure/base";
 import t from "tap";
-import { loadKeys, parseSeed } from "../../verifier/settings/keys.js";
-import { loadProfile } from "../../verifier/settings/profile.js";
+import { loadProfile, settingsOf } from "../../verifier/audit-options.js";
+import { parseSeed } from "../../verifier/contracts/happiness/settings.js";
 
 const KEY = Buffer.alloc(32, 0xfb);
 const BASE64 = KEY.toString("base64");
@@ -14,6 +14,11 @@ const path = join(t.testdir(), "settings.yaml");
 function saved(content) {
   writeFileSync(path, content);
   return path;
+}
+
+async function loadKeys(keys, seed = undefined) {
+  const { happiness, plaza } = (await settingsOf({ keys, seed })).settings;
+  return { ...Object(happiness.keys), ...Object(plaza.keys) };
 }
 
 async function refuses(t, load, cases) {
@@ -94,6 +99,21 @@ t.test("a profile's digest follows its meaning alone", async (t) => {
   const yaml = `# ours\r\nhappiness:\r\n  owner: ${ADDRESS}\r\n  origins: ["HTTPS://A.example:443/"]\r\n`;
   t.strictSame(await loadProfile(saved(yaml)), loaded);
   t.not((await loadProfile({ happiness: { ...happiness, graduated: true } })).sha256, loaded.sha256);
+});
+
+t.test("each contract is handed its own settings alone", async (t) => {
+  const { settings, secrets } = await settingsOf({
+    keys: { x25519: JWK },
+    profile: { happiness: { origins: ["https://a.example/stage/"] } },
+  });
+  t.strictSame(settings, {
+    happiness: {
+      keys: { seeds: [], checkinKeys: new Map() },
+      profile: { origins: ["https://a.example/stage"] },
+    },
+    plaza: { keys: { x25519: [KEY] }, profile: {} },
+  });
+  t.strictSame(secrets, [KEY]);
 });
 
 t.test("a mistake in a profile is placed", async (t) => {

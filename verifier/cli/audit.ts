@@ -1,3 +1,4 @@
+import { SEED_VARIABLE } from "../contracts/index.js";
 import type { Party } from "../core/clause.js";
 import type { AuditOptions } from "../audit-options.js";
 import { audit } from "../audit.js";
@@ -19,7 +20,7 @@ export interface AuditFlags extends OutputFlags {
 export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> {
   const { keys, profile, origin, as, at, party, engine, complete, sampled, faithful } = flags;
   const coverage = complete ? "complete" : sampled ? "sampled" : faithful ? "callers" : "undeclared";
-  const seed = process.env.AGENT_HAPPINESS_SEED_B64;
+  const seed = process.env[SEED_VARIABLE];
   return { keys, profile, origins: origin, as, at, party, engine, coverage, seed };
 }
 

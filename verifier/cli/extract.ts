@@ -1,8 +1,9 @@
 import { EXIT } from "../base/exit-codes.js";
+import { SEED_VARIABLE } from "../contracts/index.js";
+import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { Draft } from "../tools/extract/file.js";
 import { extract, type Extraction } from "../tools/extract/index.js";
 import { describeExtraction, holdsSecrets } from "../tools/extract/text.js";
-import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface ExtractFlags extends Overwrite {
@@ -23,7 +24,7 @@ export async function run(inputs: string[], flags: ExtractFlags): Promise<void> 
   const [{ mayReplace }] = await reserve([{ path: out }], { inputs: [...inputs, profile, keys], overwrite });
   const draft = new Draft(out);
   try {
-    const seed = process.env.AGENT_HAPPINESS_SEED_B64;
+    const seed = process.env[SEED_VARIABLE];
     const result = await extract({ inputs, origins: origin, profile, keys, seed }, draft);
     if (result.kept > 0) draft.publish(mayReplace);
     process.exitCode = exitCodeOf(result);

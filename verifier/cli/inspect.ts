@@ -1,9 +1,10 @@
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
+import { SEED_VARIABLE } from "../contracts/index.js";
+import { toJson } from "../report/inert.js";
 import { inspect } from "../tools/inspect/index.js";
 import type { Inspection } from "../tools/inspect/inspection.js";
 import { inspectionText } from "../tools/inspect/text.js";
-import { toJson } from "../report/inert.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface InspectFlags {
@@ -39,7 +40,7 @@ export async function run(inputs: string[], flags: InspectFlags): Promise<void> 
     inputs,
     origins: origin,
     exchange: exchange === undefined ? undefined : exchangeNumber(exchange),
-    seed: process.env.AGENT_HAPPINESS_SEED_B64,
+    seed: process.env[SEED_VARIABLE],
   });
   process.exitCode = exitCodeOf(inspection);
   process.stdout.write(format === "json" ? toJson(inspection) : inspectionText(inspection, stdoutPaint()));

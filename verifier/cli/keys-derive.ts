@@ -1,15 +1,14 @@
 import { WireproofError } from "../base/errors.js";
-import { inputError } from "../formats/input-error.js";
 import { addressOf } from "../contracts/happiness/constructions/address.js";
 import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
+import { parseSeed, SEED_VARIABLE } from "../contracts/happiness/settings.js";
 import { toBase64 } from "../crypto/encodings.js";
 import { fast } from "../crypto/fast.js";
 import { writePrivate } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
-import { parseSeed } from "../settings/keys.js";
+import { inputError } from "../formats/input-error.js";
 import { tell } from "./terminal.js";
 
-const SEED_VARIABLE = "AGENT_HAPPINESS_SEED_B64";
 const HOW_TO_GIVE_IT = `set ${SEED_VARIABLE}, or pipe the seed to standard input`;
 const MOST_PIPED = 4096;
 

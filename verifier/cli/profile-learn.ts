@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import { Lexer } from "yaml";
+import { loadProfile } from "../audit-options.js";
 import { EXIT } from "../base/exit-codes.js";
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
 import { profileText, readPreimages, summaryText } from "../contracts/plaza/learn/files.js";
 import { learnProfile } from "../contracts/plaza/learn/index.js";
+import { SETTINGS } from "../contracts/plaza/settings.js";
 import { gatherSamples } from "../contracts/plaza/signatures/gather.js";
 import { fast } from "../crypto/fast.js";
 import { writeTogether } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
 import { withInputs } from "../formats/input.js";
-import { loadKeys } from "../settings/keys.js";
-import { loadProfile, type Profile } from "../settings/profile.js";
+import { readOwnSettings } from "../settings/index.js";
+import type { Profile } from "../settings/profile.schema.js";
 import { tell } from "./terminal.js";
 
 interface LearnFlags extends Overwrite {
@@ -53,7 +55,7 @@ async function lossTo(path: string, learned?: Profile["plaza"]): Promise<string 
 export async function run(captures: string[], flags: LearnFlags): Promise<void> {
   const permission = { inputs: [...captures, flags.preimages, flags.keys], overwrite: flags.overwrite };
   await reserve([{ path: flags.out, objection: lossTo }], permission);
-  const { x25519 } = await loadKeys(flags.keys);
+  const { x25519 } = (await readOwnSettings(SETTINGS, { keys: flags.keys })).keys;
   const preimages = await readPreimages(flags.preimages);
   const learned = learnProfile(fast, await withInputs(captures, gatherSamples), preimages, x25519);
   if (learned.proofs.size === 0) {

@@ -1,3 +1,4 @@
+import { SEED_VARIABLE } from "../contracts/index.js";
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Report } from "../../reports/report.schema.js";
@@ -80,7 +81,7 @@ export async function run(
       ...flags,
       report,
       inputs,
-      seed: process.env.AGENT_HAPPINESS_SEED_B64,
+      seed: process.env[SEED_VARIABLE],
       onProgress(exchanges) {
         tuneV8(exchanges);
         show?.(exchanges);

@@ -1,6 +1,7 @@
 import type { Contract } from "../core/contract.js";
 import { happiness } from "./happiness/index.js";
 import { plaza } from "./plaza/index.js";
-import type { Settings } from "./settings.js";
 
-export const CONTRACTS: readonly Contract<Settings>[] = [happiness, plaza];
+export const CONTRACTS: readonly Contract[] = [happiness, plaza];
+
+export { SEED_VARIABLE } from "./happiness/settings.js";

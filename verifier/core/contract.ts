@@ -1,14 +1,15 @@
 // All that the engine knows of a contract, and all that a contract may ask of the engine.
+import type { Path } from "../base/schema-problem.js";
+import type { Primitives } from "../crypto/primitives.js";
 import type { BareDocument, Exchange, Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
-import type { Primitives } from "../crypto/primitives.js";
 import type { AllowList } from "./allow-list.js";
 import type { Clause, Topic } from "./clause.js";
 import type { Event, Timed } from "./event.js";
 import type { History, TimeRange } from "./history.js";
+import type { Inspector } from "./inspector.js";
 import type { IsPublic } from "./redact.js";
 import type { Scope } from "./rule.js";
-import type { Inspector } from "./step.js";
 import type { Deferred } from "./verify-ahead.js";
 
 /**
@@ -75,12 +76,37 @@ export interface Routing {
   kindOf(document: unknown): string | undefined;
 }
 
-/** `Settings` are the user's keys and profile. `Tools` are what decoding needs for one audit: keys, and caches. */
-export interface Contract<Settings, Tools = unknown, E extends Event = Event> extends Catalog, Routing {
+/** What the user knows beyond the captures, as far as it is one contract's. */
+export interface Settings<Keys = unknown, Profile = unknown> {
+  readonly keys: Keys;
+  /** The profile's member under the contract's name, or an empty one. */
+  readonly profile: Profile;
+}
+
+export type SettingsByContract = Readonly<Record<string, Settings>>;
+
+/** Makes the error for a place in a settings file. The problem must not quote the value. */
+export type Mistake = (path: Path, problem: string) => Error;
+
+/** How a contract reads its settings, once they have the form that the schemas give. */
+export interface SettingsOwner<Own extends Settings = Settings> {
+  readonly name: string;
+  /** Its members of the keys file. */
+  readonly keyMembers: readonly string[];
+  readKeys(file: object, mistake: Mistake): Own["keys"];
+  addSeed?(keys: Own["keys"], text: string): void;
+  secretsIn(keys: Own["keys"]): Uint8Array[];
+  /** Checks what a schema cannot, and respells values in place. */
+  settleProfile(profile: Own["profile"], mistake: Mistake): void;
+}
+
+/** `Tools` are what decoding needs for one audit: keys, and caches. */
+export interface Contract<Own extends Settings = Settings, Tools = unknown, E extends Event = Event>
+  extends Catalog, Routing, SettingsOwner<Own> {
   readonly allowList: AllowList;
   /** The contract's own origins, and those that the settings add. */
-  origins(settings: Settings): readonly string[];
-  toolsFor(audit: Audit<E>, settings: Settings): Tools;
+  origins(settings: Own): readonly string[];
+  toolsFor(audit: Audit<E>, settings: Own): Tools;
   /** Judges an exchange and emits its events. What waits for a slow check is left to the step that it yields. */
   decode(exchange: Exchange, tools: Tools): Promise<Deferred> | Deferred;
   decodeDocument(document: BareDocument, kind: string, tools: Tools): void;
@@ -102,7 +128,7 @@ export interface Contract<Settings, Tools = unknown, E extends Event = Event> ex
   /** If the exchange serves the contract's own text: yields a function that compares it with the catalog. */
   prepareCopy?(exchange: Exchange, audit: Pick<Audit, "judge" | "count">): Promise<Deferred> | undefined;
   /** Works out the steps of one exchange. It loads on demand, so that an audit never pays for it. */
-  inspector(crypto: Primitives, settings: Settings): Promise<Inspector>;
+  inspector(crypto: Primitives, settings: Own): Promise<Inspector>;
 }
 
 /** What `--as` takes. */
@@ -114,20 +140,20 @@ export function clausesOf(contracts: readonly Catalog[]): Clause[] {
   return contracts.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
 }
 
-export interface Placed<Settings> {
-  readonly contract: Contract<Settings>;
+export interface Placed {
+  readonly contract: Contract;
   readonly homes: ReadonlySet<string>;
 }
 
 /** Where each contract's traffic is expected. `flags` are the user's, each as CONTRACT=URL. */
-export function withHomes<Settings>(
-  contracts: readonly Contract<Settings>[],
-  settings: Settings,
+export function withHomes(
+  contracts: readonly Contract[],
+  settings: SettingsByContract,
   flags: readonly string[],
-): Placed<Settings>[] {
+): Placed[] {
   return contracts.map((contract) => {
     const prefix = `${contract.name}=`;
     const declared = flags.filter((flag) => flag.startsWith(prefix)).map((flag) => flag.slice(prefix.length));
-    return { contract, homes: new Set([...contract.origins(settings), ...declared]) };
+    return { contract, homes: new Set([...contract.origins(settings[contract.name]!), ...declared]) };
   });
 }

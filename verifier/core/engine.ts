@@ -2,22 +2,22 @@
 import type { Evidence, ReportOptions } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { VERSION } from "../base/version.js";
-import type { Input } from "../formats/exchange.js";
 import { loadProvider } from "../crypto/providers.js";
+import type { Input } from "../formats/exchange.js";
 import type { Citation } from "./claim.js";
 import { hasVerdict, partiesOf } from "./clause.js";
-import { clausesOf, documentKindsOf, type Contract } from "./contract.js";
+import { clausesOf, documentKindsOf, type Contract, type SettingsByContract } from "./contract.js";
 import { Excerpts } from "./excerpts.js";
 import { present, type Cause } from "./findings.js";
-import { fetchExcerpts, readAndJudge, type ReadInput, type Reading } from "./pipeline.js";
+import { fetchExcerpts, readAndJudge, type Reading, type ReadInput } from "./pipeline.js";
 import { describeRecorder } from "./recorders.js";
 import { outcomeOf, shortfallsOf } from "./shortfalls.js";
 import { compare } from "./sorted.js";
 import { clauseResult, type FullReport } from "./verdicts.js";
 
-export interface Job<Settings> {
-  readonly contracts: readonly Contract<Settings>[];
-  readonly settings: Settings;
+export interface Job {
+  readonly contracts: readonly Contract[];
+  readonly settings: SettingsByContract;
   readonly inputs: readonly Input[];
   readonly options: ReportOptions;
   readonly onProgress?: ((exchanges: number) => void) | undefined;
@@ -66,7 +66,7 @@ function joinedNote({ name, recordings = 1 }: ReadInput): string[] {
 }
 
 /** What the reader should know that is no finding. */
-function notesOn<Settings>({ judge, inputs, probed }: Reading<Settings>): string[] {
+function notesOn({ judge, inputs, probed }: Reading): string[] {
   const { contracts, options } = judge.brief;
   const isKindIdle = options.as !== undefined && !inputs.some(({ isDocument }) => isDocument);
   return [
@@ -86,7 +86,7 @@ function notesOn<Settings>({ judge, inputs, probed }: Reading<Settings>): string
   ];
 }
 
-export async function runAudit<Settings>(job: Job<Settings>): Promise<FullReport> {
+export async function runAudit(job: Job): Promise<FullReport> {
   const { contracts, settings, options } = job;
   const isJudged = ({ party }: { readonly party: string }): boolean => party === (options.party ?? party);
   const crypto = await loadProvider(options.engine);

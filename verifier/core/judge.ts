@@ -1,10 +1,18 @@
 // One pass over the traffic: it routes each exchange to its contract, assesses the recorders, and gathers the histories.
 import type { ReportOptions } from "../../reports/report.schema.js";
-import { recordingOf, type BareDocument } from "../formats/exchange.js";
 import type { Primitives } from "../crypto/primitives.js";
+import { recordingOf, type BareDocument } from "../formats/exchange.js";
 import { Clocks } from "./clocks.js";
 import { append, getOrCreate } from "./collections.js";
-import { clausesOf, withHomes, type Audit, type Contract, type Placed, type Substance } from "./contract.js";
+import {
+  clausesOf,
+  withHomes,
+  type Audit,
+  type Contract,
+  type Placed,
+  type SettingsByContract,
+  type Substance,
+} from "./contract.js";
 import { Twins } from "./copies.js";
 import { byStart, deploymentOf, type Event } from "./event.js";
 import { History, rangeOf } from "./history.js";
@@ -14,7 +22,7 @@ import { possibleAliases, Router, type Match } from "./router.js";
 import { inTurn, type Deferred } from "./verify-ahead.js";
 
 /** One contract's part in one audit. */
-export interface Participant<Settings> extends Placed<Settings> {
+export interface Participant extends Placed {
   readonly audit: Audit;
   readonly tools: unknown;
   /** Both by deployment. */
@@ -23,24 +31,24 @@ export interface Participant<Settings> extends Placed<Settings> {
   matched: number;
 }
 
-export interface Brief<Settings> {
-  readonly contracts: readonly Contract<Settings>[];
-  readonly settings: Settings;
+export interface Brief {
+  readonly contracts: readonly Contract[];
+  readonly settings: SettingsByContract;
   readonly crypto: Primitives;
   readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at">;
 }
 
-export class Judge<Settings> {
+export class Judge {
   readonly recorders: Recorders;
   readonly twins = new Twins();
   readonly ledger: Ledger;
-  readonly participants: readonly Participant<Settings>[];
-  readonly router: Router<Participant<Settings>>;
+  readonly participants: readonly Participant[];
+  readonly router: Router<Participant>;
   readonly substance = new Set<Substance>();
 
   /** `deployments` are those that an earlier pass found. */
   constructor(
-    readonly brief: Brief<Settings>,
+    readonly brief: Brief,
     deployments?: Set<string>,
   ) {
     const { contracts, settings, options } = brief;
@@ -51,7 +59,7 @@ export class Judge<Settings> {
   }
 
   /** Yields the step that judges what had to wait for a slow check. Run those in file order. */
-  take({ entry, exchange }: Match<Participant<Settings>>): Promise<Deferred> | Deferred {
+  take({ entry, exchange }: Match<Participant>): Promise<Deferred> | Deferred {
     const { contract, tools, audit, clocks } = entry;
     entry.matched++;
     this.recorders.observe(exchange, contract.allowList.headers);
@@ -110,9 +118,7 @@ export class Judge<Settings> {
   /** Nothing shows whether these are one service or two, so each is judged alone, and with gaps. */
   private noteSplitHosts(all: readonly History[], homes: ReadonlySet<string>): void {
     const aliases = possibleAliases(all.map(({ deployment }) => deployment));
-    const suspects = all.filter(
-      ({ deployment }) => !homes.has(deployment) && aliases.has(deployment),
-    );
+    const suspects = all.filter(({ deployment }) => !homes.has(deployment) && aliases.has(deployment));
     if (suspects.length === 0 || all.length === 1) return;
     const visits = new Map<string, Set<History>>();
     const visitOf = (history: History, event: Event): string | undefined => {
@@ -134,7 +140,7 @@ export class Judge<Settings> {
     }
   }
 
-  private enlist(placed: Placed<Settings>): Participant<Settings> {
+  private enlist(placed: Placed): Participant {
     const { ledger, recorders, substance } = this;
     const { crypto, settings, options } = this.brief;
     const [events, clocks] = [new Map<string, Event[]>(), new Map<string, Clocks>()];
@@ -150,7 +156,14 @@ export class Judge<Settings> {
       noteSignedBody: (at, wholeBody) => recorders.of(at)?.noteSignedBody(wholeBody),
       serverTime: (event) => rangeOf(getOrCreate(clocks, event.deployment, newClocks).onServer(event)),
     };
-    return { ...placed, audit, tools: placed.contract.toolsFor(audit, settings), events, clocks, matched: 0 };
+    return {
+      ...placed,
+      audit,
+      tools: placed.contract.toolsFor(audit, settings[placed.contract.name]!),
+      events,
+      clocks,
+      matched: 0,
+    };
   }
 }
 

@@ -27,8 +27,8 @@ export interface ReadInput extends InputSummary {
 }
 
 /** The inputs, read to their end and judged. */
-export interface Reading<Settings> {
-  readonly judge: Judge<Settings>;
+export interface Reading {
+  readonly judge: Judge;
   readonly inputs: readonly ReadInput[];
   /** What probes said of their own runs. */
   readonly probed: { readonly shortfalls: Set<string>; readonly notes: Set<string> };
@@ -58,10 +58,10 @@ function requireUnchanged({ name, sha256 }: ReadInput, again: InputSummary): voi
 }
 
 /** Tells the first recording of each exchange from the rest. It is good for one pass over the inputs. */
-function repeatFinder<Settings>(
+function repeatFinder(
   inputs: readonly unknown[],
   copies: Copies,
-): (match: Match<Participant<Settings>>) => "in-its-recording" | "in-another" | undefined {
+): (match: Match<Participant>) => "in-its-recording" | "in-another" | undefined {
   const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
   return ({ entry, exchange }) => {
     if (copies.size > 0 && copies.get(recordingOf(exchange.at))?.has(exchange.at.exchange))
@@ -74,13 +74,13 @@ function sizeOf(exchange: Exchange): number {
   return headLength(exchange) + bodyLength(exchange.body) + bodyLength(exchange.reply?.body);
 }
 
-async function firstPass<Settings>(
-  judge: Judge<Settings>,
+async function firstPass(
+  judge: Judge,
   sources: readonly Input[],
   copies: Copies,
   onProgress: Progress,
-): Promise<Reading<Settings>> {
-  const [ahead, repeatOf] = [new VerifyAhead(), repeatFinder<Settings>(sources, copies)];
+): Promise<Reading> {
+  const [ahead, repeatOf] = [new VerifyAhead(), repeatFinder(sources, copies)];
   const probed = { shortfalls: new Set<string>(), notes: new Set<string>() };
   const inputs: ReadInput[] = [];
   let seen = 0;
@@ -115,8 +115,8 @@ async function firstPass<Settings>(
   return { judge, inputs, probed };
 }
 
-async function secondLook<Settings>(
-  { judge, inputs }: Reading<Settings>,
+async function secondLook(
+  { judge, inputs }: Reading,
   sources: readonly Input[],
   copies: Copies,
 ): Promise<void> {
@@ -127,7 +127,7 @@ async function secondLook<Settings>(
     ]),
   );
   if (![...lookers.values()].some(Boolean)) return;
-  const repeatOf = repeatFinder<Settings>(sources, copies);
+  const repeatOf = repeatFinder(sources, copies);
   const router = judge.router.fresh();
   for (const [index, input] of inputs.entries()) {
     if (!input.matched) continue;
@@ -141,11 +141,11 @@ async function secondLook<Settings>(
   }
 }
 
-export async function readAndJudge<Settings>(
-  brief: Brief<Settings>,
+export async function readAndJudge(
+  brief: Brief,
   sources: readonly Input[],
   onProgress: Progress,
-): Promise<Reading<Settings>> {
+): Promise<Reading> {
   let copies: Copies = new Map();
   let reading = await firstPass(new Judge(brief), sources, copies, onProgress);
   // Some things show only once all has been read. Only captures that have them pay for reading again.
@@ -165,8 +165,8 @@ export async function readAndJudge<Settings>(
 }
 
 /** Reads each input only as far as its last cited exchange. */
-export async function fetchExcerpts<Settings>(
-  judge: Judge<Settings>,
+export async function fetchExcerpts(
+  judge: Judge,
   sources: readonly Input[],
   excerpts: Excerpts,
 ): Promise<void> {

@@ -11,7 +11,7 @@ import type { ReadInput, Reading } from "./pipeline.js";
 
 const MOST_CLAUSES_NAMED = 5;
 
-export interface Results<Settings> extends Reading<Settings> {
+export interface Results extends Reading {
   /** The clauses with a verdict, of the contracts that matched. */
   readonly clauses: readonly Clause[];
   readonly rows: readonly ClauseResult[];
@@ -69,7 +69,7 @@ function ofRecorder(recorder: Recorder, nameOf: (at: Place) => string): Shortfal
 }
 
 /** Clauses that the recorder left no occasion of, or whose one sign of a breach it put beyond proof. */
-function damagedClauses<Settings>({ clauses, setAside, judge }: Results<Settings>): string[] {
+function damagedClauses({ clauses, setAside, judge }: Results): string[] {
   const excused = new Set(
     setAside.filter(({ wasAccusation }) => wasAccusation).map(({ clause }) => clause.id),
   );
@@ -83,7 +83,7 @@ function damagedClauses<Settings>({ clauses, setAside, judge }: Results<Settings
 }
 
 /** The client only earned a warning, yet the server refused it every time, so that part of the contract never ran. */
-function refusedRequests<Settings>({ causes, judge }: Results<Settings>): string[] {
+function refusedRequests({ causes, judge }: Results): string[] {
   const neverRan = ({ clause, party, level, isUnproven, grounds }: Cause): boolean => {
     if (party !== "client" || level !== "warning" || isUnproven) return false;
     const passed = [...judge.ledger.tallyOf(clause, party).passes.values()];
@@ -95,7 +95,7 @@ function refusedRequests<Settings>({ causes, judge }: Results<Settings>): string
 }
 
 /** Signatures of these clauses' kinds were seen, and not one could be checked. */
-function uncheckedSignatures<Settings>({ clauses, judge }: Results<Settings>): string[] {
+function uncheckedSignatures({ clauses, judge }: Results): string[] {
   const isUnchecked = (clause: Clause): boolean => {
     if (!isChecked(clause) || !clause.verifiesSignatures) return false;
     const counts = partiesOf(clause).map((party) => judge.ledger.tallyOf(clause, party).counts);
@@ -107,7 +107,7 @@ function uncheckedSignatures<Settings>({ clauses, judge }: Results<Settings>): s
   return clauses.filter(isUnchecked).map(({ id }) => id);
 }
 
-function hasSubstance<Settings>({ substance }: Judge<Settings>): boolean {
+function hasSubstance({ substance }: Judge): boolean {
   return substance.has("accepted") || (substance.has("public-result") && !substance.has("attempted"));
 }
 
@@ -115,7 +115,7 @@ export function isDecided({ counts }: ClauseResult): boolean {
   return counts.passed + counts.violated > 0;
 }
 
-export function shortfallsOf<Settings>(results: Results<Settings>): Shortfall[] {
+export function shortfallsOf(results: Results): Shortfall[] {
   const { inputs, judge, probed, rows } = results;
   const ofInputs = [
     ...[...probed.shortfalls].flatMap((reason) => when(true, "probe-incomplete", reason)),

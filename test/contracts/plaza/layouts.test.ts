@@ -6,7 +6,7 @@ import { unbound } from "../../../verifier/contracts/plaza/constructions/coverag
 import { contextOf, factsOf } from "../../../verifier/contracts/plaza/constructions/specimens.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { fast } from "../../../verifier/crypto/fast.js";
-import { loadProfile } from "../../../verifier/settings/profile.js";
+import { loadProfile } from "../../../verifier/audit-options.js";
 
 const path = join(t.testdir(), "profile.yaml");
 const FACTS = {

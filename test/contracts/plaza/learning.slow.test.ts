@@ -7,7 +7,7 @@ import { learnProfile } from "../../../verifier/contracts/plaza/learn/index.js";
 import { pair, usefulIn } from "../../../verifier/contracts/plaza/learn/pairing.js";
 import { profileText, summaryText } from "../../../verifier/contracts/plaza/learn/files.js";
 import { fast } from "../../../verifier/crypto/fast.js";
-import { loadProfile } from "../../../verifier/settings/profile.js";
+import { loadProfile } from "../../../verifier/audit-options.js";
 import { brief, played, unverified, varied } from "./conversations.js";
 import { randomLayouts } from "./random-layouts.js";
 

@@ -10,7 +10,7 @@ import {
 } from "../../../verifier/contracts/common/vectors/drafts.js";
 import { weakSignatures } from "../../../verifier/contracts/common/vectors/weak-ed25519.js";
 import { CONTRACTS } from "../../../verifier/contracts/index.js";
-import { OPS } from "../../../verifier/contracts/ops.js";
+import { OPS } from "../../../verifier/contracts/vectors.js";
 import { utf8 } from "../../../verifier/crypto/encodings.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { reference } from "../../../verifier/crypto/reference.js";

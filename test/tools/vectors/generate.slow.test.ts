@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import t from "tap";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
-import { OPS } from "../../../verifier/contracts/ops.js";
 import { layoutPlan } from "../../../verifier/contracts/plaza/vectors/plan.js";
+import { OPS } from "../../../verifier/contracts/vectors.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { generate } from "../../../verifier/tools/vectors/generate.js";
 import { assertRefused, COMMAND, scratchFolder, wireproof } from "../../cli/run.js";

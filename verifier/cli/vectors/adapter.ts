@@ -1,20 +1,20 @@
 import { createInterface } from "node:readline";
-import { OPS } from "../../contracts/ops.js";
-import { missingLayouts } from "../../contracts/plaza/vectors/ops.js";
+import { loadProfile } from "../../audit-options.js";
+import { VECTORS } from "../../contracts/vectors.js";
 import { loadProvider, type Engine } from "../../crypto/providers.js";
-import { loadProfile } from "../../settings/profile.js";
+import { memberOf } from "../../settings/index.js";
 import { replies } from "../../tools/vectors/own-adapter.js";
 import { tell } from "../terminal.js";
 
 export async function run(flags: { engine: Engine; profile?: string }): Promise<void> {
-  const layouts =
-    flags.profile === undefined
-      ? undefined
-      : ((await loadProfile(flags.profile)).profile.plaza?.layouts ?? {});
+  const profile = flags.profile === undefined ? undefined : (await loadProfile(flags.profile)).profile;
+  const parts = VECTORS.map(
+    ({ name, ops, adapt }) => (profile && adapt?.(memberOf(profile, name) ?? {})) ?? { ops, fixedInput: {} },
+  );
   const adapter = {
     crypto: await loadProvider(flags.engine),
-    ops: OPS.filter(({ name }) => !layouts || missingLayouts(name, layouts).length === 0),
-    fixedInput: layouts ? { layouts } : {},
+    ops: parts.flatMap(({ ops }) => ops),
+    fixedInput: Object.fromEntries(parts.flatMap(({ fixedInput }) => Object.entries(fixedInput))),
   };
   if (process.stdin.isTTY)
     tell("Waiting for requests. To test it: wireproof vectors run -- wireproof vectors adapter");

@@ -1,29 +1,20 @@
 import { join } from "node:path";
+import { loadProfile } from "../../audit-options.js";
 import { WireproofError } from "../../base/errors.js";
-import { happinessPlan } from "../../contracts/happiness/vectors/plan.js";
-import { OPS } from "../../contracts/ops.js";
-import { plazaPlan } from "../../contracts/plaza/vectors/plan.js";
+import { OPS, VECTORS } from "../../contracts/vectors.js";
 import { reference } from "../../crypto/reference.js";
 import { remove, writeTogether } from "../../formats/files/output.js";
 import { reserve, type Overwrite } from "../../formats/files/reserve.js";
-import { loadProfile, type PlazaProfile } from "../../settings/profile.js";
+import { memberOf } from "../../settings/index.js";
+import type { Profile } from "../../settings/profile.schema.js";
 import { readVectorFile } from "../../tools/vectors/corpus.js";
 import { generate, pathOf, textOf } from "../../tools/vectors/generate.js";
 import { tell } from "../terminal.js";
 
-async function layoutSource(path: string | undefined): Promise<{ profile: PlazaProfile; notice: string }> {
-  if (path === undefined) {
-    return {
-      profile: (await import("../../../fixtures/plaza/profile.js")).FIXTURE_PROFILE,
-      notice:
-        "The Plaza transcript vectors use the fixtures' layout, which is made up. Passing them is no proof of working with the real service.",
-    };
-  }
-  const { profile, sha256 } = await loadProfile(path);
-  return {
-    profile: profile.plaza ?? {},
-    notice: `The Plaza transcript vectors use the layouts of the profile with digest ${sha256.slice(0, 16)}, and are only as right as it is.`,
-  };
+/** Without a path, the profile of the reference services. */
+async function profileAt(path: string | undefined): Promise<{ profile: Profile; sha256?: string }> {
+  if (path !== undefined) return loadProfile(path);
+  return { profile: { plaza: (await import("../../../fixtures/plaza/profile.js")).FIXTURE_PROFILE } };
 }
 
 /** Whether the file is what an earlier run would have put there. */
@@ -38,8 +29,10 @@ export async function run({
   overwrite,
 }: Overwrite & { profile?: string; out: string }): Promise<void> {
   if (out === "") throw new WireproofError("usage", "--out needs the name of a folder");
-  const { profile, notice } = await layoutSource(path);
-  const plans = [happinessPlan(reference), plazaPlan(reference, profile, notice)];
+  const { profile, sha256 } = await profileAt(path);
+  const plans = await Promise.all(
+    VECTORS.map(({ name, plan }) => plan(reference, { own: memberOf(profile, name) ?? {}, sha256 })),
+  );
   const files = plans.flatMap((plan) => generate(reference, OPS, plan));
   const paths = files.map(pathOf);
 
@@ -51,8 +44,9 @@ export async function run({
   const targets = await reserve(wanted, { inputs: [path], overwrite });
   writeTogether(files.map((file, index) => ({ ...targets[index]!, text: textOf(file) })));
   // Vectors of an earlier profile would be run as if they were this one's.
-  for (const { name } of OPS) {
-    const stale = pathOf({ contract: "plaza", op: name });
+  for (const stale of VECTORS.flatMap(({ name, ops }) =>
+    ops.map((op) => pathOf({ contract: name, op: op.name })),
+  )) {
     if (paths.includes(stale) || !(await holdsVectorsOf(out, stale))) continue;
     remove(join(out, stale));
     tell(`Removed ${join(out, stale)}, which was made for another profile.`);
@@ -60,5 +54,5 @@ export async function run({
 
   for (const reason of plans.flatMap(({ leftOut }) => leftOut)) tell(`Left out ${reason}.`);
   tell(`Wrote ${files.flatMap(({ vectors }) => vectors).length} vectors for ${files.length} ops to ${out}`);
-  if (files.some((file) => file.notice)) tell(notice);
+  for (const notice of new Set(files.flatMap((file) => file.notice ?? []))) tell(notice);
 }

@@ -5,7 +5,7 @@ import { deploymentOf } from "../../core/event.js";
 import type { TimeRange } from "../../core/history.js";
 import type { Deferred } from "../../core/verify-ahead.js";
 import type { BareDocument, Exchange } from "../../formats/exchange.js";
-import type { Settings } from "../settings.js";
+import type { HappinessSettings } from "./settings.js";
 import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
 import * as scopes from "./scopes.js";
@@ -30,14 +30,14 @@ export interface Tools extends Reader {
   readonly envelopes: Map<string, Map<string | undefined, Envelopes>>;
 }
 
-export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Settings): Tools {
+export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: HappinessSettings): Tools {
   const { crypto, at } = audit;
   const keyring = keyringOf(crypto, keys);
   return {
     audit,
     crypto,
     at,
-    profile: profile.happiness ?? {},
+    profile,
     keyring,
     signatures: new SignatureChecker(crypto),
     signings: new Signings(audit),

@@ -1,6 +1,6 @@
 import type { Contract } from "../../core/contract.js";
 import { prepareCopy } from "../../tools/drift/served.js";
-import type { Settings } from "../settings.js";
+import { SETTINGS, type HappinessSettings } from "./settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { decode, decodeDocument, finish, secondLook, toolsFor, type Tools } from "./decode.js";
@@ -11,12 +11,13 @@ import { Service } from "./state/service.js";
 import { BODY_KINDS, CLIENT_KINDS, kindOf } from "./wire/documents.js";
 import { APEX_ORIGIN, asksForContract, prefixOf, recognise, TENANT_ORIGIN } from "./wire/routes.js";
 
-export const happiness: Contract<Settings, Tools, HappinessEvent> = {
+export const happiness: Contract<HappinessSettings, Tools, HappinessEvent> = {
   ...CATALOG,
+  ...SETTINGS,
   documentKinds: [...Object.keys(BODY_KINDS), ...CLIENT_KINDS],
   allowList: ALLOW_LIST,
   unusedKeysNote: "The keys fit no check-in in the inputs, so nothing was decrypted.",
-  origins: ({ profile }) => [TENANT_ORIGIN, APEX_ORIGIN, ...(profile.happiness?.origins ?? [])],
+  origins: ({ profile }) => [TENANT_ORIGIN, APEX_ORIGIN, ...(profile.origins ?? [])],
   prefixOf,
   recognise,
   // A signature covers the body, which one of two recorders may have lost.

@@ -2,7 +2,7 @@
 import { Scope, type Occasion } from "../../core/rule.js";
 import type { BareDocument, Exchange } from "../../formats/exchange.js";
 import type { Needles } from "../../core/reading/needles.js";
-import type { HappinessProfile } from "../../settings/profile.js";
+import type { HappinessProfile } from "../../settings/profile.schema.js";
 import type { Account } from "./state/account.js";
 import type { Envelopes } from "./state/envelopes.js";
 import type { Service } from "./state/service.js";

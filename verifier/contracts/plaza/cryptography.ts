@@ -10,7 +10,7 @@ import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
 import { inTurn, type Deferred } from "../../core/verify-ahead.js";
 import { requireSmallPlaintext } from "../../formats/body.js";
 import type { Exchange } from "../../formats/exchange.js";
-import type { Settings } from "../settings.js";
+import type { PlazaSettings } from "./settings.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { Transcripts } from "./constructions/transcripts.js";
@@ -89,7 +89,7 @@ export class Cryptography {
 
   constructor(
     private readonly audit: Pick<Audit, "crypto" | "judge" | "noteSignedBody">,
-    { keys, profile: { plaza: profile = {} } }: Settings,
+    { keys, profile }: PlazaSettings,
   ) {
     const { crypto } = audit;
     this.transcripts = new Transcripts(crypto, profile);

@@ -4,8 +4,8 @@ import type { Audit } from "../../core/contract.js";
 import { dateOf, deploymentOf } from "../../core/event.js";
 import type { Deferred } from "../../core/verify-ahead.js";
 import type { BareDocument, Exchange } from "../../formats/exchange.js";
-import type { PlazaProfile } from "../../settings/profile.js";
-import type { Settings } from "../settings.js";
+import type { PlazaProfile } from "../../settings/profile.schema.js";
+import type { PlazaSettings } from "./settings.js";
 import { Cryptography } from "./cryptography.js";
 import type { Data, Fact } from "./events.js";
 import { eachClientFile } from "./files/index.js";
@@ -26,10 +26,10 @@ export interface Tools {
   readonly visitors: Map<string | undefined, string>;
 }
 
-export function toolsFor(audit: Audit<Fact>, settings: Settings): Tools {
+export function toolsFor(audit: Audit<Fact>, settings: PlazaSettings): Tools {
   return {
     audit,
-    profile: settings.profile.plaza ?? {},
+    profile: settings.profile,
     cryptography: new Cryptography(audit, settings),
     credentials: new Credentials(),
     reader: new DataReader(),

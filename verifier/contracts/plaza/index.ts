@@ -1,6 +1,6 @@
 import type { Contract } from "../../core/contract.js";
 import { prepareCopy } from "../../tools/drift/served.js";
-import type { Settings } from "../settings.js";
+import { SETTINGS, type PlazaSettings } from "./settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
@@ -14,13 +14,14 @@ import { Relay } from "./state/relay.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
 import { asksForContract, prefixOf, recognise } from "./wire/operations.js";
 
-export const plaza: Contract<Settings, Tools, Fact> = {
+export const plaza: Contract<PlazaSettings, Tools, Fact> = {
   ...CATALOG,
+  ...SETTINGS,
   documentKinds: [...WIRE_KINDS, ...FILE_KINDS],
   allowList: ALLOW_LIST,
   unusedKeysNote: "The X25519 keys fit no envelope in the inputs, so none was opened.",
   // Plain HTTP to the same host is a breach, which must be seen to be reported.
-  origins: ({ profile }) => [ORIGIN, ORIGIN.replace("https:", "http:"), ...(profile.plaza?.origins ?? [])],
+  origins: ({ profile }) => [ORIGIN, ORIGIN.replace("https:", "http:"), ...(profile.origins ?? [])],
   prefixOf,
   recognise,
   // One recorder may have put a pseudonym for the token, so the bodies stand in for the caller.

@@ -1,12 +1,11 @@
-import type { AuditOptions } from "../../audit-options.js";
+import { loadProfile, type AuditOptions } from "../../audit-options.js";
 import { auditOpened } from "../../audit.js";
 import { VERSION } from "../../base/version.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { inputOver } from "../../formats/input.js";
-import { loadTerms, type GateOptions } from "../gate/index.js";
-import { loadProfile } from "../../settings/profile.js";
 import { gateOf, type Terms } from "../gate/decide.js";
+import { loadTerms, type GateOptions } from "../gate/index.js";
 import type { Attestation } from "../signing/index.js";
 import { differences, reportDifferences, type Difference } from "./differences.js";
 import type { InputCheck, MatchedInputs } from "./inputs.js";

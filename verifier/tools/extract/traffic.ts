@@ -1,5 +1,6 @@
 // The contracts' exchanges among the inputs, as the audit would take them.
-import { withHomes, type Placed } from "../../core/contract.js";
+import { CONTRACTS } from "../../contracts/index.js";
+import { withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
 import { Duplicates } from "../../core/copies.js";
 import { Router } from "../../core/router.js";
 import {
@@ -11,14 +12,12 @@ import {
 } from "../../formats/exchange.js";
 import { inputError } from "../../formats/input-error.js";
 import { vouchedFor, type SourceMark } from "../../formats/source-marks.js";
-import { CONTRACTS } from "../../contracts/index.js";
-import type { Settings } from "../../contracts/settings.js";
 import type { HarEntry } from "../record/har-entry.js";
 import { Pseudonyms } from "../record/pseudonyms.js";
 import { entryOf } from "./entry.js";
 
 export class Traffic {
-  readonly router: Router<Placed<Settings>>;
+  readonly router: Router<Placed>;
   readonly pseudonyms = new Pseudonyms();
   /** One for each input, once `survey` has run. */
   readonly summaries: InputSummary[] = [];
@@ -26,7 +25,7 @@ export class Traffic {
 
   constructor(
     private readonly inputs: readonly Input[],
-    settings: Settings,
+    settings: SettingsByContract,
     origins: string[],
   ) {
     this.router = new Router(withHomes(CONTRACTS, settings, origins));

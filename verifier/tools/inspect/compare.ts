@@ -1,6 +1,6 @@
 // The user's own bytes, in each way that their file can be read.
 import { WireproofError } from "../../base/errors.js";
-import type { Step } from "../../core/step.js";
+import type { Step } from "../../core/inspector.js";
 import { exactChange, latin1, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
 import { equalBytes, fromAnyBase64, fromHex } from "../../crypto/encodings.js";
 import { readWhole } from "../../formats/files/whole-file.js";

@@ -1,10 +1,9 @@
 // Finds the exchange or document to inspect, and the traffic around it.
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { CONTRACTS } from "../../contracts/index.js";
-import type { Settings } from "../../contracts/settings.js";
-import { documentKindsOf, withHomes, type Placed } from "../../core/contract.js";
+import { documentKindsOf, withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
+import type { Derivation, Subject } from "../../core/inspector.js";
 import { Router } from "../../core/router.js";
-import type { Derivation, Subject } from "../../core/step.js";
 import { fast } from "../../crypto/fast.js";
 import type { CaptureItem, Input } from "../../formats/exchange.js";
 import { inputError } from "../../formats/input-error.js";
@@ -12,7 +11,7 @@ import { withInputs } from "../../formats/input.js";
 import { compare, readMine } from "./compare.js";
 import { placeSteps, secretFinder, showStep, type Inspection } from "./inspection.js";
 
-type AnyRouter<Settings> = Router<Placed<Settings>>;
+type AnyRouter = Router<Placed>;
 
 /** Without a number, the input's only item. */
 async function itemAt(input: Input, wanted: number | undefined): Promise<CaptureItem> {
@@ -37,11 +36,11 @@ async function itemAt(input: Input, wanted: number | undefined): Promise<Capture
   throw refuse(`exchange ${wanted ?? 1} is no HTTP request with a usable URL, method and time`);
 }
 
-function routeItem<Settings>(
-  router: AnyRouter<Settings>,
+function routeItem(
+  router: AnyRouter,
   item: CaptureItem,
   declaredKind: string | undefined,
-): { entry: Placed<Settings>; subject: Subject } | undefined {
+): { entry: Placed; subject: Subject } | undefined {
   if (item.type === "exchange") {
     const match = router.route(item);
     return match && { entry: match.entry, subject: match.exchange };
@@ -78,8 +77,8 @@ interface InspectOptions extends Pick<
 
 async function workOut(
   inputs: readonly Input[],
-  router: AnyRouter<Settings>,
-  settings: Settings,
+  router: AnyRouter,
+  settings: SettingsByContract,
   options: InspectOptions,
 ): Promise<Derivation & { contract: string; target: Subject }> {
   const first = inputs[0] as Input;
@@ -89,7 +88,7 @@ async function workOut(
   const routed = routeItem(router, item, options.as);
   if (!routed) throw unmatchedError(first.name, item, router.familiar());
   const { entry, subject } = routed;
-  const inspector = await entry.contract.inspector(fast, settings);
+  const inspector = await entry.contract.inspector(fast, settings[entry.contract.name]!);
   for (const input of inspector.observe ? inputs : []) {
     for await (const items of input.read()) {
       for (const each of items) {
@@ -103,14 +102,12 @@ async function workOut(
 
 export async function inspect(options: InspectOptions): Promise<Inspection> {
   const { origins } = recordedOptions(options);
-  const settings = await settingsOf(options);
+  const { settings, secrets } = await settingsOf(options);
   const readings = options.mine === undefined ? undefined : readMine(options.mine);
-  const { keys } = settings;
   const router = new Router(withHomes(CONTRACTS, settings, origins));
   return withInputs(options.inputs, async (inputs) => {
     const derivation = await workOut(inputs, router, settings, options);
     const { contract, subject, target } = derivation;
-    const secrets = [...keys.seeds, ...keys.checkinKeys.values(), ...keys.x25519];
     const discretion = {
       showSecrets: options.showSecrets ?? false,
       holdsSecret: secretFinder(secrets, derivation, target),

@@ -1,16 +1,15 @@
+import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
+import { CONTRACTS } from "../../contracts/index.js";
 import { present, type Cause } from "../../core/findings.js";
 import { Judge, type Brief } from "../../core/judge.js";
-import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
-import type { Exchange } from "../../formats/exchange.js";
-import { CONTRACTS } from "../../contracts/index.js";
-import type { Settings } from "../../contracts/settings.js";
 import { loadProvider } from "../../crypto/providers.js";
+import type { Exchange } from "../../formats/exchange.js";
 import { doubtsOf, gradeOf } from "../../report/findings.js";
 
 const UNAUTHORIZED = 401;
 
 /** False if the exchange is no contract's. */
-async function show(judge: Judge<Settings>, exchange: Exchange): Promise<boolean> {
+async function show(judge: Judge, exchange: Exchange): Promise<boolean> {
   const match = judge.router.route(exchange);
   if (match) (await judge.take(match))();
   return match !== undefined;
@@ -31,13 +30,13 @@ export function describeCause(cause: Cause): string {
 
 /** An audit's first pass, fed one exchange at a time. History rules wait, since a later exchange may excuse what they find. */
 export class Watch {
-  private readonly whole: Judge<Settings>;
+  private readonly whole: Judge;
   private readonly told = new Set<string>();
   /** A redirect carries one path's signature to another, so a refusal then proves nothing alone. */
   private sawRedirect = false;
 
   private constructor(
-    private readonly brief: Brief<Settings>,
+    private readonly brief: Brief,
     private readonly party: AuditOptions["party"],
   ) {
     this.whole = new Judge(brief);
@@ -45,11 +44,11 @@ export class Watch {
 
   static async open(options: Omit<AuditOptions, "inputs">): Promise<Watch> {
     const recorded = recordedOptions({ ...options, inputs: ["recording"] });
-    const [settings, crypto] = [await settingsOf(options), await loadProvider(recorded.engine)];
+    const [{ settings }, crypto] = [await settingsOf(options), await loadProvider(recorded.engine)];
     return new Watch({ contracts: CONTRACTS, settings, crypto, options: recorded }, recorded.party);
   }
 
-  get router(): Judge<Settings>["router"] {
+  get router(): Judge["router"] {
     return this.whole.router;
   }
 

@@ -1,8 +1,7 @@
 // Puts a difference into words, with the help of wireproof's own ops and each contract's diagnoses.
 import { diagnoseSpelling, hexBytes } from "../../contracts/common/vectors/diagnosis.js";
 import { Rejection, type Values } from "../../contracts/common/vectors/op.js";
-import { DIAGNOSES } from "../../contracts/diagnoses.js";
-import { OPS } from "../../contracts/ops.js";
+import { OPS, VECTORS } from "../../contracts/vectors.js";
 import { exactChange, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../crypto/canonical-json.js";
 import { fromBase64, toBase64, toHex, utf8 } from "../../crypto/encodings.js";
@@ -29,7 +28,7 @@ function contractCause(op: string, step: string, input: Values, observed: unknow
   if (!expected || expected instanceof Rejection || !Object.hasOwn(expected, step)) return undefined;
   // In a diff of two results, the mistake may be on the expected side.
   if (expected[step] === observed) return undefined;
-  const { diagnose } = DIAGNOSES.find(({ ops }) => ops.some(({ name }) => name === op))!;
+  const { diagnose } = VECTORS.find(({ ops }) => ops.some(({ name }) => name === op))!;
   try {
     return diagnose({ crypto: fast, op, step, input, expected, observed });
   } catch (error) {

@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import type { Vector } from "../../../../vectors/vectors.schema.js";
 import { toHex } from "../../../crypto/encodings.js";
-import type { Values } from "./op.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { Diagnose } from "./diagnosis.js";
+import type { Op, Values } from "./op.js";
 
 export interface Draft extends Pick<Vector, "verdict" | "note" | "input"> {
   readonly name: string;
@@ -90,4 +92,22 @@ export function missingMemberCases(base: object, names: readonly string[], rest:
 
 export function slug(name: string): string {
   return name.replace(/[_.]/g, "-");
+}
+
+/** A contract's member of the profile. Without a digest, it is the fixtures' own. */
+interface PlanProfile {
+  readonly own: object;
+  readonly sha256: string | undefined;
+}
+
+/** What a contract gives the vectors commands. */
+export interface ContractVectors {
+  readonly name: string;
+  readonly ops: readonly Op[];
+  /** Contracts use the same names for steps, so it is asked only about these ops. */
+  readonly diagnose: Diagnose;
+  /** The cases load on demand, since only `generate` needs them. */
+  plan(crypto: Primitives, profile: PlanProfile): Promise<Plan>;
+  /** The ops that wireproof's own adapter offers under a profile, and the input that the profile fixes. */
+  adapt?(profile: object): { ops: readonly Op[]; fixedInput: Values };
 }

@@ -1,8 +1,8 @@
+import type { Derivation, Inspector, Section, Subject } from "../../../core/inspector.js";
 import { pointerTo } from "../../../core/reading/members.js";
-import type { Derivation, Inspector, Section, Subject } from "../../../core/step.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { Settings } from "../../settings.js";
 import { keyringOf, type Keyring } from "../keyring.js";
+import type { HappinessSettings } from "../settings.js";
 import { callOfDocument, callOfExchange, type Call } from "../wire/call.js";
 import { BODY_KINDS } from "../wire/documents.js";
 import { needsSignature, routeOf } from "../wire/routes.js";
@@ -29,9 +29,9 @@ function checkinSections(call: Call, keyring: Keyring): Section[] {
   ];
 }
 
-export function inspector(crypto: Primitives, { keys, profile }: Settings): Inspector {
+export function inspector(crypto: Primitives, { keys, profile }: HappinessSettings): Inspector {
   const keyring = keyringOf(crypto, keys);
-  const reader = { crypto, at: undefined, profile: profile.happiness ?? {} };
+  const reader = { crypto, at: undefined, profile };
   const secrets = [...keyring.values()].map(({ key }) => key);
 
   async function workOut(subject: Subject): Promise<Derivation> {

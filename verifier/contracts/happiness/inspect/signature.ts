@@ -1,4 +1,4 @@
-import type { Step } from "../../../core/step.js";
+import type { Step } from "../../../core/inspector.js";
 import { fromAnyBase64, toHex, utf8 } from "../../../crypto/encodings.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import { requestTranscript, SIGNATURE_LABEL } from "../constructions/request-signature.js";

@@ -1,9 +1,9 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import { loadKeys, type KeysSource } from "../../../settings/keys.js";
-import { loadProfile, type ProfileSource } from "../../../settings/profile.js";
+import { readOwnSettings, type KeysSource, type ProfileSource } from "../../../settings/index.js";
 import type { Permit, Plan, Prober, Task } from "../../common/probe.js";
 import { addressOf } from "../constructions/address.js";
+import { SETTINGS, type Keys } from "../settings.js";
 import { DISCOVERY_PATH, FEEDBACK_PATH } from "../wire/routes.js";
 import * as account from "./account.js";
 import { Agent, type Cast } from "./agent.js";
@@ -28,11 +28,10 @@ function originOf(url: URL, what: string, knownPath: string): string {
   throw new WireproofError("usage", `${what} must be an origin with no path, such as ${url.origin}`);
 }
 
-async function seedsOf({ keys, allowAggregate }: HappinessProbeOptions): Promise<Uint8Array[]> {
+function seedsOf({ seeds }: Keys, { keys, allowAggregate }: HappinessProbeOptions): Uint8Array[] {
   if (keys === undefined) return [];
   if (allowAggregate)
     throw new WireproofError("usage", "--allow-aggregate needs consent changes, which --keys rules out");
-  const { seeds } = await loadKeys(keys);
   if (seeds.length === 0) throw new WireproofError("usage", "--keys holds no seeds, and a probe must sign");
   return [...new Map(seeds.map((seed) => [fast.sha256Hex(seed), seed])).values()].slice(0, 2);
 }
@@ -63,8 +62,8 @@ function permitsOf(
 export async function happinessPlan(options: HappinessProbeOptions): Promise<Plan> {
   const tenant = originOf(options.url, "URL", DISCOVERY_PATH);
   const apex = options.apex && originOf(options.apex, "--allow-feedback", FEEDBACK_PATH);
-  const seeds = await seedsOf(options);
-  const profile = options.profile === undefined ? {} : (await loadProfile(options.profile)).profile.happiness;
+  const { keys, profile } = await readOwnSettings(SETTINGS, options);
+  const seeds = seedsOf(keys, options);
   const [writes, aggregate, feedback] = permitsOf(options, seeds.length === 0);
   const unlessKeys =
     seeds.length > 0 ? "with --keys, no consent is changed and no account emptied" : undefined;
@@ -72,7 +71,7 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
 
   let cast: Cast | undefined;
   function castFor(prober: Prober): Cast {
-    const service = new Service(prober, tenant, { crypto: fast, profile: profile ?? {}, at: undefined });
+    const service = new Service(prober, tenant, { crypto: fast, profile, at: undefined });
     return { service, first: new Agent(service, seeds[0]), second: new Agent(service, seeds[1]) };
   }
   function step(

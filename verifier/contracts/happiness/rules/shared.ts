@@ -6,7 +6,7 @@ import type { Outcome } from "../../../core/outcome.js";
 import type { Rule } from "../../../core/rule.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import type { Member } from "../../../core/reading/members.js";
-import type { HappinessProfile } from "../../../settings/profile.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import type { Route } from "../wire/routes.js";

@@ -4,10 +4,21 @@ import { groupBy, lazy } from "../../../core/collections.js";
 import type { Timed } from "../../../core/event.js";
 import type { History, TimeRange } from "../../../core/history.js";
 import type { Needles } from "../../../core/reading/needles.js";
-import type { HappinessProfile } from "../../../settings/profile.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { allEnvelopes, type Tools } from "../decode.js";
-import { isConsent, isCreate, isDelete, isDone, isFeedback, isFetch, isPage } from "../events.js";
-import type { CreateEvent, FeedbackEvent, HappinessEvent, PublicEvent } from "../events.js";
+import {
+  isConsent,
+  isCreate,
+  isDelete,
+  isDone,
+  isFeedback,
+  isFetch,
+  isPage,
+  type CreateEvent,
+  type FeedbackEvent,
+  type HappinessEvent,
+  type PublicEvent,
+} from "../events.js";
 import { Account } from "./account.js";
 import { Gate } from "./gate.js";
 import { Recount } from "./recount.js";

@@ -8,7 +8,7 @@ import {
   pathOf,
   type Member,
 } from "../../../core/reading/members.js";
-import type { HappinessProfile } from "../../../settings/profile.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { weekIn, type Found } from "./record.js";
 
 export const MINIMUM_COHORT = 3;

@@ -18,7 +18,7 @@ import {
   type JsonObject,
   type Member,
 } from "../../../core/reading/members.js";
-import type { HappinessProfile } from "../../../settings/profile.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { readAggregate, type Aggregate } from "./aggregate.js";
 import { readConsent, type ServedConsent } from "./consent.js";
 import { readDiscovery, type Discovery } from "./discovery.js";

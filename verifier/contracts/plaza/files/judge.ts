@@ -6,7 +6,7 @@ import { Scope, type Rule } from "../../../core/rule.js";
 import type { BareDocument } from "../../../formats/exchange.js";
 import { holdsObject, type Member } from "../../../core/reading/members.js";
 import { flawOf, worstFlaw } from "../../../core/reading/schema-flaw.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { FileKind } from "./kinds.js";
 import { partsOf, type Part } from "./parts.js";
 

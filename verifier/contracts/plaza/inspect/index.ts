@@ -1,10 +1,10 @@
+import type { Derivation, Inspector, Section, Step, Subject } from "../../../core/inspector.js";
 import { pointerTo } from "../../../core/reading/members.js";
-import type { Derivation, Inspector, Section, Step, Subject } from "../../../core/step.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { Settings } from "../../settings.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { Unsealer } from "../seals/unsealer.js";
+import type { PlazaSettings } from "../settings.js";
 import { Directory } from "../signatures/directory.js";
 import { SignedFinder, type Signed } from "../signatures/signed.js";
 import { callOf, type Call } from "../wire/call.js";
@@ -69,8 +69,8 @@ function sectionsOf(bench: Bench, call: Call, unsealer: Unsealer): Section[] {
   ];
 }
 
-export function inspector(crypto: Primitives, settings: Settings): Inspector {
-  const profile = settings.profile.plaza ?? {};
+export function inspector(crypto: Primitives, settings: PlazaSettings): Inspector {
+  const profile = settings.profile;
   const bench = { crypto, transcripts: new Transcripts(crypto, profile), directory: new Directory() };
   const unsealer = new Unsealer(crypto, settings.keys.x25519);
 

@@ -1,5 +1,5 @@
+import type { Step } from "../../../core/inspector.js";
 import { holdsText, membersOf } from "../../../core/reading/members.js";
-import type { Step } from "../../../core/step.js";
 import { fromAnyBase64, toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../common/inspect.js";

@@ -1,5 +1,5 @@
+import type { Check, Step } from "../../../core/inspector.js";
 import { isUndecided } from "../../../core/outcome.js";
-import type { Check, Step } from "../../../core/step.js";
 import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
 import { X25519_KEY_BYTES } from "../../../crypto/primitives.js";
 import { isLowOrder, nonceOf, openBox, SEAL_OVERHEAD_BYTES } from "../../../crypto/sealed-box.js";

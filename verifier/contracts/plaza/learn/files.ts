@@ -7,7 +7,7 @@ import { inputError } from "../../../formats/input-error.js";
 import { occurrences } from "../../../formats/json-text.js";
 import { MIB } from "../../../formats/limits.js";
 import { inert } from "../../../report/inert.js";
-import type { Profile } from "../../../settings/profile.js";
+import type { Profile } from "../../../settings/profile.schema.js";
 import { doubtsOf } from "../layout/part.js";
 import type { Learned } from "./index.js";
 

@@ -1,7 +1,7 @@
 // How the bytes of a refused artifact differ from those that the server accepts.
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Place } from "../../../formats/exchange.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import {
   SIGNED_KINDS,
   type Context,

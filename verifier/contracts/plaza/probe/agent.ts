@@ -3,11 +3,11 @@ import { HOUR_MS } from "../../../base/time.js";
 import { toBase64url } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import { sealBox } from "../../../crypto/sealed-box.js";
-import type { Account } from "../../../settings/accounts.js";
 import type { Bundle, Context, SignedKind } from "../constructions/artifacts.js";
 import { ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
+import type { Account } from "./accounts.js";
 import { required, type Line } from "./line.js";
 import type { Scene } from "./scene.js";
 

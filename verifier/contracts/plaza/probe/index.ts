@@ -1,11 +1,13 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import { loadAccounts, type Accounts, type AccountsSource } from "../../../settings/accounts.js";
-import { loadProfile, type PlazaProfile, type ProfileSource } from "../../../settings/profile.js";
+import { readOwnSettings, type ProfileSource } from "../../../settings/index.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Permit, Plan, Task } from "../../common/probe.js";
 import { SIGNED_KINDS } from "../constructions/artifacts.js";
 import { ENDPOINT } from "../constructions/constants.js";
 import { Transcripts } from "../constructions/transcripts.js";
+import { SETTINGS } from "../settings.js";
+import { loadAccounts, type AccountsSource } from "./accounts.js";
 import { Line } from "./line.js";
 import { converse, expireKey, overfillPage, receiveBadly, renewChannel, sendBadly } from "./messages.js";
 import {
@@ -22,11 +24,12 @@ import {
 import { demandFreeConnection, fetchDownloads, reachRelay, readBadly, readContract } from "./reads.js";
 import { Scene } from "./scene.js";
 
-interface PlazaProbe {
+interface PlazaProbeOptions {
+  /** The relay's origin, or its endpoint. */
   readonly url: URL;
-  readonly accounts: Accounts;
-  readonly profile: PlazaProfile | undefined;
-  readonly allowWrites: boolean;
+  readonly accounts: AccountsSource;
+  readonly profile?: ProfileSource | undefined;
+  readonly allowWrites?: boolean | undefined;
 }
 
 type Steps = readonly (readonly [title: string, run: (scene: Scene) => Promise<void>])[];
@@ -69,13 +72,13 @@ function endpointOf({ origin, pathname }: URL): URL {
   throw new WireproofError("usage", `the URL must be the relay's origin, or that followed by ${ENDPOINT}`);
 }
 
-function transcriptsOf(profile: PlazaProfile | undefined): Transcripts {
-  if (profile?.client === "history-reader")
+function transcriptsOf(profile: PlazaProfile): Transcripts {
+  if (profile.client === "history-reader")
     throw new WireproofError(
       "usage",
       "the probe sends messages, so the profile must not say `client: history-reader`",
     );
-  const transcripts = new Transcripts(fast, profile ?? {});
+  const transcripts = new Transcripts(fast, profile);
   const missing = SIGNED_KINDS.filter((kind) => !transcripts.has(kind));
   if (missing.length === 0) return transcripts;
   throw new WireproofError(
@@ -85,7 +88,10 @@ function transcriptsOf(profile: PlazaProfile | undefined): Transcripts {
   );
 }
 
-function planOf({ url, accounts, profile, allowWrites }: PlazaProbe): Plan {
+export async function plazaPlan(options: PlazaProbeOptions): Promise<Plan> {
+  const { url, allowWrites = false } = options;
+  const accounts = await loadAccounts(options.accounts);
+  const { profile } = await readOwnSettings(SETTINGS, { profile: options.profile });
   const [endpoint, transcripts] = [endpointOf(url), transcriptsOf(profile)];
   const writes: Permit = { flag: "--allow-writes", effect: WRITING, given: allowWrites, essential: true };
   let scene: Scene | undefined;
@@ -103,21 +109,4 @@ function planOf({ url, accounts, profile, allowWrites }: PlazaProbe): Plan {
     preamble: [`As the visitors ${one.visitor_id} and ${other.visitor_id}, with throwaway keys.`],
     steps: [...stepsOf(READS, []), ...stepsOf(WRITES, [writes])],
   };
-}
-
-interface PlazaProbeOptions {
-  /** The relay's origin, or its endpoint. */
-  readonly url: URL;
-  readonly accounts: AccountsSource;
-  readonly profile?: ProfileSource | undefined;
-  readonly allowWrites?: boolean | undefined;
-}
-
-export async function plazaPlan({ url, accounts, profile, allowWrites }: PlazaProbeOptions): Promise<Plan> {
-  return planOf({
-    url,
-    accounts: await loadAccounts(accounts),
-    profile: profile === undefined ? undefined : (await loadProfile(profile)).profile.plaza,
-    allowWrites: allowWrites ?? false,
-  });
 }

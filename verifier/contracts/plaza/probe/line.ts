@@ -1,7 +1,7 @@
-import type { Account } from "../../../settings/accounts.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { Halt, Skip, type Answered, type Prober } from "../../common/probe.js";
 import { callOf, type Call } from "../wire/call.js";
+import type { Account } from "./accounts.js";
 
 /** Wrong on purpose. The mark excuses the probe, and never the relay. */
 export const PROVOKED = true;

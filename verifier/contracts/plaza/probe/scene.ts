@@ -1,7 +1,7 @@
-import type { Accounts } from "../../../settings/accounts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import { currentRoundIn } from "../wire/round.js";
+import type { Accounts } from "./accounts.js";
 import { Agent, type Holder } from "./agent.js";
 import { Channel } from "./channel.js";
 import { PROVOKED, required, type Line } from "./line.js";

@@ -5,7 +5,7 @@ import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js
 import type { Occasion } from "../../../core/rule.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { pointerTo } from "../../../core/reading/members.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import { asSigned } from "../wire/masks.js";

@@ -3,7 +3,7 @@ import { derived, type Claim } from "../../../core/claim.js";
 import type { Timed } from "../../../core/event.js";
 import type { History } from "../../../core/history.js";
 import type { Latch } from "../../../core/register.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Fact } from "../events.js";
 import { callersOf, type Callers } from "./callers.js";
 import { Channel } from "./channel.js";

@@ -3,7 +3,7 @@ import type { Handling } from "../../../core/rule.js";
 import type { Exchange, Place } from "../../../formats/exchange.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../core/reading/content.js";
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../core/reading/members.js";
-import type { PlazaProfile } from "../../../settings/profile.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, handlingOfForm, type Effect } from "./answer.js";
 import { mayBeMask } from "./masks.js";

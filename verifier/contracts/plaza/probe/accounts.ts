@@ -1,7 +1,7 @@
-import { describePath, type Path } from "../base/schema-problem.js";
-import { idOf } from "../contracts/plaza/wire/shapes.js";
-import { loadSettings } from "../formats/files/settings-file.js";
-import { validate, type Account, type Accounts as AccountsFile } from "./accounts.schema.js";
+import { describePath, type Path } from "../../../base/schema-problem.js";
+import { loadSettings } from "../../../formats/files/settings-file.js";
+import { validate, type Account, type Accounts as AccountsFile } from "../../../settings/accounts.schema.js";
+import { idOf } from "../wire/shapes.js";
 
 export type { Account };
 export type AccountsSource = string | AccountsFile;

@@ -1,37 +1,30 @@
-// The contracts' constructions for the library's users, on the default provider.
+// The constructions that the library exports, on the default provider.
 import { randomBytes } from "node:crypto";
-import { addressOf } from "./contracts/happiness/constructions/address.js";
+import { canonicalJson } from "../../crypto/canonical-json.js";
+import { fast } from "../../crypto/fast.js";
+import { GCM_NONCE_BYTES } from "../../crypto/primitives.js";
+import { addressOf } from "./constructions/address.js";
 import {
   checkinAad,
   deriveCheckinKey,
   openCheckin,
   sealCheckin,
   type Sealed,
-} from "./contracts/happiness/constructions/checkin-cipher.js";
-import { envelopeDigest } from "./contracts/happiness/constructions/envelope-digest.js";
+} from "./constructions/checkin-cipher.js";
+import { envelopeDigest } from "./constructions/envelope-digest.js";
 import {
   requestTranscript,
   signRequest,
   type RequestToSign,
   type SignatureHeaders,
-} from "./contracts/happiness/constructions/request-signature.js";
-import { makeUlid } from "./contracts/happiness/constructions/ulid.js";
-import type { Context, TranscriptName } from "./contracts/plaza/constructions/artifacts.js";
-import { Transcripts } from "./contracts/plaza/constructions/transcripts.js";
-import { canonicalJson } from "./crypto/canonical-json.js";
-import { fast } from "./crypto/fast.js";
-import { GCM_NONCE_BYTES, X25519_KEY_BYTES } from "./crypto/primitives.js";
-import { openBox, sealBox } from "./crypto/sealed-box.js";
-import { loadProfile, type ProfileSource } from "./settings/profile.js";
+} from "./constructions/request-signature.js";
+import { makeUlid } from "./constructions/ulid.js";
 
 /** Whose record a check-in is. */
 export interface RecordRef {
   readonly address: string;
   readonly id: string;
 }
-
-/** The bytes of one of Plaza's transcripts. Undefined if the profile has no such layout, or the context lacks a value. */
-export type TranscriptOf = (name: TranscriptName, context: Context) => Uint8Array | undefined;
 
 /** Agent Happiness's constructions. */
 export const happiness = {
@@ -66,25 +59,4 @@ export const happiness = {
     openCheckin(fast, key, address, id, sealed),
   /** The hex digest by which a replay of an envelope is known. */
   envelopeDigest: (envelope: unknown): string => envelopeDigest(fast, envelope),
-} as const;
-
-/** Agent Plaza's constructions. */
-export const plaza = {
-  /** libsodium's `crypto_box_seal`. Give an ephemeral secret only to repeat a known result. */
-  sealBox: (
-    publicKey: Uint8Array,
-    plaintext: Uint8Array,
-    ephemeralSecret: Uint8Array = randomBytes(X25519_KEY_BYTES),
-  ): Uint8Array => sealBox(fast, publicKey, plaintext, ephemeralSecret),
-  /** The plaintext, or undefined for any box that libsodium would refuse. */
-  openBox: (secretKey: Uint8Array, box: Uint8Array): Uint8Array | undefined =>
-    openBox(fast, secretKey, fast.x25519PublicKey(secretKey), box),
-  /** Ed25519, accepting exactly what libsodium accepts. */
-  verifySignature: (publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean =>
-    fast.ed25519Verify(publicKey, message, signature),
-  /** The contract does not publish its transcripts' bytes, so they come from a profile. */
-  async transcripts(source: ProfileSource): Promise<TranscriptOf> {
-    const transcripts = new Transcripts(fast, (await loadProfile(source)).profile.plaza ?? {});
-    return (name, context) => transcripts.render(name, context);
-  },
 } as const;

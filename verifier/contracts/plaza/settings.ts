@@ -1,0 +1,34 @@
+// Agent Plaza's part of the keys file and of the profile. The schemas in settings/ give their form.
+import type { Settings, SettingsOwner } from "../../core/contract.js";
+import type { KeysFile } from "../../settings/keys.schema.js";
+import type { PlazaProfile } from "../../settings/profile.schema.js";
+import { decodeKey, homeAt, keysAt, originAt } from "../../settings/values.js";
+import { checkPlazaLayouts } from "./constructions/check-layouts.js";
+
+export type PlazaSettings = Settings<{ readonly x25519: Uint8Array[] }, PlazaProfile>;
+
+/** Raw, or a private JWK (RFC 8037, section 2). */
+function decodeX25519(given: string | Record<string, unknown>): Uint8Array | string {
+  if (typeof given === "string") return decodeKey(given);
+  const { kty, crv, d } = given;
+  if (kty !== "OKP" || crv !== "X25519") return "is not an X25519 JWK (kty OKP, crv X25519)";
+  return typeof d === "string" ? decodeKey(d) : "is a public JWK; the private one has the member d";
+}
+
+export const SETTINGS: SettingsOwner<PlazaSettings> = {
+  name: "plaza",
+  keyMembers: ["x25519"],
+  readKeys: ({ x25519 }: KeysFile, mistake) => ({
+    x25519: keysAt(["x25519"], x25519, decodeX25519, mistake),
+  }),
+  secretsIn: ({ x25519 }) => x25519,
+  settleProfile(profile, mistake) {
+    // Bundles and envelopes name an origin without its path.
+    profile.origins &&= profile.origins.flatMap((text, index) => {
+      const home = homeAt(["origins", index], text, mistake);
+      return [...new Set([home, new URL(home).origin])];
+    });
+    if (profile.origin !== undefined) profile.origin = originAt(["origin"], profile.origin, mistake);
+    checkPlazaLayouts(profile.layouts ?? {}, (path, problem) => mistake(["layouts", ...path], problem));
+  },
+};
