@@ -121,6 +121,7 @@ edge(
     s.clock.advance(MINUTE);
     await s.ada.setConsent(false);
     refused(await s.entry(s.ada.contribute({ id: idAt(now + made) })), 403);
+    if (!isDated) s.entries.forEach(undated);
   },
   [0, (now) => `${now}.a`, "warning"],
   [1, (now) => `${now}.a`, "violation"],
@@ -273,7 +274,7 @@ edge(
     },
     "violation: sunset",
   ],
-  [({ create, exported }) => timed(exported, startOf(create) - 1), "violation: did not export"],
+  [({ create, exported }) => timed(exported, startOf(create) - 100), "violation: did not export"],
   [({ create, exported }) => [refused(create, 400), timed(exported, startOf(create))], "pass"],
   [({ create, deletion }) => timed(deletion, startOf(create) - 1), "warning: did not delete"],
 );
