@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import t from "tap";
 import { MIB } from "../../verifier/formats/limits.js";
-import { Spool } from "../../verifier/formats/spool.js";
+import { Spool } from "../../verifier/formats/stored-bytes.js";
 
 async function spoolOf(t, pieces, mostBytes?) {
   const spool = await Spool.of(

@@ -1,3 +1,4 @@
+import { toExchange } from "../../verifier/formats/entry.js";
 import { openInput } from "../../verifier/formats/input.js";
 
 export const headers = (byName) => Object.entries(byName).map(([name, value]) => ({ name, value }));
@@ -27,3 +28,13 @@ export async function drain(input) {
 }
 
 export const read = (content) => drain(openInput({ name: "in.har", content }));
+
+export const BODY = '{"id":"01M4YTWY","items":[{"n":1},{"n":2}],"note":"café, 5 €","next":null}';
+
+export const exchangeOf = (overrides) =>
+  toExchange(entry(overrides), { input: 0, recording: 0, exchange: 1, line: 1 });
+export const lengthOf = (body) => ({ "content-length": String(Buffer.byteLength(body)) });
+export const reply = (content, byName = {}) => ({ headers: headers(byName), bodySize: -1, content });
+export const withReply = (content, byName?) => exchangeOf({ response: reply(content, byName) });
+/** The reply's state and text, and the habits noted. */
+export const bodyOf = ({ reply, habits }) => [reply.body.state, reply.body.text, ...habits];

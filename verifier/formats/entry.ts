@@ -31,7 +31,7 @@ export function toExchange(
   const exchange = restoreExchange(
     {
       start: start ?? NaN,
-      duration: measured(entry.time),
+      duration: measured(entry.time) || durationIn(entry),
       method,
       url: request.url,
       parameters: request.queryString,
@@ -67,6 +67,13 @@ function parseStartTime(value: unknown): number | undefined {
   const [, date, time, fraction = "0", hours = "+00", minutes = "00"] = match;
   const instant = Date.parse(`${date}T${time}${hours}:${minutes}`) + Number(fraction) * 1000;
   return Number.isNaN(instant) ? undefined : instant;
+}
+
+/** For an entry whose `time` is missing or 0. `ssl` is a part of `connect`. */
+function durationIn({ time, timings }: HarObject): number | undefined {
+  const { blocked, dns, connect, send, wait, receive } = recordOrEmpty(timings);
+  const sum = [blocked, dns, connect, send, wait, receive].reduce((all: number, each) => all + (measured(each) ?? 0), 0);
+  return measured(wait) ? sum : measured(time);
 }
 
 function isHabit(name: unknown): name is Habit {
@@ -131,8 +138,9 @@ function replyBody(response: HarObject, headers: HeaderMap, isExact: boolean): R
     const promisesJson = !isExact && headers.get("content-type")?.includes("json");
     return { content, doubt, isEmpty: sizesSayEmpty && !isChanged && !promisesJson };
   }
-  const length =
-    typeof content === "string" && (!size || codingOf(headers)) ? Buffer.byteLength(content) : NaN;
+  const length = typeof content === "string" ? Buffer.byteLength(content) : NaN;
+  // Some recorders count characters.
+  if (typeof content === "string" && size === content.length && !codingOf(headers)) return { content, doubt, size: length };
   // `bodySize` may include chunk framing, so it can confirm a length but not refute one.
   if (!codingOf(headers)) return { content, doubt, size: size || (bodySize === length ? length : undefined) };
   // mitmproxy writes the compressed size, and the difference as `compression`.

@@ -10,6 +10,8 @@ type Pair = readonly [name: string, value: string];
 
 /** Headers that HTTP allows once, so that a list of two equal values shows a recorder's doubling. */
 const SINGLE_HEADERS = ["host", "date", "content-type"];
+/** No client spells these so, and CGI and many loggers do. */
+const CGI_NAMES = ["http_host", "content_type", "user_agent"];
 const ORIGINAL_TARGET = [
   "x-original-url",
   "x-original-uri",
@@ -74,11 +76,13 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
   const plain = plainHeaders(given);
   const isJoinedTwice = (map: HeaderMap): boolean =>
     !isExact && SINGLE_HEADERS.some((name) => halfOf(map.get(name)));
-  if (plain && !isJoinedTwice(plain)) return { headers: plain };
+  if (plain && !isJoinedTwice(plain) && !CGI_NAMES.some((name) => plain.has(name))) return { headers: plain };
 
   const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
-  for (const [spelling, value] of pairsOf(given)) {
-    const name = spelling.toLowerCase();
+  const pairs = pairsOf(given).map(([name, value]): Pair => [name.toLowerCase(), value]);
+  const isCgi = !isExact && pairs.some(([name]) => CGI_NAMES.includes(name));
+  for (const [spelling, value] of pairs) {
+    const name = isCgi ? spelling.replace(/^http_/, "").replaceAll("_", "-") : spelling;
     const earlier = headers.get(name);
     if (name.startsWith(":")) pseudo.set(name, value);
     else if (!isExact && seen.has(`${name}:${value}`)) habits.push("doubled-headers");
@@ -89,7 +93,7 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
     habits.push("doubled-headers");
     for (const [name, value] of headers) headers.set(name, halfOf(value) ?? value);
   }
-  if (headers.size > 0 && !Array.isArray(given)) habits.push("reshaped-headers");
+  if (isCgi || (headers.size > 0 && !Array.isArray(given))) habits.push("reshaped-headers");
   return { headers, pseudo };
 }
 
@@ -114,10 +118,10 @@ function publicOrigin(origin: string, { headers, pseudo }: RestoredHeaders): str
   // An inner hop may speak HTTP whatever the client spoke, so only the URL itself can show that there was no TLS.
   const proto = forwarded(headers, "proto") ?? (host === own || isInternalHost(host) ? undefined : "https");
   const isSecure =
-    origin.startsWith("https") || proto?.toLowerCase() === "https" || headers.get("x-forwarded-ssl") === "on";
+    origin.startsWith("https") || own.endsWith(":443") || proto?.toLowerCase() === "https" || headers.get("x-forwarded-ssl") === "on";
   if (host === own && isSecure === origin.startsWith("https")) return origin;
   const url = splitUrl(`${isSecure ? "https" : "http"}://${isSecure ? host.replace(/:80$/, "") : host}`);
-  return typeof url === "object" && !isMask(host) ? url.origin : origin;
+  return typeof url === "object" ? url.origin : origin;
 }
 
 function beforeGateway(url: SplitUrl, head: RestoredHeaders): SplitUrl {

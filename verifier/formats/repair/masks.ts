@@ -12,22 +12,25 @@ const CLOSE = String.raw`[\]>)}*#%_›»]`;
 const MASKS = [
   // REDACTED, and REDACTED_TOKEN.
   new RegExp(String.raw`^(?:\w+ )?(?:${SURE_WORDS})$`, "i"),
-  /^(?:[A-Z]+[_-])?(?:REDACTED|MASKED|SCRUBBED)(?:[_:-]\w+)*$|^HIDDEN$/,
+  /^(?:[A-Z]+[_-])?(?:REDACTED|MASKED|SCRUBBED)(?:[_:-][\w:-]+)?$|^HIDDEN$/,
   // <hidden>, ***REMOVED***, and [Filtered: 43 characters].
   new RegExp(
     String.raw`^(?:\w+ )?${OPEN}{1,3}(?:[\w-]{1,16}[ _:-])?(?:${SURE_WORDS}|${CUT_WORDS}|${PLAIN_WORDS})(?:[ _:=-].{0,80})?${CLOSE}{1,3}$`,
     "i",
   ),
+  // What a value was, in its place: [EMAIL], <token>, and the [Object] of a logger that stops at some depth.
+  /^(?:\w+ )?[[<](?:[A-Z][A-Z\d_ ]{2,31}|Object|Array(?:\(\d+\))?|Circular|object Object|token|key|signature|password)[\]>]$/,
   // A mask within a longer text.
   new RegExp(
     String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`,
     "i",
   ),
   // Crossed out, in whole or but for its ends.
+  /\*{4}|^\*\*$/,
   /^(?:\w+ )?[\w+/=.:@-]{0,64}?(?:\*{3}|[•●█■]{2}|#{4}|x{8}|X{8})\S*$/,
   /^(?:\w+ )?(?:x{3}[x-]*|X{3}[X-]*|\.\.\.|…)$/,
   // A token shortened to its ends. A word that trails off has neither a digit nor an inner capital.
-  /^(?=.*\d|.+[A-Z])(?=.{7})[\w+/=:-]{0,256}(?:\.\.\.|…)[\w+/=-]{0,32}$/,
+  /^(?=.*\d|.+[A-Z])(?=.{7})[\w+/=:-]*(?:\.\.\.|…)[\w+/=-]{0,32}$/,
 ];
 
 /** Every mask holds one of these, and clean traffic hardly ever does. It spares nearly all text the patterns above. */
@@ -61,5 +64,5 @@ const NOTICE_WORDS =
 
 /** Whether a whole body is a recorder's note, such as "[body not logged]". */
 export function isPlaceholder(text: string): boolean {
-  return text.length < 100 && (isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text)));
+  return text.length < 100 && !text.includes('"') && (isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text)));
 }

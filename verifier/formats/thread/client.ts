@@ -5,8 +5,7 @@ import { WireproofError } from "../../base/errors.js";
 import { LEAN_WORKER } from "../../base/worker-options.js";
 import { packageFile } from "../../package-files.js";
 import type { CaptureItem, InputSummary } from "../exchange.js";
-import { unpack } from "./packing.js";
-import type { Job, Message, WorkerData } from "./protocol.js";
+import { unpack, type Job, type Message, type WorkerData } from "./packing.js";
 
 /** Where the thread cannot start, or stops short at a huge entry, returns the number of the last entry yielded. */
 export async function* readOnThread(job: Job): AsyncGenerator<CaptureItem[], InputSummary | number> {

@@ -4,8 +4,7 @@ import { WireproofError } from "../../base/errors.js";
 import { MIB } from "../limits.js";
 import { readItems } from "../read-items.js";
 import { bytesAtPath } from "../stored-bytes.js";
-import { pack } from "./packing.js";
-import type { Message, WorkerData } from "./protocol.js";
+import { pack, type Message, type WorkerData } from "./packing.js";
 
 /** A weight is roughly the bytes that items take. Each message costs time, and a long backlog memory. */
 const MESSAGE_WEIGHT = 96 * 1024;
