@@ -25,7 +25,9 @@ t.test("cut bodies", async (t) => {
   const cut = ["damaged", "cut-body"];
   for (const text of [
     ...[500, 1023, 1024].map((size) => LONG.slice(0, size)),
-    ...["...", "…", "...[truncated]", " (1200 more bytes)", "<snip>", " TRUNCATED"].map((mark) => LONG.slice(0, 77) + mark),
+    ...["...", "…", "...[truncated]", " (1200 more bytes)", "<snip>", " TRUNCATED"].map(
+      (mark) => LONG.slice(0, 77) + mark,
+    ),
     `${LONG.slice(0, 77)} ... 900 bytes omitted ... ${LONG.slice(-20)}`,
   ])
     t.strictSame(fatesOf(text, LONG), [cut, cut, cut], text.slice(-30));
@@ -43,7 +45,11 @@ t.test("compressed data that cannot be opened", async (t) => {
 
 t.test("replacement characters", async (t) => {
   const doubted = ["unconfirmed", "misdecoded-body"];
-  t.strictSame(fatesOf(BODY.replace("é", "\ufffd"), BODY), [["damaged", "misdecoded-body"], doubted, doubted]);
+  t.strictSame(fatesOf(BODY.replace("é", "\ufffd"), BODY), [
+    ["damaged", "misdecoded-body"],
+    doubted,
+    doubted,
+  ]);
 });
 
 // prettier-ignore
@@ -66,12 +72,24 @@ t.test("masked values", async (t) => {
   for (const text of [...NO_MASKS.map(holding), '{"redacted":false}'])
     t.strictSame(fateOf(withReply({ text }, lengthOf(text))), ["whole"], text);
   const response = reply({ text: holding("***") });
-  t.strictSame(exchangeOf({ response, _wireproof: { recorded_by: "probe" } }).habits, [], "wireproof masks nothing");
+  t.strictSame(
+    exchangeOf({ response, _wireproof: { recorded_by: "probe" } }).habits,
+    [],
+    "wireproof masks nothing",
+  );
 });
 
 t.test("masked URLs", async (t) => {
   const habitsAt = (target) => exchangeOf({ request: { url: `http://localhost${target}` } }).habits;
-  for (const target of ["/a?b=[REDACTED]", "/a?c=1&b=%5BFiltered%5D", "/a?b=***", "/a?redacted", "/a/xxx", "/a/{id}", "/a/:id"])
+  for (const target of [
+    "/a?b=[REDACTED]",
+    "/a?c=1&b=%5BFiltered%5D",
+    "/a?b=***",
+    "/a?redacted",
+    "/a/xxx",
+    "/a/{id}",
+    "/a/:id",
+  ])
     t.strictSame(habitsAt(target), ["masked-query"], target);
   for (const target of ["/a?b=anon01234567", "/hidden/../a?redacted=1", "/a?b=x%2Fy", "/a/b:c"])
     t.strictSame(habitsAt(target), [], target);
@@ -83,11 +101,23 @@ t.test("bodies that were serialised anew keep their values", async (t) => {
     JSON.stringify(value, null, 2),
     `${JSON.stringify(value, null, 4)}\n`,
     `${BODY}\n`,
-    BODY.replace(/":|,(?=["{])/g, "$& ").replace("é", "\\u00e9").replace("€", "\\u20ac"),
+    BODY.replace(/":|,(?=["{])/g, "$& ")
+      .replace("é", "\\u00e9")
+      .replace("€", "\\u20ac"),
   ])
-    t.strictSame(bodyOf(withReply({ text: BODY }, lengthOf(original))), ["unconfirmed", BODY, "reserialised-body"], original);
-  for (const changed of [{ ...value, id: undefined }, { ...value, more: 1 }])
-    t.strictSame(fateOf(withReply({ text: JSON.stringify(changed) }, lengthOf(BODY))), ["damaged", "rewritten-body"]);
+    t.strictSame(
+      bodyOf(withReply({ text: BODY }, lengthOf(original))),
+      ["unconfirmed", BODY, "reserialised-body"],
+      original,
+    );
+  for (const changed of [
+    { ...value, next: undefined },
+    { ...value, more: 1 },
+  ])
+    t.strictSame(fateOf(withReply({ text: JSON.stringify(changed) }, lengthOf(BODY))), [
+      "damaged",
+      "rewritten-body",
+    ]);
 });
 
 t.test("a mock's reply is no reply", async (t) => {
@@ -106,20 +136,32 @@ t.test("a mock's reply is no reply", async (t) => {
 
 function recorderOf(...exchanges) {
   const recorder = new Recorder(exchanges[0].at, false);
-  exchanges.forEach((each, index) => recorder.observe({ ...each, at: { ...each.at, exchange: index + 1 } }, [/^x-sig$/]));
+  exchanges.forEach((each, index) =>
+    recorder.observe({ ...each, at: { ...each.at, exchange: index + 1 } }, [/^x-sig$/]),
+  );
   return recorder;
 }
 
 t.test("a masked header is damage only if rules need it", async (t) => {
-  const habitsWith = (byName) => [...recorderOf(exchangeOf({ request: { headers: headers(byName) } })).habits.keys()];
+  const habitsWith = (byName) => [
+    ...recorderOf(exchangeOf({ request: { headers: headers(byName) } })).habits.keys(),
+  ];
   t.strictSame(habitsWith({ "x-sig": "abcd***" }), ["masked-header"]);
   t.strictSame(habitsWith({ "content-type": "[REDACTED]" }), ["masked-header"]);
   t.strictSame(habitsWith({ "x-sig": "abcd", authorization: "Bearer ***", cookie: "[REDACTED]" }), []);
 });
 
+t.test("one or two bodies in another spelling may have lost a member", async (t) => {
+  const respelt = withReply({ text: BODY }, lengthOf(`${BODY}\n`));
+  t.match(recorderOf(respelt, respelt).alterationOf("body"), { isCommon: false });
+  t.notOk(recorderOf(respelt, respelt, respelt).alterationOf("body"));
+});
+
 t.test("what a sender signed is no mask, nor is its echo", async (t) => {
   const signed = holding("[REDACTED]");
-  const sent = exchangeOf({ request: { method: "POST", headers: headers(lengthOf(signed)), postData: { text: signed } } });
+  const sent = exchangeOf({
+    request: { method: "POST", headers: headers(lengthOf(signed)), postData: { text: signed } },
+  });
   const echo = withReply({ text: signed });
   const recorder = recorderOf(sent, echo, withReply({ text: holding("***") }));
   recorder.noteSignedBody();

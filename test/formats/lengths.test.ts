@@ -5,7 +5,10 @@ import { exchangeOf, headers } from "./support.js";
 const requestBody = (method, request, byName) =>
   exchangeOf({ request: { method, bodySize: -1, ...request, headers: headers(byName) } }).body;
 const replyBody = (method, status, response, byName) =>
-  exchangeOf({ request: { method }, response: { status, bodySize: -1, content: {}, ...response, headers: headers(byName) } }).reply.body;
+  exchangeOf({
+    request: { method },
+    response: { status, bodySize: -1, content: {}, ...response, headers: headers(byName) },
+  }).reply.body;
 const length = (count) => ({ "content-length": String(count) });
 const GZIP = { "content-encoding": "gzip" };
 const JSON_TYPE = { "content-type": "application/json" };

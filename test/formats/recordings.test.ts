@@ -7,13 +7,15 @@ import { headers } from "./support.js";
 
 const anything = clause([eachExchange.always("client", () => PASS)]);
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
-const steady = (more = (_) => ({}), count = 20) => times(count, (n) => call(`op${n}`, { second: n * 3.1, time: 40, ...more(n) }));
+const steady = (more = (_) => ({}), count = 20) =>
+  times(count, (n) => call(`op${n}`, { second: n * 3.1, time: 40, ...more(n) }));
 
 async function recorderOf(entries, options?) {
   const { recorders } = await auditToy([anything], [entries], options);
   return recorders[0];
 }
-const habitsIn = async (entries, options?) => (await recorderOf(entries, options)).habits.map(({ name }) => name);
+const habitsIn = async (entries, options?) =>
+  (await recorderOf(entries, options)).habits.map(({ name }) => name);
 const stamp = (milliseconds) => ({ startedDateTime: new Date(NOON + milliseconds).toISOString() });
 const dated = (milliseconds) => ({ date: new Date(NOON + milliseconds).toUTCString() });
 
@@ -35,7 +37,10 @@ t.test("clocks that mislead", async (t) => {
 t.test("clocks that do not", async (t) => {
   const stale = (byName) => (n) => (n % 2 ? { received: { ...dated(-600_000), ...byName } } : {});
   for (const [name, more] of [
-    ["local time without a zone", (n) => ({ startedDateTime: stamp(n * 3100 + 7_200_000).startedDateTime.slice(0, -1) })],
+    [
+      "local time without a zone",
+      (n) => ({ startedDateTime: stamp(n * 3100 + 7_200_000).startedDateTime.slice(0, -1) }),
+    ],
     ["slow replies, dated as they leave", (n) => ({ time: n * 900, received: dated(n * 4000) })],
     ["slow replies, dated as they arrive", (n) => ({ time: n * 900 })],
     ["a cache that gives an Age", stale({ age: "600" })],
@@ -70,10 +75,18 @@ t.test("merged recorders", async (t) => {
   })) {
     const both = [...times(8, write), ...times(8, copyOf)];
     for (const entries of [both, byStart(both)])
-      t.match(await recorderOf(entries), { exchanges: 8, damaged: 0, habits: [{ name: "copies", count: 8 }] }, name);
+      t.match(
+        await recorderOf(entries),
+        { exchanges: 8, damaged: 0, habits: [{ name: "copies", count: 8 }] },
+        name,
+      );
   }
   t.match(await recorderOf(times(24, (n) => write(n % 8))), { exchanges: 8 }, "three recorders");
-  t.match(await recorderOf([...times(20, write), ...times(20, (n) => write(n + 14))]), { exchanges: 34 }, "in part");
+  t.match(
+    await recorderOf([...times(20, write), ...times(20, (n) => write(n + 14))]),
+    { exchanges: 34 },
+    "in part",
+  );
 });
 
 t.test("the copies that stay are those of the better recorder", async (t) => {
@@ -86,8 +99,16 @@ t.test("true repeats stay", async (t) => {
   const one = [...times(8, write), repeat];
   t.match(await recorderOf(one), { exchanges: 9 });
   t.match(await recorderOf(byStart([...one, ...one])), { exchanges: 9 }, "in a merged file");
-  t.match(await recorderOf([...times(8, write), ...times(8, (n) => write(n, { second: 60 + n * 3.1 }))]), { exchanges: 16 }, "later");
-  t.match(await recorderOf([...steady(), ...steady()]), { exchanges: 40 }, "requests that nothing identifies");
+  t.match(
+    await recorderOf([...times(8, write), ...times(8, (n) => write(n, { second: 60 + n * 3.1 }))]),
+    { exchanges: 16 },
+    "later",
+  );
+  t.match(
+    await recorderOf([...steady(), ...steady()]),
+    { exchanges: 40 },
+    "requests that nothing identifies",
+  );
 });
 
 const once = wholeHistory.each(
@@ -95,7 +116,8 @@ const once = wholeHistory.each(
   ({ events }) => events.slice(1),
   (event, { events }) => breach({ message: "Taken twice.", alongside: [events[0]] }),
 );
-const outcomeOf = async (files) => (await auditToy([anything, clause([once], { id: "toy.topic.once" })], files)).outcome;
+const outcomeOf = async (files) =>
+  (await auditToy([anything, clause([once], { id: "toy.topic.once" })], files)).outcome;
 
 t.test("a pair that may be one exchange proves nothing", async (t) => {
   t.equal(await outcomeOf([[write(1), write(1, { second: 60 })]]), "violations");
@@ -112,17 +134,32 @@ t.test("one caller under several hosts", async (t) => {
   t.strictSame(await habitsIn(split("https://toy.example/v1")), ["split-hosts"]);
   const named = { sent: { "x-toy": "1", host: "toy.example" } };
   t.strictSame(await habitsIn(split("http://app.internal:8080", named)), ["forwarded-url"]);
-  t.strictSame(await habitsIn(split("http://app.internal"), { origins: ["toy=http://app.internal"] }), [], "declared");
-  t.strictSame(await habitsIn(split("http://app.internal", { sent: { "x-toy": "1", "x-caller": "two" } })), []);
-  for (const origin of ["https://staging.example", "http://127.0.0.1:8080"]) t.strictSame(await habitsIn(split(origin)), []);
+  t.strictSame(
+    await habitsIn(split("http://app.internal"), { origins: ["toy=http://app.internal"] }),
+    [],
+    "declared",
+  );
+  t.strictSame(
+    await habitsIn(split("http://app.internal", { sent: { "x-toy": "1", "x-caller": "two" } })),
+    [],
+  );
+  for (const origin of ["https://staging.example", "http://127.0.0.1:8080"])
+    t.strictSame(await habitsIn(split(origin)), []);
 });
 
 t.test("a declared URL keeps its prefix, and not the route that follows it", async (t) => {
   const seen = [];
-  const noting = clause([eachExchange.always("client", ({ prefix, path }) => (seen.push([prefix, path]), PASS))]);
+  const noting = clause([
+    eachExchange.always("client", ({ prefix, path }) => (seen.push([prefix, path]), PASS)),
+  ]);
   for (const home of ["/v1", "/v1/toy", "/v1/toy/read"])
-    await auditToy([noting], [[call("read", { origin: "https://b.example/v1" })]], { origins: [`toy=https://b.example${home}`] });
-  t.strictSame(seen, times(3, () => ["/v1", "/toy/read"]));
+    await auditToy([noting], [[call("read", { origin: "https://b.example/v1" })]], {
+      origins: [`toy=https://b.example${home}`],
+    });
+  t.strictSame(
+    seen,
+    times(3, () => ["/v1", "/toy/read"]),
+  );
 });
 
 t.test("a file vouches for itself only as it was written", async (t) => {

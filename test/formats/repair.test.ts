@@ -7,11 +7,17 @@ const base64 = (bytes) => Buffer.from(bytes).toString("base64");
 const halves = (bytes) => [Buffer.from(bytes).subarray(0, 20), Buffer.from(bytes).subarray(20)];
 const framed = (bytes) =>
   Buffer.concat([
-    ...halves(bytes).flatMap((chunk) => [Buffer.from(`${chunk.length.toString(16)}\r\n`), chunk, Buffer.from("\r\n")]),
+    ...halves(bytes).flatMap((chunk) => [
+      Buffer.from(`${chunk.length.toString(16)}\r\n`),
+      chunk,
+      Buffer.from("\r\n"),
+    ]),
     Buffer.from("0\r\n\r\n"),
   ]);
 const hexEscapes = (text) =>
-  Buffer.from(text).toString("latin1").replace(/["\\\x80-\xff]/g, (each) => `\\x${each.charCodeAt(0).toString(16)}`);
+  Buffer.from(text)
+    .toString("latin1")
+    .replace(/["\\\x80-\xff]/g, (each) => `\\x${each.charCodeAt(0).toString(16)}`);
 const VALUE = JSON.parse(BODY);
 
 for (const [coding, compress] of [
@@ -68,7 +74,9 @@ const RESPELT = [
 
 t.test("a wrapping is taken off where the declared length is that of the content", async (t) => {
   for (const [name, text, habit] of [...WRAPPED, ...RESPELT]) {
-    const sent = exchangeOf({ request: { method: "POST", headers: headers(lengthOf(BODY)), postData: { text } } });
+    const sent = exchangeOf({
+      request: { method: "POST", headers: headers(lengthOf(BODY)), postData: { text } },
+    });
     t.strictSame([sent.body, sent.habits], [{ state: "whole", text: BODY }, [habit]], name);
     t.strictSame(bodyOf(withReply({ text }, lengthOf(BODY))), ["whole", BODY, habit], name);
   }
@@ -87,12 +95,23 @@ t.test("what a sender wrapped, as its Content-Length shows, stays", async (t) =>
 t.test("what wireproof recorded stays", async (t) => {
   for (const [name, text] of WRAPPED) {
     const response = reply({ text, size: Buffer.byteLength(text) });
-    t.strictSame(bodyOf(exchangeOf({ response, _wireproof: { recorded_by: "record" } })), ["whole", text], name);
+    t.strictSame(
+      bodyOf(exchangeOf({ response, _wireproof: { recorded_by: "record" } })),
+      ["whole", text],
+      name,
+    );
   }
 });
 
 t.test("bodies that only look wrapped stay", async (t) => {
-  for (const text of ['["abcd","ef01"]', '"ok"', "okay", "cafe\r\nbabe", '{"type":"Buffer","data":"no"}', '{"a":"é»"}'])
+  for (const text of [
+    '["abcd","ef01"]',
+    '"ok"',
+    "okay",
+    "cafe\r\nbabe",
+    '{"type":"Buffer","data":"no"}',
+    '{"a":"é»"}',
+  ])
     t.strictSame(bodyOf(withReply({ text, size: Buffer.byteLength(text) })), ["whole", text]);
   const archive = gzipSync("not JSON");
   const download = withReply({ text: base64(archive), encoding: "base64" }, lengthOf(archive));
@@ -117,11 +136,19 @@ t.test("a body that expands past the limit is left unread", async (t) => {
 });
 
 t.test("headers in any form", async (t) => {
-  const clean = { Host: "localhost", "Content-Type": "a/b", Date: "Sun, 01 Mar 2026 10:00:00 GMT", "X-Sig": "s" };
+  const clean = {
+    Host: "localhost",
+    "Content-Type": "a/b",
+    Date: "Sun, 01 Mar 2026 10:00:00 GMT",
+    "X-Sig": "s",
+  };
   const pairs = Object.entries(clean);
   const expected = exchangeOf({ request: { headers: headers(clean) } }).headers;
   for (const [given, ...habits] of [
-    [[...headers(clean), ...pairs.map(([name, value]) => ({ name: name.toUpperCase(), value }))], "doubled-headers"],
+    [
+      [...headers(clean), ...pairs.map(([name, value]) => ({ name: name.toUpperCase(), value }))],
+      "doubled-headers",
+    ],
     [pairs.map(([name, value]) => ({ name, value: `${value}, ${value}` })), "doubled-headers"],
     [clean, "reshaped-headers"],
     [Object.fromEntries(pairs.map(([name, value]) => [name, [value]])), "reshaped-headers"],
@@ -133,8 +160,14 @@ t.test("headers in any form", async (t) => {
     const exchange = exchangeOf({ request: { headers: given } });
     t.strictSame([exchange.headers, exchange.habits], [expected, habits], JSON.stringify(given));
   }
-  const own = exchangeOf({ request: { headers: [...headers({ a: "1, 1", x_sig: "s" }), ...headers({ a: "2" })] } });
-  t.strictSame([Object.fromEntries(own.headers), own.habits], [{ a: "1, 1, 2", x_sig: "s" }, []], "a sender's own");
+  const own = exchangeOf({
+    request: { headers: [...headers({ a: "1, 1", x_sig: "s" }), ...headers({ a: "2" })] },
+  });
+  t.strictSame(
+    [Object.fromEntries(own.headers), own.habits],
+    [{ a: "1, 1, 2", x_sig: "s" }, []],
+    "a sender's own",
+  );
 });
 
 const urlOf = (url, byName = {}, more = {}) => {
@@ -169,7 +202,11 @@ t.test("the URL that the client asked for", async (t) => {
 
 t.test("a query that is kept apart", async (t) => {
   const expected = ["http://localhost/a?after=x%2Fy&limit=2", "moved-query"];
-  for (const queryString of [headers({ after: "x/y", limit: 2 }), { after: "x%2Fy", limit: "2" }, "after=x%2Fy&limit=2"])
+  for (const queryString of [
+    headers({ after: "x/y", limit: 2 }),
+    { after: "x%2Fy", limit: "2" },
+    "after=x%2Fy&limit=2",
+  ])
     t.strictSame(urlOf("http://localhost/a", {}, { queryString }), expected);
   const queryString = headers({ after: "x/y", limit: 2 });
   t.strictSame(urlOf("http://localhost/a?after=***&limit=***", {}, { queryString }), expected);
@@ -178,6 +215,9 @@ t.test("a query that is kept apart", async (t) => {
 });
 
 t.test("a duration that only the timings hold", async (t) => {
-  const { start, end } = exchangeOf({ time: 0, timings: { dns: -1, connect: 4, ssl: 3, send: 1, wait: 20, receive: 2 } });
+  const { start, end } = exchangeOf({
+    time: 0,
+    timings: { dns: -1, connect: 4, ssl: 3, send: 1, wait: 20, receive: 2 },
+  });
   t.equal(end - start, 27);
 });

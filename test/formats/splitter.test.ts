@@ -2,8 +2,8 @@ import { deepStrictEqual, equal, match } from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import t from "tap";
-import { JsonScanner, wasCut } from "../../verifier/formats/json-scanner.js";
-import { Splitter } from "../../verifier/formats/splitter.js";
+import { JsonScanner, wasCut } from "../../verifier/formats/split/scanner.js";
+import { Splitter } from "../../verifier/formats/split/splitter.js";
 import { entry, har, harLines, read } from "./support.js";
 
 const awkward = fc.string({ unit: fc.constantFrom(...'"\\{}[],:\n aé😀\ufeff'), maxLength: 90, size: "max" });

@@ -2,7 +2,7 @@
 import type { Exchange, HeaderMap, Place, ProbeMark } from "./exchange.js";
 import { HABITS, type Habit } from "./habits.js";
 import { isRecord, measured, recordOrEmpty, type HarObject } from "./har.js";
-import { wasCut } from "./json-scanner.js";
+import { wasCut } from "./split/scanner.js";
 import { codingOf, contentLength, type RecordedBody } from "./repair/body.js";
 import { restoreExchange } from "./repair/index.js";
 import { fromBase64Lines } from "./repair/wrappings.js";
@@ -72,7 +72,10 @@ function parseStartTime(value: unknown): number | undefined {
 /** For an entry whose `time` is missing or 0. `ssl` is a part of `connect`. */
 function durationIn({ time, timings }: HarObject): number | undefined {
   const { blocked, dns, connect, send, wait, receive } = recordOrEmpty(timings);
-  const sum = [blocked, dns, connect, send, wait, receive].reduce((all: number, each) => all + (measured(each) ?? 0), 0);
+  const sum = [blocked, dns, connect, send, wait, receive].reduce(
+    (all: number, each) => all + (measured(each) ?? 0),
+    0,
+  );
   return measured(wait) ? sum : measured(time);
 }
 
@@ -140,7 +143,8 @@ function replyBody(response: HarObject, headers: HeaderMap, isExact: boolean): R
   }
   const length = typeof content === "string" ? Buffer.byteLength(content) : NaN;
   // Some recorders count characters.
-  if (typeof content === "string" && size === content.length && !codingOf(headers)) return { content, doubt, size: length };
+  if (typeof content === "string" && size === content.length && !codingOf(headers))
+    return { content, doubt, size: length };
   // `bodySize` may include chunk framing, so it can confirm a length but not refute one.
   if (!codingOf(headers)) return { content, doubt, size: size || (bodySize === length ? length : undefined) };
   // mitmproxy writes the compressed size, and the difference as `compression`.

@@ -100,8 +100,15 @@ export class Recorder {
 
   /** The commonest habit that altered this part anywhere, and whether it is more than an exception. */
   alterationOf(part: Part): { readonly habit: Habit; readonly isCommon: boolean } | undefined {
-    const [first] = [...this.habits].filter(([habit]) => alters(habit, part)).sort(([, a], [, b]) => b - a);
-    return first && { habit: first[0], isCommon: first[1] > this.exchanges * TOLERATED_DAMAGE };
+    const [first] = [...this.habits]
+      .filter(([habit, count]) => alters(habit, part) || (part === "body" && mayBeChance(habit, count)))
+      .sort(([, a], [, b]) => b - a);
+    return (
+      first && {
+        habit: first[0],
+        isCommon: alters(first[0], part) && first[1] > this.exchanges * TOLERATED_DAMAGE,
+      }
+    );
   }
 
   keepsHeader(side: Side, name: string): boolean {
@@ -153,6 +160,11 @@ export class Recorder {
     if (rest.length > 0) this.damage.set(exchange, rest);
     else this.damage.delete(exchange);
   }
+}
+
+/** A body that lost a member may have the length of another spelling by chance, though hardly three in a row. */
+function mayBeChance(habit: Habit, count: number): boolean {
+  return habit === "reserialised-body" && count < 3;
 }
 
 function alters(habit: Habit, part: Part): boolean {

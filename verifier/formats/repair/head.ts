@@ -118,7 +118,10 @@ function publicOrigin(origin: string, { headers, pseudo }: RestoredHeaders): str
   // An inner hop may speak HTTP whatever the client spoke, so only the URL itself can show that there was no TLS.
   const proto = forwarded(headers, "proto") ?? (host === own || isInternalHost(host) ? undefined : "https");
   const isSecure =
-    origin.startsWith("https") || own.endsWith(":443") || proto?.toLowerCase() === "https" || headers.get("x-forwarded-ssl") === "on";
+    origin.startsWith("https") ||
+    own.endsWith(":443") ||
+    proto?.toLowerCase() === "https" ||
+    headers.get("x-forwarded-ssl") === "on";
   if (host === own && isSecure === origin.startsWith("https")) return origin;
   const url = splitUrl(`${isSecure ? "https" : "http"}://${isSecure ? host.replace(/:80$/, "") : host}`);
   return typeof url === "object" ? url.origin : origin;

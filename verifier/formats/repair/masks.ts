@@ -64,5 +64,9 @@ const NOTICE_WORDS =
 
 /** Whether a whole body is a recorder's note, such as "[body not logged]". */
 export function isPlaceholder(text: string): boolean {
-  return text.length < 100 && !text.includes('"') && (isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text)));
+  return (
+    text.length < 100 &&
+    !text.includes('"') &&
+    (isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text)))
+  );
 }

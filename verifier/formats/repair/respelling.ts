@@ -54,7 +54,7 @@ function paddingsOf(text: string): number[] {
     lines++;
     levels += depth;
   }
-  return [0, colons, colons + commas, ...[1, 2, 3, 4].map((width) => colons + lines + width * levels)];
+  return [0, colons + commas, ...[1, 2, 4].map((width) => colons + lines + width * levels)];
 }
 
 /** Whether some usual way to write these values has the given length. If none has, values were changed. */

@@ -28,14 +28,26 @@ const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’�
 const BEYOND_LATIN1 = /[^\0-\xff]/g;
 const BEYOND_ONE_BYTE = new RegExp(`[^\\0-\\xff${WINDOWS_1252}]`);
 
-const ENTITIES: Readonly<Record<string, string>> = { quot: '"', amp: "&", lt: "<", gt: ">", "#34": '"', "#39": "'" };
+const ENTITIES: Readonly<Record<string, string>> = {
+  quot: '"',
+  amp: "&",
+  lt: "<",
+  gt: ">",
+  "#34": '"',
+  "#39": "'",
+};
 const CONTROLS: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
 
 /** As nginx and Python write bytes. */
 function fromByteEscapes(text: string): Buffer {
   const byte = (_: string, hex?: string, other = ""): string =>
     hex ? String.fromCharCode(Number.parseInt(hex, 16)) : (CONTROLS[other] ?? other);
-  return Buffer.from(Buffer.from(text).toString("latin1").replace(/\\(?:x([\da-f]{2})|(.))/gi, byte), "latin1");
+  return Buffer.from(
+    Buffer.from(text)
+      .toString("latin1")
+      .replace(/\\(?:x([\da-f]{2})|(.))/gi, byte),
+    "latin1",
+  );
 }
 
 /** Loggers escape a body for their own format, and some exports forget to undo that. Each shows at the start of JSON. */
@@ -44,7 +56,13 @@ const ESCAPINGS: readonly (readonly [RegExp, (text: string) => Uint8Array | stri
   [/^\[?\{\\x22/, fromByteEscapes],
   [/^b'.*'$/s, (text): Buffer => fromByteEscapes(text.slice(2, -1))],
   [/^%[57]B/i, unescape],
-  [/^\[?\{&/, (text): string => text.replace(/&(#?\w+);/g, (all, name: string) => (Object.hasOwn(ENTITIES, name) ? ENTITIES[name]! : all))],
+  [
+    /^\[?\{&/,
+    (text): string =>
+      text.replace(/&(#?\w+);/g, (all, name: string) =>
+        Object.hasOwn(ENTITIES, name) ? ENTITIES[name]! : all,
+      ),
+  ],
 ];
 
 export function contentOf(bytes: Uint8Array): Content {
@@ -109,7 +127,7 @@ function* innerForms(content: Content): Generator<readonly [Habit, Uint8Array | 
   const value = /^\s*(?:"|\[\s*"|\[?\s*\{\s*"type": ?"Buffer")/.test(content) ? parsed(content) : undefined;
   if (Array.isArray(value)) for (const joined of joinedChunks(value)) yield ["chunked-body", joined];
   else yield ["encoded-body", typeof value === "string" ? value : fromBufferJson(value)];
-  
+
   for (const [start, undo] of ESCAPINGS) if (start.test(content)) yield ["encoded-body", undo(content)];
   if (/^[\w+/-]{3}/.test(content)) yield ["encoded-body", fromHexDigits(content) ?? fromBase64Lines(content)];
   yield ["latin1-body", fromLatin1(content)];

@@ -33,7 +33,19 @@ function packContents(list: unknown[], headers: HeaderMap, { state, text, bytes,
 export function pack(list: unknown[], item: CaptureItem): void {
   if (item.type === "document") return void list.push(item);
   const { at, start, end, method, origin, path, query, reply } = item;
-  list.push(at.input, at.recording, at.exchange, at.line, start, end, method, origin, item.prefix, path, query);
+  list.push(
+    at.input,
+    at.recording,
+    at.exchange,
+    at.line,
+    start,
+    end,
+    method,
+    origin,
+    item.prefix,
+    path,
+    query,
+  );
   packContents(list, item.headers, item.body);
   list.push(reply?.status);
   if (reply) packContents(list, reply.headers, reply.body);

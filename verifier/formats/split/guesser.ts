@@ -1,7 +1,7 @@
 // Scanning for an entry's end takes half as long as parsing it, and a recorder parts all of its entries alike.
-import { decodeUtf8, parseJson } from "../crypto/encodings.js";
-import { isTooComplex } from "./body.js";
-import { occurrences } from "./json-text.js";
+import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
+import { isTooComplex } from "../body.js";
+import { occurrences } from "../json-text.js";
 
 const LONGEST_BOUNDARY = 64;
 /** In right guesses. A wrong one wastes a parse, so guessing stops once it no longer pays. */

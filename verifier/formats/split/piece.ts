@@ -1,5 +1,5 @@
-import { decodeUtf8 } from "../crypto/encodings.js";
-import { inputError } from "./input-error.js";
+import { decodeUtf8 } from "../../crypto/encodings.js";
+import { inputError } from "../input-error.js";
 
 /** Part of a file, and the line on which it starts. */
 export interface Piece {
