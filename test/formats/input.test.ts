@@ -43,7 +43,7 @@ t.test("gzip in several members, padded, or without its trailer", async (t) => {
 
 t.test("standard input can be read twice and leaves no file", async (t) => {
   const script = `
-    import { openInput } from "./verifier/capture/input.ts";
+    import { openInput } from "./verifier/formats/input.ts";
     import { drain } from "./test/formats/support.ts";
     const input = openInput("-");
     console.log((await drain(input)).entries, (await drain(input)).entries);

@@ -24,7 +24,7 @@ t.test("several inputs stay apart, so that a gap between them accuses nobody", a
     entries.slice(gap).filter(({ request }) => request.method === "GET"),
   ];
   t.equal(
-    (await audit({ inputs: inputsOf(halves.flat()) })).outcome,
+    (await audit({ inputs: inputsOf(halves.flat()), coverage: "callers" })).outcome,
     "violations",
     "as one recording, it does",
   );
