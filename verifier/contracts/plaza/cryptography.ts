@@ -8,6 +8,7 @@ import { isUndecided } from "../../core/outcome.js";
 import type { JsonObject, Member } from "../../core/reading/members.js";
 import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
 import { inTurn, type Deferred } from "../../core/verify-ahead.js";
+import { mayBeCut } from "../../core/reading/masks.js";
 import { requireSmallPlaintext } from "../../formats/body.js";
 import type { Exchange } from "../../formats/exchange.js";
 import type { PlazaSettings } from "./settings.js";
@@ -36,7 +37,7 @@ import { DigestChecker } from "./signatures/digests.js";
 import { Directory, type KeptEnvelope, type Reading } from "./signatures/directory.js";
 import { SignedFinder, type Signed } from "./signatures/signed.js";
 import type { Call } from "./wire/call.js";
-import { asSigned, mayBeCut } from "./wire/masks.js";
+import { asSigned } from "./wire/masks.js";
 import { idOf } from "./wire/shapes.js";
 
 /** Shorter text may be a stock phrase that was also said in an ordinary chat. */

@@ -1,6 +1,6 @@
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
-import { currentRoundIn } from "../wire/round.js";
+import { currentRoundIn } from "../wire/reports.js";
 import type { Accounts } from "./accounts.js";
 import { Agent, type Holder } from "./agent.js";
 import { Channel } from "./channel.js";

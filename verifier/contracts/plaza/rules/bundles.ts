@@ -4,10 +4,11 @@ import type { Flaw } from "../../../core/input-rule.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
 import { isObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
+import { asRecorded } from "../../../core/reading/masks.js";
 import { isDone, mayHaveLanded, type Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
-import { asRecorded, surplus } from "../wire/masks.js";
+import { surplus } from "../wire/masks.js";
 import { artifactRule, lifetimeRule, sentRule, servedRule } from "./artifacts.js";
 import { historyInputRule, historyRule } from "./shared.js";
 

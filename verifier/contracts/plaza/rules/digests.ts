@@ -3,10 +3,10 @@ import type { Topic } from "../../../core/clause.js";
 import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
 import { describeDigest, describeKind } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
+import { asRecorded, mayBeMask } from "../../../core/reading/masks.js";
 import { eachCall, eachDigest } from "../scopes.js";
 import type { DigestCheck } from "../signatures/digests.js";
 import type { Call } from "../wire/call.js";
-import { asRecorded, mayBeMask } from "../wire/masks.js";
 import { historyRule } from "./shared.js";
 
 const MESSAGES: Readonly<Record<DigestCheck["kind"], string>> = {

@@ -5,10 +5,11 @@ import { breach, PASS, recordedRight, type Outcome } from "../../../core/outcome
 import type { Rule } from "../../../core/rule.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { pointerTo } from "../../../core/reading/members.js";
+import { mayBeMask } from "../../../core/reading/masks.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
-import { keptNull, mayBeMask, nullsKept } from "../wire/masks.js";
+import { keptNull, nullsKept } from "../wire/masks.js";
 import { sequenceOf, type Page } from "../wire/page.js";
 import { idOf } from "../wire/shapes.js";
 import { risingReceipts, skippingCursors } from "./retention.js";

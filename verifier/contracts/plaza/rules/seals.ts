@@ -58,14 +58,18 @@ function* sealings(relay: Relay): Generator<Sealing> {
   const firsts = new Map<string, Send>();
   for (const { fact, heading, message } of sends(relay)) {
     const own = message.sends.find((send) => send.heading === heading) as Send;
-    if (own.fact === fact)
-      yield { fact, heading, message, first: getOrCreate(firsts, heading.ephemeralKey, () => own) };
+    if (own.fact !== fact) continue;
+    // The first box has no other to differ from.
+    const isAlone = firsts.size === 0;
+    const first = getOrCreate(firsts, heading.ephemeralKey, () => own);
+    if (!isAlone) yield { fact, heading, message, first };
   }
 }
 
-function judgeEphemeralKey({ fact, heading, message, first }: Sealing): Outcome {
+function judgeEphemeralKey({ fact, heading, message, first }: Sealing): Outcome | undefined {
+  if (first.fact === fact) return PASS;
   const isSameBox = first.heading.ciphertext === heading.ciphertext && message.sends.includes(first);
-  if (first.fact === fact || isSameBox) return PASS;
+  if (isSameBox) return undefined;
   return breach({
     message: "Two messages share one ephemeral key.",
     pointer: `${ENVELOPE}/ciphertext`,

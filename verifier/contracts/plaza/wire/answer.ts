@@ -10,8 +10,6 @@ import {
 } from "../../../core/reading/members.js";
 import type { Handling } from "../../../core/rule.js";
 
-export type { Effect };
-
 export interface Answer {
   readonly effect: Effect;
   readonly handling: Handling;

@@ -12,8 +12,7 @@ import { CODES } from "./answer.js";
 import type { Call, Found } from "./call.js";
 import { isDownload } from "./operations.js";
 import { sequenceOf, type Page } from "./page.js";
-import { revokedKeysIn } from "./reports.js";
-import { currentRoundIn } from "./round.js";
+import { currentRoundIn, revokedKeysIn } from "./reports.js";
 import { idOf, isSignature } from "./shapes.js";
 
 /** The base64url characters that the box's first 32 bytes alone decide. */

@@ -6,8 +6,6 @@ import { holdsText, membersOf } from "../../../core/reading/members.js";
 import type { Context } from "../constructions/artifacts.js";
 import type { Call } from "./call.js";
 
-export { asRecorded, mayBeCut, mayBeMask } from "../../../core/reading/masks.js";
-
 /** A logger that parses times writes them back without the zeros that end their fraction. */
 const TRIMMED_TIME = /:\d\d(\.\d?[1-9])?(Z|\+00:00)$/;
 

@@ -1,4 +1,4 @@
-// What a reply says about channels, keys and digests.
+// What a reply says about channels, keys, digests and rounds.
 import { memoise } from "../../../base/memoise.js";
 import { timeOf } from "../../../base/time.js";
 import { digestOf } from "../../../core/reading/digests.js";
@@ -158,4 +158,17 @@ export function revokedKeysIn(members: readonly Member[]): string[] {
       ? (keyBeside(member) ?? [])
       : [],
   );
+}
+
+const ROUND_NAME = /^(current_?)?round(_?(no|number))?$/i;
+/** A channel or a message may keep the round in which it was made. */
+const PAST = /channel|message|envelope|receipt|last|previous|history|\/\d+\//i;
+
+/** The connection's current round, when a status reply leaves no doubt of it. */
+export function currentRoundIn(members: readonly Member[]): number | undefined {
+  const all = members.filter(({ name, value }) => typeof value === "number" && ROUND_NAME.test(name));
+  const current = all.filter(({ name }) => /^current/i.test(name));
+  const candidates = current.length > 0 ? current : all.filter((each) => !PAST.test(pathOf(each)));
+  const [round, ...others] = new Set(candidates.map(({ value }) => value as number));
+  return others.length === 0 ? round : undefined;
 }
