@@ -1,6 +1,14 @@
 import { ourReading } from "./claim.js";
 import { ANSWER_UNCLEAR } from "./gaps.js";
-import { breach, isUndecided, PASS, type BreachDetails, type Outcome, type Undecided } from "./outcome.js";
+import {
+  breach,
+  GUARDED,
+  isUndecided,
+  PASS,
+  type BreachDetails,
+  type Outcome,
+  type Undecided,
+} from "./outcome.js";
 import { listOf, type Emit, type Handling, type Occasion, type Rule, type Scope } from "./rule.js";
 
 /** What is wrong with a request. */
@@ -35,7 +43,7 @@ function judgeServer(found: Inspection, handling: Handling | undefined): Outcome
   if (found === undefined || handling === undefined) return undefined;
   if (isUndecided(found)) return handling === "accepted" ? found : undefined;
   if ((found.accepting ?? (found.inferred && "lawful")) === "lawful") return undefined;
-  if (handling !== "accepted") return handling === "refused" ? PASS : ANSWER_UNCLEAR;
+  if (handling !== "accepted") return handling === "refused" ? GUARDED : ANSWER_UNCLEAR;
   const given = [...(found.given ?? []), found.accepting === "suspect" && REFUSAL_IMPLIED];
   return breach({ ...found, message: `The server accepted ${found.what}.`, given });
 }

@@ -12,7 +12,7 @@ import type { Timed } from "./event.js";
 import { Findings, type Cause, type SetAside } from "./findings.js";
 import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { History } from "./history.js";
-import { lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
+import { GUARDED, lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
 import { Scales } from "./weigh.js";
@@ -31,6 +31,8 @@ export interface Tally {
   lostByRecorder: number;
   /** By recording, the kinds of occasion that passed. */
   readonly passes: Map<number, Set<string>>;
+  /** The kinds of occasion on which a flawed request was refused. */
+  readonly guarded: Set<string>;
   /** By recording, the kinds of occasion that only show the recorder right. */
   readonly recordedRight: Map<number, Set<string>>;
 }
@@ -119,6 +121,7 @@ export class Ledger {
       gaps: new Map(),
       lostByRecorder: 0,
       passes: new Map(),
+      guarded: new Set(),
       recordedRight: new Map(),
     }));
   }
@@ -167,7 +170,9 @@ export class Ledger {
       if (outcome.isUncounted)
         return void getOrCreate(tally.recordedRight, recording, newSet).add(outcome.about ?? "");
       tally.counts.passed++;
-      getOrCreate(tally.passes, recording, newSet).add(outcome.about ?? occasion.kind ?? "");
+      (outcome === GUARDED ? tally.guarded : getOrCreate(tally.passes, recording, newSet)).add(
+        outcome.about ?? occasion.kind ?? "",
+      );
     } else if (party === "client" && this.provoked.has(`${at.input} ${at.exchange}`)) {
       return;
     } else if (outcome.kind === "undecided") {

@@ -47,6 +47,9 @@ export type Outcome = Pass | Breach | Undecided;
 
 export const PASS: Pass = { kind: "pass" };
 
+/** The server refused a flawed request. That passes, and does not show that the recorder keeps such a request right. */
+export const GUARDED: Pass = { kind: "pass" };
+
 /**
  * A pass on one kind of occasion, where the route or operation does not tell them apart. A baseline's finding is
  * fixed only by a pass on its own kind.

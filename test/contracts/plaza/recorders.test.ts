@@ -84,6 +84,9 @@ t.test("a bad signature is proven by good ones beside it", async (t) => {
   ];
   const amongGood = await staged(forging(converse), "envelope-signature-unchecked");
   t.same(await violations(amongGood.entries, { profile }), ["envelope.signature"]);
+  const refused = await staged(forging(converse));
+  const asText = rewritten(refused.entries, member("round_no", String));
+  t.same(await violations(asText), [], "a refused request is no good one");
   await amongGood.ben.receive();
   const served = amongGood.entries.toSpliced(-2, 1);
   t.same(await violations(served, { profile }), ["envelope.signature"], "and so is one that is only served");

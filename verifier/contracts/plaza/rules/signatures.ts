@@ -3,6 +3,7 @@ import type { CheckedClause, Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import {
   breach,
+  GUARDED,
   isUndecided,
   PASS,
   passedOn,
@@ -76,7 +77,7 @@ function judgeRelay(signed: CheckedSignature): Outcome | undefined {
   const isTaken = isServed || handling === "accepted";
   if (verification === "verified" || (!isServed && handling === undefined)) return undefined;
   if (isUndecided(verification)) return isTaken ? verification : undefined;
-  if (!isTaken) return handling === "refused" ? PASS : ANSWER_UNCLEAR;
+  if (!isTaken) return handling === "refused" ? GUARDED : ANSWER_UNCLEAR;
   // A bundle that only the relay vouches for is the relay's own word against it.
   return badSignature(
     isServed ? "The server served" : "The server accepted",

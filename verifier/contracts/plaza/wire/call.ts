@@ -1,12 +1,13 @@
+import type { Effect } from "../../../core/event.js";
 import type { Submission } from "../../../core/input-rule.js";
 import type { Handling } from "../../../core/rule.js";
 import type { Exchange, Place } from "../../../formats/exchange.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../core/reading/content.js";
+import { mayBeMask } from "../../../core/reading/masks.js";
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../core/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
-import { answerOf, handlingOfForm, type Effect } from "./answer.js";
-import { mayBeMask } from "./masks.js";
+import { answerOf, handlingOfForm } from "./answer.js";
 import { claimsToBePrivate, isOperation } from "./operations.js";
 import { exactMembersOf, readPage, readReceipt, type Page, type Stamp } from "./page.js";
 import { channelsIn, digestsIn, type ChannelReport, type ReportedDigest } from "./reports.js";
