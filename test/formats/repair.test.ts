@@ -124,10 +124,10 @@ t.test("compressed JSON is opened though its header was dropped", async (t) => {
   t.strictSame(bodyOf(exchange), ["whole", BODY, "compressed-body"]);
 });
 
-t.test("a compressed request can be read, and its signed bytes are in doubt", async (t) => {
+t.test("a compressed request can be read, and keeps the bytes that may be signed", async (t) => {
   const postData = { text: base64(gzipSync(BODY)), encoding: "base64" };
   const request = { method: "POST", headers: headers({ "content-encoding": "gzip" }), postData };
-  t.strictSame(exchangeOf({ request }).body, { state: "unconfirmed", text: BODY });
+  t.strictSame(exchangeOf({ request }).body, { state: "whole", text: BODY, bytes: gzipSync(BODY) });
 });
 
 t.test("a body that expands past the limit is left unread", async (t) => {

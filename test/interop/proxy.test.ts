@@ -112,6 +112,23 @@ t.test("the addon keeps the DELETE body that mitmproxy's own export drops", asyn
   assertClean(t, kept);
 });
 
+t.test("the addon vouches for nothing, and marks a reply that mitmproxy made up", async (t) => {
+  const [out, local] = ["mocked.jsonl", "local.json"].map(file);
+  writeFileSync(local, "{}");
+  const target = await serve(t, (response) => response.end("{}"));
+  const options = set(`wireproof_out=${out}`, "connection_strategy=lazy", `map_local=|/mocked|${local}`);
+  const { url, stop } = await startMitmproxy(t, target.url, options);
+  for (const path of ["/mocked", "/real"]) await send(url + path);
+  await stop();
+  t.same(
+    entriesIn(out).map(({ _mocked, _wireproof }) => [_mocked, _wireproof]),
+    [
+      [true, undefined],
+      [undefined, undefined],
+    ],
+  );
+});
+
 t.test("the addon keeps bytes, hides credentials and leaves other origins out", async (t) => {
   const [out, flows, wider] = ["mixed.jsonl", "mixed.flows", "wider.jsonl"].map(file);
   const signed = { token: "covered-by-the-signature", signature: "AAAA" };

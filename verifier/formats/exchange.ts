@@ -25,12 +25,12 @@ export type HeaderMap = ReadonlyMap<string, string>;
 export interface Body {
   /**
    * `whole`: the text is what travelled ("" for no body).
-   * `unconfirmed`: there is text, but no recorded length to check it against.
+   * `unconfirmed`: there is text to read, which may not be the bytes that travelled.
    * `damaged`: the recorder dropped, cut or changed it, and `text` is whatever is left.
    */
   readonly state: "whole" | "unconfirmed" | "damaged";
   readonly text: string;
-  /** The exact bytes, only when the recorder kept bytes that are not UTF-8. `text` is then "". */
+  /** The exact bytes, only where they are not UTF-8. `text` is then "", or what a compressed request says. */
   readonly bytes?: Uint8Array;
   /** The text was past our limit, and was passed over. The body then counts as damaged. */
   readonly tooLong?: true;

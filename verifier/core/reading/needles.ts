@@ -219,7 +219,7 @@ export interface Leak<Label> {
 /** Searches the URL, headers and body of a request. */
 export function findInRequest<Label>(needles: Needles<Label>, exchange: Exchange): Leak<Label> | undefined {
   const places = [
-    ["/request/body", exchange.body.bytes ? toHex(exchange.body.bytes) : exchange.body.text],
+    ["/request/body", exchange.body.text || toHex(exchange.body.bytes ?? new Uint8Array())],
     ["/request/url", exchange.path + exchange.query],
     ["/request/headers", [...exchange.headers.values()].join("\n")],
   ] as const;

@@ -58,12 +58,13 @@ function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | unde
   return { status, headers, body: isEmpty ? NO_BODY : restoreBody(recorded, headers, repair) };
 }
 
+/** A signature may cover a request's compressed bytes, so they stay beside its text. */
 function restoreRequestBody({ request }: Recorded, headers: HeaderMap, repair: Repair): Body {
-  const body = restoreBody(request.body(headers), headers, repair);
-  // A signature may cover the compressed bytes.
-  return body.state === "whole" && body.text !== "" && codingOf(headers)
-    ? { ...body, state: "unconfirmed" }
-    : body;
+  const recorded = request.body(headers);
+  const body = restoreBody(recorded, headers, repair);
+  if (body.state === "damaged" || body.text === "" || !codingOf(headers)) return body;
+  const { content } = recorded;
+  return content instanceof Uint8Array ? { ...body, bytes: content } : { ...body, state: "unconfirmed" };
 }
 
 /** `skipped`: it is not HTTP. */
