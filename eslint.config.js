@@ -6,31 +6,43 @@ import tseslint from "typescript-eslint";
 
 /** What is in verifier/, lowest first. A layer imports only from those before it. docs/architecture.md explains them. */
 const LAYERS = [
-  ["base", "package-files.ts"],
-  ["crypto"],
-  ["capture"],
-  ["files"],
-  ["audit"],
-  ["report"],
-  ["kit"],
-  ["contracts", "settings"],
-  ["audit-options.ts", "audit.ts", "gate.ts", "render.ts", "constructions.ts"],
-  ["drift", "live", "vectors"],
-  ["extract", "inspect", "verify", "verify.ts"],
+  ["base/**", "package-files.ts"],
+  ["crypto/**"],
+  ["formats/**"],
+  ["core/**"],
+  ["settings/**"],
+  ["report/*", "report/!(gate|verify)/**", "report/gate/!(index.ts)"],
+  ["contracts/common/**"],
+  ["contracts/!(common)/**"],
+  ["contracts/*.ts"],
+  ["audit-options.ts"],
+  ["audit.ts", "report/gate/index.ts"],
+  ["report/verify/**"],
+  ["tools/**"],
   ["index.ts"],
-  ["cli"],
-].map((names) => names.map((name) => `verifier/${name}`));
+  ["cli/**"],
+].map((globs) => globs.map((glob) => `verifier/${glob}`));
+
+const CONTRACT_NAMES = ["happiness", "plaza"];
+
+/** Outside a contract's folder only these name it: the lists, the library's exports, and its own commands. */
+const MAY_NAME_A_CONTRACT = ["contracts/*.ts", "index.ts", "cli/{keys-derive,probe,profile-learn,record}.ts"];
 
 const zones = [
   ...LAYERS.slice(0, -1).map((target, index) => ({
     target,
-    from: [...LAYERS.slice(index + 1).flat(), "fixtures"],
+    from: [...LAYERS.slice(index + 1).flat(), "fixtures/**"],
   })),
-  { target: "verifier/contracts/happiness", from: "verifier/contracts/plaza" },
-  { target: "verifier/contracts/plaza", from: "verifier/contracts/happiness" },
   { target: ["verifier", "fixtures"], from: ["scripts", "test"] },
   { target: "vectors/adapters", from: ["verifier", "fixtures"] },
 ];
+
+/** A rule that compared times or places itself would state no premise, and a recorder could make it accuse. */
+const ASK_THE_HISTORY = [
+  "MemberExpression[computed=false][property.name=/^(start|end|date|clocks)$/]",
+  "ObjectPattern > Property[key.name=/^(start|end|date|clocks)$/]",
+  "MemberExpression[property.name=/^(input|recording)$/]:matches([object.name='at'], [object.property.name='at'])",
+].map((selector) => ({ selector, message: "Ask the History, whose answers carry their premises." }));
 
 export default defineConfig(
   { ignores: ["dist/", "coverage/", ".tap/", "**/*.schema.ts"] },
@@ -57,5 +69,23 @@ export default defineConfig(
         { groups: ["builtin", "external", "parent", "sibling", "index"], alphabetize: { order: "asc" } },
       ],
     },
+  },
+  {
+    files: ["verifier/**/*.ts"],
+    ignores: MAY_NAME_A_CONTRACT.map((glob) => `verifier/${glob}`),
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            { regex: `/(${CONTRACT_NAMES.join("|")})/`, message: "Use the list in contracts/index.ts." },
+          ],
+        },
+      ],
+    },
+  },
+  {
+    files: ["verifier/contracts/*/rules/**/*.ts"],
+    rules: { "no-restricted-syntax": ["error", ...ASK_THE_HISTORY] },
   },
 );

@@ -1,4 +1,4 @@
-// Breaks verifier/contracts/ on purpose, and counts how often the tests notice. docs/trust.md has the method.
+// Breaks the core and the contracts on purpose, and counts how often the tests notice. docs/trust.md has the method.
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, matchesGlob } from "node:path";
@@ -11,17 +11,17 @@ import { trace, type Trace } from "./mutation/run.js";
 import { describe, type Result, scoreLines } from "./mutation/score.js";
 import { bundle, copyProject, plantMutants } from "./mutation/snapshot.js";
 
-const MUTATED = "verifier/contracts/**/*.ts";
+const MUTATED = "verifier/{core,contracts}/**/*.ts";
 /** The other tests are slow or about other code. Leaving them out can only lower the score. */
 const JUDGES = [
-  "test/{contracts,tools/drift}/**/*.test.ts",
-  "test/settings/settings.test.ts",
-  "test/constructions.test.ts",
+  "test/{core,contracts,settings,tools/drift}/**/*.test.ts",
+  "test/{catalog,constructions}.test.ts",
   "test/scripts/spec-map.test.ts",
   "test/tools/vectors/{generate,corpus,mutants}{,.slow}.test.ts",
-  "test/report/advisories.test.ts",
-  "test/cli/{explain,inspect,keys,profile-learn}{,.slow}.test.ts",
-  "test/tools/probe/{happiness,plaza,plaza-guest,edges,shapes}{,.slow}.test.ts",
+  "test/tools/record/preimages/pool.slow.test.ts",
+  "test/report/{advisories,gate}.test.ts",
+  "test/cli/{contract-check,explain,inspect,keys,profile-learn}{,.slow}.test.ts",
+  "test/tools/probe/{happiness,plaza,plaza-manners,edges,shapes}{,.slow}.test.ts",
 ];
 const SAMPLE = 150;
 const TRACE_CPU_SECONDS = 120;

@@ -1,15 +1,14 @@
 import { join } from "node:path";
 import { WireproofError } from "../base/errors.js";
 import { STOP_SIGNALS } from "../base/signals.js";
+import { Halt, type Plan } from "../contracts/common/probe.js";
 import { writePrivate } from "../formats/files/output.js";
 import { reserve } from "../formats/files/reserve.js";
 import { audit } from "../index.js";
-import { Halt, type Plan } from "../contracts/common/probe.js";
-import { describePlan, describeVisit } from "../tools/probe/describe.js";
-import { runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
-import { parseTarget } from "../tools/probe/target.js";
 import { inert } from "../report/inert.js";
+import { describePlan, describeStart, runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
+import { parseTarget } from "./grammar.js";
 import { openOutput, settingsFiles } from "./output.js";
 import { tell } from "./terminal.js";
 
@@ -63,7 +62,7 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
   const [capture] = await reserve(wanted, { inputs: settingsFiles(flags), overwrite: flags.overwrite });
   const output = await openOutput(flags);
 
-  for (const line of describeVisit(plan, bounds)) tell(line);
+  for (const line of describeStart(plan, bounds)) tell(line);
   const { entries, cautions, failure } = await runInterruptibly(plan, { bounds, tell });
   if (failure instanceof Halt)
     throw new WireproofError("unusable-service", `could not probe: ${failure.message}`);

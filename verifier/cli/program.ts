@@ -12,6 +12,7 @@ import {
 import { addProbe } from "./probe-grammar.js";
 import { addRecord } from "./record-grammar.js";
 import { addVectors } from "./vectors/index.js";
+import { packageFile } from "../package-files.js";
 
 const EXIT_CODES = `
 Exit codes:
@@ -159,7 +160,7 @@ export function createProgram(): Command {
   program
     .command("mitmproxy-addon")
     .description("print the path of the addon that makes mitmproxy keep every body")
-    .action(async () => (await import("../tools/record/mitmproxy-addon.js")).printAddonPath());
+    .action(() => void process.stdout.write(`${packageFile("dist/mitmproxy-addon.py")}\n`));
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);
   return program;

@@ -2,17 +2,17 @@ import { constants } from "node:os";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { STOP_SIGNALS } from "../base/signals.js";
-import { reserve } from "../formats/files/reserve.js";
 import { Preimages } from "../contracts/plaza/preimages/index.js";
-import { parseTarget } from "../tools/probe/target.js";
-import { recordProgram } from "../tools/record/program.js";
-import { runProxy } from "../tools/record/proxy.js";
+import { reserve } from "../formats/files/reserve.js";
 import { credentialsIn } from "../tools/record/body-places.js";
 import { PREIMAGES_VARIABLE } from "../tools/record/messages.js";
+import { recordProgram } from "../tools/record/program.js";
+import { runProxy } from "../tools/record/proxy.js";
 import { exchangeOf, Recorder } from "../tools/record/recorder.js";
 import { Recording } from "../tools/record/recording.js";
 import { Watch } from "../tools/record/watch.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
+import { parseTarget } from "./grammar.js";
 import { openOutput, settingsFiles, type Output } from "./output.js";
 import { tell } from "./terminal.js";
 
@@ -50,7 +50,8 @@ async function fromProgram(
         if (exchange) preimages?.notice(exchange, credentialsIn(exchange));
       }),
     onMessage(message) {
-      if (message.type === "candidate") preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
+      if (message.type === "candidate")
+        preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
     },
   });
   if (failure) throw failure;

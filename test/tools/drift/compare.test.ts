@@ -2,9 +2,9 @@ import fc from "fast-check";
 import t from "tap";
 import { compareDigests, digestSources } from "../../../verifier/contracts/common/drift/compare.js";
 import { impactsOf, readCopy } from "../../../verifier/contracts/common/drift/copy.js";
+import { judgeCopy } from "../../../verifier/contracts/common/drift/judge-served.js";
 import { PLAIN } from "../../../verifier/report/text/layout.js";
 import { quoteClause } from "../../../verifier/tools/drift/index.js";
-import { judgeCopy } from "../../../verifier/tools/drift/judge-served.js";
 import { copyWith, edited, EDITION, LIBRARY, reworded } from "./support.js";
 
 const line = ({ change, source, now, clauses }) => [change, source, now ?? [], clauses].flat().join(" ");
@@ -60,7 +60,7 @@ t.test("a served copy draws a warning, unless it only names its own origin", asy
   const staged = JSON.stringify(LIBRARY).replace(EDITION.origin, "https://staging.example");
   t.same(judgeCopy(EDITION, staged, "https://staging.example"), { kind: "pass" });
   t.match(judgeCopy(EDITION, staged, EDITION.origin), {
-    proven: false,
+    kind: "breach",
     message: /1 source changed.*: limits\.$/,
   });
   t.equal(judgeCopy(EDITION, staged.slice(0, -9), EDITION.origin), undefined);

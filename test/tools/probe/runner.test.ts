@@ -5,8 +5,8 @@ import {
   DEFAULT_BOUNDS,
   REPLY_BYTES,
 } from "../../../verifier/tools/probe/bounds.js";
+import { waitAskedBy } from "../../../verifier/tools/probe/prober.js";
 import { runPlan } from "../../../verifier/tools/probe/run.js";
-import { waitAskedBy } from "../../../verifier/tools/probe/visit.js";
 import { serve } from "../record/proxy-support.js";
 
 const get = (url) => ({ method: "GET", url });

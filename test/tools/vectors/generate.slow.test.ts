@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import t from "tap";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
-import { layoutPlan } from "../../../verifier/contracts/plaza/vectors/plan.js";
+import { layoutPlan } from "../../../verifier/contracts/plaza/vectors/cases/index.js";
 import { OPS } from "../../../verifier/contracts/vectors.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { generate } from "../../../verifier/tools/vectors/generate.js";

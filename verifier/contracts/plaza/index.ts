@@ -1,5 +1,5 @@
 import type { Contract } from "../../core/contract.js";
-import { prepareCopy } from "../../tools/drift/served.js";
+import { prepareCopy } from "../common/drift/served.js";
 import { SETTINGS, type PlazaSettings } from "./settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";

@@ -1,10 +1,11 @@
+// Searches traffic for many secrets at once, in every usual spelling.
 import { unescape as unescapeUrl } from "node:querystring";
 import { memoiseLatest } from "../../base/memoise.js";
 import { toBase64, toHex, utf8 } from "../../crypto/encodings.js";
 import type { Exchange } from "../../formats/exchange.js";
 import { getOrCreate, lazy } from "../collections.js";
 import { countLeading } from "../sorted.js";
-import { tagOf, tagsIn } from "./pseudonym-tags.js";
+import { tagOf, tagsIn } from "./masks.js";
 
 export const PREFIX_LENGTH = 16;
 const WINDOW = 12;
@@ -102,8 +103,6 @@ export class PrefixFilter {
     return this.marks[countLeading(this.marks, (each) => each < mark)] === mark;
   }
 }
-
-// Searches traffic for many secrets at once, in every usual spelling.
 
 /** Shorter text, such as "ok", turns up by chance. */
 export const SHORTEST_NEEDLE = PREFIX_LENGTH;

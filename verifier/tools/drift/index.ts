@@ -1,3 +1,4 @@
+// What `contract check` and `explain --contract` print about a copy of a contract.
 import {
   affectedClauses,
   COPY_LIMITS,

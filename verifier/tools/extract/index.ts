@@ -5,7 +5,7 @@ import { audit, auditOpened } from "../../audit.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import { isChecked } from "../../core/clause.js";
 import { clausesOf } from "../../core/contract.js";
-import { PREFIX, TAGGED_PREFIX } from "../../core/reading/pseudonym-tags.js";
+import { PREFIX, TAGGED_PREFIX } from "../../core/reading/masks.js";
 import type { FullReport } from "../../core/verdicts.js";
 import type { Body, CaptureItem, Input } from "../../formats/exchange.js";
 import { withInputs } from "../../formats/input.js";

@@ -1,4 +1,4 @@
-// The user's own bytes, in each way that their file can be read.
+// Sets the user's bytes beside the step that they are nearest to.
 import { WireproofError } from "../../base/errors.js";
 import type { Step } from "../../core/inspector.js";
 import { exactChange, latin1, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
@@ -6,6 +6,8 @@ import { equalBytes, fromAnyBase64, fromHex } from "../../crypto/encodings.js";
 import { readWhole } from "../../formats/files/whole-file.js";
 import { inputError } from "../../formats/input-error.js";
 import { firstDifference } from "../vectors/byte-diff.js";
+
+// The user's own bytes, in each way that their file can be read.
 
 /** Far more than any step of a lawful exchange. */
 const MOST_BYTES = 1024 * 1024;
@@ -73,8 +75,6 @@ function roughCause(
   const bare = Buffer.from(latin1(observed).replace(/\r?\n$/, ""), "latin1");
   return bare.length === 0 ? "your file is empty" : roughChange(expected, bare, lineNames);
 }
-
-// Sets the user's bytes beside the step that they are nearest to.
 
 export interface Comparison {
   readonly same: boolean;

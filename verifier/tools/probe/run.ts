@@ -1,10 +1,46 @@
-import { Halt, Skip, WrongService, type Plan } from "../../contracts/common/probe.js";
+import { Halt, Skip, WrongService, type Permit, type Plan, type Task } from "../../contracts/common/probe.js";
 import { vouchedFor } from "../../formats/source-marks.js";
 import type { HarEntry } from "../record/har-entry.js";
 import { describeSigned, Pseudonyms } from "../record/pseudonyms.js";
-import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, type Bounds } from "./bounds.js";
-import { describePermit, whyNotRun, withheldPermits } from "./describe.js";
-import { overHttp, Visit, type Transport } from "./visit.js";
+import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, describeBounds, type Bounds } from "./bounds.js";
+import { HttpProber, overHttp, type Transport } from "./prober.js";
+
+function missingPermits({ needs = [] }: Task): Permit[] {
+  return needs.filter(({ given }) => !given);
+}
+
+function whyNotRun(step: Task): string | undefined {
+  const flags = missingPermits(step).map(({ flag }) => flag);
+  return step.omitted ?? (flags.length > 0 ? `needs ${flags.join(" and ")}` : undefined);
+}
+
+function permitsOf({ steps }: Plan): Permit[] {
+  return [...new Set(steps.flatMap(({ needs = [], omitted }) => (omitted ? [] : needs)))];
+}
+
+function withheldPermits(plan: Plan): Permit[] {
+  return permitsOf(plan).filter(({ given }) => !given);
+}
+
+function describePermit({ flag, effect }: Permit): string {
+  return `${flag} would ${effect}.`;
+}
+
+export function describeStart({ contract, origins, preamble = [] }: Plan, bounds: Bounds): string[] {
+  return [`Probe of ${contract} at ${origins.join(" and ")}`, ...preamble, describeBounds(bounds)];
+}
+
+/** What --dry-run prints. */
+export function describePlan(plan: Plan, bounds: Bounds): string[] {
+  const steps = plan.steps.map((step) => {
+    const reason = whyNotRun(step);
+    return reason === undefined ? `  run      ${step.title}` : `  not run  ${step.title} (${reason})`;
+  });
+  const effects = permitsOf(plan).map((each) =>
+    each.given ? `${each.flag} will ${each.effect}.` : describePermit(each),
+  );
+  return [...describeStart(plan, bounds), "", ...steps, "", ...effects, "Nothing was sent."];
+}
 
 export interface RunOptions {
   readonly bounds?: Bounds;
@@ -16,13 +52,13 @@ export interface RunOptions {
   readonly transport?: Transport;
 }
 
-interface Account {
+interface Remarks {
   /** Why the run cannot exit 0. */
   readonly shortfalls: string[];
   readonly notes: string[];
 }
 
-export interface ProbeRun extends Account {
+export interface ProbeRun extends Remarks {
   /** With pseudonyms for credentials. The last one carries the shortfalls and notes, so that any audit of the capture repeats them. */
   readonly entries: HarEntry[];
   /** What to say of the entries when they are saved. */
@@ -33,31 +69,31 @@ export interface ProbeRun extends Account {
 
 async function runSteps(
   plan: Plan,
-  visit: Visit,
-  account: Account,
+  prober: HttpProber,
+  remarks: Remarks,
   tell: (line: string) => void,
 ): Promise<void> {
   for (const step of plan.steps) {
     const reason = whyNotRun(step);
     if (reason !== undefined) {
-      account.notes.push(`Not run: ${step.title} (${reason}).`);
+      remarks.notes.push(`Not run: ${step.title} (${reason}).`);
       continue;
     }
     tell(`  ${step.title}`);
     try {
-      await step.run(visit);
+      await step.run(prober);
     } catch (error) {
       if (!(error instanceof Skip)) throw error;
-      account[error.essential ? "shortfalls" : "notes"].push(`Not run: ${step.title} (${error.message}).`);
+      remarks[error.essential ? "shortfalls" : "notes"].push(`Not run: ${step.title} (${error.message}).`);
     }
   }
 }
 
 /** Returns what may remain. One failure does not keep the rest from being tried. */
-async function cleanUp(visit: Visit): Promise<string[]> {
+async function cleanUp(prober: HttpProber): Promise<string[]> {
   const remaining: string[] = [];
-  for (const undo of [...visit.undos].reverse()) {
-    if (!visit.undos.has(undo)) continue;
+  for (const undo of [...prober.undos].reverse()) {
+    if (!prober.undos.has(undo)) continue;
     const outcome = await undo.remove().catch((error: Error) => error);
     if (outcome === true) continue;
     remaining.push(`${undo.what} (${outcome ? outcome.message : "the service did not confirm it"})`);
@@ -68,7 +104,7 @@ async function cleanUp(visit: Visit): Promise<string[]> {
 function captureOf(
   entries: readonly HarEntry[],
   { contract, roles }: Plan,
-  account: Account,
+  remarks: Remarks,
   pseudonyms: Pseudonyms,
 ): HarEntry[] {
   for (const entry of entries) pseudonyms.learn(entry);
@@ -76,7 +112,7 @@ function captureOf(
     const probe = {
       contract,
       role: roles?.[new URL(entry.request.url).origin],
-      ...(index === entries.length - 1 && account),
+      ...(index === entries.length - 1 && remarks),
     };
     const safe = { ...pseudonyms.apply(entry), _wireproof: { ...entry._wireproof, probe } };
     return vouchedFor(safe, "probe", index + 1);
@@ -87,39 +123,44 @@ function captureOf(
 export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<ProbeRun> {
   const never = new AbortController().signal;
   const { bounds = DEFAULT_BOUNDS, interrupt = never, abandon = never, tell = () => {} } = options;
-  const visit = new Visit({ origins: plan.origins, transport: options.transport ?? overHttp, tell, abandon });
-  const account: Account = { shortfalls: [], notes: [] };
+  const prober = new HttpProber({
+    origins: plan.origins,
+    transport: options.transport ?? overHttp,
+    tell,
+    abandon,
+  });
+  const remarks: Remarks = { shortfalls: [], notes: [] };
   let failure: unknown;
 
-  visit.allow(bounds, interrupt);
+  prober.allow(bounds, interrupt);
   try {
-    await runSteps(plan, visit, account, tell);
+    await runSteps(plan, prober, remarks, tell);
   } catch (error) {
-    account.shortfalls.push(`The probe stopped early: ${(error as Error).message}.`);
-    if (!(error instanceof Halt) || error instanceof WrongService || !visit.wasAnswered) failure = error;
+    remarks.shortfalls.push(`The probe stopped early: ${(error as Error).message}.`);
+    if (!(error instanceof Halt) || error instanceof WrongService || !prober.wasAnswered) failure = error;
   }
 
-  if (visit.unanswered.length > 0) {
-    account.shortfalls.push(
-      `Requests that met a redirect, which is never followed, or a server error: ${visit.unanswered.length}. The first: ${visit.unanswered[0]}.`,
+  if (prober.unanswered.length > 0) {
+    remarks.shortfalls.push(
+      `Requests that met a redirect, which is never followed, or a server error: ${prober.unanswered.length}. The first: ${prober.unanswered[0]}.`,
     );
   }
 
-  if (visit.undos.size > 0) tell("  Clean up");
-  visit.allow({ ...bounds, ...CLEAN_UP_BOUNDS }, abandon, { isCleanUp: true });
-  for (const what of await cleanUp(visit)) {
-    account.shortfalls.push(`The probe could not delete ${what}.`);
+  if (prober.undos.size > 0) tell("  Clean up");
+  prober.allow({ ...bounds, ...CLEAN_UP_BOUNDS }, abandon, { isCleanUp: true });
+  for (const what of await cleanUp(prober)) {
+    remarks.shortfalls.push(`The probe could not delete ${what}.`);
     tell(`Could not delete ${what}.`);
   }
-  for (const what of visit.left) {
-    account.notes.push(`Left on the service: ${what}.`);
+  for (const what of prober.left) {
+    remarks.notes.push(`Left on the service: ${what}.`);
     tell(`Left on the service: ${what}.`);
   }
   for (const permit of withheldPermits(plan)) {
-    if (permit.essential) account.shortfalls.push(`The probe did not write. ${describePermit(permit)}`);
-    else account.notes.push(describePermit(permit));
+    if (permit.essential) remarks.shortfalls.push(`The probe did not write. ${describePermit(permit)}`);
+    else remarks.notes.push(describePermit(permit));
   }
   const pseudonyms = new Pseudonyms();
-  const entries = captureOf(visit.entries, plan, account, pseudonyms);
-  return { ...account, entries, cautions: describeSigned(pseudonyms), failure };
+  const entries = captureOf(prober.entries, plan, remarks, pseudonyms);
+  return { ...remarks, entries, cautions: describeSigned(pseudonyms), failure };
 }

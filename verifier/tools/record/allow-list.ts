@@ -1,7 +1,7 @@
 // Decides which values a recording keeps: those that HTTP or a contract needs, and those that cannot be a secret.
-import type { Allowance, AllowList } from "../../core/allow-list.js";
 import { CONTRACTS } from "../../contracts/index.js";
-import { MASKED } from "../../core/reading/pseudonym-tags.js";
+import type { Allowance, AllowList } from "../../core/allow-list.js";
+import { MASKED } from "../../core/reading/masks.js";
 
 function ofContracts<Part extends keyof AllowList>(part: Part): AllowList[Part][number][] {
   return CONTRACTS.flatMap(({ allowList }): AllowList[Part][number][] => [...allowList[part]]);
@@ -47,7 +47,7 @@ export const RULES = {
 
 /** A `document` is a reply that anyone may read. */
 export type Place = "query" | "request" | "reply" | "document";
-export type Treatment = "keep" | "prose" | "replace" | "credential";
+type Treatment = "keep" | "prose" | "replace" | "credential";
 
 export function matches(patterns: readonly RegExp[], text: string): boolean {
   return patterns.some((pattern) => pattern.test(text));

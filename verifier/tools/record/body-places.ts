@@ -1,8 +1,10 @@
-// Finds the values of a JSON text where they stand. A parser would lose repeated members, and refuse a text cut short.
+// Where values stand in a body. A body is given one character a byte, and keeps its length.
 import { parseJson } from "../../crypto/encodings.js";
 import type { Exchange } from "../../formats/exchange.js";
 import { matches, RULES, treatmentOf, type Place } from "./allow-list.js";
 import { swapInHeader, swapInPairs, swapInProse, swapInUrl, swapTokens, type Swap } from "./places.js";
+
+// Finds the values of a JSON text where they stand. A parser would lose repeated members, and refuse a text cut short.
 
 interface Holder {
   readonly name: string;
@@ -57,8 +59,6 @@ export function isSigned({ name, holder }: JsonValue): boolean {
     if (each.hasSignature && (!each.isKnown || matches(RULES.signedMembers, name))) return true;
   return false;
 }
-
-// Where values stand in a body. A body is given one character a byte, and keeps its length.
 
 /** Is told of each value that stays under a signature, with a function that would have replaced it. */
 export type Spare = (raw: string, replace: (swap: Swap) => string) => void;

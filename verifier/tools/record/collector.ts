@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WireproofError } from "../../base/errors.js";
+import { parseJson } from "../../crypto/encodings.js";
 import { MIB } from "../../formats/limits.js";
-import { MOST_BODY_BYTES } from "./content-coding.js";
-import { harEntryOf, type HarEntry, type Message } from "./har-entry.js";
+import { harEntryOf, MOST_BODY_BYTES, type HarEntry, type Message } from "./har-entry.js";
 import type { ExchangeEvent, Notice, Pairs } from "./messages.js";
 
 /** A request or a reply that is still arriving. */
@@ -156,7 +156,8 @@ export class Collector {
     const exchanges = new OpenExchanges(this.listeners.onEntry);
     const lines = createInterface({ input: socket }).on("error", () => socket.destroy());
     lines.on("line", (line) => {
-      const message = parse(line);
+      // A killed process may leave half a line.
+      const message = parseJson(line) as Notice | undefined;
       if (!message) return;
       if ("id" in message) exchanges.take(message.id, message);
       this.listeners.onMessage?.(message);
@@ -166,14 +167,5 @@ export class Collector {
       exchanges.abandon();
     });
     this.connections.set(socket, closed);
-  }
-}
-
-/** Undefined for the half line that a killed process may leave. */
-function parse(line: string): Notice | undefined {
-  try {
-    return JSON.parse(line) as Notice;
-  } catch {
-    return undefined;
   }
 }

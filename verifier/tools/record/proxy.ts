@@ -1,14 +1,20 @@
+// A recording reverse proxy: it listens on loopback and reaches one origin.
 import { once } from "node:events";
-import http from "node:http";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import https from "node:https";
+import {
+  createServer,
+  request as httpRequest,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+} from "node:http";
+import { request as httpsRequest } from "node:https";
 import type { AddressInfo } from "node:net";
 import { WireproofError } from "../../base/errors.js";
 import { MIB } from "../../formats/limits.js";
 import { splitUrl } from "../../formats/url.js";
 import { harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
 
-// Headers stay a list in the sender's order and spelling, so that repeats survive.
+/** In the sender's order and spelling, so that repeats survive. */
 export type HeaderList = readonly (readonly [name: string, value: string])[];
 
 /** These describe one connection, not the message (RFC 9110, section 7.6.1). */
@@ -74,7 +80,7 @@ async function readBody(message: IncomingMessage): Promise<Buffer | undefined> {
 /** Only `target` decides where the connection goes: the path is never resolved against it. */
 export async function forward(target: URL, outgoing: Outgoing, signal: AbortSignal): Promise<Answer> {
   const { method, path, headers } = outgoing;
-  const request = (target.protocol === "https:" ? https : http).request(target.origin, {
+  const request = (target.protocol === "https:" ? httpsRequest : httpRequest)(target.origin, {
     method,
     path,
     headers: headers.flat(),
@@ -175,8 +181,6 @@ function causeOf({ code = "", message }: NodeJS.ErrnoException): string {
     return "its certificate is not trusted; name a private authority's file in NODE_EXTRA_CA_CERTS";
   return message || code;
 }
-
-// A recording reverse proxy: it listens on loopback and reaches one origin.
 
 const LOOPBACK = "127.0.0.1";
 const TIMEOUT_MS = 30_000;

@@ -1,4 +1,6 @@
+// Replaces each value that a recording may not keep with a pseudonym.
 import { createHash, hash, randomBytes } from "node:crypto";
+import { unescape as percentDecoded } from "node:querystring";
 import {
   MOST_TAGS,
   PREFIX,
@@ -6,13 +8,56 @@ import {
   TAG_DIGITS,
   TAGGED_PREFIX,
   tagOf,
-} from "../../core/reading/pseudonym-tags.js";
+} from "../../core/reading/masks.js";
+import { decodeUtf8, toHex } from "../../crypto/encodings.js";
 import { matches, RULES, type Place } from "./allow-list.js";
 import { swapInBody, type Spare } from "./body-places.js";
-import { decodeContent } from "./content-coding.js";
-import { queryPairs, valueOf, type HarEntry, type HarPair, type HarText } from "./har-entry.js";
+import {
+  decodeContent,
+  queryPairs,
+  valueOf,
+  type HarEntry,
+  type HarPair,
+  type HarText,
+} from "./har-entry.js";
 import { holdsToken, swapInHeader, swapInUrl, type Swap } from "./places.js";
-import { recognisableIn } from "./recognisable.js";
+
+// What a value may hold that an audit with the keys could look for. Each of these becomes a tag in its pseudonym.
+
+const KEY_BYTES = 32;
+const KEY_IN_BASE64 = 43;
+/** No key or private text is longer, and a pattern could overflow its stack on more. */
+const LONGEST_VALUE = 65_536;
+const ENCODED = /(?:\d{1,3}\s*,\s*){31,4096}\d{1,3}|[\w+/-]{32,}/g;
+const PRINTABLE = /^[ -~\s]*$/;
+
+function decodingsOf(run: string): Buffer[] {
+  if (run.includes(",")) return [Buffer.from(run.split(",").map(Number))];
+  const hex = run.match(/[0-9a-f]{64,}|^[0-9a-f]+$/gi);
+  if (hex) return hex.map((digits) => Buffer.from(digits, "hex"));
+  // A prefix such as `key_` shifts the digits after it.
+  return [run, run.slice(-KEY_IN_BASE64)].map((digits) => Buffer.from(digits, "base64"));
+}
+
+/**
+ * A tag lets anyone test a guess. So only what is too long to guess gets one: 32 bytes at either end of encoded data
+ * and, unless the value is known for a credential, a sentence.
+ */
+function recognisableIn(value: string, isCredential: boolean): string[] {
+  if (value.length > LONGEST_VALUE) return [];
+  const isSentence = (text: string): boolean => !isCredential && /[^!-~]/.test(text);
+  const decoded = percentDecoded(value);
+  const encoded = (decoded.match(ENCODED) ?? []).flatMap(decodingsOf).flatMap((bytes) => {
+    const text = decodeUtf8(bytes);
+    const ends = [bytes.subarray(0, KEY_BYTES), bytes.subarray(-KEY_BYTES)].filter(
+      (end) => end.length === KEY_BYTES && !PRINTABLE.test(end.toString("latin1")),
+    );
+    return [...(text ? recognisableIn(text, isCredential) : []), ...ends.map(toHex)];
+  });
+  const sentences = [value, decoded, decoded.replaceAll("+", " ")].filter(isSentence);
+  // A short pseudonym has room for the first two alone.
+  return [...new Set([...encoded.slice(0, 1), ...sentences, ...encoded])];
+}
 
 /** A shorter credential could be part of any text, so it is replaced only in a credential's place. */
 const SHORTEST_SOUGHT = 12;

@@ -1,4 +1,4 @@
-// What an adapter's line means. docs/vectors.md is the protocol's reference.
+// Questions and answers with an adapter, which is started afresh after each breach of the protocol.
 import { WireproofError } from "../../base/errors.js";
 import { pathPastDepth } from "../../base/schema-problem.js";
 import { parseJson } from "../../crypto/encodings.js";
@@ -6,6 +6,8 @@ import { isRecord } from "../../formats/har.js";
 import { inert } from "../../report/inert.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import type { Answer } from "./result.schema.js";
+
+// What an adapter's line means. docs/vectors.md is the protocol's reference.
 
 export const HELLO = { op: "hello", input: { protocol: 1 } };
 
@@ -59,8 +61,6 @@ export function readGreeting(answer: Answer): Greeting | Breach {
     return { name: clipped(name), ops };
   return { error: 'did not answer with {"id":0,"output":{"name":"...","ops":["..."]}}' };
 }
-
-// Questions and answers with an adapter, which is started afresh after each breach of the protocol.
 
 export interface Request {
   op: string;

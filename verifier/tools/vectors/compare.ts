@@ -1,4 +1,4 @@
-// Puts a difference into words, with the help of wireproof's own ops and each contract's diagnoses.
+// Where an answer first departs from the expected one.
 import { diagnoseSpelling, hexBytes } from "../../contracts/common/vectors/diagnosis.js";
 import { Rejection, type Values } from "../../contracts/common/vectors/op.js";
 import { OPS, VECTORS } from "../../contracts/vectors.js";
@@ -11,6 +11,8 @@ import { clipped } from "./adapter.js";
 import { firstDifference } from "./byte-diff.js";
 import type { Vector } from "./corpus.js";
 import type { Answer, Difference } from "./result.schema.js";
+
+// Puts a difference into words, with the help of wireproof's own ops and each contract's diagnoses.
 
 export const DIAGNOSIS_FAILED = "unknown, as wireproof failed to diagnose it";
 
@@ -81,8 +83,6 @@ function withExpectedSignature(input: Values, expected: Values, given: Values): 
       }),
   };
 }
-
-// Where an answer first departs from the expected one.
 
 /** A vector with the op that it belongs to. */
 export interface Case extends Vector {

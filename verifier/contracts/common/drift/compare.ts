@@ -1,7 +1,9 @@
-// What the catalog keeps of a contract in place of its text.
+// What differs between two editions of a contract, from their digests alone.
 import { getOrCreate } from "../../../core/collections.js";
 import { sourcesIn } from "../../../core/sources.js";
 import { fast } from "../../../crypto/fast.js";
+
+// What the catalog keeps of a contract in place of its text.
 
 /** A SHA-256 by source, in the file's order. */
 export type Digests = Readonly<Record<string, string>>;
@@ -106,8 +108,6 @@ function align(before: readonly Place[], after: readonly Place[]): Pair[] {
   }
   return pairs;
 }
-
-// What differs between two editions of a contract, from their digests alone.
 
 export const CHANGES = ["changed", "appeared", "went", "moved"] as const;
 export type Change = (typeof CHANGES)[number];

@@ -1,3 +1,4 @@
+// Someone's copy of a contract: which contract it is, and how it differs from the catalog's edition.
 import { contractMembers, isWithin, type OtherSources } from "../../../core/accounting.js";
 import type { Clause } from "../../../core/clause.js";
 import { isObject } from "../../../core/reading/members.js";
@@ -33,8 +34,6 @@ export interface Edition {
   /** Whether two lawful services, or two requests to one, may differ so. */
   mayVary?(difference: Difference, all: readonly Difference[], document: object): boolean;
 }
-
-// Someone's copy of a contract: which contract it is, and how it differs from the catalog's edition.
 
 const LARGEST_COPY = MIB;
 

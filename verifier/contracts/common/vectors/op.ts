@@ -1,6 +1,6 @@
 import type { ValidateFunction } from "ajv";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
-import { fromBase64url, fromHex, toHex } from "../../../crypto/encodings.js";
+import { fromBase64url, fromHex, parseJson, toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 
 export type Values = Record<string, unknown>;
@@ -54,11 +54,9 @@ export function bytesIn(hex: string): Uint8Array {
 
 export function jsonIn(text: string): unknown {
   if (typeof text !== "string") throw new TypeError("`json` must be text");
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new Rejection("not JSON");
-  }
+  const value = parseJson(text);
+  need(value !== undefined, "not JSON");
+  return value;
 }
 
 // Rejections that say what is wrong, since an adapter that accepts the input is told the reason.

@@ -1,4 +1,4 @@
-import { utf8 } from "../../../crypto/encodings.js";
+import { toBase64url, utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 
 export const ENVELOPE_MARKER = "agenthappiness.checkin-envelope:v0";
@@ -46,4 +46,17 @@ export function openCheckin(
   { nonce, ciphertext, tag }: Sealed,
 ): Uint8Array | undefined {
   return crypto.aesGcmOpen(key, nonce, ciphertext, tag, checkinAad(address, id));
+}
+
+/** Without a projection. */
+export function envelopeOf(id: string, { nonce, ciphertext, tag }: Sealed): Record<string, unknown> {
+  return {
+    v: ENVELOPE_MARKER,
+    id,
+    alg: ALGORITHM,
+    nonce_b64url: toBase64url(nonce),
+    ciphertext_b64url: toBase64url(ciphertext),
+    tag_b64url: toBase64url(tag),
+    projection: null,
+  };
 }

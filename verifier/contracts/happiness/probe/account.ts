@@ -1,11 +1,11 @@
 // Steps that change a whole account, and so run only as throwaway identities.
-import { Agent, DELETE_ALL, type Cast } from "./agent.js";
+import { Agent, DELETE_ALL, type Callers } from "./agent.js";
 import { checkIn } from "./checkins.js";
 import { readWeek } from "./reads.js";
 import { EXPORT, must } from "./service.js";
 import type { Envelope } from "./signer.js";
 
-export async function changeConsent({ first }: Cast): Promise<void> {
+export async function changeConsent({ first }: Callers): Promise<void> {
   must(await first.setConsent(true), "an opt-in");
   await checkIn(first);
   await first.traverse(EXPORT);
@@ -20,7 +20,7 @@ export async function changeConsent({ first }: Cast): Promise<void> {
     await first.setConsent(false, change);
 }
 
-export async function deleteEverything({ service, second }: Cast): Promise<void> {
+export async function deleteEverything({ service, second }: Callers): Promise<void> {
   const agent = new Agent(service);
   await checkIn(second);
   must(await agent.setConsent(true), "an opt-in");
@@ -43,7 +43,7 @@ async function contribute(agent: Agent, troubled = false): Promise<Envelope> {
 }
 
 /** The week is read after each event, so that a miscount points to its cause. */
-export async function buildCohort({ service }: Cast): Promise<void> {
+export async function buildCohort({ service }: Callers): Promise<void> {
   const [one, two, three, outsider] = [
     new Agent(service),
     new Agent(service),

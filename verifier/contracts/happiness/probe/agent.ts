@@ -123,7 +123,7 @@ export class Agent extends Signer {
 }
 
 /** Who takes part in the steps. */
-export interface Cast {
+export interface Callers {
   readonly service: Service;
   /** The first two seeds of --keys, or else throwaway identities. */
   readonly first: Agent;

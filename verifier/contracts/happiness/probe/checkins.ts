@@ -2,7 +2,7 @@
 import { MINUTE_MS } from "../../../base/time.js";
 import { toBase64url } from "../../../crypto/encodings.js";
 import { FEEDBACK_PATH } from "../wire/routes.js";
-import { Agent, type Cast } from "./agent.js";
+import { Agent, type Callers } from "./agent.js";
 import { EXPORT, LIST, must } from "./service.js";
 import { unsigned, type Envelope } from "./signer.js";
 
@@ -16,7 +16,7 @@ export async function checkIn(agent: Agent, envelope = agent.seal()): Promise<En
 }
 
 /** Whatever the gate's state, the audit knows from discovery what these callers are owed. */
-export async function tryTheGate({ service, first }: Cast): Promise<void> {
+export async function tryTheGate({ service, first }: Callers): Promise<void> {
   for (const stranger of [new Agent(service), new Agent(service)]) {
     const envelope = stranger.seal();
     if ((await stranger.submit(envelope)).status !== 403) continue;
@@ -27,7 +27,7 @@ export async function tryTheGate({ service, first }: Cast): Promise<void> {
   }
 }
 
-export async function createAndReplay({ first, second }: Cast): Promise<void> {
+export async function createAndReplay({ first, second }: Callers): Promise<void> {
   const envelope = await checkIn(first);
   await first.submit(envelope);
   const respelled = JSON.stringify(Object.fromEntries(Object.entries(envelope).reverse()), null, 2);
@@ -56,7 +56,7 @@ function badEnvelopes(agent: Agent): (() => Envelope)[] {
   ];
 }
 
-export async function submitBadEnvelopes({ first }: Cast): Promise<void> {
+export async function submitBadEnvelopes({ first }: Callers): Promise<void> {
   await checkIn(first);
   for (const make of badEnvelopes(first)) {
     const envelope = make();
@@ -65,7 +65,7 @@ export async function submitBadEnvelopes({ first }: Cast): Promise<void> {
 }
 
 /** No delete-all or consent change goes out unsigned: a faulty service could apply it to someone else. */
-export async function writeBadlySigned({ service, first }: Cast): Promise<void> {
+export async function writeBadlySigned({ service, first }: Callers): Promise<void> {
   const { id } = await checkIn(first);
   const stray = first.seal();
   const { succeeded, records } = await first.submit(stray, { tamper: unsigned });
@@ -77,12 +77,12 @@ export async function writeBadlySigned({ service, first }: Cast): Promise<void> 
   await first.delete(id, { tamper: unsigned });
 }
 
-export async function pageThrough({ first }: Cast): Promise<void> {
+export async function pageThrough({ first }: Callers): Promise<void> {
   for (let count = 0; count < 3; count++) await checkIn(first);
   for (const path of [LIST, EXPORT]) must(await first.traverse(path, 2), "a page of two");
 }
 
-export async function deleteOne({ first, second }: Cast): Promise<void> {
+export async function deleteOne({ first, second }: Callers): Promise<void> {
   const { id } = await checkIn(first);
   await second.delete(id);
   await first.traverse(LIST);
@@ -93,6 +93,6 @@ export async function deleteOne({ first, second }: Cast): Promise<void> {
 }
 
 /** The body is no report, so a service that wrongly passes it on has nothing to show anyone. */
-export async function postFeedbackToTenant({ first }: Cast): Promise<void> {
+export async function postFeedbackToTenant({ first }: Callers): Promise<void> {
   await first.send("POST", FEEDBACK_PATH, { body: {}, provoked: true });
 }

@@ -2,7 +2,7 @@
 import { named } from "../../../core/reading/members.js";
 import type { Call } from "../wire/call.js";
 import { APP_NAME, FEEDBACK_PATH } from "../wire/routes.js";
-import type { Agent, Cast } from "./agent.js";
+import type { Agent, Callers } from "./agent.js";
 import { must } from "./service.js";
 import { unsigned, type Sending } from "./signer.js";
 
@@ -53,7 +53,7 @@ async function file(reporter: Agent, origin: string, sending: Sending): Promise<
   return { call, path, withdraw };
 }
 
-export async function sendFeedback({ first, second }: Cast, origin: string): Promise<void> {
+export async function sendFeedback({ first, second }: Callers, origin: string): Promise<void> {
   const { call, path, withdraw } = await file(first, origin, { body: REPORT });
   must(call, "a lawful report");
   if (path === undefined) return;

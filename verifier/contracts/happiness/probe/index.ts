@@ -6,7 +6,7 @@ import { addressOf } from "../constructions/address.js";
 import { SETTINGS, type Keys } from "../settings.js";
 import { DISCOVERY_PATH, FEEDBACK_PATH } from "../wire/routes.js";
 import * as account from "./account.js";
-import { Agent, type Cast } from "./agent.js";
+import { Agent, type Callers } from "./agent.js";
 import * as checkins from "./checkins.js";
 import { sendFeedback } from "./feedback.js";
 import * as reads from "./reads.js";
@@ -69,18 +69,18 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
     seeds.length > 0 ? "with --keys, no consent is changed and no account emptied" : undefined;
   const unlessShared = apex === tenant ? "this origin is the apex too" : undefined;
 
-  let cast: Cast | undefined;
-  function castFor(prober: Prober): Cast {
+  let callers: Callers | undefined;
+  function callersFor(prober: Prober): Callers {
     const service = new Service(prober, tenant, { crypto: fast, profile, at: undefined });
     return { service, first: new Agent(service, seeds[0]), second: new Agent(service, seeds[1]) };
   }
   function step(
     title: string,
-    run: (cast: Cast) => Promise<void>,
+    run: (callers: Callers) => Promise<void>,
     needs: Permit[] = [],
     omitted?: string,
   ): Task {
-    return { title, needs, omitted, run: (prober) => run((cast ??= castFor(prober))) };
+    return { title, needs, omitted, run: (prober) => run((callers ??= callersFor(prober))) };
   }
 
   const addresses = seeds.map((seed) => addressOf(fast, fast.ed25519PublicKey(seed)));
@@ -114,7 +114,7 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
         unlessKeys,
       ),
       step("Contribute to the public aggregate", account.buildCohort, [writes, aggregate], unlessKeys),
-      step("Send, read and withdraw feedback", (cast) => sendFeedback(cast, apex as string), [
+      step("Send, read and withdraw feedback", (callers) => sendFeedback(callers, apex as string), [
         writes,
         feedback,
       ]),

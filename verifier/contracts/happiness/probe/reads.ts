@@ -4,7 +4,7 @@ import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Call } from "../wire/call.js";
 import { pathPart } from "../wire/discovery.js";
 import { APP_NAME, DISCOVERY_PATH, isPublicPage, OWNER_PATH, TENANT_ORIGIN } from "../wire/routes.js";
-import { Agent, type Cast } from "./agent.js";
+import { Agent, type Callers } from "./agent.js";
 import { describeReply, EXPORT, LIST, must, WEEKLY, type Service } from "./service.js";
 import { unsigned, withHeader } from "./signer.js";
 
@@ -36,7 +36,7 @@ function publicPaths({ discovery }: Call, origin: string): string[] {
   return [...new Set([...here.map(pathPart).filter(isPublicPage), ...downloads])].slice(0, MOST_PUBLIC_FILES);
 }
 
-export async function readPublicPages({ service }: Cast): Promise<void> {
+export async function readPublicPages({ service }: Callers): Promise<void> {
   const discovery = await service.read(DISCOVERY_PATH);
   requireService(discovery, service.origin + DISCOVERY_PATH);
   service.setClock(discovery);
@@ -48,14 +48,14 @@ export function readWeek(service: Service, weeksAgo = 0): Promise<Call> {
   return service.read(`${WEEKLY}?week=${weekStart(service.now() - weeksAgo * WEEK_MS)}`);
 }
 
-export async function readAggregates({ service }: Cast): Promise<void> {
+export async function readAggregates({ service }: Callers): Promise<void> {
   const current = await readWeek(service);
   for (const weeksAgo of [1, 2, 3]) await readWeek(service, weeksAgo);
   await service.read(`${WEEKLY}?week=last`, { provoked: true });
   must(current, "this week's aggregate");
 }
 
-export async function readSigned({ service, first }: Cast): Promise<void> {
+export async function readSigned({ service, first }: Callers): Promise<void> {
   const list = await first.send("GET", LIST);
   if (list.succeeded && (await first.send("GET", `${LIST}?limit=1`)).status === 401)
     service.signsQuery = false;
@@ -67,7 +67,7 @@ export async function readSigned({ service, first }: Cast): Promise<void> {
   must(exported, "a signed export");
 }
 
-export async function readBadlySigned({ service, first, second }: Cast): Promise<void> {
+export async function readBadlySigned({ service, first, second }: Callers): Promise<void> {
   const othersKey = second.sign("GET", LIST).headers?.["x-agent-pub"] ?? "";
   for (const path of [LIST, EXPORT]) await first.send("GET", path, { tamper: unsigned });
   await first.send("GET", LIST, { tamper: withHeader("x-agent-pub", othersKey) });
@@ -82,6 +82,6 @@ export async function readBadlySigned({ service, first, second }: Cast): Promise
 }
 
 /** The audit holds a gate to a release only between two readings of discovery. */
-export async function readDiscoveryAgain({ service }: Cast): Promise<void> {
+export async function readDiscoveryAgain({ service }: Callers): Promise<void> {
   must(await service.read(DISCOVERY_PATH), "discovery");
 }

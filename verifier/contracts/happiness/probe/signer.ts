@@ -1,14 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { canonicalJson } from "../../../crypto/canonical-json.js";
-import { toBase64url, utf8 } from "../../../crypto/encodings.js";
+import { utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES } from "../../../crypto/primitives.js";
 import type { ProbeRequest } from "../../common/probe.js";
 import { addressOf } from "../constructions/address.js";
 import {
-  ALGORITHM,
   CHECKIN_MARKER,
   deriveCheckinKey,
-  ENVELOPE_MARKER,
+  envelopeOf,
   sealCheckin,
 } from "../constructions/checkin-cipher.js";
 import { projectionOf } from "../constructions/projection.js";
@@ -71,15 +70,7 @@ export class Signer {
     const key = deriveCheckinKey(crypto, this.seed, this.address);
     const plaintext = utf8(checkin.padEnd(size ?? 0));
     const sealed = sealCheckin(crypto, key, this.address, id, randomBytes(GCM_NONCE_BYTES), plaintext);
-    return {
-      v: ENVELOPE_MARKER,
-      id,
-      alg: ALGORITHM,
-      nonce_b64url: toBase64url(sealed.nonce),
-      ciphertext_b64url: toBase64url(sealed.ciphertext),
-      tag_b64url: toBase64url(sealed.tag),
-      projection: project ? projectionOf(fields) : null,
-    };
+    return { ...envelopeOf(id, sealed), id, projection: project ? projectionOf(fields) : null };
   }
 
   sign(method: string, target: string, sending: Sending = {}): ProbeRequest {

@@ -4,7 +4,7 @@ import { REPLY_BODY_LOST, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { isLoopback } from "../../../core/router.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { editionClause } from "../../../tools/drift/served.js";
+import { editionClause } from "../../common/drift/served.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeDigest, describeStatus } from "../../../core/reading/describe.js";
 import { holdsText, named, pathOf } from "../../../core/reading/members.js";

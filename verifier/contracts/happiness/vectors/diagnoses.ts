@@ -1,3 +1,4 @@
+// Which diagnosis suits which step. Those of signatures, seals and digests are the audit's own.
 import { bech32, bech32m } from "@scure/base";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
@@ -13,9 +14,9 @@ import { bytesIn, type Values } from "../../common/vectors/op.js";
 import { KEY_BYTES, KEY_INFO, openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import type { SignatureHeaders } from "../constructions/request-signature.js";
 import { WEEK_MS } from "../constructions/week.js";
+import { diagnoseDigest } from "../diagnosis/digest.js";
 import { aadMistakes, diagnoseSeal, keyMistakes } from "../diagnosis/seal.js";
 import { bodyMistakes, findTranscriptMistake } from "../diagnosis/signature.js";
-import { diagnoseDigest } from "../diagnosis/digest.js";
 
 type Input = Record<"method" | "path" | "body", string> & { nonce?: string; headers?: SignatureHeaders };
 
@@ -123,8 +124,6 @@ const CIPHER_DIAGNOSES: Record<string, Diagnose> = {
     });
   },
 };
-
-// Which diagnosis suits which step. Those of signatures, seals and digests are the audit's own.
 
 const canonical: Diagnose = ({ step, input, expected, observed }) =>
   typeof input.json === "string" ? diagnoseJson(input.json, expected[step], observed) : undefined;

@@ -1,19 +1,17 @@
 import { formatTime, parseTime } from "../../../base/time.js";
 import { isObject, type JsonObject, type Member } from "../../../core/reading/members.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { fromBase64, toBase64url, utf8 } from "../../../crypto/encodings.js";
+import { fromBase64, utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import { bytesIn, defineOp, fitting, jsonIn, need, type Op } from "../../common/vectors/op.js";
 import { addressOf } from "../constructions/address.js";
 import {
-  ALGORITHM,
   checkinAad,
   deriveCheckinKey,
-  ENVELOPE_MARKER,
+  envelopeOf,
   keySalt,
   openCheckin,
   sealCheckin,
-  type Sealed,
 } from "../constructions/checkin-cipher.js";
 import { envelopeDigest } from "../constructions/envelope-digest.js";
 import { projectionOf } from "../constructions/projection.js";
@@ -88,18 +86,6 @@ export function keysOf(crypto: Primitives, seedHex: string): Keys {
   const address = addressOf(crypto, publicKey);
   const [salt, key] = [keySalt(crypto, address), deriveCheckinKey(crypto, seed, address)];
   return { public_key: publicKey, address, salt, key };
-}
-
-export function envelopeOf(id: string, { nonce, ciphertext, tag }: Sealed): JsonObject {
-  return {
-    v: ENVELOPE_MARKER,
-    id,
-    alg: ALGORITHM,
-    nonce_b64url: toBase64url(nonce),
-    ciphertext_b64url: toBase64url(ciphertext),
-    tag_b64url: toBase64url(tag),
-    projection: null,
-  };
 }
 
 function canonicalBytes(value: unknown): Uint8Array {

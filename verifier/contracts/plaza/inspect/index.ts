@@ -10,7 +10,7 @@ import { SignedFinder, type Signed } from "../signatures/signed.js";
 import { callOf, type Call } from "../wire/call.js";
 import { callOfDocument, WIRE_KINDS } from "../wire/documents.js";
 import { isOperation } from "../wire/operations.js";
-import { reportedStep, type Bench } from "./layouts.js";
+import { reportedStep, type Tools } from "./layouts.js";
 import { sealSteps } from "./seal.js";
 import { transcriptSteps } from "./transcripts.js";
 
@@ -48,31 +48,30 @@ function unreadSteps({ operation, request }: Call, signed: readonly Signed[]): S
   return [{ name: "transcript", about: `the ${kind} layout, which is signed`, missing }];
 }
 
-function sectionsOf(bench: Bench, call: Call, unsealer: Unsealer): Section[] {
-  const signed = signedIn(call, bench.directory);
+function sectionsOf(tools: Tools, call: Call, unsealer: Unsealer): Section[] {
+  const signed = signedIn(call, tools.directory);
   return [
     { title: "Request", steps: unreadSteps(call, signed) },
     ...signed.map((each) => ({
       title: titleOf(each),
       steps: [
-        ...transcriptSteps(bench, each),
-        ...(each.kind === "envelope" ? sealSteps(bench, each, unsealer) : []),
+        ...transcriptSteps(tools, each),
+        ...(each.kind === "envelope" ? sealSteps(tools, each, unsealer) : []),
       ],
     })),
     // Without its layout, a digest would only repeat that the profile is missing.
     ...call.digests
-      .filter(({ kind, hex }) => hex !== undefined && (signed.length === 0 || bench.transcripts.has(kind)))
+      .filter(({ kind, hex }) => hex !== undefined && (signed.length === 0 || tools.transcripts.has(kind)))
       .map((digest) => ({
         title: `Digest at ${pointerTo(digest.member)}`,
-        steps: [reportedStep(bench, digest)],
+        steps: [reportedStep(tools, digest)],
       })),
   ];
 }
 
-export function inspector(crypto: Primitives, settings: PlazaSettings): Inspector {
-  const profile = settings.profile;
-  const bench = { crypto, transcripts: new Transcripts(crypto, profile), directory: new Directory() };
-  const unsealer = new Unsealer(crypto, settings.keys.x25519);
+export function inspector(crypto: Primitives, { keys, profile }: PlazaSettings): Inspector {
+  const tools = { crypto, transcripts: new Transcripts(crypto, profile), directory: new Directory() };
+  const unsealer = new Unsealer(crypto, keys.x25519);
 
   function read(subject: Subject): Call | undefined {
     if (subject.type === "exchange") return callOf(subject, profile);
@@ -82,13 +81,13 @@ export function inspector(crypto: Primitives, settings: PlazaSettings): Inspecto
   return {
     observe(item): void {
       const call = read(item);
-      if (call) find(call, bench.directory);
+      if (call) find(call, tools.directory);
     },
     workOut(subject): Derivation {
       const call = read(subject);
       const operation =
         call?.operation !== undefined && isOperation(call.operation) ? call.operation : "request";
-      const sections = call ? sectionsOf(bench, call, unsealer) : [];
+      const sections = call ? sectionsOf(tools, call, unsealer) : [];
       const secrets = sections.flatMap(({ steps }) =>
         steps.flatMap(({ name, bytes }) => (bytes && /^(shared-secret|box-key)$/.test(name) ? [bytes] : [])),
       );

@@ -1,3 +1,4 @@
+// The steps that a profile's layouts yield.
 import type { Step } from "../../../core/inspector.js";
 import { holdsText, membersOf } from "../../../core/reading/members.js";
 import { fromAnyBase64, toHex } from "../../../crypto/encodings.js";
@@ -32,9 +33,7 @@ function contextLeak(context: Context): string | undefined {
   return odd && (odd.name === "ciphertext" && fromAnyBase64(odd.value) ? UNENCRYPTED : MAY_LEAK);
 }
 
-// The steps that a profile's layouts yield.
-
-export interface Bench {
+export interface Tools {
   readonly crypto: Primitives;
   readonly transcripts: Transcripts;
   readonly directory: Directory;
@@ -49,7 +48,7 @@ const DIGEST_NAMES: Readonly<Record<DigestKind, readonly [transcript: string, di
   envelope_digest: ["envelope-digest-transcript", "envelope-digest"],
 };
 
-function lacking({ transcripts }: Bench, name: TranscriptName, context: Context): string {
+function lacking({ transcripts }: Tools, name: TranscriptName, context: Context): string {
   if (!transcripts.has(name))
     return `the deployment's ${name} layout: --profile FILE, from wireproof profile learn`;
   const { signer, peer, offer, envelope, acknowledgement } = context;
@@ -77,33 +76,33 @@ function lineNames(layouts: Layouts, name: string): string[] {
 }
 
 export function renderedStep(
-  bench: Bench,
+  tools: Tools,
   layout: TranscriptName,
   context: Context,
 ): Omit<Step, "name" | "about"> {
-  const bytes = bench.transcripts.render(layout, context);
+  const bytes = tools.transcripts.render(layout, context);
   return {
     bytes,
     isText: bytes?.every((byte) => byte >= 0x20 || byte === 0x0a) ?? false,
-    lines: lineNames(bench.transcripts.layouts, layout),
+    lines: lineNames(tools.transcripts.layouts, layout),
     secret: contextLeak(context),
-    missing: bytes ? undefined : lacking(bench, layout, context),
+    missing: bytes ? undefined : lacking(tools, layout, context),
   };
 }
 
-export function digestSteps(bench: Bench, kind: DigestKind, context: Context, prefix = ""): Step[] {
+export function digestSteps(tools: Tools, kind: DigestKind, context: Context, prefix = ""): Step[] {
   const [transcript, digest] = DIGEST_NAMES[kind];
-  const rendered = renderedStep(bench, kind, context);
+  const rendered = renderedStep(tools, kind, context);
   const hashed = { name: prefix + digest, about: `SHA-256 of the ${kind} layout` };
   if (!rendered.bytes) return [{ ...hashed, missing: rendered.missing }];
   return [
     { name: prefix + transcript, about: `the profile's ${kind} layout`, ...rendered },
-    { ...hashed, about: "its SHA-256", bytes: bench.crypto.sha256(rendered.bytes) },
+    { ...hashed, about: "its SHA-256", bytes: tools.crypto.sha256(rendered.bytes) },
   ];
 }
 
-export function reportedStep(bench: Bench, { kind, id, hex }: ReportedDigest): Step {
-  const { crypto, transcripts, directory } = bench;
+export function reportedStep(tools: Tools, { kind, id, hex }: ReportedDigest): Step {
+  const { crypto, transcripts, directory } = tools;
   const contexts = directory.contextsOfDigest(kind, id);
   const digests = contexts
     .flatMap((context) =>
@@ -122,6 +121,6 @@ export function reportedStep(bench: Bench, { kind, id, hex }: ReportedDigest): S
   const isUnseen = contexts.length === 0 && transcripts.has(kind);
   return {
     ...named,
-    missing: isUnseen ? `what it is a digest of: ${ADD_CAPTURE}` : lacking(bench, kind, contexts[0] ?? {}),
+    missing: isUnseen ? `what it is a digest of: ${ADD_CAPTURE}` : lacking(tools, kind, contexts[0] ?? {}),
   };
 }

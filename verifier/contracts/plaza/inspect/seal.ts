@@ -7,14 +7,14 @@ import { readsAsText, UNENCRYPTED } from "../../common/inspect.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import type { Unsealer } from "../seals/unsealer.js";
 import type { Signed } from "../signatures/signed.js";
-import { ADD_CAPTURE, type Bench } from "./layouts.js";
+import { ADD_CAPTURE, type Tools } from "./layouts.js";
 import { bestReading } from "./transcripts.js";
 
 const NO_KEY = "the recipient's X25519 secret key: --keys FILE";
 const OPENS_IT = "it opens this message";
 
-function payloadCheck(bench: Bench, signed: Signed, payload: Uint8Array): Check {
-  const binds = bench.transcripts.payloadBindsHeader(payload, bestReading(bench, signed).context);
+function payloadCheck(tools: Tools, signed: Signed, payload: Uint8Array): Check {
+  const binds = tools.transcripts.payloadBindsHeader(payload, bestReading(tools, signed).context);
   if (binds === undefined) return { holds: true, says: "the box opens" };
   return {
     holds: binds,
@@ -22,8 +22,8 @@ function payloadCheck(bench: Bench, signed: Signed, payload: Uint8Array): Check 
   };
 }
 
-export function sealSteps(bench: Bench, signed: Signed, unsealer: Unsealer): Step[] {
-  const { crypto, directory } = bench;
+export function sealSteps(tools: Tools, signed: Signed, unsealer: Unsealer): Step[] {
+  const { crypto, directory } = tools;
   const envelope = signed.own.envelope as Envelope;
   const box = fromAnyBase64(envelope.ciphertext);
   const first = { name: "ephemeral-key", about: "the start of the sealed box" };
@@ -45,7 +45,7 @@ export function sealSteps(bench: Bench, signed: Signed, unsealer: Unsealer): Ste
   const opening = unsealer.open(envelope, directory);
   const outcome: Partial<Step> =
     opening instanceof Uint8Array
-      ? { bytes: opening, check: payloadCheck(bench, signed, opening) }
+      ? { bytes: opening, check: payloadCheck(tools, signed, opening) }
       : isUndecided(opening)
         ? { missing: NO_KEY }
         : { check: { holds: false, says: "the box does not open", cause: opening.diagnose() } };

@@ -3,7 +3,7 @@ import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
 import { diagnoseSignature } from "../diagnosis.js";
 import type { Signed } from "../signatures/signed.js";
-import { ADD_CAPTURE, digestSteps, renderedStep, type Bench } from "./layouts.js";
+import { ADD_CAPTURE, digestSteps, renderedStep, type Tools } from "./layouts.js";
 
 /** The digests that go into each signature, and those that follow from it. */
 const DIGESTS: Readonly<Record<SignedKind, readonly [before: DigestKind[], after: DigestKind[]]>> = {
@@ -15,7 +15,7 @@ const DIGESTS: Readonly<Record<SignedKind, readonly [before: DigestKind[], after
 };
 
 function verifier(
-  { crypto }: Bench,
+  { crypto }: Tools,
   { signer }: Context,
   text: string,
 ): ((bytes: Uint8Array) => boolean) | undefined {
@@ -25,17 +25,17 @@ function verifier(
 
 /** Of the ways to read an artifact, the one under which it verifies, or else the latest. */
 export function bestReading(
-  bench: Bench,
+  tools: Tools,
   { kind, own, signature }: Signed,
 ): { context: Context; verified?: Uint8Array } {
-  const { transcripts, directory } = bench;
+  const { transcripts, directory } = tools;
   const contexts = directory.readingsOf(kind, own).map(({ context }) => context);
   for (const context of contexts) {
     const candidates = [
       transcripts.render(kind, context) ?? [],
       transcripts.otherReadings(kind, context),
     ].flat();
-    const verified = candidates.find((bytes) => verifier(bench, context, signature)?.(bytes));
+    const verified = candidates.find((bytes) => verifier(tools, context, signature)?.(bytes));
     if (verified) return { context, verified };
   }
   return {
@@ -47,7 +47,7 @@ export function bestReading(
 }
 
 function checkOf(
-  bench: Bench,
+  tools: Tools,
   { kind, signature: text }: Signed,
   context: Context,
   verifies: boolean,
@@ -58,7 +58,7 @@ function checkOf(
     return { holds: false, says: "the signature is not 64 bytes in unpadded base64url", cause };
   }
   if (verifies) return { holds: true, says: "the signature verifies" };
-  const { crypto, transcripts, directory } = bench;
+  const { crypto, transcripts, directory } = tools;
   const failed = { kind, signature, context, ...directory.neighboursOf(kind, context) };
   const doubt = transcripts.isWitnessed(kind) ? "" : " under the profile's layout";
   return {
@@ -68,27 +68,27 @@ function checkOf(
   };
 }
 
-export function transcriptSteps(bench: Bench, signed: Signed): Step[] {
+export function transcriptSteps(tools: Tools, signed: Signed): Step[] {
   const { kind, signature } = signed;
-  const { context, verified } = bestReading(bench, signed);
-  const rendered = renderedStep(bench, kind, context);
-  const wasUsed = verifier(bench, context, signature);
+  const { context, verified } = bestReading(tools, signed);
+  const rendered = renderedStep(tools, kind, context);
+  const wasUsed = verifier(tools, context, signature);
   const transcript: Step = {
     name: "transcript",
     about: `the profile's ${kind} layout, which is signed`,
     ...rendered,
     bytes: verified ?? rendered.bytes,
-    check: rendered.bytes && wasUsed && checkOf(bench, signed, context, verified !== undefined),
+    check: rendered.bytes && wasUsed && checkOf(tools, signed, context, verified !== undefined),
     missing: rendered.missing ?? (wasUsed ? undefined : `the signer's bundle, to verify it: ${ADD_CAPTURE}`),
     wasUsed,
   };
-  if (!bench.transcripts.has(kind)) return [transcript];
+  if (!tools.transcripts.has(kind)) return [transcript];
   const stepsOf = (digest: DigestKind): Step[] =>
     digest === "fingerprint" && kind !== "key_proof"
       ? (["signer", "peer"] as const).flatMap((role) =>
-          digestSteps(bench, digest, { signer: context[role] }, `${role}-`),
+          digestSteps(tools, digest, { signer: context[role] }, `${role}-`),
         )
-      : digestSteps(bench, digest, context);
+      : digestSteps(tools, digest, context);
   const [before, after] = DIGESTS[kind];
   return [...before.flatMap(stepsOf), transcript, ...after.flatMap(stepsOf)];
 }

@@ -1,3 +1,4 @@
+// What may follow a `|`.
 import { parseTime } from "../../../base/time.js";
 import { fromAnyBase64, fromHex, toBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -80,8 +81,6 @@ export const PREFIXES: Readonly<Record<string, Writer>> = Object.fromEntries(
     decimal: digits(10, 1),
   }).map(([name, write]) => [`prefix-${name}`, write]),
 );
-
-// What may follow a `|`.
 
 interface Transform {
   /** Any value, when absent. */

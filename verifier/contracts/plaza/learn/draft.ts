@@ -10,7 +10,7 @@ import { Parser } from "./parser.js";
 import { partOf } from "./tidy.js";
 import { namesIn, restoreLabels, unexplainedValue, type Token } from "./tokens.js";
 
-export interface Workbench {
+export interface Tools {
   readonly crypto: Primitives;
   readonly index: HashIndex;
   readonly lengths: Lengths;
@@ -51,8 +51,8 @@ function nameConstantNumbers(
   }
 }
 
-function attempt(bench: Workbench, name: TranscriptName, samples: readonly Sample[]): Draft | string {
-  const { crypto, index, lengths, layouts } = bench;
+function attempt(tools: Tools, name: TranscriptName, samples: readonly Sample[]): Draft | string {
+  const { crypto, index, lengths, layouts } = tools;
   const candidates = new Candidates(
     crypto,
     layouts,
@@ -73,7 +73,7 @@ function attempt(bench: Workbench, name: TranscriptName, samples: readonly Sampl
 }
 
 /** The draft, or why there is none. All samples are tried first, since each can settle a doubt. */
-export function draftOf(bench: Workbench, name: TranscriptName, samples: readonly Sample[]): Draft | string {
+export function draftOf(tools: Tools, name: TranscriptName, samples: readonly Sample[]): Draft | string {
   const choices = [
     samples,
     fullest(samples, "peer", "envelope"),
@@ -81,7 +81,7 @@ export function draftOf(bench: Workbench, name: TranscriptName, samples: readonl
   ];
   let draft: Draft | string = "";
   for (const choice of new Map(choices.map((each) => [each.length, each])).values()) {
-    draft = attempt(bench, name, choice);
+    draft = attempt(tools, name, choice);
     if (typeof draft === "object") break;
   }
   return draft;

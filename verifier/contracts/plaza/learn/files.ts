@@ -1,6 +1,7 @@
+// The learner's files: the preimages that it reads, and the profile and summary that it writes.
 import { Document, isMap, isScalar, visit } from "yaml";
 import { isObject } from "../../../core/reading/members.js";
-import { decodeUtf8, fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
+import { decodeUtf8, fromAnyBase64, parseJson, utf8 } from "../../../crypto/encodings.js";
 import { isTooComplex } from "../../../formats/body.js";
 import { readWhole } from "../../../formats/files/whole-file.js";
 import { inputError } from "../../../formats/input-error.js";
@@ -18,12 +19,8 @@ const FORM = '{"base64": "..."} or {"text": "..."}';
 /** The bytes, or what is wrong with the line. A line may hold a secret, so it is never quoted. */
 function preimageOf(line: string): Uint8Array | string {
   if (isTooComplex(line)) return `must be ${FORM}`;
-  let value: unknown;
-  try {
-    value = JSON.parse(line);
-  } catch {
-    return `is not JSON; each line must be ${FORM}`;
-  }
+  const value = parseJson(line);
+  if (value === undefined) return `is not JSON; each line must be ${FORM}`;
   const { base64, text } = isObject(value) ? value : ({} as Record<string, unknown>);
   if (base64 !== undefined && text !== undefined) return "has both base64 and text; keep one";
   if (typeof text === "string") return utf8(text);

@@ -1,4 +1,4 @@
-// How the bytes of a refused artifact differ from those that the server accepts.
+// From a capture's artifacts and a client's preimages to a profile.
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Place } from "../../../formats/exchange.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
@@ -19,6 +19,8 @@ import { embeddedHeaders, openAll, payloadLayout, sealedHeaders } from "./header
 import { guessedPreimages, Learner } from "./learner.js";
 import { Lengths } from "./lengths.js";
 import { pair, type Paired } from "./pairing.js";
+
+// How the bytes of a refused artifact differ from those that the server accepts.
 
 export interface Difference {
   readonly kind: SignedKind;
@@ -99,8 +101,6 @@ export function witnessOf(
   // A copy, without the undefined members and with nothing shared that YAML would write as an alias.
   return JSON.parse(JSON.stringify(witness)) as Witness;
 }
-
-// From a capture's artifacts and a client's preimages to a profile.
 
 export interface Learned {
   readonly profile: PlazaProfile;

@@ -1,4 +1,4 @@
-// Finds samples of the transcripts that are hashed and never signed.
+// Learns the layouts from the inside out, so that each can mention those before it.
 import { getOrCreate } from "../../../core/collections.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
@@ -9,9 +9,11 @@ import { orient, scopeOf, VOCABULARY, type LayoutName } from "../constructions/v
 import type { Part } from "../layout/part.js";
 import type { DigestSample } from "../signatures/gather.js";
 import { binaryOf, type Binary } from "./binary.js";
-import { draftOf, type Draft, type Workbench } from "./draft.js";
+import { draftOf, type Draft, type Tools } from "./draft.js";
 import type { HashIndex, Sample } from "./pairing.js";
 import { contentIn, levelsOf, namesIn, type Group } from "./tokens.js";
+
+// Finds samples of the transcripts that are hashed and never signed.
 
 const OF_KEY = /^(\w+)\.(?:signing|encryption)_public_key|^key_proof\((\w+)\)$/;
 const OF_CHANNEL = /(connection|channel|message)_id$|^offer$|^offer\.signature$|^envelope(_header)?$/;
@@ -96,28 +98,26 @@ export function reportedSamples(
   return [...byMember.values()].sort((a, b) => b.length - a.length);
 }
 
-// Learns the layouts from the inside out, so that each can mention those before it.
-
 export class Learner {
   /** Why a transcript that had samples has no layout. */
   readonly failures = new Map<LayoutName, string>();
   private readonly reportedPreimages: Set<Binary>;
 
   constructor(
-    private readonly bench: Workbench,
+    private readonly tools: Tools,
     private readonly reported: readonly DigestSample[],
   ) {
     this.reportedPreimages = new Set(
-      reported.flatMap(({ hex }) => bench.index.at(hex, 0)).map(({ preimage }) => preimage),
+      reported.flatMap(({ hex }) => tools.index.at(hex, 0)).map(({ preimage }) => preimage),
     );
   }
 
   /** `digests` are those that the transcript may hold. What a signature covers outranks what a reply reports. */
   signed(name: TranscriptName, samples: readonly Sample[], digests: readonly DigestKind[]): void {
-    let draft = samples.length > 0 ? draftOf(this.bench, name, samples) : undefined;
-    for (const kind of digests.filter((each) => !(each in this.bench.layouts))) {
+    let draft = samples.length > 0 ? draftOf(this.tools, name, samples) : undefined;
+    for (const kind of digests.filter((each) => !(each in this.tools.layouts))) {
       const nested = typeof draft === "object" ? nestedSamples(kind, draft, this.reportedPreimages) : [];
-      if (this.digest(kind, nested)) draft = draftOf(this.bench, name, samples);
+      if (this.digest(kind, nested)) draft = draftOf(this.tools, name, samples);
     }
     if (draft !== undefined) this.adopt(name, draft, samples);
   }
@@ -125,33 +125,33 @@ export class Learner {
   /** Learns a digest's transcript from the first list of samples that yields one. */
   digest(kind: DigestKind, choices: readonly (readonly Sample[])[]): boolean {
     return choices.some((samples) => {
-      if (samples.length === 0 || kind in this.bench.layouts) return false;
-      const draft = draftOf(this.bench, kind, samples);
+      if (samples.length === 0 || kind in this.tools.layouts) return false;
+      const draft = draftOf(this.tools, kind, samples);
       const isOfKind = typeof draft === "string" || COULD_BE[kind](namesIn(draft.tokens));
       return isOfKind && this.adopt(kind, draft, samples);
     });
   }
 
   fromReplies(kind: DigestKind): void {
-    this.digest(kind, reportedSamples(kind, this.reported, this.bench.index));
+    this.digest(kind, reportedSamples(kind, this.reported, this.tools.index));
   }
 
   private adopt(name: TranscriptName, draft: Draft | string, samples: readonly Sample[]): boolean {
     const problem = typeof draft === "string" ? draft : this.problemWith(name, draft.part, samples);
     if (problem !== undefined) this.failures.set(name, problem);
-    else this.bench.layouts[name] = (draft as Draft).part;
+    else this.tools.layouts[name] = (draft as Draft).part;
     return problem === undefined;
   }
 
   /** Nothing is written that a profile could not hold, or that fails on a sample. */
   private problemWith(name: TranscriptName, part: Part, samples: readonly Sample[]): string | undefined {
-    const layouts = { ...this.bench.layouts, [name]: part };
+    const layouts = { ...this.tools.layouts, [name]: part };
     try {
       checkPlazaLayouts(layouts, (_, problem) => new RangeError(`its layout ${problem}`));
     } catch (error) {
       return (error as Error).message;
     }
-    const transcripts = new Transcripts(this.bench.crypto, { layouts });
+    const transcripts = new Transcripts(this.tools.crypto, { layouts });
     const rendered = samples.map(({ context }) => transcripts.render(name, context));
     const wrong = rendered.filter(
       (bytes, index) => bytes && binaryOf(bytes) !== samples[index]!.preimage,

@@ -1,3 +1,4 @@
+// Length prefixes: how the learner reads them, and chooses among those that fit.
 import { PREFIXES } from "../layout/steps.js";
 import { binaryOf, type Binary } from "./binary.js";
 import { bytesIn, contentIn, cutAt, isLabel, literal, type Group, type Token } from "./tokens.js";

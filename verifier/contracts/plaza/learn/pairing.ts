@@ -1,3 +1,4 @@
+// Which unlabelled preimages belong to which artifacts.
 import { getOrCreate } from "../../../core/collections.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -46,8 +47,6 @@ export class HashIndex extends Finder<Hashed> {
     return all;
   }
 }
-
-// Which unlabelled preimages belong to which artifacts.
 
 export interface Sample {
   readonly preimage: Binary;

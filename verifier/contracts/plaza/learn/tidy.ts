@@ -1,8 +1,10 @@
-// Recognises tokens that spell a JSON array or object, by parsing them with a mark in each value's place.
-import { decodeUtf8, toHex } from "../../../crypto/encodings.js";
+// Turns tokens into the layout that a person would have written.
+import { decodeUtf8, parseJson, toHex } from "../../../crypto/encodings.js";
 import { isMention, withSteps, type Part } from "../layout/part.js";
 import { bytesFrom, type Binary } from "./binary.js";
 import { aboutSpelling, bytesIn, eitherOf, literal, type Group, type Token } from "./tokens.js";
+
+// Recognises tokens that spell a JSON array or object, by parsing them with a mark in each value's place.
 
 /** Private-use characters around a token's index: one pair within a string, and one for a whole value. */
 const IN_STRING = /\ue000(\d+)\ue001/;
@@ -26,12 +28,8 @@ function skeletonOf(tokens: Token[]): string | undefined {
 }
 
 function parseExactly(skeleton: string): unknown {
-  try {
-    const value: unknown = JSON.parse(skeleton);
-    return JSON.stringify(value) === skeleton ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(skeleton);
+  return JSON.stringify(value) === skeleton ? value : undefined;
 }
 
 function jsonPartOf(tokens: Token[], partOf: (token: Token) => Part): Part | undefined {
@@ -52,7 +50,7 @@ function jsonPartOf(tokens: Token[], partOf: (token: Token) => Part): Part | und
     const pieces = value.split(IN_STRING);
     const parts = pieces.flatMap((piece, index): Part[] => {
       if (index % 2 === 1) return [partOf(tokens[Number(piece)]!)];
-      return piece === "" ? [] : [isMention(piece) ? { text: piece } : piece];
+      return piece === "" ? [] : [textPart(piece)];
     });
     // A list is always text, so it keeps a number's quotes.
     const isBare = parts.length === 1 && !(pieces[1] && isNumber(tokens[Number(pieces[1])]!));
@@ -69,8 +67,6 @@ function jsonPartOf(tokens: Token[], partOf: (token: Token) => Part): Part | und
   }
   return convert(root);
 }
-
-// Turns tokens into the layout that a person would have written.
 
 const SEPARATORS = ["\r\n", "\n", "\0", "\x1f", "\x1e", "\t", "|", "&", ";", ",", " ", ":", "."];
 

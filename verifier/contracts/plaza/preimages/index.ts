@@ -1,3 +1,4 @@
+// The recorder's side of --preimages.
 import type { Exchange } from "../../../formats/exchange.js";
 import { writePrivate, type Target } from "../../../formats/files/output.js";
 import { counted } from "../../../report/text/layout.js";
@@ -57,8 +58,6 @@ function summaryLines(outcome: Outcome): string[] {
     ...(roles.includes("envelope_header") ? ["Add --keys FILE there, to learn the sealed payload too."] : []),
   ];
 }
-
-// The recorder's side of --preimages.
 
 export class Preimages {
   private readonly pool = new Pool();

@@ -1,3 +1,4 @@
+// Holds candidates in memory until the traffic shows which of them matter.
 import { fast } from "../../../crypto/fast.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import { MIB } from "../../../formats/limits.js";
@@ -42,8 +43,6 @@ class Queue {
     return this.bytes > QUEUE_LIMITS.bytes * share || this.items.size > QUEUE_LIMITS.count * share;
   }
 }
-
-// Holds candidates in memory until the traffic shows which of them matter.
 
 /** How the program used a byte string. */
 export type Source = "signed" | "hashed" | "encoded";

@@ -1,4 +1,4 @@
-// A header's hash may travel only inside the sealed box. The sender encoded the payload, though, and the box gives its size.
+// Which candidates may be written: those that the traffic proves, and that hold nothing private.
 import { getOrCreate } from "../../../core/collections.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -9,6 +9,8 @@ import { pair, usefulIn, type HashIndex, type Pairing } from "../learn/pairing.j
 import { piecesOf } from "../seals/message-text.js";
 import type { Samples } from "../signatures/gather.js";
 import { Marks, type Secrets } from "./marks.js";
+
+// A header's hash may travel only inside the sealed box. The sender encoded the payload, though, and the box gives its size.
 
 /** An ephemeral public key and a tag. */
 const BOX_OVERHEAD = 48;
@@ -50,8 +52,6 @@ function repeatsPayload(candidate: Binary, { payload, context }: Payload): boole
     .flatMap((piece) => [piece, JSON.stringify(piece).slice(1, -1)])
     .some((spelling) => candidate.includes(binaryOf(utf8(spelling))));
 }
-
-// Which candidates may be written: those that the traffic proves, and that hold nothing private.
 
 /** `nested`: another transcript holds its hash, and only learning can name it. */
 type Role = TranscriptName | "nested";

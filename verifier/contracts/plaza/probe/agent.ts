@@ -8,8 +8,8 @@ import { ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import type { Account } from "./accounts.js";
-import { required, type Line } from "./line.js";
-import type { Scene } from "./scene.js";
+import type { Friends } from "./friends.js";
+import { required, type Relay } from "./relay.js";
 
 /** Whatever a killed probe leaves behind runs out soon. Each outlasts what depends on it. */
 export const LIFE_MS = { bundle: 3 * HOUR_MS, channel: 2 * HOUR_MS, envelope: HOUR_MS } as const;
@@ -34,7 +34,7 @@ export class Device {
   /** `change` is laid over the bundle before it is signed, so that it is the only flaw. */
   constructor(
     private readonly transcripts: Transcripts,
-    line: Line,
+    relay: Relay,
     visitorId: string,
     change: object = {},
   ) {
@@ -45,7 +45,7 @@ export class Device {
       ...{ visitor_id: visitorId, device_id: randomUUID(), key_id: randomUUID() },
       signing_public_key: { kty: "OKP", crv: "Ed25519", x: signingKey },
       encryption_public_key: { kty: "OKP", crv: "X25519", x: encryptionKey },
-      ...{ created_at: line.timeIn(0), expires_at: line.timeIn(LIFE_MS.bundle), proof_signature: "" },
+      ...{ created_at: relay.timeIn(0), expires_at: relay.timeIn(LIFE_MS.bundle), proof_signature: "" },
       ...change,
     };
     this.bundle.proof_signature ||= this.sign("key_proof", {});
@@ -76,16 +76,16 @@ export class Agent {
   private usual: Holder | undefined;
 
   constructor(
-    private readonly scene: Scene,
+    private readonly friends: Friends,
     readonly account: Account,
   ) {}
 
   call(request: object, provoked = false): Promise<Call> {
-    return this.scene.line.post(this.account, request, provoked);
+    return this.friends.relay.post(this.account, request, provoked);
   }
 
   newDevice(change?: object): Device {
-    return new Device(this.scene.transcripts, this.scene.line, this.account.visitor_id, change);
+    return new Device(this.friends.transcripts, this.friends.relay, this.account.visitor_id, change);
   }
 
   /** The key that most steps share. */
@@ -104,13 +104,13 @@ export class Agent {
     const send = (): Promise<Call> => this.call({ operation: "private_key_publish", bundle }, provoked);
     if (this.unrevoked.has(key_id)) return send();
     let isStored = false;
-    const withdraw = this.scene.line.prober.undo(`the key ${key_id}`, async () => {
+    const withdraw = this.friends.relay.prober.undo(`the key ${key_id}`, async () => {
       // A relay that took a bundle in the friend's name may have filed it under either account.
-      const named = this.scene.friends.find(({ account }) => account.visitor_id === visitor_id) ?? this;
+      const named = this.friends.agents.find(({ account }) => account.visitor_id === visitor_id) ?? this;
       for (const agent of new Set([this, named])) {
         const call = await agent.revoke(key_id, {}, named !== this);
         // A relay may refuse to revoke a key that has expired, or that it never stored.
-        const isOver = !isStored || Date.parse(expires_at) <= this.scene.line.now();
+        const isOver = !isStored || Date.parse(expires_at) <= this.friends.relay.now();
         if (call.succeeded || (isOver && call.handling === "refused")) return true;
       }
       return false;

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { Context, Envelope, Offer } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
 import { constantsOf, LIFE_MS, type Holder } from "./agent.js";
-import { required } from "./line.js";
-import type { Scene } from "./scene.js";
+import type { Friends } from "./friends.js";
+import { required } from "./relay.js";
 
 /** A signed offer, which may not have been sent yet, and its two ends. */
 export class Channel {
@@ -11,16 +11,16 @@ export class Channel {
   readonly initiator: End;
   readonly responder: End;
 
-  constructor(scene: Scene, from: Holder, to: Holder, change: object = {}) {
+  constructor(friends: Friends, from: Holder, to: Holder, change: object = {}) {
     this.offer = {
-      ...{ connection_id: scene.connectionId, channel_id: randomUUID(), request_key: randomUUID() },
+      ...{ connection_id: friends.connectionId, channel_id: randomUUID(), request_key: randomUUID() },
       ...{ key_id: from.device.bundle.key_id, peer_key_id: to.device.bundle.key_id },
-      ...{ expires_at: scene.line.timeIn(LIFE_MS.channel), signature: "" },
+      ...{ expires_at: friends.relay.timeIn(LIFE_MS.channel), signature: "" },
       ...change,
     };
     this.offer.signature ||= from.device.sign("offer", { peer: to.device.bundle, offer: this.offer });
-    this.initiator = new End(scene, this.offer, from, to);
-    this.responder = new End(scene, this.offer, to, from);
+    this.initiator = new End(friends, this.offer, from, to);
+    this.responder = new End(friends, this.offer, to, from);
   }
 }
 
@@ -30,7 +30,7 @@ export class End {
   readonly keyId: string;
 
   constructor(
-    private readonly scene: Scene,
+    private readonly friends: Friends,
     private readonly offer: Offer,
     readonly own: Holder,
     private readonly peer: Holder,
@@ -49,21 +49,21 @@ export class End {
   }
 
   accept(change: object = {}, provoked = false): Promise<Call> {
-    return this.scene.leaving("the friendship's lock to ciphertext, which nothing lifts", () =>
+    return this.friends.leaving("the friendship's lock to ciphertext, which nothing lifts", () =>
       this.call("private_channel_accept", { ...this.acceptance(), ...change }, provoked),
     );
   }
 
   seal(change: object = {}): Envelope {
-    const { line, transcripts, round = 1 } = this.scene;
+    const { relay, transcripts, round = 1 } = this.friends;
     const [{ device }, peer] = [this.own, this.peer.device.bundle];
     const envelope: Envelope = {
       ...{ ...constantsOf(transcripts), ...this.route, round_no: round, message_id: randomUUID() },
       ...{ sender_id: device.bundle.visitor_id, recipient_id: peer.visitor_id },
       ...{ sender_key_id: this.keyId, recipient_key_id: peer.key_id },
       ...{
-        sent_at: line.timeIn(0),
-        expires_at: line.timeIn(LIFE_MS.envelope),
+        sent_at: relay.timeIn(0),
+        expires_at: relay.timeIn(LIFE_MS.envelope),
         ciphertext: "",
         signature: "",
       },
@@ -75,7 +75,7 @@ export class End {
   }
 
   send(envelope: Envelope, provoked = false, beside: object = {}): Promise<Call> {
-    return this.scene.leaving(
+    return this.friends.leaving(
       "the test messages' ciphertext, which the contract gives no way to delete",
       () => this.call("private_send", { envelope, ...beside }, provoked),
     );

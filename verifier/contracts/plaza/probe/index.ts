@@ -8,7 +8,7 @@ import { ENDPOINT } from "../constructions/constants.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { SETTINGS } from "../settings.js";
 import { loadAccounts, type AccountsSource } from "./accounts.js";
-import { Line } from "./line.js";
+import { Friends } from "./friends.js";
 import { converse, expireKey, overfillPage, receiveBadly, renewChannel, sendBadly } from "./messages.js";
 import {
   acceptBadly,
@@ -22,7 +22,7 @@ import {
   tamperWithKey,
 } from "./negotiation.js";
 import { demandFreeConnection, fetchDownloads, reachRelay, readBadly, readContract } from "./reads.js";
-import { Scene } from "./scene.js";
+import { Relay } from "./relay.js";
 
 interface PlazaProbeOptions {
   /** The relay's origin, or its endpoint. */
@@ -32,7 +32,7 @@ interface PlazaProbeOptions {
   readonly allowWrites?: boolean | undefined;
 }
 
-type Steps = readonly (readonly [title: string, run: (scene: Scene) => Promise<void>])[];
+type Steps = readonly (readonly [title: string, run: (friends: Friends) => Promise<void>])[];
 
 const READS: Steps = [
   ["Read capabilities, status and plan as each friend", reachRelay],
@@ -94,13 +94,15 @@ export async function plazaPlan(options: PlazaProbeOptions): Promise<Plan> {
   const { profile } = await readOwnSettings(SETTINGS, { profile: options.profile });
   const [endpoint, transcripts] = [endpointOf(url), transcriptsOf(profile)];
   const writes: Permit = { flag: "--allow-writes", effect: WRITING, given: allowWrites, essential: true };
-  let scene: Scene | undefined;
+  let friends: Friends | undefined;
   const stepsOf = (steps: Steps, needs: Permit[]): Task[] =>
     steps.map(([title, run]) => ({
       title,
       needs,
       run: (prober) =>
-        run((scene ??= new Scene(new Line(prober, endpoint, transcripts.profile), transcripts, accounts))),
+        run(
+          (friends ??= new Friends(new Relay(prober, endpoint, transcripts.profile), transcripts, accounts)),
+        ),
     }));
   const [one, other] = accounts.visitors;
   return {

@@ -13,8 +13,8 @@ import type { Call } from "../wire/call.js";
 import { sequenceOf } from "../wire/page.js";
 import { forgery } from "./agent.js";
 import { Channel, type End } from "./channel.js";
-import { describeAnswer, PROVOKED, required, vital, type Line } from "./line.js";
-import { STRAY, type Scene } from "./scene.js";
+import { STRAY, type Friends } from "./friends.js";
+import { describeAnswer, PROVOKED, required, vital, type Relay } from "./relay.js";
 
 /** Enough for the longest history here, and an end to a cursor that runs for ever. */
 const MOST_PAGES = 4;
@@ -34,10 +34,10 @@ const KEPT_PINS =
   "whether the relay keeps the pins of an earlier channel: the probe's keys are new, so such a relay needs " +
   "a fresh friendship for each run";
 
-export async function converse(scene: Scene): Promise<void> {
+export async function converse(friends: Friends): Promise<void> {
   const { initiator, responder } = await vital(
-    scene.open(),
-    scene.wasUsedBefore ? `${KEPT_PINS}. If it does not, check ${OPENING_SUSPECTS}` : OPENING_SUSPECTS,
+    friends.open(),
+    friends.wasUsedBefore ? `${KEPT_PINS}. If it does not, check ${OPENING_SUSPECTS}` : OPENING_SUSPECTS,
   );
   const first = await vital(initiator.say(), "that the round is open, and the profile's envelope layouts");
   const answer = await responder.say();
@@ -51,9 +51,9 @@ export async function converse(scene: Scene): Promise<void> {
   await pageThrough(responder, LARGEST_PAGE_SIZE);
 }
 
-export async function sendBadly(scene: Scene): Promise<void> {
-  const { line } = scene;
-  const { initiator, responder } = await scene.open();
+export async function sendBadly(friends: Friends): Promise<void> {
+  const { relay } = friends;
+  const { initiator, responder } = await friends.open();
   const { message_id } = await initiator.say();
   await initiator.send(initiator.seal(), PROVOKED, STRAY);
   await initiator.send(initiator.seal(), PROVOKED, { automation_run_id: randomUUID() });
@@ -63,23 +63,23 @@ export async function sendBadly(scene: Scene): Promise<void> {
     { plaintext: "A test by wireproof." },
     { connection_id: randomUUID() },
     { recipient_key_id: randomUUID() },
-    { expires_at: line.timeIn(LONGEST_LIFE_MS.envelope + HOUR_MS) },
-    { sent_at: line.timeIn(-20 * MINUTE_MS), expires_at: line.timeIn(-10 * MINUTE_MS) },
+    { expires_at: relay.timeIn(LONGEST_LIFE_MS.envelope + HOUR_MS) },
+    { sent_at: relay.timeIn(-20 * MINUTE_MS), expires_at: relay.timeIn(-10 * MINUTE_MS) },
     { signature: forgery() },
     { message_id },
-    ...otherRounds(scene.round).map((round_no) => ({ round_no })),
+    ...otherRounds(friends.round).map((round_no) => ({ round_no })),
   ])
     await initiator.send(initiator.seal(change), PROVOKED);
   // It shows that no other round had begun.
-  await scene.status();
+  await friends.status();
 }
 
 function otherRounds(round: number | undefined): number[] {
   return round === undefined ? [] : [round - 1, round + 1].filter((each) => each >= 1);
 }
 
-export async function receiveBadly(scene: Scene): Promise<void> {
-  const { initiator, responder } = await scene.open();
+export async function receiveBadly(friends: Friends): Promise<void> {
+  const { initiator, responder } = await friends.open();
   const envelope = await initiator.say();
   for (const change of [STRAY, { limit: LARGEST_PAGE_SIZE + 1 }, { after_seq: String(LAST_SEQUENCE + 1n) }])
     await responder.receive(change, PROVOKED);
@@ -90,8 +90,8 @@ export async function receiveBadly(scene: Scene): Promise<void> {
     await responder.acknowledge(envelope, change, PROVOKED);
 }
 
-export async function overfillPage(scene: Scene): Promise<void> {
-  const { initiator, responder } = await scene.open();
+export async function overfillPage(friends: Friends): Promise<void> {
+  const { initiator, responder } = await friends.open();
   for (let count = 0; count <= DEFAULT_PAGE_SIZE; count++) {
     const call = await initiator.send(initiator.seal());
     // The contract lets a message budget run out.
@@ -108,13 +108,13 @@ const REQUESTS_WHILE_ALIVE = 10;
 /** The audit must be sure of the expiry, from a Date header that counts whole seconds. */
 const MARGIN_MS = 2 * SECOND_MS;
 
-function soon(line: Line): string {
-  const life = SHORT_LIFE_MS.least + REQUESTS_WHILE_ALIVE * line.slowestMs;
-  return line.timeIn(Math.min(life, SHORT_LIFE_MS.most));
+function soon(relay: Relay): string {
+  const life = SHORT_LIFE_MS.least + REQUESTS_WHILE_ALIVE * relay.slowestMs;
+  return relay.timeIn(Math.min(life, SHORT_LIFE_MS.most));
 }
 
-function outlive(line: Line, expiry: string): Promise<void> {
-  return line.prober.pause(Date.parse(expiry) + MARGIN_MS + line.slowestMs - line.now());
+function outlive(relay: Relay, expiry: string): Promise<void> {
+  return relay.prober.pause(Date.parse(expiry) + MARGIN_MS + relay.slowestMs - relay.now());
 }
 
 /** The contract sets no shortest life, so a relay may have one of its own. */
@@ -124,49 +124,49 @@ function demandShortLife(call: Call): void {
 }
 
 /** Opens a channel, sends on it, lets it expire, and tries what should and should not work then. */
-async function useUp(scene: Scene, channel: Channel, { closesFirst = false } = {}): Promise<void> {
+async function useUp(friends: Friends, channel: Channel, { closesFirst = false } = {}): Promise<void> {
   const { initiator, responder, offer } = channel;
-  demandShortLife(await scene.offer(channel));
-  await scene.activate(channel);
+  demandShortLife(await friends.offer(channel));
+  await friends.activate(channel);
   const envelope = await initiator.say({ expires_at: offer.expires_at });
   await responder.say({ expires_at: offer.expires_at });
-  if (closesFirst) await scene.close(channel);
-  await outlive(scene.line, offer.expires_at);
+  if (closesFirst) await friends.close(channel);
+  await outlive(friends.relay, offer.expires_at);
   await initiator.send(initiator.seal(), PROVOKED);
   await initiator.send(envelope);
   await initiator.receive();
-  await scene.chat();
-  await scene.status();
+  await friends.chat();
+  await friends.status();
 }
 
-export async function renewChannel(scene: Scene): Promise<void> {
-  const spare = await scene.friends[0].newKey();
-  const old = await scene.draft({ expires_at: soon(scene.line) });
+export async function renewChannel(friends: Friends): Promise<void> {
+  const spare = await friends.agents[0].newKey();
+  const old = await friends.draft({ expires_at: soon(friends.relay) });
   const { initiator, responder } = old;
-  await useUp(scene, old);
-  if ((await scene.offer(new Channel(scene, spare, responder.own), PROVOKED)).succeeded) {
-    await scene.status();
+  await useUp(friends, old);
+  if ((await friends.offer(new Channel(friends, spare, responder.own), PROVOKED)).succeeded) {
+    await friends.status();
     throw new Skip("the relay took other keys, which left no channel to renew");
   }
 
-  const renewed = new Channel(scene, responder.own, initiator.own);
-  const offered = await scene.offer(renewed);
-  await scene.status();
+  const renewed = new Channel(friends, responder.own, initiator.own);
+  const offered = await friends.offer(renewed);
+  await friends.status();
   required(offered);
-  await scene.activate(renewed);
-  await scene.offer(old);
-  await scene.status();
+  await friends.activate(renewed);
+  await friends.offer(old);
+  await friends.status();
   await initiator.send(initiator.seal(), PROVOKED);
   await responder.receive();
   await spare.agent.revoke(spare.device.bundle.key_id);
 }
 
-export async function expireKey(scene: Scene): Promise<void> {
-  const [agent] = scene.friends;
-  const expires_at = soon(scene.line);
+export async function expireKey(friends: Friends): Promise<void> {
+  const [agent] = friends.agents;
+  const expires_at = soon(friends.relay);
   const holder = { agent, device: agent.newDevice({ expires_at }) };
   demandShortLife(await agent.publish(holder.device));
   // Once its key has expired nothing can renew the channel, and a relay need not close an expired one.
-  await useUp(scene, await scene.draft({ expires_at }, holder), { closesFirst: true });
-  await scene.offer(await scene.draft({}, holder), PROVOKED);
+  await useUp(friends, await friends.draft({ expires_at }, holder), { closesFirst: true });
+  await friends.offer(await friends.draft({}, holder), PROVOKED);
 }

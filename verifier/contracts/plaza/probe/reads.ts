@@ -3,8 +3,8 @@ import { Halt, OversizedReply, Skip, WrongService } from "../../common/probe.js"
 import type { Call } from "../wire/call.js";
 import { revokedKeysIn } from "../wire/reports.js";
 import { idOf } from "../wire/shapes.js";
-import { describeAnswer, PROVOKED } from "./line.js";
-import { STRAY, type Scene } from "./scene.js";
+import { STRAY, type Friends } from "./friends.js";
+import { describeAnswer, PROVOKED } from "./relay.js";
 
 const CAPABILITIES = { operation: "private_capabilities" };
 
@@ -14,8 +14,8 @@ const DOWNLOADS = [
   "/sdk/private-history-reader-20261111-v1/agent-private-history-reader.zip",
 ];
 
-export async function reachRelay(scene: Scene): Promise<void> {
-  for (const [index, agent] of scene.friends.entries()) {
+export async function reachRelay(friends: Friends): Promise<void> {
+  for (const [index, agent] of friends.agents.entries()) {
     const call = await agent.call(CAPABILITIES);
     if (call.status >= 300 && call.status < 400)
       throw new WrongService(
@@ -24,33 +24,33 @@ export async function reachRelay(scene: Scene): Promise<void> {
     if (!call.reply.root) throw new WrongService(`${describeAnswer(call)} and no JSON; check the URL`);
     if (!call.succeeded)
       throw new WrongService(`${describeAnswer(call)}; check the URL, and the token of visitor ${index + 1}`);
-    const status = await scene.status(agent);
+    const status = await friends.status(agent);
     if (!status.succeeded)
       throw new Halt(`${describeAnswer(status)}; check connection_id, and the token of visitor ${index + 1}`);
     await agent.call({ operation: "status" });
   }
 }
 
-export async function readBadly(scene: Scene): Promise<void> {
-  const { line, friends, statusRequest } = scene;
+export async function readBadly(friends: Friends): Promise<void> {
+  const { relay, agents, statusRequest } = friends;
   for (const request of [
     { ...CAPABILITIES, ...STRAY },
     { operation: "private_wireproof_probe" },
     { ...statusRequest, ...STRAY },
     { operation: "private_status" },
   ])
-    await friends[0].call(request, PROVOKED);
-  await line.post(undefined, statusRequest, PROVOKED);
+    await agents[0].call(request, PROVOKED);
+  await relay.post(undefined, statusRequest, PROVOKED);
 }
 
-export async function readContract({ line }: Scene): Promise<void> {
-  await line.get("?section=private_relay");
+export async function readContract({ relay }: Friends): Promise<void> {
+  await relay.get("?section=private_relay");
 }
 
-export async function fetchDownloads({ line }: Scene): Promise<void> {
+export async function fetchDownloads({ relay }: Friends): Promise<void> {
   for (const path of DOWNLOADS) {
-    if ((await line.get(`${path}.sha256`, true)).reply.status !== 200) continue;
-    await line.get(path, true).catch((error: unknown) => {
+    if ((await relay.get(`${path}.sha256`, true)).reply.status !== 200) continue;
+    await relay.get(path, true).catch((error: unknown) => {
       // The contract sets no size, so the probe's own limit is not the relay's shortfall.
       throw error instanceof OversizedReply ? new Skip(error.message) : error;
     });
@@ -71,10 +71,10 @@ function standingChannel({ channels, members, servedBundles }: Call): string | u
 }
 
 /** Comes before the first write. */
-export async function demandFreeConnection(scene: Scene): Promise<void> {
-  const status = await scene.status();
+export async function demandFreeConnection(friends: Friends): Promise<void> {
+  const status = await friends.status();
   if (!status.succeeded) throw new Halt(describeAnswer(status));
-  scene.wasUsedBefore = status.channels.length > 0 || status.servedBundles.length > 0;
+  friends.wasUsedBefore = status.channels.length > 0 || status.servedBundles.length > 0;
   const channel = standingChannel(status);
   if (!channel) return;
   throw new Halt(

@@ -3,7 +3,7 @@ import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { editionClause } from "../../../tools/drift/served.js";
+import { editionClause } from "../../common/drift/served.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeDigest } from "../../../core/reading/describe.js";
 import { named, pointerTo } from "../../../core/reading/members.js";

@@ -10,7 +10,7 @@ interface PipeHandle {
 // Taken now, because a program's tests may replace them.
 const { stringify } = JSON;
 const write = writeSync;
-const encode = Buffer.from.bind(Buffer) as (text: string) => Buffer;
+const bytesOf = Buffer.from.bind(Buffer) as (chunk: Uint8Array | string, encoding?: string) => Buffer;
 
 let descriptor: number | undefined;
 
@@ -42,7 +42,7 @@ export function openChannel(): boolean {
 export function send(message: Notice): void {
   if (descriptor === undefined) return;
   try {
-    const line = encode(`${stringify(message)}\n`);
+    const line = bytesOf(`${stringify(message)}\n`);
     for (let written = 0; written < line.length;) written += write(descriptor, line, written);
   } catch {
     descriptor = undefined;
@@ -52,7 +52,6 @@ export function send(message: Notice): void {
 /** The real clock, whatever fake timers the program installs later. */
 export const now = Date.now;
 
-const bytesOf = Buffer.from.bind(Buffer) as (chunk: Uint8Array | string, encoding?: string) => Buffer;
 /** A multiple of three, small enough that no body becomes one huge line. */
 const PIECE_BYTES = 3 * 2 ** 16;
 

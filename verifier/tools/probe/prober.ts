@@ -1,3 +1,4 @@
+// The prober that a plan's steps are given: it sends, records, waits and keeps within its bounds.
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -84,8 +85,6 @@ export const overHttp: Transport = async ({ method, url, headers, body }, signal
   };
 };
 
-// The prober that a plan's steps are given: it sends, records, waits and keeps within its bounds.
-
 interface Undo {
   readonly what: string;
   readonly remove: () => Promise<boolean>;
@@ -98,7 +97,7 @@ interface Allowance extends Bounds {
   readonly isCleanUp: boolean;
 }
 
-interface VisitOptions {
+interface ProberOptions {
   readonly origins: readonly string[];
   readonly transport: Transport;
   readonly tell: (line: string) => void;
@@ -109,7 +108,7 @@ interface VisitOptions {
 /** A capture counts in milliseconds, and must show that each request began after the last reply. */
 const GAP_MS = 3;
 
-export class Visit implements Prober {
+export class HttpProber implements Prober {
   readonly entries: HarEntry[] = [];
   readonly undos = new Set<Undo>();
   readonly left = new Set<string>();
@@ -120,7 +119,7 @@ export class Visit implements Prober {
   /** A service that asked for a pause gets it from the clean-up too, if the clean-up can wait that long. */
   private quietUntil = 0;
 
-  constructor(private readonly options: VisitOptions) {}
+  constructor(private readonly options: ProberOptions) {}
 
   /** An interrupt lets the request in flight end, so that the clean-up cannot overtake it. */
   allow(bounds: Bounds, interrupt: AbortSignal, { isCleanUp = false } = {}): void {

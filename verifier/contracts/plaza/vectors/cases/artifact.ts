@@ -10,9 +10,9 @@ import {
   withSpareBit,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
-import type { Bundle, Envelope } from "../constructions/artifacts.js";
+} from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
+import type { Bundle, Envelope } from "../../constructions/artifacts.js";
 import type { Conversation } from "./conversation.js";
 
 /** What bundles and envelopes have in common. */

@@ -8,8 +8,8 @@ import {
   suite,
   valid,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
+} from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
 import { CHECKIN, EMOJI, ID, NOW } from "./specimens.js";
 
 const checkin = (changes: object): Values => ({ ...jsonOf(CHECKIN, changes), now: NOW });

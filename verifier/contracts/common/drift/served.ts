@@ -1,11 +1,11 @@
 // An audit's way in to the comparison. Every audit loads this file, so the rest loads on demand.
-import type { Edition } from "../../contracts/common/drift/copy.js";
-import type { CheckedClause } from "../../core/clause.js";
-import type { Audit } from "../../core/contract.js";
-import type { Outcome } from "../../core/outcome.js";
-import { Scope, type Occasion } from "../../core/rule.js";
-import type { Deferred } from "../../core/verify-ahead.js";
-import type { Exchange } from "../../formats/exchange.js";
+import type { CheckedClause } from "../../../core/clause.js";
+import type { Audit } from "../../../core/contract.js";
+import type { Outcome } from "../../../core/outcome.js";
+import { Scope, type Occasion } from "../../../core/rule.js";
+import type { Deferred } from "../../../core/verify-ahead.js";
+import type { Exchange } from "../../../formats/exchange.js";
+import type { Edition } from "./copy.js";
 
 /** Under a tenth of the shorter contract. Such a reply stands in for the text, as a test double's does. */
 const SHORTEST_EDITION = 2048;

@@ -1,15 +1,7 @@
-import {
-  affectedClauses,
-  impactsOf,
-  readCopy,
-  tally,
-  type Copy,
-  type Edition,
-} from "../../contracts/common/drift/copy.js";
-import { warning } from "../../core/legacy/outcome.js";
-import { PASS, type Outcome } from "../../core/outcome.js";
-import { REPLY_BODY } from "../../core/reading/content.js";
-import { firstFew } from "../../report/text/layout.js";
+import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import { firstFew } from "../../../report/text/layout.js";
+import { affectedClauses, impactsOf, readCopy, tally, type Copy, type Edition } from "./copy.js";
 
 const MOST_NAMED = 20;
 const ORIGIN_FORM = /^https?:\/\/[^/\s]+$/;
@@ -33,7 +25,7 @@ export function judgeCopy(edition: Edition, text: string, origin: string): Outco
   const impacts = impactsOf(copy).filter(({ varies }) => !varies);
   if (impacts.length === 0) return PASS;
   const clauses = firstFew(affectedClauses(impacts), MOST_NAMED).join(", ");
-  return warning({
+  return breach({
     message:
       `The served contract is not the edition that wireproof judges by: ${tally(impacts)}. ` +
       (clauses ? `These clauses may be out of date: ${clauses}.` : "No clause rests on what differs."),

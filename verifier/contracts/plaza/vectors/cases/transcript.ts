@@ -1,5 +1,5 @@
-import { equalBytes, toBase64url, toHex } from "../../../crypto/encodings.js";
-import type { Primitives } from "../../../crypto/primitives.js";
+import { equalBytes, toBase64url, toHex } from "../../../../crypto/encodings.js";
+import type { Primitives } from "../../../../crypto/primitives.js";
 import {
   anyAnswer,
   invalid,
@@ -9,14 +9,14 @@ import {
   valid,
   withBitFlipped,
   type Draft,
-} from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
-import { withUnreducedScalar } from "../../common/vectors/weak-ed25519.js";
-import type { Context, DigestKind, SignedKind, TranscriptName } from "../constructions/artifacts.js";
-import type { Transcripts } from "../constructions/transcripts.js";
-import { signedKindOf, typeOf } from "../constructions/vocabulary.js";
+} from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
+import { withUnreducedScalar } from "../../../common/vectors/weak-ed25519.js";
+import type { Context, DigestKind, SignedKind, TranscriptName } from "../../constructions/artifacts.js";
+import type { Transcripts } from "../../constructions/transcripts.js";
+import { signedKindOf, typeOf } from "../../constructions/vocabulary.js";
+import { COVERED } from "../ops.js";
 import { converse, madeUpUuid, type Conversation, type Stage, type Variation } from "./conversation.js";
-import { COVERED } from "./ops.js";
 
 /** A case, or why this profile cannot have it. */
 export type Attempt = Draft | { readonly name: string; readonly obstacle: string };
@@ -28,7 +28,7 @@ interface Scene {
   readonly conversation: Conversation;
 }
 
-export interface Workshop {
+export interface Tools {
   readonly crypto: Primitives;
   readonly transcripts: Transcripts;
   /** Its layouts were inferred from samples, and not written from knowledge. */
@@ -58,7 +58,7 @@ export function scenesOf(crypto: Primitives, transcripts: Transcripts): Scene[] 
 
 /** One lawful case for each scene that bears on the transcript. */
 export function lawfulCases(
-  { transcripts, isLearned, scenes }: Workshop,
+  { transcripts, isLearned, scenes }: Tools,
   layout: TranscriptName,
   inputOf: (stage: Stage) => Values,
 ): Attempt[] {
@@ -95,15 +95,15 @@ export function beforeSealing(context: Context): Values {
   return { ...context, envelope: { ...context.envelope, ciphertext: undefined, signature: undefined } };
 }
 
-export function signCases(shop: Workshop, kind: SignedKind): Attempt[] {
-  return lawfulCases(shop, kind, ({ context, seed }) => ({
+export function signCases(tools: Tools, kind: SignedKind): Attempt[] {
+  return lawfulCases(tools, kind, ({ context, seed }) => ({
     ...withSignature(context, kind, undefined),
     seed: toHex(seed),
   }));
 }
 
-export function digestCases(shop: Workshop, kind: DigestKind): Attempt[] {
-  return lawfulCases(shop, kind, ({ context }) =>
+export function digestCases(tools: Tools, kind: DigestKind): Attempt[] {
+  return lawfulCases(tools, kind, ({ context }) =>
     kind === "envelope_header" ? beforeSealing(context) : { ...context },
   );
 }
@@ -129,10 +129,10 @@ function otherValue(member: string, value: unknown): unknown {
   return type === "uuid" ? madeUpUuid(`another ${member}`) : "https://relay.example";
 }
 
-export function verifyCases(shop: Workshop, kind: SignedKind): Attempt[] {
-  const { crypto, transcripts } = shop;
-  const lawful = lawfulCases(shop, kind, ({ context }) => ({ ...context }));
-  const { context, seed, peerSeed } = shop.scenes[0]!.conversation[kind];
+export function verifyCases(tools: Tools, kind: SignedKind): Attempt[] {
+  const { crypto, transcripts } = tools;
+  const lawful = lawfulCases(tools, kind, ({ context }) => ({ ...context }));
+  const { context, seed, peerSeed } = tools.scenes[0]!.conversation[kind];
   const transcript = transcripts.render(kind, context);
   if (!transcript || "obstacle" in lawful[0]!) return lawful;
 

@@ -1,5 +1,5 @@
-import { toBase64, toBase64url, toHex } from "../../../crypto/encodings.js";
-import type { Primitives } from "../../../crypto/primitives.js";
+import { toBase64, toBase64url, toHex } from "../../../../crypto/encodings.js";
+import type { Primitives } from "../../../../crypto/primitives.js";
 import {
   anyAnswer,
   hexOfText,
@@ -11,10 +11,10 @@ import {
   withBitFlipped,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import { bytesIn, type Values } from "../../common/vectors/op.js";
-import { weakSignatures } from "../../common/vectors/weak-ed25519.js";
-import { requestTranscript, signRequest } from "../constructions/request-signature.js";
+} from "../../../common/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../common/vectors/op.js";
+import { weakSignatures } from "../../../common/vectors/weak-ed25519.js";
+import { requestTranscript, signRequest } from "../../constructions/request-signature.js";
 import { OTHER_SEED, SEED } from "./specimens.js";
 
 const POST = { method: "POST", path: "/api/checkins", body: hexOfText('{"a":1}') };

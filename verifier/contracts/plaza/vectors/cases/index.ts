@@ -1,27 +1,20 @@
 // Which of the vectors that depend on a layout a profile can support.
-import type { Primitives } from "../../../crypto/primitives.js";
-import type { PlazaProfile } from "../../../settings/profile.schema.js";
-import type { Draft, Plan, Suite } from "../../common/vectors/drafts.js";
-import { DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../constructions/artifacts.js";
-import { Transcripts } from "../constructions/transcripts.js";
-import type { LayoutName } from "../constructions/vocabulary.js";
-import { reach, type Layouts } from "../layout/part.js";
-import { artifactSuites } from "./artifact-cases.js";
+import type { Primitives } from "../../../../crypto/primitives.js";
+import type { PlazaProfile } from "../../../../settings/profile.schema.js";
+import type { Draft, Plan, Suite } from "../../../common/vectors/drafts.js";
+import { DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../../constructions/artifacts.js";
+import { Transcripts } from "../../constructions/transcripts.js";
+import type { LayoutName } from "../../constructions/vocabulary.js";
+import { reach, type Layouts } from "../../layout/part.js";
+import { COVERED, missingLayouts, OP_NAMES } from "../ops.js";
+import { artifactSuites } from "./artifact.js";
 import { converse } from "./conversation.js";
-import { ENCODING_SUITES } from "./encoding-cases.js";
-import { LIFETIME_SUITES } from "./lifetime-cases.js";
-import { COVERED, missingLayouts, OP_NAMES } from "./ops.js";
-import { openCases, payloadCases } from "./payload-cases.js";
-import { requestSuites } from "./request-cases.js";
-import { sodiumSuites } from "./sodium-cases.js";
-import {
-  digestCases,
-  scenesOf,
-  signCases,
-  verifyCases,
-  type Attempt,
-  type Workshop,
-} from "./transcript-cases.js";
+import { ENCODING_SUITES } from "./encoding.js";
+import { LIFETIME_SUITES } from "./lifetime.js";
+import { openCases, payloadCases } from "./payload.js";
+import { requestSuites } from "./request.js";
+import { sodiumSuites } from "./sodium.js";
+import { digestCases, scenesOf, signCases, verifyCases, type Attempt, type Tools } from "./transcript.js";
 
 const CLAUSES: Readonly<Record<TranscriptName, string[]>> = {
   key_proof: ["plaza.bundle.proof", "plaza.layout.key-proof"],
@@ -35,21 +28,21 @@ const CLAUSES: Readonly<Record<TranscriptName, string[]>> = {
   envelope_digest: ["plaza.reply.digests", "plaza.layout.acknowledgement"],
 };
 
-type Recipe = [op: string, clauses: string[], uses: LayoutName[], attempts: (shop: Workshop) => Attempt[]];
+type Recipe = [op: string, clauses: string[], uses: LayoutName[], attempts: (tools: Tools) => Attempt[]];
 
 const RECIPES: Recipe[] = [
   ...SIGNED_KINDS.flatMap((kind): Recipe[] => {
     const uses = [kind, ...Object.values(COVERED[kind])];
     return [
-      [`${OP_NAMES[kind]}-sign`, CLAUSES[kind], uses, (shop) => signCases(shop, kind)],
-      [`${OP_NAMES[kind]}-verify`, CLAUSES[kind], uses, (shop) => verifyCases(shop, kind)],
+      [`${OP_NAMES[kind]}-sign`, CLAUSES[kind], uses, (tools) => signCases(tools, kind)],
+      [`${OP_NAMES[kind]}-verify`, CLAUSES[kind], uses, (tools) => verifyCases(tools, kind)],
     ];
   }),
   ...DIGEST_KINDS.map((kind): Recipe => [
     OP_NAMES[kind],
     CLAUSES[kind],
     [kind],
-    (shop) => digestCases(shop, kind),
+    (tools) => digestCases(tools, kind),
   ]),
   ["message-payload", CLAUSES.envelope_header, ["sealed_payload", "envelope_header"], payloadCases],
   [
@@ -85,7 +78,7 @@ export function layoutPlan(
 ): Omit<Plan, "contract"> {
   const transcripts = new Transcripts(crypto, profile);
   const isLearned = profile.witnesses !== undefined;
-  const shop = { crypto, transcripts, isLearned, scenes: scenesOf(crypto, transcripts) };
+  const tools = { crypto, transcripts, isLearned, scenes: scenesOf(crypto, transcripts) };
   const suites: Suite[] = [];
   const leftOut: string[] = [];
   for (const [op, clauses, uses, attempts] of RECIPES) {
@@ -95,7 +88,7 @@ export function layoutPlan(
       continue;
     }
     const cases: Draft[] = [];
-    for (const attempt of attempts(shop)) {
+    for (const attempt of attempts(tools)) {
       if ("obstacle" in attempt) leftOut.push(`${op}/${attempt.name}: ${attempt.obstacle}`);
       else cases.push(attempt);
     }

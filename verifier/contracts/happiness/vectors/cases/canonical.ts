@@ -7,7 +7,7 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
+} from "../../../common/vectors/drafts.js";
 
 const { raw } = String;
 

@@ -1,7 +1,7 @@
 // The lawful values that cases start from.
-import { madeUpBytes, madeUpHex } from "../../common/vectors/drafts.js";
-import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
-import { makeUlid } from "../constructions/ulid.js";
+import { madeUpBytes, madeUpHex } from "../../../common/vectors/drafts.js";
+import { CHECKIN_MARKER } from "../../constructions/checkin-cipher.js";
+import { makeUlid } from "../../constructions/ulid.js";
 
 export const NOW = "2026-10-14T09:30:00.000Z";
 export const SEED = madeUpHex("agent seed");

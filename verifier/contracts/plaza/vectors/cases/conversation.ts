@@ -1,11 +1,11 @@
 // One lawful conversation, from two bundles to an acknowledgement.
-import { toBase64url } from "../../../crypto/encodings.js";
-import type { Primitives } from "../../../crypto/primitives.js";
-import { sealBox } from "../../../crypto/sealed-box.js";
-import { madeUpBytes, madeUpHex } from "../../common/vectors/drafts.js";
-import type { Bundle, Context, SignedKind } from "../constructions/artifacts.js";
-import { ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
-import type { Transcripts } from "../constructions/transcripts.js";
+import { toBase64url } from "../../../../crypto/encodings.js";
+import type { Primitives } from "../../../../crypto/primitives.js";
+import { sealBox } from "../../../../crypto/sealed-box.js";
+import { madeUpBytes, madeUpHex } from "../../../common/vectors/drafts.js";
+import type { Bundle, Context, SignedKind } from "../../constructions/artifacts.js";
+import { ORIGIN, PROTOCOL, SUITE } from "../../constructions/constants.js";
+import type { Transcripts } from "../../constructions/transcripts.js";
 
 export interface Variation {
   /** The party whose ids sort last makes the offer. */

@@ -6,8 +6,8 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
+} from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
 import type { Conversation } from "./conversation.js";
 
 const cursor = (value: unknown): Values => ({ json: JSON.stringify(value) });

@@ -7,7 +7,7 @@ import type { Account } from "./accounts.js";
 export const PROVOKED = true;
 
 /** The way to one relay. Replies are read as the audit reads them, and time is told by the relay's clock. */
-export class Line {
+export class Relay {
   /** The longest that a reply has taken. */
   slowestMs = 0;
   private clockOffsetMs: number | undefined;

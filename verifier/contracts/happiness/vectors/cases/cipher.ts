@@ -1,6 +1,6 @@
-import { canonicalJson } from "../../../crypto/canonical-json.js";
-import { utf8 } from "../../../crypto/encodings.js";
-import type { Primitives } from "../../../crypto/primitives.js";
+import { canonicalJson } from "../../../../crypto/canonical-json.js";
+import { utf8 } from "../../../../crypto/encodings.js";
+import type { Primitives } from "../../../../crypto/primitives.js";
 import {
   anyAnswer,
   hexOfText,
@@ -14,10 +14,10 @@ import {
   withSpareBit,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import { bytesIn, type Values } from "../../common/vectors/op.js";
-import { sealCheckin, type Sealed } from "../constructions/checkin-cipher.js";
-import { envelopeOf, keysOf } from "./ops.js";
+} from "../../../common/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../common/vectors/op.js";
+import { envelopeOf, sealCheckin, type Sealed } from "../../constructions/checkin-cipher.js";
+import { keysOf } from "../ops.js";
 import { CHECKIN, EMOJI, ID, NONCE, OTHER_ID, OTHER_SEED, SEED } from "./specimens.js";
 
 const OPENS = "happiness.checkin.opens";

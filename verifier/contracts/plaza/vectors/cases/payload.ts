@@ -1,15 +1,9 @@
-import { toHex } from "../../../crypto/encodings.js";
-import { invalid, slug, withBitFlipped } from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
-import type { Context } from "../constructions/artifacts.js";
+import { toHex } from "../../../../crypto/encodings.js";
+import { invalid, slug, withBitFlipped } from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
+import type { Context } from "../../constructions/artifacts.js";
 import { madeUpUuid, sealFor, signatureOf, TEXT } from "./conversation.js";
-import {
-  beforeSealing,
-  lawfulCases,
-  withSignature,
-  type Attempt,
-  type Workshop,
-} from "./transcript-cases.js";
+import { beforeSealing, lawfulCases, withSignature, type Attempt, type Tools } from "./transcript.js";
 
 const TEXTS = [
   [
@@ -21,15 +15,15 @@ const TEXTS = [
 ] as const;
 
 /** `payloadOf` has a fallback for a payload that its layout cannot write, and no vector may rest on that. */
-function written({ transcripts }: Workshop, attempt: Attempt, text: (input: Values) => string): Attempt {
+function written({ transcripts }: Tools, attempt: Attempt, text: (input: Values) => string): Attempt {
   if ("obstacle" in attempt) return attempt;
   const { name, input } = attempt;
   const isSure = transcripts.writesPayload(text(input), input);
   return isSure ? attempt : { name, obstacle: "the payload's layout has no single reading of this input" };
 }
 
-export function payloadCases(shop: Workshop): Attempt[] {
-  const lawful = lawfulCases(shop, "envelope_header", ({ context }) => ({
+export function payloadCases(tools: Tools): Attempt[] {
+  const lawful = lawfulCases(tools, "envelope_header", ({ context }) => ({
     ...beforeSealing(context),
     text: TEXT,
   }));
@@ -38,12 +32,12 @@ export function payloadCases(shop: Workshop): Attempt[] {
     "obstacle" in ordinary
       ? []
       : TEXTS.map(([name, note, text]) => ({ ...ordinary, name, note, input: { ...ordinary.input, text } }));
-  return [...lawful, ...texts].map((attempt) => written(shop, attempt, (input) => String(input["text"])));
+  return [...lawful, ...texts].map((attempt) => written(tools, attempt, (input) => String(input["text"])));
 }
 
-export function openCases(shop: Workshop): Attempt[] {
-  const { crypto, transcripts } = shop;
-  const { context, seed, peerSecret } = shop.scenes[0]!.conversation.envelope;
+export function openCases(tools: Tools): Attempt[] {
+  const { crypto, transcripts } = tools;
+  const { context, seed, peerSecret } = tools.scenes[0]!.conversation.envelope;
   const payload = transcripts.payloadOf(TEXT, context);
   if (!transcripts.writesPayload(TEXT, context) || !transcripts.payloadBindsHeader(payload, context))
     return [{ name: "*", obstacle: "the payload's layout does not surely hold the header's hash" }];
@@ -68,10 +62,10 @@ export function openCases(shop: Workshop): Attempt[] {
     "base64url",
   );
   return [
-    ...lawfulCases(shop, "envelope_header", (stage) => ({
+    ...lawfulCases(tools, "envelope_header", (stage) => ({
       ...stage.context,
       secret_key: toHex(stage.peerSecret),
-    })).map((attempt) => written(shop, attempt, () => TEXT)),
+    })).map((attempt) => written(tools, attempt, () => TEXT)),
     ...moved,
     invalid(
       "no-header-hash",

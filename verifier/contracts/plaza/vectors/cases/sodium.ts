@@ -1,7 +1,7 @@
-import { FIELD_PRIME, SMALL_ORDER_Y, toLittleEndian } from "../../../crypto/ed25519-checks.js";
-import { toHex, utf8 } from "../../../crypto/encodings.js";
-import type { Primitives } from "../../../crypto/primitives.js";
-import { LOW_ORDER_U, nonceOf, sealBox } from "../../../crypto/sealed-box.js";
+import { FIELD_PRIME, SMALL_ORDER_Y, toLittleEndian } from "../../../../crypto/ed25519-checks.js";
+import { toHex, utf8 } from "../../../../crypto/encodings.js";
+import type { Primitives } from "../../../../crypto/primitives.js";
+import { LOW_ORDER_U, nonceOf, sealBox } from "../../../../crypto/sealed-box.js";
 import {
   invalid,
   madeUpBytes,
@@ -10,9 +10,9 @@ import {
   withBitFlipped,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
-import { KEYLESS_SIGNATURE, weakSignatures } from "../../common/vectors/weak-ed25519.js";
+} from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
+import { KEYLESS_SIGNATURE, weakSignatures } from "../../../common/vectors/weak-ed25519.js";
 
 const MESSAGE = utf8("A message of more than one Salsa20 block, which is 64 bytes long, and a little more.");
 const EMPTY = new Uint8Array();

@@ -1,5 +1,5 @@
-import { anyAnswer, invalid, oneAnswer, suite, valid, type Suite } from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
+import { anyAnswer, invalid, oneAnswer, suite, valid, type Suite } from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
 
 const FROM = "2026-10-01T12:00:00Z";
 const LAST_DAYS = { bundle: "2026-10-31", channel: "2026-10-08", envelope: "2026-10-02" };

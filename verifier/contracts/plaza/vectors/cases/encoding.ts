@@ -1,4 +1,4 @@
-import { toBase64url } from "../../../crypto/encodings.js";
+import { toBase64url } from "../../../../crypto/encodings.js";
 import {
   anyAnswer,
   invalid,
@@ -9,8 +9,8 @@ import {
   valid,
   withSpareBit,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import { bytesIn, type Values } from "../../common/vectors/op.js";
+} from "../../../common/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../common/vectors/op.js";
 
 // A sound public key on either curve, whose base64url has both - and _.
 const KEY = "fdd0113f5503d0f997d9e87e662137e1c932cac2c04f659ea676f8c63ca14e2a";

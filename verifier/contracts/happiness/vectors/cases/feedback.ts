@@ -8,8 +8,8 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
+} from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
 import { EMOJI } from "./specimens.js";
 
 const REPORT = {

@@ -6,8 +6,8 @@ import {
   valid,
   type Draft,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import type { Values } from "../../common/vectors/op.js";
+} from "../../../common/vectors/drafts.js";
+import type { Values } from "../../../common/vectors/op.js";
 import { ID, NOW } from "./specimens.js";
 
 const ending = (last: string): Values => ({ id: ID.slice(0, -1) + last });

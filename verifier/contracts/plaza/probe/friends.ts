@@ -4,15 +4,15 @@ import { currentRoundIn } from "../wire/reports.js";
 import type { Accounts } from "./accounts.js";
 import { Agent, type Holder } from "./agent.js";
 import { Channel } from "./channel.js";
-import { PROVOKED, required, type Line } from "./line.js";
+import { PROVOKED, required, type Relay } from "./relay.js";
 
 /** A member that no request has. */
 export const STRAY = { wireproof_probe: true };
 
 /** What the steps share. It closes, at the latest in the clean-up, every channel that it may have made. */
-export class Scene {
+export class Friends {
   readonly connectionId: string;
-  readonly friends: readonly [Agent, Agent];
+  readonly agents: readonly [Agent, Agent];
   readonly stranger: Agent | undefined;
   /** As the last status gave it. */
   round: number | undefined;
@@ -21,12 +21,12 @@ export class Scene {
   private readonly unclosed = new Map<Channel, { isStored: boolean; readonly withdraw: () => void }>();
 
   constructor(
-    readonly line: Line,
+    readonly relay: Relay,
     readonly transcripts: Transcripts,
     { connection_id, visitors, stranger }: Accounts,
   ) {
     this.connectionId = connection_id;
-    this.friends = [new Agent(this, visitors[0]), new Agent(this, visitors[1])];
+    this.agents = [new Agent(this, visitors[0]), new Agent(this, visitors[1])];
     this.stranger = stranger && new Agent(this, stranger);
   }
 
@@ -34,7 +34,7 @@ export class Scene {
     return { operation: "private_status", connection_id: this.connectionId };
   }
 
-  async status(agent = this.friends[0]): Promise<Call> {
+  async status(agent = this.agents[0]): Promise<Call> {
     const call = await agent.call(this.statusRequest);
     if (call.succeeded) this.round = currentRoundIn(call.members) ?? this.round;
     return call;
@@ -43,7 +43,7 @@ export class Scene {
   /** An offer by the first friend, unsent. The connection is left free for it. */
   async draft(change: object = {}, from?: Holder): Promise<Channel> {
     for (const channel of [...this.unclosed.keys()]) await this.dispose(channel);
-    const [one, other] = this.friends;
+    const [one, other] = this.agents;
     return new Channel(this, from ?? (await one.usualKey()), await other.usualKey(), change);
   }
 
@@ -51,7 +51,7 @@ export class Scene {
     const { offer, initiator } = channel;
     const send = (): Promise<Call> => initiator.call("private_channel_offer", offer, provoked);
     if (this.unclosed.has(channel)) return send();
-    const withdraw = this.line.prober.undo(`the channel ${offer.channel_id}`, () => this.dispose(channel));
+    const withdraw = this.relay.prober.undo(`the channel ${offer.channel_id}`, () => this.dispose(channel));
     const record = { isStored: false, withdraw };
     this.unclosed.set(channel, record);
     const call = await send();
@@ -85,7 +85,7 @@ export class Scene {
     for (const name of this.transcripts.profile.plaintext_operations ?? []) {
       const [operation, action] = name.split(" ");
       const request = { operation, action, connection_id: this.connectionId, text: "A test by wireproof." };
-      await this.leaving("a plaintext test message", () => this.friends[0].call(request, PROVOKED));
+      await this.leaving("a plaintext test message", () => this.agents[0].call(request, PROVOKED));
     }
   }
 
@@ -95,7 +95,7 @@ export class Scene {
     try {
       return (call = await send());
     } finally {
-      if (call?.effect !== "none") this.line.prober.leave(what);
+      if (call?.effect !== "none") this.relay.prober.leave(what);
     }
   }
 
@@ -105,8 +105,8 @@ export class Scene {
     if (call.handling !== "refused") return call.succeeded;
     const { channel_id, expires_at } = channel.offer;
     if (this.unclosed.get(channel)?.isStored && !(await this.isOver(channel_id))) {
-      if (Date.parse(expires_at) > this.line.now()) return false;
-      this.line.prober.leave(`the expired channel ${channel_id}, which the relay would not close`);
+      if (Date.parse(expires_at) > this.relay.now()) return false;
+      this.relay.prober.leave(`the expired channel ${channel_id}, which the relay would not close`);
     }
     this.forget(channel);
     return true;

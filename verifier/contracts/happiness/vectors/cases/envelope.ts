@@ -1,4 +1,4 @@
-import { toBase64url } from "../../../crypto/encodings.js";
+import { toBase64url } from "../../../../crypto/encodings.js";
 import {
   anyAnswer,
   invalid,
@@ -8,9 +8,9 @@ import {
   suite,
   valid,
   type Suite,
-} from "../../common/vectors/drafts.js";
-import { bytesIn, type Values } from "../../common/vectors/op.js";
-import { envelopeOf } from "./ops.js";
+} from "../../../common/vectors/drafts.js";
+import { bytesIn, type Values } from "../../../common/vectors/op.js";
+import { envelopeOf } from "../../constructions/checkin-cipher.js";
 import { ID, NONCE } from "./specimens.js";
 
 // A server cannot decrypt, so any bytes will do.
