@@ -115,7 +115,7 @@ export interface Contract<Own extends Settings = Settings, Tools = unknown, E ex
   /** Asked next: a function to show each exchange to once more, if that is needed. */
   secondLook?(tools: Tools): ((exchange: Exchange) => void) | undefined;
   /** Who made each request, where an exchange alone does not say. The events are in order of their start. */
-  callersIn?(events: readonly E[]): (event: E) => string | undefined;
+  callersIn?(events: readonly E[]): { callerOf(event: E): string | undefined };
   /** Presents one deployment to the history rules. `all` holds each of the contract's, this one too. */
   judgeHistory(history: History<E>, tools: Tools, all: readonly History<E>[]): void;
   /** Whether the user gave secret keys that fit nothing. */

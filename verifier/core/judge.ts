@@ -100,7 +100,7 @@ export class Judge {
   judgeHistories(): void {
     for (const { contract, tools, events, clocks, homes } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
-        const callerOf = contract.callersIn?.(own.sort(byStart));
+        const callerOf = contract.callersIn?.(own.sort(byStart)).callerOf;
         return new History(
           deployment,
           own,

@@ -1,7 +1,7 @@
 import t from "tap";
-import { toExchange } from "../../../verifier/formats/entry.js";
 import { harEntryOf } from "../../../verifier/tools/record/har-entry.js";
 import { describeSigned, Pseudonyms } from "../../../verifier/tools/record/pseudonyms.js";
+import { exchangeOf } from "../../../verifier/tools/record/recorder.js";
 import { CREDENTIAL_CASES } from "./credential-cases.js";
 
 const message = ({ headers = {}, body = "" } = {}) => ({ headers: Object.entries(headers), body });
@@ -13,7 +13,7 @@ for (const { name, query = "", request, reply, check } of CREDENTIAL_CASES) {
       harEntryOf({ ...start, ...message(request), reply: { status: 200, ...message(reply) } }),
     );
     t.notMatch(JSON.stringify(entry), /hush/);
-    check(t, toExchange(entry, {}));
+    check(t, exchangeOf(entry, 1));
     t.strictSame(new Pseudonyms().apply(entry), entry, "a second pass changes nothing");
   });
 }

@@ -32,7 +32,7 @@ export const plaza: Contract<PlazaSettings, Tools, Fact> = {
   decodeDocument,
   finish: ({ cryptography }) => cryptography.finish(),
   secondLook: (tools) => tools.cryptography.secondLook((exchange) => callerOf(exchange, tools)),
-  callersIn: (events) => callersOf(events).callerOf,
+  callersIn: callersOf,
   judgeHistory: (history, { audit, profile }) => audit.judge(eachRelay, new Relay(history, profile)),
   hasUnusedKeys: ({ cryptography }) => cryptography.hasUnusedKeys,
   outline: (exchange, tools) => outlineOf(exchange, callerOf(exchange, tools)),
