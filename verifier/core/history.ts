@@ -182,8 +182,11 @@ export class History<E extends Event = Event> {
     const recording = recordingOf(to.at);
     const { coverage } = this.recorders;
     const start = from ? this.clocks.seenFrom(recording, from).start : -Infinity;
-    if (this.overlapsUnread()({ at: to.at, start, end: to.end }))
-      return { name: "no-gaps", standing: "refuted", habit: "absent-body" };
+    if (
+      this.recorders.of(to.at)?.hasUnreadableEntries ||
+      this.overlapsUnread()({ at: to.at, start, end: to.end })
+    )
+      return { name: "no-gaps", standing: "refuted", habit: "unread-writes" };
     if (this.recorders.of(to.at)?.habits.has("split-hosts"))
       return { name: "no-gaps", standing: "refuted", habit: "split-hosts" };
     // A reply cannot be its own excuse.

@@ -110,6 +110,8 @@ async function firstPass(
       onProgress?.((seen += items.length));
     });
     await ahead.finish();
+    for (const recorder of summary.unreadable > 0 ? judge.recorders.all() : [])
+      recorder.hasUnreadableEntries ||= recorder.first.input === inputs.length;
     inputs.push({ ...summary, ...tally, name: input.name });
   }
   return { judge, inputs, probed };

@@ -44,6 +44,11 @@ export const HABITS = {
     part: "requests",
     effect: "lost",
   },
+  "unread-writes": {
+    does: "wrote requests that cannot be read, and may be writes",
+    part: "requests",
+    effect: "lost",
+  },
   "no-durations": { does: "left durations out", part: "time", effect: "lost" },
 
   "masked-body": { does: "masked values in bodies", part: "body", effect: "altered" },

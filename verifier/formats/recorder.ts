@@ -27,6 +27,8 @@ export class Recorder {
   hasSignedBody = false;
   /** It lost the body of a DELETE, as mitmproxy's HAR export does. */
   dropsDeleteBodies = false;
+  /** Its file has entries that yield no exchange. Any of them may be a write, at any time. */
+  hasUnreadableEntries = false;
   /** How many exchanges show each habit. */
   readonly habits = new Map<Habit, number>();
   private readonly damage = new Map<number, readonly Habit[]>();

@@ -151,6 +151,7 @@ edge(
   [(entry) => headed(entry, "request", { "x-agent-pub": undefined }), "undecided"],
   [({ request }, id) => (request.url = request.url.replace(id, "REDACTED")), "undecided"],
   [({ request }) => (request.url = request.url.replace("/me/checkins/", "/ledger/")), "undecided"],
+  [(entry) => delete entry.request.url, "undecided: cannot be read"],
   [(entry) => refused(headed(entry, "request", { "x-agent-pub": undefined }), 401), "violation"],
 );
 

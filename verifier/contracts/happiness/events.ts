@@ -55,6 +55,8 @@ export interface CreateEvent extends HappinessEvent {
   /** Undefined when the recorder lost or changed the body. */
   readonly sent: SentCheckin | undefined;
   readonly version: Version | undefined;
+  /** To the record in the reply. */
+  readonly recordPointer: string;
   /** The returned digest is that of the envelope with its projection taken out. */
   readonly digestOmitsProjection: boolean;
 }
@@ -73,6 +75,7 @@ export interface ConsentEvent extends HappinessEvent {
   readonly expected: number | undefined;
   /** What the request asked for and, once answered, the revision that it made. */
   readonly result: Consent | undefined;
+  readonly revisionPointer: string;
   readonly isWellFormed: boolean;
 }
 
@@ -83,6 +86,7 @@ export interface DeleteEvent extends HappinessEvent {
   readonly listedIds: readonly string[] | undefined;
   /** Those of them that the receipt clearly calls live. */
   readonly liveIds: readonly string[];
+  readonly keysPointer: string;
 }
 
 export interface PageEvent extends HappinessEvent {
@@ -93,7 +97,11 @@ export interface PageEvent extends HappinessEvent {
   readonly next: string | undefined;
   /** Undefined when the page cannot be read. */
   readonly versions: readonly Version[] | undefined;
+  readonly listPointer: string;
+  /** Each of `versions` stands at its own index in that list. */
+  readonly isIndexed: boolean;
   readonly consent: Consent | undefined;
+  readonly consentPointer: string;
 }
 
 export interface Published {
@@ -164,6 +172,13 @@ export function mayHaveLanded({ effect }: HappinessEvent): boolean {
 
 export function isRedirect({ status }: HappinessEvent): boolean {
   return [301, 302, 303, 307, 308].includes(status);
+}
+
+export function pointerToRecord(
+  { listPointer, isIndexed, versions = [] }: PageEvent,
+  version: Version,
+): string {
+  return isIndexed ? `${listPointer}/${versions.indexOf(version)}` : listPointer;
 }
 
 export function idOf({ sent, version }: CreateEvent): string | undefined {

@@ -46,7 +46,10 @@ function judgeKeptRevision(write: ConsentEvent, { consent }: Account): Outcome |
   const inForce = consent.during(write);
   if (!consentsIn(inForce)) return STATE_UNSEEN;
   if (!surely(true, inForce)) return undefined;
-  return breach({ ...notRaised(write.expected, write.result?.revision, REPLY_BODY), given: [inForce] });
+  return breach({
+    ...notRaised(write.expected, write.result?.revision, write.revisionPointer),
+    given: [inForce],
+  });
 }
 
 function judgeReply({ consent, request, members }: Call): Outcome | undefined {

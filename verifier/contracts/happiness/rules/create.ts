@@ -2,7 +2,7 @@ import { ourReading, shownBy, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
 import { isDone, type CreateEvent, type SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";
@@ -75,7 +75,7 @@ function judgeReplay({ create, before }: Attempt, { records, service }: Account)
   }
   if (isSameRecord) return PASS;
   const message = `An exact replay returned the record with another ${changes[0]}.`;
-  return breach({ message, pointer: REPLY_BODY, given: [stored()] });
+  return breach({ message, pointer: create.recordPointer, given: [stored()] });
 }
 
 function judgeConflict({ create, sent, before }: Attempt, { consent, records, service }: Account): Outcome {

@@ -4,12 +4,20 @@ import type { Topic } from "../../../core/clause.js";
 import { oncePer } from "../../../core/collections.js";
 import { inputRule } from "../../../core/input-rule.js";
 import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import type { Occasion } from "../../../core/rule.js";
 import { isUlid } from "../constructions/ulid.js";
-import { isDone, type DeleteEvent, type HappinessEvent, type PageEvent, type Version } from "../events.js";
+import {
+  isDone,
+  isPage,
+  pointerToRecord,
+  type CreateEvent,
+  type DeleteEvent,
+  type HappinessEvent,
+  type PageEvent,
+  type Version,
+} from "../events.js";
 import { validate as isConfirmation } from "../schemas/delete-all-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { launch, privateData, threats } from "../sources.js";
@@ -26,12 +34,17 @@ const MAY_BE_DEFAULT = ourReading(
   "The contract does not say what an export shows once the consent record is deleted, so this may be a default.",
 );
 
-function stillServed({ id }: Version, { kind }: HappinessEvent, ...given: (Claim | undefined)[]): Outcome {
+function stillServed(
+  version: Version,
+  served: CreateEvent | PageEvent,
+  { kind }: HappinessEvent,
+  ...given: Claim[]
+): Outcome {
   const message = "A record was still served after its deletion had succeeded.";
   return breach({
     message,
-    observed: `the record ${describe(id)}`,
-    pointer: REPLY_BODY,
+    observed: `the record ${describe(version.id)}`,
+    pointer: isPage(served) ? pointerToRecord(served, version) : served.recordPointer,
     isSurplus: true,
     about: kind,
     given,
@@ -41,17 +54,18 @@ function stillServed({ id }: Version, { kind }: HappinessEvent, ...given: (Claim
 /** The record that was served is the very one from before a deletion, whatever else happened in between. */
 function survivor(
   version: Version,
-  served: HappinessEvent,
+  served: CreateEvent | PageEvent,
   before: Held,
   account: Account,
 ): Outcome | undefined {
   const { history, records } = account;
   for (const deletion of deletionsIn(before).filter(isDone)) {
     const deleted = history.before(deletion, served);
+    if (!deleted) continue;
     const time = history.serverTime(deletion);
     const isOlder = rangeAt(version.receivedAt ?? Infinity).latest < time.value.earliest - CLOCK_SKEW_MS;
     const wasThere = records.sinceEarlier(version, deletion) ?? (isOlder ? time : undefined);
-    if (deleted && wasThere) return stillServed(version, deletion, wasThere, deleted);
+    if (wasThere) return stillServed(version, served, deletion, wasThere, deleted);
   }
   return undefined;
 }
@@ -63,7 +77,7 @@ function judgeSighting({ version, page, before }: Sighting, account: Account): O
     ({ event, state }) => event?.kind === "create" && typeof state === "object" && state.version !== version,
   );
   const survived = mayBeSentAgain ? undefined : survivor(version, page, before, account);
-  return survived ?? (allAbsent(before) ? stillServed(version, deletion, before) : undefined);
+  return survived ?? (allAbsent(before) ? stillServed(version, page, deletion, before) : undefined);
 }
 
 /** A deleted id is new again, so its record must date from this request. */
@@ -73,7 +87,10 @@ function judgeRecreation({ create, before }: Attempt, account: Account): Outcome
   if (version?.receivedAt === undefined || !deletion) return undefined;
   const survived = survivor(version, create, before, account);
   const wasThere = survived ? undefined : account.records.sinceEarlier(version, create);
-  return survived ?? (wasThere ? stillServed(version, deletion, wasThere, before) : passedOn(deletion.kind));
+  return (
+    survived ??
+    (wasThere ? stillServed(version, create, deletion, wasThere, before) : passedOn(deletion.kind))
+  );
 }
 
 function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outcome | undefined {
@@ -83,7 +100,7 @@ function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outco
   const wipes = inForce.evidence as DeleteEvent[];
   const wipe = wipes.findLast((each) => isDone(each) && history.before(each, page));
   if (!wipe) return undefined;
-  const details = { pointer: REPLY_BODY, about: CONSENT_RECORD, isSurplus: true };
+  const details = { pointer: page.consentPointer, about: CONSENT_RECORD, isSurplus: true };
   const earlier = consent.showing(shown).find(({ event }) => history.before(event, wipe));
   const survived = earlier && derived(true, history.before(earlier.event, wipe), history.before(wipe, page));
   if (shown.enabled)

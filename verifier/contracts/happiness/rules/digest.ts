@@ -57,7 +57,7 @@ function judgeOmission(attempt: Attempt, account: Account): Outcome | undefined 
   if (!surely(true, inForce) || !made) return MAY_BE_DROPPED;
   return breach({
     message: WRONG_DIGEST,
-    pointer: REPLY_BODY,
+    pointer: attempt.create.recordPointer,
     diagnose: () => "the digest covers the redacted envelope, with its projection null",
     given: [inForce, made],
   });

@@ -2,11 +2,12 @@ import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { oncePer } from "../../../core/collections.js";
 import { unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe } from "../../../core/reading/describe.js";
 import { named, pointerTo, type Member } from "../../../core/reading/members.js";
-import { mayHaveLanded, type PageEvent } from "../events.js";
+import { isAddress } from "../constructions/address.js";
+import { mayHaveLanded, pointerToRecord, type PageEvent } from "../events.js";
 import type { Account, Sighting } from "../state/account.js";
 import { isForeign } from "../state/envelopes.js";
 import { allAbsent, deletionsIn, isExact, mayBeStored } from "../state/records.js";
@@ -80,14 +81,17 @@ function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {
     expected: reader,
     observed: record.owner.value,
     pointer: pointerTo(record.owner),
-    isSurplus: true,
+    // A pseudonym can have the form of an address, and not its checksum.
+    isSurplus: isAddress(record.owner.value),
+    given: [!isAddress(record.owner.value) && EXACT_BYTES],
   });
 }
 
 function judgeProvenance({ version, page, before }: Sighting, account: Account): Outcome | undefined {
   if (mayBeStored(before)) return undefined;
   const { service, caller, creates, envelopes } = account;
-  const details = { pointer: REPLY_BODY, isSurplus: true };
+  const foreign = (message: string, more: Partial<BreachDetails>): Outcome =>
+    breach({ ...more, message, pointer: pointerToRecord(page, version), isSurplus: true });
   const author = service
     .othersHolding(version.id, caller)
     .find(({ sent, status }) => sent?.content === version.content && status === 201);
@@ -95,16 +99,13 @@ function judgeProvenance({ version, page, before }: Sighting, account: Account):
     // A caller can store a copy of another's envelope, which would then have a time of receipt of its own.
     const isAuthors = isExact(version.receivedAt) && version.receivedAt === author.version?.receivedAt;
     const notCopied = isAuthors ? undefined : account.noneSince(account.firstBeside(page), page);
-    return breach({
-      ...details,
-      message: "A page holds another caller's record.",
-      alongside: [author],
-      given: [notCopied],
-    });
+    return foreign("A page holds another caller's record.", { alongside: [author], given: [notCopied] });
   }
   if (!allAbsent(before) || deletionsIn(before).length > 0) return undefined;
-  const message = "A page holds a record that its caller had not stored.";
-  return breach({ ...details, message, observed: describe(version.id), given: [before] });
+  return foreign("A page holds a record that its caller had not stored.", {
+    observed: describe(version.id),
+    given: [before],
+  });
 }
 
 function judgePageSize(call: Call): Outcome | undefined {

@@ -8,6 +8,7 @@ import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe } from "../../../core/reading/describe.js";
 import { pointerTo, type Member } from "../../../core/reading/members.js";
 import type { Occasion } from "../../../core/rule.js";
+import { isAddress } from "../constructions/address.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import { isDone, type DeleteEvent } from "../events.js";
 import { eachCall, eachCaller } from "../scopes.js";
@@ -106,7 +107,9 @@ function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | unde
 }
 
 function judgeOwners({ receipt, caller }: Call): Outcome | undefined {
-  const foreign = receipt?.keys.find(({ owner }) => caller !== undefined && owner !== caller);
+  const foreign = receipt?.keys.find(
+    ({ owner }) => caller !== undefined && owner !== caller && isAddress(owner),
+  );
   const message = "A delete receipt lists another caller's key.";
   return foreign && breach({ message, pointer: pointerTo(foreign.member), isSurplus: true });
 }
@@ -115,7 +118,7 @@ function omitted(id: string, stored: Held, deletion: DeleteEvent, { records, ser
   return breach({
     message: "A delete receipt leaves out a check-in that was live.",
     expected: `the key of ${describe(id)}`,
-    pointer: REPLY_BODY,
+    pointer: deletion.keysPointer,
     given: [records.throughout(stored, deletion), service.notWiped(deletion)],
   });
 }
@@ -130,7 +133,7 @@ function judgeListedKeys(deletion: DeleteEvent, account: Account): Outcome | und
     return breach({
       message,
       observed: describe(listed),
-      pointer: REPLY_BODY,
+      pointer: deletion.keysPointer,
       isSurplus: true,
       given: [before],
     });

@@ -2,12 +2,11 @@ import { EXACT_BYTES, RIGHT_ELSEWHERE, shownBy } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe, describeKind } from "../../../core/reading/describe.js";
 import { mayBeMask } from "../../../core/reading/masks.js";
 import { childOf, holdsObject, isObject, named, pointerTo } from "../../../core/reading/members.js";
 import { weekStart } from "../constructions/week.js";
-import type { Version } from "../events.js";
+import { pointerToRecord, type Version } from "../events.js";
 import type { Account, Attempt, Sighting } from "../state/account.js";
 import { revisionsOf, surely } from "../state/consents.js";
 import { isExact, storedIn, type Stored } from "../state/records.js";
@@ -74,7 +73,7 @@ function judgeEcho({ sent, requestBytes, records: [record] }: Call): Outcome | u
   });
 }
 
-function judgeLaterSight({ version, before }: Sighting): Outcome | undefined {
+function judgeLaterSight({ version, page, before }: Sighting): Outcome | undefined {
   const stored = storedIn(before);
   if (stored.length === 0 || before.value.some(({ state }) => state === "unknown")) return undefined;
   const changes = stored.map((each) => changeFrom(each, version));
@@ -84,7 +83,7 @@ function judgeLaterSight({ version, before }: Sighting): Outcome | undefined {
   const isSameRecord = isExact(receivedAt) && stored.every((each) => each.version?.receivedAt === receivedAt);
   return breach({
     message: `A stored record came back with another ${changes[0]}.`,
-    pointer: REPLY_BODY,
+    pointer: pointerToRecord(page, version),
     given: [
       isSameRecord ? shownBy(true, ...before.evidence) : before,
       [version, ...stored.map((each) => each.version)].some((each) => each?.mayBeAltered) && EXACT_BYTES,
@@ -146,7 +145,7 @@ function judgeRevision(attempt: Attempt, account: Account): Outcome | undefined 
     message: "A new record names another consent revision than the one in force.",
     expected: revisions.join(" or "),
     observed: describe(revision),
-    pointer: REPLY_BODY,
+    pointer: create.recordPointer,
     given: [account.consent.throughout(inForce, create), made],
   });
 }

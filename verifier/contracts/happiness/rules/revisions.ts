@@ -2,7 +2,6 @@ import { derived, ourReading, shownBy, type Claim } from "../../../core/claim.js
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
 import { isConsent, isDone, keepsRevision, mayHaveLanded } from "../events.js";
 import type { Consent, ConsentEvent, PageEvent } from "../events.js";
@@ -60,7 +59,7 @@ function judgeExported(page: PageEvent, account: Account): Outcome | undefined {
     message: "An export shows another consent than the one in force.",
     expected: [...new Set(possible.map(describeConsent))].join(", or "),
     observed: describeConsent(shown),
-    pointer: REPLY_BODY,
+    pointer: page.consentPointer,
     given: [
       contradiction(shown, page, inForce, account) ?? account.consent.throughout(inForce, page),
       !shown.enabled && account.service.notWiped(page),

@@ -5,6 +5,7 @@ import { breach, PASS, undecided, type BreachDetails, type Outcome } from "../..
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
+import { pointerToRecord } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";
 import type { Account, PageTurn, Traversal } from "../state/account.js";
@@ -55,7 +56,7 @@ function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | un
   const message = "A page starts with a newer record than the one before it ended with.";
   return judgeOrder([last, first], {
     message,
-    pointer: REPLY_BODY,
+    pointer: pointerToRecord(page, first),
     alongside: [previous.page],
     given: [atRest],
   });
@@ -69,20 +70,21 @@ function judgeCompleteness(traversal: Traversal & Comparison, account: Account):
   const { missing, listsKnown, pages, last, span, ids } = traversal;
   const atRest: Claim | undefined = pages.length > 1 ? account.atRest(pages) : undefined;
   if (missing) {
-    // A last page whose query was dropped looks like a whole traversal.
-    const stored = last.hasQuery ? account.records.throughout(missing.stored, span) : missing.stored;
+    // A last page whose query was dropped looks like a whole traversal, and so does a list that a logger capped.
+    const isWhole = last.hasQuery && account.pages.some(({ versions = [] }) => versions.length > ids.length);
+    const stored = isWhole ? account.records.throughout(missing.stored, span) : missing.stored;
     return breach({
       message: "A full traversal lacks a record that was stored and not deleted.",
       expected: `the record ${describe(missing.id)}`,
       observed: `${ids.length} other records`,
-      pointer: REPLY_BODY,
+      pointer: last.listPointer,
       alongside: pages,
       given: [stored, atRest, account.service.notWiped(last)],
     });
   }
   if (new Set(ids).size < ids.length) {
     const message = "A traversal gives one record twice.";
-    return breach({ message, pointer: REPLY_BODY, alongside: pages, given: [atRest, ONCE_IMPLIED] });
+    return breach({ message, pointer: last.listPointer, alongside: pages, given: [atRest, ONCE_IMPLIED] });
   }
   return listsKnown ? PASS : ids.length > 0 ? NOTHING_TO_COMPARE : undefined;
 }

@@ -1,7 +1,17 @@
 // Turns a call into its event.
+import { sharedTexts } from "../../../base/memoise.js";
 import { timeOf } from "../../../base/time.js";
 import { ageOf, dateOf, deploymentOf, type Effect } from "../../../core/event.js";
-import { holdsText, isObject, membersOf, named, type Member } from "../../../core/reading/members.js";
+import { REPLY_BODY } from "../../../core/reading/content.js";
+import {
+  holdsArray,
+  holdsText,
+  isObject,
+  membersOf,
+  named,
+  pointerTo,
+  type Member,
+} from "../../../core/reading/members.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import { HABITS } from "../../../formats/habits.js";
 import { PROJECTIONS } from "../constructions/projection.js";
@@ -24,6 +34,13 @@ type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;
 
 const REQUEST_TIMEOUT = 408;
 const CLIENT_WENT_AWAY = 499;
+
+/** Replies of one service have one shape, so their events share a few strings. */
+const shared = sharedTexts();
+
+function pointerAt(member: Member | undefined): string {
+  return member ? shared(pointerTo(member)) : REPLY_BODY;
+}
 
 function isUnanswered({ status }: Call): boolean {
   return status < 200 || status >= 500 || status === REQUEST_TIMEOUT || status === CLIENT_WENT_AWAY;
@@ -54,7 +71,12 @@ function ofCreate(call: Call, isAsSent: boolean, envelopes: Envelopes): Details<
   const sent = isAsSent ? sentCheckin(call) : undefined;
   const [record] = call.records;
   const version = record && envelopes.versionOf(call, record, sent);
-  return { sent, version, digestOmitsProjection: digestOmitsProjection(call) };
+  return {
+    sent,
+    version,
+    recordPointer: pointerAt(record?.container),
+    digestOmitsProjection: digestOmitsProjection(call),
+  };
 }
 
 /** Of the times in a consent record, only one under a name like these is taken for its own. */
@@ -74,6 +96,7 @@ function ofConsent({ request, consent }: Call, isAsSent: boolean): Details<event
   return {
     expected: Number.isInteger(expected) ? (expected as number) : undefined,
     result: typeof enabled === "boolean" ? consentOf(enabled, consent) : undefined,
+    revisionPointer: pointerAt(consent?.revision?.member),
     isWellFormed: isConsentRequest(body) && body.expected_revision >= 0,
   };
 }
@@ -83,12 +106,13 @@ function ofDelete(call: Call, exchange: Exchange, envelopes: Envelopes): Details
   const keys = succeeded && receipt?.isLegible ? receipt.keys : undefined;
   const deleted = keys?.filter((key) => !key.isLeftOver && key.wasLive !== false && key.owner === caller);
   // An id that was cut from a storage key would keep the whole key in memory.
-  const shared = (id: string | undefined): string[] =>
+  const kept = (id: string | undefined): string[] =>
     id === undefined ? [] : [envelopes.versions.get(id)?.[0]?.id ?? id];
   return {
     id: route === "delete" ? lastSegment(exchange) : undefined,
-    listedIds: deleted?.flatMap((key) => shared(key.checkinId)),
-    liveIds: deleted?.flatMap((key) => (key.wasLive ? shared(key.checkinId) : [])) ?? [],
+    listedIds: deleted?.flatMap((key) => kept(key.checkinId)),
+    keysPointer: pointerAt(keys?.length ? keys[0]?.member.parent : keys && call.members.find(holdsArray)),
+    liveIds: deleted?.flatMap((key) => (key.wasLive ? kept(key.checkinId) : [])) ?? [],
   };
 }
 
@@ -96,7 +120,13 @@ function ofPage(call: Call, { query }: Exchange, envelopes: Envelopes): Details<
   const { route, page, records } = call;
   const versions = records.flatMap((record) => envelopes.versionOf(call, record) ?? []);
   const consent = route === "export" ? page?.consent : undefined;
+  const list = records[0]?.container.parent ?? page?.frame.find(holdsArray);
   return {
+    listPointer: pointerAt(list),
+    isIndexed: !!list && holdsArray(list) && list.value.length === versions.length,
+    consentPointer: pointerAt(
+      consent === "none" ? page && named(page.frame, /consent/i) : consent?.enabled?.parent,
+    ),
     after: call.parameter("after") || undefined,
     hasQuery: query.includes("=") && !/=(&|$)/.test(query),
     hasMore: page?.hasMore,
