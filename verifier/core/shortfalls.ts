@@ -1,5 +1,6 @@
 // Exit 0 is earned. These are the ways in which an audit without a violation can have checked too little.
 import type { ClauseResult, Report, Shortfall } from "../../reports/report.schema.js";
+import { memoise } from "../base/memoise.js";
 import type { Place } from "../formats/exchange.js";
 import { HABITS, TOLERATED_DAMAGE } from "../formats/habits.js";
 import { LIMITS, MIB } from "../formats/limits.js";
@@ -84,11 +85,15 @@ function damagedClauses({ clauses, setAside, judge }: Results): string[] {
 
 /** The client only earned a warning, yet the server refused it every time, so that part of the contract never ran. */
 function refusedRequests({ causes, judge }: Results): string[] {
+  const histories = judge.participants.flatMap(({ events }) => [...events.values()]);
+  const wasDone = memoise((kind) =>
+    histories.some((events) => events.some((event) => event.kind === kind && event.effect === "done")),
+  );
   const neverRan = ({ clause, party, level, isUnproven, grounds }: Cause): boolean => {
     if (party !== "client" || level !== "warning" || isUnproven) return false;
     const passed = [...judge.ledger.tallyOf(clause, party).passes.values()];
     return grounds.every(
-      ({ handling, about }) => handling === "refused" && !passed.some((each) => each.has(about)),
+      ({ handling, about }) => handling === "refused" && !passed.some((each) => each.has(about)) && !wasDone(about),
     );
   };
   return [...new Set(causes.filter(neverRan).map(({ clause }) => clause.id))];
