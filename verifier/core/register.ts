@@ -12,6 +12,8 @@ export interface Stretch {
   /** Undefined for all time before `to`. */
   readonly from: Timed | undefined;
   readonly to: Timed;
+  /** Only requests from before `to` was sent matter, so the end of the recording can have cut off none. */
+  readonly endsAtSending?: true;
 }
 
 /** What a piece of state asks of its history. */

@@ -101,7 +101,7 @@ edge(
     s.seenBy(s.ben);
   },
   [nothing, "warning: other keys"],
-  [(entry) => edited(entry, ({ data }) => (data.channel.device_key_id = data.keys[0].key_id)), "pass"],
+  [(entry) => edited(entry, ({ data }) => (data.channel.device_key_id = data.keys[0].key_id)), "undecided"],
 );
 
 edge(
@@ -349,7 +349,7 @@ edge(
     "undecided",
   ],
   ["CHANNEL_PENDING", async (s, send) => [taken(s.entries[3]), s.entries.pop(), await send()], "undecided"],
-  ["REFUSED_HERE", async (s, send) => [await s.ada.sync(), await send()], "warning: not yet accepted"],
+  ["REFUSED_HERE", async (s, send) => [await s.ada.sync(), await send()], "violation: not yet accepted"],
 );
 
 edge(
@@ -441,7 +441,7 @@ edge(
     ],
     "none",
   ],
-  ["retired", nothing, nothing, "warning"],
+  ["retired", nothing, nothing, "violation"],
   ["retired", nothing, (s) => s.ben.sync(), "violation"],
   ["retired", nothing, async (s) => [await s.ben.sync(), (s.options.coverage = "sampled")], "warning"],
   ["retired", (s) => s.nextMinute(), (s, status) => s.splitAt(status), "undecided"],
@@ -633,8 +633,8 @@ edge(
   "a key that is no id is the schema's finding",
   "channel.acceptor client",
   async (s, name) => [await offerChannel(s), await s.ben.accept({ [name]: "none" })],
-  ["key_id", "pass"],
-  ["peer_key_id", "pass"],
+  ["key_id", "none"],
+  ["peer_key_id", "none"],
 );
 
 edge(
@@ -652,8 +652,8 @@ edge(
     await s.ada.say(undefined, change);
   },
   [{}, "pass"],
-  [{ sender_key_id: "none" }, "pass"],
-  [{ recipient_key_id: "none" }, "pass"],
+  [{ sender_key_id: "none" }, "none"],
+  [{ recipient_key_id: "none" }, "none"],
 );
 
 edge(

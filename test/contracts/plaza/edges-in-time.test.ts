@@ -145,7 +145,7 @@ edge(
   },
   [2001, "sampled", "violation: earlier round"],
   [2000, "sampled", "warning"],
-  [2000, undefined, "violation"],
+  [2000, "callers", "violation"],
   [2000, "late", "undecided"],
 );
 
@@ -204,7 +204,7 @@ edge(
   [TOLERANCE + 2000, 251, undefined, "warning"],
   [TOLERANCE + 2001, 251, undefined, "violation"],
   [MINUTE, 0, (s) => s.splitAt(s.entries[2]), "warning"],
-  [MINUTE, 251, (s, status, send, made) => timed(send, made - 40), "warning"],
+  [MINUTE, 251, (s, status, send, made) => undated(timed(send, made - 40)), "warning"],
   [MINUTE, 251, (s, status, send, made) => timed(send, made - 41), "undecided"],
 );
 
@@ -228,7 +228,7 @@ const complete = (s) => s.complete();
 const renewing =
   (at, who = "ada", change = (entry) => entry) =>
   async (s, entries) =>
-    change(timed(await s.entry(s[who].renewPlan()), at(entries), 40));
+    change(undated(timed(await s.entry(s[who].renewPlan()), at(entries), 40)));
 const midway = ({ send }) => startOf(send) - 5000;
 
 edge(
@@ -254,7 +254,7 @@ edge(
   [otherLapse, renewing(midway, "ben"), "violation"],
   [otherLapse, renewing(midway, "cyd"), "undecided"],
   [renewing(midway, "cyd"), "violation"],
-  [otherLapse, async (s, entries) => timed(await s.entry(s.cyd.planStatus()), midway(entries)), "violation"],
+  [otherLapse, async (s, entries) => undated(timed(await s.entry(s.cyd.planStatus()), midway(entries))), "violation"],
   [unbracketed, "warning"],
   [current, "undecided"],
   [current, complete, "violation"],
@@ -391,31 +391,22 @@ edge(
 );
 
 edge(
-  "a channel is active too soon only within its offer's own prompt reply",
+  "a channel is active too soon only if it was made while its acceptor was in view",
   "renewal.fresh-signatures server",
-  async (s, created, time, change) => {
+  async (s, created, change) => {
     await publishKeys(s);
     const now = s.nextMinute();
-    const offer = timed(instantAt(await s.entry(s.ada.offer()), now), now, time);
+    const offer = instantAt(await s.entry(s.ada.offer()), now);
     replaced(createdAt(offer, now + created), "state", "active");
-    await change?.(s, offer);
+    await change?.(s);
   },
-  [-999, 999, undefined, "violation"],
-  [-1000, 999, undefined, "warning"],
-  [0, 1000, undefined, "warning"],
-  [NaN, 40, undefined, "undecided"],
-  [-MINUTE + 2000, 40, (s) => instantAt(s.entries[1], startOf(s.entries[0])), "undecided"],
-  [-MINUTE + 2001, 40, (s) => instantAt(s.entries[1], startOf(s.entries[0])), "warning"],
-  [
-    0,
-    40,
-    async (s, offer) => [
-      answered(await s.entry(s.ada.sync()), replyOf(offer)),
-      answered(offer, { data: {} }),
-    ],
-    "warning",
-  ],
-  [0, 40, async (s) => [s.complete(), withoutBody(await s.entry(s.cyd.planStatus()))], "undecided"],
+  [0, undefined, "violation"],
+  [0, (s) => (s.options.coverage = "undeclared"), "warning"],
+  [0, (s) => s.seenBy(s.ada), "undecided"],
+  [NaN, undefined, "undecided"],
+  [-MINUTE + 2000, (s) => instantAt(s.entries[1], startOf(s.entries[0])), "undecided"],
+  [-MINUTE + 2001, (s) => instantAt(s.entries[1], startOf(s.entries[0])), "violation"],
+  [0, (s) => withoutBody(s.entries[2]), "undecided"],
 );
 
 edge(

@@ -95,10 +95,15 @@ t.test("the peer's expiry error may give the caller's own expiry", async (t) => 
   const error = entries.pop();
   const giving = (status) => {
     const [, expiry] = /commission_expires_at":\s*"([^"]+)/.exec(status.response.content.text);
-    return violations(under("[REDACTED]", [...entries, withReply(error, { ...replyOf(error), expiry })]));
+    return [...entries, withReply(error, { ...replyOf(error), expiry })];
   };
-  t.same(await giving(entries.at(-1)), []);
-  t.same(await giving(entries.at(-2)), ["commission.peer-expiry"]);
+  t.same(await violations(under("[REDACTED]", giving(entries.at(-1)))), []);
+  t.same(await violations(giving(entries.at(-2))), ["commission.peer-expiry"]);
+  t.match(
+    (await findingsIn(under("[REDACTED]", giving(entries.at(-2))))).filter(({ level }) => level !== "advisory"),
+    [{ clause: "plaza.commission.peer-expiry", level: "warning", unproven: true }],
+    "under masked tokens, the lapsed plan may be the caller's own",
+  );
 });
 
 t.test("an ordinary operation's expiry error need not give the relay's guidance", async (t) => {

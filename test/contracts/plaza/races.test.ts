@@ -6,7 +6,7 @@ import { converse, openAndWait, outliveChannel, renew } from "../../../fixtures/
 import { Stage } from "../../../fixtures/plaza/stage.js";
 import { audit } from "../../../verifier/index.js";
 
-async function violations(entries, coverage?) {
+async function violations(entries, coverage = "callers") {
   const { findings } = await audit({ inputs: [{ name: "capture", content: harFile(entries) }], coverage });
   return findings
     .filter(({ level }) => level === "violation")

@@ -13,7 +13,7 @@ import { Stage } from "../../../fixtures/plaza/stage.js";
 import { audit } from "../../../verifier/index.js";
 
 async function findingsIn(content) {
-  const { findings } = await audit({ inputs: [{ name: "capture", content }] });
+  const { findings } = await audit({ inputs: [{ name: "capture", content }], coverage: "callers" });
   return findings
     .filter(({ level }) => level !== "advisory")
     .map(({ level, party, clause }) => `${level} ${party} ${clause.replace("plaza.", "")}`);
@@ -115,7 +115,7 @@ const thenNewKeys = async (stage) => [
 const thenOffer = (before) => async (stage) => [await before(stage), await stage.ada.offer()];
 
 const PEER_SILENT = [
-  [thenNewKeys, "key-change-unchecked", "warning server renewal.key-changed"],
+  [thenNewKeys, "key-change-unchecked", "violation server renewal.key-changed"],
   [thenOffer(converse), "live-channel-replaced", "warning server renewal.live-channel"],
   [thenOffer(outliveChannel), "renewal-self-accepts", "violation server renewal.fresh-signatures"],
 ];

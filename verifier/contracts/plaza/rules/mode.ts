@@ -58,19 +58,13 @@ function* chats(relay: Relay): Generator<Attempt> {
   }
 }
 
-/** A request with an id of its own had not been made before the lock. */
-function isNoRetry({ fact, hasOwnId }: Attempt, { history, callers }: Relay): Claim | false {
-  const from = history.firstOf(callers.callerOf(fact), fact) ?? fact;
-  return hasOwnId && history.nothingUnseen({ callers: [], from, to: fact });
-}
-
-function judgeLock(attempt: Attempt, relay: Relay): Outcome | undefined {
-  const { fact, lock, isSend, isRetry } = attempt;
+function judgeLock({ fact, lock, isSend, isRetry, hasOwnId }: Attempt, relay: Relay): Outcome | undefined {
   if (!lock || isRetry) return undefined;
   if (!isSend) return isDone(fact) ? OPERATION_UNKNOWN : undefined;
   if (!isDone(fact)) return fact.code === CODES.plaintextLocked ? PASS : ANSWER_UNCLEAR;
   const message = "The relay took a plaintext send on a connection that had gone private.";
-  return breach({ message, pointer: STATUS, given: [lock, isNoRetry(attempt, relay)] });
+  // A request with an id of its own may repeat one from before the lock.
+  return breach({ message, pointer: STATUS, given: [lock, hasOwnId && relay.nothingElseByCallerOf(fact)] });
 }
 
 function judgeChatter({ lock, isSend, isRetry }: Attempt): Outcome | undefined {

@@ -145,12 +145,7 @@ function judgeHistoryRead({ fact, channel }: OnChannel<Detail>, relay: Relay): O
     given: [
       isRefusedAsOver,
       // "Not active" may also be how the relay refuses a revoked key.
-      isRefusedAsOver &&
-        relay.history.nothingUnseen({
-          callers: [],
-          from: relay.history.firstOf(relay.callers.callerOf(fact), fact) ?? fact,
-          to: fact,
-        }),
+      isRefusedAsOver && relay.nothingElseByCallerOf(fact),
       code === CODES.ownExpiry && OWN_PLAN,
       mayBeEmpty && NO_HISTORY,
     ],

@@ -1,4 +1,3 @@
-import type { Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, type Outcome } from "../../../core/outcome.js";
@@ -29,13 +28,6 @@ function* keyUses(relay: Relay): Generator<KeyUse> {
   }
 }
 
-/** It repeats no request from before the key's end. */
-function isNew({ fact, message }: KeyUse, { commits, history, callers }: Relay): Claim | undefined {
-  if (message) return commits.get(message)?.isFirst;
-  const caller = callers.callerOf(fact);
-  return history.nothingUnseen({ callers: [caller], from: history.firstOf(caller, fact), to: fact });
-}
-
 function judgeKeyUse(use: KeyUse, relay: Relay): Outcome | undefined {
   const { fact } = use;
   for (const id of use.keys) {
@@ -44,7 +36,7 @@ function judgeKeyUse(use: KeyUse, relay: Relay): Outcome | undefined {
     const isDead = revocation ?? relay.isPast(fact, key?.bundle?.expiresAt);
     if (!isDead) continue;
     if (!isDone(fact)) return judgeRefusal(fact);
-    const newness = isNew(use, relay);
+    const newness = use.message ? relay.commits.get(use.message)?.isFirst : relay.nothingElseByCallerOf(fact);
     if (!newness) return STATE_UNSEEN;
     return breach({
       message: `The relay took a new \`${fact.kind}\` that uses ${revocation ? "a revoked" : "an expired"} key.`,

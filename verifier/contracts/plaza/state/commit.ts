@@ -35,7 +35,10 @@ export class Commit {
   /** No attempt came before the first in the inputs. */
   get isFirst(): Claim<true> | undefined {
     const { relay, heading, attempt } = this;
-    return relay.nothingElseBy([heading.sender], this.notYetCommittedAt(), relay.history.sendingOf(attempt));
+    const { history } = relay;
+    const [from, to] = [this.notYetCommittedAt(), history.sendingOf(attempt)];
+    const stretch = { callers: [heading.sender], from, to, endsAtSending: true } as const;
+    return history.sees(stretch) ? history.nothingUnseen(stretch) : undefined;
   }
 
   /** The earliest that it can have been committed, by the relay's clock. */

@@ -73,5 +73,6 @@ export function noneUnderOtherTokens(
   const strays = history
     .each(kind)
     .filter((each) => mayHaveLanded(each) && callers.callerOf(each) !== caller && callers.mayBeOne(each, to));
-  return history.none(strays, { callers: [caller], from, to });
+  // A renewal can overtake the request, while a status counts only if the client had it by then.
+  return history.none(strays, { callers: [caller], from, to, ...(kind === "status" && { endsAtSending: true }) });
 }

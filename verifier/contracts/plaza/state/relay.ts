@@ -78,6 +78,13 @@ export class Relay {
     return this.history.sees(stretch) ? this.history.nothingUnseen(stretch) : undefined;
   }
 
+  /** Its caller had asked nothing during the recording but what that holds. */
+  nothingElseByCallerOf(to: Fact): Claim<true> {
+    const caller = this.callers.callerOf(to);
+    const from = this.history.firstOf(caller, to) ?? to;
+    return this.history.nothingUnseen({ callers: caller ? [caller] : [], from, to });
+  }
+
   /** Nothing at all had happened by then but what the inputs hold. */
   nothingElseBefore(to: Fact): Claim<true> {
     return this.history.nothingUnseen({ callers: [], from: undefined, to });
@@ -109,7 +116,7 @@ export class Relay {
     };
   }
 
-  /** A reply may show the fruit of a send or an offer that was made during the recording, and is not in it. */
+  /** A reply may show the fruit of a send, an offer or a revocation that was made during the recording, and is not in it. */
   private noteUnseenRequests(): void {
     const { history, facts } = this;
     // The request may be there, unread.
@@ -129,6 +136,12 @@ export class Relay {
       // Either friend may have made the offer.
       const friends = [...new Set(first?.keyIds)].map(this.ownerOf);
       if (first && offers.length === 0 && friends.length === 2) note(first.fact, first.createdAt, friends);
+    }
+    const unexplained = [...facts.keys].filter(([, key]) => key.shownRevoked[0] && !key.revocations.some(mayHaveLanded));
+    const lastUses = new Map(unexplained.length > 0 ? facts.all.filter((fact) => fact.claimed && isDone(fact)).map((fact) => [fact.key, fact]) : []);
+    for (const [id, { shownRevoked: [shown] }] of unexplained) {
+      const use = lastUses.get(id);
+      if (use && shown && history.inOneRecording(use, shown)) history.noteUnseenRequest(shown, use.claimed as string);
     }
   }
 }

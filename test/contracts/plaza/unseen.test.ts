@@ -1,0 +1,89 @@
+// What a capture lacks or hides never accuses, and what it shows of itself needs nobody's word.
+import { offerChannel, openAndWait } from "../../../fixtures/plaza/faults/scenes.js";
+import { answered, refused, withoutBody } from "../edges.js";
+import { edge } from "./edge.js";
+
+const declared = (coverage) => (s) => (s.options.coverage = coverage);
+const EMPTY = { data: { messages: [], next_after_seq: "0" } };
+
+/** Ada's message is missing from Ben's page. */
+async function emptied(s, between, after) {
+  await openAndWait(s);
+  await s.ada.say();
+  s.nextMinute();
+  await between?.(s);
+  s.nextMinute();
+  answered(await s.entry(s.ben.receive({ after_seq: "0" })), EMPTY, 200);
+  s.nextMinute();
+  await after?.(s);
+}
+
+/** Keeps the body's length, as a careful sanitiser does. */
+function hidingKey(entry) {
+  const { postData } = entry.request;
+  postData.text = postData.text.replace(/[\da-f-]{36}/, "0".repeat(36));
+}
+
+edge(
+  "an empty page accuses only if its sender cannot have revoked its key",
+  "receive.no-loss server",
+  emptied,
+  [undefined, undefined, "violation"],
+  [undefined, declared("undeclared"), "warning: no-gaps"],
+  [undefined, declared("sampled"), "warning: no-gaps"],
+  [undefined, async (s) => [await s.ben.receive({ after_seq: "0" }), declared("sampled")(s)], "violation"],
+  [(s) => s.ada.revoke(), undefined, "none"],
+  [(s) => s.loseReply(() => s.ada.revoke()), undefined, "none"],
+  [async (s) => withoutBody(await s.entry(s.ada.revoke())), undefined, "undecided"],
+  [async (s) => hidingKey(await s.entry(s.ada.revoke())), undefined, "undecided"],
+  [(s) => s.unseen(() => s.ada.revoke()), (s) => s.ada.sync(), "undecided"],
+);
+
+edge(
+  "a page passes only if it owed a message",
+  "receive.no-loss server",
+  async (s, side) => {
+    await openAndWait(s);
+    await s.ada.say();
+    await s.ben.receive();
+    if (side) s.seenBy(s[side]);
+  },
+  [undefined, "pass"],
+  ["ben", "none"],
+);
+
+edge(
+  "a message that its sender's recorded requests lack shows that others are missing too",
+  "commission.renew-when-expired client",
+  async (s, isSendSeen) => {
+    await openAndWait(s);
+    await (isSendSeen ? s.ada.say() : s.unseen(() => s.ada.say()));
+    await s.ben.receive();
+    await s.ada.planStatus();
+    await s.ada.renewPlan();
+  },
+  [true, "violation"],
+  [false, "undecided: recorder"],
+);
+
+edge(
+  "a lone token that is too plain to be real may stand for two agents",
+  "commission.renew-when-expired client",
+  async (s, token) => {
+    await s.unseen(() => offerChannel(s));
+    s.endPlan(s.ada);
+    await s.ben.planStatus();
+    await s.ada.renewPlan();
+    for (const { request } of s.entries) request.headers.find(({ name }) => /^authorization$/i.test(name)).value = token;
+  },
+  ["Bearer abc", "warning: same text"],
+  ["Bearer [REDACTED]", "none"],
+);
+
+edge(
+  "a revoked key's read passes only on a refusal that could be about the key",
+  "receive.revoked-key server",
+  async (s, status, code) => [await openAndWait(s), await s.ben.revoke(), refused(await s.entry(s.ben.receive()), status, code)],
+  [403, "KEY_REVOKED", "pass"],
+  [429, "RATE_LIMITED", "undecided"],
+);
