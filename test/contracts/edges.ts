@@ -51,7 +51,11 @@ export const startOf = (entry) => Date.parse(entry.startedDateTime);
 export const endOf = (entry) => startOf(entry) + entry.time;
 
 export function timed(entry, start, time = entry.time) {
-  return Object.assign(entry, { startedDateTime: isoTime(start), time });
+  return Object.assign(entry, {
+    startedDateTime: isoTime(start),
+    time,
+    timings: { send: 0, wait: time, receive: 0 },
+  });
 }
 
 export function headed(entry, side, values) {

@@ -138,6 +138,15 @@ export function shownBy<Value>(value: Value, ...evidence: readonly Citation[]): 
   return { value, evidence, premises: [] };
 }
 
+/** For an answer about state that a reply bears out by itself. It still rests on the order of what was recorded. */
+export function despiteGaps<Value>(claim: Claim<Value>): Claim<Value> {
+  return new LazyClaim(
+    claim.value,
+    () => claim.evidence,
+    () => claim.premises.filter(({ name }) => name === "clock"),
+  );
+}
+
 /** A claim that follows from others. */
 export function derived<Value>(value: Value, ...from: readonly (Claim | false | undefined)[]): Claim<Value> {
   return new LazyClaim(

@@ -95,6 +95,12 @@ class Frame<C extends Change<unknown>> {
     return this.latestCertainStart[countLeading(this.certain, (entry) => entry.end < time) - 1] ?? -Infinity;
   }
 
+  /** The next change to begin, of those with a reply and of those without. */
+  firstAfter(time: number): C[] {
+    const bounded = this.bounded[countLeading(this.bounded, ({ start }) => start <= time)];
+    return [bounded, this.openEnded.find(({ start }) => start > time)].flatMap((each) => each?.change ?? []);
+  }
+
   collect(horizon: number, during: Timed, into: Possibility<unknown>[]): void {
     const begun = countLeading(this.bounded, (entry) => entry.start <= during.end);
     for (let index = begun - 1; index >= 0 && (this.latestEnd[index] as number) >= horizon; index--) {
@@ -160,9 +166,13 @@ export class Register<State, Cause extends Timed = Timed> {
   premisesOf(causes: readonly Cause[], to: Timed): Premise[] {
     const { history, model } = this;
     const [from] = causes.filter(({ at }) => recordingOf(at) === recordingOf(to.at)).sort(byStart);
+    // A write that seems to begin after `to` must truly have, or it could explain the state too.
+    const next = this.framesOf(recordingOf(to.at)).flatMap((frame) => frame.firstAfter(to.end));
+    const writes = next.flatMap(({ event }) => (model.isRead(event) ? [] : event));
     return [
       ...history.nothingUnseen({ callers: [model.owner], from, to }).premises,
       ...history.clockPremises([...causes.slice(0, MOST_CAUSES_ORDERED), to]),
+      ...writes.flatMap((write) => history.clockPremises([to, write])),
       ...(from && causes.every((cause) => this.mayBeOvertaken(cause)) ? [RESTLESS_START] : []),
     ];
   }

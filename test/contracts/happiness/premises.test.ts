@@ -1,6 +1,6 @@
 // What a history proves when nobody vouches for its recorder, and what counts as a pass.
 import { DAY, isoTime, MINUTE, SECOND, WEEK } from "../../../fixtures/clock.js";
-import { answered, edited, headed, refused, replaced, withoutBody } from "../edges.js";
+import { answered, edited, headed, refused, replaced, startOf, timed, withoutBody } from "../edges.js";
 import { replyOf } from "../edits.js";
 import { edge, SUNSET } from "./edge.js";
 
@@ -92,6 +92,23 @@ edge(
   },
   [nothing, "violation"],
   [(s) => unseen(s, s.ada.setConsent(true)), "warning: no-gaps"],
+);
+
+edge(
+  "durations that are too short may hide an overlap with the write before or after",
+  "projection.consent client",
+  async (s, before, after) => {
+    await s.ada.setConsent(false);
+    s.clock.advance(before);
+    await s.ada.contribute();
+    s.clock.advance(after);
+    await s.ada.setConsent(true);
+    for (const entry of s.entries) timed(entry, startOf(entry), 1);
+    unvouched(s);
+  },
+  [0, MINUTE, "warning: clock"],
+  [MINUTE, 0, "warning: clock"],
+  [MINUTE, MINUTE, "violation"],
 );
 
 edge(

@@ -3,7 +3,7 @@ import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
 import type { TimeRange } from "../../../core/history.js";
-import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
+import { breach, GUARDED, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { childOf, pointerTo } from "../../../core/reading/members.js";
@@ -72,7 +72,7 @@ function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
 function judgeRefusedId({ create, sent, before }: Attempt, { history }: Account): Outcome | undefined {
   if (isDone(create) || mayBeStored(before) || !driftOf(sent.id, history.serverTime(create).value))
     return undefined;
-  return create.status === 400 || create.status === 422 ? PASS : ANSWER_UNCLEAR;
+  return create.status === 400 || create.status === 422 ? GUARDED : ANSWER_UNCLEAR;
 }
 
 function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {

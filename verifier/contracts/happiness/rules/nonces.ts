@@ -1,7 +1,7 @@
 import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { isDone, type HappinessEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
@@ -28,7 +28,7 @@ function judgeReplay(repeat: Repeat, { history }: Account): Outcome | undefined 
   const { earlier, kind, status } = repeat;
   if (isPublicRoute(kind) || (!isDone(earlier) && status !== 401)) return undefined;
   // If the first was refused too, the reason may have been another.
-  if (!isDone(repeat)) return status !== 401 ? ANSWER_UNCLEAR : earlier.status === 401 ? undefined : PASS;
+  if (!isDone(repeat)) return status !== 401 ? ANSWER_UNCLEAR : earlier.status === 401 ? undefined : GUARDED;
   const gap = history.elapsed(earlier, repeat);
   if (gap.value > PROMPT_REPEAT_MS) return WINDOW_UNKNOWN;
   const isSameRequest = repeat.signature === earlier.signature;

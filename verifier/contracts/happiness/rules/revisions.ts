@@ -1,4 +1,4 @@
-import { derived, ourReading, shownBy, type Claim } from "../../../core/claim.js";
+import { derived, despiteGaps, ourReading, shownBy, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
@@ -108,8 +108,7 @@ function judgeSwap(write: ConsentEvent, account: Account): Outcome | undefined {
   const answer = (message: string, wanted: string, ...given: Claim[]): Outcome =>
     breach({ message, expected: wanted, observed: describeStatus(status, code), pointer: STATUS, given });
   const revisions = revisionsOf(inForce);
-  const stillInForce =
-    revisions && countsOn(write, revisions, account) ? shownBy(true, ...inForce.evidence) : undefined;
+  const stillInForce = revisions && countsOn(write, revisions, account) ? despiteGaps(inForce) : undefined;
   const rival = otherWinner(write, inForce, account);
   if (rival)
     return answer(

@@ -1,5 +1,5 @@
 // Which consent of one caller may be in force, at any time.
-import { derived, shownBy, type Claim } from "../../../core/claim.js";
+import { derived, despiteGaps, shownBy, type Claim } from "../../../core/claim.js";
 import { groupBy, lazy } from "../../../core/collections.js";
 import type { Timed } from "../../../core/event.js";
 import type { Change, Possibility, Register } from "../../../core/register.js";
@@ -110,7 +110,7 @@ export class Consents {
     const inForce = this.during(history.sendingOf(create));
     const { revision, receivedAt } = (this.account.isFresh(attempt) && create.version) || {};
     const saysOff = revision === null || revision === 0 || /consent/i.test(create.code ?? "");
-    if (saysOff && surely(false, inForce)) return shownBy(inForce.value, ...inForce.evidence);
+    if (saysOff && surely(false, inForce)) return despiteGaps(inForce);
     if (!revision || receivedAt === undefined) return inForce;
     const named = inForce.value.filter(
       ({ state }) => state !== "unknown" && state.enabled && state.revision === revision,
