@@ -29,10 +29,9 @@ const CONTRACT_NAMES = ["happiness", "plaza"];
 const MAY_NAME_A_CONTRACT = ["contracts/*.ts", "index.ts", "cli/{keys-derive,probe,profile-learn,record}.ts"];
 
 const zones = [
-  ...LAYERS.slice(0, -1).map((target, index) => ({
-    target,
-    from: [...LAYERS.slice(index + 1).flat(), "fixtures/**"],
-  })),
+  ...LAYERS.slice(0, -1).flatMap((target, index) =>
+    [...LAYERS.slice(index + 1).flat(), "fixtures"].map((from) => ({ target, from })),
+  ),
   { target: ["verifier", "fixtures"], from: ["scripts", "test"] },
   { target: "vectors/adapters", from: ["verifier", "fixtures"] },
 ];
