@@ -200,7 +200,10 @@ export class History<E extends Event = Event> {
     if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
     if (coverage === "sampled" || !this.recorders.of(to.at)?.voucher)
       return { name: "no-gaps", standing: "unshown" };
-    const isCutOff = !stretch.endsAtSending && to.end < Infinity && to.end >= (this.windows().get(recording)?.cutOff ?? Infinity);
+    const isCutOff =
+      !stretch.endsAtSending &&
+      to.end < Infinity &&
+      to.end >= (this.windows().get(recording)?.cutOff ?? Infinity);
     return isCutOff ? { name: "quiet-end", standing: "unshown" } : { name: "no-gaps", standing: "vouched" };
   }
 

@@ -214,7 +214,7 @@ edge(
     const { message_id, ciphertext } = await s.ada.say("One", {}, sealing);
     await s.ada.say("Other", { ...(isSameId && { message_id }), ...(isSameBox && { ciphertext }) }, sealing);
   },
-  [true, true, "pass"],
+  [true, true, "none"],
   [false, true, "warning"],
   [true, false, "warning"],
 );

@@ -254,7 +254,11 @@ edge(
   [otherLapse, renewing(midway, "ben"), "violation"],
   [otherLapse, renewing(midway, "cyd"), "undecided"],
   [renewing(midway, "cyd"), "violation"],
-  [otherLapse, async (s, entries) => undated(timed(await s.entry(s.cyd.planStatus()), midway(entries))), "violation"],
+  [
+    otherLapse,
+    async (s, entries) => undated(timed(await s.entry(s.cyd.planStatus()), midway(entries))),
+    "violation",
+  ],
   [unbracketed, "warning"],
   [current, "undecided"],
   [current, complete, "violation"],

@@ -100,7 +100,9 @@ t.test("the peer's expiry error may give the caller's own expiry", async (t) => 
   t.same(await violations(under("[REDACTED]", giving(entries.at(-1)))), []);
   t.same(await violations(giving(entries.at(-2))), ["commission.peer-expiry"]);
   t.match(
-    (await findingsIn(under("[REDACTED]", giving(entries.at(-2))))).filter(({ level }) => level !== "advisory"),
+    (await findingsIn(under("[REDACTED]", giving(entries.at(-2))))).filter(
+      ({ level }) => level !== "advisory",
+    ),
     [{ clause: "plaza.commission.peer-expiry", level: "warning", unproven: true }],
     "under masked tokens, the lapsed plan may be the caller's own",
   );

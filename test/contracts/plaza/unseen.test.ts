@@ -74,7 +74,8 @@ edge(
     s.endPlan(s.ada);
     await s.ben.planStatus();
     await s.ada.renewPlan();
-    for (const { request } of s.entries) request.headers.find(({ name }) => /^authorization$/i.test(name)).value = token;
+    for (const { request } of s.entries)
+      request.headers.find(({ name }) => /^authorization$/i.test(name)).value = token;
   },
   ["Bearer abc", "warning: same text"],
   ["Bearer [REDACTED]", "none"],
@@ -83,7 +84,11 @@ edge(
 edge(
   "a revoked key's read passes only on a refusal that could be about the key",
   "receive.revoked-key server",
-  async (s, status, code) => [await openAndWait(s), await s.ben.revoke(), refused(await s.entry(s.ben.receive()), status, code)],
+  async (s, status, code) => [
+    await openAndWait(s),
+    await s.ben.revoke(),
+    refused(await s.entry(s.ben.receive()), status, code),
+  ],
   [403, "KEY_REVOKED", "pass"],
   [429, "RATE_LIMITED", "undecided"],
 );

@@ -3,7 +3,7 @@ import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import type { Inspection } from "../../../core/input-rule.js";
-import { breach, isUndecided, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, GUARDED, isUndecided, undecided, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { recordingOf } from "../../../formats/exchange.js";
 import type { Fact } from "../events.js";
@@ -49,7 +49,7 @@ function judgeAnonymous({ fact, keepsCredentials }: Anonymous): Outcome {
       pointer: "/request/headers/authorization",
     });
   return effect === "none" && (status === 401 || status === 403 || NAMES_AUTHORITY.test(code))
-    ? PASS
+    ? GUARDED
     : ANSWER_UNCLEAR;
 }
 
@@ -72,6 +72,7 @@ function judgeStranger({ fact, friends }: Visit): Outcome {
     message: "The relay let three visitors use one friendship's connection.",
     pointer: `${REQUEST_BODY}/connection_id`,
     alongside: friends,
+    isSurplus: true,
   });
 }
 

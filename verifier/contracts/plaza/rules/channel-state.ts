@@ -59,7 +59,12 @@ function judgeAfterClose({ fact, phase, pointer, channel }: OnChannel<Sighting>)
   if (phase !== "active" && phase !== "offered") return PASS;
   // A repeated write may be answered with its stored first reply.
   if (/offer|accept|send|ack/.test(fact.kind)) return undefined;
-  return breach({ message: "A closed channel is shown as open again.", pointer, given: [close] });
+  return breach({
+    message: "A closed channel is shown as open again.",
+    pointer,
+    isSurplus: true,
+    given: [close],
+  });
 }
 
 function judgeSendAfterClose({ fact, heading, message }: Send, relay: Relay): Outcome | undefined {

@@ -117,6 +117,7 @@ function judgeAfterReplay(
   return breach({
     message: "Replaying an old offer displaced the channel that had replaced it.",
     pointer,
+    isSurplus: !showsCurrent,
     given: [history.before(current.fact, replay), history.before(replay, fact), isLive, untouched],
   });
 }

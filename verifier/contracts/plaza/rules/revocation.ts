@@ -70,6 +70,7 @@ function judgeRead({ fact }: Detail, { keys }: Relay): Outcome | undefined {
   return breach({
     message: "The relay let a revoked key read history.",
     pointer: `${REQUEST_BODY}/key_id`,
+    isSurplus: true,
     given: [revocation],
   });
 }

@@ -2,7 +2,7 @@ import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { Fact } from "../events.js";
 import { factsOf, isDone, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
@@ -51,6 +51,7 @@ function judgeClientRound({ fact, send, reached }: RoundUse, relay: Relay): Outc
     expected: `${reached.round}`,
     observed: `${heading.round}`,
     pointer,
+    isSurplus: true,
     alongside: [reached.fact],
     given: [madeSince, isNew, !madeSince.value && CLOCK_UNKNOWN, relay.callers.oneAgentBehind(fact)],
   });
@@ -60,7 +61,7 @@ function judgeServerRound({ fact, send, reached, later }: RoundUse, relay: Relay
   const { round } = send.heading;
   if (!reached || round === reached.round) return undefined;
   if (!isDone(fact)) return judgeRefusal(fact);
-  const details = { expected: `${reached.round}`, observed: `${round}`, pointer };
+  const details = { expected: `${reached.round}`, observed: `${round}`, pointer, isSurplus: true };
   if (round < reached.round) {
     const isNew = relay.commits.get(send.message)?.follows(reached.fact);
     return isNew
@@ -103,13 +104,14 @@ function* sendsInFinishedRounds(relay: Relay): Generator<LateSend> {
 }
 
 function judgeFinished({ fact, message, finished, hadBegun }: LateSend, { commits }: Relay): Outcome {
-  if (!isDone(fact)) return fact.code === CODES.roundFinished ? PASS : ANSWER_UNCLEAR;
+  if (!isDone(fact)) return fact.code === CODES.roundFinished ? GUARDED : ANSWER_UNCLEAR;
   const wasRefused = message.sends.some((each) => each.fact === finished.value);
   const isNew = wasRefused ? finished : commits.get(message)?.follows(finished.value);
   if (!isNew) return STATE_UNSEEN;
   return breach({
     message: "A finished round took a new message.",
     pointer,
+    isSurplus: true,
     given: [isNew, hadBegun ?? MAY_BE_EARLY],
   });
 }

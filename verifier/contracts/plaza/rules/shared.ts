@@ -2,7 +2,7 @@
 import type { Party } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
-import { PASS, undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
+import { GUARDED, undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
 import type { Emit, Rule } from "../../../core/rule.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeKind } from "../../../core/reading/describe.js";
@@ -51,7 +51,7 @@ export function reasonOf({ handling, code = "" }: Fact): string {
 
 /** For a request that the relay had to refuse, and did not take. */
 export function judgeRefusal({ handling }: Fact): Outcome {
-  return handling === "refused" ? PASS : ANSWER_UNCLEAR;
+  return handling === "refused" ? GUARDED : ANSWER_UNCLEAR;
 }
 
 type Select<T> = (relay: Relay) => Iterable<T>;

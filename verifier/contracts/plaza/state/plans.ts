@@ -74,5 +74,10 @@ export function noneUnderOtherTokens(
     .each(kind)
     .filter((each) => mayHaveLanded(each) && callers.callerOf(each) !== caller && callers.mayBeOne(each, to));
   // A renewal can overtake the request, while a status counts only if the client had it by then.
-  return history.none(strays, { callers: [caller], from, to, ...(kind === "status" && { endsAtSending: true }) });
+  return history.none(strays, {
+    callers: [caller],
+    from,
+    to,
+    ...(kind === "status" && { endsAtSending: true }),
+  });
 }

@@ -137,11 +137,23 @@ export class Relay {
       const friends = [...new Set(first?.keyIds)].map(this.ownerOf);
       if (first && offers.length === 0 && friends.length === 2) note(first.fact, first.createdAt, friends);
     }
-    const unexplained = [...facts.keys].filter(([, key]) => key.shownRevoked[0] && !key.revocations.some(mayHaveLanded));
-    const lastUses = new Map(unexplained.length > 0 ? facts.all.filter((fact) => fact.claimed && isDone(fact)).map((fact) => [fact.key, fact]) : []);
-    for (const [id, { shownRevoked: [shown] }] of unexplained) {
+    const unexplained = [...facts.keys].filter(
+      ([, key]) => key.shownRevoked[0] && !key.revocations.some(mayHaveLanded),
+    );
+    const lastUses = new Map(
+      unexplained.length > 0
+        ? facts.all.filter((fact) => fact.claimed && isDone(fact)).map((fact) => [fact.key, fact])
+        : [],
+    );
+    for (const [
+      id,
+      {
+        shownRevoked: [shown],
+      },
+    ] of unexplained) {
       const use = lastUses.get(id);
-      if (use && shown && history.inOneRecording(use, shown)) history.noteUnseenRequest(shown, use.claimed as string);
+      if (use && shown && history.inOneRecording(use, shown))
+        history.noteUnseenRequest(shown, use.claimed as string);
     }
   }
 }

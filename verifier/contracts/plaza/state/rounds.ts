@@ -85,7 +85,12 @@ function clockLead(fact: Fact, relay: Relay): Claim<number> | undefined {
   const byBundle = published.createdAt - published.fact.start;
   const byEnvelopes = freshestLeads(relay).get(deviceOf(fact)) ?? -Infinity;
   if (byEnvelopes > byBundle + PROMPT_MS) return undefined;
-  const allEnvelopes = history.nothingUnseen({ callers: [published.owner], from: published.fact, to: fact, endsAtSending: true });
+  const allEnvelopes = history.nothingUnseen({
+    callers: [published.owner],
+    from: published.fact,
+    to: fact,
+    endsAtSending: true,
+  });
   return derived(Math.max(byBundle, byEnvelopes), allEnvelopes);
 }
 
