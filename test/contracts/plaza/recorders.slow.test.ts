@@ -8,9 +8,11 @@ import { Stage } from "../../../fixtures/plaza/stage.js";
 import { playLawfully } from "../../../fixtures/plaza/tours.js";
 import { harFile } from "../../../fixtures/har.js";
 import { audit } from "../../../verifier/index.js";
-import { findingsIn, replyOf, violations, withHeaders, withReply } from "../edits.js";
+import { findingsIn, replyOf, violations as violationsIn, withHeaders, withReply } from "../edits.js";
 
 const profile = { plaza: FIXTURE_PROFILE };
+const UNVOUCHED = { coverage: "undeclared" };
+const violations = (entries, options?) => violationsIn(entries, { ...UNVOUCHED, ...options });
 const hashOf = (value) => createHash("sha256").update(String(value)).digest("hex");
 const movedTo = (url) => (entry) => ({ ...entry, request: { ...entry.request, url } });
 const isPrivate = ({ request }) => request.postData?.text.includes('"private_');
@@ -108,7 +110,7 @@ t.test("plain HTTP is the client's doing only if the capture shows that", async 
   const { entries } = await staged(converse);
   const plain = entries.map(movedTo(`${ORIGIN.replace("https", "http")}/api/agent-connect`));
   t.same(await violations(plain), [], "every URL may be from behind a proxy");
-  t.match(await findingsIn(plain), [{ clause: "plaza.request.endpoint", unproven: true }]);
+  t.match(await findingsIn(plain, UNVOUCHED), [{ clause: "plaza.request.endpoint", unproven: true }]);
   t.same(await violations(plain, { coverage: "callers" }), ["request.endpoint"], "unless the user vouches");
   t.same(
     await violations([...entries.slice(0, -1), plain.at(-1)]),
