@@ -37,25 +37,39 @@ t.test("violations exit 1, and the text names each one in the JSON", async (t) =
     );
 });
 
+/** One lawful create, whose reply has these headers in place of its Link. */
+function withoutLink(...headers) {
+  const create = JSON.parse(readFileSync(LAWFUL, "utf8")).log.entries.find(
+    ({ request, response }) => request.url.endsWith("/api/checkins") && response.status === 201,
+  );
+  create.response.headers = [
+    ...create.response.headers.filter(({ name }) => !/^link$/i.test(name)),
+    ...headers,
+  ];
+  return { input: JSON.stringify({ log: { entries: [create] } }) };
+}
+
 t.test(
-  "a bad signature that the server took is unproven, until someone vouches for the recorder",
+  "a header that is missing everywhere is unproven, until someone vouches for the recorder",
   async (t) => {
-    const { log } = JSON.parse(readFileSync(LAWFUL, "utf8"));
-    const [create] = log.entries.filter(
-      ({ request, response }) => request.url.endsWith("/api/checkins") && response.status === 201,
-    );
-    create.request.headers.find(({ name }) => /^x-agent-nonce$/i.test(name)).value += "0";
-    const input = JSON.stringify({ log: { entries: [create] } });
-    t.match(wireproof(["audit", "-"], { input }), {
+    const input = withoutLink({ name: "x-served-by", value: "edge-1" });
+    t.match(wireproof(["audit", "-"], input), {
       status: 3,
       stdout: /^UNPROVEN [^]*Nobody vouches[^]*to settle[^]*--faithful/,
     });
-    t.match(wireproof(["audit", "-", "--faithful"], { input }), {
+    t.match(wireproof(["audit", "-", "--faithful"], input), {
       status: 1,
       stdout: /^FAILED [^]*The user vouches[^]*assumes/,
     });
   },
 );
+
+t.test("the recorder's line names a habit that explains a breach", async (t) => {
+  t.match(wireproof(["audit", "-"], withoutLink()), {
+    status: 3,
+    stdout: /judged\n +The recorder kept only a few common headers[^]*\(damaged-clauses\)/,
+  });
+});
 
 t.test("too little evidence exits 3", async (t) => {
   const lawful = readFileSync(LAWFUL, "utf8");

@@ -81,7 +81,7 @@ t.test("a name that selects nothing fails the gate", async (t) => {
   const flawed = [
     [{ require: ["happiness.reply.lnk"] }, /is no clause. Did you mean happiness.reply.link\?/],
     [{ require: ["happiness.reply"] }, /Did you mean happiness.reply.\*\?/],
-    [{ require: ["happiness.storage.*"] }, /no audit can pass/],
+    [{ require: ["happiness.storage.bulk-*"] }, /no audit can pass/],
     [{ require: [LINK], party: "client" }, /no audit can pass for the client/],
     [{ require: [LINK], except: [JSON_REPLY] }, /does not require/],
     [{ raise: { warnings: ["happiness.advisory.*"] } }, /draws no warning/],

@@ -64,6 +64,13 @@ t.test("an earlier report and gate render, and the JSON stays as it was stored",
   t.strictSame(JSON.parse(await render("json", stored, signed)), stored);
 });
 
+t.test("an earlier baseline's passes must be repeated, except those that may have been empty", async (t) => {
+  const clauses = [row({ id: LINK }), row({ id: "plaza.receive.order" })];
+  const lost = async (baseline) => (await gate(report(), { baseline })).unmet.map(({ clause }) => clause);
+  t.strictSame(await lost(earlier({ clauses })), [LINK]);
+  t.strictSame(await lost(report({ clauses })), [LINK, "plaza.receive.order"]);
+});
+
 t.test("an earlier baseline holds its finding on any occasion, and cannot show it fixed", async (t) => {
   const clauses = [row({ id: LINK, verdict: "fail" })];
   const baseline = earlier({ clauses, findings: [finding({ clause: LINK })] });

@@ -145,7 +145,10 @@ export class Ledger {
     const weighed = this.weigh();
     for (const { clause, party, level, count } of weighed.causes)
       this.tallyOf(clause, party).counts[level === "violation" ? "violated" : "warned"] += count;
-    for (const { clause, party, habit, count } of weighed.setAside) {
+    for (const { clause, party, habit, count, first } of weighed.setAside) {
+      // Some habits show only in the breaches that they explain, and the recorder's line must name those too.
+      if (!this.recorders.all().some(({ habits }) => habits.has(habit)))
+        this.recorders.of(first.at)?.habits.set(habit, count);
       const gap = lostByRecorder(
         `The recorder ${HABITS[habit].does}.`,
         "Record the traffic again, as it travels.",

@@ -1,6 +1,6 @@
 // Version 0.1 wrote reports and gates without some of today's members. This is the only place that knows it.
 // What is stored or signed stays as it is, so the JSON format and the digests do not come through here.
-import type { Finding, Report, Shortfall } from "../../reports/report.schema.js";
+import type { ClauseResult, Finding, Report, Shortfall } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
 import type { FullReport } from "../core/verdicts.js";
 
@@ -12,6 +12,20 @@ const ENDINGS: readonly (readonly [RegExp, Shortfall["name"]])[] = [
   [/^No clause could be decided\.$/, "nothing-decided"],
   [/, and none could be checked\.$/, "unchecked-signatures"],
 ];
+
+/** Version 0.1 passed these on evidence that could not have failed them, such as the order of a page of one item. */
+const PASSED_EMPTILY = new Set([
+  "happiness.auth.fresh-nonce",
+  "happiness.checkin.nonce-unique",
+  "happiness.delete.receipt-keys",
+  "happiness.feedback.origin",
+  "happiness.reads.complete",
+  "happiness.reads.page-size",
+  "happiness.reads.query",
+  "happiness.record.consent-revision",
+  "plaza.receive.order",
+  "plaza.receive.page-size",
+]);
 
 function named(reason: string, { unchecked_signatures: clauses }: Report): Shortfall {
   const [, name = "probe-incomplete"] = ENDINGS.find(([ending]) => ending.test(reason)) ?? [];
@@ -39,6 +53,13 @@ export function upgraded(report: Report): FullReport {
     options: { ...options, coverage: options.coverage === "callers" ? "undeclared" : options.coverage },
     findings: report.findings.map(upgradedFinding),
   };
+}
+
+/** The same traffic must not seem to have lost a pass that it never earned. */
+export function upgradedBaseline(report: Report): Report {
+  const isEarned = ({ id, verdict, passed_on }: ClauseResult): boolean =>
+    verdict !== "pass" || passed_on !== undefined || !PASSED_EMPTILY.has(id);
+  return { ...upgraded(report), clauses: report.clauses.filter(isEarned) };
 }
 
 export function upgradedGate(gate: Gate): Gate {

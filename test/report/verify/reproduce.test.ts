@@ -34,7 +34,7 @@ t.test("a reused nonce that only a key proves is left, in replies and in bare en
   const creates = entriesOf(specimen).filter(({ request }) => request.url.endsWith("/api/checkins"));
   const served = creates.map((entry) => ({ ...entry, request: { ...entry.request, postData: undefined } }));
   for (const content of [harFile(served), creates.map(({ request }) => request.postData.text)]) {
-    const { inputs, report } = await audited(content, { keys });
+    const { inputs, report } = await audited(content, { keys, coverage: "callers" });
     const result = await reproduced(report, inputs);
     t.has(result, PARTIAL);
     t.match(result.left.findings, [{ clause: "happiness.checkin.nonce-unique", level: "violation" }]);

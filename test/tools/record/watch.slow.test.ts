@@ -49,7 +49,13 @@ t.test("whatever is told early is in the final report", async (t) => {
 t.test("an unproven finding is told as one, with both explanations", async (t) => {
   const create = entriesOf(await LAWFUL_RUNS.happiness()).find(({ response }) => response.status === 201);
   const exchange = toExchange(create, { input: 0, recording: 0, exchange: 1, line: 1 });
-  const reply = { ...exchange.reply, body: { ...exchange.reply.body, text: "{}" } };
+  const reply = {
+    ...exchange.reply,
+    headers: new Map([
+      ["content-type", "application/json"],
+      ["x-served-by", "edge-1"],
+    ]),
+  };
   const causes = await (await Watch.open({})).judge({ ...exchange, reply, recordedBy: undefined });
   t.match(
     causes.map(describeCause).join("\n"),

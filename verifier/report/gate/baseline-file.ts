@@ -6,7 +6,7 @@ import { LIMITS } from "../../formats/limits.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { digestOfSettings } from "../../formats/files/settings-file.js";
 import { unverifiedReportIn } from "../signing/index.js";
-import { upgraded } from "../upgrade.js";
+import { upgradedBaseline } from "../upgrade.js";
 import type { Baseline } from "./baseline.js";
 
 /** An earlier report, or the path of its report.json or report.dsse.json. */
@@ -16,7 +16,7 @@ export async function loadBaseline(source: BaselineSource): Promise<Baseline> {
   const name = typeof source === "string" ? source : "baseline";
   const value = typeof source === "string" ? await readJson(source, LIMITS.reportBytes) : source;
   const report = unverifiedReportIn(value, name) ?? value;
-  if (isReport(report)) return { report: upgraded(report), sha256: digestOfSettings(report) };
+  if (isReport(report)) return { report: upgradedBaseline(report), sha256: digestOfSettings(report) };
   const isMarked = isRecord(report) && report.format === "wireproof.report/1";
   const cause = isMarked ? firstProblem(isReport) : "give an audit's report.json";
   throw inputError(name, undefined, `is not a report that this version can read: ${cause}`);
