@@ -43,9 +43,47 @@ export function isMask(value: string): boolean {
   return HINT.test(value) && MASKS.some((mask) => mask.test(value));
 }
 
+/** In long text, searching for each of these is several times as quick as one pattern that has them all. */
+const RARE = [
+  "*",
+  "<",
+  "#",
+  "(",
+  "%",
+  "...",
+  "xxx",
+  "XXX",
+  "__",
+  "HIDDEN",
+  "…",
+  "•",
+  "●",
+  "█",
+  "■",
+  "‹",
+  "«",
+];
+
+function isFollowed(text: string, part: string, test: (at: number) => boolean): boolean {
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) if (test(at)) return true;
+  return false;
+}
+
+function mayHoldMask(text: string): boolean {
+  const isNear = (at: number): boolean => HINT.test(text.slice(Math.max(0, at - 4), at + 4));
+  const isWord = (at: number): boolean => text.charCodeAt(at + 1) >= 0x41 && isNear(at);
+  return (
+    RARE.some((each) => text.includes(each)) ||
+    isFollowed(text, "[", isWord) ||
+    isFollowed(text, "{", isWord) ||
+    isFollowed(text, 'ed"', isNear) ||
+    isFollowed(text, "ED", isNear)
+  );
+}
+
 /** The string values of a JSON text that look like masks. */
 export function masksIn(text: string): string[] {
-  return HINT.test(text) ? stringValuesIn(text).filter(isMask) : [];
+  return mayHoldMask(text) && HINT.test(text) ? stringValuesIn(text).filter(isMask) : [];
 }
 
 const CUT_MARKER = new RegExp(
