@@ -32,7 +32,7 @@ t.test("a reporter's own seed is found in feedback with no keys, where it stands
 });
 
 t.test("the example stops at a shut gate, and cleans up", async (t) => {
-  const example = (play, coverage) =>
+  const example = (play, coverage = "callers") =>
     findings("client.example", play, { profile: { client: "example" }, coverage });
   const start = async ({ ada }) => {
     await ada.send("GET", "/api/health");

@@ -1,17 +1,17 @@
+import { parseDate } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
 import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
-import { parseDate } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { named, pointerTo } from "../../../core/reading/members.js";
+import type { Rule } from "../../../core/rule.js";
 import { isMonday } from "../constructions/week.js";
 import { eachCall } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";
-import { MINIMUM_COHORT, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";
 import { forbiddenIn, unlistedIn } from "../wire/aggregate-content.js";
+import { MINIMUM_COHORT, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess, requestsTo, STATUS, URL_POINTER } from "./shared.js";
 

@@ -2,14 +2,14 @@ import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js
 import type { Party, Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, HEADERS_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
 import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
+import type { Rule } from "../../../core/rule.js";
 import type { PublicEvent } from "../events.js";
-import type { Service } from "../state/service.js";
-import { eachSigning, type Signing } from "../state/signings.js";
 import { eachService, eachSignature } from "../scopes.js";
 import { feedback, format, privateData, threats, transport } from "../sources.js";
+import type { Service } from "../state/service.js";
+import { eachSigning, type Signing } from "../state/signings.js";
 import { pathPart } from "../wire/discovery.js";
 import { holdsAddress } from "../wire/record.js";
 import { isPublicRoute, needsSignature } from "../wire/routes.js";

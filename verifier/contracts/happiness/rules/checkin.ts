@@ -1,18 +1,18 @@
+import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { KEY_MISSING } from "../../../core/gaps.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
-import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../../base/time.js";
-import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { isObject, type JsonObject } from "../../../core/reading/members.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
+import type { Rule } from "../../../core/rule.js";
+import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
-import type { Plaintext, Unsealed } from "../state/unseal.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCheckin } from "../scopes.js";
 import { format } from "../sources.js";
+import type { Plaintext, Unsealed } from "../state/unseal.js";
 
 export const OLDEST_OBSERVATION_MS = 7 * DAY_MS;
 export const FURTHEST_AHEAD_MS = 5 * MINUTE_MS;

@@ -4,14 +4,14 @@ import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
 import { REPLY_BODY_LOST, REQUEST_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { isObject, membersOf, named, pointerTo } from "../../../core/reading/members.js";
 import { isLoopback } from "../../../core/router.js";
 import type { Rule } from "../../../core/rule.js";
-import { isObject, membersOf, named, pointerTo } from "../../../core/reading/members.js";
 import { idOf, isDone, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
-import type { Account } from "../state/account.js";
-import { SUNSET } from "../state/service.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";
+import type { Account } from "../state/account.js";
+import { SUNSET } from "../state/service.js";
 import { fanaOriginOf } from "../wire/routes.js";
 import { isReferenceClient, referenceOnly, URL_POINTER } from "./shared.js";
 

@@ -1,11 +1,11 @@
 import type { Topic } from "../../../core/clause.js";
 import { inputRule, type Flaw } from "../../../core/input-rule.js";
+import { REQUEST_BODY } from "../../../core/reading/content.js";
 import type { Rule } from "../../../core/rule.js";
 import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { digestOmitsProjection } from "../state/envelopes.js";
 import { eachCall } from "../scopes.js";
 import { consent, format } from "../sources.js";
+import { digestOmitsProjection } from "../state/envelopes.js";
 import type { Call } from "../wire/call.js";
 import { idFlaw, projectionFlaw, shapeFlaw, sizeFlaw } from "../wire/envelope-flaws.js";
 import type { SentEnvelope } from "../wire/envelope.js";

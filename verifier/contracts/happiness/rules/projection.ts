@@ -7,13 +7,13 @@ import { isObject, type JsonObject } from "../../../core/reading/members.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { isDone, type HappinessEvent } from "../events.js";
+import { validate as isCheckin } from "../schemas/checkin.schema.js";
+import { eachCaller } from "../scopes.js";
+import { claim, consent, threats } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, deletionsIn, mayBeStored } from "../state/records.js";
 import type { Unsealed } from "../state/unseal.js";
-import { validate as isCheckin } from "../schemas/checkin.schema.js";
-import { eachCaller } from "../scopes.js";
-import { claim, consent, threats } from "../sources.js";
 import { onPlaintext } from "./checkin.js";
 import { ID_WINDOW_MS } from "./id-time.js";
 

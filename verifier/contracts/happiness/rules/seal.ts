@@ -4,9 +4,9 @@ import { repeats } from "../../../core/collections.js";
 import { KEY_MISSING } from "../../../core/gaps.js";
 import { breach, PASS, undecided, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import type { Occasion } from "../../../core/rule.js";
-import type { Envelopes, Sealing } from "../state/envelopes.js";
 import { eachCall, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
+import type { Envelopes, Sealing } from "../state/envelopes.js";
 import type { Call } from "../wire/call.js";
 import { findNoncePattern } from "../wire/nonce-pattern.js";
 

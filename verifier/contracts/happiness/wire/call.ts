@@ -1,8 +1,5 @@
 import { EXACT_BYTES, type Claim } from "../../../core/claim.js";
 import type { Submission } from "../../../core/input-rule.js";
-import type { Handling } from "../../../core/rule.js";
-import type { BareDocument, Exchange, Place } from "../../../formats/exchange.js";
-import type { Primitives } from "../../../crypto/primitives.js";
 import {
   contentOf,
   jsonContent,
@@ -18,6 +15,9 @@ import {
   type JsonObject,
   type Member,
 } from "../../../core/reading/members.js";
+import type { Handling } from "../../../core/rule.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { BareDocument, Exchange, Place } from "../../../formats/exchange.js";
 import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { readAggregate, type Aggregate } from "./aggregate.js";
 import { readConsent, type ServedConsent } from "./consent.js";
