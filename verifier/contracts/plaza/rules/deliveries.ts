@@ -1,4 +1,5 @@
 import { formatTime, SECOND_MS } from "../../../base/time.js";
+import { RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
@@ -16,6 +17,8 @@ function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
     message: `A delivered envelope's ${part} differs from the one committed.`,
     pointer,
     alongside: [original.fact],
+    // A recorder may change a member in replies alone.
+    given: [RIGHT_ELSEWHERE],
   });
 }
 

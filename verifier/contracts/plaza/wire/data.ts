@@ -5,6 +5,7 @@ import { parseTime, timeOf } from "../../../base/time.js";
 import { getOrCreate } from "../../../core/collections.js";
 import { fingerprint } from "../../../core/reading/digests.js";
 import { holdsText, membersOf, named, pointerTo } from "../../../core/reading/members.js";
+import { mayBeMask } from "../../../core/reading/masks.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import type { Chat, Data, Download, Heading, KeyBundle, PageView, PlanNews, Terms } from "../events.js";
@@ -22,7 +23,7 @@ const OWN_ID_NAME = /^(message|request|client|idempotency).*(id|key)$/i;
 
 function signatureIn(call: Call): string | undefined {
   const signature = call.body?.value["signature"];
-  return isSignature(signature) ? signature : undefined;
+  return isSignature(signature) && !mayBeMask(signature) ? signature : undefined;
 }
 
 function planKindOf({ operation, code, body }: Call): PlanNews["kind"] | undefined {
