@@ -6,22 +6,22 @@ import tseslint from "typescript-eslint";
 
 /** What is in verifier/, lowest first. A layer imports only from those before it. docs/architecture.md explains them. */
 const LAYERS = [
-  ["base/**", "package-files.ts"],
-  ["crypto/**"],
-  ["formats/**"],
-  ["core/**"],
-  ["settings/**"],
+  ["base", "package-files.ts"],
+  ["crypto"],
+  ["formats"],
+  ["core"],
+  ["settings"],
   ["report/*", "report/!(gate|verify)/**", "report/gate/!(index.ts)"],
-  ["contracts/common/**"],
+  ["contracts/common"],
   ["contracts/!(common)/**"],
   ["contracts/*.ts"],
   ["audit-options.ts"],
   ["audit.ts", "report/gate/index.ts"],
-  ["report/verify/**"],
-  ["tools/**"],
+  ["report/verify"],
+  ["tools"],
   ["index.ts"],
-  ["cli/**"],
-].map((globs) => globs.map((glob) => `verifier/${glob}`));
+  ["cli"],
+].map((paths) => paths.map((path) => `verifier/${path}`));
 
 const CONTRACT_NAMES = ["happiness", "plaza"];
 
@@ -50,7 +50,7 @@ export default defineConfig(
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   {
     files: ["**/*.ts"],
-    ignores: ["test/**"],
+    ignores: ["test"],
     plugins: { "import-x": importX },
     settings: {
       "import-x/extensions": [".ts"],
