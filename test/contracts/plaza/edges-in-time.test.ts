@@ -402,6 +402,7 @@ edge(
     const now = s.nextMinute();
     const offer = instantAt(await s.entry(s.ada.offer()), now);
     replaced(createdAt(offer, now + created), "state", "active");
+    await s.ada.capabilities();
     await change?.(s);
   },
   [0, undefined, "violation"],

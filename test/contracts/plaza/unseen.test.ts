@@ -1,6 +1,6 @@
 // What a capture lacks or hides never accuses, and what it shows of itself needs nobody's word.
 import { offerChannel, openAndWait } from "../../../fixtures/plaza/faults/scenes.js";
-import { answered, refused, withoutBody } from "../edges.js";
+import { answered, headed, refused, withoutBody } from "../edges.js";
 import { edge } from "./edge.js";
 
 const declared = (coverage) => (s) => (s.options.coverage = coverage);
@@ -74,8 +74,7 @@ edge(
     s.endPlan(s.ada);
     await s.ben.planStatus();
     await s.ada.renewPlan();
-    for (const { request } of s.entries)
-      request.headers.find(({ name }) => /^authorization$/i.test(name)).value = token;
+    for (const entry of s.entries) headed(entry, "request", { authorization: token });
   },
   ["Bearer abc", "warning: same text"],
   ["Bearer [REDACTED]", "none"],
@@ -91,4 +90,20 @@ edge(
   ],
   [403, "KEY_REVOKED", "pass"],
   [429, "RATE_LIMITED", "undecided"],
+);
+
+edge(
+  "under masked tokens, the status that gave a new round may be the peer's",
+  "round.current client",
+  async (s, token) => {
+    await openAndWait(s);
+    await s.ben.finishRound();
+    await s.ben.startRound();
+    await s.ada.sync();
+    s.nextMinute();
+    await s.ada.say(undefined, { round_no: 1 });
+    if (token) for (const entry of s.entries) headed(entry, "request", { authorization: token });
+  },
+  [undefined, "violation"],
+  ["Bearer [REDACTED]", "warning: sender's own"],
 );

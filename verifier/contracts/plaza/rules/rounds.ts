@@ -1,4 +1,4 @@
-import { ourReading, type Claim } from "../../../core/claim.js";
+import { ourReading, undeclared, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
@@ -23,14 +23,17 @@ const MAY_BE_EARLY = ourReading(
 const ROUNDS_UNDEFINED = ourReading(
   "The contract does not say how rounds begin, so several may have passed out of sight.",
 );
+const OWN_STATUS = undeclared({
+  statement: "The status that gave the new round was the sender's own.",
+  otherwise: "The peer read that status, and the sender did not know of the new round.",
+  remedy: "Keep the Authorization header, or a pseudonym for it.",
+});
 const pointer = `${ENVELOPE}/round_no`;
 
+/** Requests whose tokens are masked count as one caller's. */
 function asTheClientSawIt(relay: Relay): Iterable<RoundUse> {
   const { holderOf } = relay.callers;
-  return roundUses(
-    relay,
-    (fact) => fact.connection && holderOf(fact) && `${fact.connection} ${holderOf(fact)}`,
-  );
+  return roundUses(relay, (fact) => fact.connection && `${fact.connection} ${holderOf(fact)}`);
 }
 
 function asAnyoneSawIt(relay: Relay): Iterable<RoundUse> {
@@ -53,7 +56,12 @@ function judgeClientRound({ fact, send, reached }: RoundUse, relay: Relay): Outc
     pointer,
     isSurplus: true,
     alongside: [reached.fact],
-    given: [madeSince, isNew, !madeSince.value && CLOCK_UNKNOWN, relay.callers.oneAgentBehind(fact)],
+    given: [
+      madeSince,
+      isNew,
+      !madeSince.value && CLOCK_UNKNOWN,
+      relay.callers.holderOf(fact) ? relay.callers.oneAgentBehind(fact) : OWN_STATUS,
+    ],
   });
 }
 
