@@ -23,8 +23,15 @@ const PASSED_EMPTILY = new Set([
   "happiness.reads.page-size",
   "happiness.reads.query",
   "happiness.record.consent-revision",
+  "plaza.authority.own-keys",
+  "plaza.bundle.stable-key-id",
+  "plaza.commission.peer-renewal",
+  "plaza.commission.renewal-preserves",
+  "plaza.receive.no-loss",
   "plaza.receive.order",
   "plaza.receive.page-size",
+  "plaza.renewal.fresh-signatures",
+  "plaza.seal.ephemeral-key",
 ]);
 
 function named(reason: string, { unchecked_signatures: clauses }: Report): Shortfall {
