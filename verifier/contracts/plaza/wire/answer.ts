@@ -31,6 +31,8 @@ export const CODES = {
 
 const NAMED_CODES: ReadonlySet<unknown> = new Set(Object.values(CODES));
 const CODE_FORM = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
+/** Under a status that says nothing, only this tells that the credential was the trouble. */
+const ONE_WORD_CODE = /^UNAUTH[A-Z]+$/;
 const CODE_NAME = /code$|^(error|err|errors|reason|type|kind|name|title|status|\d+)$/i;
 /** These say nothing of the request's content. */
 const UNRELATED_CODE = /COMMISSION_EXPIRED|UNAVAILABLE|RATE_LIMIT|UNAUTHENTICATED/;
@@ -92,7 +94,8 @@ function codeIn(root: Member): string | undefined {
   const code =
     candidates.find(({ value }) => NAMED_CODES.has(value)) ??
     candidates.find(({ value }) => CODE_FORM.test(value)) ??
-    texts.find(({ value }) => NAMED_CODES.has(value));
+    texts.find(({ value }) => NAMED_CODES.has(value)) ??
+    candidates.find(({ value }) => ONE_WORD_CODE.test(value));
   return code?.value;
 }
 
