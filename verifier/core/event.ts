@@ -28,6 +28,8 @@ export interface Event extends Timed {
   readonly effect: Effect;
   /** The recorder lost what the request asked for, or who sent it, so it may be any write. */
   readonly isUnread?: boolean;
+  /** A time in the reply that the server took, to the millisecond, while it handled this very request. */
+  readonly handledAt?: number | undefined;
 }
 
 /** Date headers drop the fraction, and servers refresh them only about once a second. */

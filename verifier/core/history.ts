@@ -23,6 +23,10 @@ interface Window<E> {
   readonly cutOff: number;
 }
 
+/** How far two machines of one service may disagree, and over how long their clocks keep step with a recorder's. */
+const SERVER_SKEW_MS = 50;
+const IN_STEP_MS = 60_000;
+
 const NOTHING = (): [] => [];
 
 export class History<E extends Event = Event> {
@@ -31,6 +35,7 @@ export class History<E extends Event = Event> {
   private readonly kinds = lazy(() => groupBy(this.events, ({ kind }) => kind));
   private readonly windows = lazy(() => this.findWindows());
   private readonly overlapsUnread = lazy(() => this.overlapping(this.events.filter(mayBeAnyWrite)));
+  private readonly jittery = lazy(() => jitteryRecordings(this.events));
   private readonly clockFlaws = new Map<number, CapturePremise | undefined>();
   /** By recording and caller, the exchanges that reflect a request of that caller which is not there. */
   private readonly reflections = new Map<string, Set<number>>();
@@ -164,7 +169,12 @@ export class History<E extends Event = Event> {
           isCommon ? { name: "clock", standing: "refuted", habit: flaw.habit } : undefined,
         );
       }
-      const standing = clock.bearsOut(own) ? "shown" : recorder.voucher ? "vouched" : "unshown";
+      const standing =
+        clock.bearsOut(own) && !this.jittery().has(recording)
+          ? "shown"
+          : recorder.voucher
+            ? "vouched"
+            : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
     });
   }
@@ -219,6 +229,23 @@ export class History<E extends Event = Event> {
     }
     return windows;
   }
+}
+
+/** Those whose times the replies' own contradict. A Date header is too coarse to show stamps that are a little late. */
+function jitteryRecordings(events: readonly Event[]): Set<number> {
+  const recordings = groupBy(events, ({ at, handledAt }) =>
+    handledAt === undefined ? undefined : recordingOf(at),
+  );
+  const disagree = (first: Event, second: Event): boolean => {
+    const apart = (second.handledAt as number) - (first.handledAt as number);
+    const isOutside =
+      apart < second.start - first.end - SERVER_SKEW_MS || apart > second.end - first.start + SERVER_SKEW_MS;
+    return isOutside && second.start - first.start < IN_STEP_MS;
+  };
+  const isJittery = ([, own]: [number, Event[]]): boolean =>
+    own.slice(1).filter((second, index) => disagree(own[index] as Event, second)).length >
+    own.length * TOLERATED_DAMAGE;
+  return new Set([...recordings].filter(isJittery).map(([recording]) => recording));
 }
 
 function mayBeAnyWrite({ isUnread = false, effect }: Event): boolean {

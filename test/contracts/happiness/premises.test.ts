@@ -112,6 +112,22 @@ edge(
 );
 
 edge(
+  "the times in replies show stamps that were made late",
+  "delete.removed server",
+  async (s, isLate) => {
+    if (!isLate) s.settings.defects = new Set(["delete-keeps-record"]);
+    const { id } = await s.ada.checkIn();
+    if (isLate) await s.ada.list();
+    await s.ada.delete(id);
+    if (isLate) s.entries.forEach((entry, index) => timed(entry, startOf(entry) + [0, 600, 200][index]));
+    else await s.ada.list();
+    unvouched(s);
+  },
+  [false, "violation"],
+  [true, "warning: clock"],
+);
+
+edge(
   "a refusal bears out an early export only if it is for want of consent",
   "projection.consent client",
   async (s, code) => {

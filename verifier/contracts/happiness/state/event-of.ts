@@ -28,6 +28,7 @@ import { holdsAddress } from "../wire/record.js";
 import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
 import { digestOmitsProjection, type Envelopes } from "./envelopes.js";
+import { isExact } from "./records.js";
 
 /** What one kind of event adds to every event. */
 type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;
@@ -229,6 +230,15 @@ function detailsOf(call: Call, exchange: Exchange, isVerified: boolean, envelope
   }
 }
 
+function handledAt(call: Call): number | undefined {
+  const { status, records, consent, receipt } = call;
+  const created = status === 201 ? records[0]?.receivedAt?.value : undefined;
+  const time = receipt
+    ? timeOf(named(call.members, /complet/i)?.value)
+    : (created ?? sinceOf(consent?.enabled));
+  return isExact(time) ? time : undefined;
+}
+
 export function eventOf(
   call: Call,
   exchange: Exchange,
@@ -251,6 +261,7 @@ export function eventOf(
     date: dateOf(exchange),
     effect: failed && status === 401 ? "none" : effectOf(call),
     isUnread: auth !== "verified" && isUnreadWrite(call, exchange),
+    handledAt: handledAt(call),
     handling: call.handling,
     status,
     code: call.code,
