@@ -1,6 +1,9 @@
 // Replies and requests at the edge of what a clause takes.
+import { bech32, bech32m } from "@scure/base";
 import { APEX } from "../../../fixtures/happiness/contract.js";
 import { CUSTOM_DOMAIN } from "../../../fixtures/happiness/stage.js";
+import { checkinAad } from "../../../verifier/contracts/happiness/constructions/checkin-cipher.js";
+import { makeUlid } from "../../../verifier/contracts/happiness/constructions/ulid.js";
 import { answered, edited, headed, refused, replaced, withoutBody } from "../edges.js";
 import { replyOf } from "../edits.js";
 import { edge, unlinked } from "./edge.js";
@@ -470,4 +473,39 @@ edge(
     [call, "ada", "pass"],
     [call, "ben", "violation: another caller"],
   ]),
+);
+
+async function idInSeconds(s) {
+  await s.ada.checkIn({ id: makeUlid(Math.floor(s.clock.now() / 1000), s.random(10)) });
+  s.keyed();
+}
+
+edge("an id's time in seconds is named", "envelope.id-time client", idInSeconds, ["warning: in seconds"]);
+edge("an id's time in seconds is no fault of the observation's", "checkin.observed-at client", idInSeconds, [
+  "none",
+]);
+
+edge(
+  "an address with the other checksum is named",
+  "checkin.opens client",
+  async (s) => {
+    const checkin = s.ada.draft();
+    const address = bech32m.encode("agnt", bech32.decode(s.ada.identity.address).words);
+    await s.ada.submit(s.ada.seal(checkin, { aad: checkinAad(address, checkin.id) }));
+    s.keyed();
+  },
+  ["violation: bech32m"],
+);
+
+edge(
+  "the member of a projection that is untrue is named",
+  "projection.derived client",
+  async (s, change) => {
+    const envelope = s.ada.seal(s.ada.draft(), { project: true });
+    await s.ada.submit({ ...envelope, projection: { ...envelope.projection, ...change } });
+    s.keyed();
+  },
+  [{ rework_band: "none" }, "warning: `rework_band`"],
+  [{ blocked: true }, "warning: `blocked`"],
+  [{}, "pass"],
 );

@@ -1,4 +1,4 @@
-import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
@@ -29,9 +29,28 @@ function driftOf(id: string, { earliest, latest }: TimeRange): number | undefine
   return Math.abs(drift) > ID_WINDOW_MS ? drift : undefined;
 }
 
-function outOfWindow(drift: number, details: BreachDetails): Outcome {
+const WRONG_UNITS = [
+  ["seconds", SECOND_MS],
+  ["minutes", MINUTE_MS],
+] as const;
+
+/** Names the unit in which the id's time would be about right. `drift` is how far off it is in milliseconds. */
+function diagnoseTime(id: string, drift: number): string | undefined {
+  const time = ulidTime(id);
+  const fits = ([, unit]: (typeof WRONG_UNITS)[number]): boolean =>
+    Math.abs(time * unit - (time - drift)) <= DAY_MS;
+  const [name] = WRONG_UNITS.find(fits) ?? [];
+  return name && `the id's time is in ${name}, not in milliseconds`;
+}
+
+function outOfWindow(id: string, drift: number, details: BreachDetails): Outcome {
   const observed = `${describeDuration(drift)} ${drift < 0 ? "before" : "after"} the server's time`;
-  return breach({ expected: "within 5 min of receipt", observed, ...details });
+  return breach({
+    expected: "within 5 min of receipt",
+    observed,
+    diagnose: () => diagnoseTime(id, drift),
+    ...details,
+  });
 }
 
 /** The record's own time of receipt, if this request made it. */
@@ -62,7 +81,7 @@ function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
   if (wasSeen || (isDone(create) && !receipt)) return undefined;
   // A 200 with a new receipt time may be the server's own fault: a replay that it stamped again.
   const isNew = (receipt && create.status === 201) || (history.startsEmpty && allAbsent(before));
-  return outOfWindow(drift, {
+  return outOfWindow(sent.id, drift, {
     message: "The client sent a new id whose time is more than five minutes off.",
     pointer: SENT_ID,
     given: [!receipt && now, drift < 0 && ((isNew && account.isFirstAttempt(attempt)) || MAY_BE_RETRY)],
@@ -80,14 +99,14 @@ function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {
   if (at === undefined) return SERVER_CLOCK_UNKNOWN;
   const drift = driftOf(sent.id, { earliest: at, latest: at });
   const message = "At the given time this id would be refused, unless it is already stored.";
-  return drift ? outOfWindow(drift, { message, pointer: SENT_ID, given: [MAY_BE_RETRY] }) : PASS;
+  return drift ? outOfWindow(sent.id, drift, { message, pointer: SENT_ID, given: [MAY_BE_RETRY] }) : PASS;
 }
 
 function judgeStoredId({ record: { id, receivedAt, member } }: RecordInCall): Outcome | undefined {
   if (id === undefined || !receivedAt || !isUlid(id)) return undefined;
   const drift = driftOf(id, rangeAt(receivedAt.value));
   const message = "The server stored an id whose time is more than five minutes from its receipt.";
-  return drift ? outOfWindow(drift, { message, pointer: pointerTo(childOf(member, "id")) }) : PASS;
+  return drift ? outOfWindow(id, drift, { message, pointer: pointerTo(childOf(member, "id")) }) : PASS;
 }
 
 export const idTime: Topic = {
