@@ -53,6 +53,7 @@ t.test("what reached no server is skipped", async (t) => {
     { time: 0, _securityState: "secure", response: { headersSize: 0 } },
     { response: { _transferSize: 0, bodySize: -120 } },
     { response: { _fetchedViaServiceWorker: true } },
+    { response: { status: 0, _fetchedViaServiceWorker: true } },
     { request: { method: "OPTIONS", headers: headers({ "Access-Control-Request-Method": "POST" }) } },
     { request: { url: "data:text/plain,a" } },
     { request: { url: "blob:http://localhost/1" } },

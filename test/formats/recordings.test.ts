@@ -89,6 +89,11 @@ t.test("merged recorders", async (t) => {
   );
 });
 
+t.test("a single entry that was written again exactly is a copy", async (t) => {
+  t.match(await recorderOf([...times(8, write), write(3)]), { exchanges: 8, habits: [{ name: "copies" }] });
+  t.match(await recorderOf([...times(8, write), write(3, { time: 41 })]), { exchanges: 9 });
+});
+
 t.test("the copies that stay are those of the better recorder", async (t) => {
   const bodiless = (n) => ({ ...write(n), response: { ...write(n).response, content: { size: 2 } } });
   t.match(await recorderOf([...times(8, bodiless), ...times(8, write)]), { exchanges: 8, damaged: 0 });
@@ -105,7 +110,7 @@ t.test("true repeats stay", async (t) => {
     "later",
   );
   t.match(
-    await recorderOf([...steady(), ...steady()]),
+    await recorderOf([...steady(), ...steady(() => ({ skew: 9 }))]),
     { exchanges: 40 },
     "requests that nothing identifies",
   );

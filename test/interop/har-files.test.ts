@@ -28,9 +28,11 @@ for (const [name, entries] of counts) {
     const path = `${FOLDER}/${name}`;
     t.has(await drain(openInput(path)), { entries, unreadable: 0, cutShort: false });
 
-    const { outcome, inputs } = await audit({ inputs: [path] });
+    const { shortfalls, findings, inputs } = await audit({ inputs: [path] });
     const signed = name.startsWith("signed-");
-    t.equal(outcome, signed ? "clean" : "insufficient");
+    // Each of those two recorders lost one of a few request bodies.
+    t.match(shortfalls, [{ name: signed ? "damaged-exchanges" : "nothing-matched" }]);
+    t.ok(findings.every(({ level }) => level === "advisory"));
     t.equal(inputs[0].exchanges, entries);
     t.equal(inputs[0].matched > 0, signed, "only the signed captures match a contract");
   });

@@ -73,6 +73,7 @@ class Columns {
   readonly exchange: number[] = [];
   readonly likeness: number[] = [];
   readonly start: number[] = [];
+  readonly end: number[] = [];
   readonly date: number[] = [];
   readonly deployment: number[] = [];
   readonly damaged = new Set<number>();
@@ -89,9 +90,20 @@ function likeGroups({ likeness, start }: Columns, rows: readonly number[]): numb
   const sorted = Float64Array.from(rows, (row) => likeness[row]!).sort();
   const repeated = new Set(sorted.filter((value, index) => value === sorted[index - 1]));
   const groups = new Map<number, number[]>();
-  if (repeated.size >= FEWEST_MERGED)
-    for (const row of rows) if (repeated.has(likeness[row]!)) append(groups, likeness[row]!, row);
+
+  for (const row of rows) if (repeated.has(likeness[row]!)) append(groups, likeness[row]!, row);
   return [...groups.values()].map((group) => group.sort((a, b) => start[a]! - start[b]!));
+}
+
+/** Entries that were written again with the very same times, as by a log shipper or where rotated logs overlap. */
+function exactRepeats({ start, end, date, deployment }: Columns, groups: readonly number[][]): number[] {
+  const isSame = (a: number, b: number): boolean =>
+    [start, end, date, deployment].every((column) => Object.is(column[a], column[b]));
+  // Stamps without durations are too coarse to tell.
+  const isTimed = (row: number): boolean => end[row]! > start[row]!;
+  return groups.flatMap((group) =>
+    group.filter((row, index) => index > 0 && isTimed(row) && isSame(group[index - 1]!, row)),
+  );
 }
 
 /** Two recorders' clocks keep their distance, which tells a copy from a true repeat that each of them saved. */
@@ -159,6 +171,7 @@ export class Twins {
     own.exchange.push(at.exchange);
     own.likeness.push(likenessOf(exchange, identity));
     own.start.push(start);
+    own.end.push(exchange.end);
     own.date.push(dateOf(exchange) ?? NaN);
     own.deployment.push(getOrCreate(deployments, deploymentOf(exchange), () => deployments.size));
     own.isOwn &&= recordedBy !== undefined;
@@ -186,14 +199,16 @@ export class Twins {
       if (own.isOwn) continue;
       const surplus = new Set<number>();
       let rows = own.exchange.map((_, row) => row);
-      // Each round takes out half of the recorders.
+      // Each round takes out the exact repeats, or half of the recorders.
       for (let groups; (groups = likeGroups(own, rows)).length > 0;) {
-        const pairs = pairsIn(own, groups);
-        if (!isMerged(own, rows, pairs)) {
-          own.isMostlyAlike = 2 * groups.filter(([row]) => own.likeness[row!]! >= 0).length > rows.length / 2;
+        const repeats = exactRepeats(own, groups);
+        const pairs = repeats.length > 0 ? [] : pairsIn(own, groups);
+        if (repeats.length === 0 && !isMerged(own, rows, pairs)) {
+          const told = groups.filter(([row]) => own.likeness[row!]! >= 0).length;
+          own.isMostlyAlike = told >= FEWEST_MERGED && 2 * told > rows.length / 2;
           break;
         }
-        for (const row of surplusOf(own, pairs)) surplus.add(own.exchange[row]!);
+        for (const row of [...repeats, ...surplusOf(own, pairs)]) surplus.add(own.exchange[row]!);
         rows = rows.filter((row) => !surplus.has(own.exchange[row]!));
       }
       if (surplus.size > 0) copies.set(recording, surplus);

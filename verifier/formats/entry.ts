@@ -2,10 +2,10 @@
 import type { Exchange, HeaderMap, Place, ProbeMark } from "./exchange.js";
 import { HABITS, type Habit } from "./habits.js";
 import { isRecord, measured, recordOrEmpty, type HarObject } from "./har.js";
-import { wasCut } from "./split/scanner.js";
 import { codingOf, contentLength, type RecordedBody } from "./repair/body.js";
 import { restoreExchange } from "./repair/index.js";
 import { fromBase64Lines } from "./repair/wrappings.js";
+import { wasCut } from "./split/scanner.js";
 
 const ISO_8601 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.\d+)? ?(?:Z|([+-]\d\d):?(\d\d)?)?$/i;
 /** As JavaScript writes a time, which is quicker to read whole. */
@@ -55,7 +55,10 @@ export function toExchange(
   if (typeof exchange === "string") return exchange;
   if (start === undefined || method === "") return "unreadable";
   if (method === "OPTIONS" && isPreflight(entry, exchange.headers)) return "skipped";
-  return exchange.reply && status !== 304 && answeredByBrowser(entry, response) ? "skipped" : exchange;
+  if (status === 304) return exchange;
+  // The worker's own request has an entry too, even if it got no reply.
+  const isPagesCopy = response._fetchedViaServiceWorker || entry._fetchedViaServiceWorker;
+  return isPagesCopy || (exchange.reply && answeredByBrowser(entry, response)) ? "skipped" : exchange;
 }
 
 /** Epoch milliseconds, with any finer digits kept. A time without a zone is UTC, whatever the machine's zone. */
@@ -170,7 +173,6 @@ function isPreflight(entry: HarObject, headers: HeaderMap): boolean {
 
 /** A cache hit, or a page's copy of what a service worker answered. */
 function answeredByBrowser(entry: HarObject, response: HarObject): boolean {
-  const chrome = entry._fromCache || response._fetchedViaServiceWorker || entry._fetchedViaServiceWorker;
   const fetchType = entry._fetchType ?? response._fetchType;
   const safari = typeof fetchType === "string" && /cache|service worker/i.test(fetchType);
   const firefox =
@@ -179,5 +181,5 @@ function answeredByBrowser(entry: HarObject, response: HarObject): boolean {
   // Nothing transferred is also what a broken download shows, and a worker's own request is the real one.
   const playwright =
     response._transferSize === 0 && !entry._serviceWorkerRef && !response._error && !response._failureText;
-  return Boolean(chrome) || safari || firefox || playwright;
+  return Boolean(entry._fromCache) || safari || firefox || playwright;
 }

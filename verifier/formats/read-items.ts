@@ -3,9 +3,9 @@ import { toExchange } from "./entry.js";
 import { headLength, type CaptureItem, type Exchange, type InputSummary } from "./exchange.js";
 import { Gunzip } from "./gunzip.js";
 import { inputError } from "./input-error.js";
-import { CUT_MARK } from "./split/scanner.js";
 import { LIMITS, MIB } from "./limits.js";
 import { SourceMarks } from "./source-marks.js";
+import { CUT_MARK } from "./split/scanner.js";
 import { Splitter, type Part } from "./split/splitter.js";
 import type { StoredBytes } from "./stored-bytes.js";
 

@@ -1,7 +1,7 @@
+import { decodeUtf8 } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
 import { limitPassedBy, occurrences } from "../json-text.js";
 import { LIMITS } from "../limits.js";
-import { decodeUtf8 } from "../../crypto/encodings.js";
 import { readWhole } from "./whole-file.js";
 
 /** A report quotes bodies, each as deep as a capture's may be, some levels down. */

@@ -1,7 +1,7 @@
 // Restores a body that lost nothing, and says what became of any other.
+import { isTooComplex } from "../body.js";
 import type { Body, HeaderMap } from "../exchange.js";
 import type { Habit } from "../habits.js";
-import { isTooComplex } from "../body.js";
 import { LIMITS } from "../limits.js";
 import { hasCutMarker, isPlaceholder, masksIn } from "./masks.js";
 import { compactedTo, hasSpellingOf } from "./respelling.js";
@@ -9,6 +9,7 @@ import {
   codingShownBy,
   contentOf,
   fromLatin1,
+  isBinary,
   parsed,
   unwrappings,
   type Content,
@@ -43,7 +44,7 @@ const TOO_LONG: Body = { ...LOST_BODY, tooLong: true };
 const LONE_SURROGATE = /\p{Surrogate}/u;
 const JSON_START = /^\s*[[{]/;
 /** Compressed data, stored as text in some way. */
-const STILL_PACKED = /^\[?"?[\w+/-]{16}[\w+/=",-]*\]?$|^[^]{0,64}[\0-\x08]/;
+const STILL_PACKED = /^\[?"?[\w+/-]{16}[\w+/=",-]*\]?$/;
 
 export function contentLength(headers: HeaderMap): number | undefined {
   const length = Number.parseInt(headers.get("content-length") ?? "", 10);
@@ -122,7 +123,7 @@ function restoreContent(
   if (inner) repair.habits.push(...inner.habits);
 
   const wasCompressed = inner?.habits.includes("compressed-body") ?? false;
-  if (coding && !wasCompressed && (typeof content !== "string" || (!isPlain && STILL_PACKED.test(content))))
+  if (coding && !wasCompressed && !isPlain && (isBinary(content) || STILL_PACKED.test(content as string)))
     return noting("opaque-body", toBody(content, "damaged"), repair);
   // Decompression fails on data that is not all there.
   const fits = wasCompressed || (expected !== undefined && (inner?.lengths ?? [length]).includes(expected));

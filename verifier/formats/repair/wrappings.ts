@@ -133,6 +133,11 @@ function* innerForms(content: Content): Generator<readonly [Habit, Uint8Array | 
   yield ["latin1-body", fromLatin1(content)];
 }
 
+/** Compressed data that is very short, or was read as text, shows by its control characters. */
+export function isBinary(content: Content): boolean {
+  return typeof content !== "string" || [...content.slice(0, 64)].some((character) => character < "\t");
+}
+
 /** The Content-Encoding that these bytes show by their start. */
 export function codingShownBy(content: Content): string | undefined {
   return typeof content === "string" ? undefined : MAGIC[content.toString("hex", 0, 2)];
@@ -153,8 +158,8 @@ export function* unwrappings(content: Content, coding: string | undefined, depth
   }
 
   const applied = coding ?? codingShownBy(content);
-  // Very short data can be both compressed and UTF-8, and then holds a control character.
-  if (applied && (typeof content !== "string" || /[\0-\x08]/.test(content.slice(0, 64)))) {
+
+  if (applied && isBinary(content)) {
     const most = Math.min(LIMITS.textBytes, Math.max(LEAST_EXPANSION, LIMITS.decompressedRatio * length));
     const sent = Buffer.from(content);
     const plain = decompress(sent, applied, most);

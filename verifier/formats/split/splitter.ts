@@ -1,9 +1,9 @@
-import { EntryGuesser } from "./guesser.js";
 import { isEntry, isRecord } from "../har.js";
 import { inputError } from "../input-error.js";
+import { LIMITS, MIB } from "../limits.js";
+import { EntryGuesser } from "./guesser.js";
 import { parsePiece, requireJsonPrefix, type Piece } from "./piece.js";
 import { CLOSE_LIST, COMMA, JsonScanner, OPEN_LIST, OPEN_OBJECT } from "./scanner.js";
-import { LIMITS, MIB } from "../limits.js";
 
 export type Part =
   /** `bytes` is its size in the file. */
