@@ -175,7 +175,7 @@ t.test("a file vouches for itself only as it was written", async (t) => {
   const edited = { ...written[5], request: { ...written[5].request, headers: headers({ a: "b" }) } };
   for (const [name, entries] of Object.entries({
     thinned: written.toSpliced(5, 1),
-    joined: [...written, ...written],
+    joined: [...written, vouchedFor(call("other", { second: 99 }), "record", 1)],
     edited: written.with(5, edited),
     "with a stranger": written.toSpliced(5, 0, call("other", { second: 14 })),
   }))

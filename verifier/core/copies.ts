@@ -96,8 +96,12 @@ function likeGroups({ likeness, start }: Columns, rows: readonly number[]): numb
 }
 
 /** Entries that were written again with the very same times, as by a log shipper or where rotated logs overlap. */
-function exactRepeats({ start, end, date, deployment }: Columns, groups: readonly number[][]): number[] {
+function exactRepeats(
+  { start, end, date, deployment, damaged }: Columns,
+  groups: readonly number[][],
+): number[] {
   const isSame = (a: number, b: number): boolean =>
+    damaged.has(a) === damaged.has(b) &&
     [start, end, date, deployment].every((column) => Object.is(column[a], column[b]));
   // Stamps without durations are too coarse to tell.
   const isTimed = (row: number): boolean => end[row]! > start[row]!;
