@@ -93,7 +93,7 @@ export class Findings {
   private readonly batches = new Map<string, Batch>();
 
   add(party: Party, instance: Instance, grounds: Grounds): void {
-    const { clause, recorders, premises, side, part, header, handling, about } = grounds;
+    const { clause, recorders, premises, side, part, header, isInWhole, handling, about } = grounds;
     const recordings = recorders.map(({ first }) => recordingOf(first));
     const key = [
       causeKey(clause, party, instance),
@@ -102,6 +102,7 @@ export class Findings {
       side,
       part,
       header,
+      isInWhole,
       handling,
       about,
     ];

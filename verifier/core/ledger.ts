@@ -200,7 +200,7 @@ export class Ledger {
     const recorders = own ? [...new Set(cited.flatMap((each) => this.recorders.of(each.at) ?? []))] : [];
 
     const isAdded = breach.isSurplus ?? clause.discloses ?? false;
-    const [, side, part, header] = (isAdded ? undefined : POINTER.exec(breach.pointer ?? "")) ?? [];
+    const [, side, part, member] = (isAdded ? undefined : POINTER.exec(breach.pointer ?? "")) ?? [];
     const premises: Premise[] = claims.flatMap((claim) => claim.premises);
     // A mask may look like anything, even like something that should not be there.
     const [alteration] = cited.flatMap(
@@ -226,7 +226,8 @@ export class Ledger {
         premises,
         side: side as Side | undefined,
         part: part as "body" | "url" | "headers" | undefined,
-        header: part === "headers" ? header : undefined,
+        header: part === "headers" ? member : undefined,
+        isInWhole: member === undefined,
         handling,
         about: breach.about ?? occasion.kind ?? "",
       },

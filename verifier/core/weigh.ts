@@ -17,6 +17,8 @@ export interface Grounds {
   readonly side: Side | undefined;
   readonly part: "body" | "url" | "headers" | undefined;
   readonly header: string | undefined;
+  /** It lies in no one member or header, as when one is missing. */
+  readonly isInWhole: boolean;
   readonly handling: Handling | undefined;
   readonly about: string;
 }
@@ -88,11 +90,15 @@ export class Scales {
     };
   }
 
-  /** A server that takes a flawed request, with nothing to show the flaw real, more likely never saw it. */
+  /**
+   * A server that takes a flawed request, with nothing to show the flaw real, more likely never saw it. And where no
+   * reply's bytes are right, what is read from any of them is in doubt.
+   */
   private suspicionsFrom(grounds: Grounds): [Recorder, Part][] {
     const [recorder] = grounds.recorders;
-    if (!recorder || recorder.voucher || grounds.handling !== "accepted" || grounds.side !== "request")
-      return [];
+    if (!recorder || recorder.voucher) return [];
+    if (grounds.side === "response") return this.spoilsEveryReply(grounds, recorder) ? [[recorder, "body"]] : [];
+    if (grounds.handling !== "accepted" || grounds.side !== "request") return [];
     return (isStated(grounds) ? grounds.premises.filter(isAboutCapture) : []).flatMap((premise) => {
       const flawed = grounds.part === "headers" ? "header" : (grounds.part ?? "body");
       const part = PARTS[premise.name === "contrast" ? flawed : premise.name];
@@ -100,6 +106,12 @@ export class Scales {
       const parts: Part[] = part === "bytes" ? ["bytes", "body", "url"] : [part];
       return parts.map((each): [Recorder, Part] => [recorder, each]);
     });
+  }
+
+  private spoilsEveryReply(grounds: Grounds, recorder: Recorder): boolean {
+    const { clause, part, premises } = grounds;
+    const restsOnBytes = part === "body" && premises.some(({ name }) => name === "bytes");
+    return restsOnBytes && isStated(grounds) && !this.passedIn(clause, recorder);
   }
 
   private decide(premise: CapturePremise, grounds: Grounds): Weighed {
@@ -140,11 +152,10 @@ export class Scales {
       return true;
     switch (name) {
       case "body":
-        return (
-          part !== "body" ||
-          (recorder.hasSignedBody && !clause.verifiesSignatures) ||
-          this.passedIn(clause, recorder, about)
-        );
+        if (part !== "body") return true;
+        // Bodies that had no empty value come out right from a recorder that drops those.
+        if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
+        return (recorder.hasSignedBody && !clause.verifiesSignatures) || this.passedIn(clause, recorder, about);
       case "header":
         return side !== undefined && recorder.keepsHeader(side, header ?? "");
       case "url":

@@ -17,6 +17,8 @@ const MOST_HEADER_NAMES = 4096;
 
 /** The headers of HTTP itself that rules read. A masked Authorization or Cookie is no damage. */
 const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|retry-after)$/;
+/** What a serialiser leaves out when it is told to omit empty values. */
+const EMPTY_VALUE = /":\s*(null|false|0|""|\[\s*\])\s*[,}]/;
 /** The habits that a sender's own words can look like. */
 const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
 
@@ -25,6 +27,8 @@ export class Recorder {
   exchanges = 0;
   /** A signature over some body verified, so this recorder does not change every body. */
   hasSignedBody = false;
+  /** Some body has a null, false, 0, "" or [], so this recorder does not leave all of those out. */
+  keepsEmptyValues = false;
   /** It lost the body of a DELETE, as mitmproxy's HAR export does. */
   dropsDeleteBodies = false;
   /** Its file has entries that yield no exchange. Any of them may be a write, at any time. */
@@ -68,6 +72,7 @@ export class Recorder {
     if ((masksRequest || masksReply) && !recordedBy) this.note("masked-header", at);
     for (const habit of habits) this.note(habit, at);
     if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
+    this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }
 

@@ -1,4 +1,4 @@
-import { derived, undeclared, type Claim } from "../../../core/claim.js";
+import { derived, RIGHT_ELSEWHERE, undeclared, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy, oncePer } from "../../../core/collections.js";
 import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
@@ -78,6 +78,8 @@ function judgeReceipt({ members }: Call): Outcome {
       ...values,
       message: `A new report's receipt has the wrong \`${name}\`.`,
       pointer: member ? pointerTo(member) : REPLY_BODY,
+      // Some loggers write every number as text.
+      given: [member?.value === String(expected) && RIGHT_ELSEWHERE],
     });
   }
   return PASS;

@@ -73,7 +73,7 @@ function judgeErrorShape(call: Call): Outcome | undefined {
     message: `An error reply has no ${type} \`error.${name}\`.`,
     expected: `a ${type}`,
     observed: describeKind(call.error[name]),
-    pointer: `${REPLY_BODY}/error`,
+    pointer: name in call.error ? `${REPLY_BODY}/error` : REPLY_BODY,
     // Sanitisers take out free text.
     given: [name === "message" && RIGHT_ELSEWHERE],
   });
