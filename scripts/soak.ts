@@ -8,7 +8,7 @@ import { catalogSubjects } from "../fixtures/soak/catalog.js";
 import { examine, type Failure, type Subject } from "../fixtures/soak/examine.js";
 import type { Simulation } from "../fixtures/soak/simulation.js";
 import { SIMULATIONS } from "../fixtures/soak/simulations.js";
-import { declarationsFor, habitsFor, play, shrink, type History } from "../fixtures/soak/soak.js";
+import { declarationsFor, habitsFor, hasFault, play, shrink, type History } from "../fixtures/soak/soak.js";
 import { getOrCreate } from "../verifier/core/collections.js";
 import { parseCount } from "./flags.js";
 
@@ -19,6 +19,7 @@ interface Options {
   catalog?: string | true;
   habit?: string;
   variations: number;
+  faulty?: true;
   alone?: true;
   shrink?: true;
   list?: true;
@@ -31,6 +32,7 @@ const program = new Command("npm run soak --")
   .option("--histories <N>", "histories for each contract", parseCount, 1000)
   .option("--from <SEED>", "the first seed", parseCount, 1)
   .addOption(new Option("--contract <NAME>", "only this one").choices(SIMULATIONS.map(({ name }) => name)))
+  .option("--faulty", "only the histories that have a fault")
   .option("--catalog [PATTERN]", "the catalog's faults and near misses, in place of histories")
   .option("--habit <PATTERN>", "only the habits whose names match")
   .option("--variations <N>", "how many times each capture is recorded with habits", parseCount, 1)
@@ -44,7 +46,8 @@ const habits = HABIT_NAMES.filter((name) => new RegExp(options.habit ?? "").test
 if (habits.length === 0) program.error("error: no habit matches; --list names them");
 
 async function* historiesOf(simulation: Simulation): AsyncGenerator<History> {
-  for (let seed = options.from; seed < options.from + options.histories; seed++) yield play(simulation, seed);
+  for (let seed = options.from; seed < options.from + options.histories; seed++)
+    if (!options.faulty || hasFault(seed)) yield play(simulation, seed);
 }
 
 function labelOf({ variation: { habits, coverage } }: Failure): string {

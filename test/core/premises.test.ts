@@ -110,6 +110,24 @@ t.test("a flaw in a body is proven by the same part being right elsewhere", asyn
   t.same(await verdictOn(clauses, [inTurn(["a?bad", "a"])]), ["violations", "violation"]);
 });
 
+t.test("a member is not proven missing by a recorder that may drop every empty value", async (t) => {
+  const clauses = flawed("server", { pointer: "/response/body" });
+  const replying = (text) =>
+    inTurn(["a?bad", "a"]).map((entry) => ({ ...entry, response: { ...entry.response, content: { text } } }));
+  t.same(await verdictOn(clauses, [replying('{"done":true}')]), ["unproven", "warning", "body"]);
+  t.same(await verdictOn(clauses, [replying('{"done":false}')]), ["violations", "violation"]);
+});
+
+t.test("where no reply's bytes are right, nothing that is read from a reply is proven", async (t) => {
+  const [garbled] = flawed("server", { pointer: "/response/body", given: [EXACT_BYTES] });
+  const status = eachExchange.always("server", () =>
+    breach({ message: "Wrong.", pointer: "/response/status" }),
+  );
+  const clauses = [garbled, clause([status], { id: "toy.topic.status" })];
+  t.equal((await verdictOn(clauses, [inTurn(["a?bad", "a?bad"])]))[0], "unproven");
+  t.equal((await verdictOn(clauses, [inTurn(["a?bad", "a"])]))[0], "violations");
+});
+
 t.test("a refusal shows that a request's flaw was on the wire", async (t) => {
   const clauses = flawed("client", { pointer: "/request/body", given: [EXACT_BYTES] });
   t.equal((await verdictOn(clauses, [[call("a?bad", { status: 400 })]]))[0], "violations");

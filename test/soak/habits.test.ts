@@ -12,7 +12,7 @@ const text = JSON.stringify([original]);
 t.test("each habit changes a capture, in a way that its label fixes, and spares the original", async (t) => {
   const saved = (name, label) => JSON.stringify(recordedWith([name], original, label).files);
   t.same(
-    HABIT_NAMES.filter((name) => ["a", "b", "c"].every((label) => saved(name, label) === text)),
+    HABIT_NAMES.filter((name) => ["a", "b", "c", "d", "e"].every((label) => saved(name, label) === text)),
     [],
   );
   t.equal(saved("entries-dropped", "a"), saved("entries-dropped", "a"));

@@ -97,7 +97,8 @@ export class Scales {
   private suspicionsFrom(grounds: Grounds): [Recorder, Part][] {
     const [recorder] = grounds.recorders;
     if (!recorder || recorder.voucher) return [];
-    if (grounds.side === "response") return this.spoilsEveryReply(grounds, recorder) ? [[recorder, "body"]] : [];
+    if (grounds.side === "response")
+      return this.spoilsEveryReply(grounds, recorder) ? [[recorder, "body"]] : [];
     if (grounds.handling !== "accepted" || grounds.side !== "request") return [];
     return (isStated(grounds) ? grounds.premises.filter(isAboutCapture) : []).flatMap((premise) => {
       const flawed = grounds.part === "headers" ? "header" : (grounds.part ?? "body");
@@ -155,7 +156,9 @@ export class Scales {
         if (part !== "body") return true;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
-        return (recorder.hasSignedBody && !clause.verifiesSignatures) || this.passedIn(clause, recorder, about);
+        return (
+          (recorder.hasSignedBody && !clause.verifiesSignatures) || this.passedIn(clause, recorder, about)
+        );
       case "header":
         return side !== undefined && recorder.keepsHeader(side, header ?? "");
       case "url":

@@ -1,5 +1,5 @@
 import { parseDate } from "../../../base/time.js";
-import { ourReading } from "../../../core/claim.js";
+import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
 import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
@@ -94,6 +94,8 @@ function judgeUnpublished(
       ...values,
       message: "An unpublished aggregate has the wrong `reason`.",
       pointer: reason ? pointerTo(reason) : REPLY_BODY,
+      // Sanitisers take a `reason` for free text.
+      given: [!/^[a-z_ ]+$/i.test(String(reason?.value ?? "")) && RIGHT_ELSEWHERE],
     });
   }
   if (exchange && status !== 200) return wrongStatus(status, undefined);

@@ -66,7 +66,11 @@ function judgeReceipt({ members }: Call): Outcome {
   const inReport = members.filter(({ parent }) => parent?.name === "report");
   const absent = ["id", "status_url"].find((name) => !named(inReport, name)?.value);
   if (absent)
-    return breach({ message: `A feedback receipt has no \`report.${absent}\`.`, pointer: REPLY_BODY });
+    return breach({
+      message: `A feedback receipt has no \`report.${absent}\`.`,
+      pointer: REPLY_BODY,
+      given: [RIGHT_ELSEWHERE],
+    });
   for (const [name, expected] of [
     ["state", "received"],
     ["lifecycle_revision", 1],
