@@ -13,8 +13,6 @@ import { listOf, type Emit, type Handling, type Occasion, type Rule, type Scope 
 
 /** What is wrong with a request. */
 export interface Flaw extends Omit<BreachDetails, "message"> {
-  /** @deprecated */
-  readonly assumes?: boolean;
   /** A noun phrase that follows "sent" or "accepted": "an id that is not a ULID". */
   readonly what: string;
   /** The contract only implies the rule: the client earns a warning, and the server need not refuse. */
