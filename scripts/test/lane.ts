@@ -69,7 +69,9 @@ async function runWorker(folder: string, waiting: string[], tell: (verdict: Verd
   worker.stdout!.on("end", () => parser.end());
   begin();
 
-  const [status, signal] = (await once(worker, "close")) as [number | null, string | null];
+  // Node emits no "close" for a child that its parent disconnected.
+  const [exit] = await Promise.all([once(worker, "exit"), once(worker.stdout!, "end")]);
+  const [status, signal] = exit as [number | null, string | null];
   process.off("exit", stop);
   // tap exits 1 after a failure, which has been told already.
   if (test || status !== (hasFailed ? 1 : 0)) failures.push(`the process ended with ${signal ?? status}`);
