@@ -50,7 +50,7 @@ export default defineConfig(
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   {
     files: ["**/*.ts"],
-    ignores: ["test"],
+    ignores: ["test/**"],
     plugins: { "import-x": importX },
     settings: {
       "import-x/extensions": [".ts"],

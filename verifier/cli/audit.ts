@@ -1,7 +1,7 @@
-import { SEED_VARIABLE } from "../contracts/index.js";
-import type { Party } from "../core/clause.js";
 import type { AuditOptions } from "../audit-options.js";
 import { audit } from "../audit.js";
+import { SEED_VARIABLE } from "../contracts/index.js";
+import type { Party } from "../core/clause.js";
 import { openOutput, type Output, type OutputFlags } from "./output.js";
 import { withProgress } from "./terminal.js";
 import { tuneV8 } from "./v8-flags.js";

@@ -2,9 +2,9 @@
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import type { Overwrite } from "../formats/files/reserve.js";
-import { issueTime, loadTerms } from "../report/gate/index.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate/decide.js";
+import { issueTime, loadTerms } from "../report/gate/index.js";
 import { gateSections } from "../report/text/gate.js";
 import { page, PLAIN } from "../report/text/layout.js";
 import { openReportFolder } from "./report-folder.js";

@@ -1,6 +1,7 @@
 // The command line's grammar. Each command's own file loads only when that command runs.
 import { Command } from "commander";
 import { VERSION } from "../base/version.js";
+import { packageFile } from "../package-files.js";
 import {
   addAuditOptions,
   append,
@@ -12,7 +13,6 @@ import {
 import { addProbe } from "./probe-grammar.js";
 import { addRecord } from "./record-grammar.js";
 import { addVectors } from "./vectors/index.js";
-import { packageFile } from "../package-files.js";
 
 const EXIT_CODES = `
 Exit codes:

@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isRecord } from "../formats/har.js";
-import { LIMITS } from "../formats/limits.js";
 import { heedSignals } from "../formats/files/drafts.js";
 import { modeOf, remove, writeTogether, type NewFile, type Target } from "../formats/files/output.js";
 import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
 import { readStart, readText } from "../formats/files/whole-file.js";
+import { isRecord } from "../formats/har.js";
+import { LIMITS } from "../formats/limits.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";

@@ -1,10 +1,9 @@
-import { SEED_VARIABLE } from "../contracts/index.js";
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
-import { LIMITS } from "../formats/limits.js";
+import { SEED_VARIABLE } from "../contracts/index.js";
 import { writeTogether } from "../formats/files/output.js";
 import {
   isSameFile,
@@ -15,11 +14,12 @@ import {
   type Wanted,
 } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
+import { LIMITS } from "../formats/limits.js";
 import { FORMATS } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";
-import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
 import { verify } from "../report/verify/index.js";
+import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
 import { renderFiles, SIGNED_FILE, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 import { tuneV8 } from "./v8-flags.js";

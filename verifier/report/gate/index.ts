@@ -4,8 +4,8 @@ import { WireproofError } from "../../base/errors.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import { clausesOf } from "../../core/contract.js";
-import { gateOf, type Terms } from "./decide.js";
 import type { BaselineSource } from "./baseline-file.js";
+import { gateOf, type Terms } from "./decide.js";
 import type { PolicySource } from "./policy-file.js";
 
 /** Now, to the second, unless SOURCE_DATE_EPOCH fixes it as the Reproducible Builds convention has it. */

@@ -6,10 +6,10 @@ import {
   type ShortfallWaiver,
   type Waiver,
 } from "../../../policies/policy.schema.js";
-import type { Party } from "../../core/clause.js";
 import { DAY_MS, parseDate, parseTime } from "../../base/time.js";
-import { inputError } from "../../formats/input-error.js";
+import type { Party } from "../../core/clause.js";
 import { digestOfSettings, loadSettings, type Settings } from "../../formats/files/settings-file.js";
+import { inputError } from "../../formats/input-error.js";
 import { packageFile } from "../../package-files.js";
 
 /** A policy's path or content, or the name of a ready one. */

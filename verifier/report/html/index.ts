@@ -3,12 +3,12 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Gate } from "../../../reports/statement.schema.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { agentsSection, entriesOf } from "./entries.js";
 import { basisSection } from "./basis.js";
 import { clausesSection, coverage } from "./clauses.js";
+import { agentsSection, entriesOf } from "./entries.js";
 import { findingsSection } from "./findings.js";
-import { blame, gateSection, headline, outcome } from "./overview.js";
 import { el, element, embedded, type Anchor, type Content, type Markup } from "./markup.js";
+import { blame, gateSection, headline, outcome } from "./overview.js";
 import { bullets, capitalised, link } from "./parts.js";
 
 const STYLES = ["base.css", "overview.css", "findings.css", "tables.css", "print.css"];

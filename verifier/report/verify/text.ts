@@ -4,10 +4,10 @@ import { formatIssued, type Attestation } from "../signing/index.js";
 import { bullet, counted, field, fields, firstFew, paragraph, type Paint } from "../text/layout.js";
 import { outcomeSentence, recorderNotes } from "../text/outcome.js";
 import { upgraded } from "../upgrade.js";
-import type { Verification } from "./index.js";
 import type { Difference } from "./differences.js";
 import type { Reproduction } from "./reproduce.js";
 import type { Left } from "./without-keys.js";
+import type { Verification } from "./index.js";
 
 const MOST_LISTED = 12;
 const LONGEST_VALUE = 120;

@@ -2,12 +2,12 @@
 // never the server's, so all that is set aside is the client's.
 import { isDeepStrictEqual } from "node:util";
 import type { ClauseResult, Finding, Report, Shortfall } from "../../../reports/report.schema.js";
+import { CONTRACTS } from "../../contracts/index.js";
 import { isChecked } from "../../core/clause.js";
 import { clausesOf } from "../../core/contract.js";
 import { MOST_EXCERPTS, MOST_TIMELINES } from "../../core/excerpts.js";
 import { aboutClauses, isDecided, outcomeOf } from "../../core/shortfalls.js";
 import { verdictOf, type FullReport } from "../../core/verdicts.js";
-import { CONTRACTS } from "../../contracts/index.js";
 import { reportDifferences, type Difference } from "./differences.js";
 
 /** What an audit without the secret keys can neither confirm nor refute. */
