@@ -1,6 +1,8 @@
 // Writes SPEC-MAP.md from the clause catalog and the fixtures' faults.
 import { writeFileSync } from "node:fs";
 import { FAULTS } from "../fixtures/faults.js";
+import { CONTRACTS } from "../verifier/contracts/index.js";
+import { accountFor, LARGEST_GROUP } from "../verifier/core/accounting.js";
 import {
   isChecked,
   partiesOf,
@@ -8,8 +10,6 @@ import {
   type Clause,
   type Topic,
 } from "../verifier/core/clause.js";
-import { CONTRACTS } from "../verifier/contracts/index.js";
-import { accountFor, LARGEST_GROUP } from "../verifier/core/accounting.js";
 import { EVIDENCE, levelOf } from "../verifier/report/clause-words.js";
 import { recordOf } from "./contract-record.js";
 

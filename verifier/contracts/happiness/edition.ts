@@ -1,6 +1,6 @@
 import { clausesOf } from "../../core/contract.js";
-import type { Edition } from "../common/drift/copy.js";
 import { follow } from "../../core/reading/members.js";
+import type { Edition } from "../common/drift/copy.js";
 import { CATALOG } from "./catalog.js";
 import { OTHER_SOURCES } from "./informative.js";
 import digests from "./source-digests.json" with { type: "json" };

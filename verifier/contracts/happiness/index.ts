@@ -1,12 +1,12 @@
 import type { Contract } from "../../core/contract.js";
 import { prepareCopy } from "../common/drift/served.js";
-import { SETTINGS, type HappinessSettings } from "./settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { decode, decodeDocument, finish, secondLook, toolsFor, type Tools } from "./decode.js";
 import type { HappinessEvent } from "./events.js";
 import { isPublic, outlineOf } from "./outline.js";
 import { eachCaller, eachService } from "./scopes.js";
+import { SETTINGS, type HappinessSettings } from "./settings.js";
 import { Service } from "./state/service.js";
 import { BODY_KINDS, CLIENT_KINDS, kindOf } from "./wire/documents.js";
 import { APEX_ORIGIN, asksForContract, prefixOf, recognise, TENANT_ORIGIN } from "./wire/routes.js";

@@ -3,9 +3,9 @@ import { getOrCreate } from "../../core/collections.js";
 import { isObject } from "../../core/reading/members.js";
 import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
 import type { Primitives } from "../../crypto/primitives.js";
-import type { Keys } from "./settings.js";
 import { addressOf } from "./constructions/address.js";
 import { deriveCheckinKey } from "./constructions/checkin-cipher.js";
+import type { Keys } from "./settings.js";
 import type { Envelopes } from "./state/envelopes.js";
 import type { Unsealed } from "./state/unseal.js";
 

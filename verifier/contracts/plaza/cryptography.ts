@@ -5,13 +5,12 @@ import { getOrCreate } from "../../core/collections.js";
 import type { Audit } from "../../core/contract.js";
 import { deploymentOf } from "../../core/event.js";
 import { isUndecided } from "../../core/outcome.js";
+import { mayBeCut } from "../../core/reading/masks.js";
 import type { JsonObject, Member } from "../../core/reading/members.js";
 import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
 import { inTurn, type Deferred } from "../../core/verify-ahead.js";
-import { mayBeCut } from "../../core/reading/masks.js";
 import { requireSmallPlaintext } from "../../formats/body.js";
 import type { Exchange } from "../../formats/exchange.js";
-import type { PlazaSettings } from "./settings.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { Transcripts } from "./constructions/transcripts.js";
@@ -27,6 +26,7 @@ import {
 } from "./scopes.js";
 import { messageTexts } from "./seals/message-text.js";
 import { Unsealer, type Opened } from "./seals/unsealer.js";
+import type { PlazaSettings } from "./settings.js";
 import {
   LAYOUT_MISSING,
   LAYOUT_UNCONFIRMED,

@@ -1,8 +1,8 @@
-import { clausesOf } from "../../core/contract.js";
 import { below, isWithin } from "../../core/accounting.js";
+import { clausesOf } from "../../core/contract.js";
+import { follow } from "../../core/reading/members.js";
 import type { Difference } from "../common/drift/compare.js";
 import type { Edition } from "../common/drift/copy.js";
-import { follow } from "../../core/reading/members.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { OTHER_SOURCES } from "./informative.js";

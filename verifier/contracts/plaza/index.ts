@@ -1,6 +1,5 @@
 import type { Contract } from "../../core/contract.js";
 import { prepareCopy } from "../common/drift/served.js";
-import { SETTINGS, type PlazaSettings } from "./settings.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
@@ -9,6 +8,7 @@ import type { Fact } from "./events.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
 import { isPublic, outlineOf } from "./outline.js";
 import { eachRelay } from "./scopes.js";
+import { SETTINGS, type PlazaSettings } from "./settings.js";
 import { callersOf } from "./state/callers.js";
 import { Relay } from "./state/relay.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";

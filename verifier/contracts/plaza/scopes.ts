@@ -1,15 +1,15 @@
 // The subjects that Plaza rules are checked on.
 import type { Claim } from "../../core/claim.js";
 import type { Undecided } from "../../core/outcome.js";
-import { Scope, type Occasion } from "../../core/rule.js";
-import type { Exchange } from "../../formats/exchange.js";
 import type { JsonObject, Member } from "../../core/reading/members.js";
 import type { Needles } from "../../core/reading/needles.js";
-import type { Relay } from "./state/relay.js";
+import { Scope, type Occasion } from "../../core/rule.js";
+import type { Exchange } from "../../formats/exchange.js";
 import type { Opening } from "./seals/unsealer.js";
 import type { Verification } from "./signatures/checker.js";
 import type { DigestCheck } from "./signatures/digests.js";
 import type { Signed } from "./signatures/signed.js";
+import type { Relay } from "./state/relay.js";
 import type { Call } from "./wire/call.js";
 
 /** An exchange, or a bare document that stands for one of its bodies. */

@@ -1,6 +1,6 @@
 // What `extract` prints.
-import { describeSigned } from "../record/pseudonyms.js";
 import { bullet, counted, firstFew, page, paragraph, type Paint } from "../../report/text/layout.js";
+import { describeSigned } from "../record/pseudonyms.js";
 import type { Extraction } from "./index.js";
 
 const MOST_LISTED = 10;

@@ -1,18 +1,18 @@
+import { timeOf } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { inputRule, type Flaw } from "../../../core/input-rule.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { timeOf } from "../../../base/time.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import { holdsText, isObject, pointerTo, type Member } from "../../../core/reading/members.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { keepsRevision, type ConsentEvent } from "../events.js";
-import type { Account } from "../state/account.js";
-import { consentsIn, surely } from "../state/consents.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { consent as source } from "../sources.js";
+import type { Account } from "../state/account.js";
+import { consentsIn, surely } from "../state/consents.js";
 import type { Call } from "../wire/call.js";
 import { inspectBody, onSuccess, requestsTo } from "./shared.js";
 

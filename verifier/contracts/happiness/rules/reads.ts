@@ -8,11 +8,11 @@ import { describe } from "../../../core/reading/describe.js";
 import { named, pointerTo, type Member } from "../../../core/reading/members.js";
 import { isAddress } from "../constructions/address.js";
 import { mayHaveLanded, pointerToRecord, type PageEvent } from "../events.js";
+import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
+import { privateData, status, threats, transport } from "../sources.js";
 import type { Account, Sighting } from "../state/account.js";
 import { isForeign } from "../state/envelopes.js";
 import { allAbsent, deletionsIn, isExact, mayBeStored } from "../state/records.js";
-import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
-import { privateData, status, threats, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess, URL_POINTER } from "./shared.js";
 

@@ -3,8 +3,15 @@ import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { describeStatus } from "../../../core/reading/describe.js";
-import { isConsent, isDone, keepsRevision, mayHaveLanded } from "../events.js";
-import type { Consent, ConsentEvent, PageEvent } from "../events.js";
+import {
+  isConsent,
+  isDone,
+  keepsRevision,
+  mayHaveLanded,
+  type Consent,
+  type ConsentEvent,
+  type PageEvent,
+} from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";

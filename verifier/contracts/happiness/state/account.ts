@@ -6,9 +6,21 @@ import type { History } from "../../../core/history.js";
 import type { Occasion } from "../../../core/rule.js";
 import { recordingOf } from "../../../formats/exchange.js";
 import { envelopesAt } from "../decode.js";
-import { idOf, isConsent, isCreate, isDelete, isDone, isPage, isRedirect, mayHaveLanded } from "../events.js";
 import type * as events from "../events.js";
-import type { CreateEvent, HappinessEvent, PageEvent, Version } from "../events.js";
+import {
+  idOf,
+  isConsent,
+  isCreate,
+  isDelete,
+  isDone,
+  isPage,
+  isRedirect,
+  mayHaveLanded,
+  type CreateEvent,
+  type HappinessEvent,
+  type PageEvent,
+  type Version,
+} from "../events.js";
 import { Consents } from "./consents.js";
 import type { Envelopes } from "./envelopes.js";
 import { allAbsent, HANDLER_CAP_MS, mayBeStored, Records, type Held, type Inventory } from "./records.js";

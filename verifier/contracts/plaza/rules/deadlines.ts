@@ -1,10 +1,10 @@
 // No message is first committed after it or its channel has expired.
+import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
 import type { Flaw } from "../../../core/input-rule.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
-import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
 import { pointerTo } from "../../../core/reading/members.js";
+import type { Rule } from "../../../core/rule.js";
 import type { Commit } from "../state/commit.js";
 import type { Delivery } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

@@ -2,8 +2,8 @@
 import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
-import { named, pointerTo } from "../../../core/reading/members.js";
 import { mayBeMask } from "../../../core/reading/masks.js";
+import { named, pointerTo } from "../../../core/reading/members.js";
 import type { Call } from "../wire/call.js";
 import { nullsKept, surplus } from "../wire/masks.js";
 import { show, STATUS } from "./shared.js";

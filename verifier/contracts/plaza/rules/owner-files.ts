@@ -1,11 +1,11 @@
 // The files that carry an owner's credential or leave.
+import { HOUR_MS, timeOf } from "../../../base/time.js";
 import type { Topic } from "../../../core/clause.js";
 import type { Flaw, Inspection } from "../../../core/input-rule.js";
 import { undecided } from "../../../core/outcome.js";
-import { isLoopback } from "../../../core/router.js";
-import { HOUR_MS, timeOf } from "../../../base/time.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { holdsObject, type Member } from "../../../core/reading/members.js";
+import { isLoopback } from "../../../core/router.js";
 import { ORIGIN } from "../constructions/constants.js";
 import { validate as isIdentity } from "../files/identity.schema.js";
 import { fileRule, schemaRule, type ClientFile } from "../files/judge.js";

@@ -6,8 +6,6 @@ import { KEY_MISSING, REQUEST_BODY_LOST } from "../../../core/gaps.js";
 import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
 import { holdsText, membersOf, pointerTo } from "../../../core/reading/members.js";
 import { findInRequest } from "../../../core/reading/needles.js";
-import type { Send } from "../state/facts.js";
-import type { Relay } from "../state/relay.js";
 import {
   eachCall,
   eachPayload,
@@ -16,6 +14,8 @@ import {
   type RequestAgain,
   type Seal,
 } from "../scopes.js";
+import type { Send } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { surplus } from "../wire/masks.js";
 import { mayHoldStrayMember } from "../wire/schema-errors.js";

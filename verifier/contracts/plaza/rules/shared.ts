@@ -3,13 +3,13 @@ import type { Party } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
 import { GUARDED, undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
-import type { Emit, Rule } from "../../../core/rule.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeKind } from "../../../core/reading/describe.js";
+import type { Emit, Rule } from "../../../core/rule.js";
 import type { Fact } from "../events.js";
+import { eachRelay } from "../scopes.js";
 import { isDone, type Delivery, type Detail, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
-import { eachRelay } from "../scopes.js";
 
 export const STATUS = "/response/status";
 export const ENVELOPE = `${REQUEST_BODY}/envelope`;

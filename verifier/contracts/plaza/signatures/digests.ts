@@ -2,9 +2,9 @@
 import type { Claim } from "../../../core/claim.js";
 import { getOrCreate } from "../../../core/collections.js";
 import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js";
+import { pointerTo } from "../../../core/reading/members.js";
 import type { Occasion } from "../../../core/rule.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { pointerTo } from "../../../core/reading/members.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";

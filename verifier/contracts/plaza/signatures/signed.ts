@@ -1,6 +1,6 @@
 // Finds the signed artifacts of a call, and enters what they may draw on in the directory.
-import type { Submission } from "../../../core/input-rule.js";
 import { formatTime, parseTime } from "../../../base/time.js";
+import type { Submission } from "../../../core/input-rule.js";
 import { pointerTo, type Member } from "../../../core/reading/members.js";
 import type { Context, Envelope, SignedKind } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";

@@ -1,10 +1,10 @@
 import type { Effect } from "../../../core/event.js";
 import type { Submission } from "../../../core/input-rule.js";
-import type { Handling } from "../../../core/rule.js";
-import type { Exchange, Place } from "../../../formats/exchange.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../core/reading/content.js";
 import { mayBeMask } from "../../../core/reading/masks.js";
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../core/reading/members.js";
+import type { Handling } from "../../../core/rule.js";
+import type { Exchange, Place } from "../../../formats/exchange.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, handlingOfForm } from "./answer.js";

@@ -1,7 +1,7 @@
-import type { BareDocument } from "../../../formats/exchange.js";
 import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
 import { isObject, membersOf, named, type Member } from "../../../core/reading/members.js";
 import { isRepeated } from "../../../core/reading/several-replies.js";
+import type { BareDocument } from "../../../formats/exchange.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { Call, type CallerOf } from "./call.js";
 import { isOperation } from "./operations.js";

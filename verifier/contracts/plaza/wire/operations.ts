@@ -1,7 +1,7 @@
 import type { Sign } from "../../../core/contract.js";
+import { isObject } from "../../../core/reading/members.js";
 import { isUnread, parseJsonBody } from "../../../formats/body.js";
 import type { Exchange } from "../../../formats/exchange.js";
-import { isObject } from "../../../core/reading/members.js";
 import { ENDPOINT, PROTOCOL } from "../constructions/constants.js";
 import type { PrivateRequest } from "../schemas/request.schema.js";
 
