@@ -1,7 +1,7 @@
 import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Party, Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, HEADERS_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import type { Rule } from "../../../core/rule.js";
@@ -36,7 +36,7 @@ function judgeMissing(
 ): Outcome | undefined {
   if (authentication.state !== "unusable") return undefined;
   if (standing === "lost") return HEADERS_LOST;
-  if (party === "server" && !succeeded) return REFUSALS.includes(status) ? PASS : ANSWER_UNCLEAR;
+  if (party === "server" && !succeeded) return REFUSALS.includes(status) ? GUARDED : ANSWER_UNCLEAR;
   const { header, diagnose } = authentication;
   return breach({
     message: blame(party, `a protected request without a usable \`${header}\``),
@@ -51,7 +51,7 @@ function judgeMismatch(party: Party, signing: Signing): Outcome | undefined {
   if (authentication.state === "unusable") return undefined;
   if (standing === "fits" || standing === "lost")
     return party === "server" ? undefined : standing === "fits" ? PASS : REQUEST_BODY_LOST;
-  if (party === "server" && !succeeded) return status === 401 || status === 403 ? PASS : ANSWER_UNCLEAR;
+  if (party === "server" && !succeeded) return status === 401 || status === 403 ? GUARDED : ANSWER_UNCLEAR;
   if (standing === "layout-unknown") return LAYOUT_UNCONFIRMED;
   return breach({
     message: blame(party, "a request whose signature does not verify"),

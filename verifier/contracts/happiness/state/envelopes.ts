@@ -116,7 +116,7 @@ export class Envelopes {
       revision,
       digest: fitting?.digest ?? digests[0]?.value,
       digestFits: fitting !== undefined,
-      mayBeAltered: (!fitting || (fitting === sent && content !== sent.content)) && mayBeAltered(record),
+      mayBeAltered: content !== sent?.content && (!fitting || fitting === sent) && mayBeAltered(record),
       digestShowsProjection: fitting?.projection !== undefined,
     };
     append(this.versions, version.id, version);
