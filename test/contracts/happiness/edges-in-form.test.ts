@@ -121,7 +121,7 @@ edge(
     await droppingProjection(s, {}, status);
     s.options.coverage = coverage;
   },
-  [201, undefined, "violation"],
+  [201, "callers", "violation"],
   [200, undefined, "undecided"],
   [200, "complete", "violation"],
 );
