@@ -9,8 +9,8 @@ import { entriesIn, send, serve, start } from "./proxy-support.js";
 import { NODE, node, record, startRecord } from "./record-support.js";
 
 const { address: service } = await start(t, [process.execPath, "dist/wireproof-fixture.js", "happiness"]);
-const DISCOVERY = "/.well-known/agenthappiness.json";
-const LAWFUL = `await (await fetch("${service}${DISCOVERY}")).text();`;
+// A public result, since discovery alone earns no exit 0.
+const LAWFUL = `await (await fetch("${service}/api/aggregates/weekly?week=2026-10-12")).text();`;
 const FAULTY = `await (await fetch("${service}/api/me/export")).text();`;
 const UNTIL_INPUT_ENDS = "process.stdin.resume();";
 
