@@ -5,7 +5,6 @@ import { bullet, counted, field, fields, firstFew, paragraph, type Paint } from 
 import { outcomeSentence, recorderNotes } from "../text/outcome.js";
 import { upgraded } from "../upgrade.js";
 import type { Difference } from "./differences.js";
-import type { Verification } from "./index.js";
 import type { Reproduction } from "./reproduce.js";
 import type { Left } from "./without-keys.js";
 import type { Verification } from "./index.js";
