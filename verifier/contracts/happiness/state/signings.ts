@@ -37,6 +37,7 @@ interface Pending extends Omit<Signing, "standing" | "isException"> {
   readonly undone: Habit | undefined;
   /** What was undone is what a recorder does: the URL changed, or the reply is laid out like the request. */
   readonly looksRecorded: boolean;
+  readonly layout: string | undefined;
   readonly isAltered: boolean;
   /** wireproof wrote it, byte for byte. */
   readonly isExact: boolean;
@@ -50,6 +51,8 @@ class Recording {
   readonly bad = new Map<string, number>();
   /** How many accepted requests verify once each habit is undone. */
   readonly undone = new Map<Habit, number>();
+  /** Of the bodies that verify as recorded. */
+  readonly layouts = new Set<string | undefined>();
   hasSignatures = false;
   keepsQueries = false;
   /** By state: the server accepted a request whose signature nothing makes verify. */
@@ -117,6 +120,7 @@ export class Signings {
         );
       if (!authentication.undone) {
         recording.keepsQueries ||= recorded.query !== "" && authentication.coversQuery;
+        recording.layouts.add(layoutOf(recorded.body.text));
         return countIn(recording.good, formOf(call, recorded));
       }
     } else if (!needsSignature(route, recorded)) return;
@@ -135,6 +139,7 @@ export class Signings {
       authentication: failure,
       undone: undone?.habit,
       looksRecorded: !layoutOf(body.text) || layoutOf(body.text) === layoutOf(reply?.body.text ?? ""),
+      layout: layoutOf(body.text),
       isAltered: recorded.habits.some(
         (habit) => HABITS[habit].effect === "altered" && HABITS[habit].part !== "time",
       ),
@@ -150,7 +155,12 @@ export class Signings {
       for (const pending of recording.pending.splice(0)) this.present(pending, recording);
   }
 
-  private isSystematic({ undone, isExact, handling }: Pending, recording: Recording): boolean {
+  private isSystematic(
+    { undone, isExact, handling, looksRecorded, layout }: Pending,
+    recording: Recording,
+  ): boolean {
+    // A recorder that lays bodies out anew spares no others.
+    if (!looksRecorded && [...recording.layouts].some((each) => each && each !== layout)) return false;
     const others = (undone && recording.undone.get(undone)) ?? 0;
     return !isExact && others >= (handling === "accepted" ? SYSTEMATIC : 1);
   }
