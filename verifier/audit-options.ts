@@ -6,6 +6,7 @@ import type { Party } from "./core/clause.js";
 import { documentKindsOf } from "./core/contract.js";
 import type { Coverage } from "./core/recorders.js";
 import type { Engine } from "./crypto/providers.js";
+import type { ReadingOptions } from "./formats/format.js";
 import type { InputSource } from "./formats/input.js";
 import {
   readProfile,
@@ -16,7 +17,7 @@ import {
   type SettingsSources,
 } from "./settings/index.js";
 
-export interface AuditOptions {
+export interface AuditOptions extends ReadingOptions {
   /** Paths, "-" for standard input, or content in memory. Together they form one timeline. */
   readonly inputs: readonly InputSource[];
   /** A keys file's path or content. */

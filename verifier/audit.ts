@@ -10,6 +10,8 @@ import { withInputs } from "./formats/input.js";
 export async function audit(options: AuditOptions): Promise<FullReport> {
   refuseStrayOptions("audit", options, [
     "inputs",
+    "tlsKeys",
+    "map",
     "keys",
     "seed",
     "profile",
@@ -21,7 +23,7 @@ export async function audit(options: AuditOptions): Promise<FullReport> {
     "engine",
     "onProgress",
   ]);
-  return withInputs(options.inputs, (inputs) => auditOpened(inputs, options));
+  return withInputs(options, (inputs) => auditOpened(inputs, options));
 }
 
 /** Leaves the inputs open, for a caller that reads them again. */

@@ -67,7 +67,7 @@ t.test("standard output that is cut short is no verdict", POSIX, async (t) => {
 
 t.test("piped input that finds no room names the folder", POSIX, async (t) => {
   const result = inShell(`ulimit -f 1; "$@" < '${LAWFUL}'`, ["audit", "-"], scratchFolder(t));
-  assertRefused(t, result, /cannot hold a copy of piped input; set TMPDIR/);
+  assertRefused(t, result, /cannot hold a copy of an input; set TMPDIR/);
 });
 
 t.test("an endless pipe is refused for what it holds, before it fills the disk", POSIX, async (t) => {

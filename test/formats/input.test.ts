@@ -74,8 +74,7 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
     ['{"a": "sec', ":1: is cut short before its first entry or document ends"],
     [Buffer.from(`\ufeff${LINE}`, "utf16le"), ": looks like UTF-16; save it as UTF-8"],
     [Buffer.from('{\n"a":"é"}', "latin1"), ":2: is not valid UTF-8"],
-    ["PK\x03\x04", ": is a zip archive; unpack it and give the HAR inside"],
-    [badChecksum, ": the gzip data is damaged"],
+    [badChecksum, ": the compressed data is damaged"],
     [`${LINE}${LINE.slice(0, 30)}\n${LINE}${LINE}`, ":2: is not valid JSON"],
     [`${LINE}secret\n${LINE}`, ":2: expected a HAR entry, which is a JSON object"],
     [har([entry()], 1).replace('"time": 5,', '"time": 5'), ":8: is not valid JSON"],
@@ -91,7 +90,7 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
   }
   const folder = t.testdir();
   await t.rejects(
-    withInputs([folder], ([input]) => drain(input)),
+    withInputs({ inputs: [folder] }, ([input]) => drain(input)),
     { message: `${folder}: is a folder, not a file` },
   );
   await t.rejects(drain(openInput(join(folder, "gone.har"))), /gone\.har: no such file or directory$/);

@@ -21,7 +21,19 @@ export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> 
   const { keys, profile, origin, as, at, party, engine, complete, sampled, faithful } = flags;
   const coverage = complete ? "complete" : sampled ? "sampled" : faithful ? "callers" : "undeclared";
   const seed = process.env[SEED_VARIABLE];
-  return { keys, profile, origins: origin, as, at, party, engine, coverage, seed };
+  return {
+    tlsKeys: flags.tlsKeys,
+    map: flags.map,
+    keys,
+    profile,
+    origins: origin,
+    as,
+    at,
+    party,
+    engine,
+    coverage,
+    seed,
+  };
 }
 
 export async function run(inputs: string[], flags: AuditFlags, opened?: Output): Promise<void> {

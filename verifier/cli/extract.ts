@@ -1,12 +1,13 @@
 import { EXIT } from "../base/exit-codes.js";
 import { SEED_VARIABLE } from "../contracts/index.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
+import type { ReadingOptions } from "../formats/format.js";
 import { Draft } from "../tools/extract/file.js";
 import { extract, type Extraction } from "../tools/extract/index.js";
 import { describeExtraction, holdsSecrets } from "../tools/extract/text.js";
 import { stdoutPaint } from "./terminal.js";
 
-interface ExtractFlags extends Overwrite {
+interface ExtractFlags extends Overwrite, ReadingOptions {
   out: string;
   origin?: string[];
   profile?: string;
@@ -20,12 +21,15 @@ function exitCodeOf(result: Extraction): number {
 }
 
 export async function run(inputs: string[], flags: ExtractFlags): Promise<void> {
-  const { out, origin, profile, keys, overwrite } = flags;
-  const [{ mayReplace }] = await reserve([{ path: out }], { inputs: [...inputs, profile, keys], overwrite });
+  const { out, origin, profile, keys, tlsKeys, map, overwrite } = flags;
+  const [{ mayReplace }] = await reserve([{ path: out }], {
+    inputs: [...inputs, profile, keys, tlsKeys, map],
+    overwrite,
+  });
   const draft = new Draft(out);
   try {
     const seed = process.env[SEED_VARIABLE];
-    const result = await extract({ inputs, origins: origin, profile, keys, seed }, draft);
+    const result = await extract({ inputs, origins: origin, profile, keys, seed, tlsKeys, map }, draft);
     if (result.kept > 0) draft.publish(mayReplace);
     process.exitCode = exitCodeOf(result);
     process.stdout.write(describeExtraction(result, out, stdoutPaint()));

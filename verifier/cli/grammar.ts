@@ -47,6 +47,13 @@ export function overwriteOption(): Option {
   return new Option("--overwrite", "replace files that would otherwise be kept; never an input");
 }
 
+/** For every command that reads captures. */
+export function addReadingOptions(command: Command): Command {
+  return command
+    .option("--tls-keys <FILE>", "an SSLKEYLOGFILE, to open TLS in a packet capture")
+    .option("--map <FILE>", "where a log of JSON lines keeps each part of an exchange");
+}
+
 /** For every command that ends in an audit. */
 export function addAuditOptions(command: Command): Command {
   return command

@@ -1,13 +1,14 @@
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { SEED_VARIABLE } from "../contracts/index.js";
+import type { ReadingOptions } from "../formats/format.js";
 import { toJson } from "../report/inert.js";
 import { inspect } from "../tools/inspect/index.js";
 import type { Inspection } from "../tools/inspect/inspection.js";
 import { inspectionText } from "../tools/inspect/text.js";
 import { stdoutPaint } from "./terminal.js";
 
-interface InspectFlags {
+interface InspectFlags extends ReadingOptions {
   exchange?: string;
   mine?: string;
   step?: string;

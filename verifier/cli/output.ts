@@ -2,6 +2,7 @@
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import type { Overwrite } from "../formats/files/reserve.js";
+import type { ReadingOptions } from "../formats/format.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate/decide.js";
 import { issueTime, loadTerms } from "../report/gate/index.js";
@@ -10,7 +11,7 @@ import { page, PLAIN } from "../report/text/layout.js";
 import { openReportFolder } from "./report-folder.js";
 import { stdoutPaint, tell } from "./terminal.js";
 
-export interface OutputFlags extends Overwrite {
+export interface OutputFlags extends Overwrite, ReadingOptions {
   keys?: string;
   profile?: string;
   accounts?: string;
@@ -36,8 +37,10 @@ export function settingsFiles({
   policy,
   baseline,
   sign,
+  tlsKeys,
+  map,
 }: OutputFlags): (string | undefined)[] {
-  return [keys, profile, accounts, policy, baseline, sign];
+  return [keys, profile, accounts, policy, baseline, sign, tlsKeys, map];
 }
 
 /** Reads all that can be wrong before the work starts. Traffic that is yet to happen has no `captures`. */

@@ -11,12 +11,13 @@ import { fast } from "../crypto/fast.js";
 import { writeTogether } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
+import type { ReadingOptions } from "../formats/format.js";
 import { withInputs } from "../formats/input.js";
 import { readOwnSettings } from "../settings/index.js";
 import type { Profile } from "../settings/profile.schema.js";
 import { tell } from "./terminal.js";
 
-interface LearnFlags extends Overwrite {
+interface LearnFlags extends Overwrite, ReadingOptions {
   preimages: string;
   out: string;
   keys?: string;
@@ -53,11 +54,19 @@ async function lossTo(path: string, learned?: Profile["plaza"]): Promise<string 
 }
 
 export async function run(captures: string[], flags: LearnFlags): Promise<void> {
-  const permission = { inputs: [...captures, flags.preimages, flags.keys], overwrite: flags.overwrite };
+  const permission = {
+    inputs: [...captures, flags.preimages, flags.keys, flags.tlsKeys, flags.map],
+    overwrite: flags.overwrite,
+  };
   await reserve([{ path: flags.out, objection: lossTo }], permission);
   const { x25519 } = (await readOwnSettings(SETTINGS, { keys: flags.keys })).keys;
   const preimages = await readPreimages(flags.preimages);
-  const learned = learnProfile(fast, await withInputs(captures, gatherSamples), preimages, x25519);
+  const learned = learnProfile(
+    fast,
+    await withInputs({ ...flags, inputs: captures }, gatherSamples),
+    preimages,
+    x25519,
+  );
   if (learned.proofs.size === 0) {
     process.stdout.write(summaryText(learned, captures));
     process.exitCode = EXIT.tooLittleEvidence;

@@ -4,6 +4,7 @@ import { VERSION } from "../base/version.js";
 import { packageFile } from "../package-files.js";
 import {
   addAuditOptions,
+  addReadingOptions,
   append,
   formatOption,
   overwriteOption,
@@ -26,13 +27,14 @@ function addAudit(program: Command): void {
   const command = program
     .command("audit")
     .description("judge captures against the contracts")
-    .argument("<INPUT...>", "HAR, HAR Lines or a bare JSON document; gzip works, and - is standard input");
-  addAuditOptions(command).action(async (inputs, flags) => (await import("./audit.js")).run(inputs, flags));
+    .argument("<INPUT...>", "captures, or bare JSON documents; gzip works, and - is standard input");
+  addAuditOptions(addReadingOptions(command)).action(async (inputs, flags) =>
+    (await import("./audit.js")).run(inputs, flags),
+  );
 }
 
 function addVerify(program: Command): void {
-  program
-    .command("verify")
+  addReadingOptions(program.command("verify"))
     .description("check a signed report's signature and inputs, or reproduce it")
     .argument("<REPORT.dsse.json>", "the signed report")
     .argument("[INPUT...]", "the files that it is said to be about")
@@ -48,8 +50,7 @@ function addVerify(program: Command): void {
 }
 
 function addInspect(program: Command): void {
-  program
-    .command("inspect")
+  addReadingOptions(program.command("inspect"))
     .description("show each computed step of one exchange, and where your bytes differ")
     .argument("<INPUT>", "a capture, or a bare JSON document")
     .argument("[CONTEXT...]", "further inputs that hold the bundles, offer or envelope that it depends on")
@@ -66,10 +67,9 @@ function addInspect(program: Command): void {
 }
 
 function addExtract(program: Command): void {
-  program
-    .command("extract")
+  addReadingOptions(program.command("extract"))
     .description("copy only the contracts' traffic, with secrets as pseudonyms")
-    .argument("<INPUT...>", "HAR or HAR Lines; gzip works, and - is standard input")
+    .argument("<INPUT...>", "captures; gzip works, and - is standard input")
     .requiredOption("--out <FILE>", "a HAR, or HAR Lines if it ends in .jsonl; .gz compresses it")
     .addOption(overwriteOption())
     .option("--origin <CONTRACT=URL>", "keep this origin's traffic too; may be repeated", append)
@@ -101,8 +101,7 @@ function addKeys(program: Command): void {
 
 function addProfile(program: Command): void {
   const profile = program.command("profile").description("prepare a profile for audit --profile");
-  profile
-    .command("learn")
+  addReadingOptions(profile.command("learn"))
     .description("learn Plaza's transcript layouts from the bytes that a client signed and hashed")
     .argument("<CAPTURE...>", "traffic that holds the signed artifacts")
     .requiredOption("--preimages <FILE>", 'one {"base64": "..."} or {"text": "..."} a line, in any order')

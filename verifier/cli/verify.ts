@@ -14,6 +14,7 @@ import {
   type Wanted,
 } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
+import type { ReadingOptions } from "../formats/format.js";
 import { LIMITS } from "../formats/limits.js";
 import { FORMATS } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
@@ -24,7 +25,7 @@ import { renderFiles, SIGNED_FILE, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 import { tuneV8 } from "./v8-flags.js";
 
-interface VerifyFlags extends Overwrite {
+interface VerifyFlags extends Overwrite, ReadingOptions {
   key: string;
   reproduce?: true;
   keys?: string;
@@ -74,7 +75,10 @@ export async function run(
   { out, overwrite, ...flags }: VerifyFlags,
 ): Promise<void> {
   const { key, keys, profile, policy, baseline } = flags;
-  const permission = { inputs: [report, ...inputs, key, keys, profile, policy, baseline], overwrite };
+  const permission = {
+    inputs: [report, ...inputs, key, keys, profile, policy, baseline, flags.tlsKeys, flags.map],
+    overwrite,
+  };
   if (out !== undefined) await refuseLoss(wantedIn(out, report), permission);
   const result = await withProgress((show) =>
     verify({

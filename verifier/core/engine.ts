@@ -44,7 +44,13 @@ function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[
   const { name, isDocument } = inputs[at.input] as ReadInput;
   // Rules see a bare document as the body that it would have been.
   const within = isDocument ? pointer.replace(/^\/(request|response)\/body/, "") : pointer;
-  return { input: name, exchange: at.exchange, line: at.line, pointer: within };
+  return {
+    input: name,
+    exchange: at.exchange,
+    line: at.line,
+    ...(at.locator && { locator: at.locator }),
+    pointer: within,
+  };
 }
 
 function unmatchedNotes(inputs: readonly ReadInput[], kinds: readonly string[]): string[] {
@@ -71,6 +77,7 @@ function notesOn({ judge, inputs, probed }: Reading): string[] {
   const isKindIdle = options.as !== undefined && !inputs.some(({ isDocument }) => isDocument);
   return [
     ...probed.notes,
+    ...inputs.flatMap(({ notes = [] }) => notes),
     ...judge.router.hints(),
     ...unmatchedNotes(inputs, documentKindsOf(contracts)),
     ...(isKindIdle
@@ -93,6 +100,8 @@ export async function runAudit(job: Job): Promise<FullReport> {
   const reading = await readAndJudge({ contracts, settings, crypto, options }, job.inputs, job.onProgress);
   const { judge, inputs } = reading;
 
+  for (const [name, count] of inputs.flatMap(({ counts = {} }) => Object.entries(counts)))
+    judge.ledger.count(name, count);
   const weighed = judge.ledger.close();
   const [causes, setAside] = [weighed.causes.filter(isJudged), weighed.setAside.filter(isJudged)];
   await confirmFailures(causes);
@@ -131,9 +140,11 @@ export async function runAudit(job: Job): Promise<FullReport> {
       sha256,
       matched,
     })),
-    inputs: inputs.map(({ name, sha256, entries, matched, cutShort, lastStart }) => ({
+    inputs: inputs.map(({ name, sha256, entries, matched, cutShort, lastStart, format, attachments }) => ({
       name,
       sha256,
+      ...(format && { format }),
+      ...(attachments && { attachments: [...attachments] }),
       exchanges: entries,
       matched,
       cut_short: cutShort,

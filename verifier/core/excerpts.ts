@@ -76,7 +76,8 @@ export class Excerpts {
   visit(item: CaptureItem, input: string, { contract, tools }: Describer): void {
     const key = keyOf(item.at);
     const cited = this.pointers.get(key);
-    const place = { input, exchange: item.at.exchange, line: item.at.line };
+    const { exchange, line, locator } = item.at;
+    const place = { input, exchange, line, ...(locator && { locator }) };
     if (item.type === "document") {
       const within = (cited ?? []).map((pointer) => pointer.replace(/^\/(request|response)\/body/, ""));
       const excerpt = {
@@ -104,7 +105,8 @@ export class Excerpts {
     };
     // Without the members that are undefined, as it reads once saved.
     const seen = { at, start, excerpt: cited ? (JSON.parse(JSON.stringify(excerpt)) as Excerpt) : excerpt };
-    const recent = thread === undefined ? [] : getOrCreate(this.recent, `${deploymentOf(item)} ${thread}`, () => []);
+    const recent =
+      thread === undefined ? [] : getOrCreate(this.recent, `${deploymentOf(item)} ${thread}`, () => []);
     if (cited) this.shown.set(key, seen);
     if (this.leadIns.has(key)) {
       this.leadIns.set(key, [...recent, seen]);

@@ -101,8 +101,8 @@ export class Ledger {
     this.history = undefined;
   }
 
-  count(statistic: string): void {
-    this.statistics.set(statistic, (this.statistics.get(statistic) ?? 0) + 1);
+  count(statistic: string, more = 1): void {
+    this.statistics.set(statistic, (this.statistics.get(statistic) ?? 0) + more);
   }
 
   /** A probe sent this request wrong on purpose, which excuses the client only. */

@@ -36,10 +36,11 @@ export function aboutClauses(name: Shortfall["name"], clauses: readonly string[]
   return clauses.length > 0 ? [{ name, reason: reasons[name] ?? "", clauses: [...clauses] }] : [];
 }
 
-function ofInput({ name, cutShort, unreadable, unread }: ReadInput): Shortfall[] {
+function ofInput({ name, cutShort, unreadable, unread, undecoded = [] }: ReadInput): Shortfall[] {
   const limit = `${LIMITS.textBytes / MIB} MiB, ${LIMITS.bodyValues} JSON values or ${LIMITS.depth} levels`;
   return [
     ...when(cutShort, "cut-short", `${name} is cut short, and was audited as far as it goes.`),
+    ...undecoded.map((reason): Shortfall => ({ name: "undecoded-traffic", reason })),
     ...when(
       unreadable > 0,
       "unreadable-entries",
@@ -93,7 +94,8 @@ function refusedRequests({ causes, judge }: Results): string[] {
     if (party !== "client" || level !== "warning" || isUnproven) return false;
     const passed = [...judge.ledger.tallyOf(clause, party).passes.values()];
     return grounds.every(
-      ({ handling, about }) => handling === "refused" && !passed.some((each) => each.has(about)) && !wasDone(about),
+      ({ handling, about }) =>
+        handling === "refused" && !passed.some((each) => each.has(about)) && !wasDone(about),
     );
   };
   return [...new Set(causes.filter(neverRan).map(({ clause }) => clause.id))];

@@ -1,3 +1,4 @@
+import type { Remarks } from "./format.js";
 import type { Habit } from "./habits.js";
 
 /** Where an exchange or a bare document stands in the inputs. */
@@ -8,7 +9,10 @@ export interface Place {
   readonly recording: number;
   /** Position in the file, from 1. */
   readonly exchange: number;
+  /** 1 in a file that has no lines. */
   readonly line: number;
+  /** In such a file, the place as the user's own tool shows it, such as "frame 12". */
+  readonly locator?: string;
 }
 
 /** More than a command line can name. */
@@ -105,7 +109,7 @@ export function bodyLength(body: Body | undefined): number {
 
 export type CaptureItem = Exchange | BareDocument;
 
-export interface InputSummary {
+export interface InputSummary extends Partial<Readonly<Remarks>> {
   /** Of the file as stored, before any decompression. */
   readonly sha256: string;
   /** Every entry, including those that yield no exchange. A bare document counts as one. */
@@ -115,6 +119,8 @@ export interface InputSummary {
   readonly cutShort: boolean;
   /** Only for an extract of several recordings. */
   readonly recordings?: number;
+  /** The files beside it that hold its bodies, each by its path from the input's folder. */
+  readonly attachments?: readonly { readonly name: string; readonly sha256: string }[];
 }
 
 /** One input. It can be read more than once, standard input too. */

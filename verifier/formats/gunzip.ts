@@ -1,17 +1,22 @@
 import { finished } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
+import { createUnzip } from "node:zlib";
 import { inputError } from "./input-error.js";
 import { LIMITS, MIB } from "./limits.js";
 
 /** Small enough that the most one slice can expand to still fits in memory. */
 const SLICE_BYTES = 32 * 1024;
 
+/** Gzip, or zlib (RFC 1950) as mitmproxy writes a .zhar. */
+export function isCompressed(head: Buffer): boolean {
+  return /^(1f8b|78(01|5e|9c|da))/.test(head.toString("hex", 0, 2));
+}
+
 /**
  * Decompresses chunk by chunk. Iterating a zlib stream would be shorter, but on a file that is cut short
  * it discards output that it still holds, and how much depends on timing.
  */
 export class Gunzip {
-  private readonly stream = createGunzip({ chunkSize: 256 * 1024 });
+  private readonly stream = createUnzip({ chunkSize: 256 * 1024 });
   private readonly output: Buffer[] = [];
   private readonly failure = finished(this.stream).catch((error: NodeJS.ErrnoException) => error);
   private bytesOut = 0;
@@ -58,6 +63,6 @@ export class Gunzip {
   }
 
   private damaged(): Error {
-    return inputError(this.name, undefined, "the gzip data is damaged");
+    return inputError(this.name, undefined, "the compressed data is damaged");
   }
 }

@@ -1,7 +1,10 @@
 import { availableParallelism } from "node:os";
 import type { CaptureItem, Input, InputSummary } from "./exchange.js";
+import type { Format, ReadingOptions } from "./format.js";
+import { FORMATS } from "./known-formats.js";
 import { MIB } from "./limits.js";
 import { readItems } from "./read-items.js";
+import { PlainSource } from "./source.js";
 import { bytesAtPath, bytesInMemory, type StoredBytes } from "./stored-bytes.js";
 
 /** A path, "-" for standard input, or content in memory. */
@@ -11,16 +14,16 @@ export type InputSource = string | { name: string; content: string | Uint8Array 
 const THREAD_FROM_BYTES = 16 * MIB;
 
 /** Touches nothing until the input is read. `index` is its place among the audit's inputs. */
-export function openInput(source: InputSource, index = 0): Input {
-  return inputOver(storedAt(source), index);
+export function openInput(source: InputSource, index = 0, options: ReadingOptions = {}): Input {
+  return inputOver(storedAt(source), index, options);
 }
 
 /** Opens the sources for the length of `work`. */
 export async function withInputs<Result>(
-  sources: readonly InputSource[],
+  { inputs: sources, tlsKeys, map }: ReadingOptions & { readonly inputs: readonly InputSource[] },
   work: (inputs: Input[]) => Promise<Result>,
 ): Promise<Result> {
-  const inputs = sources.map((source, index) => openInput(source, index));
+  const inputs = sources.map((source, index) => openInput(source, index, { tlsKeys, map }));
   try {
     return await work(inputs);
   } finally {
@@ -39,8 +42,17 @@ export function storedAt(source: InputSource): NamedBytes {
     : { name: source.name, stored: bytesInMemory(source.content) };
 }
 
-export function inputOver({ name, stored }: NamedBytes, index: number): Input {
+async function formatOf(source: PlainSource): Promise<Format | undefined> {
+  const head = await source.head();
+  return FORMATS.find((format) => format.sniff(head, source.options));
+}
+
+export function inputOver({ name, stored }: NamedBytes, index: number, options: ReadingOptions = {}): Input {
+  const source = new PlainSource(name, stored, options);
+  let sniffed: Promise<Format | undefined> | undefined;
   async function* read(): AsyncGenerator<CaptureItem[], InputSummary> {
+    const format = await (sniffed ??= formatOf(source));
+    if (format) return yield* (await import("./read-format.js")).readFormat(format, source, index);
     const file = await stored.file();
     let lastYielded = 0;
     if (file && file.size >= THREAD_FROM_BYTES && availableParallelism() > 1) {
@@ -49,7 +61,7 @@ export function inputOver({ name, stored }: NamedBytes, index: number): Input {
       if (typeof end !== "number") return end;
       lastYielded = end;
     }
-    return yield* readItems(name, index, stored, lastYielded);
+    return yield* readItems(source, index, lastYielded);
   }
-  return { name, read, close: () => stored.close() };
+  return { name, read, close: () => source.close() };
 }

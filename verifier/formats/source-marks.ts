@@ -11,6 +11,8 @@ export interface SourceMark {
   readonly cut_short?: true;
   /** On the first entry: how many entries of the sources were unreadable. */
   readonly unreadable?: number;
+  /** On the first entry: a source held traffic that could not be decoded. */
+  readonly undecoded?: true;
 }
 
 /** A command's word for an entry. The number and checksum show an accident, such as a filter or a sanitiser, and no forgery. */
@@ -46,6 +48,7 @@ export class SourceMarks {
   private current: number | undefined;
   private cutShort = false;
   private unreadable = 0;
+  private undecoded = false;
 
   /** The index of the recording that the entry is from. A text past our limit is cut in `entry`, if `isLarge`. */
   read(entry: unknown, isLarge: boolean): number {
@@ -56,6 +59,7 @@ export class SourceMarks {
     if (recording !== this.current) this.recordings++;
     this.current = recording;
     this.cutShort ||= mark.cut_short === true;
+    this.undecoded ||= mark.undecoded === true;
     this.unreadable += Number.isSafeInteger(mark.unreadable) ? (measured(mark.unreadable) ?? 0) : 0;
     return this.recordings - 1;
   }
@@ -65,6 +69,7 @@ export class SourceMarks {
       ...summary,
       cutShort: summary.cutShort || this.cutShort,
       unreadable: summary.unreadable + this.unreadable,
+      ...(this.undecoded && { undecoded: ["An extract's source held traffic that could not be decoded."] }),
       ...(this.recordings > 1 && { recordings: this.recordings }),
     };
   }

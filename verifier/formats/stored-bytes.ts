@@ -64,8 +64,16 @@ export function bytesAtPath(path: string): StoredBytes {
   };
 }
 
-function noRoom(): never {
-  throw new WireproofError("unwritable-output", `${tmpdir()}: cannot hold a copy of piped input; set TMPDIR`);
+export function noRoom(): never {
+  throw new WireproofError("unwritable-output", `${tmpdir()}: cannot hold a copy of an input; set TMPDIR`);
+}
+
+/** Unlinked at once, so that it cannot outlive the process, however that ends. Writes append. */
+export async function privateFile(): Promise<FileHandle> {
+  const path = join(tmpdir(), `wireproof-${randomUUID()}`);
+  const file = await open(path, "ax+", 0o600).catch(noRoom);
+  await unlink(path);
+  return file;
 }
 
 /** Lets a pipe be read many times. It copies no further than is read, so that bad input is refused before it fills the disk. */
@@ -89,11 +97,7 @@ export class Spool {
     openPipe: () => Readable,
     mostBytes: number = LIMITS.pipedBytes,
   ): Promise<Spool> {
-    const path = join(tmpdir(), `wireproof-${randomUUID()}`);
-    const copy = await open(path, "ax+", 0o600).catch(noRoom);
-    // Unlinked at once, so that no copy outlives the process, however it ends.
-    await unlink(path);
-    return new Spool(name, copy, openPipe(), mostBytes);
+    return new Spool(name, await privateFile(), openPipe(), mostBytes);
   }
 
   /** Each but the last has `length` bytes, however the pipe delivers them: a format is told by the first. */

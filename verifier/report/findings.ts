@@ -81,3 +81,8 @@ export function doubtsOf({ doubt, premises = [], unproven, party }: Finding): [s
   };
   return Object.entries(doubts).filter(([, texts]) => texts.some(Boolean));
 }
+
+/** `file:line`, which editors and terminals make a link; or, in a file without lines, the place that its own tool shows. */
+export function whereIs(place: { input: string; line: number; locator?: string | undefined }): string {
+  return place.locator ? `${place.input}, ${place.locator}` : `${place.input}:${place.line}`;
+}

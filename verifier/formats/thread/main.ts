@@ -3,6 +3,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { WireproofError } from "../../base/errors.js";
 import { MIB } from "../limits.js";
 import { readItems } from "../read-items.js";
+import { PlainSource } from "../source.js";
 import { bytesAtPath } from "../stored-bytes.js";
 import { pack, type Message, type WorkerData } from "./packing.js";
 
@@ -20,7 +21,7 @@ function weightOf(part: unknown): number {
 }
 
 async function read(): Promise<void> {
-  const batches = readItems(name, index, bytesAtPath(path));
+  const batches = readItems(new PlainSource(name, bytesAtPath(path)), index);
   const packed: unknown[] = [];
   let weight = 0;
   for (;;) {

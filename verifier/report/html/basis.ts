@@ -72,9 +72,11 @@ export function basisSection(report: Report, gate: Gate): Content {
     "Basis of this report",
     el("h3", "Inputs"),
     digests(
-      report.inputs.map(({ name, sha256, matched, exchanges, cut_short }) => [
+      report.inputs.map(({ name, sha256, matched, exchanges, cut_short, format, attachments }) => [
         [
           el("code", name),
+          format && ` (${format})`,
+          attachments && ` with ${counted(attachments.length, "attached file")}`,
           `: ${matched} of ${counted(exchanges, "exchange")} judged`,
           cut_short && el("strong", ", cut short"),
         ],

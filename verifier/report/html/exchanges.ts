@@ -1,4 +1,5 @@
 // The exchanges that prove a finding, and how a stateful fault came about.
+import { whereIs } from "../findings.js";
 import type { Evidence, Excerpt, ExchangeRef, Finding, Report } from "../../../reports/report.schema.js";
 import { groupBy } from "../../core/collections.js";
 import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
@@ -110,7 +111,7 @@ function exchangeBlock(excerpt: Excerpt, cited: readonly Evidence[]): Markup {
         !("document" in excerpt) && [" → ", markedAt("/response/status", statusOf(excerpt))],
       ),
       " ",
-      el("code.note", `${excerpt.input}:${excerpt.line}`, excerpt.caller && ` · from ${excerpt.caller}`),
+      el("code.note", whereIs(excerpt), excerpt.caller && ` · from ${excerpt.caller}`),
     ),
     excerpt.provoked && el("p.note", "A probe sent this request wrong on purpose."),
     pointers.length > 0 &&
@@ -127,8 +128,9 @@ function exchangeBlock(excerpt: Excerpt, cited: readonly Evidence[]): Markup {
   );
 }
 
-function citation({ input, line, exchange, pointer }: Evidence): Content {
-  return [`Exchange ${exchange}, `, el("code", `${input}:${line}`, pointer && ` ${pointer}`)];
+function citation(place: Evidence): Content {
+  const { exchange, pointer } = place;
+  return [`Exchange ${exchange}, `, el("code", whereIs(place), pointer && ` ${pointer}`)];
 }
 
 /** The first few exchanges in full, and the places of the others. */

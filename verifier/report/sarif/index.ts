@@ -22,8 +22,8 @@ function lineIn(input: string, startLine: number): Location {
   return { physicalLocation: { artifactLocation: artifactAt(input), region: { startLine } } };
 }
 
-function locationOf({ input, line, exchange, pointer }: Evidence): Location {
-  const message = plainMessage(pointer ? `exchange ${exchange}, ${pointer}` : `exchange ${exchange}`);
+function locationOf({ input, line, locator, exchange, pointer }: Evidence): Location {
+  const message = plainMessage([locator, `exchange ${exchange}`, pointer].filter(Boolean).join(", "));
   return { ...lineIn(input, line), message };
 }
 

@@ -26,8 +26,19 @@ export function formatIssued(issued: Date): string {
   return issued.toISOString().replace(/\.\d+Z$/, "Z");
 }
 
+/** Each is named as its input is, with the same folder. */
+function attachmentsOf({
+  name,
+  attachments = [],
+}: Report["inputs"][number]): { name: string; sha256: string }[] {
+  const folder = name.slice(0, Math.max(name.lastIndexOf("/"), name.lastIndexOf("\\")) + 1);
+  return attachments.map((each) => ({ ...each, name: folder + each.name }));
+}
+
 function subjectsOf({ inputs }: Report): Statement["subject"] {
-  return inputs.map(({ name, sha256 }) => ({ name, digest: { sha256 } }));
+  return inputs
+    .flatMap((input) => [input, ...attachmentsOf(input)])
+    .map(({ name, sha256 }) => ({ name, digest: { sha256 } }));
 }
 
 /** The text of report.dsse.json. */

@@ -1,13 +1,13 @@
 import type { Evidence } from "../../../reports/report.schema.js";
-import { agentsOf, describeStanding, doubtsOf, GRADES, type Judged } from "../findings.js";
+import { agentsOf, describeStanding, doubtsOf, GRADES, type Judged, whereIs } from "../findings.js";
 import { fields, firstFew, paragraph, type Paint, type Text } from "./layout.js";
 
 const MOST_CALLERS = 3;
 const MOST_PLACES = 4;
 
-/** `file:line` comes first, where editors and terminals make it a link. */
-function describePlace({ input, line, exchange, pointer }: Evidence): Text {
-  return [`${input}:${line},`, ...(pointer ? [`exchange ${exchange},`, pointer] : [`exchange ${exchange}`])];
+function describePlace(place: Evidence): Text {
+  const { exchange, pointer } = place;
+  return [`${whereIs(place)},`, ...(pointer ? [`exchange ${exchange},`, pointer] : [`exchange ${exchange}`])];
 }
 
 function describePlaces(evidence: readonly Evidence[]): Text[] {

@@ -78,9 +78,9 @@ function inputLines({ inputs, recorders }: FullReport): string[] {
   const notable = inputs.filter(hasHabits).slice(0, MOST_RECORDERS);
   const shown = inputs.length <= MOST_INPUTS ? inputs : notable.length > 0 ? notable : inputs.slice(0, 1);
   return [
-    ...shown.flatMap(({ name, exchanges, matched, cut_short }) => [
+    ...shown.flatMap(({ name, exchanges, matched, cut_short, format }) => [
       ...paragraph([
-        `${name}:`,
+        format ? `${name} (${format}):` : `${name}:`,
         `${matched} of ${counted(exchanges, "exchange")} judged${cut_short ? ", cut short" : ""}`,
       ]),
       ...recorderLines(byInput.get(name)).flatMap((line) => hanging("    ", line)),

@@ -45,6 +45,8 @@ function refuseMisuse(options: VerifyOptions): void {
     "key",
     "inputs",
     "reproduce",
+    "tlsKeys",
+    "map",
     "keys",
     "seed",
     "profile",
@@ -52,11 +54,14 @@ function refuseMisuse(options: VerifyOptions): void {
     "baseline",
     "onProgress",
   ]);
-  const idle = (["keys", "profile", "policy", "baseline"] as const).find(
+  const idle = (["keys", "profile", "policy", "baseline", "tlsKeys", "map"] as const).find(
     (name) => options[name] !== undefined,
   );
   if (idle && !options.reproduce)
-    throw new WireproofError("usage", `--${idle} is for auditing again: add --reproduce`);
+    throw new WireproofError(
+      "usage",
+      `--${idle.replace("tlsKeys", "tls-keys")} is for auditing again: add --reproduce`,
+    );
   if ((options.inputs ?? []).filter((input) => input === "-").length > 1)
     throw new WireproofError("usage", "standard input (-) can be given only once");
 }

@@ -65,7 +65,10 @@ function obstaclesTo(
 }
 
 /** What the first audit was given, and a report records only by its digest or not at all. */
-export type ReproduceOptions = Pick<AuditOptions, "keys" | "seed" | "profile" | "onProgress"> &
+export type ReproduceOptions = Pick<
+  AuditOptions,
+  "keys" | "seed" | "profile" | "tlsKeys" | "map" | "onProgress"
+> &
   Pick<GateOptions, "policy" | "baseline">;
 
 export type Reproduction =
@@ -87,8 +90,9 @@ function asSaved<Value>(value: Value): Value {
 export async function reproduce(
   signed: Attestation,
   { checks, audited }: MatchedInputs,
-  { keys, seed, profile, policy, baseline, onProgress }: ReproduceOptions,
+  options: ReproduceOptions,
 ): Promise<Reproduction> {
+  const { keys, seed, profile, policy, baseline, tlsKeys, map, onProgress } = options;
   const { report, gate, issued } = signed;
   const terms = await loadTerms({ policy, baseline });
   const loaded = profile === undefined ? undefined : await loadProfile(profile);
@@ -97,8 +101,17 @@ export async function reproduce(
 
   const { coverage, engine, origins, party, as, at } = report.options;
   const recorded = { coverage, engine, origins, party, as, at, profile, onProgress };
-  const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<FullReport> =>
-    asSaved(await auditOpened(audited.map(inputOver), { ...recorded, ...secrets }));
+  const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<FullReport> => {
+    // The bytes are the caller's to close, and may be read again.
+    const inputs = audited.map(({ name, stored }, index) =>
+      inputOver({ name, stored: { ...stored, close: () => Promise.resolve() } }, index, { tlsKeys, map }),
+    );
+    try {
+      return asSaved(await auditOpened(inputs, { ...recorded, ...secrets, tlsKeys, map }));
+    } finally {
+      await Promise.all(inputs.map((input) => input.close()));
+    }
+  };
 
   // Keys that the auditor did not have would find what the report could not.
   const again = await auditAgain(report.options.keys ? { keys, seed } : {});

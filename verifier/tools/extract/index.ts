@@ -62,10 +62,15 @@ async function leaksIn(
   options: Omit<AuditOptions, "inputs">,
 ): Promise<Finding[]> {
   if (disclosuresIn(report).length === 0) return [];
-  return disclosuresIn(await withInputs([path], (inputs) => auditOpened(inputs.map(blindedInput), options)));
+  return disclosuresIn(
+    await withInputs({ inputs: [path] }, (inputs) => auditOpened(inputs.map(blindedInput), options)),
+  );
 }
 
-type ExtractOptions = Pick<AuditOptions, "inputs" | "origins" | "profile" | "keys" | "seed">;
+type ExtractOptions = Pick<
+  AuditOptions,
+  "inputs" | "origins" | "profile" | "keys" | "seed" | "tlsKeys" | "map"
+>;
 
 export interface Extraction {
   readonly entries: number;
@@ -105,7 +110,7 @@ function changedClauses(source: FullReport, extract: FullReport): string[] {
 export async function extract(options: ExtractOptions, draft: Draft): Promise<Extraction> {
   const { origins } = recordedOptions(options);
   const { settings } = await settingsOf(options);
-  return withInputs(options.inputs, async (inputs) => {
+  return withInputs(options, async (inputs) => {
     const traffic = new Traffic(inputs, settings, origins);
     await traffic.survey();
     const { kept, summaries, router, pseudonyms } = traffic;
@@ -113,8 +118,8 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       entries: summaries.reduce((sum, { entries }) => sum + entries, 0),
       kept,
       hints: router.hints(),
-      incomplete: summaries.flatMap(({ cutShort, unreadable }, index) =>
-        cutShort || unreadable > 0 ? inputs[index]!.name : [],
+      incomplete: summaries.flatMap(({ cutShort, unreadable, undecoded }, index) =>
+        cutShort || unreadable > 0 || undecoded?.length ? inputs[index]!.name : [],
       ),
     };
     if (kept === 0)
@@ -128,7 +133,7 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       };
 
     await draft.write(traffic.entries());
-    const report = await audit({ ...options, inputs: [draft.path] });
+    const report = await audit({ ...options, inputs: [draft.path], tlsKeys: undefined, map: undefined });
     return {
       ...surveyed,
       signed: pseudonyms.signed,

@@ -105,6 +105,7 @@ export class Traffic {
     let losses: SourceMark = {
       ...(this.summaries.some(({ cutShort }) => cutShort) && { cut_short: true }),
       ...(unreadable > 0 && { unreadable }),
+      ...(this.summaries.some(({ undecoded }) => undecoded?.length) && { undecoded: true }),
     };
     const recordings = new Set<number>();
     let position = 0;

@@ -66,7 +66,7 @@ function sharesOrigin(one: CaptureItem, other: CaptureItem): boolean {
 /** The first input holds what to inspect. Any others only lend it context. */
 interface InspectOptions extends Pick<
   AuditOptions,
-  "inputs" | "keys" | "seed" | "profile" | "origins" | "as"
+  "inputs" | "keys" | "seed" | "profile" | "origins" | "as" | "tlsKeys" | "map"
 > {
   readonly exchange?: number | undefined;
   /** The path of the user's own bytes. */
@@ -105,7 +105,7 @@ export async function inspect(options: InspectOptions): Promise<Inspection> {
   const { settings, secrets } = await settingsOf(options);
   const readings = options.mine === undefined ? undefined : readMine(options.mine);
   const router = new Router(withHomes(CONTRACTS, settings, origins));
-  return withInputs(options.inputs, async (inputs) => {
+  return withInputs(options, async (inputs) => {
     const derivation = await workOut(inputs, router, settings, options);
     const { contract, subject, target } = derivation;
     const discretion = {
@@ -118,6 +118,7 @@ export async function inspect(options: InspectOptions): Promise<Inspection> {
       input: (inputs[0] as Input).name,
       ...(target.type === "exchange" && { exchange: target.at.exchange, status: target.reply?.status }),
       line: target.at.line,
+      locator: target.at.locator,
       contract,
       subject,
       steps: steps.map((step) => showStep(step, discretion)),

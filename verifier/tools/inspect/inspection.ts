@@ -23,6 +23,7 @@ export interface Inspection {
   /** Undefined for a bare document. */
   readonly exchange?: number | undefined;
   readonly line: number;
+  readonly locator?: string | undefined;
   readonly contract: string;
   readonly subject: string;
   /** Undefined when no reply was recorded. */

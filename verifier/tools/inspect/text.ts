@@ -1,3 +1,4 @@
+import { whereIs } from "../../report/findings.js";
 import { inert } from "../../report/inert.js";
 import { counted, field, hanging, page, paragraph, type Paint } from "../../report/text/layout.js";
 import type { Comparison } from "./compare.js";
@@ -49,10 +50,11 @@ function comparisonLines(mine: Comparison, paint: Paint): string[] {
   ];
 }
 
-function headingOf({ input, exchange, line, contract, subject, status }: Inspection): string {
+function headingOf(inspection: Inspection): string {
+  const { input, exchange, contract, subject, status } = inspection;
   if (exchange === undefined) return `${input}: ${contract} ${subject}`;
   const answer = status === undefined ? "no reply" : `answered ${status}`;
-  return `${input}:${line}, exchange ${exchange}: ${contract} ${subject}, ${answer}`;
+  return `${whereIs(inspection)}, exchange ${exchange}: ${contract} ${subject}, ${answer}`;
 }
 
 export function inspectionText(inspection: Inspection, paint: Paint): string {
