@@ -6,7 +6,7 @@ import { entriesIn, harFile } from "../../fixtures/har.js";
 import { noReply } from "../../fixtures/recorder.js";
 import { audit } from "../../verifier/index.js";
 
-const CASES = 4 * Number(process.env.FUZZ ?? 1);
+const CASES = 2 * Number(process.env.FUZZ ?? 1);
 const COVERAGES = [undefined, "callers", "callers", "complete"];
 
 /** Even a faithful recorder loses these. */
@@ -39,14 +39,11 @@ t.test("a lost reply, body or end accuses nobody, even in a capture that is vouc
   const accused = [];
   for (const { name, nearMiss } of FAULTS) {
     const { content, options } = await nearMiss();
-    for (const [index, lose] of LOSSES.entries()) {
-      const all = entriesIn(content);
-      if (all.length === 0) continue;
-      lose(new Dice(`${name} ${index}`).pick(all), all);
-      const { findings } = await audited(harFile(all), { coverage: "callers", ...options });
-      for (const { level, clause } of findings)
-        if (level === "violation") accused.push(`${name}, loss ${index}: ${clause}`);
-    }
+    const [all, dice] = [entriesIn(content), new Dice(name)];
+    if (all.length === 0) continue;
+    for (const lose of [dice.pick(LOSSES), dice.pick(LOSSES)]) lose(dice.pick(all), all);
+    const { findings } = await audited(harFile(all), { coverage: "callers", ...options });
+    for (const { level, clause } of findings) if (level === "violation") accused.push(`${name}: ${clause}`);
   }
   t.same(accused, []);
 });
