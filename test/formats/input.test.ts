@@ -69,7 +69,6 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
   badChecksum[badChecksum.length - 6] ^= 1;
   for (const [content, message] of [
     [" \n", ": is empty"],
-    ["secret", ": is not a HAR, HAR Lines or a JSON object or list"],
     ['{"a": secret}', ":1: the value that starts on this line is not valid JSON"],
     ['{"a": "sec', ":1: is cut short before its first entry or document ends"],
     [Buffer.from(`\ufeff${LINE}`, "utf16le"), ": looks like UTF-16; save it as UTF-8"],

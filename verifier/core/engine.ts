@@ -6,7 +6,7 @@ import { loadProvider } from "../crypto/providers.js";
 import type { Input } from "../formats/exchange.js";
 import type { Citation } from "./claim.js";
 import { hasVerdict, partiesOf } from "./clause.js";
-import { clausesOf, documentKindsOf, type Contract, type SettingsByContract } from "./contract.js";
+import { clausesOf, type Contract, type SettingsByContract } from "./contract.js";
 import { Excerpts } from "./excerpts.js";
 import { present, type Cause } from "./findings.js";
 import { fetchExcerpts, readAndJudge, type Reading, type ReadInput } from "./pipeline.js";
@@ -24,8 +24,9 @@ export interface Job {
 }
 
 const MITMPROXY_HINT =
-  "mitmproxy's HAR export drops the body of every DELETE. The wireproof addon keeps them, live or from saved flows: " +
-  'mitmdump -s "$(wireproof mitmproxy-addon)" --set wireproof_out=FILE';
+  "mitmproxy's HAR export drops the body of every DELETE. Its flow files keep them: audit what mitmdump -w FILE saves.";
+const ATTACHMENTS_HINT =
+  "A HAR's attached files must be unchanged, and in its own folder. Give the zip as Playwright wrote it, or the HAR by its path.";
 
 /** An accusation must not rest on one library's word. */
 async function confirmFailures(causes: readonly Cause[]): Promise<void> {
@@ -53,13 +54,14 @@ function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[
   };
 }
 
-function unmatchedNotes(inputs: readonly ReadInput[], kinds: readonly string[]): string[] {
+function unmatchedNotes(inputs: readonly ReadInput[]): string[] {
   const someMatched = inputs.some((input) => input.matched > 0);
   return inputs.flatMap(({ name, matched, isDocument }) => {
     if (matched > 0) return [];
     if (isDocument)
       return [
-        `${name} is one JSON document with no known marker. Name its kind with --as KIND: ${kinds.join(", ")}.`,
+        `${name} is one JSON document with no known marker. If it is a contract's, name its kind with --as KIND ` +
+          "(--as help lists them). If it holds traffic, write one exchange a line and give it with --map.",
       ];
     return someMatched ? [`Nothing in ${name} matched a contract.`] : [];
   });
@@ -73,13 +75,13 @@ function joinedNote({ name, recordings = 1 }: ReadInput): string[] {
 
 /** What the reader should know that is no finding. */
 function notesOn({ judge, inputs, probed }: Reading): string[] {
-  const { contracts, options } = judge.brief;
+  const { options } = judge.brief;
   const isKindIdle = options.as !== undefined && !inputs.some(({ isDocument }) => isDocument);
   return [
     ...probed.notes,
     ...inputs.flatMap(({ notes = [] }) => notes),
     ...judge.router.hints(),
-    ...unmatchedNotes(inputs, documentKindsOf(contracts)),
+    ...unmatchedNotes(inputs),
     ...(isKindIdle
       ? [
           `--as ${options.as} had no effect: it names the kind of a bare document, and every input is a capture.`,
@@ -87,6 +89,7 @@ function notesOn({ judge, inputs, probed }: Reading): string[] {
       : []),
     ...inputs.flatMap(joinedNote),
     ...(judge.recorders.all().some(({ dropsDeleteBodies }) => dropsDeleteBodies) ? [MITMPROXY_HINT] : []),
+    ...(judge.recorders.all().some(({ habits }) => habits.has("absent-file")) ? [ATTACHMENTS_HINT] : []),
     ...judge.participants.flatMap(({ contract, tools, matched }) =>
       matched > 0 && contract.hasUnusedKeys?.(tools) ? (contract.unusedKeysNote ?? []) : [],
     ),

@@ -1,4 +1,5 @@
 // Carries the inputs past a judge: exchange rules, a second look if a contract asks for one, and history rules.
+import { isDeepStrictEqual } from "node:util";
 import { WireproofError } from "../base/errors.js";
 import { isUnread } from "../formats/body.js";
 import {
@@ -52,8 +53,8 @@ async function readAll(
   return summary;
 }
 
-function requireUnchanged({ name, sha256 }: ReadInput, again: InputSummary): void {
-  if (again.sha256 === sha256) return;
+function requireUnchanged({ name, sha256, attachments }: ReadInput, again: InputSummary): void {
+  if (again.sha256 === sha256 && isDeepStrictEqual(again.attachments, attachments)) return;
   throw new WireproofError("unreadable-input", `${name}: it changed during the audit; audit a copy`);
 }
 

@@ -61,7 +61,8 @@ function ofRecorder(recorder: Recorder, nameOf: (at: Place) => string): Shortfal
     .map((habit) => HABITS[habit])
     .filter(({ effect }) => effect !== "repaired");
   return when(
-    damagedExchanges > exchanges * TOLERATED_DAMAGE,
+    // A missing file is evidence that was held back, or that the user can still supply.
+    damagedExchanges > exchanges * TOLERATED_DAMAGE || habits.has("absent-file"),
     "damaged-exchanges",
     `The recorder of ${nameOf(first)} damaged ${damagedExchanges} of ${exchanges} exchanges: it ${deeds
       .map(({ does }) => does)

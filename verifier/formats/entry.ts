@@ -54,7 +54,7 @@ export function toExchange(
   );
   if (typeof exchange === "string") return exchange;
   if (start === undefined || method === "") return "unreadable";
-  if (method === "OPTIONS" && isPreflight(entry, exchange.headers)) return "skipped";
+  if (isPreflight(exchange) || (method === "OPTIONS" && entry._resourceType === "preflight")) return "skipped";
   if (status === 304) return exchange;
   // The worker's own request has an entry too, even if it got no reply.
   const isPagesCopy = response._fetchedViaServiceWorker || entry._fetchedViaServiceWorker;
@@ -163,12 +163,8 @@ function isMocked({ _wasFulfilled, _mocked, _isMock, _fromMock, _stubbed }: HarO
   return Boolean(_wasFulfilled || _mocked || _isMock || _fromMock || _stubbed);
 }
 
-function isPreflight(entry: HarObject, headers: HeaderMap): boolean {
-  return (
-    headers.has("access-control-request-method") ||
-    headers.has("origin") ||
-    entry._resourceType === "preflight"
-  );
+export function isPreflight({ method, headers }: Exchange): boolean {
+  return method === "OPTIONS" && (headers.has("access-control-request-method") || headers.has("origin"));
 }
 
 /** A cache hit, or a page's copy of what a service worker answered. */

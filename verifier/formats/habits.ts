@@ -35,6 +35,7 @@ export const HABITS = {
   copies: { does: "wrote exchanges more than once", part: "requests", effect: "repaired" },
 
   "absent-body": { does: "left bodies out", part: "body", effect: "lost" },
+  "absent-file": { does: "named attached files that are missing or changed", part: "body", effect: "lost" },
   "cut-body": { does: "cut bodies short", part: "body", effect: "lost" },
   "opaque-body": { does: "left compressed bodies that cannot be opened", part: "body", effect: "lost" },
   "mocked-reply": { does: "wrote replies that the server never sent", part: "requests", effect: "lost" },

@@ -17,6 +17,12 @@ export function measured(value: unknown): number | undefined {
   return typeof number === "number" && number >= 0 ? number : undefined;
 }
 
-export function isEntry(value: unknown): boolean {
+/** A line of a Playwright trace has its entry within. */
+export function entryIn(value: unknown): unknown {
+  return isRecord(value) && value.type === "resource-snapshot" ? value.snapshot : value;
+}
+
+export function isEntry(given: unknown): boolean {
+  const value = entryIn(given);
   return isRecord(value) && isRecord(value.request) && ("startedDateTime" in value || "url" in value.request);
 }

@@ -3,6 +3,7 @@ import type { CaptureItem, Input, InputSummary } from "./exchange.js";
 import type { Format, ReadingOptions } from "./format.js";
 import { FORMATS } from "./known-formats.js";
 import { MIB } from "./limits.js";
+import { refuseOtherFile } from "./other-files.js";
 import { readItems } from "./read-items.js";
 import { PlainSource } from "./source.js";
 import { bytesAtPath, bytesInMemory, type StoredBytes } from "./stored-bytes.js";
@@ -44,7 +45,9 @@ export function storedAt(source: InputSource): NamedBytes {
 
 async function formatOf(source: PlainSource): Promise<Format | undefined> {
   const head = await source.head();
-  return FORMATS.find((format) => format.sniff(head, source.options));
+  const format = FORMATS.find((each) => each.sniff(head, source.options));
+  if (!format) refuseOtherFile(source.name, head);
+  return format;
 }
 
 export function inputOver({ name, stored }: NamedBytes, index: number, options: ReadingOptions = {}): Input {

@@ -15,10 +15,12 @@ export const LIMITS = {
   pipedBytes: 4096 * MIB,
   /** Nested arrays and objects: few enough for any recursive walk. */
   depth: 512,
-  /** A gzip file may always expand to this size... */
+  /** A compressed file or an archive may always expand to this size... */
   decompressedBytes: 256 * MIB,
   /** ...and beyond it, to this many times its own. Deflate's ceiling is about 1,030. */
   decompressedRatio: 500,
+  /** Files in a zip archive. */
+  archiveMembers: 250_000,
   /** Findings in one audit. Each is one cause, however often it occurs. */
   findings: 100_000,
   /** What people write: keys, profiles, policies and accounts. */

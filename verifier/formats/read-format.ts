@@ -1,19 +1,21 @@
 // Numbers what a format's reader finds, and makes exchanges of it.
-import { toExchange } from "./entry.js";
+import { isPreflight, toExchange } from "./entry.js";
 import { bodyLength, type CaptureItem, type Exchange, type InputSummary, type Place } from "./exchange.js";
 import type { Format, Found, Remarks } from "./format.js";
 import { BATCH_BYTES, requireShortHead } from "./read-items.js";
 import { restoreExchange } from "./repair/index.js";
+import { SourceMarks } from "./source-marks.js";
 import type { PlainSource } from "./source.js";
 
 /** About what an exchange takes without its bodies. */
 const HEAD_WEIGHT = 1024;
 
-function exchangeOf(found: Found, at: Place): Exchange | "skipped" | "unreadable" {
-  if ("harEntry" in found) return toExchange(found.harEntry, at, false);
+function exchangeOf(found: Found, at: Place, marks: SourceMarks): Exchange | "skipped" | "unreadable" {
+  if ("harEntry" in found) return toExchange(found.harEntry, at, marks.isAsWritten);
   const { recorded } = found;
   if (typeof recorded === "string") return recorded;
   const exchange = restoreExchange(recorded, at);
+  if (typeof exchange === "object" && isPreflight(exchange)) return "skipped";
   const isUsable = recorded.method !== "" && !Number.isNaN(new Date(recorded.start).getTime());
   return isUsable || exchange === "skipped" ? exchange : "unreadable";
 }
@@ -27,16 +29,13 @@ export async function* readFormat(
   const remarks: Remarks = { format: format.name, cutShort: false, notes: [], undecoded: [], counts: {} };
   const batch: CaptureItem[] = [];
   let [entries, unreadable, weight] = [0, 0, 0];
+  const marks = new SourceMarks();
   source.ending = undefined;
   for await (const found of read(source, remarks)) {
     const { line = 1, locator } = found;
-    const item = exchangeOf(found, {
-      input,
-      recording: 0,
-      exchange: ++entries,
-      line,
-      ...(locator && { locator }),
-    });
+    const recording = "harEntry" in found ? marks.read(found.harEntry, false) : 0;
+    const at = { input, recording, exchange: ++entries, line, ...(locator && { locator }) };
+    const item = exchangeOf(found, at, marks);
     if (item === "unreadable") unreadable++;
     if (typeof item === "string") continue;
     requireShortHead(source.name, item);
@@ -48,5 +47,5 @@ export async function* readFormat(
   }
   if (batch.length > 0) yield batch;
   const { sha256, cutShort } = await source.finish();
-  return { ...remarks, sha256, entries, unreadable, cutShort: cutShort || remarks.cutShort };
+  return marks.addedTo({ ...remarks, sha256, entries, unreadable, cutShort: cutShort || remarks.cutShort });
 }

@@ -1,8 +1,11 @@
 // Reads a HAR, HAR Lines or a bare document.
 import { toExchange } from "./entry.js";
-import { headLength, type CaptureItem, type Exchange, type InputSummary } from "./exchange.js";
+import { bodyLength, headLength, type CaptureItem, type Exchange, type InputSummary } from "./exchange.js";
+import { entryIn } from "./har.js";
 import { inputError } from "./input-error.js";
 import { LIMITS, MIB } from "./limits.js";
+import { attach, namesFiles } from "./playwright/attachments.js";
+import { Folder } from "./playwright/folder.js";
 import { SourceMarks } from "./source-marks.js";
 import type { PlainSource } from "./source.js";
 import { CUT_MARK } from "./split/scanner.js";
@@ -18,34 +21,52 @@ export async function* readItems(
   skip = 0,
 ): AsyncGenerator<CaptureItem[], InputSummary> {
   const { name } = source;
-  const batch: CaptureItem[] = [];
-  let entries = 0;
-  let unreadable = 0;
+  const folder = new Folder((await source.stored.file())?.path);
   const marks = new SourceMarks();
-  const splitter = new Splitter(name, (part: Part) => {
-    const recording = part.kind === "entry" ? marks.read(part.value, part.bytes > LIMITS.textBytes) : 0;
+  const parts: Part[] = [];
+  const splitter = new Splitter(name, (part) => parts.push(part));
+  let [entries, unreadable] = [0, 0];
+
+  function itemOf(part: Part, entry: unknown): CaptureItem | "skipped" | "unreadable" {
+    const recording = part.kind === "entry" ? marks.read(entry, part.bytes > LIMITS.textBytes) : 0;
     const at = { input, recording, exchange: ++entries, line: part.line };
-    const item =
-      part.kind === "entry"
-        ? toExchange(part.value, at, marks.isAsWritten)
-        : ({ type: "document", at, text: part.text, value: part.value } as const);
-    const isLarge = part.kind === "entry" && part.bytes > LIMITS.headBytes;
-    if (isLarge && typeof item === "object" && item.type === "exchange") requireShortHead(name, item);
-    if (item === "unreadable") unreadable++;
-    else if (item !== "skipped" && entries > skip) batch.push(item);
-  });
+    if (part.kind === "document") return { type: "document", at, text: part.text, value: part.value };
+    const item = toExchange(entry, at, marks.isAsWritten);
+    if (part.bytes > LIMITS.headBytes && typeof item === "object") requireShortHead(name, item);
+    return item;
+  }
+
+  async function* batches(): AsyncGenerator<CaptureItem[]> {
+    const batch: CaptureItem[] = [];
+    let attachedBytes = 0;
+    for (const part of parts.splice(0)) {
+      const entry = entryIn(part.value);
+      const hasFiles = part.kind === "entry" && namesFiles(entry);
+      if (hasFiles) await attach(entry, (file) => folder.read(file));
+      const item = itemOf(part, entry);
+      if (item === "unreadable") unreadable++;
+      if (typeof item === "string" || entries <= skip) continue;
+      batch.push(item);
+      if (hasFiles && item.type === "exchange") attachedBytes += bodyLength(item.body) + bodyLength(item.reply?.body);
+      if (attachedBytes < BATCH_BYTES) continue;
+      attachedBytes = 0;
+      yield batch.splice(0);
+    }
+    if (batch.length > 0) yield batch;
+  }
 
   source.ending = undefined;
   for await (const chunk of source.chunks()) {
     for (let at = 0; at < chunk.length; at += BATCH_BYTES) {
       splitter.push(chunk.subarray(at, at + BATCH_BYTES));
-      if (batch.length > 0) yield batch.splice(0);
+      if (parts.length > 0) yield* batches();
     }
   }
   const { sha256, cutShort } = await source.finish();
   const whole = splitter.end(cutShort);
-  if (batch.length > 0) yield batch;
-  return marks.addedTo({ sha256, entries, unreadable, cutShort: !whole });
+  yield* batches();
+  const { attachments } = folder;
+  return marks.addedTo({ sha256, entries, unreadable, cutShort: !whole, ...(attachments && { attachments }) });
 }
 
 /** Unlike a body, a URL or a header cannot be left unread: the rules would judge what is left of it. */
@@ -54,5 +75,6 @@ export function requireShortHead(name: string, exchange: Exchange): void {
   const texts = [method, origin + path + query, ...headers, ...(reply?.headers ?? [])].flat();
   if (headLength(exchange) <= LIMITS.headBytes && !texts.some((text) => text.includes(CUT_MARK))) return;
   const cause = `this entry's URL and headers are larger than the limit of ${LIMITS.headBytes / MIB} MiB`;
-  throw inputError(name, exchange.at.line, cause, "limit-exceeded");
+  const { line, locator } = exchange.at;
+  throw inputError(locator ? `${name}, ${locator}` : name, locator ? undefined : line, cause, "limit-exceeded");
 }

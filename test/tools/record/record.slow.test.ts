@@ -138,5 +138,5 @@ t.test("an audit names the addon when a DELETE has lost its body, as in mitmprox
   const [entry] = entriesIn(out);
   t.notMatch(auditOf(out).notes.join(), /mitmproxy/);
   writeFileSync(out, JSON.stringify({ ...entry, request: { ...entry.request, postData: undefined } }));
-  t.match(auditOf(out).notes.join(), "wireproof mitmproxy-addon");
+  t.match(auditOf(out).notes.join(), "mitmdump -w FILE");
 });

@@ -89,7 +89,7 @@ export function fromLatin1(text: string): Buffer | undefined {
 }
 
 /** RFC 9112 section 7.1. Undefined unless the last chunk is there. */
-function withoutFraming(content: Content): Buffer | undefined {
+export function withoutFraming(content: Content): Buffer | undefined {
   const sizeLine = /^([\da-f]{1,8})(?:;[^\n]*)?\r?(?:\n|$)/i;
   if (!sizeLine.test(content.slice(0, 64).toString())) return undefined;
   const bytes = Buffer.from(content);

@@ -1,7 +1,7 @@
 // Finds the exchange or document to inspect, and the traffic around it.
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { CONTRACTS } from "../../contracts/index.js";
-import { documentKindsOf, withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
+import { withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
 import type { Derivation, Subject } from "../../core/inspector.js";
 import { Router } from "../../core/router.js";
 import { fast } from "../../crypto/fast.js";
@@ -53,7 +53,7 @@ function unmatchedError(name: string, item: CaptureItem, [familiar]: readonly st
   const flag = familiar && `--origin ${familiar}`;
   const cause =
     item.type === "document"
-      ? `is one JSON document with no known marker; name its kind with --as KIND: ${documentKindsOf(CONTRACTS).join(", ")}`
+      ? "is one JSON document with no known marker; name its kind with --as KIND (--as help lists them)"
       : `exchange ${item.at.exchange} ${flag ? `is at another origin; add ${flag}` : "belongs to no contract"}`;
   return inputError(name, undefined, cause, "usage");
 }

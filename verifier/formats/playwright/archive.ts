@@ -1,0 +1,106 @@
+// A zip archive, read by position and within limits. Nothing is unpacked to the disk.
+import { crc32 } from "node:zlib";
+import yauzl, { type Entry, type ZipFile } from "yauzl";
+import { WireproofError } from "../../base/errors.js";
+import type { Source } from "../format.js";
+import { inputError } from "../input-error.js";
+import { LIMITS, MIB } from "../limits.js";
+import type { Attached } from "./attachments.js";
+
+const [STORED, DEFLATED] = [0, 8];
+const LONGEST_NAME = 1024;
+
+/** An `Entry` also keeps its raw name and extra fields, which would take several times the memory. */
+type Member = Pick<
+  Entry,
+  "relativeOffsetOfLocalHeader" | "compressedSize" | "uncompressedSize" | "compressionMethod" | "crc32"
+>;
+
+async function membersOf(zip: ZipFile, name: string): Promise<Map<string, Member>> {
+  const refuse = (cause: string): Error => inputError(name, undefined, cause);
+  if (zip.entryCount > LIMITS.archiveMembers) {
+    const cause = `holds more than the limit of ${LIMITS.archiveMembers} files; unpack it and give the capture inside`;
+    throw inputError(name, undefined, cause, "limit-exceeded");
+  }
+  const members = new Map<string, Member>();
+  for await (const entry of zip.eachEntry()) {
+    const { fileName, relativeOffsetOfLocalHeader, compressedSize, uncompressedSize, compressionMethod, crc32 } = entry;
+    if (entry.isEncrypted()) throw refuse("is a zip archive with a password; unpack it and give the capture inside");
+    if (compressionMethod !== STORED && compressionMethod !== DEFLATED)
+      throw refuse("is a zip archive that uses another method than deflate; unpack it and give the capture inside");
+    if ((members.get(fileName)?.crc32 ?? crc32) !== crc32)
+      throw refuse("is a zip archive that holds two different files under one name");
+    if (fileName.length <= LONGEST_NAME)
+      members.set(fileName, { relativeOffsetOfLocalHeader, compressedSize, uncompressedSize, compressionMethod, crc32 });
+  }
+  return members;
+}
+
+export class Archive {
+  /** What this reading has unpacked. A member counts each time that it is read. */
+  unpacked = 0;
+
+  private constructor(
+    private readonly name: string,
+    private readonly zip: ZipFile,
+    readonly members: ReadonlyMap<string, Member>,
+  ) {}
+
+  static async open(source: Source): Promise<Archive> {
+    const { fd } = await source.file();
+    try {
+      const zip = await yauzl.fromFdPromise(fd, { autoClose: false });
+      return new Archive(source.name, zip, await membersOf(zip, source.name));
+    } catch (error) {
+      if (error instanceof WireproofError) throw error;
+      throw inputError(source.name, undefined, "is a zip archive that is cut short or damaged; get a whole copy");
+    }
+  }
+
+  /** Throws at damage, which may show only in the checksum at the end. */
+  async *chunks(name: string): AsyncGenerator<Buffer> {
+    const member = this.members.get(name) as Member;
+    const { compressedSize: size, uncompressedSize, compressionMethod } = member;
+    this.requireRoom(uncompressedSize);
+    let checksum: number | undefined = 0;
+    try {
+      const { fileDataStart } = await this.zip.readLocalFileHeaderPromise(member as Entry, { minimal: true });
+      const isDeflated = compressionMethod === DEFLATED;
+      // yauzl stops a member that outgrows its stated size.
+      const stream = await new Promise<AsyncIterable<Buffer>>((resolve, reject) => {
+        this.zip.openReadStreamLowLevel(fileDataStart, size, 0, size, isDeflated, uncompressedSize, (error, opened) =>
+          error ? reject(error) : resolve(opened),
+        );
+      });
+      for await (const chunk of stream) {
+        checksum = crc32(chunk, checksum);
+        yield chunk;
+      }
+    } catch {
+      checksum = undefined;
+    }
+    if (checksum !== member.crc32)
+      throw inputError(`${this.name}, ${name}`, undefined, "is damaged in the zip archive; get a whole copy");
+  }
+
+  async attached(name: string): Promise<Attached> {
+    const size = this.members.get(name)?.uncompressedSize;
+    if (size === undefined) return undefined;
+    if (size > LIMITS.textBytes) return "too-long";
+    const chunks: Buffer[] = [];
+    try {
+      for await (const chunk of this.chunks(name)) chunks.push(chunk);
+    } catch (error) {
+      if ((error as WireproofError).code === "limit-exceeded") throw error;
+      return undefined;
+    }
+    return Buffer.concat(chunks);
+  }
+
+  private requireRoom(bytes: number): void {
+    const { decompressedBytes, decompressedRatio } = LIMITS;
+    if ((this.unpacked += bytes) <= Math.max(decompressedBytes, decompressedRatio * this.zip.fileSize)) return;
+    const limit = `${decompressedBytes / MIB} MiB and ${decompressedRatio} times its size`;
+    throw inputError(this.name, undefined, `expands past ${limit}; unpack it and give the capture inside`, "limit-exceeded");
+  }
+}
