@@ -138,12 +138,13 @@ export function shownBy<Value>(value: Value, ...evidence: readonly Citation[]): 
   return { value, evidence, premises: [] };
 }
 
-/** For an answer about state that a reply bears out by itself. It still rests on the order of what was recorded. */
+/** For an answer about state that a reply bears out by itself. It still rests on recorded order, and falls with known gaps. */
 export function despiteGaps<Value>(claim: Claim<Value>): Claim<Value> {
   return new LazyClaim(
     claim.value,
     () => claim.evidence,
-    () => claim.premises.filter(({ name }) => name === "clock"),
+    () =>
+      claim.premises.filter((premise) => premise.name === "clock" || ("habit" in premise && premise.habit)),
   );
 }
 

@@ -103,6 +103,12 @@ export class Consents {
     );
   }
 
+  private readonly hasRaces = lazy(() =>
+    this.account.calls.some(
+      ({ end }, index, calls) => end < Infinity && end > (calls[index + 1]?.start ?? Infinity),
+    ),
+  );
+
   /** The consent that a check-in met. The reply settles what the order of the requests leaves open. */
   metBy(attempt: Attempt): InForce {
     const { history } = this.account;
@@ -110,7 +116,8 @@ export class Consents {
     const inForce = this.during(history.sendingOf(create));
     const { revision, receivedAt } = (this.account.isFresh(attempt) && create.version) || {};
     const saysOff = revision === null || revision === 0 || /consent/i.test(create.code ?? "");
-    if (saysOff && surely(false, inForce)) return despiteGaps(inForce);
+    // A caller whose requests overlap may have opted in unseen, and lost a race with its own revocation.
+    if (saysOff && surely(false, inForce)) return this.hasRaces() ? inForce : despiteGaps(inForce);
     if (!revision || receivedAt === undefined) return inForce;
     const named = inForce.value.filter(
       ({ state }) => state !== "unknown" && state.enabled && state.revision === revision,
