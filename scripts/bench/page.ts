@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Report } from "../../reports/report.schema.js";
+import type { FullReport } from "../../verifier/core/verdicts.js";
 import { gateOf } from "../../verifier/report/gate/decide.js";
 import { renderHtml } from "../../verifier/report/html/index.js";
 import { launchChromium } from "../browser.js";
@@ -16,11 +16,11 @@ const AUDIT =
 const FIRST_PAINT = 'Math.round(performance.getEntriesByName("first-contentful-paint")[0].startTime)';
 const PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))";
 
-function largeReport(): Report {
+function largeReport(): FullReport {
   const { stdout } = spawnSync(process.execPath, ["dist/wireproof.js", ...AUDIT.split(" ")], {
     encoding: "utf8",
   });
-  const report = JSON.parse(stdout) as Report;
+  const report = JSON.parse(stdout) as FullReport;
   const repeated = Array.from({ length: FINDINGS }, () => report.findings).flat();
   const findings = repeated
     .slice(0, FINDINGS)

@@ -38,12 +38,12 @@ t.test("a file that is no contract is refused", async (t) => {
 t.test("an audit warns, and fails only if a policy raises the warning", async (t) => {
   const { content } = await FAULTS.find(({ name }) => name === "another-edition")!.faulty();
   const capture = saved(content, "capture.har");
-  const { status, stdout } = wireproof(["audit", capture]);
+  const { status, stdout } = wireproof(["audit", capture, LAWFUL]);
   t.equal(status, 0);
   t.match(stdout, /WARNING +server +happiness\.discovery\.edition[^]*wireproof\s+contract\s+check/);
 
   const policy = saved("raise: {warnings: [happiness.discovery.edition]}", "policy.yaml");
-  t.equal(wireproof(["audit", capture, "--policy", policy]).status, 1);
+  t.equal(wireproof(["audit", capture, LAWFUL, "--policy", policy]).status, 1);
   const lawful = wireproof(["audit", LAWFUL, "--policy", policy, "--format", "json"]);
   t.equal(lawful.status, 0);
   t.match(JSON.parse(lawful.stdout).statistics, { served_contracts_not_compared: 1 });

@@ -73,7 +73,8 @@ t.test("no header, query value or unknown member of a cited exchange shows in a 
       }
       response.content.size = -1;
     }
-    const report = await audit({ inputs: [{ name: "capture", content: JSON.stringify(har) }], ...options });
+    const inputs = [{ name: "capture", content: JSON.stringify(har) }];
+    const report = await audit({ inputs, coverage: "callers", ...options });
     t.ok(report.exchanges.some(({ request }) => request?.jwt === "‹4 characters›"));
     t.notMatch(JSON.stringify(report), "hush");
   }

@@ -2,12 +2,12 @@ import t from "tap";
 import { audit, render } from "../../verifier/index.js";
 import { finding, report } from "./sample.js";
 
-t.test("an audit marks the exchange that served a deleted record, not the deletion", async (t) => {
+t.test("an audit marks the exchange that served a deleted record, not its creation or deletion", async (t) => {
   const { findings } = await audit({ inputs: ["fixtures/captures/happiness-faulty.har"] });
   const { evidence } = findings.find(({ clause }) => clause === "happiness.delete.removed");
   t.strictSame(
     evidence.map(({ offending }) => offending),
-    [undefined, true],
+    [undefined, undefined, true],
   );
 });
 
