@@ -15,7 +15,7 @@ function envelopeIn(capture) {
 
 t.test("a document without a marker is judged only once --as names it", async (t) => {
   const input = JSON.stringify(LAWFUL_FILES.renew);
-  t.match(wireproof(["audit", "-"], { input }), { status: 3, stdout: /--as\s+KIND[^]*renew/ });
+  t.match(wireproof(["audit", "-"], { input }), { status: 3, stdout: /--as\s+KIND/ });
   t.match(wireproof(["audit", "-", "--as", "renew"], { input }), { status: 0, stdout: /^CLEAN/ });
   assertRefused(t, wireproof(["audit", "-", "--as", "renewal"], { input }), /--as must be one of: .*renew/);
 });

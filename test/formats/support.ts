@@ -1,5 +1,5 @@
 import { toExchange } from "../../verifier/formats/entry.js";
-import { openInput } from "../../verifier/formats/input.js";
+import { withInputs } from "../../verifier/formats/input.js";
 
 export const headers = (byName) => Object.entries(byName).map(([name, value]) => ({ name, value }));
 
@@ -27,7 +27,7 @@ export async function drain(input) {
   }
 }
 
-export const read = (content) => drain(openInput({ name: "in.har", content }));
+export const read = (content) => withInputs({ inputs: [{ name: "in.har", content }] }, ([input]) => drain(input));
 
 export const BODY = '{"id":"01M4YTWY","items":[{"n":1},{"n":2}],"note":"café, 5 €","next":null}';
 
@@ -38,3 +38,10 @@ export const reply = (content, byName = {}) => ({ headers: headers(byName), body
 export const withReply = (content, byName?) => exchangeOf({ response: reply(content, byName) });
 /** The reply's state and text, and the habits noted. */
 export const bodyOf = ({ reply, habits }) => [reply.body.state, reply.body.text, ...habits];
+
+/** The message with which the content is refused. */
+export const refusalOf = (content) =>
+  read(content).then(
+    () => "it was read",
+    ({ message }) => message,
+  );

@@ -10,6 +10,8 @@ const FEWEST_FOR_A_PATTERN = 5;
 const MOST_BANDS = 10_000;
 /** Two sound clocks part by less than this, which is nine seconds a day. */
 const MOST_WANDER = 1e-4;
+/** For a dated reply whose duration was not recorded. Gateways and clients give up within minutes. */
+const LONGEST_UNTIMED_MS = 3_600_000;
 /** Headers by which a cache that sends no Age shows itself. */
 const CACHE_HEADERS = ["x-cache", "cf-cache-status", "x-cache-status", "x-vercel-cache"];
 
@@ -197,9 +199,9 @@ export class Clocks {
 
   /** When the event may have happened by the server's clock; unbounded when nothing tells. */
   onServer(event: Timed): Span {
-    if (event.date !== undefined && event.end < Infinity) {
+    if (event.date !== undefined) {
       // A server may take the date as the request arrives, or as the reply leaves.
-      const duration = event.end - event.start;
+      const duration = event.end < Infinity ? event.end - event.start : LONGEST_UNTIMED_MS;
       return { start: event.date - duration, end: event.date + duration + DATE_RESOLUTION_MS + DATE_LAG_MS };
     }
     const offset = this.of(recordingOf(event.at)).toServer;

@@ -97,7 +97,8 @@ export class Recorder {
   /** For a habit that shows in how exchanges relate, as a stepped clock does. */
   noteThroughout(habit: Habit, exchanges: number): void {
     this.habits.set(habit, (this.habits.get(habit) ?? 0) + exchanges);
-    this.unplacedDamage += exchanges;
+    // Without durations fewer things can be put in order, and nothing is put in a wrong one.
+    if (habit !== "no-durations") this.unplacedDamage += exchanges;
   }
 
   /** The habit that altered this part of this exchange. */
