@@ -91,3 +91,7 @@ export function settingsOf(sources: SettingsSources): Promise<LoadedSettings> {
 export function loadProfile(source: ProfileSource): ReturnType<typeof readProfile> {
   return readProfile(CONTRACTS, source);
 }
+
+export async function mapOf({ map }: ReadingOptions): Promise<{ sha256: string } | undefined> {
+  return map === undefined ? undefined : (await import("./formats/log/map.js")).loadMap(map);
+}

@@ -1,4 +1,4 @@
-import { recordedOptions, settingsOf, type AuditOptions } from "./audit-options.js";
+import { mapOf, recordedOptions, settingsOf, type AuditOptions } from "./audit-options.js";
 import { refuseStrayOptions } from "./base/option-names.js";
 import { CONTRACTS } from "./contracts/index.js";
 import { runAudit } from "./core/engine.js";
@@ -33,6 +33,7 @@ export async function auditOpened(
 ): Promise<FullReport> {
   const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) });
   const { settings, secrets, profileSha256 } = await settingsOf(options);
+  const map = await mapOf(options);
   return runAudit({
     contracts: CONTRACTS,
     settings,
@@ -40,6 +41,8 @@ export async function auditOpened(
     options: {
       ...recorded,
       keys: secrets.length > 0,
+      ...(options.tlsKeys !== undefined && { tls_keys: true }),
+      ...(map && { map_sha256: map.sha256 }),
       ...(profileSha256 && { profile_sha256: profileSha256 }),
     },
     onProgress: options.onProgress,

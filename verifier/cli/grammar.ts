@@ -51,7 +51,7 @@ export function overwriteOption(): Option {
 export function addReadingOptions(command: Command): Command {
   return command
     .option("--tls-keys <FILE>", "an SSLKEYLOGFILE, to open TLS in a packet capture")
-    .option("--map <FILE>", "where a log of JSON lines keeps each part of an exchange");
+    .option("--map <FILE>", "where a log of JSON lines keeps each part of an exchange; or nginx or apisix");
 }
 
 /** For every command that ends in an audit. */

@@ -4,6 +4,7 @@ import { WireproofError } from "../base/errors.js";
 import { VERSION } from "../base/version.js";
 import { loadProvider } from "../crypto/providers.js";
 import type { Input } from "../formats/exchange.js";
+import { JSON_LOG, PACKET_CAPTURE } from "../formats/known-formats.js";
 import type { Citation } from "./claim.js";
 import { hasVerdict, partiesOf } from "./clause.js";
 import { clausesOf, type Contract, type SettingsByContract } from "./contract.js";
@@ -76,6 +77,7 @@ function joinedNote({ name, recordings = 1 }: ReadInput): string[] {
 /** What the reader should know that is no finding. */
 function notesOn({ judge, inputs, probed }: Reading): string[] {
   const { options } = judge.brief;
+  const has = (name: string): boolean => inputs.some(({ format }) => format === name);
   const isKindIdle = options.as !== undefined && !inputs.some(({ isDocument }) => isDocument);
   return [
     ...probed.notes,
@@ -87,6 +89,8 @@ function notesOn({ judge, inputs, probed }: Reading): string[] {
           `--as ${options.as} had no effect: it names the kind of a bare document, and every input is a capture.`,
         ]
       : []),
+    ...(options.tls_keys && !has(PACKET_CAPTURE) ? ["--tls-keys had no effect: no input is a packet capture."] : []),
+    ...(options.map_sha256 && !has(JSON_LOG) ? ["--map had no effect: no input is a log of JSON lines."] : []),
     ...inputs.flatMap(joinedNote),
     ...(judge.recorders.all().some(({ dropsDeleteBodies }) => dropsDeleteBodies) ? [MITMPROXY_HINT] : []),
     ...(judge.recorders.all().some(({ habits }) => habits.has("absent-file")) ? [ATTACHMENTS_HINT] : []),

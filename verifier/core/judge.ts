@@ -35,7 +35,7 @@ export interface Brief {
   readonly contracts: readonly Contract[];
   readonly settings: SettingsByContract;
   readonly crypto: Primitives;
-  readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at">;
+  readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at" | "tls_keys" | "map_sha256">;
 }
 
 export class Judge {

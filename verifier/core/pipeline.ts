@@ -111,7 +111,7 @@ async function firstPass(
       onProgress?.((seen += items.length));
     });
     await ahead.finish();
-    for (const recorder of summary.unreadable > 0 ? judge.recorders.all() : [])
+    for (const recorder of summary.unreadable > 0 || summary.undecoded?.length ? judge.recorders.all() : [])
       recorder.hasUnreadableEntries ||= recorder.first.input === inputs.length;
     inputs.push({ ...summary, ...tally, name: input.name });
   }

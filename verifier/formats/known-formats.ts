@@ -1,6 +1,12 @@
 // The formats besides HAR. The first that knows a file reads it, and what none knows is read as HAR or a bare document.
 import type { Format } from "./format.js";
+import { isLog } from "./log/sniff.js";
 import { startOf } from "./other-files.js";
+
+export const PACKET_CAPTURE = "packet capture";
+export const JSON_LOG = "log of JSON lines";
+/** pcapng; and pcap in micro- or nanoseconds, in either byte order. */
+const PACKET_MAGIC = /^(0a0d0d0a.{8}(1a2b3c4d|4d3c2b1a)|a1b2(c3d4|3c4d)|(d4c3|4d3c)b2a1)/;
 
 export const FORMATS: readonly Format[] = [
   {
@@ -18,4 +24,11 @@ export const FORMATS: readonly Format[] = [
     sniff: (head) => /^(?=<)[^]*<(!DOCTYPE items\b|items (burpVersion|exportTime)=)/.test(startOf(head)),
     load: async () => (await import("./burp/items.js")).readBurp,
   },
+  {
+    name: PACKET_CAPTURE,
+    sniff: (head) => PACKET_MAGIC.test(head.toString("hex", 0, 12)),
+    load: async () => (await import("./packets/index.js")).read,
+  },
+  // Last, since with a map it takes whatever is left.
+  { name: JSON_LOG, sniff: isLog, load: async () => (await import("./log/index.js")).read },
 ];

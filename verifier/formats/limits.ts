@@ -11,6 +11,8 @@ export const LIMITS = {
   entryValues: 200_000,
   /** An exchange's URL and headers. Browsers allow 2 MiB in a URL. */
   headBytes: 3 * MIB,
+  /** What the unfinished connections of a packet capture hold at one time. */
+  unfinishedBytes: 128 * MIB,
   /** What is copied from a pipe to the disk. */
   pipedBytes: 4096 * MIB,
   /** Nested arrays and objects: few enough for any recursive walk. */

@@ -94,7 +94,9 @@ export class PlainSource implements Source {
         const cause = `expands past the limit of ${LIMITS.pipedBytes / MIB} MiB; decompress it first`;
         throw inputError(this.name, undefined, cause, "limit-exceeded");
       }
-      await copy.appendFile(chunk).catch(noRoom);
+      // By position, which leaves the file's offset at its start for a program that inherits it.
+      const { bytesWritten } = await copy.writev([chunk], size - chunk.length).catch(noRoom);
+      if (bytesWritten < chunk.length) noRoom();
     }
     return copy;
   }

@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { fileError, inputError } from "../input-error.js";
 import { LIMITS, MIB } from "../limits.js";
 
@@ -49,4 +49,15 @@ export function readStart(path: string): string {
 /** Without a byte order mark. Bytes that are not UTF-8 are left for the text's parser to refuse. */
 export function readText(path: string, mostBytes: number = LIMITS.settingsBytes): string {
   return new TextDecoder().decode(readWhole(path, mostBytes));
+}
+
+/** For a file that is read more than once. */
+export function requireRegularFile(path: string): void {
+  let isFile: boolean;
+  try {
+    isFile = statSync(path).isFile();
+  } catch (error) {
+    throw fileError(path, error);
+  }
+  if (!isFile) throw inputError(path, undefined, "is a folder or a pipe; give a file");
 }

@@ -30,6 +30,8 @@ function settings({ options, tool, statistics }: Report, { policy, baseline, exi
     Judged: options.party ? `Only the ${options.party}` : "Client and server",
     "Secret keys": options.keys ? "Given" : "Not given",
     Profile: digest(options.profile_sha256) ?? "Not given",
+    "TLS key log": options.tls_keys && "Given",
+    Map: digest(options.map_sha256),
     Policy: digest(policy?.sha256),
     Baseline: digest(baseline?.sha256),
     "Added origins": codeLines(options.origins),
@@ -46,6 +48,8 @@ function verification({ options }: Report, { policy, baseline }: Gate): Content 
   const flags = [
     options.keys && " --keys FILE",
     options.profile_sha256 && " --profile FILE",
+    options.tls_keys && " --tls-keys FILE",
+    options.map_sha256 && " --map FILE",
     policy && " --policy FILE",
     baseline && " --baseline REPORT",
   ];

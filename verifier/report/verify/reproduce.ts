@@ -1,4 +1,4 @@
-import { loadProfile, type AuditOptions } from "../../audit-options.js";
+import { loadProfile, mapOf, type AuditOptions } from "../../audit-options.js";
 import { auditOpened } from "../../audit.js";
 import { VERSION } from "../../base/version.js";
 import { CONTRACTS } from "../../contracts/index.js";
@@ -12,13 +12,15 @@ import type { InputCheck, MatchedInputs } from "./inputs.js";
 import { compareWithoutKeys, type Left } from "./without-keys.js";
 
 export interface Obstacle {
-  readonly what: "input" | "version" | "contract" | "profile" | "policy" | "baseline";
+  readonly what: "input" | "version" | "contract" | "profile" | "map" | "tls-keys" | "policy" | "baseline";
   readonly message: string;
 }
 
 interface AtHand extends Terms {
   readonly inputs: readonly InputCheck[];
   readonly profile: { readonly sha256: string } | undefined;
+  readonly map: { readonly sha256: string } | undefined;
+  readonly tlsKeys: string | undefined;
 }
 
 function short(sha256: string | undefined): string {
@@ -32,6 +34,20 @@ function compareFile(what: Obstacle["what"], used?: string, given?: string): Obs
   const remedy =
     given === undefined ? `give it with --${what}` : `the one given is another (${short(given)})`;
   return [{ what, message: `The report was made with a ${what} (${short(used)}): ${remedy}.` }];
+}
+
+function compareKeyLog(wasUsed: boolean, isGiven: boolean): Obstacle[] {
+  const message = wasUsed
+    ? "The report was made with a TLS key log: give it with --tls-keys."
+    : "The report was made without a TLS key log: leave out --tls-keys.";
+  return wasUsed === isGiven ? [] : [{ what: "tls-keys", message }];
+}
+
+/** Another tshark that finds the same exchanges reproduces the report all the better. */
+function withSignedDecoder(again: FullReport, signed: Attestation["report"]): FullReport {
+  const unversioned = (note: string): string => note.replace(/(?<= was read by tshark )[\d.]+$/, "");
+  const asSigned = (note: string): string => signed.notes.find((each) => unversioned(each) === unversioned(note)) ?? note;
+  return { ...again, notes: again.notes.map(asSigned) };
 }
 
 function compareTool({ tool, contracts }: Attestation["report"]): Obstacle[] {
@@ -51,7 +67,7 @@ function compareTool({ tool, contracts }: Attestation["report"]): Obstacle[] {
 /** What must be the same before a second audit can say anything about the first. */
 function obstaclesTo(
   { report, gate }: Attestation,
-  { inputs, profile, policy, baseline }: AtHand,
+  { inputs, profile, map, tlsKeys, policy, baseline }: AtHand,
 ): Obstacle[] {
   return [
     ...compareTool(report),
@@ -59,6 +75,8 @@ function obstaclesTo(
       .filter(({ status }) => status === "not-given")
       .map(({ name }): Obstacle => ({ what: "input", message: `The input ${name} was not given.` })),
     ...compareFile("profile", report.options.profile_sha256, profile?.sha256),
+    ...compareFile("map", report.options.map_sha256, map?.sha256),
+    ...compareKeyLog(report.options.tls_keys ?? false, tlsKeys !== undefined),
     ...compareFile("policy", gate.policy?.sha256, policy?.sha256),
     ...compareFile("baseline", gate.baseline?.sha256, baseline?.sha256),
   ];
@@ -96,7 +114,7 @@ export async function reproduce(
   const { report, gate, issued } = signed;
   const terms = await loadTerms({ policy, baseline });
   const loaded = profile === undefined ? undefined : await loadProfile(profile);
-  const obstacles = obstaclesTo(signed, { ...terms, inputs: checks, profile: loaded });
+  const obstacles = obstaclesTo(signed, { ...terms, inputs: checks, profile: loaded, map: await mapOf(options), tlsKeys });
   if (obstacles.length > 0) return { status: "cannot-reproduce", obstacles };
 
   const { coverage, engine, origins, party, as, at } = report.options;
@@ -107,7 +125,8 @@ export async function reproduce(
       inputOver({ name, stored: { ...stored, close: () => Promise.resolve() } }, index, { tlsKeys, map }),
     );
     try {
-      return asSaved(await auditOpened(inputs, { ...recorded, ...secrets, tlsKeys, map }));
+      const again = await auditOpened(inputs, { ...recorded, ...secrets, tlsKeys, map });
+      return asSaved(withSignedDecoder(again, report));
     } finally {
       await Promise.all(inputs.map((input) => input.close()));
     }

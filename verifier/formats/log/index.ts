@@ -1,0 +1,104 @@
+// Reads a log of JSON lines through a map.
+import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
+import type { Found, Remarks, Source } from "../format.js";
+import { isRecord } from "../har.js";
+import { inputError } from "../input-error.js";
+import { limitPassedBy } from "../json-text.js";
+import { LIMITS, MIB } from "../limits.js";
+import { linesIn } from "../lines.js";
+import { loadMap, pointersOf, READY_MAPS, recordedIn, valueAt } from "./map.js";
+import type { MapFile } from "./map.schema.js";
+import { startingMap } from "./starting-map.js";
+
+interface LogLine {
+  readonly number: number;
+  readonly text: string;
+  /** Undefined unless it is a JSON object. */
+  readonly value: object | undefined;
+  readonly isEnded: boolean;
+  /** It is not UTF-8. nginx copies a body's bytes into its line, so each is kept as one character. */
+  readonly isBytes: boolean;
+}
+
+const WANTED: Partial<Record<keyof MapFile, string>> = {
+  method: "an HTTP method",
+  url: "a URL or a path",
+  started: "an RFC 3339 or epoch time",
+  ended: "an RFC 3339 or epoch time",
+  status: "a status code",
+};
+const MENTIONS_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE)\b/;
+/** After so many misfits and no fit, the rest of a file is not worth the wait. */
+const MOST_MISFITS = 1000;
+
+async function* logLines(source: Source): AsyncGenerator<LogLine> {
+  const pastLimit = (line: number): Error => {
+    const limit = `${LIMITS.entryBytes / MIB} MiB, ${LIMITS.entryValues} JSON values or ${LIMITS.depth} levels`;
+    return inputError(source.name, line, `this line is past the limit of ${limit}`, "limit-exceeded");
+  };
+  for await (const { bytes, number, isEnded } of linesIn(source.chunks(), LIMITS.entryBytes, pastLimit)) {
+    if (number === 1 && bytes[0]! >= 0xfe) throw inputError(source.name, undefined, "looks like UTF-16; save it as UTF-8");
+    const utf8 = decodeUtf8(bytes);
+    // A byte order mark counts as blank.
+    const text = (utf8 ?? bytes.toString("latin1")).trim();
+    if (text === "") continue;
+    if (limitPassedBy(text, { depth: LIMITS.depth, values: LIMITS.entryValues })) throw pastLimit(number);
+    const value = parseJson(text);
+    yield { number, text, value: isRecord(value) ? value : undefined, isEnded, isBytes: utf8 === undefined };
+  }
+}
+
+async function askForMap(source: Source): Promise<Error> {
+  let first: LogLine | undefined;
+  for await (const line of logLines(source)) {
+    if (!line.value) continue;
+    const isRequest = MENTIONS_REQUEST.test(line.text);
+    if (isRequest || !first) first = line;
+    if (isRequest || line.number > MOST_MISFITS) break;
+  }
+  const ready = READY_MAPS.map((name) => `--map ${name}`).join(" or ");
+  const cause =
+    `is a log of JSON lines, which needs a map: ${ready} for their ready configurations, or --map FILE. ` +
+    `This one is guessed from line ${first?.number}; check it, and save it as FILE: ${startingMap(first?.value ?? {})}`;
+  return inputError(source.name, undefined, cause);
+}
+
+export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Found> {
+  const { name, options } = source;
+  if (options.map === undefined) throw await askForMap(source);
+  const { map } = await loadMap(options.map);
+  let unseen = pointersOf(map);
+  let [fits, misfits, others] = [0, 0, 0];
+  let misfit: { line: number; cause: string } | undefined;
+  const wrongMap = (): Error =>
+    inputError(name, misfit?.line, `the map fits ${fits} of ${fits + misfits + others} lines${misfit ? `; ${misfit.cause}` : ""}`);
+
+  for await (const { number: line, text, value, isEnded, isBytes } of logLines(source)) {
+    const recorded = value && recordedIn(value, map, isBytes);
+    if (value && typeof recorded === "object") {
+      fits++;
+      unseen = unseen.filter(([, pointer]) => valueAt(value, pointer) === undefined);
+      yield { line, recorded };
+    } else if (!value && !isEnded && text.startsWith("{") && fits > 0) {
+      remarks.cutShort = true;
+    } else {
+      const isOther = !MENTIONS_REQUEST.test(text) && (value ? !valueAt(value, map.status) : !text.startsWith("{"));
+      const cause =
+        typeof recorded === "string"
+          ? `here its member ${recorded} does not lead to ${WANTED[recorded]}`
+          : "this one is not a JSON object; write one a line (jq -c)";
+      if (isOther ? !misfit : misfits === 0) misfit = { line, cause };
+      if (isOther) others++;
+      else if (++misfits === MOST_MISFITS && fits === 0) break;
+      yield { line, recorded: isOther ? "skipped" : "unreadable" };
+    }
+  }
+  if (fits + misfits + others === 0) throw inputError(name, undefined, "is empty");
+  if (fits === 0 || misfits > fits) throw wrongMap();
+  const idle = [...new Set(unseen.map(([member]) => member))];
+  const needed = idle.find((member) => member === "url" || member === "status");
+  if (needed) throw inputError(name, undefined, `no line has what the map's member ${needed} points to`);
+  if (idle.length > 0) remarks.notes.push(`No line of ${name} has all that these members of the map point to: ${idle.join(", ")}.`);
+  if (misfits > 0) remarks.notes.push(`The map does not fit line ${misfit?.line} of ${name}: ${misfit?.cause}.`);
+  if (others > 0) remarks.notes.push(`${name} has lines that tell of no request, and were skipped: ${others}.`);
+}

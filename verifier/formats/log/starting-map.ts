@@ -1,0 +1,68 @@
+// Guesses a map from one line, for the user to check. It shows members' names and never their values.
+import { isRecord } from "../har.js";
+import { instantOf } from "./map.js";
+
+interface Member {
+  readonly pointer: string;
+  readonly value: unknown;
+}
+
+/** A token may stand where a name does, so only short, plain names are shown. */
+const PLAIN_NAME = /^[A-Za-z_@][\w@.-]{0,31}$/;
+const DEEPEST = 5;
+const REPLY = /(^|[/_.-])(res|resp|response|reply|sent|upstream)([/_.A-Z-]|$)/;
+
+/** The shallowest come first, and nothing from inside headers or a body. */
+function membersOf(line: object): Member[] {
+  const members: Member[] = [{ pointer: "", value: line }];
+  for (const { pointer, value } of members) {
+    if (!isRecord(value) || pointer.split("/").length > DEEPEST || /headers|json$/i.test(pointer)) continue;
+    for (const [name, inner] of Object.entries(value))
+      if (PLAIN_NAME.test(name) && (!/body$/i.test(pointer) || /^(base64|content|text)$/.test(name)))
+        members.push({ pointer: `${pointer}/${name}`, value: inner });
+  }
+  return members.slice(1);
+}
+
+/** One line of YAML. FILL_IN stands for what a map needs and the line does not show. */
+export function startingMap(line: object): string {
+  const members = membersOf(line);
+  const find = (name: RegExp, fits: (value: unknown) => boolean = () => true): string | undefined =>
+    members.find(({ pointer, value }) => name.test(pointer) && fits(value))?.pointer;
+  const like = (pattern: RegExp) => (value: unknown): boolean => typeof value !== "object" && pattern.test(String(value as string));
+  const isTime = (value: unknown): boolean => instantOf(value) !== undefined;
+
+  const started = find(/start|begin/i, isTime);
+  const duration = find(/dur|latency|elapsed|(request|response)_?time|took/i, like(/^[\d.]+$/));
+  const [scheme, host] = [find(/scheme|proto/i, like(/^https?$/)), find(/(host|authority)$/i, like(/./))];
+  const path = find(/ur[il]|path|target/i, like(/^\//));
+  const joined = path && host ? `"${scheme ? `{${scheme}}` : "https"}://{${host}}{${path}}"` : path;
+  const side = (isReply: boolean): [headers: string | undefined, body: string | undefined] => {
+    const own = members.filter(({ pointer }) => REPLY.test(pointer) === isReply).map(({ pointer }) => pointer);
+    const named = own.flatMap((pointer) => {
+      const name = /(x[_-][\w-]+|content[_-](?:type|length)|cache[_-]control|retry[_-]after|(?<=[_/])(?:authorization|date|link))$/i.exec(pointer)?.[0];
+      return name ? `${name.toLowerCase().replaceAll("_", "-")}: ${pointer}` : [];
+    });
+    const encoded = own.find((pointer) => /body.*(base64|b64)$/i.test(pointer));
+    const body = own.find((pointer) => /body\/(content|text)$/i.test(pointer)) ?? own.find((pointer) => /(body|payload|json)$/i.test(pointer));
+    return [
+      own.find((pointer) => /headers$/i.test(pointer)) ?? (named.length > 0 ? `{${named.join(", ")}}` : undefined),
+      encoded ? `{base64: ${encoded}}` : body,
+    ];
+  };
+  const [[requestHeaders, requestBody], [replyHeaders, replyBody]] = [side(false), side(true)];
+  const guesses = {
+    // Most gateways stamp a line when they write it.
+    [started ? "started" : "ended"]: started ?? find(/./, isTime) ?? "FILL_IN",
+    [/request_time|[_.](s|secs?|seconds)$/.test(duration ?? "") ? "duration_s" : "duration_ms"]: duration,
+    method: find(/./, like(/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/)) ?? "FILL_IN",
+    url: find(/ur[il]/i, like(/^https?:\/\//)) ?? joined ?? "FILL_IN",
+    status: find(/status|code/i, like(/^\d{3}$/)) ?? "FILL_IN",
+    request_headers: requestHeaders,
+    request_body: requestBody,
+    response_headers: replyHeaders,
+    response_body: replyBody,
+  };
+  const given = Object.entries(guesses).filter(([, guess]) => guess !== undefined);
+  return `{${given.map(([member, guess]) => `${member}: ${guess}`).join(", ")}}`;
+}

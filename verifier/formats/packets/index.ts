@@ -1,0 +1,83 @@
+// Reads pcap and pcapng.
+import type { Found, Remarks, Source } from "../format.js";
+import { inputError } from "../input-error.js";
+import { LIMITS, MIB } from "../limits.js";
+import { Calls } from "./calls.js";
+import { Connection, type Reason } from "./connection.js";
+import { runTshark, type Run } from "./tshark.js";
+
+/** Each follows "connections that". All but `other` may hide a contract's traffic. */
+const REASONS: Readonly<Record<Reason, { readonly are: string; readonly remedy?: string }>> = {
+  sealed: { are: "are under TLS that no secret opens", remedy: "Give their SSLKEYLOGFILE with --tls-keys." },
+  snapped: { are: "the recorder cut with a short snap length", remedy: "Capture whole packets, as tcpdump -s 0 does." },
+  lost: { are: "the recorder lost segments of", remedy: "Capture both directions, with a larger buffer (tcpdump -B)." },
+  joined: { are: "began before the capture did", remedy: "Start the capture before the client." },
+  malformed: { are: "break off or stop being valid HTTP", remedy: "Look at them in Wireshark." },
+  quic: { are: "use QUIC, which is not read", remedy: "Turn HTTP/3 off in the client." },
+  other: { are: "carry another protocol than HTTP" },
+};
+/** About what an open connection takes in memory. */
+const CONNECTION_BYTES = 2048;
+
+interface Decoded extends Run {
+  readonly calls: Calls;
+  readonly connections: number;
+  /** With the first frame of the earliest. */
+  readonly undecoded: ReadonlyMap<Reason, { count: number; frame: number }>;
+}
+
+const decodings = new WeakMap<Source, Promise<Decoded>>();
+
+async function decode(source: Source): Promise<Decoded> {
+  const calls = new Calls(await source.scratch());
+  const open = new Map<number, Connection>();
+  const [seen, quicFlows] = [new Set<number>(), new Set<number>()];
+  const undecoded = new Map<Reason, { count: number; frame: number }>();
+  const note = (reason: Reason | undefined, frame: number): void => {
+    if (!reason) return;
+    const known = undecoded.get(reason) ?? { count: 0, frame };
+    undecoded.set(reason, { count: known.count + 1, frame: Math.min(known.frame, frame) });
+  };
+  const run = await runTshark(source, async (packet) => {
+    if ("quicFlow" in packet) {
+      if (!quicFlows.has(packet.quicFlow)) note("quic", packet.frame);
+      return void quicFlows.add(packet.quicFlow);
+    }
+    if (!seen.has(packet.connection)) open.set(packet.connection, new Connection(packet, calls));
+    seen.add(packet.connection);
+    const connection = open.get(packet.connection);
+    connection?.take(packet);
+    if (connection?.isOver) {
+      note(connection.end(), connection.frame);
+      open.delete(packet.connection);
+    }
+    if (calls.held + open.size * CONNECTION_BYTES > LIMITS.unfinishedBytes) {
+      const cause = `at frame ${packet.frame}, unfinished connections hold more than the limit of ${LIMITS.unfinishedBytes / MIB} MiB; keep only the service's packets`;
+      throw inputError(source.name, undefined, cause, "limit-exceeded");
+    }
+    await calls.flush(MIB);
+  });
+  for (const connection of open.values()) {
+    note(connection.end(), connection.frame);
+    await calls.flush(MIB);
+  }
+  await calls.flush();
+  return { ...run, calls, undecoded, connections: seen.size + quicFlows.size };
+}
+
+export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Found> {
+  if (!decodings.has(source)) decodings.set(source, decode(source));
+  const { calls, version, cutShort, connections, undecoded } = await decodings.get(source)!;
+  remarks.cutShort = cutShort;
+  remarks.notes.push(`${source.name} was read by tshark ${version}.`);
+  remarks.counts.connections = connections;
+  for (const [reason, { are, remedy }] of Object.entries(REASONS)) {
+    const { count, frame } = undecoded.get(reason as Reason) ?? {};
+    if (!count) continue;
+    remarks.counts[`connections_undecoded_${reason}`] = count;
+    const sentence = `${source.name} has connections that ${are}: ${count} of ${connections}. The first starts at frame ${frame}.`;
+    if (remedy) remarks.undecoded.push(`${sentence} ${remedy}`);
+    else remarks.notes.push(sentence);
+  }
+  yield* calls.inOrder();
+}
