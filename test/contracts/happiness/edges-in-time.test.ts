@@ -48,6 +48,13 @@ edge(
 );
 
 edge(
+  "a timely id that was stored does not show that the server checks the time",
+  "envelope.id-time server",
+  (s) => s.ada.checkIn(),
+  ["none"],
+);
+
+edge(
   "a refused id is held to the widest reading of the server's clock",
   "envelope.id-time server",
   async (s, off, status) => {

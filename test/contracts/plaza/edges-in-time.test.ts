@@ -88,12 +88,25 @@ edge(
     if (side === "page") s.inputs = [replyOf(read)];
     else s.seenBy(s[side]);
   },
-  [1000, "ada", "pass"],
+  [1000, "ada", "none"],
   [1001, "ada", "violation"],
   [1000, "ben", "none"],
   [1001, "ben", "violation: its envelope had"],
   [1001, "ben", "channel", "violation: its channel had"],
   [1001, "page", "violation"],
+);
+
+edge(
+  "only the refusal of a late message shows that the relay keeps deadlines",
+  "envelope.commit-deadline server",
+  async (s, wait) => {
+    await openAndWait(s);
+    const envelope = s.ada.seal("Hello", { expires_at: s.timeIn(HOUR) });
+    s.clock.advance(wait);
+    await s.ada.send(envelope);
+  },
+  [MINUTE, "none"],
+  [2 * HOUR, "pass"],
 );
 
 /** A send on a closed channel, by a sender whose first exchange in view is the close. */

@@ -3,7 +3,14 @@ import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
 import type { TimeRange } from "../../../core/history.js";
-import { breach, GUARDED, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
+import {
+  breach,
+  GUARDED,
+  PASS,
+  recordedRight,
+  type BreachDetails,
+  type Outcome,
+} from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { childOf, pointerTo } from "../../../core/reading/members.js";
@@ -102,11 +109,13 @@ function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {
   return drift ? outOfWindow(sent.id, drift, { message, pointer: SENT_ID, given: [MAY_BE_RETRY] }) : PASS;
 }
 
-function judgeStoredId({ record: { id, receivedAt, member } }: RecordInCall): Outcome | undefined {
+function judgeStoredId({ kind = "", record: { id, receivedAt, member } }: RecordInCall): Outcome | undefined {
   if (id === undefined || !receivedAt || !isUlid(id)) return undefined;
   const drift = driftOf(id, rangeAt(receivedAt.value));
   const message = "The server stored an id whose time is more than five minutes from its receipt.";
-  return drift ? outOfWindow(id, drift, { message, pointer: pointerTo(childOf(member, "id")) }) : PASS;
+  // A server that never checks the time stores a timely id too.
+  if (!drift) return recordedRight(kind);
+  return outOfWindow(id, drift, { message, pointer: pointerTo(childOf(member, "id")) });
 }
 
 export const idTime: Topic = {

@@ -2,14 +2,14 @@
 import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
 import type { Flaw } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, recordedRight, type Outcome } from "../../../core/outcome.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import type { Rule } from "../../../core/rule.js";
 import type { Commit } from "../state/commit.js";
-import type { Delivery } from "../state/facts.js";
+import type { Delivery, Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { servedRule } from "./artifacts.js";
-import { ENVELOPE, historyRule, STATUS, unsentDeliveries } from "./shared.js";
+import { ENVELOPE, historyRule, judgeRefusal, sends, STATUS, unsentDeliveries } from "./shared.js";
 
 /** A relay checks the deadline, and stamps the commit a moment later. */
 const STAMP_LAG_MS = SECOND_MS;
@@ -25,7 +25,8 @@ function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
   let outcome: Outcome | undefined;
   for (const [name, deadline, source] of deadlines) {
     if (deadline === undefined) continue;
-    outcome ??= PASS;
+    // A relay that ignores deadlines takes a timely message too.
+    outcome ??= recordedRight(fact.kind);
     if (latest <= deadline + STAMP_LAG_MS) continue;
     const { earliest } = commit;
     if (earliest && earliest.value > deadline + STAMP_LAG_MS) {
@@ -41,6 +42,12 @@ function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
     outcome = latest === Infinity ? SERVER_CLOCK_UNKNOWN : STATE_UNSEEN;
   }
   return outcome;
+}
+
+function judgeLateSend({ fact, heading, message }: Send, relay: Relay): Outcome | undefined {
+  if (fact.effect !== "none" || relay.commits.has(message)) return undefined;
+  const deadlines = [heading.expiresAt, relay.channels.get(heading.channel)?.expiresAt];
+  return deadlines.some((deadline) => relay.isPast(fact, deadline)) ? judgeRefusal(fact) : undefined;
 }
 
 /** A delivery's own commit time shows a late commit, with no sight of the send. */
@@ -78,6 +85,7 @@ const lateInBarePage = servedRule("envelope", (envelope, { exchange, page }) => 
 
 export const deadlineRules: readonly Rule[] = [
   historyRule("server", (relay) => relay.commits.values(), judgeDeadline),
+  historyRule("server", sends, judgeLateSend),
   historyRule("server", unsentDeliveries, judgeDeliveredLate),
   lateInBarePage,
 ];

@@ -30,6 +30,8 @@ interface Attempt extends Detail, Chat {
   readonly mayBeAccepted: boolean;
   /** The same request was made before the lock, so this may be its retry. */
   readonly isRetry: boolean;
+  /** The last sealed message on its connection. */
+  readonly lastSealed: Fact | undefined;
 }
 
 function* chats(relay: Relay): Generator<Attempt> {
@@ -50,10 +52,18 @@ function* chats(relay: Relay): Generator<Attempt> {
       ({ fact, hasOwnId }) => hasOwnId && mayHaveLanded(fact) && !locked.setBefore(fact),
     );
     const retriable = new Set(early.map(({ content }) => content));
+    const lastSealed = proofs?.get(connection)?.findLast(({ kind }) => kind === "private_send");
     for (const chat of own) {
       const { fact, name, content } = chat;
       const [lock, mayBeAccepted] = [locked.setBefore(fact), accepted.maybeSetBy(fact)];
-      yield { ...chat, isSend: sendNames.has(name), lock, mayBeAccepted, isRetry: retriable.has(content) };
+      yield {
+        ...chat,
+        isSend: sendNames.has(name),
+        lock,
+        mayBeAccepted,
+        isRetry: retriable.has(content),
+        lastSealed,
+      };
     }
   }
 }
@@ -67,9 +77,13 @@ function judgeLock({ fact, lock, isSend, isRetry, hasOwnId }: Attempt, relay: Re
   return breach({ message, pointer: STATUS, given: [lock, hasOwnId && relay.nothingElseByCallerOf(fact)] });
 }
 
-function judgeChatter({ lock, isSend, isRetry }: Attempt): Outcome | undefined {
+function judgeChatter(
+  { fact, lock, isSend, isRetry, lastSealed }: Attempt,
+  { history }: Relay,
+): Outcome | undefined {
   if (!isSend || (lock && isRetry)) return undefined;
-  if (!lock) return PASS;
+  // Plaintext before the lock shows nothing, unless the conversation then went on sealed.
+  if (!lock) return lastSealed && history.before(fact, lastSealed) && PASS;
   const message = "The client sent plaintext on a connection that had gone private.";
   return breach({
     message,
