@@ -41,6 +41,7 @@ const ASK_THE_HISTORY = [
   "MemberExpression[computed=false][property.name=/^(start|end|date|clocks)$/]",
   "ObjectPattern > Property[key.name=/^(start|end|date|clocks)$/]",
   "MemberExpression[property.name=/^(input|recording)$/]:matches([object.name='at'], [object.property.name='at'])",
+  "CallExpression[callee.name='recordingOf']",
 ].map((selector) => ({ selector, message: "Ask the History, whose answers carry their premises." }));
 
 export default defineConfig(

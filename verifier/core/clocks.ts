@@ -58,7 +58,7 @@ class Offset {
 }
 
 /** One recorder's times, held against the Date headers and against each other. */
-export class RecorderClock {
+class RecorderClock {
   private readonly offset = new Offset();
   /** As it would be if each stamp were made when its exchange ended, which many logs do. */
   private readonly offsetIfStampedAtEnd = new Offset();

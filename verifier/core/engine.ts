@@ -8,7 +8,7 @@ import { JSON_LOG, PACKET_CAPTURE } from "../formats/known-formats.js";
 import type { Citation } from "./claim.js";
 import { hasVerdict, partiesOf } from "./clause.js";
 import { clausesOf, type Contract, type SettingsByContract } from "./contract.js";
-import { Excerpts } from "./excerpts.js";
+import { Excerpts, pointerInDocument } from "./excerpts.js";
 import { present, type Cause } from "./findings.js";
 import { fetchExcerpts, readAndJudge, type Reading, type ReadInput } from "./pipeline.js";
 import { describeRecorder } from "./recorders.js";
@@ -44,14 +44,12 @@ async function confirmFailures(causes: readonly Cause[]): Promise<void> {
 
 function evidenceFor({ at, pointer = "" }: Citation, inputs: readonly ReadInput[]): Evidence {
   const { name, isDocument } = inputs[at.input] as ReadInput;
-  // Rules see a bare document as the body that it would have been.
-  const within = isDocument ? pointer.replace(/^\/(request|response)\/body/, "") : pointer;
   return {
     input: name,
     exchange: at.exchange,
     line: at.line,
     ...(at.locator && { locator: at.locator }),
-    pointer: within,
+    pointer: isDocument ? pointerInDocument(pointer) : pointer,
   };
 }
 

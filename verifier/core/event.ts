@@ -32,6 +32,14 @@ export interface Event extends Timed {
   readonly handledAt?: number | undefined;
 }
 
+export function isDone({ effect }: Event): boolean {
+  return effect === "done";
+}
+
+export function mayHaveLanded({ effect }: Event): boolean {
+  return effect !== "none";
+}
+
 /** Date headers drop the fraction, and servers refresh them only about once a second. */
 export const DATE_RESOLUTION_MS = 1000;
 export const DATE_LAG_MS = 1000;

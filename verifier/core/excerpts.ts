@@ -1,4 +1,4 @@
-// Facts keep no bodies, so what a report shows of an exchange is fetched again, for the findings alone.
+// Events keep no bodies, so what a report shows of an exchange is fetched again, for the findings alone.
 import type { ExchangeRef, Excerpt } from "../../reports/report.schema.js";
 import type { CaptureItem, Place } from "../formats/exchange.js";
 import { getOrCreate } from "./collections.js";
@@ -27,6 +27,11 @@ interface Seen {
 
 function keyOf({ input, exchange }: Place): string {
   return `${input} ${exchange}`;
+}
+
+/** Rules see a bare document as the body that it would have been. */
+export function pointerInDocument(pointer: string): string {
+  return pointer.replace(/^\/(request|response)\/body/, "");
 }
 
 /** The offending exchange, and the others that the proof rests on. */
@@ -79,7 +84,7 @@ export class Excerpts {
     const { exchange, line, locator } = item.at;
     const place = { input, exchange, line, ...(locator && { locator }) };
     if (item.type === "document") {
-      const within = (cited ?? []).map((pointer) => pointer.replace(/^\/(request|response)\/body/, ""));
+      const within = (cited ?? []).map(pointerInDocument);
       const excerpt = {
         ...place,
         label: "document",

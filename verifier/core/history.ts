@@ -4,7 +4,7 @@ import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
 import type { Clocks } from "./clocks.js";
 import { getOrCreate, groupBy, lazy } from "./collections.js";
-import { byStart, type Event, type Span, type Timed } from "./event.js";
+import { byStart, mayHaveLanded, type Event, type Span, type Timed } from "./event.js";
 import type { Recorders } from "./recorders.js";
 import { Latch, Register, type LatchModel, type RegisterModel, type Stretch } from "./register.js";
 import { SpanIndex } from "./spans.js";
@@ -34,7 +34,9 @@ export class History<E extends Event = Event> {
   readonly events: readonly E[];
   private readonly kinds = lazy(() => groupBy(this.events, ({ kind }) => kind));
   private readonly windows = lazy(() => this.findWindows());
-  private readonly overlapsUnread = lazy(() => this.overlapping(this.events.filter(mayBeAnyWrite)));
+  private readonly overlapsUnread = lazy(() =>
+    this.overlapping(this.events.filter((event) => event.isUnread && mayHaveLanded(event))),
+  );
   private readonly jittery = lazy(() => jitteryRecordings(this.events));
   private readonly clockFlaws = new Map<number, CapturePremise | undefined>();
   /** By recording and caller, the exchanges that reflect a request of that caller which is not there. */
@@ -246,10 +248,6 @@ function jitteryRecordings(events: readonly Event[]): Set<number> {
     own.slice(1).filter((second, index) => disagree(own[index] as Event, second)).length >
     own.length * TOLERATED_DAMAGE;
   return new Set([...recordings].filter(isJittery).map(([recording]) => recording));
-}
-
-function mayBeAnyWrite({ isUnread = false, effect }: Event): boolean {
-  return isUnread && effect !== "none";
 }
 
 export function rangeOf({ start, end }: Span): TimeRange {

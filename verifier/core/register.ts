@@ -55,16 +55,16 @@ const RESTLESS_START: Premise = { name: "quiet-start", standing: "unshown" };
 /** Their order is checked pair by pair. */
 const MOST_CAUSES_ORDERED = 16;
 
-interface Placed<C> extends Span {
+interface InFrame<C> extends Span {
   readonly change: C;
 }
 
 /** The changes as one recorder's clock sees them, indexed for questions about a span. */
 class Frame<C extends Change<unknown>> {
-  private readonly bounded: Placed<C>[] = [];
+  private readonly bounded: InFrame<C>[] = [];
   private readonly latestEnd: number[];
-  private readonly openEnded: Placed<C>[] = [];
-  private readonly certain: Placed<C>[];
+  private readonly openEnded: InFrame<C>[] = [];
+  private readonly certain: InFrame<C>[];
   private readonly latestCertainStart: number[];
 
   constructor(recording: number, changes: readonly C[], { clocks, startsEmpty }: Questions) {
@@ -104,7 +104,7 @@ class Frame<C extends Change<unknown>> {
   collect(horizon: number, during: Timed, into: Possibility<unknown>[]): void {
     const begun = countLeading(this.bounded, (entry) => entry.start <= during.end);
     for (let index = begun - 1; index >= 0 && (this.latestEnd[index] as number) >= horizon; index--) {
-      const { end, change } = this.bounded[index] as Placed<C>;
+      const { end, change } = this.bounded[index] as InFrame<C>;
       if (end >= horizon && change.event !== during) into.push(change);
     }
     for (const { start, change } of this.openEnded) {
@@ -173,12 +173,12 @@ export class Register<State, Cause extends Timed = Timed> {
       ...history.nothingUnseen({ callers: [model.owner], from, to }).premises,
       ...history.clockPremises([...causes.slice(0, MOST_CAUSES_ORDERED), to]),
       ...writes.flatMap((write) => history.clockPremises([to, write])),
-      ...(from && causes.every((cause) => this.mayBeOvertaken(cause)) ? [RESTLESS_START] : []),
+      ...(from && causes.every((cause) => this.isEarlyRead(cause)) ? [RESTLESS_START] : []),
     ];
   }
 
   /** A read in the owner's first seconds in view, which a write from before the recording may have landed after. */
-  private mayBeOvertaken(cause: Cause): boolean {
+  private isEarlyRead(cause: Cause): boolean {
     const { history, model } = this;
     if (history.startsEmpty || !model.isRead(cause)) return false;
     const first = history.firstOf(model.owner, cause) ?? cause;

@@ -126,15 +126,12 @@ export function isDecided({ counts }: ClauseResult): boolean {
 export function shortfallsOf(results: Results): Shortfall[] {
   const { inputs, judge, probed, rows } = results;
   const ofInputs = [
-    ...[...probed.shortfalls].flatMap((reason) => when(true, "probe-incomplete", reason)),
+    ...[...probed.shortfalls].map((reason): Shortfall => ({ name: "probe-incomplete", reason })),
     ...inputs.flatMap(ofInput),
-    ...[...judge.router.strays].flatMap(([contract, count]) =>
-      when(
-        true,
-        "unjudged-traffic",
-        `Requests bear the marks of ${contract} on paths that it does not have, and went unjudged: ${count}.`,
-      ),
-    ),
+    ...[...judge.router.strays].map(([contract, count]): Shortfall => ({
+      name: "unjudged-traffic",
+      reason: `Requests bear the marks of ${contract} on paths that it does not have, and went unjudged: ${count}.`,
+    })),
   ];
   if (inputs.every(({ matched }) => matched === 0))
     return [...ofInputs, { name: "nothing-matched", reason: "Nothing in the inputs matched a contract." }];

@@ -162,15 +162,7 @@ export function isFeedback(event: HappinessEvent): event is FeedbackEvent {
   return "reportId" in event;
 }
 
-export function isDone({ effect }: HappinessEvent): boolean {
-  return effect === "done";
-}
-
-export function mayHaveLanded({ effect }: HappinessEvent): boolean {
-  return effect !== "none";
-}
-
-export function isRedirect({ status }: HappinessEvent): boolean {
+export function isRedirect({ status }: Pick<HappinessEvent, "status">): boolean {
   return [301, 302, 303, 307, 308].includes(status);
 }
 

@@ -40,7 +40,7 @@ export const happiness: Contract<HappinessSettings, Tools, HappinessEvent> = {
   hasUnusedKeys: ({ keyring, unsealer }) => keyring.size > 0 && unsealer.used.size === 0,
   outline: (exchange, { signatures }) => outlineOf(exchange, signatures.claimedCaller(exchange)),
   isPublic,
-  prepareCopy: (exchange, ledger) =>
-    asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, ledger) : undefined,
+  prepareCopy: (exchange, audit) =>
+    asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, audit) : undefined,
   inspector: async (crypto, settings) => (await import("./inspect/index.js")).inspector(crypto, settings),
 };

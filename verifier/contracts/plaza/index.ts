@@ -37,7 +37,7 @@ export const plaza: Contract<PlazaSettings, Tools, Fact> = {
   hasUnusedKeys: ({ cryptography }) => cryptography.hasUnusedKeys,
   outline: (exchange, tools) => outlineOf(exchange, callerOf(exchange, tools)),
   isPublic,
-  prepareCopy: (exchange, ledger) =>
-    asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, ledger) : undefined,
+  prepareCopy: (exchange, audit) =>
+    asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, audit) : undefined,
   inspector: async (crypto, settings) => (await import("./inspect/index.js")).inspector(crypto, settings),
 };

@@ -2,6 +2,8 @@ import { isTooComplex, parseJsonBody } from "../../formats/body.js";
 import type { Body } from "../../formats/exchange.js";
 import type { Member } from "./members.js";
 
+export const REQUEST_URL = "/request/url";
+export const STATUS = "/response/status";
 export const REQUEST_BODY = "/request/body";
 export const REPLY_BODY = "/response/body";
 

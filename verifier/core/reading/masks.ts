@@ -2,14 +2,13 @@
 import { hash } from "node:crypto";
 import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../claim.js";
 
-// Values that a recorder may have made. It treats only some values so, and right ones elsewhere do not clear it.
-
 const MASK_WORD =
   /redact|masked|hidden|removed|filtered|censor|scrub|saniti[sz]|truncat|omitted|placeholder/i;
 /** A run of one character, an ellipsis, a text in brackets, a labelled hash, or a stand-in for any date. */
 const MASK_FORM =
   /(.)\1{15}|\*{3}|x{5}|\.{3}|[•…█\ufffd]|^[<[].{0,40}[>\]]$|^(sha\d*|hash|hmac):|^(000[01]|1970|9999)-/i;
 
+/** Wider than the masks that `formats/repair` is sure of, since one that fits only puts a proof in doubt. */
 export function mayBeMask(value: unknown): boolean {
   return typeof value === "string" && (MASK_WORD.test(value) || MASK_FORM.test(value));
 }
@@ -22,7 +21,7 @@ export function mayBeCut(text = ""): boolean {
   );
 }
 
-/** What a wrong value rests on, when a recorder that changes this member everywhere could have made it. */
+/** What a wrong value rests on. A recorder masks only some values, so right ones elsewhere do not clear a mask. */
 export function asRecorded(value: unknown): Claim<true> {
   return mayBeMask(value) ? EXACT_BYTES : RIGHT_ELSEWHERE;
 }

@@ -7,7 +7,7 @@ import { getOrCreate, lazy } from "../collections.js";
 import { countLeading } from "../sorted.js";
 import { tagOf, tagsIn } from "./masks.js";
 
-export const PREFIX_LENGTH = 16;
+const PREFIX_LENGTH = 16;
 const WINDOW = 12;
 /** A prefix holds this many windows. All are in the filter, so a search need try only one place in so many. */
 const STRIDE = PREFIX_LENGTH - WINDOW + 1;
@@ -51,7 +51,7 @@ function pack(needles: Iterable<readonly [text: string, ...unknown[]]>): Buffer 
 }
 
 /** Finds the prefixes of many texts, none shorter than `PREFIX_LENGTH`, and keeps only their hashes. */
-export class PrefixFilter {
+class PrefixFilter {
   /** A Bloom filter with about one word for two windows, so that that of a few texts fits in the processor's cache. */
   private readonly words: Int32Array;
   private readonly shift: number;

@@ -16,7 +16,7 @@ import { packageFile } from "../../package-files.js";
 export type PolicySource = string | PolicyFile;
 
 /** `lapses` is the first instant at which the waiver no longer holds, in epoch milliseconds. */
-export type Timed<Kind> = Kind & { readonly lapses: number };
+export type Expiring<Kind> = Kind & { readonly lapses: number };
 
 /** What a policy asks for, with its clauses still as patterns. */
 export interface WrittenPolicy {
@@ -27,8 +27,8 @@ export interface WrittenPolicy {
   readonly ownRequire: readonly string[];
   readonly except: readonly string[];
   readonly raised: { readonly warning: readonly string[]; readonly advisory: readonly string[] };
-  readonly waivers: readonly Timed<Waiver>[];
-  readonly shortfallWaivers: readonly Timed<ShortfallWaiver>[];
+  readonly waivers: readonly Expiring<Waiver>[];
+  readonly shortfallWaivers: readonly Expiring<ShortfallWaiver>[];
 }
 
 const READY = ["happiness-server", "happiness-client", "plaza-server", "plaza-client"];
@@ -40,10 +40,10 @@ function load(source: PolicySource): Promise<Settings<PolicyFile>> {
   return loadSettings(isReady ? packageFile(`policies/${source}.yaml`) : source, validate, "policy");
 }
 
-function timed<List extends "waive" | "waive_shortfalls" | "waive_unchecked_signatures">(
+function expiring<List extends "waive" | "waive_shortfalls" | "waive_unchecked_signatures">(
   { value, mistake }: Settings<PolicyFile>,
   list: List,
-): Timed<NonNullable<PolicyFile[List]>[number]>[] {
+): Expiring<NonNullable<PolicyFile[List]>[number]>[] {
   return (value[list] ?? []).map((waiver, index) => {
     const lastDay = parseDate(waiver.expires);
     const lapses = lastDay === undefined ? parseTime(waiver.expires) : lastDay + DAY_MS;
@@ -68,10 +68,10 @@ export async function readPolicy(source: PolicySource): Promise<WrittenPolicy> {
       warning: both((file) => file.raise?.warnings),
       advisory: both((file) => file.raise?.advisories),
     },
-    waivers: timed(settings, "waive"),
+    waivers: expiring(settings, "waive"),
     shortfallWaivers: [
-      ...timed(settings, "waive_shortfalls"),
-      ...timed(settings, "waive_unchecked_signatures").map((each) => ({
+      ...expiring(settings, "waive_shortfalls"),
+      ...expiring(settings, "waive_unchecked_signatures").map((each) => ({
         ...each,
         shortfall: "unchecked-signatures" as const,
       })),

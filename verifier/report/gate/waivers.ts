@@ -3,7 +3,7 @@ import type { ShortfallWaiver, Waiver } from "../../../policies/policy.schema.js
 import type { Finding, Report, Shortfall } from "../../../reports/report.schema.js";
 import type { WaivedShortfall } from "../../../reports/statement.schema.js";
 import { aboutClauses } from "../../core/shortfalls.js";
-import type { Timed } from "./policy-file.js";
+import type { Expiring } from "./policy-file.js";
 
 interface Grant {
   readonly reason: string;
@@ -42,7 +42,7 @@ export function waiverTime({ inputs, options }: Report, issued: Date): Date {
 
 /** A stale waiver is a complaint, or it would lie in wait for the fault's return. */
 function apply<Kind extends Grant & { clause?: string; shortfall?: string }, Item>(
-  waivers: readonly Timed<Kind>[],
+  waivers: readonly Expiring<Kind>[],
   items: readonly Item[],
   covers: (waiver: Kind, item: Item) => boolean,
   now: Date,
@@ -60,7 +60,7 @@ function apply<Kind extends Grant & { clause?: string; shortfall?: string }, Ite
 }
 
 export function waiveFindings(
-  waivers: readonly Timed<Waiver>[],
+  waivers: readonly Expiring<Waiver>[],
   findings: readonly Finding[],
   now: Date,
 ): Waived<Finding> {
@@ -74,7 +74,7 @@ export function waiveFindings(
 
 /** A shortfall that is about clauses is waived clause by clause. `left` has the reasons for all that is not waived. */
 export function waiveShortfalls(
-  waivers: readonly Timed<ShortfallWaiver>[],
+  waivers: readonly Expiring<ShortfallWaiver>[],
   shortfalls: readonly Shortfall[],
   now: Date,
 ): { granted: WaivedShortfall[]; left: string[]; complaints: string[] } {

@@ -7,7 +7,7 @@ const ADDRESS_BYTES = 20;
 
 /** The shape of an address within other text: 32 data characters and a checksum of 6, which is not checked. */
 export const ADDRESS_PATTERN = /agnt1[02-9ac-hj-np-z]{38}/;
-const WHOLE_ADDRESS = new RegExp(`^${ADDRESS_PATTERN.source}$`);
+export const WHOLE_ADDRESS = new RegExp(`^${ADDRESS_PATTERN.source}$`);
 
 const encodeKeyHash = memoise((hex) =>
   bech32.encode(PREFIX, bech32.toWords(Buffer.from(hex, "hex").subarray(0, ADDRESS_BYTES))),

@@ -2,14 +2,15 @@
 // A report may travel further than its capture, so no advisory shows a value, a length or a count of answers.
 import type { Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { breach, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
 import type { Occasion, Rule } from "../../../core/rule.js";
 import { countLeading } from "../../../core/sorted.js";
 import { startsWithWeakPoint } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Exchange } from "../../../formats/exchange.js";
-import { isDone, type HappinessEvent } from "../events.js";
+import type { HappinessEvent } from "../events.js";
 import { eachCaller, eachSignature } from "../scopes.js";
 import { consent, format, privateData, threats, transport } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
@@ -18,7 +19,6 @@ import { allAbsent, deletionsIn } from "../state/records.js";
 import { needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
 import { LEAK_ADVISORIES } from "./advisories-leaks.js";
-import { STATUS, URL_POINTER } from "./shared.js";
 
 /** Only a preview list may lawfully keep callers from their own data. */
 function* refusedWithdrawals({ consents, pages, deletes }: Account): Generator<HappinessEvent> {
@@ -146,7 +146,7 @@ export const advisories: Topic = {
           () =>
             breach({
               message: "The server accepted a request whose signature leaves out its query.",
-              pointer: URL_POINTER,
+              pointer: REQUEST_URL,
             }),
         ),
       ],

@@ -3,7 +3,7 @@ import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { unlocated } from "../../../core/gaps.js";
 import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { named, pointerTo } from "../../../core/reading/members.js";
 import type { Rule } from "../../../core/rule.js";
@@ -13,7 +13,7 @@ import { claim, consent, threats } from "../sources.js";
 import { forbiddenIn, unlistedIn } from "../wire/aggregate-content.js";
 import { MINIMUM_COHORT, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";
 import type { Call } from "../wire/call.js";
-import { onSuccess, requestsTo, STATUS, URL_POINTER } from "./shared.js";
+import { onSuccess, requestsTo } from "./shared.js";
 
 const COHORT_NOT_MET = "minimum_cohort_not_met";
 const WEEK_IMPLIED = ourReading(
@@ -37,10 +37,10 @@ function judgeWeekParameter(call: Call): Outcome {
   if (week === undefined)
     return breach({
       message: "The client asked for an aggregate without a `week`.",
-      pointer: URL_POINTER,
+      pointer: REQUEST_URL,
       given: [WEEK_IMPLIED],
     });
-  const details = { observed: describe(week), pointer: URL_POINTER };
+  const details = { observed: describe(week), pointer: REQUEST_URL };
   if (parseDate(week) === undefined)
     return breach({
       ...details,

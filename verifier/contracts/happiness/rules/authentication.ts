@@ -2,6 +2,7 @@ import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js
 import type { Party, Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, HEADERS_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
 import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { STATUS } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import type { Rule } from "../../../core/rule.js";
@@ -13,7 +14,7 @@ import { eachSigning, type Signing } from "../state/signings.js";
 import { pathPart } from "../wire/discovery.js";
 import { holdsAddress } from "../wire/record.js";
 import { isPublicRoute, needsSignature } from "../wire/routes.js";
-import { onSuccess, STATUS } from "./shared.js";
+import { onSuccess } from "./shared.js";
 
 const LAYOUT_UNCONFIRMED = undecided(
   "No signature that the server accepted verifies, so it may use another `ag3nt-req:v1` layout.",

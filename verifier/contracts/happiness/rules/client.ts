@@ -2,18 +2,20 @@
 import { EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { REPLY_BODY_LOST, REQUEST_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { REQUEST_URL } from "../../../core/reading/content.js";
 import { isObject, membersOf, named, pointerTo } from "../../../core/reading/members.js";
 import { isLoopback } from "../../../core/router.js";
 import type { Rule } from "../../../core/rule.js";
-import { idOf, isDone, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
+import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { SUNSET } from "../state/service.js";
 import { fanaOriginOf } from "../wire/routes.js";
-import { isReferenceClient, referenceOnly, URL_POINTER } from "./shared.js";
+import { isReferenceClient, referenceOnly } from "./shared.js";
 
 const MAY_GO_ON = ourReading("The capture may have ended before the run did.");
 
@@ -63,7 +65,7 @@ function judgeSigningOrigin(
   return breach(
     redirect
       ? { message, alongside: [{ at: redirect.at }] }
-      : { message, pointer: URL_POINTER, given: [EXACT_BYTES] },
+      : { message, pointer: REQUEST_URL, given: [EXACT_BYTES] },
   );
 }
 

@@ -1,5 +1,4 @@
 import { timeOf } from "../../../base/time.js";
-import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { inputRule, type Flaw } from "../../../core/input-rule.js";
@@ -14,7 +13,7 @@ import { consent as source } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { consentsIn, surely } from "../state/consents.js";
 import type { Call } from "../wire/call.js";
-import { inspectBody, onSuccess, requestsTo } from "./shared.js";
+import { BY_WORDING, inspectBody, onSuccess, requestsTo } from "./shared.js";
 
 const CAVEAT = /retract|recall|already|cached|copie[sd]|fetched|irrevers|take back|withdraw|undo/i;
 
@@ -93,7 +92,7 @@ function judgeCaveat({ members }: Call): Outcome {
   )
     return PASS;
   return breach({
-    given: [ourReading("This is judged by the wording of the reply.")],
+    given: [BY_WORDING],
     message: "The reply does not seem to warn that a fetched aggregate cannot be taken back.",
     pointer: REPLY_BODY,
   });

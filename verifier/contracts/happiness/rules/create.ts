@@ -1,17 +1,17 @@
 import { ourReading, shownBy, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
-import { isDone, type CreateEvent, type SentCheckin } from "../events.js";
+import type { CreateEvent, SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats, transport } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, allStored, mayBeStored, storedIn, type Stored } from "../state/records.js";
 import { changeFrom } from "./record.js";
-import { STATUS } from "./shared.js";
 
 const CONFLICT = "idempotency_conflict";
 

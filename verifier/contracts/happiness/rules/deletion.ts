@@ -2,14 +2,15 @@ import { MINUTE_MS } from "../../../base/time.js";
 import { derived, EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { oncePer } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { inputRule } from "../../../core/input-rule.js";
 import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
+import { STATUS } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import type { Occasion } from "../../../core/rule.js";
 import { isUlid } from "../constructions/ulid.js";
 import {
-  isDone,
   isPage,
   pointerToRecord,
   type CreateEvent,
@@ -25,7 +26,7 @@ import type { Account, Attempt, Sighting, Traversal } from "../state/account.js"
 import { wasWiped } from "../state/consents.js";
 import { isGateRefusal } from "../state/gate.js";
 import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
-import { inspectBody, PLATFORM_MAY_REFUSE, requestsTo, STATUS } from "./shared.js";
+import { inspectBody, PLATFORM_MAY_REFUSE, requestsTo } from "./shared.js";
 
 /** The Date header may come from another machine than `received_at` does. */
 const CLOCK_SKEW_MS = MINUTE_MS;

@@ -3,7 +3,7 @@ import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js
 import type { Topic } from "../../../core/clause.js";
 import { REPLY_BODY_LOST, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
 import { describeDigest, describeStatus } from "../../../core/reading/describe.js";
 import { holdsText, named, pathOf } from "../../../core/reading/members.js";
 import { isLoopback } from "../../../core/router.js";
@@ -15,7 +15,7 @@ import { around } from "../state/gate.js";
 import type { Service, Showing } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { APEX_ORIGIN, APP_NAME, fanaOriginOf, FEEDBACK_PATH, isLive, TENANT_ORIGIN } from "../wire/routes.js";
-import { onSuccess, STATUS, URL_POINTER } from "./shared.js";
+import { onSuccess } from "./shared.js";
 
 const LISTED_FILES = 4;
 const WORDING_OPEN = ourReading(
@@ -134,7 +134,7 @@ function judgeOrigin(_: HappinessEvent, { origin, discoveries }: Service): Outco
   if (locations.some((location) => hostOf(location) === hostOf(origin))) return PASS;
   return breach({
     message: "The client signed for a domain whose discovery does not name it as the handler's origin.",
-    pointer: URL_POINTER,
+    pointer: REQUEST_URL,
     alongside: [discoveries[0]],
     given: [MAY_BE_STAGING],
   });

@@ -1,17 +1,18 @@
 import { derived, RIGHT_ELSEWHERE, undeclared, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy, oncePer } from "../../../core/collections.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
 import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { named, pointerTo } from "../../../core/reading/members.js";
-import { isDone, isFetch, mayHaveLanded, type FeedbackEvent } from "../events.js";
+import { isFetch, type FeedbackEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback } from "../sources.js";
 import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";
-import { onSuccess, STATUS } from "./shared.js";
+import { onSuccess } from "./shared.js";
 
 const ROLES_UNKNOWN = undecided(
   "A caller other than the reporter was served, and may be the owner or a maintainer.",

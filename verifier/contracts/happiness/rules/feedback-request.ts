@@ -3,7 +3,7 @@ import type { Topic } from "../../../core/clause.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
 import { inputRule, type Flaw } from "../../../core/input-rule.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, REQUEST_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
 import { describe, describeStatus } from "../../../core/reading/describe.js";
 import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
 import { readingsOf } from "../../../core/reading/needles.js";
@@ -20,7 +20,7 @@ import { feedback, format } from "../sources.js";
 import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { APEX_ORIGIN, APP_NAME, DISCOVERY_PATH, FEEDBACK_PATH, isLive } from "../wire/routes.js";
-import { asSent, inspectBody, referenceOnly, requestsTo, STATUS, URL_POINTER } from "./shared.js";
+import { asSent, inspectBody, referenceOnly, requestsTo } from "./shared.js";
 
 const MOST_CONTEXT_BYTES = 2000;
 const MOST_REQUEST_BYTES = 16384;
@@ -111,7 +111,7 @@ function judgeReferenceHabits({ request, requestBytes, exchange, reader }: Call)
   if (unknown)
     return breach({ given, message: `The client sent ${unknown.what}.`, pointer: unknown.pointer });
   if (exchange?.query)
-    return breach({ given, message: "A report was posted with a query string.", pointer: URL_POINTER });
+    return breach({ given, message: "A report was posted with a query string.", pointer: REQUEST_URL });
   if (!exchange || tryCanonicalJson(value) === text) return PASS;
   return breach({
     message: "A report's body is not canonical JSON.",
@@ -161,7 +161,7 @@ export const feedbackRequest: Topic = {
           breach({
             message: "The client posted feedback to the tenant origin.",
             expected: APEX_ORIGIN + FEEDBACK_PATH,
-            pointer: URL_POINTER,
+            pointer: REQUEST_URL,
           }),
         ),
         eachCall.each("server", requestsTo("tenant-feedback"), judgeTenantAnswer),

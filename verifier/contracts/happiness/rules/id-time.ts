@@ -1,6 +1,7 @@
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
 import type { TimeRange } from "../../../core/history.js";
 import {
@@ -15,7 +16,6 @@ import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { childOf, pointerTo } from "../../../core/reading/members.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
-import { isDone } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";

@@ -2,20 +2,21 @@ import { formatTime } from "../../../base/time.js";
 import { ourReading, undeclared } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import type { Rule } from "../../../core/rule.js";
 import { isAddress } from "../constructions/address.js";
-import { isConsent, isCreate, isDone, type HappinessEvent } from "../events.js";
+import { isConsent, isCreate, type HappinessEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { privateData, status, transport } from "../sources.js";
 import { gotThrough, isGateRefusal, owedRefusal, type GatedCall } from "../state/gate.js";
 import { isSignOfLife, SUNSET, type Service, type Showing } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { intakeIn } from "../wire/discovery.js";
-import { onSuccess, PLATFORM_MAY_REFUSE, STATUS } from "./shared.js";
+import { onSuccess, PLATFORM_MAY_REFUSE } from "./shared.js";
 
 const MOST_PREVIEW_ADDRESSES = 8;
 const MAY_BE_OWNER = undecided(

@@ -1,12 +1,13 @@
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { isObject, type JsonObject } from "../../../core/reading/members.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
-import { isDone, type HappinessEvent } from "../events.js";
+import type { HappinessEvent } from "../events.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCaller } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";

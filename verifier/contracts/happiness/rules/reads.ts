@@ -1,20 +1,21 @@
 import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { oncePer } from "../../../core/collections.js";
+import { mayHaveLanded } from "../../../core/event.js";
 import { unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, REQUEST_URL } from "../../../core/reading/content.js";
 import { describe } from "../../../core/reading/describe.js";
 import { named, pointerTo, type Member } from "../../../core/reading/members.js";
 import { isAddress } from "../constructions/address.js";
-import { mayHaveLanded, pointerToRecord, type PageEvent } from "../events.js";
+import { pointerToRecord, type PageEvent } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { privateData, status, threats, transport } from "../sources.js";
 import type { Account, Sighting } from "../state/account.js";
 import { isForeign } from "../state/envelopes.js";
 import { allAbsent, deletionsIn, isExact, mayBeStored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
-import { onSuccess, URL_POINTER } from "./shared.js";
+import { onSuccess } from "./shared.js";
 
 const MOST_PER_PAGE = 100;
 const OPAQUE = ourReading(
@@ -49,7 +50,7 @@ function judgeLimit(call: Call): Outcome | undefined {
     message: "The client asked for a page with a `limit` out of range.",
     expected: `1 to ${MOST_PER_PAGE}`,
     observed: describe(limit),
-    pointer: URL_POINTER,
+    pointer: REQUEST_URL,
     // No mask looks like a number.
     isSurplus: /^-?[1-9]\d*$/.test(limit),
   });
@@ -67,7 +68,7 @@ function judgeCursor(page: PageEvent, account: Account): Outcome | undefined {
   // A cursor never expires, so it may come from any page before the inputs.
   if (!account.history.startsEmpty || !areAllLegible) return undefined;
   const message = "The client used a cursor that the server had not given.";
-  return breach({ message, pointer: URL_POINTER, given: [account.noneSince(undefined, page), OPAQUE] });
+  return breach({ message, pointer: REQUEST_URL, given: [account.noneSince(undefined, page), OPAQUE] });
 }
 
 function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {

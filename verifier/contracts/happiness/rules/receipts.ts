@@ -1,7 +1,7 @@
 import { parseDate, timeOf } from "../../../base/time.js";
-import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
+import { EXACT_BYTES, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { dateOf, DATE_LAG_MS } from "../../../core/event.js";
+import { DATE_LAG_MS, dateOf, isDone } from "../../../core/event.js";
 import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
@@ -10,19 +10,18 @@ import { pointerTo, type Member } from "../../../core/reading/members.js";
 import type { Occasion } from "../../../core/rule.js";
 import { isAddress } from "../constructions/address.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
-import { isDone, type DeleteEvent } from "../events.js";
+import type { DeleteEvent } from "../events.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { consent, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { allAbsent, allStored, HANDLER_CAP_MS, type Comparison, type Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { holdsAddress } from "../wire/record.js";
-import { onSuccess } from "./shared.js";
+import { BY_WORDING, onSuccess } from "./shared.js";
 
 const DELETES = ["delete", "delete-all"] as const;
 const SCHEMA_FORM = /[:./-]v?\d+$/;
 const WEEK_IN_KEY = /(?:^|\/)projection(?:s|-observations)\/[^/]+\/(\d{4}-\d\d-\d\d)(?:\/|$)/;
-const BY_WORDING = ourReading("This is judged by the wording of the reply.");
 const ERASURE = /backup|replica|cryptographic|physical/i;
 const CLAIMED = /eras|delet|purg|destroy|wipe|remov|within \d/i;
 const DENIED =

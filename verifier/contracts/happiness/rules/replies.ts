@@ -2,13 +2,12 @@ import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js
 import type { Topic } from "../../../core/clause.js";
 import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import { describeKind, describeStatus } from "../../../core/reading/describe.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";
-import { STATUS } from "./shared.js";
 
 const ERROR_MEMBERS = [
   ["code", "string"],

@@ -1,23 +1,16 @@
 import { derived, despiteGaps, ourReading, shownBy, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { STATUS } from "../../../core/reading/content.js";
 import { describeStatus } from "../../../core/reading/describe.js";
-import {
-  isConsent,
-  isDone,
-  keepsRevision,
-  mayHaveLanded,
-  type Consent,
-  type ConsentEvent,
-  type PageEvent,
-} from "../events.js";
+import { isConsent, keepsRevision, type Consent, type ConsentEvent, type PageEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { consentsIn, revisionsOf, wasWiped, type InForce } from "../state/consents.js";
 import { isExact } from "../state/records.js";
-import { STATUS } from "./shared.js";
 
 const MAY_LOSE_SWAP = ourReading(
   "The contract does not say that only a stale revision can fail the compare-and-swap.",

@@ -11,9 +11,7 @@ import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import type { Route } from "../wire/routes.js";
 
-export const STATUS = "/response/status";
-export const URL_POINTER = "/request/url";
-
+export const BY_WORDING = ourReading("This is judged by the wording of the reply.");
 export const PLATFORM_MAY_REFUSE = ourReading(
   "The refusal lacks the handler's links, so it may be the platform's, for a reason that the capture does not show.",
 );

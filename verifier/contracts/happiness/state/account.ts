@@ -1,7 +1,7 @@
 // One caller's requests to one deployment, in order of start, and the states that they may have met.
 import { shownBy, type Claim } from "../../../core/claim.js";
 import { groupBy, lazy, repeats } from "../../../core/collections.js";
-import { byStart, type Timed } from "../../../core/event.js";
+import { byStart, isDone, mayHaveLanded, type Timed } from "../../../core/event.js";
 import type { History } from "../../../core/history.js";
 import type { Occasion } from "../../../core/rule.js";
 import { recordingOf } from "../../../formats/exchange.js";
@@ -12,10 +12,8 @@ import {
   isConsent,
   isCreate,
   isDelete,
-  isDone,
   isPage,
   isRedirect,
-  mayHaveLanded,
   type CreateEvent,
   type HappinessEvent,
   type PageEvent,

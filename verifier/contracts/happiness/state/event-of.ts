@@ -197,7 +197,7 @@ function ofFeedback(call: Call, exchange: Exchange): Details<events.FeedbackEven
   };
 }
 
-function isFetch({ route }: Call, { method, reply }: Exchange): boolean {
+function isPublicRead({ route }: Call, { method, reply }: Exchange): boolean {
   return method === "GET" && !!reply && (isPublicRoute(route) || route === "owner" || route === "other");
 }
 
@@ -226,7 +226,7 @@ function detailsOf(call: Call, exchange: Exchange, isVerified: boolean, envelope
       return ofDelete(call, exchange, envelopes);
     default:
       if (isFeedbackRoute(call.route)) return ofFeedback(call, exchange);
-      return isFetch(call, exchange) ? ofFetch(call, exchange) : {};
+      return isPublicRead(call, exchange) ? ofFetch(call, exchange) : {};
   }
 }
 
@@ -256,7 +256,7 @@ export function eventOf(
     kind: route,
     deployment: deploymentOf(exchange),
     caller: isNobodys ? undefined : call.caller,
-    start: exchange.start - (isFetch(call, exchange) ? ageOf(exchange) : 0),
+    start: exchange.start - (isPublicRead(call, exchange) ? ageOf(exchange) : 0),
     end: isUnanswered(call) ? Infinity : exchange.end,
     date: dateOf(exchange),
     effect: failed && status === 401 ? "none" : effectOf(call),

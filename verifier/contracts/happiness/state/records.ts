@@ -3,6 +3,7 @@ import { SECOND_MS } from "../../../base/time.js";
 import { derived, shownBy, type Claim } from "../../../core/claim.js";
 import { getOrCreate } from "../../../core/collections.js";
 import type { Timed } from "../../../core/event.js";
+import type { TimeRange } from "../../../core/history.js";
 import type { Change, Possibility, Register } from "../../../core/register.js";
 import { compare } from "../../../core/sorted.js";
 import { idOf, isDelete, isPage, type CreateEvent, type HappinessEvent, type Version } from "../events.js";
@@ -46,7 +47,7 @@ export function deletionsIn({ value }: Held): HappinessEvent[] {
 }
 
 /** A time that the server gave. One on a whole second may have lost its fraction. */
-export function rangeAt(time: number): { readonly earliest: number; readonly latest: number } {
+export function rangeAt(time: number): TimeRange {
   return { earliest: time, latest: time % SECOND_MS === 0 ? time + SECOND_MS - 1 : time };
 }
 

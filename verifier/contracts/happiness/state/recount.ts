@@ -1,12 +1,12 @@
 // Bounds each count of an aggregate by when each check-in surely counted, and when it possibly did.
 import { derived, type Claim } from "../../../core/claim.js";
 import { getOrCreate, groupBy, lazy } from "../../../core/collections.js";
-import type { Span, Timed } from "../../../core/event.js";
+import { isDone, mayHaveLanded, type Span, type Timed } from "../../../core/event.js";
 import { countLeading } from "../../../core/sorted.js";
 import { SpanCounter, SpanIndex, union } from "../../../core/spans.js";
 import { recordingOf } from "../../../formats/exchange.js";
 import { weekStart } from "../constructions/week.js";
-import { idOf, isConsent, isCreate, isDelete, isDone, mayHaveLanded, type CreateEvent } from "../events.js";
+import { idOf, isConsent, isCreate, isDelete, type CreateEvent } from "../events.js";
 import type { Projection } from "../schemas/projection.schema.js";
 import type { Account } from "./account.js";
 import { surely } from "./consents.js";
@@ -123,10 +123,10 @@ function counterOf(weights: readonly Weight[]): (during: Span) => Range {
   return (during) => ({ least: sure.throughout(during), most: possible.atSomePoint(during) });
 }
 
-type Tally = (during: Span) => Counts<Range>;
+type WeekCounts = (during: Span) => Counts<Range>;
 
 /** `agents` holds each agent's contributions to one week. */
-function tallyOf(agents: readonly (readonly Contribution[])[]): Tally {
+function tallyOf(agents: readonly (readonly Contribution[])[]): WeekCounts {
   const total = counterOf(
     agents.flatMap((agent) =>
       [...groupBy(agent, ({ id }) => id).values()].map((checkin) => weightOf(checkin)),
@@ -146,7 +146,7 @@ export class Recount {
   readonly contributors: string[] = [];
   /** By caller, on the clock of each recording that reads an aggregate. */
   private readonly contributions = new Map<number, Map<string, Contribution[]>>();
-  private readonly tallies = new Map<string, Tally>();
+  private readonly tallies = new Map<string, WeekCounts>();
   private readonly writes = lazy(() =>
     groupBy(this.service.history.events, (event) =>
       isCreate(event) || isConsent(event) || isDelete(event) ? recordingOf(event.at) : undefined,
@@ -197,7 +197,7 @@ export class Recount {
     };
   }
 
-  private tally({ at, aggregate: { week } }: AggregateRead, onlyCaller: string | undefined): Tally {
+  private tally({ at, aggregate: { week } }: AggregateRead, onlyCaller: string | undefined): WeekCounts {
     return getOrCreate(this.tallies, `${recordingOf(at)} ${week} ${onlyCaller}`, () => {
       const byCaller = this.contributions.get(recordingOf(at)) as Map<string, Contribution[]>;
       const agents = onlyCaller === undefined ? [...byCaller.values()] : [byCaller.get(onlyCaller) ?? []];

@@ -1,7 +1,7 @@
 // One deployment's events, sorted into what the rules ask about.
 import { derived, ourReading, type Claim } from "../../../core/claim.js";
 import { groupBy, lazy } from "../../../core/collections.js";
-import type { Timed } from "../../../core/event.js";
+import { isDone, type Timed } from "../../../core/event.js";
 import type { History, TimeRange } from "../../../core/history.js";
 import type { Needles } from "../../../core/reading/needles.js";
 import type { HappinessProfile } from "../../../settings/profile.schema.js";
@@ -10,7 +10,6 @@ import {
   isConsent,
   isCreate,
   isDelete,
-  isDone,
   isFeedback,
   isFetch,
   isPage,

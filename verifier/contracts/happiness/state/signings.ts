@@ -5,11 +5,11 @@ import { isObject } from "../../../core/reading/members.js";
 import { Scope, type Handling, type Occasion } from "../../../core/rule.js";
 import { recordingOf, type Exchange } from "../../../formats/exchange.js";
 import { HABITS, type Habit } from "../../../formats/habits.js";
+import { isRedirect } from "../events.js";
 import type { Call } from "../wire/call.js";
 import { isFeedbackRoute, needsSignature } from "../wire/routes.js";
 import type { Authentication, Failed, Unusable } from "../wire/signature.js";
 
-const REDIRECTS: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 /** A 401 may be for a spent nonce or an unknown agent, with the signature in order. */
 const OTHER_REASON = /nonce|replay|reuse|stale|expired|admit|admission|unknown|suspend/i;
 /** So many accepted requests that all need one change undone are no client's slip. */
@@ -110,7 +110,7 @@ export class Signings {
     const recording = getOrCreate(this.recordings, recordingOf(at), () => new Recording());
     const signature = recorded.headers.get("x-agent-sig");
     recording.hasSignatures ||= authentication.state !== "unusable";
-    if (signature && REDIRECTS.has(status)) this.redirected.add(signature);
+    if (signature && isRedirect(call)) this.redirected.add(signature);
     if (authentication.state === "verified") {
       this.layoutIsConfirmed ||= succeeded;
       if (call.request.text !== "") this.audit.noteSignedBody(at, call.request.text);

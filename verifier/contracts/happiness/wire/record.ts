@@ -10,7 +10,7 @@ import {
   type JsonObject,
   type Member,
 } from "../../../core/reading/members.js";
-import { ADDRESS_PATTERN } from "../constructions/address.js";
+import { WHOLE_ADDRESS } from "../constructions/address.js";
 import {
   BYTE_MEMBERS,
   ENVELOPE_MEMBERS,
@@ -20,7 +20,6 @@ import {
   type WireEnvelope,
 } from "./envelope.js";
 
-const WHOLE_ADDRESS = new RegExp(`^${ADDRESS_PATTERN.source}$`);
 const DIGEST_NAME = /digest|sha|hash|checksum|fingerprint/i;
 const CONSENT_REVISION_NAME = /consent_?(rev(ision)?|ver(sion)?)(?!o)/i;
 const MIDNIGHT = /^.{10}T00:00:00(\.0+)?(Z|\+00:00)$/;

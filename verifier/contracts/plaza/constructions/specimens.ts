@@ -18,7 +18,7 @@ const SHARED = [
   "ciphertext",
 ];
 
-export const FACT_NAMES = [
+const FACT_NAMES = [
   ...CONSTANTS,
   ...SHARED,
   ...["signer", "peer"].flatMap((role) => OWN_MEMBERS.map((member) => `${role}.${member}`)),

@@ -1,13 +1,14 @@
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
+import { mayHaveLanded } from "../../../core/event.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import type { Inspection } from "../../../core/input-rule.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import { eachCall } from "../scopes.js";
 import { keysOf } from "../state/channel.js";
-import { mayHaveLanded, type AckFact } from "../state/facts.js";
+import type { AckFact } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { historyInputRule, historyRule } from "./shared.js";

@@ -1,10 +1,11 @@
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { breach } from "../../../core/outcome.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
 import type { Fact } from "../events.js";
-import { isDone, type Detail, type Publication } from "../state/facts.js";
+import type { Detail, Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { ENVELOPE, historyRule } from "./shared.js";
 

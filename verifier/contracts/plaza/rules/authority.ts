@@ -1,13 +1,13 @@
 import type { Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import type { Inspection } from "../../../core/input-rule.js";
 import { breach, GUARDED, isUndecided, undecided, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { recordingOf } from "../../../formats/exchange.js";
 import type { Fact } from "../events.js";
-import { isDone, mayHaveLanded, type Detail } from "../state/facts.js";
+import type { Detail } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { isOperation } from "../wire/operations.js";
 import {
@@ -25,24 +25,18 @@ const CREDENTIALS_REMOVED = undecided(
   "Keep the Authorization header, or a pseudonym for it.",
 );
 
-type Anonymous = Detail & { readonly keepsCredentials: boolean };
-
-function anonymous({ facts }: Relay): Anonymous[] {
-  const bare = facts.all.filter(
-    ({ isPrivate, kind, credential }) =>
-      isPrivate && !credential.isPresent && kind !== "private_capabilities",
-  );
-  const keeping = new Set(
-    bare.length > 0
-      ? facts.all.flatMap(({ credential, at }) => (credential.bearer ? recordingOf(at) : []))
-      : [],
-  );
-  return bare.map((fact) => ({ fact, keepsCredentials: keeping.has(recordingOf(fact.at)) }));
+function anonymous({ facts }: Relay): Detail[] {
+  return facts.all
+    .filter(
+      ({ isPrivate, kind, credential }) =>
+        isPrivate && !credential.isPresent && kind !== "private_capabilities",
+    )
+    .map((fact) => ({ fact }));
 }
 
-function judgeAnonymous({ fact, keepsCredentials }: Anonymous): Outcome {
+function judgeAnonymous({ fact }: Detail, { callers }: Relay): Outcome {
   const { effect, status, code = "" } = fact;
-  if (!keepsCredentials) return CREDENTIALS_REMOVED;
+  if (!callers.hasTokensBeside(fact)) return CREDENTIALS_REMOVED;
   if (effect === "done")
     return breach({
       message: "The relay served a private operation that had no credential.",

@@ -1,12 +1,14 @@
 import { formatTime, SECOND_MS } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { STATUS } from "../../../core/reading/content.js";
 import { keysOf, sightings, type OnChannel } from "../state/channel.js";
-import { isDone, type Send, type Sighting } from "../state/facts.js";
+import type { Send, Sighting } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
-import { CHANNEL_UNSEEN, historyRule, judgeRefusal, ONE_SIDE_ONLY, sends, STATUS } from "./shared.js";
+import { CHANNEL_UNSEEN, historyRule, judgeRefusal, ONE_SIDE_ONLY, sends } from "./shared.js";
 
 const CLOSE_ENDS_SENDING = ourReading(
   "The contract implies that a closed channel takes no new message, and does not state it.",

@@ -2,10 +2,11 @@ import { SECOND_MS } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { repeats } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
 import type { Flaw, Inspection } from "../../../core/input-rule.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
 import { describeDuration } from "../../../core/reading/describe.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import {
@@ -17,10 +18,10 @@ import {
   sightings,
   type OnChannel,
 } from "../state/channel.js";
-import { firstAttempt, isDone, type Consent, type Sighting } from "../state/facts.js";
+import { firstAttempt, type Consent, type Sighting } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CLOCK_TOLERANCE_MS } from "../state/rounds.js";
-import { CHANNEL_UNSEEN, historyInputRule, historyRule, judgeRefusal, STATUS } from "./shared.js";
+import { CHANNEL_UNSEEN, historyInputRule, historyRule, judgeRefusal } from "./shared.js";
 
 const AT_MOST = `at most ${describeDuration(LONGEST_LIFE_MS.channel)}`;
 const CLOCKS_MAY_DIFFER = ourReading(

@@ -2,12 +2,13 @@
 import { undeclared } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
+import { mayHaveLanded } from "../../../core/event.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY } from "../../../core/reading/content.js";
 import type { Fact } from "../events.js";
 import { eachCall } from "../scopes.js";
-import { mayHaveLanded, type PlanFact } from "../state/facts.js";
+import type { PlanFact } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { keptNull } from "../wire/masks.js";

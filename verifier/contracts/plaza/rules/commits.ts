@@ -1,14 +1,15 @@
 import { formatTime } from "../../../base/time.js";
 import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import type { Fact } from "../events.js";
-import { isDone, mayHaveLanded, type Appearance } from "../state/facts.js";
+import type { Appearance } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { deadlineRules } from "./deadlines.js";
-import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE, STATUS } from "./shared.js";
+import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
 /** Reasons that the contract rules out for an exact retry: age, and that the message exists. */
 const NO_REASON = /^(?!.*CLOSED).*(EXPIRED|RETIRED)|MESSAGE.*(CONFLICT|EXISTS|REUSED|CHANGED)|DUPLICATE/;

@@ -3,13 +3,14 @@ import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
 import type { Flaw } from "../../../core/input-rule.js";
 import { breach, recordedRight, type Outcome } from "../../../core/outcome.js";
+import { STATUS } from "../../../core/reading/content.js";
 import { pointerTo } from "../../../core/reading/members.js";
 import type { Rule } from "../../../core/rule.js";
 import type { Commit } from "../state/commit.js";
 import type { Delivery, Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { servedRule } from "./artifacts.js";
-import { ENVELOPE, historyRule, judgeRefusal, sends, STATUS, unsentDeliveries } from "./shared.js";
+import { ENVELOPE, historyRule, judgeRefusal, sends, unsentDeliveries } from "./shared.js";
 
 /** A relay checks the deadline, and stamps the commit a moment later. */
 const STAMP_LAG_MS = SECOND_MS;

@@ -3,7 +3,7 @@ import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
 import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import { describeDigest } from "../../../core/reading/describe.js";
 import { named, pointerTo } from "../../../core/reading/members.js";
 import { editionClause } from "../../common/drift/served.js";
@@ -14,7 +14,7 @@ import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
 import { asksForContract } from "../wire/operations.js";
-import { historyRule, STATUS } from "./shared.js";
+import { historyRule } from "./shared.js";
 
 const MAY_BE_FIREWALL = ourReading(
   "The reply is not JSON, so it may be a firewall's page and not the site's.",

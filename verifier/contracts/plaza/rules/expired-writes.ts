@@ -1,16 +1,18 @@
 // An agent whose plan has run out makes no new send or negotiation.
 import type { Claim } from "../../../core/claim.js";
 import { groupBy } from "../../../core/collections.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, type Outcome } from "../../../core/outcome.js";
+import { STATUS } from "../../../core/reading/content.js";
 import type { Rule } from "../../../core/rule.js";
 import type { Fact } from "../events.js";
 import { countBefore } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
-import { firstAttempt, isDone, mayHaveLanded, type Detail, type PlanFact } from "../state/facts.js";
+import { firstAttempt, type Detail, type PlanFact } from "../state/facts.js";
 import { noneUnderOtherTokens } from "../state/plans.js";
 import type { Relay } from "../state/relay.js";
-import { historyRule, STATUS } from "./shared.js";
+import { historyRule } from "./shared.js";
 
 /** A write that the relay took, between the nearest signs of its caller's plan. */
 interface Write extends Detail {

@@ -1,12 +1,12 @@
 // What a status or an error must say, and must not, about a plan that has run out.
 import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import { mayBeMask } from "../../../core/reading/masks.js";
 import { named, pointerTo } from "../../../core/reading/members.js";
 import type { Call } from "../wire/call.js";
 import { nullsKept, surplus } from "../wire/masks.js";
-import { show, STATUS } from "./shared.js";
+import { show } from "./shared.js";
 
 const ORDINARY_ERROR = ourReading(
   "The contract does not describe the errors of the site's ordinary operations.",

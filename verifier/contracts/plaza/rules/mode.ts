@@ -1,15 +1,16 @@
 import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
 import type { Chat, Fact } from "../events.js";
 import { acceptances, sightings } from "../state/channel.js";
-import { factsOf, isDone, mayHaveLanded, type Detail } from "../state/facts.js";
+import { factsOf, type Detail } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
-import { historyRule, STATUS } from "./shared.js";
+import { historyRule } from "./shared.js";
 
 const OPERATION_UNKNOWN = undecided(
   "An ordinary operation with text succeeded on a private connection, and the contract does not say which ones send.",

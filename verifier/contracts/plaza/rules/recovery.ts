@@ -1,12 +1,13 @@
 // When a client may renew its plan.
 import { ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import type { Rule } from "../../../core/rule.js";
 import type { Fact } from "../events.js";
-import { isDone, type PlanFact } from "../state/facts.js";
+import type { PlanFact } from "../state/facts.js";
 import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";
 import type { Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";

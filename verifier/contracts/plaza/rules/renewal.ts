@@ -1,13 +1,14 @@
 import { derived, ourReading, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { STATUS } from "../../../core/reading/content.js";
 import { afterReplays, keysOf, successors, type AfterReplay, type Successor } from "../state/channel.js";
-import { isDone, mayHaveLanded } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { freshSignatureRules } from "./fresh-signatures.js";
-import { historyRule, judgeRefusal, ONE_SIDE_ONLY, STATUS } from "./shared.js";
+import { historyRule, judgeRefusal, ONE_SIDE_ONLY } from "./shared.js";
 
 const RENEWAL = "/data/wire/channel/natural_expiry_renewal";
 

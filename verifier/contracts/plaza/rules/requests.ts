@@ -2,7 +2,7 @@ import { EXACT_BYTES, undeclared, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { inputRule, type Flaw, type Submission } from "../../../core/input-rule.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { REQUEST_BODY, REQUEST_URL } from "../../../core/reading/content.js";
 import { asRecorded } from "../../../core/reading/masks.js";
 import { membersOf, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
 import { isLoopback } from "../../../core/router.js";
@@ -51,7 +51,7 @@ function judgeEndpoint(
   { method, origin, prefix, path, reply }: Exchange,
   isPublished: boolean,
 ): Outcome | undefined {
-  const pointer = "/request/url";
+  const pointer = REQUEST_URL;
   if (method !== "POST")
     return breach({ message: "A private operation was not sent by POST.", pointer: "/request/method" });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.

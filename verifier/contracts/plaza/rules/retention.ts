@@ -1,17 +1,18 @@
 // What was committed stays readable, and a cursor can find it.
 import { ourReading, type Claim } from "../../../core/claim.js";
 import { groupBy } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import type { Rule } from "../../../core/rule.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
-import { isDone, type Detail } from "../state/facts.js";
+import type { Detail } from "../state/facts.js";
 import { polls, type Held, type Poll } from "../state/mailbox.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
-import { historyRule, reasonOf, REFUSED_AS_INACTIVE, STATUS } from "./shared.js";
+import { historyRule, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
 /** A code that gives the age or the close of a channel, key or message as the reason. */
 const REFUSED_AS_OLD = /^(?!.*CURSOR).*(CHANNEL|KEY|MESSAGE|ENVELOPE).*(EXPIRED|CLOSED|RETIRED)/;

@@ -1,12 +1,13 @@
 import type { Topic } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
 import { acceptances, keysOf, offers, reads } from "../state/channel.js";
-import { firstAttempt, isDone, type Detail, type Message, type Send } from "../state/facts.js";
+import { firstAttempt, type Detail, type Message, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { mayBeFirst } from "../state/rounds.js";
-import { historyRule, judgeRefusal, sends, STATUS } from "./shared.js";
+import { historyRule, judgeRefusal, sends } from "./shared.js";
 
 /** A request that may start something new with two keys. */
 interface KeyUse extends Detail {

@@ -1,10 +1,11 @@
 import { ourReading, undeclared, type Claim } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { groupBy } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
 import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
 import type { Fact } from "../events.js";
-import { factsOf, isDone, type Send } from "../state/facts.js";
+import { factsOf, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { datedAfter, roundSends, roundUses, type RoundUse } from "../state/rounds.js";
 import { CODES } from "../wire/answer.js";

@@ -1,5 +1,6 @@
 // Helpers that several rule files use.
 import type { Party } from "../../../core/clause.js";
+import { isDone } from "../../../core/event.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
 import { GUARDED, undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
@@ -8,10 +9,9 @@ import { describeKind } from "../../../core/reading/describe.js";
 import type { Emit, Rule } from "../../../core/rule.js";
 import type { Fact } from "../events.js";
 import { eachRelay } from "../scopes.js";
-import { isDone, type Delivery, type Detail, type Send } from "../state/facts.js";
+import type { Delivery, Detail, Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 
-export const STATUS = "/response/status";
 export const ENVELOPE = `${REQUEST_BODY}/envelope`;
 
 export const ONE_SIDE_ONLY: Undecided = undecided(

@@ -1,8 +1,10 @@
 // Who made each request. One token is one agent, though one agent may have many tokens.
 import { undeclared, type Claim } from "../../../core/claim.js";
 import { groupBy, oncePer } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
+import { recordingOf } from "../../../formats/exchange.js";
 import type { Fact } from "../events.js";
-import { bundleIn, factsIn, isDone, type Facts } from "./facts.js";
+import { bundleIn, factsIn, type Facts } from "./facts.js";
 
 const NO_MASK = undeclared({
   statement: "The input's only token, which is too plain to be a real one, stands for one agent.",
@@ -16,6 +18,7 @@ export class Callers {
   /** Bearers that share an input with another, which a mask would not. */
   private readonly inCompany = new Set<string | undefined>();
   private readonly masks = new Set<string | undefined>();
+  private readonly recordingsWithTokens = new Set<number>();
 
   constructor({ all, keys }: Facts) {
     const owners = new Map<string | undefined, string | undefined>();
@@ -32,6 +35,7 @@ export class Callers {
       if (bearers.size > 1) for (const bearer of bearers.keys()) this.inCompany.add(bearer);
     }
     for (const [bearer, own] of groupBy(all, ({ credential }) => credential.bearer)) {
+      for (const { at } of own) this.recordingsWithTokens.add(recordingOf(at));
       const successes = own.filter(isDone);
       // The only token of a capture, acting for several visitors, is a mask. One that looks real has to succeed at it.
       const deeds = own[0]?.credential.isShort
@@ -57,6 +61,11 @@ export class Callers {
 
   proofOf({ credential }: Fact): Fact | undefined {
     return this.proofs.get(credential.bearer)?.fact;
+  }
+
+  /** Some request of the same recording shows a token, so the recorder did not remove them all. */
+  hasTokensBeside({ at }: Fact): boolean {
+    return this.recordingsWithTokens.has(recordingOf(at));
   }
 
   /** Whether the two requests can be one agent's. */

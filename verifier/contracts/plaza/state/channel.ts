@@ -1,6 +1,6 @@
 // What is known of one channel, and of the channels that follow each other on a connection.
 import { groupBy, oncePer } from "../../../core/collections.js";
-import { byStart } from "../../../core/event.js";
+import { byStart, isDone, mayHaveLanded } from "../../../core/event.js";
 import type { History } from "../../../core/history.js";
 import type { Latch } from "../../../core/register.js";
 import { countLeading } from "../../../core/sorted.js";
@@ -9,8 +9,6 @@ import type { Phase } from "../wire/reports.js";
 import {
   factsOf,
   firstAttempt,
-  isDone,
-  mayHaveLanded,
   type ChannelFacts,
   type Consent,
   type Detail,

@@ -1,7 +1,8 @@
 import { SECOND_MS } from "../../../base/time.js";
 import { derived, type Claim } from "../../../core/claim.js";
+import { mayHaveLanded } from "../../../core/event.js";
 import type { Fact, Heading } from "../events.js";
-import { mayHaveLanded, type Send } from "./facts.js";
+import type { Send } from "./facts.js";
 import type { Relay } from "./relay.js";
 
 /** An envelope sent this soon after its own `sent_at` was made just then, by a clock close to the recorder's. */

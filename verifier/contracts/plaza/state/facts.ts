@@ -1,5 +1,6 @@
 // A deployment's events, filed under the key, channel or message that they are about. Each list is in order of start.
 import { append, getOrCreate, oncePer, withItem } from "../../../core/collections.js";
+import { isDone, mayHaveLanded } from "../../../core/event.js";
 import type {
   Ack,
   ChannelView,
@@ -61,14 +62,6 @@ export interface Message {
 
 export type Send = Appearance & { readonly message: Message };
 export type Delivery = Send & { readonly pointer: string };
-
-export function isDone({ effect }: Fact): boolean {
-  return effect === "done";
-}
-
-export function mayHaveLanded({ effect }: Fact): boolean {
-  return effect !== "none";
-}
 
 export function factsOf(details: readonly Detail[]): Fact[] {
   return details.map(({ fact }) => fact);

@@ -1,8 +1,9 @@
 // The messages that the relay is known to hold for each key on each channel.
 import { groupBy, oncePer } from "../../../core/collections.js";
+import { isDone } from "../../../core/event.js";
 import { compare, countLeading } from "../../../core/sorted.js";
 import type { Fact, Heading, PageView } from "../events.js";
-import { isDone, type Detail, type Message, type Send } from "./facts.js";
+import type { Detail, Message, Send } from "./facts.js";
 import type { Relay } from "./relay.js";
 
 export interface Held {

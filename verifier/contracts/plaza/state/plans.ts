@@ -1,10 +1,11 @@
 // Each agent's plan, or commission: what it was told of it, and when it renewed it.
 import type { Claim } from "../../../core/claim.js";
 import { groupBy, oncePer } from "../../../core/collections.js";
+import { mayHaveLanded } from "../../../core/event.js";
 import { compare } from "../../../core/sorted.js";
 import { recordingOf } from "../../../formats/exchange.js";
 import type { Fact } from "../events.js";
-import { mayHaveLanded, type Detail, type PlanFact } from "./facts.js";
+import type { Detail, PlanFact } from "./facts.js";
 import type { Relay } from "./relay.js";
 
 /** A renewal, and what its caller had been told. */

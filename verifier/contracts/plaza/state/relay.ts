@@ -1,6 +1,6 @@
 // One deployment's history, as the rules ask about it.
 import { derived, type Claim } from "../../../core/claim.js";
-import type { Timed } from "../../../core/event.js";
+import { isDone, mayHaveLanded, type Timed } from "../../../core/event.js";
 import type { History } from "../../../core/history.js";
 import type { Latch } from "../../../core/register.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
@@ -8,16 +8,7 @@ import type { Fact } from "../events.js";
 import { callersOf, type Callers } from "./callers.js";
 import { Channel } from "./channel.js";
 import { Commit } from "./commit.js";
-import {
-  bundleIn,
-  factsIn,
-  isDone,
-  mayHaveLanded,
-  type Facts,
-  type KeyFacts,
-  type Message,
-  type Publication,
-} from "./facts.js";
+import { bundleIn, factsIn, type Facts, type KeyFacts, type Message, type Publication } from "./facts.js";
 
 type Id = string | undefined;
 
