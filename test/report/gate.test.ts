@@ -180,6 +180,7 @@ t.test("a shortfall about clauses is waived clause by clause", async (t) => {
   const partly = await waiving(lacking(clean, DAMAGED), "damaged-clauses", LINK);
   t.match(partly, { exit_code: 3, reasons: [JSON_REPLY] });
   t.notMatch(partly.reasons.join(), LINK);
+  t.match(await render("text", lacking(clean, DAMAGED), partly), /mattered\.\s+\(damaged-clauses\)/);
   for (const clause of [undefined, "happiness.reply.*"])
     t.equal((await waiving(lacking(clean, DAMAGED), "damaged-clauses", clause)).exit_code, 0);
   t.equal((await waiving(lacking(clean, DAMAGED), "unchecked-signatures", LINK)).exit_code, 1);

@@ -8,7 +8,7 @@ import { upgraded } from "../upgrade.js";
 import { compareWith, type Baseline } from "./baseline.js";
 import type { Policy } from "./policy.js";
 import { regressions, unmetRequirements } from "./unmet.js";
-import { fitsAny, waiveFindings, waiverTime, waiveShortfalls } from "./waivers.js";
+import { fitsAny, unwaived, waiveFindings, waiverTime, waiveShortfalls } from "./waivers.js";
 
 /** What a report is held to, besides the contracts. */
 export interface Terms {
@@ -75,7 +75,10 @@ export function gateOf(
   const regressed = baseline ? regressions(baseline.report, report, excuses) : [];
   const unmet = [...regressed, ...unmetRequirements(policy?.required ?? [], report, excuses)];
   // Neither a baseline nor a waiver of findings makes up for these.
-  const shortfalls = [...doubts, ...evidence.left];
+  const shortfalls = [
+    ...doubts,
+    ...unwaived(report.shortfalls, evidence.granted).map(({ reason }) => reason),
+  ];
 
   const failures = [...complaints, ...reasonsFor(EXIT.failed, judged)];
   const open = [
@@ -118,12 +121,16 @@ export interface GateProblems {
 
 export function gateProblems(report: FullReport, gate: Gate): GateProblems {
   const { shortfalls = report.insufficient, policy, unmet = [] } = gate;
-  const named = new Map(report.shortfalls.map(({ name, reason }) => [reason, `${reason} (${name})`]));
+  const waived = policy?.waived_shortfalls ?? [];
+  // A stored gate has only the reasons, and some of them are no shortfall of the report.
+  const named = new Map(
+    unwaived(report.shortfalls, waived).map(({ name, reason }) => [reason, `${reason} (${name})`]),
+  );
   return {
     unproven: reasonsFor(EXIT.tooLittleEvidence, judgedFindings(report, gate)),
     shortfalls: shortfalls.map((reason) => named.get(reason) ?? reason),
     complaints: policy?.complaints ?? [],
     unmet,
-    waived: policy?.waived_shortfalls ?? [],
+    waived,
   };
 }

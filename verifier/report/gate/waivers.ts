@@ -72,35 +72,30 @@ export function waiveFindings(
   return apply(waivers, findings, covers, now);
 }
 
-/** A shortfall that is about clauses is waived clause by clause. `left` has the reasons for all that is not waived. */
+/** A shortfall that is about clauses is waived clause by clause. */
 export function waiveShortfalls(
   waivers: readonly Expiring<ShortfallWaiver>[],
   shortfalls: readonly Shortfall[],
   now: Date,
-): { granted: WaivedShortfall[]; left: string[]; complaints: string[] } {
-  const parts = shortfalls.flatMap((whole) => (whole.clauses ?? [undefined]).map((id) => ({ whole, id })));
+): { granted: WaivedShortfall[]; complaints: string[] } {
+  const parts = shortfalls.flatMap(({ name, clauses = [undefined] }) =>
+    clauses.map((clause) => ({ shortfall: name, ...(clause && { clause }) })),
+  );
   const { granted, complaints } = apply(
     waivers,
     parts,
-    ({ shortfall, clause }, { whole, id }) =>
-      shortfall === whole.name && (!clause || (!!id && fits(id, clause))),
+    ({ shortfall, clause }, part) =>
+      shortfall === part.shortfall && (!clause || (!!part.clause && fits(part.clause, clause))),
     now,
   );
-  const left = shortfalls.flatMap((whole) => {
-    const own = parts.filter((part) => part.whole === whole);
-    if (!own.some((part) => granted.has(part))) return whole;
-    return aboutClauses(
-      whole.name,
-      own.flatMap((part) => (part.id && !granted.has(part) ? part.id : [])),
-    );
+  return { granted: [...granted].map(([part, grant]) => ({ ...part, ...grant })), complaints };
+}
+
+/** What the waivers leave of each shortfall. */
+export function unwaived(shortfalls: readonly Shortfall[], granted: readonly WaivedShortfall[]): Shortfall[] {
+  return shortfalls.flatMap((whole) => {
+    const waived = granted.filter(({ shortfall }) => shortfall === whole.name).map(({ clause }) => clause);
+    if (waived.length === 0) return whole;
+    return aboutClauses(whole.name, whole.clauses?.filter((id) => !waived.includes(id)) ?? []);
   });
-  return {
-    granted: [...granted].map(([{ whole, id }, grant]) => ({
-      shortfall: whole.name,
-      ...(id && { clause: id }),
-      ...grant,
-    })),
-    left: left.map(({ reason }) => reason),
-    complaints,
-  };
 }
