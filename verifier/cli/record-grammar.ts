@@ -16,7 +16,7 @@ export function addRecord(program: Command): void {
   const command = program
     .command("record")
     .description("record a Node program's traffic, or any client's through a proxy")
-    .usage("--out <FILE> [options] (-- <COMMAND...> | --proxy <URL>)")
+    .usage("--out <FILE> [options] [--proxy <URL>] [-- <COMMAND...>]")
     .argument("[COMMAND...]", "the program to run; its output passes through, and so does its exit code")
     .exitOverride(hintAtDashes)
     .requiredOption("--out <FILE>", "the recording: HAR Lines, readable by you alone")
@@ -27,7 +27,10 @@ export function addRecord(program: Command): void {
         "proxy",
       ),
     )
-    .option("--proxy <URL>", "run a reverse proxy to this service, and print its URL; Ctrl-C ends it")
+    .option(
+      "--proxy <URL>",
+      "run a reverse proxy to this service; a command finds it in WIREPROOF_URL and as {url}; without one, its URL is printed",
+    )
     .option("--port <N>", "the proxy's port on 127.0.0.1; a free one by default", port)
     .option("--audit", "print findings as they happen, then audit the file with the options below");
   const ofAudit = addAuditOptions(new Command()).options.filter(

@@ -1,4 +1,3 @@
-import { constants } from "node:os";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { STOP_SIGNALS } from "../base/signals.js";
@@ -6,8 +5,8 @@ import { Preimages } from "../contracts/plaza/preimages/index.js";
 import { reserve } from "../formats/files/reserve.js";
 import { credentialsIn } from "../tools/record/body-places.js";
 import { PREIMAGES_VARIABLE } from "../tools/record/messages.js";
-import { recordProgram } from "../tools/record/program.js";
-import { runProxy } from "../tools/record/proxy.js";
+import { recordProgram, runToEnd } from "../tools/record/program.js";
+import { runProxy, type ProxyOptions } from "../tools/record/proxy.js";
 import { exchangeOf, Recorder } from "../tools/record/recorder.js";
 import { Recording } from "../tools/record/recording.js";
 import { Watch } from "../tools/record/watch.js";
@@ -25,39 +24,79 @@ interface RecordFlags extends AuditFlags {
   port?: number;
 }
 
-/** Gives the program's exit code: as a shell does, 128 plus the number of a signal that ended it. */
-async function fromProgram(
+/** Where the command finds the proxy. */
+const URL_VARIABLE = "WIREPROOF_URL";
+const URL_WORD = "{url}";
+
+type Write = (action: () => void) => void;
+
+/** A full disk is no reason to cut the program off in the middle of its work, so a failure waits for its end. */
+async function withPatientWrites(run: (write: Write) => Promise<number>): Promise<number> {
+  let failure: Error | undefined;
+  const code = await run((action) => {
+    try {
+      action();
+    } catch (error) {
+      failure ??= error as Error;
+    }
+  });
+  if (failure) throw failure;
+  return code;
+}
+
+/** Gives the program's exit code. */
+function fromProgram(
   command: string[],
   recording: Recording,
   recorder: Recorder,
   preimages?: Preimages,
 ): Promise<number> {
-  let failure: Error | undefined;
-  function write(action: () => void): void {
-    try {
-      if (!failure) action();
-    } catch (error) {
-      // A full disk is no reason to cut the program off in the middle of its work.
-      failure = error as Error;
-    }
-  }
-  const { code, signal, sawNode, leftRunning } = await recordProgram(command, {
-    env: preimages && { [PREIMAGES_VARIABLE]: "1" },
-    onStart: () => write(() => recording.start()),
-    onEntry: (entry) =>
-      write(() => {
-        const exchange = recorder.take(entry) && preimages && exchangeOf(entry, recording.count);
-        if (exchange) preimages?.notice(exchange, credentialsIn(exchange));
-      }),
-    onMessage(message) {
-      if (message.type === "candidate")
-        preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
-    },
+  return withPatientWrites(async (write) => {
+    const { code, sawNode } = await recordProgram(command, {
+      env: preimages && { [PREIMAGES_VARIABLE]: "1" },
+      onStart: () => write(() => recording.start()),
+      onEscape: (part) => write(() => recording.noteEscape(part)),
+      onEntry: (entry) =>
+        write(() => {
+          const exchange = recorder.take(entry) && preimages && exchangeOf(entry, recording.count);
+          if (exchange) preimages?.notice(exchange, credentialsIn(exchange));
+        }),
+      onMessage(message) {
+        if (message.type === "candidate")
+          preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
+      },
+    });
+    if (!sawNode) tell("No Node process took part. For a client in another language, use --proxy URL.");
+    return code;
   });
-  if (failure) throw failure;
-  if (!sawNode) tell("No Node process took part. For a client in another language, use --proxy URL.");
-  if (leftRunning) tell("The command left Node processes running. Their further traffic is not recorded.");
-  return signal ? 128 + constants.signals[signal] : (code ?? 0);
+}
+
+/** The proxy lives as long as the program, so what that sends after a signal is recorded too. */
+function fromProxiedProgram(
+  command: string[],
+  { target, port }: Pick<ProxyOptions, "target" | "port">,
+  recording: Recording,
+  recorder: Recorder,
+): Promise<number> {
+  return withPatientWrites(async (write) => {
+    const stop = new AbortController();
+    let ended = Promise.resolve(0);
+    await runProxy({
+      target,
+      port,
+      signal: stop.signal,
+      onEntry: (entry) => write(() => void recorder.take(entry)),
+      onEscape: (part) => write(() => recording.noteEscape(part)),
+      onProblem: (message) => tell(`wireproof: ${message}`),
+      onListening(url) {
+        const words = command.map((word) => word.replaceAll(URL_WORD, () => url));
+        ended = runToEnd(words, { [URL_VARIABLE]: url }, () => write(() => recording.start()));
+        const end = (): void => stop.abort();
+        ended.then(end, end);
+      },
+    });
+    return ended;
+  });
 }
 
 async function fromProxy(
@@ -74,6 +113,7 @@ async function fromProxy(
     port,
     signal: stop.signal,
     onEntry: (entry) => void recorder.take(entry),
+    onEscape: (part) => recording.noteEscape(part),
     onProblem: (message) => tell(`wireproof: ${message}`),
     onListening(url) {
       recording.start();
@@ -90,7 +130,7 @@ function requireOneSource(command: string[], { out, proxy, port }: RecordFlags):
     throw new WireproofError("usage", message);
   };
   if (proxy === undefined && !command[0]) refuse("name what to record: -- COMMAND, or --proxy URL");
-  if (proxy !== undefined && command.length > 0) refuse("give a command or --proxy, not both");
+  if (command[0] === "") refuse("the command is empty");
   if (proxy === undefined && port !== undefined) refuse("--port needs --proxy");
   if (out === "-") refuse("--out needs a file: standard output belongs to the program");
 }
@@ -137,9 +177,9 @@ export async function run(command: string[], flags: RecordFlags): Promise<void> 
 
   let code: number;
   try {
-    code = await (target
-      ? fromProxy(target, flags.port, recording, recorder)
-      : fromProgram(command, recording, recorder, preimages));
+    if (!target) code = await fromProgram(command, recording, recorder, preimages);
+    else if (command.length === 0) code = await fromProxy(target, flags.port, recording, recorder);
+    else code = await fromProxiedProgram(command, { target, port: flags.port }, recording, recorder);
   } catch (error) {
     recording.removeIfUnused();
     throw error;

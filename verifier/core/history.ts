@@ -210,7 +210,7 @@ export class History<E extends Event = Event> {
       return { name: "no-gaps", standing: "refuted", habit: "missing-requests" };
     if (this.startsEmpty) return { name: "all-traffic", standing: "vouched" };
     if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
-    if (coverage === "sampled" || !this.recorders.of(to.at)?.voucher)
+    if (coverage === "sampled" || !this.recorders.of(to.at)?.voucherForAll)
       return { name: "no-gaps", standing: "unshown" };
     const isCutOff =
       !stretch.endsAtSending &&

@@ -113,6 +113,8 @@ async function firstPass(
     await ahead.finish();
     for (const recorder of summary.unreadable > 0 || summary.undecoded?.length ? judge.recorders.all() : [])
       recorder.hasUnreadableEntries ||= recorder.first.input === inputs.length;
+    for (const recorder of summary.escaped ? judge.recorders.all() : [])
+      recorder.hasEscapes ||= recorder.first.input === inputs.length;
     inputs.push({ ...summary, ...tally, name: input.name });
   }
   return { judge, inputs, probed };

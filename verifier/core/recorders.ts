@@ -39,7 +39,10 @@ export class Recorders {
 
 /** What a report says of one recorder. `recording` numbers it in a file that joins several. */
 export function describeRecorder(recorder: Recorder, input: string, recording?: number): RecorderResult {
-  const { voucher, exchanges, damagedExchanges } = recorder;
+  const { voucherForAll: voucher, exchanges, damagedExchanges } = recorder;
+  const unvouched = recorder.voucher
+    ? "wireproof record wrote it, and may have missed requests"
+    : "Nobody vouches for it";
   const habits = [...recorder.habits]
     .sort(([a], [b]) => compare(a, b))
     .map(([name, count]) => ({ name, count, repaired: HABITS[name].effect === "repaired" }));
@@ -54,6 +57,6 @@ export function describeRecorder(recorder: Recorder, input: string, recording?: 
     damaged: damagedExchanges,
     ...(voucher && { vouched_by: voucher }),
     habits,
-    summary: `${seen}. ${voucher ? VOUCHERS[voucher] : "Nobody vouches for it"}.`,
+    summary: `${seen}. ${voucher ? VOUCHERS[voucher] : unvouched}.`,
   };
 }

@@ -36,10 +36,15 @@ export function aboutClauses(name: Shortfall["name"], clauses: readonly string[]
   return clauses.length > 0 ? [{ name, reason: reasons[name] ?? "", clauses: [...clauses] }] : [];
 }
 
-function ofInput({ name, cutShort, unreadable, unread, undecoded = [] }: ReadInput): Shortfall[] {
+function ofInput({ name, cutShort, unreadable, unread, undecoded = [], escaped }: ReadInput): Shortfall[] {
   const limit = `${LIMITS.textBytes / MIB} MiB, ${LIMITS.bodyValues} JSON values or ${LIMITS.depth} levels`;
   return [
     ...when(cutShort, "cut-short", `${name} is cut short, and was audited as far as it goes.`),
+    ...when(
+      escaped !== undefined,
+      "unrecorded-traffic",
+      `${name} may lack requests that passed unrecorded through ${escaped?.join("; ") || "a part of the command"}.`,
+    ),
     ...undecoded.map((reason): Shortfall => ({ name: "undecoded-traffic", reason })),
     ...when(
       unreadable > 0,

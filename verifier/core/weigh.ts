@@ -136,7 +136,7 @@ export class Scales {
       recorder.keepsOnlyCommonHeaders(side);
     // A plain server sends few headers, so that sign yields to anyone's word.
     if (
-      grounds.recorders.every(({ voucher }) => voucher) &&
+      grounds.recorders.every((each) => (GAPS.has(name) ? each.voucherForAll : each.voucher)) &&
       !(name === "no-gaps" && this.coverage === "sampled")
     )
       return { name, standing: "vouched" };

@@ -117,6 +117,8 @@ export interface InputSummary extends Partial<Readonly<Remarks>> {
   /** Entries that lack a usable URL, method or start time. */
   readonly unreadable: number;
   readonly cutShort: boolean;
+  /** Present if `record` may have missed requests: the parts of its command that the file names as the cause. */
+  readonly escaped?: readonly string[];
   /** Only for an extract of several recordings. */
   readonly recordings?: number;
   /** The files beside it that hold its bodies, each by its path from the input's folder. */

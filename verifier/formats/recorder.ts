@@ -33,6 +33,8 @@ export class Recorder {
   dropsDeleteBodies = false;
   /** Its file has entries that yield no exchange. Any of them may be a write, at any time. */
   hasUnreadableEntries = false;
+  /** `record` says that requests may have passed it unseen. What it did see is still unaltered and truly timed. */
+  hasEscapes = false;
   /** How many exchanges show each habit. */
   readonly habits = new Map<Habit, number>();
   private readonly damage = new Map<number, readonly Habit[]>();
@@ -56,6 +58,12 @@ export class Recorder {
 
   get voucher(): Voucher | undefined {
     return this.author ?? (this.isVouchedByUser ? "user" : undefined);
+  }
+
+  /** Who says that no request is missing. */
+  get voucherForAll(): Voucher | undefined {
+    if (!this.hasEscapes) return this.voucher;
+    return this.isVouchedByUser ? "user" : undefined;
   }
 
   get damagedExchanges(): number {

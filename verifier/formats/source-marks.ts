@@ -23,6 +23,9 @@ export interface Vouching {
   readonly crc32: number;
 }
 
+/** More than `record` names. */
+const MOST_ESCAPES = 32;
+
 type Checked = { readonly [Member in "startedDateTime" | "time" | "request" | "response"]?: unknown };
 
 function checksumOf({ startedDateTime, time, request, response }: Checked): number {
@@ -49,11 +52,16 @@ export class SourceMarks {
   private cutShort = false;
   private unreadable = 0;
   private undecoded = false;
+  private hasGaps = false;
+  private readonly escaped = new Set<string>();
 
   /** The index of the recording that the entry is from. A text past our limit is cut in `entry`, if `isLarge`. */
   read(entry: unknown, isLarge: boolean): number {
     const marks = recordOrEmpty(recordOrEmpty(entry)._wireproof);
     this.follow(recordOrEmpty(entry), marks, isLarge);
+    this.hasGaps ||= Boolean(marks.gaps);
+    for (const part of Array.isArray(marks.escaped) ? marks.escaped : [])
+      if (typeof part === "string" && this.escaped.size < MOST_ESCAPES) this.escaped.add(part);
     const mark = recordOrEmpty(marks.source);
     const recording = measured(mark.recording) ?? 0;
     if (recording !== this.current) this.recordings++;
@@ -70,6 +78,7 @@ export class SourceMarks {
       cutShort: summary.cutShort || this.cutShort,
       unreadable: summary.unreadable + this.unreadable,
       ...(this.undecoded && { undecoded: ["An extract's source held traffic that could not be decoded."] }),
+      ...(this.hasGaps && { escaped: [...this.escaped] }),
       ...(this.recordings > 1 && { recordings: this.recordings }),
     };
   }

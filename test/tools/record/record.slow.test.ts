@@ -57,7 +57,7 @@ t.test("a mistake is refused in one line, and leaves no file", async (t) => {
   const program = ["--", ...node("console.log('ran')")];
   for (const [args, message] of [
     [[], /name what to record/],
-    [["--proxy", service, ...program], /not both/],
+    [["--proxy", service, "--", "nosuchcmd"], /no such command/],
     [["--proxy", "localhost:1"], /with its scheme/],
     [["--proxy", service, "--port", "65536"], /up to 65535/],
     [["--port", "1", ...program], /--port needs --proxy/],

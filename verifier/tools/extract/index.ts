@@ -118,8 +118,8 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       entries: summaries.reduce((sum, { entries }) => sum + entries, 0),
       kept,
       hints: router.hints(),
-      incomplete: summaries.flatMap(({ cutShort, unreadable, undecoded }, index) =>
-        cutShort || unreadable > 0 || undecoded?.length ? inputs[index]!.name : [],
+      incomplete: summaries.flatMap(({ cutShort, unreadable, undecoded, escaped }, index) =>
+        cutShort || unreadable > 0 || undecoded?.length || escaped ? inputs[index]!.name : [],
       ),
     };
     if (kept === 0)

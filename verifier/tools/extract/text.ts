@@ -48,7 +48,7 @@ export function describeExtraction(result: Extraction, path: string, paint: Pain
       : `An audit of it differs from one of the inputs, as when a secret was leaked inside a longer value that got a pseudonym: ${changed.join(", ")}.`,
     ...incomplete.map(
       (name) =>
-        `${name} is cut short or has unreadable entries. The extract records that, so its audit cannot be clean either.`,
+        `${name} is cut short, has unreadable entries or may lack requests. The extract records that, so its audit cannot be clean either.`,
     ),
     ...(searchedWithKeys
       ? []

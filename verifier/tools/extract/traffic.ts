@@ -107,6 +107,8 @@ export class Traffic {
       ...(unreadable > 0 && { unreadable }),
       ...(this.summaries.some(({ undecoded }) => undecoded?.length) && { undecoded: true }),
     };
+    const escaped = [...new Set(this.summaries.flatMap((summary) => summary.escaped ?? []))];
+    const gaps = this.summaries.some((summary) => summary.escaped) && { gaps: 1, escaped };
     const recordings = new Set<number>();
     let position = 0;
     for await (const exchange of this.exchanges()) {
@@ -114,8 +116,8 @@ export class Traffic {
       const recording = recordings.add(recordingOf(exchange.at)).size;
       const source: SourceMark = { ...losses, ...(recording > 1 && { recording }) };
       losses = {};
-      const marked =
-        Object.keys(source).length > 0 ? { ...entry, _wireproof: { ...entry._wireproof, source } } : entry;
+      const marks = { ...entry._wireproof, ...(Object.keys(source).length > 0 && { source }), ...gaps };
+      const marked = Object.keys(marks).length > 0 ? { ...entry, _wireproof: marks } : entry;
       position++;
       yield exchange.recordedBy ? vouchedFor(marked, exchange.recordedBy, position) : marked;
     }

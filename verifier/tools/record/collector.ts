@@ -30,7 +30,9 @@ class Arriving {
   get hasDeclaredBody(): boolean {
     const valueOf = (wanted: string): string | undefined =>
       this.headers.find(([name]) => name.toLowerCase() === wanted)?.[1];
-    return valueOf("transfer-encoding") === undefined && this.size === Number(valueOf("content-length") ?? 0);
+    // Without a length, a request has no body in HTTP/1.1, and one of any size in HTTP/2.
+    const length = valueOf("content-length") ?? (valueOf(":method") ? NaN : 0);
+    return valueOf("transfer-encoding") === undefined && this.size === Number(length);
   }
 
   message(cutShort: string | undefined): Message {
@@ -65,7 +67,8 @@ class OpenExchanges {
         exchange.request.ended = true;
         break;
       case "reply":
-        exchange.reply = { status: event.status, arriving: new Arriving(event.headers) };
+        // Over HTTP/2, undici repeats the headers with some of them joined.
+        exchange.reply ??= { status: event.status, arriving: new Arriving(event.headers) };
         break;
       case "reply-bytes":
         return exchange.reply?.arriving.add(event.bytes);
@@ -98,6 +101,7 @@ function entryOf({ start, request, reply }: Open, endedAt: number, failure: stri
 const LONGEST_PARENT = 79;
 /** How long a process that outlives the command may still report. */
 const GRACE_MS = 1000;
+const POLL_MS = 10;
 
 export interface Listeners {
   readonly onEntry: (entry: HarEntry) => void;
@@ -119,6 +123,14 @@ function privateFolder(): string {
   }
 }
 
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 /** The recorder's end of the channel. The socket lies in a folder that only its owner can enter. */
 export class Collector {
   /** How many processes and threads loaded the preload. */
@@ -127,6 +139,8 @@ export class Collector {
   private readonly folder = privateFolder();
   private readonly server = createServer((socket) => this.accept(socket));
   private readonly connections = new Map<Socket, Promise<void>>();
+  /** For each Node process, whether it has loaded the preload. */
+  private readonly processes = new Map<number, boolean>();
 
   private constructor(private readonly listeners: Listeners) {
     this.address = join(process.platform === "win32" ? "\\\\?\\pipe" : "", this.folder, "socket");
@@ -142,13 +156,19 @@ export class Collector {
   async close(): Promise<number> {
     // One more turn of the event loop accepts a connection that is still queued.
     await sleep(1);
-    await Promise.race([Promise.all(this.connections.values()), sleep(GRACE_MS, undefined, { ref: false })]);
+    for (let waited = 0; waited < GRACE_MS && this.running > 0; waited += POLL_MS) await sleep(POLL_MS);
     this.server.close();
-    const running = this.connections.size;
+    const { running } = this;
     for (const socket of this.connections.keys()) socket.destroy();
     await Promise.all(this.connections.values());
     rmSync(this.folder, { recursive: true, force: true });
     return running;
+  }
+
+  /** A child that its parent did not wait for may still be starting. */
+  private get running(): number {
+    const starting = [...this.processes].filter(([pid, hasLoaded]) => !hasLoaded && isRunning(pid));
+    return this.connections.size + starting.length;
   }
 
   private accept(socket: Socket): void {
@@ -160,6 +180,8 @@ export class Collector {
       const message = parseJson(line) as Notice | undefined;
       if (!message) return;
       if ("id" in message) exchanges.take(message.id, message);
+      if ("pid" in message && !this.processes.get(message.pid))
+        this.processes.set(message.pid, message.type === "hello");
       this.listeners.onMessage?.(message);
     });
     const closed = new Promise<void>((resolve) => socket.on("close", () => resolve())).then(() => {

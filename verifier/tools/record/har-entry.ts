@@ -136,10 +136,11 @@ function harResponse({ status, headers, body = "", cutShort, decoded }: Observed
 }
 
 function harMessage(headers: HeaderList, bodySize: number): HarMessage {
+  const list = pairs(headers);
   return {
-    httpVersion: "HTTP/1.1",
+    httpVersion: list[0]?.name.startsWith(":") ? "HTTP/2.0" : "HTTP/1.1",
     cookies: [],
-    headers: pairs(headers),
+    headers: list,
     headersSize: UNKNOWN_SIZE,
     bodySize,
   };

@@ -5,6 +5,12 @@
 /** The environment variable that holds the socket's address. */
 export const CHANNEL_VARIABLE = "WIREPROOF_RECORDER";
 
+/** Ours comes first, so that it also sees what the user's own preloads send. */
+export function withPreload(preload: string, nodeOptions = ""): string {
+  const ours = `--require "${preload.replace(/["\\]/g, "\\$&")}"`;
+  return String(nodeOptions).includes(ours) ? nodeOptions : `${ours} ${nodeOptions}`.trim();
+}
+
 export type Pairs = [name: string, value: string][];
 
 /** `at` is in epoch milliseconds, and `bytes` in base64. */
@@ -18,7 +24,13 @@ export type ExchangeEvent =
   | { type: "end"; at: number; failure?: string | undefined };
 
 /** `id` tells apart the exchanges of one thread. */
-export type Notice = { type: "hello" } | CandidateMessage | (ExchangeEvent & { id: number });
+export type Notice =
+  /** A `child` is a Node process that has been started, and will say `hello`. */
+  | { type: "hello" | "child"; pid: number }
+  /** Requests may pass unseen through this part of the program. */
+  | { type: "escape"; part: string }
+  | CandidateMessage
+  | (ExchangeEvent & { id: number });
 
 /** How a byte string was seen: on its way into a signature, into a hash, or being made. */
 export const SOURCES = ["signed", "hashed", "encoded"] as const;

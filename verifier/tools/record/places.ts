@@ -93,6 +93,7 @@ function swapInLinks(header: string, swap: Swap): string {
 
 export function swapInHeader(name: string, value: string, swap: Swap): string {
   if (matches(RULES.headers, name)) return value;
+  if (name === ":path") return swapInUrl(value, swap);
   if (/^cookie$/i.test(name)) return value.replace(/[^;]+/g, (cookie) => swapInCookie(cookie, swap));
   if (/^set-cookie$/i.test(name)) return swapInSetCookie(value, swap);
   if (/^(content-)?location$/i.test(name)) return swapInTarget(value, swap);

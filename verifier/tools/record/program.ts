@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
+import { constants } from "node:os";
 import { isatty } from "node:tty";
 import { WireproofError } from "../../base/errors.js";
 import { STOP_SIGNALS } from "../../base/signals.js";
 import { packageFile } from "../../package-files.js";
 import { Collector, type Listeners } from "./collector.js";
-import { CHANNEL_VARIABLE } from "./messages.js";
+import { escapesOf } from "./escapes.js";
+import { CHANNEL_VARIABLE, withPreload } from "./messages.js";
 
 const PASSED_SIGNALS = [...STOP_SIGNALS, "SIGQUIT", "SIGUSR2"] as const;
 
@@ -13,24 +15,15 @@ export interface ProgramOptions extends Listeners {
   readonly env?: NodeJS.ProcessEnv | undefined;
   /** Called once the program runs, before any of its traffic. */
   readonly onStart: () => void;
+  /** Gets each part of the command through which requests may pass unseen, perhaps more than once. */
+  readonly onEscape: (part: string) => void;
 }
 
-interface Exit {
-  readonly code: number | null;
-  readonly signal: NodeJS.Signals | null;
-}
-
-export interface ProgramEnd extends Exit {
+export interface ProgramEnd {
+  /** As a shell gives it: 128 plus the number of a signal that ended the program. */
+  readonly code: number;
   /** Whether any Node process took part. */
   readonly sawNode: boolean;
-  /** Whether the command left Node processes behind, whose later traffic is not recorded. */
-  readonly leftRunning: boolean;
-}
-
-/** Ours comes first, so that it also sees what the user's own preloads send. */
-function nodeOptions(): string {
-  const preload = packageFile("dist/preload.cjs");
-  return `--require "${preload.replace(/["\\]/g, "\\$&")}" ${process.env.NODE_OPTIONS ?? ""}`.trim();
 }
 
 function cannotStart(file: string, cause: NodeJS.ErrnoException): WireproofError {
@@ -44,38 +37,51 @@ function reachesProgramToo(signal: NodeJS.Signals): boolean {
   return (signal === "SIGINT" || signal === "SIGQUIT") && [0, 1, 2].some(isatty);
 }
 
-async function runToEnd(
+/** Input, output and signals pass through, and `env` is added to our own. Gives the exit code as a shell does. */
+export async function runToEnd(
   [file = "", ...args]: readonly string[],
   env: NodeJS.ProcessEnv,
   onStart: () => void,
-): Promise<Exit> {
-  const child = spawn(file, args, { stdio: "inherit", env });
+): Promise<number> {
+  const child = spawn(file, args, { stdio: "inherit", env: { ...process.env, ...env } });
   const pass = (signal: NodeJS.Signals): void => void (reachesProgramToo(signal) || child.kill(signal));
   for (const signal of PASSED_SIGNALS) process.on(signal, pass);
   try {
     return await new Promise((resolve, reject) => {
       child.on("spawn", onStart);
       child.on("error", (error) => reject(cannotStart(file, error)));
-      child.on("exit", (code, signal) => resolve({ code, signal }));
+      child.on("exit", (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 0)));
     });
   } finally {
     for (const signal of PASSED_SIGNALS) process.off(signal, pass);
   }
 }
 
-/** Runs a command with the preload in each of its Node processes. Input, output and signals pass through. */
+/** Runs a command with the preload in each of its Node processes. */
 export async function recordProgram(
   command: readonly string[],
   options: ProgramOptions,
 ): Promise<ProgramEnd> {
-  const env = { ...process.env, ...options.env, NODE_OPTIONS: nodeOptions() };
-  const collector = await Collector.listen(options);
-  let exit: Exit;
-  let running: number;
+  const { onEntry, onEscape } = options;
+  const escapes = escapesOf(command, { cwd: process.cwd(), path: process.env.PATH });
+  const collector = await Collector.listen({
+    onEntry,
+    onMessage: (message) =>
+      message.type === "escape" ? onEscape(message.part) : options.onMessage?.(message),
+  });
+  const env = {
+    ...options.env,
+    NODE_OPTIONS: withPreload(packageFile("dist/preload.cjs"), process.env.NODE_OPTIONS),
+    [CHANNEL_VARIABLE]: collector.address,
+  };
+  let code: number;
   try {
-    exit = await runToEnd(command, { ...env, [CHANNEL_VARIABLE]: collector.address }, options.onStart);
+    code = await runToEnd(command, env, () => {
+      options.onStart();
+      for (const part of escapes) onEscape(part);
+    });
   } finally {
-    running = await collector.close();
+    if ((await collector.close()) > 0) onEscape("a Node process that the command left running");
   }
-  return { ...exit, sawNode: collector.threads > 0, leftRunning: running > 0 };
+  return { code, sawNode: collector.threads > 0 };
 }

@@ -111,6 +111,8 @@ export interface Route {
   /** For the target's whole reply. */
   readonly timeoutMs: number;
   readonly onEntry: (entry: HarEntry) => void;
+  /** Told when a client may go on to the target without the proxy. */
+  readonly onEscape?: (part: string) => void;
   /** One line about a request that got no reply from the target. */
   readonly onProblem: (message: string) => void;
 }
@@ -157,6 +159,7 @@ export async function relay(route: Route, request: IncomingMessage, response: Se
   }
   // Recorded first, so that a kill loses nothing that the client has seen.
   record({ reply: answer });
+  if (leadsAway(target, answer)) route.onEscape?.("a redirect that leads past the proxy");
   try {
     response.sendDate = false;
     response.writeHead(answer.status, answer.statusText, endToEnd(answer.headers).flat()).end(answer.body);
@@ -164,6 +167,14 @@ export async function relay(route: Route, request: IncomingMessage, response: Se
     response.destroy();
     route.onProblem(`${target.origin} sent a status line that is not valid HTTP`);
   }
+}
+
+/** A relative `Location` leads back to the proxy, and one that names the target does not. */
+function leadsAway(target: URL, { status, headers }: Answer): boolean {
+  const location = headers.find(([name]) => name.toLowerCase() === "location")?.[1] ?? "";
+  const base = `http://${LOOPBACK}:1`;
+  const isRedirect = status >= 300 && status < 400 && URL.canParse(location, base);
+  return isRedirect && new URL(location, base).host === target.host;
 }
 
 /** A client that takes this for a forward proxy sends a whole URL, which must name the target. */
@@ -186,8 +197,8 @@ const LOOPBACK = "127.0.0.1";
 const TIMEOUT_MS = 30_000;
 const NO_TUNNELS = "HTTP/1.1 405 Method Not Allowed\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 
-interface ProxyOptions
-  extends Pick<Route, "target" | "onEntry" | "onProblem">, Partial<Pick<Route, "timeoutMs">> {
+export interface ProxyOptions
+  extends Pick<Route, "target" | "onEntry" | "onEscape" | "onProblem">, Partial<Pick<Route, "timeoutMs">> {
   /** A free one if 0 or absent. */
   readonly port?: number | undefined;
   /** Gets the URL that a client uses in place of the target. */

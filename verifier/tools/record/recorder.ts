@@ -64,7 +64,14 @@ export class Recorder {
         ...watch.router.hints(),
       );
     }
-    return [...lines, ...describeSigned(recording.pseudonyms)];
+    lines.push(...describeSigned(recording.pseudonyms));
+    if (recording.escapes.length > 0) {
+      lines.push(
+        `Requests may have passed unrecorded through ${recording.escapes.join("; ")}.`,
+        "So the recording does not vouch for being whole, and its audit cannot exit 0.",
+      );
+    }
+    return lines;
   }
 
   private judge(written: HarEntry): void {

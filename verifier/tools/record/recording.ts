@@ -1,11 +1,12 @@
 import {
   closeSync,
+  constants,
   existsSync,
   fchmodSync,
   fstatSync,
   ftruncateSync,
   openSync,
-  writeFileSync,
+  writeSync,
 } from "node:fs";
 import { WireproofError } from "../../base/errors.js";
 import { outputError, OWNER_ONLY, remove, type Target } from "../../formats/files/output.js";
@@ -17,11 +18,19 @@ function unwritable(path: string, cause: unknown): WireproofError {
   return outputError(path, cause as NodeJS.ErrnoException);
 }
 
+const MOST_ESCAPES = 16;
+const LONGEST_ESCAPE = 120;
+
 /** A HAR Lines file that only its owner can read. Credentials become pseudonyms on their way in. */
 export class Recording {
   readonly pseudonyms = new Pseudonyms();
   /** How many entries the file holds. */
   count = 0;
+  /** The parts of the command through which requests may have passed unseen. */
+  readonly escapes: string[] = [];
+  /** Where each line's `gaps` has its digit. */
+  private readonly gapsAt: number[] = [];
+  private readonly isFile: boolean;
   private wholeBytes = 0;
   private failure: WireproofError | undefined;
 
@@ -29,13 +38,16 @@ export class Recording {
     readonly path: string,
     private readonly descriptor: number,
     private readonly isNew: boolean,
-  ) {}
+  ) {
+    this.isFile = fstatSync(descriptor).isFile();
+  }
 
   /** An earlier recording keeps its entries until `start`. */
   static create({ path, mayReplace }: Target): Recording {
     try {
       const isNew = !existsSync(path);
-      const descriptor = openSync(path, mayReplace ? "a" : "ax", OWNER_ONLY);
+      const { O_WRONLY, O_CREAT, O_EXCL } = constants;
+      const descriptor = openSync(path, O_WRONLY | O_CREAT | (mayReplace ? 0 : O_EXCL), OWNER_ONLY);
       // An overwritten file would keep its old mode.
       if (fstatSync(descriptor).isFile()) fchmodSync(descriptor, OWNER_ONLY);
       return new Recording(path, descriptor, isNew);
@@ -47,9 +59,10 @@ export class Recording {
   /** Empties the file, once there is a source of traffic. */
   start(): void {
     try {
-      if (fstatSync(this.descriptor).isFile()) ftruncateSync(this.descriptor);
+      if (this.isFile) ftruncateSync(this.descriptor);
     } catch (cause) {
-      throw unwritable(this.path, cause);
+      this.failure = unwritable(this.path, cause);
+      throw this.failure;
     }
   }
 
@@ -62,28 +75,61 @@ export class Recording {
   append(entry: HarEntry): HarEntry {
     if (this.failure) throw this.failure;
     const safe = vouchedFor(this.pseudonyms.apply(entry), "record", this.count + 1);
-    const line = Buffer.from(`${JSON.stringify(safe)}\n`);
-    try {
-      writeFileSync(this.descriptor, line);
-    } catch (cause) {
-      this.failure = this.breakOff(cause);
-      throw this.failure;
-    }
-    this.wholeBytes += line.length;
+    // `_wireproof` is an entry's last member.
+    const start = `${JSON.stringify(safe).slice(0, -"}}".length)},"gaps":`;
+    const gapsAt = this.wholeBytes + Buffer.byteLength(start);
+    this.wholeBytes = this.write(start + this.ending, this.wholeBytes);
+    this.gapsAt.push(gapsAt);
     this.count++;
     return safe;
+  }
+
+  /** Takes back each line's word that the file is whole, at once and in place, so that no kill or filter restores it. */
+  noteEscape(part: string): void {
+    const name = part.slice(0, LONGEST_ESCAPE);
+    if (this.escapes.includes(name) || this.escapes.length === MOST_ESCAPES) return;
+    this.escapes.push(name);
+    const last = this.gapsAt.at(-1);
+    if (last === undefined) return;
+    if (this.isFile && this.escapes.length === 1) for (const at of this.gapsAt) this.write("1", at);
+    if (this.failure) return;
+    // What went into a pipe cannot be changed, so a line of its own follows.
+    this.wholeBytes = this.write((this.isFile ? "" : '{"_wireproof":{"gaps":') + this.ending, last);
   }
 
   close(): void {
     closeSync(this.descriptor);
   }
 
+  /** How each line ends, from the digit of `gaps` on. */
+  private get ending(): string {
+    return this.escapes.length > 0 ? `1,"escaped":${JSON.stringify(this.escapes)}}}\n` : "0}}\n";
+  }
+
+  /** Gives the position after the text. */
+  private write(text: string, position: number): number {
+    const bytes = Buffer.from(text);
+    try {
+      for (let done = 0; done < bytes.length;)
+        done += writeSync(
+          this.descriptor,
+          bytes,
+          done,
+          bytes.length - done,
+          this.isFile ? position + done : null,
+        );
+    } catch (cause) {
+      this.failure = this.breakOff(cause);
+      throw this.failure;
+    }
+    return position + bytes.length;
+  }
+
   /** A file that ended between two lines would pass for a whole recording, so it is made to end inside one. */
   private breakOff(cause: unknown): WireproofError {
     const error = unwritable(this.path, cause);
-    const stats = fstatSync(this.descriptor);
-    if (!stats.isFile()) return error;
-    const fitted = stats.size - this.wholeBytes;
+    if (!this.isFile) return error;
+    const fitted = fstatSync(this.descriptor).size - this.wholeBytes;
     if (this.count === 0) {
       ftruncateSync(this.descriptor);
       return error;

@@ -1,6 +1,5 @@
 // Runs in the recorded program, and watches the calls that a transcript passes through.
 import crypto from "node:crypto";
-import { syncBuiltinESMExports } from "node:module";
 import { isAnyArrayBuffer } from "node:util/types";
 import { LONGEST_CANDIDATE, SHORTEST_CANDIDATE, type Offer, type Source } from "../messages.js";
 
@@ -91,5 +90,4 @@ export function collectCandidates(offer: Offer): void {
   watch(TextEncoder.prototype, "encodeInto", ([, target], result) =>
     see("encoded", (target as Uint8Array).subarray(0, (result as { written: number }).written)),
   );
-  syncBuiltinESMExports();
 }

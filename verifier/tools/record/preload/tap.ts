@@ -34,7 +34,7 @@ export function openChannel(): boolean {
   } catch {
     return false;
   }
-  send({ type: "hello" });
+  send({ type: "hello", pid: process.pid });
   return descriptor !== undefined;
 }
 
@@ -101,14 +101,30 @@ export function pairsOfText(head: string): Pairs {
   return Array.from(head.matchAll(/^([^\s:]+): ?(.*)$/gm), ([, name = "", value = ""]) => [name, value]);
 }
 
-/** Shows `observe` the arguments of each call to a method, just before the method runs. */
-export function observeCalls(target: object, name: string, observe: (...args: unknown[]) => void): void {
-  const original = Reflect.get(target, name) as (...args: unknown[]) => unknown;
-  const value = new Proxy(original, {
-    apply(method, self, args: unknown[]) {
-      observe(...args);
-      return Reflect.apply(method, self, args);
-    },
+type Call = (...args: unknown[]) => unknown;
+
+/** Puts `around` in a method's place. A proxy keeps the function's name, length and members. */
+export function wrapCalls(
+  target: object,
+  name: string,
+  around: (call: Call, args: unknown[], self: object) => unknown,
+): void {
+  const value = new Proxy(Reflect.get(target, name) as Call, {
+    apply: (method, self: object, args: unknown[]) =>
+      around((...given) => Reflect.apply(method, self, given), args, self),
   });
-  Object.defineProperty(target, name, { value, writable: true, configurable: true, enumerable: false });
+  // A member that the target has already stays as enumerable as it was.
+  Object.defineProperty(target, name, { value, writable: true, configurable: true });
+}
+
+/** Shows `observe` the arguments of each call to a method, just before the method runs. */
+export function observeCalls(
+  target: object,
+  name: string,
+  observe: (this: object, ...args: unknown[]) => void,
+): void {
+  wrapCalls(target, name, (call, args, self) => {
+    observe.apply(self, args);
+    return call(...args);
+  });
 }

@@ -1,6 +1,7 @@
 // Records `fetch`, and the undici package, below redirects and decompression. `fetch` itself is left as it is.
 import { subscribe } from "node:diagnostics_channel";
 import type { Pairs } from "../messages.js";
+import { OF_UNDICI } from "./sockets.js";
 import { now, observeCalls, pairsOfList, pairsOfText, Tap } from "./tap.js";
 
 interface UndiciRequest {
@@ -29,6 +30,14 @@ const BODY_EVENTS = [
 ] as const;
 
 const taps = new WeakMap<UndiciRequest, Tap>();
+let sending: Tap | undefined;
+
+/** The exchange that undici is about to hand to an HTTP/2 session. */
+export function takeSending(): Tap | undefined {
+  const tap = sending;
+  sending = undefined;
+  return tap;
+}
 
 function on(channel: string, listener: (tap: Tap, published: Published) => void): void {
   subscribe(`undici:${channel}`, (published) => {
@@ -56,6 +65,8 @@ function begin(request: UndiciRequest): void {
     url: path.startsWith("/") ? new URL(origin).origin + path : path,
     headers: withFraming(typeof headers === "string" ? pairsOfText(headers) : pairsOfList(headers), request),
   });
+  // Undici 6 may publish no headers for HTTP/2, and calls this just before it sends them.
+  if ("onConnect" in request) observeCalls(request, "onConnect", () => (sending = tap));
   for (const { type, method } of BODY_EVENTS) {
     if (method in request) observeCalls(request, method, (chunk) => tap.bytes(type, chunk));
   }
@@ -63,9 +74,13 @@ function begin(request: UndiciRequest): void {
 
 export function tapUndici(): void {
   subscribe("undici:request:create", (published) => begin((published as Published).request));
-  on("client:sendHeaders", (tap, { request, headers }) =>
-    tap.report({ type: "request-headers", headers: withFraming(pairsOfText(headers), request) }),
+  subscribe("undici:client:connected", (published) =>
+    Object.defineProperty((published as { socket: object }).socket, OF_UNDICI, { value: true }),
   );
+  on("client:sendHeaders", (tap, { request, headers }) => {
+    sending = tap;
+    tap.report({ type: "request-headers", headers: withFraming(pairsOfText(headers), request) });
+  });
   for (const { type, method, channel } of BODY_EVENTS) {
     on(channel, (tap, { request, chunk }) => {
       if (!(method in request)) tap.bytes(type, chunk);
