@@ -72,7 +72,7 @@ t.test("piped input that finds no room names the folder", POSIX, async (t) => {
 
 t.test("an endless pipe is refused for what it holds, before it fills the disk", POSIX, async (t) => {
   for (const [producer, message] of [
-    ["yes", /is not a HAR/],
+    ["yes", /no known format/],
     [`yes '{"a":'`, /limit of 512 levels/],
   ]) {
     for (const input of ["-", "/dev/stdin"]) {

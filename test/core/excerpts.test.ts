@@ -69,7 +69,7 @@ t.test("no header, query value or unknown member of a cited exchange shows in a 
         message.headers.push({ name: "x-functions-key", value: "hush" });
         const body = message.postData ?? message.content;
         if (body?.text) body.text = JSON.stringify({ ...members, ...JSON.parse(body.text) });
-        message.bodySize = -1;
+        message.bodySize = Buffer.byteLength(body?.text ?? "");
       }
       response.content.size = -1;
     }

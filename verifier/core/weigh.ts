@@ -149,8 +149,7 @@ export class Scales {
   private isShown({ name, about: only }: CapturePremise, grounds: Grounds, recorder: Recorder): boolean {
     const { clause, side, part, header, handling, about } = grounds;
     // A server that refused a request saw its flaw too.
-    if (side === "request" && handling === "refused" && name !== "distinct" && name !== "no-gaps")
-      return true;
+    if (side === "request" && handling === "refused" && name !== "distinct") return true;
     switch (name) {
       case "body":
         if (part !== "body") return true;
