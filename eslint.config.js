@@ -11,6 +11,8 @@ const LAYERS = [
   ["formats"],
   ["core"],
   ["settings"],
+  ["plugin"],
+  ["contract.ts"],
   ["report/*", "report/!(gate|verify)/**", "report/gate/!(index.ts)"],
   ["contracts/common"],
   ["contracts/!(common)/**"],

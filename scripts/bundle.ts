@@ -2,6 +2,7 @@
 import {
   copyFileSync,
   cpSync,
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -19,6 +20,7 @@ const DIST = "dist";
 const ENTRIES = {
   wireproof: "verifier/cli/main.ts",
   index: "verifier/index.ts",
+  contract: "verifier/contract.ts",
   "wireproof-fixture": "fixtures/cli.ts",
 };
 
@@ -62,6 +64,31 @@ async function bundleScripts(): Promise<OutputFile[]> {
   return outputFiles;
 }
 
+/** One file for each, so that its digest covers all of it. It takes the interface from the package, as any other does. */
+async function bundlePlugins(): Promise<OutputFile[]> {
+  const names = existsSync("plugins") ? readdirSync("plugins") : [];
+  const { outputFiles } = await build({
+    entryPoints: Object.fromEntries(names.map((name) => [name, `plugins/${name}/index.ts`])),
+    outdir: join(DIST, "plugins"),
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    plugins: [
+      {
+        name: "interface",
+        setup: ({ onResolve }) =>
+          onResolve({ filter: /\/verifier\/contract\.js$/ }, () => ({
+            path: "../contract.js",
+            external: true,
+          })),
+      },
+    ],
+    write: false,
+  });
+  return outputFiles;
+}
+
 /** The addon is one file that a user may copy, so the rules go into its text. */
 function addonText(): string {
   const origins = CONTRACTS.flatMap((contract) => contract.origins({ keys: undefined, profile: {} }));
@@ -87,11 +114,11 @@ function removeStaleChunks(name: string, files: OutputFile[]): void {
   }
 }
 
-mkdirSync(DIST, { recursive: true });
+mkdirSync(join(DIST, "plugins"), { recursive: true });
 writeFileSync(join(DIST, "mitmproxy-addon.py"), addonText());
 copyFileSync("fixtures/plaza/profile.yaml", join(DIST, "profile.yaml"));
 cpSync("verifier/report/html/page", join(DIST, "page"), { recursive: true });
-(await bundleScripts()).forEach(install);
+[...(await bundleScripts()), ...(await bundlePlugins())].forEach(install);
 for (const [name, entry] of Object.entries(ENTRIES)) {
   const files = await bundle(name, entry);
   // esbuild lists an entry before its chunks, and the chunks must be there first.

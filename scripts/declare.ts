@@ -1,8 +1,13 @@
-// Writes the library's types as one file, with only what its exports reach.
+// Writes the types of each entry as one file, with only what its exports reach.
 import { writeFileSync } from "node:fs";
 import { generateDtsBundle } from "dts-bundle-generator";
 
-const [types] = generateDtsBundle([
-  { filePath: "verifier/index.ts", output: { noBanner: true, exportReferencedTypes: false } },
-]);
-writeFileSync("dist/index.d.ts", types!);
+const ENTRIES = ["index", "contract"];
+
+generateDtsBundle(
+  ENTRIES.map((name) => ({
+    filePath: `verifier/${name}.ts`,
+    output: { noBanner: true, exportReferencedTypes: false },
+  })),
+  { preferredConfigPath: "tsconfig.json" },
+).forEach((types, index) => writeFileSync(`dist/${ENTRIES[index]}.d.ts`, types));

@@ -1,9 +1,9 @@
 import type { ReportOptions } from "../reports/report.schema.js";
 import { WireproofError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
-import { CONTRACTS } from "./contracts/index.js";
+import { contractsWith } from "./contracts/index.js";
 import type { Party } from "./core/clause.js";
-import { documentKindsOf } from "./core/contract.js";
+import { documentKindsOf, type Contract } from "./core/contract.js";
 import type { Coverage } from "./core/recorders.js";
 import type { Engine } from "./crypto/providers.js";
 import type { ReadingOptions } from "./formats/format.js";
@@ -20,6 +20,8 @@ import {
 export interface AuditOptions extends ReadingOptions {
   /** Paths, "-" for standard input, or content in memory. Together they form one timeline. */
   readonly inputs: readonly InputSource[];
+  /** Further contracts: each the name of a plug-in that comes with wireproof, or a module's path. Their code is run. */
+  readonly plugins?: readonly string[] | undefined;
   /** A keys file's path or content. */
   readonly keys?: KeysSource | undefined;
   /** One more Happiness seed, in base64. */
@@ -46,9 +48,8 @@ function oneOf<Choice extends string>(option: string, value: Choice, choices: re
   throw new WireproofError("usage", `${option} must be one of: ${choices.join(", ")}`);
 }
 
-function normalOrigin(flag: string): string {
+function normalOrigin(flag: string, names: readonly string[]): string {
   const [, contract = "", address = ""] = /^([^=]*)=(.*)$/.exec(flag) ?? [];
-  const names = CONTRACTS.map(({ name }) => name);
   if (names.includes(contract) && /^https?:\/\//i.test(address) && URL.canParse(address)) {
     const { origin, pathname } = new URL(address);
     return `${contract}=${origin}${pathname.replace(/\/+$/, "")}`;
@@ -67,29 +68,41 @@ function normalTime(text: string): string {
 }
 
 /** Checks the options, and spells them as a report records them. */
-export function recordedOptions(options: AuditOptions): Omit<ReportOptions, "keys" | "profile_sha256"> {
+export function recordedOptions(
+  options: AuditOptions,
+  contracts: readonly Contract[],
+): Omit<ReportOptions, "keys" | "profile_sha256"> {
   const { inputs, coverage = "undeclared", engine = "fast", origins = [], party, as, at } = options;
   if (inputs.length === 0) throw new WireproofError("usage", "give at least one input to audit");
   if (inputs.filter((input) => input === "-").length > 1) {
     throw new WireproofError("usage", "standard input (-) can be given only once");
   }
+  const names = contracts.map(({ name }) => name);
+  const plugins = contracts.filter(({ isPlugin }) => isPlugin).map(({ name, sha256 }) => ({ name, sha256 }));
   return {
     coverage: oneOf("coverage", coverage, ["undeclared", "callers", "complete", "sampled"]),
     engine: oneOf("--engine", engine, ["fast", "reference"]),
-    origins: [...new Set(origins.map(normalOrigin))].sort(),
+    origins: [...new Set(origins.map((flag) => normalOrigin(flag, names)))].sort(),
     ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),
-    ...(as !== undefined && { as: oneOf("--as", as, documentKindsOf(CONTRACTS)) }),
+    ...(as !== undefined && { as: oneOf("--as", as, documentKindsOf(contracts)) }),
     ...(at !== undefined && { at: normalTime(at) }),
+    ...(plugins.length > 0 && { plugins }),
   };
 }
 
-/** Reads the keys and the profile that the options name. */
-export function settingsOf(sources: SettingsSources): Promise<LoadedSettings> {
-  return readSettings(CONTRACTS, sources);
+/** Reads the plug-ins, the keys and the profile that the options name. */
+export async function settingsOf(
+  sources: SettingsSources & Pick<AuditOptions, "plugins">,
+): Promise<LoadedSettings & { readonly contracts: readonly Contract[] }> {
+  const contracts = await contractsWith(sources.plugins);
+  return { ...(await readSettings(contracts, sources)), contracts };
 }
 
-export function loadProfile(source: ProfileSource): ReturnType<typeof readProfile> {
-  return readProfile(CONTRACTS, source);
+export async function loadProfile(
+  source: ProfileSource,
+  plugins?: readonly string[],
+): ReturnType<typeof readProfile> {
+  return readProfile(await contractsWith(plugins), source);
 }
 
 export async function mapOf({ map }: ReadingOptions): Promise<{ sha256: string } | undefined> {

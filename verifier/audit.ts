@@ -1,6 +1,5 @@
 import { mapOf, recordedOptions, settingsOf, type AuditOptions } from "./audit-options.js";
 import { refuseStrayOptions } from "./base/option-names.js";
-import { CONTRACTS } from "./contracts/index.js";
 import { runAudit } from "./core/engine.js";
 import type { FullReport } from "./core/verdicts.js";
 import type { Input } from "./formats/exchange.js";
@@ -12,6 +11,7 @@ export async function audit(options: AuditOptions): Promise<FullReport> {
     "inputs",
     "tlsKeys",
     "map",
+    "plugins",
     "keys",
     "seed",
     "profile",
@@ -31,11 +31,11 @@ export async function auditOpened(
   inputs: readonly Input[],
   options: Omit<AuditOptions, "inputs">,
 ): Promise<FullReport> {
-  const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) });
-  const { settings, secrets, profileSha256 } = await settingsOf(options);
+  const { contracts, settings, secrets, profileSha256 } = await settingsOf(options);
+  const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) }, contracts);
   const map = await mapOf(options);
   return runAudit({
-    contracts: CONTRACTS,
+    contracts,
     settings,
     inputs,
     options: {

@@ -4,6 +4,7 @@ export type ErrorCode =
   | "unwritable-output"
   | "limit-exceeded"
   | "rule-threw"
+  | "plugin-failed"
   | "providers-disagree"
   | "unusable-service";
 

@@ -24,6 +24,7 @@ export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> 
   return {
     tlsKeys: flags.tlsKeys,
     map: flags.map,
+    plugins: flags.plugin,
     keys,
     profile,
     origins: origin,

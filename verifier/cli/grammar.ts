@@ -47,6 +47,11 @@ export function overwriteOption(): Option {
   return new Option("--overwrite", "replace files that would otherwise be kept; never an input");
 }
 
+export function pluginOption(): Option {
+  const help = "one more contract: web-bot-auth, or a module of your own, which is run; may be repeated";
+  return new Option("--plugin <NAME|FILE>", help).argParser(append);
+}
+
 /** For every command that reads captures. */
 export function addReadingOptions(command: Command): Command {
   return command
@@ -57,6 +62,7 @@ export function addReadingOptions(command: Command): Command {
 /** For every command that ends in an audit. */
 export function addAuditOptions(command: Command): Command {
   return command
+    .addOption(pluginOption())
     .option("--keys <FILE>", "secret keys, to check what is encrypted")
     .option("--profile <FILE>", "facts about the deployment that the contract leaves out")
     .option("--origin <CONTRACT=URL>", "judge this origin's traffic too; may be repeated", append)

@@ -12,6 +12,7 @@ interface InspectFlags extends ReadingOptions {
   exchange?: string;
   mine?: string;
   step?: string;
+  plugin?: string[];
   keys?: string;
   profile?: string;
   origin?: string[];
@@ -33,12 +34,13 @@ function exitCodeOf({ mine, steps }: Inspection): number {
 }
 
 export async function run(inputs: string[], flags: InspectFlags): Promise<void> {
-  const { exchange, origin, format, ...options } = flags;
+  const { exchange, origin, plugin, format, ...options } = flags;
   if (options.step !== undefined && options.mine === undefined)
     throw new WireproofError("usage", "--step names the step to compare your bytes with: add --mine FILE");
   const inspection = await inspect({
     ...options,
     inputs,
+    plugins: plugin,
     origins: origin,
     exchange: exchange === undefined ? undefined : exchangeNumber(exchange),
     seed: process.env[SEED_VARIABLE],

@@ -12,6 +12,7 @@ import { openReportFolder } from "./report-folder.js";
 import { stdoutPaint, tell } from "./terminal.js";
 
 export interface OutputFlags extends Overwrite, ReadingOptions {
+  plugin?: string[];
   keys?: string;
   profile?: string;
   accounts?: string;
@@ -37,10 +38,11 @@ export function settingsFiles({
   policy,
   baseline,
   sign,
+  plugin = [],
   tlsKeys,
   map,
 }: OutputFlags): (string | undefined)[] {
-  return [keys, profile, accounts, policy, baseline, sign, tlsKeys, map];
+  return [keys, profile, accounts, policy, baseline, sign, ...plugin, tlsKeys, map];
 }
 
 /** Reads all that can be wrong before the work starts. Traffic that is yet to happen has no `captures`. */
@@ -51,7 +53,7 @@ export async function openOutput(flags: OutputFlags, captures?: readonly string[
   }
   const needsTime = (sign ?? policy) !== undefined;
   if (needsTime) issueTime();
-  const terms = await loadTerms(flags);
+  const terms = await loadTerms({ ...flags, plugins: flags.plugin });
   const inputs = [...(captures ?? []), ...settingsFiles(flags)];
   const folder =
     out === undefined ? undefined : await openReportFolder(out, { inputs, overwrite, sign, captures });

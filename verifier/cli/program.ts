@@ -8,6 +8,7 @@ import {
   append,
   formatOption,
   overwriteOption,
+  pluginOption,
   refuseDoubtfulValues,
   requireSubcommand,
 } from "./grammar.js";
@@ -57,6 +58,7 @@ function addInspect(program: Command): void {
     .option("--exchange <N>", "which exchange, counted from 1 as in an audit's findings")
     .option("--mine <FILE>", "your own bytes for a step: raw, hex or base64; exits 1 if they differ")
     .option("--step <NAME>", "compare them with this step, not the nearest")
+    .addOption(pluginOption())
     .option("--keys <FILE>", "secret keys, to open what is encrypted")
     .option("--profile <FILE>", "facts about the deployment, such as Plaza's layouts")
     .option("--origin <CONTRACT=URL>", "read this origin's traffic too; may be repeated", append)

@@ -1,7 +1,7 @@
 // All that the engine knows of a contract, and all that a contract may ask of the engine.
 import type { Path } from "../base/schema-problem.js";
 import type { Primitives } from "../crypto/primitives.js";
-import type { BareDocument, Exchange, Place } from "../formats/exchange.js";
+import type { BareDocument, Exchange, HeaderMap, Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
 import type { AllowList } from "./allow-list.js";
 import type { Clause, Topic } from "./clause.js";
@@ -65,6 +65,8 @@ export type Sign = "marks" | "path" | "stray";
 /** How a contract's traffic is told from the rest. */
 export interface Routing {
   readonly name: string;
+  /** A plug-in is offered the exchanges that another contract has taken, too. */
+  readonly isPlugin?: true;
   readonly documentKinds: readonly string[];
   /** What stands before one of the contract's routes in the exchange's path, or "". */
   prefixOf(exchange: Exchange): string;
@@ -91,6 +93,8 @@ export type Mistake = (path: Path, problem: string) => Error;
 /** How a contract reads its settings, once they have the form that the schemas give. */
 export interface SettingsOwner<Own extends Settings = Settings> {
   readonly name: string;
+  /** The profile's schema leaves a plug-in's member to it. */
+  readonly isPlugin?: true;
   /** Its members of the keys file. */
   readonly keyMembers: readonly string[];
   readKeys(file: object, mistake: Mistake): Own["keys"];
@@ -104,6 +108,8 @@ export interface SettingsOwner<Own extends Settings = Settings> {
 export interface Contract<Own extends Settings = Settings, Tools = unknown, E extends Event = Event>
   extends Catalog, Routing, SettingsOwner<Own> {
   readonly allowList: AllowList;
+  /** The names of those among one message's headers that its signatures cover. */
+  signedHeaders?(headers: HeaderMap): readonly string[];
   /** The contract's own origins, and those that the settings add. */
   origins(settings: Own): readonly string[];
   toolsFor(audit: Audit<E>, settings: Own): Tools;

@@ -87,8 +87,17 @@ function notesOn({ judge, inputs, probed }: Reading): string[] {
           `--as ${options.as} had no effect: it names the kind of a bare document, and every input is a capture.`,
         ]
       : []),
-    ...(options.tls_keys && !has(PACKET_CAPTURE) ? ["--tls-keys had no effect: no input is a packet capture."] : []),
-    ...(options.map_sha256 && !has(JSON_LOG) ? ["--map had no effect: no input is a log of JSON lines."] : []),
+    ...(options.tls_keys && !has(PACKET_CAPTURE)
+      ? ["--tls-keys had no effect: no input is a packet capture."]
+      : []),
+    ...(options.map_sha256 && !has(JSON_LOG)
+      ? ["--map had no effect: no input is a log of JSON lines."]
+      : []),
+    ...judge.participants.flatMap(({ contract, matched }) =>
+      contract.isPlugin && matched === 0
+        ? `The plug-in ${contract.name} recognised nothing in the inputs, so none of its clauses was judged.`
+        : [],
+    ),
     ...inputs.flatMap(joinedNote),
     ...(judge.recorders.all().some(({ dropsDeleteBodies }) => dropsDeleteBodies) ? [MITMPROXY_HINT] : []),
     ...(judge.recorders.all().some(({ habits }) => habits.has("absent-file")) ? [ATTACHMENTS_HINT] : []),

@@ -59,17 +59,19 @@ export class Judge {
   }
 
   /** Yields the step that judges what had to wait for a slow check. Run those in file order. */
-  take({ entry, exchange }: Match<Participant>): Promise<Deferred> | Deferred {
-    const { contract, tools, audit, clocks } = entry;
-    entry.matched++;
-    this.recorders.observe(exchange, contract.allowList.headers);
+  take(matches: readonly Match<Participant>[]): Promise<Deferred> | Deferred {
+    // However many contracts judge it, it was recorded once.
+    const { entry, exchange } = matches[0] as Match<Participant>;
+    const { contract } = entry;
+    const headers =
+      matches.length === 1
+        ? contract.allowList.headers
+        : matches.flatMap((each) => each.entry.contract.allowList.headers);
+    this.recorders.observe(exchange, headers);
     this.twins.observe(exchange, contract.identify(exchange));
-    getOrCreate(clocks, deploymentOf(exchange), newClocks).observe(exchange);
     if (exchange.probe) this.ledger.noteProbe(exchange.at);
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
-    const step = contract.decode(exchange, tools);
-    const copy = contract.prepareCopy?.(exchange, audit);
-    return copy ? inTurn([step, copy]) : step;
+    return inTurn(matches.map(decode));
   }
 
   /** False if it is no contract's. */
@@ -165,6 +167,15 @@ export class Judge {
       matched: 0,
     };
   }
+}
+
+function decode({ entry, exchange }: Match<Participant>): Promise<Deferred> | Deferred {
+  const { contract, tools, audit, clocks } = entry;
+  entry.matched++;
+  getOrCreate(clocks, deploymentOf(exchange), newClocks).observe(exchange);
+  const step = contract.decode(exchange, tools);
+  const copy = contract.prepareCopy?.(exchange, audit);
+  return copy ? inTurn([step, copy]) : step;
 }
 
 function newClocks(): Clocks {

@@ -12,7 +12,7 @@ import type { Timed } from "./event.js";
 import { Findings, type Cause, type SetAside } from "./findings.js";
 import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { History } from "./history.js";
-import { GUARDED, lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
+import { lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
 import { Scales } from "./weigh.js";
@@ -173,7 +173,7 @@ export class Ledger {
       if (outcome.isUncounted)
         return void getOrCreate(tally.recordedRight, recording, newSet).add(outcome.about ?? "");
       tally.counts.passed++;
-      (outcome === GUARDED ? tally.guarded : getOrCreate(tally.passes, recording, newSet)).add(
+      (outcome.isGuard ? tally.guarded : getOrCreate(tally.passes, recording, newSet)).add(
         outcome.about ?? occasion.kind ?? "",
       );
     } else if (party === "client" && this.provoked.has(`${at.input} ${at.exchange}`)) {

@@ -32,6 +32,7 @@ export interface Pass {
   readonly kind: "pass";
   readonly about?: string;
   readonly isUncounted?: true;
+  readonly isGuard?: true;
 }
 
 export interface Undecided {
@@ -48,7 +49,7 @@ export type Outcome = Pass | Breach | Undecided;
 export const PASS: Pass = { kind: "pass" };
 
 /** The server refused a flawed request. That passes, and does not show that the recorder keeps such a request right. */
-export const GUARDED: Pass = { kind: "pass" };
+export const GUARDED: Pass = { kind: "pass", isGuard: true };
 
 /**
  * A pass on one kind of occasion, where the route or operation does not tell them apart. A baseline's finding is

@@ -92,14 +92,15 @@ async function firstPass(
       tally.lastStart = Math.max(tally.lastStart, item.start);
       item.probe?.shortfalls.forEach((reason) => probed.shortfalls.add(reason));
       item.probe?.notes.forEach((note) => probed.notes.add(note));
-      const match = judge.router.route(item);
+      const matches = judge.router.routeAll(item);
+      const [match] = matches;
       if (!match) return false;
       const repeat = repeatOf(match);
       if (repeat) judge.ledger.count("exchanges_recorded_twice");
       if (repeat === "in-its-recording") judge.recorders.of(item.at)?.note("copies", item.at);
       if (repeat) return true;
       if (isUnread(item.body) || isUnread(item.reply?.body)) tally.unread.push(item.at.exchange);
-      ahead.add(judge.take(match), sizeOf(item));
+      ahead.add(judge.take(matches), sizeOf(item));
       return true;
     };
     const summary = await readAll(input, async (items) => {
@@ -138,8 +139,9 @@ async function secondLook(
     if (!input.matched) continue;
     const again = await readAll(sources[index] as Input, (items) => {
       for (const item of items) {
-        const match = item.type === "exchange" && router.route(item);
-        if (match && !repeatOf(match)) lookers.get(match.entry)?.(match.exchange);
+        const matches = item.type === "exchange" ? router.routeAll(item) : [];
+        if (!matches[0] || repeatOf(matches[0])) continue;
+        for (const { entry, exchange } of matches) lookers.get(entry)?.(exchange);
       }
     });
     requireUnchanged(input, again);

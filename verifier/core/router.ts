@@ -78,11 +78,17 @@ export class Router<Entry extends Routed> {
   }
 
   route(recorded: Exchange): Match<Entry> | undefined {
+    return this.routeAll(recorded)[0];
+  }
+
+  /** The first match, and then that of each further plug-in. */
+  routeAll(recorded: Exchange): Match<Entry>[] {
+    const matches: Match<Entry>[] = [];
     for (const entry of this.entries) {
-      const exchange = this.claim(entry, recorded);
-      if (exchange) return { entry, exchange };
+      const exchange = (matches.length === 0 || entry.contract.isPlugin) && this.claim(entry, recorded);
+      if (exchange) matches.push({ entry, exchange });
     }
-    return undefined;
+    return matches;
   }
 
   /** Whether an audit would judge the exchange, or count it as unjudged. */

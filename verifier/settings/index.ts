@@ -1,12 +1,13 @@
 // Loads the keys and the profile, and hands each contract its own part. What the parts mean is the contract's to say.
 import type { Settings, SettingsByContract, SettingsOwner } from "../core/contract.js";
-import { digestOfSettings, loadSettings } from "../formats/files/settings-file.js";
+import { digestOfSettings, loadSettings, type Validator } from "../formats/files/settings-file.js";
 import { inputError } from "../formats/input-error.js";
 import { validate as isKeysFile, type KeysFile } from "./keys.schema.js";
 import { validate as isProfile, type Profile } from "./profile.schema.js";
 
 export type KeysSource = string | KeysFile;
-export type ProfileSource = string | Profile;
+/** A plug-in's settings stand under its name. */
+export type ProfileSource = string | Profile | (Profile & Readonly<Record<string, unknown>>);
 
 export interface SettingsSources {
   readonly keys?: KeysSource | undefined;
@@ -24,21 +25,42 @@ export interface LoadedSettings {
 
 /** A contract's member of a profile, which is under its name. */
 export function memberOf(profile: Profile, name: string): object | undefined {
-  return (profile as Record<string, object | undefined>)[name];
+  return Object.hasOwn(profile, name) ? (profile as Record<string, object>)[name] : undefined;
+}
+
+/** Holds a profile to the schema, but for the plug-ins' members, which are theirs to check. */
+function profileValidator(owners: readonly SettingsOwner[]): Validator<Profile> {
+  const plugins = owners.filter(({ isPlugin }) => isPlugin).map(({ name }) => name);
+  const validate: Validator<Profile> = (value): value is Profile => {
+    isProfile(value);
+    validate.errors = (isProfile.errors ?? []).flatMap((error) => {
+      if (error.instancePath !== "" || error.keyword !== "additionalProperties") return error;
+      if (plugins.includes(error.params.additionalProperty)) return [];
+      // So that a slip in a plug-in's name gets its suggestion too.
+      const properties = {
+        ...error.parentSchema?.properties,
+        ...Object.fromEntries(plugins.map((name) => [name, {}])),
+      };
+      return { ...error, parentSchema: { properties } };
+    });
+    return validate.errors.length === 0;
+  };
+  return validate;
 }
 
 export async function readProfile(
   owners: readonly SettingsOwner[],
   source: ProfileSource,
 ): Promise<{ profile: Profile; sha256: string }> {
-  const { value, mistake } = await loadSettings(source, isProfile, "profile");
+  const { value, mistake } = await loadSettings<Profile>(source, profileValidator(owners), "profile");
   if (typeof source === "string" && Object.keys(value).length === 0)
     throw inputError(source, undefined, "is empty");
   // A copy, without the undefined members that a caller's object may have.
   const profile = JSON.parse(JSON.stringify(value)) as Profile;
   for (const owner of owners) {
     const own = memberOf(profile, owner.name);
-    if (own) owner.settleProfile(own, (path, problem) => mistake([owner.name, ...path], problem));
+    if (own !== undefined)
+      owner.settleProfile(own, (path, problem) => mistake([owner.name, ...path], problem));
   }
   return { profile, sha256: digestOfSettings(profile) };
 }

@@ -15,10 +15,12 @@ export interface Settings<Value> {
   mistake(path: Path, problem: string): WireproofError;
 }
 
+export type Validator<Value> = ((value: unknown) => value is Value) & Pick<ValidateFunction, "errors">;
+
 /** Loads a YAML or JSON file, or takes an object, which messages then call `label`. */
 export async function loadSettings<Value extends object>(
   source: string | Value,
-  validate: ValidateFunction<Value>,
+  validate: Validator<Value>,
   label: string,
 ): Promise<Settings<Value>> {
   const name = typeof source === "string" ? source : label;

@@ -2,7 +2,7 @@ import type { Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { WireproofError } from "../../base/errors.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
-import { CONTRACTS } from "../../contracts/index.js";
+import { contractsWith } from "../../contracts/index.js";
 import { clausesOf } from "../../core/contract.js";
 import type { BaselineSource } from "./baseline-file.js";
 import { gateOf, type Terms } from "./decide.js";
@@ -20,15 +20,17 @@ export interface GateOptions {
   readonly policy?: PolicySource | undefined;
   /** An earlier report, or its path. Findings that it holds already do not fail the gate; shortfalls still do. */
   readonly baseline?: BaselineSource | undefined;
+  /** The plug-ins whose clauses the policy names, as for `audit`. */
+  readonly plugins?: readonly string[] | undefined;
   /** When the waivers' expiry is judged: now, or SOURCE_DATE_EPOCH, by default. Never before the last exchange. */
   readonly issued?: Date | undefined;
 }
 
 /** The readers load on demand, so that an audit without terms does not pay for them. */
-export async function loadTerms({ policy, baseline }: GateOptions): Promise<Terms> {
+export async function loadTerms({ policy, baseline, plugins }: GateOptions): Promise<Terms> {
   return {
     ...(policy !== undefined && {
-      policy: await (await import("./policy.js")).loadPolicy(policy, clausesOf(CONTRACTS)),
+      policy: await (await import("./policy.js")).loadPolicy(policy, clausesOf(await contractsWith(plugins))),
     }),
     ...(baseline !== undefined && {
       baseline: await (await import("./baseline-file.js")).loadBaseline(baseline),
@@ -38,7 +40,7 @@ export async function loadTerms({ policy, baseline }: GateOptions): Promise<Term
 
 /** Whether a report passes, and why not. Throws a WireproofError if the policy or baseline cannot be read. */
 export async function gate(report: Report, options: GateOptions = {}): Promise<Gate> {
-  refuseStrayOptions("gate", options, ["policy", "baseline", "issued"]);
+  refuseStrayOptions("gate", options, ["policy", "baseline", "plugins", "issued"]);
   const { issued = issueTime() } = options;
   // No waiver expires before an invalid time.
   if (!(issued instanceof Date && Number.isFinite(issued.getTime())))

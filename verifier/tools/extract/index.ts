@@ -108,8 +108,8 @@ function changedClauses(source: FullReport, extract: FullReport): string[] {
 
 /** Writes the contracts' traffic to the draft, then audits both it and its sources to see what it holds and lost. */
 export async function extract(options: ExtractOptions, draft: Draft): Promise<Extraction> {
-  const { origins } = recordedOptions(options);
-  const { settings } = await settingsOf(options);
+  const { contracts, settings } = await settingsOf(options);
+  const { origins } = recordedOptions(options, contracts);
   return withInputs(options, async (inputs) => {
     const traffic = new Traffic(inputs, settings, origins);
     await traffic.survey();

@@ -1,6 +1,5 @@
 // Finds the exchange or document to inspect, and the traffic around it.
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
-import { CONTRACTS } from "../../contracts/index.js";
 import { withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
 import type { Derivation, Subject } from "../../core/inspector.js";
 import { Router } from "../../core/router.js";
@@ -66,7 +65,7 @@ function sharesOrigin(one: CaptureItem, other: CaptureItem): boolean {
 /** The first input holds what to inspect. Any others only lend it context. */
 interface InspectOptions extends Pick<
   AuditOptions,
-  "inputs" | "keys" | "seed" | "profile" | "origins" | "as" | "tlsKeys" | "map"
+  "inputs" | "plugins" | "keys" | "seed" | "profile" | "origins" | "as" | "tlsKeys" | "map"
 > {
   readonly exchange?: number | undefined;
   /** The path of the user's own bytes. */
@@ -101,10 +100,10 @@ async function workOut(
 }
 
 export async function inspect(options: InspectOptions): Promise<Inspection> {
-  const { origins } = recordedOptions(options);
-  const { settings, secrets } = await settingsOf(options);
+  const { contracts, settings, secrets } = await settingsOf(options);
+  const { origins } = recordedOptions(options, contracts);
   const readings = options.mine === undefined ? undefined : readMine(options.mine);
-  const router = new Router(withHomes(CONTRACTS, settings, origins));
+  const router = new Router(withHomes(contracts, settings, origins));
   return withInputs(options, async (inputs) => {
     const derivation = await workOut(inputs, router, settings, options);
     const { contract, subject, target } = derivation;

@@ -1,5 +1,4 @@
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
-import { CONTRACTS } from "../../contracts/index.js";
 import { present, type Cause } from "../../core/findings.js";
 import { Judge, type Brief } from "../../core/judge.js";
 import { loadProvider } from "../../crypto/providers.js";
@@ -10,9 +9,9 @@ const UNAUTHORIZED = 401;
 
 /** False if the exchange is no contract's. */
 async function show(judge: Judge, exchange: Exchange): Promise<boolean> {
-  const match = judge.router.route(exchange);
-  if (match) (await judge.take(match))();
-  return match !== undefined;
+  const matches = judge.router.routeAll(exchange);
+  if (matches.length > 0) (await judge.take(matches))();
+  return matches.length > 0;
 }
 
 /** One line, in the words of the report that will follow. */
@@ -43,9 +42,10 @@ export class Watch {
   }
 
   static async open(options: Omit<AuditOptions, "inputs">): Promise<Watch> {
-    const recorded = recordedOptions({ ...options, inputs: ["recording"] });
-    const [{ settings }, crypto] = [await settingsOf(options), await loadProvider(recorded.engine)];
-    return new Watch({ contracts: CONTRACTS, settings, crypto, options: recorded }, recorded.party);
+    const { contracts, settings } = await settingsOf(options);
+    const recorded = recordedOptions({ ...options, inputs: ["recording"] }, contracts);
+    const crypto = await loadProvider(recorded.engine);
+    return new Watch({ contracts, settings, crypto, options: recorded }, recorded.party);
   }
 
   get router(): Judge["router"] {

@@ -1,0 +1,92 @@
+// Runs a plug-in's code, so that a failure names the plug-in and the place, and never becomes a finding.
+import { basename } from "node:path";
+import { WireproofError } from "../base/errors.js";
+import type { Outcome } from "../core/outcome.js";
+import type { Rule } from "../core/rule.js";
+import type { Place } from "../formats/exchange.js";
+
+/** Where in the plug-in's file the error arose, such as " (tickets.mjs:12)". */
+export function lineOf(cause: unknown, url: string | undefined): string {
+  const stack = cause instanceof Error ? (cause.stack ?? "") : "";
+  const file = url && basename(url);
+  const frame = stack.split("\n").find((line) => file && /^\s+at /.test(line) && line.includes(`/${file}`));
+  const line = /:(\d+):\d+\)?$/.exec(frame ?? "")?.[1];
+  return file && line ? ` (${decodeURIComponent(file)}:${line})` : "";
+}
+
+function isOutcome(value: Partial<Outcome>): boolean {
+  if (value.kind === "breach") return typeof value.message === "string";
+  return value.kind === "pass" || (value.kind === "undecided" && !!value.reason && !!value.remedy);
+}
+
+export class Guard {
+  constructor(
+    private readonly name: string,
+    private readonly url: string | undefined,
+  ) {}
+
+  /** `where` follows "in". */
+  run<Result>(where: string, action: () => Result, at?: Place): Result {
+    let result: Result;
+    try {
+      result = action();
+    } catch (cause) {
+      throw this.thrown(where, cause, at);
+    }
+    if (!(result instanceof Promise)) return result;
+    result.catch(() => {});
+    throw this.failure(`returned a promise from ${where}, which must not be async`);
+  }
+
+  async runAsync<Result>(where: string, action: () => Result | Promise<Result>): Promise<Result> {
+    try {
+      return await action();
+    } catch (cause) {
+      throw this.thrown(where, cause);
+    }
+  }
+
+  rule(id: string, { scope, party, run }: Rule): Rule {
+    const where = `the rule for ${id}`;
+    return {
+      scope,
+      party,
+      run: (subject, emit) =>
+        this.run(where, () =>
+          run(subject, (outcome, occasion) => {
+            if (!isOutcome(this.run(where, () => outcome)))
+              throw this.failure(
+                `gave neither PASS, breach({ message }) nor undecided(reason, remedy) in ${where}`,
+              );
+            if (occasion?.at?.exchange === undefined)
+              throw this.failure(`gave an occasion without the \`at\` of its exchange in ${where}`);
+            emit(this.outcome(where, outcome), occasion);
+          }),
+        ),
+    };
+  }
+
+  /** These two run long after their rule. */
+  private outcome(where: string, outcome: Outcome): Outcome {
+    if (outcome.kind !== "breach") return outcome;
+    const { diagnose, confirm } = outcome;
+    return {
+      ...outcome,
+      diagnose: diagnose && (() => this.run(where, diagnose)),
+      confirm: confirm && ((reference) => this.run(where, () => confirm(reference))),
+    };
+  }
+
+  /** The cause's own message could quote the capture, so only its kind is shown. */
+  private thrown(where: string, cause: unknown, at?: Place): WireproofError {
+    if (cause instanceof WireproofError) return cause;
+    const kind = cause instanceof Error ? cause.name : "error";
+    const place = at ? `, at exchange ${at.exchange} of input ${at.input + 1}` : "";
+    const article = /^[aeiou]/i.test(kind) ? "an" : "a";
+    return this.failure(`threw ${article} ${kind} in ${where}${lineOf(cause, this.url)}${place}`, cause);
+  }
+
+  private failure(deed: string, cause?: unknown): WireproofError {
+    return new WireproofError("plugin-failed", `the plug-in ${this.name} ${deed}`, { cause });
+  }
+}
