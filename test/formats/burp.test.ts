@@ -6,15 +6,25 @@ import { burp, itemOf } from "./writers.js";
 
 const item = (fields = {}) => ({ ...itemOf(entry()), ...fields });
 const exchangeOf = async (fields, isBase64?) => (await read(burp([item(fields)], isBase64))).items[0];
-const reply = (head, body) => Buffer.concat([Buffer.from(`HTTP/2 200 OK\r\n${head}\r\n\r\n`), Buffer.from(body)]);
+const reply = (head, body) =>
+  Buffer.concat([Buffer.from(`HTTP/2 200 OK\r\n${head}\r\n\r\n`), Buffer.from(body)]);
 
 t.test("a request keeps its bytes, with or without base64", async (t) => {
   const text = `${BODY}\0]]>\x85\u2028\r\n`;
   const request = `post /a/./b?c HTTP/1.1\nX-Long: one\n two\nContent-Length: ${Buffer.byteLength(text)}\n\n${text}`;
   for (const isBase64 of [true, false]) {
     const exchange = await exchangeOf({ request, host: "::1", port: 81 }, isBase64);
-    t.has(exchange, { method: "POST", origin: "http://[::1]:81", path: "/a/./b", query: "?c", end: Infinity });
-    t.strictSame([exchange.body, exchange.headers.get("x-long"), exchange.at.line], [{ state: "whole", text }, "one two", 4]);
+    t.has(exchange, {
+      method: "POST",
+      origin: "http://[::1]:81",
+      path: "/a/./b",
+      query: "?c",
+      end: Infinity,
+    });
+    t.strictSame(
+      [exchange.body, exchange.headers.get("x-long"), exchange.at.line],
+      [{ state: "whole", text }, "one two", 4],
+    );
   }
 });
 
@@ -33,7 +43,9 @@ t.test("replies as Burp keeps them", async (t) => {
   ])
     t.strictSame(bodyOf(await exchangeOf({ response })), expected);
   t.equal((await exchangeOf({ response: "" })).reply, undefined);
-  t.ok((await exchangeOf({ response: reply("A: b", Buffer.alloc(2 * LIMITS.textBytes)) })).reply.body.tooLong);
+  t.ok(
+    (await exchangeOf({ response: reply("A: b", Buffer.alloc(2 * LIMITS.textBytes)) })).reply.body.tooLong,
+  );
 });
 
 t.test("a zone's name gets the offset that the Date headers show", async (t) => {
@@ -44,7 +56,9 @@ t.test("a zone's name gets the offset that the Date headers show", async (t) => 
     t.equal(new Date(items[0].start).toISOString(), "2026-03-01T10:00:00.000Z", time);
   }
   const { notes } = await read(burp([item({ time: "Sun Mar 01 15:30:00 IST 2026" })]));
-  t.strictSame(notes, ["in.har names the time zone IST, which was taken as UTC, since no Date header tells."]);
+  t.strictSame(notes, [
+    "in.har names the time zone IST, which was taken as UTC, since no Date header tells.",
+  ]);
 });
 
 t.test("a cut file is read as far as it goes, and a damaged one is refused", async (t) => {

@@ -5,9 +5,14 @@ import { BODY, bodyOf, entry, har, read, refusalOf } from "./support.js";
 import { flowOf, flows, tnetstring } from "./writers.js";
 
 const pairs = (byName) => Object.entries(byName).map((pair) => pair.map((each: string) => Buffer.from(each)));
-function flow({ request = {}, response = {}, ...rest }: any = {}) {
+function flow({ request = {}, response = {}, ...rest } = {}) {
   const usual = flowOf(entry());
-  return { ...usual, request: { ...usual.request, ...request }, response: response && { ...usual.response, ...response }, ...rest };
+  return {
+    ...usual,
+    request: { ...usual.request, ...request },
+    response: response && { ...usual.response, ...response },
+    ...rest,
+  };
 }
 const exchangeOf = async (overrides?) => (await read(flows([flow(overrides)]))).items[0];
 
@@ -40,7 +45,9 @@ t.test("a body that was streamed, broken or huge is damage, and an empty one is 
     [{ content: Buffer.alloc(0) }, ["whole", ""]],
   ])
     t.strictSame(bodyOf(await exchangeOf({ response })), expected);
-  const { items } = await read(flows([flow({ response: { content: Buffer.alloc(LIMITS.textBytes + 1) } }), flow()]));
+  const { items } = await read(
+    flows([flow({ response: { content: Buffer.alloc(LIMITS.textBytes + 1) } }), flow()]),
+  );
   t.match(items, [{ reply: { body: { tooLong: true } } }, { reply: { body: { text: "{}" } } }]);
   t.has(await exchangeOf({ response: null }), { reply: undefined, end: Infinity });
   t.equal((await exchangeOf({ response: { timestamp_end: null } })).end, Infinity);
@@ -48,9 +55,16 @@ t.test("a body that was streamed, broken or huge is damage, and an empty one is 
 
 t.test("no party is blamed for what mitmproxy or its user did", async (t) => {
   const unconnected = { server_conn: { timestamp_start: null } };
-  for (const mock of [{ is_replay: "response" }, unconnected, { response: { headers: pairs({ Server: "mitmproxy 12.2.1" }) } }])
+  for (const mock of [
+    { is_replay: "response" },
+    unconnected,
+    { response: { headers: pairs({ Server: "mitmproxy 12.2.1" }) } },
+  ])
     t.has(await exchangeOf(mock), { reply: undefined, habits: ["mocked-reply"] });
-  t.ok((await exchangeOf({ ...unconnected, client_conn: { peername: ["127.0.0.1", 0] } })).reply, "imported from a HAR");
+  t.ok(
+    (await exchangeOf({ ...unconnected, client_conn: { peername: ["127.0.0.1", 0] } })).reply,
+    "imported from a HAR",
+  );
   t.equal((await exchangeOf({ is_replay: "request", backup: flow() })).provoked, true);
   t.equal((await exchangeOf({ comment: "only marked", backup: flow() })).provoked, false);
   const edited = flow({ response: { status_code: 500 }, backup: flow() });
@@ -60,10 +74,17 @@ t.test("no party is blamed for what mitmproxy or its user did", async (t) => {
 t.test("other protocols are counted, and keep their place in mitmproxy's list", async (t) => {
   const tcp = (text) => ({ version: 14, type: "tcp", messages: [[true, Buffer.from(text), 1.5]] });
   const dns = { version: 21, type: "dns", request: { id: 1 } };
-  const socket = flow({ version: 14, response: { status_code: 101 }, websocket: { messages: [[1, true, "x"]] } });
+  const socket = flow({
+    version: 14,
+    response: { status_code: 101 },
+    websocket: { messages: [[1, true, "x"]] },
+  });
   const preflight = flow({ request: { method: "OPTIONS", headers: pairs({ Origin: "http://a" }) } });
   const result = await read(flows([tcp("SSH-2.0"), dns, socket, preflight, tcp("GET / HTTP/1.1\r\n")]));
-  t.strictSame(result.items.map(({ at }) => [at.exchange, at.locator]), [[1, "flow 3"]]);
+  t.strictSame(
+    result.items.map(({ at }) => [at.exchange, at.locator]),
+    [[1, "flow 3"]],
+  );
   t.match(result, { entries: 2, counts: { flows_not_http: 2, flows_undecoded: 1 }, undecoded: [/raw TCP/] });
 });
 
@@ -75,13 +96,18 @@ t.test("a cut file is read as far as it goes, and a damaged one is refused", asy
   t.has(await read(gzipSync(Buffer.concat([one, one]))), { entries: 2, cutShort: false });
   t.equal(await refusalOf(one.subarray(0, 99)), "in.har: is cut short before its first flow ends");
   const broken = Buffer.from(one.toString("latin1").replace("4:http;", "9:http;"), "latin1");
-  t.equal(await refusalOf(Buffer.concat([one, broken])), `in.har: flow 2, which starts at byte ${one.length}, is damaged`);
+  t.equal(
+    await refusalOf(Buffer.concat([one, broken])),
+    `in.har: flow 2, which starts at byte ${one.length}, is damaged, as by an editor or changed line ends`,
+  );
   t.match(await refusalOf(flows([flow({ version: [0, 18] })])), "convert it with mitmdump");
 });
 
 t.test("flows are whole wherever they fall in a long file", async (t) => {
   const texts = Array.from({ length: 30 }, (_, n) => JSON.stringify({ n, pad: "é".repeat(n * 4001) }));
-  const { items } = await read(flows(texts.map((text) => flow({ response: { content: Buffer.from(text) } }))));
+  const { items } = await read(
+    flows(texts.map((text) => flow({ response: { content: Buffer.from(text) } }))),
+  );
   t.ok(texts.every((text, n) => items[n].reply.body.text === text));
 });
 

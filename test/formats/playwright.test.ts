@@ -20,7 +20,10 @@ const naming = (file) => entry({ response: reply({ size: 2, _file: file }) });
 t.test("a zip holds a HAR with its bodies", async (t) => {
   const { entries, files } = detached([POST]);
   const members = [["har.har", har(entries)], ...files];
-  const inFolder = [...members.map(([name, content]) => [`run/${name}`, content]), ["__MACOSX/run/._har.har", "\0"]];
+  const inFolder = [
+    ...members.map(([name, content]) => [`run/${name}`, content]),
+    ["__MACOSX/run/._har.har", "\0"],
+  ];
   for (const content of [zip(members), zip(inFolder), gzipSync(zip(members))])
     t.has(await read(content), { format: "zipped HAR", items: [{ ...WHOLE, at: { locator: "har.har:1" } }] });
 });
@@ -30,14 +33,20 @@ t.test("a trace names its bodies by _file or _sha1, and has a file for each cont
     const { entries, files } = detached([POST], member, "resources/");
     const { items, format } = await read(
       zip([
-        ["10-trace.network", network([entry({ _wasFulfilled: true }), entry({ request: { url: "ws://localhost/" } })])],
+        [
+          "10-trace.network",
+          network([entry({ _wasFulfilled: true }), entry({ request: { url: "ws://localhost/" } })]),
+        ],
         ["2-trace.network", network(entries)],
         ["1-trace.network", ""],
         ["resources/download.har", har([entry()])],
         ...files,
       ]),
     );
-    t.strictSame([format, ...items.map(({ at }) => at.locator)], ["Playwright trace", "2-trace.network:1", "10-trace.network:1"]);
+    t.strictSame(
+      [format, ...items.map(({ at }) => at.locator)],
+      ["Playwright trace", "2-trace.network:1", "10-trace.network:1"],
+    );
     t.has(items, [WHOLE, { habits: ["mocked-reply"] }]);
   }
 });
@@ -45,7 +54,12 @@ t.test("a trace names its bodies by _file or _sha1, and has a file for each cont
 t.test("a body that is missing, changed or corrupt is the recorder's damage", async (t) => {
   const { entries, files } = detached([entry()]);
   const [main, name] = [["har.har", har(entries)], files[0][0]];
-  for (const content of [zip([main]), zip([main, [name, "[]"]]), zip([main, ...files], (each) => each === name && { crc: 1 }), main[1]])
+  for (const content of [
+    zip([main]),
+    zip([main, [name, "[]"]]),
+    zip([main, ...files], (each) => each === name && { crc: 1 }),
+    main[1],
+  ])
     t.strictSame(bodyOf((await read(content)).items[0]), LOST);
   const huge = zip([main, ...files], (each) => each === name && { size: LIMITS.textBytes + 1 });
   t.ok((await read(huge)).items[0].reply.body.tooLong);
@@ -63,12 +77,21 @@ t.test("an archive that cannot be audited says why", async (t) => {
     [zip([main, ["har.har", har([])]]), "two different files under one name"],
     [zip([main, ["b.har", main[1]]]), "several captures"],
     [zip([["har.har", "{}"]]), "holds no HAR entries"],
-    [zip([["trace.trace", "{}"], ["trace.network", ""]]), "trace again with snapshots: true"],
+    [
+      zip([
+        ["trace.trace", "{}"],
+        ["trace.network", ""],
+      ]),
+      "trace again with snapshots: true",
+    ],
     [zip([["raw/1_c.txt", "GET"]]), "Fiddler"],
     [zip([]), "no HAR or Playwright trace"],
   ])
     t.match(await refusalOf(content), message);
-  t.has(await read(zip([["trace.network", network([entry(), entry()]).slice(0, -30)]])), { entries: 1, cutShort: true });
+  t.has(await read(zip([["trace.network", network([entry(), entry()]).slice(0, -30)]])), {
+    entries: 1,
+    cutShort: true,
+  });
 });
 
 t.test("only files in the HAR's own folder are opened", async (t) => {
@@ -77,13 +100,26 @@ t.test("only files in the HAR's own folder are opened", async (t) => {
   symlinkSync(join(root, "outside"), inRun("link"));
   symlinkSync(root, inRun("up"));
   symlinkSync("bodies/a.json", inRun("near"));
-  const refused = ["../outside", "..\\outside", join(root, "outside"), "link", "up/outside", ".env", "bodies", "gone", "a\0"];
+  const refused = [
+    "../outside",
+    "..\\outside",
+    join(root, "outside"),
+    "link",
+    "up/outside",
+    ".env",
+    "bodies",
+    "gone",
+    "a\0",
+  ];
   const allowed = ["bodies/a.json", "./near"];
   writeFileSync(inRun("in.har"), har([...refused, ...allowed].map(naming)));
   const { items, attachments } = await drain(openInput(inRun("in.har")));
   t.strictSame(items.map(bodyOf), [...refused.map(() => LOST), ...allowed.map(() => ["whole", "{}"])]);
   const sha256 = createHash("sha256").update("{}").digest("hex");
-  t.strictSame(attachments, allowed.map((name) => ({ name, sha256 })));
+  t.strictSame(
+    attachments,
+    allowed.map((name) => ({ name, sha256 })),
+  );
 });
 
 t.test("an unpacked trace's .network file finds its resources", async (t) => {

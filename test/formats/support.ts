@@ -27,7 +27,8 @@ export async function drain(input) {
   }
 }
 
-export const read = (content) => withInputs({ inputs: [{ name: "in.har", content }] }, ([input]) => drain(input));
+export const read = (content) =>
+  withInputs({ inputs: [{ name: "in.har", content }] }, ([input]) => drain(input));
 
 export const BODY = '{"id":"01M4YTWY","items":[{"n":1},{"n":2}],"note":"café, 5 €","next":null}';
 

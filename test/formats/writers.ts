@@ -8,13 +8,27 @@ const little = (...fields) =>
   joined(...fields.map(([size, value]) => Buffer.from(Uint32Array.of(value).buffer, 0, size)));
 
 /** `members` are pairs of a name and content. `stated` overrides what the archive says of a member. */
-export function zip(members, stated: any = () => ({})) {
+export function zip(members, stated?) {
   const [files, directory] = [[], []];
   let offset = 0;
   for (const [name, content] of members) {
     const data = deflateRawSync(content);
-    const { flags = 0, method = 8, crc = crc32(content), size = Buffer.byteLength(content) } = stated(name) ?? {};
-    const shared = little([2, 20], [2, flags], [2, method], [4, 0], [4, crc], [4, data.length], [4, size], [4, name.length]);
+    const {
+      flags = 0,
+      method = 8,
+      crc = crc32(content),
+      size = Buffer.byteLength(content),
+    } = stated?.(name) || {};
+    const shared = little(
+      [2, 20],
+      [2, flags],
+      [2, method],
+      [4, 0],
+      [4, crc],
+      [4, data.length],
+      [4, size],
+      [4, name.length],
+    );
     directory.push(joined("PK\x01\x02\x14\0", shared, Buffer.alloc(10), little([4, offset]), name));
     files.push(joined("PK\x03\x04", shared, name, data));
     offset += files.at(-1).length;
@@ -32,7 +46,11 @@ export function detached(given, member = "_file", prefix = "") {
     if (!holder?.text) continue;
     const name = `${createHash("sha1").update(bytesIn(holder)).digest("hex")}.json`;
     files.set(prefix + name, bytesIn(holder));
-    Object.assign(holder, { text: "", encoding: undefined, [member]: member === "_file" ? prefix + name : name });
+    Object.assign(holder, {
+      text: "",
+      encoding: undefined,
+      [member]: member === "_file" ? prefix + name : name,
+    });
   }
   return { entries, files: [...files] };
 }
@@ -77,7 +95,8 @@ export function flowOf({ startedDateTime, time, request, response }) {
       port: Number(url.port) || (url.protocol === "https:" ? 443 : 80),
       path: Buffer.from(url.pathname + url.search),
     },
-    response: response.status > 0 ? { ...message(response, response.content), status_code: response.status } : null,
+    response:
+      response.status > 0 ? { ...message(response, response.content), status_code: response.status } : null,
   };
 }
 
@@ -85,24 +104,31 @@ export function itemOf({ startedDateTime, request, response }) {
   const url = new URL(request.url);
   const [weekday, day, month, year, clock] = new Date(startedDateTime).toUTCString().split(/,? /);
   const message = (start, { headers }, holder) =>
-    joined(`${start}\r\n${headers.map(({ name, value }) => `${name}: ${value}\r\n`).join("")}\r\n`, bytesIn(holder));
+    joined(
+      `${start}\r\n${headers.map(({ name, value }) => `${name}: ${value}\r\n`).join("")}\r\n`,
+      bytesIn(holder),
+    );
   return {
     time: `${weekday} ${month} ${day} ${clock} UTC ${year}`,
     host: url.hostname,
     port: url.port || (url.protocol === "https:" ? 443 : 80),
     protocol: url.protocol.slice(0, -1),
     request: message(`${request.method} ${url.pathname}${url.search} HTTP/1.1`, request, request.postData),
-    response: response.status > 0 ? message(`HTTP/1.1 ${response.status} Fine`, response, response.content) : "",
+    response:
+      response.status > 0 ? message(`HTTP/1.1 ${response.status} Fine`, response, response.content) : "",
   };
 }
 
 export function burp(items, isBase64 = true) {
   const field = ([name, value]) => {
     if (name !== "request" && name !== "response") return `<${name}>${value}</${name}>`;
-    const text = Buffer.from(value).toString(isBase64 ? "base64" : "latin1").replaceAll("]]>", "]]]]><![CDATA[>");
+    const text = Buffer.from(value)
+      .toString(isBase64 ? "base64" : "latin1")
+      .replaceAll("]]>", "]]]]><![CDATA[>");
     return `<${name} base64="${isBase64}"><![CDATA[${text}]]></${name}>`;
   };
   const body = items.map((item) => `<item>${Object.entries(item).map(field).join("")}</item>\n`).join("");
-  const opening = '<?xml version="1.1"?>\n<!DOCTYPE items [<!ELEMENT items (item*)>]>\n<items burpVersion="2025.1">';
+  const opening =
+    '<?xml version="1.1"?>\n<!DOCTYPE items [<!ELEMENT items (item*)>]>\n<items burpVersion="2025.1">';
   return Buffer.from(`${opening}\n${body}</items>\n`, "latin1");
 }

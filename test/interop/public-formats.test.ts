@@ -11,6 +11,9 @@ for (const [name, exchanges] of expected) {
   t.test(name, async (t) => {
     const { inputs, shortfalls } = await audit({ inputs: [`${FOLDER}/${name}`] });
     t.has(inputs, [{ exchanges, matched: 0, cut_short: false }]);
-    t.strictSame(shortfalls.map((each) => each.name), ["nothing-matched"]);
+    t.strictSame(
+      shortfalls.map((each) => each.name),
+      ["nothing-matched"],
+    );
   });
 }

@@ -54,7 +54,8 @@ export function toExchange(
   );
   if (typeof exchange === "string") return exchange;
   if (start === undefined || method === "") return "unreadable";
-  if (isPreflight(exchange) || (method === "OPTIONS" && entry._resourceType === "preflight")) return "skipped";
+  if (isPreflight(exchange) || (method === "OPTIONS" && entry._resourceType === "preflight"))
+    return "skipped";
   if (status === 304) return exchange;
   // The worker's own request has an entry too, even if it got no reply.
   const isPagesCopy = response._fetchedViaServiceWorker || entry._fetchedViaServiceWorker;

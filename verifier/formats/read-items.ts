@@ -47,7 +47,8 @@ export async function* readItems(
       if (item === "unreadable") unreadable++;
       if (typeof item === "string" || entries <= skip) continue;
       batch.push(item);
-      if (hasFiles && item.type === "exchange") attachedBytes += bodyLength(item.body) + bodyLength(item.reply?.body);
+      if (hasFiles && item.type === "exchange")
+        attachedBytes += bodyLength(item.body) + bodyLength(item.reply?.body);
       if (attachedBytes < BATCH_BYTES) continue;
       attachedBytes = 0;
       yield batch.splice(0);
@@ -66,7 +67,13 @@ export async function* readItems(
   const whole = splitter.end(cutShort);
   yield* batches();
   const { attachments } = folder;
-  return marks.addedTo({ sha256, entries, unreadable, cutShort: !whole, ...(attachments && { attachments }) });
+  return marks.addedTo({
+    sha256,
+    entries,
+    unreadable,
+    cutShort: !whole,
+    ...(attachments && { attachments }),
+  });
 }
 
 /** Unlike a body, a URL or a header cannot be left unread: the rules would judge what is left of it. */
@@ -76,5 +83,10 @@ export function requireShortHead(name: string, exchange: Exchange): void {
   if (headLength(exchange) <= LIMITS.headBytes && !texts.some((text) => text.includes(CUT_MARK))) return;
   const cause = `this entry's URL and headers are larger than the limit of ${LIMITS.headBytes / MIB} MiB`;
   const { line, locator } = exchange.at;
-  throw inputError(locator ? `${name}, ${locator}` : name, locator ? undefined : line, cause, "limit-exceeded");
+  throw inputError(
+    locator ? `${name}, ${locator}` : name,
+    locator ? undefined : line,
+    cause,
+    "limit-exceeded",
+  );
 }

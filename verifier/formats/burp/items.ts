@@ -45,13 +45,17 @@ async function learnZones(source: Source): Promise<Zones> {
     const counts = votes.get(zone) ?? new Map<number, number>();
     votes.set(zone, counts.set(offset, (counts.get(offset) ?? 0) + 1));
   }
-  return new Map([...votes].map(([zone, counts]) => [zone, [...counts].sort(([, a], [, b]) => b - a)[0]![0]]));
+  return new Map(
+    [...votes].map(([zone, counts]) => [zone, [...counts].sort(([, a], [, b]) => b - a)[0]![0]]),
+  );
 }
 
 function zoneNote(name: string, zone: string, offset: number | undefined): string {
   const clock = new Date(Math.abs(offset ?? 0) * MINUTE_MS).toISOString().slice(11, 16);
   const taken =
-    offset === undefined ? "UTC, since no Date header tells" : `UTC${offset < 0 ? "-" : "+"}${clock}, as its Date headers show`;
+    offset === undefined
+      ? "UTC, since no Date header tells"
+      : `UTC${offset < 0 ? "-" : "+"}${clock}, as its Date headers show`;
   return `${name} names the time zone ${zone}, which was taken as ${taken}.`;
 }
 

@@ -23,7 +23,8 @@ function bodyOf(rest: Buffer, headers: HeaderMap, isExact: boolean): RecordedBod
   const isChunked = /chunked/i.test(headers.get("transfer-encoding") ?? "");
   if (isChunked && /^0+\r?\n/.test(start)) return { content: undefined, isEmpty: true };
   // A streamed reply is kept without its body.
-  if (rest.length === 0) return { content: undefined, isEmpty: !isChunked && !headers.get("content-type")?.includes("json") };
+  if (rest.length === 0)
+    return { content: undefined, isEmpty: !isChunked && !headers.get("content-type")?.includes("json") };
   const content = isChunked && CHUNK_SIZE.test(start) ? withoutFraming(rest) : rest;
   if (!content) return { content: rest, doubt: "cut" };
   return { content, sentSize: isExact ? content.length : undefined };
@@ -43,7 +44,15 @@ export function messageIn(field: Field | undefined): Message | undefined {
     start: first.split(" "),
     headers: lines.flatMap((line) => {
       const colon = line.indexOf(":", 1);
-      return colon < 0 ? [] : { name: line.slice(0, colon), value: line.slice(colon + 1).replace(/\r?\n/g, "").trim() };
+      return colon < 0
+        ? []
+        : {
+            name: line.slice(0, colon),
+            value: line
+              .slice(colon + 1)
+              .replace(/\r?\n/g, "")
+              .trim(),
+          };
     }),
     // Without base64, an editor or git may have changed the line ends.
     body: (headers) => bodyOf(rest, headers, field.isBase64),

@@ -34,9 +34,11 @@ export async function* itemsIn(source: Source, remarks: Pick<Remarks, "cutShort"
   parser.onerror = (): void => refuse("is not valid XML");
   parser.onopentag = ({ name, attributes }): void => {
     if (isClosed) refuse("more follows the saved items; give each export as its own file");
-    if (++depth > FIELD_DEPTH || (depth === ITEM_DEPTH && name !== "item")) refuse("has an element that Burp does not write");
+    if (++depth > FIELD_DEPTH || (depth === ITEM_DEPTH && name !== "item"))
+      refuse("has an element that Burp does not write");
     if (depth === ITEM_DEPTH) item = { line: parser.line + 1, fields: {} };
-    else if (item && FIELDS.has(name)) field = item.fields[name] = { text: "", isBase64: attributes.base64 === "true" };
+    else if (item && FIELDS.has(name))
+      field = item.fields[name] = { text: "", isBase64: attributes.base64 === "true" };
   };
   parser.ontext = parser.oncdata = (text): void => {
     if (field && field.text.length <= LONGEST_FIELD) field.text += text;

@@ -53,7 +53,8 @@ class FlowReader {
     const start = data.number(request.timestamp_start) * 1000;
     const duration = data.number(response.timestamp_end) * 1000 - start;
     const status = data.number(response.status_code);
-    const isBodiless = (headers: HeaderMap): boolean => /^(GET|HEAD)$/.test(method) && !headers.has("transfer-encoding");
+    const isBodiless = (headers: HeaderMap): boolean =>
+      /^(GET|HEAD)$/.test(method) && !headers.has("transfer-encoding");
     return {
       start,
       duration: duration >= 0 ? duration : undefined,
@@ -103,7 +104,8 @@ class FlowReader {
   /** An addon answered. Flows that were imported from a HAR have no connections either, and the client's port 0. */
   private isOwnReply(flow: Members, headers: readonly Header[]): boolean {
     const { data } = this;
-    if (headers.some(({ name, value }) => name.toLowerCase() === "server" && value.startsWith("mitmproxy "))) return true;
+    if (headers.some(({ name, value }) => name.toLowerCase() === "server" && value.startsWith("mitmproxy ")))
+      return true;
     if (data.members(flow.server_conn).timestamp_start?.type !== "~") return false;
     const client = data.members(flow.client_conn);
     const [, port] = data.items(client.peername ?? client.address);
@@ -119,7 +121,8 @@ class FlowReader {
       return [method, path, headers, content, status_code].map((each) => data.bytes(each));
     };
     return ["request", "response"].some(
-      (side) => backup[side]?.type === "}" && !isDeepStrictEqual(contents(backup[side]), contents(flow[side])),
+      (side) =>
+        backup[side]?.type === "}" && !isDeepStrictEqual(contents(backup[side]), contents(flow[side])),
     );
   }
 
@@ -149,10 +152,17 @@ export async function* readFlows(source: Source, remarks: Remarks): AsyncGenerat
     }
   } catch (error) {
     if (!(error instanceof Malformed)) throw error;
-    throw inputError(source.name, undefined, `flow ${number}, which starts at byte ${position}, is damaged`);
+    throw inputError(
+      source.name,
+      undefined,
+      `flow ${number}, which starts at byte ${position}, is damaged, as by an editor or changed line ends`,
+    );
   }
   for (const [name, what] of Object.entries(COUNTED)) {
     const count = remarks.counts[name];
-    if (count) remarks[name === "flows_undecoded" ? "undecoded" : "notes"].push(`${source.name} has ${what}: ${count}.`);
+    if (count)
+      remarks[name === "flows_undecoded" ? "undecoded" : "notes"].push(
+        `${source.name} has ${what}: ${count}.`,
+      );
   }
 }

@@ -32,7 +32,10 @@ export class Tnetstrings {
   /** The value at the top level that starts here. */
   async next(position: number): Promise<Value | "end" | "cut"> {
     if (Math.min(position + WINDOW_BYTES / 8, this.size) > this.windowStart + this.window.length) {
-      const { buffer, bytesRead } = await this.file.read({ buffer: Buffer.allocUnsafe(WINDOW_BYTES), position });
+      const { buffer, bytesRead } = await this.file.read({
+        buffer: Buffer.allocUnsafe(WINDOW_BYTES),
+        position,
+      });
       [this.window, this.windowStart] = [buffer.subarray(0, bytesRead), position];
     }
     if (this.size - position < LONGEST_PREFIX) {

@@ -24,14 +24,30 @@ async function membersOf(zip: ZipFile, name: string): Promise<Map<string, Member
   }
   const members = new Map<string, Member>();
   for await (const entry of zip.eachEntry()) {
-    const { fileName, relativeOffsetOfLocalHeader, compressedSize, uncompressedSize, compressionMethod, crc32 } = entry;
-    if (entry.isEncrypted()) throw refuse("is a zip archive with a password; unpack it and give the capture inside");
+    const {
+      fileName,
+      relativeOffsetOfLocalHeader,
+      compressedSize,
+      uncompressedSize,
+      compressionMethod,
+      crc32,
+    } = entry;
+    if (entry.isEncrypted())
+      throw refuse("is a zip archive with a password; unpack it and give the capture inside");
     if (compressionMethod !== STORED && compressionMethod !== DEFLATED)
-      throw refuse("is a zip archive that uses another method than deflate; unpack it and give the capture inside");
+      throw refuse(
+        "is a zip archive that uses another method than deflate; unpack it and give the capture inside",
+      );
     if ((members.get(fileName)?.crc32 ?? crc32) !== crc32)
       throw refuse("is a zip archive that holds two different files under one name");
     if (fileName.length <= LONGEST_NAME)
-      members.set(fileName, { relativeOffsetOfLocalHeader, compressedSize, uncompressedSize, compressionMethod, crc32 });
+      members.set(fileName, {
+        relativeOffsetOfLocalHeader,
+        compressedSize,
+        uncompressedSize,
+        compressionMethod,
+        crc32,
+      });
   }
   return members;
 }
@@ -53,7 +69,11 @@ export class Archive {
       return new Archive(source.name, zip, await membersOf(zip, source.name));
     } catch (error) {
       if (error instanceof WireproofError) throw error;
-      throw inputError(source.name, undefined, "is a zip archive that is cut short or damaged; get a whole copy");
+      throw inputError(
+        source.name,
+        undefined,
+        "is a zip archive that is cut short or damaged; get a whole copy",
+      );
     }
   }
 
@@ -68,8 +88,14 @@ export class Archive {
       const isDeflated = compressionMethod === DEFLATED;
       // yauzl stops a member that outgrows its stated size.
       const stream = await new Promise<AsyncIterable<Buffer>>((resolve, reject) => {
-        this.zip.openReadStreamLowLevel(fileDataStart, size, 0, size, isDeflated, uncompressedSize, (error, opened) =>
-          error ? reject(error) : resolve(opened),
+        this.zip.openReadStreamLowLevel(
+          fileDataStart,
+          size,
+          0,
+          size,
+          isDeflated,
+          uncompressedSize,
+          (error, opened) => (error ? reject(error) : resolve(opened)),
         );
       });
       for await (const chunk of stream) {
@@ -99,8 +125,14 @@ export class Archive {
 
   private requireRoom(bytes: number): void {
     const { decompressedBytes, decompressedRatio } = LIMITS;
-    if ((this.unpacked += bytes) <= Math.max(decompressedBytes, decompressedRatio * this.zip.fileSize)) return;
+    if ((this.unpacked += bytes) <= Math.max(decompressedBytes, decompressedRatio * this.zip.fileSize))
+      return;
     const limit = `${decompressedBytes / MIB} MiB and ${decompressedRatio} times its size`;
-    throw inputError(this.name, undefined, `expands past ${limit}; unpack it and give the capture inside`, "limit-exceeded");
+    throw inputError(
+      this.name,
+      undefined,
+      `expands past ${limit}; unpack it and give the capture inside`,
+      "limit-exceeded",
+    );
   }
 }

@@ -33,7 +33,10 @@ function wasChanged(name: string, bytes: Buffer): boolean {
 }
 
 /** Changes the entry in place. */
-export async function attach(entry: unknown, open: (name: string) => Attached | Promise<Attached>): Promise<void> {
+export async function attach(
+  entry: unknown,
+  open: (name: string) => Attached | Promise<Attached>,
+): Promise<void> {
   for (const holder of holdersIn(entry)) {
     const name = fileNamedBy(holder);
     if (name === undefined || !isRecord(holder) || !isRecord(entry)) continue;

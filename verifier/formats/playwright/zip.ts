@@ -27,11 +27,20 @@ function capturesIn({ members }: Archive, source: Source, remarks: Remarks): str
   if (used.length > 0) return used.sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
   if (networks.length + ending(/\.trace$/).length > 0) throw refuse(NO_TRAFFIC);
   if (ending(/^raw\/\d+_c\.txt$/).length > 0)
-    throw refuse("seems to be a Fiddler session archive; export the sessions from Fiddler as HTTPArchive v1.2");
-  throw refuse("is a zip archive with no HAR or Playwright trace; if it holds a capture, unpack it and give that");
+    throw refuse(
+      "seems to be a Fiddler session archive; export the sessions from Fiddler as HTTPArchive v1.2",
+    );
+  throw refuse(
+    "is a zip archive with no HAR or Playwright trace; if it holds a capture, unpack it and give that",
+  );
 }
 
-async function* partsOf(archive: Archive, member: string, name: string, remarks: Remarks): AsyncGenerator<Part> {
+async function* partsOf(
+  archive: Archive,
+  member: string,
+  name: string,
+  remarks: Remarks,
+): AsyncGenerator<Part> {
   const parts: Part[] = [];
   const splitter = new Splitter(name, (part) => parts.push(part));
   for await (const chunk of archive.chunks(member)) {

@@ -29,7 +29,9 @@ async function checkAttachments(file: NamedBytes, { attachments = [] }: ReportIn
   const folder = new Folder((await file.stored.file())?.path);
   return attachments.flatMap(({ name, sha256 }): InputCheck[] => {
     const digest = folder.digestOf(name);
-    return digest === sha256 ? [] : [{ name: join(dirname(file.name), name), status: digest ? "changed" : "not-given" }];
+    return digest === sha256
+      ? []
+      : [{ name: join(dirname(file.name), name), status: digest ? "changed" : "not-given" }];
   });
 }
 

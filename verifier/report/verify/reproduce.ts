@@ -46,7 +46,8 @@ function compareKeyLog(wasUsed: boolean, isGiven: boolean): Obstacle[] {
 /** Another tshark that finds the same exchanges reproduces the report all the better. */
 function withSignedDecoder(again: FullReport, signed: Attestation["report"]): FullReport {
   const unversioned = (note: string): string => note.replace(/(?<= was read by tshark )[\d.]+$/, "");
-  const asSigned = (note: string): string => signed.notes.find((each) => unversioned(each) === unversioned(note)) ?? note;
+  const asSigned = (note: string): string =>
+    signed.notes.find((each) => unversioned(each) === unversioned(note)) ?? note;
   return { ...again, notes: again.notes.map(asSigned) };
 }
 
@@ -114,7 +115,13 @@ export async function reproduce(
   const { report, gate, issued } = signed;
   const terms = await loadTerms({ policy, baseline });
   const loaded = profile === undefined ? undefined : await loadProfile(profile);
-  const obstacles = obstaclesTo(signed, { ...terms, inputs: checks, profile: loaded, map: await mapOf(options), tlsKeys });
+  const obstacles = obstaclesTo(signed, {
+    ...terms,
+    inputs: checks,
+    profile: loaded,
+    map: await mapOf(options),
+    tlsKeys,
+  });
   if (obstacles.length > 0) return { status: "cannot-reproduce", obstacles };
 
   const { coverage, engine, origins, party, as, at } = report.options;
