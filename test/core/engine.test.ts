@@ -81,6 +81,17 @@ t.test("a capture in which nothing was accepted is never clean", async (t) => {
   });
 });
 
+t.test("a capture that is mostly an outage is never clean", async (t) => {
+  const calls = (statuses) => [statuses.map((status, second) => call(`a${second}`, { second, status }))];
+  t.has(await auditToy(passing, calls([200, 502, 502, 504, 502, 502])), {
+    outcome: "insufficient",
+    shortfalls: [{ name: "unjudged-traffic" }],
+  });
+  t.equal((await auditToy(passing, calls([502, 502, 502, 200]))).outcome, "clean");
+  const half = [200, 502].flatMap((status) => Array(5).fill(status));
+  t.equal((await auditToy(passing, calls(half))).outcome, "clean");
+});
+
 t.test("loopback matches by route, and its look-alikes do not", async (t) => {
   const hosts = {
     "localhost:81": 1,

@@ -82,6 +82,11 @@ t.test("a wrapping is taken off where the declared length is that of the content
   }
 });
 
+t.test("an added newline beside one accent is no sign of Latin-1", async (t) => {
+  const sent = '{"text":"café"}';
+  t.strictSame(bodyOf(withReply({ text: `${sent}\n` }, lengthOf(sent))), ["whole", sent, "padded-body"]);
+});
+
 t.test("and where no length is declared", async (t) => {
   for (const [name, text, habit] of WRAPPED)
     t.strictSame(bodyOf(withReply({ text, size: Buffer.byteLength(text) })), ["whole", BODY, habit], name);

@@ -11,6 +11,12 @@ export const REPLY_BODY_LOST: Undecided = lostByRecorder(
   "Record again with response content included.",
 );
 
+/** In place of those two, where recording again would not help. */
+export const BODY_UNREAD: Undecided = undecided(
+  "A body is past the limits on size, so it was left unread.",
+  "Read that body yourself, or record the request again with a smaller page or payload.",
+);
+
 export const HEADERS_LOST: Undecided = lostByRecorder(
   "The recorder may have removed or masked headers.",
   "Export the capture with its headers intact.",

@@ -38,6 +38,8 @@ export interface Brief {
   readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at" | "tls_keys" | "map_sha256">;
 }
 
+const GATEWAY_ERRORS = [502, 504];
+
 export class Judge {
   readonly recorders: Recorders;
   readonly twins = new Twins();
@@ -45,6 +47,8 @@ export class Judge {
   readonly participants: readonly Participant[];
   readonly router: Router<Participant>;
   readonly substance = new Set<Substance>();
+  /** Exchanges whose server never answered, as far as the inputs show. */
+  unanswered = 0;
 
   /** `deployments` are those that an earlier pass found. */
   constructor(
@@ -69,6 +73,7 @@ export class Judge {
         : matches.flatMap((each) => each.entry.contract.allowList.headers);
     this.recorders.observe(exchange, headers);
     this.twins.observe(exchange, contract.identify(exchange));
+    if (!exchange.reply || GATEWAY_ERRORS.includes(exchange.reply.status)) this.unanswered++;
     if (exchange.probe) this.ledger.noteProbe(exchange.at);
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
     return inTurn(matches.map(decode));

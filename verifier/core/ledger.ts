@@ -10,7 +10,7 @@ import { getOrCreate } from "./collections.js";
 import type { Twins } from "./copies.js";
 import type { Timed } from "./event.js";
 import { Findings, type Cause, type SetAside } from "./findings.js";
-import { KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
+import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./gaps.js";
 import type { History } from "./history.js";
 import { lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
@@ -62,6 +62,7 @@ export class Ledger {
   private readonly rules = new Map<object, BoundRule[]>();
   private readonly tallies = new Map<string, Tally>();
   private readonly provoked = new Set<string>();
+  private readonly unread = new Set<string>();
   private readonly probeRecordings = new Set<number>();
   /** The history whose rules are running. */
   private history: Pick<History, "clockPremises"> | undefined;
@@ -109,6 +110,10 @@ export class Ledger {
   excuseClient(at: Place): void {
     this.provoked.add(`${at.input} ${at.exchange}`);
     this.count("provoked_requests");
+  }
+
+  noteUnread(at: Place): void {
+    this.unread.add(`${at.input} ${at.exchange}`);
   }
 
   noteProbe(at: Place): void {
@@ -179,12 +184,19 @@ export class Ledger {
     } else if (party === "client" && this.provoked.has(`${at.input} ${at.exchange}`)) {
       return;
     } else if (outcome.kind === "undecided") {
-      const isProbes = outcome === KEY_MISSING && this.probeRecordings.has(recordingOf(at));
-      countUndecided(tally, isProbes ? PROBE_KEY_GONE : outcome, 1);
-      if (outcome.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
+      const gap = this.trueGap(outcome, at);
+      countUndecided(tally, gap, 1);
+      if (gap.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
     } else {
       this.recordBreach(clause, party, outcome, occasion);
     }
+  }
+
+  /** A rule sees what is missing, and not always why. */
+  private trueGap(gap: Undecided, at: Place): Undecided {
+    if (gap === KEY_MISSING && this.probeRecordings.has(recordingOf(at))) return PROBE_KEY_GONE;
+    const isBody = gap === REPLY_BODY_LOST || gap === REQUEST_BODY_LOST;
+    return isBody && this.unread.has(`${at.input} ${at.exchange}`) ? BODY_UNREAD : gap;
   }
 
   /** Adds the premises that every proof has, so that no rule can forget them. */

@@ -99,7 +99,10 @@ async function firstPass(
       if (repeat) judge.ledger.count("exchanges_recorded_twice");
       if (repeat === "in-its-recording") judge.recorders.of(item.at)?.note("copies", item.at);
       if (repeat) return true;
-      if (isUnread(item.body) || isUnread(item.reply?.body)) tally.unread.push(item.at.exchange);
+      if (isUnread(item.body) || isUnread(item.reply?.body)) {
+        tally.unread.push(item.at.exchange);
+        judge.ledger.noteUnread(item.at);
+      }
       ahead.add(judge.take(matches), sizeOf(item));
       return true;
     };

@@ -11,6 +11,8 @@ import type { Judge } from "./judge.js";
 import type { ReadInput, Reading } from "./pipeline.js";
 
 const MOST_CLAUSES_NAMED = 5;
+/** A short test of retries loses a few replies on purpose. */
+const FEWEST_UNANSWERED = 5;
 
 export interface Results extends Reading {
   /** The clauses with a verdict, of the contracts that matched. */
@@ -124,6 +126,17 @@ function hasSubstance({ substance }: Judge): boolean {
   return substance.has("accepted") || (substance.has("public-result") && !substance.has("attempted"));
 }
 
+/** A few good exchanges before an outage say nothing of the rest. */
+function mostlyUnanswered({ judge }: Results): Shortfall[] {
+  const { unanswered, recorders } = judge;
+  const all = recorders.all().reduce((sum, { exchanges }) => sum + exchanges, 0);
+  return when(
+    hasSubstance(judge) && unanswered >= FEWEST_UNANSWERED && unanswered > all / 2,
+    "unjudged-traffic",
+    `Most requests have no reply, or a gateway's error in its place: ${unanswered} of ${all}.`,
+  );
+}
+
 export function isDecided({ counts }: ClauseResult): boolean {
   return counts.passed + counts.violated > 0;
 }
@@ -151,6 +164,7 @@ export function shortfallsOf(results: Results): Shortfall[] {
       "damaged-clauses",
       damagedClauses(results).filter((id) => !unchecked.includes(id)),
     ),
+    ...mostlyUnanswered(results),
     ...aboutClauses("refused-requests", refusedRequests(results)),
     ...when(!isAnyDecided, "nothing-decided", "No clause could be decided."),
     ...when(

@@ -527,6 +527,10 @@ edge(
   [{ decision_maker: undefined, peer_action_required: undefined }, undefined, "pass"],
   [{ decision_maker: "current_agent" }, undefined, "violation"],
   [{ peer_plan_budget: 7 }, undefined, "warning"],
+  [{ peer_plan: { budget: 7 } }, undefined, "warning"],
+  [{ details: { expires_at: "2026-01-02T03:04:05.000Z" } }, undefined, "warning"],
+  [{ message: "The peer's plan expired at 2026-01-02T03:04:05Z." }, undefined, "warning"],
+  [{ peer_plan: { expired: true }, channel_expires_at: "2027-01-02T03:04:05.000Z" }, undefined, "pass"],
 );
 
 edge(

@@ -117,7 +117,11 @@ function restoreContent(
   const isAsSent = repair.isExact ? !coding : length === declared && !codingShownBy(stored);
   const isPlain =
     typeof stored === "string" && length === stored.length && /^\{"(?!type": ?"Buffer")/.test(stored);
-  const inner = isAsSent || isPlain ? undefined : unwrap(stored, coding, expected);
+  // Read as Latin-1, a text with one accent and an added newline would have the declared length too.
+  const isPadded =
+    typeof stored === "string" && stored.startsWith("{") && Buffer.byteLength(stored.trimEnd()) === declared;
+  const inner =
+    isAsSent || isPlain || (isPadded && isJson(stored)) ? undefined : unwrap(stored, coding, expected);
   const content = inner ? inner.content : stored;
   if (content === undefined) return TOO_LONG;
   if (inner) repair.habits.push(...inner.habits);

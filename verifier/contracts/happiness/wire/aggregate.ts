@@ -24,6 +24,10 @@ const PARTICIPANTS = /particip|agent|contributor|cohort|distinct/i;
 const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|floor|needed|\/k$/;
 const BREAKDOWN =
   /(^|[_/])(by|per)(_|[A-Z])|[a-z](By|Per)[A-Z]|breakdown|split|segment|cohorts|combin|histogram|distribution|cross/;
+/** One number for all agents, such as `weight_per_agent`, which counts no cohort. */
+const RATE = /(^|_)per_|[a-z]Per[A-Z]/;
+/** The bands that no published signal counts. */
+const OTHER_BAND = /(rework|runway|pressure)\w*[/_](none|watch|comfortable|unknown)$/i;
 const NO_COUNT = /version|schema|status|\/v$|ttl|age$|seconds|retention|retained/i;
 
 export interface Aggregate {
@@ -63,14 +67,18 @@ function countsIn(members: readonly Member[]): Member<number>[] {
   return counts.filter((member) => member !== unnamedMinimum);
 }
 
+/** How many of the three signals these words name. */
+export function signalsIn(words: string): number {
+  return SIGNALS.filter(([, name]) => name.test(words)).length;
+}
+
 /** How many signals a count is about, by its path and by the labels beside it in a row. */
 function signalsOf(count: Member): number {
   const row = count.parent?.parent && holdsArray(count.parent.parent) ? (count.parent.value as object) : {};
   const labels = Object.entries(row).flatMap(([name, value]) =>
     typeof value === "number" ? [] : `${name} ${JSON.stringify(value)}`,
   );
-  const words = `${pathOf(count)} ${labels.join(" ")}`;
-  return SIGNALS.filter(([, name]) => name.test(words)).length;
+  return signalsIn(`${pathOf(count)} ${labels.join(" ")}`);
 }
 
 /** A breakdown may be where the three signals stand, so it holds splits only if they stand elsewhere. */
@@ -78,8 +86,11 @@ function splitsIn(counts: readonly Member<number>[]): Set<Member<number>> {
   if (counts.length < 2) return new Set();
   const plain = counts.filter((count) => !BREAKDOWN.test(pathOf(count)));
   const hasSignals = SIGNALS.every(([, name]) => plain.some((count) => name.test(pathOf(count))));
+  const isCell = (count: Member): boolean => BREAKDOWN.test(pathOf(count)) && !RATE.test(count.name);
   return new Set(
-    counts.filter((count) => signalsOf(count) > 1 || (hasSignals && BREAKDOWN.test(pathOf(count)))),
+    counts.filter(
+      (count) => signalsOf(count) > 1 || OTHER_BAND.test(pathOf(count)) || (hasSignals && isCell(count)),
+    ),
   );
 }
 
@@ -100,7 +111,7 @@ export function readAggregate(
   const rest = counts.filter((member) => !byName.includes(member));
   const participants =
     pointed(pointers.participants) ??
-    only(rest.filter((member) => PARTICIPANTS.test(pathOf(member)))) ??
+    only(rest.filter((member) => PARTICIPANTS.test(pathOf(member)) && !RATE.test(member.name))) ??
     (signalsAreNamed ? only(rest) : undefined) ??
     // No signal can count more agents than took part.
     (counts.length === 4 ? counts.toSorted((a, b) => b.value - a.value)[0] : undefined);

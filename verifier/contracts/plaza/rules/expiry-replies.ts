@@ -3,7 +3,7 @@ import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import { mayBeMask } from "../../../core/reading/masks.js";
-import { named, pointerTo } from "../../../core/reading/members.js";
+import { named, pathOf, pointerTo, type Member } from "../../../core/reading/members.js";
 import type { Call } from "../wire/call.js";
 import { nullsKept, surplus } from "../wire/masks.js";
 import { show } from "./shared.js";
@@ -59,6 +59,23 @@ export function judgeOwnExpiry(call: Call): Outcome {
   return breach({ message, observed: `HTTP ${status}`, pointer: STATUS, given: [SDK_STATUS] });
 }
 
+function seemsPeers(member: Member): boolean {
+  const { name, value } = member;
+  if (value === null || typeof value === "boolean" || mayBeMask(value)) return false;
+  if (/(peer|commission).*(expires|expired_at|terms|budget)/i.test(name)) return true;
+  const path = pathOf(member);
+  if (/own|caller|channel|key/i.test(path)) return false;
+  if (typeof value === "object") return /^peer_?(plan|commission)$/i.test(name) && hasTerms(value);
+  // The error is about the peer's plan, so that is whose expiry it would give.
+  return /expire[sd]_?at|expiry/i.test(name)
+    ? /\d{4}/.test(String(value))
+    : typeof value === "string" && /expir\w+ (at|on|since) \d{4}-\d\d-\d\d/i.test(value);
+}
+
+function hasTerms(plan: object): boolean {
+  return Object.keys(plan).some((name) => /budget|terms|goal|intent/i.test(name));
+}
+
 /** The contract prescribes the code, and no body. What a body does say must be right, and disclose nothing. */
 export function judgePeerExpiry(call: Call): Outcome {
   const wrong = wrongMember(call, {
@@ -69,13 +86,7 @@ export function judgePeerExpiry(call: Call): Outcome {
     peer_private_terms_disclosed: false,
     peer_expiry_disclosed: false,
   });
-  const disclosure = call.members.find(
-    ({ name, value }) =>
-      /(peer|commission).*(expires|expired_at|terms|budget)/i.test(name) &&
-      value !== null &&
-      typeof value !== "boolean" &&
-      !mayBeMask(value),
-  );
+  const disclosure = call.members.find(seemsPeers);
   if (wrong || !disclosure) return wrong ?? PASS;
   const message = "An error seems to give the peer's terms or expiry.";
   return breach({ message, pointer: pointerTo(disclosure), isSurplus: true, given: [BY_NAME] });
