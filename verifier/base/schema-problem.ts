@@ -27,7 +27,9 @@ export function schemaProblem(error: ErrorObject): { path: Path; problem: string
     case "additionalProperties": {
       const name = String(params.additionalProperty);
       const known = Object.keys((error.parentSchema?.properties ?? {}) as object);
-      return { path: [...path, name], problem: `is not a known member; ${suggestion(name, known)}` };
+      const hint = error.params.hint ? `, ${error.params.hint}` : "";
+      const problem = `is not a known member; ${suggestion(name, known)}${nearest(name, known) ? "" : hint}`;
+      return { path: [...path, name], problem };
     }
     case "type": {
       const types = [params.type as string | string[]].flat();

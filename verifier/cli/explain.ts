@@ -1,16 +1,16 @@
 import { distance } from "fastest-levenshtein";
 import { WireproofError } from "../base/errors.js";
-import { CONTRACTS } from "../contracts/index.js";
+import { contractsWith } from "../contracts/index.js";
 import { isChecked, partiesOf, type Clause } from "../core/clause.js";
-import { clausesOf } from "../core/contract.js";
+import { clausesOf, type Catalog } from "../core/contract.js";
 import { inputError } from "../formats/input-error.js";
 import { EVIDENCE, levelOf } from "../report/clause-words.js";
 import { field, fields, hanging, page, paragraph, type Paint } from "../report/text/layout.js";
 import { loadCopy, quoteClause } from "../tools/drift/index.js";
 import { stdoutPaint } from "./terminal.js";
 
-function listing(paint: Paint): string[][] {
-  const topics = CONTRACTS.flatMap(({ title, topics }) =>
+function listing(contracts: readonly Catalog[], paint: Paint): string[][] {
+  const topics = contracts.flatMap(({ title, topics }) =>
     topics.map(({ name, clauses }) => [
       paint("bold", `${title}: ${name}`),
       ...clauses.flatMap(({ id, summary }) => [...paragraph(id), ...hanging("      ", summary)]),
@@ -54,14 +54,16 @@ function nearest(typed: string, clauses: readonly Clause[]): string | undefined 
   return best && best.gap <= typed.length / 2 ? best.name : undefined;
 }
 
-function find(typed: string): Clause[] {
-  const clauses = clausesOf(CONTRACTS);
+function find(typed: string, contracts: readonly Catalog[]): Clause[] {
+  const clauses = clausesOf(contracts);
   const exact = clauses.filter(({ id }) => id === typed);
   const found = exact.length ? exact : clauses.filter(({ id }) => id.startsWith(typed));
   if (found.length) return found;
 
   const suggestion = nearest(typed, clauses);
-  const hint = suggestion ? `did you mean ${suggestion}?` : "wireproof explain lists them all";
+  const hint = suggestion
+    ? `did you mean ${suggestion}?`
+    : "wireproof explain lists them all, and a plug-in's with --plugin";
   throw new WireproofError("usage", `no clause is named "${typed}": ${hint}`);
 }
 
@@ -73,18 +75,27 @@ async function withQuotes(clauses: readonly Clause[], file: string, paint: Paint
   return clauses.flatMap((clause) => [detail(clause, paint), ...quoteClause(clause, copy, paint)]);
 }
 
-async function sectionsFor(typed: string | undefined, file: string | undefined): Promise<string[][]> {
+interface ExplainFlags {
+  contract?: string;
+  plugin?: string[];
+}
+
+async function sectionsFor(
+  typed: string | undefined,
+  { contract: file, plugin }: ExplainFlags,
+): Promise<string[][]> {
+  const contracts = await contractsWith(plugin);
   const paint = stdoutPaint();
   if (!typed) {
     if (file !== undefined) throw new WireproofError("usage", "--contract quotes a clause: name one");
-    return listing(paint);
+    return listing(contracts, paint);
   }
-  const clauses = find(typed.trim().toLowerCase());
+  const clauses = find(typed.trim().toLowerCase(), contracts);
   return file === undefined
     ? clauses.map((clause) => detail(clause, paint))
     : withQuotes(clauses, file, paint);
 }
 
-export async function run(typed: string | undefined, flags: { contract?: string }): Promise<void> {
-  process.stdout.write(page(await sectionsFor(typed, flags.contract)));
+export async function run(typed: string | undefined, flags: ExplainFlags): Promise<void> {
+  process.stdout.write(page(await sectionsFor(typed, flags)));
 }

@@ -9,6 +9,7 @@ import { stdoutPaint } from "./terminal.js";
 
 interface ExtractFlags extends Overwrite, ReadingOptions {
   out: string;
+  plugin?: string[];
   origin?: string[];
   profile?: string;
   keys?: string;
@@ -21,15 +22,18 @@ function exitCodeOf(result: Extraction): number {
 }
 
 export async function run(inputs: string[], flags: ExtractFlags): Promise<void> {
-  const { out, origin, profile, keys, tlsKeys, map, overwrite } = flags;
+  const { out, plugin: plugins, origin, profile, keys, tlsKeys, map, overwrite } = flags;
   const [{ mayReplace }] = await reserve([{ path: out }], {
-    inputs: [...inputs, profile, keys, tlsKeys, map],
+    inputs: [...inputs, ...(plugins ?? []), profile, keys, tlsKeys, map],
     overwrite,
   });
   const draft = new Draft(out);
   try {
     const seed = process.env[SEED_VARIABLE];
-    const result = await extract({ inputs, origins: origin, profile, keys, seed, tlsKeys, map }, draft);
+    const result = await extract(
+      { inputs, plugins, origins: origin, profile, keys, seed, tlsKeys, map },
+      draft,
+    );
     if (result.kept > 0) draft.publish(mayReplace);
     process.exitCode = exitCodeOf(result);
     process.stdout.write(describeExtraction(result, out, stdoutPaint()));

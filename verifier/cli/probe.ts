@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { loadProfile } from "../audit-options.js";
 import { WireproofError } from "../base/errors.js";
 import { STOP_SIGNALS } from "../base/signals.js";
 import { Halt, type Plan } from "../contracts/common/probe.js";
@@ -6,6 +7,7 @@ import { writePrivate } from "../formats/files/output.js";
 import { reserve } from "../formats/files/reserve.js";
 import { audit } from "../index.js";
 import { inert } from "../report/inert.js";
+import type { ProfileSource } from "../settings/index.js";
 import { describePlan, describeStart, runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
 import { parseTarget } from "./grammar.js";
@@ -79,12 +81,20 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
   );
 }
 
+/** A plan reads its own contract's settings, and knows of no plug-in's. */
+async function profileForPlan({ profile, plugin }: ProbeFlags): Promise<ProfileSource | undefined> {
+  if (profile === undefined || plugin === undefined) return profile;
+  const { happiness, plaza } = (await loadProfile(profile, plugin)).profile;
+  return { happiness, plaza };
+}
+
 export async function runHappiness(
   url: string,
   flags: ProbeFlags & { allowAggregate?: true; allowFeedback?: string },
 ): Promise<void> {
   const { happinessPlan } = await import("../contracts/happiness/probe/index.js");
-  const { keys, profile, allowWrites, allowAggregate, allowFeedback } = flags;
+  const { keys, allowWrites, allowAggregate, allowFeedback } = flags;
+  const profile = await profileForPlan(flags);
   const apex = allowFeedback === undefined ? undefined : parseTarget(allowFeedback, "--allow-feedback");
   await probe(
     await happinessPlan({ url: parseTarget(url, "URL"), keys, profile, allowWrites, allowAggregate, apex }),
@@ -94,5 +104,8 @@ export async function runHappiness(
 
 export async function runPlaza(url: string, flags: ProbeFlags & { accounts: string }): Promise<void> {
   const { plazaPlan } = await import("../contracts/plaza/probe/index.js");
-  await probe(await plazaPlan({ ...flags, url: parseTarget(url, "URL") }), flags);
+  await probe(
+    await plazaPlan({ ...flags, profile: await profileForPlan(flags), url: parseTarget(url, "URL") }),
+    flags,
+  );
 }

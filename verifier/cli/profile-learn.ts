@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Lexer } from "yaml";
 import { loadProfile } from "../audit-options.js";
 import { EXIT } from "../base/exit-codes.js";
+import { contractsWith } from "../contracts/index.js";
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
 import { profileText, readPreimages, summaryText } from "../contracts/plaza/learn/files.js";
 import { learnProfile } from "../contracts/plaza/learn/index.js";
@@ -21,10 +22,11 @@ interface LearnFlags extends Overwrite, ReadingOptions {
   preimages: string;
   out: string;
   keys?: string;
+  plugin?: string[];
 }
 
-async function profileAt(path: string): Promise<Profile | undefined> {
-  return (await loadProfile(path).catch(() => undefined))?.profile;
+async function profileAt(path: string, { plugin }: LearnFlags): Promise<Profile | undefined> {
+  return (await loadProfile(path, plugin).catch(() => undefined))?.profile;
 }
 
 function commentsIn(yaml: string): string[] {
@@ -32,8 +34,12 @@ function commentsIn(yaml: string): string[] {
 }
 
 /** Learning adds to a profile, and keeps its other members. Says what the file would lose all the same. */
-async function lossTo(path: string, learned?: Profile["plaza"]): Promise<string | undefined> {
-  const earlier = await profileAt(path);
+async function lossTo(
+  path: string,
+  flags: LearnFlags,
+  learned?: Profile["plaza"],
+): Promise<string | undefined> {
+  const earlier = await profileAt(path, flags);
   if (!earlier) return "exists and is not a valid profile";
   const ours = commentsIn(profileText({}));
   if (commentsIn(readText(path)).some((comment) => !ours.includes(comment)))
@@ -54,11 +60,12 @@ async function lossTo(path: string, learned?: Profile["plaza"]): Promise<string 
 }
 
 export async function run(captures: string[], flags: LearnFlags): Promise<void> {
+  await contractsWith(flags.plugin);
   const permission = {
     inputs: [...captures, flags.preimages, flags.keys, flags.tlsKeys, flags.map],
     overwrite: flags.overwrite,
   };
-  await reserve([{ path: flags.out, objection: lossTo }], permission);
+  await reserve([{ path: flags.out, objection: (path) => lossTo(path, flags) }], permission);
   const { x25519 } = (await readOwnSettings(SETTINGS, { keys: flags.keys })).keys;
   const preimages = await readPreimages(flags.preimages);
   const learned = learnProfile(
@@ -73,10 +80,10 @@ export async function run(captures: string[], flags: LearnFlags): Promise<void> 
     return tell(`No layout was learned, so ${flags.out} was not written.`);
   }
   const [target] = await reserve(
-    [{ path: flags.out, objection: (path) => lossTo(path, learned.profile) }],
+    [{ path: flags.out, objection: (path) => lossTo(path, flags, learned.profile) }],
     permission,
   );
-  const earlier = await profileAt(flags.out);
+  const earlier = await profileAt(flags.out, flags);
   process.stdout.write(summaryText(learned, captures));
   writeTogether([
     { ...target, text: profileText({ ...earlier, plaza: { ...earlier?.plaza, ...learned.profile } }) },

@@ -41,6 +41,7 @@ function addVerify(program: Command): void {
     .argument("[INPUT...]", "the files that it is said to be about")
     .requiredOption("--key <PUB.pem>", "the signer's public key")
     .option("--reproduce", "audit the inputs again, and compare")
+    .addOption(pluginOption())
     .option("--keys <FILE>", "the audit's secret keys; without them, all that needs none is reproduced")
     .option("--profile <FILE>", "the audit's profile")
     .option("--policy <FILE>", "the audit's policy")
@@ -74,6 +75,7 @@ function addExtract(program: Command): void {
     .argument("<INPUT...>", "captures; gzip works, and - is standard input")
     .requiredOption("--out <FILE>", "a HAR, or HAR Lines if it ends in .jsonl; .gz compresses it")
     .addOption(overwriteOption())
+    .addOption(pluginOption())
     .option("--origin <CONTRACT=URL>", "keep this origin's traffic too; may be repeated", append)
     .option("--profile <FILE>", "facts about the deployment, such as its origins")
     .option("--keys <FILE>", "secret keys, to search the extract for them and for private text")
@@ -109,6 +111,7 @@ function addProfile(program: Command): void {
     .requiredOption("--preimages <FILE>", 'one {"base64": "..."} or {"text": "..."} a line, in any order')
     .requiredOption("--out <PROFILE>", "the profile to write")
     .addOption(overwriteOption())
+    .addOption(pluginOption())
     .option("--keys <FILE>", "recipients' keys, to learn how a sealed payload binds its header")
     .action(async (captures, flags) => (await import("./profile-learn.js")).run(captures, flags));
   requireSubcommand(profile, "wireproof profile");
@@ -119,6 +122,7 @@ function addExplain(program: Command): void {
     .command("explain")
     .description("list the clauses, or show one")
     .argument("[CLAUSE]", "a clause id, or the start of one")
+    .addOption(pluginOption())
     .option("--contract <FILE>", "quote the clause's sources from your copy of the contract")
     .action(async (clause, flags) => (await import("./explain.js")).run(clause, flags));
 }

@@ -5,7 +5,7 @@ import { addAuditOptions, hintAtDashes, overwriteOption } from "./grammar.js";
 /** Here --out names the recording, which is no bare document. */
 const NOT_FOR_RECORD = ["out", "overwrite", "sign", "as", "at"];
 /** These also decide which traffic is kept. */
-const USEFUL_WITHOUT_AUDIT = ["origin", "profile"];
+const USEFUL_WITHOUT_AUDIT = ["origin", "profile", "plugin"];
 
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);

@@ -28,6 +28,7 @@ import { tuneV8 } from "./v8-flags.js";
 interface VerifyFlags extends Overwrite, ReadingOptions {
   key: string;
   reproduce?: true;
+  plugin?: string[];
   keys?: string;
   profile?: string;
   policy?: string;
@@ -72,11 +73,22 @@ async function writeAgain(
 export async function run(
   report: string,
   inputs: string[],
-  { out, overwrite, ...flags }: VerifyFlags,
+  { out, overwrite, plugin: plugins, ...flags }: VerifyFlags,
 ): Promise<void> {
   const { key, keys, profile, policy, baseline } = flags;
   const permission = {
-    inputs: [report, ...inputs, key, keys, profile, policy, baseline, flags.tlsKeys, flags.map],
+    inputs: [
+      report,
+      ...inputs,
+      ...(plugins ?? []),
+      key,
+      keys,
+      profile,
+      policy,
+      baseline,
+      flags.tlsKeys,
+      flags.map,
+    ],
     overwrite,
   };
   if (out !== undefined) await refuseLoss(wantedIn(out, report), permission);
@@ -85,6 +97,7 @@ export async function run(
       ...flags,
       report,
       inputs,
+      plugins,
       seed: process.env[SEED_VARIABLE],
       onProgress(exchanges) {
         tuneV8(exchanges);

@@ -18,6 +18,8 @@ export interface AllowList {
   readonly signedMembers: readonly RegExp[];
   /** Paths, with their query, at which a GET fetches a document that anyone may read. */
   readonly documents: readonly RegExp[];
+  /** For a plug-in: names of members that are replaced wherever they stand, even in such a document. */
+  readonly secretMembers?: readonly RegExp[];
 }
 
 /** An item of a list goes by the list's name. */

@@ -134,7 +134,7 @@ export interface Contract<Own extends Settings = Settings, Tools = unknown, E ex
   /** If the exchange serves the contract's own text: yields a function that compares it with the catalog. */
   prepareCopy?(exchange: Exchange, audit: Pick<Audit, "judge" | "count">): Promise<Deferred> | undefined;
   /** Works out the steps of one exchange. It loads on demand, so that an audit never pays for it. */
-  inspector(crypto: Primitives, settings: Own): Promise<Inspector>;
+  inspector?(crypto: Primitives, settings: Own): Promise<Inspector>;
 }
 
 /** What `--as` takes. */

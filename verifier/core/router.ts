@@ -91,6 +91,10 @@ export class Router<Entry extends Routed> {
     return matches;
   }
 
+  pluginsFor(exchange: Exchange): Entry[] {
+    return this.entries.filter((entry) => entry.contract.isPlugin && this.claim(entry, exchange));
+  }
+
   /** Whether an audit would judge the exchange, or count it as unjudged. */
   concerns(exchange: Exchange): boolean {
     const strays = (): number => [...this.strays.values()].reduce((sum, count) => sum + count, 0);

@@ -107,10 +107,10 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
       const settings = settingsIn(given);
       return { ...audit, settings, state: guard.run("start", () => plugin.start?.(settings)) };
     },
-    decode: (exchange, audit) => () => guard.run("decode", () => plugin.decode(exchange, audit), exchange.at),
+    decode: (exchange, audit) => () => guard.show("decode", exchange, () => plugin.decode(exchange, audit)),
     secondLook: (audit) =>
       plugin.secondLook &&
-      ((exchange) => guard.run("secondLook", () => plugin.secondLook?.(exchange, audit), exchange.at)),
+      ((exchange) => guard.show("secondLook", exchange, () => plugin.secondLook?.(exchange, audit))),
     judgeHistory: (history, audit) => guard.run("judgeHistory", () => plugin.judgeHistory?.(history, audit)),
     outline(exchange) {
       const own = guard.run("outline", () => plugin.outline?.(exchange), exchange.at);
@@ -120,11 +120,13 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
     isPublic: (member, value) => guard.run("isPublic", () => plugin.isPublic?.(member, value)) === true,
     signedHeaders: (headers) =>
       guard.run("signedHeaders", () => [...(plugin.signedHeaders?.(headers) ?? [])]),
-    async inspector(_, given) {
-      const inspector = await guard.runAsync("inspector", () => plugin.inspector?.(settingsIn(given)));
-      if (inspector) return guardedInspector(inspector, guard);
-      throw new WireproofError("usage", `the plug-in ${name} has no inspector, so it has no steps to show`);
-    },
+    inspector:
+      plugin.inspector &&
+      (async (_, given) =>
+        guardedInspector(
+          await guard.runAsync("inspector", () => plugin.inspector!(settingsIn(given))),
+          guard,
+        )),
   };
   return contract as Contract;
 }

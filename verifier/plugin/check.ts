@@ -52,13 +52,10 @@ const CONTRACT: Form = {
 
 const ALLOW_LIST: Form = {
   headers: PATTERNS,
-  forms: PATTERNS,
   parameters: PAIRS,
   members: PAIRS,
   replyMembers: PAIRS,
-  prose: PAIRS,
-  replyProse: PAIRS,
-  signedMembers: PATTERNS,
+  secretMembers: PATTERNS,
   documents: PATTERNS,
 };
 

@@ -15,6 +15,11 @@ export const INTERFACE_VERSION = 1;
 export type ClauseDefinition =
   (Omit<CheckedClause, "needs"> & Partial<Pick<CheckedClause, "needs">>) | UnobservableClause;
 
+/** It applies to the exchanges that the plug-in recognises, and never keeps a value with a credential's name. */
+export type Kept = Partial<
+  Pick<AllowList, "headers" | "parameters" | "members" | "replyMembers" | "documents" | "secretMembers">
+>;
+
 /** One audit, with the contract's settings and whatever `start` made for it. */
 export interface Context<Settings = unknown, State = unknown, E extends Event = Event> extends Audit<E> {
   readonly settings: Settings;
@@ -46,7 +51,7 @@ export interface Definition<Settings = unknown, State = unknown, E extends Event
   /** Which members of a body an excerpt may show. By default it shows none. */
   readonly isPublic?: IsPublic;
   /** What `record` and `extract` must keep, since the rules read it. Any other value gets a pseudonym. */
-  readonly allowList?: Partial<AllowList>;
+  readonly allowList?: Kept;
   /** The names of those among a request's or a reply's headers that its signatures cover, and that must stay too. */
   signedHeaders?(headers: Exchange["headers"]): readonly string[];
   /** Works out the steps of one exchange, for `inspect`. */

@@ -3,7 +3,8 @@ import { basename } from "node:path";
 import { WireproofError } from "../base/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Rule } from "../core/rule.js";
-import type { Place } from "../formats/exchange.js";
+import type { Exchange, Place } from "../formats/exchange.js";
+import { unlessReplaced } from "./unkept.js";
 
 /** Where in the plug-in's file the error arose, such as " (tickets.mjs:12)". */
 export function lineOf(cause: unknown, url: string | undefined): string {
@@ -20,6 +21,9 @@ function isOutcome(value: Partial<Outcome>): boolean {
 }
 
 export class Guard {
+  /** The one that a hook is being shown. */
+  private exchange: Exchange | undefined;
+
   constructor(
     private readonly name: string,
     private readonly url: string | undefined,
@@ -36,6 +40,13 @@ export class Guard {
     if (!(result instanceof Promise)) return result;
     result.catch(() => {});
     throw this.failure(`returned a promise from ${where}, which must not be async`);
+  }
+
+  /** For a hook that may run rules on the exchange. */
+  show(where: string, exchange: Exchange, action: () => void): void {
+    this.exchange = exchange;
+    this.run(where, action, exchange.at);
+    this.exchange = undefined;
   }
 
   async runAsync<Result>(where: string, action: () => Result | Promise<Result>): Promise<Result> {
@@ -60,7 +71,9 @@ export class Guard {
               );
             if (occasion?.at?.exchange === undefined)
               throw this.failure(`gave an occasion without the \`at\` of its exchange in ${where}`);
-            emit(this.outcome(where, outcome), occasion);
+            const { exchange } = this;
+            const kept = exchange?.at === occasion.at ? unlessReplaced(outcome, exchange) : outcome;
+            emit(this.outcome(where, kept), occasion);
           }),
         ),
     };

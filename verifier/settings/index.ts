@@ -41,7 +41,11 @@ function profileValidator(owners: readonly SettingsOwner[]): Validator<Profile> 
         ...error.parentSchema?.properties,
         ...Object.fromEntries(plugins.map((name) => [name, {}])),
       };
-      return { ...error, parentSchema: { properties } };
+      return {
+        ...error,
+        params: { ...error.params, hint: "or the name of a plug-in that is given with --plugin" },
+        parentSchema: { properties },
+      };
     });
     return validate.errors.length === 0;
   };

@@ -111,5 +111,5 @@ export function isPlaceholder(text: string): boolean {
 
 /** Whether a recorder seems to have put this in place of a value: a mask, or one of wireproof's own pseudonyms. */
 export function isMasked(value: string): boolean {
-  return isMask(value) || /\banonk?[0-9a-f]{8,}/.test(value);
+  return isMask(value) || /\banonk?[0-9a-f]{8}/.test(value);
 }

@@ -46,6 +46,7 @@ function settings({ options, tool, statistics }: Report, { policy, baseline, exi
 function verification({ options }: Report, { policy, baseline }: Gate): Content {
   const verify = "wireproof verify report.dsse.json --key PUB.pem INPUT...";
   const flags = [
+    " --plugin PLUGIN".repeat(options.plugins?.length ?? 0),
     options.keys && " --keys FILE",
     options.profile_sha256 && " --profile FILE",
     options.tls_keys && " --tls-keys FILE",
@@ -89,8 +90,8 @@ export function basisSection(report: Report, gate: Gate): Content {
     ),
     el("h3", "Contracts"),
     digests(
-      report.contracts.map(({ title, sha256, matched }) => [
-        `${title}: ${counted(matched, "exchange")}`,
+      report.contracts.map(({ name, title, sha256, matched }) => [
+        `${title}${report.options.plugins?.some((each) => each.name === name) ? ` (the plug-in ${name})` : ""}: ${counted(matched, "exchange")}`,
         sha256,
       ]),
     ),

@@ -1,4 +1,3 @@
-import type { Finding } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../core/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
@@ -10,10 +9,12 @@ import { bullet, page, paragraph, type Paint } from "./layout.js";
 import { outcomeSection } from "./outcome.js";
 
 /** Most lawful captures draw several, so they get their names alone, under the command that explains them. */
-function advisorySections(findings: readonly Finding[], paint: Paint): string[][] {
+function advisorySections({ findings, options }: FullReport, paint: Paint): string[][] {
+  const flagFor = (topic: string): string =>
+    options.plugins?.some(({ name }) => name === topic.split(".")[0]) ? " --plugin PLUGIN" : "";
   const ids = new Set(findings.filter(({ level }) => level === "advisory").map(({ clause }) => clause));
   return [...groupBy(ids, (id) => id.slice(0, id.lastIndexOf(".")))].map(([topic, own]) => [
-    `${paint("bold", "Advisories")} (for remedies: ${paint("cyan", `wireproof explain ${topic}`)})`,
+    `${paint("bold", "Advisories")} (for remedies: ${paint("cyan", `wireproof explain ${topic}${flagFor(topic)}`)})`,
     ...paragraph(own.map((id) => id.slice(topic.length + 1)).join(", ")),
   ]);
 }
@@ -22,12 +23,12 @@ const SCREEN_LINES = 24;
 const MOST_REASONS = 3;
 
 export function renderText(report: FullReport, gate: Gate, paint: Paint): string {
-  const { findings, notes } = report;
+  const { notes } = report;
   const withReasons = (most: number): string =>
     page([
       outcomeSection(report, gate, paint),
       ...findingSections(judgedFindings(report, gate), paint),
-      ...advisorySections(findings, paint),
+      ...advisorySections(report, paint),
       notes.length ? [paint("bold", "Notes"), ...notes.flatMap(bullet)] : [],
       ...coverageSections(report, most, paint),
       ...gateSections(gate, paint),

@@ -17,7 +17,7 @@ export interface VerifyOptions extends ReproduceOptions {
   readonly key: FileSource;
   /** The files that the report is said to be about, under any names and in any order. */
   readonly inputs?: readonly InputSource[] | undefined;
-  /** Audit the inputs again, and compare. `keys`, `profile`, `policy` and `baseline` need this. */
+  /** Audit the inputs again, and compare. `plugins`, `keys`, `profile`, `policy` and `baseline` need this. */
   readonly reproduce?: boolean | undefined;
 }
 
@@ -47,6 +47,7 @@ function refuseMisuse(options: VerifyOptions): void {
     "reproduce",
     "tlsKeys",
     "map",
+    "plugins",
     "keys",
     "seed",
     "profile",
@@ -54,13 +55,13 @@ function refuseMisuse(options: VerifyOptions): void {
     "baseline",
     "onProgress",
   ]);
-  const idle = (["keys", "profile", "policy", "baseline", "tlsKeys", "map"] as const).find(
+  const idle = (["plugins", "keys", "profile", "policy", "baseline", "tlsKeys", "map"] as const).find(
     (name) => options[name] !== undefined,
   );
   if (idle && !options.reproduce)
     throw new WireproofError(
       "usage",
-      `--${idle.replace("tlsKeys", "tls-keys")} is for auditing again: add --reproduce`,
+      `--${idle.replace("tlsKeys", "tls-keys").replace("plugins", "plugin")} is for auditing again: add --reproduce`,
     );
   if ((options.inputs ?? []).filter((input) => input === "-").length > 1)
     throw new WireproofError("usage", "standard input (-) can be given only once");

@@ -1,7 +1,7 @@
 import { loadProfile, mapOf, type AuditOptions } from "../../audit-options.js";
 import { auditOpened } from "../../audit.js";
 import { VERSION } from "../../base/version.js";
-import { CONTRACTS } from "../../contracts/index.js";
+import { CONTRACTS, contractsWith } from "../../contracts/index.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { inputOver } from "../../formats/input.js";
 import { gateOf, type Terms } from "../gate/decide.js";
@@ -12,7 +12,8 @@ import type { InputCheck, MatchedInputs } from "./inputs.js";
 import { compareWithoutKeys, type Left } from "./without-keys.js";
 
 export interface Obstacle {
-  readonly what: "input" | "version" | "contract" | "profile" | "map" | "tls-keys" | "policy" | "baseline";
+  readonly what:
+    "input" | "version" | "contract" | "plugin" | "profile" | "map" | "tls-keys" | "policy" | "baseline";
   readonly message: string;
 }
 
@@ -51,7 +52,26 @@ function withSignedDecoder(again: FullReport, signed: Attestation["report"]): Fu
   return { ...again, notes: again.notes.map(asSigned) };
 }
 
-function compareTool({ tool, contracts }: Attestation["report"]): Obstacle[] {
+/** A report only says which plug-ins it needs. The user must name them, since they are code. */
+async function comparePlugins(
+  { options }: Attestation["report"],
+  named: AuditOptions["plugins"],
+): Promise<Obstacle[]> {
+  const lists = [options.plugins ?? [], (await contractsWith(named)).filter(({ isPlugin }) => isPlugin)];
+  return [...new Set(lists.flat().map(({ name }) => name))].flatMap((name): Obstacle[] => {
+    const [used, given] = lists.map((list) => list.find((each) => each.name === name)?.sha256);
+    const remedy =
+      given === undefined ? "give it with --plugin" : `the one given is another (${short(given)})`;
+    const message =
+      used === undefined
+        ? `The report was made without the plug-in ${name}: leave it out.`
+        : `The report was made with the plug-in ${name} (${short(used)}): ${remedy}.`;
+    return used === given ? [] : [{ what: "plugin", message }];
+  });
+}
+
+function compareTool({ tool, options, contracts: all }: Attestation["report"]): Obstacle[] {
+  const contracts = all.filter(({ name }) => !options.plugins?.some((plugin) => plugin.name === name));
   const obstacles: Obstacle[] = [];
   if (tool.version !== VERSION) {
     const message = `The report was made by wireproof ${tool.version}, and this is version ${VERSION}.`;
@@ -86,7 +106,7 @@ function obstaclesTo(
 /** What the first audit was given, and a report records only by its digest or not at all. */
 export type ReproduceOptions = Pick<
   AuditOptions,
-  "keys" | "seed" | "profile" | "tlsKeys" | "map" | "onProgress"
+  "plugins" | "keys" | "seed" | "profile" | "tlsKeys" | "map" | "onProgress"
 > &
   Pick<GateOptions, "policy" | "baseline">;
 
@@ -111,10 +131,14 @@ export async function reproduce(
   { checks, audited }: MatchedInputs,
   options: ReproduceOptions,
 ): Promise<Reproduction> {
-  const { keys, seed, profile, policy, baseline, tlsKeys, map, onProgress } = options;
+  const { plugins, keys, seed, profile, policy, baseline, tlsKeys, map, onProgress } = options;
   const { report, gate, issued } = signed;
-  const terms = await loadTerms({ policy, baseline });
-  const loaded = profile === undefined ? undefined : await loadProfile(profile);
+  // Without the right ones, the profile and the policy cannot even be read.
+  const unlike = await comparePlugins(report, plugins);
+  if (unlike.length > 0)
+    return { status: "cannot-reproduce", obstacles: [...compareTool(report), ...unlike] };
+  const terms = await loadTerms({ policy, baseline, plugins });
+  const loaded = profile === undefined ? undefined : await loadProfile(profile, plugins);
   const obstacles = obstaclesTo(signed, {
     ...terms,
     inputs: checks,
@@ -125,7 +149,7 @@ export async function reproduce(
   if (obstacles.length > 0) return { status: "cannot-reproduce", obstacles };
 
   const { coverage, engine, origins, party, as, at } = report.options;
-  const recorded = { coverage, engine, origins, party, as, at, profile, onProgress };
+  const recorded = { coverage, engine, origins, party, as, at, plugins, profile, onProgress };
   const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<FullReport> => {
     // The bytes are the caller's to close, and may be read again.
     const inputs = audited.map(({ name, stored }, index) =>

@@ -2,9 +2,8 @@
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { audit, auditOpened } from "../../audit.js";
-import { CONTRACTS } from "../../contracts/index.js";
 import { isChecked } from "../../core/clause.js";
-import { clausesOf } from "../../core/contract.js";
+import { clausesOf, withHomes, type Contract } from "../../core/contract.js";
 import { PREFIX, TAGGED_PREFIX } from "../../core/reading/masks.js";
 import type { FullReport } from "../../core/verdicts.js";
 import type { Body, CaptureItem, Input } from "../../formats/exchange.js";
@@ -13,13 +12,13 @@ import { causeOf, dutyKey, gradeOf } from "../../report/findings.js";
 import type { Draft } from "./file.js";
 import { Traffic } from "./traffic.js";
 
-const DISCLOSURES = new Set(
-  clausesOf(CONTRACTS).flatMap((clause) => (isChecked(clause) && clause.discloses ? clause.id : [])),
-);
 const NAME_OF_PSEUDONYM = new RegExp(String.raw`"\w+"(?=\s*:\s*"${PREFIX}[0-9a-f]* ?")`, "g");
 
-function disclosuresIn({ findings }: Report): Finding[] {
-  return findings.filter(({ clause }) => DISCLOSURES.has(clause));
+function disclosuresIn({ findings }: Report, contracts: readonly Contract[]): Finding[] {
+  const ids = clausesOf(contracts).flatMap((clause) =>
+    isChecked(clause) && clause.discloses ? clause.id : [],
+  );
+  return findings.filter(({ clause }) => ids.includes(clause));
 }
 
 /** Takes away the two things by which a rule knows a replaced secret: its tag, and its member's name. */
@@ -59,17 +58,19 @@ function blindedInput(input: Input): Input {
 async function leaksIn(
   path: string,
   report: Report,
+  contracts: readonly Contract[],
   options: Omit<AuditOptions, "inputs">,
 ): Promise<Finding[]> {
-  if (disclosuresIn(report).length === 0) return [];
+  if (disclosuresIn(report, contracts).length === 0) return [];
   return disclosuresIn(
     await withInputs({ inputs: [path] }, (inputs) => auditOpened(inputs.map(blindedInput), options)),
+    contracts,
   );
 }
 
 type ExtractOptions = Pick<
   AuditOptions,
-  "inputs" | "origins" | "profile" | "keys" | "seed" | "tlsKeys" | "map"
+  "inputs" | "plugins" | "origins" | "profile" | "keys" | "seed" | "tlsKeys" | "map"
 >;
 
 export interface Extraction {
@@ -111,7 +112,7 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
   const { contracts, settings } = await settingsOf(options);
   const { origins } = recordedOptions(options, contracts);
   return withInputs(options, async (inputs) => {
-    const traffic = new Traffic(inputs, settings, origins);
+    const traffic = new Traffic(inputs, withHomes(contracts, settings, origins));
     await traffic.survey();
     const { kept, summaries, router, pseudonyms } = traffic;
     const surveyed = {
@@ -139,7 +140,7 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       signed: pseudonyms.signed,
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
-      leaks: await leaksIn(draft.path, report, options),
+      leaks: await leaksIn(draft.path, report, contracts, options),
       changed: changedClauses(await auditOpened(inputs, options), report),
     };
   });

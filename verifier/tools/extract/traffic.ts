@@ -1,6 +1,5 @@
 // Builds an entry anew from what the audit reads of one, so that nothing else of the source can slip through.
-import { CONTRACTS } from "../../contracts/index.js";
-import { withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
+import { type Placed } from "../../core/contract.js";
 import { Duplicates } from "../../core/copies.js";
 import { Router } from "../../core/router.js";
 import { toBase64 } from "../../crypto/encodings.js";
@@ -16,6 +15,7 @@ import {
 import { inputError } from "../../formats/input-error.js";
 import { vouchedFor, type SourceMark } from "../../formats/source-marks.js";
 import { harEntryOf, type HarEntry, type HarText } from "../record/har-entry.js";
+import { PluginNeeds } from "../record/plugin-needs.js";
 import { Pseudonyms } from "../record/pseudonyms.js";
 
 /** With any digits finer than a millisecond, which may decide the order of two requests. */
@@ -87,10 +87,9 @@ export class Traffic {
 
   constructor(
     private readonly inputs: readonly Input[],
-    settings: SettingsByContract,
-    origins: string[],
+    contracts: readonly Placed[],
   ) {
-    this.router = new Router(withHomes(CONTRACTS, settings, origins));
+    this.router = new Router(contracts);
   }
 
   /** A first pass, because a token may be echoed before the exchange that shows it to be one. */
@@ -112,7 +111,7 @@ export class Traffic {
     const recordings = new Set<number>();
     let position = 0;
     for await (const exchange of this.exchanges()) {
-      const entry = this.pseudonyms.apply(entryOf(exchange));
+      const entry = this.pseudonyms.apply(entryOf(exchange), PluginNeeds.of(this.router, exchange));
       const recording = recordings.add(recordingOf(exchange.at)).size;
       const source: SourceMark = { ...losses, ...(recording > 1 && { recording }) };
       losses = {};
@@ -126,7 +125,7 @@ export class Traffic {
   private async learn(): Promise<void> {
     this.kept = 0;
     for await (const exchange of this.exchanges()) {
-      this.pseudonyms.learn(entryOf(exchange));
+      this.pseudonyms.learn(entryOf(exchange), PluginNeeds.of(this.router, exchange));
       this.kept++;
     }
   }

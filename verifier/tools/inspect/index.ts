@@ -2,7 +2,7 @@
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
 import type { Derivation, Subject } from "../../core/inspector.js";
-import { Router } from "../../core/router.js";
+import { Router, type Match } from "../../core/router.js";
 import { fast } from "../../crypto/fast.js";
 import type { CaptureItem, Input } from "../../formats/exchange.js";
 import { inputError } from "../../formats/input-error.js";
@@ -39,9 +39,14 @@ function routeItem(
   router: AnyRouter,
   item: CaptureItem,
   declaredKind: string | undefined,
+  wanted?: Placed,
 ): { entry: Placed; subject: Subject } | undefined {
   if (item.type === "exchange") {
-    const match = router.route(item);
+    // Whoever names a plug-in wants its steps, where a built-in contract has the exchange too.
+    const matches = router.routeAll(item);
+    const isWanted = ({ entry }: Match<Placed>): boolean =>
+      wanted ? entry === wanted : !!(entry.contract.isPlugin && entry.contract.inspector);
+    const match = matches.find(isWanted) ?? matches[0];
     return match && { entry: match.entry, subject: match.exchange };
   }
   const routed = router.routeDocument(item, declaredKind);
@@ -87,16 +92,23 @@ async function workOut(
   const routed = routeItem(router, item, options.as);
   if (!routed) throw unmatchedError(first.name, item, router.familiar());
   const { entry, subject } = routed;
-  const inspector = await entry.contract.inspector(fast, settings[entry.contract.name]!);
+  const { name, isPlugin } = entry.contract;
+  const inspector = await entry.contract.inspector?.(fast, settings[name]!);
+  if (!inspector) {
+    const cause = `exchange ${item.at.exchange} belongs to the plug-in ${name}, which has no inspector`;
+    throw inputError(first.name, undefined, cause, "usage");
+  }
   for (const input of inspector.observe ? inputs : []) {
     for await (const items of input.read()) {
       for (const each of items) {
-        const other = routeItem(router, each, input === first ? options.as : undefined);
-        if (other?.entry === entry && sharesOrigin(each, item)) inspector.observe?.(other.subject);
+        const other = routeItem(router, each, input === first ? options.as : undefined, entry);
+        // A plug-in's keys may be served anywhere.
+        if (other?.entry === entry && (isPlugin || sharesOrigin(each, item)))
+          inspector.observe?.(other.subject);
       }
     }
   }
-  return { ...(await inspector.workOut(subject)), contract: entry.contract.name, target: subject };
+  return { ...(await inspector.workOut(subject)), contract: name, target: subject };
 }
 
 export async function inspect(options: InspectOptions): Promise<Inspection> {

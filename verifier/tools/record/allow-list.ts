@@ -3,7 +3,9 @@ import { CONTRACTS } from "../../contracts/index.js";
 import type { Allowance, AllowList } from "../../core/allow-list.js";
 import { MASKED } from "../../core/reading/masks.js";
 
-function ofContracts<Part extends keyof AllowList>(part: Part): AllowList[Part][number][] {
+function ofContracts<Part extends Exclude<keyof AllowList, "secretMembers">>(
+  part: Part,
+): AllowList[Part][number][] {
   return CONTRACTS.flatMap(({ allowList }): AllowList[Part][number][] => [...allowList[part]]);
 }
 
@@ -47,10 +49,14 @@ export const RULES = {
 
 /** A `document` is a reply that anyone may read. */
 export type Place = "query" | "request" | "reply" | "document";
-type Treatment = "keep" | "prose" | "replace" | "credential";
+export type Treatment = "keep" | "prose" | "replace" | "credential";
 
 export function matches(patterns: readonly RegExp[], text: string): boolean {
   return patterns.some((pattern) => pattern.test(text));
+}
+
+export function allows(allowances: readonly Allowance[], name: string, value: string): boolean {
+  return allowances.some(([names, values]) => names.test(name) && values.test(value));
 }
 
 export function isPublic(value: string): boolean {
@@ -58,8 +64,7 @@ export function isPublic(value: string): boolean {
 }
 
 export function treatmentOf(place: Place, name: string, value: string): Treatment {
-  const isIn = (allowances: readonly Allowance[]): boolean =>
-    allowances.some(([names, values]) => names.test(name) && values.test(value));
+  const isIn = (allowances: readonly Allowance[]): boolean => allows(allowances, name, value);
   if (value === "" || isPublic(value)) return "keep";
   const isCredential = RULES.credential.test(name) || (place === "query" && RULES.key.test(name));
   // A document may describe a credential in a sentence.

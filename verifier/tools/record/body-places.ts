@@ -72,7 +72,7 @@ const MEMBER = /("([\w.-]{1,64})"\s*:\s*")([^"\\]*(?:\\.[^"\\]*){0,4096})/g;
 function swapString(place: Place, name: string, raw: string, swap: Swap): string {
   const text = Buffer.from(raw, "latin1").toString();
   const value = (text.includes("\\") ? (parseJson(`"${text}"`) as string | undefined) : text) ?? text;
-  const treatment = treatmentOf(place, name, value);
+  const treatment = (swap.treatmentOf ?? treatmentOf)(place, name, value);
   if (treatment === "keep") return raw;
   if (treatment === "prose") {
     // An escape could split a token, or be split by its pseudonym, so such text is written anew.

@@ -2,8 +2,12 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { isPublic, matches, RULES, treatmentOf, type Place } from "./allow-list.js";
 
-/** Gives `length` characters to put in the value's place, or by default as many as suit it. */
-export type Swap = (value: string, isCredential: boolean, length?: number) => string;
+export interface Swap {
+  /** Gives `length` characters to put in the value's place, or by default as many as suit it. */
+  (value: string, isCredential: boolean, length?: number): string;
+  /** In place of the usual one, for an exchange that a plug-in recognises. */
+  readonly treatmentOf?: typeof treatmentOf;
+}
 
 const WORD = /[\w+/-]{16,8192}=*/g;
 const USERINFO = /(?<=\/\/)[^/?#\s]+(?=@)/g;
@@ -32,7 +36,7 @@ export function swapInPairs(text: string, place: Place, swap: Swap): string {
       return holdsToken(word) ? swap(word, false, pair.length) : pair;
     }
     const value = percentDecoded(raw);
-    const treatment = treatmentOf(place, percentDecoded(name), value);
+    const treatment = (swap.treatmentOf ?? treatmentOf)(place, percentDecoded(name), value);
     const stays = treatment === "keep" || (treatment === "prose" && !holdsToken(value.replaceAll("+", " ")));
     return `${swapTokens(name, swap)}=${stays ? raw : swap(value, treatment === "credential", raw.length)}`;
   });

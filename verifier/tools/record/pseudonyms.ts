@@ -21,6 +21,7 @@ import {
   type HarText,
 } from "./har-entry.js";
 import { holdsToken, swapInHeader, swapInUrl, type Swap } from "./places.js";
+import { PluginNeeds } from "./plugin-needs.js";
 
 // What a value may hold that an audit with the keys could look for. Each of these becomes a tag in its pseudonym.
 
@@ -83,9 +84,12 @@ function readableBody(request: HarEntry["request"]): HarText | undefined {
   return content === sent ? postData : content && { mimeType: postData.mimeType, text: content.toString() };
 }
 
-function placeOfReply({ request, response }: HarEntry): Place {
+function placeOfReply({ request, response }: HarEntry, needs: PluginNeeds): Place {
   const [, , target = ""] = ORIGIN_AND_TARGET.exec(request.url)!;
-  const isDocument = request.method === "GET" && response.status === 200 && matches(RULES.documents, target);
+  const isDocument =
+    request.method === "GET" &&
+    response.status === 200 &&
+    (matches(RULES.documents, target) || needs.isDocument(target));
   return isDocument ? "document" : "reply";
 }
 
@@ -104,11 +108,13 @@ export class Pseudonyms {
   private readonly sought = new Map<string, string>();
   /** What stays under a signature in the entry at hand. */
   private spared = { parts: [] as string[], holdsCredential: false };
+  /** What plug-ins need of the entry at hand. */
+  private needs = PluginNeeds.NONE;
 
-  apply(entry: HarEntry): HarEntry {
+  apply(entry: HarEntry, needs = PluginNeeds.NONE): HarEntry {
     const { request, response } = entry;
     // First, because a credential may be echoed before the place that shows it to be one.
-    this.learn(entry);
+    this.learn(entry, needs);
     this.spared = { parts: [], holdsCredential: false };
     const isSigned = request.headers.some(({ name }) => RULES.signature.test(name));
     const url = isSigned ? this.inSignedUrl(request.url) : this.inUrl(request.url);
@@ -118,15 +124,15 @@ export class Pseudonyms {
         ...request,
         url,
         queryString: queryPairs(url),
-        headers: this.inHeaders(request.headers),
+        headers: this.inHeaders(request.headers, "request"),
         ...(request.postData && {
           postData: this.inRequestBody(request.postData, readableBody(request), isSigned),
         }),
       },
       response: {
         ...response,
-        headers: this.inHeaders(response.headers),
-        content: this.inBody(response.content, placeOfReply(entry)),
+        headers: this.inHeaders(response.headers, "reply"),
+        content: this.inBody(response.content, placeOfReply(entry, needs)),
         redirectURL: this.withoutEchoes(swapInHeader("location", response.redirectURL, this.swap)),
       },
     };
@@ -138,13 +144,14 @@ export class Pseudonyms {
   }
 
   /** Notes an entry's credentials, so that they are found where another entry echoes them. */
-  learn(entry: HarEntry): void {
+  learn(entry: HarEntry, needs = PluginNeeds.NONE): void {
+    this.needs = needs;
     const { request, response } = entry;
     swapInUrl(request.url, this.note);
     for (const { name, value } of [...request.headers, ...response.headers])
       swapInHeader(name, value, this.note);
-    swapInBody(textOf(readableBody(request)), "request", this.note);
-    swapInBody(textOf(response.content), placeOfReply(entry), this.note);
+    swapInBody(textOf(readableBody(request)), "request", this.asNeeded(this.note));
+    swapInBody(textOf(response.content), placeOfReply(entry, needs), this.asNeeded(this.note));
   }
 
   private readonly note: Swap = (value, isCredential) => {
@@ -177,6 +184,12 @@ export class Pseudonyms {
     });
   };
 
+  private asNeeded(swap: Swap): Swap {
+    return Object.assign((...values: Parameters<Swap>) => swap(...values), {
+      treatmentOf: this.needs.treatmentOf,
+    });
+  }
+
   private withoutEchoes(text: string, spared: readonly string[] = []): string {
     if (text.length < SHORTEST_SOUGHT) return text;
     for (const [credential, pseudonym] of this.sought) {
@@ -187,7 +200,7 @@ export class Pseudonyms {
   }
 
   private inUrl(url: string): string {
-    return this.withoutEchoes(swapInUrl(url, this.swap));
+    return this.withoutEchoes(swapInUrl(url, this.asNeeded(this.swap)));
   }
 
   /** A request's signature may cover its path and query. */
@@ -197,11 +210,13 @@ export class Pseudonyms {
     return this.inUrl(origin) + target;
   }
 
-  private inHeaders(headers: readonly HarPair[]): HarPair[] {
-    return headers.map(({ name, value }) => ({
-      name,
-      value: this.withoutEchoes(swapInHeader(name, value, this.swap)),
-    }));
+  private inHeaders(headers: readonly HarPair[], side: "request" | "reply"): HarPair[] {
+    const needOf = this.needs.headersOf(side);
+    return headers.map(({ name, value }) => {
+      const need = needOf(name, value);
+      if (need === "signed") this.spare(value, (swap) => swapInHeader(name, value, swap));
+      return { name, value: this.withoutEchoes(need ? value : swapInHeader(name, value, this.swap)) };
+    });
   }
 
   /** A compressed body cannot take a pseudonym and keep its length, so it is kept whole or left out. */
@@ -218,7 +233,10 @@ export class Pseudonyms {
 
   private inBody<Text extends HarText>(body: Text, place: Place): Text {
     const text = textOf(body);
-    const safe = this.withoutEchoes(swapInBody(text, place, this.swap, this.spare), this.spared.parts);
+    const safe = this.withoutEchoes(
+      swapInBody(text, place, this.asNeeded(this.swap), this.spare),
+      this.spared.parts,
+    );
     if (safe === text) return body;
     return { ...body, text: Buffer.from(safe, "latin1").toString(body.encoding), _pseudonyms: true };
   }

@@ -1,6 +1,7 @@
 import { toExchange } from "../../formats/entry.js";
 import type { Exchange } from "../../formats/exchange.js";
 import type { HarEntry } from "./har-entry.js";
+import { PluginNeeds } from "./plugin-needs.js";
 import { describeSigned } from "./pseudonyms.js";
 import type { Recording } from "./recording.js";
 import { describeCause, type Watch } from "./watch.js";
@@ -40,9 +41,9 @@ export class Recorder {
   /** Whether the entry was kept. */
   take(entry: HarEntry): boolean {
     const { recording, watch, keepsAll } = this.options;
-    const exchange = keepsAll ? undefined : exchangeOf(entry, 0);
+    const exchange = keepsAll && !watch.hasPlugins ? undefined : exchangeOf(entry, 0);
     if (keepsAll || (exchange && watch.router.concerns(exchange))) {
-      this.judge(recording.append(entry));
+      this.judge(recording.append(entry, PluginNeeds.of(watch.router, exchange)));
       return true;
     }
     // A token that another origin issued may turn up in what is kept.

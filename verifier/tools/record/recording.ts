@@ -12,6 +12,7 @@ import { WireproofError } from "../../base/errors.js";
 import { outputError, OWNER_ONLY, remove, type Target } from "../../formats/files/output.js";
 import { vouchedFor } from "../../formats/source-marks.js";
 import type { HarEntry } from "./har-entry.js";
+import type { PluginNeeds } from "./plugin-needs.js";
 import { Pseudonyms } from "./pseudonyms.js";
 
 function unwritable(path: string, cause: unknown): WireproofError {
@@ -72,9 +73,9 @@ export class Recording {
   }
 
   /** Writes the line before it returns, so that a kill loses no completed entry. Gives the entry as written. */
-  append(entry: HarEntry): HarEntry {
+  append(entry: HarEntry, needs?: PluginNeeds): HarEntry {
     if (this.failure) throw this.failure;
-    const safe = vouchedFor(this.pseudonyms.apply(entry), "record", this.count + 1);
+    const safe = vouchedFor(this.pseudonyms.apply(entry, needs), "record", this.count + 1);
     // `_wireproof` is an entry's last member.
     const start = `${JSON.stringify(safe).slice(0, -"}}".length)},"gaps":`;
     const gapsAt = this.wholeBytes + Buffer.byteLength(start);

@@ -48,6 +48,10 @@ export class Watch {
     return new Watch({ contracts, settings, crypto, options: recorded }, recorded.party);
   }
 
+  get hasPlugins(): boolean {
+    return this.brief.contracts.some(({ isPlugin }) => isPlugin);
+  }
+
   get router(): Judge["router"] {
     return this.whole.router;
   }
@@ -77,6 +81,8 @@ export class Watch {
     const alone = new Judge({ ...this.brief, options }, this.router.found);
     await show(alone, exchange);
     alone.finishReading();
+    for (const { entry, exchange: own } of alone.router.routeAll(exchange))
+      entry.contract.secondLook?.(entry.tools)?.(own);
     alone.judgeHistories();
     return alone.ledger
       .weigh()

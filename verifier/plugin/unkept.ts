@@ -1,0 +1,31 @@
+// A recording replaces each value that no allow-list keeps. A plug-in that forgot to list one must not accuse for it.
+import { lostByRecorder, type Outcome } from "../core/outcome.js";
+import { follow } from "../core/reading/members.js";
+import { parseJsonBody } from "../formats/body.js";
+import type { Exchange } from "../formats/exchange.js";
+import { isMasked } from "../formats/repair/masks.js";
+
+const POINTER = /^\/(request|response)\/(body|url|headers)(\/.*)?$/;
+/** In a body or a query, a pseudonym is no longer than the value that it replaced. */
+const SHORT_PSEUDONYM = /(?:^|=)(?:a|an|ano|anon[0-9a-f]*) ?(?:$|&)/;
+
+const REPLACED = lostByRecorder(
+  "The recorder replaced the value at issue with a mask or a pseudonym.",
+  "Record again with the plug-in, and with this value in its allowList.",
+);
+
+function valueAt(exchange: Exchange, pointer: string): unknown {
+  const [, side, part, rest = ""] = POINTER.exec(pointer) ?? [];
+  const message = side === "request" ? exchange : exchange.reply;
+  if (!part || !message) return undefined;
+  if (part === "url") return exchange.query;
+  return part === "headers"
+    ? message.headers.get(rest.slice(1).toLowerCase())
+    : follow(parseJsonBody(message.body)?.value, rest);
+}
+
+/** The outcome, unless it is a breach that points at a value which did not travel. */
+export function unlessReplaced(outcome: Outcome, exchange: Exchange): Outcome {
+  const value = outcome.kind === "breach" && valueAt(exchange, outcome.pointer ?? "");
+  return typeof value === "string" && (isMasked(value) || SHORT_PSEUDONYM.test(value)) ? REPLACED : outcome;
+}
