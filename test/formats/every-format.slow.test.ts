@@ -75,7 +75,7 @@ t.test("an extract of each format keeps its verdicts", async (t) => {
 t.test("evidence gives the place that the user's tool shows", async (t) => {
   const content = WRITERS.flows(entriesOf("happiness-faulty"));
   const report = await auditOf(content);
-  const { exchange, locator } = report.findings[0].evidence[0];
+  const { exchange, locator } = report.findings.find(({ level }) => level === "violation").evidence[0];
   t.equal(locator, `flow ${exchange}`);
   for (const format of ["text", "html", "sarif", "junit"] as const)
     t.match(await render(format, report), locator, format);
