@@ -119,6 +119,17 @@ t.test("what cannot be decoded is counted, and no reply goes to the wrong reques
   t.match(found.undecoded[1], /lost segments of: 2 of 9\. The first starts at frame 1\./);
 });
 
+t.test("requests are read where one direction is missing, or the connection is reset", async (t) => {
+  const turns = Array.from({ length: 1100 }, (_, n) => [client(get(`/${n}`)), server(ok("R"))]).flat();
+  const oneSided = connection(turns).filter((packet) => packet.readUInt16BE(22) === 8123);
+  const reset = connection([client(get("/reset")), server(`${status(200)}{"a":`), server("")], { closes: false });
+  reset.at(-1)[33] = 4;
+  const { exchanges, counts } = await read(pcap([...oneSided, ...reset]));
+  t.strictSame([exchanges.length, exchanges[1099].path, exchanges[1099].reply], [1101, "/1099", undefined]);
+  t.has(exchanges[1100].reply.body, { state: "damaged" });
+  t.strictSame(counts, { connections: 2, connections_undecoded_lost: 1 });
+});
+
 t.test("HTTP/2 streams interleave, with padding, trailers, continuations and resets", async (t) => {
   const ends = wire();
   createServer({ paddingStrategy: 1 }, (request, response) => {

@@ -15,7 +15,7 @@ const drafts = new Set<string>();
 let isListening = false;
 
 function discardAll(): void {
-  for (const draft of drafts) rmSync(draft, { force: true });
+  for (const draft of drafts) rmSync(draft, { force: true, recursive: true });
 }
 
 function onSignal(signal: NodeJS.Signals): void {
@@ -54,7 +54,7 @@ export async function heedSignals(): Promise<void> {
 
 /** Also for a draft that has got its name. */
 export function discardDraft(draft: string): void {
-  rmSync(draft, { force: true });
+  rmSync(draft, { force: true, recursive: true });
   drafts.delete(draft);
   if (drafts.size === 0) void heedSignals();
 }

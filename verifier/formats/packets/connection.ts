@@ -52,8 +52,8 @@ export class Connection {
   take(segment: Segment): void {
     const [first, second] = this.directions;
     const [own, peer] = segment.from === this.opener ? [first, second] : [second, first];
-    // The numbers on a reset need not be true, and data may still be on its way.
-    if (segment.resets) return void (own.isClosed = true);
+    // The numbers on a reset need not be true.
+    if (segment.resets) return void (own.isClosed = peer.isClosed = true);
     this.hasOpening ||= segment.opens;
     own.sent = Math.max(own.sent, segment.offset + segment.length);
     peer.sent = Math.max(peer.sent, segment.acknowledged);

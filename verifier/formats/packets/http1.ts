@@ -11,6 +11,8 @@ const PROXY_LINE = /^PROXY .*\r$/;
 const PROXY_BLOCK = "\r\n\r\n\0\r\nQUIT\n";
 const LONGEST_LINE = 64 * 1024;
 const LONGEST_HEAD = 1024 * 1024;
+/** Far more than any client pipelines. */
+const MOST_WAITING = 1000;
 /** A server may say these unasked, before it closes. */
 const UNASKED = [400, 408, 503];
 
@@ -26,6 +28,8 @@ export class Http1 {
   /** The reply that ends when the connection does. */
   untilClose: { call: Call; inbox: Inbox } | undefined;
   private isBetweenMessages = false;
+  /** Its replies are not in the capture, so requests no longer wait for them in memory. */
+  private isOneSided = false;
   private readonly waiting: Call[] = [];
   private readonly open = new Set<Call>();
   private http2: Http2 | undefined;
@@ -94,9 +98,15 @@ export class Http1 {
     if (mayHoldBack && REQUEST_LINE.test(yield* this.firstLine(inbox)) && reply.headers) return this.calls.end(call);
     yield* bodyFrom(inbox, length, (piece) => this.calls.add(call, request, piece));
     this.complete(call, request, inbox);
+    this.isOneSided ||= this.waiting.length > MOST_WAITING;
+    for (const each of this.isOneSided ? this.waiting.splice(0) : []) {
+      this.calls.end(each);
+      this.open.delete(each);
+    }
   }
 
   private *reply(inbox: Inbox): Step {
+    if (this.isOneSided) throw new Malformed();
     this.isHttp = true;
     const status = Number(STATUS_LINE.exec(yield* inbox.line(LONGEST_LINE))?.[1]);
     const headers = yield* headersFrom(inbox);

@@ -69,7 +69,7 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
   if (!decodings.has(source)) decodings.set(source, decode(source));
   const { calls, version, cutShort, connections, undecoded } = await decodings.get(source)!;
   remarks.cutShort = cutShort;
-  remarks.notes.push(`${source.name} was read by tshark ${version}.`);
+  remarks.notes.push(`The packet capture ${source.name} was read by tshark ${version}.`);
   remarks.counts.connections = connections;
   for (const [reason, { are, remedy }] of Object.entries(REASONS)) {
     const { count, frame } = undecoded.get(reason as Reason) ?? {};

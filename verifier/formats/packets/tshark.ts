@@ -1,10 +1,11 @@
 // Runs tshark for TCP and TLS alone. Its HTTP dissectors stay off: they decompress bodies and respell headers.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { discardDraft, draftFor } from "../files/drafts.js";
 import type { Source } from "../format.js";
 import { inputError } from "../input-error.js";
 import { MIB } from "../limits.js";
@@ -95,7 +96,7 @@ export interface Run {
 export async function runTshark(source: Source, take: (packet: Packet) => Promise<void>): Promise<Run> {
   const { tlsKeys } = source.options;
   const keyLog = tlsKeys === undefined ? "" : await checkedKeyLog(tlsKeys);
-  const home = await mkdtemp(join(tmpdir(), "wireproof-")).catch(noRoom);
+  const home = draftFor(join(tmpdir(), "tshark"));
   const { PATH, SystemRoot } = process.env;
   const env = { PATH, SystemRoot, HOME: home, APPDATA: home, WIRESHARK_CONFIG_DIR: home, LC_ALL: "C" };
   const ask = async (...args: string[]): Promise<string> => {
@@ -106,13 +107,14 @@ export async function runTshark(source: Source, take: (packet: Packet) => Promis
     return stdout;
   };
   try {
+    await mkdir(home, 0o700).catch(noRoom);
     const [about, protocols] = await Promise.all([ask("--version"), ask("-G", "protocols")]);
     const names = protocols.split(/\r?\n/).flatMap((row) => row.split("\t")[2] ?? []);
     await writeFile(join(home, "disabled_protos"), `${names.filter((name) => !NEEDED.test(name)).join("\n")}\n`);
     const cutShort = await dissect(source, env, keyLog, take);
     return { version: /\d+\.\d+\.\d+/.exec(about)?.[0] ?? "of unknown version", cutShort };
   } finally {
-    await rm(home, { recursive: true, force: true });
+    discardDraft(home);
   }
 }
 
