@@ -86,6 +86,7 @@ t.test("a wrong map is refused with its place", async (t) => {
     await t.rejects(read(log, map), message);
   await t.rejects(read(lines(LINE, { verb: "GET" }, { verb: "GET" })), /log:2: the map fits 1 of 3 lines/);
   await t.rejects(read(JSON.stringify(LINE, null, 1).repeat(2)), /write one a line/);
+  await t.rejects(read(JSON.stringify([LINE, LINE], null, 1)), /write one a line/);
   await t.rejects(read(lines({ ...LINE, req: "x".repeat(13 << 20) })), /log:1: this line is past the limit/);
 });
 

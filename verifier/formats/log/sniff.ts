@@ -10,7 +10,7 @@ export function isLog(head: Buffer, { map }: ReadingOptions): boolean {
   if (head.includes('"startedDateTime":')) return false;
   const text = new TextDecoder().decode(head).trim();
   if (HAR_MARK.test(text)) return false;
-  if (map !== undefined) return !text.includes("\n") || parseJson(text) === undefined;
+  if (map !== undefined) return !/^\{.*\n/s.test(text) || parseJson(text) === undefined;
   const lines = text.split("\n", LINES_TRIED);
   return !text.startsWith("[") && lines.filter((line) => OBJECT_LINE.test(line) && parseJson(line)).length > 1;
 }
