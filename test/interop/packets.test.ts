@@ -45,6 +45,8 @@ t.test("HTTP/1.1 is framed rightly, however it is sent", async (t) => {
   const packed = gzipSync('{"packed":true}');
   const chunks = Buffer.concat([Buffer.from(`${packed.length.toString(16)};x=1\r\n`), packed, Buffer.from("\r\n0\r\nA: b\r\n\r\n")]);
   const expecting = (path) => get(path, "POST", "Expect: 100-continue", "Content-Length: 2");
+  // Empty settings, then status 200 and the data "U" on stream 1.
+  const upgraded = Buffer.from("000000040000000000" + "00000101040000000188" + "00000100010000000155", "hex");
   const conversations = [
     [client(get("/a") + get("/head", "HEAD") + get("/b")), server(ok("A") + status(200, "Content-Length: 9") + ok("B"))],
     [...inPieces(client(post("/bytes", text)), 1), ...inPieces(server(ok(text)), 3)],
@@ -54,18 +56,19 @@ t.test("HTTP/1.1 is framed rightly, however it is sent", async (t) => {
     [client(`PROXY TCP4 10.0.0.1 10.0.0.2 1 2\r\n${get("/close")}`), server(`${status(200)}to the end`)],
     [client(get("http://far.test/proxied?q=%2f")), server(ok("P"))],
     [client(get("/unanswered"))],
+    [client(get("/h2c")), server(status(101, "Upgrade: h2c")), server(upgraded)],
   ];
   const ports = [443, 80, 5432, 53, 8123, 22, 1, 65535];
   const found = await read(pcap(conversations.flatMap((turns, n) => connection(turns, { port: ports[n] }))));
   t.strictSame(found.brief, [
     ...["/a A", "/head ", "/b B", `/bytes ${text}`, "/go went", "/stop ", "/next N", '/gzip {"packed":true}'],
-    ...["/close to the end", "/proxied P", "/unanswered undefined"],
+    ...["/close to the end", "/proxied P", "/unanswered undefined", "/h2c U"],
   ]);
   t.strictSame(found.exchanges[3].body, { state: "whole", text });
   t.has(found.exchanges[0], { at: { exchange: 1, locator: "frame 4" }, start: 1_800_000_000_003, end: 1_800_000_000_004 });
   t.has(found.exchanges[8].reply.body, { state: "whole" });
   t.has(found.exchanges[9], { origin: "http://far.test", query: "?q=%2f" });
-  t.strictSame([found.undecoded, found.counts], [[], { connections: 8 }]);
+  t.strictSame([found.undecoded, found.counts], [[], { connections: 9 }]);
   t.match(found.notes, [/read by tshark \d+\.\d+/]);
 });
 
@@ -119,15 +122,17 @@ t.test("what cannot be decoded is counted, and no reply goes to the wrong reques
   t.match(found.undecoded[1], /lost segments of: 2 of 9\. The first starts at frame 1\./);
 });
 
-t.test("requests are read where one direction is missing, or the connection is reset", async (t) => {
+t.test("requests are read where one direction is missing or the connection is reset, and QUIC is counted", async (t) => {
   const turns = Array.from({ length: 1100 }, (_, n) => [client(get(`/${n}`)), server(ok("R"))]).flat();
   const oneSided = connection(turns).filter((packet) => packet.readUInt16BE(22) === 8123);
   const reset = connection([client(get("/reset")), server(`${status(200)}{"a":`), server("")], { closes: false });
   reset.at(-1)[33] = 4;
-  const { exchanges, counts } = await read(pcap([...oneSided, ...reset]));
+  const quic = Buffer.alloc(1228);
+  quic.write("450004cc00004000401100007f0000017f000001" + "9c4001bb04b80000" + "c000000001", "hex");
+  const { exchanges, counts } = await read(pcap([...oneSided, ...reset, quic, quic]));
   t.strictSame([exchanges.length, exchanges[1099].path, exchanges[1099].reply], [1101, "/1099", undefined]);
   t.has(exchanges[1100].reply.body, { state: "damaged" });
-  t.strictSame(counts, { connections: 2, connections_undecoded_lost: 1 });
+  t.strictSame(counts, { connections: 3, connections_undecoded_lost: 1, connections_undecoded_quic: 1 });
 });
 
 t.test("HTTP/2 streams interleave, with padding, trailers, continuations and resets", async (t) => {
@@ -177,7 +182,9 @@ t.test("TLS opens with a key log or embedded secrets, and never with the user's 
   for (const secret of (modern.keyLog + older.keyLog).match(/\w{64,}/g)) t.notOk(written.includes(secret));
   const verify = ["verify", join(out, "report.dsse.json"), path, LAWFUL, "--key", join(folder, "signer.pub.pem"), "--reproduce"];
   t.match(wireproof(verify, { env }).stdout, /give it with\s+--tls-keys/);
-  t.equal(wireproof([...verify, "--tls-keys", tlsKeys], { env }).status, 0);
+  const newer = `#!/bin/sh\n[ "$1" = --version ] && exec echo TShark 99.0.0\nPATH='${env.PATH}' exec tshark "$@"\n`;
+  writeFileSync(join(folder, "tshark"), newer, { mode: 0o755 });
+  t.equal(wireproof([...verify, "--tls-keys", tlsKeys], { env: { PATH: folder } }).status, 0, "under another version");
 });
 
 t.test("a cut or corrupt file gives exit 3 or a clear message", async (t) => {

@@ -37,6 +37,8 @@ export interface Call {
 
 /** About what an object takes beside its bytes. */
 const OVERHEAD = 256;
+/** Calls mostly end in the order in which they began. */
+const READ_AHEAD = 128 * 1024;
 const CIPHER = "aes-256-ctr";
 
 export function headerIn({ headers = [] }: Pick<Message, "headers">, wanted: string): string | undefined {
@@ -134,8 +136,14 @@ export class Calls {
   }
 
   async *inOrder(): AsyncGenerator<Found> {
+    let [ahead, from] = [Buffer.alloc(0), 0];
     for (const [index, position] of this.positions.entries()) {
-      const { buffer } = await this.file.read({ buffer: Buffer.alloc(this.lengths[index]!), position });
+      const length = this.lengths[index]!;
+      if (position < from || position + length > from + ahead.length) {
+        [ahead, from] = [Buffer.alloc(length + READ_AHEAD), position];
+        await this.file.read({ buffer: ahead, position });
+      }
+      const buffer = ahead.subarray(position - from, position - from + length);
       const call = deserialize(createDecipheriv(CIPHER, this.key, counterFor(index)).update(buffer)) as Call;
       yield { locator: `frame ${call.frame}`, recorded: recordedOf(call) };
     }
