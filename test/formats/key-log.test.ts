@@ -30,5 +30,9 @@ t.test("what tshark would pass over is named by its line, and never quoted", asy
 
 t.test("without tshark, a packet capture gets the way to install it", async (t) => {
   const capture = saved("c.pcap", Buffer.from("d4c3b2a102000400".padEnd(48, "0"), "hex"));
-  assertRefused(t, wireproof(["audit", capture], { env: { PATH: folder } }), /c\.pcap: is a packet capture.*apt install tshark/);
+  assertRefused(
+    t,
+    wireproof(["audit", capture], { env: { PATH: folder } }),
+    /c\.pcap: is a packet capture.*apt install tshark/,
+  );
 });

@@ -8,7 +8,8 @@ import { LAWFUL, scratchFolder, wireproof } from "../cli/run.js";
 
 const folder = scratchFolder(t);
 const saved = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));
-const lines = (...values) => values.map((value) => `${typeof value === "string" ? value : JSON.stringify(value)}\n`).join("");
+const lines = (...values) =>
+  values.map((value) => `${typeof value === "string" ? value : JSON.stringify(value)}\n`).join("");
 const START = 1_800_000_000_250;
 const MAP = {
   started: "/ts",
@@ -24,9 +25,11 @@ const MAP = {
 const LINE = { ts: START, dur: 5, method: "get", host: "api.test", path: "/x", status: 200 };
 
 async function read(content, map = MAP) {
-  const input = openInput({ name: "log", content }, 0, { map: map ? saved("map.yaml", typeof map === "string" ? map : JSON.stringify(map)) : undefined });
+  const input = openInput({ name: "log", content }, 0, {
+    map: map ? saved("map.yaml", typeof map === "string" ? map : JSON.stringify(map)) : undefined,
+  });
   const exchanges = [];
-  for (const batches = input.read(); ; ) {
+  for (const batches = input.read(); ;) {
     const { done, value } = await batches.next();
     if (done) return { ...value, exchanges };
     exchanges.push(...value);
@@ -34,11 +37,25 @@ async function read(content, map = MAP) {
 }
 
 t.test("a time is RFC 3339, or epoch seconds or milliseconds, as a number or text", async (t) => {
-  const times = [START, START / 1000, `${START}`, `${START / 1000}`, "2027-01-15T13:30:00.25+05:30", "2027-01-15T09:00:00.250+0100", "2027-01-15 08:00:00.250"];
+  const times = [
+    START,
+    START / 1000,
+    `${START}`,
+    `${START / 1000}`,
+    "2027-01-15T13:30:00.25+05:30",
+    "2027-01-15T09:00:00.250+0100",
+    "2027-01-15 08:00:00.250",
+  ];
   const { exchanges } = await read(lines(...times.map((ts) => ({ ...LINE, ts }))));
-  t.strictSame(exchanges.map(({ start, end }) => [start, end]), times.map(() => [START, START + 5]));
+  t.strictSame(
+    exchanges.map(({ start, end }) => [start, end]),
+    times.map(() => [START, START + 5]),
+  );
   const atEnd = { ...MAP, started: undefined, duration_ms: undefined, ended: "/ts", duration_s: "/dur" };
-  t.has((await read(lines({ ...LINE, dur: "0.25" }), atEnd)).exchanges[0], { start: START - 250, end: START });
+  t.has((await read(lines({ ...LINE, dur: "0.25" }), atEnd)).exchanges[0], {
+    start: START - 250,
+    end: START,
+  });
 });
 
 t.test("what a request did not have is absent, and bodies keep their bytes", async (t) => {
@@ -46,21 +63,51 @@ t.test("what a request did not have is absent, and bodies keep their bytes", asy
   const { exchanges } = await read(
     lines(
       { ...LINE, query: "", length: "", "a/b": "-", req: "", status: "000" },
-      { ...LINE, query: "n=%2f", length: Buffer.byteLength(text), "a/b": "v", req: text, res: { headers: '{"Link":"l"}', body: { b: 1 } } },
+      {
+        ...LINE,
+        query: "n=%2f",
+        length: Buffer.byteLength(text),
+        "a/b": "v",
+        req: text,
+        res: { headers: '{"Link":"l"}', body: { b: 1 } },
+      },
       { ...LINE, method: "POST", length: "9", req: "" },
     ),
   );
-  t.has(exchanges[0], { method: "GET", origin: "https://api.test", query: "", body: { state: "whole" }, reply: undefined });
+  t.has(exchanges[0], {
+    method: "GET",
+    origin: "https://api.test",
+    query: "",
+    body: { state: "whole" },
+    reply: undefined,
+  });
   t.equal(exchanges[0].headers.size, 0);
-  t.has(exchanges[1], { query: "?n=%2f", body: { state: "whole", text }, reply: { body: { state: "unconfirmed", text: '{"b":1}' } } });
+  t.has(exchanges[1], {
+    query: "?n=%2f",
+    body: { state: "whole", text },
+    reply: { body: { state: "unconfirmed", text: '{"b":1}' } },
+  });
   t.strictSame([exchanges[1].headers.get("x-thing"), exchanges[1].reply.headers.get("link")], ["v", "l"]);
   t.equal(exchanges[2].body.state, "damaged");
 
-  const encoded = await read(lines(...["/wA=", "not base64!"].map((req) => ({ ...LINE, length: 2, req }))), { ...MAP, request_body: { base64: "/req" } });
-  t.strictSame(encoded.exchanges.map(({ body }) => [body.state, body.bytes?.[0]]), [["whole", 255], ["damaged", undefined]]);
+  const encoded = await read(lines(...["/wA=", "not base64!"].map((req) => ({ ...LINE, length: 2, req }))), {
+    ...MAP,
+    request_body: { base64: "/req" },
+  });
+  t.strictSame(
+    encoded.exchanges.map(({ body }) => [body.state, body.bytes?.[0]]),
+    [
+      ["whole", 255],
+      ["damaged", undefined],
+    ],
+  );
   const res = { headers: { "content-encoding": "gzip" }, body: gzipSync(text).toString("latin1") };
   const raw = await read(Buffer.from(lines({ ...LINE, res }), "latin1"));
-  t.strictSame(raw.exchanges[0].reply.body, { state: "whole", text }, "nginx copies compressed bytes into its line");
+  t.strictSame(
+    raw.exchanges[0].reply.body,
+    { state: "whole", text },
+    "nginx copies compressed bytes into its line",
+  );
 });
 
 t.test("other lines are skipped, and a request that does not fit is unreadable", async (t) => {
@@ -74,7 +121,10 @@ t.test("other lines are skipped, and a request that does not fit is unreadable",
 t.test("a wrong map is refused with its place", async (t) => {
   const log = lines(LINE, LINE);
   for (const [map, message] of [
-    [{ ...MAP, method: "/verb" }, /log:1: the map fits 0 of 2 lines; here its member method does not lead to an HTTP method/],
+    [
+      { ...MAP, method: "/verb" },
+      /log:1: the map fits 0 of 2 lines; here its member method does not lead to an HTTP method/,
+    ],
     [{ ...MAP, started: "/dur" }, /its member started does not lead to an RFC 3339/],
     [{ ...MAP, status: "/code" }, /no line has what the map's member status points to/],
     [{ ...MAP, url: "https://{/host}{/uri}" }, /no line has what the map's member url points to/],
@@ -91,18 +141,28 @@ t.test("a wrong map is refused with its place", async (t) => {
 });
 
 // The lawful capture, in the form of APISIX's file-logger.
-const headersOf = ({ headers }) => Object.fromEntries(headers.map(({ name, value }) => [name.toLowerCase(), value]));
+const headersOf = ({ headers }) =>
+  Object.fromEntries(headers.map(({ name, value }) => [name.toLowerCase(), value]));
 const gatewayLog = lines(
-  ...JSON.parse(readFileSync(LAWFUL, "utf8")).log.entries.map(({ startedDateTime, time, request, response }) => ({
-    request: { url: request.url, method: request.method, headers: headersOf(request), body: request.postData?.text },
-    response: { status: response.status, headers: headersOf(response), body: response.content.text },
-    start_time: Date.parse(startedDateTime),
-    latency: time,
-  })),
+  ...JSON.parse(readFileSync(LAWFUL, "utf8")).log.entries.map(
+    ({ startedDateTime, time, request, response }) => ({
+      request: {
+        url: request.url,
+        method: request.method,
+        headers: headersOf(request),
+        body: request.postData?.text,
+      },
+      response: { status: response.status, headers: headersOf(response), body: response.content.text },
+      start_time: Date.parse(startedDateTime),
+      latency: time,
+    }),
+  ),
 );
 
 t.test("the ready map for APISIX gives the verdicts of the HAR, and leaves a HAR alone", async (t) => {
-  const [fromLog, fromHar] = await Promise.all([{ name: "log", content: gatewayLog }, LAWFUL].map((input) => audit({ inputs: [input], map: "apisix" })));
+  const [fromLog, fromHar] = await Promise.all(
+    [{ name: "log", content: gatewayLog }, LAWFUL].map((input) => audit({ inputs: [input], map: "apisix" })),
+  );
   const verdicts = ({ outcome, clauses }) => [outcome, clauses.map(({ id, verdict }) => `${id} ${verdict}`)];
   t.strictSame(verdicts(fromLog), verdicts(fromHar));
   t.match(fromHar.notes.join(), /--map had no effect/);
@@ -110,11 +170,30 @@ t.test("the ready map for APISIX gives the verdicts of the HAR, and leaves a HAR
 });
 
 t.test("a log without a map gets a starting map that works, and shows no value", async (t) => {
-  const withBodies = gatewayLog.split("\n").filter((line) => line.includes('"POST"')).join("\n");
-  const flat = { msec: START / 1000, request_time: 0.005, method: "PUT", host: "hush.test", uri: "/hush", status: 200, http_x_thing: "hush" };
+  const withBodies = gatewayLog
+    .split("\n")
+    .filter((line) => line.includes('"POST"'))
+    .join("\n");
+  const flat = {
+    msec: START / 1000,
+    request_time: 0.005,
+    method: "PUT",
+    host: "hush.test",
+    uri: "/hush",
+    status: 200,
+    http_x_thing: "hush",
+  };
   for (const [log, expected] of [
     [withBodies, { method: "POST", body: { state: "whole" }, reply: { body: { text: /^\{/ } } }],
-    [lines(flat, flat), { start: START - 5, origin: "https://hush.test", path: "/hush", headers: new Map([["x-thing", "hush"]]) }],
+    [
+      lines(flat, flat),
+      {
+        start: START - 5,
+        origin: "https://hush.test",
+        path: "/hush",
+        headers: new Map([["x-thing", "hush"]]),
+      },
+    ],
   ]) {
     const { message } = await read(log, null).catch((error) => error);
     t.match(message, /^log: is a log of JSON lines, which needs a map/);
@@ -128,7 +207,14 @@ t.test("a report records its map, and reproducing it takes that map", async (t) 
   saved("gateway.jsonl", gatewayLog);
   run("keygen", "--out", "signer.pem");
   t.equal(run("audit", "gateway.jsonl", "--map", "apisix", "--out", "out", "--sign", "signer.pem").status, 0);
-  const verify = ["verify", "out/report.dsse.json", "gateway.jsonl", "--key", "signer.pub.pem", "--reproduce"];
+  const verify = [
+    "verify",
+    "out/report.dsse.json",
+    "gateway.jsonl",
+    "--key",
+    "signer.pub.pem",
+    "--reproduce",
+  ];
   t.match(run(...verify).stdout, /made with a map \(sha256 \w{12}\):\s+give it with\s+--map/);
   t.equal(run(...verify, "--map", "apisix").status, 0);
 });

@@ -16,7 +16,10 @@ export function connection(turns, { port = 8123, closes = true } = {}) {
   const next = { client: 1000, server: 5000 };
   const packet = (side, flags, content = "") => {
     const [peer, data] = [side === "client" ? "server" : "client", Buffer.from(content)];
-    const head = Buffer.from(`450000000000400040060000${"7f000001".repeat(2)}${"00".repeat(12)}5000ffff00000000`, "hex");
+    const head = Buffer.from(
+      `450000000000400040060000${"7f000001".repeat(2)}${"00".repeat(12)}5000ffff00000000`,
+      "hex",
+    );
     head.writeUInt16BE(head.length + data.length, 2);
     head.writeUInt16BE(ports[side], 20);
     head.writeUInt16BE(ports[peer], 22);
@@ -63,11 +66,15 @@ export function wire() {
 
 /** One request and its reply under real TLS. */
 export async function underTls(folder, request, reply, options = {}) {
-  const made = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert";
+  const made =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert";
   execFileSync("openssl", made.split(" "), { cwd: folder, stdio: "ignore" });
   const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name)));
   const { client, server, turns } = wire();
-  createServer({ key, cert, ...options }, (socket) => socket.once("data", () => socket.write(reply))).emit("connection", server);
+  createServer({ key, cert, ...options }, (socket) => socket.once("data", () => socket.write(reply))).emit(
+    "connection",
+    server,
+  );
   const socket = connect({ socket: client, ca: cert, servername: "test", ...options });
   const lines = [];
   socket.on("keylog", (line) => lines.push(line)).write(request);

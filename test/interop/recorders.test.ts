@@ -45,15 +45,22 @@ async function startNginx(target) {
   const { host, stop } = await serve(t, () => {});
   stop();
   // The lines that the shipped file tells a user to add.
-  const asTold = readFileSync("maps/nginx.conf", "utf8").match(/(?<=^# {5}).*/gm).join("\n");
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${file(kind)};`);
+  const asTold = readFileSync("maps/nginx.conf", "utf8")
+    .match(/(?<=^# {5}).*/gm)
+    .join("\n");
+  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (kind) => `${kind}_temp_path ${file(kind)};`,
+  );
   writeFileSync(
     file("nginx.conf"),
     `include /etc/nginx/modules-enabled/*.conf; daemon off; master_process off; pid ${file("pid")}; error_log stderr notice; events {}
     http { access_log off; ${temporary.join(" ")} include ${resolve("maps/nginx.conf")};
       server { listen ${host}; ${asTold.replace(/\/var\S+/, file("nginx.jsonl"))} location / { proxy_pass ${target}; } } }`,
   );
-  return { url: `http://${host}`, stop: await run(["nginx", "-e", "stderr", "-c", file("nginx.conf")], /getrlimit/) };
+  return {
+    url: `http://${host}`,
+    stop: await run(["nginx", "-e", "stderr", "-c", file("nginx.conf")], /getrlimit/),
+  };
 }
 
 async function converse(tenant) {
@@ -66,7 +73,8 @@ async function converse(tenant) {
     const reply = await fetch(url, { method, headers, body });
     return [await reply.text(), { status: reply.status, headers: [...reply.headers] }];
   }`;
-  const fetch = async (...call) => new Response(...(await page.evaluate(`(${inPage})(${JSON.stringify(call)})`)));
+  const fetch = async (...call) =>
+    new Response(...(await page.evaluate(`(${inPage})(${JSON.stringify(call)})`)));
   const client = new Client({ identity, fetch, clock: systemClock, random: systemRandom, tenant });
   const { id } = await client.checkIn({ self_assessment: "Grüße 🙂" });
   await client.setConsent(true);
@@ -84,16 +92,44 @@ async function converse(tenant) {
 
 t.test("tcpdump, mitmproxy, Playwright and nginx give the same verdicts", async (t) => {
   const { address } = await start(t, [process.execPath, "dist/wireproof-fixture.js", "happiness"]);
-  const capturing = ["tcpdump", "-i", "lo", "-n", "-U", "--immediate-mode", "-B", "16384", "-w", "-", `host 127.0.0.1 and tcp port ${new URL(address).port}`];
+  const capturing = [
+    "tcpdump",
+    "-i",
+    "lo",
+    "-n",
+    "-U",
+    "--immediate-mode",
+    "-B",
+    "16384",
+    "-w",
+    "-",
+    `host 127.0.0.1 and tcp port ${new URL(address).port}`,
+  ];
   const stopTcpdump = await run(capturing, /listening on/, openSync(file("tcpdump.pcap"), "w"));
   const nginx = await startNginx(address);
-  const proxying = ["--mode", `reverse:${nginx.url}`, "--listen-host", "127.0.0.1", "-p", "0", "-w", file("mitmproxy.flows")];
-  const mitmproxy = await start(t, [process.env.MITMDUMP ?? "mitmdump", ...proxying], /(?<=listening at )[\d.]+:\d+/, env);
+  const proxying = [
+    "--mode",
+    `reverse:${nginx.url}`,
+    "--listen-host",
+    "127.0.0.1",
+    "-p",
+    "0",
+    "-w",
+    file("mitmproxy.flows"),
+  ];
+  const mitmproxy = await start(
+    t,
+    [process.env.MITMDUMP ?? "mitmdump", ...proxying],
+    /(?<=listening at )[\d.]+:\d+/,
+    env,
+  );
   await converse(`http://${mitmproxy.address}`);
   await mitmproxy.stop();
   await nginx.stop();
   await send(address + LAST_PATH);
-  await until("the last packet", () => readFileSync(file("tcpdump.pcap"), "latin1").split(LAST_PATH)[1]?.includes("HTTP/1.1 404"));
+  await until("the last packet", () =>
+    readFileSync(file("tcpdump.pcap"), "latin1").split(LAST_PATH)[1]?.includes("HTTP/1.1 404"),
+  );
   await stopTcpdump();
 
   const verdictsOf = async (name) => {
@@ -107,7 +143,11 @@ t.test("tcpdump, mitmproxy, Playwright and nginx give the same verdicts", async 
   };
   const onTheWire = await verdictsOf("tcpdump.pcap");
   t.strictSame(onTheWire.shortfalls, []);
-  t.match(onTheWire.findings.filter((each) => each.includes("violation")).join(), /^client violation \S*signature\S*$/);
+  t.match(
+    onTheWire.findings.filter((each) => each.includes("violation")).join(),
+    /^client violation \S*signature\S*$/,
+  );
   t.ok(onTheWire.rows.filter((row) => row.endsWith(" pass")).length > 30);
-  for (const name of ["nginx.jsonl", "mitmproxy.flows", "playwright.zip"]) t.strictSame(await verdictsOf(name), onTheWire, name);
+  for (const name of ["nginx.jsonl", "mitmproxy.flows", "playwright.zip"])
+    t.strictSame(await verdictsOf(name), onTheWire, name);
 });

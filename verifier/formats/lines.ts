@@ -17,7 +17,7 @@ export async function* linesIn(
   const pieces: Buffer[] = [];
   let [number, size] = [1, 0];
   for await (const chunk of chunks) {
-    for (let from = 0; from < chunk.length; ) {
+    for (let from = 0; from < chunk.length;) {
       const end = chunk.indexOf(LF, from);
       const piece = chunk.subarray(from, end < 0 ? undefined : end);
       if ((size += piece.length) > mostBytes) throw tooLong(number);

@@ -37,7 +37,8 @@ async function* logLines(source: Source): AsyncGenerator<LogLine> {
     return inputError(source.name, line, `this line is past the limit of ${limit}`, "limit-exceeded");
   };
   for await (const { bytes, number, isEnded } of linesIn(source.chunks(), LIMITS.entryBytes, pastLimit)) {
-    if (number === 1 && bytes[0]! >= 0xfe) throw inputError(source.name, undefined, "looks like UTF-16; save it as UTF-8");
+    if (number === 1 && bytes[0]! >= 0xfe)
+      throw inputError(source.name, undefined, "looks like UTF-16; save it as UTF-8");
     const utf8 = decodeUtf8(bytes);
     // A byte order mark counts as blank.
     const text = (utf8 ?? bytes.toString("latin1")).trim();
@@ -71,7 +72,11 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
   let [fits, misfits, others] = [0, 0, 0];
   let misfit: { line: number; cause: string } | undefined;
   const wrongMap = (): Error =>
-    inputError(name, misfit?.line, `the map fits ${fits} of ${fits + misfits + others} lines${misfit ? `; ${misfit.cause}` : ""}`);
+    inputError(
+      name,
+      misfit?.line,
+      `the map fits ${fits} of ${fits + misfits + others} lines${misfit ? `; ${misfit.cause}` : ""}`,
+    );
 
   for await (const { number: line, text, value, isEnded, isBytes } of logLines(source)) {
     const recorded = value && recordedIn(value, map, isBytes);
@@ -82,7 +87,8 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
     } else if (!value && !isEnded && text.startsWith("{") && fits > 0) {
       remarks.cutShort = true;
     } else {
-      const isOther = !MENTIONS_REQUEST.test(text) && (value ? !valueAt(value, map.status) : !text.startsWith("{"));
+      const isOther =
+        !MENTIONS_REQUEST.test(text) && (value ? !valueAt(value, map.status) : !text.startsWith("{"));
       const cause =
         typeof recorded === "string"
           ? `here its member ${recorded} does not lead to ${WANTED[recorded]}`
@@ -98,7 +104,12 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
   const idle = [...new Set(unseen.map(([member]) => member))];
   const needed = idle.find((member) => member === "url" || member === "status");
   if (needed) throw inputError(name, undefined, `no line has what the map's member ${needed} points to`);
-  if (idle.length > 0) remarks.notes.push(`No line of ${name} has all that these members of the map point to: ${idle.join(", ")}.`);
-  if (misfits > 0) remarks.notes.push(`The map does not fit line ${misfit?.line} of ${name}: ${misfit?.cause}.`);
-  if (others > 0) remarks.notes.push(`${name} has lines that tell of no request, and were skipped: ${others}.`);
+  if (idle.length > 0)
+    remarks.notes.push(
+      `No line of ${name} has all that these members of the map point to: ${idle.join(", ")}.`,
+    );
+  if (misfits > 0)
+    remarks.notes.push(`The map does not fit line ${misfit?.line} of ${name}: ${misfit?.cause}.`);
+  if (others > 0)
+    remarks.notes.push(`${name} has lines that tell of no request, and were skipped: ${others}.`);
 }

@@ -37,7 +37,9 @@ export function pointersOf(map: MapFile): [member: string, pointer: string][] {
       member === "url" && text.includes("{")
         ? [...text.matchAll(PLACEHOLDER)].flatMap(([, mark, pointer]) => (mark ? [] : pointer!))
         : [text];
-    return (typeof given === "string" ? inText(given) : Object.values(given)).map((pointer): [string, string] => [member, pointer]);
+    return (typeof given === "string" ? inText(given) : Object.values(given)).map(
+      (pointer): [string, string] => [member, pointer],
+    );
   });
 }
 
@@ -59,7 +61,11 @@ function textOf(value: unknown): string {
 /** As in a HAR, a time without a zone is UTC. */
 export function instantOf(value: unknown): number | undefined {
   if (typeof value !== "string") return timeOf(value);
-  return timeOf(measured(value)) ?? parseTime(value.replace(/([+-]\d\d)(\d\d)$/, "$1:$2")) ?? parseTime(`${value}Z`);
+  return (
+    timeOf(measured(value)) ??
+    parseTime(value.replace(/([+-]\d\d)(\d\d)$/, "$1:$2")) ??
+    parseTime(`${value}Z`)
+  );
 }
 
 function urlIn(line: object, url: string): string {
@@ -80,7 +86,12 @@ function headersIn(line: object, where: MapFile["request_headers"]): unknown {
   return typeof value === "string" && /^[[{]/.test(value) ? parseJson(value) : value;
 }
 
-function bodyIn(line: object, where: MapFile["request_body"], isBytes: boolean, isEmpty: boolean): RecordedBody {
+function bodyIn(
+  line: object,
+  where: MapFile["request_body"],
+  isBytes: boolean,
+  isEmpty: boolean,
+): RecordedBody {
   const value = givenAt(line, typeof where === "object" ? where.base64 : where);
   if (value === undefined) return { content: undefined, isEmpty };
   if (typeof where === "object") {
@@ -98,7 +109,8 @@ function sentNoBody(map: MapFile, method: string, headers: HeaderMap): boolean {
   if (headers.has("transfer-encoding")) return false;
   if (["GET", "HEAD", "OPTIONS"].includes(method)) return true;
   const names = map.request_headers ?? {};
-  const keepsLength = typeof names === "string" || Object.keys(names).some((name) => /^content-length$/i.test(name));
+  const keepsLength =
+    typeof names === "string" || Object.keys(names).some((name) => /^content-length$/i.test(name));
   const signs = [keepsLength, map.request_body !== undefined, !headers.has("content-type")];
   return signs.filter(Boolean).length >= (method === "DELETE" ? 2 : 3);
 }

@@ -12,5 +12,7 @@ export function isLog(head: Buffer, { map }: ReadingOptions): boolean {
   if (HAR_MARK.test(text)) return false;
   if (map !== undefined) return !/^\{.*\n/s.test(text) || parseJson(text) === undefined;
   const lines = text.split("\n", LINES_TRIED);
-  return !text.startsWith("[") && lines.filter((line) => OBJECT_LINE.test(line) && parseJson(line)).length > 1;
+  return (
+    !text.startsWith("[") && lines.filter((line) => OBJECT_LINE.test(line) && parseJson(line)).length > 1
+  );
 }

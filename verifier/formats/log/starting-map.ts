@@ -29,7 +29,10 @@ export function startingMap(line: object): string {
   const members = membersOf(line);
   const find = (name: RegExp, fits: (value: unknown) => boolean = () => true): string | undefined =>
     members.find(({ pointer, value }) => name.test(pointer) && fits(value))?.pointer;
-  const like = (pattern: RegExp) => (value: unknown): boolean => typeof value !== "object" && pattern.test(String(value as string));
+  const like =
+    (pattern: RegExp) =>
+    (value: unknown): boolean =>
+      typeof value !== "object" && pattern.test(String(value as string));
   const isTime = (value: unknown): boolean => instantOf(value) !== undefined;
 
   const started = find(/start|begin/i, isTime);
@@ -38,15 +41,23 @@ export function startingMap(line: object): string {
   const path = find(/ur[il]|path|target/i, like(/^\//));
   const joined = path && host ? `"${scheme ? `{${scheme}}` : "https"}://{${host}}{${path}}"` : path;
   const side = (isReply: boolean): [headers: string | undefined, body: string | undefined] => {
-    const own = members.filter(({ pointer }) => REPLY.test(pointer) === isReply).map(({ pointer }) => pointer);
+    const own = members
+      .filter(({ pointer }) => REPLY.test(pointer) === isReply)
+      .map(({ pointer }) => pointer);
     const named = own.flatMap((pointer) => {
-      const name = /(x[_-][\w-]+|content[_-](?:type|length)|cache[_-]control|retry[_-]after|(?<=[_/])(?:authorization|date|link))$/i.exec(pointer)?.[0];
+      const name =
+        /(x[_-][\w-]+|content[_-](?:type|length)|cache[_-]control|retry[_-]after|(?<=[_/])(?:authorization|date|link))$/i.exec(
+          pointer,
+        )?.[0];
       return name ? `${name.toLowerCase().replaceAll("_", "-")}: ${pointer}` : [];
     });
     const encoded = own.find((pointer) => /body.*(base64|b64)$/i.test(pointer));
-    const body = own.find((pointer) => /body\/(content|text)$/i.test(pointer)) ?? own.find((pointer) => /(body|payload|json)$/i.test(pointer));
+    const body =
+      own.find((pointer) => /body\/(content|text)$/i.test(pointer)) ??
+      own.find((pointer) => /(body|payload|json)$/i.test(pointer));
     return [
-      own.find((pointer) => /headers$/i.test(pointer)) ?? (named.length > 0 ? `{${named.join(", ")}}` : undefined),
+      own.find((pointer) => /headers$/i.test(pointer)) ??
+        (named.length > 0 ? `{${named.join(", ")}}` : undefined),
       encoded ? `{base64: ${encoded}}` : body,
     ];
   };

@@ -52,10 +52,20 @@ function bodyOf({ pieces, size, end }: Message): RecordedBody {
   return end === undefined ? { content, doubt: "cut" } : { content, sentSize: size, isEmpty: size === 0 };
 }
 
-function recordedOf({ method, url, start, status, request, reply }: Call): Extract<Found, { recorded: unknown }>["recorded"] {
+function recordedOf({
+  method,
+  url,
+  start,
+  status,
+  request,
+  reply,
+}: Call): Extract<Found, { recorded: unknown }>["recorded"] {
   if (!request.headers) return "unreadable";
   if (method === "CONNECT" || url === "*") return "skipped";
-  const recorded = (message: Message): RecordedMessage => ({ headers: message.headers, body: () => bodyOf(message) });
+  const recorded = (message: Message): RecordedMessage => ({
+    headers: message.headers,
+    body: () => bodyOf(message),
+  });
   return {
     start,
     duration: reply.end === undefined || reply.end < start ? undefined : reply.end - start,
@@ -89,7 +99,16 @@ export class Calls {
     const index = this.positions.push(0) - 1;
     this.lengths.push(0);
     const message = (): Message => ({ pieces: [], size: 0 });
-    const call = { index, frame, start: time, method: "", url: "", status: 0, request: message(), reply: message() };
+    const call = {
+      index,
+      frame,
+      start: time,
+      method: "",
+      url: "",
+      status: 0,
+      request: message(),
+      reply: message(),
+    };
     this.weights.set(call, 0);
     this.hold(call, OVERHEAD);
     return call;

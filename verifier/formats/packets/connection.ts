@@ -42,7 +42,9 @@ export class Connection {
   ) {
     [this.frame, this.opener] = [frame, from];
     this.isOtherService = ports.some((port) => OTHER_SERVICES.includes(port));
-    this.http = new Http1(calls, (inbox) => this.directions.some((each) => each.inbox !== inbox && each.isBehind));
+    this.http = new Http1(calls, (inbox) =>
+      this.directions.some((each) => each.inbox !== inbox && each.isBehind),
+    );
   }
 
   get isOver(): boolean {
@@ -60,10 +62,16 @@ export class Connection {
     this.isSnapped ||= segment.isSnapped && segment.length > 0;
     this.parse(own, segment, newIn(segment, own));
     if (segment.isSealed) own.stoppedBy ??= "sealed";
-    if (segment.isSnapped && segment.length > 0 && own.shown < segment.offset + segment.length) own.stoppedBy ??= "snapped";
+    if (segment.isSnapped && segment.length > 0 && own.shown < segment.offset + segment.length)
+      own.stoppedBy ??= "snapped";
     own.isClosed ||= segment.closes;
     const { untilClose } = this.http;
-    if (segment.closes && untilClose?.inbox === own.inbox && !own.stoppedBy && own.shown >= segment.offset + segment.length)
+    if (
+      segment.closes &&
+      untilClose?.inbox === own.inbox &&
+      !own.stoppedBy &&
+      own.shown >= segment.offset + segment.length
+    )
       this.calls.complete(untilClose.call, untilClose.call.reply, segment.time);
   }
 
@@ -106,7 +114,8 @@ function newIn({ offset, length, data, recordBytes, isSnapped, isSealed }: Segme
   if (data.length === 0) return data;
   // tshark hands on the whole of a segment that repeats some bytes and adds others.
   const fresh = offset < own.shown && data.length >= length ? data.subarray(own.shown - offset) : data;
-  if (own.shown + (isSnapped ? 0 : fresh.length) < offset + (isSnapped ? 0 : length)) own.stoppedBy ??= "lost";
+  if (own.shown + (isSnapped ? 0 : fresh.length) < offset + (isSnapped ? 0 : length))
+    own.stoppedBy ??= "lost";
   own.shown += fresh.length;
   return fresh;
 }

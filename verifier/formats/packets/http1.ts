@@ -95,7 +95,8 @@ export class Http1 {
     const length = lengthOf(request) ?? 0;
     // A client that is refused in place of a 100 may go on to its next request.
     const mayHoldBack = length !== 0 && headerIn(request, "expect") !== undefined;
-    if (mayHoldBack && REQUEST_LINE.test(yield* this.firstLine(inbox)) && reply.headers) return this.calls.end(call);
+    if (mayHoldBack && REQUEST_LINE.test(yield* this.firstLine(inbox)) && reply.headers)
+      return this.calls.end(call);
     yield* bodyFrom(inbox, length, (piece) => this.calls.add(call, request, piece));
     this.complete(call, request, inbox);
     this.isOneSided ||= this.waiting.length > MOST_WAITING;
@@ -139,7 +140,7 @@ export class Http1 {
 
 function* headersFrom(inbox: Inbox): Step<Header[]> {
   const headers: Header[] = [];
-  for (let room = LONGEST_HEAD; ; ) {
+  for (let room = LONGEST_HEAD; ;) {
     const line = yield* inbox.line(room);
     if (line === "") return headers;
     // A short header still takes an object.

@@ -90,7 +90,7 @@ export class Http2 {
     for (;;) {
       const { type, flags, stream } = yield* frameFrom(inbox, take);
       if (type === HEADERS || type === PUSH_PROMISE) {
-        for (let last = flags; !(last & END_HEADERS); ) last = (yield* frameFrom(inbox, take)).flags;
+        for (let last = flags; !(last & END_HEADERS);) last = (yield* frameFrom(inbox, take)).flags;
         // A promise changes the table too, though what is pushed answers no request.
         const headers = decoded(table, Buffer.concat(block.splice(0)));
         blockBytes = 0;

@@ -28,7 +28,7 @@ export class Inbox {
   }
 
   *pour(length: number, into: (piece: Buffer) => void): Step {
-    for (let left = length; left > 0; ) {
+    for (let left = length; left > 0;) {
       yield* this.wait(1);
       const piece = this.next(left);
       left -= piece.length;
@@ -44,7 +44,7 @@ export class Inbox {
 
   /** Read as Latin-1, as Node reads headers. A bare line feed ends it too (RFC 9112 section 2.2). */
   *line(most: number): Step<string> {
-    for (let text = ""; ; ) {
+    for (let text = ""; ;) {
       yield* this.wait(1);
       const end = this.bytes.indexOf("\n") + 1;
       text += this.next(end || Infinity).toString("latin1");

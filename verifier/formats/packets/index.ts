@@ -9,8 +9,14 @@ import { runTshark, type Run } from "./tshark.js";
 /** Each follows "connections that". All but `other` may hide a contract's traffic. */
 const REASONS: Readonly<Record<Reason, { readonly are: string; readonly remedy?: string }>> = {
   sealed: { are: "are under TLS that no secret opens", remedy: "Give their SSLKEYLOGFILE with --tls-keys." },
-  snapped: { are: "the recorder cut with a short snap length", remedy: "Capture whole packets, as tcpdump -s 0 does." },
-  lost: { are: "the recorder lost segments of", remedy: "Capture both directions, with a larger buffer (tcpdump -B)." },
+  snapped: {
+    are: "the recorder cut with a short snap length",
+    remedy: "Capture whole packets, as tcpdump -s 0 does.",
+  },
+  lost: {
+    are: "the recorder lost segments of",
+    remedy: "Capture both directions, with a larger buffer (tcpdump -B).",
+  },
   joined: { are: "began before the capture did", remedy: "Start the capture before the client." },
   malformed: { are: "break off or stop being valid HTTP", remedy: "Look at them in Wireshark." },
   quic: { are: "use QUIC, which is not read", remedy: "Turn HTTP/3 off in the client." },

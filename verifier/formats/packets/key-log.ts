@@ -12,7 +12,8 @@ const EXPECTED = "is not a line of an SSLKEYLOGFILE, which has a label and two h
 function mistakeIn(text: string): string {
   if (text.startsWith("\xef\xbb\xbf")) return "starts with a byte order mark; save it without one";
   if (text.includes("\0")) return "is not plain text; save it as UTF-8";
-  if (text.startsWith("-----BEGIN")) return "is a PEM file; give the SSLKEYLOGFILE that the client or server wrote";
+  if (text.startsWith("-----BEGIN"))
+    return "is a PEM file; give the SSLKEYLOGFILE that the client or server wrote";
   return EXPECTED;
 }
 
@@ -27,11 +28,17 @@ export async function checkedKeyLog(path: string): Promise<string> {
       // A program that is stopped may leave half of its last line.
       const isHalf = !isEnded && secrets > 0;
       if (SECRET.test(text)) secrets++;
-      else if (!isHalf && !/^(?:\xef\xbb\xbf)?\s*(?:#.*\s*)?$/.test(text)) throw inputError(path, number, mistakeIn(text));
+      else if (!isHalf && !/^(?:\xef\xbb\xbf)?\s*(?:#.*\s*)?$/.test(text))
+        throw inputError(path, number, mistakeIn(text));
     }
   } catch (error) {
     throw fileError(path, error);
   }
-  if (secrets === 0) throw inputError(path, undefined, "holds no TLS secrets; was SSLKEYLOGFILE set when the program started?");
+  if (secrets === 0)
+    throw inputError(
+      path,
+      undefined,
+      "holds no TLS secrets; was SSLKEYLOGFILE set when the program started?",
+    );
   return resolve(path);
 }

@@ -64,7 +64,9 @@ function packetIn(row: string): Packet {
   const [stream, ports = "", seq, length, ack, flags, records, types, data] = transport;
   const frame = Number(number);
   if (!stream) return { frame, quicFlow: Number.parseInt(flow ?? "", 10) };
-  const [sizes = [], kinds = [], pieces = []] = [records, types, data].map((list) => (list ? list.split(",") : []));
+  const [sizes = [], kinds = [], pieces = []] = [records, types, data].map((list) =>
+    list ? list.split(",") : [],
+  );
   const has = (flag: number): boolean => (Number(flags) & flag) !== 0;
   return {
     frame,
@@ -82,7 +84,8 @@ function packetIn(row: string): Packet {
     isSnapped: Number(kept) < Number(size),
     recordBytes: sizes.reduce((sum, each) => sum + RECORD_HEADER_BYTES + Number(each), 0),
     // TLS 1.3 encrypts a record's type, and earlier versions only its content.
-    isSealed: kinds.length < sizes.length || kinds.filter((kind) => kind === APPLICATION_DATA).length > pieces.length,
+    isSealed:
+      kinds.length < sizes.length || kinds.filter((kind) => kind === APPLICATION_DATA).length > pieces.length,
     data: Buffer.from(pieces.join(""), "hex"),
   };
 }
@@ -102,7 +105,11 @@ export async function runTshark(source: Source, take: (packet: Packet) => Promis
   const ask = async (...args: string[]): Promise<string> => {
     const answer = promisify(execFile)("tshark", args, { env });
     const { stdout } = await answer.catch(({ code }: NodeJS.ErrnoException) => {
-      throw inputError(source.name, undefined, code === "ENOENT" ? MISSING : "tshark is installed, and does not run");
+      throw inputError(
+        source.name,
+        undefined,
+        code === "ENOENT" ? MISSING : "tshark is installed, and does not run",
+      );
     });
     return stdout;
   };
@@ -110,7 +117,10 @@ export async function runTshark(source: Source, take: (packet: Packet) => Promis
     await mkdir(home, 0o700).catch(noRoom);
     const [about, protocols] = await Promise.all([ask("--version"), ask("-G", "protocols")]);
     const names = protocols.split(/\r?\n/).flatMap((row) => row.split("\t")[2] ?? []);
-    await writeFile(join(home, "disabled_protos"), `${names.filter((name) => !NEEDED.test(name)).join("\n")}\n`);
+    await writeFile(
+      join(home, "disabled_protos"),
+      `${names.filter((name) => !NEEDED.test(name)).join("\n")}\n`,
+    );
     const cutShort = await dissect(source, env, keyLog, take);
     return { version: /\d+\.\d+\.\d+/.exec(about)?.[0] ?? "of unknown version", cutShort };
   } finally {
@@ -136,7 +146,12 @@ async function dissect(
   let complaint = "";
   child.stderr!.on("data", (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-4096)));
   const tooLong = (): Error =>
-    inputError(name, undefined, `has more than the limit of ${LONGEST_ROW / 2 / MIB} MiB out of order`, "limit-exceeded");
+    inputError(
+      name,
+      undefined,
+      `has more than the limit of ${LONGEST_ROW / 2 / MIB} MiB out of order`,
+      "limit-exceeded",
+    );
   let frame = 0;
   try {
     for await (const { bytes } of linesIn(child.stdout!, LONGEST_ROW, tooLong)) {
@@ -147,7 +162,8 @@ async function dissect(
     const [status] = (await closed) as [number | null];
     if (status === 0) return false;
     if (complaint.includes("cut short")) return true;
-    const said = /^tshark: (.*)/m.exec(complaint)?.[1]?.replace(/[^ -~]/g, "?") ?? "It ended without a reason.";
+    const said =
+      /^tshark: (.*)/m.exec(complaint)?.[1]?.replace(/[^ -~]/g, "?") ?? "It ended without a reason.";
     throw inputError(name, undefined, `tshark cannot read it${frame ? ` past frame ${frame}` : ""}: ${said}`);
   } finally {
     child.kill();
