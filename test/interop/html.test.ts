@@ -9,7 +9,6 @@ import { inert } from "../../verifier/report/inert.js";
 import { FAULTY, KEYS, scratchFolder, wireproof } from "../cli/run.js";
 import { HOSTILE, hostileRun } from "../report/hostile-page.js";
 
-t.setTimeout(300_000);
 const folder = scratchFolder(t);
 const browser = await launchChromium();
 t.teardown(() => browser.close());

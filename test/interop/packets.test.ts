@@ -10,7 +10,6 @@ import { openInput } from "../../verifier/formats/input.js";
 import { assertRefused, LAWFUL, scratchFolder, wireproof } from "../cli/run.js";
 import { connection, pcap, underTls, wire } from "./pcap-writer.js";
 
-t.setTimeout(120_000);
 const folder = scratchFolder(t);
 const env = { PATH: process.env.PATH };
 const saved = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));

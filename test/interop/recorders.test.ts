@@ -15,7 +15,6 @@ import { audit } from "../../verifier/audit.js";
 import { scratchFolder } from "../cli/run.js";
 import { send, serve, start } from "../tools/record/proxy-support.js";
 
-t.setTimeout(120_000);
 const folder = scratchFolder(t);
 const file = (name) => join(folder, name);
 const env = { PATH: `${process.env.PATH}:/usr/sbin`, HOME: folder, PYTHONUNBUFFERED: "1" };

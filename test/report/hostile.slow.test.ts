@@ -31,14 +31,13 @@ const ROUTING = /url\/(origin|path)|method|startedDateTime|mimeType|content-type
 
 const SHARES = 12;
 
-t.setTimeout(300_000);
 const tried = new Set<string>();
 
 for (const { path, keys, profile } of CAPTURES) {
   const run = (content: string, name = "a.har") => audit({ inputs: [{ name, content }], keys, profile });
   const kinds = [...new Set(placesIn(path).map(kindOf))];
 
-  t.test(`${path}, each kind of place in turn`, { timeout: 300_000 }, async (t) => {
+  t.test(`${path}, each kind of place in turn`, async (t) => {
     const digests = new Set();
     const untried = kinds.filter((kind) => !tried.has(keys + kind));
     for (const kind of untried) {

@@ -15,8 +15,6 @@ const DRAWS = 10;
 const layoutsWith = (changes) => ({ ...FIXTURE_PROFILE.layouts, ...changes });
 const without = (preimages: Buffer[], text: string) => preimages.filter((each) => !each.includes(text));
 
-t.setTimeout(120_000);
-
 for (let draw = 0; draw < DRAWS; draw++) {
   t.test(`random layouts ${draw} are learned back, and hold on a second conversation`, async (t) => {
     const layouts = randomLayouts(`layout ${draw}`);

@@ -32,7 +32,6 @@ async function served(t, front?: (request: Request) => Response | undefined) {
 
 // The first waits for two real expiries, and the others run meanwhile.
 t.jobs = 2;
-t.setTimeout(300_000);
 
 t.test("a whole probe exits 0, and keeps a capture that audits alike and holds no secret", async (t) => {
   const { accounts, cwd, run, probe } = await served(t);

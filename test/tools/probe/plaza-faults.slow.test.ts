@@ -30,7 +30,6 @@ async function faultySite(fault) {
 
 // A probe rests between requests, so another can use the time.
 t.jobs = 3;
-t.setTimeout(300_000);
 
 for (const fault of SERVER_FAULTS.filter(({ name }) => !(name in OUT_OF_REACH))) {
   t.test(`catches ${fault.name}`, async (t) => {

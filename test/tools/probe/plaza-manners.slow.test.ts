@@ -17,7 +17,6 @@ async function remains(relay) {
 const NOTHING = { keys: [], channel: undefined };
 
 t.jobs = 3;
-t.setTimeout(300_000);
 
 t.test("without --allow-writes it only reads", async (t) => {
   const relay = site();

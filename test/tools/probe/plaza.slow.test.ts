@@ -22,7 +22,6 @@ const usual = await probe(site());
 // The form of a fingerprint is judged only where a reply calls it one.
 const ALWAYS_TESTED = serverPasses(usual.report).filter((id) => id !== "plaza.fingerprint.form");
 t.jobs = 3;
-t.setTimeout(300_000);
 
 t.test("a lawful relay passes, and the probe's bad requests are no findings", async (t) => {
   assertPasses(t, usual);

@@ -9,9 +9,6 @@ import { generate } from "../../../verifier/tools/vectors/generate.js";
 import { assertRefused, COMMAND, scratchFolder, wireproof } from "../../cli/run.js";
 import { randomLayouts } from "../../contracts/plaza/random-layouts.js";
 
-// Each run of the command signs and verifies with the slow reference provider.
-t.setTimeout(180_000);
-
 const filesIn = (root) =>
   ["happiness", "plaza"].flatMap((name) => readdirSync(join(root, name)).map((file) => join(name, file)));
 

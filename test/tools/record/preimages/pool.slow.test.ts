@@ -7,8 +7,6 @@ import { credentialsIn } from "../../../../verifier/tools/record/body-places.js"
 import { SOURCES } from "../../../../verifier/tools/record/messages.js";
 import { brief, played, varied } from "../../../contracts/plaza/conversations.js";
 
-t.setTimeout(120_000);
-
 const TEXT = "The vault opens at a quarter past nine.";
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const layoutsWith = (changes) => ({ ...FIXTURE_PROFILE.layouts, ...changes });

@@ -5,8 +5,6 @@ import { createInterface } from "node:readline";
 import t from "tap";
 import { assertRefused, scratchFolder, wireproof } from "../../../cli/run.js";
 
-t.setTimeout(120_000);
-
 const HERE = "test/tools/record/preimages";
 const RECORD = ["record", "--out", "run.jsonl", "--preimages", "preimages.jsonl"];
 const LEARN = "profile learn run.jsonl --preimages preimages.jsonl";
