@@ -250,7 +250,7 @@ t.test("TLS opens with a key log or embedded secrets, and never with the user's 
     "--reproduce",
   ];
   t.match(wireproof(verify, { env }).stdout, /give it with\s+--tls-keys/);
-  const newer = `#!/bin/sh\n[ "$1" = --version ] && exec echo TShark 99.0.0\nPATH='${env.PATH}' exec tshark "$@"\n`;
+  const newer = `#!/bin/sh\n[ "$1" = --version ] && echo TShark 99.0.0 && exit\nPATH='${env.PATH}' exec tshark "$@"\n`;
   writeFileSync(join(folder, "tshark"), newer, { mode: 0o755 });
   t.equal(
     wireproof([...verify, "--tls-keys", tlsKeys], { env: { PATH: folder } }).status,
