@@ -89,10 +89,12 @@ t.test("Node children and workers are recorded, whatever their environment", asy
 
 t.test("an npm script is recorded and clean, though .npmrc replaces NODE_OPTIONS", async (t) => {
   const folder = scratchFolder(t);
-  const scripts = { test: "echo start && node client.mjs" };
+  const scripts = { test: "echo start && ./client.mjs" };
   writeFileSync(join(folder, "package.json"), JSON.stringify({ scripts }));
   writeFileSync(join(folder, ".npmrc"), "node-options=--title=mine\nupdate-notifier=false\noffline=true\n");
-  writeFileSync(join(folder, "client.mjs"), `${LAWFUL} console.log(process.title);`);
+  writeFileSync(join(folder, "client.mjs"), `#!/usr/bin/env node\n${LAWFUL} console.log(process.title);`, {
+    mode: 0o755,
+  });
   const env = { PATH: `${dirname(NODE)}:${process.env.PATH}`, HOME: folder };
   const result = await record(t, ["--audit", "--", "npm", "--prefix", folder, "test"], { env });
   t.match(result, { status: 0, stdout: /^mine\nCLEAN/m });

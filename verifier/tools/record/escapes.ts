@@ -47,7 +47,8 @@ function isFile(path: string): boolean {
 function startOf(file: string): string | undefined {
   try {
     const [descriptor, bytes] = [openSync(file, "r"), Buffer.alloc(MOST_SCRIPT_BYTES)];
-    const length = readSync(descriptor, bytes);
+    // npm replaces readSync with one that has no defaults.
+    const length = readSync(descriptor, bytes, 0, bytes.length, 0);
     closeSync(descriptor);
     return bytes.toString("latin1", 0, length);
   } catch {
