@@ -99,7 +99,7 @@ t.test("the addon keeps the DELETE body that mitmproxy's own export drops", asyn
     assertClean(t, path);
     t.match(entriesIn(path)[6].request, { method: "DELETE", postData: { text: /delete-all/ } });
   }
-  assertClean(t, flows);
+  t.equal(auditOf(flows).outcome, "clean");
   t.match(auditOf(har).notes.join(), /body of every DELETE.*mitmdump -w/);
 
   const kept = file("kept");
