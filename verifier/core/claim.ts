@@ -120,6 +120,9 @@ export function rightElsewhereOn(about: string): Claim<true> {
   return resting({ name: "contrast", about });
 }
 
+/** For a missing header, where the rest look like all that a recorder was shown. It proves nothing, and is no pass. */
+export const HEADERS_STRIPPED = resting({ name: "header", standing: "refuted", habit: "stripped-headers" });
+
 /** For a flaw that only secret keys reveal, in a clause that has findings without them too. */
 export const DECRYPTED = resting({ name: "keys" });
 

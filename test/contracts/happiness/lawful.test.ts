@@ -2,6 +2,8 @@
 import t from "tap";
 import { HOUR, MINUTE, SECOND } from "../../../fixtures/clock.js";
 import { Stage } from "../../../fixtures/happiness/stage.js";
+import { harFile } from "../../../fixtures/har.js";
+import { audit } from "../../../verifier/index.js";
 import { findingsIn, replyOf, violations, withHeaders, withReply } from "../edits.js";
 
 const FAILED = { error: { code: "storage_error", message: "Try again.", retryable: true } };
@@ -111,6 +113,20 @@ t.test("a page's script is not shown the Link header of another origin", async (
   const bare = { ...entries[0], response: { ...entries[0].response, headers: [] } };
   t.same(await violations([withHeaders(bare, "response", safe)]), []);
   t.same(await violations([withHeaders(bare, "response", { ...safe, server: "edge" })]), ["reply.link"]);
+});
+
+t.test("a reply without its Link is no pass where the recorder kept no Date", async (t) => {
+  const { ada, entries } = new Stage("undated");
+  for (let round = 0; round < 3; round++) await ada.list();
+  const bare = { ...entries[2], response: { ...entries[2].response, headers: [] } };
+  const content = harFile([
+    ...entries.slice(0, 2),
+    withHeaders(bare, "response", { "content-type": "application/json" }),
+  ]);
+  t.has(await audit({ inputs: [{ name: "undated", content }] }), {
+    outcome: "insufficient",
+    shortfalls: [{ name: "damaged-clauses", clauses: ["happiness.reply.link"] }],
+  });
 });
 
 t.test("a list beside the preview addresses is not taken for them", async (t) => {

@@ -1,6 +1,6 @@
-import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
+import { EXACT_BYTES, HEADERS_STRIPPED, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
-import { HEADERS_LOST, REPLY_BODY_LOST } from "../../../core/gaps.js";
+import { REPLY_BODY_LOST } from "../../../core/gaps.js";
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
 import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
 import { describeKind, describeStatus } from "../../../core/reading/describe.js";
@@ -82,14 +82,17 @@ function judgeLinks({ links, exchange, reply }: Call): Outcome {
   if (links?.problem === undefined) return PASS;
   // Every server sends some other header, if only a Date.
   const names = [...(exchange?.reply?.headers.keys() ?? [])];
-  if (names.every((name) => SAFELISTED.test(name))) return HEADERS_LOST;
   return breach({
     message: `A reply of the handler has ${links.problem}.`,
     expected:
       "links to the discovery document (`service-desc`) and to managed feedback (`feedback`, with its type)",
     pointer: "/response/headers/link",
     // A recorder may keep one of several Link headers, or cut them. A page without them may be a gateway's.
-    given: [RIGHT_ELSEWHERE, !links.marksHandler && reply.state === "invalid" && EXACT_BYTES],
+    given: [
+      names.every((name) => SAFELISTED.test(name)) && HEADERS_STRIPPED,
+      RIGHT_ELSEWHERE,
+      !links.marksHandler && reply.state === "invalid" && EXACT_BYTES,
+    ],
   });
 }
 
