@@ -6,7 +6,7 @@ import { converse, forgery, openChannel } from "../../../fixtures/plaza/faults/s
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { Stage } from "../../../fixtures/plaza/stage.js";
 import { playLawfully } from "../../../fixtures/plaza/tours.js";
-import { harFile } from "../../../fixtures/har.js";
+import { harFile, headerOf } from "../../../fixtures/har.js";
 import { audit } from "../../../verifier/index.js";
 import { findingsIn, replyOf, violations as violationsIn, withHeaders, withReply } from "../edits.js";
 
@@ -139,6 +139,19 @@ t.test("traffic is judged wherever a gateway put it", async (t) => {
     t.equal(report.inputs[0].matched, entries.length, url);
     t.not(report.outcome, "violations", url);
   }
+});
+
+t.test("one mask for every token hides who used which key, which is no clean run", async (t) => {
+  const { entries } = await staged(converse);
+  const auditWith = (tokenOf) => {
+    const changed = entries.map((each) => withHeaders(each, "request", { authorization: tokenOf(each) }));
+    return audit({ inputs: [{ name: "masked", content: harFile(changed) }], profile });
+  };
+  t.has(await auditWith(() => "Bearer [REDACTED]"), {
+    outcome: "insufficient",
+    shortfalls: [{ name: "damaged-clauses", clauses: ["plaza.authority.own-keys"] }],
+  });
+  t.equal((await auditWith(({ request }) => hashOf(headerOf(request, "authorization")))).outcome, "clean");
 });
 
 t.test("one mask for every token does not make two friends one caller", async (t) => {

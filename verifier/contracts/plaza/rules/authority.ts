@@ -4,7 +4,14 @@ import { groupBy } from "../../../core/collections.js";
 import { isDone, mayHaveLanded } from "../../../core/event.js";
 import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import type { Inspection } from "../../../core/input-rule.js";
-import { breach, GUARDED, isUndecided, undecided, type Outcome } from "../../../core/outcome.js";
+import {
+  breach,
+  GUARDED,
+  isUndecided,
+  lostByRecorder,
+  undecided,
+  type Outcome,
+} from "../../../core/outcome.js";
 import { REQUEST_BODY } from "../../../core/reading/content.js";
 import type { Fact } from "../events.js";
 import type { Detail } from "../state/facts.js";
@@ -23,6 +30,11 @@ import {
 const CREDENTIALS_REMOVED = undecided(
   "No request of the input shows a credential, so its recorder may have removed them all.",
   "Keep the Authorization header, or a pseudonym for it.",
+);
+
+const TOKEN_MASKED = lostByRecorder(
+  "The recorder wrote one mask for every token, so nothing shows who made a request.",
+  "Give each token a pseudonym of its own, as wireproof record does.",
 );
 
 function anonymous({ facts }: Relay): Detail[] {
@@ -85,6 +97,7 @@ function keyUseFlaw({ fact }: Detail, { callers, keys }: Relay): Inspection {
   const [visitor, proof] = [callers.visitorOf(fact), callers.proofOf(fact)];
   const bundle = keys.get(fact.key)?.bundle;
   const owner = kind === "private_key_publish" ? claimed : bundle?.owner;
+  if (callers.isMasked(fact)) return TOKEN_MASKED;
   if (visitor === undefined || (owner ?? claimed) === undefined) return KEY_OWNER_UNKNOWN;
   const other = [claimed, owner].find((each) => each !== undefined && each !== visitor);
   if (other === undefined) return undefined;

@@ -34,8 +34,9 @@ export class Callers {
       const bearers = groupBy(own, ({ credential }) => credential.bearer);
       if (bearers.size > 1) for (const bearer of bearers.keys()) this.inCompany.add(bearer);
     }
+    for (const { at, credential } of all)
+      if (credential.bearer ?? credential.isMasked) this.recordingsWithTokens.add(recordingOf(at));
     for (const [bearer, own] of groupBy(all, ({ credential }) => credential.bearer)) {
-      for (const { at } of own) this.recordingsWithTokens.add(recordingOf(at));
       const successes = own.filter(isDone);
       // The only token of a capture, acting for several visitors, is a mask. One that looks real has to succeed at it.
       const deeds = own[0]?.credential.isShort
@@ -66,6 +67,10 @@ export class Callers {
   /** Some request of the same recording shows a token, so the recorder did not remove them all. */
   hasTokensBeside({ at }: Fact): boolean {
     return this.recordingsWithTokens.has(recordingOf(at));
+  }
+
+  isMasked({ credential }: Fact): boolean {
+    return credential.isMasked ?? this.masks.has(credential.bearer);
   }
 
   /** Whether the two requests can be one agent's. */

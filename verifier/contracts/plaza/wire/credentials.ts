@@ -16,6 +16,8 @@ export interface Credential {
   readonly bearer: string | undefined;
   /** Too short or too plain to be a real token: a pseudonym, or a mask that somebody made up. */
   readonly isShort?: boolean;
+  /** The recorder plainly wrote a mask in the token's place. */
+  readonly isMasked?: boolean;
 }
 
 export class Credentials {
@@ -38,6 +40,7 @@ export class Credentials {
       if (isReal) this.byHeader.set(header, credential);
       return credential;
     }
+    if (token !== "") return { isPresent: true, bearer: undefined, isMasked: true };
     // A request with no header at all lost them to its recorder.
     const isPresent =
       [...headers.keys()].length === 0 ||
