@@ -44,13 +44,13 @@ const clauses = [
   },
   {
     id: "vouchers.redeem.once",
-    summary: "A voucher that has been redeemed is refused from then on.",
+    summary: "A voucher that has been redeemed is refused from then on, with 409.",
     sources: ["section 4"],
     needs: ["history"],
     rules: [
-      eachHistory.each("server", repeatsIn, ({ status, after }) => {
+      eachHistory.each("server", repeatsIn, ({ status, effect, after }) => {
         if (status === 409) return PASS;
-        if (status === 200) return breach({ message: "A voucher was redeemed twice.", given: [after] });
+        if (effect === "done") return breach({ message: "A voucher was redeemed twice.", given: [after] });
       }),
     ],
   },

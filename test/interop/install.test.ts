@@ -6,7 +6,8 @@ import { pathToFileURL } from "node:url";
 import t from "tap";
 import { captureOf } from "../../scripts/bench/capture.js";
 import { plaza } from "../../scripts/bench/plaza.js";
-import { KEYS, LAWFUL, scratchFolder } from "../cli/run.js";
+import { KEYS, LAWFUL, scratchFolder, wireproof as checkedOut } from "../cli/run.js";
+import { COMMANDS, FILES } from "../plugin/tutorial.js";
 
 // Neither tap's loader nor the npm script that started it may take part.
 const env = Object.fromEntries(
@@ -35,6 +36,24 @@ const refusal: unknown = await verify({ report: "none", key: "none" }).catch((er
 // @ts-expect-error The types are not \`any\`.
 const mistyped: number = report.outcome;
 console.log(result.passed, findings.length > 0, page.length > 0, refusal instanceof WireproofError, mistyped, happiness.canonicalJson({ b: 1, a: 2 }));
+`;
+const TYPED_PLUGIN = `
+import { breach, defineContract, eventOf, PASS, Scope, type Event, type History } from "wireproof/contract";
+
+interface Call extends Event { readonly size: number }
+const scope = new Scope<History<Call>>();
+export default defineContract<{ most: number }, undefined, Call>({
+  name: "typed",
+  clauses: [{ id: "typed.size", summary: "Small.", sources: ["1"], rules: [
+    scope.each("client", ({ events }) => events, ({ size }) => (size < 9 ? PASS : breach({ message: "Large." }))),
+  ] }],
+  settings: () => ({ most: 9 }),
+  recognise: ({ path }) => path === "/",
+  decode: (exchange, audit) => audit.emit(eventOf(exchange, { kind: "call", size: audit.settings.most })),
+  judgeHistory: (history, audit) => audit.judge(scope, history),
+});
+// @ts-expect-error The types are not \`any\`.
+scope.each("nobody", () => [], () => PASS);
 `;
 const STRICT = {
   strict: true,
@@ -76,10 +95,28 @@ for (const [name, source] of Object.entries(SOURCES)) {
     t.equal(wireproof("record", "--out", "run.jsonl", "--", "node", "-p", "6 * 7"), "42\n");
     t.match(run(project, "npx", "--no", "wireproof-fixture", "plaza", "--list-faults"), "message-dropped");
 
+    if (source === tarball) {
+      for (const [file, text] of Object.entries(FILES)) writeFileSync(join(project, file), text);
+      for (const line of COMMANDS) {
+        const { status, stdout, stderr } = spawnSync(line, {
+          cwd: project,
+          env,
+          shell: true,
+          encoding: "utf8",
+        });
+        t.equal(status, Number(/# exit (\d)/.exec(line)?.[1] ?? 0), line, { stdout, stderr });
+      }
+      // This checkout's command, on a plug-in that imports the installed copy.
+      const plugged = ["audit", "run.jsonl", "--plugin", "./vouchers.mjs"];
+      t.match(checkedOut(plugged, { cwd: project }), { status: 1, stdout: /redeemed twice/ });
+      t.match(wireproof("explain", "web-bot-auth", "--plugin", "web-bot-auth"), /^web-bot-auth\./);
+    }
+
     writeFileSync(join(project, "main.ts"), CONSUMER);
+    writeFileSync(join(project, "typed.ts"), TYPED_PLUGIN);
     writeFileSync(
       join(project, "tsconfig.json"),
-      JSON.stringify({ compilerOptions: STRICT, files: ["main.ts"] }),
+      JSON.stringify({ compilerOptions: STRICT, files: ["main.ts", "typed.ts"] }),
     );
     run(project, resolve("node_modules/.bin/tsc"));
     t.equal(run(project, "node", "main.js"), 'true true true true clean {"a":2,"b":1}\n');

@@ -9,6 +9,7 @@ import { audit, gate, render } from "../../verifier/index.js";
 import { FORMAT_NAMES } from "../../verifier/report/formats.js";
 import { LAWFUL, scratchFolder } from "../cli/run.js";
 import { CAPTURE, changed, plugin, saved, VOUCHERS } from "./support.js";
+import { FILES } from "./tutorial.js";
 
 const run = (path, more = {}) => audit({ inputs: [CAPTURE], plugins: [path], ...more });
 const found = ({ findings }) => findings.map(({ clause, level }) => `${clause} ${level}`);
@@ -18,6 +19,11 @@ const redeem = (more = {}, status = 200) => ({
   headers: { "X-Till": "T0001" },
   reply: { status, body: { cents: 500 } },
   ...more,
+});
+
+t.test("the tutorial's plug-in is the example, in under 100 lines", async (t) => {
+  t.equal(FILES["vouchers.mjs"], readFileSync(VOUCHERS, "utf8"));
+  t.ok(FILES["vouchers.mjs"].split("\n").length < 100);
 });
 
 t.test("each of the example's clauses has a fault and a lawful near miss", async (t) => {

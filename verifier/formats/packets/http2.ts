@@ -1,4 +1,6 @@
 // Frames HTTP/2 (RFC 9113).
+// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- The declarations' bundler follows only what a file names.
+/// <reference path="./hpack.d.ts" />
 import hpack, { type Decompressor } from "hpack.js";
 import { headerIn, type Call, type Calls, type Header } from "./calls.js";
 import { Malformed, type Inbox, type Step } from "./inbox.js";
