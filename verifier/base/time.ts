@@ -31,6 +31,10 @@ export interface Instant {
 /** As JavaScript writes a time, which is how nearly all of them come. */
 const USUAL = /^\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
 
+export function isUsualTime(text: string): boolean {
+  return USUAL.test(text);
+}
+
 function parseUsual(text: string): Instant | undefined {
   const digit = (at: number): number => text.charCodeAt(at) - 48;
   const pair = (at: number): number => digit(at) * 10 + digit(at + 1);

@@ -17,20 +17,19 @@ const MOST_JITTER_MS = 1500;
 const HEAD_BITS = 21;
 
 const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
-const IS_WORD = Uint8Array.from({ length: 128 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
+const IS_WORD = Uint8Array.from({ length: 256 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
 
 /** A sum over the ASCII words of a text, so that white space, escapes and the order of members do not count. */
 function sumOfWords(text: string): number {
-  let [sum, word] = [0, 0];
-  for (let at = 0; at <= text.length; at++) {
-    const code = at < text.length ? text.charCodeAt(at) : 0;
-    if (code < 128 && IS_WORD[code] === 1) {
-      word = Math.imul(word ^ code, 0x01000193);
-      continue;
-    }
+  // Bytes are several times as quick to read as characters. The space ends the last word.
+  const bytes = Buffer.from(`${text} `);
+  const isWord = IS_WORD;
+  let sum = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    let word = 0;
+    for (let code; isWord[(code = bytes[at]!)] === 1; at++) word = Math.imul(word ^ code, 0x01000193);
     sum = (sum + Math.imul(word ^ (word >>> 15), 0x2c1b3c6d)) | 0;
-    word = 0;
-    if (code === BACKSLASH && text.charCodeAt(at + 1) === LETTER_U) at += 5;
+    if (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 5;
   }
   return sum >>> 0;
 }
@@ -183,6 +182,7 @@ export class Twins {
 
   /** Whether two of these may be one exchange. */
   includePair(cited: readonly { readonly at: Place }[]): boolean {
+    if (cited.length < 2) return false;
     const places = new Map(cited.map(({ at }) => [`${at.input} ${at.exchange}`, at]));
     const found = [...places.values()].flatMap((at) => {
       const own = this.recordings.get(recordingOf(at));

@@ -9,7 +9,7 @@ import {
   type Outcome,
   type Undecided,
 } from "./outcome.js";
-import { listOf, type Emit, type Handling, type Occasion, type Rule, type Scope } from "./rule.js";
+import { isOne, type Emit, type Handling, type Occasion, type Rule, type Scope } from "./rule.js";
 
 /** What is wrong with a request. */
 export interface Flaw extends Omit<BreachDetails, "message"> {
@@ -55,16 +55,18 @@ export function inputRule<Subject, T extends Submission>(
   // The server's duty arises only from a flaw or a doubt, so it takes over those that the client's rule just found.
   let inspected: Subject | undefined;
   const found: [T, Inspection][] = [];
+  const judge = (submission: T, subject: Subject, emit: Emit): void => {
+    const inspection = inspect(submission, subject);
+    if (inspection) found.push([submission, inspection]);
+    emit(judgeClient(inspection), submission);
+  };
   const runClient = (subject: Subject, emit: Emit): void => {
     inspected = subject;
     if (found.length > 0) found.length = 0;
     const submissions = submissionsOf(subject);
     if (submissions === undefined) return;
-    for (const submission of listOf(submissions)) {
-      const inspection = inspect(submission, subject);
-      if (inspection) found.push([submission, inspection]);
-      emit(judgeClient(inspection), submission);
-    }
+    if (isOne(submissions)) judge(submissions, subject, emit);
+    else for (const submission of submissions) judge(submission, subject, emit);
   };
   const runServer = (subject: Subject, emit: Emit): void => {
     if (inspected !== subject) runClient(subject, () => {});

@@ -12,7 +12,7 @@ import type { Timed } from "./event.js";
 import { Findings, type Cause, type SetAside } from "./findings.js";
 import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./gaps.js";
 import type { History } from "./history.js";
-import { lostByRecorder, type Breach, type Outcome, type Undecided } from "./outcome.js";
+import { lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
 import { Scales } from "./weigh.js";
@@ -39,7 +39,7 @@ export interface Tally {
 
 interface BoundRule {
   readonly clause: CheckedClause;
-  readonly rule: Rule;
+  readonly run: Rule["run"];
   readonly emit: Emit;
 }
 
@@ -75,16 +75,16 @@ export class Ledger {
     for (const clause of clauses.filter(isChecked)) {
       for (const rule of clause.rules) {
         const tally = this.tallyOf(clause, rule.party);
-        const emit: Emit = (outcome, occasion) => this.record(clause, rule.party, tally, outcome, occasion);
-        getOrCreate(this.rules, rule.scope, () => []).push({ clause, rule, emit });
+        const emit = this.emitterFor(clause, rule.party, tally);
+        getOrCreate(this.rules, rule.scope, () => []).push({ clause, run: rule.run, emit });
       }
     }
   }
 
   judge<Subject>(scope: Scope<Subject>, subject: Subject): void {
-    for (const { clause, rule, emit } of this.rules.get(scope) ?? []) {
+    for (const { clause, run, emit } of this.rules.get(scope) ?? []) {
       try {
-        rule.run(subject, emit);
+        run(subject, emit);
       } catch (cause) {
         if (cause instanceof WireproofError) throw cause;
         // The cause's own message could quote the capture, so only its kind is shown.
@@ -165,6 +165,23 @@ export class Ledger {
     return weighed;
   }
 
+  /** Nearly every outcome is a plain pass like the one before it, and then only the count changes. */
+  private emitterFor(clause: CheckedClause, party: Party, tally: Tally): Emit {
+    const { counts } = tally;
+    let latestRecording = -1;
+    let latestKind: string | undefined;
+    return (outcome, occasion) => {
+      if (outcome === PASS) {
+        const recording = recordingOf(occasion.at);
+        const { kind } = occasion;
+        if (recording === latestRecording && kind === latestKind) return void counts.passed++;
+        latestRecording = recording;
+        latestKind = kind;
+      }
+      this.record(clause, party, tally, outcome, occasion);
+    };
+  }
+
   private record(
     clause: CheckedClause,
     party: Party,
@@ -209,15 +226,14 @@ export class Ledger {
     ];
     const cited = [occasion, ...support];
     const own = this.recorders.of(at);
-    const recorders = own ? [...new Set(cited.flatMap((each) => this.recorders.of(each.at) ?? []))] : [];
+    const citedRecorders = cited.map((each) => this.recorders.of(each.at));
+    const recorders = own ? [...new Set(citedRecorders)].filter((each) => !!each) : [];
 
     const isAdded = breach.isSurplus ?? clause.discloses ?? false;
     const [, side, part, member] = (isAdded ? undefined : POINTER.exec(breach.pointer ?? "")) ?? [];
     const premises: Premise[] = claims.flatMap((claim) => claim.premises);
     // A mask may look like anything, even like something that should not be there.
-    const [alteration] = cited.flatMap(
-      (each) => this.recorders.of(each.at)?.alterationAt(each.at, "body") ?? [],
-    );
+    const alteration = cited.map((each, index) => citedRecorders[index]?.alterationAt(each.at, "body")).find(Boolean);
     if (alteration) premises.push({ name: "body", standing: "refuted", habit: alteration });
     else if (!isAdded) premises.push({ name: "body" });
     if (part === "url" || part === "headers") {

@@ -15,8 +15,8 @@ export interface Occasion {
 /** `refused` means refused for its content; a refusal for any other reason proves no guard, and is `unclear`. */
 export type Handling = "accepted" | "refused" | "unclear";
 
-export function listOf<T extends Occasion>(found: Iterable<T> | T): Iterable<T> {
-  return Symbol.iterator in found ? found : [found];
+export function isOne<T extends Occasion>(found: Iterable<T> | T): found is T {
+  return !Array.isArray(found) && (found as Partial<Occasion>).at !== undefined;
 }
 
 export type Emit = (outcome: Outcome, occasion: Occasion) => void;
@@ -24,7 +24,7 @@ export type Emit = (outcome: Outcome, occasion: Occasion) => void;
 export interface Rule {
   readonly scope: object;
   readonly party: Party;
-  run(subject: unknown, emit: Emit): void;
+  run(this: void, subject: unknown, emit: Emit): void;
 }
 
 type Occasions<T> = Iterable<T> | T | undefined;
@@ -41,13 +41,15 @@ export class Scope<Subject> {
     occasionsOf: (subject: Subject) => Occasions<T>,
     check: (occasion: T, subject: Subject) => Outcome | undefined,
   ): Rule {
+    const judge = (occasion: T, subject: Subject, emit: Emit): void => {
+      const outcome = check(occasion, subject);
+      if (outcome) emit(outcome, occasion);
+    };
     const run = (subject: Subject, emit: Emit): void => {
       const found = occasionsOf(subject);
       if (found === undefined) return;
-      for (const occasion of listOf(found)) {
-        const outcome = check(occasion, subject);
-        if (outcome) emit(outcome, occasion);
-      }
+      if (isOne(found)) judge(found, subject, emit);
+      else for (const occasion of found) judge(occasion, subject, emit);
     };
     return { scope: this, party, run };
   }

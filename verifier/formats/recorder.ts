@@ -22,6 +22,12 @@ const EMPTY_VALUE = /":\s*(null|false|0|""|\[\s*\])\s*[,}]/;
 /** The habits that a sender's own words can look like. */
 const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
 
+interface SeenHeader {
+  readonly isNeeded: boolean;
+  /** Its latest value that was no mask. Most headers repeat theirs. */
+  clean: string;
+}
+
 /** What one recording shows of whatever made it. It counts the contracts' exchanges only. */
 export class Recorder {
   exchanges = 0;
@@ -40,8 +46,7 @@ export class Recorder {
   private readonly damage = new Map<number, readonly Habit[]>();
   /** Damage that a whole recording shows, and no single exchange. */
   private unplacedDamage = 0;
-  /** Whether the rules need each. */
-  private readonly headerNames: Record<Side, Map<string, boolean>> = {
+  private readonly headerNames: Record<Side, Map<string, SeenHeader>> = {
     request: new Map(),
     response: new Map(),
   };
@@ -140,12 +145,14 @@ export class Recorder {
     const names = this.headerNames[side];
     let isMasked = false;
     headers.forEach((value, name) => {
-      let isNeeded = names.get(name);
-      if (isNeeded === undefined) {
-        isNeeded = [NEEDED_HEADER, ...ownHeaders].some((pattern) => pattern.test(name));
-        if (names.size < MOST_HEADER_NAMES) names.set(name, isNeeded);
+      let seen = names.get(name);
+      if (!seen) {
+        seen = { isNeeded: [NEEDED_HEADER, ...ownHeaders].some((pattern) => pattern.test(name)), clean: "" };
+        if (names.size < MOST_HEADER_NAMES) names.set(name, seen);
       }
-      isMasked ||= isNeeded && isMask(value);
+      if (!seen.isNeeded || value === seen.clean) return;
+      if (isMask(value)) isMasked = true;
+      else seen.clean = value;
     });
     return isMasked;
   }

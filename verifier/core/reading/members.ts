@@ -69,15 +69,20 @@ export function memberAt(members: readonly Member[], pointer: string | undefined
 
 /** A JSON Pointer that is safe to print: it stops above any name that could be private. */
 export function pointerTo(member: Member): string {
+  if (!member.parent) return member.name;
   const names: string[] = [];
   let root = member;
   for (; root.parent; root = root.parent) names.push(root.name);
-  return names.length === 0 ? root.name : printablePointer(root.name, names.reverse());
+  return printablePointer(root.name, names.reverse());
 }
 
 export function printablePointer(base: string, names: readonly string[]): string {
-  const unsafe = names.findIndex((name) => !PRINTABLE_NAME.test(name));
-  return [base, ...(unsafe < 0 ? names : names.slice(0, unsafe))].join("/");
+  let pointer = base;
+  for (const name of names) {
+    if (!PRINTABLE_NAME.test(name)) break;
+    pointer += `/${name}`;
+  }
+  return pointer;
 }
 
 /** The value at a JSON Pointer (RFC 6901) below the root. */

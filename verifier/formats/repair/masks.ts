@@ -36,7 +36,7 @@ const MASKS = [
 /** Every mask holds one of these, and clean traffic hardly ever does. It spares nearly all text the patterns above. */
 const HINT = new RegExp(
   String.raw`[*<#…•●█■‹«]|\.\.\.|xxx|XXX|HIDDEN|[[({%][A-Za-z_]{3}|__[A-Za-z]|` +
-    "(?:act|ter|ask|ubb|ti[sz]|sor|cat|mi[sz])ed|(?:ACT|TER|ASK|UBB|TI[SZ]|SOR|CAT|MI[SZ])ED",
+    "ed(?<=(?:act|ter|ask|ubb|ti[sz]|sor|cat|mi[sz])ed)|ED(?<=(?:ACT|TER|ASK|UBB|TI[SZ]|SOR|CAT|MI[SZ])ED)",
 );
 
 export function isMask(value: string): boolean {
@@ -48,12 +48,9 @@ const RARE = [
   "*",
   "<",
   "#",
-  "(",
-  "%",
   "...",
   "xxx",
   "XXX",
-  "__",
   "HIDDEN",
   "…",
   "•",
@@ -63,6 +60,7 @@ const RARE = [
   "‹",
   "«",
 ];
+const BRACKETS = ["[", "{", "(", "%"];
 
 function isFollowed(text: string, part: string, test: (at: number) => boolean): boolean {
   for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) if (test(at)) return true;
@@ -72,10 +70,12 @@ function isFollowed(text: string, part: string, test: (at: number) => boolean): 
 function mayHoldMask(text: string): boolean {
   const isNear = (at: number): boolean => HINT.test(text.slice(Math.max(0, at - 4), at + 4));
   const isWord = (at: number): boolean => text.charCodeAt(at + 1) >= 0x41 && isNear(at);
+  // Base64url has many, in the middle of a value.
+  const opensWord = (at: number): boolean => !/[\w-]/.test(text.charAt(at - 1));
   return (
     RARE.some((each) => text.includes(each)) ||
-    isFollowed(text, "[", isWord) ||
-    isFollowed(text, "{", isWord) ||
+    BRACKETS.some((each) => isFollowed(text, each, isWord)) ||
+    isFollowed(text, "__", opensWord) ||
     isFollowed(text, 'ed"', isNear) ||
     isFollowed(text, "ED", isNear)
   );
@@ -83,7 +83,7 @@ function mayHoldMask(text: string): boolean {
 
 /** The string values of a JSON text that look like masks. */
 export function masksIn(text: string): string[] {
-  return mayHoldMask(text) && HINT.test(text) ? stringValuesIn(text).filter(isMask) : [];
+  return mayHoldMask(text) ? stringValuesIn(text).filter(isMask) : [];
 }
 
 const CUT_MARKER = new RegExp(

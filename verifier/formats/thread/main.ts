@@ -5,7 +5,7 @@ import { MIB } from "../limits.js";
 import { readItems } from "../read-items.js";
 import { PlainSource } from "../source.js";
 import { bytesAtPath } from "../stored-bytes.js";
-import { pack, type Message, type WorkerData } from "./packing.js";
+import { pack, Packed, type Message, type WorkerData } from "./packing.js";
 
 /** A weight is roughly the bytes that items take. Each message costs time, and a long backlog memory. */
 const MESSAGE_WEIGHT = 96 * 1024;
@@ -22,17 +22,19 @@ function weightOf(part: unknown): number {
 
 async function read(): Promise<void> {
   const batches = readItems(new PlainSource(name, bytesAtPath(path)), index);
-  const packed: unknown[] = [];
+  let packed = new Packed();
   let weight = 0;
   for (;;) {
     const next = await batches.next();
-    const from = packed.length;
+    const { list } = packed;
+    const from = list.length;
     for (const item of next.done ? [] : next.value) pack(packed, item);
-    for (let at = from; at < packed.length; at++) weight += weightOf(packed[at]);
+    for (let at = from; at < list.length; at++) weight += weightOf(list[at]);
     if (weight < MESSAGE_WEIGHT && !next.done) continue;
     if (weight > HEAVIEST_MESSAGE) return post({ summary: undefined });
     Atomics.add(backlog, 0, weight);
-    post({ packed: packed.splice(0), weight });
+    post({ packed: list, weight });
+    packed = new Packed();
     weight = 0;
     if (next.done) return post({ summary: next.value });
     for (let now; (now = Atomics.load(backlog, 0)) > MOST_BACKLOG;) Atomics.wait(backlog, 0, now);

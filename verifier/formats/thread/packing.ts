@@ -23,41 +23,51 @@ export type Message =
 // A flat list of texts and numbers crosses between threads three times as fast as objects and maps do.
 const STATES = ["whole", "unconfirmed", "damaged", "too-long"] as const;
 
-function packContents(list: unknown[], headers: HeaderMap, { state, text, bytes, tooLong }: Body): void {
+/** One message. Most of a head's texts recur, so each crosses once, and then as its place in the list. */
+export class Packed {
+  readonly list: unknown[] = [];
+  private readonly places = new Map<string, number>();
+
+  addText(text: string): void {
+    const place = this.places.get(text);
+    if (place === undefined) this.places.set(text, this.list.length);
+    this.list.push(place ?? text);
+  }
+}
+
+function packContents(packed: Packed, headers: HeaderMap, { state, text, bytes, tooLong }: Body): void {
+  const { list } = packed;
   list.push(headers.size);
-  for (const [name, value] of headers) list.push(name, value);
+  headers.forEach((value, name) => {
+    packed.addText(name);
+    packed.addText(value);
+  });
   // A copy, since a small Buffer would take its whole pool along.
   list.push(STATES.indexOf(tooLong ? "too-long" : state), text, bytes && new Uint8Array(bytes));
 }
 
-export function pack(list: unknown[], item: CaptureItem): void {
+export function pack(packed: Packed, item: CaptureItem): void {
+  const { list } = packed;
   if (item.type === "document") return void list.push(item);
   const { at, start, end, method, origin, path, query, reply } = item;
-  list.push(
-    at.input,
-    at.recording,
-    at.exchange,
-    at.line,
-    start,
-    end,
-    method,
-    origin,
-    item.prefix,
-    path,
-    query,
-  );
-  packContents(list, item.headers, item.body);
+  list.push(at.input, at.recording, at.exchange, at.line, start, end);
+  for (const text of [method, origin, item.prefix, path, query]) packed.addText(text);
+  packContents(packed, item.headers, item.body);
   list.push(reply?.status);
-  if (reply) packContents(list, reply.headers, reply.body);
+  if (reply) packContents(packed, reply.headers, reply.body);
   list.push(item.habits.join(), item.recordedBy, item.provoked, item.probe);
 }
 
 export function unpack(list: readonly unknown[]): CaptureItem[] {
   let index = 0;
   const next = <Value>(): Value => list[index++] as Value;
+  const text = (): string => {
+    const item = next<string | number>();
+    return typeof item === "string" ? item : (list[item] as string);
+  };
   const headers = (): HeaderMap => {
     const map = new Map<string, string>();
-    for (let left = next<number>(); left > 0; left--) map.set(next(), next());
+    for (let left = next<number>(); left > 0; left--) map.set(text(), text());
     return map;
   };
   const body = (): Body => {
@@ -82,11 +92,11 @@ export function unpack(list: readonly unknown[]): CaptureItem[] {
     at: { input: next(), recording: next(), exchange: next(), line: next() },
     start: next(),
     end: next(),
-    method: next(),
-    origin: next(),
-    prefix: next(),
-    path: next(),
-    query: next(),
+    method: text(),
+    origin: text(),
+    prefix: text(),
+    path: text(),
+    query: text(),
     headers: headers(),
     body: body(),
     reply: reply(),

@@ -1,4 +1,4 @@
-import { DAY_MS, formatTime, MINUTE_MS, parseTime } from "../../../base/time.js";
+import { DAY_MS, isUsualTime, MINUTE_MS, parseTime } from "../../../base/time.js";
 import { ourReading } from "../../../core/claim.js";
 import type { Topic } from "../../../core/clause.js";
 import { KEY_MISSING } from "../../../core/gaps.js";
@@ -76,7 +76,7 @@ function judgeObservedAt(
 ): Outcome | undefined {
   if (typeof text !== "string") return undefined;
   const time = parseTime(text);
-  if (time === undefined || formatTime(time) !== text) {
+  if (time === undefined || !isUsualTime(text)) {
     const observed = time === undefined ? "text that is no RFC 3339 instant" : "another RFC 3339 spelling";
     return revealed({
       message: "A check-in's `observed_at` is not canonical UTC.",

@@ -64,7 +64,8 @@ function countIn<Key>(counts: Map<Key, number>, key: Key | undefined): void {
 }
 
 function layoutOf(text: string): string | undefined {
-  return /^\{(\s*)"[^"]*"(\s*:\s*)/.exec(text)?.slice(1).join();
+  const match = /^\{(\s*)"[^"]*"(\s*:\s*)/.exec(text);
+  return match ? `${match[1]},${match[2]}` : undefined;
 }
 
 /** A new record, whose digest shows that the recorded values are those that the server got. A replay may be spelt in any way. */

@@ -50,7 +50,8 @@ function lookUp(
   routes: typeof TENANT_ROUTES | typeof APEX_ROUTES,
   { method, path }: Pick<Exchange, "method" | "path">,
 ): Route | undefined {
-  return routes.find((route) => route[1] === method && route[2].test(path))?.[0];
+  for (const route of routes) if (route[1] === method && route[2].test(path)) return route[0];
+  return undefined;
 }
 
 function linksDiscovery({ reply }: Exchange): boolean {
@@ -114,6 +115,7 @@ const ROUTE_START = /(?=\/(api|\.well-known)\/|\/(healthz?|privacy[^/]*)$)/g;
 
 export function prefixOf(exchange: Exchange): string {
   const { method, path } = exchange;
+  if (path.slice(1, LONGEST_PREFIX).search(ROUTE_START) < 0) return "";
   const isRouteAt = (index: number): boolean => {
     const request = { method, path: path.slice(index) };
     return (lookUp(TENANT_ROUTES, request) ?? lookUp(APEX_ROUTES, request)) !== undefined;
@@ -146,7 +148,7 @@ function isMarkedBySignature(route: Route, { headers, body, reply }: Exchange): 
 export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined {
   const route = routeOf(exchange);
   if (route === undefined || (route === "feedback-create" && targetsAnotherApp(exchange))) return undefined;
-  if (route === "other" && sendsMarker(exchange) && exchange.headers.has("x-agent-sig")) {
+  if (route === "other" && exchange.headers.has("x-agent-sig") && sendsMarker(exchange)) {
     const { status = 0 } = exchange.reply ?? {};
     if (status >= 200 && status < 300) return "stray";
   }

@@ -42,8 +42,10 @@ export function formRule(
 export function sentRule(kind: Artifact, inspect: Inspect): Rule[] {
   const submissionOf = (call: Call): (Call["asWritten"] & { flaw: Flaw | undefined }) | undefined => {
     const member = objectIn(call, kind);
-    const flaw = member ? inspect(member, call) : "unreadable";
-    return flaw === "unreadable" ? undefined : { flaw, ...call.asWritten };
+    if (!member) return undefined;
+    const flaw = inspect(member, call);
+    const { at, caller, kind: operation, handling } = call.asWritten;
+    return flaw === "unreadable" ? undefined : { at, caller, kind: operation, handling, flaw };
   };
   return inputRule(eachCall, submissionOf, ({ flaw }) => flaw);
 }

@@ -56,10 +56,13 @@ export function judgeRefusal({ handling }: Fact): Outcome {
 
 type Select<T> = (relay: Relay) => Iterable<T>;
 
-/** The exchange, under the caller that the whole history gives it. */
-function attributed(fact: Fact, { callers }: Relay): Fact {
-  const caller = callers.visitorOf(fact) ?? fact.claimed ?? callers.callerOf(fact);
-  return caller === fact.caller ? fact : { ...fact, caller };
+/** The caller that the whole history gives the exchange. */
+function callerOf(fact: Fact, { callers }: Relay): string | undefined {
+  return callers.visitorOf(fact) ?? fact.claimed ?? callers.callerOf(fact);
+}
+
+function attributed(fact: Fact, relay: Relay): Fact {
+  return { ...fact, caller: callerOf(fact, relay) };
 }
 
 export function historyRule<T extends Detail>(
@@ -82,8 +85,8 @@ export function historyInputRule<T extends Detail>(
 ): [client: Rule, server: Rule] {
   function* submissions(relay: Relay): Generator<Submission & { readonly detail: T }> {
     for (const detail of select(relay)) {
-      const { at, caller, kind, handling } = attributed(detail.fact, relay);
-      yield { at, caller, kind, handling, detail };
+      const { at, kind, handling } = detail.fact;
+      yield { at, caller: callerOf(detail.fact, relay), kind, handling, detail };
     }
   }
   return inputRule(eachRelay, submissions, ({ detail }, relay) => inspect(detail, relay));

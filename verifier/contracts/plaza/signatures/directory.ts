@@ -50,15 +50,15 @@ class Versions<Value> {
   add(id: unknown, content: string, isFirstHand: boolean, valueOf: () => Value): boolean {
     const key = idOf(id);
     if (!key) return false;
-    const versions = this.byId.get(key) ?? [];
-    const known = versions.find((version) => version.content === content);
-    if (known) known.isFirstHand ||= isFirstHand;
-    else
-      this.byId.set(
-        key,
-        versions.toSpliced(MOST_VERSIONS - 1, 1, { value: valueOf(), content, isFirstHand, wasTaken: false }),
-      );
-    return !known;
+    const versions = this.byId.get(key);
+    const known = versions?.find((version) => version.content === content);
+    if (known) {
+      known.isFirstHand ||= isFirstHand;
+      return false;
+    }
+    const version = { value: valueOf(), content, isFirstHand, wasTaken: false };
+    this.byId.set(key, versions?.toSpliced(MOST_VERSIONS - 1, 1, version) ?? [version]);
+    return true;
   }
 }
 

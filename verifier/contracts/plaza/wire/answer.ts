@@ -65,19 +65,22 @@ function isSet(signal: unknown): boolean {
 }
 
 function signalsError(layer: JsonObject): boolean {
-  return Object.entries(layer).some(
-    ([name, value]) =>
+  return Object.keys(layer).some((name) => {
+    const value = layer[name];
+    return (
       (ERROR_NAME.test(name) && isSet(value)) ||
-      (/^(ok|success)$/i.test(name) && value === false) ||
-      (STATUS_NAME.test(name) && typeof value !== "object" && FAILURE.test(String(value))),
-  );
+      (value === false && /^(ok|success)$/i.test(name)) ||
+      (typeof value !== "object" && STATUS_NAME.test(name) && FAILURE.test(String(value)))
+    );
+  });
 }
 
 /** An unfamiliar code with no result beside it may name a refusal or a success. */
 function isBareCode(layers: readonly JsonObject[]): boolean {
   const said: unknown[] = [];
   for (const layer of layers) {
-    for (const [name, value] of Object.entries(layer)) {
+    for (const name of Object.keys(layer)) {
+      const value = layer[name];
       if (value === null || value === false || layers.includes(value as JsonObject)) continue;
       if (!REMARK_NAME.test(name)) return false;
       said.push(value);

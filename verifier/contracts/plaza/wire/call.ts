@@ -8,7 +8,7 @@ import type { Exchange, Place } from "../../../formats/exchange.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, handlingOfForm } from "./answer.js";
-import { claimsToBePrivate, isOperation } from "./operations.js";
+import { claimsToBePrivate, isOperation, operationNamed } from "./operations.js";
 import { exactMembersOf, readPage, readReceipt, type Page, type Stamp } from "./page.js";
 import { channelsIn, digestsIn, type ChannelReport, type ReportedDigest } from "./reports.js";
 import {
@@ -85,7 +85,8 @@ export class Call implements Submission {
     this.request = request;
     this.reply = reply;
     this.body = request.root && holdsObject(request.root) ? request.root : undefined;
-    const operation = declared ?? this.body?.value["operation"];
+    const named = declared ?? this.body?.value["operation"];
+    const operation = operationNamed(named) ?? named;
     this.operation = typeof operation === "string" ? operation : undefined;
     this.kind =
       isOperation(this.operation) || operation === "status" || operation === "plan"

@@ -29,8 +29,15 @@ const OPENS_WITH_PRIVATE_OPERATION = /^\s*\{\s*"operation"\s*:\s*"private_/;
 const SPEAKS_OF_COMMISSION = /"(commission_expired|renew_current)"\s*:/;
 const OWN_PACKAGE = /\/agent-(private-relay|private-history-reader|plaza-mcp)\.zip/;
 
+const OPERATIONS = new Map<unknown, Operation>(Object.keys(WRITES).map((name) => [name, name as Operation]));
+
+/** Our own copy of the name, which is quicker to compare than a body's, and takes no memory in an event. */
+export function operationNamed(name: unknown): Operation | undefined {
+  return OPERATIONS.get(name);
+}
+
 export function isOperation(name: string | undefined): name is Operation {
-  return name !== undefined && Object.hasOwn(WRITES, name);
+  return OPERATIONS.has(name);
 }
 
 export function isWrite(name: string | undefined): boolean {
