@@ -10,8 +10,8 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { basename, join } from "node:path";
-import { build, type OutputFile } from "esbuild";
+import { basename, join, relative, resolve } from "node:path";
+import { build, type OutputFile, type Plugin } from "esbuild";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import { RULES } from "../verifier/tools/record/allow-list.js";
 
@@ -28,6 +28,26 @@ const ENTRIES = {
 const PROVIDE_REQUIRE =
   'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);';
 
+/**
+ * esbuild makes a chunk for each set of import()s that share some code, which would cut an audit into a hundred files.
+ * Here every import() of our own also brings the audit, so all share it alike, and it stays in one piece.
+ */
+const auditInOnePiece: Plugin = {
+  name: "audit-in-one-piece",
+  setup(plugin) {
+    const audit = JSON.stringify(resolve("verifier/cli/audit.ts"));
+    plugin.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind === "dynamic-import"
+        ? { namespace: "lazy", path: relative(".", join(resolveDir, path)) }
+        : undefined,
+    );
+    plugin.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `import ${audit}; export * from ${JSON.stringify(resolve(path))};`,
+      resolveDir: ".",
+    }));
+  },
+};
+
 /** One build for each entry, so that a command starts from few files and holds no other entry's code. */
 async function bundle(name: string, entry: string): Promise<OutputFile[]> {
   const { outputFiles } = await build({
@@ -42,6 +62,7 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
     // Its ES module build: a chunk made from the CommonJS one would have no named exports.
     alias: { yaml: "./node_modules/yaml/browser/index.js" },
     banner: { js: PROVIDE_REQUIRE },
+    plugins: name === "wireproof" ? [auditInOnePiece] : [],
     write: false,
   });
   return outputFiles;
@@ -99,10 +120,15 @@ function addonText(): string {
   return source.replace('"RULES_AS_JSON"', () => JSON.stringify(rules));
 }
 
+/** esbuild leaves these in patterns, and a single one makes V8 hold the whole file at two bytes a character. */
+function inAscii(code: string): string {
+  return code.replace(/[^\0-\x7f]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 /** By renaming, so that a command which starts during a build never reads half a file. */
 function install({ path, text }: OutputFile): void {
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  writeFileSync(draft, inAscii(text), { mode: text.startsWith("#!") ? 0o755 : 0o644 });
   renameSync(draft, path);
 }
 

@@ -18,14 +18,16 @@ const HEAD_BITS = 21;
 
 const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
 const IS_WORD = Uint8Array.from({ length: 256 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
+const scratch = Buffer.alloc(64 * 1024);
 
 /** A sum over the ASCII words of a text, so that white space, escapes and the order of members do not count. */
 function sumOfWords(text: string): number {
-  // Bytes are several times as quick to read as characters. The space ends the last word.
-  const bytes = Buffer.from(`${text} `);
+  // Bytes are quicker to read than characters. The space ends the last word.
+  const bytes = 3 * text.length < scratch.length - 3 ? scratch : Buffer.alloc(Buffer.byteLength(text) + 1);
+  const length = bytes.write(`${text} `);
   const isWord = IS_WORD;
   let sum = 0;
-  for (let at = 0; at < bytes.length; at++) {
+  for (let at = 0; at < length; at++) {
     let word = 0;
     for (let code; isWord[(code = bytes[at]!)] === 1; at++) word = Math.imul(word ^ code, 0x01000193);
     sum = (sum + Math.imul(word ^ (word >>> 15), 0x2c1b3c6d)) | 0;

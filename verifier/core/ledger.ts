@@ -233,7 +233,9 @@ export class Ledger {
     const [, side, part, member] = (isAdded ? undefined : POINTER.exec(breach.pointer ?? "")) ?? [];
     const premises: Premise[] = claims.flatMap((claim) => claim.premises);
     // A mask may look like anything, even like something that should not be there.
-    const alteration = cited.map((each, index) => citedRecorders[index]?.alterationAt(each.at, "body")).find(Boolean);
+    const alteration = cited
+      .map((each, index) => citedRecorders[index]?.alterationAt(each.at, "body"))
+      .find(Boolean);
     if (alteration) premises.push({ name: "body", standing: "refuted", habit: alteration });
     else if (!isAdded) premises.push({ name: "body" });
     if (part === "url" || part === "headers") {

@@ -60,7 +60,11 @@ export class Scope<Subject> {
     party: Party,
     check: (subject: Self) => Outcome | undefined,
   ): Rule {
-    return this.when(party, () => true, check);
+    const run = (subject: Self, emit: Emit): void => {
+      const outcome = check(subject);
+      if (outcome) emit(outcome, subject);
+    };
+    return { scope: this, party, run };
   }
 
   /** A rule checked on the subjects that it applies to. */

@@ -241,8 +241,19 @@ export class Cryptography {
   }
 
   private judge(signed: Signed, verification: Verification): void {
-    const { at, caller, kind, handling } = signed;
-    this.audit.judge(eachSignature, { verification, ...signed });
+    const { at, caller, handling, kind, own, signature, pointer, content, source } = signed;
+    this.audit.judge(eachSignature, {
+      at,
+      caller,
+      handling,
+      kind,
+      own,
+      signature,
+      pointer,
+      content,
+      source,
+      verification,
+    });
     if (verification !== "verified") return;
     this.audit.noteSignedBody(at);
     if (handling !== "accepted" || this.layoutsJudged.has(kind)) return;

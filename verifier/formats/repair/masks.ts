@@ -44,22 +44,7 @@ export function isMask(value: string): boolean {
 }
 
 /** In long text, searching for each of these is several times as quick as one pattern that has them all. */
-const RARE = [
-  "*",
-  "<",
-  "#",
-  "...",
-  "xxx",
-  "XXX",
-  "HIDDEN",
-  "…",
-  "•",
-  "●",
-  "█",
-  "■",
-  "‹",
-  "«",
-];
+const RARE = ["*", "<", "#", "...", "xxx", "XXX", "HIDDEN", "…", "•", "●", "█", "■", "‹", "«"];
 const BRACKETS = ["[", "{", "(", "%"];
 
 function isFollowed(text: string, part: string, test: (at: number) => boolean): boolean {

@@ -8,7 +8,7 @@ import { bytesAtPath } from "../stored-bytes.js";
 import { pack, Packed, type Message, type WorkerData } from "./packing.js";
 
 /** A weight is roughly the bytes that items take. Each message costs time, and a long backlog memory. */
-const MESSAGE_WEIGHT = 96 * 1024;
+const MESSAGE_WEIGHT = 80 * 1024;
 const MOST_BACKLOG = 5 * MESSAGE_WEIGHT;
 /** A message is copied twice, which for a huge body takes too much memory. */
 const HEAVIEST_MESSAGE = 2 * MIB;

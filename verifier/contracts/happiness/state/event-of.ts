@@ -10,6 +10,7 @@ import {
   membersOf,
   named,
   pointerTo,
+  type JsonObject,
   type Member,
 } from "../../../core/reading/members.js";
 import type { Exchange } from "../../../formats/exchange.js";
@@ -56,14 +57,16 @@ function effectOf(call: Call): Effect {
 function sentCheckin({ sent }: Call): events.SentCheckin | undefined {
   if (sent?.id === undefined) return undefined;
   const value = sent.member.value["projection"] ?? null;
-  const isSent = (lawful: object): boolean =>
-    isObject(value) && Object.entries(lawful).every(([name, each]) => value[name] === each);
+  const isSent = (lawful: object): boolean => {
+    for (const name in lawful) if ((value as JsonObject)[name] !== (lawful as JsonObject)[name]) return false;
+    return true;
+  };
   return {
     id: sent.id,
     content: sent.content,
     digest: sent.digest,
     hasProjection: value !== null,
-    projection: value === null ? undefined : PROJECTIONS.find(isSent),
+    projection: isObject(value) ? PROJECTIONS.find(isSent) : undefined,
     isWellFormed: envelopeFlaw(sent) === undefined,
   };
 }

@@ -51,9 +51,7 @@ export function holdsAddress(member: Member): member is Member<string> {
 /** The account that a reply says it is about. */
 function callerIn(members: readonly Member[]): Member<string> | undefined {
   const addresses = members.filter(holdsAddress);
-  const stated = members.find(
-    (member): member is Member<string> => member.name === "caller" && holdsAddress(member),
-  );
+  const stated = addresses.find(({ name }) => name === "caller");
   return stated ?? (addresses.length === 1 ? addresses[0] : undefined);
 }
 

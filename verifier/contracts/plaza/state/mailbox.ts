@@ -24,7 +24,7 @@ function countsLikePages({ sequence, sequenceName, message }: Send): boolean {
   );
 }
 
-function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held | [] {
+function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held | undefined {
   const shown = [...deliveries, ...sends.filter(({ fact }) => isDone(fact))];
   const heading = shown[0]?.heading;
   const sequences = (trustsReceipts ? shown : deliveries)
@@ -36,7 +36,7 @@ function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held |
     sequences.some((each) => each !== sequences[0]) ||
     shown.some((each) => each.heading !== heading)
   )
-    return [];
+    return undefined;
   return {
     heading,
     proof: shown.reduce((a, b) => (b.fact.end < a.fact.end ? b : a)).fact,
@@ -95,7 +95,10 @@ function mailboxOf(channel: string | undefined, key: string | undefined): string
 
 const mailboxesOf = oncePer(({ facts, history }: Relay): Map<string, Mailbox> => {
   const trustsReceipts = facts.sends.every(countsLikePages);
-  const held = [...facts.messages.values()].flat().flatMap((message) => heldOf(message, trustsReceipts));
+  const held = [...facts.messages.values()]
+    .flat()
+    .map((message) => heldOf(message, trustsReceipts))
+    .filter((each) => each !== undefined);
   const served = new Map<string, Fact>();
   for (const fact of history.each("private_receive"))
     if (fact.data.page?.items.length) served.set(mailboxOf(fact.channel, fact.key), fact);

@@ -93,11 +93,13 @@ export class DataReader {
       const served = servedBundles.map((each) => this.bundle(each, true));
       data.bundles = sentBundle ? [this.bundle(sentBundle, false), ...served] : served;
     }
-    const fingerprints = digests.flatMap(({ kind, id, hex, member }) =>
-      kind === "fingerprint" && hex && FINGERPRINT_NAME.test(member.name)
-        ? { key: this.shared(id), hex: this.shared(hex), pointer: this.shared(pointerTo(member)) }
-        : [],
-    );
+    const fingerprints = digests
+      .filter(({ kind, hex, member }) => kind === "fingerprint" && hex && FINGERPRINT_NAME.test(member.name))
+      .map(({ id, hex = "", member }) => ({
+        key: this.shared(id),
+        hex: this.shared(hex),
+        pointer: this.shared(pointerTo(member)),
+      }));
     if (fingerprints.length > 0) data.fingerprints = fingerprints;
     if (channels.length > 0) {
       data.channels = channels.map(({ id, phase, expiresAt, createdAt, keyIds, member }) => ({
