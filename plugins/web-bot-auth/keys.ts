@@ -1,0 +1,122 @@
+// Public keys: how they are read and named, where they were published, and what verifies under them.
+import { constants, createPublicKey, hash, verify, type KeyObject } from "node:crypto";
+
+export const WELL_KNOWN = "/.well-known/http-message-signatures-directory";
+
+export interface Key {
+  /** RFC 7638. */
+  readonly thumbprint: string;
+  readonly kid: unknown;
+  /** "RSA", or the curve. */
+  readonly family: string;
+  readonly object: KeyObject;
+}
+
+type Json = Readonly<Record<string, unknown>>;
+type Algorithm = readonly [family: string, digest: string | null, options?: object];
+
+export const pss = (saltLength: number): object => ({ padding: constants.RSA_PKCS1_PSS_PADDING, saltLength });
+const RAW_ECDSA = { dsaEncoding: "ieee-p1363" };
+
+/** The asymmetric algorithms of RFC 9421, section 3.3. */
+export const ALGORITHMS = new Map<unknown, Algorithm>([
+  ["ed25519", ["Ed25519", null]],
+  ["rsa-pss-sha512", ["RSA", "sha512", pss(64)]],
+  ["rsa-v1_5-sha256", ["RSA", "sha256"]],
+  ["ecdsa-p256-sha256", ["P-256", "sha256", RAW_ECDSA]],
+  ["ecdsa-p384-sha384", ["P-384", "sha384", RAW_ECDSA]],
+]);
+
+/** A signature without `alg` may also use one of JOSE's (section 3.3.7). */
+const UNNAMED: readonly Algorithm[] = [
+  ...ALGORITHMS.values(),
+  ["RSA", "sha256", pss(32)],
+  ["RSA", "sha384", pss(48)],
+  ["RSA", "sha384"],
+  ["RSA", "sha512"],
+  ["P-521", "sha512", RAW_ECDSA],
+  ["Ed448", null],
+];
+
+/** `options` replace the algorithm's own, to try out a mistake. */
+export function verifies(key: Key, alg: unknown, base: string, bytes: Uint8Array, options?: object): boolean {
+  const named = ALGORITHMS.get(alg);
+  return (named ? [named] : UNNAMED).some(
+    ([family, digest, own]) =>
+      family === key.family &&
+      attempt(() => verify(digest, Buffer.from(base), { key: key.object, ...(options ?? own) }, bytes)),
+  );
+}
+
+/** Undefined where a library refuses what it is given. */
+export function attempt<T>(parse: () => T): T | undefined {
+  try {
+    return parse();
+  } catch {
+    return undefined;
+  }
+}
+
+export function objectOf(value: unknown): Json {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Json) : {};
+}
+
+/** Takes the public members alone, so that a private one goes no further. */
+export function readKey(given: unknown): Key | undefined {
+  const { kty, crv, e, n, x, y, kid } = objectOf(given);
+  const jwk = kty === "RSA" ? { e, kty, n } : kty === "EC" ? { crv, kty, x, y } : { crv, kty, x };
+  const object = attempt(() => createPublicKey({ key: jwk as object as { kty: string }, format: "jwk" }));
+  const family = String(kty === "RSA" ? kty : crv);
+  return object && { thumbprint: hash("sha256", JSON.stringify(jwk), "base64url"), kid, family, object };
+}
+
+/** The entries of a key set, of a client's metadata document, or of what should have been a set. */
+export function entriesIn(document: unknown): unknown[] {
+  const { keys = objectOf(objectOf(document).jwks).keys, kty } = objectOf(document);
+  return [keys ?? (kty || Array.isArray(document) ? document : [])].flat();
+}
+
+export function keysIn(document: unknown): Key[] {
+  return entriesIn(document).flatMap((entry) => readKey(entry) ?? []);
+}
+
+/** Without the scheme, since a recorder behind a TLS terminator writes http. */
+export function addressOf(url: string): string {
+  const parsed = attempt(() => new URL(url));
+  return parsed ? parsed.host + parsed.pathname : "";
+}
+
+/** Where a Signature-Agent's keys may be: at its origin's well-known path, or at that very URL. */
+export function addressesOf(agent: string): string[] {
+  const own = addressOf(agent);
+  return own === "" ? [] : [own.replace(/\/.*/, WELL_KNOWN), own];
+}
+
+export class Keyring {
+  private readonly published = new Map<string, Map<string, Key>>();
+  private readonly links = new Map<string, string>();
+  private readonly anywhere = new Map<unknown, Key>();
+
+  /** The profile's keys speak for any agent. */
+  constructor(readonly given: readonly Key[]) {}
+
+  learn(url: string, document: unknown): void {
+    const address = addressOf(url);
+    const known = this.published.get(address) ?? new Map<string, Key>();
+    this.published.set(address, known);
+    for (const key of keysIn(document)) {
+      known.set(key.thumbprint, key);
+      this.anywhere.set(key.thumbprint, key);
+    }
+    const { jwks_uri: link } = objectOf(document);
+    if (typeof link === "string") this.links.set(address, addressOf(link));
+  }
+
+  /** One origin's keys do not speak for another. A signature that names no agent is only its key's. */
+  of(agents: readonly string[], keyid: unknown): Key[] {
+    const addresses = agents.flatMap(addressesOf).flatMap((each) => [each, this.links.get(each) ?? ""]);
+    const held = addresses.length === 0 ? this.anywhere.get(keyid) : undefined;
+    const published = addresses.flatMap((each) => [...(this.published.get(each)?.values() ?? [])]);
+    return [...(held ? [held] : []), ...published, ...this.given];
+  }
+}
