@@ -7,7 +7,7 @@ import t from "tap";
 import { captureOf } from "../../scripts/bench/capture.js";
 import { plaza } from "../../scripts/bench/plaza.js";
 import { KEYS, LAWFUL, scratchFolder, wireproof as checkedOut } from "../cli/run.js";
-import { COMMANDS, FILES } from "../plugin/tutorial.js";
+import { COMMANDS, FILES } from "../plugins/tutorial.js";
 
 // Neither tap's loader nor the npm script that started it may take part.
 const env = Object.fromEntries(

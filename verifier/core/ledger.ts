@@ -212,7 +212,8 @@ export class Ledger {
   /** A rule sees what is missing, and not always why. */
   private trueGap(gap: Undecided, at: Place): Undecided {
     if (gap === KEY_MISSING && this.probeRecordings.has(recordingOf(at))) return PROBE_KEY_GONE;
-    const isBody = gap === REPLY_BODY_LOST || gap === REQUEST_BODY_LOST;
+    // By its reason, since a plug-in has its own copies of these.
+    const isBody = gap.reason === REPLY_BODY_LOST.reason || gap.reason === REQUEST_BODY_LOST.reason;
     return isBody && this.unread.has(`${at.input} ${at.exchange}`) ? BODY_UNREAD : gap;
   }
 

@@ -61,7 +61,8 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
   const plugin = exported as Plugin;
   const { name, title = name, origins = [] } = plugin;
   const guard = new Guard(name, url);
-  const allowList = { ...KEEP_NOTHING, ...plugin.allowList };
+  const listed = Object.entries(plugin.allowList ?? {}).filter(([, patterns]) => patterns);
+  const allowList = { ...KEEP_NOTHING, ...Object.fromEntries(listed) };
   const clauses = plugin.clauses.map((clause): Clause => {
     if (!("rules" in clause)) return clause;
     const { id, needs = ["exchange"], rules } = clause;

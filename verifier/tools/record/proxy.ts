@@ -139,9 +139,12 @@ export async function relay(route: Route, request: IncomingMessage, response: Se
   }
 
   const headers = headersForTarget(target, method, headerList(request.rawHeaders), body.length);
+  // A signature by RFC 9421 may cover the address at which the client reached the proxy.
+  const { host = "", "signature-input": signed } = request.headers;
+  const noted: HeaderList = signed ? [...headers, ["X-Wireproof-Host", host]] : headers;
   const startedAt = Date.now();
   const record = (outcome: Pick<Observed, "reply" | "failure">): void => {
-    const exchange = { startedAt, durationMs: Date.now() - startedAt, method, headers, body };
+    const exchange = { startedAt, durationMs: Date.now() - startedAt, method, headers: noted, body };
     route.onEntry(harEntryOf({ ...exchange, url: target.origin + path, ...outcome }));
   };
   const timer = setTimeout(() => abort.abort(), timeoutMs);
