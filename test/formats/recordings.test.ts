@@ -34,6 +34,11 @@ t.test("clocks that mislead", async (t) => {
     t.strictSame(await habitsIn(steady(more)), [habit], name);
 });
 
+t.test("a HAR without its durations is damaged, since a fault in the order would go unseen", async (t) => {
+  const report = await auditToy([anything], [steady(() => ({ time: -1 }))]);
+  t.has(report, { outcome: "insufficient", shortfalls: [{ name: "damaged-exchanges" }] });
+});
+
 t.test("clocks that do not", async (t) => {
   const stale = (byName) => (n) => (n % 2 ? { received: { ...dated(-600_000), ...byName } } : {});
   for (const [name, more] of [

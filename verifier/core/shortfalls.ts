@@ -100,6 +100,8 @@ function refusedRequests({ causes, judge }: Results): string[] {
   );
   const neverRan = ({ clause, party, level, isUnproven, grounds }: Cause): boolean => {
     if (party !== "client" || level !== "warning" || isUnproven) return false;
+    // A refusal for the state that it met is that part of the contract at work.
+    if (clause.needs.includes("history")) return false;
     const passed = [...judge.ledger.tallyOf(clause, party).passes.values()];
     return grounds.every(
       ({ handling, about }) =>

@@ -32,6 +32,8 @@ export function toExchange(
     {
       start: start ?? NaN,
       duration: measured(entry.time) || durationIn(entry),
+      // An extract may be of a format that has none, and says what the source lost.
+      owesDuration: !Array.isArray(habits),
       method,
       url: request.url,
       parameters: request.queryString,

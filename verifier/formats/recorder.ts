@@ -109,9 +109,11 @@ export class Recorder {
 
   /** For a habit that shows in how exchanges relate, as a stepped clock does. */
   noteThroughout(habit: Habit, exchanges: number): void {
-    this.habits.set(habit, (this.habits.get(habit) ?? 0) + exchanges);
-    // Without durations fewer things can be put in order, and nothing is put in a wrong one.
-    if (habit !== "no-durations") this.unplacedDamage += exchanges;
+    const known = this.habits.get(habit) ?? 0;
+    // A reader notes each duration that its format owed. A format that has none has lost nothing.
+    if (habit === "no-durations") return void this.habits.set(habit, Math.max(known, exchanges));
+    this.habits.set(habit, known + exchanges);
+    this.unplacedDamage += exchanges;
   }
 
   /** The habit that altered this part of this exchange. */

@@ -14,6 +14,8 @@ export interface RecordedMessage {
 /** One request and its reply, as a format holds them. */
 export interface Recorded extends Pick<Exchange, "start" | "recordedBy" | "provoked" | "probe"> {
   readonly duration: number | undefined;
+  /** The format gives every reply a duration, so a missing one is damage. */
+  readonly owesDuration?: boolean;
   readonly method: string;
   /** Absolute, or a path if a header names the host. */
   readonly url: string;
@@ -80,6 +82,7 @@ export function restoreExchange(recorded: Recorded, at: Place): Exchange | "skip
   const isMocked = recorded.isMocked || (answer && isMock(answer));
   const reply = isMocked ? undefined : answer;
   if (isMocked) repair.habits.push("mocked-reply");
+  if (reply && duration === Infinity && recorded.owesDuration) repair.habits.push("no-durations");
   // An extract's own loss of a body is no news beside what it remembers.
   const habits = recorded.habits
     ? [

@@ -62,7 +62,7 @@ export function entryOf(exchange: Exchange): HarEntry {
     provoked,
   });
   entry.startedDateTime = startTimeOf(start);
-  if (habits.length > 0) entry._wireproof = { ...entry._wireproof, habits };
+  if (habits.length > 0 || (reply && end === Infinity)) entry._wireproof = { ...entry._wireproof, habits };
   if (probe) entry._wireproof = { ...entry._wireproof, probe };
 
   const sent = contentOf(body, headers);
