@@ -1,5 +1,5 @@
 // Public keys: how they are read and named, where they were published, and what verifies under them.
-import { constants, createPublicKey, hash, verify, type KeyObject } from "node:crypto";
+import { constants, createPublicKey, hash, verify, type JsonWebKey, type KeyObject } from "node:crypto";
 
 export const WELL_KNOWN = "/.well-known/http-message-signatures-directory";
 
@@ -64,10 +64,12 @@ export function objectOf(value: unknown): Json {
 /** Takes the public members alone, so that a private one goes no further. */
 export function readKey(given: unknown): Key | undefined {
   const { kty, crv, e, n, x, y, kid } = objectOf(given);
-  const jwk = kty === "RSA" ? { e, kty, n } : kty === "EC" ? { crv, kty, x, y } : { crv, kty, x };
-  const object = attempt(() => createPublicKey({ key: jwk as object as { kty: string }, format: "jwk" }));
-  const family = String(kty === "RSA" ? kty : crv);
-  return object && { thumbprint: hash("sha256", JSON.stringify(jwk), "base64url"), kid, family, object };
+  const key = { kty, crv, e, n, x, y } as JsonWebKey;
+  const object = attempt(() => createPublicKey({ key, format: "jwk" }));
+  // Exported again, since padding or a leading zero would change the thumbprint.
+  const jwk = object?.export({ format: "jwk" });
+  const thumbprint = jwk && hash("sha256", JSON.stringify(jwk, Object.keys(jwk).sort()), "base64url");
+  return object && thumbprint ? { thumbprint, kid, family: jwk.crv ?? "RSA", object } : undefined;
 }
 
 /** The entries of a key set, of a client's metadata document, or of what should have been a set. */

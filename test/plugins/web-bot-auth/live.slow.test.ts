@@ -93,3 +93,21 @@ t.test("a covered credential is not recorded, and nobody is blamed for that", as
   t.has(countsOf(audited(out).report, "signature.valid"), { passed: 3, undecided: 1, violated: 1 });
   assertDiscreet(t, readFileSync(out, "utf8"));
 });
+
+t.test("a client that signs the address of record's proxy is not blamed for it", async (t) => {
+  const { url } = await serve(t, (response) => response.end("ok"));
+  const script = `
+    import { signatureHeaders } from "web-bot-auth";
+    import { signerFromJWK } from "web-bot-auth/crypto";
+    const request = new Request(process.env.WIREPROOF_URL);
+    const times = { created: new Date(), expires: new Date(Date.now() + 60000) };
+    const headers = await signatureHeaders(request, await signerFromJWK(JSON.parse(process.env.KEY)), times);
+    await fetch(request, { headers });`;
+  const env = { KEY: JSON.stringify(ED_JWK) };
+  const { out } = await record(t, [...PLUGIN, "--proxy", url, "--", ...node(script)], { env });
+  const profile = join(scratchFolder(t), "profile.json");
+  writeFileSync(profile, JSON.stringify({ "web-bot-auth": { keys: [ED_JWK] } }));
+  const { stdout, report } = audited(out, "--profile", profile);
+  t.has(countsOf(report, "signature.valid"), { passed: 1, violated: 0 });
+  assertDiscreet(t, stdout);
+});

@@ -119,6 +119,7 @@ t.test("a key comes from its own agent, before or after the request", async (t) 
     [directory(), request()],
     [request(), directory({ body: KEY.jwk })],
     [request(), directory({ body: [KEY.jwk] })],
+    [request(), directory({ body: { keys: [{ ...KEY.jwk, x: `${KEY.jwk.x}=` }] } })],
     [member(`"${AGENT}/keys";type=jwks_uri`), set],
     [
       member(`"${AGENT}/card";type=cimd`),
@@ -127,8 +128,13 @@ t.test("a key comes from its own agent, before or after the request", async (t) 
     ],
     [member(`"${AGENT}/card";type=cimd`), served("/card", { jwks: { keys: [KEY.jwk] } })],
   ];
-  for (const samples of found)
-    t.has(validIn(await judge(samples, { keys: [] })), { passed: 1, undecided: 0 });
+  for (const samples of found) {
+    const report = await judge(samples, { keys: [] });
+    t.strictSame(
+      [validIn(report).passed, findingsIn(report).filter((each) => each.includes("client"))],
+      [1, []],
+    );
+  }
   const unknown = [
     [request()],
     [request(), directory({ origin: "https://else.example" })],
