@@ -16,7 +16,17 @@ import {
 } from "../../../verifier/contract.js";
 import { entriesIn, objectOf, readKey, type Key } from "../keys.js";
 import { examine, holdsMask, signaturesIn, type Signature } from "../signatures.js";
-import { clause, digestFits, isPrivate, LOCAL, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
+import {
+  caution,
+  clause,
+  digestFits,
+  isPrivate,
+  LOCAL,
+  MASKED,
+  OLDER_DRAFT,
+  RECOMMENDED,
+  SKEW,
+} from "./shared.js";
 
 export interface Directory extends Occasion {
   readonly exchange: Exchange;
@@ -147,7 +157,7 @@ function proofHolds(proof: Signature, { exchange, reply, keys }: Directory): Out
 }
 
 export const DIRECTORIES: ClauseDefinition[] = [
-  clause(
+  caution(
     "directory.status",
     "An agent's directory answers 200, without a redirect.",
     [DISCOVERY],
@@ -161,9 +171,9 @@ export const DIRECTORIES: ClauseDefinition[] = [
   ),
   clause("directory.media-type", "The directory has its own media type.", [FORMAT], served(hasMediaType)),
   clause("directory.https", "The directory is served over HTTPS.", [FORMAT], served(usesHttps)),
-  clause("directory.key-set", "The directory is a set of public JWKs.", [FORMAT], served(isKeySet)),
-  clause("directory.signed", "Each key should sign the directory's reply.", [PROOF], served(eachKeySigns)),
-  clause(
+  caution("directory.key-set", "The directory is a set of public JWKs.", [FORMAT], served(isKeySet)),
+  caution("directory.signed", "Each key should sign the directory's reply.", [PROOF], served(eachKeySigns)),
+  caution(
     "directory.proof",
     "Such a proof verifies, covers the request's authority and the body's digest, and has times, a thumbprint and its own tag.",
     [PROOF],

@@ -12,6 +12,7 @@ import {
 import { ALGORITHMS } from "../keys.js";
 import { coverageOf, holdsMask, TAG } from "../signatures.js";
 import {
+  caution,
   clause,
   client,
   digestFits,
@@ -124,7 +125,7 @@ export const PARAMETERS: ClauseDefinition[] = [
     [GENERATING],
     client(namesThumbprint),
   ),
-  clause(
+  caution(
     "signature.tag",
     "The signature's tag is web-bot-auth.",
     [GENERATING],
@@ -132,14 +133,14 @@ export const PARAMETERS: ClauseDefinition[] = [
       signed.parameters.get("tag") === TAG ? PASS : flaw(signed, "The tag is not the string web-bot-auth."),
     ),
   ),
-  clause("signature.lifetime", "A signature should last a day at most.", [GENERATING], timed(lastsADay)),
-  clause(
+  caution("signature.lifetime", "A signature should last a day at most.", [GENERATING], timed(lastsADay)),
+  caution(
     "signature.fresh",
     "A request is sent while its signature lasts, give or take five minutes.",
     ["web-bot-auth#verifier-outcomes"],
     timed(isFresh),
   ),
-  clause(
+  caution(
     "signature.digest",
     "A covered Content-Digest is that of the body.",
     [GENERATING],
@@ -155,7 +156,7 @@ export const PARAMETERS: ClauseDefinition[] = [
       return signed.valid || ALGORITHMS.has(signed.parameters.get("alg")) ? PASS : KEY_UNKNOWN;
     }),
   ),
-  clause(
+  caution(
     "key.no-test-key",
     "The example keys of RFC 9421 stay out of production.",
     ["web-bot-auth#test-and-demonstration-keys"],

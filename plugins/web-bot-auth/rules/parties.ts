@@ -11,6 +11,7 @@ import { authorityOf, identityOf } from "../base.js";
 import { attempt } from "../keys.js";
 import { agentsIn, agentsOf, coverageOf, holdsMask, signaturesIn, type Signature } from "../signatures.js";
 import {
+  caution,
   clause,
   client,
   eachSignature,
@@ -135,7 +136,7 @@ export const PARTIES: ClauseDefinition[] = [
     ["web-bot-auth#multiple-signatures"],
     client(coversWholeChain),
   ),
-  clause(
+  caution(
     "agent.sent",
     "Signature-Agent is a dictionary with a member under the signature's label.",
     [AGENT],
@@ -148,14 +149,14 @@ export const PARTIES: ClauseDefinition[] = [
     [AGENT],
     client(agentIsHttps),
   ),
-  clause(
+  caution(
     "transport.tls",
     "Signatures should be sent, and accepted, only over TLS.",
     ["web-bot-auth#use-of-tls"],
     overTls("client", "A signature was sent without TLS."),
     overTls("server", "A signed request was served without TLS."),
   ),
-  clause(
+  caution(
     "transport.proxy",
     "A proxy in front of the verifier keeps the authority that was signed.",
     ["web-bot-auth#proxies-and-intermediaries"],

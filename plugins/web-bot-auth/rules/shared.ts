@@ -91,3 +91,8 @@ export function flaw(signed: Signed, message: string, { given = [], ...details }
 export function client(check: (signed: Signed) => Outcome | undefined): Rule {
   return eachSignature.always("client", check);
 }
+
+/** A clause whose breach is a warning at most. Each finding gives its own reason for that. */
+export function caution(...parts: Parameters<typeof clause>): ClauseDefinition {
+  return { ...clause(...parts), basis: "inferred" };
+}
