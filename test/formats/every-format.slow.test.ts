@@ -42,6 +42,8 @@ for (const name of ["happiness-lawful", "happiness-faulty", "plaza-lawful"]) {
       startedDateTime: entry.startedDateTime.replace(/\.\d+/, ""),
       time: -1,
       timings: {},
+      // As an extract says that its source had none to lose.
+      _wireproof: { habits: [] },
     }));
     for (const [format, write] of Object.entries(WRITERS)) {
       const same = format === "burp" ? verdictsOf(await auditOf(har(untimed))) : expected;

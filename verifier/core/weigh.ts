@@ -91,7 +91,7 @@ export class Scales {
   }
 
   /**
-   * A server that takes a flawed request, with nothing to show the flaw real, more likely never saw it. And where no
+   * A server that does not refuse a flawed request, with nothing to show the flaw real, more likely never saw it. And where no
    * reply's bytes are right, what is read from any of them is in doubt.
    */
   private suspicionsFrom(grounds: Grounds): [Recorder, Part][] {
@@ -99,7 +99,7 @@ export class Scales {
     if (!recorder || recorder.voucher) return [];
     if (grounds.side === "response")
       return this.spoilsEveryReply(grounds, recorder) ? [[recorder, "body"]] : [];
-    if (grounds.handling !== "accepted" || grounds.side !== "request") return [];
+    if (grounds.handling === "refused" || grounds.side !== "request") return [];
     return (isStated(grounds) ? grounds.premises.filter(isAboutCapture) : []).flatMap((premise) => {
       const flawed = grounds.part === "headers" ? "header" : (grounds.part ?? "body");
       const part = PARTS[premise.name === "contrast" ? flawed : premise.name];
@@ -135,10 +135,7 @@ export class Scales {
       !recorder.keepsHeader(side, header ?? "") &&
       recorder.keepsOnlyCommonHeaders(side);
     // A plain server sends few headers, so that sign yields to anyone's word.
-    if (
-      grounds.recorders.every((each) => (GAPS.has(name) ? each.voucherForAll : each.voucher)) &&
-      !(name === "no-gaps" && this.coverage === "sampled")
-    )
+    if (grounds.recorders.every((each) => (GAPS.has(name) ? each.voucherForAll : each.voucher)))
       return { name, standing: "vouched" };
     return isStripped
       ? { name, standing: "refuted", habit: "stripped-headers" }
