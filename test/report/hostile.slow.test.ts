@@ -30,6 +30,7 @@ const kindOf = (place: string) => place.replace(/(^|\/)\d+(?=\/|$)/g, "");
 const ROUTING = /url\/(origin|path)|method|startedDateTime|mimeType|content-type|operation/i;
 
 const SHARES = 12;
+const KINDS_AT_ONCE = 8;
 
 const tried = new Set<string>();
 
@@ -40,14 +41,21 @@ for (const { path, keys, profile } of CAPTURES) {
   t.test(`${path}, each kind of place in turn`, async (t) => {
     const digests = new Set();
     const untried = kinds.filter((kind) => !tried.has(keys + kind));
-    for (const kind of untried) {
-      tried.add(keys + kind);
-      const subject = await run(poisoned(path, (place) => kindOf(place) === kind));
+    // A few at a time, and far apart, so that one does not hide the next.
+    const stride = Math.ceil(untried.length / KINDS_AT_ONCE);
+    const others = untried.filter((kind) => !ROUTING.test(kind));
+    const batches = [
+      ...untried.filter((kind) => ROUTING.test(kind)).map((kind) => [kind]),
+      ...others.slice(0, stride).map((_, first) => others.filter((_, at) => at % stride === first)),
+    ];
+    for (const batch of batches) {
+      for (const kind of batch) tried.add(keys + kind);
+      const subject = await run(poisoned(path, (place) => batch.includes(kindOf(place))));
       digests.add(subject.inputs[0].sha256);
       // A format sees only the report.
-      if (JSON.stringify(subject).includes(MARK)) await formatsQuoting(subject, gateOf(subject), kind);
+      if (JSON.stringify(subject).includes(MARK)) await formatsQuoting(subject, gateOf(subject), `${batch}`);
     }
-    t.equal(digests.size, untried.length, "each was another capture");
+    t.equal(digests.size, batches.length, "each was another capture");
   });
 
   t.test(`${path}, all places at once, and the file's name`, async (t) => {
