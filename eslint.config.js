@@ -34,7 +34,19 @@ const zones = [
   ...LAYERS.slice(0, -1).flatMap((target, index) =>
     [...LAYERS.slice(index + 1).flat(), "fixtures"].map((from) => ({ target, from })),
   ),
-  { target: ["verifier", "fixtures"], from: ["scripts", "test"] },
+  {
+    target: CONTRACT_NAMES.map((name) => `verifier/contracts/${name}`),
+    from: ["core", "formats", "settings", "plugin", "report"].map((layer) => `verifier/${layer}`),
+    message: "Import it from verifier/contract.ts or contracts/common.",
+  },
+  {
+    target: "plugins",
+    from: "verifier",
+    except: ["contract.ts", "base", "crypto"],
+    message: "A plug-in has only verifier/contract.ts, and the libraries in base/ and crypto/.",
+  },
+  { target: ["verifier", "fixtures"], from: "plugins" },
+  { target: ["verifier", "fixtures", "plugins"], from: ["scripts", "test"] },
   { target: "vectors/adapters", from: ["verifier", "fixtures"] },
 ];
 

@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
-import { getOrCreate } from "../verifier/core/collections.js";
+import { getOrCreate } from "../verifier/base/collections.js";
 import { happiness } from "./bench/happiness.js";
 import { MEASURES, type MeasureName } from "./bench/measures.js";
 import { plaza } from "./bench/plaza.js";

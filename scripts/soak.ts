@@ -9,7 +9,7 @@ import { examine, type Failure, type Subject } from "../fixtures/soak/examine.js
 import type { Simulation } from "../fixtures/soak/simulation.js";
 import { SIMULATIONS } from "../fixtures/soak/simulations.js";
 import { declarationsFor, habitsFor, hasFault, play, shrink, type History } from "../fixtures/soak/soak.js";
-import { getOrCreate } from "../verifier/core/collections.js";
+import { getOrCreate } from "../verifier/base/collections.js";
 import { parseCount } from "./flags.js";
 
 interface Options {

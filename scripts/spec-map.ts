@@ -1,8 +1,8 @@
 // Writes SPEC-MAP.md from the clause catalog and the fixtures' faults.
 import { writeFileSync } from "node:fs";
 import { FAULTS } from "../fixtures/faults.js";
+import { accountFor, LARGEST_GROUP } from "../verifier/contracts/common/drift/accounting.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
-import { accountFor, LARGEST_GROUP } from "../verifier/core/accounting.js";
 import {
   isChecked,
   partiesOf,

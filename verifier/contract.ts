@@ -1,4 +1,4 @@
-// wireproof/contract: all that a contract may use of the engine. docs/plugins.md describes it.
+// wireproof/contract: the interface between a contract and the engine. docs/plugins.md describes it.
 import type { FullReport } from "./core/verdicts.js";
 import type { Sample, TrialOptions } from "./plugin/trial.js";
 
@@ -12,14 +12,34 @@ export type { Check, Derivation, Inspector, Section, Step, Subject } from "./cor
 export type { Body, Exchange, HeaderMap, Place } from "./formats/exchange.js";
 export { parseJsonBody } from "./formats/body.js";
 export { isMasked } from "./formats/repair/masks.js";
-export { dateOf, type Event, type Timed } from "./core/event.js";
-export type { History } from "./core/history.js";
+export {
+  dateOf,
+  deploymentOf,
+  isDone,
+  mayHaveLanded,
+  type Effect,
+  type Event,
+  type Timed,
+} from "./core/event.js";
+export type { History, TimeRange } from "./core/history.js";
+export type { Change, Latch, Possibility, Register } from "./core/register.js";
 
 // Rules and their outcomes.
+export type { Party } from "./core/clause.js";
 export { Scope, type Handling, type Occasion, type Rule } from "./core/rule.js";
-export { inputRule, type Flaw } from "./core/input-rule.js";
-export { breach, lostByRecorder, PASS, undecided, type Outcome, type Undecided } from "./core/outcome.js";
-export { HEADERS_LOST, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./core/gaps.js";
+export { inputRule, type Flaw, type Inspection, type Submission } from "./core/input-rule.js";
+export {
+  breach,
+  isUndecided,
+  lostByRecorder,
+  PASS,
+  passedOn,
+  undecided,
+  type BreachDetails,
+  type Outcome,
+  type Undecided,
+} from "./core/outcome.js";
+export { ANSWER_UNCLEAR, HEADERS_LOST, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./core/gaps.js";
 
 // What a proof rests on.
 export {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { getOrCreate } from "../../verifier/core/collections.js";
+import { getOrCreate } from "../../verifier/base/collections.js";
 import { captureOf, type Capture, type Shape } from "./capture.js";
 import { writeExtreme, type Extreme } from "./extremes.js";
 import { measureNode, REPORT_PEAK, type ProcessRun } from "./process.js";

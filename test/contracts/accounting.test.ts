@@ -6,9 +6,9 @@ import {
   contractMembers,
   isWithin,
   LARGEST_GROUP,
-} from "../../verifier/core/accounting.js";
+} from "../../verifier/contracts/common/drift/accounting.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
-import { sourcesIn } from "../../verifier/core/sources.js";
+import { sourcesIn } from "../../verifier/contracts/common/drift/sources.js";
 
 const membersOf = (contract) => contractMembers([...new Map(sourcesIn("", contract)).keys()]);
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import t from "tap";
 import { isTooComplex, parseJsonBody } from "../../verifier/formats/body.js";
-import { hasDuplicateMembers } from "../../verifier/formats/duplicate-members.js";
+import { hasDuplicateMembers } from "../../verifier/contracts/common/reading/duplicate-members.js";
 import { LIMITS } from "../../verifier/formats/limits.js";
 
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);

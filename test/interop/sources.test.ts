@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import t from "tap";
 import { renderSourceDigests } from "../../scripts/source-digests.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
-import { resolveSource } from "../../verifier/core/sources.js";
+import { resolveSource } from "../../verifier/contracts/common/drift/sources.js";
 import { fast } from "../../verifier/crypto/fast.js";
 
 for (const { name, sha256, topics } of CONTRACTS) {

@@ -1,10 +1,10 @@
 // One exchange that was recorded more than once: in two inputs, or by two recorders that share a file.
 import { crc32 } from "node:zlib";
+import { append, getOrCreate, groupBy } from "../base/collections.js";
+import { countLeading } from "../base/sorted.js";
 import { recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
-import { append, getOrCreate, groupBy } from "./collections.js";
 import { DATE_LAG_MS, dateOf, deploymentOf } from "./event.js";
-import { countLeading } from "./sorted.js";
 
 /** A test of replays has a twin or two and little else, and is no merged file. */
 const FEWEST_MERGED = 3;

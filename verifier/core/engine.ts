@@ -1,6 +1,7 @@
 // The steps of an audit, from inputs to a report.
 import type { Evidence, ReportOptions } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
+import { compare } from "../base/sorted.js";
 import { VERSION } from "../base/version.js";
 import { loadProvider } from "../crypto/providers.js";
 import type { Input } from "../formats/exchange.js";
@@ -13,7 +14,6 @@ import { present, type Cause } from "./findings.js";
 import { fetchExcerpts, readAndJudge, type Reading, type ReadInput } from "./pipeline.js";
 import { describeRecorder } from "./recorders.js";
 import { outcomeOf, shortfallsOf } from "./shortfalls.js";
-import { compare } from "./sorted.js";
 import { clauseResult, type FullReport } from "./verdicts.js";
 
 export interface Job {

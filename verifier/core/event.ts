@@ -1,7 +1,7 @@
 // What outlives an exchange: plain data with digests and a place, and never a body.
 import { memoiseLatest } from "../base/memoise.js";
+import { compare } from "../base/sorted.js";
 import type { Exchange, Place } from "../formats/exchange.js";
-import { compare } from "./sorted.js";
 
 export interface Span {
   readonly start: number;

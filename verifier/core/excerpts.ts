@@ -1,12 +1,12 @@
 // Events keep no bodies, so what a report shows of an exchange is fetched again, for the findings alone.
 import type { ExchangeRef, Excerpt } from "../../reports/report.schema.js";
+import { getOrCreate } from "../base/collections.js";
+import { compare } from "../base/sorted.js";
 import type { CaptureItem, Place } from "../formats/exchange.js";
-import { getOrCreate } from "./collections.js";
 import type { Contract } from "./contract.js";
 import { comparePlaces, deploymentOf } from "./event.js";
 import { evidenceOf, type Cause } from "./findings.js";
 import { redact, redactBody } from "./redact.js";
-import { compare } from "./sorted.js";
 
 export const MOST_EXCERPTS = 500;
 const MOST_EXCERPTS_A_FINDING = 4;

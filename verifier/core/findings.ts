@@ -1,15 +1,15 @@
 // Merges breaches by cause. Their level waits for the end, when each recorder has been seen whole.
 import type { Evidence, Finding, Level } from "../../reports/report.schema.js";
+import { getOrCreate } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
+import { compare } from "../base/sorted.js";
 import { recordingOf, type Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
 import { LIMITS } from "../formats/limits.js";
 import { PREMISES, type Citation, type Premise, type PremiseText } from "./claim.js";
 import type { CheckedClause, Party } from "./clause.js";
-import { getOrCreate } from "./collections.js";
 import { comparePlaces } from "./event.js";
 import type { Breach } from "./outcome.js";
-import { compare } from "./sorted.js";
 import type { Grounds, Scales, Weight } from "./weigh.js";
 
 const MOST_EVIDENCE = 20;

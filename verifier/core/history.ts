@@ -1,9 +1,9 @@
 // One deployment's events. It is the only way for a rule to learn of order or absence, and each answer carries its premises.
+import { getOrCreate, groupBy, lazy } from "../base/collections.js";
 import { recordingOf } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
 import type { Clocks } from "./clocks.js";
-import { getOrCreate, groupBy, lazy } from "./collections.js";
 import { byStart, mayHaveLanded, type Event, type Span, type Timed } from "./event.js";
 import type { Recorders } from "./recorders.js";
 import { Latch, Register, type LatchModel, type RegisterModel, type Stretch } from "./register.js";

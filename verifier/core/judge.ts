@@ -1,9 +1,9 @@
 // One pass over the traffic: it routes each exchange to its contract, assesses the recorders, and gathers the histories.
 import type { ReportOptions } from "../../reports/report.schema.js";
+import { append, getOrCreate } from "../base/collections.js";
 import type { Primitives } from "../crypto/primitives.js";
 import { recordingOf, type BareDocument } from "../formats/exchange.js";
 import { Clocks } from "./clocks.js";
-import { append, getOrCreate } from "./collections.js";
 import {
   clausesOf,
   withHomes,

@@ -1,12 +1,12 @@
 // Runs the rules on whatever the contracts present, and keeps the score.
 import type { ClauseResult } from "../../reports/report.schema.js";
+import { getOrCreate } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
 import { recordingOf, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import type { Side } from "../formats/recorder.js";
 import type { Citation, Premise } from "./claim.js";
 import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
-import { getOrCreate } from "./collections.js";
 import type { Twins } from "./copies.js";
 import type { Timed } from "./event.js";
 import { Findings, type Cause, type SetAside } from "./findings.js";

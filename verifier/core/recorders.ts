@@ -1,8 +1,8 @@
 import type { RecorderResult, ReportOptions } from "../../reports/report.schema.js";
+import { compare } from "../base/sorted.js";
 import { recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import { Recorder, type Voucher } from "../formats/recorder.js";
-import { compare } from "./sorted.js";
 
 export type Coverage = ReportOptions["coverage"];
 

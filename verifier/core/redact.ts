@@ -1,11 +1,10 @@
+import { PRINTABLE_NAME } from "../base/members.js";
 import { parseJsonBody } from "../formats/body.js";
 import type { Body } from "../formats/exchange.js";
 
 /** Whether a member's value is public by the contract. Whatever it does not vouch for is hidden. */
 export type IsPublic = (name: string, value: string | number | boolean) => boolean;
 
-/** Too short for a key in any encoding, and plain enough to print. */
-export const PRINTABLE_NAME = /^[\w.-]{1,32}$/;
 const MOST_MEMBERS = 120;
 const MOST_ITEMS = 3;
 const MOST_DEPTH = 8;

@@ -1,7 +1,7 @@
 // Decides which contract an exchange or a document belongs to, and finds each contract's deployments.
+import { groupBy } from "../base/collections.js";
 import type { BareDocument, Exchange } from "../formats/exchange.js";
 import { isInternalHost } from "../formats/url.js";
-import { groupBy } from "./collections.js";
 import type { Routing } from "./contract.js";
 import { deploymentOf } from "./event.js";
 

@@ -1,8 +1,8 @@
 import type { ClauseResult, Report, Verdict } from "../../reports/report.schema.js";
+import { compare } from "../base/sorted.js";
 import { isChecked, type Clause, type Party } from "./clause.js";
 import type { Tally } from "./ledger.js";
 import { undecided, type Undecided } from "./outcome.js";
-import { compare } from "./sorted.js";
 
 /** A report as this version makes it. The schema also admits those of version 0.1, which lack these members. */
 export type FullReport = Report & Required<Pick<Report, "shortfalls" | "recorders">>;

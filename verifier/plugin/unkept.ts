@@ -1,6 +1,6 @@
 // A recording replaces each value that no allow-list keeps. A plug-in that forgot to list one must not accuse for it.
+import { follow } from "../base/members.js";
 import { lostByRecorder, type Outcome } from "../core/outcome.js";
-import { follow } from "../core/reading/members.js";
 import { parseJsonBody } from "../formats/body.js";
 import type { Exchange } from "../formats/exchange.js";
 import { isMasked } from "../formats/repair/masks.js";

@@ -1,7 +1,7 @@
 // An audit as test cases: one for each duty, and the gate's own.
 import type { ClauseResult } from "../../reports/report.schema.js";
 import type { Gate, UnmetDuty } from "../../reports/statement.schema.js";
-import { groupBy } from "../core/collections.js";
+import { groupBy } from "../base/collections.js";
 import type { FullReport } from "../core/verdicts.js";
 import { describeStanding, dutyKey, judgedFindings, rowsByDuty, type Judged } from "./findings.js";
 import { gateProblems } from "./gate/decide.js";

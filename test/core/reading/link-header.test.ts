@@ -1,5 +1,5 @@
 import t from "tap";
-import { parseLinks } from "../../../verifier/core/reading/link-header.js";
+import { parseLinks } from "../../../verifier/contracts/common/reading/link-header.js";
 
 const link = (target, relations, type?) => ({ target, relations, type });
 

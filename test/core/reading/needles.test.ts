@@ -1,6 +1,11 @@
 import fc from "fast-check";
 import t from "tap";
-import { findInRequest, Needles, spellBytes, spellText } from "../../../verifier/core/reading/needles.js";
+import {
+  findInRequest,
+  Needles,
+  spellBytes,
+  spellText,
+} from "../../../verifier/contracts/common/reading/needles.js";
 import { SEEDED } from "../support.js";
 
 const KEY = Buffer.from(Array.from({ length: 32 }, (_, index) => 255 - index * 7));

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import t from "tap";
-import { Needles } from "../../../verifier/core/reading/needles.js";
+import { Needles } from "../../../verifier/contracts/common/reading/needles.js";
 import { ENDPOINT, SDK_DOWNLOAD } from "../../../fixtures/plaza/contract.js";
 import { Relay } from "../../../fixtures/plaza/relay/index.js";
 import { serve } from "../../../fixtures/serve.js";

@@ -1,6 +1,6 @@
 // What the recorder and the mitmproxy addon must both do. Whatever holds "hush" has to go.
 import { gzipSync } from "node:zlib";
-import { Needles, spellBytes, spellText } from "../../../verifier/core/reading/needles.js";
+import { Needles, spellBytes, spellText } from "../../../verifier/contracts/common/reading/needles.js";
 
 const KEY = Buffer.from(Array.from({ length: 32 }, (_, index) => 255 - index * 7));
 const NOTE = "hush, the café order needs another day";

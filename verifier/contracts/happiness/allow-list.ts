@@ -1,4 +1,5 @@
-import { ANY, LABEL, SHA256, type AllowList } from "../../core/allow-list.js";
+import type { AllowList } from "../../contract.js";
+import { ANY, LABEL, SHA256 } from "../common/built-in.js";
 import { ADDRESS_PATTERN } from "./constructions/address.js";
 
 export const ALLOW_LIST: AllowList = {

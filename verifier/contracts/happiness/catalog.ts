@@ -1,4 +1,4 @@
-import type { Catalog } from "../../core/contract.js";
+import type { Catalog } from "../common/built-in.js";
 import { TOPICS } from "./rules/index.js";
 
 export const CATALOG: Catalog = {

@@ -1,10 +1,7 @@
 // Judges each exchange and bare document by itself, and emits the events that the history rules go by.
-import { getOrCreate } from "../../core/collections.js";
-import type { Audit } from "../../core/contract.js";
-import { deploymentOf } from "../../core/event.js";
-import type { TimeRange } from "../../core/history.js";
-import type { Deferred } from "../../core/verify-ahead.js";
-import type { BareDocument, Exchange } from "../../formats/exchange.js";
+import { getOrCreate } from "../../base/collections.js";
+import { deploymentOf, type Exchange, type TimeRange } from "../../contract.js";
+import type { Audit, BareDocument, Deferred } from "../common/built-in.js";
 import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
 import * as scopes from "./scopes.js";

@@ -1,5 +1,5 @@
-import { clausesOf } from "../../core/contract.js";
-import { follow } from "../../core/reading/members.js";
+import { follow } from "../../base/members.js";
+import { clausesOf } from "../common/built-in.js";
 import type { Edition } from "../common/drift/copy.js";
 import { CATALOG } from "./catalog.js";
 import { OTHER_SOURCES } from "./informative.js";

@@ -1,7 +1,5 @@
 // What outlives an exchange, for the history rules: one plain event, with digests and never a check-in's body.
-import type { Event } from "../../core/event.js";
-import type { Handling } from "../../core/rule.js";
-import type { Place } from "../../formats/exchange.js";
+import type { Event, Handling, Place } from "../../contract.js";
 import type { Projection } from "./schemas/projection.schema.js";
 import type { Discovery } from "./wire/discovery.js";
 import type { Route } from "./wire/routes.js";

@@ -1,4 +1,4 @@
-import type { Contract } from "../../core/contract.js";
+import type { Contract } from "../common/built-in.js";
 import { prepareCopy } from "../common/drift/served.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";

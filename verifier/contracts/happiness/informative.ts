@@ -1,4 +1,4 @@
-import type { OtherSources } from "../../core/accounting.js";
+import type { OtherSources } from "../common/drift/accounting.js";
 import { launch, threats } from "./sources.js";
 
 export const OTHER_SOURCES: OtherSources = {

@@ -1,8 +1,8 @@
 // The user's check-in keys, and the private values that must not be found in the clear.
-import { getOrCreate } from "../../core/collections.js";
-import { isObject } from "../../core/reading/members.js";
-import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
+import { getOrCreate } from "../../base/collections.js";
+import { isObject } from "../../base/members.js";
 import type { Primitives } from "../../crypto/primitives.js";
+import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import { addressOf } from "./constructions/address.js";
 import { deriveCheckinKey } from "./constructions/checkin-cipher.js";
 import type { Keys } from "./settings.js";

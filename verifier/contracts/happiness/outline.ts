@@ -1,7 +1,6 @@
 // What a report may show of an exchange.
-import type { Outline } from "../../core/contract.js";
-import { isCommonPublic } from "../../core/reading/public-forms.js";
-import type { Exchange } from "../../formats/exchange.js";
+import type { Exchange, Outline } from "../../contract.js";
+import { isCommonPublic } from "../common/reading/public-forms.js";
 import { ADDRESS_PATTERN } from "./constructions/address.js";
 
 const ULID = /^[0-9A-HJKMNP-TV-Z]{26}$/i;

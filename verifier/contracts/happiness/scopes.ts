@@ -1,8 +1,7 @@
 // The subjects that Happiness rules are checked on.
-import type { Needles } from "../../core/reading/needles.js";
-import { Scope, type Occasion } from "../../core/rule.js";
-import type { BareDocument, Exchange } from "../../formats/exchange.js";
-import type { HappinessProfile } from "../../settings/profile.schema.js";
+import { Scope, type Exchange, type Occasion } from "../../contract.js";
+import type { BareDocument, HappinessProfile } from "../common/built-in.js";
+import type { Needles } from "../common/reading/needles.js";
 import type { Account } from "./state/account.js";
 import type { Envelopes } from "./state/envelopes.js";
 import type { Service } from "./state/service.js";

@@ -1,9 +1,7 @@
 // Agent Happiness's part of the keys file and of the profile. The schemas in settings/ give their form.
 import { WireproofError } from "../../base/errors.js";
-import type { Settings, SettingsOwner } from "../../core/contract.js";
-import type { KeysFile } from "../../settings/keys.schema.js";
-import type { HappinessProfile } from "../../settings/profile.schema.js";
-import { decodeKey, homeAt, keysAt } from "../../settings/values.js";
+import type { HappinessProfile, KeysFile, Settings, SettingsOwner } from "../common/built-in.js";
+import { decodeKey, homeAt, keysAt } from "../common/settings.js";
 import { isAddress } from "./constructions/address.js";
 
 export interface Keys {

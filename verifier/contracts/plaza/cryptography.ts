@@ -1,16 +1,11 @@
 // Carries each served artifact, signature, digest and seal to its rules: at once if it checks out, and otherwise at the end.
+import { getOrCreate } from "../../base/collections.js";
+import type { JsonObject, Member } from "../../base/members.js";
 import { sharedTexts } from "../../base/memoise.js";
-import { undeclared, type Claim } from "../../core/claim.js";
-import { getOrCreate } from "../../core/collections.js";
-import type { Audit } from "../../core/contract.js";
-import { deploymentOf } from "../../core/event.js";
-import { isUndecided } from "../../core/outcome.js";
-import { mayBeCut } from "../../core/reading/masks.js";
-import type { JsonObject, Member } from "../../core/reading/members.js";
-import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
-import { inTurn, type Deferred } from "../../core/verify-ahead.js";
-import { requireSmallPlaintext } from "../../formats/body.js";
-import type { Exchange } from "../../formats/exchange.js";
+import { deploymentOf, isUndecided, undeclared, type Claim, type Exchange } from "../../contract.js";
+import { inTurn, requireSmallPlaintext, type Audit, type Deferred } from "../common/built-in.js";
+import { mayBeCut } from "../common/reading/masks.js";
+import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { Transcripts } from "./constructions/transcripts.js";

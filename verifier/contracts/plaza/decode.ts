@@ -1,10 +1,7 @@
 // Judges one exchange or document on its own, and turns an exchange into its event.
-import { getOrCreate } from "../../core/collections.js";
-import type { Audit } from "../../core/contract.js";
-import { dateOf, deploymentOf } from "../../core/event.js";
-import type { Deferred } from "../../core/verify-ahead.js";
-import type { BareDocument, Exchange } from "../../formats/exchange.js";
-import type { PlazaProfile } from "../../settings/profile.schema.js";
+import { getOrCreate } from "../../base/collections.js";
+import { dateOf, deploymentOf, type Exchange } from "../../contract.js";
+import type { Audit, BareDocument, Deferred, PlazaProfile } from "../common/built-in.js";
 import { Cryptography } from "./cryptography.js";
 import type { Data, Fact } from "./events.js";
 import { eachClientFile } from "./files/index.js";

@@ -1,6 +1,6 @@
-import { below, isWithin } from "../../core/accounting.js";
-import { clausesOf } from "../../core/contract.js";
-import { follow } from "../../core/reading/members.js";
+import { follow } from "../../base/members.js";
+import { clausesOf } from "../common/built-in.js";
+import { below, isWithin } from "../common/drift/accounting.js";
 import type { Difference } from "../common/drift/compare.js";
 import type { Edition } from "../common/drift/copy.js";
 import { CATALOG } from "./catalog.js";

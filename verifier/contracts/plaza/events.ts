@@ -1,6 +1,5 @@
 // What outlives an exchange, for the history rules: ids, digests and a place, never a body.
-import type { Event } from "../../core/event.js";
-import type { Handling } from "../../core/rule.js";
+import type { Event, Handling } from "../../contract.js";
 import type { Credential } from "./wire/credentials.js";
 import type { Phase } from "./wire/reports.js";
 

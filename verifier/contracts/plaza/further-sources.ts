@@ -1,4 +1,4 @@
-import { below, type OtherSources } from "../../core/accounting.js";
+import { below, type OtherSources } from "../common/drift/accounting.js";
 
 export const FURTHER_SOURCES: OtherSources["further"] = {
   "plaza.request.endpoint": below("/data/commission_recovery/original_runtime_https", "method endpoint"),

@@ -1,4 +1,4 @@
-import { below, type OtherSources } from "../../core/accounting.js";
+import { below, type OtherSources } from "../common/drift/accounting.js";
 import { FURTHER_SOURCES } from "./further-sources.js";
 
 export const OTHER_SOURCES: OtherSources = {

@@ -1,9 +1,7 @@
 // What a report may show of an exchange.
-import type { Outline } from "../../core/contract.js";
-import { isObject } from "../../core/reading/members.js";
-import { isCommonPublic } from "../../core/reading/public-forms.js";
-import { parseJsonBody } from "../../formats/body.js";
-import type { Exchange } from "../../formats/exchange.js";
+import { isObject } from "../../base/members.js";
+import { parseJsonBody, type Exchange, type Outline } from "../../contract.js";
+import { isCommonPublic } from "../common/reading/public-forms.js";
 import { ORIGIN, PROTOCOL, SUITE } from "./constructions/constants.js";
 import { isDownload } from "./wire/operations.js";
 import { idOf } from "./wire/shapes.js";

@@ -1,10 +1,7 @@
 // The subjects that Plaza rules are checked on.
-import type { Claim } from "../../core/claim.js";
-import type { Undecided } from "../../core/outcome.js";
-import type { JsonObject, Member } from "../../core/reading/members.js";
-import type { Needles } from "../../core/reading/needles.js";
-import { Scope, type Occasion } from "../../core/rule.js";
-import type { Exchange } from "../../formats/exchange.js";
+import type { JsonObject, Member } from "../../base/members.js";
+import { Scope, type Claim, type Exchange, type Occasion, type Undecided } from "../../contract.js";
+import type { Needles } from "../common/reading/needles.js";
 import type { Opening } from "./seals/unsealer.js";
 import type { Verification } from "./signatures/checker.js";
 import type { DigestCheck } from "./signatures/digests.js";

@@ -1,8 +1,6 @@
 // Agent Plaza's part of the keys file and of the profile. The schemas in settings/ give their form.
-import type { Settings, SettingsOwner } from "../../core/contract.js";
-import type { KeysFile } from "../../settings/keys.schema.js";
-import type { PlazaProfile } from "../../settings/profile.schema.js";
-import { decodeKey, homeAt, keysAt, originAt } from "../../settings/values.js";
+import type { KeysFile, PlazaProfile, Settings, SettingsOwner } from "../common/built-in.js";
+import { decodeKey, homeAt, keysAt, originAt } from "../common/settings.js";
 import { checkPlazaLayouts } from "./constructions/check-layouts.js";
 
 export type PlazaSettings = Settings<{ readonly x25519: Uint8Array[] }, PlazaProfile>;

@@ -1,7 +1,7 @@
 // Compares a report's findings with those of an earlier one.
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { GateBaseline, GoneFinding } from "../../../reports/statement.schema.js";
-import { append, groupBy } from "../../core/collections.js";
+import { append, groupBy } from "../../base/collections.js";
 import { causeOf, dutyKey, fullLevelOf, rowsByDuty } from "../findings.js";
 
 export interface Baseline {

@@ -1,7 +1,7 @@
 // The duties that a policy or a baseline demands, and that this report does not show to be kept.
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { UnmetDuty } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import { dutyKey, rowsByDuty } from "../findings.js";
 import type { Duty } from "./policy.js";
 

@@ -1,6 +1,6 @@
 // The verdict on every duty: as a picture with one square for each, and as a table.
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import { dutyKey } from "../findings.js";
 import { nextStepLines } from "../text/coverage.js";
 import { counted } from "../text/layout.js";

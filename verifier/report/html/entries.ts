@@ -1,7 +1,7 @@
 // The findings as the page numbers them, and each agent's share of them.
 import type { Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { append } from "../../core/collections.js";
+import { append } from "../../base/collections.js";
 import { agentsOf, GRADES, judgedFindings, type Judged } from "../findings.js";
 import { counted } from "../text/layout.js";
 import { el, element, type Content, type Markup } from "./markup.js";

@@ -1,6 +1,6 @@
 // The exchanges that prove a finding, and how a stateful fault came about.
 import type { Evidence, Excerpt, ExchangeRef, Finding, Report } from "../../../reports/report.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import { whereIs } from "../findings.js";
 import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
 import { bullets, joined } from "./parts.js";

@@ -1,7 +1,7 @@
 // The top of the first screen: the gate's outcome, the recorders, and who is at fault. And the gate's own section.
 import type { Party, Report } from "../../../reports/report.schema.js";
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { describeStanding } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";

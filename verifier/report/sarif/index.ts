@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Location, Log, Result } from "sarif";
 import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { toJson } from "../inert.js";
 import { goneFindings } from "../text/gate.js";

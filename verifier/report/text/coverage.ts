@@ -1,6 +1,6 @@
 // How much was really checked. A duty is one clause as it binds one party.
 import type { ClauseResult, Report, Verdict } from "../../../reports/report.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import { counted, hanging, paragraph, type Paint } from "./layout.js";
 
 const KEYS_FALL_SHORT = "The keys given do not open everything. Add those of any other agents.";

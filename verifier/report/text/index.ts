@@ -1,5 +1,5 @@
 import type { Gate } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { judgedFindings } from "../findings.js";
 import { coverageSections } from "./coverage.js";

@@ -1,7 +1,7 @@
 // The first lines of a report: its outcome, and what it was made from.
 import type { RecorderResult, Report, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { gradeOf, judgedFindings, type Grade } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";

@@ -1,7 +1,7 @@
 // Says where two reports, or two gates, part.
 import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../../reports/report.schema.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import { isRecord } from "../../formats/har.js";
 
 export interface Difference {

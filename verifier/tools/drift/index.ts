@@ -1,4 +1,5 @@
 // What `contract check` and `explain --contract` print about a copy of a contract.
+import { isWithin } from "../../contracts/common/drift/accounting.js";
 import {
   affectedClauses,
   COPY_LIMITS,
@@ -8,10 +9,9 @@ import {
   type Edition,
   type Impact,
 } from "../../contracts/common/drift/copy.js";
+import { resolveSource } from "../../contracts/common/drift/sources.js";
 import { EDITIONS } from "../../contracts/editions.js";
-import { isWithin } from "../../core/accounting.js";
 import type { Clause } from "../../core/clause.js";
-import { resolveSource } from "../../core/sources.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { readTyped } from "../../formats/files/settings-file.js";
 import { inputError } from "../../formats/input-error.js";

@@ -2,9 +2,9 @@
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { audit, auditOpened } from "../../audit.js";
+import { PREFIX, TAGGED_PREFIX } from "../../contracts/common/reading/masks.js";
 import { isChecked } from "../../core/clause.js";
 import { clausesOf, withHomes, type Contract } from "../../core/contract.js";
-import { PREFIX, TAGGED_PREFIX } from "../../core/reading/masks.js";
 import type { FullReport } from "../../core/verdicts.js";
 import type { Body, CaptureItem, Input } from "../../formats/exchange.js";
 import { withInputs } from "../../formats/input.js";

@@ -1,6 +1,6 @@
 // The result of `inspect`, as its JSON gives it. Secrets are taken out here, so that no format can show one.
+import { Needles, spellBytes, spellText } from "../../contracts/common/reading/needles.js";
 import type { Check, Derivation, Section, Step, Subject } from "../../core/inspector.js";
-import { Needles, spellBytes, spellText } from "../../core/reading/needles.js";
 import { decodeUtf8, toHex } from "../../crypto/encodings.js";
 import type { Comparison, Discretion } from "./compare.js";
 

@@ -8,7 +8,7 @@ import {
   TAG_DIGITS,
   TAGGED_PREFIX,
   tagOf,
-} from "../../core/reading/masks.js";
+} from "../../contracts/common/reading/masks.js";
 import { decodeUtf8, toHex } from "../../crypto/encodings.js";
 import { matches, RULES, type Place } from "./allow-list.js";
 import { swapInBody, type Spare } from "./body-places.js";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { getOrCreate } from "../../base/collections.js";
 import { WireproofError } from "../../base/errors.js";
 import type { Draft, Plan, Suite } from "../../contracts/common/vectors/drafts.js";
 import { Rejection, type Op, type Values } from "../../contracts/common/vectors/op.js";
-import { getOrCreate } from "../../core/collections.js";
 import type { Primitives } from "../../crypto/primitives.js";
 import { VECTORS_FORMAT, type Vector, type VectorFile } from "./corpus.js";
 

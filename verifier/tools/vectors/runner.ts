@@ -1,7 +1,7 @@
 // Puts the vectors to an adapter, and pairs each with its answer or with the breach that it caused.
+import { groupBy } from "../../base/collections.js";
 import { WireproofError } from "../../base/errors.js";
 import { hexBytes } from "../../contracts/common/vectors/diagnosis.js";
-import { groupBy } from "../../core/collections.js";
 import { fast } from "../../crypto/fast.js";
 import { clipped, type Adapter, type Breach } from "./adapter.js";
 import { judge, type Case } from "./compare.js";

@@ -1,5 +1,5 @@
 // A run or a comparison for the terminal. Vectors that fail for one cause are shown as one.
-import { groupBy } from "../../core/collections.js";
+import { groupBy } from "../../base/collections.js";
 import { inert } from "../../report/inert.js";
 import { toJunit, type JunitCase, type JunitSuite } from "../../report/junit.js";
 import { counted, field, firstFew, hanging, page, type Paint } from "../../report/text/layout.js";

@@ -1,7 +1,7 @@
 // What differs between two editions of a contract, from their digests alone.
-import { getOrCreate } from "../../../core/collections.js";
-import { sourcesIn } from "../../../core/sources.js";
+import { getOrCreate } from "../../../base/collections.js";
 import { fast } from "../../../crypto/fast.js";
+import { sourcesIn } from "./sources.js";
 
 // What the catalog keeps of a contract in place of its text.
 

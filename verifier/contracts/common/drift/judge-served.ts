@@ -1,6 +1,6 @@
 import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
 import { firstFew } from "../../../report/text/layout.js";
+import { REPLY_BODY } from "../reading/content.js";
 import { affectedClauses, impactsOf, readCopy, tally, type Copy, type Edition } from "./copy.js";
 
 const MOST_NAMED = 20;

@@ -1,7 +1,7 @@
 import type { ValidateFunction } from "ajv";
-import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
 import { fromBase64url, fromHex, parseJson, toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
+import { schemaFlaws, worstFlaw } from "../reading/schema-flaw.js";
 
 export type Values = Record<string, unknown>;
 

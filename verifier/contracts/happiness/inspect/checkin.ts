@@ -1,5 +1,5 @@
-import type { Check, Step } from "../../../core/inspector.js";
-import type { JsonObject } from "../../../core/reading/members.js";
+import type { JsonObject } from "../../../base/members.js";
+import type { Check, Step } from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";

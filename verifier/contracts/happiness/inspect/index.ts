@@ -1,5 +1,5 @@
-import type { Derivation, Inspector, Section, Subject } from "../../../core/inspector.js";
-import { pointerTo } from "../../../core/reading/members.js";
+import { pointerTo } from "../../../base/members.js";
+import type { Derivation, Inspector, Section, Subject } from "../../../contract.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { keyringOf, type Keyring } from "../keyring.js";
 import type { HappinessSettings } from "../settings.js";

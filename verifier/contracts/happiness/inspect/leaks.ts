@@ -1,9 +1,9 @@
 // Why a piece of a request may be private. Each answer is undefined for text of the contract's own form.
 import { isDeepStrictEqual } from "node:util";
-import { isObject } from "../../../core/reading/members.js";
+import { isObject } from "../../../base/members.js";
+import type { Exchange } from "../../../contract.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { GCM_TAG_BYTES } from "../../../crypto/primitives.js";
-import type { Exchange } from "../../../formats/exchange.js";
 import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../common/inspect.js";
 import { ALGORITHM, ENVELOPE_MARKER } from "../constructions/checkin-cipher.js";
 import { PROJECTIONS } from "../constructions/projection.js";

@@ -1,6 +1,5 @@
-import type { Step } from "../../../core/inspector.js";
+import type { Exchange, Step } from "../../../contract.js";
 import { fromAnyBase64, toHex, utf8 } from "../../../crypto/encodings.js";
-import type { Exchange } from "../../../formats/exchange.js";
 import { requestTranscript, SIGNATURE_LABEL } from "../constructions/request-signature.js";
 import type { Call } from "../wire/call.js";
 import type { Authentication } from "../wire/signature.js";

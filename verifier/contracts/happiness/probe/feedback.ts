@@ -1,5 +1,5 @@
 // Feedback goes to the apex that the user gave. The status URL in a receipt is never used.
-import { named } from "../../../core/reading/members.js";
+import { named } from "../../../base/members.js";
 import type { Call } from "../wire/call.js";
 import { APP_NAME, FEEDBACK_PATH } from "../wire/routes.js";
 import type { Agent, Callers } from "./agent.js";

@@ -1,6 +1,6 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import { readOwnSettings, type KeysSource, type ProfileSource } from "../../../settings/index.js";
+import { readOwnSettings, type KeysSource, type ProfileSource } from "../../common/commands.js";
 import type { Permit, Plan, Prober, Task } from "../../common/probe.js";
 import { addressOf } from "../constructions/address.js";
 import { SETTINGS, type Keys } from "../settings.js";

@@ -1,6 +1,6 @@
 import { SECOND_MS } from "../../../base/time.js";
-import { describeStatus } from "../../../core/reading/describe.js";
 import { Skip, type Prober, type ProbeRequest } from "../../common/probe.js";
+import { describeStatus } from "../../common/reading/describe.js";
 import { callOfExchange, type Call, type Reader } from "../wire/call.js";
 import { routeOf } from "../wire/routes.js";
 

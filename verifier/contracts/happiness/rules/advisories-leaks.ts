@@ -1,9 +1,8 @@
 // What one check-in gives away without its key, and the public aggregate about the agents in it.
-import type { CheckedClause } from "../../../core/clause.js";
-import { repeats } from "../../../core/collections.js";
-import { breach } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
-import type { Occasion } from "../../../core/rule.js";
+import { repeats } from "../../../base/collections.js";
+import { breach, type Occasion } from "../../../contract.js";
+import type { CheckedClause } from "../../common/built-in.js";
+import { REPLY_BODY, REQUEST_BODY } from "../../common/reading/content.js";
 import type { Published } from "../events.js";
 import { eachCall, eachCheckin, eachOwner, eachService } from "../scopes.js";
 import { consent, format, threats } from "../sources.js";

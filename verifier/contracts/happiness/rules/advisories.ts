@@ -1,15 +1,19 @@
 // Weaknesses that remain when the contract is kept: withdrawals that fail or do not last, and signatures that prove little.
 // A report may travel further than its capture, so no advisory shows a value, a length or a count of answers.
-import type { Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { breach, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
-import type { Occasion, Rule } from "../../../core/rule.js";
-import { countLeading } from "../../../core/sorted.js";
+import { countLeading } from "../../../base/sorted.js";
+import {
+  breach,
+  isDone,
+  type Claim,
+  type Exchange,
+  type Occasion,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
 import { startsWithWeakPoint } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import type { Topic } from "../../common/built-in.js";
+import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import type { HappinessEvent } from "../events.js";
 import { eachCaller, eachSignature } from "../scopes.js";
 import { consent, format, privateData, threats, transport } from "../sources.js";

@@ -1,12 +1,17 @@
+import { named, pointerTo } from "../../../base/members.js";
 import { parseDate } from "../../../base/time.js";
-import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { unlocated } from "../../../core/gaps.js";
-import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
-import { describe, describeStatus } from "../../../core/reading/describe.js";
-import { named, pointerTo } from "../../../core/reading/members.js";
-import type { Rule } from "../../../core/rule.js";
+import {
+  breach,
+  ourReading,
+  PASS,
+  passedOn,
+  RIGHT_ELSEWHERE,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import { unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
+import { describe, describeStatus } from "../../common/reading/describe.js";
 import { isMonday } from "../constructions/week.js";
 import { eachCall } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";

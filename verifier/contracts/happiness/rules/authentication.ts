@@ -1,11 +1,21 @@
-import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Party, Topic } from "../../../core/clause.js";
-import { ANSWER_UNCLEAR, HEADERS_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { STATUS } from "../../../core/reading/content.js";
-import { describe, describeStatus } from "../../../core/reading/describe.js";
-import { pointerTo } from "../../../core/reading/members.js";
-import type { Rule } from "../../../core/rule.js";
+import { pointerTo } from "../../../base/members.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  EXACT_BYTES,
+  HEADERS_LOST,
+  ourReading,
+  PASS,
+  REQUEST_BODY_LOST,
+  RIGHT_ELSEWHERE,
+  undecided,
+  type Outcome,
+  type Party,
+  type Rule,
+} from "../../../contract.js";
+import { GUARDED, type Topic } from "../../common/built-in.js";
+import { STATUS } from "../../common/reading/content.js";
+import { describe, describeStatus } from "../../common/reading/describe.js";
 import type { PublicEvent } from "../events.js";
 import { eachService, eachSignature } from "../scopes.js";
 import { feedback, format, privateData, threats, transport } from "../sources.js";

@@ -1,13 +1,10 @@
+import { isObject, type JsonObject } from "../../../base/members.js";
 import { DAY_MS, isUsualTime, MINUTE_MS, parseTime } from "../../../base/time.js";
-import { ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { KEY_MISSING } from "../../../core/gaps.js";
-import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { isObject, type JsonObject } from "../../../core/reading/members.js";
-import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
-import type { Rule } from "../../../core/rule.js";
+import { breach, ourReading, PASS, type BreachDetails, type Outcome, type Rule } from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
+import { KEY_MISSING, type Topic } from "../../common/built-in.js";
+import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCheckin } from "../scopes.js";

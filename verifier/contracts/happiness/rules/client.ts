@@ -1,14 +1,20 @@
 // Duties that bind only the contract's own programs: the reference client, its example and the canary.
-import { EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { repeats } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { REPLY_BODY_LOST, REQUEST_BODY_LOST, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_URL } from "../../../core/reading/content.js";
-import { isObject, membersOf, named, pointerTo } from "../../../core/reading/members.js";
-import { isLoopback } from "../../../core/router.js";
-import type { Rule } from "../../../core/rule.js";
+import { repeats } from "../../../base/collections.js";
+import { isObject, membersOf, named, pointerTo } from "../../../base/members.js";
+import {
+  breach,
+  EXACT_BYTES,
+  isDone,
+  ourReading,
+  PASS,
+  REPLY_BODY_LOST,
+  REQUEST_BODY_LOST,
+  type Claim,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import { isLoopback, STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REQUEST_URL } from "../../common/reading/content.js";
 import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";

@@ -1,11 +1,9 @@
+import { holdsText, isObject, pointerTo, type Member } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import type { Topic } from "../../../core/clause.js";
-import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
-import { inputRule, type Flaw } from "../../../core/input-rule.js";
-import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
-import { holdsText, isObject, pointerTo, type Member } from "../../../core/reading/members.js";
-import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
+import { breach, inputRule, PASS, type BreachDetails, type Flaw, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
+import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { keepsRevision, type ConsentEvent } from "../events.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";

@@ -1,10 +1,16 @@
-import { ourReading, shownBy, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
-import { describeStatus } from "../../../core/reading/describe.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  isDone,
+  ourReading,
+  PASS,
+  shownBy,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
+import { describeStatus } from "../../common/reading/describe.js";
 import type { CreateEvent, SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats, transport } from "../sources.js";

@@ -1,14 +1,22 @@
+import { oncePer } from "../../../base/collections.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { derived, EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { oncePer } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { inputRule } from "../../../core/input-rule.js";
-import { breach, PASS, passedOn, type Outcome } from "../../../core/outcome.js";
-import { STATUS } from "../../../core/reading/content.js";
-import { describe, describeStatus } from "../../../core/reading/describe.js";
-import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
-import type { Occasion } from "../../../core/rule.js";
+import {
+  breach,
+  derived,
+  EXACT_BYTES,
+  inputRule,
+  isDone,
+  ourReading,
+  PASS,
+  passedOn,
+  type Claim,
+  type Occasion,
+  type Outcome,
+} from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { STATUS } from "../../common/reading/content.js";
+import { describe, describeStatus } from "../../common/reading/describe.js";
+import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { isUlid } from "../constructions/ulid.js";
 import {
   isPage,

@@ -1,12 +1,17 @@
-import { EXACT_BYTES, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { unlocated } from "../../../core/gaps.js";
-import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
-import { describeDigest } from "../../../core/reading/describe.js";
-import { mayBeMask } from "../../../core/reading/masks.js";
-import { pointerTo } from "../../../core/reading/members.js";
-import type { Occasion } from "../../../core/rule.js";
+import { pointerTo } from "../../../base/members.js";
+import {
+  breach,
+  EXACT_BYTES,
+  PASS,
+  RIGHT_ELSEWHERE,
+  undecided,
+  type Occasion,
+  type Outcome,
+} from "../../../contract.js";
+import { unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
+import { describeDigest } from "../../common/reading/describe.js";
+import { mayBeMask } from "../../common/reading/masks.js";
 import { diagnoseDigest } from "../diagnosis/digest.js";
 import type { Version } from "../events.js";
 import { eachCall, eachCaller, eachOwner } from "../scopes.js";

@@ -1,13 +1,18 @@
+import { holdsText, named, pathOf } from "../../../base/members.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { REPLY_BODY_LOST, unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
-import { describeDigest, describeStatus } from "../../../core/reading/describe.js";
-import { holdsText, named, pathOf } from "../../../core/reading/members.js";
-import { isLoopback } from "../../../core/router.js";
+import {
+  breach,
+  EXACT_BYTES,
+  ourReading,
+  PASS,
+  REPLY_BODY_LOST,
+  RIGHT_ELSEWHERE,
+  type Outcome,
+} from "../../../contract.js";
+import { isLoopback, unlocated, type Topic } from "../../common/built-in.js";
 import { editionClause } from "../../common/drift/served.js";
+import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
+import { describeDigest, describeStatus } from "../../common/reading/describe.js";
 import type { HappinessEvent, PublicEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback, transport } from "../sources.js";

@@ -1,8 +1,7 @@
-import type { Topic } from "../../../core/clause.js";
-import { inputRule, type Flaw } from "../../../core/input-rule.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import type { Rule } from "../../../core/rule.js";
-import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
+import { inputRule, type Flaw, type Rule } from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
+import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { eachCall } from "../scopes.js";
 import { consent, format } from "../sources.js";
 import { digestOmitsProjection } from "../state/envelopes.js";

@@ -1,12 +1,23 @@
-import { derived, RIGHT_ELSEWHERE, undeclared, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { groupBy, oncePer } from "../../../core/collections.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
-import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
-import { describe, describeStatus } from "../../../core/reading/describe.js";
-import { named, pointerTo } from "../../../core/reading/members.js";
+import { groupBy, oncePer } from "../../../base/collections.js";
+import { named, pointerTo } from "../../../base/members.js";
+import {
+  breach,
+  derived,
+  inputRule,
+  isDone,
+  mayHaveLanded,
+  PASS,
+  RIGHT_ELSEWHERE,
+  undecided,
+  undeclared,
+  type Claim,
+  type Inspection,
+  type Outcome,
+  type Submission,
+} from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { REPLY_BODY, REQUEST_BODY, STATUS } from "../../common/reading/content.js";
+import { describe, describeStatus } from "../../common/reading/describe.js";
 import { isFetch, type FeedbackEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback } from "../sources.js";

@@ -1,16 +1,23 @@
-import { DECRYPTED, EXACT_BYTES, ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
-import { inputRule, type Flaw } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_BODY, REQUEST_URL, STATUS } from "../../../core/reading/content.js";
-import { describe, describeStatus } from "../../../core/reading/describe.js";
-import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
-import { readingsOf } from "../../../core/reading/needles.js";
-import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
+import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../../base/members.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  EXACT_BYTES,
+  inputRule,
+  ourReading,
+  PASS,
+  REPLY_BODY_LOST,
+  type Flaw,
+  type Outcome,
+} from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, fromHex } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
+import { DECRYPTED, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY, REQUEST_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
+import { describe, describeStatus } from "../../common/reading/describe.js";
+import { readingsOf } from "../../common/reading/needles.js";
+import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { addressOf } from "../constructions/address.js";
 import type { FeedbackEvent } from "../events.js";
 import { CIPHERTEXT } from "../keyring.js";

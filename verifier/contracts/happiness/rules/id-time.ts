@@ -1,20 +1,18 @@
+import { childOf, pointerTo } from "../../../base/members.js";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
-import { ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
-import type { TimeRange } from "../../../core/history.js";
 import {
+  ANSWER_UNCLEAR,
   breach,
-  GUARDED,
+  isDone,
+  ourReading,
   PASS,
-  recordedRight,
   type BreachDetails,
   type Outcome,
-} from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { describeDuration } from "../../../core/reading/describe.js";
-import { childOf, pointerTo } from "../../../core/reading/members.js";
+  type TimeRange,
+} from "../../../contract.js";
+import { GUARDED, recordedRight, SERVER_CLOCK_UNKNOWN, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
+import { describeDuration } from "../../common/reading/describe.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { format } from "../sources.js";

@@ -1,13 +1,19 @@
+import { repeats } from "../../../base/collections.js";
+import { pointerTo } from "../../../base/members.js";
 import { formatTime } from "../../../base/time.js";
-import { ourReading, undeclared } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { repeats } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
-import { describeStatus } from "../../../core/reading/describe.js";
-import { pointerTo } from "../../../core/reading/members.js";
-import type { Rule } from "../../../core/rule.js";
+import {
+  breach,
+  isDone,
+  ourReading,
+  PASS,
+  undecided,
+  undeclared,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
+import { describeStatus } from "../../common/reading/describe.js";
 import { isAddress } from "../constructions/address.js";
 import { isConsent, isCreate, type HappinessEvent } from "../events.js";
 import { eachService } from "../scopes.js";

@@ -1,9 +1,15 @@
-import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { describeDuration } from "../../../core/reading/describe.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  EXACT_BYTES,
+  isDone,
+  ourReading,
+  PASS,
+  undecided,
+  type Outcome,
+} from "../../../contract.js";
+import { GUARDED, type Topic } from "../../common/built-in.js";
+import { describeDuration } from "../../common/reading/describe.js";
 import type { HappinessEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { launch, threats, transport } from "../sources.js";

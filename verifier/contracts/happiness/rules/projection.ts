@@ -1,10 +1,7 @@
-import { ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { isObject, type JsonObject } from "../../../core/reading/members.js";
+import { isObject, type JsonObject } from "../../../base/members.js";
+import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import type { HappinessEvent } from "../events.js";

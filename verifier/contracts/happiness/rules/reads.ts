@@ -1,12 +1,17 @@
-import { EXACT_BYTES, ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { oncePer } from "../../../core/collections.js";
-import { mayHaveLanded } from "../../../core/event.js";
-import { unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, REQUEST_URL } from "../../../core/reading/content.js";
-import { describe } from "../../../core/reading/describe.js";
-import { named, pointerTo, type Member } from "../../../core/reading/members.js";
+import { oncePer } from "../../../base/collections.js";
+import { named, pointerTo, type Member } from "../../../base/members.js";
+import {
+  breach,
+  EXACT_BYTES,
+  mayHaveLanded,
+  ourReading,
+  PASS,
+  type BreachDetails,
+  type Outcome,
+} from "../../../contract.js";
+import { unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY, REQUEST_URL } from "../../common/reading/content.js";
+import { describe } from "../../common/reading/describe.js";
 import { isAddress } from "../constructions/address.js";
 import { pointerToRecord, type PageEvent } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";

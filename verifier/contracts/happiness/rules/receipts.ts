@@ -1,13 +1,18 @@
+import { pointerTo, type Member } from "../../../base/members.js";
 import { parseDate, timeOf } from "../../../base/time.js";
-import { EXACT_BYTES, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { DATE_LAG_MS, dateOf, isDone } from "../../../core/event.js";
-import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
-import { describe } from "../../../core/reading/describe.js";
-import { pointerTo, type Member } from "../../../core/reading/members.js";
-import type { Occasion } from "../../../core/rule.js";
+import {
+  breach,
+  dateOf,
+  EXACT_BYTES,
+  isDone,
+  PASS,
+  RIGHT_ELSEWHERE,
+  type Occasion,
+  type Outcome,
+} from "../../../contract.js";
+import { DATE_LAG_MS, SERVER_CLOCK_UNKNOWN, unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
+import { describe } from "../../common/reading/describe.js";
 import { isAddress } from "../constructions/address.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { DeleteEvent } from "../events.js";

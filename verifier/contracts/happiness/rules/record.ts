@@ -1,10 +1,8 @@
-import { EXACT_BYTES, RIGHT_ELSEWHERE, shownBy } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { describe, describeKind } from "../../../core/reading/describe.js";
-import { mayBeMask } from "../../../core/reading/masks.js";
-import { childOf, holdsObject, isObject, named, pointerTo } from "../../../core/reading/members.js";
+import { childOf, holdsObject, isObject, named, pointerTo } from "../../../base/members.js";
+import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, shownBy, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
+import { describe, describeKind } from "../../common/reading/describe.js";
+import { mayBeMask } from "../../common/reading/masks.js";
 import { weekStart } from "../constructions/week.js";
 import { pointerToRecord, type Version } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";

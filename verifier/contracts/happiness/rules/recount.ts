@@ -1,9 +1,6 @@
-import type { Topic } from "../../../core/clause.js";
-import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
-import type { TimeRange } from "../../../core/history.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
-import type { Occasion } from "../../../core/rule.js";
+import { breach, PASS, type Occasion, type Outcome, type TimeRange } from "../../../contract.js";
+import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Published } from "../events.js";
 import { eachService } from "../scopes.js";

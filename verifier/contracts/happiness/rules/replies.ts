@@ -1,10 +1,16 @@
-import { EXACT_BYTES, HEADERS_STRIPPED, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { REPLY_BODY_LOST } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
-import { describeKind, describeStatus } from "../../../core/reading/describe.js";
-import { pointerTo } from "../../../core/reading/members.js";
+import { pointerTo } from "../../../base/members.js";
+import {
+  breach,
+  EXACT_BYTES,
+  ourReading,
+  PASS,
+  REPLY_BODY_LOST,
+  RIGHT_ELSEWHERE,
+  type Outcome,
+} from "../../../contract.js";
+import { HEADERS_STRIPPED, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
+import { describeKind, describeStatus } from "../../common/reading/describe.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";

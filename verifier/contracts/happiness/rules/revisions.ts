@@ -1,10 +1,18 @@
-import { derived, despiteGaps, ourReading, shownBy, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { STATUS } from "../../../core/reading/content.js";
-import { describeStatus } from "../../../core/reading/describe.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  derived,
+  isDone,
+  mayHaveLanded,
+  ourReading,
+  PASS,
+  shownBy,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { despiteGaps, STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
+import { STATUS } from "../../common/reading/content.js";
+import { describeStatus } from "../../common/reading/describe.js";
 import { isConsent, keepsRevision, type Consent, type ConsentEvent, type PageEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";

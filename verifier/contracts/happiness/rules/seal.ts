@@ -1,9 +1,16 @@
-import { DECRYPTED, EXACT_BYTES, ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { repeats } from "../../../core/collections.js";
-import { KEY_MISSING } from "../../../core/gaps.js";
-import { breach, PASS, undecided, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import type { Occasion } from "../../../core/rule.js";
+import { repeats } from "../../../base/collections.js";
+import {
+  breach,
+  EXACT_BYTES,
+  ourReading,
+  PASS,
+  undecided,
+  type BreachDetails,
+  type Claim,
+  type Occasion,
+  type Outcome,
+} from "../../../contract.js";
+import { DECRYPTED, KEY_MISSING, type Topic } from "../../common/built-in.js";
 import { eachCall, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Envelopes, Sealing } from "../state/envelopes.js";

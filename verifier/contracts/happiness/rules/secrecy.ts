@@ -1,10 +1,8 @@
-import { DECRYPTED } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { KEY_MISSING, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
-import { findInRequest } from "../../../core/reading/needles.js";
+import { membersOf, pointerTo, type Member } from "../../../base/members.js";
+import { breach, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
+import { DECRYPTED, KEY_MISSING, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
+import { findInRequest } from "../../common/reading/needles.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
 import { claim, format, threats } from "../sources.js";

@@ -1,12 +1,17 @@
 // Helpers that several rule files use.
-import { ourReading, type Claim } from "../../../core/claim.js";
-import { REPLY_BODY_LOST, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import type { Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import type { Member } from "../../../core/reading/members.js";
-import type { Rule } from "../../../core/rule.js";
-import type { HappinessProfile } from "../../../settings/profile.schema.js";
+import type { Member } from "../../../base/members.js";
+import {
+  ourReading,
+  REPLY_BODY_LOST,
+  REQUEST_BODY_LOST,
+  type Claim,
+  type Flaw,
+  type Inspection,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import type { HappinessProfile } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import type { Route } from "../wire/routes.js";

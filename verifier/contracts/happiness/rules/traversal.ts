@@ -1,10 +1,16 @@
-import { ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { unlocated } from "../../../core/gaps.js";
-import { breach, PASS, undecided, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
-import { describe } from "../../../core/reading/describe.js";
-import { pointerTo } from "../../../core/reading/members.js";
+import { pointerTo } from "../../../base/members.js";
+import {
+  breach,
+  ourReading,
+  PASS,
+  undecided,
+  type BreachDetails,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
+import { describe } from "../../common/reading/describe.js";
 import { pointerToRecord } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";

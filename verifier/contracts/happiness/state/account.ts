@@ -1,10 +1,15 @@
 // One caller's requests to one deployment, in order of start, and the states that they may have met.
-import { shownBy, type Claim } from "../../../core/claim.js";
-import { groupBy, lazy, repeats } from "../../../core/collections.js";
-import { byStart, isDone, mayHaveLanded, type Timed } from "../../../core/event.js";
-import type { History } from "../../../core/history.js";
-import type { Occasion } from "../../../core/rule.js";
-import { recordingOf } from "../../../formats/exchange.js";
+import { groupBy, lazy, repeats } from "../../../base/collections.js";
+import {
+  isDone,
+  mayHaveLanded,
+  shownBy,
+  type Claim,
+  type History,
+  type Occasion,
+  type Timed,
+} from "../../../contract.js";
+import { byStart, recordingOf } from "../../common/built-in.js";
 import { envelopesAt } from "../decode.js";
 import type * as events from "../events.js";
 import {

@@ -1,8 +1,15 @@
 // Which consent of one caller may be in force, at any time.
-import { derived, despiteGaps, shownBy, type Claim } from "../../../core/claim.js";
-import { groupBy, lazy } from "../../../core/collections.js";
-import type { Timed } from "../../../core/event.js";
-import type { Change, Possibility, Register } from "../../../core/register.js";
+import { groupBy, lazy } from "../../../base/collections.js";
+import {
+  derived,
+  shownBy,
+  type Change,
+  type Claim,
+  type Possibility,
+  type Register,
+  type Timed,
+} from "../../../contract.js";
+import { despiteGaps } from "../../common/built-in.js";
 import { isPage, NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
 import type { Account, Attempt } from "./account.js";
 import { HANDLER_CAP_MS, isExact, rangeAt } from "./records.js";

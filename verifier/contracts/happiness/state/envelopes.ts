@@ -1,6 +1,6 @@
 // Each distinct envelope of one owner is opened once and hashed once, however often it is sent or served.
-import { append } from "../../../core/collections.js";
-import type { Occasion } from "../../../core/rule.js";
+import { append } from "../../../base/collections.js";
+import type { Occasion } from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { PROJECTIONS } from "../constructions/projection.js";

@@ -1,8 +1,4 @@
 // Turns a call into its event.
-import { sharedTexts } from "../../../base/memoise.js";
-import { timeOf } from "../../../base/time.js";
-import { ageOf, dateOf, deploymentOf, type Effect } from "../../../core/event.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
 import {
   holdsArray,
   holdsText,
@@ -12,9 +8,12 @@ import {
   pointerTo,
   type JsonObject,
   type Member,
-} from "../../../core/reading/members.js";
-import type { Exchange } from "../../../formats/exchange.js";
-import { HABITS } from "../../../formats/habits.js";
+} from "../../../base/members.js";
+import { sharedTexts } from "../../../base/memoise.js";
+import { timeOf } from "../../../base/time.js";
+import { dateOf, deploymentOf, type Effect, type Exchange } from "../../../contract.js";
+import { ageOf, HABITS } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";
 import { isMonday } from "../constructions/week.js";

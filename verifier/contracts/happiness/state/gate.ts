@@ -1,11 +1,9 @@
 // Intake is state that a release may change, so each request is judged by the discovery seen around it.
+import { groupBy, oncePer } from "../../../base/collections.js";
+import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { derived, ourReading, type Claim } from "../../../core/claim.js";
-import { groupBy, oncePer } from "../../../core/collections.js";
-import type { History } from "../../../core/history.js";
-import type { Occasion } from "../../../core/rule.js";
-import { countLeading } from "../../../core/sorted.js";
-import { recordingOf } from "../../../formats/exchange.js";
+import { derived, ourReading, type Claim, type History, type Occasion } from "../../../contract.js";
+import { recordingOf } from "../../common/built-in.js";
 import { isConsent, isCreate, isDelete, isPage, type HappinessEvent } from "../events.js";
 import type { Service } from "./service.js";
 

@@ -1,11 +1,17 @@
 // What may be stored under each of one caller's ids, at any time.
+import { getOrCreate } from "../../../base/collections.js";
+import { compare } from "../../../base/sorted.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { derived, shownBy, type Claim } from "../../../core/claim.js";
-import { getOrCreate } from "../../../core/collections.js";
-import type { Timed } from "../../../core/event.js";
-import type { TimeRange } from "../../../core/history.js";
-import type { Change, Possibility, Register } from "../../../core/register.js";
-import { compare } from "../../../core/sorted.js";
+import {
+  derived,
+  shownBy,
+  type Change,
+  type Claim,
+  type Possibility,
+  type Register,
+  type Timed,
+  type TimeRange,
+} from "../../../contract.js";
 import { idOf, isDelete, isPage, type CreateEvent, type HappinessEvent, type Version } from "../events.js";
 import type { Account } from "./account.js";
 

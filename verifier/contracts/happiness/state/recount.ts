@@ -1,10 +1,8 @@
 // Bounds each count of an aggregate by when each check-in surely counted, and when it possibly did.
-import { derived, type Claim } from "../../../core/claim.js";
-import { getOrCreate, groupBy, lazy } from "../../../core/collections.js";
-import { isDone, mayHaveLanded, type Span, type Timed } from "../../../core/event.js";
-import { countLeading } from "../../../core/sorted.js";
-import { SpanCounter, SpanIndex, union } from "../../../core/spans.js";
-import { recordingOf } from "../../../formats/exchange.js";
+import { getOrCreate, groupBy, lazy } from "../../../base/collections.js";
+import { countLeading } from "../../../base/sorted.js";
+import { derived, isDone, mayHaveLanded, type Claim, type Timed } from "../../../contract.js";
+import { recordingOf, SpanCounter, SpanIndex, union, type Span } from "../../common/built-in.js";
 import { weekStart } from "../constructions/week.js";
 import { idOf, isConsent, isCreate, isDelete, type CreateEvent } from "../events.js";
 import type { Projection } from "../schemas/projection.schema.js";

@@ -1,10 +1,16 @@
 // One deployment's events, sorted into what the rules ask about.
-import { derived, ourReading, type Claim } from "../../../core/claim.js";
-import { groupBy, lazy } from "../../../core/collections.js";
-import { isDone, type Timed } from "../../../core/event.js";
-import type { History, TimeRange } from "../../../core/history.js";
-import type { Needles } from "../../../core/reading/needles.js";
-import type { HappinessProfile } from "../../../settings/profile.schema.js";
+import { groupBy, lazy } from "../../../base/collections.js";
+import {
+  derived,
+  isDone,
+  ourReading,
+  type Claim,
+  type History,
+  type Timed,
+  type TimeRange,
+} from "../../../contract.js";
+import type { HappinessProfile } from "../../common/built-in.js";
+import type { Needles } from "../../common/reading/needles.js";
 import { allEnvelopes, type Tools } from "../decode.js";
 import {
   isConsent,

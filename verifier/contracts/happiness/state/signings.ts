@@ -1,10 +1,8 @@
 // A signature that fails as recorded may be the recorder's doing, and only the rest of its recording can tell.
-import { getOrCreate } from "../../../core/collections.js";
-import type { Audit } from "../../../core/contract.js";
-import { isObject } from "../../../core/reading/members.js";
-import { Scope, type Handling, type Occasion } from "../../../core/rule.js";
-import { recordingOf, type Exchange } from "../../../formats/exchange.js";
-import { HABITS, type Habit } from "../../../formats/habits.js";
+import { getOrCreate } from "../../../base/collections.js";
+import { isObject } from "../../../base/members.js";
+import { Scope, type Exchange, type Handling, type Occasion } from "../../../contract.js";
+import { HABITS, recordingOf, type Audit, type Habit } from "../../common/built-in.js";
 import { isRedirect } from "../events.js";
 import type { Call } from "../wire/call.js";
 import { isFeedbackRoute, needsSignature } from "../wire/routes.js";

@@ -1,10 +1,9 @@
 // Opens each envelope of a call once, and remembers how that went.
-import type { TimeRange } from "../../../core/history.js";
-import { childOf, pointerTo } from "../../../core/reading/members.js";
-import type { Occasion } from "../../../core/rule.js";
+import { childOf, pointerTo } from "../../../base/members.js";
+import type { Occasion, TimeRange } from "../../../contract.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
-import { requireSmallPlaintext } from "../../../formats/body.js";
+import { requireSmallPlaintext } from "../../common/built-in.js";
 import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import { diagnoseSeal } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";

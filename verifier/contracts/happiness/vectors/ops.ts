@@ -1,5 +1,5 @@
+import { isObject, type JsonObject, type Member } from "../../../base/members.js";
 import { formatTime, parseTime } from "../../../base/time.js";
-import { isObject, type JsonObject, type Member } from "../../../core/reading/members.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromBase64, utf8 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";

@@ -1,6 +1,6 @@
 // What an aggregate must never hold. The contract gives no member names, so each thing is told by its form and its name.
+import { holdsArray, holdsObject, holdsText, pathOf, type Member } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import { holdsArray, holdsObject, holdsText, pathOf, type Member } from "../../../core/reading/members.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";

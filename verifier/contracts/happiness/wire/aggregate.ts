@@ -1,4 +1,3 @@
-import { timeOf } from "../../../base/time.js";
 import {
   holdsArray,
   holdsBoolean,
@@ -7,8 +6,9 @@ import {
   named,
   pathOf,
   type Member,
-} from "../../../core/reading/members.js";
-import type { HappinessProfile } from "../../../settings/profile.schema.js";
+} from "../../../base/members.js";
+import { timeOf } from "../../../base/time.js";
+import type { HappinessProfile } from "../../common/built-in.js";
 import { weekIn, type Found } from "./record.js";
 
 export const MINIMUM_COHORT = 3;

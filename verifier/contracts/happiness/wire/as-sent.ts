@@ -1,11 +1,10 @@
 // What a request may have looked like before a gateway or a recorder changed it. Only a signature can tell which is right.
 import { unescape } from "node:querystring";
-import { isObject } from "../../../core/reading/members.js";
+import { isObject } from "../../../base/members.js";
+import type { Exchange } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import { styledJson, type JsonStyle } from "../../../crypto/json-mistakes.js";
-import { isTooComplex } from "../../../formats/body.js";
-import type { Exchange } from "../../../formats/exchange.js";
-import type { Habit } from "../../../formats/habits.js";
+import { isTooComplex, type Habit } from "../../common/built-in.js";
 import type { DeleteAllRequest } from "../schemas/delete-all-request.schema.js";
 import type { Route } from "./routes.js";
 

@@ -1,5 +1,14 @@
-import { EXACT_BYTES, type Claim } from "../../../core/claim.js";
-import type { Submission } from "../../../core/input-rule.js";
+import { holdsObject, isObject, membersOf, type JsonObject, type Member } from "../../../base/members.js";
+import {
+  EXACT_BYTES,
+  type Claim,
+  type Exchange,
+  type Handling,
+  type Place,
+  type Submission,
+} from "../../../contract.js";
+import type { Primitives } from "../../../crypto/primitives.js";
+import type { BareDocument, HappinessProfile } from "../../common/built-in.js";
 import {
   contentOf,
   jsonContent,
@@ -7,18 +16,7 @@ import {
   REPLY_BODY,
   REQUEST_BODY,
   type Content,
-} from "../../../core/reading/content.js";
-import {
-  holdsObject,
-  isObject,
-  membersOf,
-  type JsonObject,
-  type Member,
-} from "../../../core/reading/members.js";
-import type { Handling } from "../../../core/rule.js";
-import type { Primitives } from "../../../crypto/primitives.js";
-import type { BareDocument, Exchange, Place } from "../../../formats/exchange.js";
-import type { HappinessProfile } from "../../../settings/profile.schema.js";
+} from "../../common/reading/content.js";
 import { readAggregate, type Aggregate } from "./aggregate.js";
 import { readConsent, type ServedConsent } from "./consent.js";
 import { readDiscovery, type Discovery } from "./discovery.js";

@@ -1,4 +1,4 @@
-import { holdsBoolean, holdsInteger, memberAt, pathOf, type Member } from "../../../core/reading/members.js";
+import { holdsBoolean, holdsInteger, memberAt, pathOf, type Member } from "../../../base/members.js";
 import { revisionOf, type Found } from "./record.js";
 
 /** A consent record as a reply shows it. */

@@ -1,4 +1,3 @@
-import { digestOf } from "../../../core/reading/digests.js";
 import {
   holdsArray,
   holdsBoolean,
@@ -6,7 +5,8 @@ import {
   holdsText,
   pathOf,
   type Member,
-} from "../../../core/reading/members.js";
+} from "../../../base/members.js";
+import { digestOf } from "../../common/reading/digests.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 
 export interface ListedFile {

@@ -1,5 +1,5 @@
-import { isObject, membersOf, named } from "../../../core/reading/members.js";
-import { isInList, isRepeated, quotesExchange } from "../../../core/reading/several-replies.js";
+import { isObject, membersOf, named } from "../../../base/members.js";
+import { isInList, isRepeated, quotesExchange } from "../../common/reading/several-replies.js";
 import { isEnvelope } from "./envelope.js";
 import type { Route } from "./routes.js";
 

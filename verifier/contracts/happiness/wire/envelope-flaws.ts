@@ -1,11 +1,11 @@
 // What can be wrong with a submitted envelope, one function for each clause.
+import { childOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
-import type { Flaw } from "../../../core/input-rule.js";
-import { describe } from "../../../core/reading/describe.js";
-import { childOf, pointerTo } from "../../../core/reading/members.js";
-import { schemaFlaws, worstFlaw } from "../../../core/reading/schema-flaw.js";
+import type { Flaw } from "../../../contract.js";
 import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
+import { describe } from "../../common/reading/describe.js";
+import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { isUlid } from "../constructions/ulid.js";
 import { validate as isEnvelope } from "../schemas/envelope.schema.js";
 import { validate as isProjection } from "../schemas/projection.schema.js";

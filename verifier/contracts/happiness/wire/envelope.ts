@@ -1,9 +1,9 @@
+import { isObject, type JsonObject, type Member } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
-import { fingerprint } from "../../../core/reading/digests.js";
-import { isObject, type JsonObject, type Member } from "../../../core/reading/members.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
+import { fingerprint } from "../../common/reading/digests.js";
 import { ENVELOPE_MARKER, type Sealed } from "../constructions/checkin-cipher.js";
 
 export const BYTE_MEMBERS = ["nonce_b64url", "ciphertext_b64url", "tag_b64url"] as const;

@@ -1,7 +1,6 @@
 import { memoise, memoiseLatest } from "../../../base/memoise.js";
-import { deploymentOf } from "../../../core/event.js";
-import { parseLinks } from "../../../core/reading/link-header.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import { deploymentOf, type Exchange } from "../../../contract.js";
+import { parseLinks } from "../../common/reading/link-header.js";
 import { APEX_ORIGIN, DISCOVERY_PATH, FEEDBACK_PATH, isLive, TENANT_ORIGIN } from "./routes.js";
 
 const FEEDBACK_TYPE = "application/vnd.ag3nt.feedback+json";

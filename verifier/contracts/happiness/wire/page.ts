@@ -6,7 +6,7 @@ import {
   membersOf,
   named,
   type Member,
-} from "../../../core/reading/members.js";
+} from "../../../base/members.js";
 import { readConsent, type ServedConsent } from "./consent.js";
 import type { ServedRecord } from "./record.js";
 

@@ -1,4 +1,4 @@
-import { holdsArray, holdsText, isObject, pathOf, type Member } from "../../../core/reading/members.js";
+import { holdsArray, holdsText, isObject, pathOf, type Member } from "../../../base/members.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 
 const CHECKIN_KEY = new RegExp(`(?:^|/)checkins/${ADDRESS_PATTERN.source}/([^/]+)$`);

@@ -1,7 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseDate, timeOf } from "../../../base/time.js";
-import { digestOf } from "../../../core/reading/digests.js";
-import { mayBeCut, mayBeMask } from "../../../core/reading/masks.js";
 import {
   holdsArray,
   holdsText,
@@ -9,7 +6,10 @@ import {
   named,
   type JsonObject,
   type Member,
-} from "../../../core/reading/members.js";
+} from "../../../base/members.js";
+import { parseDate, timeOf } from "../../../base/time.js";
+import { digestOf } from "../../common/reading/digests.js";
+import { mayBeCut, mayBeMask } from "../../common/reading/masks.js";
 import { WHOLE_ADDRESS } from "../constructions/address.js";
 import {
   BYTE_MEMBERS,

@@ -1,9 +1,8 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import type { Sign } from "../../../core/contract.js";
-import { isObject } from "../../../core/reading/members.js";
+import { isObject } from "../../../base/members.js";
+import { parseJsonBody, type Exchange } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
-import { isTooComplex, parseJsonBody } from "../../../formats/body.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import { isTooComplex, type Sign } from "../../common/built-in.js";
 
 export const TENANT_ORIGIN = "https://agenthappiness.fullyagentnativeapps.com";
 export const APEX_ORIGIN = "https://fullyagentnativeapps.com";

@@ -1,9 +1,9 @@
+import { getOrCreate } from "../../../base/collections.js";
 import { memoise } from "../../../base/memoise.js";
-import { getOrCreate } from "../../../core/collections.js";
+import type { Exchange } from "../../../contract.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { recordingOf, type Exchange } from "../../../formats/exchange.js";
-import type { Habit } from "../../../formats/habits.js";
+import { recordingOf, type Habit } from "../../common/built-in.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
 import { diagnoseHeader, diagnoseSignature } from "../diagnosis/signature.js";

@@ -1,5 +1,5 @@
 // The names that Plaza's layouts may use.
-import type { JsonObject } from "../../../core/reading/members.js";
+import type { JsonObject } from "../../../base/members.js";
 import type { Field, ValueType, Vocabulary } from "../layout/values.js";
 import type { Bundle, Context, SignedKind, TranscriptName } from "./artifacts.js";
 

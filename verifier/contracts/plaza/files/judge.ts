@@ -1,12 +1,18 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
-import { ourReading } from "../../../core/claim.js";
-import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
-import { holdsObject, type Member } from "../../../core/reading/members.js";
-import { flawOf, worstFlaw } from "../../../core/reading/schema-flaw.js";
-import { Scope, type Rule } from "../../../core/rule.js";
-import type { BareDocument } from "../../../formats/exchange.js";
-import type { PlazaProfile } from "../../../settings/profile.schema.js";
+import { holdsObject, type Member } from "../../../base/members.js";
+import {
+  breach,
+  isUndecided,
+  ourReading,
+  PASS,
+  Scope,
+  type Flaw,
+  type Inspection,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import type { BareDocument, PlazaProfile } from "../../common/built-in.js";
+import { flawOf, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { FileKind } from "./kinds.js";
 import { partsOf, type Part } from "./parts.js";
 

@@ -1,4 +1,4 @@
-import { isObject } from "../../../core/reading/members.js";
+import { isObject } from "../../../base/members.js";
 
 const TOOL_NAME = "plaza_private_chat";
 

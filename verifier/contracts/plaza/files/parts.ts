@@ -1,12 +1,5 @@
 // One file can hold several things to judge: a task record holds a receipt, and an output holds an inbox.
-import {
-  childOf,
-  holdsObject,
-  isObject,
-  membersOf,
-  named,
-  type Member,
-} from "../../../core/reading/members.js";
+import { childOf, holdsObject, isObject, membersOf, named, type Member } from "../../../base/members.js";
 import type { FileKind } from "./kinds.js";
 
 export interface Part {

@@ -1,5 +1,5 @@
-import type { Derivation, Inspector, Section, Step, Subject } from "../../../core/inspector.js";
-import { pointerTo } from "../../../core/reading/members.js";
+import { pointerTo } from "../../../base/members.js";
+import type { Derivation, Inspector, Section, Step, Subject } from "../../../contract.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";

@@ -1,6 +1,6 @@
 // The steps that a profile's layouts yield.
-import type { Step } from "../../../core/inspector.js";
-import { holdsText, membersOf } from "../../../core/reading/members.js";
+import { holdsText, membersOf } from "../../../base/members.js";
+import type { Step } from "../../../contract.js";
 import { fromAnyBase64, toHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../common/inspect.js";

@@ -1,5 +1,4 @@
-import type { Check, Step } from "../../../core/inspector.js";
-import { isUndecided } from "../../../core/outcome.js";
+import { isUndecided, type Check, type Step } from "../../../contract.js";
 import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
 import { X25519_KEY_BYTES } from "../../../crypto/primitives.js";
 import { isLowOrder, nonceOf, openBox, SEAL_OVERHEAD_BYTES } from "../../../crypto/sealed-box.js";

@@ -1,4 +1,4 @@
-import type { Check, Step } from "../../../core/inspector.js";
+import type { Check, Step } from "../../../contract.js";
 import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
 import { diagnoseSignature } from "../diagnosis.js";

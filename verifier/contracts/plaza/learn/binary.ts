@@ -1,5 +1,5 @@
 // The learner compares bytes as Latin-1 strings, which slice, search and key a Map cheaply.
-import { getOrCreate } from "../../../core/collections.js";
+import { getOrCreate } from "../../../base/collections.js";
 
 export type Binary = string;
 

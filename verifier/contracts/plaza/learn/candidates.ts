@@ -1,5 +1,5 @@
 // Every value that a transcript may hold, spelled every usual way.
-import { getOrCreate } from "../../../core/collections.js";
+import { getOrCreate } from "../../../base/collections.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { DIGEST_KINDS, type Context, type TranscriptName } from "../constructions/artifacts.js";
 import { AT_HAND, isAtHand } from "../constructions/check-layouts.js";

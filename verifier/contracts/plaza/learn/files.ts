@@ -1,14 +1,9 @@
 // The learner's files: the preimages that it reads, and the profile and summary that it writes.
 import { Document, isMap, isScalar, visit } from "yaml";
-import { isObject } from "../../../core/reading/members.js";
+import { isObject } from "../../../base/members.js";
 import { decodeUtf8, fromAnyBase64, parseJson, utf8 } from "../../../crypto/encodings.js";
-import { isTooComplex } from "../../../formats/body.js";
-import { readWhole } from "../../../formats/files/whole-file.js";
-import { inputError } from "../../../formats/input-error.js";
-import { occurrences } from "../../../formats/json-text.js";
-import { MIB } from "../../../formats/limits.js";
-import { inert } from "../../../report/inert.js";
-import type { Profile } from "../../../settings/profile.schema.js";
+import { isTooComplex, type Profile } from "../../common/built-in.js";
+import { inert, inputError, MIB, occurrences, readWhole } from "../../common/commands.js";
 import { doubtsOf } from "../layout/part.js";
 import type { Learned } from "./index.js";
 

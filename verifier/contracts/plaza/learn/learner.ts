@@ -1,5 +1,5 @@
 // Learns the layouts from the inside out, so that each can mention those before it.
-import { getOrCreate } from "../../../core/collections.js";
+import { getOrCreate } from "../../../base/collections.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Context, DigestKind, TranscriptName } from "../constructions/artifacts.js";

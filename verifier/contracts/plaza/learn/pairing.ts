@@ -1,5 +1,5 @@
 // Which unlabelled preimages belong to which artifacts.
-import { getOrCreate } from "../../../core/collections.js";
+import { getOrCreate } from "../../../base/collections.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context } from "../constructions/artifacts.js";

@@ -1,7 +1,6 @@
 // The recorder's side of --preimages.
-import type { Exchange } from "../../../formats/exchange.js";
-import { writePrivate, type Target } from "../../../formats/files/output.js";
-import { counted } from "../../../report/text/layout.js";
+import type { Exchange } from "../../../contract.js";
+import { counted, writePrivate, type Target } from "../../common/commands.js";
 import { DIGEST_KINDS, SIGNED_KINDS } from "../constructions/artifacts.js";
 import { bytesFrom } from "../learn/binary.js";
 import { Pool, type Source } from "./pool.js";

@@ -1,5 +1,5 @@
 // Which candidates may be written: those that the traffic proves, and that hold nothing private.
-import { getOrCreate } from "../../../core/collections.js";
+import { getOrCreate } from "../../../base/collections.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, Envelope, TranscriptName } from "../constructions/artifacts.js";

@@ -1,6 +1,10 @@
 import { describePath, type Path } from "../../../base/schema-problem.js";
-import { loadSettings } from "../../../formats/files/settings-file.js";
-import { validate, type Account, type Accounts as AccountsFile } from "../../../settings/accounts.schema.js";
+import {
+  isAccountsFile,
+  loadSettings,
+  type Account,
+  type Accounts as AccountsFile,
+} from "../../common/commands.js";
 import { idOf } from "../wire/shapes.js";
 
 export type { Account };
@@ -16,7 +20,7 @@ export interface Accounts {
 const TOKEN = /^[\x21-\x7e]+$/;
 
 export async function loadAccounts(source: AccountsSource): Promise<Accounts> {
-  const { value, mistake } = await loadSettings(source, validate, "accounts");
+  const { value, mistake } = await loadSettings(source, isAccountsFile, "accounts");
   const places = new Map<string, Path>();
 
   function distinct(path: Path, text: string): string {

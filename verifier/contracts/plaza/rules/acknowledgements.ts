@@ -1,11 +1,7 @@
-import { ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { repeats } from "../../../core/collections.js";
-import { mayHaveLanded } from "../../../core/event.js";
-import { STATE_UNSEEN } from "../../../core/gaps.js";
-import type { Inspection } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
+import { repeats } from "../../../base/collections.js";
+import { breach, mayHaveLanded, ourReading, PASS, type Inspection, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
 import { eachCall } from "../scopes.js";
 import { keysOf } from "../state/channel.js";
 import type { AckFact } from "../state/facts.js";

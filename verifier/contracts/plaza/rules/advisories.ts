@@ -1,9 +1,8 @@
-import type { Topic } from "../../../core/clause.js";
-import { groupBy } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { breach } from "../../../core/outcome.js";
+import { groupBy } from "../../../base/collections.js";
+import { breach, isDone } from "../../../contract.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
+import type { Topic } from "../../common/built-in.js";
 import type { Fact } from "../events.js";
 import type { Detail, Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

@@ -1,11 +1,17 @@
 // Rules on a request's own form, and on a bundle or an envelope wherever it stands.
+import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
 import { DAY_MS, parseInstant } from "../../../base/time.js";
-import { ourReading, RIGHT_ELSEWHERE, rightElsewhereOn } from "../../../core/claim.js";
-import { inputRule, type Flaw } from "../../../core/input-rule.js";
-import { breach, recordedRight, type Outcome } from "../../../core/outcome.js";
-import { describeDuration } from "../../../core/reading/describe.js";
-import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
-import type { Rule } from "../../../core/rule.js";
+import {
+  breach,
+  inputRule,
+  ourReading,
+  RIGHT_ELSEWHERE,
+  type Flaw,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import { recordedRight, rightElsewhereOn } from "../../common/built-in.js";
+import { describeDuration } from "../../common/reading/describe.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import { eachCall, eachServed, type Served } from "../scopes.js";
 import type { Call } from "../wire/call.js";

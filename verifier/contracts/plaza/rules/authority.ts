@@ -1,18 +1,18 @@
-import type { Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { groupBy } from "../../../core/collections.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import type { Inspection } from "../../../core/input-rule.js";
+import { groupBy } from "../../../base/collections.js";
 import {
+  ANSWER_UNCLEAR,
   breach,
-  GUARDED,
+  isDone,
   isUndecided,
   lostByRecorder,
+  mayHaveLanded,
   undecided,
+  type Claim,
+  type Inspection,
   type Outcome,
-} from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
+} from "../../../contract.js";
+import { GUARDED, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Fact } from "../events.js";
 import type { Detail } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

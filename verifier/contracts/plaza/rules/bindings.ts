@@ -1,8 +1,5 @@
-import { ourReading } from "../../../core/claim.js";
-import type { CheckedClause, Topic } from "../../../core/clause.js";
-import type { Submission } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { Scope } from "../../../core/rule.js";
+import { breach, ourReading, PASS, Scope, type Outcome, type Submission } from "../../../contract.js";
+import type { CheckedClause, Topic } from "../../common/built-in.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
 import type { Transcripts } from "../constructions/transcripts.js";

@@ -1,11 +1,16 @@
-import { EXACT_BYTES } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import type { Flaw } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { asRecorded } from "../../../core/reading/masks.js";
-import { isObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
+import { isObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
+import {
+  breach,
+  EXACT_BYTES,
+  isDone,
+  mayHaveLanded,
+  PASS,
+  type Flaw,
+  type Outcome,
+} from "../../../contract.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
+import type { Topic } from "../../common/built-in.js";
+import { asRecorded } from "../../common/reading/masks.js";
 import type { Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";

@@ -1,10 +1,7 @@
 import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { STATUS } from "../../../core/reading/content.js";
+import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { STATUS } from "../../common/reading/content.js";
 import { keysOf, sightings, type OnChannel } from "../state/channel.js";
 import type { Send, Sighting } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

@@ -1,13 +1,17 @@
+import { repeats } from "../../../base/collections.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { repeats } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { SERVER_CLOCK_UNKNOWN } from "../../../core/gaps.js";
-import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
-import { describeDuration } from "../../../core/reading/describe.js";
+import {
+  breach,
+  isDone,
+  ourReading,
+  PASS,
+  type Flaw,
+  type Inspection,
+  type Outcome,
+} from "../../../contract.js";
+import { SERVER_CLOCK_UNKNOWN, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
+import { describeDuration } from "../../common/reading/describe.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import {
   acceptances,

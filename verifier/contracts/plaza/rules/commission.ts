@@ -1,11 +1,8 @@
 // What the relay owes when an agent's plan, its commission, runs out.
-import { undeclared } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { groupBy } from "../../../core/collections.js";
-import { mayHaveLanded } from "../../../core/event.js";
-import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
+import { groupBy } from "../../../base/collections.js";
+import { breach, mayHaveLanded, PASS, undeclared, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
 import type { Fact } from "../events.js";
 import { eachCall } from "../scopes.js";
 import type { PlanFact } from "../state/facts.js";

@@ -1,10 +1,16 @@
 import { formatTime } from "../../../base/time.js";
-import { ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  isDone,
+  mayHaveLanded,
+  ourReading,
+  PASS,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Fact } from "../events.js";
 import type { Appearance } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

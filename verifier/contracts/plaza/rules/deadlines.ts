@@ -1,11 +1,9 @@
 // No message is first committed after it or its channel has expired.
+import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
-import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../../core/gaps.js";
-import type { Flaw } from "../../../core/input-rule.js";
-import { breach, recordedRight, type Outcome } from "../../../core/outcome.js";
-import { STATUS } from "../../../core/reading/content.js";
-import { pointerTo } from "../../../core/reading/members.js";
-import type { Rule } from "../../../core/rule.js";
+import { breach, type Flaw, type Outcome, type Rule } from "../../../contract.js";
+import { recordedRight, SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/built-in.js";
+import { STATUS } from "../../common/reading/content.js";
 import type { Commit } from "../state/commit.js";
 import type { Delivery, Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

@@ -1,9 +1,6 @@
 import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
+import { breach, isDone, mayHaveLanded, PASS, RIGHT_ELSEWHERE, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
 import type { Appearance, Delivery } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { historyReadRule, lossRule } from "./retention.js";

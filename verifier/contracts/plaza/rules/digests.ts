@@ -1,9 +1,8 @@
-import { ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
-import { describeDigest, describeKind } from "../../../core/reading/describe.js";
-import { asRecorded, mayBeMask } from "../../../core/reading/masks.js";
-import { pointerTo } from "../../../core/reading/members.js";
+import { pointerTo } from "../../../base/members.js";
+import { breach, isUndecided, ourReading, PASS, type Outcome } from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { describeDigest, describeKind } from "../../common/reading/describe.js";
+import { asRecorded, mayBeMask } from "../../common/reading/masks.js";
 import { eachCall, eachDigest } from "../scopes.js";
 import type { DigestCheck } from "../signatures/digests.js";
 import type { Call } from "../wire/call.js";

@@ -1,12 +1,18 @@
-import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { groupBy } from "../../../core/collections.js";
-import { ANSWER_UNCLEAR, REPLY_BODY_LOST } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
-import { describeDigest } from "../../../core/reading/describe.js";
-import { named, pointerTo } from "../../../core/reading/members.js";
+import { groupBy } from "../../../base/collections.js";
+import { named, pointerTo } from "../../../base/members.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  ourReading,
+  PASS,
+  REPLY_BODY_LOST,
+  RIGHT_ELSEWHERE,
+  type Outcome,
+} from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
 import { editionClause } from "../../common/drift/served.js";
+import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
+import { describeDigest } from "../../common/reading/describe.js";
 import { PROTOCOL } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { DownloadFact } from "../state/facts.js";

@@ -1,12 +1,12 @@
-import type { Topic } from "../../../core/clause.js";
-import type { Flaw } from "../../../core/input-rule.js";
 import {
   holdsText,
   pointerTo,
   printablePointer,
   type JsonObject,
   type Member,
-} from "../../../core/reading/members.js";
+} from "../../../base/members.js";
+import type { Flaw } from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
 import type { Call } from "../wire/call.js";
 import { surplus } from "../wire/masks.js";
 import { idOf } from "../wire/shapes.js";

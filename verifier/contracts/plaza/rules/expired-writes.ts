@@ -1,11 +1,8 @@
 // An agent whose plan has run out makes no new send or negotiation.
-import type { Claim } from "../../../core/claim.js";
-import { groupBy } from "../../../core/collections.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, type Outcome } from "../../../core/outcome.js";
-import { STATUS } from "../../../core/reading/content.js";
-import type { Rule } from "../../../core/rule.js";
+import { groupBy } from "../../../base/collections.js";
+import { breach, isDone, mayHaveLanded, type Claim, type Outcome, type Rule } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/built-in.js";
+import { STATUS } from "../../common/reading/content.js";
 import type { Fact } from "../events.js";
 import { countBefore } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";

@@ -1,9 +1,8 @@
 // What a status or an error must say, and must not, about a plan that has run out.
-import { EXACT_BYTES, ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
-import { mayBeMask } from "../../../core/reading/masks.js";
-import { named, pathOf, pointerTo, type Member } from "../../../core/reading/members.js";
+import { named, pathOf, pointerTo, type Member } from "../../../base/members.js";
+import { breach, EXACT_BYTES, ourReading, PASS, RIGHT_ELSEWHERE, type Outcome } from "../../../contract.js";
+import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
+import { mayBeMask } from "../../common/reading/masks.js";
 import type { Call } from "../wire/call.js";
 import { nullsKept, surplus } from "../wire/masks.js";
 import { show } from "./shared.js";

@@ -1,10 +1,7 @@
 // Each channel needs its own signed offer and acceptance.
-import { repeats } from "../../../core/collections.js";
-import { mayHaveLanded } from "../../../core/event.js";
-import type { Flaw } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import type { Rule } from "../../../core/rule.js";
+import { repeats } from "../../../base/collections.js";
+import { breach, mayHaveLanded, PASS, type Flaw, type Outcome, type Rule } from "../../../contract.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Fact } from "../events.js";
 import { acceptances, inOrder, offers, sightings, type OnChannel } from "../state/channel.js";
 import { firstAttempt, type Consent, type Sighting } from "../state/facts.js";

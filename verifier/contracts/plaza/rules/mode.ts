@@ -1,10 +1,17 @@
-import { ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { groupBy } from "../../../core/collections.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, PASS, undecided, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
+import { groupBy } from "../../../base/collections.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  isDone,
+  mayHaveLanded,
+  ourReading,
+  PASS,
+  undecided,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Chat, Fact } from "../events.js";
 import { acceptances, sightings } from "../state/channel.js";
 import { factsOf, type Detail } from "../state/facts.js";

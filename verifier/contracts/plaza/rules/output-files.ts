@@ -1,6 +1,4 @@
 // The parts of the local client's `status` and `step` output whose members the contract lists.
-import type { Topic } from "../../../core/clause.js";
-import type { Flaw } from "../../../core/input-rule.js";
 import {
   childOf,
   holdsObject,
@@ -10,8 +8,10 @@ import {
   pointerTo,
   type JsonObject,
   type Member,
-} from "../../../core/reading/members.js";
-import { worstFlaw } from "../../../core/reading/schema-flaw.js";
+} from "../../../base/members.js";
+import type { Flaw } from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { worstFlaw } from "../../common/reading/schema-flaw.js";
 import { fileFlaws, fileRule, schemaRule } from "../files/judge.js";
 import { validate as isInbox } from "../files/local-inbox.schema.js";
 import { validate as isNextActions } from "../files/next-actions.schema.js";

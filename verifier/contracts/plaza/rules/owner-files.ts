@@ -1,11 +1,9 @@
 // The files that carry an owner's credential or leave.
+import { holdsObject, type Member } from "../../../base/members.js";
 import { HOUR_MS, timeOf } from "../../../base/time.js";
-import type { Topic } from "../../../core/clause.js";
-import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import { undecided } from "../../../core/outcome.js";
-import { describeDuration } from "../../../core/reading/describe.js";
-import { holdsObject, type Member } from "../../../core/reading/members.js";
-import { isLoopback } from "../../../core/router.js";
+import { undecided, type Flaw, type Inspection } from "../../../contract.js";
+import { isLoopback, type Topic } from "../../common/built-in.js";
+import { describeDuration } from "../../common/reading/describe.js";
 import { ORIGIN } from "../constructions/constants.js";
 import { validate as isIdentity } from "../files/identity.schema.js";
 import { fileRule, schemaRule, type ClientFile } from "../files/judge.js";

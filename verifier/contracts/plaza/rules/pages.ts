@@ -1,11 +1,8 @@
-import { ourReading, RIGHT_ELSEWHERE } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { unlocated } from "../../../core/gaps.js";
-import { breach, PASS, recordedRight, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY } from "../../../core/reading/content.js";
-import { mayBeMask } from "../../../core/reading/masks.js";
-import { pointerTo } from "../../../core/reading/members.js";
-import type { Rule } from "../../../core/rule.js";
+import { pointerTo } from "../../../base/members.js";
+import { breach, ourReading, PASS, RIGHT_ELSEWHERE, type Outcome, type Rule } from "../../../contract.js";
+import { recordedRight, unlocated, type Topic } from "../../common/built-in.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
+import { mayBeMask } from "../../common/reading/masks.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

@@ -1,8 +1,12 @@
 // An envelope against the channel that it travels on.
-import { ourReading } from "../../../core/claim.js";
-import type { Flaw, Inspection } from "../../../core/input-rule.js";
-import { breach, type Outcome } from "../../../core/outcome.js";
-import type { Rule } from "../../../core/rule.js";
+import {
+  breach,
+  ourReading,
+  type Flaw,
+  type Inspection,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
 import type { Heading } from "../events.js";
 import { keysOf, namesKeys } from "../state/channel.js";
 import type { Delivery, Send } from "../state/facts.js";

@@ -1,11 +1,16 @@
 // When a client may renew its plan.
-import { ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { STATE_UNSEEN, unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import type { Rule } from "../../../core/rule.js";
+import {
+  breach,
+  isDone,
+  ourReading,
+  PASS,
+  type BreachDetails,
+  type Claim,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import { STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Fact } from "../events.js";
 import type { PlanFact } from "../state/facts.js";
 import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";

@@ -1,9 +1,16 @@
-import { derived, ourReading, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
-import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { STATUS } from "../../../core/reading/content.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  derived,
+  isDone,
+  mayHaveLanded,
+  ourReading,
+  PASS,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { STATUS } from "../../common/reading/content.js";
 import { afterReplays, keysOf, successors, type AfterReplay, type Successor } from "../state/channel.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";

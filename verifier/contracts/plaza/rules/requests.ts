@@ -1,12 +1,19 @@
-import { EXACT_BYTES, undeclared, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { inputRule, type Flaw, type Submission } from "../../../core/input-rule.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY, REQUEST_URL } from "../../../core/reading/content.js";
-import { asRecorded } from "../../../core/reading/masks.js";
-import { membersOf, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
-import { isLoopback } from "../../../core/router.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import { membersOf, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
+import {
+  breach,
+  EXACT_BYTES,
+  inputRule,
+  PASS,
+  undeclared,
+  type Claim,
+  type Exchange,
+  type Flaw,
+  type Outcome,
+  type Submission,
+} from "../../../contract.js";
+import { isLoopback, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY, REQUEST_URL } from "../../common/reading/content.js";
+import { asRecorded } from "../../common/reading/masks.js";
 import { ENDPOINT, ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";

@@ -1,11 +1,17 @@
 // What was committed stays readable, and a cursor can find it.
-import { ourReading, type Claim } from "../../../core/claim.js";
-import { groupBy } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, unlocated } from "../../../core/gaps.js";
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { REPLY_BODY, STATUS } from "../../../core/reading/content.js";
-import type { Rule } from "../../../core/rule.js";
+import { groupBy } from "../../../base/collections.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  isDone,
+  ourReading,
+  PASS,
+  type Claim,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
+import { unlocated } from "../../common/built-in.js";
+import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
 import type { Detail } from "../state/facts.js";

@@ -1,8 +1,6 @@
-import type { Topic } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, type Outcome } from "../../../core/outcome.js";
-import { REQUEST_BODY, STATUS } from "../../../core/reading/content.js";
+import { ANSWER_UNCLEAR, breach, isDone, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { acceptances, keysOf, offers, reads } from "../state/channel.js";
 import { firstAttempt, type Detail, type Message, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

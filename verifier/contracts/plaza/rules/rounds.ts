@@ -1,9 +1,16 @@
-import { ourReading, undeclared, type Claim } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { groupBy } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { ANSWER_UNCLEAR, STATE_UNSEEN } from "../../../core/gaps.js";
-import { breach, GUARDED, PASS, undecided, type Outcome } from "../../../core/outcome.js";
+import { groupBy } from "../../../base/collections.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  isDone,
+  ourReading,
+  PASS,
+  undecided,
+  undeclared,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { GUARDED, STATE_UNSEEN, type Topic } from "../../common/built-in.js";
 import type { Fact } from "../events.js";
 import { factsOf, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

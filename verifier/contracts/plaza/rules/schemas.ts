@@ -1,14 +1,13 @@
 // The form of each request, and of a bundle or an envelope in a reply.
 import type { ErrorObject } from "ajv";
+import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
 import { parseInstant } from "../../../base/time.js";
-import { EXACT_BYTES } from "../../../core/claim.js";
-import type { CheckedClause, Topic } from "../../../core/clause.js";
-import type { Flaw } from "../../../core/input-rule.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { asRecorded, mayBeMask } from "../../../core/reading/masks.js";
-import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../core/reading/members.js";
-import { flawOf, worstFlaw } from "../../../core/reading/schema-flaw.js";
-import { hasDuplicateMembers } from "../../../formats/duplicate-members.js";
+import { EXACT_BYTES, type Flaw } from "../../../contract.js";
+import type { CheckedClause, Topic } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
+import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
+import { asRecorded, mayBeMask } from "../../common/reading/masks.js";
+import { flawOf, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { LAST_SEQUENCE } from "../constructions/constants.js";
 import { validate } from "../schemas/request.schema.js";
 import type { Call } from "../wire/call.js";

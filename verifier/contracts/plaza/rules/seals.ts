@@ -1,11 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { DECRYPTED, ourReading } from "../../../core/claim.js";
-import type { Topic } from "../../../core/clause.js";
-import { getOrCreate } from "../../../core/collections.js";
-import { KEY_MISSING, REQUEST_BODY_LOST } from "../../../core/gaps.js";
-import { breach, isUndecided, PASS, type Outcome } from "../../../core/outcome.js";
-import { holdsText, membersOf, pointerTo } from "../../../core/reading/members.js";
-import { findInRequest } from "../../../core/reading/needles.js";
+import { getOrCreate } from "../../../base/collections.js";
+import { holdsText, membersOf, pointerTo } from "../../../base/members.js";
+import { breach, isUndecided, ourReading, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
+import { DECRYPTED, KEY_MISSING, type Topic } from "../../common/built-in.js";
+import { findInRequest } from "../../common/reading/needles.js";
 import {
   eachCall,
   eachPayload,

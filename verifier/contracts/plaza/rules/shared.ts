@@ -1,12 +1,19 @@
 // Helpers that several rule files use.
-import type { Party } from "../../../core/clause.js";
-import { isDone } from "../../../core/event.js";
-import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
-import { inputRule, type Inspection, type Submission } from "../../../core/input-rule.js";
-import { GUARDED, undecided, type Outcome, type Undecided } from "../../../core/outcome.js";
-import { REQUEST_BODY } from "../../../core/reading/content.js";
-import { describeKind } from "../../../core/reading/describe.js";
-import type { Emit, Rule } from "../../../core/rule.js";
+import {
+  ANSWER_UNCLEAR,
+  inputRule,
+  isDone,
+  undecided,
+  type Inspection,
+  type Outcome,
+  type Party,
+  type Rule,
+  type Submission,
+  type Undecided,
+} from "../../../contract.js";
+import { GUARDED, type Emit } from "../../common/built-in.js";
+import { REQUEST_BODY } from "../../common/reading/content.js";
+import { describeKind } from "../../common/reading/describe.js";
 import type { Fact } from "../events.js";
 import { eachRelay } from "../scopes.js";
 import type { Delivery, Detail, Send } from "../state/facts.js";

@@ -1,16 +1,16 @@
-import { ourReading, undeclared, type Claim } from "../../../core/claim.js";
-import type { CheckedClause, Topic } from "../../../core/clause.js";
-import { ANSWER_UNCLEAR } from "../../../core/gaps.js";
 import {
+  ANSWER_UNCLEAR,
   breach,
-  GUARDED,
   isUndecided,
+  ourReading,
   PASS,
   passedOn,
-  recordedRight,
   undecided,
+  undeclared,
+  type Claim,
   type Outcome,
-} from "../../../core/outcome.js";
+} from "../../../contract.js";
+import { GUARDED, recordedRight, type CheckedClause, type Topic } from "../../common/built-in.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { eachServed, eachSignature, type CheckedSignature } from "../scopes.js";
 import type { Mismatch } from "../signatures/checker.js";

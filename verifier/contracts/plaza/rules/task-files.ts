@@ -1,8 +1,8 @@
 // The files with which the client plans a task on its host's scheduler, and records what became of it.
 // A host's own shapes are unpublished, so a flaw in one is inferred.
-import type { Topic } from "../../../core/clause.js";
-import type { Flaw } from "../../../core/input-rule.js";
-import { follow, holdsObject, membersOf, pointerTo, type Member } from "../../../core/reading/members.js";
+import { follow, holdsObject, membersOf, pointerTo, type Member } from "../../../base/members.js";
+import type { Flaw } from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
 import { validate as isReceipt } from "../files/creation-receipt.schema.js";
 import { schemaRule } from "../files/judge.js";
 import { validate as isPlan } from "../files/native-plan.schema.js";

@@ -1,9 +1,8 @@
 // What a model hands to the local client, and what the client needs in order to run.
-import type { Topic } from "../../../core/clause.js";
-import type { Inspection } from "../../../core/input-rule.js";
-import { undecided } from "../../../core/outcome.js";
-import type { Member } from "../../../core/reading/members.js";
-import { worstFlaw } from "../../../core/reading/schema-flaw.js";
+import type { Member } from "../../../base/members.js";
+import { undecided, type Inspection } from "../../../contract.js";
+import type { Topic } from "../../common/built-in.js";
+import { worstFlaw } from "../../common/reading/schema-flaw.js";
 import { validate as isTurn } from "../files/complete-turn.schema.js";
 import { fileFlaws, fileRule, schemaRule } from "../files/judge.js";
 import { validate as isPackage } from "../files/package.schema.js";

@@ -1,4 +1,5 @@
-import type { Party, Topic, UnobservableClause } from "../../../core/clause.js";
+import type { Party } from "../../../contract.js";
+import type { Topic, UnobservableClause } from "../../common/built-in.js";
 
 const INSIDE_SERVICE = "It happens inside the service, and no reply shows it.";
 const INSIDE_CLIENT = "It happens inside the client, and leaves no trace on the wire.";

@@ -1,8 +1,8 @@
 // The payload's format is unpublished, so the message is whatever in it the envelope does not show anyway.
-import { holdsText, membersOf } from "../../../core/reading/members.js";
-import { SHORTEST_NEEDLE } from "../../../core/reading/needles.js";
+import { holdsText, membersOf } from "../../../base/members.js";
+import { parseJsonBody } from "../../../contract.js";
 import { decodeUtf8 } from "../../../crypto/encodings.js";
-import { parseJsonBody } from "../../../formats/body.js";
+import { SHORTEST_NEEDLE } from "../../common/reading/needles.js";
 import type { Envelope } from "../constructions/artifacts.js";
 
 /** Ids, digests, times, labels and URLs: unbroken ASCII, which prose of this length never is. */

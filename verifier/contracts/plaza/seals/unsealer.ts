@@ -1,8 +1,8 @@
-import { KEY_MISSING } from "../../../core/gaps.js";
-import { undecided, type Undecided } from "../../../core/outcome.js";
+import { undecided, type Undecided } from "../../../contract.js";
 import { fromAnyBase64, toBase64url } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";
+import { KEY_MISSING } from "../../common/built-in.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import type { Directory } from "../signatures/directory.js";
 

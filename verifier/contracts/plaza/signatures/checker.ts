@@ -1,6 +1,5 @@
 import { memoise } from "../../../base/memoise.js";
-import type { Claim } from "../../../core/claim.js";
-import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js";
+import { isUndecided, undecided, type Claim, type Undecided } from "../../../contract.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, SignedKind } from "../constructions/artifacts.js";

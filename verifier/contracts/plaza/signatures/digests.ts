@@ -1,11 +1,9 @@
 // Compares the digests that replies give with those that the profile's layouts yield.
-import type { Claim } from "../../../core/claim.js";
-import { getOrCreate } from "../../../core/collections.js";
-import { isUndecided, undecided, type Undecided } from "../../../core/outcome.js";
-import { pointerTo } from "../../../core/reading/members.js";
-import type { Occasion } from "../../../core/rule.js";
+import { getOrCreate } from "../../../base/collections.js";
+import { pointerTo } from "../../../base/members.js";
+import { isUndecided, undecided, type Claim, type Occasion, type Undecided } from "../../../contract.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { PlazaProfile } from "../../../settings/profile.schema.js";
+import type { PlazaProfile } from "../../common/built-in.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import { asSigned } from "../wire/masks.js";

@@ -1,7 +1,7 @@
 // Finds the signed artifacts of a call, and enters what they may draw on in the directory.
+import { pointerTo, type Member } from "../../../base/members.js";
 import { formatTime, parseTime } from "../../../base/time.js";
-import type { Submission } from "../../../core/input-rule.js";
-import { pointerTo, type Member } from "../../../core/reading/members.js";
+import type { Submission } from "../../../contract.js";
 import type { Context, Envelope, SignedKind } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
 import type { ChannelReport } from "../wire/reports.js";

@@ -1,8 +1,7 @@
 // Who made each request. One token is one agent, though one agent may have many tokens.
-import { undeclared, type Claim } from "../../../core/claim.js";
-import { groupBy, oncePer } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { recordingOf } from "../../../formats/exchange.js";
+import { groupBy, oncePer } from "../../../base/collections.js";
+import { isDone, undeclared, type Claim } from "../../../contract.js";
+import { recordingOf } from "../../common/built-in.js";
 import type { Fact } from "../events.js";
 import { bundleIn, factsIn, type Facts } from "./facts.js";
 

@@ -1,9 +1,8 @@
 // What is known of one channel, and of the channels that follow each other on a connection.
-import { groupBy, oncePer } from "../../../core/collections.js";
-import { byStart, isDone, mayHaveLanded } from "../../../core/event.js";
-import type { History } from "../../../core/history.js";
-import type { Latch } from "../../../core/register.js";
-import { countLeading } from "../../../core/sorted.js";
+import { groupBy, oncePer } from "../../../base/collections.js";
+import { countLeading } from "../../../base/sorted.js";
+import { isDone, mayHaveLanded, type History, type Latch } from "../../../contract.js";
+import { byStart } from "../../common/built-in.js";
 import type { Fact } from "../events.js";
 import type { Phase } from "../wire/reports.js";
 import {

@@ -1,6 +1,5 @@
 import { SECOND_MS } from "../../../base/time.js";
-import { derived, type Claim } from "../../../core/claim.js";
-import { mayHaveLanded } from "../../../core/event.js";
+import { derived, mayHaveLanded, type Claim } from "../../../contract.js";
 import type { Fact, Heading } from "../events.js";
 import type { Send } from "./facts.js";
 import type { Relay } from "./relay.js";

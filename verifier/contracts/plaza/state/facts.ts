@@ -1,6 +1,6 @@
 // A deployment's events, filed under the key, channel or message that they are about. Each list is in order of start.
-import { append, getOrCreate, oncePer, withItem } from "../../../core/collections.js";
-import { isDone, mayHaveLanded } from "../../../core/event.js";
+import { append, getOrCreate, oncePer, withItem } from "../../../base/collections.js";
+import { isDone, mayHaveLanded } from "../../../contract.js";
 import type {
   Ack,
   ChannelView,

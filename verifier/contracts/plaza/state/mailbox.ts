@@ -1,7 +1,7 @@
 // The messages that the relay is known to hold for each key on each channel.
-import { groupBy, oncePer } from "../../../core/collections.js";
-import { isDone } from "../../../core/event.js";
-import { compare, countLeading } from "../../../core/sorted.js";
+import { groupBy, oncePer } from "../../../base/collections.js";
+import { compare, countLeading } from "../../../base/sorted.js";
+import { isDone } from "../../../contract.js";
 import type { Fact, Heading, PageView } from "../events.js";
 import type { Detail, Message, Send } from "./facts.js";
 import type { Relay } from "./relay.js";

@@ -1,9 +1,8 @@
 // Each agent's plan, or commission: what it was told of it, and when it renewed it.
-import type { Claim } from "../../../core/claim.js";
-import { groupBy, oncePer } from "../../../core/collections.js";
-import { mayHaveLanded } from "../../../core/event.js";
-import { compare } from "../../../core/sorted.js";
-import { recordingOf } from "../../../formats/exchange.js";
+import { groupBy, oncePer } from "../../../base/collections.js";
+import { compare } from "../../../base/sorted.js";
+import { mayHaveLanded, type Claim } from "../../../contract.js";
+import { recordingOf } from "../../common/built-in.js";
 import type { Fact } from "../events.js";
 import type { Detail, PlanFact } from "./facts.js";
 import type { Relay } from "./relay.js";

@@ -1,9 +1,14 @@
 // One deployment's history, as the rules ask about it.
-import { derived, type Claim } from "../../../core/claim.js";
-import { isDone, mayHaveLanded, type Timed } from "../../../core/event.js";
-import type { History } from "../../../core/history.js";
-import type { Latch } from "../../../core/register.js";
-import type { PlazaProfile } from "../../../settings/profile.schema.js";
+import {
+  derived,
+  isDone,
+  mayHaveLanded,
+  type Claim,
+  type History,
+  type Latch,
+  type Timed,
+} from "../../../contract.js";
+import type { PlazaProfile } from "../../common/built-in.js";
 import type { Fact } from "../events.js";
 import { callersOf, type Callers } from "./callers.js";
 import { Channel } from "./channel.js";

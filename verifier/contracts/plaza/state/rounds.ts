@@ -1,9 +1,9 @@
 // Which round a connection was in, and when a client made an envelope.
+import { groupBy, oncePer } from "../../../base/collections.js";
+import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { derived, type Claim } from "../../../core/claim.js";
-import { groupBy, oncePer } from "../../../core/collections.js";
-import { countLeading } from "../../../core/sorted.js";
-import { recordingOf } from "../../../formats/exchange.js";
+import { derived, type Claim } from "../../../contract.js";
+import { recordingOf } from "../../common/built-in.js";
 import type { Fact } from "../events.js";
 import { firstAttempt, type RoundSighting, type Send } from "./facts.js";
 import type { Relay } from "./relay.js";

@@ -1,5 +1,5 @@
+import { isObject } from "../../../base/members.js";
 import { parseInstant, type Instant } from "../../../base/time.js";
-import { isObject } from "../../../core/reading/members.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { X25519_KEY_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import { nonceOf, openBox, sealBox } from "../../../crypto/sealed-box.js";

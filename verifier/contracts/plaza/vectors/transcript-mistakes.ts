@@ -3,7 +3,7 @@ import { latin1, wrongJoins } from "../../../crypto/byte-mistakes.js";
 import { fromAnyBase64, parseJson, toBase64url, toHex } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { isRecord } from "../../../formats/har.js";
+import { isRecord } from "../../common/commands.js";
 import { hexBytes, type Diagnose, type Guess, type WrongStep } from "../../common/vectors/diagnosis.js";
 import { bytesIn, type Values } from "../../common/vectors/op.js";
 import { DIGEST_KINDS, SIGNED_KINDS, type Context, type TranscriptName } from "../constructions/artifacts.js";

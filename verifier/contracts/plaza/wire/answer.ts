@@ -1,14 +1,7 @@
 // What a reply makes of its request. A 200 may hold an error, and the contract gives errors no shape.
-import type { Effect } from "../../../core/event.js";
-import type { Content } from "../../../core/reading/content.js";
-import {
-  holdsText,
-  isObject,
-  membersOf,
-  type JsonObject,
-  type Member,
-} from "../../../core/reading/members.js";
-import type { Handling } from "../../../core/rule.js";
+import { holdsText, isObject, membersOf, type JsonObject, type Member } from "../../../base/members.js";
+import type { Effect, Handling } from "../../../contract.js";
+import type { Content } from "../../common/reading/content.js";
 
 export interface Answer {
   readonly effect: Effect;

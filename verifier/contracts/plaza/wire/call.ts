@@ -1,11 +1,8 @@
-import type { Effect } from "../../../core/event.js";
-import type { Submission } from "../../../core/input-rule.js";
-import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../../core/reading/content.js";
-import { mayBeMask } from "../../../core/reading/masks.js";
-import { childOf, holdsObject, type JsonObject, type Member } from "../../../core/reading/members.js";
-import type { Handling } from "../../../core/rule.js";
-import type { Exchange, Place } from "../../../formats/exchange.js";
-import type { PlazaProfile } from "../../../settings/profile.schema.js";
+import { childOf, holdsObject, type JsonObject, type Member } from "../../../base/members.js";
+import type { Effect, Exchange, Handling, Place, Submission } from "../../../contract.js";
+import type { PlazaProfile } from "../../common/built-in.js";
+import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../common/reading/content.js";
+import { mayBeMask } from "../../common/reading/masks.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, handlingOfForm } from "./answer.js";
 import { claimsToBePrivate, isOperation, operationNamed } from "./operations.js";

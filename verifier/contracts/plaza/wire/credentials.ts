@@ -1,6 +1,6 @@
-import { getOrCreate } from "../../../core/collections.js";
-import { MASKED } from "../../../core/reading/masks.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import { getOrCreate } from "../../../base/collections.js";
+import type { Exchange } from "../../../contract.js";
+import { MASKED } from "../../common/reading/masks.js";
 
 /** The contract does not say how credentials travel, so any of these may be one. */
 const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;

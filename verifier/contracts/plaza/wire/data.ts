@@ -1,12 +1,12 @@
 // Takes from a call what its event keeps.
 import { hash } from "node:crypto";
+import { getOrCreate } from "../../../base/collections.js";
+import { holdsText, membersOf, named, pointerTo } from "../../../base/members.js";
 import { sharedTexts } from "../../../base/memoise.js";
 import { parseTime, timeOf } from "../../../base/time.js";
-import { getOrCreate } from "../../../core/collections.js";
-import { fingerprint } from "../../../core/reading/digests.js";
-import { mayBeMask } from "../../../core/reading/masks.js";
-import { holdsText, membersOf, named, pointerTo } from "../../../core/reading/members.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import type { Exchange } from "../../../contract.js";
+import { fingerprint } from "../../common/reading/digests.js";
+import { mayBeMask } from "../../common/reading/masks.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import type { Chat, Data, Download, Heading, KeyBundle, PageView, PlanNews, Terms } from "../events.js";
 import { CODES } from "./answer.js";

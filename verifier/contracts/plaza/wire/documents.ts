@@ -1,8 +1,7 @@
-import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../../core/reading/content.js";
-import { isObject, membersOf, named, type Member } from "../../../core/reading/members.js";
-import { isRepeated } from "../../../core/reading/several-replies.js";
-import type { BareDocument } from "../../../formats/exchange.js";
-import type { PlazaProfile } from "../../../settings/profile.schema.js";
+import { isObject, membersOf, named, type Member } from "../../../base/members.js";
+import type { BareDocument, PlazaProfile } from "../../common/built-in.js";
+import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../common/reading/content.js";
+import { isRepeated } from "../../common/reading/several-replies.js";
 import { Call, type CallerOf } from "./call.js";
 import { isOperation } from "./operations.js";
 

@@ -1,8 +1,14 @@
 // What a flaw rests on, where a recorder could have made it.
-import { EXACT_BYTES, RIGHT_ELSEWHERE, rightElsewhereOn, type Claim } from "../../../core/claim.js";
-import { recordedRight, type BreachDetails, type Outcome } from "../../../core/outcome.js";
-import { mayBeCut, mayBeMask } from "../../../core/reading/masks.js";
-import { holdsText, membersOf } from "../../../core/reading/members.js";
+import { holdsText, membersOf } from "../../../base/members.js";
+import {
+  EXACT_BYTES,
+  RIGHT_ELSEWHERE,
+  type BreachDetails,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { recordedRight, rightElsewhereOn } from "../../common/built-in.js";
+import { mayBeCut, mayBeMask } from "../../common/reading/masks.js";
 import type { Context } from "../constructions/artifacts.js";
 import type { Call } from "./call.js";
 

@@ -1,7 +1,6 @@
-import type { Sign } from "../../../core/contract.js";
-import { isObject } from "../../../core/reading/members.js";
-import { isUnread, parseJsonBody } from "../../../formats/body.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import { isObject } from "../../../base/members.js";
+import { parseJsonBody, type Exchange } from "../../../contract.js";
+import { isUnread, type Sign } from "../../common/built-in.js";
 import { ENDPOINT, PROTOCOL } from "../constructions/constants.js";
 import type { PrivateRequest } from "../schemas/request.schema.js";
 

@@ -1,6 +1,4 @@
 // Receive pages and receipts: where a message's sequence and commit time stand.
-import { timeOf } from "../../../base/time.js";
-import type { Content } from "../../../core/reading/content.js";
 import {
   holdsArray,
   holdsObject,
@@ -8,7 +6,9 @@ import {
   named,
   type JsonObject,
   type Member,
-} from "../../../core/reading/members.js";
+} from "../../../base/members.js";
+import { timeOf } from "../../../base/time.js";
+import type { Content } from "../../common/reading/content.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { contentOfEnvelope, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
 

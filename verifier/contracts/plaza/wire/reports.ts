@@ -1,7 +1,4 @@
 // What a reply says about channels, keys, digests and rounds.
-import { memoise } from "../../../base/memoise.js";
-import { timeOf } from "../../../base/time.js";
-import { digestOf } from "../../../core/reading/digests.js";
 import {
   childOf,
   holdsArray,
@@ -11,7 +8,10 @@ import {
   pathOf,
   type JsonObject,
   type Member,
-} from "../../../core/reading/members.js";
+} from "../../../base/members.js";
+import { memoise } from "../../../base/memoise.js";
+import { timeOf } from "../../../base/time.js";
+import { digestOf } from "../../common/reading/digests.js";
 import { idOf, isSignature, looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
 
 /** The contract names only the first two, and `closed_at`. Any other state is just not active. */

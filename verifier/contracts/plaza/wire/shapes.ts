@@ -1,6 +1,6 @@
 // Recognises Plaza's objects and values by their form, wherever a reply nests them.
-import { countLowerHex, fingerprint } from "../../../core/reading/digests.js";
-import { holdsObject, isObject, type JsonObject, type Member } from "../../../core/reading/members.js";
+import { holdsObject, isObject, type JsonObject, type Member } from "../../../base/members.js";
+import { countLowerHex, fingerprint } from "../../common/reading/digests.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 
 const UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/i;

@@ -1,7 +1,7 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
-import type { Flaw } from "../input-rule.js";
+import { pointerTo, printablePointer, type Member } from "../../../base/members.js";
+import type { Flaw } from "../../../core/input-rule.js";
 import { describe, describeKind } from "./describe.js";
-import { pointerTo, printablePointer, type Member } from "./members.js";
 
 export interface FlawWording {
   /** Such as "an envelope". */

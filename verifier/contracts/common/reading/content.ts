@@ -1,6 +1,6 @@
-import { isTooComplex, parseJsonBody } from "../../formats/body.js";
-import type { Body } from "../../formats/exchange.js";
-import type { Member } from "./members.js";
+import type { Member } from "../../../base/members.js";
+import { isTooComplex, parseJsonBody } from "../../../formats/body.js";
+import type { Body } from "../../../formats/exchange.js";
 
 export const REQUEST_URL = "/request/url";
 export const STATUS = "/response/status";

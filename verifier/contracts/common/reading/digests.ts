@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { fromAnyBase64, toHex } from "../../crypto/encodings.js";
+import { fromAnyBase64, toHex } from "../../../crypto/encodings.js";
 
 const SHA256_SPELLING = /^(?:sha-?256[-:=/]{1,2}|0x)?(?:([0-9a-f]{64})|([\w+/-]{43}=?)):?$/i;
 

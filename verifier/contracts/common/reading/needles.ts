@@ -1,10 +1,10 @@
 // Searches traffic for many secrets at once, in every usual spelling.
 import { unescape as unescapeUrl } from "node:querystring";
-import { memoiseLatest } from "../../base/memoise.js";
-import { toBase64, toHex, utf8 } from "../../crypto/encodings.js";
-import type { Exchange } from "../../formats/exchange.js";
-import { getOrCreate, lazy } from "../collections.js";
-import { countLeading } from "../sorted.js";
+import { getOrCreate, lazy } from "../../../base/collections.js";
+import { memoiseLatest } from "../../../base/memoise.js";
+import { countLeading } from "../../../base/sorted.js";
+import { toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
+import type { Exchange } from "../../../formats/exchange.js";
 import { tagOf, tagsIn } from "./masks.js";
 
 const PREFIX_LENGTH = 16;

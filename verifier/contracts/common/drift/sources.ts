@@ -2,9 +2,9 @@
 // where N counts paragraphs, fenced code blocks and list items from 1 under that heading.
 import GithubSlugger from "github-slugger";
 import { Lexer, type Token, type Tokens } from "marked";
-import { canonicalJson } from "../crypto/canonical-json.js";
-import { parseJson } from "../crypto/encodings.js";
-import { follow } from "./reading/members.js";
+import { follow } from "../../../base/members.js";
+import { canonicalJson } from "../../../crypto/canonical-json.js";
+import { parseJson } from "../../../crypto/encodings.js";
 
 function blocksOf(token: Token): string[] {
   if (token.type === "space") return [];

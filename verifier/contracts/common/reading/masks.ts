@@ -1,6 +1,6 @@
 // Values that a recorder may have made: others' masks and cuts, and wireproof's own pseudonyms.
 import { hash } from "node:crypto";
-import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../claim.js";
+import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../../../core/claim.js";
 
 const MASK_WORD =
   /redact|masked|hidden|removed|filtered|censor|scrub|saniti[sz]|truncat|omitted|placeholder/i;

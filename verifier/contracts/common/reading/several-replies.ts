@@ -1,5 +1,5 @@
 // Another tool's log quotes many replies. Read as one, its records would seem mixed up and out of order.
-import { holdsArray, holdsObject, type Member } from "./members.js";
+import { holdsArray, holdsObject, type Member } from "../../../base/members.js";
 
 /** A reply may give a member both at its top and in an object about paging. */
 const MOST_COPIES = 2;

@@ -1,6 +1,7 @@
 // Neither contract gives reply schemas, so replies are searched by shape, at any depth.
 
-import { PRINTABLE_NAME } from "../redact.js";
+/** Too short for a key in any encoding, and plain enough to print. */
+export const PRINTABLE_NAME = /^[\w.-]{1,32}$/;
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
