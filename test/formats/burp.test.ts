@@ -9,6 +9,11 @@ const exchangeOf = async (fields, isBase64?) => (await read(burp([item(fields)],
 const reply = (head, body) =>
   Buffer.concat([Buffer.from(`HTTP/2 200 OK\r\n${head}\r\n\r\n`), Buffer.from(body)]);
 
+t.test("items are known without their declarations", async (t) => {
+  const bare = String(burp([item()])).replace(/^[^]*?<item>/, "<items>\n<item>");
+  t.equal((await read(bare)).items.length, 1);
+});
+
 t.test("a request keeps its bytes, with or without base64", async (t) => {
   const text = `${BODY}\0]]>\x85\u2028\r\n`;
   const request = `post /a/./b?c HTTP/1.1\nX-Long: one\n two\nContent-Length: ${Buffer.byteLength(text)}\n\n${text}`;

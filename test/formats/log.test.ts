@@ -113,9 +113,31 @@ t.test("what a request did not have is absent, and bodies keep their bytes", asy
 t.test("other lines are skipped, and a request that does not fit is unreadable", async (t) => {
   const log = `\ufeff${lines("starting up", LINE, "", { msg: "ready" }, { verb: "POST" }, LINE).replaceAll("\n", "\r\n")}{"ts":1`;
   const found = await read(log);
-  t.has(found, { entries: 5, unreadable: 1, cutShort: true });
-  t.match(found.exchanges, [{ at: { exchange: 2, line: 2 } }, { at: { exchange: 5, line: 6 } }]);
+  t.has(found, { entries: 3, unreadable: 1, cutShort: true });
+  t.match(found.exchanges, [{ at: { exchange: 1, line: 2 } }, { at: { exchange: 3, line: 6 } }]);
   t.match(found.notes.join(), /point to: request_headers.*does not fit line 5.*skipped: 2/);
+});
+
+t.test("a connection that brought no request line is no exchange", async (t) => {
+  const map = { started: "/t", method: "/m", url: "/u", status: "/s" };
+  const served = { t: 1_800_000_000, m: "GET", u: "http://api.test/", s: 200 };
+  const without = (s) => read(lines(served, { ...served, m: "", u: "", s }), map);
+  t.has(await without("400"), { entries: 1, unreadable: 0 });
+  t.has(await without(200), { entries: 2, unreadable: 1 });
+});
+
+t.test("headers may be names and values by turns", async (t) => {
+  const map = { started: "/t", method: "/m", url: "/u", status: "/s", request_headers: "/h" };
+  for (const h of [
+    ["A", "1: 2", "B", "3"],
+    ["A: 1: 2", "B: 3"],
+  ]) {
+    const { exchanges } = await read(
+      lines({ t: 1_800_000_000, m: "GET", u: "http://api.test/", s: 200, h }),
+      map,
+    );
+    t.strictSame(Object.fromEntries(exchanges[0].headers), { a: "1: 2", b: "3" });
+  }
 });
 
 t.test("a wrong map is refused with its place", async (t) => {

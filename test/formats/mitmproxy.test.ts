@@ -66,6 +66,9 @@ t.test("no party is blamed for what mitmproxy or its user did", async (t) => {
     "imported from a HAR",
   );
   t.equal((await exchangeOf({ is_replay: "request", backup: flow() })).provoked, true);
+  t.equal((await exchangeOf({ version: 7, request: { is_replay: true } })).provoked, true);
+  t.has(await exchangeOf({ version: 7, response: { is_replay: true } }), { habits: ["mocked-reply"] });
+  t.has(await exchangeOf({ version: 7, request: { is_replay: false } }), { provoked: false, habits: [] });
   t.equal((await exchangeOf({ comment: "only marked", backup: flow() })).provoked, false);
   const edited = flow({ response: { status_code: 500 }, backup: flow() });
   t.match(await read(flows([edited])), { unreadable: 1, notes: [/edited in mitmproxy.*: 1\./] });

@@ -1,4 +1,4 @@
-import { gzipSync } from "node:zlib";
+import { deflateSync, gzipSync } from "node:zlib";
 import t from "tap";
 import { audit } from "../../verifier/index.js";
 import { read, refusalOf } from "./support.js";
@@ -6,6 +6,7 @@ import { read, refusalOf } from "./support.js";
 t.test("a file that is no capture gets one line on what it is and what to do", async (t) => {
   for (const [content, words] of [
     [gzipSync(`${"secret".padEnd(257, "\0")}ustar`), "an archive or compressed data; unpack"],
+    [gzipSync(deflateSync("secret")), "an archive or compressed data; unpack"],
     ["%PDF-1.7 secret", "a document or a picture"],
     ["version https://git-lfs.github.com/spec/v1\n", "a Git LFS pointer"],
     ['{"constants":{"secret":1}}', "Chrome's NetLog"],

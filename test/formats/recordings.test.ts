@@ -37,6 +37,8 @@ t.test("clocks that mislead", async (t) => {
 t.test("a HAR without its durations is damaged, since a fault in the order would go unseen", async (t) => {
   const report = await auditToy([anything], [steady(() => ({ time: -1 }))]);
   t.has(report, { outcome: "insufficient", shortfalls: [{ name: "damaged-exchanges" }] });
+  t.match(report.notes, [/Faults of order.*can go unseen/]);
+  t.strictSame((await auditToy([anything], [steady()])).notes, []);
 });
 
 t.test("clocks that do not", async (t) => {

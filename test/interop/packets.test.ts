@@ -156,12 +156,33 @@ t.test("what cannot be decoded is counted, and no reply goes to the wrong reques
     connections: 9,
     connections_undecoded_snapped: 1,
     connections_undecoded_lost: 2,
-    connections_undecoded_joined: 1,
+    connections_undecoded_underway: 1,
     connections_undecoded_malformed: 2,
     connections_undecoded_other: 2,
   });
-  t.equal(found.undecoded.length, 4);
+  t.equal(found.undecoded.length, 3);
   t.match(found.undecoded[1], /lost segments of: 2 of 9\. The first starts at frame 1\./);
+});
+
+t.test("a capture may begin inside one exchange, and no more may go unread", async (t) => {
+  const next = [client(get("/next")), server(ok("N"))];
+  const from = (turns) => connection(turns).slice(3);
+  const found = await read(
+    pcap([
+      ...from([server('"end of a reply"}'), ...next]),
+      ...from([client('"end of a request"}'), server(ok("1")), ...next]),
+      ...from([client(`}${get("/hidden")}`), server(ok("1") + ok("2")), ...next]),
+      ...from([client("\x01\x02 never HTTP"), server("\x03\x04")]),
+    ]),
+  );
+  t.strictSame(found.brief, ["/next N", "/next N", "/next N"]);
+  t.strictSame(found.counts, {
+    connections: 4,
+    connections_undecoded_joined: 2,
+    connections_undecoded_underway: 2,
+  });
+  t.match(found.undecoded, [/began before the capture did: 2 of 4/]);
+  t.equal(found.undecoded.length, 1);
 });
 
 t.test(
@@ -230,7 +251,7 @@ t.test("TLS opens with a key log or embedded secrets, and never with the user's 
   const sealed = wireproof(["audit", path, LAWFUL, "--format", "json"], { env: { ...env, HOME: folder } });
   t.equal(sealed.status, 3, "lawful traffic beside it earns no pass");
   t.match(JSON.parse(sealed.stdout).shortfalls, [
-    { name: "undecoded-traffic", reason: /no secret opens: 2 of 2.*--tls-keys/ },
+    { name: "undecoded-traffic", reason: /no secret opens: 2 of 2.*--tls-keys\. They go to test\./ },
   ]);
 
   wireproof(["keygen", "--out", join(folder, "signer.pem")]);

@@ -21,7 +21,10 @@ export const FORMATS: readonly Format[] = [
   },
   {
     name: "Burp saved items",
-    sniff: (head) => /^(?=<)[^]*<(!DOCTYPE items\b|items (burpVersion|exportTime)=)/.test(startOf(head)),
+    sniff: (head) =>
+      /^(?=<)[^]*<(!DOCTYPE items\b|items (burpVersion|exportTime)=|items>\s*<item>\s*<time>)/.test(
+        startOf(head),
+      ),
     load: async () => (await import("./burp/items.js")).readBurp,
   },
   {

@@ -12,7 +12,7 @@ const ANY =
 /* eslint-disable no-control-regex */
 const KINDS: readonly (readonly [RegExp, string])[] = [
   [
-    /^(7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\x1f\x8b)|^.{257}ustar/s,
+    /^(7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\x1f\x8b|\x78[\x01\x9c\xda])|^.{257}ustar/s,
     `an archive or compressed data; ${UNPACK}`,
   ],
   [

@@ -28,6 +28,8 @@ const WANTED: Partial<Record<keyof MapFile, string>> = {
   status: "a status code",
 };
 const MENTIONS_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE)\b/;
+/** What a gateway logs when a connection, such as a scanner's, brings no request line. */
+const NO_REQUEST = [400, 408];
 /** After so many misfits and no fit, the rest of a file is not worth the wait. */
 const MOST_MISFITS = 1000;
 
@@ -87,8 +89,9 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
     } else if (!value && !isEnded && text.startsWith("{") && fits > 0) {
       remarks.cutShort = true;
     } else {
-      const isOther =
-        !MENTIONS_REQUEST.test(text) && (value ? !valueAt(value, map.status) : !text.startsWith("{"));
+      const status = value && valueAt(value, map.status);
+      const isUnserved = !status || (recorded === "method" && NO_REQUEST.includes(Number(status)));
+      const isOther = !MENTIONS_REQUEST.test(text) && (value ? isUnserved : !text.startsWith("{"));
       const cause =
         typeof recorded === "string"
           ? `here its member ${recorded} does not lead to ${WANTED[recorded]}`
@@ -96,7 +99,7 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
       if (isOther ? !misfit : misfits === 0) misfit = { line, cause };
       if (isOther) others++;
       else if (++misfits === MOST_MISFITS && fits === 0) break;
-      yield { line, recorded: isOther ? "skipped" : "unreadable" };
+      if (!isOther) yield { line, recorded: "unreadable" };
     }
   }
   if (fits + misfits + others === 0) throw inputError(name, undefined, "is empty");

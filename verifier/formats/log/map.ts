@@ -83,7 +83,19 @@ function headersIn(line: object, where: MapFile["request_headers"]): unknown {
       .map(([name, pointer]) => ({ name, value: givenAt(line, pointer) }))
       .filter(({ value }) => value !== undefined);
   const value = givenAt(line, where);
-  return typeof value === "string" && /^[[{]/.test(value) ? parseJson(value) : value;
+  const headers = typeof value === "string" && /^[[{]/.test(value) ? parseJson(value) : value;
+  return isAlternating(headers)
+    ? headers.flatMap((name, at) => (at % 2 === 0 ? { name, value: headers[at + 1] } : []))
+    : headers;
+}
+
+/** Names and values by turns, as in Node's `rawHeaders`. */
+function isAlternating(list: unknown): list is string[] {
+  return (
+    Array.isArray(list) &&
+    list.length % 2 === 0 &&
+    list.every((each, at) => typeof each === "string" && (at % 2 === 1 || /^:?[^\s:]+$/.test(each)))
+  );
 }
 
 function bodyIn(

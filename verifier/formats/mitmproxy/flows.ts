@@ -8,8 +8,8 @@ import type { RecordedBody } from "../repair/body.js";
 import type { Recorded } from "../repair/index.js";
 import { Malformed, Tnetstrings, type Members, type Value } from "./tnetstrings.js";
 
-/** Since mitmproxy 5.3, no later version has changed a member that is read here. */
-const OLDEST_FORMAT = 9;
+/** The first that is one number. Of the members that are read here, only `is_replay` has moved since. */
+const OLDEST_FORMAT = 4;
 const HTTP_START = /^([A-Z]{3,7} \S+ HTTP\/\d|PRI \* )/;
 
 type Header = { readonly name: string; readonly value: string };
@@ -35,7 +35,7 @@ class FlowReader {
     const flow = data.members(value);
     if (value.type !== "}" || !flow.version) throw new Malformed();
     if (!(data.number(flow.version) >= OLDEST_FORMAT)) {
-      const cause = "holds flows of a mitmproxy before version 7; convert it with mitmdump -n -r OLD -w NEW";
+      const cause = "holds flows of a mitmproxy before version 3; convert it with mitmdump -n -r OLD -w NEW";
       throw inputError(this.name, undefined, cause);
     }
     if (!flow.request || data.text(flow.type) !== "http") {
@@ -45,7 +45,9 @@ class FlowReader {
     const [request, response] = [data.members(flow.request), data.members(flow.response)];
     const method = data.text(request.method).toUpperCase();
     if (method === "CONNECT") return "skipped";
-    const replay = data.text(flow.is_replay);
+    const replay =
+      data.text(flow.is_replay) ||
+      Object.entries({ request, response }).find(([, each]) => data.text(each.is_replay) === "true")?.[0];
     if (replay === "request") this.count("flows_replayed");
     else if (this.wasEdited(flow)) return (this.count("flows_edited"), "unreadable");
 

@@ -5,7 +5,7 @@ import { Inbox, Malformed, type Step } from "./inbox.js";
 import type { Segment } from "./tshark.js";
 
 /** Why a connection was not decoded to its end. */
-export type Reason = "snapped" | "lost" | "sealed" | "malformed" | "joined" | "quic" | "other";
+export type Reason = "snapped" | "lost" | "sealed" | "malformed" | "joined" | "underway" | "quic" | "other";
 
 /** SSH, mail, DNS, LDAP, file sharing and databases: what an unexplained connection on these ports is taken for. */
 const OTHER_SERVICES = [22, 25, 53, 389, 445, 1433, 2049, 3306, 5432, 5672, 6379, 9092, 11211, 27017];
@@ -29,6 +29,8 @@ class Direction {
 
 export class Connection {
   readonly frame: number;
+  /** The server that its TLS handshake asked for. */
+  host = "";
   private readonly directions = [new Direction(), new Direction()] as const;
   private readonly http: Http1;
   private readonly opener: string;
@@ -57,6 +59,7 @@ export class Connection {
     // The numbers on a reset need not be true.
     if (segment.resets) return void (own.isClosed = peer.isClosed = true);
     this.hasOpening ||= segment.opens;
+    this.host ||= segment.serverName;
     own.sent = Math.max(own.sent, segment.offset + segment.length);
     peer.sent = Math.max(peer.sent, segment.acknowledged);
     this.isSnapped ||= segment.isSnapped && segment.length > 0;
@@ -88,9 +91,10 @@ export class Connection {
     }
     if (isLost) return this.isSnapped ? "snapped" : "lost";
     if (isStopped("sealed")) return "sealed";
-    if (!this.hasOpening && (http.hasSkipped || http.hasOrphans)) return "joined";
-    const isUnparsed = directions.some(({ inbox }) => inbox.bytes.length > 1);
-    return isStopped("malformed") || http.hasOrphans || isUnparsed ? "malformed" : undefined;
+    const isBroken = isStopped("malformed") || directions.some(({ inbox }) => inbox.bytes.length > 1);
+    if (!this.hasOpening && (http.hasSkipped || http.hasOrphans))
+      return http.isHttp && !http.hasHoles && !isBroken ? "underway" : "joined";
+    return isBroken || http.hasOrphans ? "malformed" : undefined;
   }
 
   private parse(own: Direction, { frame, time, recordBytes }: Segment, data: Buffer): void {

@@ -25,8 +25,11 @@ export class Http1 {
   hasSkipped = false;
   /** A reply came to a request that is not in the capture. */
   hasOrphans = false;
+  /** More went unread than the end of one exchange, ahead of the first request. */
+  hasHoles = false;
   /** The reply that ends when the connection does. */
   untilClose: { call: Call; inbox: Inbox } | undefined;
+  private hasRequests = false;
   private isBetweenMessages = false;
   /** Its replies are not in the capture, so requests no longer wait for them in memory. */
   private isOneSided = false;
@@ -55,6 +58,7 @@ export class Http1 {
       else if (this.isBetweenMessages) throw new Malformed();
       else {
         this.hasSkipped = true;
+        this.hasHoles ||= this.hasRequests || this.hasOrphans;
         inbox.next();
       }
     }
@@ -66,7 +70,7 @@ export class Http1 {
   }
 
   private asHttp2(): Http2 {
-    return (this.http2 ??= new Http2(this.calls, () => (this.hasOrphans = true)));
+    return (this.http2 ??= new Http2(this.calls, () => (this.hasOrphans = this.hasHoles = true)));
   }
 
   /** Waits until the bytes ahead show what they are, and leaves them there. */
@@ -82,7 +86,7 @@ export class Http1 {
   }
 
   private *request(inbox: Inbox): Step {
-    this.isHttp = this.isBetweenMessages = true;
+    this.isHttp = this.hasRequests = this.isBetweenMessages = true;
     const call = this.calls.begin(inbox);
     const { request, reply } = call;
     this.waiting.push(call);
@@ -116,7 +120,10 @@ export class Http1 {
     if (!call) {
       // Its request may yet come, and would then be given the next one's reply.
       if (this.isPeerBehind(inbox)) throw new Malformed();
-      this.hasOrphans ||= !UNASKED.includes(status);
+      if (!UNASKED.includes(status)) {
+        this.hasHoles ||= this.hasRequests || this.hasOrphans;
+        this.hasOrphans = true;
+      }
       return yield* bodyFrom(inbox, lengthOf({ headers }) ?? 0, () => {});
     }
     if (status === 101 && headerIn({ headers }, "upgrade") === "h2c") return this.asHttp2().adopt(call);

@@ -6,7 +6,7 @@ import { Calls } from "./calls.js";
 import { Connection, type Reason } from "./connection.js";
 import { runTshark, type Run } from "./tshark.js";
 
-/** Each follows "connections that". All but `other` may hide a contract's traffic. */
+/** Each follows "connections that". Those with a remedy may hide a contract's traffic. */
 const REASONS: Readonly<Record<Reason, { readonly are: string; readonly remedy?: string }>> = {
   sealed: { are: "are under TLS that no secret opens", remedy: "Give their SSLKEYLOGFILE with --tls-keys." },
   snapped: {
@@ -18,18 +18,23 @@ const REASONS: Readonly<Record<Reason, { readonly are: string; readonly remedy?:
     remedy: "Capture both directions, with a larger buffer (tcpdump -B).",
   },
   joined: { are: "began before the capture did", remedy: "Start the capture before the client." },
+  // Like any recording, the capture lacks what was asked before it began.
+  underway: { are: "were in mid-exchange when the capture began, and were read from the next" },
   malformed: { are: "break off or stop being valid HTTP", remedy: "Look at them in Wireshark." },
   quic: { are: "use QUIC, which is not read", remedy: "Turn HTTP/3 off in the client." },
   other: { are: "carry another protocol than HTTP" },
 };
 /** About what an open connection takes in memory. */
 const CONNECTION_BYTES = 2048;
+const MOST_HOSTS = 10;
 
 interface Decoded extends Run {
   readonly calls: Calls;
   readonly connections: number;
   /** With the first frame of the earliest. */
   readonly undecoded: ReadonlyMap<Reason, { count: number; frame: number }>;
+  /** What the sealed connections asked for, with "" for no name. It stops at one more than is shown. */
+  readonly sealedHosts: ReadonlySet<string>;
 }
 
 const decodings = new WeakMap<Source, Promise<Decoded>>();
@@ -39,14 +44,16 @@ async function decode(source: Source): Promise<Decoded> {
   const open = new Map<number, Connection>();
   const [seen, quicFlows] = [new Set<number>(), new Set<number>()];
   const undecoded = new Map<Reason, { count: number; frame: number }>();
-  const note = (reason: Reason | undefined, frame: number): void => {
+  const sealedHosts = new Set<string>();
+  const note = (reason: Reason | undefined, { frame, host = "" }: { frame: number; host?: string }): void => {
     if (!reason) return;
+    if (reason === "sealed" && sealedHosts.size <= MOST_HOSTS) sealedHosts.add(host);
     const known = undecoded.get(reason) ?? { count: 0, frame };
     undecoded.set(reason, { count: known.count + 1, frame: Math.min(known.frame, frame) });
   };
   const run = await runTshark(source, async (packet) => {
     if ("quicFlow" in packet) {
-      if (!quicFlows.has(packet.quicFlow)) note("quic", packet.frame);
+      if (!quicFlows.has(packet.quicFlow)) note("quic", packet);
       return void quicFlows.add(packet.quicFlow);
     }
     if (!seen.has(packet.connection)) open.set(packet.connection, new Connection(packet, calls));
@@ -54,7 +61,7 @@ async function decode(source: Source): Promise<Decoded> {
     const connection = open.get(packet.connection);
     connection?.take(packet);
     if (connection?.isOver) {
-      note(connection.end(), connection.frame);
+      note(connection.end(), connection);
       open.delete(packet.connection);
     }
     if (calls.held + open.size * CONNECTION_BYTES > LIMITS.unfinishedBytes) {
@@ -64,16 +71,23 @@ async function decode(source: Source): Promise<Decoded> {
     await calls.flush(MIB);
   });
   for (const connection of open.values()) {
-    note(connection.end(), connection.frame);
+    note(connection.end(), connection);
     await calls.flush(MIB);
   }
   await calls.flush();
-  return { ...run, calls, undecoded, connections: seen.size + quicFlows.size };
+  return { ...run, calls, undecoded, sealedHosts, connections: seen.size + quicFlows.size };
+}
+
+/** Only the user can tell whether a host is unrelated. */
+function hostsSentence(hosts: ReadonlySet<string>): string {
+  const names = [...hosts].slice(0, MOST_HOSTS).map((host) => host || "a server without a name");
+  const more = hosts.size > MOST_HOSTS ? ", and others" : "";
+  return ` They go to ${names.join(", ")}${more}. If none serves a contract, waive undecoded-traffic in a policy.`;
 }
 
 export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Found> {
   if (!decodings.has(source)) decodings.set(source, decode(source));
-  const { calls, version, cutShort, connections, undecoded } = await decodings.get(source)!;
+  const { calls, version, cutShort, connections, undecoded, sealedHosts } = await decodings.get(source)!;
   remarks.cutShort = cutShort;
   remarks.notes.push(`The packet capture ${source.name} was read by tshark ${version}.`);
   remarks.counts.connections = connections;
@@ -82,7 +96,8 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
     if (!count) continue;
     remarks.counts[`connections_undecoded_${reason}`] = count;
     const sentence = `${source.name} has connections that ${are}: ${count} of ${connections}. The first starts at frame ${frame}.`;
-    if (remedy) remarks.undecoded.push(`${sentence} ${remedy}`);
+    const hosts = reason === "sealed" ? hostsSentence(sealedHosts) : "";
+    if (remedy) remarks.undecoded.push(`${sentence} ${remedy}${hosts}`);
     else remarks.notes.push(sentence);
   }
   yield* calls.inOrder();

@@ -35,6 +35,8 @@ export interface Segment {
   readonly recordBytes: number;
   /** One of those records could not be decrypted. */
   readonly isSealed: boolean;
+  /** The host name in a ClientHello that it completes, or "". */
+  readonly serverName: string;
   /** What it adds to its direction, in order and decrypted. A repeated or early segment adds nothing. */
   readonly data: Buffer;
 }
@@ -47,11 +49,12 @@ const NEEDED =
 const FIELDS = [
   ...["frame.number", "frame.time_epoch", "frame.len", "frame.cap_len", "udp.stream", "ip.src", "ipv6.src"],
   ...["tcp.stream", "tcp.port", "tcp.seq", "tcp.len", "tcp.ack", "tcp.flags"],
-  ...["tls.record.length", "tls.record.content_type", "data.data"],
+  ...["tls.record.length", "tls.record.content_type", "data.data", "tls.handshake.extensions_server_name"],
 ];
 /** A client's first QUIC datagram has version 1 and at least 1,200 bytes (RFC 9000 section 14.1). */
 const FILTER = "tcp || (udp.length >= 1208 && udp.payload[1:4] == 00:00:00:01)";
 const [FIN, SYN, RST, ACK] = [1, 2, 4, 16];
+const HOST_NAME = /^[\w.-]{1,253}$/;
 const APPLICATION_DATA = "23";
 const RECORD_HEADER_BYTES = 5;
 /** In hex, what one late segment may release of those that waited for it. */
@@ -61,7 +64,7 @@ const MISSING =
 
 function packetIn(row: string): Packet {
   const [number, time, size, kept, flow, ipv4, ipv6, ...transport] = row.trimEnd().split("\t");
-  const [stream, ports = "", seq, length, ack, flags, records, types, data] = transport;
+  const [stream, ports = "", seq, length, ack, flags, records, types, data, serverName = ""] = transport;
   const frame = Number(number);
   if (!stream) return { frame, quicFlow: Number.parseInt(flow ?? "", 10) };
   const [sizes = [], kinds = [], pieces = []] = [records, types, data].map((list) =>
@@ -86,6 +89,7 @@ function packetIn(row: string): Packet {
     // TLS 1.3 encrypts a record's type, and earlier versions only its content.
     isSealed:
       kinds.length < sizes.length || kinds.filter((kind) => kind === APPLICATION_DATA).length > pieces.length,
+    serverName: HOST_NAME.test(serverName) ? serverName.toLowerCase() : "",
     data: Buffer.from(pieces.join(""), "hex"),
   };
 }
