@@ -141,6 +141,8 @@ export class History<E extends Event = Event> {
   /** Says that this reply reflects a request of the caller which its recording lacks. Say so before asking of gaps. */
   noteUnseenRequest(reply: Pick<Timed, "at">, caller: string): void {
     const { at } = reply;
+    // A probe alone holds its keys, so whatever it did not send is the server's invention.
+    if (this.recorders.of(at)?.voucher === "probe") return;
     getOrCreate(this.reflections, `${recordingOf(at)} ${caller}`, () => new Set()).add(at.exchange);
     if (this.recorders.coverage !== "sampled") this.recorders.of(at)?.note("missing-requests", at);
   }

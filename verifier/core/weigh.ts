@@ -118,6 +118,8 @@ export class Scales {
   private decide(premise: CapturePremise, grounds: Grounds): Weighed {
     const { name, standing } = premise;
     const [recorder] = grounds.recorders;
+    // A probe makes its callers, so nothing of theirs was under way before it.
+    if (name === "quiet-start" && recorder?.voucher === "probe") return { name, standing: "vouched" };
     if (standing || !recorder) return { ...premise, standing: standing ?? "shown" };
     const part = PARTS[name];
     const alterations = part ? grounds.recorders.flatMap((each) => each.alterationOf(part) ?? []) : [];

@@ -12,6 +12,7 @@ const MANUAL = readFileSync("docs/probing.md", "utf8");
 const EXCEPTIONS = {
   "counts-owner":
     "only the owner could contribute as the owner, and a probe changes no given identity's consent",
+  "observations-never-expire": "a client cannot wait for two weeks",
   "contention-as-conflict": "a client cannot make the service's storage contended",
   "partial-delete-final": "a client cannot make the service's storage fail half way",
 };
@@ -36,6 +37,7 @@ const CONDITIONS = {
     service: { graduated: false, clock: clockFrom("2026-12-01T12:00:00Z") },
     options: { profile: { happiness: { graduated: false } } },
   },
+  "record-lost-after-sunset": { service: { clock: clockFrom("2026-12-01T12:00:00Z") } },
   "counts-without-consent": recounted,
   "counts-checkins-as-agents": recounted,
   "counts-replays": recounted,

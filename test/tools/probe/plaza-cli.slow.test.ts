@@ -81,7 +81,7 @@ t.test("a token that the relay does not know is named by its place", async (t) =
   save({ ...accounts, visitors: [one, { ...other, token: "stale-secret" }] });
   const { status, stderr } = await probe(...PROFILE, "--allow-writes");
   t.equal(status, 2);
-  t.match(stderr, /HTTP 401; check .* the token of visitor 2/);
+  t.match(stderr, /HTTP 401, UNAUTHENTICATED; check .* the token of visitor 2/);
   t.notMatch(stderr, "stale-secret");
 });
 

@@ -10,6 +10,8 @@ const NO_OPERATION = "the contract does not name the operation";
 const OUT_OF_REACH = {
   "commission-unchecked": NO_EXPIRED_PLAN,
   "own-expiry-asks-owner": NO_EXPIRED_PLAN,
+  "own-expiry-as-200": NO_EXPIRED_PLAN,
+  "own-expiry-says-sent": NO_EXPIRED_PLAN,
   "peer-expiry-blames-caller": NO_EXPIRED_PLAN,
   "peer-expiry-disclosed": NO_EXPIRED_PLAN,
   "renewal-renews-peer": NO_EXPIRED_PLAN,

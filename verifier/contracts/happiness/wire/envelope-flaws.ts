@@ -58,7 +58,9 @@ export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {
   };
 }
 
-export function sizeFlaw({ canonical, sealed, member }: SentEnvelope): Flaw | undefined {
+export function sizeFlaw({ canonical = "", sealed, member }: SentEnvelope): Flaw | undefined {
+  // The ciphertext is part of the canonical form, and a character takes at most three bytes.
+  if (canonical !== "" && canonical.length * 3 <= MOST_REQUEST_BYTES) return undefined;
   const limits = [
     [
       "a ciphertext",
@@ -66,7 +68,7 @@ export function sizeFlaw({ canonical, sealed, member }: SentEnvelope): Flaw | un
       MOST_CIPHERTEXT_BYTES,
       childOf(member, "ciphertext_b64url"),
     ],
-    ["an envelope whose canonical form is", Buffer.byteLength(canonical ?? ""), MOST_REQUEST_BYTES, member],
+    ["an envelope whose canonical form is", Buffer.byteLength(canonical), MOST_REQUEST_BYTES, member],
   ] as const;
   const [noun, size, most, place] = limits.find((limit) => limit[1] > limit[2]) ?? [];
   return (
@@ -79,11 +81,11 @@ export function sizeFlaw({ canonical, sealed, member }: SentEnvelope): Flaw | un
   );
 }
 
-export function projectionFlaw({ member }: SentEnvelope): Flaw | undefined {
+export const projectionFlaw = memoiseLatest(({ member }: SentEnvelope): Flaw | undefined => {
   const projection = childOf(member, "projection");
   if (projection.value === null || projection.value === undefined) return undefined;
   return worstFlaw(schemaFlaws(isProjection, projection, { noun: "a projection", isPrivate: true }));
-}
+});
 
 export function envelopeFlaw(envelope: SentEnvelope): Flaw | undefined {
   return shapeFlaw(envelope) ?? idFlaw(envelope) ?? sizeFlaw(envelope) ?? projectionFlaw(envelope);
