@@ -36,6 +36,8 @@ export async function plantMutants(snapshot: string, files: string[]): Promise<M
 export const BUNDLED = "bundled";
 
 export async function bundle(snapshot: string, tests: string[]): Promise<void> {
+  // The build itself loads the contracts, with no mutant on.
+  writeFileSync(join(snapshot, "orders.json"), "{}");
   execFileSync(process.execPath, ["--import=tsx", "scripts/bundle.ts"], { cwd: snapshot });
   await bundleTests(snapshot, join(snapshot, "scripts/mutation/tap.ts"), {
     entryPoints: tests,

@@ -101,6 +101,18 @@ t.test("a single entry that was written again exactly is a copy", async (t) => {
   t.match(await recorderOf([...times(8, write), write(3, { time: 41 })]), { exchanges: 9 });
 });
 
+t.test("so is one that took no time, where the others did", async (t) => {
+  const instant = write(9, { time: 0 });
+  t.match(await recorderOf([...times(8, write), instant, instant]), { exchanges: 9 });
+});
+
+t.test("an unanswered request in two files is one, whatever their clocks", async (t) => {
+  const fileOf = (skew) =>
+    times(4, (n) => write(n, { skew, ...(n % 2 === 0 && { response: { status: 0 } }) }));
+  const { statistics } = await auditToy([anything], [fileOf(0), fileOf(-60_000)]);
+  t.equal(statistics.exchanges_recorded_twice, 4);
+});
+
 t.test("the copies that stay are those of the better recorder", async (t) => {
   const bodiless = (n) => ({ ...write(n), response: { ...write(n).response, content: { size: 2 } } });
   t.match(await recorderOf([...times(8, bodiless), ...times(8, write)]), { exchanges: 8, damaged: 0 });

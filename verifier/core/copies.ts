@@ -1,7 +1,7 @@
 // One exchange that was recorded more than once: in two inputs, or by two recorders that share a file.
 import { crc32 } from "node:zlib";
 import { append, getOrCreate, groupBy } from "../base/collections.js";
-import { countLeading } from "../base/sorted.js";
+import { compare, countLeading } from "../base/sorted.js";
 import { recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import { DATE_LAG_MS, dateOf, deploymentOf } from "./event.js";
@@ -50,11 +50,16 @@ function datesAgree(one: number, other: number): boolean {
 /** Spots an exchange that an earlier recording holds too. */
 export class Duplicates {
   private readonly seen = new Map<string, { recording: number; inThatOne: number; most: number }>();
+  /** By recording, how far its latest Date was ahead of its own clock. It dates a request that got no reply. */
+  private readonly leads = new Map<number, number>();
 
   isRepeat(exchange: Exchange, identity: string): boolean {
     const likeness = `${deploymentOf(exchange)} ${likenessOf(exchange, identity)}`;
-    const second = Math.floor((dateOf(exchange) ?? exchange.start) / 1000);
-    const recording = recordingOf(exchange.at);
+    const [recording, date] = [recordingOf(exchange.at), dateOf(exchange)];
+    if (date !== undefined) this.leads.set(recording, date - exchange.start);
+    // Until then such a request has no time that two recorders would share.
+    const lead = this.leads.get(recording) ?? (exchange.reply ? 0 : -exchange.start);
+    const second = Math.floor((exchange.start + lead) / 1000);
     const near = [second - 1, second + 1].map((each) => this.seen.get(`${likeness} ${each}`));
     const seen = getOrCreate(this.seen, `${likeness} ${second}`, () => {
       const other = near.find((each) => each && each.recording !== recording);
@@ -87,13 +92,15 @@ class Columns {
 type Pair = [first: number, second: number];
 
 /** The rows that have their like among `rows`, in order of their start. */
-function likeGroups({ likeness, start }: Columns, rows: readonly number[]): number[][] {
+function likeGroups({ likeness, start, end }: Columns, rows: readonly number[]): number[][] {
   const sorted = Float64Array.from(rows, (row) => likeness[row]!).sort();
   const repeated = new Set(sorted.filter((value, index) => value === sorted[index - 1]));
   const groups = new Map<number, number[]>();
 
   for (const row of rows) if (repeated.has(likeness[row]!)) append(groups, likeness[row]!, row);
-  return [...groups.values()].map((group) => group.sort((a, b) => start[a]! - start[b]!));
+  return [...groups.values()].map((group) =>
+    group.sort((a, b) => compare(start[a]!, start[b]!) || compare(end[a]!, end[b]!)),
+  );
 }
 
 /** Entries that were written again with the very same times, as by a log shipper or where rotated logs overlap. */
@@ -105,7 +112,8 @@ function exactRepeats(
     damaged.has(a) === damaged.has(b) &&
     [start, end, date, deployment].every((column) => Object.is(column[a], column[b]));
   // Stamps without durations are too coarse to tell.
-  const isTimed = (row: number): boolean => end[row]! > start[row]!;
+  const hasDurations = end.some((each, row) => each > start[row]! && each < Infinity);
+  const isTimed = (row: number): boolean => hasDurations || end[row]! > start[row]!;
   return groups.flatMap((group) =>
     group.filter((row, index) => index > 0 && isTimed(row) && isSame(group[index - 1]!, row)),
   );

@@ -35,7 +35,12 @@ export function inspectBody(
   { request, requestBytes, exchange }: Call,
   inspect: (root: Member) => Inspection,
 ): Inspection {
-  if (request.root) return inspect(request.root);
+  if (request.root) {
+    const found = inspect(request.root);
+    if (!found || !requestBytes || !("what" in found)) return found;
+    // A signature that does not fit leaves open who changed the body.
+    return { ...found, given: [...(found.given ?? []), requestBytes] };
+  }
   // Without any header, nothing shows whether there was a body.
   if (request.state === "lost" || (request.text === "" && exchange?.headers.size === 0))
     return REQUEST_BODY_LOST;
