@@ -20,7 +20,7 @@ import {
   WELL_KNOWN,
   type Key,
 } from "./keys.js";
-import { DIRECTORIES, eachDirectory, PRIVATE_MEMBER, proofsIn } from "./rules/directories.js";
+import { DIRECTORIES, eachDirectory, MEDIA_TYPE, PRIVATE_MEMBER, proofsIn } from "./rules/directories.js";
 import { PARAMETERS } from "./rules/parameters.js";
 import { PARTIES } from "./rules/parties.js";
 import { eachRequest, eachSignature, MASKED, THUMBPRINT } from "./rules/shared.js";
@@ -68,7 +68,11 @@ class Knowledge {
 
   examine(signature: Signature, exchange: Exchange): Verdict {
     const earlier = this.redirected.get(exchange.headers.get("signature"));
-    return examine(signature, exchange, { keys: this.keysFor(signature, exchange), earlier });
+    const own = examine(signature, exchange, { keys: this.keysFor(signature, exchange), earlier });
+    // Another origin's key cannot vouch for a signature. It can refute one, since a thumbprint names one key.
+    const keys = own.key ? [] : this.keyring.of([], signature.parameters.get("keyid"));
+    const foreign = keys.length > 0 ? examine(signature, exchange, { keys, earlier }) : undefined;
+    return foreign?.failure ? foreign : own;
   }
 }
 
@@ -122,8 +126,9 @@ function judgeRequest(exchange: Exchange, signatures: readonly Signature[], audi
     } as const;
     audit.judge(eachSignature, signed);
     if (!verdict.valid && signatureVerifies(signed) === MASKED) audit.noteHabit("masked-header", at);
-    if (!verdict.valid || !isServed) continue;
-    audit.state.trusted.add(pair);
+    if (!verdict.valid) continue;
+    if (isServed) audit.state.trusted.add(pair);
+    // The origin owes a signer nothing, so its answer adds nothing to a signature that verifies.
     audit.noteSubstance("accepted");
   }
 }
@@ -133,8 +138,10 @@ function judgeDirectory(exchange: Exchange, audit: Audit): void {
   if (!reply) return;
   const document = parseJsonBody(reply.body)?.value;
   const keys = reply.status === 200 ? keysIn(document) : [];
-  if (keys.length > 0) audit.noteSubstance("public-result");
-  if (keys.length > 0 || audit.state.named.has(addressOf(origin + path)))
+  const type = reply.headers.get("content-type")?.toLowerCase() ?? "";
+  const isServed = keys.length > 0 || (reply.status === 200 && type.startsWith(MEDIA_TYPE));
+  if (isServed) audit.noteSubstance("public-result");
+  if (isServed || audit.state.named.has(addressOf(origin + path)))
     audit.judge(eachDirectory, { at, exchange, reply, document, keys, kind: "directory" });
 }
 

@@ -35,11 +35,11 @@ export interface Directory extends Occasion {
   readonly keys: readonly Key[];
 }
 
-/** Only where keys are served, or a signed request names the origin. Any other may have no part in the protocol. */
+/** Only one that has keys or the media type, or that a signed request names. Any other may take no part. */
 export const eachDirectory = new Scope<Directory>();
 
 export const PRIVATE_MEMBER = /^(d|p|q|dp|dq|qi|k)$/;
-const MEDIA_TYPE = "application/http-message-signatures-directory";
+export const MEDIA_TYPE = "application/http-message-signatures-directory";
 const PROOF_TAG = "http-message-signatures-directory";
 const DISCOVERY = "web-bot-auth#key-distribution-and-discovery";
 const FORMAT = "web-bot-auth#configuration";

@@ -95,6 +95,15 @@ function namesThumbprint(signed: Signed): Outcome | undefined {
   });
 }
 
+function isAsymmetric(signed: Signed): Outcome {
+  const [alg, bytes] = [signed.parameters.get("alg"), signed.output?.value?.[0]];
+  if (alg === "hmac-sha256") return flaw(signed, "The signature is an HMAC.", { isSurplus: true });
+  // No asymmetric algorithm of RFC 9421 or JOSE signs in so few bytes.
+  if (alg === undefined && bytes instanceof ArrayBuffer && bytes.byteLength === 32)
+    return flaw(signed, "The signature has 32 bytes, as only an HMAC does.");
+  return signed.valid || ALGORITHMS.has(alg) ? PASS : KEY_UNKNOWN;
+}
+
 function digestMatches(signed: Signed): Outcome | undefined {
   if (coverageOf(signed, "content-digest").length === 0) return undefined;
   const { headers, body } = signed.exchange;
@@ -150,11 +159,7 @@ export const PARAMETERS: ClauseDefinition[] = [
     "key.asymmetric",
     "No signature is made with a shared secret.",
     ["web-bot-auth#shared-secrets-considered-harmful"],
-    client((signed) => {
-      if (signed.parameters.get("alg") === "hmac-sha256")
-        return flaw(signed, "The signature is an HMAC.", { isSurplus: true });
-      return signed.valid || ALGORITHMS.has(signed.parameters.get("alg")) ? PASS : KEY_UNKNOWN;
-    }),
+    client(isAsymmetric),
   ),
   caution(
     "key.no-test-key",

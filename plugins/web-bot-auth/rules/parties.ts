@@ -54,8 +54,17 @@ function sendsAgent(signed: Signed): Outcome | undefined {
 }
 
 function coversAgent(signed: Signed): Outcome | undefined {
-  if (coverageOf(signed, "signature-agent").length > 0) return PASS;
-  return agentIsLeftOut(signed) ? flaw(signed, "Signature-Agent is sent and not covered.") : undefined;
+  if (coverageOf(signed, "signature-agent").length === 0)
+    return agentIsLeftOut(signed) ? flaw(signed, "Signature-Agent is sent and not covered.") : undefined;
+  // Relabelling explains why it covers another member, but not why nobody covers the one under its label.
+  const { headers } = signed.exchange;
+  const keys = signaturesIn(headers).flatMap((each) => coverageOf(each, "signature-agent"));
+  const isSent = agentsIn(headers).some(({ label }) => label === signed.label);
+  if (!isSent || keys.includes(signed.label) || keys.includes(undefined)) return PASS;
+  // A member that nothing covers is not borne out by the signature.
+  return flaw(signed, "The member of Signature-Agent under the signature's label is not covered.", {
+    isSurplus: false,
+  });
 }
 
 function agentIsHttps(signed: Signed): Outcome | undefined {

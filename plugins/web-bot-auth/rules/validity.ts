@@ -12,7 +12,7 @@ import {
 import { isOpen } from "../base.js";
 import { causeOf } from "../causes.js";
 import { ALGORITHMS } from "../keys.js";
-import { holdsMask, LONGEST_HEADER, membersOf, TAG } from "../signatures.js";
+import { agentsIn, holdsMask, LONGEST_HEADER, membersOf, TAG } from "../signatures.js";
 import {
   clause,
   client,
@@ -43,9 +43,15 @@ function inputsParse({ exchange: { headers }, signatures }: Request): Outcome | 
     return fail("Signature-Input is not a dictionary of component lists.");
   if (signatures.some(({ label }) => members.filter((each) => each.label === label).length > 1))
     return fail("Two signatures have one label.");
-  if (signatures.length > 0 || members.length > 0) return undefined;
-  const hasOutput = membersOf(output).some(({ value }) => value?.[0] instanceof ArrayBuffer);
-  return hasOutput ? fail("Signature is sent without Signature-Input.") : undefined;
+  const orphans = membersOf(output).filter(
+    ({ label, value }) => value?.[0] instanceof ArrayBuffer && !members.some((each) => each.label === label),
+  );
+  if (members.length === 0)
+    return orphans.length > 0 ? fail("Signature is sent without Signature-Input.") : undefined;
+  // Without a member of Signature-Agent, it may be another protocol's.
+  return agentsIn(headers).some(({ label }) => orphans.some((each) => each.label === label))
+    ? fail("Signature-Input has no member under a label of Signature.")
+    : undefined;
 }
 
 function outputParses(signed: Signed): Outcome | undefined {

@@ -49,6 +49,12 @@ const CASES = [
     input(/$/, ";"),
     request({ headers: { "signature-input": undefined } }),
     input(/^/, 'sig=("@path"), '),
+    request({
+      edit: {
+        signature: (text) => `${text}, two=:AAAA:`,
+        "signature-agent": (text) => `${text}, two="${AGENT}"`,
+      },
+    }),
   ],
   [
     "violation client signature.components",
@@ -144,6 +150,10 @@ const CASES = [
     "violation client key.asymmetric",
     request({ params: { alg: '"ed25519"' } }),
     request({ params: { alg: '"hmac-sha256"', keyid: '"shared"' } }),
+    request({
+      params: { keyid: `"${"A".repeat(43)}"` },
+      headers: { signature: `sig=:${btoa("h".repeat(32))}:` },
+    }),
   ],
   [
     "warning client transport.tls",
@@ -183,6 +193,7 @@ const CASES = [
     "warning server directory.key-set",
     keySet(KEY.jwk, { kty: "future" }),
     directory({ body: KEY.jwk }),
+    directory({ body: { key: "none" }, proof: null }),
     keySet(KEY.jwk, { kty: "OKP" }),
     keySet(KEY.privateKey.export({ format: "jwk" })),
   ],

@@ -146,6 +146,29 @@ t.test("a key comes from its own agent, before or after the request", async (t) 
   }
 });
 
+t.test("another origin's key refutes a signature that names it by thumbprint", async (t) => {
+  const altered = request({ headers: { "signature-agent": 'sig="https://else.example"' } });
+  t.strictSame(findingsIn(await judge([altered, directory()], { keys: [] })), [
+    "violation client signature.valid",
+  ]);
+});
+
+t.test("covering another member does not excuse leaving out one's own", async (t) => {
+  const headers = { "signature-agent": `sig="${AGENT}", own="https://else.example"` };
+  t.ok(
+    findingsIn(await judge(request({ label: "own", headers }))).includes("violation client agent.covered"),
+  );
+  t.strictSame(findingsIn(await judge(request({ label: "relabelled", headers }))), [
+    "warning client agent.sent",
+  ]);
+});
+
+t.test("a signature that verifies earns exit 0, whatever the origin answers", async (t) => {
+  for (const status of [403, 404, 429])
+    t.equal((await judge(request({ reply: { status } }))).outcome, "clean");
+  t.equal((await judge(request({ reply: { status: 404 } }), { keys: [] })).outcome, "insufficient");
+});
+
 t.test("other protocols' signatures, and origins that take no part, are left alone", async (t) => {
   const foreign = signature({ label: "hook", lines: {}, params: { tag: '"hook"', alg: '"hmac-sha256"' } });
   const beside = (name) => (text) => `${foreign[name]}, ${text}, Broken=(`;
