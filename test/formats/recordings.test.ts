@@ -7,7 +7,7 @@ import { headers } from "./support.js";
 
 const anything = clause([eachExchange.always("client", () => PASS)]);
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
-const steady = (more = (_) => ({}), count = 20) =>
+const steady = (more: (n: number) => object = () => ({}), count = 20) =>
   times(count, (n) => call(`op${n}`, { second: n * 3.1, time: 40, ...more(n) }));
 
 async function recorderOf(entries, options?) {

@@ -58,7 +58,10 @@ edge(
     s.settings.defects = new Set(["consent-without-cas"]);
     await s.ada.setConsent(true);
     await s.ada.setConsent(false);
-    if (isRestarted) [await unseen(s, s.ada.deleteAll()), await unseen(s, s.ada.setConsent(true, 0))];
+    if (isRestarted) {
+      await unseen(s, s.ada.deleteAll());
+      await unseen(s, s.ada.setConsent(true, 0));
+    }
     await s.ada.setConsent(true, 1);
     unvouched(s);
   },

@@ -1,6 +1,7 @@
-import { pointerTo } from "../../../base/members.js";
+import { holdsArray, pointerTo } from "../../../base/members.js";
 import {
   breach,
+  EXACT_BYTES,
   ourReading,
   PASS,
   undecided,
@@ -51,7 +52,12 @@ function judgePageOrder({ records }: Call): Outcome | undefined {
   const list = records[0]?.container.parent;
   return judgeOrder(
     records.map(({ id, receivedAt }) => ({ id, receivedAt: receivedAt?.value })),
-    { message: "A page's records are not newest first.", pointer: list ? pointerTo(list) : REPLY_BODY },
+    {
+      message: "A page's records are not newest first.",
+      pointer: list ? pointerTo(list) : REPLY_BODY,
+      // A recorder may sort the members of an object.
+      given: [!(list && holdsArray(list)) && EXACT_BYTES],
+    },
   );
 }
 
@@ -64,7 +70,7 @@ function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | un
     message,
     pointer: pointerToRecord(page, first),
     alongside: [previous.page],
-    given: [atRest],
+    given: [atRest, !(page.isIndexed && previous.page.isIndexed) && EXACT_BYTES],
   });
 }
 
