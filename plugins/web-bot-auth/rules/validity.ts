@@ -73,7 +73,8 @@ function componentsExist(signed: Signed): Outcome {
   if (part === undefined) return flaw(signed, problem);
   const { headers, query } = signed.exchange;
   if (holdsMask(part === "url" ? query : headers.get(part))) return MASKED;
-  return flaw(signed, problem, { pointer: part === "url" ? "/request/url" : `/request/headers/${part}` });
+  // Not at the URL, where a short value such as q=a would pass for a pseudonym. Recordings keep a signed query.
+  return flaw(signed, problem, part === "url" ? {} : { pointer: `/request/headers/${part}` });
 }
 
 export function signatureVerifies(signed: Signed): Outcome | undefined {

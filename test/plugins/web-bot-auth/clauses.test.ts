@@ -73,6 +73,7 @@ const CASES = [
       "date",
     ].map((name) => input("(", `(${name} `)),
     input("(", '("@authority" '),
+    request({ url: "https://shop.example/a?q=a", also: { '"@query-param";name="p"': "1" } }),
   ],
   [
     "violation client signature.valid",
