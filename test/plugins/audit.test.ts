@@ -132,6 +132,7 @@ t.test("a faulty plug-in is refused, with its cause and without the capture's te
     ],
     [plugin(t, "", "() => true"), /gave neither PASS/],
     [plugin(t, "decode: (_, audit) => audit.judge(scope, {})"), /an occasion without/],
+    [plugin(t, "decode: (_, audit) => audit.emit({})"), /an event without/],
     [plugin(t, "judgehistory() {}"), /did you mean judgeHistory\?$/],
     [plugin(t, "allowList: { headers: ['x'] }"), /needs headers to be a list of patterns/],
     [changed(t, '["section 3"]', "[]"), /clause vouchers.reply.cents needs sources/],

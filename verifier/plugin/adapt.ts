@@ -106,7 +106,12 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
       guard.run("recognise", () => plugin.recognise(exchange, isAtHome), exchange.at) ? "marks" : undefined,
     toolsFor(audit, given) {
       const settings = settingsIn(given);
-      return { ...audit, settings, state: guard.run("start", () => plugin.start?.(settings)) };
+      const emit: Context["emit"] = (event) => {
+        if (event?.at?.exchange === undefined)
+          throw refusal(label, "it emitted an event without the `at` of its exchange; make it with eventOf");
+        audit.emit(event);
+      };
+      return { ...audit, emit, settings, state: guard.run("start", () => plugin.start?.(settings)) };
     },
     decode: (exchange, audit) => () => guard.show("decode", exchange, () => plugin.decode(exchange, audit)),
     secondLook: (audit) =>
