@@ -134,7 +134,7 @@ function ofPage(call: Call, { query }: Exchange, envelopes: Envelopes): Details<
     hasQuery: query.includes("=") && !/=(&|$)/.test(query),
     hasMore: page?.hasMore,
     next: page?.next,
-    versions: page?.isLegible && records.every(({ id }) => id !== undefined) ? versions : undefined,
+    versions: page?.isLegible && records.every(({ id }) => id) ? versions : undefined,
     consent: consent === "none" ? NO_CONSENT : consent?.enabled && consentOf(consent.enabled.value, consent),
   };
 }
