@@ -70,13 +70,13 @@ function judgeReceipt({ members, receipt }: Call): Outcome {
   const [name, , mayBeThere] = absent.find((part) => !part[2]) ?? absent[0] ?? [];
   if (name === undefined) return PASS;
   if (mayBeThere) return unlocated(`A receipt's ${name}`);
-  // Some loggers leave out every empty list, and some sanitisers drop every address or blank what they hide.
+  // Some loggers leave out every empty list, and some sanitisers drop every address and id, or blank what they hide.
   return breach({
     message: `A delete receipt has no ${name}.`,
     pointer: REPLY_BODY,
     given: [
       name === "list of keys" && EXACT_BYTES,
-      name === "caller" && absent.length === 1 && RIGHT_ELSEWHERE,
+      absent.every(([each]) => each === "caller" || each === "request id") && RIGHT_ELSEWHERE,
       members.some(({ value }) => value === null || value === "") && RIGHT_ELSEWHERE,
     ],
   });
