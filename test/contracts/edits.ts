@@ -3,7 +3,9 @@ import { harFile } from "../../fixtures/har.js";
 import { audit } from "../../verifier/index.js";
 
 export async function findingsIn(entries, options = {}) {
-  return (await audit({ inputs: [{ name: "capture", content: harFile(entries) }], coverage: "callers", ...options })).findings;
+  return (
+    await audit({ inputs: [{ name: "capture", content: harFile(entries) }], coverage: "callers", ...options })
+  ).findings;
 }
 
 /** The violated clauses, without their contract's name. */

@@ -2,14 +2,17 @@ import t from "tap";
 import { audit, render } from "../../verifier/index.js";
 import { finding, report } from "./sample.js";
 
-t.test("an audit marks the exchange that served a deleted record, not its creation or deletion", async (t) => {
-  const { findings } = await audit({ inputs: ["fixtures/captures/happiness-faulty.har"] });
-  const { evidence } = findings.find(({ clause }) => clause === "happiness.delete.removed");
-  t.strictSame(
-    evidence.map(({ offending }) => offending),
-    [undefined, undefined, true],
-  );
-});
+t.test(
+  "an audit marks the exchange that served a deleted record, not its creation or deletion",
+  async (t) => {
+    const { findings } = await audit({ inputs: ["fixtures/captures/happiness-faulty.har"] });
+    const { evidence } = findings.find(({ clause }) => clause === "happiness.delete.removed");
+    t.strictSame(
+      evidence.map(({ offending }) => offending),
+      [undefined, undefined, true],
+    );
+  },
+);
 
 t.test("SARIF and the text lead with the offending exchange, however long the lead-up", async (t) => {
   const place = (exchange) => ({ input: "a.har", exchange, line: exchange * 10, pointer: "/request/body" });
