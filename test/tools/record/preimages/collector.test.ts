@@ -1,4 +1,5 @@
 import crypto, { createHash, createSign, createVerify, hash, sign, verify } from "node:crypto";
+import { syncBuiltinESMExports } from "node:module";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import t from "tap";
@@ -13,6 +14,8 @@ const shapes = () =>
 const before = shapes();
 let onOffer;
 collectCandidates((source, bytes) => onOffer?.(`${source} ${Buffer.from(bytes).toString()}`));
+// As the preload does, so that the named imports above are the watched functions.
+syncBuiltinESMExports();
 
 async function seenDuring(action) {
   const seen = [];

@@ -1,3 +1,4 @@
+import { groupBy, oncePer } from "../../../base/collections.js";
 import {
   ANSWER_UNCLEAR,
   breach,
@@ -60,7 +61,16 @@ function wrongAnswer(
   });
 }
 
-function judgeReplay({ create, before }: Attempt, { records, service }: Account): Outcome | undefined {
+/** By record, the creates that were answered as its first. */
+const firstsOf = oncePer(({ creates }: Account) =>
+  groupBy(
+    creates.filter(({ status }) => status === 201),
+    ({ version }) => version,
+  ),
+);
+
+function judgeReplay({ create, before }: Attempt, account: Account): Outcome | undefined {
+  const { records, service } = account;
   const { version, status } = create;
   const stored = (): Claim => records.throughout(before, create);
   if (wasTurnedDown(create)) {
@@ -72,12 +82,10 @@ function judgeReplay({ create, before }: Attempt, { records, service }: Account)
   const isSameRecord = changes.includes(undefined);
   if (status !== 200) {
     const message = "An exact replay of a stored check-in was answered as if it were new.";
-    return wrongAnswer(
-      create,
-      message,
-      "HTTP 200",
-      (version && records.sinceEarlier(version, create)) ?? stored(),
-    );
+    // A record's only 201 may be its true first, which a slightly wrong clock puts after a replay.
+    const isSecond = version && (firstsOf(account).get(version)?.length ?? 0) > 1;
+    const wasThere = isSecond ? records.sinceEarlier(version, create) : undefined;
+    return wrongAnswer(create, message, "HTTP 200", wasThere ?? stored());
   }
   if (isSameRecord) return PASS;
   const message = `An exact replay returned the record with another ${changes[0]}.`;
