@@ -92,7 +92,7 @@ for (const [name, source] of Object.entries(SOURCES)) {
       wireproof("vectors", "run", "--", "node_modules/.bin/wireproof", "vectors", "adapter"),
       /Passed: \d+ passed\.\n$/,
     );
-    t.equal(wireproof("record", "--out", "run.jsonl", "--", "node", "-p", "6 * 7"), "42\n");
+    t.equal(wireproof("record", "--out", "idle.jsonl", "--", "node", "-p", "6 * 7"), "42\n");
     t.match(run(project, "npx", "--no", "wireproof-fixture", "plaza", "--list-faults"), "message-dropped");
 
     if (source === tarball) {
