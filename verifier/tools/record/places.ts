@@ -37,7 +37,7 @@ export function swapInPairs(text: string, place: Place, swap: Swap): string {
     }
     const value = percentDecoded(raw);
     const treatment = (swap.treatmentOf ?? treatmentOf)(place, percentDecoded(name), value);
-    const stays = treatment === "keep" || (treatment === "prose" && !holdsToken(value.replaceAll("+", " ")));
+    const stays = treatment === "keep" || (treatment === "prose" && !holdsToken(value.replace(/\+/g, " ")));
     return `${swapTokens(name, swap)}=${stays ? raw : swap(value, treatment === "credential", raw.length)}`;
   });
 }

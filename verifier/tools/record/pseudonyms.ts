@@ -55,7 +55,7 @@ function recognisableIn(value: string, isCredential: boolean): string[] {
     );
     return [...(text ? recognisableIn(text, isCredential) : []), ...ends.map(toHex)];
   });
-  const sentences = [value, decoded, decoded.replaceAll("+", " ")].filter(isSentence);
+  const sentences = [value, decoded, decoded.replace(/\+/g, " ")].filter(isSentence);
   // A short pseudonym has room for the first two alone.
   return [...new Set([...encoded.slice(0, 1), ...sentences, ...encoded])];
 }

@@ -131,16 +131,21 @@ export function spellText(text: string): string[] {
   return [text, toHex(bytes), ...base64Spellings(bytes)];
 }
 
+/** Escapes with the plain text between them. One match for each escape would fill memory where there are millions. */
+const ESCAPED_RUN = /(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])[ !#-[\]-~]{0,64}){1,256}/g;
+
 /** The text as sent, and as it reads once JSON's or a URL's escapes are undone, twice for JSON inside JSON. */
 export function readingsOf(text: string): string[] {
   const unescapeJson = (escaped: string): string =>
-    escaped.replace(/\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])/g, (escape) => JSON.parse(`"${escape}"`) as string);
+    escaped.replace(ESCAPED_RUN, (run) => JSON.parse(`"${run}"`) as string);
   const readings = [text];
-  if (text.includes("\\")) readings.push(unescapeJson(text), unescapeJson(unescapeJson(text)));
+  while (readings.length < 3 && readings.at(-1)!.includes("\\"))
+    readings.push(unescapeJson(readings.at(-1)!));
   const unescapePercents = (escaped: string): string =>
     escaped.includes("%") ? unescapeUrl(escaped) : escaped;
   if (text.includes("%")) readings.push(unescapeUrl(text));
-  if (text.includes("+")) readings.push(unescapePercents(text.replaceAll("+", " ")));
+  // `replaceAll` would leave a tree of pieces, which takes many times the room of the text.
+  if (text.includes("+")) readings.push(unescapePercents(text.replace(/\+/g, " ")));
   return readings;
 }
 
