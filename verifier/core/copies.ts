@@ -2,7 +2,7 @@
 import { crc32 } from "node:zlib";
 import { append, getOrCreate, groupBy } from "../base/collections.js";
 import { compare, countLeading } from "../base/sorted.js";
-import { recordingOf, type Exchange, type Place } from "../formats/exchange.js";
+import { placeKey, recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import { DATE_LAG_MS, dateOf, deploymentOf } from "./event.js";
 
@@ -193,7 +193,7 @@ export class Twins {
   /** Whether two of these may be one exchange. */
   includePair(cited: readonly { readonly at: Place }[]): boolean {
     if (cited.length < 2) return false;
-    const places = new Map(cited.map(({ at }) => [`${at.input} ${at.exchange}`, at]));
+    const places = new Map(cited.map(({ at }) => [placeKey(at), at]));
     const found = [...places.values()].flatMap((at) => {
       const own = this.recordings.get(recordingOf(at));
       const row = countLeading(own?.exchange ?? [], (each) => each < at.exchange);

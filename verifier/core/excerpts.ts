@@ -2,7 +2,7 @@
 import type { ExchangeRef, Excerpt } from "../../reports/report.schema.js";
 import { getOrCreate } from "../base/collections.js";
 import { compare } from "../base/sorted.js";
-import type { CaptureItem, Place } from "../formats/exchange.js";
+import { placeKey, type CaptureItem, type Place } from "../formats/exchange.js";
 import type { Contract } from "./contract.js";
 import { comparePlaces, deploymentOf } from "./event.js";
 import { evidenceOf, type Cause } from "./findings.js";
@@ -23,10 +23,6 @@ interface Seen {
   readonly at: Place;
   readonly start: number;
   readonly excerpt: Excerpt;
-}
-
-function keyOf({ input, exchange }: Place): string {
-  return `${input} ${exchange}`;
 }
 
 /** Rules see a bare document as the body that it would have been. */
@@ -58,28 +54,28 @@ export class Excerpts {
       const evidence = evidenceOf(cause);
       const places = [...proof, ...evidence.map(({ at }) => at)];
       for (const at of places.slice(0, proof.length + MOST_EXCERPTS_A_FINDING)) {
-        if (this.pointers.size >= MOST_EXCERPTS && !this.pointers.has(keyOf(at))) continue;
+        if (this.pointers.size >= MOST_EXCERPTS && !this.pointers.has(placeKey(at))) continue;
         const cited = evidence.flatMap((each) =>
           comparePlaces(each.at, at) === 0 ? (each.pointer ?? []) : [],
         );
-        getOrCreate(this.pointers, keyOf(at), () => []).push(...cited);
+        getOrCreate(this.pointers, placeKey(at), () => []).push(...cited);
         this.lastNeeded.set(at.input, Math.max(at.exchange, this.lastNeeded.get(at.input) ?? 0));
       }
       const isStateful = proof.some((at) => comparePlaces(at, cause.first.at) !== 0);
       if (
         !isStateful ||
         this.stateful.size >= MOST_TIMELINES ||
-        !proof.every((at) => this.pointers.has(keyOf(at)))
+        !proof.every((at) => this.pointers.has(placeKey(at)))
       )
         continue;
       this.stateful.add(cause);
-      for (const at of proof) this.leadIns.set(keyOf(at), []);
+      for (const at of proof) this.leadIns.set(placeKey(at), []);
     }
   }
 
   /** Is shown each matched item of the inputs once more, in file order. */
   visit(item: CaptureItem, input: string, { contract, tools }: Describer): void {
-    const key = keyOf(item.at);
+    const key = placeKey(item.at);
     const cited = this.pointers.get(key);
     const { exchange, line, locator } = item.at;
     const place = { input, exchange, line, ...(locator && { locator }) };
@@ -115,7 +111,7 @@ export class Excerpts {
     if (cited) this.shown.set(key, seen);
     if (this.leadIns.has(key)) {
       this.leadIns.set(key, [...recent, seen]);
-      for (const each of recent) getOrCreate(this.shown, keyOf(each.at), () => each);
+      for (const each of recent) getOrCreate(this.shown, placeKey(each.at), () => each);
     }
     if (recent.push(seen) > LEAD_IN) recent.shift();
   }
@@ -127,7 +123,7 @@ export class Excerpts {
   /** In order of their start. Undefined unless the finding rests on several exchanges. */
   timelineOf(cause: Cause): ExchangeRef[] | undefined {
     if (!this.stateful.has(cause)) return undefined;
-    return [...new Set(proofOf(cause).flatMap((at) => this.leadIns.get(keyOf(at)) ?? []))]
+    return [...new Set(proofOf(cause).flatMap((at) => this.leadIns.get(placeKey(at)) ?? []))]
       .sort((a, b) => compare(a.start, b.start) || comparePlaces(a.at, b.at))
       .map(({ excerpt: { input, exchange } }) => ({ input, exchange }));
   }

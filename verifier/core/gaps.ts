@@ -1,12 +1,16 @@
 // The usual kinds of missing evidence, worded once so that reports can group by them.
 import { lostByRecorder, undecided, type Undecided } from "./outcome.js";
 
-export const REQUEST_BODY_LOST: Undecided = lostByRecorder(
+function bodyLost(reason: string, remedy: string): Undecided {
+  return { ...lostByRecorder(reason, remedy), lacksBody: true };
+}
+
+export const REQUEST_BODY_LOST: Undecided = bodyLost(
   "The recorder dropped or changed a request body.",
   "Record again with a tool that keeps every body byte for byte.",
 );
 
-export const REPLY_BODY_LOST: Undecided = lostByRecorder(
+export const REPLY_BODY_LOST: Undecided = bodyLost(
   "The recorder dropped or changed a reply body.",
   "Record again with response content included.",
 );

@@ -2,7 +2,7 @@
 import type { ClauseResult } from "../../reports/report.schema.js";
 import { getOrCreate } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
-import { recordingOf, type Place } from "../formats/exchange.js";
+import { placeKey, recordingOf, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import type { Side } from "../formats/recorder.js";
 import type { Citation, Premise } from "./claim.js";
@@ -10,7 +10,7 @@ import { isChecked, type CheckedClause, type Clause, type Party } from "./clause
 import type { Twins } from "./copies.js";
 import type { Timed } from "./event.js";
 import { Findings, type Cause, type SetAside } from "./findings.js";
-import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./gaps.js";
+import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { History } from "./history.js";
 import { lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
@@ -108,12 +108,12 @@ export class Ledger {
 
   /** A probe sent this request wrong on purpose, which excuses the client only. */
   excuseClient(at: Place): void {
-    this.provoked.add(`${at.input} ${at.exchange}`);
+    this.provoked.add(placeKey(at));
     this.count("provoked_requests");
   }
 
   noteUnread(at: Place): void {
-    this.unread.add(`${at.input} ${at.exchange}`);
+    this.unread.add(placeKey(at));
   }
 
   noteProbe(at: Place): void {
@@ -198,7 +198,7 @@ export class Ledger {
       (outcome.isGuard ? tally.guarded : getOrCreate(tally.passes, recording, newSet)).add(
         outcome.about ?? occasion.kind ?? "",
       );
-    } else if (party === "client" && this.provoked.has(`${at.input} ${at.exchange}`)) {
+    } else if (party === "client" && this.provoked.has(placeKey(at))) {
       return;
     } else if (outcome.kind === "undecided") {
       const gap = this.trueGap(outcome, at);
@@ -212,9 +212,7 @@ export class Ledger {
   /** A rule sees what is missing, and not always why. */
   private trueGap(gap: Undecided, at: Place): Undecided {
     if (gap === KEY_MISSING && this.probeRecordings.has(recordingOf(at))) return PROBE_KEY_GONE;
-    // By its reason, since a plug-in has its own copies of these.
-    const isBody = gap.reason === REPLY_BODY_LOST.reason || gap.reason === REQUEST_BODY_LOST.reason;
-    return isBody && this.unread.has(`${at.input} ${at.exchange}`) ? BODY_UNREAD : gap;
+    return gap.lacksBody && this.unread.has(placeKey(at)) ? BODY_UNREAD : gap;
   }
 
   /** Adds the premises that every proof has, so that no rule can forget them. */

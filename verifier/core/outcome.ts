@@ -42,6 +42,8 @@ export interface Undecided {
   readonly flag?: string;
   /** The evidence travelled, and the recorder did not keep it. */
   readonly isRecorders?: true;
+  /** What is missing is a body. */
+  readonly lacksBody?: true;
 }
 
 export type Outcome = Pass | Breach | Undecided;

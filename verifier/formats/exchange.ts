@@ -23,6 +23,11 @@ export function recordingOf({ input, recording }: Place): number {
   return recording * MOST_INPUTS + input;
 }
 
+/** A key that tells all of an audit's exchanges apart. */
+export function placeKey({ input, exchange }: Place): string {
+  return `${input} ${exchange}`;
+}
+
 /** Lower-case names. Repeated headers are joined with ", ", as RFC 9110 section 5.3 allows. */
 export type HeaderMap = ReadonlyMap<string, string>;
 
