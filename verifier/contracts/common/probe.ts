@@ -43,12 +43,67 @@ export interface Permit {
   readonly essential?: boolean;
 }
 
+/** A part of the fixed script. */
 export interface Task {
+  /** For `--only`, and for findings: lower case with hyphens. */
+  readonly name?: string;
   readonly title: string;
+  /** It runs under `--only` and `--replay` too, since the rest needs it. */
+  readonly always?: boolean;
   readonly needs?: readonly Permit[];
   /** Why it is not run, whatever the flags allow. */
   readonly omitted?: string | undefined;
   run(prober: Prober): Promise<void>;
+}
+
+/** Plain data, as a replay file holds it. Identities and things have made-up names, such as `as: "ann"`. */
+export interface Step {
+  /** One of the model's actions. */
+  readonly do: string;
+  /** The runner plays it so often, one after another, or all at once within a burst. */
+  readonly times?: number | undefined;
+  readonly [argument: string]: string | number | boolean | undefined;
+}
+
+/** A list is a burst: its steps start together. */
+export type Move = Step | readonly Step[];
+
+/** The most steps in a burst, and so the most requests in flight. */
+export const MOST_AT_ONCE = 6;
+
+export interface Sequence {
+  /** For `--only`, and for findings: lower case with hyphens, and the same under every seed. */
+  readonly name: string;
+  readonly title: string;
+  readonly steps: readonly Move[];
+}
+
+/** What a replay file may give: a made-up name, true or false, one of some words, or a whole number in a range. */
+export type Argument = "name" | "flag" | readonly string[] | { readonly min: number; readonly max: number };
+
+export interface Dice {
+  /** From 0 to `count - 1`. */
+  below(count: number): number;
+  pick<Item>(items: readonly Item[]): Item;
+}
+
+/**
+ * Shrinking drops any steps and lowers `times`, so a player takes steps in any order and with any argument missing.
+ * It makes what a name stands for on first use, or does nothing. It marks as provoked whatever is unlawful by then.
+ */
+export type Player = (step: Step) => Promise<void>;
+
+/** What the runner explores after the script. Each sequence is audited alone too, so it must hold all of its evidence. */
+export interface Model {
+  readonly needs: readonly Permit[];
+  /** Each action, with its arguments. */
+  readonly actions: Readonly<Record<string, Readonly<Record<string, Argument>>>>;
+  /** One round. It depends on nothing but the dice, and further rounds call it again. */
+  sequences(dice: Dice): readonly Sequence[];
+  /** Why the user's flags forbid this step. A sequence with such a step is not run. */
+  forbids?(step: Step): string | undefined;
+  /** Fresh identities for one sequence. Every `undo` has run before, and its own run straight after. */
+  player(prober: Prober): Player | Promise<Player>;
 }
 
 export interface Plan {
@@ -60,6 +115,7 @@ export interface Plan {
   /** Sentences for the user before the first request, such as whose identities are used. */
   readonly preamble?: readonly string[];
   readonly steps: readonly Task[];
+  readonly model?: Model;
 }
 
 /** Ends one step, which is listed as not run. With `essential` the run cannot exit 0. */
