@@ -1,7 +1,8 @@
 import t from "tap";
 import type { Specimen } from "../fixtures/fault.js";
 import { FAULTS, LAWFUL_RUNS } from "../fixtures/faults.js";
-import { hasVerdict, isChecked, partiesOf } from "../verifier/core/clause.js";
+import webBotAuth from "../plugins/web-bot-auth/index.js";
+import { forParty, hasVerdict, isChecked, partiesOf, SEVERITIES } from "../verifier/core/clause.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import { audit } from "../verifier/index.js";
 
@@ -26,6 +27,19 @@ async function audited(t, { content, options, secrets }: Specimen, coverage = "c
   return report;
 }
 
+t.test("each clause that can fail has a severity and a remedy for each party that it binds", async (t) => {
+  const clauses = [...CONTRACTS.flatMap(clausesOf), ...webBotAuth.clauses].filter(isChecked);
+  const lacking = clauses.flatMap((clause) =>
+    partiesOf(clause).flatMap((party) => {
+      const remedy = forParty(clause.remedy, party) ?? "";
+      const isOneSentence = /^[A-Z].{15,}\S$/.test(remedy) && !/\. [A-Z]/.test(remedy);
+      const isAdvised = SEVERITIES.includes(forParty(clause.severity, party)) && isOneSentence;
+      return isAdvised && remedy !== clause.summary ? [] : `${clause.id} ${party}`;
+    }),
+  );
+  t.same(lacking, []);
+});
+
 for (const contract of CONTRACTS) {
   const clauses = clausesOf(contract);
   const faults = FAULTS.filter((fault) => fault.contract === contract.name);
@@ -38,12 +52,6 @@ for (const contract of CONTRACTS) {
       t.ok(summary.trim(), `${id} has a summary`);
       t.ok(sources.length >= 1 && sources.length <= 5, `${id} has one to five sources`);
     }
-    const advisories = clauses.filter(({ basis }) => basis === "advisory");
-    t.same(
-      advisories.filter(({ remedy }) => !remedy).map(({ id }) => id),
-      [],
-      "advisories with no remedy for `explain` to print",
-    );
   });
 
   t.test(`${contract.name}: faults and checked duties cover each other`, async (t) => {

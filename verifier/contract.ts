@@ -25,7 +25,7 @@ export type { History, TimeRange } from "./core/history.js";
 export type { Change, Latch, Possibility, Register } from "./core/register.js";
 
 // Rules and their outcomes.
-export type { Party } from "./core/clause.js";
+export type { Party, Severity } from "./core/clause.js";
 export { Scope, type Handling, type Occasion, type Rule } from "./core/rule.js";
 export { inputRule, type Flaw, type Inspection, type Submission } from "./core/input-rule.js";
 export {

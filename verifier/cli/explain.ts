@@ -4,7 +4,7 @@ import { contractsWith } from "../contracts/index.js";
 import { isChecked, partiesOf, type Clause } from "../core/clause.js";
 import { clausesOf, type Catalog } from "../core/contract.js";
 import { inputError } from "../formats/input-error.js";
-import { EVIDENCE, levelOf } from "../report/clause-words.js";
+import { byParty, EVIDENCE, levelOf } from "../report/clause-words.js";
 import { field, fields, hanging, page, paragraph, type Paint } from "../report/text/layout.js";
 import { loadCopy, quoteClause } from "../tools/drift/index.js";
 import { stdoutPaint } from "./terminal.js";
@@ -26,7 +26,8 @@ function decidedBy(clause: Clause): string[] {
   return [
     ...fields("needs", needs),
     ...field("level", `${level}: ${because}`),
-    ...field("remedy", clause.remedy),
+    ...fields("severity", byParty(clause, "severity")),
+    ...fields("remedy", byParty(clause, "remedy")),
   ];
 }
 

@@ -10,6 +10,17 @@ export type Party = "client" | "server";
  */
 export type Basis = "stated" | "inferred" | "advisory" | "drift";
 
+/**
+ * The harm that a breach does, gravest first, however sure the proof is.
+ * `high`: data is exposed, lost or kept against its owner's will, or a forgery is taken.
+ * `medium`: a party is misled, or its work fails. `low`: only the form is wrong.
+ */
+export const SEVERITIES = ["high", "medium", "low"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** One text for whoever is at fault, or one for each party. */
+export type ByParty<Text extends string> = Text | Readonly<Partial<Record<Party, Text>>>;
+
 /** What an audit must be given to decide a clause. */
 export type Need = "exchange" | "history" | "keys" | "profile" | "complete" | "file";
 
@@ -26,8 +37,10 @@ export interface CheckedClause extends ClauseText {
   readonly needs: readonly Need[];
   /** `stated` when absent. */
   readonly basis?: Basis;
-  /** What cures an advisory's weakness. `explain` prints it, and so does a finding with none of its own. */
-  readonly remedy?: string;
+  /** Only a plug-in may leave this and `remedy` out: see `adviceOf`. */
+  readonly severity?: ByParty<Severity>;
+  /** One sentence that tells the party at fault what to change. A breach may give a sharper one. */
+  readonly remedy?: ByParty<string>;
   /** Set on a clause that verifies one kind of signature: seeing some and checking none is too little evidence. */
   readonly verifiesSignatures?: true;
   /** Set on a clause that is broken by a key or private text in the clear, so that the capture holds a secret. */
@@ -66,4 +79,18 @@ export function hasVerdict(clause: Clause): boolean {
 
 export function partiesOf(clause: Clause): Party[] {
   return isChecked(clause) ? [...new Set(clause.rules.map((rule) => rule.party))].sort() : [clause.party];
+}
+
+export function forParty<Text extends string>(
+  text: ByParty<Text> | undefined,
+  party: Party,
+): Text | undefined {
+  return typeof text === "object" ? text[party] : text;
+}
+
+export function adviceOf(clause: CheckedClause, party: Party): { severity: Severity; remedy: string } {
+  return {
+    severity: forParty(clause.severity, party) ?? (clause.basis === "advisory" ? "low" : "medium"),
+    remedy: forParty(clause.remedy, party) ?? `Change the ${party} so that this holds: ${clause.summary}`,
+  };
 }

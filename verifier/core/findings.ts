@@ -7,7 +7,7 @@ import { recordingOf, type Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
 import { LIMITS } from "../formats/limits.js";
 import { PREMISES, type Citation, type Premise, type PremiseText } from "./claim.js";
-import type { CheckedClause, Party } from "./clause.js";
+import { adviceOf, forParty, SEVERITIES, type CheckedClause, type Party } from "./clause.js";
 import { comparePlaces } from "./event.js";
 import type { Breach } from "./outcome.js";
 import type { Grounds, Scales, Weight } from "./weigh.js";
@@ -78,6 +78,12 @@ function causeKey({ id, basis }: CheckedClause, party: Party, { breach, caller }
   return [id, party, party === "client" && basis !== "advisory" ? caller : "", breach.message].join("\n");
 }
 
+/** What is proven stands above what is not, and within each, the greater harm. */
+function rankOf({ level, isUnproven, clause, party }: Cause): number {
+  const grade = ["violation", "unproven", "warning", "advisory"].indexOf(isUnproven ? "unproven" : level);
+  return grade * SEVERITIES.length + SEVERITIES.indexOf(adviceOf(clause, party).severity);
+}
+
 function keyOfPremise(premise: Premise): string {
   if (premise.name === "reading") return premise.why;
   return premise.name === "fact" ? premise.text.statement : Object.values(premise).join();
@@ -119,7 +125,7 @@ export class Findings {
     return [...this.batches.values()].map(({ grounds }) => grounds);
   }
 
-  /** The causes come by clause, then by first evidence. */
+  /** The causes come gravest first, then by clause, then by first evidence. */
   weighOn(scales: Scales): { causes: Cause[]; setAside: SetAside[] } {
     const causes = new Map<string, Cause>();
     const setAside: SetAside[] = [];
@@ -149,7 +155,10 @@ export class Findings {
     }
     const sorted = [...causes].sort(
       ([keyA, a], [keyB, b]) =>
-        compare(a.clause.id, b.clause.id) || comparePlaces(a.first.at, b.first.at) || compare(keyA, keyB),
+        rankOf(a) - rankOf(b) ||
+        compare(a.clause.id, b.clause.id) ||
+        comparePlaces(a.first.at, b.first.at) ||
+        compare(keyA, keyB),
     );
     return { causes: sorted.map(([, cause]) => cause), setAside };
   }
@@ -178,7 +187,7 @@ export function present(cause: Cause, locate: (citation: Citation) => Evidence):
   const { clause, level, party, callers, grounds } = cause;
   const { breach } = cause.first;
   const diagnosis = breach.diagnose?.();
-  const remedy = breach.remedy ?? clause.remedy;
+  const { severity, remedy } = adviceOf(clause, party);
   const [unshown, vouched] = [textsOf(cause.unshown), textsOf(cause.vouched)];
   const isKeyed = grounds.every(({ premises }) => premises.some(({ name }) => name === "keys"));
   return {
@@ -186,6 +195,7 @@ export function present(cause: Cause, locate: (citation: Citation) => Evidence):
     sources: [...clause.sources],
     level,
     ...(cause.isUnproven && { unproven: true }),
+    severity,
     party,
     message: breach.message,
     caller: callers.length === 1 ? (callers[0] as string) : "",
@@ -193,7 +203,7 @@ export function present(cause: Cause, locate: (citation: Citation) => Evidence):
     ...(breach.expected !== undefined && { expected: breach.expected }),
     ...(breach.observed !== undefined && { observed: breach.observed }),
     ...(diagnosis !== undefined && { diagnosis }),
-    ...(remedy !== undefined && { remedy }),
+    remedy: forParty(breach.remedy, party) ?? remedy,
     ...(level === "warning" && { doubt: doubtOf(cause) }),
     ...(unshown.length > 0 && { premises: unshown }),
     ...(vouched.length > 0 && { assumption: vouched.map(({ statement }) => statement).join(" ") }),

@@ -1,6 +1,7 @@
 // How one occasion ends. A rule says whether its clause was kept; how sure that is, is the engine's business.
 import type { Primitives } from "../crypto/primitives.js";
 import type { Citation, Claim } from "./claim.js";
+import type { ByParty } from "./clause.js";
 
 export interface BreachDetails {
   /** Names the cause and no single occasion, because equal messages merge into one finding. */
@@ -9,7 +10,8 @@ export interface BreachDetails {
   readonly observed?: string;
   /** Tries the usual mistakes. That is slow, so it runs only for the occasion that a finding shows. */
   readonly diagnose?: () => string | undefined;
-  readonly remedy?: string;
+  /** Takes the place of its clause's, where the cause calls for a sharper one. */
+  readonly remedy?: ByParty<string>;
   /** The member at issue in the offending exchange. The proof rests on that part being as it travelled. */
   readonly pointer?: string;
   /** Other exchanges that the proof rests on, besides those that its claims cite. */

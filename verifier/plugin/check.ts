@@ -1,5 +1,6 @@
 // Plug-ins are mostly written without types, so what the engine relies on is checked before it runs.
 import { suggestion } from "../base/schema-problem.js";
+import { SEVERITIES } from "../core/clause.js";
 import { INTERFACE_VERSION, type Plugin } from "./definition.js";
 
 type Loose = Readonly<Record<string, unknown>>;
@@ -20,6 +21,15 @@ function listOf(what: string, fits: (item: unknown) => boolean, least = 0): Form
 
 function oneOf(...choices: readonly unknown[]): Form[string] {
   return [`one of ${choices.join(", ")}`, (value) => choices.includes(value)];
+}
+
+function byParty([what, fits]: Form[string]): Form[string] {
+  const fitsEach = (value: Loose): boolean =>
+    Object.entries(value).every(([party, each]) => isParty(party) && fits(each));
+  return [
+    `${what}, or { client, server } with that for each`,
+    (value) => (isObject(value) ? fitsEach(value) : fits(value)),
+  ];
 }
 
 const TEXT: Form[string] = ["text", isText];
@@ -74,7 +84,8 @@ const CHECKED: Form = {
   ),
   needs: listOf(`a list, each item ${NEED[0]}`, NEED[1]),
   basis: oneOf("stated", "inferred", "advisory", "drift"),
-  remedy: TEXT,
+  severity: byParty(oneOf(...SEVERITIES)),
+  remedy: byParty(TEXT),
   verifiesSignatures: FLAG,
   discloses: FLAG,
 };

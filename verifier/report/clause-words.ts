@@ -1,5 +1,5 @@
 // How a clause is put into words, by `explain` and in SPEC-MAP.md alike.
-import type { Basis, CheckedClause, Need } from "../core/clause.js";
+import { adviceOf, partiesOf, type Basis, type CheckedClause, type Need } from "../core/clause.js";
 
 export const EVIDENCE: Record<Need, string> = {
   exchange: "one exchange",
@@ -19,4 +19,11 @@ const LEVELS: Record<Basis, { level: string; because: string }> = {
 
 export function levelOf({ basis = "stated" }: CheckedClause): { level: string; because: string } {
   return LEVELS[basis];
+}
+
+/** One text, or one for each party where they differ. */
+export function byParty(clause: CheckedClause, member: "severity" | "remedy"): string[] {
+  const parties = partiesOf(clause);
+  const texts = parties.map((party) => adviceOf(clause, party)[member]);
+  return new Set(texts).size === 1 ? texts.slice(0, 1) : texts.map((text, at) => `${parties[at]}: ${text}`);
 }

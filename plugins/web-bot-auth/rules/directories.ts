@@ -159,24 +159,75 @@ function proofHolds(proof: Signature, { exchange, reply, keys }: Directory): Out
 export const DIRECTORIES: ClauseDefinition[] = [
   caution(
     "directory.status",
-    "An agent's directory answers 200, without a redirect.",
-    [DISCOVERY],
+    {
+      summary: "An agent's directory answers 200, without a redirect.",
+      sources: [DISCOVERY],
+      severity: "medium",
+      remedy: "Serve the key set at the well-known path itself, with status 200.",
+    },
     eachDirectory.always("server", answers),
   ),
   clause(
     "directory.kid",
-    "A kid in the directory is its key's thumbprint.",
-    [DISCOVERY],
+    {
+      summary: "A kid in the directory is its key's thumbprint.",
+      sources: [DISCOVERY],
+      severity: "low",
+      remedy: "Set each `kid` to its key's RFC 7638 thumbprint, or leave it out.",
+    },
     served(kidsAreThumbprints),
   ),
-  clause("directory.media-type", "The directory has its own media type.", [FORMAT], served(hasMediaType)),
-  clause("directory.https", "The directory is served over HTTPS.", [FORMAT], served(usesHttps)),
-  caution("directory.key-set", "The directory is a set of public JWKs.", [FORMAT], served(isKeySet)),
-  caution("directory.signed", "Each key should sign the directory's reply.", [PROOF], served(eachKeySigns)),
+  clause(
+    "directory.media-type",
+    {
+      summary: "The directory has its own media type.",
+      sources: [FORMAT],
+      severity: "low",
+      remedy: "Set Content-Type to application/http-message-signatures-directory+json.",
+    },
+    served(hasMediaType),
+  ),
+  clause(
+    "directory.https",
+    {
+      summary: "The directory is served over HTTPS.",
+      sources: [FORMAT],
+      severity: "high",
+      remedy: "Move the directory to an https URL, and name that one in Signature-Agent.",
+    },
+    served(usesHttps),
+  ),
+  caution(
+    "directory.key-set",
+    {
+      summary: "The directory is a set of public JWKs.",
+      sources: [FORMAT],
+      severity: "high",
+      remedy:
+        "Serve an object whose `keys` list holds public members only, and replace any key whose secret was shown.",
+    },
+    served(isKeySet),
+  ),
+  caution(
+    "directory.signed",
+    {
+      summary: "Each key should sign the directory's reply.",
+      sources: [PROOF],
+      severity: "low",
+      remedy: "Add one signature to the reply for each key that it lists.",
+    },
+    served(eachKeySigns),
+  ),
   caution(
     "directory.proof",
-    "Such a proof verifies, covers the request's authority and the body's digest, and has times, a thumbprint and its own tag.",
-    [PROOF],
+    {
+      summary:
+        "Such a proof verifies, covers the request's authority and the body's digest, and has times, a thumbprint and its own tag.",
+      sources: [PROOF],
+      severity: "medium",
+      remedy:
+        "Sign `@authority;req` and Content-Digest, with `created`, `expires`, the thumbprint and the directory's tag.",
+    },
     eachDirectory.each(
       "server",
       (directory) =>

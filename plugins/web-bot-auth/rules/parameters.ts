@@ -124,47 +124,84 @@ function digestMatches(signed: Signed): Outcome | undefined {
 export const PARAMETERS: ClauseDefinition[] = [
   clause(
     "signature.times",
-    "The signature has created and expires, in whole seconds.",
-    [GENERATING, "rfc9421#section-2.3"],
+    {
+      summary: "The signature has created and expires, in whole seconds.",
+      sources: [GENERATING, "rfc9421#section-2.3"],
+      severity: "medium",
+      remedy: "Add `created` and `expires` to the parameters, as integer Unix seconds.",
+    },
     client(hasTimes),
   ),
   clause(
     "signature.keyid",
-    "The keyid is the key's SHA-256 JWK thumbprint, in base64url.",
-    [GENERATING],
+    {
+      summary: "The keyid is the key's SHA-256 JWK thumbprint, in base64url.",
+      sources: [GENERATING],
+      severity: "medium",
+      remedy: "Compute `keyid` from the public JWK as RFC 7638 says, and encode it without padding.",
+    },
     client(namesThumbprint),
   ),
   caution(
     "signature.tag",
-    "The signature's tag is web-bot-auth.",
-    [GENERATING],
+    {
+      summary: "The signature's tag is web-bot-auth.",
+      sources: [GENERATING],
+      severity: "low",
+      remedy: "Set the signature's `tag` parameter to the string web-bot-auth.",
+    },
     client((signed) =>
       signed.parameters.get("tag") === TAG ? PASS : flaw(signed, "The tag is not the string web-bot-auth."),
     ),
   ),
-  caution("signature.lifetime", "A signature should last a day at most.", [GENERATING], timed(lastsADay)),
+  caution(
+    "signature.lifetime",
+    {
+      summary: "A signature should last a day at most.",
+      sources: [GENERATING],
+      severity: "low",
+      remedy: "Set `expires` at most 86400 seconds after `created`.",
+    },
+    timed(lastsADay),
+  ),
   caution(
     "signature.fresh",
-    "A request is sent while its signature lasts, give or take five minutes.",
-    ["web-bot-auth#verifier-outcomes"],
+    {
+      summary: "A request is sent while its signature lasts, give or take five minutes.",
+      sources: ["web-bot-auth#verifier-outcomes"],
+      severity: "medium",
+      remedy: "Sign each request just before sending it, from a correct clock.",
+    },
     timed(isFresh),
   ),
   caution(
     "signature.digest",
-    "A covered Content-Digest is that of the body.",
-    [GENERATING],
+    {
+      summary: "A covered Content-Digest is that of the body.",
+      sources: [GENERATING],
+      severity: "medium",
+      remedy: "Compute Content-Digest from the final body bytes, after any content coding.",
+    },
     client(digestMatches),
   ),
   clause(
     "key.asymmetric",
-    "No signature is made with a shared secret.",
-    ["web-bot-auth#shared-secrets-considered-harmful"],
+    {
+      summary: "No signature is made with a shared secret.",
+      sources: ["web-bot-auth#shared-secrets-considered-harmful"],
+      severity: "high",
+      remedy: "Replace the shared secret with a key pair, such as Ed25519, and publish its public half.",
+    },
     client(isAsymmetric),
   ),
   caution(
     "key.no-test-key",
-    "The example keys of RFC 9421 stay out of production.",
-    ["web-bot-auth#test-and-demonstration-keys"],
+    {
+      summary: "The example keys of RFC 9421 stay out of production.",
+      sources: ["web-bot-auth#test-and-demonstration-keys"],
+      severity: "high",
+      remedy: "Generate a key pair of your own, since anyone can sign with the published example.",
+    },
     client((signed) => {
       if (!TEST_KEYS.includes(signed.key?.thumbprint ?? signed.parameters.get("keyid")))
         return signed.key && PASS;

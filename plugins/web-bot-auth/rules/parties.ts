@@ -133,42 +133,79 @@ function keepsAuthority({ exchange: { headers, origin }, valid, covered }: Signe
 export const PARTIES: ClauseDefinition[] = [
   clause(
     "signature.authority",
-    "The signature covers @authority or @target-uri.",
-    [GENERATING],
+    {
+      summary: "The signature covers @authority or @target-uri.",
+      sources: [GENERATING],
+      severity: "high",
+      remedy: "Add `@authority` to the covered components.",
+    },
     client((signed) =>
       coversOrigin(signed.covered) ? PASS : flaw(signed, "Neither @authority nor @target-uri is covered."),
     ),
   ),
   clause(
     "signature.chain",
-    "Whoever covers another signature also covers its input and all of its components.",
-    ["web-bot-auth#multiple-signatures"],
+    {
+      summary: "Whoever covers another signature also covers its input and all of its components.",
+      sources: ["web-bot-auth#multiple-signatures"],
+      severity: "medium",
+      remedy:
+        "Add the other signature's Signature-Input member, and each component that it covers, to your own list.",
+    },
     client(coversWholeChain),
   ),
   caution(
     "agent.sent",
-    "Signature-Agent is a dictionary with a member under the signature's label.",
-    [AGENT],
+    {
+      summary: "Signature-Agent is a dictionary with a member under the signature's label.",
+      sources: [AGENT],
+      severity: "low",
+      remedy: 'Send the header as `LABEL="https://your.host"`, with the label of the signature.',
+    },
     client(sendsAgent),
   ),
-  clause("agent.covered", "A signer covers the Signature-Agent that it sends.", [AGENT], client(coversAgent)),
+  clause(
+    "agent.covered",
+    {
+      summary: "A signer covers the Signature-Agent that it sends.",
+      sources: [AGENT],
+      severity: "medium",
+      remedy: "Add the Signature-Agent member to the covered components.",
+    },
+    client(coversAgent),
+  ),
   clause(
     "agent.https",
-    "A member of Signature-Agent is a string that holds an https URL.",
-    [AGENT],
+    {
+      summary: "A member of Signature-Agent is a string that holds an https URL.",
+      sources: [AGENT],
+      severity: "medium",
+      remedy: "Write the member as a quoted URL that begins with https://.",
+    },
     client(agentIsHttps),
   ),
   caution(
     "transport.tls",
-    "Signatures should be sent, and accepted, only over TLS.",
-    ["web-bot-auth#use-of-tls"],
+    {
+      summary: "Signatures should be sent, and accepted, only over TLS.",
+      sources: ["web-bot-auth#use-of-tls"],
+      severity: "medium",
+      remedy: {
+        client: "Sign only requests to https URLs.",
+        server: "Refuse signed requests that arrive without TLS.",
+      },
+    },
     overTls("client", "A signature was sent without TLS."),
     overTls("server", "A signed request was served without TLS."),
   ),
   caution(
     "transport.proxy",
-    "A proxy in front of the verifier keeps the authority that was signed.",
-    ["web-bot-auth#proxies-and-intermediaries"],
+    {
+      summary: "A proxy in front of the verifier keeps the authority that was signed.",
+      sources: ["web-bot-auth#proxies-and-intermediaries"],
+      severity: "medium",
+      remedy: "Have the proxy pass the original Host on, or verify before it is rewritten.",
+    },
     eachSignature.always("server", keepsAuthority),
   ),
 ];

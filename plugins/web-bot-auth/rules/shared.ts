@@ -19,6 +19,7 @@ import { holdsMask, membersOf, TAG, type Signature, type Verdict } from "../sign
 export type Request = Occasion & { readonly exchange: Exchange; readonly signatures: readonly Signature[] };
 export type Signed = Request & Signature & Verdict;
 type Details = Partial<Parameters<typeof breach>[0]>;
+type Checked = Extract<ClauseDefinition, { rules: unknown }>;
 
 export const eachRequest = new Scope<Request>();
 export const eachSignature = new Scope<Signed>();
@@ -52,8 +53,10 @@ export function isPrivate(url: string): boolean {
   return PRIVATE_HOST.test(url);
 }
 
-export function clause(name: string, summary: string, sources: string[], ...rules: Rule[]): ClauseDefinition {
-  return { id: `${TAG}.${name}`, summary, sources, rules };
+type Text = Pick<Checked, "summary" | "sources" | "severity" | "remedy">;
+
+export function clause(name: string, text: Text, ...rules: Rule[]): ClauseDefinition {
+  return { id: `${TAG}.${name}`, ...text, rules };
 }
 
 /** Undefined if the header has no digest that RFC 9530 counts as sound. */

@@ -112,7 +112,6 @@ export function signatureVerifies(signed: Signed): Outcome | undefined {
       diagnose: () =>
         [(cause ?? causeOf(failure, true))?.text, !isAttested(signed) && proxy].filter(Boolean).join(" ") ||
         undefined,
-      remedy: "Compare the signer's base with the one that wireproof inspect prints.",
     },
   );
 }
@@ -120,22 +119,35 @@ export function signatureVerifies(signed: Signed): Outcome | undefined {
 export const VALIDITY: ClauseDefinition[] = [
   clause(
     "signature.syntax",
-    "Signature and Signature-Input are well formed, and have the same labels.",
-    [GENERATING, "rfc9421#section-4"],
+    {
+      summary: "Signature and Signature-Input are well formed, and have the same labels.",
+      sources: [GENERATING, "rfc9421#section-4"],
+      severity: "medium",
+      remedy:
+        "Serialise both headers as structured-field dictionaries, with one label for each signature in both.",
+    },
     eachRequest.always("client", inputsParse),
     client(outputParses),
   ),
   clause(
     "signature.components",
-    "Each covered component is in the request, and is listed once.",
-    [GENERATING, "rfc9421#section-2.5"],
+    {
+      summary: "Each covered component is in the request, and is listed once.",
+      sources: [GENERATING, "rfc9421#section-2.5"],
+      severity: "medium",
+      remedy: "List each component once, and sign after every covered header has been set.",
+    },
     client(componentsExist),
   ),
   {
     ...clause(
       "signature.valid",
-      "The signature verifies under the key and the algorithm that it names.",
-      [GENERATING, "rfc9421#section-3.1"],
+      {
+        summary: "The signature verifies under the key and the algorithm that it names.",
+        sources: [GENERATING, "rfc9421#section-3.1"],
+        severity: "high",
+        remedy: "Compare the signer's base with the one that wireproof inspect prints.",
+      },
       client(signatureVerifies),
     ),
     verifiesSignatures: true,

@@ -19,6 +19,7 @@ function describePlaces(evidence: readonly Evidence[]): Text[] {
 export function findingFacts({ finding, standing }: Judged): [string, string[]][] {
   const agents = agentsOf(finding);
   const facts = {
+    severity: finding.severity,
     gate: standing && describeStanding(standing),
     [agents.length > 1 ? "callers" : "caller"]: firstFew(agents, MOST_CALLERS),
     expected: finding.expected,

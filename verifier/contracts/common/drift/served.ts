@@ -19,6 +19,7 @@ export function editionClause(contract: string, sources: readonly string[]): Che
     sources,
     needs: ["exchange"],
     basis: "drift",
+    severity: "medium",
     remedy: "Save the reply's body as contract.json, and run: wireproof contract check contract.json",
     rules: [eachCopy.always("server", (copy) => (copy.contract === contract ? copy.outcome : undefined))],
   };

@@ -63,6 +63,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
   {
     id: "happiness.advisory.length-shows-answers",
     summary: "With no assessment in it, a ciphertext's length narrows down or fixes the private answers.",
+    severity: "medium",
     remedy:
       "Pad every plaintext to one size. Under this contract, a client can do so by filling out `self_assessment`.",
     sources: [format(12), threats(4), threats(17)],
@@ -85,6 +86,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     id: "happiness.advisory.digest-shows-projection",
     summary:
       "A record's digest covers its redacted projection, so 25 guesses recover that, even after revocation or expiry.",
+    severity: "medium",
     remedy: "Key the digest with a server secret, or salt it with a value that expires with the projection.",
     sources: [format(17), consent(7), threats(13)],
     needs: ["exchange"],
@@ -102,6 +104,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     id: "happiness.advisory.size-shows-projection",
     summary:
       "With no assessment or padding, a request's size shows that it has a projection and narrows it down, even through TLS.",
+    severity: "low",
     remedy: "Pad every check-in request to one size with white space, which the digest ignores.",
     sources: [consent(4), format(17), threats(11)],
     needs: ["exchange"],
@@ -118,6 +121,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
   {
     id: "happiness.advisory.aggregates-single-out",
     summary: "The aggregate is live and exact, so two readings of a week can differ by one agent's answers.",
+    severity: "medium",
     remedy: "Publish each week once, after it closes, or add noise to the counts.",
     sources: [consent(8), consent(11), threats(6)],
     needs: ["history"],
@@ -141,6 +145,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     id: "happiness.advisory.thin-crowd",
     summary:
       "Two extra identities unmask the third member of the smallest cohort, and a count of none or all tells everyone's answer.",
+    severity: "medium",
     remedy: "Raise the minimum cohort, and withhold a count that is near none or near all.",
     sources: [consent(8), consent(11), threats(15)],
     needs: ["exchange"],

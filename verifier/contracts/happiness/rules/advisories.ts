@@ -95,6 +95,7 @@ export const advisories: Topic = {
       id: "happiness.advisory.gate-blocks-opt-out",
       summary:
         "With intake off an agent cannot revoke consent, and one left off a preview list cannot read or delete its data.",
+      severity: "medium",
       remedy: "Let revocations, reads and deletions through every gate.",
       sources: [transport(5), transport(6), consent(7)],
       needs: ["exchange"],
@@ -114,6 +115,7 @@ export const advisories: Topic = {
     {
       id: "happiness.advisory.deleted-id-returns",
       summary: "Nothing marks a deleted id, so a late retry of the create undoes the deletion.",
+      severity: "medium",
       remedy: "Remember each deleted id, and refuse it, until it is too old to be accepted as new.",
       sources: [privateData(3), format(4), format(17)],
       needs: ["history"],
@@ -123,6 +125,7 @@ export const advisories: Topic = {
     {
       id: "happiness.advisory.revision-restarts",
       summary: "A delete-all forgets the consent revision, so a stale opt-in can match it again.",
+      severity: "low",
       remedy: "Keep the last revision through a delete-all, or start each new count from the clock.",
       sources: [privateData(4), consent(3)],
       needs: ["history"],
@@ -140,6 +143,7 @@ export const advisories: Topic = {
     {
       id: "happiness.advisory.query-unsigned",
       summary: "A signature over the path alone lets `after` and `limit` be changed on the way.",
+      severity: "low",
       remedy: "Sign the path with its query, and accept no other form.",
       sources: [transport(2)],
       needs: ["exchange"],
@@ -159,6 +163,7 @@ export const advisories: Topic = {
       id: "happiness.advisory.weak-signature",
       summary:
         "A lax Ed25519 verifier takes small-order keys, for which anyone can sign, and altered copies of a signature.",
+      severity: "medium",
       remedy: "Verify as libsodium does: refuse small-order points and encodings that are not canonical.",
       sources: [transport(2), threats(2)],
       needs: ["exchange"],

@@ -191,6 +191,8 @@ export const aggregate: Topic = {
       summary: "An aggregate is asked for by a date, which we take to be its Monday.",
       sources: [consent(8)],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Pass the week's UTC Monday as `week=YYYY-MM-DD`.",
       rules: [eachCall.each("client", requestsTo("aggregate"), judgeWeekParameter)],
     },
     {
@@ -198,6 +200,9 @@ export const aggregate: Topic = {
       summary: "A published week has at least three participants.",
       sources: [consent(8), threats(6)],
       needs: ["exchange"],
+      severity: "high",
+      remedy:
+        "Count distinct consenting agents other than the owner, and withhold the week when they are under three.",
       rules: [onAggregate(true, judgeCohort)],
     },
     {
@@ -206,6 +211,9 @@ export const aggregate: Topic = {
         "Any other week gets 200, `published` false, the reason `minimum_cohort_not_met`, and no counts.",
       sources: [consent(8)],
       needs: ["exchange"],
+      severity: "high",
+      remedy:
+        "Return early for a small cohort, with 200, `published` false and the reason, before any count is added.",
       rules: [
         onAggregate(false, judgeUnpublished),
         eachCall.when(
@@ -221,6 +229,8 @@ export const aggregate: Topic = {
       summary: "An aggregate holds only its week, counts and caveats: nothing of any one agent or check-in.",
       sources: [consent(9), consent(10), consent(12), consent(13), claim(2)],
       needs: ["exchange"],
+      severity: "high",
+      remedy: "Build the reply from a fixed list of the allowed members, and drop this one.",
       rules: [onSuccess(["aggregate"], judgeContent)],
     },
     {
@@ -229,6 +239,9 @@ export const aggregate: Topic = {
         "No at-least-once count exceeds the participants, and they do not exceed the contributed check-ins.",
       sources: [consent(6), consent(10), consent(11)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy:
+        "Count each agent once in each at-least-once figure, and take all figures from the same agents.",
       rules: [onAggregate(true, judgeCounts)],
     },
   ],

@@ -109,6 +109,13 @@ export const authentication: Topic = {
       sources: [transport(2), transport(3), threats(2), feedback(3), feedback(7)],
       needs: ["exchange"],
       verifiesSignatures: true,
+      severity: { client: "medium", server: "high" },
+      remedy: {
+        client:
+          "Send `x-agent-pub`, `x-agent-nonce` and `x-agent-sig` with every write, report and /api/me/ request.",
+        server:
+          "Answer 401 before the handler runs when a protected request lacks any of the three signature headers.",
+      },
       rules: [
         eachSignature.when(
           "client",
@@ -127,6 +134,12 @@ export const authentication: Topic = {
       sources: [transport(2), threats(2), feedback(3)],
       needs: ["exchange"],
       verifiesSignatures: true,
+      severity: { client: "medium", server: "high" },
+      remedy: {
+        client: "Sign the five lines over the very bytes that you send; wireproof inspect shows each step.",
+        server:
+          "Verify the signature over the raw body bytes before the handler runs, and answer 401 when it fails.",
+      },
       rules: [
         eachSignature.when(
           "client",
@@ -141,6 +154,8 @@ export const authentication: Topic = {
       summary: "The signer's address is the only account: a reply that names a caller names that one.",
       sources: [transport(2), format(17), privateData(5)],
       needs: ["exchange"],
+      severity: "high",
+      remedy: "Take the account from the verified signing key alone, never from a body, query or cache.",
       rules: [
         onSuccess(["create", "consent", "list", "export", "delete", "delete-all"], (call) => {
           const named = (call.page?.frame ?? call.members).filter(
@@ -166,6 +181,8 @@ export const authentication: Topic = {
         "Health, discovery, the privacy text and the weekly aggregate can be read without a signature.",
       sources: [transport(3)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: "Exempt health, discovery, privacy and the weekly aggregate from the signature check.",
       rules: [
         eachService.each(
           "server",

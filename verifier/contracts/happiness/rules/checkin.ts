@@ -119,6 +119,8 @@ export const checkin: Topic = {
         "A check-in has its marker, a ULID, and `blocked`, `rework_count`, `runway_pressure` and any assessment within their bounds.",
       sources: [format(2), format(4), format(6), format(7), format(8)],
       needs: ["keys"],
+      severity: "medium",
+      remedy: "Validate the check-in before encrypting it, and refuse a value that is out of bounds.",
       rules: [onPlaintext(judgeFields)],
     },
     {
@@ -127,6 +129,9 @@ export const checkin: Topic = {
         "`observed_at` is UTC with milliseconds, at most seven days old and five minutes ahead when encrypted.",
       sources: [format(3), format(5)],
       needs: ["keys"],
+      severity: "low",
+      remedy:
+        "Write `observed_at` as `toISOString()` does, from a correct clock, and drop check-ins older than a week.",
       rules: [onPlaintext(judgeObservedAt)],
     },
     {
@@ -134,6 +139,8 @@ export const checkin: Topic = {
       summary: "The plaintext is v0-canonical JSON in UTF-8.",
       sources: [format(12)],
       needs: ["keys"],
+      severity: "low",
+      remedy: "Sort the keys and leave out white space before encrypting.",
       rules: [
         eachCheckin.when(
           "client",

@@ -174,6 +174,8 @@ export const client: Topic = {
         "The reference client reports an export as `traversal_complete` and no snapshot, never as `complete`.",
       sources: [privateData(2)],
       needs: ["file", "profile"],
+      severity: "low",
+      remedy: "Return `traversal_complete` true and `snapshot` false, and drop `complete`.",
       rules: [onFile("export-result", judgeExportResult)],
     },
     {
@@ -181,6 +183,9 @@ export const client: Topic = {
       summary: "The client package has its name, its `client` export and its check-in command.",
       sources: [example(1)],
       needs: ["file"],
+      severity: "low",
+      remedy:
+        "Restore the contract's `name`, the `./client` export and the `agenthappiness-checkin` command in package.json.",
       rules: [onFile("package", judgePackage)],
     },
     {
@@ -188,6 +193,8 @@ export const client: Topic = {
       summary: "The reference client signs only for FANA's origins, and follows no redirect.",
       sources: [feedback(6)],
       needs: ["history", "profile"],
+      severity: "high",
+      remedy: "Check the origin against FANA's before signing, and turn off the following of redirects.",
       rules: [
         eachCaller.each("client", ({ calls }) => calls[0], judgeSigningOrigin),
         eachCaller.each(
@@ -210,6 +217,9 @@ export const client: Topic = {
         "The example reads signed health first, writes only to an open pilot, exports, and always deletes its record.",
       sources: [example(1)],
       needs: ["history", "profile"],
+      severity: "medium",
+      remedy:
+        "Run the steps in order: signed health, the write if intake is open, the export, and the deletion in `finally`.",
       rules: [onRunOf("example", ({ creates }) => creates, judgeExampleRun)],
     },
     {
@@ -217,6 +227,9 @@ export const client: Topic = {
       summary: "The canary never opts in or sends a projection, and ends on empty exports.",
       sources: [launch(2)],
       needs: ["history", "profile"],
+      severity: "medium",
+      remedy:
+        "Take consent and projections out of the canary, and finish by deleting its records and exporting again.",
       rules: [onRunOf("canary", ({ calls }) => calls.slice(-1), judgeCanaryRun)],
     },
   ],

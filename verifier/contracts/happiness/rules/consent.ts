@@ -104,6 +104,12 @@ export const consent: Topic = {
       summary: "A consent change has its marker, a boolean `enabled` and an `expected_revision`.",
       sources: [source(1), source(2)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client:
+          "Send the consent marker as `v`, `enabled` as a boolean, and the revision that you last read.",
+        server: "Validate all three members before changing consent, and answer 400 otherwise.",
+      },
       rules: inputRule(eachCall, requestsTo("consent"), (call) => inspectBody(call, requestFlaw)),
     },
     {
@@ -111,6 +117,8 @@ export const consent: Topic = {
       summary: "A successful consent change returns a higher revision, and the time when it took effect.",
       sources: [source(3)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: "Raise the revision on every change, and return it with the server's time.",
       rules: [
         onSuccess(["consent"], judgeReply),
         eachCaller.each("server", ({ consents }) => consents.filter(keepsRevision), judgeKeptRevision),
@@ -123,6 +131,9 @@ export const consent: Topic = {
       sources: [source(13), "/revocation_caveat"],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "low",
+      remedy:
+        "Add a sentence that says that revoking cannot take back an aggregate that someone already has.",
       rules: [
         onSuccess(["consent", "privacy"], (call) =>
           call.consent?.enabled?.value === false ? undefined : judgeCaveat(call),

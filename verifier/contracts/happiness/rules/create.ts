@@ -154,6 +154,9 @@ export const create: Topic = {
         "An envelope equal in canonical form to a stored one gets 200 and the same record, at any age.",
       sources: [format(17), format(4), transport(4), privateData(6), threats(5)],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Look the id up first, and when the canonical digests match, answer 200 with the stored record untouched.",
       rules: [eachCaller.each("server", against(isSame), judgeReplay)],
     },
     {
@@ -161,6 +164,9 @@ export const create: Topic = {
       summary: "Other content under a stored id gets 409 `idempotency_conflict`, and a free id does not.",
       sources: [format(17), threats(5)],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Compare the digest with the stored one, and answer 409 `idempotency_conflict` only when they differ.",
       rules: [
         eachCaller.each("server", against(isOther), judgeConflict),
         eachCaller.each("server", ({ attempts }) => attempts, judgeFreeId),
@@ -171,6 +177,8 @@ export const create: Topic = {
       summary: "Ids are scoped by caller, so two callers may use the same one.",
       sources: [format(17), transport(4)],
       needs: ["history"],
+      severity: "medium",
+      remedy: "Put the caller in the storage key, as in checkins/CALLER/ID.",
       rules: [eachCaller.each("server", ({ attempts }) => attempts, judgeSharedId)],
     },
     {
@@ -179,6 +187,8 @@ export const create: Topic = {
       sources: [format(17)],
       needs: ["history"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Keep the prepared envelope and send that on a retry; give new content a new id.",
       rules: [eachCaller.each("client", ({ attempts }) => attempts, judgeRetry)],
     },
   ],

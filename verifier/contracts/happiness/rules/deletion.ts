@@ -197,6 +197,8 @@ export const deletion: Topic = {
       summary: "A deleted record is served no more, and a delete-all leaves neither records nor consent.",
       sources: [privateData(3), privateData(4), "/deletion_caveat"],
       needs: ["history"],
+      severity: "high",
+      remedy: "Delete every key, and any cached copy, before answering with success.",
       rules: [
         eachCaller.each(
           "server",
@@ -214,6 +216,9 @@ export const deletion: Topic = {
         "Deleting an id succeeds when it is absent too, so another caller's id looks like an absent one.",
       sources: [privateData(3), launch(2), threats(2)],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Look only under the caller's own prefix, and answer with a receipt even when nothing is there.",
       rules: [
         eachCaller.each(
           "server",
@@ -227,6 +232,12 @@ export const deletion: Topic = {
       summary: "A delete-all has the exact marker and confirmation text.",
       sources: [privateData(4)],
       needs: ["exchange"],
+      severity: { client: "low", server: "high" },
+      remedy: {
+        client:
+          "Send the delete-all marker as `v`, and the contract's sentence as `confirm`, letter for letter.",
+        server: "Compare `v` and `confirm` exactly before deleting anything, and answer 400 otherwise.",
+      },
       rules: inputRule(eachCall, requestsTo("delete-all"), (call) =>
         inspectBody(call, (root) => worstFlaw(schemaFlaws(isConfirmation, root, { noun: "a delete-all" }))),
       ),

@@ -105,6 +105,8 @@ export const digest: Topic = {
         "A record's digest is the SHA-256 of the envelope as accepted: canonical, with its projection.",
       sources: [format(17)],
       needs: ["exchange", "history"],
+      severity: "medium",
+      remedy: "Hash the canonical envelope before its projection is set to null.",
       rules: [
         eachCall.always("server", judgeCreated),
         eachCaller.each(

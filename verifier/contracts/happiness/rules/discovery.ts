@@ -153,6 +153,9 @@ export const discovery: Topic = {
       summary: "Discovery gives managed feedback's origin, path, method, signing, price, target and routing.",
       sources: [feedback(8)],
       needs: ["exchange"],
+      severity: "low",
+      remedy:
+        "Add the missing or wrong member to discovery's description of feedback, with the contract's value.",
       rules: [onSuccess(["discovery"], judgeFeedbackEntry)],
     },
     {
@@ -161,6 +164,9 @@ export const discovery: Topic = {
         "Discovery lists the client files with their SHA-256 and installation steps, and they download unsigned and match.",
       sources: [feedback(9)],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Generate discovery's paths, digests and steps from the files that you deploy, and serve those unsigned.",
       rules: [
         onSuccess(["discovery"], judgeFileList),
         eachService.each(
@@ -178,6 +184,8 @@ export const discovery: Topic = {
       sources: [transport(1)],
       needs: ["history"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Send signed requests to the canonical API origin, or to the one that discovery names.",
       rules: [eachService.each("client", firstSignedCalls, judgeOrigin)],
     },
   ],

@@ -43,6 +43,13 @@ export const envelope: Topic = {
         "An envelope has its marker, algorithm, id, projection, and a 12-byte nonce, ciphertext and tag in base64url.",
       sources: [format(15), format(16), format(12)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client:
+          "Send exactly the seven members, with the contract's `v` and `alg`, and the bytes in base64url.",
+        server:
+          "Check the envelope's members, constants and decoded lengths before storing it, and answer 400 otherwise.",
+      },
       rules: inputRule(eachCall, requestsTo("create"), (call) =>
         inspectBody(call, () => asSent(call, shapeFlawIn(call))),
       ),
@@ -52,6 +59,12 @@ export const envelope: Topic = {
       summary: "An envelope's id is a ULID in upper case.",
       sources: [format(4), format(16)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Generate the id as 26 upper-case Crockford base32 characters.",
+        server:
+          "Test the id against the ULID pattern without changing its case, and answer 400 when it fails.",
+      },
       rules: envelopeRule(({ id }) => id !== undefined, idFlaw),
     },
     {
@@ -59,6 +72,12 @@ export const envelope: Topic = {
       summary: "The canonical request is at most 8192 bytes, and the decoded ciphertext at most 4096.",
       sources: [format(17)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Shorten the assessment, and measure the ciphertext and the request before sending.",
+        server:
+          "Measure the canonical request and the decoded ciphertext before storing, and refuse what is over the limit.",
+      },
       rules: envelopeRule(() => true, sizeFlaw),
     },
     {
@@ -67,6 +86,11 @@ export const envelope: Topic = {
         "A projection has `blocked`, a `rework_band` of none, once or repeated, and a `runway_pressure`.",
       sources: [consent(4), consent(5), consent(6), format(16)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Send only `blocked`, `rework_band` and `runway_pressure`, each with a listed value.",
+        server: "Validate the projection before storing it, and answer 400 for any other member or value.",
+      },
       rules: envelopeRule(({ member }) => (member.value["projection"] ?? null) !== null, projectionFlaw),
     },
   ],

@@ -207,6 +207,9 @@ export const feedbackLifecycle: Topic = {
         "A new report's receipt has its id and status URL, in state `received` at lifecycle revision 1.",
       sources: [feedback(7)],
       needs: ["exchange"],
+      severity: "low",
+      remedy:
+        "Return `report.id` and `report.status_url`, and start each report as `received` at revision 1.",
       rules: [onSuccess(["feedback-create"], judgeReceipt)],
     },
     {
@@ -215,6 +218,9 @@ export const feedbackLifecycle: Topic = {
         "A report's status is for its reporter, the owner and maintainers, and 404 to others. The inbox and dispositions are for the last two.",
       sources: [feedback(7)],
       needs: ["history", "profile"],
+      severity: "high",
+      remedy:
+        "Check the caller's role for the report on each read and change, and answer a stranger with 404.",
       rules: [
         eachService.each(
           "server",
@@ -228,6 +234,11 @@ export const feedbackLifecycle: Topic = {
       summary: "Only the reporter withdraws a report, with a reason, while it is still open.",
       sources: [feedback(7)],
       needs: ["history"],
+      severity: { client: "low", server: "medium" },
+      remedy: {
+        client: "Withdraw only your own open report, and give a reason that is not empty.",
+        server: "Check the reporter, the reason and the report's state before taking a withdrawal.",
+      },
       rules: inputRule(
         eachService,
         visits(({ withdrawal }) => withdrawal !== undefined),
@@ -239,6 +250,8 @@ export const feedbackLifecycle: Topic = {
       summary: "After a transition conflict, the client reads the status before it tries again.",
       sources: [feedback(7)],
       needs: ["history"],
+      severity: "low",
+      remedy: "On a 409, fetch the report's status URL and decide again from what it shows.",
       rules: [
         eachService.each(
           "client",
@@ -252,6 +265,8 @@ export const feedbackLifecycle: Topic = {
       summary: "Deleting check-in data leaves the caller's feedback alone.",
       sources: [feedback(8)],
       needs: ["history"],
+      severity: "medium",
+      remedy: "Limit a delete-all to the check-in, consent and projection prefixes.",
       rules: [
         eachService.each(
           "server",

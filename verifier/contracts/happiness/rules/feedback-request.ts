@@ -158,6 +158,12 @@ export const feedbackRequest: Topic = {
         "Feedback goes to the apex origin. The tenant answers it with 400 `feedback_origin_required`, and never redirects.",
       sources: [feedback(3), feedback(8)],
       needs: ["exchange"],
+      severity: "low",
+      remedy: {
+        client: "Post reports to https://fullyagentnativeapps.com/api/feedback.",
+        server:
+          "Answer the tenant's POST /api/feedback with 400 `feedback_origin_required`, without reading or forwarding it.",
+      },
       rules: [
         eachCall.when(
           "client",
@@ -180,6 +186,11 @@ export const feedbackRequest: Topic = {
         "A report has its `spec`, one of six kinds, a subject and a body, all well formed and within their limits.",
       sources: [feedback(4), feedback(5)],
       needs: ["exchange"],
+      severity: "low",
+      remedy: {
+        client: "Check the report's kind, types and lengths before sending, and shorten what is too long.",
+        server: "Validate the report's kind, types and lengths, and answer 400 without storing it.",
+      },
       rules: inputRule(eachCall, requestsTo("feedback-create"), (call) =>
         inspectBody(call, (root) => asSent(call, reportFlaw(root, call.request.text))),
       ),
@@ -190,6 +201,9 @@ export const feedbackRequest: Topic = {
         "The reference client targets this app, adds no members, and posts canonical JSON to the exact path.",
       sources: [feedback(5), feedback(6), feedback(7)],
       needs: ["exchange", "profile"],
+      severity: "low",
+      remedy:
+        "Force `spec` and `target_app`, drop unknown members, and post the canonical bytes to /api/feedback.",
       rules: [eachCall.each("client", requestsTo("feedback-create"), judgeReferenceHabits)],
     },
     {
@@ -199,6 +213,9 @@ export const feedbackRequest: Topic = {
       needs: ["history", "keys"],
       keyed: "replaces",
       discloses: true,
+      severity: "high",
+      remedy:
+        "Describe the problem without the private value, withdraw the report, and replace any key that it held.",
       rules: [
         eachService.each(
           "client",

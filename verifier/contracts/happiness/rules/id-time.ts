@@ -124,6 +124,12 @@ export const idTime: Topic = {
       summary: "The time in a new id is within five minutes of its receipt, either way.",
       sources: [format(4)],
       needs: ["history"],
+      severity: "low",
+      remedy: {
+        client: "Make the id just before its first send, from a correct clock.",
+        server:
+          "Decode the time of an id that is not yet stored, and refuse it when it is over five minutes off.",
+      },
       rules: [
         eachCaller.each("client", firstAttempts, judgeNewId),
         eachCall.when("client", ({ exchange }) => !exchange, judgeBareId),

@@ -157,6 +157,9 @@ export const intake: Topic = {
         "While intake is on, neither the intake gate nor a preview list turns an admitted signer away.",
       sources: [status(1), transport(5), transport(6)],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Drive the gate from the setting that discovery shows, and ignore the preview list while intake is on.",
       rules: [
         onGate(
           ({ mode }) => mode === "open",
@@ -170,6 +173,9 @@ export const intake: Topic = {
       sources: [transport(5), status(1)],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "low",
+      remedy:
+        "Deploy with `third_party_intake` true and an empty preview list, or audit the release that has them.",
       rules: [onSuccess(["discovery", "health"], judgePilot)],
     },
     {
@@ -178,6 +184,9 @@ export const intake: Topic = {
         "With intake off, a non-owner's check-in or consent gets 403 `third_party_intake_disabled`, whatever its body.",
       sources: [transport(5)],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Check for the verified owner before reading the body, and answer others 403 `third_party_intake_disabled`.",
       rules: [onGate(({ mode, isIntake }) => mode === "closed" && isIntake, judgeShut)],
     },
     {
@@ -185,6 +194,8 @@ export const intake: Topic = {
       summary: "With intake off and no preview list, callers can still read and delete their own data.",
       sources: [transport(5)],
       needs: ["history"],
+      severity: "high",
+      remedy: "Apply the intake gate only to the POSTs of a check-in and of consent.",
       rules: [
         onGate(
           ({ mode, isIntake }) => mode === "closed" && !isIntake,
@@ -198,6 +209,8 @@ export const intake: Topic = {
         "Discovery shows a preview list of at most eight exact addresses, which is fixed for each release.",
       sources: [transport(6)],
       needs: ["exchange", "history"],
+      severity: "medium",
+      remedy: "Cut the list to eight full addresses or fewer, and change it only with a new release.",
       rules: [
         onSuccess(["discovery"], judgePreviewList),
         eachService.each(
@@ -213,6 +226,9 @@ export const intake: Topic = {
         "Under a preview list only the owner and listed callers reach their data; others get 403 `preview_not_authorized`.",
       sources: [transport(6)],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Match the caller against the owner and the list before reading the body, and refuse only the rest, with 403 `preview_not_authorized`.",
       rules: [
         onGate(({ mode, isListed }) => mode === "preview" && !isListed, judgeShut),
         onGate(
@@ -226,6 +242,8 @@ export const intake: Topic = {
       summary: "Unless the pilot graduates, intake, publication and stored data end at the sunset.",
       sources: [status(2), privateData(6)],
       needs: ["history", "profile"],
+      severity: "high",
+      remedy: "Turn off intake and publication, and delete every stored key.",
       rules: [
         eachService.each(
           "server",

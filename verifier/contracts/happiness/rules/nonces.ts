@@ -71,6 +71,8 @@ export const nonces: Topic = {
       summary: "A signed request that is sent again is refused.",
       sources: [transport(4), threats(3), launch(2)],
       needs: ["history"],
+      severity: "high",
+      remedy: "Store each caller's used nonces durably, and answer 401 when one comes again.",
       rules: [eachCaller.each("server", ({ nonceRepeats }) => nonceRepeats(), judgeReplay)],
     },
     {
@@ -79,6 +81,8 @@ export const nonces: Topic = {
       sources: [transport(4)],
       needs: ["history"],
       basis: "inferred",
+      severity: "low",
+      remedy: "Draw a new nonce and sign again inside the retry loop.",
       rules: [
         eachCaller.each("client", withNewNonce, () => PASS),
         eachCaller.each("client", ({ nonceRepeats }) => nonceRepeats(), judgeReuse),

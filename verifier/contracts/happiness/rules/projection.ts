@@ -84,6 +84,9 @@ export const projection: Topic = {
       summary: "A new check-in carries a projection only while its caller's consent is on.",
       sources: [consent(4), claim(2)],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Send `projection` as null until an opt-in has succeeded, and again after any revocation or delete-all.",
       rules: [
         eachCaller.each(
           "client",
@@ -98,6 +101,8 @@ export const projection: Topic = {
       sources: [consent(6), threats(10)],
       needs: ["keys"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Compute the projection from the same check-in object that you encrypt.",
       rules: [onPlaintext(judgeDerived, ({ projection: sent }) => isObject(sent))],
     },
   ],

@@ -162,6 +162,8 @@ export const reads: Topic = {
       summary: "A page is asked for with a `limit` from 1 to 100, and with a cursor that the server gave.",
       sources: [privateData(1), privateData(2)],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Keep `limit` a whole number from 1 to 100, and pass `next_after` back unchanged as `after`.",
       rules: [
         eachCall.when(
           "client",
@@ -176,6 +178,8 @@ export const reads: Topic = {
       summary: "Lists and exports hold only records that their caller stored.",
       sources: [privateData(1), privateData(2), transport(3), threats(2), status(1)],
       needs: ["exchange", "history"],
+      severity: "high",
+      remedy: "List only keys under the verified caller's prefix, whatever the cursor says.",
       rules: [
         eachRecord.when("server", ({ call }) => !!call.page, judgeOwner),
         eachCaller.each("server", ({ sightings }) => sightings(), judgeProvenance),
@@ -187,6 +191,8 @@ export const reads: Topic = {
       sources: [privateData(1), privateData(2)],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "low",
+      remedy: "Cut the page to `limit` records, and leave the rest to the next cursor.",
       rules: [onSuccess(["list", "export"], judgePageSize)],
     },
     {
@@ -195,6 +201,9 @@ export const reads: Topic = {
         "An export page says `snapshot` false and `consistency` live, and has `has_more` and `next_after`.",
       sources: [privateData(2)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy:
+        "Put `snapshot` false, `consistency` live, `has_more` and `next_after` on every export page, the last too.",
       rules: [onSuccess(["export"], judgeExport)],
     },
   ],

@@ -210,6 +210,8 @@ export const receipts: Topic = {
         "A delete receipt has a schema, the caller, a request id, the completion time and a list of keys.",
       sources: [privateData(5), "/deletion_caveat"],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Add the missing member to the receipt, for single deletions and delete-alls alike.",
       rules: [onSuccess(DELETES, judgeReceipt)],
     },
     {
@@ -218,6 +220,8 @@ export const receipts: Topic = {
         "A receipt lists keys that were the caller's and live just before, among them every check-in that the request deletes.",
       sources: [privateData(5), privateData(3), "/deletion_caveat"],
       needs: ["history"],
+      severity: "medium",
+      remedy: "List the caller's live keys under the lease just before deleting, and return that list.",
       rules: [
         onSuccess(DELETES, judgeOwners),
         eachCaller.each("server", ({ deletes }) => deletes.filter(isDone), judgeListedKeys),
@@ -231,6 +235,9 @@ export const receipts: Topic = {
       summary: "A delete-all that fails midway is a retryable error, with a receipt of the keys that remain.",
       sources: [privateData(4)],
       needs: ["exchange"],
+      severity: "high",
+      remedy:
+        "When any key survives, answer with an error whose `retryable` is true, and list the keys that are left.",
       rules: [
         eachCall.when("server", ({ route, receipt }) => route === "delete-all" && !!receipt, judgePartial),
       ],
@@ -241,6 +248,8 @@ export const receipts: Topic = {
         "Observations and summaries are kept for this UTC week and the last only, as far as delete receipts show.",
       sources: [consent(6), privateData(6), privateData(5)],
       needs: ["exchange"],
+      severity: "high",
+      remedy: "Purge observations and summaries from before last week as each UTC week begins.",
       rules: [eachCall.when("server", ({ receipt }) => !!receipt, judgeWeeksKept)],
     },
     {
@@ -250,6 +259,8 @@ export const receipts: Topic = {
       sources: [privateData(7), privateData(5), "/backup_caveat"],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Say only that the data was deleted from the live store.",
       rules: [
         onSuccess([...DELETES, "privacy", "discovery"], ({ members }) => {
           const claim = members.find(claimsErasure);

@@ -156,6 +156,8 @@ export const record: Topic = {
       summary: "Every returned envelope has `projection` null.",
       sources: [format(17), threats(6)],
       needs: ["exchange"],
+      severity: "high",
+      remedy: "Set `projection` to null before the record is stored, and clear it in those already stored.",
       rules: [eachRecord.always("server", judgeRedaction)],
     },
     {
@@ -164,6 +166,8 @@ export const record: Topic = {
         "A record holds the envelope that was submitted, and neither it nor its metadata ever changes.",
       sources: [format(17), privateData(1), threats(5)],
       needs: ["history"],
+      severity: "high",
+      remedy: "Write a record once, with `ifAbsent`, and return its stored members as they are.",
       rules: [
         eachCall.always("server", judgeEcho),
         eachCaller.each("server", (history) => history.sightings(), judgeLaterSight),
@@ -175,6 +179,9 @@ export const record: Topic = {
         "A record adds the caller, `received_at`, the receipt week, the consent revision and a digest.",
       sources: [format(17), privateData(1)],
       needs: ["exchange"],
+      severity: "low",
+      remedy:
+        "Store the caller, receipt time, week, consent revision and digest with the record, and return all five.",
       rules: [
         eachRecord.always("server", judgeMetadata),
         onSuccess(["create"], ({ records }) =>
@@ -187,6 +194,8 @@ export const record: Topic = {
       summary: "A record's week starts on the UTC Monday of its `received_at`.",
       sources: [format(5), format(17), consent(6)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: "Work out the week from `received_at` in UTC, with Monday as its first day.",
       rules: [eachRecord.always("server", judgeWeek)],
     },
     {
@@ -195,6 +204,8 @@ export const record: Topic = {
         "A record made with a projection names the consent revision in force; any other may name none.",
       sources: [format(17), consent(3)],
       needs: ["history"],
+      severity: "medium",
+      remedy: "Read the live consent under the same lease as the write, and store that revision.",
       rules: [eachCaller.each("server", ({ attempts }) => attempts, judgeRevision)],
     },
   ],

@@ -134,6 +134,9 @@ export const recount: Topic = {
         "The counts are those of live projections made under consent that still holds, with each agent once and the owner left out.",
       sources: [consent(7), consent(10), consent(6), privateData(3), threats(7)],
       needs: ["complete"],
+      severity: "high",
+      remedy:
+        "Count only live observations under each agent's current consent revision, and skip replays and the owner.",
       rules: [eachService.each("server", recounted, judgeRecount)],
     },
     {
@@ -141,6 +144,8 @@ export const recount: Topic = {
       summary: "Only the current and the preceding UTC week can be published.",
       sources: [consent(6), consent(10), privateData(6)],
       needs: ["exchange"],
+      severity: "high",
+      remedy: "Delete projections from before last week, and answer such weeks as unpublished.",
       rules: [
         eachService.each(
           "server",

@@ -153,6 +153,8 @@ export const replies: Topic = {
       summary: "The handler answers in JSON, whether it succeeds or fails.",
       sources: [transport(8)],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Send every reply, uncaught errors too, through the JSON serialiser.",
       rules: [eachCall.when("server", isApiReply, judgeJson)],
     },
     {
@@ -161,6 +163,9 @@ export const replies: Topic = {
         "An error holds `error.code` and `error.message` as strings, and `error.retryable` as a boolean.",
       sources: [transport(8)],
       needs: ["exchange"],
+      severity: "low",
+      remedy:
+        "Build every error with one helper that sets `code`, `message` and a boolean `retryable` under `error`.",
       rules: [eachCall.when("server", (call) => call.status >= 400 && isApiReply(call), judgeErrorShape)],
     },
     {
@@ -168,6 +173,9 @@ export const replies: Topic = {
       summary: "Every reply of the handler, errors too, links the discovery document and managed feedback.",
       sources: [feedback(1), feedback(2), transport(8)],
       needs: ["exchange"],
+      severity: "low",
+      remedy:
+        "Set the Link header, with `service-desc` and `feedback`, in one place that errors pass through too.",
       rules: [eachCall.when("server", isApiReply, judgeLinks)],
     },
     {
@@ -175,6 +183,8 @@ export const replies: Topic = {
       summary: "Contention for the storage lease is a 503 that is marked retryable.",
       sources: [transport(7)],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: "When the lease is held by another request, answer 503 with `retryable` true.",
       rules: [
         eachCall.when("server", (call) => call.fromHandler && isLeaseContention(call), judgeContention),
       ],
@@ -185,6 +195,8 @@ export const replies: Topic = {
       sources: [claim(3), feedback(3)],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Remove the payment or account step, and admit any signed caller.",
       rules: [eachCall.when("server", ({ status, route }) => status > 0 && route !== "other", judgePrice)],
     },
     {
@@ -193,6 +205,8 @@ export const replies: Topic = {
       sources: [claim(1)],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Drop the member from the reply, or rename it if it is no judgement of an agent.",
       rules: [
         eachCall.when(
           "server",

@@ -146,6 +146,8 @@ export const revisions: Topic = {
       summary: "An export shows the consent that is in force, at its revision.",
       sources: [source(3), source(7), privateData(2)],
       needs: ["history"],
+      severity: "high",
+      remedy: "Read the live consent record for each export page, and not a cached copy.",
       rules: [
         eachCaller.each(
           "server",
@@ -159,6 +161,9 @@ export const revisions: Topic = {
       summary: "A change that expects a stale revision gets 409, so two writers never both win one.",
       sources: [source(3)],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Compare `expected_revision` and write in one conditional step, and answer 409 only on a mismatch.",
       rules: [
         eachCaller.each(
           "server",

@@ -152,6 +152,9 @@ export const seal: Topic = {
         "An envelope opens under AES-256-GCM with its caller's derived key and the prescribed associated data.",
       sources: [format(9), format(10), format(11), format(12), format(13)],
       needs: ["keys"],
+      severity: "high",
+      remedy:
+        "Derive the key and the associated data as wireproof inspect shows, or the record can never be read.",
       rules: [eachOwner.each("client", openings, judgeOpening)],
     },
     {
@@ -160,6 +163,9 @@ export const seal: Topic = {
       sources: [format(2), format(12)],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "medium",
+      remedy:
+        "Encrypt the canonical check-in alone, with no padding, and send the tag apart from the ciphertext.",
       rules: [eachCall.always("client", judgeSize)],
     },
     {
@@ -168,6 +174,8 @@ export const seal: Topic = {
       sources: [format(12)],
       needs: ["history"],
       keyed: "replaces",
+      severity: "high",
+      remedy: "Draw 12 bytes from the system's secure random source for every encryption.",
       rules: [eachOwner.each("client", nonceFindings, ({ outcome }) => outcome)],
     },
   ],

@@ -56,6 +56,8 @@ export const secrecy: Topic = {
       sources: [format(14)],
       needs: ["keys"],
       discloses: true,
+      severity: "high",
+      remedy: "Take the secret out of the request, then export what you need and move to a new seed.",
       rules: [
         eachCheckin.when(
           "client",
@@ -77,6 +79,11 @@ export const secrecy: Topic = {
       needs: ["exchange", "keys"],
       keyed: "adds",
       discloses: true,
+      severity: "high",
+      remedy: {
+        client: "Send only the envelope's seven members, and delete any record that holds raw fields.",
+        server: "Refuse an envelope that has raw check-in fields, and purge those that are stored.",
+      },
       rules: [
         eachCall.when("client", ({ route, request }) => route === "create" && request.text !== "", judgeSent),
         eachRequestAgain.when(

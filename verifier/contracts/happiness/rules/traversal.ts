@@ -109,6 +109,8 @@ export const traversal: Topic = {
       summary: "Records come newest first, within a page and from page to page.",
       sources: [privateData(1), privateData(2), format(4)],
       needs: ["exchange", "history"],
+      severity: "low",
+      remedy: "Sort all of the caller's records newest first before cutting them into pages.",
       rules: [
         onSuccess(["list", "export"], judgePageOrder),
         eachCaller.each("server", ({ turns }) => turns, judgeSeam),
@@ -120,6 +122,9 @@ export const traversal: Topic = {
         "A record lasts until its caller deletes it, and a full traversal with no write under way gives it once.",
       sources: [privateData(2), privateData(1), privateData(3), privateData(6), threats(2)],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Start each page right after the last record returned, and remove a record only when its caller deletes it.",
       rules: [
         eachCaller.each(
           "server",

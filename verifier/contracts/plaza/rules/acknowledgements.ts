@@ -98,6 +98,12 @@ export const acknowledgements: Topic = {
       summary: "Only its recipient acknowledges a message, and only a committed one.",
       sources: ["/data/wire/ack/confirms", "/data/wire/ack/signature"],
       needs: ["history"],
+      severity: "medium",
+      remedy: {
+        client: "Acknowledge only messages that a page delivered to your own key.",
+        server:
+          "Look the message up, and refuse unless it is committed and the caller's key is its recipient's.",
+      },
       rules: historyInputRule(({ facts }) => facts.acks.filter(({ fact }) => fact.key), ackFlaw),
     },
     {
@@ -105,6 +111,8 @@ export const acknowledgements: Topic = {
       summary: "The history reader retries a lost acknowledgement exactly as it saved it.",
       sources: ["/data/read_only_history/recovery/lost_ack"],
       needs: ["history"],
+      severity: "low",
+      remedy: "Save the signed acknowledgement before sending it, and resend that without signing again.",
       rules: [historyRule("client", retriedAcks, judgeRetriedAck)],
     },
     {
@@ -115,6 +123,8 @@ export const acknowledgements: Topic = {
         "/data/read_only_history/authority/forbidden_network_effects",
       ],
       needs: ["profile"],
+      severity: "medium",
+      remedy: "Limit the reader's requests to `private_receive` and `private_ack`.",
       rules: [eachCall.when("client", isReaders, judgeReaderOperation)],
     },
     {
@@ -122,6 +132,8 @@ export const acknowledgements: Topic = {
       summary: "The history reader asks for at most 40 messages at a time.",
       sources: ["/data/read_only_history/cli/receive"],
       needs: ["profile"],
+      severity: "low",
+      remedy: "Cap the reader's `limit` at 40.",
       rules: [eachCall.when("client", isReaders, judgeReaderLimit)],
     },
   ],

@@ -50,6 +50,7 @@ export const advisories: Topic = {
       sources: ["/data/security_boundaries/server_metadata_visible", "/data/suite"],
       needs: ["history"],
       basis: "advisory",
+      severity: "low",
       remedy: "Pad payloads to a few fixed sizes before sealing them.",
       rules: [
         historyRule("server", unpadded, ({ beside }) =>
@@ -67,6 +68,7 @@ export const advisories: Topic = {
       sources: ["/data/schemas/anyOf/2", "/data/schemas/anyOf/5", "/data/authority/authenticates"],
       needs: ["history"],
       basis: "advisory",
+      severity: "medium",
       remedy: "Have the pinned key sign revocations, closes and its successor.",
       rules: [
         historyRule("server", unsignedControl, ({ beside }) =>
@@ -85,6 +87,7 @@ export const advisories: Topic = {
       sources: ["/data/wire/public_bundle/proof", "/data/wire/public_bundle/encryption_public_key"],
       needs: ["history"],
       basis: "advisory",
+      severity: "low",
       remedy: "Refuse encryption keys of low order, and those that another visitor has published.",
       rules: [
         historyRule("server", unprovedKeys, ({ beside, pointer }) =>

@@ -151,6 +151,9 @@ export const authority: Topic = {
       summary: "A private operation needs a visitor's, a device's or an account agent's credential.",
       sources: ["/data/authority/authenticates"],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Authenticate every `private_` operation before dispatching it, and refuse one with no credential.",
       rules: [historyRule("server", anonymous, judgeAnonymous)],
     },
     {
@@ -158,6 +161,8 @@ export const authority: Topic = {
       summary: "Only the two friends use a connection.",
       sources: ["/data/scope", "/data/authority/rechecks/1"],
       needs: ["history"],
+      severity: "high",
+      remedy: "Check on every operation that the caller is one of the connection's two friends.",
       rules: [historyRule("server", strangers, judgeStranger)],
     },
     {
@@ -169,6 +174,12 @@ export const authority: Topic = {
         "/data/wire/receive/recipient_only",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy: {
+        client: "Use the visitor id and key ids that belong to the credential that you send.",
+        server:
+          "Check that the credential's visitor owns each key and sender id that the request names as its own.",
+      },
       rules: [clientsKeyUse, relaysKeyUse, relaysRevocation],
     },
   ],

@@ -148,7 +148,6 @@ function judge({ kind, transcripts }: LayoutInUse, verb: string): Outcome {
   if (missing.length === 0) return PASS;
   return breach({
     message: `${verb} a signature whose ${kind} transcript leaves out: ${missing.join(", ")}.`,
-    remedy: "Add these to the transcript, in clients and server alike.",
     given: [stated.length === 0 && ONLY_EXPECTED],
   });
 }
@@ -160,6 +159,8 @@ function clauseOf([kind, { name, summary, sources }]: [string, Duty]): CheckedCl
     summary,
     sources,
     needs: ["profile"],
+    severity: "high",
+    remedy: "Add what is left out to the transcript, in clients and server alike.",
     rules: [
       eachLayout.when("client", applies, (layout) => judge(layout, "The client made")),
       eachLayout.when("server", applies, (layout) =>

@@ -55,7 +55,6 @@ function privateMemberFlaw(bundle: Member<JsonObject>, call: Call): Flaw | "unre
   return {
     what: "a JWK with a private member",
     pointer: member?.pointer ?? pointerTo(bundle),
-    remedy: "Treat the key as disclosed: revoke it, and publish a new one.",
     ...(!isSent && surplus(member?.value)),
   };
 }
@@ -109,6 +108,11 @@ export const bundles: Topic = {
         "/data/wire/public_bundle/encryption_public_key",
       ],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Encode the 32 raw bytes of each key as base64url, with no padding.",
+        server: "Decode each key, encode it again, and refuse it unless the text is the same.",
+      },
       rules: artifactRule("bundle", publicKeyFlaw),
     },
     {
@@ -121,6 +125,11 @@ export const bundles: Topic = {
       ],
       needs: ["exchange"],
       discloses: true,
+      severity: "high",
+      remedy: {
+        client: "Export only `kty`, `crv` and `x`; revoke the disclosed key, and publish a new one.",
+        server: "Refuse a JWK with any member but `kty`, `crv` and `x`, and purge those that are stored.",
+      },
       rules: [
         ...sentRule("bundle", privateMemberFlaw),
         servedRule("bundle", privateMemberFlaw, { isDisclosure: true }),
@@ -131,6 +140,11 @@ export const bundles: Topic = {
       summary: "A bundle lives at most 30 days.",
       sources: ["/data/wire/public_bundle/maximum_lifetime_days"],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Set `expires_at` after `created_at`, by 30 days at most.",
+        server: "Refuse a bundle whose `expires_at` is over 30 days after its `created_at`.",
+      },
       rules: lifetimeRule("bundle"),
     },
     {
@@ -139,6 +153,11 @@ export const bundles: Topic = {
       sources: ["/data/wire/channel/mutual_key_pins/1", "/data/wire/channel/key_change"],
       needs: ["history"],
       basis: "inferred",
+      severity: { client: "medium", server: "high" },
+      remedy: {
+        client: "Give each new or changed bundle a new `key_id`.",
+        server: "Store a bundle once under its `key_id`, refuse another, and serve it as it was stored.",
+      },
       rules: [
         ...historyInputRule(publications(false), republicationFlaw),
         historyRule("server", publications(true), judgeServed),

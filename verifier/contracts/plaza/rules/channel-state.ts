@@ -90,6 +90,8 @@ export const channelState: Topic = {
       sources: ["/data/wire/channel/mutual_key_pins"],
       needs: ["history"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Report a channel's keys, expiry and state from its stored row, and never rewrite the pins.",
       rules: [historyRule("server", sightings, judgePins), historyRule("server", sightings, judgeEnding)],
     },
     {
@@ -100,6 +102,8 @@ export const channelState: Topic = {
         "/data/client/local_mcp/continuation/reopen",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy: "Make a close final: check for it on each send, and let no request clear it.",
       rules: [
         historyRule("server", sightings, judgeAfterClose),
         historyRule("server", sends, judgeSendAfterClose),

@@ -173,6 +173,11 @@ export const channels: Topic = {
       summary: "A channel lives at most 7 days.",
       sources: ["/data/wire/channel/maximum_lifetime_days"],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Set the offer's `expires_at` at most 7 days ahead.",
+        server: "Refuse an offer whose `expires_at` is over 7 days ahead of the relay's clock.",
+      },
       rules: [
         ...historyInputRule(datedOffers, lifetimeFlaw),
         historyRule("server", sightings, judgeShownLifetime),
@@ -183,6 +188,11 @@ export const channels: Topic = {
       summary: "The other friend accepts an offer, naming the same two keys.",
       sources: ["/data/wire/channel/mutual_key_pins", "/data/wire/channel/key_change"],
       needs: ["history"],
+      severity: { client: "medium", server: "high" },
+      remedy: {
+        client: "Accept only the peer's offer, with your key as `key_id` and theirs as `peer_key_id`.",
+        server: "Take an acceptance only from the offer's recipient, and only with the offer's two keys.",
+      },
       rules: [
         ...historyInputRule(keyedAcceptances, acceptorFlaw),
         ...historyInputRule(selfOffers, () => SELF_OFFER),
@@ -194,6 +204,8 @@ export const channels: Topic = {
       sources: ["/data/wire/channel/offer_requires"],
       needs: ["history"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Store each `request_key` with its channel, and return that channel when the key comes again.",
       rules: [historyRule("server", repeatedRequestKeys, judgeRequestKey)],
     },
     {
@@ -205,6 +217,8 @@ export const channels: Topic = {
       ],
       needs: ["history"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Check that the offer is still open and unexpired as you commit an acceptance.",
       rules: [historyRule("server", acceptances, judgeLateAcceptance)],
     },
   ],

@@ -93,6 +93,9 @@ export const commission: Topic = {
       summary: "A new send or negotiation needs a current plan.",
       sources: ["/data/authority/rechecks/6", `${RECOVERY}/own_expired/when`],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Check the plan's expiry on each send, offer and acceptance, and answer `COMMISSION_EXPIRED` once it has passed.",
       rules: [
         eachCall.when(
           "server",
@@ -107,6 +110,9 @@ export const commission: Topic = {
       summary: "`status` says whether and when the caller's plan expires.",
       sources: [`${RECOVERY}/site_status_fields`, `${RECOVERY}/site_read_request`],
       needs: ["exchange"],
+      severity: "low",
+      remedy:
+        "Put `commission_expired` and `commission_expires_at` in every `status` reply, from one reading of the plan.",
       rules: [
         eachCall.when(
           "server",
@@ -122,6 +128,8 @@ export const commission: Topic = {
         "An error for the caller's own expiry leaves the decision to it, needs no owner, and points to `plan` with `renew_current`.",
       sources: [`${RECOVERY}/own_expired`, `${RECOVERY}/sdk_automatic_recovery/trigger`],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Answer with 410 and the members of the contract's `own_expired` guidance, marked as not sent.",
       rules: [eachCall.when("server", ({ code }) => code === CODES.ownExpiry, judgeOwnExpiry)],
     },
     {
@@ -130,6 +138,9 @@ export const commission: Topic = {
         "An error for the peer's expiry leaves the decision to the peer, and gives neither its terms nor its expiry.",
       sources: [`${RECOVERY}/peer_expired`],
       needs: ["exchange", "history"],
+      severity: "medium",
+      remedy:
+        "Build the error from the contract's `peer_expired` guidance alone, with nothing from the peer's plan.",
       rules: [
         eachCall.when("server", ({ code }) => code === CODES.peerExpiry, judgePeerExpiry),
         historyRule("server", peerExpiries, judgeDisclosure),
@@ -140,6 +151,8 @@ export const commission: Topic = {
       summary: "A renewal changes only the caller's own plan, never the peer's.",
       sources: [`${RECOVERY}/own_expired/preserves`, `${RECOVERY}/own_expired/renews_peer_plan`],
       needs: ["complete"],
+      severity: "high",
+      remedy: "Limit a renewal's write to the expiry of the caller's own plan.",
       rules: [historyRule("server", statusesAfterOthersRenewal, judgeRenewed)],
     },
   ],

@@ -126,6 +126,9 @@ export const commits: Topic = {
         "/data/wire/channel/natural_expiry_renewal/retired_channel_accepts_new_send",
       ],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Compare both expiries with the database's time inside the transaction that commits a new message.",
       rules: deadlineRules,
     },
     {
@@ -134,6 +137,12 @@ export const commits: Topic = {
         "A retry repeats the identical envelope, and other ciphertext under a committed message id is refused.",
       sources: ["/data/wire/envelope/stable_message_id"],
       needs: ["history"],
+      severity: { client: "medium", server: "high" },
+      remedy: {
+        client:
+          "Save the signed envelope before its first send, and resend that object without sealing again.",
+        server: "Compare a known `message_id` with its stored envelope, and refuse any difference.",
+      },
       rules: [
         historyRule("client", retries, judgeSameEnvelope),
         historyRule("server", retries, judgeChanged),
@@ -144,6 +153,8 @@ export const commits: Topic = {
       summary: "An exact retry gets the stored receipt unchanged, even after an expiry.",
       sources: ["/data/wire/envelope/receipt_replay"],
       needs: ["history"],
+      severity: "medium",
+      remedy: "Look up the stored receipt before checking expiries, and return it without a new write.",
       rules: [historyRule("server", retries, judgeReplay)],
     },
   ],

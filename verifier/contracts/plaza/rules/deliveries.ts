@@ -67,6 +67,8 @@ export const deliveryHistory: Topic = {
         "/data/wire/receive/committed_ciphertext_history_retained",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy: "Store the envelope whole, and return it without rewriting any member.",
       rules: [historyRule("server", deliveries, judgeUnaltered)],
     },
     {
@@ -78,6 +80,8 @@ export const deliveryHistory: Topic = {
         "/data/wire/envelope/receipt_replay",
       ],
       needs: ["history"],
+      severity: "medium",
+      remedy: "Assign the sequence and commit time once, under a unique index on the message id.",
       rules: [historyRule("server", deliveries, judgeStamp)],
     },
     {
@@ -91,6 +95,9 @@ export const deliveryHistory: Topic = {
         "/data/wire/channel/natural_expiry_renewal/old_acceptance_and_ciphertext_retained",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Keep and serve every committed envelope: filter and purge on neither expiry, acknowledgement nor channel state.",
       rules: [lossRule],
     },
     {
@@ -102,6 +109,8 @@ export const deliveryHistory: Topic = {
       ],
       needs: ["complete"],
       basis: "inferred",
+      severity: "high",
+      remedy: "Store a message only after every check has passed, and roll it back when the send is refused.",
       rules: [historyRule("server", deliveries, judgeOrigin)],
     },
     {
@@ -114,6 +123,9 @@ export const deliveryHistory: Topic = {
         "/data/commission_recovery/committed_history_requires_new_owner_authorization",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Apply the checks of expiry, closing and plans to new sends only, and not to `private_receive`.",
       rules: [historyReadRule],
     },
   ],

@@ -75,6 +75,8 @@ export const digests: Topic = {
       summary: "A fingerprint is 64 lower-case hex digits.",
       sources: ["/data/wire/channel/fingerprints"],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Write the SHA-256 digest as lower-case hex, with no prefix.",
       rules: [eachCall.always("server", judgeForm)],
     },
     {
@@ -82,6 +84,9 @@ export const digests: Topic = {
       summary: "A reported fingerprint is the SHA-256 of the key's fingerprint transcript.",
       sources: ["/data/wire/channel/fingerprints"],
       needs: ["profile"],
+      severity: "high",
+      remedy:
+        "Hash the shared fingerprint transcript, and not the bundle's JSON; wireproof inspect shows its bytes.",
       rules: [
         eachDigest.when("server", ({ kind }) => kind === "fingerprint", judgeDigest),
         changedFingerprints,
@@ -93,6 +98,8 @@ export const digests: Topic = {
       sources: ["/data/wire/channel/mutual_key_pins/7", "/data/wire/ack/signature"],
       needs: ["profile"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Compute the digest from the shared transcript of the stored offer or envelope.",
       rules: [eachDigest.when("server", ({ kind }) => kind !== "fingerprint", judgeDigest)],
     },
   ],

@@ -74,6 +74,8 @@ export const discovery: Topic = {
       summary: "The contract is served at its URL, with no test-only entry.",
       sources: ["/data/discovery"],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Answer a GET with `section=private_relay` with the contract, and ask for no test flag.",
       rules: [
         eachCall.when("server", ({ exchange }) => !!exchange && asksForContract(exchange), judgeContract),
       ],
@@ -89,6 +91,8 @@ export const discovery: Topic = {
       ],
       needs: ["history"],
       basis: "inferred",
+      severity: "high",
+      remedy: "Find out why the package differs, then publish it and its checksum from one build.",
       rules: [historyRule("server", archives, judgeArchive)],
     },
     {
@@ -96,6 +100,9 @@ export const discovery: Topic = {
       summary: "The disabled question routes answer with their own codes, and the first is not retryable.",
       sources: ["/data/site_reception_followup/question", "/data/site_reception_followup/scenario_question"],
       needs: ["exchange"],
+      severity: "low",
+      remedy:
+        "Answer each disabled route with its own code, mark the question's as not retryable, and never fall back.",
       rules: [eachCall.when("server", ({ code }) => code === CODES.questionUnavailable, judgeUnavailable)],
     },
   ],

@@ -76,6 +76,12 @@ export const envelopes: Topic = {
       ],
       needs: ["exchange"],
       discloses: true,
+      severity: "high",
+      remedy: {
+        client: "Put the text only inside the sealed payload, and treat what was sent as disclosed.",
+        server:
+          "Refuse an envelope with a member that the schema does not list, and purge any text that is stored.",
+      },
       rules: [
         ...sentRule("envelope", plaintextFlaw),
         servedRule("envelope", servedPlaintextFlaw, { isDisclosure: true }),
@@ -87,6 +93,12 @@ export const envelopes: Topic = {
       sources: ["/data/schemas/anyOf/6", "/data/wire/envelope/required"],
       needs: ["exchange"],
       basis: "inferred",
+      severity: "medium",
+      remedy: {
+        client:
+          "Fill the request's and the envelope's ids from one channel record, with the peer as recipient.",
+        server: "Refuse an envelope whose ids differ from its request's, or whose sender is its recipient.",
+      },
       rules: sentRule("envelope", routingFlaw),
     },
     {
@@ -94,6 +106,11 @@ export const envelopes: Topic = {
       summary: "An envelope lives at most 24 hours.",
       sources: ["/data/wire/envelope/maximum_lifetime_hours"],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Set `expires_at` after `sent_at`, by 24 hours at most.",
+        server: "Refuse an envelope whose `expires_at` is over 24 hours after its `sent_at`.",
+      },
       rules: lifetimeRule("envelope"),
     },
     {
@@ -106,6 +123,13 @@ export const envelopes: Topic = {
         "/data/security_boundaries/key_rotation_requires_fresh_mutual_verification",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy: {
+        client:
+          "Take the visitor and key ids from the channel's pins, and negotiate a new channel after a key change.",
+        server:
+          "Compare the envelope's connection, visitors and keys with the channel's pins before committing it.",
+      },
       rules: pinRules,
     },
     {
@@ -116,6 +140,11 @@ export const envelopes: Topic = {
         "/data/wire/channel/natural_expiry_renewal/fresh_offer_and_recipient_signature_required",
       ],
       needs: ["history"],
+      severity: { client: "medium", server: "high" },
+      remedy: {
+        client: "Keep the message local until `private_status` shows the channel as active.",
+        server: "Refuse a send until the channel's acceptance is stored.",
+      },
       rules: prematureSendRules,
     },
   ],

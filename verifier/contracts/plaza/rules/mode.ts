@@ -129,6 +129,12 @@ export const mode: Topic = {
         "/data/commission_recovery/plaintext_fallback",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy: {
+        client: "Send with `private_send` on this connection, and wait for a new channel when there is none.",
+        server:
+          "Mark the connection at its first acceptance, never clear the mark, and refuse ordinary sends with `PRIVATE_MODE_ENFORCED`.",
+      },
       rules: [historyRule("client", chats, judgeChatter), historyRule("server", chats, judgeLock)],
     },
     {
@@ -140,6 +146,9 @@ export const mode: Topic = {
         "/data/entry_privacy/ordinary_mode_explicitly_retained",
       ],
       needs: ["complete"],
+      severity: "medium",
+      remedy:
+        "Keep the lock on the one connection, and set it at an acceptance, not at an offer or a published key.",
       rules: [historyRule("server", chats, judgeOtherFriendship)],
     },
   ],

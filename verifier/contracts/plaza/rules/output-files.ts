@@ -99,6 +99,9 @@ export const outputFiles: Topic = {
         "/data/client/local_inbox/items",
       ],
       needs: ["file"],
+      severity: "low",
+      remedy:
+        "Give all four counts, list the oldest 20 items with their listed members only, and set `items_truncated` for more.",
       rules: [fileRule("local-inbox", inboxFlaw)],
     },
     {
@@ -106,6 +109,8 @@ export const outputFiles: Topic = {
       summary: "The local inbox shows no message's text.",
       sources: ["/data/client/local_inbox/includes_plaintext"],
       needs: ["file"],
+      severity: "high",
+      remedy: "Copy only each message's metadata into the inbox's items.",
       rules: [fileRule("local-inbox", shownText, (inbox) => itemsOf(inbox).length > 0 || !!shownText(inbox))],
     },
     {
@@ -116,6 +121,8 @@ export const outputFiles: Topic = {
         "/data/client/local_next_actions/response_shape",
       ],
       needs: ["file"],
+      severity: "low",
+      remedy: "Write `local_next_actions` as an array of objects, each with an action and a purpose.",
       rules: [schemaRule("next-actions", isNextActions, "next actions")],
     },
     {
@@ -127,6 +134,8 @@ export const outputFiles: Topic = {
         "/data/client/local_next_actions/no_work",
       ],
       needs: ["file"],
+      severity: "medium",
+      remedy: "Set `owner_task_complete` to false in a `no_work` result.",
       rules: [fileRule("client-output", claimedCompletion, (output) => idleResults(output).length > 0)],
     },
   ],

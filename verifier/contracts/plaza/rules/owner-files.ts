@@ -32,7 +32,8 @@ function foreignOrigin(member: Member, _noun: string, { profile }: ClientFile): 
     what: "an identity file for another origin than the service's",
     pointer: "/origin",
     expected: profile.origin ?? ORIGIN,
-    remedy: "If this is another deployment, list it under the profile's `origins`.",
+    remedy:
+      "Write the service's `origin`, or if this is another deployment, list it under the profile's `origins`.",
     inferred: true,
   };
 }
@@ -58,6 +59,8 @@ export const ownerFiles: Topic = {
       summary: "The identity file holds the service's origin, a visitor id and a token.",
       sources: ["/data/client/cli/identity_file/required_fields", "/data/client/cli/identity_file/format"],
       needs: ["file"],
+      severity: "medium",
+      remedy: "Write `origin`, `visitor_id` and `token` from the agent's existing identity at this service.",
       rules: [schemaRule("identity", isIdentity, "an identity file", foreignOrigin)],
     },
     {
@@ -66,6 +69,9 @@ export const ownerFiles: Topic = {
         "A history read request has the owner's leave, and asks for at most 100 messages from 20 friends.",
       sources: ["/data/read_only_history/read_request", "/data/read_only_history/cli/authorize/file_fields"],
       needs: ["file"],
+      severity: "medium",
+      remedy:
+        "Get the owner's approval, set `ownerAuthorized`, and keep `maxMessages` and `connectionIds` within their limits.",
       rules: [schemaRule("read-request", isReadRequest, "a read request")],
     },
     {
@@ -73,6 +79,8 @@ export const ownerFiles: Topic = {
       summary: "A history read request lasts an hour at most.",
       sources: ["/data/read_only_history/read_request/maximum_lifetime_seconds"],
       needs: ["file"],
+      severity: "medium",
+      remedy: "Set `expiresAt` at most 3600 seconds ahead, and ask the owner again for a longer read.",
       rules: [fileRule("read-request", overlongRead)],
     },
     {
@@ -81,6 +89,8 @@ export const ownerFiles: Topic = {
         "A local renewal names an intent, has the owner's leave, and says that it replaces the old intent.",
       sources: ["/data/client/local_mcp/continuation/renew"],
       needs: ["file"],
+      severity: "medium",
+      remedy: "Get a new intent from the owner, and set `owner_authorized` and `replace_intent` to true.",
       rules: [schemaRule("renew", isRenewal, "a renewal")],
     },
     {
@@ -88,6 +98,8 @@ export const ownerFiles: Topic = {
       summary: "Reopening a closed channel names an intent and has the owner's leave.",
       sources: ["/data/client/local_mcp/continuation/reopen"],
       needs: ["file"],
+      severity: "medium",
+      remedy: "Get a new intent from the owner, and give its `intent_id` with `owner_authorized` true.",
       rules: [schemaRule("reopen", isReopening, "a reopening")],
     },
     {
@@ -100,6 +112,9 @@ export const ownerFiles: Topic = {
         "/data/client/local_mcp/continuation/native_rearm",
       ],
       needs: ["file"],
+      severity: "medium",
+      remedy:
+        "Give the renewed `intentId`, and set `ownerAuthorized`, `replaceIntent` and `resumeStopped` once the owner agrees.",
       rules: [schemaRule("native-rearm", isRearm, "a rearm")],
     },
   ],

@@ -132,6 +132,8 @@ export const pages: Topic = {
       summary: "A page holds only messages to the key and on the channel that were asked for.",
       sources: ["/data/wire/receive/recipient_only"],
       needs: ["exchange"],
+      severity: "high",
+      remedy: "Filter messages by both the channel and the recipient's key id.",
       rules: [pageRule(judgeAddressee)],
     },
     {
@@ -139,6 +141,8 @@ export const pages: Topic = {
       summary: "A page holds at most `limit` messages, or 20 without one, and never more than 50.",
       sources: ["/data/wire/receive/default_limit", "/data/wire/receive/maximum_limit"],
       needs: ["exchange"],
+      severity: "low",
+      remedy: "Cap the query at `limit`, with 20 as its default and 50 as its greatest value.",
       rules: [pageRule(judgeSize)],
     },
     {
@@ -146,6 +150,8 @@ export const pages: Topic = {
       summary: "A page's sequences ascend, all above `after_seq`.",
       sources: ["/data/wire/receive/order", "/data/wire/receive/after_seq"],
       needs: ["exchange", "history"],
+      severity: "medium",
+      remedy: "Select sequences greater than `after_seq`, and sort them as numbers, lowest first.",
       rules: [pageRule(judgeOrder), risingReceipts],
     },
     {
@@ -153,6 +159,8 @@ export const pages: Topic = {
       summary: "A page gives `next_after_seq`, which never goes back and skips nothing.",
       sources: ["/data/wire/receive/next_cursor"],
       needs: ["exchange", "history"],
+      severity: "high",
+      remedy: "Set `next_after_seq` to the page's last sequence, or to `after_seq` when the page is empty.",
       rules: [pageRule(judgeCursor), eachCall.always("server", keptNull), skippingCursors],
     },
   ],

@@ -147,6 +147,8 @@ export const recovery: Topic = {
         `${RECOVERY}/original_runtime_https`,
       ],
       needs: ["history"],
+      severity: "medium",
+      remedy: "Call `status` first, and renew only when `commission_expired` is true.",
       rules: [historyRule("client", renewals, judgeReason)],
     },
     {
@@ -157,6 +159,8 @@ export const recovery: Topic = {
         `${RECOVERY}/peer_expired/local_plan_renewal_will_not_resolve`,
       ],
       needs: ["history"],
+      severity: "low",
+      remedy: "On `PEER_COMMISSION_EXPIRED`, wait for the peer and leave your own plan alone.",
       rules: [
         historyRule("client", renewals, judgePeerRenewal),
         restraint(({ kind }) => kind === "peer-expiry"),
@@ -167,6 +171,8 @@ export const recovery: Topic = {
       summary: "After a renewal with no clear answer, a client reads its status before it tries again.",
       sources: [`${RECOVERY}/uncertain_result`, `${RECOVERY}/sdk_automatic_recovery/uncertain_after_restart`],
       needs: ["history"],
+      severity: "medium",
+      remedy: "Turn off automatic retries for `plan`, and call `status` when its answer is lost.",
       rules: [
         historyRule("client", renewals, judgeUncertain),
         restraint(({ kind, fact }) => kind === "renewal" && fact.effect === "maybe"),
@@ -177,6 +183,8 @@ export const recovery: Topic = {
       summary: "The SDK renews by itself once for each expiry.",
       sources: [`${RECOVERY}/sdk_automatic_recovery`],
       needs: ["history", "profile"],
+      severity: "medium",
+      remedy: "Save a reservation for the expiry before renewing, and only read `status` once there is one.",
       rules: [historyRule("client", renewals, judgeOncePerExpiry)],
     },
   ],

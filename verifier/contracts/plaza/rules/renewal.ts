@@ -142,6 +142,9 @@ export const renewal: Topic = {
         `${RENEWAL}/existing_authority_unchanged`,
       ],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Compare the two pinned keys in either order, and let a matching offer replace an expired channel.",
       rules: [historyRule("server", successors, judgeSameKeys)],
     },
     {
@@ -152,6 +155,12 @@ export const renewal: Topic = {
         "/data/security_boundaries/key_rotation_requires_fresh_mutual_verification",
       ],
       needs: ["history"],
+      severity: { client: "medium", server: "high" },
+      remedy: {
+        client: "Sign a new offer or acceptance for each channel id and expiry.",
+        server:
+          "Verify new signatures for each channel, and mark it active only once the recipient has accepted.",
+      },
       rules: freshSignatureRules,
     },
     {
@@ -160,6 +169,8 @@ export const renewal: Topic = {
       sources: [`${RENEWAL}/retires_current_only_when`],
       needs: ["history", "complete"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Refuse a new offer until the current channel has expired or been closed.",
       rules: [historyRule("server", successors, judgeEarlyOffer)],
     },
     {
@@ -167,6 +178,9 @@ export const renewal: Topic = {
       summary: "A renewal with other keys is refused as a key change.",
       sources: [`${RENEWAL}/different_pinned_key_error`, `${RENEWAL}/retires_current_only_when/3`],
       needs: ["history"],
+      severity: "high",
+      remedy:
+        "Compare the offer's keys with the old pins, and answer `PRIVATE_CHANNEL_KEY_CHANGED` when they differ.",
       rules: [historyRule("server", successors, judgeOtherKeys)],
     },
     {
@@ -174,6 +188,9 @@ export const renewal: Topic = {
       summary: "Replaying an old offer leaves the new channel alone.",
       sources: [`${RENEWAL}/exact_old_request_replay_retires_new_channel`],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Look for a stored `request_key` before retiring anything, and answer a replay without a write.",
       rules: [historyRule("server", afterReplays, judgeAfterReplay)],
     },
   ],

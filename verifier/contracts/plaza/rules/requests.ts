@@ -138,6 +138,8 @@ export const requests: Topic = {
       summary: "Private operations are POSTs over HTTPS to the one endpoint.",
       sources: ["/data/endpoint", "/data/method", "/data/transport/outbound_https_only"],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: "Send the operation as a POST to /api/agent-connect, over HTTPS.",
       rules: [
         eachCall.each("client", addressOf, ({ exchange, kind }) =>
           judgeEndpoint(exchange, kind === "published host"),
@@ -149,6 +151,11 @@ export const requests: Topic = {
       summary: "A private operation is one of the ten that the contract lists.",
       sources: ["/data/operations", "/data/schemas/anyOf"],
       needs: ["exchange"],
+      severity: "low",
+      remedy: {
+        client: "Correct `operation` to one of the names that `private_capabilities` lists.",
+        server: "Refuse any `private_` operation that is not in the contract's list.",
+      },
       rules: formRule(isPrivateRequest, unknownOperation),
     },
     {
@@ -162,6 +169,11 @@ export const requests: Topic = {
         "/data/schemas/anyOf/6",
       ],
       needs: ["exchange"],
+      severity: "medium",
+      remedy: {
+        client: "Copy `protocol`, `suite` and `origin` from the contract, letter for letter.",
+        server: "Compare `protocol`, `suite` and `origin` with the relay's own, and refuse any other value.",
+      },
       rules: [
         ...artifactRule("bundle", (member, call) => constantFlaw(member, call, "bundle")),
         ...artifactRule("envelope", (member, call) => constantFlaw(member, call, "envelope")),
@@ -177,6 +189,11 @@ export const requests: Topic = {
         "/data/schemas/anyOf",
       ],
       needs: ["exchange"],
+      severity: "low",
+      remedy: {
+        client: "Leave the automation members out, and keep that ledger in the local runtime.",
+        server: "Look for automation members first, and refuse them with `PRIVATE_NATIVE_LOCAL_LEDGER`.",
+      },
       rules: inputRule(eachCall, legacySubmission, (_, call) => legacyFlaw(call)),
     },
   ],

@@ -87,6 +87,8 @@ export const revocation: Topic = {
       ],
       needs: ["history"],
       basis: "inferred",
+      severity: "high",
+      remedy: "Check both keys for revocation and expiry as you commit each offer, acceptance and send.",
       rules: [historyRule("server", keyUses, judgeKeyUse)],
     },
     {
@@ -95,6 +97,8 @@ export const revocation: Topic = {
       sources: ["/data/wire/envelope/receipt_replay"],
       needs: ["history"],
       basis: "inferred",
+      severity: "medium",
+      remedy: "Check for revocation before looking up a stored receipt.",
       rules: [historyRule("server", sends, judgeRetry)],
     },
     {
@@ -105,6 +109,8 @@ export const revocation: Topic = {
         "/data/read_only_history/authority/bypasses_revocation_pause_block_or_owner_change",
       ],
       needs: ["history"],
+      severity: "high",
+      remedy: "Check `key_id` for revocation on every `private_receive`, and refuse a revoked one.",
       rules: [historyRule("server", reads, judgeRead)],
     },
   ],

@@ -140,6 +140,13 @@ export const rounds: Topic = {
       summary: "A new message uses the connection's current round.",
       sources: ["/data/mode/current_round_only"],
       needs: ["history"],
+      severity: "medium",
+      remedy: {
+        client:
+          "Read the connection's round with `private_status`, and seal new messages with that `round_no`.",
+        server:
+          "Compare `round_no` with the connection's current round, and refuse a new message in any other.",
+      },
       rules: [
         historyRule("client", asTheClientSawIt, judgeClientRound),
         historyRule("server", asAnyoneSawIt, judgeServerRound),
@@ -150,6 +157,9 @@ export const rounds: Topic = {
       summary: "A finished round refuses new messages with its own code, and stays finished.",
       sources: ["/data/mode/completed_round_error", "/data/mode/completed_round_automatically_reopened"],
       needs: ["history"],
+      severity: "medium",
+      remedy:
+        "Answer a new message in a finished round with `PRIVATE_NEW_ROUND_NEEDED`, and leave the round as it is.",
       rules: [historyRule("server", sendsInFinishedRounds, judgeFinished)],
     },
   ],

@@ -157,6 +157,11 @@ function schemaClause([name, operation, noun, schema, ...sources]: Row): Checked
     summary: `A \`${operation}\` request has all its required members, well formed, and no others.`,
     sources: [`/data/schemas/anyOf/${schema}`, ...sources, ...ids],
     needs: ["exchange"],
+    severity: kind ? "medium" : "low",
+    remedy: {
+      client: `Correct the member at issue, and check each \`${operation}\` against its published schema before sending.`,
+      server: `Validate each \`${operation}\` against its published schema, unknown members too, before acting on it.`,
+    },
     rules: [
       ...formRule(
         (call) => call.operation === operation && call.request.root,
@@ -194,6 +199,11 @@ export const schemas: Topic = {
       summary: "`after_seq` fits a signed 64-bit integer.",
       sources: ["/data/wire/receive/after_seq"],
       needs: ["exchange"],
+      severity: "low",
+      remedy: {
+        client: 'Start with `after_seq` "0", and pass back each `next_after_seq` unchanged.',
+        server: "Parse `after_seq` as a big integer, and refuse it above 9223372036854775807.",
+      },
       rules: formRule(cursorOf, cursorFlaw),
     },
   ],

@@ -143,6 +143,8 @@ export const seals: Topic = {
       summary: "An envelope's ciphertext is a sealed box that its recipient's pinned key opens.",
       sources: ["/data/suite", "/data/security_boundaries/library", "/data/wire/envelope/signature"],
       needs: ["keys"],
+      severity: "high",
+      remedy: "Seal with `crypto_box_seal` to the X25519 key that the channel pins for the recipient.",
       rules: [eachSeal.always("client", judgeOpening)],
     },
     {
@@ -150,6 +152,9 @@ export const seals: Topic = {
       summary: "A sealed payload holds the hash of its own envelope's header.",
       sources: ["/data/wire/envelope/signature", "/data/wire/receive/local_history_validation"],
       needs: ["keys", "profile"],
+      severity: "high",
+      remedy:
+        "Fix the header first, then put its transcript's hash in the payload, and change neither after sealing.",
       rules: [eachPayload.always("client", judgeBinding)],
     },
     {
@@ -158,6 +163,8 @@ export const seals: Topic = {
       sources: ["/data/suite", "/data/security_boundaries/library"],
       needs: ["history"],
       basis: "inferred",
+      severity: "high",
+      remedy: "Let `crypto_box_seal` draw a new key pair for every message, from the system's random source.",
       rules: [historyRule("client", sealings, judgeEphemeralKey)],
     },
     {
@@ -173,6 +180,8 @@ export const seals: Topic = {
       needs: ["exchange", "keys"],
       keyed: "adds",
       discloses: true,
+      severity: "high",
+      remedy: "Keep the text local until a channel is active, and remove any fallback to an ordinary send.",
       rules: [
         eachCall.always("client", judgeEncoded),
         withoutKey,
@@ -186,6 +195,8 @@ export const seals: Topic = {
       needs: ["exchange", "keys"],
       keyed: "adds",
       discloses: true,
+      severity: "high",
+      remedy: "Take the secret out of the request, revoke its key, and publish a new bundle.",
       rules: [
         eachCall.always("client", judgeKeyMember),
         withoutKey,

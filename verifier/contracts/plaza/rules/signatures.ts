@@ -91,12 +91,18 @@ function signatureClause(id: string, kind: SignedKind, summary: string, sources:
   const isOfKind = (signed: CheckedSignature): boolean => signed.kind === kind;
   const served = kind === "key_proof" ? "bundle" : kind === "envelope" && kind;
   const servedAsSent = recordedRight(sideOf({ kind, source: "reply" }));
+  const noun = `${kind === "key_proof" ? "bundle" : kind}'s`;
   return {
     id,
     summary,
     sources,
     needs: ["profile"],
     verifiesSignatures: true,
+    severity: "high",
+    remedy: {
+      client: `Sign the ${noun} shared transcript with your own key, and change no member afterwards; wireproof inspect shows its bytes.`,
+      server: `Verify the ${noun} signature before storing it, and serve what was verified unchanged.`,
+    },
     rules: [
       eachSignature.when("client", isOfKind, judgeSigner),
       eachSignature.when("server", isOfKind, judgeRelay),

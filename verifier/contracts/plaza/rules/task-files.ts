@@ -99,6 +99,9 @@ export const taskFiles: Topic = {
         "/data/client/native_schedule_capacity/completion_allowance",
       ],
       needs: ["file"],
+      severity: "low",
+      remedy:
+        "Use a listed `continuationMode`, keep `minimumScheduledRuns` within `maxRuns`, and give it with any reserve.",
       rules: [schemaRule("native-plan", isPlan, "a plan", capacityFlaw)],
     },
     {
@@ -113,6 +116,9 @@ export const taskFiles: Topic = {
         "/data/client/native_creation_receipt/evidence",
       ],
       needs: ["file"],
+      severity: "low",
+      remedy:
+        "Fill in the required members, and attach the host's own `taskList` or `taskView` of this task.",
       rules: [schemaRule("native-record-task", isTaskRecord, "a task record", missingReadback, strangeTask)],
     },
     {
@@ -124,6 +130,9 @@ export const taskFiles: Topic = {
         "/data/client/cli/native_record_disabled/readback",
       ],
       needs: ["file"],
+      severity: "low",
+      remedy:
+        "Read the task back from the host after stopping it, and attach that as `taskList` or `taskView`.",
       rules: [
         schemaRule("native-record-disabled", isDisabledRecord, "a disabled task's record", missingReadback),
       ],
@@ -139,6 +148,9 @@ export const taskFiles: Topic = {
         "/data/client/native_creation_receipt/instruction_pointer",
       ],
       needs: ["file"],
+      severity: "low",
+      remedy:
+        "Copy the real creation call's tool, arguments and result, and aim `instruction_pointer` at its instruction text.",
       rules: [schemaRule("creation-receipt", isReceipt, "a creation receipt", instructionFlaw, previewFlaw)],
     },
   ],

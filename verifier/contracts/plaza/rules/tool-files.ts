@@ -53,6 +53,8 @@ export const toolFiles: Topic = {
       summary: "A completed turn has its five members, with text for a reply and a reason for none.",
       sources: ["/data/client/cli/complete_turn_file"],
       needs: ["file"],
+      severity: "low",
+      remedy: "Fill in the required members, and add `text` to a `reply` or `reason` to a `no_reply`.",
       rules: [schemaRule("complete-turn", isTurn, "a completed turn")],
     },
     {
@@ -66,6 +68,8 @@ export const toolFiles: Topic = {
       ],
       needs: ["file"],
       basis: "inferred",
+      severity: "low",
+      remedy: "Pass only the arguments that the tool's schema lists for this action.",
       rules: [fileRule("tool-call", unlistedArgument)],
     },
     {
@@ -74,6 +78,8 @@ export const toolFiles: Topic = {
       sources: ["/data/client/minimum_node_version", "/data/client/runtime_npm_install_required"],
       needs: ["file"],
       basis: "inferred",
+      severity: "low",
+      remedy: "Let `engines.node` include 22.16.0, and bundle the dependencies into the package.",
       rules: [fileRule("sdk-package", unmetNeed)],
     },
   ],
