@@ -52,8 +52,8 @@ const zones = [
 
 /** A rule that compared times or places itself would state no premise, and a recorder could make it accuse. */
 const ASK_THE_HISTORY = [
-  "MemberExpression[computed=false][property.name=/^(start|end|date|clocks)$/]",
-  "ObjectPattern > Property[key.name=/^(start|end|date|clocks)$/]",
+  "MemberExpression[computed=false][property.name=/^(start|end|date|clocks|startsEmpty)$/]",
+  "ObjectPattern > Property[key.name=/^(start|end|date|clocks|startsEmpty)$/]",
   "MemberExpression[property.name=/^(input|recording)$/]:matches([object.name='at'], [object.property.name='at'])",
   "CallExpression[callee.name='recordingOf']",
 ].map((selector) => ({ selector, message: "Ask the History, whose answers carry their premises." }));

@@ -63,12 +63,41 @@ t.test("an unproven finding gives both explanations and what would settle it", a
   ]);
 });
 
-t.test("a recording vouches for itself, unless it holds an entry from elsewhere", async (t) => {
-  const own = () => ({ _wireproof: { recorded_by: "record" } });
-  const report = await auditToy(STATEFUL, [inTurn(BROKEN, own)]);
-  t.has(report, { outcome: "violations", recorders: [{ vouched_by: "record" }] });
-  const mixed = inTurn(BROKEN, (index) => (index === 0 ? {} : own()));
-  t.equal((await auditToy(STATEFUL, [mixed])).outcome, "unproven");
+t.test("a recording vouches for its command, and cannot know who else holds a key", async (t) => {
+  const by = (author) => () => ({ _wireproof: { recorded_by: author } });
+  const recorded = [inTurn(BROKEN, by("record"))];
+  t.has(await auditToy(STATEFUL, recorded), { recorders: [{ vouched_by: "record" }] });
+  t.same(await verdictOn(STATEFUL, recorded), ["unproven", "warning", "sole-holder"]);
+  t.same(await verdictOn(STATEFUL, recorded, "callers"), ["violations", "violation"]);
+  t.same(await verdictOn(STATEFUL, recorded, "sampled"), ["clean", "warning", "no-gaps"]);
+  t.same(
+    await verdictOn(STATEFUL, [inTurn(BROKEN, by("probe"))]),
+    ["violations", "violation"],
+    "a probe makes its keys",
+  );
+  const mixed = inTurn(BROKEN, (index) => (index === 0 ? {} : by("probe")()));
+  t.same(await verdictOn(STATEFUL, [mixed]), ["unproven", "warning", "no-gaps"], "an entry from elsewhere");
+});
+
+t.test("without durations, a fault in the likeliest order is undecided and never clean", async (t) => {
+  // Two to a second, as Burp stamps them. An extract's mark says that the format had no durations to lose.
+  const untimed = (names) =>
+    inTurn(names, (index) => ({ second: index >> 1, time: -1, _wireproof: { habits: [] } }));
+  for (const arranged of [(entries) => entries, (entries) => entries.toReversed()]) {
+    t.has(
+      await auditToy(STATEFUL, [arranged(untimed(["other", "stored", "deleted", "served"]))], {
+        coverage: "callers",
+      }),
+      {
+        outcome: "insufficient",
+        findings: [],
+        shortfalls: [{ name: "damaged-clauses" }],
+      },
+    );
+    t.same(await verdictOn(STATEFUL, [arranged(untimed(["other", "stored", "served", "deleted"]))]), [
+      "clean",
+    ]);
+  }
 });
 
 t.test("nobody vouches for the time between two files, unless they are complete", async (t) => {

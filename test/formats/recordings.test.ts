@@ -34,10 +34,10 @@ t.test("clocks that mislead", async (t) => {
     t.strictSame(await habitsIn(steady(more)), [habit], name);
 });
 
-t.test("a HAR without its durations is damaged, since a fault in the order would go unseen", async (t) => {
+t.test("a HAR without its durations is damaged, since no fault in the order can be proven", async (t) => {
   const report = await auditToy([anything], [steady(() => ({ time: -1 }))]);
   t.has(report, { outcome: "insufficient", shortfalls: [{ name: "damaged-exchanges" }] });
-  t.match(report.notes, [/Faults of order.*can go unseen/]);
+  t.match(report.notes, [/A fault of order.*undecided/]);
   t.strictSame((await auditToy([anything], [steady()])).notes, []);
 });
 

@@ -52,6 +52,11 @@ export const PREMISES = {
     otherwise: "A request that was not recorded changed the state in between.",
     remedy: VOUCH,
   },
+  "sole-holder": {
+    statement: "These callers' keys or tokens were used meanwhile only where wireproof record could see.",
+    otherwise: "Another holder of the key or token, such as a second test run, changed the state in between.",
+    remedy: "If only the recorded command used them, say so with --faithful.",
+  },
   "all-traffic": {
     statement:
       "Nothing that bears on this happened before the inputs, between them, or by a caller outside them.",

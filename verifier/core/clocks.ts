@@ -127,7 +127,8 @@ class RecorderClock {
     // Where the recorder's clock is known to be sound, it was the server's that jumped, as a test service's may.
     if (answered < 2 || (this.isOwn && this.latestEnd > -Infinity)) return undefined;
     if (instant === answered) return { habit: "zero-durations", exchanges: answered };
-    if (untimed > answered * TOLERATED_DAMAGE) return { habit: "no-durations", exchanges: untimed };
+    // Times that are lost mislead nobody.
+    if (untimed > answered * TOLERATED_DAMAGE) return undefined;
     const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;
     if (isOneStamp || (onTheSecond === answered && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };

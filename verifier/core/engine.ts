@@ -5,9 +5,7 @@ import { compare } from "../base/sorted.js";
 import { VERSION } from "../base/version.js";
 import { loadProvider } from "../crypto/providers.js";
 import type { Input } from "../formats/exchange.js";
-import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { JSON_LOG, PACKET_CAPTURE } from "../formats/known-formats.js";
-import type { Recorder } from "../formats/recorder.js";
 import type { Citation } from "./claim.js";
 import { hasVerdict, partiesOf } from "./clause.js";
 import { clausesOf, type Contract, type SettingsByContract } from "./contract.js";
@@ -31,8 +29,8 @@ const MITMPROXY_HINT =
 const ATTACHMENTS_HINT =
   "A HAR's attached files must be unchanged, and in its own folder. Give the zip as Playwright wrote it, or the HAR by its path.";
 const DURATIONS_HINT =
-  "Without durations, nothing shows that one request ended before the next began. Faults of order, such as a deleted record " +
-  "that comes back or a message that is lost, can go unseen. To check those, record the client with wireproof record.";
+  "Without durations, nothing shows that one request ended before the next began. A fault of order, such as a deleted record " +
+  "that comes back, then leaves its clause undecided. To decide those, record the client with wireproof record.";
 
 /** An accusation must not rest on one library's word. */
 async function confirmFailures(causes: readonly Cause[]): Promise<void> {
@@ -77,10 +75,6 @@ function joinedNote({ name, recordings = 1 }: ReadInput): string[] {
     : [];
 }
 
-function lacksOrder({ habits, exchanges }: Recorder): boolean {
-  return (habits.get("no-durations") ?? 0) > exchanges * TOLERATED_DAMAGE;
-}
-
 /** What the reader should know that is no finding. */
 function notesOn({ judge, inputs, probed }: Reading): string[] {
   const { options } = judge.brief;
@@ -110,7 +104,7 @@ function notesOn({ judge, inputs, probed }: Reading): string[] {
     ...inputs.flatMap(joinedNote),
     ...(judge.recorders.all().some(({ dropsDeleteBodies }) => dropsDeleteBodies) ? [MITMPROXY_HINT] : []),
     ...(judge.recorders.all().some(({ habits }) => habits.has("absent-file")) ? [ATTACHMENTS_HINT] : []),
-    ...(judge.recorders.all().some(lacksOrder) ? [DURATIONS_HINT] : []),
+    ...(judge.recorders.all().some(({ lacksOrder }) => lacksOrder) ? [DURATIONS_HINT] : []),
     ...judge.participants.flatMap(({ contract, tools, matched }) =>
       matched > 0 && contract.hasUnusedKeys?.(tools) ? (contract.unusedKeysNote ?? []) : [],
     ),

@@ -27,6 +27,8 @@ interface Window<E> {
 const SERVER_SKEW_MS = 50;
 const IN_STEP_MS = 60_000;
 
+const INSTANT_MS = 0.01;
+
 const NOTHING = (): [] => [];
 
 export class History<E extends Event = Event> {
@@ -50,11 +52,22 @@ export class History<E extends Event = Event> {
     private readonly recorders: Recorders,
     /** Who made each request, where only the whole history tells. */
     readonly callerOf: (event: E) => string | undefined = ({ caller }) => caller,
+    /** The order of these events is a guess, so nothing found in it is a pass or a proof. */
+    readonly isGuessed = false,
   ) {
     this.events = events.sort(byStart);
   }
 
-  /** The user says that the inputs hold all traffic, so all state starts empty. */
+  /** Where a recording has no durations: this history as it would be, had each of its requests waited for the last. */
+  inLikeliestOrder(): History<E> | undefined {
+    if (!this.recorders.all().some(({ lacksOrder }) => lacksOrder)) return undefined;
+    const events = [...groupBy(this.events, ({ at }) => recordingOf(at)).values()].flatMap((own) =>
+      this.recorders.of((own[0] as E).at)?.lacksOrder ? oneAtATime(own) : own,
+    );
+    return new History(this.deployment, events, this.clocks, this.recorders, this.callerOf, true);
+  }
+
+  /** The user says that the inputs hold all traffic, so all state starts empty. A rule asks `allTraffic`. */
   get startsEmpty(): boolean {
     return this.recorders.coverage === "complete";
   }
@@ -125,6 +138,12 @@ export class History<E extends Event = Event> {
     return !!from && this.inOneRecording(from, to) && callers.every((caller) => this.firstOf(caller, to));
   }
 
+  /** The inputs claim to hold everything, from an empty start, and so all that came before this event. */
+  allTraffic(to: Timed, caller?: string): Claim<true> | undefined {
+    const stretch = { callers: caller === undefined ? [] : [caller], from: undefined, to };
+    return this.sees(stretch) ? this.nothingUnseen(stretch) : undefined;
+  }
+
   /** None of these events can have taken effect in the stretch, and nor did one that went unrecorded. */
   none(events: readonly Timed[], stretch: Stretch): Claim<true> | undefined {
     const { from, to } = stretch;
@@ -141,10 +160,11 @@ export class History<E extends Event = Event> {
   /** Says that this reply reflects a request of the caller which its recording lacks. Say so before asking of gaps. */
   noteUnseenRequest(reply: Pick<Timed, "at">, caller: string): void {
     const { at } = reply;
-    // A probe alone holds its keys, so whatever it did not send is the server's invention.
-    if (this.recorders.of(at)?.voucher === "probe") return;
+    // Then the request is the server's invention.
+    if (this.recorders.of(at)?.madeItsCallers) return;
     getOrCreate(this.reflections, `${recordingOf(at)} ${caller}`, () => new Set()).add(at.exchange);
-    if (this.recorders.coverage !== "sampled") this.recorders.of(at)?.note("missing-requests", at);
+    if (this.recorders.coverage !== "sampled" && !this.isGuessed)
+      this.recorders.of(at)?.note("missing-requests", at);
   }
 
   /** A piece of server state that writes replace. */
@@ -165,9 +185,7 @@ export class History<E extends Event = Event> {
       const clock = this.clocks.of(recording);
       if (!this.clockFlaws.has(recording)) {
         const flaw = clock.flaw();
-        // Times that are lost mislead nobody.
-        const misleads = flaw?.habit !== "no-durations" && flaw;
-        const isCommon = misleads && misleads.exchanges > recorder.exchanges * TOLERATED_DAMAGE;
+        const isCommon = flaw && flaw.exchanges > recorder.exchanges * TOLERATED_DAMAGE;
         this.clockFlaws.set(
           recording,
           isCommon ? { name: "clock", standing: "refuted", habit: flaw.habit } : undefined,
@@ -183,6 +201,11 @@ export class History<E extends Event = Event> {
     });
   }
 
+  /** That no write was under way when the recording of this event began. */
+  startPremise({ at }: Timed): CapturePremise {
+    return { name: "quiet-start", standing: this.recorders.of(at)?.madeItsCallers ? "vouched" : "unshown" };
+  }
+
   private timed<Value>(value: Value, evidence: readonly Timed[], events: readonly Timed[]): Claim<Value> {
     return new LazyClaim(
       value,
@@ -195,13 +218,11 @@ export class History<E extends Event = Event> {
     const { callers, from, to } = stretch;
     const recording = recordingOf(to.at);
     const { coverage } = this.recorders;
+    const recorder = this.recorders.of(to.at);
     const start = from ? this.clocks.seenFrom(recording, from).start : -Infinity;
-    if (
-      this.recorders.of(to.at)?.hasUnreadableEntries ||
-      this.overlapsUnread()({ at: to.at, start, end: to.end })
-    )
+    if (recorder?.hasUnreadableEntries || this.overlapsUnread()({ at: to.at, start, end: to.end }))
       return { name: "no-gaps", standing: "refuted", habit: "unread-writes" };
-    if (this.recorders.of(to.at)?.habits.has("split-hosts"))
+    if (recorder?.habits.has("split-hosts"))
       return { name: "no-gaps", standing: "refuted", habit: "split-hosts" };
     // A reply cannot be its own excuse.
     const isReflected = (caller: string | undefined): boolean => {
@@ -212,8 +233,8 @@ export class History<E extends Event = Event> {
       return { name: "no-gaps", standing: "refuted", habit: "missing-requests" };
     if (this.startsEmpty) return { name: "all-traffic", standing: "vouched" };
     if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
-    if (coverage === "sampled" || !this.recorders.of(to.at)?.voucherForAll)
-      return { name: "no-gaps", standing: "unshown" };
+    if (coverage === "sampled" || !recorder?.voucherForAll) return { name: "no-gaps", standing: "unshown" };
+    if (!recorder.hasSoleHolders) return { name: "sole-holder", standing: "unshown" };
     const isCutOff =
       !stretch.endsAtSending &&
       to.end < Infinity &&
@@ -233,6 +254,18 @@ export class History<E extends Event = Event> {
     }
     return windows;
   }
+}
+
+/** `events` are in order of their start. Those that share one follow the file, which may list the newest first. */
+function oneAtATime<E extends Event>(events: readonly E[]): E[] {
+  const direction = (events[0] as E).at.exchange > (events.at(-1) as E).at.exchange ? -1 : 1;
+  let latest = -Infinity;
+  return events
+    .toSorted((a, b) => a.start - b.start || direction * (a.at.exchange - b.at.exchange))
+    .map((event) => {
+      const start = (latest = Math.max(event.start, latest + INSTANT_MS));
+      return { ...event, start, end: event.end === Infinity && event.effect !== "maybe" ? start : event.end };
+    });
 }
 
 /** Those whose times the replies' own contradict. A Date header is too coarse to show stamps that are a little late. */

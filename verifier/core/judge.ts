@@ -117,7 +117,7 @@ export class Judge {
         );
       });
       this.noteSplitHosts(all, homes);
-      for (const history of all)
+      for (const history of [...all, ...all.flatMap((each) => each.inLikeliestOrder() ?? [])])
         this.ledger.within(history, () => contract.judgeHistory(history, tools, all));
     }
   }

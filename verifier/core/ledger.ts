@@ -64,8 +64,10 @@ export class Ledger {
   private readonly provoked = new Set<string>();
   private readonly unread = new Set<string>();
   private readonly probeRecordings = new Set<number>();
+  /** The clause and message of each breach that needed no guess. */
+  private readonly breached = new Set<string>();
   /** The history whose rules are running. */
-  private history: Pick<History, "clockPremises"> | undefined;
+  private history: Pick<History, "clockPremises" | "isGuessed"> | undefined;
 
   constructor(
     clauses: readonly Clause[],
@@ -96,7 +98,7 @@ export class Ledger {
   }
 
   /** Whatever `judge` finds in a history rests on its clocks, whether or not the rule says so. */
-  within(history: Pick<History, "clockPremises">, judge: () => void): void {
+  within(history: Pick<History, "clockPremises" | "isGuessed">, judge: () => void): void {
     this.history = history;
     judge();
     this.history = undefined;
@@ -171,6 +173,7 @@ export class Ledger {
     let latestRecording = -1;
     let latestKind: string | undefined;
     return (outcome, occasion) => {
+      if (this.history?.isGuessed && outcome.kind !== "breach") return;
       if (outcome === PASS) {
         const recording = recordingOf(occasion.at);
         const { kind } = occasion;
@@ -218,6 +221,9 @@ export class Ledger {
   /** Adds the premises that every proof has, so that no rule can forget them. */
   private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
     const { at, caller, handling } = occasion;
+    const cause = `${clause.id} ${breach.message}`;
+    if (!this.history?.isGuessed) this.breached.add(cause);
+    else if (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated") return;
     const claims = (breach.given ?? []).filter((claim) => !!claim);
     const support = [
       ...(breach.alongside ?? []).filter((each) => !!each),
@@ -242,6 +248,7 @@ export class Ledger {
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
     }
     if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
+    if (this.history?.isGuessed) premises.push({ name: "clock", standing: "refuted", habit: "no-durations" });
     const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);
     if (this.history)
       premises.push(...this.history.clockPremises([{ at, start: -Infinity, end: Infinity }, ...timed]));

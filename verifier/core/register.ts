@@ -23,6 +23,7 @@ interface Questions {
   firstOf(caller: string | undefined, beside: Timed): Timed | undefined;
   nothingUnseen(stretch: Stretch): Claim<true>;
   clockPremises(events: readonly Timed[]): CapturePremise[];
+  startPremise(event: Timed): CapturePremise;
 }
 
 /** A state that a piece of the server may be in, and the write or read that says so. */
@@ -51,7 +52,6 @@ export interface RegisterModel<State, Cause extends Timed> {
   readonly longestWriteMs: number;
 }
 
-const RESTLESS_START: Premise = { name: "quiet-start", standing: "unshown" };
 /** Their order is checked pair by pair. */
 const MOST_CAUSES_ORDERED = 16;
 
@@ -173,7 +173,7 @@ export class Register<State, Cause extends Timed = Timed> {
       ...history.nothingUnseen({ callers: [model.owner], from, to }).premises,
       ...history.clockPremises([...causes.slice(0, MOST_CAUSES_ORDERED), to]),
       ...writes.flatMap((write) => history.clockPremises([to, write])),
-      ...(from && causes.every((cause) => this.isEarlyRead(cause)) ? [RESTLESS_START] : []),
+      ...(from && causes.every((cause) => this.isEarlyRead(cause)) ? [history.startPremise(to)] : []),
     ];
   }
 

@@ -39,7 +39,13 @@ export type Weight =
 /** Whether the clause passed in this recording, on this kind of occasion or on any. */
 export type PassedIn = (clause: CheckedClause, recorder: Recorder, about?: string) => boolean;
 
-const GAPS: ReadonlySet<Premise["name"]> = new Set(["no-gaps", "all-traffic", "quiet-start", "quiet-end"]);
+const GAPS: ReadonlySet<Premise["name"]> = new Set([
+  "no-gaps",
+  "sole-holder",
+  "all-traffic",
+  "quiet-start",
+  "quiet-end",
+]);
 const PARTS: Partial<Record<Premise["name"], Part>> = {
   body: "body",
   bytes: "bytes",
@@ -118,8 +124,6 @@ export class Scales {
   private decide(premise: CapturePremise, grounds: Grounds): Weighed {
     const { name, standing } = premise;
     const [recorder] = grounds.recorders;
-    // A probe makes its callers, so nothing of theirs was under way before it.
-    if (name === "quiet-start" && recorder?.voucher === "probe") return { name, standing: "vouched" };
     if (standing || !recorder) return { ...premise, standing: standing ?? "shown" };
     const part = PARTS[name];
     const alterations = part ? grounds.recorders.flatMap((each) => each.alterationOf(part) ?? []) : [];
@@ -137,8 +141,7 @@ export class Scales {
       !recorder.keepsHeader(side, header ?? "") &&
       recorder.keepsOnlyCommonHeaders(side);
     // A plain server sends few headers, so that sign yields to anyone's word.
-    if (grounds.recorders.every((each) => (GAPS.has(name) ? each.voucherForAll : each.voucher)))
-      return { name, standing: "vouched" };
+    if (grounds.recorders.every(({ voucher }) => voucher)) return { name, standing: "vouched" };
     return isStripped
       ? { name, standing: "refuted", habit: "stripped-headers" }
       : { name, standing: "unshown" };

@@ -46,6 +46,7 @@ export class Recorder {
   private readonly damage = new Map<number, readonly Habit[]>();
   /** Damage that a whole recording shows, and no single exchange. */
   private unplacedDamage = 0;
+  private untimed = 0;
   private readonly headerNames: Record<Side, Map<string, SeenHeader>> = {
     request: new Map(),
     response: new Map(),
@@ -65,7 +66,22 @@ export class Recorder {
     return this.author ?? (this.isVouchedByUser ? "user" : undefined);
   }
 
-  /** Who says that no request is missing. */
+  /** A probe makes its callers, so nothing of theirs began before it, and none of their requests can be missing. */
+  get madeItsCallers(): boolean {
+    return this.author === "probe";
+  }
+
+  /** Somebody says that the callers' keys were used nowhere else. `record` sees one command, and cannot know that. */
+  get hasSoleHolders(): boolean {
+    return this.madeItsCallers || this.isVouchedByUser;
+  }
+
+  /** Too few exchanges have a known end for the times to give their order. */
+  get lacksOrder(): boolean {
+    return this.untimed > this.exchanges * TOLERATED_DAMAGE;
+  }
+
+  /** Who says that no request passed the recorder unseen. */
   get voucherForAll(): Voucher | undefined {
     if (!this.hasEscapes) return this.voucher;
     return this.isVouchedByUser ? "user" : undefined;
@@ -84,6 +100,7 @@ export class Recorder {
     const masksReply = reply !== undefined && this.takeHeaders("response", reply.headers, ownHeaders);
     if ((masksRequest || masksReply) && !recordedBy) this.note("masked-header", at);
     for (const habit of habits) this.note(habit, at);
+    if (reply && exchange.end === Infinity) this.untimed++;
     if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
@@ -109,10 +126,7 @@ export class Recorder {
 
   /** For a habit that shows in how exchanges relate, as a stepped clock does. */
   noteThroughout(habit: Habit, exchanges: number): void {
-    const known = this.habits.get(habit) ?? 0;
-    // A reader notes each duration that its format owed. A format that has none has lost nothing.
-    if (habit === "no-durations") return void this.habits.set(habit, Math.max(known, exchanges));
-    this.habits.set(habit, known + exchanges);
+    this.habits.set(habit, (this.habits.get(habit) ?? 0) + exchanges);
     this.unplacedDamage += exchanges;
   }
 

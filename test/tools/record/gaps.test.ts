@@ -41,9 +41,12 @@ function recorded(t, steps) {
 const auditOf = (text, options?) => auditToy([clause([staysGone])], [text], options);
 const textOf = (path) => readFileSync(path, "utf8");
 
-t.test("an escape at any time turns an accusation that needs every request into a doubt", async (t) => {
+t.test("an escape at any time ends the recording's word that it holds every request", async (t) => {
   const whole = await auditOf(textOf(recorded(t, ENTRIES)));
-  t.has(whole, { outcome: "violations", recorders: [{ vouched_by: "record" }] });
+  t.has(whole, {
+    findings: [{ premises: [{ name: "sole-holder" }] }],
+    recorders: [{ vouched_by: "record" }],
+  });
   for (const at of [0, 2, 4]) {
     const text = textOf(recorded(t, ENTRIES.toSpliced(at, 0, "the program é", "a raw socket")));
     const { outcome, shortfalls, recorders } = await auditOf(text);

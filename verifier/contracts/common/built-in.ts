@@ -23,7 +23,7 @@ export { GUARDED, recordedRight } from "../../core/outcome.js";
 export { isLoopback } from "../../core/router.js";
 export { SpanCounter, SpanIndex, union } from "../../core/spans.js";
 export { isTooComplex, isUnread } from "../../formats/body.js";
-export { recordingOf } from "../../formats/exchange.js";
+export { placeKey, recordingOf } from "../../formats/exchange.js";
 export { HABITS, type Habit } from "../../formats/habits.js";
 
 // Patterns for its allow-list.

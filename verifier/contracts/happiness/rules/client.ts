@@ -100,17 +100,18 @@ function judgeBlindWrite(
     const message = "The example wrote although its health read had failed.";
     return breach({ message, alongside: [attempt], given: [account.noneSince(attempt, create)] });
   }
-  const first = account.history.startsEmpty ? undefined : account.firstBeside(create);
-  if (first === create) return STATE_UNSEEN;
-  return breach({
-    message: "The example wrote without a signed health read first.",
-    given: [account.noneSince(first, create)],
-  });
+  const first = account.firstBeside(create);
+  const noRead =
+    account.history.allTraffic(create, account.caller) ??
+    (first !== create && account.noneSince(first, create));
+  return noRead
+    ? breach({ message: "The example wrote without a signed health read first.", given: [noRead] })
+    : STATE_UNSEEN;
 }
 
 /** The run that `from` belongs to is over, and all that it asked is in view. `next` begins another run. */
 function restOfRun(from: HappinessEvent, next: HappinessEvent | undefined, account: Account): Claim {
-  const last = next ?? (account.history.startsEmpty ? account.calls.at(-1) : undefined);
+  const last = next ?? (account.history.allTraffic(from) ? account.calls.at(-1) : undefined);
   return last ? account.noneSince(from, last) : MAY_GO_ON;
 }
 

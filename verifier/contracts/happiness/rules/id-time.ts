@@ -85,7 +85,7 @@ function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
   const wasSeen = mayBeStored(before) || deletionsIn(before).some(({ kind }) => kind === "delete");
   if (wasSeen || (isDone(create) && !receipt)) return undefined;
   // A 200 with a new receipt time may be the server's own fault: a replay that it stamped again.
-  const isNew = (receipt && create.status === 201) || (history.startsEmpty && allAbsent(before));
+  const isNew = (receipt && create.status === 201) || (history.allTraffic(create) && allAbsent(before));
   return outOfWindow(sent.id, drift, {
     message: "The client sent a new id whose time is more than five minutes off.",
     pointer: SENT_ID,

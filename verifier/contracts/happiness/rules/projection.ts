@@ -35,7 +35,7 @@ function stampOf({ nonce = "" }: HappinessEvent): number {
  * An id is on the client's clock, which may be minutes off. So is the time that clients put in their nonces by habit.
  */
 function wasMadeInView({ create, sent }: Attempt, account: Account): boolean | undefined {
-  if (account.history.startsEmpty) return true;
+  if (account.history.allTraffic(create)) return true;
   if (!isUlid(sent.id)) return undefined;
   const [made, first] = [ulidTime(sent.id), account.firstBeside(create)];
   const stamp = stampOf(first);

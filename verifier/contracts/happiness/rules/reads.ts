@@ -71,9 +71,10 @@ function judgeCursor(page: PageEvent, account: Account): Outcome | undefined {
   const { given, areAllLegible } = cursorsGiven(account);
   if (given.has(page.after)) return PASS;
   // A cursor never expires, so it may come from any page before the inputs.
-  if (!account.history.startsEmpty || !areAllLegible) return undefined;
+  const allPages = account.history.allTraffic(page, account.caller);
+  if (!allPages || !areAllLegible) return undefined;
   const message = "The client used a cursor that the server had not given.";
-  return breach({ message, pointer: REQUEST_URL, given: [account.noneSince(undefined, page), OPAQUE] });
+  return breach({ message, pointer: REQUEST_URL, given: [allPages, OPAQUE] });
 }
 
 function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {

@@ -90,7 +90,7 @@ function describeCounts(participants: string, total: string, signals: readonly s
 }
 
 function judgeRecount({ read, mismatch }: Recounted, { history, recount }: Service): Outcome {
-  if (!mismatch) return history.startsEmpty ? PASS : STATE_UNSEEN;
+  if (!mismatch) return history.allTraffic(read) ? PASS : STATE_UNSEEN;
   const { isPublished, participants = "?", total = "?", signals } = read.aggregate;
   return breach({
     message: isPublished

@@ -2,7 +2,7 @@
 import { getOrCreate, groupBy, lazy } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { derived, isDone, mayHaveLanded, type Claim, type Timed } from "../../../contract.js";
-import { recordingOf, SpanCounter, SpanIndex, union, type Span } from "../../common/built-in.js";
+import { placeKey, recordingOf, SpanCounter, SpanIndex, union, type Span } from "../../common/built-in.js";
 import { weekStart } from "../constructions/week.js";
 import { idOf, isConsent, isCreate, isDelete, type CreateEvent } from "../events.js";
 import type { Projection } from "../schemas/projection.schema.js";
@@ -52,7 +52,7 @@ function contributionsOf(account: Account, recording: number): Contribution[] {
   return creates.flatMap((create) => {
     const { sent, effect, status } = create;
     if (effect === "none" || sent?.hasProjection === false) return [];
-    const id = idOf(create) ?? `${create.at.input} ${create.at.exchange}`;
+    const id = idOf(create) ?? placeKey(create.at);
     const before = records.during(id, create);
     const inForce = consent.during(create);
     if (allStored(before) || surely(false, inForce)) return [];

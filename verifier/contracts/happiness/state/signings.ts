@@ -66,6 +66,11 @@ function layoutOf(text: string): string | undefined {
   return match ? `${match[1]},${match[2]}` : undefined;
 }
 
+/** A recorder that lays bodies out anew spares no others, so this one's layout is its sender's. */
+function hasOwnLayout({ looksRecorded, layout }: Pending, { layouts }: Recording): boolean {
+  return !looksRecorded && [...layouts].some((each) => each && each !== layout);
+}
+
 /** A new record, whose digest shows that the recorded values are those that the server got. A replay may be spelt in any way. */
 function isIntact({ status, sent, records: [record] }: Call): boolean {
   return status === 201 && !!record?.digests.some(({ value }) => value === sent?.digest);
@@ -154,12 +159,9 @@ export class Signings {
       for (const pending of recording.pending.splice(0)) this.present(pending, recording);
   }
 
-  private isSystematic(
-    { undone, isExact, handling, looksRecorded, layout }: Pending,
-    recording: Recording,
-  ): boolean {
-    // A recorder that lays bodies out anew spares no others.
-    if (!looksRecorded && [...recording.layouts].some((each) => each && each !== layout)) return false;
+  private isSystematic(pending: Pending, recording: Recording): boolean {
+    const { undone, isExact, handling } = pending;
+    if (hasOwnLayout(pending, recording)) return false;
     const others = (undone && recording.undone.get(undone)) ?? 0;
     return !isExact && others >= (handling === "accepted" ? SYSTEMATIC : 1);
   }
@@ -172,7 +174,9 @@ export class Signings {
       const mayBeStripped = !recording.hasSignatures && !isRefusal;
       return !isExact && (authentication.masked || mayBeStripped) ? "lost" : "fails";
     }
-    if (authentication.state === "unchecked" || isAltered) return undone ? "fits" : "lost";
+    if (isAltered) return undone ? "fits" : "lost";
+    if (authentication.state === "unchecked")
+      return !undone ? "lost" : hasOwnLayout(pending, recording) ? "fails" : "fits";
     if (undone) {
       const isPlausible = looksRecorded && handling !== "refused" && !this.audit.isVouchedFor(at);
       return isPlausible || this.isSystematic(pending, recording) ? "fits" : "fails";
@@ -180,7 +184,9 @@ export class Signings {
     return this.layoutIsConfirmed || handling === "refused" ? "fails" : "layout-unknown";
   }
 
-  private isException({ form = "", kind, undone, looksRecorded }: Pending, recording: Recording): boolean {
+  private isException(pending: Pending, recording: Recording): boolean {
+    const { authentication, form = "", kind, undone, looksRecorded } = pending;
+    if (authentication.state === "unchecked") return false;
     const changes = [...recording.undone.values()].reduce((sum, count) => sum + count, 0);
     // A recorder that changed other requests may have changed this one.
     if (undone ? looksRecorded || changes > 1 : changes > 0) return false;

@@ -44,7 +44,7 @@ function datedOffers(relay: Relay): OnChannel<Consent>[] {
 function lifetimeFlaw({ fact, expiresAt = NaN, channel }: OnChannel<Consent>, relay: Relay): Inspection {
   const pointer = `${REQUEST_BODY}/expires_at`;
   const createdAt = fact.data.channels?.find(({ id }) => id === fact.channel)?.createdAt;
-  const time = relay.history.serverTime(fact);
+  const time = relay.history.serverTime(relay.history.sendingOf(fact));
   const latest = Math.min(time.value.latest, createdAt ?? Infinity);
   if (latest === Infinity) return SERVER_CLOCK_UNKNOWN;
   const excess = expiresAt - latest - LONGEST_LIFE_MS.channel;

@@ -64,7 +64,7 @@ function judgeWrite({ fact, commit, before, after }: Write, relay: Relay): Outco
   if (!isOneLapse && history.each("plan").some(isOwnRenewal)) return undefined;
   const unrenewed = isOneLapse ? stillExpired : noneUnderOtherTokens("plan", before.fact, fact, relay);
   // An owner can renew a plan by other means, which a later status would show.
-  if (!unrenewed || (after?.isExpired === false && !history.startsEmpty)) return STATE_UNSEEN;
+  if (!unrenewed || (after?.isExpired === false && !history.allTraffic(fact))) return STATE_UNSEEN;
   return breach({
     message: "The relay took a new send or negotiation from an agent whose plan had expired.",
     pointer: STATUS,

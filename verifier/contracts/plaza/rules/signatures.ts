@@ -76,7 +76,8 @@ function judgeRelay(signed: CheckedSignature): Outcome | undefined {
   const isServed = source !== "request";
   const isTaken = isServed || handling === "accepted";
   if (verification === "verified" || (!isServed && handling === undefined)) return undefined;
-  if (isUndecided(verification)) return isTaken ? verification : undefined;
+  // One whose reply was lost may be served later, and the two are one occasion in whichever order they are read.
+  if (isUndecided(verification)) return !isServed && handling === "refused" ? undefined : verification;
   if (!isTaken) return handling === "refused" ? GUARDED : ANSWER_UNCLEAR;
   // A bundle that only the relay vouches for is the relay's own word against it.
   return badSignature(
