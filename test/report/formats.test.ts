@@ -51,7 +51,7 @@ t.test("a clean run fits a screen, however many inputs and reasons it has", asyn
   const output = text(report({ clauses, inputs: Array(50).fill(report().inputs[0]) }));
   const lines = output.split("\n");
   t.ok(lines.length <= 24 && lines.every((line) => line.length <= 80), "24 by 80", { output });
-  t.match(output, /Checked 1 of 38 .* 4 {2}No key\..*Next: --keys .* 4 duties.*Give the keys/s);
+  t.match(output, /Checked 1 of 38 .* 4 {2}No key\..*Next: .* 4 duties:\n.*--keys keys.yaml/s);
 
   const tallied = [...output.matchAll(/^ +(\d+) {2}/gm)].reduce((sum, [, count]) => sum + Number(count), 0);
   t.equal(tallied, 37, "every unchecked duty is counted");
@@ -74,15 +74,6 @@ t.test("advisories are named once, after the findings, and leave a clean run on 
   t.match(output, /^CLEAN .*, 10 advisories\..*wireproof explain toy\.advisory\).* other reasons/s);
   t.equal(output.match(/a-known-weakness-\d/g)?.length, 10);
   t.match(text(report({ findings: [...findings, finding({ level: "warning" })] })), /WARNING.*Advisories/s);
-});
-
-t.test("the next step fits what was already given", async (t) => {
-  const open = { verdict: "inconclusive", reason: "Missing.", remedy: "Supply it." } as const;
-  const clauses = [row({ ...open, flag: "--keys FILE" })];
-  t.match(text(report({ clauses })), /Next: --keys FILE .*Supply it/s);
-  const options = { ...report().options, keys: true };
-  t.match(text(report({ clauses, options })), /Next: more keys in --keys FILE .*do not open everything/s);
-  t.match(text(report({ clauses: [row(open)] })), "Next: Supply it.");
 });
 
 t.test("what people copy stays on one line", async (t) => {

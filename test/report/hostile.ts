@@ -8,7 +8,7 @@ export const MARK = "zq";
 export const HOSTILE_PIECES = [
   "zq\u001b[2J\u009b\u202e\u2066\u0000\u000b\ud800\uffff\r\n\u2028",
   `zq" zq=' zq='><zq>&zq;]]></script><!--zq`,
-  "[zq](1){0}\\[zq](//zq) ::zq:: ##[zq]",
+  "[zq](1){0}\\[zq](//zq) ::zq:: ##[zq] @zq #1 `zq|\\| www.zq.example *zq* :zq:",
 ];
 export const HOSTILE = HOSTILE_PIECES.join("");
 

@@ -1,4 +1,5 @@
 // For each format: what a reader of that format would take for its own syntax, of the text in hostile.ts.
+import { marked } from "marked";
 import { parse } from "parse5";
 import { SaxesParser } from "saxes";
 import { MARK } from "./hostile.js";
@@ -42,7 +43,27 @@ function activeInSarif(sarif: string): string[] {
   return active;
 }
 
+/** GitHub also makes links of mentions, issue numbers and addresses, and reads emoji and mathematics, except in code. */
+function activeInMarkdown(markdown: string): string[] {
+  const active = [];
+  marked.walkTokens(marked.lexer(markdown), ({ type, raw, tokens, header }) => {
+    const isOurs = /^(heading|paragraph|space|list|list_item|table|code|codespan|text|escape)$/.test(type);
+    if (!isOurs && !/^\*\*\w+, (client|server):\*\*$/.test(raw)) active.push(raw);
+    if (type === "text" && !tokens && /[@#$<[`|]|:\w+:|\w\.[a-z]/.test(raw)) active.push(raw);
+    if (
+      type === "table" &&
+      raw
+        .trim()
+        .split("\n")
+        .some((line) => line.split("|").length !== header.length + 2)
+    )
+      active.push(raw);
+  });
+  return active;
+}
+
 const SYNTAX = {
+  markdown: activeInMarkdown,
   text: () => [],
   json: (json) => Object.keys(JSON.parse(json)).filter((name) => name.includes(MARK)),
   sarif: activeInSarif,

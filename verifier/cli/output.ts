@@ -1,4 +1,6 @@
 // Where a finished audit goes: through the gate, to the report folder, standard output and the exit code.
+import { existsSync, statSync } from "node:fs";
+import { Command } from "commander";
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import type { Overwrite } from "../formats/files/reserve.js";
@@ -6,8 +8,10 @@ import type { ReadingOptions } from "../formats/format.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate/decide.js";
 import { issueTime, loadTerms } from "../report/gate/index.js";
+import type { Invocation } from "../report/next-step.js";
 import { gateSections } from "../report/text/gate.js";
 import { page, PLAIN } from "../report/text/layout.js";
+import { addAuditOptions, addReadingOptions } from "./grammar.js";
 import { openReportFolder } from "./report-folder.js";
 import { stdoutPaint, tell } from "./terminal.js";
 
@@ -45,6 +49,19 @@ export function settingsFiles({
   return [keys, profile, accounts, policy, baseline, sign, ...plugin, tlsKeys, map];
 }
 
+/** The `audit` command that would give this report, whichever command did. Leave to overwrite is not passed on. */
+function invocationOf({ inputs }: Report, flags: OutputFlags): Invocation {
+  const values: Record<string, unknown> = { ...flags, overwrite: undefined };
+  const given = addAuditOptions(addReadingOptions(new Command()))
+    .options.filter((option) => values[option.attributeName()] !== option.defaultValue)
+    .map((option) => [option.long, values[option.attributeName()]]);
+  const isFile = (name: string): boolean => name !== "-" && existsSync(name) && statSync(name).isFile();
+  return {
+    inputs: inputs.map(({ name }) => (isFile(name) ? name : "CAPTURE")),
+    flags: Object.fromEntries(given) as Invocation["flags"],
+  };
+}
+
 /** Reads all that can be wrong before the work starts. Traffic that is yet to happen has no `captures`. */
 export async function openOutput(flags: OutputFlags, captures?: readonly string[]): Promise<Output> {
   const { format, out, sign, policy, overwrite } = flags;
@@ -66,7 +83,9 @@ export async function openOutput(flags: OutputFlags, captures?: readonly string[
       const written = await folder?.write({ report, gate, issued });
 
       process.exitCode = gate.exit_code;
-      process.stdout.write(await FORMATS[format].render(report, gate, stdoutPaint()));
+      process.stdout.write(
+        await FORMATS[format].render(report, gate, stdoutPaint(), invocationOf(report, flags)),
+      );
       // A log of any other format would not say why the exit code differs from the report's outcome.
       if (format !== "text") process.stderr.write(page(gateSections(gate, PLAIN)));
       if (format === "json" && !terms.policy && !terms.baseline) doubts.forEach(tell);

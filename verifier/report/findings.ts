@@ -58,6 +58,13 @@ export function judgedFindings({ findings }: Report, gate: Pick<Gate, "findings"
   });
 }
 
+/** What keeps the gate from passing comes first, then the rest by gravity. */
+export function gravestFirst(judged: readonly Judged[]): Judged[] {
+  return [...judged].sort(
+    (a, b) => Number(b.exit > 0) - Number(a.exit > 0) || GRADES.indexOf(a.grade) - GRADES.indexOf(b.grade),
+  );
+}
+
 export function describeStanding({ status, reason, expires }: Standing): string {
   if (status === "waived") return `waived until ${expires}: ${reason}`;
   return status === "baseline" ? "known from the baseline" : "raised to a failure by the policy";

@@ -4,6 +4,7 @@ import { WireproofError } from "../base/errors.js";
 import type { FullReport } from "../core/verdicts.js";
 import { gateOf } from "./gate/decide.js";
 import { toJson } from "./inert.js";
+import type { Invocation } from "./next-step.js";
 import { renderText } from "./text/index.js";
 import { PLAIN, type Paint } from "./text/layout.js";
 import { upgraded, upgradedGate } from "./upgrade.js";
@@ -11,15 +12,18 @@ import { upgraded, upgradedGate } from "./upgrade.js";
 export interface Format {
   /** Its name in the --out folder, if it is written there, and how such a file begins in every release. */
   readonly file?: { readonly name: string; readonly mark: RegExp };
-  /** A function of the report and the gate alone. A format with much code loads it here, on demand. */
-  readonly render: (report: Report, gate: Gate, paint: Paint) => string | Promise<string>;
+  /**
+   * A function of the report and the gate alone, except that a format without a file repeats what was `given` in its next
+   * step. A format with much code loads it here, on demand.
+   */
+  readonly render: (report: Report, gate: Gate, paint: Paint, given?: Invocation) => string | Promise<string>;
 }
 
 /** For a format that interprets a report, which may be an earlier version's. */
 function ofAnyVersion<Output>(
-  write: (report: FullReport, gate: Gate, paint: Paint) => Output,
-): (report: Report, gate: Gate, paint: Paint) => Output {
-  return (report, gate, paint) => write(upgraded(report), upgradedGate(gate), paint);
+  write: (report: FullReport, gate: Gate, paint: Paint, given?: Invocation) => Output,
+): (report: Report, gate: Gate, paint: Paint, given?: Invocation) => Output {
+  return (report, gate, ...rest) => write(upgraded(report), upgradedGate(gate), ...rest);
 }
 
 export const FORMATS = {
@@ -47,9 +51,14 @@ export const FORMATS = {
       (await import("./junit-audit.js")).renderJunit(report, gate),
     ),
   },
+  markdown: {
+    render: ofAnyVersion(async (report, gate, _, given) =>
+      (await import("./markdown/index.js")).renderMarkdown(report, gate, given),
+    ),
+  },
 } satisfies Record<FormatName, Format>;
 
-export type FormatName = "text" | "json" | "html" | "sarif" | "junit";
+export type FormatName = "text" | "json" | "html" | "sarif" | "junit" | "markdown";
 
 export const FORMAT_NAMES = Object.keys(FORMATS);
 

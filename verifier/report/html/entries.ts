@@ -2,7 +2,7 @@
 import type { Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { append } from "../../base/collections.js";
-import { agentsOf, GRADES, judgedFindings, type Judged } from "../findings.js";
+import { agentsOf, gravestFirst, judgedFindings, type Judged } from "../findings.js";
 import { counted } from "../text/layout.js";
 import { el, element, type Content, type Markup } from "./markup.js";
 import { folded, joined, link, section, table } from "./parts.js";
@@ -15,13 +15,8 @@ export interface Entry extends Judged {
   readonly number: number;
 }
 
-/** What keeps the gate from passing comes first, then the rest by gravity. */
 export function entriesOf(report: Report, gate: Gate): Entry[] {
-  return judgedFindings(report, gate)
-    .sort(
-      (a, b) => Number(b.exit > 0) - Number(a.exit > 0) || GRADES.indexOf(a.grade) - GRADES.indexOf(b.grade),
-    )
-    .map((entry, index) => ({ ...entry, number: index + 1 }));
+  return gravestFirst(judgedFindings(report, gate)).map((entry, index) => ({ ...entry, number: index + 1 }));
 }
 
 export function linkTo({ number }: Entry, text: Content = number): Markup {

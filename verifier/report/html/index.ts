@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Gate } from "../../../reports/statement.schema.js";
 import type { FullReport } from "../../core/verdicts.js";
+import { nextStep } from "../next-step.js";
 import { basisSection } from "./basis.js";
 import { clausesSection, coverage } from "./clauses.js";
 import { agentsSection, entriesOf } from "./entries.js";
@@ -62,7 +63,7 @@ export function renderHtml(report: FullReport, gate: Gate): string {
       el(
         "main",
         outcome(report, gate),
-        el("div.overview", blame(report, entries), coverage(report)),
+        el("div.overview", blame(report, entries), coverage(report, nextStep(report, gate))),
         report.notes.length > 0 && el("section", el("h2", "Notes"), bullets(report.notes)),
         sections.map(([, content]) => content),
       ),

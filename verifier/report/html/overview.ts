@@ -5,9 +5,10 @@ import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { describeStanding } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
-import { describeWaived, goneFindings, toleratedFindings } from "../text/gate.js";
+import { headlineOf } from "../headline.js";
+import { describeWaived, goneFindings } from "../text/gate.js";
 import { counted, firstFew } from "../text/layout.js";
-import { headlineOf, outcomeSentence, recorderLines } from "../text/outcome.js";
+import { recorderLines } from "../text/outcome.js";
 import { checkedAmong } from "./clauses.js";
 import { linksTo, linkTo, type Entry } from "./entries.js";
 import { standingTag } from "./findings.js";
@@ -17,7 +18,7 @@ import { bullets, capitalised, folded, joined, link, PARTIES, section } from "./
 const MOST_LINES = 3;
 
 export function headline(report: Report, gate: Gate): string {
-  return capitalised(headlineOf(report, gate)[1].toLowerCase());
+  return capitalised(headlineOf(report, gate).title.toLowerCase());
 }
 
 /** How much of each input was judged, and what was made of its recorder. */
@@ -44,7 +45,6 @@ function caveats(report: FullReport, gate: Gate): Content {
     bullets([
       ...shortfalls,
       ...firstFew(reasons, MOST_LINES),
-      ...toleratedFindings(gate),
       ...firstFew(waived.map(describeWaived), MOST_LINES),
     ]),
     (policy ?? baseline) &&
@@ -53,11 +53,11 @@ function caveats(report: FullReport, gate: Gate): Content {
 }
 
 export function outcome(report: FullReport, gate: Gate): Markup {
-  const [tone] = headlineOf(report, gate);
+  const { tone, sentence } = headlineOf(report, gate);
   return el(
     `div.outcome.${tone}`,
     el("h1", headline(report, gate)),
-    el("p.lead", outcomeSentence(report)),
+    el("p.lead", sentence),
     inputsList(report),
     caveats(report, gate),
   );

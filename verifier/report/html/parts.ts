@@ -1,5 +1,6 @@
 // Small pieces that several sections share.
 import type { Party, Verdict } from "../../../reports/report.schema.js";
+import { capitalised } from "../text/layout.js";
 import { el, element, NEWLINE, type Anchor, type Content, type Markup } from "./markup.js";
 
 export const PARTIES: readonly Party[] = ["client", "server"];
@@ -14,9 +15,7 @@ export const VERDICTS: Record<Verdict, { readonly word: string; readonly meaning
 };
 export const VERDICT_NAMES = Object.keys(VERDICTS) as Verdict[];
 
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
+export { capitalised };
 
 /** Each verdict has its own shape, as well as its colour. */
 export function square(verdict: Verdict): Markup {

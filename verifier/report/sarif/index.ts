@@ -5,10 +5,11 @@ import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
+import { headlineOf } from "../headline.js";
 import { toJson } from "../inert.js";
 import { goneFindings } from "../text/gate.js";
 import { counted } from "../text/layout.js";
-import { headlineOf, outcomeSentence, recorderNotes } from "../text/outcome.js";
+import { recorderNotes } from "../text/outcome.js";
 import { alertsOf, LEVELS, rulesFor, runAlert, type Alert } from "./alerts.js";
 import { artifactAt, plainMessage } from "./syntax.js";
 
@@ -74,11 +75,12 @@ export function renderSarif(report: FullReport, gate: Gate): string {
   const digests = new Map(report.inputs.map(({ name, sha256 }) => [artifactAt(name).uri, sha256]));
   const gone = goneFindings(gate).flatMap(([title, lines]) => lines.map((line) => `${title}: ${line}`));
   const notes = [...recorderNotes(report), ...report.notes, ...gone];
+  const { title, sentence } = headlineOf(report, gate);
   const invocation = {
     // The audit ran, whatever it found.
     executionSuccessful: true,
     exitCode: gate.exit_code,
-    exitCodeDescription: `${headlineOf(report, gate)[1]}: ${outcomeSentence(report)}`,
+    exitCodeDescription: `${title}: ${sentence}`,
     toolExecutionNotifications: notes.map((note) => ({
       level: "note" as const,
       message: plainMessage(note),

@@ -29,7 +29,7 @@ function listed(title: string, lines: readonly string[], paint: Paint): string[]
 }
 
 /** How many findings the gate lets pass, and why. */
-export function toleratedFindings({ findings = [] }: Gate): string[] {
+function toleratedFindings({ findings = [] }: Gate): string[] {
   return Object.entries({ waived: "waived", baseline: "known from the baseline" }).flatMap(
     ([status, words]) => {
       const count = findings.filter((each) => each.status === status).length;

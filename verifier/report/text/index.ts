@@ -2,10 +2,11 @@ import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { judgedFindings } from "../findings.js";
+import { nextStep, type Invocation } from "../next-step.js";
 import { coverageSections } from "./coverage.js";
 import { findingSections } from "./findings.js";
 import { gateSections } from "./gate.js";
-import { bullet, page, paragraph, type Paint } from "./layout.js";
+import { bullet, hanging, page, paragraph, type Paint } from "./layout.js";
 import { outcomeSection } from "./outcome.js";
 
 /** Most lawful captures draw several, so they get their names alone, under the command that explains them. */
@@ -22,8 +23,9 @@ function advisorySections({ findings, options }: FullReport, paint: Paint): stri
 const SCREEN_LINES = 24;
 const MOST_REASONS = 3;
 
-export function renderText(report: FullReport, gate: Gate, paint: Paint): string {
+export function renderText(report: FullReport, gate: Gate, paint: Paint, given?: Invocation): string {
   const { notes } = report;
+  const next = nextStep(report, gate, given);
   const withReasons = (most: number): string =>
     page([
       outcomeSection(report, gate, paint),
@@ -32,6 +34,10 @@ export function renderText(report: FullReport, gate: Gate, paint: Paint): string
       notes.length ? [paint("bold", "Notes"), ...notes.flatMap(bullet)] : [],
       ...coverageSections(report, most, paint),
       ...gateSections(gate, paint),
+      // A command is never wrapped, so that it can be copied.
+      next
+        ? [...hanging("Next: ", next.advice), ...next.commands.map((line) => `  ${paint("cyan", line)}`)]
+        : [],
     ]);
   // The rarer reasons for leaving a duty undecided give way, if that brings the whole onto one screen.
   for (let most = MOST_REASONS; most > 0; most--) {

@@ -60,6 +60,10 @@ export function firstFew<Item extends Text>(items: readonly Item[], most: number
     : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
 }
 
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;
 }

@@ -1,56 +1,14 @@
 // The first lines of a report: its outcome, and what it was made from.
-import type { RecorderResult, Report, ReportInput } from "../../../reports/report.schema.js";
+import type { RecorderResult, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { gradeOf, judgedFindings, type Grade } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
-import { toleratedFindings } from "./gate.js";
-import { bullet, counted, firstFew, hanging, paragraph, type Paint, type Tone } from "./layout.js";
+import { headlineOf } from "../headline.js";
+import { bullet, counted, firstFew, hanging, paragraph, type Paint } from "./layout.js";
 
 const MOST_INPUTS = 3;
 const MOST_RECORDERS = 12;
-
-/** Such as "3 violations (1 by the client, 2 by the server), 1 warning." */
-export function outcomeSentence({ findings, options }: Report): string {
-  const graded = groupBy(findings, gradeOf);
-  const count = (grade: Grade): number => graded.get(grade)?.length ?? 0;
-  const shared = (grade: Grade, noun: string, by: string): string => {
-    const shares = [...groupBy(graded.get(grade) ?? [], ({ party }) => party)].sort(([a], [b]) =>
-      a < b ? -1 : 1,
-    );
-    const whose = shares.map(
-      ([party, own]) => `${shares.length > 1 ? `${own.length} ` : ""}${by} the ${party}`,
-    );
-    return `${counted(count(grade), noun)} ${shares.length > 1 ? `(${whose.join(", ")})` : whose.join()}`;
-  };
-  const none = `No violation ${count("unproven") ? "proven" : "found"}`;
-  const only = options.party ? ` (only the ${options.party} was judged)` : "";
-  // The text names each advisory once, however many findings it has.
-  const advisories = new Set(graded.get("advisory")?.map(({ clause }) => clause)).size;
-  const parts = [
-    count("violation") ? shared("violation", "violation", "by") : none + only,
-    count("unproven") && shared("unproven", "unproven finding", "about"),
-    count("warning") && counted(count("warning"), "warning"),
-    advisories && counted(advisories, "advisory", "advisories"),
-  ];
-  return `${parts.filter(Boolean).join(", ")}.`;
-}
-
-/** The gravest thing that stands in the way. Only a run without a warning, a waiver or a known fault is called clean. */
-export function headlineOf(report: Report, gate: Gate): [Tone, string] {
-  const judged = judgedFindings(report, gate);
-  if (gate.exit_code === 1)
-    return [
-      "red",
-      judged.some(({ grade, exit }) => grade === "violation" && exit) ? "FAILED" : "FAILED THE GATE",
-    ];
-  if (judged.some(({ exit }) => exit === 3)) return ["yellow", "UNPROVEN"];
-  // A required clause may have failed on ample evidence, with a finding that the baseline holds.
-  if (!gate.passed) return ["yellow", gate.unmet?.length ? "REQUIREMENT NOT MET" : "TOO LITTLE EVIDENCE"];
-  if (report.outcome !== "clean") return ["green", "PASSED WITH EXCEPTIONS"];
-  return ["green", judged.some(({ grade }) => grade === "warning") ? "PASSED WITH WARNINGS" : "CLEAN"];
-}
 
 /** What was made of the recorders of one input. Recordings that fared alike share a line. */
 export function recorderLines(recorders: readonly RecorderResult[] = []): string[] {
@@ -92,14 +50,12 @@ function inputLines({ inputs, recorders }: FullReport): string[] {
 }
 
 export function outcomeSection(report: FullReport, gate: Gate, paint: Paint): string[] {
-  const [tone, headline] = headlineOf(report, gate);
-  const [first = "", ...rest] = hanging(`${headline}  `, outcomeSentence(report).split(/(?<=,) /));
+  const { tone, title, sentence } = headlineOf(report, gate);
+  const [first = "", ...rest] = hanging(`${title}  `, sentence.split(/(?<=,) | (?=\(only)/));
   return [
-    paint(tone, headline) + first.slice(headline.length),
+    paint(tone, title) + first.slice(title.length),
     ...rest,
     ...inputLines(report),
-    ...[...(gate.passed ? [] : toleratedFindings(gate)), ...gateProblems(report, gate).shortfalls].flatMap(
-      bullet,
-    ),
+    ...gateProblems(report, gate).shortfalls.flatMap(bullet),
   ];
 }

@@ -1,9 +1,10 @@
 // What `verify` prints.
 import { gradeOf } from "../findings.js";
+import { headlineOf } from "../headline.js";
 import { formatIssued, type Attestation } from "../signing/index.js";
 import { bullet, counted, field, fields, firstFew, paragraph, type Paint } from "../text/layout.js";
-import { outcomeSentence, recorderNotes } from "../text/outcome.js";
-import { upgraded } from "../upgrade.js";
+import { recorderNotes } from "../text/outcome.js";
+import { upgraded, upgradedGate } from "../upgrade.js";
 import type { Difference } from "./differences.js";
 import type { Reproduction } from "./reproduce.js";
 import type { Left } from "./without-keys.js";
@@ -42,7 +43,7 @@ function details(
     ...field("issued", `${formatIssued(issued)}, by wireproof ${report.tool.version}`),
     ...inputs.flatMap(({ name, status }) => field("input", [name, INPUT_WORDS[status]])),
     ...fields("recorder", firstFew(recorderNotes(upgraded(report)), MOST_LISTED)),
-    ...field("it says", outcomeSentence(report)),
+    ...field("it says", headlineOf(report, upgradedGate(gate)).sentence),
     ...field("gate", gate.passed ? "passed" : "did not pass"),
     ...fields("", gate.shortfalls ?? report.insufficient),
   ];

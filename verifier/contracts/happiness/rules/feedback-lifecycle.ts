@@ -27,14 +27,14 @@ import { onSuccess } from "./shared.js";
 
 const ROLES_UNKNOWN = undecided(
   "A caller other than the reporter was served, and may be the owner or a maintainer.",
-  "Name the owner and the maintainers in a profile.",
+  "In a profile, give the addresses of `happiness.owner` and `happiness.maintainers`.",
   "--profile FILE",
 );
 
 const ROLES_AS_KNOWN = undeclared({
   statement: "This caller is neither the app's owner nor one of the platform's maintainers.",
   otherwise: "The caller holds one of those roles.",
-  remedy: "Name the owner and the maintainers in a profile.",
+  remedy: "Give --profile a file that names `happiness.owner` and `happiness.maintainers`.",
 });
 
 /** A request about a report, with all that came before it on that report. */

@@ -27,19 +27,19 @@ import { onSuccess, PLATFORM_MAY_REFUSE } from "./shared.js";
 const MOST_PREVIEW_ADDRESSES = 8;
 const MAY_BE_OWNER = undecided(
   "The one caller that a shut gate let through may be the owner.",
-  "Name the owner in a profile.",
+  "In a profile, give the owner's address as `happiness.owner`.",
   "--profile FILE",
 );
 const MAY_HAVE_GRADUATED = undecided(
   "The service ran after its sunset, which is lawful if the pilot graduated.",
-  "Say in a profile whether it did.",
+  "In a profile, set `happiness.graduated` to say whether the pilot graduated.",
   "--profile FILE",
 );
 
 const OWNER_AS_STATED = undeclared({
   statement: "The service's configured owner is the one whom the platform names.",
   otherwise: "This caller is the configured owner.",
-  remedy: "Name the owner in a profile.",
+  remedy: "Give --profile a file that names the owner as `happiness.owner`.",
 });
 const LIST_GUESSED = ourReading("The list's name does not say that it is the preview list.");
 const OTHER_RELEASES = ourReading("The contract describes the public pilot, and allows other releases.");

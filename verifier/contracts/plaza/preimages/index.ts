@@ -1,4 +1,5 @@
 // The recorder's side of --preimages.
+import { shellWord } from "../../../base/shell.js";
 import type { Exchange } from "../../../contract.js";
 import { counted, writePrivate, type Target } from "../../common/commands.js";
 import { DIGEST_KINDS, SIGNED_KINDS } from "../constructions/artifacts.js";
@@ -12,10 +13,6 @@ export interface Outcome extends Selection {
   readonly candidates: number;
   readonly dropped: number;
   readonly isFull: boolean;
-}
-
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
 function whyNone({ candidates, signatures }: Outcome): string {

@@ -31,7 +31,7 @@ const HOST = new URL(ORIGIN).hostname;
 const NOT_ITS_OWN_ORIGIN = undeclared({
   statement: "The deployment does not sign with an origin of its own.",
   otherwise: "It is a test deployment, and this is its origin.",
-  remedy: "Give the deployment's `origin` in a profile.",
+  remedy: "Give --profile a file that names the deployment's `plaza.origin`.",
 });
 
 function isPrivateRequest({ isPrivate, body }: Call): boolean {

@@ -1,0 +1,84 @@
+// The report for a job's summary or a pull request.
+import type { Gate } from "../../../reports/statement.schema.js";
+import type { FullReport } from "../../core/verdicts.js";
+import { doubtsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "../findings.js";
+import { gateProblems } from "../gate/decide.js";
+import { headlineOf } from "../headline.js";
+import { nextStep, type Invocation } from "../next-step.js";
+import { findingFacts } from "../text/findings.js";
+import { describeWaived, goneFindings } from "../text/gate.js";
+import { capitalised, counted, firstFew } from "../text/layout.js";
+import { recorderNotes } from "../text/outcome.js";
+import { code, commands, document, list, section, table, words } from "./syntax.js";
+
+const MOST_LINES = 12;
+const MOST_PLACES = 3;
+const MOST_FINDINGS = 50;
+
+export function bullets(texts: readonly string[]): string {
+  return list(firstFew(texts, MOST_LINES).map(words));
+}
+
+function findingBlock(judged: Judged): string {
+  const { finding, grade } = judged;
+  const offending = finding.evidence.filter((place) => place.offending);
+  const places = (offending.length > 0 ? offending : finding.evidence)
+    .slice(0, MOST_PLACES)
+    .map((place) =>
+      [code(whereIs(place)), `exchange ${place.exchange}`, code(place.pointer)].filter(Boolean).join(", "),
+    );
+  const facts = (rows: [string, string[]][], separator: string): string[] =>
+    rows.map(([label, texts]) => `${capitalised(label)}: ${texts.map(words).join(separator)}`);
+  return `**${capitalised(grade)}, ${finding.party}:** ${words(finding.message)}\n\n${list([
+    `Clause: ${code(finding.clause)}`,
+    ...facts(findingFacts(judged), ", "),
+    ...places.map((place) => `At: ${place}`),
+    ...facts(doubtsOf(finding), " "),
+  ])}`;
+}
+
+/** One block for each of the first findings. */
+export function findingBlocks(judged: readonly Judged[]): string[] {
+  const more = judged.length - MOST_FINDINGS;
+  return [
+    ...gravestFirst(judged).slice(0, MOST_FINDINGS).map(findingBlock),
+    more > 0 ? `The text and JSON formats have ${counted(more, "more finding")}.` : "",
+  ];
+}
+
+function coverage({ contracts, clauses }: FullReport): string {
+  const rows = contracts.flatMap(({ name, title }) =>
+    (["client", "server"] as const).flatMap((party) => {
+      const own = clauses.filter((row) => row.party === party && row.id.startsWith(`${name}.`));
+      const [passed = 0, failed = 0] = ["pass", "fail"].map(
+        (each) => own.filter(({ verdict }) => verdict === each).length,
+      );
+      return own.length > 0 ? [[words(title), party, passed, failed, own.length - passed - failed]] : [];
+    }),
+  );
+  return table(["Contract", "Duties of the", "Passed", "Failed", "Not checked"], rows);
+}
+
+export function renderMarkdown(report: FullReport, gate: Gate, given?: Invocation): string {
+  const { title, sentence } = headlineOf(report, gate);
+  const { shortfalls, complaints, unmet, waived } = gateProblems(report, gate);
+  const judged = judgedFindings(report, gate);
+  const isShown = ({ grade, exit }: Judged): boolean => grade !== "advisory" || exit > 0;
+  const advisories = new Set(judged.filter((each) => !isShown(each)).map(({ finding }) => finding.clause));
+  const next = nextStep(report, gate, given);
+  const inputs = report.inputs.map(
+    ({ name, matched, exchanges }) => `${name}: ${matched} of ${counted(exchanges, "exchange")} judged.`,
+  );
+  return document([
+    `## wireproof audit: ${title}`,
+    words(sentence),
+    bullets([...complaints, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
+    ...section("What was checked", coverage(report), bullets([...inputs, ...recorderNotes(report)])),
+    ...section("Notes", bullets(report.notes)),
+    ...(next ? section("Next step", words(next.advice), commands(next.commands)) : []),
+    ...section("Findings", ...findingBlocks(judged.filter(isShown))),
+    ...section("Waived gaps in the evidence", bullets(waived.map(describeWaived))),
+    ...goneFindings(gate).flatMap(([heading, lines]) => section(heading, bullets(lines))),
+    ...section("Advisories", bullets([...advisories])),
+  ]);
+}

@@ -1,0 +1,181 @@
+// The one command that would settle the most: first what keeps the gate from passing, then the most duties.
+import type { ClauseResult, Report } from "../../reports/report.schema.js";
+import type { Gate } from "../../reports/statement.schema.js";
+import { groupBy } from "../base/collections.js";
+import { shellWord } from "../base/shell.js";
+import type { FullReport } from "../core/verdicts.js";
+import { dutyKey, judgedFindings } from "./findings.js";
+import { unwaived } from "./gate/waivers.js";
+import { counted } from "./text/layout.js";
+
+type Flags = Readonly<Record<string, string | readonly string[] | boolean | undefined>>;
+
+/** How an audit was asked for. Flags go by their long names, such as `--keys`. */
+export interface Invocation {
+  readonly inputs: readonly string[];
+  readonly flags: Flags;
+}
+
+export interface NextStep {
+  /** What to prepare, and what the command would gain. */
+  readonly advice: string;
+  /** Quoted for a POSIX shell. */
+  readonly commands: readonly string[];
+}
+
+/** A report knows its settings files only by their digests, so words in capitals stand for them. */
+function invocationOf({ inputs, options }: Report, { policy, baseline }: Gate): Invocation {
+  return {
+    inputs: inputs.map(({ name }) => (name === "-" ? "CAPTURE" : name)),
+    flags: {
+      "--tls-keys": options.tls_keys && "TLS_KEYS",
+      "--map": options.map_sha256 && "MAP",
+      "--plugin": options.plugins?.map(() => "PLUGIN"),
+      "--keys": options.keys && "KEYS",
+      "--profile": options.profile_sha256 && "PROFILE",
+      "--origin": options.origins,
+      "--as": options.as,
+      "--at": options.at,
+      "--complete": options.coverage === "complete",
+      "--faithful": options.coverage === "callers",
+      "--sampled": options.coverage === "sampled",
+      "--party": options.party,
+      "--policy": policy && "POLICY",
+      "--baseline": baseline && "BASELINE",
+    },
+  };
+}
+
+function commandOf(name: string, { inputs, flags }: Invocation): string {
+  const words = Object.entries(flags).flatMap(([flag, value]) =>
+    value === true ? flag : [value || []].flat().flatMap((each) => [flag, each]),
+  );
+  const files = inputs.map((input) => (input.startsWith("-") ? `./${input}` : input));
+  return ["wireproof", name, ...[...files, ...words].map(shellWord)].join(" ");
+}
+
+/** An undecided duty or an unproven finding, with the flag that would help. */
+interface Opening {
+  readonly flag: string;
+  readonly remedy: string;
+  readonly isFinding: boolean;
+  readonly blocks: boolean;
+}
+
+/** Plaza's layouts are the one part of a profile that a command writes. */
+const LEARN = "wireproof profile learn";
+
+function openingsOf(report: FullReport, gate: Gate): Opening[] {
+  const lacking = unwaived(report.shortfalls, gate.policy?.waived_shortfalls ?? []);
+  const short = new Set(lacking.flatMap(({ clauses = [] }) => clauses));
+  const unmet = new Set(gate.unmet?.map(({ clause, party }) => dutyKey(clause, party)));
+  const ofRows = report.clauses.flatMap(({ id, party, verdict, flag, remedy = "" }) => {
+    if (!flag || verdict === "fail") return [];
+    const blocks = short.has(id) || unmet.has(dutyKey(id, party));
+    return {
+      flag: remedy.includes(LEARN) ? LEARN : flag.replace(/ .*/s, ""),
+      remedy,
+      isFinding: false,
+      blocks,
+    };
+  });
+  const ofFindings = judgedFindings(report, gate).flatMap(({ finding, grade, exit }) => {
+    const { premises = [] } = finding;
+    const flags = premises.map(({ remedy }) => /--(faithful|complete|profile)\b/.exec(remedy)?.[0]);
+    // One flag must settle every premise, and --complete implies --faithful.
+    const flag = flags.includes("--complete") ? "--complete" : flags[0];
+    const settles = flags.every((each) => each === flag || (flag === "--complete" && each === "--faithful"));
+    if (grade !== "unproven" || !flag || !settles) return [];
+    const remedy = premises[0]?.remedy ?? "";
+    return { flag, remedy, isFinding: true, blocks: exit > 0 };
+  });
+  // Nobody is asked to vouch twice, or for what they called a sample.
+  const { coverage } = report.options;
+  const spent = { undeclared: [], callers: ["--faithful"] }[coverage as string] ?? [
+    "--faithful",
+    "--complete",
+  ];
+  return [...ofRows, ...ofFindings].filter(({ flag }) => !spent.includes(flag));
+}
+
+/** What to prepare for an opening, and the flags that the next audit adds. */
+function planFor({ flag, remedy }: Opening, { flags }: Invocation, hadKeys: boolean): [string, Flags] {
+  const [keys, profile] = [
+    String(flags["--keys"] || "keys.yaml"),
+    String(flags["--profile"] || "profile.yaml"),
+  ];
+  const plans: Record<string, [string, Flags]> = {
+    [LEARN]: ["Save the service's client SDK as sdk.zip, to learn what it signs.", { "--profile": profile }],
+    "--keys": [
+      hadKeys
+        ? `The keys given do not open everything. Add any other agents' to ${keys}.`
+        : `Put the agents' keys in ${keys}.`,
+      { "--keys": keys },
+    ],
+    "--profile": [`${remedy} Save the profile as ${profile}.`, { "--profile": profile }],
+    "--at": [`${remedy} Put it in place of TIME.`, { "--at": "TIME" }],
+    "--faithful": [
+      "Make sure that the inputs hold all of their callers' requests, unaltered and truly timed.",
+      { "--faithful": true },
+    ],
+    "--complete": [
+      "Make sure that the inputs hold all of the service's traffic, from an empty start.",
+      { "--faithful": false, "--complete": true },
+    ],
+  };
+  return plans[flag] ?? [remedy, { [flag]: true }];
+}
+
+/** Where no flag would help, more traffic must, and `explain` says which. */
+function explanation({ clauses }: Report, { unmet = [] }: Gate, { flags }: Invocation): NextStep | undefined {
+  const open = clauses.filter(({ verdict, counts }) => verdict === "inconclusive" && counts.warned === 0);
+  const demanded = clauses.find(
+    ({ id, party, verdict, counts }) =>
+      verdict !== "fail" &&
+      counts.warned === 0 &&
+      unmet.some((each) => each.clause === id && each.party === party),
+  );
+  const alike = [...groupBy(open, ({ reason }) => reason).values()].sort((a, b) => b.length - a.length);
+  const row: ClauseResult | undefined = demanded ?? alike[0]?.[0];
+  return (
+    row && {
+      advice: `${row.remedy ?? "Record traffic that puts this clause to the test."} This says what it needs:`,
+      commands: [commandOf("explain", { inputs: [row.id], flags: { "--plugin": flags["--plugin"] } })],
+    }
+  );
+}
+
+export function nextStep(
+  report: FullReport,
+  gate: Gate,
+  given = invocationOf(report, gate),
+): NextStep | undefined {
+  const blocking = (own: readonly Opening[]): number => own.filter(({ blocks }) => blocks).length;
+  // Each fact of a profile is a step of its own.
+  const groups = groupBy(openingsOf(report, gate), ({ flag, remedy }) =>
+    flag === "--profile" ? remedy : flag,
+  );
+  const [best = []] = [...groups.values()].sort((a, b) => blocking(b) - blocking(a) || b.length - a.length);
+  const [first] = best;
+  const fallback = explanation(report, gate, given);
+  if (!first || (blocking(best) === 0 && gate.exit_code === 3 && gate.unmet?.length && fallback))
+    return fallback;
+
+  const [preparation, added] = planFor(first, given, report.options.keys);
+  const flags = { ...given.flags, ...added };
+  const findings = best.filter(({ isFinding }) => isFinding).length;
+  const gain = findings
+    ? `settle ${counted(findings, "unproven finding")}`
+    : `check more of ${counted(best.length, "duty", "duties")}`;
+  const reading = Object.fromEntries(
+    ["--tls-keys", "--map", "--plugin", "--keys"].map((flag) => [flag, flags[flag]]),
+  );
+  const learning = { ...given, flags: { ...reading, "--sdk": "sdk.zip", "--out": flags["--profile"] } };
+  return {
+    advice: `${preparation} Then, to ${gain}:`,
+    commands: [
+      ...(first.flag === LEARN ? [commandOf("profile learn", learning)] : []),
+      commandOf("audit", { ...given, flags }),
+    ],
+  };
+}
