@@ -12,6 +12,7 @@ export type { AuditOptions } from "./audit-options.js";
 export { audit } from "./audit.js";
 export type { Gate } from "../reports/statement.schema.js";
 export { gate, type GateOptions } from "./report/gate/index.js";
+export { diff, type Diff } from "./report/diff.js";
 export { WireproofError, type ErrorCode } from "./base/errors.js";
 export { happiness, type RecordRef } from "./contracts/happiness/library.js";
 export { plaza, type TranscriptOf } from "./contracts/plaza/library.js";

@@ -21,7 +21,7 @@ from junitparser import JUnitXml
 xml = JUnitXml.fromstring(sys.stdin.buffer.read())
 kinds = [[type(result).__name__ for result in case.result] for suite in xml for case in suite]
 print(json.dumps({
-    "declared": [xml.tests, xml.failures, xml.skipped],
+    "declared": [xml.tests, xml.failures, sum(suite.skipped for suite in xml)],
     "counted": [len(kinds), kinds.count(["Failure"]), kinds.count(["Skipped"])],
 }))`;
 

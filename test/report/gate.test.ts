@@ -297,8 +297,14 @@ t.test("a misspelt ready policy gets their names", async (t) => {
   await t.rejects(under(clean, "happiness"), /happiness: is no file, and no ready policy: happiness-server/);
 });
 
-t.test("a baseline does not meet a requirement", async (t) => {
-  t.equal(await exitUnder(broken, { require: [LINK] }, { baseline: broken }), 3);
+t.test("a required duty is met if the baseline knows all of its findings, and only then", async (t) => {
+  const policy = { require: [LINK] };
+  for (const known of [broken, doubted, warned])
+    t.equal(await exitUnder(known, policy, { baseline: known }), 0);
+  const worse = failing(...broken.findings, linkFinding({ message: "Another cause." }));
+  t.same((await under(worse, policy, { baseline: broken })).reasons, [`The server violated ${LINK}.`]);
+  for (const baseline of [broken, idle])
+    t.equal(await exitUnder(idle, policy, { baseline }), 3, "it must still be put to the test");
 });
 
 t.test("except cannot take back a whole requirement", async (t) => {

@@ -38,11 +38,12 @@ const CASES = {
       },
     },
   ],
-  "known but required": [
-    false,
+  "known and required": [
+    true,
     faulty,
     { baseline: faulty, policy: { require: ["happiness.auth.signature"] } },
   ],
+  "known, with another required": [false, faulty, { baseline: faulty, policy: "happiness-server" }],
   "raised advisory": [false, lawful, { policy: { raise: { advisories: ["*"] } } }],
   "expired waiver": [false, lawful, { policy: { waive: waiver("happiness.*", "2001-01-01") } }],
   "unknown clause": [false, lawful, { policy: { require: ["happiness.no.such"] } }],

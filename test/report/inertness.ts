@@ -35,7 +35,10 @@ function activeInSarif(sarif: string): string[] {
   const active = [];
   JSON.parse(sarif, (name, value) => {
     // Once the escapes are gone, no bracket, brace or tag may be left.
-    if (name === "text" && /[[\]{}\\]|<[a-z/!]/.test(value.replace(/\\[\\[\]]|\{\{|\}\}/g, "")))
+    if (
+      name === "text" &&
+      /[[\]{}\\]|<[a-z/!]/.test(value.replace(/\[exchange \d+\]\(\d\)|\\[\\[\]]|\{\{|\}\}/g, ""))
+    )
       active.push(value);
     if (name === "uri" && !/^(file:\/\/)?[\w!'()*%./~-]+$/.test(value)) active.push(value);
     return value;

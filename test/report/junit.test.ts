@@ -55,3 +55,8 @@ t.test("what the gate tolerates is skipped, with the reason", async (t) => {
   t.match(find("known", signature), { result: "skipped", message: /known from the baseline/ });
   t.match(find("waived signatures", "wireproof.gate.evidence"), { result: "skipped", message: /Agreed/ });
 });
+
+t.test("the root has only the attributes that Jenkins's xUnit schema allows", async (t) => {
+  const [root] = xmlElements(renderJunit(GATED.clean.report, GATED.clean.gate));
+  t.same(Object.keys(root), ["tag", "name", "tests", "failures", "errors"]);
+});

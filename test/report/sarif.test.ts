@@ -7,7 +7,7 @@ import { finding, report } from "./sample.js";
 
 const runOf = ({ report, gate = gateOf(report) }) => JSON.parse(renderSarif(report, gate)).runs[0];
 const resultsOf = (...findings) => runOf({ report: report({ findings }) }).results;
-const fingerprint = (result) => result.partialFingerprints.primaryLocationLineHash;
+const fingerprint = (result) => result.partialFingerprints["wireproofCause/v1"];
 const lineOf = (location) => location.physicalLocation.region.startLine;
 
 for (const [name, subject] of Object.entries(GATED)) {
@@ -64,8 +64,11 @@ t.test("the annotated place is the offending one", async (t) => {
     pointer,
     ...(at === 1 && { offending: true }),
   }));
-  const [{ locations, relatedLocations }] = resultsOf(finding({ evidence }));
+  const [{ locations, relatedLocations, message, partialFingerprints }] = resultsOf(finding({ evidence }));
   t.same([locations.map(lineOf), relatedLocations.map(lineOf)], [[2], [1, 3]]);
+  for (const { id } of relatedLocations)
+    t.match(message.text, `[exchange 1](${id})`, "GitHub shows only what is linked");
+  t.notOk(partialFingerprints.primaryLocationLineHash, "that is for GitHub's upload action to compute");
 });
 
 t.test("any name becomes a relative or a file URI", async (t) => {

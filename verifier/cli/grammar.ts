@@ -90,7 +90,7 @@ export function addAuditOptions(command: Command): Command {
     .addOption(formatOption(FORMAT_NAMES))
     .option("--out <DIR>", "also write the report's files to this folder")
     .addOption(overwriteOption())
-    .option("--sign <KEY.pem>", "sign the report, as report.dsse.json in the --out folder")
+    .option("--sign <KEY.pem>", "sign the report, as report.dsse.json and report.sigstore.json in --out")
     .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(["fast", "reference"]));
 }
 

@@ -37,7 +37,7 @@ function addAudit(program: Command): void {
 function addVerify(program: Command): void {
   addReadingOptions(program.command("verify"))
     .description("check a signed report's signature and inputs, or reproduce it")
-    .argument("<REPORT.dsse.json>", "the signed report")
+    .argument("<REPORT>", "report.dsse.json or report.sigstore.json")
     .argument("[INPUT...]", "the files that it is said to be about")
     .requiredOption("--key <PUB.pem>", "the signer's public key")
     .option("--reproduce", "audit the inputs again, and compare")
@@ -49,6 +49,16 @@ function addVerify(program: Command): void {
     .option("--out <DIR>", "write the report's files again, from the signed report")
     .addOption(overwriteOption())
     .action(async (report, inputs, flags) => (await import("./verify.js")).run(report, inputs, flags));
+}
+
+function addDiff(program: Command): void {
+  program
+    .command("diff")
+    .description("compare two reports: what is new, fixed, or was not tried again")
+    .argument("<OLD>", "the earlier report, signed or not")
+    .argument("<NEW>", "the later one; exits 1 if it has a violation that OLD lacks")
+    .addOption(formatOption(["text", "json", "markdown"]))
+    .action(async (old, now, flags) => (await import("./diff.js")).run(old, now, flags));
 }
 
 function addInspect(program: Command): void {
@@ -152,6 +162,7 @@ export function createProgram(): Command {
     addRecord,
     addProbe,
     addVerify,
+    addDiff,
     addInspect,
     addExtract,
     addKeygen,

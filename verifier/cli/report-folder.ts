@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { lazy } from "../base/collections.js";
 import { heedSignals } from "../formats/files/drafts.js";
 import { modeOf, remove, writeTogether, type NewFile, type Target } from "../formats/files/output.js";
 import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
@@ -13,7 +14,8 @@ import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";
 import { tell } from "./terminal.js";
 
-export const SIGNED_FILE = "report.dsse.json";
+/** The envelope, and the same in a Sigstore bundle. */
+export const SIGNED_FILES = ["report.dsse.json", "report.sigstore.json"];
 
 const FILES = Object.values<Format>(FORMATS).flatMap(({ file, render }) => (file ? { ...file, render } : []));
 const NOT_A_REPORT = "is not a report that wireproof wrote";
@@ -32,10 +34,14 @@ export interface FolderOptions extends Permission {
   readonly captures: readonly string[] | undefined;
 }
 
-async function loadSigner(keyPath: string): Promise<(attestation: Attestation) => string> {
-  const { parsePrivateKey, signReport } = await import("../report/signing/index.js");
+/** The signer gives the texts of `SIGNED_FILES`. */
+async function loadSigner(keyPath: string): Promise<(attestation: Attestation) => string[]> {
+  const { bundleOf, parsePrivateKey, signReport } = await import("../report/signing/index.js");
   const key = parsePrivateKey(readText(keyPath), keyPath);
-  return (attestation) => signReport(attestation, key);
+  return (attestation) => {
+    const envelope = signReport(attestation, key);
+    return [envelope, bundleOf(envelope, key)];
+  };
 }
 
 /** Every format that has a file. An unsigned report can be made again, so any of wireproof's gives way. */
@@ -76,9 +82,9 @@ async function signedDigests(path: string): Promise<Set<unknown> | undefined> {
   return new Set(report.inputs.map((input: unknown) => isRecord(input) && input.sha256));
 }
 
-function signedFile(folder: string, audited: () => Promise<string[] | undefined>): Wanted {
-  return {
-    path: join(folder, SIGNED_FILE),
+function signedFiles(folder: string, audited: () => Promise<string[] | undefined>): Wanted[] {
+  return SIGNED_FILES.map((name) => ({
+    path: join(folder, name),
     async objection(path) {
       const signed = await signedDigests(path);
       if (!signed) return NOT_A_REPORT;
@@ -87,17 +93,15 @@ function signedFile(folder: string, audited: () => Promise<string[] | undefined>
         ? "is a signed report of other inputs"
         : undefined;
     },
-  };
+  }));
 }
 
 /** Checks the key and the folder now, so that a long audit does not end in a failure to save it. */
 export async function openReportFolder(folder: string, options: FolderOptions): Promise<ReportFolder> {
   const { captures } = options;
   const sign = options.sign === undefined ? undefined : await loadSigner(options.sign);
-  const reserveFor = (
-    audited: () => Promise<string[] | undefined>,
-  ): Promise<readonly [Target, ...Target[]]> =>
-    reserve([signedFile(folder, audited), ...unsignedFiles(folder)], options);
+  const reserveFor = (audited: () => Promise<string[] | undefined>): Promise<readonly Target[]> =>
+    reserve([...signedFiles(folder, lazy(audited)), ...unsignedFiles(folder)], options);
   const earlier = await reserveFor(async () => (captures ? digestsOf(captures) : []));
   const modes = new Map(earlier.map(({ path }) => [path, modeOf(path)]));
 
@@ -108,10 +112,11 @@ export async function openReportFolder(folder: string, options: FolderOptions): 
     async write(attestation) {
       // Again, since the folder may have changed, and piped inputs are known only now.
       const digests = attestation.report.inputs.map(({ sha256 }) => sha256);
-      const [signed, ...unsigned] = await reserveFor(() => Promise.resolve(digests));
-      const files = await renderFiles(unsigned, attestation);
-      if (sign) files.push({ ...signed, text: sign(attestation) });
-      const dropsSignature = !sign && existsSync(signed.path);
+      const targets = await reserveFor(() => Promise.resolve(digests));
+      const signed = targets.slice(0, SIGNED_FILES.length);
+      const files = await renderFiles(targets.slice(signed.length), attestation);
+      if (sign) files.push(...sign(attestation).map((text, index) => ({ ...signed[index]!, text })));
+      const dropped = sign ? [] : signed.map(({ path }) => path).filter((path) => existsSync(path));
 
       // An earlier run's signature must never lie beside this run's report.
       writeTogether(
@@ -119,7 +124,7 @@ export async function openReportFolder(folder: string, options: FolderOptions): 
         signed,
       );
       await heedSignals();
-      if (dropsSignature) tell(`Removed ${signed.path}, which signed the earlier report.`);
+      if (dropped.length > 0) tell(`Removed ${dropped.join(" and ")}, which signed the earlier report.`);
       return files.map(({ path }) => path);
     },
   };

@@ -1,9 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { SEED_VARIABLE } from "../contracts/index.js";
+import { readJson } from "../formats/files/json-file.js";
 import { writeTogether } from "../formats/files/output.js";
 import {
   isSameFile,
@@ -17,11 +19,11 @@ import { readText } from "../formats/files/whole-file.js";
 import type { ReadingOptions } from "../formats/format.js";
 import { LIMITS } from "../formats/limits.js";
 import { FORMATS } from "../report/formats.js";
-import type { Attestation } from "../report/signing/index.js";
+import { envelopeIn, type Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";
 import { verify } from "../report/verify/index.js";
 import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
-import { renderFiles, SIGNED_FILE, unsignedFiles } from "./report-folder.js";
+import { renderFiles, SIGNED_FILES, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 import { tuneV8 } from "./v8-flags.js";
 
@@ -47,15 +49,22 @@ function unsignedCopy(report: Report, signedPath: string): UnsignedCopy | undefi
   return { path, isSame: readReport(path).replaceAll("\r\n", "\n") === FORMATS.json.render(report) };
 }
 
+/** Undefined for a pipe, which can be read only once, and for what is no JSON. */
+async function envelopeAt(path: string): Promise<unknown> {
+  if (!existsSync(path) || !statSync(path).isFile()) return undefined;
+  return readJson(path, LIMITS.reportBytes).then(envelopeIn, () => undefined);
+}
+
 /** The formats' files, and last any other signed report, which could not stay beside them. */
-function wantedIn(folder: string, signedPath: string): Wanted[] {
-  const path = join(folder, SIGNED_FILE);
-  const isFile = (each: string): boolean => existsSync(each) && statSync(each).isFile();
-  const isOurs = isFile(path) && isFile(signedPath) && readReport(path) === readReport(signedPath);
-  return [
-    ...unsignedFiles(folder),
-    ...(isOurs ? [] : [{ path, objection: () => "is another signed report" }]),
-  ];
+async function wantedIn(folder: string, signedPath: string): Promise<Wanted[]> {
+  const ours = await envelopeAt(signedPath);
+  const wanted = unsignedFiles(folder);
+  for (const path of SIGNED_FILES.map((name) => join(folder, name))) {
+    const isOurs =
+      isSameFile(path, signedPath) || (ours !== undefined && isDeepStrictEqual(await envelopeAt(path), ours));
+    if (!isOurs) wanted.push({ path, objection: () => "is another signed report" });
+  }
+  return wanted;
 }
 
 async function writeAgain(
@@ -64,9 +73,9 @@ async function writeAgain(
   signedPath: string,
   permission: Permission,
 ): Promise<string[]> {
-  const targets = await reserve(wantedIn(folder, signedPath), permission);
+  const targets = await reserve(await wantedIn(folder, signedPath), permission);
   const files = await renderFiles(targets, signed);
-  writeTogether(files, targets[files.length]);
+  writeTogether(files, targets.slice(files.length));
   return files.map(({ path }) => path);
 }
 
@@ -91,7 +100,7 @@ export async function run(
     ],
     overwrite,
   };
-  if (out !== undefined) await refuseLoss(wantedIn(out, report), permission);
+  if (out !== undefined) await refuseLoss(await wantedIn(out, report), permission);
   const result = await withProgress((show) =>
     verify({
       ...flags,

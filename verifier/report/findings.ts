@@ -45,7 +45,10 @@ export interface Judged {
 const EXITS = { violation: 1, unproven: 3, warning: 0, advisory: 0 } as const;
 
 /** In the report's order. */
-export function judgedFindings({ findings }: Report, gate: Pick<Gate, "findings">): Judged[] {
+export function judgedFindings(
+  { findings }: Pick<Report, "findings">,
+  gate: Pick<Gate, "findings">,
+): Judged[] {
   const standings = new Map(gate.findings?.map((standing) => [standing.index, standing]));
   return findings.map((finding, index) => {
     const [grade, standing] = [gradeOf(finding), standings.get(index)];

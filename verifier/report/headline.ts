@@ -9,7 +9,7 @@ export interface Headline {
   readonly tone: Tone;
   /** The gravest thing that stands in the way of a pass. */
   readonly title: string;
-  /** Such as "3 violations (1 by the client, 2 by the server), 1 warning." It starts with the title's cause. */
+  /** Such as "3 violations (1 by the client, 2 by the server), 1 warning." The title's cause is counted first. */
   readonly sentence: string;
 }
 
@@ -72,13 +72,13 @@ export function headlineOf(report: Report, gate: Gate): Headline {
   const required = when(unmet("policy"), "required duty did not pass", "required duties did not pass");
   const shortfalls = when(
     (gate.shortfalls ?? report.insufficient).length,
-    "gap in the evidence",
-    "gaps in the evidence",
+    "shortfall in the evidence",
+    "shortfalls in the evidence",
   );
   const waived = new Set(gate.policy?.waived_shortfalls?.map(({ shortfall }) => shortfall));
   const exceptions = [
     ...tallies((each) => !each.exit && isGrave(each)),
-    ...when(waived.size, "gap in the evidence waived", "gaps in the evidence waived"),
+    ...when(waived.size, "shortfall waived", "shortfalls waived"),
   ];
   const warnings = tallies(({ grade, exit }) => grade === "warning" && !exit);
   const ranks: [Tone, string, string[]][] = [
@@ -91,15 +91,12 @@ export function headlineOf(report: Report, gate: Gate): Headline {
     ["green", "PASSED WITH WARNINGS", warnings],
   ];
   const [tone, title] = ranks.find(([, , causes]) => causes.length > 0) ?? ["green", "CLEAN"];
+  // Beside a failure, or a violation that is tolerated, this would mislead.
+  const isClear = tone !== "red" && !judged.some(({ grade }) => grade === "violation");
+  const isSure = gate.passed && exceptions.length === 0;
   const parts = [
-    ...(gate.passed && exceptions.length === 0 ? ["No violation found"] : []),
-    ...(title === "UNPROVEN" && !judged.some(({ grade }) => grade === "violation")
-      ? ["No violation proven"]
-      : []),
-    // A required duty that failed is already counted as a finding.
-    ...ranks.flatMap(([, , causes]) =>
-      causes === required && title !== "REQUIREMENT NOT MET" ? [] : causes,
-    ),
+    ...(isClear ? [`No violation ${isSure ? "found" : "proven"}`] : []),
+    ...ranks.flatMap(([, , causes]) => causes),
     ...tallies(({ grade, exit }) => grade === "advisory" && !exit),
   ];
   const { party } = report.options;

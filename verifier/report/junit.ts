@@ -18,9 +18,13 @@ function escapeLines(lines: readonly string[]): string {
   return lines.map(inertMarkup).join("\n");
 }
 
+function countOf(kind: string, cases: readonly JunitCase[]): number {
+  return cases.filter(({ problem }) => problem?.kind === kind).length;
+}
+
+/** All that the schema of Jenkins's xUnit plug-in allows on the root. */
 function counts(cases: readonly JunitCase[]): string {
-  const of = (kind: string): number => cases.filter(({ problem }) => problem?.kind === kind).length;
-  return `tests="${cases.length}" failures="${of("failure")}" errors="${of("error")}" skipped="${of("skipped")}"`;
+  return `tests="${cases.length}" failures="${countOf("failure", cases)}" errors="${countOf("error", cases)}"`;
 }
 
 function caseLines(suite: string, { name, problem }: JunitCase): string[] {
@@ -36,7 +40,7 @@ function caseLines(suite: string, { name, problem }: JunitCase): string[] {
 
 function suiteLines({ name, cases, notes = [] }: JunitSuite): string[] {
   return [
-    `  <testsuite name="${inertMarkup(name)}" ${counts(cases)}>`,
+    `  <testsuite name="${inertMarkup(name)}" ${counts(cases)} skipped="${countOf("skipped", cases)}">`,
     ...cases.flatMap((testCase) => caseLines(name, testCase)),
     ...(notes.length ? [`    <system-out>${escapeLines(notes)}</system-out>`] : []),
     "  </testsuite>",

@@ -115,11 +115,11 @@ function planFor({ flag, remedy }: Opening, { flags }: Invocation, hadKeys: bool
     "--profile": [`${remedy} Save the profile as ${profile}.`, { "--profile": profile }],
     "--at": [`${remedy} Put it in place of TIME.`, { "--at": "TIME" }],
     "--faithful": [
-      "Make sure that the inputs hold all of their callers' requests, unaltered and truly timed.",
+      "If the inputs hold all of their callers' requests, unaltered and truly timed, say so.",
       { "--faithful": true },
     ],
     "--complete": [
-      "Make sure that the inputs hold all of the service's traffic, from an empty start.",
+      "If the inputs hold all of the service's traffic, from an empty start, say so.",
       { "--faithful": false, "--complete": true },
     ],
   };
@@ -172,7 +172,7 @@ export function nextStep(
   );
   const learning = { ...given, flags: { ...reading, "--sdk": "sdk.zip", "--out": flags["--profile"] } };
   return {
-    advice: `${preparation} Then, to ${gain}:`,
+    advice: `${preparation} This would ${gain}:`,
     commands: [
       ...(first.flag === LEARN ? [commandOf("profile learn", learning)] : []),
       commandOf("audit", { ...given, flags }),

@@ -75,15 +75,15 @@ function claim(targets: readonly Target[]): void {
   }
 }
 
-/** Gives whole drafts their names, after it has taken away the `outdated` file. */
-export function nameDrafts(drafts: ReadonlyMap<string, Target>, outdated?: Target): void {
+/** Gives whole drafts their names, after it has taken away the `outdated` files. */
+export function nameDrafts(drafts: ReadonlyMap<string, Target>, outdated: readonly Target[] = []): void {
   claim([...drafts.values()]);
-  if (outdated?.mayReplace) remove(outdated.path);
+  for (const { path, mayReplace } of outdated) if (mayReplace) remove(path);
   for (const [draft, { path }] of drafts) writing(path, () => renameSync(draft, path));
 }
 
 /** Gives files their names only once all are on disk, so that a full disk leaves the earlier ones as they were. */
-export function writeTogether(files: readonly NewFile[], outdated?: Target): void {
+export function writeTogether(files: readonly NewFile[], outdated?: readonly Target[]): void {
   const drafts = new Map<string, Target>();
   try {
     for (const file of files) {

@@ -46,9 +46,20 @@ export function readStart(path: string): string {
   return new TextDecoder().decode(start.subarray(0, length));
 }
 
-/** Without a byte order mark. Bytes that are not UTF-8 are left for the text's parser to refuse. */
+/** Without a byte order mark. Other bytes that are not UTF-8 are left for the text's parser to refuse. */
+export function textOf(name: string, bytes: Uint8Array): string {
+  // A byte order mark, or else two characters of ASCII, in either byte order.
+  if (
+    /^(\xff\xfe|\xfe\xff|([^\0]\0){2}|(\0[^\0]){2})/.test(
+      Buffer.from(bytes.subarray(0, 4)).toString("latin1"),
+    )
+  )
+    throw inputError(name, undefined, "looks like UTF-16; save it as UTF-8");
+  return new TextDecoder().decode(bytes);
+}
+
 export function readText(path: string, mostBytes: number = LIMITS.settingsBytes): string {
-  return new TextDecoder().decode(readWhole(path, mostBytes));
+  return textOf(path, readWhole(path, mostBytes));
 }
 
 /** For a file that is read more than once. */

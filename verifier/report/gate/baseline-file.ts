@@ -9,11 +9,11 @@ import { unverifiedReportIn } from "../signing/index.js";
 import { upgradedBaseline } from "../upgrade.js";
 import type { Baseline } from "./baseline.js";
 
-/** An earlier report, or the path of its report.json or report.dsse.json. */
+/** An earlier report, or the path of its report.json, report.dsse.json or report.sigstore.json. */
 export type BaselineSource = string | Report;
 
-export async function loadBaseline(source: BaselineSource): Promise<Baseline> {
-  const name = typeof source === "string" ? source : "baseline";
+export async function loadBaseline(source: BaselineSource, label = "baseline"): Promise<Baseline> {
+  const name = typeof source === "string" ? source : label;
   const value = typeof source === "string" ? await readJson(source, LIMITS.reportBytes) : source;
   const report = unverifiedReportIn(value, name) ?? value;
   if (isReport(report)) return { report: upgradedBaseline(report), sha256: digestOfSettings(report) };

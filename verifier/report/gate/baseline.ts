@@ -21,6 +21,8 @@ interface Fault {
 
 /** No kind of occasion has this name. */
 const ANY_OCCASION = "\n";
+/** Nor this, under which every earlier fault waits for a later one that names no kind. */
+const SOME_OCCASION = "\n\n";
 
 /** The closest likeness first. Test identities change from run to run, and messages from release to release. */
 const LIKENESSES: readonly ((fault: Fault) => string[])[] = [
@@ -70,11 +72,11 @@ function pair(before: readonly Fault[], now: readonly Fault[]): Set<Fault> {
       [fault.duty, fullLevelOf(fault.first), kind, ...likeness(fault)].join("\n");
     const waiting = new Map<string, Fault[]>();
     for (const fault of before)
-      for (const kind of fault.occasions.length > 0 ? fault.occasions : [ANY_OCCASION])
+      for (const kind of [...(fault.occasions.length > 0 ? fault.occasions : [ANY_OCCASION]), SOME_OCCASION])
         append(waiting, keyOf(fault, kind), fault);
 
     for (const fault of now) {
-      for (const kind of [...fault.occasions, ANY_OCCASION]) {
+      for (const kind of fault.occasions.length > 0 ? [...fault.occasions, ANY_OCCASION] : [SOME_OCCASION]) {
         const partners = waiting.get(keyOf(fault, kind)) ?? [];
         while (!paired.has(fault) && partners.length > 0) {
           const partner = partners.pop() as Fault;

@@ -3,7 +3,7 @@ import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { Gate, GatePolicy, Standing, UnmetDuty } from "../../../reports/statement.schema.js";
 import { EXIT } from "../../base/exit-codes.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { judgedFindings, type Judged } from "../findings.js";
+import { dutyKey, judgedFindings, type Judged } from "../findings.js";
 import { upgraded } from "../upgrade.js";
 import { compareWith, type Baseline } from "./baseline.js";
 import type { Policy } from "./policy.js";
@@ -69,11 +69,22 @@ export function gateOf(
     ...evidence.complaints,
   ];
   const excuses = {
-    findings: waived.granted,
+    findings: new Set(judged.flatMap(({ finding, standing, exit }) => (standing && !exit ? finding : []))),
     clauses: new Set(evidence.granted.map(({ clause }) => clause)),
   };
   const regressed = baseline ? regressions(baseline.report, report, excuses) : [];
-  const unmet = [...regressed, ...unmetRequirements(policy?.required ?? [], report, excuses)];
+  const failing = new Set(
+    judged.flatMap(({ finding, exit }) =>
+      exit === EXIT.failed ? dutyKey(finding.clause, finding.party) : [],
+    ),
+  );
+  const unmet = [
+    ...regressed,
+    // A finding that fails the gate is reason enough.
+    ...unmetRequirements(policy?.required ?? [], report, excuses).filter(
+      ({ clause, party }) => !failing.has(dutyKey(clause, party)),
+    ),
+  ];
   // Neither a baseline nor a waiver of findings makes up for these.
   const shortfalls = [
     ...doubts,

@@ -6,7 +6,8 @@ import { dutyKey, rowsByDuty } from "../findings.js";
 import type { Duty } from "./policy.js";
 
 export interface Excuses {
-  readonly findings: ReadonlyMap<Finding, unknown>;
+  /** Those that are waived, or known from the baseline. */
+  readonly findings: ReadonlySet<Finding>;
   /** Those under which a shortfall is waived. */
   readonly clauses: ReadonlySet<string | undefined>;
 }
@@ -19,7 +20,7 @@ const NOT_PASSED = {
   absent: "it was not judged",
 };
 
-/** A waiver stands in for a pass: for all of a duty's findings or, where it has none, for a shortfall under its clause. */
+/** It stands in for a pass if all of a duty's findings are excused or, where it has none, a shortfall under its clause. */
 function notPassed(
   duties: readonly Duty[],
   report: Report,

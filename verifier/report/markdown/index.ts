@@ -1,5 +1,6 @@
 // The report for a job's summary or a pull request.
 import type { Gate } from "../../../reports/statement.schema.js";
+import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { doubtsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
@@ -8,7 +9,7 @@ import { nextStep, type Invocation } from "../next-step.js";
 import { findingFacts } from "../text/findings.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
 import { capitalised, counted, firstFew } from "../text/layout.js";
-import { recorderNotes } from "../text/outcome.js";
+import { recorderLines } from "../text/outcome.js";
 import { code, commands, document, list, section, table, words } from "./syntax.js";
 
 const MOST_LINES = 12;
@@ -66,18 +67,22 @@ export function renderMarkdown(report: FullReport, gate: Gate, given?: Invocatio
   const isShown = ({ grade, exit }: Judged): boolean => grade !== "advisory" || exit > 0;
   const advisories = new Set(judged.filter((each) => !isShown(each)).map(({ finding }) => finding.clause));
   const next = nextStep(report, gate, given);
-  const inputs = report.inputs.map(
-    ({ name, matched, exchanges }) => `${name}: ${matched} of ${counted(exchanges, "exchange")} judged.`,
+  const recorders = groupBy(report.recorders, ({ input }) => input);
+  const inputs = report.inputs.map(({ name, matched, exchanges }) =>
+    [
+      `${name}: ${matched} of ${counted(exchanges, "exchange")} judged.`,
+      ...recorderLines(recorders.get(name)),
+    ].join(" "),
   );
   return document([
     `## wireproof audit: ${title}`,
     words(sentence),
     bullets([...complaints, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
-    ...section("What was checked", coverage(report), bullets([...inputs, ...recorderNotes(report)])),
+    ...section("What was checked", coverage(report), bullets(inputs)),
     ...section("Notes", bullets(report.notes)),
     ...(next ? section("Next step", words(next.advice), commands(next.commands)) : []),
     ...section("Findings", ...findingBlocks(judged.filter(isShown))),
-    ...section("Waived gaps in the evidence", bullets(waived.map(describeWaived))),
+    ...section("Waived shortfalls", bullets(waived.map(describeWaived))),
     ...goneFindings(gate).flatMap(([heading, lines]) => section(heading, bullets(lines))),
     ...section("Advisories", bullets([...advisories])),
   ]);

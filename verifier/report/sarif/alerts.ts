@@ -75,6 +75,7 @@ export interface Alert {
   readonly cause: string;
   /** Empty for an alert about the whole run. */
   readonly evidence: readonly Evidence[];
+  readonly severity?: string | undefined;
   readonly waiver?: string | undefined;
 }
 
@@ -99,6 +100,7 @@ function findingAlert(judged: Judged): Alert {
     ],
     cause: causeOf(finding),
     evidence,
+    severity: finding.severity,
     waiver: standing?.reason,
   };
 }

@@ -15,8 +15,8 @@ import { artifactAt, plainMessage } from "./syntax.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-/** GitHub refuses a run with more. */
-export const MOST_RESULTS = 25_000;
+/** GitHub shows no more. */
+export const MOST_RESULTS = 5_000;
 const MOST_PLACES = 10;
 
 function lineIn(input: string, startLine: number): Location {
@@ -28,14 +28,17 @@ function locationOf({ input, line, locator, exchange, pointer }: Evidence): Loca
   return { ...lineIn(input, line), message };
 }
 
-/** GitHub annotates one place: the earliest where the fault shows, not what led up to it. */
-function placesOf({ evidence }: Alert, { inputs }: Report): Pick<Result, "locations" | "relatedLocations"> {
+/** GitHub annotates one place: the earliest where the fault shows. It shows another only if the message links to it. */
+function placed({ lines, evidence }: Alert, { inputs }: Report): Result {
   const first = evidence.find(({ offending }) => offending) ?? evidence[0];
-  // A result without a location is not shown at all.
-  if (!first) return { locations: [lineIn(inputs[0]?.name ?? "-", 1)] };
   const others = evidence.filter((place) => place !== first).slice(0, MOST_PLACES - 1);
+  const links = others.map(({ exchange }, index) => `[exchange ${exchange}](${index + 1})`);
   return {
-    locations: [locationOf(first)],
+    message: {
+      text: plainMessage(...lines).text + (links.length > 0 ? `\nsee also: ${links.join(", ")}` : ""),
+    },
+    // A result without a location is not shown at all.
+    locations: [first ? locationOf(first) : lineIn(inputs[0]?.name ?? "-", 1)],
     ...(others.length > 0 && {
       relatedLocations: others.map((place, index) => ({ id: index + 1, ...locationOf(place) })),
     }),
@@ -49,9 +52,10 @@ function resultsOf(alerts: readonly Alert[], report: Report): Result[] {
     return alike.map((alert, index) => ({
       ruleId: alert.rule,
       level: alert.level,
-      message: plainMessage(...alert.lines),
-      ...placesOf(alert, report),
-      partialFingerprints: { primaryLocationLineHash: `${hash}:${index + 1}` },
+      ...placed(alert, report),
+      ...(alert.severity && { properties: { severity: alert.severity } }),
+      // GitHub's upload action computes primaryLocationLineHash from the file, and warns of any other.
+      partialFingerprints: { "wireproofCause/v1": `${hash}:${index + 1}` },
       // Every result has this member, or none may (3.27.23).
       suppressions:
         alert.waiver === undefined

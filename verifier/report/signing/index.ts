@@ -1,13 +1,15 @@
+import { createPublicKey } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
 import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { requireJsonLimits } from "../../formats/files/json-file.js";
+import { isRecord } from "../../formats/har.js";
 import { inputError } from "../../formats/input-error.js";
 import { toJson } from "../inert.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";
-import type { SigningKey } from "./keys.js";
+import { fingerprintOf, type SigningKey } from "./keys.js";
 
 export { fingerprintOf, generateSigningKey, parsePrivateKey, parsePublicKey } from "./keys.js";
 
@@ -52,6 +54,23 @@ export function signReport({ issued, report, gate }: Attestation, key: SigningKe
   return toJson(seal(PAYLOAD_TYPE, utf8(JSON.stringify(statement)), key));
 }
 
+/** The text of report.sigstore.json: the same envelope, in the Sigstore bundle that cosign prefers. */
+export function bundleOf(envelope: string, signer: SigningKey): string {
+  const hint = Buffer.from(fingerprintOf({ ...signer, key: createPublicKey(signer.key) }), "hex").toString(
+    "base64",
+  );
+  return toJson({
+    mediaType: "application/vnd.dev.sigstore.bundle.v0.3+json",
+    verificationMaterial: { publicKey: { hint } },
+    dsseEnvelope: JSON.parse(envelope) as unknown,
+  });
+}
+
+/** The rest of a bundle is not signed, and the key to trust is the one that the user gives. */
+export function envelopeIn(file: unknown): unknown {
+  return isRecord(file) && "dsseEnvelope" in file ? file.dsseEnvelope : file;
+}
+
 function refuse(where: string, cause: string): never {
   throw inputError(where, undefined, cause);
 }
@@ -66,7 +85,7 @@ function parseWithinLimits(where: string, text: string): unknown {
  * breaks the envelope itself gets the same answer: only a file of another kind is an error.
  */
 export function openReport(text: string, where: string, key: SigningKey): Attestation | undefined {
-  const envelope = parseWithinLimits(where, text);
+  const envelope = envelopeIn(parseWithinLimits(where, text));
   if (isReport(envelope))
     refuse(where, "this report is unsigned: give report.dsse.json, which audit --sign writes");
   if (!isEnvelope(envelope)) {
@@ -91,7 +110,8 @@ export function openReport(text: string, where: string, key: SigningKey): Attest
 }
 
 /** The report inside a signed one, for a use that needs no trust in its signer. */
-export function unverifiedReportIn(envelope: unknown, where: string): unknown {
+export function unverifiedReportIn(file: unknown, where: string): unknown {
+  const envelope = envelopeIn(file);
   const statement =
     isEnvelope(envelope) && parseWithinLimits(where, Buffer.from(envelope.payload, "base64").toString());
   return isStatement(statement) ? statement.predicate.report : undefined;

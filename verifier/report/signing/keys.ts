@@ -34,7 +34,6 @@ function refuse(where: string, cause: string): never {
 function parseKey(create: (pem: string) => KeyObject, pem: string, where: string): SigningKey {
   if (pem.includes("ENCRYPTED"))
     refuse(where, "the key is under a passphrase, which wireproof cannot ask for");
-  if (pem.includes("\0-\0-")) refuse(where, "looks like UTF-16; save it as UTF-8");
   let key: KeyObject;
   try {
     // RFC 7468 allows CR alone as a line end, and OpenSSL does not. A key pasted from YAML is indented.

@@ -1,5 +1,5 @@
 // What a policy or a baseline made of the report.
-import type { Gate, GoneFinding, WaivedShortfall } from "../../../reports/statement.schema.js";
+import type { Gate, GateBaseline, GoneFinding, WaivedShortfall } from "../../../reports/statement.schema.js";
 import { bullet, counted, firstFew, type Paint } from "./layout.js";
 
 const MOST_LINES = 12;
@@ -11,15 +11,18 @@ export function describeWaived({ shortfall, clause, expires, reason }: WaivedSho
 function describeGone({ party, clause, message, occasions }: GoneFinding): string {
   const kinds = occasions?.filter(Boolean) ?? [];
   const unknown =
-    occasions?.length === 0 ? " The baseline does not say on what kind of occasion it showed." : "";
+    occasions?.length === 0 ? " The earlier report does not say on what kind of occasion it showed." : "";
   return `${party} ${clause}: ${message}${kinds.length > 0 ? ` Nothing passed on: ${kinds.join(", ")}.` : unknown}`;
 }
 
 /** The baseline's findings that are gone, by heading. */
-export function goneFindings({ baseline }: Gate): [string, string[]][] {
+export function goneFindings(
+  { baseline }: { baseline?: Omit<GateBaseline, "sha256"> },
+  since = "the baseline",
+): [string, string[]][] {
   const described = (gone: readonly GoneFinding[] = []): string[] => [...new Set(gone.map(describeGone))];
   return [
-    ["Fixed since the baseline", described(baseline?.fixed)],
+    [`Fixed since ${since}`, described(baseline?.fixed)],
     ["Not tried again, so not known to be fixed", described(baseline?.not_tried_again)],
   ];
 }

@@ -1,6 +1,6 @@
 import { WireproofError } from "../../base/errors.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
-import { readText } from "../../formats/files/whole-file.js";
+import { readText, textOf } from "../../formats/files/whole-file.js";
 import { storedAt, type InputSource } from "../../formats/input.js";
 import { LIMITS } from "../../formats/limits.js";
 import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "../signing/index.js";
@@ -11,7 +11,7 @@ import type { ReproduceOptions, Reproduction } from "./reproduce.js";
 export type FileSource = string | { readonly name: string; readonly content: string | Uint8Array };
 
 export interface VerifyOptions extends ReproduceOptions {
-  /** The signed report, report.dsse.json. */
+  /** The signed report: report.dsse.json or report.sigstore.json. */
   readonly report: FileSource;
   /** The signer's public key, in PEM form. */
   readonly key: FileSource;
@@ -36,7 +36,7 @@ export interface Verification {
 function read(source: FileSource, mostBytes: number): [text: string, name: string] {
   return typeof source === "string"
     ? [readText(source, mostBytes), source]
-    : [new TextDecoder().decode(Buffer.from(source.content)), source.name];
+    : [textOf(source.name, Buffer.from(source.content)), source.name];
 }
 
 function refuseMisuse(options: VerifyOptions): void {
