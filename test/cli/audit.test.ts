@@ -19,7 +19,7 @@ t.test("a lawful capture exits 0, in plain text that fits a screen", async (t) =
     t.equal(stderr, "");
     t.match(stdout, /^CLEAN /);
     t.ok(stdout.split("\n").length <= 24, "24 lines with the prompt", { stdout });
-    t.equal(stdout.includes("--keys"), flags.length === 0, "offers --keys until it is given");
+    t.equal(stdout.includes("--keys keys.yaml"), flags.length === 0, "offers --keys until it is given");
   }
 });
 
