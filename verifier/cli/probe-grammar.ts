@@ -1,8 +1,9 @@
-import { InvalidArgumentError, type Command } from "commander";
-import { DEFAULT_BOUNDS } from "../tools/probe/bounds.js";
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { DEFAULT_BOUNDS, DEFAULT_ROUNDS, DEFAULT_SEED } from "../tools/probe/bounds.js";
 import { addAuditOptions, requireSubcommand } from "./grammar.js";
 
 const DAY_SECONDS = 86_400;
+const MOST_ROUNDS = 50;
 
 function positive(text: string): number {
   const value = Number(text);
@@ -10,13 +11,46 @@ function positive(text: string): number {
   throw new InvalidArgumentError(`Give a number above 0, up to ${DAY_SECONDS}.`);
 }
 
+function wholeUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 0 to ${most}.`);
+  };
+}
+
 function addSharedOptions(command: Command): Command {
   const { requests, seconds, replySeconds } = DEFAULT_BOUNDS;
   command
     .option("--dry-run", "print the plan and send nothing")
+    .option("--seed <N>", `explore other sequences (default: ${DEFAULT_SEED})`, wholeUpTo(2 ** 32 - 1))
+    .option(
+      "--rounds <N>",
+      `explore longer, or with 0 not at all (default: ${DEFAULT_ROUNDS})`,
+      wholeUpTo(MOST_ROUNDS),
+    )
+    .option(
+      "--only <STEP>",
+      "run only this step, as --dry-run names it; repeatable",
+      (name, names: string[] = []) => [...names, name],
+    )
+    .addOption(
+      new Option("--replay <FILE>", "run a finding's shrunk steps again, with fresh identities").conflicts([
+        "seed",
+        "rounds",
+        "only",
+      ]),
+    )
     .option("--timeout <SECONDS>", "the longest wait for one reply", positive, replySeconds)
-    .option("--max-time <SECONDS>", "stop and clean up after this long", positive, seconds)
-    .option("--max-requests <N>", "stop and clean up after this many requests", positive, requests);
+    .option(
+      "--max-time <SECONDS>",
+      `stop and clean up after this long (default: ${seconds} a round)`,
+      positive,
+    )
+    .option(
+      "--max-requests <N>",
+      `stop and clean up after this many (default: ${requests} a round)`,
+      positive,
+    );
   return addAuditOptions(command);
 }
 

@@ -1,14 +1,17 @@
 import { join } from "node:path";
 import { loadProfile } from "../audit-options.js";
-import { WireproofError } from "../base/errors.js";
 import { STOP_SIGNALS } from "../base/signals.js";
-import { Halt, type Plan } from "../contracts/common/probe.js";
-import { writePrivate } from "../formats/files/output.js";
+import type { Plan } from "../contracts/common/probe.js";
+import { remove, writePrivate, writeTogether, type Target } from "../formats/files/output.js";
 import { reserve } from "../formats/files/reserve.js";
 import { audit } from "../index.js";
 import { inert } from "../report/inert.js";
 import type { ProfileSource } from "../settings/index.js";
-import { describePlan, describeStart, runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
+import { describePlan, describeStart } from "../tools/probe/agenda.js";
+import { CAPTURE_FILE, prepare, refuseUnusable } from "../tools/probe/index.js";
+import type { Replay } from "../tools/probe/replay.js";
+import { captureText, runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
+import { MOST_REPLAYS, type Trace } from "../tools/probe/traces.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
 import { parseTarget } from "./grammar.js";
 import { openOutput, settingsFiles } from "./output.js";
@@ -18,11 +21,14 @@ interface ProbeFlags extends AuditFlags {
   allowWrites?: true;
   dryRun?: true;
   timeout: number;
-  maxTime: number;
-  maxRequests: number;
+  maxTime?: number;
+  maxRequests?: number;
+  seed?: number;
+  rounds?: number;
+  only?: string[];
+  replay?: string;
 }
 
-const CAPTURE_FILE = "capture.jsonl";
 /** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const SAME_PRESS_MS = 500;
 
@@ -45,37 +51,58 @@ async function runInterruptibly(plan: Plan, options: RunOptions): Promise<ProbeR
   }
 }
 
+/** One step to a line. */
+function replayText({ steps, ...heading }: Replay): string {
+  const lines = steps?.map((move) => `    ${JSON.stringify(move)}`).join(",\n");
+  const members = JSON.stringify(heading, null, 2).slice(0, -2);
+  return `${members}${lines ? `,\n  "steps": [\n${lines}\n  ]` : ""}\n}\n`;
+}
+
+/** Without a folder, each replay is shown in its file's place. */
+function saveReplays(traces: readonly Trace[], files: readonly Target[]): void {
+  const replays = [...new Set(traces.flatMap(({ replay }) => replay ?? []))];
+  for (const [index, file] of files.entries()) {
+    const replay = replays[index];
+    if (replay) writeTogether([{ ...file, text: replayText(replay) }]);
+    else if (file.mayReplace) remove(file.path);
+  }
+  for (const [index, replay] of replays.entries()) {
+    const own = traces.filter((trace) => trace.replay === replay);
+    const clauses = [...new Set(own.map(({ clause }) => clause))].join(", ");
+    const how = files[index]
+      ? `--replay ${files[index].path}`
+      : `--replay a file of ${JSON.stringify(replay)}`;
+    tell(`Step ${own[0]?.step} showed ${clauses}. To see that again: ${how}`);
+  }
+}
+
 async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
-  if (flags.party === "client")
-    throw new WireproofError("usage", "--party client would judge the probe itself, and not the service");
-  const bounds = {
-    requests: Math.ceil(flags.maxRequests),
-    seconds: flags.maxTime,
-    replySeconds: flags.timeout,
-  };
+  const { seed, rounds, only, replay, out, overwrite } = flags;
+  const bounds = { requests: flags.maxRequests, seconds: flags.maxTime, replySeconds: flags.timeout };
   const options = auditOptionsOf(flags);
-  // An audit of nothing finds any mistake in its options and files before the service is touched.
-  await audit({ ...options, inputs: [{ name: CAPTURE_FILE, content: '{"log":{"entries":[]}}' }] });
+  const [agenda, running] = await prepare(plan, { seed, rounds, only, replay, bounds, tell, audit: options });
   if (flags.dryRun) {
-    process.stdout.write(`${describePlan(plan, bounds).map(inert).join("\n")}\n`);
+    process.stdout.write(`${describePlan(agenda, running.bounds).map(inert).join("\n")}\n`);
     return;
   }
-  const wanted = flags.out === undefined ? [] : [{ path: join(flags.out, CAPTURE_FILE) }];
-  const [capture] = await reserve(wanted, { inputs: settingsFiles(flags), overwrite: flags.overwrite });
+  const replayFiles = Array.from({ length: replay ? 0 : MOST_REPLAYS }, (_, n) => `replay-${n + 1}.json`);
+  const wanted =
+    out === undefined ? [] : [CAPTURE_FILE, ...replayFiles].map((name) => ({ path: join(out, name) }));
+  const [capture, ...files] = await reserve(wanted, { inputs: [...settingsFiles(flags), replay], overwrite });
   const output = await openOutput(flags);
 
-  for (const line of describeStart(plan, bounds)) tell(line);
-  const { entries, cautions, failure } = await runInterruptibly(plan, { bounds, tell });
-  if (failure instanceof Halt)
-    throw new WireproofError("unusable-service", `could not probe: ${failure.message}`);
-  const content = entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+  for (const line of describeStart(agenda, running.bounds)) tell(line);
+  const run = await runInterruptibly(agenda, running);
+  refuseUnusable(run);
+  const content = captureText(run.entries);
   if (capture) {
     writePrivate(capture, content);
     // Only now, so that a full disk leaves the earlier capture with its report.
     output.clear();
-    for (const line of [`Wrote ${capture.path}`, ...cautions]) tell(line);
+    for (const line of [`Wrote ${capture.path}`, ...run.cautions]) tell(line);
   }
-  if (failure) throw failure;
+  if (run.failure) throw run.failure;
+  saveReplays(run.traces, files);
   await output.publish(
     await audit({ ...options, inputs: [capture?.path ?? { name: CAPTURE_FILE, content }] }),
   );

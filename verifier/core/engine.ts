@@ -128,7 +128,8 @@ export async function runAudit(job: Job): Promise<FullReport> {
   const findings = causes.map((cause) => {
     const finding = present(cause, (citation) => evidenceFor(citation, inputs));
     const timeline = excerpts.timelineOf(cause);
-    return timeline ? { ...finding, timeline } : finding;
+    const step = judge.ledger.stepAt(cause.first.at);
+    return { ...finding, ...(step && { step }), ...(timeline && { timeline }) };
   });
 
   const involved = judge.participants.filter(({ matched }) => matched > 0).map(({ contract }) => contract);

@@ -74,7 +74,7 @@ export class Judge {
     this.recorders.observe(exchange, headers);
     this.twins.observe(exchange, contract.identify(exchange));
     if (!exchange.reply || GATEWAY_ERRORS.includes(exchange.reply.status)) this.unanswered++;
-    if (exchange.probe) this.ledger.noteProbe(exchange.at);
+    if (exchange.probe) this.ledger.noteProbe(exchange.at, exchange.probe.step);
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
     return inTurn(matches.map(decode));
   }

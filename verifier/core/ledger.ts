@@ -64,6 +64,7 @@ export class Ledger {
   private readonly provoked = new Set<string>();
   private readonly unread = new Set<string>();
   private readonly probeRecordings = new Set<number>();
+  private readonly steps = new Map<ReturnType<typeof placeKey>, string>();
   /** The clause and message of each breach that needed no guess. */
   private readonly breached = new Set<string>();
   /** The history whose rules are running. */
@@ -118,8 +119,14 @@ export class Ledger {
     this.unread.add(placeKey(at));
   }
 
-  noteProbe(at: Place): void {
+  noteProbe(at: Place, step: string | undefined): void {
     this.probeRecordings.add(recordingOf(at));
+    if (step) this.steps.set(placeKey(at), step);
+  }
+
+  /** The step of a probe that sent this request. */
+  stepAt(at: Place): string | undefined {
+    return this.steps.get(placeKey(at));
   }
 
   tallyOf(clause: Clause, party: Party): Tally {

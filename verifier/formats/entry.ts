@@ -89,11 +89,12 @@ function isHabit(name: unknown): name is Habit {
   return typeof name === "string" && Object.hasOwn(HABITS, name);
 }
 
-function toProbeMark({ contract, role, shortfalls, notes }: HarObject): ProbeMark {
+function toProbeMark({ contract, role, step, shortfalls, notes }: HarObject): ProbeMark {
   const texts = (list: unknown): string[] => [list].flat().filter((item) => typeof item === "string");
   return {
     contract: texts(contract)[0] ?? "",
     role: texts(role)[0],
+    step: texts(step).find((name) => /^[a-z\d-]{1,40}$/.test(name)),
     shortfalls: texts(shortfalls),
     notes: texts(notes),
   };

@@ -87,6 +87,8 @@ export interface ProbeMark {
   readonly contract: string;
   /** Which of the contract's origins it stands for. */
   readonly role: string | undefined;
+  /** The step that sent it. */
+  readonly step: string | undefined;
   readonly shortfalls: readonly string[];
   readonly notes: readonly string[];
 }

@@ -1,12 +1,7 @@
 import t from "tap";
-import {
-  ATTEMPTS,
-  CLEAN_UP_BOUNDS,
-  DEFAULT_BOUNDS,
-  REPLY_BYTES,
-} from "../../../verifier/tools/probe/bounds.js";
-import { waitAskedBy } from "../../../verifier/tools/probe/prober.js";
+import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, REPLY_BYTES } from "../../../verifier/tools/probe/bounds.js";
 import { runPlan } from "../../../verifier/tools/probe/run.js";
+import { waitAskedBy } from "../../../verifier/tools/probe/waits.js";
 import { serve } from "../record/proxy-support.js";
 
 const get = (url) => ({ method: "GET", url });
@@ -57,8 +52,26 @@ t.test("the wait that a reply asks for", async (t) => {
     wait(429, { "retry-after": "Wed, 07 Oct 2026 09:30:09 GMT", date: "Wed, 07 Oct 2026 09:30:00 GMT" }),
     9000,
   );
-  t.equal(wait(429, { "retry-after": "soon" }, {}, 3), 2000);
-  t.equal(wait(503, {}, { error: { retryable: true } }), 500);
+  const date = "Wed, 07 Oct 2026 09:30:00 GMT";
+  process.env.TZ = "Pacific/Auckland";
+  for (const value of [
+    "Wednesday, 07-Oct-26 09:30:09 GMT",
+    "Wed Oct  7 09:30:09 2026",
+    "9, 9",
+    "2,9",
+    "Wed, 07 Oct 2026 09:30:09 GMT, 3",
+    "3, Wed, 07 Oct 2026 09:30:04 GMT, Wed Oct  7 09:30:09 2026",
+  ])
+    t.equal(wait(429, { "retry-after": value, date }), 9000, value);
+  t.equal(wait(429, { "retry-after": "Wed Oct  7 09:30:09 2026", date: `${date}, ${date}` }), 9000);
+  t.ok(wait(429, { "retry-after": "Thursday, 07-Oct-60 09:30:09 GMT", date }) > 1e12, "2060");
+  t.equal(wait(429, { "retry-after": "Sunday, 06-Nov-94 08:49:37 GMT", date }), 125, "1994");
+  t.equal(wait(429, { "retry-after": "soon" }, {}, 3), 500);
+  t.equal(wait(503, {}, { error: { retryable: true } }), 125);
+  const waits = Array.from({ length: DEFAULT_BOUNDS.attempts - 1 }, (_, n) =>
+    wait(503, { "retry-after": "0" }, {}, n + 1),
+  );
+  t.ok(waits.reduce((sum, each) => sum + each) > 12_000, "together they outlast a lease");
   t.equal(wait(503, { "retry-after": "1" }), 1000);
   t.equal(wait(503, {}, { error: { retryable: false } }), undefined);
   t.equal(wait(500, { "retry-after": "1" }), undefined);
@@ -85,9 +98,11 @@ t.test("attempts are bounded", async (t) => {
   const server = await serve(t, (response, { method }) =>
     method === "GET" ? response.writeHead(503, { "retry-after": "0" }).end() : ok(response),
   );
-  const { shortfalls } = await visit(server, (prober) => prober.send(get(server.url)));
-  t.same(methodsAt(server), [...Array(ATTEMPTS).fill("GET"), "DELETE"]);
-  t.match(shortfalls, [/still answered 503 after 5 attempts/]);
+  const { shortfalls } = await visit(server, (prober) => prober.send(get(server.url)), {
+    bounds: { attempts: 3 },
+  });
+  t.same(methodsAt(server), ["GET", "GET", "GET", "DELETE"]);
+  t.match(shortfalls, [/still answered 503 after 3 attempts/]);
 });
 
 t.test("after a pause beyond the bounds, each clean-up request is tried once", async (t) => {

@@ -74,6 +74,7 @@ function findingBlock(entry: Entry, summary: string | undefined, find: FindExcer
         Expected: prose(finding.expected),
         Observed: finding.observed && el("strong", finding.observed),
         "Likely cause": prose(finding.diagnosis),
+        "Probe step": prose(finding.step),
         Remedy: prose(finding.remedy),
         Assumes: finding.assumption,
         [party === "client" ? "Agent" : "Met by"]: codeLines(agents),

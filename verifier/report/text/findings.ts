@@ -25,6 +25,7 @@ export function findingFacts({ finding, standing }: Judged): [string, string[]][
     expected: finding.expected,
     seen: finding.observed,
     "likely why": finding.diagnosis,
+    "probe step": finding.step,
     remedy: finding.remedy,
     assumes: finding.assumption,
     count: finding.count > 1 ? `${finding.count} times` : undefined,

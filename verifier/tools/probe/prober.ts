@@ -10,33 +10,10 @@ import {
   type Prober,
   type ProbeRequest,
 } from "../../contracts/common/probe.js";
-import { parseJson } from "../../crypto/encodings.js";
 import { toExchange } from "../../formats/entry.js";
-import type { Reply } from "../../formats/exchange.js";
-import { recordOrEmpty } from "../../formats/har.js";
 import { harEntryOf, type HarEntry } from "../record/har-entry.js";
-import { ATTEMPTS, REPLY_BYTES, type Bounds } from "./bounds.js";
-
-const FIRST_WAIT_MS = 500;
-
-/** RFC 9110, section 10.2.3: seconds, or a date on the server's clock. */
-function retryAfterMs({ headers }: Reply): number | undefined {
-  const value = headers.get("retry-after")?.trim() ?? "";
-  if (/^\d+(\.\d+)?$/.test(value)) return Number(value) * 1000;
-  const wait = Date.parse(value) - (Date.parse(headers.get("date") ?? "") || Date.now());
-  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
-}
-
-/** How long the reply asks us to stay away before trying again; undefined if it is final. */
-export function waitAskedBy(reply: Reply, attempt: number): number | undefined {
-  if (reply.status !== 429 && reply.status !== 503) return undefined;
-  const asked = retryAfterMs(reply);
-  if (reply.status === 503 && asked === undefined) {
-    const body = recordOrEmpty(parseJson(reply.body.text));
-    if ((recordOrEmpty(body.error).retryable ?? body.retryable) !== true) return undefined;
-  }
-  return asked ?? FIRST_WAIT_MS * 2 ** (attempt - 1);
-}
+import { REPLY_BYTES, type Bounds } from "./bounds.js";
+import { waitAskedBy } from "./waits.js";
 
 // One request over node:http(s), which follows no redirect and adds no header that a capture would miss.
 
@@ -115,6 +92,10 @@ export class HttpProber implements Prober {
   /** Requests whose reply says nothing of what they were sent to test. */
   readonly unanswered: string[] = [];
   wasAnswered = false;
+  /** The name that the capture gives to what is sent now. */
+  step: string | undefined;
+  private sent = 0;
+  private retries: Promise<unknown> = Promise.resolve();
   private allowance: Allowance | undefined;
   /** A service that asked for a pause gets it from the clean-up too, if the clean-up can wait that long. */
   private quietUntil = 0;
@@ -127,7 +108,7 @@ export class HttpProber implements Prober {
     this.allowance = {
       ...bounds,
       deadline,
-      lastRequest: this.entries.length + bounds.requests,
+      lastRequest: this.sent + bounds.requests,
       interrupt,
       isCleanUp,
     };
@@ -151,23 +132,41 @@ export class HttpProber implements Prober {
   }
 
   async send(request: ProbeRequest | (() => ProbeRequest)): Promise<Answered> {
-    for (let attempt = 1; ; attempt++) {
-      await this.awaitTurn(attempt);
-      const next = withWireHeaders(typeof request === "function" ? request() : request);
-      const exchange = await this.exchange(next);
-      const wait = waitAskedBy(exchange.reply, attempt);
-      const { status } = exchange.reply;
-      if (wait === undefined) {
-        const isEvasive = status >= 500 || (status >= 300 && status < 400);
-        if (isEvasive && !next.optional)
-          this.unanswered.push(`${status} for ${next.method} ${exchange.path}`);
-        return exchange;
+    const first = await this.attempt(request, 1);
+    if (first) return first;
+    // Retries go one at a time, so that those of a burst do not contend all over again.
+    const retried = this.retries.then(async () => {
+      for (let attempt = 2; ; attempt++) {
+        const exchange = await this.attempt(request, attempt);
+        if (exchange) return exchange;
       }
-      this.quietUntil = performance.now() + wait;
-      if (attempt === ATTEMPTS)
-        throw new Halt(`the service still answered ${status} after ${ATTEMPTS} attempts`);
-      this.options.tell(`  The service answered ${status}, and asks for a pause of ${wait / 1000} s.`);
+    });
+    this.retries = retried.catch(() => {});
+    return retried;
+  }
+
+  /** Undefined if the service asks for another. */
+  private async attempt(
+    request: ProbeRequest | (() => ProbeRequest),
+    attempt: number,
+  ): Promise<Answered | undefined> {
+    await this.awaitTurn(attempt);
+    const next = withWireHeaders(typeof request === "function" ? request() : request);
+    const exchange = await this.exchange(next);
+    const wait = waitAskedBy(exchange.reply, attempt);
+    const { status } = exchange.reply;
+    if (wait === undefined) {
+      const isEvasive = status >= 500 || (status >= 300 && status < 400);
+      if (isEvasive && !next.optional) this.unanswered.push(`${status} for ${next.method} ${exchange.path}`);
+      return exchange;
     }
+    const isNews = this.quietUntil < performance.now();
+    this.quietUntil = Math.max(this.quietUntil, performance.now() + wait);
+    if (attempt === (this.allowance as Allowance).attempts)
+      throw new Halt(`the service still answered ${status} after ${attempt} attempts`);
+    if (isNews)
+      this.options.tell(`  The service answered ${status}, so the probe pauses for ${wait / 1000} s.`);
+    return undefined;
   }
 
   private async rest(ms: number): Promise<void> {
@@ -178,13 +177,20 @@ export class HttpProber implements Prober {
 
   private async awaitTurn(attempt: number): Promise<void> {
     const { deadline, lastRequest, requests, seconds, isCleanUp } = this.allowance as Allowance;
-    const canWait = this.quietUntil <= deadline;
-    // Another request's pause may be for its operation alone, and is no reason to leave things behind untried.
-    if (!canWait && !(isCleanUp && attempt === 1))
-      throw new Halt(`the service asked for a pause beyond the limit of ${seconds} s`);
-    await this.rest(canWait ? this.quietUntil - performance.now() : 0);
-    if (this.entries.length >= lastRequest) throw new Halt(`it reached its limit of ${requests} requests`);
+    const spent = (): Halt => new Halt(`it reached its limit of ${requests} requests`);
+    if (this.sent >= lastRequest) throw spent();
+    // Another request of a burst may lengthen the pause meanwhile.
+    for (let until; until !== this.quietUntil;) {
+      until = this.quietUntil;
+      const canWait = until <= deadline;
+      // Another request's pause may be for its operation alone, and is no reason to leave things behind untried.
+      if (!canWait && !(isCleanUp && attempt === 1))
+        throw new Halt(`the service asked for a pause beyond the limit of ${seconds} s`);
+      await this.rest(canWait ? until - performance.now() : 0);
+    }
+    if (this.sent >= lastRequest) throw spent();
     if (performance.now() >= deadline) throw new Halt(`it reached its limit of ${seconds} s`);
+    this.sent++;
   }
 
   private async exchange(request: ProbeRequest): Promise<Answered> {
@@ -226,6 +232,7 @@ export class HttpProber implements Prober {
       reply,
       provoked: request.provoked,
     });
+    entry._wireproof = { ...entry._wireproof, probe: { step: this.step } };
     this.entries.push(entry);
     return entry;
   }

@@ -1,55 +1,32 @@
-import { Halt, Skip, WrongService, type Permit, type Plan, type Task } from "../../contracts/common/probe.js";
+import type { Finding } from "../../../reports/report.schema.js";
+import { lazy } from "../../base/collections.js";
+import { Halt, Skip, WrongService, type Model, type Move } from "../../contracts/common/probe.js";
 import { vouchedFor } from "../../formats/source-marks.js";
 import type { HarEntry } from "../record/har-entry.js";
 import { describeSigned, Pseudonyms } from "../record/pseudonyms.js";
-import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, describeBounds, type Bounds } from "./bounds.js";
+import {
+  describePermit,
+  describeStep,
+  permitsOf,
+  play,
+  whyNotRun,
+  type Agenda,
+  type Item,
+} from "./agenda.js";
+import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, SHRINKING_BOUNDS, type Bounds } from "./bounds.js";
 import { HttpProber, overHttp, type Transport } from "./prober.js";
-
-function missingPermits({ needs = [] }: Task): Permit[] {
-  return needs.filter(({ given }) => !given);
-}
-
-function whyNotRun(step: Task): string | undefined {
-  const flags = missingPermits(step).map(({ flag }) => flag);
-  return step.omitted ?? (flags.length > 0 ? `needs ${flags.join(" and ")}` : undefined);
-}
-
-function permitsOf({ steps }: Plan): Permit[] {
-  return [...new Set(steps.flatMap(({ needs = [], omitted }) => (omitted ? [] : needs)))];
-}
-
-function withheldPermits(plan: Plan): Permit[] {
-  return permitsOf(plan).filter(({ given }) => !given);
-}
-
-function describePermit({ flag, effect }: Permit): string {
-  return `${flag} would ${effect}.`;
-}
-
-export function describeStart({ contract, origins, preamble = [] }: Plan, bounds: Bounds): string[] {
-  return [`Probe of ${contract} at ${origins.join(" and ")}`, ...preamble, describeBounds(bounds)];
-}
-
-/** What --dry-run prints. */
-export function describePlan(plan: Plan, bounds: Bounds): string[] {
-  const steps = plan.steps.map((step) => {
-    const reason = whyNotRun(step);
-    return reason === undefined ? `  run      ${step.title}` : `  not run  ${step.title} (${reason})`;
-  });
-  const effects = permitsOf(plan).map((each) =>
-    each.given ? `${each.flag} will ${each.effect}.` : describePermit(each),
-  );
-  return [...describeStart(plan, bounds), "", ...steps, "", ...effects, "Nothing was sent."];
-}
+import { CLEAN_UP, tracesOf, type Played, type Trace } from "./traces.js";
 
 export interface RunOptions {
-  readonly bounds?: Bounds;
+  readonly bounds?: Bounds | undefined;
   /** Ends the plan and starts the clean-up. */
-  readonly interrupt?: AbortSignal;
+  readonly interrupt?: AbortSignal | undefined;
   /** Ends the clean-up too. */
-  readonly abandon?: AbortSignal;
-  readonly tell?: (line: string) => void;
-  readonly transport?: Transport;
+  readonly abandon?: AbortSignal | undefined;
+  readonly tell?: ((line: string) => void) | undefined;
+  readonly transport?: Transport | undefined;
+  /** Audits a capture. Without it, nothing is traced or shrunk. */
+  readonly judge?: ((capture: string) => Promise<readonly Finding[]>) | undefined;
 }
 
 interface Remarks {
@@ -63,55 +40,27 @@ export interface ProbeRun extends Remarks {
   readonly entries: HarEntry[];
   /** What to say of the entries when they are saved. */
   readonly cautions: string[];
+  readonly traces: Trace[];
   /** Set when there is nothing to audit: a `Halt` for a service that is not there, or else a bug. */
   readonly failure: unknown;
 }
 
-async function runSteps(
-  plan: Plan,
-  prober: HttpProber,
-  remarks: Remarks,
-  tell: (line: string) => void,
-): Promise<void> {
-  for (const step of plan.steps) {
-    const reason = whyNotRun(step);
-    if (reason !== undefined) {
-      remarks.notes.push(`Not run: ${step.title} (${reason}).`);
-      continue;
-    }
-    tell(`  ${step.title}`);
-    try {
-      await step.run(prober);
-    } catch (error) {
-      if (!(error instanceof Skip)) throw error;
-      remarks[error.essential ? "shortfalls" : "notes"].push(`Not run: ${step.title} (${error.message}).`);
-    }
-  }
-}
-
-/** Returns what may remain. One failure does not keep the rest from being tried. */
-async function cleanUp(prober: HttpProber): Promise<string[]> {
-  const remaining: string[] = [];
-  for (const undo of [...prober.undos].reverse()) {
-    if (!prober.undos.has(undo)) continue;
-    const outcome = await undo.remove().catch((error: Error) => error);
-    if (outcome === true) continue;
-    remaining.push(`${undo.what} (${outcome ? outcome.message : "the service did not confirm it"})`);
-  }
-  return remaining;
+export function captureText(entries: readonly HarEntry[]): string {
+  return entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 }
 
 function captureOf(
   entries: readonly HarEntry[],
-  { contract, roles }: Plan,
-  remarks: Remarks,
-  pseudonyms: Pseudonyms,
+  { contract, roles }: Agenda,
+  remarks?: Remarks,
+  pseudonyms = new Pseudonyms(),
 ): HarEntry[] {
   for (const entry of entries) pseudonyms.learn(entry);
   return entries.map((entry, index) => {
     const probe = {
       contract,
       role: roles?.[new URL(entry.request.url).origin],
+      ...entry._wireproof?.probe,
       ...(index === entries.length - 1 && remarks),
     };
     const safe = { ...pseudonyms.apply(entry), _wireproof: { ...entry._wireproof, probe } };
@@ -119,48 +68,128 @@ function captureOf(
   });
 }
 
+class Run {
+  readonly remarks: Remarks = { shortfalls: [], notes: [] };
+  readonly played: Played[] = [];
+  /** The traffic of the steps that always run, which an audit of any other share may need. */
+  private readonly opening: HarEntry[] = [];
+
+  constructor(
+    readonly plan: Agenda,
+    private readonly prober: HttpProber,
+    private readonly tell: (line: string) => void,
+    private readonly judge: NonNullable<RunOptions["judge"]> = async () => [],
+  ) {}
+
+  async runSteps(): Promise<void> {
+    const { prober, remarks } = this;
+    for (const item of this.plan.steps) {
+      const reason = whyNotRun(item);
+      if (reason !== undefined) {
+        remarks.notes.push(`Not run: ${item.title} (${reason}).`);
+        continue;
+      }
+      this.tell(`  ${describeStep(item)}`);
+      const start = prober.entries.length;
+      const played = await this.runItem(item, ({ essential, message }) =>
+        remarks[essential ? "shortfalls" : "notes"].push(`Not run: ${item.title} (${message}).`),
+      );
+      if (item.moves) this.played.push(played);
+      if (item.always) this.opening.push(...prober.entries.slice(start));
+    }
+  }
+
+  /** A step of a cut sequence may lack what it needs, which only means that the cut was too deep. */
+  again(item: Item, moves: readonly Move[]): Promise<Played> {
+    const run: Item["run"] = (prober) => play(this.plan.model as Model, moves, prober);
+    return this.runItem({ ...item, moves, run }, () => {});
+  }
+
+  findingsIn(entries: readonly HarEntry[]): Promise<readonly Finding[]> {
+    return this.judge(captureText(captureOf(entries, this.plan)));
+  }
+
+  /** One failure does not keep the rest from being tried. What a `Halt` cuts short waits for the last clean-up. */
+  async cleanUp({ isLast = false } = {}): Promise<void> {
+    const { prober } = this;
+    prober.step = CLEAN_UP;
+    for (const undo of [...prober.undos].reverse()) {
+      if (!prober.undos.has(undo)) continue;
+      const outcome = await undo.remove().catch((error: Error) => error);
+      const halt = outcome instanceof Error && [outcome, outcome.cause].find((each) => each instanceof Halt);
+      if (halt && !isLast) throw halt;
+      prober.undos.delete(undo);
+      if (outcome === true) continue;
+      const what = `${undo.what} (${outcome ? outcome.message : "the service did not confirm it"})`;
+      this.remarks.shortfalls.push(`The probe could not delete ${what}.`);
+      this.tell(`Could not delete ${what}.`);
+    }
+  }
+
+  private async runItem(item: Item, onSkip: (skip: Skip) => void): Promise<Played> {
+    const { prober } = this;
+    if (item.moves) await this.cleanUp();
+    const start = prober.entries.length;
+    prober.step = item.name;
+    await item.run(prober).catch((error: unknown) => {
+      if (!(error instanceof Skip)) throw error;
+      onSkip(error);
+    });
+    if (item.moves) await this.cleanUp();
+    const share = prober.entries.slice(start);
+    return {
+      item,
+      requests: share.length,
+      findings: lazy(() => this.findingsIn([...this.opening, ...share])),
+    };
+  }
+}
+
 /** Never throws: whatever goes wrong, the clean-up runs and the traffic is handed back. */
-export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<ProbeRun> {
+export async function runPlan(plan: Agenda, options: RunOptions = {}): Promise<ProbeRun> {
   const never = new AbortController().signal;
-  const { bounds = DEFAULT_BOUNDS, interrupt = never, abandon = never, tell = () => {} } = options;
-  const prober = new HttpProber({
-    origins: plan.origins,
-    transport: options.transport ?? overHttp,
-    tell,
-    abandon,
-  });
-  const remarks: Remarks = { shortfalls: [], notes: [] };
-  let failure: unknown;
+  const { bounds = DEFAULT_BOUNDS, interrupt = never, abandon = never, tell = () => {}, judge } = options;
+  const transport = options.transport ?? overHttp;
+  const prober = new HttpProber({ origins: plan.origins, transport, tell, abandon });
+  const run = new Run(plan, prober, tell, judge);
+  const { shortfalls, notes } = run.remarks;
+  let [failure, traces]: [unknown, Trace[]] = [undefined, []];
 
   prober.allow(bounds, interrupt);
   try {
-    await runSteps(plan, prober, remarks, tell);
+    await run.runSteps();
+    prober.allow({ ...bounds, ...SHRINKING_BOUNDS }, interrupt);
   } catch (error) {
-    remarks.shortfalls.push(`The probe stopped early: ${(error as Error).message}.`);
+    shortfalls.push(`The probe stopped early: ${(error as Error).message}.`);
     if (!(error instanceof Halt) || error instanceof WrongService || !prober.wasAnswered) failure = error;
+    prober.allow({ ...bounds, requests: 0 }, interrupt);
   }
-
   if (prober.unanswered.length > 0) {
-    remarks.shortfalls.push(
+    shortfalls.push(
       `Requests that met a redirect, which is never followed, or a server error: ${prober.unanswered.length}. The first: ${prober.unanswered[0]}.`,
     );
   }
 
+  try {
+    const findings = judge && !failure ? await run.findingsIn(prober.entries) : [];
+    if (findings.some(({ level }) => level !== "advisory")) tell("  Shrink what showed each finding");
+    traces = await tracesOf(findings, run);
+  } catch (error) {
+    failure = error;
+  }
+
   if (prober.undos.size > 0) tell("  Clean up");
   prober.allow({ ...bounds, ...CLEAN_UP_BOUNDS }, abandon, { isCleanUp: true });
-  for (const what of await cleanUp(prober)) {
-    remarks.shortfalls.push(`The probe could not delete ${what}.`);
-    tell(`Could not delete ${what}.`);
-  }
+  await run.cleanUp({ isLast: true });
   for (const what of prober.left) {
-    remarks.notes.push(`Left on the service: ${what}.`);
+    notes.push(`Left on the service: ${what}.`);
     tell(`Left on the service: ${what}.`);
   }
-  for (const permit of withheldPermits(plan)) {
-    if (permit.essential) remarks.shortfalls.push(`The probe did not write. ${describePermit(permit)}`);
-    else remarks.notes.push(describePermit(permit));
+  for (const permit of permitsOf(plan).filter(({ given }) => !given)) {
+    if (permit.essential) shortfalls.push(`The probe did not write. ${describePermit(permit)}`);
+    else notes.push(describePermit(permit));
   }
   const pseudonyms = new Pseudonyms();
-  const entries = captureOf(prober.entries, plan, remarks, pseudonyms);
-  return { ...remarks, entries, cautions: describeSigned(pseudonyms), failure };
+  const entries = captureOf(prober.entries, plan, run.remarks, pseudonyms);
+  return { shortfalls, notes, entries, cautions: describeSigned(pseudonyms), traces, failure };
 }
