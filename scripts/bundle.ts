@@ -73,6 +73,7 @@ async function bundleScripts(): Promise<OutputFile[]> {
   const { outputFiles } = await build({
     entryPoints: {
       preload: "verifier/tools/record/preload/main.ts",
+      "sdk-search": "verifier/contracts/plaza/sdk/child/main.ts",
       "wireproof-reader": "verifier/formats/thread/main.ts",
     },
     outdir: DIST,

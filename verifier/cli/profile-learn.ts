@@ -1,11 +1,15 @@
+import { existsSync, realpathSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { Lexer } from "yaml";
 import { loadProfile } from "../audit-options.js";
+import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { contractsWith } from "../contracts/index.js";
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
 import { profileText, readPreimages, summaryText } from "../contracts/plaza/learn/files.js";
 import { learnProfile } from "../contracts/plaza/learn/index.js";
+import { readSdk } from "../contracts/plaza/sdk/copy.js";
+import { preimagesFromSdk } from "../contracts/plaza/sdk/index.js";
 import { SETTINGS } from "../contracts/plaza/settings.js";
 import { gatherSamples } from "../contracts/plaza/signatures/gather.js";
 import { fast } from "../crypto/fast.js";
@@ -19,7 +23,8 @@ import type { Profile } from "../settings/profile.schema.js";
 import { tell } from "./terminal.js";
 
 interface LearnFlags extends Overwrite, ReadingOptions {
-  preimages: string;
+  sdk?: string;
+  preimages?: string;
   out: string;
   keys?: string;
   plugin?: string[];
@@ -60,22 +65,25 @@ async function lossTo(
 }
 
 export async function run(captures: string[], flags: LearnFlags): Promise<void> {
+  if (flags.sdk === undefined && flags.preimages === undefined)
+    throw new WireproofError("usage", "profile learn needs --sdk ZIP|FOLDER, or --preimages FILE");
   await contractsWith(flags.plugin);
   const permission = {
-    inputs: [...captures, flags.preimages, flags.keys, flags.tlsKeys, flags.map],
+    inputs: [...captures, flags.sdk, flags.preimages, flags.keys, flags.tlsKeys, flags.map],
     overwrite: flags.overwrite,
   };
   await reserve([{ path: flags.out, objection: (path) => lossTo(path, flags) }], permission);
   const { x25519 } = (await readOwnSettings(SETTINGS, { keys: flags.keys })).keys;
-  const preimages = await readPreimages(flags.preimages);
-  const learned = learnProfile(
-    fast,
-    await withInputs({ ...flags, inputs: captures }, gatherSamples),
-    preimages,
-    x25519,
-  );
+  const given = flags.preimages === undefined ? [] : await readPreimages(flags.preimages);
+  const ours = permission.inputs.flatMap((path) => (path && existsSync(path) ? realpathSync(path) : []));
+  const sdk = flags.sdk === undefined ? undefined : await readSdk(flags.sdk, ours);
+  const samples = await withInputs({ ...flags, inputs: captures }, gatherSamples);
+  const isRun = sdk && samples.signed.some(({ accepted }) => accepted);
+  if (isRun) tell(`Running the code in ${flags.sdk}: on a copy, in a confined process, with no keys.`);
+  const { preimages = [], misses, notes } = isRun ? await preimagesFromSdk(fast, sdk, samples) : {};
+  const learned = learnProfile(fast, samples, [...given, ...preimages], x25519, misses);
   if (learned.proofs.size === 0) {
-    process.stdout.write(summaryText(learned, captures));
+    process.stdout.write(summaryText(learned, captures, notes));
     process.exitCode = EXIT.tooLittleEvidence;
     return tell(`No layout was learned, so ${flags.out} was not written.`);
   }
@@ -84,7 +92,7 @@ export async function run(captures: string[], flags: LearnFlags): Promise<void> 
     permission,
   );
   const earlier = await profileAt(flags.out, flags);
-  process.stdout.write(summaryText(learned, captures));
+  process.stdout.write(summaryText(learned, captures, notes));
   writeTogether([
     { ...target, text: profileText({ ...earlier, plaza: { ...earlier?.plaza, ...learned.profile } }) },
   ]);

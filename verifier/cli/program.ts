@@ -116,9 +116,10 @@ function addKeys(program: Command): void {
 function addProfile(program: Command): void {
   const profile = program.command("profile").description("prepare a profile for audit --profile");
   addReadingOptions(profile.command("learn"))
-    .description("learn Plaza's transcript layouts from the bytes that a client signed and hashed")
+    .description("learn Plaza's transcript layouts from its SDK, or from the bytes that a client signed")
     .argument("<CAPTURE...>", "traffic that holds the signed artifacts")
-    .requiredOption("--preimages <FILE>", 'one {"base64": "..."} or {"text": "..."} a line, in any order')
+    .option("--sdk <ZIP|FOLDER>", "Plaza's SDK; its code is run, in a confined process")
+    .option("--preimages <FILE>", 'one {"base64": "..."} or {"text": "..."} a line, in any order')
     .requiredOption("--out <PROFILE>", "the profile to write")
     .addOption(overwriteOption())
     .addOption(pluginOption())

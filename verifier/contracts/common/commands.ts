@@ -4,7 +4,7 @@ export { writePrivate, type Target } from "../../formats/files/output.js";
 export { loadSettings } from "../../formats/files/settings-file.js";
 export { readWhole } from "../../formats/files/whole-file.js";
 export { isRecord } from "../../formats/har.js";
-export { inputError } from "../../formats/input-error.js";
+export { fileError, inputError } from "../../formats/input-error.js";
 export { occurrences } from "../../formats/json-text.js";
 export { MIB } from "../../formats/limits.js";
 export { inert } from "../../report/inert.js";

@@ -8,7 +8,8 @@ import { doubtsOf } from "../layout/part.js";
 import type { Learned } from "./index.js";
 
 /** docs/inputs.md states the same figures. */
-const LIMITS = { mebibytes: 32, lines: 50_000, preimageBytes: 128 * 1024 } as const;
+const LIMITS = { mebibytes: 32, lines: 50_000 } as const;
+export const LONGEST_PREIMAGE = 128 * 1024;
 const FORM = '{"base64": "..."} or {"text": "..."}';
 
 /** The bytes, or what is wrong with the line. A line may hold a secret, so it is never quoted. */
@@ -47,7 +48,7 @@ export async function readPreimages(path: string): Promise<Uint8Array[]> {
       );
     const preimage = preimageOf(line);
     if (typeof preimage === "string") throw inputError(path, lineAt(text, index), `this line ${preimage}`);
-    if (preimage.length <= LIMITS.preimageBytes) preimages.push(preimage);
+    if (preimage.length <= LONGEST_PREIMAGE) preimages.push(preimage);
   }
   if (lines.size === 0) throw inputError(path, undefined, `holds no preimages; each line must be ${FORM}`);
   return preimages;
@@ -89,10 +90,11 @@ function section(title: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : [title, ...lines.map((line) => `  ${line}`), ""];
 }
 
-/** `inputs` are the captures' names. */
+/** `inputs` are the captures' names, and `sdk` says what was found in an SDK. */
 export function summaryText(
   { profile: { layouts = {} }, proofs, gaps, differences }: Learned,
   inputs: readonly string[],
+  sdk: readonly string[] = [],
 ): string {
   const learned = [...proofs].flatMap(([name, count]) =>
     section(
@@ -108,6 +110,7 @@ export function summaryText(
   ]);
   const lines = [
     ...learned,
+    ...section("From the SDK", sdk),
     ...section(
       "Ambiguous (an audit accepts every reading; more varied samples would settle it)",
       [...doubts].filter((doubt) => typeof doubt === "string"),

@@ -111,13 +111,14 @@ export interface Learned {
   readonly differences: readonly Difference[];
 }
 
-function whyNoSample(name: LayoutName, { signed }: Samples, hasKeys: boolean): string {
+function whyNoSample(name: LayoutName, { signed }: Samples, hasKeys: boolean, miss?: string): string {
   const kind = signedKindOf(name);
   const artifacts = signed.filter((each) => each.kind === kind && each.accepted);
   if (artifacts.length === 0) return `the capture holds no ${kind} that the server accepted`;
   if (artifacts.every(({ contexts }) => contexts.length === 0))
     return "the capture lacks the signers' bundles";
-  if (name === kind) return `no preimage verifies under an accepted signature (${artifacts.length} tried)`;
+  if (name === kind)
+    return miss ?? `no preimage verifies under an accepted signature (${artifacts.length} tried)`;
   if (name === "sealed_payload" || name === "envelope_header")
     return hasKeys
       ? "no payload that the keys open holds a preimage's hash"
@@ -143,11 +144,13 @@ function originOf(accepted: readonly Paired[]): Pick<PlazaProfile, "origin"> {
     : {};
 }
 
+/** `misses` say why the source of the preimages had none for a transcript. */
 export function learnProfile(
   crypto: Primitives,
   samples: Samples,
   preimages: readonly Uint8Array[],
   secrets: readonly Uint8Array[] = [],
+  misses?: ReadonlyMap<LayoutName, string>,
 ): Learned {
   const { signed, index } = pair(crypto, samples, preimages);
   const accepted = signed.filter(({ artifact }) => artifact.accepted);
@@ -207,7 +210,7 @@ export function learnProfile(
     gaps: new Map(
       LAYOUT_NAMES.filter((name) => !names.includes(name)).map((name) => [
         name,
-        learner.failures.get(name) ?? whyNoSample(name, samples, secrets.length > 0),
+        learner.failures.get(name) ?? whyNoSample(name, samples, secrets.length > 0, misses?.get(name)),
       ]),
     ),
     differences: signed.flatMap(

@@ -1,0 +1,162 @@
+// Finds an SDK's functions, in its exports, objects, classes and factories, and calls them.
+import { pathToFileURL } from "node:url";
+import { parseExpressionAt, type AnyNode } from "acorn";
+import { recursive } from "acorn-walk";
+import type { Arguments } from "./arguments.js";
+import { watch } from "./watch.js";
+
+const WAIT_MS = { import: 4000, call: 2000 } as const;
+/** The turns of its loops that an import or a call may take. */
+export const TURNS = { import: 100_000_000, call: 1_000_000 } as const;
+const [DEEPEST, MOST_FUNCTIONS] = [3, 3000];
+const MAKER = /(^|\.)(create|make|init|load|build|open|get|use|from|parse|for|with|new|default)[^.]*$/i;
+
+type Callee = (...given: unknown[]) => unknown;
+type Members = Record<string, unknown>;
+
+export interface Callable {
+  readonly name: string;
+  readonly module: string;
+  readonly parameters: readonly string[];
+  /** It is at `path` in what the maker returns, or else in `root`. */
+  readonly maker?: Callable | undefined;
+  readonly root?: unknown;
+  readonly path: readonly string[];
+}
+
+export class NoAnswer extends Error {}
+
+async function within(milliseconds: number, promise: unknown): Promise<unknown> {
+  if (!(promise instanceof Promise)) return promise;
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new NoAnswer("it never finished")), milliseconds);
+  });
+  return Promise.race([promise, late]).finally(() => clearTimeout(timer));
+}
+
+const sourceOf = (callee: unknown): string => Function.prototype.toString.call(callee);
+
+function isClass(callee: Callee): boolean {
+  return /^class\b/.test(sourceOf(callee)) || Object.getOwnPropertyNames(callee.prototype ?? {}).length > 1;
+}
+
+function namesOf(parameter: AnyNode): string[] {
+  if (parameter.type === "AssignmentPattern") return namesOf(parameter.left);
+  if (parameter.type === "RestElement") return ["a", "b", "c"];
+  return [
+    parameter.type === "Identifier" ? parameter.name : parameter.type === "ArrayPattern" ? "parties" : "",
+  ];
+}
+
+/** A destructured parameter has no name. */
+function parametersOf(callee: Callee): string[] {
+  const options = {
+    ecmaVersion: "latest",
+    checkPrivateFields: false,
+    allowSuperOutsideMethod: true,
+  } as const;
+  const source = sourceOf(callee).replaceAll("import.meta", "meta");
+  for (const text of [`(${source})`, `({${source}})`]) {
+    let found: AnyNode[] | undefined;
+    try {
+      recursive(parseExpressionAt(text, 0, options), undefined, {
+        Function: ({ params }) => (found ??= params),
+        MethodDefinition: ({ kind, value }) => kind === "constructor" && (found = value.params),
+        PropertyDefinition: () => undefined,
+      });
+    } catch {
+      continue;
+    }
+    const parent = Object.getPrototypeOf(callee) as Callee;
+    return found?.flatMap(namesOf) ?? (parent === Function.prototype ? [] : parametersOf(parent));
+  }
+  return Array.from({ length: callee.length }, (_, index) => `p${index}`);
+}
+
+/** The result is in a list, so that awaiting the call never asks it for a `then`. */
+export async function call(
+  { maker, root, path, parameters }: Callable,
+  given: Arguments,
+): Promise<[unknown]> {
+  let [value] = maker ? await call(maker, given) : [root];
+  let holder: unknown;
+  for (const key of path) [holder, value] = [value, (value as Members)[key]];
+  if (typeof value !== "function") return [value];
+  const [callee, list] = [value as Callee, given.list(parameters, maker ? 1 : 0)];
+  const isNew = classes.has(callee);
+  return [await within(WAIT_MS.call, isNew ? Reflect.construct(callee, list) : callee.apply(holder, list))];
+}
+
+const classes = new WeakSet<Callee>();
+
+/** An object's own members and those of its classes. */
+function membersOf(value: object): [string, PropertyDescriptor][] {
+  const isBuiltIn = (each: object): boolean =>
+    Object.hasOwn(each, "constructor") && sourceOf(each.constructor).includes("[native code]");
+  const members: [string, PropertyDescriptor][] = [];
+  for (let each = value; each && !isBuiltIn(each); each = Object.getPrototypeOf(each) as object)
+    members.push(...Object.entries(Object.getOwnPropertyDescriptors(each)));
+  return members.filter(([name]) => !/^(constructor|prototype|caller|arguments)$/.test(name));
+}
+
+export class Functions {
+  readonly all: Callable[] = [];
+  private readonly seen = new Set<unknown>([watch.stub, globalThis, process]);
+
+  /** Returns what went wrong, if anything did. */
+  async load(module: string): Promise<unknown> {
+    watch.reset(TURNS.import);
+    try {
+      const exports = await within(
+        WAIT_MS.import,
+        import(pathToFileURL(module).href).then((each) => [each]),
+      );
+      const [root] = exports as [unknown];
+      return this.add(root, { name: "", module, parameters: [], root, path: [] });
+    } catch (error) {
+      return error;
+    }
+  }
+
+  /** After the exports, whose names are the better ones. `given` makes arguments for classes and factories. */
+  async addHidden(given: () => Arguments): Promise<void> {
+    for (const [module, getters] of watch.declared) {
+      const root = Object.fromEntries(getters.map(([name, get]) => [name, watch.orStub(get)]));
+      this.add(root, { name: "", module, parameters: [], root, path: [] });
+    }
+    for (const maker of this.all.filter(
+      ({ name, root, path }) => MAKER.test(name) || classes.has(at(root, path)),
+    )) {
+      watch.reset(TURNS.call);
+      const callee = at(maker.root, maker.path);
+      const [made] = await call(maker, given()).catch(() => [classes.has(callee) && callee.prototype]);
+      const [name, seen] = [maker.name.replace(/^default$/, ""), new Set([watch.stub])];
+      if (!ArrayBuffer.isView(made)) this.add(made, { ...maker, name, maker, path: [] }, seen);
+    }
+  }
+
+  private add(value: unknown, place: Callable, seen = this.seen, isGetter = false): undefined {
+    const isNew = Object(value) === value && !seen.has(value) && !ArrayBuffer.isView(value);
+    if (this.all.length >= MOST_FUNCTIONS || place.path.length > DEEPEST) return;
+    if (isGetter && place.maker && typeof value !== "function") this.all.push({ ...place, parameters: [] });
+    if (!isNew) return;
+    seen.add(value);
+    if (typeof value === "function") {
+      if (isClass(value as Callee)) classes.add(value as Callee);
+      const name = place.name.replace(/^default$/, () => `default${value.name}`);
+      this.all.push({ ...place, name, parameters: parametersOf(value as Callee) });
+    }
+    for (const [key, { get }] of watch.orStub(() => membersOf(value as object)) as ReturnType<
+      typeof membersOf
+    >) {
+      const name = [place.name.replace(/^(default|module\.exports)$/, ""), key].filter(Boolean).join(".");
+      const member = watch.orStub(() => (value as Members)[key]);
+      this.add(member, { ...place, name, path: [...place.path, key] }, seen, get !== undefined);
+    }
+  }
+}
+
+function at(root: unknown, path: readonly string[]): Callee {
+  return path.reduce((value, key) => (value as Members)[key], root) as Callee;
+}

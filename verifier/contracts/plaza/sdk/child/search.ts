@@ -1,0 +1,96 @@
+// Tries ways to call one function, the likeliest first. What the function objects to steers the search.
+import { hash } from "node:crypto";
+import { Arguments, type Goal, type Picks } from "./arguments.js";
+import { call, NoAnswer, TURNS, type Callable } from "./functions.js";
+import type { Option } from "./names.js";
+import type { Scene } from "./values.js";
+import { bytesIn, watch } from "./watch.js";
+
+const PENALTY = { doubt: 6, crash: 90, repeat: 8 } as const;
+const DEAREST_OPTION = 14;
+const JUNK = /undefined|\[object |NaN|Invalid Date|GMT[+-]|null/g;
+
+export interface Attempt {
+  readonly callable: Callable;
+  readonly picks: Picks;
+  readonly choices: ReadonlyMap<string, readonly Option[]>;
+  /** Each way to read its result as bytes, and what it hashed on the way. */
+  readonly results: readonly Buffer[];
+  readonly hashes: readonly Buffer[];
+  readonly error: unknown;
+  /** The lower, the likelier. */
+  readonly score: number;
+}
+
+/** Text may be the bytes or spell them, and an object may hold them beside their hash. */
+function resultsIn(value: unknown, isNested = false): Buffer[] {
+  const bytes = bytesIn(value);
+  if (typeof value === "string" && /^[\w+/-]{43,}=*$/.test(value))
+    return [Buffer.from(value, /^[\da-f]+$/i.test(value) ? "hex" : "base64")];
+  if (bytes || isNested || Object(value) !== value) return bytes && bytes.length >= 32 ? [bytes] : [];
+  return Object.values(value as object)
+    .flatMap((member) => resultsIn(member, true))
+    .slice(0, 4);
+}
+
+export async function attempt(goal: Goal, callable: Callable, scene: Scene, picks: Picks): Promise<Attempt> {
+  const given = new Arguments(goal, scene, picks);
+  let [results, error]: [Buffer[], unknown?] = [[]];
+  watch.reset(TURNS.call);
+  try {
+    results = resultsIn((await call(callable, given))[0]);
+  } catch (thrown) {
+    error = thrown;
+  }
+  const { choices, taken, cost, doubts } = given;
+  const junk = results[0]?.toString("latin1").match(JUNK)?.length ?? 0;
+  // A call that fails has still got further if it read more.
+  const failure = results.length > 0 ? 0 : Math.max(PENALTY.crash - choices.size, 0);
+  const score = cost + failure + PENALTY.doubt * (doubts + junk + watch.complaints.length);
+  return {
+    callable,
+    picks: taken,
+    choices,
+    results,
+    hashes: watch.hashes,
+    error: error ?? watch.complaints[0],
+    score,
+  };
+}
+
+/** Equal for calls that show nothing new. */
+function outcomeOf({ results, error, choices }: Attempt): string {
+  const place = error instanceof Error ? error.stack?.split("\n    at").slice(1).join() : "";
+  return `${results[0]?.toString("latin1")} ${place} ${choices.size}`;
+}
+
+/** Best first. Each attempt comes up once for each price, and is then tried with every single change of that price. */
+export async function* attempts(goal: Goal, callable: Callable, scene: Scene): AsyncGenerator<Attempt, void> {
+  const queue: { picks: Picks; changed: Picks; choices: Attempt["choices"]; price: number }[][] = [];
+  const [tried, outcomes] = [new Set<string>(), new Set<string>()];
+  let changes: Picks[] = [new Map()];
+  for (;;) {
+    for (const changed of changes) {
+      const id = [...changed].sort().join();
+      if (tried.has(id)) continue;
+      tried.add(id);
+      const made = await attempt(goal, callable, scene, changed);
+      yield made;
+      if (made.error instanceof NoAnswer) return;
+      const isRepeat = outcomes.size === outcomes.add(hash("sha1", outcomeOf(made))).size;
+      const { picks, choices, score } = made;
+      (queue[score + (isRepeat ? PENALTY.repeat : 0) + 1] ??= []).push({ picks, changed, choices, price: 1 });
+    }
+    const level = queue.findIndex((entries) => entries?.length > 0);
+    const next = queue[level]?.shift();
+    if (!next) return;
+    const { picks, changed, choices, price } = next;
+    if (price < DEAREST_OPTION) (queue[level + 1] ??= []).push({ ...next, price: price + 1 });
+    const kept = [...changed].filter(([key]) => choices.has(key));
+    changes = [...choices].flatMap(([key, options]) =>
+      options
+        .filter(({ id, cost }) => cost === price && id !== picks.get(key))
+        .map(({ id }) => new Map([...kept, [key, id]])),
+    );
+  }
+}

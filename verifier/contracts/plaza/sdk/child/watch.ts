@@ -1,0 +1,95 @@
+// What the rewritten SDK calls as it runs, and the changes to Node that go with it.
+import { createHash, type Hash } from "node:crypto";
+import { Socket as Datagram } from "node:dgram";
+import { Server, Socket } from "node:net";
+import { WATCH } from "../job.js";
+
+const MOST_COMPLAINTS = 200;
+
+/** Stands for whatever could not be imported or made. */
+const stub: unknown = new Proxy(function () {}, {
+  get: (_, name) => {
+    if (name === Symbol.toPrimitive) return () => "";
+    return name === "then" || typeof name === "symbol" ? undefined : stub;
+  },
+  apply: () => stub,
+  construct: () => stub as object,
+});
+
+/** Text counts as its UTF-8. */
+export function bytesIn(value: unknown): Buffer | undefined {
+  if (typeof value === "string") return Buffer.from(value);
+  if (value instanceof ArrayBuffer) return Buffer.from(new Uint8Array(value));
+  if (ArrayBuffer.isView(value))
+    return Buffer.from(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+  return Array.isArray(value) && value.length > 0 && value.every(Number.isInteger)
+    ? Buffer.from(value)
+    : undefined;
+}
+
+export const watch = {
+  stub,
+  /** Each module's path, and a getter for each name at its top. */
+  declared: [] as [string, [string, () => unknown][]][],
+  /** Since `reset`: the failures that were passed over, and the bytes that may have been hashed. */
+  complaints: [] as unknown[],
+  hashes: [] as Buffer[],
+  turnsLeft: 0,
+
+  reset(turns: number): void {
+    [this.complaints, this.hashes, this.turnsLeft] = [[], [], turns];
+  },
+  complain(error: unknown): void {
+    if (this.complaints.push(error) > MOST_COMPLAINTS) throw error;
+  },
+  turn(): void {
+    if (--this.turnsLeft < 0) throw new RangeError("a loop does not end");
+  },
+  hashed<Value>(value: Value): Value {
+    const bytes = bytesIn(value);
+    if (bytes && bytes.length >= 16) this.hashes.push(bytes);
+    return value;
+  },
+  orStub(make: () => unknown): unknown {
+    try {
+      return make();
+    } catch {
+      return stub;
+    }
+  },
+};
+
+/** A hash may be fed in pieces. */
+function watchHashes(): void {
+  const prototype = Object.getPrototypeOf(createHash("sha256")) as Hash;
+  const { update, digest } = prototype;
+  const fed = new WeakMap<Hash, Buffer[]>();
+  Object.assign(prototype, {
+    update(this: Hash, data: string, encoding: BufferEncoding): Hash {
+      update.call(this, data, encoding);
+      const bytes = typeof data === "string" ? Buffer.from(data, encoding) : bytesIn(data)!;
+      fed.set(this, [...(fed.get(this) ?? []), bytes]);
+      return this;
+    },
+    digest(this: Hash, encoding: "hex"): string {
+      watch.hashed(Buffer.concat(fed.get(this) ?? []));
+      return digest.call(this, encoding);
+    },
+  });
+}
+
+export function startWatching(): void {
+  const refuse = (): never => {
+    throw new Error("wireproof turned this off");
+  };
+  const same = <Value>(value: Value): Value => value;
+  watchHashes();
+  // These keep a well-meaning SDK off the network and in this process. They would not stop a hostile one.
+  Object.assign(globalThis, { [WATCH]: watch, fetch: async () => refuse() });
+  Object.assign(process, { exit: refuse, abort: refuse, kill: refuse });
+  Socket.prototype.connect = Server.prototype.listen = Datagram.prototype.bind = refuse;
+  // A watched argument is a Proxy, which can be neither cloned nor frozen.
+  Object.assign(globalThis, { structuredClone: same });
+  Object.assign(Object, { freeze: same });
+  process.on("uncaughtException", same).on("unhandledRejection", same);
+}

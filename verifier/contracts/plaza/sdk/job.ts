@@ -1,0 +1,30 @@
+// What passes between wireproof and the process that runs an SDK.
+import type { Context, SignedKind, TranscriptName } from "../constructions/artifacts.js";
+
+/** The global through which the rewritten copy reaches `child/watch.ts`. */
+export const WATCH = "__wireproof";
+/** The child writes one `Message` a line here, apart from whatever the SDK prints. */
+export const REPORT_DESCRIPTOR = 3;
+
+/** An artifact that the relay accepted. All of it is public. */
+export interface Case {
+  readonly kind: SignedKind;
+  readonly signature: string;
+  readonly context: Context;
+}
+
+export interface Job {
+  /** The files to import, within the copy. */
+  readonly modules: readonly string[];
+  /** The short strings in their code, and their lists of member names. */
+  readonly labels: readonly string[];
+  readonly shapes: readonly (readonly string[])[];
+  readonly cases: readonly Case[];
+  /** The digests that replies gave, in hex. */
+  readonly reported: readonly string[];
+}
+
+export type Message =
+  | { readonly type: "bytes"; readonly name: TranscriptName; readonly text: string }
+  | { readonly type: "found" | "missed"; readonly name: TranscriptName; readonly text: string }
+  | { readonly type: "unloaded"; readonly name: string; readonly text: string };
