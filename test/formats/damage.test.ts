@@ -137,7 +137,9 @@ t.test("a mock's reply is no reply", async (t) => {
 function recorderOf(...exchanges) {
   const recorder = new Recorder(exchanges[0].at, false);
   exchanges.forEach((each, index) =>
-    recorder.observe({ ...each, at: { ...each.at, exchange: index + 1 } }, [/^x-sig$/]),
+    recorder.observe({ ...each, at: { ...each.at, exchange: index + 1 } }, [
+      { headers: [/^x-sig$/], parameters: [] },
+    ]),
   );
   return recorder;
 }

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import t from "tap";
 import vouchers from "../../examples/plugin/vouchers.mjs";
 import { validate } from "../../reports/report.schema.js";
@@ -50,6 +50,37 @@ t.test("the engine weighs a plug-in's premises", async (t) => {
     const masked = await testContract(vouchers, [redeem({ headers: { "X-Till": till } })]);
     t.match(masked, { outcome: "insufficient", findings: { length: 0 } }, till);
   }
+});
+
+t.test("a short value is no pseudonym, and a mask that no rule reads is no damage", async (t) => {
+  const outcomeOf = async (more) => (await testContract(vouchers, [redeem(more)])).outcome;
+  const worth = (cents) => outcomeOf({ reply: { body: { cents } } });
+  for (const cents of ["a", "an", "ano", "anon"]) t.equal(await worth(cents), "violations", cents);
+  for (const cents of ["~", "~~~ ", "anon1f"]) t.equal(await worth(cents), "insufficient", cents);
+  t.equal(await outcomeOf({ url: "https://shop.example/vouchers/a/redeem?key=xxx" }), "clean");
+  t.equal(await outcomeOf({ url: "https://shop.example/vouchers/xxx/redeem" }), "insufficient");
+});
+
+t.test("the digest covers the files and packages that a plug-in imports", async (t) => {
+  const withImports = (limit, version) => {
+    const path = plugin(t);
+    const write = (name, text) => writeFileSync(join(dirname(path), name), text);
+    mkdirSync(join(dirname(path), "node_modules/lib"), { recursive: true });
+    write("node_modules/lib/package.json", JSON.stringify({ version }));
+    write("node_modules/lib/index.js", "");
+    write("rules.mjs", 'import "lib"; export * from "./limit.mjs";');
+    write("limit.mjs", `import "./rules.mjs"; export const limit = ${limit};`);
+    write("own.mjs", `import "./rules.mjs";\n${readFileSync(path, "utf8")}`);
+    return path;
+  };
+  const digestOf = async (path) => (await run(path)).options.plugins[0].sha256;
+  const path = withImports(1, "1.0.0");
+  const digest = await digestOf(path);
+  t.equal(await digestOf(withImports(1, "1.0.0")), digest, "in any folder");
+  t.not(await digestOf(withImports(2, "1.0.0")), digest);
+  t.not(await digestOf(withImports(1, "1.0.1")), digest);
+  writeFileSync(join(dirname(path), "limit.mjs"), "export const limit = 3;");
+  await t.rejects(run(path), { code: "plugin-failed", message: /limit.mjs has changed/ });
 });
 
 t.test("a report names the plug-in, hides its bodies, and has every format", async (t) => {

@@ -28,6 +28,21 @@ t.test("a file outside any project is told what to install", async (t) => {
   assertRefused(t, run("audit in.jsonl --plugin lone.mjs"), /run npm install wireproof in /);
 });
 
+t.test("a stray throw names the plug-in, and not the error's text", async (t) => {
+  for (const [stray, where] of [
+    [
+      'setImmediate(() => { throw new TypeError("private"); })',
+      /own threw a TypeError outside its hooks \(own.mjs:\d+\)/,
+    ],
+    ['Promise.reject("private")', /own, most likely, threw/],
+  ]) {
+    const { status, stderr } = run("audit in.jsonl --plugin", plugin(t, `start: () => void ${stray}`));
+    t.equal(status, 2);
+    t.match(stderr, where);
+    t.notMatch(stderr, /private|internal/);
+  }
+});
+
 t.test("explain and inspect", async (t) => {
   t.match(run("explain vouchers.redeem --plugin", VOUCHERS).stdout, /refused from then on[^]*section 4/);
   assertRefused(t, run("inspect in.jsonl --exchange 1 --plugin", VOUCHERS), /has no inspector/);

@@ -4,6 +4,7 @@ import { CommanderError } from "commander";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { outputError } from "../formats/files/output.js";
+import { asStray } from "../plugin/thrown.js";
 import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
 import { watchHeap } from "./v8-flags.js";
@@ -49,7 +50,7 @@ process.stdout.once("error", (error: NodeJS.ErrnoException) => {
 process.stderr.on("error", () => {});
 // Node would exit 1, which means a violation.
 process.on("uncaughtException", (error) => {
-  fail(error);
+  fail(asStray(error));
   process.exit();
 });
 

@@ -67,11 +67,8 @@ export class Judge {
     // However many contracts judge it, it was recorded once.
     const { entry, exchange } = matches[0] as Match<Participant>;
     const { contract } = entry;
-    const headers =
-      matches.length === 1
-        ? contract.allowList.headers
-        : matches.flatMap((each) => each.entry.contract.allowList.headers);
-    this.recorders.observe(exchange, headers);
+    const lists = matches.map((each) => each.entry.contract.allowList);
+    this.recorders.observe(exchange, lists);
     this.twins.observe(exchange, contract.identify(exchange));
     if (!exchange.reply || GATEWAY_ERRORS.includes(exchange.reply.status)) this.unanswered++;
     if (exchange.probe) this.ledger.noteProbe(exchange.at, exchange.probe.step);

@@ -2,7 +2,7 @@ import type { RecorderResult, ReportOptions } from "../../reports/report.schema.
 import { compare } from "../base/sorted.js";
 import { recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
-import { Recorder, type Voucher } from "../formats/recorder.js";
+import { Recorder, type Needs, type Voucher } from "../formats/recorder.js";
 
 export type Coverage = ReportOptions["coverage"];
 
@@ -18,13 +18,13 @@ export class Recorders {
 
   constructor(readonly coverage: Coverage) {}
 
-  observe(exchange: Exchange, ownHeaders?: readonly RegExp[]): Recorder {
+  observe(exchange: Exchange, needs?: readonly Needs[]): Recorder {
     let recorder = this.of(exchange.at);
     if (!recorder) {
       recorder = new Recorder(exchange.at, this.coverage === "callers" || this.coverage === "complete");
       this.byRecording.set(recordingOf(exchange.at), recorder);
     }
-    recorder.observe(exchange, ownHeaders);
+    recorder.observe(exchange, needs);
     return recorder;
   }
 

@@ -2,7 +2,8 @@
 import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { tracesIn } from "./repair/body.js";
-import { isMask } from "./repair/masks.js";
+import { hasMask } from "./repair/head.js";
+import { isMask, isMasked } from "./repair/masks.js";
 
 export type Side = "request" | "response";
 
@@ -21,6 +22,12 @@ const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|ret
 const EMPTY_VALUE = /":\s*(null|false|0|""|\[\s*\])\s*[,}]/;
 /** The habits that a sender's own words can look like. */
 const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
+
+/** The names of the headers and query parameters that one of an exchange's contracts reads. */
+export interface Needs {
+  readonly headers: readonly RegExp[];
+  readonly parameters: readonly (readonly [name: RegExp, value: RegExp])[];
+}
 
 interface SeenHeader {
   readonly isNeeded: boolean;
@@ -91,15 +98,15 @@ export class Recorder {
     return Math.min(this.exchanges, this.damage.size + this.unplacedDamage);
   }
 
-  /** `ownHeaders` match the names of the headers that the exchange's contract defines. */
-  observe(exchange: Exchange, ownHeaders: readonly RegExp[] = []): void {
+  observe(exchange: Exchange, needs: readonly Needs[] = []): void {
     const { at, method, headers, body, reply, habits, recordedBy } = exchange;
     // One entry from elsewhere ends a file's word for itself.
     this.author = this.exchanges++ === 0 || recordedBy === this.author ? recordedBy : undefined;
-    const masksRequest = this.takeHeaders("request", headers, ownHeaders);
-    const masksReply = reply !== undefined && this.takeHeaders("response", reply.headers, ownHeaders);
+    const masksRequest = this.takeHeaders("request", headers, needs);
+    const masksReply = reply !== undefined && this.takeHeaders("response", reply.headers, needs);
     if ((masksRequest || masksReply) && !recordedBy) this.note("masked-header", at);
-    for (const habit of habits) this.note(habit, at);
+    for (const habit of habits)
+      if (habit !== "masked-query" || masksNeeded(exchange, needs)) this.note(habit, at);
     if (reply && exchange.end === Infinity) this.untimed++;
     if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
@@ -157,20 +164,25 @@ export class Recorder {
   }
 
   /** Returns whether a needed header is masked. */
-  private takeHeaders(side: Side, headers: HeaderMap, ownHeaders: readonly RegExp[]): boolean {
+  private takeHeaders(side: Side, headers: HeaderMap, needs: readonly Needs[]): boolean {
     const names = this.headerNames[side];
-    let isMasked = false;
+    let isAnyMasked = false;
     headers.forEach((value, name) => {
       let seen = names.get(name);
       if (!seen) {
-        seen = { isNeeded: [NEEDED_HEADER, ...ownHeaders].some((pattern) => pattern.test(name)), clean: "" };
+        seen = {
+          isNeeded: [NEEDED_HEADER, ...needs.flatMap((each) => each.headers)].some((pattern) =>
+            pattern.test(name),
+          ),
+          clean: "",
+        };
         if (names.size < MOST_HEADER_NAMES) names.set(name, seen);
       }
       if (!seen.isNeeded || value === seen.clean) return;
-      if (isMask(value)) isMasked = true;
+      if (isMask(value)) isAnyMasked = true;
       else seen.clean = value;
     });
-    return isMasked;
+    return isAnyMasked;
   }
 
   private awaitSignature({ at, body, reply }: Exchange): void {
@@ -199,6 +211,18 @@ export class Recorder {
     if (rest.length > 0) this.damage.set(exchange, rest);
     else this.damage.delete(exchange);
   }
+}
+
+/** A parameter that no rule reads, such as `key=xxx`, is no damage, whoever wrote it so. */
+function masksNeeded({ prefix, path, query }: Exchange, needs: readonly Needs[]): boolean {
+  const isNeeded = (name: string): boolean =>
+    needs.some(({ parameters }) => parameters.some(([names]) => names.test(name)));
+  return (
+    hasMask(prefix + path) ||
+    [...new URLSearchParams(query)].some(
+      ([name, value]) => isMasked(name) || (isNeeded(name) && isMasked(value)),
+    )
+  );
 }
 
 /** A body that lost a member may have the length of another spelling by chance, though hardly three in a row. */

@@ -1,19 +1,10 @@
 // Runs a plug-in's code, so that a failure names the plug-in and the place, and never becomes a finding.
-import { basename } from "node:path";
 import { WireproofError } from "../base/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Rule } from "../core/rule.js";
 import type { Exchange, Place } from "../formats/exchange.js";
+import { kindOf, lineOf } from "./thrown.js";
 import { unlessReplaced } from "./unkept.js";
-
-/** Where in the plug-in's file the error arose, such as " (tickets.mjs:12)". */
-export function lineOf(cause: unknown, url: string | undefined): string {
-  const stack = cause instanceof Error ? (cause.stack ?? "") : "";
-  const file = url && basename(url);
-  const frame = stack.split("\n").find((line) => file && /^\s+at /.test(line) && line.includes(`/${file}`));
-  const line = /:(\d+):\d+\)?$/.exec(frame ?? "")?.[1];
-  return file && line ? ` (${decodeURIComponent(file)}:${line})` : "";
-}
 
 function isOutcome(value: Partial<Outcome>): boolean {
   if (value.kind === "breach") return typeof value.message === "string";
@@ -90,13 +81,10 @@ export class Guard {
     };
   }
 
-  /** The cause's own message could quote the capture, so only its kind is shown. */
   private thrown(where: string, cause: unknown, at?: Place): WireproofError {
     if (cause instanceof WireproofError) return cause;
-    const kind = cause instanceof Error ? cause.name : "error";
     const place = at ? `, at exchange ${at.exchange} of input ${at.input + 1}` : "";
-    const article = /^[aeiou]/i.test(kind) ? "an" : "a";
-    return this.failure(`threw ${article} ${kind} in ${where}${lineOf(cause, this.url)}${place}`, cause);
+    return this.failure(`threw ${kindOf(cause)} in ${where}${lineOf(cause, this.url)}${place}`, cause);
   }
 
   private failure(deed: string, cause?: unknown): WireproofError {

@@ -3,19 +3,20 @@ import { hash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { getOrCreate } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
 import { suggestion } from "../base/schema-problem.js";
 import { compare } from "../base/sorted.js";
 import type { Contract } from "../core/contract.js";
-import { readWhole } from "../formats/files/whole-file.js";
-import { MIB } from "../formats/limits.js";
 import { packageFile } from "../package-files.js";
 import { adapt, refusal } from "./adapt.js";
-import { lineOf } from "./guard.js";
+import { sourcesOf } from "./sources.js";
+import { lineOf, LOADED } from "./thrown.js";
 
-const MOST_BYTES = 16 * MIB;
 /** The profile has a member of this name. */
 const RESERVED = "format";
+/** The digest of each imported file as Node first ran it, and will run it again. */
+const IMPORTED = new Map<string, string>();
 
 /** A bare word is always a shipped plug-in's name, so that a file which happens to have it is never run. */
 function fileOf(source: string): string {
@@ -42,13 +43,23 @@ function whyNotLoaded(cause: unknown, file: string, url: string): string {
 
 async function load(label: string): Promise<Contract> {
   const file = fileOf(label);
-  const sha256 = hash("sha256", readWhole(file, MOST_BYTES));
+  const sources = [...sourcesOf(file)];
+  const [, own] = sources[0] as [string, string];
+  // A shipped plug-in imports only wireproof.
+  const imported = file === label ? sources.slice(1) : [];
+  for (const [path, digest] of imported)
+    if (getOrCreate(IMPORTED, path, () => digest) !== digest)
+      throw refusal(label, `${basename(path)} has changed since this process loaded it; start a new one`);
+  const sha256 = imported.reduce((all, [, digest]) => hash("sha256", all + digest), own);
   const url = pathToFileURL(file).href;
   // Node keeps a module by its URL, and a file that has changed must not run as it was, under its new digest.
   const loaded = await import(`${url}?${sha256}`).catch((cause: unknown) => {
     throw refusal(label, whyNotLoaded(cause, resolve(file), url), cause);
   });
-  return adapt(loaded.default, { label, sha256, url });
+  const plugin = adapt(loaded.default, { label, sha256, url });
+  for (const path of [file, ...imported.map(([each]) => each)])
+    LOADED.set(pathToFileURL(path).href, plugin.name);
+  return plugin;
 }
 
 /** By name, so that the order of the flags changes nothing. */

@@ -6,26 +6,23 @@ import type { Exchange } from "../formats/exchange.js";
 import { isMasked } from "../formats/repair/masks.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(\/.*)?$/;
-/** In a body or a query, a pseudonym is no longer than the value that it replaced. */
-const SHORT_PSEUDONYM = /(?:^|=)(?:a|an|ano|anon[0-9a-f]*) ?(?:$|&)/;
 
 const REPLACED = lostByRecorder(
   "The recorder replaced the value at issue with a mask or a pseudonym.",
   "Record again with the plug-in, and with this value in its allowList.",
 );
 
-function valueAt(exchange: Exchange, pointer: string): unknown {
+function valuesAt(exchange: Exchange, pointer: string): unknown[] {
   const [, side, part, rest = ""] = POINTER.exec(pointer) ?? [];
   const message = side === "request" ? exchange : exchange.reply;
-  if (!part || !message) return undefined;
-  if (part === "url") return exchange.query;
-  return part === "headers"
-    ? message.headers.get(rest.slice(1).toLowerCase())
-    : follow(parseJsonBody(message.body)?.value, rest);
+  if (!part || !message) return [];
+  if (part === "url") return [...new URLSearchParams(exchange.query).values()];
+  if (part === "headers") return [message.headers.get(rest.slice(1).toLowerCase())];
+  return [follow(parseJsonBody(message.body)?.value, rest)];
 }
 
 /** The outcome, unless it is a breach that points at a value which did not travel. */
 export function unlessReplaced(outcome: Outcome, exchange: Exchange): Outcome {
-  const value = outcome.kind === "breach" && valueAt(exchange, outcome.pointer ?? "");
-  return typeof value === "string" && (isMasked(value) || SHORT_PSEUDONYM.test(value)) ? REPLACED : outcome;
+  const values = outcome.kind === "breach" ? valuesAt(exchange, outcome.pointer ?? "") : [];
+  return values.some((value) => typeof value === "string" && isMasked(value)) ? REPLACED : outcome;
 }

@@ -54,19 +54,19 @@ export const CREDENTIAL_CASES = [
   {
     name: "so are a form's",
     request: { body: "a=1&device_token=hush&unheard_of=hush+hush" },
-    check: (t, { body }) => t.match(body.text, /^a=1&device_token=anon&unheard_of=anon\w{5}$/),
+    check: (t, { body }) => t.match(body.text, /^a=1&device_token=~~~~&unheard_of=anon\w{5}$/),
   },
   {
     name: "and the parts of a multipart form, repeated members, and JSON that is cut short",
     request: { body: '--b\r\nContent-Disposition: form-data; name="other"\r\n\r\nhush\r\n--b--\r\n' },
     reply: { body: '{"a":"hush","a":"hush","pin":1234,"b":"hush' },
-    check: (t, { reply }) => t.equal(reply.body.text, '{"a":"anon","a":"anon","pin":9999,"b":"anon'),
+    check: (t, { reply }) => t.equal(reply.body.text, '{"a":"~~~~","a":"~~~~","pin":9999,"b":"~~~~'),
   },
   {
     name: "a contract's signature covers only the members that the contract signs",
     request: { body: '{"channel_id":"malformed","signature":"AAAA","extra":"hush"}' },
     check: (t, { body }) =>
-      t.equal(body.text, '{"channel_id":"malformed","signature":"AAAA","extra":"anon"}'),
+      t.equal(body.text, '{"channel_id":"malformed","signature":"AAAA","extra":"~~~~"}'),
   },
   {
     name: "a message keeps its words, and loses its tokens",
@@ -95,10 +95,10 @@ export const CREDENTIAL_CASES = [
       },
     },
     check(t, { query, headers, reply }) {
-      t.match(query, /^\?limit=20&week=2026-10-12&code=anon&anon/);
+      t.match(query, /^\?limit=20&week=2026-10-12&code=~~~~&anon/);
       t.equal(headers.get("accept"), "application/json");
       t.match(reply.headers.get("location"), /^https:\/\/anon\w+@a\.test\/reset\/anon/);
-      t.match(reply.headers.get("link"), /^<\/a\?b=anon>; rel="next"; title=anon/);
+      t.match(reply.headers.get("link"), /^<\/a\?b=~~~~>; rel="next"; title=anon/);
       t.match(reply.headers.get("set-cookie"), "; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT;");
     },
   },

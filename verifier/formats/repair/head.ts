@@ -4,7 +4,7 @@ import type { HeaderMap } from "../exchange.js";
 import { isRecord } from "../har.js";
 import { isInternalHost, splitUrl, type SplitUrl } from "../url.js";
 import type { Repair } from "./body.js";
-import { isMask } from "./masks.js";
+import { isMask, isMasked } from "./masks.js";
 
 type Pair = readonly [name: string, value: string];
 
@@ -19,8 +19,6 @@ const ORIGINAL_TARGET = [
   "x-rewrite-url",
   "x-envoy-original-path",
 ];
-/** Recordings give a pseudonym to the value of such a header. */
-const PSEUDONYM = /^anon[\da-fk]{8}/;
 /** What loggers put for a path's parameter. */
 const TEMPLATE = /^(\{\w+\}|:[a-z_]+|<\w+>)$/i;
 
@@ -107,7 +105,7 @@ function forwarded(headers: HeaderMap, name: "host" | "proto"): string | undefin
   const element = firstOf(headers.get("forwarded"));
   const value = element && new RegExp(`(?:^|;)\\s*${name}="?([^;"]+)`, "i").exec(element)?.[1];
   const found = value ?? firstOf(headers.get(`x-forwarded-${name}`));
-  return found && (PSEUDONYM.test(found) || isMask(found)) ? undefined : found;
+  return found && isMasked(found) ? undefined : found;
 }
 
 function publicOrigin(origin: string, { headers, pseudo }: RestoredHeaders): string {
@@ -149,14 +147,14 @@ function queryOf(parameters: unknown): string {
   return pairs.length > 0 ? `?${pairs.join("&")}` : "";
 }
 
-function hasMask(target: string): boolean {
+export function hasMask(target: string): boolean {
   // Most URLs hold nothing that a mask could be made of.
   if (!/[^\w/?&=.-]|\.\.|xxx|ed\b|ED|XXX|HIDDEN|__/.test(target)) return false;
   const [path = "", query = ""] = target.split("?");
-  const isMasked = (part: string): boolean => isMask(unescape(part));
+  const looksMasked = (part: string): boolean => isMask(unescape(part));
   return (
-    path.split("/").some((segment) => isMasked(segment) || TEMPLATE.test(unescape(segment))) ||
-    query.split("&").some((pair) => isMasked(pair.slice(pair.indexOf("=") + 1)))
+    path.split("/").some((segment) => looksMasked(segment) || TEMPLATE.test(unescape(segment))) ||
+    query.split("&").some((pair) => looksMasked(pair.slice(pair.indexOf("=") + 1)))
   );
 }
 

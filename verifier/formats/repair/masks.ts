@@ -94,7 +94,29 @@ export function isPlaceholder(text: string): boolean {
   );
 }
 
+/** wireproof's own. In a body or a query, one is no longer than the value that it replaced. */
+const PSEUDONYM = /\banonk?[0-9a-f]{8}|^(anon[0-9a-f]+|~{1,4}) ?$/;
+
 /** Whether a recorder seems to have put this in place of a value: a mask, or one of wireproof's own pseudonyms. */
 export function isMasked(value: string): boolean {
-  return isMask(value) || /\banonk?[0-9a-f]{8}/.test(value);
+  return isMask(value) || PSEUDONYM.test(value);
+}
+
+/** Wider than the masks above, for where one that fits only puts a proof in doubt. */
+const SIGNS = String.raw`${SURE_WORDS}|\b(mask|remov|filter|redact|censor|scrub|saniti[sz])|hidden|removed|truncat|omitted|placeholder|\*{3}|x{5}|\.{3}|[•…█]|^[x*]+=*$`;
+
+/** With a run of one character, a text in brackets, a labelled hash, and a stand-in for any date. */
+const MAY_BE_MASK = new RegExp(
+  String.raw`(.)\1{15}|\ufffd|^[<[].*[>\]]$|^(sha\d*|hash|hmac):|^(000[01]|1970|9999)-|${SIGNS}`,
+  "i",
+);
+
+/** What stands for every caller's token alike, as a template or a plain word does, and a hash does not. */
+export const TOKEN_MASK = new RegExp(
+  String.raw`${SIGNS}|[<[{$]|^(token|secret|none|null|undefined|dummy|0+)$`,
+  "i",
+);
+
+export function mayBeMask(value: unknown): boolean {
+  return typeof value === "string" && MAY_BE_MASK.test(value);
 }

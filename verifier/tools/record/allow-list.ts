@@ -1,7 +1,7 @@
 // Decides which values a recording keeps: those that HTTP or a contract needs, and those that cannot be a secret.
-import { MASKED } from "../../contracts/common/reading/masks.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import type { Allowance, AllowList } from "../../core/allow-list.js";
+import { TOKEN_MASK } from "../../formats/repair/masks.js";
 
 function ofContracts<Part extends Exclude<keyof AllowList, "secretMembers">>(
   part: Part,
@@ -26,7 +26,7 @@ export const RULES = {
   signedMembers: ofContracts("signedMembers"),
   documents: ofContracts("documents"),
   /** A pseudonym stays, so that an extract of a recording keeps its tags. */
-  pseudonym: /^(anonk?[0-9a-f]* ?|\*+)$/,
+  pseudonym: /^(anonk?[0-9a-f]* ?|~{1,4} ?|\*+)$/,
   /** Nothing, a flag, a small count, a date or a time. */
   harmless:
     /^(true|false|null|\d{0,3}|\d{4}-(W\d\d|\d\d-\d\d([T ][\d:.,]{5,20} ?(Z|UTC|[+-][\d:]{2,5})?)?)|\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)$/i,
@@ -44,7 +44,7 @@ export const RULES = {
   plainName: /^[a-z]{1,20}((_[a-z]|[A-Z][a-z])[a-z]{0,20}){0,8}(_?[a-z]?\d{1,3}[a-z]{0,3})?$/,
   cookieAttribute:
     /^\s*((expires|max-age|domain|path|samesite|priority)=|(secure|httponly|partitioned)\s*$)/i,
-  masked: MASKED,
+  masked: TOKEN_MASK,
 } as const;
 
 /** A `document` is a reply that anyone may read. */

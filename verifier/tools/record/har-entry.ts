@@ -84,6 +84,9 @@ export interface HarEntry {
   _wireproof?: { provoked?: true; probe?: object; source?: object; habits?: readonly string[] };
 }
 
+/** The Host that a client sent to the proxy, which replaces it. A recording keeps it only for a contract that lists it. */
+export const CLIENTS_HOST = "X-Wireproof-Host";
+
 const UNKNOWN_SIZE = -1;
 
 export function harEntryOf(observed: Observed): HarEntry {

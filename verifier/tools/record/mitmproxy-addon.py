@@ -308,6 +308,8 @@ class Pseudonyms:
         self.signed = self.kept_under_signature = 0
 
     def swap(self, value: str, is_credential: bool, length: int) -> str:
+        if length <= len("anon"):
+            return "~" * length
         room = min((length - len("anonk") - SALT_DIGITS) // TAG_DIGITS, MOST_TAGS)
         secrets = recognisable_in(value, is_credential or value in self.sought)[:room] if room > 0 else []
         tags = [hashlib.sha256((self.salt + each).encode(errors="replace")).hexdigest() for each in secrets]

@@ -12,7 +12,7 @@ import type { AddressInfo } from "node:net";
 import { WireproofError } from "../../base/errors.js";
 import { MIB } from "../../formats/limits.js";
 import { splitUrl } from "../../formats/url.js";
-import { harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
+import { CLIENTS_HOST, harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
 
 /** In the sender's order and spelling, so that repeats survive. */
 export type HeaderList = readonly (readonly [name: string, value: string])[];
@@ -139,9 +139,7 @@ export async function relay(route: Route, request: IncomingMessage, response: Se
   }
 
   const headers = headersForTarget(target, method, headerList(request.rawHeaders), body.length);
-  // A signature by RFC 9421 may cover the address at which the client reached the proxy.
-  const { host = "", "signature-input": signed } = request.headers;
-  const noted: HeaderList = signed ? [...headers, ["X-Wireproof-Host", host]] : headers;
+  const noted: HeaderList = [...headers, [CLIENTS_HOST, request.headers.host ?? ""]];
   const startedAt = Date.now();
   const record = (outcome: Pick<Observed, "reply" | "failure">): void => {
     const exchange = { startedAt, durationMs: Date.now() - startedAt, method, headers: noted, body };

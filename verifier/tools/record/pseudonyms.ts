@@ -13,6 +13,7 @@ import { decodeUtf8, toHex } from "../../crypto/encodings.js";
 import { matches, RULES, type Place } from "./allow-list.js";
 import { swapInBody, type Spare } from "./body-places.js";
 import {
+  CLIENTS_HOST,
   decodeContent,
   queryPairs,
   valueOf,
@@ -168,6 +169,8 @@ export class Pseudonyms {
   };
 
   private readonly swap: Swap = (value, isCredential, length = Math.max(value.length, SHORTEST_SOUGHT)) => {
+    // A piece of the prefix, such as "an", could not be told from a true value.
+    if (length <= PREFIX.length) return "~".repeat(length);
     const room = Math.floor((length - TAGGED_PREFIX.length - SALT_DIGITS) / TAG_DIGITS);
     const secrets = room > 0 ? recognisableIn(value, isCredential || this.sought.has(value)) : [];
     const tags = secrets.slice(0, Math.min(room, MOST_TAGS)).map((secret) => tagOf(this.salt, secret));
@@ -212,8 +215,9 @@ export class Pseudonyms {
 
   private inHeaders(headers: readonly HarPair[], side: "request" | "reply"): HarPair[] {
     const needOf = this.needs.headersOf(side);
-    return headers.map(({ name, value }) => {
+    return headers.flatMap(({ name, value }) => {
       const need = needOf(name, value);
+      if (name === CLIENTS_HOST && !need) return [];
       if (need === "signed") this.spare(value, (swap) => swapInHeader(name, value, swap));
       return { name, value: this.withoutEchoes(need ? value : swapInHeader(name, value, this.swap)) };
     });

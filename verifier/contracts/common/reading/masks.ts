@@ -1,17 +1,9 @@
 // Values that a recorder may have made: others' masks and cuts, and wireproof's own pseudonyms.
 import { hash } from "node:crypto";
 import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../../../core/claim.js";
+import { mayBeMask, TOKEN_MASK } from "../../../formats/repair/masks.js";
 
-const MASK_WORD =
-  /redact|masked|hidden|removed|filtered|censor|scrub|saniti[sz]|truncat|omitted|placeholder/i;
-/** A run of one character, an ellipsis, a text in brackets, a labelled hash, or a stand-in for any date. */
-const MASK_FORM =
-  /(.)\1{15}|\*{3}|x{5}|\.{3}|[•…█\ufffd]|^[<[].{0,40}[>\]]$|^(sha\d*|hash|hmac):|^(000[01]|1970|9999)-/i;
-
-/** Wider than the masks that `formats/repair` is sure of, since one that fits only puts a proof in doubt. */
-export function mayBeMask(value: unknown): boolean {
-  return typeof value === "string" && (MASK_WORD.test(value) || MASK_FORM.test(value));
-}
+export { mayBeMask, TOKEN_MASK };
 
 /** Loggers cut long texts at a round length, and may leave no mark. */
 export function mayBeCut(text = ""): boolean {
@@ -33,10 +25,6 @@ export const TAGGED_PREFIX = `${PREFIX}k`;
 export const SALT_DIGITS = 8;
 export const TAG_DIGITS = 12;
 export const MOST_TAGS = 16;
-
-/** What recorders and people put in place of a token. It is the same for every caller. */
-export const MASKED =
-  /redact|mask|hidden|remov|filter|censor|scrub|saniti[sz]|placeholder|\*{3}|x{5}|•|\.{3}|…|[<[{$]|^(token|secret|none|null|undefined|dummy|x+|0+)$/i;
 
 const TAG = `[0-9a-f]{${TAG_DIGITS}}`;
 const TAGGED = new RegExp(`${TAGGED_PREFIX}([0-9a-f]{${SALT_DIGITS}})((?:${TAG}){1,${MOST_TAGS}})`, "g");

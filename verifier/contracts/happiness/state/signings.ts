@@ -137,6 +137,8 @@ export class Signings {
     // No length showed the change, and the body still reads as if it were whole.
     if (handling === "accepted" && failure.state === "unchecked" && !undone && call.request.root)
       this.audit.noteHabit("rewritten-body", at);
+    // A signature reads every parameter.
+    if (!undone && recorded.habits.includes("masked-query")) this.audit.noteHabit("masked-query", at);
     if (succeeded && !undone) recording.served.add(failure.state);
     const pending: Pending = {
       ...{ at, caller, kind: route, handling, status, succeeded, signature, form },

@@ -4,6 +4,7 @@ import type { Exchange } from "../../../contract.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { recordingOf, type Habit } from "../../common/built-in.js";
+import { mayBeMask } from "../../common/reading/masks.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
 import { diagnoseHeader, diagnoseSignature } from "../diagnosis/signature.js";
@@ -12,7 +13,6 @@ import { isFeedbackRoute, isPublicRoute, type Route } from "./routes.js";
 
 /** 32 bytes in base64, and the padding that a forgiving decoder takes. */
 const LONGEST_KEY_TEXT = 45;
-const MASK = /redact|remov|hidden|mask|saniti[sz]|filter|censor|scrub|\*|^x+=*$|\.\.\.|…|^[<[]/i;
 /** A mask that keeps the length still decodes. */
 const CROSSED_OUT = /^x+=*$/i;
 const CURSOR = /"next_after"\s*:\s*"([^"\\]{1,512})"/;
@@ -76,7 +76,7 @@ function headerOf({ headers }: Exchange, name: string): string {
 }
 
 function unusable(header: string, text: string, caller?: string): Unusable {
-  return { state: "unusable", caller, header, masked: MASK.test(text), diagnose: () => diagnoseHeader(text) };
+  return { state: "unusable", caller, header, masked: mayBeMask(text), diagnose: () => diagnoseHeader(text) };
 }
 
 function verified(
@@ -229,7 +229,7 @@ export class SignatureChecker {
     }
     const lax = attempts.find(({ transcript }) => crypto.ed25519VerifyLax(publicKey, transcript, signature));
     if (lax) return verified(caller, exchange, lax, true);
-    return MASK.test(nonce)
+    return mayBeMask(nonce)
       ? unusable("x-agent-nonce", nonce, caller)
       : failed(crypto, exchange, credentials, attempts);
   }

@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../../base/collections.js";
 import type { Exchange } from "../../../contract.js";
-import { MASKED } from "../../common/reading/masks.js";
+import { TOKEN_MASK } from "../../common/reading/masks.js";
 
 /** The contract does not say how credentials travel, so any of these may be one. */
 const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;
@@ -30,7 +30,7 @@ export class Credentials {
     const known = this.byHeader.get(header);
     if (known) return known;
     const token = header.replace(/^\s*(bearer|basic|token)\b/i, "").trim();
-    if (token !== "" && !MASKED.test(token)) {
+    if (token !== "" && !TOKEN_MASK.test(token)) {
       const isReal = token.length >= SHORTEST_REAL_TOKEN && !NOT_RANDOM.test(token);
       const credential = getOrCreate(this.known, isReal ? token : `${at.input} ${token}`, () => ({
         isPresent: true,
