@@ -108,7 +108,7 @@ t.test(
 
 t.test("--out writes the audit's own files again, and harms no signed report", async (t) => {
   const envelope = read("full/report.dsse.json");
-  const files = readdirSync(join(cwd, "full")).filter((name) => name !== "report.dsse.json");
+  const files = readdirSync(join(cwd, "full")).filter((name) => !/dsse|sigstore/.test(name));
   t.equal(verify("full/report.dsse.json --out again").status, 0);
   t.strictSame(readdirSync(join(cwd, "again")), files);
   for (const name of files)

@@ -70,6 +70,27 @@ t.test("findings filter and open by keyboard, and a link reaches one that a filt
   }),
 );
 
+t.test("search matches a phrase, as a terminal would wrap it, and not its words in another order", (t) =>
+  visit(t, "faulty", {}, async (page) => {
+    for (const [text, count] of [
+      ["still   served", 1],
+      ['"still served"', 1],
+      ["served still", 0],
+    ]) {
+      await page.fill("#findings input", text);
+      t.equal(await page.locator(".finding:visible").count(), count, text);
+    }
+  }),
+);
+
+t.test("a shortfall links to a clause that a filter hid", (t) =>
+  visit(t, "undecided", {}, async (page) => {
+    await page.selectOption("#clauses [name=verdict]", "pass");
+    await page.getByRole("link", { name: "plaza.bundle.proof" }).click();
+    t.match(await page.innerText("tr:target:visible"), /Inconclusive.*plaza\.bundle\.proof/s);
+  }),
+);
+
 t.test("without scripts, everything shows but the filters", (t) =>
   visit(t, "faulty", { javaScriptEnabled: false }, async (page) => {
     t.equal(await page.innerText("h1"), "Failed");

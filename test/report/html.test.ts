@@ -87,6 +87,31 @@ t.test("a waived finding stays, after one that a policy raised", async (t) => {
   t.match(texts("gate")[0], /It was raised.*Finding 2 .*waived until 2030-01-01: Soon\..*Fixed.*Mended/);
 });
 
+t.test("each of the gate's reasons links to its cause, and no backtick shows", async (t) => {
+  const subject = report({
+    clauses: [
+      row({ verdict: "fail" }),
+      row({ id: "toy.c.d", verdict: "inconclusive" }),
+      row({ id: "toy.e.f", verdict: "unexercised" }),
+    ],
+    findings: [finding({ level: "warning" }), finding({ message: "It lacks `id`." })],
+    notes: ["Give `origin`."],
+    shortfalls: [
+      { name: "cut-short", reason: "It ends early." },
+      { name: "damaged-clauses", reason: "It lost toy.c.d.", clauses: ["toy.c.d"] },
+    ],
+  });
+  const before = report({
+    clauses: [row({ id: "toy.e.f" })],
+    findings: [finding({ clause: "toy.g", message: "No `to`." })],
+  });
+  const { all, texts } = open(subject, gateOf(subject, { baseline: { report: before, sha256: "" } }));
+  const targets = below(all("gate")[0]).flatMap((node) => attribute(node, "href") ?? []);
+  t.same(targets, ["#finding-1", "#basis", "#clause-1", "#clause-2"]);
+  t.match(texts("clause-2"), [/toy\.e\.f/]);
+  t.notMatch(texts("main")[0], "`");
+});
+
 t.test("what a pointer names is marked, and nothing else", async (t) => {
   const bodies = { request: { id: 1 }, response: { id: 2, list: [{ id: 3 }, { id: "‹9 characters›" }] } };
   const show = (pointer, parts = bodies) => {

@@ -31,17 +31,16 @@ function unwatched(policy: Policy | undefined, { options: { party } }: Report): 
     .map(({ pattern }) => `The policy raises ${pattern} for a party that --party ${party} leaves unjudged.`);
 }
 
-/** One reason for each duty that has a finding which calls for this exit code. */
+/** Why a finding keeps the gate from passing. Those of one duty share their reason. */
+export function reasonOf({ finding: { level, party, clause }, grade, standing }: Judged): string {
+  if (standing) return `The policy raises the ${party}'s ${level} under ${clause} to a failure.`;
+  return grade === "violation"
+    ? `The ${party} violated ${clause}.`
+    : `The ${party} may have violated ${clause}, and the capture does not settle it.`;
+}
+
 function reasonsFor(code: Gate["exit_code"], judged: readonly Judged[]): string[] {
-  const reasons = judged
-    .filter(({ exit }) => exit === code)
-    .map(({ finding: { level, party, clause }, grade, standing }) => {
-      if (standing) return `The policy raises the ${party}'s ${level} under ${clause} to a failure.`;
-      return grade === "violation"
-        ? `The ${party} violated ${clause}.`
-        : `The ${party} may have violated ${clause}, and the capture does not settle it.`;
-    });
-  return [...new Set(reasons)];
+  return [...new Set(judged.filter(({ exit }) => exit === code).map(reasonOf))];
 }
 
 export function gateOf(

@@ -110,12 +110,12 @@ function occasions({ counts }: ClauseResult): Content {
   return seen.map(([ending, count]) => el("div", `${count} ${ending}`));
 }
 
-function clauseRow(row: ClauseResult, topic: number, entries: readonly Entry[] = []): Markup {
+function clauseRow(row: ClauseResult, index: number, topic: number, entries: readonly Entry[] = []): Markup {
   const { verdict, party, reason, remedy, flag } = row;
   const explanation = [prose(reason), prose(remedy), flag && el("code", flag)].filter(Boolean);
   return element(
     "tr",
-    { "data-verdict": verdict, "data-party": party, "data-topic": topic },
+    { id: `clause-${index}`, "data-verdict": verdict, "data-party": party, "data-topic": topic },
     el("td", square(verdict), VERDICTS[verdict].word),
     el("td", capitalised(party)),
     el(
@@ -137,7 +137,13 @@ export function clausesSection({ clauses }: Report, entries: readonly Entry[]): 
   const topics = [...new Set(clauses.map(topicOf))];
   const findings = groupBy(entries, ({ finding }) => dutyKey(finding.clause, finding.party));
   const rows = VERDICT_NAMES.flatMap((verdict) => clauses.filter((row) => row.verdict === verdict)).map(
-    (row) => clauseRow(row, topics.indexOf(topicOf(row)), findings.get(dutyKey(row.id, row.party))),
+    (row) =>
+      clauseRow(
+        row,
+        clauses.indexOf(row),
+        topics.indexOf(topicOf(row)),
+        findings.get(dutyKey(row.id, row.party)),
+      ),
   );
   const meanings = VERDICT_NAMES.map((name) =>
     el("li", square(name), `${VERDICTS[name].word}: ${VERDICTS[name].meaning}`),

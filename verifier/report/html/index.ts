@@ -46,7 +46,7 @@ export function renderHtml(report: FullReport, gate: Gate): string {
   const entries = entriesOf(report, gate);
   const sections: [Anchor, Content][] = [
     ["findings", findingsSection(report, entries)],
-    ["gate", gateSection(gate, entries)],
+    ["gate", gateSection(report, gate, entries)],
     ["agents", agentsSection(entries)],
     ["clauses", clausesSection(report, entries)],
     ["basis", basisSection(report, gate)],
@@ -62,7 +62,7 @@ export function renderHtml(report: FullReport, gate: Gate): string {
       el("header", el("p", el("b", "wireproof"), " audit report"), el("nav", links)),
       el(
         "main",
-        outcome(report, gate),
+        outcome(report, gate, entries),
         el("div.overview", blame(report, entries), coverage(report, nextStep(report, gate))),
         report.notes.length > 0 && el("section", el("h2", "Notes"), bullets(report.notes)),
         sections.map(([, content]) => content),

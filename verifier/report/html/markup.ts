@@ -10,7 +10,8 @@ export type { Markup };
 export type Content = Markup | string | number | false | undefined | readonly Content[];
 
 /** Built from fixed words and numbers, so that no text of a report becomes an id or a URL. */
-export type Anchor = "findings" | "agents" | "gate" | "clauses" | "basis" | `finding-${number}`;
+export type Anchor =
+  "findings" | "agents" | "gate" | "clauses" | "basis" | `${"finding" | "clause"}-${number}`;
 
 type PlainName = "charset" | "content" | "http-equiv" | "lang" | "name" | "role" | "scope" | "type" | "value";
 

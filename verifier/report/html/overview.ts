@@ -4,7 +4,8 @@ import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { describeStanding } from "../findings.js";
-import { gateProblems } from "../gate/decide.js";
+import { gateProblems, reasonOf } from "../gate/decide.js";
+import { unwaived } from "../gate/waivers.js";
 import { headlineOf } from "../headline.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
 import { counted, firstFew } from "../text/layout.js";
@@ -13,7 +14,7 @@ import { checkedAmong } from "./clauses.js";
 import { linksTo, linkTo, type Entry } from "./entries.js";
 import { standingTag } from "./findings.js";
 import { el, type Content, type Markup } from "./markup.js";
-import { bullets, capitalised, folded, joined, link, PARTIES, section } from "./parts.js";
+import { bullets, capitalised, folded, joined, link, PARTIES, prose, section } from "./parts.js";
 
 const MOST_LINES = 3;
 
@@ -36,15 +37,34 @@ function inputsList({ inputs, recorders }: FullReport): Content {
   return [lines.slice(0, MOST_LINES), rest.length > 0 && folded(counted(rest.length, "more input"), rest)];
 }
 
+/** Gives each of the gate's reasons with links to its causes: findings, the rows of duties, or the inputs. */
+function linker(report: FullReport, gate: Gate, entries: readonly Entry[]): (reason: string) => Content {
+  const findings = groupBy(entries, (entry) => (entry.exit ? reasonOf(entry) : undefined));
+  const lacking = unwaived(report.shortfalls, gate.policy?.waived_shortfalls ?? []);
+  return (reason) => {
+    const own = findings.get(reason);
+    if (own) return [prose(reason), own.length > 1 ? " See findings " : " See finding ", linksTo(own), "."];
+    const duty = gate.unmet?.find((each) => each.reason === reason);
+    const shortfall = lacking.find((each) => reason.startsWith(each.reason));
+    if (shortfall && !shortfall.clauses) return [prose(reason), " See ", link("basis", "the inputs"), "."];
+    // Each clause's id leads to its row, which says what is missing.
+    return reason.split(/([\w-]+(?:\.[\w-]+)+)/).map((part) => {
+      const index = report.clauses.findIndex(
+        ({ id, party, verdict }) => id === part && (duty ? party === duty.party : verdict !== "unexercised"),
+      );
+      return index < 0 ? prose(part) : link(`clause-${index}`, part);
+    });
+  };
+}
+
 /** What the findings alone do not explain about the outcome. */
-function caveats(report: FullReport, gate: Gate): Content {
+function caveats(report: FullReport, gate: Gate, entries: readonly Entry[]): Content {
   const { policy, baseline } = gate;
   const { shortfalls, complaints, unmet, waived } = gateProblems(report, gate);
   const reasons = [...complaints, ...unmet.map(({ reason }) => reason)];
   return [
     bullets([
-      ...shortfalls,
-      ...firstFew(reasons, MOST_LINES),
+      ...[...shortfalls, ...firstFew(reasons, MOST_LINES)].map(linker(report, gate, entries)),
       ...firstFew(waived.map(describeWaived), MOST_LINES),
     ]),
     (policy ?? baseline) &&
@@ -52,14 +72,14 @@ function caveats(report: FullReport, gate: Gate): Content {
   ];
 }
 
-export function outcome(report: FullReport, gate: Gate): Markup {
+export function outcome(report: FullReport, gate: Gate, entries: readonly Entry[]): Markup {
   const { tone, sentence } = headlineOf(report, gate);
   return el(
     `div.outcome.${tone}`,
     el("h1", headline(report, gate)),
     el("p.lead", sentence),
     inputsList(report),
-    caveats(report, gate),
+    caveats(report, gate, entries),
   );
 }
 
@@ -95,7 +115,7 @@ function partyBlock(report: Report, party: Party, entries: readonly Entry[]): Ma
       group
         .slice(0, 1)
         .map((first) => [
-          linkTo(first, first.finding.message),
+          linkTo(first, prose(first.finding.message)),
           group.length > 1 && el("span.note", ` ${group.length} findings`),
           first.grade === "unproven" && [" ", el("span.tag.unproven", "Unproven")],
           standingTag(first),
@@ -145,11 +165,11 @@ function having(status: Standing["status"], entries: readonly Entry[]): Content[
   return [...groups].map(([text, own]) => [
     own.length > 1 ? "Findings " : "Finding ",
     linksTo(own),
-    ` under ${text}`,
+    prose(` under ${text}`),
   ]);
 }
 
-export function gateSection(gate: Gate, entries: readonly Entry[]): Content {
+export function gateSection(report: FullReport, gate: Gate, entries: readonly Entry[]): Content {
   const { passed, reasons, policy, baseline } = gate;
   if (!policy && !baseline) return undefined;
   const terms = [policy && "a policy", baseline && "a baseline"].filter(Boolean).join(" and ");
@@ -158,7 +178,7 @@ export function gateSection(gate: Gate, entries: readonly Entry[]): Content {
     "gate",
     "Gate",
     el("p", `This audit was held to ${terms}, and `, el("strong", passed ? "passed" : "did not pass"), "."),
-    listed("Why it did not pass", reasons),
+    listed("Why it did not pass", reasons.map(linker(report, gate, entries))),
     listed("Raised to a failure", having("raised", entries)),
     listed("Waived", [...having("waived", entries), ...shortfalls]),
     listed("Known from the baseline", having("baseline", entries)),

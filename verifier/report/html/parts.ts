@@ -50,7 +50,7 @@ export function bullets(items: readonly Content[]): Content {
     items.length > 0 &&
     el(
       "ul",
-      items.map((item) => el("li", item)),
+      items.map((item) => el("li", typeof item === "string" ? prose(item) : item)),
     )
   );
 }
