@@ -158,8 +158,7 @@ export function nextStep(
   const [best = []] = [...groups.values()].sort((a, b) => blocking(b) - blocking(a) || b.length - a.length);
   const [first] = best;
   const fallback = explanation(report, gate, given);
-  if (!first || (blocking(best) === 0 && gate.exit_code === 3 && gate.unmet?.length && fallback))
-    return fallback;
+  if (!first || (blocking(best) === 0 && gate.unmet?.length && fallback)) return fallback;
 
   const [preparation, added] = planFor(first, given, report.options.keys);
   const flags = { ...given.flags, ...added };
