@@ -21,7 +21,7 @@ const LAYERS = [
   ["audit.ts", "report/gate/index.ts"],
   ["report/verify"],
   ["tools"],
-  ["index.ts"],
+  ["index.ts", "worker.ts"],
   ["cli"],
 ].map((paths) => paths.map((path) => `verifier/${path}`));
 

@@ -21,6 +21,7 @@ const ENTRIES = {
   wireproof: "verifier/cli/main.ts",
   index: "verifier/index.ts",
   contract: "verifier/contract.ts",
+  "wireproof-worker": "verifier/worker.ts",
   "wireproof-fixture": "fixtures/cli.ts",
 };
 
@@ -59,8 +60,13 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
     format: "esm",
     platform: "node",
     target: "node20.19",
-    // Its ES module build: a chunk made from the CommonJS one would have no named exports.
-    alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    // Their ES module builds: a chunk made from a CommonJS one would have no named exports.
+    alias: {
+      yaml: "./node_modules/yaml/browser/index.js",
+      "jsonc-parser": "./node_modules/jsonc-parser/lib/esm/main.js",
+    },
+    // It starts its threads from files of its own.
+    external: ["tinypool"],
     banner: { js: PROVIDE_REQUIRE },
     plugins: name === "wireproof" ? [auditInOnePiece] : [],
     write: false,
@@ -74,7 +80,6 @@ async function bundleScripts(): Promise<OutputFile[]> {
     entryPoints: {
       preload: "verifier/tools/record/preload/main.ts",
       "sdk-search": "verifier/contracts/plaza/sdk/child/main.ts",
-      "wireproof-reader": "verifier/formats/thread/main.ts",
     },
     outdir: DIST,
     outExtension: { ".js": ".cjs" },

@@ -69,7 +69,7 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
   badChecksum[badChecksum.length - 6] ^= 1;
   for (const [content, message] of [
     [" \n", ": is empty"],
-    ['{"a": secret}', ":1: the value that starts on this line is not valid JSON"],
+    ['{"a": secret}', ":1: is not valid JSON"],
     ['{"a": "sec', ":1: is cut short before its first entry or document ends"],
     [Buffer.from(`\ufeff${LINE}`, "utf16le"), ": looks like UTF-16; save it as UTF-8"],
     [Buffer.from('{\n"a":"é"}', "latin1"), ":2: is not valid UTF-8"],

@@ -63,7 +63,7 @@ t.test("any truncation gives a prefix and says so", async (t) => {
 });
 
 t.test(
-  "after entries whose ends can be guessed, a misleading or broken one is still read exactly",
+  "an entry that holds entries, nests too deeply or is no UTF-8 is read exactly among its like",
   async (t) => {
     const around = (odd) => [entry(), entry(), odd, entry(), entry()];
     const nested = around(entry({ _hops: [entry(), entry()] }));

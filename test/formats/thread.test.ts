@@ -1,4 +1,4 @@
-// The reading thread is dist/wireproof-reader.cjs, which `npm test` builds first.
+// The pool runs dist/wireproof-worker.js, which `npm test` builds first.
 import { deepStrictEqual } from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -45,14 +45,6 @@ t.test("the thread gives the same items and summary as the main thread", async (
   }
 });
 
-t.test("an error in the file keeps its code and its place", async (t) => {
-  await t.rejects(onThread(`${harLines(ODD_ENTRIES)}{"a":1,}\n`), {
-    name: "WireproofError",
-    code: "unreadable-input",
-    message: "in.har:8: is not valid JSON",
-  });
-});
-
 const { entries } = JSON.parse(readFileSync(FAULTY, "utf8")).log;
 const download = entry({ response: { content: { text: "a".repeat(MIB) } } });
 const large = saved("large.har", har([...entries, ...Array(17).fill(download)]));
@@ -68,10 +60,25 @@ t.test("the main thread takes over at a huge entry, and no entry is lost or repe
   t.doesNotThrow(() => deepStrictEqual(actual, expected));
 });
 
+t.test("an error in a large file keeps its code and its place", async (t) => {
+  const path = saved("in.har", `${harLines(Array(17).fill(download))}{"a":1,}\n`);
+  await t.rejects(drain(openInput(path)), {
+    code: "unreadable-input",
+    message: /in.har:18: is not valid JSON$/,
+  });
+});
+
+t.test("more large files than there are threads can be read at once", async (t) => {
+  const readings = Array.from({ length: 5 }, () => openInput(large).read());
+  const firsts = await Promise.all(readings.map((each) => each.next()));
+  t.same(new Set(firsts.map(({ value }) => value[0].at.exchange)), new Set([1]));
+  for (const each of readings) await each.return(undefined);
+});
+
 t.test("a large file gives one report, whether or not the thread can start", async (t) => {
   const args = ["audit", large, "--faithful", "--keys", KEYS, "--format", "json"];
   for (const path of ["dist", "package.json"]) cpSync(path, join(folder, path), { recursive: true });
-  rmSync(join(folder, "dist/wireproof-reader.cjs"));
+  rmSync(join(folder, "dist/wireproof-worker.js"));
   const alone = spawnSync(process.execPath, [join(folder, "dist/wireproof.js"), ...args], { env: {} });
   const report = JSON.parse(wireproof(args).stdout);
   t.equal(report.outcome, "violations");

@@ -4,7 +4,6 @@ import { SEED_VARIABLE } from "../contracts/index.js";
 import type { Party } from "../core/clause.js";
 import { openOutput, type Output, type OutputFlags } from "./output.js";
 import { withProgress } from "./terminal.js";
-import { tuneV8 } from "./v8-flags.js";
 
 export interface AuditFlags extends OutputFlags {
   origin?: string[];
@@ -43,10 +42,7 @@ export async function run(inputs: string[], flags: AuditFlags, opened?: Output):
     audit({
       ...auditOptionsOf(flags),
       inputs,
-      onProgress(exchanges) {
-        tuneV8(exchanges);
-        onProgress?.(exchanges);
-      },
+      onProgress,
     }),
   );
   await output.publish(report);

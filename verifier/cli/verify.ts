@@ -25,7 +25,6 @@ import { verify } from "../report/verify/index.js";
 import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
 import { renderFiles, SIGNED_FILES, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
-import { tuneV8 } from "./v8-flags.js";
 
 interface VerifyFlags extends Overwrite, ReadingOptions {
   key: string;
@@ -108,10 +107,7 @@ export async function run(
       inputs,
       plugins,
       seed: process.env[SEED_VARIABLE],
-      onProgress(exchanges) {
-        tuneV8(exchanges);
-        show?.(exchanges);
-      },
+      onProgress: show,
     }),
   );
   const { signed, reproduction } = result;

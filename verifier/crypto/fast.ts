@@ -27,7 +27,7 @@ import {
 import { toBase64url, toHex } from "./encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
 import { isLowOrder, SEAL_OVERHEAD_BYTES } from "./sealed-box.js";
-import { SodiumThreads } from "./sodium-threads.js";
+import { SodiumBatches } from "./sodium-batches.js";
 
 /** The DER that precedes a raw secret in PKCS #8 (RFC 8410 section 7). */
 const ED25519_PKCS8_PREFIX = "302e020100300506032b657004220420";
@@ -52,7 +52,7 @@ function verifyingKey(publicKey: Uint8Array): KeyObject {
 /** A small audit is over before a worker would have started. */
 const VERIFICATIONS_BEFORE_WORKERS = 500;
 let verifications = 0;
-let threads: SodiumThreads | undefined;
+let batches: SodiumBatches | undefined;
 
 const verifyOnThreadPool: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
   promisify(verify)(null, message, verifyingKey(publicKey), signature);
@@ -60,7 +60,7 @@ const verifyOnThreadPool: Primitives["ed25519VerifyAhead"] = (publicKey, message
 const verifyOffThread: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
   ++verifications <= VERIFICATIONS_BEFORE_WORKERS
     ? verifyOnThreadPool(publicKey, message, signature)
-    : (threads ??= new SodiumThreads(verifyOnThreadPool)).verify(publicKey, message, signature);
+    : (batches ??= new SodiumBatches(verifyOnThreadPool)).verify(publicKey, message, signature);
 
 function signingKey(seed: Uint8Array): KeyObject {
   // OpenSSL would ignore the bytes after the 32nd.
@@ -133,7 +133,7 @@ export const fast: Primitives = {
   },
 
   openBoxAhead: (secret, publicKey, box) =>
-    box.length < SEAL_OVERHEAD_BYTES ? undefined : threads?.open(secret, publicKey, box),
+    box.length < SEAL_OVERHEAD_BYTES ? undefined : batches?.open(secret, publicKey, box),
 
   // node:crypto has no Salsa20, and no BLAKE2b shorter than 64 bytes.
   blake2b: (data, length) => blake2bOf(length).reset().update(data).digest(),

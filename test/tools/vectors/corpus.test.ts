@@ -95,7 +95,7 @@ t.test("a vector file is read as an editor saves it, and a flawed one is refused
   writeFileSync(join(folder, "package.json"), "{}");
   t.same(await loadCorpus(folder), [corpus.find(({ op }) => op === "ulid")]);
   const flaws: [string, RegExp][] = [
-    [text.slice(0, 500), /ulid.json(:\d+)?: is not JSON/],
+    [text.slice(0, 500), /ulid.json:\d+: is cut short/],
     [text.replace("{", "{\n,"), /ulid.json:2: is not JSON/],
     [text.replace('"valid"', '"good"'), /vectors item 1.verdict must be one of/],
     [text.replace("ulid/zero", "ulid/ordinary"), /ulid\/ordinary is there twice/],

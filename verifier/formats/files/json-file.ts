@@ -1,5 +1,6 @@
-import { decodeUtf8 } from "../../crypto/encodings.js";
+import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
+import { firstMistakeIn } from "../json-mistake.js";
 import { limitPassedBy, occurrences } from "../json-text.js";
 import { LIMITS } from "../limits.js";
 import { readWhole } from "./whole-file.js";
@@ -19,12 +20,14 @@ export function requireJsonLimits(name: string, text: string): void {
   throw inputError(name, undefined, cause, "limit-exceeded");
 }
 
-/** The parser's own message can quote the file, so only its position is used, where it gives one. */
-function notJson(path: string, text: string, { message }: Error): Error {
+function notJson(path: string, text: string): Error {
   if (!text.trim()) return inputError(path, undefined, "is empty");
-  const position = / JSON at position (\d+)/.exec(message)?.[1];
-  const line = position === undefined ? undefined : occurrences(text.slice(0, Number(position)), "\n") + 1;
-  return inputError(path, line, "is not JSON, or is cut short");
+  const { start = 0, isCut } = firstMistakeIn(text) ?? {};
+  return inputError(
+    path,
+    occurrences(text.slice(0, start), "\n") + 1,
+    isCut ? "is cut short" : "is not JSON",
+  );
 }
 
 /** A JSON file that a program wrote, such as a report or a vector file. */
@@ -34,9 +37,7 @@ export async function readJson(path: string, mostBytes: number): Promise<unknown
     throw inputError(path, undefined, "is not UTF-8 (PowerShell's > writes UTF-16); save it as UTF-8");
   }
   requireJsonLimits(path, text);
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw notJson(path, text, error as Error);
-  }
+  const value = parseJson(text);
+  if (value === undefined) throw notJson(path, text);
+  return value;
 }

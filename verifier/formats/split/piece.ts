@@ -1,5 +1,7 @@
-import { decodeUtf8 } from "../../crypto/encodings.js";
+import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
+import { firstMistakeIn } from "../json-mistake.js";
+import { occurrences } from "../json-text.js";
 
 /** Part of a file, and the line on which it starts. */
 export interface Piece {
@@ -16,41 +18,24 @@ export function parsePiece(piece: Piece): { text: string; value: unknown } {
     const lossy = piece.bytes.toString();
     throw inputError(piece.name, lineAt(piece, lossy, lossy.indexOf("\ufffd")), "is not valid UTF-8");
   }
-  try {
-    return { text, value: JSON.parse(piece.opening + text) };
-  } catch (error) {
-    throw syntaxError(piece, text, error);
-  }
+  const value = parseJson(piece.opening + text);
+  if (value === undefined) throw syntaxError(piece, text, firstMistakeIn(piece.opening + text)?.start ?? 0);
+  return { text, value };
 }
 
 /** Throws unless more bytes could complete the piece. This tells a file that is cut short from a broken one. */
 export function requireJsonPrefix(piece: Piece): void {
   const text = piece.bytes.toString();
   // An editor may have ended the last line of a file that was cut inside a string.
-  const prefix = text.trimEnd();
-  try {
-    JSON.parse(piece.opening + prefix);
-  } catch (error) {
-    const ranOut = (error as Error).message.startsWith("Unexpected end");
-    if (!ranOut && (positionOf(piece, error) ?? 0) < prefix.length) throw syntaxError(piece, text, error);
-  }
+  const prefix = piece.opening + text.trimEnd();
+  const mistake = firstMistakeIn(prefix);
+  if (mistake && !mistake.isCut) throw syntaxError(piece, text, mistake.start);
 }
 
-/** Takes only the position from JSON.parse's message, whose other words quote the input. */
-function positionOf(piece: Piece, error: unknown): number | undefined {
-  const digits = / at position (\d+)( \(line \d+ column \d+\))?$/.exec((error as Error).message)?.[1];
-  return digits === undefined ? undefined : Number(digits) - piece.opening.length;
-}
-
-function syntaxError(piece: Piece, text: string, error: unknown): Error {
-  const position = positionOf(piece, error);
-  return position === undefined
-    ? inputError(piece.name, piece.line, "the value that starts on this line is not valid JSON")
-    : inputError(piece.name, lineAt(piece, text, position), "is not valid JSON");
+function syntaxError(piece: Piece, text: string, position: number): Error {
+  return inputError(piece.name, lineAt(piece, text, position - piece.opening.length), "is not valid JSON");
 }
 
 function lineAt(piece: Piece, text: string, position: number): number {
-  let line = piece.line;
-  for (let at = text.indexOf("\n"); at >= 0 && at < position; at = text.indexOf("\n", at + 1)) line++;
-  return line;
+  return piece.line + occurrences(text.slice(0, position), "\n");
 }

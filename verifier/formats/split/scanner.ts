@@ -72,11 +72,6 @@ export class JsonScanner {
     return this.bytes.subarray(this.start, this.position);
   }
 
-  /** What has arrived and is not yet scanned. Valid until the next `push`. */
-  get ahead(): Buffer {
-    return this.bytes.subarray(this.position);
-  }
-
   /** Between values: skips white space and returns the next byte, if it has arrived. */
   peek(): number | undefined {
     let byte;
@@ -88,9 +83,8 @@ export class JsonScanner {
     return byte;
   }
 
-  skip(count: number, lineBreaks = 0): void {
+  skip(count: number): void {
     this.position += count;
-    this.line += lineBreaks;
   }
 
   /** Starts a value at the byte that `peek` returned, inside `depth` brackets that it must close too. */

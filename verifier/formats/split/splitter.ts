@@ -1,7 +1,6 @@
 import { isEntry, isRecord } from "../har.js";
 import { inputError } from "../input-error.js";
 import { LIMITS, MIB } from "../limits.js";
-import { EntryGuesser } from "./guesser.js";
 import { parsePiece, requireJsonPrefix, type Piece } from "./piece.js";
 import { CLOSE_LIST, COMMA, JsonScanner, OPEN_LIST, OPEN_OBJECT } from "./scanner.js";
 
@@ -23,7 +22,6 @@ const CAUSE_BY_FIRST_BYTE: Readonly<Record<number, string>> = { 0xfe: NOT_UTF8, 
 /** Splits a HAR, HAR Lines or a bare document into parsed parts, holding one part's bytes at a time. */
 export class Splitter {
   private readonly scanner = new JsonScanner(LIMITS.depth, LIMITS.textBytes);
-  private readonly guesser = new EntryGuesser();
   private readonly grammar = this.file();
   private ended = false;
   private knownCut = false;
@@ -103,15 +101,8 @@ export class Splitter {
     const first = yield* this.peek();
     if (first === undefined) return false;
     if (first !== OPEN_OBJECT) throw this.error("expected a HAR entry, which is a JSON object");
-    const guessed = this.guesser.guess(this.scanner.ahead);
-    if (guessed) {
-      this.onPart({ kind: "entry", line: this.scanner.line, value: guessed.value, bytes: guessed.bytes });
-      this.scanner.skip(guessed.bytes, guessed.lineBreaks);
-      return true;
-    }
     const piece = yield* this.piece({});
     if (typeof piece !== "object") return false;
-    this.guesser.learn(this.scanner.ahead);
     this.onPart({
       kind: "entry",
       line: piece.line,

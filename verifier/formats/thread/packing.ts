@@ -1,24 +1,6 @@
-// What the reading thread and the main thread tell each other.
-import type { ErrorCode } from "../../base/errors.js";
-import type { Body, CaptureItem, Exchange, HeaderMap, InputSummary } from "../exchange.js";
+// Exchanges, as they cross from the thread that read them.
+import type { Body, CaptureItem, Exchange, HeaderMap } from "../exchange.js";
 import { NO_HABITS, type Habit } from "../habits.js";
-
-export interface Job {
-  readonly name: string;
-  readonly index: number;
-  readonly path: string;
-}
-
-export interface WorkerData extends Job {
-  /** One shared number: the weight of what was sent and is not yet judged. */
-  readonly backlog: Int32Array;
-}
-
-export type Message =
-  | { readonly packed: unknown[]; readonly weight: number }
-  /** Undefined when the thread leaves the rest of the file to the main thread. */
-  | { readonly summary: InputSummary | undefined }
-  | { readonly code: ErrorCode; readonly message: string };
 
 // A flat list of texts and numbers crosses between threads three times as fast as objects and maps do.
 const STATES = ["whole", "unconfirmed", "damaged", "too-long"] as const;

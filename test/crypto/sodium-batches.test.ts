@@ -4,7 +4,7 @@ import { utf8 } from "../../verifier/crypto/encodings.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { reference } from "../../verifier/crypto/reference.js";
 import { openBox, sealBox } from "../../verifier/crypto/sealed-box.js";
-import { SodiumThreads } from "../../verifier/crypto/sodium-threads.js";
+import { SodiumBatches } from "../../verifier/crypto/sodium-batches.js";
 import { MIXED_ORDER_SIGNATURES } from "./mixed-order.js";
 import { boxUnderZeroSecret, LOW_ORDER_KEYS } from "./weak-boxes.js";
 
@@ -22,7 +22,7 @@ const publicKey = fast.x25519PublicKey(secret);
 const seal = (text, key = publicKey) => sealBox(reference, key, utf8(text), new Uint8Array(32).fill(2));
 const textOf = (bytes) => bytes && Buffer.from(bytes).toString();
 
-const onWorkersAlone = (t) => new SodiumThreads(async () => t.fail("a worker gave up"));
+const onWorkersAlone = (t) => new SodiumBatches(async () => t.fail("a worker gave up"));
 
 t.test("workers give each signature its own answer, in full batches and alone", async (t) => {
   const threads = onWorkersAlone(t);
@@ -70,7 +70,7 @@ t.test("boxes share a batch with signatures, and open just as the reference prov
 t.test(
   "when a worker dies, signatures are verified elsewhere, and boxes are left to the caller",
   async (t) => {
-    const threads = new SodiumThreads(fast.ed25519VerifyAhead);
+    const threads = new SodiumBatches(fast.ed25519VerifyAhead);
     // A key of the wrong length makes the worker throw.
     t.equal(await threads.verify(new Uint8Array(0), new Uint8Array(0), new Uint8Array(0)), false);
     t.equal(await threads.open(secret, publicKey, seal("a message")), undefined);

@@ -1,0 +1,41 @@
+// On the pool: verifies signatures and opens sealed boxes with libsodium, which is faster than OpenSSL.
+import { createRequire } from "node:module";
+import { lazy } from "../base/collections.js";
+
+interface Sodium {
+  readonly crypto_box_SEALBYTES: number;
+  crypto_sign_verify_detached(signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array): boolean;
+  crypto_box_seal_open(into: Uint8Array, box: Uint8Array, publicKey: Uint8Array, secret: Uint8Array): boolean;
+}
+
+/** Each job has three arguments, which lie end to end in `bytes`. */
+export interface Batch {
+  readonly names: readonly (keyof typeof JOBS)[];
+  readonly lengths: readonly number[];
+  readonly bytes: Uint8Array;
+}
+
+const JOBS = {
+  verify: (sodium: Sodium, publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean =>
+    sodium.crypto_sign_verify_detached(signature, message, publicKey),
+  open(sodium: Sodium, secret: Uint8Array, publicKey: Uint8Array, box: Uint8Array): Uint8Array | undefined {
+    const plaintext = new Uint8Array(box.length - sodium.crypto_box_SEALBYTES);
+    return sodium.crypto_box_seal_open(plaintext, box, publicKey, secret) ? plaintext : undefined;
+  },
+};
+
+const loadSodium = lazy((): Sodium | false => {
+  try {
+    return createRequire(import.meta.url)("sodium-native") as Sodium;
+  } catch {
+    return false;
+  }
+});
+
+/** Undefined without the package, which is optional. */
+export function runBatch({ names, lengths, bytes }: Batch): unknown[] | undefined {
+  const sodium = loadSodium();
+  let [at, index] = [0, 0];
+  const take = (): Uint8Array => bytes.subarray(at, (at += lengths[index++]!));
+  return sodium ? names.map((name) => JOBS[name](sodium, take(), take(), take())) : undefined;
+}
