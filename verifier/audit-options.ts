@@ -1,4 +1,4 @@
-import type { ReportOptions } from "../reports/report.schema.js";
+import type { About, ReportOptions } from "../reports/report.schema.js";
 import { WireproofError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
 import { contractsWith } from "./contracts/index.js";
@@ -38,6 +38,10 @@ export interface AuditOptions extends ReadingOptions {
   readonly coverage?: Coverage | undefined;
   /** Report on this party only. */
   readonly party?: Party | undefined;
+  /** Report on these agents only, so that the report can be handed to them. */
+  readonly callers?: readonly string[] | undefined;
+  /** The auditor's own words, which the report repeats: a file's path or its content. */
+  readonly about?: string | About | undefined;
   readonly engine?: Engine | undefined;
   /** Called with the number of exchanges read so far. */
   readonly onProgress?: ((exchanges: number) => void) | undefined;
@@ -67,12 +71,18 @@ function normalTime(text: string): string {
   throw new WireproofError("usage", "--at takes a time with its zone, such as 2026-10-15T03:50:00Z");
 }
 
+function normalCallers(callers: readonly string[]): string[] {
+  if (Array.isArray(callers) && callers.length > 0 && callers.every((id) => typeof id === "string"))
+    return [...new Set(callers.map((id) => id.trim()))];
+  throw new WireproofError("usage", "callers must be a list of at least one agent's id");
+}
+
 /** Checks the options, and spells them as a report records them. */
 export function recordedOptions(
   options: AuditOptions,
   contracts: readonly Contract[],
 ): Omit<ReportOptions, "keys" | "profile_sha256"> {
-  const { inputs, coverage = "undeclared", engine = "fast", origins = [], party, as, at } = options;
+  const { inputs, coverage = "undeclared", engine = "fast", origins = [], party, callers, as, at } = options;
   if (inputs.length === 0) throw new WireproofError("usage", "give at least one input to audit");
   if (inputs.filter((input) => input === "-").length > 1) {
     throw new WireproofError("usage", "standard input (-) can be given only once");
@@ -84,18 +94,21 @@ export function recordedOptions(
     engine: oneOf("--engine", engine, ["fast", "reference"]),
     origins: [...new Set(origins.map((flag) => normalOrigin(flag, names)))].sort(),
     ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),
+    ...(callers !== undefined && { callers: normalCallers(callers) }),
     ...(as !== undefined && { as: oneOf("--as", as, documentKindsOf(contracts)) }),
     ...(at !== undefined && { at: normalTime(at) }),
     ...(plugins.length > 0 && { plugins }),
   };
 }
 
-/** Reads the plug-ins, the keys and the profile that the options name. */
+/** Reads the plug-ins, the keys, the profile and the auditor's words that the options name. */
 export async function settingsOf(
-  sources: SettingsSources & Pick<AuditOptions, "plugins">,
-): Promise<LoadedSettings & { readonly contracts: readonly Contract[] }> {
+  sources: SettingsSources & Pick<AuditOptions, "plugins" | "about">,
+): Promise<LoadedSettings & { readonly contracts: readonly Contract[]; readonly about: About | undefined }> {
   const contracts = await contractsWith(sources.plugins);
-  return { ...(await readSettings(contracts, sources)), contracts };
+  const about =
+    sources.about === undefined ? undefined : await (await import("./settings/about.js")).readAbout(sources.about);
+  return { ...(await readSettings(contracts, sources)), contracts, about };
 }
 
 export async function loadProfile(

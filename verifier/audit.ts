@@ -20,6 +20,8 @@ export async function audit(options: AuditOptions): Promise<FullReport> {
     "at",
     "coverage",
     "party",
+    "callers",
+    "about",
     "engine",
     "onProgress",
   ]);
@@ -31,7 +33,7 @@ export async function auditOpened(
   inputs: readonly Input[],
   options: Omit<AuditOptions, "inputs">,
 ): Promise<FullReport> {
-  const { contracts, settings, secrets, profileSha256 } = await settingsOf(options);
+  const { contracts, settings, secrets, profileSha256, about } = await settingsOf(options);
   const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) }, contracts);
   const map = await mapOf(options);
   return runAudit({
@@ -45,6 +47,7 @@ export async function auditOpened(
       ...(map && { map_sha256: map.sha256 }),
       ...(profileSha256 && { profile_sha256: profileSha256 }),
     },
+    about,
     onProgress: options.onProgress,
   });
 }

@@ -1,4 +1,7 @@
 export type {
+  About,
+  Agent,
+  AgentState,
   ClauseResult,
   Evidence,
   Finding,

@@ -35,7 +35,7 @@ export function schemaProblem(error: ErrorObject): { path: Path; problem: string
       const types = [params.type as string | string[]].flat();
       // YAML reads 00, 1.0 and true as other things than text.
       const isUnquoted =
-        path.includes("layouts") &&
+        (path.includes("layouts") || "maxLength" in (error.parentSchema ?? {})) &&
         types.includes("string") &&
         ["number", "boolean"].includes(typeof error.data);
       const hint = isUnquoted ? "; put it in quotes" : "";

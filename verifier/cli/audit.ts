@@ -13,6 +13,7 @@ export interface AuditFlags extends OutputFlags {
   sampled?: true;
   faithful?: true;
   party?: Party;
+  caller?: string[];
   engine?: "fast" | "reference";
 }
 
@@ -30,6 +31,8 @@ export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> 
     as,
     at,
     party,
+    callers: flags.caller,
+    about: flags.about,
     engine,
     coverage,
     seed,

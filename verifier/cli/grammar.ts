@@ -87,6 +87,7 @@ export function addAuditOptions(command: Command): Command {
       "clauses that must pass, and waivers; or a ready policy, such as happiness-server",
     )
     .option("--baseline <REPORT>", "fail only on new findings, and on clauses that no longer pass")
+    .option("--about <FILE>", "your own words for the report: auditor, client, scope, build, provenance")
     .addOption(formatOption(FORMAT_NAMES))
     .option("--out <DIR>", "also write the report's files to this folder")
     .addOption(overwriteOption())

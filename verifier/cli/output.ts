@@ -9,6 +9,7 @@ import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate/decide.js";
 import { issueTime, loadTerms } from "../report/gate/index.js";
 import type { Invocation } from "../report/next-step.js";
+import { namingPolicy } from "../report/scope.js";
 import { gateSections } from "../report/text/gate.js";
 import { page, PLAIN } from "../report/text/layout.js";
 import { addAuditOptions, addReadingOptions } from "./grammar.js";
@@ -19,6 +20,7 @@ export interface OutputFlags extends Overwrite, ReadingOptions {
   plugin?: string[];
   keys?: string;
   profile?: string;
+  about?: string;
   accounts?: string;
   format: FormatName;
   out?: string | undefined;
@@ -38,6 +40,7 @@ export interface Output {
 export function settingsFiles({
   keys,
   profile,
+  about,
   accounts,
   policy,
   baseline,
@@ -46,7 +49,7 @@ export function settingsFiles({
   tlsKeys,
   map,
 }: OutputFlags): (string | undefined)[] {
-  return [keys, profile, accounts, policy, baseline, sign, ...plugin, tlsKeys, map];
+  return [keys, profile, about, accounts, policy, baseline, sign, ...plugin, tlsKeys, map];
 }
 
 /** The `audit` command that would give this report, whichever command did. Leave to overwrite is not passed on. */
@@ -77,9 +80,10 @@ export async function openOutput(flags: OutputFlags, captures?: readonly string[
 
   return {
     clear: () => folder?.clear(),
-    async publish(report, doubts = []) {
+    async publish(audited, doubts = []) {
       const issued = needsTime ? issueTime() : new Date();
-      const gate = gateOf(report, { ...terms, doubts }, issued);
+      const gate = gateOf(audited, { ...terms, doubts }, issued);
+      const report = namingPolicy(audited, gate);
       const written = await folder?.write({ report, gate, issued });
 
       process.exitCode = gate.exit_code;

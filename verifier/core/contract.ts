@@ -3,6 +3,7 @@ import type { Path } from "../base/schema-problem.js";
 import type { Primitives } from "../crypto/primitives.js";
 import type { BareDocument, Exchange, HeaderMap, Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
+import type { Statement } from "./agents.js";
 import type { AllowList } from "./allow-list.js";
 import type { Clause, Topic } from "./clause.js";
 import type { Event, Timed } from "./event.js";
@@ -102,6 +103,17 @@ export interface SettingsOwner<Own extends Settings = Settings> {
   secretsIn(keys: Own["keys"]): Uint8Array[];
   /** Checks what a schema cannot, and respells values in place. */
   settleProfile(profile: Own["profile"], mistake: Mistake): void;
+  /** What the profile leaves open, so that an audit accepts several readings. */
+  ambiguitiesIn?(profile: Own["profile"]): string[];
+}
+
+/** What a contract can say of its agents. */
+export interface AgentsHook<Subject = unknown, E extends Event = Event> {
+  /** Each subject that `judgeHistory` presents to this scope's rules then goes to `statementsOn`, with the state that they built. */
+  readonly scope: object;
+  statementsOn(subject: Subject): Iterable<Statement>;
+  /** The ids that an event shows to be some agent's, such as those of records and keys. `--caller` hides other agents'. */
+  idsIn(event: E): Iterable<readonly [id: string | undefined, owner: string | undefined]>;
 }
 
 /** `Tools` are what decoding needs for one audit: keys, and caches. */
@@ -124,6 +136,7 @@ export interface Contract<Own extends Settings = Settings, Tools = unknown, E ex
   callersIn?(events: readonly E[]): { callerOf(event: E): string | undefined };
   /** Presents one deployment to the history rules. `all` holds each of the contract's, this one too. */
   judgeHistory(history: History<E>, tools: Tools, all: readonly History<E>[]): void;
+  readonly agents?: AgentsHook<unknown, E>;
   /** Whether the user gave secret keys that fit nothing. */
   hasUnusedKeys?(tools: Tools): boolean;
   /** What a report then says. It is the only note that depends on secret keys. */

@@ -1,5 +1,5 @@
 // The steps of an audit, from inputs to a report.
-import type { Evidence, ReportOptions } from "../../reports/report.schema.js";
+import type { About, Evidence, ReportOptions, ReportScope } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { compare } from "../base/sorted.js";
 import { VERSION } from "../base/version.js";
@@ -11,6 +11,7 @@ import { hasVerdict, partiesOf } from "./clause.js";
 import { clausesOf, type Contract, type SettingsByContract } from "./contract.js";
 import { Excerpts, pointerInDocument } from "./excerpts.js";
 import { present, type Cause } from "./findings.js";
+import type { Narrowing } from "./narrowing.js";
 import { fetchExcerpts, readAndJudge, type Reading, type ReadInput } from "./pipeline.js";
 import { describeRecorder } from "./recorders.js";
 import { outcomeOf, shortfallsOf } from "./shortfalls.js";
@@ -21,6 +22,7 @@ export interface Job {
   readonly settings: SettingsByContract;
   readonly inputs: readonly Input[];
   readonly options: ReportOptions;
+  readonly about?: About | undefined;
   readonly onProgress?: ((exchanges: number) => void) | undefined;
 }
 
@@ -111,11 +113,32 @@ function notesOn({ judge, inputs, probed }: Reading): string[] {
   ];
 }
 
-export async function runAudit(job: Job): Promise<FullReport> {
-  const { contracts, settings, options } = job;
-  const isJudged = ({ party }: { readonly party: string }): boolean => party === (options.party ?? party);
+function scopeOf({ judge }: Reading): ReportScope {
+  const ambiguities = judge.participants.flatMap(({ contract, matched }) =>
+    matched > 0 ? (contract.ambiguitiesIn?.(judge.brief.settings[contract.name]!.profile) ?? []) : [],
+  );
+  return { ...judge.extent.describe(), ...(ambiguities.length > 0 && { ambiguities }) };
+}
+
+async function read({ contracts, settings, options, inputs, onProgress }: Job, narrowing?: Narrowing): Promise<Reading> {
   const crypto = await loadProvider(options.engine);
-  const reading = await readAndJudge({ contracts, settings, crypto, options }, job.inputs, job.onProgress);
+  return readAndJudge({ contracts, settings, crypto, options, narrowing }, inputs, onProgress);
+}
+
+export async function runAudit(job: Job): Promise<FullReport> {
+  const { callers } = job.options;
+  if (!callers) return reportOn(job, await read(job));
+  const { Narrowing } = await import("./narrowing.js");
+  const narrowing = new Narrowing(callers, (await read(job)).judge.participants);
+  const reading = await read(job, narrowing);
+  // What other agents achieved earns these nothing.
+  if (!narrowing.hasSuccess) reading.judge.substance.clear();
+  return narrowing.apply(await reportOn(job, reading));
+}
+
+async function reportOn(job: Job, reading: Reading): Promise<FullReport> {
+  const { options, about } = job;
+  const isJudged = ({ party }: { readonly party: string }): boolean => party === (options.party ?? party);
   const { judge, inputs } = reading;
 
   for (const [name, count] of inputs.flatMap(({ counts = {} }) => Object.entries(counts)))
@@ -153,6 +176,8 @@ export async function runAudit(job: Job): Promise<FullReport> {
     notes: notesOn(reading),
     tool: { name: "wireproof", version: VERSION },
     options,
+    ...(about && { about }),
+    scope: scopeOf(reading),
     contracts: judge.participants.map(({ contract: { name, title, sha256 }, matched }) => ({
       name,
       title,
@@ -173,6 +198,7 @@ export async function runAudit(job: Job): Promise<FullReport> {
       const { name, recordings } = inputs[recorder.first.input] as ReadInput;
       return describeRecorder(recorder, name, recordings && recorder.first.recording + 1);
     }),
+    agents: judge.agents.close(inputs),
     clauses: rows,
     findings,
     exchanges: excerpts.all(),

@@ -3,6 +3,7 @@ import type { ReportOptions } from "../../reports/report.schema.js";
 import { append, getOrCreate } from "../base/collections.js";
 import type { Primitives } from "../crypto/primitives.js";
 import { recordingOf, type BareDocument } from "../formats/exchange.js";
+import { Agents } from "./agents.js";
 import { Clocks } from "./clocks.js";
 import {
   clausesOf,
@@ -15,8 +16,10 @@ import {
 } from "./contract.js";
 import { Twins } from "./copies.js";
 import { byStart, deploymentOf, type Event } from "./event.js";
+import { Extent } from "./extent.js";
 import { History, rangeOf } from "./history.js";
 import { Ledger } from "./ledger.js";
+import type { Narrowing } from "./narrowing.js";
 import { Recorders } from "./recorders.js";
 import { possibleAliases, Router, type Match } from "./router.js";
 import { inTurn, type Deferred } from "./verify-ahead.js";
@@ -28,6 +31,7 @@ export interface Participant extends Placed {
   /** Both by deployment. */
   readonly events: Map<string, Event[]>;
   readonly clocks: Map<string, Clocks>;
+  readonly histories: History[];
   matched: number;
 }
 
@@ -36,6 +40,7 @@ export interface Brief {
   readonly settings: SettingsByContract;
   readonly crypto: Primitives;
   readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at" | "tls_keys" | "map_sha256">;
+  readonly narrowing?: Narrowing | undefined;
 }
 
 const GATEWAY_ERRORS = [502, 504];
@@ -44,6 +49,8 @@ export class Judge {
   readonly recorders: Recorders;
   readonly twins = new Twins();
   readonly ledger: Ledger;
+  readonly agents: Agents;
+  readonly extent = new Extent();
   readonly participants: readonly Participant[];
   readonly router: Router<Participant>;
   readonly substance = new Set<Substance>();
@@ -57,7 +64,8 @@ export class Judge {
   ) {
     const { contracts, settings, options } = brief;
     this.recorders = new Recorders(options.coverage);
-    this.ledger = new Ledger(clausesOf(contracts), this.recorders, this.twins);
+    this.ledger = new Ledger(clausesOf(contracts), this.recorders, this.twins, brief.narrowing);
+    this.agents = new Agents(this.ledger, this.recorders);
     this.participants = withHomes(contracts, settings, options.origins).map((each) => this.enlist(each));
     this.router = new Router(this.participants, deployments);
   }
@@ -69,6 +77,8 @@ export class Judge {
     const { contract } = entry;
     const lists = matches.map((each) => each.entry.contract.allowList);
     this.recorders.observe(exchange, lists);
+    if (!this.brief.narrowing?.isOthers(exchange.at))
+      for (const each of matches) this.extent.observe(each.entry.contract.name, exchange);
     this.twins.observe(exchange, contract.identify(exchange));
     if (!exchange.reply || GATEWAY_ERRORS.includes(exchange.reply.status)) this.unanswered++;
     if (exchange.probe) this.ledger.noteProbe(exchange.at, exchange.probe.step);
@@ -102,7 +112,7 @@ export class Judge {
   }
 
   judgeHistories(): void {
-    for (const { contract, tools, events, clocks, homes } of this.participants) {
+    for (const { contract, tools, events, clocks, homes, histories } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
         const callerOf = contract.callersIn?.(own.sort(byStart)).callerOf;
         return new History(
@@ -113,6 +123,7 @@ export class Judge {
           callerOf,
         );
       });
+      for (const history of all) histories.push(history);
       this.noteSplitHosts(all, homes);
       for (const history of [...all, ...all.flatMap((each) => each.inLikeliestOrder() ?? [])])
         this.ledger.within(history, () => contract.judgeHistory(history, tools, all));
@@ -148,11 +159,15 @@ export class Judge {
     const { ledger, recorders, substance } = this;
     const { crypto, settings, options } = this.brief;
     const [events, clocks] = [new Map<string, Event[]>(), new Map<string, Clocks>()];
+    const { name, agents } = placed.contract;
     const audit: Audit = {
       crypto,
       at: options.at === undefined ? undefined : Date.parse(options.at),
       emit: (event) => append(events, event.deployment, event),
-      judge: (scope, subject) => ledger.judge(scope, subject),
+      judge: (scope, subject) => {
+        ledger.judge(scope, subject);
+        if (scope === agents?.scope) for (const each of agents.statementsOn(subject)) this.agents.add(name, each);
+      },
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each) => void substance.add(each),
       noteHabit: (habit, at) => recorders.of(at)?.note(habit, at),
@@ -163,9 +178,10 @@ export class Judge {
     return {
       ...placed,
       audit,
-      tools: placed.contract.toolsFor(audit, settings[placed.contract.name]!),
+      tools: placed.contract.toolsFor(audit, settings[name]!),
       events,
       clocks,
+      histories: [],
       matched: 0,
     };
   }

@@ -9,13 +9,14 @@ import type { Citation, Premise } from "./claim.js";
 import { isChecked, type CheckedClause, type Clause, type Party } from "./clause.js";
 import type { Twins } from "./copies.js";
 import type { Timed } from "./event.js";
-import { Findings, type Cause, type SetAside } from "./findings.js";
+import { Findings, type Cause, type Instance, type SetAside } from "./findings.js";
 import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { History } from "./history.js";
+import type { Narrowing } from "./narrowing.js";
 import { lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
-import { Scales } from "./weigh.js";
+import { Scales, type Grounds } from "./weigh.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
 const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
@@ -59,6 +60,8 @@ function countUndecided({ counts, gaps }: Tally, gap: Undecided, count: number):
 export class Ledger {
   readonly statistics = new Map<string, number>();
   private readonly findings = new Findings();
+  /** What a narrowed report leaves out. It still tells what the recorders keep right, as others' passes do. */
+  private readonly othersFindings = new Findings();
   private readonly rules = new Map<object, BoundRule[]>();
   private readonly tallies = new Map<string, Tally>();
   private readonly provoked = new Set<string>();
@@ -74,11 +77,18 @@ export class Ledger {
     clauses: readonly Clause[],
     private readonly recorders: Recorders,
     private readonly twins: Pick<Twins, "includePair">,
+    private readonly narrowing?: Pick<Narrowing, "concerns">,
   ) {
     for (const clause of clauses.filter(isChecked)) {
       for (const rule of clause.rules) {
-        const tally = this.tallyOf(clause, rule.party);
-        const emit = this.emitterFor(clause, rule.party, tally);
+        const { party } = rule;
+        const own = this.emitterFor(clause, party, this.tallyOf(clause, party));
+        const emit: Emit = narrowing
+          ? (outcome, occasion) =>
+              narrowing.concerns(occasion, party)
+                ? own(outcome, occasion)
+                : this.record(clause, party, this.tallyOf(clause, "others"), outcome, occasion)
+          : own;
         getOrCreate(this.rules, rule.scope, () => []).push({ clause, run: rule.run, emit });
       }
     }
@@ -129,7 +139,7 @@ export class Ledger {
     return this.steps.get(placeKey(at));
   }
 
-  tallyOf(clause: Clause, party: Party): Tally {
+  tallyOf(clause: Clause, party: Party | "others"): Tally {
     return getOrCreate(this.tallies, `${clause.id} ${party}`, () => ({
       counts: { passed: 0, violated: 0, warned: 0, undecided: 0 },
       gaps: new Map(),
@@ -140,10 +150,11 @@ export class Ledger {
     }));
   }
 
-  /** The breaches so far, weighed by what is known of the recorders so far. */
-  weigh(): { causes: Cause[]; setAside: SetAside[] } {
-    const scales = new Scales(this.findings.grounds(), this.recorders.coverage, ({ id }, { first }, about) =>
-      ["client", "server"].some((party) => {
+  /** By what is known of the recorders so far. */
+  scales(): Scales {
+    const grounds = [...this.findings.grounds(), ...this.othersFindings.grounds()];
+    return new Scales(grounds, this.recorders.coverage, ({ id }, { first }, about) =>
+      ["client", "server", "others"].some((party) => {
         const tally = this.tallies.get(`${id} ${party}`);
         const [passed, right] = [tally?.passes, tally?.recordedRight].map((each) =>
           each?.get(recordingOf(first)),
@@ -151,7 +162,11 @@ export class Ledger {
         return about === undefined ? !!passed : !!(passed?.has(about) || right?.has(about));
       }),
     );
-    return this.findings.weighOn(scales);
+  }
+
+  /** The breaches so far. */
+  weigh(): { causes: Cause[]; setAside: SetAside[] } {
+    return this.findings.weighOn(this.scales());
   }
 
   /** Weighs the breaches for good, and adds them to the tallies. */
@@ -215,7 +230,9 @@ export class Ledger {
       countUndecided(tally, gap, 1);
       if (gap.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
     } else {
-      this.recordBreach(clause, party, outcome, occasion);
+      const { instance, grounds } = this.proofOf(clause, outcome, occasion);
+      const isOthers = this.narrowing?.concerns(occasion, party) === false;
+      (isOthers ? this.othersFindings : this.findings).add(party, instance, grounds);
     }
   }
 
@@ -226,7 +243,7 @@ export class Ledger {
   }
 
   /** Adds the premises that every proof has, so that no rule can forget them. */
-  private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
+  proofOf(clause: CheckedClause, breach: Breach, occasion: Occasion): { instance: Instance; grounds: Grounds } {
     const { at, caller, handling } = occasion;
     const cause = `${clause.id} ${breach.message}`;
     if (!this.history?.isGuessed) this.breached.add(cause);
@@ -260,10 +277,9 @@ export class Ledger {
     if (this.history)
       premises.push(...this.history.clockPremises([{ at, start: -Infinity, end: Infinity }, ...timed]));
 
-    this.findings.add(
-      party,
-      { breach, at, caller, support: support.map(({ at, pointer }) => ({ at, pointer })) },
-      {
+    return {
+      instance: { breach, at, caller, support: support.map(({ at, pointer }) => ({ at, pointer })) },
+      grounds: {
         clause,
         recorders,
         premises,
@@ -274,6 +290,6 @@ export class Ledger {
         handling,
         about: breach.about ?? occasion.kind ?? "",
       },
-    );
+    };
   }
 }

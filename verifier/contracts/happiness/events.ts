@@ -85,6 +85,8 @@ export interface DeleteEvent extends HappinessEvent {
   /** Those of them that the receipt clearly calls live. */
   readonly liveIds: readonly string[];
   readonly keysPointer: string;
+  /** The receipt's request id, where it has a form that no key or sentence has. */
+  readonly receipt: string | undefined;
 }
 
 export interface PageEvent extends HappinessEvent {

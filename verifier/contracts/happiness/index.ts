@@ -1,5 +1,6 @@
 import type { Contract } from "../common/built-in.js";
 import { prepareCopy } from "../common/drift/served.js";
+import { AGENTS } from "./agents/index.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { decode, decodeDocument, finish, secondLook, toolsFor, type Tools } from "./decode.js";
@@ -37,6 +38,7 @@ export const happiness: Contract<HappinessSettings, Tools, HappinessEvent> = {
     }
     tools.audit.judge(eachService, service);
   },
+  agents: AGENTS,
   hasUnusedKeys: ({ keyring, unsealer }) => keyring.size > 0 && unsealer.used.size === 0,
   outline: (exchange, { signatures }) => outlineOf(exchange, signatures.claimedCaller(exchange)),
   isPublic,

@@ -1,5 +1,6 @@
 import type { Contract } from "../common/built-in.js";
 import { prepareCopy } from "../common/drift/served.js";
+import { AGENTS } from "./agents.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
@@ -34,6 +35,7 @@ export const plaza: Contract<PlazaSettings, Tools, Fact> = {
   secondLook: (tools) => tools.cryptography.secondLook((exchange) => callerOf(exchange, tools)),
   callersIn: callersOf,
   judgeHistory: (history, { audit, profile }) => audit.judge(eachRelay, new Relay(history, profile)),
+  agents: AGENTS,
   hasUnusedKeys: ({ cryptography }) => cryptography.hasUnusedKeys,
   outline: (exchange, tools) => outlineOf(exchange, callerOf(exchange, tools)),
   isPublic,

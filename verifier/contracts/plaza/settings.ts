@@ -2,6 +2,7 @@
 import type { KeysFile, PlazaProfile, Settings, SettingsOwner } from "../common/built-in.js";
 import { decodeKey, homeAt, keysAt, originAt } from "../common/settings.js";
 import { checkPlazaLayouts } from "./constructions/check-layouts.js";
+import { doubtsOf } from "./layout/part.js";
 
 export type PlazaSettings = Settings<{ readonly x25519: Uint8Array[] }, PlazaProfile>;
 
@@ -28,5 +29,11 @@ export const SETTINGS: SettingsOwner<PlazaSettings> = {
     });
     if (profile.origin !== undefined) profile.origin = originAt(["origin"], profile.origin, mistake);
     checkPlazaLayouts(profile.layouts ?? {}, (path, problem) => mistake(["layouts", ...path], problem));
+  },
+  ambiguitiesIn({ layouts = {} }) {
+    const doubts = Object.keys(layouts).flatMap((name) =>
+      [...doubtsOf(layouts, name).keys()].map((doubt) => (typeof doubt === "string" ? doubt : `a part of ${name}`)),
+    );
+    return [...new Set(doubts)].sort();
   },
 };

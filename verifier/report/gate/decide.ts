@@ -106,6 +106,7 @@ export function gateOf(
     ...((policy ?? baseline) && { findings, unmet, shortfalls }),
     ...(policy && {
       policy: {
+        ...(policy.name !== undefined && { name: policy.name }),
         sha256: policy.sha256,
         complaints,
         waived_signatures: evidence.granted.flatMap(({ shortfall, clause, reason, expires }) =>

@@ -1,5 +1,6 @@
 // Reads a policy, and joins it with the ready one that it extends.
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import {
   validate,
   type PolicyFile,
@@ -20,6 +21,8 @@ export type Expiring<Kind> = Kind & { readonly lapses: number };
 
 /** What a policy asks for, with its clauses still as patterns. */
 export interface WrittenPolicy {
+  /** A ready policy's, or its file's. */
+  readonly name: string | undefined;
   readonly sha256: string;
   readonly party: Party | undefined;
   readonly require: readonly string[];
@@ -59,6 +62,7 @@ export async function readPolicy(source: PolicySource): Promise<WrittenPolicy> {
   const both = (list: (file: PolicyFile) => string[] | undefined): string[] =>
     [base, own].flatMap((file) => list(file) ?? []);
   const policy: WrittenPolicy = {
+    name: typeof source === "string" ? basename(source) : undefined,
     sha256: digestOfSettings([base, own]),
     party: own.party ?? base.party,
     require: both((file) => file.require),

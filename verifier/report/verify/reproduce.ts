@@ -6,6 +6,7 @@ import type { FullReport } from "../../core/verdicts.js";
 import { inputOver } from "../../formats/input.js";
 import { gateOf, type Terms } from "../gate/decide.js";
 import { loadTerms, type GateOptions } from "../gate/index.js";
+import { namingPolicy } from "../scope.js";
 import type { Attestation } from "../signing/index.js";
 import { differences, reportDifferences, type Difference } from "./differences.js";
 import type { InputCheck, MatchedInputs } from "./inputs.js";
@@ -137,7 +138,9 @@ export async function reproduce(
   const unlike = await comparePlugins(report, plugins);
   if (unlike.length > 0)
     return { status: "cannot-reproduce", obstacles: [...compareTool(report), ...unlike] };
-  const terms = await loadTerms({ policy, baseline, plugins });
+  const given = await loadTerms({ policy, baseline, plugins });
+  // A policy is known by its digest, and its file may have another name by now.
+  const terms = { ...given, policy: given.policy && { ...given.policy, name: gate.policy?.name } };
   const loaded = profile === undefined ? undefined : await loadProfile(profile, plugins);
   const obstacles = obstaclesTo(signed, {
     ...terms,
@@ -148,8 +151,8 @@ export async function reproduce(
   });
   if (obstacles.length > 0) return { status: "cannot-reproduce", obstacles };
 
-  const { coverage, engine, origins, party, as, at } = report.options;
-  const recorded = { coverage, engine, origins, party, as, at, plugins, profile, onProgress };
+  const { coverage, engine, origins, party, callers, as, at } = report.options;
+  const recorded = { coverage, engine, origins, party, callers, as, at, about: report.about, plugins, profile, onProgress };
   const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<FullReport> => {
     // The bytes are the caller's to close, and may be read again.
     const inputs = audited.map(({ name, stored }, index) =>
@@ -157,7 +160,7 @@ export async function reproduce(
     );
     try {
       const again = await auditOpened(inputs, { ...recorded, ...secrets, tlsKeys, map });
-      return asSaved(withSignedDecoder(again, report));
+      return asSaved(namingPolicy(withSignedDecoder(again, report), gate));
     } finally {
       await Promise.all(inputs.map((input) => input.close()));
     }

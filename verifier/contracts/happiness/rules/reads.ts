@@ -94,7 +94,7 @@ function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {
   });
 }
 
-function judgeProvenance({ version, page, before }: Sighting, account: Account): Outcome | undefined {
+export function judgeProvenance({ version, page, before }: Sighting, account: Account): Outcome | undefined {
   if (mayBeStored(before)) return undefined;
   const { service, caller, creates, envelopes } = account;
   const foreign = (message: string, more: Partial<BreachDetails>): Outcome =>

@@ -74,11 +74,11 @@ function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | un
   });
 }
 
-function isStill({ pages }: Traversal, account: Account): boolean {
+export function isStill({ pages }: Traversal, account: Account): boolean {
   return pages.length === 1 || !!account.atRest(pages);
 }
 
-function judgeCompleteness(traversal: Traversal & Comparison, account: Account): Outcome | undefined {
+export function judgeCompleteness(traversal: Traversal & Comparison, account: Account): Outcome | undefined {
   const { missing, listsKnown, pages, last, span, ids } = traversal;
   const atRest: Claim | undefined = pages.length > 1 ? account.atRest(pages) : undefined;
   if (missing) {

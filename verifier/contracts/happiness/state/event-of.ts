@@ -35,6 +35,8 @@ type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;
 
 const REQUEST_TIMEOUT = 408;
 const CLIENT_WENT_AWAY = 499;
+/** A ULID, a UUID or up to 32 hex digits, with or without a short prefix. */
+const REQUEST_ID = /^([a-z]{1,8}[-_])?([0-9A-Z]{26}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,32})$/;
 
 /** Replies of one service have one shape, so their events share a few strings. */
 const shared = sharedTexts();
@@ -111,7 +113,9 @@ function ofDelete(call: Call, exchange: Exchange, envelopes: Envelopes): Details
   // An id that was cut from a storage key would keep the whole key in memory.
   const kept = (id: string | undefined): string[] =>
     id === undefined ? [] : [envelopes.versions.get(id)?.[0]?.id ?? id];
+  const requestId = named(call.members, /^(request|receipt)_?id$/i)?.value;
   return {
+    receipt: typeof requestId === "string" && REQUEST_ID.test(requestId) ? requestId : undefined,
     id: route === "delete" ? lastSegment(exchange) : undefined,
     listedIds: deleted?.flatMap((key) => kept(key.checkinId)),
     keysPointer: pointerAt(keys?.length ? keys[0]?.member.parent : keys && call.members.find(holdsArray)),

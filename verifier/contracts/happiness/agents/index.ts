@@ -1,0 +1,75 @@
+// What a report says of each agent. Only the rules contradict an export or a deletion, so their own checks are asked.
+import { isDone, type Occasion, type Outcome } from "../../../contract.js";
+import type { AgentsHook, CheckedClause, Objection, Statement, Topic } from "../../common/built-in.js";
+import { idOf, isCreate, type HappinessEvent } from "../events.js";
+import { deletion } from "../rules/deletion.js";
+import { judgeProvenance, reads } from "../rules/reads.js";
+import { isStill, judgeCompleteness, traversal } from "../rules/traversal.js";
+import { eachCaller } from "../scopes.js";
+import type { Account } from "../state/account.js";
+import { Deletions } from "./deletion.js";
+import { Exports } from "./export.js";
+import { Stock } from "./stock.js";
+
+function clauseIn({ clauses }: Topic, id: string): CheckedClause {
+  return clauses.find((clause) => clause.id === id) as CheckedClause;
+}
+
+const COMPLETE = clauseIn(traversal, "happiness.reads.complete");
+const REMOVED = clauseIn(deletion, "happiness.delete.removed");
+const OWN_RECORDS = clauseIn(reads, "happiness.reads.own-records");
+
+function objection(clause: CheckedClause, outcome: Outcome | undefined, occasion: Occasion): Objection[] {
+  return outcome?.kind === "breach" ? [{ clause, breach: outcome, occasion }] : [];
+}
+
+/** The rule reports each loss once, perhaps at a list, so the exports are also compared by themselves. */
+function* againstExports(account: Account): Generator<Objection> {
+  const all = account.traversals.filter((each) => isStill(each, account));
+  const exports = all.filter(({ kind }) => kind === "export");
+  for (const traversals of exports.length < all.length ? [exports, all] : [all]) {
+    for (const each of account.records.compare(traversals))
+      if (each.kind === "export" && each.missing) yield* objection(COMPLETE, judgeCompleteness(each, account), each);
+  }
+}
+
+function againstDeletions(account: Account, { returned }: Deletions, { deleted }: Stock): Objection[] {
+  const found: Objection[] = [];
+  for (const { run } of REMOVED.rules) run(account, (outcome, occasion) => void found.push(...objection(REMOVED, outcome, occasion)));
+  // After an empty page, the rules take a record that comes back for one that was never stored.
+  for (const sighting of returned.size > 0 ? account.sightings() : []) {
+    if (returned.has(sighting.version) && deleted.has(sighting.version.id))
+      found.push(...objection(OWN_RECORDS, judgeProvenance(sighting, account), sighting));
+  }
+  return found;
+}
+
+function statementOn(account: Account): Statement {
+  const stock = new Stock(account);
+  const [exports, deletions] = [new Exports(account, stock), new Deletions(account, stock)];
+  const traversals = new Map(account.traversals.map((each) => [each.last as HappinessEvent, each]));
+  for (const event of account.calls) {
+    const whole = traversals.get(event);
+    const reading = whole && stock.read(whole);
+    for (const each of [exports, deletions, stock]) each.take(event, reading);
+  }
+  const [exported, deleted] = [exports.standing(), deletions.standing()];
+  return {
+    caller: account.caller,
+    counts: {
+      records_stored: stock.stored.size,
+      records_exported: exports.served.size,
+      records_deleted: stock.deleted.size,
+      records_remaining: stock.live.size,
+    },
+    evidence: stock.firstProof ? [{ shows: "the first record", at: stock.firstProof.at }] : [],
+    export: exported && { ...exported, objections: againstExports(account) },
+    deletion: deleted && { ...deleted, objections: againstDeletions(account, deletions, stock) },
+  };
+}
+
+export const AGENTS: AgentsHook<Account, HappinessEvent> = {
+  scope: eachCaller,
+  statementsOn: (account) => [statementOn(account)],
+  idsIn: (event) => (isCreate(event) && isDone(event) ? [[idOf(event), event.caller]] : []),
+};
