@@ -107,7 +107,9 @@ export async function settingsOf(
 ): Promise<LoadedSettings & { readonly contracts: readonly Contract[]; readonly about: About | undefined }> {
   const contracts = await contractsWith(sources.plugins);
   const about =
-    sources.about === undefined ? undefined : await (await import("./settings/about.js")).readAbout(sources.about);
+    sources.about === undefined
+      ? undefined
+      : await (await import("./settings/about.js")).readAbout(sources.about);
   return { ...(await readSettings(contracts, sources)), contracts, about };
 }
 

@@ -29,9 +29,9 @@ function addAudit(program: Command): void {
     .command("audit")
     .description("judge captures against the contracts")
     .argument("<INPUT...>", "captures, or bare JSON documents; gzip works, and - is standard input");
-  addAuditOptions(addReadingOptions(command)).option("--caller <ID>", "narrow the report to this agent, to hand it over; may be repeated", append).action(async (inputs, flags) =>
-    (await import("./audit.js")).run(inputs, flags),
-  );
+  addAuditOptions(addReadingOptions(command))
+    .option("--caller <ID>", "narrow the report to this agent, to hand it over; may be repeated", append)
+    .action(async (inputs, flags) => (await import("./audit.js")).run(inputs, flags));
 }
 
 function addVerify(program: Command): void {

@@ -14,7 +14,13 @@ import type { Grounds, Scales } from "./weigh.js";
 
 export const SUBJECTS = ["export", "deletion"] as const;
 /** The most troubling first. */
-export const STATES: readonly AgentState[] = ["contradicted", "incomplete", "unconfirmed", "confirmed", "none"];
+export const STATES: readonly AgentState[] = [
+  "contradicted",
+  "incomplete",
+  "unconfirmed",
+  "confirmed",
+  "none",
+];
 
 /** An exchange, and what it shows in a few words. */
 export interface Shown extends Pick<AgentEvidence, "shows" | "receipt"> {
@@ -76,7 +82,10 @@ function gravity({ state }: Pick<Ruling, "state">): number {
 }
 
 function troublingFirst(a: Agent, b: Agent): number {
-  const ranks = (agent: Agent): string => SUBJECTS.map((each) => STATES.indexOf(agent[each])).sort().join();
+  const ranks = (agent: Agent): string =>
+    SUBJECTS.map((each) => STATES.indexOf(agent[each]))
+      .sort()
+      .join();
   return compare(ranks(a), ranks(b)) || compare(a.caller, b.caller) || compare(a.contract, b.contract);
 }
 
@@ -94,7 +103,8 @@ export class Agents {
     const dossier = getOrCreate(this.dossiers, `${contract} ${caller}`, (): Dossier => {
       return { contract, caller, counts: {}, evidence: [], export: [], deletion: [] };
     });
-    for (const [name, count] of Object.entries(counts)) dossier.counts[name] = (dossier.counts[name] ?? 0) + count;
+    for (const [name, count] of Object.entries(counts))
+      dossier.counts[name] = (dossier.counts[name] ?? 0) + count;
     if (dossier.evidence.length === 0) dossier.evidence = evidence;
     for (const subject of SUBJECTS) {
       const standing = statement[subject];
@@ -140,7 +150,11 @@ export class Agents {
       const recordings = grounds.recorders.map(({ first }) => recordingOf(first));
       const key = JSON.stringify({ ...grounds, clause: clause.id, recorders: recordings });
       // Without its claims and its occasion, which would keep the agent's whole state in memory.
-      const brief = { clause, breach: { kind: breach.kind, message: breach.message }, occasion: { at: occasion.at } };
+      const brief = {
+        clause,
+        breach: { kind: breach.kind, message: breach.message },
+        occasion: { at: occasion.at },
+      };
       if (!kinds.has(key)) kinds.set(key, { ...brief, grounds });
     }
     const [habit] = given?.premises.flatMap((premise) => ("habit" in premise && premise.habit) || []) ?? [];
@@ -152,7 +166,8 @@ export class Agents {
     const { state, evidence, objections } = pending;
     const proven = objections.find(
       ({ clause, grounds }) =>
-        scales.weigh(grounds).level === "violation" && this.ledger.tallyOf(clause, "server").counts.violated > 0,
+        scales.weigh(grounds).level === "violation" &&
+        this.ledger.tallyOf(clause, "server").counts.violated > 0,
     );
     const objection = proven ?? objections[0];
     if (objection) {
@@ -168,6 +183,8 @@ export class Agents {
         ],
       };
     }
+    if (state !== "incomplete" && evidence.some(({ at }) => this.recorders.of(at)?.lacksOrder))
+      return { state: "unconfirmed", reason: "Without durations, nothing shows what came first.", evidence };
     const doubt = state === "unconfirmed" ? undefined : this.doubtOf(pending, inputs);
     if (!doubt) return pending;
     return { state: "unconfirmed", reason: `It looks ${state}, but ${doubt}.`, evidence };

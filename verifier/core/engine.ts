@@ -120,7 +120,10 @@ function scopeOf({ judge }: Reading): ReportScope {
   return { ...judge.extent.describe(), ...(ambiguities.length > 0 && { ambiguities }) };
 }
 
-async function read({ contracts, settings, options, inputs, onProgress }: Job, narrowing?: Narrowing): Promise<Reading> {
+async function read(
+  { contracts, settings, options, inputs, onProgress }: Job,
+  narrowing?: Narrowing,
+): Promise<Reading> {
   const crypto = await loadProvider(options.engine);
   return readAndJudge({ contracts, settings, crypto, options, narrowing }, inputs, onProgress);
 }

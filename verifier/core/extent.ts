@@ -19,10 +19,17 @@ export class Extent {
 
   describe(): ReportScope {
     const origins = [...this.counts]
-      .flatMap(([contract, counts]) => [...counts].map(([origin, exchanges]) => ({ origin, contract, exchanges })))
-      .sort((a, b) => b.exchanges - a.exchanges || compare(a.origin, b.origin) || compare(a.contract, b.contract));
+      .flatMap(([contract, counts]) =>
+        [...counts].map(([origin, exchanges]) => ({ origin, contract, exchanges })),
+      )
+      .sort(
+        (a, b) => b.exchanges - a.exchanges || compare(a.origin, b.origin) || compare(a.contract, b.contract),
+      );
     if (origins.length === 0) return { origins };
-    return { origins, period: { from: new Date(this.first).toISOString(), to: new Date(this.last).toISOString() } };
+    return {
+      origins,
+      period: { from: new Date(this.first).toISOString(), to: new Date(this.last).toISOString() },
+    };
   }
 }
 

@@ -166,7 +166,8 @@ export class Judge {
       emit: (event) => append(events, event.deployment, event),
       judge: (scope, subject) => {
         ledger.judge(scope, subject);
-        if (scope === agents?.scope) for (const each of agents.statementsOn(subject)) this.agents.add(name, each);
+        if (scope === agents?.scope && !ledger.isGuessing)
+          for (const each of agents.statementsOn(subject)) this.agents.add(name, each);
       },
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each) => void substance.add(each),

@@ -83,11 +83,9 @@ export class Ledger {
       for (const rule of clause.rules) {
         const { party } = rule;
         const own = this.emitterFor(clause, party, this.tallyOf(clause, party));
-        const emit: Emit = narrowing
-          ? (outcome, occasion) =>
-              narrowing.concerns(occasion, party)
-                ? own(outcome, occasion)
-                : this.record(clause, party, this.tallyOf(clause, "others"), outcome, occasion)
+        const others = narrowing && this.emitterFor(clause, party, this.tallyOf(clause, "others"));
+        const emit: Emit = others
+          ? (outcome, occasion) => (narrowing.concerns(occasion, party) ? own : others)(outcome, occasion)
           : own;
         getOrCreate(this.rules, rule.scope, () => []).push({ clause, run: rule.run, emit });
       }
@@ -113,6 +111,11 @@ export class Ledger {
     this.history = history;
     judge();
     this.history = undefined;
+  }
+
+  /** The rules are running on an order of events that is only a guess. */
+  get isGuessing(): boolean {
+    return this.history?.isGuessed ?? false;
   }
 
   count(statistic: string, more = 1): void {
@@ -230,10 +233,17 @@ export class Ledger {
       countUndecided(tally, gap, 1);
       if (gap.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
     } else {
-      const { instance, grounds } = this.proofOf(clause, outcome, occasion);
-      const isOthers = this.narrowing?.concerns(occasion, party) === false;
-      (isOthers ? this.othersFindings : this.findings).add(party, instance, grounds);
+      this.recordBreach(clause, party, outcome, occasion);
     }
+  }
+
+  private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
+    const isOthers = this.narrowing?.concerns(occasion, party) === false;
+    const cause = `${clause.id} ${breach.message} ${isOthers}`;
+    if (!this.history?.isGuessed) this.breached.add(cause);
+    else if (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated") return;
+    const { instance, grounds } = this.proofOf(clause, breach, occasion);
+    (isOthers ? this.othersFindings : this.findings).add(party, instance, grounds);
   }
 
   /** A rule sees what is missing, and not always why. */
@@ -243,11 +253,12 @@ export class Ledger {
   }
 
   /** Adds the premises that every proof has, so that no rule can forget them. */
-  proofOf(clause: CheckedClause, breach: Breach, occasion: Occasion): { instance: Instance; grounds: Grounds } {
+  proofOf(
+    clause: CheckedClause,
+    breach: Breach,
+    occasion: Occasion,
+  ): { instance: Instance; grounds: Grounds } {
     const { at, caller, handling } = occasion;
-    const cause = `${clause.id} ${breach.message}`;
-    if (!this.history?.isGuessed) this.breached.add(cause);
-    else if (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated") return;
     const claims = (breach.given ?? []).filter((claim) => !!claim);
     const support = [
       ...(breach.alongside ?? []).filter((each) => !!each),

@@ -62,7 +62,8 @@ export class Narrowing {
           const isChosen = this.meet(caller);
           this.hasSuccess ||= isChosen && effect === "done";
           // A plug-in may name the sender of another contract's exchange too.
-          if (isChosen || !this.senders.has(placeKey(at))) this.senders.set(placeKey(at), { at, caller, alias });
+          if (isChosen || !this.senders.has(placeKey(at)))
+            this.senders.set(placeKey(at), { at, caller, alias });
           if (alias && !this.names.has(alias)) this.names.set(alias, isChosen);
           for (const [id, owner] of contract.agents?.idsIn(event) ?? []) {
             if (!id || !owner) continue;
@@ -92,7 +93,10 @@ export class Narrowing {
     const unmet = this.callers.findIndex((caller) => !this.met.has(caller));
     if (unmet >= 0) {
       const which = this.callers.length > 1 ? `--caller number ${unmet + 1}` : "--caller";
-      throw new WireproofError("usage", `${which} matches no agent in the inputs; the full report's agents have the ids`);
+      throw new WireproofError(
+        "usage",
+        `${which} matches no agent in the inputs; the full report's agents have the ids`,
+      );
     }
     const hidden = new Set(
       [...this.senders.values()]

@@ -6,6 +6,7 @@ import type { FullReport } from "../core/verdicts.js";
 import { describeStanding, dutyKey, judgedFindings, rowsByDuty, type Judged } from "./findings.js";
 import { gateProblems } from "./gate/decide.js";
 import { toJunit, type JunitCase, type JunitSuite } from "./junit.js";
+import { agentSections } from "./text/agents.js";
 import { findingSection } from "./text/findings.js";
 import { describeWaived, gateSections } from "./text/gate.js";
 import { firstFew, PLAIN } from "./text/layout.js";
@@ -87,7 +88,12 @@ function gateSuite(report: FullReport, gate: Gate): JunitSuite {
       ...(unproven.length > 0 ? [gateCase("wireproof.gate.unproven", unproven)] : []),
       ...(gate.policy ? [gateCase("wireproof.gate.policy", complaints)] : []),
     ],
-    notes: [...outcomeSection(report, gate, PLAIN), ...report.notes, ...gateSections(gate, PLAIN).flat()],
+    notes: [
+      ...outcomeSection(report, gate, PLAIN),
+      ...agentSections(report, PLAIN).flat(),
+      ...report.notes,
+      ...gateSections(gate, PLAIN).flat(),
+    ],
   };
 }
 

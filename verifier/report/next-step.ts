@@ -24,7 +24,7 @@ export interface NextStep {
 }
 
 /** A report knows its settings files only by their digests, so words in capitals stand for them. */
-function invocationOf({ inputs, options }: Report, { policy, baseline }: Gate): Invocation {
+function invocationOf({ inputs, options, about }: Report, { policy, baseline }: Gate): Invocation {
   return {
     inputs: inputs.map(({ name }) => (name === "-" ? "CAPTURE" : name)),
     flags: {
@@ -40,6 +40,8 @@ function invocationOf({ inputs, options }: Report, { policy, baseline }: Gate): 
       "--faithful": options.coverage === "callers",
       "--sampled": options.coverage === "sampled",
       "--party": options.party,
+      "--caller": options.callers,
+      "--about": about && "ABOUT",
       "--policy": policy && "POLICY",
       "--baseline": baseline && "BASELINE",
     },

@@ -3,7 +3,14 @@
 // Its own hooks into the engine: bare documents, a catalog by topic, and checks that run ahead.
 export type { Objection, Shown, Standing, Statement } from "../../core/agents.js";
 export type { CheckedClause, Topic, UnobservableClause } from "../../core/clause.js";
-export { clausesOf, type AgentsHook, type Audit, type Catalog, type Contract, type Sign } from "../../core/contract.js";
+export {
+  clausesOf,
+  type AgentsHook,
+  type Audit,
+  type Catalog,
+  type Contract,
+  type Sign,
+} from "../../core/contract.js";
 export type { Emit } from "../../core/rule.js";
 export { inTurn, type Deferred } from "../../core/verify-ahead.js";
 export type { BareDocument } from "../../formats/exchange.js";

@@ -32,7 +32,9 @@ export const SETTINGS: SettingsOwner<PlazaSettings> = {
   },
   ambiguitiesIn({ layouts = {} }) {
     const doubts = Object.keys(layouts).flatMap((name) =>
-      [...doubtsOf(layouts, name).keys()].map((doubt) => (typeof doubt === "string" ? doubt : `a part of ${name}`)),
+      [...doubtsOf(layouts, name).keys()].map((doubt) =>
+        typeof doubt === "string" ? doubt : `a part of ${name}`,
+      ),
     );
     return [...new Set(doubts)].sort();
   },

@@ -4,9 +4,10 @@ import { readFileSync } from "node:fs";
 import type { Gate } from "../../../reports/statement.schema.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { nextStep } from "../next-step.js";
+import { agentsSection } from "./agents.js";
 import { basisSection } from "./basis.js";
 import { clausesSection, coverage } from "./clauses.js";
-import { agentsSection, entriesOf } from "./entries.js";
+import { entriesOf } from "./entries.js";
 import { findingsSection } from "./findings.js";
 import { el, element, embedded, type Anchor, type Content, type Markup } from "./markup.js";
 import { blame, gateSection, headline, outcome } from "./overview.js";
@@ -47,7 +48,7 @@ export function renderHtml(report: FullReport, gate: Gate): string {
   const sections: [Anchor, Content][] = [
     ["findings", findingsSection(report, entries)],
     ["gate", gateSection(report, gate, entries)],
-    ["agents", agentsSection(entries)],
+    ["agents", agentsSection(report, entries)],
     ["clauses", clausesSection(report, entries)],
     ["basis", basisSection(report, gate)],
   ];

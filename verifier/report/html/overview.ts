@@ -3,10 +3,12 @@ import type { Party, Report } from "../../../reports/report.schema.js";
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
+import { agentsSummary } from "../agents.js";
 import { describeStanding } from "../findings.js";
 import { gateProblems, reasonOf } from "../gate/decide.js";
 import { unwaived } from "../gate/waivers.js";
 import { headlineOf } from "../headline.js";
+import { scopeFacts } from "../scope.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
 import { counted, firstFew } from "../text/layout.js";
 import { recorderLines } from "../text/outcome.js";
@@ -14,7 +16,7 @@ import { checkedAmong } from "./clauses.js";
 import { linksTo, linkTo, type Entry } from "./entries.js";
 import { standingTag } from "./findings.js";
 import { el, type Content, type Markup } from "./markup.js";
-import { bullets, capitalised, folded, joined, link, PARTIES, prose, section } from "./parts.js";
+import { bullets, capitalised, facts, folded, joined, link, PARTIES, prose, section } from "./parts.js";
 
 const MOST_LINES = 3;
 
@@ -78,6 +80,10 @@ export function outcome(report: FullReport, gate: Gate, entries: readonly Entry[
     `div.outcome.${tone}`,
     el("h1", headline(report, gate)),
     el("p.lead", sentence),
+    facts({
+      ...Object.fromEntries(scopeFacts(report, gate)),
+      Agents: !!report.agents?.length && link("agents", agentsSummary(report).join(" ")),
+    }),
     inputsList(report),
     caveats(report, gate, entries),
   );

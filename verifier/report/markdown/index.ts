@@ -6,10 +6,12 @@ import { doubtsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "..
 import { gateProblems } from "../gate/decide.js";
 import { headlineOf } from "../headline.js";
 import { nextStep, type Invocation } from "../next-step.js";
+import { scopeLines } from "../scope.js";
 import { findingFacts } from "../text/findings.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
 import { capitalised, counted, firstFew } from "../text/layout.js";
 import { recorderLines } from "../text/outcome.js";
+import { agentsSection } from "./agents.js";
 import { code, commands, document, list, section, table, words } from "./syntax.js";
 
 const MOST_LINES = 12;
@@ -78,6 +80,8 @@ export function renderMarkdown(report: FullReport, gate: Gate, given?: Invocatio
     `## wireproof audit: ${title}`,
     words(sentence),
     bullets([...complaints, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
+    ...section("Scope", bullets(scopeLines(report, gate))),
+    ...agentsSection(report),
     ...section("What was checked", coverage(report), bullets(inputs)),
     ...section("Notes", bullets(report.notes)),
     ...(next ? section("Next step", words(next.advice), commands(next.commands)) : []),

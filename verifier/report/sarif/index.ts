@@ -6,7 +6,9 @@ import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { headlineOf } from "../headline.js";
+import { agentsSummary } from "../agents.js";
 import { toJson } from "../inert.js";
+import { scopeLines } from "../scope.js";
 import { goneFindings } from "../text/gate.js";
 import { counted } from "../text/layout.js";
 import { recorderNotes } from "../text/outcome.js";
@@ -78,7 +80,8 @@ export function renderSarif(report: FullReport, gate: Gate): string {
   const rules = rulesFor(new Set(alerts.map(({ rule }) => rule)), report);
   const digests = new Map(report.inputs.map(({ name, sha256 }) => [artifactAt(name).uri, sha256]));
   const gone = goneFindings(gate).flatMap(([title, lines]) => lines.map((line) => `${title}: ${line}`));
-  const notes = [...recorderNotes(report), ...report.notes, ...gone];
+  const agents = report.agents?.length ? [agentsSummary(report).join(" ")] : [];
+  const notes = [...scopeLines(report, gate), ...recorderNotes(report), ...agents, ...report.notes, ...gone];
   const { title, sentence } = headlineOf(report, gate);
   const invocation = {
     // The audit ran, whatever it found.

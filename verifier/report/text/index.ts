@@ -1,8 +1,10 @@
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
+import { needsLook } from "../agents.js";
 import { judgedFindings } from "../findings.js";
 import { nextStep, type Invocation } from "../next-step.js";
+import { agentSections } from "./agents.js";
 import { coverageSections } from "./coverage.js";
 import { findingSections } from "./findings.js";
 import { gateSections } from "./gate.js";
@@ -26,10 +28,11 @@ const MOST_REASONS = 3;
 export function renderText(report: FullReport, gate: Gate, paint: Paint, given?: Invocation): string {
   const { notes } = report;
   const next = nextStep(report, gate, given);
-  const withReasons = (most: number): string =>
+  const withReasons = (most: number, agents: readonly string[][] = []): string =>
     page([
       outcomeSection(report, gate, paint),
       ...findingSections(judgedFindings(report, gate), paint),
+      ...agents,
       ...advisorySections(report, paint),
       notes.length ? [paint("bold", "Notes"), ...notes.flatMap(bullet)] : [],
       ...coverageSections(report, most, paint),
@@ -39,10 +42,12 @@ export function renderText(report: FullReport, gate: Gate, paint: Paint, given?:
         ? [...hanging("Next: ", next.advice), ...next.commands.map((line) => `  ${paint("cyan", line)}`)]
         : [],
     ]);
-  // The rarer reasons for leaving a duty undecided give way, if that brings the whole onto one screen.
-  for (let most = MOST_REASONS; most > 0; most--) {
+  const agents = agentSections(report, paint);
+  const needsAgents = report.options.callers ?? report.agents?.some(needsLook);
+  // Statements that hold no trouble, and the rarer reasons for leaving a duty undecided, give way if the rest then fits one screen.
+  for (let most = MOST_REASONS; most > 0 && !needsAgents; most--) {
     const text = withReasons(most);
     if (text.split("\n").length <= SCREEN_LINES) return text;
   }
-  return withReasons(MOST_REASONS);
+  return withReasons(MOST_REASONS, agents);
 }

@@ -3,8 +3,10 @@ import type { RecorderResult, ReportInput } from "../../../reports/report.schema
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
+import { agentsSummary } from "../agents.js";
 import { gateProblems } from "../gate/decide.js";
 import { headlineOf } from "../headline.js";
+import { scopeFacts } from "../scope.js";
 import { bullet, counted, firstFew, hanging, paragraph, type Paint } from "./layout.js";
 
 const MOST_INPUTS = 3;
@@ -49,13 +51,25 @@ function inputLines({ inputs, recorders }: FullReport): string[] {
   ];
 }
 
+/** The service and the period need no label, and share their lines. */
+function scopeLines(report: FullReport, gate: Gate): string[] {
+  const facts = scopeFacts(report, gate);
+  const { Service = "", Period } = Object.fromEntries(facts);
+  return [
+    ...(Period ? paragraph([...`${Service},`.split(" "), Period]) : []),
+    ...facts.slice(Period ? 2 : 0).flatMap(([label, text]) => hanging(`  ${label}: `, text)),
+  ];
+}
+
 export function outcomeSection(report: FullReport, gate: Gate, paint: Paint): string[] {
   const { tone, title, sentence } = headlineOf(report, gate);
   const [first = "", ...rest] = hanging(`${title}  `, sentence.split(/(?<=,) | (?=\(only)/));
   return [
     paint(tone, title) + first.slice(title.length),
     ...rest,
+    ...scopeLines(report, gate),
     ...inputLines(report),
+    ...(report.agents?.length ? paragraph(agentsSummary(report)) : []),
     ...gateProblems(report, gate).shortfalls.flatMap(bullet),
   ];
 }

@@ -41,7 +41,13 @@ function listDifferences<Item>(
 }
 
 export function reportDifferences(signed: Report, reproduced: Report): Difference[] {
-  const rest = (report: Report): object => ({ ...report, findings: [], clauses: [], exchanges: [], agents: [] });
+  const rest = (report: Report): object => ({
+    ...report,
+    findings: [],
+    clauses: [],
+    exchanges: [],
+    agents: [],
+  });
   return [
     ...listDifferences("findings", signed.findings, reproduced.findings, (finding) => {
       const { party, level, clause, evidence } = finding;
@@ -55,7 +61,12 @@ export function reportDifferences(signed: Report, reproduced: Report): Differenc
       reproduced.clauses,
       ({ id, party }) => `the ${party}'s row for ${id}`,
     ),
-    ...listDifferences("agents", signed.agents, reproduced.agents, ({ caller }) => `the statement for ${caller}`),
+    ...listDifferences(
+      "agents",
+      signed.agents,
+      reproduced.agents,
+      ({ caller }) => `the statement for ${caller}`,
+    ),
     ...listDifferences(
       "excerpts",
       signed.exchanges,

@@ -152,7 +152,19 @@ export async function reproduce(
   if (obstacles.length > 0) return { status: "cannot-reproduce", obstacles };
 
   const { coverage, engine, origins, party, callers, as, at } = report.options;
-  const recorded = { coverage, engine, origins, party, callers, as, at, about: report.about, plugins, profile, onProgress };
+  const recorded = {
+    coverage,
+    engine,
+    origins,
+    party,
+    callers,
+    as,
+    at,
+    about: report.about,
+    plugins,
+    profile,
+    onProgress,
+  };
   const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<FullReport> => {
     // The bytes are the caller's to close, and may be read again.
     const inputs = audited.map(({ name, stored }, index) =>

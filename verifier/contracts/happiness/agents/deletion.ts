@@ -1,5 +1,5 @@
 // How one caller's deletions stand, taken together. Each that removed something needs a later whole read that shows it gone.
-import { derived, isDone, mayHaveLanded } from "../../../contract.js";
+import { derived, isDone, mayHaveLanded, type Timed } from "../../../contract.js";
 import type { Shown, Standing } from "../../common/built-in.js";
 import { isUlid } from "../constructions/ulid.js";
 import {
@@ -19,11 +19,17 @@ interface Awaited {
   readonly deletion: DeleteEvent;
   /** There was something to delete, so a read could fail it. */
   readonly wasStored: boolean;
+  /** What showed the record stored. A slow create may land after the deletion, and after a read. */
+  readonly proof?: HappinessEvent | undefined;
 }
 
 function shown(deletion: DeleteEvent): Shown {
   const { at, id, receipt } = deletion;
-  return { shows: id === undefined ? "the delete-all" : "a deletion", at, ...(receipt && isDone(deletion) && { receipt }) };
+  return {
+    shows: id === undefined ? "the delete-all" : "a deletion",
+    at,
+    ...(receipt && isDone(deletion) && { receipt }),
+  };
 }
 
 export class Deletions {
@@ -76,7 +82,11 @@ export class Deletions {
       state: "confirmed",
       ...(this.stock.live.size > 0 && { reason: "Records that it did not cover are still stored." }),
       evidence: [shown(deletion), { shows: "the read that found it gone", at: traversal.last.at }],
-      given: derived(true, history.before(sending, traversal.span), account.noneSince(sending, traversal.span)),
+      given: derived(
+        true,
+        history.before(sending, traversal.span),
+        account.noneSince(sending, traversal.span),
+      ),
     };
   }
 
@@ -108,7 +118,7 @@ export class Deletions {
     const ids = id === undefined ? [...live.keys(), ...liveIds, ...doubtful] : [id].filter(mayBeStored);
     for (const each of ids) {
       const wasStored = isStored(each) || !!this.awaited.get(each)?.wasStored;
-      this.awaited.set(each, { deletion, wasStored });
+      this.awaited.set(each, { deletion, wasStored, proof: live.get(each)?.proof });
     }
     // Where the recorder lost the id, only a read without any older record shows it gone.
     if (id === undefined ? isFirst || ids.length > 0 || this.hasConsent : isUnread)
@@ -126,12 +136,13 @@ export class Deletions {
 
   private test({ traversal, listed }: Reading): void {
     const { history } = this.account;
-    for (const [id, { deletion, wasStored }] of this.awaited) {
+    for (const [id, { deletion, wasStored, proof }] of this.awaited) {
       const isGone =
         id === undefined
           ? [...listed.values()].every((version) => this.stock.mayBeNewer(version, deletion))
           : !listed.has(id);
-      if (!isGone || !history.before(history.sendingOf(deletion), traversal.span)) continue;
+      const isEarlier = (event: Timed): boolean => !!history.before(event, traversal.span);
+      if (!isGone || !isEarlier(history.sendingOf(deletion)) || (proof && !isEarlier(proof))) continue;
       this.awaited.delete(id);
       if (this.failed.get(id) === deletion) this.failed.delete(id);
       // Only an export shows the consent.

@@ -66,14 +66,22 @@ export class Exports {
       const reason = broken
         ? "Its pages cannot be followed from the first to the last."
         : "No record was seen stored before it, so there is nothing to compare it with.";
-      return { state: "unconfirmed", reason, evidence: [{ shows: "the last page read", at: (broken ?? latest).at }] };
+      return {
+        state: "unconfirmed",
+        reason,
+        evidence: [{ shows: "the last page read", at: (broken ?? latest).at }],
+      };
     }
     const { proof, traversal } = confirmed;
     return {
       state: "confirmed",
       ...(!this.isCurrent && { reason: "Further records were stored after it." }),
       evidence: pagesOf(traversal),
-      given: derived(true, account.history.before(proof, traversal.span), account.noneSince(proof, traversal.span)),
+      given: derived(
+        true,
+        account.history.before(proof, traversal.span),
+        account.noneSince(proof, traversal.span),
+      ),
     };
   }
 }

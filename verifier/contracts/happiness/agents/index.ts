@@ -29,13 +29,15 @@ function* againstExports(account: Account): Generator<Objection> {
   const exports = all.filter(({ kind }) => kind === "export");
   for (const traversals of exports.length < all.length ? [exports, all] : [all]) {
     for (const each of account.records.compare(traversals))
-      if (each.kind === "export" && each.missing) yield* objection(COMPLETE, judgeCompleteness(each, account), each);
+      if (each.kind === "export" && each.missing)
+        yield* objection(COMPLETE, judgeCompleteness(each, account), each);
   }
 }
 
 function againstDeletions(account: Account, { returned }: Deletions, { deleted }: Stock): Objection[] {
   const found: Objection[] = [];
-  for (const { run } of REMOVED.rules) run(account, (outcome, occasion) => void found.push(...objection(REMOVED, outcome, occasion)));
+  for (const { run } of REMOVED.rules)
+    run(account, (outcome, occasion) => void found.push(...objection(REMOVED, outcome, occasion)));
   // After an empty page, the rules take a record that comes back for one that was never stored.
   for (const sighting of returned.size > 0 ? account.sightings() : []) {
     if (returned.has(sighting.version) && deleted.has(sighting.version.id))

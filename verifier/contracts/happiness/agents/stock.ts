@@ -40,7 +40,8 @@ export function isRetryable({ status }: HappinessEvent): boolean {
 /** The client made no further try after this request, which failed or left pages unread. */
 export function stoppedAt(event: HappinessEvent, account: Account): Standing {
   const { at, start, status } = event;
-  const fate = status === 0 ? "got no reply" : `${isRetryable(event) ? "failed" : "was refused"} with HTTP ${status}`;
+  const fate =
+    status === 0 ? "got no reply" : `${isRetryable(event) ? "failed" : "was refused"} with HTTP ${status}`;
   return {
     state: "incomplete",
     reason: isDone(event)
@@ -92,19 +93,31 @@ export class Stock {
   mayBeNewer({ id, receivedAt = -Infinity }: Version, deletion: DeleteEvent): boolean {
     const { history } = this.account;
     const create = this.creates.get(id);
-    return (!!create && history.mayPrecede(deletion, create)) || receivedAt > history.serverTime(deletion).value.latest;
+    return (
+      (!!create && history.mayPrecede(deletion, create)) ||
+      receivedAt > history.serverTime(deletion).value.latest
+    );
   }
 
   /** Call at the traversal's last page. It stops at the first loss, so its cost is that of the traversal. */
   read(traversal: Traversal): Reading {
     const { history, records } = this.account;
     const { span, pages } = traversal;
-    const listed = new Map(pages.flatMap(({ versions = [] }) => versions).map((version) => [version.id, version]));
-    const reading = { traversal, listed, proof: undefined as Reading["proof"], lacksSome: false, altersSome: false };
+    const listed = new Map(
+      pages.flatMap(({ versions = [] }) => versions).map((version) => [version.id, version]),
+    );
+    const reading = {
+      traversal,
+      listed,
+      proof: undefined as Reading["proof"],
+      lacksSome: false,
+      altersSome: false,
+    };
     for (const [id, { proof, content }] of this.live) {
       if (!history.before(proof, span)) continue;
       const version = listed.get(id);
-      const mayExplain = (deletion: HappinessEvent): boolean => history.mayPrecede(proof, history.sendingOf(deletion));
+      const mayExplain = (deletion: HappinessEvent): boolean =>
+        history.mayPrecede(proof, history.sendingOf(deletion));
       if (version) {
         reading.proof = proof;
         reading.altersSome ||= content !== undefined && version.content !== content;

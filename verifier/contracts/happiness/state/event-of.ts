@@ -36,7 +36,8 @@ type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;
 const REQUEST_TIMEOUT = 408;
 const CLIENT_WENT_AWAY = 499;
 /** A ULID, a UUID or up to 32 hex digits, with or without a short prefix. */
-const REQUEST_ID = /^([a-z]{1,8}[-_])?([0-9A-Z]{26}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,32})$/;
+const REQUEST_ID =
+  /^([a-z]{1,8}[-_])?([0-9A-Z]{26}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,32})$/;
 
 /** Replies of one service have one shape, so their events share a few strings. */
 const shared = sharedTexts();
