@@ -15,7 +15,7 @@ for (const coverage of ["undeclared", "callers"]) {
     const result = await gate(report, { baseline });
     t.strictSame(result.baseline.fixed, []);
     t.match(result.baseline.not_tried_again, [{ clause: REMOVED }]);
-    for (const format of ["text", "html", "sarif", "junit"])
+    for (const format of ["text", "html", "sarif", "junit", "markdown"])
       t.ok((await render(format, report, result)).includes("Not tried again"), format);
   });
 }

@@ -52,7 +52,10 @@ t.test("a required clause must pass", async (t) => {
   t.equal(await exitUnder(clean, policy), 0);
   t.equal(await exitUnder(broken, policy), 1);
   t.equal(await exitUnder(warned, policy), 3);
-  t.match(await under(idle, policy), { exit_code: 3, unmet: [{ clause: LINK, reason: /never arose/ }] });
+  t.match(await under(idle, policy), {
+    exit_code: 3,
+    unmet: [{ clause: LINK, reason: /did not put it to the test/ }],
+  });
   t.match(await under(clean, { require: ["plaza.receive.order"] }), {
     exit_code: 3,
     reasons: [/not judged/],

@@ -12,7 +12,7 @@ const until = { reason: "Agreed.", expires: "2999-01-01" };
 /** For each title: its exit code, and what its sentence must count first. */
 const TITLES = {
   FAILED: [1, /^\d+ (new )?violations? (by|\()/],
-  "FAILED THE GATE": [1, /^\d+ [a-z ]*(raised to a failure|in the policy|no longer pass)/],
+  "FAILED THE GATE": [1, /^\d+ [a-z ]*(raised to a failure|in the policy|no longer checked)/],
   UNPROVEN: [3, /^(No violation proven, )?\d+ (new )?unproven findings? about/],
   "REQUIREMENT NOT MET": [3, /^(No violation proven, )?\d+ required dut/],
   "TOO LITTLE EVIDENCE": [3, /^(No violation proven, )?\d+ shortfalls? in the evidence/],

@@ -66,10 +66,10 @@ export function headlineOf(report: Report, gate: Gate): Headline {
   const failures = [
     ...tallies(({ grade, exit }) => grade !== "violation" && exit === 1),
     ...when(gate.policy?.complaints.length, "flaw in the policy", "flaws in the policy"),
-    ...when(unmet("baseline"), "duty no longer passes", "duties no longer pass"),
+    ...when(unmet("baseline"), "duty no longer checked", "duties no longer checked"),
   ];
   const unproven = tallies(({ exit }) => exit === 3);
-  const required = when(unmet("policy"), "required duty did not pass", "required duties did not pass");
+  const required = when(unmet("policy"), "required duty not met", "required duties not met");
   const shortfalls = when(
     (gate.shortfalls ?? report.insufficient).length,
     "shortfall in the evidence",

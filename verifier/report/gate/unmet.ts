@@ -15,7 +15,7 @@ export interface Excuses {
 const NOT_PASSED = {
   fail: "it failed",
   inconclusive: "it is inconclusive",
-  unexercised: "the occasion never arose",
+  unexercised: "the traffic did not put it to the test",
   unobservable: "no capture could show it",
   absent: "it was not judged",
 };
@@ -44,7 +44,7 @@ export function unmetRequirements(required: readonly Duty[], report: Report, exc
   const narrowed = new Set(required.filter(({ party }) => party === judged).map(({ clause }) => clause));
   const duties = required.filter(({ clause, party }) => party === judged || !narrowed.has(clause));
   return notPassed(duties, report, excuses).map(({ clause, party, verdict }) => {
-    const reason = `The policy requires ${clause} of the ${party}, and ${NOT_PASSED[verdict]}.`;
+    const reason = `The policy requires ${clause} of the ${party}, but ${NOT_PASSED[verdict]}.`;
     return { clause, party, demanded_by: "policy", reason };
   });
 }
@@ -59,7 +59,7 @@ export function regressions(before: Report, report: Report, excuses: Excuses): U
   return notPassed(passed, report, excuses)
     .filter(({ verdict }) => verdict !== "fail")
     .map(({ clause, party, verdict }) => {
-      const reason = `The ${party} passed ${clause} in the baseline, and now ${NOT_PASSED[verdict]}.`;
+      const reason = `The ${party} passed ${clause} in the baseline, but this time ${NOT_PASSED[verdict]}.`;
       return { clause, party, demanded_by: "baseline", reason };
     });
 }

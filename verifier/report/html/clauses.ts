@@ -2,7 +2,6 @@
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
 import { dutyKey } from "../findings.js";
-import type { NextStep } from "../next-step.js";
 import { counted } from "../text/layout.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";
@@ -85,7 +84,7 @@ function key(clauses: readonly ClauseResult[]): Content {
   ];
 }
 
-export function coverage(report: Report, next: NextStep | undefined): Markup {
+export function coverage(report: Report): Markup {
   const { contracts, clauses } = report;
   const absent = contracts.filter(({ matched }) => matched === 0).map(({ title }) => title);
   return el(
@@ -94,10 +93,6 @@ export function coverage(report: Report, next: NextStep | undefined): Markup {
     contracts.map((contract) => contractBlock(contract, clauses)),
     clauses.length ? key(clauses) : el("p.nothing", "Nothing was checked."),
     absent.length > 0 && el("p.note", `No traffic matched ${absent.join(" or ")}.`),
-    next && [
-      el("p", el("b", "Next step. "), prose(next.advice)),
-      next.commands.map((line) => el("pre", line)),
-    ],
   );
 }
 

@@ -3,14 +3,13 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Gate } from "../../../reports/statement.schema.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { nextStep } from "../next-step.js";
 import { agentsSection } from "./agents.js";
 import { basisSection } from "./basis.js";
 import { clausesSection, coverage } from "./clauses.js";
 import { entriesOf } from "./entries.js";
 import { findingsSection } from "./findings.js";
 import { el, element, embedded, type Anchor, type Content, type Markup } from "./markup.js";
-import { blame, gateSection, headline, outcome } from "./overview.js";
+import { blame, gateSection, headline, nextSection, outcome } from "./overview.js";
 import { bullets, capitalised, link } from "./parts.js";
 
 const STYLES = ["base.css", "overview.css", "findings.css", "tables.css", "print.css"];
@@ -64,7 +63,8 @@ export function renderHtml(report: FullReport, gate: Gate): string {
       el(
         "main",
         outcome(report, gate, entries),
-        el("div.overview", blame(report, entries), coverage(report, nextStep(report, gate))),
+        el("div.overview", blame(report, entries), coverage(report)),
+        nextSection(report, gate),
         report.notes.length > 0 && el("section", el("h2", "Notes"), bullets(report.notes)),
         sections.map(([, content]) => content),
       ),

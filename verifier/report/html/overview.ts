@@ -9,6 +9,7 @@ import { gateProblems, reasonOf } from "../gate/decide.js";
 import { unwaived } from "../gate/waivers.js";
 import { headlineOf } from "../headline.js";
 import { scopeFacts } from "../scope.js";
+import { nextStep } from "../next-step.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
 import { counted, firstFew } from "../text/layout.js";
 import { recorderLines } from "../text/outcome.js";
@@ -145,6 +146,19 @@ export function blame(report: Report, entries: readonly Entry[]): Markup {
     "section",
     el("h2", "Who is at fault"),
     PARTIES.map((party) => partyBlock(report, party, entries)),
+  );
+}
+
+export function nextSection(report: FullReport, gate: Gate): Content {
+  const next = nextStep(report, gate);
+  if (!next) return undefined;
+  return el(
+    "section.next",
+    el("h2", "Next step"),
+    el("p", prose(next.advice)),
+    next.commands.map((line) => el("pre", line)),
+    next.commands.some((line) => / [A-Z_]+( |$)/.test(line)) &&
+      el("p.note", "A word in capitals stands for a file or a value of your own."),
   );
 }
 
