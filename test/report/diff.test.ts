@@ -40,6 +40,12 @@ t.test("a report of version 0.1 pairs on either side, and shows nothing fixed", 
   t.same(await counts(having(finding()), old()), [0, 0, 0, 0, 1]);
 });
 
+t.test("a report that is narrowed to one agent does not show another's finding fixed", async (t) => {
+  const narrowed = report({ options: { ...report().options, callers: ["ada"] } });
+  t.same(await counts(having(finding({ caller: "ben" })), narrowed), [0, 0, 0, 0, 1]);
+  t.same(await counts(having(finding({ caller: "ada" })), narrowed), [0, 0, 0, 1, 0]);
+});
+
 t.test("it says when the later audit checked less", async (t) => {
   const later = report({ clauses: idle.clauses, shortfalls: [{ name: "cut-short", reason: "Cut." }] });
   t.match(await diff(report(), later), { no_longer_passing: [{ clause: "toy.a.b" }], shortfalls: ["Cut."] });

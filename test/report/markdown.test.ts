@@ -67,7 +67,7 @@ t.test("it fits in a comment, says what it left out, and puts the gravest first"
   ];
   t.match(
     await render("markdown", report({ findings: many({}) })),
-    /Findings\n\n.*Gravest[^]*151 more findings/,
+    /Findings\n\n.*Gravest[^]*171 more findings/,
   );
   const long = HOSTILE.repeat(100);
   const markdown = await render(

@@ -99,6 +99,10 @@ export function headlineOf(report: Report, gate: Gate): Headline {
     ...ranks.flatMap(([, , causes]) => causes),
     ...tallies(({ grade, exit }) => grade === "advisory" && !exit),
   ];
-  const { party } = report.options;
-  return { tone, title, sentence: `${parts.join(", ")}${party ? ` (only the ${party} was judged)` : ""}.` };
+  const { party, callers } = report.options;
+  const limits = [
+    party && ` (only the ${party} was judged)`,
+    callers && ` (only what concerns ${counted(callers.length, "agent")})`,
+  ];
+  return { tone, title, sentence: `${parts.join(", ")}${limits.join("")}.` };
 }

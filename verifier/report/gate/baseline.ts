@@ -2,7 +2,7 @@
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import type { GateBaseline, GoneFinding } from "../../../reports/statement.schema.js";
 import { append, groupBy } from "../../base/collections.js";
-import { causeOf, dutyKey, fullLevelOf, rowsByDuty } from "../findings.js";
+import { agentsOf, causeOf, dutyKey, fullLevelOf, rowsByDuty } from "../findings.js";
 
 export interface Baseline {
   readonly sha256: string;
@@ -88,6 +88,12 @@ function pair(before: readonly Fault[], now: readonly Fault[]): Set<Fault> {
   return paired;
 }
 
+/** An audit without keys hides some findings, and one that is narrowed to some agents hides the others'. */
+function couldShow(finding: Finding, { options: { keys, callers } }: Report): boolean {
+  const isInScope = !callers || agentsOf(finding).every((agent) => callers.includes(agent));
+  return isInScope && (keys || !finding.keyed);
+}
+
 /** A fault that is gone is fixed only if each kind of occasion on which it showed came up again, and passed. */
 function sortOut(
   gone: readonly Fault[],
@@ -101,8 +107,8 @@ function sortOut(
   for (const fault of gone) {
     const { clause, party, level, message } = fault.first;
     if (level === "advisory" || placesOf(fault).some((place) => stillSeen.has(place))) continue;
-    const couldShow = report.options.keys || !fault.findings.some(({ keyed }) => keyed);
-    const passed = (couldShow && rows.get(fault.duty)?.passed_on) || [];
+    const passed =
+      (fault.findings.every((each) => couldShow(each, report)) && rows.get(fault.duty)?.passed_on) || [];
     const occasions = fault.occasions.filter((kind) => !passed.includes(kind));
     if (fault.occasions.length > 0 && occasions.length === 0)
       lists.fixed.push({ clause, party, level, message });

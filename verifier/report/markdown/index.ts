@@ -16,7 +16,7 @@ import { code, commands, document, list, section, table, words } from "./syntax.
 
 const MOST_LINES = 12;
 const MOST_PLACES = 3;
-const MOST_FINDINGS = 50;
+const MOST_FINDINGS = 30;
 
 export function bullets(texts: readonly string[]): string {
   return list(firstFew(texts, MOST_LINES).map(words));
@@ -80,14 +80,14 @@ export function renderMarkdown(report: FullReport, gate: Gate, given?: Invocatio
     `## wireproof audit: ${title}`,
     words(sentence),
     bullets([...complaints, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
+    ...section("Findings", ...findingBlocks(judged.filter(isShown))),
+    ...section("Waived shortfalls", bullets(waived.map(describeWaived))),
+    ...goneFindings(gate).flatMap(([heading, lines]) => section(heading, bullets(lines))),
+    ...(next ? section("Next step", words(next.advice), commands(next.commands)) : []),
     ...section("Scope", bullets(scopeLines(report, gate))),
     ...agentsSection(report),
     ...section("What was checked", coverage(report), bullets(inputs)),
     ...section("Notes", bullets(report.notes)),
-    ...(next ? section("Next step", words(next.advice), commands(next.commands)) : []),
-    ...section("Findings", ...findingBlocks(judged.filter(isShown))),
-    ...section("Waived shortfalls", bullets(waived.map(describeWaived))),
-    ...goneFindings(gate).flatMap(([heading, lines]) => section(heading, bullets(lines))),
     ...section("Advisories", bullets([...advisories])),
   ]);
 }
