@@ -1,48 +1,46 @@
 // What `inspect` prints of one signature.
-import type { Section } from "../../verifier/contract.js";
+import type { Section, Step } from "../../verifier/contract.js";
 import { basesOf } from "./base.js";
-import { causeOf } from "./causes.js";
-import { verifies } from "./keys.js";
-import type { Signature, Verdict } from "./signatures.js";
+import { ANY_ALGORITHM, verifies } from "./keys.js";
+import type { Signature } from "./signatures.js";
+import type { Verdict } from "./verify.js";
 
-export function sectionOf(
-  { label, output }: Signature,
-  { lines, key, valid, failure, cause }: Verdict,
-): Section {
-  const about = "the signature base of RFC 9421, section 2.5";
+const BASE = { name: "base", about: "the signature base of RFC 9421, section 2.5" };
+const MALFORMED = { holds: false, says: "Signature has base64 between colons under this label" };
+const UNREAD = { holds: false, says: "it holds a well-formed signature of Web Bot Auth" };
+
+export const NO_SIGNATURE: Section = {
+  title: "Request",
+  steps: [{ name: "input", about: "the Signature-Input header", check: UNREAD }],
+};
+
+export function sectionOf({ label, bytes }: Signature, { lines, key, valid, diagnose }: Verdict): Section {
   const title = `Signature ${label}`;
   if ("problem" in lines)
-    return { title, steps: [{ name: "base", about, check: { holds: false, says: lines.problem } }] };
-  const bytes = output?.value?.[0] instanceof ArrayBuffer ? new Uint8Array(output.value[0]) : undefined;
-  const says = "it verifies over the base";
-  const check = !bytes
-    ? { holds: false, says: "Signature has base64 between colons under this label" }
-    : (valid ?? failure) && {
-        holds: !!valid,
-        says,
-        cause: failure && (cause ?? causeOf(failure, true))?.text,
-      };
-  const isCredential = lines.some(({ name }) => /authorization|cookie|token|secret|key$/.test(name));
-  const base = {
-    name: "base",
-    about,
+    return { title, steps: [{ ...BASE, check: { holds: false, says: lines.problem } }] };
+  const names = lines.map(({ name }) => name);
+  const isCredential = names.some((name) => /authorization|cookie|token|secret|key$/.test(name));
+  const base: Step = {
+    ...BASE,
     bytes: Buffer.from(valid?.base ?? basesOf(lines)[0] ?? ""),
     isText: true,
-    lines: lines.map(({ name }) => name),
+    lines: names,
     secret: isCredential ? "it covers a header that may hold a credential" : undefined,
-    wasUsed:
-      key && bytes && ((mine: Uint8Array) => verifies(key, undefined, Buffer.from(mine).toString(), bytes)),
+    wasUsed: key && bytes && ((mine) => verifies(key, ANY_ALGORITHM, Buffer.from(mine).toString(), bytes)),
   };
+  const thumbprint = key && {
+    name: "key",
+    about: "the key's thumbprint",
+    bytes: Buffer.from(key.thumbprint),
+    isText: true,
+  };
+  const tried = (valid ?? diagnose) && {
+    holds: !!valid,
+    says: "it verifies over the base",
+    cause: diagnose?.(),
+  };
+  const check = bytes ? tried : MALFORMED;
   const missing = check ? undefined : "its key, from the profile or from the agent's directory in an input";
-  const thumbprint = key && Buffer.from(key.thumbprint);
-  return {
-    title,
-    steps: [
-      base,
-      ...(thumbprint
-        ? [{ name: "key", about: "the key's thumbprint", bytes: thumbprint, isText: true }]
-        : []),
-      { name: "signature", about: "as it was sent", bytes, check, missing },
-    ],
-  };
+  const signature = { name: "signature", about: "as it was sent", bytes, check, missing };
+  return { title, steps: [base, thumbprint ?? [], signature].flat() };
 }

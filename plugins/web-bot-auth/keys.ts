@@ -1,5 +1,7 @@
 // Public keys: how they are read and named, where they were published, and what verifies under them.
 import { constants, createPublicKey, hash, verify, type JsonWebKey, type KeyObject } from "node:crypto";
+import { getOrCreate } from "../../verifier/base/collections.js";
+import { isObject, type JsonObject } from "../../verifier/base/members.js";
 
 export const WELL_KNOWN = "/.well-known/http-message-signatures-directory";
 
@@ -12,8 +14,7 @@ export interface Key {
   readonly object: KeyObject;
 }
 
-type Json = Readonly<Record<string, unknown>>;
-type Algorithm = readonly [family: string, digest: string | null, options?: object];
+export type Algorithm = readonly [family: string, digest: string | null, options?: object];
 
 export const pss = (saltLength: number): object => ({ padding: constants.RSA_PKCS1_PSS_PADDING, saltLength });
 const RAW_ECDSA = { dsaEncoding: "ieee-p1363" };
@@ -28,7 +29,7 @@ export const ALGORITHMS = new Map<unknown, Algorithm>([
 ]);
 
 /** A signature without `alg` may also use one of JOSE's (section 3.3.7). */
-const UNNAMED: readonly Algorithm[] = [
+export const ANY_ALGORITHM: readonly Algorithm[] = [
   ...ALGORITHMS.values(),
   ["RSA", "sha256", pss(32)],
   ["RSA", "sha384", pss(48)],
@@ -38,14 +39,12 @@ const UNNAMED: readonly Algorithm[] = [
   ["Ed448", null],
 ];
 
-/** `options` replace the algorithm's own, to try out a mistake. */
-export function verifies(key: Key, alg: unknown, base: string, bytes: Uint8Array, options?: object): boolean {
-  const named = ALGORITHMS.get(alg);
-  return (named ? [named] : UNNAMED).some(
-    ([family, digest, own]) =>
-      family === key.family &&
-      attempt(() => verify(digest, Buffer.from(base), { key: key.object, ...(options ?? own) }, bytes)),
-  );
+export function verifies(key: Key, algorithms: readonly Algorithm[], base: string, bytes: Buffer): boolean {
+  return algorithms
+    .filter(([family]) => family === key.family)
+    .some(([, digest, options]) =>
+      attempt(() => verify(digest, Buffer.from(base), { key: key.object, ...options }, bytes)),
+    );
 }
 
 /** Undefined where a library refuses what it is given. */
@@ -57,34 +56,32 @@ export function attempt<T>(parse: () => T): T | undefined {
   }
 }
 
-export function objectOf(value: unknown): Json {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Json) : {};
-}
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
 /** Takes the public members alone, so that a private one goes no further. */
 export function readKey(given: unknown): Key | undefined {
   const { kty, crv, e, n, x, y, kid } = objectOf(given);
   const key = { kty, crv, e, n, x, y } as JsonWebKey;
   const object = attempt(() => createPublicKey({ key, format: "jwk" }));
+  if (!object) return undefined;
   // Exported again, since padding or a leading zero would change the thumbprint.
-  const jwk = object?.export({ format: "jwk" });
-  const thumbprint = jwk && hash("sha256", JSON.stringify(jwk, Object.keys(jwk).sort()), "base64url");
-  return object && thumbprint ? { thumbprint, kid, family: jwk.crv ?? "RSA", object } : undefined;
+  const jwk = object.export({ format: "jwk" });
+  const thumbprint = hash("sha256", JSON.stringify(jwk, Object.keys(jwk).sort()), "base64url");
+  return { thumbprint, kid, family: jwk.crv ?? "RSA", object };
 }
 
 /** The entries of a key set, of a client's metadata document, or of what should have been a set. */
 export function entriesIn(document: unknown): unknown[] {
-  const { keys = objectOf(objectOf(document).jwks).keys, kty } = objectOf(document);
+  const { jwks, keys = objectOf(jwks).keys, kty } = objectOf(document);
   return [keys ?? (kty || Array.isArray(document) ? document : [])].flat();
 }
 
-export function keysIn(document: unknown): Key[] {
-  return entriesIn(document).flatMap((entry) => readKey(entry) ?? []);
-}
+export const keysIn = (document: unknown): Key[] =>
+  entriesIn(document).flatMap((each) => readKey(each) ?? []);
 
 /** Without the scheme, since a recorder behind a TLS terminator writes http. */
 export function addressOf(url: string): string {
-  const parsed = attempt(() => new URL(url));
+  const parsed = URL.parse(url);
   return parsed ? parsed.host + parsed.pathname : "";
 }
 
@@ -95,21 +92,18 @@ export function addressesOf(agent: string): string[] {
 }
 
 export class Keyring {
+  /** By thumbprint, whoever published it. */
+  private readonly anywhere = new Map<unknown, Key>();
   private readonly published = new Map<string, Map<string, Key>>();
   private readonly links = new Map<string, string>();
-  private readonly anywhere = new Map<unknown, Key>();
 
   /** The profile's keys speak for any agent. */
-  constructor(readonly given: readonly Key[]) {}
+  constructor(private readonly given: readonly Key[]) {}
 
-  learn(url: string, document: unknown): void {
-    const address = addressOf(url);
-    const known = this.published.get(address) ?? new Map<string, Key>();
-    this.published.set(address, known);
-    for (const key of keysIn(document)) {
-      known.set(key.thumbprint, key);
-      this.anywhere.set(key.thumbprint, key);
-    }
+  learn(address: string, document: unknown): void {
+    const known = getOrCreate(this.published, address, () => new Map<string, Key>());
+    for (const key of keysIn(document))
+      for (const keys of [known, this.anywhere]) keys.set(key.thumbprint, key);
     const { jwks_uri: link } = objectOf(document);
     if (typeof link === "string") this.links.set(address, addressOf(link));
   }
@@ -117,8 +111,7 @@ export class Keyring {
   /** One origin's keys do not speak for another. A signature that names no agent is only its key's. */
   of(agents: readonly string[], keyid: unknown): Key[] {
     const addresses = agents.flatMap(addressesOf).flatMap((each) => [each, this.links.get(each) ?? ""]);
-    const held = addresses.length === 0 ? this.anywhere.get(keyid) : undefined;
     const published = addresses.flatMap((each) => [...(this.published.get(each)?.values() ?? [])]);
-    return [...(held ? [held] : []), ...published, ...this.given];
+    return (addresses.length > 0 ? published : [this.anywhere.get(keyid) ?? []].flat()).concat(this.given);
   }
 }

@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import t from "tap";
 import { keysIn } from "../../plugins/web-bot-auth/keys.js";
-import { examine, signaturesIn } from "../../plugins/web-bot-auth/signatures.js";
+import { signaturesIn } from "../../plugins/web-bot-auth/signatures.js";
+import { examine } from "../../plugins/web-bot-auth/verify.js";
 import { countsOf, directory, findingsIn, judge } from "../plugins/web-bot-auth/support.js";
 
 const blocksOf = (name) =>
@@ -34,7 +35,7 @@ t.test("RFC 9421's test cases for requests verify", async (t) => {
         headers,
         habits: [],
       };
-      return !!examine(signaturesIn(headers)[0], exchange, { keys }).valid;
+      return !!examine(signaturesIn(headers)[0], exchange, keys).valid;
     });
   t.strictSame(valid, [true, true, true, true]);
 });

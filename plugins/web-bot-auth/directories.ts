@@ -1,0 +1,133 @@
+// The checks of the key directory at an agent's well-known path.
+import {
+  breach,
+  EXACT_BYTES,
+  ourReading,
+  parseJsonBody,
+  PASS,
+  REPLY_BODY_LOST,
+  undecided,
+  type Exchange,
+  type Outcome,
+} from "../../verifier/contract.js";
+import { entriesIn, keysIn, objectOf, readKey, type Key } from "./keys.js";
+import { digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
+import { holdsMask, signaturesIn, type Signature } from "./signatures.js";
+import { examine } from "./verify.js";
+
+export interface Directory extends Exchange {
+  readonly kind: "directory";
+  readonly reply: NonNullable<Exchange["reply"]>;
+  readonly document: unknown;
+  readonly keys: readonly Key[];
+  readonly mediaType: string;
+  readonly proofs: readonly Signature[];
+}
+
+export type Check = (directory: Directory) => Outcome | undefined;
+
+export const PRIVATE_MEMBER = /^(d|p|q|dp|dq|qi|k)$/;
+export const MEDIA_TYPE = "application/http-message-signatures-directory";
+const PROOF_TAG = "http-message-signatures-directory";
+const OPTIONAL = ourReading("A verifier that fetches the directory itself needs no proof.");
+const UNCHECKED_DIGEST = undecided(
+  "The capture does not hold the directory's bytes as they travelled.",
+  "Fetch it without compression, and record it with wireproof record.",
+);
+
+const isKeyOf = ({ parameters }: Signature, { thumbprint }: Key): boolean => parameters.keyid === thumbprint;
+
+export function directoryOf(exchange: Exchange, reply: Directory["reply"]): Directory {
+  const document = parseJsonBody(reply.body)?.value;
+  const keys = reply.status === 200 ? keysIn(document) : [];
+  const mediaType = reply.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
+  // A signature under another tag may be a gateway's, unless it names one of these keys.
+  const isProof = (each: Signature): boolean =>
+    each.parameters.tag === PROOF_TAG || keys.some((key) => isKeyOf(each, key));
+  const proofs = signaturesIn(reply.headers).filter(isProof);
+  return { ...exchange, kind: "directory", reply, document, keys, mediaType, proofs };
+}
+
+export const answers: Check = ({ origin, reply: { status } }) => {
+  if (status === 200) return PASS;
+  // Caching, and the usual redirect from http, are no failures.
+  if (status === 304 || origin.startsWith("http:")) return undefined;
+  return breach({
+    message: `The directory of an agent ${status >= 300 && status < 400 ? "redirects" : "does not answer 200"}.`,
+    observed: String(status),
+    given: [ourReading("Anyone can name this origin in a request, and an outage breaks no duty.")],
+  });
+};
+
+export const kidsAreThumbprints: Check = ({ document }) => {
+  const { keys: entries } = objectOf(document);
+  const keys = Array.isArray(entries) ? entries.map(readKey) : [];
+  const labelled = keys.filter((key) => key?.kid !== undefined && key.kid !== null);
+  const wrong = labelled.find((key) => key?.kid !== key?.thumbprint);
+  if (!wrong) return labelled.length > 0 ? PASS : undefined;
+  const pointer = `/response/body/keys/${keys.indexOf(wrong)}/kid`;
+  return breach({ message: "A key's kid is not its thumbprint.", expected: wrong.thumbprint, pointer });
+};
+
+export const hasMediaType: Check = ({ mediaType, keys }) => {
+  if (mediaType === `${MEDIA_TYPE}+json`) return PASS;
+  const anyPage = ourReading("The reply shows no key, so it may be a page that is served at any path.");
+  return breach({
+    message: "The directory is not served with its own media type.",
+    expected: `${MEDIA_TYPE}+json`,
+    pointer: "/response/headers/content-type",
+    given: [mediaType === MEDIA_TYPE && OLDER_DRAFT, keys.length === 0 && anyPage],
+  });
+};
+
+export const usesHttps: Check = ({ origin }) => {
+  if (origin.startsWith("https:")) return PASS;
+  // A recorder behind a TLS terminator writes http.
+  const given = [EXACT_BYTES, ifLocal(origin)];
+  return breach({ message: "The directory is served without TLS.", pointer: "/request/url", given });
+};
+
+export const isKeySet: Check = ({ document, reply }) => {
+  if (reply.body.state === "damaged") return REPLY_BODY_LOST;
+  const given = [ourReading("The draft describes the format, and leaves malformed entries to the verifier.")];
+  const fail = (message: string): Outcome => breach({ message, pointer: "/response/body", given });
+  const entries = entriesIn(document).map(objectOf);
+  if (entries.flatMap(Object.keys).some((name) => PRIVATE_MEMBER.test(name)))
+    return fail("The directory publishes a private key.");
+  if (!Array.isArray(objectOf(document).keys))
+    return fail("The directory is not a JWK set, with a list named keys.");
+  // RFC 7517 has a reader pass over types of key that it does not know.
+  const known = entries.filter(({ kty }) => [undefined, "OKP", "RSA", "EC"].includes(kty as string));
+  return known.every(readKey) ? PASS : fail("An entry of the directory is not a usable key.");
+};
+
+export const eachKeySigns: Check = ({ keys, proofs, reply }) => {
+  if (keys.length === 0) return undefined;
+  if (holdsMask(reply.headers.get("signature-input"))) return MASKED;
+  if (keys.every((key) => proofs.some((proof) => isKeyOf(proof, key)))) return PASS;
+  return breach({ message: "A key does not sign the directory's reply.", given: [RECOMMENDED] });
+};
+
+export function proofHolds(proof: Signature, directory: Directory): Outcome {
+  const { reply, keys, start } = directory;
+  const { tag, created, expires } = proof.parameters;
+  const fail = (problem: string, cause?: string): Outcome =>
+    breach({ message: `A proof of possession ${problem}.`, given: [OPTIONAL], diagnose: () => cause });
+  const covers = (wanted: string, isRequests: boolean): boolean =>
+    proof.covered.some(([name, own]) => name === wanted && own.has("req") === isRequests);
+  if (tag !== PROOF_TAG) return fail(`lacks the tag ${PROOF_TAG}`);
+  if (!covers("@authority", true)) return fail("does not cover @authority with req");
+  if (![created, expires].every(Number.isInteger)) return fail("lacks created or expires");
+  if (Number(created) > start / 1000 + SKEW) return fail("is dated ahead");
+  if (keys.length === 0) return REPLY_BODY_LOST;
+  if (!keys.some((key) => isKeyOf(proof, key)))
+    return fail("names no key of the directory by its thumbprint");
+  const { valid, cause } = examine(proof, directory, keys);
+  if (!valid) return holdsMask(proof.output?.text) ? MASKED : fail("does not verify", cause?.[1]);
+  if (!covers("content-digest", false))
+    return fail("does not cover Content-Digest, as earlier revisions allowed");
+  if (digestFits(reply.headers.get("content-digest"), reply.body)) return PASS;
+  // The digest is of the compressed bytes, which captures do not keep.
+  if (reply.body.state !== "whole" || reply.headers.has("content-encoding")) return UNCHECKED_DIGEST;
+  return fail("covers a Content-Digest that is not the body's");
+}

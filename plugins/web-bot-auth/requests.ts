@@ -1,0 +1,300 @@
+// The checks of a signed request. `weighed` adds what each of their breaches rests on.
+import {
+  breach,
+  dateOf,
+  EXACT_BYTES,
+  ourReading,
+  parseJsonBody,
+  PASS,
+  REQUEST_BODY_LOST,
+  undecided,
+} from "../../verifier/contract.js";
+import type { BreachDetails, Exchange, Occasion, Outcome } from "../../verifier/contract.js";
+import { authorityOf, identityOf, isOpen, withHost } from "./base.js";
+import { ALGORITHMS } from "./keys.js";
+import { digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW, THUMBPRINT } from "./shared.js";
+import { agentsIn, bytesIn, coverageOf, holdsMask, LONGEST_HEADER, membersOf, TAG } from "./signatures.js";
+import type { Signature } from "./signatures.js";
+import type { Verdict } from "./verify.js";
+
+/** `all` has other protocols' signatures too. */
+export type Request = Exchange & Occasion & Record<"own" | "all", readonly Signature[]>;
+export type Signed = Request & Signature & Verdict;
+export type Check = (signed: Signed) => Outcome | undefined;
+
+const DAY = 86_400;
+/** No lawful signature is made thousands of years from now. */
+const IN_MILLISECONDS = 1e12;
+/** The thumbprints of the four keys in RFC 9421, appendix B.1. */
+const TEST_KEYS: readonly unknown[] = [
+  "BHj8s0GPnMEQtkaULIM-PLgEhLBbuGUQ1vMxmBWZzEo",
+  "oD0HwocPBSfpNy5W3bpJeyFGY_IQ_YpqxSjQ3Yd-CLA",
+  "ydQXMtvbsOsZyFir-Y7A8t7fKEM1gbKPvyFkdpu4fvI",
+  "poqkLGiymh_W0uP6PZFw-dvez3QJT5SolqXBCW38r0U",
+];
+
+const KEY_UNKNOWN = undecided(
+  "The signature's key is neither in the profile nor in a directory of its agent in the inputs.",
+  "Add a fetch of the agent's directory to the inputs, or list the key under web-bot-auth.keys in a profile.",
+  "--profile",
+);
+const TOO_LONG = undecided(
+  "A signature header is longer than 16 KiB, and was read only that far.",
+  "Send fewer signatures.",
+);
+const MALFORMED = undecided(
+  "A signature is malformed, or covers what is not there.",
+  "See the findings about its form.",
+);
+const UNREPEATABLE = undecided(
+  "The signature has an unknown algorithm, or covers a trailer or a spelling that captures do not keep.",
+  "Check it with the signer's own verifier.",
+);
+const OTHER_PROTOCOL = ourReading("Without the tag web-bot-auth, the signature may be another protocol's.");
+const OPEN_DUTY = { given: [ourReading("The draft leaves it to the origin whether to check this.")] };
+
+const at = (header: string): { pointer: string } => ({ pointer: `/request/headers/${header}` });
+const flaw = (message: string, details?: Partial<BreachDetails>): Outcome =>
+  breach({ ...at("signature-input"), ...details, message });
+
+/** The signer's own key bears out what was recorded, so no recorder made it up. */
+const isAttested = ({ valid, cause }: Verdict): boolean =>
+  !!valid || /^(base|algorithm|key)$/.test(cause?.[0] ?? "");
+
+export function weighed(outcome: Outcome | undefined, signed: Signed): Outcome | undefined {
+  if (outcome?.kind !== "breach") return outcome;
+  const { isSurplus = isAttested(signed), given = [] } = outcome;
+  if (!isSurplus && holdsMask(signed.written)) return MASKED;
+  const doubts = [!isSurplus && EXACT_BYTES, signed.parameters.tag !== TAG && OTHER_PROTOCOL];
+  return { ...outcome, isSurplus, given: [...given, ...doubts] };
+}
+
+// Its form, and whether it verifies.
+
+export function inputsParse({ headers, own }: Request): Outcome | undefined {
+  const [input = "", output = ""] = [headers.get("signature-input"), headers.get("signature")];
+  if (Math.max(input.length, output.length) > LONGEST_HEADER) return TOO_LONG;
+  const fail = (message: string): Outcome =>
+    holdsMask(input) ? MASKED : flaw(message, { given: [EXACT_BYTES] });
+  const members = membersOf(input);
+  const count = (label: string): number => members.filter((each) => each.label === label).length;
+  const malformed = members.filter(({ value }) => !Array.isArray(value?.[0]));
+  if (malformed.some(({ label, text }) => own.length === 0 || (label + text).includes(TAG)))
+    return fail("Signature-Input is not a dictionary of component lists.");
+  if (own.some(({ label }) => count(label) > 1)) return fail("Two signatures have one label.");
+  const orphans = membersOf(output).flatMap((each) =>
+    bytesIn(each) && count(each.label) === 0 ? each.label : [],
+  );
+  if (members.length === 0 && orphans.length > 0) return fail("Signature is sent without Signature-Input.");
+  // Without a member of Signature-Agent, it may be another protocol's.
+  const isOurs = agentsIn(headers).some(({ label }) => orphans.includes(label));
+  return isOurs ? fail("Signature-Input has no member under a label of Signature.") : undefined;
+}
+
+export const outputParses: Check = ({ bytes, output, headers }) => {
+  const header = headers.get("signature") ?? "";
+  if (bytes) return PASS;
+  if (header.length > LONGEST_HEADER) return undefined;
+  if (holdsMask(header)) return MASKED;
+  if (!output) return flaw("Signature has no member under a label of Signature-Input.", at("signature"));
+  const cause = /[-_]/.test(output.text)
+    ? "It is in base64url, where base64 with + and / belongs."
+    : undefined;
+  return flaw("A signature is not base64 between colons.", { ...at("signature"), diagnose: () => cause });
+};
+
+export const componentsExist: Check = ({ lines, headers, query }) => {
+  if (!("problem" in lines)) return PASS;
+  const { problem, part = "" } = lines;
+  if (holdsMask(part === "url" ? query : headers.get(part))) return MASKED;
+  return flaw(problem, part && part !== "url" ? at(part) : {});
+};
+
+export const signatureVerifies: Check = (signed) => {
+  const { lines, valid, cause, diagnose, parameters, output, bytes, headers } = signed;
+  const isUnknown = parameters.alg !== undefined && !ALGORITHMS.has(parameters.alg);
+  if (parameters.alg === "hmac-sha256") return undefined;
+  if (valid && !isUnknown) return bytes && PASS;
+  if (valid) {
+    const given = [ourReading("The registry of algorithms may have grown since RFC 9421.")];
+    return flaw("The signature verifies, and alg is not a registered name.", { given });
+  }
+  const values = "problem" in lines ? [] : lines.flatMap((line) => line.values);
+  const sent = [output?.text ?? headers.get("signature"), headers.get("forwarded"), ...values];
+  if (!cause && sent.some(holdsMask)) return MASKED;
+  if ("problem" in lines || !bytes) return MALFORMED;
+  if (!diagnose) return KEY_UNKNOWN;
+  if (!cause && (isUnknown || isOpen(lines))) return UNREPEATABLE;
+  const proxy =
+    headers.has("via") && !isAttested(signed) && "Via shows a proxy, which may have changed a covered value.";
+  return flaw(`The signature does not verify${cause ? `, for a mismatch in its ${cause[0]}` : ""}.`, {
+    ...at("signature"),
+    diagnose: () => [diagnose(), proxy].filter(Boolean).join(" ") || undefined,
+  });
+};
+
+export const digestMatches: Check = ({ covered, headers, body }) => {
+  const header = headers.get("content-digest");
+  const fits = coverageOf({ covered }, "content-digest").length > 0 ? digestFits(header, body) : undefined;
+  if (fits !== false) return fits && PASS;
+  if (holdsMask(header)) return MASKED;
+  if (body.state === "damaged" || headers.has("content-encoding")) return REQUEST_BODY_LOST;
+  const texts = [0, 2].map((indent) => JSON.stringify(parseJsonBody(body)?.value, null, indent) ?? body.text);
+  const isRespelt = texts.some((text) => digestFits(header, { text }));
+  return flaw("The covered Content-Digest is not that of the body.", {
+    ...OPEN_DUTY,
+    pointer: "/request/body",
+    isSurplus: false,
+    diagnose: () => (isRespelt ? "The body was serialised again after it was hashed." : undefined),
+  });
+};
+
+// Its parameters.
+
+export const hasTag: Check = ({ parameters }) =>
+  parameters.tag === TAG ? PASS : flaw("The tag is not the string web-bot-auth.");
+
+export const hasTimes: Check = ({ parameters, written }) => {
+  for (const name of ["created", "expires"]) {
+    if (parameters[name] === undefined) return flaw(`The signature has no ${name}.`);
+    if (!Number.isInteger(parameters[name]) || new RegExp(`;${name}=\\d+\\.`).test(written))
+      return flaw(`The signature's ${name} is not an integer.`);
+  }
+  if (Number(parameters.created) < IN_MILLISECONDS) return PASS;
+  return flaw("The signature's created is not a time in seconds.", {
+    diagnose: () => "It is in milliseconds.",
+  });
+};
+
+function timed(check: (created: number, expires: number, request: Exchange) => Outcome): Check {
+  return (signed) => {
+    const { created, expires } = signed.parameters;
+    return hasTimes(signed) === PASS ? check(Number(created), Number(expires), signed) : undefined;
+  };
+}
+
+export const lastsADay = timed((created, expires) => {
+  if (expires - created <= DAY) return PASS;
+  const cause = expires >= IN_MILLISECONDS ? "Its expires is in milliseconds." : undefined;
+  return flaw("The signature lasts more than 24 hours.", { given: [RECOMMENDED], diagnose: () => cause });
+});
+
+export const isFresh = timed((created, expires, request) => {
+  // Either the recorder's clock or the server's may be the wrong one.
+  const clocks = [request.start, dateOf(request) ?? request.start].map((ms) => ms / 1000);
+  if (expires < created) return flaw("The signature expires before it was created.", OPEN_DUTY);
+  if (Math.min(...clocks) > expires + SKEW) return flaw("The signature had expired.", OPEN_DUTY);
+  return Math.max(...clocks) < created - SKEW ? flaw("The signature is dated ahead.", OPEN_DUTY) : PASS;
+});
+
+export const namesThumbprint: Check = ({ parameters: { keyid, alg }, valid, key }) => {
+  if (keyid === undefined) return flaw("The signature has no keyid.");
+  if (keyid === key?.thumbprint) return PASS;
+  if (alg === "hmac-sha256") return undefined;
+  const text = typeof keyid === "string" ? keyid : "";
+  if (THUMBPRINT.test(text) && !valid) return KEY_UNKNOWN;
+  const isPadded = /^[\w+/-]{43}=?$/.test(text) && !THUMBPRINT.test(text);
+  const cause = isPadded
+    ? "It is padded, or in plain base64."
+    : "It is a name, or a digest of something else.";
+  return flaw("The keyid is not the key's SHA-256 thumbprint in base64url.", { diagnose: () => cause });
+};
+
+export const isAsymmetric: Check = ({ parameters: { alg }, bytes, valid }) => {
+  if (alg === "hmac-sha256") return flaw("The signature is an HMAC.", { isSurplus: true });
+  // No asymmetric algorithm of RFC 9421 or JOSE signs in so few bytes.
+  if (alg === undefined && bytes?.length === 32)
+    return flaw("The signature has 32 bytes, as only an HMAC does.");
+  return valid || ALGORITHMS.has(alg) ? PASS : KEY_UNKNOWN;
+};
+
+export const isNoTestKey: Check = ({ key, parameters }) => {
+  if (!TEST_KEYS.includes(key?.thumbprint ?? parameters.keyid)) return key && PASS;
+  const given = [ourReading("A capture does not show whether it is of production.")];
+  return flaw("The key is one of RFC 9421's examples, whose private half is public.", { given });
+};
+
+// Who signs, for which origin, and over what channel.
+
+/** A member of Signature-Agent can only be this signature's: it is under its label, or is nobody's. */
+function leavesAgentOut({ label: own, all, headers }: Signed): boolean {
+  const taken = all.flatMap((each) => [each, ...each.agents]).map(({ label }) => label);
+  return agentsIn(headers).some(({ label }) => label === own || !taken.includes(label));
+}
+
+export const sendsAgent: Check = (signed) => {
+  const keys = coverageOf(signed);
+  const older = { ...at("signature-agent"), given: [OLDER_DRAFT] };
+  if (keys.length === 0)
+    return leavesAgentOut(signed) ? undefined : flaw("The signer sends no Signature-Agent.", older);
+  if ("problem" in signed.lines) return undefined;
+  if (keys.includes(signed.label)) return PASS;
+  if (keys.includes(undefined))
+    return flaw("Signature-Agent is a bare string, or is covered as a whole.", older);
+  const relabelled = { ...older, given: [ourReading("A proxy may relabel a signature.")] };
+  return flaw("The covered member of Signature-Agent is not under the signature's label.", relabelled);
+};
+
+export const coversAgent: Check = (signed) => {
+  if (coverageOf(signed).length === 0)
+    return leavesAgentOut(signed) ? flaw("Signature-Agent is sent and not covered.") : undefined;
+  // Relabelling explains why it covers another member, but not why nobody covers the one under its label.
+  const keys = signed.all.flatMap((each) => coverageOf(each));
+  const isSent = agentsIn(signed.headers).some(({ label }) => label === signed.label);
+  if (!isSent || keys.includes(signed.label) || keys.includes(undefined)) return PASS;
+  // A member that nothing covers is not borne out by the signature.
+  return flaw("The member of Signature-Agent under the signature's label is not covered.", {
+    isSurplus: false,
+  });
+};
+
+export const agentIsHttps: Check = ({ agents, valid }) => {
+  for (const { label, text, value } of agents) {
+    const url = typeof value?.[0] === "string" ? value[0] : undefined;
+    if (url && /^https:\/\/\S+$/i.test(url) && URL.canParse(url)) continue;
+    if (!valid && holdsMask(label + text)) return MASKED;
+    const details = { ...at("signature-agent"), isSurplus: !!valid, given: [ifLocal(url ?? "")] };
+    return flaw(`Signature-Agent holds no ${url === undefined ? "quoted string" : "https URL"}.`, details);
+  }
+  return agents.length > 0 ? PASS : undefined;
+};
+
+export const coversWholeChain: Check = (signed) => {
+  const inner = signed.all.filter(({ label }) => coverageOf(signed, "signature").includes(label));
+  if (inner.length === 0) return undefined;
+  if (inner.some(({ label }) => !coverageOf(signed, "signature-input").includes(label)))
+    return flaw("Another signature is covered without its member of Signature-Input.");
+  const own = new Set(signed.covered.map(identityOf));
+  if (inner.every(({ covered }) => covered.every((item) => own.has(identityOf(item))))) return PASS;
+  return flaw("Another signature is covered without all of its components.");
+};
+
+export const coversOrigin: Check = ({ covered }) =>
+  covered.some(([name]) => name === "@authority" || name === "@target-uri")
+    ? PASS
+    : flaw("Neither @authority nor @target-uri is covered.");
+
+const WITHOUT_TLS = { pointer: "/request/url", given: [RECOMMENDED] };
+
+export const sendsOverTls: Check = ({ origin, valid }) => {
+  if ([origin, valid?.origin].some((each) => each?.startsWith("https:"))) return PASS;
+  return ifLocal(origin) ? undefined : flaw("A signature was sent without TLS.", WITHOUT_TLS);
+};
+
+export const servesOverTls: Check = (signed) => {
+  const status = signed.reply?.status ?? 500;
+  if (sendsOverTls(signed)?.kind !== "breach" || status >= 500) return undefined;
+  return status >= 300 ? PASS : flaw("A signed request was served without TLS.", WITHOUT_TLS);
+};
+
+export const keepsAuthority: Check = (signed) => {
+  const { headers, origin, valid } = signed;
+  const isProxied = ["via", "forwarded", "x-forwarded-host"].some((name) => headers.has(name));
+  if (!valid || !isProxied || coversOrigin(signed) !== PASS) return undefined;
+  const received = URL.parse(withHost(valid.origin, headers.get("host") ?? authorityOf(origin)));
+  if (!received || received.origin === valid.origin) return PASS;
+  return flaw("The signature verifies only for the host that a proxy forwarded, and not for Host.", {
+    ...at("host"),
+    given: [ourReading("The proxy may verify signatures itself, or the origin may read the forwarded host.")],
+  });
+};
