@@ -4,7 +4,7 @@ import type { Sample, TrialOptions } from "./plugin/trial.js";
 
 // A contract.
 export { defineContract, eventOf, type ClauseDefinition, type Context } from "./plugin/definition.js";
-export type { Mistake, Outline } from "./core/contract.js";
+export type { Detail, Mistake, Outline } from "./core/contract.js";
 export type { AllowList } from "./core/allow-list.js";
 export type { Check, Derivation, Inspector, Section, Step, Subject } from "./core/inspector.js";
 

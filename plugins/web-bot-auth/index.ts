@@ -2,6 +2,7 @@
 import { defineContract, parseJsonBody } from "../../verifier/contract.js";
 import type { Context, Exchange, Mistake, Section } from "../../verifier/contract.js";
 import { CLAUSES, eachDirectory, eachRequest, eachSignature } from "./clauses.js";
+import { detailOf } from "./detail.js";
 import { directoryOf, MEDIA_TYPE, PRIVATE_MEMBER } from "./directories.js";
 import { NO_SIGNATURE, sectionOf } from "./inspect.js";
 import { addressesOf, addressOf, Keyring, objectOf, readKey, WELL_KNOWN, type Key } from "./keys.js";
@@ -141,6 +142,7 @@ export default defineContract({
     label: `${exchange.method} ${labelOf(exchange)}`,
     caller: ownSignatures(exchange.headers).map(callerOf)[0],
     thread: undefined,
+    detail: () => detailOf(exchange),
   }),
   isPublic: (name) => /^(kty|crv|kid|alg|use|nbf|exp)$/.test(name),
   allowList: {

@@ -77,6 +77,10 @@ export function pointerTo(member: Member): string {
   return printablePointer(root.name, names.reverse());
 }
 
+export function pointersTo(...members: readonly (Member | undefined)[]): string[] {
+  return members.flatMap((member) => (member ? pointerTo(member) : []));
+}
+
 export function printablePointer(base: string, names: readonly string[]): string {
   let pointer = base;
   for (const name of names) {

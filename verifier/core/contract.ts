@@ -46,6 +46,17 @@ export interface Outline {
   readonly caller?: string;
   /** The caller or channel whose history it is part of. */
   readonly thread: string | undefined;
+  /** Is asked only of the few exchanges that a report may show. */
+  readonly detail?: (() => Detail) | undefined;
+}
+
+export interface Detail {
+  /** With whatever could be private left out. */
+  readonly url?: string | undefined;
+  /** What came of it, for a timeline: "committed as sequence 4". */
+  readonly did?: string | undefined;
+  /** By pointer, what may be shown of a header, if a finding points at it. */
+  readonly headers?: Readonly<Record<string, string | undefined>>;
 }
 
 /** One contract's clauses. */

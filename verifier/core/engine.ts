@@ -152,7 +152,7 @@ async function reportOn(job: Job, reading: Reading): Promise<FullReport> {
   const excerpts = new Excerpts(causes);
   await fetchExcerpts(judge, job.inputs, excerpts);
   const findings = causes.map((cause) => {
-    const finding = present(cause, (citation) => evidenceFor(citation, inputs));
+    const finding = present(cause, (citation) => evidenceFor(citation, inputs), excerpts.marksOf(cause));
     const timeline = excerpts.timelineOf(cause);
     const step = judge.ledger.stepAt(cause.first.at);
     return { ...finding, ...(step && { step }), ...(timeline && { timeline }) };

@@ -1,18 +1,22 @@
 // Events keep no bodies, so what a report shows of an exchange is fetched again, for the findings alone.
 import type { ExchangeRef, Excerpt } from "../../reports/report.schema.js";
-import { getOrCreate } from "../base/collections.js";
+import { append, getOrCreate } from "../base/collections.js";
+import { pointersTo } from "../base/members.js";
 import { compare } from "../base/sorted.js";
-import { placeKey, type CaptureItem, type Place } from "../formats/exchange.js";
-import type { Contract } from "./contract.js";
+import { bodyLength, placeKey, type CaptureItem, type Exchange, type Place } from "../formats/exchange.js";
+import type { Contract, Outline } from "./contract.js";
 import { comparePlaces, deploymentOf } from "./event.js";
-import { evidenceOf, type Cause } from "./findings.js";
-import { redact, redactBody } from "./redact.js";
+import { evidenceOf, supportOf, type Cause } from "./findings.js";
+import { redact, redactBody, redactHeaders, type IsPublic } from "./redact.js";
 
 export const MOST_EXCERPTS = 500;
-const MOST_EXCERPTS_A_FINDING = 4;
+const MOST_OCCASIONS_SHOWN = 4;
 export const MOST_TIMELINES = 100;
 /** The exchanges of the same caller or channel that a timeline shows before each piece of proof. */
 const LEAD_IN = 5;
+/** Few exchanges turn out to lead in to a proof, so each waits undescribed, as long as it and the queue are small. */
+const MOST_WAITING = 1000;
+const LONGEST_WAITING = 16_384;
 
 interface Describer {
   readonly contract: Pick<Contract<never>, "outline" | "isPublic">;
@@ -22,7 +26,13 @@ interface Describer {
 interface Seen {
   readonly at: Place;
   readonly start: number;
-  readonly excerpt: Excerpt;
+  excerpt: Excerpt | (() => Excerpt);
+}
+
+/** What the findings need of one exchange. */
+interface Wanted {
+  readonly cited: readonly string[];
+  readonly mayShow: Parameters<typeof redact>[3];
 }
 
 /** Rules see a bare document as the body that it would have been. */
@@ -31,43 +41,71 @@ export function pointerInDocument(pointer: string): string {
 }
 
 /** The offending exchange, and the others that the proof rests on. */
-function proofOf({ first }: Cause): Place[] {
-  return [first.at, ...first.support.map(({ at }) => at)];
+function proofOf(cause: Cause): Place[] {
+  return [cause.first.at, ...supportOf(cause).map(({ at }) => at)];
+}
+
+function settled(seen: Seen): Excerpt {
+  if (typeof seen.excerpt === "function") seen.excerpt = seen.excerpt();
+  return seen.excerpt;
+}
+
+function describe(exchange: Exchange, place: Excerpt, outline: Outline, wanted?: Wanted): Excerpt {
+  const { method, start, end, headers, body, reply, provoked } = exchange;
+  const { url, did, headers: shown } = outline.detail?.() ?? {};
+  const { cited = [], mayShow } = wanted ?? {};
+  const excerpt: Excerpt = {
+    ...place,
+    caller: outline.caller,
+    method: /^[A-Z]{3,7}$/.test(method) ? method : undefined,
+    url,
+    did,
+    started: new Date(start).toISOString(),
+    duration_ms: end < Infinity ? Math.round(end - start) : undefined,
+    status: reply?.status,
+    provoked: provoked || undefined,
+    request_headers: redactHeaders(headers, "/request/headers", cited, shown),
+    request: mayShow && redactBody(body, "/request/body", cited, mayShow),
+    response_headers: redactHeaders(reply?.headers, "/response/headers", cited, shown),
+    response: mayShow && reply && redactBody(reply.body, "/response/body", cited, mayShow),
+  };
+  // Without the members that are undefined, as it reads once saved.
+  return JSON.parse(JSON.stringify(excerpt)) as Excerpt;
 }
 
 export class Excerpts {
   /** The last exchange that is needed of each input. */
   readonly lastNeeded = new Map<number, number>();
   private readonly pointers = new Map<string, string[]>();
+  /** By exchange, the causes that it is the first occasion of. */
+  private readonly firsts = new Map<string, Cause[]>();
+  private readonly marks = new Map<Cause, readonly string[]>();
   private readonly leadIns = new Map<string, readonly Seen[]>();
   private readonly stateful = new Set<Cause>();
   private readonly recent = new Map<string, Seen[]>();
+  private readonly waiting = new Set<Seen>();
   private readonly shown = new Map<string, Seen>();
 
-  /** An advisory gets none: nearly every capture has one, and its exchanges hold what it warns of. */
+  /** The causes come gravest first. An advisory gets no excerpt: its exchanges hold what it warns of. */
   constructor(causes: readonly Cause[]) {
-    const worstFirst = ["violation", "warning"].flatMap((level) =>
-      causes.filter((cause) => cause.level === level),
-    );
-    for (const cause of worstFirst) {
+    const shown = causes.filter(({ level }) => level !== "advisory");
+    // Each finding gets its offending exchange before any gets more.
+    for (const cause of shown) {
+      const { at } = cause.first;
+      append(this.firsts, placeKey(at), cause);
+      this.readUpTo(at);
+      this.want(at);
+    }
+    for (const cause of shown) {
       const proof = proofOf(cause);
-      const evidence = evidenceOf(cause);
-      const places = [...proof, ...evidence.map(({ at }) => at)];
-      for (const at of places.slice(0, proof.length + MOST_EXCERPTS_A_FINDING)) {
-        if (this.pointers.size >= MOST_EXCERPTS && !this.pointers.has(placeKey(at))) continue;
-        const cited = evidence.flatMap((each) =>
-          comparePlaces(each.at, at) === 0 ? (each.pointer ?? []) : [],
-        );
-        getOrCreate(this.pointers, placeKey(at), () => []).push(...cited);
-        this.lastNeeded.set(at.input, Math.max(at.exchange, this.lastNeeded.get(at.input) ?? 0));
-      }
+      for (const at of proof) this.want(at);
+      for (const { at } of cause.evidence.slice(0, MOST_OCCASIONS_SHOWN)) this.want(at);
+      for (const { at, pointer } of evidenceOf(cause))
+        if (pointer) this.pointers.get(placeKey(at))?.push(pointer);
       const isStateful = proof.some((at) => comparePlaces(at, cause.first.at) !== 0);
-      if (
-        !isStateful ||
-        this.stateful.size >= MOST_TIMELINES ||
-        !proof.every((at) => this.pointers.has(placeKey(at)))
-      )
-        continue;
+      const fits =
+        this.stateful.size < MOST_TIMELINES && proof.every((at) => this.pointers.has(placeKey(at)));
+      if (!isStateful || !fits) continue;
       this.stateful.add(cause);
       for (const at of proof) this.leadIns.set(placeKey(at), []);
     }
@@ -75,49 +113,46 @@ export class Excerpts {
 
   /** Is shown each matched item of the inputs once more, in file order. */
   visit(item: CaptureItem, input: string, { contract, tools }: Describer): void {
-    const key = placeKey(item.at);
-    const cited = this.pointers.get(key);
-    const { exchange, line, locator } = item.at;
-    const place = { input, exchange, line, ...(locator && { locator }) };
+    const { at } = item;
+    const key = placeKey(at);
+    const wanted = this.wantedOf(item, contract.isPublic);
+    if (!wanted && this.stateful.size === 0) return;
+    const place = { input, exchange: at.exchange, line: at.line, ...(at.locator && { locator: at.locator }) };
     if (item.type === "document") {
-      const within = (cited ?? []).map(pointerInDocument);
-      const excerpt = {
-        ...place,
-        label: "document",
-        document: redact(item.value, "", within, contract.isPublic),
-      };
-      if (cited) this.shown.set(key, { at: item.at, start: 0, excerpt });
+      const document = wanted && redact(item.value, "", wanted.cited, wanted.mayShow);
+      if (wanted) this.shown.set(key, { at, start: 0, excerpt: { ...place, label: "document", document } });
       return;
     }
-    if (!cited && this.stateful.size === 0) return;
-    const { at, start, end, body, reply } = item;
-    const { thread, ...outline } = contract.outline(item, tools);
-    const excerpt: Excerpt = {
-      ...place,
-      ...outline,
-      started: new Date(start).toISOString(),
-      ...(end < Infinity && { duration_ms: Math.round(end - start) }),
-      ...(reply && { status: reply.status }),
-      ...(item.provoked && { provoked: true }),
-      ...(cited && {
-        request: redactBody(body, "/request/body", cited, contract.isPublic),
-        response: reply && redactBody(reply.body, "/response/body", cited, contract.isPublic),
-      }),
+    const outline = contract.outline(item, tools);
+    const { label, thread } = outline;
+    const seen = {
+      at,
+      start: item.start,
+      excerpt: () => describe(item, { ...place, label }, outline, wanted),
     };
-    // Without the members that are undefined, as it reads once saved.
-    const seen = { at, start, excerpt: cited ? (JSON.parse(JSON.stringify(excerpt)) as Excerpt) : excerpt };
     const recent =
       thread === undefined ? [] : getOrCreate(this.recent, `${deploymentOf(item)} ${thread}`, () => []);
-    if (cited) this.shown.set(key, seen);
-    if (this.leadIns.has(key)) {
-      this.leadIns.set(key, [...recent, seen]);
-      for (const each of recent) getOrCreate(this.shown, placeKey(each.at), () => each);
+    const steps = this.leadIns.has(key) ? [...recent, seen] : wanted ? [seen] : [];
+    if (this.leadIns.has(key)) this.leadIns.set(key, steps);
+    for (const step of steps) settled(getOrCreate(this.shown, placeKey(step.at), () => step));
+    if (thread === undefined) return;
+
+    if (recent.push(seen) > LEAD_IN) this.waiting.delete(recent.shift()!);
+    if (bodyLength(item.body) + bodyLength(item.reply?.body) > LONGEST_WAITING) settled(seen);
+    else if (this.waiting.add(seen).size > MOST_WAITING) {
+      const [oldest = seen] = this.waiting;
+      this.waiting.delete(oldest);
+      settled(oldest);
     }
-    if (recent.push(seen) > LEAD_IN) recent.shift();
   }
 
   all(): Excerpt[] {
-    return [...this.shown.values()].sort((a, b) => comparePlaces(a.at, b.at)).map(({ excerpt }) => excerpt);
+    return [...this.shown.values()].sort((a, b) => comparePlaces(a.at, b.at)).map(settled);
+  }
+
+  /** Where its first occasion's breach is narrower than its pointer: the member at issue, then those beside it. */
+  marksOf(cause: Cause): readonly string[] {
+    return this.marks.get(cause) ?? [];
   }
 
   /** In order of their start. Undefined unless the finding rests on several exchanges. */
@@ -125,6 +160,42 @@ export class Excerpts {
     if (!this.stateful.has(cause)) return undefined;
     return [...new Set(proofOf(cause).flatMap((at) => this.leadIns.get(placeKey(at)) ?? []))]
       .sort((a, b) => compare(a.start, b.start) || comparePlaces(a.at, b.at))
-      .map(({ excerpt: { input, exchange } }) => ({ input, exchange }));
+      .map(settled)
+      .map(({ input, exchange }) => ({ input, exchange }));
+  }
+
+  private readUpTo({ input, exchange }: Place): void {
+    this.lastNeeded.set(input, Math.max(exchange, this.lastNeeded.get(input) ?? 0));
+  }
+
+  private want(at: Place): void {
+    if (this.pointers.size >= MOST_EXCERPTS) return;
+    getOrCreate(this.pointers, placeKey(at), () => []);
+    this.readUpTo(at);
+  }
+
+  /** Marks are found even where there is no room for an excerpt, so that no finding depends on the others. */
+  private wantedOf(item: CaptureItem, isPublic: IsPublic): Wanted | undefined {
+    const causes = this.firsts.get(placeKey(item.at)) ?? [];
+    for (const cause of causes) {
+      const { marks = [] } = cause.first.breach;
+      if (typeof marks !== "function") this.marks.set(cause, marks);
+      else if (item.type === "exchange") this.marks.set(cause, pointersTo(...marks(item)));
+    }
+    const pointers = this.pointers.get(placeKey(item.at));
+    if (!pointers) return undefined;
+    const own = (pointer: string): string =>
+      item.type === "document" ? pointerInDocument(pointer) : pointer;
+    // A value that its finding quotes is no secret.
+    const isQuoted = (value: unknown, pointer: string): boolean =>
+      causes.some((cause) => {
+        const { observed, pointer: whole = "" } = cause.first.breach;
+        const isAtIssue = own(this.marksOf(cause)[0] ?? whole) === pointer;
+        return isAtIssue && (observed === String(value) || observed === JSON.stringify(value));
+      });
+    return {
+      cited: [...new Set([...pointers, ...causes.flatMap((cause) => this.marksOf(cause))])].map(own),
+      mayShow: (name, value, pointer) => isPublic(name, value) || isQuoted(value, pointer),
+    };
   }
 }

@@ -51,6 +51,10 @@ export interface SetAside extends Pick<Occasions, "clause" | "party" | "count" |
   readonly wasAccusation: boolean;
 }
 
+function citationOf({ at, breach: { pointer, marks } }: Instance): Citation {
+  return { at, pointer: (typeof marks === "object" ? marks[0] : undefined) ?? pointer };
+}
+
 function compareCitations(a: Citation, b: Citation): number {
   return comparePlaces(a.at, b.at) || compare(b.pointer ?? "", a.pointer ?? "");
 }
@@ -116,8 +120,8 @@ export class Findings {
       return { clause, party, grounds, first: instance, count: 0, evidence: [], callers: [] };
     });
     if (this.batches.size > LIMITS.findings) throw tooManyFindings(clause);
-    const { at, caller, breach } = instance;
-    const evidence = [{ at, pointer: breach.pointer }];
+    const { caller } = instance;
+    const evidence = [citationOf(instance)];
     merge(batch, { first: instance, count: 1, evidence, callers: caller ? [caller] : [] });
   }
 
@@ -183,7 +187,11 @@ function doubtOf({ clause, unshown, isUnproven }: Cause): string {
     : "The inputs are declared a sample, so a request that they lack may explain it.";
 }
 
-export function present(cause: Cause, locate: (citation: Citation) => Evidence): Finding {
+export function present(
+  cause: Cause,
+  locate: (citation: Citation) => Evidence,
+  marks: readonly string[] = [],
+): Finding {
   const { clause, level, party, callers, grounds } = cause;
   const { breach } = cause.first;
   const diagnosis = breach.diagnose?.();
@@ -210,20 +218,42 @@ export function present(cause: Cause, locate: (citation: Citation) => Evidence):
     ...(isKeyed && { keyed: true }),
     occasions: [...new Set(grounds.map(({ about }) => about))].sort(),
     count: cause.count,
-    evidence: evidenceOf(cause).map((citation) => ({
-      ...locate(citation),
-      ...(cause.evidence.includes(citation) && { offending: true as const }),
-    })),
+    evidence: evidenceOf(cause).map(({ role, ...citation }) => {
+      const [pointer = citation.pointer, ...others] = role === "first" ? marks : [];
+      const beside = others.map((each) => locate({ ...citation, pointer: each }).pointer);
+      return {
+        ...locate({ ...citation, pointer }),
+        ...(beside.length > 0 && { beside }),
+        ...(role && { offending: true as const }),
+      };
+    }),
   };
 }
 
-/** The first occasion's whole proof, then as many further occasions as fit, earliest first. */
-export function evidenceOf({ first, evidence }: Cause): Citation[] {
+/** The other exchanges that the first occasion's proof rests on. Those with a member to point at come first. */
+export function supportOf({ first }: Cause): Citation[] {
   const support: Citation[] = [];
-  for (const citation of first.support) {
-    const cited = evidence.find(({ at }) => comparePlaces(at, citation.at) === 0);
-    keepLeast(support, cited ?? citation, compareCitations, MOST_EVIDENCE / 2);
+  const inOrder = first.support.toSorted(
+    (a, b) => Number(!a.pointer) - Number(!b.pointer) || compareCitations(a, b),
+  );
+  for (const citation of inOrder) {
+    const isRepeat = ({ at, pointer }: Citation): boolean =>
+      comparePlaces(at, citation.at) === 0 && (!citation.pointer || pointer === citation.pointer);
+    if (!support.some(isRepeat) && support.push(citation) === MOST_EVIDENCE / 2) break;
   }
-  const occasions = evidence.filter((citation) => !support.includes(citation));
-  return [...occasions.slice(0, MOST_EVIDENCE - support.length), ...support].sort(compareCitations);
+  return support;
+}
+
+/** The first occasion and its proof, then as many further occasions as fit, earliest first. Context has no `role`. */
+export function evidenceOf(cause: Cause): (Citation & { readonly role?: "first" | "further" })[] {
+  const first = { ...citationOf(cause.first), role: "first" as const };
+  const further = cause.evidence
+    .filter((citation) => compareCitations(citation, first) !== 0)
+    .map((citation) => ({ ...citation, role: "further" as const }));
+  const proof = supportOf(cause).map(
+    (citation) => [first, ...further].find(({ at }) => comparePlaces(at, citation.at) === 0) ?? citation,
+  );
+  return [...new Set([first, ...proof, ...further])]
+    .slice(0, MOST_EVIDENCE)
+    .sort((a, b) => comparePlaces(a.at, b.at));
 }

@@ -1,5 +1,7 @@
 // How one occasion ends. A rule says whether its clause was kept; how sure that is, is the engine's business.
+import type { Member } from "../base/members.js";
 import type { Primitives } from "../crypto/primitives.js";
+import type { Exchange } from "../formats/exchange.js";
 import type { Citation, Claim } from "./claim.js";
 import type { ByParty } from "./clause.js";
 
@@ -14,6 +16,11 @@ export interface BreachDetails {
   readonly remedy?: ByParty<string>;
   /** The member at issue in the offending exchange. The proof rests on that part being as it travelled. */
   readonly pointer?: string;
+  /**
+   * What a report marks, where that is narrower than `pointer`: the member at issue, then any that belong beside it, such
+   * as the neighbours of a gap. It bears on no verdict. A function is shown the offending exchange when it is read again.
+   */
+  readonly marks?: readonly string[] | ((exchange: Exchange) => readonly (Member | undefined)[]);
   /** Other exchanges that the proof rests on, besides those that its claims cite. */
   readonly alongside?: readonly (Citation | undefined)[];
   /** The claims that the proof rests on. The finding inherits their evidence and their premises. */

@@ -3,7 +3,7 @@ import { WireproofError } from "../base/errors.js";
 import { describePath } from "../base/schema-problem.js";
 import type { AllowList } from "../core/allow-list.js";
 import type { Clause } from "../core/clause.js";
-import type { Contract, Mistake, Settings } from "../core/contract.js";
+import type { Contract, Detail, Mistake, Settings } from "../core/contract.js";
 import type { Inspector } from "../core/inspector.js";
 import type { Exchange } from "../formats/exchange.js";
 import { firstFlawOf } from "./check.js";
@@ -121,7 +121,8 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
     outline(exchange) {
       const own = guard.run("outline", () => plugin.outline?.(exchange), exchange.at);
       const { label = exchange.method, caller, thread } = own ?? {};
-      return { label, ...(caller && { caller }), thread: thread ?? caller };
+      const detail = (): Detail => guard.run("outline", () => own?.detail?.(), exchange.at) ?? {};
+      return { label, ...(caller && { caller }), thread: thread ?? caller, detail };
     },
     isPublic: (member, value) => guard.run("isPublic", () => plugin.isPublic?.(member, value)) === true,
     signedHeaders: (headers) =>

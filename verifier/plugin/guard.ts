@@ -70,13 +70,14 @@ export class Guard {
     };
   }
 
-  /** These two run long after their rule. */
+  /** These run long after their rule. */
   private outcome(where: string, outcome: Outcome): Outcome {
     if (outcome.kind !== "breach") return outcome;
-    const { diagnose, confirm } = outcome;
+    const { diagnose, confirm, marks } = outcome;
     return {
       ...outcome,
       diagnose: diagnose && (() => this.run(where, diagnose)),
+      marks: typeof marks === "function" ? (exchange) => this.run(where, () => [...marks(exchange)]) : marks,
       confirm: confirm && ((reference) => this.run(where, () => confirm(reference))),
     };
   }

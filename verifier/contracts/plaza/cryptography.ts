@@ -253,7 +253,15 @@ export class Cryptography {
     this.audit.noteSignedBody(at);
     if (handling !== "accepted" || this.layoutsJudged.has(kind)) return;
     this.layoutsJudged.add(kind);
-    this.audit.judge(eachLayout, { at, caller, handling, kind, transcripts: this.transcripts });
+    this.audit.judge(eachLayout, {
+      at,
+      caller,
+      handling,
+      kind,
+      pointer,
+      source,
+      transcripts: this.transcripts,
+    });
   }
 
   private unseal(

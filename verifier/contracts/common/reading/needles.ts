@@ -1,9 +1,11 @@
 // Searches traffic for many secrets at once, in every usual spelling.
 import { unescape as unescapeUrl } from "node:querystring";
 import { getOrCreate, lazy } from "../../../base/collections.js";
+import { holdsText, membersOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
 import { countLeading } from "../../../base/sorted.js";
 import { toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
+import { parseJsonBody } from "../../../formats/body.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import { tagOf, tagsIn } from "./masks.js";
 
@@ -220,6 +222,15 @@ export interface Leak<Label> {
   readonly pointer: string;
 }
 
+/** The header or the member that holds a leak, if one holds it whole. */
+function narrowed(part: string, needles: Needles<unknown>, { headers, body }: Exchange): string {
+  if (part === "/request/url") return part;
+  const value = part === "/request/body" ? parseJsonBody(body)?.value : Object.fromEntries(headers);
+  const texts = membersOf({ name: part, value }).filter(holdsText);
+  const holder = texts.find((member) => needles.find(member.value) !== undefined);
+  return holder ? pointerTo(holder) : part;
+}
+
 /** Searches the URL, headers and body of a request. */
 export function findInRequest<Label>(needles: Needles<Label>, exchange: Exchange): Leak<Label> | undefined {
   const places = [
@@ -229,7 +240,7 @@ export function findInRequest<Label>(needles: Needles<Label>, exchange: Exchange
   ] as const;
   for (const [pointer, text] of places) {
     const label = needles.find(text);
-    if (label !== undefined) return { label, pointer };
+    if (label !== undefined) return { label, pointer: narrowed(pointer, needles, exchange) };
   }
   return undefined;
 }

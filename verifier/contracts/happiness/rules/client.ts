@@ -14,7 +14,7 @@ import {
   type Rule,
 } from "../../../contract.js";
 import { isLoopback, STATE_UNSEEN, type Topic } from "../../common/built-in.js";
-import { REQUEST_URL } from "../../common/reading/content.js";
+import { REQUEST_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";
@@ -24,6 +24,8 @@ import { fanaOriginOf } from "../wire/routes.js";
 import { isReferenceClient, referenceOnly } from "./shared.js";
 
 const MAY_GO_ON = ourReading("The capture may have ended before the run did.");
+/** What is at issue in a program's run is that a request was made at all. */
+const marks = [REQUEST_URL];
 
 function onFile(kind: string, check: (file: ClientFile) => Outcome): Rule {
   return eachClientFile.when("client", (file) => file.kind === kind, check);
@@ -70,7 +72,7 @@ function judgeSigningOrigin(
   // Unless a redirect sent the client there, it may be an inner host that a recorder behind a gateway saw.
   return breach(
     redirect
-      ? { message, alongside: [{ at: redirect.at }] }
+      ? { message, marks, alongside: [{ at: redirect.at }] }
       : { message, pointer: REQUEST_URL, given: [EXACT_BYTES] },
   );
 }
@@ -98,14 +100,14 @@ function judgeBlindWrite(
   if (attempt && attempt.status < 400) return REPLY_BODY_LOST;
   if (attempt) {
     const message = "The example wrote although its health read had failed.";
-    return breach({ message, alongside: [attempt], given: [account.noneSince(attempt, create)] });
+    return breach({ message, marks, alongside: [attempt], given: [account.noneSince(attempt, create)] });
   }
   const first = account.firstBeside(create);
   const noRead =
     account.history.allTraffic(create, account.caller) ??
     (first !== create && account.noneSince(first, create));
   return noRead
-    ? breach({ message: "The example wrote without a signed health read first.", given: [noRead] })
+    ? breach({ message: "The example wrote without a signed health read first.", marks, given: [noRead] })
     : STATE_UNSEEN;
 }
 
@@ -123,11 +125,11 @@ function judgeExampleRun(create: CreateEvent, account: Account): Outcome {
   if (!health) return judgeBlindWrite(create, reads.at(-1), account);
   if (service.intake.find(({ at }) => at === health.at)?.isOpen === false) {
     const message = "The example wrote although health said that intake is off.";
-    return breach({ message, alongside: [health], given: [account.noneSince(health, create)] });
+    return breach({ message, marks, alongside: [health], given: [account.noneSince(health, create)] });
   }
   const time = history.serverTime(create);
   if (time.value.earliest > SUNSET && !service.profile.graduated)
-    return breach({ message: "The example wrote after the sunset.", given: [time] });
+    return breach({ message: "The example wrote after the sunset.", marks, given: [time] });
   const later = calls.slice(place + 1);
   const deletion = deletes.find((each) => each.id === idOf(create) && later.includes(each));
   if (!deletion) {
@@ -135,12 +137,14 @@ function judgeExampleRun(create: CreateEvent, account: Account): Outcome {
     const next = later.find(({ kind }) => kind === "health");
     return breach({
       message: "The example did not delete its record.",
+      marks,
       given: [restOfRun(create, next, account)],
     });
   }
   if (!isDone(create) || later.some(({ kind }) => kind === "export")) return PASS;
   return breach({
     message: "The example did not export what it had stored.",
+    marks,
     given: [account.noneSince(create, deletion)],
   });
 }
@@ -152,7 +156,11 @@ function judgeCanaryRun(last: HappinessEvent, account: Account): Outcome {
   if (optIn)
     return breach({
       message: "The canary opted in, or sent a projection.",
-      alongside: [optIn],
+      marks,
+      alongside: [
+        optIn,
+        { at: optIn.at, pointer: `${REQUEST_BODY}/${optIn.kind === "consent" ? "enabled" : "projection"}` },
+      ],
       isSurplus: true,
     });
   const final = pages.findLast((page) => page.kind === "export" && isDone(page));
@@ -161,6 +169,7 @@ function judgeCanaryRun(last: HappinessEvent, account: Account): Outcome {
   if (isLast && final.versions?.length === 0) return PASS;
   return breach({
     message: "The canary did not end on an empty export.",
+    marks,
     alongside: [final ?? last],
     given: [restOfRun(account.firstBeside(last), undefined, account)],
   });
@@ -206,6 +215,7 @@ export const client: Topic = {
               ? breach({
                   given: [referenceOnly(service.profile)],
                   message: "A signed request followed a redirect.",
+                  marks,
                   alongside: [earlier],
                 })
               : undefined,

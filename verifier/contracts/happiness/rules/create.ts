@@ -18,7 +18,8 @@ import { format, privateData, threats, transport } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, allStored, mayBeStored, storedIn, type Stored } from "../state/records.js";
-import { changeFrom } from "./record.js";
+import { inRecord } from "../wire/record.js";
+import { changedMember, changeFrom } from "./record.js";
 
 const CONFLICT = "idempotency_conflict";
 
@@ -89,7 +90,8 @@ function judgeReplay({ create, before }: Attempt, account: Account): Outcome | u
   }
   if (isSameRecord) return PASS;
   const message = `An exact replay returned the record with another ${changes[0]}.`;
-  return breach({ message, pointer: create.recordPointer, given: [stored()] });
+  const marks = version && inRecord(version.id, (record) => changedMember(record, changes[0]));
+  return breach({ message, pointer: create.recordPointer, marks, given: [stored()] });
 }
 
 function judgeConflict({ create, sent, before }: Attempt, { consent, records, service }: Account): Outcome {

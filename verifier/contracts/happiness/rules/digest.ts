@@ -22,6 +22,7 @@ import { digestOmitsProjection, type Envelopes } from "../state/envelopes.js";
 import { mayBeStored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { envelopeFlaw } from "../wire/envelope-flaws.js";
+import { inRecord } from "../wire/record.js";
 
 const WRONG_DIGEST = "A record's digest is not the SHA-256 of the canonical envelope that was accepted.";
 const MAY_BE_DROPPED = undecided(
@@ -63,6 +64,7 @@ function judgeOmission(attempt: Attempt, account: Account): Outcome | undefined 
   return breach({
     message: WRONG_DIGEST,
     pointer: attempt.create.recordPointer,
+    marks: inRecord(attempt.sent.id, ({ digests }) => digests[0]?.member),
     diagnose: () => "the digest covers the redacted envelope, with its projection null",
     given: [inForce, made],
   });
@@ -92,6 +94,7 @@ function judgeServed(
     message: "A record's digest fits its envelope under none of the 25 possible projections.",
     observed: describeDigest(digest),
     pointer: REPLY_BODY,
+    marks: inRecord(id, ({ digests }) => digests[0]?.member),
     given: [mayBeAltered ? EXACT_BYTES : RIGHT_ELSEWHERE],
   });
 }

@@ -14,7 +14,7 @@ import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, fromHex } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { DECRYPTED, type Topic } from "../../common/built-in.js";
-import { REPLY_BODY, REQUEST_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
+import { contentOf, REPLY_BODY, REQUEST_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import { readingsOf } from "../../common/reading/needles.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
@@ -113,6 +113,7 @@ function judgeReferenceHabits({ request, requestBytes, exchange, reader }: Call)
       expected: `"${APP_NAME}"`,
       observed: describe(value["target_app"]),
       pointer: REQUEST_BODY,
+      marks: "target_app" in value ? [`${REQUEST_BODY}/target_app`] : [],
     });
   }
   if (unknown)
@@ -137,7 +138,9 @@ function judgeSecrets(
     const seed = token.length === 64 ? fromHex(token.toLowerCase()) : fromAnyBase64(token);
     return seed !== undefined && addressOf(crypto, crypto.ed25519PublicKey(seed)) === caller;
   };
-  const holdsSeed = readingsOf(text).some((reading) => reading.match(KEY_SIZED)?.some(isOwnSeed));
+  const hasSeed = (part: string): boolean =>
+    readingsOf(part).some((reading) => reading.match(KEY_SIZED)?.some(isOwnSeed));
+  const holdsSeed = hasSeed(text);
   const leaked = holdsSeed ? "its reporter's own seed" : privateValues().find(text);
   const needsKey = !holdsSeed && leaked !== CIPHERTEXT;
   return leaked === undefined
@@ -145,6 +148,13 @@ function judgeSecrets(
     : breach({
         message: `A feedback report holds ${leaked}.`,
         pointer: REQUEST_BODY,
+        marks({ body }) {
+          const { root } = contentOf(body, REQUEST_BODY);
+          const texts = root ? membersOf(root).filter(holdsText) : [];
+          return [
+            texts.find(({ value }) => (holdsSeed ? hasSeed(value) : privateValues().find(value) === leaked)),
+          ];
+        },
         given: [needsKey && DECRYPTED],
       });
 }

@@ -1,5 +1,5 @@
 import { oncePer } from "../../../base/collections.js";
-import { named, pointerTo, type Member } from "../../../base/members.js";
+import { named, pointersTo, pointerTo, type Member } from "../../../base/members.js";
 import {
   breach,
   EXACT_BYTES,
@@ -124,6 +124,7 @@ function judgePageSize(call: Call): Outcome | undefined {
     expected: `at most ${limit}`,
     observed: `${size}`,
     pointer: REPLY_BODY,
+    marks: pointersTo(call.records[limit]?.container.parent, call.records[limit]?.container),
     given: [LIMIT_IMPLIED],
   });
 }

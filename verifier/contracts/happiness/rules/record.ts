@@ -1,4 +1,4 @@
-import { childOf, holdsObject, isObject, named, pointerTo } from "../../../base/members.js";
+import { childOf, holdsObject, isObject, named, pointerTo, type Member } from "../../../base/members.js";
 import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, shownBy, type Outcome } from "../../../contract.js";
 import { STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
 import { describe, describeKind } from "../../common/reading/describe.js";
@@ -12,6 +12,7 @@ import { revisionsOf, surely } from "../state/consents.js";
 import { isExact, storedIn, type Stored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { BYTE_MEMBERS, textMember } from "../wire/envelope.js";
+import { inRecord, type ServedRecord } from "../wire/record.js";
 import { onSuccess } from "./shared.js";
 
 const STABLE_METADATA = [
@@ -27,6 +28,12 @@ export function changeFrom({ content, version }: Stored, later: Version): string
   const differs = (name: (typeof STABLE_METADATA)[number][0]): boolean =>
     version?.[name] !== undefined && later[name] !== undefined && version[name] !== later[name];
   return STABLE_METADATA.find(([name]) => differs(name))?.[1];
+}
+
+/** The member that `changeFrom` named. */
+export function changedMember(record: ServedRecord, change: string | undefined): Member | undefined {
+  const [name] = STABLE_METADATA.find(([, label]) => label === change) ?? [];
+  return name ? (name === "digest" ? record.digests[0] : record[name])?.member : record.member;
 }
 
 function judgeRedaction({ record, call }: RecordInCall): Outcome {
@@ -82,6 +89,7 @@ function judgeLaterSight({ version, page, before }: Sighting): Outcome | undefin
   return breach({
     message: `A stored record came back with another ${changes[0]}.`,
     pointer: pointerToRecord(page, version),
+    marks: inRecord(version.id, (record) => changedMember(record, changes[0])),
     given: [
       isSameRecord ? shownBy(true, ...before.evidence) : before,
       [version, ...stored.map((each) => each.version)].some((each) => each?.mayBeAltered) && EXACT_BYTES,
@@ -144,6 +152,7 @@ function judgeRevision(attempt: Attempt, account: Account): Outcome | undefined 
     expected: revisions.join(" or "),
     observed: describe(revision),
     pointer: create.recordPointer,
+    marks: inRecord(sent.id, (record) => record.revision?.member),
     given: [account.consent.throughout(inForce, create), made],
   });
 }

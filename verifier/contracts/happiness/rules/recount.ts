@@ -1,13 +1,21 @@
-import { breach, PASS, type Occasion, type Outcome, type TimeRange } from "../../../contract.js";
+import { membersOf, named, type Member } from "../../../base/members.js";
+import {
+  breach,
+  PASS,
+  type Exchange,
+  type Occasion,
+  type Outcome,
+  type TimeRange,
+} from "../../../contract.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN, type Topic } from "../../common/built-in.js";
-import { REPLY_BODY } from "../../common/reading/content.js";
+import { contentOf, REPLY_BODY } from "../../common/reading/content.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Published } from "../events.js";
 import { eachService } from "../scopes.js";
 import { consent, privateData, threats } from "../sources.js";
 import type { AggregateRead, Counts, Range } from "../state/recount.js";
 import type { Service } from "../state/service.js";
-import { MINIMUM_COHORT } from "../wire/aggregate.js";
+import { MINIMUM_COHORT, readAggregate, type Aggregate } from "../wire/aggregate.js";
 
 const ORDERS = [
   [0, 1, 2],
@@ -89,7 +97,21 @@ function describeCounts(participants: string, total: string, signals: readonly s
   return `${participants} agents, ${total} check-ins${signals.length > 0 ? `; blocked, rework, urgent: ${signals.join(", ")}` : ""}`;
 }
 
-function judgeRecount({ read, mismatch }: Recounted, { history, recount }: Service): Outcome {
+function servedIn({ reply }: Exchange, { profile }: Service): Aggregate & { readonly members: Member[] } {
+  const { root } = contentOf(reply?.body, REPLY_BODY);
+  const members = root ? membersOf(root) : [];
+  return { ...readAggregate(members, profile.pointers), members };
+}
+
+function wrongCounts(exchange: Exchange, right: Counts<Range>, service: Service): (Member | undefined)[] {
+  const { isPublished, participants, total, signals, signalsAreNamed, members } = servedIn(exchange, service);
+  if (!isPublished) return [named(members, "published")];
+  const ranges = [right.participants, right.total, ...(signalsAreNamed ? right.signals : [])];
+  return [participants, total, ...signals].filter((count, index) => !within(count?.value, ranges[index]));
+}
+
+function judgeRecount({ read, mismatch }: Recounted, service: Service): Outcome {
+  const { history } = service;
   if (!mismatch) return history.allTraffic(read) ? PASS : STATE_UNSEEN;
   const { isPublished, participants = "?", total = "?", signals } = read.aggregate;
   return breach({
@@ -105,7 +127,8 @@ function judgeRecount({ read, mismatch }: Recounted, { history, recount }: Servi
       ? describeCounts(`${participants}`, `${total}`, signals.map(String))
       : "not published",
     pointer: REPLY_BODY,
-    given: [recount.soundAt(read)],
+    marks: (exchange) => wrongCounts(exchange, mismatch, service),
+    given: [service.recount.soundAt(read)],
   });
 }
 
@@ -121,6 +144,7 @@ function judgeRetention(read: AggregateRead, service: Service): Outcome | undefi
     expected: `the week of ${weekStart(time.value.earliest)}, or the one before`,
     observed: `the week of ${aggregate.week}`,
     pointer: REPLY_BODY,
+    marks: (exchange) => [servedIn(exchange, service).week?.member],
     given: [time],
   });
 }

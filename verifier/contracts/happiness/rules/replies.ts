@@ -79,6 +79,7 @@ function judgeErrorShape(call: Call): Outcome | undefined {
     expected: `a ${type}`,
     observed: describeKind(call.error[name]),
     pointer: name in call.error ? `${REPLY_BODY}/error` : REPLY_BODY,
+    marks: [`${REPLY_BODY}/error${name in call.error ? `/${name}` : ""}`],
     // Sanitisers take out free text.
     given: [name === "message" && RIGHT_ELSEWHERE],
   });

@@ -1,4 +1,4 @@
-import { holdsArray, pointerTo } from "../../../base/members.js";
+import { holdsArray, pointersTo, pointerTo } from "../../../base/members.js";
 import {
   breach,
   EXACT_BYTES,
@@ -50,7 +50,7 @@ function judgeOrder(records: readonly Listed[], details: BreachDetails): Outcome
 
 function judgePageOrder({ records }: Call): Outcome | undefined {
   const list = records[0]?.container.parent;
-  return judgeOrder(
+  const outcome = judgeOrder(
     records.map(({ id, receivedAt }) => ({ id, receivedAt: receivedAt?.value })),
     {
       message: "A page's records are not newest first.",
@@ -59,6 +59,10 @@ function judgePageOrder({ records }: Call): Outcome | undefined {
       given: [!(list && holdsArray(list)) && EXACT_BYTES],
     },
   );
+  if (outcome?.kind !== "breach") return outcome;
+  const times = records.map(({ receivedAt }) => receivedAt!);
+  const late = times.findIndex(({ value }, index) => index > 0 && value > times[index - 1]!.value);
+  return { ...outcome, marks: pointersTo(times[late]?.member, times[late - 1]?.member) };
 }
 
 function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | undefined {
@@ -69,13 +73,30 @@ function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | un
   return judgeOrder([last, first], {
     message,
     pointer: pointerToRecord(page, first),
-    alongside: [previous.page],
+    alongside: [previous.page, { at: previous.page.at, pointer: pointerToRecord(previous.page, last) }],
     given: [atRest, !(page.isIndexed && previous.page.isIndexed) && EXACT_BYTES],
   });
 }
 
 export function isStill({ pages }: Traversal, account: Account): boolean {
   return pages.length === 1 || !!account.atRest(pages);
+}
+
+/** Points at some of a traversal's records, on whichever of its pages they stand. */
+function pointingAt(
+  { pages, last }: Traversal,
+  isWanted: (index: number) => boolean,
+): Partial<BreachDetails> {
+  let index = 0;
+  const cited = pages.flatMap((page) =>
+    (page.versions ?? []).flatMap((_, item) =>
+      isWanted(index++)
+        ? { at: page.at, pointer: page.isIndexed ? `${page.listPointer}/${item}` : page.listPointer }
+        : [],
+    ),
+  );
+  const own = cited.filter(({ at }) => at === last.at).map(({ pointer }) => pointer);
+  return { pointer: last.listPointer, marks: [last.listPointer, ...own], alongside: [...pages, ...cited] };
 }
 
 export function judgeCompleteness(traversal: Traversal & Comparison, account: Account): Outcome | undefined {
@@ -85,18 +106,25 @@ export function judgeCompleteness(traversal: Traversal & Comparison, account: Ac
     // A last page whose query was dropped looks like a whole traversal, and so does a list that a logger capped.
     const isWhole = last.hasQuery && account.pages.some(({ versions = [] }) => versions.length > ids.length);
     const stored = isWhole ? account.records.throughout(missing.stored, span) : missing.stored;
+    const newer = ids.findLastIndex((id) => id > missing.id);
     return breach({
       message: "A full traversal lacks a record that was stored and not deleted.",
       expected: `the record ${describe(missing.id)}`,
       observed: `${ids.length} other records`,
-      pointer: last.listPointer,
-      alongside: pages,
+      ...pointingAt(traversal, (index) => index === newer || index === newer + 1),
       given: [stored, atRest, account.service.notWiped(last)],
     });
   }
   if (new Set(ids).size < ids.length) {
     const message = "A traversal gives one record twice.";
-    return breach({ message, pointer: last.listPointer, alongside: pages, given: [atRest, ONCE_IMPLIED] });
+    const seen = new Set<string>();
+    const twice = ids.find((id) => seen.has(id) || !seen.add(id))!;
+    const places = [ids.indexOf(twice), ids.lastIndexOf(twice)];
+    return breach({
+      message,
+      ...pointingAt(traversal, (index) => places.includes(index)),
+      given: [atRest, ONCE_IMPLIED],
+    });
   }
   return listsKnown ? PASS : ids.length > 0 ? NOTHING_TO_COMPARE : undefined;
 }

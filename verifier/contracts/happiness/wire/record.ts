@@ -8,6 +8,8 @@ import {
   type Member,
 } from "../../../base/members.js";
 import { parseDate, timeOf } from "../../../base/time.js";
+import type { Exchange } from "../../../contract.js";
+import { contentOf, REPLY_BODY } from "../../common/reading/content.js";
 import { digestOf } from "../../common/reading/digests.js";
 import { mayBeCut, mayBeMask } from "../../common/reading/masks.js";
 import { WHOLE_ADDRESS } from "../constructions/address.js";
@@ -170,4 +172,15 @@ export function recordsIn(root: Member): ServedRecord[] {
     other !== list && isDeepStrictEqual(other?.value, list?.value);
   const copies = new Set([...new Set(records.map(({ container }) => container.parent))].filter(isCopy));
   return records.filter(({ container }) => !copies.has(container.parent));
+}
+
+/** For a breach's `marks`: a member of one record in the reply. */
+export function inRecord(
+  id: string,
+  pick: (record: ServedRecord) => Member | undefined,
+): (exchange: Exchange) => (Member | undefined)[] {
+  return ({ reply }) => {
+    const { root } = contentOf(reply?.body, REPLY_BODY);
+    return (root ? recordsIn(root) : []).filter((record) => record.id === id).map(pick);
+  };
 }

@@ -4,8 +4,11 @@ import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import { CONSTANTS, MEMBERS } from "../constructions/vocabulary.js";
+import type { Signed } from "../signatures/signed.js";
+import { pointerToSignature } from "./signatures.js";
 
-type LayoutInUse = Submission & { readonly kind: SignedKind; readonly transcripts: Transcripts };
+type LayoutInUse = Submission &
+  Pick<Signed, "kind" | "pointer" | "source"> & { readonly transcripts: Transcripts };
 
 /** Once for each kind: the first signature that the server accepted and that verifies. */
 export const eachLayout = new Scope<LayoutInUse>();
@@ -141,13 +144,15 @@ const ONLY_EXPECTED = ourReading(
   "A signer would expect these to be signed, and the contract does not list them.",
 );
 
-function judge({ kind, transcripts }: LayoutInUse, verb: string): Outcome {
+function judge(layout: LayoutInUse, verb: string): Outcome {
+  const { kind, transcripts } = layout;
   const lacking = (list: readonly Lacks[]): string[] => list.flatMap((lacks) => lacks(transcripts, kind));
   const stated = lacking(DUTIES[kind].stated);
   const missing = stated.length > 0 ? stated : lacking(DUTIES[kind].implied);
   if (missing.length === 0) return PASS;
   return breach({
     message: `${verb} a signature whose ${kind} transcript leaves out: ${missing.join(", ")}.`,
+    marks: [pointerToSignature(layout)],
     given: [stated.length === 0 && ONLY_EXPECTED],
   });
 }

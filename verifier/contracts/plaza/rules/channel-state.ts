@@ -1,3 +1,4 @@
+import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
 import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
 import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
@@ -5,6 +6,7 @@ import { STATUS } from "../../common/reading/content.js";
 import { keysOf, sightings, type OnChannel } from "../state/channel.js";
 import type { Send, Sighting } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
+import { callOf } from "../wire/call.js";
 import { CHANNEL_UNSEEN, historyRule, judgeRefusal, ONE_SIDE_ONLY, sends } from "./shared.js";
 
 const CLOSE_ENDS_SENDING = ourReading(
@@ -23,7 +25,14 @@ function judgePins({ fact, expiresAt, keyIds, pointer, channel }: OnChannel<Sigh
   // A relay may store times to the second.
   if (expected.length > 0 && expected.every((time) => Math.abs(time - expiresAt!) >= SECOND_MS)) {
     const values = { expected: formatTime(expected[0] as number), observed: formatTime(expiresAt!) };
-    return breach({ message: "A reply gives a channel another expiry than it had.", ...values, ...details });
+    return breach({
+      message: "A reply gives a channel another expiry than it had.",
+      ...values,
+      ...details,
+      marks: (exchange) => [
+        callOf(exchange).channels.find(({ member }) => pointerTo(member) === pointer)?.expiresAt,
+      ],
+    });
   }
   const hasPairs = new Set(keyIds).size >= 2 && pinned.every((keys) => keys.length === 2);
   if (hasPairs && pinned.every((keys) => keys.some((key) => !keyIds.includes(key as string))))

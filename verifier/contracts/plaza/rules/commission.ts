@@ -1,5 +1,7 @@
 // What the relay owes when an agent's plan, its commission, runs out.
 import { groupBy } from "../../../base/collections.js";
+import { named } from "../../../base/members.js";
+import { timeOf } from "../../../base/time.js";
 import { breach, mayHaveLanded, PASS, undeclared, type Outcome } from "../../../contract.js";
 import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
@@ -8,6 +10,7 @@ import { eachCall } from "../scopes.js";
 import type { PlanFact } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
+import { callOf } from "../wire/call.js";
 import { keptNull } from "../wire/masks.js";
 import { expiredWriteRule } from "./expired-writes.js";
 import { judgeOwnExpiry, judgePeerExpiry, judgeStatus } from "./expiry-replies.js";
@@ -45,6 +48,7 @@ function judgeDisclosure({ fact, owners }: PeerExpiry, { callers }: Relay): Outc
   return breach({
     message: "An error gives the time at which the peer's plan expired.",
     pointer: REPLY_BODY,
+    marks: (exchange) => callOf(exchange).members.filter(({ value }) => timeOf(value) === owner.expiresAt),
     isSurplus: true,
     alongside: [owner.fact],
     given: [!isAnothers && ANOTHER_AGENT],
@@ -79,6 +83,7 @@ function judgeRenewed({ fact, isExpired, expired, renewals }: Renewed, relay: Re
   return breach({
     message: "One agent's renewal revived another's plan.",
     pointer: REPLY_BODY,
+    marks: (exchange) => [named(callOf(exchange).members, "commission_expired")],
     alongside: [renewals[0]],
     // An owner can renew a plan by other means.
     given: [order, relay.nothingElseBefore(fact)],

@@ -14,6 +14,8 @@ import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Fact } from "../events.js";
 import type { Appearance } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
+import { callOf } from "../wire/call.js";
+import { commitTimeIn, sequenceIn } from "../wire/page.js";
 import { deadlineRules } from "./deadlines.js";
 import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
@@ -110,7 +112,17 @@ function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
   const [name, expected, observed] = pairs.find(([, was, is]) => was !== is) ?? [];
   if (!name) return pairs.length > 0 ? PASS : unlocated("The receipt");
   const message = `An exact retry got a receipt with another ${name}.`;
-  return breach({ message, expected, observed, pointer: REPLY_BODY, alongside: [original.fact] });
+  return breach({
+    message,
+    expected,
+    observed,
+    pointer: REPLY_BODY,
+    marks(exchange) {
+      const { receipt } = callOf(exchange);
+      return [name === "sequence" ? sequenceIn(receipt) : commitTimeIn(receipt?.members)];
+    },
+    alongside: [original.fact],
+  });
 }
 
 export const commits: Topic = {

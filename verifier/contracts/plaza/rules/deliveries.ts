@@ -1,23 +1,54 @@
+import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { breach, isDone, mayHaveLanded, PASS, RIGHT_ELSEWHERE, type Outcome } from "../../../contract.js";
+import {
+  breach,
+  isDone,
+  mayHaveLanded,
+  PASS,
+  RIGHT_ELSEWHERE,
+  type Exchange,
+  type Outcome,
+} from "../../../contract.js";
 import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
 import type { Appearance, Delivery } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
+import { callOf } from "../wire/call.js";
+import { commitTimeIn, sequenceIn, type Stamp } from "../wire/page.js";
 import { historyReadRule, lossRule } from "./retention.js";
 import { deliveries, historyRule } from "./shared.js";
+
+/** The parts of a heading, with the envelope's names for them. */
+const MEMBER_NAMES = [
+  ["ciphertext", "ciphertext"],
+  ["round", "round_no"],
+  ["sentAt", "sent_at"],
+  ["expiresAt", "expires_at"],
+  ["connection", "connection_id"],
+  ["channel", "channel_id"],
+  ["sender", "sender_id"],
+  ["recipient", "recipient_id"],
+  ["senderKey", "sender_key_id"],
+  ["recipientKey", "recipient_key_id"],
+] as const;
 
 function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
   if (message.sends.some((send) => send.heading === heading && mayHaveLanded(send.fact))) return PASS;
   const original = message.sends.find(({ fact }) => isDone(fact)) ?? message.deliveries[0];
   if (!original || original.heading === heading) return STATE_UNSEEN;
   const part = original.heading.ciphertext === heading.ciphertext ? "header or signature" : "ciphertext";
+  const changed = MEMBER_NAMES.filter(([key]) => original.heading[key] !== heading[key]);
   return breach({
     message: `A delivered envelope's ${part} differs from the one committed.`,
     pointer,
+    marks: changed.map(([, name]) => `${pointer}/${name}`),
     alongside: [original.fact],
     // A recorder may change a member in replies alone.
     given: [RIGHT_ELSEWHERE],
   });
+}
+
+function stampAt(exchange: Exchange, pointer: string): Stamp | undefined {
+  return callOf(exchange).page?.deliveries.find(({ member }) => pointerTo(member) === pointer);
 }
 
 function judgeStamp(delivery: Delivery): Outcome | undefined {
@@ -33,13 +64,23 @@ function judgeStamp(delivery: Delivery): Outcome | undefined {
   const details = { pointer, alongside: [others[0]?.fact] };
   if (sequences.length > 0 && sequences.every((each) => each.sequence !== sequence)) {
     const values = { expected: `${sequences[0]?.sequence}`, observed: `${sequence}` };
-    return breach({ message: "One message has two sequences.", ...values, ...details });
+    return breach({
+      message: "One message has two sequences.",
+      ...values,
+      ...details,
+      marks: (page) => [sequenceIn(stampAt(page, pointer))],
+    });
   }
   // A receipt and a page may give the time with different precision.
   const tolerance = first === delivery ? SECOND_MS : 1;
   if (times.length > 0 && times.every((each) => Math.abs(each.createdAt! - createdAt!) >= tolerance)) {
     const values = { expected: formatTime(times[0]?.createdAt as number), observed: formatTime(createdAt!) };
-    return breach({ message: "One message has two commit times.", ...values, ...details });
+    return breach({
+      message: "One message has two commit times.",
+      ...values,
+      ...details,
+      marks: (page) => [commitTimeIn(stampAt(page, pointer)?.members)],
+    });
   }
   return sequences.length + times.length > 0 ? PASS : undefined;
 }

@@ -1,4 +1,4 @@
-import { pointerTo } from "../../../base/members.js";
+import { pointersTo, pointerTo } from "../../../base/members.js";
 import { breach, ourReading, PASS, RIGHT_ELSEWHERE, type Outcome, type Rule } from "../../../contract.js";
 import { recordedRight, unlocated, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
@@ -7,7 +7,7 @@ import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import { keptNull, nullsKept } from "../wire/masks.js";
-import { sequenceOf, type Page } from "../wire/page.js";
+import { listIn, sequenceIn, sequenceOf, type Page } from "../wire/page.js";
 import { idOf } from "../wire/shapes.js";
 import { risingReceipts, skippingCursors } from "./retention.js";
 import { show } from "./shared.js";
@@ -48,7 +48,8 @@ function judgeAddressee({ deliveries }: Page, call: Call): Outcome | undefined {
   return key && deliveries.some(({ member }) => idOf(member.value["recipient_key_id"])) ? PASS : undefined;
 }
 
-function judgeSize({ deliveries, isLegible }: Page, { body, kind }: Call): Outcome | undefined {
+function judgeSize(page: Page, { body, kind, members }: Call): Outcome | undefined {
+  const { deliveries, isLegible } = page;
   const limit = body ? (body.value["limit"] ?? DEFAULT_PAGE_SIZE) : undefined;
   // A bad limit may be clamped or ignored, but never raises the maximum.
   const most =
@@ -63,6 +64,7 @@ function judgeSize({ deliveries, isLegible }: Page, { body, kind }: Call): Outco
     message: "A page holds more messages than its limit.",
     ...values,
     pointer: REPLY_BODY,
+    marks: pointersTo(listIn(page, members), deliveries[most]?.member),
     // A request without a limit may have lost it.
     isSurplus: body?.value["limit"] !== undefined || deliveries.length > LARGEST_PAGE_SIZE,
   });
@@ -86,6 +88,7 @@ function judgeOrder({ deliveries, isLegible }: Page, call: Call): Outcome | unde
         expected: `more than ${previous}`,
         observed: `${sequence}`,
         pointer: pointerTo(member),
+        marks: pointersTo(sequenceIn(deliveries[index]), sequenceIn(deliveries[index - 1])),
         isSurplus: !mayBeMasked,
         given: [mayBeMasked && RIGHT_ELSEWHERE],
       });

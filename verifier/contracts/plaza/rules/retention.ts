@@ -1,5 +1,6 @@
 // What was committed stays readable, and a cursor can find it.
 import { groupBy } from "../../../base/collections.js";
+import { type Member } from "../../../base/members.js";
 import {
   ANSWER_UNCLEAR,
   breach,
@@ -7,6 +8,7 @@ import {
   ourReading,
   PASS,
   type Claim,
+  type Exchange,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
@@ -18,6 +20,8 @@ import type { Detail } from "../state/facts.js";
 import { polls, type Held, type Poll } from "../state/mailbox.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
+import { callOf } from "../wire/call.js";
+import { listIn, sequenceIn } from "../wire/page.js";
 import { historyRule, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
 /** A code that gives the age or the close of a channel, key or message as the reason. */
@@ -61,6 +65,15 @@ function keysStood(
   );
 }
 
+/** The page's list, and the sequences on either side of the one that it lacks. */
+function aroundGap(exchange: Exchange, lost = 0n): (Member | undefined)[] {
+  const { page, members } = callOf(exchange);
+  if (!page) return [];
+  const before = page.deliveries.findLast(({ sequence = 0n }) => sequence < lost);
+  const after = page.deliveries.find(({ sequence = 0n }) => sequence > lost);
+  return [listIn(page, members), sequenceIn(before), sequenceIn(after)];
+}
+
 function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
   const {
     fact,
@@ -87,6 +100,7 @@ function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
         : "A page steps over a committed message.",
     ...(lost.sequence !== undefined && { expected: `sequence ${lost.sequence}` }),
     pointer: REPLY_BODY,
+    marks: (exchange) => aroundGap(exchange, lost.sequence),
     given: [relay.history.before(lost.proof, fact), keysStood(lost, poll, relay)],
   });
 }
@@ -100,6 +114,7 @@ function judgeCursor(poll: Poll, relay: Relay): Outcome | undefined {
     message: "A page's `next_after_seq` skips a committed message.",
     observed: `${cursor}`,
     pointer: REPLY_BODY,
+    marks: (exchange) => [callOf(exchange).page?.cursor],
     given: [relay.history.before(skipped.proof, poll.fact), CURSOR_UNDEFINED],
   });
 }

@@ -44,19 +44,21 @@ function sideOf({ kind, source }: Pick<Signed, "kind" | "source">): string {
   return source === "request" ? kind : `served ${kind}`;
 }
 
-function badSignature(
-  subject: string,
-  { kind, pointer, source }: Signed,
-  mismatch: Mismatch,
-  doubt: Claim | false,
-): Outcome {
+export function pointerToSignature({
+  kind,
+  pointer,
+  source,
+}: Pick<Signed, "kind" | "pointer" | "source">): string {
+  return pointer + (source === "report" ? "" : kind === "key_proof" ? "/proof_signature" : "/signature");
+}
+
+function badSignature(subject: string, signed: Signed, mismatch: Mismatch, doubt: Claim | false): Outcome {
   const { diagnose, confirm, isAsSigned } = mismatch;
-  const member = source === "report" ? "" : kind === "key_proof" ? "/proof_signature" : "/signature";
-  const message = `${subject} ${NOUNS[kind]} does not verify.`;
+  const message = `${subject} ${NOUNS[signed.kind]} does not verify.`;
   return breach({
     message,
-    pointer: pointer + member,
-    about: sideOf({ kind, source }),
+    pointer: pointerToSignature(signed),
+    about: sideOf(signed),
     diagnose,
     confirm,
     given: [isAsSigned, doubt],

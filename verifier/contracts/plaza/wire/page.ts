@@ -67,13 +67,25 @@ function stampOf(members: readonly Member[], echoed?: string): Stamp {
     decimals.find(({ name }) => name === echoed) ??
     decimals.find(({ name }) => SEQUENCE_NAME.test(name)) ??
     (texts.length === 1 ? texts[0] : undefined);
-  const created = COMMIT_TIME_NAMES.map((name) => named(members, name)).find(Boolean);
   return {
     sequence: sequenceOf(sequence?.value),
     sequenceName: sequence?.name,
-    createdAt: timeOf(created?.value),
+    createdAt: timeOf(commitTimeIn(members)?.value),
     members,
   };
+}
+
+export function sequenceIn(stamp: Stamp | undefined): Member | undefined {
+  return stamp?.members.find(({ name }) => name === stamp.sequenceName);
+}
+
+export function commitTimeIn(members: readonly Member[] = []): Member | undefined {
+  return COMMIT_TIME_NAMES.map((name) => named(members, name)).find(Boolean);
+}
+
+/** The list that holds a page's messages, or would. */
+export function listIn({ deliveries: [first] }: Page, members: readonly Member[]): Member | undefined {
+  return (first ? itemOf(first.member)?.parent : members.find(holdsArray)) ?? members[0];
 }
 
 /** The list item that holds this member, which may be the member itself. */
