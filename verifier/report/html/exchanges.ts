@@ -2,63 +2,12 @@
 import type { Evidence, Excerpt, ExchangeRef, Finding, Report } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
 import { whereIs } from "../findings.js";
-import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
-import { bullets, joined } from "./parts.js";
+import { bodies, valueAt } from "./bodies.js";
+import { el, element, type Anchor, type Content, type Markup } from "./markup.js";
+import { bullets, folded, joined, link } from "./parts.js";
 
-const INDENT = "  ";
-
-function isNested(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null;
-}
-
-/** The longest part of a pointer that the excerpt holds. Its names are plain, so none needs RFC 6901's escapes. */
-function reach(root: unknown, pointer: string): string {
-  let [value, reached] = [root, ""];
-  for (const name of pointer.split("/").slice(1)) {
-    if (!isNested(value) || !Object.hasOwn(value, name)) break;
-    [value, reached] = [value[name], `${reached}/${name}`];
-  }
-  return reached;
-}
-
-function scalar(value: unknown): Content {
-  const isWithheld = typeof value === "string" && /^‹.*›$/.test(value);
-  return isWithheld ? el("i", value) : JSON.stringify(value);
-}
-
-/** A redacted body as indented JSON, with the members at issue marked. */
-function bodyOf(root: unknown, pointers: readonly string[]): Markup {
-  const marked = new Set(pointers.map((pointer) => reach(root, pointer)));
-
-  function member(label: string, value: unknown, pointer: string, indent: string): Content {
-    const [open, close] = Array.isArray(value) ? "[]" : "{}";
-    const inner = Object.entries(isNested(value) ? value : {}).map(([name, each]) =>
-      member(
-        Array.isArray(value) ? "" : `${JSON.stringify(name)}: `,
-        each,
-        `${pointer}/${name}`,
-        indent + INDENT,
-      ),
-    );
-    const nested = [
-      open,
-      inner.length > 0 && [NEWLINE, joined(inner, [",", NEWLINE]), NEWLINE, indent],
-      close,
-    ];
-    const text = [label, isNested(value) ? nested : scalar(value)];
-    return [indent, pointer && marked.has(pointer) ? el("mark", text) : text];
-  }
-
-  return el(marked.has("") ? "pre.whole" : "pre", member("", root, "", ""));
-}
-
+/** Besides those in the timeline. */
 const MOST_SHOWN = 4;
-
-const BODIES = [
-  { member: "request", title: "Request body", base: /^\/request\/body(?=\/|$)/ },
-  { member: "response", title: "Reply body", base: /^\/response\/body(?=\/|$)/ },
-  { member: "document", title: "Document", base: /^(\/(request|response)\/body(?=\/|$))?/ },
-] as const;
 
 export type FindExcerpt = (place: ExchangeRef) => Excerpt | undefined;
 
@@ -71,60 +20,74 @@ export function excerptFinder({ exchanges = [] }: Report): FindExcerpt {
   return (place) => excerpts.get(placeKey(place));
 }
 
+/** An exchange as one finding shows it. */
+interface Step {
+  readonly excerpt: Excerpt;
+  readonly anchor: Anchor;
+  /** Empty for one that only leads in to the proof. */
+  readonly cited: readonly Evidence[];
+  /** Such as "agent A", where the finding shows several. */
+  readonly agent: string | undefined;
+}
+
+function isOffending({ cited }: Pick<Step, "cited">): boolean {
+  return cited.some(({ offending }) => offending);
+}
+
+function letters(index: number): string {
+  return (index < 26 ? "" : letters(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
+}
+
+/** By place: the offending exchange, the other evidence, and then what leads in to it. */
+function stepsOf({ evidence, timeline = [] }: Finding, number: number, find: FindExcerpt): Map<string, Step> {
+  const citations = groupBy(evidence, placeKey);
+  const inTimeline = timeline.flatMap((place) => find(place) ?? []);
+  const offendingFirst = evidence.toSorted((a, b) => Number(!a.offending) - Number(!b.offending));
+  const [first, ...rest] = new Set(offendingFirst.flatMap((place) => find(place) ?? []));
+  const others = rest.filter((each, index) => index < MOST_SHOWN - 1 || inTimeline.includes(each));
+  const shown = [...new Set([...(first ? [first] : []), ...others, ...inTimeline])];
+  const callers = [...new Set(inTimeline.flatMap(({ caller }) => caller ?? []))];
+  return new Map(
+    shown.map((excerpt, index) => {
+      const place = callers.length > 1 ? callers.indexOf(excerpt.caller ?? "") : -1;
+      const agent = place < 0 ? undefined : `agent ${letters(place)}`;
+      const cited = citations.get(placeKey(excerpt)) ?? [];
+      return [placeKey(excerpt), { excerpt, anchor: `finding-${number}-${index + 1}`, cited, agent }];
+    }),
+  );
+}
+
 function statusOf({ status }: Excerpt): string {
   return status === undefined ? "no reply" : `HTTP\u00a0${status}`;
 }
 
-/** A body that nothing points into starts folded. */
-function bodies(excerpt: Excerpt, pointers: readonly string[]): Content {
-  return BODIES.map(({ member, title, base }) => {
-    const value = excerpt[member];
-    if (value === undefined) return undefined;
-    const within = pointers.filter((each) => base.test(each)).map((each) => each.replace(base, ""));
-    const isBeyond = within.some((pointer) => reach(value, pointer) !== pointer);
-    const remark = isBeyond
-      ? "the member at issue is absent or withheld, so what would hold it is marked"
-      : within.includes("") && "at issue as a whole";
-    return element(
-      "details",
-      { class: "fold", open: within.length > 0 || member === "document" },
-      el("summary", title, remark && `: ${remark}`),
-      bodyOf(value, within),
-    );
-  });
-}
-
-function exchangeBlock(excerpt: Excerpt, cited: readonly Evidence[]): Markup {
-  const pointers = cited.map(({ pointer }) => pointer).filter(Boolean);
-  const markedAt = (pointer: string, text: string): Content =>
+function exchangeBlock(step: Step): Markup {
+  const { excerpt, anchor, cited, agent } = step;
+  const { label, method, url, did, caller } = excerpt;
+  const pointers = cited.flatMap(({ pointer, beside = [] }) => [pointer, ...beside]).filter(Boolean);
+  const markedAt = (pointer: string, text: string | undefined): Content =>
     pointers.includes(pointer) ? el("mark", text) : text;
-  const isHeader = pointers.some((pointer) => /^\/(request|response)\/headers/.test(pointer));
-  return el(
-    "div.exchange",
+  const isNamedByUrl = url !== undefined && label.startsWith(`${method} /`);
+  const request = url && [markedAt("/request/method", method), " ", markedAt("/request/url", url)];
+  return element(
+    "div",
+    { class: "exchange", id: anchor },
     el(
       "p.route",
-      el("b", `Exchange ${excerpt.exchange}`),
+      el("b", `Exchange ${excerpt.exchange}`, isOffending(step) && ": the fault shows here"),
+      " ",
+      did && el("span", did),
       " ",
       el(
-        "code",
-        markedAt("/request/url", excerpt.label),
+        "code.request",
+        request ? [request, !isNamedByUrl && ` (${label})`] : markedAt("/request/url", label),
         !("document" in excerpt) && [" → ", markedAt("/response/status", statusOf(excerpt))],
       ),
       " ",
-      el("code.note", whereIs(excerpt), excerpt.caller && ` · from ${excerpt.caller}`),
+      el("code.note", whereIs(excerpt), caller && ` · from ${agent ? `${agent}, ` : ""}${caller}`),
     ),
     excerpt.provoked && el("p.note", "A probe sent this request wrong on purpose."),
-    pointers.length > 0 &&
-      el(
-        "p",
-        "At issue: ",
-        joined(
-          pointers.map((pointer) => el("mark", el("code", pointer))),
-          ", ",
-        ),
-        isHeader && el("span.note", " (a report keeps no headers: see the capture)"),
-      ),
-    bodies(excerpt, pointers),
+    cited.length > 0 && bodies(excerpt, pointers),
   );
 }
 
@@ -133,62 +96,81 @@ function citation(place: Evidence): Content {
   return [`Exchange ${exchange}, `, el("code", whereIs(place), pointer && ` ${pointer}`)];
 }
 
-/** The first few exchanges in full, and the places of the others. */
-export function proof(evidence: readonly Evidence[], find: FindExcerpt): Content {
-  const blocks: Markup[] = [];
-  const others: Evidence[] = [];
-  for (const cited of groupBy(evidence, placeKey).values()) {
-    const excerpt = blocks.length < MOST_SHOWN && cited[0] && find(cited[0]);
-    if (excerpt) blocks.push(exchangeBlock(excerpt, cited));
-    else others.push(...cited);
-  }
-  return evidence.length > 0 && [el("h3", "Evidence"), blocks, bullets(others.map(citation))];
+/** The member at issue, its value if that is a plain one, and the way to its excerpt. */
+function atIssue({ evidence }: Finding, steps: ReadonlyMap<string, Step>): Content {
+  const place = evidence.find(({ offending }) => offending);
+  const step = place && steps.get(placeKey(place));
+  if (!place || !step) return place && citation(place);
+  const value = valueAt(step.excerpt, place.pointer);
+  return [
+    place.pointer ? el("code", place.pointer) : "All that is",
+    value && [" is ", el("mark", el("code", value))],
+    " in ",
+    link(step.anchor, `exchange ${place.exchange}`),
+    !value && step.excerpt.did && `: ${step.excerpt.did}`,
+  ];
+}
+
+function proof({ evidence }: Finding, steps: readonly Step[]): Content {
+  const blocks = steps.filter(({ cited }) => cited.length > 0);
+  const others = evidence.filter((place) => !blocks.some(({ cited }) => cited.includes(place)));
+  const leadIns = steps.filter((step) => !blocks.includes(step));
+  return (
+    evidence.length > 0 && [
+      el("h3", "Evidence"),
+      blocks.map(exchangeBlock),
+      bullets(others.map(citation)),
+      leadIns.length > 0 && folded("The timeline's other exchanges", leadIns.map(exchangeBlock)),
+    ]
+  );
 }
 
 /** Such as 2026-10-07. */
-function dayOf(step: Excerpt | undefined): string | undefined {
-  return step?.started?.split("T")[0];
+function dayOf(step: Step | undefined): string | undefined {
+  return step?.excerpt.started?.split("T")[0];
 }
 
-function varies(steps: readonly Excerpt[], member: "input" | "caller"): boolean {
-  return new Set(steps.map((step) => step[member])).size > 1;
-}
-
-export function timeline({ timeline: places = [], evidence }: Finding, find: FindExcerpt): Content {
-  const steps = places.flatMap((place) => find(place) ?? []);
+function timeline(steps: readonly Step[]): Content {
   if (steps.length === 0) return undefined;
-  const cited = new Set(evidence.map(placeKey));
-  const offending = new Set(evidence.filter((each) => each.offending).map(placeKey));
+  const spansInputs = new Set(steps.map(({ excerpt }) => excerpt.input)).size > 1;
   const items = steps.map((step, index) => {
-    const isCited = cited.has(placeKey(step));
+    const { excerpt, anchor, cited, agent } = step;
     const details = [
-      offending.has(placeKey(step)) ? "the fault shows here" : isCited && "evidence",
-      `exchange ${step.exchange}${varies(steps, "input") ? ` of ${step.input}` : ""}`,
-      step.duration_ms !== undefined && `${step.duration_ms} ms`,
-      varies(steps, "caller") && step.caller,
-      step.provoked && "wrong on purpose",
+      link(anchor, `exchange ${excerpt.exchange}${spansInputs ? ` of ${excerpt.input}` : ""}`),
+      el("code", `${excerpt.label} → ${statusOf(excerpt)}`),
+      excerpt.duration_ms !== undefined && `${excerpt.duration_ms} ms`,
+      excerpt.provoked && "wrong on purpose",
+      isOffending(step) ? el("mark", "the fault shows here") : cited.length > 0 && "evidence",
     ];
+    const deed = [agent, excerpt.did].filter(Boolean).join(": ");
     return el(
-      isCited ? "li.cited" : "li",
+      cited.length > 0 ? "li.cited" : "li",
       el(
         "span.when",
         dayOf(step) !== dayOf(steps[index - 1]) && [dayOf(step), " "],
-        step.started?.split("T")[1]?.replace("Z", ""),
+        excerpt.started?.split("T")[1]?.replace("Z", ""),
       ),
-      el(
-        "span.what",
-        el("code", `${step.label} → ${statusOf(step)}`),
-        " ",
-        el("span.note", joined(details.filter(Boolean), " · ")),
-      ),
+      el("span.what", deed && [el("span.deed", deed), " "], el("span.note", joined(details.filter(Boolean), " · "))),
     );
   });
+  const agents = new Map(steps.flatMap(({ agent, excerpt }) => (agent ? [[agent, excerpt.caller]] : [])));
   return [
     el("h3", "How it came about"),
     el(
       "p.note",
       "The evidence, with what the same caller or connection did just before. Times are the recorder's, in UTC.",
+      agents.size > 0 && [" Here ", joined([...agents].map(([agent, id]) => [agent, " is ", el("code", id)]), ", "), "."],
     ),
     el("ol.timeline", items),
   ];
+}
+
+/** `number` is the finding's place on the page. */
+export function exchangesOf(finding: Finding, number: number, find: FindExcerpt): Record<"atIssue" | "timeline" | "proof", Content> {
+  const steps = stepsOf(finding, number, find);
+  return {
+    atIssue: atIssue(finding, steps),
+    timeline: timeline((finding.timeline ?? []).flatMap((place) => steps.get(placeKey(place)) ?? [])),
+    proof: proof(finding, [...steps.values()]),
+  };
 }
