@@ -5,6 +5,7 @@ import webBotAuth from "../plugins/web-bot-auth/index.js";
 import { forParty, hasVerdict, isChecked, partiesOf, SEVERITIES } from "../verifier/core/clause.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import { audit } from "../verifier/index.js";
+import { obstaclesToAction } from "./actionable.js";
 
 const clausesOf = (contract) => contract.topics.flatMap((topic) => topic.clauses);
 const WITHOUT_VERDICT = new Set(
@@ -84,7 +85,13 @@ for (const contract of CONTRACTS) {
 
 for (const fault of FAULTS) {
   t.test(`${fault.contract} fault ${fault.name}`, async (t) => {
-    const { findings } = await audited(t, await fault.faulty());
+    const report = await audited(t, await fault.faulty());
+    const { findings } = report;
+    t.same(
+      findings.flatMap((finding) => obstaclesToAction(finding, report)),
+      [],
+      "each finding can be acted on",
+    );
     for (const { clause, party, level } of fault.trips) {
       const found = findings.filter((finding) => finding.clause === clause && finding.party === party);
       t.ok(

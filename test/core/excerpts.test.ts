@@ -1,17 +1,28 @@
 import t from "tap";
 import { FAULTS } from "../../fixtures/faults.js";
+import { harFile } from "../../fixtures/har.js";
 import { validate } from "../../reports/report.schema.js";
 import { redact } from "../../verifier/core/redact.js";
 import { audit } from "../../verifier/index.js";
+import { shownAt } from "../actionable.js";
+import { replyOf, withHeaders, withReply } from "../contracts/edits.js";
 
 const onlyIds = (name) => name === "id";
 
-async function reportOf(clause) {
-  const fault = FAULTS.find(({ trips }) => trips.some((trip) => trip.clause === clause));
+/** `edit` may change the entries of the clause's first fault, or of the one that is named. */
+async function reportOf(clause, edit = (entries) => entries, wanted = undefined) {
+  const fault = FAULTS.find(
+    ({ name, trips }) => name === (wanted ?? name) && trips.some((trip) => trip.clause === clause),
+  );
   const { content, options } = await fault.faulty();
-  const report = await audit({ inputs: [{ name: "capture", content }], ...options });
-  return { report, finding: report.findings.find((each) => each.clause === clause) };
+  const inputs = [{ name: "capture", content: harFile(edit(JSON.parse(content).log.entries)) }];
+  const report = await audit({ inputs, coverage: "callers", ...options });
+  const finding = report.findings.find((each) => each.clause === clause);
+  const place = finding.evidence.find(({ offending }) => offending);
+  return { report, finding, place, shown: (pointer) => shownAt(report, place, pointer) };
 }
+
+const didOf = ({ exchanges }, { exchange }) => exchanges.find((each) => each.exchange === exchange).did;
 
 t.test("a body keeps its structure and only its public values", async (t) => {
   const body = { id: 7, text: "a secret", n: 3, none: null, list: [{ id: 1 }], "a secret name": 1 };
@@ -28,7 +39,15 @@ t.test("a body keeps its structure and only its public values", async (t) => {
 t.test("a long list keeps its cited item under its own index", async (t) => {
   const items = Array.from({ length: 900 }, (_, id) => ({ id }));
   const copy = redact({ items }, "/response/body", ["/response/body/items/700/id"], onlyIds);
-  t.same(copy.items, { 0: { id: 0 }, 1: { id: 1 }, 2: { id: 2 }, 700: { id: 700 }, "…": "‹896 more›" });
+  t.same(copy.items, { 700: { id: 700 }, "…": "‹899 more›" });
+  t.same(redact(items, "", [], onlyIds), { 0: { id: 0 }, 1: { id: 1 }, 2: { id: 2 }, "…": "‹897 more›" });
+});
+
+t.test("no number of members before a cited item crowds it or its own members out", async (t) => {
+  const wide = Object.fromEntries(Array.from({ length: 500 }, (_, id) => [`m${id}`, { id }]));
+  const copy = redact({ ...wide, items: [{ id: 1, flaw: 2 }] }, "", ["/items/0/flaw"], onlyIds);
+  t.same(copy.items, [{ id: 1, flaw: "‹number›" }]);
+  t.equal(Object.keys(copy).length, 122);
 });
 
 t.test("a stateful finding has a timeline of its connection, and bodies for its proof", async (t) => {
@@ -78,4 +97,99 @@ t.test("no header, query value or unknown member of a cited exchange shows in a 
     t.ok(report.exchanges.some(({ request }) => request?.jwt === "‹4 characters›"));
     t.notMatch(JSON.stringify(report), "hush");
   }
+});
+
+t.test("item 90 of 100 is shown whole, and the first ones are not", async (t) => {
+  const { place, shown } = await reportOf("happiness.reads.own-records", (entries) => {
+    const page = replyOf(entries.at(-1));
+    const [own, foreign] = page.items;
+    page.items = Array.from({ length: 100 }, (_, index) => (index === 90 ? foreign : own));
+    return entries.with(-1, withReply(entries.at(-1), page));
+  });
+  t.equal(place.pointer, "/response/body/items/90/meta/caller");
+  t.match(shown("/response/body/items"), {
+    90: { envelope: { id: /^\w{26}$/ }, meta: { caller: /^agnt1/ } },
+  });
+  t.same(
+    Object.keys(shown("/response/body/items")),
+    ["89", "90", "…"],
+    "the one before it shows that the order is wrong too",
+  );
+});
+
+t.test(
+  "a gap deep in a page shows its two neighbours, and the timeline says what each step did",
+  async (t) => {
+    const { report, finding, place, shown } = await reportOf(
+      "plaza.receive.no-loss",
+      (entries) =>
+        entries.map((entry) => {
+          const text = entry.response.content.text.replace(
+            /seq":"(\d+)/g,
+            (_, seq) => `seq":"${Number(seq) + 40}`,
+          );
+          const { data } = JSON.parse(text);
+          const earlier = (_, index) => ({
+            seq: `${index + 1}`,
+            envelope: { ...data.messages[0].envelope, message_id: `00000000-0000-4000-8000-${1e11 + index}` },
+          });
+          if (data.messages?.length) data.messages.unshift(...Array.from({ length: 40 }, earlier));
+          return withReply(entry, { data });
+        }),
+      "message-dropped",
+    );
+    t.equal(finding.expected, "sequence 41");
+    t.same(place.beside.map(shown), ["40", "43"]);
+    t.match(shown(place.pointer), { 40: { envelope: { round_no: 1 } }, 39: { envelope: { round_no: 1 } } });
+    const deeds = finding.timeline.map((step) => didOf(report, step));
+    t.match(deeds.join("\n"), /^message \w{8} committed as sequence 41$/m);
+    t.equal(deeds.at(-1), "page held 1 to 40 and 43 to 45");
+  },
+);
+
+t.test("a gap between two pages of a traversal points at a neighbour on each", async (t) => {
+  const { report, finding } = await reportOf("happiness.reads.complete");
+  const ids = finding.evidence
+    .flatMap((place) => [place.pointer, ...(place.beside ?? [])].map((each) => shownAt(report, place, each)))
+    .flatMap((item) => item?.envelope?.id ?? []);
+  const [missing] = /\w{26}/.exec(finding.expected);
+  t.equal(ids.length, 2);
+  t.ok(ids[0] > missing && missing > ids[1]);
+});
+
+t.test("a URL shows its host and what is public of its query", async (t) => {
+  const key = "k".repeat(43);
+  const { shown } = await reportOf("happiness.reads.query", ([entry]) => [
+    { ...entry, request: { ...entry.request, url: `${entry.request.url}&after=${key}&${key}&token=hush` } },
+  ]);
+  const url =
+    "https://agenthappiness.fullyagentnativeapps.com/api/me/checkins?limit=101&after=‹43 characters›&…&…";
+  t.equal(shown("/request/url"), url);
+});
+
+t.test("a header at issue shows only what is public of it", async (t) => {
+  const link = '</.well-known/agenthappiness.json>; rel="service-desc"';
+  const { report, place, shown } = await reportOf("happiness.reply.link", (entries) =>
+    entries.map((entry) =>
+      withHeaders(entry, "response", {
+        link: `${link}, <https://hush.example/hush?hush>; rel="hush"; type="hush"`,
+      }),
+    ),
+  );
+  t.equal(shown(place.pointer), `${link}, <…//…/…>; rel="…"; type="…"`);
+  t.notMatch(JSON.stringify(report), "hush");
+  const leak = await reportOf("happiness.secrecy.keys");
+  t.same(leak.shown("/request/headers"), { "x-debug": "‹44 characters›" });
+});
+
+t.test("undeleted data stands above a missing link, whatever their order in the capture", async (t) => {
+  const link = '</.well-known/agenthappiness.json>; rel="service-desc"';
+  const { report } = await reportOf("happiness.delete.removed", (entries) =>
+    entries.with(0, withHeaders(entries[0], "response", { link })),
+  );
+  const found = report.findings.filter(({ level }) => level === "violation");
+  t.same(
+    found.map(({ severity }) => severity),
+    ["high", "low"],
+  );
 });

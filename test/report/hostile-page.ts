@@ -19,7 +19,12 @@ export function hostileRun() {
     statistics: { [HOSTILE]: 1 },
     clauses: [row({ id: clause, verdict: "inconclusive", ...strings("summary reason remedy flag") })],
     exchanges: [
-      { ...place, ...strings("label caller started"), request: { [HOSTILE]: [HOSTILE, `‹${HOSTILE}›`] } },
+      {
+        ...place,
+        ...strings("label caller started method url did"),
+        request_headers: { [HOSTILE]: HOSTILE },
+        request: { [HOSTILE]: [HOSTILE, `‹${HOSTILE}›`] },
+      },
     ],
     findings: [
       finding({
@@ -27,7 +32,14 @@ export function hostileRun() {
         sources: [HOSTILE],
         ...strings("message caller expected observed diagnosis remedy assumption doubt"),
         premises: [strings("name statement otherwise remedy")],
-        evidence: [{ ...place, pointer: `/request/body/${HOSTILE}` }],
+        evidence: [
+          {
+            ...place,
+            pointer: `/request/body/${HOSTILE}`,
+            beside: [`/request/headers/${HOSTILE}`],
+            offending: true,
+          },
+        ],
         timeline: [place],
       }),
     ],

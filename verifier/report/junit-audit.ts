@@ -53,8 +53,9 @@ function dutySuites(report: FullReport, gate: Gate): JunitSuite[] {
     dutyKey(finding.clause, finding.party),
   );
   const demands = groupBy(unmet, ({ clause, party }) => dutyKey(clause, party));
-  // An advisory has no row, and nor has a required duty of a contract that did not match.
+  // Duties with a finding come first, gravest first. An advisory has no row, and nor has a required duty of a contract that did not match.
   const named = [
+    ...report.findings.filter(({ level }) => level !== "advisory"),
     ...report.clauses.map(({ id, party }) => ({ clause: id, party })),
     ...unmet,
     ...report.findings,

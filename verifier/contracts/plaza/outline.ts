@@ -71,7 +71,7 @@ function didOf(call: Call): string | undefined {
   const isExpired = named(members, "commission_expired")?.value;
   if (typeof isExpired === "boolean") return `plan shown as ${isExpired ? "expired" : "current"}`;
   const states = channels.map(({ id, phase }) => `channel ${id.slice(0, 8)} shown as ${phase}`);
-  return listed([...new Set(states)], 2) || undefined;
+  return listed([...new Set(states)], 2) || (kind === "private_status" ? "status read" : undefined);
 }
 
 function detailOf(exchange: Exchange): Detail {

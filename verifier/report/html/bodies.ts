@@ -50,12 +50,25 @@ function json(root: unknown, pointers: readonly string[]): Content {
   const marked = pointers.map((pointer) => reach(root, pointer));
 
   function member(label: Content, value: unknown, pointer: string, indent: string): Content {
-    const entries = Object.entries(isNested(value) ? value : {});
-    const isCutList = entries.length > 1 && entries.every(([name]) => name === MORE || /^\d+$/.test(name));
-    const isList = Array.isArray(value) || (isCutList && entries.at(-1)?.[0] === MORE);
+    const all = Object.entries(isNested(value) ? value : {});
+    // A list with items left out has its indexes as names.
+    const isCut =
+      all.length > 1 && all.at(-1)?.[0] === MORE && all.slice(0, -1).every(([name]) => /^[0-9]+$/.test(name));
+    const isList = Array.isArray(value) || isCut;
+    // Its other items are there for other findings.
+    const own = isCut
+      ? all.filter(([name]) => marked.some((each) => `${each}/`.startsWith(`${pointer}/${name}/`)))
+      : [];
+    const entries = own.length > 0 && own.length < all.length - 1 ? [...own, [MORE, "‹more›"] as const] : all;
     const labelOf = (name: string): Content =>
-      Array.isArray(value) || name === MORE ? "" : isList ? el("i", `item ${name}: `) : `${JSON.stringify(name)}: `;
-    const inner = entries.map(([name, each]) => member(labelOf(name), each, `${pointer}/${name}`, indent + INDENT));
+      Array.isArray(value) || name === MORE
+        ? ""
+        : isCut
+          ? el("i", `item ${name}: `)
+          : `${JSON.stringify(name)}: `;
+    const inner = entries.map(([name, each]) =>
+      member(labelOf(name), each, `${pointer}/${name}`, indent + INDENT),
+    );
     const [open, close] = isList ? "[]" : "{}";
     const lines = inner.length > 0 && [NEWLINE, joined(inner, [",", NEWLINE]), NEWLINE, indent];
     const text = isNested(value) ? [open, lines, close] : scalar(value);

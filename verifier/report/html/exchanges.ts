@@ -136,13 +136,13 @@ function timeline(steps: readonly Step[]): Content {
   const items = steps.map((step, index) => {
     const { excerpt, anchor, cited, agent } = step;
     const details = [
-      link(anchor, `exchange ${excerpt.exchange}${spansInputs ? ` of ${excerpt.input}` : ""}`),
       el("code", `${excerpt.label} → ${statusOf(excerpt)}`),
+      link(anchor, `exchange ${excerpt.exchange}${spansInputs ? ` of ${excerpt.input}` : ""}`),
       excerpt.duration_ms !== undefined && `${excerpt.duration_ms} ms`,
       excerpt.provoked && "wrong on purpose",
       isOffending(step) ? el("mark", "the fault shows here") : cited.length > 0 && "evidence",
     ];
-    const deed = [agent, excerpt.did].filter(Boolean).join(": ");
+    const deed = [agent, excerpt.did ?? (agent && excerpt.label)].filter(Boolean).join(": ");
     return el(
       cited.length > 0 ? "li.cited" : "li",
       el(
@@ -150,7 +150,11 @@ function timeline(steps: readonly Step[]): Content {
         dayOf(step) !== dayOf(steps[index - 1]) && [dayOf(step), " "],
         excerpt.started?.split("T")[1]?.replace("Z", ""),
       ),
-      el("span.what", deed && [el("span.deed", deed), " "], el("span.note", joined(details.filter(Boolean), " · "))),
+      el(
+        "span.what",
+        deed && [el("span.deed", deed), " "],
+        el("span.note", joined(details.filter(Boolean), " · ")),
+      ),
     );
   });
   const agents = new Map(steps.flatMap(({ agent, excerpt }) => (agent ? [[agent, excerpt.caller]] : [])));
@@ -159,14 +163,25 @@ function timeline(steps: readonly Step[]): Content {
     el(
       "p.note",
       "The evidence, with what the same caller or connection did just before. Times are the recorder's, in UTC.",
-      agents.size > 0 && [" Here ", joined([...agents].map(([agent, id]) => [agent, " is ", el("code", id)]), ", "), "."],
+      agents.size > 0 && [
+        " Here ",
+        joined(
+          [...agents].map(([agent, id]) => [agent, " is ", el("code", id)]),
+          ", ",
+        ),
+        ".",
+      ],
     ),
     el("ol.timeline", items),
   ];
 }
 
 /** `number` is the finding's place on the page. */
-export function exchangesOf(finding: Finding, number: number, find: FindExcerpt): Record<"atIssue" | "timeline" | "proof", Content> {
+export function exchangesOf(
+  finding: Finding,
+  number: number,
+  find: FindExcerpt,
+): Record<"atIssue" | "timeline" | "proof", Content> {
   const steps = stepsOf(finding, number, find);
   return {
     atIssue: atIssue(finding, steps),

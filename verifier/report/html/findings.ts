@@ -1,9 +1,10 @@
 // Each finding is a line that opens to its clause, values, doubts and proof.
 import type { Report } from "../../../reports/report.schema.js";
 import type { Standing } from "../../../reports/statement.schema.js";
+import { SEVERITIES } from "../../core/clause.js";
 import { agentsOf, describeStanding, doubtsOf, dutyKey, GRADES, rowsByDuty } from "../findings.js";
-import type { Entry } from "./entries.js";
-import { excerptFinder, proof, timeline, type FindExcerpt } from "./exchanges.js";
+import { linkTo, type Entry } from "./entries.js";
+import { excerptFinder, exchangesOf, type FindExcerpt } from "./exchanges.js";
 import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
 import {
   bullets,
@@ -49,18 +50,26 @@ function doubts({ finding, grade }: Entry): Content {
 
 function findingBlock(entry: Entry, summary: string | undefined, find: FindExcerpt): Markup {
   const { number, finding, grade } = entry;
-  const { party, count } = finding;
+  const { party, severity, count } = finding;
+  const { atIssue, timeline, proof } = exchangesOf(finding, number, find);
   const agents = agentsOf(finding);
   return element(
     "details",
-    { class: "finding", id: `finding-${number}`, "data-level": grade, "data-party": party },
+    {
+      class: "finding",
+      id: `finding-${number}`,
+      "data-level": grade,
+      "data-severity": severity,
+      "data-party": party,
+    },
     el(
       "summary",
       el("span.number", number),
       element("span", { class: `level ${grade}` }, capitalised(grade)),
-      el("span.message", finding.message, standingTag(entry)),
+      el("span.message", prose(finding.message), standingTag(entry)),
       el(
         "span.note",
+        severity && [el(`span.${severity}`, `${capitalised(severity)} severity`), " · "],
         `${capitalised(party)} · `,
         el("code", finding.clause),
         count > 1 && ` · ${count} times`,
@@ -69,20 +78,21 @@ function findingBlock(entry: Entry, summary: string | undefined, find: FindExcer
     el(
       "div",
       facts({
+        "At issue": atIssue,
+        Expected: prose(finding.expected),
+        Observed: finding.observed && el("strong", prose(finding.observed)),
+        "Likely cause": prose(finding.diagnosis),
+        "What to change": finding.remedy && el("strong", prose(finding.remedy)),
         Clause: prose(summary),
         Sources: codeLines(finding.sources),
-        Expected: prose(finding.expected),
-        Observed: finding.observed && el("strong", finding.observed),
-        "Likely cause": prose(finding.diagnosis),
-        "Probe step": prose(finding.step),
-        Remedy: prose(finding.remedy),
         Assumes: finding.assumption,
         [party === "client" ? "Agent" : "Met by"]: codeLines(agents),
         Gate: gateSentence(entry),
+        Link: linkTo(entry, `#finding-${number}`),
       }),
       doubts(entry),
-      timeline(finding, find),
-      proof(finding.evidence, find),
+      timeline,
+      proof,
     ),
   );
 }
@@ -96,7 +106,7 @@ const NO_EXCERPT: FindExcerpt = () => undefined;
 const EXPLANATION =
   "A violation is a proven breach of a stated duty. An unproven finding would be one, if the capture showed all that its proof needs. " +
   "A warning rests on our reading of the contract, or on a declared sample. " +
-  "An advisory is a weakness that remains though the contract is kept. Values in ‹ › are withheld.";
+  "An advisory is a weakness that remains though the contract is kept. Severity is the harm, however sure the proof. Values in ‹ › are withheld.";
 
 export function findingsSection(report: Report, entries: readonly Entry[]): Content {
   if (entries.length === 0) return section("findings", "Findings", el("p", "There are no findings."));
@@ -125,6 +135,10 @@ export function findingsSection(report: Report, entries: readonly Entry[]): Cont
       menu(
         "level",
         GRADES.map((grade) => [grade, capitalised(grade)]),
+      ),
+      menu(
+        "severity",
+        SEVERITIES.map((severity) => [severity, capitalised(severity)]),
       ),
       PARTY_MENU,
     ),

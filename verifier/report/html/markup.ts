@@ -11,7 +11,13 @@ export type Content = Markup | string | number | false | undefined | readonly Co
 
 /** Built from fixed words and numbers, so that no text of a report becomes an id or a URL. */
 export type Anchor =
-  "findings" | "agents" | "gate" | "clauses" | "basis" | `${"finding" | "clause"}-${number}`;
+  | "findings"
+  | "agents"
+  | "gate"
+  | "clauses"
+  | "basis"
+  | `${"finding" | "clause"}-${number}`
+  | `finding-${number}-${number}`;
 
 type PlainName = "charset" | "content" | "http-equiv" | "lang" | "name" | "role" | "scope" | "type" | "value";
 
