@@ -65,7 +65,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     summary: "With no assessment in it, a ciphertext's length narrows down or fixes the private answers.",
     severity: "medium",
     remedy:
-      "Pad every plaintext to one size. Under this contract, a client can do so by filling out `self_assessment`.",
+      "Pad every plaintext to one size, which this contract lets a client do by filling out `self_assessment`.",
     sources: [format(12), threats(4), threats(17)],
     needs: ["exchange"],
     basis: "advisory",
