@@ -10,7 +10,7 @@ import {
   type Clause,
   type Topic,
 } from "../verifier/core/clause.js";
-import { EVIDENCE, levelOf } from "../verifier/report/clause-words.js";
+import { byParty, EVIDENCE, levelOf } from "../verifier/report/clause-words.js";
 import { recordOf } from "./contract-record.js";
 
 const INTRODUCTION = `# Specification map
@@ -53,9 +53,16 @@ function checkedRow(clause: CheckedClause): string[] {
   return [
     ...commonCells(clause),
     levelOf(clause).level,
+    byParty(clause, "severity").join("<br>"),
+    byParty(clause, "remedy").map(prose).join("<br>"),
     clause.needs.join(", "),
     codes(faults.map(({ name }) => name)),
   ];
+}
+
+function readingBlocks({ id, readings = [] }: CheckedClause): string[] {
+  const items = readings.map((reading) => `- ${prose(reading)}`).join("\n");
+  return items ? [`Where the contract is silent on \`${id}\`:`, items] : [];
 }
 
 function topicBlocks(contract: string, { name, clauses }: Topic): string[] {
@@ -67,9 +74,10 @@ function topicBlocks(contract: string, { name, clauses }: Topic): string[] {
     `### ${name}`,
     `Rule file: [${ruleFile}](${ruleFile})`,
     ...table(
-      ["source", "clause", "party", "level", "evidence", "fault"],
+      ["source", "clause", "party", "level", "severity", "remedy", "evidence", "fault"],
       clauses.filter(isChecked).map(checkedRow),
     ),
+    ...clauses.filter(isChecked).flatMap(readingBlocks),
     ...table(["source", "unobservable clause", "party", "reason"], unobservable),
   ];
 }

@@ -26,6 +26,8 @@ export interface Directory extends Exchange {
 
 export type Check = (directory: Directory) => Outcome | undefined;
 
+const PROOFS = ["/response/headers/signature-input"];
+
 export const PRIVATE_MEMBER = /^(d|p|q|dp|dq|qi|k)$/;
 export const MEDIA_TYPE = "application/http-message-signatures-directory";
 const PROOF_TAG = "http-message-signatures-directory";
@@ -55,6 +57,7 @@ export const answers: Check = ({ origin, reply: { status } }) => {
   return breach({
     message: `The directory of an agent ${status >= 300 && status < 400 ? "redirects" : "does not answer 200"}.`,
     observed: String(status),
+    marks: ["/response/status"],
     given: [ourReading("Anyone can name this origin in a request, and an outage breaks no duty.")],
   });
 };
@@ -105,14 +108,23 @@ export const eachKeySigns: Check = ({ keys, proofs, reply }) => {
   if (keys.length === 0) return undefined;
   if (holdsMask(reply.headers.get("signature-input"))) return MASKED;
   if (keys.every((key) => proofs.some((proof) => isKeyOf(proof, key)))) return PASS;
-  return breach({ message: "A key does not sign the directory's reply.", given: [RECOMMENDED] });
+  return breach({
+    message: "A key does not sign the directory's reply.",
+    marks: PROOFS,
+    given: [RECOMMENDED],
+  });
 };
 
 export function proofHolds(proof: Signature, directory: Directory): Outcome {
   const { reply, keys, start } = directory;
   const { tag, created, expires } = proof.parameters;
   const fail = (problem: string, cause?: string): Outcome =>
-    breach({ message: `A proof of possession ${problem}.`, given: [OPTIONAL], diagnose: () => cause });
+    breach({
+      message: `A proof of possession ${problem}.`,
+      marks: PROOFS,
+      given: [OPTIONAL],
+      diagnose: () => cause,
+    });
   const covers = (wanted: string, isRequests: boolean): boolean =>
     proof.covered.some(([name, own]) => name === wanted && own.has("req") === isRequests);
   if (tag !== PROOF_TAG) return fail(`lacks the tag ${PROOF_TAG}`);

@@ -34,3 +34,10 @@ t.test("suggests the nearest id", async (t) => {
   assertRefused(t, wireproof(["explain", clause.id.replace("happiness.", "")]), suggestion);
   assertRefused(t, wireproof(["explain", "zzzz"]), /lists them all/);
 });
+
+t.test("gives each party's severity and remedy, and how the contract's silence is read", async (t) => {
+  const { stdout } = wireproof(["explain", "happiness.auth.signature"]);
+  t.match(stdout, /severity +client: medium\s+server: high/);
+  t.match(stdout, /remedy +client: Sign [^]+ server: Verify /);
+  t.match(stdout, /we read +A signature may cover the path/);
+});

@@ -26,6 +26,27 @@ t.test("the tutorial's plug-in is the example, in under 100 lines", async (t) =>
   t.ok(FILES["vouchers.mjs"].split("\n").length < 100);
 });
 
+t.test(
+  "a clause without a severity or a remedy gets defaults, and one may give them for each party",
+  async (t) => {
+    const faulty = [redeem({ reply: { status: 200, body: { cents: 1.5 } } })];
+    const adviceWith = async (more) => {
+      const clauses = vouchers.clauses.map((clause) => ({ ...clause, ...more }));
+      return (await testContract({ ...vouchers, clauses }, faulty)).findings[0];
+    };
+    t.match(await adviceWith({}), {
+      severity: "medium",
+      remedy: /^Change the server so that this holds: \w/,
+    });
+    const own = { severity: { client: "low", server: "high" }, remedy: { server: "Round it." } };
+    t.match(await adviceWith(own), { severity: "high", remedy: "Round it." });
+    await t.rejects(
+      adviceWith({ severity: { server: "grave" } }),
+      /needs severity to be one of high, medium, low/,
+    );
+  },
+);
+
 t.test("each of the example's clauses has a fault and a lawful near miss", async (t) => {
   const start = Date.UTC(2026, 0, 1);
   for (const [samples, expected] of [

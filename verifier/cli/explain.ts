@@ -28,6 +28,7 @@ function decidedBy(clause: Clause): string[] {
     ...field("level", `${level}: ${because}`),
     ...fields("severity", byParty(clause, "severity")),
     ...fields("remedy", byParty(clause, "remedy")),
+    ...fields("we read", clause.readings ?? []),
   ];
 }
 

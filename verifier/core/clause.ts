@@ -41,6 +41,8 @@ export interface CheckedClause extends ClauseText {
   readonly severity?: ByParty<Severity>;
   /** One sentence that tells the party at fault what to change. A breach may give a sharper one. */
   readonly remedy?: ByParty<string>;
+  /** How we read what the contract leaves open, in whole sentences. `explain` and SPEC-MAP.md print them. */
+  readonly readings?: readonly string[];
   /** Set on a clause that verifies one kind of signature: seeing some and checking none is too little evidence. */
   readonly verifiesSignatures?: true;
   /** Set on a clause that is broken by a key or private text in the clear, so that the capture holds a secret. */

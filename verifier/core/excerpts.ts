@@ -189,9 +189,11 @@ export class Excerpts {
     // A value that its finding quotes is no secret.
     const isQuoted = (value: unknown, pointer: string): boolean =>
       causes.some((cause) => {
-        const { observed, pointer: whole = "" } = cause.first.breach;
+        const { observed = "", pointer: whole = "" } = cause.first.breach;
+        if (typeof value === "number" && this.marksOf(cause).map(own).includes(pointer))
+          return observed.split(/[ ,;]+/).includes(String(value));
         const isAtIssue = own(this.marksOf(cause)[0] ?? whole) === pointer;
-        return isAtIssue && (observed === String(value) || observed === JSON.stringify(value));
+        return isAtIssue && [String(value), JSON.stringify(value)].includes(observed);
       });
     return {
       cited: [...new Set([...pointers, ...causes.flatMap((cause) => this.marksOf(cause))])].map(own),

@@ -86,6 +86,7 @@ const CHECKED: Form = {
   basis: oneOf("stated", "inferred", "advisory", "drift"),
   severity: byParty(oneOf(...SEVERITIES)),
   remedy: byParty(TEXT),
+  readings: listOf("a list of texts", isText),
   verifiesSignatures: FLAG,
   discloses: FLAG,
 };

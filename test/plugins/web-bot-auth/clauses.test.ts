@@ -1,6 +1,7 @@
 // Each clause has a fault that breaks it and nothing else, and a lawful near miss that passes it.
 import t from "tap";
 import plugin from "../../../plugins/web-bot-auth/index.js";
+import { obstaclesToAction } from "../../actionable.js";
 import {
   AGENT,
   chained,
@@ -220,8 +221,11 @@ for (const [finding, lawful, ...faults] of CASES) {
     const report = await judge(lawful);
     t.strictSame([findingsIn(report), report.outcome], [[], "clean"]);
     t.ok(countsOf(report, name, party).passed > 0);
-    for (const [index, fault] of faults.entries())
-      t.strictSame(findingsIn(await judge(fault)), [finding], `fault ${index + 1}`);
+    for (const [index, fault] of faults.entries()) {
+      const faulty = await judge(fault);
+      t.strictSame(findingsIn(faulty), [finding], `fault ${index + 1}`);
+      t.strictSame(obstaclesToAction(faulty.findings[0], faulty), []);
+    }
   });
 }
 
@@ -251,4 +255,15 @@ t.test("no clause is left out above", async (t) => {
     plugin.clauses.map(({ id }) => id).sort(),
     tested.map((name) => `web-bot-auth.${name}`).sort(),
   );
+});
+
+t.test("an excerpt shows the origin and what was signed, and neither the page nor the nonce", async (t) => {
+  const report = await judge(
+    request({ url: "https://shop.example/hush?hush", params: { nonce: '"hush"', tag: '"other"' } }),
+  );
+  t.match(report.exchanges[0], {
+    url: "https://shop.example/…",
+    request_headers: { "signature-input": /^sig=\("@authority".*;tag="other"/ },
+  });
+  t.notMatch(JSON.stringify(report), "hush");
 });

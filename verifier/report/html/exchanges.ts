@@ -107,7 +107,7 @@ function atIssue({ evidence }: Finding, steps: ReadonlyMap<string, Step>): Conte
     value && [" is ", el("mark", el("code", value))],
     " in ",
     link(step.anchor, `exchange ${place.exchange}`),
-    !value && step.excerpt.did && `: ${step.excerpt.did}`,
+    !value && !place.pointer.endsWith("/body") && step.excerpt.did && `: ${step.excerpt.did}`,
   ];
 }
 

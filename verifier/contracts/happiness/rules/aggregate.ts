@@ -89,6 +89,7 @@ function judgeUnpublished(
     return reason || otherIntegers.length === 0
       ? breach({
           message: "An aggregate without counts does not say `published` false.",
+          remedy: "Add `published` false to the reply for a week that is withheld.",
           pointer: REPLY_BODY,
         })
       : unlocated("The `published` flag");
@@ -138,7 +139,11 @@ function judgeContent({ members, aggregate }: Call): Outcome | undefined {
     });
   if (about) return passedOn(about);
   if (!named(members, TOTAL_NAME))
-    return breach({ message: `A published aggregate has no \`${TOTAL_NAME}\`.`, pointer: REPLY_BODY });
+    return breach({
+      message: `A published aggregate has no \`${TOTAL_NAME}\`.`,
+      remedy: `Add \`${TOTAL_NAME}\`, the number of check-ins whose projections count, to each published week.`,
+      pointer: REPLY_BODY,
+    });
   const unlisted = unlistedIn(members, aggregate);
   if (!unlisted) return PASS;
   return breach({
@@ -152,7 +157,11 @@ function judgeContent({ members, aggregate }: Call): Outcome | undefined {
 function judgeCounts({ participants, total, signals, week }: Aggregate, call: Call): Outcome {
   const negative = [total, participants, ...signals].find((count) => count && count.value < 0);
   if (negative)
-    return breach({ message: "An aggregate holds a negative count.", pointer: pointerTo(negative) });
+    return breach({
+      message: "An aggregate holds a negative count.",
+      remedy: "Count from the live summaries on each read, in place of subtracting from a running total.",
+      pointer: pointerTo(negative),
+    });
   const bound = participants ?? total;
   const excess = signals.find(({ value }) => bound && value > bound.value);
   if (excess)
@@ -176,6 +185,7 @@ function judgeCounts({ participants, total, signals, week }: Aggregate, call: Ca
     return signals.length > 0 ? PASS : unlocated("One of the at-least-once counts");
   return breach({
     message: "An aggregate is for another week than was asked for.",
+    remedy: "Answer for the week in the query, and include it in any cache key.",
     expected: asked,
     observed: week.value,
     pointer: pointerTo(week.member),
@@ -231,6 +241,13 @@ export const aggregate: Topic = {
       needs: ["exchange"],
       severity: "high",
       remedy: "Build the reply from a fixed list of the allowed members, and drop this one.",
+      readings: [
+        "The contract lists what an aggregate may hold and gives few member names, so members are told by their form and their name.",
+        "An address, a check-in's id or time, an envelope and a single projection are violations. So are one agent's answers in a list, and anything that is kept for each agent.",
+        "Text is a violation under a name for handles, assessments, comments or quotes, and so is a list of texts under a name for agents. Base64 is one if it is as long as a check-in, or stands under a name for ciphertext.",
+        "A count of 1 or 2 is a violation for a combination of signals, or in a breakdown beside the three signals. A count of 1 for a single signal is lawful, because the minimum of three applies to participants.",
+        "Any other count or list draws a warning, and so does a sentence that is neither a limitation nor a remark on the aggregate.",
+      ],
       rules: [onSuccess(["aggregate"], judgeContent)],
     },
     {

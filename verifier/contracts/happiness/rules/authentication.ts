@@ -140,6 +140,9 @@ export const authentication: Topic = {
         server:
           "Verify the signature over the raw body bytes before the handler runs, and answer 401 when it fails.",
       },
+      readings: [
+        "A signature may cover the path with or without its query. It may also cover a gateway's prefix, whether that is in the recorded URL or in a header such as `X-Forwarded-Prefix` or `X-Original-URI`.",
+      ],
       rules: [
         eachSignature.when(
           "client",

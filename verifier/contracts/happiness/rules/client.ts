@@ -215,6 +215,7 @@ export const client: Topic = {
               ? breach({
                   given: [referenceOnly(service.profile)],
                   message: "A signed request followed a redirect.",
+                  remedy: 'Turn off the following of redirects, as with `redirect: "error"` in fetch.',
                   marks,
                   alongside: [earlier],
                 })

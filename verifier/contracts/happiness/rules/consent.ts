@@ -69,6 +69,7 @@ function judgeReply({ consent, request, members }: Call): Outcome | undefined {
   if (isConsentRequest(asked) && enabled && enabled.value !== asked.enabled) {
     return breach({
       message: "A consent reply shows the opposite of what was asked.",
+      remedy: "Store the request's `enabled`, and answer from the record as it is after the write.",
       pointer: pointerTo(enabled),
     });
   }
@@ -119,6 +120,9 @@ export const consent: Topic = {
       needs: ["exchange"],
       severity: "medium",
       remedy: "Raise the revision on every change, and return it with the server's time.",
+      readings: [
+        "Every change must raise the revision, except a revocation while consent may already be off. That may be the retry that finishes a cleanup.",
+      ],
       rules: [
         onSuccess(["consent"], judgeReply),
         eachCaller.each("server", ({ consents }) => consents.filter(keepsRevision), judgeKeptRevision),

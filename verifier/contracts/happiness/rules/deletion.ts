@@ -116,6 +116,7 @@ function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outco
     return breach({
       ...details,
       message: "Consent was still on after a delete-all had succeeded.",
+      remedy: "Revoke consent as the first step of a delete-all, and then delete its record.",
       given: [survived ?? inForce],
     });
   if (!shown.revision) {
@@ -130,6 +131,7 @@ function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outco
   return breach({
     ...details,
     message: "An export still held a consent record after a delete-all had succeeded.",
+    remedy: "Delete the keys under the consent prefix too, once the revocation is written.",
     observed: `consent off at revision ${shown.revision}`,
     given: survived ? [survived] : [inForce, MAY_BE_DEFAULT],
   });
@@ -199,6 +201,10 @@ export const deletion: Topic = {
       needs: ["history"],
       severity: "high",
       remedy: "Delete every key, and any cached copy, before answering with success.",
+      readings: [
+        "Storing a record again gives it a new `received_at`. The same time in two replies therefore means the same record, and no unrecorded request can explain it.",
+        "After a delete-all, an export may show no consent, or a default that is off and has no revision. The consent record from before the delete-all is a violation. Any other that is off at some revision is a warning.",
+      ],
       rules: [
         eachCaller.each(
           "server",

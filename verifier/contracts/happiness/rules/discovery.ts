@@ -53,6 +53,7 @@ function judgeFeedbackEntry({ members, exchange }: Call): Outcome {
   if (absent)
     return breach({
       message: `Discovery does not give the ${absent} of managed feedback.`,
+      expected: { path: FEEDBACK_PATH, origin: APEX_ORIGIN, method: "POST" }[absent],
       pointer: REPLY_BODY,
       // Gateways and sanitisers rewrite hosts.
       given: [absent === "origin" && RIGHT_ELSEWHERE],
@@ -104,6 +105,7 @@ function judgeDownload(download: PublicEvent, { history, discoveries }: Service)
   if (download.status === 404 || (!download.wasSigned && download.status === 401)) {
     return breach({
       message: "A client file that discovery lists could not be downloaded without an account.",
+      remedy: "Serve each file that discovery lists at its path, without asking for a signature.",
       observed: describeStatus(download.status, download.code),
       pointer: STATUS,
       alongside,
@@ -155,7 +157,7 @@ export const discovery: Topic = {
       needs: ["exchange"],
       severity: "low",
       remedy:
-        "Add the missing or wrong member to discovery's description of feedback, with the contract's value.",
+        "Describe feedback in discovery as a free, signed POST to /api/feedback at the apex origin, routed to this app's owner.",
       rules: [onSuccess(["discovery"], judgeFeedbackEntry)],
     },
     {
@@ -167,6 +169,9 @@ export const discovery: Topic = {
       severity: "medium",
       remedy:
         "Generate discovery's paths, digests and steps from the files that you deploy, and serve those unsigned.",
+      readings: [
+        "A download belongs to the release that agreeing readings of discovery show around it, or that one reading shows within 60 seconds. Otherwise a digest that differs is a warning. It is a violation only in a capture that someone vouches for.",
+      ],
       rules: [
         onSuccess(["discovery"], judgeFileList),
         eachService.each(

@@ -30,7 +30,12 @@ function withHarm(call: Call, flaw: Flaw | undefined): Flaw | undefined {
 
 function shapeFlawIn({ sent, request }: Call): Flaw | undefined {
   if (!sent) return { what: "an envelope that is not a JSON object", pointer: REQUEST_BODY };
-  const repeated = { what: "an envelope with a repeated member", pointer: REQUEST_BODY, inferred: true };
+  const repeated = {
+    what: "an envelope with a repeated member",
+    remedy: { client: "Write the body with a JSON serialiser, so that each member appears once." },
+    pointer: REQUEST_BODY,
+    inferred: true,
+  };
   return shapeFlaw(sent) ?? (hasDuplicateMembers(request.text, sent.member.value) ? repeated : undefined);
 }
 

@@ -82,6 +82,7 @@ function judgeTenantAnswer({ status, code, reply, succeeded, links, exchange }: 
     if (namesApex && text.includes(DISCOVERY_PATH)) return PASS;
     return breach({
       message: "The tenant's refusal of feedback does not name the apex endpoint and discovery.",
+      remedy: "Put the apex's feedback URL and /.well-known/agenthappiness.json in the error.",
       pointer: REPLY_BODY,
       // A recorder may drop the header that points to both.
       given: [links?.problem === undefined ? LINKS_POINT : EXACT_BYTES],

@@ -130,6 +130,9 @@ export const idTime: Topic = {
         server:
           "Decode the time of an id that is not yet stored, and refuse it when it is over five minutes off.",
       },
+      readings: [
+        "An old id may be a replay, and a 200 may be a replay that the server stamped again. It is the client's violation only if the reply is 201, or if `--complete` shows that the id was unused.",
+      ],
       rules: [
         eachCaller.each("client", firstAttempts, judgeNewId),
         eachCall.when("client", ({ exchange }) => !exchange, judgeBareId),

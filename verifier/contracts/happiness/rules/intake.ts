@@ -160,6 +160,7 @@ export const intake: Topic = {
       severity: "medium",
       remedy:
         "Drive the gate from the setting that discovery shows, and ignore the preview list while intake is on.",
+      readings: ["The gate's state at a request is known as for `happiness.intake.closed`."],
       rules: [
         onGate(
           ({ mode }) => mode === "open",
@@ -187,6 +188,10 @@ export const intake: Topic = {
       severity: "high",
       remedy:
         "Check for the verified owner before reading the body, and answer others 403 `third_party_intake_disabled`.",
+      readings: [
+        "Nothing says when intake opened or closed. A violation of a gate needs readings of discovery that agree, one on each side of the request, in its input and at most 10 minutes apart. Health also shows whether intake is open. Without such readings the finding is a warning.",
+        "The owner is the address in the profile, or a caller whom a shut gate let through and whom the owner document also names. If a shut gate lets two callers through, that is a violation even so, since one of them is not the owner.",
+      ],
       rules: [onGate(({ mode, isIntake }) => mode === "closed" && isIntake, judgeShut)],
     },
     {
@@ -229,6 +234,7 @@ export const intake: Topic = {
       severity: "high",
       remedy:
         "Match the caller against the owner and the list before reading the body, and refuse only the rest, with 403 `preview_not_authorized`.",
+      readings: ["The owner, and the gate's state at a request, are known as for `happiness.intake.closed`."],
       rules: [
         onGate(({ mode, isListed }) => mode === "preview" && !isListed, judgeShut),
         onGate(

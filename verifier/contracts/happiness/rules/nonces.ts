@@ -73,6 +73,9 @@ export const nonces: Topic = {
       needs: ["history"],
       severity: "high",
       remedy: "Store each caller's used nonces durably, and answer 401 when one comes again.",
+      readings: [
+        "The contract does not say how long a nonce is remembered. Serving one signed request twice is a violation only within 30 seconds and in one input, and a later repeat is undecided.",
+      ],
       rules: [eachCaller.each("server", ({ nonceRepeats }) => nonceRepeats(), judgeReplay)],
     },
     {

@@ -87,6 +87,9 @@ export const projection: Topic = {
       severity: "high",
       remedy:
         "Send `projection` as null until an opt-in has succeeded, and again after any revocation or delete-all.",
+      readings: [
+        "A projection after a revocation may be the retry of a request that the capture lacks. It is a violation if its id is later than the caller's first exchange, going by the time in that exchange's nonce. Where the nonce has no time, it is one if the reply shows the record to be new, or if the id is over 5 minutes later.",
+      ],
       rules: [
         eachCaller.each(
           "client",

@@ -74,7 +74,12 @@ function judgeCursor(page: PageEvent, account: Account): Outcome | undefined {
   const allPages = account.history.allTraffic(page, account.caller);
   if (!allPages || !areAllLegible) return undefined;
   const message = "The client used a cursor that the server had not given.";
-  return breach({ message, pointer: REQUEST_URL, given: [allPages, OPAQUE] });
+  return breach({
+    message,
+    remedy: "Pass the last page's `next_after` back unchanged as `after`.",
+    pointer: REQUEST_URL,
+    given: [allPages, OPAQUE],
+  });
 }
 
 function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {
@@ -149,6 +154,7 @@ function judgeExport({ page, members }: Call): Outcome | undefined {
     const message = "An export page says that there is more, and gives no cursor.";
     return breach({
       message,
+      remedy: "Set `next_after` to the page's last key whenever `has_more` is true.",
       pointer: pointerTo(named(page.frame, "next_after") as Member),
       given: [CURSOR_IMPLIED],
     });

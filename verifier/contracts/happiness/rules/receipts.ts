@@ -89,6 +89,8 @@ function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | unde
       left &&
       breach({
         message: "A delete-all reported success while keys remained.",
+        remedy:
+          "Page through each prefix until it is empty, and answer with a retryable error if any key is left.",
         isSurplus: true,
         pointer: pointerTo(left.member),
       })
@@ -116,7 +118,15 @@ function judgeOwners({ receipt, caller }: Call): Outcome | undefined {
     ({ owner }) => caller !== undefined && owner !== caller && isAddress(owner),
   );
   const message = "A delete receipt lists another caller's key.";
-  return foreign && breach({ message, pointer: pointerTo(foreign.member), isSurplus: true });
+  return (
+    foreign &&
+    breach({
+      message,
+      remedy: "List and delete only the keys under the verified caller's prefixes.",
+      pointer: pointerTo(foreign.member),
+      isSurplus: true,
+    })
+  );
 }
 
 function omitted(id: string, stored: Held, deletion: DeleteEvent, { records, service }: Account): Outcome {
@@ -250,6 +260,9 @@ export const receipts: Topic = {
       needs: ["exchange"],
       severity: "high",
       remedy: "Purge observations and summaries from before last week as each UTC week begins.",
+      readings: [
+        "A delete receipt lists live keys, and a projection's key holds its week. A key from before last week is a violation once the new week is 6 seconds old.",
+      ],
       rules: [eachCall.when("server", ({ receipt }) => !!receipt, judgeWeeksKept)],
     },
     {

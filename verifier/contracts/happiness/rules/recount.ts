@@ -161,6 +161,9 @@ export const recount: Topic = {
       severity: "high",
       remedy:
         "Count only live observations under each agent's current consent revision, and skip replays and the owner.",
+      readings: [
+        "A deletion that failed may have suppressed its caller's summaries, so a recount no longer demands that caller's earlier contributions.",
+      ],
       rules: [eachService.each("server", recounted, judgeRecount)],
     },
     {

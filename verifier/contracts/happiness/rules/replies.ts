@@ -156,6 +156,9 @@ export const replies: Topic = {
       needs: ["exchange"],
       severity: "low",
       remedy: "Send every reply, uncaught errors too, through the JSON serialiser.",
+      readings: [
+        "An HTML page with status 502, 503 or 504 is a gateway's, and the service owes nothing for it.",
+      ],
       rules: [eachCall.when("server", isApiReply, judgeJson)],
     },
     {

@@ -148,6 +148,9 @@ export const revisions: Topic = {
       needs: ["history"],
       severity: "high",
       remedy: "Read the live consent record for each export page, and not a cached copy.",
+      readings: [
+        "Each consent change has an effective time of its own, so the same time in two replies means the same consent record. A new check-in's record also names the consent revision that it met. Either can rule out an unrecorded change.",
+      ],
       rules: [
         eachCaller.each(
           "server",

@@ -176,6 +176,11 @@ export const seal: Topic = {
       keyed: "replaces",
       severity: "high",
       remedy: "Draw 12 bytes from the system's secure random source for every encryption.",
+      readings: [
+        "Besides a repeat, a nonce is a violation if it is mostly one byte, has bytes that rise in equal steps, or is a piece of the id.",
+        "So are two in a row from one caller that differ in a few bits, three with the same difference, and a run of up to 64 that share too many fixed bits, as from a prefix, a timestamp, a UUID or text.",
+        "Random nonces trip each test with a chance below 2^-50. A counter that is hashed or encrypted looks random, and passes.",
+      ],
       rules: [eachOwner.each("client", nonceFindings, ({ outcome }) => outcome)],
     },
   ],

@@ -43,6 +43,7 @@ function judgeSent({ request, sent }: Call): Outcome {
     return PASS;
   return breach({
     message: "The client sent a check-in that is encoded but not encrypted.",
+    remedy: "Encrypt the check-in with AES-256-GCM before encoding it, and delete the record that holds it.",
     pointer: `${REQUEST_BODY}/ciphertext_b64url`,
   });
 }

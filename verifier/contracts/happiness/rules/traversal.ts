@@ -122,6 +122,7 @@ export function judgeCompleteness(traversal: Traversal & Comparison, account: Ac
     const places = [ids.indexOf(twice), ids.lastIndexOf(twice)];
     return breach({
       message,
+      remedy: "Start each page after the cursor's record, and not at it.",
       ...pointingAt(traversal, (index) => places.includes(index)),
       given: [atRest, ONCE_IMPLIED],
     });
@@ -153,6 +154,9 @@ export const traversal: Topic = {
       severity: "high",
       remedy:
         "Start each page right after the last record returned, and remove a record only when its caller deletes it.",
+      readings: [
+        "The store may have been wiped at the sunset, so data that is lost after it draws only a warning. There was no wipe if that reply or a later one accepts a write, serves or lists a record, or publishes a week, or if the profile says that the pilot graduated.",
+      ],
       rules: [
         eachCaller.each(
           "server",

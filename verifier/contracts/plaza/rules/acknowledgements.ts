@@ -125,6 +125,7 @@ export const acknowledgements: Topic = {
       needs: ["profile"],
       severity: "medium",
       remedy: "Limit the reader's requests to `private_receive` and `private_ack`.",
+      readings: ["The history reader's limits are judged only when the profile's `client` names it."],
       rules: [eachCall.when("client", isReaders, judgeReaderOperation)],
     },
     {
@@ -134,6 +135,7 @@ export const acknowledgements: Topic = {
       needs: ["profile"],
       severity: "low",
       remedy: "Cap the reader's `limit` at 40.",
+      readings: ["This limit is judged only when the profile's `client` names the history reader."],
       rules: [eachCall.when("client", isReaders, judgeReaderLimit)],
     },
   ],

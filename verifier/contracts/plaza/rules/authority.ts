@@ -106,8 +106,8 @@ function keyUseFlaw({ fact }: Detail, { callers, keys }: Relay): Inspection {
     : [`${REQUEST_BODY}/bundle/visitor_id`, `${REQUEST_BODY}/key_id`];
   return {
     what: `a \`${kind}\` with another visitor's ${other === claimed ? "id" : "key"}`,
-    expected: visitor,
-    observed: other,
+    expected: other === claimed ? visitor : `a key of ${visitor}`,
+    observed: other === claimed ? other : `a key of ${other}`,
     pointer: other === claimed ? idPointer : keyPointer,
     alongside: [proof, bundle?.fact],
     given: [callers.oneAgentBehind(fact)],
@@ -180,6 +180,10 @@ export const authority: Topic = {
         server:
           "Check that the credential's visitor owns each key and sender id that the request names as its own.",
       },
+      readings: [
+        "One `Authorization` token is one agent: the visitor that it succeeded as most often. An agent may have many tokens. A masked token names nobody, and one of plain words or under 24 characters counts in its own input only.",
+        "A token is taken for a made-up mask if it is the only one in its input and acts for several visitors. One of 24 characters or more must succeed at that. A finding is unproven if it rests on a lone short token being one agent's.",
+      ],
       rules: [clientsKeyUse, relaysKeyUse, relaysRevocation],
     },
   ],

@@ -56,6 +56,7 @@ function judgeEnding(
   if (!untouched) return ONE_SIDE_ONLY;
   return breach({
     message: "An active channel stopped being active, with no close, expiry or revocation to explain it.",
+    remedy: "End a channel only on a close, on its expiry, or when one of its keys is revoked or expires.",
     pointer,
     given: [activation, isLive, untouched],
   });

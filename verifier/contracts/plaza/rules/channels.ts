@@ -33,6 +33,10 @@ const CLOCKS_MAY_DIFFER = ourReading(
 );
 const SELF_OFFER: Flaw = {
   what: "an offer whose two keys are one visitor's",
+  remedy: {
+    client: "Give the friend's key, and not one of your own, as `peer_key_id`.",
+    server: "Check that `peer_key_id` belongs to the connection's other friend.",
+  },
   pointer: `${REQUEST_BODY}/peer_key_id`,
 };
 
@@ -62,6 +66,10 @@ function lifetimeFlaw({ fact, expiresAt = NaN, channel }: OnChannel<Consent>, re
   return isLate
     ? {
         what: "an offer that had already expired",
+        remedy: {
+          client: "Set the offer's `expires_at` in the future, from a correct clock.",
+          server: "Refuse an offer whose `expires_at` has passed.",
+        },
         pointer,
         given: [isLate],
         inferred: true,
@@ -178,6 +186,9 @@ export const channels: Topic = {
         client: "Set the offer's `expires_at` at most 7 days ahead.",
         server: "Refuse an offer whose `expires_at` is over 7 days ahead of the relay's clock.",
       },
+      readings: [
+        "An offer gives no start of its own, so one that is up to 5 minutes over 7 days draws only a warning. The lifetimes of bundles and envelopes are exact.",
+      ],
       rules: [
         ...historyInputRule(datedOffers, lifetimeFlaw),
         historyRule("server", sightings, judgeShownLifetime),

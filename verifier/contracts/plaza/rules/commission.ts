@@ -101,6 +101,9 @@ export const commission: Topic = {
       severity: "high",
       remedy:
         "Check the plan's expiry on each send, offer and acceptance, and answer `COMMISSION_EXPIRED` once it has passed.",
+      readings: [
+        "A write is a violation if it is no replay, and the plan is shown expired both before and after it. Unless both readings give the same expiry, no renewal may lie between them. With no later reading, the finding is unproven.",
+      ],
       rules: [
         eachCall.when(
           "server",
@@ -135,6 +138,9 @@ export const commission: Topic = {
       needs: ["exchange"],
       severity: "low",
       remedy: "Answer with 410 and the members of the contract's `own_expired` guidance, marked as not sent.",
+      readings: [
+        "The error must come with `current_agent` and `renew_current`. Any status but 410 draws a warning.",
+      ],
       rules: [eachCall.when("server", ({ code }) => code === CODES.ownExpiry, judgeOwnExpiry)],
     },
     {
@@ -146,6 +152,10 @@ export const commission: Topic = {
       severity: "medium",
       remedy:
         "Build the error from the contract's `peer_expired` guidance alone, with nothing from the peer's plan.",
+      readings: [
+        "The error needs only its code, and whatever else it says must be right.",
+        "It discloses the peer's expiry if it gives the past time that another agent's status gave. Under masked tokens that status may be the caller's own, and the finding is unproven.",
+      ],
       rules: [
         eachCall.when("server", ({ code }) => code === CODES.peerExpiry, judgePeerExpiry),
         historyRule("server", peerExpiries, judgeDisclosure),

@@ -141,6 +141,10 @@ export const commits: Topic = {
       severity: "medium",
       remedy:
         "Compare both expiries with the database's time inside the transaction that commits a new message.",
+      readings: [
+        "A commit may be stamped a second late.",
+        "A send came after another exchange if its `created_at` says so. Failing that, it is new if it was made while its sender was being recorded and no earlier attempt is missing. Otherwise a success may be the replayed receipt of an earlier send.",
+      ],
       rules: deadlineRules,
     },
     {
@@ -155,6 +159,7 @@ export const commits: Topic = {
           "Save the signed envelope before its first send, and resend that object without sealing again.",
         server: "Compare a known `message_id` with its stored envelope, and refuse any difference.",
       },
+      readings: ["A message id is unique for one sender on one connection."],
       rules: [
         historyRule("client", retries, judgeSameEnvelope),
         historyRule("server", retries, judgeChanged),

@@ -138,7 +138,11 @@ export const deliveryHistory: Topic = {
       needs: ["history"],
       severity: "high",
       remedy:
-        "Keep and serve every committed envelope: filter and purge on neither expiry, acknowledgement nor channel state.",
+        "Select every stored envelope above `after_seq`, and purge or hide none because it expired or was acknowledged.",
+      readings: [
+        "A message is lost when a later page steps over its sequence, or when an empty page from below it leaves it out. Gaps in the sequence and short pages are lawful, and so is hiding the messages of a sender whose key is revoked.",
+        "The sender's key was not revoked if this page or a later one holds its messages. Otherwise an empty page is a violation only where the input is known to hold all of the sender's requests since the commit.",
+      ],
       rules: [lossRule],
     },
     {
@@ -167,6 +171,9 @@ export const deliveryHistory: Topic = {
       severity: "high",
       remedy:
         "Apply the checks of expiry, closing and plans to new sends only, and not to `private_receive`.",
+      readings: [
+        "A refusal is a breach only when its code gives a reason that the contract rules out, such as a closed channel. A 401, a code that names a credential or a plan, and any other refusal may have a reason that a capture cannot show. The same goes for every other duty to serve a request.",
+      ],
       rules: [historyReadRule],
     },
   ],

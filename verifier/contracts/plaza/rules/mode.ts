@@ -135,6 +135,9 @@ export const mode: Topic = {
         server:
           "Mark the connection at its first acceptance, never clear the mark, and refuse ordinary sends with `PRIVATE_MODE_ENFORCED`.",
       },
+      readings: [
+        "The contract does not list the ordinary operations that send plaintext. They are taken to be those that once drew `PRIVATE_MODE_ENFORCED`, and those in the profile's `plaintext_operations`.",
+      ],
       rules: [historyRule("client", chats, judgeChatter), historyRule("server", chats, judgeLock)],
     },
     {

@@ -146,6 +146,9 @@ export const pages: Topic = {
       needs: ["exchange"],
       severity: "low",
       remedy: "Cap the query at `limit`, with 20 as its default and 50 as its greatest value.",
+      readings: [
+        "Only a full page shows that the limit is kept, since a shorter one would look the same from a relay that ignores it.",
+      ],
       rules: [pageRule(judgeSize)],
     },
     {
@@ -155,6 +158,9 @@ export const pages: Topic = {
       needs: ["exchange", "history"],
       severity: "medium",
       remedy: "Select sequences greater than `after_seq`, and sort them as numbers, lowest first.",
+      readings: [
+        "A sequence that is given as text is exact. A relay or a recorder may have rounded a JSON number past 2^53, so such numbers count only in a reply where one of them is too precise to have been rounded.",
+      ],
       rules: [pageRule(judgeOrder), risingReceipts],
     },
     {

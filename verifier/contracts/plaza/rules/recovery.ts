@@ -149,6 +149,9 @@ export const recovery: Topic = {
       needs: ["history"],
       severity: "medium",
       remedy: "Call `status` first, and renew only when `commission_expired` is true.",
+      readings: [
+        "Only the requests since the plan was last shown current can tell that no status was read, so all of them must be in the input. Of two reads that overlap, either justifies a renewal. A read under an unknown token may be the caller's.",
+      ],
       rules: [historyRule("client", renewals, judgeReason)],
     },
     {
@@ -185,6 +188,7 @@ export const recovery: Topic = {
       needs: ["history", "profile"],
       severity: "medium",
       remedy: "Save a reservation for the expiry before renewing, and only read `status` once there is one.",
+      readings: ["A breach is a warning until the profile's `client` names the SDK."],
       rules: [historyRule("client", renewals, judgeOncePerExpiry)],
     },
   ],

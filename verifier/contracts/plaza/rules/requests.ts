@@ -140,6 +140,9 @@ export const requests: Topic = {
       needs: ["exchange"],
       severity: "medium",
       remedy: "Send the operation as a POST to /api/agent-connect, over HTTPS.",
+      readings: [
+        "A client used plain HTTP if other requests in the recording used HTTPS, or if the server redirected it there. Otherwise the recorder may sit behind a proxy that ends TLS, and the finding is unproven.",
+      ],
       rules: [
         eachCall.each("client", addressOf, ({ exchange, kind }) =>
           judgeEndpoint(exchange, kind === "published host"),
@@ -174,6 +177,9 @@ export const requests: Topic = {
         client: "Copy `protocol`, `suite` and `origin` from the contract, letter for letter.",
         server: "Compare `protocol`, `suite` and `origin` with the relay's own, and refuse any other value.",
       },
+      readings: [
+        "A bundle may name the contract's origin, its URL's or the profile's. If a test deployment names another, the finding is unproven until a profile gives its `origin`.",
+      ],
       rules: [
         ...artifactRule("bundle", (member, call) => constantFlaw(member, call, "bundle")),
         ...artifactRule("envelope", (member, call) => constantFlaw(member, call, "envelope")),

@@ -112,6 +112,8 @@ function judgeCursor(poll: Poll, relay: Relay): Outcome | undefined {
   if (!skipped) return undefined;
   return breach({
     message: "A page's `next_after_seq` skips a committed message.",
+    remedy:
+      "Take `next_after_seq` from the last message in the page, and not from the newest in the channel.",
     observed: `${cursor}`,
     pointer: REPLY_BODY,
     marks: (exchange) => [callOf(exchange).page?.cursor],
@@ -142,6 +144,7 @@ function judgeSetback({ commit, highest }: Setback): Outcome | undefined {
   if (!isNewer) return undefined;
   return breach({
     message: "A new message got a sequence no higher than an earlier message's.",
+    remedy: "Draw each sequence from one rising counter, inside the transaction that commits the message.",
     expected: `more than ${highest.success.sequence}`,
     observed: `${commit.success.sequence}`,
     pointer: REPLY_BODY,

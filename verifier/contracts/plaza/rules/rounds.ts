@@ -147,6 +147,9 @@ export const rounds: Topic = {
         server:
           "Compare `round_no` with the connection's current round, and refuse a new message in any other.",
       },
+      readings: [
+        "A saved envelope is sent as it is, so a client knew that its round had passed only if it made the envelope after a status said so. That is a violation if its key's bundle shows the client's clock, or if 5 minutes lie between. Otherwise it is a warning.",
+      ],
       rules: [
         historyRule("client", asTheClientSawIt, judgeClientRound),
         historyRule("server", asAnyoneSawIt, judgeServerRound),

@@ -70,6 +70,7 @@ function valueFlaws(member: Member<JsonObject>, noun: string): Flaw[] {
     if (isSignature(signature) && !/[AQgw]$/.test(signature) && !mayBeMask(signature))
       flaws.push({
         what: "a signature whose spare base64url bits are not zero",
+        remedy: { client: "Encode the signature's 64 bytes with a standard base64url encoder." },
         pointer: pointer(name),
         inferred: true,
       });

@@ -182,6 +182,9 @@ export const seals: Topic = {
       discloses: true,
       severity: "high",
       remedy: "Keep the text local until a channel is active, and remove any fallback to an ordinary send.",
+      readings: [
+        "Opened text of 24 characters or more in any request is a violation, and text of 16 to 23 draws a warning. Shorter text is not searched for, and nor is unbroken ASCII such as an id or a URL.",
+      ],
       rules: [
         eachCall.always("client", judgeEncoded),
         withoutKey,

@@ -90,6 +90,12 @@ function judgeRelay(signed: CheckedSignature): Outcome | undefined {
   );
 }
 
+const READINGS = [
+  "The contract does not publish the bytes of any of its five signatures, so only a profile can say what they are. A mismatch is a violation if the relay refused the request for its form, or if another signature of that kind in the recording fits the layout. If only the profile's witness fits, it is unproven.",
+  "A recorder cannot spoil a signature by spelling a body anew, because transcripts are made of values. But if a signed value looks masked or cut, or a time lacks the zeros that end its fraction, good signatures beside it prove nothing.",
+  "The relay answers for a bad signature that only a reply shows. A signer is never blamed on the relay's word, nor for a bundle that no client vouches for, nor for an offer that the relay misreported.",
+];
+
 function signatureClause(id: string, kind: SignedKind, summary: string, sources: string[]): CheckedClause {
   const isOfKind = (signed: CheckedSignature): boolean => signed.kind === kind;
   const served = kind === "key_proof" ? "bundle" : kind === "envelope" && kind;
@@ -106,6 +112,7 @@ function signatureClause(id: string, kind: SignedKind, summary: string, sources:
       client: `Sign the ${noun} shared transcript with your own key, and change no member afterwards; wireproof inspect shows its bytes.`,
       server: `Verify the ${noun} signature before storing it, and serve what was verified unchanged.`,
     },
+    readings: READINGS,
     rules: [
       eachSignature.when("client", isOfKind, judgeSigner),
       eachSignature.when("server", isOfKind, judgeRelay),
