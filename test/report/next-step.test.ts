@@ -67,6 +67,19 @@ t.test(
   },
 );
 
+t.test("a damaged capture calls for a new recording, and not for keys", async (t) => {
+  const scope = { origins: [{ origin: "http://toy.example", contract: "toy", exchanges: 5 }] };
+  const commandFor = (name) =>
+    step(
+      { clauses: KEYLESS, scope, shortfalls: [{ name, reason: "Short." }] },
+      { "--policy": "p", "--map": "m" },
+    ).commands;
+  t.same(commandFor("damaged-exchanges"), [
+    "wireproof record --out again.jsonl --proxy http://toy.example --audit --policy p",
+  ]);
+  t.match(commandFor("refused-requests"), [/^wireproof audit /]);
+});
+
 t.test("a quoted word is safe to print as it is", async (t) => {
   for (const word of [HOSTILE, "::a::", "a ::b", "##[a]", "##vso[a]"]) {
     const line = `wireproof ${shellWord(word)}`;

@@ -8,7 +8,7 @@ import type { ReadingOptions } from "../formats/format.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate/decide.js";
 import { issueTime, loadTerms } from "../report/gate/index.js";
-import type { Invocation } from "../report/next-step.js";
+import type { Invocation } from "../report/invocation.js";
 import { namingPolicy } from "../report/scope.js";
 import { gateSections } from "../report/text/gate.js";
 import { page, PLAIN } from "../report/text/layout.js";

@@ -4,7 +4,7 @@ import { WireproofError } from "../base/errors.js";
 import type { FullReport } from "../core/verdicts.js";
 import { gateOf } from "./gate/decide.js";
 import { toJson } from "./inert.js";
-import type { Invocation } from "./next-step.js";
+import type { Invocation } from "./invocation.js";
 import { renderText } from "./text/index.js";
 import { PLAIN, type Paint } from "./text/layout.js";
 import { upgraded, upgradedGate } from "./upgrade.js";

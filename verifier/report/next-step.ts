@@ -1,59 +1,17 @@
 // The one command that would settle the most: first what keeps the gate from passing, then the most duties.
-import type { ClauseResult, Report } from "../../reports/report.schema.js";
+import type { Report, Shortfall } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
 import { groupBy } from "../base/collections.js";
-import { shellWord } from "../base/shell.js";
 import type { FullReport } from "../core/verdicts.js";
 import { dutyKey, judgedFindings } from "./findings.js";
 import { unwaived } from "./gate/waivers.js";
+import { commandOf, invocationOf, only, type Flags, type Invocation } from "./invocation.js";
 import { counted } from "./text/layout.js";
-
-type Flags = Readonly<Record<string, string | readonly string[] | boolean | undefined>>;
-
-/** How an audit was asked for. Flags go by their long names, such as `--keys`. */
-export interface Invocation {
-  readonly inputs: readonly string[];
-  readonly flags: Flags;
-}
 
 export interface NextStep {
   /** What to prepare, and what the command would gain. */
   readonly advice: string;
-  /** Quoted for a POSIX shell. */
   readonly commands: readonly string[];
-}
-
-/** A report knows its settings files only by their digests, so words in capitals stand for them. */
-function invocationOf({ inputs, options, about }: Report, { policy, baseline }: Gate): Invocation {
-  return {
-    inputs: inputs.map(({ name }) => (name === "-" ? "CAPTURE" : name)),
-    flags: {
-      "--tls-keys": options.tls_keys && "TLS_KEYS",
-      "--map": options.map_sha256 && "MAP",
-      "--plugin": options.plugins?.map(() => "PLUGIN"),
-      "--keys": options.keys && "KEYS",
-      "--profile": options.profile_sha256 && "PROFILE",
-      "--origin": options.origins,
-      "--as": options.as,
-      "--at": options.at,
-      "--complete": options.coverage === "complete",
-      "--faithful": options.coverage === "callers",
-      "--sampled": options.coverage === "sampled",
-      "--party": options.party,
-      "--caller": options.callers,
-      "--about": about && "ABOUT",
-      "--policy": policy && "POLICY",
-      "--baseline": baseline && "BASELINE",
-    },
-  };
-}
-
-function commandOf(name: string, { inputs, flags }: Invocation): string {
-  const words = Object.entries(flags).flatMap(([flag, value]) =>
-    value === true ? flag : [value || []].flat().flatMap((each) => [flag, each]),
-  );
-  const files = inputs.map((input) => (input.startsWith("-") ? `./${input}` : input));
-  return ["wireproof", name, ...[...files, ...words].map(shellWord)].join(" ");
 }
 
 /** An undecided duty or an unproven finding, with the flag that would help. */
@@ -67,9 +25,12 @@ interface Opening {
 /** Plaza's layouts are the one part of a profile that a command writes. */
 const LEARN = "wireproof profile learn";
 
+function shortfallsOf({ shortfalls }: FullReport, { policy }: Gate): Shortfall[] {
+  return unwaived(shortfalls, policy?.waived_shortfalls ?? []);
+}
+
 function openingsOf(report: FullReport, gate: Gate): Opening[] {
-  const lacking = unwaived(report.shortfalls, gate.policy?.waived_shortfalls ?? []);
-  const short = new Set(lacking.flatMap(({ clauses = [] }) => clauses));
+  const short = new Set(shortfallsOf(report, gate).flatMap(({ clauses = [] }) => clauses));
   const unmet = new Set(gate.unmet?.map(({ clause, party }) => dutyKey(clause, party)));
   const ofRows = report.clauses.flatMap(({ id, party, verdict, flag, remedy = "" }) => {
     if (!flag || verdict === "fail") return [];
@@ -138,13 +99,67 @@ function explanation({ clauses }: Report, { unmet = [] }: Gate, { flags }: Invoc
       unmet.some((each) => each.clause === id && each.party === party),
   );
   const alike = [...groupBy(open, ({ reason }) => reason).values()].sort((a, b) => b.length - a.length);
-  const row: ClauseResult | undefined = demanded ?? alike[0]?.[0];
+  const row = demanded ?? alike[0]?.[0];
   return (
     row && {
       advice: `${row.remedy ?? "Record traffic that puts this clause to the test."} This says what it needs:`,
-      commands: [commandOf("explain", { inputs: [row.id], flags: { "--plugin": flags["--plugin"] } })],
+      commands: [commandOf("explain", { inputs: [row.id], flags: only(flags, "--plugin") })],
     }
   );
+}
+
+/** The shortfalls that a better recording makes up for. */
+const OF_RECORDING: readonly Shortfall["name"][] = [
+  "cut-short",
+  "unreadable-entries",
+  "unrecorded-traffic",
+  "damaged-exchanges",
+  "damaged-clauses",
+  "nothing-accepted",
+  "unchecked-signatures",
+];
+
+function recording(report: FullReport, gate: Gate, { flags }: Invocation): NextStep | undefined {
+  const [busiest] = report.scope?.origins ?? [];
+  if (!busiest || !shortfallsOf(report, gate).some(({ name }) => OF_RECORDING.includes(name)))
+    return undefined;
+  const terms = only(
+    flags,
+    "--plugin",
+    "--keys",
+    "--profile",
+    "--origin",
+    "--party",
+    "--policy",
+    "--baseline",
+  );
+  const proxy = { "--out": "again.jsonl", "--proxy": busiest.origin, "--audit": true };
+  return {
+    advice:
+      "No flag makes up for this capture. Record again, with the client sent to the address that this prints:",
+    commands: [commandOf("record", { inputs: [], flags: { ...proxy, ...terms } })],
+  };
+}
+
+/** The audit again, with the flag that these openings share. */
+function auditAgain(alike: readonly Opening[], given: Invocation, hadKeys: boolean): NextStep | undefined {
+  const [first] = alike;
+  if (!first) return undefined;
+  const [preparation, added] = planFor(first, given, hadKeys);
+  const flags = { ...given.flags, ...added };
+  const findings = alike.filter(({ isFinding }) => isFinding).length;
+  const gain = findings
+    ? `settle ${counted(findings, "unproven finding")}`
+    : `check more of ${counted(alike.length, "duty", "duties")}`;
+  const reading = only(flags, "--tls-keys", "--map", "--plugin", "--keys");
+  const learning = { ...given, flags: { ...reading, "--sdk": "sdk.zip", "--out": flags["--profile"] } };
+  return {
+    advice: `${preparation} This would ${gain}:`,
+    commands: [
+      ...(first.flag === LEARN ? [commandOf("profile learn", learning)] : []),
+      commandOf("audit", { ...given, flags }),
+    ],
+  };
 }
 
 export function nextStep(
@@ -158,25 +173,8 @@ export function nextStep(
     flag === "--profile" ? remedy : flag,
   );
   const [best = []] = [...groups.values()].sort((a, b) => blocking(b) - blocking(a) || b.length - a.length);
-  const [first] = best;
-  const fallback = explanation(report, gate, given);
-  if (!first || (blocking(best) === 0 && gate.unmet?.length && fallback)) return fallback;
-
-  const [preparation, added] = planFor(first, given, report.options.keys);
-  const flags = { ...given.flags, ...added };
-  const findings = best.filter(({ isFinding }) => isFinding).length;
-  const gain = findings
-    ? `settle ${counted(findings, "unproven finding")}`
-    : `check more of ${counted(best.length, "duty", "duties")}`;
-  const reading = Object.fromEntries(
-    ["--tls-keys", "--map", "--plugin", "--keys"].map((flag) => [flag, flags[flag]]),
-  );
-  const learning = { ...given, flags: { ...reading, "--sdk": "sdk.zip", "--out": flags["--profile"] } };
-  return {
-    advice: `${preparation} This would ${gain}:`,
-    commands: [
-      ...(first.flag === LEARN ? [commandOf("profile learn", learning)] : []),
-      commandOf("audit", { ...given, flags }),
-    ],
-  };
+  const again = auditAgain(best, given, report.options.keys);
+  if (blocking(best) > 0) return again;
+  const explained = explanation(report, gate, given);
+  return recording(report, gate, given) ?? (gate.unmet?.length ? (explained ?? again) : (again ?? explained));
 }
