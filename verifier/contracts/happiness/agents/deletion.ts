@@ -23,6 +23,11 @@ interface Awaited {
   readonly proof?: HappinessEvent | undefined;
 }
 
+interface Return {
+  readonly deletion: DeleteEvent;
+  readonly page: PageEvent;
+}
+
 function shown(deletion: DeleteEvent): Shown {
   const { at, id, receipt } = deletion;
   return {
@@ -34,11 +39,14 @@ function shown(deletion: DeleteEvent): Shown {
 
 export class Deletions {
   /** The records that a page held after their deletion, each with the first such page. */
-  readonly returned = new Map<Version, { readonly deletion: DeleteEvent; readonly page: PageEvent }>();
+  readonly returned = new Map<Version, Return>();
   /** Both by id. `undefined` stands for whatever else a delete-all removes: consent, and records that were never seen. */
   private readonly awaited = new Map<string | undefined, Awaited>();
   private readonly failed = new Map<string | undefined, DeleteEvent>();
   private hasConsent = false;
+  private lastConsent: HappinessEvent | undefined;
+  /** An export that showed consent after a delete-all, with nothing to say that it was given again. */
+  private consentKept: Return | undefined;
   private confirmed: { readonly deletion: DeleteEvent; readonly traversal: Traversal } | undefined;
 
   constructor(
@@ -50,7 +58,10 @@ export class Deletions {
   take(event: HappinessEvent, reading: Reading | undefined): void {
     if (isDelete(event)) this.takeDeletion(event);
     if (isPage(event)) this.takePage(event);
-    if (isConsent(event) && isDone(event) && event.result?.enabled) this.hasConsent = true;
+    if (isConsent(event) && isDone(event)) {
+      this.lastConsent = event;
+      this.hasConsent ||= !!event.result?.enabled;
+    }
     // A traversal that lacks other records, or whose ids are masked, shows nothing by lacking these.
     if (reading && !reading.lacksSome && reading.traversal.ids.every(isUlid)) this.test(reading);
   }
@@ -58,7 +69,7 @@ export class Deletions {
   standing(): Standing | undefined {
     const { account, confirmed } = this;
     const { deletes, history } = account;
-    const [success, [failure], [returned], [awaited]] = [
+    const [success, [failure], [returned = this.consentKept], [awaited]] = [
       deletes.findLast(isDone) ?? confirmed?.deletion,
       this.failed.values(),
       this.returned.values(),
@@ -130,8 +141,14 @@ export class Deletions {
     for (const version of page.versions ?? []) {
       const deletion = stock.deletionOf(version.id);
       if (!deletion || this.returned.has(version) || !account.history.before(deletion, page)) continue;
-      if (!stock.mayBeNewer(version, deletion)) this.returned.set(version, { deletion, page });
+      if (!stock.mayBeNewer(version, deletion, page)) this.returned.set(version, { deletion, page });
     }
+    const [{ history }, { consent }, wipe] = [account, page, stock.deletionOf(undefined)];
+    if (!wipe || !(consent?.enabled || consent?.revision) || !history.before(wipe, page)) return;
+    const isNewer =
+      (this.lastConsent && history.mayPrecede(wipe, this.lastConsent)) ||
+      (consent.since ?? -Infinity) > history.serverTime(wipe).value.latest;
+    if (!isNewer) this.consentKept ??= { deletion: wipe, page };
   }
 
   private test({ traversal, listed }: Reading): void {
@@ -139,7 +156,7 @@ export class Deletions {
     for (const [id, { deletion, wasStored, proof }] of this.awaited) {
       const isGone =
         id === undefined
-          ? [...listed.values()].every((version) => this.stock.mayBeNewer(version, deletion))
+          ? [...listed.values()].every((version) => this.stock.mayBeNewer(version, deletion, traversal.last))
           : !listed.has(id);
       const isEarlier = (event: Timed): boolean => !!history.before(event, traversal.span);
       if (!isGone || !isEarlier(history.sendingOf(deletion)) || (proof && !isEarlier(proof))) continue;

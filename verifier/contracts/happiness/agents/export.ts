@@ -45,10 +45,12 @@ export class Exports {
     }
     this.stopped = undefined;
     if (event.after !== undefined) this.forsaken = undefined;
-    if (!reading && !this.isCurrent) this.broken = event;
+    const isLegible = reading && !this.stock.hasUnnamed;
+    if (!isLegible && !this.isCurrent) this.broken = event;
     this.isCurrent = true;
     if (reading?.lacksSome || reading?.altersSome) this.faulty ??= reading;
-    else if (reading?.proof) [this.confirmed, this.forsaken, this.broken] = [reading, undefined, undefined];
+    else if (isLegible && reading.proof)
+      [this.confirmed, this.forsaken, this.broken] = [reading, undefined, undefined];
   }
 
   standing(): Standing | undefined {
@@ -64,7 +66,7 @@ export class Exports {
     if (stopped) return stoppedAt(stopped, account);
     if (broken || !confirmed?.proof) {
       const reason = broken
-        ? "Its pages cannot be followed from the first to the last."
+        ? "Its pages, or the ids of the records stored, cannot all be made out."
         : "No record was seen stored before it, so there is nothing to compare it with.";
       return {
         state: "unconfirmed",

@@ -1,4 +1,5 @@
 // The records that one caller was seen to hold, followed through its requests in order of start.
+import { groupBy, lazy } from "../../../base/collections.js";
 import { isDone, mayHaveLanded } from "../../../contract.js";
 import type { Standing } from "../../common/built-in.js";
 import {
@@ -24,7 +25,7 @@ interface Seen {
 export interface Reading {
   readonly traversal: Traversal;
   readonly listed: ReadonlyMap<string, Version>;
-  /** What shows that one of its records was stored before it. */
+  /** What first showed that one of its records was stored before it. */
   readonly proof: HappinessEvent | undefined;
   /** It lacks one that no deletion in the inputs explains. */
   readonly lacksSome: boolean;
@@ -32,6 +33,7 @@ export interface Reading {
 }
 
 const RETRYABLE = [0, 408, 429, 499];
+const UNANSWERED = [0, 502, 504];
 
 export function isRetryable({ status }: HappinessEvent): boolean {
   return status >= 500 || RETRYABLE.includes(status);
@@ -40,6 +42,11 @@ export function isRetryable({ status }: HappinessEvent): boolean {
 /** The client made no further try after this request, which failed or left pages unread. */
 export function stoppedAt(event: HappinessEvent, account: Account): Standing {
   const { at, start, status } = event;
+  // A recorder that keeps no replies, or a gateway's only, says nothing of what the client got.
+  if (UNANSWERED.includes(status) && !account.calls.some(isDone)) {
+    const reason = "No request of this agent has a reply that shows a success.";
+    return { state: "unconfirmed", reason, evidence: [{ shows: "the last request", at }] };
+  }
   const fate =
     status === 0 ? "got no reply" : `${isRetryable(event) ? "failed" : "was refused"} with HTTP ${status}`;
   return {
@@ -58,10 +65,12 @@ export class Stock {
   readonly doubtful = new Set<string>();
   readonly stored = new Set<string>();
   readonly deleted = new Set<string>();
+  /** A record was stored whose id the recorder lost, and no delete-all has followed. */
+  hasUnnamed = false;
   firstProof: HappinessEvent | undefined;
   /** The latest to succeed of each id, and under `undefined` the latest delete-all. */
   private readonly deletions = new Map<string | undefined, DeleteEvent>();
-  private readonly creates = new Map<string, HappinessEvent>();
+  private readonly creates = lazy(() => groupBy(this.account.creates.filter(mayHaveLanded), idOf));
 
   constructor(private readonly account: Account) {}
 
@@ -70,8 +79,8 @@ export class Stock {
     else if (isDelete(event) && isDone(event)) this.takeDeletion(event);
     else if (isCreate(event) && mayHaveLanded(event)) {
       const [id, content] = [idOf(event), (event.version ?? event.sent)?.content];
+      this.hasUnnamed ||= id === undefined && isDone(event);
       if (id === undefined) return;
-      this.creates.set(id, event);
       if (!isDone(event)) this.doubtful.add(id);
       else if (!this.live.has(id) || this.live.get(id)?.content !== content) this.see(id, event, content);
     }
@@ -90,12 +99,12 @@ export class Stock {
   }
 
   /** A request in the inputs, or the record's own time of receipt, says that it came after the deletion. */
-  mayBeNewer({ id, receivedAt = -Infinity }: Version, deletion: DeleteEvent): boolean {
+  mayBeNewer({ id, receivedAt = -Infinity }: Version, deletion: DeleteEvent, page: PageEvent): boolean {
     const { history } = this.account;
-    const create = this.creates.get(id);
+    const isBetween = (create: HappinessEvent): boolean =>
+      history.mayPrecede(deletion, history.sendingOf(create)) && history.mayPrecede(create, page);
     return (
-      (!!create && history.mayPrecede(deletion, create)) ||
-      receivedAt > history.serverTime(deletion).value.latest
+      receivedAt > history.serverTime(deletion).value.latest || !!this.creates().get(id)?.some(isBetween)
     );
   }
 
@@ -116,12 +125,15 @@ export class Stock {
     for (const [id, { proof, content }] of this.live) {
       if (!history.before(proof, span)) continue;
       const version = listed.get(id);
-      const mayExplain = (deletion: HappinessEvent): boolean =>
-        history.mayPrecede(proof, history.sendingOf(deletion));
+      // A delete-all without a reply may land at any later time, and would excuse every loss for good.
+      const mayExplain = (deletion: HappinessEvent | undefined): boolean =>
+        !!deletion &&
+        history.mayPrecede(proof, deletion.kind === "delete" ? deletion : history.sendingOf(deletion));
       if (version) {
-        reading.proof = proof;
+        reading.proof ??= proof;
         reading.altersSome ||= content !== undefined && version.content !== content;
-      } else if (deletionsIn(records.during(id, span)).some(mayExplain)) this.remove(id);
+      } else if ([this.deletionOf(id), ...deletionsIn(records.during(id, span))].some(mayExplain))
+        this.remove(id);
       else return { ...reading, lacksSome: true };
     }
     return reading;
@@ -132,7 +144,11 @@ export class Stock {
       if (this.live.has(version.id)) continue;
       const deletion = this.deletionOf(version.id);
       // A page that overlaps a deletion may show what it removed.
-      if (!deletion || this.account.history.before(deletion, page) || this.mayBeNewer(version, deletion))
+      if (
+        !deletion ||
+        this.account.history.before(deletion, page) ||
+        this.mayBeNewer(version, deletion, page)
+      )
         this.see(version.id, page, version.content);
     }
   }
@@ -142,6 +158,7 @@ export class Stock {
     this.deletions.set(id, deletion);
     const removed = id === undefined ? [...this.live.keys()] : this.live.has(id) ? [id] : [];
     for (const each of [...removed, ...liveIds]) this.remove(each);
+    this.hasUnnamed &&= id !== undefined;
     if (id === undefined) this.doubtful.clear();
     else this.doubtful.delete(id);
   }
