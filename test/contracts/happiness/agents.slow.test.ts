@@ -75,7 +75,7 @@ const CASES = {
     ["store unrecorded export", "unconfirmed: nothing to compare"],
     ["export", "unconfirmed: nothing to compare"],
     ["store store export short", "contradicted: happiness.reads.complete", FAITHFUL],
-    ["store store export short export", "contradicted"],
+    ["store store export short export", "contradicted", FAITHFUL],
     ["store store export export short", "contradicted", FAITHFUL],
     ["store store list short export short", "contradicted", FAITHFUL],
     ["store store export short", "unconfirmed: do not prove"],
@@ -148,7 +148,7 @@ for (const [subject, cases] of Object.entries(CASES)) {
 }
 
 t.test("a recorder that keeps no replies or no durations leaves both unconfirmed", async (t) => {
-  for (const habit of ["no-replies", "every-reply-502", "durations-zero", "durations-absent"]) {
+  for (const habit of ["no-replies", "every-reply-502", "durations-zero", "durations-unknown"]) {
     const agent = await statement("store store paged wipe list", { habit });
     t.has(agent, { export: "unconfirmed", deletion: "unconfirmed" }, habit);
   }
