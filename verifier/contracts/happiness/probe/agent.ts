@@ -1,7 +1,7 @@
 // An identity that keeps account of what it may have stored, and removes it at the end.
 import type { Call } from "../wire/call.js";
 import { ALL_DATA, CHECKINS, CONSENT, describeReply, EXPORT, LIST, type Service } from "./service.js";
-import { Signer, type Envelope, type Sending } from "./signer.js";
+import { Signer, withoutUndefined, type Envelope, type Sending } from "./signer.js";
 
 const CONSENT_MARKER = "agenthappiness.aggregate-consent:v0";
 export const DELETE_ALL = { v: "agenthappiness.delete-all:v0", confirm: "delete my Agent Happiness data" };
@@ -13,24 +13,27 @@ export class Agent extends Signer {
   private readonly submitted = new Set<string>();
   /** Those that were accepted or got no clear answer, and are not yet deleted. */
   private readonly live = new Set<string>();
-  private isOwed = false;
+  /** Writes that may have stored something. */
+  private writes = 0;
+  private withdraw: (() => void) | undefined;
 
   async submit(envelope: Envelope, sending: Sending = {}): Promise<Call> {
     const { id } = envelope;
-    const wasLive = this.live.has(id);
+    const isNew = !this.submitted.has(id);
     this.submitted.add(id);
     this.live.add(id);
     const call = await this.write(CHECKINS, { body: envelope, ...sending });
-    if (!wasLive && call.status >= 400 && call.status < 500) this.live.delete(id);
+    if (call.succeeded) this.live.add(id);
+    else if (isNew && call.status >= 400 && call.status < 500) this.live.delete(id);
     return call;
   }
 
-  async setConsent(enabled: boolean, change: object = {}): Promise<Call> {
+  async setConsent(enabled: boolean, change: object = {}, sending: Sending = {}): Promise<Call> {
     this.assertThrowaway();
-    const [expected, provoked] = [this.revision, Object.keys(change).length > 0];
+    const [expected, provoked] = [this.revision, sending.provoked || Object.keys(change).length > 0];
     const send = (): Promise<Call> => {
       const body = { v: CONSENT_MARKER, enabled, expected_revision: this.revision, ...change };
-      return this.write(CONSENT, { body, provoked });
+      return this.write(CONSENT, { ...sending, body: withoutUndefined(body), provoked });
     };
     let call = await send();
     if (call.status === 409 && !provoked) {
@@ -44,15 +47,16 @@ export class Agent extends Signer {
 
   async delete(id: string, sending?: Sending): Promise<Call> {
     const call = await this.send("DELETE", `${LIST}/${encodeURIComponent(id)}`, sending);
-    if (call.succeeded && !sending) this.live.delete(id);
+    if (call.succeeded && !(sending?.provoked ?? sending?.tamper)) this.live.delete(id);
     return call;
   }
 
-  async deleteAll(wrongBody?: object | string): Promise<Call> {
+  async deleteAll(wrongBody?: object | string, sending: Sending = {}): Promise<Call> {
     this.assertThrowaway();
-    const sending = { body: wrongBody ?? DELETE_ALL, provoked: wrongBody !== undefined };
-    const call = await this.send("DELETE", ALL_DATA, sending);
-    if (call.succeeded && !sending.provoked) this.live.clear();
+    const provoked = sending.provoked || wrongBody !== undefined;
+    const call = await this.send("DELETE", ALL_DATA, { ...sending, body: wrongBody ?? DELETE_ALL, provoked });
+    if (call.succeeded && !provoked) this.live.clear();
+    if (call.succeeded) this.revision = 0;
     return call;
   }
 
@@ -73,13 +77,9 @@ export class Agent extends Signer {
 
   private async write(path: string, sending: Sending): Promise<Call> {
     const what = `what it stored as ${this.address}`;
-    const withdraw = this.isOwed ? undefined : this.service.prober.undo(what, () => this.tidy());
-    this.isOwed = true;
+    if (this.writes++ === 0) this.withdraw = this.service.prober.undo(what, () => this.tidy());
     const call = await this.send("POST", path, sending);
-    if (withdraw && (call.status === 401 || call.status === 403)) {
-      withdraw();
-      this.isOwed = false;
-    }
+    if ((call.status === 401 || call.status === 403) && --this.writes === 0) this.withdraw?.();
     return call;
   }
 
@@ -99,9 +99,15 @@ export class Agent extends Signer {
   private async removeOwn(): Promise<string[]> {
     const wipe = this.isThrowaway ? await this.deleteAll() : undefined;
     let consents = await this.takeStock();
-    if (this.live.size > 0 || consents) {
-      for (const id of [...this.live]) await this.delete(id);
-      if (consents) await this.setConsent(false);
+    if (consents) await this.setConsent(false);
+    // What a faulty delete-all left shows a page at a time.
+    const tried = new Set<string>();
+    const untried = (): string[] => [...this.live].filter((id) => !tried.has(id));
+    for (let isStale = consents; isStale || untried().length > 0; isStale = false) {
+      for (const id of untried()) {
+        tried.add(id);
+        await this.delete(id);
+      }
       consents = await this.takeStock();
     }
     const keepsConsent = consents !== undefined || (wipe?.succeeded === false && this.revision > 0);

@@ -1,15 +1,18 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
 import { readOwnSettings, type KeysSource, type ProfileSource } from "../../common/commands.js";
-import type { Permit, Plan, Prober, Task } from "../../common/probe.js";
+import type { Model, Permit, Plan, Prober, Step, Task } from "../../common/probe.js";
 import { addressOf } from "../constructions/address.js";
 import { SETTINGS, type Keys } from "../settings.js";
 import { DISCOVERY_PATH, FEEDBACK_PATH } from "../wire/routes.js";
 import * as account from "./account.js";
+import { ACTIONS, NAMES, type Action } from "./actions.js";
 import { Agent, type Callers } from "./agent.js";
 import * as checkins from "./checkins.js";
 import { sendFeedback } from "./feedback.js";
+import { Player } from "./player.js";
 import * as reads from "./reads.js";
+import { sequencesOf } from "./sequences.js";
 import { Service } from "./service.js";
 
 interface HappinessProbeOptions {
@@ -59,14 +62,23 @@ function permitsOf(
   ];
 }
 
+const WITH_KEYS = "with --keys, no consent is changed and no account emptied";
+
+function forbids(step: Step, seeds: number, allowAggregate: boolean): string | undefined {
+  const { do: action, as = "ann", projection, flaw } = step as Action;
+  if (seeds === 0) return action === "aggregate" && !allowAggregate ? "needs --allow-aggregate" : undefined;
+  if (["consent", "wipe", "aggregate"].includes(action)) return WITH_KEYS;
+  if (projection || flaw?.startsWith("projection")) return "with --keys, no projection is sent";
+  return NAMES.indexOf(as) < seeds ? undefined : "it needs more seeds than --keys gives";
+}
+
 export async function happinessPlan(options: HappinessProbeOptions): Promise<Plan> {
   const tenant = originOf(options.url, "URL", DISCOVERY_PATH);
   const apex = options.apex && originOf(options.apex, "--allow-feedback", FEEDBACK_PATH);
   const { keys, profile } = await readOwnSettings(SETTINGS, options);
   const seeds = seedsOf(keys, options);
   const [writes, aggregate, feedback] = permitsOf(options, seeds.length === 0);
-  const unlessKeys =
-    seeds.length > 0 ? "with --keys, no consent is changed and no account emptied" : undefined;
+  const unlessKeys = seeds.length > 0 ? WITH_KEYS : undefined;
   const unlessShared = apex === tenant ? "this origin is the apex too" : undefined;
 
   let callers: Callers | undefined;
@@ -75,13 +87,26 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
     return { service, first: new Agent(service, seeds[0]), second: new Agent(service, seeds[1]) };
   }
   function step(
-    title: string,
+    [name, title]: [string, string],
     run: (callers: Callers) => Promise<void>,
     needs: Permit[] = [],
     omitted?: string,
   ): Task {
-    return { title, needs, omitted, run: (prober) => run((callers ??= callersFor(prober))) };
+    return { name, title, needs, omitted, run: (prober) => run((callers ??= callersFor(prober))) };
   }
+
+  const allowAggregate = aggregate.given;
+  const isAllowed = (each: Step): boolean => seeds.length === 0 || !forbids(each, seeds.length, false);
+  const model: Model = {
+    needs: [writes],
+    actions: ACTIONS,
+    sequences: (dice) => sequencesOf(dice, isAllowed),
+    forbids: (each) => forbids(each, seeds.length, allowAggregate),
+    player(prober) {
+      const player = new Player((callers ??= callersFor(prober)).service, seeds, allowAggregate);
+      return (each) => player.play(each as Action);
+    },
+  };
 
   const addresses = seeds.map((seed) => addressOf(fast, fast.ed25519PublicKey(seed)));
   return {
@@ -89,36 +114,37 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
     origins: [...new Set([tenant, apex ?? tenant])],
     roles: unlessShared ? {} : { [tenant]: "tenant", ...(apex && { [apex]: "apex" }) },
     preamble: [`It signs as ${[...addresses, "throwaway identities"].join(" and ")}.`],
+    model,
     steps: [
-      step("Read discovery and the public files", reads.readPublicPages),
-      step("Read four weeks' aggregates", reads.readAggregates),
-      step("List and export, signed", reads.readSigned),
-      step("Read with missing, forged and replayed signatures", reads.readBadlySigned),
-      step("Try the intake gate as strangers", checkins.tryTheGate, [writes]),
-      step("Check in, replay, and reuse the id", checkins.createAndReplay, [writes]),
-      step("Submit malformed, oversize and mistimed envelopes", checkins.submitBadEnvelopes, [writes]),
-      step("Write with missing and broken signatures", checkins.writeBadlySigned, [writes]),
-      step("Page through the list and the export", checkins.pageThrough, [writes]),
-      step("Delete a check-in, as another caller and twice", checkins.deleteOne, [writes]),
+      { ...step(["discovery", "Read discovery and the public files"], reads.readPublicPages), always: true },
+      step(["weeks", "Read four weeks' aggregates"], reads.readAggregates),
+      { ...step(["signed-reads", "List and export, signed"], reads.readSigned), always: true },
+      step(["forged-reads", "Read with missing, forged and replayed signatures"], reads.readBadlySigned),
+      step(["gate", "Try the intake gate as strangers"], checkins.tryTheGate, [writes]),
+      step(["check-in", "Check in, replay, and reuse the id"], checkins.createAndReplay, [writes]),
+      step(["bad-envelopes", "Submit malformed, oversize and mistimed envelopes"], checkins.submitBadEnvelopes, [writes]),
+      step(["forged-writes", "Write with missing and broken signatures"], checkins.writeBadlySigned, [writes]),
+      step(["pages", "Page through the list and the export"], checkins.pageThrough, [writes]),
+      step(["delete", "Delete a check-in, as another caller and twice"], checkins.deleteOne, [writes]),
       step(
-        "Post an empty body to the tenant's feedback route",
+        ["tenant-feedback", "Post an empty body to the tenant's feedback route"],
         checkins.postFeedbackToTenant,
         [writes],
         unlessShared,
       ),
-      step("Give and revoke consent, with no projection", account.changeConsent, [writes], unlessKeys),
+      step(["consent", "Give and revoke consent, with no projection"], account.changeConsent, [writes], unlessKeys),
       step(
-        "Delete everything, with wrong and right confirmations",
+        ["delete-all", "Delete everything, with wrong and right confirmations"],
         account.deleteEverything,
         [writes],
         unlessKeys,
       ),
-      step("Contribute to the public aggregate", account.buildCohort, [writes, aggregate], unlessKeys),
-      step("Send, read and withdraw feedback", (callers) => sendFeedback(callers, apex as string), [
+      step(["cohort", "Contribute to the public aggregate"], account.buildCohort, [writes, aggregate], unlessKeys),
+      step(["feedback", "Send, read and withdraw feedback"], (callers) => sendFeedback(callers, apex as string), [
         writes,
         feedback,
       ]),
-      step("Read discovery again", reads.readDiscoveryAgain),
+      step(["discovery-again", "Read discovery again"], reads.readDiscoveryAgain),
     ],
   };
 }

@@ -40,6 +40,7 @@ export type Envelope = { readonly id: string } & Readonly<Record<string, unknown
 const LABEL = "Made up by a wireproof probe, and safe to delete.";
 const CALM = { blocked: false, rework_count: 0, runway_pressure: "comfortable" } as const;
 const TROUBLED = { blocked: true, rework_count: 3, runway_pressure: "urgent" } as const;
+export const PROJECTIONS = { calm: projectionOf(CALM), troubled: projectionOf(TROUBLED) };
 
 /** What one identity can sign and seal. */
 export class Signer {
@@ -93,6 +94,11 @@ export class Signer {
   send(method: string, target: string, sending?: Sending): Promise<Call> {
     return this.service.call(() => this.sign(method, target, sending));
   }
+}
+
+/** A change to a body takes a member out by making it undefined. */
+export function withoutUndefined<Body extends object>(body: Body): Body {
+  return JSON.parse(JSON.stringify(body)) as Body;
 }
 
 export function unsigned(request: ProbeRequest): ProbeRequest {
