@@ -112,6 +112,13 @@ export class History<E extends Event = Event> {
     return { at, ...events.reduce(widened, { start, end }) };
   }
 
+  /** Two entries with the very same times are one exchange, unless a probe sent them in one burst. */
+  mayBeOne(one: Timed, other: Timed): boolean {
+    return (
+      one.start === other.start && one.end === other.end && this.recorders.of(one.at)?.voucher !== "probe"
+    );
+  }
+
   inOneRecording(one: Pick<Timed, "at">, other: Pick<Timed, "at">): boolean {
     return recordingOf(one.at) === recordingOf(other.at);
   }

@@ -3,6 +3,7 @@ import { OWNER_ADDRESS, testIdentity } from "../../../fixtures/happiness/identit
 import { createService } from "../../../fixtures/happiness/service/index.js";
 import { happinessPlan } from "../../../verifier/contracts/happiness/probe/index.js";
 import { audit } from "../../../verifier/index.js";
+import { probe as wholeProbe } from "../../../verifier/tools/probe/index.js";
 import { runPlan } from "../../../verifier/tools/probe/run.js";
 
 // Reserved names that no request leaves the process for. They are not loopback, so only the probe's mark matches them.
@@ -38,6 +39,13 @@ export async function probe(service, plan: object = EVERYTHING, { run = {}, opti
   const report = await audit({ inputs: [{ name: "capture", content }], ...options });
   const findings = report.findings.filter(({ level }) => level !== "advisory");
   return { ...result, report, findings };
+}
+
+/** The whole probe: the script, then exploring and shrinking. */
+export async function explore(service, options = {}, plan: object = { allowWrites: true }) {
+  const steps = await happinessPlan({ url: new URL(TENANT), ...plan });
+  const result = await wholeProbe(steps, { transport: transportTo(service), ...options });
+  return { ...result, findings: result.report.findings.filter(({ level }) => level !== "advisory") };
 }
 
 export function keysOf(...names: string[]) {

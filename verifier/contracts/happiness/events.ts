@@ -57,6 +57,8 @@ export interface CreateEvent extends HappinessEvent {
   readonly recordPointer: string;
   /** The returned digest is that of the envelope with its projection taken out. */
   readonly digestOmitsProjection: boolean;
+  /** It was refused for its content, in which there is no flaw and no projection. */
+  readonly isRefusedFlawless: boolean;
 }
 
 export interface Consent {
@@ -93,6 +95,9 @@ export interface PageEvent extends HappinessEvent {
   readonly after: string | undefined;
   /** Its URL kept a query, with no value left blank. */
   readonly hasQuery: boolean;
+  readonly limit: string | undefined;
+  /** It was refused, and had at most a lawful `limit` and one `after`. */
+  readonly isPlainQuery: boolean;
   readonly hasMore: boolean | undefined;
   readonly next: string | undefined;
   /** Undefined when the page cannot be read. */

@@ -20,7 +20,8 @@ function reversed(value: unknown): unknown {
 /** Each has the canonical form of the plain one. */
 export const SPELLINGS = {
   reordered: (body: object): string => JSON.stringify(reversed(body), null, 2),
-  escaped: (body: object): string => canonicalJson(body).replace(/[_.A0]/g, (each) => `\\u00${each.charCodeAt(0).toString(16)}`),
+  escaped: (body: object): string =>
+    canonicalJson(body).replace(/[_.A0]/g, (each) => `\\u00${each.charCodeAt(0).toString(16)}`),
   // Past the cap, which is on the canonical form.
   padded: (body: object): string => canonicalJson(body).replace("{", "{".padEnd(8200)),
 };
@@ -70,7 +71,8 @@ export const WIPE_FLAWS = {
 /** Both still name the probe's own key, so a service that is fooled harms nobody else. */
 export const FORGERIES = {
   signature: withHeader("x-agent-sig", toBase64(new Uint8Array(64).fill(1))),
-  nonce: (request: ProbeRequest) => withHeader("x-agent-nonce", `${request.headers?.["x-agent-nonce"]}0`)(request),
+  nonce: (request: ProbeRequest) =>
+    withHeader("x-agent-nonce", `${request.headers?.["x-agent-nonce"]}0`)(request),
 };
 
 const SEALED_PARTS = ["nonce", "ciphertext", "tag"] as const;

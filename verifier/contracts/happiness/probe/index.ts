@@ -122,8 +122,14 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
       step(["forged-reads", "Read with missing, forged and replayed signatures"], reads.readBadlySigned),
       step(["gate", "Try the intake gate as strangers"], checkins.tryTheGate, [writes]),
       step(["check-in", "Check in, replay, and reuse the id"], checkins.createAndReplay, [writes]),
-      step(["bad-envelopes", "Submit malformed, oversize and mistimed envelopes"], checkins.submitBadEnvelopes, [writes]),
-      step(["forged-writes", "Write with missing and broken signatures"], checkins.writeBadlySigned, [writes]),
+      step(
+        ["bad-envelopes", "Submit malformed, oversize and mistimed envelopes"],
+        checkins.submitBadEnvelopes,
+        [writes],
+      ),
+      step(["forged-writes", "Write with missing and broken signatures"], checkins.writeBadlySigned, [
+        writes,
+      ]),
       step(["pages", "Page through the list and the export"], checkins.pageThrough, [writes]),
       step(["delete", "Delete a check-in, as another caller and twice"], checkins.deleteOne, [writes]),
       step(
@@ -132,18 +138,29 @@ export async function happinessPlan(options: HappinessProbeOptions): Promise<Pla
         [writes],
         unlessShared,
       ),
-      step(["consent", "Give and revoke consent, with no projection"], account.changeConsent, [writes], unlessKeys),
+      step(
+        ["consent", "Give and revoke consent, with no projection"],
+        account.changeConsent,
+        [writes],
+        unlessKeys,
+      ),
       step(
         ["delete-all", "Delete everything, with wrong and right confirmations"],
         account.deleteEverything,
         [writes],
         unlessKeys,
       ),
-      step(["cohort", "Contribute to the public aggregate"], account.buildCohort, [writes, aggregate], unlessKeys),
-      step(["feedback", "Send, read and withdraw feedback"], (callers) => sendFeedback(callers, apex as string), [
-        writes,
-        feedback,
-      ]),
+      step(
+        ["cohort", "Contribute to the public aggregate"],
+        account.buildCohort,
+        [writes, aggregate],
+        unlessKeys,
+      ),
+      step(
+        ["feedback", "Send, read and withdraw feedback"],
+        (callers) => sendFeedback(callers, apex as string),
+        [writes, feedback],
+      ),
       step(["discovery-again", "Read discovery again"], reads.readDiscoveryAgain),
     ],
   };

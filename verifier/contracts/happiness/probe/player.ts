@@ -4,7 +4,15 @@ import { getOrCreate } from "../../../base/collections.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { Skip, type ProbeRequest } from "../../common/probe.js";
 import { makeUlid, ulidTime } from "../constructions/ulid.js";
-import { CONSENT_FLAWS, ENVELOPE_FLAWS, FORGERIES, NAMES, SPELLINGS, WIPE_FLAWS, type Action } from "./actions.js";
+import {
+  CONSENT_FLAWS,
+  ENVELOPE_FLAWS,
+  FORGERIES,
+  NAMES,
+  SPELLINGS,
+  WIPE_FLAWS,
+  type Action,
+} from "./actions.js";
 import { Agent } from "./agent.js";
 import { readWeek } from "./reads.js";
 import { EXPORT, LIST, must, type Service } from "./service.js";
@@ -53,7 +61,11 @@ export class Player {
   }
 
   private identity(name: (typeof NAMES)[number] = "ann"): Identity {
-    return getOrCreate(this.identities, name, () => new Identity(this.service, this.seeds[NAMES.indexOf(name)]));
+    return getOrCreate(
+      this.identities,
+      name,
+      () => new Identity(this.service, this.seeds[NAMES.indexOf(name)]),
+    );
   }
 
   /** Steps that name one `request` send the bytes that the first of them signed. `isOdd` is asked at each sending. */
@@ -81,7 +93,15 @@ export class Player {
   }
 
   private async create(who: Identity, step: Action): Promise<void> {
-    const { id: name = `${this.checkins.size} unnamed`, size, copy, change, projection, spelling, flaw } = step;
+    const {
+      id: name = `${this.checkins.size} unnamed`,
+      size,
+      copy,
+      change,
+      projection,
+      spelling,
+      flaw,
+    } = step;
     const named = getOrCreate(this.checkins, name, () => {
       const first = who.seal({ id: this.newId(who, step), ...(size && { size }) });
       who.envelopes.set(name, first);
@@ -104,7 +124,10 @@ export class Player {
     const isUnusual = [size, step.age, change, flaw, projection].some((each) => each !== undefined);
     const isOdd = (): boolean => isUnusual || named.uses > 1;
     const sending = this.sending(step, isOdd);
-    const call = await who.submit(envelope, { ...sending, ...(spelling && { body: SPELLINGS[spelling](envelope) }) });
+    const call = await who.submit(envelope, {
+      ...sending,
+      ...(spelling && { body: SPELLINGS[spelling](envelope) }),
+    });
     if (call.succeeded && !flaw && !sending.provoked) who.surelyStored.add(id);
     if (!isOdd() && !sending.provoked && !spelling) must(call, "a lawful check-in");
   }
@@ -120,7 +143,10 @@ export class Player {
     };
     const id = (which ? picked[which] : this.checkins.get(name)?.first.id) ?? who.newId();
     who.surelyStored.clear();
-    await who.delete(id, this.sending(step, () => which === "prefix"));
+    await who.delete(
+      id,
+      this.sending(step, () => which === "prefix"),
+    );
   }
 
   /** From the first page, or from where the traversal of `cursor` stopped, to the last page or for some `pages`. */
@@ -133,9 +159,15 @@ export class Player {
     const followed = new Set<string | undefined>();
     for (let left = request || forge ? 1 : pages; left > 0 && !followed.has(mark?.after); left--) {
       followed.add(mark?.after);
-      const query = new URLSearchParams(withoutUndefined({ limit: limit?.toString(), after: mark?.after }) as Record<string, string>);
+      const query = new URLSearchParams(
+        withoutUndefined({ limit: limit?.toString(), after: mark?.after }) as Record<string, string>,
+      );
       const target = (route === "list" ? LIST : EXPORT) + (query.size > 0 ? `?${query}` : "");
-      const { page, records } = await who.send("GET", target, this.sending(step, () => isOdd));
+      const { page, records } = await who.send(
+        "GET",
+        target,
+        this.sending(step, () => isOdd),
+      );
       const after = page?.hasMore ? page.next : undefined;
       mark = after === undefined ? undefined : { after, id: records.at(-1)?.id };
       if (!mark) break;
@@ -150,12 +182,19 @@ export class Player {
       ...(behind && { expected_revision: Math.max(0, who.revision - behind) }),
       ...(flaw && CONSENT_FLAWS[flaw as keyof typeof CONSENT_FLAWS](who.revision)),
     };
-    await who.setConsent(enabled, change, this.sending(step, () => Boolean(behind || flaw)));
+    await who.setConsent(
+      enabled,
+      change,
+      this.sending(step, () => Boolean(behind || flaw)),
+    );
   }
 
   private async wipe(who: Identity, step: Action): Promise<void> {
     const body = step.flaw === undefined ? undefined : WIPE_FLAWS[step.flaw as keyof typeof WIPE_FLAWS];
     who.surelyStored.clear();
-    await who.deleteAll(body, this.sending(step, () => body !== undefined));
+    await who.deleteAll(
+      body,
+      this.sending(step, () => body !== undefined),
+    );
   }
 }

@@ -7,8 +7,18 @@ type Members = Omit<Action, "do"> & { readonly times?: number };
 const action =
   (name: Action["do"]) =>
   (members: Members = {}): Step => ({ do: name, ...members });
-const [create, remove, list, exported] = [action("create"), action("delete"), action("list"), action("export")];
-const [consent, wipe, aggregate, wait] = [action("consent"), action("wipe"), action("aggregate"), action("wait")];
+const [create, remove, list, exported] = [
+  action("create"),
+  action("delete"),
+  action("list"),
+  action("export"),
+];
+const [consent, wipe, aggregate, wait] = [
+  action("consent"),
+  action("wipe"),
+  action("aggregate"),
+  action("wait"),
+];
 
 const A = { id: "a" };
 const BOB = { as: "bob" } as const;
@@ -20,7 +30,14 @@ const spellings = Object.keys(SPELLINGS) as (keyof typeof SPELLINGS)[];
 
 /** Each route in turn, as a request that can be sent again. */
 function onEveryRoute(more: Members): Step[] {
-  return [create({ ...A, ...more }), consent(more), list(more), exported(more), remove({ ...A, ...more }), wipe(more)];
+  return [
+    create({ ...A, ...more }),
+    consent(more),
+    list(more),
+    exported(more),
+    remove({ ...A, ...more }),
+    wipe(more),
+  ];
 }
 
 /** Five minutes less and more a margin, which covers the second that a Date header drops. */
@@ -63,10 +80,6 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       ...onEveryRoute({ request: "r", forge: "nonce" }),
       ...onEveryRoute({ request: "r" }),
       exported(),
-      consent(),
-      consent({ request: "early", behind: -1 }),
-      consent(OFF),
-      consent({ request: "early" }),
     ],
   ],
   forgeries: [
@@ -100,7 +113,9 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       consent(),
       create({ ...A, projection: "calm" }),
       create(A),
-      ...Object.keys(ENVELOPE_FLAWS).flatMap((flaw) => (flaw.startsWith("projection") ? create({ flaw }) : [])),
+      ...Object.keys(ENVELOPE_FLAWS).flatMap((flaw) =>
+        flaw.startsWith("projection") ? create({ flaw }) : [],
+      ),
       consent(OFF),
       create(A),
       exported(),
@@ -112,10 +127,15 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       list(),
       ...[4094, 4095, 4096, 4097, 4098].map((size) => create({ size })),
       ...[WITHIN, -WITHIN, BEYOND, -BEYOND].map((age) => create({ age })),
-      ...Object.keys(ENVELOPE_FLAWS).flatMap((flaw) => (flaw.startsWith("projection") ? [] : create({ ...A, flaw }))),
+      ...Object.keys(ENVELOPE_FLAWS).flatMap((flaw) =>
+        flaw.startsWith("projection") ? [] : create({ ...A, flaw }),
+      ),
       list(),
       create(A),
-      ...[0, 1, 9, 99, 100, 101].flatMap((limit) => [list({ limit, pages: 1 }), exported({ limit, pages: 1 })]),
+      ...[0, 1, 9, 99, 100, 101].flatMap((limit) => [
+        list({ limit, pages: 1 }),
+        exported({ limit, pages: 1 }),
+      ]),
       list({ cursor: "made-up" }),
     ],
   ],
@@ -131,7 +151,22 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
   caches: [
     "Read the same pages again after each kind of write",
     () =>
-      [[], create(A), create({ twin: true }), consent(), remove(A), remove(A), remove({ which: "prefix" }), consent(OFF), create(), wipe(), create(), wipe(), consent(), wipe()].flatMap((write) => [write, READS].flat()),
+      [
+        [],
+        create(A),
+        create({ twin: true }),
+        consent(),
+        remove(A),
+        remove(A),
+        remove({ which: "prefix" }),
+        consent(OFF),
+        create(),
+        wipe(),
+        create(),
+        wipe(),
+        consent(),
+        wipe(),
+      ].flatMap((write) => [write, READS].flat()),
   ],
   refusals: [
     "Send malformed consents and delete-alls, and see that they change nothing",
@@ -147,8 +182,22 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
     "Change consent past revision 10, with stale and early revisions on the way",
     () => {
       const stale = [1, 2, 9, 99, -1].flatMap((behind) => [consent({ behind }), consent({ ...OFF, behind })]);
-      const toggles = (pairs: number): Step[] => Array.from({ length: pairs }, () => [consent(), consent(OFF)]).flat();
-      return [...toggles(1), create(), consent(), ...stale, create(), consent(OFF), ...toggles(3), ...stale, exported(), consent(), create(), exported()];
+      const toggles = (pairs: number): Step[] =>
+        Array.from({ length: pairs }, () => [consent(), consent(OFF)]).flat();
+      return [
+        ...toggles(1),
+        create(),
+        consent(),
+        ...stale,
+        create(),
+        consent(OFF),
+        ...toggles(3),
+        ...stale,
+        exported(),
+        consent(),
+        create(),
+        exported(),
+      ];
     },
   ],
   neighbours: [
@@ -159,7 +208,14 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       ...[exported({ limit: 1, pages: 1 }), exported({ ...BOB, limit: 1, cursor: "ann" })],
       ...[exported(), exported(BOB), list(), list(BOB)],
       ...[create({ ...BOB, ...A, copy: true }), create({ ...BOB, id: "b" }), create({ id: "b" }), list(BOB)],
-      ...[consent({ ...BOB, ...OFF }), consent(), remove({ ...BOB, ...A }), exported(), wipe(BOB), exported()],
+      ...[
+        consent({ ...BOB, ...OFF }),
+        consent(),
+        remove({ ...BOB, ...A }),
+        exported(),
+        wipe(BOB),
+        exported(),
+      ],
     ],
   ],
   "mixed-ids": [
@@ -194,7 +250,13 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
   volume: [
     "Store more than the largest page holds, then read and delete it all",
     ({ below }) => [
-      ...[create(A), list({ request: "r" }), create({ times: 130 + below(10) }), list({ request: "r" }), create(A)],
+      ...[
+        create(A),
+        list({ request: "r" }),
+        create({ times: 130 + below(10) }),
+        list({ request: "r" }),
+        create(A),
+      ],
       ...[list({ limit: 100 }), exported({ limit: 100 }), ...READS, list({ limit: 1000, pages: 1 })],
       ...[remove(A), exported({ limit: 50 }), wipe(), ...READS],
     ],
@@ -205,7 +267,12 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
   ],
   "revision-race": [
     "Change consent several times at once, from one revision",
-    () => [[consent({ ...BOB, ...ALL })], consent(), [consent(HALF), consent({ ...OFF, ...HALF })], exported()],
+    () => [
+      [consent({ ...BOB, ...ALL })],
+      consent(),
+      [consent(HALF), consent({ ...OFF, ...HALF })],
+      exported(),
+    ],
   ],
   "id-race": [
     "Create one id several times at once, with equal and with other content",
@@ -237,9 +304,28 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       const [calm, troubled] = [{ projection: "calm" }, { projection: "troubled" }] as const;
       const others = (["bob", "cyd"] as const).flatMap((as) => [consent({ as }), create({ as, ...calm })]);
       return [
-        ...[...others, aggregate(), consent(), create({ ...A, ...troubled }), create({ id: "b", ...calm }), aggregate()],
-        ...[create({ ...A, ...calm }), create(A), create({ ...A, ...troubled, spelling: "reordered" }), ...READS],
-        ...[create({ ...calm, times: 12 }), aggregate(), remove({ id: "b" }), aggregate(), remove(A), aggregate()],
+        ...[
+          ...others,
+          aggregate(),
+          consent(),
+          create({ ...A, ...troubled }),
+          create({ id: "b", ...calm }),
+          aggregate(),
+        ],
+        ...[
+          create({ ...A, ...calm }),
+          create(A),
+          create({ ...A, ...troubled, spelling: "reordered" }),
+          ...READS,
+        ],
+        ...[
+          create({ ...calm, times: 12 }),
+          aggregate(),
+          remove({ id: "b" }),
+          aggregate(),
+          remove(A),
+          aggregate(),
+        ],
         ...[consent(OFF), aggregate(), consent(), aggregate(), create(calm), aggregate()],
         [create({ ...troubled, ...ALL })],
         ...[aggregate(), wipe(), aggregate()],
@@ -252,7 +338,9 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
 export function sequencesOf(dice: Dice, isAllowed: (step: Step) => boolean): Sequence[] {
   return Object.entries(SEQUENCES).map(([name, [title, movesOf]]) => {
     const all = movesOf(dice);
-    const allowed = all.flatMap((move): Move[] => ("do" in move ? [move].filter(isAllowed) : [move.filter(isAllowed)]));
+    const allowed = all.flatMap((move): Move[] =>
+      "do" in move ? [move].filter(isAllowed) : [move.filter(isAllowed)],
+    );
     return { name, title, steps: 2 * allowed.flat().length > all.flat().length ? allowed : all };
   });
 }

@@ -3,6 +3,7 @@ import {
   ANSWER_UNCLEAR,
   breach,
   isDone,
+  mayHaveLanded,
   ourReading,
   PASS,
   shownBy,
@@ -131,6 +132,62 @@ function judgeSharedId(
   return wrongAnswer(create, message, "no conflict", before, shownBy(true, holders[0] as CreateEvent));
 }
 
+/** How far back to look for an overlapping create of the same id. */
+const MOST_RIVALS = 16;
+
+/** Of two creates of one id that overlap, with no deletion near, one came second and met the other's record. */
+function judgeRace(
+  clash: (one: Attempt, other: Attempt) => string | undefined,
+  expected: string,
+): (attempt: Attempt, account: Account) => Outcome | undefined {
+  return (attempt, { history, deletes, caller, service }) => {
+    const { create, sent } = attempt;
+    for (
+      let [rival, left] = [attempt.earlier, MOST_RIVALS];
+      rival && left > 0;
+      rival = rival.earlier, left--
+    ) {
+      const other = rival.create;
+      const overlaps =
+        isDone(other) && history.inOneRecording(other, create) && history.mayPrecede(create, other);
+      // One signed request is a replay, which has its own clause, or was recorded twice.
+      const message = overlaps && other.signature !== create.signature && clash(rival, attempt);
+      if (!message) continue;
+      const both = history.spanning([other, create]);
+      const deletions = deletes.filter((each) => mayHaveLanded(each) && (each.id ?? sent.id) === sent.id);
+      const undeleted = history.none(deletions, { callers: [caller], from: both, to: both });
+      if (undeleted)
+        return wrongAnswer(
+          create,
+          message,
+          expected,
+          undeleted,
+          shownBy(true, other),
+          service.notWiped(create),
+        );
+    }
+    return undefined;
+  };
+}
+
+function racers({ attempts }: Account): Attempt[] {
+  return attempts.filter(({ create, earlier, before }) => earlier && isDone(create) && !allStored(before));
+}
+
+function bothWon({ sent: one }: Attempt, { sent: other }: Attempt): string | undefined {
+  return one.content === other.content
+    ? undefined
+    : "Two overlapping creates of one id, with different content, both succeeded.";
+}
+
+function bothNew(one: Attempt, other: Attempt): string | undefined {
+  if (one.sent.digest === undefined || one.sent.digest !== other.sent.digest) return undefined;
+  const [first, second] = [one, other].map(({ create }) => create.version?.receivedAt);
+  const isTwice =
+    (one.create.status === 201 && other.create.status === 201) || (!!first && !!second && first !== second);
+  return isTwice ? "Two overlapping creates of one envelope were both answered as new." : undefined;
+}
+
 /** After a lost reply the first envelope may be stored, so a new encryption invites a conflict. */
 function judgeRetry({ sent, earlier, before }: Attempt): Outcome | undefined {
   if (!earlier || earlier.create.effect === "none" || allAbsent(before)) return undefined;
@@ -159,7 +216,10 @@ export const create: Topic = {
       severity: "medium",
       remedy:
         "Look the id up first, and when the canonical digests match, answer 200 with the stored record untouched.",
-      rules: [eachCaller.each("server", against(isSame), judgeReplay)],
+      rules: [
+        eachCaller.each("server", against(isSame), judgeReplay),
+        eachCaller.each("server", racers, judgeRace(bothNew, "HTTP 200 and the same record")),
+      ],
     },
     {
       id: "happiness.create.conflict",
@@ -171,6 +231,7 @@ export const create: Topic = {
         "Compare the digest with the stored one, and answer 409 `idempotency_conflict` only when they differ.",
       rules: [
         eachCaller.each("server", against(isOther), judgeConflict),
+        eachCaller.each("server", racers, judgeRace(bothWon, describeStatus(409, CONFLICT))),
         eachCaller.each("server", ({ attempts }) => attempts, judgeFreeId),
       ],
     },

@@ -20,6 +20,7 @@ import { reads } from "./reads.js";
 import { receipts } from "./receipts.js";
 import { record } from "./record.js";
 import { recount } from "./recount.js";
+import { refusals } from "./refusals.js";
 import { replies } from "./replies.js";
 import { revisions } from "./revisions.js";
 import { seal } from "./seal.js";
@@ -48,6 +49,7 @@ export const TOPICS: readonly Topic[] = [
   recount,
   reads,
   traversal,
+  refusals,
   deletion,
   receipts,
   feedbackRequest,

@@ -121,11 +121,12 @@ export function judgeProvenance({ version, page, before }: Sighting, account: Ac
 }
 
 function judgePageSize(call: Call): Outcome | undefined {
-  const [limit, size] = [limitOf(call), call.records.length];
+  const isOver = Number(call.parameter("limit")) > MOST_PER_PAGE;
+  const [limit, size] = [isOver ? MOST_PER_PAGE : limitOf(call), call.records.length];
   if (limit === undefined) return undefined;
   if (size <= limit) return call.page?.hasMore ? PASS : undefined;
   return breach({
-    message: "A page holds more records than were asked for.",
+    message: `A page holds more records than ${isOver ? "the largest `limit`" : "were asked for"}.`,
     expected: `at most ${limit}`,
     observed: `${size}`,
     pointer: REPLY_BODY,

@@ -1,15 +1,17 @@
 import { childOf, holdsObject, isObject, named, pointerTo, type Member } from "../../../base/members.js";
+import { MINUTE_MS } from "../../../base/time.js";
 import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, shownBy, type Outcome } from "../../../contract.js";
 import { STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
 import { describe, describeKind } from "../../common/reading/describe.js";
 import { mayBeMask } from "../../common/reading/masks.js";
+import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { weekStart } from "../constructions/week.js";
 import { pointerToRecord, type Version } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { consent, format, privateData, threats } from "../sources.js";
 import type { Account, Attempt, Sighting } from "../state/account.js";
 import { revisionsOf, surely } from "../state/consents.js";
-import { isExact, storedIn, type Stored } from "../state/records.js";
+import { allAbsent, deletionsIn, isExact, storedIn, type Stored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { BYTE_MEMBERS, textMember } from "../wire/envelope.js";
 import { inRecord, type ServedRecord } from "../wire/record.js";
@@ -128,6 +130,18 @@ function judgeMetadata({ record, call }: RecordInCall): Outcome {
   });
 }
 
+/** The Date header may come from another machine, so it takes the id's very time to show where this one came from. */
+function judgeReceiptTime({ create, sent, before }: Attempt, { history }: Account): Outcome | undefined {
+  const receivedAt = create.version?.receivedAt;
+  if (!isUlid(sent.id) || receivedAt !== ulidTime(sent.id) || deletionsIn(before).length > 0)
+    return undefined;
+  const now = history.serverTime(create);
+  if (receivedAt > now.value.earliest - MINUTE_MS && receivedAt < now.value.latest + MINUTE_MS)
+    return undefined;
+  const message = "A new record's `received_at` is the time in its id, and not that of its receipt.";
+  return breach({ message, pointer: create.recordPointer, given: [before, now] });
+}
+
 function judgeWeek({ record: { week, receivedAt } }: RecordInCall): Outcome {
   if (!week || !receivedAt) return unlocated("A record's week or `received_at`");
   const expected = weekStart(receivedAt.value);
@@ -193,6 +207,11 @@ export const record: Topic = {
         "Store the caller, receipt time, week, consent revision and digest with the record, and return all five.",
       rules: [
         eachRecord.always("server", judgeMetadata),
+        eachCaller.each(
+          "server",
+          ({ attempts }) => attempts.filter(({ before }) => allAbsent(before)),
+          judgeReceiptTime,
+        ),
         onSuccess(["create"], ({ records }) =>
           records.length > 0 ? undefined : unlocated("The created record"),
         ),

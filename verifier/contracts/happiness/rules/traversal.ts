@@ -2,6 +2,7 @@ import { holdsArray, pointersTo, pointerTo } from "../../../base/members.js";
 import {
   breach,
   EXACT_BYTES,
+  mayHaveLanded,
   ourReading,
   PASS,
   undecided,
@@ -67,7 +68,7 @@ function judgePageOrder({ records }: Call): Outcome | undefined {
 
 function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | undefined {
   const [last, first] = [previous?.page.versions?.at(-1), page.versions?.[0]];
-  const atRest = previous && account.atRest([previous.page, page]);
+  const atRest = previous && account.addsNothing([previous.page, page]);
   if (!atRest || !last || !first) return undefined;
   const message = "A page starts with a newer record than the one before it ended with.";
   return judgeOrder([last, first], {
@@ -130,6 +131,25 @@ export function judgeCompleteness(traversal: Traversal & Comparison, account: Ac
   return listsKnown ? PASS : ids.length > 0 ? NOTHING_TO_COMPARE : undefined;
 }
 
+/** Writes may change later pages: each can shift a cursor that counts records by one, and so excuses one loss. */
+function judgeLiveTraversal(traversal: Traversal & Comparison, account: Account): Outcome {
+  const { missing, lost, pages, last, span } = traversal;
+  const { history, creates, deletes, service } = account;
+  if (!missing || !pages.every(({ hasQuery }) => hasQuery)) return WRITES_OVERLAP;
+  const writes = [...creates, ...deletes].filter(
+    (write) => mayHaveLanded(write) && history.mayPrecede(write, span) && history.mayPrecede(span, write),
+  );
+  if (lost <= writes.length) return WRITES_OVERLAP;
+  return breach({
+    message: "A full traversal lacks more untouched records than the writes during it can explain.",
+    expected: `the record ${describe(missing.id)}`,
+    observed: `${lost} records missing, and ${writes.length} written meanwhile`,
+    pointer: last.listPointer,
+    alongside: [...pages, ...writes],
+    given: [missing.stored, account.noneSince(pages[0], span), service.notWiped(last)],
+  });
+}
+
 export const traversal: Topic = {
   name: "traversal",
   clauses: [
@@ -148,7 +168,7 @@ export const traversal: Topic = {
     {
       id: "happiness.reads.complete",
       summary:
-        "A record lasts until its caller deletes it, and a full traversal with no write under way gives it once.",
+        "A record lasts until its caller deletes it, and a full traversal with no write under way gives it once. A write excuses one gap at most.",
       sources: [privateData(2), privateData(1), privateData(3), privateData(6), threats(2)],
       needs: ["history"],
       severity: "high",
@@ -165,8 +185,8 @@ export const traversal: Topic = {
         ),
         eachCaller.each(
           "server",
-          (account) => account.traversals.filter((each) => !isStill(each, account)),
-          () => WRITES_OVERLAP,
+          (account) => account.records.compare(account.traversals.filter((each) => !isStill(each, account))),
+          judgeLiveTraversal,
         ),
       ],
     },

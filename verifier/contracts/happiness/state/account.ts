@@ -86,17 +86,22 @@ export class Account {
       }));
     }),
   );
-  /** A redirect resends the same nonce, and two entries with the very same times are one exchange. */
+  /** A redirect resends the same nonce. In a race, refusals may come between two that were served. */
   readonly nonceRepeats: () => readonly Repeat[] = lazy(() => {
     const calls = this.calls.filter(
       (call) => !isRedirect(call) && call.kind !== "other" && call.kind !== "owner",
     );
-    const repeated = [...groupBy(calls, ({ at }) => recordingOf(at)).values()].flatMap((own) => [
-      ...repeats(own, ({ nonce }) => nonce || undefined),
-    ]);
-    return repeated.filter(({ start, end, earlier }) => start !== earlier.start || end !== earlier.end);
+    const repeated = [...groupBy(calls, ({ at }) => recordingOf(at)).values()].flatMap((own) => {
+      const served = new Map<string | undefined, HappinessEvent>();
+      return [...repeats(own, ({ nonce }) => nonce || undefined)].map((repeat) => {
+        if (isDone(repeat.earlier)) served.set(repeat.nonce, repeat.earlier);
+        return { ...repeat, earlier: (isDone(repeat) && served.get(repeat.nonce)) || repeat.earlier };
+      });
+    });
+    return repeated.filter((repeat) => !this.history.mayBeOne(repeat, repeat.earlier));
   });
   private readonly unreadCreates = lazy(() => this.creates.filter(({ sent }) => !sent));
+  private readonly overlapsCreate = lazy(() => this.history.overlapping(this.creates.filter(mayHaveLanded)));
   private readonly overlapsWrite = lazy(() =>
     this.history.overlapping([...this.creates, ...this.deletes].filter(mayHaveLanded)),
   );
@@ -160,6 +165,12 @@ export class Account {
   atRest(pages: readonly PageEvent[]): Claim | undefined {
     const span = this.history.spanning(pages);
     return this.overlapsWrite()(span) ? undefined : this.noneSince(pages[0], span);
+  }
+
+  /** The same for creates alone. A deletion can take records out of a traversal, and cannot turn it back. */
+  addsNothing(pages: readonly PageEvent[]): Claim | undefined {
+    const span = this.history.spanning(pages);
+    return this.overlapsCreate()(span) ? undefined : this.noneSince(pages[0], span);
   }
 
   /** The caller made no request between the two besides those in the inputs. */

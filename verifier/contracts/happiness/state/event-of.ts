@@ -14,6 +14,7 @@ import { timeOf } from "../../../base/time.js";
 import { dateOf, deploymentOf, type Effect, type Exchange } from "../../../contract.js";
 import { ageOf, HABITS } from "../../common/built-in.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
+import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";
 import { isMonday } from "../constructions/week.js";
@@ -33,6 +34,10 @@ import { isExact } from "./records.js";
 /** What one kind of event adds to every event. */
 type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;
 
+const REFUSED_AS_FLAWED = [400, 413, 422];
+/** Less than any check-in takes. */
+const FEWEST_CIPHERTEXT_BYTES = 160;
+const PLAIN_QUERY = /^\??(limit=([1-9]\d?|100)(&after=[^&]+)?|after=[^&]+(&limit=([1-9]\d?|100))?)?$/;
 const REQUEST_TIMEOUT = 408;
 const CLIENT_WENT_AWAY = 499;
 /** A ULID, a UUID or up to 32 hex digits, with or without a short prefix. */
@@ -73,6 +78,13 @@ function sentCheckin({ sent }: Call): events.SentCheckin | undefined {
   };
 }
 
+function isFlawless({ sent, request }: Call): boolean {
+  if (!sent?.sealed || envelopeFlaw(sent) || sent.member.value["projection"] !== null) return false;
+  const isStrictJson =
+    request.text.trimStart() === request.text && !hasDuplicateMembers(request.text, sent.member.value);
+  return isStrictJson && sent.sealed.ciphertext.length >= FEWEST_CIPHERTEXT_BYTES;
+}
+
 function ofCreate(call: Call, isAsSent: boolean, envelopes: Envelopes): Details<events.CreateEvent> {
   const sent = isAsSent ? sentCheckin(call) : undefined;
   const [record] = call.records;
@@ -82,6 +94,7 @@ function ofCreate(call: Call, isAsSent: boolean, envelopes: Envelopes): Details<
     version,
     recordPointer: pointerAt(record?.container),
     digestOmitsProjection: digestOmitsProjection(call),
+    isRefusedFlawless: REFUSED_AS_FLAWED.includes(call.status) && isFlawless(call),
   };
 }
 
@@ -137,6 +150,8 @@ function ofPage(call: Call, { query }: Exchange, envelopes: Envelopes): Details<
     ),
     after: call.parameter("after") || undefined,
     hasQuery: query.includes("=") && !/=(&|$)/.test(query),
+    limit: call.parameter("limit"),
+    isPlainQuery: call.status >= 400 && PLAIN_QUERY.test(query),
     hasMore: page?.hasMore,
     next: page?.next,
     versions: page?.isLegible && records.every(({ id }) => id) ? versions : undefined,

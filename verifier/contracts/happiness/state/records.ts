@@ -73,6 +73,8 @@ export interface Comparison {
   readonly listsKnown: boolean;
   /** It lacks this one. */
   readonly missing: { readonly id: string; readonly stored: Held } | undefined;
+  /** How many it lacks. */
+  readonly lost: number;
 }
 
 export class Records {
@@ -147,14 +149,17 @@ export class Records {
       const listed = new Set(ids);
       while ((proofs.at(-1)?.end ?? Infinity) < span.start) candidates.add(proofs.pop()?.id as string);
       let missing: Comparison["missing"];
+      let lost = 0;
       for (const id of candidates) {
         if (listed.has(id)) continue;
         candidates.delete(id);
         const stored = this.during(id, span);
-        if (allStored(stored)) missing ??= { id, stored };
+        if (!allStored(stored)) continue;
+        missing ??= { id, stored };
+        lost++;
       }
       const listsKnown = ids.some((id) => candidates.has(id) && allStored(this.during(id, span)));
-      yield { ...inventory, listsKnown, missing };
+      yield { ...inventory, listsKnown, missing, lost };
     }
   }
 
