@@ -44,7 +44,16 @@ for (const [defects, flag, status] of [
   t.test(`exits ${status}, and so does an audit of its capture, with the same report`, async (t) => {
     const { service, url, apex } = await listen(t, { defects: new Set(defects) });
     const out = scratchFolder(t);
-    const probed = await probe(url, flag, "--allow-aggregate", "--allow-feedback", apex, "--out", out);
+    const probed = await probe(
+      url,
+      flag,
+      "--allow-aggregate",
+      "--allow-feedback",
+      apex,
+      "--out",
+      out,
+      "--rounds=0",
+    );
     t.equal(probed.status, status);
     t.same(storedIn(service), []);
     const capture = join(out, "capture.jsonl");
@@ -54,6 +63,17 @@ for (const [defects, flag, status] of [
     t.same(JSON.parse(audited.stdout), JSON.parse(readFileSync(join(out, "report.json"), "utf8")));
   });
 }
+
+t.test("a race is shrunk to a file, which shows it again and passes once it is mended", async (t) => {
+  const { service, url } = await listen(t, { defects: new Set(["nonce-race"]) });
+  const out = scratchFolder(t);
+  const found = await probe(url, "--allow-writes", "--only", "nonce-race", "--out", out);
+  t.match(found, { status: 1, stdout: /probe step +nonce-race/, stderr: /--replay \S+replay-1\.json/ });
+  const replay = () => probe(url, "--allow-writes", "--replay", join(out, "replay-1.json"));
+  t.equal((await replay()).status, 1);
+  service.settings.defects = new Set();
+  t.equal((await replay()).status, 0);
+});
 
 t.test("--dry-run prints the plan and sends nothing", async (t) => {
   const { url, seen } = await serve(t, (response) => response.end());
@@ -119,6 +139,7 @@ t.test("a mistake on the command line is refused before anything is sent", async
     [[`${url}/v1`], /an origin with no path/],
     [[`http://ada:hunter2@${host}`], /no user name or password\n/],
     [[url, "--max-requests", "0"], /above 0/],
+    [[url, "--replay", "absent.json"], /absent\.json/],
     [[url, "--party", "client"], /the probe itself/],
     [[url, "--keys", KEYS, "--allow-aggregate"], /--keys rules out/],
     [[url, "--profile", "absent.yaml"], /absent\.yaml/],

@@ -3,6 +3,7 @@ import t from "tap";
 import { WEEK } from "../../../fixtures/clock.js";
 import { HAPPINESS_FAULTS } from "../../../fixtures/happiness/faults/index.js";
 import { contribute } from "../../../fixtures/happiness/faults/scenes.js";
+import { SUBTLE_FAULTS } from "../../../fixtures/happiness/faults/subtle.js";
 import { testIdentity } from "../../../fixtures/happiness/identity.js";
 import { clientOf, clockFrom, EVERYTHING, keysOf, probe, referenceService, ROLES } from "./support.js";
 
@@ -64,7 +65,8 @@ function trips(findings, trip) {
   return findings.some((finding) => Object.entries(trip).every(([name, value]) => finding[name] === value));
 }
 
-const FAULTS = HAPPINESS_FAULTS.flatMap(({ name, trips }) =>
+// The rest take exploring, which has a test of its own.
+const FAULTS = HAPPINESS_FAULTS.filter((fault) => !SUBTLE_FAULTS.includes(fault)).flatMap(({ name, trips }) =>
   trips
     .filter(({ party, level }) => party === "server" && level !== "advisory")
     .map((trip) => ({ name, trip })),

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "../../../fixtures/happiness/client.js";
 import { OWNER_ADDRESS, testIdentity } from "../../../fixtures/happiness/identity.js";
 import { createService } from "../../../fixtures/happiness/service/index.js";
+import { randomBelow, seededRandom } from "../../../fixtures/random.js";
 import { happinessPlan } from "../../../verifier/contracts/happiness/probe/index.js";
 import { audit } from "../../../verifier/index.js";
 import { probe as wholeProbe } from "../../../verifier/tools/probe/index.js";
@@ -39,6 +41,36 @@ export async function probe(service, plan: object = EVERYTHING, { run = {}, opti
   const report = await audit({ inputs: [{ name: "capture", content }], ...options });
   const findings = report.findings.filter(({ level }) => level !== "advisory");
   return { ...result, report, findings };
+}
+
+/** A lawful service under load: random latency either way, one holder of the lease at a time, and a rate limit. */
+export function busyService(label: string, settings = {}) {
+  const random = seededRandom(label);
+  const lag = () => sleep(randomBelow(random, 4));
+  const counts = { inFlight: 0, mostAtOnce: 0, requests: 0, early: 0, quietUntil: 0 };
+  const leaseContended = () => counts.inFlight > 1 && randomBelow(random, 3) === 0;
+  const service = referenceService({ leaseContended, ...settings });
+  const send = transportTo(service);
+  async function transport(request) {
+    if (counts.inFlight === 0 && performance.now() < counts.quietUntil) counts.early++;
+    if (++counts.requests % 250 === 0) {
+      counts.quietUntil = performance.now() + 300;
+      return {
+        status: 429,
+        headers: [
+          ["retry-after", "0"],
+          ["retry-after", "0.3"],
+        ],
+        body: Buffer.from(""),
+      };
+    }
+    counts.mostAtOnce = Math.max(counts.mostAtOnce, ++counts.inFlight);
+    const reply = await lag().then(() => send(request));
+    await lag();
+    counts.inFlight--;
+    return reply;
+  }
+  return { service, transport, counts };
 }
 
 /** The whole probe: the script, then exploring and shrinking. */

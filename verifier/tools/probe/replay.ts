@@ -73,6 +73,7 @@ export async function loadReplay(source: string | Replay, plan: Plan): Promise<R
       ? move.flatMap((step, place) => [...problemsOf(step, [...path, place], model)])
       : problemsOf(move, path, model);
     if (problem) throw mistake(...problem);
+    if (Array.isArray(move) && move.length === 0) throw mistake(path, "is an empty list");
     if (Array.isArray(move) && stepsIn(move).length > MOST_AT_ONCE)
       throw mistake(path, `is past the limit of ${MOST_AT_ONCE} steps at once`);
   }

@@ -154,15 +154,15 @@ export async function runPlan(plan: Agenda, options: RunOptions = {}): Promise<P
   const run = new Run(plan, prober, tell, judge);
   const { shortfalls, notes } = run.remarks;
   let [failure, traces]: [unknown, Trace[]] = [undefined, []];
+  let shrinking: Partial<Bounds> = SHRINKING_BOUNDS;
 
   prober.allow(bounds, interrupt);
   try {
     await run.runSteps();
-    prober.allow({ ...bounds, ...SHRINKING_BOUNDS }, interrupt);
   } catch (error) {
     shortfalls.push(`The probe stopped early: ${(error as Error).message}.`);
     if (!(error instanceof Halt) || error instanceof WrongService || !prober.wasAnswered) failure = error;
-    prober.allow({ ...bounds, requests: 0 }, interrupt);
+    shrinking = { requests: 0 };
   }
   if (prober.unanswered.length > 0) {
     shortfalls.push(
@@ -172,7 +172,9 @@ export async function runPlan(plan: Agenda, options: RunOptions = {}): Promise<P
 
   try {
     const findings = judge && !failure ? await run.findingsIn(prober.entries) : [];
-    if (findings.some(({ level }) => level !== "advisory")) tell("  Shrink what showed each finding");
+    if (run.played.length > 0 && findings.some(({ level }) => level !== "advisory"))
+      tell("  Shrink what showed each finding");
+    prober.allow({ ...bounds, ...shrinking }, interrupt);
     traces = await tracesOf(findings, run);
   } catch (error) {
     failure = error;

@@ -92,7 +92,7 @@ export interface Action {
   readonly change?: (typeof SEALED_PARTS)[number] | "all";
   readonly projection?: "calm" | "troubled";
   readonly flaw?: string;
-  readonly which?: "cursor" | "oldest" | "prefix";
+  readonly which?: "cursor" | "prefix";
   readonly limit?: number;
   readonly pages?: number;
   readonly cursor?: (typeof NAMES)[number] | "made-up";
@@ -122,7 +122,7 @@ export const ACTIONS = {
     projection: ["calm", "troubled"],
     flaw: Object.keys(ENVELOPE_FLAWS),
   },
-  delete: { ...SIGNED, id: "name", which: ["cursor", "oldest", "prefix"] },
+  delete: { ...SIGNED, id: "name", which: ["cursor", "prefix"] },
   list: READ,
   export: READ,
   consent: { ...SIGNED, enabled: "flag", behind: { min: -99, max: 99 }, flaw: Object.keys(CONSENT_FLAWS) },

@@ -138,7 +138,6 @@ export class Player {
     const picked = {
       // Under --keys a page may end with a record that the probe did not make.
       cursor: marked && who.ids.includes(marked) ? marked : undefined,
-      oldest: who.ids[0],
       prefix: who.isThrowaway ? who.ids[0]?.slice(0, 10) : undefined,
     };
     const id = (which ? picked[which] : this.checkins.get(name)?.first.id) ?? who.newId();

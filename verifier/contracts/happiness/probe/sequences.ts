@@ -339,7 +339,7 @@ export function sequencesOf(dice: Dice, isAllowed: (step: Step) => boolean): Seq
   return Object.entries(SEQUENCES).map(([name, [title, movesOf]]) => {
     const all = movesOf(dice);
     const allowed = all.flatMap((move): Move[] =>
-      "do" in move ? [move].filter(isAllowed) : [move.filter(isAllowed)],
+      "do" in move ? [move].filter(isAllowed) : [move.filter(isAllowed)].filter(({ length }) => length > 0),
     );
     return { name, title, steps: 2 * allowed.flat().length > all.flat().length ? allowed : all };
   });
