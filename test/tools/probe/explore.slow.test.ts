@@ -29,8 +29,8 @@ const SHOWN_BY = {
   "receipt-time-from-id": ["mixed-ids", 2],
   "export-one-page": ["two-dozen", 3],
   "delete-all-one-page": ["two-dozen", 4],
-  "cursor-ends-with-record": ["live-pages", 4],
-  "cursor-dies-with-record": ["live-pages", 4],
+  "cursor-ends-with-record": ["live-pages", 5],
+  "cursor-dies-with-record": ["live-pages", 5],
   "cursor-crosses-callers": ["neighbours", 4],
   "list-cache-stale": ["caches", 4],
 };
