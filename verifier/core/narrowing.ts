@@ -67,7 +67,7 @@ export class Narrowing {
           if (alias && !this.names.has(alias)) this.names.set(alias, isChosen);
           for (const [id, owner] of contract.agents?.idsIn(event) ?? []) {
             if (!id || !owner) continue;
-            this.names.set(owner, callers.includes(owner));
+            if (!this.names.has(owner)) this.names.set(owner, callers.includes(owner));
             if (!this.ids.get(id)) this.ids.set(id, callers.includes(owner));
           }
         }

@@ -3,7 +3,7 @@ import { SUBJECTS } from "../../core/agents.js";
 import { countsText, evidenceText, othersText, standingText } from "../agents.js";
 import { field, fields, paragraph, type Paint, type Tone } from "./layout.js";
 
-const MOST_AGENTS = 5;
+const MOST_AGENTS = 3;
 const TONES: Partial<Record<string, Tone>> = { contradicted: "red", incomplete: "yellow" };
 
 function statement(agent: Agent, report: Report, paint: Paint): string[] {
