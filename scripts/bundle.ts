@@ -118,7 +118,7 @@ async function bundlePlugins(): Promise<OutputFile[]> {
 
 /** The addon is one file that a user may copy, so the rules go into its text. */
 function addonText(): string {
-  const origins = CONTRACTS.flatMap((contract) => contract.origins({ keys: undefined, profile: {} }));
+  const origins = CONTRACTS.flatMap((contract) => contract.origins);
   const rules = JSON.stringify({ ...RULES, origins }, (_, value: unknown) =>
     value instanceof RegExp ? { source: value.source, flags: value.flags } : value,
   );

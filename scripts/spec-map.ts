@@ -2,7 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { FAULTS } from "../fixtures/faults.js";
 import { accountFor, LARGEST_GROUP } from "../verifier/contracts/common/drift/accounting.js";
+import { TOPICS as happiness } from "../verifier/contracts/happiness/rules/index.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
+import { TOPICS as plaza } from "../verifier/contracts/plaza/rules/index.js";
 import {
   isChecked,
   partiesOf,
@@ -12,6 +14,8 @@ import {
 } from "../verifier/core/clause.js";
 import { byParty, EVIDENCE, levelOf } from "../verifier/report/clause-words.js";
 import { recordOf } from "./contract-record.js";
+
+const TOPICS: Readonly<Record<string, readonly Topic[]>> = { happiness, plaza };
 
 const INTRODUCTION = `# Specification map
 
@@ -99,13 +103,12 @@ function otherSourceBlocks(contract: string, clauses: readonly Clause[]): string
 }
 
 export function renderSpecMap(): string {
-  const contracts = CONTRACTS.flatMap(({ name, title, sha256, topics }) => {
-    const clauses = topics.flatMap((topic) => topic.clauses);
+  const contracts = CONTRACTS.flatMap(({ name, title, sha256, clauses }) => {
     const checked = clauses.filter(isChecked).length;
     return [
       `## ${title}`,
       `Clauses with rules: ${checked}. Unobservable: ${clauses.length - checked}. The contract file's SHA-256 is \`${sha256}\`.`,
-      ...topics.flatMap((topic) => topicBlocks(name, topic)),
+      ...TOPICS[name]!.flatMap((topic) => topicBlocks(name, topic)),
       ...otherSourceBlocks(name, clauses),
     ];
   });

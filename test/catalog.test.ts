@@ -7,7 +7,7 @@ import { CONTRACTS } from "../verifier/contracts/index.js";
 import { audit } from "../verifier/index.js";
 import { obstaclesToAction } from "./actionable.js";
 
-const clausesOf = (contract) => contract.topics.flatMap((topic) => topic.clauses);
+const clausesOf = (contract) => contract.clauses;
 const WITHOUT_VERDICT = new Set(
   CONTRACTS.flatMap(clausesOf)
     .filter((clause) => !hasVerdict(clause))

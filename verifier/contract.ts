@@ -3,8 +3,8 @@ import type { FullReport } from "./core/verdicts.js";
 import type { Sample, TrialOptions } from "./plugin/trial.js";
 
 // A contract.
-export { defineContract, eventOf, type ClauseDefinition, type Context } from "./plugin/definition.js";
-export type { Detail, Mistake, Outline } from "./core/contract.js";
+export { defineContract, eventOf } from "./plugin/definition.js";
+export type { ClauseDefinition, Context, Detail, Mistake, Outline } from "./core/definition.js";
 export type { AllowList } from "./core/allow-list.js";
 export type { Check, Derivation, Inspector, Section, Step, Subject } from "./core/inspector.js";
 

@@ -3,7 +3,7 @@ import { isChecked } from "../../verifier/core/clause.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
 import { assertRefused, wireproof } from "./run.js";
 
-const clauses = CONTRACTS.flatMap(({ topics }) => topics.flatMap((topic) => topic.clauses));
+const clauses = CONTRACTS.flatMap((contract) => contract.clauses);
 const clause = clauses.find(isChecked)!;
 
 t.test("lists every clause", async (t) => {

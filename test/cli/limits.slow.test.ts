@@ -137,12 +137,11 @@ t.test("a plaintext of too many values is refused", async (t) => {
 t.test("large exchanges do not pile up while their signatures are checked", async (t) => {
   const ahead = new VerifyAhead();
   const ran = [];
-  ahead.add(() => ran.push("small"), 1000);
+  ahead.add("small", (name) => ran.push(name));
+  ahead.hold(1000);
   t.notOk(ahead.isFull);
-  ahead.add(
-    Promise.resolve(() => ran.push("large")),
-    MIB,
-  );
+  ahead.add(Promise.resolve("large"), (name) => ran.push(name));
+  ahead.hold(2 * MIB);
   t.ok(ahead.isFull);
   await ahead.makeRoom();
   t.strictSame(ran, ["small", "large"]);

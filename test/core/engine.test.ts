@@ -159,8 +159,8 @@ t.test("--party leaves out the other party's rows and findings", async (t) => {
 t.test("checks that finish out of order are judged in order", async (t) => {
   const ahead = new VerifyAhead();
   const judged = [];
-  ahead.add(new Promise((resolve) => setImmediate(resolve, () => judged.push("slow"))));
-  ahead.add(() => judged.push("quick"));
+  for (const answer of [new Promise((resolve) => setImmediate(resolve, "slow")), "quick"])
+    ahead.add(answer, (name) => judged.push(name));
   await ahead.finish();
   t.same(judged, ["slow", "quick"]);
 });

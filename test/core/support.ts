@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { contractOf } from "../../verifier/core/contract.js";
 import { runAudit } from "../../verifier/core/engine.js";
 import { dateOf, deploymentOf } from "../../verifier/core/event.js";
 import { Scope } from "../../verifier/core/rule.js";
@@ -53,28 +54,23 @@ function toyContract(clauses) {
       query,
     });
   }
-  return {
+  return contractOf({
     name: "toy",
     title: "Toy",
-    sha256: "0".repeat(64),
-    topics: [{ name: "topic", clauses }],
-    documentKinds: [],
+    clauses,
     allowList: { headers: [/^x-toy$/] },
-    origins: () => ["https://toy.example"],
+    origins: ["https://toy.example"],
     prefixOf: ({ path }) => path.slice(0, Math.max(0, path.indexOf("/toy/"))),
     recognise({ path, headers }, isAtHome) {
-      if (path.startsWith("/toy/")) return isAtHome || headers.has("x-toy") ? "marks" : "path";
+      if (path.startsWith("/toy/")) return isAtHome || headers.has("x-toy") ? true : "path";
       return headers.has("x-toy") ? "stray" : undefined;
     },
     identify: ({ body }) => body.text,
-    kindOf: () => undefined,
-    toolsFor: (audit) => audit,
-    decode: (exchange, audit) => () => decode(exchange, audit),
-    decodeDocument: () => {},
+    decode,
     judgeHistory: (history, audit) => audit.judge(wholeHistory, history),
     outline: ({ path }) => ({ label: path, thread: "all" }),
     isPublic: (name) => name === "id",
-  };
+  });
 }
 
 /** One HAR entry, `second` seconds after noon by the server's clock. Its recorder's clock is `skew` ms ahead. */

@@ -109,9 +109,9 @@ t.test("each contract is handed its own settings alone", async (t) => {
   t.strictSame(settings, {
     happiness: {
       keys: { seeds: [], checkinKeys: new Map() },
-      profile: { origins: ["https://a.example/stage"] },
+      settings: { origins: ["https://a.example/stage"] },
     },
-    plaza: { keys: { x25519: [KEY] }, profile: {} },
+    plaza: { keys: { x25519: [KEY] }, settings: {} },
   });
   t.strictSame(secrets, [KEY]);
 });

@@ -1,17 +1,18 @@
+import { groupBy } from "../base/collections.js";
 import { distance } from "fastest-levenshtein";
 import { WireproofError } from "../base/errors.js";
 import { contractsWith } from "../contracts/index.js";
 import { isChecked, partiesOf, type Clause } from "../core/clause.js";
-import { clausesOf, type Catalog } from "../core/contract.js";
+import { clausesOf, type Contract } from "../core/contract.js";
 import { inputError } from "../formats/input-error.js";
 import { byParty, EVIDENCE, levelOf } from "../report/clause-words.js";
 import { field, fields, hanging, page, paragraph, type Paint } from "../report/text/layout.js";
 import { loadCopy, quoteClause } from "../tools/drift/index.js";
 import { stdoutPaint } from "./terminal.js";
 
-function listing(contracts: readonly Catalog[], paint: Paint): string[][] {
-  const topics = contracts.flatMap(({ title, topics }) =>
-    topics.map(({ name, clauses }) => [
+function listing(contracts: readonly Contract[], paint: Paint): string[][] {
+  const topics = contracts.flatMap(({ title, clauses: all }) =>
+    [...groupBy(all, ({ id }) => id.split(".")[1])].map(([name, clauses]) => [
       paint("bold", `${title}: ${name}`),
       ...clauses.flatMap(({ id, summary }) => [...paragraph(id), ...hanging("      ", summary)]),
     ]),
@@ -56,7 +57,7 @@ function nearest(typed: string, clauses: readonly Clause[]): string | undefined 
   return best && best.gap <= typed.length / 2 ? best.name : undefined;
 }
 
-function find(typed: string, contracts: readonly Catalog[]): Clause[] {
+function find(typed: string, contracts: readonly Contract[]): Clause[] {
   const clauses = clausesOf(contracts);
   const exact = clauses.filter(({ id }) => id === typed);
   const found = exact.length ? exact : clauses.filter(({ id }) => id.startsWith(typed));

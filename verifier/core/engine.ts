@@ -107,15 +107,15 @@ function notesOn({ judge, inputs, probed }: Reading): string[] {
     ...(judge.recorders.all().some(({ dropsDeleteBodies }) => dropsDeleteBodies) ? [MITMPROXY_HINT] : []),
     ...(judge.recorders.all().some(({ habits }) => habits.has("absent-file")) ? [ATTACHMENTS_HINT] : []),
     ...(judge.recorders.all().some(({ lacksOrder }) => lacksOrder) ? [DURATIONS_HINT] : []),
-    ...judge.participants.flatMap(({ contract, tools, matched }) =>
-      matched > 0 && contract.hasUnusedKeys?.(tools) ? (contract.unusedKeysNote ?? []) : [],
+    ...judge.participants.flatMap(({ contract: { keys }, audit, matched }) =>
+      matched > 0 && keys?.areUnused(audit.state) ? keys.unusedNote : [],
     ),
   ];
 }
 
 function scopeOf({ judge }: Reading): ReportScope {
-  const ambiguities = judge.participants.flatMap(({ contract, matched }) =>
-    matched > 0 ? (contract.ambiguitiesIn?.(judge.brief.settings[contract.name]!.profile) ?? []) : [],
+  const ambiguities = judge.participants.flatMap(({ contract, audit, matched }) =>
+    matched > 0 ? (contract.ambiguitiesIn?.(audit.settings) ?? []) : [],
   );
   return { ...judge.extent.describe(), ...(ambiguities.length > 0 && { ambiguities }) };
 }

@@ -4,7 +4,8 @@ import { append, getOrCreate } from "../base/collections.js";
 import { pointersTo } from "../base/members.js";
 import { compare } from "../base/sorted.js";
 import { bodyLength, placeKey, type CaptureItem, type Exchange, type Place } from "../formats/exchange.js";
-import type { Contract, Outline } from "./contract.js";
+import type { Contract } from "./contract.js";
+import type { Context, Outline } from "./definition.js";
 import { comparePlaces, deploymentOf } from "./event.js";
 import { evidenceOf, supportOf, type Cause } from "./findings.js";
 import { redact, redactBody, redactHeaders, type IsPublic } from "./redact.js";
@@ -19,8 +20,8 @@ const MOST_WAITING = 1000;
 const LONGEST_WAITING = 16_384;
 
 interface Describer {
-  readonly contract: Pick<Contract<never>, "outline" | "isPublic">;
-  readonly tools: unknown;
+  readonly contract: Contract;
+  readonly audit: Context;
 }
 
 interface Seen {
@@ -112,7 +113,7 @@ export class Excerpts {
   }
 
   /** Is shown each matched item of the inputs once more, in file order. */
-  visit(item: CaptureItem, input: string, { contract, tools }: Describer): void {
+  visit(item: CaptureItem, input: string, { contract, audit }: Describer): void {
     const { at } = item;
     const key = placeKey(at);
     const wanted = this.wantedOf(item, contract.isPublic);
@@ -123,8 +124,8 @@ export class Excerpts {
       if (wanted) this.shown.set(key, { at, start: 0, excerpt: { ...place, label: "document", document } });
       return;
     }
-    const outline = contract.outline(item, tools);
-    const { label, thread } = outline;
+    const outline = contract.outline(item, audit);
+    const { label, caller, thread = caller } = outline;
     const seen = {
       at,
       start: item.start,

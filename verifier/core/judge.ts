@@ -5,16 +5,9 @@ import type { Primitives } from "../crypto/primitives.js";
 import { recordingOf, type BareDocument } from "../formats/exchange.js";
 import { Agents } from "./agents.js";
 import { Clocks } from "./clocks.js";
-import {
-  clausesOf,
-  withHomes,
-  type Audit,
-  type Contract,
-  type Placed,
-  type SettingsByContract,
-  type Substance,
-} from "./contract.js";
+import { clausesOf, withHomes, type Contract, type Placed, type SettingsByContract } from "./contract.js";
 import { Twins } from "./copies.js";
+import type { Audit, Context, Substance } from "./definition.js";
 import { byStart, deploymentOf, type Event } from "./event.js";
 import { Extent } from "./extent.js";
 import { History, rangeOf } from "./history.js";
@@ -22,12 +15,11 @@ import { Ledger } from "./ledger.js";
 import type { Narrowing } from "./narrowing.js";
 import { Recorders } from "./recorders.js";
 import { possibleAliases, Router, type Match } from "./router.js";
-import { inTurn, type Deferred } from "./verify-ahead.js";
+import { VerifyAhead } from "./verify-ahead.js";
 
 /** One contract's part in one audit. */
 export interface Participant extends Placed {
-  readonly audit: Audit;
-  readonly tools: unknown;
+  readonly audit: Context;
   /** Both by deployment. */
   readonly events: Map<string, Event[]>;
   readonly clocks: Map<string, Clocks>;
@@ -48,6 +40,7 @@ const GATEWAY_ERRORS = [502, 504];
 export class Judge {
   readonly recorders: Recorders;
   readonly twins = new Twins();
+  readonly ahead = new VerifyAhead();
   readonly ledger: Ledger;
   readonly agents: Agents;
   readonly extent = new Extent();
@@ -70,8 +63,8 @@ export class Judge {
     this.router = new Router(this.participants, deployments);
   }
 
-  /** Yields the step that judges what had to wait for a slow check. Run those in file order. */
-  take(matches: readonly Match<Participant>[]): Promise<Deferred> | Deferred {
+  /** What waits for a slow check is left in `ahead`. */
+  take(matches: readonly Match<Participant>[]): void {
     // However many contracts judge it, it was recorded once.
     const { entry, exchange } = matches[0] as Match<Participant>;
     const { contract } = entry;
@@ -83,7 +76,7 @@ export class Judge {
     if (!exchange.reply || GATEWAY_ERRORS.includes(exchange.reply.status)) this.unanswered++;
     if (exchange.probe) this.ledger.noteProbe(exchange.at, exchange.probe.step);
     if (exchange.provoked) this.ledger.excuseClient(exchange.at);
-    return inTurn(matches.map(decode));
+    for (const match of matches) decode(match);
   }
 
   /** False if it is no contract's. */
@@ -94,14 +87,14 @@ export class Judge {
     entry.matched++;
     // A document stands on its own.
     this.substance.add("public-result");
-    entry.contract.decodeDocument(document, kind, entry.tools);
+    entry.contract.documents?.decode(document, kind, entry.audit);
     return true;
   }
 
   /** Call once every exchange has been taken. */
   finishReading(): void {
-    for (const { contract, tools, clocks } of this.participants) {
-      contract.finish?.(tools);
+    for (const { contract, audit, clocks } of this.participants) {
+      contract.finish?.(audit);
       for (const recorder of this.recorders.all()) {
         for (const { byRecording } of clocks.values()) {
           const flaw = byRecording.get(recordingOf(recorder.first))?.flaw();
@@ -112,7 +105,7 @@ export class Judge {
   }
 
   judgeHistories(): void {
-    for (const { contract, tools, events, clocks, homes, histories } of this.participants) {
+    for (const { contract, audit, events, clocks, homes, histories } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
         const callerOf = contract.callersIn?.(own.sort(byStart)).callerOf;
         return new History(
@@ -126,7 +119,7 @@ export class Judge {
       for (const history of all) histories.push(history);
       this.noteSplitHosts(all, homes);
       for (const history of [...all, ...all.flatMap((each) => each.inLikeliestOrder() ?? [])])
-        this.ledger.within(history, () => contract.judgeHistory(history, tools, all));
+        this.ledger.within(history, () => contract.judgeHistory?.(history, audit, all));
     }
   }
 
@@ -169,6 +162,7 @@ export class Judge {
         if (scope === agents?.scope && !ledger.isGuessing)
           for (const each of agents.statementsOn(subject)) this.agents.add(name, each);
       },
+      later: (answer, step) => this.ahead.add(answer, step),
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each) => void substance.add(each),
       noteHabit: (habit, at) => recorders.of(at)?.note(habit, at),
@@ -176,10 +170,10 @@ export class Judge {
       noteSignedBody: (at, wholeBody) => recorders.of(at)?.noteSignedBody(wholeBody),
       serverTime: (event) => rangeOf(getOrCreate(clocks, event.deployment, newClocks).onServer(event)),
     };
+    const { settings: own, keys } = settings[name] ?? {};
     return {
       ...placed,
-      audit,
-      tools: placed.contract.toolsFor(audit, settings[name]!),
+      audit: { ...audit, settings: own, state: placed.contract.start?.(own, audit, keys) },
       events,
       clocks,
       histories: [],
@@ -188,13 +182,10 @@ export class Judge {
   }
 }
 
-function decode({ entry, exchange }: Match<Participant>): Promise<Deferred> | Deferred {
-  const { contract, tools, audit, clocks } = entry;
+function decode({ entry, exchange }: Match<Participant>): void {
   entry.matched++;
-  getOrCreate(clocks, deploymentOf(exchange), newClocks).observe(exchange);
-  const step = contract.decode(exchange, tools);
-  const copy = contract.prepareCopy?.(exchange, audit);
-  return copy ? inTurn([step, copy]) : step;
+  getOrCreate(entry.clocks, deploymentOf(exchange), newClocks).observe(exchange);
+  entry.contract.decode(exchange, entry.audit);
 }
 
 function newClocks(): Clocks {

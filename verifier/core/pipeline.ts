@@ -15,7 +15,6 @@ import { Duplicates } from "./copies.js";
 import type { Excerpts } from "./excerpts.js";
 import { Judge, type Brief, type Participant } from "./judge.js";
 import type { Match } from "./router.js";
-import { VerifyAhead } from "./verify-ahead.js";
 
 export interface ReadInput extends InputSummary {
   readonly name: string;
@@ -81,7 +80,8 @@ async function firstPass(
   copies: Copies,
   onProgress: Progress,
 ): Promise<Reading> {
-  const [ahead, repeatOf] = [new VerifyAhead(), repeatFinder(sources, copies)];
+  const { ahead } = judge;
+  const repeatOf = repeatFinder(sources, copies);
   const probed = { shortfalls: new Set<string>(), notes: new Set<string>() };
   const inputs: ReadInput[] = [];
   let seen = 0;
@@ -103,7 +103,8 @@ async function firstPass(
         tally.unread.push(item.at.exchange);
         judge.ledger.noteUnread(item.at);
       }
-      ahead.add(judge.take(matches), sizeOf(item));
+      judge.take(matches);
+      ahead.hold(sizeOf(item));
       return true;
     };
     const summary = await readAll(input, async (items) => {
@@ -129,13 +130,11 @@ async function secondLook(
   sources: readonly Input[],
   copies: Copies,
 ): Promise<void> {
-  const lookers = new Map(
-    judge.participants.map((each) => [
-      each,
-      each.matched ? each.contract.secondLook?.(each.tools) : undefined,
-    ]),
+  const lookers = judge.participants.filter(
+    ({ contract, audit, matched }) =>
+      matched > 0 && contract.secondLook && contract.needsSecondLook?.(audit) !== false,
   );
-  if (![...lookers.values()].some(Boolean)) return;
+  if (lookers.length === 0) return;
   const repeatOf = repeatFinder(sources, copies);
   const router = judge.router.fresh();
   for (const [index, input] of inputs.entries()) {
@@ -144,7 +143,8 @@ async function secondLook(
       for (const item of items) {
         const matches = item.type === "exchange" ? router.routeAll(item) : [];
         if (!matches[0] || repeatOf(matches[0])) continue;
-        for (const { entry, exchange } of matches) lookers.get(entry)?.(exchange);
+        for (const { entry, exchange } of matches)
+          if (lookers.includes(entry)) entry.contract.secondLook?.(exchange, entry.audit);
       }
     });
     requireUnchanged(input, again);
@@ -170,6 +170,7 @@ export async function readAndJudge(
 
   reading.judge.finishReading();
   await secondLook(reading, sources, copies);
+  await reading.judge.ahead.finish();
   reading.judge.judgeHistories();
   return reading;
 }

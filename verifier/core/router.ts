@@ -1,18 +1,14 @@
 // Decides which contract an exchange or a document belongs to, and finds each contract's deployments.
 import { groupBy } from "../base/collections.js";
+import { isLoopback } from "../base/origins.js";
 import type { BareDocument, Exchange } from "../formats/exchange.js";
 import { isInternalHost } from "../formats/url.js";
-import type { Routing } from "./contract.js";
+import type { Contract } from "./contract.js";
 import { deploymentOf } from "./event.js";
 
-const LOOPBACK = /^https?:\/\/(localhost|[\w.-]+\.localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/;
 const MOST_HINTS = 5;
 /** It keeps memory flat where every request has a host or a prefix of its own. */
 const MOST_PASSED_OVER = 10_000;
-
-export function isLoopback(origin: string): boolean {
-  return LOOPBACK.test(origin);
-}
 
 /** The deployments that may be another, as seen from behind a gateway. Test services on loopback are not. */
 export function possibleAliases(deployments: readonly string[]): Set<string> {
@@ -24,7 +20,7 @@ export function possibleAliases(deployments: readonly string[]): Set<string> {
 }
 
 export interface Routed {
-  readonly contract: Routing;
+  readonly contract: Contract;
   /** Where the contract or the user says that it is served: origins, each with any path prefix. */
   readonly homes: ReadonlySet<string>;
 }
@@ -41,7 +37,7 @@ function under(exchange: Exchange, prefix: string): Exchange {
 }
 
 /** The user may have given the URL of a route, or of `/api`, and then not all of its path is a prefix. */
-function prefixAt(home: string, contract: Routing, exchange: Exchange): string {
+function prefixAt(home: string, contract: Contract, exchange: Exchange): string {
   const declared = home.slice(exchange.origin.length);
   // Only behind another segment does "" mean that no route was found.
   const found = contract.prefixOf({ ...exchange, path: `/_${exchange.path}` });
@@ -105,11 +101,11 @@ export class Router<Entry extends Routed> {
   /** `declared` is the user's --as, which outranks any marker. */
   routeDocument({ value }: BareDocument, declared?: string): { entry: Entry; kind: string } | undefined {
     const marked = this.entries.flatMap((entry) => {
-      const kind = entry.contract.kindOf(value);
+      const kind = entry.contract.documents?.kindOf(value);
       return kind === undefined ? [] : [{ entry, kind }];
     });
     if (declared === undefined) return marked[0];
-    const owners = this.entries.filter(({ contract }) => contract.documentKinds.includes(declared));
+    const owners = this.entries.filter(({ contract }) => contract.documents?.kinds.includes(declared));
     const entry = owners.find((owner) => marked.some((match) => match.entry === owner)) ?? owners[0];
     return entry && { entry, kind: declared };
   }
@@ -142,23 +138,23 @@ export class Router<Entry extends Routed> {
     const exchange = home === undefined ? recorded : under(recorded, prefix);
     const sign = contract.recognise(exchange, true);
     if (sign === "stray") this.noteStray(contract);
-    return sign && exchange;
+    return sign ? exchange : undefined;
   }
 
   /** Away from its homes a path alone may be any service's, until some exchange there bears the contract's marks. */
   private claimAway({ contract }: Entry, exchange: Exchange): Exchange | undefined {
     const sign = contract.recognise(exchange, false);
     if (sign === "stray") this.noteStray(contract);
-    if (sign === undefined || sign === "stray") return undefined;
+    if (!sign || sign === "stray") return undefined;
     const deployment = `${contract.name}=${deploymentOf(exchange)}`;
-    if (sign === "marks") this.found.add(deployment);
+    if (sign !== "path") this.found.add(deployment);
     if (this.found.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin)))
       return exchange;
     if (this.passedOver.size < MOST_PASSED_OVER) this.passedOver.add(deployment);
     return undefined;
   }
 
-  private noteStray({ name }: Routing): void {
+  private noteStray({ name }: Contract): void {
     this.strays.set(name, (this.strays.get(name) ?? 0) + 1);
   }
 }

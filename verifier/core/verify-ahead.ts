@@ -1,31 +1,32 @@
-/** The step that judges an exchange once its slow checks have answered. */
-export type Deferred = () => void;
+/** Enough verifications to keep the other threads busy while the main thread judges. */
+const MOST_IN_FLIGHT = 256;
+/** A waiting step holds its exchange, parsed, so large ones may not pile up. */
+const MOST_CHARACTERS = 1_500_000;
 
-/** One step that runs these in order. Nearly always there is just one, and then no promise is added. */
-export function inTurn(steps: readonly (Promise<Deferred> | Deferred)[]): Promise<Deferred> | Deferred {
-  if (steps.length <= 1) return steps[0] ?? ((): void => {});
-  return Promise.all(steps).then((ready) => (): void => ready.forEach((step) => step()));
+interface Waiting<Answer = unknown> {
+  readonly answer: Answer | Promise<Answer>;
+  step(answer: Answer): void;
+  characters: number;
 }
 
-/** Enough verifications to keep the other threads busy while the main thread parses and judges. */
-const MOST_IN_FLIGHT = 128;
-/** A waiting step holds its exchange, parsed, so large ones may not pile up. */
-const MOST_CHARACTERS = 1_000_000;
-
-/** Lets slow checks overlap, and still runs the step that each yields in the order they were added. */
+/** Lets slow checks overlap, and still runs the step that waits for each in the order they were added. */
 export class VerifyAhead {
-  private readonly waiting: (Promise<Deferred> | Deferred)[] = [];
-  private readonly sizes: number[] = [];
+  private readonly waiting: Waiting[] = [];
   private characters = 0;
 
   get isFull(): boolean {
     return this.waiting.length >= MOST_IN_FLIGHT || this.characters > MOST_CHARACTERS;
   }
 
-  /** `characters` is the size of what the step holds. */
-  add(step: Promise<Deferred> | Deferred, characters = 0): void {
-    this.waiting.push(step);
-    this.sizes.push(characters);
+  add<Answer>(answer: Answer | Promise<Answer>, step: (answer: Answer) => void): void {
+    this.waiting.push({ answer, step, characters: 0 });
+  }
+
+  /** Says how much the latest step may hold. */
+  hold(characters: number): void {
+    const latest = this.waiting.at(-1);
+    if (!latest) return;
+    latest.characters += characters;
     this.characters += characters;
   }
 
@@ -34,12 +35,16 @@ export class VerifyAhead {
     while (this.isFull) await this.run(Math.ceil(this.waiting.length / 4));
   }
 
-  finish(): Promise<void> {
-    return this.run(this.waiting.length);
+  async finish(): Promise<void> {
+    while (this.waiting.length > 0) await this.run(this.waiting.length);
   }
 
   private async run(count: number): Promise<void> {
-    for (const size of this.sizes.splice(0, count)) this.characters -= size;
-    for (const step of await Promise.all(this.waiting.splice(0, count))) step();
+    const due = this.waiting.splice(0, count);
+    const answers = await Promise.all(due.map(({ answer }) => answer));
+    for (const [index, each] of due.entries()) {
+      this.characters -= each.characters;
+      each.step(answers[index]);
+    }
   }
 }

@@ -32,7 +32,14 @@ function byParty([what, fits]: Form[string]): Form[string] {
   ];
 }
 
+/** `names` has a space between each two. */
+function each(form: Form[string], names: string): Form {
+  return Object.fromEntries(names.split(" ").map((name) => [name, form]));
+}
+
 const TEXT: Form[string] = ["text", isText];
+const TEXTS = listOf("a list of texts", isText);
+const OBJECT: Form[string] = ["an object", isObject];
 const FUNCTION: Form[string] = ["a function", (value) => typeof value === "function"];
 const FLAG: Form[string] = ["true or false", (value) => typeof value === "boolean"];
 const PATTERNS = listOf("a list of patterns, without the flags g and y", isPattern);
@@ -49,24 +56,26 @@ const CONTRACT: Form = {
   recognise: FUNCTION,
   decode: FUNCTION,
   origins: listOf("a list of URLs", (url) => isText(url) && /^https?:/i.test(url) && URL.canParse(url)),
-  settings: FUNCTION,
-  start: FUNCTION,
-  secondLook: FUNCTION,
-  judgeHistory: FUNCTION,
-  outline: FUNCTION,
-  isPublic: FUNCTION,
-  allowList: ["an object", isObject],
-  signedHeaders: FUNCTION,
-  inspector: FUNCTION,
+  sha256: TEXT,
+  ...each(
+    FUNCTION,
+    "prefixOf identify settings originsIn ambiguitiesIn start finish secondLook needsSecondLook",
+  ),
+  ...each(FUNCTION, "callersIn judgeHistory outline isPublic signedHeaders inspector"),
+  ...each(OBJECT, "allowList keys documents agents"),
 };
 
+/** All of their members are required. */
+const HOOKS: Readonly<Record<string, Form>> = {
+  keys: { members: TEXTS, unusedNote: TEXT, ...each(FUNCTION, "read secretsIn areUnused") },
+  documents: { kinds: TEXTS, ...each(FUNCTION, "kindOf decode") },
+  agents: { scope: OBJECT, ...each(FUNCTION, "statementsOn idsIn") },
+};
+
+/** The other lists hold for all traffic, and a plug-in may not loosen that. */
 const ALLOW_LIST: Form = {
-  headers: PATTERNS,
-  parameters: PAIRS,
-  members: PAIRS,
-  replyMembers: PAIRS,
-  secretMembers: PATTERNS,
-  documents: PATTERNS,
+  ...each(PATTERNS, "headers secretMembers documents"),
+  ...each(PAIRS, "parameters members replyMembers"),
 };
 
 const CLAUSE: Form = {
@@ -115,6 +124,8 @@ function* flawsOf(exported: unknown): Generator<string> {
 
   const { name, clauses, allowList = {} } = exported as unknown as Plugin;
   yield* flawsIn("its allowList", allowList, ALLOW_LIST, []);
+  for (const [hook, form] of Object.entries(HOOKS))
+    if (exported[hook]) yield* flawsIn(`its ${hook}`, exported[hook] as Loose, form, Object.keys(form));
   const ids = new Set<string>();
   for (const [index, clause] of clauses.entries()) {
     const label = `clause ${isText(clause.id) ? clause.id : index + 1}`;

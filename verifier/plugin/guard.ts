@@ -34,10 +34,31 @@ export class Guard {
   }
 
   /** For a hook that may run rules on the exchange. */
-  show(where: string, exchange: Exchange, action: () => void): void {
+  show(where: string, exchange: Exchange | undefined, action: () => void): void {
     this.exchange = exchange;
-    this.run(where, action, exchange.at);
+    this.run(where, action, exchange?.at);
     this.exchange = undefined;
+  }
+
+  /** For a step that runs later, and may run rules on the exchange that is being shown now. */
+  resumed<Answer>(where: string, step: (answer: Answer) => void): (answer: Answer) => void {
+    const { exchange } = this;
+    return (answer) => this.show(where, exchange, () => step(answer));
+  }
+
+  /** A copy, with each of its functions under guard. A failure names the function, or else `where`. */
+  hooks<Owner extends object>(owner: Owner, where?: string): Owner {
+    const guarded = Object.entries(owner).map(([name, hook]: [string, unknown]) => {
+      if (typeof hook !== "function") return [name, hook];
+      const run = (...given: [{ at?: Place }?]): unknown =>
+        this.run(
+          where ?? name,
+          () => hook.apply(owner, given),
+          given[0]?.at?.exchange ? given[0].at : undefined,
+        );
+      return [name, run];
+    });
+    return Object.fromEntries(guarded) as Owner;
   }
 
   async runAsync<Result>(where: string, action: () => Result | Promise<Result>): Promise<Result> {

@@ -3,21 +3,12 @@
 // Its own hooks into the engine: bare documents, a catalog by topic, and checks that run ahead.
 export type { Objection, Shown, Standing, Statement } from "../../core/agents.js";
 export type { CheckedClause, Topic, UnobservableClause } from "../../core/clause.js";
-export {
-  clausesOf,
-  type AgentsHook,
-  type Audit,
-  type Catalog,
-  type Contract,
-  type Sign,
-} from "../../core/contract.js";
+export type { AgentsHook, Audit, Definition, Sign } from "../../core/definition.js";
 export type { Emit } from "../../core/rule.js";
-export { inTurn, type Deferred } from "../../core/verify-ahead.js";
 export type { BareDocument } from "../../formats/exchange.js";
 
 // Secret keys, and a place in the settings' schemas.
 export { DECRYPTED } from "../../core/claim.js";
-export type { Settings, SettingsOwner } from "../../core/contract.js";
 export { KEY_MISSING } from "../../core/gaps.js";
 export { requireSmallPlaintext } from "../../formats/body.js";
 export type { KeysFile } from "../../settings/keys.schema.js";
@@ -28,11 +19,11 @@ export { despiteGaps, HEADERS_STRIPPED, rightElsewhereOn } from "../../core/clai
 export { ageOf, byStart, DATE_LAG_MS, type Span } from "../../core/event.js";
 export { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN, unlocated } from "../../core/gaps.js";
 export { GUARDED, recordedRight } from "../../core/outcome.js";
-export { isLoopback } from "../../core/router.js";
+export { isLoopback } from "../../base/origins.js";
 export { SpanCounter, SpanIndex, union } from "../../core/spans.js";
 export { isTooComplex, isUnread } from "../../formats/body.js";
 export { placeKey, recordingOf } from "../../formats/exchange.js";
 export { HABITS, type Habit } from "../../formats/habits.js";
 
 // Patterns for its allow-list.
-export { ANY, LABEL, SHA256 } from "../../core/allow-list.js";
+export { ANY, LABEL, SHA256 } from "./forms.js";

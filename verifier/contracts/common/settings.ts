@@ -1,6 +1,6 @@
 // Keys and URLs as people type them, for each contract's own settings.
 import type { Path } from "../../base/schema-problem.js";
-import type { Mistake } from "../../core/contract.js";
+import type { Mistake } from "../../core/definition.js";
 import { fromAnyBase64, fromHex } from "../../crypto/encodings.js";
 import { splitUrl } from "../../formats/url.js";
 

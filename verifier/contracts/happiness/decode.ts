@@ -1,7 +1,7 @@
 // Judges each exchange and bare document by itself, and emits the events that the history rules go by.
 import { getOrCreate } from "../../base/collections.js";
 import { deploymentOf, type Exchange, type TimeRange } from "../../contract.js";
-import type { Audit, BareDocument, Deferred } from "../common/built-in.js";
+import type { Audit, BareDocument } from "../common/built-in.js";
 import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
 import * as scopes from "./scopes.js";
@@ -96,12 +96,11 @@ function judgeExchange(recorded: Exchange, route: Route, checked: Authentication
   judgeBodies(call, event.deployment, audit.serverTime(event), tools);
 }
 
-export function decode(exchange: Exchange, tools: Tools): Promise<Deferred> | Deferred {
+export function decode(exchange: Exchange, tools: Tools): void {
   const route = routeOf(exchange) ?? "other";
-  const checked = tools.signatures.check(exchange);
-  const judge = (authentication: Authentication) => (): void =>
-    judgeExchange(exchange, route, authentication, tools);
-  return checked instanceof Promise ? checked.then(judge) : judge(checked);
+  tools.audit.later(tools.signatures.check(exchange), (checked) =>
+    judgeExchange(exchange, route, checked, tools),
+  );
 }
 
 export function decodeDocument(document: BareDocument, kind: string, tools: Tools): void {
@@ -125,16 +124,12 @@ export function finish(tools: Tools): void {
   for (const envelopes of allEnvelopes(tools)) audit.judge(scopes.eachOwner, envelopes);
 }
 
-export function secondLook(tools: Tools): ((exchange: Exchange) => void) | undefined {
-  const { audit, keyring, signatures, privateValues } = tools;
-  if (keyring.size === 0) return undefined;
+export function secondLook(exchange: Exchange, { audit, keyring, signatures, privateValues }: Tools): void {
+  const kind = routeOf(exchange) ?? "other";
+  // Feedback has a clause of its own.
+  if (isFeedbackRoute(kind)) return;
+  const caller = signatures.claimedCaller(exchange);
+  const hasKey = keyring.has(caller ?? "");
   const [keys, texts] = [privateValues.keys(), privateValues.texts()];
-  return (exchange) => {
-    const kind = routeOf(exchange) ?? "other";
-    // Feedback has a clause of its own.
-    if (isFeedbackRoute(kind)) return;
-    const caller = signatures.claimedCaller(exchange);
-    const hasKey = keyring.has(caller ?? "");
-    audit.judge(scopes.eachRequestAgain, { at: exchange.at, kind, caller, exchange, hasKey, keys, texts });
-  };
+  audit.judge(scopes.eachRequestAgain, { at: exchange.at, kind, caller, exchange, hasKey, keys, texts });
 }

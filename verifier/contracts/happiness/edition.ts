@@ -1,5 +1,4 @@
 import { follow } from "../../base/members.js";
-import { clausesOf } from "../common/built-in.js";
 import type { Edition } from "../common/drift/copy.js";
 import { CATALOG } from "./catalog.js";
 import { OTHER_SOURCES } from "./informative.js";
@@ -10,7 +9,7 @@ export const EDITION: Edition = {
   name: CATALOG.name,
   title: CATALOG.title,
   digests,
-  clauses: clausesOf([CATALOG]),
+  clauses: CATALOG.clauses,
   otherSources: OTHER_SOURCES,
   isMarked(document) {
     const version = follow(document, "/v");

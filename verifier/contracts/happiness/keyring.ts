@@ -1,5 +1,5 @@
 // The user's check-in keys, and the private values that must not be found in the clear.
-import { getOrCreate } from "../../base/collections.js";
+import { getOrCreate, lazy } from "../../base/collections.js";
 import { isObject } from "../../base/members.js";
 import type { Primitives } from "../../crypto/primitives.js";
 import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
@@ -40,6 +40,9 @@ const WIRE_WORDS =
 
 /** What must not be found in the clear: keys from the start, and text as check-ins are opened. */
 export class PrivateValues {
+  readonly keys = lazy(() => new Needles(() => this.keyNeedles()));
+  /** Labelled by caller. Ask only once all is opened. */
+  readonly texts = lazy(() => new Needles(() => this.textNeedles()));
   /** Each assessment, and whose it is. */
   private readonly assessments = new Map<string, string>();
 
@@ -49,15 +52,6 @@ export class PrivateValues {
     const text = isObject(plaintext?.value) ? plaintext.value["self_assessment"] : undefined;
     if (typeof text === "string" && caller && !WIRE_WORDS.test(text))
       getOrCreate(this.assessments, text, () => caller);
-  }
-
-  keys(): Needles<string> {
-    return new Needles(() => this.keyNeedles());
-  }
-
-  /** Labelled by caller. */
-  texts(): Needles<string> {
-    return new Needles(() => this.textNeedles());
   }
 
   /** All that feedback must not hold. */

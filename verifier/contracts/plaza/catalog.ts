@@ -1,9 +1,8 @@
-import type { Catalog } from "../common/built-in.js";
 import { TOPICS } from "./rules/index.js";
 
-export const CATALOG: Catalog = {
+export const CATALOG = {
   name: "plaza",
   title: "Agent Plaza private relay",
   sha256: "12b1c6daa02e8fc349f2e38b8209e3c14646b029568f5f31683a5d07bae80c72",
-  topics: TOPICS,
+  clauses: TOPICS.flatMap(({ clauses }) => clauses),
 };

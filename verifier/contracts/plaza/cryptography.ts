@@ -1,9 +1,9 @@
 // Carries each served artifact, signature, digest and seal to its rules: at once if it checks out, and otherwise at the end.
-import { getOrCreate } from "../../base/collections.js";
+import { getOrCreate, lazy } from "../../base/collections.js";
 import type { JsonObject, Member } from "../../base/members.js";
 import { sharedTexts } from "../../base/memoise.js";
 import { deploymentOf, isUndecided, undeclared, type Claim, type Exchange } from "../../contract.js";
-import { inTurn, requireSmallPlaintext, type Audit, type Deferred } from "../common/built-in.js";
+import { requireSmallPlaintext, type Audit } from "../common/built-in.js";
 import { mayBeCut } from "../common/reading/masks.js";
 import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
@@ -65,12 +65,20 @@ function withoutServedCopies<Entry extends readonly [Signed, ...unknown[]]>(
   return entries.filter(([each]) => each.source === "request" || !requested.has(each.content));
 }
 
+function* spellings(texts: Iterable<string>): Generator<readonly [string[], isDistinctive: boolean]> {
+  for (const text of texts) yield [spellText(text), text.length >= DISTINCTIVE_LENGTH];
+}
+
 export class Cryptography {
   private readonly unsealer: Unsealer;
   /** By deployment. */
   private readonly directories = new Map<string, Directory>();
   /** What the opened envelopes said. */
   private readonly texts = new Set<string>();
+  private readonly keyNeedles = lazy(
+    () => new Needles(() => this.unsealer.secrets.map((secret) => [spellBytes(secret), true] as const)),
+  );
+  private readonly textNeedles = lazy(() => new Needles(() => spellings(this.texts)));
   private readonly transcripts: Transcripts;
   private readonly signatures: SignatureChecker;
   private readonly digests: DigestChecker;
@@ -84,7 +92,7 @@ export class Cryptography {
   private somePayloadBinds = false;
 
   constructor(
-    private readonly audit: Pick<Audit, "crypto" | "judge" | "noteSignedBody">,
+    private readonly audit: Pick<Audit, "crypto" | "judge" | "later" | "noteSignedBody">,
     { keys, profile }: PlazaSettings,
   ) {
     const { crypto } = audit;
@@ -94,14 +102,18 @@ export class Cryptography {
     this.unsealer = new Unsealer(crypto, keys.x25519);
   }
 
-  get hasUnusedKeys(): boolean {
-    return this.unsealer.secrets.length > 0 && !this.unsealer.wasUsed;
+  get hasKeys(): boolean {
+    return this.unsealer.secrets.length > 0;
   }
 
-  /** Judges what needs no signature, and starts the call's verifications. The step that it yields judges those. */
-  prepare(call: Call): Promise<Deferred> | Deferred {
+  get hasUnusedKeys(): boolean {
+    return this.hasKeys && !this.unsealer.wasUsed;
+  }
+
+  /** Judges what needs no signature, and starts the call's verifications. */
+  prepare(call: Call): void {
     const directory = this.directoryOf(call);
-    return inTurn(this.take(call, directory).map((signed) => this.start(signed, directory)));
+    for (const signed of this.take(call, directory)) this.start(signed, directory);
   }
 
   /** A bare document's checks all wait, since the bundle that it needs may be the next input. */
@@ -130,23 +142,14 @@ export class Cryptography {
   }
 
   /** With keys, each request is searched for them and for what the envelopes said. */
-  secondLook(
-    callerOf: (exchange: Exchange) => string | undefined,
-  ): ((exchange: Exchange) => void) | undefined {
-    const { unsealer, texts: opened } = this;
-    if (unsealer.secrets.length === 0) return undefined;
-    const keys = new Needles(() => unsealer.secrets.map((secret) => [spellBytes(secret), true] as const));
-    const texts = new Needles(function* () {
-      for (const text of opened) yield [spellText(text), text.length >= DISTINCTIVE_LENGTH] as const;
+  secondLook(exchange: Exchange, caller: string | undefined): void {
+    this.audit.judge(eachRequestAgain, {
+      at: exchange.at,
+      caller,
+      exchange,
+      keys: this.keyNeedles(),
+      texts: this.textNeedles(),
     });
-    return (exchange) =>
-      this.audit.judge(eachRequestAgain, {
-        at: exchange.at,
-        caller: callerOf(exchange),
-        exchange,
-        keys,
-        texts,
-      });
   }
 
   /** A document names no relay, so it joins the only one, if there is just one. */
@@ -211,13 +214,13 @@ export class Cryptography {
     return header;
   }
 
-  private start(signed: Signed, directory: Directory): Promise<Deferred> | Deferred {
+  private start(signed: Signed, directory: Directory): void {
     const [reading, verifies] = this.signatures.checkAhead(signed, directory);
-    const step = (isVerified: boolean, opened?: Opened) => (): void =>
+    const opens = verifies && signed.own.envelope && this.unsealer.openAhead(signed.own.envelope, directory);
+    const route = (isVerified: boolean | undefined, opened?: Opened): void =>
       this.route(signed, directory, isVerified ? reading : undefined, opened);
-    if (!verifies) return step(false);
-    const opens = signed.own.envelope && this.unsealer.openAhead(signed.own.envelope, directory);
-    return opens ? Promise.all([verifies, opens]).then((both) => step(...both)) : verifies.then(step);
+    if (opens) this.audit.later(Promise.all([verifies, opens]), (both) => route(...both));
+    else this.audit.later(verifies, route);
   }
 
   private route(signed: Signed, directory: Directory, verified?: Reading, opened?: Opened): void {
@@ -229,8 +232,7 @@ export class Cryptography {
     // Only the seal waits, so that keys never change how a signature is judged.
     this.judge(signed, verification);
     if (kind !== "envelope") return;
-    const lacksRecipient =
-      this.unsealer.secrets.length > 0 && directory.bundles.of(own.envelope?.recipient_key_id).length === 0;
+    const lacksRecipient = this.hasKeys && directory.bundles.of(own.envelope?.recipient_key_id).length === 0;
     if (lacksRecipient) this.unopened.push([signed, directory, verification]);
     else this.unseal(signed, directory, verification, opened);
   }

@@ -1,7 +1,7 @@
 // Judges one exchange or document on its own, and turns an exchange into its event.
 import { getOrCreate } from "../../base/collections.js";
 import { dateOf, deploymentOf, type Exchange } from "../../contract.js";
-import type { Audit, BareDocument, Deferred, PlazaProfile } from "../common/built-in.js";
+import type { Audit, BareDocument, PlazaProfile } from "../common/built-in.js";
 import { Cryptography } from "./cryptography.js";
 import type { Data, Fact } from "./events.js";
 import { eachClientFile } from "./files/index.js";
@@ -83,7 +83,7 @@ function noteSubstance({ kind, effect, isUnread, isPrivate, data }: Fact, audit:
   else if (data.download?.isChecksum === false && data.download.sha256) audit.noteSubstance("public-result");
 }
 
-export function decode(exchange: Exchange, tools: Tools): Promise<Deferred> | Deferred {
+export function decode(exchange: Exchange, tools: Tools): void {
   const { audit, visitors } = tools;
   const credential = tools.credentials.of(exchange);
   const { bearer } = credential;
@@ -91,13 +91,12 @@ export function decode(exchange: Exchange, tools: Tools): Promise<Deferred> | De
     if (bearer && claimed && succeeded) getOrCreate(visitors, bearer, () => claimed);
     return visitors.get(bearer) ?? claimed ?? bearer;
   });
-  const afterVerifying = tools.cryptography.prepare(call);
+  tools.cryptography.prepare(call);
   // No other rule waits for a signature, so they run while the call is still in the processor's cache.
   audit.judge(eachCall, call);
   const fact = factOf(call, exchange, credential, tools.reader);
   noteSubstance(fact, audit);
   audit.emit(fact);
-  return afterVerifying;
 }
 
 export function decodeDocument(

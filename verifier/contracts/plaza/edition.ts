@@ -1,5 +1,4 @@
 import { follow } from "../../base/members.js";
-import { clausesOf } from "../common/built-in.js";
 import { below, isWithin } from "../common/drift/accounting.js";
 import type { Difference } from "../common/drift/compare.js";
 import type { Edition } from "../common/drift/copy.js";
@@ -36,7 +35,7 @@ export const EDITION: Edition = {
   name: CATALOG.name,
   title: CATALOG.title,
   digests,
-  clauses: clausesOf([CATALOG]),
+  clauses: CATALOG.clauses,
   otherSources: OTHER_SOURCES,
   isMarked: (document) => follow(document, "/data/section") === CONTRACT_SECTION,
   origin: ORIGIN,

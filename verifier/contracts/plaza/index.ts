@@ -1,5 +1,7 @@
-import type { Contract } from "../common/built-in.js";
-import { prepareCopy } from "../common/drift/served.js";
+import { defineContract } from "../../contract.js";
+import { fast } from "../../crypto/fast.js";
+import type { PlazaProfile } from "../common/built-in.js";
+import { judgeCopy } from "../common/drift/served.js";
 import { AGENTS } from "./agents.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
@@ -9,37 +11,39 @@ import type { Fact } from "./events.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
 import { isPublic, outlineOf } from "./outline.js";
 import { eachRelay } from "./scopes.js";
-import { SETTINGS, type PlazaSettings } from "./settings.js";
+import { SETTINGS, type Keys } from "./settings.js";
 import { callersOf } from "./state/callers.js";
 import { Relay } from "./state/relay.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
 import { asksForContract, prefixOf, recognise } from "./wire/operations.js";
 
-export const plaza: Contract<PlazaSettings, Tools, Fact> = {
+export const plaza = defineContract<PlazaProfile, Tools, Fact, Keys>({
   ...CATALOG,
   ...SETTINGS,
-  documentKinds: [...WIRE_KINDS, ...FILE_KINDS],
   allowList: ALLOW_LIST,
-  unusedKeysNote: "The X25519 keys fit no envelope in the inputs, so none was opened.",
   // Plain HTTP to the same host is a breach, which must be seen to be reported.
-  origins: ({ profile }) => [ORIGIN, ORIGIN.replace("https:", "http:"), ...(profile.origins ?? [])],
+  origins: [ORIGIN, ORIGIN.replace("https:", "http:")],
   prefixOf,
   recognise,
   // One recorder may have put a pseudonym for the token, so the bodies stand in for the caller.
   identify: ({ body, reply }) => `${body.text}\n${reply?.body.text}`,
-  kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
-  toolsFor,
-  decode,
-  decodeDocument,
-  finish: ({ cryptography }) => cryptography.finish(),
-  secondLook: (tools) => tools.cryptography.secondLook((exchange) => callerOf(exchange, tools)),
+  start: (profile, audit, keys) => toolsFor(audit, { keys, profile }),
+  decode(exchange, audit) {
+    decode(exchange, audit.state);
+    if (asksForContract(exchange)) judgeCopy(() => import("./edition.js"), exchange, audit);
+  },
+  documents: {
+    kinds: [...WIRE_KINDS, ...FILE_KINDS],
+    kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
+    decode: (document, kind, { state }) => decodeDocument(document, kind, state),
+  },
+  finish: ({ state }) => state.cryptography.finish(),
+  needsSecondLook: ({ state }) => state.cryptography.hasKeys,
+  secondLook: (exchange, { state }) => state.cryptography.secondLook(exchange, callerOf(exchange, state)),
   callersIn: callersOf,
-  judgeHistory: (history, { audit, profile }) => audit.judge(eachRelay, new Relay(history, profile)),
+  judgeHistory: (history, audit) => audit.judge(eachRelay, new Relay(history, audit.settings)),
   agents: AGENTS,
-  hasUnusedKeys: ({ cryptography }) => cryptography.hasUnusedKeys,
-  outline: (exchange, tools) => outlineOf(exchange, callerOf(exchange, tools)),
+  outline: (exchange, { state }) => outlineOf(exchange, callerOf(exchange, state)),
   isPublic,
-  prepareCopy: (exchange, audit) =>
-    asksForContract(exchange) ? prepareCopy(() => import("./edition.js"), exchange, audit) : undefined,
-  inspector: async (crypto, settings) => (await import("./inspect/index.js")).inspector(crypto, settings),
-};
+  inspector: async (profile, keys) => (await import("./inspect/index.js")).inspector(fast, { keys, profile }),
+});

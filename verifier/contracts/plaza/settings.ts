@@ -1,10 +1,18 @@
 // Agent Plaza's part of the keys file and of the profile. The schemas in settings/ give their form.
-import type { KeysFile, PlazaProfile, Settings, SettingsOwner } from "../common/built-in.js";
+import type { Definition, KeysFile, PlazaProfile } from "../common/built-in.js";
 import { decodeKey, homeAt, keysAt, originAt } from "../common/settings.js";
 import { checkPlazaLayouts } from "./constructions/check-layouts.js";
+import type { Tools } from "./decode.js";
 import { doubtsOf } from "./layout/part.js";
 
-export type PlazaSettings = Settings<{ readonly x25519: Uint8Array[] }, PlazaProfile>;
+export interface Keys {
+  readonly x25519: Uint8Array[];
+}
+
+export interface PlazaSettings {
+  readonly keys: Keys;
+  readonly profile: PlazaProfile;
+}
 
 /** Raw, or a private JWK (RFC 8037, section 2). */
 function decodeX25519(given: string | Record<string, unknown>): Uint8Array | string {
@@ -14,14 +22,18 @@ function decodeX25519(given: string | Record<string, unknown>): Uint8Array | str
   return typeof d === "string" ? decodeKey(d) : "is a public JWK; the private one has the member d";
 }
 
-export const SETTINGS: SettingsOwner<PlazaSettings> = {
+type Hooks = "name" | "keys" | "settings" | "originsIn" | "ambiguitiesIn";
+
+export const SETTINGS: Pick<Definition<PlazaProfile, Tools, never, Keys>, Hooks> = {
   name: "plaza",
-  keyMembers: ["x25519"],
-  readKeys: ({ x25519 }: KeysFile, mistake) => ({
-    x25519: keysAt(["x25519"], x25519, decodeX25519, mistake),
-  }),
-  secretsIn: ({ x25519 }) => x25519,
-  settleProfile(profile, mistake) {
+  keys: {
+    members: ["x25519"],
+    read: ({ x25519 }: KeysFile, mistake) => ({ x25519: keysAt(["x25519"], x25519, decodeX25519, mistake) }),
+    secretsIn: ({ x25519 }) => x25519,
+    areUnused: ({ cryptography }) => cryptography.hasUnusedKeys,
+    unusedNote: "The X25519 keys fit no envelope in the inputs, so none was opened.",
+  },
+  settings(profile: PlazaProfile, mistake) {
     // Bundles and envelopes name an origin without its path.
     profile.origins &&= profile.origins.flatMap((text, index) => {
       const home = homeAt(["origins", index], text, mistake);
@@ -29,7 +41,9 @@ export const SETTINGS: SettingsOwner<PlazaSettings> = {
     });
     if (profile.origin !== undefined) profile.origin = originAt(["origin"], profile.origin, mistake);
     checkPlazaLayouts(profile.layouts ?? {}, (path, problem) => mistake(["layouts", ...path], problem));
+    return profile;
   },
+  originsIn: ({ origins = [] }) => origins,
   ambiguitiesIn({ layouts = {} }) {
     const doubts = Object.keys(layouts).flatMap((name) =>
       [...doubtsOf(layouts, name).keys()].map((doubt) =>

@@ -89,7 +89,7 @@ function without(report: Report, aside: ReadonlySet<Finding>, allExcerpts: boole
     exchanges: report.exchanges?.filter(
       ({ input, exchange }) => !allExcerpts && !cited.has(`${exchange} ${input}`),
     ),
-    notes: report.notes.filter((note) => !CONTRACTS.some(({ unusedKeysNote }) => note === unusedKeysNote)),
+    notes: report.notes.filter((note) => !CONTRACTS.some(({ keys }) => note === keys?.unusedNote)),
   };
 }
 

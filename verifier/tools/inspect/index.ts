@@ -3,7 +3,6 @@ import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-opti
 import { withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
 import type { Derivation, Subject } from "../../core/inspector.js";
 import { Router, type Match } from "../../core/router.js";
-import { fast } from "../../crypto/fast.js";
 import type { CaptureItem, Input } from "../../formats/exchange.js";
 import { inputError } from "../../formats/input-error.js";
 import { withInputs } from "../../formats/input.js";
@@ -93,7 +92,7 @@ async function workOut(
   if (!routed) throw unmatchedError(first.name, item, router.familiar());
   const { entry, subject } = routed;
   const { name, isPlugin } = entry.contract;
-  const inspector = await entry.contract.inspector?.(fast, settings[name]!);
+  const inspector = await entry.contract.inspector?.(settings[name]!.settings, settings[name]!.keys);
   if (!inspector) {
     const cause = `exchange ${item.at.exchange} belongs to the plug-in ${name}, which has no inspector`;
     throw inputError(first.name, undefined, cause, "usage");

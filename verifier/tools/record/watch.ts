@@ -10,7 +10,8 @@ const UNAUTHORIZED = 401;
 /** False if the exchange is no contract's. */
 async function show(judge: Judge, exchange: Exchange): Promise<boolean> {
   const matches = judge.router.routeAll(exchange);
-  if (matches.length > 0) (await judge.take(matches))();
+  if (matches.length > 0) judge.take(matches);
+  await judge.ahead.finish();
   return matches.length > 0;
 }
 
@@ -82,7 +83,8 @@ export class Watch {
     await show(alone, exchange);
     alone.finishReading();
     for (const { entry, exchange: own } of alone.router.routeAll(exchange))
-      entry.contract.secondLook?.(entry.tools)?.(own);
+      if (entry.contract.needsSecondLook?.(entry.audit) !== false)
+        entry.contract.secondLook?.(own, entry.audit);
     alone.judgeHistories();
     return alone.ledger
       .weigh()

@@ -1,9 +1,8 @@
 // An audit's way in to the comparison. Every audit loads this file, so the rest loads on demand.
 import type { CheckedClause } from "../../../core/clause.js";
-import type { Audit } from "../../../core/contract.js";
+import type { Audit } from "../../../core/definition.js";
 import type { Outcome } from "../../../core/outcome.js";
 import { Scope, type Occasion } from "../../../core/rule.js";
-import type { Deferred } from "../../../core/verify-ahead.js";
 import type { Exchange } from "../../../formats/exchange.js";
 import type { Edition } from "./copy.js";
 
@@ -25,24 +24,21 @@ export function editionClause(contract: string, sources: readonly string[]): Che
   };
 }
 
-/** For an exchange that asked for the contract. The function that it yields judges the reply. */
-export function prepareCopy(
+/** For an exchange that asked for the contract. */
+export function judgeCopy(
   loadEdition: () => Promise<{ EDITION: Edition }>,
   { at, origin, reply }: Exchange,
-  audit: Pick<Audit, "judge" | "count">,
-): Promise<Deferred> | undefined {
-  if (reply?.status !== 200) return undefined;
+  audit: Pick<Audit, "judge" | "count" | "later">,
+): void {
+  if (reply?.status !== 200) return;
   const { state, text } = reply.body;
   const skip = (): void => audit.count("served_contracts_not_compared");
   // A recorder leaves U+FFFD where it could not decode a byte.
-  if (state === "damaged" || text.length < SHORTEST_EDITION || text.includes("\ufffd")) return void skip();
-  return Promise.all([import("./judge-served.js"), loadEdition()]).then(
-    ([{ judgeServed }, { EDITION }]) =>
-      () => {
-        const outcome = judgeServed(EDITION, text, origin);
-        if (!outcome) return skip();
-        audit.count("served_contracts_compared");
-        audit.judge(eachCopy, { at, contract: EDITION.name, outcome });
-      },
-  );
+  if (state === "damaged" || text.length < SHORTEST_EDITION || text.includes("\ufffd")) return skip();
+  audit.later(Promise.all([import("./judge-served.js"), loadEdition()]), ([{ judgeServed }, { EDITION }]) => {
+    const outcome = judgeServed(EDITION, text, origin);
+    if (!outcome) return skip();
+    audit.count("served_contracts_compared");
+    audit.judge(eachCopy, { at, contract: EDITION.name, outcome });
+  });
 }

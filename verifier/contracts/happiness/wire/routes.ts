@@ -144,21 +144,21 @@ function isMarkedBySignature(route: Route, { headers, body, reply }: Exchange): 
   return route === "consent" || (OWN_SIGNED_ROUTES.has(route) && (!telling || !parseJsonBody(telling)));
 }
 
-export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined {
+export function recognise(exchange: Exchange, isAtHome: boolean): Sign {
   const route = routeOf(exchange);
   if (route === undefined || (route === "feedback-create" && targetsAnotherApp(exchange))) return undefined;
   if (route === "other" && exchange.headers.has("x-agent-sig") && sendsMarker(exchange)) {
     const { status = 0 } = exchange.reply ?? {};
     if (status >= 200 && status < 300) return "stray";
   }
-  if (isAtHome || linksDiscovery(exchange)) return "marks";
+  if (isAtHome || linksDiscovery(exchange)) return true;
   if (route === "other") return undefined;
   const said = `${exchange.body.text} ${exchange.reply?.body.text}`;
   if (isFeedbackRoute(route)) {
-    if (said.includes("ag3nt-feedback:") && said.includes(APP_NAME)) return "marks";
+    if (said.includes("ag3nt-feedback:") && said.includes(APP_NAME)) return true;
     return exchange.headers.has("x-agent-pub") || said.includes("ag3nt-feedback:") ? "path" : undefined;
   }
-  if (OWN_WORDS.test(said) || isMarkedBySignature(route, exchange)) return "marks";
+  if (OWN_WORDS.test(said) || isMarkedBySignature(route, exchange)) return true;
   return COMMON_ROUTES.has(route) ? undefined : "path";
 }
 

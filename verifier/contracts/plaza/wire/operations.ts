@@ -95,11 +95,11 @@ function isMarkedElsewhere(exchange: Exchange): boolean {
     : isOperation(operationOf(exchange));
 }
 
-export function recognise(exchange: Exchange, isAtHome: boolean): Sign | undefined {
+export function recognise(exchange: Exchange, isAtHome: boolean): Sign {
   const { method, path, body } = exchange;
   if (method === "OPTIONS") return undefined;
-  if (path === ENDPOINT) return isMarkedAtEndpoint(exchange) ? "marks" : "path";
-  if (isMarkedElsewhere(exchange)) return "marks";
+  if (path === ENDPOINT) return isMarkedAtEndpoint(exchange) ? true : "path";
+  if (isMarkedElsewhere(exchange)) return true;
   if (isDownload(exchange) && (isAtHome || OWN_PACKAGE.test(path))) return "path";
   // What a limit hides may be a private operation.
   return isAtHome && body.tooLong ? "path" : undefined;

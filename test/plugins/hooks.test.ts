@@ -1,0 +1,60 @@
+// The hooks that the built-in contracts lean on serve a plug-in too.
+import t from "tap";
+import { audit } from "../../verifier/index.js";
+import { CAPTURE, plugin } from "./support.js";
+
+const run = (path, more = {}) => audit({ inputs: [CAPTURE], plugins: [path], coverage: "callers", ...more });
+const tell = "({ told }) => breach({ message: told })";
+const messages = ({ findings }) => findings.map(({ message }) => message);
+
+t.test("a plug-in is given its own keys, and nobody else's", async (t) => {
+  const path = plugin(
+    t,
+    `keys: {
+      members: ["till_key"],
+      read: (file, _, seed) => JSON.stringify([file, seed]),
+      secretsIn: () => [],
+      areUnused: () => true,
+      unusedNote: "No till had that key.",
+    },
+    start: (settings, audit, keys) => keys,
+    decode: ({ at }, audit) => audit.judge(scope, { at, told: audit.state }),`,
+    tell,
+  );
+  const seed = Buffer.alloc(32, 7).toString("base64");
+  const report = await run(path, { keys: { till_key: "k", seeds: [seed] }, seed });
+  t.same(messages(report), ['[{"till_key":"k"},null]']);
+  t.ok(report.notes.includes("No till had that key."));
+  await t.rejects(run(plugin(t), { keys: { till_key: "k" } }), { message: /till_key/ });
+});
+
+t.test("a plug-in judges a bare document", async (t) => {
+  const path = plugin(
+    t,
+    `documents: {
+      kinds: ["voucher"],
+      kindOf: (value) => (value.cents ? "voucher" : undefined),
+      decode: ({ at }, kind, audit) => audit.judge(scope, { at, told: kind }),
+    },`,
+    tell,
+  );
+  t.same(messages(await run(path, { inputs: [{ name: "a.json", content: '{"cents":5}' }] })), ["voucher"]);
+});
+
+t.test("a step waits for its slow check, and a check that fails names the plug-in", async (t) => {
+  const waitingFor = (check) =>
+    plugin(
+      t,
+      `decode: ({ at }, audit) => audit.later(${check}, (told) => audit.judge(scope, { at, told })),`,
+      tell,
+    );
+  t.same(messages(await run(waitingFor('new Promise((done) => setTimeout(done, 5, "late"))'))), ["late"]);
+  await t.rejects(run(waitingFor("Promise.reject(new RangeError())")), {
+    code: "plugin-failed",
+    message: /own threw a RangeError in later/,
+  });
+});
+
+t.test("a hook that lacks a member is refused", async (t) => {
+  await t.rejects(run(plugin(t, "documents: { kinds: [] },")), { message: /its documents needs kindOf/ });
+});
