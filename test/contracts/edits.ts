@@ -11,7 +11,7 @@ export async function findingsIn(entries, options = {}) {
 /** The violated clauses, without their contract's name. */
 export async function violations(entries, options?) {
   const proven = (await findingsIn(entries, options)).filter(({ level }) => level === "violation");
-  return [...new Set(proven.map(({ clause }) => clause.replace(/^\w+\./, "")))];
+  return [...new Set(proven.map(({ clause }) => clause.replace(/^\w+\./, "")))].sort();
 }
 
 export function withHeaders(entry, side, values) {

@@ -75,7 +75,7 @@ t.test("a leak in a request is located", async (t) => {
   const placeOf = (change) => findInRequest(needles, { ...clean, ...change })?.pointer;
   t.equal(placeOf({}), undefined);
   t.equal(placeOf({ query: `?k=${KEY.toString("hex")}` }), "/request/url");
-  t.equal(placeOf({ headers: new Map([["x-note", NOTE]]) }), "/request/headers");
+  t.equal(placeOf({ headers: new Map([["x-note", NOTE]]) }), "/request/headers/x-note");
   t.equal(placeOf({ body: { text: "", bytes: KEY } }), "/request/body");
 });
 
