@@ -161,3 +161,23 @@ t.test("as many digests pass when the replies come before what they stand for", 
   t.ok(inOrder.passed > 0);
   t.same(await countsIn(entries.toReversed()), inOrder);
 });
+
+t.test(
+  "an acceptance that only a status shows is checked, though the file lists the newest first",
+  async (t) => {
+    const { ada, ben, entries } = await staged(offerChannel);
+    await ben.accept();
+    entries.pop();
+    await ada.sync();
+    for (const list of [entries, entries.toReversed()]) {
+      const { clauses } = await audit({
+        inputs: [{ name: "in", content: harFile(list) }],
+        profile: FIXTURE_PROFILE,
+      });
+      const row = clauses.find(
+        ({ id, party }) => id === "plaza.channel.acceptance-signature" && party === "client",
+      );
+      t.equal(row.counts.passed, 1);
+    }
+  },
+);

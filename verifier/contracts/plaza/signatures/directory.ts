@@ -1,4 +1,5 @@
 import { parseTime } from "../../../base/time.js";
+import type { Submission } from "../../../contract.js";
 import type { Bundle, Context, DigestKind, Offer, SignedKind } from "../constructions/artifacts.js";
 import { idOf } from "../wire/shapes.js";
 
@@ -75,6 +76,8 @@ export class Directory {
   readonly envelopes = new Versions<KeptEnvelope>();
   /** The expiries that replies gave each channel, unless they repeated its offer's. */
   readonly reportedExpiries = new Versions<string>();
+  /** By channel, a reply that showed it active, until its offer tells which signature there is the acceptance's. */
+  readonly shownActive = new Map<unknown, Submission & { pointer: string; signatures: string[] }>();
 
   /** Whether a reply gave the channel another expiry than its offer did, which its acceptor may have signed. */
   isMisreported(channel: unknown): boolean {

@@ -5,7 +5,7 @@ import type { Submission } from "../../../contract.js";
 import type { Context, Envelope, SignedKind } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
 import type { ChannelReport } from "../wire/reports.js";
-import { contentOfArtifact, isSignature } from "../wire/shapes.js";
+import { contentOfArtifact, idOf, isSignature } from "../wire/shapes.js";
 import type { Directory, KeptEnvelope } from "./directory.js";
 
 export interface Signed extends Submission {
@@ -89,19 +89,26 @@ export class SignedFinder {
         this.directory.offers.add(value["channel_id"], content, true, () => value);
       add(part, { [part]: value }, value["signature"], call.body, content, "request");
     }
-    for (const report of call.channels) {
-      const acceptance = this.noteReport(call, report);
-      if (acceptance)
-        add(
-          "acceptance",
-          { acceptance },
-          acceptance.signature,
-          report.member,
-          contentOfArtifact(acceptance),
-          "report",
-        );
-    }
+    for (const report of call.channels) this.noteReport(call, report);
+    // A file may list the description before the offer.
+    for (const id of [flat?.[1]["channel_id"], ...call.channels.map((report) => report.id)])
+      signed.push(...this.shownAcceptance(idOf(id)));
     return signed;
+  }
+
+  /** One side's capture shows the other's acceptance only in a description of the channel. */
+  private shownAcceptance(channel: string | undefined): Signed[] {
+    const shown = this.directory.shownActive.get(channel);
+    const offer = this.directory.offers.of(channel)[0]?.value;
+    if (!shown || !offer) return [];
+    this.directory.shownActive.delete(channel);
+    const { signatures, ...place } = shown;
+    const [signature, ...more] = signatures.filter((each) => each !== offer.signature);
+    if (signature === undefined || more.length > 0 || !this.takes(signature)) return [];
+    const { connection_id, channel_id, key_id, peer_key_id } = offer;
+    const acceptance = { connection_id, channel_id, key_id: peer_key_id, peer_key_id: key_id, signature };
+    const content = contentOfArtifact(acceptance);
+    return [{ ...place, kind: "acceptance", own: { acceptance }, signature, content, source: "report" }];
   }
 
   private flatArtifact({ operation, body }: Call): [Part, Record<string, string>] | undefined {
@@ -117,30 +124,27 @@ export class SignedFinder {
     return [part, artifact];
   }
 
-  /** One side's capture shows the other's offer or acceptance only in a description of the channel. */
-  private noteReport(call: Call, report: ChannelReport): Context["acceptance"] {
-    const { id, expiresAt, expiries, requestKey, signatures } = report;
+  /** One side's capture shows the other's offer only in a description of the channel. */
+  private noteReport(call: Call, report: ChannelReport): void {
+    const { id, expiresAt, expiries, requestKey } = report;
     const offer = this.directory.offers.of(id)[0]?.value;
     const own = call.member("signature")?.value;
-    const others = [...new Set(signatures)].filter((each) => each !== offer?.signature && each !== own);
-    const signature = others.length === 1 ? others[0] : undefined;
+    const signatures = [...new Set(report.signatures)].filter((each) => each !== own);
+    if (report.phase === "active" && signatures.length > 0) {
+      const { at, caller, handling } = call.asWritten;
+      const pointer = pointerTo(report.member);
+      this.directory.shownActive.set(idOf(id), { at, caller, handling, pointer, signatures });
+    }
     const shown = expiresAt?.value;
     if (typeof shown === "string" && shown !== offer?.expires_at)
       this.directory.reportedExpiries.add(id, shown, false, () => shown);
-    if (offer) {
-      const { connection_id, channel_id, key_id, peer_key_id } = offer;
-      const isAccepted = report.phase === "active" && signature !== undefined;
-      return isAccepted
-        ? { connection_id, channel_id, key_id: peer_key_id, peer_key_id: key_id, signature }
-        : undefined;
-    }
-    if (typeof expiresAt?.value !== "string") return undefined;
+    if (offer || typeof expiresAt?.value !== "string") return;
+    const signature = signatures.length === 1 ? signatures[0] : undefined;
     // A relay may respell the time that was signed, most often from JavaScript's spelling.
     const usual = formatTime(parseTime(expiresAt.value) as number);
     for (const expires_at of new Set([usual, ...expiries])) {
       const described = { request_key: requestKey, expires_at, signature };
       this.directory.reportedOffers.add(id, contentOfArtifact(described), false, () => described);
     }
-    return undefined;
   }
 }
