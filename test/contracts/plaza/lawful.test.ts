@@ -51,7 +51,7 @@ t.test("an expired credential is a lawful reason to refuse history or a receipt"
   t.same(await refused("KEY_EXPIRED", 401), []);
   for (const code of ["API_KEY_EXPIRED", "GRANT_EXPIRED", "OWNER_DELEGATION_EXPIRED"])
     t.same(await refused(code, 403), [], code);
-  t.same(await refused("KEY_EXPIRED", 410), ["receipt.replay", "receive.history-readable"]);
+  t.same(await refused("KEY_EXPIRED", 410), ["receive.history-readable", "receipt.replay"]);
 });
 
 t.test("a stored receipt may show its channel as it was", async (t) => {
