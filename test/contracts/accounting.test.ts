@@ -38,9 +38,8 @@ t.test("a broad source accounts for nothing", async (t) => {
   t.same([...accountedBy(["/broad", "/broad/m1", "/smaller/1"], members)], ["/broad/m1", "/smaller"]);
 });
 
-for (const { name, topics } of CONTRACTS) {
+for (const { name, clauses } of CONTRACTS) {
   t.test(`${name}: every member leads to a clause, or is informative`, async (t) => {
-    const clauses = topics.flatMap((topic) => topic.clauses);
     const { sources, members, otherSources } = recordOf(name);
     const account = accountFor(members, clauses, otherSources);
     t.same(account.unaccounted, []);

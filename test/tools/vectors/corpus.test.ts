@@ -30,8 +30,8 @@ t.test("every op has one file, with a vector that must be answered", async (t) =
 });
 
 t.test("every clause is in its contract's catalog", async (t) => {
-  for (const { name, topics } of CONTRACTS) {
-    const known = new Set(topics.flatMap(({ clauses }) => clauses.map(({ id }) => id)));
+  for (const { name, clauses } of CONTRACTS) {
+    const known = new Set(clauses.map(({ id }) => id));
     const cited = corpus
       .filter(({ contract }) => contract === name)
       .flatMap((file) => file.vectors.flatMap(({ clauses }) => clauses));
