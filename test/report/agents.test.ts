@@ -122,7 +122,13 @@ t.test("a record that leaked to an agent is a finding of its own, without the ot
     report.exchanges.map(({ exchange }) => exchange),
     [3],
   );
-  t.equal((await narrowed(ben)).outcome, "clean");
+  const bens = await narrowed(ben);
+  t.equal(bens.outcome, "clean");
+  t.same(
+    (await gate(bens, { baseline: report })).baseline.not_tried_again,
+    [],
+    "nor does a baseline tell of others",
+  );
   t.equal((await narrowed(ben, ada)).agents.length, 2);
   t.match((await narrowed(cyd)).shortfalls, [{ name: "nothing-accepted" }], "others' successes do not count");
   await t.rejects(narrowed(ben, stage.owner), { code: "usage", message: /number 2 matches no agent/ });

@@ -1,5 +1,5 @@
 // The agents' statements in plain words, for the formats to lay out. A report has the troubling ones first.
-import type { Agent, AgentEvidence, Report } from "../../reports/report.schema.js";
+import type { Agent, Report } from "../../reports/report.schema.js";
 import { groupBy } from "../base/collections.js";
 import { STATES, SUBJECTS } from "../core/agents.js";
 import { capitalised, counted } from "./text/layout.js";
@@ -36,9 +36,12 @@ export function standingText(agent: Agent, subject: (typeof SUBJECTS)[number]): 
   return [agent[subject], agent.reasons?.[subject] ?? []].flat().join(". ");
 }
 
-export function evidenceText({ shows, input, exchange, receipt }: AgentEvidence, { inputs }: Report): string {
-  const place = `exchange ${exchange}${inputs.length > 1 ? ` of ${input}` : ""}`;
-  return `${place}: ${shows}${receipt ? `, receipt ${receipt}` : ""}`;
+/** A line for each exchange. Where there are several inputs, a line names each before its exchanges. */
+export function evidenceLines({ evidence }: Agent, { inputs }: Report): string[] {
+  return evidence.flatMap(({ shows, input, exchange, receipt }, index) => [
+    ...(inputs.length > 1 && input !== evidence[index - 1]?.input ? [`in ${input}`] : []),
+    `exchange ${exchange}: ${shows}${receipt ? `, receipt ${receipt}` : ""}`,
+  ]);
 }
 
 /** What a format says of the agents that it leaves out. */

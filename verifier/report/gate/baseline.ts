@@ -117,10 +117,11 @@ function sortOut(
   return lists;
 }
 
-/** `known` holds the report's findings that the baseline has too. */
+/** `known` holds the report's findings that the baseline has too. Given `callers`, only their gone findings are listed. */
 export function compareWith(
   baseline: Baseline,
   report: Report,
+  callers?: readonly string[],
 ): { known: Set<Finding>; summary: GateBaseline } {
   const [before, now] = [faultsOf(baseline.report), faultsOf(report)];
   const spread = spreading(now, before, baseline.report);
@@ -128,7 +129,9 @@ export function compareWith(
     before,
     now.filter((fault) => !spread.has(fault)),
   );
-  const gone = before.filter((fault) => !paired.has(fault));
+  const isListed = ({ findings }: Fault): boolean =>
+    !callers || findings.flatMap(agentsOf).some((agent) => callers.includes(agent));
+  const gone = before.filter((fault) => !paired.has(fault) && isListed(fault));
   return {
     known: new Set(now.flatMap((fault) => (paired.has(fault) ? fault.findings : []))),
     summary: { sha256: baseline.sha256, ...sortOut(gone, now, report) },

@@ -52,7 +52,7 @@ export function gateOf(
   const now = waiverTime(report, issued);
   const waived = waiveFindings(policy?.waivers ?? [], report.findings, now);
   const evidence = waiveShortfalls(policy?.shortfallWaivers ?? [], report.shortfalls, now);
-  const compared = baseline && compareWith(baseline, report);
+  const compared = baseline && compareWith(baseline, report, report.options.callers);
 
   const findings = report.findings.flatMap((finding, index): Standing[] => {
     const waiver = waived.granted.get(finding);

@@ -2,7 +2,7 @@
 import type { Agent, AgentState, Report } from "../../../reports/report.schema.js";
 import { append } from "../../base/collections.js";
 import { SUBJECTS } from "../../core/agents.js";
-import { agentsSummary, countsText, evidenceText, othersText } from "../agents.js";
+import { agentsSummary, countsText, evidenceLines, othersText } from "../agents.js";
 import { agentsOf } from "../findings.js";
 import { counted } from "../text/layout.js";
 import { linksTo, type Entry } from "./entries.js";
@@ -53,13 +53,7 @@ function statements(report: Report): Content {
           agent.reasons?.[subject] && el("div.note", agent.reasons[subject]),
         ),
       ),
-      el(
-        "td.note",
-        joined(
-          agent.evidence.map((each) => capitalised(evidenceText(each, report))),
-          el("br"),
-        ),
-      ),
+      el("td.note", joined(evidenceLines(agent, report).map(capitalised), el("br"))),
     );
   const meanings = Object.entries(MEANINGS).map(([state, meaning]) => [capitalised(state), meaning] as const);
   return (

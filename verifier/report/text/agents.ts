@@ -1,6 +1,6 @@
 import type { Agent, Report } from "../../../reports/report.schema.js";
 import { SUBJECTS } from "../../core/agents.js";
-import { countsText, evidenceText, othersText, standingText } from "../agents.js";
+import { countsText, evidenceLines, othersText, standingText } from "../agents.js";
 import { field, fields, paragraph, type Paint, type Tone } from "./layout.js";
 
 const MOST_AGENTS = 3;
@@ -14,10 +14,7 @@ function statement(agent: Agent, report: Report, paint: Paint): string[] {
     ...SUBJECTS.flatMap((subject) =>
       agent[subject] === "none" ? [] : field(subject, standingText(agent, subject)),
     ),
-    ...fields(
-      "shown by",
-      agent.evidence.map((each) => evidenceText(each, report)),
-    ),
+    ...fields("shown by", evidenceLines(agent, report)),
   ];
 }
 

@@ -1,6 +1,7 @@
 // What `verify` prints.
 import { gradeOf } from "../findings.js";
 import { headlineOf } from "../headline.js";
+import { scopeFacts } from "../scope.js";
 import { formatIssued, type Attestation } from "../signing/index.js";
 import { bullet, counted, field, fields, firstFew, paragraph, type Paint } from "../text/layout.js";
 import { recorderNotes } from "../text/outcome.js";
@@ -41,6 +42,7 @@ function details(
     ...field("signer", [key, `(${signer.algorithm})`]),
     ...field("key sha256", signer.sha256),
     ...field("issued", `${formatIssued(issued)}, by wireproof ${report.tool.version}`),
+    ...scopeFacts(report, gate).flatMap(([label, text]) => field(label.toLowerCase(), text)),
     ...inputs.flatMap(({ name, status }) => field("input", [name, INPUT_WORDS[status]])),
     ...fields("recorder", firstFew(recorderNotes(upgraded(report)), MOST_LISTED)),
     ...field("it says", headlineOf(report, upgradedGate(gate)).sentence),
