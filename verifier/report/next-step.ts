@@ -102,7 +102,7 @@ function explanation({ clauses }: Report, { unmet = [] }: Gate, { flags }: Invoc
   const row = demanded ?? alike[0]?.[0];
   return (
     row && {
-      advice: `${row.remedy ?? "Record traffic that puts this clause to the test."} This says what it needs:`,
+      advice: `${row.remedy ?? "Record traffic that puts the unchecked duties to the test."} This says what one such duty needs:`,
       commands: [commandOf("explain", { inputs: [row.id], flags: only(flags, "--plugin") })],
     }
   );
