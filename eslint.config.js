@@ -59,7 +59,7 @@ const ASK_THE_HISTORY = [
 ].map((selector) => ({ selector, message: "Ask the History, whose answers carry their premises." }));
 
 export default defineConfig(
-  { ignores: ["dist/", "coverage/", ".tap/", "**/*.schema.ts"] },
+  { ignores: ["dist/", "coverage/", ".tap/", "**/*.schema.ts", "test/contracts/plaza/sdks/*/"] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { brief, played } from "../contracts/plaza/conversations.js";
+import { zip } from "../formats/writers.js";
 import { assertRefused, scratchFolder, wireproof } from "./run.js";
 
 const cwd = scratchFolder(t);
@@ -46,4 +47,15 @@ t.test("noise alone writes nothing, and a bad line is placed and not quoted", as
   const refused = learn('{"text": "noise"}\nhunter2\n', "none.yaml");
   assertRefused(t, refused, /preimages.jsonl:2: this line is not JSON/);
   t.notMatch(refused.stderr, /hunter2/);
+});
+
+t.test("an SDK that fits nothing writes nothing, and its words stay text", async (t) => {
+  save("sdk.zip", zip([["a.mjs", 'export function keyProofTranscript() { throw new Error("\\x1b[2J") }']]));
+  const run = (...flags) => wireproof(["profile", "learn", "capture.har", ...flags, "--out", "sdk.yaml"], { cwd });
+  const { status, stdout } = run("--sdk", "sdk.zip");
+  t.equal(status, 3);
+  t.match(stdout, /key_proof: .* keyProofTranscript in a.mjs, objected: \\u001b\[2J\n/);
+  t.match(stdout, /offer: none of the SDK's 1 function/);
+  t.notOk(existsSync(join(cwd, "sdk.yaml")));
+  assertRefused(t, run(), /needs --sdk ZIP\|FOLDER, or --preimages FILE/);
 });

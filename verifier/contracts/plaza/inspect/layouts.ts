@@ -50,7 +50,7 @@ const DIGEST_NAMES: Readonly<Record<DigestKind, readonly [transcript: string, di
 
 function lacking({ transcripts }: Tools, name: TranscriptName, context: Context): string {
   if (!transcripts.has(name))
-    return `the deployment's ${name} layout: --profile FILE, from wireproof profile learn`;
+    return `the deployment's ${name} layout: --profile FILE, from wireproof profile learn --sdk ZIP`;
   const { signer, peer, offer, envelope, acknowledgement } = context;
   const absent = [
     ...(signer ? [] : [name === "fingerprint" ? "that bundle" : "the signer's bundle"]),

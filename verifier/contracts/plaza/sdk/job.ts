@@ -14,9 +14,10 @@ export interface Case {
 }
 
 export interface Job {
-  /** The files to import, within the copy. */
+  /** The SDK's own code within the copy, and the files of it to import. */
+  readonly own: readonly string[];
   readonly modules: readonly string[];
-  /** The short strings in their code, and their lists of member names. */
+  /** The short strings and member names in their code, and their lists of member names. */
   readonly labels: readonly string[];
   readonly shapes: readonly (readonly string[])[];
   readonly cases: readonly Case[];

@@ -8,6 +8,7 @@ import { isCode, type Files } from "./copy.js";
 import { WATCH, type Job } from "./job.js";
 
 const ON_TOPIC = /transcript|fingerprint|envelope|offer|proof/i;
+const MOST_MEMBERS = 40;
 const HASHES = /sha_?256|hash|digest/i;
 /** Past the first size only a file that names a transcript is changed, so that a vendored library stays as it is. */
 const [LARGE, LARGEST] = [MIB / 4, 4 * MIB];
@@ -41,7 +42,37 @@ class Rewriter {
   readonly labels = new Set<string>();
   readonly shapes = new Set<string>();
 
+  private readonly lists = new Map<string, string[]>();
+
   constructor(private readonly paths: readonly string[]) {}
+
+  /** The member names that an expression lists, as far as its text shows. */
+  private namesIn(node: AnyNode | null | undefined): string[] {
+    const inAll = (nodes: (AnyNode | null)[]): string[] =>
+      [...new Set(nodes.flatMap((each) => this.namesIn(each)))].slice(0, MOST_MEMBERS);
+    switch (node?.type) {
+      case "Literal":
+        return nameOf(node).flatMap((text) => (/^[\w./:, -]{2,600}$/.test(text) ? text.split(/[ ,]+/) : []));
+      case "Property":
+        return nameOf(node);
+      case "Identifier":
+        return this.lists.get(node.name) ?? [];
+      case "SpreadElement":
+        return this.namesIn(node.argument);
+      case "ArrayExpression":
+        return inAll(node.elements);
+      case "ObjectExpression":
+      case "ObjectPattern":
+        return inAll(node.properties);
+      case "MemberExpression":
+        return this.namesIn(node.object);
+      case "CallExpression":
+      case "NewExpression":
+        return inAll([node.callee, ...node.arguments]);
+      default:
+        return [];
+    }
+  }
 
   /** SQLite counts as missing, since it opens files without asking the permission model. */
   private isMissing(module: string): boolean {
@@ -61,7 +92,11 @@ class Rewriter {
       edits.push({ at: start, order: -order, add: before }, { at: end, order: order - 1e9, add: after });
     };
     const source = ({ start, end }: AnyNode): string => text.slice(start, end);
-    const noteShape = (names: string[]): unknown => names.length > 2 && this.shapes.add(names.join(" "));
+    const noteShape = (node: AnyNode): void => {
+      const names = this.namesIn(node);
+      if (names.length > 2) this.shapes.add(names.join(" "));
+      for (const name of names) this.labels.add(name);
+    };
 
     // A check that fails is counted, and the function goes on, unless its author catches the failure.
     const goOn = (node: AnyNode, _: unknown, ancestors: AnyNode[]): void => {
@@ -82,8 +117,9 @@ class Rewriter {
         for (const each of given) if (each.type !== "SpreadElement") wrap(each, `${WATCH}.hashed((`, "))");
       },
       // What fails at import, such as opening a store, leaves a stub in its place.
-      VariableDeclarator: ({ init }, _, ancestors) => {
+      VariableDeclarator: ({ id, init }, _, ancestors) => {
         const isAtTop = ancestors.every(({ type }) => /^(Program|Export|Variable)/.test(type));
+        if (isAtTop && id.type === "Identifier") this.lists.set(id.name, this.namesIn(init));
         if (!init || !isAtTop || /Function|Class|Literal/.test(init.type)) return;
         if (/\bawait\b/.test(source(init)) && /^Await/.test(init.type))
           wrap(init, "await(async()=>(", `))().catch(()=>${WATCH}.stub)`);
@@ -93,13 +129,11 @@ class Rewriter {
         const stubs = specifiers.map(({ local }) => `var ${local.name}=${WATCH}.stub;`);
         if (this.isMissing(String(value))) edits.push({ at: start, order: 0, add: stubs.join(""), to: end });
       },
-      Literal: (node) => {
-        const [value = ""] = nameOf(node);
-        if (/^[\w./:-]{2,80}$/.test(value)) this.labels.add(value);
-        if (/^\w+([ ,]\w+)+$/.test(value)) noteShape(value.split(/[ ,]/));
-      },
-      ArrayExpression: ({ elements }) => noteShape(elements.flatMap(nameOf)),
-      ObjectExpression: ({ properties }) => noteShape(properties.flatMap(nameOf)),
+      Literal: noteShape,
+      ArrayExpression: noteShape,
+      ObjectExpression: noteShape,
+      ObjectPattern: noteShape,
+      MemberExpression: (node) => nameOf(node).forEach((name) => this.labels.add(name)),
     });
 
     // First of all, so that the hoisted functions are known even if the import then fails.
@@ -123,13 +157,14 @@ export function rewriteSdk(originals: Files): Rewritten {
   const paths = [...originals.keys()];
   const rewriter = new Rewriter(paths);
   const files = new Map<string, Buffer | string>(originals);
-  const modules: string[] = [];
+  const [own, modules]: [string[], string[]] = [[], []];
   for (const path of paths.filter((each) => isCode(each) && !/(^|\/)node_modules\//.test(each))) {
     const text = new TextDecoder().decode(originals.get(path));
     if (text.length > LARGE && !/transcript/i.test(text)) continue;
+    own.push(path);
     if (text.length <= LARGEST) files.set(path, rewriter.rewrite(path, text));
     if (ON_TOPIC.test(path + text)) modules.push(path);
   }
   const shapes = [...rewriter.shapes].map((names) => names.split(" "));
-  return { files, modules, labels: [...rewriter.labels], shapes };
+  return { files, own, modules, labels: [...rewriter.labels], shapes };
 }

@@ -11,13 +11,13 @@ import type { Signed } from "./signed.js";
 
 export const LAYOUT_MISSING: Undecided = undecided(
   "The contract does not give this transcript's bytes, and no profile does.",
-  "Learn the deployment's layouts with `wireproof profile learn`.",
+  "Learn the layouts from the SDK that the contract links: `wireproof profile learn CAPTURE --sdk ZIP --out PROFILE`.",
   "--profile FILE",
 );
 
 export const LAYOUT_UNCONFIRMED: Undecided = undecided(
   "Nothing that the relay accepted fits the profile's layout, so the layout may be the mistake.",
-  "Learn the profile again from this deployment, with `wireproof profile learn`.",
+  "Learn the profile again from this deployment, with `wireproof profile learn CAPTURE --sdk ZIP`.",
 );
 
 const CONTEXT_MISSING = undecided(

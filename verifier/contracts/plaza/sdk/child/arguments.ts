@@ -8,17 +8,23 @@ import { artifactOf, holdersOf, spellingsOf, type Scene, type Side } from "./val
 /** For each choice, the id of the option taken. */
 export type Picks = ReadonlyMap<string, string>;
 
+/** A name, or a destructured list. */
+export type Parameter = string | readonly Parameter[];
+
 /** The object, or the list of parameters, that a name is read from. */
 interface Place {
+  /** The choice that made it. */
   readonly path: string;
   readonly name: string;
   readonly holder: Holder;
   /** What says whose values these are: a role, or any word that may stand for one. */
   readonly owner: string;
   readonly depth: number;
+  /** It was copied whole, so its members may be read for nothing. */
+  isListed?: boolean;
 }
 
-const DEEPEST = 4;
+const [DEEPEST, MOST_MEMBERS] = [4, 300];
 const OPERATIONS = ["key_publish", "channel_offer", "channel_accept", "send", "ack"].map(
   (each) => `private_${each}`,
 );
@@ -30,9 +36,14 @@ const SIGNERS: Partial<Record<Holder, Side>> = {
   ...{ offer: "initiator", acceptance: "responder" },
   ...{ envelope: "sender", acknowledgement: "recipient" },
 };
+/** What the contract says that a transcript holds, and that no artifact of its kind has as a member. */
+const EXPECTED: Partial<Record<TranscriptName, string>> = {
+  ...{ acceptance: "offer_digest", envelope: "ciphertext", acknowledgement: "envelope_digest" },
+};
 /** Reading one of these shows that a value was wanted, and not an object. */
+const VALUE_TYPES = [String, Date, Number, Buffer, Array];
 const isOfValue = (name: string): boolean =>
-  /^\d/.test(name) || ["", new Date(), Buffer.alloc(0), []].some((each) => name in Object(each));
+  !isFamiliar(name) && (/^\d/.test(name) || VALUE_TYPES.some(({ prototype }) => name in Object(prototype)));
 
 const inOrder = (ids: readonly string[], first?: string): Option[] =>
   ids.map((id, rank) => ({ id, cost: id === first ? -2 : Math.min(rank, 1 + (rank >> 2)) }));
@@ -57,38 +68,40 @@ export class Arguments {
   /** The choices that came up, each with its options from the cheapest, which costs 0. */
   readonly choices = new Map<string, readonly Option[]>();
   readonly taken = new Map<string, string>();
+  /** The objects that were never read, or were used as text or bytes. */
+  readonly suspects = new Set<string>();
   cost = 0;
-  private readonly unread = new Set<string>();
-  private readonly given: string[] = [];
+  /** Signs of a wrong argument: an object unread or misused, a value missing or given twice. */
+  private signs = 0;
+  private readonly given = new Set<string>();
   private readonly sides = new Set<unknown>();
-  private misuses = 0;
 
   constructor(
     private readonly goal: Goal,
     private readonly scene: Scene,
     private readonly picks: Picks,
+    /** The members that this function read from each object in earlier calls. Text in its place would fail unseen. */
+    private readonly reads = new Map<string, Set<string>>(),
   ) {}
 
-  /** Signs of wrong arguments: an object unread or used as text, one value given twice, a channel with one party. */
+  /** A channel's transcript that names one party alone is one more sign. */
   get doubts(): number {
-    const isOneSided =
-      this.sides.size === 1 && this.goal.holders.indexOf("offer") < 2 && this.goal.holders[2];
-    return (
-      this.unread.size + this.misuses + this.given.length - new Set(this.given).size + Number(!!isOneSided)
-    );
+    return this.signs + Number(this.sides.size === 1 && /offer|accept/.test(this.goal.name));
   }
 
-  /** `call` tells a factory's parameters from those of the method that is then called. */
-  list(parameters: readonly string[], call: number): unknown[] {
-    const [holder] = this.goal.holders as [Holder];
-    const family = this.goal.holders.includes("envelope")
-      ? "message"
-      : this.goal.holders.includes("offer")
-        ? "channel"
-        : "key";
-    return parameters.map((name, index) =>
-      this.valueOf(name, { path: `${family} ${call}.${index}`, name: "", holder, owner: "", depth: 0 }),
-    );
+  /** `of` tells a factory's parameters from those of the method that is then called. */
+  list(parameters: readonly Parameter[], of: string): unknown[] {
+    const holder = this.goal.holders[0]!;
+    return parameters.map((name, index) => {
+      if (typeof name !== "string") return this.list(name, `${of} ${index}`);
+      return this.valueOf(name, {
+        path: name.length > 1 ? of : `${of} ${index}`,
+        name: "",
+        holder,
+        owner: "",
+        depth: 0,
+      });
+    });
   }
 
   private choose(key: string, list: () => readonly Option[], variant = ""): string {
@@ -111,14 +124,16 @@ export class Arguments {
 
   private valueOf(text: string, within: Place): unknown {
     const { holders } = this.goal;
-    const path = `${within.path}/${text}`;
+
     const next = holders[holders.indexOf(within.holder) + 1];
     const focus = /^ac/.test(within.holder) ? [within.holder, next!] : [within.holder];
-    const meaning = this.choose(
-      path,
-      () => meaningsOf(text, { holders, focus, within: within.name }),
-      `${focus}`,
+    // A name means the same wherever it stands alike, so one change mends both parties, and a later transcript inherits it.
+    const path = `${focus.at(-1)} ${within.depth === 0 ? within.path : nameOf(within.name).words} ${text}`;
+    const expected = EXPECTED[this.goal.name];
+    const meaning = this.choose(path, () =>
+      meaningsOf(text, { holders, focus, within: within.name, expected }),
     );
+    if (!meaning.endsWith(".self")) this.signs += 2 * (this.reads.get(path)?.size ?? 0);
     if (meaning === "absent" || within.depth > DEEPEST) return undefined;
     if (meaning === "pair") {
       const one = text.replace(/ies$/, "y").replace(/s$/, "");
@@ -141,19 +156,22 @@ export class Arguments {
         owner: side ? `=${side}` : owner,
         depth: within.depth + 1,
       };
-      return this.objectAt(holder === "any" || side ? place : { ...place, owner: "" });
+      return this.objectAt(holder === "any" || side ? place : { ...place, owner: "" }, !within.isListed);
     }
     if (value === "label") return this.choose(`${path} ${this.goal.name}`, () => this.labels());
 
     const side = holder === "party" ? this.sideOf(owner, within.holder) : "sender";
     if (holder === "party") this.sides.add(this.scene.parties[side]);
-    if (within.depth === 0) this.given.push(`${value} ${side}`);
+
     const derived = this.scene.derived.get(holder === "party" ? `${value} ${side}` : value);
     const source =
       derived?.[
         0 in derived ? Number(this.choose(`source ${value}`, () => inOrder(Object.keys(derived)))) : 0
       ];
     const known = derived ? source : artifactOf(this.scene, holder, side)[value];
+    const id = `${within.depth && within.path + within.owner} ${value} ${side}`;
+    if (!within.isListed && (known === undefined || this.given.has(id))) this.signs++;
+    this.given.add(id);
     if (known === undefined) return undefined;
     // An SDK may take a wire object beside values in forms of its own.
     const [family, spellings] = spellingsOf(value);
@@ -203,8 +221,10 @@ export class Arguments {
           ]
         : []),
     ];
-    const shapes = this.goal.code.shapes.filter((names) => names.every(isFamiliar));
-    const everything = [...new Set([...wire, ...shapes.flat(), ...this.goal.code.labels.filter(isFamiliar)])];
+    const shapes = this.goal.code.shapes.filter(
+      (names) => names.filter(isFamiliar).length > names.length * 0.6,
+    );
+    const everything = [...wire, ...this.goal.code.labels.filter(isFamiliar)].slice(0, MOST_MEMBERS);
     const ids = (each: readonly (readonly string[])[], cost: number): Option[] =>
       each.map((names) => ({ id: [...new Set(names)].join(), cost }));
     const camels = lists.map((names) => names.map(camel));
@@ -217,16 +237,26 @@ export class Arguments {
     ];
   }
 
-  private objectAt(place: Place): object {
+  private objectAt(place: Place, isWanted: boolean): object {
     const members = new Map<string | symbol, unknown>();
     const removed = new Set<string | symbol>();
-    this.unread.add(place.path);
+    let state: "unread" | "read" | "misused" | undefined;
+    const become = (next: typeof state): undefined => {
+      const isSign = (): number => Number(state === "misused" || (state === "unread" && isWanted));
+      this.signs -= isSign();
+      if (state !== "misused") state = next;
+      this.signs += isSign();
+      this.suspects[state === "read" ? "delete" : "add"](place.path);
+    };
+    become("unread");
     const get = (name: string | symbol): unknown => {
       if (members.has(name) || name === "then" || name === "toJSON") return members.get(name);
-      if (name === Symbol.toPrimitive || name === Symbol.iterator) this.misuses++;
+      if (name === Symbol.toPrimitive || name === Symbol.iterator) return become("misused");
       if (typeof name === "symbol" || name in Object.prototype) return Reflect.get({}, name);
-      if (isOfValue(name) && !isFamiliar(name)) return void this.misuses++;
-      this.unread.delete(place.path);
+      if (isOfValue(name)) return become("misused");
+      become("read");
+      if (state === "read" && !place.isListed && name !== "x" && isFamiliar(name))
+        getOrCreate(this.reads, place.path, () => new Set()).add(name);
       return members.set(name, this.valueOf(name, place)).get(name);
     };
     return new Proxy(
@@ -236,10 +266,15 @@ export class Arguments {
         has: (_, name) => get(name) !== undefined,
         set: (_, name, value) => Boolean(members.set(name, value)),
         deleteProperty: (_, name) => Boolean(removed.add(name) && members.set(name, undefined)),
-        ownKeys: () =>
-          this.choose(`${place.path} keys ${this.goal.name}`, () => this.keysAt(place), place.holder)
-            .split(",")
-            .filter((name) => name && !removed.has(name)),
+        ownKeys: () => {
+          place.isListed = true;
+          const keys = this.choose(
+            `${place.path} keys ${this.goal.name}`,
+            () => this.keysAt(place),
+            place.holder,
+          );
+          return keys.split(",").filter((name) => name && !removed.has(name));
+        },
         getOwnPropertyDescriptor: (_, name) => {
           const value = get(name);
           return value === undefined

@@ -2,13 +2,13 @@
 import { pathToFileURL } from "node:url";
 import { parseExpressionAt, type AnyNode } from "acorn";
 import { recursive } from "acorn-walk";
-import type { Arguments } from "./arguments.js";
+import type { Arguments, Parameter } from "./arguments.js";
 import { watch } from "./watch.js";
 
 const WAIT_MS = { import: 4000, call: 2000 } as const;
 /** The turns of its loops that an import or a call may take. */
-export const TURNS = { import: 100_000_000, call: 1_000_000 } as const;
-const [DEEPEST, MOST_FUNCTIONS] = [3, 3000];
+export const TURNS = { import: 20_000_000, call: 1_000_000 } as const;
+const [DEEPEST, MOST_FUNCTIONS] = [6, 3000];
 const MAKER = /(^|\.)(create|make|init|load|build|open|get|use|from|parse|for|with|new|default)[^.]*$/i;
 
 type Callee = (...given: unknown[]) => unknown;
@@ -17,7 +17,7 @@ type Members = Record<string, unknown>;
 export interface Callable {
   readonly name: string;
   readonly module: string;
-  readonly parameters: readonly string[];
+  readonly parameters: readonly Parameter[];
   /** It is at `path` in what the maker returns, or else in `root`. */
   readonly maker?: Callable | undefined;
   readonly root?: unknown;
@@ -41,16 +41,15 @@ function isClass(callee: Callee): boolean {
   return /^class\b/.test(sourceOf(callee)) || Object.getOwnPropertyNames(callee.prototype ?? {}).length > 1;
 }
 
-function namesOf(parameter: AnyNode): string[] {
-  if (parameter.type === "AssignmentPattern") return namesOf(parameter.left);
-  if (parameter.type === "RestElement") return ["a", "b", "c"];
-  return [
-    parameter.type === "Identifier" ? parameter.name : parameter.type === "ArrayPattern" ? "parties" : "",
-  ];
+/** A destructured object has no name. */
+function namesOf(parameter: AnyNode | null): Parameter[] {
+  if (parameter?.type === "AssignmentPattern") return namesOf(parameter.left);
+  if (parameter?.type === "RestElement") return ["p", "q", "r"];
+  if (parameter?.type === "ArrayPattern") return [parameter.elements.flatMap(namesOf)];
+  return [parameter?.type === "Identifier" ? parameter.name : ""];
 }
 
-/** A destructured parameter has no name. */
-function parametersOf(callee: Callee): string[] {
+function parametersOf(callee: Callee): Parameter[] {
   const options = {
     ecmaVersion: "latest",
     checkPrivateFields: false,
@@ -71,7 +70,7 @@ function parametersOf(callee: Callee): string[] {
     const parent = Object.getPrototypeOf(callee) as Callee;
     return found?.flatMap(namesOf) ?? (parent === Function.prototype ? [] : parametersOf(parent));
   }
-  return Array.from({ length: callee.length }, (_, index) => `p${index}`);
+  return Array.from({ length: callee.length }, () => "p");
 }
 
 /** The result is in a list, so that awaiting the call never asks it for a `then`. */
@@ -83,7 +82,7 @@ export async function call(
   let holder: unknown;
   for (const key of path) [holder, value] = [value, (value as Members)[key]];
   if (typeof value !== "function") return [value];
-  const [callee, list] = [value as Callee, given.list(parameters, maker ? 1 : 0)];
+  const [callee, list] = [value as Callee, given.list(parameters, maker ? "method" : "function")];
   const isNew = classes.has(callee);
   return [await within(WAIT_MS.call, isNew ? Reflect.construct(callee, list) : callee.apply(holder, list))];
 }
@@ -103,6 +102,9 @@ function membersOf(value: object): [string, PropertyDescriptor][] {
 export class Functions {
   readonly all: Callable[] = [];
   private readonly seen = new Set<unknown>([watch.stub, globalThis, process]);
+
+  /** `code` is the text of the SDK's own files. A function of Node or of a library is never called on a guess. */
+  constructor(private readonly code: string) {}
 
   /** Returns what went wrong, if anything did. */
   async load(module: string): Promise<unknown> {
@@ -139,10 +141,12 @@ export class Functions {
   private add(value: unknown, place: Callable, seen = this.seen, isGetter = false): undefined {
     const isNew = Object(value) === value && !seen.has(value) && !ArrayBuffer.isView(value);
     if (this.all.length >= MOST_FUNCTIONS || place.path.length > DEEPEST) return;
-    if (isGetter && place.maker && typeof value !== "function") this.all.push({ ...place, parameters: [] });
+    if (isGetter && place.maker && value !== watch.stub && typeof value !== "function")
+      this.all.push({ ...place, parameters: [] });
     if (!isNew) return;
     seen.add(value);
     if (typeof value === "function") {
+      if (!this.code.includes(sourceOf(value)) && !`${value.name}`.startsWith("bound ")) return;
       if (isClass(value as Callee)) classes.add(value as Callee);
       const name = place.name.replace(/^default$/, () => `default${value.name}`);
       this.all.push({ ...place, name, parameters: parametersOf(value as Callee) });

@@ -1,7 +1,14 @@
 // The process that runs an SDK. It is bundled as dist/sdk-search.cjs, and seeks the transcripts from the inside out.
 import { createPublicKey, hash, verify } from "node:crypto";
 import { readFileSync, writeSync } from "node:fs";
-import type { Context, DigestKind, SignedKind, TranscriptName } from "../../constructions/artifacts.js";
+import { oncePer } from "../../../../base/collections.js";
+import type {
+  Bundle,
+  Context,
+  DigestKind,
+  SignedKind,
+  TranscriptName,
+} from "../../constructions/artifacts.js";
 import { REPORT_DESCRIPTOR, type Case, type Job, type Message } from "../job.js";
 import { Arguments, Goal, type Picks } from "./arguments.js";
 import { Functions, type Callable } from "./functions.js";
@@ -11,8 +18,10 @@ import { sceneOf, type Scene } from "./values.js";
 import { startWatching } from "./watch.js";
 
 /** Calls, and not seconds, bound the search, so that its result is the same on any machine. */
-const CALLS = { signature: 30_000, reported: 3000, guess: 150, again: 200 } as const;
-const GUESSES = { ofFunction: 3, inAll: 10 } as const;
+const CALLS = { signature: 30_000, reported: 3000, guess: 300, again: 200 } as const;
+/** On a slow machine, one transcript that is not found must still leave time for the others. */
+const MILLISECONDS_A_CALL = 0.7;
+const GUESSES = { ofFunction: 4, inAll: 8 } as const;
 
 /** The word for each transcript. A function is about the first that its name holds. */
 const TOPICS = ["ack", "accept", "header", "fingerprint", "proof", "offer", "envelope"];
@@ -46,7 +55,7 @@ type Proof = (bytes: Buffer, trial: Trial) => boolean;
 const end = process.exit.bind(process);
 const job = JSON.parse(readFileSync("../job.json", "utf8")) as Job;
 const trials: Trial[] = job.cases.map((each) => ({ ...each, scene: sceneOf(each.context) }));
-const functions = new Functions();
+const functions = new Functions(job.own.map((path) => readFileSync(path, "utf8")).join("\n"));
 const reported = new Set(job.reported);
 const sent = new Set<string>();
 let habits: Picks = new Map();
@@ -69,9 +78,11 @@ const labelOf = ({ name, module }: Callable): string => `${name} in ${module}`;
 /** A function may return the hash itself. */
 const digestOf = (bytes: Buffer): Buffer => (bytes.length === 32 ? bytes : hash("sha256", bytes, "buffer"));
 const isReported: Proof = (bytes) => reported.has(digestOf(bytes).toString("hex"));
+const keyOf = oncePer(({ signing_public_key: { x } }: Bundle) =>
+  createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" }),
+);
 const isSigned: Proof = (bytes, { signature, context }) => {
-  const key = createPublicKey({ key: { ...context.signer?.signing_public_key }, format: "jwk" });
-  return verify(null, bytes, key, Buffer.from(signature, "base64url"));
+  return verify(null, bytes, keyOf(context.signer!), Buffer.from(signature, "base64url"));
 };
 
 /** The part of the effort that a function's name earns it. */
@@ -83,7 +94,8 @@ function shareOf(name: TranscriptName, callable: Callable): number {
   const isNear = words.includes(wanted) || (!topic && GENERAL.test(callable.name));
   const isOtherForm =
     words.includes("digest") !== name.endsWith("digest") && !/header|fingerprint/.test(name);
-  const share = topic === wanted ? 1 : isNear ? 0.1 : 0.004;
+  const isShared = !topic && /offer|accept/.test(wanted) && words.includes("channel");
+  const share = topic === wanted ? 1 : isShared ? 0.5 : isNear ? 0.1 : 0.004;
   return share * (isOtherForm ? 0.3 : 1) * (ACTION.test(callable.name) ? 0.1 : 1);
 }
 
@@ -105,11 +117,17 @@ async function prove(goal: Goal, on: readonly Trial[], proof: Proof, most: numbe
     })),
   );
   let [calls, nearest]: [number, Attempt?] = [0];
-  for (let turn = 16; turn < 1000 * most && calls < most; turn *= 4) {
+  const deadline = performance.now() + most * MILLISECONDS_A_CALL;
+  const mayGoOn = (): boolean => calls < most && performance.now() < deadline;
+  for (let turn = 16; turn < 1000 * most && mayGoOn(); turn *= 4) {
     for (const run of runs) {
-      for (; run.spent + 0.5 < turn * run.share && calls < most; run.spent++, calls++) {
+      for (; run.spent + 0.5 < turn * run.share && mayGoOn(); run.spent++, calls++) {
         const { value: made } = await run.each.next();
         if (!made) break;
+        // A function that gives bytes earns more turns, whatever its name. One that shows nothing new gets fewer.
+        if (made.results[0] && run.trial === on[0]) run.share = Math.max(run.share, 0.03);
+        if (made.isRepeat || !made.results[0]) run.spent++;
+        if (made.isRepeat) continue;
         const result = made.results.findIndex((bytes) => proof(bytes, run.trial));
         if (result >= 0) return { goal, made, result };
         if (run === runs[0] && made.score < (nearest?.score ?? Infinity)) nearest = made;
@@ -127,13 +145,18 @@ async function prove(goal: Goal, on: readonly Trial[], proof: Proof, most: numbe
 }
 
 /** The likeliest ways to get a digest. Only a later signature, or a sealed payload, can prove one. */
-async function guess(goal: Goal, { scene }: Trial): Promise<Recipe[]> {
+async function guess(
+  goal: Goal,
+  { scene }: Trial,
+  earns: (share: number) => boolean,
+  calls: number,
+): Promise<Recipe[]> {
   const guesses = new Map<string, Recipe>();
-  for (const { callable } of ranked(goal.name)
-    .filter(({ share }) => share >= 0.1)
+  for (const { callable, share } of ranked(goal.name)
+    .filter(({ share }) => earns(share))
     .slice(0, GUESSES.inAll)) {
     const all: Attempt[] = [];
-    for await (const made of attempts(goal, callable, scene)) if (all.push(made) >= CALLS.guess) break;
+    for await (const made of attempts(goal, callable, scene)) if (all.push(made) >= calls * share) break;
     const room = Math.min(guesses.size + GUESSES.ofFunction, GUESSES.inAll);
     for (const made of all.sort((a, b) => a.score - b.score)) {
       for (const [result, bytes] of made.results.entries()) {
@@ -209,11 +232,11 @@ async function seekDigest(goal: Goal, on: readonly Trial[], signed: readonly Rec
   const proved = typeof recipe === "string" ? [] : [recipe];
   for (const { made } of proved)
     report({ type: "found", name, text: `${labelOf(made.callable)} fits a reply` });
-  await derive(
-    name,
-    [...proved, ...(await guess(goal, on[0]!)), ...(name === "envelope_header" ? [] : signed)],
-    true,
-  );
+  const named = await guess(goal, on[0]!, (share) => share === 1, CALLS.guess / (proved[0] ? 10 : 1));
+  const others = proved[0]
+    ? []
+    : await guess(goal, on[0]!, (share) => share < 1 && share >= 0.03, CALLS.guess);
+  await derive(name, [...proved, ...named, ...(name === "envelope_header" ? [] : signed), ...others], true);
 }
 
 async function main(): Promise<void> {
@@ -228,8 +251,14 @@ async function main(): Promise<void> {
   for (const [name, ...kinds] of STAGES) {
     const on = trials.filter(({ kind }) => kind === name || kinds.includes(kind));
     const goal = new Goal(name, job, habits);
-    if (kinds.length === 0) signed = on.length > 0 ? await seekSigned(goal, on) : [];
-    else if (on.length > 0) await seekDigest(goal, on, signed);
+    if (kinds.length === 0) signed = [];
+    if (on.length === 0) continue;
+    try {
+      if (kinds.length === 0) signed = await seekSigned(goal, on);
+      else await seekDigest(goal, on, signed);
+    } catch (error) {
+      report({ type: "missed", name, text: `the search failed: ${wordsOf(error)}` });
+    }
   }
 }
 

@@ -8,19 +8,19 @@ const WORDS = [
   "key kid jwk pk pub pubkey public x",
   "signing sign ed verify verifying",
   "encryption enc encrypt box seal sealing dh kx agreement exchange curve",
-  "bundle identity card party participant member",
-  "fingerprint fp fpr thumbprint",
+  "bundle identity card party parties participant member",
+  "fingerprint fp fpr thumbprint pin",
   "digest hash sha checksum",
   "signature sig",
   "proof possession pop",
   "connection conn friendship",
-  "channel chan",
+  "channel chan pins handshake negotiation session",
   "offer proposal propose invite",
-  "accept acceptance",
+  "accept acceptance consent confirm confirmation",
   "envelope env message msg packet",
   "header head aad",
   "ack acknowledgement acknowledgment acknowledge receipt",
-  "expires expiry expire expiration exp until deadline after",
+  "expires expiry expire expiration exp until deadline after ttl end",
   "created issued iat before since",
   "sent timestamp ts",
   "request req idempotency nonce",
@@ -34,8 +34,8 @@ const WORDS = [
 ];
 
 export const ROLES = {
-  initiator: "initiator init offerer offeror inviter proposer first",
-  responder: "responder acceptor accepter invitee second",
+  initiator: "initiator init offerer offeror offered inviter proposer first alice left",
+  responder: "responder acceptor accepter accepted invitee second bob right",
   sender: "sender from src author",
   recipient: "recipient receiver to dst rcpt target",
   self: "self own owner my me mine local our ours signer",
@@ -45,11 +45,14 @@ export type Role = keyof typeof ROLES;
 
 /** Words that tell how a value is spelled. */
 const HINTS = ["ms millis milliseconds", "seconds sec secs unix", "bytes raw buf buffer bin", "hex", "date"];
-const FILLERS = "at no of the num number b base iso text str string time epoch stored not valid".split(" ");
+const FILLERS = "at by no of the num number base iso text str string time epoch stored not valid".split(" ");
 
 const lookup = (lines: readonly string[]): Map<string, string> =>
   new Map(lines.flatMap((line) => line.split(" ").map((word, _, [head]) => [word, head!] as const)));
 const [WORD_OF, ROLE_OF, HINT_OF] = [lookup(WORDS), lookup(Object.values(ROLES)), lookup(HINTS)];
+
+/** These tell the parties apart only beside another word, as in `keyA`. */
+const LETTERS = lookup(["initiator a 1", "responder b 2"]);
 
 export interface Name {
   readonly words: readonly string[];
@@ -73,10 +76,12 @@ export function nameOf(text: string): Name {
     const among = (known: Map<string, string>): string[] => all.flatMap((word) => known.get(word) ?? []);
     const isKnown = (word: string): boolean => [WORD_OF, ROLE_OF, HINT_OF].some((known) => known.has(word));
     const curve = /x25519/i.test(text) ? ["encryption"] : [];
+    const words = [...new Set([...among(WORD_OF), ...curve, ...(all.includes("kid") ? ["id"] : [])])];
+    const letter = words.length > 0 ? all.find((word) => LETTERS.has(word)) : undefined;
     return {
-      words: [...new Set([...among(WORD_OF), ...curve, ...(all.includes("kid") ? ["id"] : [])])],
-      strange: all.filter((word) => !isKnown(word) && (word === "b" || !FILLERS.includes(word))),
-      role: among(ROLE_OF)[0] as Role | undefined,
+      words,
+      strange: all.filter((word) => !isKnown(word) && word !== letter && !FILLERS.includes(word)),
+      role: (among(ROLE_OF).at(-1) ?? LETTERS.get(letter!)) as Role | undefined,
       hint: among(HINT_OF)[0],
     };
   });
@@ -96,12 +101,13 @@ export type Holder = keyof typeof HOLDERS;
 /** Each holder's values, and their usual names. An empty one is a role alone, and `self` is the holder as an object. */
 const VALUES: Record<Holder, Record<string, string>> = {
   any: {
+    self: "request",
     ...{ protocol: "protocol", suite: "suite", origin: "origin", label: "label" },
     ...{ connection_id: "connection id,connection", channel_id: "channel id,channel" },
   },
   envelope: {
     self: "envelope,header",
-    ...{ message_id: "id", round_no: "round", sent_at: "sent,created", expires_at: "expires" },
+    ...{ message_id: "id,envelope", round_no: "round", sent_at: "sent,created", expires_at: "expires" },
     ...{ ciphertext: "ciphertext,encryption", signature: "signature" },
     ...{ envelope_digest: "digest", envelope_header: "header digest" },
     ...{ envelope_header_transcript: "header,header transcript", envelope_transcript: "envelope,transcript" },
@@ -142,6 +148,8 @@ export interface Setting {
   readonly focus: readonly Holder[];
   /** The enclosing object's name, so that `channel.id` reads as `channel_id`. */
   readonly within: string;
+  /** The value to try first for a name that says nothing. */
+  readonly expected: string | undefined;
 }
 
 /** A name that costs less than `OBJECT` is taken for a value. An unknown one is first tried as an object, which can be watched. */
@@ -169,10 +177,9 @@ export function meaningsOf(text: string, setting: Setting): Option[] {
     Object.entries(VALUES[holder]).map(([value, usual]) => {
       const isObject = value === "self";
       const near = Math.min(...usual.split(",").map((each) => costOf(name, each, holder, setting)));
-      const cost = Math.min(
-        near + (isObject && name.hint ? 2 : 0),
-        isObject ? COST.ARTIFACT : COST.UNRELATED,
-      );
+      const likely = isObject && holder === "any" ? COST.OBJECT : COST.ARTIFACT;
+      const most = isObject || value === setting.expected ? likely : COST.UNRELATED;
+      const cost = Math.min(near + (isObject && name.hint ? 2 : 0), most);
       // On a tie an object goes first, since it shows when it is the wrong thing.
       return { id: `${holder}.${value}`, cost, isObject };
     }),
@@ -180,8 +187,8 @@ export function meaningsOf(text: string, setting: Setting): Option[] {
   const isPlural = /(ies|[^ses]s|[ld]es)$/.test(text) && !name.hint && !name.role;
   return [
     ...meanings.sort((a, b) => Number(b.isObject) - Number(a.isObject)),
-    { id: "any.self", cost: COST.OBJECT },
-    { id: "pair", cost: isPlural ? 5 : COST.UNRELATED + 2 },
+
+    { id: "pair", cost: isPlural ? Math.min(...meanings.map(({ cost }) => cost)) + 1 : COST.UNRELATED },
     { id: "absent", cost: COST.ABSENT },
   ];
 }

@@ -1,12 +1,14 @@
 // Tries ways to call one function, the likeliest first. What the function objects to steers the search.
-import { hash } from "node:crypto";
+import crypto from "node:crypto";
 import { Arguments, type Goal, type Picks } from "./arguments.js";
 import { call, NoAnswer, TURNS, type Callable } from "./functions.js";
 import type { Option } from "./names.js";
 import type { Scene } from "./values.js";
 import { bytesIn, watch } from "./watch.js";
 
-const PENALTY = { doubt: 6, crash: 90, repeat: 8 } as const;
+// Taken before it is watched.
+const { hash } = crypto;
+const PENALTY = { doubt: 6, crash: 90, repeat: 8, aside: 3 } as const;
 const DEAREST_OPTION = 14;
 const JUNK = /undefined|\[object |NaN|Invalid Date|GMT[+-]|null/g;
 
@@ -14,10 +16,14 @@ export interface Attempt {
   readonly callable: Callable;
   readonly picks: Picks;
   readonly choices: ReadonlyMap<string, readonly Option[]>;
+  /** The choices that are likeliest to be wrong. */
+  readonly suspects: ReadonlySet<string>;
   /** Each way to read its result as bytes, and what it hashed on the way. */
   readonly results: readonly Buffer[];
   readonly hashes: readonly Buffer[];
   readonly error: unknown;
+  /** An earlier attempt came out the same. */
+  readonly isRepeat?: boolean;
   /** The lower, the likelier. */
   readonly score: number;
 }
@@ -33,8 +39,14 @@ function resultsIn(value: unknown, isNested = false): Buffer[] {
     .slice(0, 4);
 }
 
-export async function attempt(goal: Goal, callable: Callable, scene: Scene, picks: Picks): Promise<Attempt> {
-  const given = new Arguments(goal, scene, picks);
+export async function attempt(
+  goal: Goal,
+  callable: Callable,
+  scene: Scene,
+  picks: Picks,
+  reads?: Map<string, Set<string>>,
+): Promise<Attempt> {
+  const given = new Arguments(goal, scene, picks, reads);
   let [results, error]: [Buffer[], unknown?] = [[]];
   watch.reset(TURNS.call);
   try {
@@ -42,7 +54,7 @@ export async function attempt(goal: Goal, callable: Callable, scene: Scene, pick
   } catch (thrown) {
     error = thrown;
   }
-  const { choices, taken, cost, doubts } = given;
+  const { choices, suspects, taken, cost, doubts } = given;
   const junk = results[0]?.toString("latin1").match(JUNK)?.length ?? 0;
   // A call that fails has still got further if it read more.
   const failure = results.length > 0 ? 0 : Math.max(PENALTY.crash - choices.size, 0);
@@ -51,8 +63,9 @@ export async function attempt(goal: Goal, callable: Callable, scene: Scene, pick
     callable,
     picks: taken,
     choices,
+    suspects,
     results,
-    hashes: watch.hashes,
+    hashes: watch.hashes.splice(0),
     error: error ?? watch.complaints[0],
     score,
   };
@@ -64,33 +77,45 @@ function outcomeOf({ results, error, choices }: Attempt): string {
   return `${results[0]?.toString("latin1")} ${place} ${choices.size}`;
 }
 
+const hanging = new Set<Callable>();
+
+interface Entry extends Pick<Attempt, "picks" | "choices" | "suspects"> {
+  /** The picks that are not the first option. */
+  readonly changed: Picks;
+  readonly price: number;
+}
+
+function changesOf({ picks, choices, suspects, changed, price }: Entry): Picks[] {
+  const kept = [...changed].filter(([key]) => choices.has(key));
+  return [...choices].flatMap(([key, options]) => {
+    const surcharge = suspects.size === 0 || suspects.has(key) ? 0 : PENALTY.aside;
+    return options
+      .filter(({ id, cost }) => cost > 0 && cost + surcharge === price && id !== picks.get(key))
+      .map(({ id }) => new Map([...kept, [key, id]]));
+  });
+}
+
 /** Best first. Each attempt comes up once for each price, and is then tried with every single change of that price. */
 export async function* attempts(goal: Goal, callable: Callable, scene: Scene): AsyncGenerator<Attempt, void> {
-  const queue: { picks: Picks; changed: Picks; choices: Attempt["choices"]; price: number }[][] = [];
+  if (hanging.has(callable)) return;
+  const queue: Entry[][] = [];
+  const reads = new Map<string, Set<string>>();
   const [tried, outcomes] = [new Set<string>(), new Set<string>()];
-  let changes: Picks[] = [new Map()];
-  for (;;) {
+  for (let changes: Picks[] = [new Map()]; ;) {
     for (const changed of changes) {
-      const id = [...changed].sort().join();
-      if (tried.has(id)) continue;
-      tried.add(id);
-      const made = await attempt(goal, callable, scene, changed);
-      yield made;
-      if (made.error instanceof NoAnswer) return;
+      if (tried.size === tried.add([...changed].sort().join()).size) continue;
+      const made = await attempt(goal, callable, scene, changed, reads);
       const isRepeat = outcomes.size === outcomes.add(hash("sha1", outcomeOf(made))).size;
-      const { picks, choices, score } = made;
-      (queue[score + (isRepeat ? PENALTY.repeat : 0) + 1] ??= []).push({ picks, changed, choices, price: 1 });
+      yield { ...made, isRepeat };
+      if (made.error instanceof NoAnswer) return void hanging.add(callable);
+      const { picks, choices, suspects, score } = made;
+      const level = score + (isRepeat ? PENALTY.repeat : 0) + 1;
+      (queue[level] ??= []).push({ picks, choices, suspects, changed, price: 1 });
     }
     const level = queue.findIndex((entries) => entries?.length > 0);
     const next = queue[level]?.shift();
     if (!next) return;
-    const { picks, changed, choices, price } = next;
-    if (price < DEAREST_OPTION) (queue[level + 1] ??= []).push({ ...next, price: price + 1 });
-    const kept = [...changed].filter(([key]) => choices.has(key));
-    changes = [...choices].flatMap(([key, options]) =>
-      options
-        .filter(({ id, cost }) => cost === price && id !== picks.get(key))
-        .map(({ id }) => new Map([...kept, [key, id]])),
-    );
+    if (next.price < DEAREST_OPTION) (queue[level + 1] ??= []).push({ ...next, price: next.price + 1 });
+    changes = changesOf(next);
   }
 }

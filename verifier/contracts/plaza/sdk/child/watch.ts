@@ -1,6 +1,7 @@
 // What the rewritten SDK calls as it runs, and the changes to Node that go with it.
-import { createHash, type Hash } from "node:crypto";
+import crypto, { createHash, type Hash } from "node:crypto";
 import { Socket as Datagram } from "node:dgram";
+import { syncBuiltinESMExports } from "node:module";
 import { Server, Socket } from "node:net";
 import { WATCH } from "../job.js";
 
@@ -59,8 +60,16 @@ export const watch = {
   },
 };
 
-/** A hash may be fed in pieces. */
+/** The rewritten code shows what goes to a function that is named as a hash. These show it under any name, or in pieces. */
 function watchHashes(): void {
+  const [{ hash }, { encode }] = [crypto, TextEncoder.prototype];
+  Object.assign(crypto, {
+    hash: (name: string, data: string, to: "hex") => hash(name, watch.hashed(data), to),
+  });
+  syncBuiltinESMExports();
+  TextEncoder.prototype.encode = function (text) {
+    return watch.hashed(encode.call(this, text));
+  };
   const prototype = Object.getPrototypeOf(createHash("sha256")) as Hash;
   const { update, digest } = prototype;
   const fed = new WeakMap<Hash, Buffer[]>();
@@ -84,6 +93,7 @@ export function startWatching(): void {
   };
   const same = <Value>(value: Value): Value => value;
   watchHashes();
+  Error.stackTraceLimit = 5;
   // These keep a well-meaning SDK off the network and in this process. They would not stop a hostile one.
   Object.assign(globalThis, { [WATCH]: watch, fetch: async () => refuse() });
   Object.assign(process, { exit: refuse, abort: refuse, kill: refuse });
