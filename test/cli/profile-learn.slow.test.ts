@@ -51,11 +51,12 @@ t.test("noise alone writes nothing, and a bad line is placed and not quoted", as
 
 t.test("an SDK that fits nothing writes nothing, and its words stay text", async (t) => {
   save("sdk.zip", zip([["a.mjs", 'export function keyProofTranscript() { throw new Error("\\x1b[2J") }']]));
-  const run = (...flags) => wireproof(["profile", "learn", "capture.har", ...flags, "--out", "sdk.yaml"], { cwd });
+  const run = (...flags) =>
+    wireproof(["profile", "learn", "capture.har", ...flags, "--out", "sdk.yaml"], { cwd });
   const { status, stdout } = run("--sdk", "sdk.zip");
   t.equal(status, 3);
   t.match(stdout, /key_proof: .* keyProofTranscript in a.mjs, objected: \\u001b\[2J\n/);
-  t.match(stdout, /offer: none of the SDK's 1 function/);
+  t.match(stdout, /offer: no function of the SDK is named for it/);
   t.notOk(existsSync(join(cwd, "sdk.yaml")));
   assertRefused(t, run(), /needs --sdk ZIP\|FOLDER, or --preimages FILE/);
 });

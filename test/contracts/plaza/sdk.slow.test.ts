@@ -91,7 +91,7 @@ t.test("time and memory are limited", async (t) => {
 t.test("a module that does not load is named", async (t) => {
   const { notes, gaps } = await learn(alone("export const = ;"), only("key_proof"));
   t.match(notes, [/^offer.mjs did not load: Unexpected token/]);
-  t.match(gaps.get("key_proof"), "none of the SDK's 0 functions");
+  t.match(gaps.get("key_proof"), "(0 tried)");
 });
 
 t.test("the copy holds no link, hidden file, stray file or credential", async (t) => {

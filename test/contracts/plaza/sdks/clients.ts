@@ -1,16 +1,18 @@
 // How a client would call each SDK beside this file, and the conversations that such a client signs.
 import { createHash } from "node:crypto";
+import { pathToFileURL } from "node:url";
 import { randomUuid, seededRandom } from "../../../../fixtures/random.js";
 import { ORIGIN, PROTOCOL, SUITE } from "../../../../verifier/contracts/plaza/constructions/constants.js";
 import { fast } from "../../../../verifier/crypto/fast.js";
 
-export const sha = (bytes, encoding?) => createHash("sha256").update(Buffer.from(bytes)).digest(encoding);
-export const raw = (text) => Buffer.from(text.x ?? text, "base64url");
+const load = (path) => import(pathToFileURL(`test/contracts/plaza/sdks/${path}`).href);
+const sha = (bytes, encoding?) => createHash("sha256").update(Buffer.from(bytes)).digest(encoding);
+const raw = (text) => Buffer.from(text.x ?? text, "base64url");
 
 /** Each gives the bytes of a key proof, and of an offer, acceptance, envelope and acknowledgement from a to b. */
 export const CLIENTS = {
   async positional() {
-    const { default: s } = await import("./positional/index.js");
+    const { default: s } = await load("positional/index.js");
     const keys = (k) => [raw(k.signing_public_key), raw(k.encryption_public_key)];
     const print = (k) => sha(s.keyFingerprintTranscript(k.key_id, ...keys(k)));
     const dates = (...times) => times.map((time) => new Date(time));
@@ -54,7 +56,7 @@ export const CLIENTS = {
   },
 
   async options() {
-    const { transcripts: s } = await import("./options/relay-sdk-2.1/dist/index.mjs");
+    const { transcripts: s } = await load("options/relay-sdk-2.1/src/index.mjs");
     const key = (k) => ({
       ...{ origin: ORIGIN, visitorId: k.visitor_id, keyId: k.key_id, validUntil: Date.parse(k.expires_at) },
       keys: { ed25519: k.signing_public_key.x, x25519: k.encryption_public_key.x },
@@ -96,7 +98,7 @@ export const CLIENTS = {
   },
 
   async classes() {
-    const { default: Relay, Envelope } = await import("./classes/relay.mjs");
+    const { default: Relay, Envelope } = await load("classes/relay.mjs");
     const s = new Relay({ origin: ORIGIN });
     const offer = ({ o, a, b }) => s.channelTranscript("channel.offer", a, b, o);
     return {
@@ -109,7 +111,7 @@ export const CLIENTS = {
   },
 
   async strict() {
-    const s = await import("./strict/protocol.mjs");
+    const s = await load("strict/protocol.mjs");
     const print = (k) => s.digest(s.keyFingerprintTranscript(k));
     const route = ({ connection_id, channel_id }) => ({ origin: ORIGIN, connection_id, channel_id });
     const pins = ({ o, a, b }) => ({
@@ -132,7 +134,7 @@ export const CLIENTS = {
   },
 
   async factory() {
-    const s = await (await import("./factory/client.mjs")).createProtocol({ origin: ORIGIN });
+    const s = await (await load("factory/client.mjs")).createProtocol({ origin: ORIGIN });
     const offer = ({ o, a, b }) =>
       s.channel.offer(b, a, o.channel_id, Math.floor(Date.parse(o.expires_at) / 1000));
     const envelope = ({ e }) => s.envelopeTranscript(e, e.ciphertext);
@@ -147,7 +149,7 @@ export const CLIENTS = {
   },
 
   async minified() {
-    const s = await import("./minified/bundle.mjs");
+    const s = await load("minified/bundle.mjs");
     const offer = ({ o, a, b }) => s.offerTranscript(b, a, o);
     return {
       key_proof: ({ a }) => s.keyProofTranscript(a),

@@ -135,7 +135,7 @@ async function prove(goal: Goal, on: readonly Trial[], proof: Proof, most: numbe
     }
   }
   if (!nearest || runs[0]!.share < 0.1)
-    return `none of the SDK's ${functions.all.length} functions is named for it, or gave bytes that fit`;
+    return `no function of the SDK is named for it, and none gave bytes that fit (${functions.all.length} tried)`;
   const outcome = nearest.error
     ? `objected: ${wordsOf(nearest.error)}`
     : nearest.results[0]

@@ -1,0 +1,1 @@
+export * as transcripts from "./transcripts.mjs";
