@@ -51,7 +51,7 @@ t.test("an expired credential is a lawful reason to refuse history or a receipt"
   t.same(await refused("KEY_EXPIRED", 401), []);
   for (const code of ["API_KEY_EXPIRED", "GRANT_EXPIRED", "OWNER_DELEGATION_EXPIRED"])
     t.same(await refused(code, 403), [], code);
-  t.same(await refused("KEY_EXPIRED", 410), ["receive.history-readable", "receipt.replay"]);
+  t.same(await refused("KEY_EXPIRED", 410), ["receipt.replay", "receive.history-readable"]);
 });
 
 t.test("a stored receipt may show its channel as it was", async (t) => {
@@ -172,7 +172,7 @@ t.test(
     for (const list of [entries, entries.toReversed()]) {
       const { clauses } = await audit({
         inputs: [{ name: "in", content: harFile(list) }],
-        profile: FIXTURE_PROFILE,
+        profile: { plaza: FIXTURE_PROFILE },
       });
       const row = clauses.find(
         ({ id, party }) => id === "plaza.channel.acceptance-signature" && party === "client",
