@@ -68,6 +68,8 @@ t.test("a recording vouches for its command, and cannot know who else holds a ke
   const recorded = [inTurn(BROKEN, by("record"))];
   t.has(await auditToy(STATEFUL, recorded), { recorders: [{ vouched_by: "record" }] });
   t.same(await verdictOn(STATEFUL, recorded), ["unproven", "warning", "sole-holder"]);
+  const local = [inTurn(BROKEN, () => ({ ...by("record")(), origin: "http://127.0.0.1:8080" }))];
+  t.same(await verdictOn(STATEFUL, local), ["violations", "violation"], "a test's own service");
   t.same(await verdictOn(STATEFUL, recorded, "callers"), ["violations", "violation"]);
   t.same(await verdictOn(STATEFUL, recorded, "sampled"), ["clean", "warning", "no-gaps"]);
   t.same(

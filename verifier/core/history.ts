@@ -1,5 +1,6 @@
 // One deployment's events. It is the only way for a rule to learn of order or absence, and each answer carries its premises.
 import { getOrCreate, groupBy, lazy } from "../base/collections.js";
+import { isLoopback } from "../base/origins.js";
 import { recordingOf } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
@@ -241,7 +242,9 @@ export class History<E extends Event = Event> {
     if (this.startsEmpty) return { name: "all-traffic", standing: "vouched" };
     if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
     if (coverage === "sampled" || !recorder?.voucherForAll) return { name: "no-gaps", standing: "unshown" };
-    if (!recorder.hasSoleHolders) return { name: "sole-holder", standing: "unshown" };
+    // A service on loopback was started for the run, and nobody elsewhere can reach it.
+    if (!recorder.hasSoleHolders && !isLoopback(this.deployment.split("/", 3).join("/")))
+      return { name: "sole-holder", standing: "unshown" };
     const isCutOff =
       !stretch.endsAtSending &&
       to.end < Infinity &&
