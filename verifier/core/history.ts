@@ -113,11 +113,14 @@ export class History<E extends Event = Event> {
     return { at, ...events.reduce(widened, { start, end }) };
   }
 
+  /** A probe sent it, by its own unaltered word. */
+  isProbes({ at }: Pick<Timed, "at">): boolean {
+    return this.recorders.of(at)?.madeItsCallers ?? false;
+  }
+
   /** Two entries with the very same times are one exchange, unless a probe sent them in one burst. */
   mayBeOne(one: Timed, other: Timed): boolean {
-    return (
-      one.start === other.start && one.end === other.end && this.recorders.of(one.at)?.voucher !== "probe"
-    );
+    return one.start === other.start && one.end === other.end && !this.isProbes(one);
   }
 
   inOneRecording(one: Pick<Timed, "at">, other: Pick<Timed, "at">): boolean {

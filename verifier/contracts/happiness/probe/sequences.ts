@@ -185,18 +185,9 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       const toggles = (pairs: number): Step[] =>
         Array.from({ length: pairs }, () => [consent(), consent(OFF)]).flat();
       return [
-        ...toggles(1),
-        create(),
-        consent(),
-        ...stale,
-        create(),
-        consent(OFF),
-        ...toggles(3),
-        ...stale,
-        exported(),
-        consent(),
-        create(),
-        exported(),
+        ...[consent({ behind: -7 }), ...toggles(1), create(), consent(), ...stale, create(), consent(OFF)],
+        ...[...toggles(3), ...stale, exported(), consent(), create(), exported()],
+        ...[wipe(), consent({ behind: -11 }), exported()],
       ];
     },
   ],
@@ -326,7 +317,8 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
           remove(A),
           aggregate(),
         ],
-        ...[consent(OFF), aggregate(), consent(), aggregate(), create(calm), aggregate()],
+        ...[create({ id: "c", ...calm }), consent(OFF), create({ id: "c", ...calm }), aggregate()],
+        ...[consent(), aggregate(), create(calm), aggregate()],
         [create({ ...troubled, ...ALL })],
         ...[aggregate(), wipe(), aggregate()],
       ];

@@ -68,7 +68,10 @@ function* recounted(service: Service): Generator<Recounted> {
   if (reads.length === 0) return;
   const { recount } = service;
   const known = service.gate().owner;
-  const rivals = known === undefined ? recount.contributors.toSorted() : [];
+  // A probe contributes only as throwaway identities.
+  const mayBeOwner = (caller: string): boolean =>
+    !service.callers.get(caller)?.every((call) => service.history.isProbes(call));
+  const rivals = known === undefined ? recount.contributors.filter(mayBeOwner).sort() : [];
   let owner = known;
   const fitted: AggregateRead[] = [];
   for (const read of reads) {

@@ -53,6 +53,8 @@ class Recording {
   readonly layouts = new Set<string | undefined>();
   hasSignatures = false;
   keepsQueries = false;
+  /** Then a cursor that was stripped from a query cannot be put back. */
+  losesPages = false;
   /** By state: the server accepted a request whose signature nothing makes verify. */
   readonly served = new Set<Authentication["state"]>();
 }
@@ -114,6 +116,7 @@ export class Signings {
     const recording = getOrCreate(this.recordings, recordingOf(at), () => new Recording());
     const signature = recorded.headers.get("x-agent-sig");
     recording.hasSignatures ||= authentication.state !== "unusable";
+    recording.losesPages ||= succeeded && !call.page && (route === "list" || route === "export");
     if (signature && isRedirect(call)) this.redirected.add(signature);
     if (authentication.state === "verified") {
       this.layoutIsConfirmed ||= succeeded;
@@ -193,7 +196,8 @@ export class Signings {
     // A recorder that changed other requests may have changed this one.
     if (undone ? looksRecorded || changes > 1 : changes > 0) return false;
     // A page without a query looks like one whose query was stripped.
-    if ((kind === "list" || kind === "export") && !recording.keepsQueries) return false;
+    if ((kind === "list" || kind === "export") && (!recording.keepsQueries || recording.losesPages))
+      return false;
     return (recording.good.get(form) ?? 0) > ((recording.bad.get(form) ?? 1) - 1) * GOOD_PER_BAD;
   }
 
