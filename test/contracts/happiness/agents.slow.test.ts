@@ -33,6 +33,8 @@ const STEPS = {
   stale: (s) => answered(last(s), s.memory),
   short: (s) => edited(last(s), (body) => listIn(body).pop()),
   altered: (s) => answered(last(s), last(s).response.content.text.replace(/(tag_b64url":")./, "$1-")),
+  "keys-left": (s) =>
+    edited(last(s), (body) => (body.remaining_keys = [`projections/${s.ada.identity.address}/2026-10-05`])),
   "503": (s) => refused(last(s), 503),
   unanswered: (s) => unanswered(last(s)),
   cut: (s) => (last(s).response.content.text = last(s).response.content.text.slice(0, 40)),
@@ -120,6 +122,8 @@ const CASES = {
     ["store wipe list cut", "unconfirmed"],
     ["store store delete-first list short", "unconfirmed"],
     ["store delete restore unrecorded list", "unconfirmed"],
+    ["store wipe keys-left list", "unconfirmed: some keys remain"],
+    ["store wipe keys-left wipe list", "confirmed"],
     ["wipe list", "unconfirmed: no read could test it"],
     ["store list remember wipe list stale", "contradicted: happiness.delete.removed"],
     ["store list remember delete list stale wipe list", "contradicted"],

@@ -87,6 +87,8 @@ export interface DeleteEvent extends HappinessEvent {
   /** Those of them that the receipt clearly calls live. */
   readonly liveIds: readonly string[];
   readonly keysPointer: string;
+  /** A successful receipt says that some keys remain. */
+  readonly leavesKeys: boolean;
   /** The receipt's request id, where it has a form that no key or sentence has. */
   readonly receipt: string | undefined;
 }

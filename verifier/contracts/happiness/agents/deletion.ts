@@ -81,6 +81,14 @@ export class Deletions {
       const evidence = [shown(returned.deletion), { shows: "a later read", at: returned.page.at }];
       return { state: "unconfirmed", reason: "A later read held a record that may predate it.", evidence };
     }
+    // No read shows a projection's key.
+    const wipe = this.stock.deletionOf(undefined);
+    if (wipe?.leavesKeys)
+      return {
+        state: "unconfirmed",
+        reason: "Its receipt says that some keys remain.",
+        evidence: [shown(wipe)],
+      };
     if (awaited || !confirmed) {
       const reason = awaited
         ? "No later whole read shows all of it gone."

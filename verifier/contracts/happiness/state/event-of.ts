@@ -130,6 +130,7 @@ function ofDelete(call: Call, exchange: Exchange, envelopes: Envelopes): Details
   const requestId = named(call.members, /^(request|receipt)_?id$/i)?.value;
   return {
     receipt: typeof requestId === "string" && REQUEST_ID.test(requestId) ? requestId : undefined,
+    leavesKeys: !!keys?.some(({ isLeftOver }) => isLeftOver),
     id: route === "delete" ? lastSegment(exchange) : undefined,
     listedIds: deleted?.flatMap((key) => kept(key.checkinId)),
     keysPointer: pointerAt(keys?.length ? keys[0]?.member.parent : keys && call.members.find(holdsArray)),
