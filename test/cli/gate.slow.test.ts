@@ -28,9 +28,9 @@ t.test("waived findings stay in the report, until SOURCE_DATE_EPOCH passes the e
   t.equal(late.status, 1);
   t.match(late.stderr, /The gate did not pass[^]*expired/);
   t.equal(
-    late.stdout,
+    late.stdout.replace(',\n    "policy": "policy.yaml"', ""),
     wireproof(["audit", FAULTY, "--faithful", "--format", "json"]).stdout,
-    "the report itself is the same",
+    "the report is the same, but for the policy's name",
   );
 });
 
