@@ -23,7 +23,7 @@ const SHOWN_BY = {
   "repeat-skips-swap": ["revisions", 4],
   "create-race": ["id-race", 1],
   "replay-ignores-projection": ["projections", 3],
-  "digest-of-transport": ["projections", 1],
+  "digest-of-transport": ["projections", 2],
   "old-replay-refused": ["ageing", 7],
   "size-limit-exclusive": ["boundaries", 2],
   "receipt-time-from-id": ["mixed-ids", 2],

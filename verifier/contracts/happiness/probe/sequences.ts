@@ -1,32 +1,26 @@
 // One round of exploring. Each sequence aims at a way in which storage pages, caches, retries or awaits go wrong.
 import { MOST_AT_ONCE, type Dice, type Move, type Sequence, type Step } from "../../common/probe.js";
-import { CONSENT_FLAWS, ENVELOPE_FLAWS, SPELLINGS, WIPE_FLAWS, type Action } from "./actions.js";
-
-type Members = Omit<Action, "do"> & { readonly times?: number };
-
-const action =
-  (name: Action["do"]) =>
-  (members: Members = {}): Step => ({ do: name, ...members });
-const [create, remove, list, exported] = [
-  action("create"),
-  action("delete"),
-  action("list"),
-  action("export"),
-];
-const [consent, wipe, aggregate, wait] = [
-  action("consent"),
-  action("wipe"),
-  action("aggregate"),
-  action("wait"),
-];
+import { CONSENT_FLAWS, ENVELOPE_FLAWS, WIPE_FLAWS } from "./actions.js";
+import {
+  aggregate,
+  BOB,
+  consent,
+  create,
+  exported,
+  list,
+  remove,
+  spellings,
+  wait,
+  walk,
+  wipe,
+  type Members,
+} from "./steps.js";
 
 const A = { id: "a" };
-const BOB = { as: "bob" } as const;
 const OFF = { enabled: false };
 const ALL = { times: MOST_AT_ONCE };
 const HALF = { times: MOST_AT_ONCE / 2 };
 const READS = [list(), exported()];
-const spellings = Object.keys(SPELLINGS) as (keyof typeof SPELLINGS)[];
 
 /** Each route in turn, as a request that can be sent again. */
 function onEveryRoute(more: Members): Step[] {
@@ -42,32 +36,6 @@ function onEveryRoute(more: Members): Step[] {
 
 /** Five minutes less and more a margin, which covers the second that a Date header drops. */
 const [WITHIN, BEYOND] = [296, 304];
-
-function walk({ pick, below }: Dice): Move[] {
-  const step = (): Step => {
-    const [as, id, limit] = [pick(["ann", "ann", "bob"] as const), pick(["a", "b", "c", "d"]), 1 + below(3)];
-    return pick([
-      create({ as }),
-      create({ as, id }),
-      create({ as, id }),
-      create({ as, id, spelling: pick(spellings) }),
-      create({ as, id, change: "all" }),
-      create({ as, age: below(480) - 240 }),
-      create({ as, id, request: id }),
-      remove({ as, id }),
-      remove({ as, id }),
-      list({ as }),
-      exported({ as }),
-      pick([list, exported])({ as, limit }),
-      consent({ as, enabled: below(2) === 0 }),
-      consent({ as, enabled: below(2) === 0, behind: 1 + below(2) }),
-      pick([wipe, exported, list])({ as }),
-    ]);
-  };
-  const steps = (length: number): Step[] => Array.from({ length }, step);
-  const look = [exported(), exported(BOB)];
-  return [...look, ...steps(30), ...look, steps(MOST_AT_ONCE), ...look];
-}
 
 // A first read shows the account empty, which lets the audit prove more. A burst comes late in its sequence,
 // since a write that it makes a lawful service answer with 503 leaves the state unknown from then on.
@@ -142,9 +110,9 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
   ageing: [
     "Wait until a stored id is too old to be new, then retry it and a spent nonce",
     () => [
-      create({ ...A, age: WITHIN }),
+      create({ ...A, age: WITHIN - 2 }),
       list({ request: "r" }),
-      wait({ seconds: 6 }),
+      wait({ seconds: 7 }),
       ...[list({ request: "r" }), create(A), remove(A), create(A)],
     ],
   ],
