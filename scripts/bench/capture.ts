@@ -2,7 +2,7 @@ import { createWriteStream, existsSync, readFileSync, statSync, writeFileSync } 
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { deserialize, serialize } from "node:v8";
-import type { Signature, Subject } from "./subject.js";
+import type { Flaw, Signature, Subject } from "./subject.js";
 import { unrelatedEntry } from "./unrelated.js";
 
 export interface Shape {
@@ -12,6 +12,7 @@ export interface Shape {
   readonly units: number;
   /** Unrelated traffic fills the file up to this size. */
   readonly leastBytes?: number;
+  readonly flaw?: Flaw;
 }
 
 interface Counts {
@@ -31,7 +32,7 @@ export interface Capture extends Counts {
 }
 
 async function generate(subject: Subject, shape: Shape, stem: string): Promise<Counts> {
-  const { keys, specimens } = await subject.traffic(shape.units);
+  const { keys, specimens } = await subject.traffic(shape.units, shape.flaw);
   const bytesEach = (shape.leastBytes ?? 0) / shape.signed;
   const signatures: Signature[] = [];
   const sealed = new Set<string>();
@@ -66,7 +67,7 @@ async function generate(subject: Subject, shape: Shape, stem: string): Promise<C
 
 /** Generates a HAR file, unless the folder holds it already. */
 export async function captureOf(subject: Subject, shape: Shape, folder: string): Promise<Capture> {
-  const name = [subject.name, shape.signed, shape.units, shape.leastBytes ?? []].flat().join("-");
+  const name = [subject.name, shape.signed, shape.units, shape.leastBytes ?? [], shape.flaw?.split(" ") ?? []].flat().join("-");
   const stem = join(folder, name);
   // Written last, so that an interrupted capture is not reused.
   const countsFile = `${stem}.counts.json`;

@@ -2,6 +2,7 @@ import type { Envelope } from "../../fixtures/happiness/contract.js";
 import { workload } from "../../fixtures/happiness/workload.js";
 import type { HarEntry } from "../../fixtures/har.js";
 import { requestTranscript } from "../../verifier/contracts/happiness/constructions/request-signature.js";
+import { toBase64, utf8 } from "../../verifier/crypto/encodings.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import type { Signature, Specimen, Subject } from "./subject.js";
 
@@ -20,9 +21,16 @@ function envelopeIdOf({ url, postData }: HarEntry["request"]): string | undefine
   return postData && url.endsWith("/api/checkins") ? (JSON.parse(postData.text) as Envelope).id : undefined;
 }
 
-async function* specimensOf(entries: AsyncIterable<HarEntry>): AsyncGenerator<Specimen> {
+/** `seeds` are those of the callers who sign `ending` after each transcript, by public key. */
+async function* specimensOf(entries: AsyncIterable<HarEntry>, seeds: ReadonlyMap<string, Buffer>, ending: string): AsyncGenerator<Specimen> {
   for await (const entry of entries) {
-    yield { entry, signatures: signaturesOf(entry.request), sealed: envelopeIdOf(entry.request) };
+    const signatures = signaturesOf(entry.request);
+    for (const { publicKey, message } of signatures) {
+      const seed = seeds.get(toBase64(publicKey));
+      const value = seed && toBase64(fast.ed25519Sign(seed, Buffer.concat([message, utf8(ending)])));
+      if (value) Object.assign(entry.request.headers.find(({ name }) => name === "x-agent-sig")!, { value });
+    }
+    yield { entry, signatures, sealed: envelopeIdOf(entry.request) };
   }
 }
 
@@ -32,8 +40,11 @@ export const happiness: Subject = {
   flags: [],
   signatureClauses: ["happiness.auth.signature"],
   openingClause: "happiness.checkin.opens",
-  async traffic(callers) {
-    const { seeds, entries } = workload(Infinity, callers);
-    return { keys: { seeds }, specimens: specimensOf(entries) };
+  async traffic(callers, flaw) {
+    const { seeds, stage, entries } = workload(Infinity, callers);
+    const flawed = flaw ? stage.cast.slice(1).map(({ identity }) => identity) : [];
+    if (flaw === "seals") for (const { checkinKey } of flawed.splice(0)) checkinKey.reverse();
+    const signers = new Map(flawed.map(({ publicKey, seed }) => [toBase64(publicKey), seed]));
+    return { keys: { seeds }, specimens: specimensOf(entries, signers, flaw === "no cause" ? "unheard of" : "\n") };
   },
 };

@@ -1,6 +1,7 @@
 // What is measured, and what each figure must be.
 import type { Shape } from "./capture.js";
 import { EXTREMES } from "./extremes.js";
+import { FLAWS } from "./subject.js";
 import { median, whole, type Row } from "./table.js";
 import type { Trial } from "./trial.js";
 
@@ -51,6 +52,16 @@ export const MEASURES = {
       const small = (await trial.audit({ signed: Math.ceil(size / 10), units }, withKeys)).seconds;
       const basis = over(large, small);
       yield { label: `time for 10 times, ${label}`, value: large / small, unit: "times", atMost: 11, basis };
+    }
+  },
+
+  async *broken(trial, size) {
+    const shape = { signed: size, units: Math.ceil(size / (trial.subject.unit === "channel" ? 40 : 20)) };
+    for (const flaw of FLAWS) {
+      const lawful = (await trial.audit(shape, flaw === "seals")).seconds;
+      const broken = (await trial.audit({ ...shape, flaw }, flaw === "seals")).seconds;
+      const label = `broken against lawful, ${flaw}`;
+      yield { label, value: broken / lawful, unit: "times", atMost: 3, basis: over(broken, lawful) };
     }
   },
 

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import type { HarEntry } from "../../fixtures/har.js";
+import type { Client } from "../../fixtures/plaza/client.js";
 import { FIXTURE_PROFILE } from "../../fixtures/plaza/profile.js";
 import { workload } from "../../fixtures/plaza/workload.js";
 import type {
@@ -12,7 +13,7 @@ import type {
 import { Transcripts } from "../../verifier/contracts/plaza/constructions/transcripts.js";
 import type { PrivateRequest } from "../../verifier/contracts/plaza/schemas/request.schema.js";
 import { fast } from "../../verifier/crypto/fast.js";
-import type { Signature, Specimen, Subject } from "./subject.js";
+import type { Flaw, Signature, Specimen, Subject } from "./subject.js";
 
 /** Works out what each request signs, from the requests before it. */
 class Signatures {
@@ -68,6 +69,16 @@ async function* specimensOf(entries: AsyncIterable<HarEntry>): AsyncGenerator<Sp
   }
 }
 
+/** The clients come in pairs. The one mistake is to sign with the peer's key. */
+function spoil(clients: readonly Client[], flaw: Flaw): void {
+  const seeds = clients.map(({ pins }) => Buffer.from(pins.device.signingSeed));
+  for (const [index, client] of clients.entries()) {
+    const [seal, { signingSeed }] = [client.seal.bind(client), client.pins.device];
+    if (flaw === "seals") client.seal = (text) => seal(text, {}, { recipientKey: fast.sha256("another key") });
+    else signingSeed.set(flaw === "no cause" ? signingSeed.toReversed() : seeds[index ^ 1]!);
+  }
+}
+
 export const plaza: Subject = {
   name: "plaza",
   unit: "channel",
@@ -80,8 +91,10 @@ export const plaza: Subject = {
     "plaza.ack.signature",
   ],
   openingClause: "plaza.seal.opens",
-  async traffic(channels) {
-    const { x25519, entries } = await workload(Infinity, channels);
+  async traffic(channels, flaw) {
+    const defects = ["envelope-signature-unchecked", "ack-signature-unchecked"] as const;
+    const { x25519, stage, entries } = await workload(Infinity, channels, flaw && { defects });
+    if (flaw) spoil(stage.cast.slice(-2 * channels).slice(2), flaw);
     return { keys: { x25519 }, specimens: specimensOf(entries) };
   },
 };

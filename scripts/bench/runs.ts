@@ -5,7 +5,7 @@ import { memoise } from "../../verifier/base/memoise.js";
 import { toBase64url } from "../../verifier/crypto/encodings.js";
 import type { Capture } from "./capture.js";
 import { measureNode, type ProcessRun } from "./process.js";
-import type { Subject } from "./subject.js";
+import type { Flaw, Subject } from "./subject.js";
 
 const importKey = memoise((x) => createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } }));
 
@@ -32,11 +32,21 @@ export function runAudit(
   subject: Subject,
   capture: Capture,
   withKeys: boolean,
+  flaw?: Flaw,
 ): ProcessRun {
   const keys = withKeys ? ["--keys", capture.keysFile] : [];
   const run = measureNode([...command, "audit", capture.file, "--format", "json", ...subject.flags, ...keys]);
   if (run.stdout === "") throw new Error(`the audit wrote no report (exit ${run.status})`);
   const { outcome, findings, inputs, clauses } = JSON.parse(run.stdout) as Report;
+  if (flaw) {
+    const [ids, all] = flaw === "seals" ? [[subject.openingClause], capture.sealed] : [subject.signatureClauses, capture.signatures];
+    const own = findings.filter(({ clause, party }) => party === "client" && ids.includes(clause));
+    const failed = own.reduce((sum, { count }) => sum + count, 0);
+    if (failed < 0.75 * all) throw new Error(`the audit found only ${failed} of ${all} wrong`);
+    const named = own.filter(({ diagnosis }) => diagnosis).length;
+    expectCount("findings with a cause", named, flaw === "one mistake" ? own.length : 0);
+    return run;
+  }
   const faults = findings.filter(({ level }) => level !== "advisory").map(({ clause }) => clause);
   if (run.status !== 0 || outcome !== "clean" || faults.length > 0) {
     throw new Error(`the audit was not clean: ${[`exit ${run.status}`, outcome, ...faults].join(", ")}`);

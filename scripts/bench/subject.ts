@@ -13,10 +13,14 @@ export interface Specimen {
   readonly sealed?: string;
 }
 
+/** What all callers but the first get wrong, while the server takes it all. No diagnosis explains the last two. */
+export const FLAWS = ["one mistake", "no cause", "seals"] as const;
+export type Flaw = (typeof FLAWS)[number];
+
 export interface Traffic {
   /** The content of a keys file that opens everything. */
   readonly keys: object;
-  /** Lawful, and without end. */
+  /** Without end, and lawful unless a flaw was asked for. */
   readonly specimens: AsyncIterable<Specimen>;
 }
 
@@ -31,5 +35,5 @@ export interface Subject {
   readonly signatureClauses: readonly string[];
   /** The clause that a client passes once for each message that is decrypted. */
   readonly openingClause: string;
-  traffic(units: number): Promise<Traffic>;
+  traffic(units: number, flaw?: Flaw): Promise<Traffic>;
 }

@@ -23,7 +23,7 @@ export class Trial {
   async audit(shape: Shape, withKeys: boolean): Promise<ProcessRun> {
     const capture = await this.capture(shape);
     return getOrCreate(this.audits, `${capture.file} ${withKeys}`, () =>
-      runAudit([...REPORT_PEAK, this.command], this.subject, capture, withKeys),
+      runAudit([...REPORT_PEAK, this.command], this.subject, capture, withKeys, shape.flaw),
     );
   }
 

@@ -1,5 +1,5 @@
 // The steps of an audit, from inputs to a report.
-import type { About, Evidence, ReportOptions, ReportScope } from "../../reports/report.schema.js";
+import type { About, Evidence, Finding, ReportOptions, ReportScope } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { compare } from "../base/sorted.js";
 import { VERSION } from "../base/version.js";
@@ -34,10 +34,19 @@ const DURATIONS_HINT =
   "Without durations, nothing shows that one request ended before the next began. A fault of order, such as a deleted record " +
   "that comes back, then leaves its clause undecided. To decide those, record the client with wireproof record.";
 
-/** An accusation must not rest on one library's word. */
-async function confirmFailures(causes: readonly Cause[]): Promise<void> {
-  for (const { clause, first } of causes) {
-    if (first.breach.confirm?.(await loadProvider("reference")) === false) {
+/** Failures that no diagnosis ties together may have several causes. */
+const MOST_UNEXPLAINED = 4;
+
+/** An accusation must not rest on one library's word. The second is slow, so it checks each cause and not each caller. */
+async function confirmFailures(causes: readonly Cause[], findings: readonly Finding[]): Promise<void> {
+  const counts = new Map<string, number>();
+  for (const [index, { clause, first }] of causes.entries()) {
+    const { message, diagnosis } = findings[index]!;
+    const key = [clause.id, message, diagnosis].join("\n");
+    const count = counts.get(key) ?? 0;
+    if (!first.breach.confirm || count >= (diagnosis ? 1 : MOST_UNEXPLAINED)) continue;
+    counts.set(key, count + 1);
+    if (!first.breach.confirm(await loadProvider("reference"))) {
       const place = `exchange ${first.at.exchange} of input ${first.at.input + 1}`;
       throw new WireproofError(
         "providers-disagree",
@@ -148,7 +157,6 @@ async function reportOn(job: Job, reading: Reading): Promise<FullReport> {
     judge.ledger.count(name, count);
   const weighed = judge.ledger.close();
   const [causes, setAside] = [weighed.causes.filter(isJudged), weighed.setAside.filter(isJudged)];
-  await confirmFailures(causes);
   const excerpts = new Excerpts(causes);
   await fetchExcerpts(judge, job.inputs, excerpts);
   const findings = causes.map((cause) => {
@@ -157,6 +165,7 @@ async function reportOn(job: Job, reading: Reading): Promise<FullReport> {
     const step = judge.ledger.stepAt(cause.first.at);
     return { ...finding, ...(step && { step }), ...(timeline && { timeline }) };
   });
+  await confirmFailures(causes, findings);
 
   const involved = judge.participants.filter(({ matched }) => matched > 0).map(({ contract }) => contract);
   const clauses = clausesOf(involved)

@@ -23,6 +23,8 @@ export interface Step {
   readonly missing?: string | undefined;
   /** What each line of the text holds. */
   readonly lines?: readonly string[];
+  /** Names the wrong choices that give these bytes in place of the right ones. */
+  readonly explain?: ((bytes: Uint8Array) => string | undefined) | undefined;
   /** Whether the captured signature or tag was made over these bytes. */
   readonly wasUsed?: ((bytes: Uint8Array) => boolean) | undefined;
 }

@@ -1,52 +1,26 @@
 // Why some bytes differ from the right ones, whatever they stand for. No answer holds a byte of either.
 import { isUtf8 } from "node:buffer";
-import { hash } from "node:crypto";
 import { tryCanonicalJson } from "./canonical-json.js";
-import { parseJson, toBase64, toBase64url, toHex, utf8 } from "./encodings.js";
+import { bufferOf, digestOf, encoded, latin1, SEPARATORS, SPELLINGS, TEXT_SLIPS, unwrap, WRAPPINGS, type Layers, type Recoding } from "./choices.js";
+import { parseJson } from "./encodings.js";
 import { explainJsonMistake } from "./json-mistakes.js";
-
-/** What people put between lines in place of a line feed. */
-export const WRONG_SEPARATORS: readonly string[] = ["", "\r\n", "\r", "\\n", " ", ":", "|", ",", "\0"];
-
-const SEPARATOR_NAMES: Record<string, string> = {
-  "": "no separator",
-  " ": "spaces",
-  "\r\n": "CRLF",
-  "\\n": "a literal backslash and n",
-};
+import { worded, wordsOf } from "./search.js";
 
 /** Restyling longer JSON in every way would be slow. */
 const LONGEST_RESTYLED = 16_384;
 
-/** One character a byte, so that text operations are exact on binary values too. */
-export function latin1(bytes: Uint8Array): string {
-  return Buffer.from(bytes).toString("latin1");
-}
-
-export function separatorName(separator: string): string {
-  return SEPARATOR_NAMES[separator] ?? JSON.stringify(separator);
-}
-
-export function wrongJoins(text: string): [cause: string, result: string][] {
-  return WRONG_SEPARATORS.map((separator) => [
-    `lines are joined by ${separatorName(separator)}, not by a line feed`,
-    text.replaceAll("\n", separator),
-  ]);
-}
-
-function rewritings(expected: Uint8Array): [cause: string, result: string][] {
-  const ours = latin1(expected);
-  return [
-    ...wrongJoins(ours),
-    ["non-ASCII text is encoded as UTF-8 twice", latin1(utf8(ours))],
-    ["non-ASCII text is encoded as Latin-1, not UTF-8", Buffer.from(expected).toString()],
-    ["yours is the SHA-256 of this step, not the step itself", latin1(hash("sha256", expected, "buffer"))],
-    ["yours is the hex text of these bytes", toHex(expected)],
-    ["yours is the base64 text of these bytes", toBase64(expected)],
-    ["yours is the base64url text of these bytes", toBase64url(expected)],
-    ["the same bytes, in reverse order", latin1(expected.toReversed())],
-  ];
-}
+const REWRITINGS: Readonly<Record<string, Recoding>> = {
+  ...Object.fromEntries(
+    Object.entries(SEPARATORS).map(([name, separator]): [string, Recoding] => [
+      `lines are joined by ${name}, not by a line feed`,
+      (text) => text.replaceAll("\n", separator),
+    ]),
+  ),
+  ...worded((slip) => `the text is encoded as ${slip}`, TEXT_SLIPS),
+  ...worded((spelling) => `yours is these bytes in ${spelling}`, SPELLINGS),
+  "yours is the SHA-256 of this step, not the step itself": (bytes) => digestOf(bytes),
+  "the same bytes, in reverse order": (bytes) => [...bytes].reverse().join(""),
+};
 
 function jsonChange(expected: Uint8Array, observed: Uint8Array): string | undefined {
   if (Math.max(expected.length, observed.length) > LONGEST_RESTYLED) return undefined;
@@ -62,8 +36,9 @@ function jsonChange(expected: Uint8Array, observed: Uint8Array): string | undefi
 
 /** Names the change that turns the expected bytes into other, observed ones, which then hold nothing new. */
 export function exactChange(expected: Uint8Array, observed: Uint8Array): string | undefined {
-  const theirs = latin1(observed);
-  return rewritings(expected).find(([, result]) => result === theirs)?.[0] ?? jsonChange(expected, observed);
+  const [ours, theirs] = [latin1(expected), latin1(observed)];
+  const [change] = Object.entries(REWRITINGS).find(([, rewrite]) => rewrite(ours) === theirs) ?? [];
+  return change === undefined ? jsonChange(expected, observed) : wordsOf(change);
 }
 
 /** As `exactChange`, where the kind of change is known but not each place. */
@@ -92,4 +67,25 @@ export function roughChange(
   if (ourLines.toSpliced(index, 1).join("\n") === theirLines.join("\n")) return `${line} is left out`;
   if (theirLines.toSpliced(index, 1).join("\n") === ours) return `yours has an extra line before ${line}`;
   return theirLines.length === ourLines.length ? `${line} holds another value` : undefined;
+}
+
+const JSON_LAYERS: Layers = {
+  "starts with a byte order mark": (bytes) => /^\xef\xbb\xbf(.*)/s.exec(bytes)?.[1],
+  "was encoded as JSON a second time": (bytes) => (bytes.startsWith('"') ? String(parseJson(bytes)) : undefined),
+  "is in UTF-16": (bytes) => (/^(\xff\xfe)?\{\0/.test(bytes) ? encoded(bufferOf(bytes).toString("utf16le").trim()) : undefined),
+  "is padded, as for a block cipher": (bytes) => /^(.*\})[^!-~]+$/s.exec(bytes)?.[1],
+  "is Python's str of a dict": (bytes) =>
+    bytes.startsWith("{'")
+      ? bytes.replace(/'((?:[^'\\]|\\.)*)'|"(?:[^"\\]|\\.)*"|True|False|None/g, (word) => (/^['"]/.test(word) ? '""' : "0"))
+      : undefined,
+  ...WRAPPINGS,
+};
+
+/** For bytes that should be a JSON object in UTF-8, and are not. */
+export function explainUnparsed(bytes: Uint8Array): string | undefined {
+  if (bytes.length > LONGEST_RESTYLED) return undefined;
+  const isJson = (text: string): boolean => text.startsWith("{") && parseJson(text) !== undefined;
+  if (isJson(latin1(bytes))) return "the text is in another encoding than UTF-8, such as Latin-1";
+  if (latin1(bytes) === "[object Object]") return "the object was turned into text without JSON.stringify";
+  return unwrap(latin1(bytes), JSON_LAYERS, isJson)?.names.map((name) => `the text ${name}`).join("; ");
 }

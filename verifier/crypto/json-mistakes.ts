@@ -1,43 +1,41 @@
 import { tryCanonicalJson } from "./canonical-json.js";
 import { parseJson, utf8 } from "./encodings.js";
-
-const KEY_ORDERS = {
-  utf16: (keys) => keys.toSorted(),
-  // UTF-8 bytes sort as code points do.
-  codePoint: (keys) => keys.toSorted((a, b) => Buffer.compare(utf8(a), utf8(b))),
-  caseless: (keys) => keys.toSorted((a, b) => Buffer.compare(utf8(a.toLowerCase()), utf8(b.toLowerCase()))),
-  locale: (keys) => keys.toSorted((a, b) => a.localeCompare(b, "en")),
-  integersFirst: (keys) => Object.keys(Object.fromEntries(keys.toSorted().map((key) => [key, true]))),
-  unsorted: (keys) => keys,
-  topLevelOnly: (keys, depth) => (depth === 0 ? keys.toSorted() : keys),
-} satisfies Record<string, (keys: string[], depth: number) => string[]>;
+import { explainValue, rare, type Choices } from "./search.js";
 
 /** Ways in which a serialiser departs from canonical JSON. The empty style is canonical. */
 export interface JsonStyle {
-  keyOrder?: keyof typeof KEY_ORDERS;
-  /** A space after each comma and colon, or one member a line with this indent. */
-  layout?: "spaced" | { indent: string };
+  keyOrder?: (keys: string[], depth: number) => string[];
+  colon?: string;
+  comma?: string;
+  /** One member a line. */
+  indent?: string;
   escapeNonAscii?: true;
   escapeHtml?: true;
   escapeLineSeparators?: true;
   escapeSlash?: true;
   upperCaseHex?: true;
   normalise?: "NFC" | "NFD";
-  dropNulls?: true;
-  prefix?: string;
+  keeps?: (member: unknown) => boolean;
+  number?: (value: number) => string;
+  rewrite?: (text: string) => string;
   suffix?: string;
 }
+
+export const UNSORTED: JsonStyle = { keyOrder: (keys) => keys };
+export const SPACED: JsonStyle = { colon: ": ", comma: ", " };
 
 /** The cost of indenting grows with the cube of the depth. */
 const DEEPEST = 64;
 
 /** Writes a JSON value as a serialiser with these habits would. Throws a RangeError past 64 levels. */
 export function styledJson(value: unknown, style: JsonStyle): string {
-  return `${style.prefix ?? ""}${write(value, style, 0)}${style.suffix ?? ""}`;
+  const text = write(value, style, 0);
+  return (style.rewrite?.(text) ?? text) + (style.suffix ?? "");
 }
 
 function write(value: unknown, style: JsonStyle, depth: number): string {
   if (typeof value === "string") return quote(value, style);
+  if (typeof value === "number" && style.number) return style.number(value);
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   if (depth >= DEEPEST) throw new RangeError("JSON is nested too deeply to restyle");
   if (Array.isArray(value)) {
@@ -45,18 +43,17 @@ function write(value: unknown, style: JsonStyle, depth: number): string {
     return `[${layOut(items, style, depth)}]`;
   }
   const object = value as Record<string, unknown>;
-  const colon = style.layout ? ": " : ":";
-  const members = KEY_ORDERS[style.keyOrder ?? "utf16"](Object.keys(object), depth)
-    .filter((key) => !style.dropNulls || object[key] !== null)
+  const colon = style.colon ?? (style.indent ? ": " : ":");
+  const members = (style.keyOrder?.(Object.keys(object), depth) ?? Object.keys(object).sort())
+    .filter((key) => style.keeps?.(object[key]) ?? object[key] !== undefined)
     .map((key) => quote(key, style) + colon + write(object[key], style, depth + 1));
   return `{${layOut(members, style, depth)}}`;
 }
 
-function layOut(items: string[], { layout }: JsonStyle, depth: number): string {
-  if (!layout || items.length === 0) return items.join(",");
-  if (layout === "spaced") return items.join(", ");
-  const newLine = `\n${layout.indent.repeat(depth)}`;
-  return items.map((item) => newLine + layout.indent + item).join(",") + newLine;
+function layOut(items: string[], { comma = ",", indent }: JsonStyle, depth: number): string {
+  if (!indent || items.length === 0) return items.join(comma);
+  const newLine = `\n${indent.repeat(depth)}`;
+  return items.map((item) => newLine + indent + item).join(",") + newLine;
 }
 
 function quote(text: string, style: JsonStyle): string {
@@ -76,90 +73,76 @@ function unicodeEscape(unit: string): string {
   return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-interface JsonMistake {
-  description: string;
-  serialise(value: unknown): string;
-}
-
-type Habit = readonly [description: string, style: JsonStyle];
-
-const PYTHON: JsonStyle = { layout: "spaced", escapeNonAscii: true };
+/** UTF-8 bytes sort as code points do. */
+const byCodePoint = (a: string, b: string): number => Buffer.compare(utf8(a), utf8(b));
+const sortedBy = (order: typeof byCodePoint): JsonStyle => ({ keyOrder: (keys) => keys.toSorted(order) });
+const PYTHON: JsonStyle = { ...SPACED, escapeNonAscii: true };
+const PYTHON_WORDS: Readonly<Record<string, string>> = { true: "True", false: "False", null: "None" };
 
 /** Where two explain the same text the earlier is named, so the narrower come first. */
-const HABITS: readonly Habit[] = [
-  ["keys sorted by code point, not by UTF-16 unit", { keyOrder: "codePoint" }],
-  ["integer-like keys first", { keyOrder: "integersFirst" }],
-  ["keys sorted without regard to case", { keyOrder: "caseless" }],
-  ["keys sorted by a locale's rules, as localeCompare does", { keyOrder: "locale" }],
-  ["nested keys not sorted", { keyOrder: "topLevelOnly" }],
-  ["keys not sorted", { keyOrder: "unsorted" }],
-  ["spaces after separators", { layout: "spaced" }],
-  ["indented by two spaces", { layout: { indent: "  " } }],
-  ["indented by four spaces", { layout: { indent: "    " } }],
-  ["indented by tabs", { layout: { indent: "\t" } }],
-  ["trailing newline", { suffix: "\n" }],
-  ["leading byte order mark", { prefix: "\ufeff" }],
-  ["U+2028 and U+2029 escaped", { escapeLineSeparators: true }],
-  ["non-ASCII escaped", { escapeNonAscii: true }],
-  ['"/" escaped', { escapeSlash: true }],
-  ["HTML characters escaped", { escapeHtml: true }],
-  ["upper-case hex in escapes", { upperCaseHex: true }],
-  ["NFC-normalised", { normalise: "NFC" }],
-  ["NFD-normalised", { normalise: "NFD" }],
-  ["null members left out", { dropNulls: true }],
-  ["Python's json.dumps defaults with sort_keys", { ...PYTHON, keyOrder: "codePoint" }],
-  ["Python's json.dumps defaults", { ...PYTHON, keyOrder: "unsorted" }],
-];
+export const JSON_HABITS: Readonly<Record<string, JsonStyle>> = {
+  "keys sorted by code point, not by UTF-16 unit": sortedBy(byCodePoint),
+  "integer-like keys first": {
+    keyOrder: (keys) => Object.keys(Object.fromEntries(keys.toSorted().map((key) => [key, true]))),
+  },
+  "keys sorted without regard to case": sortedBy((a, b) => byCodePoint(a.toLowerCase(), b.toLowerCase())),
+  "keys sorted by a locale's rules, as localeCompare does": sortedBy((a, b) => a.localeCompare(b, "en")),
+  "nested keys not sorted": { keyOrder: (keys, depth) => (depth === 0 ? keys.toSorted() : keys) },
+  "keys not sorted": UNSORTED,
+  "spaces after separators": SPACED,
+  "indented by two spaces": { indent: "  " },
+  "trailing newline": { suffix: "\n" },
+  "U+2028 and U+2029 escaped": { escapeLineSeparators: true },
+  "non-ASCII escaped": { escapeNonAscii: true },
+  "non-ASCII escaped, in upper-case hex": { escapeNonAscii: true, upperCaseHex: true },
+  '"/" escaped': { escapeSlash: true },
+  "HTML characters escaped": { escapeHtml: true },
+  "upper-case hex in escapes": { upperCaseHex: true },
+  "NFC-normalised": { normalise: "NFC" },
+  "NFD-normalised": { normalise: "NFD" },
+  "null members left out": { keeps: (member) => member !== null },
+  "a whole number written with a fraction, as 1.0": {
+    number: (value) => (Number.isInteger(value) ? value.toFixed(1) : String(value)),
+  },
+  "Python's json.dumps defaults with sort_keys": { ...PYTHON, ...sortedBy(byCodePoint) },
+  "Python's json.dumps defaults": { ...PYTHON, ...UNSORTED },
+  ...rare<JsonStyle>({
+    "spaces after colons": { colon: ": " },
+    "spaces after commas": { comma: ", " },
+    "indented by four spaces": { indent: "    " },
+    "indented by tabs": { indent: "\t" },
+    "leading byte order mark": { rewrite: (text) => `\ufeff${text}` },
+    "empty members left out, as by Go's omitempty": { keeps: Boolean },
+    "encoded as JSON a second time": { rewrite: (text) => JSON.stringify(text) },
+    "Python's str of the value, which is not JSON": {
+      ...SPACED,
+      ...UNSORTED,
+      rewrite: (text) =>
+        text.replace(/"((?:[^"\\]|\\.)*)"|true|false|null/g, (word, inner?: string) =>
+          inner === undefined ? PYTHON_WORDS[word]! : inner.includes("'") ? word : `'${inner}'`,
+        ),
+    },
+  }),
+};
 
-const MOST_AT_ONCE = 3;
+/** The habits as a step. The style stays undefined while none is chosen. */
+export function jsonChoices(
+  word: (habit: string) => string,
+  habits = JSON_HABITS,
+): Choices<JsonStyle | undefined> {
+  return Object.fromEntries(
+    Object.entries(habits).map(([habit, style]) => [word(habit), (others) => ({ ...others, ...style })]),
+  );
+}
 
-/** The usual wrong serialisations of a JSON value. */
-export const JSON_MISTAKES: readonly JsonMistake[] = HABITS.map(([description, style]) => ({
-  description,
-  serialise: (value) => styledJson(value, style),
-}));
+const HABITS = jsonChoices((habit) => habit);
 
-/** Names the fewest mistakes that turn `value` into `text`. Undefined if the text is canonical, or none do. */
+/** Names the fewest habits that turn `value` into `text`. Undefined if the text is canonical, or none do. */
 export function explainJsonMistake(value: unknown, text: string): string | undefined {
   const canonical = tryCanonicalJson(value);
-  if (canonical === undefined || canonical === text) return undefined;
+  if (canonical === undefined) return undefined;
   // Only the text knows the order in which its writer held the keys.
   const written = parseJson(text.trim());
   const subject = tryCanonicalJson(written) === canonical ? written : value;
-  return findJsonMistake(subject, (candidate) => candidate === text);
-}
-
-/** As `explainJsonMistake`, for when the text is known only by a test, such as its digest. */
-export function findJsonMistake(value: unknown, matches: (text: string) => boolean): string | undefined {
-  try {
-    const habits = HABITS.filter(([, style]) => canShow(value, style));
-    for (let size = 1; size <= MOST_AT_ONCE; size++) {
-      for (const [description, style] of combinations(habits, size)) {
-        if (matches(styledJson(value, style))) return description;
-      }
-    }
-  } catch (error) {
-    // A value nested too deeply to restyle has no explanation.
-    if (!(error instanceof RangeError)) throw error;
-  }
-  return undefined;
-}
-
-/** Whether a habit changes this value's text. Upper-case hex may show only once something is escaped. */
-function canShow(value: unknown, style: JsonStyle): boolean {
-  const base: JsonStyle = style.upperCaseHex ? { escapeNonAscii: true, escapeHtml: true } : {};
-  return styledJson(value, { ...base, ...style }) !== styledJson(value, base);
-}
-
-/** Every choice of `size` habits that do not set the same option, merged into one. */
-function* combinations(habits: readonly Habit[], size: number): Generator<Habit> {
-  if (size === 1) return yield* habits;
-  for (const [index, [description, style]] of habits.entries()) {
-    const compatible = habits
-      .slice(index + 1)
-      .filter(([, other]) => !Object.keys(other).some((key) => key in style));
-    for (const [rest, restStyle] of combinations(compatible, size - 1)) {
-      yield [`${description}; ${rest}`, { ...style, ...restStyle }];
-    }
-  }
+  return explainValue(text, (choose) => styledJson(subject, choose(undefined, HABITS) ?? {}));
 }

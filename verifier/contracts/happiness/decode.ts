@@ -119,9 +119,12 @@ export function allEnvelopes({ envelopes }: Tools): Envelopes[] {
 
 /** These rules need all of the inputs and none of their times. */
 export function finish(tools: Tools): void {
-  const { audit, signings } = tools;
+  const { audit, signings, unsealer } = tools;
   signings.finish();
-  for (const envelopes of allEnvelopes(tools)) audit.judge(scopes.eachOwner, envelopes);
+  for (const envelopes of allEnvelopes(tools)) {
+    audit.judge(scopes.eachOwner, envelopes);
+    for (const opening of unsealer.openings(envelopes)) audit.judge(scopes.eachOpening, opening);
+  }
 }
 
 export function secondLook(exchange: Exchange, { audit, keyring, signatures, privateValues }: Tools): void {

@@ -12,8 +12,9 @@ import type { Unsealed } from "./state/unseal.js";
 export interface CallerKey {
   readonly address: string;
   readonly key: Uint8Array;
-  /** Absent when the user gave only the derived key. */
+  /** Both are absent when the user gave only the derived key. */
   readonly seed?: Uint8Array;
+  readonly publicKey?: Uint8Array;
 }
 
 /** Check-in keys by address. */
@@ -23,8 +24,9 @@ export function keyringOf(crypto: Primitives, { seeds, checkinKeys }: Keys): Key
   const keyring = new Map<string, CallerKey>();
   for (const [address, key] of checkinKeys) keyring.set(address, { address, key });
   for (const seed of seeds) {
-    const address = addressOf(crypto, crypto.ed25519PublicKey(seed));
-    keyring.set(address, { address, key: deriveCheckinKey(crypto, seed, address), seed });
+    const publicKey = crypto.ed25519PublicKey(seed);
+    const address = addressOf(crypto, publicKey);
+    keyring.set(address, { address, key: deriveCheckinKey(crypto, seed, address), seed, publicKey });
   }
   return keyring;
 }

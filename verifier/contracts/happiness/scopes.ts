@@ -5,7 +5,7 @@ import type { Needles } from "../common/reading/needles.js";
 import type { Account } from "./state/account.js";
 import type { Envelopes } from "./state/envelopes.js";
 import type { Service } from "./state/service.js";
-import type { Unsealed } from "./state/unseal.js";
+import type { Opening, Unsealed } from "./state/unseal.js";
 import type { Call } from "./wire/call.js";
 import type { ServedRecord } from "./wire/record.js";
 import type { Authentication } from "./wire/signature.js";
@@ -26,6 +26,8 @@ export const eachRecord = new Scope<RecordInCall>();
 
 /** An envelope at first sight, with its plaintext when a key opens it. */
 export const eachCheckin = new Scope<Unsealed>();
+
+export const eachOpening = new Scope<Opening>();
 
 /** A request on the second pass, when all private values are known. */
 export const eachRequestAgain = new Scope<

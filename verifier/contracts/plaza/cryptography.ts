@@ -9,6 +9,7 @@ import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { Transcripts } from "./constructions/transcripts.js";
+import { TranscriptDiagnoses } from "./diagnosis/transcripts.js";
 import { eachLayout } from "./rules/bindings.js";
 import {
   eachDigest,
@@ -27,6 +28,7 @@ import {
   LAYOUT_UNCONFIRMED,
   SignatureChecker,
   type Verification,
+  type Waiting,
 } from "./signatures/checker.js";
 import { DigestChecker } from "./signatures/digests.js";
 import { Directory, type KeptEnvelope, type Reading } from "./signatures/directory.js";
@@ -80,12 +82,13 @@ export class Cryptography {
   );
   private readonly textNeedles = lazy(() => new Needles(() => spellings(this.texts)));
   private readonly transcripts: Transcripts;
+  private readonly diagnoses: TranscriptDiagnoses;
   private readonly signatures: SignatureChecker;
   private readonly digests: DigestChecker;
   private readonly layoutsJudged = new Set<SignedKind>();
   private readonly acceptances = new Set<string>();
   private readonly unbound: Seal[] = [];
-  private readonly waiting: (readonly [Signed, Directory])[] = [];
+  private readonly waiting: Waiting[] = [];
   /** Envelopes whose signature is judged, and whose recipient's bundle may come later. */
   private readonly unopened: (readonly [Signed, Directory, Verification])[] = [];
   private readonly shared = sharedTexts();
@@ -97,8 +100,9 @@ export class Cryptography {
   ) {
     const { crypto } = audit;
     this.transcripts = new Transcripts(crypto, profile);
-    this.signatures = new SignatureChecker(crypto, this.transcripts);
-    this.digests = new DigestChecker(crypto, this.transcripts, profile);
+    this.diagnoses = new TranscriptDiagnoses(this.transcripts);
+    this.signatures = new SignatureChecker(crypto, this.transcripts, this.diagnoses);
+    this.digests = new DigestChecker(crypto, this.transcripts, this.diagnoses, profile);
     this.unsealer = new Unsealer(crypto, keys.x25519);
   }
 
@@ -215,10 +219,12 @@ export class Cryptography {
   }
 
   private start(signed: Signed, directory: Directory): void {
-    const [reading, verifies] = this.signatures.checkAhead(signed, directory);
+    const [attempt, verifies] = this.signatures.checkAhead(signed, directory);
     const opens = verifies && signed.own.envelope && this.unsealer.openAhead(signed.own.envelope, directory);
     const route = (isVerified: boolean | undefined, opened?: Opened): void =>
-      this.route(signed, directory, isVerified ? reading : undefined, opened);
+      attempt && !isVerified
+        ? void this.waiting.push([signed, directory, attempt])
+        : this.route(signed, directory, attempt?.reading, opened);
     if (opens) this.audit.later(Promise.all([verifies, opens]), (both) => route(...both));
     else this.audit.later(verifies, route);
   }
@@ -293,7 +299,9 @@ export class Cryptography {
     for (const { context } of binds ? [] : directory.readingsOf("envelope", own))
       binds ||= this.transcripts.payloadBindsHeader(opening, context) ?? binds;
     this.somePayloadBinds ||= binds === true;
-    if (binds === false) this.unbound.push(seal);
+    const diagnose = (): string | undefined =>
+      this.diagnoses.binding(directory.readingsOf("envelope", own).at(-1)?.context ?? own, opening);
+    if (binds === false) this.unbound.push({ ...seal, diagnose });
     else audit.judge(eachPayload, { bindsHeader: binds ?? LAYOUT_MISSING, ...seal });
   }
 }

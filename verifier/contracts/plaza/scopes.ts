@@ -31,6 +31,8 @@ export interface Seal extends Occasion {
   /** What it takes for these to be the sender's own bytes, if they prove wrong. A good signature needs nothing more. */
   readonly isSenders: () => Claim | undefined;
   readonly opening: Opening;
+  /** For a payload that does not hold its header's hash. */
+  readonly diagnose?: () => string | undefined;
 }
 export const eachSeal = new Scope<Seal>();
 

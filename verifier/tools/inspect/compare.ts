@@ -1,7 +1,8 @@
 // Sets the user's bytes beside the step that they are nearest to.
 import { WireproofError } from "../../base/errors.js";
 import type { Step } from "../../core/inspector.js";
-import { exactChange, latin1, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
+import { exactChange, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
+import { latin1 } from "../../crypto/choices.js";
 import { equalBytes, fromAnyBase64, fromHex } from "../../crypto/encodings.js";
 import { readWhole } from "../../formats/files/whole-file.js";
 import { inputError } from "../../formats/input-error.js";
@@ -208,6 +209,6 @@ export function compare(
   const isOwnNewline = pair.cause === FINAL_NEWLINE && (wasUsed || readAs !== "raw");
   const cause = isOwnNewline
     ? "your code adds a newline at the end"
-    : (pair.cause ?? (wasUsed ? step.check?.cause : undefined) ?? roughCause(expected, bytes, step.lines));
+    : (pair.cause ?? step.explain?.(bytes) ?? (wasUsed ? step.check?.cause : undefined) ?? roughCause(expected, bytes, step.lines));
   return { same: false, ...both, offset, ...shown, cause, notes };
 }

@@ -2,8 +2,8 @@ import { bech32 } from "@scure/base";
 import { memoise } from "../../../base/memoise.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 
-const PREFIX = "agnt";
-const ADDRESS_BYTES = 20;
+export const PREFIX = "agnt";
+export const ADDRESS_BYTES = 20;
 
 /** The shape of an address within other text: 32 data characters and a checksum of 6, which is not checked. */
 export const ADDRESS_PATTERN = /agnt1[02-9ac-hj-np-z]{38}/;

@@ -1,51 +1,48 @@
-// Names the usual mistake that reproduces a digest. Each phrase is fixed text, so it holds no value from the capture.
-import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { fromAnyBase64 } from "../../../crypto/encodings.js";
-import { findJsonMistake } from "../../../crypto/json-mistakes.js";
-import type { Primitives } from "../../../crypto/primitives.js";
+// The steps from an envelope to its digest, each with the choices that implementers get wrong.
+import type { JsonObject } from "../../../base/members.js";
+import { encoded, hashing, hex, latin1, type Bytes } from "../../../crypto/choices.js";
+import { JSON_HABITS, jsonChoices, styledJson } from "../../../crypto/json-mistakes.js";
+import { explainValue, rare, several, worded, type Choices } from "../../../crypto/search.js";
 import { PROJECTIONS } from "../constructions/projection.js";
+import { AS_PRINTED } from "../wire/as-sent.js";
 
 export interface FailedDigest {
   /** As the client sent it, with its projection. */
-  envelope: Record<string, unknown>;
-  sentText: string;
-  digestHex: string;
+  readonly envelope: JsonObject;
+  readonly sentText: string;
+  readonly digestHex: string;
 }
 
-type Mistake = [covers: string, hashed: Uint8Array | string | undefined];
+/** Eight times the contract's cap on an envelope. Writing a longer one out in every style would be slow. */
+const LONGEST_VARIED = 65_536;
 
-/** The contract's cap on an envelope. Writing a longer one out in every style would be slow. */
-const LONGEST_RESERIALISED = 8192;
+const covers = (what: string): string => `the digest covers ${what}`;
+const projecting = (projection: unknown) => (envelope: JsonObject): JsonObject => ({ ...envelope, projection });
+const ciphertextOf = ({ envelope }: FailedDigest): string => String(envelope["ciphertext_b64url"]);
 
-function contentMistakes({ envelope, sentText }: FailedDigest): Mistake[] {
-  const { projection, ...withoutProjection } = envelope;
-  const ciphertext = typeof envelope.ciphertext_b64url === "string" ? envelope.ciphertext_b64url : "";
-  return [
-    ["the transport bytes, not the canonical envelope", sentText],
-    ["the redacted envelope, with its projection null", tryCanonicalJson({ ...envelope, projection: null })],
-    ["the envelope with its projection left out", tryCanonicalJson(withoutProjection)],
-    ["no bytes at all", ""],
-    ["the ciphertext alone", fromAnyBase64(ciphertext)],
-    ["the ciphertext's base64url text alone", ciphertext],
-    ...PROJECTIONS.map((other): Mistake => [
-      "the envelope with another projection",
-      tryCanonicalJson({ ...envelope, projection: other }),
-    ]),
-  ];
-}
+const ENVELOPES: Choices<JsonObject> = worded(covers, {
+  "the redacted envelope, with its projection null": projecting(null),
+  "the envelope with its projection left out": projecting(undefined),
+  ...rare(several("the envelope with another projection", PROJECTIONS.map(projecting))),
+});
+const STYLES = jsonChoices((habit) => covers(`JSON that is not canonical (${habit})`), {
+  ...JSON_HABITS,
+  "members in the contract's order": AS_PRINTED,
+});
+const TRANSPORT: Choices<Bytes, FailedDigest> = worded<(text: Bytes, failed: FailedDigest) => Bytes>(covers, {
+  "the transport bytes, not the canonical envelope": (_, { sentText }) => encoded(sentText),
+  "no bytes at all": () => "",
+  "the ciphertext alone": (_, failed) => latin1(Buffer.from(ciphertextOf(failed), "base64url")),
+  "the ciphertext's base64url text alone": (_, failed) => encoded(ciphertextOf(failed)),
+});
+const hash = hashing("the envelope");
 
-/** For a record whose digest is not that of the canonical envelope. */
-export function diagnoseDigest(crypto: Primitives, failed: FailedDigest): string | undefined {
-  const digestHex = failed.digestHex.toLowerCase();
-  const matches = (hashed: Uint8Array | string | undefined): boolean =>
-    hashed !== undefined && crypto.sha256Hex(hashed) === digestHex;
-  const canonical = tryCanonicalJson(failed.envelope);
-  if (matches(canonical)) return undefined;
-
-  const covers = contentMistakes(failed).find(([, hashed]) => matches(hashed))?.[0];
-  if (covers) return `the digest covers ${covers}`;
-
-  if (canonical === undefined || canonical.length > LONGEST_RESERIALISED) return undefined;
-  const mistake = findJsonMistake(failed.envelope, matches);
-  return mistake && `the digest covers JSON that is not canonical (${mistake})`;
+export function diagnoseDigest(failed: FailedDigest): string | undefined {
+  if (failed.sentText.length > LONGEST_VARIED) return undefined;
+  return explainValue(failed.digestHex.toLowerCase(), (choose) => {
+    // Offered first, since a habit of JSON may give the transport bytes too.
+    const whole = choose("-", TRANSPORT, failed);
+    const text = styledJson(choose(failed.envelope, ENVELOPES), choose(undefined, STYLES) ?? {});
+    return hex(hash(choose, whole === "-" ? encoded(text) : whole));
+  });
 }

@@ -1,12 +1,13 @@
 import type { JsonObject } from "../../../base/members.js";
 import type { Check, Step } from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { explainBytes } from "../../../crypto/choices.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { checkinAad, KEY_INFO, keySalt, openCheckin, SALT_LABEL } from "../constructions/checkin-cipher.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { diagnoseDigest } from "../diagnosis/digest.js";
-import { diagnoseSeal } from "../diagnosis/seal.js";
+import { diagnoseSeal, sealing } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
 import {
@@ -68,9 +69,10 @@ function cipherSteps(
   const check: Check | undefined = ready && {
     holds: plaintext !== undefined,
     says: `the envelope ${plaintext ? "opens" : "does not open"}`,
-    cause: diagnoseSeal(crypto, ready),
+    cause: plaintext ? undefined : diagnoseSeal(ready),
   };
   const noId = id === undefined ? NO_ID : undefined;
+  const steps = sealing(held ?? { address: address ?? "" }, id);
   const decoded = (name: "nonce" | "ciphertext" | "tag"): Step => ({
     name,
     about: `${name}_b64url, decoded`,
@@ -81,16 +83,19 @@ function cipherSteps(
   return [
     {
       name: "salt",
+      explain: explainBytes(steps.salt),
       about: `SHA-256 of ${SALT_LABEL}, a line feed and the address`,
       ...(address === undefined ? { missing: NO_ADDRESS } : { bytes: keySalt(crypto, address) }),
     },
     {
       name: "key",
+      explain: explainBytes(steps.key),
       about: `HKDF-SHA256 of the seed, salt and "${KEY_INFO}"`,
       ...(held ? { bytes: held.key, secret: "it decrypts the caller's check-ins" } : { missing: NO_KEY }),
     },
     {
       name: "aad",
+      explain: explainBytes(steps.aad),
       about: "the marker, address and id that AES-GCM authenticates",
       ...(address === undefined || id === undefined
         ? { missing: noId ?? NO_ADDRESS }
@@ -134,7 +139,7 @@ export function sentSteps(
       ? undefined
       : served.includes(sent.digest ?? "")
         ? digestCheck(true)
-        : digestCheck(false, diagnoseDigest(crypto, { envelope, sentText: request.text, digestHex }));
+        : digestCheck(false, diagnoseDigest({ envelope, sentText: request.text, digestHex }));
   return [...cipherSteps(crypto, sent, caller, keyring), ...digestSteps(crypto, envelope, check)];
 }
 

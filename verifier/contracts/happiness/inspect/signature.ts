@@ -1,8 +1,10 @@
 import type { Exchange, Step } from "../../../contract.js";
+import { explainBytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, toHex, utf8 } from "../../../crypto/encodings.js";
 import { requestTranscript, SIGNATURE_LABEL } from "../constructions/request-signature.js";
+import { diagnoseSignature, signing } from "../diagnosis/signature.js";
 import type { Call } from "../wire/call.js";
-import type { Authentication } from "../wire/signature.js";
+import { requestOf, type Authentication } from "../wire/signature.js";
 import { bodyLeak, transcriptLeak } from "./leaks.js";
 
 const LINES = ["the label", "the method", "the path", "the body hash", "the nonce"];
@@ -24,15 +26,16 @@ function outcomeOf(authentication: Authentication): Pick<Step, "check" | "missin
     }
     case "mismatch":
       return {
-        check: { holds: false, says: "the signature does not verify", cause: authentication.diagnose() },
+        check: { holds: false, says: "the signature does not verify", cause: diagnoseSignature(authentication.request) },
       };
     case "unchecked":
       return { missing: WHOLE_BODY };
-    case "unusable":
-      return {
-        missing:
-          headerNeeded(authentication.header) + (authentication.masked ? "; this one looks masked" : ""),
-      };
+    case "unusable": {
+      const { header, masked, request } = authentication;
+      const cause = request && diagnoseSignature(request);
+      if (cause) return { check: { holds: false, says: `${header} cannot be read`, cause } };
+      return { missing: headerNeeded(header) + (masked ? "; this one looks masked" : "") };
+    }
   }
 }
 
@@ -49,6 +52,7 @@ export function signatureSteps(call: Call, exchange: Exchange, authentication: A
   const bodyHash = sent && crypto.sha256(sent);
   const noBody = sent ? undefined : WHOLE_BODY;
   const noKey = publicKey ? undefined : headerNeeded("x-agent-pub");
+  const construction = signing(requestOf(exchange));
 
   const transcript = (name: string, about: string, target: string): Step => ({
     name,
@@ -59,6 +63,7 @@ export function signatureSteps(call: Call, exchange: Exchange, authentication: A
         : undefined,
     isText: true,
     lines: LINES,
+    explain: explainBytes(construction.messages),
     secret: transcriptLeak(call, exchange, nonce),
     missing: noBody ?? (nonce ? undefined : headerNeeded("x-agent-nonce")),
     wasUsed: publicKey && signature && ((bytes) => crypto.ed25519Verify(publicKey, bytes, signature)),
@@ -67,7 +72,7 @@ export function signatureSteps(call: Call, exchange: Exchange, authentication: A
   const pathAlone = transcript("transcript-without-query", "the other form that clients sign", path);
   const omitsQuery = authentication.state === "verified" && !authentication.coversQuery;
   const outcome = whole.bytes && outcomeOf(authentication);
-  const isKeyProven = outcome?.check?.holds === true || outcome?.check?.cause !== undefined;
+  const isKeyProven = authentication.state === "verified";
 
   return [
     {
@@ -93,7 +98,7 @@ export function signatureSteps(call: Call, exchange: Exchange, authentication: A
       secret: bodyLeak(call, exchange),
       missing: noBody,
     },
-    { name: "body-hash", about: "SHA-256 of the body", bytes: bodyHash, missing: noBody },
+    { name: "body-hash", about: "SHA-256 of the body", bytes: bodyHash, missing: noBody, explain: explainBytes(construction.bodyHash) },
     omitsQuery ? whole : { ...whole, ...outcome },
     ...(query === "" ? [] : [omitsQuery ? { ...pathAlone, ...outcome } : pathAlone]),
   ];

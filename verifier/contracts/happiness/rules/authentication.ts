@@ -43,12 +43,12 @@ function blame(party: Party, request: string): string {
 
 function judgeMissing(
   party: Party,
-  { authentication, standing, succeeded, status }: Signing,
+  { authentication, standing, succeeded, status, diagnose }: Signing,
 ): Outcome | undefined {
   if (authentication.state !== "unusable") return undefined;
   if (standing === "lost") return HEADERS_LOST;
   if (party === "server" && !succeeded) return REFUSALS.includes(status) ? GUARDED : ANSWER_UNCLEAR;
-  const { header, diagnose } = authentication;
+  const { header } = authentication;
   return breach({
     message: blame(party, `a protected request without a usable \`${header}\``),
     pointer: `/request/headers/${header}`,
@@ -58,20 +58,21 @@ function judgeMissing(
 }
 
 function judgeMismatch(party: Party, signing: Signing): Outcome | undefined {
-  const { authentication, standing, succeeded, status, isException } = signing;
+  const { authentication, standing, succeeded, status, isException, diagnose } = signing;
   if (authentication.state === "unusable") return undefined;
   if (standing === "fits" || standing === "lost")
     return party === "server" ? undefined : standing === "fits" ? PASS : REQUEST_BODY_LOST;
   if (party === "server" && !succeeded) return status === 401 || status === 403 ? GUARDED : ANSWER_UNCLEAR;
   if (standing === "layout-unknown") return LAYOUT_UNCONFIRMED;
+  const { credentials, transcripts } = authentication;
   return breach({
     message: blame(party, "a request whose signature does not verify"),
     expected: "an Ed25519 signature over the `ag3nt-req:v1` lines, as the public ag3nt client builds them",
     observed: `a signature that fits the path neither with nor without its query, and HTTP ${status}`,
     pointer: "/request/headers/x-agent-sig",
     given: [!isException && EXACT_BYTES],
-    diagnose: authentication.diagnose,
-    confirm: authentication.confirm,
+    diagnose,
+    confirm: (reference) => !transcripts.some((each) => reference.ed25519Verify(credentials.publicKey, each, credentials.signature)),
   });
 }
 

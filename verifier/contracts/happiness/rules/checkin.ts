@@ -1,11 +1,13 @@
 import { isObject, type JsonObject } from "../../../base/members.js";
 import { DAY_MS, isUsualTime, MINUTE_MS, parseTime } from "../../../base/time.js";
 import { breach, ourReading, PASS, type BreachDetails, type Outcome, type Rule } from "../../../contract.js";
+import { explainUnparsed } from "../../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { KEY_MISSING, type Topic } from "../../common/built-in.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
+import { diagnoseTimeSpelling } from "../diagnosis/time.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCheckin } from "../scopes.js";
 import { format } from "../sources.js";
@@ -80,6 +82,7 @@ function judgeObservedAt(
       expected: "YYYY-MM-DDTHH:mm:ss.sssZ",
       observed,
       pointer,
+      diagnose: () => diagnoseTimeSpelling(text),
     });
   }
   // The id's time stands for the moment of encryption. One in seconds, or of random bits, is another clause's finding.
@@ -99,9 +102,9 @@ function judgeObservedAt(
   });
 }
 
-function judgeCanonical({ text, value }: Plaintext, pointer: string): Outcome {
+function judgeCanonical({ bytes, text, value }: Plaintext, pointer: string): Outcome {
   if (text === undefined || !isObject(value))
-    return revealed({ message: "A check-in's plaintext is not a JSON object in UTF-8.", pointer });
+    return revealed({ message: "A check-in's plaintext is not a JSON object in UTF-8.", pointer, diagnose: () => explainUnparsed(bytes) });
   if (tryCanonicalJson(value) === text) return PASS;
   return revealed({
     message: "A check-in's plaintext is not in canonical form.",

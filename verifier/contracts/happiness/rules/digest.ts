@@ -31,7 +31,7 @@ const MAY_BE_DROPPED = undecided(
 );
 
 function judgeCreated(call: Call): Outcome | undefined {
-  const { sent, request, reader } = call;
+  const { sent, request } = call;
   const [record] = call.records;
   if (sent?.digest === undefined || record?.content !== sent.content) return undefined;
   const { digest, canonical = "", member } = sent;
@@ -47,7 +47,7 @@ function judgeCreated(call: Call): Outcome | undefined {
     pointer: pointerTo(served.member),
     given: [call.requestBytes, mayBeMask(served.member.value) && EXACT_BYTES],
     diagnose: () =>
-      diagnoseDigest(reader.crypto, {
+      diagnoseDigest({
         envelope: member.value,
         sentText: request.text,
         digestHex: served.value,

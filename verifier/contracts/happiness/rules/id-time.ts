@@ -1,5 +1,5 @@
 import { childOf, pointerTo } from "../../../base/members.js";
-import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import {
   ANSWER_UNCLEAR,
   breach,
@@ -14,6 +14,7 @@ import { GUARDED, recordedRight, SERVER_CLOCK_UNKNOWN, type Topic } from "../../
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
+import { diagnoseId } from "../diagnosis/time.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
@@ -34,26 +35,12 @@ function driftOf(id: string, { earliest, latest }: TimeRange): number | undefine
   return Math.abs(drift) > ID_WINDOW_MS ? drift : undefined;
 }
 
-const WRONG_UNITS = [
-  ["seconds", SECOND_MS],
-  ["minutes", MINUTE_MS],
-] as const;
-
-/** Names the unit in which the id's time would be about right. `drift` is how far off it is in milliseconds. */
-function diagnoseTime(id: string, drift: number): string | undefined {
-  const time = ulidTime(id);
-  const fits = ([, unit]: (typeof WRONG_UNITS)[number]): boolean =>
-    Math.abs(time * unit - (time - drift)) <= DAY_MS;
-  const [name] = WRONG_UNITS.find(fits) ?? [];
-  return name && `the id's time is in ${name}, not in milliseconds`;
-}
-
 function outOfWindow(id: string, drift: number, details: BreachDetails): Outcome {
   const observed = `${describeDuration(drift)} ${drift < 0 ? "before" : "after"} the server's time`;
   return breach({
     expected: "within 5 min of receipt",
     observed,
-    diagnose: () => diagnoseTime(id, drift),
+    diagnose: () => diagnoseId(id, ulidTime(id) - drift),
     ...details,
   });
 }

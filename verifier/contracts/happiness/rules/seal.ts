@@ -11,9 +11,11 @@ import {
   type Outcome,
 } from "../../../contract.js";
 import { DECRYPTED, KEY_MISSING, type Topic } from "../../common/built-in.js";
-import { eachCall, eachOwner } from "../scopes.js";
+import { openCheckin } from "../constructions/checkin-cipher.js";
+import { eachCall, eachOpening, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Envelopes, Sealing } from "../state/envelopes.js";
+import type { Opening } from "../state/unseal.js";
 import type { Call } from "../wire/call.js";
 import { findNoncePattern } from "../wire/nonce-pattern.js";
 
@@ -44,26 +46,12 @@ const SIZE_DERIVED = ourReading(
   "The sizes follow from the members that the contract lists, and it does not forbid others.",
 );
 
-interface Opening extends Occasion {
-  readonly sealing: Sealing;
-  readonly keyOpensSome: boolean;
-}
-
-function openings({ sealings }: Envelopes): Opening[] {
-  const all = [...sealings.values()];
-  const keyOpensSome = all.some(({ opens }) => opens);
-  return all.map((sealing) => ({ at: sealing.at, caller: sealing.caller, sealing, keyOpensSome }));
-}
-
-function judgeOpening({ sealing, keyOpensSome }: Opening, { caller }: Envelopes): Outcome {
+function judgeOpening({ sealing, owner, isSpoiled, diagnose }: Opening): Outcome {
   const { opens, failure, wasSent, pointer } = sealing;
   if (opens) return PASS;
   if (!failure) return KEY_MISSING;
-  const { keyIsProven, diagnose, confirm } = failure;
-  const isProven = caller !== undefined && wasSent && (keyIsProven || keyOpensSome);
-  // A known mistake that opens a sent envelope shows that the key is the right one.
-  if (!isProven && !(wasSent && diagnose()))
-    return caller === undefined ? CALLER_UNKNOWN : wasSent ? KEY_MAY_BE_WRONG : EITHER_SIDE;
+  if (!isSpoiled) return owner === undefined ? CALLER_UNKNOWN : wasSent ? KEY_MAY_BE_WRONG : EITHER_SIDE;
+  const { key, address, id, sealed } = failure;
   return breach({
     message: "An envelope does not open under its caller's key.",
     expected:
@@ -72,7 +60,7 @@ function judgeOpening({ sealing, keyOpensSome }: Opening, { caller }: Envelopes)
     pointer,
     given: [!sealing.isSigned && EXACT_BYTES],
     diagnose,
-    confirm,
+    confirm: (reference) => openCheckin(reference, key, address, id, sealed) === undefined,
   });
 }
 
@@ -155,7 +143,7 @@ export const seal: Topic = {
       severity: "high",
       remedy:
         "Derive the key and the associated data as wireproof inspect shows, or the record can never be read.",
-      rules: [eachOwner.each("client", openings, judgeOpening)],
+      rules: [eachOpening.always("client", judgeOpening)],
     },
     {
       id: "happiness.checkin.ciphertext-size",

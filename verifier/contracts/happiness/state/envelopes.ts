@@ -4,6 +4,7 @@ import type { Occasion } from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { PROJECTIONS } from "../constructions/projection.js";
+import type { FailedSeal } from "../diagnosis/seal.js";
 import type { CreateEvent, SentCheckin, Version } from "../events.js";
 import type { Call } from "../wire/call.js";
 import { ENVELOPE_MEMBERS } from "../wire/envelope.js";
@@ -23,14 +24,7 @@ export interface Sealing extends Occasion {
   readonly isSigned: boolean;
   /** Undefined without a key. */
   readonly opens: boolean | undefined;
-  readonly failure: SealFailure | undefined;
-}
-
-export interface SealFailure {
-  /** The key came from a seed that has this address, so it cannot be the wrong one. */
-  readonly keyIsProven: boolean;
-  readonly diagnose: () => string | undefined;
-  readonly confirm: (reference: Primitives) => boolean;
+  readonly failure: FailedSeal | undefined;
 }
 
 interface SealingName {

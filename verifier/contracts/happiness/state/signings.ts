@@ -1,8 +1,10 @@
 // A signature that fails as recorded may be the recorder's doing, and only the rest of its recording can tell.
-import { getOrCreate } from "../../../base/collections.js";
+import { getOrCreate, lazy } from "../../../base/collections.js";
 import { isObject } from "../../../base/members.js";
 import { Scope, type Exchange, type Handling, type Occasion } from "../../../contract.js";
+import { Diagnoser } from "../../../crypto/search.js";
 import { HABITS, recordingOf, type Audit, type Habit } from "../../common/built-in.js";
+import { diagnoseSignature } from "../diagnosis/signature.js";
 import { isRedirect } from "../events.js";
 import type { Call } from "../wire/call.js";
 import { isFeedbackRoute, needsSignature } from "../wire/routes.js";
@@ -24,11 +26,12 @@ export interface Signing extends Occasion {
   readonly succeeded: boolean;
   /** Others like it verify as recorded, so the recorder did not cause this. */
   readonly isException: boolean;
+  readonly diagnose: () => string | undefined;
 }
 
 export const eachSigning = new Scope<Signing>();
 
-interface Pending extends Omit<Signing, "standing" | "isException"> {
+interface Pending extends Omit<Signing, "standing" | "isException" | "diagnose"> {
   readonly signature: string | undefined;
   /** Requests that a recorder would treat alike share it. Undefined where no other request can speak for this one. */
   readonly form: string | undefined;
@@ -104,6 +107,7 @@ function handlingOf({ status, succeeded, code = "", links }: Call): Handling {
 
 export class Signings {
   private readonly recordings = new Map<number, Recording>();
+  private readonly diagnoser = new Diagnoser();
   private readonly redirected = new Set<string | undefined>();
   /** The server accepted a signature that verifies, so it uses the layout that we know. */
   private layoutIsConfirmed = false;
@@ -218,6 +222,7 @@ export class Signings {
       ...pending,
       standing,
       isException,
+      diagnose: lazy(() => authentication.request && diagnoseSignature(authentication.request, this.diagnoser)),
       ...(isEchoed && { handling: "unclear" }),
     });
   }

@@ -1,15 +1,17 @@
 // Opens each envelope of a call once, and remembers how that went.
+import { lazy } from "../../../base/collections.js";
 import { childOf, pointerTo } from "../../../base/members.js";
 import type { Occasion, TimeRange } from "../../../contract.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
+import { Diagnoser } from "../../../crypto/search.js";
 import { requireSmallPlaintext } from "../../common/built-in.js";
 import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import { diagnoseSeal } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
 import { sealedOf, type WireEnvelope } from "../wire/envelope.js";
-import type { Envelopes, SealFailure } from "./envelopes.js";
+import type { Envelopes, Sealing } from "./envelopes.js";
 
 type EnvelopesOf = (owner: string | undefined) => Envelopes;
 
@@ -17,6 +19,7 @@ const OPENING_BYTES = 24;
 const SENT_CIPHERTEXT = "/request/body/ciphertext_b64url";
 
 export interface Plaintext {
+  readonly bytes: Uint8Array;
   /** Undefined when the bytes are not UTF-8. */
   readonly text: string | undefined;
   /** Undefined when the text is not JSON. */
@@ -46,22 +49,19 @@ interface Sighting {
   readonly received: TimeRange;
 }
 
-function failureOf(
-  crypto: Primitives,
-  { address, key, seed }: CallerKey,
-  id: string,
-  sealed: Sealed,
-): SealFailure {
-  return {
-    keyIsProven: seed !== undefined,
-    diagnose: () => diagnoseSeal(crypto, { key, seed, address, id, sealed }),
-    confirm: (reference) => openCheckin(reference, key, address, id, sealed) === undefined,
-  };
+/** How one encryption went, once all of its owner's are known. */
+export interface Opening extends Occasion {
+  readonly sealing: Sealing;
+  readonly owner: string | undefined;
+  /** It was sent so, and the key that fails on it is surely the right one. */
+  readonly isSpoiled: boolean;
+  readonly diagnose: (() => string | undefined) | undefined;
 }
 
 export class Unsealer {
   /** Addresses whose key was put to use. */
   readonly used = new Set<string>();
+  private readonly diagnoser = new Diagnoser();
 
   constructor(
     private readonly crypto: Primitives,
@@ -97,6 +97,19 @@ export class Unsealer {
     }
   }
 
+  /** Call once every input has been read. */
+  *openings({ sealings, caller: owner }: Envelopes): Generator<Opening> {
+    const all = [...sealings.values()];
+    let isKeyRight: boolean | undefined = all.some(({ opens, failure }) => opens || failure?.seed) || undefined;
+    for (const sealing of all) {
+      const { at, caller, wasSent, failure } = sealing;
+      const diagnose = failure && lazy(() => diagnoseSeal(failure, this.diagnoser));
+      // A mistake that opens a sent envelope shows that the key is right. Bare envelopes may each be another's.
+      const isSpoiled = wasSent && !!diagnose && (owner === undefined ? !!diagnose() : (isKeyRight ??= !!diagnose()));
+      yield { at, caller, sealing, owner, isSpoiled, diagnose };
+    }
+  }
+
   private *open(envelopesOf: EnvelopesOf, { at, isSigned }: Call, sighting: Sighting): Generator<Unsealed> {
     const { envelope, owner, sealed, wasSent, received } = sighting;
     const { id, content, member } = envelope;
@@ -129,11 +142,11 @@ export class Unsealer {
       wasSent,
       isSigned: wasSent && isSigned,
       opens: hasKey ? bytes !== undefined : undefined,
-      failure: expected && !bytes ? failureOf(this.crypto, expected, id, sealed) : undefined,
+      failure: expected && !bytes ? { ...expected, id, sealed } : undefined,
     });
     if (bytes) requireSmallPlaintext(bytes, at);
     const text = bytes && decodeUtf8(bytes);
-    const plaintext = bytes && { text, value: text === undefined ? undefined : parseJson(text) };
+    const plaintext = bytes && { bytes, text, value: text === undefined ? undefined : parseJson(text) };
     yield {
       at,
       owner,

@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { isObject } from "../../../base/members.js";
 import type { Exchange } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
-import { styledJson, type JsonStyle } from "../../../crypto/json-mistakes.js";
+import { SPACED, styledJson, type JsonStyle } from "../../../crypto/json-mistakes.js";
 import { isTooComplex, type Habit } from "../../common/built-in.js";
 import type { DeleteAllRequest } from "../schemas/delete-all-request.schema.js";
 import type { Route } from "./routes.js";
@@ -68,10 +68,12 @@ export function recordedOf(
 type Order = (names: string[]) => string[];
 
 const rankOf = (name: string): number => PRINTED.indexOf(name) >>> 0;
+const printed: Order = (names) => names.toSorted((a, b) => rankOf(a) - rankOf(b));
+export const AS_PRINTED: JsonStyle = { keyOrder: printed };
 const rotated = (names: string[], by: number): string[] => [...names.slice(by), ...names.slice(0, by)];
 const ORDERS: readonly Order[] = [
   (names) => names.toSorted(),
-  (names) => names.toSorted((a, b) => rankOf(a) - rankOf(b)),
+  printed,
   (names) => names,
   (names) => names.toReversed(),
   // With these, every order of three members is tried.
@@ -86,11 +88,7 @@ const ORDERS: readonly Order[] = [
         rotated(names.toSorted(), by),
   ),
 ];
-const LAYOUTS: readonly JsonStyle[] = [
-  {},
-  { layout: "spaced" },
-  ...["  ", "    ", "\t"].map((indent) => ({ layout: { indent } })),
-];
+const LAYOUTS: readonly JsonStyle[] = [{}, SPACED, ...["  ", "    ", "\t"].map((indent) => ({ indent }))];
 /** As JavaScript, Python, Go and PHP write text. */
 const ESCAPES: readonly JsonStyle[] = [
   {},
@@ -100,24 +98,18 @@ const ESCAPES: readonly JsonStyle[] = [
 ];
 const STYLES = ["", "\n"].flatMap((suffix) =>
   ESCAPES.flatMap((escapes) =>
-    LAYOUTS.map((layout): JsonStyle => ({ ...layout, ...escapes, suffix, keyOrder: "unsorted" })),
+    LAYOUTS.map((layout): JsonStyle => ({ ...layout, ...escapes, suffix })),
   ),
 );
 
-function inOrder(value: unknown, order: Order): unknown {
-  if (Array.isArray(value)) return value.map((item) => inOrder(item, order));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(order(Object.keys(value)).map((name) => [name, inOrder(value[name], order)]));
-}
-
 function respellings(habit: Habit, complete: (value: object) => object | undefined): Undoing[] {
   return STYLES.flatMap((style) =>
-    ORDERS.map((order): Undoing => ({
+    ORDERS.map((keyOrder): Undoing => ({
       habit,
       apply({ value }) {
         const whole = value && complete(value);
         try {
-          return whole && { text: styledJson(inOrder(whole, order), style) };
+          return whole && { text: styledJson(whole, { ...style, keyOrder }) };
         } catch (error) {
           // Nested too deeply to restyle.
           if (error instanceof RangeError) return undefined;

@@ -2,6 +2,7 @@
 import { childOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
 import type { Flaw } from "../../../contract.js";
+import { unwrap, WRAPPINGS } from "../../../crypto/choices.js";
 import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
 import { describe } from "../../common/reading/describe.js";
@@ -26,7 +27,13 @@ function bytesFlaw(envelope: SentEnvelope, name: string): Flaw | undefined {
   const length = LENGTHS[name] ?? bytes?.length;
   if (strict && strict.length === length) return undefined;
   const pointer = pointerTo(childOf(envelope.member, name));
-  if (!bytes) return { what: `an envelope whose \`${name}\` is not base64url`, pointer };
+  const diagnose = (): string | undefined => {
+    const isBare = (inner: string): boolean => length === undefined || inner.length === length;
+    const [first, second] = unwrap(text, WRAPPINGS, isBare)?.names ?? [];
+    if (first !== "is written in base64") return first && `it ${first}`;
+    return second ? `it ${second} inside its base64url` : /[+/]/.test(text) ? "it is in standard base64, with + and /" : undefined;
+  };
+  if (!bytes) return { what: `an envelope whose \`${name}\` is not base64url`, pointer, diagnose };
   if (bytes.length === length)
     return { what: `an envelope whose \`${name}\` is padded or has stray bits`, pointer, inferred: true };
   return {
@@ -34,6 +41,7 @@ function bytesFlaw(envelope: SentEnvelope, name: string): Flaw | undefined {
     pointer,
     expected: `${length} bytes`,
     observed: `${bytes.length} bytes`,
+    diagnose,
     // The contract gives the nonce's length, and leaves the tag's to GCM's default.
     inferred: name === "tag_b64url",
   };

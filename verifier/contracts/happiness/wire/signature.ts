@@ -1,13 +1,14 @@
 import { getOrCreate } from "../../../base/collections.js";
 import { memoise } from "../../../base/memoise.js";
 import type { Exchange } from "../../../contract.js";
+import { passesSodiumChecks } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { recordingOf, type Habit } from "../../common/built-in.js";
 import { mayBeMask } from "../../common/reading/masks.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
-import { diagnoseHeader, diagnoseSignature } from "../diagnosis/signature.js";
+import type { SignedRequest } from "../diagnosis/signature.js";
 import { pathsOf, recordedOf, undoingsFor, type Undoing } from "./as-sent.js";
 import { isFeedbackRoute, isPublicRoute, type Route } from "./routes.js";
 
@@ -26,7 +27,8 @@ export interface Unusable {
   readonly caller?: string;
   readonly header: string;
   readonly masked: boolean;
-  readonly diagnose: () => string | undefined;
+  /** Where the header has a value, which may be spelt wrongly. */
+  readonly request: SignedRequest | undefined;
 }
 
 export interface Verified {
@@ -48,8 +50,9 @@ export interface Failed {
   readonly state: "mismatch" | "unchecked";
   readonly caller: string;
   readonly credentials: Credentials;
-  readonly diagnose: () => string | undefined;
-  readonly confirm: (reference: Primitives) => boolean;
+  readonly request: SignedRequest;
+  /** Each that was tried. */
+  readonly transcripts: readonly Uint8Array[];
 }
 
 export type Authentication = Unusable | Verified | Failed;
@@ -75,8 +78,17 @@ function headerOf({ headers }: Exchange, name: string): string {
   return values?.size === 1 ? [...values].join() : text;
 }
 
-function unusable(header: string, text: string, caller?: string): Unusable {
-  return { state: "unusable", caller, header, masked: mayBeMask(text), diagnose: () => diagnoseHeader(text) };
+/** What a diagnosis needs. It does not keep the reply alive. */
+export function requestOf(exchange: Exchange): SignedRequest {
+  const { method, origin, query, body } = exchange;
+  const [pub = "", sig = "", nonce = ""] = ["pub", "sig", "nonce"].map((name) => headerOf(exchange, `x-agent-${name}`));
+  return { method, origin, paths: pathsOf(exchange), query, body: body.bytes ?? body.text, pub, sig, nonce };
+}
+
+function unusable(exchange: Exchange, header: string, caller?: string): Unusable {
+  const text = headerOf(exchange, header);
+  const masked = mayBeMask(text);
+  return { state: "unusable", caller, header, masked, request: text && !masked ? requestOf(exchange) : undefined };
 }
 
 function verified(
@@ -137,10 +149,10 @@ export class SignatureChecker {
       fromAnyBase64(sig),
       headerOf(exchange, "x-agent-nonce"),
     ];
-    if (!signer) return unusable("x-agent-pub", pub);
+    if (!signer) return unusable(exchange, "x-agent-pub");
     const { caller, publicKey } = signer;
-    if (signature?.length !== 64 || CROSSED_OUT.test(sig)) return unusable("x-agent-sig", sig, caller);
-    if (nonce === "") return unusable("x-agent-nonce", nonce, caller);
+    if (signature?.length !== 64 || CROSSED_OUT.test(sig)) return unusable(exchange, "x-agent-sig", caller);
+    if (nonce === "") return unusable(exchange, "x-agent-nonce", caller);
     return this.verify(exchange, { caller, publicKey, signature, nonce });
   }
 
@@ -174,11 +186,12 @@ export class SignatureChecker {
     cursor: string | undefined,
   ): Verified | undefined {
     const { caller, publicKey, signature, nonce } = failure.credentials;
-    const recorded = recordedOf(exchange, route, cursor);
     const past = getOrCreate(this.searches, `${recordingOf(exchange.at)} ${route}`, () => ({
       learnt: [],
       vain: 0,
     }));
+    if (past.vain >= MOST_VAIN_SEARCHES && past.learnt.length === 0) return undefined;
+    const recorded = recordedOf(exchange, route, cursor);
     const tried = new Set([exchange.body.text + exchange.query]);
     for (const undoing of past.learnt.concat(
       past.vain < MOST_VAIN_SEARCHES ? undoingsFor(route, recorded) : [],
@@ -227,28 +240,18 @@ export class SignatureChecker {
       if (habitual && attempt !== usual) this.usualForms.set(habitual, attempts.indexOf(attempt));
       return verified(caller, exchange, attempt);
     }
-    const lax = attempts.find(({ transcript }) => crypto.ed25519VerifyLax(publicKey, transcript, signature));
+    // Where libsodium's own checks pass, a laxer verifier has the same answer.
+    const lax =
+      !passesSodiumChecks(publicKey, signature) &&
+      attempts.find(({ transcript }) => crypto.ed25519VerifyLax(publicKey, transcript, signature));
     if (lax) return verified(caller, exchange, lax, true);
-    return mayBeMask(nonce)
-      ? unusable("x-agent-nonce", nonce, caller)
-      : failed(crypto, exchange, credentials, attempts);
+    if (mayBeMask(nonce)) return unusable(exchange, "x-agent-nonce", caller);
+    return {
+      state: exchange.body.state === "whole" ? "mismatch" : "unchecked",
+      caller,
+      credentials,
+      request: requestOf(exchange),
+      transcripts: attempts.map(({ transcript }) => transcript),
+    };
   }
-}
-
-/** Apart from `verify`, so that what it returns does not keep the reply alive. */
-function failed(
-  crypto: Primitives,
-  { method, origin, path, query, body: { state, text } }: Exchange,
-  credentials: Credentials,
-  attempts: readonly Attempt[],
-): Failed {
-  const { caller, publicKey, signature } = credentials;
-  return {
-    state: state === "whole" ? "mismatch" : "unchecked",
-    caller,
-    credentials,
-    diagnose: () => diagnoseSignature(crypto, { ...credentials, method, origin, path, query, body: text }),
-    confirm: (reference) =>
-      !attempts.some(({ transcript }) => reference.ed25519Verify(publicKey, transcript, signature)),
-  };
 }

@@ -3,6 +3,7 @@ import type { Derivation, Inspector, Section, Step, Subject } from "../../../con
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";
+import { TranscriptDiagnoses } from "../diagnosis/transcripts.js";
 import { Unsealer } from "../seals/unsealer.js";
 import type { PlazaSettings } from "../settings.js";
 import { Directory } from "../signatures/directory.js";
@@ -70,7 +71,8 @@ function sectionsOf(tools: Tools, call: Call, unsealer: Unsealer): Section[] {
 }
 
 export function inspector(crypto: Primitives, { keys, profile }: PlazaSettings): Inspector {
-  const tools = { crypto, transcripts: new Transcripts(crypto, profile), directory: new Directory() };
+  const transcripts = new Transcripts(crypto, profile);
+  const tools = { crypto, transcripts, diagnoses: new TranscriptDiagnoses(transcripts), directory: new Directory() };
   const unsealer = new Unsealer(crypto, keys.x25519);
 
   function read(subject: Subject): Call | undefined {

@@ -7,6 +7,7 @@ import { MAY_LEAK, readsAsText, UNENCRYPTED } from "../../common/inspect.js";
 import type { Context, DigestKind, TranscriptName } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import { typeOf } from "../constructions/vocabulary.js";
+import type { TranscriptDiagnoses } from "../diagnosis/transcripts.js";
 import { isForm, isMention, parseMention, type Layouts } from "../layout/part.js";
 import type { Directory } from "../signatures/directory.js";
 import type { ReportedDigest } from "../wire/reports.js";
@@ -36,6 +37,7 @@ function contextLeak(context: Context): string | undefined {
 export interface Tools {
   readonly crypto: Primitives;
   readonly transcripts: Transcripts;
+  readonly diagnoses: TranscriptDiagnoses;
   readonly directory: Directory;
 }
 
@@ -85,6 +87,7 @@ export function renderedStep(
     bytes,
     isText: bytes?.every((byte) => byte >= 0x20 || byte === 0x0a) ?? false,
     lines: lineNames(tools.transcripts.layouts, layout),
+    explain: (mine) => tools.diagnoses.transcript(layout, context, mine),
     secret: contextLeak(context),
     missing: bytes ? undefined : lacking(tools, layout, context),
   };
@@ -97,7 +100,7 @@ export function digestSteps(tools: Tools, kind: DigestKind, context: Context, pr
   if (!rendered.bytes) return [{ ...hashed, missing: rendered.missing }];
   return [
     { name: prefix + transcript, about: `the profile's ${kind} layout`, ...rendered },
-    { ...hashed, about: "its SHA-256", bytes: tools.crypto.sha256(rendered.bytes) },
+    { ...hashed, about: "its SHA-256", bytes: tools.crypto.sha256(rendered.bytes), explain: (mine) => tools.diagnoses.digest(kind, context, mine) },
   ];
 }
 
@@ -116,7 +119,7 @@ export function reportedStep(tools: Tools, { kind, id, hex }: ReportedDigest): S
     return {
       ...named,
       bytes,
-      check: { holds: !!same, says: `the reply gives ${same ? "the same" : "another"} value` },
+      check: { holds: !!same, says: `the reply gives ${same ? "the same" : "another"} value`, cause: same ? undefined : tools.diagnoses.digest(kind, contexts[0]!, Buffer.from(hex ?? "", "hex")) },
     };
   const isUnseen = contexts.length === 0 && transcripts.has(kind);
   return {

@@ -1,7 +1,7 @@
 import type { Check, Step } from "../../../contract.js";
 import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
-import { diagnoseSignature } from "../diagnosis.js";
+import { MOST_NEIGHBOURS } from "../diagnosis/transcripts.js";
 import type { Signed } from "../signatures/signed.js";
 import { ADD_CAPTURE, digestSteps, renderedStep, type Tools } from "./layouts.js";
 
@@ -58,13 +58,12 @@ function checkOf(
     return { holds: false, says: "the signature is not 64 bytes in unpadded base64url", cause };
   }
   if (verifies) return { holds: true, says: "the signature verifies" };
-  const { crypto, transcripts, directory } = tools;
-  const failed = { kind, signature, context, ...directory.neighboursOf(kind, context) };
+  const { transcripts, directory, diagnoses } = tools;
   const doubt = transcripts.isWitnessed(kind) ? "" : " under the profile's layout";
   return {
     holds: false,
     says: `the signature does not verify${doubt}`,
-    cause: diagnoseSignature(crypto, transcripts, failed),
+    cause: diagnoses.signature(kind, context, signature, () => directory.neighboursOf(context, MOST_NEIGHBOURS)),
   };
 }
 

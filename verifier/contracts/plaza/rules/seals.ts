@@ -44,10 +44,11 @@ function judgeBinding({
   bindsHeader,
   isSenders,
   pointer,
+  diagnose,
 }: Seal & { bindsHeader: boolean | Outcome }): Outcome {
   if (bindsHeader !== false) return bindsHeader === true ? PASS : bindsHeader;
   const message = "A sealed payload does not hold the hash of its envelope's header.";
-  return breach({ message, pointer: `${pointer}/ciphertext`, given: [DECRYPTED, isSenders()] });
+  return breach({ message, pointer: `${pointer}/ciphertext`, diagnose, given: [DECRYPTED, isSenders()] });
 }
 
 type Sealing = Pick<Send, "fact" | "heading" | "message"> & { readonly first: Send };

@@ -1,9 +1,12 @@
+import { lazy } from "../../../base/collections.js";
 import { undecided, type Undecided } from "../../../contract.js";
 import { fromAnyBase64, toBase64url } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";
+import { Diagnoser } from "../../../crypto/search.js";
 import { KEY_MISSING } from "../../common/built-in.js";
 import type { Envelope } from "../constructions/artifacts.js";
+import { diagnoseBox, type Recipient } from "../diagnosis/box.js";
 import type { Directory } from "../signatures/directory.js";
 
 const RECIPIENT_UNCERTAIN = undecided(
@@ -42,6 +45,8 @@ export class Unsealer {
   private readonly byPublicKey: Map<string, KeyPair>;
   /** For recipients whose bundle was never seen: the key that opened their last envelope. */
   private readonly byKeyId = new Map<string, KeyPair>();
+  private readonly diagnoser = new Diagnoser();
+  private readonly recipients = lazy(() => [...this.byPublicKey.values()].map((pair) => this.recipientOf(pair)));
 
   constructor(
     private readonly crypto: Primitives,
@@ -62,7 +67,7 @@ export class Unsealer {
       ?.then((payload) => payload && { pair, payload });
   }
 
-  open({ ciphertext, recipient_key_id }: Envelope, directory: Directory, opened?: Opened): Opening {
+  open({ ciphertext, recipient_key_id, sender_key_id }: Envelope, directory: Directory, opened?: Opened): Opening {
     if (this.secrets.length === 0) return KEY_MISSING;
     const openWith = ({ secret, publicKey }: KeyPair, crypto = this.crypto): Uint8Array | undefined =>
       openBox(crypto, secret, publicKey, boxOf(ciphertext));
@@ -83,12 +88,18 @@ export class Unsealer {
     if (bundles.length > 1) return RECIPIENT_UNCERTAIN;
     return {
       isFirstHand: bundles.every(({ isFirstHand }) => isFirstHand),
-      diagnose: () =>
-        all().some((other) => openWith(other))
-          ? "It is sealed to another of the keys that you gave."
-          : undefined,
+      diagnose: () => {
+        const x = directory.bundles.of(sender_key_id)[0]?.value.encryption_public_key.x ?? "";
+        const [senderKey, own] = [fromAnyBase64(x), this.pairFor(x)];
+        const parties = { recipient: this.recipientOf(pair), sender: own && this.recipientOf(own) };
+        return diagnoseBox({ box: boxOf(ciphertext), ...parties, senderKey, others: this.recipients }, this.diagnoser);
+      },
       confirm: (reference) => openWith(pair, reference) === undefined,
     };
+  }
+
+  private recipientOf({ secret, publicKey }: KeyPair): Recipient {
+    return { publicKey, agree: (other) => this.crypto.x25519(secret, other) };
   }
 
   private pairFor(x: string): KeyPair | undefined {

@@ -1,10 +1,11 @@
+import { lazy } from "../../../base/collections.js";
 import { memoise } from "../../../base/memoise.js";
 import { isUndecided, undecided, type Claim, type Undecided } from "../../../contract.js";
-import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, SignedKind } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
-import { diagnoseSignature } from "../diagnosis.js";
+import { MOST_NEIGHBOURS, type TranscriptDiagnoses } from "../diagnosis/transcripts.js";
 import { asSigned } from "../wire/masks.js";
 import type { Directory, Reading, Version } from "./directory.js";
 import type { Signed } from "./signed.js";
@@ -38,11 +39,13 @@ export interface Mismatch {
 
 export type Verification = "verified" | Mismatch | Undecided;
 
-interface Attempt {
+export interface Attempt {
   readonly reading: Reading;
   readonly publicKey: Uint8Array;
   readonly transcript: Uint8Array;
 }
+
+export type Waiting = readonly [Signed, Directory, failed?: Attempt];
 
 function bytesOf(text: string | undefined): Uint8Array {
   return fromAnyBase64(text ?? "") ?? new Uint8Array();
@@ -69,6 +72,7 @@ export class SignatureChecker {
   constructor(
     private readonly crypto: Primitives,
     private readonly transcripts: Transcripts,
+    private readonly diagnoses: TranscriptDiagnoses,
   ) {}
 
   isConfirmed(kind: SignedKind): boolean {
@@ -76,19 +80,17 @@ export class SignatureChecker {
   }
 
   /** Tries the likeliest reading, off the main thread. Unless it verifies, ask `settle` once all inputs are read. */
-  checkAhead(signed: Signed, directory: Directory): [Reading, verifies: Promise<boolean>] | [] {
+  checkAhead(signed: Signed, directory: Directory): [Attempt, verifies: Promise<boolean>] | [] {
     const reading = directory.readingsOf(signed.kind, signed.own).at(-1);
     const transcript = reading && this.transcripts.render(signed.kind, reading.context);
     if (!reading || !transcript) return [];
-    return [
-      reading,
-      this.crypto.ed25519VerifyAhead(signingKeyOf(reading), transcript, bytesOf(signed.signature)),
-    ];
+    const publicKey = signingKeyOf(reading);
+    return [{ reading, publicKey, transcript }, this.crypto.ed25519VerifyAhead(publicKey, transcript, bytesOf(signed.signature))];
   }
 
   /** Every one that verifies counts before any mismatch is judged, so the order of the inputs does not matter. */
-  settle(waiting: readonly (readonly [Signed, Directory])[]): Verification[] {
-    const tried = waiting.map(([signed, directory]) => this.tryAll(signed, directory));
+  settle(waiting: readonly Waiting[]): Verification[] {
+    const tried = waiting.map((each) => this.tryAll(...each));
     return waiting.map(([signed, directory], index) => {
       const attempts = tried[index] as ReturnType<SignatureChecker["tryAll"]>;
       if (attempts === "verified" || isUndecided(attempts)) return attempts;
@@ -96,7 +98,7 @@ export class SignatureChecker {
     });
   }
 
-  private tryAll(signed: Signed, directory: Directory): "verified" | Undecided | Attempt[] {
+  private tryAll(signed: Signed, directory: Directory, failed?: Attempt): "verified" | Undecided | Attempt[] {
     const { kind, own, signature } = signed;
     if (!this.transcripts.has(kind)) return LAYOUT_MISSING;
     const attempts = directory.readingsOf(kind, own).flatMap((reading) => {
@@ -105,8 +107,10 @@ export class SignatureChecker {
       const all = transcript ? [transcript, ...this.transcripts.otherReadings(kind, reading.context)] : [];
       return all.map((each) => ({ reading, publicKey, transcript: each }));
     });
+    const isNew = ({ publicKey, transcript }: Attempt): boolean =>
+      !(failed && equalBytes(publicKey, failed.publicKey) && equalBytes(transcript, failed.transcript));
     const good = attempts.find((each) =>
-      this.crypto.ed25519Verify(each.publicKey, each.transcript, bytesOf(signature)),
+      isNew(each) && this.crypto.ed25519Verify(each.publicKey, each.transcript, bytesOf(signature)),
     );
     if (good) return this.noteVerified(signed, good.reading);
     return attempts.length > 0 ? attempts : CONTEXT_MISSING;
@@ -133,13 +137,9 @@ export class SignatureChecker {
         source === "report" ||
         (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),
       isAsSigned: asSigned(context),
-      diagnose: () =>
-        diagnoseSignature(this.crypto, this.transcripts, {
-          kind,
-          signature,
-          context,
-          ...directory.neighboursOf(kind, context),
-        }),
+      diagnose: lazy(() =>
+        this.diagnoses.signature(kind, context, signature, () => directory.neighboursOf(context, MOST_NEIGHBOURS)),
+      ),
       confirm: (reference) =>
         !attempts.some(({ publicKey, transcript }) =>
           reference.ed25519Verify(publicKey, transcript, signature),

@@ -5,6 +5,7 @@ import { isUndecided, undecided, type Claim, type Occasion, type Undecided } fro
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { PlazaProfile } from "../../common/built-in.js";
 import type { Transcripts } from "../constructions/transcripts.js";
+import type { TranscriptDiagnoses } from "../diagnosis/transcripts.js";
 import type { Call } from "../wire/call.js";
 import { asSigned } from "../wire/masks.js";
 import type { ReportedDigest } from "../wire/reports.js";
@@ -23,7 +24,7 @@ export interface DigestCheck extends Occasion {
   readonly pointer: string;
   readonly result:
     | "matches"
-    | { readonly expected: string; readonly observed: string; readonly isAsSigned: Claim }
+    | { readonly expected: string; readonly observed: string; readonly isAsSigned: Claim; readonly diagnose: () => string | undefined }
     | Undecided;
 }
 
@@ -42,6 +43,7 @@ export class DigestChecker {
   constructor(
     private readonly crypto: Primitives,
     private readonly transcripts: Transcripts,
+    private readonly diagnoses: TranscriptDiagnoses,
     { members = {} }: PlazaProfile,
   ) {
     const lists = Object.entries(members as Record<string, string[]>);
@@ -90,9 +92,10 @@ export class DigestChecker {
       if (matches)
         return Array<DigestCheck>(sightings).fill({ at, caller, kind, pointer, result: "matches" });
       const isCarrier = this.carriers.has(`${kind} ${name}`);
-      const isAsSigned = asSigned(directory.contextsOfDigest(kind, id)[0] ?? {});
+      const [context = {}] = directory.contextsOfDigest(kind, id);
+      const diagnose = (): string | undefined => this.diagnoses.digest(kind, context, Buffer.from(hex, "hex"));
       const mismatch = isCarrier
-        ? { expected: expected ?? "", observed: hex, isAsSigned }
+        ? { expected: expected ?? "", observed: hex, isAsSigned: asSigned(context), diagnose }
         : LAYOUT_UNCONFIRMED;
       const result = expected === undefined ? SUBJECT_MISSING : mismatch;
       // A member that never matched, and is not named for this digest, is some other hash.

@@ -1,6 +1,8 @@
+import { groupBy, lazy } from "../../../base/collections.js";
 import { parseTime } from "../../../base/time.js";
 import type { Submission } from "../../../contract.js";
 import type { Bundle, Context, DigestKind, Offer, SignedKind } from "../constructions/artifacts.js";
+import type { Neighbours } from "../diagnosis/transcripts.js";
 import { idOf } from "../wire/shapes.js";
 
 /** One version of a thing. An id has several only when somebody broke a rule. */
@@ -27,7 +29,6 @@ type Offers = readonly (readonly [Partial<Offer> | undefined, (Version<unknown> 
 
 /** Each version multiplies the readings to try, and a lawful history has one. */
 const MOST_VERSIONS = 4;
-const MOST_NEIGHBOURS = 50;
 
 class Versions<Value> {
   private readonly byId = new Map<unknown, Version<Value>[]>();
@@ -40,11 +41,8 @@ class Versions<Value> {
     return this.of(id).find((version) => version.content === content);
   }
 
-  /** The first few that fit, for a diagnosis. */
-  some(fits: (value: Value) => boolean): Value[] {
-    return [...this.byId.values()]
-      .flatMap((versions) => versions.map(({ value }) => value).filter(fits))
-      .slice(0, MOST_NEIGHBOURS);
+  all(): Value[] {
+    return [...this.byId.values()].flat().map(({ value }) => value);
   }
 
   /** True when this version is new. */
@@ -78,6 +76,13 @@ export class Directory {
   readonly reportedExpiries = new Versions<string>();
   /** By channel, a reply that showed it active, until its offer tells which signature there is the acceptance's. */
   readonly shownActive = new Map<unknown, Submission & { pointer: string; signatures: string[] }>();
+
+  private readonly groups = lazy(() => ({
+    bundles: this.bundles.all(),
+    ofVisitor: groupBy(this.bundles.all(), ({ visitor_id }) => visitor_id),
+    ofChannel: groupBy(this.envelopes.all(), ({ envelope }) => envelope?.channel_id),
+    ofConnection: groupBy(this.offers.all().map((offer) => ({ offer })), ({ offer }) => offer.connection_id),
+  }));
 
   /** Whether a reply gave the channel another expiry than its offer did, which its acceptor may have signed. */
   isMisreported(channel: unknown): boolean {
@@ -145,17 +150,13 @@ export class Directory {
     return owns.flatMap((own) => this.readingsOf(signedKind, own).map(({ context }) => context));
   }
 
-  /** What a confused client might have used instead. */
-  neighboursOf(kind: SignedKind, context: Context): { otherBundles: Bundle[]; otherContexts: Context[] } {
-    const channel = context.acknowledgement?.channel_id;
-    const connection = context.acceptance?.connection_id;
-    const others: Context[] =
-      kind === "acknowledgement"
-        ? this.envelopes.some(({ envelope }) => envelope?.channel_id === channel)
-        : this.offers.some(({ connection_id }) => connection_id === connection).map((offer) => ({ offer }));
+  /** The likeliest first. Ask only once every input has been read. */
+  neighboursOf({ signer, peer, acceptance, acknowledgement }: Context, most: number): Neighbours {
+    const { bundles, ofVisitor, ofChannel, ofConnection } = this.groups();
+    const own = [signer, peer].flatMap((each) => ofVisitor.get(each?.visitor_id ?? "")?.slice(0, most) ?? []);
     return {
-      otherBundles: this.bundles.some(({ key_id }) => key_id !== context.signer?.key_id),
-      otherContexts: others.map((other) => ({ ...context, ...other })),
+      bundles: [...new Set([...own, ...bundles.slice(0, most)])].filter((each) => each !== signer && each !== peer),
+      contexts: ofChannel.get(acknowledgement?.channel_id ?? "") ?? ofConnection.get(acceptance?.connection_id ?? "") ?? [],
     };
   }
 

@@ -1,61 +1,48 @@
+import { explainBytes, latin1 } from "../../../crypto/choices.js";
+import { equalBytes, parseJson } from "../../../crypto/encodings.js";
+import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { X25519_KEY_BYTES } from "../../../crypto/primitives.js";
-import { causeOf, hexBytes, type Diagnose, type Guess } from "../../common/vectors/diagnosis.js";
-import { diagnoseTranscript } from "./transcript-mistakes.js";
+import { causeOf, hexBytes, type Diagnose } from "../../common/vectors/diagnosis.js";
+import { DIGEST_KINDS, SIGNED_KINDS, type Context, type DigestKind, type SignedKind } from "../constructions/artifacts.js";
+import { Transcripts } from "../constructions/transcripts.js";
+import { boxKey, boxNonce, diagnoseBox } from "../diagnosis/box.js";
+import { TranscriptDiagnoses } from "../diagnosis/transcripts.js";
+import type { Layouts } from "../layout/part.js";
+import { COVERED, OP_NAMES } from "./ops.js";
 
-const NONCE_BYTES = 24;
-const TAG_BYTES = 16;
-
-/** The usual mistakes of a sealed box that was built by hand. */
-const diagnoseBox: Diagnose = ({ crypto, step, input, expected, observed }) => {
+const diagnoseBoxStep: Diagnose = ({ step, input, expected, observed }) => {
   const known = (name: string): Uint8Array => hexBytes(expected[name] ?? input[name])!;
-  const [ephemeral, recipient] = [known("box").subarray(0, X25519_KEY_BYTES), known("public_key")];
-  const both = Buffer.concat([ephemeral, recipient]);
-  const nonces: Guess<Uint8Array>[] = [
-    [
-      "the nonce hashes the recipient's key before the ephemeral one",
-      crypto.blake2b(Buffer.concat([recipient, ephemeral]), NONCE_BYTES),
-    ],
-    [
-      "the nonce is a 64-byte BLAKE2b cut short, not a 24-byte one",
-      crypto.blake2b(both, 64).subarray(0, NONCE_BYTES),
-    ],
-    [
-      "the nonce is a 32-byte BLAKE2b cut short, not a 24-byte one",
-      crypto.blake2b(both, 32).subarray(0, NONCE_BYTES),
-    ],
-    ["the nonce is from SHA-256, not BLAKE2b", crypto.sha256(both).subarray(0, NONCE_BYTES)],
-    ["the nonce hashes the ephemeral key alone", crypto.blake2b(ephemeral, NONCE_BYTES)],
-    ["the nonce is all zeros", new Uint8Array(NONCE_BYTES)],
-  ];
-  const keys: Guess<Uint8Array>[] = [
-    ["the raw shared secret is the key, without HSalsa20", known("shared_secret")],
-    ["the key is the shared secret's SHA-256, not its HSalsa20", crypto.sha256(known("shared_secret"))],
-  ];
-  if (step === "shared_secret")
-    return causeOf(observed, [["shared_secret is the raw X25519 result, before HSalsa20", known("box_key")]]);
-  if (step !== "box") return causeOf(observed, step === "nonce" ? nonces : keys);
+  const [ephemeral, publicKey] = [known("box").subarray(0, X25519_KEY_BYTES), known("public_key")];
+  const [shared, bytes] = [known("shared_secret"), hexBytes(observed)];
+  if (!bytes) return undefined;
+  if (step === "nonce") return explainBytes((choose) => boxNonce(choose, latin1(ephemeral), latin1(publicKey)))(bytes);
+  if (step === "box_key") return explainBytes((choose) => boxKey(choose, latin1(shared)))(bytes);
+  if (step !== "box") return causeOf(observed, [[`${step} is the box's key, which comes after HSalsa20`, known("box_key")]]);
+  const agree = (key: Uint8Array): Uint8Array | undefined => (equalBytes(key, ephemeral) ? shared : undefined);
+  return diagnoseBox({ box: bytes, recipient: { publicKey, agree }, ephemeral });
+};
 
-  const seal = (key: Uint8Array, nonce: Uint8Array): Uint8Array =>
-    Buffer.concat([ephemeral, crypto.secretboxSeal(key, nonce, known("plaintext"))]);
-  const body = known("box").subarray(X25519_KEY_BYTES);
-  return causeOf(observed, [
-    [
-      "the tag comes after the ciphertext, not before it",
-      Buffer.concat([ephemeral, body.subarray(TAG_BYTES), body.subarray(0, TAG_BYTES)]),
-    ],
-    ["the box lacks the ephemeral public key", body],
-    ["the ephemeral public key comes last, not first", Buffer.concat([body, ephemeral])],
-    ["the box holds its nonce, which is never sent", Buffer.concat([ephemeral, known("nonce"), body])],
-    ...nonces.map(([cause, nonce]): Guess<Uint8Array> => [cause, seal(known("box_key"), nonce)]),
-    ...keys.map(([cause, key]): Guess<Uint8Array> => [cause, seal(key, known("nonce"))]),
-  ]);
+const diagnoseTranscript: Diagnose = ({ crypto, op, step, input, expected, observed }) => {
+  const bytes = hexBytes(observed);
+  if (!bytes || step === "accepted") return undefined;
+  if (step === "payload") {
+    const [right, text] = [hexBytes(expected.payload)!, bytes].map((each) => Buffer.from(each).toString());
+    return explainJsonMistake(parseJson(right!), text!);
+  }
+  const diagnoses = new TranscriptDiagnoses(new Transcripts(crypto, { layouts: input.layouts as Layouts }));
+  const name = [...SIGNED_KINDS, ...DIGEST_KINDS].find((each) => OP_NAMES[each] === op.replace(/-(sign|verify)$/, ""))!;
+  if (step === "transcript") return diagnoses.transcript(name, input, bytes);
+  if (step === "signature") return diagnoses.signature(name as SignedKind, input, bytes);
+  const { signer, peer } = input as Context;
+  const kind = Object.values(COVERED).find((steps) => step in steps)?.[step] ?? (name as DigestKind);
+  return diagnoses.digest(kind, step === "peer_fingerprint" ? { signer: peer, peer: signer } : input, bytes);
 };
 
 const QUARTER_HOUR_MS = 900_000;
 
 const BY_OP: Record<string, Diagnose> = {
-  "box-seal": diagnoseBox,
-  "box-open": diagnoseBox,
+  "box-seal": diagnoseBoxStep,
+  "box-open": diagnoseBoxStep,
   cursor: ({ expected, observed }) => {
     const rounded = BigInt(Number(`0x${expected.value as string}`));
     return causeOf(observed, [

@@ -1,0 +1,122 @@
+// Renders a deployment's layouts with the choices that implementers get wrong, at every depth.
+import { getOrCreate } from "../../../base/collections.js";
+import { bufferOf, HASHES, latin1, type Recoding } from "../../../crypto/choices.js";
+import { parseJson, toHex } from "../../../crypto/encodings.js";
+import { fast } from "../../../crypto/fast.js";
+import { jsonChoices, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
+import { instead, worded, type Choose } from "../../../crypto/search.js";
+import { LAYOUT_NAMES, orient, VOCABULARY, type LayoutName, type LayoutScope } from "../constructions/vocabulary.js";
+import { isMention, type Form, type Layouts, type Part } from "../layout/part.js";
+import { Renderer, type Render } from "../layout/render.js";
+import { bytesOf, textOf, type Field, type Value } from "../layout/values.js";
+import { artifactChoices, formChoices, habitOrSlip, listChoices, mentionChoices, roleChoices, VALUE_CHOICES } from "./choices.js";
+
+const OTHER_HASHES = instead(worded((name) => `hashes are taken with ${name}, not with SHA-256`, HASHES));
+
+export class Erring extends Renderer<LayoutScope> {
+  private readonly parts = new Map<Part, Render<LayoutScope>>();
+  private readonly wholes = new Map<string, Render<LayoutScope>>();
+  /** The layout that is being compiled. */
+  private current = "";
+
+  /** `search.choose` is that of the try under way. */
+  constructor(
+    private readonly all: Layouts,
+    readonly search: { choose: Choose } = { choose: (right: unknown) => right },
+  ) {
+    const sha256 = (data: Uint8Array | string): Uint8Array => {
+      const other = search.choose<Recoding | undefined>(undefined, OTHER_HASHES);
+      return other ? bufferOf(other(latin1(bytesOf(data)))) : fast.sha256(data);
+    };
+    const fields = [...VOCABULARY.fields].map(([name, field]): [string, Field<LayoutScope>] => {
+      const choices = VALUE_CHOICES[field.type]?.(name) ?? {};
+      const read = (scope: LayoutScope): unknown => {
+        const value = field.read(scope);
+        return value === undefined ? value : search.choose(value as string, choices);
+      };
+      return [name, { ...field, read }];
+    });
+    const crypto = { ...fast, sha256, sha256Hex: (data: Uint8Array | string) => toHex(sha256(data)) };
+    super(crypto, all, { ...VOCABULARY, fields: new Map(fields) });
+  }
+
+  override layout(name: string): Render<LayoutScope> {
+    return getOrCreate(this.wholes, name, () => {
+      const named = LAYOUT_NAMES.find((each) => each === name);
+      const own = this.plain(name);
+      return named ? this.whole(named, own) : own;
+    });
+  }
+
+  override compile(part: Part): Render<LayoutScope> {
+    return getOrCreate(this.parts, part, () => {
+      const right = super.compile(part);
+      const vary = isMention(part) ? this.varyMention(part) : typeof part === "object" ? this.varyForm(part) : undefined;
+      if (!vary) return right;
+      return (scope) => {
+        const varied = vary(this.search.choose);
+        return (varied === part ? right : super.compile(varied))(scope);
+      };
+    });
+  }
+
+  private plain(name: string): Render<LayoutScope> {
+    const outer = this.current;
+    this.current = name;
+    const render = super.layout(name);
+    this.current = outer;
+    return render;
+  }
+
+  private varyMention(part: `$${string}`): (choose: Choose) => Part {
+    const choices = mentionChoices(part);
+    return (choose) => choose<Part>(part, choices);
+  }
+
+  private varyForm(part: Form | Part[]): (choose: Choose) => Part {
+    const form = Array.isArray(part) ? { parts: part } : part;
+    const key = (["parts", "array", "object"] as const).find((each) => form[each]);
+    const items: Part[] = key ? form[key]! : [];
+    const lists = items.length < 2 ? {} : listChoices<Part>(this.current, key === "object" ? items.map((member) => Object.values(member)[0] as Part) : items);
+    const choices = formChoices(form, this.current);
+    return (choose) => {
+      const [varied, kept] = [choose(form, choices), choose<(Part | undefined)[]>(items, lists)];
+      if (kept === items) return varied === form ? part : varied;
+      return { ...varied, [key!]: kept.filter((item) => item !== undefined) };
+    };
+  }
+
+  /** The choices that concern one of the contract's transcripts as a whole. */
+  private whole(name: LayoutName, own: Render<LayoutScope>): Render<LayoutScope> {
+    const subject = `the ${name} transcript`;
+    const others = instead(
+      Object.fromEntries(LAYOUT_NAMES.filter((other) => other in this.all).map((other) => [`the ${other} transcript stands in place of ${subject}`, other])),
+    );
+    const roles = roleChoices(subject);
+    const artifacts = artifactChoices(name);
+    const styles = habitOrSlip("each transcript", subject, (noun) => jsonChoices((habit) => `the JSON of ${noun} is written in another way (${habit})`));
+    const newline = (value: Value): Value => Buffer.concat([bytesOf(value), Buffer.from("\n")]);
+    // A layout that only names another has no newline of its own.
+    const ends = isMention(this.all[name]!) ? {} : habitOrSlip("each transcript", subject, (noun) => ({ [`${noun} ends with a newline`]: newline }));
+    let isUnderWay = false;
+    return (given) => {
+      // Another layout that stands in for this one may mention it.
+      if (isUnderWay) return own(given);
+      const { choose } = this.search;
+      const other = choose(name, others);
+      const scope = choose(other === name ? given : orient(other, given), roles);
+      isUnderWay = true;
+      try {
+        const right = (other === name ? own : this.plain(other))(scope);
+        if (right === undefined) return undefined;
+        const value = choose(right, artifacts, scope);
+        const text = textOf(value) ?? "";
+        const style = /^[[{]/.test(text) ? choose(undefined, styles) : undefined;
+        const json = style && parseJson(text);
+        return choose(json ? styledJson(json, { ...UNSORTED, ...style }) : value, ends);
+      } finally {
+        isUnderWay = false;
+      }
+    };
+  }
+}
