@@ -67,7 +67,9 @@ async function generate(subject: Subject, shape: Shape, stem: string): Promise<C
 
 /** Generates a HAR file, unless the folder holds it already. */
 export async function captureOf(subject: Subject, shape: Shape, folder: string): Promise<Capture> {
-  const name = [subject.name, shape.signed, shape.units, shape.leastBytes ?? [], shape.flaw?.split(" ") ?? []].flat().join("-");
+  const name = [subject.name, shape.signed, shape.units, shape.leastBytes ?? [], shape.flaw?.split(" ") ?? []]
+    .flat()
+    .join("-");
   const stem = join(folder, name);
   // Written last, so that an interrupted capture is not reused.
   const countsFile = `${stem}.counts.json`;

@@ -22,13 +22,21 @@ function envelopeIdOf({ url, postData }: HarEntry["request"]): string | undefine
 }
 
 /** `seeds` are those of the callers who sign `ending` after each transcript, by public key. */
-async function* specimensOf(entries: AsyncIterable<HarEntry>, seeds: ReadonlyMap<string, Buffer>, ending: string): AsyncGenerator<Specimen> {
+async function* specimensOf(
+  entries: AsyncIterable<HarEntry>,
+  seeds: ReadonlyMap<string, Buffer>,
+  ending: string,
+): AsyncGenerator<Specimen> {
   for await (const entry of entries) {
     const signatures = signaturesOf(entry.request);
     for (const { publicKey, message } of signatures) {
       const seed = seeds.get(toBase64(publicKey));
       const value = seed && toBase64(fast.ed25519Sign(seed, Buffer.concat([message, utf8(ending)])));
-      if (value) Object.assign(entry.request.headers.find(({ name }) => name === "x-agent-sig")!, { value });
+      if (value)
+        Object.assign(
+          entry.request.headers.find(({ name }) => name === "x-agent-sig")!,
+          { value },
+        );
     }
     yield { entry, signatures, sealed: envelopeIdOf(entry.request) };
   }
@@ -45,6 +53,9 @@ export const happiness: Subject = {
     const flawed = flaw ? stage.cast.slice(1).map(({ identity }) => identity) : [];
     if (flaw === "seals") for (const { checkinKey } of flawed.splice(0)) checkinKey.reverse();
     const signers = new Map(flawed.map(({ publicKey, seed }) => [toBase64(publicKey), seed]));
-    return { keys: { seeds }, specimens: specimensOf(entries, signers, flaw === "no cause" ? "unheard of" : "\n") };
+    return {
+      keys: { seeds },
+      specimens: specimensOf(entries, signers, flaw === "no cause" ? "unheard of" : "\n"),
+    };
   },
 };

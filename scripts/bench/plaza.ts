@@ -74,7 +74,8 @@ function spoil(clients: readonly Client[], flaw: Flaw): void {
   const seeds = clients.map(({ pins }) => Buffer.from(pins.device.signingSeed));
   for (const [index, client] of clients.entries()) {
     const [seal, { signingSeed }] = [client.seal.bind(client), client.pins.device];
-    if (flaw === "seals") client.seal = (text) => seal(text, {}, { recipientKey: fast.sha256("another key") });
+    if (flaw === "seals")
+      client.seal = (text) => seal(text, {}, { recipientKey: fast.sha256("another key") });
     else signingSeed.set(flaw === "no cause" ? signingSeed.toReversed() : seeds[index ^ 1]!);
   }
 }
@@ -92,7 +93,7 @@ export const plaza: Subject = {
   ],
   openingClause: "plaza.seal.opens",
   async traffic(channels, flaw) {
-    const defects = ["envelope-signature-unchecked", "ack-signature-unchecked"] as const;
+    const defects = new Set(["envelope-signature-unchecked", "ack-signature-unchecked"] as const);
     const { x25519, stage, entries } = await workload(Infinity, channels, flaw && { defects });
     if (flaw) spoil(stage.cast.slice(-2 * channels).slice(2), flaw);
     return { keys: { x25519 }, specimens: specimensOf(entries) };

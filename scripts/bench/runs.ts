@@ -39,7 +39,10 @@ export function runAudit(
   if (run.stdout === "") throw new Error(`the audit wrote no report (exit ${run.status})`);
   const { outcome, findings, inputs, clauses } = JSON.parse(run.stdout) as Report;
   if (flaw) {
-    const [ids, all] = flaw === "seals" ? [[subject.openingClause], capture.sealed] : [subject.signatureClauses, capture.signatures];
+    const [ids, all] =
+      flaw === "seals"
+        ? [[subject.openingClause], capture.sealed]
+        : [subject.signatureClauses, capture.signatures];
     const own = findings.filter(({ clause, party }) => party === "client" && ids.includes(clause));
     const failed = own.reduce((sum, { count }) => sum + count, 0);
     if (failed < 0.75 * all) throw new Error(`the audit found only ${failed} of ${all} wrong`);

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import t from "tap";
 import { canonicalJson, tryCanonicalJson } from "../../verifier/crypto/canonical-json.js";
-import { explainJsonMistake, JSON_MISTAKES, styledJson } from "../../verifier/crypto/json-mistakes.js";
+import { explainJsonMistake, JSON_HABITS, styledJson } from "../../verifier/crypto/json-mistakes.js";
+import { wordsOf } from "../../verifier/crypto/search.js";
 
 const deep = JSON.parse("[".repeat(100_000) + "]".repeat(100_000));
 
@@ -36,9 +37,9 @@ t.test("the style with no mistakes is canonical, and canonical text is stable", 
 });
 
 t.test("each mistake is told from the others", async (t) => {
-  const value = { z: { y: null, x: "</é e\u0301\u2028\u001f" }, "～": 1, "😀": 2, B: 3, a: 4, 9: 5, 10: 6 };
-  for (const { description, serialise } of JSON_MISTAKES) {
-    t.equal(explainJsonMistake(value, serialise(value)), description);
+  const value = { z: { y: null, x: "</é e\u0301\u2028\u001f" }, "～": 1, "😀": 2, B: 3, a: 4, 9: 5, 10: 0 };
+  for (const [habit, style] of Object.entries(JSON_HABITS)) {
+    t.equal(explainJsonMistake(value, styledJson(value, style)), wordsOf(habit));
   }
 });
 
@@ -48,7 +49,7 @@ t.test("text from other serialisers is explained", async (t) => {
     [JSON.stringify(value, null, 2) + "\n", "indented by two spaces; trailing newline"],
     ['{"b":"é/","a":[1,{}]}', "keys not sorted"],
     ['{"b": "\\u00e9/", "a": [1, {}]}', "Python's json.dumps defaults"],
-    ['{"a":[1,{}],"b":"\\u00E9\\/"}', 'non-ASCII escaped; "/" escaped; upper-case hex in escapes'],
+    ['{"a":[1,{}],"b":"\\u00E9\\/"}', 'non-ASCII escaped, in upper-case hex; "/" escaped'],
     [canonicalJson(value), undefined],
     ['{"a":[2,{}],"b":"é/"}', undefined],
     ["not JSON", undefined],

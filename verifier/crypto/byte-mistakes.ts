@@ -1,7 +1,19 @@
 // Why some bytes differ from the right ones, whatever they stand for. No answer holds a byte of either.
 import { isUtf8 } from "node:buffer";
 import { tryCanonicalJson } from "./canonical-json.js";
-import { bufferOf, digestOf, encoded, latin1, SEPARATORS, SPELLINGS, TEXT_SLIPS, unwrap, WRAPPINGS, type Layers, type Recoding } from "./choices.js";
+import {
+  bufferOf,
+  digestOf,
+  encoded,
+  latin1,
+  SEPARATORS,
+  SPELLINGS,
+  TEXT_SLIPS,
+  unwrap,
+  WRAPPINGS,
+  type Layers,
+  type Recoding,
+} from "./choices.js";
 import { parseJson } from "./encodings.js";
 import { explainJsonMistake } from "./json-mistakes.js";
 import { worded, wordsOf } from "./search.js";
@@ -71,12 +83,16 @@ export function roughChange(
 
 const JSON_LAYERS: Layers = {
   "starts with a byte order mark": (bytes) => /^\xef\xbb\xbf(.*)/s.exec(bytes)?.[1],
-  "was encoded as JSON a second time": (bytes) => (bytes.startsWith('"') ? String(parseJson(bytes)) : undefined),
-  "is in UTF-16": (bytes) => (/^(\xff\xfe)?\{\0/.test(bytes) ? encoded(bufferOf(bytes).toString("utf16le").trim()) : undefined),
+  "was encoded as JSON a second time": (bytes) =>
+    bytes.startsWith('"') ? String(parseJson(bytes)) : undefined,
+  "is in UTF-16": (bytes) =>
+    /^(\xff\xfe)?\{\0/.test(bytes) ? encoded(bufferOf(bytes).toString("utf16le").trim()) : undefined,
   "is padded, as for a block cipher": (bytes) => /^(.*\})[^!-~]+$/s.exec(bytes)?.[1],
   "is Python's str of a dict": (bytes) =>
     bytes.startsWith("{'")
-      ? bytes.replace(/'((?:[^'\\]|\\.)*)'|"(?:[^"\\]|\\.)*"|True|False|None/g, (word) => (/^['"]/.test(word) ? '""' : "0"))
+      ? bytes.replace(/'((?:[^'\\]|\\.)*)'|"(?:[^"\\]|\\.)*"|True|False|None/g, (word) =>
+          /^['"]/.test(word) ? '""' : "0",
+        )
       : undefined,
   ...WRAPPINGS,
 };
@@ -87,5 +103,7 @@ export function explainUnparsed(bytes: Uint8Array): string | undefined {
   const isJson = (text: string): boolean => text.startsWith("{") && parseJson(text) !== undefined;
   if (isJson(latin1(bytes))) return "the text is in another encoding than UTF-8, such as Latin-1";
   if (latin1(bytes) === "[object Object]") return "the object was turned into text without JSON.stringify";
-  return unwrap(latin1(bytes), JSON_LAYERS, isJson)?.names.map((name) => `the text ${name}`).join("; ");
+  return unwrap(latin1(bytes), JSON_LAYERS, isJson)
+    ?.names.map((name) => `the text ${name}`)
+    .join("; ");
 }

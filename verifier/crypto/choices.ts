@@ -14,7 +14,9 @@ export const decoded = (bytes: Bytes): string => bufferOf(bytes).toString();
 export const asIs: Recoding = (bytes) => bytes;
 
 /** Explains other bytes than a step's own. */
-export function explainBytes(step: (choose: Choose) => Bytes | readonly Bytes[]): (bytes: Uint8Array) => string | undefined {
+export function explainBytes(
+  step: (choose: Choose) => Bytes | readonly Bytes[],
+): (bytes: Uint8Array) => string | undefined {
   return (bytes) => explainValue(latin1(bytes), step);
 }
 
@@ -153,14 +155,17 @@ export function joining(
 /** Each undoes one way to wrap bytes up, and gives undefined for bytes without its form. */
 export type Layers = Readonly<Record<string, (bytes: Bytes) => Bytes | undefined>>;
 
-const orNone = (bytes: Uint8Array | undefined): Bytes | undefined => (bytes?.length ? latin1(bytes) : undefined);
+const orNone = (bytes: Uint8Array | undefined): Bytes | undefined =>
+  bytes?.length ? latin1(bytes) : undefined;
 
 export const WRAPPINGS = {
   "is written in hex": (text) => orNone(fromHex(text.toLowerCase().replace(/^0x/, ""))),
   "is written in base64": (text) => orNone(fromAnyBase64(text.replace(/\s|\\n/g, ""))),
   "is Python's repr of bytes": (text) => /^b'(.*)'$/s.exec(text)?.[1],
   "is a list of decimal numbers": (text) =>
-    /^\[?\d{1,3}([, ]+\d{1,3})+\]?$/.test(text) ? latin1(Buffer.from(text.match(/\d+/g)!.map(Number))) : undefined,
+    /^\[?\d{1,3}([, ]+\d{1,3})+\]?$/.test(text)
+      ? latin1(Buffer.from(text.match(/\d+/g)!.map(Number)))
+      : undefined,
 } satisfies Layers;
 
 const MOST_LAYERS = 4;

@@ -117,7 +117,10 @@ class Search<Made extends string | readonly string[]> {
   private build(cause: Cause, offered?: Set<string>): readonly Made[] {
     const choose = <Value>(right: Value, wrong: Choices<Value, never>, context?: unknown): Value => {
       if (offered) for (const name in wrong) offered.add(name);
-      return cause.reduce((value, name) => (wrong[name] ? wrong[name](value, context as never) : value), right);
+      return cause.reduce(
+        (value, name) => (wrong[name] ? wrong[name](value, context as never) : value),
+        right,
+      );
     };
     try {
       return this.puzzle.build(choose);

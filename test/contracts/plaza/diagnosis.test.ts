@@ -1,9 +1,9 @@
 import t from "tap";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
-import { bundleAsJson } from "../../../verifier/contracts/plaza/constructions/json-layouts.js";
 import { contextOf, factsOf } from "../../../verifier/contracts/plaza/constructions/specimens.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
-import { diagnoseSignature } from "../../../verifier/contracts/plaza/diagnosis.js";
+import { diagnoseBox } from "../../../verifier/contracts/plaza/diagnosis/box.js";
+import { TranscriptDiagnoses } from "../../../verifier/contracts/plaza/diagnosis/transcripts.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 
 const [SEED, OTHER_SEED] = [Buffer.alloc(32, 1), Buffer.alloc(32, 2)];
@@ -14,64 +14,117 @@ const facts = {
   "peer.signing_public_key.x": keyOf(OTHER_SEED),
 };
 const transcripts = new Transcripts(fast, FIXTURE_PROFILE);
-const stringifying = new Transcripts(fast, {
-  layouts: { ...FIXTURE_PROFILE.layouts, fingerprint: bundleAsJson(false) },
-});
 const earlier = contextOf(
   "acknowledgement",
   { ...facts, ciphertext: "AAAA", "offer.expires_at": "2026-01-01T00:00:00Z" },
   false,
 );
+const text = (name, context, under = transcripts) => Buffer.from(under.render(name, context)).toString();
+const digest = (name, context) => transcripts.hexDigest(name, context);
+/** The envelope's transcript, with a mistake inside the header that it hashes. */
+const withHeader = (context, change) =>
+  text("envelope", context).replace(
+    digest("envelope_header", context),
+    fast.sha256Hex(change(text("envelope_header", context))),
+  );
+const stringifying = (context) =>
+  [context.signer, context.peer].reduce(
+    (offer, signer) =>
+      offer.replace(digest("fingerprint", { signer }), fast.sha256Hex(JSON.stringify(signer))),
+    text("offer", context),
+  );
 
 for (const [kind, signed, cause, seed = SEED] of [
-  ["offer", (context) => transcripts.render("offer", context), /peer's key/, OTHER_SEED],
-  [
-    "envelope",
-    (context) => transcripts.render("envelope_header", context),
-    /envelope_header transcript was signed/,
-  ],
-  ["envelope", (context) => fast.sha256(transcripts.render("envelope", context)!), /SHA-256 of the envelope/],
-  ["acceptance", (context) => transcripts.render("offer", context), /offer transcript was signed/],
-  [
-    "envelope",
-    ({ envelope }) => Buffer.from(JSON.stringify({ ...envelope, signature: undefined })),
-    /JSON was signed/,
-  ],
-  ["offer", (context) => stringifying.render("offer", context), /hashes of the bundles' JSON/],
+  ["offer", (context) => text("offer", context), /peer's key/, OTHER_SEED],
+  ["envelope", (context) => text("envelope_header", context), /envelope_header transcript stands in place/],
+  ["envelope", (context) => fast.sha256(text("envelope", context)), /SHA-256 of the envelope/],
+  ["acceptance", (context) => text("offer", context), /offer transcript stands in place/],
+  ["envelope", ({ envelope }) => JSON.stringify({ ...envelope, signature: undefined }), /envelope's JSON/],
+  ["offer", stringifying, /bundle's JSON stands in place of the fingerprint/],
   [
     "offer",
-    (context) => transcripts.render("offer", { ...context, signer: context.peer, peer: context.signer }),
+    (context) => text("offer", { ...context, signer: context.peer, peer: context.signer }),
     /roles were swapped/,
   ],
+  ["acceptance", (context) => text("acceptance", { ...context, offer: earlier.offer }), /another offer/],
+  ["acknowledgement", () => text("acknowledgement", earlier), /another envelope's digest/],
   [
-    "acceptance",
-    (context) => transcripts.render("acceptance", { ...context, offer: earlier.offer }),
-    /another offer/,
+    "envelope",
+    (context) => withHeader(context, (header) => header.replace(`\n${context.envelope.message_id}`, "")),
+    /^the envelope_header transcript lacks envelope.message_id$/,
   ],
-  ["acknowledgement", () => transcripts.render("acknowledgement", earlier), /another envelope's digest/],
-  ["offer", () => Buffer.from("anything else"), /^undefined$/],
+  [
+    "envelope",
+    (context) => fast.sha256(withHeader(context, (header) => header.replace(context.envelope.origin, "$&/"))),
+    /^origin has a trailing slash; the signature covers the SHA-256/,
+  ],
+  ["key_proof", () => "anything else", /^undefined$/],
 ] as const) {
   t.test(`${kind}: ${cause}`, async (t) => {
     const context = contextOf(kind, facts);
-    const signature = fast.ed25519Sign(seed, signed(context)!);
-    const failed = { kind, signature, context, otherBundles: [], otherContexts: [earlier] };
-    t.match(String(diagnoseSignature(fast, transcripts, failed)), cause);
+    const signature = fast.ed25519Sign(seed, Buffer.from(signed(context)));
+    const neighbours = () => ({ bundles: [], contexts: [earlier] });
+    t.match(
+      String(new TranscriptDiagnoses(transcripts).signature(kind, context, signature, neighbours)),
+      cause,
+    );
   });
 }
 
 t.test("a key from outside the channel is named as the signer's own or a stranger's", async (t) => {
   const [context, seed] = [contextOf("offer", facts), Buffer.alloc(32, 3)];
   const signature = fast.ed25519Sign(seed, transcripts.render("offer", context)!);
-  const causeWith = (owner) => {
-    const otherBundles = [context.peer, { ...owner, signing_public_key: { x: keyOf(seed) } }];
-    return diagnoseSignature(fast, transcripts, {
-      kind: "offer",
-      signature,
-      context,
-      otherBundles,
-      otherContexts: [],
-    });
+  const causeWith = (owner) =>
+    new TranscriptDiagnoses(transcripts).signature("offer", context, signature, () => ({
+      bundles: [context.peer, { ...owner, signing_public_key: { x: keyOf(seed) } }],
+      contexts: [],
+    }));
+  t.equal(causeWith(context.signer), "another of this visitor's keys made this signature");
+  t.equal(causeWith(context.peer), "another visitor's key made this signature");
+});
+
+t.test("layouts of JSON and of length prefixes have their own mistakes", async (t) => {
+  const context = contextOf("key_proof", facts);
+  const parts = ["label", "$bundle.key_id", "$bundle.origin"];
+  for (const [right, wrong, cause] of [
+    [{ array: parts }, { join: ", ", each: "json", parts }, /spaces after separators/],
+    [{ parts, each: "prefix-u32be" }, { parts, each: "prefix-u32le" }, /prefix-u32le, not prefix-u32be/],
+  ]) {
+    const [ours, theirs] = [right, wrong].map(
+      (fingerprint) => new Transcripts(fast, { layouts: { fingerprint } }),
+    );
+    const bytes =
+      "array" in right ? `[${text("fingerprint", context, theirs)}]` : theirs.render("fingerprint", context);
+    t.match(new TranscriptDiagnoses(ours).digest("fingerprint", context, fast.sha256(bytes)), cause);
+  }
+});
+
+t.test("a payload that holds another hash than its header's", async (t) => {
+  const context = contextOf("envelope", facts);
+  const causeOf = (held) =>
+    new TranscriptDiagnoses(transcripts).binding(context, Buffer.from(`{"h":"${held}"}`));
+  t.match(causeOf(fast.sha256Hex(`${text("envelope_header", context)}\n`)), "ends with a newline");
+  t.match(causeOf(digest("envelope_header", context).toUpperCase()), "in upper-case hex");
+});
+
+t.test("boxes", async (t) => {
+  const [recipient, sender] = [SEED, OTHER_SEED].map((secret) => ({
+    publicKey: fast.x25519PublicKey(secret),
+    agree: (key) => fast.x25519(secret, key),
+  }));
+  const ephemeral = fast.x25519PublicKey(Buffer.alloc(32, 3));
+  const causeOf = ({ to = recipient, keyOf = fast.hsalsa20, keys = [ephemeral, to.publicKey] }) => {
+    const body = fast.secretboxSeal(
+      keyOf(to.agree(ephemeral)),
+      fast.blake2b(Buffer.concat(keys), 24),
+      Buffer.from("hello"),
+    );
+    return diagnoseBox({ box: Buffer.concat([ephemeral, body]), recipient, sender });
   };
-  t.equal(causeWith(context.signer), "Another of this visitor's keys made this signature.");
-  t.equal(causeWith(context.peer), "Another visitor's key made this signature.");
+  t.equal(causeOf({ to: sender }), "it is sealed to the sender's own key");
+  t.match(
+    causeOf({ keyOf: (raw) => raw, keys: [recipient.publicKey, ephemeral] }),
+    /key before.*; .*without HSalsa20/,
+  );
+  t.equal(causeOf({ keyOf: () => SEED }), undefined);
 });

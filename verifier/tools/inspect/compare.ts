@@ -209,6 +209,9 @@ export function compare(
   const isOwnNewline = pair.cause === FINAL_NEWLINE && (wasUsed || readAs !== "raw");
   const cause = isOwnNewline
     ? "your code adds a newline at the end"
-    : (pair.cause ?? step.explain?.(bytes) ?? (wasUsed ? step.check?.cause : undefined) ?? roughCause(expected, bytes, step.lines));
+    : (pair.cause ??
+      step.explain?.(bytes) ??
+      (wasUsed ? step.check?.cause : undefined) ??
+      roughCause(expected, bytes, step.lines));
   return { same: false, ...both, offset, ...shown, cause, notes };
 }

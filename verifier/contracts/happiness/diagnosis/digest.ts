@@ -17,7 +17,9 @@ export interface FailedDigest {
 const LONGEST_VARIED = 65_536;
 
 const covers = (what: string): string => `the digest covers ${what}`;
-const projecting = (projection: unknown) => (envelope: JsonObject): JsonObject => ({ ...envelope, projection });
+const projecting =
+  (projection: unknown) =>
+  (envelope: JsonObject): JsonObject => ({ ...envelope, projection });
 const ciphertextOf = ({ envelope }: FailedDigest): string => String(envelope["ciphertext_b64url"]);
 
 const ENVELOPES: Choices<JsonObject> = worded(covers, {

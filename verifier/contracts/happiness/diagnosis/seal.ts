@@ -2,14 +2,43 @@
 import { createDecipheriv, createHmac, type CipherGCMTypes } from "node:crypto";
 import { bech32, bech32m } from "@scure/base";
 import {
-  asIs, base64, base64url, bufferOf, digestOf, encoded, encodedTwice, hashing, hex, joining, latin1, SPELLINGS, TEXT_SLIPS,
-  type Bytes, type Recoding,
+  asIs,
+  base64,
+  base64url,
+  bufferOf,
+  digestOf,
+  encoded,
+  encodedTwice,
+  hashing,
+  hex,
+  joining,
+  latin1,
+  SPELLINGS,
+  TEXT_SLIPS,
+  type Bytes,
+  type Recoding,
 } from "../../../crypto/choices.js";
 import { fast } from "../../../crypto/fast.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
-import { Diagnoser, instead, rare, several, worded, type Choices, type Choose } from "../../../crypto/search.js";
+import {
+  Diagnoser,
+  instead,
+  rare,
+  several,
+  worded,
+  type Choices,
+  type Choose,
+} from "../../../crypto/search.js";
 import { ADDRESS_BYTES, PREFIX } from "../constructions/address.js";
-import { ALGORITHM, CHECKIN_MARKER, ENVELOPE_MARKER, KEY_BYTES, KEY_INFO, SALT_LABEL, type Sealed } from "../constructions/checkin-cipher.js";
+import {
+  ALGORITHM,
+  CHECKIN_MARKER,
+  ENVELOPE_MARKER,
+  KEY_BYTES,
+  KEY_INFO,
+  SALT_LABEL,
+  type Sealed,
+} from "../constructions/checkin-cipher.js";
 import type { CallerKey } from "../keyring.js";
 
 /** Mistakes in deriving the key can be tried only with the seed. */
@@ -37,9 +66,13 @@ const CUTS = instead(
     "holds the RIPEMD-160 of the hash, as Bitcoin's does#rare": (hash) => digestOf(hash, "ripemd160"),
   }),
 );
-const PREFIXES = instead(ofAddress(several(`has another prefix than ${PREFIX}`, ["ag3nt", "agent", "cosmos"])));
+const PREFIXES = instead(
+  ofAddress(several(`has another prefix than ${PREFIX}`, ["ag3nt", "agent", "cosmos"])),
+);
 const CHECKSUMS = instead(ofAddress({ "has a bech32m checksum, not a bech32 one": bech32m }));
-const WORDS = ofAddress({ "has a witness version before the key's hash": (words: number[]) => [0, ...words] });
+const WORDS = ofAddress({
+  "has a witness version before the key's hash": (words: number[]) => [0, ...words],
+});
 const ADDRESSES: Choices<Bytes, { cut: Bytes; publicKey: Bytes }> = ofAddress<
   (address: Bytes, from: { cut: Bytes; publicKey: Bytes }) => Bytes
 >({
@@ -57,11 +90,21 @@ function addressing(choose: Choose, address: string, publicKey: Bytes = ""): Byt
   const hash = publicKey ? keyHashOf(choose, publicKey) : latin1(bech32.fromWords(words));
   const cut = choose<Recoding>((all) => all.slice(0, ADDRESS_BYTES), CUTS)(hash);
   const data = choose(bech32.toWords(bufferOf(cut)), WORDS);
-  return choose(choose(bech32, CHECKSUMS).encode(choose(PREFIX, PREFIXES), data, false), ADDRESSES, { cut, publicKey });
+  return choose(choose(bech32, CHECKSUMS).encode(choose(PREFIX, PREFIXES), data, false), ADDRESSES, {
+    cut,
+    publicKey,
+  });
 }
 
 const SALT_LABELS = instead(
-  rare(several("the HKDF salt has another label", [ENVELOPE_MARKER, CHECKIN_MARKER, "agenthappiness:v1", "agenthappiness"])),
+  rare(
+    several("the HKDF salt has another label", [
+      ENVELOPE_MARKER,
+      CHECKIN_MARKER,
+      "agenthappiness:v1",
+      "agenthappiness",
+    ]),
+  ),
 );
 const joinSalt = joining("the HKDF salt", ["its label", "the address"]);
 const hashSalt = hashing("the HKDF salt");
@@ -103,7 +146,9 @@ const INFOS: Choices<Bytes, Bytes> = {
   "the HKDF info is empty": () => "",
   ...rare(
     several<(info: Bytes, address: Bytes) => Bytes>("the HKDF info is another text", [
-      ...["checkin_encryption", "check-in-encryption", "checkin encryption", "checkin", SALT_LABEL].map((other) => () => other),
+      ...["checkin_encryption", "check-in-encryption", "checkin encryption", "checkin", SALT_LABEL].map(
+        (other) => () => other,
+      ),
       ...["\n", "\0", ":v0"].map((end) => (info: Bytes) => info + end),
       (info, address) => `${info}\n${address}`,
     ]),
@@ -142,7 +187,11 @@ const STAGES = instead<Derive>({
   ...rare<Derive>({
     ...several(
       "HKDF's expand stage has another counter than the byte 1",
-      ["\0", "1", "\0\0\0\x01"].map((one): Derive => (mac, secret, salt, info) => mac(mac(salt, secret), info + one)),
+      ["\0", "1", "\0\0\0\x01"].map(
+        (one): Derive =>
+          (mac, secret, salt, info) =>
+            mac(mac(salt, secret), info + one),
+      ),
     ),
     ...several<Derive>("one hash or HMAC stands in for HKDF", [
       (_, ...given) => digestOf(given.join("")),
@@ -158,12 +207,20 @@ const KEYS: Choices<Bytes> = {
   ...rare(worded((form) => `the key's ${form} text was used, not its bytes`, { hex, base64 })),
 };
 
-function keying(choose: Choose, { key = new Uint8Array(), seed, publicKey }: Partial<CallerKey>, address: Bytes): Bytes {
+function keying(
+  choose: Choose,
+  { key = new Uint8Array(), seed, publicKey }: Partial<CallerKey>,
+  address: Bytes,
+): Bytes {
   if (!seed || !publicKey) return choose(latin1(key), KEYS).slice(0, KEY_BYTES);
   const secret = choose(latin1(seed), SECRETS, latin1(publicKey));
-  const given = choose<Arguments>([secret, salting(choose, address), choose(KEY_INFO, INFOS, address)], ORDERS);
+  const given = choose<Arguments>(
+    [secret, salting(choose, address), choose(KEY_INFO, INFOS, address)],
+    ORDERS,
+  );
   const algorithm = choose("sha256", MAC_HASHES);
-  const mac: Mac = (key, data) => createHmac(algorithm, bufferOf(key)).update(data, "latin1").digest("binary");
+  const mac: Mac = (key, data) =>
+    createHmac(algorithm, bufferOf(key)).update(data, "latin1").digest("binary");
   return choose(choose(hkdf, STAGES)(mac, ...given), KEYS).slice(0, KEY_BYTES);
 }
 
@@ -172,7 +229,12 @@ const MARKERS = instead(
     "the private check-in's marker": CHECKIN_MARKER,
     "the salt's label": SALT_LABEL,
     "the algorithm's name#rare": ALGORITHM,
-    ...rare(several("another label", [":v1", ""].map((version) => ENVELOPE_MARKER.replace(":v0", version)))),
+    ...rare(
+      several(
+        "another label",
+        [":v1", ""].map((version) => ENVELOPE_MARKER.replace(":v0", version)),
+      ),
+    ),
   }),
 );
 const IDS: Choices<Bytes, () => Bytes | undefined> = {
@@ -188,8 +250,16 @@ const AADS: Choices<Bytes> = {
   ...worded((slip) => `the AAD is encoded as ${slip}`, TEXT_SLIPS),
 };
 
-function binding(choose: Choose, address: Bytes, id: string, innerId = (): Bytes | undefined => undefined): Bytes {
-  return choose(joinAad(choose, [choose(ENVELOPE_MARKER, MARKERS), address, choose(encoded(id), IDS, innerId)]), AADS);
+function binding(
+  choose: Choose,
+  address: Bytes,
+  id: string,
+  innerId = (): Bytes | undefined => undefined,
+): Bytes {
+  return choose(
+    joinAad(choose, [choose(ENVELOPE_MARKER, MARKERS), address, choose(encoded(id), IDS, innerId)]),
+    AADS,
+  );
 }
 
 type Output = readonly [ciphertext: Bytes, tag: Bytes];
@@ -199,7 +269,8 @@ const CIPHERTEXTS = encodedTwice("the ciphertext");
 const TAGS = encodedTwice("the tag");
 const LAYOUTS: Choices<Output> = {
   "the nonce is also prepended to the ciphertext": ([text, tag]) => [text.slice(GCM_NONCE_BYTES), tag],
-  "the tag is also appended to the ciphertext": ([text, tag]) => (text.endsWith(tag) && tag ? split(text) : [text, tag]),
+  "the tag is also appended to the ciphertext": ([text, tag]) =>
+    text.endsWith(tag) && tag ? split(text) : [text, tag],
   "the tag is appended to the ciphertext, not sent in its own field": ([text]) => split(text),
   "the cipher's output was not split 16 bytes from its end": ([text, tag]) => split(text + tag),
   "the ciphertext and tag are swapped": ([text, tag]) => [tag, text],
@@ -227,8 +298,12 @@ function opens([cipher = "", tagLength, ...parts]: readonly string[]): boolean {
 }
 
 /** Each gives what the construction has made by that step. */
-export function sealing(caller: Pick<CallerKey, "address"> & Partial<CallerKey>, id = ""): Record<"address" | "salt" | "key" | "aad", (choose: Choose) => Bytes> {
-  const address = (choose: Choose): Bytes => addressing(choose, caller.address, caller.publicKey && latin1(caller.publicKey));
+export function sealing(
+  caller: Pick<CallerKey, "address"> & Partial<CallerKey>,
+  id = "",
+): Record<"address" | "salt" | "key" | "aad", (choose: Choose) => Bytes> {
+  const address = (choose: Choose): Bytes =>
+    addressing(choose, caller.address, caller.publicKey && latin1(caller.publicKey));
   return {
     address,
     salt: (choose) => salting(choose, address(choose)),
@@ -241,7 +316,9 @@ export function diagnoseSeal(failed: FailedSeal, diagnoser = new Diagnoser()): s
   const { address, id, sealed } = failed;
   // GCM encrypts in counter mode, so encrypting again gives the plaintext back.
   const innerId = (): Bytes | undefined =>
-    /"id": ?"(\w{26})"/.exec(latin1(fast.aesGcmSeal(failed.key, sealed.nonce, sealed.ciphertext, sealed.tag).ciphertext))?.[1];
+    /"id": ?"(\w{26})"/.exec(
+      latin1(fast.aesGcmSeal(failed.key, sealed.nonce, sealed.ciphertext, sealed.tag).ciphertext),
+    )?.[1];
   const build = (choose: Choose): string[][] => {
     const own = sealing(failed).address(choose);
     // A wrong address may have gone into the salt, the AAD or both.

@@ -2,13 +2,37 @@
 import { unescape } from "node:querystring";
 import { lazy } from "../../../base/collections.js";
 import {
-  asIs, base64, bufferOf, decoded, digestOf, encoded, hashing, hex, joining, latin1, prehashes, SPELLINGS, TEXT_SLIPS, unwrap, WRAPPINGS,
-  type Bytes, type Layers, type Recoding,
+  asIs,
+  base64,
+  bufferOf,
+  decoded,
+  digestOf,
+  encoded,
+  hashing,
+  hex,
+  joining,
+  latin1,
+  prehashes,
+  SPELLINGS,
+  TEXT_SLIPS,
+  unwrap,
+  WRAPPINGS,
+  type Bytes,
+  type Layers,
+  type Recoding,
 } from "../../../crypto/choices.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import { JSON_HABITS, jsonChoices, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
-import { Diagnoser, instead, rare, several, worded, type Choices, type Choose } from "../../../crypto/search.js";
+import {
+  Diagnoser,
+  instead,
+  rare,
+  several,
+  worded,
+  type Choices,
+  type Choose,
+} from "../../../crypto/search.js";
 import { SIGNATURE_LABEL } from "../constructions/request-signature.js";
 import { AS_PRINTED } from "../wire/as-sent.js";
 
@@ -33,12 +57,15 @@ const covers = <Value>(table: Record<string, Value>): Record<string, Value> =>
 /** No lawful body is longer, and varying a longer one would be slow. */
 const LONGEST_VARIED = 16_384;
 
-const STYLES = jsonChoices((habit) => `the signature covers the body re-serialised (${habit}), not the bytes sent`, {
-  "canonical JSON": { keyOrder: undefined },
-  "compact JSON": {},
-  ...JSON_HABITS,
-  "members in the contract's order": AS_PRINTED,
-});
+const STYLES = jsonChoices(
+  (habit) => `the signature covers the body re-serialised (${habit}), not the bytes sent`,
+  {
+    "canonical JSON": { keyOrder: undefined },
+    "compact JSON": {},
+    ...JSON_HABITS,
+    "members in the contract's order": AS_PRINTED,
+  },
+);
 const placeholder = (text: string): Choices<Bytes> => ({
   [`the text ${text} in place of an empty body`]: (body) => body || text,
 });
@@ -100,7 +127,8 @@ const PATHS: Choices<string, SignedRequest> = covers<(path: string, request: Sig
   "the path in lower case": (path) => path.toLowerCase(),
   "the full URL, not the path": (path, { origin }) => origin + path,
   ...rare({
-    "the host as well as the path": (path: string, { origin }: SignedRequest) => origin.replace(/^\w+:\/\//, "") + path,
+    "the host as well as the path": (path: string, { origin }: SignedRequest) =>
+      origin.replace(/^\w+:\/\//, "") + path,
     ...several<Recoding>("the path percent-encoded", [encodeURIComponent, encodeURI]),
     "the path with a doubled slash": (path: string) => `/${path}`,
     ...several<Recoding>(
@@ -109,8 +137,10 @@ const PATHS: Choices<string, SignedRequest> = covers<(path: string, request: Sig
     ),
   }),
 });
-const reordered = (order: (parameters: string[]) => string[]): Recoding => (query) =>
-  query && `?${order(query.slice(1).split("&")).join("&")}`;
+const reordered =
+  (order: (parameters: string[]) => string[]): Recoding =>
+  (query) =>
+    query && `?${order(query.slice(1).split("&")).join("&")}`;
 const QUERIES: Choices<string> = covers<Recoding>({
   ...several("the query with its parameters in another order", [
     reordered((all) => all.sort()),
@@ -125,8 +155,14 @@ const QUERIES: Choices<string> = covers<Recoding>({
 const NONCES: Choices<Bytes, SignedRequest> = covers(
   rare<(nonce: Bytes, request: SignedRequest) => Bytes>({
     "an empty nonce": () => "",
-    ...several<Recoding>("only a part of the nonce", [0, 1].map((at) => (nonce) => nonce.split(".")[at] ?? nonce)),
-    ...several<Recoding>("the nonce in another case", [(nonce) => nonce.toUpperCase(), (nonce) => nonce.toLowerCase()]),
+    ...several<Recoding>(
+      "only a part of the nonce",
+      [0, 1].map((at) => (nonce) => nonce.split(".")[at] ?? nonce),
+    ),
+    ...several<Recoding>("the nonce in another case", [
+      (nonce) => nonce.toUpperCase(),
+      (nonce) => nonce.toLowerCase(),
+    ]),
     ...several<Recoding>(
       "the nonce decoded, not as it is sent",
       Object.values(WRAPPINGS).map((undo) => (nonce) => undo(nonce) ?? nonce),
@@ -150,7 +186,8 @@ export function signing(request: SignedRequest): {
   function bodyHash(choose: Choose): Bytes {
     if (!isVaried) return choose(sentHash(), covers({ "an empty body": () => digestOf("") }));
     const style = choose(undefined, STYLES);
-    const body = style && value() !== undefined ? encoded(styledJson(value(), { ...UNSORTED, ...style })) : sent;
+    const body =
+      style && value() !== undefined ? encoded(styledJson(value(), { ...UNSORTED, ...style })) : sent;
     return hashBody(choose, choose(body, BODIES));
   }
 
@@ -162,14 +199,18 @@ export function signing(request: SignedRequest): {
     );
     const hash = choose(choose(hex, HASH_SPELLINGS)(bodyHash(choose)), HASH_LINES, sent);
     const nonce = choose(encoded(request.nonce), NONCES, request);
-    return targets.map((target) => choose(join(choose, [label, method, encoded(target), hash, nonce]), PREHASHES));
+    return targets.map((target) =>
+      choose(join(choose, [label, method, encoded(target), hash, nonce]), PREHASHES),
+    );
   }
   return { bodyHash, messages };
 }
 
 const publicKeyOf: Recoding = (seed) => latin1(fast.ed25519PublicKey(bufferOf(seed)));
-const after = (start: Bytes) => (bytes: Bytes): Bytes | undefined =>
-  bytes.startsWith(start) ? bytes.slice(start.length) : undefined;
+const after =
+  (start: Bytes) =>
+  (bytes: Bytes): Bytes | undefined =>
+    bytes.startsWith(start) ? bytes.slice(start.length) : undefined;
 const BASE64 = "is written in base64";
 const HEADER_LAYERS: Layers = {
   ...WRAPPINGS,
@@ -189,7 +230,11 @@ const HEADER_LAYERS: Layers = {
 const LONGEST_HEADER = 8192;
 
 /** The bytes in a header, and how it departs from their base64. Its form alone proves that. */
-function readHeader(name: string, text: string, length: number): { bytes: Bytes; slips: string[] } | undefined {
+function readHeader(
+  name: string,
+  text: string,
+  length: number,
+): { bytes: Bytes; slips: string[] } | undefined {
   // Half as many bytes in hex have the same length.
   const isBare = (bytes: Bytes): boolean => bytes.length === length && /[^ -~]/.test(bytes);
   const found = text.length > LONGEST_HEADER ? undefined : unwrap(text, HEADER_LAYERS, isBare);
@@ -201,13 +246,18 @@ function readHeader(name: string, text: string, length: number): { bytes: Bytes;
   return { bytes: found.bytes, slips };
 }
 
-const KEYS: Choices<Bytes> = { "the header x-agent-pub holds the secret seed, not the public key": publicKeyOf };
+const KEYS: Choices<Bytes> = {
+  "the header x-agent-pub holds the secret seed, not the public key": publicKeyOf,
+};
 const SIGNATURES: Choices<Bytes> = rare({
   "the signature's two halves are swapped": (bytes: Bytes) => bytes.slice(32) + bytes.slice(0, 32),
 });
 
 export function diagnoseSignature(request: SignedRequest, diagnoser = new Diagnoser()): string | undefined {
-  const [key, signature] = [readHeader("x-agent-pub", request.pub, 32), readHeader("x-agent-sig", request.sig, 64)];
+  const [key, signature] = [
+    readHeader("x-agent-pub", request.pub, 32),
+    readHeader("x-agent-sig", request.sig, 64),
+  ];
   const { messages } = signing(request);
   const cause =
     key &&
@@ -218,7 +268,8 @@ export function diagnoseSignature(request: SignedRequest, diagnoser = new Diagno
         const proof = [choose(key.bytes, KEYS), choose(signature.bytes, SIGNATURES)] as const;
         return messages(choose).map((message) => [message, ...proof] as const);
       },
-      fits: ([message, key, signature]) => fast.ed25519Verify(bufferOf(key), bufferOf(message), bufferOf(signature)),
+      fits: ([message, key, signature]) =>
+        fast.ed25519Verify(bufferOf(key), bufferOf(message), bufferOf(signature)),
     });
   return [key?.slips, signature?.slips, cause].flat().filter(Boolean).join("; ") || undefined;
 }

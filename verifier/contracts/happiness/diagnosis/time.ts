@@ -21,7 +21,8 @@ const CHARACTER_ORDERS: Choices<string> = {
   "the id's time has its characters in reverse order": (id) => [...id.slice(0, 10)].reverse().join(""),
 };
 const BYTE_ORDERS: Choices<number> = {
-  "the id's time is little-endian": (time) => Buffer.from(time.toString(16).padStart(12, "0"), "hex").readUIntLE(0, 6),
+  "the id's time is little-endian": (time) =>
+    Buffer.from(time.toString(16).padStart(12, "0"), "hex").readUIntLE(0, 6),
 };
 
 const HALF_HOUR_MS = 30 * MINUTE_MS;
@@ -32,7 +33,9 @@ export function diagnoseId(id: string, now: number): string | undefined {
   const drift = Math.abs(ulidTime(id) - now);
   const fromZone = Math.abs(drift - Math.round(drift / HALF_HOUR_MS) * HALF_HOUR_MS);
   if (drift <= FURTHEST_ZONE_MS)
-    return fromZone <= 3 * SECOND_MS ? "the id's time is off by whole hours or half-hours, as local time is from UTC" : undefined;
+    return fromZone <= 3 * SECOND_MS
+      ? "the id's time is off by whole hours or half-hours, as local time is from UTC"
+      : undefined;
   const cause = new Diagnoser().explain({
     build(choose) {
       const unit = choose(1, UNITS);

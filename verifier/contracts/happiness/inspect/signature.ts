@@ -26,7 +26,11 @@ function outcomeOf(authentication: Authentication): Pick<Step, "check" | "missin
     }
     case "mismatch":
       return {
-        check: { holds: false, says: "the signature does not verify", cause: diagnoseSignature(authentication.request) },
+        check: {
+          holds: false,
+          says: "the signature does not verify",
+          cause: diagnoseSignature(authentication.request),
+        },
       };
     case "unchecked":
       return { missing: WHOLE_BODY };
@@ -98,7 +102,13 @@ export function signatureSteps(call: Call, exchange: Exchange, authentication: A
       secret: bodyLeak(call, exchange),
       missing: noBody,
     },
-    { name: "body-hash", about: "SHA-256 of the body", bytes: bodyHash, missing: noBody, explain: explainBytes(construction.bodyHash) },
+    {
+      name: "body-hash",
+      about: "SHA-256 of the body",
+      bytes: bodyHash,
+      missing: noBody,
+      explain: explainBytes(construction.bodyHash),
+    },
     omitsQuery ? whole : { ...whole, ...outcome },
     ...(query === "" ? [] : [omitsQuery ? { ...pathAlone, ...outcome } : pathAlone]),
   ];

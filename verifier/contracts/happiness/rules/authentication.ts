@@ -72,7 +72,10 @@ function judgeMismatch(party: Party, signing: Signing): Outcome | undefined {
     pointer: "/request/headers/x-agent-sig",
     given: [!isException && EXACT_BYTES],
     diagnose,
-    confirm: (reference) => !transcripts.some((each) => reference.ed25519Verify(credentials.publicKey, each, credentials.signature)),
+    confirm: (reference) =>
+      !transcripts.some((each) =>
+        reference.ed25519Verify(credentials.publicKey, each, credentials.signature),
+      ),
   });
 }
 

@@ -104,7 +104,11 @@ function judgeObservedAt(
 
 function judgeCanonical({ bytes, text, value }: Plaintext, pointer: string): Outcome {
   if (text === undefined || !isObject(value))
-    return revealed({ message: "A check-in's plaintext is not a JSON object in UTF-8.", pointer, diagnose: () => explainUnparsed(bytes) });
+    return revealed({
+      message: "A check-in's plaintext is not a JSON object in UTF-8.",
+      pointer,
+      diagnose: () => explainUnparsed(bytes),
+    });
   if (tryCanonicalJson(value) === text) return PASS;
   return revealed({
     message: "A check-in's plaintext is not in canonical form.",

@@ -222,7 +222,9 @@ export class Signings {
       ...pending,
       standing,
       isException,
-      diagnose: lazy(() => authentication.request && diagnoseSignature(authentication.request, this.diagnoser)),
+      diagnose: lazy(
+        () => authentication.request && diagnoseSignature(authentication.request, this.diagnoser),
+      ),
       ...(isEchoed && { handling: "unclear" }),
     });
   }

@@ -100,12 +100,14 @@ export class Unsealer {
   /** Call once every input has been read. */
   *openings({ sealings, caller: owner }: Envelopes): Generator<Opening> {
     const all = [...sealings.values()];
-    let isKeyRight: boolean | undefined = all.some(({ opens, failure }) => opens || failure?.seed) || undefined;
+    let isKeyRight: boolean | undefined =
+      all.some(({ opens, failure }) => opens || failure?.seed) || undefined;
     for (const sealing of all) {
       const { at, caller, wasSent, failure } = sealing;
       const diagnose = failure && lazy(() => diagnoseSeal(failure, this.diagnoser));
       // A mistake that opens a sent envelope shows that the key is right. Bare envelopes may each be another's.
-      const isSpoiled = wasSent && !!diagnose && (owner === undefined ? !!diagnose() : (isKeyRight ??= !!diagnose()));
+      const isSpoiled =
+        wasSent && !!diagnose && (owner === undefined ? !!diagnose() : (isKeyRight ??= !!diagnose()));
       yield { at, caller, sealing, owner, isSpoiled, diagnose };
     }
   }

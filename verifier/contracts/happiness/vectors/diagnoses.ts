@@ -3,7 +3,13 @@ import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { explainBytes, latin1, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, toBase64, toHex } from "../../../crypto/encodings.js";
 import { explainValue, type Choose } from "../../../crypto/search.js";
-import { causeOf, diagnoseJson, hexBytes, type Diagnose, type WrongStep } from "../../common/vectors/diagnosis.js";
+import {
+  causeOf,
+  diagnoseJson,
+  hexBytes,
+  type Diagnose,
+  type WrongStep,
+} from "../../common/vectors/diagnosis.js";
 import { bytesIn, type Values } from "../../common/vectors/op.js";
 import { openCheckin } from "../constructions/checkin-cipher.js";
 import { WEEK_MS } from "../constructions/week.js";
@@ -23,13 +29,30 @@ function explained(stepOf: (wrong: WrongStep) => (choose: Choose) => Bytes | Byt
 /** A vector's request has no origin, so no mistake that needs one can be made. */
 function requestOf({ input, expected }: WrongStep, given?: unknown): SignedRequest {
   const headers: Values = Object.assign({}, input.headers ?? expected.headers, given);
-  const [pub = "", sig = "", nonce = ""] = ["pub", "sig", "nonce"].map((name) => String(headers[`x-agent-${name}`]));
+  const [pub = "", sig = "", nonce = ""] = ["pub", "sig", "nonce"].map((name) =>
+    String(headers[`x-agent-${name}`]),
+  );
   const [path = "", query = ""] = (input.path as string).split(/(\?.*)/s);
-  return { method: input.method as string, origin: "", paths: [path], query, body: bytesIn(input.body as string), pub, sig, nonce };
+  return {
+    method: input.method as string,
+    origin: "",
+    paths: [path],
+    query,
+    body: bytesIn(input.body as string),
+    pub,
+    sig,
+    nonce,
+  };
 }
 
 function callerOf({ crypto, input, expected }: WrongStep): Omit<FailedSeal, "sealed"> {
-  const { address, id, key = "", seed, public_key } = Object.assign({}, input.envelope, expected.envelope, input, expected) as Record<string, string>;
+  const {
+    address,
+    id,
+    key = "",
+    seed,
+    public_key,
+  } = Object.assign({}, input.envelope, expected.envelope, input, expected) as Record<string, string>;
   const publicKey = seed ? crypto.ed25519PublicKey(bytesIn(seed)) : hexBytes(public_key);
   return { address: address!, id: id!, key: bytesIn(key), seed: hexBytes(seed), publicKey };
 }
@@ -38,11 +61,16 @@ const sealStep = (name: "salt" | "key" | "aad"): Diagnose =>
   explained((wrong) => sealing(callerOf(wrong), callerOf(wrong).id)[name]);
 
 /** For an adapter that shows nothing before the cipher's output. */
-function sealMistake(wrong: WrongStep, [nonce, ciphertext, tag]: (Uint8Array | undefined)[]): string | undefined {
+function sealMistake(
+  wrong: WrongStep,
+  [nonce, ciphertext, tag]: (Uint8Array | undefined)[],
+): string | undefined {
   if (!nonce || !ciphertext || !tag) return undefined;
   const failed = { ...callerOf(wrong), sealed: { nonce, ciphertext, tag } };
   const plaintext = openCheckin(wrong.crypto, failed.key, failed.address, failed.id, failed.sealed);
-  return plaintext ? diagnoseJson(wrong.input.json as string, wrong.expected.plaintext, toHex(plaintext)) : diagnoseSeal(failed);
+  return plaintext
+    ? diagnoseJson(wrong.input.json as string, wrong.expected.plaintext, toHex(plaintext))
+    : diagnoseSeal(failed);
 }
 
 const cipherOutput: Diagnose = (wrong) => {
@@ -55,7 +83,10 @@ const canonical: Diagnose = ({ step, input, expected, observed }) =>
 
 const digest: Diagnose = ({ input, observed }) => {
   const sentText = input.json as string;
-  return hexBytes(observed) && diagnoseDigest({ envelope: JSON.parse(sentText) as Values, sentText, digestHex: String(observed) });
+  return (
+    hexBytes(observed) &&
+    diagnoseDigest({ envelope: JSON.parse(sentText) as Values, sentText, digestHex: String(observed) })
+  );
 };
 
 /** The bytes of an envelope may also be wrong in what they hold, which their digest tells. */
@@ -95,12 +126,17 @@ const BY_STEP: Record<string, Diagnose> = {
   ciphertext: cipherOutput,
   tag: cipherOutput,
   envelope: (wrong) =>
-    sealMistake(wrong, BYTE_MEMBERS.map((name) => fromAnyBase64(String(Object(wrong.observed)[name])))),
+    sealMistake(
+      wrong,
+      BYTE_MEMBERS.map((name) => fromAnyBase64(String(Object(wrong.observed)[name]))),
+    ),
   canonical: canonicalOrContent,
   plaintext: canonical,
   key_hash: explained((wrong) => (choose) => {
     const hash = keyHashOf(choose, latin1(callerOf(wrong).publicKey!));
-    return choose(hash, { "the hash was cut short, where key_hash is all 32 bytes": () => hash.slice(0, 20) });
+    return choose(hash, {
+      "the hash was cut short, where key_hash is all 32 bytes": () => hash.slice(0, 20),
+    });
   }),
   address: (wrong) => explainValue(String(wrong.observed), sealing(callerOf(wrong)).address),
   week,

@@ -97,9 +97,7 @@ const ESCAPES: readonly JsonStyle[] = [
   { escapeNonAscii: true, escapeSlash: true },
 ];
 const STYLES = ["", "\n"].flatMap((suffix) =>
-  ESCAPES.flatMap((escapes) =>
-    LAYOUTS.map((layout): JsonStyle => ({ ...layout, ...escapes, suffix })),
-  ),
+  ESCAPES.flatMap((escapes) => LAYOUTS.map((layout): JsonStyle => ({ ...layout, ...escapes, suffix }))),
 );
 
 function respellings(habit: Habit, complete: (value: object) => object | undefined): Undoing[] {

@@ -31,7 +31,11 @@ function bytesFlaw(envelope: SentEnvelope, name: string): Flaw | undefined {
     const isBare = (inner: string): boolean => length === undefined || inner.length === length;
     const [first, second] = unwrap(text, WRAPPINGS, isBare)?.names ?? [];
     if (first !== "is written in base64") return first && `it ${first}`;
-    return second ? `it ${second} inside its base64url` : /[+/]/.test(text) ? "it is in standard base64, with + and /" : undefined;
+    return second
+      ? `it ${second} inside its base64url`
+      : /[+/]/.test(text)
+        ? "it is in standard base64, with + and /"
+        : undefined;
   };
   if (!bytes) return { what: `an envelope whose \`${name}\` is not base64url`, pointer, diagnose };
   if (bytes.length === length)

@@ -81,14 +81,22 @@ function headerOf({ headers }: Exchange, name: string): string {
 /** What a diagnosis needs. It does not keep the reply alive. */
 export function requestOf(exchange: Exchange): SignedRequest {
   const { method, origin, query, body } = exchange;
-  const [pub = "", sig = "", nonce = ""] = ["pub", "sig", "nonce"].map((name) => headerOf(exchange, `x-agent-${name}`));
+  const [pub = "", sig = "", nonce = ""] = ["pub", "sig", "nonce"].map((name) =>
+    headerOf(exchange, `x-agent-${name}`),
+  );
   return { method, origin, paths: pathsOf(exchange), query, body: body.bytes ?? body.text, pub, sig, nonce };
 }
 
 function unusable(exchange: Exchange, header: string, caller?: string): Unusable {
   const text = headerOf(exchange, header);
   const masked = mayBeMask(text);
-  return { state: "unusable", caller, header, masked, request: text && !masked ? requestOf(exchange) : undefined };
+  return {
+    state: "unusable",
+    caller,
+    header,
+    masked,
+    request: text && !masked ? requestOf(exchange) : undefined,
+  };
 }
 
 function verified(

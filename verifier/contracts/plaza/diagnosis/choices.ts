@@ -8,7 +8,11 @@ import { isMention, parseMention, parseSteps, withSteps, type Form, type Part } 
 import type { Value, ValueType } from "../layout/values.js";
 
 /** A habit shows in every value of its kind, and a slip in one. */
-export function habitOrSlip<Each>(kind: string, name: string, table: (noun: string) => Record<string, Each>): Record<string, Each> {
+export function habitOrSlip<Each>(
+  kind: string,
+  name: string,
+  table: (noun: string) => Record<string, Each>,
+): Record<string, Each> {
   return { ...table(kind), ...rare(table(name)) };
 }
 
@@ -20,15 +24,24 @@ const TIME_SPELLINGS = ["Z", "+00:00"].flatMap((zone) =>
     (iso: string) => iso.replace(".000", ""),
     (iso: string) => iso.replace(/\.\d+/, ""),
     (iso: string) => iso.replace("Z", "000Z"),
-  ].map((spell): Recoding => (text) => spell(new Date(text).toISOString()).replace("Z", zone)),
+  ].map(
+    (spell): Recoding =>
+      (text) =>
+        spell(new Date(text).toISOString()).replace("Z", zone),
+  ),
 );
 
 export const VALUE_CHOICES: Partial<Record<ValueType, (name: string) => Choices<string>>> = {
   time: (name) =>
-    habitOrSlip("a time", name, (noun) => several(`${noun} was parsed and written again, not kept as it was spelled`, TIME_SPELLINGS)),
+    habitOrSlip("a time", name, (noun) =>
+      several(`${noun} was parsed and written again, not kept as it was spelled`, TIME_SPELLINGS),
+    ),
   uuid: (name) =>
     habitOrSlip<Recoding>("an id", name, (noun) => ({
-      ...several<Recoding>(`${noun}'s case was changed`, [(id) => id.toUpperCase(), (id) => id.toLowerCase()]),
+      ...several<Recoding>(`${noun}'s case was changed`, [
+        (id) => id.toUpperCase(),
+        (id) => id.toLowerCase(),
+      ]),
       [`${noun} lacks its hyphens`]: (id) => id.replaceAll("-", ""),
     })),
   base64url: (name) => ({
@@ -37,11 +50,16 @@ export const VALUE_CHOICES: Partial<Record<ValueType, (name: string) => Choices<
       [`${noun} is in standard base64`]: (text) => toBase64(fromAnyBase64(text) ?? new Uint8Array()),
     })),
     ...(name.endsWith(".x") &&
-      habitOrSlip("a key", name, (noun) => several(
-        `${noun} is written as its whole JWK, not as its x`,
-        [JSON.stringify, tryCanonicalJson].map((write): Recoding => (x) =>
-          write({ kty: "OKP", crv: name.includes("signing") ? "Ed25519" : "X25519", x })!),
-      ))),
+      habitOrSlip("a key", name, (noun) =>
+        several(
+          `${noun} is written as its whole JWK, not as its x`,
+          [JSON.stringify, tryCanonicalJson].map(
+            (write): Recoding =>
+              (x) =>
+                write({ kty: "OKP", crv: name.includes("signing") ? "Ed25519" : "X25519", x })!,
+          ),
+        ),
+      )),
   }),
   number: (name) => ({
     [`${name} is written as text, not as a number`]: String,
@@ -49,7 +67,8 @@ export const VALUE_CHOICES: Partial<Record<ValueType, (name: string) => Choices<
     [`${name} is counted from 0#rare`]: (number) => String(Number(number) - 1),
   }),
   text: (name) => ({
-    [`${name.replace(/.*\./, "")} has a trailing slash${name.endsWith("origin") ? "" : "#rare"}`]: (text) => `${text}/`,
+    [`${name.replace(/.*\./, "")} has a trailing slash${name.endsWith("origin") ? "" : "#rare"}`]: (text) =>
+      `${text}/`,
     "the origin lacks its scheme#rare": (text) => text.replace(/^https?:\/\//, ""),
   }),
 };
@@ -58,17 +77,31 @@ export const VALUE_CHOICES: Partial<Record<ValueType, (name: string) => Choices<
 const FAMILIES = [
   ["hex", "base64url", "base64", "upper-hex"],
   ["seconds", "millis", "micros", "iso"],
-  ...["", "prefix-"].map((kind) => ["u64be", "u64le", "u32be", "u32le", "u16be", "u8", "decimal"].map((each) => kind + each)),
+  ...["", "prefix-"].map((kind) =>
+    ["u64be", "u64le", "u32be", "u32le", "u16be", "u8", "decimal"].map((each) => kind + each),
+  ),
 ];
 const ADDED_STEPS: Partial<Record<ValueType, Record<string, string[]>>> = {
-  base64url: { "was decoded, not kept as text": ["decode"], "was turned into hex": ["decode", "hex"], "was hashed#rare": ["sha256", "hex"], "was decoded and hashed#rare": ["decode", "sha256", "hex"] },
+  base64url: {
+    "was decoded, not kept as text": ["decode"],
+    "was turned into hex": ["decode", "hex"],
+    "was hashed#rare": ["sha256", "hex"],
+    "was decoded and hashed#rare": ["decode", "sha256", "hex"],
+  },
   uuid: { "is its 16 bytes, not its text": ["uuid"] },
   time: { "is in epoch milliseconds": ["millis"], "is in epoch seconds": ["seconds"] },
 };
-const NOUNS: Partial<Record<ValueType, string>> = { base64url: "a base64url value", uuid: "an id", time: "a time" };
+const NOUNS: Partial<Record<ValueType, string>> = {
+  base64url: "a base64url value",
+  uuid: "an id",
+  time: "a time",
+};
 
 function stepChoices(noun: string, steps: readonly string[], type?: ValueType): Record<string, string[]> {
-  const table = worded((added) => `${noun} ${added}`, (steps.length === 0 && type && ADDED_STEPS[type]) || {});
+  const table = worded(
+    (added) => `${noun} ${added}`,
+    (steps.length === 0 && type && ADDED_STEPS[type]) || {},
+  );
   for (const [at, step] of steps.entries()) {
     const skipped = step === "hex" ? "is raw bytes, not hex" : `was not put through ${step}`;
     table[`${noun} ${skipped}`] = steps.toSpliced(at, 1);
@@ -88,7 +121,9 @@ export function mentionChoices(part: `$${string}`): Choices<Part> {
   const kind = type ? (NOUNS[type] ?? name) : "a hash in the transcript";
   const changed = habitOrSlip(kind, name, (noun) => stepChoices(noun, steps, type));
   return instead({
-    ...Object.fromEntries(Object.entries(changed).map(([words, others]) => [words, withSteps(`$${name}`, others)])),
+    ...Object.fromEntries(
+      Object.entries(changed).map(([words, others]) => [words, withSteps(`$${name}`, others)]),
+    ),
     ...rare(several<Part>(`${name} is blank in the transcript`, ["", "undefined", "null", "None"])),
   });
 }
@@ -97,12 +132,17 @@ export function formChoices(form: Form, layout: string): Choices<Form> {
   const subject = `the ${layout} transcript`;
   const table: Record<string, (form: Form) => Form> = {};
   for (const key of ["each", "then"] as const)
-    for (const [words, steps] of Object.entries(stepChoices(key === "each" ? "each part" : subject, parseSteps(form[key]))))
+    for (const [words, steps] of Object.entries(
+      stepChoices(key === "each" ? "each part" : subject, parseSteps(form[key])),
+    ))
       table[words] = (varied) => ({ ...varied, [key]: steps.join("|") || undefined });
   for (const [name, join] of form.join ? Object.entries({ ...SEPARATORS, "line feeds": "\n" }) : [])
-    Object.assign(table, habitOrSlip("each transcript", subject, (noun) => ({
-      [`the parts of ${noun} are joined by ${name}`]: (varied: Form) => ({ ...varied, join }),
-    })));
+    Object.assign(
+      table,
+      habitOrSlip("each transcript", subject, (noun) => ({
+        [`the parts of ${noun} are joined by ${name}`]: (varied: Form) => ({ ...varied, join }),
+      })),
+    );
   return table;
 }
 
@@ -126,23 +166,36 @@ function turned({ offer, envelope: sent, ...scope }: LayoutScope): LayoutScope {
   return {
     ...scope,
     offer: offer && { ...offer, key_id: offer.peer_key_id, peer_key_id: offer.key_id },
-    envelope: sent && { ...sent, sender_id: sent.recipient_id, recipient_id: sent.sender_id, sender_key_id: sent.recipient_key_id, recipient_key_id: sent.sender_key_id },
+    envelope: sent && {
+      ...sent,
+      sender_id: sent.recipient_id,
+      recipient_id: sent.sender_id,
+      sender_key_id: sent.recipient_key_id,
+      recipient_key_id: sent.sender_key_id,
+    },
   };
 }
 
 export function artifactChoices(layout: LayoutName): Choices<Value, LayoutScope> {
   const artifact = SUBJECTS[layout];
   const unsigned = (value: object, ...others: string[]): object =>
-    Object.fromEntries(Object.entries(value).filter(([name]) => !name.endsWith("signature") && !others.includes(name)));
+    Object.fromEntries(
+      Object.entries(value).filter(([name]) => !name.endsWith("signature") && !others.includes(name)),
+    );
   const views = [unsigned, (value: object) => value, (value: object) => unsigned(value, "ciphertext")];
-  const ofKey = (name: string, value: (scope: LayoutScope) => Value | undefined): Choices<Value, LayoutScope> => ({
+  const ofKey = (
+    name: string,
+    value: (scope: LayoutScope) => Value | undefined,
+  ): Choices<Value, LayoutScope> => ({
     [`${name} stands in place of the ${layout} transcript#rare`]: (right, scope) => value(scope) ?? right,
   });
   return {
     ...several(
       `the ${artifact}'s JSON stands in place of the ${layout} transcript`,
       views.flatMap((view) =>
-        [JSON.stringify, tryCanonicalJson].map((write) => (right: Value, scope: LayoutScope) => write(view(scope[artifact] ?? {})) ?? right),
+        [JSON.stringify, tryCanonicalJson].map(
+          (write) => (right: Value, scope: LayoutScope) => write(view(scope[artifact] ?? {})) ?? right,
+        ),
       ),
     ),
     ...ofKey("the signing key", ({ bundle }) => fromAnyBase64(bundle?.signing_public_key.x ?? "")),
@@ -153,5 +206,9 @@ export function artifactChoices(layout: LayoutName): Choices<Value, LayoutScope>
 }
 
 export function roleChoices(subject: string): Choices<LayoutScope> {
-  return several(`the two parties' roles were swapped in ${subject}`, [swapped, turned, (scope) => swapped(turned(scope))]);
+  return several(`the two parties' roles were swapped in ${subject}`, [
+    swapped,
+    turned,
+    (scope) => swapped(turned(scope)),
+  ]);
 }

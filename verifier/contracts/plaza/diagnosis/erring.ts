@@ -5,11 +5,25 @@ import { parseJson, toHex } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import { jsonChoices, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
 import { instead, worded, type Choose } from "../../../crypto/search.js";
-import { LAYOUT_NAMES, orient, VOCABULARY, type LayoutName, type LayoutScope } from "../constructions/vocabulary.js";
+import {
+  LAYOUT_NAMES,
+  orient,
+  VOCABULARY,
+  type LayoutName,
+  type LayoutScope,
+} from "../constructions/vocabulary.js";
 import { isMention, type Form, type Layouts, type Part } from "../layout/part.js";
 import { Renderer, type Render } from "../layout/render.js";
 import { bytesOf, textOf, type Field, type Value } from "../layout/values.js";
-import { artifactChoices, formChoices, habitOrSlip, listChoices, mentionChoices, roleChoices, VALUE_CHOICES } from "./choices.js";
+import {
+  artifactChoices,
+  formChoices,
+  habitOrSlip,
+  listChoices,
+  mentionChoices,
+  roleChoices,
+  VALUE_CHOICES,
+} from "./choices.js";
 
 const OTHER_HASHES = instead(worded((name) => `hashes are taken with ${name}, not with SHA-256`, HASHES));
 
@@ -51,7 +65,11 @@ export class Erring extends Renderer<LayoutScope> {
   override compile(part: Part): Render<LayoutScope> {
     return getOrCreate(this.parts, part, () => {
       const right = super.compile(part);
-      const vary = isMention(part) ? this.varyMention(part) : typeof part === "object" ? this.varyForm(part) : undefined;
+      const vary = isMention(part)
+        ? this.varyMention(part)
+        : typeof part === "object"
+          ? this.varyForm(part)
+          : undefined;
       if (!vary) return right;
       return (scope) => {
         const varied = vary(this.search.choose);
@@ -77,7 +95,13 @@ export class Erring extends Renderer<LayoutScope> {
     const form = Array.isArray(part) ? { parts: part } : part;
     const key = (["parts", "array", "object"] as const).find((each) => form[each]);
     const items: Part[] = key ? form[key]! : [];
-    const lists = items.length < 2 ? {} : listChoices<Part>(this.current, key === "object" ? items.map((member) => Object.values(member)[0] as Part) : items);
+    const lists =
+      items.length < 2
+        ? {}
+        : listChoices<Part>(
+            this.current,
+            key === "object" ? items.map((member) => Object.values(member)[0] as Part) : items,
+          );
     const choices = formChoices(form, this.current);
     return (choose) => {
       const [varied, kept] = [choose(form, choices), choose<(Part | undefined)[]>(items, lists)];
@@ -90,14 +114,23 @@ export class Erring extends Renderer<LayoutScope> {
   private whole(name: LayoutName, own: Render<LayoutScope>): Render<LayoutScope> {
     const subject = `the ${name} transcript`;
     const others = instead(
-      Object.fromEntries(LAYOUT_NAMES.filter((other) => other in this.all).map((other) => [`the ${other} transcript stands in place of ${subject}`, other])),
+      Object.fromEntries(
+        LAYOUT_NAMES.filter((other) => other in this.all).map((other) => [
+          `the ${other} transcript stands in place of ${subject}`,
+          other,
+        ]),
+      ),
     );
     const roles = roleChoices(subject);
     const artifacts = artifactChoices(name);
-    const styles = habitOrSlip("each transcript", subject, (noun) => jsonChoices((habit) => `the JSON of ${noun} is written in another way (${habit})`));
+    const styles = habitOrSlip("each transcript", subject, (noun) =>
+      jsonChoices((habit) => `the JSON of ${noun} is written in another way (${habit})`),
+    );
     const newline = (value: Value): Value => Buffer.concat([bytesOf(value), Buffer.from("\n")]);
     // A layout that only names another has no newline of its own.
-    const ends = isMention(this.all[name]!) ? {} : habitOrSlip("each transcript", subject, (noun) => ({ [`${noun} ends with a newline`]: newline }));
+    const ends = isMention(this.all[name]!)
+      ? {}
+      : habitOrSlip("each transcript", subject, (noun) => ({ [`${noun} ends with a newline`]: newline }));
     let isUnderWay = false;
     return (given) => {
       // Another layout that stands in for this one may mention it.

@@ -1,11 +1,35 @@
 // Explains a signature, a digest or a payload that does not fit its transcript.
 import { lazy } from "../../../base/collections.js";
-import { asIs, bufferOf, hashing, latin1, prehashes, SPELLINGS, type Bytes } from "../../../crypto/choices.js";
+import {
+  asIs,
+  bufferOf,
+  hashing,
+  latin1,
+  prehashes,
+  SPELLINGS,
+  type Bytes,
+} from "../../../crypto/choices.js";
 import { passesSodiumChecks } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
-import { Diagnoser, explainValue, rare, several, wordsOf, type Choices, type Choose } from "../../../crypto/search.js";
-import { DIGEST_KINDS, SIGNED_KINDS, type Bundle, type Context, type DigestKind, type SignedKind, type TranscriptName } from "../constructions/artifacts.js";
+import {
+  Diagnoser,
+  explainValue,
+  rare,
+  several,
+  wordsOf,
+  type Choices,
+  type Choose,
+} from "../../../crypto/search.js";
+import {
+  DIGEST_KINDS,
+  SIGNED_KINDS,
+  type Bundle,
+  type Context,
+  type DigestKind,
+  type SignedKind,
+  type TranscriptName,
+} from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import { orient, scopeOf } from "../constructions/vocabulary.js";
 import { bytesOf } from "../layout/values.js";
@@ -23,8 +47,14 @@ const NONE: Neighbours = { bundles: [], contexts: [] };
 
 type Other<Value> = Choices<Value, () => Neighbours>;
 
-function eachNeighbour<Value>(name: string, take: (right: Value, near: Neighbours, at: number) => Value | undefined): Other<Value> {
-  const forms = Array.from({ length: MOST_NEIGHBOURS }, (_, at) => (right: Value, near: () => Neighbours) => take(right, near(), at) ?? right);
+function eachNeighbour<Value>(
+  name: string,
+  take: (right: Value, near: Neighbours, at: number) => Value | undefined,
+): Other<Value> {
+  const forms = Array.from(
+    { length: MOST_NEIGHBOURS },
+    (_, at) => (right: Value, near: () => Neighbours) => take(right, near(), at) ?? right,
+  );
   return rare(several(name, forms));
 }
 
@@ -35,16 +65,36 @@ function signedBy(context: Context, other: Bundle | undefined, isOwn: boolean): 
 
 const SIGNERS: Other<Context> = {
   "the peer's key made this signature": ({ peer }) => ({ signer: peer }),
-  ...eachNeighbour<Context>("another of this visitor's keys made this signature", (right, { bundles }, at) => signedBy(right, bundles[at], true)),
-  ...eachNeighbour<Context>("another visitor's key made this signature", (right, { bundles }, at) => signedBy(right, bundles[at], false)),
+  ...eachNeighbour<Context>("another of this visitor's keys made this signature", (right, { bundles }, at) =>
+    signedBy(right, bundles[at], true),
+  ),
+  ...eachNeighbour<Context>("another visitor's key made this signature", (right, { bundles }, at) =>
+    signedBy(right, bundles[at], false),
+  ),
 };
 const CONTEXTS: Other<Context> = {
-  ...eachNeighbour<Context>("the signature covers another offer", (right, { contexts }, at) =>
-    right.acceptance && contexts[at]?.offer && { ...right, offer: contexts[at].offer }),
-  ...eachNeighbour<Context>("the signature covers another envelope's digest", (right, { contexts }, at) =>
-    right.acknowledgement && contexts[at] && { ...right, envelope: contexts[at].envelope, envelopeDigest: contexts[at].envelopeDigest }),
-  ...eachNeighbour<Context>("the signature covers another bundle of the peer's", ({ peer, ...right }, { bundles }, at) =>
-    peer && bundles[at]?.visitor_id === peer.visitor_id ? { ...right, peer: { ...bundles[at], key_id: peer.key_id } } : undefined),
+  ...eachNeighbour<Context>(
+    "the signature covers another offer",
+    (right, { contexts }, at) =>
+      right.acceptance && contexts[at]?.offer && { ...right, offer: contexts[at].offer },
+  ),
+  ...eachNeighbour<Context>(
+    "the signature covers another envelope's digest",
+    (right, { contexts }, at) =>
+      right.acknowledgement &&
+      contexts[at] && {
+        ...right,
+        envelope: contexts[at].envelope,
+        envelopeDigest: contexts[at].envelopeDigest,
+      },
+  ),
+  ...eachNeighbour<Context>(
+    "the signature covers another bundle of the peer's",
+    ({ peer, ...right }, { bundles }, at) =>
+      peer && bundles[at]?.visitor_id === peer.visitor_id
+        ? { ...right, peer: { ...bundles[at], key_id: peer.key_id } }
+        : undefined,
+  ),
 };
 const PREHASHES = new Map(SIGNED_KINDS.map((kind) => [kind, prehashes(`the ${kind} transcript`)]));
 const hash = hashing("the transcript");
@@ -61,7 +111,12 @@ export class TranscriptDiagnoses {
 
   constructor(private readonly transcripts: Transcripts) {}
 
-  signature(kind: SignedKind, context: Context, signature: Uint8Array, neighbours = (): Neighbours => NONE): string | undefined {
+  signature(
+    kind: SignedKind,
+    context: Context,
+    signature: Uint8Array,
+    neighbours = (): Neighbours => NONE,
+  ): string | undefined {
     const right = this.transcripts.render(kind, context);
     if (!passesSodiumChecks(keyOf(context), signature))
       return right && fast.ed25519VerifyLax(keyOf(context), right, signature)
@@ -84,21 +139,27 @@ export class TranscriptDiagnoses {
   }
 
   digest(kind: DigestKind, context: Context, observed: Uint8Array): string | undefined {
-    return explainValue(latin1(observed), (choose) => this.render(choose, kind, context).map((bytes) => hash(choose, bytes)));
+    return explainValue(latin1(observed), (choose) =>
+      this.render(choose, kind, context).map((bytes) => hash(choose, bytes)),
+    );
   }
 
   /** For a payload that does not hold its header's hash. */
   binding(context: Context, payload: Uint8Array): string | undefined {
     const text = latin1(payload);
     const spellingOf = (digest: Bytes): string | undefined =>
-      Object.entries({ ...SPELLINGS, "raw bytes": asIs }).find(([, spell]) => text.includes(spell(digest)))?.[0];
+      Object.entries({ ...SPELLINGS, "raw bytes": asIs }).find(([, spell]) =>
+        text.includes(spell(digest)),
+      )?.[0];
     let spelling: string | undefined;
     const cause = this.payloads.explain({
       build: (choose) => this.render(choose, "envelope_header", context).map((bytes) => hash(choose, bytes)),
       // A shorter value could turn up by chance.
       fits: (digest) => digest.length >= 16 && !!(spelling = spellingOf(digest)),
     });
-    return cause === "" ? `the payload holds the header's hash in ${wordsOf(spelling!)}, where the layout has another form` : cause;
+    return cause === ""
+      ? `the payload holds the header's hash in ${wordsOf(spelling!)}, where the layout has another form`
+      : cause;
   }
 
   private render(choose: Choose, name: TranscriptName, context: Context): Bytes[] {

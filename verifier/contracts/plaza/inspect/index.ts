@@ -72,7 +72,12 @@ function sectionsOf(tools: Tools, call: Call, unsealer: Unsealer): Section[] {
 
 export function inspector(crypto: Primitives, { keys, profile }: PlazaSettings): Inspector {
   const transcripts = new Transcripts(crypto, profile);
-  const tools = { crypto, transcripts, diagnoses: new TranscriptDiagnoses(transcripts), directory: new Directory() };
+  const tools = {
+    crypto,
+    transcripts,
+    diagnoses: new TranscriptDiagnoses(transcripts),
+    directory: new Directory(),
+  };
   const unsealer = new Unsealer(crypto, keys.x25519);
 
   function read(subject: Subject): Call | undefined {

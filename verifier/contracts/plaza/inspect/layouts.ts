@@ -100,7 +100,12 @@ export function digestSteps(tools: Tools, kind: DigestKind, context: Context, pr
   if (!rendered.bytes) return [{ ...hashed, missing: rendered.missing }];
   return [
     { name: prefix + transcript, about: `the profile's ${kind} layout`, ...rendered },
-    { ...hashed, about: "its SHA-256", bytes: tools.crypto.sha256(rendered.bytes), explain: (mine) => tools.diagnoses.digest(kind, context, mine) },
+    {
+      ...hashed,
+      about: "its SHA-256",
+      bytes: tools.crypto.sha256(rendered.bytes),
+      explain: (mine) => tools.diagnoses.digest(kind, context, mine),
+    },
   ];
 }
 
@@ -119,7 +124,11 @@ export function reportedStep(tools: Tools, { kind, id, hex }: ReportedDigest): S
     return {
       ...named,
       bytes,
-      check: { holds: !!same, says: `the reply gives ${same ? "the same" : "another"} value`, cause: same ? undefined : tools.diagnoses.digest(kind, contexts[0]!, Buffer.from(hex ?? "", "hex")) },
+      check: {
+        holds: !!same,
+        says: `the reply gives ${same ? "the same" : "another"} value`,
+        cause: same ? undefined : tools.diagnoses.digest(kind, contexts[0]!, Buffer.from(hex ?? "", "hex")),
+      },
     };
   const isUnseen = contexts.length === 0 && transcripts.has(kind);
   return {

@@ -63,7 +63,9 @@ function checkOf(
   return {
     holds: false,
     says: `the signature does not verify${doubt}`,
-    cause: diagnoses.signature(kind, context, signature, () => directory.neighboursOf(context, MOST_NEIGHBOURS)),
+    cause: diagnoses.signature(kind, context, signature, () =>
+      directory.neighboursOf(context, MOST_NEIGHBOURS),
+    ),
   };
 }
 

@@ -43,7 +43,14 @@ function judgeDigest({ kind, result, pointer }: DigestCheck): Outcome {
   if (result === "matches") return PASS;
   if (isUndecided(result)) return result;
   const [expected, observed] = [result.expected, result.observed].map(describeDigest);
-  return breach({ message: MESSAGES[kind], expected, observed, pointer, diagnose: result.diagnose, given: [result.isAsSigned] });
+  return breach({
+    message: MESSAGES[kind],
+    expected,
+    observed,
+    pointer,
+    diagnose: result.diagnose,
+    given: [result.isAsSigned],
+  });
 }
 
 const ONE_FINGERPRINT = ourReading("That both values are fingerprints of this key is read from their names.");

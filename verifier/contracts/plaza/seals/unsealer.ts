@@ -46,7 +46,9 @@ export class Unsealer {
   /** For recipients whose bundle was never seen: the key that opened their last envelope. */
   private readonly byKeyId = new Map<string, KeyPair>();
   private readonly diagnoser = new Diagnoser();
-  private readonly recipients = lazy(() => [...this.byPublicKey.values()].map((pair) => this.recipientOf(pair)));
+  private readonly recipients = lazy(() =>
+    [...this.byPublicKey.values()].map((pair) => this.recipientOf(pair)),
+  );
 
   constructor(
     private readonly crypto: Primitives,
@@ -67,7 +69,11 @@ export class Unsealer {
       ?.then((payload) => payload && { pair, payload });
   }
 
-  open({ ciphertext, recipient_key_id, sender_key_id }: Envelope, directory: Directory, opened?: Opened): Opening {
+  open(
+    { ciphertext, recipient_key_id, sender_key_id }: Envelope,
+    directory: Directory,
+    opened?: Opened,
+  ): Opening {
     if (this.secrets.length === 0) return KEY_MISSING;
     const openWith = ({ secret, publicKey }: KeyPair, crypto = this.crypto): Uint8Array | undefined =>
       openBox(crypto, secret, publicKey, boxOf(ciphertext));
@@ -92,7 +98,10 @@ export class Unsealer {
         const x = directory.bundles.of(sender_key_id)[0]?.value.encryption_public_key.x ?? "";
         const [senderKey, own] = [fromAnyBase64(x), this.pairFor(x)];
         const parties = { recipient: this.recipientOf(pair), sender: own && this.recipientOf(own) };
-        return diagnoseBox({ box: boxOf(ciphertext), ...parties, senderKey, others: this.recipients }, this.diagnoser);
+        return diagnoseBox(
+          { box: boxOf(ciphertext), ...parties, senderKey, others: this.recipients },
+          this.diagnoser,
+        );
       },
       confirm: (reference) => openWith(pair, reference) === undefined,
     };

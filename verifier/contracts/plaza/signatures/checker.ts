@@ -85,7 +85,10 @@ export class SignatureChecker {
     const transcript = reading && this.transcripts.render(signed.kind, reading.context);
     if (!reading || !transcript) return [];
     const publicKey = signingKeyOf(reading);
-    return [{ reading, publicKey, transcript }, this.crypto.ed25519VerifyAhead(publicKey, transcript, bytesOf(signed.signature))];
+    return [
+      { reading, publicKey, transcript },
+      this.crypto.ed25519VerifyAhead(publicKey, transcript, bytesOf(signed.signature)),
+    ];
   }
 
   /** Every one that verifies counts before any mismatch is judged, so the order of the inputs does not matter. */
@@ -109,8 +112,8 @@ export class SignatureChecker {
     });
     const isNew = ({ publicKey, transcript }: Attempt): boolean =>
       !(failed && equalBytes(publicKey, failed.publicKey) && equalBytes(transcript, failed.transcript));
-    const good = attempts.find((each) =>
-      isNew(each) && this.crypto.ed25519Verify(each.publicKey, each.transcript, bytesOf(signature)),
+    const good = attempts.find(
+      (each) => isNew(each) && this.crypto.ed25519Verify(each.publicKey, each.transcript, bytesOf(signature)),
     );
     if (good) return this.noteVerified(signed, good.reading);
     return attempts.length > 0 ? attempts : CONTEXT_MISSING;
@@ -138,7 +141,9 @@ export class SignatureChecker {
         (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),
       isAsSigned: asSigned(context),
       diagnose: lazy(() =>
-        this.diagnoses.signature(kind, context, signature, () => directory.neighboursOf(context, MOST_NEIGHBOURS)),
+        this.diagnoses.signature(kind, context, signature, () =>
+          directory.neighboursOf(context, MOST_NEIGHBOURS),
+        ),
       ),
       confirm: (reference) =>
         !attempts.some(({ publicKey, transcript }) =>

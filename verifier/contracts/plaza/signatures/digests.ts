@@ -24,7 +24,12 @@ export interface DigestCheck extends Occasion {
   readonly pointer: string;
   readonly result:
     | "matches"
-    | { readonly expected: string; readonly observed: string; readonly isAsSigned: Claim; readonly diagnose: () => string | undefined }
+    | {
+        readonly expected: string;
+        readonly observed: string;
+        readonly isAsSigned: Claim;
+        readonly diagnose: () => string | undefined;
+      }
     | Undecided;
 }
 
@@ -93,7 +98,8 @@ export class DigestChecker {
         return Array<DigestCheck>(sightings).fill({ at, caller, kind, pointer, result: "matches" });
       const isCarrier = this.carriers.has(`${kind} ${name}`);
       const [context = {}] = directory.contextsOfDigest(kind, id);
-      const diagnose = (): string | undefined => this.diagnoses.digest(kind, context, Buffer.from(hex, "hex"));
+      const diagnose = (): string | undefined =>
+        this.diagnoses.digest(kind, context, Buffer.from(hex, "hex"));
       const mismatch = isCarrier
         ? { expected: expected ?? "", observed: hex, isAsSigned: asSigned(context), diagnose }
         : LAYOUT_UNCONFIRMED;

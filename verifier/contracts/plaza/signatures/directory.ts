@@ -81,7 +81,10 @@ export class Directory {
     bundles: this.bundles.all(),
     ofVisitor: groupBy(this.bundles.all(), ({ visitor_id }) => visitor_id),
     ofChannel: groupBy(this.envelopes.all(), ({ envelope }) => envelope?.channel_id),
-    ofConnection: groupBy(this.offers.all().map((offer) => ({ offer })), ({ offer }) => offer.connection_id),
+    ofConnection: groupBy(
+      this.offers.all().map((offer) => ({ offer })),
+      ({ offer }) => offer.connection_id,
+    ),
   }));
 
   /** Whether a reply gave the channel another expiry than its offer did, which its acceptor may have signed. */
@@ -155,8 +158,13 @@ export class Directory {
     const { bundles, ofVisitor, ofChannel, ofConnection } = this.groups();
     const own = [signer, peer].flatMap((each) => ofVisitor.get(each?.visitor_id ?? "")?.slice(0, most) ?? []);
     return {
-      bundles: [...new Set([...own, ...bundles.slice(0, most)])].filter((each) => each !== signer && each !== peer),
-      contexts: ofChannel.get(acknowledgement?.channel_id ?? "") ?? ofConnection.get(acceptance?.connection_id ?? "") ?? [],
+      bundles: [...new Set([...own, ...bundles.slice(0, most)])].filter(
+        (each) => each !== signer && each !== peer,
+      ),
+      contexts:
+        ofChannel.get(acknowledgement?.channel_id ?? "") ??
+        ofConnection.get(acceptance?.connection_id ?? "") ??
+        [],
     };
   }
 

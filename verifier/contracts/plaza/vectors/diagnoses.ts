@@ -3,7 +3,13 @@ import { equalBytes, parseJson } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { X25519_KEY_BYTES } from "../../../crypto/primitives.js";
 import { causeOf, hexBytes, type Diagnose } from "../../common/vectors/diagnosis.js";
-import { DIGEST_KINDS, SIGNED_KINDS, type Context, type DigestKind, type SignedKind } from "../constructions/artifacts.js";
+import {
+  DIGEST_KINDS,
+  SIGNED_KINDS,
+  type Context,
+  type DigestKind,
+  type SignedKind,
+} from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { boxKey, boxNonce, diagnoseBox } from "../diagnosis/box.js";
 import { TranscriptDiagnoses } from "../diagnosis/transcripts.js";
@@ -15,10 +21,13 @@ const diagnoseBoxStep: Diagnose = ({ step, input, expected, observed }) => {
   const [ephemeral, publicKey] = [known("box").subarray(0, X25519_KEY_BYTES), known("public_key")];
   const [shared, bytes] = [known("shared_secret"), hexBytes(observed)];
   if (!bytes) return undefined;
-  if (step === "nonce") return explainBytes((choose) => boxNonce(choose, latin1(ephemeral), latin1(publicKey)))(bytes);
+  if (step === "nonce")
+    return explainBytes((choose) => boxNonce(choose, latin1(ephemeral), latin1(publicKey)))(bytes);
   if (step === "box_key") return explainBytes((choose) => boxKey(choose, latin1(shared)))(bytes);
-  if (step !== "box") return causeOf(observed, [[`${step} is the box's key, which comes after HSalsa20`, known("box_key")]]);
-  const agree = (key: Uint8Array): Uint8Array | undefined => (equalBytes(key, ephemeral) ? shared : undefined);
+  if (step !== "box")
+    return causeOf(observed, [[`${step} is the box's key, which comes after HSalsa20`, known("box_key")]]);
+  const agree = (key: Uint8Array): Uint8Array | undefined =>
+    equalBytes(key, ephemeral) ? shared : undefined;
   return diagnoseBox({ box: bytes, recipient: { publicKey, agree }, ephemeral });
 };
 
@@ -30,7 +39,9 @@ const diagnoseTranscript: Diagnose = ({ crypto, op, step, input, expected, obser
     return explainJsonMistake(parseJson(right!), text!);
   }
   const diagnoses = new TranscriptDiagnoses(new Transcripts(crypto, { layouts: input.layouts as Layouts }));
-  const name = [...SIGNED_KINDS, ...DIGEST_KINDS].find((each) => OP_NAMES[each] === op.replace(/-(sign|verify)$/, ""))!;
+  const name = [...SIGNED_KINDS, ...DIGEST_KINDS].find(
+    (each) => OP_NAMES[each] === op.replace(/-(sign|verify)$/, ""),
+  )!;
   if (step === "transcript") return diagnoses.transcript(name, input, bytes);
   if (step === "signature") return diagnoses.signature(name as SignedKind, input, bytes);
   const { signer, peer } = input as Context;
