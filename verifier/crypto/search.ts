@@ -132,8 +132,8 @@ class Search<Made extends string | readonly string[]> {
   }
 }
 
-/** After n searches in vain, the next gets this many tries divided by n + 1. */
-const MOST_TRIES = 3000;
+/** After n searches in vain, the next gets this many tries divided by 2n + 1. */
+const MOST_TRIES = 4500;
 const MOST_IN_VAIN = 12;
 const MOST_CAUSES = 48;
 /** Once searching has stopped, only the causes that were last useful are tried. */
@@ -152,7 +152,7 @@ export class Diagnoser {
     let cause = (this.inVain < MOST_IN_VAIN ? this.known : this.known.slice(0, LATEST_CAUSES)).find(
       (each) => (found = recall.test(each)),
     );
-    if (!cause && maySearch) cause = found = new Search(puzzle).run(MOST_TRIES / (this.inVain + 1));
+    if (!cause && maySearch) cause = found = new Search(puzzle).run(MOST_TRIES / (2 * this.inVain + 1));
     if (!cause || !found) return void this.inVain++;
     this.known = [...new Set([cause, ...this.known])];
     return [...new Set(found.map(wordsOf))].join("; ");

@@ -1,6 +1,6 @@
 // The steps from an instant to an id or to `observed_at`, each with the choices that implementers get wrong.
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
-import { Diagnoser, instead, worded, type Choices } from "../../../crypto/search.js";
+import { Diagnoser, instead, several, worded, type Choices } from "../../../crypto/search.js";
 import { ulidTime } from "../constructions/ulid.js";
 
 /** How many to a millisecond. */
@@ -11,10 +11,11 @@ const UNITS = instead(
     microseconds: 1000,
   }),
 );
-const WIDTHS: Choices<number> = {
-  "the id's time overflowed 32 bits": (time) => time % 2 ** 32,
-  "the id's time was cut to its last 48 bits": (time) => time % 2 ** 48,
-  "the id's time was cut to ten characters": (time) => time % 2 ** 50,
+const WIDTHS = instead({
+  "the id's time overflowed 32 bits": 2 ** 32,
+  ...several("the id's time was cut to fit its 48 bits", [2 ** 48, 2 ** 50]),
+});
+const SHIFTS: Choices<number> = {
   "the id's bytes were encoded from the left, as base32 is, with the two spare bits last": (time) => time * 4,
 };
 const CHARACTER_ORDERS: Choices<string> = {
@@ -38,11 +39,11 @@ export function diagnoseId(id: string, now: number): string | undefined {
       : undefined;
   const cause = new Diagnoser().explain({
     build(choose) {
-      const unit = choose(1, UNITS);
+      const [unit, width] = [choose(1, UNITS), choose(Infinity, WIDTHS)];
       // A time that wraps round would come near by chance.
       const slack = unit < 1 ? DAY_MS : MINUTE_MS;
-      const range = [now - slack, now + slack].map((time) => choose(time * unit, WIDTHS));
-      return [[choose(ulidTime(choose(id, CHARACTER_ORDERS)), BYTE_ORDERS), ...range].map(String)];
+      const range = [now - slack, now + slack].map((time) => choose((time * unit) % width, SHIFTS));
+      return [[choose(ulidTime(choose(id, CHARACTER_ORDERS)), BYTE_ORDERS), ...range, width].map(String)];
     },
     fits: ([time, earliest, latest]) => Number(earliest) <= Number(time) && Number(time) <= Number(latest),
   });

@@ -2,6 +2,7 @@
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { arrangements, SEPARATORS, type Recoding } from "../../../crypto/choices.js";
 import { fromAnyBase64, toBase64 } from "../../../crypto/encodings.js";
+import { SPACED, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
 import { instead, rare, several, worded, type Choices } from "../../../crypto/search.js";
 import { SUBJECTS, VOCABULARY, type LayoutName, type LayoutScope } from "../constructions/vocabulary.js";
 import { isMention, parseMention, parseSteps, withSteps, type Form, type Part } from "../layout/part.js";
@@ -183,6 +184,12 @@ export function artifactChoices(layout: LayoutName): Choices<Value, LayoutScope>
       Object.entries(value).filter(([name]) => !name.endsWith("signature") && !others.includes(name)),
     );
   const views = [unsigned, (value: object) => value, (value: object) => unsigned(value, "ciphertext")];
+  const writers = views.flatMap((view) =>
+    [UNSORTED, {}, { ...UNSORTED, ...SPACED }, SPACED].map(
+      (style) => (_: Value, scope: LayoutScope) => styledJson(view(scope[artifact] ?? {}), style),
+    ),
+  );
+  const asJson = `the ${artifact}'s JSON stands in place of the ${layout} transcript`;
   const ofKey = (
     name: string,
     value: (scope: LayoutScope) => Value | undefined,
@@ -190,14 +197,8 @@ export function artifactChoices(layout: LayoutName): Choices<Value, LayoutScope>
     [`${name} stands in place of the ${layout} transcript#rare`]: (right, scope) => value(scope) ?? right,
   });
   return {
-    ...several(
-      `the ${artifact}'s JSON stands in place of the ${layout} transcript`,
-      views.flatMap((view) =>
-        [JSON.stringify, tryCanonicalJson].map(
-          (write) => (right: Value, scope: LayoutScope) => write(view(scope[artifact] ?? {})) ?? right,
-        ),
-      ),
-    ),
+    ...several(asJson, writers.slice(0, 2)),
+    ...rare(several(asJson, writers)),
     ...ofKey("the signing key", ({ bundle }) => fromAnyBase64(bundle?.signing_public_key.x ?? "")),
     ...ofKey("the signing key's JWK", ({ bundle }) => tryCanonicalJson(bundle?.signing_public_key)),
     ...ofKey("the ciphertext", ({ envelope }) => fromAnyBase64(envelope?.ciphertext ?? "")),

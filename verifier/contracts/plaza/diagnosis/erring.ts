@@ -8,6 +8,7 @@ import { instead, worded, type Choose } from "../../../crypto/search.js";
 import {
   LAYOUT_NAMES,
   orient,
+  SUBJECTS,
   VOCABULARY,
   type LayoutName,
   type LayoutScope,
@@ -113,14 +114,12 @@ export class Erring extends Renderer<LayoutScope> {
   /** The choices that concern one of the contract's transcripts as a whole. */
   private whole(name: LayoutName, own: Render<LayoutScope>): Render<LayoutScope> {
     const subject = `the ${name} transcript`;
-    const others = instead(
-      Object.fromEntries(
-        LAYOUT_NAMES.filter((other) => other in this.all).map((other) => [
-          `the ${other} transcript stands in place of ${subject}`,
-          other,
-        ]),
-      ),
-    );
+    const others: Record<string, () => Render<LayoutScope>> = {};
+    for (const other of LAYOUT_NAMES.filter((each) => each in this.all)) {
+      const words = `the ${other} transcript stands in place of ${subject}${SUBJECTS[other] === SUBJECTS[name] ? "" : "#rare"}`;
+      others[`${words}#0`] = () => (scope) => this.plain(other)(orient(other, scope));
+      others[`${words}#1`] = () => this.plain(other);
+    }
     const roles = roleChoices(subject);
     const artifacts = artifactChoices(name);
     const styles = habitOrSlip("each transcript", subject, (noun) =>
@@ -136,11 +135,10 @@ export class Erring extends Renderer<LayoutScope> {
       // Another layout that stands in for this one may mention it.
       if (isUnderWay) return own(given);
       const { choose } = this.search;
-      const other = choose(name, others);
-      const scope = choose(other === name ? given : orient(other, given), roles);
+      const scope = choose(given, roles);
       isUnderWay = true;
       try {
-        const right = (other === name ? own : this.plain(other))(scope);
+        const right = choose(own, others)(scope);
         if (right === undefined) return undefined;
         const value = choose(right, artifacts, scope);
         const text = textOf(value) ?? "";
