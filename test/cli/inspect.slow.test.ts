@@ -93,7 +93,8 @@ t.test("--mine finds the step, the byte and the cause", async (t) => {
   for (const [content, offset, cause] of [
     [`${transcript}\n`, bytes.length, /editor/],
     [transcript.replaceAll("\n", "\r\n"), 12, /CRLF/],
-    [transcript.replace("POST", "PUT"), 14, /line 2 \(the method\)/],
+    [transcript.replace("POST", "PUT"), 14, /another method, PUT/],
+    [transcript.replace("POST", "PAST"), 14, /line 2 \(the method\)/],
   ])
     t.match(mine(content), { status: 1, mine: { step: "transcript", offset, cause, observed: /ag3nt|\d/ } });
   const indented = JSON.stringify(JSON.parse(request.postData.text), null, 2);

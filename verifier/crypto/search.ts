@@ -126,7 +126,7 @@ class Search<Made extends string | readonly string[]> {
       return this.puzzle.build(choose);
     } catch (error) {
       // These choices cannot be made on this value, as when JSON is nested too deeply to restyle.
-      if (error instanceof RangeError) return [];
+      if (error instanceof RangeError || error instanceof URIError) return [];
       throw error;
     }
   }
@@ -144,6 +144,8 @@ export class Diagnoser {
   private known: Cause[] = [];
   private inVain = 0;
 
+  constructor(private readonly tries = MOST_TRIES) {}
+
   /** Undefined when no cause is found, and empty when the right choices fit. */
   explain<Made extends string | readonly string[]>(puzzle: Puzzle<Made>): string | undefined {
     const maySearch = this.inVain < MOST_IN_VAIN && this.known.length < MOST_CAUSES;
@@ -152,19 +154,19 @@ export class Diagnoser {
     let cause = (this.inVain < MOST_IN_VAIN ? this.known : this.known.slice(0, LATEST_CAUSES)).find(
       (each) => (found = recall.test(each)),
     );
-    if (!cause && maySearch) cause = found = new Search(puzzle).run(MOST_TRIES / (2 * this.inVain + 1));
+    if (!cause && maySearch) cause = found = new Search(puzzle).run(this.tries / (2 * this.inVain + 1));
     if (!cause || !found) return void this.inVain++;
     this.known = [...new Set([cause, ...this.known])];
     return [...new Set(found.map(wordsOf))].join("; ");
   }
 }
 
-/** Explains one value that is known. */
+/** Explains one value that is known. It comes from fewer steps than a signature or a tag, so it gets fewer tries. */
 export function explainValue(
   observed: string,
   build: (choose: Choose) => string | readonly string[] | undefined,
 ): string | undefined {
-  const cause = new Diagnoser().explain({
+  const cause = new Diagnoser(MOST_TRIES / 2).explain({
     build: (choose) => [build(choose) ?? []].flat(),
     fits: (made: string) => made === observed,
   });

@@ -155,7 +155,8 @@ export function diagnoseBox(failed: FailedBox, diagnoser = new Diagnoser()): str
       ] as const;
       return shared && made[1].length === NONCE_BYTES ? [made] : [];
     },
-    fits: ([key, nonce, body]) => !!fast.secretboxOpen(bufferOf(key), bufferOf(nonce), bufferOf(body)),
+    fits: ([key, nonce, body]) =>
+      body.length >= TAG_BYTES && !!fast.secretboxOpen(bufferOf(key), bufferOf(nonce), bufferOf(body)),
   });
   return cause || undefined;
 }

@@ -47,7 +47,8 @@ export class Erring extends Renderer<LayoutScope> {
       const choices = VALUE_CHOICES[field.type]?.(name) ?? {};
       const read = (scope: LayoutScope): unknown => {
         const value = field.read(scope);
-        return value === undefined ? value : search.choose(value as string, choices);
+        const isWellTyped = typeof value === (field.type === "number" ? "number" : "string");
+        return isWellTyped ? search.choose(value as string, choices) : value;
       };
       return [name, { ...field, read }];
     });

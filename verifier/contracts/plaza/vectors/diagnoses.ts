@@ -33,7 +33,8 @@ const diagnoseBoxStep: Diagnose = ({ step, input, expected, observed }) => {
 
 const diagnoseTranscript: Diagnose = ({ crypto, op, step, input, expected, observed }) => {
   const bytes = hexBytes(observed);
-  if (!bytes || step === "accepted") return undefined;
+  // No transcript, hash or signature is as short as this.
+  if (!bytes || bytes.length < 16 || step === "accepted") return undefined;
   if (step === "payload") {
     const [right, text] = [hexBytes(expected.payload)!, bytes].map((each) => Buffer.from(each).toString());
     return explainJsonMistake(parseJson(right!), text!);
