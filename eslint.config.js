@@ -21,6 +21,7 @@ const LAYERS = [
   ["audit.ts", "report/gate/index.ts"],
   ["report/verify"],
   ["tools"],
+  ["library.ts"],
   ["index.ts", "worker.ts"],
   ["cli"],
 ].map((paths) => paths.map((path) => `verifier/${path}`));
@@ -28,7 +29,11 @@ const LAYERS = [
 const CONTRACT_NAMES = ["happiness", "plaza"];
 
 /** Outside a contract's folder only these name it: the lists, the library's exports, and its own commands. */
-const MAY_NAME_A_CONTRACT = ["contracts/*.ts", "index.ts", "cli/{keys-derive,probe,profile-learn,record}.ts"];
+const MAY_NAME_A_CONTRACT = [
+  "contracts/*.ts",
+  "{index,library}.ts",
+  "cli/{keys-derive,probe,profile-learn,record}.ts",
+];
 
 const zones = [
   ...LAYERS.slice(0, -1).flatMap((target, index) =>

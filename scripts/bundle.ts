@@ -19,11 +19,13 @@ const DIST = "dist";
 
 const ENTRIES = {
   wireproof: "verifier/cli/main.ts",
-  index: "verifier/index.ts",
+  index: "fixtures/library.ts",
   contract: "verifier/contract.ts",
   "wireproof-worker": "verifier/worker.ts",
   "wireproof-fixture": "fixtures/cli.ts",
 };
+
+const AUDITS: Record<string, string> = { wireproof: "verifier/cli/audit.ts", index: "verifier/index.ts" };
 
 // Commander is CommonJS, and calls require() for Node's own modules.
 const PROVIDE_REQUIRE =
@@ -33,10 +35,10 @@ const PROVIDE_REQUIRE =
  * esbuild makes a chunk for each set of import()s that share some code, which would cut an audit into a hundred files.
  * Here every import() of our own also brings the audit, so all share it alike, and it stays in one piece.
  */
-const auditInOnePiece: Plugin = {
+const auditInOnePiece = (entry: string): Plugin => ({
   name: "audit-in-one-piece",
   setup(plugin) {
-    const audit = JSON.stringify(resolve("verifier/cli/audit.ts"));
+    const audit = JSON.stringify(resolve(entry));
     plugin.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
       kind === "dynamic-import"
         ? { namespace: "lazy", path: relative(".", join(resolveDir, path)) }
@@ -47,7 +49,7 @@ const auditInOnePiece: Plugin = {
       resolveDir: ".",
     }));
   },
-};
+});
 
 /** One build for each entry, so that a command starts from few files and holds no other entry's code. */
 async function bundle(name: string, entry: string): Promise<OutputFile[]> {
@@ -68,7 +70,7 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
     // It starts its threads from files of its own.
     external: ["tinypool"],
     banner: { js: PROVIDE_REQUIRE },
-    plugins: name === "wireproof" ? [auditInOnePiece] : [],
+    plugins: name in AUDITS ? [auditInOnePiece(AUDITS[name]!)] : [],
     write: false,
   });
   return outputFiles;

@@ -3,13 +3,16 @@ import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { generateDtsBundle } from "dts-bundle-generator";
 
-const ENTRIES = ["index", "contract"];
+const ENTRIES = [
+  ["index", "fixtures/library.ts"],
+  ["contract", "verifier/contract.ts"],
+] as const;
 
 generateDtsBundle(
-  ENTRIES.map((name) => ({
+  ENTRIES.map(([, source]) => ({
     // Absolute, or an entry that the other imports is not found.
-    filePath: resolve(`verifier/${name}.ts`),
+    filePath: resolve(source),
     output: { noBanner: true, exportReferencedTypes: false },
   })),
   { preferredConfigPath: "tsconfig.json" },
-).forEach((types, index) => writeFileSync(`dist/${ENTRIES[index]}.d.ts`, types));
+).forEach((types, index) => writeFileSync(`dist/${ENTRIES[index]![0]}.d.ts`, types));

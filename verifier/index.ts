@@ -22,3 +22,6 @@ export { plaza, type TranscriptOf } from "./contracts/plaza/library.js";
 export { render, type FormatName } from "./report/formats.js";
 export { verify, type FileSource, type Verification, type VerifyOptions } from "./report/verify/index.js";
 export type { Reproduction } from "./report/verify/reproduce.js";
+export { probe, recordFetch, runVectors, type ProbeOptions, type ProbeResult } from "./library.js";
+export type { FetchRecorder, FetchRecorderOptions } from "./tools/record/fetch.js";
+export type { VectorAnswer, VectorOps, VectorOptions, VectorRun } from "./tools/vectors/in-process.js";

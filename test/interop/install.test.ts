@@ -1,7 +1,7 @@
 // Installs the package into empty projects, as a user would. Needs git and the npm registry.
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, existsSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join, posix, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import t from "tap";
 import { captureOf } from "../../scripts/bench/capture.js";
@@ -37,6 +37,22 @@ const refusal: unknown = await verify({ report: "none", key: "none" }).catch((er
 const mistyped: number = report.outcome;
 console.log(result.passed, findings.length > 0, page.length > 0, refusal instanceof WireproofError, mistyped, happiness.canonicalJson({ b: 1, a: 2 }));
 `;
+const SUITE = `
+import { audit, probe, recordFetch, runVectors, serveHappiness, servePlaza, WireproofError } from "wireproof";
+
+const service = await serveHappiness({ dialect: "wrapped", now: "2026-10-07T09:30:00Z" });
+const recorder = await recordFetch({ clock: service.clock });
+await recorder.fetch(service.url + "/api/aggregate");
+const recorded = await audit({ inputs: [await recorder.capture()] });
+const relay = await servePlaza();
+const { url, accounts, profile } = relay;
+const { report } = await probe({ contract: "plaza", url, accounts, profile, allowWrites: true, rounds: 0 });
+const vectors = await runVectors({ address: (input: { public_key: string }) => ({ reject: input.public_key }) });
+// @ts-expect-error Plaza has no such dialect.
+const refusal: unknown = await servePlaza({ dialect: "wrapped" }).catch((error: unknown) => error);
+for (const each of [service, relay]) each.close();
+console.log(recorded.findings.length, report.outcome, vectors.outcome, refusal instanceof WireproofError);
+`;
 const TYPED_PLUGIN = `
 import { breach, defineContract, eventOf, PASS, Scope, type Event, type History } from "wireproof/contract";
 
@@ -64,8 +80,21 @@ const STRICT = {
   types: [],
 };
 
-t.test("the package holds no tests, captures or keys, and passes publint", async (t) => {
-  const unwanted = /^(test|fixtures|scripts)\/|\.test\.|\.(har|jsonl|pem|pyc)$/;
+t.test("the package holds what its pages link to and no tests, and passes publint", async (t) => {
+  const paths = files.map(({ path }) => path);
+  const linksOf = (page) =>
+    [
+      ...readFileSync(page, "utf8")
+        .replace(/```[^]*?```|`.*?`/g, "")
+        .matchAll(/\]\(([^)#:]+)[)#]/g),
+    ].map(([, link]) => posix.join(posix.dirname(page), link).replace(/\/$/, ""));
+  const links = paths.filter((path) => path.endsWith(".md")).flatMap(linksOf);
+  t.ok(links.includes("examples/client.js"));
+  t.same(
+    links.filter((link) => !paths.some((path) => `${path}/`.startsWith(`${link}/`))),
+    [],
+  );
+  const unwanted = /^(test|scripts)\/|^fixtures\/(?!captures|vectors)|(?<!\.pub)\.pem$|\.pyc$/;
   t.same(
     files.filter(({ path }) => unwanted.test(path)),
     [],
@@ -88,10 +117,8 @@ for (const [name, source] of Object.entries(SOURCES)) {
 
     const flags = ["--keys", "keys.yaml", "--policy", "happiness-client", "--out", "report"];
     t.match(wireproof("audit", "capture.har", ...flags), /^CLEAN/);
-    t.match(
-      wireproof("vectors", "run", "--", "node_modules/.bin/wireproof", "vectors", "adapter"),
-      /Passed: \d+ passed\.\n$/,
-    );
+    run(project, "npm", "pkg", "set", "scripts.adapter=wireproof vectors adapter");
+    t.match(wireproof("vectors", "run", "--", "npm", "run", "adapter"), /Passed: \d+ passed\.\n$/);
     t.equal(wireproof("record", "--out", "idle.jsonl", "--", "node", "-p", "6 * 7"), "42\n");
     t.match(run(project, "npx", "--no", "wireproof-fixture", "plaza", "--list-faults"), "message-dropped");
 
@@ -113,13 +140,17 @@ for (const [name, source] of Object.entries(SOURCES)) {
     }
 
     writeFileSync(join(project, "main.ts"), CONSUMER);
+    writeFileSync(join(project, "suite.ts"), SUITE);
     writeFileSync(join(project, "typed.ts"), TYPED_PLUGIN);
     writeFileSync(
       join(project, "tsconfig.json"),
-      JSON.stringify({ compilerOptions: STRICT, files: ["main.ts", "typed.ts"] }),
+      JSON.stringify({ compilerOptions: STRICT, files: ["main.ts", "suite.ts", "typed.ts"] }),
     );
     run(project, resolve("node_modules/.bin/tsc"));
     t.equal(run(project, "node", "main.js"), 'true true true true clean {"a":2,"b":1}\n');
+    t.equal(run(project, "node", "suite.js"), "0 clean failed true\n");
+    const format = 'require("wireproof/vectors/happiness/address.json").format';
+    t.equal(run(project, "node", "-p", format), "wireproof.vectors/1\n");
   });
 }
 

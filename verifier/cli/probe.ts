@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { loadProfile } from "../audit-options.js";
 import { STOP_SIGNALS } from "../base/signals.js";
+import { parseTarget } from "../base/target.js";
 import type { Plan } from "../contracts/common/probe.js";
 import { remove, writePrivate, writeTogether, type Target } from "../formats/files/output.js";
 import { reserve } from "../formats/files/reserve.js";
@@ -13,7 +14,6 @@ import type { Replay } from "../tools/probe/replay.js";
 import { captureText, runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
 import { MOST_REPLAYS, type Trace } from "../tools/probe/traces.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
-import { parseTarget } from "./grammar.js";
 import { openOutput, settingsFiles } from "./output.js";
 import { tell } from "./terminal.js";
 

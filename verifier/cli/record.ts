@@ -1,6 +1,7 @@
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { STOP_SIGNALS } from "../base/signals.js";
+import { parseTarget } from "../base/target.js";
 import { Preimages } from "../contracts/plaza/preimages/index.js";
 import { reserve } from "../formats/files/reserve.js";
 import { credentialsIn } from "../tools/record/body-places.js";
@@ -11,7 +12,6 @@ import { exchangeOf, Recorder } from "../tools/record/recorder.js";
 import { Recording } from "../tools/record/recording.js";
 import { Watch } from "../tools/record/watch.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
-import { parseTarget } from "./grammar.js";
 import { openOutput, settingsFiles, type Output } from "./output.js";
 import { tell } from "./terminal.js";
 

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import t from "tap";
 import { loadCorpus } from "../../../verifier/tools/vectors/corpus.js";
 import { runVectors } from "../../../verifier/tools/vectors/runner.js";
@@ -178,4 +179,21 @@ t.test("Ctrl-C ends the adapter too", async (t) => {
   t.match(String(log), /hanging as \d+/);
   runner.kill("SIGINT");
   t.same(await once(runner, "close"), [null, "SIGINT"]);
+});
+
+t.test("a package manager's banner is passed over, and the log comes by whole lines", async (t) => {
+  const script = join(scratchFolder(t), "wrapper.mjs");
+  const adapter = JSON.stringify(pathToFileURL("test/tools/vectors/unruly-adapter.mjs"));
+  writeFileSync(
+    script,
+    `console.log("\\n> client@1.0.0 adapter\\n> node adapter.js\\n");
+    process.stderr.write("one half, ");
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    process.stderr.write("and the other\\r\\nno ending");
+    await import(${adapter});`,
+  );
+  t.has(run([], [process.execPath, script, "none"]), {
+    status: 0,
+    stderr: "adapter: one half, and the other\nadapter: no ending\n",
+  });
 });

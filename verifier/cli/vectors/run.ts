@@ -33,13 +33,13 @@ function timeoutMs(text: string): number {
 }
 
 /** Passes on the start of the adapter's standard error, marked as its own. */
-function logRelay(): (text: string) => void {
+function logRelay(): (line: string) => void {
   let room = MOST_LOG_CHARACTERS;
-  return (text) => {
-    if (room < 0) return;
-    for (const line of text.slice(0, room).split(/\r?\n/)) if (line) tell(`adapter: ${line}`);
-    room -= text.length;
-    if (room < 0) tell("wireproof: the rest of the adapter's log is left out; --id ID runs one vector alone");
+  return (line) => {
+    if (room < 0 || line === "") return;
+    room -= line.length + 1;
+    if (room >= 0) tell(`adapter: ${line}`);
+    else tell("wireproof: the rest of the adapter's log is left out; --id ID runs one vector alone");
   };
 }
 

@@ -18,6 +18,8 @@ export interface ProbeOptions extends Exploring, Omit<RunOptions, "bounds" | "ju
 
 export interface ProbeResult extends Omit<ProbeRun, "failure"> {
   readonly report: FullReport;
+  /** The entries, as HAR Lines. */
+  readonly capture: string;
 }
 
 function auditText(content: string, options: ProbeOptions): Promise<FullReport> {
@@ -52,5 +54,6 @@ export async function probe(plan: Plan, options: ProbeOptions = {}): Promise<Pro
   refuseUnusable(run);
   const { failure, ...result } = run;
   if (failure) throw failure;
-  return { ...result, report: await auditText(captureText(run.entries), options) };
+  const capture = captureText(run.entries);
+  return { ...result, capture, report: await auditText(capture, options) };
 }

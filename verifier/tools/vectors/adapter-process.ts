@@ -1,6 +1,7 @@
 // One life of an adapter: a child process that is written to and read from a line at a time.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { WireproofError } from "../../base/errors.js";
 
@@ -8,6 +9,7 @@ export type Heard =
   { kind: "line"; text: string } | { kind: "silence" } | { kind: "flood" } | { kind: "end"; how: string };
 
 const LINE_FEED = 0x0a;
+const LONGEST_LOG_LINE = 4096;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 
@@ -32,13 +34,13 @@ export class AdapterProcess {
     for (const signal of SIGNALS) process.on(signal, this.interrupt);
   }
 
-  static async start(command: readonly string[], onStderr: (text: string) => void): Promise<AdapterProcess> {
+  static async start(command: readonly string[], onStderr: (line: string) => void): Promise<AdapterProcess> {
     const [program = "", ...args] = command;
     try {
       // A group of its own lets one signal reach whatever a wrapper such as `go run` has started.
       const child = spawn(program, args, { detached: HAS_PROCESS_GROUPS });
       await once(child, "spawn");
-      child.stderr.setEncoding("utf8").on("data", onStderr);
+      passLines(child.stderr, onStderr);
       return new AdapterProcess(child);
     } catch (error) {
       const { code, errno = 0 } = error as NodeJS.ErrnoException;
@@ -109,6 +111,19 @@ export class AdapterProcess {
     process.off("exit", this.kill);
     for (const signal of SIGNALS) process.off(signal, this.interrupt);
   }
+}
+
+/** However the writes were cut. Only the start of a long line is kept, and a last line needs no ending. */
+function passLines(stream: Readable, onLine: (line: string) => void): void {
+  let open = "";
+  const clip = (line: string): string =>
+    line.length > LONGEST_LOG_LINE ? `${line.slice(0, LONGEST_LOG_LINE)}…` : line;
+  stream.setEncoding("utf8").on("data", (text: string) => {
+    const lines = (open + text).split(/\r?\n/).map(clip);
+    open = lines.pop()!;
+    for (const line of lines) onLine(line);
+  });
+  stream.on("close", () => onLine(open));
 }
 
 function within<Value>(ms: number, work: Promise<Value>, otherwise: Value): Promise<Value> {

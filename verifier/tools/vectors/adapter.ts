@@ -80,6 +80,8 @@ const LINE_BYTES = 64 * 1024;
 /** A short timeout is meant for answers, not for a runtime that is still loading. */
 const LEAST_START_MS = 10_000;
 const FAREWELL_MS = 1000;
+/** What npm, pnpm and Yarn print on standard output before they run a script. */
+const BANNER = { line: /^$|^[>$]( |$)|^yarn run v/, mostLines: 40 };
 
 export class AdapterSession implements Adapter {
   private process: AdapterProcess | undefined;
@@ -91,7 +93,7 @@ export class AdapterSession implements Adapter {
   constructor(
     private readonly command: readonly string[],
     private readonly timeoutMs: number,
-    private readonly onStderr: (text: string) => void,
+    private readonly onStderr: (line: string) => void,
   ) {}
 
   async greet(): Promise<Greeting | Breach> {
@@ -133,7 +135,9 @@ export class AdapterSession implements Adapter {
   private async exchange(id: number, request: Request, ms: number, room: number): Promise<Answer | Breach> {
     // Some line readers, Node 24's among them, end a line at U+2028, which JSON leaves as it is.
     this.process!.write(inert(JSON.stringify({ id, op: request.op, input: request.input })));
-    const heard = await this.process!.read(ms, LINE_BYTES + room);
+    let heard = await this.process!.read(ms, LINE_BYTES + room);
+    for (let left = id === 0 ? BANNER.mostLines : 0; left > 0 && isBanner(heard); left--)
+      heard = await this.process!.read(ms, LINE_BYTES);
     if (heard.kind === "silence") return silence(ms);
     const reply = heard.kind === "line" ? readAnswer(heard.text, id) : { error: fault(heard, room) };
     return "error" in reply && this.hasAnswered ? { ...reply, ifLate: late(heard, room) } : reply;
@@ -143,6 +147,10 @@ export class AdapterSession implements Adapter {
     await this.process?.stop();
     this.process = undefined;
   }
+}
+
+function isBanner(heard: Heard): boolean {
+  return heard.kind === "line" && BANNER.line.test(heard.text);
 }
 
 function silence(ms: number): Breach {
