@@ -35,15 +35,12 @@ const MAY_NAME_A_CONTRACT = [
   "cli/{keys-derive,probe,profile-learn,record}.ts",
 ];
 
+const OWN_COMMANDS = ["{learn,preimages,probe,sdk}/**", "library.ts"];
+
 const zones = [
   ...LAYERS.slice(0, -1).flatMap((target, index) =>
     [...LAYERS.slice(index + 1).flat(), "fixtures"].map((from) => ({ target, from })),
   ),
-  {
-    target: CONTRACT_NAMES.map((name) => `verifier/contracts/${name}`),
-    from: ["core", "formats", "settings", "plugin", "report"].map((layer) => `verifier/${layer}`),
-    message: "Import it from verifier/contract.ts or contracts/common.",
-  },
   {
     target: "plugins",
     from: "verifier",
@@ -98,6 +95,24 @@ export default defineConfig(
         {
           patterns: [
             { regex: `/(${CONTRACT_NAMES.join("|")})/`, message: "Use the list in contracts/index.ts." },
+          ],
+        },
+      ],
+    },
+  },
+  {
+    // A contract's own commands are programs like any other, and read and write files. The rest is the contract.
+    files: ["verifier/contracts/*/**/*.ts"],
+    ignores: OWN_COMMANDS.map((glob) => `verifier/contracts/*/${glob}`),
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            {
+              regex: "^(\\.\\./){2,}(core|formats|plugin|report|settings)/(?!\\w+\\.schema\\.js)",
+              message: "A contract has only verifier/contract.ts, and the libraries in base/ and crypto/.",
+            },
           ],
         },
       ],

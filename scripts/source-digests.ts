@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { digestSources } from "../verifier/contracts/common/drift/compare.js";
-import { toJson } from "../verifier/report/inert.js";
+import { toJson } from "../verifier/base/inert.js";
 
 export function renderSourceDigests(contractText: string): string {
   return toJson(digestSources(JSON.parse(contractText) as object));

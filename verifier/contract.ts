@@ -4,15 +4,42 @@ import type { Sample, TrialOptions } from "./plugin/trial.js";
 
 // A contract.
 export { defineContract, eventOf } from "./plugin/definition.js";
-export type { ClauseDefinition, Context, Detail, Mistake, Outline } from "./core/definition.js";
+export type {
+  AgentsHook,
+  Audit,
+  ClauseDefinition,
+  Context,
+  Definition,
+  Detail,
+  Mistake,
+  Outline,
+  Sign,
+} from "./core/definition.js";
+export type { Objection, Shown, Standing, Statement } from "./core/agents.js";
 export type { AllowList } from "./core/allow-list.js";
 export type { Check, Derivation, Inspector, Section, Step, Subject } from "./core/inspector.js";
+export { withheld } from "./core/redact.js";
 
-// Exchanges, and what outlives them.
-export type { Body, Exchange, HeaderMap, Place } from "./formats/exchange.js";
-export { parseJsonBody } from "./formats/body.js";
-export { isMasked } from "./formats/repair/masks.js";
+// Exchanges, and what a recorder may have done to them.
 export {
+  placeKey,
+  recordingOf,
+  type BareDocument,
+  type Body,
+  type Exchange,
+  type HeaderMap,
+  type Place,
+  type Reply,
+} from "./formats/exchange.js";
+export { isTooComplex, isUnread, parseJsonBody, requireSmallPlaintext } from "./formats/body.js";
+export { HABITS, type Habit } from "./formats/habits.js";
+export { isMasked, mayBeMask, TOKEN_MASK } from "./formats/repair/masks.js";
+
+// Events, and their history.
+export {
+  ageOf,
+  byStart,
+  DATE_LAG_MS,
   dateOf,
   deploymentOf,
   isDone,
@@ -25,28 +52,43 @@ export type { History, TimeRange } from "./core/history.js";
 export type { Change, Latch, Possibility, Register } from "./core/register.js";
 
 // Rules and their outcomes.
-export type { Party, Severity } from "./core/clause.js";
-export { Scope, type Handling, type Occasion, type Rule } from "./core/rule.js";
+export type { CheckedClause, Clause, Party, Severity, UnobservableClause } from "./core/clause.js";
+export { Scope, type Emit, type Handling, type Occasion, type Rule } from "./core/rule.js";
 export { inputRule, type Flaw, type Inspection, type Submission } from "./core/input-rule.js";
 export {
   breach,
+  GUARDED,
   isUndecided,
   lostByRecorder,
   PASS,
   passedOn,
+  recordedRight,
   undecided,
   type BreachDetails,
   type Outcome,
   type Undecided,
 } from "./core/outcome.js";
-export { ANSWER_UNCLEAR, HEADERS_LOST, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./core/gaps.js";
+export {
+  ANSWER_UNCLEAR,
+  HEADERS_LOST,
+  KEY_MISSING,
+  REPLY_BODY_LOST,
+  REQUEST_BODY_LOST,
+  SERVER_CLOCK_UNKNOWN,
+  STATE_UNSEEN,
+  unlocated,
+} from "./core/gaps.js";
 
 // What a proof rests on.
 export {
+  DECRYPTED,
   derived,
+  despiteGaps,
   EXACT_BYTES,
+  HEADERS_STRIPPED,
   ourReading,
   RIGHT_ELSEWHERE,
+  rightElsewhereOn,
   shownBy,
   undeclared,
   type Claim,

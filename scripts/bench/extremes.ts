@@ -3,7 +3,7 @@ import { createWriteStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { HarEntry } from "../../fixtures/har.js";
-import { LIMITS, MIB } from "../../verifier/formats/limits.js";
+import { LIMITS, MIB } from "../../verifier/base/limits.js";
 import type { Subject } from "./subject.js";
 
 export interface Extreme {

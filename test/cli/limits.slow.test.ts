@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { VerifyAhead } from "../../verifier/core/verify-ahead.js";
-import { LIMITS, MIB } from "../../verifier/formats/limits.js";
+import { LIMITS, MIB } from "../../verifier/base/limits.js";
 import { sealCheckin } from "../../verifier/contracts/happiness/constructions/checkin-cipher.js";
 import { fast } from "../../verifier/crypto/fast.js";
 import { readJson } from "../../verifier/formats/files/json-file.js";

@@ -1,6 +1,6 @@
 import t from "tap";
 import { breach } from "../../verifier/core/outcome.js";
-import { LIMITS } from "../../verifier/formats/limits.js";
+import { LIMITS } from "../../verifier/base/limits.js";
 import { at, auditToy, call, clause, eachExchange } from "./support.js";
 
 const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import t from "tap";
-import { SpanCounter, SpanIndex, union } from "../../verifier/core/spans.js";
+import { SpanCounter, SpanIndex, union } from "../../verifier/base/spans.js";
 import { SEEDED, smallSpan } from "./support.js";
 
 const anySpan = fc.oneof(

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import t from "tap";
 import { isTooComplex, parseJsonBody } from "../../verifier/formats/body.js";
 import { hasDuplicateMembers } from "../../verifier/contracts/common/reading/duplicate-members.js";
-import { LIMITS } from "../../verifier/formats/limits.js";
+import { LIMITS } from "../../verifier/base/limits.js";
 
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 const repeats = (text) => hasDuplicateMembers(text, JSON.parse(text));

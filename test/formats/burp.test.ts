@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import t from "tap";
-import { LIMITS } from "../../verifier/formats/limits.js";
+import { LIMITS } from "../../verifier/base/limits.js";
 import { BODY, bodyOf, entry, read, refusalOf } from "./support.js";
 import { burp, itemOf } from "./writers.js";
 

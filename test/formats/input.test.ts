@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
 import { openInput, withInputs } from "../../verifier/formats/input.js";
-import { LIMITS, MIB } from "../../verifier/formats/limits.js";
+import { LIMITS, MIB } from "../../verifier/base/limits.js";
 import { drain, entry, har, harLines, read } from "./support.js";
 
 const LINE = harLines([entry()]);

@@ -1,6 +1,6 @@
 import { deflateSync, gzipSync } from "node:zlib";
 import t from "tap";
-import { LIMITS } from "../../verifier/formats/limits.js";
+import { LIMITS } from "../../verifier/base/limits.js";
 import { BODY, bodyOf, entry, har, read, refusalOf } from "./support.js";
 import { flowOf, flows, tnetstring } from "./writers.js";
 

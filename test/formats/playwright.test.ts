@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
 import { openInput } from "../../verifier/formats/input.js";
-import { LIMITS } from "../../verifier/formats/limits.js";
+import { LIMITS } from "../../verifier/base/limits.js";
 import { BODY, bodyOf, drain, entry, har, read, refusalOf, reply } from "./support.js";
 import { detached, network, zip } from "./writers.js";
 

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import t from "tap";
-import { MIB } from "../../verifier/formats/limits.js";
+import { MIB } from "../../verifier/base/limits.js";
 import { Spool } from "../../verifier/formats/stored-bytes.js";
 
 async function spoolOf(t, pieces, mostBytes?) {

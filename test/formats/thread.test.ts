@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
 import { openInput } from "../../verifier/formats/input.js";
-import { MIB } from "../../verifier/formats/limits.js";
+import { MIB } from "../../verifier/base/limits.js";
 import { readOnThread } from "../../verifier/formats/thread/client.js";
 import { FAULTY, KEYS, scratchFolder, wireproof } from "../cli/run.js";
 import { drain, entry, har, harLines, read } from "./support.js";

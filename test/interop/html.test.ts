@@ -5,7 +5,7 @@ import axe from "axe-core";
 import t from "tap";
 import { launchChromium } from "../../scripts/browser.js";
 import { renderHtml } from "../../verifier/report/html/index.js";
-import { inert } from "../../verifier/report/inert.js";
+import { inert } from "../../verifier/base/inert.js";
 import { FAULTY, KEYS, scratchFolder, wireproof } from "../cli/run.js";
 import { HOSTILE, hostileRun } from "../report/hostile-page.js";
 

@@ -4,7 +4,7 @@ import { parse } from "parse5";
 import t from "tap";
 import { gateOf } from "../../verifier/report/gate/decide.js";
 import { renderHtml } from "../../verifier/report/html/index.js";
-import { inert } from "../../verifier/report/inert.js";
+import { inert } from "../../verifier/base/inert.js";
 import { FAULTY, KEYS, scratchFolder, wireproof } from "../cli/run.js";
 import { HOSTILE, hostileRun } from "./hostile-page.js";
 import { finding, report, row, unproven } from "./sample.js";

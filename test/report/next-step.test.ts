@@ -2,7 +2,7 @@ import t from "tap";
 import { shellWord } from "../../verifier/base/shell.js";
 import { PREMISES } from "../../verifier/core/claim.js";
 import { gateOf } from "../../verifier/report/gate/decide.js";
-import { inert } from "../../verifier/report/inert.js";
+import { inert } from "../../verifier/base/inert.js";
 import { nextStep } from "../../verifier/report/next-step.js";
 import { GATED } from "./gated.js";
 import { HOSTILE } from "./hostile.js";

@@ -1,12 +1,13 @@
 import type { Finding } from "../../reports/report.schema.js";
+import { toJson } from "../base/inert.js";
+import { counted } from "../base/words.js";
 import { diff, type Diff } from "../report/diff.js";
 import { gradeOf, judgedFindings, type Judged } from "../report/findings.js";
-import { toJson } from "../report/inert.js";
 import { bullets, findingBlocks } from "../report/markdown/index.js";
 import { document, section, words } from "../report/markdown/syntax.js";
 import { findingSection } from "../report/text/findings.js";
 import { goneFindings } from "../report/text/gate.js";
-import { bullet, counted, page, paragraph, type Paint } from "../report/text/layout.js";
+import { bullet, page, paragraph, type Paint } from "../report/text/layout.js";
 import { stdoutPaint } from "./terminal.js";
 
 /** Advisories come and go with the traffic, and only JSON lists them. */

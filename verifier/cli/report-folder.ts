@@ -8,7 +8,7 @@ import { modeOf, remove, writeTogether, type NewFile, type Target } from "../for
 import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
 import { readStart, readText } from "../formats/files/whole-file.js";
 import { isRecord } from "../formats/har.js";
-import { LIMITS } from "../formats/limits.js";
+import { LIMITS } from "../base/limits.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";

@@ -1,4 +1,4 @@
-import { inert } from "../report/inert.js";
+import { inert } from "../base/inert.js";
 import { COLOUR, PLAIN, type Paint } from "../report/text/layout.js";
 
 const CLEAR_LINE = "\r\x1b[K";

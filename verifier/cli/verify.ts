@@ -17,7 +17,7 @@ import {
 } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
 import type { ReadingOptions } from "../formats/format.js";
-import { LIMITS } from "../formats/limits.js";
+import { LIMITS } from "../base/limits.js";
 import { FORMATS } from "../report/formats.js";
 import { envelopeIn, type Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";

@@ -63,13 +63,6 @@ export interface UnobservableClause extends ClauseText {
 
 export type Clause = CheckedClause | UnobservableClause;
 
-/** The clauses of one rule file. */
-export interface Topic {
-  /** The file's name in the contract's `rules/` folder, without its extension. */
-  readonly name: string;
-  readonly clauses: readonly Clause[];
-}
-
 export function isChecked(clause: Clause): clause is CheckedClause {
   return "rules" in clause;
 }

@@ -1,8 +1,9 @@
 // Relates the clock of one deployment to those of the recorders that saw it, and finds out how far each can be trusted.
 import { getOrCreate } from "../base/collections.js";
+import type { Span } from "../base/spans.js";
 import { recordingOf, type Exchange } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
-import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Span, type Timed } from "./event.js";
+import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Timed } from "./event.js";
 
 const ANY_TIME: Span = { start: -Infinity, end: Infinity };
 /** So few overlaps, or stamps that agree, happen by chance. */

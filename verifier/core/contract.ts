@@ -1,5 +1,5 @@
 // The contracts of one audit, as the engine runs them.
-import { homeOf } from "../base/origins.js";
+import { homeOf } from "../base/url.js";
 import type { Exchange } from "../formats/exchange.js";
 import { KEEP_NOTHING, type AllowList } from "./allow-list.js";
 import type { Clause } from "./clause.js";

@@ -1,12 +1,8 @@
 // What outlives an exchange: plain data with digests and a place, and never a body.
 import { memoiseLatest } from "../base/memoise.js";
 import { compare } from "../base/sorted.js";
+import type { Span } from "../base/spans.js";
 import type { Exchange, Place } from "../formats/exchange.js";
-
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-}
 
 /** A request takes effect at some instant of its span, which is on its recorder's clock. Rules ask `History` about it. */
 export interface Timed extends Span {

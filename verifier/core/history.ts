@@ -1,14 +1,14 @@
 // One deployment's events. It is the only way for a rule to learn of order or absence, and each answer carries its premises.
 import { getOrCreate, groupBy, lazy } from "../base/collections.js";
-import { isLoopback } from "../base/origins.js";
+import { SpanIndex, type Span } from "../base/spans.js";
+import { isLoopback } from "../base/url.js";
 import { recordingOf } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
 import type { Clocks } from "./clocks.js";
-import { byStart, mayHaveLanded, type Event, type Span, type Timed } from "./event.js";
+import { byStart, mayHaveLanded, type Event, type Timed } from "./event.js";
 import type { Recorders } from "./recorders.js";
 import { Latch, Register, type LatchModel, type RegisterModel, type Stretch } from "./register.js";
-import { SpanIndex } from "./spans.js";
 
 /** By the server's clock. Unbounded where nothing tells. */
 export interface TimeRange {

@@ -1,10 +1,11 @@
 // Server state under overlapping requests and lost replies. A contract gives the changes, and the history owns time.
 import { groupBy } from "../base/collections.js";
 import { compare, countLeading, running, sortedBy } from "../base/sorted.js";
+import type { Span } from "../base/spans.js";
 import { recordingOf } from "../formats/exchange.js";
 import { LazyClaim, type CapturePremise, type Claim, type Premise } from "./claim.js";
 import type { Clocks } from "./clocks.js";
-import { byStart, type Span, type Timed } from "./event.js";
+import { byStart, type Timed } from "./event.js";
 
 /** The time from one exchange to another, and the callers whose requests in it could matter. */
 export interface Stretch {

@@ -3,7 +3,7 @@ import type { ClauseResult, Report, Shortfall } from "../../reports/report.schem
 import { memoise } from "../base/memoise.js";
 import type { Place } from "../formats/exchange.js";
 import { HABITS, TOLERATED_DAMAGE } from "../formats/habits.js";
-import { LIMITS, MIB } from "../formats/limits.js";
+import { LIMITS, MIB } from "../base/limits.js";
 import type { Recorder } from "../formats/recorder.js";
 import { isChecked, partiesOf, type Clause } from "./clause.js";
 import type { Cause, SetAside } from "./findings.js";

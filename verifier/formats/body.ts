@@ -1,8 +1,8 @@
 import { WireproofError } from "../base/errors.js";
 import { decodeUtf8, parseJson } from "../crypto/encodings.js";
 import type { Body, Place } from "./exchange.js";
-import { limitPassedBy, type JsonLimits } from "./json-text.js";
-import { LIMITS } from "./limits.js";
+import { limitPassedBy, type JsonLimits } from "../base/json-text.js";
+import { LIMITS } from "../base/limits.js";
 
 const BODY_LIMITS: JsonLimits = { depth: LIMITS.depth, values: LIMITS.bodyValues };
 

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { WireproofError } from "../base/errors.js";
 import { fileError, inputError } from "./input-error.js";
-import { LIMITS, MIB } from "./limits.js";
+import { LIMITS, MIB } from "../base/limits.js";
 
 const CHUNK_BYTES = 256 * 1024;
 

@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readWhole } from "../formats/files/whole-file.js";
-import { MIB } from "../formats/limits.js";
+import { MIB } from "../base/limits.js";
 
 const MOST_BYTES = 16 * MIB;
 /** One in a comment counts too, which does no harm. */

@@ -1,8 +1,8 @@
 // The agents' statements in plain words, for the formats to lay out. A report has the troubling ones first.
 import type { Agent, Report } from "../../reports/report.schema.js";
 import { groupBy } from "../base/collections.js";
+import { capitalised, counted } from "../base/words.js";
 import { STATES, SUBJECTS } from "../core/agents.js";
-import { capitalised, counted } from "./text/layout.js";
 
 /** Such as "4 agents. Export: 1 contradicted, 2 confirmed." Nothing for a report without agents. */
 export function agentsSummary({ agents = [] }: Report): string[] {

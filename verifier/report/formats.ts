@@ -3,7 +3,7 @@ import type { Gate } from "../../reports/statement.schema.js";
 import { WireproofError } from "../base/errors.js";
 import type { FullReport } from "../core/verdicts.js";
 import { gateOf } from "./gate/decide.js";
-import { toJson } from "./inert.js";
+import { toJson } from "../base/inert.js";
 import type { Invocation } from "./invocation.js";
 import { renderText } from "./text/index.js";
 import { PLAIN, type Paint } from "./text/layout.js";

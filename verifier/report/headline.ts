@@ -2,8 +2,9 @@
 import type { Report } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
 import { groupBy } from "../base/collections.js";
+import { counted } from "../base/words.js";
 import { GRADES, judgedFindings, type Judged } from "./findings.js";
-import { counted, type Tone } from "./text/layout.js";
+import type { Tone } from "./text/layout.js";
 
 export interface Headline {
   readonly tone: Tone;

@@ -2,6 +2,7 @@
 import type { ClauseResult } from "../../reports/report.schema.js";
 import type { Gate, UnmetDuty } from "../../reports/statement.schema.js";
 import { groupBy } from "../base/collections.js";
+import { firstFew } from "../base/words.js";
 import type { FullReport } from "../core/verdicts.js";
 import { describeStanding, dutyKey, judgedFindings, rowsByDuty, type Judged } from "./findings.js";
 import { gateProblems } from "./gate/decide.js";
@@ -9,7 +10,7 @@ import { toJunit, type JunitCase, type JunitSuite } from "./junit.js";
 import { agentSections } from "./text/agents.js";
 import { findingSection } from "./text/findings.js";
 import { describeWaived, gateSections } from "./text/gate.js";
-import { firstFew, PLAIN } from "./text/layout.js";
+import { PLAIN } from "./text/layout.js";
 import { outcomeSection } from "./text/outcome.js";
 
 /** Parsers and CI pages limit the size of one case's text. */

@@ -1,5 +1,5 @@
 // JUnit XML as Jenkins, GitLab and GitHub's reporters read it. It knows nothing of what was tested.
-import { inertMarkup } from "./inert.js";
+import { inertMarkup } from "../base/inert.js";
 
 export interface JunitCase {
   name: string;

@@ -2,11 +2,11 @@
 import type { Report, Shortfall } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
 import { groupBy } from "../base/collections.js";
+import { counted } from "../base/words.js";
 import type { FullReport } from "../core/verdicts.js";
 import { dutyKey, judgedFindings } from "./findings.js";
 import { unwaived } from "./gate/waivers.js";
 import { commandOf, invocationOf, only, type Flags, type Invocation } from "./invocation.js";
-import { counted } from "./text/layout.js";
 
 export interface NextStep {
   /** What to prepare, and what the command would gain. */

@@ -1,7 +1,7 @@
 // What was audited, when and for whom, as plain text. Each format makes it inert in its own way.
 import type { Report, ReportScope } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
-import { firstFew } from "./text/layout.js";
+import { firstFew } from "../base/words.js";
 
 const MOST_LISTED = 6;
 

@@ -1,5 +1,5 @@
 import { contribute } from "../../../fixtures/happiness/faults/scenes.js";
-import { LIMITS } from "../../../verifier/formats/limits.js";
+import { LIMITS } from "../../../verifier/base/limits.js";
 import { edited } from "../edges.js";
 import { edge } from "./edge.js";
 

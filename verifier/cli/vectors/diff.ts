@@ -1,5 +1,5 @@
 import { EXIT } from "../../base/exit-codes.js";
-import { toJson } from "../../report/inert.js";
+import { toJson } from "../../base/inert.js";
 import { compareSides, readSide } from "../../tools/vectors/diff.js";
 import { comparisonText } from "../../tools/vectors/text.js";
 import { stdoutPaint } from "../terminal.js";

@@ -1,6 +1,6 @@
 import { WireproofError } from "../../base/errors.js";
 import { EXIT } from "../../base/exit-codes.js";
-import { toJson } from "../../report/inert.js";
+import { toJson } from "../../base/inert.js";
 import { AdapterSession } from "../../tools/vectors/adapter.js";
 import { loadCorpus, type Filters } from "../../tools/vectors/corpus.js";
 import { runVectors } from "../../tools/vectors/runner.js";

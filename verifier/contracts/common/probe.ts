@@ -1,5 +1,5 @@
 // What a contract tells the runner. A plan sends requests and judges nothing: verdicts are the audit's.
-import type { Exchange, Reply } from "../../formats/exchange.js";
+import type { Exchange, Reply } from "../../contract.js";
 
 export interface ProbeRequest {
   readonly method: string;

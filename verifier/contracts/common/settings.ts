@@ -1,8 +1,8 @@
 // Keys and URLs as people type them, for each contract's own settings.
 import type { Path } from "../../base/schema-problem.js";
-import type { Mistake } from "../../core/definition.js";
+import { splitUrl } from "../../base/url.js";
+import type { Mistake } from "../../contract.js";
 import { fromAnyBase64, fromHex } from "../../crypto/encodings.js";
-import { splitUrl } from "../../formats/url.js";
 
 const KEY_BYTES = 32;
 

@@ -1,5 +1,5 @@
 import type { AllowList } from "../../contract.js";
-import { ANY, LABEL, SHA256 } from "../common/built-in.js";
+import { ANY, LABEL, SHA256 } from "../common/forms.js";
 import { ADDRESS_PATTERN } from "./constructions/address.js";
 
 export const ALLOW_LIST: AllowList = {

@@ -1,6 +1,6 @@
 import { defineContract } from "../../contract.js";
 import { fast } from "../../crypto/fast.js";
-import type { HappinessProfile } from "../common/built-in.js";
+import type { HappinessProfile } from "../../settings/profile.schema.js";
 import { judgeCopy } from "../common/drift/served.js";
 import { AGENTS } from "./agents/index.js";
 import { ALLOW_LIST } from "./allow-list.js";

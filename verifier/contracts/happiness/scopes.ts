@@ -1,6 +1,6 @@
 // The subjects that Happiness rules are checked on.
-import { Scope, type Exchange, type Occasion } from "../../contract.js";
-import type { BareDocument, HappinessProfile } from "../common/built-in.js";
+import { Scope, type BareDocument, type Exchange, type Occasion } from "../../contract.js";
+import type { HappinessProfile } from "../../settings/profile.schema.js";
 import type { Needles } from "../common/reading/needles.js";
 import type { Account } from "./state/account.js";
 import type { Envelopes } from "./state/envelopes.js";

@@ -1,6 +1,8 @@
 // Agent Happiness's part of the keys file and of the profile. The schemas in settings/ give their form.
 import { WireproofError } from "../../base/errors.js";
-import type { Definition, HappinessProfile, KeysFile } from "../common/built-in.js";
+import type { Definition } from "../../contract.js";
+import type { KeysFile } from "../../settings/keys.schema.js";
+import type { HappinessProfile } from "../../settings/profile.schema.js";
 import { decodeKey, homeAt, keysAt } from "../common/settings.js";
 import { isAddress } from "./constructions/address.js";
 import type { Tools } from "./decode.js";

@@ -1,7 +1,6 @@
 // What a report says of each agent. It rests on that agent's own exchanges alone, so that it can be handed to it.
 import { groupBy } from "../../base/collections.js";
-import { isDone } from "../../contract.js";
-import type { AgentsHook, Statement } from "../common/built-in.js";
+import { isDone, type AgentsHook, type Statement } from "../../contract.js";
 import type { Fact, Heading } from "./events.js";
 import { eachRelay } from "./scopes.js";
 import type { Relay } from "./state/relay.js";

@@ -1,5 +1,5 @@
 import type { AllowList } from "../../contract.js";
-import { ANY, LABEL, SHA256 } from "../common/built-in.js";
+import { ANY, LABEL, SHA256 } from "../common/forms.js";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** The members of the ten requests. A malformed value is evidence, so any value stays. */

@@ -2,8 +2,15 @@
 import { getOrCreate, lazy } from "../../base/collections.js";
 import type { JsonObject, Member } from "../../base/members.js";
 import { sharedTexts } from "../../base/memoise.js";
-import { deploymentOf, isUndecided, undeclared, type Claim, type Exchange } from "../../contract.js";
-import { requireSmallPlaintext, type Audit } from "../common/built-in.js";
+import {
+  deploymentOf,
+  isUndecided,
+  requireSmallPlaintext,
+  undeclared,
+  type Audit,
+  type Claim,
+  type Exchange,
+} from "../../contract.js";
 import { mayBeCut } from "../common/reading/masks.js";
 import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";

@@ -1,7 +1,7 @@
 // Judges one exchange or document on its own, and turns an exchange into its event.
 import { getOrCreate } from "../../base/collections.js";
-import { dateOf, deploymentOf, type Exchange } from "../../contract.js";
-import type { Audit, BareDocument, PlazaProfile } from "../common/built-in.js";
+import { dateOf, deploymentOf, type Audit, type BareDocument, type Exchange } from "../../contract.js";
+import type { PlazaProfile } from "../../settings/profile.schema.js";
 import { Cryptography } from "./cryptography.js";
 import type { Data, Fact } from "./events.js";
 import { eachClientFile } from "./files/index.js";

@@ -1,6 +1,6 @@
 import { defineContract } from "../../contract.js";
 import { fast } from "../../crypto/fast.js";
-import type { PlazaProfile } from "../common/built-in.js";
+import type { PlazaProfile } from "../../settings/profile.schema.js";
 import { judgeCopy } from "../common/drift/served.js";
 import { AGENTS } from "./agents.js";
 import { ALLOW_LIST } from "./allow-list.js";

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { fast } from "../../crypto/fast.js";
 import { X25519_KEY_BYTES } from "../../crypto/primitives.js";
 import { openBox, sealBox } from "../../crypto/sealed-box.js";
-import { readOwnSettings, type ProfileSource } from "../common/commands.js";
+import { readOwnSettings, type ProfileSource } from "../../settings/index.js";
 import type { Context, TranscriptName } from "./constructions/artifacts.js";
 import { Transcripts } from "./constructions/transcripts.js";
 import { SETTINGS } from "./settings.js";

@@ -1,5 +1,7 @@
 // Agent Plaza's part of the keys file and of the profile. The schemas in settings/ give their form.
-import type { Definition, KeysFile, PlazaProfile } from "../common/built-in.js";
+import type { Definition } from "../../contract.js";
+import type { KeysFile } from "../../settings/keys.schema.js";
+import type { PlazaProfile } from "../../settings/profile.schema.js";
 import { decodeKey, homeAt, keysAt, originAt } from "../common/settings.js";
 import { checkPlazaLayouts } from "./constructions/check-layouts.js";
 import type { Tools } from "./decode.js";

@@ -3,7 +3,7 @@
 import sax from "sax";
 import type { Remarks, Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS } from "../../base/limits.js";
 
 const FIELDS = new Set(["time", "url", "host", "port", "protocol", "request", "response"]);
 /** A head and a body that are each at their limit, in base64. */

@@ -5,7 +5,7 @@ import { describePath, pathPastDepth, schemaProblem, type Path } from "../../bas
 import { canonicalJson } from "../../crypto/canonical-json.js";
 import { decodeUtf8 } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS } from "../../base/limits.js";
 import { readWhole } from "./whole-file.js";
 import { parseYaml, type YamlDocument } from "./yaml-document.js";
 

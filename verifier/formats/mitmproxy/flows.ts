@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { HeaderMap } from "../exchange.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { LIMITS, MIB } from "../limits.js";
+import { LIMITS, MIB } from "../../base/limits.js";
 import type { RecordedBody } from "../repair/body.js";
 import type { Recorded } from "../repair/index.js";
 import { Malformed, Tnetstrings, type Members, type Value } from "./tnetstrings.js";

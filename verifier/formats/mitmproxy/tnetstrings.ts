@@ -2,7 +2,7 @@
 // read by position, and only on demand: a video or a long WebSocket session costs no memory.
 import { readSync } from "node:fs";
 import type { FileHandle } from "node:fs/promises";
-import { LIMITS, MIB } from "../limits.js";
+import { LIMITS, MIB } from "../../base/limits.js";
 
 const WINDOW_BYTES = MIB;
 /** Twelve digits, as mitmproxy allows, and the colon. */

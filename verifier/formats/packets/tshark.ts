@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { discardDraft, draftFor } from "../files/drafts.js";
 import type { Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { MIB } from "../limits.js";
+import { MIB } from "../../base/limits.js";
 import { linesIn } from "../lines.js";
 import { noRoom } from "../stored-bytes.js";
 import { checkedKeyLog } from "./key-log.js";

@@ -4,7 +4,7 @@ import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { WireproofError } from "../../base/errors.js";
 import type { Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { LIMITS, MIB } from "../limits.js";
+import { LIMITS, MIB } from "../../base/limits.js";
 import type { Attached } from "./attachments.js";
 
 const [STORED, DEFLATED] = [0, 8];

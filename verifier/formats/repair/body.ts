@@ -2,7 +2,7 @@
 import { isTooComplex } from "../body.js";
 import type { Body, HeaderMap } from "../exchange.js";
 import type { Habit } from "../habits.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS } from "../../base/limits.js";
 import { hasCutMarker, isPlaceholder, masksIn } from "./masks.js";
 import { compactedTo, hasSpellingOf } from "./respelling.js";
 import {

@@ -2,7 +2,7 @@
 import { unescape } from "node:querystring";
 import type { HeaderMap } from "../exchange.js";
 import { isRecord } from "../har.js";
-import { isInternalHost, splitUrl, type SplitUrl } from "../url.js";
+import { isInternalHost, splitUrl, type SplitUrl } from "../../base/url.js";
 import type { Repair } from "./body.js";
 import { isMask, isMasked } from "./masks.js";
 

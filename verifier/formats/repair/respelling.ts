@@ -1,5 +1,5 @@
 // JSON that a recorder parsed and wrote out again. The declared length tells whether only its spelling changed.
-import { mapJson } from "../json-text.js";
+import { mapJson } from "../../base/json-text.js";
 
 function asWritten(literal: string): string {
   return literal;

@@ -4,7 +4,7 @@ import { decodeUtf8, fromAnyBase64, parseJson } from "../../crypto/encodings.js"
 import { isTooComplex } from "../body.js";
 import { decompress } from "../content-coding.js";
 import type { Habit } from "../habits.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS } from "../../base/limits.js";
 
 /** Text, or bytes that are not UTF-8. */
 export type Content = string | Buffer;

@@ -1,6 +1,6 @@
 import { isEntry, isRecord } from "../har.js";
 import { inputError } from "../input-error.js";
-import { LIMITS, MIB } from "../limits.js";
+import { LIMITS, MIB } from "../../base/limits.js";
 import { parsePiece, requireJsonPrefix, type Piece } from "./piece.js";
 import { CLOSE_LIST, COMMA, JsonScanner, OPEN_LIST, OPEN_OBJECT } from "./scanner.js";
 

@@ -1,6 +1,6 @@
 // On the pool: reads a large file, so that parsing it overlaps with judging it.
 import type { InputSummary } from "../exchange.js";
-import { MIB } from "../limits.js";
+import { MIB } from "../../base/limits.js";
 import { readItems } from "../read-items.js";
 import { PlainSource } from "../source.js";
 import { bytesAtPath } from "../stored-bytes.js";

@@ -4,7 +4,7 @@ import { readJson } from "../../formats/files/json-file.js";
 import { digestOfSettings } from "../../formats/files/settings-file.js";
 import { isRecord } from "../../formats/har.js";
 import { inputError } from "../../formats/input-error.js";
-import { LIMITS } from "../../formats/limits.js";
+import { LIMITS } from "../../base/limits.js";
 import { unverifiedReportIn } from "../signing/index.js";
 import { upgradedBaseline } from "../upgrade.js";
 import type { Baseline } from "./baseline.js";

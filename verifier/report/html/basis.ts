@@ -1,7 +1,7 @@
 // What the report rests on, and how a reader checks it.
 import type { Report, ReportOptions } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { counted } from "../text/layout.js";
+import { counted } from "../../base/words.js";
 import { el, type Content } from "./markup.js";
 import { codeLines, facts, section } from "./parts.js";
 

@@ -1,8 +1,8 @@
 // The verdict on every duty: as a picture with one square for each, and as a table.
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
+import { counted } from "../../base/words.js";
 import { dutyKey } from "../findings.js";
-import { counted } from "../text/layout.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";
 import {

@@ -1,5 +1,5 @@
 // The one way to make markup. Every string that passes through here is text, so no caller can forget to escape it.
-import { inertMarkup } from "../inert.js";
+import { inertMarkup } from "../../base/inert.js";
 
 /** Only `element` and `embedded` make one. */
 class Markup {

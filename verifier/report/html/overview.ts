@@ -2,6 +2,7 @@
 import type { Party, Report } from "../../../reports/report.schema.js";
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
+import { counted, firstFew } from "../../base/words.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSummary } from "../agents.js";
 import { describeStanding } from "../findings.js";
@@ -11,7 +12,6 @@ import { headlineOf } from "../headline.js";
 import { nextStep } from "../next-step.js";
 import { scopeFacts } from "../scope.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
-import { counted, firstFew } from "../text/layout.js";
 import { recorderLines } from "../text/outcome.js";
 import { checkedAmong } from "./clauses.js";
 import { linksTo, linkTo, type Entry } from "./entries.js";

@@ -1,6 +1,6 @@
 // Small pieces that several sections share.
 import type { Party, Verdict } from "../../../reports/report.schema.js";
-import { capitalised } from "../text/layout.js";
+import { capitalised } from "../../base/words.js";
 import { el, element, NEWLINE, type Anchor, type Content, type Markup } from "./markup.js";
 
 export const PARTIES: readonly Party[] = ["client", "server"];

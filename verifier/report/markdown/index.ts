@@ -1,6 +1,7 @@
 // The report for a job's summary or a pull request.
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
+import { capitalised, counted, firstFew } from "../../base/words.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { doubtsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
@@ -10,7 +11,6 @@ import { nextStep } from "../next-step.js";
 import { scopeLines } from "../scope.js";
 import { findingFacts } from "../text/findings.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
-import { capitalised, counted, firstFew } from "../text/layout.js";
 import { recorderLines } from "../text/outcome.js";
 import { agentsSection } from "./agents.js";
 import { code, commands, document, list, section, table, words } from "./syntax.js";

@@ -1,6 +1,6 @@
 // GitHub's Markdown. No escape stops a mention, an issue number or an address from becoming a link there, but a code
 // span does. So every word that is not plainly a word is set as code, and no caller can forget to.
-import { inert } from "../inert.js";
+import { inert } from "../../base/inert.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 export const MOST_BYTES = 60_000;

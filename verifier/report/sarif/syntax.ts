@@ -1,7 +1,7 @@
 // SARIF's own syntaxes, which a file's name or a capture's text must not break into.
 import { posix } from "node:path";
 import type { ArtifactLocation, Message } from "sarif";
-import { inert } from "../inert.js";
+import { inert } from "../../base/inert.js";
 
 const STANDARD_INPUT = "standard-input";
 

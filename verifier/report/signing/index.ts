@@ -6,7 +6,7 @@ import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { requireJsonLimits } from "../../formats/files/json-file.js";
 import { isRecord } from "../../formats/har.js";
 import { inputError } from "../../formats/input-error.js";
-import { toJson } from "../inert.js";
+import { toJson } from "../../base/inert.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";
 import { fingerprintOf, type SigningKey } from "./keys.js";

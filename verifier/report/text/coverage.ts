@@ -1,7 +1,8 @@
 // How much was really checked. A duty is one clause as it binds one party.
 import type { ClauseResult, Report, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
-import { counted, hanging, paragraph, type Paint } from "./layout.js";
+import { counted } from "../../base/words.js";
+import { hanging, paragraph, type Paint } from "./layout.js";
 
 function withVerdict(rows: readonly ClauseResult[], ...verdicts: Verdict[]): ClauseResult[] {
   return rows.filter(({ verdict }) => verdicts.includes(verdict));

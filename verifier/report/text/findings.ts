@@ -1,6 +1,7 @@
 import type { Evidence } from "../../../reports/report.schema.js";
-import { agentsOf, describeStanding, doubtsOf, GRADES, type Judged, whereIs } from "../findings.js";
-import { fields, firstFew, paragraph, type Paint, type Text } from "./layout.js";
+import { firstFew } from "../../base/words.js";
+import { agentsOf, describeStanding, doubtsOf, GRADES, whereIs, type Judged } from "../findings.js";
+import { fields, paragraph, type Paint, type Text } from "./layout.js";
 
 const MOST_CALLERS = 3;
 const MOST_PLACES = 4;

@@ -1,6 +1,7 @@
 // What a policy or a baseline made of the report.
 import type { Gate, GateBaseline, GoneFinding, WaivedShortfall } from "../../../reports/statement.schema.js";
-import { bullet, counted, firstFew, type Paint } from "./layout.js";
+import { counted, firstFew } from "../../base/words.js";
+import { bullet, type Paint } from "./layout.js";
 
 const MOST_LINES = 12;
 

@@ -1,6 +1,6 @@
 // The pieces that terminal text is built from. Each makes its text inert, so that no caller can forget to.
 import { styleText } from "node:util";
-import { inert } from "../inert.js";
+import { inert } from "../../base/inert.js";
 
 export type Tone = "red" | "green" | "yellow" | "cyan" | "bold";
 export type Paint = (tone: Tone, text: string) => string;
@@ -51,21 +51,6 @@ export function field(label: string, value: Text | undefined): string[] {
 /** One value a line, under one label. */
 export function fields(label: string, values: readonly Text[]): string[] {
   return values.flatMap((value, index) => field(index ? "" : label, value));
-}
-
-/** The first few items, and a count in place of the rest. */
-export function firstFew<Item extends Text>(items: readonly Item[], most: number): (Item | string)[] {
-  return items.length <= most
-    ? [...items]
-    : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
-}
-
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count} ${count === 1 ? noun : plural}`;
 }
 
 /** Joins the sections that have lines, with a blank line between them. */

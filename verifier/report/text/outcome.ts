@@ -2,12 +2,13 @@
 import type { RecorderResult, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
+import { counted, firstFew } from "../../base/words.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSummary } from "../agents.js";
 import { gateProblems } from "../gate/decide.js";
 import { headlineOf } from "../headline.js";
 import { scopeFacts } from "../scope.js";
-import { bullet, counted, firstFew, hanging, paragraph, type Paint } from "./layout.js";
+import { bullet, hanging, paragraph, type Paint } from "./layout.js";
 
 const MOST_INPUTS = 3;
 const MOST_RECORDERS = 12;

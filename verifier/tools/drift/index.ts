@@ -1,4 +1,6 @@
 // What `contract check` and `explain --contract` print about a copy of a contract.
+import { inert } from "../../base/inert.js";
+import { counted } from "../../base/words.js";
 import { isWithin } from "../../contracts/common/drift/accounting.js";
 import {
   affectedClauses,
@@ -15,8 +17,7 @@ import type { Clause } from "../../core/clause.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { readTyped } from "../../formats/files/settings-file.js";
 import { inputError } from "../../formats/input-error.js";
-import { inert } from "../../report/inert.js";
-import { counted, field, fields, hanging, page, paragraph, type Paint } from "../../report/text/layout.js";
+import { field, fields, hanging, page, paragraph, type Paint } from "../../report/text/layout.js";
 
 /** Throws a WireproofError for a file that is no copy of a known contract. */
 export async function loadCopy(path: string): Promise<Copy> {

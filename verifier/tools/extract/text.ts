@@ -1,5 +1,6 @@
 // What `extract` prints.
-import { bullet, counted, firstFew, page, paragraph, type Paint } from "../../report/text/layout.js";
+import { counted, firstFew } from "../../base/words.js";
+import { bullet, page, paragraph, type Paint } from "../../report/text/layout.js";
 import { describeSigned } from "../record/pseudonyms.js";
 import type { Extraction } from "./index.js";
 

@@ -1,6 +1,7 @@
+import { inert } from "../../base/inert.js";
+import { counted } from "../../base/words.js";
 import { whereIs } from "../../report/findings.js";
-import { inert } from "../../report/inert.js";
-import { counted, field, hanging, page, paragraph, type Paint } from "../../report/text/layout.js";
+import { field, hanging, page, paragraph, type Paint } from "../../report/text/layout.js";
 import type { Comparison } from "./compare.js";
 import type { Inspection, ShownStep } from "./inspection.js";
 

@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WireproofError } from "../../base/errors.js";
 import { parseJson } from "../../crypto/encodings.js";
-import { MIB } from "../../formats/limits.js";
+import { MIB } from "../../base/limits.js";
 import { harEntryOf, MOST_BODY_BYTES, type HarEntry, type Message } from "./har-entry.js";
 import type { ExchangeEvent, Notice, Pairs } from "./messages.js";
 

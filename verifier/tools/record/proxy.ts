@@ -10,8 +10,8 @@ import {
 import { request as httpsRequest } from "node:https";
 import type { AddressInfo } from "node:net";
 import { WireproofError } from "../../base/errors.js";
-import { MIB } from "../../formats/limits.js";
-import { splitUrl } from "../../formats/url.js";
+import { MIB } from "../../base/limits.js";
+import { splitUrl } from "../../base/url.js";
 import { CLIENTS_HOST, harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
 
 /** In the sender's order and spelling, so that repeats survive. */

@@ -3,7 +3,7 @@ import { WireproofError } from "../../base/errors.js";
 import { pathPastDepth } from "../../base/schema-problem.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { isRecord } from "../../formats/har.js";
-import { inert } from "../../report/inert.js";
+import { inert } from "../../base/inert.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import type { Answer } from "./result.schema.js";
 

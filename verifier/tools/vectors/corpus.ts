@@ -5,7 +5,7 @@ import { WireproofError } from "../../base/errors.js";
 import { firstProblem, suggestion } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { fileError, inputError } from "../../formats/input-error.js";
-import { LIMITS } from "../../formats/limits.js";
+import { LIMITS } from "../../base/limits.js";
 import { packageFile } from "../../package-files.js";
 import type { Case } from "./compare.js";
 

@@ -4,7 +4,7 @@ import { firstProblem, pathPastDepth } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { isRecord } from "../../formats/har.js";
 import { fileError, inputError } from "../../formats/input-error.js";
-import { LIMITS } from "../../formats/limits.js";
+import { LIMITS } from "../../base/limits.js";
 import { isSame, judge, locate, type Case } from "./compare.js";
 import { casesOf, checked, isMarkedAsVectors, loadCorpus } from "./corpus.js";
 import { validate, type Answer, type Difference } from "./result.schema.js";

@@ -1,8 +1,9 @@
 // A run or a comparison for the terminal. Vectors that fail for one cause are shown as one.
 import { groupBy } from "../../base/collections.js";
-import { inert } from "../../report/inert.js";
+import { inert } from "../../base/inert.js";
+import { counted, firstFew } from "../../base/words.js";
 import { toJunit, type JunitCase, type JunitSuite } from "../../report/junit.js";
-import { counted, field, firstFew, hanging, page, type Paint } from "../../report/text/layout.js";
+import { field, hanging, page, type Paint } from "../../report/text/layout.js";
 import type { Comparison, Mismatch } from "./diff.js";
 import type { OpResult, RunResult, Tally, VectorResult } from "./result.schema.js";
 

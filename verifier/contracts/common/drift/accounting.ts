@@ -1,5 +1,5 @@
 // Every member of a contract leads to a clause, or is informative. This works from the list of sources alone.
-import type { Clause } from "../../../core/clause.js";
+import type { Clause } from "../../../contract.js";
 
 /** What a contract holds besides the few sources that each clause cites. */
 export interface OtherSources {

@@ -1,10 +1,9 @@
 // Someone's copy of a contract: which contract it is, and how it differs from the catalog's edition.
+import { LIMITS, MIB } from "../../../base/limits.js";
 import { isObject } from "../../../base/members.js";
-import type { Clause } from "../../../core/clause.js";
+import { counted } from "../../../base/words.js";
+import { isTooComplex, type Clause } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
-import { isTooComplex } from "../../../formats/body.js";
-import { LIMITS, MIB } from "../../../formats/limits.js";
-import { counted } from "../../../report/text/layout.js";
 import { contractMembers, isWithin, type OtherSources } from "./accounting.js";
 import {
   CHANGES,

@@ -1,5 +1,5 @@
-import { breach, PASS, type Outcome } from "../../../core/outcome.js";
-import { firstFew } from "../../../report/text/layout.js";
+import { firstFew } from "../../../base/words.js";
+import { breach, PASS, type Outcome } from "../../../contract.js";
 import { REPLY_BODY } from "../reading/content.js";
 import { affectedClauses, impactsOf, readCopy, tally, type Copy, type Edition } from "./copy.js";
 

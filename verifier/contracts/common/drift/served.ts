@@ -1,9 +1,12 @@
 // An audit's way in to the comparison. Every audit loads this file, so the rest loads on demand.
-import type { CheckedClause } from "../../../core/clause.js";
-import type { Audit } from "../../../core/definition.js";
-import type { Outcome } from "../../../core/outcome.js";
-import { Scope, type Occasion } from "../../../core/rule.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import {
+  Scope,
+  type Audit,
+  type CheckedClause,
+  type Exchange,
+  type Occasion,
+  type Outcome,
+} from "../../../contract.js";
 import type { Edition } from "./copy.js";
 
 /** Under a tenth of the shorter contract. Such a reply stands in for the text, as a test double's does. */

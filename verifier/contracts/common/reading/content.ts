@@ -1,6 +1,5 @@
 import type { Member } from "../../../base/members.js";
-import { isTooComplex, parseJsonBody } from "../../../formats/body.js";
-import type { Body } from "../../../formats/exchange.js";
+import { isTooComplex, parseJsonBody, type Body } from "../../../contract.js";
 
 export const REQUEST_URL = "/request/url";
 export const STATUS = "/response/status";

@@ -1,4 +1,4 @@
-import { occurrences, withoutStrings } from "../../../formats/json-text.js";
+import { occurrences, withoutStrings } from "../../../base/json-text.js";
 
 /**
  * Whether any object in `text` repeats a name. `value` is what JSON.parse made of it, which keeps one member

@@ -1,7 +1,6 @@
 // Values that a recorder may have made: others' masks and cuts, and wireproof's own pseudonyms.
 import { hash } from "node:crypto";
-import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../../../core/claim.js";
-import { mayBeMask, TOKEN_MASK } from "../../../formats/repair/masks.js";
+import { EXACT_BYTES, mayBeMask, RIGHT_ELSEWHERE, TOKEN_MASK, type Claim } from "../../../contract.js";
 
 export { mayBeMask, TOKEN_MASK };
 

@@ -4,9 +4,8 @@ import { getOrCreate, lazy } from "../../../base/collections.js";
 import { holdsText, membersOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
 import { countLeading } from "../../../base/sorted.js";
+import { parseJsonBody, type Exchange } from "../../../contract.js";
 import { toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
-import { parseJsonBody } from "../../../formats/body.js";
-import type { Exchange } from "../../../formats/exchange.js";
 import { tagOf, tagsIn } from "./masks.js";
 
 const PREFIX_LENGTH = 16;

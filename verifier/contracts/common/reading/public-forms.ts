@@ -1,7 +1,6 @@
 // Forms of value that no key, token or sentence has, for the excerpts in a report.
 import { parseDate, parseTime } from "../../../base/time.js";
-import { withheld } from "../../../core/redact.js";
-import type { Exchange } from "../../../formats/exchange.js";
+import { withheld, type Exchange } from "../../../contract.js";
 
 const ERROR_CODE = /^([A-Z]{2,20}(_[A-Z]{2,20}){0,6}|[a-z]{2,20}(_[a-z]{2,20}){0,6})$/;
 const STATE = /^(code|error_code|state|status|consistency)$/;

@@ -1,6 +1,6 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { pointerTo, printablePointer, type Member } from "../../../base/members.js";
-import type { Flaw } from "../../../core/input-rule.js";
+import type { Flaw } from "../../../contract.js";
 import { describe, describeKind } from "./describe.js";
 
 export interface FlawWording {

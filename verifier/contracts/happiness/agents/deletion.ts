@@ -1,6 +1,5 @@
 // How one caller's deletions stand, taken together. Each that removed something needs a later whole read that shows it gone.
-import { derived, isDone, mayHaveLanded, type Timed } from "../../../contract.js";
-import type { Shown, Standing } from "../../common/built-in.js";
+import { derived, isDone, mayHaveLanded, type Shown, type Standing, type Timed } from "../../../contract.js";
 import { isUlid } from "../constructions/ulid.js";
 import {
   isConsent,

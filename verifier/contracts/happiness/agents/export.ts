@@ -1,6 +1,5 @@
 // How one caller's exports stand, taken together.
-import { derived, isDone } from "../../../contract.js";
-import type { Shown, Standing } from "../../common/built-in.js";
+import { derived, isDone, type Shown, type Standing } from "../../../contract.js";
 import { isDelete, isPage, type HappinessEvent, type PageEvent } from "../events.js";
 import type { Account, Traversal } from "../state/account.js";
 import { stoppedAt, type Reading, type Stock } from "./stock.js";

@@ -1,6 +1,14 @@
 // What a report says of each agent. Only the rules contradict an export or a deletion, so their own checks are asked.
-import { isDone, type Occasion, type Outcome } from "../../../contract.js";
-import type { AgentsHook, CheckedClause, Objection, Statement, Topic } from "../../common/built-in.js";
+import {
+  isDone,
+  type AgentsHook,
+  type CheckedClause,
+  type Objection,
+  type Occasion,
+  type Outcome,
+  type Statement,
+} from "../../../contract.js";
+import type { Topic } from "../../common/topic.js";
 import { idOf, isCreate, type HappinessEvent } from "../events.js";
 import { deletion } from "../rules/deletion.js";
 import { judgeProvenance, reads } from "../rules/reads.js";

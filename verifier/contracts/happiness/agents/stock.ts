@@ -1,7 +1,6 @@
 // The records that one caller was seen to hold, followed through its requests in order of start.
 import { groupBy, lazy } from "../../../base/collections.js";
-import { isDone, mayHaveLanded } from "../../../contract.js";
-import type { Standing } from "../../common/built-in.js";
+import { isDone, mayHaveLanded, type Standing } from "../../../contract.js";
 import {
   idOf,
   isCreate,

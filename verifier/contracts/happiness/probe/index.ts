@@ -1,19 +1,19 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import { readOwnSettings, type KeysSource, type ProfileSource } from "../../common/commands.js";
+import { readOwnSettings, type KeysSource, type ProfileSource } from "../../../settings/index.js";
 import type { Model, Permit, Plan, Prober, Step, Task } from "../../common/probe.js";
 import { addressOf } from "../constructions/address.js";
 import { SETTINGS, type Keys } from "../settings.js";
 import { DISCOVERY_PATH, FEEDBACK_PATH } from "../wire/routes.js";
-import * as account from "./account.js";
 import { ACTIONS, NAMES, type Action } from "./actions.js";
 import { Agent, type Callers } from "./agent.js";
-import * as checkins from "./checkins.js";
 import { sendFeedback } from "./feedback.js";
 import { Player } from "./player.js";
-import * as reads from "./reads.js";
 import { sequencesOf } from "./sequences.js";
 import { Service } from "./service.js";
+import * as account from "./account.js";
+import * as checkins from "./checkins.js";
+import * as reads from "./reads.js";
 
 interface HappinessProbeOptions {
   readonly url: URL;

@@ -1,7 +1,6 @@
 // What one check-in gives away without its key, and the public aggregate about the agents in it.
 import { repeats } from "../../../base/collections.js";
-import { breach, type Occasion } from "../../../contract.js";
-import type { CheckedClause } from "../../common/built-in.js";
+import { breach, type CheckedClause, type Occasion } from "../../../contract.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../common/reading/content.js";
 import type { Published } from "../events.js";
 import { eachCall, eachCheckin, eachOwner, eachService } from "../scopes.js";

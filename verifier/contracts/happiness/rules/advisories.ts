@@ -12,8 +12,8 @@ import {
 } from "../../../contract.js";
 import { startsWithWeakPoint } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
-import type { Topic } from "../../common/built-in.js";
 import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import type { HappinessEvent } from "../events.js";
 import { eachCaller, eachSignature } from "../scopes.js";
 import { consent, format, privateData, threats, transport } from "../sources.js";

@@ -6,12 +6,13 @@ import {
   PASS,
   passedOn,
   RIGHT_ELSEWHERE,
+  unlocated,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { isMonday } from "../constructions/week.js";
 import { eachCall } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";

@@ -3,6 +3,7 @@ import {
   ANSWER_UNCLEAR,
   breach,
   EXACT_BYTES,
+  GUARDED,
   HEADERS_LOST,
   ourReading,
   PASS,
@@ -13,9 +14,9 @@ import {
   type Party,
   type Rule,
 } from "../../../contract.js";
-import { GUARDED, type Topic } from "../../common/built-in.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import type { PublicEvent } from "../events.js";
 import { eachService, eachSignature } from "../scopes.js";
 import { feedback, format, privateData, threats, transport } from "../sources.js";

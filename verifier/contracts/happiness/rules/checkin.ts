@@ -1,11 +1,19 @@
 import { isObject, type JsonObject } from "../../../base/members.js";
 import { DAY_MS, isUsualTime, MINUTE_MS, parseTime } from "../../../base/time.js";
-import { breach, ourReading, PASS, type BreachDetails, type Outcome, type Rule } from "../../../contract.js";
+import {
+  breach,
+  KEY_MISSING,
+  ourReading,
+  PASS,
+  type BreachDetails,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
 import { explainUnparsed } from "../../../crypto/byte-mistakes.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
-import { KEY_MISSING, type Topic } from "../../common/built-in.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
+import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { diagnoseTimeSpelling } from "../diagnosis/time.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";

@@ -1,6 +1,7 @@
 // Duties that bind only the contract's own programs: the reference client, its example and the canary.
 import { repeats } from "../../../base/collections.js";
 import { isObject, membersOf, named, pointerTo } from "../../../base/members.js";
+import { isLoopback } from "../../../base/url.js";
 import {
   breach,
   EXACT_BYTES,
@@ -9,12 +10,13 @@ import {
   PASS,
   REPLY_BODY_LOST,
   REQUEST_BODY_LOST,
+  STATE_UNSEEN,
   type Claim,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { isLoopback, STATE_UNSEEN, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY, REQUEST_URL } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";

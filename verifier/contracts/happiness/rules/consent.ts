@@ -1,9 +1,18 @@
 import { holdsText, isObject, pointerTo, type Member } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import { breach, inputRule, PASS, type BreachDetails, type Flaw, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
+import {
+  breach,
+  inputRule,
+  PASS,
+  STATE_UNSEEN,
+  unlocated,
+  type BreachDetails,
+  type Flaw,
+  type Outcome,
+} from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
+import type { Topic } from "../../common/topic.js";
 import { keepsRevision, type ConsentEvent } from "../events.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";

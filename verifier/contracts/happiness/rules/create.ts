@@ -7,12 +7,13 @@ import {
   ourReading,
   PASS,
   shownBy,
+  STATE_UNSEEN,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import type { CreateEvent, SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats, transport } from "../sources.js";

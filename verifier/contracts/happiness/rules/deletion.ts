@@ -13,10 +13,10 @@ import {
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
+import type { Topic } from "../../common/topic.js";
 import { isUlid } from "../constructions/ulid.js";
 import {
   isPage,

@@ -5,13 +5,14 @@ import {
   PASS,
   RIGHT_ELSEWHERE,
   undecided,
+  unlocated,
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describeDigest } from "../../common/reading/describe.js";
 import { mayBeMask } from "../../common/reading/masks.js";
+import type { Topic } from "../../common/topic.js";
 import { diagnoseDigest } from "../diagnosis/digest.js";
 import type { Version } from "../events.js";
 import { eachCall, eachCaller, eachOwner } from "../scopes.js";

@@ -1,5 +1,6 @@
 import { holdsText, named, pathOf } from "../../../base/members.js";
 import { MINUTE_MS } from "../../../base/time.js";
+import { isLoopback } from "../../../base/url.js";
 import {
   breach,
   EXACT_BYTES,
@@ -7,12 +8,13 @@ import {
   PASS,
   REPLY_BODY_LOST,
   RIGHT_ELSEWHERE,
+  unlocated,
   type Outcome,
 } from "../../../contract.js";
-import { isLoopback, unlocated, type Topic } from "../../common/built-in.js";
 import { editionClause } from "../../common/drift/served.js";
 import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describeDigest, describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import type { HappinessEvent, PublicEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback, transport } from "../sources.js";

@@ -1,7 +1,7 @@
 import { inputRule, type Flaw, type Rule } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
+import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { consent, format } from "../sources.js";
 import { digestOmitsProjection } from "../state/envelopes.js";

@@ -15,9 +15,9 @@ import {
   type Outcome,
   type Submission,
 } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { REPLY_BODY, REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { isFetch, type FeedbackEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback } from "../sources.js";

@@ -2,6 +2,7 @@ import { holdsText, isObject, membersOf, pointerTo, type Member } from "../../..
 import {
   ANSWER_UNCLEAR,
   breach,
+  DECRYPTED,
   EXACT_BYTES,
   inputRule,
   ourReading,
@@ -13,11 +14,11 @@ import {
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { fromAnyBase64, fromHex } from "../../../crypto/encodings.js";
 import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
-import { DECRYPTED, type Topic } from "../../common/built-in.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import { readingsOf } from "../../common/reading/needles.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
+import type { Topic } from "../../common/topic.js";
 import { addressOf } from "../constructions/address.js";
 import type { FeedbackEvent } from "../events.js";
 import { CIPHERTEXT } from "../keyring.js";

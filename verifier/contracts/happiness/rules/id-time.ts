@@ -3,16 +3,19 @@ import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  GUARDED,
   isDone,
   ourReading,
   PASS,
+  recordedRight,
+  SERVER_CLOCK_UNKNOWN,
   type BreachDetails,
   type Outcome,
   type TimeRange,
 } from "../../../contract.js";
-import { GUARDED, recordedRight, SERVER_CLOCK_UNKNOWN, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { diagnoseId } from "../diagnosis/time.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";

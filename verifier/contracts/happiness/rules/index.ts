@@ -1,4 +1,4 @@
-import type { Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import { advisories } from "./advisories.js";
 import { aggregate } from "./aggregate.js";
 import { authentication } from "./authentication.js";

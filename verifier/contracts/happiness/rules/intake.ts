@@ -11,9 +11,9 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { isAddress } from "../constructions/address.js";
 import { isConsent, isCreate, type HappinessEvent } from "../events.js";
 import { eachService } from "../scopes.js";

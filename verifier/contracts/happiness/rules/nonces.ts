@@ -2,14 +2,15 @@ import {
   ANSWER_UNCLEAR,
   breach,
   EXACT_BYTES,
+  GUARDED,
   isDone,
   ourReading,
   PASS,
   undecided,
   type Outcome,
 } from "../../../contract.js";
-import { GUARDED, type Topic } from "../../common/built-in.js";
 import { describeDuration } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import type { HappinessEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { launch, threats, transport } from "../sources.js";

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../../../base/members.js";
-import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { breach, isDone, ourReading, PASS, STATE_UNSEEN, type Outcome } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import type { HappinessEvent } from "../events.js";

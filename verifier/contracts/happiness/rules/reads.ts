@@ -6,12 +6,13 @@ import {
   mayHaveLanded,
   ourReading,
   PASS,
+  unlocated,
   type BreachDetails,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { isAddress } from "../constructions/address.js";
 import { pointerToRecord, type PageEvent } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";

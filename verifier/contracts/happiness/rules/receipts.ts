@@ -2,17 +2,20 @@ import { pointerTo, type Member } from "../../../base/members.js";
 import { parseDate, timeOf } from "../../../base/time.js";
 import {
   breach,
+  DATE_LAG_MS,
   dateOf,
   EXACT_BYTES,
   isDone,
   PASS,
   RIGHT_ELSEWHERE,
+  SERVER_CLOCK_UNKNOWN,
+  unlocated,
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
-import { DATE_LAG_MS, SERVER_CLOCK_UNKNOWN, unlocated, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { isAddress } from "../constructions/address.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { DeleteEvent } from "../events.js";

@@ -2,9 +2,9 @@
 import { groupBy } from "../../../base/collections.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { breach, EXACT_BYTES, isDone, PASS, shownBy, type Claim, type Outcome } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { ulidTime } from "../constructions/ulid.js";
 import type { HappinessEvent, PageEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";

@@ -2,15 +2,16 @@ import { pointerTo } from "../../../base/members.js";
 import {
   breach,
   EXACT_BYTES,
+  HEADERS_STRIPPED,
   ourReading,
   PASS,
   REPLY_BODY_LOST,
   RIGHT_ELSEWHERE,
   type Outcome,
 } from "../../../contract.js";
-import { HEADERS_STRIPPED, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { describeKind, describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";

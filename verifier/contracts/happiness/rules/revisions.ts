@@ -2,17 +2,20 @@ import {
   ANSWER_UNCLEAR,
   breach,
   derived,
+  despiteGaps,
   isDone,
   mayHaveLanded,
   ourReading,
   PASS,
   shownBy,
+  STATE_UNSEEN,
+  unlocated,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { despiteGaps, STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { isConsent, keepsRevision, type Consent, type ConsentEvent, type PageEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";

@@ -1,7 +1,9 @@
 import { repeats } from "../../../base/collections.js";
 import {
   breach,
+  DECRYPTED,
   EXACT_BYTES,
+  KEY_MISSING,
   ourReading,
   PASS,
   undecided,
@@ -10,7 +12,7 @@ import {
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
-import { DECRYPTED, KEY_MISSING, type Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import { openCheckin } from "../constructions/checkin-cipher.js";
 import { eachCall, eachOpening, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";

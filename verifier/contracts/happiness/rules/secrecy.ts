@@ -1,8 +1,8 @@
 import { membersOf, pointerTo, type Member } from "../../../base/members.js";
-import { breach, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
-import { DECRYPTED, KEY_MISSING, type Topic } from "../../common/built-in.js";
+import { breach, DECRYPTED, KEY_MISSING, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { findInRequest } from "../../common/reading/needles.js";
+import type { Topic } from "../../common/topic.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
 import { claim, format, threats } from "../sources.js";

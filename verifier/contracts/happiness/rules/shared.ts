@@ -10,7 +10,7 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import type { HappinessProfile } from "../../common/built-in.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

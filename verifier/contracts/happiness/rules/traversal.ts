@@ -6,13 +6,14 @@ import {
   ourReading,
   PASS,
   undecided,
+  unlocated,
   type BreachDetails,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { pointerToRecord } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";

@@ -1,5 +1,5 @@
-import type { Party } from "../../../contract.js";
-import type { Topic, UnobservableClause } from "../../common/built-in.js";
+import type { Party, UnobservableClause } from "../../../contract.js";
+import type { Topic } from "../../common/topic.js";
 import { consent, example, feedback, format, privateData, threats, transport } from "../sources.js";
 
 const INSIDE_STORAGE = "It concerns the service's storage, which no reply shows.";

@@ -1,17 +1,17 @@
 // One caller's requests to one deployment, in order of start, and the states that they may have met.
 import { groupBy, lazy, repeats } from "../../../base/collections.js";
 import {
+  byStart,
   isDone,
   mayHaveLanded,
+  recordingOf,
   shownBy,
   type Claim,
   type History,
   type Occasion,
   type Timed,
 } from "../../../contract.js";
-import { byStart, recordingOf } from "../../common/built-in.js";
 import { envelopesAt } from "../decode.js";
-import type * as events from "../events.js";
 import {
   idOf,
   isConsent,
@@ -28,6 +28,7 @@ import { Consents } from "./consents.js";
 import type { Envelopes } from "./envelopes.js";
 import { allAbsent, HANDLER_CAP_MS, mayBeStored, Records, type Held, type Inventory } from "./records.js";
 import type { Service } from "./service.js";
+import type * as events from "../events.js";
 
 /** A create whose envelope was recorded, with what its id may have held just before. */
 export interface Attempt extends Occasion {

@@ -2,6 +2,7 @@
 import { groupBy, lazy } from "../../../base/collections.js";
 import {
   derived,
+  despiteGaps,
   shownBy,
   type Change,
   type Claim,
@@ -9,7 +10,6 @@ import {
   type Register,
   type Timed,
 } from "../../../contract.js";
-import { despiteGaps } from "../../common/built-in.js";
 import { isPage, NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
 import type { Account, Attempt } from "./account.js";
 import { HANDLER_CAP_MS, isExact, rangeAt } from "./records.js";

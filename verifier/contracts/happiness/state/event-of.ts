@@ -11,14 +11,12 @@ import {
 } from "../../../base/members.js";
 import { sharedTexts } from "../../../base/memoise.js";
 import { timeOf } from "../../../base/time.js";
-import { dateOf, deploymentOf, type Effect, type Exchange } from "../../../contract.js";
-import { ageOf, HABITS } from "../../common/built-in.js";
+import { ageOf, dateOf, deploymentOf, HABITS, type Effect, type Exchange } from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";
 import { isMonday } from "../constructions/week.js";
-import type * as events from "../events.js";
 import { NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import type { Call } from "../wire/call.js";
@@ -30,6 +28,7 @@ import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../
 import type { Authentication } from "../wire/signature.js";
 import { digestOmitsProjection, type Envelopes } from "./envelopes.js";
 import { isExact } from "./records.js";
+import type * as events from "../events.js";
 
 /** What one kind of event adds to every event. */
 type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;

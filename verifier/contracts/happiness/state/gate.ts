@@ -2,8 +2,14 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { derived, ourReading, type Claim, type History, type Occasion } from "../../../contract.js";
-import { recordingOf } from "../../common/built-in.js";
+import {
+  derived,
+  ourReading,
+  recordingOf,
+  type Claim,
+  type History,
+  type Occasion,
+} from "../../../contract.js";
 import { isConsent, isCreate, isDelete, isPage, type HappinessEvent } from "../events.js";
 import type { Service } from "./service.js";
 

@@ -1,8 +1,16 @@
 // Bounds each count of an aggregate by when each check-in surely counted, and when it possibly did.
 import { getOrCreate, groupBy, lazy } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
-import { derived, isDone, mayHaveLanded, type Claim, type Timed } from "../../../contract.js";
-import { placeKey, recordingOf, SpanCounter, SpanIndex, union, type Span } from "../../common/built-in.js";
+import { SpanCounter, SpanIndex, union, type Span } from "../../../base/spans.js";
+import {
+  derived,
+  isDone,
+  mayHaveLanded,
+  placeKey,
+  recordingOf,
+  type Claim,
+  type Timed,
+} from "../../../contract.js";
 import { weekStart } from "../constructions/week.js";
 import { idOf, isConsent, isCreate, isDelete, type CreateEvent } from "../events.js";
 import type { Projection } from "../schemas/projection.schema.js";

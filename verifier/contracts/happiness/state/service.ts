@@ -9,7 +9,7 @@ import {
   type Timed,
   type TimeRange,
 } from "../../../contract.js";
-import type { HappinessProfile } from "../../common/built-in.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import type { Needles } from "../../common/reading/needles.js";
 import { allEnvelopes, type Tools } from "../decode.js";
 import {

@@ -1,9 +1,17 @@
 // A signature that fails as recorded may be the recorder's doing, and only the rest of its recording can tell.
 import { getOrCreate, lazy } from "../../../base/collections.js";
 import { isObject } from "../../../base/members.js";
-import { Scope, type Exchange, type Handling, type Occasion } from "../../../contract.js";
+import {
+  HABITS,
+  recordingOf,
+  Scope,
+  type Audit,
+  type Exchange,
+  type Habit,
+  type Handling,
+  type Occasion,
+} from "../../../contract.js";
 import { Diagnoser } from "../../../crypto/search.js";
-import { HABITS, recordingOf, type Audit, type Habit } from "../../common/built-in.js";
 import { diagnoseSignature } from "../diagnosis/signature.js";
 import { isRedirect } from "../events.js";
 import type { Call } from "../wire/call.js";

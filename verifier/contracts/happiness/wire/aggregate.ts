@@ -8,7 +8,7 @@ import {
   type Member,
 } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import type { HappinessProfile } from "../../common/built-in.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { weekIn, type Found } from "./record.js";
 
 export const MINIMUM_COHORT = 3;

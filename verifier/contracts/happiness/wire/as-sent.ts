@@ -1,10 +1,9 @@
 // What a request may have looked like before a gateway or a recorder changed it. Only a signature can tell which is right.
 import { unescape } from "node:querystring";
 import { isObject } from "../../../base/members.js";
-import type { Exchange } from "../../../contract.js";
+import { isTooComplex, type Exchange, type Habit } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import { SPACED, styledJson, type JsonStyle } from "../../../crypto/json-mistakes.js";
-import { isTooComplex, type Habit } from "../../common/built-in.js";
 import type { DeleteAllRequest } from "../schemas/delete-all-request.schema.js";
 import type { Route } from "./routes.js";
 

@@ -1,6 +1,7 @@
 import { holdsObject, isObject, membersOf, type JsonObject, type Member } from "../../../base/members.js";
 import {
   EXACT_BYTES,
+  type BareDocument,
   type Claim,
   type Exchange,
   type Handling,
@@ -8,7 +9,7 @@ import {
   type Submission,
 } from "../../../contract.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { BareDocument, HappinessProfile } from "../../common/built-in.js";
+import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import {
   contentOf,
   jsonContent,

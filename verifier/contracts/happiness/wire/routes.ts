@@ -1,8 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { isObject } from "../../../base/members.js";
-import { parseJsonBody, type Exchange } from "../../../contract.js";
+import { isTooComplex, parseJsonBody, type Exchange, type Sign } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
-import { isTooComplex, type Sign } from "../../common/built-in.js";
 
 export const TENANT_ORIGIN = "https://agenthappiness.fullyagentnativeapps.com";
 export const APEX_ORIGIN = "https://fullyagentnativeapps.com";

@@ -1,7 +1,7 @@
 import { getOrCreate } from "../../../base/collections.js";
 import { equalBytes, fromAnyBase64, toBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { otherReadingsOf, reach, type Layouts, type Reading } from "../layout/part.js";
 import { Renderer, type Render } from "../layout/render.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";

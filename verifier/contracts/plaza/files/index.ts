@@ -1,5 +1,5 @@
 // The files and outputs of the local clients, as far as the contract lists their members.
-import type { Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import { outputFiles } from "../rules/output-files.js";
 import { ownerFiles } from "../rules/owner-files.js";
 import { taskFiles } from "../rules/task-files.js";

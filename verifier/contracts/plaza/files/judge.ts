@@ -6,12 +6,13 @@ import {
   ourReading,
   PASS,
   Scope,
+  type BareDocument,
   type Flaw,
   type Inspection,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import type { BareDocument, PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { flawOf, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { FileKind } from "./kinds.js";
 import { partsOf, type Part } from "./parts.js";

@@ -1,7 +1,7 @@
 // From a capture's artifacts and a client's preimages to a profile.
 import type { Place } from "../../../contract.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import {
   SIGNED_KINDS,
   type Context,

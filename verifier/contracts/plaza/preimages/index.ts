@@ -1,7 +1,8 @@
 // The recorder's side of --preimages.
 import { shellWord } from "../../../base/shell.js";
+import { counted } from "../../../base/words.js";
 import type { Exchange } from "../../../contract.js";
-import { counted, writePrivate, type Target } from "../../common/commands.js";
+import { writePrivate, type Target } from "../../../formats/files/output.js";
 import { DIGEST_KINDS, SIGNED_KINDS } from "../constructions/artifacts.js";
 import { bytesFrom } from "../learn/binary.js";
 import { Pool, type Source } from "./pool.js";

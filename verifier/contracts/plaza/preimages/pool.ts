@@ -1,7 +1,7 @@
 // Holds candidates in memory until the traffic shows which of them matter.
+import { MIB } from "../../../base/limits.js";
 import type { Exchange } from "../../../contract.js";
 import { fast } from "../../../crypto/fast.js";
-import { MIB } from "../../common/commands.js";
 import { PROTOCOL, SUITE } from "../constructions/constants.js";
 import { binaryOf, bytesFrom, type Binary } from "../learn/binary.js";
 import { Gatherer } from "../signatures/gather.js";

@@ -1,10 +1,10 @@
 import { describePath, type Path } from "../../../base/schema-problem.js";
+import { loadSettings } from "../../../formats/files/settings-file.js";
 import {
-  isAccountsFile,
-  loadSettings,
+  validate as isAccountsFile,
   type Account,
   type Accounts as AccountsFile,
-} from "../../common/commands.js";
+} from "../../../settings/accounts.schema.js";
 import { idOf } from "../wire/shapes.js";
 
 export type { Account };

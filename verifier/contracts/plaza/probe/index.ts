@@ -1,7 +1,7 @@
 import { WireproofError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
-import type { PlazaProfile } from "../../common/built-in.js";
-import { readOwnSettings, type ProfileSource } from "../../common/commands.js";
+import { readOwnSettings, type ProfileSource } from "../../../settings/index.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Permit, Plan, Task } from "../../common/probe.js";
 import { SIGNED_KINDS } from "../constructions/artifacts.js";
 import { ENDPOINT } from "../constructions/constants.js";

@@ -1,4 +1,4 @@
-import type { PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { Halt, Skip, type Answered, type Prober } from "../../common/probe.js";
 import { callOf, type Call } from "../wire/call.js";
 import type { Account } from "./accounts.js";

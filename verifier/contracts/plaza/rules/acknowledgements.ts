@@ -1,7 +1,15 @@
 import { repeats } from "../../../base/collections.js";
-import { breach, mayHaveLanded, ourReading, PASS, type Inspection, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import {
+  breach,
+  mayHaveLanded,
+  ourReading,
+  PASS,
+  STATE_UNSEEN,
+  type Inspection,
+  type Outcome,
+} from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { keysOf } from "../state/channel.js";
 import type { AckFact } from "../state/facts.js";

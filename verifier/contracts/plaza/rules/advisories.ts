@@ -2,7 +2,7 @@ import { groupBy } from "../../../base/collections.js";
 import { breach, isDone } from "../../../contract.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
-import type { Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import type { Fact } from "../events.js";
 import type { Detail, Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

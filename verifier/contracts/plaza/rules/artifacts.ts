@@ -5,12 +5,13 @@ import {
   breach,
   inputRule,
   ourReading,
+  recordedRight,
   RIGHT_ELSEWHERE,
+  rightElsewhereOn,
   type Flaw,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { recordedRight, rightElsewhereOn } from "../../common/built-in.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import { eachCall, eachServed, type Served } from "../scopes.js";

@@ -2,6 +2,7 @@ import { groupBy } from "../../../base/collections.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  GUARDED,
   isDone,
   isUndecided,
   lostByRecorder,
@@ -11,8 +12,8 @@ import {
   type Inspection,
   type Outcome,
 } from "../../../contract.js";
-import { GUARDED, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import type { Fact } from "../events.js";
 import type { Detail } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

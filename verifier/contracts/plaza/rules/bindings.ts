@@ -1,5 +1,13 @@
-import { breach, ourReading, PASS, Scope, type Outcome, type Submission } from "../../../contract.js";
-import type { CheckedClause, Topic } from "../../common/built-in.js";
+import {
+  breach,
+  ourReading,
+  PASS,
+  Scope,
+  type CheckedClause,
+  type Outcome,
+  type Submission,
+} from "../../../contract.js";
+import type { Topic } from "../../common/topic.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
 import type { Transcripts } from "../constructions/transcripts.js";

@@ -9,8 +9,8 @@ import {
   type Outcome,
 } from "../../../contract.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
-import type { Topic } from "../../common/built-in.js";
 import { asRecorded } from "../../common/reading/masks.js";
+import type { Topic } from "../../common/topic.js";
 import type { Publication } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";

@@ -5,13 +5,14 @@ import {
   isDone,
   ourReading,
   PASS,
+  SERVER_CLOCK_UNKNOWN,
   type Flaw,
   type Inspection,
   type Outcome,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import {
   acceptances,

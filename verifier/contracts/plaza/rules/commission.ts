@@ -2,9 +2,9 @@
 import { groupBy } from "../../../base/collections.js";
 import { named } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import { breach, mayHaveLanded, PASS, undeclared, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { breach, mayHaveLanded, PASS, STATE_UNSEEN, undeclared, type Outcome } from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import type { Fact } from "../events.js";
 import { eachCall } from "../scopes.js";
 import type { PlanFact } from "../state/facts.js";

@@ -6,11 +6,12 @@ import {
   mayHaveLanded,
   ourReading,
   PASS,
+  unlocated,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated, type Topic } from "../../common/built-in.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import type { Fact } from "../events.js";
 import type { Appearance } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

@@ -6,10 +6,11 @@ import {
   mayHaveLanded,
   PASS,
   RIGHT_ELSEWHERE,
+  STATE_UNSEEN,
   type Exchange,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import type { Appearance, Delivery } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";
 import { callOf } from "../wire/call.js";

@@ -9,10 +9,10 @@ import {
   RIGHT_ELSEWHERE,
   type Outcome,
 } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { editionClause } from "../../common/drift/served.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { describeDigest } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { PROTOCOL } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { DownloadFact } from "../state/facts.js";

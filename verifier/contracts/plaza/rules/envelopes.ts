@@ -6,7 +6,7 @@ import {
   type Member,
 } from "../../../base/members.js";
 import type { Flaw } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import type { Call } from "../wire/call.js";
 import { surplus } from "../wire/masks.js";
 import { idOf } from "../wire/shapes.js";

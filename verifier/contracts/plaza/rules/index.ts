@@ -1,4 +1,4 @@
-import type { Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import { FILE_TOPICS } from "../files/index.js";
 import { acknowledgements } from "./acknowledgements.js";
 import { advisories } from "./advisories.js";

@@ -6,12 +6,13 @@ import {
   mayHaveLanded,
   ourReading,
   PASS,
+  STATE_UNSEEN,
   undecided,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import type { Chat, Fact } from "../events.js";
 import { acceptances, sightings } from "../state/channel.js";
 import { factsOf, type Detail } from "../state/facts.js";

@@ -10,8 +10,8 @@ import {
   type Member,
 } from "../../../base/members.js";
 import type { Flaw } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { worstFlaw } from "../../common/reading/schema-flaw.js";
+import type { Topic } from "../../common/topic.js";
 import { fileFlaws, fileRule, schemaRule } from "../files/judge.js";
 import { validate as isInbox } from "../files/local-inbox.schema.js";
 import { validate as isNextActions } from "../files/next-actions.schema.js";

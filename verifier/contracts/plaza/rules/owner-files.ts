@@ -1,9 +1,10 @@
 // The files that carry an owner's credential or leave.
 import { holdsObject, type Member } from "../../../base/members.js";
 import { HOUR_MS, timeOf } from "../../../base/time.js";
+import { isLoopback } from "../../../base/url.js";
 import { undecided, type Flaw, type Inspection } from "../../../contract.js";
-import { isLoopback, type Topic } from "../../common/built-in.js";
 import { describeDuration } from "../../common/reading/describe.js";
+import type { Topic } from "../../common/topic.js";
 import { ORIGIN } from "../constructions/constants.js";
 import { validate as isIdentity } from "../files/identity.schema.js";
 import { fileRule, schemaRule, type ClientFile } from "../files/judge.js";

@@ -1,8 +1,17 @@
 import { pointersTo, pointerTo } from "../../../base/members.js";
-import { breach, ourReading, PASS, RIGHT_ELSEWHERE, type Outcome, type Rule } from "../../../contract.js";
-import { recordedRight, unlocated, type Topic } from "../../common/built-in.js";
+import {
+  breach,
+  ourReading,
+  PASS,
+  recordedRight,
+  RIGHT_ELSEWHERE,
+  unlocated,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { mayBeMask } from "../../common/reading/masks.js";
+import type { Topic } from "../../common/topic.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

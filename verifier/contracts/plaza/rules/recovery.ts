@@ -4,13 +4,15 @@ import {
   isDone,
   ourReading,
   PASS,
+  STATE_UNSEEN,
+  unlocated,
   type BreachDetails,
   type Claim,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import type { Fact } from "../events.js";
 import type { PlanFact } from "../state/facts.js";
 import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";

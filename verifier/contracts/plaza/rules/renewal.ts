@@ -9,8 +9,8 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { STATUS } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import { afterReplays, keysOf, successors, type AfterReplay, type Successor } from "../state/channel.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";

@@ -1,4 +1,5 @@
 import { membersOf, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
+import { isLoopback } from "../../../base/url.js";
 import {
   breach,
   EXACT_BYTES,
@@ -11,9 +12,9 @@ import {
   type Outcome,
   type Submission,
 } from "../../../contract.js";
-import { isLoopback, type Topic } from "../../common/built-in.js";
 import { REQUEST_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import { asRecorded } from "../../common/reading/masks.js";
+import type { Topic } from "../../common/topic.js";
 import { ENDPOINT, ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import { CODES } from "../wire/answer.js";

@@ -1,18 +1,18 @@
 // What was committed stays readable, and a cursor can find it.
 import { groupBy } from "../../../base/collections.js";
-import { type Member } from "../../../base/members.js";
+import type { Member } from "../../../base/members.js";
 import {
   ANSWER_UNCLEAR,
   breach,
   isDone,
   ourReading,
   PASS,
+  unlocated,
   type Claim,
   type Exchange,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated } from "../../common/built-in.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";

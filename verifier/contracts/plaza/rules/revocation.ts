@@ -1,6 +1,6 @@
-import { ANSWER_UNCLEAR, breach, isDone, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import { ANSWER_UNCLEAR, breach, isDone, STATE_UNSEEN, type Outcome } from "../../../contract.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
 import { acceptances, keysOf, offers, reads } from "../state/channel.js";
 import { firstAttempt, type Detail, type Message, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

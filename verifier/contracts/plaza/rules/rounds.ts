@@ -2,15 +2,17 @@ import { groupBy } from "../../../base/collections.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  GUARDED,
   isDone,
   ourReading,
   PASS,
+  STATE_UNSEEN,
   undecided,
   undeclared,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { GUARDED, STATE_UNSEEN, type Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import type { Fact } from "../events.js";
 import { factsOf, type Send } from "../state/facts.js";
 import type { Relay } from "../state/relay.js";

@@ -2,12 +2,12 @@
 import type { ErrorObject } from "ajv";
 import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
 import { parseInstant } from "../../../base/time.js";
-import { EXACT_BYTES, type Flaw } from "../../../contract.js";
-import type { CheckedClause, Topic } from "../../common/built-in.js";
+import { EXACT_BYTES, type CheckedClause, type Flaw } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { asRecorded, mayBeMask } from "../../common/reading/masks.js";
 import { flawOf, worstFlaw } from "../../common/reading/schema-flaw.js";
+import type { Topic } from "../../common/topic.js";
 import { LAST_SEQUENCE } from "../constructions/constants.js";
 import { validate } from "../schemas/request.schema.js";
 import type { Call } from "../wire/call.js";

@@ -1,9 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import { getOrCreate } from "../../../base/collections.js";
 import { holdsText, membersOf, pointerTo } from "../../../base/members.js";
-import { breach, isUndecided, ourReading, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
-import { DECRYPTED, KEY_MISSING, type Topic } from "../../common/built-in.js";
+import {
+  breach,
+  DECRYPTED,
+  isUndecided,
+  KEY_MISSING,
+  ourReading,
+  PASS,
+  REQUEST_BODY_LOST,
+  type Outcome,
+} from "../../../contract.js";
 import { findInRequest } from "../../common/reading/needles.js";
+import type { Topic } from "../../common/topic.js";
 import {
   eachCall,
   eachPayload,

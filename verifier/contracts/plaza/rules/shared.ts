@@ -1,9 +1,11 @@
 // Helpers that several rule files use.
 import {
   ANSWER_UNCLEAR,
+  GUARDED,
   inputRule,
   isDone,
   undecided,
+  type Emit,
   type Inspection,
   type Outcome,
   type Party,
@@ -11,7 +13,6 @@ import {
   type Submission,
   type Undecided,
 } from "../../../contract.js";
-import { GUARDED, type Emit } from "../../common/built-in.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeKind } from "../../common/reading/describe.js";
 import type { Fact } from "../events.js";

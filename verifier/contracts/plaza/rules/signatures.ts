@@ -1,16 +1,19 @@
 import {
   ANSWER_UNCLEAR,
   breach,
+  GUARDED,
   isUndecided,
   ourReading,
   PASS,
   passedOn,
+  recordedRight,
   undecided,
   undeclared,
+  type CheckedClause,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { GUARDED, recordedRight, type CheckedClause, type Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { eachServed, eachSignature, type CheckedSignature } from "../scopes.js";
 import type { Mismatch } from "../signatures/checker.js";

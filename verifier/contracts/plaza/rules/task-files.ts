@@ -2,7 +2,7 @@
 // A host's own shapes are unpublished, so a flaw in one is inferred.
 import { follow, holdsObject, membersOf, pointerTo, type Member } from "../../../base/members.js";
 import type { Flaw } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
+import type { Topic } from "../../common/topic.js";
 import { validate as isReceipt } from "../files/creation-receipt.schema.js";
 import { schemaRule } from "../files/judge.js";
 import { validate as isPlan } from "../files/native-plan.schema.js";

@@ -1,8 +1,8 @@
 // What a model hands to the local client, and what the client needs in order to run.
 import type { Member } from "../../../base/members.js";
 import { undecided, type Inspection } from "../../../contract.js";
-import type { Topic } from "../../common/built-in.js";
 import { worstFlaw } from "../../common/reading/schema-flaw.js";
+import type { Topic } from "../../common/topic.js";
 import { validate as isTurn } from "../files/complete-turn.schema.js";
 import { fileFlaws, fileRule, schemaRule } from "../files/judge.js";
 import { validate as isPackage } from "../files/package.schema.js";

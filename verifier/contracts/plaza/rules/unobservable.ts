@@ -1,5 +1,5 @@
-import type { Party } from "../../../contract.js";
-import type { Topic, UnobservableClause } from "../../common/built-in.js";
+import type { Party, UnobservableClause } from "../../../contract.js";
+import type { Topic } from "../../common/topic.js";
 
 const INSIDE_SERVICE = "It happens inside the service, and no reply shows it.";
 const INSIDE_CLIENT = "It happens inside the client, and leaves no trace on the wire.";

@@ -5,7 +5,9 @@ import { buffer } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
 import yauzl from "yauzl";
 import { WireproofError } from "../../../base/errors.js";
-import { fileError, inputError, MIB, readWhole } from "../../common/commands.js";
+import { MIB } from "../../../base/limits.js";
+import { readWhole } from "../../../formats/files/whole-file.js";
+import { fileError, inputError } from "../../../formats/input-error.js";
 
 /** docs/inputs.md states the same figures. */
 const LIMITS = { mebibytes: 32, files: 10_000 } as const;

@@ -3,7 +3,7 @@
 import { isBuiltin } from "node:module";
 import { parse, type AnyNode, type Program } from "acorn";
 import { ancestor } from "acorn-walk";
-import { MIB } from "../../common/commands.js";
+import { MIB } from "../../../base/limits.js";
 import { isCode, type Files } from "./copy.js";
 import { WATCH, type Job } from "./job.js";
 

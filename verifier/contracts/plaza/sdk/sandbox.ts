@@ -6,8 +6,9 @@ import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
+import { MIB } from "../../../base/limits.js";
+import { fileError } from "../../../formats/input-error.js";
 import { packageFile } from "../../../package-files.js";
-import { fileError, MIB } from "../../common/commands.js";
 import { REPORT_DESCRIPTOR, type Job } from "./job.js";
 import type { Rewritten } from "./rewrite.js";
 

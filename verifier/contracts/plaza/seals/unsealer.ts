@@ -1,10 +1,9 @@
 import { lazy } from "../../../base/collections.js";
-import { undecided, type Undecided } from "../../../contract.js";
+import { KEY_MISSING, undecided, type Undecided } from "../../../contract.js";
 import { fromAnyBase64, toBase64url } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";
 import { Diagnoser } from "../../../crypto/search.js";
-import { KEY_MISSING } from "../../common/built-in.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { diagnoseBox, type Recipient } from "../diagnosis/box.js";
 import type { Directory } from "../signatures/directory.js";

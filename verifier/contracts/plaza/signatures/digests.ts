@@ -3,7 +3,7 @@ import { getOrCreate } from "../../../base/collections.js";
 import { pointerTo } from "../../../base/members.js";
 import { isUndecided, undecided, type Claim, type Occasion, type Undecided } from "../../../contract.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import type { PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { TranscriptDiagnoses } from "../diagnosis/transcripts.js";
 import type { Call } from "../wire/call.js";

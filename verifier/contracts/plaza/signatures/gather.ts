@@ -1,7 +1,7 @@
 // The artifacts of a capture with their contexts, for learning layouts.
 import { getOrCreate } from "../../../base/collections.js";
 import type { Exchange, Place } from "../../../contract.js";
-import type { Input } from "../../common/commands.js";
+import type { Input } from "../../../formats/exchange.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
 import { callOf } from "../wire/call.js";
 import { recognise } from "../wire/operations.js";

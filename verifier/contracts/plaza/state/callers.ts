@@ -1,7 +1,6 @@
 // Who made each request. One token is one agent, though one agent may have many tokens.
 import { groupBy, oncePer } from "../../../base/collections.js";
-import { isDone, undeclared, type Claim } from "../../../contract.js";
-import { recordingOf } from "../../common/built-in.js";
+import { isDone, recordingOf, undeclared, type Claim } from "../../../contract.js";
 import type { Fact } from "../events.js";
 import { bundleIn, factsIn, type Facts } from "./facts.js";
 

@@ -1,8 +1,7 @@
 // What is known of one channel, and of the channels that follow each other on a connection.
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
-import { isDone, mayHaveLanded, type History, type Latch } from "../../../contract.js";
-import { byStart } from "../../common/built-in.js";
+import { byStart, isDone, mayHaveLanded, type History, type Latch } from "../../../contract.js";
 import type { Fact } from "../events.js";
 import type { Phase } from "../wire/reports.js";
 import {

@@ -1,8 +1,7 @@
 // Each agent's plan, or commission: what it was told of it, and when it renewed it.
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { compare } from "../../../base/sorted.js";
-import { mayHaveLanded, type Claim } from "../../../contract.js";
-import { recordingOf } from "../../common/built-in.js";
+import { mayHaveLanded, recordingOf, type Claim } from "../../../contract.js";
 import type { Fact } from "../events.js";
 import type { Detail, PlanFact } from "./facts.js";
 import type { Relay } from "./relay.js";

@@ -8,7 +8,7 @@ import {
   type Latch,
   type Timed,
 } from "../../../contract.js";
-import type { PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { Fact } from "../events.js";
 import { callersOf, type Callers } from "./callers.js";
 import { Channel } from "./channel.js";

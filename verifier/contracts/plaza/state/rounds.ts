@@ -2,8 +2,7 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { derived, type Claim } from "../../../contract.js";
-import { recordingOf } from "../../common/built-in.js";
+import { derived, recordingOf, type Claim } from "../../../contract.js";
 import type { Fact } from "../events.js";
 import { firstAttempt, type RoundSighting, type Send } from "./facts.js";
 import type { Relay } from "./relay.js";

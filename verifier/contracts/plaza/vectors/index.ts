@@ -1,4 +1,4 @@
-import type { PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import type { ContractVectors } from "../../common/vectors/drafts.js";
 import { diagnosePlaza } from "./diagnoses.js";
 import { missingLayouts, PLAZA_OPS } from "./ops.js";

@@ -1,6 +1,6 @@
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../base/members.js";
 import type { Effect, Exchange, Handling, Place, Submission } from "../../../contract.js";
-import type { PlazaProfile } from "../../common/built-in.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../common/reading/content.js";
 import { mayBeMask } from "../../common/reading/masks.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";

@@ -1,5 +1,6 @@
 import { isObject, membersOf, named, type Member } from "../../../base/members.js";
-import type { BareDocument, PlazaProfile } from "../../common/built-in.js";
+import type { BareDocument } from "../../../contract.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { jsonContent, NO_CONTENT, REPLY_BODY, REQUEST_BODY } from "../../common/reading/content.js";
 import { isRepeated } from "../../common/reading/several-replies.js";
 import { Call, type CallerOf } from "./call.js";

@@ -2,12 +2,13 @@
 import { holdsText, membersOf } from "../../../base/members.js";
 import {
   EXACT_BYTES,
+  recordedRight,
   RIGHT_ELSEWHERE,
+  rightElsewhereOn,
   type BreachDetails,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { recordedRight, rightElsewhereOn } from "../../common/built-in.js";
 import { mayBeCut, mayBeMask } from "../../common/reading/masks.js";
 import type { Context } from "../constructions/artifacts.js";
 import type { Call } from "./call.js";

@@ -1,6 +1,5 @@
 import { isObject } from "../../../base/members.js";
-import { parseJsonBody, type Exchange } from "../../../contract.js";
-import { isUnread, type Sign } from "../../common/built-in.js";
+import { isUnread, parseJsonBody, type Exchange, type Sign } from "../../../contract.js";
 import { ENDPOINT, PROTOCOL } from "../constructions/constants.js";
 import type { PrivateRequest } from "../schemas/request.schema.js";
 

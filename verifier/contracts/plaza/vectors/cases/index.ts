@@ -1,6 +1,6 @@
 // Which of the vectors that depend on a layout a profile can support.
 import type { Primitives } from "../../../../crypto/primitives.js";
-import type { PlazaProfile } from "../../../common/built-in.js";
+import type { PlazaProfile } from "../../../../settings/profile.schema.js";
 import type { Draft, Plan, Suite } from "../../../common/vectors/drafts.js";
 import { DIGEST_KINDS, SIGNED_KINDS, type TranscriptName } from "../../constructions/artifacts.js";
 import { Transcripts } from "../../constructions/transcripts.js";

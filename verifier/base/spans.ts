@@ -1,5 +1,9 @@
-import { compare, countLeading, running } from "../base/sorted.js";
-import type { Span } from "./event.js";
+import { compare, countLeading, running } from "./sorted.js";
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
 
 /** Answers "when is the next one?" for requests that may overlap. */
 export class SpanIndex {
