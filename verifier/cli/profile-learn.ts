@@ -11,7 +11,7 @@ import { learnProfile } from "../contracts/plaza/learn/index.js";
 import { readSdk } from "../contracts/plaza/sdk/copy.js";
 import { preimagesFromSdk } from "../contracts/plaza/sdk/index.js";
 import { SETTINGS } from "../contracts/plaza/settings.js";
-import { gatherSamples } from "../contracts/plaza/signatures/gather.js";
+import { gatherSamples } from "../contracts/plaza/learn/gather.js";
 import { fast } from "../crypto/fast.js";
 import { writeTogether } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";

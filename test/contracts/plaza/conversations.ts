@@ -4,7 +4,7 @@ import { Stage } from "../../../fixtures/plaza/stage.js";
 import { openInput } from "../../../verifier/formats/input.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { learnProfile } from "../../../verifier/contracts/plaza/learn/index.js";
-import { gatherSamples } from "../../../verifier/contracts/plaza/signatures/gather.js";
+import { gatherSamples } from "../../../verifier/contracts/plaza/learn/gather.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 
 /** One sample of each kind but the key proof, all in the first round. */

@@ -13,7 +13,7 @@ import { Transcripts } from "../constructions/transcripts.js";
 import { LAYOUT_NAMES, signedKindOf, type LayoutName } from "../constructions/vocabulary.js";
 import type { Witness } from "../constructions/witness.js";
 import { reach, type Layouts } from "../layout/part.js";
-import type { Samples } from "../signatures/gather.js";
+import type { Samples } from "./gather.js";
 import { binaryOf, type Binary } from "./binary.js";
 import { embeddedHeaders, openAll, payloadLayout, sealedHeaders } from "./headers.js";
 import { guessedPreimages, Learner } from "./learner.js";

@@ -4,7 +4,7 @@ import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context } from "../constructions/artifacts.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
-import type { Samples, SignedSample } from "../signatures/gather.js";
+import type { Samples, SignedSample } from "./gather.js";
 import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
 
 interface Hashed {

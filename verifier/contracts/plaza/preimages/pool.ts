@@ -4,7 +4,7 @@ import type { Exchange } from "../../../contract.js";
 import { fast } from "../../../crypto/fast.js";
 import { PROTOCOL, SUITE } from "../constructions/constants.js";
 import { binaryOf, bytesFrom, type Binary } from "../learn/binary.js";
-import { Gatherer } from "../signatures/gather.js";
+import { Gatherer } from "../learn/gather.js";
 import { recognise } from "../wire/operations.js";
 import { Marks, Secrets, spellingsOfBytes } from "./marks.js";
 import { select, type Selection } from "./selection.js";

@@ -8,7 +8,7 @@ import { LAYOUT_NAMES, type LayoutName } from "../constructions/vocabulary.js";
 import { bytesFrom } from "../learn/binary.js";
 import { LONGEST_PREIMAGE } from "../learn/files.js";
 import { pair, usefulIn } from "../learn/pairing.js";
-import type { Samples } from "../signatures/gather.js";
+import type { Samples } from "../learn/gather.js";
 import type { Files } from "./copy.js";
 import type { Case, Message } from "./job.js";
 import { rewriteSdk } from "./rewrite.js";

@@ -6,8 +6,8 @@ import type { Context, DigestKind, SignedKind } from "../constructions/artifacts
 import { callOf } from "../wire/call.js";
 import { recognise } from "../wire/operations.js";
 import type { ReportedDigest } from "../wire/reports.js";
-import { Directory } from "./directory.js";
-import { SignedFinder, type Signed } from "./signed.js";
+import { Directory } from "../signatures/directory.js";
+import { SignedFinder, type Signed } from "../signatures/signed.js";
 
 export interface SignedSample {
   readonly kind: SignedKind;
