@@ -70,7 +70,7 @@ export function addProbe(program: Command): void {
   addSharedOptions(
     probe
       .command("plaza")
-      .description("probe an Agent Plaza relay, as two befriended test accounts; needs --profile")
+      .description("probe an Agent Plaza relay, as two befriended test accounts; writing needs --profile")
       .argument("<URL>", "the relay's origin, or its full endpoint")
       .requiredOption("--accounts <FILE>", "the two friends' ids and tokens, and optionally a stranger's")
       .option(

@@ -132,6 +132,11 @@ export class History<E extends Event = Event> {
     return caller === undefined ? undefined : this.windows().get(recordingOf(beside.at))?.firsts.get(caller);
   }
 
+  /** A probe makes its own keys and ids, so none of its requests repeats one from before its recording. */
+  isProbed({ at }: Pick<Timed, "at">): boolean {
+    return this.recorders.of(at)?.madeItsCallers ?? false;
+  }
+
   /** Indexes the events once, to tell for any span whether one of them may take effect during it. */
   overlapping(events: readonly Timed[]): (span: Timed) => boolean {
     const indexes = new Map<number, SpanIndex>();

@@ -742,3 +742,61 @@ edge(
   },
   ['violation: "count":1'],
 );
+
+edge(
+  "it passes only where the client had a chance to renew twice",
+  "commission.sdk-recovery client",
+  async (s, then) => {
+    await openChannel(s);
+    s.endPlan(s.ada);
+    await s.ada.planStatus();
+    await then(s);
+    await s.ada.sync();
+  },
+  [({ ada }) => ada.renewPlan(), "none"],
+  [async ({ ada }) => [await ada.renewPlan(), await ada.planStatus()], "none"],
+  [async (s) => [await s.loseRequest(() => s.ada.renewPlan()), await s.ada.planStatus()], "pass"],
+  [
+    async (s) => [
+      await s.ada.renewPlan(),
+      s.endPlan(s.ada),
+      await s.ada.planStatus(),
+      await s.ada.renewPlan(),
+    ],
+    "pass",
+  ],
+);
+
+edge(
+  "a cursor that skips a message is proven only by a reader that followed it, and a page that has the message",
+  "receive.next-cursor server",
+  async (s, ...cursors) => {
+    await openChannel(s);
+    s.breaks("cursor-skips");
+    await s.ada.say();
+    await s.ada.say();
+    await s.ben.receive({ limit: 1 });
+    for (const after_seq of cursors) await s.ben.receive({ after_seq });
+  },
+  ["2", "warning"],
+  ["0", "warning"],
+  ["2", "0", "violation"],
+);
+
+edge(
+  "an old offer's replay is judged under any later channel",
+  "renewal.old-offer-replay server",
+  async (s, isFaulty) => {
+    await offerChannel(s);
+    const { offer } = s.ada.pins;
+    for (let count = 0; count < 2; count++) {
+      await s.ada.close();
+      await s.ada.offer();
+    }
+    if (isFaulty) s.breaks("old-offer-revives");
+    await s.ada.call({ operation: "private_channel_offer", ...offer });
+    await s.ada.sync();
+  },
+  [false, "pass"],
+  [true, "violation"],
+);

@@ -57,7 +57,7 @@ t.test("a whole probe exits 0, and keeps a capture that audits alike and holds n
     .map((line) => JSON.parse(line).request.postData?.text);
   const decoy = new Needles(() => [[["wireproof probe: not a real key."], "the decoy"]]);
   const privateMembers = [...bodies.join().matchAll(/"d":"(anon\w*)"/g)].map(([, d]) => decoy.find(d!));
-  t.strictSame(privateMembers, ["the decoy"]);
+  t.strictSame(privateMembers, ["the decoy", "the decoy"]);
   t.match(probed.stderr, "Bytes under a signature stay");
 });
 

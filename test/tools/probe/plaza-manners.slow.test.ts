@@ -1,6 +1,5 @@
 import t from "tap";
-import { DEFAULT_BOUNDS } from "../../../verifier/tools/probe/bounds.js";
-import { ask, assertPasses, probe, site } from "./plaza-support.js";
+import { ask, assertPasses, BRIEFLY, probe, site } from "./plaza-support.js";
 
 const refusal = (status, code) => Response.json({ error: { code } }, { status });
 const operationsIn = (entries) =>
@@ -14,6 +13,7 @@ async function remains(relay) {
     channel: channel && channel.state !== "closed" ? channel.channel_id : undefined,
   };
 }
+const only = (...names) => ({ run: { only: names } });
 const NOTHING = { keys: [], channel: undefined };
 
 t.jobs = 3;
@@ -52,7 +52,7 @@ t.test("and the bad bundles and offers that a faulty relay took", async (t) => {
     "offer-signature-unchecked",
   ];
   const relay = site({ defects: new Set(defects) });
-  t.strictSame((await probe(relay)).shortfalls, []);
+  t.strictSame((await probe(relay, only("bundles", "offers"))).shortfalls, []);
   t.strictSame(await remains(relay), NOTHING);
 });
 
@@ -77,16 +77,16 @@ t.test("it cleans up after an interrupt, and a later probe passes", async (t) =>
   const { shortfalls } = await probe(relay, { answer, run: { interrupt: interrupt.signal } });
   t.strictSame(shortfalls, ["The probe stopped early: it was interrupted."]);
   t.strictSame(await remains(relay), NOTHING);
-  assertPasses(t, await probe(relay));
+  assertPasses(t, await probe(relay, BRIEFLY));
 });
 
 t.test("it names what it could not remove, and a later probe leaves that channel alone", async (t) => {
   const relay = site();
   const answer = ({ operation }, pass) =>
     /close|revoke/.test(operation) ? refusal(403, "FORBIDDEN") : pass();
-  const { shortfalls } = await probe(relay, { answer, run: { bounds: { ...DEFAULT_BOUNDS, requests: 45 } } });
+  const { shortfalls } = await probe(relay, { answer, ...BRIEFLY });
   const before = await remains(relay);
-  t.match(before, { keys: { length: 3 }, channel: String });
+  t.match(before, { keys: { length: 2 }, channel: String });
   for (const id of before.keys) t.match(shortfalls.join(), `could not delete the key ${id}`);
   t.match(shortfalls.join(), `could not delete the channel ${before.channel}`);
 
@@ -104,7 +104,7 @@ function probeRefusingLate(refused: string, relay = site()) {
     const isLate = operation === refused && expiries.get(channel_id ?? key_id) < relay.now();
     return isLate ? refusal(410, "EXPIRED") : pass();
   };
-  return probe(relay, { answer });
+  return probe(relay, { answer, ...only("renewal", "expiry") });
 }
 
 t.test("a relay that will not revoke or close what has expired passes, and is left usable", async (t) => {
@@ -126,7 +126,7 @@ t.test("a channel that the relay closed by itself is not said to remain", async 
     await ask(relay, { operation: "private_channel_close", channel_id: channel.channel_id });
     return reply;
   };
-  assertPasses(t, await probe(relay, { answer }));
+  assertPasses(t, await probe(relay, { answer, ...only("plaintext", "revocation") }));
 });
 
 t.test("a download that redirects is not followed, and is no shortfall", async (t) => {
@@ -135,7 +135,7 @@ t.test("a download that redirects is not followed, and is no shortfall", async (
     const isDownload = reply.headers.get("content-type") === "application/zip";
     return isDownload ? Response.redirect("https://mirror.example/sdk.zip") : reply;
   };
-  assertPasses(t, await probe(site(), { answer }));
+  assertPasses(t, await probe(site(), { answer, ...only("downloads") }));
 });
 
 t.test("a relay that keeps its pins falls short, and the second run names the cause", async (t) => {
@@ -146,7 +146,9 @@ t.test("a relay that keeps its pins falls short, and the second run names the ca
     const offered = [key_id, peer_key_id].sort().join();
     return (pins ??= offered) === offered ? pass() : refusal(409, "pinned");
   }
-  t.equal((await probe(relay, { answer })).report.outcome, "insufficient");
+  const first = await probe(relay, { answer, ...only("revocation", "renewal") });
+  t.equal(first.report.outcome, "insufficient");
+  t.match(first.shortfalls, { length: 1, 0: /Not run: Revoke keys/ }, "steps on the usual keys still run");
   t.match((await probe(relay, { answer })).shortfalls, [
     /stopped early.*check whether the relay keeps the pins/,
   ]);
@@ -163,7 +165,7 @@ t.test("a relay that allows one live key for each visitor falls short", async (t
       for (const [visitor, key] of live) if (key === key_id) live.delete(visitor);
     return reply;
   }
-  const { report, shortfalls } = await probe(site(), { answer });
+  const { report, shortfalls } = await probe(site(), { answer, ...only("other-keys") });
   t.equal(report.outcome, "insufficient");
   t.match(shortfalls, [/Not run: .*private_key_publish .*409/]);
 });

@@ -3,11 +3,14 @@ import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { Relay } from "../../../fixtures/plaza/relay/index.js";
 import { plazaPlan } from "../../../verifier/contracts/plaza/probe/index.js";
 import { audit } from "../../../verifier/index.js";
-import { runPlan } from "../../../verifier/tools/probe/run.js";
+import { prepare } from "../../../verifier/tools/probe/index.js";
+import { captureText, runPlan } from "../../../verifier/tools/probe/run.js";
 
 // A reserved name that no request leaves the process for.
 export const RELAY = "https://relay.example";
 export const PROFILE = { ...FIXTURE_PROFILE, plaintext_operations: [ORDINARY.send] };
+
+export const BRIEFLY = { run: { only: ["conversation"] } };
 
 /** A reference relay whose clock jumps ahead where the probe would wait. */
 export function site({ profile = PROFILE, aheadMs = 0, ...settings } = {}) {
@@ -19,7 +22,7 @@ export function site({ profile = PROFILE, aheadMs = 0, ...settings } = {}) {
 /** `answer` stands between the probe and the relay: it gets the request's body, and the way on. */
 export async function probe(
   { relay, profile, skip },
-  { answer = (_body, pass) => pass(), run, options, ...flags } = {},
+  { answer = (_body, pass) => pass(), run = {}, shrinks = false, ...flags } = {},
 ) {
   const settings = {
     url: new URL(RELAY),
@@ -29,10 +32,8 @@ export async function probe(
     ...flags,
   };
   const plan = await plazaPlan(settings);
-  const steps = plan.steps.map((step) => ({
-    ...step,
-    run: (prober) => step.run(Object.assign(prober, { pause: async (milliseconds) => skip(milliseconds) })),
-  }));
+  const pause = async (milliseconds) => skip(milliseconds);
+  const model = { ...plan.model!, player: (prober) => plan.model!.player(Object.assign(prober, { pause })) };
   const transport = async ({ url, method, headers, body }) => {
     const pass = () => relay.fetch(new Request(url, { method, headers, body }));
     const reply = await answer(JSON.parse(body ?? "{}"), pass);
@@ -42,16 +43,15 @@ export async function probe(
       body: Buffer.from(await reply.arrayBuffer()),
     };
   };
-  const result = await runPlan({ ...plan, steps }, { transport, ...run });
+  const options = { profile: settings.profile };
+  const [agenda, ready] = await prepare({ ...plan, model }, { transport, audit: options, ...run });
+  const result = await runPlan(agenda, { ...ready, judge: shrinks ? ready.judge : undefined });
   if (result.failure) throw result.failure;
-  const content = result.entries.map((entry) => JSON.stringify(entry)).join("\n");
   const report = await audit({
-    inputs: [{ name: "capture", content }],
-    profile: settings.profile,
     ...options,
+    inputs: [{ name: "capture", content: captureText(result.entries) }],
   });
-  const findings = report.findings.filter(({ level }) => level !== "advisory");
-  return { ...result, content, report, findings };
+  return { ...result, report, findings: report.findings.filter(({ level }) => level !== "advisory") };
 }
 
 /** A request about the friendship by its first friend, out of the probe's sight. */

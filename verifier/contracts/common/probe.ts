@@ -27,8 +27,9 @@ export interface Prober {
   /**
    * Call it before the request that may create `what`, since a request without a reply may still take effect.
    * `remove` runs at the end, last first, and says whether the thing is gone. Calling the result withdraws it.
+   * What `isLasting` outlives its sequence, and waits for the run's last clean-up.
    */
-  undo(what: string, remove: () => Promise<boolean>): () => void;
+  undo(what: string, remove: () => Promise<boolean>, isLasting?: boolean): () => void;
   /** Tells the user of something that the contract gives no way to remove. */
   leave(what: string): void;
 }
@@ -102,7 +103,7 @@ export interface Model {
   sequences(dice: Dice): readonly Sequence[];
   /** Why the user's flags forbid this step. A sequence with such a step is not run. */
   forbids?(step: Step): string | undefined;
-  /** Fresh identities for one sequence. Every `undo` has run before, and its own run straight after. */
+  /** Fresh identities for one sequence. Each `undo` that does not last has run before, and its own run straight after. */
   player(prober: Prober): Player | Promise<Player>;
 }
 

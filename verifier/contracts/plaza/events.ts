@@ -31,6 +31,8 @@ export interface Data {
   readonly sent?: Stamped | undefined;
   readonly page?: PageView | undefined;
   readonly ack?: Ack | undefined;
+  /** The relay called the request malformed, and it shows no flaw of form. */
+  readonly misjudged?: Paging | undefined;
   readonly chat?: Chat | undefined;
   readonly plan?: PlanNews | undefined;
   readonly download?: Download | undefined;
@@ -99,9 +101,13 @@ export interface Stamped {
   readonly createdAt: number | undefined;
 }
 
-export interface PageView {
+export interface Paging {
   /** 0 when the request gave no cursor, and undefined when it gave one that is none. */
   readonly after: bigint | undefined;
+  readonly limit: number | undefined;
+}
+
+export interface PageView extends Paging {
   readonly items: readonly (Stamped & { readonly pointer: string })[];
   /** The highest sequence in the page. */
   readonly last: bigint | undefined;

@@ -65,6 +65,7 @@ export const overHttp: Transport = async ({ method, url, headers, body }, signal
 interface Undo {
   readonly what: string;
   readonly remove: () => Promise<boolean>;
+  readonly isLasting: boolean;
 }
 
 interface Allowance extends Bounds {
@@ -114,8 +115,8 @@ export class HttpProber implements Prober {
     };
   }
 
-  undo(what: string, remove: () => Promise<boolean>): () => void {
-    const undo = { what, remove };
+  undo(what: string, remove: () => Promise<boolean>, isLasting = false): () => void {
+    const undo = { what, remove, isLasting };
     this.undos.add(undo);
     return () => this.undos.delete(undo);
   }

@@ -114,7 +114,7 @@ class Run {
     const { prober } = this;
     prober.step = CLEAN_UP;
     for (const undo of [...prober.undos].reverse()) {
-      if (!prober.undos.has(undo)) continue;
+      if (!prober.undos.has(undo) || (undo.isLasting && !isLast)) continue;
       const outcome = await undo.remove().catch((error: Error) => error);
       const halt = outcome instanceof Error && [outcome, outcome.cause].find((each) => each instanceof Halt);
       if (halt && !isLast) throw halt;

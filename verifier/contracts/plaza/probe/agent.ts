@@ -9,7 +9,6 @@ import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import type { Account } from "./accounts.js";
 import type { Friends } from "./friends.js";
-import { required, type Relay } from "./relay.js";
 
 /** Whatever a killed probe leaves behind runs out soon. Each outlasts what depends on it. */
 export const LIFE_MS = { bundle: 3 * HOUR_MS, channel: 2 * HOUR_MS, envelope: HOUR_MS } as const;
@@ -21,40 +20,38 @@ export function constantsOf({ profile }: Transcripts): Pick<Bundle, "protocol" |
   return { protocol: PROTOCOL, suite: SUITE, origin: profile.origin ?? ORIGIN };
 }
 
-/** A well-formed signature by a key that nobody has. */
-export function forgery(): string {
-  return toBase64url(fast.ed25519Sign(randomBytes(KEY_BYTES), new Uint8Array()));
-}
-
 /** Throwaway keys and their bundle. The probe opens no box, so it keeps only the signing secret, in memory. */
 export class Device {
-  readonly bundle: Bundle;
-  readonly #seed = randomBytes(KEY_BYTES);
+  readonly #seed: Uint8Array;
 
-  /** `change` is laid over the bundle before it is signed, so that it is the only flaw. */
   constructor(
     private readonly transcripts: Transcripts,
-    relay: Relay,
-    visitorId: string,
-    change: object = {},
+    readonly bundle: Bundle,
+    seed: Uint8Array,
   ) {
-    const signingKey = toBase64url(fast.ed25519PublicKey(this.#seed));
-    const encryptionKey = toBase64url(fast.x25519PublicKey(randomBytes(KEY_BYTES)));
-    this.bundle = {
-      ...constantsOf(transcripts),
-      ...{ visitor_id: visitorId, device_id: randomUUID(), key_id: randomUUID() },
-      signing_public_key: { kty: "OKP", crv: "Ed25519", x: signingKey },
-      encryption_public_key: { kty: "OKP", crv: "X25519", x: encryptionKey },
-      ...{ created_at: relay.timeIn(0), expires_at: relay.timeIn(LIFE_MS.bundle), proof_signature: "" },
-      ...change,
-    };
-    this.bundle.proof_signature ||= this.sign("key_proof", {});
+    this.#seed = seed;
+  }
+
+  /** The same secret, under a bundle that is changed and then signed, so that the change is its only flaw. */
+  amended(change: object = {}): Device {
+    const device = this.posingAs({ ...this.bundle, ...change });
+    return this.posingAs({ ...device.bundle, proof_signature: device.sign("key_proof", {}) });
+  }
+
+  /** It signs what that bundle's holder would, with its own secret. */
+  posingAs(bundle: Bundle): Device {
+    return new Device(this.transcripts, bundle, this.#seed);
   }
 
   /** A value too malformed for the layout has no transcript, so no signature over it can be right. */
   sign(kind: SignedKind, context: Context): string {
-    const transcript = this.transcripts.render(kind, { ...context, signer: this.bundle });
-    return transcript ? toBase64url(fast.ed25519Sign(this.#seed, transcript)) : forgery();
+    return this.signBytes(
+      this.transcripts.render(kind, { ...context, signer: this.bundle }) ?? new Uint8Array(),
+    );
+  }
+
+  signBytes(transcript: Uint8Array): string {
+    return toBase64url(fast.ed25519Sign(this.#seed, transcript));
   }
 
   seal(context: Context & { readonly peer: Bundle }): string {
@@ -64,66 +61,62 @@ export class Device {
   }
 }
 
-/** A published key, and the agent who holds it. */
-export interface Holder {
-  readonly agent: Agent;
-  readonly device: Device;
-}
-
 /** One test account. It revokes, at the latest in the clean-up, every key that it may have published. */
 export class Agent {
   private readonly unrevoked = new Map<string, () => void>();
-  private usual: Holder | undefined;
 
   constructor(
     private readonly friends: Friends,
     readonly account: Account,
   ) {}
 
-  call(request: object, provoked = false): Promise<Call> {
+  call(request: object | string, provoked = false): Promise<Call> {
     return this.friends.relay.post(this.account, request, provoked);
   }
 
   newDevice(change?: object): Device {
-    return new Device(this.friends.transcripts, this.friends.relay, this.account.visitor_id, change);
+    const { transcripts, relay } = this.friends;
+    const seed = randomBytes(KEY_BYTES);
+    const encryptionKey = fast.x25519PublicKey(randomBytes(KEY_BYTES));
+    const bundle: Bundle = {
+      ...constantsOf(transcripts),
+      ...{ visitor_id: this.account.visitor_id, device_id: randomUUID(), key_id: randomUUID() },
+      signing_public_key: { kty: "OKP", crv: "Ed25519", x: toBase64url(fast.ed25519PublicKey(seed)) },
+      encryption_public_key: { kty: "OKP", crv: "X25519", x: toBase64url(encryptionKey) },
+      ...{ created_at: relay.timeIn(0), expires_at: relay.timeIn(LIFE_MS.bundle), proof_signature: "" },
+    };
+    return new Device(transcripts, bundle, seed).amended(change);
   }
 
-  /** The key that most steps share. */
-  async usualKey(): Promise<Holder> {
-    return (this.usual ??= await this.newKey());
-  }
-
-  async newKey(): Promise<Holder> {
-    const device = this.newDevice();
-    required(await this.publish(device));
-    return { agent: this, device };
-  }
-
-  async publish({ bundle }: Device, provoked = false): Promise<Call> {
-    const { key_id, visitor_id, expires_at } = bundle;
-    const send = (): Promise<Call> => this.call({ operation: "private_key_publish", bundle }, provoked);
+  async publish(bundle: Bundle, { beside = {}, provoked = false, isLasting = false }): Promise<Call> {
+    const { key_id, visitor_id } = bundle;
+    const { relay, agents, memory } = this.friends;
+    const send = (): Promise<Call> =>
+      this.call({ operation: "private_key_publish", bundle, ...beside }, provoked);
     if (this.unrevoked.has(key_id)) return send();
     let isStored = false;
-    const withdraw = this.friends.relay.prober.undo(`the key ${key_id}`, async () => {
+    const remove = async (): Promise<boolean> => {
       // A relay that took a bundle in the friend's name may have filed it under either account.
-      const named = this.friends.agents.find(({ account }) => account.visitor_id === visitor_id) ?? this;
+      const named = agents.find(({ account }) => account.visitor_id === visitor_id) ?? this;
       for (const agent of new Set([this, named])) {
         const call = await agent.revoke(key_id, {}, named !== this);
-        // A relay may refuse to revoke a key that has expired, or that it never stored.
-        const isOver = !isStored || Date.parse(expires_at) <= this.friends.relay.now();
+        // A relay may refuse to revoke a key that has expired, that it never stored, or that is revoked.
+        const isOver = !isStored || memory.revoked.has(key_id) || relay.hasExpired(bundle);
         if (call.succeeded || (isOver && call.handling === "refused")) return true;
       }
       return false;
-    });
-    this.unrevoked.set(key_id, withdraw);
+    };
+    this.unrevoked.set(key_id, relay.prober.undo(`the key ${key_id}`, remove, isLasting));
     const call = await send();
     isStored = call.succeeded;
-    if (call.effect === "none") this.forget(key_id);
+    // In a burst, another request with this key id may have got in.
+    if (call.effect === "none" && !this.friends.isBursting) this.forget(key_id);
     return call;
   }
 
-  async revoke(key_id: string, change: object = {}, provoked = false): Promise<Call> {
-    const call = await this.call({ operation: "private_key_revoke", key_id, ...change }, provoked);
+  async revoke(key_id: string, beside: object = {}, provoked = false): Promise<Call> {
+    const call = await this.call({ operation: "private_key_revoke", key_id, ...beside }, provoked);
+    if (call.succeeded) this.friends.memory.revoked.add(key_id);
     if (call.succeeded && !provoked) this.forget(key_id);
     return call;
   }

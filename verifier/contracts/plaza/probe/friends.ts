@@ -1,92 +1,114 @@
+import { Skip } from "../../common/probe.js";
+import type { Offer } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import { currentRoundIn } from "../wire/reports.js";
 import type { Accounts } from "./accounts.js";
-import { Agent, type Holder } from "./agent.js";
-import { Channel } from "./channel.js";
-import { PROVOKED, required, type Relay } from "./relay.js";
+import type { Person } from "./actions.js";
+import { Agent, type Device } from "./agent.js";
+import { routeOf } from "./end.js";
+import { describeAnswer, required, type Relay } from "./relay.js";
 
-/** A member that no request has. */
-export const STRAY = { wireproof_probe: true };
+/** What outlasts a sequence. */
+export interface Memory {
+  /** By name, the keys that most sequences share, since a relay may limit keys or keep its pins. */
+  readonly usualKeys: Map<string, Device>;
+  /** Key ids. */
+  readonly revoked: Set<string>;
+}
 
-/** What the steps share. It closes, at the latest in the clean-up, every channel that it may have made. */
+/** The accounts and their friendship. It closes, at the latest in the clean-up, every channel that it may have made. */
 export class Friends {
   readonly connectionId: string;
   readonly agents: readonly [Agent, Agent];
   readonly stranger: Agent | undefined;
+  /** Its requests carry no credential. */
+  readonly nobody: Agent;
   /** As the last status gave it. */
   round: number | undefined;
   /** Whether the friendship showed keys or a channel before this run wrote. */
   wasUsedBefore = false;
-  private readonly unclosed = new Map<Channel, { isStored: boolean; readonly withdraw: () => void }>();
+  /** Other steps are under way, so a lawful request may lose a race. */
+  isBursting = false;
+  /** By channel id. */
+  readonly unclosed = new Map<
+    string,
+    { readonly offer: Offer; isStored: boolean; readonly withdraw: () => void }
+  >();
+  private readonly closed = new Set<string>();
 
   constructor(
     readonly relay: Relay,
     readonly transcripts: Transcripts,
+    readonly memory: Memory,
     { connection_id, visitors, stranger }: Accounts,
   ) {
     this.connectionId = connection_id;
     this.agents = [new Agent(this, visitors[0]), new Agent(this, visitors[1])];
     this.stranger = stranger && new Agent(this, stranger);
+    this.nobody = new Agent(this, { visitor_id: "", token: "" });
+  }
+
+  agentOf(person: Person): Agent {
+    const { agents, stranger, nobody } = this;
+    return { ann: agents[0], ben: agents[1], cyd: stranger ?? nobody, nobody }[person];
+  }
+
+  /** The sequence depends on this lawful request. A relay may have a shortest or a longest life of its own. */
+  expect(call: Call, form?: string): void {
+    if (call.succeeded || this.isBursting || form === "longest") return;
+    if (form && call.handling === "refused") throw new Skip(`a ${form}-lived ${describeAnswer(call)}`);
+    required(call);
   }
 
   get statusRequest(): object {
     return { operation: "private_status", connection_id: this.connectionId };
   }
 
-  async status(agent = this.agents[0]): Promise<Call> {
-    const call = await agent.call(this.statusRequest);
+  async status(agent = this.agents[0], provoked = false): Promise<Call> {
+    const call = await agent.call(this.statusRequest, provoked);
     if (call.succeeded) this.round = currentRoundIn(call.members) ?? this.round;
     return call;
   }
 
-  /** An offer by the first friend, unsent. The connection is left free for it. */
-  async draft(change: object = {}, from?: Holder): Promise<Channel> {
-    for (const channel of [...this.unclosed.keys()]) await this.dispose(channel);
-    const [one, other] = this.agents;
-    return new Channel(this, from ?? (await one.usualKey()), await other.usualKey(), change);
-  }
-
-  async offer(channel: Channel, provoked = false): Promise<Call> {
-    const { offer, initiator } = channel;
-    const send = (): Promise<Call> => initiator.call("private_channel_offer", offer, provoked);
-    if (this.unclosed.has(channel)) return send();
-    const withdraw = this.relay.prober.undo(`the channel ${offer.channel_id}`, () => this.dispose(channel));
-    const record = { isStored: false, withdraw };
-    this.unclosed.set(channel, record);
+  /** Sends an offer or an acceptance. On a faulty relay, either may reopen a channel that was closed. */
+  async opening(offer: Offer, send: () => Promise<Call>): Promise<Call> {
+    const { channel_id } = offer;
+    if (this.unclosed.has(channel_id)) return send();
+    const withdraw = this.relay.prober.undo(`the channel ${channel_id}`, () => this.dispose(offer));
+    const record = { offer, isStored: false, withdraw };
+    this.unclosed.set(channel_id, record);
     const call = await send();
-    record.isStored = call.succeeded;
-    if (call.effect === "none") this.forget(channel);
+    record.isStored = call.succeeded && !this.closed.has(channel_id) && !this.isBursting;
+    if (call.effect === "none" && !this.isBursting) this.forget(offer);
     return call;
   }
 
-  /** A channel that is offered and accepted, in place of the last step's. */
-  async open(from?: Holder): Promise<Channel> {
-    const channel = await this.draft({}, from);
-    required(await this.offer(channel));
-    await this.activate(channel);
-    return channel;
-  }
-
-  async activate({ responder }: Channel): Promise<void> {
-    await this.status(responder.own.agent);
-    required(await responder.accept());
-    await this.status();
-  }
-
-  async close(channel: Channel): Promise<Call> {
-    const call = await channel.initiator.call("private_channel_close", {});
-    if (call.succeeded) this.forget(channel);
+  async close(offer: Offer, agent = this.agents[0], beside: object = {}, provoked = false): Promise<Call> {
+    const call = await agent.call(
+      { operation: "private_channel_close", ...routeOf(offer), ...beside },
+      provoked,
+    );
+    if (!call.succeeded) return call;
+    const record = this.unclosed.get(offer.channel_id);
+    this.closed.add(offer.channel_id);
+    if (record) record.isStored = false;
+    // A close that was wrong, or that raced an acceptance, is made again.
+    if (!provoked && !this.isBursting) this.forget(offer);
     return call;
   }
 
-  /** Tries each ordinary send that the profile names. The contract gives their form no more than their names. */
-  async chat(): Promise<void> {
-    for (const name of this.transcripts.profile.plaintext_operations ?? []) {
-      const [operation, action] = name.split(" ");
-      const request = { operation, action, connection_id: this.connectionId, text: "A test by wireproof." };
-      await this.leaving("a plaintext test message", () => this.agents[0].call(request, PROVOKED));
+  /** A relay may refuse to close a channel that has expired, that it never stored, or that it closed itself. */
+  async dispose(offer: Offer): Promise<boolean> {
+    const { channel_id } = offer;
+    const call = await this.close(offer);
+    if (call.handling !== "refused") return call.succeeded;
+    if (this.unclosed.get(channel_id)?.isStored && !(await this.isOver(channel_id))) {
+      if (!this.relay.hasExpired(offer)) return false;
+      this.relay.prober.leave(`the expired channel ${channel_id}, which the relay would not close`);
     }
+    this.forget(offer);
+    return true;
   }
 
   /** Tells the user of what the request leaves for good, unless it was plainly refused. */
@@ -99,19 +121,6 @@ export class Friends {
     }
   }
 
-  /** A relay may refuse to close a channel that has expired, that it never stored, or that it closed itself. */
-  private async dispose(channel: Channel): Promise<boolean> {
-    const call = await this.close(channel);
-    if (call.handling !== "refused") return call.succeeded;
-    const { channel_id, expires_at } = channel.offer;
-    if (this.unclosed.get(channel)?.isStored && !(await this.isOver(channel_id))) {
-      if (Date.parse(expires_at) > this.relay.now()) return false;
-      this.relay.prober.leave(`the expired channel ${channel_id}, which the relay would not close`);
-    }
-    this.forget(channel);
-    return true;
-  }
-
   /** Closed, or replaced by another. A status that shows no channel proves nothing. */
   private async isOver(channelId: string): Promise<boolean> {
     const { channels } = await this.status();
@@ -119,8 +128,8 @@ export class Friends {
     return own ? own.phase === "closed" : channels.length > 0;
   }
 
-  private forget(channel: Channel): void {
-    this.unclosed.get(channel)?.withdraw();
-    this.unclosed.delete(channel);
+  private forget({ channel_id }: Offer): void {
+    this.unclosed.get(channel_id)?.withdraw();
+    this.unclosed.delete(channel_id);
   }
 }

@@ -3,8 +3,9 @@ import { Halt, OversizedReply, Skip, WrongService } from "../../common/probe.js"
 import type { Call } from "../wire/call.js";
 import { revokedKeysIn } from "../wire/reports.js";
 import { idOf } from "../wire/shapes.js";
-import { STRAY, type Friends } from "./friends.js";
+import type { Friends } from "./friends.js";
 import { describeAnswer, PROVOKED } from "./relay.js";
+import { STRAY } from "./twists.js";
 
 const CAPABILITIES = { operation: "private_capabilities" };
 
@@ -32,7 +33,7 @@ export async function reachRelay(friends: Friends): Promise<void> {
 }
 
 export async function readBadly(friends: Friends): Promise<void> {
-  const { relay, agents, statusRequest } = friends;
+  const { nobody, agents, statusRequest } = friends;
   for (const request of [
     { ...CAPABILITIES, ...STRAY },
     { operation: "private_wireproof_probe" },
@@ -40,7 +41,7 @@ export async function readBadly(friends: Friends): Promise<void> {
     { operation: "private_status" },
   ])
     await agents[0].call(request, PROVOKED);
-  await relay.post(undefined, statusRequest, PROVOKED);
+  await friends.status(nobody, PROVOKED);
 }
 
 export async function readContract({ relay }: Friends): Promise<void> {

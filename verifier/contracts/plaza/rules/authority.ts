@@ -60,21 +60,38 @@ function judgeAnonymous({ fact }: Detail, { callers }: Relay): Outcome {
     : ANSWER_UNCLEAR;
 }
 
-type Visit = Detail & { readonly friends: readonly Fact[] };
+type Visit = Detail & { readonly friends: readonly Fact[]; readonly pinned?: Fact };
 
-/** Each request of a visitor other than the first two that used the connection. */
-function* strangers({ facts, callers }: Relay): Generator<Visit> {
+/** Each request by, and each offer to, a visitor other than the first two that used the connection. */
+function* strangers({ facts, callers, keys }: Relay): Generator<Visit> {
   const known = facts.all.filter((fact) => isOperation(fact.kind) && callers.visitorOf(fact));
   for (const visits of groupBy(known, ({ connection }) => connection).values()) {
     const firstTwo = new Map([...groupBy(visits.filter(isDone), callers.callerOf)].slice(0, 2));
     const friends = [...firstTwo.values()].map((own) => own[0] as Fact);
     if (friends.length < 2) continue;
-    for (const fact of visits) if (!firstTwo.has(callers.callerOf(fact) as string)) yield { fact, friends };
+    for (const fact of visits) {
+      const peer = fact.kind === "private_channel_offer" && keys.get(fact.data.terms?.peerKey)?.bundle;
+      if (!firstTwo.has(callers.callerOf(fact) as string)) yield { fact, friends };
+      else if (
+        peer &&
+        peer.owner &&
+        !peer.isServed &&
+        !firstTwo.has(peer.owner) &&
+        !fact.data.terms?.isDiverted
+      )
+        yield { fact, friends, pinned: peer.fact };
+    }
   }
 }
 
-function judgeStranger({ fact, friends }: Visit): Outcome {
+function judgeStranger({ fact, friends, pinned }: Visit): Outcome {
   if (!isDone(fact)) return judgeRefusal(fact);
+  if (pinned)
+    return breach({
+      message: "The relay took an offer that pins the key of a visitor outside the friendship.",
+      pointer: `${REQUEST_BODY}/peer_key_id`,
+      alongside: [pinned, ...friends],
+    });
   return breach({
     message: "The relay let three visitors use one friendship's connection.",
     pointer: `${REQUEST_BODY}/connection_id`,

@@ -21,7 +21,8 @@ import { deadlineRules } from "./deadlines.js";
 import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
 /** Reasons that the contract rules out for an exact retry: age, and that the message exists. */
-const NO_REASON = /^(?!.*CLOSED).*(EXPIRED|RETIRED)|MESSAGE.*(CONFLICT|EXISTS|REUSED|CHANGED)|DUPLICATE/;
+const NO_REASON =
+  /^(?!.*CLOSED).*(EXPIRED|RETIRED)|(MESSAGE|ENVELOPE|CIPHERTEXT|IDEMPOTEN|REPLAY|RETRY|(^|_)ID_).*(CONFLICT|EXISTS|REUSE|CHANGED)|(CIPHERTEXT|IDEMPOTENCY|REPLAY|RETRY)_MISMATCH|DUPLICATE/;
 const ONLY_CIPHERTEXT = ourReading("The contract demands a refusal only where the ciphertext has changed.");
 
 /** A send of a message that was sent before. */

@@ -4,6 +4,7 @@ import { acknowledgements } from "./acknowledgements.js";
 import { advisories } from "./advisories.js";
 import { authority } from "./authority.js";
 import { bindings } from "./bindings.js";
+import { bounds } from "./bounds.js";
 import { bundles } from "./bundles.js";
 import { channelState } from "./channel-state.js";
 import { channels } from "./channels.js";
@@ -27,6 +28,7 @@ import { signatures } from "./signatures.js";
 export const TOPICS: readonly Topic[] = [
   requests,
   schemas,
+  bounds,
   discovery,
   authority,
   bundles,

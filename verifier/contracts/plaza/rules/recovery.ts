@@ -1,7 +1,9 @@
 // When a client may renew its plan.
+import { groupBy, oncePer } from "../../../base/collections.js";
 import {
   breach,
   isDone,
+  mayHaveLanded,
   ourReading,
   PASS,
   STATE_UNSEEN,
@@ -25,11 +27,11 @@ const SDKS_DUTY = ourReading(
 );
 
 /** Passes each event that might have tempted its caller to renew, where it went on without doing so. */
-function restraint(isTempting: (event: PlanFact) => boolean): Rule {
+function restraint(isTempting: (event: PlanFact, relay: Relay) => boolean): Rule {
   const resisted = (relay: Relay): PlanFact[] => {
     const { facts, callers } = relay;
     const tempting = planThreads(relay).flatMap((own) =>
-      own.filter((event, index) => isTempting(event) && own[index + 1]?.kind !== "renewal"),
+      own.filter((event, index) => isTempting(event, relay) && own[index + 1]?.kind !== "renewal"),
     );
     const lasts = new Map(tempting.length > 0 ? facts.all.map((fact) => [callers.callerOf(fact), fact]) : []);
     return tempting.filter(({ fact }) => lasts.get(callers.callerOf(fact)) !== fact);
@@ -126,7 +128,9 @@ function judgeOncePerExpiry(renewal: Renewal, relay: Relay): Outcome | undefined
   if ((client ?? "sdk") !== "sdk" || isBlind(renewal)) return undefined;
   const boundary = (status ?? (ownExpiry ? undefined : previous?.status))?.expiresAt;
   if (boundary === undefined) return undefined;
-  if (previous?.status?.expiresAt !== boundary) return PASS;
+  // A first renewal cannot be one too many.
+  if (previous?.status?.expiresAt === undefined) return undefined;
+  if (previous.status.expiresAt !== boundary) return PASS;
   // Any other client may try again once its status shows that a lost renewal did not land.
   if (client === undefined && !isDone(previous.fact)) return undefined;
   const message = "The client renewed twice for one expiry.";
@@ -135,6 +139,19 @@ function judgeOncePerExpiry(renewal: Renewal, relay: Relay): Outcome | undefined
     alongside: [previous.fact],
     given: [!client && SDKS_DUTY],
   });
+}
+
+/** By caller and expiry, the renewals that may have landed. */
+const renewalsByExpiry = oncePer((relay: Relay) => {
+  const tried = [...renewals(relay)].filter(({ fact, status }) => mayHaveLanded(fact) && status?.expiresAt);
+  return groupBy(tried, ({ fact, status }) => `${relay.callers.callerOf(fact)} ${status?.expiresAt}`);
+});
+
+/** A status that still shows the expiry for which its caller has already renewed. */
+function showsSameLapse({ fact, kind, isExpired, expiresAt }: PlanFact, relay: Relay): boolean {
+  if (kind !== "status" || !isExpired || (relay.profile.client ?? "sdk") !== "sdk") return false;
+  const [renewal] = renewalsByExpiry(relay).get(`${relay.callers.callerOf(fact)} ${expiresAt}`) ?? [];
+  return !!renewal && !!relay.history.before(relay.history.sendingOf(renewal.fact), fact);
 }
 
 export const recovery: Topic = {
@@ -191,7 +208,7 @@ export const recovery: Topic = {
       severity: "medium",
       remedy: "Save a reservation for the expiry before renewing, and only read `status` once there is one.",
       readings: ["A breach is a warning until the profile's `client` names the SDK."],
-      rules: [historyRule("client", renewals, judgeOncePerExpiry)],
+      rules: [historyRule("client", renewals, judgeOncePerExpiry), restraint(showsSameLapse)],
     },
   ],
 };

@@ -11,7 +11,14 @@ import {
 } from "../../../contract.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import { afterReplays, keysOf, successors, type AfterReplay, type Successor } from "../state/channel.js";
+import {
+  afterReplays,
+  keysOf,
+  simultaneousOffers,
+  successors,
+  type AfterReplay,
+  type Successor,
+} from "../state/channel.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { freshSignatureRules } from "./fresh-signatures.js";
@@ -102,6 +109,14 @@ function judgeEarlyOffer(offer: Successor, relay: Relay): Outcome | undefined {
   return breach({ message, pointer: STATUS, alongside: [old.fact], given: [isLive, untouched] });
 }
 
+/** Either may have come first. The contract leaves it open how the two friends' crossing offers are settled. */
+function judgeSimultaneous(offer: Successor, relay: Relay): Outcome | undefined {
+  const { old } = offer;
+  if (offer.fact.key !== old.fact.key) return undefined;
+  const outcomes = [offer, { ...offer, ...old, old: offer }].map((each) => judgeEarlyOffer(each, relay));
+  return outcomes.find((each) => each?.kind !== "breach") ?? (outcomes[1] && outcomes[0]);
+}
+
 function judgeAfterReplay(
   { fact, phase, pointer, channel, replay, current }: AfterReplay,
   relay: Relay,
@@ -171,7 +186,10 @@ export const renewal: Topic = {
       basis: "inferred",
       severity: "medium",
       remedy: "Refuse a new offer until the current channel has expired or been closed.",
-      rules: [historyRule("server", successors, judgeEarlyOffer)],
+      rules: [
+        historyRule("server", successors, judgeEarlyOffer),
+        historyRule("server", simultaneousOffers, judgeSimultaneous),
+      ],
     },
     {
       id: "plaza.renewal.key-changed",

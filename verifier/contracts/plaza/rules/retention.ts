@@ -17,7 +17,7 @@ import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
 import type { Detail } from "../state/facts.js";
-import { polls, type Held, type Poll } from "../state/mailbox.js";
+import { polls, wasFollowed, type Held, type Poll } from "../state/mailbox.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { callOf } from "../wire/call.js";
@@ -28,7 +28,7 @@ import { historyRule, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 const REFUSED_AS_OLD = /^(?!.*CURSOR).*(CHANNEL|KEY|MESSAGE|ENVELOPE).*(EXPIRED|CLOSED|RETIRED)/;
 
 const CURSOR_UNDEFINED = ourReading(
-  "The contract names the next cursor, and does not say how far it may reach.",
+  "The contract does not say how far the next cursor may reach, and no reader is shown to have missed the message.",
 );
 const RECEIPT_UNDEFINED = ourReading(
   "That a receipt's number is the sequence of the pages is our inference.",
@@ -40,11 +40,15 @@ const NO_HISTORY = ourReading(
   "The channel may never have been accepted, and then it has no history to give.",
 );
 
-/** Those that were committed before the poll. The contract does not say whether revoking the sender's key hides them. */
-function due(candidates: readonly Held[], { fact }: Poll, relay: Relay): Held[] {
+/** The contract does not say whether revoking the sender's key hides its messages. */
+function mayBeHidden({ heading }: Held, { fact }: Poll, relay: Relay): boolean {
+  return relay.maybeRevoked([heading.senderKey, fact.key], fact);
+}
+
+/** Those that were committed before the poll. */
+function due(candidates: readonly Held[], poll: Poll, relay: Relay): Held[] {
   return candidates.filter(
-    ({ proof, heading }) =>
-      !relay.history.mayPrecede(fact, proof) && !relay.maybeRevoked([heading.senderKey, fact.key], fact),
+    (held) => !relay.history.mayPrecede(poll.fact, held.proof) && !mayBeHidden(held, poll, relay),
   );
 }
 
@@ -105,19 +109,37 @@ function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
   });
 }
 
+/** A cursor may reach past its page, or past a message that has its sequence and is not yet stored. */
 function judgeCursor(poll: Poll, relay: Relay): Outcome | undefined {
-  const { last, cursor, isLegible } = poll.page;
-  if (!isLegible || last === undefined || cursor === undefined || cursor <= last) return undefined;
-  const skipped = firstMissing(due(poll.mailbox.between(last, cursor), poll, relay), poll);
+  const { fact, after, mailbox, page } = poll;
+  const { last, cursor, isLegible, items } = page;
+  if (!isLegible || cursor === undefined) return undefined;
+  const passed = mailbox.between(after, cursor);
+  if (passed.length <= items.length) return undefined;
+  // One that was due, and lies within the page, is a loss.
+  const isAtIssue = ({ proof, sequence, served }: Held): boolean =>
+    relay.history.mayPrecede(fact, proof)
+      ? served !== undefined && sequence !== last
+      : last !== undefined && sequence! > last;
+  const skipped = firstMissing(
+    passed.filter((held) => isAtIssue(held) && !mayBeHidden(held, poll, relay)),
+    poll,
+  );
   if (!skipped) return undefined;
+  const isMissed = skipped.served && wasFollowed(poll, relay);
   return breach({
     message: "A page's `next_after_seq` skips a committed message.",
     remedy:
-      "Take `next_after_seq` from the last message in the page, and not from the newest in the channel.",
+      "Take `next_after_seq` from the last message in the page, and store messages in the order of their sequences.",
     observed: `${cursor}`,
     pointer: REPLY_BODY,
     marks: (exchange) => [callOf(exchange).page?.cursor],
-    given: [relay.history.before(skipped.proof, poll.fact), CURSOR_UNDEFINED],
+    alongside: [skipped.served],
+    given: [
+      relay.history.before(skipped.proof, fact),
+      keysStood(skipped, poll, relay),
+      !isMissed && CURSOR_UNDEFINED,
+    ],
   });
 }
 

@@ -136,10 +136,39 @@ export function* successors(relay: Relay): Generator<Successor> {
   }
 }
 
+/** Each offer that made a channel while the last one that did so was still under way. */
+export function* simultaneousOffers(relay: Relay): Generator<Successor> {
+  for (const lineage of lineages(relay).values()) {
+    for (const [index, offer] of lineage.entries()) {
+      const old = lineage[index - 1];
+      // An offer may be the replay of an older one, unless the reply shows a channel that is still only offered.
+      const isNew = ({ fact, channel }: OnChannel<Consent>): boolean =>
+        channel.facts.sightings.some((each) => each.fact === fact && each.phase === "offered");
+      if (old && !relay.history.before(old.fact, offer.fact) && isNew(old) && isNew(offer))
+        yield {
+          ...offer,
+          old,
+          hasSameKeys: namesKeys(old, offer.fact.key, offer.peerKey),
+          isContested: () => true,
+        };
+    }
+  }
+}
+
 export type AfterReplay = OnChannel<Sighting> & {
   readonly replay: Fact;
   readonly current: OnChannel<Consent>;
 };
+
+/** For each old offer, its first replay under each later channel, with that channel's place in the lineage. */
+function* firstReplays(
+  lineage: readonly OnChannel<Consent>[],
+): Generator<{ old: OnChannel<Consent>; replay: Fact; index: number }> {
+  for (const [place, old] of lineage.entries()) {
+    const replays = groupBy(factsOf(old.channel.facts.offers), (fact) => countBefore(lineage, fact) - 1);
+    for (const [index, own] of replays) if (index > place) yield { old, replay: own[0] as Fact, index };
+  }
+}
 
 /** The status replies that follow a replay of an old offer, while the channel that replaced it should stand. */
 export function* afterReplays(relay: Relay): Generator<AfterReplay> {
@@ -150,12 +179,10 @@ export function* afterReplays(relay: Relay): Generator<AfterReplay> {
   const shown = groupBy(inOrder(alone), ({ fact }) => fact.connection);
   for (const [connection, lineage] of lineages(relay)) {
     const statuses = shown.get(connection) ?? [];
-    for (const [index, current] of lineage.entries()) {
-      const [old, next] = [lineage[index - 1], lineage[index + 1]?.fact];
+    for (const { old, replay, index } of firstReplays(lineage)) {
+      const [current, next] = [lineage[index] as OnChannel<Consent>, lineage[index + 1]?.fact];
       // Of two offers that overlap, either may have made the newer channel.
-      if (!old || !history.before(old.fact, current.fact)) continue;
-      const replay = old.channel.facts.offers.find(({ fact }) => history.before(current.fact, fact))?.fact;
-      if (!replay) continue;
+      if (!history.before(old.fact, current.fact) || !history.before(current.fact, replay)) continue;
       for (const sighting of statuses.slice(
         countBefore(statuses, replay),
         next && countBefore(statuses, next),

@@ -11,6 +11,8 @@ export interface Held {
   /** The receipt or delivery that first showed it. */
   readonly proof: Fact;
   readonly sequence: bigint | undefined;
+  /** The first page that held it. */
+  readonly served: Fact | undefined;
 }
 
 /** A receipt's number is the cursor's only if it has the same name, or no delivery ever disagreed with one. */
@@ -41,6 +43,7 @@ function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held |
     heading,
     proof: shown.reduce((a, b) => (b.fact.end < a.fact.end ? b : a)).fact,
     sequence: sequences[0],
+    served: deliveries[0]?.fact,
   };
 }
 
@@ -105,6 +108,16 @@ const mailboxesOf = oncePer(({ facts, history }: Relay): Map<string, Mailbox> =>
   const groups = groupBy(held, ({ heading }) => mailboxOf(heading.channel, heading.recipientKey));
   return new Map([...groups].map(([id, all]) => [id, new Mailbox(all, served.get(id))]));
 });
+
+const cursorsUsed = oncePer(
+  (relay: Relay) =>
+    new Set([...polls(relay)].map(({ fact, after }) => `${mailboxOf(fact.channel, fact.key)} ${after}`)),
+);
+
+/** A reader asked this mailbox for what follows the page's cursor. */
+export function wasFollowed({ fact, page }: Poll, relay: Relay): boolean {
+  return cursorsUsed(relay).has(`${mailboxOf(fact.channel, fact.key)} ${page.cursor}`);
+}
 
 export function* polls(relay: Relay): Generator<Poll> {
   const mailboxes = mailboxesOf(relay);

@@ -65,6 +65,8 @@ export class Relay {
   /** The visitor's first exchange in the recording of `beside`, if it came before this time on the relay's clock. */
   firstBefore(visitor: Id, beside: Fact, time: number | undefined): Fact | undefined {
     const first = this.history.firstOf(visitor, beside);
+    // Whatever a probe names, it has made since.
+    if (this.history.isProbed(beside)) return first;
     return first && this.isBefore(this.history.sendingOf(first), time) && first;
   }
 

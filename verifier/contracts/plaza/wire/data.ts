@@ -1,19 +1,33 @@
 // Takes from a call what its event keeps.
 import { hash } from "node:crypto";
 import { getOrCreate } from "../../../base/collections.js";
-import { holdsText, membersOf, named, pointerTo } from "../../../base/members.js";
+import { holdsText, membersOf, named, pointerTo, type Member } from "../../../base/members.js";
 import { sharedTexts } from "../../../base/memoise.js";
-import { parseTime, timeOf } from "../../../base/time.js";
+import { formatTime, parseTime, timeOf } from "../../../base/time.js";
 import type { Exchange } from "../../../contract.js";
+import { fromBase64url } from "../../../crypto/encodings.js";
 import { fingerprint } from "../../common/reading/digests.js";
+import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { mayBeMask } from "../../common/reading/masks.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
-import type { Chat, Data, Download, Heading, KeyBundle, PageView, PlanNews, Terms } from "../events.js";
+import { ORIGIN } from "../constructions/constants.js";
+import type {
+  Chat,
+  Data,
+  Download,
+  Heading,
+  KeyBundle,
+  PageView,
+  Paging,
+  PlanNews,
+  Terms,
+} from "../events.js";
 import { CODES } from "./answer.js";
 import type { Call, Found } from "./call.js";
-import { isDownload } from "./operations.js";
+import { isDownload, isOperation } from "./operations.js";
 import { sequenceOf, type Page } from "./page.js";
 import { currentRoundIn, revokedKeysIn } from "./reports.js";
+import { schemaErrorsOf } from "./schema-errors.js";
 import { idOf, isSignature } from "./shapes.js";
 
 /** The base64url characters that the box's first 32 bytes alone decide. */
@@ -24,6 +38,28 @@ const OWN_ID_NAME = /^(message|request|client|idempotency).*(id|key)$/i;
 function signatureIn(call: Call): string | undefined {
   const signature = call.body?.value["signature"];
   return isSignature(signature) && !mayBeMask(signature) ? signature : undefined;
+}
+
+function pagingOf({ body }: Call): Paging {
+  const { after_seq, limit } = body?.value ?? {};
+  return { after: sequenceOf(after_seq ?? "0"), limit: typeof limit === "number" ? limit : undefined };
+}
+
+/** It fits its schema, names the right origin, and spells each value in the one way that no relay could mind. */
+function isWellFormed(call: Call): boolean {
+  const { operation, request, profile, sentBundle, sentEnvelope } = call;
+  if (!request.root || !isOperation(operation) || schemaErrorsOf(call).length > 0) return false;
+  const origin = profile.origin ?? ORIGIN;
+  const isPlain = ({ name, value }: Member<string>): boolean => {
+    if (/^x$|signature$|^ciphertext$/.test(name)) return fromBase64url(value) !== undefined;
+    if (name.endsWith("_at")) return formatTime(parseTime(value) ?? 0) === value;
+    return name.endsWith("_id") ? idOf(value) === value : true;
+  };
+  return (
+    ((sentBundle ?? sentEnvelope)?.value.origin ?? origin) === origin &&
+    membersOf(request.root).filter(holdsText).every(isPlain) &&
+    !hasDuplicateMembers(request.text, request.root.value)
+  );
 }
 
 function planKindOf({ operation, code, body }: Call): PlanNews["kind"] | undefined {
@@ -88,6 +124,7 @@ export class DataReader {
       ? this.ofOperation(call)
       : { chat: chatOf(call), download: downloadOf(exchange) };
     const { sentBundle, servedBundles, digests, channels } = call;
+    if (call.asWritten.handling === "refused" && isWellFormed(call)) data.misjudged = pagingOf(call);
     if (planKind) data.plan = planNewsOf(call, planKind);
     if (sentBundle || servedBundles.length > 0) {
       const served = servedBundles.map((each) => this.bundle(each, true));
@@ -176,8 +213,10 @@ export class DataReader {
 
   private page({ deliveries, cursor, isLegible }: Page, call: Call): PageView {
     const sequences = deliveries.map(({ sequence }) => sequence).filter((each) => each !== undefined);
+    const { after, limit } = pagingOf(call);
     return {
-      after: sequenceOf(call.member("after_seq")?.value ?? "0"),
+      after,
+      limit,
       items: deliveries
         .filter(({ envelope }) => envelope)
         .map(({ envelope, content, sequence, sequenceName, createdAt, member }) => ({

@@ -1,0 +1,157 @@
+// A value at a stated bound is lawful. A relay has many reasons to refuse, so the proof must leave only the bound.
+import { groupBy } from "../../../base/collections.js";
+import { MINUTE_MS } from "../../../base/time.js";
+import {
+  ANSWER_UNCLEAR,
+  breach,
+  derived,
+  EXACT_BYTES,
+  isDone,
+  PASS,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
+import { STATUS } from "../../common/reading/content.js";
+import type { Topic } from "../../common/topic.js";
+import {
+  CIPHERTEXT_BYTES,
+  LARGEST_PAGE_SIZE,
+  LAST_SEQUENCE,
+  LONGEST_LIFE_MS,
+} from "../constructions/constants.js";
+import type { Data, Fact, Paging } from "../events.js";
+import type { Detail } from "../state/facts.js";
+import type { Relay } from "../state/relay.js";
+import { historyRule, NAMES_AUTHORITY } from "./shared.js";
+
+const NAMES_SIGNATURE = /SIGNATURE|PROOF/;
+const NAMES_BOUND = /LIFETIME|TTL|EXPIRY|TOO_(LONG|LARGE|SHORT|SMALL)|SIZE|LENGTH/;
+const NAMES_FORM = /^$|INVALID|MALFORMED|BAD_|SCHEMA|VALIDATION|CURSOR|RANGE|PAGE_LIMIT/;
+/** Far enough to show that the relay does not mind a cursor past its last message. */
+const FAR_CURSOR = 2n ** 31n;
+
+const pagingIn = ({ page, misjudged }: Data): Paging | undefined => page ?? misjudged;
+
+function lifeIn({ sent, bundles }: Data): readonly [start: number, end: number] {
+  const { expiresAt = NaN } = sent?.heading ?? bundles?.[0] ?? {};
+  return [sent?.heading.sentAt ?? bundles?.[0]?.createdAt ?? NaN, expiresAt];
+}
+
+function lives(milliseconds: number): (data: Data) => boolean {
+  return (data) => lifeIn(data)[0] + milliseconds === lifeIn(data)[1];
+}
+
+type Bound = readonly [what: string, kind: string, isAt: (data: Data) => boolean];
+
+const BOUNDS: readonly Bound[] = [
+  ["a `limit` of 1", "private_receive", (data) => pagingIn(data)?.limit === 1],
+  ["a `limit` of 50", "private_receive", (data) => pagingIn(data)?.limit === LARGEST_PAGE_SIZE],
+  ["the greatest `after_seq`", "private_receive", (data) => pagingIn(data)?.after === LAST_SEQUENCE],
+  ["the shortest ciphertext", "private_send", ({ sent }) => sent?.heading.size === CIPHERTEXT_BYTES.least],
+  ["the longest ciphertext", "private_send", ({ sent }) => sent?.heading.size === CIPHERTEXT_BYTES.most],
+  ["an envelope that lives exactly 24 hours", "private_send", lives(LONGEST_LIFE_MS.envelope)],
+  ["a bundle that lives exactly 30 days", "private_key_publish", lives(LONGEST_LIFE_MS.bundle)],
+];
+
+interface AtBound extends Detail {
+  readonly what: string;
+  /** The requests that the relay took from the same caller, on the same route. */
+  readonly taken: readonly Fact[];
+  readonly namesBadSignatures: boolean;
+}
+
+function routeOf({ kind, credential, claimed, connection, channel, key, data }: Fact): string {
+  const { heading: to } = data.sent ?? {};
+  const envelope = to && [to.connection, to.channel, to.recipient, to.recipientKey, to.round];
+  return [
+    credential.bearer,
+    claimed,
+    connection,
+    channel,
+    kind !== "private_key_publish" && key,
+    envelope,
+  ].join();
+}
+
+/** For each bound, the first request at it that was taken or, failing that, those that were called malformed. */
+function* atBounds({ history, facts }: Relay): Generator<AtBound> {
+  for (const [what, kind, isAt] of BOUNDS) {
+    const all = history.each(kind);
+    const accepted = all.find((fact) => isDone(fact) && isAt(fact.data));
+    if (accepted) yield { fact: accepted, what, taken: [], namesBadSignatures: false };
+    const refused = accepted ? [] : all.filter(({ data }) => data.misjudged && isAt(data));
+    if (refused.length === 0) continue;
+    const routes = groupBy(all.filter(isDone), routeOf);
+    const namesBadSignatures = facts.all.some(({ code = "" }) => NAMES_SIGNATURE.test(code));
+    for (const fact of refused)
+      yield { fact, what, taken: routes.get(routeOf(fact)) ?? [], namesBadSignatures };
+  }
+}
+
+/** Neither its signature, its id nor its times explain why a bundle or an envelope was refused. */
+function isSoundArtifact({ fact, namesBadSignatures }: AtBound, relay: Relay): Claim | undefined {
+  const { code = "", status, data, key, channel } = fact;
+  const [start, end] = lifeIn(data);
+  const uses = data.sent
+    ? relay.facts.messages
+        .get(data.sent.heading.id)
+        ?.flatMap(({ sends, deliveries }) => [...sends, ...deliveries])
+    : relay.keys.get(key)?.facts.publications;
+  const isSigned =
+    !NAMES_SIGNATURE.test(code) && (namesBadSignatures || status === 413 || NAMES_BOUND.test(code));
+  // The contract does not say whether an envelope may outlive its channel.
+  const fits = !data.sent || end <= (relay.channels.get(channel)?.expiresAt ?? -Infinity);
+  const [begun, isFresh] = [
+    relay.isPast(fact, start),
+    relay.isBefore(fact, Math.min(start + MINUTE_MS, end)),
+  ];
+  return isSigned && fits && uses?.length === 1 && begun && isFresh
+    ? derived(true, begun, isFresh)
+    : undefined;
+}
+
+function judgeBound(occasion: AtBound, relay: Relay): Outcome {
+  const { fact, what, taken } = occasion;
+  if (isDone(fact)) return PASS;
+  const { history } = relay;
+  const { after = 0n } = fact.data.misjudged as Paging;
+  const least = after < FAR_CURSOR ? after : FAR_CURSOR;
+  const twins = taken.filter(({ data }) => (data.page?.after ?? 0n) >= least);
+  const [earlier, later] = [twins[0], twins.at(-1)];
+  const [since, until] = [earlier && history.before(earlier, fact), later && history.before(fact, later)];
+  const isSound = fact.kind === "private_receive" || isSoundArtifact(occasion, relay);
+  const { code = "" } = fact;
+  const blamesForm = (NAMES_FORM.test(code) || NAMES_BOUND.test(code)) && !NAMES_AUTHORITY.test(code);
+  if (!since || !until || !isSound || after > LAST_SEQUENCE || !blamesForm) return ANSWER_UNCLEAR;
+  return breach({
+    message: `The relay refused ${what} as malformed, and took like requests before and after.`,
+    observed: fact.code,
+    pointer: STATUS,
+    alongside: [later],
+    given: [since, until, isSound !== true && isSound, EXACT_BYTES],
+  });
+}
+
+export const bounds: Topic = {
+  name: "bounds",
+  clauses: [
+    {
+      id: "plaza.request.bounds",
+      summary: "A limit, cursor, ciphertext or lifetime at its stated bound is not refused as malformed.",
+      sources: [
+        "/data/wire/receive/maximum_limit",
+        "/data/wire/receive/after_seq",
+        "/data/schemas/anyOf/6",
+        "/data/wire/envelope/maximum_lifetime_hours",
+        "/data/wire/public_bundle/maximum_lifetime_days",
+      ],
+      needs: ["history"],
+      severity: "medium",
+      remedy: "Treat each stated minimum and maximum as allowed, and compare a cursor as a 64-bit integer.",
+      readings: [
+        "A refusal counts only if it blames the request's form, the relay took like requests before and after, and it never took one at that bound.",
+      ],
+      rules: [historyRule("server", atBounds, judgeBound)],
+    },
+  ],
+};
