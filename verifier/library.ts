@@ -7,13 +7,14 @@ import type { Plan } from "./contracts/common/probe.js";
 import type { AccountsSource } from "./contracts/plaza/probe/accounts.js";
 import type { FullReport } from "./core/verdicts.js";
 import type { Exploring } from "./tools/probe/agenda.js";
-import type { ProbeOptions as Running } from "./tools/probe/index.js";
+import type { Bounds } from "./tools/probe/bounds.js";
 import type { Trace } from "./tools/probe/traces.js";
 import type { FetchRecorder, FetchRecorderOptions } from "./tools/record/fetch.js";
 import type { VectorOps, VectorOptions, VectorRun } from "./tools/vectors/in-process.js";
 
-interface Probing extends Exploring, Pick<AuditOptions, "keys" | "profile">, Pick<Running, "bounds"> {
+interface Probing extends Exploring, Pick<AuditOptions, "keys" | "profile"> {
   readonly url: string;
+  readonly bounds?: Partial<Bounds> | undefined;
   /** Without it, the probe only reads. */
   readonly allowWrites?: boolean | undefined;
   /** Ends the probe early. It still deletes what it made. */

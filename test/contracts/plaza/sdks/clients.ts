@@ -106,7 +106,10 @@ export const CLIENTS = {
       offer,
       acceptance: (c) => s.channelTranscript("channel.accept", c.a, c.b, c.o, sha(offer(c), "hex")),
       envelope: ({ e }) => Envelope.from(e).signingInput().bytes,
-      acknowledgement: ({ e, b }) => s.messageAckTranscript(b.key_id, e),
+      acknowledgement: ({ e, b }) =>
+        s.messageAckTranscript(new Map([[b.key_id, b]]))(e, {
+          digest: () => Envelope.from(e).signingInput().sha256,
+        }),
     };
   },
 

@@ -10,7 +10,7 @@ import { LONGEST_PREIMAGE } from "../learn/files.js";
 import { pair, usefulIn } from "../learn/pairing.js";
 import type { Samples } from "../learn/gather.js";
 import type { Files } from "./copy.js";
-import type { Case, Message } from "./job.js";
+import { subjectOf, type Case, type Message } from "./job.js";
 import { rewriteSdk } from "./rewrite.js";
 import { LIMITS, runSdk } from "./sandbox.js";
 
@@ -58,7 +58,9 @@ export async function preimagesFromSdk(
 ): Promise<FromSdk> {
   const { files, ...code } = rewriteSdk(sdk);
   const cases = casesOf(samples);
-  const reported = [...new Set(samples.reported.map(({ hex }) => hex))];
+  const reported = samples.reported.map(
+    ({ kind, hex, contexts }) => [subjectOf(kind, contexts[0] ?? {}), hex] as const,
+  );
   const { output, stopped } = await runSdk(files, { ...code, cases, reported }, limits);
   const messages = messagesIn(output);
   const all = (type: Message["type"]): Message[] => messages.filter((each) => each.type === type);

@@ -21,8 +21,13 @@ export interface Job {
   readonly labels: readonly string[];
   readonly shapes: readonly (readonly string[])[];
   readonly cases: readonly Case[];
-  /** The digests that replies gave, in hex. */
-  readonly reported: readonly string[];
+  /** The digests that replies gave, in hex, each after its subject. */
+  readonly reported: readonly (readonly [subject: string, hex: string])[];
+}
+
+export function subjectOf(name: TranscriptName, { signer, offer, envelope }: Context): string {
+  if (name === "fingerprint") return `${name} ${signer?.key_id}`;
+  return `${name} ${name === "offer_digest" ? offer?.channel_id : envelope?.message_id}`;
 }
 
 export type Message =

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { MIB } from "../../../base/limits.js";
+import { STOP_SIGNALS } from "../../../base/signals.js";
 import { fileError } from "../../../formats/input-error.js";
 import { packageFile } from "../../../package-files.js";
 import { REPORT_DESCRIPTOR, type Job } from "./job.js";
@@ -14,7 +15,6 @@ import type { Rewritten } from "./rewrite.js";
 
 /** docs/plaza-profiles.md states the same figures. Memory and output are in MiB. */
 export const LIMITS = { seconds: 120, heap: 512, memory: 1024, output: 64 };
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export interface Run {
   /** What the child reported. The SDK could have written any of it. */
@@ -65,7 +65,7 @@ async function runIn(folder: string, limits: typeof LIMITS): Promise<Run> {
     rmSync(folder, { recursive: true, force: true });
     process.kill(process.pid, signal);
   };
-  for (const signal of SIGNALS) process.once(signal, interrupt);
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
   try {
     const [code, signal] = (await once(child, "close")) as [number | null, string | null];
     if (signal === "SIGABRT") stopped ??= `aborted, as it does past the heap's limit of ${limits.heap} MiB`;
@@ -74,7 +74,7 @@ async function runIn(folder: string, limits: typeof LIMITS): Promise<Run> {
   } finally {
     clearTimeout(clock);
     clearInterval(scales);
-    for (const signal of SIGNALS) process.off(signal, interrupt);
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }
 

@@ -1,4 +1,5 @@
-// A class by default, with private state, getters and static methods. Results are hex text, or bytes with their hash.
+// A class by default, with private state, getters, static methods and a curried one.
+// Results are hex text, or bytes with their hash.
 import { hash } from "node:crypto";
 
 const json = (value) => Buffer.from(JSON.stringify(value));
@@ -39,8 +40,10 @@ export default class Relay {
     const route = [this.#origin, channel.connection_id, channel.channel_id, channel.expires_at];
     return json([purpose, ...route, this.#pin(alice), this.#pin(bob), previous ?? ""]);
   }
-  messageAckTranscript(recipientKeyId, envelope) {
-    const { sha256 } = Envelope.from(envelope).signingInput();
-    return json(["ack", this.#origin, envelope.message_id, recipientKeyId, sha256]);
+  messageAckTranscript(keyring) {
+    return (envelope, store) => {
+      const { visitor_id } = keyring.get(envelope.recipient_key_id);
+      return json(["ack", this.#origin, envelope.message_id, visitor_id, store.digest()]);
+    };
   }
 }

@@ -1,12 +1,8 @@
 // The arguments of one call. Each is made when it is first read, and each doubt on the way is a choice that the search can turn.
 import { getOrCreate } from "../../../../base/collections.js";
-import type { TranscriptName } from "../../constructions/artifacts.js";
-import type { Job } from "../job.js";
+import { inOrder, type Goal, type Picks } from "./goal.js";
 import { isFamiliar, meaningsOf, nameOf, type Holder, type Option, type Role } from "./names.js";
-import { artifactOf, holdersOf, spellingsOf, type Scene, type Side } from "./values.js";
-
-/** For each choice, the id of the option taken. */
-export type Picks = ReadonlyMap<string, string>;
+import { artifactOf, spellingsOf, type Scene, type Side } from "./values.js";
 
 /** A name, or a destructured list. */
 export type Parameter = string | readonly Parameter[];
@@ -24,45 +20,20 @@ interface Place {
   isListed?: boolean;
 }
 
-const [DEEPEST, MOST_MEMBERS] = [4, 300];
-const OPERATIONS = ["key_publish", "channel_offer", "channel_accept", "send", "ack"].map(
-  (each) => `private_${each}`,
-);
+const DEEPEST = 5;
 const OTHER: Record<Side, Side> = {
   ...{ initiator: "responder", responder: "initiator" },
-  ...{ sender: "recipient", recipient: "sender" },
+  ...{ sender: "recipient", recipient: "sender", lower: "higher", higher: "lower" },
 };
 const SIGNERS: Partial<Record<Holder, Side>> = {
   ...{ offer: "initiator", acceptance: "responder" },
   ...{ envelope: "sender", acknowledgement: "recipient" },
 };
-/** What the contract says that a transcript holds, and that no artifact of its kind has as a member. */
-const EXPECTED: Partial<Record<TranscriptName, string>> = {
-  ...{ acceptance: "offer_digest", envelope: "ciphertext", acknowledgement: "envelope_digest" },
-};
+const singular = (name: string): string => name.replace(/ies$/, "y").replace(/s$|By[A-Z].*|_by_.*/g, "");
 /** Reading one of these shows that a value was wanted, and not an object. */
 const VALUE_TYPES = [String, Date, Number, Buffer, Array];
 const isOfValue = (name: string): boolean =>
   !isFamiliar(name) && (/^\d/.test(name) || VALUE_TYPES.some(({ prototype }) => name in Object(prototype)));
-
-const inOrder = (ids: readonly string[], first?: string): Option[] =>
-  ids.map((id, rank) => ({ id, cost: id === first ? -2 : Math.min(rank, 1 + (rank >> 2)) }));
-const camel = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-
-/** What holds for every call that seeks one transcript. */
-export class Goal {
-  readonly holders: readonly Holder[];
-  readonly options = new Map<string, readonly Option[]>();
-
-  constructor(
-    readonly name: TranscriptName,
-    readonly code: Pick<Job, "labels" | "shapes">,
-    /** The picks that were proved for other transcripts. An SDK keeps to its habits, so these go first. */
-    readonly habits: Picks = new Map(),
-  ) {
-    this.holders = holdersOf(name);
-  }
-}
 
 export class Arguments {
   /** The choices that came up, each with its options from the cheapest, which costs 0. */
@@ -104,17 +75,9 @@ export class Arguments {
     });
   }
 
-  private choose(key: string, list: () => readonly Option[], variant = ""): string {
+  private choose(key: string, list: () => readonly Option[]): string {
     if (this.taken.has(key)) return this.taken.get(key)!;
-    const options = getOrCreate(this.goal.options, `${key} ${variant}`, () => {
-      const all = list().toSorted((a, b) => a.cost - b.cost);
-      const habit = all.find(({ id }) => id === this.goal.habits.get(key));
-      const [first, ...rest] = habit ? [habit, ...all.filter((each) => each !== habit)] : all;
-      return [
-        { id: first!.id, cost: 0 },
-        ...rest.map(({ id, cost }) => ({ id, cost: 1 + cost - all[0]!.cost })),
-      ];
-    });
+    const options = this.goal.optionsOf(key, list);
     const { id, cost } = options.find((each) => each.id === this.picks.get(key)) ?? options[0]!;
     this.choices.set(key, options);
     this.taken.set(key, id);
@@ -123,62 +86,57 @@ export class Arguments {
   }
 
   private valueOf(text: string, within: Place): unknown {
-    const { holders } = this.goal;
-
-    const next = holders[holders.indexOf(within.holder) + 1];
-    const focus = /^ac/.test(within.holder) ? [within.holder, next!] : [within.holder];
+    const { holders, expected } = this.goal;
+    // An acceptance is also about its offer, and an acknowledgement about its envelope.
+    const at = holders.indexOf(within.holder);
+    const focus = holders.slice(at, at + (within.holder.startsWith("ac") ? 2 : 1));
     // A name means the same wherever it stands alike, so one change mends both parties, and a later transcript inherits it.
     const path = `${focus.at(-1)} ${within.depth === 0 ? within.path : nameOf(within.name).words} ${text}`;
-    const expected = EXPECTED[this.goal.name];
     const meaning = this.choose(path, () =>
       meaningsOf(text, { holders, focus, within: within.name, expected }),
     );
+    const deeper = { ...within, path, depth: within.depth + 1 };
     if (!meaning.endsWith(".self")) this.signs += 2 * (this.reads.get(path)?.size ?? 0);
     if (meaning === "absent" || within.depth > DEEPEST) return undefined;
-    if (meaning === "pair") {
-      const one = text.replace(/ies$/, "y").replace(/s$/, "");
-      const roles = holders.includes("envelope") ? ["sender", "recipient"] : ["initiator", "responder"];
-      return roles.map((role) =>
-        this.valueOf(`${role}_${one}`, { ...within, path, depth: within.depth + 1 }),
-      );
-    }
+    if (meaning === "method") return () => this.valueOf(`${text}_`, deeper);
+    if (meaning === "pair") return this.pair.map((side) => this.valueOf(`${side}_${singular(text)}`, deeper));
+
     const [holder, value] = meaning.split(".") as [Holder, string];
-    const { role, strange, hint } = nameOf(text);
+    const { role, strange } = nameOf(text);
     const owner = role ?? (strange.join("_") || within.owner);
-    if (value === "self") {
-      const about = holder === "any" ? within.holder : holder;
-      // `peer` is the other party of the artifact that holds it, so it is settled here.
-      const side = holder === "party" || role ? this.sideOf(owner, within.holder) : undefined;
-      const place = {
-        path,
-        name: text,
-        holder: about,
-        owner: side ? `=${side}` : owner,
-        depth: within.depth + 1,
-      };
-      return this.objectAt(holder === "any" || side ? place : { ...place, owner: "" }, !within.isListed);
-    }
-    if (value === "label") return this.choose(`${path} ${this.goal.name}`, () => this.labels());
+    if (value === "label") return this.choose(`${path} ${this.goal.name}`, () => this.goal.labels());
+    // `peer` is the other party of the artifact that holds it, so it is settled here.
+    const side = holder === "party" || role ? this.sideOf(owner, within.holder) : undefined;
+    if (value !== "self")
+      return this.spelled(text, holder, value, holder === "party" ? side! : "sender", within);
+    const whose = side ? `=${side}` : holder === "any" ? owner : "";
+    const about = holder === "any" ? within.holder : holder;
+    return this.objectAt(
+      { path, name: text, holder: about, owner: whose, depth: deeper.depth },
+      !within.isListed,
+    );
+  }
 
-    const side = holder === "party" ? this.sideOf(owner, within.holder) : "sender";
-    if (holder === "party") this.sides.add(this.scene.parties[side]);
+  private get pair(): Side[] {
+    return this.goal.holders.includes("envelope") ? ["sender", "recipient"] : ["initiator", "responder"];
+  }
 
-    const derived = this.scene.derived.get(holder === "party" ? `${value} ${side}` : value);
-    const source =
-      derived?.[
-        0 in derived ? Number(this.choose(`source ${value}`, () => inOrder(Object.keys(derived)))) : 0
-      ];
-    const known = derived ? source : artifactOf(this.scene, holder, side)[value];
+  private spelled(text: string, holder: Holder, value: string, side: Side, within: Place): unknown {
+    const isOfParty = holder === "party";
+    if (isOfParty) this.sides.add(this.scene.parties[side]);
+    const sources = this.scene.derived.get(isOfParty ? `${value} ${side}` : value);
+    const known = sources?.length
+      ? sources[Number(this.choose(`source ${value}`, () => inOrder(Object.keys(sources))))]
+      : artifactOf(this.scene, holder, side)[value];
     const id = `${within.depth && within.path + within.owner} ${value} ${side}`;
     if (!within.isListed && (known === undefined || this.given.has(id))) this.signs++;
     this.given.add(id);
     if (known === undefined) return undefined;
-    // An SDK may take a wire object beside values in forms of its own.
-    const [family, spellings] = spellingsOf(value);
-    const style = `${family} ${hint} ${text === value || text.endsWith("_id")} ${holder === "party" && value.endsWith("_at")}`;
-    return spellings[this.choose(`spelling ${style}`, () => inOrder(Object.keys(spellings), hint))]!(
-      known as never,
-    );
+    // An SDK may take a wire object beside values in forms of its own, so a wire's name has a choice apart.
+    const [[family, spellings], { hint }] = [spellingsOf(value), nameOf(text)];
+    const style = [family, hint, text === value || text.endsWith("_id"), isOfParty && value.endsWith("_at")];
+    const spelling = this.choose(`spelling ${style}`, () => inOrder(Object.keys(spellings), hint));
+    return spellings[spelling]!(known as never);
   }
 
   private sideOf(owner: string, holder: Holder): Side {
@@ -189,52 +147,6 @@ export class Arguments {
     const role = owner as Role;
     const usual = role === "peer" ? OTHER[signer] : role in OTHER ? (role as Side) : signer;
     return this.choose(`side ${holder} ${owner} ${signer}`, () => inOrder([usual, OTHER[usual]])) as Side;
-  }
-
-  /** For a function that serves several transcripts, the strings in the code that name this one. */
-  private labels(): Option[] {
-    const wanted = nameOf(this.goal.name).words;
-    return [this.goal.name, ...OPERATIONS, ...this.goal.code.labels].flatMap((id, index) => {
-      const { words } = nameOf(id);
-      const shared = wanted.filter((word) => words.includes(word)).length;
-      const cost = wanted.length + words.length - 2 * shared + (index <= OPERATIONS.length ? 1 : 0);
-      return shared > 0 ? [{ id, cost }] : [];
-    });
-  }
-
-  /** The members that an object shows when it is copied or serialised. */
-  private keysAt({ holder, owner }: Place): Option[] {
-    const wire = Object.keys(
-      artifactOf(this.scene, holder, owner.startsWith("=") ? (owner.slice(1) as Side) : "sender"),
-    );
-    const unsigned = wire.filter((name) => !name.endsWith("signature"));
-    const header = unsigned.filter((name) => name !== "ciphertext");
-    const isRequest = holder !== "party" && holder !== "envelope";
-    const lists = [
-      unsigned,
-      wire,
-      header,
-      ...(isRequest
-        ? [
-            ["operation", ...unsigned],
-            ["operation", ...wire],
-          ]
-        : []),
-    ];
-    const shapes = this.goal.code.shapes.filter(
-      (names) => names.filter(isFamiliar).length > names.length * 0.6,
-    );
-    const everything = [...wire, ...this.goal.code.labels.filter(isFamiliar)].slice(0, MOST_MEMBERS);
-    const ids = (each: readonly (readonly string[])[], cost: number): Option[] =>
-      each.map((names) => ({ id: [...new Set(names)].join(), cost }));
-    const camels = lists.map((names) => names.map(camel));
-    return [
-      ...ids(lists, 0),
-      ...ids(camels, 1),
-      ...ids([everything], 1),
-      ...ids(shapes, 2),
-      { id: "", cost: 2 },
-    ];
   }
 
   private objectAt(place: Place, isWanted: boolean): object {
@@ -253,6 +165,11 @@ export class Arguments {
       if (members.has(name) || name === "then" || name === "toJSON") return members.get(name);
       if (name === Symbol.toPrimitive || name === Symbol.iterator) return become("misused");
       if (typeof name === "symbol" || name in Object.prototype) return Reflect.get({}, name);
+      if (name === "get") return get;
+      // A table of bundles or fingerprints, by visitor or key.
+      const side = this.pair.find((each) => Object.values(this.scene.parties[each] ?? {}).includes(name));
+      if (side)
+        return become("read") ?? this.valueOf(`${side}_${singular(place.name)}`, { ...place, name: "" });
       if (isOfValue(name)) return become("misused");
       become("read");
       if (state === "read" && !place.isListed && name !== "x" && isFamiliar(name))
@@ -268,10 +185,9 @@ export class Arguments {
         deleteProperty: (_, name) => Boolean(removed.add(name) && members.set(name, undefined)),
         ownKeys: () => {
           place.isListed = true;
-          const keys = this.choose(
-            `${place.path} keys ${this.goal.name}`,
-            () => this.keysAt(place),
-            place.holder,
+          const wire = Object.keys(artifactOf(this.scene, place.holder, "sender"));
+          const keys = this.choose(`${place.path} ${place.holder} keys ${this.goal.name}`, () =>
+            this.goal.memberLists(wire),
           );
           return keys.split(",").filter((name) => name && !removed.has(name));
         },

@@ -35,6 +35,7 @@ async function within(milliseconds: number, promise: unknown): Promise<unknown> 
   return Promise.race([promise, late]).finally(() => clearTimeout(timer));
 }
 
+const classes = new WeakSet<Callee>();
 const sourceOf = (callee: unknown): string => Function.prototype.toString.call(callee);
 
 function isClass(callee: Callee): boolean {
@@ -74,10 +75,7 @@ function parametersOf(callee: Callee): Parameter[] {
 }
 
 /** The result is in a list, so that awaiting the call never asks it for a `then`. */
-export async function call(
-  { maker, root, path, parameters }: Callable,
-  given: Arguments,
-): Promise<[unknown]> {
+async function call({ maker, root, path, parameters }: Callable, given: Arguments): Promise<[unknown]> {
   let [value] = maker ? await call(maker, given) : [root];
   let holder: unknown;
   for (const key of path) [holder, value] = [value, (value as Members)[key]];
@@ -87,7 +85,13 @@ export async function call(
   return [await within(WAIT_MS.call, isNew ? Reflect.construct(callee, list) : callee.apply(holder, list))];
 }
 
-const classes = new WeakSet<Callee>();
+/** A curried function is called until it gives something else. */
+export async function callThrough(callable: Callable, given: Arguments): Promise<[unknown]> {
+  let [value] = await call(callable, given);
+  for (let step = 1; step < DEEPEST && typeof value === "function" && value !== watch.stub; step++)
+    value = await within(WAIT_MS.call, value(...given.list(parametersOf(value as Callee), `step ${step}`)));
+  return [value];
+}
 
 /** An object's own members and those of its classes. */
 function membersOf(value: object): [string, PropertyDescriptor][] {

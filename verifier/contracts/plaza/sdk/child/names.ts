@@ -38,6 +38,8 @@ export const ROLES = {
   responder: "responder acceptor accepter accepted invitee second bob right",
   sender: "sender from src author",
   recipient: "recipient receiver to dst rcpt target",
+  lower: "lower low lo min",
+  higher: "higher high hi max",
   self: "self own owner my me mine local our ours signer",
   peer: "peer remote their theirs them other friend counterparty",
 } as const;
@@ -45,7 +47,9 @@ export type Role = keyof typeof ROLES;
 
 /** Words that tell how a value is spelled. */
 const HINTS = ["ms millis milliseconds", "seconds sec secs unix", "bytes raw buf buffer bin", "hex", "date"];
-const FILLERS = "at by no of the num number base iso text str string time epoch stored not valid".split(" ");
+const FILLERS = "at by get no of the num number base iso text str string time epoch stored not valid".split(
+  " ",
+);
 
 const lookup = (lines: readonly string[]): Map<string, string> =>
   new Map(lines.flatMap((line) => line.split(" ").map((word, _, [head]) => [word, head!] as const)));
@@ -170,7 +174,7 @@ function costOf(name: Name, usual: string, holder: Holder, { focus, within }: Se
   return oddness + distance + Math.min(name.strange.length, 1);
 }
 
-/** The ids are `HOLDER.VALUE`, `any.self` for an object of any kind, `pair` and `absent`. */
+/** The ids are `HOLDER.VALUE`, `any.self` for an object of any kind, `pair`, `method` and `absent`. */
 export function meaningsOf(text: string, setting: Setting): Option[] {
   const name = nameOf(text);
   const meanings = setting.holders.flatMap((holder) =>
@@ -189,6 +193,7 @@ export function meaningsOf(text: string, setting: Setting): Option[] {
     ...meanings.sort((a, b) => Number(b.isObject) - Number(a.isObject)),
 
     { id: "pair", cost: isPlural ? Math.min(...meanings.map(({ cost }) => cost)) + 1 : COST.UNRELATED },
+    { id: "method", cost: COST.ABSENT },
     { id: "absent", cost: COST.ABSENT },
   ];
 }

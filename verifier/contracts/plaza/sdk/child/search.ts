@@ -1,13 +1,11 @@
 // Tries ways to call one function, the likeliest first. What the function objects to steers the search.
-import crypto from "node:crypto";
-import { Arguments, type Goal, type Picks } from "./arguments.js";
-import { call, NoAnswer, TURNS, type Callable } from "./functions.js";
+import { Arguments } from "./arguments.js";
+import { callThrough, NoAnswer, TURNS, type Callable } from "./functions.js";
+import type { Goal, Picks } from "./goal.js";
 import type { Option } from "./names.js";
 import type { Scene } from "./values.js";
-import { bytesIn, watch } from "./watch.js";
+import { bytesIn, sha256, watch } from "./watch.js";
 
-// Taken before it is watched.
-const { hash } = crypto;
 const PENALTY = { doubt: 6, crash: 90, repeat: 8, aside: 3 } as const;
 const DEAREST_OPTION = 14;
 const JUNK = /undefined|\[object |NaN|Invalid Date|GMT[+-]|null/g;
@@ -31,8 +29,10 @@ export interface Attempt {
 /** Text may be the bytes or spell them, and an object may hold them beside their hash. */
 function resultsIn(value: unknown, isNested = false): Buffer[] {
   const bytes = bytesIn(value);
-  if (typeof value === "string" && /^[\w+/-]{43,}=*$/.test(value))
-    return [Buffer.from(value, /^[\da-f]+$/i.test(value) ? "hex" : "base64")];
+  if (typeof value === "string" && /^[\w+/-]{43,}=*$/.test(value)) {
+    const decoded = Buffer.from(value, /^[\da-f]+$/i.test(value) ? "hex" : "base64");
+    return decoded.length === 32 ? [decoded] : [decoded, bytes!];
+  }
   if (bytes || isNested || Object(value) !== value) return bytes && bytes.length >= 32 ? [bytes] : [];
   return Object.values(value as object)
     .flatMap((member) => resultsIn(member, true))
@@ -50,7 +50,7 @@ export async function attempt(
   let [results, error]: [Buffer[], unknown?] = [[]];
   watch.reset(TURNS.call);
   try {
-    results = resultsIn((await call(callable, given))[0]);
+    results = resultsIn((await callThrough(callable, given))[0]);
   } catch (thrown) {
     error = thrown;
   }
@@ -75,6 +75,15 @@ export async function attempt(
 function outcomeOf({ results, error, choices }: Attempt): string {
   const place = error instanceof Error ? error.stack?.split("\n    at").slice(1).join() : "";
   return `${results[0]?.toString("latin1")} ${place} ${choices.size}`;
+}
+
+/** The choice of a member that the function failed to call, which is then tried as a method at once. */
+function calledMember({ error, choices }: Attempt): string | undefined {
+  const name = error instanceof Error && /\.(\w+) is not a function/.exec(error.message)?.[1];
+  if (!name) return undefined;
+  return [...choices].findLast(
+    ([key, options]) => key.endsWith(` ${name}`) && options.some(({ id }) => id === "method"),
+  )?.[0];
 }
 
 const hanging = new Set<Callable>();
@@ -105,10 +114,12 @@ export async function* attempts(goal: Goal, callable: Callable, scene: Scene): A
     for (const changed of changes) {
       if (tried.size === tried.add([...changed].sort().join()).size) continue;
       const made = await attempt(goal, callable, scene, changed, reads);
-      const isRepeat = outcomes.size === outcomes.add(hash("sha1", outcomeOf(made))).size;
+      const isRepeat = outcomes.size === outcomes.add(sha256(outcomeOf(made)).toString("latin1")).size;
       yield { ...made, isRepeat };
       if (made.error instanceof NoAnswer) return void hanging.add(callable);
       const { picks, choices, suspects, score } = made;
+      const method = isRepeat ? undefined : calledMember(made);
+      if (method) changes.push(new Map([...changed, [method, "method"]]));
       const level = score + (isRepeat ? PENALTY.repeat : 0) + 1;
       (queue[level] ??= []).push({ picks, choices, suspects, changed, price: 1 });
     }

@@ -28,7 +28,15 @@ export function sceneOf(context: Context): Scene {
       ]
     : [{ key_id: acceptance?.peer_key_id }, { key_id: offer?.peer_key_id }];
   const [sender, recipient] = inOrder.map((bundle, index) => bundle ?? ids[index]);
-  const parties = { sender, recipient, initiator: first ?? sender, responder: second ?? recipient };
+  const [lower, higher] = ROLE_PAIRS[2]!.of(context);
+  const parties = {
+    sender,
+    recipient,
+    lower,
+    higher,
+    initiator: first ?? sender,
+    responder: second ?? recipient,
+  };
   return { context, parties, derived: new Map() };
 }
 
