@@ -115,9 +115,10 @@ t.test("another process can set the clock", async (t) => {
 });
 
 t.test("vectors run on functions, and a throw is no rejection", async (t) => {
-  const address = ({ public_key }) => ({
-    output: { address: happiness.address(Buffer.from(public_key, "hex")) },
-  });
+  const address = ({ public_key }) =>
+    public_key.length === 64
+      ? { output: { address: happiness.address(Buffer.from(public_key, "hex")) } }
+      : { reject: "length" };
   const outcome = async (op) => runVectors({ address: op }, { op: ["address"] });
   t.match(await outcome(address), { outcome: "passed", text: /Passed/ });
   t.match(await outcome(async () => ({ output: { address: "agnt1" } })), {
