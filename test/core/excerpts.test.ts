@@ -193,3 +193,29 @@ t.test("undeleted data stands above a missing link, whatever their order in the 
     ["high", "low"],
   );
 });
+
+t.test("a step says what it did, however many exchanges of other connections follow it", async (t) => {
+  const crowd = (entries) =>
+    Array.from({ length: 1100 }, (_, index) => {
+      const text = JSON.stringify({
+        operation: "private_status",
+        connection_id: `00000000-0000-4000-8000-${1e11 + index}`,
+      });
+      const { request } = withHeaders(entries[0], "request", {
+        authorization: `Bearer ${"x".repeat(24)}${index}`,
+        "content-length": `${text.length}`,
+      });
+      const postData = { mimeType: "application/json", text };
+      return withReply(
+        { ...entries[0], request: { ...request, postData, bodySize: text.length } },
+        { data: {} },
+      );
+    });
+  const { report, finding } = await reportOf(
+    "plaza.receive.no-loss",
+    (entries) => entries.toSpliced(12, 0, ...crowd(entries)),
+    "message-dropped",
+  );
+  t.match(didOf(report, finding.timeline.at(-2)), /^message \w{8} committed as sequence 5$/);
+  t.equal(finding.timeline.at(-1).exchange, 1113);
+});

@@ -5,7 +5,7 @@ import { pointersTo } from "../base/members.js";
 import { compare } from "../base/sorted.js";
 import { bodyLength, placeKey, type CaptureItem, type Exchange, type Place } from "../formats/exchange.js";
 import type { Contract } from "./contract.js";
-import type { Context, Outline } from "./definition.js";
+import type { Context, Detail } from "./definition.js";
 import { comparePlaces, deploymentOf } from "./event.js";
 import { evidenceOf, supportOf, type Cause } from "./findings.js";
 import { redact, redactBody, redactHeaders, type IsPublic } from "./redact.js";
@@ -27,7 +27,9 @@ interface Describer {
 interface Seen {
   readonly at: Place;
   readonly start: number;
-  excerpt: Excerpt | (() => Excerpt);
+  /** With its deployment. */
+  readonly thread?: string | undefined;
+  excerpt: Excerpt | ((isBrief: boolean) => Excerpt);
 }
 
 /** What the findings need of one exchange. */
@@ -46,18 +48,17 @@ function proofOf(cause: Cause): Place[] {
   return [cause.first.at, ...supportOf(cause).map(({ at }) => at)];
 }
 
-function settled(seen: Seen): Excerpt {
-  if (typeof seen.excerpt === "function") seen.excerpt = seen.excerpt();
+function settled(seen: Seen, isBrief = false): Excerpt {
+  if (typeof seen.excerpt === "function") seen.excerpt = seen.excerpt(isBrief);
   return seen.excerpt;
 }
 
-function describe(exchange: Exchange, place: Excerpt, outline: Outline, wanted?: Wanted): Excerpt {
+function describe(exchange: Exchange, place: Excerpt, detail: Detail = {}, wanted?: Wanted): Excerpt {
   const { method, start, end, headers, body, reply, provoked } = exchange;
-  const { url, did, headers: shown } = outline.detail?.() ?? {};
+  const { url, did, headers: shown } = detail;
   const { cited = [], mayShow } = wanted ?? {};
   const excerpt: Excerpt = {
     ...place,
-    caller: outline.caller,
     method: /^[A-Z]{3,7}$/.test(method) ? method : undefined,
     url,
     did,
@@ -84,6 +85,9 @@ export class Excerpts {
   private readonly leadIns = new Map<string, readonly Seen[]>();
   private readonly stateful = new Set<Cause>();
   private readonly recent = new Map<string, Seen[]>();
+  /** The callers of the findings that have a timeline, and the threads in which they have acted so far. */
+  private readonly callers = new Set<string>();
+  private readonly theirThreads = new Set<string | undefined>();
   private readonly waiting = new Set<Seen>();
   private readonly shown = new Map<string, Seen>();
 
@@ -108,6 +112,8 @@ export class Excerpts {
         this.stateful.size < MOST_TIMELINES && proof.every((at) => this.pointers.has(placeKey(at)));
       if (!isStateful || !fits) continue;
       this.stateful.add(cause);
+      // Secret keys must not change how another finding is shown.
+      if (cause.first.caller && !cause.clause.needs.includes("keys")) this.callers.add(cause.first.caller);
       for (const at of proof) this.leadIns.set(placeKey(at), []);
     }
   }
@@ -125,30 +131,29 @@ export class Excerpts {
       return;
     }
     const outline = contract.outline(item, audit);
-    const { label, caller, thread = caller } = outline;
-    const seen = {
-      at,
-      start: item.start,
-      excerpt: () => describe(item, { ...place, label }, outline, wanted),
-    };
-    const recent =
-      thread === undefined ? [] : getOrCreate(this.recent, `${deploymentOf(item)} ${thread}`, () => []);
+    const { label, caller, thread: own = caller } = outline;
+    const thread = own === undefined ? undefined : `${deploymentOf(item)} ${own}`;
+    const excerpt = (isBrief: boolean): Excerpt =>
+      describe(item, { ...place, label, caller }, isBrief ? undefined : outline.detail?.(), wanted);
+    const seen = { at, start: item.start, thread, excerpt };
+    const recent = thread === undefined ? [] : getOrCreate(this.recent, thread, () => []);
     const steps = this.leadIns.has(key) ? [...recent, seen] : wanted ? [seen] : [];
     if (this.leadIns.has(key)) this.leadIns.set(key, steps);
     for (const step of steps) settled(getOrCreate(this.shown, placeKey(step.at), () => step));
     if (thread === undefined) return;
 
+    if (caller && this.callers.has(caller)) this.theirThreads.add(thread);
     if (recent.push(seen) > LEAD_IN) this.waiting.delete(recent.shift()!);
-    if (bodyLength(item.body) + bodyLength(item.reply?.body) > LONGEST_WAITING) settled(seen);
-    else if (this.waiting.add(seen).size > MOST_WAITING) {
-      const [oldest = seen] = this.waiting;
-      this.waiting.delete(oldest);
-      settled(oldest);
-    }
+    const isLong = bodyLength(item.body) + bodyLength(item.reply?.body) > LONGEST_WAITING;
+    const [due] = isLong ? [seen] : this.waiting.add(seen).size > MOST_WAITING ? this.waiting : [];
+    if (!due) return;
+    this.waiting.delete(due);
+    // Detail costs as much as judging does, which is too much to spend on every other agent's traffic.
+    settled(due, !this.theirThreads.has(due.thread));
   }
 
   all(): Excerpt[] {
-    return [...this.shown.values()].sort((a, b) => comparePlaces(a.at, b.at)).map(settled);
+    return [...this.shown.values()].sort((a, b) => comparePlaces(a.at, b.at)).map((seen) => settled(seen));
   }
 
   /** Where its first occasion's breach is narrower than its pointer: the member at issue, then those beside it. */
@@ -161,7 +166,7 @@ export class Excerpts {
     if (!this.stateful.has(cause)) return undefined;
     return [...new Set(proofOf(cause).flatMap((at) => this.leadIns.get(placeKey(at)) ?? []))]
       .sort((a, b) => compare(a.start, b.start) || comparePlaces(a.at, b.at))
-      .map(settled)
+      .map((seen) => settled(seen))
       .map(({ input, exchange }) => ({ input, exchange }));
   }
 
