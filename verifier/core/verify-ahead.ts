@@ -1,7 +1,7 @@
 /** Enough verifications to keep the other threads busy while the main thread judges. */
-const MOST_IN_FLIGHT = 256;
+const MOST_IN_FLIGHT = 128;
 /** A waiting step holds its exchange, parsed, so large ones may not pile up. */
-const MOST_CHARACTERS = 1_500_000;
+const MOST_CHARACTERS = 1_000_000;
 
 interface Waiting<Answer = unknown> {
   readonly answer: Answer | Promise<Answer>;

@@ -1,4 +1,5 @@
 // On the pool: reads a large file, so that parsing it overlaps with judging it.
+import { serialize } from "node:v8";
 import type { InputSummary } from "../exchange.js";
 import { MIB } from "../../base/limits.js";
 import { readItems } from "../read-items.js";
@@ -7,7 +8,7 @@ import { bytesAtPath } from "../stored-bytes.js";
 import { pack, Packed } from "./packing.js";
 
 /** A weight is roughly the bytes that items take. Each message costs time, and a large one memory. */
-const MESSAGE_WEIGHT = 160 * 1024;
+const MESSAGE_WEIGHT = 80 * 1024;
 /** A message is copied twice, which for a huge body takes too much memory. */
 const HEAVIEST_MESSAGE = 2 * MIB;
 
@@ -35,7 +36,8 @@ async function send(
       for (let at = from; at < list.length; at++) weight += weightOf(list[at]);
       if (weight < MESSAGE_WEIGHT && !next.done) continue;
       if (weight > HEAVIEST_MESSAGE) return undefined;
-      await out.write(list);
+      // As bytes, which wait their turn outside the heap, where they cost the collector nothing.
+      await out.write(serialize(list));
       if (next.done) return next.value;
       [packed, weight] = [new Packed(), 0];
     }
@@ -46,6 +48,8 @@ async function send(
 }
 
 /** Undefined when it stops short, at a huge entry or a mistake in the file, or because nobody listens any more. */
-export function readPacked(job: Job & { out: WritableStream<unknown[]> }): Promise<InputSummary | undefined> {
+export function readPacked(
+  job: Job & { out: WritableStream<Uint8Array> },
+): Promise<InputSummary | undefined> {
   return send(job, job.out.getWriter()).catch(() => undefined);
 }
