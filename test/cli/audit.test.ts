@@ -152,6 +152,7 @@ t.test("--out holds what --format json prints, and no stale signature", async (t
     readdirSync(join(cwd, "a/b")),
     Object.values(FORMATS)
       .flatMap(({ file }) => file?.name ?? [])
+      .concat("report.sha256")
       .sort(),
   );
   t.equal(reportFile(), signed.stdout, "signing changes nothing else");

@@ -107,6 +107,24 @@ t.test("a file that wireproof did not write gives way only to --overwrite", asyn
   t.equal(read("mine/report.html"), read("signed/report.html"));
 });
 
+t.test("a report that someone has annotated gives way only to --overwrite", async (t) => {
+  copySigned("noted");
+  const open = () => openReportFolder(at("noted"), { inputs: [], sign: undefined, captures: [at("a.har")] });
+  for (const name of ["report.json", "report.html", "report.sarif", "report.junit.xml"]) {
+    write(`noted/${name}`, read(`signed/${name}`).replace("still served", "still served (ask why)"));
+    await t.rejects(open(), /was changed after wireproof wrote it.*add --overwrite/, name);
+    write(`noted/${name}`, read(`signed/${name}`));
+  }
+  await t.resolves(open(), "an untouched one gives way");
+  fs.appendFileSync(at("noted/report.html"), "<p>Seen.</p>");
+  t.equal(run("audit a.har --out noted --overwrite").status, 1);
+  await t.resolves(open(), "and so does the one that replaced it");
+  write("noted/report.sha256", "my own sums");
+  await t.rejects(open(), /report\.sha256: is not a report/);
+  fs.rmSync(at("noted/report.sha256"));
+  await t.resolves(open(), "version 0.1 left no sums");
+});
+
 t.test("a signed report gives way to one of the same inputs, or to --overwrite", async (t) => {
   copySigned("again");
   const OTHER = /report\.dsse\.json: is a signed report of other inputs.*add --overwrite/;
@@ -175,7 +193,7 @@ async function interrupted(out: string, signal: NodeJS.Signals) {
 }
 
 t.test("an interrupted run leaves no draft for good", POSIX, async (t) => {
-  const whole = ["report.html", "report.json", "report.junit.xml", "report.sarif"];
+  const whole = ["report.html", "report.json", "report.junit.xml", "report.sarif", "report.sha256"];
   for (const signal of ["SIGINT", "SIGTERM"] as const) {
     const result = await interrupted(signal, signal);
     t.equal(result.signal, signal);

@@ -1,4 +1,5 @@
 // The files of one report in an --out folder, and which earlier ones they may take the place of.
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -6,7 +7,7 @@ import { lazy } from "../base/collections.js";
 import { heedSignals } from "../formats/files/drafts.js";
 import { modeOf, remove, writeTogether, type NewFile, type Target } from "../formats/files/output.js";
 import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
-import { readStart, readText } from "../formats/files/whole-file.js";
+import { readStart, readText, readWhole } from "../formats/files/whole-file.js";
 import { isRecord } from "../formats/har.js";
 import { LIMITS } from "../base/limits.js";
 import { FORMATS, type Format } from "../report/formats.js";
@@ -18,6 +19,9 @@ import { tell } from "./terminal.js";
 export const SIGNED_FILES = ["report.dsse.json", "report.sigstore.json"];
 
 const FILES = Object.values<Format>(FORMATS).flatMap(({ file, render }) => (file ? { ...file, render } : []));
+/** The digests of those files as they were written, in sha256sum's form. They show whether someone has edited one since. */
+const SUMS_FILE = "report.sha256";
+const SUM_LINE = /^([0-9a-f]{64}) {2}(\S+)$/gm;
 const NOT_A_REPORT = "is not a report that wireproof wrote";
 
 export interface ReportFolder {
@@ -44,12 +48,29 @@ async function loadSigner(keyPath: string): Promise<(attestation: Attestation) =
   };
 }
 
-/** Every format that has a file. An unsigned report can be made again, so any of wireproof's gives way. */
+/** By file name. Version 0.1 wrote none, so its files are known only by how they begin. */
+function sumsIn(folder: string): Map<string | undefined, string | undefined> {
+  const path = join(folder, SUMS_FILE);
+  const text = existsSync(path) ? readStart(path) : "";
+  return new Map([...text.matchAll(SUM_LINE)].map(([, sum, name]) => [name, sum]));
+}
+
+/** Every format that has a file, and their sums. An unsigned report can be made again, so it gives way unless it was edited. */
 export function unsignedFiles(folder: string): Wanted[] {
-  return FILES.map(({ name, mark }) => ({
+  const reports = FILES.map(({ name, mark }): Wanted => ({
     path: join(folder, name),
-    objection: (path) => (mark.test(readStart(path)) ? undefined : NOT_A_REPORT),
+    objection(path) {
+      if (!mark.test(readStart(path))) return NOT_A_REPORT;
+      const sum = sumsIn(folder).get(name);
+      if (sum === undefined || sum === hash("sha256", readWhole(path, LIMITS.reportBytes))) return undefined;
+      return "was changed after wireproof wrote it";
+    },
   }));
+  const objection = (path: string): string | undefined =>
+    readStart(path).replace(SUM_LINE, "").trim() === "" && FILES.every(({ name }) => sumsIn(folder).has(name))
+      ? undefined
+      : NOT_A_REPORT;
+  return [...reports, { path: join(folder, SUMS_FILE), objection }];
 }
 
 /** `targets` are in the order of `unsignedFiles`. */
@@ -60,7 +81,8 @@ export async function renderFiles(
   const files: NewFile[] = [];
   for (const [index, { render }] of FILES.entries())
     files.push({ ...targets[index]!, text: await render(report, gate, PLAIN) });
-  return files;
+  const sums = FILES.map(({ name }, index) => `${hash("sha256", files[index]!.text)}  ${name}\n`);
+  return [...files, { ...targets[FILES.length]!, text: sums.join("") }];
 }
 
 /** Undefined if one is a pipe, whose bytes are known only after the audit. */
