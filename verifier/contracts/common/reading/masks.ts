@@ -33,6 +33,15 @@ export function tagOf(salt: string, secret: string): string {
   return hash("sha256", salt + secret).slice(0, TAG_DIGITS);
 }
 
+/** Without room for a tag, a pseudonym is shorter than this. */
+export const SHORTEST_TAGGED = TAGGED_PREFIX.length + SALT_DIGITS + TAG_DIGITS;
+const PSEUDONYM = new RegExp(`${PREFIX}k?[0-9a-f]{${SALT_DIGITS},} ?`, "g");
+
+/** Each is at least as long as the value that it replaced. */
+export function pseudonymsIn(text: string): string[] {
+  return (text.includes(PREFIX) && text.match(PSEUDONYM)) || [];
+}
+
 /** Random digits follow the tags, and read as tags that nothing has. */
 export function* tagsIn(text: string): Generator<[salt: string, tag: string]> {
   if (!text.includes(TAGGED_PREFIX)) return;

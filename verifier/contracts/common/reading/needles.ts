@@ -4,9 +4,9 @@ import { getOrCreate, lazy } from "../../../base/collections.js";
 import { holdsText, membersOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
 import { countLeading } from "../../../base/sorted.js";
-import { parseJsonBody, type Exchange } from "../../../contract.js";
+import { parseJsonBody, undecided, type Exchange, type Undecided } from "../../../contract.js";
 import { toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
-import { tagOf, tagsIn } from "./masks.js";
+import { pseudonymsIn, SHORTEST_TAGGED, TAGGED_PREFIX, tagOf, tagsIn } from "./masks.js";
 
 const PREFIX_LENGTH = 16;
 const WINDOW = 12;
@@ -179,22 +179,43 @@ function tagsOf<Label>(source: NeedleSource<Label>, salt: string): Map<string, L
   return labels;
 }
 
+/** The lengths of the shortest needle, and of the shortest that is one word, which gets no tag at any length. */
+function shortestOf(source: NeedleSource<unknown>): { any: number; word: number } {
+  const shortest = { any: Infinity, word: Infinity };
+  for (const [[text = ""]] of source()) {
+    if (text.length < SHORTEST_NEEDLE) continue;
+    shortest.any = Math.min(shortest.any, text.length);
+    if (!/[^!-~]/.test(text)) shortest.word = Math.min(shortest.word, text.length);
+  }
+  return shortest;
+}
+
 export class Needles<Label> {
   private readonly filter: PrefixFilter;
   /** Built when a needle's prefix first turns up, which in a clean capture it seldom does. */
   private readonly index: () => ReturnType<typeof indexOf<Label>>;
   /** By salt, of which a recording has one. */
   private readonly tags: (salt: string) => Map<string, Label>;
+  private readonly shortest: () => ReturnType<typeof shortestOf>;
 
   /** The source must give the same needles each time. */
   constructor(source: NeedleSource<Label>) {
     this.filter = new PrefixFilter(needlesOf(source));
     this.index = lazy(() => indexOf(source));
     this.tags = memoiseLatest((salt: string) => tagsOf(source, salt));
+    this.shortest = lazy(() => shortestOf(source));
   }
 
   get isEmpty(): boolean {
     return this.filter.isEmpty;
+  }
+
+  /** Whether a pseudonym may stand for a needle that `find` cannot see: one too short for a tag, or only a part of the value. */
+  mayBeHiddenIn(text: string): boolean {
+    return pseudonymsIn(text).some((pseudonym) => {
+      const isOneWord = pseudonym.trimEnd().length >= SHORTEST_TAGGED && !pseudonym.startsWith(TAGGED_PREFIX);
+      return pseudonym.length >= this.shortest()[isOneWord ? "word" : "any"];
+    });
   }
 
   /** The label of the first needle in the text, under any reading of its escapes or behind a pseudonym. */
@@ -241,5 +262,23 @@ export function findInRequest<Label>(needles: Needles<Label>, exchange: Exchange
     const label = needles.find(text);
     if (label !== undefined) return { label, pointer: narrowed(pointer, needles, exchange) };
   }
+  return undefined;
+}
+
+/** What HTTP libraries and gateways put in every request, and credentials. A client's own text does not go there. */
+const ROUTINE_HEADER =
+  /^(user-agent|referer|origin|via|baggage)$|^(accept|sec-|cf-|x-amzn-|x-real-)|-id$|auth|cookie|forwarded|trace|key|token|session/;
+
+const BEHIND_PSEUDONYM = undecided(
+  "A request has a pseudonym that could stand for a private text.",
+  "Audit a capture without pseudonyms, such as the one that an extract was made from.",
+);
+
+/** For a request in which `findInRequest` found none of these texts. */
+export function doubtAboutTexts(texts: Needles<unknown>, exchange: Exchange): Undecided | undefined {
+  const { body, query, headers } = exchange;
+  if (texts.mayBeHiddenIn(body.text) || texts.mayBeHiddenIn(query)) return BEHIND_PSEUDONYM;
+  for (const [name, value] of headers)
+    if (texts.mayBeHiddenIn(value) && !ROUTINE_HEADER.test(name)) return BEHIND_PSEUDONYM;
   return undefined;
 }

@@ -1,7 +1,7 @@
 import { membersOf, pointerTo, type Member } from "../../../base/members.js";
 import { breach, DECRYPTED, KEY_MISSING, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
-import { findInRequest } from "../../common/reading/needles.js";
+import { doubtAboutTexts, findInRequest } from "../../common/reading/needles.js";
 import type { Topic } from "../../common/topic.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
@@ -92,14 +92,12 @@ export const secrecy: Topic = {
           ({ texts }) => !texts.isEmpty,
           ({ exchange, texts }) => {
             const leak = findInRequest(texts, exchange);
-            return (
-              leak &&
-              breach({
-                message: "A request holds the text of a private check-in.",
-                pointer: leak.pointer,
-                given: [DECRYPTED],
-              })
-            );
+            if (!leak) return doubtAboutTexts(texts, exchange);
+            return breach({
+              message: "A request holds the text of a private check-in.",
+              pointer: leak.pointer,
+              given: [DECRYPTED],
+            });
           },
         ),
         eachRecord.always("server", ({ record }) => {

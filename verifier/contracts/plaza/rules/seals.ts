@@ -11,7 +11,7 @@ import {
   REQUEST_BODY_LOST,
   type Outcome,
 } from "../../../contract.js";
-import { findInRequest } from "../../common/reading/needles.js";
+import { doubtAboutTexts, findInRequest } from "../../common/reading/needles.js";
 import type { Topic } from "../../common/topic.js";
 import {
   eachCall,
@@ -113,7 +113,7 @@ function nothingFound({ body }: RequestAgain["exchange"]): Outcome {
 function judgeText({ exchange, texts }: RequestAgain): Outcome | undefined {
   if (texts.isEmpty) return undefined;
   const leak = findInRequest(texts, exchange);
-  if (!leak) return nothingFound(exchange);
+  if (!leak) return doubtAboutTexts(texts, exchange) ?? nothingFound(exchange);
   const given = [DECRYPTED, !leak.label && STOCK_PHRASE];
   return breach({ message: "A request holds the text of a private message.", pointer: leak.pointer, given });
 }
