@@ -3,7 +3,7 @@
  * The mitmproxy addon runs these patterns too, so they keep to what Python shares with JavaScript.
  */
 export interface AllowList {
-  /** Names of headers. */
+  /** Names of headers, in lower case. */
   readonly headers: readonly RegExp[];
   /** Values that are public wherever they stand. */
   readonly forms: readonly RegExp[];

@@ -47,7 +47,7 @@ export interface Outline {
   readonly caller?: string;
   /** The caller or channel whose history it is part of. By default it is the caller. */
   readonly thread?: string | undefined;
-  /** Is asked only of the few exchanges that a report may show. */
+  /** Is asked only of the few exchanges that a report may show. What it gives is printed as it is. */
   readonly detail?: (() => Detail) | undefined;
 }
 
@@ -111,7 +111,7 @@ export interface AgentsHook<Subject = unknown, E extends Event = Event> {
 
 /** Only `inspector` may be asynchronous. The inputs may be read several times, so keep what you learn in `state`. */
 export interface Definition<Settings = unknown, State = unknown, E extends Event = Event, Keys = unknown> {
-  /** Lower-case letters, digits and hyphens. */
+  /** Up to 24 lower-case letters, digits and hyphens. */
   readonly name: string;
   readonly title?: string;
   /** Of the published text that the clauses were written from. A plug-in's is that of its own code. */

@@ -115,13 +115,14 @@ t.test("the docs list each exception, and exactly the clauses that a probe leave
     .filter((line) => line.startsWith("| `plaza."));
   for (const [name, reason] of Object.entries(OUT_OF_REACH)) {
     const { clause } = serverTrip(SERVER_FAULTS.find((fault) => fault.name === name)!);
-    const row = rows.find((each) => each.includes(`\`${name}\``));
-    t.match(row, clause);
-    t.match(row?.toLowerCase(), reason);
+    t.match(rows.find((row) => row.includes(`\`${clause}\``))?.toLowerCase(), reason, name);
   }
   const { report } = await probe(site());
   const untried = report.clauses.filter(
     ({ party, verdict }) => party === "server" && verdict !== "pass" && verdict !== "unobservable",
   );
-  t.strictSame(rows.map((row) => row.split("`")[1]).sort(), untried.map(({ id }) => id).sort());
+  t.strictSame(
+    rows.flatMap((row) => row.match(/plaza\.[\w.-]+/g)).sort(),
+    untried.map(({ id }) => id).sort(),
+  );
 });

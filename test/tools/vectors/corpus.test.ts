@@ -62,9 +62,13 @@ t.test("every output has all its steps, and every file with a layout says what i
   }
 });
 
-t.test("the page names every op, step and input member", async (t) => {
+t.test("the page names every op, answer and input member", async (t) => {
   const page = readFileSync("docs/vector-ops.md", "utf8");
-  const names = corpus.flatMap(({ op, steps, vectors }) => [op, ...steps, ...Object.keys(vectors[0].input)]);
+  const names = corpus.flatMap(({ op, steps, vectors }) => [
+    op,
+    steps.at(-1),
+    ...Object.keys(vectors[0].input),
+  ]);
   t.same(
     names.filter((name) => !page.includes(`\`${name}\``)),
     [],

@@ -13,7 +13,6 @@ export interface Bounds {
   readonly attempts: number;
 }
 
-/** docs/probing.md states the same figures. */
 export const DEFAULT_BOUNDS: Bounds = { requests: 3000, seconds: 300, replySeconds: 10, attempts: 9 };
 export const SHRINKING_BOUNDS = { requests: 2000, seconds: 45 } as const;
 export const CLEAN_UP_BOUNDS = { requests: 400, seconds: 60 } as const;

@@ -77,26 +77,37 @@ export const FORGERIES = {
 
 const SEALED_PARTS = ["nonce", "ciphertext", "tag"] as const;
 
-/** docs/probing.md says what each member means. */
+/** One step of a replay file. `ACTIONS` says which members each `do` takes. Any step may add `times`, to repeat it. */
 export interface Action {
   readonly do: keyof typeof ACTIONS;
   readonly as?: (typeof NAMES)[number];
+  /** Steps of one kind with the same name send the same signed bytes. */
   readonly request?: string;
   readonly forge?: keyof typeof FORGERIES;
+  /** Names a check-in, so that it can be sent again or deleted. */
   readonly id?: string;
+  /** Of a new check-in, in seconds. */
   readonly age?: number;
+  /** A new check-in takes the last one's time. */
   readonly twin?: boolean;
+  /** Of a new check-in, in bytes. */
   readonly size?: number;
+  /** Sends another caller's envelope for this `id`. */
   readonly copy?: boolean;
   readonly spelling?: keyof typeof SPELLINGS;
+  /** The part of the envelope that differs in this request. */
   readonly change?: (typeof SEALED_PARTS)[number] | "all";
   readonly projection?: "calm" | "troubled";
   readonly flaw?: string;
+  /** Deletes the record at the cursor, or asks for a mere prefix of an id. */
   readonly which?: "cursor" | "prefix";
   readonly limit?: number;
+  /** Stops after this many. */
   readonly pages?: number;
+  /** Goes on from where that identity stopped. */
   readonly cursor?: (typeof NAMES)[number] | "made-up";
   readonly enabled?: boolean;
+  /** How far the expected revision of consent lags the real one. */
   readonly behind?: number;
   readonly seconds?: number;
 }
@@ -126,7 +137,9 @@ export const ACTIONS = {
   list: READ,
   export: READ,
   consent: { ...SIGNED, enabled: "flag", behind: { min: -99, max: 99 }, flaw: Object.keys(CONSENT_FLAWS) },
+  /** A delete-all. */
   wipe: { ...SIGNED, flaw: Object.keys(WIPE_FLAWS) },
+  /** Reads this week's, and needs --allow-aggregate. */
   aggregate: {},
   wait: { seconds: { min: 0, max: 30 } },
 } as const satisfies Model["actions"];

@@ -9,7 +9,7 @@ import { recognise } from "../wire/operations.js";
 import { Marks, Secrets, spellingsOfBytes } from "./marks.js";
 import { select, type Selection } from "./selection.js";
 
-/** docs/plaza-profiles.md states the same figures. */
+/** For each queue. A full one drops its older half, so that a noisy client cannot fill the memory. */
 export const QUEUE_LIMITS = { bytes: 4 * MIB, count: 8_000 } as const;
 
 /** Distinct byte strings, oldest first. */

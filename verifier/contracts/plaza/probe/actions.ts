@@ -1,4 +1,14 @@
-// The steps of Plaza's model, as a replay file holds them. docs/probing.md explains each member.
+// The steps of Plaza's model, as a replay file holds them. Keys and channels are made on first use. Ann offers and
+// sends, and Ben accepts, receives and acknowledges, unless `as` names another's token. The other members are:
+// - `key`, `peer`, `signer`: the key named as the caller's, as the other end's, and the one that signs. A key's name
+//   begins with its owner's.
+// - `channel`, `message`: a name. An offer or a send repeats a known one, or makes a new one. Other steps take the latest.
+// - `form`, `flaw`, `spelt`: a lawful variant, an unlawful one, and another JSON text of the same request.
+// - `after`, `limit`, `through`: the cursor (`next` goes on from the last page), the page size, and whether to read to the end.
+// `chat` sends plaintext, and `wait` outlasts everything of `form: short`.
+//
+// No step tries what a lawful relay may answer either way: one message id on two channels, a key of small order, or a
+// forged signature on a repeat that changes nothing.
 import type { Argument, Model } from "../../common/probe.js";
 import { LARGEST_PAGE_SIZE, LAST_SEQUENCE } from "../constructions/constants.js";
 import * as twists from "./twists.js";

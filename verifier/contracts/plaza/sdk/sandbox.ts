@@ -13,7 +13,7 @@ import { packageFile } from "../../../package-files.js";
 import { REPORT_DESCRIPTOR, type Job } from "./job.js";
 import type { Rewritten } from "./rewrite.js";
 
-/** docs/plaza-profiles.md states the same figures. Memory and output are in MiB. */
+/** Heap, memory and output are in MiB. What was found before a limit is kept. docs/plaza-profiles.md gives the first two. */
 export const LIMITS = { seconds: 120, heap: 512, memory: 1024, output: 64 };
 
 export interface Run {
