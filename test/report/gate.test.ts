@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import t from "tap";
 import { audit, gate, render, verify } from "../../verifier/index.js";
 import { fits } from "../../verifier/report/gate/waivers.js";
-import { finding, report, row, unproven } from "./sample.js";
+import { finding, recorder, report, row, unproven } from "./sample.js";
 
 const [LINK, JSON_REPLY, SIGNATURE] = [
   "happiness.reply.link",
@@ -262,6 +262,58 @@ t.test("a finding is fixed only if each of its kinds of occasion came up again a
   t.same(await fate(clean, { keyed: true }), [0, [["read"]]], "only keys could show it");
   t.same(await fate({ ...clean, options: { ...clean.options, keys: true } }, { keyed: true }), [1, []]);
   t.same(await fate(warned), [0, []], "it has only sunk to a warning");
+});
+
+t.test("nothing is fixed by an audit that sees less than the baseline did", async (t) => {
+  const fixed = async (now, before = {}) =>
+    (await gate({ ...clean, ...now }, { baseline: { ...broken, ...before } })).baseline.fixed.length;
+  const lacking = (...clauses) => ({ shortfalls: [{ name: "damaged-clauses", reason: "Lost.", clauses }] });
+  const profiled = { options: { ...clean.options, profile_sha256: "0".repeat(64) } };
+  t.equal(await fixed(lacking(LINK)), 0);
+  t.equal(await fixed(lacking(LINK, SIGNATURE), lacking(SIGNATURE)), 0);
+  t.equal(await fixed(lacking(SIGNATURE), lacking(SIGNATURE)), 1);
+  t.equal(await fixed({}, profiled), 0);
+  t.equal(await fixed(profiled, profiled), 1);
+});
+
+t.test("a ready policy lets off only the duties that a known fault hides", async (t) => {
+  const [OPENS, FIELDS, ID_TIME] = ["checkin.opens", "checkin.fields", "envelope.id-time"].map(
+    (name) => `happiness.${name}`,
+  );
+  const unchecked = (id, more = {}) =>
+    row({ id, party: "client", verdict: "unexercised", counts: NO_PASS, passed_on: undefined, ...more });
+  const run = (changes = {}) =>
+    report({
+      clauses: [row({ id: OPENS, party: "client", verdict: "fail" }), unchecked(FIELDS), unchecked(ID_TIME)],
+      findings: [finding({ clause: OPENS, party: "client" })],
+      ...changes,
+    });
+  const hidden = async (subject, baseline = subject, policy: object | string = "happiness-client") =>
+    (await under(subject, policy, { baseline })).baseline.hidden?.map(({ clause }) => clause).sort();
+  const recorders = [recorder({ vouched_by: "probe" })];
+  t.same(await hidden(run()), [FIELDS], "another topic may only lack traffic");
+  t.same(await hidden(run({ recorders })), [FIELDS, ID_TIME], "a probe tried them all");
+  t.notOk(await hidden(run({ recorders, findings: [] })), "no fault");
+  t.notOk(await hidden(run(), run({ findings: [] })), "a new fault");
+  t.notOk(await hidden(run({ recorders, findings: [linkFinding()] })), "the other party's fault");
+  t.notOk(await hidden(run(), run({ clauses: [row({ id: FIELDS, party: "client" })] })), "it passed before");
+  t.notOk(
+    await hidden(run({ clauses: [unchecked(FIELDS, { flag: "--keys FILE" })] })),
+    "keys would check it",
+  );
+  t.notOk(
+    await hidden(run(), run(), { extends: "happiness-client", require: [FIELDS] }),
+    "the user named it",
+  );
+
+  const except = ["auth.*", "envelope.*", "secrecy.*", "checkin.c*", "checkin.n*", "checkin.ob*"];
+  const policy = { extends: "happiness-client", except: except.map((name) => `happiness.${name}`) };
+  const result = await under(run(), policy, { baseline: run() });
+  t.same(result.reasons, []);
+  t.match(
+    await render("text", run(), result),
+    /^PASSED WITH EXC.*1 required duty hidden.*client happiness.checkin.fields/s,
+  );
 });
 
 t.test("a clause that passed in the baseline must not go unchecked", async (t) => {

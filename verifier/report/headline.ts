@@ -79,6 +79,11 @@ export function headlineOf(report: Report, gate: Gate): Headline {
   const waived = new Set(gate.policy?.waived_shortfalls?.map(({ shortfall }) => shortfall));
   const exceptions = [
     ...tallies((each) => !each.exit && isGrave(each)),
+    ...when(
+      gate.baseline?.hidden?.length,
+      "required duty hidden by a known fault",
+      "required duties hidden by a known fault",
+    ),
     ...when(waived.size, "shortfall waived", "shortfalls waived"),
   ];
   const warnings = tallies(({ grade, exit }) => grade === "warning" && !exit);

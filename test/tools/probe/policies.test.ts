@@ -10,6 +10,18 @@ t.test("the ready Happiness server policy passes a probe with writes, and no les
   t.not((await judged({})).unmet.length, 0);
 });
 
+t.test(
+  "with a baseline, it passes a service whose known fault keeps a duty from being checked",
+  async (t) => {
+    const service = happiness.referenceService({ defects: new Set(["ciphertext-altered"]) });
+    const { report } = await happiness.probe(service, { allowWrites: true });
+    t.match(await gate(report, { policy: "happiness-server", baseline: report }), {
+      exit_code: 0,
+      baseline: { hidden: [{ clause: "happiness.create.conflict" }] },
+    });
+  },
+);
+
 t.test("the ready Plaza server policy passes a probe with writes", async (t) => {
   const { report } = await plaza.probe(plaza.site());
   t.same((await gate(report, { policy: "plaza-server" })).reasons, []);

@@ -94,13 +94,23 @@ function couldShow(finding: Finding, { options: { keys, callers } }: Report): bo
   return isInScope && (keys || !finding.keyed);
 }
 
+/** The later audit lacks evidence that the earlier one had, so the very same faults could be out of its sight. */
+function seesLess(report: Report, before: Report): boolean {
+  const [lacks = [], lacked = []] = [report, before].map(({ shortfalls = [] }) =>
+    shortfalls.flatMap(({ name, clauses = [""] }) => clauses.map((clause) => `${name} ${clause}`)),
+  );
+  const lostProfile = !!before.options.profile_sha256 && !report.options.profile_sha256;
+  return lostProfile || lacks.some((each) => !lacked.includes(each));
+}
+
 /** A fault that is gone is fixed only if each kind of occasion on which it showed came up again, and passed. */
 function sortOut(
   gone: readonly Fault[],
   now: readonly Fault[],
   report: Report,
+  before: Report,
 ): Omit<GateBaseline, "sha256"> {
-  const rows = rowsByDuty(report);
+  const rows = seesLess(report, before) ? undefined : rowsByDuty(report);
   // Another client may still have the fault, or it may have sunk to a warning.
   const stillSeen = new Set(now.flatMap(placesOf));
   const lists = { fixed: [] as GoneFinding[], not_tried_again: [] as GoneFinding[] };
@@ -108,7 +118,7 @@ function sortOut(
     const { clause, party, level, message } = fault.first;
     if (level === "advisory" || placesOf(fault).some((place) => stillSeen.has(place))) continue;
     const passed =
-      (fault.findings.every((each) => couldShow(each, report)) && rows.get(fault.duty)?.passed_on) || [];
+      (fault.findings.every((each) => couldShow(each, report)) && rows?.get(fault.duty)?.passed_on) || [];
     const occasions = fault.occasions.filter((kind) => !passed.includes(kind));
     if (fault.occasions.length > 0 && occasions.length === 0)
       lists.fixed.push({ clause, party, level, message });
@@ -134,6 +144,6 @@ export function compareWith(
   const gone = before.filter((fault) => !paired.has(fault) && isListed(fault));
   return {
     known: new Set(now.flatMap((fault) => (paired.has(fault) ? fault.findings : []))),
-    summary: { sha256: baseline.sha256, ...sortOut(gone, now, report) },
+    summary: { sha256: baseline.sha256, ...sortOut(gone, now, report, baseline.report) },
   };
 }

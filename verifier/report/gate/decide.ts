@@ -7,7 +7,7 @@ import { dutyKey, judgedFindings, type Judged } from "../findings.js";
 import { upgraded } from "../upgrade.js";
 import { compareWith, type Baseline } from "./baseline.js";
 import type { Policy } from "./policy.js";
-import { regressions, unmetRequirements } from "./unmet.js";
+import { hiddenBy, regressions, unmetRequirements } from "./unmet.js";
 import { fitsAny, unwaived, waiveFindings, waiverTime, waiveShortfalls } from "./waivers.js";
 
 /** What a report is held to, besides the contracts. */
@@ -50,8 +50,8 @@ export function gateOf(
 ): Gate {
   const report = upgraded(stored);
   const now = waiverTime(report, issued);
-  const waived = waiveFindings(policy?.waivers ?? [], report.findings, now);
-  const evidence = waiveShortfalls(policy?.shortfallWaivers ?? [], report.shortfalls, now);
+  const waived = waiveFindings(policy?.waivers ?? [], report, now);
+  const evidence = waiveShortfalls(policy?.shortfallWaivers ?? [], report, now);
   const compared = baseline && compareWith(baseline, report, report.options.callers);
 
   const findings = report.findings.flatMap((finding, index): Standing[] => {
@@ -77,13 +77,13 @@ export function gateOf(
       exit === EXIT.failed ? dutyKey(finding.clause, finding.party) : [],
     ),
   );
-  const unmet = [
-    ...regressed,
-    // A finding that fails the gate is reason enough.
-    ...unmetRequirements(policy?.required ?? [], report, excuses).filter(
-      ({ clause, party }) => !failing.has(dutyKey(clause, party)),
-    ),
-  ];
+  // A finding that fails the gate is reason enough.
+  const missed = unmetRequirements(policy?.required ?? [], report, excuses).filter(
+    ({ clause, party }) => !failing.has(dutyKey(clause, party)),
+  );
+  const hidden =
+    policy && compared ? missed.filter(hiddenBy([...compared.known], policy, baseline.report, report)) : [];
+  const unmet = [...regressed, ...missed.filter((each) => !hidden.includes(each))];
   // Neither a baseline nor a waiver of findings makes up for these.
   const shortfalls = [
     ...doubts,
@@ -115,7 +115,12 @@ export function gateOf(
         waived_shortfalls: evidence.granted,
       },
     }),
-    ...(compared && { baseline: compared.summary }),
+    ...(compared && {
+      baseline: {
+        ...compared.summary,
+        ...(hidden.length > 0 && { hidden: hidden.map(({ clause, party }) => ({ clause, party })) }),
+      },
+    }),
   };
 }
 

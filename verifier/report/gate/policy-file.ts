@@ -28,6 +28,8 @@ export interface WrittenPolicy {
   readonly require: readonly string[];
   /** The part of `require` that is not inherited. */
   readonly ownRequire: readonly string[];
+  /** It is a ready policy, given by its name. */
+  readonly isReady: boolean;
   readonly except: readonly string[];
   readonly raised: { readonly warning: readonly string[]; readonly advisory: readonly string[] };
   readonly waivers: readonly Expiring<Waiver>[];
@@ -36,11 +38,16 @@ export interface WrittenPolicy {
 
 const READY = ["happiness-server", "happiness-client", "plaza-server", "plaza-client"];
 
+function isReady(source: PolicySource): boolean {
+  return READY.some((name) => name === source);
+}
+
 function load(source: PolicySource): Promise<Settings<PolicyFile>> {
-  const isReady = typeof source === "string" && READY.includes(source);
-  if (!isReady && typeof source === "string" && /^[\w-]+$/.test(source) && !existsSync(source))
+  if (isReady(source))
+    return loadSettings(packageFile(`policies/${source as string}.yaml`), validate, "policy");
+  if (typeof source === "string" && /^[\w-]+$/.test(source) && !existsSync(source))
     throw inputError(source, undefined, `is no file, and no ready policy: ${READY.join(", ")}`);
-  return loadSettings(isReady ? packageFile(`policies/${source}.yaml`) : source, validate, "policy");
+  return loadSettings(source, validate, "policy");
 }
 
 function expiring<List extends "waive" | "waive_shortfalls" | "waive_unchecked_signatures">(
@@ -67,6 +74,7 @@ export async function readPolicy(source: PolicySource): Promise<WrittenPolicy> {
     party: own.party ?? base.party,
     require: both((file) => file.require),
     ownRequire: own.require ?? [],
+    isReady: isReady(source),
     except: both((file) => file.except),
     raised: {
       warning: both((file) => file.raise?.warnings),

@@ -1,9 +1,11 @@
 // The duties that a policy or a baseline demands, and that this report does not show to be kept.
-import type { Finding, Report } from "../../../reports/report.schema.js";
+import type { ClauseResult, Finding, Report } from "../../../reports/report.schema.js";
 import type { UnmetDuty } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
-import { dutyKey, rowsByDuty } from "../findings.js";
-import type { Duty } from "./policy.js";
+import type { FullReport } from "../../core/verdicts.js";
+import { dutyKey, fullLevelOf, rowsByDuty } from "../findings.js";
+import type { Duty, Policy } from "./policy.js";
+import { fitsAny } from "./waivers.js";
 
 export interface Excuses {
   /** Those that are waived, or known from the baseline. */
@@ -47,6 +49,33 @@ export function unmetRequirements(required: readonly Duty[], report: Report, exc
     const reason = `The policy requires ${clause} of the ${party}, but ${NOT_PASSED[verdict]}.`;
     return { clause, party, demanded_by: "policy", reason };
   });
+}
+
+function topicOf(clause: string): string {
+  return clause.slice(0, clause.lastIndexOf("."));
+}
+
+/**
+ * Whether a known fault explains why a duty went unchecked, as it did in the baseline: a check-in that does not open has no
+ * fields to judge. That takes a sign that the traffic was not just too thin. Either a probe made it, and tried all that a
+ * ready policy requires, or the fault is in the duty's own topic. What the user's own policy names is never let off.
+ */
+export function hiddenBy(
+  known: readonly Finding[],
+  policy: Policy,
+  before: Report,
+  report: FullReport,
+): (duty: Duty) => boolean {
+  const faults = known.filter((each) => fullLevelOf(each) === "violation");
+  const isProbe =
+    report.recorders.length > 0 && report.recorders.every(({ vouched_by }) => vouched_by === "probe");
+  const rows = [before, report].map(rowsByDuty);
+  const wasUnchecked = (row: ClauseResult | undefined): boolean =>
+    !!row && !row.flag && row.counts.passed + row.counts.violated + row.counts.warned === 0;
+  return ({ clause, party }) =>
+    (policy.isReady || !fitsAny(clause, policy.ownRequire)) &&
+    rows.every((each) => wasUnchecked(each.get(dutyKey(clause, party)))) &&
+    faults.some((each) => each.party === party && (isProbe || topicOf(each.clause) === topicOf(clause)));
 }
 
 /** A duty that fails now is left to its findings. */

@@ -3,6 +3,7 @@ import type { ShortfallWaiver, Waiver } from "../../../policies/policy.schema.js
 import type { Finding, Report, Shortfall } from "../../../reports/report.schema.js";
 import type { WaivedShortfall } from "../../../reports/statement.schema.js";
 import { aboutClauses } from "../../core/shortfalls.js";
+import type { FullReport } from "../../core/verdicts.js";
 import type { Expiring } from "./policy-file.js";
 
 interface Grant {
@@ -40,17 +41,19 @@ export function waiverTime({ inputs, options }: Report, issued: Date): Date {
   return new Date(Math.max(issued.getTime(), ...times.filter(Number.isFinite)));
 }
 
-/** A stale waiver is a complaint, or it would lie in wait for the fault's return. */
+/** A stale waiver is a complaint, or it would lie in wait for the fault's return. In a narrowed report, an idle one may be for others. */
 function apply<Kind extends Grant & { clause?: string; shortfall?: string }, Item>(
   waivers: readonly Expiring<Kind>[],
   items: readonly Item[],
   covers: (waiver: Kind, item: Item) => boolean,
   now: Date,
+  { options }: Report,
 ): Waived<Item> {
   const waived: Waived<Item> = { granted: new Map(), complaints: [] };
   for (const waiver of waivers) {
     const { shortfall, clause, reason, expires, lapses } = waiver;
     const covered = items.filter((item) => covers(waiver, item));
+    if (options.callers && covered.length === 0) continue;
     const name = `The waiver for ${[shortfall, clause].filter(Boolean).join(" under ")} ("${reason}")`;
     if (now.getTime() >= lapses) waived.complaints.push(`${name} expired: it held until ${expires}.`);
     else if (covered.length === 0) waived.complaints.push(`${name} matches nothing, so remove it.`);
@@ -61,7 +64,7 @@ function apply<Kind extends Grant & { clause?: string; shortfall?: string }, Ite
 
 export function waiveFindings(
   waivers: readonly Expiring<Waiver>[],
-  findings: readonly Finding[],
+  report: Report,
   now: Date,
 ): Waived<Finding> {
   const covers = ({ clause, party, caller, message = "" }: Waiver, finding: Finding): boolean =>
@@ -69,16 +72,16 @@ export function waiveFindings(
     finding.party === (party ?? finding.party) &&
     finding.caller === (caller ?? finding.caller) &&
     finding.message.includes(message);
-  return apply(waivers, findings, covers, now);
+  return apply(waivers, report.findings, covers, now, report);
 }
 
 /** A shortfall that is about clauses is waived clause by clause. */
 export function waiveShortfalls(
   waivers: readonly Expiring<ShortfallWaiver>[],
-  shortfalls: readonly Shortfall[],
+  report: FullReport,
   now: Date,
 ): { granted: WaivedShortfall[]; complaints: string[] } {
-  const parts = shortfalls.flatMap(({ name, clauses = [undefined] }) =>
+  const parts = report.shortfalls.flatMap(({ name, clauses = [undefined] }) =>
     clauses.map((clause) => ({ shortfall: name, ...(clause && { clause }) })),
   );
   const { granted, complaints } = apply(
@@ -87,6 +90,7 @@ export function waiveShortfalls(
     ({ shortfall, clause }, part) =>
       shortfall === part.shortfall && (!clause || (!!part.clause && fits(part.clause, clause))),
     now,
+    report,
   );
   return { granted: [...granted].map(([part, grant]) => ({ ...part, ...grant })), complaints };
 }

@@ -13,10 +13,10 @@ function describeGone({ party, clause, message, occasions }: GoneFinding): strin
   const kinds = occasions?.filter(Boolean) ?? [];
   const unknown =
     occasions?.length === 0 ? " The earlier report does not say on what kind of occasion it showed." : "";
-  return `${party} ${clause}: ${message}${kinds.length > 0 ? ` Nothing passed on: ${kinds.join(", ")}.` : unknown}`;
+  return `${party} ${clause}: ${message}${kinds.length > 0 ? ` Not shown to pass on: ${kinds.join(", ")}.` : unknown}`;
 }
 
-/** The baseline's findings that are gone, by heading. */
+/** The baseline's findings that are gone, and the duties that its other findings hide, by heading. */
 export function goneFindings(
   { baseline }: { baseline?: Omit<GateBaseline, "sha256"> },
   since = "the baseline",
@@ -25,6 +25,10 @@ export function goneFindings(
   return [
     [`Fixed since ${since}`, described(baseline?.fixed)],
     ["Not tried again, so not known to be fixed", described(baseline?.not_tried_again)],
+    [
+      "Required, and not checked while a known fault stands",
+      baseline?.hidden?.map(({ party, clause }) => `${party} ${clause}`) ?? [],
+    ],
   ];
 }
 
