@@ -167,6 +167,16 @@ t.test("a URL shows its host and what is public of its query", async (t) => {
   t.equal(shown("/request/url"), url);
 });
 
+t.test("a host with a long name is shown whole, as the scope shows it", async (t) => {
+  const host = "agenthappiness-staging-preview-1234.example";
+  const { shown } = await reportOf("happiness.reads.query", (entries) =>
+    JSON.parse(
+      JSON.stringify(entries).replaceAll("agenthappiness.fullyagentnativeapps.com/api", `${host}/api`),
+    ),
+  );
+  t.match(shown("/request/url"), `https://${host}/api/`);
+});
+
 t.test("a header at issue shows only what is public of it", async (t) => {
   const link = '</.well-known/agenthappiness.json>; rel="service-desc"';
   const { report, place, shown } = await reportOf("happiness.reply.link", (entries) =>

@@ -85,6 +85,7 @@ const CASES = {
     ["store store next-file delete unrecorded export", "unconfirmed: lacks a record", FAITHFUL],
     ["wipe-unsent store store export short", "unconfirmed: lacks a record"],
     ["store export altered", "unconfirmed: another form"],
+    ["store altered export altered", "unconfirmed: another form"],
     ["store export cut", "unconfirmed: made out"],
     ["store export store export cut", "unconfirmed: made out"],
     ["store store store paged but-one-unrecorded", "unconfirmed: made out"],
@@ -166,6 +167,11 @@ t.test("a statement counts records once, and cites the receipt and the exchanges
     [1, 5, 7, 9, 11],
   );
   t.match(agent.evidence[3], { shows: "the delete-all", receipt: /^req-\w{16}$/ });
+});
+
+t.test("a record that is served again does not count as deleted", async (t) => {
+  const { counts } = await statement("store list remember store wipe list stale");
+  t.has(counts, { records_stored: 2, records_deleted: 1, records_remaining: 1 });
 });
 
 t.test("an agent of two deployments has one entry, and the worse one decides", async (t) => {

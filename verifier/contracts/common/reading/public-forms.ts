@@ -15,8 +15,6 @@ export function isCommonPublic(name: string, value: string | number | boolean): 
   return TIME_NAME.test(name) && (parseTime(value) ?? parseDate(value)) !== undefined;
 }
 
-/** Longer than any word of a host's name, and long enough for a key. */
-const KEY_SIZED = /[\w-]{33,}/g;
 const MOST_SEGMENTS = 6;
 const MOST_PARAMETERS = 6;
 
@@ -38,7 +36,7 @@ export function publicUrl(
     const form = parameters.get(name);
     return form ? `${name}=${value === "" || form.test(value) ? value : withheld(value)}` : "…";
   });
-  return `${origin.replace(KEY_SIZED, "…")}${prefix && "/…"}${path}${query && "?"}${pairs.join("&")}`;
+  return `${origin}${prefix && "/…"}${path}${query && "?"}${pairs.join("&")}`;
 }
 
 /** Such as "3, 5 and 8". */

@@ -69,7 +69,8 @@ function statementOn(account: Account): Statement {
     counts: {
       records_stored: stock.stored.size,
       records_exported: exports.served.size,
-      records_deleted: stock.deleted.size,
+      // One that was served again is not gone, so the counts add up.
+      records_deleted: stock.stored.size - stock.live.size,
       records_remaining: stock.live.size,
     },
     evidence: stock.firstProof ? [{ shows: "the first record", at: stock.firstProof.at }] : [],

@@ -77,7 +77,7 @@ export class Stock {
     if (isPage(event)) this.takePage(event);
     else if (isDelete(event) && isDone(event)) this.takeDeletion(event);
     else if (isCreate(event) && mayHaveLanded(event)) {
-      const [id, content] = [idOf(event), (event.version ?? event.sent)?.content];
+      const [id, content] = [idOf(event), (event.sent ?? event.version)?.content];
       this.hasUnnamed ||= id === undefined && isDone(event);
       if (id === undefined) return;
       if (!isDone(event)) this.doubtful.add(id);
