@@ -76,7 +76,7 @@ export default defineContract({
     const event = eventOf(exchange, { kind: "redeem", voucher, status: exchange.reply?.status });
     audit.emit(event);
     audit.judge(eachRedemption, { ...event, exchange });
-    audit.noteSubstance(event.effect === "done" ? "accepted" : "attempted");
+    audit.noteSubstance(event.effect === "done" ? "accepted" : "attempted", event.at);
   },
   judgeHistory: (history, audit) => audit.judge(eachHistory, history),
   allowList: { headers: [/^x-till$/i] },

@@ -72,7 +72,7 @@ function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audi
   const isServed = reply !== undefined && reply.status < 400;
   const isProxied = [...headers.keys()].some((name) => /^(via|forwarded|x-forwarded-.*)$/.test(name));
   const request = { ...exchange, kind: "request", own, all: signaturesIn(headers) };
-  audit.noteSubstance("attempted");
+  audit.noteSubstance("attempted", at);
   audit.judge(eachRequest, request);
   for (const signature of own) {
     const verdict = audit.state.examine(signature, exchange);
@@ -85,7 +85,7 @@ function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audi
     audit.judge(eachSignature, signed);
     if (weighed(signatureVerifies(signed), signed) === MASKED) audit.noteHabit("masked-header", at);
     // The origin owes a signer nothing, so its answer adds nothing to a signature that verifies.
-    if (verdict.valid) audit.noteSubstance("accepted");
+    if (verdict.valid) audit.noteSubstance("accepted", at);
     if (verdict.valid && isServed) audit.state.trusted.add(pair);
   }
 }
@@ -96,7 +96,7 @@ function judgeDirectory(exchange: Exchange, audit: Audit): void {
   const directory = directoryOf(exchange, exchange.reply);
   const { keys, mediaType, reply, origin, path } = directory;
   const isServed = keys.length > 0 || (reply.status === 200 && mediaType.startsWith(MEDIA_TYPE));
-  if (isServed) audit.noteSubstance("public-result");
+  if (isServed) audit.noteSubstance("public-result", exchange.at);
   if (isServed || audit.state.named.has(addressOf(origin + path))) audit.judge(eachDirectory, directory);
 }
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import t from "tap";
 import { Stage } from "../../fixtures/happiness/stage.js";
 import { harFile } from "../../fixtures/har.js";
+import { PLAZA_FAULTS } from "../../fixtures/plaza/faults/index.js";
 import { validate } from "../../reports/report.schema.js";
 import { audit, gate, render } from "../../verifier/index.js";
 import { FORMAT_NAMES } from "../../verifier/report/formats.js";
@@ -122,15 +123,62 @@ t.test("a record that leaked to an agent is a finding of its own, without the ot
     report.exchanges.map(({ exchange }) => exchange),
     [3],
   );
-  const bens = await narrowed(ben);
-  t.equal(bens.outcome, "clean");
+  t.equal((await narrowed(ben)).outcome, "violations", "it is the owner's finding too");
+  const cyds = await narrowed(cyd);
+  t.notMatch(JSON.stringify(cyds.findings), "own-records");
   t.same(
-    (await gate(bens, { baseline: report })).baseline.not_tried_again,
+    (await gate(cyds, { baseline: report })).baseline.not_tried_again,
     [],
     "nor does a baseline tell of others",
   );
   t.equal((await narrowed(ben, ada)).agents.length, 2);
-  t.match((await narrowed(cyd)).shortfalls, [{ name: "nothing-accepted" }], "others' successes do not count");
+  t.match(cyds.shortfalls, [{ name: "nothing-accepted" }], "others' successes do not count");
   await t.rejects(narrowed(ben, stage.owner), { code: "usage", message: /number 2 matches no agent/ });
   await t.rejects(narrowed(), { code: "usage" });
+});
+
+t.test("the agent whose record was served to another hears of it, and not of whom", async (t) => {
+  const stage = new Stage("victim", { defects: new Set(["lists-other-callers"]) });
+  const { ada, ben, cyd, entries } = stage;
+  await ben.checkIn();
+  await ada.checkIn();
+  await ada.list();
+  await cyd.checkIn();
+  const narrowed = async ({ identity }) =>
+    (await audited(harFile(entries), { callers: [identity.address] })).report;
+  const report = await narrowed(ben);
+  t.match(report, { outcome: "violations", findings: [{ clause: "happiness.reads.own-records" }] });
+  t.ok(validate(report));
+  for await (const [format, output] of outputs(report)) t.notMatch(output, ada.identity.address, format);
+  t.same(report.exchanges, []);
+
+  const bystander = await narrowed(cyd);
+  const waiver = { clause: "happiness.reads.own-records", reason: "Of others.", expires: "2999-01-01" };
+  t.same((await gate(bystander, { policy: { waive: [waiver] } })).reasons, [], "a waiver may be for others");
+});
+
+t.test(
+  "a narrowed report earns nothing by a public page, and no shortfall names another agent",
+  async (t) => {
+    const { ada, ben, entries } = new Stage("thin");
+    await ada.checkIn();
+    await ben.send("GET", "/.well-known/agenthappiness.json");
+    const options = { callers: [ben.identity.address] };
+    t.match((await audited(harFile(entries), options)).report.shortfalls, [{ name: "nothing-accepted" }]);
+
+    const inputs = [{ name: `${ada.identity.address}.har`, content: harFile(entries).slice(0, -3) }];
+    const { shortfalls, insufficient } = await audit({ inputs, ...options });
+    t.equal(shortfalls[0].name, "cut-short");
+    t.notMatch(JSON.stringify([shortfalls, insufficient]), ada.identity.address);
+  },
+);
+
+t.test("a message that the relay dropped concerns its sender too", async (t) => {
+  const { content, options } = await PLAZA_FAULTS.find(({ name }) => name === "message-dropped").faulty();
+  const { report, inputs } = await audited(content, options);
+  t.equal(report.agents.length, 2);
+  for (const { caller } of report.agents) {
+    const { findings } = await audit({ ...options, inputs, callers: [caller] });
+    t.match(findings[0], { clause: "plaza.receive.no-loss", level: "violation" });
+  }
 });

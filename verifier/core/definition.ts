@@ -30,7 +30,8 @@ export interface Audit<E extends Event = Event> {
   /** Lets slow checks overlap. Each step runs once its answer has come, in the order of these calls. */
   later<Answer>(answer: Answer | Promise<Answer>, step: (answer: Answer) => void): void;
   count(statistic: string): void;
-  noteSubstance(substance: Substance): void;
+  /** A report that is narrowed to some agents counts it only `at` an exchange of theirs. */
+  noteSubstance(substance: Substance, at?: Place): void;
   /** For what only the contract can tell of a recorder, such as a signature that fits once a change is undone. */
   noteHabit(habit: Habit, at: Place): void;
   /** Whether anyone vouches for this exchange's recorder. It is for assessing the recorder, and no rule asks. */

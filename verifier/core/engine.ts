@@ -142,10 +142,7 @@ export async function runAudit(job: Job): Promise<FullReport> {
   if (!callers) return reportOn(job, await read(job));
   const { Narrowing } = await import("./narrowing.js");
   const narrowing = new Narrowing(callers, (await read(job)).judge.participants);
-  const reading = await read(job, narrowing);
-  // What other agents achieved earns these nothing.
-  if (!narrowing.hasSuccess) reading.judge.substance.clear();
-  return narrowing.apply(await reportOn(job, reading));
+  return narrowing.apply(await reportOn(job, await read(job, narrowing)));
 }
 
 async function reportOn(job: Job, reading: Reading): Promise<FullReport> {

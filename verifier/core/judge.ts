@@ -86,7 +86,7 @@ export class Judge {
     const { entry, kind } = routed;
     entry.matched++;
     // A document stands on its own.
-    this.substance.add("public-result");
+    entry.audit.noteSubstance("public-result");
     entry.contract.documents?.decode(document, kind, entry.audit);
     return true;
   }
@@ -150,7 +150,7 @@ export class Judge {
 
   private enlist(placed: Placed): Participant {
     const { ledger, recorders, substance } = this;
-    const { crypto, settings, options } = this.brief;
+    const { crypto, settings, options, narrowing } = this.brief;
     const [events, clocks] = [new Map<string, Event[]>(), new Map<string, Clocks>()];
     const { name, agents } = placed.contract;
     const audit: Audit = {
@@ -164,7 +164,9 @@ export class Judge {
       },
       later: (answer, step) => this.ahead.add(answer, step),
       count: (statistic) => ledger.count(statistic),
-      noteSubstance: (each) => void substance.add(each),
+      noteSubstance: (each, at) => {
+        if (!narrowing || (at && narrowing.isOwn(at))) substance.add(each);
+      },
       noteHabit: (habit, at) => recorders.of(at)?.note(habit, at),
       isVouchedFor: (at) => recorders.of(at)?.voucher !== undefined,
       noteSignedBody: (at, wholeBody) => recorders.of(at)?.noteSignedBody(wholeBody),

@@ -13,7 +13,7 @@ import { Findings, type Cause, type Instance, type SetAside } from "./findings.j
 import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { History } from "./history.js";
 import type { Narrowing } from "./narrowing.js";
-import { lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
+import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
 import { Scales, type Grounds } from "./weigh.js";
@@ -85,7 +85,8 @@ export class Ledger {
         const own = this.emitterFor(clause, party, this.tallyOf(clause, party));
         const others = narrowing && this.emitterFor(clause, party, this.tallyOf(clause, "others"));
         const emit: Emit = others
-          ? (outcome, occasion) => (narrowing.concerns(occasion, party) ? own : others)(outcome, occasion)
+          ? (outcome, occasion) =>
+              (narrowing.concerns(occasion, party, outcome) ? own : others)(outcome, occasion)
           : own;
         getOrCreate(this.rules, rule.scope, () => []).push({ clause, run: rule.run, emit });
       }
@@ -238,7 +239,7 @@ export class Ledger {
   }
 
   private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
-    const isOthers = this.narrowing?.concerns(occasion, party) === false;
+    const isOthers = this.narrowing?.concerns(occasion, party, breach) === false;
     const cause = `${clause.id} ${breach.message} ${isOthers}`;
     if (!this.history?.isGuessed) this.breached.add(cause);
     else if (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated") return;
@@ -260,10 +261,7 @@ export class Ledger {
   ): { instance: Instance; grounds: Grounds } {
     const { at, caller, handling } = occasion;
     const claims = (breach.given ?? []).filter((claim) => !!claim);
-    const support = [
-      ...(breach.alongside ?? []).filter((each) => !!each),
-      ...claims.flatMap(({ evidence }) => evidence),
-    ];
+    const support = citedBy(breach);
     const cited = [occasion, ...support];
     const own = this.recorders.of(at);
     const citedRecorders = cited.map((each) => this.recorders.of(each.at));

@@ -6,6 +6,7 @@ import { isRecord } from "../formats/har.js";
 import type { Party } from "./clause.js";
 import type { Contract } from "./contract.js";
 import type { History } from "./history.js";
+import { citedBy, type Outcome } from "./outcome.js";
 import type { Occasion } from "./rule.js";
 
 const ANOTHERS = "‹another agent's›";
@@ -42,8 +43,6 @@ function refKey({ input, exchange }: ExchangeRef): string {
 }
 
 export class Narrowing {
-  /** Some request of the chosen agents succeeded. */
-  hasSuccess = false;
   private readonly senders = new Map<string, Sender>();
   /** Each name that an agent went by, and each id of something of its own, with whether that agent is chosen. */
   private readonly names = new Map<string, boolean>();
@@ -57,10 +56,9 @@ export class Narrowing {
     for (const { contract, histories } of whole) {
       for (const history of histories) {
         for (const event of history.events) {
-          const { at, caller: alias, effect } = event;
+          const { at, caller: alias } = event;
           const caller = history.callerOf(event);
           const isChosen = this.meet(caller);
-          this.hasSuccess ||= isChosen && effect === "done";
           // A plug-in may name the sender of another contract's exchange too.
           if (isChosen || !this.senders.has(placeKey(at)))
             this.senders.set(placeKey(at), { at, caller, alias });
@@ -75,11 +73,22 @@ export class Narrowing {
     }
   }
 
-  /** An occasion concerns the agent that it names. One that names none concerns whoever met it, unless it may be a peer's doing. */
-  concerns({ at, caller }: Occasion, party: Party): boolean {
+  /**
+   * An occasion concerns the agent that it names. One that names none concerns whoever met it, unless it may be a peer's doing.
+   * A server's breach also concerns the agent that it shows, or whose exchanges prove it, such as one whose record was served to another.
+   */
+  concerns({ at, caller }: Occasion, party: Party, outcome: Outcome): boolean {
     const sender = this.senders.get(placeKey(at));
     const isSenders = caller === sender?.alias || (caller === undefined && party === "server");
-    return this.meet((isSenders ? sender?.caller : undefined) ?? caller);
+    if (this.meet((isSenders ? sender?.caller : undefined) ?? caller)) return true;
+    if (party !== "server" || outcome.kind !== "breach") return false;
+    return (
+      this.callers.includes(outcome.observed ?? "") || citedBy(outcome).some((each) => this.isOwn(each.at))
+    );
+  }
+
+  isOwn(at: Place): boolean {
+    return this.callers.includes(this.senders.get(placeKey(at))?.caller ?? "");
   }
 
   isOthers(at: Place): boolean {
@@ -115,6 +124,8 @@ export class Narrowing {
     const scrub = this.scrubber();
     return {
       ...report,
+      insufficient: scrub(report.insufficient),
+      shortfalls: scrub(report.shortfalls),
       notes: scrub(report.notes),
       agents: report.agents?.filter(({ caller }) => this.callers.includes(caller)),
       findings: scrub(report.findings.map(narrowed)),

@@ -79,6 +79,11 @@ export function breach(details: BreachDetails): Breach {
   return { ...details, kind: "breach" };
 }
 
+/** The other exchanges that a breach's proof rests on. */
+export function citedBy({ alongside = [], given = [] }: Breach): Citation[] {
+  return [...alongside.filter((each) => !!each), ...given.flatMap((claim) => (claim ? claim.evidence : []))];
+}
+
 export function undecided(reason: string, remedy: string, flag?: string): Undecided {
   return { kind: "undecided", reason, remedy, flag };
 }

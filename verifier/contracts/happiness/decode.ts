@@ -72,8 +72,8 @@ function judgeBodies(call: Call, deployment: string, now: TimeRange, tools: Tool
 function noteSubstance({ route, succeeded, reply }: Call, exchange: Exchange, { audit }: Tools): void {
   const wasRead = succeeded && reply.root !== undefined;
   if (route !== "other" && needsSignature(route, exchange))
-    audit.noteSubstance(wasRead ? "accepted" : "attempted");
-  else if (route === "aggregate" && wasRead) audit.noteSubstance("public-result");
+    audit.noteSubstance(wasRead ? "accepted" : "attempted", exchange.at);
+  else if (route === "aggregate" && wasRead) audit.noteSubstance("public-result", exchange.at);
 }
 
 function judgeExchange(recorded: Exchange, route: Route, checked: Authentication, tools: Tools): void {

@@ -74,13 +74,15 @@ function factOf(call: Call, exchange: Exchange, credential: Credential, reader: 
   };
 }
 
-function noteSubstance({ kind, effect, isUnread, isPrivate, data }: Fact, audit: Audit<Fact>): void {
+function noteSubstance({ at, kind, effect, isUnread, isPrivate, data }: Fact, audit: Audit<Fact>): void {
   // The capabilities need no credential, and so try nothing of the relay.
   const isAuthenticated =
     (isOperation(kind) && kind !== "private_capabilities") || kind === "status" || kind === "plan";
-  if (isAuthenticated && effect === "done") audit.noteSubstance("accepted");
-  else if (isAuthenticated || isUnread || (isPrivate && !isOperation(kind))) audit.noteSubstance("attempted");
-  else if (data.download?.isChecksum === false && data.download.sha256) audit.noteSubstance("public-result");
+  if (isAuthenticated && effect === "done") audit.noteSubstance("accepted", at);
+  else if (isAuthenticated || isUnread || (isPrivate && !isOperation(kind)))
+    audit.noteSubstance("attempted", at);
+  else if (data.download?.isChecksum === false && data.download.sha256)
+    audit.noteSubstance("public-result", at);
 }
 
 export function decode(exchange: Exchange, tools: Tools): void {
