@@ -1,9 +1,9 @@
 // Questions and answers with an adapter, which is started afresh after each breach of the protocol.
 import { WireproofError } from "../../base/errors.js";
+import { inert } from "../../base/inert.js";
 import { pathPastDepth } from "../../base/schema-problem.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { isRecord } from "../../formats/har.js";
-import { inert } from "../../base/inert.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import type { Answer } from "./result.schema.js";
 
