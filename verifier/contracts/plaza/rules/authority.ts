@@ -91,6 +91,7 @@ function judgeStranger({ fact, friends, pinned }: Visit): Outcome {
       message: "The relay took an offer that pins the key of a visitor outside the friendship.",
       pointer: `${REQUEST_BODY}/peer_key_id`,
       alongside: [pinned, ...friends],
+      isSurplus: true,
     });
   return breach({
     message: "The relay let three visitors use one friendship's connection.",
