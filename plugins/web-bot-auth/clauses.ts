@@ -97,6 +97,7 @@ const DUTIES: Table = {
     sources: ["web-bot-auth#signature-agent"],
     severity: "medium",
     remedy: "Write the member as a quoted URL that begins with https://.",
+    readings: ["A URL with a path is lawful, as later revisions of the draft have it."],
     rules: [client(request.agentIsHttps)],
   },
   "directory.kid": {

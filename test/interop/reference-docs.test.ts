@@ -1,14 +1,13 @@
 // Runs the commands that the reference pages show. Needs bash, Python 3 and ../shared.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
 import t from "tap";
-import { audit } from "../../verifier/index.js";
-import { LAWFUL, scratchFolder } from "../cli/run.js";
+import { scratchFolder } from "../cli/run.js";
 import { zip } from "../formats/writers.js";
 import { KEY, MEDIA_TYPE, WELL_KNOWN } from "../plugins/web-bot-auth/support.js";
 
@@ -55,8 +54,12 @@ const PAGES = {
   advisories: () => ({}),
   fixtures: () => ({}),
   probing: () => ({ "replay-1.json": blocksIn("probing", "json")[0] }),
-  vectors: () => ({ "adapter.py": blocksIn("vectors", "python")[0] }),
-  "vector-ops": () => ({ "learned.yaml": readFileSync("fixtures/plaza/profile.yaml") }),
+  vectors(t, cwd) {
+    mkdirSync(join(cwd, "node_modules"));
+    symlinkSync(resolve("."), join(cwd, "node_modules/wireproof"));
+    return { "adapter.py": blocksIn("vectors", "python")[0] };
+  },
+  "vector-ops": () => ({ "learned.yaml": blocksIn("plaza-profiles", "yaml")[0] }),
   "web-bot-auth": () => ({ "bot.js": BOT }),
   async "plaza-profiles"(t, cwd) {
     const flags = `--profile "${SODIUM}/sodium-profile.yaml" --accounts accounts.json`;
@@ -96,9 +99,3 @@ for (const [page, filesFor] of Object.entries(PAGES)) {
     }
   });
 }
-
-t.test("the layouts shown make a valid profile", async (t) => {
-  const profile = join(scratchFolder(t), "profile.yaml");
-  writeFileSync(profile, blocksIn("plaza-profiles", "yaml")[0]);
-  await t.resolves(audit({ inputs: [LAWFUL], profile }));
-});
