@@ -34,7 +34,7 @@ export const MEASURES = {
     for (const withKeys of [false, true]) {
       const { seconds } = await trial.audit(shape, withKeys);
       const label = `rate against the bare loop${withKeys ? ", keys" : ""}`;
-      const atLeast = withKeys ? 0.45 : 0.7;
+      const atLeast = withKeys ? 0.8 : 1.1;
       yield { label, value: loop / seconds, unit: "times", atLeast, basis: over(loop, seconds) };
     }
   },
@@ -44,6 +44,16 @@ export const MEASURES = {
       const { peakBytes } = await trial.audit({ signed: size, units }, withKeys);
       yield { label: `peak memory, ${label}`, value: peakBytes / 1e6, ...MEMORY };
     }
+  },
+
+  async *million(trial, size) {
+    const { peakBytes } = await trial.audit({ signed: 10 * size, units: MANY }, false);
+    yield {
+      label: `peak memory, ${whole(10 * size)} exchanges`,
+      value: peakBytes / 1e6,
+      unit: "MB",
+      atMost: 650,
+    };
   },
 
   async *growth(trial, size) {
@@ -93,7 +103,7 @@ export const MEASURES = {
     while (pairs.length < STARTS) pairs.push(await trial.start(SMALL));
     const [audit, node] = [median(pairs, ([first]) => first)[0], median(pairs, ([, second]) => second)[1]];
     const label = `${SMALL.signed} exchanges against node -e 0`;
-    yield { label, value: audit / node, unit: "times", atMost: 6, basis: over(audit, node) };
+    yield { label, value: audit / node, unit: "times", atMost: 4, basis: over(audit, node) };
   },
 } satisfies Record<string, Measure>;
 

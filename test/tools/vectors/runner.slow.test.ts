@@ -58,7 +58,8 @@ t.test("a run that passes lists the ops that it did not run", async (t) => {
   t.equal(status, 0);
   t.match(stdout, /Not run[^]*canonical-json/);
   const junit = run(["--format", "junit"], unruly("none")).stdout;
-  t.match(junit, `failures="0" errors="0" skipped="${corpus.length - 1}"`);
+  t.match(junit, /<testsuites [^>]*failures="0" errors="0"/);
+  t.equal(junit.match(/<skipped/g).length, corpus.length - 1);
 });
 
 t.test("a run in which nothing ran exits 3, and is not green in JUnit", async (t) => {
