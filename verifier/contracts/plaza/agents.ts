@@ -1,7 +1,7 @@
 // What a report says of each agent. It rests on that agent's own exchanges alone, so that it can be handed to it.
 import { groupBy } from "../../base/collections.js";
 import { isDone, type AgentsHook, type Statement } from "../../contract.js";
-import type { Fact, Heading } from "./events.js";
+import type { PlazaEvent, Heading } from "./events.js";
 import { eachRelay } from "./scopes.js";
 import type { Relay } from "./state/relay.js";
 
@@ -12,7 +12,7 @@ function messageOf({ sender, connection, id }: Heading): string {
 }
 
 /** Each count, what its first exchange shows, and the things that one successful exchange adds to it. */
-const COUNTS: readonly (readonly [name: string, shows: string, thingsIn: (fact: Fact) => Id[]])[] = [
+const COUNTS: readonly (readonly [name: string, shows: string, thingsIn: (event: PlazaEvent) => Id[]])[] = [
   // An acceptance may name either key first, and a revocation may succeed by doing nothing.
   ["keys", "a key", ({ kind, key }) => (/_(accept|revoke)$/.test(kind) ? [] : [key])],
   ["channels", "a channel", ({ channel, data }) => (data.terms?.isDiverted ? [] : [channel])],
@@ -29,10 +29,15 @@ const COUNTS: readonly (readonly [name: string, shows: string, thingsIn: (fact: 
   ],
 ];
 
-function statementOn(caller: string, successes: readonly Fact[]): Statement {
+function statementOn(caller: string, successes: readonly PlazaEvent[]): Statement {
   const tallies = COUNTS.map(([name, shows, thingsIn]) => {
     const things = new Set(successes.flatMap(thingsIn).filter(Boolean));
-    return { name, shows, count: things.size, first: successes.find((fact) => thingsIn(fact).some(Boolean)) };
+    return {
+      name,
+      shows,
+      count: things.size,
+      first: successes.find((event) => thingsIn(event).some(Boolean)),
+    };
   });
   return {
     caller,
@@ -41,13 +46,13 @@ function statementOn(caller: string, successes: readonly Fact[]): Statement {
   };
 }
 
-export const AGENTS: AgentsHook<Relay, Fact> = {
+export const AGENTS: AgentsHook<Relay, PlazaEvent> = {
   scope: eachRelay,
-  *statementsOn({ facts, callers }) {
-    for (const [caller, own] of groupBy(facts.all, callers.callerOf))
+  *statementsOn({ events, callers }) {
+    for (const [caller, own] of groupBy(events.all, callers.callerOf))
       yield statementOn(
         caller,
-        own.filter((fact) => fact.isPrivate && isDone(fact)),
+        own.filter((event) => event.isPrivate && isDone(event)),
       );
   },
   *idsIn({ data: { bundles = [], sent, page } }) {

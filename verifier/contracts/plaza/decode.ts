@@ -3,7 +3,7 @@ import { getOrCreate } from "../../base/collections.js";
 import { dateOf, deploymentOf, type Audit, type BareDocument, type Exchange } from "../../contract.js";
 import type { PlazaProfile } from "../../settings/profile.schema.js";
 import { Cryptography } from "./cryptography.js";
-import type { Data, Fact } from "./events.js";
+import type { Data, PlazaEvent } from "./events.js";
 import { eachClientFile } from "./files/index.js";
 import { eachCall } from "./scopes.js";
 import type { PlazaSettings } from "./settings.js";
@@ -14,7 +14,7 @@ import { callOfDocument, WIRE_KINDS } from "./wire/documents.js";
 import { isOperation } from "./wire/operations.js";
 
 export interface Tools {
-  readonly audit: Audit<Fact>;
+  readonly audit: Audit<PlazaEvent>;
   readonly profile: PlazaProfile;
   readonly cryptography: Cryptography;
   readonly credentials: Credentials;
@@ -23,7 +23,7 @@ export interface Tools {
   readonly visitors: Map<string | undefined, string>;
 }
 
-export function toolsFor(audit: Audit<Fact>, settings: PlazaSettings): Tools {
+export function toolsFor(audit: Audit<PlazaEvent>, settings: PlazaSettings): Tools {
   return {
     audit,
     profile: settings.profile,
@@ -46,7 +46,7 @@ function hidesItsSubject(call: Call, { sent }: Data): boolean {
   return call.kind.startsWith("private_channel_") && !call.id("channel_id");
 }
 
-function factOf(call: Call, exchange: Exchange, credential: Credential, reader: DataReader): Fact {
+function eventOf(call: Call, exchange: Exchange, credential: Credential, reader: DataReader): PlazaEvent {
   const { at, caller, kind, effect, isPrivate, status, code, handling = "unclear" } = call;
   const [bundle, envelope, fields] = [call.sentBundle?.value, call.sentEnvelope?.value, call.body?.value];
   const data = reader.read(call, exchange);
@@ -74,7 +74,10 @@ function factOf(call: Call, exchange: Exchange, credential: Credential, reader: 
   };
 }
 
-function noteSubstance({ at, kind, effect, isUnread, isPrivate, data }: Fact, audit: Audit<Fact>): void {
+function noteSubstance(
+  { at, kind, effect, isUnread, isPrivate, data }: PlazaEvent,
+  audit: Audit<PlazaEvent>,
+): void {
   // The capabilities need no credential, and so try nothing of the relay.
   const isAuthenticated =
     (isOperation(kind) && kind !== "private_capabilities") || kind === "status" || kind === "plan";
@@ -96,9 +99,9 @@ export function decode(exchange: Exchange, tools: Tools): void {
   tools.cryptography.prepare(call);
   // No other rule waits for a signature, so they run while the call is still in the processor's cache.
   audit.judge(eachCall, call);
-  const fact = factOf(call, exchange, credential, tools.reader);
-  noteSubstance(fact, audit);
-  audit.emit(fact);
+  const event = eventOf(call, exchange, credential, tools.reader);
+  noteSubstance(event, audit);
+  audit.emit(event);
 }
 
 export function decodeDocument(

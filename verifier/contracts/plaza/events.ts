@@ -4,7 +4,7 @@ import type { Credential } from "./wire/credentials.js";
 import type { Phase } from "./wire/reports.js";
 
 /** One exchange. Its `caller` is only who it seemed to be at the time: `Callers` tells from the whole history. */
-export interface Fact extends Event {
+export interface PlazaEvent extends Event {
   readonly credential: Credential;
   readonly isPrivate: boolean;
   /** 0 when there was no reply. */

@@ -7,7 +7,7 @@ import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { callerOf, decode, decodeDocument, toolsFor, type Tools } from "./decode.js";
-import type { Fact } from "./events.js";
+import type { PlazaEvent } from "./events.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
 import { isPublic, outlineOf } from "./outline.js";
 import { eachRelay } from "./scopes.js";
@@ -17,7 +17,7 @@ import { Relay } from "./state/relay.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
 import { asksForContract, prefixOf, recognise } from "./wire/operations.js";
 
-export const plaza = defineContract<PlazaProfile, Tools, Fact, Keys>({
+export const plaza = defineContract<PlazaProfile, Tools, PlazaEvent, Keys>({
   ...CATALOG,
   ...SETTINGS,
   allowList: ALLOW_LIST,

@@ -12,7 +12,7 @@ import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { keysOf } from "../state/channel.js";
-import type { AckFact } from "../state/facts.js";
+import type { AckDetail } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { historyInputRule, historyRule } from "./shared.js";
@@ -25,44 +25,47 @@ const READERS_DUTY = ourReading(
 );
 const IMPLIED = { inferred: true, accepting: "suspect" } as const;
 
-function ackFlaw({ fact, message: id }: AckFact, relay: Relay): Inspection {
-  const shown = (relay.facts.messages.get(id) ?? []).flatMap(({ sends, deliveries }) => [
+function ackFlaw({ event, message: id }: AckDetail, relay: Relay): Inspection {
+  const shown = (relay.events.messages.get(id) ?? []).flatMap(({ sends, deliveries }) => [
     ...deliveries,
-    ...sends.filter((send) => mayHaveLanded(send.fact)),
+    ...sends.filter((send) => mayHaveLanded(send.event)),
   ]);
   const [first] = shown;
   if (!first) {
     // A channel has no messages while it is only offered.
-    const { offer, lastOffered } = relay.channels.get(fact.channel) ?? {};
+    const { offer, lastOffered } = relay.channels.get(event.channel) ?? {};
     const neverSent = relay.nothingElseBy(
       offer ? keysOf(offer).map(relay.ownerOf) : [undefined],
       lastOffered,
-      fact,
+      event,
     );
     const what = "an acknowledgement of a message that was never committed";
     return neverSent
       ? { what, pointer: `${REQUEST_BODY}/message_id`, given: [neverSent], ...IMPLIED }
       : STATE_UNSEEN;
   }
-  if (shown.some(({ heading }) => heading.recipientKey === fact.key)) return undefined;
+  if (shown.some(({ heading }) => heading.recipientKey === event.key)) return undefined;
   const { senderKey, recipientKey, recipient } = first.heading;
-  const isStranger = fact.key === senderKey || ![undefined, recipient].includes(relay.ownerOf(fact.key));
+  const isStranger = event.key === senderKey || ![undefined, recipient].includes(relay.ownerOf(event.key));
   return {
     what: `an acknowledgement ${isStranger ? "from somebody other than the recipient" : "with another key than the message was sent to"}`,
     expected: recipientKey,
-    observed: fact.key,
+    observed: event.key,
     pointer: `${REQUEST_BODY}/key_id`,
-    alongside: [first.fact],
+    alongside: [first.event],
     ...(!isStranger && IMPLIED),
   };
 }
 
-type RetriedAck = AckFact & { readonly earlier: AckFact };
+type RetriedAck = AckDetail & { readonly earlier: AckDetail };
 
-function retriedAcks({ facts }: Relay): RetriedAck[] {
-  if (!facts.acks.some(({ fact }) => fact.effect === "maybe")) return [];
-  const again = repeats(facts.acks, ({ fact, message, signature }) => signature && `${fact.key} ${message}`);
-  return [...again].filter(({ earlier }) => earlier.fact.effect === "maybe");
+function retriedAcks({ events }: Relay): RetriedAck[] {
+  if (!events.acks.some(({ event }) => event.effect === "maybe")) return [];
+  const again = repeats(
+    events.acks,
+    ({ event, message, signature }) => signature && `${event.key} ${message}`,
+  );
+  return [...again].filter(({ earlier }) => earlier.event.effect === "maybe");
 }
 
 function judgeRetriedAck({ signature, earlier }: RetriedAck, { profile }: Relay): Outcome {
@@ -70,7 +73,7 @@ function judgeRetriedAck({ signature, earlier }: RetriedAck, { profile }: Relay)
   return breach({
     message: "An acknowledgement whose reply was lost was retried with another signature.",
     pointer: `${REQUEST_BODY}/signature`,
-    alongside: [earlier.fact],
+    alongside: [earlier.event],
     given: [profile.client !== "history-reader" && READERS_DUTY],
   });
 }
@@ -112,7 +115,7 @@ export const acknowledgements: Topic = {
         server:
           "Look the message up, and refuse unless it is committed and the caller's key is its recipient's.",
       },
-      rules: historyInputRule(({ facts }) => facts.acks.filter(({ fact }) => fact.key), ackFlaw),
+      rules: historyInputRule(({ events }) => events.acks.filter(({ event }) => event.key), ackFlaw),
     },
     {
       id: "plaza.ack.retry",

@@ -3,22 +3,22 @@ import { breach, isDone } from "../../../contract.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
 import type { Topic } from "../../common/topic.js";
-import type { Fact } from "../events.js";
-import type { Detail, Publication } from "../state/facts.js";
+import type { PlazaEvent } from "../events.js";
+import type { Detail, Publication } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { ENVELOPE, historyRule } from "./shared.js";
 
 /** Padded boxes differ in size by whole blocks. No scheme's blocks are smaller than this. */
 const SMALLEST_BLOCK_BYTES = 16;
 
-type Shown = Detail & { readonly beside?: Fact | undefined };
+type Shown = Detail & { readonly beside?: PlazaEvent | undefined };
 
 function* unpadded(relay: Relay): Generator<Shown> {
   const commits = [...relay.commits.values()];
   const [first] = commits;
   const other =
     first && commits.find(({ heading }) => (heading.size - first.heading.size) % SMALLEST_BLOCK_BYTES !== 0);
-  if (other) yield { fact: other.fact, beside: first.fact };
+  if (other) yield { event: other.event, beside: first.event };
 }
 
 function bundlesOf({ keys }: Relay): Publication[] {
@@ -26,10 +26,10 @@ function bundlesOf({ keys }: Relay): Publication[] {
 }
 
 function* unsignedControl(relay: Relay): Generator<Shown> {
-  for (const fact of relay.facts.all)
-    if (isDone(fact) && /^private_(key_revoke|channel_close)$/.test(fact.kind)) yield { fact };
+  for (const event of relay.events.all)
+    if (isDone(event) && /^private_(key_revoke|channel_close)$/.test(event.kind)) yield { event };
   for (const [first, ...later] of groupBy(bundlesOf(relay), ({ owner }) => owner).values()) {
-    for (const { fact, isServed } of later) if (!isServed) yield { fact, beside: first?.fact };
+    for (const { event, isServed } of later) if (!isServed) yield { event, beside: first?.event };
   }
 }
 
@@ -37,7 +37,7 @@ function* unprovedKeys(relay: Relay): Generator<Publication & Shown> {
   for (const [x, [first, ...others]] of groupBy(bundlesOf(relay), ({ encryptionKey }) => encryptionKey)) {
     const bytes = fromAnyBase64(x);
     if (first && bytes?.length === 32 && isLowOrder(bytes)) yield first;
-    for (const other of others) if (other.owner !== first?.owner) yield { ...other, beside: first?.fact };
+    for (const other of others) if (other.owner !== first?.owner) yield { ...other, beside: first?.event };
   }
 }
 

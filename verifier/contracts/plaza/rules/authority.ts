@@ -14,8 +14,8 @@ import {
 } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import type { Fact } from "../events.js";
-import type { Detail } from "../state/facts.js";
+import type { PlazaEvent } from "../events.js";
+import type { Detail } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { isOperation } from "../wire/operations.js";
 import {
@@ -38,18 +38,18 @@ const TOKEN_MASKED = lostByRecorder(
   "Give each token a pseudonym of its own, as wireproof record does.",
 );
 
-function anonymous({ facts }: Relay): Detail[] {
-  return facts.all
+function anonymous({ events }: Relay): Detail[] {
+  return events.all
     .filter(
       ({ isPrivate, kind, credential }) =>
         isPrivate && !credential.isPresent && kind !== "private_capabilities",
     )
-    .map((fact) => ({ fact }));
+    .map((event) => ({ event }));
 }
 
-function judgeAnonymous({ fact }: Detail, { callers }: Relay): Outcome {
-  const { effect, status, code = "" } = fact;
-  if (!callers.hasTokensBeside(fact)) return CREDENTIALS_REMOVED;
+function judgeAnonymous({ event }: Detail, { callers }: Relay): Outcome {
+  const { effect, status, code = "" } = event;
+  if (!callers.hasTokensBeside(event)) return CREDENTIALS_REMOVED;
   if (effect === "done")
     return breach({
       message: "The relay served a private operation that had no credential.",
@@ -60,32 +60,32 @@ function judgeAnonymous({ fact }: Detail, { callers }: Relay): Outcome {
     : ANSWER_UNCLEAR;
 }
 
-type Visit = Detail & { readonly friends: readonly Fact[]; readonly pinned?: Fact };
+type Visit = Detail & { readonly friends: readonly PlazaEvent[]; readonly pinned?: PlazaEvent };
 
 /** Each request by, and each offer to, a visitor other than the first two that used the connection. */
-function* strangers({ facts, callers, keys }: Relay): Generator<Visit> {
-  const known = facts.all.filter((fact) => isOperation(fact.kind) && callers.visitorOf(fact));
+function* strangers({ events, callers, keys }: Relay): Generator<Visit> {
+  const known = events.all.filter((event) => isOperation(event.kind) && callers.visitorOf(event));
   for (const visits of groupBy(known, ({ connection }) => connection).values()) {
     const firstTwo = new Map([...groupBy(visits.filter(isDone), callers.callerOf)].slice(0, 2));
-    const friends = [...firstTwo.values()].map((own) => own[0] as Fact);
+    const friends = [...firstTwo.values()].map((own) => own[0] as PlazaEvent);
     if (friends.length < 2) continue;
-    for (const fact of visits) {
-      const peer = fact.kind === "private_channel_offer" && keys.get(fact.data.terms?.peerKey)?.bundle;
-      if (!firstTwo.has(callers.callerOf(fact) as string)) yield { fact, friends };
+    for (const event of visits) {
+      const peer = event.kind === "private_channel_offer" && keys.get(event.data.terms?.peerKey)?.bundle;
+      if (!firstTwo.has(callers.callerOf(event) as string)) yield { event, friends };
       else if (
         peer &&
         peer.owner &&
         !peer.isServed &&
         !firstTwo.has(peer.owner) &&
-        !fact.data.terms?.isDiverted
+        !event.data.terms?.isDiverted
       )
-        yield { fact, friends, pinned: peer.fact };
+        yield { event, friends, pinned: peer.event };
     }
   }
 }
 
-function judgeStranger({ fact, friends, pinned }: Visit): Outcome {
-  if (!isDone(fact)) return judgeRefusal(fact);
+function judgeStranger({ event, friends, pinned }: Visit): Outcome {
+  if (!isDone(event)) return judgeRefusal(event);
   if (pinned)
     return breach({
       message: "The relay took an offer that pins the key of a visitor outside the friendship.",
@@ -102,21 +102,21 @@ function judgeStranger({ fact, friends, pinned }: Visit): Outcome {
 }
 
 function keyUses(isWanted: (kind: string) => boolean): (relay: Relay) => Generator<Detail> {
-  return function* ({ facts, callers, ownerOf }) {
-    for (const fact of facts.all) {
+  return function* ({ events, callers, ownerOf }) {
+    for (const event of events.all) {
       // The request that tells whose a token is cannot disagree with that.
-      const isProof = callers.proofOf(fact) === fact && callers.visitorOf(fact) === ownerOf(fact.key);
-      if (fact.key !== undefined && isWanted(fact.kind) && !isProof) yield { fact };
+      const isProof = callers.proofOf(event) === event && callers.visitorOf(event) === ownerOf(event.key);
+      if (event.key !== undefined && isWanted(event.kind) && !isProof) yield { event };
     }
   };
 }
 
-function keyUseFlaw({ fact }: Detail, { callers, keys }: Relay): Inspection {
-  const { kind, claimed, data } = fact;
-  const [visitor, proof] = [callers.visitorOf(fact), callers.proofOf(fact)];
-  const bundle = keys.get(fact.key)?.bundle;
+function keyUseFlaw({ event }: Detail, { callers, keys }: Relay): Inspection {
+  const { kind, claimed, data } = event;
+  const [visitor, proof] = [callers.visitorOf(event), callers.proofOf(event)];
+  const bundle = keys.get(event.key)?.bundle;
   const owner = kind === "private_key_publish" ? claimed : bundle?.owner;
-  if (callers.isMasked(fact)) return TOKEN_MASKED;
+  if (callers.isMasked(event)) return TOKEN_MASKED;
   if (visitor === undefined || (owner ?? claimed) === undefined) return KEY_OWNER_UNKNOWN;
   const other = [claimed, owner].find((each) => each !== undefined && each !== visitor);
   if (other === undefined) return undefined;
@@ -128,8 +128,8 @@ function keyUseFlaw({ fact }: Detail, { callers, keys }: Relay): Inspection {
     expected: other === claimed ? visitor : `a key of ${visitor}`,
     observed: other === claimed ? other : `a key of ${other}`,
     pointer: other === claimed ? idPointer : keyPointer,
-    alongside: [proof, bundle?.fact],
-    given: [callers.oneAgentBehind(fact)],
+    alongside: [proof, bundle?.event],
+    given: [callers.oneAgentBehind(event)],
     // Whose key an acceptance names first is our inference.
     inferred: kind === "private_channel_accept",
     // An empty page for another's key may be isolation, not a breach.
@@ -138,19 +138,19 @@ function keyUseFlaw({ fact }: Detail, { callers, keys }: Relay): Inspection {
 }
 
 /** A revocation may succeed by doing nothing. It took hold if a later status shows the key revoked, and no other did that. */
-function tookHold(fact: Fact, { keys, history }: Relay): Claim | undefined {
-  const { bundle, facts } = keys.get(fact.key)!;
-  const shown = facts.shownRevoked.find((each) => history.before(fact, each));
+function tookHold(event: PlazaEvent, { keys, history }: Relay): Claim | undefined {
+  const { bundle, events } = keys.get(event.key)!;
+  const shown = events.shownRevoked.find((each) => history.before(event, each));
   if (!bundle || !shown) return undefined;
-  const others = facts.revocations.filter((each) => each !== fact && mayHaveLanded(each));
-  const stretch = { callers: [bundle.owner], from: bundle.fact, to: shown };
+  const others = events.revocations.filter((each) => each !== event && mayHaveLanded(each));
+  const stretch = { callers: [bundle.owner], from: bundle.event, to: shown };
   return history.sees(stretch) ? history.none(others, stretch) : undefined;
 }
 
 function revocationFlaw(use: Detail, relay: Relay): Inspection {
   const flaw = keyUseFlaw(use, relay);
   if (!flaw || isUndecided(flaw)) return flaw;
-  const harm = tookHold(use.fact, relay);
+  const harm = tookHold(use.event, relay);
   return harm ? { ...flaw, given: [...(flaw.given ?? []), harm] } : { ...flaw, accepting: "suspect" };
 }
 

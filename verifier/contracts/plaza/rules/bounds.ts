@@ -19,8 +19,8 @@ import {
   LAST_SEQUENCE,
   LONGEST_LIFE_MS,
 } from "../constructions/constants.js";
-import type { Data, Fact, Paging } from "../events.js";
-import type { Detail } from "../state/facts.js";
+import type { Data, PlazaEvent, Paging } from "../events.js";
+import type { Detail } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { historyRule, NAMES_AUTHORITY } from "./shared.js";
 
@@ -56,11 +56,11 @@ const BOUNDS: readonly Bound[] = [
 interface AtBound extends Detail {
   readonly what: string;
   /** The requests that the relay took from the same caller, on the same route. */
-  readonly taken: readonly Fact[];
+  readonly taken: readonly PlazaEvent[];
   readonly namesBadSignatures: boolean;
 }
 
-function routeOf({ kind, credential, claimed, connection, channel, key, data }: Fact): string {
+function routeOf({ kind, credential, claimed, connection, channel, key, data }: PlazaEvent): string {
   const { heading: to } = data.sent ?? {};
   const envelope = to && [to.connection, to.channel, to.recipient, to.recipientKey, to.round];
   return [
@@ -74,36 +74,36 @@ function routeOf({ kind, credential, claimed, connection, channel, key, data }: 
 }
 
 /** For each bound, the first request at it that was taken or, failing that, those that were called malformed. */
-function* atBounds({ history, facts }: Relay): Generator<AtBound> {
+function* atBounds({ history, events }: Relay): Generator<AtBound> {
   for (const [what, kind, isAt] of BOUNDS) {
     const all = history.each(kind);
-    const accepted = all.find((fact) => isDone(fact) && isAt(fact.data));
-    if (accepted) yield { fact: accepted, what, taken: [], namesBadSignatures: false };
+    const accepted = all.find((event) => isDone(event) && isAt(event.data));
+    if (accepted) yield { event: accepted, what, taken: [], namesBadSignatures: false };
     const refused = accepted ? [] : all.filter(({ data }) => data.misjudged && isAt(data));
     if (refused.length === 0) continue;
     const routes = groupBy(all.filter(isDone), routeOf);
-    const namesBadSignatures = facts.all.some(({ code = "" }) => NAMES_SIGNATURE.test(code));
-    for (const fact of refused)
-      yield { fact, what, taken: routes.get(routeOf(fact)) ?? [], namesBadSignatures };
+    const namesBadSignatures = events.all.some(({ code = "" }) => NAMES_SIGNATURE.test(code));
+    for (const event of refused)
+      yield { event, what, taken: routes.get(routeOf(event)) ?? [], namesBadSignatures };
   }
 }
 
 /** Neither its signature, its id nor its times explain why a bundle or an envelope was refused. */
-function isSoundArtifact({ fact, namesBadSignatures }: AtBound, relay: Relay): Claim | undefined {
-  const { code = "", status, data, key, channel } = fact;
+function isSoundArtifact({ event, namesBadSignatures }: AtBound, relay: Relay): Claim | undefined {
+  const { code = "", status, data, key, channel } = event;
   const [start, end] = lifeIn(data);
   const uses = data.sent
-    ? relay.facts.messages
+    ? relay.events.messages
         .get(data.sent.heading.id)
         ?.flatMap(({ sends, deliveries }) => [...sends, ...deliveries])
-    : relay.keys.get(key)?.facts.publications;
+    : relay.keys.get(key)?.events.publications;
   const isSigned =
     !NAMES_SIGNATURE.test(code) && (namesBadSignatures || status === 413 || NAMES_BOUND.test(code));
   // The contract does not say whether an envelope may outlive its channel.
   const fits = !data.sent || end <= (relay.channels.get(channel)?.expiresAt ?? -Infinity);
   const [begun, isFresh] = [
-    relay.isPast(fact, start),
-    relay.isBefore(fact, Math.min(start + MINUTE_MS, end)),
+    relay.isPast(event, start),
+    relay.isBefore(event, Math.min(start + MINUTE_MS, end)),
   ];
   return isSigned && fits && uses?.length === 1 && begun && isFresh
     ? derived(true, begun, isFresh)
@@ -111,21 +111,21 @@ function isSoundArtifact({ fact, namesBadSignatures }: AtBound, relay: Relay): C
 }
 
 function judgeBound(occasion: AtBound, relay: Relay): Outcome {
-  const { fact, what, taken } = occasion;
-  if (isDone(fact)) return PASS;
+  const { event, what, taken } = occasion;
+  if (isDone(event)) return PASS;
   const { history } = relay;
-  const { after = 0n } = fact.data.misjudged as Paging;
+  const { after = 0n } = event.data.misjudged as Paging;
   const least = after < FAR_CURSOR ? after : FAR_CURSOR;
   const twins = taken.filter(({ data }) => (data.page?.after ?? 0n) >= least);
   const [earlier, later] = [twins[0], twins.at(-1)];
-  const [since, until] = [earlier && history.before(earlier, fact), later && history.before(fact, later)];
-  const isSound = fact.kind === "private_receive" || isSoundArtifact(occasion, relay);
-  const { code = "" } = fact;
+  const [since, until] = [earlier && history.before(earlier, event), later && history.before(event, later)];
+  const isSound = event.kind === "private_receive" || isSoundArtifact(occasion, relay);
+  const { code = "" } = event;
   const blamesForm = (NAMES_FORM.test(code) || NAMES_BOUND.test(code)) && !NAMES_AUTHORITY.test(code);
   if (!since || !until || !isSound || after > LAST_SEQUENCE || !blamesForm) return ANSWER_UNCLEAR;
   return breach({
     message: `The relay refused ${what} as malformed, and took like requests before and after.`,
-    observed: fact.code,
+    observed: event.code,
     pointer: STATUS,
     alongside: [later],
     given: [since, until, isSound !== true && isSound, EXACT_BYTES],

@@ -11,7 +11,7 @@ import {
 import { fromBase64url } from "../../../crypto/encodings.js";
 import { asRecorded } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
-import type { Publication } from "../state/facts.js";
+import type { Publication } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { surplus } from "../wire/masks.js";
@@ -64,11 +64,11 @@ type Republication = Publication & { readonly first: Publication };
 
 function publications(isServed: boolean): (relay: Relay) => Generator<Republication> {
   return function* ({ keys }) {
-    for (const { facts, bundle } of keys.values()) {
-      const sent = facts.publications.filter((each) => !each.isServed && mayHaveLanded(each.fact));
+    for (const { events, bundle } of keys.values()) {
+      const sent = events.publications.filter((each) => !each.isServed && mayHaveLanded(each.event));
       const contents = new Set(sent.map(({ content }) => content));
-      const published = sent.find(({ fact }) => isDone(fact));
-      for (const each of facts.publications) {
+      const published = sent.find(({ event }) => isDone(event));
+      for (const each of events.publications) {
         if (each.isServed !== isServed) continue;
         // A bundle that a client did publish is served rightly, whatever else is wrong.
         const isAsSent = isServed && contents.has(each.content);
@@ -81,11 +81,11 @@ function publications(isServed: boolean): (relay: Relay) => Generator<Republicat
 }
 
 function republicationFlaw(
-  { first, content, pointer, fact }: Republication,
+  { first, content, pointer, event }: Republication,
   { history }: Relay,
 ): Flaw | undefined {
-  if (first.content === content || history.before(fact, first.fact)) return undefined;
-  return { what: "a second bundle under one key id", pointer, alongside: [first.fact] };
+  if (first.content === content || history.before(event, first.event)) return undefined;
+  return { what: "a second bundle under one key id", pointer, alongside: [first.event] };
 }
 
 function judgeServed({ first, content, pointer }: Republication): Outcome {
@@ -93,7 +93,7 @@ function judgeServed({ first, content, pointer }: Republication): Outcome {
   return breach({
     message: "The relay showed another bundle under a key id than the one that it had before.",
     pointer,
-    alongside: [first.fact],
+    alongside: [first.event],
   });
 }
 

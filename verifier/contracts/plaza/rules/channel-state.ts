@@ -4,7 +4,7 @@ import { breach, isDone, ourReading, PASS, STATE_UNSEEN, type Outcome } from "..
 import { STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { keysOf, sightings, type OnChannel } from "../state/channel.js";
-import type { Send, Sighting } from "../state/facts.js";
+import type { Send, Sighting } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { callOf } from "../wire/call.js";
 import { CHANNEL_UNSEEN, historyRule, judgeRefusal, ONE_SIDE_ONLY, sends } from "./shared.js";
@@ -13,13 +13,13 @@ const CLOSE_ENDS_SENDING = ourReading(
   "The contract implies that a closed channel takes no new message, and does not state it.",
 );
 
-function judgePins({ fact, expiresAt, keyIds, pointer, channel }: OnChannel<Sighting>): Outcome | undefined {
+function judgePins({ event, expiresAt, keyIds, pointer, channel }: OnChannel<Sighting>): Outcome | undefined {
   // Where the negotiation is out of sight, the first reply stands for it.
-  const first = channel.facts.sightings.slice(0, 1).filter((each) => each.fact !== fact);
+  const first = channel.events.sightings.slice(0, 1).filter((each) => each.event !== event);
   const stated = channel.offer ? channel.pins : first;
   const pinned = channel.pins.length > 0 ? channel.pins.map(keysOf) : first.map((each) => each.keyIds);
   if (pinned.length === 0) return CHANNEL_UNSEEN;
-  const details = { pointer, alongside: [(stated[0] ?? channel.pins[0])?.fact] };
+  const details = { pointer, alongside: [(stated[0] ?? channel.pins[0])?.event] };
 
   const expected = expiresAt === undefined ? [] : stated.flatMap((each) => each.expiresAt ?? []);
   // A relay may store times to the second.
@@ -41,18 +41,18 @@ function judgePins({ fact, expiresAt, keyIds, pointer, channel }: OnChannel<Sigh
 }
 
 function judgeEnding(
-  { fact, phase, pointer, channel }: OnChannel<Sighting>,
+  { event, phase, pointer, channel }: OnChannel<Sighting>,
   relay: Relay,
 ): Outcome | undefined {
   const [pin] = channel.pins;
   // A replayed offer may be answered with its stored first reply.
-  if (!pin || fact.kind !== "private_status" || phase === "active" || phase === "closed") return undefined;
+  if (!pin || event.kind !== "private_status" || phase === "active" || phase === "closed") return undefined;
   const keys = keysOf(pin);
-  const activation = channel.activated.setBefore(fact);
-  const isLive = relay.isBefore(fact, channel.expiresAt) && relay.areUnexpired(keys, fact);
-  if (!activation || !isLive || channel.closed.maybeSetBy(fact) || relay.maybeRevoked(keys, fact))
+  const activation = channel.activated.setBefore(event);
+  const isLive = relay.isBefore(event, channel.expiresAt) && relay.areUnexpired(keys, event);
+  if (!activation || !isLive || channel.closed.maybeSetBy(event) || relay.maybeRevoked(keys, event))
     return undefined;
-  const untouched = relay.nothingElseBy(keys.map(relay.ownerOf), activation.value, fact);
+  const untouched = relay.nothingElseBy(keys.map(relay.ownerOf), activation.value, event);
   if (!untouched) return ONE_SIDE_ONLY;
   return breach({
     message: "An active channel stopped being active, with no close, expiry or revocation to explain it.",
@@ -62,12 +62,12 @@ function judgeEnding(
   });
 }
 
-function judgeAfterClose({ fact, phase, pointer, channel }: OnChannel<Sighting>): Outcome | undefined {
-  const close = channel.closed.setBefore(fact);
+function judgeAfterClose({ event, phase, pointer, channel }: OnChannel<Sighting>): Outcome | undefined {
+  const close = channel.closed.setBefore(event);
   if (!close) return undefined;
   if (phase !== "active" && phase !== "offered") return PASS;
   // A repeated write may be answered with its stored first reply.
-  if (/offer|accept|send|ack/.test(fact.kind)) return undefined;
+  if (/offer|accept|send|ack/.test(event.kind)) return undefined;
   return breach({
     message: "A closed channel is shown as open again.",
     pointer,
@@ -76,11 +76,11 @@ function judgeAfterClose({ fact, phase, pointer, channel }: OnChannel<Sighting>)
   });
 }
 
-function judgeSendAfterClose({ fact, heading, message }: Send, relay: Relay): Outcome | undefined {
-  const close = relay.channels.get(heading.channel)?.closed.setBefore(fact);
+function judgeSendAfterClose({ event, heading, message }: Send, relay: Relay): Outcome | undefined {
+  const close = relay.channels.get(heading.channel)?.closed.setBefore(event);
   const commit = close && relay.commits.get(message);
   if (!close || (commit && relay.history.mayPrecede(commit.attempt, close.value))) return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
+  if (!isDone(event)) return judgeRefusal(event);
   const isNew = commit?.follows(close.value);
   if (!isNew) return STATE_UNSEEN;
   return breach({

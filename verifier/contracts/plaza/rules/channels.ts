@@ -23,7 +23,7 @@ import {
   sightings,
   type OnChannel,
 } from "../state/channel.js";
-import { firstAttempt, type Consent, type Sighting } from "../state/facts.js";
+import { firstAttempt, type Consent, type Sighting } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { CLOCK_TOLERANCE_MS } from "../state/rounds.js";
 import { CHANNEL_UNSEEN, historyInputRule, historyRule, judgeRefusal } from "./shared.js";
@@ -46,10 +46,10 @@ function datedOffers(relay: Relay): OnChannel<Consent>[] {
 }
 
 /** An offer has no start of its own, so its life counts from the latest moment at which it can have been made. */
-function lifetimeFlaw({ fact, expiresAt = NaN, channel }: OnChannel<Consent>, relay: Relay): Inspection {
+function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, relay: Relay): Inspection {
   const pointer = `${REQUEST_BODY}/expires_at`;
-  const createdAt = fact.data.channels?.find(({ id }) => id === fact.channel)?.createdAt;
-  const time = relay.history.serverTime(relay.history.sendingOf(fact));
+  const createdAt = event.data.channels?.find(({ id }) => id === event.channel)?.createdAt;
+  const time = relay.history.serverTime(relay.history.sendingOf(event));
   const latest = Math.min(time.value.latest, createdAt ?? Infinity);
   if (latest === Infinity) return SERVER_CLOCK_UNKNOWN;
   const excess = expiresAt - latest - LONGEST_LIFE_MS.channel;
@@ -62,8 +62,8 @@ function lifetimeFlaw({ fact, expiresAt = NaN, channel }: OnChannel<Consent>, re
       given: [latest !== createdAt && time, excess <= CLOCK_TOLERANCE_MS && CLOCKS_MAY_DIFFER],
     };
   }
-  const mayBeReplay = channel.facts.offers[0]?.fact !== fact || (createdAt ?? Infinity) < expiresAt;
-  const isLate = !mayBeReplay && relay.isPast(fact, expiresAt);
+  const mayBeReplay = channel.events.offers[0]?.event !== event || (createdAt ?? Infinity) < expiresAt;
+  const isLate = !mayBeReplay && relay.isPast(event, expiresAt);
   return isLate
     ? {
         what: "an offer that had already expired",
@@ -99,9 +99,9 @@ function judgeShownLifetime({
 }
 
 function selfOffers(relay: Relay): Consent[] {
-  return offers(relay).filter(({ fact, peerKey }) => {
+  return offers(relay).filter(({ event, peerKey }) => {
     const owner = relay.ownerOf(peerKey);
-    return peerKey && (fact.key === peerKey || (owner && owner === relay.ownerOf(fact.key)));
+    return peerKey && (event.key === peerKey || (owner && owner === relay.ownerOf(event.key)));
   });
 }
 
@@ -110,20 +110,20 @@ function keyedAcceptances(relay: Relay): OnChannel<Consent>[] {
   return acceptances(relay).filter((each) => keysOf(each).every(Boolean));
 }
 
-function acceptorFlaw({ fact, peerKey, channel }: OnChannel<Consent>, { callers }: Relay): Inspection {
+function acceptorFlaw({ event, peerKey, channel }: OnChannel<Consent>, { callers }: Relay): Inspection {
   const { offer, pins } = channel;
   if (!offer || !pins.flatMap(keysOf).every(Boolean)) return CHANNEL_UNSEEN;
-  const details = { pointer: `${REQUEST_BODY}/key_id`, alongside: [offer.fact] };
-  if (!pins.some((each) => namesKeys(each, fact.key, peerKey)))
+  const details = { pointer: `${REQUEST_BODY}/key_id`, alongside: [offer.event] };
+  if (!pins.some((each) => namesKeys(each, event.key, peerKey)))
     return { what: "an acceptance that names other keys than its offer", ...details };
-  const visitor = callers.visitorOf(fact);
-  if (visitor && pins.every((each) => callers.visitorOf(each.fact) === visitor))
+  const visitor = callers.visitorOf(event);
+  if (visitor && pins.every((each) => callers.visitorOf(each.event) === visitor))
     return {
       what: "an acceptance of the caller's own offer",
       ...details,
-      given: [callers.oneAgentBehind(fact)],
+      given: [callers.oneAgentBehind(event)],
     };
-  if (pins.some((each) => each.peerKey === fact.key)) return undefined;
+  if (pins.some((each) => each.peerKey === event.key)) return undefined;
   return {
     what: "an acceptance that names the initiator's key as its own",
     ...details,
@@ -137,31 +137,32 @@ type Repeat = OnChannel<Consent> & { readonly earlier: OnChannel<Consent> };
 function repeatedRequestKeys(relay: Relay): Iterable<Repeat> {
   return repeats(
     inOrder(offers(relay)),
-    ({ fact, requestKey }) => requestKey && `${fact.connection} ${fact.key} ${requestKey}`,
+    ({ event, requestKey }) => requestKey && `${event.connection} ${event.key} ${requestKey}`,
   );
 }
 
-function judgeRequestKey({ fact, channel, earlier }: Repeat): Outcome | undefined {
-  if (!isDone(earlier.fact) || fact.effect === "maybe") return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
-  const showsFirst = fact.data.channels?.some(({ id }) => id === earlier.fact.channel);
+function judgeRequestKey({ event, channel, earlier }: Repeat): Outcome | undefined {
+  if (!isDone(earlier.event) || event.effect === "maybe") return undefined;
+  if (!isDone(event)) return judgeRefusal(event);
+  const showsFirst = event.data.channels?.some(({ id }) => id === earlier.event.channel);
   if (channel === earlier.channel) return showsFirst ? PASS : undefined;
-  if (showsFirst && channel.facts.sightings.length === 0) return PASS;
+  if (showsFirst && channel.events.sightings.length === 0) return PASS;
   return breach({
     message: "One request key made two channels.",
     pointer: `${REQUEST_BODY}/request_key`,
-    alongside: [earlier.fact],
+    alongside: [earlier.event],
   });
 }
 
-function judgeLateAcceptance({ fact, channel }: OnChannel<Consent>, relay: Relay): Outcome | undefined {
-  const close = channel.closed.setBefore(fact);
-  const isDead = close ?? relay.isPast(fact, channel.expiresAt);
+function judgeLateAcceptance({ event, channel }: OnChannel<Consent>, relay: Relay): Outcome | undefined {
+  const close = channel.closed.setBefore(event);
+  const isDead = close ?? relay.isPast(event, channel.expiresAt);
   if (!isDead) return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
+  if (!isDone(event)) return judgeRefusal(event);
   // The same acceptance may be answered again at any time.
-  if (channel.activated.setBefore(fact) || firstAttempt(channel.facts.acceptances) !== fact) return undefined;
-  const offered = channel.lastOffered ?? channel.offer?.fact;
+  if (channel.activated.setBefore(event) || firstAttempt(channel.events.acceptances) !== event)
+    return undefined;
+  const offered = channel.lastOffered ?? channel.offer?.event;
   if (!offered) return CHANNEL_UNSEEN;
   return breach({
     message: `The relay took an acceptance of ${close ? "a closed" : "an expired"} offer.`,
@@ -169,7 +170,7 @@ function judgeLateAcceptance({ fact, channel }: OnChannel<Consent>, relay: Relay
     alongside: [offered],
     given: [
       isDead,
-      relay.history.nothingUnseen({ callers: [relay.ownerOf(fact.key)], from: offered, to: fact }),
+      relay.history.nothingUnseen({ callers: [relay.ownerOf(event.key)], from: offered, to: event }),
     ],
   });
 }

@@ -5,9 +5,9 @@ import { timeOf } from "../../../base/time.js";
 import { breach, mayHaveLanded, PASS, STATE_UNSEEN, undeclared, type Outcome } from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import type { Fact } from "../events.js";
+import type { PlazaEvent } from "../events.js";
 import { eachCall } from "../scopes.js";
-import type { PlanFact } from "../state/facts.js";
+import type { PlanDetail } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { callOf } from "../wire/call.js";
@@ -25,60 +25,60 @@ const ANOTHER_AGENT = undeclared({
   remedy: "Keep the Authorization header, or a pseudonym for it, and record a send or a read by each agent.",
 });
 
-type PeerExpiry = PlanFact & { readonly owners: readonly PlanFact[] };
+type PeerExpiry = PlanDetail & { readonly owners: readonly PlanDetail[] };
 
 /** Each such error, with the statuses whose expiry it repeats. */
 function* peerExpiries(relay: Relay): Generator<PeerExpiry> {
-  const byExpiry = groupBy(relay.facts.plans, ({ expiresAt }) => expiresAt);
-  for (const each of relay.facts.plans) {
+  const byExpiry = groupBy(relay.events.plans, ({ expiresAt }) => expiresAt);
+  for (const each of relay.events.plans) {
     // A time that is still to come is not when a plan ran out.
-    const past = each.times.filter((time) => !relay.isBefore(each.fact, time));
+    const past = each.times.filter((time) => !relay.isBefore(each.event, time));
     if (past.length > 0) yield { ...each, owners: past.flatMap((time) => byExpiry.get(time) ?? []) };
   }
 }
 
-function judgeDisclosure({ fact, owners }: PeerExpiry, { callers }: Relay): Outcome | undefined {
+function judgeDisclosure({ event, owners }: PeerExpiry, { callers }: Relay): Outcome | undefined {
   const [owner] = owners;
   if (
     !owner ||
-    owners.some((each) => callers.holderOf(fact) && callers.holderOf(each.fact) === callers.holderOf(fact))
+    owners.some((each) => callers.holderOf(event) && callers.holderOf(each.event) === callers.holderOf(event))
   )
     return undefined;
-  const isAnothers = owners.every((each) => !callers.mayBeOne(each.fact, fact));
+  const isAnothers = owners.every((each) => !callers.mayBeOne(each.event, event));
   return breach({
     message: "An error gives the time at which the peer's plan expired.",
     pointer: REPLY_BODY,
     marks: (exchange) => callOf(exchange).members.filter(({ value }) => timeOf(value) === owner.expiresAt),
     isSurplus: true,
-    alongside: [owner.fact],
+    alongside: [owner.event],
     given: [!isAnothers && ANOTHER_AGENT],
   });
 }
 
-type Renewed = PlanFact & { readonly expired: Fact; readonly renewals: readonly Fact[] };
+type Renewed = PlanDetail & { readonly expired: PlazaEvent; readonly renewals: readonly PlazaEvent[] };
 
 /** Each status that follows one showing the same caller's plan expired, with only others' renewals between. */
-function* statusesAfterOthersRenewal({ facts, history, callers }: Relay): Generator<Renewed> {
+function* statusesAfterOthersRenewal({ events, history, callers }: Relay): Generator<Renewed> {
   const all = history.each("plan").filter(mayHaveLanded);
-  for (const [caller, own] of groupBy(all.length > 0 ? facts.plans : [], ({ fact }) =>
-    callers.holderOf(fact),
+  for (const [caller, own] of groupBy(all.length > 0 ? events.plans : [], ({ event }) =>
+    callers.holderOf(event),
   )) {
     for (const [index, status] of own.entries()) {
       const expired = own[index - 1];
       if (status.kind !== "status" || !expired?.isExpired || expired.kind === "renewal") continue;
       const renewals = all.filter(
-        (each) => history.mayPrecede(expired.fact, each) && history.mayPrecede(each, status.fact),
+        (each) => history.mayPrecede(expired.event, each) && history.mayPrecede(each, status.event),
       );
       if (renewals.length > 0 && renewals.every((each) => callers.callerOf(each) !== caller))
-        yield { ...status, expired: expired.fact, renewals };
+        yield { ...status, expired: expired.event, renewals };
     }
   }
 }
 
-function judgeRenewed({ fact, isExpired, expired, renewals }: Renewed, relay: Relay): Outcome | undefined {
-  const order = relay.history.before(expired, fact);
+function judgeRenewed({ event, isExpired, expired, renewals }: Renewed, relay: Relay): Outcome | undefined {
+  const order = relay.history.before(expired, event);
   if (isExpired === undefined || !order) return undefined;
-  if (isExpired) return renewals.some((each) => relay.history.before(each, fact)) ? PASS : undefined;
+  if (isExpired) return renewals.some((each) => relay.history.before(each, event)) ? PASS : undefined;
   if (renewals.some((each) => relay.callers.mayBeOne(each, expired))) return STATE_UNSEEN;
   return breach({
     message: "One agent's renewal revived another's plan.",
@@ -86,7 +86,7 @@ function judgeRenewed({ fact, isExpired, expired, renewals }: Renewed, relay: Re
     marks: (exchange) => [named(callOf(exchange).members, "commission_expired")],
     alongside: [renewals[0]],
     // An owner can renew a plan by other means.
-    given: [order, relay.nothingElseBefore(fact)],
+    given: [order, relay.nothingElseBefore(event)],
   });
 }
 

@@ -12,8 +12,8 @@ import {
 } from "../../../contract.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import type { Fact } from "../events.js";
-import type { Appearance } from "../state/facts.js";
+import type { PlazaEvent } from "../events.js";
+import type { Appearance } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { callOf } from "../wire/call.js";
 import { commitTimeIn, sequenceIn } from "../wire/page.js";
@@ -35,13 +35,13 @@ interface Retry extends Appearance {
   readonly other: Appearance | undefined;
 }
 
-function* retries({ facts }: Relay): Generator<Retry> {
-  for (const namesakes of facts.messages.values()) {
+function* retries({ events }: Relay): Generator<Retry> {
+  for (const namesakes of events.messages.values()) {
     for (const { sends } of namesakes) {
-      const index = sends.findIndex(({ fact }) => mayHaveLanded(fact));
+      const index = sends.findIndex(({ event }) => mayHaveLanded(event));
       if (index < 0 || index === sends.length - 1) continue;
-      const [first, original] = [sends[index] as Appearance, sends.find(({ fact }) => isDone(fact))];
-      const rival = sends.find(({ fact, heading }) => isDone(fact) && heading !== original?.heading);
+      const [first, original] = [sends[index] as Appearance, sends.find(({ event }) => isDone(event))];
+      const rival = sends.find(({ event, heading }) => isDone(event) && heading !== original?.heading);
       for (const send of sends.slice(index + 1))
         yield { first, original, other: send.heading === original?.heading ? rival : original, ...send };
     }
@@ -54,36 +54,36 @@ function judgeSameEnvelope({ heading, first }: Retry): Outcome {
   return breach({
     message: `The client sent another ${isCiphertext ? "ciphertext" : "envelope"} under a message id that it had used.`,
     pointer: isCiphertext ? `${ENVELOPE}/ciphertext` : ENVELOPE,
-    alongside: [first.fact],
+    alongside: [first.event],
   });
 }
 
-function judgeChanged({ fact, heading, original, other }: Retry, { history }: Relay): Outcome | undefined {
-  if (!other || original?.heading === heading || !history.mayPrecede(other.fact, fact)) return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
+function judgeChanged({ event, heading, original, other }: Retry, { history }: Relay): Outcome | undefined {
+  if (!other || original?.heading === heading || !history.mayPrecede(other.event, event)) return undefined;
+  if (!isDone(event)) return judgeRefusal(event);
   const isCiphertext = heading.ciphertext !== other.heading.ciphertext;
   return breach({
     message: `The server accepted another ${isCiphertext ? "ciphertext" : "envelope"} under a committed message id.`,
     pointer: isCiphertext ? `${ENVELOPE}/ciphertext` : ENVELOPE,
-    alongside: [other.fact],
+    alongside: [other.event],
     given: [!isCiphertext && ONLY_CIPHERTEXT],
   });
 }
 
 /** The channel had expired, and had ended in no other way that "not active" could mean. */
-function hadOnlyExpired({ fact, heading }: Retry, original: Fact, relay: Relay): Claim[] | undefined {
+function hadOnlyExpired({ event, heading }: Retry, original: PlazaEvent, relay: Relay): Claim[] | undefined {
   const { channel: id, senderKey, recipientKey, sender, recipient } = heading;
   const channel = relay.channels.get(id);
-  const expired = relay.isPast(fact, channel?.expiresAt);
-  const unclosed = channel?.closed.unsetThrough({ callers: [sender, recipient], from: original, to: fact });
-  return expired && unclosed && !relay.maybeRevoked([senderKey, recipientKey], fact)
+  const expired = relay.isPast(event, channel?.expiresAt);
+  const unclosed = channel?.closed.unsetThrough({ callers: [sender, recipient], from: original, to: event });
+  return expired && unclosed && !relay.maybeRevoked([senderKey, recipientKey], event)
     ? [expired, unclosed]
     : undefined;
 }
 
-function judgeRefusedReplay(retry: Retry, original: Fact, relay: Relay): Outcome {
-  const code = reasonOf(retry.fact);
-  const committed = relay.history.before(original, retry.fact);
+function judgeRefusedReplay(retry: Retry, original: PlazaEvent, relay: Relay): Outcome {
+  const code = reasonOf(retry.event);
+  const committed = relay.history.before(original, retry.event);
   const ruledOut = NO_REASON.test(code)
     ? []
     : REFUSED_AS_INACTIVE.test(code) && hadOnlyExpired(retry, original, relay);
@@ -97,9 +97,9 @@ function judgeRefusedReplay(retry: Retry, original: Fact, relay: Relay): Outcome
 }
 
 function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
-  const { fact, heading, original, other, sequence, sequenceName, createdAt } = retry;
-  if (original?.heading !== heading || original.fact === fact || other) return undefined;
-  if (!isDone(fact)) return judgeRefusedReplay(retry, original.fact, relay);
+  const { event, heading, original, other, sequence, sequenceName, createdAt } = retry;
+  if (original?.heading !== heading || original.event === event || other) return undefined;
+  if (!isDone(event)) return judgeRefusedReplay(retry, original.event, relay);
   const pairs = [
     [
       "sequence",
@@ -123,7 +123,7 @@ function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
       const { receipt } = callOf(exchange);
       return [name === "sequence" ? sequenceIn(receipt) : commitTimeIn(receipt?.members)];
     },
-    alongside: [original.fact],
+    alongside: [original.event],
   });
 }
 

@@ -12,7 +12,7 @@ import {
 } from "../../../contract.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Commit } from "../state/commit.js";
-import type { Delivery, Send } from "../state/facts.js";
+import type { Delivery, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { servedRule } from "./artifacts.js";
 import { ENVELOPE, historyRule, judgeRefusal, sends, unsentDeliveries } from "./shared.js";
@@ -21,18 +21,18 @@ import { ENVELOPE, historyRule, judgeRefusal, sends, unsentDeliveries } from "./
 const STAMP_LAG_MS = SECOND_MS;
 
 function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
-  const { heading, createdAt, fact } = commit;
+  const { heading, createdAt, event } = commit;
   const channel = relay.channels.get(heading.channel);
-  const latest = createdAt ?? relay.history.serverTime(fact).value.latest;
+  const latest = createdAt ?? relay.history.serverTime(event).value.latest;
   const deadlines = [
     ["envelope", heading.expiresAt, undefined],
-    ["channel", channel?.expiresAt, channel?.offer ?? channel?.facts.sightings[0]],
+    ["channel", channel?.expiresAt, channel?.offer ?? channel?.events.sightings[0]],
   ] as const;
   let outcome: Outcome | undefined;
   for (const [name, deadline, source] of deadlines) {
     if (deadline === undefined) continue;
     // A relay that ignores deadlines takes a timely message too.
-    outcome ??= recordedRight(fact.kind);
+    outcome ??= recordedRight(event.kind);
     if (latest <= deadline + STAMP_LAG_MS) continue;
     const { earliest } = commit;
     if (earliest && earliest.value > deadline + STAMP_LAG_MS) {
@@ -41,7 +41,7 @@ function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
         expected: `no later than ${formatTime(deadline)}`,
         observed: formatTime(earliest.value),
         pointer: name === "envelope" ? `${ENVELOPE}/expires_at` : STATUS,
-        alongside: [source?.fact],
+        alongside: [source?.event],
         given: [earliest],
       });
     }
@@ -50,10 +50,10 @@ function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
   return outcome;
 }
 
-function judgeLateSend({ fact, heading, message }: Send, relay: Relay): Outcome | undefined {
-  if (fact.effect !== "none" || relay.commits.has(message)) return undefined;
+function judgeLateSend({ event, heading, message }: Send, relay: Relay): Outcome | undefined {
+  if (event.effect !== "none" || relay.commits.has(message)) return undefined;
   const deadlines = [heading.expiresAt, relay.channels.get(heading.channel)?.expiresAt];
-  return deadlines.some((deadline) => relay.isPast(fact, deadline)) ? judgeRefusal(fact) : undefined;
+  return deadlines.some((deadline) => relay.isPast(event, deadline)) ? judgeRefusal(event) : undefined;
 }
 
 /** A delivery's own commit time shows a late commit, with no sight of the send. */

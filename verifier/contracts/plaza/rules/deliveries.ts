@@ -11,7 +11,7 @@ import {
   type Outcome,
 } from "../../../contract.js";
 import type { Topic } from "../../common/topic.js";
-import type { Appearance, Delivery } from "../state/facts.js";
+import type { Appearance, Delivery } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { callOf } from "../wire/call.js";
 import { commitTimeIn, sequenceIn, type Stamp } from "../wire/page.js";
@@ -33,8 +33,8 @@ const MEMBER_NAMES = [
 ] as const;
 
 function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
-  if (message.sends.some((send) => send.heading === heading && mayHaveLanded(send.fact))) return PASS;
-  const original = message.sends.find(({ fact }) => isDone(fact)) ?? message.deliveries[0];
+  if (message.sends.some((send) => send.heading === heading && mayHaveLanded(send.event))) return PASS;
+  const original = message.sends.find(({ event }) => isDone(event)) ?? message.deliveries[0];
   if (!original || original.heading === heading) return STATE_UNSEEN;
   const part = original.heading.ciphertext === heading.ciphertext ? "header or signature" : "ciphertext";
   const changed = MEMBER_NAMES.filter(([key]) => original.heading[key] !== heading[key]);
@@ -42,7 +42,7 @@ function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
     message: `A delivered envelope's ${part} differs from the one committed.`,
     pointer,
     marks: changed.map(([, name]) => `${pointer}/${name}`),
-    alongside: [original.fact],
+    alongside: [original.event],
     // A recorder may change a member in replies alone.
     given: [RIGHT_ELSEWHERE],
   });
@@ -54,7 +54,7 @@ function stampAt(exchange: Exchange, pointer: string): Stamp | undefined {
 
 function judgeStamp(delivery: Delivery): Outcome | undefined {
   const { message, heading, sequence, sequenceName, createdAt, pointer } = delivery;
-  const isComparable = (each: Appearance): boolean => each.heading === heading && isDone(each.fact);
+  const isComparable = (each: Appearance): boolean => each.heading === heading && isDone(each.event);
   const first = message.deliveries.find(isComparable) as Delivery;
   // Receipts that disagree with each other are another clause's finding, so any of them will do.
   const others = first === delivery ? message.sends.filter(isComparable) : [first];
@@ -62,7 +62,7 @@ function judgeStamp(delivery: Delivery): Outcome | undefined {
     (each) => each.sequence !== undefined && sequence !== undefined && each.sequenceName === sequenceName,
   );
   const times = others.filter((each) => each.createdAt !== undefined && createdAt !== undefined);
-  const details = { pointer, alongside: [others[0]?.fact] };
+  const details = { pointer, alongside: [others[0]?.event] };
   if (sequences.length > 0 && sequences.every((each) => each.sequence !== sequence)) {
     const values = { expected: `${sequences[0]?.sequence}`, observed: `${sequence}` };
     return breach({
@@ -87,15 +87,15 @@ function judgeStamp(delivery: Delivery): Outcome | undefined {
 }
 
 function judgeOrigin(
-  { fact, message: { sends, sender }, createdAt, pointer }: Delivery,
+  { event, message: { sends, sender }, createdAt, pointer }: Delivery,
   relay: Relay,
 ): Outcome {
-  if (sends.some((send) => mayHaveLanded(send.fact) && relay.history.mayPrecede(send.fact, fact)))
+  if (sends.some((send) => mayHaveLanded(send.event) && relay.history.mayPrecede(send.event, event)))
     return PASS;
-  const neverSent = relay.nothingElseBy([sender], relay.firstBefore(sender, fact, createdAt), fact);
+  const neverSent = relay.nothingElseBy([sender], relay.firstBefore(sender, event, createdAt), event);
   if (!neverSent) return STATE_UNSEEN;
   const message = "The relay delivered a message that it had never accepted.";
-  return breach({ message, pointer, isSurplus: true, alongside: [sends[0]?.fact], given: [neverSent] });
+  return breach({ message, pointer, isSurplus: true, alongside: [sends[0]?.event], given: [neverSent] });
 }
 
 export const deliveryHistory: Topic = {

@@ -59,11 +59,11 @@ const ONE_FINGERPRINT = ourReading("That both values are fingerprints of this ke
 const changedFingerprints = historyRule(
   "server",
   ({ keys }) =>
-    [...keys.values()].flatMap(({ facts: { fingerprints, publications } }) =>
+    [...keys.values()].flatMap(({ events: { fingerprints, publications } }) =>
       // Two bundles under one key id are another clause's finding.
       fingerprints.length < 2 || new Set(publications.map(({ content }) => content)).size > 1
         ? []
-        : fingerprints.slice(1).map((each) => ({ ...each, first: fingerprints[0]?.fact })),
+        : fingerprints.slice(1).map((each) => ({ ...each, first: fingerprints[0]?.event })),
     ),
   ({ pointer, first }) =>
     breach({

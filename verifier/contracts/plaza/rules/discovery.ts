@@ -15,7 +15,7 @@ import { describeDigest } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { PROTOCOL } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
-import type { DownloadFact } from "../state/facts.js";
+import type { DownloadDetail } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
@@ -38,15 +38,15 @@ function judgeContract({ status, reply }: Call): Outcome {
   });
 }
 
-function* archives({ facts }: Relay): Generator<DownloadFact & { checksums: DownloadFact[] }> {
-  for (const downloads of groupBy(facts.downloads, ({ path }) => path).values()) {
+function* archives({ events }: Relay): Generator<DownloadDetail & { checksums: DownloadDetail[] }> {
+  for (const downloads of groupBy(events.downloads, ({ path }) => path).values()) {
     const checksums = downloads.filter(({ isChecksum, sha256 }) => isChecksum && sha256);
     if (checksums.length === 0) continue;
     for (const download of downloads) if (!download.isChecksum) yield { ...download, checksums };
   }
 }
 
-function judgeArchive({ sha256, checksums }: DownloadFact & { checksums: DownloadFact[] }): Outcome {
+function judgeArchive({ sha256, checksums }: DownloadDetail & { checksums: DownloadDetail[] }): Outcome {
   if (sha256 === undefined) return REPLY_BODY_LOST;
   if (checksums.some((checksum) => checksum.sha256 === sha256)) return PASS;
   return breach({
@@ -54,7 +54,7 @@ function judgeArchive({ sha256, checksums }: DownloadFact & { checksums: Downloa
     expected: describeDigest(checksums[0]?.sha256 ?? ""),
     observed: describeDigest(sha256),
     pointer: REPLY_BODY,
-    alongside: [checksums[0]?.fact],
+    alongside: [checksums[0]?.event],
   });
 }
 

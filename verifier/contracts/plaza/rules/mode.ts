@@ -13,9 +13,9 @@ import {
 } from "../../../contract.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import type { Chat, Fact } from "../events.js";
+import type { Chat, PlazaEvent } from "../events.js";
 import { acceptances, sightings } from "../state/channel.js";
-import { factsOf, type Detail } from "../state/facts.js";
+import { eventsOf, type Detail } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { historyRule } from "./shared.js";
@@ -34,37 +34,37 @@ interface Attempt extends Detail, Chat {
   /** The profile names its operation as a send, or the relay once refused it as one. */
   readonly isSend: boolean;
   /** An exchange that shows the lock was set before it. */
-  readonly lock: Claim<Fact> | undefined;
+  readonly lock: Claim<PlazaEvent> | undefined;
   /** Whether an acceptance in the inputs may have come first. */
   readonly mayBeAccepted: boolean;
   /** The same request was made before the lock, so this may be its retry. */
   readonly isRetry: boolean;
   /** The last sealed message on its connection. */
-  readonly lastSealed: Fact | undefined;
+  readonly lastSealed: PlazaEvent | undefined;
 }
 
 function* chats(relay: Relay): Generator<Attempt> {
-  const { facts, history, profile, commits } = relay;
-  if (facts.chats.length === 0) return;
-  const refused = facts.chats.filter(({ fact }) => fact.code === CODES.plaintextLocked);
+  const { events, history, profile, commits } = relay;
+  if (events.chats.length === 0) return;
+  const refused = events.chats.filter(({ event }) => event.code === CODES.plaintextLocked);
   const sendNames = new Set([...refused.map(({ name }) => name), ...(profile.plaintext_operations ?? [])]);
-  const accepts = factsOf(acceptances(relay)).filter(mayHaveLanded);
+  const accepts = eventsOf(acceptances(relay)).filter(mayHaveLanded);
   const active = sightings(relay).filter(({ phase }) => phase === "active");
   const [proofs, acceptsOn] = [
-    [...accepts.filter(isDone), ...factsOf([...active, ...refused, ...commits.values()])],
+    [...accepts.filter(isDone), ...eventsOf([...active, ...refused, ...commits.values()])],
     accepts,
-  ].map((events) => groupBy(events, ({ connection }) => connection));
-  for (const [connection, own] of groupBy(facts.chats, ({ fact }) => fact.connection)) {
+  ].map((list) => groupBy(list, ({ connection }) => connection));
+  for (const [connection, own] of groupBy(events.chats, ({ event }) => event.connection)) {
     const locked = history.latch({ certain: proofs?.get(connection) ?? [] });
     const accepted = history.latch({ certain: [], possible: acceptsOn?.get(connection) ?? [] });
     const early = own.filter(
-      ({ fact, hasOwnId }) => hasOwnId && mayHaveLanded(fact) && !locked.setBefore(fact),
+      ({ event, hasOwnId }) => hasOwnId && mayHaveLanded(event) && !locked.setBefore(event),
     );
     const retriable = new Set(early.map(({ content }) => content));
     const lastSealed = proofs?.get(connection)?.findLast(({ kind }) => kind === "private_send");
     for (const chat of own) {
-      const { fact, name, content } = chat;
-      const [lock, mayBeAccepted] = [locked.setBefore(fact), accepted.maybeSetBy(fact)];
+      const { event, name, content } = chat;
+      const [lock, mayBeAccepted] = [locked.setBefore(event), accepted.maybeSetBy(event)];
       yield {
         ...chat,
         isSend: sendNames.has(name),
@@ -77,22 +77,22 @@ function* chats(relay: Relay): Generator<Attempt> {
   }
 }
 
-function judgeLock({ fact, lock, isSend, isRetry, hasOwnId }: Attempt, relay: Relay): Outcome | undefined {
+function judgeLock({ event, lock, isSend, isRetry, hasOwnId }: Attempt, relay: Relay): Outcome | undefined {
   if (!lock || isRetry) return undefined;
-  if (!isSend) return isDone(fact) ? OPERATION_UNKNOWN : undefined;
-  if (!isDone(fact)) return fact.code === CODES.plaintextLocked ? PASS : ANSWER_UNCLEAR;
+  if (!isSend) return isDone(event) ? OPERATION_UNKNOWN : undefined;
+  if (!isDone(event)) return event.code === CODES.plaintextLocked ? PASS : ANSWER_UNCLEAR;
   const message = "The relay took a plaintext send on a connection that had gone private.";
   // A request with an id of its own may repeat one from before the lock.
-  return breach({ message, pointer: STATUS, given: [lock, hasOwnId && relay.nothingElseByCallerOf(fact)] });
+  return breach({ message, pointer: STATUS, given: [lock, hasOwnId && relay.nothingElseByCallerOf(event)] });
 }
 
 function judgeChatter(
-  { fact, lock, isSend, isRetry, lastSealed }: Attempt,
+  { event, lock, isSend, isRetry, lastSealed }: Attempt,
   { history }: Relay,
 ): Outcome | undefined {
   if (!isSend || (lock && isRetry)) return undefined;
   // Plaintext before the lock shows nothing, unless the conversation then went on sealed.
-  if (!lock) return lastSealed && history.before(fact, lastSealed) && PASS;
+  if (!lock) return lastSealed && history.before(event, lastSealed) && PASS;
   const message = "The client sent plaintext on a connection that had gone private.";
   return breach({
     message,
@@ -103,13 +103,13 @@ function judgeChatter(
 }
 
 function judgeOtherFriendship(
-  { fact, lock, isSend, mayBeAccepted }: Attempt,
+  { event, lock, isSend, mayBeAccepted }: Attempt,
   relay: Relay,
 ): Outcome | undefined {
   if (!isSend || mayBeAccepted || (lock && lock.value.code !== CODES.plaintextLocked)) return undefined;
-  if (isDone(fact)) return lock ? undefined : PASS;
-  if (fact.code !== CODES.plaintextLocked) return undefined;
-  const neverAccepted = relay.nothingElseBy([], undefined, fact);
+  if (isDone(event)) return lock ? undefined : PASS;
+  if (event.code !== CODES.plaintextLocked) return undefined;
+  const neverAccepted = relay.nothingElseBy([], undefined, event);
   if (!neverAccepted) return STATE_UNSEEN;
   const message = "The relay refused ordinary chat on a friendship that never went private.";
   return breach({ message, pointer: STATUS, given: [neverAccepted] });

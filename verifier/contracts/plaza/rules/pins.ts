@@ -9,7 +9,7 @@ import {
 } from "../../../contract.js";
 import type { Heading } from "../events.js";
 import { keysOf, namesKeys } from "../state/channel.js";
-import type { Delivery, Send } from "../state/facts.js";
+import type { Delivery, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import {
   CHANNEL_UNSEEN,
@@ -36,7 +36,7 @@ function ownerFlaw(heading: Heading, { keys }: Relay): Flaw | undefined {
       expected: bundle.owner,
       observed: visitor,
       pointer: `${ENVELOPE}/${role}_id`,
-      alongside: [bundle.fact],
+      alongside: [bundle.event],
       given: [bundle.isServed && OWNER_BY_HEARSAY],
     };
   }
@@ -52,7 +52,7 @@ function keysFlaw({ channel, senderKey, recipientKey }: Heading, { channels }: R
   return {
     what: "an envelope with other keys than its channel pins",
     pointer: `${ENVELOPE}/${member}`,
-    alongside: [pins[0].fact],
+    alongside: [pins[0].event],
   };
 }
 
@@ -64,7 +64,7 @@ function pinFlaw({ heading }: Send, relay: Relay): Inspection {
   return {
     what: "an envelope for a channel of another connection",
     pointer: `${ENVELOPE}/connection_id`,
-    alongside: [pin.fact],
+    alongside: [pin.event],
   };
 }
 
@@ -78,24 +78,24 @@ function judgeDelivered({ heading, pointer }: Delivery, relay: Relay): Outcome |
   return flaw && breach({ ...flaw, message: `The relay served ${flaw.what}.`, pointer });
 }
 
-function prematureFlaw({ fact, heading }: Send, relay: Relay): Inspection {
+function prematureFlaw({ event, heading }: Send, relay: Relay): Inspection {
   const channel = relay.channels.get(heading.channel);
-  if (channel?.activated.maybeSetBy(fact)) return undefined;
-  const offered = channel?.lastOffered ?? channel?.offer?.fact;
+  if (channel?.activated.maybeSetBy(event)) return undefined;
+  const offered = channel?.lastOffered ?? channel?.offer?.event;
   if (!channel || !offered) return CHANNEL_UNSEEN;
   const { offer, lastOffered, closed, expiresAt } = channel;
   const acceptors = offer ? [relay.ownerOf(offer.peerKey)] : [heading.sender, heading.recipient];
   // The same refusal may answer a channel that was accepted out of sight and has ended since.
   const isRefusedForIt =
     lastOffered &&
-    REFUSED_AS_UNACCEPTED.test(fact.code ?? "") &&
-    relay.isBefore(fact, expiresAt) &&
-    !closed.maybeSetBy(fact);
+    REFUSED_AS_UNACCEPTED.test(event.code ?? "") &&
+    relay.isBefore(event, expiresAt) &&
+    !closed.maybeSetBy(event);
   const unaccepted =
     // A replayed offer may be answered with its stored first reply, so only a status will do.
-    (offered.kind === "private_status" && relay.history.before(fact, offered)) ||
-    relay.nothingElseBy(acceptors, lastOffered, fact) ||
-    (isRefusedForIt && relay.nothingElseBy([heading.sender], offer?.fact ?? offered, fact));
+    (offered.kind === "private_status" && relay.history.before(event, offered)) ||
+    relay.nothingElseBy(acceptors, lastOffered, event) ||
+    (isRefusedForIt && relay.nothingElseBy([heading.sender], offer?.event ?? offered, event));
   if (!unaccepted) return ONE_SIDE_ONLY;
   return {
     what: "a message on a channel that was not yet accepted",

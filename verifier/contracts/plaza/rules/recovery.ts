@@ -15,8 +15,8 @@ import {
 } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import type { Fact } from "../events.js";
-import type { PlanFact } from "../state/facts.js";
+import type { PlazaEvent } from "../events.js";
+import type { PlanDetail } from "../state/event-index.js";
 import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";
 import type { Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";
@@ -27,37 +27,39 @@ const SDKS_DUTY = ourReading(
 );
 
 /** Passes each event that might have tempted its caller to renew, where it went on without doing so. */
-function restraint(isTempting: (event: PlanFact, relay: Relay) => boolean): Rule {
-  const resisted = (relay: Relay): PlanFact[] => {
-    const { facts, callers } = relay;
+function restraint(isTempting: (news: PlanDetail, relay: Relay) => boolean): Rule {
+  const resisted = (relay: Relay): PlanDetail[] => {
+    const { events, callers } = relay;
     const tempting = planThreads(relay).flatMap((own) =>
-      own.filter((event, index) => isTempting(event, relay) && own[index + 1]?.kind !== "renewal"),
+      own.filter((news, index) => isTempting(news, relay) && own[index + 1]?.kind !== "renewal"),
     );
-    const lasts = new Map(tempting.length > 0 ? facts.all.map((fact) => [callers.callerOf(fact), fact]) : []);
-    return tempting.filter(({ fact }) => lasts.get(callers.callerOf(fact)) !== fact);
+    const lasts = new Map(
+      tempting.length > 0 ? events.all.map((event) => [callers.callerOf(event), event]) : [],
+    );
+    return tempting.filter(({ event }) => lasts.get(callers.callerOf(event)) !== event);
   };
   return historyRule("client", resisted, () => PASS);
 }
 
 /** Each of these breaches rests on the client having read no other status since some exchange. */
 function unaskedSince(
-  since: Fact | undefined,
-  { fact }: Renewal,
+  since: PlazaEvent | undefined,
+  { event }: Renewal,
   relay: Relay,
   details: BreachDetails,
 ): Outcome {
-  const unasked = noneUnderOtherTokens("status", since, fact, relay);
+  const unasked = noneUnderOtherTokens("status", since, event, relay);
   if (!unasked) return STATE_UNSEEN;
   return breach({
     ...details,
     pointer: `${REQUEST_BODY}/renew_current`,
     isSurplus: true,
-    given: [...(details.given ?? []), unasked, relay.callers.oneAgentBehind(fact)],
+    given: [...(details.given ?? []), unasked, relay.callers.oneAgentBehind(event)],
   });
 }
 
 function isBlind({ previous, status }: Renewal): boolean {
-  return previous?.fact.effect === "maybe" && !status;
+  return previous?.event.effect === "maybe" && !status;
 }
 
 function answersPeer({ peerExpiry, ownExpiry, status }: Renewal): boolean {
@@ -66,38 +68,38 @@ function answersPeer({ peerExpiry, ownExpiry, status }: Renewal): boolean {
 
 /** An exchange at which the plan was still current, so that no status from before it can justify the renewal. */
 function lastCurrent(
-  { fact, previous, status }: Renewal,
+  { event, previous, status }: Renewal,
   { commits, callers, history }: Relay,
-): [Fact?, Claim?] {
+): [PlazaEvent?, Claim?] {
   const told = status ?? previous;
-  if (told) return [told.fact];
+  if (told) return [told.event];
   for (const commit of [...commits.values()].reverse()) {
     const { attempt } = commit;
     const isOwn =
-      callers.callerOf(attempt) === callers.callerOf(fact) && history.inOneRecording(attempt, fact);
-    const isNew = isOwn && history.before(attempt, fact) && commit.isFirst;
+      callers.callerOf(attempt) === callers.callerOf(event) && history.inOneRecording(attempt, event);
+    const isNew = isOwn && history.before(attempt, event) && commit.isFirst;
     if (isNew) return [attempt, isNew];
   }
   return [];
 }
 
 function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
-  const { fact, status, ownExpiry, peerExpiry, previous } = renewal;
+  const { event, status, ownExpiry, peerExpiry, previous } = renewal;
   if (status?.isExpired) return PASS;
   if (isBlind(renewal) || (answersPeer(renewal) && previous && answersPeer(previous))) return undefined;
   if (status && status.isExpired === undefined) return unlocated("Whether the plan had expired");
   // A read that overlaps the renewal may show its result.
-  const read = status && relay.history.before(status.fact, fact);
+  const read = status && relay.history.before(status.event, event);
   if (status && !read) return STATE_UNSEEN;
   if (status && !renewal.hasExpiredSinceStatus) {
     const message = "The client renewed a plan that its status showed as current.";
-    return unaskedSince(status.fact, renewal, relay, { message, given: [read] });
+    return unaskedSince(status.event, renewal, relay, { message, given: [read] });
   }
   const error = ownExpiry ?? peerExpiry;
   if (!error) return STATE_UNSEEN;
   const [since, wasCurrent] = lastCurrent(renewal, relay);
   const message = "The client renewed its plan without reading its status first.";
-  return unaskedSince(since, renewal, relay, { message, alongside: [error.fact], given: [wasCurrent] });
+  return unaskedSince(since, renewal, relay, { message, alongside: [error.event], given: [wasCurrent] });
 }
 
 function judgePeerRenewal(renewal: Renewal, relay: Relay): Outcome | undefined {
@@ -106,14 +108,14 @@ function judgePeerRenewal(renewal: Renewal, relay: Relay): Outcome | undefined {
   if (!answersPeer(renewal)) return PASS;
   if (!previous || !answersPeer(previous)) return undefined;
   const message = "The client keeps renewing its own plan in answer to the peer's expiry.";
-  return unaskedSince(previous.peerExpiry?.fact, renewal, relay, {
+  return unaskedSince(previous.peerExpiry?.event, renewal, relay, {
     message,
-    alongside: [previous.fact, peerExpiry.fact],
+    alongside: [previous.event, peerExpiry.event],
   });
 }
 
 function judgeUncertain(renewal: Renewal, relay: Relay): Outcome | undefined {
-  const lost = renewal.previous?.fact;
+  const lost = renewal.previous?.event;
   if (lost?.effect !== "maybe") return undefined;
   if (!isBlind(renewal)) return PASS;
   // The client got a success, whose body only the recorder lacks.
@@ -132,26 +134,26 @@ function judgeOncePerExpiry(renewal: Renewal, relay: Relay): Outcome | undefined
   if (previous?.status?.expiresAt === undefined) return undefined;
   if (previous.status.expiresAt !== boundary) return PASS;
   // Any other client may try again once its status shows that a lost renewal did not land.
-  if (client === undefined && !isDone(previous.fact)) return undefined;
+  if (client === undefined && !isDone(previous.event)) return undefined;
   const message = "The client renewed twice for one expiry.";
-  return unaskedSince(previous.fact, renewal, relay, {
+  return unaskedSince(previous.event, renewal, relay, {
     message,
-    alongside: [previous.fact],
+    alongside: [previous.event],
     given: [!client && SDKS_DUTY],
   });
 }
 
 /** By caller and expiry, the renewals that may have landed. */
 const renewalsByExpiry = oncePer((relay: Relay) => {
-  const tried = [...renewals(relay)].filter(({ fact, status }) => mayHaveLanded(fact) && status?.expiresAt);
-  return groupBy(tried, ({ fact, status }) => `${relay.callers.callerOf(fact)} ${status?.expiresAt}`);
+  const tried = [...renewals(relay)].filter(({ event, status }) => mayHaveLanded(event) && status?.expiresAt);
+  return groupBy(tried, ({ event, status }) => `${relay.callers.callerOf(event)} ${status?.expiresAt}`);
 });
 
 /** A status that still shows the expiry for which its caller has already renewed. */
-function showsSameLapse({ fact, kind, isExpired, expiresAt }: PlanFact, relay: Relay): boolean {
+function showsSameLapse({ event, kind, isExpired, expiresAt }: PlanDetail, relay: Relay): boolean {
   if (kind !== "status" || !isExpired || (relay.profile.client ?? "sdk") !== "sdk") return false;
-  const [renewal] = renewalsByExpiry(relay).get(`${relay.callers.callerOf(fact)} ${expiresAt}`) ?? [];
-  return !!renewal && !!relay.history.before(relay.history.sendingOf(renewal.fact), fact);
+  const [renewal] = renewalsByExpiry(relay).get(`${relay.callers.callerOf(event)} ${expiresAt}`) ?? [];
+  return !!renewal && !!relay.history.before(relay.history.sendingOf(renewal.event), event);
 }
 
 export const recovery: Topic = {
@@ -197,7 +199,7 @@ export const recovery: Topic = {
       remedy: "Turn off automatic retries for `plan`, and call `status` when its answer is lost.",
       rules: [
         historyRule("client", renewals, judgeUncertain),
-        restraint(({ kind, fact }) => kind === "renewal" && fact.effect === "maybe"),
+        restraint(({ kind, event }) => kind === "renewal" && event.effect === "maybe"),
       ],
     },
     {

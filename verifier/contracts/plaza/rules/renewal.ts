@@ -34,114 +34,116 @@ const KEY_RAN_OUT = ourReading(
 );
 
 /** Whether an exchange in the inputs may have closed the old channel, or revoked one of its keys. */
-function wasEnded({ fact, old }: Successor, relay: Relay): boolean {
-  return old.channel.closed.maybeSetBy(fact) || relay.maybeRevoked(keysOf(old), fact);
+function wasEnded({ event, old }: Successor, relay: Relay): boolean {
+  return old.channel.closed.maybeSetBy(event) || relay.maybeRevoked(keysOf(old), event);
 }
 
 /** Nor did any other request. */
 function stoodUntouched(offer: Successor, relay: Relay): Claim | undefined {
-  const { fact, old } = offer;
+  const { event, old } = offer;
   const byOwners = (keys: (string | undefined)[]): Claim | undefined =>
-    relay.nothingElseBy(keys.map(relay.ownerOf), old.fact, fact);
+    relay.nothingElseBy(keys.map(relay.ownerOf), old.event, event);
   // A close is for good, and a key that the new offer names again was not revoked.
-  const unclosed = old.channel.facts.sightings.find(
+  const unclosed = old.channel.events.sightings.find(
     (each) =>
-      each.phase !== "closed" && each.fact.kind === "private_status" && relay.history.before(fact, each.fact),
+      each.phase !== "closed" &&
+      each.event.kind === "private_status" &&
+      relay.history.before(event, each.event),
   );
   const unrevoked = unclosed && byOwners(keysOf(old).filter((key) => !keysOf(offer).includes(key)));
   return (
     byOwners(keysOf(old)) ??
-    (unrevoked && derived(true, unrevoked, relay.history.before(fact, unclosed.fact)))
+    (unrevoked && derived(true, unrevoked, relay.history.before(event, unclosed.event)))
   );
 }
 
 function judgeSameKeys(offer: Successor, relay: Relay): Outcome | undefined {
-  const { fact, old, channel } = offer;
-  const expired = offer.hasSameKeys && relay.isPast(fact, old.channel.expiresAt);
+  const { event, old, channel } = offer;
+  const expired = offer.hasSameKeys && relay.isPast(event, old.channel.expiresAt);
   if (!expired) return undefined;
-  if (isDone(fact)) return PASS;
+  if (isDone(event)) return PASS;
   // Any other refusal may have a reason that we cannot see.
-  const isKeyChange = fact.code === CODES.keyChanged;
-  if (!isKeyChange && (mayHaveLanded(fact) || !REFUSED_AS_NO_RENEWAL.test(fact.code ?? "")))
+  const isKeyChange = event.code === CODES.keyChanged;
+  if (!isKeyChange && (mayHaveLanded(event) || !REFUSED_AS_NO_RENEWAL.test(event.code ?? "")))
     return ANSWER_UNCLEAR;
   if (wasEnded(offer, relay) || offer.isContested()) return undefined;
-  const details = { pointer: STATUS, alongside: [old.fact] };
+  const details = { pointer: STATUS, alongside: [old.event] };
   if (isKeyChange) {
-    const untouched = stoodUntouched(offer, relay) ?? relay.nothingElseBefore(fact);
+    const untouched = stoodUntouched(offer, relay) ?? relay.nothingElseBefore(event);
     const message = "A renewal with the same two keys was refused as a key change.";
     return breach({ message, ...details, given: [expired, untouched] });
   }
   // The code may be about the new offer's own id or expiry.
-  if (!relay.isBefore(fact, offer.expiresAt) || channel.offer) return ANSWER_UNCLEAR;
-  const unrenewed = relay.nothingElseBy(keysOf(old).map(relay.ownerOf), old.fact, fact);
+  if (!relay.isBefore(event, offer.expiresAt) || channel.offer) return ANSWER_UNCLEAR;
+  const unrenewed = relay.nothingElseBy(keysOf(old).map(relay.ownerOf), old.event, event);
   if (!unrenewed) return ONE_SIDE_ONLY;
   const message = "The relay refused to renew an expired channel with the same two keys.";
-  return breach({ message, observed: fact.code, ...details, given: [expired, unrenewed] });
+  return breach({ message, observed: event.code, ...details, given: [expired, unrenewed] });
 }
 
 function judgeOtherKeys(offer: Successor, relay: Relay): Outcome | undefined {
-  const { fact, old, channel } = offer;
+  const { event, old, channel } = offer;
   const differs = !offer.hasSameKeys && [...keysOf(offer), ...keysOf(old)].every(Boolean);
-  const expired = differs && relay.isPast(fact, old.channel.expiresAt);
+  const expired = differs && relay.isPast(event, old.channel.expiresAt);
   if (!expired) return undefined;
-  if (!isDone(fact) || !channel.offer) return fact.code === CODES.keyChanged ? PASS : ANSWER_UNCLEAR;
+  if (!isDone(event) || !channel.offer) return event.code === CODES.keyChanged ? PASS : ANSWER_UNCLEAR;
   if (wasEnded(offer, relay) || offer.isContested()) return undefined;
   const untouched = stoodUntouched(offer, relay);
   if (!untouched) return ONE_SIDE_ONLY;
   return breach({
     message: "The relay renewed an expired channel with other keys.",
     pointer: STATUS,
-    alongside: [old.fact],
-    given: [expired, untouched, relay.areUnexpired(keysOf(old), fact) ?? KEY_RAN_OUT],
+    alongside: [old.event],
+    given: [expired, untouched, relay.areUnexpired(keysOf(old), event) ?? KEY_RAN_OUT],
   });
 }
 
 function judgeEarlyOffer(offer: Successor, relay: Relay): Outcome | undefined {
-  const { fact, old, channel } = offer;
-  const isLive = relay.isBefore(fact, old.channel.expiresAt);
+  const { event, old, channel } = offer;
+  const isLive = relay.isBefore(event, old.channel.expiresAt);
   if (!isLive || wasEnded(offer, relay)) return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
+  if (!isDone(event)) return judgeRefusal(event);
   // It was answered with the channel that stands.
   if (!channel.offer) return PASS;
   const untouched = stoodUntouched(offer, relay);
   if (!untouched) return ONE_SIDE_ONLY;
   const message = "The relay took a new offer while the connection's channel was still live.";
-  return breach({ message, pointer: STATUS, alongside: [old.fact], given: [isLive, untouched] });
+  return breach({ message, pointer: STATUS, alongside: [old.event], given: [isLive, untouched] });
 }
 
 /** Either may have come first. The contract leaves it open how the two friends' crossing offers are settled. */
 function judgeSimultaneous(offer: Successor, relay: Relay): Outcome | undefined {
   const { old } = offer;
-  if (offer.fact.key !== old.fact.key) return undefined;
+  if (offer.event.key !== old.event.key) return undefined;
   const outcomes = [offer, { ...offer, ...old, old: offer }].map((each) => judgeEarlyOffer(each, relay));
   return outcomes.find((each) => each?.kind !== "breach") ?? (outcomes[1] && outcomes[0]);
 }
 
 function judgeAfterReplay(
-  { fact, phase, pointer, channel, replay, current }: AfterReplay,
+  { event, phase, pointer, channel, replay, current }: AfterReplay,
   relay: Relay,
 ): Outcome | undefined {
   const showsCurrent = channel === current.channel;
   if (showsCurrent && (phase === "active" || phase === "offered")) return PASS;
   const { history } = relay;
   const keys = keysOf(current);
-  const isLive = relay.isBefore(fact, current.channel.expiresAt);
+  const isLive = relay.isBefore(event, current.channel.expiresAt);
   const mayHaveEnded =
-    current.channel.facts.closes.some((close) => mayHaveLanded(close) && history.mayPrecede(close, fact)) ||
-    relay.maybeRevoked(keys, fact) ||
+    current.channel.events.closes.some((close) => mayHaveLanded(close) && history.mayPrecede(close, event)) ||
+    relay.maybeRevoked(keys, event) ||
     !relay.areUnexpired(
       keys.filter((key) => relay.keys.get(key)?.bundle),
-      fact,
+      event,
     );
   if (!isLive || mayHaveEnded) return undefined;
   // No request of a friend's could bring the old channel back, though one could end the new.
-  const untouched = showsCurrent && relay.nothingElseBy(keys.map(relay.ownerOf), current.fact, fact);
+  const untouched = showsCurrent && relay.nothingElseBy(keys.map(relay.ownerOf), current.event, event);
   if (untouched === undefined) return ONE_SIDE_ONLY;
   return breach({
     message: "Replaying an old offer displaced the channel that had replaced it.",
     pointer,
     isSurplus: !showsCurrent,
-    given: [history.before(current.fact, replay), history.before(replay, fact), isLive, untouched],
+    given: [history.before(current.event, replay), history.before(replay, event), isLive, untouched],
   });
 }
 

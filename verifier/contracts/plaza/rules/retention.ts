@@ -16,7 +16,7 @@ import {
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
-import type { Detail } from "../state/facts.js";
+import type { Detail } from "../state/event-index.js";
 import { polls, wasFollowed, type Held, type Poll } from "../state/mailbox.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
@@ -41,14 +41,14 @@ const NO_HISTORY = ourReading(
 );
 
 /** The contract does not say whether revoking the sender's key hides its messages. */
-function mayBeHidden({ heading }: Held, { fact }: Poll, relay: Relay): boolean {
-  return relay.maybeRevoked([heading.senderKey, fact.key], fact);
+function mayBeHidden({ heading }: Held, { event }: Poll, relay: Relay): boolean {
+  return relay.maybeRevoked([heading.senderKey, event.key], event);
 }
 
 /** Those that were committed before the poll. */
 function due(candidates: readonly Held[], poll: Poll, relay: Relay): Held[] {
   return candidates.filter(
-    (held) => !relay.history.mayPrecede(poll.fact, held.proof) && !mayBeHidden(held, poll, relay),
+    (held) => !relay.history.mayPrecede(poll.event, held.proof) && !mayBeHidden(held, poll, relay),
   );
 }
 
@@ -59,13 +59,13 @@ function firstMissing(owed: readonly Held[], { page }: Poll): Held | undefined {
 /** Neither key had been revoked. A revocation is for good, so this page's messages show that, or a later page's. */
 function keysStood(
   { proof, heading }: Held,
-  { fact, page, mailbox }: Poll,
+  { event, page, mailbox }: Poll,
   { history }: Relay,
 ): Claim | undefined {
   if (page.items.length > 0) return undefined;
   return (
-    (mailbox.lastServed && history.before(fact, mailbox.lastServed)) ??
-    history.nothingUnseen({ callers: [heading.sender], from: proof, to: fact })
+    (mailbox.lastServed && history.before(event, mailbox.lastServed)) ??
+    history.nothingUnseen({ callers: [heading.sender], from: proof, to: event })
   );
 }
 
@@ -80,12 +80,12 @@ function aroundGap(exchange: Exchange, lost = 0n): (Member | undefined)[] {
 
 function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
   const {
-    fact,
+    event,
     after,
     mailbox,
     page: { last, cursor, isLegible },
   } = poll;
-  if (![undefined, relay.ownerOf(fact.key)].includes(relay.callers.visitorOf(fact))) return undefined;
+  if (![undefined, relay.ownerOf(event.key)].includes(relay.callers.visitorOf(event))) return undefined;
   if (!isLegible) return unlocated("The page's messages");
   const owed = due(
     last === undefined ? mailbox.oldestAbove(after) : mailbox.between(after, last),
@@ -105,20 +105,20 @@ function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
     ...(lost.sequence !== undefined && { expected: `sequence ${lost.sequence}` }),
     pointer: REPLY_BODY,
     marks: (exchange) => aroundGap(exchange, lost.sequence),
-    given: [relay.history.before(lost.proof, fact), keysStood(lost, poll, relay)],
+    given: [relay.history.before(lost.proof, event), keysStood(lost, poll, relay)],
   });
 }
 
 /** A cursor may reach past its page, or past a message that has its sequence and is not yet stored. */
 function judgeCursor(poll: Poll, relay: Relay): Outcome | undefined {
-  const { fact, after, mailbox, page } = poll;
+  const { event, after, mailbox, page } = poll;
   const { last, cursor, isLegible, items } = page;
   if (!isLegible || cursor === undefined) return undefined;
   const passed = mailbox.between(after, cursor);
   if (passed.length <= items.length) return undefined;
   // One that was due, and lies within the page, is a loss.
   const isAtIssue = ({ proof, sequence, served }: Held): boolean =>
-    relay.history.mayPrecede(fact, proof)
+    relay.history.mayPrecede(event, proof)
       ? served !== undefined && sequence !== last
       : last !== undefined && sequence! > last;
   const skipped = firstMissing(
@@ -136,7 +136,7 @@ function judgeCursor(poll: Poll, relay: Relay): Outcome | undefined {
     marks: (exchange) => [callOf(exchange).page?.cursor],
     alongside: [skipped.served],
     given: [
-      relay.history.before(skipped.proof, fact),
+      relay.history.before(skipped.proof, event),
       keysStood(skipped, poll, relay),
       !isMissed && CURSOR_UNDEFINED,
     ],
@@ -156,13 +156,13 @@ function* setbacks({ commits }: Relay): Generator<Setback> {
     let highest: Commit | undefined;
     for (const commit of own) {
       if (!highest || commit.success.sequence! > highest.success.sequence!) highest = commit;
-      else yield { fact: commit.fact, commit, highest };
+      else yield { event: commit.event, commit, highest };
     }
   }
 }
 
 function judgeSetback({ commit, highest }: Setback): Outcome | undefined {
-  const isNewer = commit.follows(highest.fact);
+  const isNewer = commit.follows(highest.event);
   if (!isNewer) return undefined;
   return breach({
     message: "A new message got a sequence no higher than an earlier message's.",
@@ -174,17 +174,17 @@ function judgeSetback({ commit, highest }: Setback): Outcome | undefined {
   });
 }
 
-function judgeHistoryRead({ fact, channel }: OnChannel<Detail>, relay: Relay): Outcome | undefined {
-  const { code, key } = fact;
-  const isOver = channel.closed.setBefore(fact) ?? relay.isPast(fact, channel.expiresAt);
-  const isHistory = isOver ?? relay.isPast(fact, relay.keys.get(key)?.bundle?.expiresAt);
-  if (isDone(fact)) return isHistory && PASS;
-  const reason = reasonOf(fact);
+function judgeHistoryRead({ event, channel }: OnChannel<Detail>, relay: Relay): Outcome | undefined {
+  const { code, key } = event;
+  const isOver = channel.closed.setBefore(event) ?? relay.isPast(event, channel.expiresAt);
+  const isHistory = isOver ?? relay.isPast(event, relay.keys.get(key)?.bundle?.expiresAt);
+  if (isDone(event)) return isHistory && PASS;
+  const reason = reasonOf(event);
   const isRuledOut = code === CODES.peerExpiry || code === CODES.ownExpiry || REFUSED_AS_OLD.test(reason);
   const isRefusedAsOver = !isRuledOut && REFUSED_AS_INACTIVE.test(reason) && isOver;
   if (!isRuledOut && !isRefusedAsOver) return isHistory && ANSWER_UNCLEAR;
-  if (relay.maybeRevoked([key], fact)) return undefined;
-  const mayBeEmpty = channel.lastOffered !== undefined && !channel.activated.maybeSetBy(fact);
+  if (relay.maybeRevoked([key], event)) return undefined;
+  const mayBeEmpty = channel.lastOffered !== undefined && !channel.activated.maybeSetBy(event);
   return breach({
     message: "The relay refused to give history, for a reason that does not bar reading.",
     observed: code,
@@ -192,7 +192,7 @@ function judgeHistoryRead({ fact, channel }: OnChannel<Detail>, relay: Relay): O
     given: [
       isRefusedAsOver,
       // "Not active" may also be how the relay refuses a revoked key.
-      isRefusedAsOver && relay.nothingElseByCallerOf(fact),
+      isRefusedAsOver && relay.nothingElseByCallerOf(event),
       code === CODES.ownExpiry && OWN_PLAN,
       mayBeEmpty && NO_HISTORY,
     ],

@@ -2,7 +2,7 @@ import { ANSWER_UNCLEAR, breach, isDone, STATE_UNSEEN, type Outcome } from "../.
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { acceptances, keysOf, offers, reads } from "../state/channel.js";
-import { firstAttempt, type Detail, type Message, type Send } from "../state/facts.js";
+import { firstAttempt, type Detail, type Message, type Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { mayBeFirst } from "../state/rounds.js";
 import { historyRule, judgeRefusal, sends } from "./shared.js";
@@ -15,44 +15,46 @@ interface KeyUse extends Detail {
 
 function* keyUses(relay: Relay): Generator<KeyUse> {
   for (const consent of [...offers(relay), ...acceptances(relay)]) {
-    const { fact, channel } = consent;
+    const { event, channel } = consent;
     const first = firstAttempt(
-      channel.facts[fact.kind === "private_channel_offer" ? "offers" : "acceptances"],
+      channel.events[event.kind === "private_channel_offer" ? "offers" : "acceptances"],
     );
-    if (relay.history.mayPrecede(fact, first ?? fact)) yield { fact, keys: keysOf(consent) };
+    if (relay.history.mayPrecede(event, first ?? event)) yield { event, keys: keysOf(consent) };
   }
   for (const send of sends(relay)) {
-    const { fact, heading, message } = send;
-    if (mayBeFirst(send, relay)) yield { fact, keys: [heading.senderKey, heading.recipientKey], message };
+    const { event, heading, message } = send;
+    if (mayBeFirst(send, relay)) yield { event, keys: [heading.senderKey, heading.recipientKey], message };
   }
 }
 
 function judgeKeyUse(use: KeyUse, relay: Relay): Outcome | undefined {
-  const { fact } = use;
+  const { event } = use;
   for (const id of use.keys) {
     const key = relay.keys.get(id);
-    const revocation = key?.revoked.setBefore(fact);
-    const isDead = revocation ?? relay.isPast(fact, key?.bundle?.expiresAt);
+    const revocation = key?.revoked.setBefore(event);
+    const isDead = revocation ?? relay.isPast(event, key?.bundle?.expiresAt);
     if (!isDead) continue;
-    if (!isDone(fact)) return judgeRefusal(fact);
-    const newness = use.message ? relay.commits.get(use.message)?.isFirst : relay.nothingElseByCallerOf(fact);
+    if (!isDone(event)) return judgeRefusal(event);
+    const newness = use.message
+      ? relay.commits.get(use.message)?.isFirst
+      : relay.nothingElseByCallerOf(event);
     if (!newness) return STATE_UNSEEN;
     return breach({
-      message: `The relay took a new \`${fact.kind}\` that uses ${revocation ? "a revoked" : "an expired"} key.`,
+      message: `The relay took a new \`${event.kind}\` that uses ${revocation ? "a revoked" : "an expired"} key.`,
       pointer: STATUS,
-      alongside: [revocation ? undefined : key?.bundle?.fact],
+      alongside: [revocation ? undefined : key?.bundle?.event],
       given: [isDead, newness],
     });
   }
   return undefined;
 }
 
-function judgeRetry({ fact, heading, message }: Send, { keys, history }: Relay): Outcome | undefined {
-  const revocation = keys.get(heading.senderKey)?.revoked.setBefore(fact);
-  const first = revocation && message.sends.find((each) => each.heading === heading && isDone(each.fact));
-  const committed = first && history.before(first.fact, fact);
+function judgeRetry({ event, heading, message }: Send, { keys, history }: Relay): Outcome | undefined {
+  const revocation = keys.get(heading.senderKey)?.revoked.setBefore(event);
+  const first = revocation && message.sends.find((each) => each.heading === heading && isDone(each.event));
+  const committed = first && history.before(first.event, event);
   if (!committed) return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
+  if (!isDone(event)) return judgeRefusal(event);
   return breach({
     message: "The relay gave a receipt again after the sender's key was revoked.",
     pointer: STATUS,
@@ -60,12 +62,12 @@ function judgeRetry({ fact, heading, message }: Send, { keys, history }: Relay):
   });
 }
 
-function judgeRead({ fact }: Detail, { keys }: Relay): Outcome | undefined {
-  const revocation = keys.get(fact.key)?.revoked.setBefore(fact);
+function judgeRead({ event }: Detail, { keys }: Relay): Outcome | undefined {
+  const revocation = keys.get(event.key)?.revoked.setBefore(event);
   if (!revocation) return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
+  if (!isDone(event)) return judgeRefusal(event);
   // An empty page may be how the relay refuses.
-  if (!fact.data.page?.items.length) return ANSWER_UNCLEAR;
+  if (!event.data.page?.items.length) return ANSWER_UNCLEAR;
   return breach({
     message: "The relay let a revoked key read history.",
     pointer: `${REQUEST_BODY}/key_id`,

@@ -13,8 +13,8 @@ import {
   type Outcome,
 } from "../../../contract.js";
 import type { Topic } from "../../common/topic.js";
-import type { Fact } from "../events.js";
-import { factsOf, type Send } from "../state/facts.js";
+import type { PlazaEvent } from "../events.js";
+import { eventsOf, type Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { datedAfter, roundSends, roundUses, type RoundUse } from "../state/rounds.js";
 import { CODES } from "../wire/answer.js";
@@ -43,21 +43,21 @@ const pointer = `${ENVELOPE}/round_no`;
 /** Requests whose tokens are masked count as one caller's. */
 function asTheClientSawIt(relay: Relay): Iterable<RoundUse> {
   const { holderOf } = relay.callers;
-  return roundUses(relay, (fact) => fact.connection && `${fact.connection} ${holderOf(fact)}`);
+  return roundUses(relay, (event) => event.connection && `${event.connection} ${holderOf(event)}`);
 }
 
 function asAnyoneSawIt(relay: Relay): Iterable<RoundUse> {
   return roundUses(relay, ({ connection }) => connection);
 }
 
-function judgeClientRound({ fact, send, reached }: RoundUse, relay: Relay): Outcome {
+function judgeClientRound({ event, send, reached }: RoundUse, relay: Relay): Outcome {
   const { heading, message } = send;
   if (!reached) return ROUND_UNSEEN;
   if (heading.round >= reached.round) return PASS;
   // An envelope saved before the status reply must be retried as it is.
-  const madeSince = message.sends[0] === send && datedAfter(send, reached.fact, relay);
+  const madeSince = message.sends[0] === send && datedAfter(send, reached.event, relay);
   const commit = relay.commits.get(message);
-  const isNew = commit?.follows(reached.fact);
+  const isNew = commit?.follows(reached.event);
   if (!madeSince || (commit && !isNew)) return STATE_UNSEEN;
   return breach({
     message: "The client sent a new message in a round that it knew had passed.",
@@ -65,23 +65,23 @@ function judgeClientRound({ fact, send, reached }: RoundUse, relay: Relay): Outc
     observed: `${heading.round}`,
     pointer,
     isSurplus: true,
-    alongside: [reached.fact],
+    alongside: [reached.event],
     given: [
       madeSince,
       isNew,
       !madeSince.value && CLOCK_UNKNOWN,
-      relay.callers.holderOf(fact) ? relay.callers.oneAgentBehind(fact) : OWN_STATUS,
+      relay.callers.holderOf(event) ? relay.callers.oneAgentBehind(event) : OWN_STATUS,
     ],
   });
 }
 
-function judgeServerRound({ fact, send, reached, later }: RoundUse, relay: Relay): Outcome | undefined {
+function judgeServerRound({ event, send, reached, later }: RoundUse, relay: Relay): Outcome | undefined {
   const { round } = send.heading;
   if (!reached || round === reached.round) return undefined;
-  if (!isDone(fact)) return judgeRefusal(fact);
+  if (!isDone(event)) return judgeRefusal(event);
   const details = { expected: `${reached.round}`, observed: `${round}`, pointer, isSurplus: true };
   if (round < reached.round) {
-    const isNew = relay.commits.get(send.message)?.follows(reached.fact);
+    const isNew = relay.commits.get(send.message)?.follows(reached.event);
     return isNew
       ? breach({ message: "The relay took a new message in an earlier round.", ...details, given: [isNew] })
       : STATE_UNSEEN;
@@ -92,38 +92,38 @@ function judgeServerRound({ fact, send, reached, later }: RoundUse, relay: Relay
   return breach({
     message: "The relay took a message in a round that had not begun.",
     ...details,
-    alongside: [reached.fact, later?.fact],
-    given: [later ? relay.history.before(fact, later.fact) : ROUNDS_UNDEFINED],
+    alongside: [reached.event, later?.event],
+    given: [later ? relay.history.before(event, later.event) : ROUNDS_UNDEFINED],
   });
 }
 
-type LateSend = Send & { readonly finished: Claim<Fact>; readonly hadBegun: Claim | undefined };
+type LateSend = Send & { readonly finished: Claim<PlazaEvent>; readonly hadBegun: Claim | undefined };
 
 function* sendsInFinishedRounds(relay: Relay): Generator<LateSend> {
-  const { facts, history, commits } = relay;
-  const isRefusal = ({ code }: Fact): boolean => code === CODES.roundFinished;
-  if (!facts.all.some(isRefusal)) return;
+  const { events, history, commits } = relay;
+  const isRefusal = ({ code }: PlazaEvent): boolean => code === CODES.roundFinished;
+  if (!events.all.some(isRefusal)) return;
   const uses = [
-    ...facts.rounds,
-    ...[...commits.values()].map(({ fact, heading }) => ({ fact, round: heading.round })),
+    ...events.rounds,
+    ...[...commits.values()].map(({ event, heading }) => ({ event, round: heading.round })),
   ];
-  const usesIn = groupBy(uses, ({ fact, round }) => `${fact.connection} ${round}`);
+  const usesIn = groupBy(uses, ({ event, round }) => `${event.connection} ${round}`);
   for (const [place, own] of groupBy(
     roundSends(relay),
-    ({ fact, heading }) => fact.connection && `${fact.connection} ${heading.round}`,
+    ({ event, heading }) => event.connection && `${event.connection} ${heading.round}`,
   )) {
-    const over = history.latch({ certain: factsOf(own).filter(isRefusal) });
-    const begun = history.latch({ certain: factsOf(usesIn.get(place) ?? []) });
+    const over = history.latch({ certain: eventsOf(own).filter(isRefusal) });
+    const begun = history.latch({ certain: eventsOf(usesIn.get(place) ?? []) });
     for (const send of own) {
-      const finished = over.setBefore(send.fact);
+      const finished = over.setBefore(send.event);
       if (finished) yield { ...send, finished, hadBegun: begun.setBefore(finished.value) };
     }
   }
 }
 
-function judgeFinished({ fact, message, finished, hadBegun }: LateSend, { commits }: Relay): Outcome {
-  if (!isDone(fact)) return fact.code === CODES.roundFinished ? GUARDED : ANSWER_UNCLEAR;
-  const wasRefused = message.sends.some((each) => each.fact === finished.value);
+function judgeFinished({ event, message, finished, hadBegun }: LateSend, { commits }: Relay): Outcome {
+  if (!isDone(event)) return event.code === CODES.roundFinished ? GUARDED : ANSWER_UNCLEAR;
+  const wasRefused = message.sends.some((each) => each.event === finished.value);
   const isNew = wasRefused ? finished : commits.get(message)?.follows(finished.value);
   if (!isNew) return STATE_UNSEEN;
   return breach({

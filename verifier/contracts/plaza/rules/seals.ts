@@ -21,7 +21,7 @@ import {
   type RequestAgain,
   type Seal,
 } from "../scopes.js";
-import type { Send } from "../state/facts.js";
+import type { Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { surplus } from "../wire/masks.js";
@@ -60,28 +60,28 @@ function judgeBinding({
   return breach({ message, pointer: `${pointer}/ciphertext`, diagnose, given: [DECRYPTED, isSenders()] });
 }
 
-type Sealing = Pick<Send, "fact" | "heading" | "message"> & { readonly first: Send };
+type Sealing = Pick<Send, "event" | "heading" | "message"> & { readonly first: Send };
 
 function* sealings(relay: Relay): Generator<Sealing> {
   const firsts = new Map<string, Send>();
-  for (const { fact, heading, message } of sends(relay)) {
+  for (const { event, heading, message } of sends(relay)) {
     const own = message.sends.find((send) => send.heading === heading) as Send;
-    if (own.fact !== fact) continue;
+    if (own.event !== event) continue;
     // The first box has no other to differ from.
     const isAlone = firsts.size === 0;
     const first = getOrCreate(firsts, heading.ephemeralKey, () => own);
-    if (!isAlone) yield { fact, heading, message, first };
+    if (!isAlone) yield { event, heading, message, first };
   }
 }
 
-function judgeEphemeralKey({ fact, heading, message, first }: Sealing): Outcome | undefined {
-  if (first.fact === fact) return PASS;
+function judgeEphemeralKey({ event, heading, message, first }: Sealing): Outcome | undefined {
+  if (first.event === event) return PASS;
   const isSameBox = first.heading.ciphertext === heading.ciphertext && message.sends.includes(first);
   if (isSameBox) return undefined;
   return breach({
     message: "Two messages share one ephemeral key.",
     pointer: `${ENVELOPE}/ciphertext`,
-    alongside: [first.fact],
+    alongside: [first.event],
   });
 }
 

@@ -15,9 +15,9 @@ import {
 } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeKind } from "../../common/reading/describe.js";
-import type { Fact } from "../events.js";
+import type { PlazaEvent } from "../events.js";
 import { eachRelay } from "../scopes.js";
-import type { Delivery, Detail, Send } from "../state/facts.js";
+import type { Delivery, Detail, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 
 export const ENVELOPE = `${REQUEST_BODY}/envelope`;
@@ -53,24 +53,24 @@ export const NAMES_AUTHORITY =
 export const REFUSED_AS_INACTIVE = /CHANNEL.*(NOT_ACTIVE|INACTIVE)/;
 
 /** The refusal's code, unless its status or its wording may be about the caller's authority. */
-export function reasonOf({ handling, code = "" }: Fact): string {
+export function reasonOf({ handling, code = "" }: PlazaEvent): string {
   return handling === "refused" && !NAMES_AUTHORITY.test(code) ? code : "";
 }
 
 /** For a request that the relay had to refuse, and did not take. */
-export function judgeRefusal({ handling }: Fact): Outcome {
+export function judgeRefusal({ handling }: PlazaEvent): Outcome {
   return handling === "refused" ? GUARDED : ANSWER_UNCLEAR;
 }
 
 type Select<T> = (relay: Relay) => Iterable<T>;
 
 /** The caller that the whole history gives the exchange. */
-function callerOf(fact: Fact, { callers }: Relay): string | undefined {
-  return callers.visitorOf(fact) ?? fact.claimed ?? callers.callerOf(fact);
+function callerOf(event: PlazaEvent, { callers }: Relay): string | undefined {
+  return callers.visitorOf(event) ?? event.claimed ?? callers.callerOf(event);
 }
 
-function attributed(fact: Fact, relay: Relay): Fact {
-  return { ...fact, caller: callerOf(fact, relay) };
+function attributed(event: PlazaEvent, relay: Relay): PlazaEvent {
+  return { ...event, caller: callerOf(event, relay) };
 }
 
 export function historyRule<T extends Detail>(
@@ -81,7 +81,7 @@ export function historyRule<T extends Detail>(
   const run = (relay: Relay, emit: Emit): void => {
     for (const detail of select(relay)) {
       const outcome = check(detail, relay);
-      if (outcome) emit(outcome, outcome.kind === "breach" ? attributed(detail.fact, relay) : detail.fact);
+      if (outcome) emit(outcome, outcome.kind === "breach" ? attributed(detail.event, relay) : detail.event);
     }
   };
   return { scope: eachRelay, party, run };
@@ -93,22 +93,22 @@ export function historyInputRule<T extends Detail>(
 ): [client: Rule, server: Rule] {
   function* submissions(relay: Relay): Generator<Submission & { readonly detail: T }> {
     for (const detail of select(relay)) {
-      const { at, kind, handling } = detail.fact;
-      yield { at, caller: callerOf(detail.fact, relay), kind, handling, detail };
+      const { at, kind, handling } = detail.event;
+      yield { at, caller: callerOf(detail.event, relay), kind, handling, detail };
     }
   }
   return inputRule(eachRelay, submissions, ({ detail }, relay) => inspect(detail, relay));
 }
 
-export function sends({ facts }: Relay): readonly Send[] {
-  return facts.sends;
+export function sends({ events }: Relay): readonly Send[] {
+  return events.sends;
 }
 
-export function deliveries({ facts }: Relay): readonly Delivery[] {
-  return facts.deliveries;
+export function deliveries({ events }: Relay): readonly Delivery[] {
+  return events.deliveries;
 }
 
 /** Those whose send the capture does not show taken, which the rules on sends therefore miss. */
-export function unsentDeliveries({ facts }: Relay): Delivery[] {
-  return facts.deliveries.filter(({ message }) => !message.sends.some(({ fact }) => isDone(fact)));
+export function unsentDeliveries({ events }: Relay): Delivery[] {
+  return events.deliveries.filter(({ message }) => !message.sends.some(({ event }) => isDone(event)));
 }

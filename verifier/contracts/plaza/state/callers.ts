@@ -1,8 +1,8 @@
 // Who made each request. One token is one agent, though one agent may have many tokens.
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { isDone, recordingOf, undeclared, type Claim } from "../../../contract.js";
-import type { Fact } from "../events.js";
-import { bundleIn, factsIn, type Facts } from "./facts.js";
+import type { PlazaEvent } from "../events.js";
+import { bundleIn, eventIndexOf, type EventIndex } from "./event-index.js";
 
 const NO_MASK = undeclared({
   statement: "The input's only token, which is too plain to be a real one, stands for one agent.",
@@ -12,21 +12,24 @@ const NO_MASK = undeclared({
 
 export class Callers {
   /** For each bearer whose visitor is known, the exchange that best shows it. */
-  private readonly proofs = new Map<string | undefined, { readonly visitor: string; readonly fact: Fact }>();
+  private readonly proofs = new Map<
+    string | undefined,
+    { readonly visitor: string; readonly event: PlazaEvent }
+  >();
   /** Bearers that share an input with another, which a mask would not. */
   private readonly inCompany = new Set<string | undefined>();
   private readonly masks = new Set<string | undefined>();
   private readonly recordingsWithTokens = new Set<number>();
 
-  constructor({ all, keys }: Facts) {
+  constructor({ all, keys }: EventIndex) {
     const owners = new Map<string | undefined, string | undefined>();
     for (const [id, key] of keys) owners.set(id, bundleIn(key)?.owner);
-    const namedIn = (fact: Fact): string | undefined => fact.claimed ?? owners.get(fact.key);
-    const actsAs = (fact: Fact): string | undefined =>
+    const namedIn = (event: PlazaEvent): string | undefined => event.claimed ?? owners.get(event.key);
+    const actsAs = (event: PlazaEvent): string | undefined =>
       // Whose key an acceptance names first is our inference, and a revocation may succeed by doing nothing.
-      fact.kind === "private_channel_accept" || fact.kind === "private_key_revoke"
+      event.kind === "private_channel_accept" || event.kind === "private_key_revoke"
         ? undefined
-        : namedIn(fact);
+        : namedIn(event);
 
     for (const own of groupBy(all, ({ at }) => at.input).values()) {
       const bearers = groupBy(own, ({ credential }) => credential.bearer);
@@ -42,51 +45,51 @@ export class Callers {
         : successes.filter(({ kind }) => kind !== "private_key_revoke");
       const [usual] = [...groupBy(successes, actsAs)].sort(([, a], [, b]) => b.length - a.length);
       if (!this.inCompany.has(bearer) && groupBy(deeds, namedIn).size > 1) this.masks.add(bearer);
-      else if (usual) this.proofs.set(bearer, { visitor: usual[0], fact: usual[1][0] as Fact });
+      else if (usual) this.proofs.set(bearer, { visitor: usual[0], event: usual[1][0] as PlazaEvent });
     }
   }
 
   /** The visitor or, failing that, the bearer. A request that was refused may lie about its sender. */
-  readonly callerOf = (fact: Fact): string | undefined =>
-    this.visitorOf(fact) ?? (isDone(fact) ? fact.claimed : undefined) ?? this.bearerOf(fact);
+  readonly callerOf = (event: PlazaEvent): string | undefined =>
+    this.visitorOf(event) ?? (isDone(event) ? event.claimed : undefined) ?? this.bearerOf(event);
 
   /** As `callerOf`, where its token tells its other requests from everyone else's. */
-  readonly holderOf = (fact: Fact): string | undefined => this.bearerOf(fact) && this.callerOf(fact);
+  readonly holderOf = (event: PlazaEvent): string | undefined => this.bearerOf(event) && this.callerOf(event);
 
   /** Undefined unless the request's token is known to be that visitor's. */
-  visitorOf({ credential }: Fact): string | undefined {
+  visitorOf({ credential }: PlazaEvent): string | undefined {
     return this.proofs.get(credential.bearer)?.visitor;
   }
 
-  proofOf({ credential }: Fact): Fact | undefined {
-    return this.proofs.get(credential.bearer)?.fact;
+  proofOf({ credential }: PlazaEvent): PlazaEvent | undefined {
+    return this.proofs.get(credential.bearer)?.event;
   }
 
   /** Some request of the same recording shows a token, so the recorder did not remove them all. */
-  hasTokensBeside({ at }: Fact): boolean {
+  hasTokensBeside({ at }: PlazaEvent): boolean {
     return this.recordingsWithTokens.has(recordingOf(at));
   }
 
-  isMasked({ credential }: Fact): boolean {
+  isMasked({ credential }: PlazaEvent): boolean {
     return credential.isMasked ?? this.masks.has(credential.bearer);
   }
 
   /** Whether the two requests can be one agent's. */
-  mayBeOne(one: Fact, other: Fact): boolean {
+  mayBeOne(one: PlazaEvent, other: PlazaEvent): boolean {
     const [a, b] = [this.visitorOf(one), this.visitorOf(other)];
     return a === undefined || b === undefined || a === b;
   }
 
   /** What it takes, if anything, for all requests under this token to be one agent's. */
-  oneAgentBehind({ credential }: Fact): Claim | undefined {
+  oneAgentBehind({ credential }: PlazaEvent): Claim | undefined {
     return credential.isShort && !this.inCompany.has(credential.bearer) ? NO_MASK : undefined;
   }
 
-  private bearerOf({ credential: { bearer } }: Fact): string | undefined {
+  private bearerOf({ credential: { bearer } }: PlazaEvent): string | undefined {
     return this.masks.has(bearer) ? undefined : bearer;
   }
 }
 
-export const callersOf: (events: readonly Fact[]) => Callers = oncePer(
-  (events: readonly Fact[]) => new Callers(factsIn(events)),
+export const callersOf: (events: readonly PlazaEvent[]) => Callers = oncePer(
+  (events: readonly PlazaEvent[]) => new Callers(eventIndexOf(events)),
 );

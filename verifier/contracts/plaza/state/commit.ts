@@ -1,7 +1,7 @@
 import { SECOND_MS } from "../../../base/time.js";
 import { derived, mayHaveLanded, type Claim } from "../../../contract.js";
-import type { Fact, Heading } from "../events.js";
-import type { Send } from "./facts.js";
+import type { PlazaEvent, Heading } from "../events.js";
+import type { Send } from "./event-index.js";
 import type { Relay } from "./relay.js";
 
 /** An envelope sent this soon after its own `sent_at` was made just then, by a clock close to the recorder's. */
@@ -10,26 +10,26 @@ const FRESH_MS = 10 * SECOND_MS;
 /** A message that the relay took, and when. A success may be only the retry of a send that is not in the inputs. */
 export class Commit {
   /** The first success. */
-  readonly fact: Fact;
+  readonly event: PlazaEvent;
   readonly heading: Heading;
   readonly createdAt: number | undefined;
   /** The earliest attempt that may have landed. */
-  readonly attempt: Fact;
+  readonly attempt: PlazaEvent;
 
   constructor(
     private readonly relay: Relay,
     readonly success: Send,
   ) {
-    const { fact, heading, message } = success;
+    const { event, heading, message } = success;
     const times = [...message.sends, ...message.deliveries].flatMap((each) =>
       each.heading === heading ? (each.createdAt ?? []) : [],
     );
-    this.fact = fact;
+    this.event = event;
     this.heading = heading;
     this.createdAt = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
     this.attempt = (
-      message.sends.find((send) => send.heading === heading && mayHaveLanded(send.fact)) ?? success
-    ).fact;
+      message.sends.find((send) => send.heading === heading && mayHaveLanded(send.event)) ?? success
+    ).event;
   }
 
   /** No attempt came before the first in the inputs. */
@@ -49,14 +49,14 @@ export class Commit {
   }
 
   /** It was committed after the event. The relay's own stamp may show that, and then nothing else need hold. */
-  follows(event: Fact): Claim<true> | undefined {
+  follows(event: PlazaEvent): Claim<true> | undefined {
     const order = this.relay.history.before(event, this.attempt);
     const isNew = order && (this.relay.isBefore(event, this.createdAt) ?? this.isFirst);
     return isNew && derived(true, order, isNew);
   }
 
   /** An exchange of its recording at which the relay did not have it yet. */
-  private notYetCommittedAt(): Fact | undefined {
+  private notYetCommittedAt(): PlazaEvent | undefined {
     const { relay, attempt, createdAt, heading } = this;
     const { history } = relay;
     const first = history.firstOf(heading.sender, attempt);

@@ -2,17 +2,17 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { compare, countLeading } from "../../../base/sorted.js";
 import { isDone } from "../../../contract.js";
-import type { Fact, Heading, PageView } from "../events.js";
-import type { Detail, Message, Send } from "./facts.js";
+import type { PlazaEvent, Heading, PageView } from "../events.js";
+import type { Detail, Message, Send } from "./event-index.js";
 import type { Relay } from "./relay.js";
 
 export interface Held {
   readonly heading: Heading;
   /** The receipt or delivery that first showed it. */
-  readonly proof: Fact;
+  readonly proof: PlazaEvent;
   readonly sequence: bigint | undefined;
   /** The first page that held it. */
-  readonly served: Fact | undefined;
+  readonly served: PlazaEvent | undefined;
 }
 
 /** A receipt's number is the cursor's only if it has the same name, or no delivery ever disagreed with one. */
@@ -27,7 +27,7 @@ function countsLikePages({ sequence, sequenceName, message }: Send): boolean {
 }
 
 function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held | undefined {
-  const shown = [...deliveries, ...sends.filter(({ fact }) => isDone(fact))];
+  const shown = [...deliveries, ...sends.filter(({ event }) => isDone(event))];
   const heading = shown[0]?.heading;
   const sequences = (trustsReceipts ? shown : deliveries)
     .map(({ sequence }) => sequence)
@@ -41,9 +41,9 @@ function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held |
     return undefined;
   return {
     heading,
-    proof: shown.reduce((a, b) => (b.fact.end < a.fact.end ? b : a)).fact,
+    proof: shown.reduce((a, b) => (b.event.end < a.event.end ? b : a)).event,
     sequence: sequences[0],
-    served: deliveries[0]?.fact,
+    served: deliveries[0]?.event,
   };
 }
 
@@ -56,7 +56,7 @@ class Mailbox {
   constructor(
     all: readonly Held[],
     /** The latest page that held any of them. */
-    readonly lastServed: Fact | undefined,
+    readonly lastServed: PlazaEvent | undefined,
   ) {
     const older = (a: Held | undefined, b: Held): Held => (a && a.proof.end <= b.proof.end ? a : b);
     this.numbered = all
@@ -96,34 +96,34 @@ function mailboxOf(channel: string | undefined, key: string | undefined): string
   return `${channel} ${key}`;
 }
 
-const mailboxesOf = oncePer(({ facts, history }: Relay): Map<string, Mailbox> => {
-  const trustsReceipts = facts.sends.every(countsLikePages);
-  const held = [...facts.messages.values()]
+const mailboxesOf = oncePer(({ events, history }: Relay): Map<string, Mailbox> => {
+  const trustsReceipts = events.sends.every(countsLikePages);
+  const held = [...events.messages.values()]
     .flat()
     .map((message) => heldOf(message, trustsReceipts))
     .filter((each) => each !== undefined);
-  const served = new Map<string, Fact>();
-  for (const fact of history.each("private_receive"))
-    if (fact.data.page?.items.length) served.set(mailboxOf(fact.channel, fact.key), fact);
+  const served = new Map<string, PlazaEvent>();
+  for (const event of history.each("private_receive"))
+    if (event.data.page?.items.length) served.set(mailboxOf(event.channel, event.key), event);
   const groups = groupBy(held, ({ heading }) => mailboxOf(heading.channel, heading.recipientKey));
   return new Map([...groups].map(([id, all]) => [id, new Mailbox(all, served.get(id))]));
 });
 
 const cursorsUsed = oncePer(
   (relay: Relay) =>
-    new Set([...polls(relay)].map(({ fact, after }) => `${mailboxOf(fact.channel, fact.key)} ${after}`)),
+    new Set([...polls(relay)].map(({ event, after }) => `${mailboxOf(event.channel, event.key)} ${after}`)),
 );
 
 /** A reader asked this mailbox for what follows the page's cursor. */
-export function wasFollowed({ fact, page }: Poll, relay: Relay): boolean {
-  return cursorsUsed(relay).has(`${mailboxOf(fact.channel, fact.key)} ${page.cursor}`);
+export function wasFollowed({ event, page }: Poll, relay: Relay): boolean {
+  return cursorsUsed(relay).has(`${mailboxOf(event.channel, event.key)} ${page.cursor}`);
 }
 
 export function* polls(relay: Relay): Generator<Poll> {
   const mailboxes = mailboxesOf(relay);
-  for (const fact of relay.history.each("private_receive")) {
-    const { page } = fact.data;
-    const mailbox = fact.channel && fact.key && mailboxes.get(mailboxOf(fact.channel, fact.key));
-    if (mailbox && page?.after !== undefined) yield { fact, page, after: page.after, mailbox };
+  for (const event of relay.history.each("private_receive")) {
+    const { page } = event.data;
+    const mailbox = event.channel && event.key && mailboxes.get(mailboxOf(event.channel, event.key));
+    if (mailbox && page?.after !== undefined) yield { event, page, after: page.after, mailbox };
   }
 }

@@ -2,8 +2,8 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { compare } from "../../../base/sorted.js";
 import { mayHaveLanded, recordingOf, type Claim } from "../../../contract.js";
-import type { Fact } from "../events.js";
-import type { Detail, PlanFact } from "./facts.js";
+import type { PlazaEvent } from "../events.js";
+import type { Detail, PlanDetail } from "./event-index.js";
 import type { Relay } from "./relay.js";
 
 /** A renewal, and what its caller had been told. */
@@ -11,52 +11,54 @@ export interface Renewal extends Detail {
   /** The caller's previous renewal, unless the relay refused it. */
   readonly previous: Renewal | undefined;
   /** The latest of each kind since the previous renewal. */
-  readonly status: PlanFact | undefined;
-  readonly ownExpiry: PlanFact | undefined;
-  readonly peerExpiry: PlanFact | undefined;
+  readonly status: PlanDetail | undefined;
+  readonly ownExpiry: PlanDetail | undefined;
+  readonly peerExpiry: PlanDetail | undefined;
   /** Its own expiry was the later news of the two. */
   readonly hasExpiredSinceStatus: boolean;
 }
 
 /** What each caller heard and did of its plan, in each recording. */
-export const planThreads: (relay: Relay) => readonly PlanFact[][] = oncePer(({ facts, callers }: Relay) => {
-  // Within one millisecond, what the caller was told may have come first.
-  const isRenewal = ({ kind }: PlanFact): number => Number(kind === "renewal");
-  const events = facts.plans.toSorted(
-    (a, b) => compare(a.fact.start, b.fact.start) || isRenewal(a) - isRenewal(b),
-  );
-  return [
-    ...groupBy(
-      events,
-      ({ fact }) => callers.holderOf(fact) && `${callers.holderOf(fact)} ${recordingOf(fact.at)}`,
-    ).values(),
-  ];
-});
+export const planThreads: (relay: Relay) => readonly PlanDetail[][] = oncePer(
+  ({ events, callers }: Relay) => {
+    // Within one millisecond, what the caller was told may have come first.
+    const isRenewal = ({ kind }: PlanDetail): number => Number(kind === "renewal");
+    const inOrder = events.plans.toSorted(
+      (a, b) => compare(a.event.start, b.event.start) || isRenewal(a) - isRenewal(b),
+    );
+    return [
+      ...groupBy(
+        inOrder,
+        ({ event }) => callers.holderOf(event) && `${callers.holderOf(event)} ${recordingOf(event.at)}`,
+      ).values(),
+    ];
+  },
+);
 
 export function* renewals(relay: Relay): Generator<Renewal> {
   const { history } = relay;
   // Of two reads that overlap, either may be the later, so the one that could justify a renewal stands.
-  const outdates = (status: PlanFact, earlier: PlanFact | undefined): boolean =>
+  const outdates = (status: PlanDetail, earlier: PlanDetail | undefined): boolean =>
     !earlier ||
     earlier.isExpired === false ||
     status.isExpired === true ||
-    !!history.before(history.sendingOf(earlier.fact), status.fact);
+    !!history.before(history.sendingOf(earlier.event), status.event);
   for (const own of planThreads(relay)) {
     let previous: Renewal | undefined;
-    let told: Partial<Record<PlanFact["kind"], PlanFact>> = {};
-    for (const event of own) {
-      const { kind, fact } = event;
+    let told: Partial<Record<PlanDetail["kind"], PlanDetail>> = {};
+    for (const news of own) {
+      const { kind, event } = news;
       if (kind !== "renewal") {
-        if (kind !== "status" || outdates(event, told.status)) told[kind] = event;
+        if (kind !== "status" || outdates(news, told.status)) told[kind] = news;
         continue;
       }
       // A recorder may list one exchange twice.
-      if (previous?.fact.start === fact.start && previous.fact.end === fact.end) continue;
+      if (previous?.event.start === event.start && previous.event.end === event.end) continue;
       const { status, "own-expiry": ownExpiry, "peer-expiry": peerExpiry } = told;
-      const hasExpiredSinceStatus = !!ownExpiry && ownExpiry.fact.start > (status?.fact.start ?? -Infinity);
-      const renewal = { fact, previous, status, ownExpiry, peerExpiry, hasExpiredSinceStatus };
+      const hasExpiredSinceStatus = !!ownExpiry && ownExpiry.event.start > (status?.event.start ?? -Infinity);
+      const renewal = { event, previous, status, ownExpiry, peerExpiry, hasExpiredSinceStatus };
       yield renewal;
-      if (mayHaveLanded(fact)) [previous, told] = [renewal, {}];
+      if (mayHaveLanded(event)) [previous, told] = [renewal, {}];
     }
   }
 }
@@ -64,8 +66,8 @@ export function* renewals(relay: Relay): Generator<Renewal> {
 /** The caller of `to` made no such request in the stretch under another token: one that is masked or unknown may be its own. */
 export function noneUnderOtherTokens(
   kind: "status" | "plan",
-  from: Fact | undefined,
-  to: Fact,
+  from: PlazaEvent | undefined,
+  to: PlazaEvent,
   { history, callers }: Relay,
 ): Claim<true> | undefined {
   const caller = callers.callerOf(to);

@@ -6,7 +6,7 @@ import type {
   ChannelView,
   Chat,
   Download,
-  Fact,
+  PlazaEvent,
   Fingerprint,
   Heading,
   KeyBundle,
@@ -18,7 +18,7 @@ import type {
 
 /** Something that an exchange asked or showed. */
 export interface Detail {
-  readonly fact: Fact;
+  readonly event: PlazaEvent;
 }
 
 export type Publication = Detail & KeyBundle;
@@ -27,26 +27,26 @@ export type Consent = Detail & Terms;
 export type Sighting = Detail & ChannelView;
 /** A send with its receipt, or a delivery. */
 export type Appearance = Detail & Stamped;
-export type AckFact = Detail & Ack;
-export type PlanFact = Detail & PlanNews;
-export type DownloadFact = Detail & Download;
+export type AckDetail = Detail & Ack;
+export type PlanDetail = Detail & PlanNews;
+export type DownloadDetail = Detail & Download;
 export type RoundSighting = Detail & { readonly round: number };
 
-export interface KeyFacts {
+export interface KeyEvents {
   /** Every request that published it, and the first sight of each form in which it was served. */
   readonly publications: Publication[];
-  readonly revocations: Fact[];
+  readonly revocations: PlazaEvent[];
   /** Replies that showed it revoked. */
-  readonly shownRevoked: Fact[];
+  readonly shownRevoked: PlazaEvent[];
   /** The first sight of each fingerprint that replies gave it. */
   readonly fingerprints: (Detail & Fingerprint)[];
 }
 
-export interface ChannelFacts {
+export interface ChannelEvents {
   readonly id: string;
   readonly offers: Consent[];
   readonly acceptances: Consent[];
-  readonly closes: Fact[];
+  readonly closes: PlazaEvent[];
   readonly sightings: Sighting[];
   readonly reads: (Detail & { readonly page: PageView | undefined })[];
 }
@@ -63,51 +63,51 @@ export interface Message {
 export type Send = Appearance & { readonly message: Message };
 export type Delivery = Send & { readonly pointer: string };
 
-export function factsOf(details: readonly Detail[]): Fact[] {
-  return details.map(({ fact }) => fact);
+export function eventsOf(details: readonly Detail[]): PlazaEvent[] {
+  return details.map(({ event }) => event);
 }
 
 /** The first of these attempts at one thing that may have landed. */
-export function firstAttempt(attempts: readonly Detail[]): Fact | undefined {
-  return attempts.find(({ fact }) => mayHaveLanded(fact))?.fact;
+export function firstAttempt(attempts: readonly Detail[]): PlazaEvent | undefined {
+  return attempts.find(({ event }) => mayHaveLanded(event))?.event;
 }
 
 /** As its owner published it or, failing that, as it was first served. */
-export function bundleIn(key: KeyFacts | undefined): Publication | undefined {
+export function bundleIn(key: KeyEvents | undefined): Publication | undefined {
   return (
-    key?.publications.find(({ isServed, fact }) => !isServed && isDone(fact)) ??
+    key?.publications.find(({ isServed, event }) => !isServed && isDone(event)) ??
     key?.publications.find(({ isServed }) => isServed)
   );
 }
 
-export class Facts {
-  readonly keys = new Map<string, KeyFacts>();
-  readonly channels = new Map<string, ChannelFacts>();
+export class EventIndex {
+  readonly keys = new Map<string, KeyEvents>();
+  readonly channels = new Map<string, ChannelEvents>();
   /** By `message_id`. */
   readonly messages = new Map<string, Message[]>();
   readonly sends: Send[] = [];
   readonly deliveries: Delivery[] = [];
-  readonly acks: AckFact[] = [];
+  readonly acks: AckDetail[] = [];
   readonly rounds: RoundSighting[] = [];
   readonly chats: (Detail & Chat)[] = [];
-  readonly plans: PlanFact[] = [];
-  readonly downloads: DownloadFact[] = [];
+  readonly plans: PlanDetail[] = [];
+  readonly downloads: DownloadDetail[] = [];
 
-  constructor(readonly all: readonly Fact[]) {
-    for (const fact of all) {
-      const { ack, round, chat, plan, download } = fact.data;
-      this.fileUnderKeys(fact);
-      this.fileUnderChannels(fact);
-      this.fileUnderMessages(fact);
-      if (ack) this.acks.push({ fact, message: ack.message, signature: ack.signature });
-      if (round !== undefined) this.rounds.push({ fact, round });
-      if (chat) this.chats.push({ fact, ...chat });
-      if (plan) this.plans.push({ fact, ...plan });
-      if (download) this.downloads.push({ fact, ...download });
+  constructor(readonly all: readonly PlazaEvent[]) {
+    for (const event of all) {
+      const { ack, round, chat, plan, download } = event.data;
+      this.fileUnderKeys(event);
+      this.fileUnderChannels(event);
+      this.fileUnderMessages(event);
+      if (ack) this.acks.push({ event, message: ack.message, signature: ack.signature });
+      if (round !== undefined) this.rounds.push({ event, round });
+      if (chat) this.chats.push({ event, ...chat });
+      if (plan) this.plans.push({ event, ...plan });
+      if (download) this.downloads.push({ event, ...download });
     }
   }
 
-  private key(id: string): KeyFacts {
+  private key(id: string): KeyEvents {
     return getOrCreate(this.keys, id, () => ({
       publications: [],
       revocations: [],
@@ -116,7 +116,7 @@ export class Facts {
     }));
   }
 
-  private channel(id: string): ChannelFacts {
+  private channel(id: string): ChannelEvents {
     return getOrCreate(this.channels, id, () => ({
       id,
       offers: [],
@@ -137,38 +137,38 @@ export class Facts {
     return message;
   }
 
-  private fileUnderKeys(fact: Fact): void {
-    const { bundles = [], fingerprints = [], revokedKeys = [] } = fact.data;
+  private fileUnderKeys(event: PlazaEvent): void {
+    const { bundles = [], fingerprints = [], revokedKeys = [] } = event.data;
     for (const bundle of bundles) {
       const { publications } = this.key(bundle.key);
       if (!bundle.isServed || !publications.some((each) => each.isServed && each.content === bundle.content))
-        publications.push({ fact, ...bundle });
+        publications.push({ event, ...bundle });
     }
     for (const each of fingerprints) {
       const known = this.key(each.key).fingerprints;
-      if (known.every(({ hex }) => hex !== each.hex)) known.push({ fact, ...each });
+      if (known.every(({ hex }) => hex !== each.hex)) known.push({ event, ...each });
     }
-    for (const key of revokedKeys) this.key(key).shownRevoked.push(fact);
-    if (fact.kind === "private_key_revoke" && fact.key) this.key(fact.key).revocations.push(fact);
+    for (const key of revokedKeys) this.key(key).shownRevoked.push(event);
+    if (event.kind === "private_key_revoke" && event.key) this.key(event.key).revocations.push(event);
   }
 
-  private fileUnderChannels(fact: Fact): void {
-    const { terms, page, channels = [] } = fact.data;
-    if (fact.isPrivate && fact.channel !== undefined) {
-      const { offers, acceptances, closes, reads } = this.channel(fact.channel);
-      if (terms) (fact.kind === "private_channel_offer" ? offers : acceptances).push({ fact, ...terms });
-      if (fact.kind === "private_channel_close") closes.push(fact);
-      if (fact.kind === "private_receive") reads.push({ fact, page });
+  private fileUnderChannels(event: PlazaEvent): void {
+    const { terms, page, channels = [] } = event.data;
+    if (event.isPrivate && event.channel !== undefined) {
+      const { offers, acceptances, closes, reads } = this.channel(event.channel);
+      if (terms) (event.kind === "private_channel_offer" ? offers : acceptances).push({ event, ...terms });
+      if (event.kind === "private_channel_close") closes.push(event);
+      if (event.kind === "private_receive") reads.push({ event, page });
     }
-    for (const view of channels) this.channel(view.id).sightings.push({ fact, ...view });
+    for (const view of channels) this.channel(view.id).sightings.push({ event, ...view });
   }
 
-  private fileUnderMessages(fact: Fact): void {
-    const { sent, page } = fact.data;
+  private fileUnderMessages(event: PlazaEvent): void {
+    const { sent, page } = event.data;
     if (sent) {
       const { heading, sequence, sequenceName, createdAt } = sent;
       const message = this.message(heading);
-      const send = { fact, heading, sequence, sequenceName, createdAt, message };
+      const send = { event, heading, sequence, sequenceName, createdAt, message };
       message.sends = withItem(message.sends, send);
       this.sends.push(send);
     }
@@ -177,13 +177,13 @@ export class Facts {
       const isSame = (each: Stamped): boolean =>
         each.heading === heading && each.sequence === sequence && each.createdAt === createdAt;
       if (message.deliveries.some(isSame)) continue;
-      const delivery = { fact, heading, sequence, sequenceName, createdAt, message, pointer };
+      const delivery = { event, heading, sequence, sequenceName, createdAt, message, pointer };
       message.deliveries = withItem(message.deliveries, delivery);
       this.deliveries.push(delivery);
     }
   }
 }
 
-export const factsIn: (events: readonly Fact[]) => Facts = oncePer(
-  (events: readonly Fact[]) => new Facts(events),
+export const eventIndexOf: (events: readonly PlazaEvent[]) => EventIndex = oncePer(
+  (events: readonly PlazaEvent[]) => new EventIndex(events),
 );
