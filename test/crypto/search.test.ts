@@ -45,3 +45,13 @@ t.test("failures with no cause cost a fixed sum, and known causes are still name
   t.ok(count.tests < 12_000, `${count.tests} tests`);
   t.equal(explain("y", "y 5"), "a number");
 });
+
+t.test("however many causes are known, a failure costs two tests on average", async (t) => {
+  const { count, explain } = counting();
+  const causes = Array.from({ length: 5000 }, (_, caller) =>
+    explain(`${caller}x`, `${caller}x${caller % 10}`),
+  );
+  t.ok(count.tests < 2 * 5000 + 2000, `${count.tests} tests`);
+  t.same(new Set(causes.slice(0, 150)), new Set(["a digit"]));
+  t.ok(causes.slice(-20).includes("a digit"), "naming never stops for good");
+});

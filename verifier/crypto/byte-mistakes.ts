@@ -6,6 +6,7 @@ import {
   digestOf,
   encoded,
   latin1,
+  LONGEST_VARIED,
   SEPARATORS,
   SPELLINGS,
   TEXT_SLIPS,
@@ -17,9 +18,6 @@ import {
 import { parseJson } from "./encodings.js";
 import { explainJsonMistake } from "./json-mistakes.js";
 import { worded, wordsOf } from "./search.js";
-
-/** Restyling longer JSON in every way would be slow. */
-const LONGEST_RESTYLED = 16_384;
 
 const REWRITINGS: Readonly<Record<string, Recoding>> = {
   ...Object.fromEntries(
@@ -35,7 +33,7 @@ const REWRITINGS: Readonly<Record<string, Recoding>> = {
 };
 
 function jsonChange(expected: Uint8Array, observed: Uint8Array): string | undefined {
-  if (Math.max(expected.length, observed.length) > LONGEST_RESTYLED) return undefined;
+  if (Math.max(expected.length, observed.length) > LONGEST_VARIED) return undefined;
   const [ours, theirs] = [Buffer.from(expected).toString(), Buffer.from(observed).toString()];
   const value = parseJson(ours);
   const canonical = typeof value === "object" ? tryCanonicalJson(value) : undefined;
@@ -99,7 +97,7 @@ const JSON_LAYERS: Layers = {
 
 /** For bytes that should be a JSON object in UTF-8, and are not. */
 export function explainUnparsed(bytes: Uint8Array): string | undefined {
-  if (bytes.length > LONGEST_RESTYLED) return undefined;
+  if (bytes.length > LONGEST_VARIED) return undefined;
   const isJson = (text: string): boolean => text.startsWith("{") && parseJson(text) !== undefined;
   if (isJson(latin1(bytes))) return "the text is in another encoding than UTF-8, such as Latin-1";
   if (latin1(bytes) === "[object Object]") return "the object was turned into text without JSON.stringify";

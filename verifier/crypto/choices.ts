@@ -13,6 +13,11 @@ export const encoded = (text: string): Bytes => latin1(utf8(text));
 export const decoded = (bytes: Bytes): string => bufferOf(bytes).toString();
 export const asIs: Recoding = (bytes) => bytes;
 
+/** No lawful JSON is longer, and varying it in every way would be slow. */
+export const LONGEST_VARIED = 16_384;
+/** What DER puts before an Ed25519 public key: RFC 8410 section 4. */
+export const DER_PREFIX = atob("MCowBQYDK2VwAyEA");
+
 /** Explains other bytes than a step's own. */
 export function explainBytes(
   step: (choose: Choose) => Bytes | readonly Bytes[],
@@ -39,6 +44,7 @@ export const SPELLINGS: Readonly<Record<string, Recoding>> = {
     "unpadded base64": (bytes) => base64(bytes).replaceAll("=", ""),
     "hex with a 0x prefix": (bytes) => `0x${hex(bytes)}`,
     "hex without leading zeros": (bytes) => hex(bytes).replace(/0(.)|(..)/g, "$1$2"),
+    "the hex of one big number, which drops leading zeros": (bytes) => hex(bytes).replace(/^0+/, ""),
     "Python's repr of hex bytes": (bytes) => `b'${hex(bytes)}'`,
     // As JavaScript, Rust and Go print an array.
     ...several<Recoding>("decimal numbers", [
@@ -130,12 +136,19 @@ export function arrangements<Part>(subject: string, names: readonly string[]): C
   return { ...table, ...rare(moves) };
 }
 
+/** What a language adds when a value is printed into text. */
+const PRINTINGS: Readonly<Record<string, Recoding>> = {
+  "as Python's repr of bytes, b'...'": (text) => `b'${text}'`,
+  "in quotes": (text) => `"${text}"`,
+};
+
 /** The step that joins these parts by line feeds. */
 export function joining(
   subject: string,
   names: readonly string[],
 ): (choose: Choose, parts: Bytes[]) => Bytes {
   const orders = arrangements<Bytes>(subject, names);
+  const printings = names.map((name) => rare(worded((form) => `${subject} has ${name} ${form}`, PRINTINGS)));
   const separators = instead(
     worded((name) => `the parts of ${subject} are joined by ${name}, not by a line feed`, SEPARATORS),
   );
@@ -146,7 +159,8 @@ export function joining(
     [`${subject} ends with a zero byte#rare`]: (text) => `${text}\0`,
   };
   return (choose, parts) => {
-    const kept = choose<(Bytes | undefined)[]>(parts, orders).filter((part) => part !== undefined);
+    const printed = parts.map((part, at) => choose(part, printings[at]!));
+    const kept = choose<(Bytes | undefined)[]>(printed, orders).filter((part) => part !== undefined);
     const separator = choose("\n", separators);
     return choose(kept.join(separator), ends, separator);
   };
@@ -168,6 +182,13 @@ export const WRAPPINGS = {
       : undefined,
 } satisfies Layers;
 
+export const SIGNATURE_WRAPPINGS: Layers = {
+  ...WRAPPINGS,
+  // Every transcript starts with a label, and a signature is no text.
+  "holds the signature followed by the message, not the detached signature": (bytes) =>
+    /^.{64,72}[ -~]{12}/s.test(bytes) && /[^ -~]/.test(bytes.slice(0, 64)) ? bytes.slice(0, 64) : undefined,
+};
+
 const MOST_LAYERS = 4;
 
 /** Takes layers off until the bytes are as they should be, and names those layers. */
@@ -184,6 +205,21 @@ export function unwrap(
     if (found) return found;
   }
   return undefined;
+}
+
+/** Why this text is not `length` bytes, or any bytes, in unpadded base64url. Its form alone proves that. */
+export function explainBase64url(
+  text: string,
+  length?: number,
+  layers: Layers = WRAPPINGS,
+): string | undefined {
+  if (text.length > LONGEST_VARIED) return undefined;
+  const isBare = (inner: Bytes): boolean => length === undefined || inner.length === length;
+  const [first, second] = unwrap(text, layers, isBare)?.names ?? [];
+  if (first !== "is written in base64") return first && `it ${first}`;
+  if (second) return `it ${second}${second in WRAPPINGS ? " inside its base64url" : ""}`;
+  if (/[+/]/.test(text)) return "it is in standard base64, with + and /";
+  return text.endsWith("=") ? "it is padded with =" : undefined;
 }
 
 /** For bytes that were turned into text before they were encoded for the wire. */

@@ -44,6 +44,16 @@ export function several<Value>(name: string, forms: readonly Value[]): Record<st
   return Object.fromEntries(forms.map((form, index) => [`${name}#${index}`, form]));
 }
 
+/** One mistake that may have taken any item of a list, which is known only later. */
+export function anyOf<Value>(name: string, most: number, form: (at: number) => Value): Record<string, Value> {
+  return rare(
+    several(
+      name,
+      Array.from({ length: most }, (_, at) => form(at)),
+    ),
+  );
+}
+
 /** Choices that take no notice of the right value. */
 export function instead<Value>(table: Readonly<Record<string, Value>>): Record<string, () => Value> {
   return Object.fromEntries(Object.entries(table).map(([name, value]) => [name, () => value]));
@@ -136,24 +146,25 @@ class Search<Made extends string | readonly string[]> {
 const MOST_TRIES = 4500;
 const MOST_IN_VAIN = 12;
 const MOST_CAUSES = 48;
-/** Once searching has stopped, only the causes that were last useful are tried. */
-const LATEST_CAUSES = 8;
+/** So many known causes may be tried in vain, and one more for each failure. The cost then grows as a lawful capture's does. */
+const FIRST_CREDIT = 1500;
 
 /** Explains the failures of one construction. Many callers share few causes, so those already found come first. */
 export class Diagnoser {
   private known: Cause[] = [];
   private inVain = 0;
+  private credit = FIRST_CREDIT;
 
   constructor(private readonly tries = MOST_TRIES) {}
 
   /** Undefined when no cause is found, and empty when the right choices fit. */
   explain<Made extends string | readonly string[]>(puzzle: Puzzle<Made>): string | undefined {
+    if (++this.credit < this.known.length) return undefined;
     const maySearch = this.inVain < MOST_IN_VAIN && this.known.length < MOST_CAUSES;
     const recall = new Search(puzzle);
     let found: Cause | undefined;
-    let cause = (this.inVain < MOST_IN_VAIN ? this.known : this.known.slice(0, LATEST_CAUSES)).find(
-      (each) => (found = recall.test(each)),
-    );
+    let cause = this.known.find((each) => (found = recall.test(each)));
+    this.credit -= cause ? this.known.indexOf(cause) : this.known.length;
     if (!cause && maySearch) cause = found = new Search(puzzle).run(this.tries / (2 * this.inVain + 1));
     if (!cause || !found) return void this.inVain++;
     this.known = [...new Set([cause, ...this.known])];

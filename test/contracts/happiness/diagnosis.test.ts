@@ -42,6 +42,10 @@ t.test("signatures", async (t) => {
     [lawful.replace("?", "/?"), "with a trailing slash"],
     [lawful.replace("POST", "post"), "lower case"],
     [lawful.replace("POST", "GET"), "another method, GET"],
+    [lawful.replace(/N$/, "b'N'"), /^the transcript has the nonce as Python's repr/],
+    [lawful.replace("POST", '"POST"'), /^the transcript has the method in quotes$/],
+    // The hash of "39" starts with one zero.
+    [lawful.replace(sha256Hex(body), sha256Hex("39").slice(1)), "one big number", { body: "39" }],
     [`${lawful}\n`, "ends with a newline"],
     [lawful.replaceAll("\n", "\r\n"), "CRLF"],
     [lawful.replace("ag3nt-req:v1\n", ""), "lacks the label"],
@@ -84,11 +88,11 @@ t.test("seals", async (t) => {
   const salt = saltOf(address);
   const derive = (salt, info, hash = "sha256") => Buffer.from(hkdfSync(hash, seed, salt, info, 32));
   const caller = { key: checkinKey, seed, publicKey, address, id: "I" };
-  const seal = ({ key = caller.key, aad = `${marker}\n${address}\nI` }) => {
+  const seal = ({ key = caller.key, aad = `${marker}\n${address}\nI`, text = '{"blocked":false}' }) => {
     const cipher = createCipheriv(`aes-${key.length * 8}-gcm`, key, nonce).setAAD(utf8(aad));
     return {
       nonce,
-      ciphertext: join(cipher.update('{"blocked":false}'), cipher.final()),
+      ciphertext: join(cipher.update(text), cipher.final()),
       tag: cipher.getAuthTag(),
     };
   };
@@ -97,7 +101,12 @@ t.test("seals", async (t) => {
   const lawful = seal({});
   const joined = join(lawful.ciphertext, lawful.tag);
   const cases = [
-    [seal({ aad: "" }), "no AAD"],
+    [seal({ aad: "" }), /no AAD$/],
+    [
+      seal({ aad: "", text: '{"a":"\\u00e9"}' }),
+      /no AAD; the plaintext is not canonical \(non-ASCII escaped\)$/,
+    ],
+    [seal({ aad: `${marker}\nb'${address}'\nI` }), "the address as Python's repr"],
     [seal({ aad: `${marker}\nI` }), "lacks the address"],
     [seal({ aad: `${marker}\n${address}` }), "lacks the id"],
     [seal({ aad: "I" }), /^the AAD is the id alone$/],

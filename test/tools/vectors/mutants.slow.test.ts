@@ -12,16 +12,33 @@ t.test("the adapter passes every vector until it is mutated", async (t) => {
   t.same(summary, { passed: casesOf(corpus).length, failed: 0, errors: 0, not_run: 0 });
 });
 
+/** Stops at the first vector that fails, since a diagnosis of each later one is slow and would not be read. */
+async function firstDifference(adapter, file) {
+  for (const { id } of casesOf([file])) {
+    const { difference } = (await runVectors(adapter, [file], { id: [id] })).results[0];
+    // A rejection's cause depends on the other answers.
+    if (difference?.kind === "rejected")
+      return (await runVectors(adapter, [file])).results.find((each) => each.id === id).difference;
+    if (difference) return difference;
+  }
+}
+
 t.test("each mutant fails a vector, and three in four are told their mistake first", async (t) => {
   const named = { everyStep: 0, lastStep: 0 };
   for (const mutant of MUTANTS) {
     const { op, mistake, cause } = mutant;
     const everyStep = await exampleAdapter(mutant);
-    const lastStep = withOnlyStep(everyStep, corpus.find((file) => file.op === op).steps.at(-1));
+    const file = corpus.find((each) => each.op === op);
+    const answers = await Promise.all(casesOf([file]).map(({ input }) => everyStep.ask({ op, input }, 0)));
+    t.notOk(
+      answers.find((answer) => "error" in answer),
+      `${op}: ${mistake} crashes on no vector`,
+    );
+    const lastStep = withOnlyStep(everyStep, file.steps.at(-1));
     for (const [shown, adapter] of Object.entries({ everyStep, lastStep })) {
-      const { summary, results } = await runVectors(adapter, corpus, { op: [op] });
-      t.ok(summary.failed > 0 && summary.errors === 0, `${op}: ${mistake} (${shown})`, summary);
-      const told = results.find(({ status }) => status === "fail")?.difference.cause ?? "nothing";
+      const difference = await firstDifference(adapter, file);
+      t.ok(difference, `${op}: ${mistake} (${shown})`);
+      const told = difference?.cause ?? "nothing";
       if (cause.test(told)) named[shown]++;
       else t.comment(`not named; it is told: ${told}`);
     }

@@ -1,6 +1,6 @@
 // The steps from an envelope to its digest, each with the choices that implementers get wrong.
 import type { JsonObject } from "../../../base/members.js";
-import { encoded, hashing, hex, latin1, type Bytes } from "../../../crypto/choices.js";
+import { encoded, hashing, hex, latin1, LONGEST_VARIED, type Bytes } from "../../../crypto/choices.js";
 import { JSON_HABITS, jsonChoices, styledJson } from "../../../crypto/json-mistakes.js";
 import { explainValue, rare, several, worded, type Choices } from "../../../crypto/search.js";
 import { PROJECTIONS } from "../constructions/projection.js";
@@ -12,9 +12,6 @@ export interface FailedDigest {
   readonly sentText: string;
   readonly digestHex: string;
 }
-
-/** Eight times the contract's cap on an envelope. Writing a longer one out in every style would be slow. */
-const LONGEST_VARIED = 65_536;
 
 const covers = (what: string): string => `the digest covers ${what}`;
 const projecting =

@@ -6,6 +6,7 @@ import {
   base64,
   base64url,
   bufferOf,
+  DER_PREFIX,
   digestOf,
   encoded,
   encodedTwice,
@@ -18,7 +19,9 @@ import {
   type Bytes,
   type Recoding,
 } from "../../../crypto/choices.js";
+import { parseJson } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
+import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
 import {
   Diagnoser,
@@ -49,7 +52,7 @@ export interface FailedSeal extends CallerKey {
 
 const KEY_FORMS: Choices<Bytes> = {
   ...worded((form) => `the public key's ${form} text was hashed, not its bytes`, { hex, base64 }),
-  "the public key's DER form was hashed, not its raw bytes#rare": (key) => atob("MCowBQYDK2VwAyEA") + key,
+  "the public key's DER form was hashed, not its raw bytes#rare": (key) => DER_PREFIX + key,
 };
 const hashKey = hashing("the public key");
 
@@ -284,16 +287,14 @@ const NONCES: Choices<Bytes> = rare({
 });
 const CIPHERS = instead({ "the cipher is ChaCha20-Poly1305, not AES-256-GCM#rare": "chacha20-poly1305" });
 
-function opens([cipher = "", tagLength, ...parts]: readonly string[]): boolean {
+function open([cipher = "", tagLength, ...parts]: readonly string[]): Buffer | undefined {
   const [key, aad, nonce, ciphertext, tag] = parts.map(bufferOf) as [Buffer, Buffer, Buffer, Buffer, Buffer];
   const name = (cipher || `aes-${key.length * 8}-gcm`) as CipherGCMTypes;
   try {
     const decipher = createDecipheriv(name, key, nonce, { authTagLength: Number(tagLength) });
-    decipher.setAAD(aad).setAuthTag(tag).update(ciphertext);
-    decipher.final();
-    return true;
+    return Buffer.concat([decipher.setAAD(aad).setAuthTag(tag).update(ciphertext), decipher.final()]);
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -331,5 +332,11 @@ export function diagnoseSeal(failed: FailedSeal, diagnoser = new Diagnoser()): s
     const nonce = choose(latin1(sealed.nonce), NONCES);
     return keys.flatMap((key) => aads.map((aad) => [...cipher, key, aad, nonce, ciphertext, tag]));
   };
-  return diagnoser.explain({ build, fits: opens }) || undefined;
+  let plaintext: Buffer | undefined;
+  const cause = diagnoser.explain({ build, fits: (made) => !!(plaintext = open(made)) });
+  if (!cause) return undefined;
+  // No rule reads a plaintext that does not open lawfully, so a second mistake would hide behind the first.
+  const text = String(plaintext);
+  const habit = explainJsonMistake(parseJson(text), text);
+  return habit ? `${cause}; the plaintext is not canonical (${habit})` : cause;
 }

@@ -6,13 +6,16 @@ import {
   base64,
   bufferOf,
   decoded,
+  DER_PREFIX,
   digestOf,
   encoded,
   hashing,
   hex,
   joining,
   latin1,
+  LONGEST_VARIED,
   prehashes,
+  SIGNATURE_WRAPPINGS,
   SPELLINGS,
   TEXT_SLIPS,
   unwrap,
@@ -53,9 +56,6 @@ export interface SignedRequest {
 
 const covers = <Value>(table: Record<string, Value>): Record<string, Value> =>
   worded((what) => `the signature covers ${what}`, table);
-
-/** No lawful body is longer, and varying a longer one would be slow. */
-const LONGEST_VARIED = 16_384;
 
 const STYLES = jsonChoices(
   (habit) => `the signature covers the body re-serialised (${habit}), not the bytes sent`,
@@ -213,21 +213,17 @@ const after =
     bytes.startsWith(start) ? bytes.slice(start.length) : undefined;
 const BASE64 = "is written in base64";
 const HEADER_LAYERS: Layers = {
-  ...WRAPPINGS,
+  ...SIGNATURE_WRAPPINGS,
   "is in quotes": (text) => /^"(.*)"$/.exec(text)?.[1],
   "is percent-encoded": (text) => unescape(text),
   "has a scheme's name before its value": (text) => /^[\w-]{3,20}[: ] ?(\S+)/.exec(text)?.[1],
   "holds the key in PEM": (text) => /^-+BEGIN PUBLIC KEY-+([^-]+)-+END/.exec(text)?.[1],
-  // RFC 8410 section 4, and RFC 8709 section 4.
-  "holds the key in DER, not its raw 32 bytes": after(atob("MCowBQYDK2VwAyEA")),
+  "holds the key in DER, not its raw 32 bytes": after(DER_PREFIX),
+  // RFC 8709 section 4.
   "holds the key in OpenSSH's format, not its raw 32 bytes": after("\0\0\0\x0bssh-ed25519\0\0\0 "),
   "holds the 64-byte secret key, not the public key": (key) =>
     key.length === 64 && publicKeyOf(key.slice(0, 32)) === key.slice(32) ? key.slice(32) : undefined,
-  "holds the signature followed by the message, not the detached signature": (bytes) =>
-    /^.{64}ag\w{0,3}.req/is.test(bytes) ? bytes.slice(0, 64) : undefined,
 };
-/** A signature followed by the longest lawful transcript, in any spelling, is shorter. */
-const LONGEST_HEADER = 8192;
 
 /** The bytes in a header, and how it departs from their base64. Its form alone proves that. */
 function readHeader(
@@ -237,7 +233,7 @@ function readHeader(
 ): { bytes: Bytes; slips: string[] } | undefined {
   // Half as many bytes in hex have the same length.
   const isBare = (bytes: Bytes): boolean => bytes.length === length && /[^ -~]/.test(bytes);
-  const found = text.length > LONGEST_HEADER ? undefined : unwrap(text, HEADER_LAYERS, isBare);
+  const found = text.length > LONGEST_VARIED ? undefined : unwrap(text, HEADER_LAYERS, isBare);
   if (!found) return undefined;
   const lawful = found.names.indexOf(BASE64);
   const slips = found.names

@@ -1,6 +1,6 @@
 import type { Exchange, Step } from "../../../contract.js";
 import { explainBytes } from "../../../crypto/choices.js";
-import { fromAnyBase64, toHex, utf8 } from "../../../crypto/encodings.js";
+import { fromAnyBase64, fromBase64, toHex, utf8 } from "../../../crypto/encodings.js";
 import { requestTranscript, SIGNATURE_LABEL } from "../constructions/request-signature.js";
 import { diagnoseSignature, signing } from "../diagnosis/signature.js";
 import type { Call } from "../wire/call.js";
@@ -22,7 +22,13 @@ function outcomeOf(authentication: Authentication): Pick<Step, "check" | "missin
   switch (authentication.state) {
     case "verified": {
       const caveat = authentication.weak ? ", though libsodium would refuse it" : "";
-      return { check: { holds: true, says: `the signature verifies${caveat}` } };
+      const isStandard = ["x-agent-pub", "x-agent-sig"].every((name) =>
+        fromBase64(authentication.exchange.headers.get(name)?.trim() ?? ""),
+      );
+      const spelling = isStandard
+        ? ""
+        : ", but a header is not in padded standard base64, which a server may refuse";
+      return { check: { holds: true, says: `the signature verifies${caveat}${spelling}` } };
     }
     case "mismatch":
       return {

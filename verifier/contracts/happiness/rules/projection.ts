@@ -71,6 +71,11 @@ function judgeDerived(fields: JsonObject, { projection: sent }: Unsealed): Outco
   if (name === undefined) return PASS;
   return breach({
     message: `A projection's \`${name}\` does not match the check-in that it came with.`,
+    // The rule, since the check-in's own values are private.
+    expected:
+      name === "rework_band"
+        ? "none for a `rework_count` of 0, once for 1, and repeated for more"
+        : "the check-in's own value",
     pointer: `${PROJECTION}/${name}`,
     given: [SELF_REPORT],
   });

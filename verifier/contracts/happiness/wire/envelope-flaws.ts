@@ -2,7 +2,7 @@
 import { childOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
 import type { Flaw } from "../../../contract.js";
-import { unwrap, WRAPPINGS } from "../../../crypto/choices.js";
+import { explainBase64url } from "../../../crypto/choices.js";
 import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
 import { describe } from "../../common/reading/describe.js";
@@ -27,16 +27,7 @@ function bytesFlaw(envelope: SentEnvelope, name: string): Flaw | undefined {
   const length = LENGTHS[name] ?? bytes?.length;
   if (strict && strict.length === length) return undefined;
   const pointer = pointerTo(childOf(envelope.member, name));
-  const diagnose = (): string | undefined => {
-    const isBare = (inner: string): boolean => length === undefined || inner.length === length;
-    const [first, second] = unwrap(text, WRAPPINGS, isBare)?.names ?? [];
-    if (first !== "is written in base64") return first && `it ${first}`;
-    return second
-      ? `it ${second} inside its base64url`
-      : /[+/]/.test(text)
-        ? "it is in standard base64, with + and /"
-        : undefined;
-  };
+  const diagnose = (): string | undefined => explainBase64url(text, length);
   if (!bytes) return { what: `an envelope whose \`${name}\` is not base64url`, pointer, diagnose };
   if (bytes.length === length)
     return { what: `an envelope whose \`${name}\` is padded or has stray bits`, pointer, inferred: true };

@@ -13,9 +13,9 @@ import {
 import { fast } from "../../../crypto/fast.js";
 import { X25519_KEY_BYTES as KEY_BYTES } from "../../../crypto/primitives.js";
 import {
+  anyOf,
   Diagnoser,
   instead,
-  rare,
   several,
   worded,
   type Choices,
@@ -52,16 +52,12 @@ type Layout = (box: Bytes, failed: FailedBox) => Parts;
 
 const RECIPIENTS: Choices<Recipient, FailedBox> = {
   "it is sealed to the sender's own key": (right, { sender }) => sender ?? right,
-  ...rare(
-    several(
-      "it is sealed to another of the keys that you gave",
-      Array.from(
-        { length: MOST_OTHER_KEYS },
-        (_, at) =>
-          (right: Recipient, { others }: FailedBox) =>
-            others?.()[at] ?? right,
-      ),
-    ),
+  ...anyOf(
+    "it is sealed to another of the keys that you gave",
+    MOST_OTHER_KEYS,
+    (at) =>
+      (right: Recipient, { others }: FailedBox) =>
+        others?.()[at] ?? right,
   ),
 };
 

@@ -13,10 +13,9 @@ import { passesSodiumChecks } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import {
+  anyOf,
   Diagnoser,
   explainValue,
-  rare,
-  several,
   wordsOf,
   type Choices,
   type Choose,
@@ -51,11 +50,7 @@ function eachNeighbour<Value>(
   name: string,
   take: (right: Value, near: Neighbours, at: number) => Value | undefined,
 ): Other<Value> {
-  const forms = Array.from(
-    { length: MOST_NEIGHBOURS },
-    (_, at) => (right: Value, near: () => Neighbours) => take(right, near(), at) ?? right,
-  );
-  return rare(several(name, forms));
+  return anyOf(name, MOST_NEIGHBOURS, (at) => (right, near) => take(right, near(), at) ?? right);
 }
 
 /** The same context, with the key of another bundle. */

@@ -3,6 +3,7 @@ import type { ErrorObject } from "ajv";
 import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
 import { parseInstant } from "../../../base/time.js";
 import { EXACT_BYTES, type CheckedClause, type Flaw } from "../../../contract.js";
+import { explainBase64url, SIGNATURE_WRAPPINGS } from "../../../crypto/choices.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { asRecorded, mayBeMask } from "../../common/reading/masks.js";
@@ -32,10 +33,20 @@ function hasOwnClause({ keyword, params, instancePath }: ErrorObject): boolean {
   return LEGACY_NAME.test(name) || (instancePath === "/envelope" && PLAINTEXT_NAME.test(name));
 }
 
+function spellingOf({ keyword, instancePath: path, data: value }: ErrorObject): string | undefined {
+  if (keyword !== "pattern" || typeof value !== "string") return undefined;
+  if (path.endsWith("signature")) return explainBase64url(value, 64, SIGNATURE_WRAPPINGS);
+  if (path.endsWith("/x")) return explainBase64url(value, 32);
+  return path.endsWith("/ciphertext") ? explainBase64url(value) : undefined;
+}
+
 /** A recorder may remove or change a member, and adds only notes of its own, such as `_truncated`. */
 function flawFrom(error: ErrorObject, root: Member, noun: string): Flaw {
-  const flaw = flawOf(error, root, { noun, closed: true, show });
   const { keyword, params, instancePath, data } = error;
+  const flaw = {
+    ...flawOf(error, root, { noun, closed: true, show }),
+    diagnose: () => spellingOf(error),
+  };
   if (keyword === "additionalProperties") {
     const name = String(params["additionalProperty"]);
     return /^[_$@.]/.test(name) ? { ...flaw, given: [EXACT_BYTES] } : { ...flaw, ...surplus(name) };

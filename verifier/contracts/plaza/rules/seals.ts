@@ -42,6 +42,8 @@ function judgeOpening({ opening, isSenders, pointer }: Seal): Outcome {
   if (isUndecided(opening)) return opening;
   return breach({
     message: "An envelope's ciphertext does not open with its recipient's key.",
+    expected:
+      "a crypto_box_seal to the recipient's `encryption_public_key`, and to no key made from its signing key",
     pointer: `${pointer}/ciphertext`,
     diagnose: opening.diagnose,
     confirm: opening.confirm,

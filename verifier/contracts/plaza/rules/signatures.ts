@@ -16,13 +16,19 @@ import {
 import type { Topic } from "../../common/topic.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { eachServed, eachSignature, type CheckedSignature } from "../scopes.js";
-import type { Mismatch } from "../signatures/checker.js";
+import { isTaken, type Mismatch } from "../signatures/checker.js";
 import type { Signed } from "../signatures/signed.js";
 
 export const RELAYED_TRULY: Claim = undeclared({
   statement: "The relay showed the keys and the offer as their owners made them.",
   otherwise: "The relay changed them, and the client rightly used others.",
   remedy: "Add the capture in which they were published or offered.",
+});
+
+const LAYOUT_RIGHT: Claim = undeclared({
+  statement: "The profile's layout for this signature is the relay's.",
+  otherwise: "The layout is wrong, and the relay refused the request for another flaw.",
+  remedy: "Add a capture in which the relay accepts such a signature, or give a learned profile.",
 });
 
 const PIECED = ourReading(
@@ -56,7 +62,7 @@ export function pointerToSignature({
 }
 
 function badSignature(subject: string, signed: Signed, mismatch: Mismatch, doubt: Claim | false): Outcome {
-  const { diagnose, confirm, isAsSigned } = mismatch;
+  const { diagnose, confirm, isAsSigned, isLayoutUntried } = mismatch;
   const message = `${subject} ${NOUNS[signed.kind]} does not verify.`;
   return breach({
     message,
@@ -64,7 +70,7 @@ function badSignature(subject: string, signed: Signed, mismatch: Mismatch, doubt
     about: sideOf(signed),
     diagnose,
     confirm,
-    given: [isAsSigned, doubt],
+    given: [isAsSigned, doubt, isLayoutUntried && LAYOUT_RIGHT],
   });
 }
 
@@ -79,11 +85,11 @@ function judgeSigner(signed: CheckedSignature): Outcome {
 function judgeRelay(signed: CheckedSignature): Outcome | undefined {
   const { verification, source, handling } = signed;
   const isServed = source !== "request";
-  const isTaken = isServed || handling === "accepted";
   if (verification === "verified" || (!isServed && handling === undefined)) return undefined;
   // One whose reply was lost may be served later, and the two are one occasion in whichever order they are read.
   if (isUndecided(verification)) return !isServed && handling === "refused" ? undefined : verification;
-  if (!isTaken) return handling === "refused" ? GUARDED : ANSWER_UNCLEAR;
+  if (verification.isLayoutUntried) return undefined;
+  if (!isTaken(signed)) return handling === "refused" ? GUARDED : ANSWER_UNCLEAR;
   // A bundle that only the relay vouches for is the relay's own word against it.
   return badSignature(
     isServed ? "The server served" : "The server accepted",
@@ -94,7 +100,7 @@ function judgeRelay(signed: CheckedSignature): Outcome | undefined {
 }
 
 const READINGS = [
-  "The contract does not publish the bytes of any of its five signatures, so only a profile can say what they are. A mismatch is a violation if the relay refused the request for its form, or if another signature of that kind in the recording fits the layout. If only the profile's witness fits, it is unproven.",
+  "The contract does not publish the bytes of any of its five signatures, so only a profile can say what they are. A mismatch is a violation if the relay refused the request for its form, or if another signature of that kind in the recording fits the layout. If only the profile's witness fits, it is unproven. So is a refused one whose layout nothing accepted confirms or contradicts.",
   "A recorder cannot spoil a signature by spelling a body anew, because transcripts are made of values. But if a signed value looks masked or cut, or a time lacks the zeros that end its fraction, good signatures beside it prove nothing.",
   "The relay answers for a bad signature that only a reply shows. A signer is never blamed on the relay's word, nor for a bundle that no client vouches for, nor for an offer that the relay misreported.",
 ];

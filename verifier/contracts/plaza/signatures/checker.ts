@@ -31,6 +31,8 @@ export interface Mismatch {
   readonly isFirstHand: boolean;
   /** Part of it was put together from the relay's description of a channel, which may respell a value. */
   readonly isPieced: boolean;
+  /** Nothing accepted fits the layout or tells against it. The relay refused this one. */
+  readonly isLayoutUntried: boolean;
   /** The recorder changed nothing that the transcript draws on. */
   readonly isAsSigned: Claim;
   readonly diagnose: () => string | undefined;
@@ -65,6 +67,10 @@ function decisive(kind: SignedKind, { uses, context }: Reading): readonly Versio
     : uses.filter(({ value }) => value === context.signer);
 }
 
+export function isTaken({ source, handling }: Pick<Signed, "source" | "handling">): boolean {
+  return source !== "request" || handling === "accepted";
+}
+
 /** Checks signatures against the profile's layouts. */
 export class SignatureChecker {
   private readonly confirmed = new Set<SignedKind>();
@@ -94,10 +100,18 @@ export class SignatureChecker {
   /** Every one that verifies counts before any mismatch is judged, so the order of the inputs does not matter. */
   settle(waiting: readonly Waiting[]): Verification[] {
     const tried = waiting.map((each) => this.tryAll(...each));
+    const doubted = new Set(
+      waiting.flatMap(([signed], index) =>
+        Array.isArray(tried[index]) && isTaken(signed) ? signed.kind : [],
+      ),
+    );
     return waiting.map(([signed, directory], index) => {
       const attempts = tried[index] as ReturnType<SignatureChecker["tryAll"]>;
       if (attempts === "verified" || isUndecided(attempts)) return attempts;
-      return this.isConfirmed(signed.kind) ? this.mismatch(signed, directory, attempts) : LAYOUT_UNCONFIRMED;
+      // A client that errs in every signature of a kind has none accepted, and needs the diagnosis most.
+      const isTold =
+        this.isConfirmed(signed.kind) || (signed.handling === "refused" && !doubted.has(signed.kind));
+      return isTold ? this.mismatch(signed, directory, attempts) : LAYOUT_UNCONFIRMED;
     });
   }
 
@@ -119,8 +133,9 @@ export class SignatureChecker {
     return attempts.length > 0 ? attempts : CONTEXT_MISSING;
   }
 
-  noteVerified({ kind, source, handling }: Signed, reading: Reading): "verified" {
-    if (source !== "request" || handling === "accepted") this.confirmed.add(kind);
+  noteVerified(signed: Signed, reading: Reading): "verified" {
+    const { kind, source } = signed;
+    if (isTaken(signed)) this.confirmed.add(kind);
     if (source === "request") for (const version of decisive(kind, reading)) version.isFirstHand = true;
     return "verified";
   }
@@ -139,6 +154,7 @@ export class SignatureChecker {
       isPieced:
         source === "report" ||
         (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),
+      isLayoutUntried: !this.isConfirmed(kind),
       isAsSigned: asSigned(context),
       diagnose: lazy(() =>
         this.diagnoses.signature(kind, context, signature, () =>
