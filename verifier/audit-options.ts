@@ -52,7 +52,7 @@ function oneOf<Choice extends string>(option: string, value: Choice, choices: re
   throw new WireproofError("usage", `${option} must be one of: ${choices.join(", ")}`);
 }
 
-function normalOrigin(flag: string, names: readonly string[]): string {
+function readOriginFlag(flag: string, names: readonly string[]): string {
   const [, contract = "", address = ""] = /^([^=]*)=(.*)$/.exec(flag) ?? [];
   if (names.includes(contract) && /^https?:\/\//i.test(address) && URL.canParse(address)) {
     const { origin, pathname } = new URL(address);
@@ -92,7 +92,7 @@ export function recordedOptions(
   return {
     coverage: oneOf("coverage", coverage, ["undeclared", "callers", "complete", "sampled"]),
     engine: oneOf("--engine", engine, ["fast", "reference"]),
-    origins: [...new Set(origins.map((flag) => normalOrigin(flag, names)))].sort(),
+    origins: [...new Set(origins.map((flag) => readOriginFlag(flag, names)))].sort(),
     ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),
     ...(callers !== undefined && { callers: normalCallers(callers) }),
     ...(as !== undefined && { as: oneOf("--as", as, documentKindsOf(contracts)) }),

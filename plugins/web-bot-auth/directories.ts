@@ -1,4 +1,5 @@
 // The checks of the key directory at an agent's well-known path.
+import { objectOf } from "../../verifier/base/members.js";
 import {
   breach,
   EXACT_BYTES,
@@ -10,7 +11,7 @@ import {
   type Exchange,
   type Outcome,
 } from "../../verifier/contract.js";
-import { entriesIn, keysIn, objectOf, readKey, type Key } from "./keys.js";
+import { entriesIn, keysIn, readKey, type Key } from "./keys.js";
 import { digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
 import { holdsMask, signaturesIn, type Signature } from "./signatures.js";
 import { examine } from "./verify.js";

@@ -1,11 +1,12 @@
 // Web Bot Auth: how automated agents sign HTTP requests, on RFC 9421. docs/web-bot-auth.md describes the plug-in.
-import { defineContract, parseJsonBody } from "../../verifier/contract.js";
+import { objectOf } from "../../verifier/base/members.js";
+import { defineContract, parseJsonBody, placeKey } from "../../verifier/contract.js";
 import type { Context, Exchange, Mistake, Section } from "../../verifier/contract.js";
 import { CLAUSES, eachDirectory, eachRequest, eachSignature } from "./clauses.js";
 import { detailOf } from "./detail.js";
 import { directoryOf, MEDIA_TYPE, PRIVATE_MEMBER } from "./directories.js";
 import { NO_SIGNATURE, sectionOf } from "./inspect.js";
-import { addressesOf, addressOf, Keyring, objectOf, readKey, WELL_KNOWN, type Key } from "./keys.js";
+import { addressesOf, addressOf, Keyring, readKey, WELL_KNOWN, type Key } from "./keys.js";
 import { signatureVerifies, weighed } from "./requests.js";
 import { MASKED, THUMBPRINT } from "./shared.js";
 import { agentsIn, ownSignatures, signaturesIn, TAG, urlsOf, type Signature } from "./signatures.js";
@@ -51,7 +52,6 @@ const isDirectory = ({ method, path }: Exchange): boolean => method === "GET" &&
 const isSigned = ({ headers }: Exchange): boolean =>
   headers.has("signature-agent") ||
   /web-bot-auth|"signature-agent"/.test(headers.get("signature-input") ?? "");
-const placeOf = ({ at }: Exchange): string => `${at.input} ${at.exchange}`;
 const labelOf = (each: Exchange): string =>
   isSigned(each) && !isDirectory(each) ? "signed request" : "key directory";
 
@@ -131,10 +131,10 @@ export default defineContract({
     if (!isSigned(exchange)) return;
     const own = ownSignatures(exchange.headers);
     if (own.every((each) => audit.state.hasKeyOf(each))) judgeRequest(exchange, own, audit);
-    else audit.state.waiting.add(placeOf(exchange));
+    else audit.state.waiting.add(placeKey(exchange.at));
   },
   secondLook(exchange, audit) {
-    if (audit.state.waiting.has(placeOf(exchange)))
+    if (audit.state.waiting.has(placeKey(exchange.at)))
       judgeRequest(exchange, ownSignatures(exchange.headers), audit);
     if (isDirectory(exchange)) judgeDirectory(exchange, audit);
   },

@@ -1,7 +1,7 @@
 // Public keys: how they are read and named, where they were published, and what verifies under them.
 import { constants, createPublicKey, hash, verify, type JsonWebKey, type KeyObject } from "node:crypto";
 import { getOrCreate } from "../../verifier/base/collections.js";
-import { isObject, type JsonObject } from "../../verifier/base/members.js";
+import { objectOf } from "../../verifier/base/members.js";
 
 export const WELL_KNOWN = "/.well-known/http-message-signatures-directory";
 
@@ -55,8 +55,6 @@ export function attempt<T>(parse: () => T): T | undefined {
     return undefined;
   }
 }
-
-export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
 /** Takes the public members alone, so that a private one goes no further. */
 export function readKey(given: unknown): Key | undefined {

@@ -16,12 +16,12 @@ function assertCommitted(t, plan) {
 }
 
 t.test("the fast provider makes the committed Happiness vectors", async (t) => {
-  const { happinessPlan } = await import("../../verifier/contracts/happiness/vectors/cases/index.js");
-  assertCommitted(t, happinessPlan(fast));
+  const { happinessVectors } = await import("../../verifier/contracts/happiness/vectors/cases/index.js");
+  assertCommitted(t, happinessVectors(fast));
 });
 
 t.test("the fast provider makes the committed Plaza vectors", async (t) => {
-  const { plazaPlan } = await import("../../verifier/contracts/plaza/vectors/cases/index.js");
+  const { plazaVectors } = await import("../../verifier/contracts/plaza/vectors/cases/index.js");
   const { notice } = JSON.parse(committed("plaza/fingerprint.json"));
-  assertCommitted(t, plazaPlan(fast, FIXTURE_PROFILE, notice));
+  assertCommitted(t, plazaVectors(fast, FIXTURE_PROFILE, notice));
 });

@@ -16,6 +16,13 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+const NO_MEMBERS: JsonObject = {};
+
+/** Whatever is not an object counts as an empty one. */
+export function objectOf(value: unknown): JsonObject {
+  return isObject(value) ? value : NO_MEMBERS;
+}
+
 export function holdsText(member: Member): member is Member<string> {
   return typeof member.value === "string";
 }

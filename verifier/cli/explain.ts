@@ -44,7 +44,7 @@ function detail(clause: Clause, paint: Paint): string[] {
 }
 
 /** Compares with each run of an id's dotted parts, since people type a prefix or leave the contract out. */
-function nearest(typed: string, clauses: readonly Clause[]): string | undefined {
+function nearestClause(typed: string, clauses: readonly Clause[]): string | undefined {
   const candidates = clauses.flatMap(({ id }) => {
     const parts = id.split(".");
     return parts.flatMap((_, last) => {
@@ -63,7 +63,7 @@ function find(typed: string, contracts: readonly Contract[]): Clause[] {
   const found = exact.length ? exact : clauses.filter(({ id }) => id.startsWith(typed));
   if (found.length) return found;
 
-  const suggestion = nearest(typed, clauses);
+  const suggestion = nearestClause(typed, clauses);
   const hint = suggestion
     ? `did you mean ${suggestion}?`
     : "wireproof explain lists them all, and a plug-in's with --plugin";

@@ -4,7 +4,7 @@ import { WireproofError } from "../base/errors.js";
 import { FORMAT_NAMES } from "../report/formats.js";
 
 /** For a flag that may be repeated. */
-export function append(value: string, earlier: string[] = []): string[] {
+export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
@@ -23,7 +23,7 @@ export function refuseDoubtfulValues(command: Command): void {
     let earlier: string | undefined;
     command.on(`option:${option.name()}`, (value: string) => {
       if (value === "") throw new WireproofError("usage", `${option.long} was given an empty value`);
-      if (option.parseArg !== append && value !== (earlier ??= value)) {
+      if (option.parseArg !== repeated && value !== (earlier ??= value)) {
         throw new WireproofError("usage", `${option.long} was given twice, and takes one value`);
       }
     });
@@ -49,7 +49,7 @@ export function overwriteOption(): Option {
 
 export function pluginOption(): Option {
   const help = "one more contract: web-bot-auth, or a module of your own, which is run; may be repeated";
-  return new Option("--plugin <NAME|FILE>", help).argParser(append);
+  return new Option("--plugin <NAME|FILE>", help).argParser(repeated);
 }
 
 /** For every command that reads captures. */
@@ -65,7 +65,7 @@ export function addAuditOptions(command: Command): Command {
     .addOption(pluginOption())
     .option("--keys <FILE>", "secret keys, to check what is encrypted")
     .option("--profile <FILE>", "facts about the deployment that the contract leaves out")
-    .option("--origin <CONTRACT=URL>", "judge this origin's traffic too; may be repeated", append)
+    .option("--origin <CONTRACT=URL>", "judge this origin's traffic too; may be repeated", repeated)
     .option("--as <KIND>", "the kind of a bare document that carries no marker")
     .option("--at <TIME>", "when a bare document was made, as RFC 3339")
     .addOption(

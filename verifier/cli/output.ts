@@ -53,7 +53,7 @@ export function settingsFiles({
 }
 
 /** The `audit` command that would give this report, whichever command did. Leave to overwrite is not passed on. */
-function invocationOf({ inputs }: Report, flags: OutputFlags): Invocation {
+function invocationFromFlags({ inputs }: Report, flags: OutputFlags): Invocation {
   const values: Record<string, unknown> = { ...flags, overwrite: undefined };
   const given = addAuditOptions(addReadingOptions(new Command()))
     .options.filter((option) => values[option.attributeName()] !== option.defaultValue)
@@ -88,7 +88,7 @@ export async function openOutput(flags: OutputFlags, captures?: readonly string[
 
       process.exitCode = gate.exit_code;
       process.stdout.write(
-        await FORMATS[format].render(report, gate, stdoutPaint(), invocationOf(report, flags)),
+        await FORMATS[format].render(report, gate, stdoutPaint(), invocationFromFlags(report, flags)),
       );
       // A log of any other format would not say why the exit code differs from the report's outcome.
       if (format !== "text") process.stderr.write(page(gateSections(gate, PLAIN)));

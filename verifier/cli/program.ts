@@ -5,7 +5,7 @@ import { packageFile } from "../package-files.js";
 import {
   addAuditOptions,
   addReadingOptions,
-  append,
+  repeated,
   formatOption,
   overwriteOption,
   pluginOption,
@@ -30,7 +30,7 @@ function addAudit(program: Command): void {
     .description("judge captures against the contracts")
     .argument("<INPUT...>", "captures, or bare JSON documents; gzip works, and - is standard input");
   addAuditOptions(addReadingOptions(command))
-    .option("--caller <ID>", "narrow the report to this agent, to hand it over; may be repeated", append)
+    .option("--caller <ID>", "narrow the report to this agent, to hand it over; may be repeated", repeated)
     .action(async (inputs, flags) => (await import("./audit.js")).run(inputs, flags));
 }
 
@@ -72,7 +72,7 @@ function addInspect(program: Command): void {
     .addOption(pluginOption())
     .option("--keys <FILE>", "secret keys, to open what is encrypted")
     .option("--profile <FILE>", "facts about the deployment, such as Plaza's layouts")
-    .option("--origin <CONTRACT=URL>", "read this origin's traffic too; may be repeated", append)
+    .option("--origin <CONTRACT=URL>", "read this origin's traffic too; may be repeated", repeated)
     .option("--as <KIND>", "the kind of a bare document that carries no marker")
     .option("--show-secrets", "also print keys, plaintext, and text that may be private")
     .addOption(formatOption(["text", "json"]))
@@ -86,7 +86,7 @@ function addExtract(program: Command): void {
     .requiredOption("--out <FILE>", "a HAR, or HAR Lines if it ends in .jsonl; .gz compresses it")
     .addOption(overwriteOption())
     .addOption(pluginOption())
-    .option("--origin <CONTRACT=URL>", "keep this origin's traffic too; may be repeated", append)
+    .option("--origin <CONTRACT=URL>", "keep this origin's traffic too; may be repeated", repeated)
     .option("--profile <FILE>", "facts about the deployment, such as its origins")
     .option("--keys <FILE>", "secret keys, to search the extract for them and for private text")
     .action(async (inputs, flags) => (await import("./extract.js")).run(inputs, flags));

@@ -4,11 +4,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { lazy } from "../base/collections.js";
+import { isObject } from "../base/members.js";
 import { heedSignals } from "../formats/files/drafts.js";
 import { modeOf, remove, writeTogether, type NewFile, type Target } from "../formats/files/output.js";
 import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
 import { readStart, readText, readWhole } from "../formats/files/whole-file.js";
-import { isRecord } from "../formats/har.js";
 import { LIMITS } from "../base/limits.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
@@ -100,8 +100,8 @@ async function signedDigests(path: string): Promise<Set<unknown> | undefined> {
   const report = await readJson(path, LIMITS.reportBytes)
     .then((envelope) => unverifiedReportIn(envelope, path))
     .catch(() => undefined);
-  if (!isRecord(report) || !Array.isArray(report.inputs)) return undefined;
-  return new Set(report.inputs.map((input: unknown) => isRecord(input) && input.sha256));
+  if (!isObject(report) || !Array.isArray(report.inputs)) return undefined;
+  return new Set(report.inputs.map((input: unknown) => isObject(input) && input.sha256));
 }
 
 function signedFiles(folder: string, audited: () => Promise<string[] | undefined>): Wanted[] {

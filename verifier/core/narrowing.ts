@@ -1,8 +1,8 @@
 // Narrows a report to some agents. Only a whole history tells whose an exchange is, so one reading finds that out for a second.
 import type { ExchangeRef, Finding, Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
+import { isObject } from "../base/members.js";
 import { placeKey, type Place } from "../formats/exchange.js";
-import { isRecord } from "../formats/har.js";
 import type { Party } from "./clause.js";
 import type { Contract } from "./contract.js";
 import type { History } from "./history.js";
@@ -151,7 +151,7 @@ export class Narrowing {
     const isOthers = finderOf([...whose(this.names, false), ...whose(this.ids, false)]);
     const scrub = (value: unknown, depth: number): unknown => {
       if (Array.isArray(value)) return value.map((item) => scrub(item, depth + 1));
-      if (!isRecord(value)) return isOthers(value) ? ANOTHERS : value;
+      if (!isObject(value)) return isOthers(value) ? ANOTHERS : value;
       const values = Object.values(value);
       // The first levels are the report's own.
       if (depth > 2 && values.some(namesOther) && !values.some(namesOwn)) return ANOTHERS;

@@ -1,7 +1,8 @@
 // Reads one HAR entry. What is particular to HAR ends here: `repair/` does the rest, for every format.
+import { isObject, objectOf, type JsonObject } from "../base/members.js";
 import type { Exchange, HeaderMap, Place, ProbeMark } from "./exchange.js";
 import { HABITS, type Habit } from "./habits.js";
-import { isRecord, measured, recordOrEmpty, type HarObject } from "./har.js";
+import { measured } from "./har.js";
 import { codingOf, contentLength, type RecordedBody } from "./repair/body.js";
 import { restoreExchange } from "./repair/index.js";
 import { fromBase64Lines } from "./repair/wrappings.js";
@@ -19,14 +20,14 @@ export function toExchange(
   at: Place,
   isAsWritten = true,
 ): Exchange | "skipped" | "unreadable" {
-  const entry = recordOrEmpty(value);
-  const request = recordOrEmpty(entry.request);
-  const response = recordOrEmpty(entry.response);
+  const entry = objectOf(value);
+  const request = objectOf(entry.request);
+  const response = objectOf(entry.response);
   if (typeof request.url !== "string") return "unreadable";
   const start = parseStartTime(entry.startedDateTime);
   const method = typeof request.method === "string" ? request.method.toUpperCase() : "";
   const status = measured(response.status);
-  const { provoked, probe, recorded_by: author, habits } = recordOrEmpty(entry._wireproof);
+  const { provoked, probe, recorded_by: author, habits } = objectOf(entry._wireproof);
   const recordedBy = isAsWritten && (author === "record" || author === "probe") ? author : undefined;
   const exchange = restoreExchange(
     {
@@ -50,7 +51,7 @@ export function toExchange(
       habits: Array.isArray(habits) ? habits.filter(isHabit) : undefined,
       recordedBy,
       provoked: Boolean(provoked),
-      probe: isRecord(probe) ? toProbeMark(probe) : undefined,
+      probe: isObject(probe) ? toProbeMark(probe) : undefined,
     },
     at,
   );
@@ -76,8 +77,8 @@ function parseStartTime(value: unknown): number | undefined {
 }
 
 /** For an entry whose `time` is missing or 0. `ssl` is a part of `connect`. */
-function durationIn({ time, timings }: HarObject): number | undefined {
-  const { blocked, dns, connect, send, wait, receive } = recordOrEmpty(timings);
+function durationIn({ time, timings }: JsonObject): number | undefined {
+  const { blocked, dns, connect, send, wait, receive } = objectOf(timings);
   const sum = [blocked, dns, connect, send, wait, receive].reduce(
     (all: number, each) => all + (measured(each) ?? 0),
     0,
@@ -89,7 +90,7 @@ function isHabit(name: unknown): name is Habit {
   return typeof name === "string" && Object.hasOwn(HABITS, name);
 }
 
-function toProbeMark({ contract, role, step, shortfalls, notes }: HarObject): ProbeMark {
+function toProbeMark({ contract, role, step, shortfalls, notes }: JsonObject): ProbeMark {
   const texts = (list: unknown): string[] => [list].flat().filter((item) => typeof item === "string");
   return {
     contract: texts(contract)[0] ?? "",
@@ -101,21 +102,21 @@ function toProbeMark({ contract, role, step, shortfalls, notes }: HarObject): Pr
 }
 
 /** Firefox has put the base64 label on plain text, and Polly puts it on a list of chunks. */
-function storedIn({ text, encoding }: HarObject): RecordedBody["content"] {
+function storedIn({ text, encoding }: JsonObject): RecordedBody["content"] {
   if (typeof text !== "string") return typeof text === "object" && text !== null ? text : undefined;
   if (text === "") return undefined;
   return (encoding === "base64" && fromBase64Lines(text)) || text;
 }
 
 /** An extract keeps the doubts about its source's bodies in `_doubt`. The mark can only lower trust. */
-function doubtIn({ text, comment, _doubt: doubt, _truncated: isCut }: HarObject): RecordedBody["doubt"] {
+function doubtIn({ text, comment, _doubt: doubt, _truncated: isCut }: JsonObject): RecordedBody["doubt"] {
   if (doubt === "too-long" || (typeof text === "string" && wasCut(text))) return "too-long";
   if (doubt === "damaged" || doubt === "unconfirmed") return doubt;
   return isCut === true || (typeof comment === "string" && TRUNCATED.test(comment)) ? "cut" : undefined;
 }
 
-function requestBody(method: string, request: HarObject, headers: HeaderMap): RecordedBody {
-  const postData = recordOrEmpty(request.postData);
+function requestBody(method: string, request: JsonObject, headers: HeaderMap): RecordedBody {
+  const postData = objectOf(request.postData);
   const content = storedIn(postData);
   return {
     content,
@@ -126,17 +127,17 @@ function requestBody(method: string, request: HarObject, headers: HeaderMap): Re
   };
 }
 
-function sentNoBody(method: string, request: HarObject, headers: HeaderMap): boolean {
+function sentNoBody(method: string, request: JsonObject, headers: HeaderMap): boolean {
   const size = measured(request.bodySize);
-  const { text, params, _file } = recordOrEmpty(request.postData);
+  const { text, params, _file } = objectOf(request.postData);
   if (_file || headers.has("transfer-encoding") || (Array.isArray(params) && params.length > 0)) return false;
   if (USUALLY_BODILESS.has(method)) return size === 0 || method !== "DELETE" || !request.postData;
   // Playwright gives a dropped Blob the size 0, so a content type is a sign of one.
   return size === 0 && (text === "" || !headers.has("content-type"));
 }
 
-function replyBody(response: HarObject, headers: HeaderMap, isExact: boolean): RecordedBody {
-  const holder = recordOrEmpty(response.content);
+function replyBody(response: JsonObject, headers: HeaderMap, isExact: boolean): RecordedBody {
+  const holder = objectOf(response.content);
   const content = storedIn(holder);
   const [size, bodySize] = [measured(holder.size), measured(response.bodySize)];
   // A pseudonym keeps the body's length, and changes its digest.
@@ -163,7 +164,7 @@ function replyBody(response: HarObject, headers: HeaderMap, isExact: boolean): R
 }
 
 /** Playwright's mark, and those of scripts that write HAR. */
-function isMocked({ _wasFulfilled, _mocked, _isMock, _fromMock, _stubbed }: HarObject): boolean {
+function isMocked({ _wasFulfilled, _mocked, _isMock, _fromMock, _stubbed }: JsonObject): boolean {
   return Boolean(_wasFulfilled || _mocked || _isMock || _fromMock || _stubbed);
 }
 
@@ -172,7 +173,7 @@ export function isPreflight({ method, headers }: Exchange): boolean {
 }
 
 /** A cache hit, or a page's copy of what a service worker answered. */
-function answeredByBrowser(entry: HarObject, response: HarObject): boolean {
+function answeredByBrowser(entry: JsonObject, response: JsonObject): boolean {
   const fetchType = entry._fetchType ?? response._fetchType;
   const safari = typeof fetchType === "string" && /cache|service worker/i.test(fetchType);
   const firefox =

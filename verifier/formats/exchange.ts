@@ -23,8 +23,8 @@ export function recordingOf({ input, recording }: Place): number {
   return recording * MOST_INPUTS + input;
 }
 
-/** A key that tells all of an audit's exchanges apart. */
-export function placeKey({ input, exchange }: Place): string {
+/** A key that tells all of an audit's exchanges apart. A report gives an input by its name. */
+export function placeKey({ input, exchange }: { input: number | string; exchange: number }): string {
   return `${input} ${exchange}`;
 }
 

@@ -1,7 +1,8 @@
 // What wireproof's own files say of themselves, in each entry's `_wireproof`.
 import { crc32 } from "node:zlib";
+import { objectOf, type JsonObject } from "../base/members.js";
 import type { InputSummary } from "./exchange.js";
-import { measured, recordOrEmpty, type HarObject } from "./har.js";
+import { measured } from "./har.js";
 
 /** What an extract remembers of its sources. It can only withdraw an assumption or keep an audit from exit 0. */
 export interface SourceMark {
@@ -57,12 +58,12 @@ export class SourceMarks {
 
   /** The index of the recording that the entry is from. A text past our limit is cut in `entry`, if `isLarge`. */
   read(entry: unknown, isLarge: boolean): number {
-    const marks = recordOrEmpty(recordOrEmpty(entry)._wireproof);
-    this.follow(recordOrEmpty(entry), marks, isLarge);
+    const marks = objectOf(objectOf(entry)._wireproof);
+    this.follow(objectOf(entry), marks, isLarge);
     this.hasGaps ||= Boolean(marks.gaps);
     for (const part of Array.isArray(marks.escaped) ? marks.escaped : [])
       if (typeof part === "string" && this.escaped.size < MOST_ESCAPES) this.escaped.add(part);
-    const mark = recordOrEmpty(marks.source);
+    const mark = objectOf(marks.source);
     const recording = measured(mark.recording) ?? 0;
     if (recording !== this.current) this.recordings++;
     this.current = recording;
@@ -84,7 +85,7 @@ export class SourceMarks {
   }
 
   /** A file may lose its start or its end: nothing is assumed of the time outside it. */
-  private follow(entry: HarObject, marks: HarObject, isLarge: boolean): void {
+  private follow(entry: JsonObject, marks: JsonObject, isLarge: boolean): void {
     const expected = this.position === undefined ? undefined : this.position + 1;
     this.position = measured(marks.entry) ?? expected;
     if (!this.isAsWritten || marks.crc32 === undefined) return;

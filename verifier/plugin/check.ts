@@ -7,10 +7,10 @@ type Loose = Readonly<Record<string, unknown>>;
 /** What each member must be: in words, and as a test. */
 type Form = Readonly<Record<string, readonly [what: string, fits: (value: unknown) => boolean]>>;
 
-export const PLUGIN_NAME = /^[a-z][a-z0-9-]{0,23}$/;
+const PLUGIN_NAME = /^[a-z][a-z0-9-]{0,23}$/;
 
 const isText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
-const isObject = (value: unknown): value is Loose => typeof value === "object" && value !== null;
+const hasMembers = (value: unknown): value is Loose => typeof value === "object" && value !== null;
 const isParty = (value: unknown): boolean => value === "client" || value === "server";
 // A pattern with one of these flags remembers where it last matched.
 const isPattern = (value: unknown): boolean => value instanceof RegExp && !/[gy]/.test(value.flags);
@@ -28,7 +28,7 @@ function byParty([what, fits]: Form[string]): Form[string] {
     Object.entries(value).every(([party, each]) => isParty(party) && fits(each));
   return [
     `${what}, or { client, server } with that for each`,
-    (value) => (isObject(value) ? fitsEach(value) : fits(value)),
+    (value) => (hasMembers(value) ? fitsEach(value) : fits(value)),
   ];
 }
 
@@ -39,7 +39,7 @@ function each(form: Form[string], names: string): Form {
 
 const TEXT: Form[string] = ["text", isText];
 const TEXTS = listOf("a list of texts", isText);
-const OBJECT: Form[string] = ["an object", isObject];
+const OBJECT: Form[string] = ["an object", hasMembers];
 const FUNCTION: Form[string] = ["a function", (value) => typeof value === "function"];
 const FLAG: Form[string] = ["true or false", (value) => typeof value === "boolean"];
 const PATTERNS = listOf("a list of patterns, without the flags g and y", isPattern);
@@ -52,7 +52,7 @@ const NEED = oneOf("exchange", "history", "keys", "profile", "complete", "file")
 const CONTRACT: Form = {
   name: ["up to 24 lower-case letters, digits and hyphens", (name) => isText(name) && PLUGIN_NAME.test(name)],
   title: TEXT,
-  clauses: listOf("a list of one clause or more", isObject, 1),
+  clauses: listOf("a list of one clause or more", hasMembers, 1),
   recognise: FUNCTION,
   decode: FUNCTION,
   origins: listOf("a list of URLs", (url) => isText(url) && /^https?:/i.test(url) && URL.canParse(url)),
@@ -88,7 +88,8 @@ const CHECKED: Form = {
   ...CLAUSE,
   rules: listOf(
     'a list of one rule or more, each made by a Scope for the "client" or the "server"',
-    (rule) => isObject(rule) && isParty(rule.party) && isObject(rule.scope) && typeof rule.run === "function",
+    (rule) =>
+      hasMembers(rule) && isParty(rule.party) && hasMembers(rule.scope) && typeof rule.run === "function",
     1,
   ),
   needs: listOf(`a list, each item ${NEED[0]}`, NEED[1]),
@@ -115,7 +116,7 @@ function* flawsIn(label: string, value: Loose, form: Form, required: readonly st
 }
 
 function* flawsOf(exported: unknown): Generator<string> {
-  if (!isObject(exported) || exported.interfaceVersion === undefined)
+  if (!hasMembers(exported) || exported.interfaceVersion === undefined)
     return yield "its default export must be the result of defineContract";
   const { interfaceVersion, ...definition } = exported;
   if (interfaceVersion !== INTERFACE_VERSION)

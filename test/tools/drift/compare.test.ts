@@ -2,7 +2,7 @@ import fc from "fast-check";
 import t from "tap";
 import { compareDigests, digestSources } from "../../../verifier/contracts/common/drift/compare.js";
 import { impactsOf, readCopy } from "../../../verifier/contracts/common/drift/copy.js";
-import { judgeCopy } from "../../../verifier/contracts/common/drift/judge-served.js";
+import { outcomeOfCopy } from "../../../verifier/contracts/common/drift/judge-served.js";
 import { PLAIN } from "../../../verifier/report/text/layout.js";
 import { quoteClause } from "../../../verifier/tools/drift/index.js";
 import { copyWith, edited, EDITION, LIBRARY, reworded } from "./support.js";
@@ -58,12 +58,12 @@ t.test("what is no copy says why", async (t) => {
 
 t.test("a served copy draws a warning, unless it only names its own origin", async (t) => {
   const staged = JSON.stringify(LIBRARY).replace(EDITION.origin, "https://staging.example");
-  t.same(judgeCopy(EDITION, staged, "https://staging.example"), { kind: "pass" });
-  t.match(judgeCopy(EDITION, staged, EDITION.origin), {
+  t.same(outcomeOfCopy(EDITION, staged, "https://staging.example"), { kind: "pass" });
+  t.match(outcomeOfCopy(EDITION, staged, EDITION.origin), {
     kind: "breach",
     message: /1 source changed.*: limits\.$/,
   });
-  t.equal(judgeCopy(EDITION, staged.slice(0, -9), EDITION.origin), undefined);
+  t.equal(outcomeOfCopy(EDITION, staged.slice(0, -9), EDITION.origin), undefined);
 });
 
 t.test("a quotation follows its source, says what became of it, and is inert", async (t) => {

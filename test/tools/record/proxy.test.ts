@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
 import { toExchange } from "../../../verifier/formats/entry.js";
-import { MOST_BODY_BYTES, runProxy } from "../../../verifier/tools/record/proxy.js";
+import { MOST_RELAYED_BYTES, runProxy } from "../../../verifier/tools/record/proxy.js";
 import { assertRefused, COMMAND, scratchFolder, wireproof } from "../../cli/run.js";
 import { entriesIn, send, serve, start } from "./proxy-support.js";
 
@@ -88,7 +88,12 @@ for (const [name, answer, status, cause, timeoutMs = 30_000] of [
   ["breaks off", (response) => response.write("{", () => response.destroy()), 502, /closed before/],
   ["is silent", () => {}, 504, /took over 0.2 s/, 200],
   ["never finishes", (response) => response.write("{"), 504, /took over 0.2 s/, 200],
-  ["sends too much", (response) => response.end(Buffer.alloc(MOST_BODY_BYTES + 1)), 502, /limit of 10 MiB/],
+  [
+    "sends too much",
+    (response) => response.end(Buffer.alloc(MOST_RELAYED_BYTES + 1)),
+    502,
+    /limit of 10 MiB/,
+  ],
 ]) {
   t.test(`a target that ${name} gives ${status}, and no reply is recorded`, async (t) => {
     const target = await serve(t, answer);
@@ -110,8 +115,8 @@ t.test("a request past the limit is not forwarded", async (t) => {
   const target = await serve(t, (response) => response.end());
   const proxy = await proxyTo(t, target.url);
   const post = (size) => fetch(proxy.url, { method: "POST", body: Buffer.alloc(size, "a") });
-  t.equal((await post(MOST_BODY_BYTES + 1)).status, 413);
-  t.equal((await post(MOST_BODY_BYTES)).status, 200);
+  t.equal((await post(MOST_RELAYED_BYTES + 1)).status, 413);
+  t.equal((await post(MOST_RELAYED_BYTES)).status, 200);
   t.strictSame([target.seen.length, proxy.exchanges.length], [1, 1]);
 });
 

@@ -1,6 +1,6 @@
 // The grammar of `wireproof vectors`. Each command's own file loads only when that command runs.
 import { type Command, Option } from "commander";
-import { append, formatOption, hintAtDashes, overwriteOption, requireSubcommand } from "../grammar.js";
+import { repeated, formatOption, hintAtDashes, overwriteOption, requireSubcommand } from "../grammar.js";
 
 function addRun(vectors: Command): void {
   vectors
@@ -9,9 +9,13 @@ function addRun(vectors: Command): void {
     .usage("[options] -- COMMAND...")
     .argument("<COMMAND...>", "the adapter and its arguments")
     .exitOverride(hintAtDashes)
-    .option("--op <OP>", "only this op; may be repeated", append)
-    .option("--clause <CLAUSE>", "only vectors of this clause, or the start of one; may be repeated", append)
-    .option("--id <ID>", "only this vector; may be repeated", append)
+    .option("--op <OP>", "only this op; may be repeated", repeated)
+    .option(
+      "--clause <CLAUSE>",
+      "only vectors of this clause, or the start of one; may be repeated",
+      repeated,
+    )
+    .option("--id <ID>", "only this vector; may be repeated", repeated)
     .option("--vectors <DIR>", "a corpus other than the published one")
     .option("--timeout <SECONDS>", "how long to wait for each answer", "10")
     .addOption(formatOption(["text", "json", "junit"]))

@@ -1,7 +1,7 @@
 // Reads a log of JSON lines through a map.
+import { isObject } from "../../base/members.js";
 import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import type { Found, Remarks, Source } from "../format.js";
-import { isRecord } from "../har.js";
 import { inputError } from "../input-error.js";
 import { limitPassedBy } from "../../base/json-text.js";
 import { LIMITS, MIB } from "../../base/limits.js";
@@ -47,7 +47,7 @@ async function* logLines(source: Source): AsyncGenerator<LogLine> {
     if (text === "") continue;
     if (limitPassedBy(text, { depth: LIMITS.depth, values: LIMITS.entryValues })) throw pastLimit(number);
     const value = parseJson(text);
-    yield { number, text, value: isRecord(value) ? value : undefined, isEnded, isBytes: utf8 === undefined };
+    yield { number, text, value: isObject(value) ? value : undefined, isEnded, isBytes: utf8 === undefined };
   }
 }
 

@@ -1,5 +1,5 @@
 // Guesses a map from one line, for the user to check. It shows members' names and never their values.
-import { isRecord } from "../har.js";
+import { isObject } from "../../base/members.js";
 import { instantOf } from "./map.js";
 
 interface Member {
@@ -16,7 +16,7 @@ const REPLY = /(^|[/_.-])(res|resp|response|reply|sent|upstream)([/_.A-Z-]|$)/;
 function membersOf(line: object): Member[] {
   const members: Member[] = [{ pointer: "", value: line }];
   for (const { pointer, value } of members) {
-    if (!isRecord(value) || pointer.split("/").length > DEEPEST || /headers|json$/i.test(pointer)) continue;
+    if (!isObject(value) || pointer.split("/").length > DEEPEST || /headers|json$/i.test(pointer)) continue;
     for (const [name, inner] of Object.entries(value))
       if (PLAIN_NAME.test(name) && (!/body$/i.test(pointer) || /^(base64|content|text)$/.test(name)))
         members.push({ pointer: `${pointer}/${name}`, value: inner });

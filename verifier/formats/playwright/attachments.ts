@@ -1,8 +1,8 @@
 // Playwright keeps bodies in files of their own, which an entry names. Each is put back before the entry is read.
 import { createHash } from "node:crypto";
+import { isObject, objectOf } from "../../base/members.js";
 import { decodeUtf8 } from "../../crypto/encodings.js";
 import type { Habit } from "../habits.js";
-import { isRecord, recordOrEmpty } from "../har.js";
 
 /** Undefined if it is missing, or cannot be read. */
 export type Attached = Buffer | "too-long" | undefined;
@@ -10,13 +10,13 @@ export type Attached = Buffer | "too-long" | undefined;
 const NAMED_BY_DIGEST = /(?:^|\/)([\da-f]{40})(?:\.[^/]*)?$/;
 
 function holdersIn(entry: unknown): unknown[] {
-  const { request, response } = recordOrEmpty(entry);
-  return [recordOrEmpty(request).postData, recordOrEmpty(response).content];
+  const { request, response } = objectOf(entry);
+  return [objectOf(request).postData, objectOf(response).content];
 }
 
 /** Older traces have `_sha1`, and keep the file under resources/. */
 function fileNamedBy(holder: unknown): string | undefined {
-  const { text, _file: file, _sha1: digest } = recordOrEmpty(holder);
+  const { text, _file: file, _sha1: digest } = objectOf(holder);
   if (text) return undefined;
   if (typeof file === "string" && file !== "") return file;
   return typeof digest === "string" && digest !== "" ? `resources/${digest}` : undefined;
@@ -39,14 +39,14 @@ export async function attach(
 ): Promise<void> {
   for (const holder of holdersIn(entry)) {
     const name = fileNamedBy(holder);
-    if (name === undefined || !isRecord(holder) || !isRecord(entry)) continue;
+    if (name === undefined || !isObject(holder) || !isObject(entry)) continue;
     const bytes = await open(name);
     if (bytes === "too-long") {
       Object.assign(holder, { _doubt: bytes });
     } else if (bytes === undefined || wasChanged(name, bytes)) {
       const habits: Habit[] = ["absent-file"];
       Object.assign(holder, { _doubt: "damaged" });
-      Object.assign(entry, { _wireproof: { ...recordOrEmpty(entry._wireproof), habits } });
+      Object.assign(entry, { _wireproof: { ...objectOf(entry._wireproof), habits } });
     } else {
       const text = decodeUtf8(bytes);
       const stored = text === undefined ? { text: bytes.toString("base64"), encoding: "base64" } : { text };

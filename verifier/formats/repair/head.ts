@@ -1,7 +1,7 @@
 // Restores headers, and the URL that the client asked for.
 import { unescape } from "node:querystring";
+import { isObject } from "../../base/members.js";
 import type { HeaderMap } from "../exchange.js";
-import { isRecord } from "../har.js";
 import { isInternalHost, splitUrl, type SplitUrl } from "../../base/url.js";
 import type { Repair } from "./body.js";
 import { isMask, isMasked } from "./masks.js";
@@ -33,9 +33,9 @@ function textsOf(value: unknown): string[] {
 function pairsOf(given: unknown): Pair[] {
   const items: unknown[] =
     typeof given === "string" ? given.split(/\r?\n/) : Array.isArray(given) ? given : [];
-  const named = (isRecord(given) ? Object.entries(given) : items).map((item): readonly unknown[] => {
+  const named = (isObject(given) ? Object.entries(given) : items).map((item): readonly unknown[] => {
     if (typeof item === "string") return /^(:?[^\s:]+):[ \t]*(.*)/.exec(item)?.slice(1) ?? [];
-    return isRecord(item) ? [item.name ?? item.key, item.value] : Array.isArray(item) ? item : [];
+    return isObject(item) ? [item.name ?? item.key, item.value] : Array.isArray(item) ? item : [];
   });
   return named.flatMap(([name, value]) => {
     const texts = textsOf(value);
@@ -50,7 +50,7 @@ function plainHeaders(given: unknown): Map<string, string> | undefined {
   if (!Array.isArray(given)) return undefined;
   const headers = new Map<string, string>();
   for (const header of given as unknown[]) {
-    if (!isRecord(header) || typeof header.name !== "string" || typeof header.value !== "string")
+    if (!isObject(header) || typeof header.name !== "string" || typeof header.value !== "string")
       return undefined;
     if (header.name.startsWith(":")) return undefined;
     headers.set(header.name.toLowerCase(), header.value);

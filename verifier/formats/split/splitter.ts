@@ -1,4 +1,5 @@
-import { isEntry, isRecord } from "../har.js";
+import { isObject } from "../../base/members.js";
+import { isEntry } from "../har.js";
 import { inputError } from "../input-error.js";
 import { LIMITS, MIB } from "../../base/limits.js";
 import { parsePiece, requireJsonPrefix, type Piece } from "./piece.js";
@@ -59,11 +60,11 @@ export class Splitter {
       this.onPart({ kind: "entry", line: piece.line, value, bytes: this.sizeOf(piece) });
       return yield* this.harLines();
     }
-    if (isRecord(value) && isRecord(value.log) && ("entries" in value.log || "creator" in value.log)) {
+    if (isObject(value) && isObject(value.log) && ("entries" in value.log || "creator" in value.log)) {
       throw inputError(this.name, undefined, "is a HAR without a list at log.entries");
     }
     // A report quotes several callers' replies, which would be judged as one page.
-    if (isRecord(value) && value.format === "wireproof.report/1")
+    if (isObject(value) && value.format === "wireproof.report/1")
       throw inputError(this.name, undefined, "is an audit's report, not a capture; did you mean --baseline?");
     if (Array.isArray(value) && isEntry(value[0])) {
       throw inputError(this.name, undefined, "is a bare list of HAR entries; write one a line (jq -c '.[]')");

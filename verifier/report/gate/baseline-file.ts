@@ -1,8 +1,8 @@
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
+import { isObject } from "../../base/members.js";
 import { firstProblem } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { digestOfSettings } from "../../formats/files/settings-file.js";
-import { isRecord } from "../../formats/har.js";
 import { inputError } from "../../formats/input-error.js";
 import { LIMITS } from "../../base/limits.js";
 import { unverifiedReportIn } from "../signing/index.js";
@@ -17,7 +17,7 @@ export async function loadBaseline(source: BaselineSource, label = "baseline"): 
   const value = typeof source === "string" ? await readJson(source, LIMITS.reportBytes) : source;
   const report = unverifiedReportIn(value, name) ?? value;
   if (isReport(report)) return { report: upgradedBaseline(report), sha256: digestOfSettings(report) };
-  const isMarked = isRecord(report) && report.format === "wireproof.report/1";
+  const isMarked = isObject(report) && report.format === "wireproof.report/1";
   const cause = isMarked ? firstProblem(isReport) : "give an audit's report.json";
   throw inputError(name, undefined, `is not a report that this version can read: ${cause}`);
 }

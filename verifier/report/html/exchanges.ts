@@ -1,6 +1,7 @@
 // The exchanges that prove a finding, and how a stateful fault came about.
 import type { Evidence, Excerpt, ExchangeRef, Finding, Report } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
+import { placeKey } from "../../formats/exchange.js";
 import { whereIs } from "../findings.js";
 import { bodies, valueAt } from "./bodies.js";
 import { el, element, type Anchor, type Content, type Markup } from "./markup.js";
@@ -10,10 +11,6 @@ import { bullets, folded, joined, link } from "./parts.js";
 const MOST_SHOWN = 4;
 
 export type FindExcerpt = (place: ExchangeRef) => Excerpt | undefined;
-
-function placeKey({ input, exchange }: ExchangeRef): string {
-  return `${exchange} ${input}`;
-}
 
 export function excerptFinder({ exchanges = [] }: Report): FindExcerpt {
   const excerpts = new Map(exchanges.map((excerpt) => [placeKey(excerpt), excerpt]));

@@ -2,9 +2,9 @@ import { createPublicKey } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
 import { validate as isStatement, type Gate, type Statement } from "../../../reports/statement.schema.js";
+import { isObject } from "../../base/members.js";
 import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { requireJsonLimits } from "../../formats/files/json-file.js";
-import { isRecord } from "../../formats/har.js";
 import { inputError } from "../../formats/input-error.js";
 import { toJson } from "../../base/inert.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
@@ -68,7 +68,7 @@ export function bundleOf(envelope: string, signer: SigningKey): string {
 
 /** The rest of a bundle is not signed, and the key to trust is the one that the user gives. */
 export function envelopeIn(file: unknown): unknown {
-  return isRecord(file) && "dsseEnvelope" in file ? file.dsseEnvelope : file;
+  return isObject(file) && "dsseEnvelope" in file ? file.dsseEnvelope : file;
 }
 
 function refuse(where: string, cause: string): never {

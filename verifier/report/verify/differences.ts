@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
-import { isRecord } from "../../formats/har.js";
+import { isObject } from "../../base/members.js";
 
 export interface Difference {
   /** Such as `outcome`, `gate/passed`, or a finding's description and then the member. */
@@ -16,7 +16,7 @@ export function differences(where: string, signed: unknown, reproduced: unknown)
   if (isDeepStrictEqual(signed, reproduced)) return [];
   if (Array.isArray(signed) && Array.isArray(reproduced))
     return differences(where, { ...signed }, { ...reproduced });
-  if (!isRecord(signed) || !isRecord(reproduced)) return [{ where, signed, reproduced }];
+  if (!isObject(signed) || !isObject(reproduced)) return [{ where, signed, reproduced }];
   return [...new Set([...Object.keys(signed), ...Object.keys(reproduced)])].flatMap((name) =>
     differences(where ? `${where}/${name}` : name, signed[name], reproduced[name]),
   );

@@ -123,7 +123,7 @@ function likeness(ours: ReadonlySet<number>, theirs: ReadonlySet<number>): numbe
   return shared && (2 * shared) / (ours.size + theirs.size);
 }
 
-function nearest(steps: readonly Step[], readings: readonly Reading[]): Pair | undefined {
+function nearestPair(steps: readonly Step[], readings: readonly Reading[]): Pair | undefined {
   const pairs = readings.flatMap((reading) => {
     const grams = gramsOf(reading.bytes);
     return steps.flatMap((step): Pair[] => {
@@ -186,7 +186,7 @@ export function compare(
   stepName: string | undefined,
   discretion: Discretion,
 ): Comparison {
-  const pair = nearest(stepName === undefined ? steps : [stepNamed(steps, stepName)], readings);
+  const pair = nearestPair(stepName === undefined ? steps : [stepNamed(steps, stepName)], readings);
   if (!pair)
     throw new WireproofError(
       "usage",

@@ -1,8 +1,8 @@
 // How long a reply asks a client to stay away.
+import { objectOf } from "../../base/members.js";
 import { DAY_MS, SECOND_MS } from "../../base/time.js";
 import { parseJson } from "../../crypto/encodings.js";
 import type { Reply } from "../../formats/exchange.js";
-import { recordOrEmpty } from "../../formats/har.js";
 
 /** Doubled each time, it outwaits a 12-second lease by the eighth attempt, whatever less the service asks for. */
 const FIRST_WAIT_MS = 125;
@@ -35,8 +35,8 @@ export function waitAskedBy(reply: Reply, attempt: number): number | undefined {
   if (reply.status !== 429 && reply.status !== 503) return undefined;
   const asked = retryAfterMs(reply);
   if (reply.status === 503 && asked === undefined) {
-    const body = recordOrEmpty(parseJson(reply.body.text));
-    if ((recordOrEmpty(body.error).retryable ?? body.retryable) !== true) return undefined;
+    const body = objectOf(parseJson(reply.body.text));
+    if ((objectOf(body.error).retryable ?? body.retryable) !== true) return undefined;
   }
   return Math.max(asked ?? 0, FIRST_WAIT_MS * 2 ** (attempt - 1));
 }

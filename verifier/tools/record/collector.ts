@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { WireproofError } from "../../base/errors.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { MIB } from "../../base/limits.js";
-import { harEntryOf, MOST_BODY_BYTES, type HarEntry, type Message } from "./har-entry.js";
+import { harEntryOf, MOST_KEPT_BYTES, type HarEntry, type Message } from "./har-entry.js";
 import type { ExchangeEvent, Notice, Pairs } from "./messages.js";
 
 /** A request or a reply that is still arriving. */
@@ -22,7 +22,7 @@ class Arriving {
   add(base64: string): void {
     const chunk = Buffer.from(base64, "base64");
     this.size += chunk.length;
-    if (this.size > MOST_BODY_BYTES) this.chunks.length = 0;
+    if (this.size > MOST_KEPT_BYTES) this.chunks.length = 0;
     else this.chunks.push(chunk);
   }
 
@@ -36,7 +36,7 @@ class Arriving {
   }
 
   message(cutShort: string | undefined): Message {
-    const tooLarge = this.size > MOST_BODY_BYTES ? `larger than ${MOST_BODY_BYTES / MIB} MiB` : undefined;
+    const tooLarge = this.size > MOST_KEPT_BYTES ? `larger than ${MOST_KEPT_BYTES / MIB} MiB` : undefined;
     return { headers: this.headers, body: Buffer.concat(this.chunks), cutShort: tooLarge ?? cutShort };
   }
 }

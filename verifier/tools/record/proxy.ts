@@ -48,8 +48,8 @@ function headersForTarget(target: URL, method: string, sent: HeaderList, length:
 // One request to the target, and its whole reply.
 
 /** Two bodies of this size fit one entry that the reader accepts, even if JSON escapes every byte. */
-export const MOST_BODY_BYTES = 10 * MIB;
-const BODY_LIMIT = `the limit of ${MOST_BODY_BYTES / MIB} MiB`;
+export const MOST_RELAYED_BYTES = 10 * MIB;
+const BODY_LIMIT = `the limit of ${MOST_RELAYED_BYTES / MIB} MiB`;
 
 interface Outgoing {
   readonly method: string;
@@ -71,7 +71,7 @@ async function readBody(message: IncomingMessage): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of message.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((length += chunk.length) > MOST_BODY_BYTES) return undefined;
+    if ((length += chunk.length) > MOST_RELAYED_BYTES) return undefined;
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -1,9 +1,9 @@
 // Questions and answers with an adapter, which is started afresh after each breach of the protocol.
 import { WireproofError } from "../../base/errors.js";
 import { inert } from "../../base/inert.js";
+import { isObject } from "../../base/members.js";
 import { pathPastDepth } from "../../base/schema-problem.js";
 import { parseJson } from "../../crypto/encodings.js";
-import { isRecord } from "../../formats/har.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import type { Answer } from "./result.schema.js";
 
@@ -41,14 +41,14 @@ export function readAnswer(line: string, id: number): Answer | Breach {
   const message = parseJson(line);
   if (message === undefined && line.startsWith("{"))
     return { error: `printed a line that is not one whole JSON object: ${clipped(line)}` };
-  if (!isRecord(message) || !["id", "output", "reject"].some((name) => name in message))
+  if (!isObject(message) || !["id", "output", "reject"].some((name) => name in message))
     return strayLine(line);
   if (pathPastDepth(message, DEEPEST)) return { error: `answered with JSON nested past ${DEEPEST} levels` };
   if (message.id !== id) return { error: `answered without the request's id, ${id}: ${clipped(line)}` };
 
   // Typed languages write the member that they leave unset as null.
   const { output = null, reject = null } = message;
-  if (isRecord(output) && reject === null) return { output };
+  if (isObject(output) && reject === null) return { output };
   if (typeof reject === "string" && output === null) return { reject: clipped(reject) };
   return {
     error: `answered without exactly one of "output" (an object) and "reject" (text): ${clipped(line)}`,

@@ -1,4 +1,5 @@
 // Where an answer first departs from the expected one.
+import { isObject } from "../../base/members.js";
 import { diagnoseSpelling, hexBytes } from "../../contracts/common/vectors/diagnosis.js";
 import { Rejection, type Values } from "../../contracts/common/vectors/op.js";
 import { OPS, VECTORS } from "../../contracts/vectors.js";
@@ -6,7 +7,6 @@ import { exactChange, looseChange, roughChange } from "../../crypto/byte-mistake
 import { tryCanonicalJson } from "../../crypto/canonical-json.js";
 import { fromBase64, toBase64, toHex, utf8 } from "../../crypto/encodings.js";
 import { fast } from "../../crypto/fast.js";
-import { isRecord } from "../../formats/har.js";
 import { clipped } from "./adapter.js";
 import { firstDifference } from "./byte-diff.js";
 import type { Vector } from "./corpus.js";
@@ -73,7 +73,7 @@ function withExpectedSignature(input: Values, expected: Values, given: Values): 
     !!bytes && text === spell(bytes) && fast.ed25519Verify(fast.ed25519PublicKey(seed), transcript, bytes);
 
   const { signature, headers } = given;
-  const sent = isRecord(headers) ? headers[HEADER] : undefined;
+  const sent = isObject(headers) ? headers[HEADER] : undefined;
   return {
     ...given,
     ...(standsIn(signature, hexBytes(signature), toHex) && { signature: expected.signature }),
@@ -108,7 +108,7 @@ function shown(value: unknown): string {
 /** Goes down to the first member that differs. */
 function narrow(place: Place): Place {
   const { step, expected, observed } = place;
-  if (!isRecord(expected) || !isRecord(observed)) return place;
+  if (!isObject(expected) || !isObject(observed)) return place;
   const name = Object.keys({ ...expected, ...observed }).find((key) => !isSame(expected[key], observed[key]));
   if (name === undefined) return place;
   return narrow({ step: `${step}.${clipped(name)}`, expected: expected[name], observed: observed[name] });

@@ -1,8 +1,8 @@
 // Compares two sets of vectors or answers, by vector id.
 import { stat } from "node:fs/promises";
+import { isObject } from "../../base/members.js";
 import { firstProblem, pathPastDepth } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
-import { isRecord } from "../../formats/har.js";
 import { fileError, inputError } from "../../formats/input-error.js";
 import { LIMITS } from "../../base/limits.js";
 import { isSame, judge, locate, type Case } from "./compare.js";
@@ -148,7 +148,7 @@ export async function readSide(name: string): Promise<Side> {
   if (pathPastDepth(value, MAX_DEPTH))
     throw inputError(name, undefined, `nests past the limit of ${MAX_DEPTH} levels`, "limit-exceeded");
   if (isMarkedAsVectors(value)) return { name, kind: "vectors", entries: casesOf([checked(name, value)]) };
-  if (isRecord(value) && value.format === RESULTS_FORMAT)
+  if (isObject(value) && value.format === RESULTS_FORMAT)
     return { name, kind: "results", entries: resultEntries(name, value) };
   throw inputError(name, undefined, "is neither a vector file nor the output of vectors run --format json");
 }

@@ -19,7 +19,7 @@ function readAtOrigin(edition: Edition, text: string, origin: string): Copy | un
 }
 
 /** Undefined for a body that is no copy. The warning holds counts and clause ids, and nothing of the reply. */
-export function judgeCopy(edition: Edition, text: string, origin: string): Outcome | undefined {
+export function outcomeOfCopy(edition: Edition, text: string, origin: string): Outcome | undefined {
   const copy = readAtOrigin(edition, text.replace(/^\ufeff/, ""), origin);
   if (!copy) return undefined;
   const impacts = impactsOf(copy).filter(({ varies }) => !varies);
@@ -39,7 +39,7 @@ const latest = new Map<Edition, { text: string; origin: string; outcome: Outcome
 export function judgeServed(edition: Edition, text: string, origin: string): Outcome | undefined {
   const known = latest.get(edition);
   if (known?.text === text && known.origin === origin) return known.outcome;
-  const outcome = judgeCopy(edition, text, origin);
+  const outcome = outcomeOfCopy(edition, text, origin);
   latest.set(edition, { text, origin, outcome });
   return outcome;
 }

@@ -6,5 +6,5 @@ export const VECTORS: ContractVectors = {
   name: "happiness",
   ops: HAPPINESS_OPS,
   diagnose: diagnoseHappiness,
-  plan: async (crypto) => (await import("./cases/index.js")).happinessPlan(crypto),
+  plan: async (crypto) => (await import("./cases/index.js")).happinessVectors(crypto),
 };

@@ -14,7 +14,7 @@ export const VECTORS: ContractVectors = {
   ops: PLAZA_OPS,
   diagnose: diagnosePlaza,
   plan: async (crypto, { own, sha256 }) =>
-    (await import("./cases/index.js")).plazaPlan(crypto, own, noticeFor(sha256)),
+    (await import("./cases/index.js")).plazaVectors(crypto, own, noticeFor(sha256)),
   adapt: ({ layouts = {} }: PlazaProfile) => ({
     ops: PLAZA_OPS.filter(({ name }) => missingLayouts(name, layouts).length === 0),
     fixedInput: { layouts },

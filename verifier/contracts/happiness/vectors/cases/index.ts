@@ -8,7 +8,7 @@ import { FEEDBACK_SUITES } from "./feedback.js";
 import { signatureSuites } from "./signature.js";
 import { TIME_SUITES } from "./time.js";
 
-export function happinessPlan(crypto: Primitives): Plan {
+export function happinessVectors(crypto: Primitives): Plan {
   const suites = [
     CANONICAL_SUITES,
     signatureSuites(crypto),

@@ -98,7 +98,7 @@ export function layoutPlan(
   return { suites, leftOut };
 }
 
-export function plazaPlan(crypto: Primitives, profile: PlazaProfile, notice: string): Plan {
+export function plazaVectors(crypto: Primitives, profile: PlazaProfile, notice: string): Plan {
   // Made without layouts, so that these vectors are the same for every profile.
   const unsigned = converse(crypto, new Transcripts(crypto, {}), {});
   const { suites, leftOut } = layoutPlan(crypto, profile, notice);
