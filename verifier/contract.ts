@@ -3,7 +3,7 @@ import type { FullReport } from "./core/verdicts.js";
 import type { Sample, TrialOptions } from "./plugin/trial.js";
 
 // A contract.
-export { defineContract, eventOf } from "./plugin/definition.js";
+export { defineContract } from "./core/definition.js";
 export type {
   AgentsHook,
   Audit,
@@ -31,9 +31,9 @@ export {
   type Place,
   type Reply,
 } from "./formats/exchange.js";
-export { isTooComplex, isUnread, parseJsonBody, requireSmallPlaintext } from "./formats/body.js";
+export { isUnread, parseJsonBody } from "./formats/body.js";
 export { HABITS, type Habit } from "./formats/habits.js";
-export { isMasked, mayBeMask, TOKEN_MASK } from "./formats/repair/masks.js";
+export { isMasked } from "./base/masks.js";
 
 // Events, and their history.
 export {
@@ -42,6 +42,7 @@ export {
   DATE_LAG_MS,
   dateOf,
   deploymentOf,
+  eventOf,
   isDone,
   mayHaveLanded,
   type Effect,
@@ -52,7 +53,7 @@ export type { History, TimeRange } from "./core/history.js";
 export type { Change, Latch, Possibility, Register } from "./core/register.js";
 
 // Rules and their outcomes.
-export type { CheckedClause, Clause, Party, Severity, UnobservableClause } from "./core/clause.js";
+export type { CheckedClause, Clause, Party, UnobservableClause } from "./core/clause.js";
 export { Scope, type Emit, type Handling, type Occasion, type Rule } from "./core/rule.js";
 export { inputRule, type Flaw, type Inspection, type Submission } from "./core/input-rule.js";
 export {
@@ -68,16 +69,7 @@ export {
   type Outcome,
   type Undecided,
 } from "./core/outcome.js";
-export {
-  ANSWER_UNCLEAR,
-  HEADERS_LOST,
-  KEY_MISSING,
-  REPLY_BODY_LOST,
-  REQUEST_BODY_LOST,
-  SERVER_CLOCK_UNKNOWN,
-  STATE_UNSEEN,
-  unlocated,
-} from "./core/gaps.js";
+export { ANSWER_UNCLEAR, KEY_MISSING, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./core/gaps.js";
 
 // What a proof rests on.
 export {
@@ -93,8 +85,6 @@ export {
   undeclared,
   type Claim,
 } from "./core/claim.js";
-
-export type { Sample };
 
 /** Audits a few exchanges against one contract, for its tests. The engine loads only when this is called. */
 export async function testContract(

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import t from "tap";
-import { isTooComplex, parseJsonBody } from "../../verifier/formats/body.js";
+import { isTooComplex } from "../../verifier/base/json-text.js";
+import { parseJsonBody } from "../../verifier/formats/body.js";
 import { hasDuplicateMembers } from "../../verifier/contracts/common/reading/duplicate-members.js";
 import { LIMITS } from "../../verifier/base/limits.js";
 

@@ -1,3 +1,5 @@
+import { LIMITS } from "./limits.js";
+
 /** Rewrites a JSON text, piece by piece: what stands between its strings, and each string with its quotes. */
 export function mapJson(
   text: string,
@@ -75,4 +77,11 @@ function isEscaped(text: string, at: number): boolean {
   let before = at - 1;
   while (text[before] === "\\") before--;
   return (at - before) % 2 === 0;
+}
+
+const BODY_LIMITS: JsonLimits = { depth: LIMITS.depth, values: LIMITS.bodyValues };
+
+/** Whether the text nests too deeply or holds too many values for us, which is no fault of its sender. */
+export function isTooComplex(text: string): boolean {
+  return limitPassedBy(text, BODY_LIMITS) !== undefined;
 }

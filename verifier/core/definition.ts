@@ -163,3 +163,26 @@ export interface Definition<Settings = unknown, State = unknown, E extends Event
   /** Works out the steps of one exchange, for `inspect`. */
   inspector?(settings: Settings, keys: Keys): Inspector | Promise<Inspector>;
 }
+
+/** It goes up when a plug-in that was written for one version could be misread by another. */
+export const INTERFACE_VERSION = 1;
+
+/** Plain data and functions, so that any copy of wireproof can run it. */
+export interface Plugin<
+  Settings = unknown,
+  State = unknown,
+  E extends Event = Event,
+  Keys = unknown,
+> extends Definition<Settings, State, E, Keys> {
+  readonly interfaceVersion: number;
+}
+
+/** Makes a contract, which is a plug-in's default export. */
+export function defineContract<
+  Settings = undefined,
+  State = undefined,
+  E extends Event = Event,
+  Keys = undefined,
+>(definition: Definition<Settings, State, E, Keys>): Plugin<Settings, State, E, Keys> {
+  return { ...definition, interfaceVersion: INTERFACE_VERSION };
+}

@@ -70,3 +70,29 @@ export function comparePlaces(a: Place, b: Place): number {
 export function byStart(a: Timed, b: Timed): number {
   return compare(a.start, b.start) || comparePlaces(a.at, b.at);
 }
+
+/** A redirect or a server's error may follow a write that landed, so only a refusal shows that none did. */
+function effectOf({ reply }: Exchange): Effect {
+  const kind = Math.floor((reply?.status ?? 0) / 100);
+  return kind === 2 ? "done" : kind === 4 ? "none" : "maybe";
+}
+
+/** The event of an exchange, with members of your own. Its `effect` follows the status, unless you give one. */
+export function eventOf<const Own extends Pick<Event, "kind"> & Partial<Event>>(
+  exchange: Exchange,
+  own: Own,
+): Event & Own {
+  const { at, start, end } = exchange;
+  const effect = effectOf(exchange);
+  return {
+    at,
+    start,
+    // The server may still act on a request that it did not clearly answer.
+    end: (own.effect ?? effect) === "maybe" ? Infinity : end,
+    date: dateOf(exchange),
+    deployment: deploymentOf(exchange),
+    caller: undefined,
+    effect,
+    ...own,
+  };
+}

@@ -21,11 +21,6 @@ export const BODY_UNREAD: Undecided = undecided(
   "Read that body yourself, or record the request again with a smaller page or payload.",
 );
 
-export const HEADERS_LOST: Undecided = lostByRecorder(
-  "The recorder may have removed or masked headers.",
-  "Export the capture with its headers intact.",
-);
-
 export const ANSWER_UNCLEAR: Undecided = undecided(
   "A bad request got no answer, or was refused for some other reason.",
   "Send it again, with nothing else wrong, and record the reply.",
@@ -42,21 +37,3 @@ export const PROBE_KEY_GONE: Undecided = undecided(
   "The probe encrypted this itself, and keeps no throwaway key.",
   "To check a client's encryption, record that client and audit it with its keys.",
 );
-
-export const STATE_UNSEEN: Undecided = undecided(
-  "State from outside the capture could explain what was seen.",
-  "Declare a capture that holds all of the service's traffic from an empty start.",
-  "--complete",
-);
-
-export const SERVER_CLOCK_UNKNOWN: Undecided = lostByRecorder(
-  "Nothing in the input gives the server's time.",
-  "Keep the replies' Date headers, or give the time of a bare document with --at.",
-);
-
-export function unlocated(what: string): Undecided {
-  return undecided(
-    `${what} could not be located in the reply.`,
-    "Compare the reply with the clause yourself; a profile's pointers can settle some members.",
-  );
-}

@@ -3,7 +3,7 @@ import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { tracesIn } from "./repair/body.js";
 import { hasMask } from "./repair/head.js";
-import { isMask, isMasked } from "./repair/masks.js";
+import { isMask, isMasked } from "../base/masks.js";
 
 export type Side = "request" | "response";
 

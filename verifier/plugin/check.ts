@@ -1,7 +1,7 @@
 // Plug-ins are mostly written without types, so what the engine relies on is checked before it runs.
 import { suggestion } from "../base/schema-problem.js";
 import { SEVERITIES } from "../core/clause.js";
-import { INTERFACE_VERSION, type Plugin } from "./definition.js";
+import { INTERFACE_VERSION, type Plugin } from "../core/definition.js";
 
 type Loose = Readonly<Record<string, unknown>>;
 /** What each member must be: in words, and as a test. */

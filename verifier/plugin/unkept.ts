@@ -3,7 +3,7 @@ import { follow } from "../base/members.js";
 import { lostByRecorder, type Outcome } from "../core/outcome.js";
 import { parseJsonBody } from "../formats/body.js";
 import type { Exchange } from "../formats/exchange.js";
-import { isMasked } from "../formats/repair/masks.js";
+import { isMasked } from "../base/masks.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(\/.*)?$/;
 

@@ -5,7 +5,6 @@ import { sharedTexts } from "../../base/memoise.js";
 import {
   deploymentOf,
   isUndecided,
-  requireSmallPlaintext,
   undeclared,
   type Audit,
   type Claim,
@@ -13,6 +12,7 @@ import {
 } from "../../contract.js";
 import { mayBeCut } from "../common/reading/masks.js";
 import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
+import { requireSmallPlaintext } from "../common/reading/plaintext.js";
 import type { Envelope, SignedKind } from "./constructions/artifacts.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { Transcripts } from "./constructions/transcripts.js";

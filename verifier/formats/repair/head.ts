@@ -4,7 +4,7 @@ import { isObject } from "../../base/members.js";
 import type { HeaderMap } from "../exchange.js";
 import { isInternalHost, splitUrl, type SplitUrl } from "../../base/url.js";
 import type { Repair } from "./body.js";
-import { isMask, isMasked } from "./masks.js";
+import { isMask, isMasked } from "../../base/masks.js";
 
 type Pair = readonly [name: string, value: string];
 

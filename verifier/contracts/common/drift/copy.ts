@@ -1,8 +1,9 @@
 // Someone's copy of a contract: which contract it is, and how it differs from the catalog's edition.
+import { isTooComplex } from "../../../base/json-text.js";
 import { LIMITS, MIB } from "../../../base/limits.js";
 import { isObject } from "../../../base/members.js";
 import { counted } from "../../../base/words.js";
-import { isTooComplex, type Clause } from "../../../contract.js";
+import type { Clause } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import { contractMembers, isWithin, type OtherSources } from "./accounting.js";
 import {

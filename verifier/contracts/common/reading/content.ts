@@ -1,5 +1,6 @@
+import { isTooComplex } from "../../../base/json-text.js";
 import type { Member } from "../../../base/members.js";
-import { isTooComplex, parseJsonBody, type Body } from "../../../contract.js";
+import { parseJsonBody, type Body } from "../../../contract.js";
 
 export const REQUEST_URL = "/request/url";
 export const STATUS = "/response/status";

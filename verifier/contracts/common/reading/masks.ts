@@ -1,8 +1,7 @@
 // Values that a recorder may have made: others' masks and cuts, and wireproof's own pseudonyms.
 import { hash } from "node:crypto";
-import { EXACT_BYTES, mayBeMask, RIGHT_ELSEWHERE, TOKEN_MASK, type Claim } from "../../../contract.js";
-
-export { mayBeMask, TOKEN_MASK };
+import { mayBeMask } from "../../../base/masks.js";
+import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../../../contract.js";
 
 /** Loggers cut long texts at a round length, and may leave no mark. */
 export function mayBeCut(text = ""): boolean {

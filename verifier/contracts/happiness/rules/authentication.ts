@@ -4,7 +4,6 @@ import {
   breach,
   EXACT_BYTES,
   GUARDED,
-  HEADERS_LOST,
   ourReading,
   PASS,
   REQUEST_BODY_LOST,
@@ -14,6 +13,7 @@ import {
   type Party,
   type Rule,
 } from "../../../contract.js";
+import { HEADERS_LOST } from "../../common/gaps.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

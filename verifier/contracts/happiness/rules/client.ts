@@ -10,11 +10,11 @@ import {
   PASS,
   REPLY_BODY_LOST,
   REQUEST_BODY_LOST,
-  STATE_UNSEEN,
   type Claim,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";

@@ -1,15 +1,7 @@
 import { holdsText, isObject, pointerTo, type Member } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import {
-  breach,
-  inputRule,
-  PASS,
-  STATE_UNSEEN,
-  unlocated,
-  type BreachDetails,
-  type Flaw,
-  type Outcome,
-} from "../../../contract.js";
+import { breach, inputRule, PASS, type BreachDetails, type Flaw, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { Topic } from "../../common/topic.js";

@@ -7,10 +7,10 @@ import {
   ourReading,
   PASS,
   shownBy,
-  STATE_UNSEEN,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

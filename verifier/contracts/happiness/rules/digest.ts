@@ -1,3 +1,4 @@
+import { mayBeMask } from "../../../base/masks.js";
 import { pointerTo } from "../../../base/members.js";
 import {
   breach,
@@ -5,13 +6,12 @@ import {
   PASS,
   RIGHT_ELSEWHERE,
   undecided,
-  unlocated,
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
+import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describeDigest } from "../../common/reading/describe.js";
-import { mayBeMask } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
 import { diagnoseDigest } from "../diagnosis/digest.js";
 import type { Version } from "../events.js";

@@ -8,10 +8,10 @@ import {
   PASS,
   REPLY_BODY_LOST,
   RIGHT_ELSEWHERE,
-  unlocated,
   type Outcome,
 } from "../../../contract.js";
 import { editionClause } from "../../common/drift/served.js";
+import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describeDigest, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -8,11 +8,11 @@ import {
   ourReading,
   PASS,
   recordedRight,
-  SERVER_CLOCK_UNKNOWN,
   type BreachDetails,
   type Outcome,
   type TimeRange,
 } from "../../../contract.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../common/gaps.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

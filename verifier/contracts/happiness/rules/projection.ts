@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../../../base/members.js";
-import { breach, isDone, ourReading, PASS, STATE_UNSEEN, type Outcome } from "../../../contract.js";
+import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { projectionOf } from "../constructions/projection.js";

@@ -6,10 +6,10 @@ import {
   mayHaveLanded,
   ourReading,
   PASS,
-  unlocated,
   type BreachDetails,
   type Outcome,
 } from "../../../contract.js";
+import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -8,11 +8,10 @@ import {
   isDone,
   PASS,
   RIGHT_ELSEWHERE,
-  SERVER_CLOCK_UNKNOWN,
-  unlocated,
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
+import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -1,17 +1,9 @@
+import { mayBeMask } from "../../../base/masks.js";
 import { childOf, holdsObject, isObject, named, pointerTo, type Member } from "../../../base/members.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import {
-  breach,
-  EXACT_BYTES,
-  PASS,
-  RIGHT_ELSEWHERE,
-  shownBy,
-  STATE_UNSEEN,
-  unlocated,
-  type Outcome,
-} from "../../../contract.js";
+import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, shownBy, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
 import { describe, describeKind } from "../../common/reading/describe.js";
-import { mayBeMask } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { weekStart } from "../constructions/week.js";

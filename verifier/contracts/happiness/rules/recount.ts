@@ -2,13 +2,12 @@ import { membersOf, named, type Member } from "../../../base/members.js";
 import {
   breach,
   PASS,
-  SERVER_CLOCK_UNKNOWN,
-  STATE_UNSEEN,
   type Exchange,
   type Occasion,
   type Outcome,
   type TimeRange,
 } from "../../../contract.js";
+import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/gaps.js";
 import { contentOf, REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";

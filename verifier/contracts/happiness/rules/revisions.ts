@@ -8,11 +8,10 @@ import {
   ourReading,
   PASS,
   shownBy,
-  STATE_UNSEEN,
-  unlocated,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
+import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -6,11 +6,11 @@ import {
   ourReading,
   PASS,
   undecided,
-  unlocated,
   type BreachDetails,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
+import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -1,10 +1,11 @@
 // Opens each envelope of a call once, and remembers how that went.
 import { lazy } from "../../../base/collections.js";
 import { childOf, pointerTo } from "../../../base/members.js";
-import { requireSmallPlaintext, type Occasion, type TimeRange } from "../../../contract.js";
+import type { Occasion, TimeRange } from "../../../contract.js";
 import { decodeUtf8, parseJson, toBase64url } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, type Primitives } from "../../../crypto/primitives.js";
 import { Diagnoser } from "../../../crypto/search.js";
+import { requireSmallPlaintext } from "../../common/reading/plaintext.js";
 import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import { diagnoseSeal } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";

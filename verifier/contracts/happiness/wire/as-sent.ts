@@ -1,7 +1,8 @@
 // What a request may have looked like before a gateway or a recorder changed it. Only a signature can tell which is right.
 import { unescape } from "node:querystring";
+import { isTooComplex } from "../../../base/json-text.js";
 import { isObject } from "../../../base/members.js";
-import { isTooComplex, type Exchange, type Habit } from "../../../contract.js";
+import type { Exchange, Habit } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import { SPACED, styledJson, type JsonStyle } from "../../../crypto/json-mistakes.js";
 import type { DeleteAllRequest } from "../schemas/delete-all-request.schema.js";

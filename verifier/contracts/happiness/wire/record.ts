@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { mayBeMask } from "../../../base/masks.js";
 import {
   holdsArray,
   holdsText,
@@ -11,7 +12,7 @@ import { parseDate, timeOf } from "../../../base/time.js";
 import type { Exchange } from "../../../contract.js";
 import { contentOf, REPLY_BODY } from "../../common/reading/content.js";
 import { digestOf } from "../../common/reading/digests.js";
-import { mayBeCut, mayBeMask } from "../../common/reading/masks.js";
+import { mayBeCut } from "../../common/reading/masks.js";
 import { WHOLE_ADDRESS } from "../constructions/address.js";
 import {
   BYTE_MEMBERS,

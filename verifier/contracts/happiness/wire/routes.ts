@@ -1,6 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
+import { isTooComplex } from "../../../base/json-text.js";
 import { isObject } from "../../../base/members.js";
-import { isTooComplex, parseJsonBody, type Exchange, type Sign } from "../../../contract.js";
+import { parseJsonBody, type Exchange, type Sign } from "../../../contract.js";
 import { parseJson } from "../../../crypto/encodings.js";
 
 export const TENANT_ORIGIN = "https://agenthappiness.fullyagentnativeapps.com";

@@ -1,10 +1,10 @@
 import { getOrCreate } from "../../../base/collections.js";
+import { mayBeMask } from "../../../base/masks.js";
 import { memoise } from "../../../base/memoise.js";
 import { recordingOf, type Exchange, type Habit } from "../../../contract.js";
 import { passesSodiumChecks } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { mayBeMask } from "../../common/reading/masks.js";
 import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
 import type { SignedRequest } from "../diagnosis/signature.js";

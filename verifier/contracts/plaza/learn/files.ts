@@ -1,10 +1,9 @@
 // The learner's files: the preimages that it reads, and the profile and summary that it writes.
 import { Document, isMap, isScalar, visit } from "yaml";
 import { inert } from "../../../base/inert.js";
-import { occurrences } from "../../../base/json-text.js";
+import { isTooComplex, occurrences } from "../../../base/json-text.js";
 import { MIB } from "../../../base/limits.js";
 import { isObject } from "../../../base/members.js";
-import { isTooComplex } from "../../../contract.js";
 import { decodeUtf8, fromAnyBase64, parseJson, utf8 } from "../../../crypto/encodings.js";
 import { readWhole } from "../../../formats/files/whole-file.js";
 import { inputError } from "../../../formats/input-error.js";

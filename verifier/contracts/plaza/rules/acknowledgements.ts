@@ -1,13 +1,6 @@
 import { repeats } from "../../../base/collections.js";
-import {
-  breach,
-  mayHaveLanded,
-  ourReading,
-  PASS,
-  STATE_UNSEEN,
-  type Inspection,
-  type Outcome,
-} from "../../../contract.js";
+import { breach, mayHaveLanded, ourReading, PASS, type Inspection, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";

@@ -1,6 +1,7 @@
 import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
-import { breach, isDone, ourReading, PASS, STATE_UNSEEN, type Outcome } from "../../../contract.js";
+import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { keysOf, sightings, type OnChannel } from "../state/channel.js";

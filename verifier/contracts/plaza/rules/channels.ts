@@ -5,11 +5,11 @@ import {
   isDone,
   ourReading,
   PASS,
-  SERVER_CLOCK_UNKNOWN,
   type Flaw,
   type Inspection,
   type Outcome,
 } from "../../../contract.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../common/gaps.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

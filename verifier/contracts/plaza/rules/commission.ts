@@ -2,7 +2,8 @@
 import { groupBy } from "../../../base/collections.js";
 import { named } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import { breach, mayHaveLanded, PASS, STATE_UNSEEN, undeclared, type Outcome } from "../../../contract.js";
+import { breach, mayHaveLanded, PASS, undeclared, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";

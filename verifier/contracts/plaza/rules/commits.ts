@@ -6,10 +6,10 @@ import {
   mayHaveLanded,
   ourReading,
   PASS,
-  unlocated,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
+import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";

@@ -1,15 +1,8 @@
 // No message is first committed after it or its channel has expired.
 import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
-import {
-  breach,
-  recordedRight,
-  SERVER_CLOCK_UNKNOWN,
-  STATE_UNSEEN,
-  type Flaw,
-  type Outcome,
-  type Rule,
-} from "../../../contract.js";
+import { breach, recordedRight, type Flaw, type Outcome, type Rule } from "../../../contract.js";
+import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/gaps.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Commit } from "../state/commit.js";
 import type { Delivery, Send } from "../state/event-index.js";

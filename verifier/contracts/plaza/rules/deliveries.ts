@@ -6,10 +6,10 @@ import {
   mayHaveLanded,
   PASS,
   RIGHT_ELSEWHERE,
-  STATE_UNSEEN,
   type Exchange,
   type Outcome,
 } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import type { Topic } from "../../common/topic.js";
 import type { Appearance, Delivery } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";

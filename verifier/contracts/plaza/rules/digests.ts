@@ -1,7 +1,8 @@
+import { mayBeMask } from "../../../base/masks.js";
 import { pointerTo } from "../../../base/members.js";
 import { breach, isUndecided, ourReading, PASS, type Outcome } from "../../../contract.js";
 import { describeDigest, describeKind } from "../../common/reading/describe.js";
-import { asRecorded, mayBeMask } from "../../common/reading/masks.js";
+import { asRecorded } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
 import { eachCall, eachDigest } from "../scopes.js";
 import type { DigestCheck } from "../signatures/digests.js";

@@ -1,14 +1,7 @@
 // An agent whose plan has run out makes no new send or negotiation.
 import { groupBy } from "../../../base/collections.js";
-import {
-  breach,
-  isDone,
-  mayHaveLanded,
-  STATE_UNSEEN,
-  type Claim,
-  type Outcome,
-  type Rule,
-} from "../../../contract.js";
+import { breach, isDone, mayHaveLanded, type Claim, type Outcome, type Rule } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { PlazaEvent } from "../events.js";
 import { countBefore } from "../state/channel.js";

@@ -1,8 +1,8 @@
 // What a status or an error must say, and must not, about a plan that has run out.
+import { mayBeMask } from "../../../base/masks.js";
 import { named, pathOf, pointerTo, type Member } from "../../../base/members.js";
 import { breach, EXACT_BYTES, ourReading, PASS, RIGHT_ELSEWHERE, type Outcome } from "../../../contract.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
-import { mayBeMask } from "../../common/reading/masks.js";
 import type { Call } from "../wire/call.js";
 import { nullsKept, surplus } from "../wire/masks.js";
 import { show } from "./shared.js";

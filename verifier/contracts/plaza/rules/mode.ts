@@ -6,11 +6,11 @@ import {
   mayHaveLanded,
   ourReading,
   PASS,
-  STATE_UNSEEN,
   undecided,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { Chat, PlazaEvent } from "../events.js";

@@ -1,3 +1,4 @@
+import { mayBeMask } from "../../../base/masks.js";
 import { pointersTo, pointerTo } from "../../../base/members.js";
 import {
   breach,
@@ -5,12 +6,11 @@ import {
   PASS,
   recordedRight,
   RIGHT_ELSEWHERE,
-  unlocated,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
+import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
-import { mayBeMask } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";

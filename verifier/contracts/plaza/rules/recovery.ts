@@ -6,13 +6,12 @@ import {
   mayHaveLanded,
   ourReading,
   PASS,
-  STATE_UNSEEN,
-  unlocated,
   type BreachDetails,
   type Claim,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
+import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";

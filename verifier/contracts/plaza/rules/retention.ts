@@ -7,12 +7,12 @@ import {
   isDone,
   ourReading,
   PASS,
-  unlocated,
   type Claim,
   type Exchange,
   type Outcome,
   type Rule,
 } from "../../../contract.js";
+import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";

@@ -1,4 +1,5 @@
-import { ANSWER_UNCLEAR, breach, isDone, STATE_UNSEEN, type Outcome } from "../../../contract.js";
+import { ANSWER_UNCLEAR, breach, isDone, type Outcome } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { acceptances, keysOf, offers, reads } from "../state/channel.js";

@@ -6,12 +6,12 @@ import {
   isDone,
   ourReading,
   PASS,
-  STATE_UNSEEN,
   undecided,
   undeclared,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
+import { STATE_UNSEEN } from "../../common/gaps.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
 import { eventsOf, type Send } from "../state/event-index.js";

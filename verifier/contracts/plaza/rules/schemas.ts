@@ -1,12 +1,13 @@
 // The form of each request, and of a bundle or an envelope in a reply.
 import type { ErrorObject } from "ajv";
+import { mayBeMask } from "../../../base/masks.js";
 import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
 import { parseInstant } from "../../../base/time.js";
 import { EXACT_BYTES, type CheckedClause, type Flaw } from "../../../contract.js";
 import { explainBase64url, SIGNATURE_WRAPPINGS } from "../../../crypto/choices.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
-import { asRecorded, mayBeMask } from "../../common/reading/masks.js";
+import { asRecorded } from "../../common/reading/masks.js";
 import { flawOf, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { Topic } from "../../common/topic.js";
 import { LAST_SEQUENCE } from "../constructions/constants.js";

@@ -1,8 +1,8 @@
+import { mayBeMask } from "../../../base/masks.js";
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../base/members.js";
 import type { Effect, Exchange, Handling, Place, Submission } from "../../../contract.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../common/reading/content.js";
-import { mayBeMask } from "../../common/reading/masks.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, handlingOfForm } from "./answer.js";
 import { claimsToBePrivate, isOperation, operationNamed } from "./operations.js";

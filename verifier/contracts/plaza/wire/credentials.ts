@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../../base/collections.js";
+import { TOKEN_MASK } from "../../../base/masks.js";
 import type { Exchange } from "../../../contract.js";
-import { TOKEN_MASK } from "../../common/reading/masks.js";
 
 /** The contract does not say how credentials travel, so any of these may be one. */
 const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;

@@ -1,6 +1,7 @@
 // Takes from a call what its event keeps.
 import { hash } from "node:crypto";
 import { getOrCreate } from "../../../base/collections.js";
+import { mayBeMask } from "../../../base/masks.js";
 import { holdsText, membersOf, named, pointerTo, type Member } from "../../../base/members.js";
 import { sharedTexts } from "../../../base/memoise.js";
 import { formatTime, parseTime, timeOf } from "../../../base/time.js";
@@ -8,7 +9,6 @@ import type { Exchange } from "../../../contract.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
 import { fingerprint } from "../../common/reading/digests.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
-import { mayBeMask } from "../../common/reading/masks.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { ORIGIN } from "../constructions/constants.js";
 import type {

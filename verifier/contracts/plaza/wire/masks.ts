@@ -1,4 +1,5 @@
 // What a flaw rests on, where a recorder could have made it.
+import { mayBeMask } from "../../../base/masks.js";
 import { holdsText, membersOf } from "../../../base/members.js";
 import {
   EXACT_BYTES,
@@ -9,7 +10,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { mayBeCut, mayBeMask } from "../../common/reading/masks.js";
+import { mayBeCut } from "../../common/reading/masks.js";
 import type { Context } from "../constructions/artifacts.js";
 import type { Call } from "./call.js";
 

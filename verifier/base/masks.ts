@@ -1,5 +1,5 @@
 // What sanitisers and loggers put in the place of a value, or of the rest of a body.
-import { stringValuesIn } from "../../base/json-text.js";
+import { stringValuesIn } from "./json-text.js";
 
 const SURE_WORDS = "redacted|filtered|masked|scrubbed|saniti[sz]ed|censored|obfuscated|anonymi[sz]ed";
 const CUT_WORDS = "truncated|omitted|elided|snip(?:ped)?|clipped|trimmed|cut";
