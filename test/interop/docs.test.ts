@@ -1,74 +1,91 @@
-// Runs the commands that the README and the three guides show. Needs bash, Python 3, actionlint and ../shared.
+// Follows the README, the guides and the pages beside them, line by line.
+// Needs bash, OpenSSL, jq, Python 3, cosign, actionlint and ../shared.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import t from "tap";
-import { gate } from "../../verifier/index.js";
+import { audit, gate } from "../../verifier/index.js";
 import { FAULTY, KEYS, scratchFolder } from "../cli/run.js";
+import { zip } from "../formats/writers.js";
 import { report } from "../report/sample.js";
 
 const blocksIn = (page, language) =>
   [...readFileSync(page, "utf8").matchAll(new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``, "g"))].map(
     ([, text]) => text,
   );
+const linesIn = (page) => blocksIn(page, "sh").flatMap((block) => block.match(/.+/g));
 
-const service = spawn(process.execPath, ["dist/wireproof-fixture.js", "happiness"], { env: {} });
-t.teardown(() => service.kill());
-const [SERVICE_URL] = await once(createInterface({ input: service.stdout }), "line");
+const SDK = "../shared/sdks/joined";
+const SHOWN_PORT = "8787";
+const SETUP = linesIn("docs/implementer.md").slice(0, 2);
+/** .ci/run itself runs npm, and the recorders' tests run the addon. */
+const RUN_ELSEWHERE = /^(npm|mitmdump) /;
 
-/** A project with wireproof installed, and the files that the pages speak of. */
-function readersFolder(t) {
-  const folder = scratchFolder(t);
-  const bin = join(folder, "node_modules/.bin");
+/** A shell in a folder like a checkout, with the files that the pages speak of. It keeps its variables between lines. */
+function reader(t, copies = {}) {
+  const cwd = scratchFolder(t);
+  const bin = join(cwd, "node_modules/.bin");
   mkdirSync(bin, { recursive: true });
-  symlinkSync(resolve("."), join(folder, "node_modules/wireproof"));
-  symlinkSync(resolve("dist/wireproof.js"), join(bin, "wireproof"));
-  symlinkSync(resolve("reports"), join(folder, "reports"));
-  symlinkSync(resolve("fixtures"), join(folder, "fixtures"));
-  writeFileSync(join(folder, "package.json"), '{"type":"module"}');
-  writeFileSync(join(folder, "adapter.py"), blocksIn("docs/vectors.md", "python")[0]);
-  const copies = {
-    "capture.har": FAULTY,
-    "keys.yaml": KEYS,
-    "client.js": "examples/client.js",
-    "conformance.test.js": "examples/conformance.test.js",
-    "contract.json": "../shared/contracts/happiness.json",
-  };
-  for (const [name, source] of Object.entries(copies)) copyFileSync(source, join(folder, name));
+  symlinkSync(resolve("."), join(cwd, "node_modules/wireproof"));
+  for (const name of ["wireproof", "wireproof-fixture"]) symlinkSync(resolve(`dist/${name}.js`), join(bin, name));
+  for (const name of ["reports", "fixtures", "examples"]) symlinkSync(resolve(name), join(cwd, name));
+  writeFileSync(join(cwd, "package.json"), '{"type":"module"}');
+  writeFileSync(join(cwd, "adapter.py"), blocksIn("docs/vectors.md", "python")[0]);
+  const sdk = readdirSync(SDK).map((name) => [name, readFileSync(join(SDK, name))]);
+  writeFileSync(join(cwd, "agent-private-relay.zip"), zip(sdk));
+  for (const [name, source] of Object.entries(copies)) copyFileSync(source, join(cwd, name));
 
-  const PATH = [bin, dirname(process.execPath), process.env.PATH].join(":");
-  return (command, env = {}) =>
-    spawnSync("bash", ["-c", command], { cwd: folder, env: { PATH, SERVICE_URL, ...env }, encoding: "utf8" });
+  let env = { HOME: cwd, PATH: [bin, dirname(process.execPath), process.env.PATH].join(":") };
+  let port = "0";
+  return async (shown) => {
+    const line = shown.replace(SHOWN_PORT, port);
+    if (line.endsWith("&")) {
+      const service = spawn("bash", ["-c", `exec ${line.slice(0, -1)}`], { cwd, env });
+      t.teardown(() => service.kill());
+      const [url] = await once(createInterface({ input: service.stdout }), "line");
+      port = new URL(url).port;
+      return { status: 0 };
+    }
+    const setsVariable = /^(export|unset) /.test(line);
+    const script = setsVariable ? `${line} && node -p 'JSON.stringify(process.env)'` : line;
+    const result = spawnSync("bash", ["-c", script], { cwd, env, encoding: "utf8" });
+    if (setsVariable) env = JSON.parse(result.stdout);
+    return result;
+  };
 }
 
-const seeded = (byte) => ({ AGENT_HAPPINESS_SEED_B64: Buffer.alloc(32, byte).toString("base64") });
+const SAMPLES = { "capture.har": FAULTY, "keys.yaml": KEYS };
 const PAGES = {
   "README.md": {},
-  "docs/auditor.md": {},
-  "docs/implementer.md": seeded(1),
-  "docs/release-gate.md": seeded(2),
-  "docs/library.md": seeded(3),
+  "docs/auditor.md": { copies: { "plaza.har": "../shared/samples/plaza/_layouts/joined/capture.har.gz" } },
+  "docs/implementer.md": {},
+  "docs/release-gate.md": { copies: { "contract.json": "../shared/contracts/happiness.json" } },
+  "docs/recording.md": { copies: SAMPLES, before: SETUP },
+  "docs/reports.md": { copies: SAMPLES },
 };
 
-for (const [page, env] of Object.entries(PAGES)) {
+for (const [page, { copies, before = [] }] of Object.entries(PAGES)) {
   t.test(`the commands in ${page} work`, async (t) => {
-    const run = readersFolder(t);
-    // .ci/run itself runs those that start with npm.
-    const lines = blocksIn(page, "sh").flatMap((block) => block.match(/^(?!npm ).+/gm) ?? []);
+    const run = reader(t, copies);
+    const lines = linesIn(page).filter((line) => !RUN_ELSEWHERE.test(line));
     t.ok(lines.length > 0);
-    for (const line of lines) {
-      const { status, stdout, stderr } = run(line, env);
+    let printed = "";
+    for (const line of [...before, ...lines]) {
+      const { status, stdout, stderr } = await run(line);
       t.equal(status, Number(/# .*exit (\d)/.exec(line)?.[1] ?? 0), line, { stdout, stderr });
+      printed += stdout;
     }
+    const quoted = blocksIn(page, "text").flatMap((block) => block.match(/^(?!\.\.\.$).+/gm));
+    t.strictSame(quoted.filter((line) => !printed.includes(line)), [], "and print what it quotes");
   });
 }
 
 t.test("the example gate fails a suite whose check-ins it could not open", async (t) => {
-  const run = readersFolder(t);
-  run('wireproof record --out run.jsonl -- node client.js "$SERVICE_URL"', seeded(4));
-  t.match(run("node --test conformance.test.js"), { status: 1, stdout: /The gate did not pass/ });
+  const run = reader(t, { "conformance.test.js": "examples/conformance.test.js" });
+  for (const line of [...SETUP, linesIn("docs/recording.md")[0], "unset AGENT_HAPPINESS_SEED_B64"]) await run(line);
+  t.match(await run("node --test conformance.test.js"), { status: 1, stdout: /The gate did not pass/ });
 });
 
 t.test("the workflow passes actionlint", async (t) => {
@@ -76,15 +93,27 @@ t.test("the workflow passes actionlint", async (t) => {
   t.match(spawnSync("actionlint", ["-"], { input, encoding: "utf8" }), { status: 0 });
 });
 
-t.test("the policies shown name real clauses", async (t) => {
-  const policy = join(scratchFolder(t), "policy.yaml");
-  for (const page of ["docs/release-gate.md", "docs/policies.md"]) {
-    writeFileSync(policy, blocksIn(page, "yaml")[0]);
-    const { complaints } = (await gate(report(), { policy, issued: new Date(0) })).policy;
-    t.same(
-      complaints.filter((each) => !each.includes("matches nothing")),
-      [],
-      page,
-    );
-  }
+function saved(t, page) {
+  const path = join(scratchFolder(t), "shown.yaml");
+  writeFileSync(path, blocksIn(page, "yaml")[0]);
+  return path;
+}
+
+t.test("the policy shown names real clauses", async (t) => {
+  const policy = saved(t, "docs/policies.md");
+  const { complaints } = (await gate(report(), { policy, issued: new Date(0) })).policy;
+  t.same(
+    complaints.filter((each) => !each.includes("matches nothing")),
+    [],
+  );
+});
+
+t.test("the map and the auditor's words that are shown can be used", async (t) => {
+  const line = { ts: 1_790_000_000, dur: 5, method: "GET", scheme: "https", host: "a.example", uri: "/", status: 200 };
+  const { inputs, about } = await audit({
+    inputs: [{ name: "access.jsonl", content: `${JSON.stringify(line)}\n`.repeat(2) }],
+    map: saved(t, "docs/inputs.md"),
+    about: saved(t, "docs/reports.md"),
+  });
+  t.match({ inputs, about }, { inputs: [{ exchanges: 2 }], about: { build: "1.10" } });
 });

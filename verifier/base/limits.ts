@@ -1,6 +1,6 @@
 export const MIB = 1024 * 1024;
 
-/** What wireproof accepts. docs/inputs.md states the same figures. */
+/** What wireproof accepts. docs/inputs.md states the main figures. */
 export const LIMITS = {
   /** One string in a capture, a body, or a bare document. The contracts' longest page is under 2 MiB. */
   textBytes: 4 * MIB,

@@ -65,32 +65,32 @@ export function addAuditOptions(command: Command): Command {
     .addOption(pluginOption())
     .option("--keys <FILE>", "secret keys, to check what is encrypted")
     .option("--profile <FILE>", "facts about the deployment that the contract leaves out")
-    .option("--origin <CONTRACT=URL>", "judge this origin's traffic too; may be repeated", repeated)
-    .option("--as <KIND>", "the kind of a bare document that carries no marker")
+    .option("--origin <CONTRACT=URL>", "judge the traffic under this URL too, as in happiness=https://staging.example/v1; may be repeated", repeated)
+    .option("--as <KIND>", "the kind of a bare document that is not recognised; --as help lists the kinds")
     .option("--at <TIME>", "when a bare document was made, as RFC 3339")
     .addOption(
       new Option(
         "--complete",
-        "the inputs hold all traffic from an empty start; implies --faithful",
+        "vouch that the inputs hold all of the service's traffic from an empty start; implies --faithful",
       ).conflicts("sampled"),
     )
     .addOption(
       new Option(
         "--faithful",
-        "the inputs hold all of their callers' requests, unaltered and truly timed",
+        "vouch that the inputs hold all of their callers' requests, unaltered and truly timed",
       ).conflicts("sampled"),
     )
-    .option("--sampled", "the inputs may miss some of a caller's requests")
+    .option("--sampled", "declare that requests are missing, so that a finding which needs them all is a plain warning")
     .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))
     .option(
       "--policy <FILE>",
       "clauses that must pass, and waivers; or a ready policy, such as happiness-server",
     )
     .option("--baseline <REPORT>", "fail only on new findings, and on clauses that no longer pass")
-    .option("--about <FILE>", "your own words for the report: auditor, client, scope, build, provenance")
+    .option("--about <FILE>", "YAML with your own words for the report, under auditor, client, scope, build or provenance")
     .addOption(formatOption(FORMAT_NAMES))
-    .option("--out <DIR>", "also write the report's files to this folder")
+    .option("--out <DIR>", "also write the report to this folder, as JSON, HTML, SARIF and JUnit")
     .addOption(overwriteOption())
-    .option("--sign <KEY.pem>", "sign the report, as report.dsse.json and report.sigstore.json in --out")
-    .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(["fast", "reference"]));
+    .option("--sign <KEY.pem>", "sign the report in --out with this Ed25519 or P-256 key, which must have no passphrase")
+    .addOption(new Option("--engine <ENGINE>", "the cryptography: node:crypto and libsodium by default, or the slower tweetnacl and @stablelib").choices(["fast", "reference"]));
 }

@@ -15,9 +15,12 @@ function port(text: string): number {
 export function addRecord(program: Command): void {
   const command = program
     .command("record")
-    .description("record a Node program's traffic, or any client's through a proxy")
+    .summary("record a Node program's traffic, or any client's through a proxy")
+.description("Records a Node program's traffic, or any client's through a proxy. " +
+"It exits with the program's code, or 128 plus the number of its signal. " +
+"With --audit, the audit's code takes the place of a 0. Most of audit's flags need --audit.")
     .usage("--out <FILE> [options] [--proxy <URL>] [-- <COMMAND...>]")
-    .argument("[COMMAND...]", "the program to run; its output passes through, and so does its exit code")
+    .argument("[COMMAND...]", "the program to run, which keeps its own input, output and signals")
     .exitOverride(hintAtDashes)
     .requiredOption("--out <FILE>", "the recording: HAR Lines, readable by you alone")
     .addOption(overwriteOption())
@@ -32,7 +35,7 @@ export function addRecord(program: Command): void {
       "run a reverse proxy to this service; a command finds it in WIREPROOF_URL and as {url}; without one, its URL is printed",
     )
     .option("--port <N>", "the proxy's port on 127.0.0.1; a free one by default", port)
-    .option("--audit", "print findings as they happen, then audit the file with the options below");
+    .option("--audit", "print findings as they happen, then audit the file");
   const ofAudit = addAuditOptions(new Command()).options.filter(
     (each) => !NOT_FOR_RECORD.includes(each.name()),
   );

@@ -47,47 +47,56 @@ export interface Claim<Value = unknown> {
 const VOUCH = "If the recorder is faithful, say so with --faithful.";
 
 export const PREMISES = {
+  /** Replies that account for each step show it, as an unbroken counter does. */
   "no-gaps": {
     statement: "The input holds all that the callers concerned asked of the server between these exchanges.",
     otherwise: "A request that was not recorded changed the state in between.",
     remedy: VOUCH,
   },
+  /** Shown as `no-gaps` is, or by a probe, or by a service on loopback. */
   "sole-holder": {
     statement: "These callers' keys or tokens were used meanwhile only where wireproof record could see.",
     otherwise: "Another holder of the key or token, such as a second test run, changed the state in between.",
     remedy: "If only the recorded command used them, say so with --faithful.",
   },
+  /** Nothing in a capture can show it. */
   "all-traffic": {
     statement:
       "Nothing that bears on this happened before the inputs, between them, or by a caller outside them.",
     otherwise: "Traffic outside the inputs changed the state.",
     remedy: "Add that traffic. If the inputs hold all of it from an empty start, say so with --complete.",
   },
+  /** A read shows it if it comes later than the longest that a write can run. */
   "quiet-start": {
     statement: "No write of this caller was under way when the recording began.",
     otherwise: "A write from just before the recording landed after its first reads.",
     remedy: "Start recording before the caller does, or read its data again a few seconds later.",
   },
+  /** One more exchange shows it, or a recording in which no requests overlap. */
   "quiet-end": {
     statement: "No request overlapped this one after the recording stopped.",
     otherwise: "The reply reflects a request that the end of the recording cut off.",
     remedy: "Record one more exchange after it.",
   },
+  /** Date headers that bear the order out show it. */
   clock: {
     statement: "The recorded times give the true order and length of these exchanges.",
     otherwise: "They overlapped, or came in another order, and the recorder's times hide that.",
     remedy: `Keep the replies' Date headers, and record starts and durations on one steady clock. ${VOUCH}`,
   },
+  /** Replies that differ show it. */
   distinct: {
     statement: "These are two exchanges, and not one that was recorded twice.",
     otherwise: "Two recorders saved the same exchange into this file.",
     remedy: `Give each recorder's traffic as a file of its own. ${VOUCH}`,
   },
+  /** This, `url` and `contrast` are shown by that part being right elsewhere in the recording, or by a signature. */
   body: {
     statement: "The recorded bodies hold the values that travelled.",
     otherwise: "The recorder removed or replaced a value.",
     remedy: `Add traffic in which this part is right, or whose signatures can be checked. ${VOUCH}`,
   },
+  /** The server shows it by refusing the request for the flaw that we see. */
   bytes: {
     statement: "This exchange was recorded byte for byte, with its URL and body as they travelled.",
     otherwise: "A gateway or the recorder rewrote it.",
@@ -98,6 +107,7 @@ export const PREMISES = {
     otherwise: "A gateway or the recorder rewrote it.",
     remedy: `Record in front of any gateway, with whole URLs. ${VOUCH}`,
   },
+  /** That header being kept elsewhere in the recording shows it. */
   header: {
     statement: "The headers were recorded as they travelled.",
     otherwise: "The recorder dropped or changed this header.",

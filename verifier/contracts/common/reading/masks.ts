@@ -16,7 +16,8 @@ export function asRecorded(value: unknown): Claim<true> {
   return mayBeMask(value) ? EXACT_BYTES : RIGHT_ELSEWHERE;
 }
 
-// How a recorder marks a pseudonym, so that whoever already has the secret behind it can recognise it.
+// How a recorder marks a pseudonym, so that whoever already has the secret behind it can recognise it: the tagged prefix,
+// the recording's salt, the tags, and then random digits.
 
 export const PREFIX = "anon";
 export const TAGGED_PREFIX = `${PREFIX}k`;

@@ -15,7 +15,7 @@ import {
 import { STEPS } from "./steps.js";
 import type { ValueType, Vocabulary } from "./values.js";
 
-/** With every mention of a layout replaced by that layout. docs/inputs.md states the same figures. */
+/** With every mention of a layout replaced by that layout. docs/inputs.md states the main figures. */
 const LAYOUT_LIMITS = { depth: 32, parts: 5000, mebibytes: 4 } as const;
 
 export type Complain = (path: Path, problem: string) => Error;
