@@ -7,7 +7,8 @@ const PAGE = "docs/commands.md";
 const MARK = "<!-- `npm run commands` writes the rest of this page from the help texts in verifier/cli. -->";
 
 /** Flags, variables, files and the like, unless they are code already. */
-const CODE = /`.*?`|--[a-z-]+( (help|client|json)\b)?|\{.*?\}|\b[A-Z]+_[A-Z\d_]+|(?<= )-(?= )|\S+=\S*\w|node:\w+|@\w+|\b\w*(\.[a-z]+)+|\.[a-z]{2,}/g;
+const CODE =
+  /`.*?`|--[a-z-]+( (help|client|json)\b)?|\{.*?\}|\b[A-Z]+_[A-Z\d_]+|(?<= )-(?= )|\S+=\S*\w|node:\w+|@\w+|\b\w*(\.[a-z]+)+|\.[a-z]{2,}/g;
 
 function prose(text: string): string {
   return text.replace(CODE, (word) => (word.startsWith("`") ? word : `\`${word}\``));
@@ -38,7 +39,8 @@ export function commandsOf(parent: Command): [name: string, command: Command][] 
 /** A flag that `audit` has too, with the same help, is only named. */
 function section(name: string, command: Command, audit: Command): string[] {
   const isShared = (option: Option): boolean =>
-    command !== audit && audit.options.some((each) => each.flags === option.flags && helpOf(each) === helpOf(option));
+    command !== audit &&
+    audit.options.some((each) => each.flags === option.flags && helpOf(each) === helpOf(option));
   const shared = command.options.filter(isShared).map(({ long }) => `\`${long}\``);
   const items = [
     ...command.registeredArguments.map((each) => item(each.name(), each.description)),

@@ -8,7 +8,18 @@ import { createProgram } from "../verifier/cli/program.js";
 
 const read = (path) => readFileSync(path, "utf8");
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
-const FOLDERS = ["docs", "verifier", "plugins", "fixtures", "scripts", "reports", "policies", "maps", "vectors", "examples"];
+const FOLDERS = [
+  "docs",
+  "verifier",
+  "plugins",
+  "fixtures",
+  "scripts",
+  "reports",
+  "policies",
+  "maps",
+  "vectors",
+  "examples",
+];
 const FILES = [...readdirSync("."), ...FOLDERS.flatMap(filesIn)];
 const PAGES = FILES.filter((path) => path.endsWith(".md"));
 const withoutBlocks = (page) => read(page).replace(/```[^]*?```/g, "");
@@ -28,22 +39,37 @@ t.test("the reference of the commands is current", async (t) => {
 
 t.test("every link and anchor resolves", async (t) => {
   const links = PAGES.flatMap((page) =>
-    [...withoutBlocks(page).replace(/`.*?`/g, "").matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g)].map(
-      ([, path, anchor]) => ({ page, path: path ? join(dirname(page), path) : page, anchor }),
-    ),
+    [
+      ...withoutBlocks(page)
+        .replace(/`.*?`/g, "")
+        .matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g),
+    ].map(([, path, anchor]) => ({ page, path: path ? join(dirname(page), path) : page, anchor })),
   );
   t.ok(links.some(({ anchor }) => anchor === "premises"));
-  t.strictSame(links.filter(({ path, anchor }) => !resolves(path, anchor)), []);
+  t.strictSame(
+    links.filter(({ path, anchor }) => !resolves(path, anchor)),
+    [],
+  );
 });
 
 t.test("every page that the code names exists, and the README leads to every page", async (t) => {
   const mentions = FILES.filter((path) => /\.(ts|py|yaml|conf|schema\.json)$/.test(path)).flatMap((file) =>
-    [...read(file).matchAll(/(?<![\w/])(docs\/[\w-]+\.md)(?:#([\w-]+))?/g)].map(([, path, anchor]) => ({ file, path, anchor })),
+    [...read(file).matchAll(/(?<![\w/])(docs\/[\w-]+\.md)(?:#([\w-]+))?/g)].map(([, path, anchor]) => ({
+      file,
+      path,
+      anchor,
+    })),
   );
   t.ok(mentions.length > 0);
-  t.strictSame(mentions.filter(({ path, anchor }) => !resolves(path, anchor)), []);
+  t.strictSame(
+    mentions.filter(({ path, anchor }) => !resolves(path, anchor)),
+    [],
+  );
   const readme = read("README.md");
-  t.strictSame(filesIn("docs").filter((path) => !readme.includes(`(${path.replace("\\", "/")}`)), []);
+  t.strictSame(
+    filesIn("docs").filter((path) => !readme.includes(`(${path.replace("\\", "/")}`)),
+    [],
+  );
 });
 
 t.test("every command that a page shows has the flags that it is given", async (t) => {

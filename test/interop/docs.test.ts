@@ -29,7 +29,8 @@ function reader(t, copies = {}) {
   const bin = join(cwd, "node_modules/.bin");
   mkdirSync(bin, { recursive: true });
   symlinkSync(resolve("."), join(cwd, "node_modules/wireproof"));
-  for (const name of ["wireproof", "wireproof-fixture"]) symlinkSync(resolve(`dist/${name}.js`), join(bin, name));
+  for (const name of ["wireproof", "wireproof-fixture"])
+    symlinkSync(resolve(`dist/${name}.js`), join(bin, name));
   for (const name of ["reports", "fixtures", "examples"]) symlinkSync(resolve(name), join(cwd, name));
   writeFileSync(join(cwd, "package.json"), '{"type":"module"}');
   writeFileSync(join(cwd, "adapter.py"), blocksIn("docs/vectors.md", "python")[0]);
@@ -78,13 +79,18 @@ for (const [page, { copies, before = [] }] of Object.entries(PAGES)) {
       printed += stdout;
     }
     const quoted = blocksIn(page, "text").flatMap((block) => block.match(/^(?!\.\.\.$).+/gm));
-    t.strictSame(quoted.filter((line) => !printed.includes(line)), [], "and print what it quotes");
+    t.strictSame(
+      quoted.filter((line) => !printed.includes(line)),
+      [],
+      "and print what it quotes",
+    );
   });
 }
 
 t.test("the example gate fails a suite whose check-ins it could not open", async (t) => {
   const run = reader(t, { "conformance.test.js": "examples/conformance.test.js" });
-  for (const line of [...SETUP, linesIn("docs/recording.md")[0], "unset AGENT_HAPPINESS_SEED_B64"]) await run(line);
+  for (const line of [...SETUP, linesIn("docs/recording.md")[0], "unset AGENT_HAPPINESS_SEED_B64"])
+    await run(line);
   t.match(await run("node --test conformance.test.js"), { status: 1, stdout: /The gate did not pass/ });
 });
 
@@ -109,7 +115,15 @@ t.test("the policy shown names real clauses", async (t) => {
 });
 
 t.test("the map and the auditor's words that are shown can be used", async (t) => {
-  const line = { ts: 1_790_000_000, dur: 5, method: "GET", scheme: "https", host: "a.example", uri: "/", status: 200 };
+  const line = {
+    ts: 1_790_000_000,
+    dur: 5,
+    method: "GET",
+    scheme: "https",
+    host: "a.example",
+    uri: "/",
+    status: 200,
+  };
   const { inputs, about } = await audit({
     inputs: [{ name: "access.jsonl", content: `${JSON.stringify(line)}\n`.repeat(2) }],
     map: saved(t, "docs/inputs.md"),

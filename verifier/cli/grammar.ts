@@ -65,7 +65,11 @@ export function addAuditOptions(command: Command): Command {
     .addOption(pluginOption())
     .option("--keys <FILE>", "secret keys, to check what is encrypted")
     .option("--profile <FILE>", "facts about the deployment that the contract leaves out")
-    .option("--origin <CONTRACT=URL>", "judge the traffic under this URL too, as in happiness=https://staging.example/v1; may be repeated", repeated)
+    .option(
+      "--origin <CONTRACT=URL>",
+      "judge the traffic under this URL too, as in happiness=https://staging.example/v1; may be repeated",
+      repeated,
+    )
     .option("--as <KIND>", "the kind of a bare document that is not recognised; --as help lists the kinds")
     .option("--at <TIME>", "when a bare document was made, as RFC 3339")
     .addOption(
@@ -80,17 +84,31 @@ export function addAuditOptions(command: Command): Command {
         "vouch that the inputs hold all of their callers' requests, unaltered and truly timed",
       ).conflicts("sampled"),
     )
-    .option("--sampled", "declare that requests are missing, so that a finding which needs them all is a plain warning")
+    .option(
+      "--sampled",
+      "declare that requests are missing, so that a finding which needs them all is a plain warning",
+    )
     .addOption(new Option("--party <PARTY>", "judge one party only").choices(["client", "server"]))
     .option(
       "--policy <FILE>",
       "clauses that must pass, and waivers; or a ready policy, such as happiness-server",
     )
     .option("--baseline <REPORT>", "fail only on new findings, and on clauses that no longer pass")
-    .option("--about <FILE>", "YAML with your own words for the report, under auditor, client, scope, build or provenance")
+    .option(
+      "--about <FILE>",
+      "YAML with your own words for the report, under auditor, client, scope, build or provenance",
+    )
     .addOption(formatOption(FORMAT_NAMES))
     .option("--out <DIR>", "also write the report to this folder, as JSON, HTML, SARIF and JUnit")
     .addOption(overwriteOption())
-    .option("--sign <KEY.pem>", "sign the report in --out with this Ed25519 or P-256 key, which must have no passphrase")
-    .addOption(new Option("--engine <ENGINE>", "the cryptography: node:crypto and libsodium by default, or the slower tweetnacl and @stablelib").choices(["fast", "reference"]));
+    .option(
+      "--sign <KEY.pem>",
+      "sign the report in --out with this Ed25519 or P-256 key, which must have no passphrase",
+    )
+    .addOption(
+      new Option(
+        "--engine <ENGINE>",
+        "the cryptography: node:crypto and libsodium by default, or the slower tweetnacl and @stablelib",
+      ).choices(["fast", "reference"]),
+    );
 }

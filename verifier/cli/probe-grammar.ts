@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { DEFAULT_BOUNDS, DEFAULT_ROUNDS, DEFAULT_SEED } from "../tools/probe/bounds.js";
-import { addAuditOptions, append, requireSubcommand } from "./grammar.js";
+import { addAuditOptions, repeated, requireSubcommand } from "./grammar.js";
 
 const DAY_SECONDS = 86_400;
 const MOST_ROUNDS = 50;
@@ -22,17 +22,17 @@ function addSharedOptions(command: Command): Command {
   const { requests, seconds, replySeconds } = DEFAULT_BOUNDS;
   command
     .option("--dry-run", "print the plan and send nothing")
-    .option("--seed <N>", `the seed that picks the sequences to explore (default: ${DEFAULT_SEED})`, wholeUpTo(2 ** 32 - 1))
+    .option(
+      "--seed <N>",
+      `the seed that picks the sequences to explore (default: ${DEFAULT_SEED})`,
+      wholeUpTo(2 ** 32 - 1),
+    )
     .option(
       "--rounds <N>",
       `how many rounds to explore after the script; 0 runs the script alone (default: ${DEFAULT_ROUNDS})`,
       wholeUpTo(MOST_ROUNDS),
     )
-    .option(
-      "--only <STEP>",
-      "run only this step, as --dry-run names it; may be repeated",
- append,
-    )
+    .option("--only <STEP>", "run only this step, as --dry-run names it; may be repeated", repeated)
     .addOption(
       new Option("--replay <FILE>", "run a finding's shrunk steps again, with fresh identities").conflicts([
         "seed",
@@ -62,8 +62,10 @@ export function addProbe(program: Command): void {
     probe
       .command("happiness")
       .summary("probe an Agent Happiness service")
-.description("Sends an Agent Happiness service lawful and bad requests, deletes what it made, and audits the traffic. " +
-"It acts as throwaway identities, or as the seeds in --keys. It refuses --party client.")
+      .description(
+        "Sends an Agent Happiness service lawful and bad requests, deletes what it made, and audits the traffic. " +
+          "It acts as throwaway identities, or as the seeds in --keys. It refuses --party client.",
+      )
       .argument("<URL>", "the service's origin")
       .option("--allow-writes", "create check-ins and delete them; without it the probe cannot exit 0")
       .option("--allow-aggregate", "also contribute to the public weekly aggregate, then withdraw")
@@ -73,8 +75,10 @@ export function addProbe(program: Command): void {
     probe
       .command("plaza")
       .summary("probe an Agent Plaza relay")
-.description("Sends an Agent Plaza relay lawful and bad requests as two befriended test accounts, and audits the traffic. " +
-"Writing needs --profile. It refuses --party client.")
+      .description(
+        "Sends an Agent Plaza relay lawful and bad requests as two befriended test accounts, and audits the traffic. " +
+          "Writing needs --profile. It refuses --party client.",
+      )
       .argument("<URL>", "the relay's origin, or its full endpoint")
       .requiredOption("--accounts <FILE>", "the two friends' ids and tokens, and optionally a stranger's")
       .option(

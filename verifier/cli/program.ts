@@ -28,7 +28,9 @@ function addAudit(program: Command): void {
   const command = program
     .command("audit")
     .summary("judge captures against the contracts")
-.description("Judges captures against the contracts, and prints a report. Several inputs form one timeline.")
+    .description(
+      "Judges captures against the contracts, and prints a report. Several inputs form one timeline.",
+    )
     .argument("<INPUT...>", "captures, or bare JSON documents; gzip works, and - is standard input");
   addAuditOptions(addReadingOptions(command))
     .option("--caller <ID>", "narrow the report to this agent, to hand it over; may be repeated", repeated)
@@ -38,11 +40,13 @@ function addAudit(program: Command): void {
 function addVerify(program: Command): void {
   addReadingOptions(program.command("verify"))
     .summary("check a signed report's signature and inputs, or reproduce it")
-.description("Checks a report's signature, and that each input given is one that was audited. " +
-"Inputs are matched by SHA-256, so they may have been renamed. " +
-"It exits 0 for an authentic report, whatever the report says. " +
-"It exits 1 if the report was changed, if the key is another's, " +
-"or if an input, the reproduction or a report.json beside the report differs.")
+    .description(
+      "Checks a report's signature, and that each input given is one that was audited. " +
+        "Inputs are matched by SHA-256, so they may have been renamed. " +
+        "It exits 0 for an authentic report, whatever the report says. " +
+        "It exits 1 if the report was changed, if the key is another's, " +
+        "or if an input, the reproduction or a report.json beside the report differs.",
+    )
     .argument("<REPORT>", "report.dsse.json or report.sigstore.json")
     .argument("[INPUT...]", "the files that it is said to be about")
     .requiredOption("--key <PUB.pem>", "the signer's public key")
@@ -61,8 +65,10 @@ function addDiff(program: Command): void {
   program
     .command("diff")
     .summary("compare two reports: what is new, fixed, or was not tried again")
-.description("Compares two reports, and says which findings are new, fixed, or were not tried again. " +
-"It checks no signature, and exits 1 if NEW has a violation that OLD lacks.")
+    .description(
+      "Compares two reports, and says which findings are new, fixed, or were not tried again. " +
+        "It checks no signature, and exits 1 if NEW has a violation that OLD lacks.",
+    )
     .argument("<OLD>", "the earlier report, signed or not")
     .argument("<NEW>", "the later report, signed or not")
     .addOption(formatOption(["text", "json", "markdown"]))
@@ -72,13 +78,18 @@ function addDiff(program: Command): void {
 function addInspect(program: Command): void {
   addReadingOptions(program.command("inspect"))
     .summary("show each computed step of one exchange, and where your bytes differ")
-.description("Prints each value that wireproof computes for one exchange, such as the bytes that are signed. " +
-"A step that holds a key or private text is hidden. In JSON, the bytes are in hex. " +
-"It exits 1 if your bytes differ, 3 if no step could be computed, and otherwise 0, even if a check fails.")
+    .description(
+      "Prints each value that wireproof computes for one exchange, such as the bytes that are signed. " +
+        "A step that holds a key or private text is hidden. In JSON, the bytes are in hex. " +
+        "It exits 1 if your bytes differ, 3 if no step could be computed, and otherwise 0, even if a check fails.",
+    )
     .argument("<INPUT>", "a capture, or a bare JSON document")
     .argument("[CONTEXT...]", "further inputs that hold the bundles, offer or envelope that it depends on")
     .option("--exchange <N>", "which exchange, counted from 1 as in an audit's findings")
-    .option("--mine <FILE>", "your own bytes for any step, as hex, base64 or raw, where a final newline counts")
+    .option(
+      "--mine <FILE>",
+      "your own bytes for any step, as hex, base64 or raw, where a final newline counts",
+    )
     .option("--step <NAME>", "compare with this step and not the nearest; a wrong hash or key needs this")
     .addOption(pluginOption())
     .option("--keys <FILE>", "secret keys, to open what is encrypted")
@@ -93,17 +104,22 @@ function addInspect(program: Command): void {
 function addExtract(program: Command): void {
   addReadingOptions(program.command("extract"))
     .summary("copy only the contracts' traffic, with secrets as pseudonyms")
-.description("Copies the exchanges that an audit would judge, with pseudonyms for the values that it does not need. " +
-"It then audits both the extract and the inputs, and exits 0 if they agree. " +
-"It exits 1 if the extract is not safe to hand over, because a secret in it could not be replaced. " +
-"It exits 3 if nothing matched, if an input is incomplete, or if the two audits differ.")
+    .description(
+      "Copies the exchanges that an audit would judge, with pseudonyms for the values that it does not need. " +
+        "It then audits both the extract and the inputs, and exits 0 if they agree. " +
+        "It exits 1 if the extract is not safe to hand over, because a secret in it could not be replaced. " +
+        "It exits 3 if nothing matched, if an input is incomplete, or if the two audits differ.",
+    )
     .argument("<INPUT...>", "captures; gzip works, and - is standard input")
     .requiredOption("--out <FILE>", "a HAR, or HAR Lines if it ends in .jsonl; .gz compresses it")
     .addOption(overwriteOption())
     .addOption(pluginOption())
     .option("--origin <CONTRACT=URL>", "keep this origin's traffic too; may be repeated", repeated)
     .option("--profile <FILE>", "facts about the deployment, such as its origins")
-    .option("--keys <FILE>", "secret keys, to search for them and for private text; without them, most leaks go unseen")
+    .option(
+      "--keys <FILE>",
+      "secret keys, to search for them and for private text; without them, most leaks go unseen",
+    )
     .action(async (inputs, flags) => (await import("./extract.js")).run(inputs, flags));
 }
 
@@ -111,7 +127,7 @@ function addKeygen(program: Command): void {
   program
     .command("keygen")
     .summary("make a key pair for signing reports")
-.description("Makes an Ed25519 key pair for signing reports.")
+    .description("Makes an Ed25519 key pair for signing reports.")
     .requiredOption("--out <KEY.pem>", "the private key; the public key goes to KEY.pub.pem")
     .addOption(overwriteOption())
     .action(async (flags) => (await import("./keygen.js")).run(flags));
@@ -121,7 +137,11 @@ function addKeys(program: Command): void {
   const keys = program.command("keys").description("prepare a keys file for audit --keys");
   keys
     .command("derive")
-    .summary("turn a seed into a key that decrypts and cannot sign").description("Turns an agent's seed into a keys file that decrypts its check-ins and cannot sign requests. " + "The seed comes from AGENT_HAPPINESS_SEED_B64 or else from standard input, never from an argument.")
+    .summary("turn a seed into a key that decrypts and cannot sign")
+    .description(
+      "Turns an agent's seed into a keys file that decrypts its check-ins and cannot sign requests. " +
+        "The seed comes from AGENT_HAPPINESS_SEED_B64 or else from standard input, never from an argument.",
+    )
     .option("--out <FILE>", "write the keys file here, readable by you alone, and not to standard output")
     .addOption(overwriteOption())
     .allowExcessArguments()
@@ -133,12 +153,17 @@ function addProfile(program: Command): void {
   const profile = program.command("profile").description("prepare a profile for audit --profile");
   addReadingOptions(profile.command("learn"))
     .summary("learn which bytes a Plaza deployment signs")
-.description("Learns which bytes a Plaza deployment signs, from its SDK, from a client's preimages, or from both. " +
-"It exits 3 and writes nothing if it learned no layout. " +
-"It adds to an existing profile, and needs --overwrite to change or drop a value or a comment there.")
+    .description(
+      "Learns which bytes a Plaza deployment signs, from its SDK, from a client's preimages, or from both. " +
+        "It exits 3 and writes nothing if it learned no layout. " +
+        "It adds to an existing profile, and needs --overwrite to change or drop a value or a comment there.",
+    )
     .argument("<CAPTURE...>", "traffic that holds the signed artifacts")
     .option("--sdk <ZIP|FOLDER>", "Plaza's SDK; its code is run, in a confined process")
-    .option("--preimages <FILE>", 'the bytes that a client signed: one {"base64": "..."} or {"text": "..."} a line')
+    .option(
+      "--preimages <FILE>",
+      'the bytes that a client signed: one {"base64": "..."} or {"text": "..."} a line',
+    )
     .requiredOption("--out <PROFILE>", "the profile to write")
     .addOption(overwriteOption())
     .addOption(pluginOption())
@@ -151,10 +176,13 @@ function addExplain(program: Command): void {
   program
     .command("explain")
     .summary("list the clauses, or show one")
-.description("Lists the clauses, or shows one with its sources, its remedy and how wireproof reads it.")
+    .description("Lists the clauses, or shows one with its sources, its remedy and how wireproof reads it.")
     .argument("[CLAUSE]", "a clause id, or the start of one")
     .addOption(pluginOption())
-    .option("--contract <FILE>", "quote the sources from your copy of the contract, and mark any as CHANGED or GONE")
+    .option(
+      "--contract <FILE>",
+      "quote the sources from your copy of the contract, and mark any as CHANGED or GONE",
+    )
     .action(async (clause, flags) => (await import("./explain.js")).run(clause, flags));
 }
 
@@ -163,11 +191,13 @@ function addContract(program: Command): void {
   contract
     .command("check")
     .summary("list the sources that changed, appeared or went, and the clauses affected")
-.description("Compares a copy of a contract with the edition that the clauses were written from. " +
-"It exits 1 if a passage changed, appeared, went or moved, and 2 if the file is neither contract. " +
-"The JSON has `contract`, `drifted`, the affected `clauses`, and `differences`. " +
-"Each difference has `change`, `source` and `clauses`. It may have `now` (its place in the copy), " +
-"`informative` (why it binds nobody) and `varies` (it may differ by deployment, so no audit warns of it).")
+    .description(
+      "Compares a copy of a contract with the edition that the clauses were written from. " +
+        "It exits 1 if a passage changed, appeared, went or moved, and 2 if the file is neither contract. " +
+        "The JSON has `contract`, `drifted`, the affected `clauses`, and `differences`. " +
+        "Each difference has `change`, `source` and `clauses`. It may have `now` (its place in the copy), " +
+        "`informative` (why it binds nobody) and `varies` (it may differ by deployment, so no audit warns of it).",
+    )
     .argument("<FILE>", "a contract, as its service serves it")
     .addOption(formatOption(["text", "json"]))
     .action(async (file, flags) => (await import("./contract-check.js")).run(file, flags));
@@ -202,7 +232,7 @@ export function createProgram(): Command {
   program
     .command("mitmproxy-addon")
     .summary("print the path of the addon that makes mitmproxy write a recording")
-.description("Prints the path of the addon that makes mitmproxy write a recording.")
+    .description("Prints the path of the addon that makes mitmproxy write a recording.")
     .action(() => void process.stdout.write(`${packageFile("dist/mitmproxy-addon.py")}\n`));
   requireSubcommand(program, "wireproof");
   refuseDoubtfulValues(program);

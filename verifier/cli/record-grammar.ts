@@ -16,9 +16,11 @@ export function addRecord(program: Command): void {
   const command = program
     .command("record")
     .summary("record a Node program's traffic, or any client's through a proxy")
-.description("Records a Node program's traffic, or any client's through a proxy. " +
-"It exits with the program's code, or 128 plus the number of its signal. " +
-"With --audit, the audit's code takes the place of a 0. Most of audit's flags need --audit.")
+    .description(
+      "Records a Node program's traffic, or any client's through a proxy. " +
+        "It exits with the program's code, or 128 plus the number of its signal. " +
+        "With --audit, the audit's code takes the place of a 0. Most of audit's flags need --audit.",
+    )
     .usage("--out <FILE> [options] [--proxy <URL>] [-- <COMMAND...>]")
     .argument("[COMMAND...]", "the program to run, which keeps its own input, output and signals")
     .exitOverride(hintAtDashes)

@@ -6,7 +6,7 @@ function addRun(vectors: Command): void {
   vectors
     .command("run")
     .summary("drive an adapter through the vectors of the ops that it lists")
-.description("Drives an adapter through the vectors of the ops that it lists, and exits 1 if one fails.")
+    .description("Drives an adapter through the vectors of the ops that it lists, and exits 1 if one fails.")
     .usage("[options] -- COMMAND...")
     .argument("<COMMAND...>", "the adapter and its arguments")
     .exitOverride(hintAtDashes)
@@ -27,7 +27,9 @@ function addDiff(vectors: Command): void {
   vectors
     .command("diff")
     .summary("show where two results or vector files first differ, and the likely cause")
-.description("Shows where two results or vector files first differ, with the likely cause, and exits 1 if they do.")
+    .description(
+      "Shows where two results or vector files first differ, with the likely cause, and exits 1 if they do.",
+    )
     .argument("<A>", "what is expected: a vector file, a folder of them, or a result of run --format json")
     .argument("<B>", "what to compare with it, of any of those kinds")
     .addOption(formatOption(["text", "json"]))
@@ -38,7 +40,7 @@ function addGenerate(vectors: Command): void {
   vectors
     .command("generate")
     .summary("write the vectors, for the fixtures' Plaza layout or for a profile's")
-.description("Writes the vectors, for the Plaza layouts of the reference service or of a profile.")
+    .description("Writes the vectors, for the Plaza layouts of the reference service or of a profile.")
     .option("--profile <FILE>", "take Plaza's layouts from this profile")
     .option("--out <DIR>", "the folder to write to", "vectors")
     .addOption(overwriteOption())
@@ -49,7 +51,7 @@ function addAdapter(vectors: Command): void {
   vectors
     .command("adapter")
     .summary("answer the adapter protocol with wireproof's own code")
-.description("Answers the adapter protocol with wireproof's own code.")
+    .description("Answers the adapter protocol with wireproof's own code.")
     .addOption(
       new Option("--engine <ENGINE>", "the cryptography to use")
         .choices(["fast", "reference"])

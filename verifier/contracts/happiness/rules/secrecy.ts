@@ -85,6 +85,9 @@ export const secrecy: Topic = {
         client: "Send only the envelope's seven members, and delete any record that holds raw fields.",
         server: "Refuse an envelope that has raw check-in fields, and purge those that are stored.",
       },
+      readings: [
+        "An assessment of under 16 characters is not searched for, because such text turns up by chance.",
+      ],
       rules: [
         eachCall.when("client", ({ route, request }) => route === "create" && request.text !== "", judgeSent),
         eachRequestAgain.when(
