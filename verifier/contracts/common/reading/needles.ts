@@ -276,7 +276,9 @@ const BEHIND_PSEUDONYM = undecided(
 
 /** For a request in which `findInRequest` found none of these texts. */
 export function doubtAboutTexts(texts: Needles<unknown>, exchange: Exchange): Undecided | undefined {
-  const { body, query, headers } = exchange;
+  const { body, query, headers, provoked } = exchange;
+  // The client is excused for whatever that holds.
+  if (provoked) return undefined;
   if (texts.mayBeHiddenIn(body.text) || texts.mayBeHiddenIn(query)) return BEHIND_PSEUDONYM;
   for (const [name, value] of headers)
     if (texts.mayBeHiddenIn(value) && !ROUTINE_HEADER.test(name)) return BEHIND_PSEUDONYM;
