@@ -18,7 +18,6 @@ const JUDGES = [
   "test/{catalog,constructions}.test.ts",
   "test/scripts/spec-map.test.ts",
   "test/tools/vectors/{generate,corpus,mutants}{,.slow}.test.ts",
-  "test/tools/record/preimages/pool.slow.test.ts",
   "test/report/{advisories,gate}.test.ts",
   "test/cli/{contract-check,explain,inspect,keys,profile-learn}{,.slow}.test.ts",
   "test/tools/probe/{happiness,plaza,plaza-manners,edges,shapes}{,.slow}.test.ts",

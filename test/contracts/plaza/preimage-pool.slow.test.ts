@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import t from "tap";
-import { FIXTURE_PROFILE } from "../../../../fixtures/plaza/profile.js";
-import { Pool, QUEUE_LIMITS } from "../../../../verifier/contracts/plaza/preimages/pool.js";
-import { toExchange } from "../../../../verifier/formats/entry.js";
-import { credentialsIn } from "../../../../verifier/tools/record/body-places.js";
-import { SOURCES } from "../../../../verifier/tools/record/messages.js";
-import { brief, played, varied } from "../../../contracts/plaza/conversations.js";
+import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
+import { Pool, QUEUE_LIMITS } from "../../../verifier/contracts/plaza/preimages/pool.js";
+import { toExchange } from "../../../verifier/formats/entry.js";
+import { credentialsIn } from "../../../verifier/tools/record/body-places.js";
+import { SOURCES } from "../../../verifier/tools/record/messages.js";
+import { brief, played, varied } from "./conversations.js";
 
 const TEXT = "The vault opens at a quarter past nine.";
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");

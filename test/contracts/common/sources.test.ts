@@ -1,5 +1,5 @@
 import t from "tap";
-import { resolveSource, sourcesIn } from "../../verifier/contracts/common/drift/sources.js";
+import { resolveSource, sourcesIn } from "../../../verifier/contracts/common/drift/sources.js";
 
 const text = [
   "# Tea, and `toast`",

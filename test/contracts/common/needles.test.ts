@@ -6,7 +6,7 @@ import {
   spellBytes,
   spellText,
 } from "../../../verifier/contracts/common/reading/needles.js";
-import { SEEDED } from "../support.js";
+import { SEEDED } from "../../core/support.js";
 
 const KEY = Buffer.from(Array.from({ length: 32 }, (_, index) => 255 - index * 7));
 const NOTE = 'a "private" note, naïve & long';

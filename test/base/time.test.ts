@@ -1,5 +1,5 @@
 import t from "tap";
-import { parseDate, parseInstant, parseTime, timeOf } from "../../../verifier/base/time.js";
+import { parseDate, parseInstant, parseTime, timeOf } from "../../verifier/base/time.js";
 
 const NOON = Date.UTC(2026, 2, 1, 12);
 

@@ -1,14 +1,14 @@
 import t from "tap";
-import { recordOf } from "../../scripts/contract-record.js";
+import { recordOf } from "../../../scripts/contract-record.js";
 import {
   accountedBy,
   accountFor,
   contractMembers,
   isWithin,
   LARGEST_GROUP,
-} from "../../verifier/contracts/common/drift/accounting.js";
-import { CONTRACTS } from "../../verifier/contracts/index.js";
-import { sourcesIn } from "../../verifier/contracts/common/drift/sources.js";
+} from "../../../verifier/contracts/common/drift/accounting.js";
+import { CONTRACTS } from "../../../verifier/contracts/index.js";
+import { sourcesIn } from "../../../verifier/contracts/common/drift/sources.js";
 
 const membersOf = (contract) => contractMembers([...new Map(sourcesIn("", contract)).keys()]);
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import t from "tap";
 import { SpanCounter, SpanIndex, union } from "../../verifier/base/spans.js";
-import { SEEDED, smallSpan } from "./support.js";
+import { SEEDED, smallSpan } from "../core/support.js";
 
 const anySpan = fc.oneof(
   smallSpan,
