@@ -35,7 +35,13 @@ const MAY_NAME_A_CONTRACT = [
   "cli/{keys-derive,probe,profile-learn,record}.ts",
 ];
 
-const OWN_COMMANDS = ["{learn,preimages,probe,sdk}/**", "library.ts"];
+/** A contract's own commands read and write files, so they alone may use formats/ and settings/. */
+const CONTRACT_PROPER = [
+  "verifier/contracts/*/!(library).ts",
+  "verifier/contracts/*/!(learn|preimages|probe|sdk)/**/*.ts",
+];
+const ONLY_THE_INTERFACE =
+  "A contract has only verifier/contract.ts, and the libraries in base/ and crypto/.";
 
 const zones = [
   ...LAYERS.slice(0, -1).flatMap((target, index) =>
@@ -45,7 +51,17 @@ const zones = [
     target: "plugins",
     from: "verifier",
     except: ["contract.ts", "base", "crypto"],
-    message: "A plug-in has only verifier/contract.ts, and the libraries in base/ and crypto/.",
+    message: ONLY_THE_INTERFACE,
+  },
+  {
+    target: "verifier/contracts/*/**/*.ts",
+    from: "verifier/{core,plugin,report}/**",
+    message: ONLY_THE_INTERFACE,
+  },
+  {
+    target: CONTRACT_PROPER,
+    from: ["verifier/formats/**", "verifier/settings/!(*.schema.*)"],
+    message: ONLY_THE_INTERFACE,
   },
   { target: ["verifier", "fixtures"], from: "plugins" },
   { target: ["verifier", "fixtures", "plugins"], from: ["scripts", "test"] },
@@ -95,24 +111,6 @@ export default defineConfig(
         {
           patterns: [
             { regex: `/(${CONTRACT_NAMES.join("|")})/`, message: "Use the list in contracts/index.ts." },
-          ],
-        },
-      ],
-    },
-  },
-  {
-    // A contract's own commands are programs like any other, and read and write files. The rest is the contract.
-    files: ["verifier/contracts/*/**/*.ts"],
-    ignores: OWN_COMMANDS.map((glob) => `verifier/contracts/*/${glob}`),
-    rules: {
-      "@typescript-eslint/no-restricted-imports": [
-        "error",
-        {
-          patterns: [
-            {
-              regex: "^(\\.\\./){2,}(core|formats|plugin|report|settings)/(?!\\w+\\.schema\\.js)",
-              message: "A contract has only verifier/contract.ts, and the libraries in base/ and crypto/.",
-            },
           ],
         },
       ],
