@@ -1,6 +1,6 @@
 import { EXIT } from "../base/exit-codes.js";
-import { affectedClauses, impactsOf } from "../contracts/common/drift/copy.js";
 import { toJson } from "../base/inert.js";
+import { affectedClauses, impactsOf } from "../contracts/common/drift/copy.js";
 import { loadCopy, renderDrift } from "../tools/drift/index.js";
 import { stdoutPaint } from "./terminal.js";
 

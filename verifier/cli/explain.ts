@@ -1,5 +1,5 @@
-import { groupBy } from "../base/collections.js";
 import { distance } from "fastest-levenshtein";
+import { groupBy } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
 import { contractsWith } from "../contracts/index.js";
 import { isChecked, partiesOf, type Clause } from "../core/clause.js";

@@ -1,8 +1,8 @@
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
+import { toJson } from "../base/inert.js";
 import { SEED_VARIABLE } from "../contracts/index.js";
 import type { ReadingOptions } from "../formats/format.js";
-import { toJson } from "../base/inert.js";
 import { inspect } from "../tools/inspect/index.js";
 import type { Inspection } from "../tools/inspect/inspection.js";
 import { inspectionText } from "../tools/inspect/text.js";

@@ -1,6 +1,6 @@
+import { inert } from "../base/inert.js";
 import { OWNER_ONLY, writeTogether } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
-import { inert } from "../base/inert.js";
 import { generateSigningKey } from "../report/signing/index.js";
 
 export async function run({ out, overwrite }: Overwrite & { out: string }): Promise<void> {

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { loadProfile } from "../audit-options.js";
+import { inert } from "../base/inert.js";
 import { STOP_SIGNALS } from "../base/signals.js";
 import { parseTarget } from "../base/target.js";
 import type { Plan } from "../contracts/common/probe.js";
 import { remove, writePrivate, writeTogether, type Target } from "../formats/files/output.js";
 import { reserve } from "../formats/files/reserve.js";
 import { audit } from "../index.js";
-import { inert } from "../base/inert.js";
 import type { ProfileSource } from "../settings/index.js";
 import { describePlan, describeStart } from "../tools/probe/agenda.js";
 import { CAPTURE_FILE, prepare, refuseUnusable } from "../tools/probe/index.js";

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
+import { LIMITS } from "../base/limits.js";
 import { SEED_VARIABLE } from "../contracts/index.js";
 import { readJson } from "../formats/files/json-file.js";
 import { writeTogether } from "../formats/files/output.js";
@@ -17,7 +18,6 @@ import {
 } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
 import type { ReadingOptions } from "../formats/format.js";
-import { LIMITS } from "../base/limits.js";
 import { FORMATS } from "../report/formats.js";
 import { envelopeIn, type Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";

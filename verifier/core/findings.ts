@@ -2,10 +2,10 @@
 import type { Evidence, Finding, Level } from "../../reports/report.schema.js";
 import { getOrCreate } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
 import { compare } from "../base/sorted.js";
 import { recordingOf, type Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
-import { LIMITS } from "../base/limits.js";
 import { PREMISES, type Citation, type Premise, type PremiseText } from "./claim.js";
 import { adviceOf, forParty, SEVERITIES, type CheckedClause, type Party } from "./clause.js";
 import { comparePlaces } from "./event.js";

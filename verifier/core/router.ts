@@ -1,7 +1,7 @@
 // Decides which contract an exchange or a document belongs to, and finds each contract's deployments.
 import { groupBy } from "../base/collections.js";
-import type { BareDocument, Exchange } from "../formats/exchange.js";
 import { isInternalHost, isLoopback } from "../base/url.js";
+import type { BareDocument, Exchange } from "../formats/exchange.js";
 import type { Contract } from "./contract.js";
 import { deploymentOf } from "./event.js";
 

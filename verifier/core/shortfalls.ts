@@ -1,9 +1,9 @@
 // Exit 0 is earned. These are the ways in which an audit without a violation can have checked too little.
 import type { ClauseResult, Report, Shortfall } from "../../reports/report.schema.js";
+import { LIMITS, MIB } from "../base/limits.js";
 import { memoise } from "../base/memoise.js";
 import type { Place } from "../formats/exchange.js";
 import { HABITS, TOLERATED_DAMAGE } from "../formats/habits.js";
-import { LIMITS, MIB } from "../base/limits.js";
 import type { Recorder } from "../formats/recorder.js";
 import { isChecked, partiesOf, type Clause } from "./clause.js";
 import type { Cause, SetAside } from "./findings.js";

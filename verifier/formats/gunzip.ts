@@ -1,7 +1,7 @@
 import { finished } from "node:stream/promises";
 import { createUnzip } from "node:zlib";
-import { inputError } from "./input-error.js";
 import { LIMITS, MIB } from "../base/limits.js";
+import { inputError } from "./input-error.js";
 
 /** Small enough that the most one slice can expand to still fits in memory. */
 const SLICE_BYTES = 32 * 1024;

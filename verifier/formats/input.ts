@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
+import { MIB } from "../base/limits.js";
 import type { CaptureItem, Input, InputSummary } from "./exchange.js";
 import type { Format, ReadingOptions } from "./format.js";
 import { FORMATS } from "./known-formats.js";
-import { MIB } from "../base/limits.js";
 import { refuseOtherFile } from "./other-files.js";
 import { readItems } from "./read-items.js";
 import { PlainSource } from "./source.js";

@@ -1,9 +1,9 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
+import { isMask, isMasked } from "../base/masks.js";
 import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { tracesIn } from "./repair/body.js";
 import { hasMask } from "./repair/head.js";
-import { isMask, isMasked } from "../base/masks.js";
 
 export type Side = "request" | "response";
 

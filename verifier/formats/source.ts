@@ -1,10 +1,10 @@
 // An input's bytes as a reader sees them.
 import { createHash } from "node:crypto";
 import { open, type FileHandle } from "node:fs/promises";
+import { LIMITS, MIB } from "../base/limits.js";
 import type { ReadingOptions, Source } from "./format.js";
 import { Gunzip, isCompressed } from "./gunzip.js";
 import { fileError, inputError } from "./input-error.js";
-import { LIMITS, MIB } from "../base/limits.js";
 import { noRoom, privateFile, type StoredBytes } from "./stored-bytes.js";
 
 const HEAD_BYTES = 64 * 1024;

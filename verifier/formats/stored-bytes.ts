@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { WireproofError } from "../base/errors.js";
-import { fileError, inputError } from "./input-error.js";
 import { LIMITS, MIB } from "../base/limits.js";
+import { fileError, inputError } from "./input-error.js";
 
 const CHUNK_BYTES = 256 * 1024;
 

@@ -4,8 +4,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { readWhole } from "../formats/files/whole-file.js";
 import { MIB } from "../base/limits.js";
+import { readWhole } from "../formats/files/whole-file.js";
 
 const MOST_BYTES = 16 * MIB;
 /** One in a comment counts too, which does no harm. */

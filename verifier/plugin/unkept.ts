@@ -1,9 +1,9 @@
 // A recording replaces each value that no allow-list keeps. A plug-in that forgot to list one must not accuse for it.
+import { isMasked } from "../base/masks.js";
 import { follow } from "../base/members.js";
 import { lostByRecorder, type Outcome } from "../core/outcome.js";
 import { parseJsonBody } from "../formats/body.js";
 import type { Exchange } from "../formats/exchange.js";
-import { isMasked } from "../base/masks.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(\/.*)?$/;
 

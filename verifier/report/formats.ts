@@ -1,9 +1,9 @@
 import type { Report } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
 import { WireproofError } from "../base/errors.js";
+import { toJson } from "../base/inert.js";
 import type { FullReport } from "../core/verdicts.js";
 import { gateOf } from "./gate/decide.js";
-import { toJson } from "../base/inert.js";
 import type { Invocation } from "./invocation.js";
 import { renderText } from "./text/index.js";
 import { PLAIN, type Paint } from "./text/layout.js";

@@ -9,6 +9,7 @@ import {
 } from "../../contract.js";
 import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
+import * as scopes from "./scopes.js";
 import type { HappinessSettings } from "./settings.js";
 import { Envelopes } from "./state/envelopes.js";
 import { eventOf } from "./state/event-of.js";
@@ -18,7 +19,6 @@ import { callOfDocument, callOfExchange, type Call, type Reader } from "./wire/c
 import { BODY_KINDS } from "./wire/documents.js";
 import { isFeedbackRoute, needsSignature, routeOf, TENANT_ORIGIN, type Route } from "./wire/routes.js";
 import { callerOf, SignatureChecker, type Authentication } from "./wire/signature.js";
-import * as scopes from "./scopes.js";
 
 /** The keys and caches of one audit. */
 export interface Tools extends Reader {

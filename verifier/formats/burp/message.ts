@@ -1,6 +1,6 @@
 // An HTTP message as Burp keeps it: in the form of HTTP/1.1, even if it travelled as HTTP/2.
-import type { HeaderMap } from "../exchange.js";
 import { LIMITS } from "../../base/limits.js";
+import type { HeaderMap } from "../exchange.js";
 import type { RecordedBody } from "../repair/body.js";
 import type { RecordedMessage } from "../repair/index.js";
 import { withoutFraming } from "../repair/wrappings.js";

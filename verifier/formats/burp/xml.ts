@@ -1,9 +1,9 @@
 // The <item> elements of Burp's saved items. Without base64, Burp writes a message's raw bytes, which is no lawful XML.
 // So the file is read one byte to a character, by a parser that keeps NUL and CR.
 import sax from "sax";
+import { LIMITS } from "../../base/limits.js";
 import type { Remarks, Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { LIMITS } from "../../base/limits.js";
 
 const FIELDS = new Set(["time", "url", "host", "port", "protocol", "request", "response"]);
 /** A head and a body that are each at their limit, in base64. */

@@ -1,8 +1,8 @@
+import { limitPassedBy, occurrences } from "../../base/json-text.js";
+import { LIMITS } from "../../base/limits.js";
 import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
 import { firstMistakeIn } from "../json-mistake.js";
-import { limitPassedBy, occurrences } from "../../base/json-text.js";
-import { LIMITS } from "../../base/limits.js";
 import { readWhole } from "./whole-file.js";
 
 /** A report quotes bodies, each as deep as a capture's may be, some levels down. */

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import type { ValidateFunction } from "ajv";
 import type { WireproofError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { describePath, pathPastDepth, schemaProblem, type Path } from "../../base/schema-problem.js";
 import { canonicalJson } from "../../crypto/canonical-json.js";
 import { decodeUtf8 } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
-import { LIMITS } from "../../base/limits.js";
 import { readWhole } from "./whole-file.js";
 import { parseYaml, type YamlDocument } from "./yaml-document.js";
 

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { fileError, inputError } from "../input-error.js";
 import { LIMITS, MIB } from "../../base/limits.js";
+import { fileError, inputError } from "../input-error.js";
 
 const CHUNK_BYTES = 64 * 1024;
 

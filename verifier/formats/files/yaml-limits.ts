@@ -1,6 +1,6 @@
 // The YAML library bounds little by itself: a few megabytes of brackets fill the memory, and a few aliases the day.
-import { inputError } from "../input-error.js";
 import { LIMITS } from "../../base/limits.js";
+import { inputError } from "../input-error.js";
 
 type Yaml = typeof import("yaml");
 

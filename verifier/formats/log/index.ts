@@ -1,10 +1,10 @@
 // Reads a log of JSON lines through a map.
+import { limitPassedBy } from "../../base/json-text.js";
+import { LIMITS, MIB } from "../../base/limits.js";
 import { isObject } from "../../base/members.js";
 import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { limitPassedBy } from "../../base/json-text.js";
-import { LIMITS, MIB } from "../../base/limits.js";
 import { linesIn } from "../lines.js";
 import { loadMap, pointersOf, READY_MAPS, recordedIn, valueAt } from "./map.js";
 import type { MapFile } from "./map.schema.js";

@@ -1,9 +1,9 @@
 // The flows that mitmproxy saves, one dictionary after another. Bodies are dechunked, and still compressed.
 import { isDeepStrictEqual } from "node:util";
+import { LIMITS, MIB } from "../../base/limits.js";
 import type { HeaderMap } from "../exchange.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { LIMITS, MIB } from "../../base/limits.js";
 import type { RecordedBody } from "../repair/body.js";
 import type { Recorded } from "../repair/index.js";
 import { Malformed, Tnetstrings, type Members, type Value } from "./tnetstrings.js";

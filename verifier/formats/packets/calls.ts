@@ -2,8 +2,8 @@
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
 import { deserialize, serialize } from "node:v8";
-import type { Found } from "../format.js";
 import { LIMITS } from "../../base/limits.js";
+import type { Found } from "../format.js";
 import type { RecordedBody } from "../repair/body.js";
 import type { RecordedMessage } from "../repair/index.js";
 import { noRoom } from "../stored-bytes.js";

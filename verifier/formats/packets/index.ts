@@ -1,7 +1,7 @@
 // Reads pcap and pcapng.
+import { LIMITS, MIB } from "../../base/limits.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { LIMITS, MIB } from "../../base/limits.js";
 import { Calls } from "./calls.js";
 import { Connection, type Reason } from "./connection.js";
 import { runTshark, type Run } from "./tshark.js";

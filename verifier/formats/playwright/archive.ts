@@ -2,9 +2,9 @@
 import { crc32 } from "node:zlib";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { WireproofError } from "../../base/errors.js";
+import { LIMITS, MIB } from "../../base/limits.js";
 import type { Source } from "../format.js";
 import { inputError } from "../input-error.js";
-import { LIMITS, MIB } from "../../base/limits.js";
 import type { Attached } from "./attachments.js";
 
 const [STORED, DEFLATED] = [0, 8];

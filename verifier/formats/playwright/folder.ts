@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
-import type { InputSummary } from "../exchange.js";
 import { LIMITS } from "../../base/limits.js";
+import type { InputSummary } from "../exchange.js";
 import type { Attached } from "./attachments.js";
 
 /** No step of it goes up, or to a hidden file such as .env. */

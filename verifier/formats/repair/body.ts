@@ -1,9 +1,9 @@
 // Restores a body that lost nothing, and says what became of any other.
 import { isTooComplex } from "../../base/json-text.js";
-import type { Body, HeaderMap } from "../exchange.js";
-import type { Habit } from "../habits.js";
 import { LIMITS } from "../../base/limits.js";
 import { hasCutMarker, isPlaceholder, masksIn } from "../../base/masks.js";
+import type { Body, HeaderMap } from "../exchange.js";
+import type { Habit } from "../habits.js";
 import { compactedTo, hasSpellingOf } from "./respelling.js";
 import {
   codingShownBy,

@@ -1,10 +1,10 @@
 // Restores headers, and the URL that the client asked for.
 import { unescape } from "node:querystring";
-import { isObject } from "../../base/members.js";
-import type { HeaderMap } from "../exchange.js";
-import { isInternalHost, splitUrl, type SplitUrl } from "../../base/url.js";
-import type { Repair } from "./body.js";
 import { isMask, isMasked } from "../../base/masks.js";
+import { isObject } from "../../base/members.js";
+import { isInternalHost, splitUrl, type SplitUrl } from "../../base/url.js";
+import type { HeaderMap } from "../exchange.js";
+import type { Repair } from "./body.js";
 
 type Pair = readonly [name: string, value: string];
 

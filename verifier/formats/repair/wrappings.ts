@@ -1,10 +1,10 @@
 // The forms in which recorders store a body without losing any of it, and how each is undone.
 import { unescape } from "node:querystring";
 import { isTooComplex } from "../../base/json-text.js";
+import { LIMITS } from "../../base/limits.js";
 import { decodeUtf8, fromAnyBase64, parseJson } from "../../crypto/encodings.js";
 import { decompress } from "../content-coding.js";
 import type { Habit } from "../habits.js";
-import { LIMITS } from "../../base/limits.js";
 
 /** Text, or bytes that are not UTF-8. */
 export type Content = string | Buffer;

@@ -1,7 +1,7 @@
+import { occurrences } from "../../base/json-text.js";
 import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
 import { firstMistakeIn } from "../json-mistake.js";
-import { occurrences } from "../../base/json-text.js";
 
 /** Part of a file, and the line on which it starts. */
 export interface Piece {

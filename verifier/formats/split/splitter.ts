@@ -1,7 +1,7 @@
+import { LIMITS, MIB } from "../../base/limits.js";
 import { isObject } from "../../base/members.js";
 import { isEntry } from "../har.js";
 import { inputError } from "../input-error.js";
-import { LIMITS, MIB } from "../../base/limits.js";
 import { parsePiece, requireJsonPrefix, type Piece } from "./piece.js";
 import { CLOSE_LIST, COMMA, JsonScanner, OPEN_LIST, OPEN_OBJECT } from "./scanner.js";
 

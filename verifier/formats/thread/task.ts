@@ -1,7 +1,7 @@
 // On the pool: reads a large file, so that parsing it overlaps with judging it.
 import { serialize } from "node:v8";
-import type { InputSummary } from "../exchange.js";
 import { MIB } from "../../base/limits.js";
+import type { InputSummary } from "../exchange.js";
 import { readItems } from "../read-items.js";
 import { PlainSource } from "../source.js";
 import { bytesAtPath } from "../stored-bytes.js";

@@ -1,10 +1,10 @@
 import { validate as isReport, type Report } from "../../../reports/report.schema.js";
+import { LIMITS } from "../../base/limits.js";
 import { isObject } from "../../base/members.js";
 import { firstProblem } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { digestOfSettings } from "../../formats/files/settings-file.js";
 import { inputError } from "../../formats/input-error.js";
-import { LIMITS } from "../../base/limits.js";
 import { unverifiedReportIn } from "../signing/index.js";
 import { upgradedBaseline } from "../upgrade.js";
 import type { Baseline } from "./baseline.js";

@@ -1,8 +1,8 @@
 import { WireproofError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
 import { readText, textOf } from "../../formats/files/whole-file.js";
 import { storedAt, type InputSource } from "../../formats/input.js";
-import { LIMITS } from "../../base/limits.js";
 import { fingerprintOf, openReport, parsePublicKey, type Attestation } from "../signing/index.js";
 import { matchInputs, type InputCheck } from "./inputs.js";
 import type { ReproduceOptions, Reproduction } from "./reproduce.js";

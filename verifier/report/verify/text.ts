@@ -8,9 +8,9 @@ import { bullet, field, fields, paragraph, type Paint } from "../text/layout.js"
 import { recorderNotes } from "../text/outcome.js";
 import { upgraded, upgradedGate } from "../upgrade.js";
 import type { Difference } from "./differences.js";
-import type { Verification } from "./index.js";
 import type { Reproduction } from "./reproduce.js";
 import type { Left } from "./without-keys.js";
+import type { Verification } from "./index.js";
 
 const MOST_LISTED = 12;
 const LONGEST_VALUE = 120;

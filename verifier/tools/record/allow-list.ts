@@ -1,7 +1,7 @@
 // Decides which values a recording keeps: those that HTTP or a contract needs, and those that cannot be a secret.
+import { TOKEN_MASK } from "../../base/masks.js";
 import { CONTRACTS } from "../../contracts/index.js";
 import type { Allowance, AllowList } from "../../core/allow-list.js";
-import { TOKEN_MASK } from "../../base/masks.js";
 
 function ofContracts<Part extends Exclude<keyof AllowList, "secretMembers">>(
   part: Part,

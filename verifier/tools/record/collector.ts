@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WireproofError } from "../../base/errors.js";
-import { parseJson } from "../../crypto/encodings.js";
 import { MIB } from "../../base/limits.js";
+import { parseJson } from "../../crypto/encodings.js";
 import { harEntryOf, MOST_KEPT_BYTES, type HarEntry, type Message } from "./har-entry.js";
 import type { ExchangeEvent, Notice, Pairs } from "./messages.js";
 

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
+import { MIB } from "../../base/limits.js";
 import { decodeUtf8 } from "../../crypto/encodings.js";
 import { decompress } from "../../formats/content-coding.js";
-import { MIB } from "../../base/limits.js";
 
 /** The largest body that a recording keeps, before and after decompression. */
 export const MOST_KEPT_BYTES = 32 * MIB;

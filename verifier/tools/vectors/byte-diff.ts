@@ -1,5 +1,5 @@
-import { decodeUtf8, toHex } from "../../crypto/encodings.js";
 import { inert } from "../../base/inert.js";
+import { decodeUtf8, toHex } from "../../crypto/encodings.js";
 
 export interface ByteDifference {
   /** Counted from 0. Where one is the start of the other, it is the shorter one's length. */

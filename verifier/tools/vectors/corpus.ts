@@ -2,10 +2,10 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { validate, type Vector, type VectorFile } from "../../../vectors/vectors.schema.js";
 import { WireproofError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { firstProblem, suggestion } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { fileError, inputError } from "../../formats/input-error.js";
-import { LIMITS } from "../../base/limits.js";
 import { packageFile } from "../../package-files.js";
 import type { Case } from "./compare.js";
 

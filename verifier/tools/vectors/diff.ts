@@ -1,10 +1,10 @@
 // Compares two sets of vectors or answers, by vector id.
 import { stat } from "node:fs/promises";
+import { LIMITS } from "../../base/limits.js";
 import { isObject } from "../../base/members.js";
 import { firstProblem, pathPastDepth } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { fileError, inputError } from "../../formats/input-error.js";
-import { LIMITS } from "../../base/limits.js";
 import { isSame, judge, locate, type Case } from "./compare.js";
 import { casesOf, checked, isMarkedAsVectors, loadCorpus } from "./corpus.js";
 import { validate, type Answer, type Difference } from "./result.schema.js";

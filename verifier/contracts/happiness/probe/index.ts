@@ -5,15 +5,15 @@ import type { Model, Permit, Plan, Prober, Step, Task } from "../../common/probe
 import { addressOf } from "../constructions/address.js";
 import { SETTINGS, type Keys } from "../settings.js";
 import { DISCOVERY_PATH, FEEDBACK_PATH } from "../wire/routes.js";
+import * as account from "./account.js";
 import { ACTIONS, NAMES, type Action } from "./actions.js";
 import { Agent, type Callers } from "./agent.js";
+import * as checkins from "./checkins.js";
 import { sendFeedback } from "./feedback.js";
 import { Player } from "./player.js";
+import * as reads from "./reads.js";
 import { sequencesOf } from "./sequences.js";
 import { Service } from "./service.js";
-import * as account from "./account.js";
-import * as checkins from "./checkins.js";
-import * as reads from "./reads.js";
 
 interface HappinessProbeOptions {
   readonly url: URL;

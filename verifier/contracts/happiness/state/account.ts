@@ -24,11 +24,11 @@ import {
   type PageEvent,
   type Version,
 } from "../events.js";
+import type * as events from "../events.js";
 import { Consents } from "./consents.js";
 import type { Envelopes } from "./envelopes.js";
 import { allAbsent, HANDLER_CAP_MS, mayBeStored, Records, type Held, type Inventory } from "./records.js";
 import type { Service } from "./service.js";
-import type * as events from "../events.js";
 
 /** A create whose envelope was recorded, with what its id may have held just before. */
 export interface Attempt extends Occasion {

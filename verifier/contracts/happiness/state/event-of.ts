@@ -18,6 +18,7 @@ import { PROJECTIONS } from "../constructions/projection.js";
 import { isUlid } from "../constructions/ulid.js";
 import { isMonday } from "../constructions/week.js";
 import { NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
+import type * as events from "../events.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import type { Call } from "../wire/call.js";
 import type { ServedConsent } from "../wire/consent.js";
@@ -28,7 +29,6 @@ import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../
 import type { Authentication } from "../wire/signature.js";
 import { digestOmitsProjection, type Envelopes } from "./envelopes.js";
 import { isExact } from "./records.js";
-import type * as events from "../events.js";
 
 /** What one kind of event adds to every event. */
 type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;

@@ -3,11 +3,11 @@ import { getOrCreate } from "../../../base/collections.js";
 import type { Exchange, Place } from "../../../contract.js";
 import type { Input } from "../../../formats/exchange.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
+import { Directory } from "../signatures/directory.js";
+import { SignedFinder, type Signed } from "../signatures/signed.js";
 import { callOf } from "../wire/call.js";
 import { recognise } from "../wire/operations.js";
 import type { ReportedDigest } from "../wire/reports.js";
-import { Directory } from "../signatures/directory.js";
-import { SignedFinder, type Signed } from "../signatures/signed.js";
 
 export interface SignedSample {
   readonly kind: SignedKind;

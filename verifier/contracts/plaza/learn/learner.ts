@@ -7,9 +7,9 @@ import { checkPlazaLayouts } from "../constructions/check-layouts.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { orient, scopeOf, VOCABULARY, type LayoutName } from "../constructions/vocabulary.js";
 import type { Part } from "../layout/part.js";
-import type { DigestSample } from "./gather.js";
 import { binaryOf, type Binary } from "./binary.js";
 import { draftOf, type Draft, type Tools } from "./draft.js";
+import type { DigestSample } from "./gather.js";
 import type { HashIndex, Sample } from "./pairing.js";
 import { contentIn, levelsOf, namesIn, type Group } from "./tokens.js";
 

@@ -4,8 +4,8 @@ import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context } from "../constructions/artifacts.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
-import type { Samples, SignedSample } from "./gather.js";
 import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
+import type { Samples, SignedSample } from "./gather.js";
 
 interface Hashed {
   readonly preimage: Binary;

@@ -4,10 +4,10 @@ import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, Envelope, TranscriptName } from "../constructions/artifacts.js";
 import { binaryOf, bytesFrom, type Binary } from "../learn/binary.js";
+import type { Samples } from "../learn/gather.js";
 import { embeddedHeaders, sealedHeaders, type Opened } from "../learn/headers.js";
 import { pair, usefulIn, type HashIndex, type Pairing } from "../learn/pairing.js";
 import { piecesOf } from "../seals/message-text.js";
-import type { Samples } from "../learn/gather.js";
 import { Marks, type Secrets } from "./marks.js";
 
 // A header's hash may travel only inside the sealed box. The sender encoded the payload, though, and the box gives its size.
