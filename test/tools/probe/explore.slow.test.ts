@@ -18,6 +18,8 @@ import {
 const SHOWN_BY = {
   "nonce-race": ["nonce-race", 1],
   "last-nonce-only": ["late-replays", 3],
+  "conflict-frees-nonce": ["refused-replays", 4],
+  "cursor-inclusive": ["mixed-ids", 3],
   "revision-race": ["revision-race", 2],
   "revision-as-text": ["revisions", 11],
   "repeat-skips-swap": ["revisions", 4],

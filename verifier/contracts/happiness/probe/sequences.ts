@@ -50,6 +50,13 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       exported(),
     ],
   ],
+  "refused-replays": [
+    "Send a request that met a conflict again, once the conflict is gone",
+    () => {
+      const refused = [create({ ...A, change: "all", request: "r" }), consent({ behind: -1, request: "r" })];
+      return [create(A), ...refused, remove(A), consent(), ...refused, exported()];
+    },
+  ],
   forgeries: [
     "Forge a signature on each route, and on a retry",
     () => [create(A), ...onEveryRoute({ forge: "signature" }), exported()],
@@ -203,7 +210,15 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
     "Store more than a small storage page holds, then read and delete it all",
     ({ below }) => [
       ...[create(A), create({ times: 25 + below(5) }), consent(), create(A), create({ ...A, change: "all" })],
-      ...[list({ limit: 10 }), exported({ limit: 100 }), remove(A), list({ limit: 100 }), wipe(), ...READS],
+      ...[
+        list({ limit: 9 }),
+        exported({ limit: 10 }),
+        exported({ limit: 100 }),
+        remove(A),
+        list({ limit: 100 }),
+        wipe(),
+        ...READS,
+      ],
     ],
   ],
   volume: [

@@ -34,12 +34,14 @@ const NONCE_IMPLIED = ourReading(
 
 function judgeReplay(repeat: Repeat, { history }: Account): Outcome | undefined {
   const { earlier, kind, status } = repeat;
-  if (isPublicRoute(kind) || (!isDone(earlier) && status !== 401)) return undefined;
+  const isSameRequest = repeat.signature === earlier.signature;
+  // Only the handler finds a conflict, so the platform had let that request through.
+  const wasSpent = isDone(earlier) || (earlier.status === 409 && isSameRequest && isDone(repeat));
+  if (isPublicRoute(kind) || (!wasSpent && status !== 401)) return undefined;
   // If the first was refused too, the reason may have been another.
   if (!isDone(repeat)) return status !== 401 ? ANSWER_UNCLEAR : earlier.status === 401 ? undefined : GUARDED;
   const gap = history.elapsed(earlier, repeat);
   if (gap.value > PROMPT_REPEAT_MS) return WINDOW_UNKNOWN;
-  const isSameRequest = repeat.signature === earlier.signature;
   return breach({
     message: isSameRequest
       ? "The server served one signed request twice."
@@ -76,6 +78,7 @@ export const nonces: Topic = {
       remedy: "Store each caller's used nonces durably, and answer 401 when one comes again.",
       readings: [
         "The contract does not say how long a nonce is remembered. Serving one signed request twice is a violation only within 30 seconds and in one input, and a later repeat is undecided.",
+        "A request that was answered with 409 reached the handler, so its nonce is spent. After any other refusal it may not be.",
       ],
       rules: [eachCaller.each("server", ({ nonceRepeats }) => nonceRepeats(), judgeReplay)],
     },

@@ -33,6 +33,7 @@ const NOTHING_TO_COMPARE = undecided(
 const ONCE_IMPLIED = ourReading(
   "The contract implies that a traversal gives each record once, and does not say so.",
 );
+const START_AFTER = "Start each page after the cursor's record, and not at it.";
 
 interface Listed {
   readonly id: string | undefined;
@@ -80,6 +81,23 @@ function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | un
   });
 }
 
+/** A cursor that leads back to its own page, and to itself, leaves every later record out of reach. */
+function judgeProgress({ page, previous }: PageTurn, account: Account): Outcome | undefined {
+  if (!previous || !page.hasMore || page.next !== page.after) return undefined;
+  const [ids, earlierIds] = [page, previous.page].map(({ versions }) => versions?.map(({ id }) => id).join());
+  // Under one mask for every cursor, a retried page seems to follow itself.
+  if (!ids || ids !== earlierIds || previous.page.after === page.after) return undefined;
+  const atRest = account.addsNothing([previous.page, page]);
+  if (!atRest) return undefined;
+  return breach({
+    message: "A cursor leads to the same records and the same cursor again, so the traversal never ends.",
+    remedy: START_AFTER,
+    pointer: page.listPointer,
+    alongside: [previous.page],
+    given: [atRest, EXACT_BYTES],
+  });
+}
+
 export function isStill({ pages }: Traversal, account: Account): boolean {
   return pages.length === 1 || !!account.atRest(pages);
 }
@@ -124,7 +142,7 @@ export function judgeCompleteness(traversal: Traversal & Comparison, account: Ac
     const places = [ids.indexOf(twice), ids.lastIndexOf(twice)];
     return breach({
       message,
-      remedy: "Start each page after the cursor's record, and not at it.",
+      remedy: START_AFTER,
       ...pointingAt(traversal, (index) => places.includes(index)),
       given: [atRest, ONCE_IMPLIED],
     });
@@ -189,6 +207,7 @@ export const traversal: Topic = {
           (account) => account.records.compare(account.traversals.filter((each) => !isStill(each, account))),
           judgeLiveTraversal,
         ),
+        eachCaller.each("server", ({ turns }) => turns, judgeProgress),
       ],
     },
   ],

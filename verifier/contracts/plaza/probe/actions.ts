@@ -34,7 +34,7 @@ export const FLAWS = {
   publish: { ...twists.BUNDLE_FLAWS, rekeyed: twists.REKEYED },
   revoke: twists.REQUEST_FLAWS,
   offer: twists.OFFER_FLAWS,
-  accept: twists.ACCEPTANCE_FLAWS,
+  accept: twists.SIGNED_FLAWS,
   close: twists.REQUEST_FLAWS,
   send: { ...twists.ENVELOPE_FLAWS, resealed: twists.RESEALED },
   receive: twists.RECEIVE_FLAWS,

@@ -1,7 +1,7 @@
 // The steps on envelopes, pages and acknowledgements.
 import { getOrCreate } from "../../../base/collections.js";
 import { Skip } from "../../common/probe.js";
-import type { Envelope } from "../constructions/artifacts.js";
+import type { Acknowledgement, Envelope } from "../constructions/artifacts.js";
 import { DEFAULT_PAGE_SIZE, LAST_SEQUENCE } from "../constructions/constants.js";
 import type { Call } from "../wire/call.js";
 import { sequenceOf } from "../wire/page.js";
@@ -31,6 +31,7 @@ export class Messages {
   private readonly named = new Map<string | undefined, Message>();
   /** What a step means if it names none. */
   private latest: Message | undefined;
+  private readonly acknowledgements: Acknowledgement[] = [];
   /** By channel and key. */
   private readonly cursors = new Map<string, bigint>();
 
@@ -56,7 +57,8 @@ export class Messages {
       envelope: end.seal(twistOf(friends, FORMS.send, form).signed),
     });
     const message = name === undefined ? make() : getOrCreate(this.named, name, make);
-    const { signed, altered, beside } = twistOf(friends, FLAWS.send, flaw, message.envelope);
+    const earlier = this.latest === message ? undefined : this.latest?.envelope;
+    const { signed, altered, beside } = twistOf(friends, FLAWS.send, flaw, message.envelope, earlier);
     const plain = signed
       ? end.seal({ message_id: message.envelope.message_id, ...signed })
       : message.envelope;
@@ -118,7 +120,9 @@ export class Messages {
       cast.agent.call({ operation: "private_ack", ...members }, provoked);
     if (cast.key === message.key) return end.usurp(cast.other, send, message.envelope);
     const plain = end.acknowledgement(message.envelope);
-    const { altered, beside } = twistOf(friends, FLAWS.ack, act.flaw, plain);
+    const earlier = this.acknowledgements.findLast(({ message_id }) => message_id !== plain.message_id);
+    const { altered, beside } = twistOf(friends, FLAWS.ack, act.flaw, plain, earlier);
+    if (!act.flaw) this.acknowledgements.push(plain);
     return send({ ...plain, ...altered, ...beside }, !cast.isLawful || !!act.flaw || !message.isStored);
   }
 }

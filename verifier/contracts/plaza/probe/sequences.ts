@@ -1,15 +1,7 @@
 // What the probe explores. Ann offers and sends, and Ben accepts, receives and acknowledges, unless a step says otherwise.
 import type { Dice, Sequence } from "../../common/probe.js";
 import { ACTIONS, CURSORS, type Act, type Members } from "./actions.js";
-import {
-  ACCEPTANCE_FLAWS,
-  BUNDLE_FLAWS,
-  ENVELOPE_FLAWS,
-  FORMS,
-  OFFER_FLAWS,
-  RECEIVE_FLAWS,
-  SIGNED_FLAWS,
-} from "./twists.js";
+import { BUNDLE_FLAWS, ENVELOPE_FLAWS, FORMS, OFFER_FLAWS, RECEIVE_FLAWS, SIGNED_FLAWS } from "./twists.js";
 
 type Steps = readonly (Act | readonly Act[])[];
 type Row = readonly [name: string, title: string, steps: Steps];
@@ -67,6 +59,8 @@ const FIXED: readonly Row[] = [
     accept({ ...CYD, key: "ben" }), accept(), accept(CYD), send(ONE), send({ ...ONE, ...CYD }), send(CYD), send({ peer: "cyd" }), receive(), receive(CYD),
     receive({ ...CYD, key: "ben" }), ack(CYD), ack({ ...CYD, key: "ben" }), [receive(), status(CYD), receive({ ...CYD, key: "ben" }), status(), receive(ANN)],
     close(CYD), revoke({ ...SPARE, ...CYD }), status(),
+    // What is done already may be answered before the caller is looked at.
+    ack(), ack(CYD), ack({ ...CYD, key: "ben" }), close(), close(CYD), revoke(SPARE), revoke({ ...SPARE, ...CYD }),
   ]],
   ["races", "Send, retry and read at once", [
     send(), [send({ ...ONE, times: 6 })], [send({ ...TWO, flaw: "resealed", times: 6 })], [send({ times: 6 })], next({ limit: 50 }),
@@ -81,13 +75,14 @@ const FIXED: readonly Row[] = [
   ["bundles", "Publish bad bundles, and replace or revoke a key wrongly", [
     publish(SPARE), ...flawed(publish, BUNDLE_FLAWS), publish({ key: "ann-other", ...BEN }), publish(SPARE), publish({ ...SPARE, ...BEN }),
     publish({ ...SPARE, flaw: "extended" }), publish({ ...SPARE, flaw: "rekeyed" }), revoke({ ...SPARE, ...BEN }), status(), revoke({ ...SPARE, flaw: "stray" }),
+    revoke(SPARE), revoke({ ...SPARE, ...BEN }),
   ]],
   ["offers", "Make bad offers and acceptances", [
     send(OLD), close(), ...flawed(offer, OFFER_FLAWS), offer(NEW), offer(NEW), send(), send(BEN), status(),
-    ...flawed(accept, ACCEPTANCE_FLAWS), accept(), offer(), offer(BEN), status(),
+    ...flawed(accept, SIGNED_FLAWS), accept(), offer(), offer(BEN), status(),
   ]],
   ["envelopes", "Send bad envelopes, reads and acknowledgements", [
-    send(), ...flawed(send, ENVELOPE_FLAWS), status(), walk(), ...flawed(receive, RECEIVE_FLAWS), ...flawed(ack, SIGNED_FLAWS),
+    send(), ...flawed(send, ENVELOPE_FLAWS), status(), walk(), ...flawed(receive, RECEIVE_FLAWS), ack(), send(), ...flawed(ack, SIGNED_FLAWS),
   ]],
   ["bounds", "Go to each bound of size and life, and past it", [
     // A relay may refuse what outlives its key or its channel, and that would hide a missing bound.
@@ -98,7 +93,7 @@ const FIXED: readonly Row[] = [
   ["closing", "Close channels, use them, and replay what opened them", [
     send({ ...OLD, ...ONE }), send(BEN), receive(), status(), close({ flaw: "stray" }), close(BEN), status(), send(), send(BEN), receive(), receive(ANN),
     offer(OLD), status(), accept(), status(), close(), offer(NEW), close(), accept(), status(), close(),
-    send({ channel: "third" }), offer(OLD), accept(OLD), status(), send(OLD), receive(), receive(OLD), ack(ONE),
+    send({ channel: "third" }), offer(OLD), accept(OLD), status(), close(OLD), status(), send(OLD), send(), receive(), receive(OLD), ack(ONE),
   ]],
   ["plaintext", "Send plaintext after the lock", [
     send(), chat(), chat(BEN), close(), chat(), offer(NEW), chat(), close(), offer({ ...OLD, ...SPARE }), accept(), revoke(SPARE), chat(), chat(BEN),
@@ -107,7 +102,8 @@ const FIXED: readonly Row[] = [
     publish({ key: "ann" }), publish({ key: "ben" }),
     send(ONE), send({ ...TWO, ...BEN }), receive(ANN), receive(), revoke(), send(), send(BEN), send(ONE), receive(ANN), publish({ key: "ann" }), receive(ANN),
     revoke({ key: "ben" }), receive(), send(TWO), close(), receive(), offer({ peer: "ben-spare" }), offer(SPARE),
-    offer({ ...NEW, ...SPARE, peer: "ben-spare" }), revoke({ key: "ben-spare" }), accept(),
+    offer({ ...NEW, ...SPARE, peer: "ben-spare" }), revoke({ key: "ben-spare" }), accept(), close(),
+    offer({ ...OLD, ...SPARE, peer: "ben-other" }), revoke(SPARE), accept(),
   ]],
   ["renewal", "Wait for a channel to expire, then renew it", [
     offer({ ...OLD, form: "short" }), accept(), send(ONE), send(BEN), ack(ONE),

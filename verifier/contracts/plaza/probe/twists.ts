@@ -23,7 +23,7 @@ export interface Twist {
   readonly beside?: object;
 }
 
-/** `plain` is the lawful artifact, and `earlier` the last one of its kind on another channel. */
+/** `plain` is the lawful artifact, and `earlier` the last other one of its kind. */
 export type Twister<Artifact = Signed> = (friends: Friends, plain: Artifact, earlier?: Artifact) => Twist;
 export type Twists<Artifact = Signed> = Readonly<Record<string, Twister<Artifact>>>;
 type Signed = Readonly<{ signature?: string; request_key?: string }>;
@@ -105,6 +105,10 @@ export const SIGNED_FLAWS: Twists = {
   ...REQUEST_FLAWS,
   forged: (_, { signature }) => ({ altered: { signature: forged(signature) } }),
   unsigned: () => ({ altered: { signature: undefined } }),
+  // A relay that remembers the signatures which it has verified takes this one.
+  "old-signature": (_, { signature }, earlier) => ({
+    altered: { signature: earlier?.signature ?? forged(signature) },
+  }),
 };
 
 function jwkFlaws(role: "signing" | "encryption"): Twists<Bundle> {
@@ -161,13 +165,6 @@ export const OFFER_FLAWS: Twists = {
   expired: ending(-10 * MINUTE_MS),
   "old-request-key": (_, { request_key }, earlier) => ({
     signed: { request_key: earlier?.request_key ?? request_key },
-  }),
-};
-
-export const ACCEPTANCE_FLAWS: Twists = {
-  ...SIGNED_FLAWS,
-  "old-signature": (_, { signature }, earlier) => ({
-    altered: { signature: earlier?.signature ?? forged(signature) },
   }),
 };
 
