@@ -44,6 +44,8 @@ t.test("the plan shows every bound and name", async (t) => {
 t.test("a step that is unknown or not allowed is refused", async (t) => {
   await t.rejects(agendaOf(plan, { only: ["volumes"] }), /did you mean volume\?/);
   await t.rejects(agendaOf(plan, { only: ["contributions"] }), /needs --allow-aggregate/);
+  await t.rejects(agendaOf(plan, { only: ["volume"], rounds: 0 }), /--rounds 0 explores nothing/);
+  await t.rejects(agendaOf(plan, { only: ["clean-up"] }), /follows each step/);
   const replay = { ...HEADING, steps: [{ do: "list" }] };
   await t.rejects(agendaOf(await happinessPlan({ url }), { replay }), /needs --allow-writes/);
 });

@@ -77,7 +77,8 @@ t.jobs = 6;
 
 for (const { name, trip } of FAULTS.filter(({ name }) => !(name in EXCEPTIONS))) {
   t.test(name, async (t) => {
-    const { findings } = await probeWith([name], CONDITIONS[name] ?? {});
+    const { findings, report } = await probeWith([name], CONDITIONS[name] ?? {});
+    t.notMatch(report.insufficient.join(), /recorder/, "no recorder is blamed");
     t.ok(trips(findings, trip), trip.clause);
     t.same(
       findings.filter(({ party }) => party === "client"),

@@ -35,6 +35,8 @@ export interface Agenda extends Plan {
   readonly steps: readonly Item[];
 }
 
+/** The name that the capture gives to the requests of every clean-up. */
+export const CLEAN_UP = "clean-up";
 /** A race may need many tries to show. */
 const REPLAYS_OF_A_BURST = 12;
 
@@ -64,6 +66,8 @@ function itemOf(model: Model, { name, title, steps: moves }: Sequence): Item {
 function selected(items: readonly Item[], only: readonly string[]): Item[] {
   const names = [...new Set(items.flatMap(({ name }) => name ?? []))];
   const unknown = only.find((name) => !names.includes(name));
+  if (unknown === CLEAN_UP)
+    throw new WireproofError("usage", `${CLEAN_UP} follows each step that writes, and cannot be run alone`);
   if (unknown !== undefined)
     throw new WireproofError(
       "usage",
@@ -93,6 +97,9 @@ export async function agendaOf(plan: Plan, exploring: Exploring): Promise<Agenda
     model ? model.sequences(dice).map((sequence) => itemOf(model, sequence)) : [],
   );
   const items = [...plan.steps, ...sequences.flat()];
+  const unplayed = rounds === 0 && model?.sequences(dice).find(({ name }) => only?.includes(name));
+  if (unplayed)
+    throw new WireproofError("usage", `${unplayed.name} cannot be run: --rounds 0 explores nothing`);
   const steps = only ? selected(items, only) : items;
   const explores = steps.some((step: Item) => step.moves && !whyNotRun(step));
   return { ...plan, steps, preamble: [...preamble, ...(explores ? [`It explores with seed ${seed}.`] : [])] };

@@ -5,6 +5,7 @@ import { vouchedFor } from "../../formats/source-marks.js";
 import type { HarEntry } from "../record/har-entry.js";
 import { describeSigned, Pseudonyms } from "../record/pseudonyms.js";
 import {
+  CLEAN_UP,
   describePermit,
   describeStep,
   permitsOf,
@@ -15,7 +16,7 @@ import {
 } from "./agenda.js";
 import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, SHRINKING_BOUNDS, type Bounds } from "./bounds.js";
 import { HttpProber, overHttp, type Transport } from "./prober.js";
-import { CLEAN_UP, tracesOf, type Played, type Trace } from "./traces.js";
+import { tracesOf, type Played, type Trace } from "./traces.js";
 
 export interface RunOptions {
   readonly bounds?: Bounds | undefined;

@@ -1,12 +1,10 @@
 // Finds, for each finding against the server, a few steps that show it again. The audit alone says whether they do.
 import type { Finding } from "../../../reports/report.schema.js";
 import { Halt, type Move, type Plan } from "../../contracts/common/probe.js";
-import type { Item } from "./agenda.js";
+import { CLEAN_UP, type Item } from "./agenda.js";
 import { isBurst, type Replay } from "./replay.js";
 import { shrink } from "./shrink.js";
 
-/** The name that the capture gives to the requests of every clean-up. */
-export const CLEAN_UP = "clean-up";
 /** The most replays that one run makes. */
 export const MOST_REPLAYS = 8;
 

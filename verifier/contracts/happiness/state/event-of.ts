@@ -225,7 +225,9 @@ function isPublicRead({ route }: Call, { method, reply }: Exchange): boolean {
 
 /** A write whose signer, route or id the recorder may have lost. A signature that verifies proves all three. */
 function isUnreadWrite({ route, caller }: Call, exchange: Exchange): boolean {
-  const { method, path } = exchange;
+  const { method, path, recordedBy } = exchange;
+  // A probe records what it sent, so what is missing was left out on purpose.
+  if (recordedBy === "probe") return false;
   if (route === "other") return /^(POST|DELETE)$/.test(method) && path.startsWith("/api/");
   if (route === "delete" && !isUlid(lastSegment(exchange))) return true;
   return caller === undefined && ["create", "consent", "delete", "delete-all"].includes(route);

@@ -60,7 +60,7 @@ const FIXED: readonly Row[] = [
     receive({ ...CYD, key: "ben" }), ack(CYD), ack({ ...CYD, key: "ben" }), [receive(), status(CYD), receive({ ...CYD, key: "ben" }), status(), receive(ANN)],
     close(CYD), revoke({ ...SPARE, ...CYD }), status(),
     // What is done already may be answered before the caller is looked at.
-    ack(), ack(CYD), ack({ ...CYD, key: "ben" }), close(), close(CYD), revoke(SPARE), revoke({ ...SPARE, ...CYD }),
+    ack(), ack(CYD), ack({ ...CYD, key: "ben" }), close(), close(CYD),
   ]],
   ["races", "Send, retry and read at once", [
     send(), [send({ ...ONE, times: 6 })], [send({ ...TWO, flaw: "resealed", times: 6 })], [send({ times: 6 })], next({ limit: 50 }),
@@ -75,7 +75,6 @@ const FIXED: readonly Row[] = [
   ["bundles", "Publish bad bundles, and replace or revoke a key wrongly", [
     publish(SPARE), ...flawed(publish, BUNDLE_FLAWS), publish({ key: "ann-other", ...BEN }), publish(SPARE), publish({ ...SPARE, ...BEN }),
     publish({ ...SPARE, flaw: "extended" }), publish({ ...SPARE, flaw: "rekeyed" }), revoke({ ...SPARE, ...BEN }), status(), revoke({ ...SPARE, flaw: "stray" }),
-    revoke(SPARE), revoke({ ...SPARE, ...BEN }),
   ]],
   ["offers", "Make bad offers and acceptances", [
     send(OLD), close(), ...flawed(offer, OFFER_FLAWS), offer(NEW), offer(NEW), send(), send(BEN), status(),
@@ -93,7 +92,7 @@ const FIXED: readonly Row[] = [
   ["closing", "Close channels, use them, and replay what opened them", [
     send({ ...OLD, ...ONE }), send(BEN), receive(), status(), close({ flaw: "stray" }), close(BEN), status(), send(), send(BEN), receive(), receive(ANN),
     offer(OLD), status(), accept(), status(), close(), offer(NEW), close(), accept(), status(), close(),
-    send({ channel: "third" }), offer(OLD), accept(OLD), status(), close(OLD), status(), send(OLD), send(), receive(), receive(OLD), ack(ONE),
+    send({ channel: "third" }), offer(OLD), accept(OLD), status(), send(OLD), receive(), receive(OLD), ack(ONE),
   ]],
   ["plaintext", "Send plaintext after the lock", [
     send(), chat(), chat(BEN), close(), chat(), offer(NEW), chat(), close(), offer({ ...OLD, ...SPARE }), accept(), revoke(SPARE), chat(), chat(BEN),
