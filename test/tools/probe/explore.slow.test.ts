@@ -8,6 +8,7 @@ import {
   busyService,
   clientOf,
   explore,
+  exploreFor,
   keysOf,
   referenceService,
   storedIn,
@@ -49,7 +50,11 @@ for (const { name, trips } of SUBTLE_FAULTS) {
     const isIt = ({ clause, level }) => clause === trips[0].clause && level === "violation";
     const [service, stop] = [faulty(), new AbortController()];
     const tell = (line) => UNSHRUNK.includes(name) && /Shrink/.test(line) && stop.abort();
-    const { findings, traces } = await explore(service, { only: [sequence], tell, interrupt: stop.signal });
+    const { findings, traces } = await exploreFor(isIt, service, {
+      only: [sequence],
+      tell,
+      interrupt: stop.signal,
+    });
     t.equal(findings.find(isIt)?.step, sequence);
     t.same([findings.filter(({ party }) => party === "client"), storedIn(service)], [[], []]);
     const { replay } = traces.find(isIt);

@@ -5,7 +5,7 @@ import { createService } from "../../../fixtures/happiness/service/index.js";
 import { randomBelow, seededRandom } from "../../../fixtures/random.js";
 import { happinessPlan } from "../../../verifier/contracts/happiness/probe/index.js";
 import { audit } from "../../../verifier/index.js";
-import { probe as wholeProbe } from "../../../verifier/tools/probe/index.js";
+import { prepare, probe as wholeProbe } from "../../../verifier/tools/probe/index.js";
 import { runPlan } from "../../../verifier/tools/probe/run.js";
 
 // Reserved names that no request leaves the process for. They are not loopback, so only the probe's mark matches them.
@@ -78,6 +78,21 @@ export async function explore(service, options = {}, plan: object = { allowWrite
   const steps = await happinessPlan({ url: new URL(TENANT), ...plan });
   const result = await wholeProbe(steps, { transport: transportTo(service), ...options });
   return { ...result, findings: result.report.findings.filter(({ level }) => level !== "advisory") };
+}
+
+/** Explores, and shrinks only the finding that is wanted, since a fault often draws several. */
+export async function exploreFor(isWanted, service, options) {
+  const plan = await happinessPlan({ url: new URL(TENANT), allowWrites: true });
+  const [agenda, ready] = await prepare(plan, { transport: transportTo(service), ...options });
+  const findings = [];
+  async function judge(capture) {
+    const all = await ready.judge(capture);
+    findings.push(...all.filter(({ level }) => level !== "advisory"));
+    return all.filter((finding) => isWanted(finding) && finding.message === findings.find(isWanted).message);
+  }
+  const { failure, traces } = await runPlan(agenda, { ...ready, judge });
+  if (failure) throw failure;
+  return { findings, traces };
 }
 
 export function keysOf(...names: string[]) {

@@ -50,13 +50,7 @@ export function captureText(entries: readonly HarEntry[]): string {
   return entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 }
 
-function captureOf(
-  entries: readonly HarEntry[],
-  { contract, roles }: Agenda,
-  remarks?: Remarks,
-  pseudonyms = new Pseudonyms(),
-): HarEntry[] {
-  for (const entry of entries) pseudonyms.learn(entry);
+function captureOf(entries: readonly HarEntry[], { contract, roles }: Agenda, remarks?: Remarks): HarEntry[] {
   return entries.map((entry, index) => {
     const probe = {
       contract,
@@ -64,8 +58,7 @@ function captureOf(
       ...entry._wireproof?.probe,
       ...(index === entries.length - 1 && remarks),
     };
-    const safe = { ...pseudonyms.apply(entry), _wireproof: { ...entry._wireproof, probe } };
-    return vouchedFor(safe, "probe", index + 1);
+    return vouchedFor({ ...entry, _wireproof: { ...entry._wireproof, probe } }, "probe", index + 1);
   });
 }
 
@@ -106,6 +99,7 @@ class Run {
     return this.runItem({ ...item, moves, run }, () => {});
   }
 
+  /** These audits stay in memory, and so need no pseudonyms. */
   findingsIn(entries: readonly HarEntry[]): Promise<readonly Finding[]> {
     return this.judge(captureText(captureOf(entries, this.plan)));
   }
@@ -193,6 +187,8 @@ export async function runPlan(plan: Agenda, options: RunOptions = {}): Promise<P
     else notes.push(describePermit(permit));
   }
   const pseudonyms = new Pseudonyms();
-  const entries = captureOf(prober.entries, plan, run.remarks, pseudonyms);
+  for (const entry of prober.entries) pseudonyms.learn(entry);
+  const safe = prober.entries.map((entry) => ({ ...pseudonyms.apply(entry), _wireproof: entry._wireproof }));
+  const entries = captureOf(safe, plan, run.remarks);
   return { shortfalls, notes, entries, cautions: describeSigned(pseudonyms), traces, failure };
 }
