@@ -435,3 +435,34 @@ edge(
   ["x-expires", "violation"],
   ["expires-in", "violation"],
 );
+
+edge(
+  "of all refusals, only a conflict shows that the nonce was spent",
+  "auth.replay-refused server",
+  async (s, status) => {
+    s.settings.defects = new Set(["nonce-unchecked"]);
+    const request = s.ada.sign("GET", "/api/me/export");
+    refused(await s.entry(s.ada.deliver(request)), status);
+    await s.ada.deliver(request);
+  },
+  [409, "violation"],
+  [400, "none"],
+  [429, "none"],
+  [503, "none"],
+);
+
+edge(
+  "a page that is retried under a masked cursor does not seem to lead to itself",
+  "reads.complete server",
+  async (s, defects) => {
+    s.settings.defects = new Set(defects);
+    s.options.coverage = "callers";
+    for (let count = 0; count < 3; count++) await s.ada.checkIn();
+    const first = await s.entry(s.ada.send("GET", "/api/me/checkins?limit=1"));
+    const next = `/api/me/checkins?limit=1&after=${replyOf(first).next_after}`;
+    const later = [await s.entry(s.ada.send("GET", next)), await s.entry(s.ada.send("GET", next))];
+    for (const entry of later) replaced(entry, "next_after", replyOf(first).next_after);
+  },
+  [[], "none"],
+  [["cursor-inclusive"], "violation: never ends"],
+);
