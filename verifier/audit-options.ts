@@ -1,6 +1,7 @@
 import type { About, ReportOptions } from "../reports/report.schema.js";
 import { WireproofError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
+import { homeOf } from "./base/url.js";
 import { contractsWith } from "./contracts/index.js";
 import type { Party } from "./core/clause.js";
 import { documentKindsOf, type Contract } from "./core/contract.js";
@@ -54,10 +55,8 @@ function oneOf<Choice extends string>(option: string, value: Choice, choices: re
 
 function readOriginFlag(flag: string, names: readonly string[]): string {
   const [, contract = "", address = ""] = /^([^=]*)=(.*)$/.exec(flag) ?? [];
-  if (names.includes(contract) && /^https?:\/\//i.test(address) && URL.canParse(address)) {
-    const { origin, pathname } = new URL(address);
-    return `${contract}=${origin}${pathname.replace(/\/+$/, "")}`;
-  }
+  if (names.includes(contract) && /^https?:\/\//i.test(address) && URL.canParse(address))
+    return `${contract}=${homeOf(address)}`;
   const example = `${names[0]}=https://staging.example`;
   throw new WireproofError(
     "usage",

@@ -1,7 +1,7 @@
 // The signature base of RFC 9421, section 2.
 import * as sf from "structured-headers";
+import { attempt } from "../../verifier/base/errors.js";
 import type { Exchange } from "../../verifier/contract.js";
-import { attempt } from "./keys.js";
 
 /** What a capture allows a component's value to have been, likeliest first. With `isOpen` there are more. */
 interface Value {

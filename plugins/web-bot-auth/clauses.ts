@@ -2,7 +2,7 @@
 import { Scope, type ClauseDefinition, type Party, type Rule } from "../../verifier/contract.js";
 import * as directory from "./directories.js";
 import * as request from "./requests.js";
-import { TAG, type Signature } from "./signatures.js";
+import { TAG } from "./signatures.js";
 
 type Checked = Extract<ClauseDefinition, { rules: unknown }>;
 type Table = Record<string, Omit<Checked, "id" | "sources"> & Partial<Checked>>;
@@ -20,12 +20,6 @@ const dutyOf =
 const [client, server] = [dutyOf("client"), dutyOf("server")];
 const served = (check: directory.Check): Rule =>
   eachDirectory.when("server", ({ reply }) => reply.status === 200, check);
-const proofsServed = ({
-  at,
-  reply,
-  proofs,
-}: directory.Directory): (Signature & Pick<directory.Directory, "at">)[] =>
-  reply.status === 200 ? proofs.map((proof) => ({ at, ...proof })) : [];
 
 const DUTIES: Table = {
   "signature.syntax": {
@@ -210,7 +204,7 @@ const CAUTIONS: Table = {
     severity: "medium",
     remedy:
       "Sign `@authority;req` and Content-Digest, with `created`, `expires`, the thumbprint and the directory's tag.",
-    rules: [eachDirectory.each("server", proofsServed, directory.proofHolds)],
+    rules: [eachDirectory.each("server", directory.proofsServed, directory.proofHolds)],
   },
 };
 

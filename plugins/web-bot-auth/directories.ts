@@ -116,6 +116,9 @@ export const eachKeySigns: Check = ({ keys, proofs, reply }) => {
   });
 };
 
+export const proofsServed = ({ at, reply, proofs }: Directory): (Signature & Pick<Directory, "at">)[] =>
+  reply.status === 200 ? proofs.map((proof) => ({ at, ...proof })) : [];
+
 export function proofHolds(proof: Signature, directory: Directory): Outcome {
   const { reply, keys, start } = directory;
   const { tag, created, expires } = proof.parameters;

@@ -1,6 +1,7 @@
 // Public keys: how they are read and named, where they were published, and what verifies under them.
 import { constants, createPublicKey, hash, verify, type JsonWebKey, type KeyObject } from "node:crypto";
 import { getOrCreate } from "../../verifier/base/collections.js";
+import { attempt } from "../../verifier/base/errors.js";
 import { objectOf } from "../../verifier/base/members.js";
 
 export const WELL_KNOWN = "/.well-known/http-message-signatures-directory";
@@ -45,15 +46,6 @@ export function verifies(key: Key, algorithms: readonly Algorithm[], base: strin
     .some(([, digest, options]) =>
       attempt(() => verify(digest, Buffer.from(base), { key: key.object, ...options }, bytes)),
     );
-}
-
-/** Undefined where a library refuses what it is given. */
-export function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch {
-    return undefined;
-  }
 }
 
 /** Takes the public members alone, so that a private one goes no further. */

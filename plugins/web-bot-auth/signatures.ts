@@ -1,9 +1,9 @@
 // Reads the signatures of a message from its headers.
 import { unescape } from "node:querystring";
 import * as sf from "structured-headers";
+import { attempt } from "../../verifier/base/errors.js";
 import { isMasked, type HeaderMap } from "../../verifier/contract.js";
 import { serialise } from "./base.js";
-import { attempt } from "./keys.js";
 
 export const TAG = "web-bot-auth";
 /** More than servers take by default. It bounds the work that one message can ask for. */

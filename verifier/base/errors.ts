@@ -20,3 +20,12 @@ export class WireproofError extends Error {
     super(message, options);
   }
 }
+
+/** Undefined if it throws. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

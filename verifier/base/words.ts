@@ -5,6 +5,10 @@ export function firstFew<Item>(items: readonly Item[], most: number): (Item | st
     : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
 }
 
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

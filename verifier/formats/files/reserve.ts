@@ -1,7 +1,7 @@
 // The one rule of what a command may replace. Every file that is written or removed is reserved here first.
-import { fstatSync, lstatSync, realpathSync, statSync, type BigIntStats } from "node:fs";
+import { fstatSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { WireproofError } from "../../base/errors.js";
+import { attempt, WireproofError } from "../../base/errors.js";
 import { sweepDrafts } from "./drafts.js";
 import { prepareFolder, refusal, type Target } from "./output.js";
 
@@ -25,18 +25,11 @@ export interface Wanted {
   readonly isStream?: boolean;
 }
 
-/** What cannot be looked at fails with its own message once it is read or written. */
-function look(stat: () => BigIntStats): BigIntStats | undefined {
-  try {
-    return stat();
-  } catch {
-    return undefined;
-  }
-}
-
 /** The same under every name and link of a file. */
 function identityOf(path: string | 0): string | undefined {
-  const file = look(() => (path === 0 ? fstatSync(0, { bigint: true }) : statSync(path, { bigint: true })));
+  const file = attempt(() =>
+    path === 0 ? fstatSync(0, { bigint: true }) : statSync(path, { bigint: true }),
+  );
   return file && `${file.dev} ${file.ino}`;
 }
 
@@ -52,10 +45,11 @@ function isInput(path: string, { inputs }: Permission): boolean {
 }
 
 async function judge({ path, objection, isStream }: Wanted, { overwrite }: Permission): Promise<Target> {
-  const entry = look(() => lstatSync(path, { bigint: true }));
+  // What cannot be looked at fails with its own message once it is read or written.
+  const entry = attempt(() => lstatSync(path, { bigint: true }));
   if (!entry) return { path, mayReplace: overwrite === true };
   // A rename would put a file in the place of a pipe or a device.
-  const file = look(() => statSync(path, { bigint: true }));
+  const file = attempt(() => statSync(path, { bigint: true }));
   if (file && !file.isFile() && (!isStream || file.isDirectory()))
     throw new WireproofError("unwritable-output", `${path}: is not a plain file`);
 

@@ -1,6 +1,7 @@
 // GitHub's Markdown. No escape stops a mention, an issue number or an address from becoming a link there, but a code
 // span does. So every word that is not plainly a word is set as code, and no caller can forget to.
 import { inert } from "../../base/inert.js";
+import { shortened } from "../../base/words.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 export const MOST_BYTES = 60_000;
@@ -10,7 +11,7 @@ const LONGEST_TEXT = 600;
 const PLAIN_WORD = /^(?!.*\b[\da-f]{7,}\b)(\p{L}+(['’-]\p{L}+)*'?|\d+([.,]\d+)*)$/iu;
 
 function clipped(text: string): string {
-  return inert(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text);
+  return inert(shortened(text, LONGEST_TEXT));
 }
 
 /** A backtick would end the span, and a bar the table's cell. */

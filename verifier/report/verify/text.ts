@@ -1,5 +1,5 @@
 // What `verify` prints.
-import { counted, firstFew } from "../../base/words.js";
+import { counted, firstFew, shortened } from "../../base/words.js";
 import { gradeOf } from "../findings.js";
 import { headlineOf } from "../headline.js";
 import { scopeFacts } from "../scope.js";
@@ -87,8 +87,7 @@ export function signatureSection(result: Verification, { report, key, copy }: Pa
 }
 
 function describeValue(value: unknown): string {
-  const text = JSON.stringify(value) ?? "nothing";
-  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
+  return shortened(JSON.stringify(value) ?? "nothing", LONGEST_VALUE);
 }
 
 function describeDifference({ where, signed, reproduced }: Difference): string {

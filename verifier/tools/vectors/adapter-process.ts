@@ -4,6 +4,7 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { WireproofError } from "../../base/errors.js";
+import { shortened } from "../../base/words.js";
 
 export type Heard =
   { kind: "line"; text: string } | { kind: "silence" } | { kind: "flood" } | { kind: "end"; how: string };
@@ -116,10 +117,8 @@ export class AdapterProcess {
 /** However the writes were cut. Only the start of a long line is kept, and a last line needs no ending. */
 function passLines(stream: Readable, onLine: (line: string) => void): void {
   let open = "";
-  const clip = (line: string): string =>
-    line.length > LONGEST_LOG_LINE ? `${line.slice(0, LONGEST_LOG_LINE)}…` : line;
   stream.setEncoding("utf8").on("data", (text: string) => {
-    const lines = (open + text).split(/\r?\n/).map(clip);
+    const lines = (open + text).split(/\r?\n/).map((line) => shortened(line, LONGEST_LOG_LINE));
     open = lines.pop()!;
     for (const line of lines) onLine(line);
   });

@@ -3,6 +3,7 @@ import { WireproofError } from "../../base/errors.js";
 import { inert } from "../../base/inert.js";
 import { isObject } from "../../base/members.js";
 import { pathPastDepth } from "../../base/schema-problem.js";
+import { shortened } from "../../base/words.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import type { Answer } from "./result.schema.js";
@@ -29,7 +30,7 @@ const DEEPEST = 64;
 const LONGEST_QUOTE = 200;
 
 export function clipped(text: string): string {
-  return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
+  return shortened(text, LONGEST_QUOTE);
 }
 
 function strayLine(line: string): Breach {

@@ -1,4 +1,5 @@
 // Where an answer first departs from the expected one.
+import { attempt } from "../../base/errors.js";
 import { isObject } from "../../base/members.js";
 import { diagnoseSpelling, hexBytes } from "../../contracts/common/vectors/diagnosis.js";
 import { Rejection, type Values } from "../../contracts/common/vectors/op.js";
@@ -18,11 +19,7 @@ export const DIAGNOSIS_FAILED = "unknown, as wireproof failed to diagnose it";
 
 /** Undefined for a vector from outside whose op is unknown, or whose input is not that op's. */
 function ownAnswer(op: string, input: Values): Values | Rejection | undefined {
-  try {
-    return OPS.find(({ name }) => name === op)?.run(fast, input);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => OPS.find(({ name }) => name === op)?.run(fast, input));
 }
 
 function contractCause(op: string, step: string, input: Values, observed: unknown): string | undefined {

@@ -1,4 +1,5 @@
 import { pointerTo } from "../../../base/members.js";
+import { capitalised } from "../../../base/words.js";
 import type { Derivation, Inspector, Section, Step, Subject } from "../../../contract.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { SignedKind } from "../constructions/artifacts.js";
@@ -36,7 +37,7 @@ function signedIn(call: Call, directory: Directory): Signed[] {
 }
 
 function titleOf({ kind, source, pointer }: Signed): string {
-  const noun = kind === "key_proof" ? "Bundle" : kind.charAt(0).toUpperCase() + kind.slice(1);
+  const noun = kind === "key_proof" ? "Bundle" : capitalised(kind);
   return source === "request" ? `${noun} sent` : `${noun} at ${pointer}`;
 }
 
