@@ -1,5 +1,8 @@
 import t from "tap";
+import { harFile } from "../../../fixtures/har.js";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
+import { Stage } from "../../../fixtures/plaza/stage.js";
+import { audit } from "../../../verifier/audit.js";
 import { contextOf, factsOf } from "../../../verifier/contracts/plaza/constructions/specimens.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
 import { diagnoseBox } from "../../../verifier/contracts/plaza/diagnosis/box.js";
@@ -47,6 +50,14 @@ for (const [kind, signed, cause, seed = SEED] of [
     /roles were swapped/,
   ],
   ["acceptance", (context) => text("acceptance", { ...context, offer: earlier.offer }), /another offer/],
+  [
+    "acceptance",
+    (context) => {
+      const lines = text("acceptance", context).split("\n");
+      return lines.with(3, lines[4]).with(4, lines[3]).join("\r\n");
+    },
+    /roles were swapped in the acceptance transcript; .* joined by CRLF$/,
+  ],
   ["acknowledgement", () => text("acknowledgement", earlier), /another envelope's digest/],
   [
     "envelope",
@@ -70,6 +81,30 @@ for (const [kind, signed, cause, seed = SEED] of [
     );
   });
 }
+
+t.test("an audit names a mistake within the digest that an acknowledgement covers", async (t) => {
+  const { ada, ben, entries } = new Stage("digest");
+  for (const client of [ada, ben]) await client.publish();
+  await ada.sync();
+  await ada.offer();
+  await ben.sync();
+  await ben.accept();
+  const envelope = await ada.say();
+  await ben.receive();
+  const { connection_id, channel_id, recipient_key_id: key_id, message_id, ciphertext } = envelope;
+  const acknowledgement = { connection_id, channel_id, key_id, message_id };
+  const envelopeDigest = fast.sha256Hex(Buffer.from(ciphertext, "base64url"));
+  const signature = ben.device.sign("acknowledgement", { acknowledgement, envelopeDigest });
+  await ben.call({ operation: "private_ack", signature, ...acknowledgement });
+  const { findings } = await audit({
+    inputs: [{ name: "ack.har", content: harFile(entries) }],
+    profile: "fixtures/plaza/profile.yaml",
+  });
+  t.same(
+    findings.map(({ diagnosis }) => diagnosis),
+    ["the ciphertext stands in place of the envelope_digest transcript"],
+  );
+});
 
 t.test("a key from outside the channel is named as the signer's own or a stranger's", async (t) => {
   const [context, seed] = [contextOf("offer", facts), Buffer.alloc(32, 3)];

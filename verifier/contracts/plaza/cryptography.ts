@@ -53,6 +53,8 @@ const SERVED_AS_SENT = undeclared({
   remedy: "Add the sender's capture, or a profile under which the envelope's signature can be checked.",
 });
 
+/** A client's mistake in an envelope's digest shows from its first acknowledgement, and only the ciphertext proves it. */
+const KEPT_WHOLE = 100;
 /** Those that are the same all through a channel. */
 const RECURRING_MEMBERS = [
   "protocol",
@@ -79,6 +81,7 @@ function* spellings(texts: Iterable<string>): Generator<readonly [string[], isDi
 }
 
 export class Cryptography {
+  private envelopesKept = 0;
   private readonly unsealer: Unsealer;
   /** By deployment. */
   private readonly directories = new Map<string, Directory>();
@@ -216,7 +219,11 @@ export class Cryptography {
       !mayBeCut(envelope.ciphertext) &&
       !transcripts.acksNeedCiphertext &&
       transcripts.otherReadings("envelope_digest", context).length === 0;
-    return isEnough ? { envelope: this.headerOf(envelope), envelopeDigest } : { envelope };
+    if (!isEnough) return { envelope };
+    return {
+      envelope: this.envelopesKept++ < KEPT_WHOLE ? envelope : this.headerOf(envelope),
+      envelopeDigest,
+    };
   }
 
   private headerOf(envelope: Envelope): Partial<Envelope> {

@@ -163,10 +163,14 @@ function swapped(scope: LayoutScope): LayoutScope {
   return { ...scope, signer: peer, peer: signer, bundle: bundle === signer ? peer : signer };
 }
 
+function turnedKeys<Keys extends { key_id?: string; peer_key_id?: string }>(keys?: Keys): Keys | undefined {
+  return keys && { ...keys, key_id: keys.peer_key_id, peer_key_id: keys.key_id };
+}
+
 function turned({ offer, envelope: sent, ...scope }: LayoutScope): LayoutScope {
   return {
     ...scope,
-    offer: offer && { ...offer, key_id: offer.peer_key_id, peer_key_id: offer.key_id },
+    offer: turnedKeys(offer),
     envelope: sent && {
       ...sent,
       sender_id: sent.recipient_id,
@@ -211,5 +215,6 @@ export function roleChoices(subject: string): Choices<LayoutScope> {
     swapped,
     turned,
     (scope) => swapped(turned(scope)),
+    (scope) => ({ ...scope, acceptance: turnedKeys(scope.acceptance) }),
   ]);
 }

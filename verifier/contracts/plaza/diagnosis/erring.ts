@@ -13,7 +13,7 @@ import {
   type LayoutName,
   type LayoutScope,
 } from "../constructions/vocabulary.js";
-import { isMention, type Form, type Layouts, type Part } from "../layout/part.js";
+import { isMention, type Form, type Layouts, type Part, type Reading } from "../layout/part.js";
 import { Renderer, type Render } from "../layout/render.js";
 import { bytesOf, textOf, type Field, type Value } from "../layout/values.js";
 import {
@@ -27,6 +27,9 @@ import {
 } from "./choices.js";
 
 const OTHER_HASHES = instead(worded((name) => `hashes are taken with ${name}, not with SHA-256`, HASHES));
+
+/** Under a reading, a digest that was kept is only the fallback, so the choices within its transcript are tried. */
+const FIRST_READING: Reading = new Map();
 
 export class Erring extends Renderer<LayoutScope> {
   private readonly parts = new Map<Part, Render<LayoutScope>>();
@@ -75,7 +78,7 @@ export class Erring extends Renderer<LayoutScope> {
       if (!vary) return right;
       return (scope) => {
         const varied = vary(this.search.choose);
-        return (varied === part ? right : super.compile(varied))(scope);
+        return (varied === part ? right : super.compile(varied))(scope, FIRST_READING);
       };
     });
   }
