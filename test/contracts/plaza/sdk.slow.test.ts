@@ -88,9 +88,9 @@ t.test("time and memory are limited", async (t) => {
   t.match(large.gaps.get("key_proof"), "grew past the limit of 1 MiB");
 });
 
-t.test("a module that does not load is named", async (t) => {
+t.test("a module that does not load is named, and so is an archive that may be the wrong one", async (t) => {
   const { notes, gaps } = await learn(alone("export const = ;"), only("key_proof"));
-  t.match(notes, [/^offer.mjs did not load: Unexpected token/]);
+  t.match(notes, [/Is it agent-private-relay.zip/, /^offer.mjs did not load: Unexpected token/]);
   t.match(gaps.get("key_proof"), "(0 tried)");
 });
 

@@ -151,6 +151,18 @@ export const CLIENTS = {
     };
   },
 
+  async indirect() {
+    const s = await load("indirect/client.mjs");
+    return {
+      key_proof: ({ a }) => s.keyProofTranscript(JSON.stringify(a)),
+      offer: ({ o, b }) => s.serialize("offer", [o.channel_id, b.key_id]),
+      acceptance: ({ o }) => s.serialize("accept", s.acceptStatement(o)),
+      envelope: ({ e }) => s.envelopeTranscript(e, e.ciphertext),
+      acknowledgement: ({ e, b }) =>
+        s.messageAckTranscript(e.connection_id, e.channel_id, e.message_id, b.key_id),
+    };
+  },
+
   async minified() {
     const s = await load("minified/bundle.mjs");
     const offer = ({ o, a, b }) => s.offerTranscript(b, a, o);

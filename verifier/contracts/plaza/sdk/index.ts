@@ -15,6 +15,9 @@ import { rewriteSdk } from "./rewrite.js";
 import { LIMITS, runSdk } from "./sandbox.js";
 
 const MOST = { casesOfKind: 48, messages: 20_000, notes: 10, characters: 300 } as const;
+/** The contract links other archives too, which are easily taken for the SDK. */
+const WRONG_ARCHIVE =
+  "None of its code names keyProofTranscript. Is it agent-private-relay.zip, the contract's client.private_sdk?";
 
 export interface FromSdk {
   readonly preimages: Uint8Array[];
@@ -80,9 +83,11 @@ export async function preimagesFromSdk(
   for (const { kind } of cases)
     if (stopped && !found.has(kind) && !misses.has(kind)) misses.set(kind, `the SDK's process ${stopped}`);
   const unloaded = misses.size > 0 ? all("unloaded").slice(0, MOST.notes) : [];
+  const isOther = found.size === 0 && ![...sdk.values()].some((file) => file.includes("keyProofTranscript"));
   return {
     preimages: [...Array.from(proved, bytesFrom), ...headers.map(bytesOf)],
     notes: [
+      ...(isOther ? [WRONG_ARCHIVE] : []),
       ...[...found].map(([name, text]) => `${name}: ${text}`),
       ...unloaded.map(({ name, text }) => clipped(`${name} did not load: ${text}`)),
       ...(stopped ? [`The SDK's process ${stopped}. What it had found by then is kept.`] : []),

@@ -10,6 +10,8 @@ import { WATCH, type Job } from "./job.js";
 const ON_TOPIC = /transcript|fingerprint|envelope|offer|proof/i;
 const MOST_MEMBERS = 40;
 const HASHES = /sha_?256|hash|digest/i;
+const SIGNS = /^(sign|sign[A-Z]\w*|\w+Sign|\w*detached)$/;
+const LOADS_KEY = /^(createPrivateKey|importKey|importJWK)$/;
 /** Past the first size only a file that names a transcript is changed, so that a vendored library stays as it is. */
 const [LARGE, LARGEST] = [MIB / 4, 4 * MIB];
 
@@ -112,9 +114,14 @@ class Rewriter {
       WhileStatement: countTurns,
       DoWhileStatement: countTurns,
       ForStatement: countTurns,
-      CallExpression: ({ callee, arguments: given }) => {
-        if (!HASHES.test(nameOf(callee).join())) return;
-        for (const each of given) if (each.type !== "SpreadElement") wrap(each, `${WATCH}.hashed((`, "))");
+      // A transcript may exist only on its way to being signed, and the SDK is given no key to sign with.
+      CallExpression: (node) => {
+        const name = nameOf(node.callee).join();
+        const use = SIGNS.test(name) ? "signed" : HASHES.test(name) && "hashed";
+        for (const each of node.arguments)
+          if (use && each.type !== "SpreadElement") wrap(each, `${WATCH}.${use}((`, "))");
+        if (LOADS_KEY.test(name) && !/\b(await|yield)\b/.test(source(node)))
+          wrap(node, `${WATCH}.keyOrStub(()=>`, ")");
       },
       // What fails at import, such as opening a store, leaves a stub in its place.
       VariableDeclarator: ({ id, init }, _, ancestors) => {

@@ -75,7 +75,7 @@ export class Arguments {
     });
   }
 
-  private choose(key: string, list: () => readonly Option[]): string {
+  choose(key: string, list: () => readonly Option[]): string {
     if (this.taken.has(key)) return this.taken.get(key)!;
     const options = this.goal.optionsOf(key, list);
     const { id, cost } = options.find((each) => each.id === this.picks.get(key)) ?? options[0]!;

@@ -1,15 +1,20 @@
 // Finds an SDK's functions, in its exports, objects, classes and factories, and calls them.
 import { pathToFileURL } from "node:url";
+import { types } from "node:util";
 import { parseExpressionAt, type AnyNode } from "acorn";
 import { recursive } from "acorn-walk";
 import type { Arguments, Parameter } from "./arguments.js";
-import { watch } from "./watch.js";
+import { inOrder } from "./goal.js";
+import { bytesIn, watch } from "./watch.js";
 
 const WAIT_MS = { import: 4000, call: 2000 } as const;
 /** The turns of its loops that an import or a call may take. */
 export const TURNS = { import: 20_000_000, call: 1_000_000 } as const;
 const [DEEPEST, MOST_FUNCTIONS] = [6, 3000];
+const NAMELESS = ["p", "q", "r"];
 const MAKER = /(^|\.)(create|make|init|load|build|open|get|use|from|parse|for|with|new|default)[^.]*$/i;
+const ENCODER = /canon|encode|seriali[sz]e|stringify|bytes|frame|pack|jcs/i;
+const OF_ONE_THING = /offer|accept|envelope|proof|fingerprint|ack[A-Z]|base64|b64|hex/i;
 
 type Callee = (...given: unknown[]) => unknown;
 type Members = Record<string, unknown>;
@@ -36,6 +41,8 @@ async function within(milliseconds: number, promise: unknown): Promise<unknown> 
 }
 
 const classes = new WeakSet<Callee>();
+/** The functions that may turn any object into bytes. It is their last parameter. */
+const encoders: Callable[] = [];
 const sourceOf = (callee: unknown): string => Function.prototype.toString.call(callee);
 
 function isClass(callee: Callee): boolean {
@@ -45,7 +52,7 @@ function isClass(callee: Callee): boolean {
 /** A destructured object has no name. */
 function namesOf(parameter: AnyNode | null): Parameter[] {
   if (parameter?.type === "AssignmentPattern") return namesOf(parameter.left);
-  if (parameter?.type === "RestElement") return ["p", "q", "r"];
+  if (parameter?.type === "RestElement") return NAMELESS;
   if (parameter?.type === "ArrayPattern") return [parameter.elements.flatMap(namesOf)];
   return [parameter?.type === "Identifier" ? parameter.name : ""];
 }
@@ -69,6 +76,7 @@ function parametersOf(callee: Callee): Parameter[] {
       continue;
     }
     const parent = Object.getPrototypeOf(callee) as Callee;
+    if (found?.length === 0 && /\barguments\b/.test(source)) return NAMELESS;
     return found?.flatMap(namesOf) ?? (parent === Function.prototype ? [] : parametersOf(parent));
   }
   return Array.from({ length: callee.length }, () => "p");
@@ -85,12 +93,18 @@ async function call({ maker, root, path, parameters }: Callable, given: Argument
   return [await within(WAIT_MS.call, isNew ? Reflect.construct(callee, list) : callee.apply(holder, list))];
 }
 
-/** A curried function is called until it gives something else. */
+/** A curried function is called until it gives something else. What is not yet bytes may go to an encoder. */
 export async function callThrough(callable: Callable, given: Arguments): Promise<[unknown]> {
   let [value] = await call(callable, given);
   for (let step = 1; step < DEEPEST && typeof value === "function" && value !== watch.stub; step++)
     value = await within(WAIT_MS.call, value(...given.list(parametersOf(value as Callee), `step ${step}`)));
-  return [value];
+  const isData = Object(value) === value && !bytesIn(value) && !types.isProxy(value);
+  if (!isData || encoders.length === 0) return [value];
+  const encoder =
+    encoders[Number(given.choose("encoder", () => inOrder(["none", ...Object.keys(encoders)])))];
+  if (!encoder) return [value];
+  const list = [...given.list(encoder.parameters.slice(0, -1), "encoder"), value];
+  return [await within(WAIT_MS.call, at(encoder.root, encoder.path)(...list))];
 }
 
 /** An object's own members and those of its classes. */
@@ -153,7 +167,10 @@ export class Functions {
       if (!this.code.includes(sourceOf(value)) && !`${value.name}`.startsWith("bound ")) return;
       if (isClass(value as Callee)) classes.add(value as Callee);
       const name = place.name.replace(/^default$/, () => `default${value.name}`);
-      this.all.push({ ...place, name, parameters: parametersOf(value as Callee) });
+      const callable = { ...place, name, parameters: parametersOf(value as Callee) };
+      this.all.push(callable);
+      const isEncoder = ENCODER.test(name) && !OF_ONE_THING.test(name) && !place.maker;
+      if (isEncoder && [1, 2].includes(callable.parameters.length)) encoders.push(callable);
     }
     for (const [key, { get }] of watch.orStub(() => membersOf(value as object)) as ReturnType<
       typeof membersOf

@@ -16,11 +16,13 @@ const STATES = new Map(
 const OPERATIONS = ["key_publish", "channel_offer", "channel_accept", "send", "ack"].map(
   (each) => `private_${each}`,
 );
-/** What the contract says that a transcript holds, and a caller is apt to pass by itself. */
-const EXPECTED: Partial<Record<TranscriptName, string>> = {
-  acceptance: "offer_digest",
-  envelope: "ciphertext",
-  acknowledgement: "envelope_digest",
+/** What the contract says that a transcript or its request holds, and a caller is apt to pass by itself. */
+const ROUTE = ["any.origin", "any.connection_id", "any.channel_id"];
+const EXPECTED: Partial<Record<TranscriptName, readonly string[]>> = {
+  offer: [...ROUTE, "offer.expires_at"],
+  acceptance: [...ROUTE, "offer.offer_digest"],
+  envelope: ["envelope.ciphertext"],
+  acknowledgement: [...ROUTE, "envelope.message_id", "party.key_id", "envelope.envelope_digest"],
 };
 
 export function inOrder(ids: readonly string[], first?: string): Option[] {
@@ -31,7 +33,7 @@ const camel = (name: string): string => name.replace(/_(.)/g, (_, letter: string
 
 export class Goal {
   readonly holders: readonly Holder[];
-  readonly expected: string | undefined;
+  readonly expected: readonly string[];
   private readonly options = new Map<string, readonly Option[]>();
 
   constructor(
@@ -41,7 +43,7 @@ export class Goal {
     private readonly habits: Picks = new Map(),
   ) {
     this.holders = holdersOf(name);
-    this.expected = EXPECTED[name];
+    this.expected = EXPECTED[name] ?? [];
   }
 
   /** The first costs 0, and each other at least 1. */

@@ -152,8 +152,8 @@ export interface Setting {
   readonly focus: readonly Holder[];
   /** The enclosing object's name, so that `channel.id` reads as `channel_id`. */
   readonly within: string;
-  /** The value to try first for a name that says nothing. */
-  readonly expected: string | undefined;
+  /** The meanings to try first for a name that says nothing. */
+  readonly expected: readonly string[];
 }
 
 /** A name that costs less than `OBJECT` is taken for a value. An unknown one is first tried as an object, which can be watched. */
@@ -179,19 +179,18 @@ export function meaningsOf(text: string, setting: Setting): Option[] {
   const name = nameOf(text);
   const meanings = setting.holders.flatMap((holder) =>
     Object.entries(VALUES[holder]).map(([value, usual]) => {
-      const isObject = value === "self";
+      const [id, isObject] = [`${holder}.${value}`, value === "self"];
       const near = Math.min(...usual.split(",").map((each) => costOf(name, each, holder, setting)));
       const likely = isObject && holder === "any" ? COST.OBJECT : COST.ARTIFACT;
-      const most = isObject || value === setting.expected ? likely : COST.UNRELATED;
+      const most = isObject || setting.expected.includes(id) ? likely : COST.UNRELATED;
       const cost = Math.min(near + (isObject && name.hint ? 2 : 0), most);
       // On a tie an object goes first, since it shows when it is the wrong thing.
-      return { id: `${holder}.${value}`, cost, isObject };
+      return { id, cost, isObject };
     }),
   );
   const isPlural = /(ies|[^ses]s|[ld]es)$/.test(text) && !name.hint && !name.role;
   return [
     ...meanings.sort((a, b) => Number(b.isObject) - Number(a.isObject)),
-
     { id: "pair", cost: isPlural ? Math.min(...meanings.map(({ cost }) => cost)) + 1 : COST.UNRELATED },
     { id: "method", cost: COST.ABSENT },
     { id: "absent", cost: COST.ABSENT },

@@ -54,6 +54,8 @@ export async function attempt(
   } catch (thrown) {
     error = thrown;
   }
+  // The longest is the transcript, and any other a key or a label.
+  results.unshift(...watch.toSign.sort((a, b) => b.length - a.length).slice(0, 2));
   const { choices, suspects, taken, cost, doubts } = given;
   const junk = results[0]?.toString("latin1").match(JUNK)?.length ?? 0;
   // A call that fails has still got further if it read more.

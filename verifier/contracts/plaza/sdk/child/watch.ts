@@ -3,6 +3,7 @@ import crypto, { createHash, type Hash } from "node:crypto";
 import { Socket as Datagram } from "node:dgram";
 import { syncBuiltinESMExports } from "node:module";
 import { Server, Socket } from "node:net";
+import { types } from "node:util";
 import { WATCH } from "../job.js";
 
 const MOST_COMPLAINTS = 200;
@@ -36,13 +37,14 @@ export const watch = {
   stub,
   /** Each module's path, and a getter for each name at its top. */
   declared: [] as [string, [string, () => unknown][]][],
-  /** Since `reset`: the failures that were passed over, and the bytes that may have been hashed. */
+  /** Since `reset`: the failures that were passed over, and the bytes that may have been hashed or signed. */
   complaints: [] as unknown[],
   hashes: [] as Buffer[],
+  toSign: [] as Buffer[],
   turnsLeft: 0,
 
   reset(turns: number): void {
-    [this.complaints, this.hashes, this.turnsLeft] = [[], [], turns];
+    [this.complaints, this.hashes, this.toSign, this.turnsLeft] = [[], [], [], turns];
   },
   complain(error: unknown): void {
     if (this.complaints.push(error) > MOST_COMPLAINTS) throw error;
@@ -54,6 +56,15 @@ export const watch = {
     const bytes = bytesIn(value);
     if (bytes && bytes.length >= 16) this.hashes.push(bytes);
     return value;
+  },
+  signed<Value>(value: Value): Value {
+    const bytes = bytesIn(value);
+    if (bytes && bytes.length >= 32) this.toSign.push(bytes);
+    return value;
+  },
+  keyOrStub(load: () => unknown): unknown {
+    const key = this.orStub(load);
+    return key instanceof Promise ? key.catch(() => stub) : key;
   },
   orStub(make: () => unknown): unknown {
     try {
@@ -102,8 +113,10 @@ export function startWatching(): void {
   Object.assign(globalThis, { [WATCH]: watch, fetch: async () => refuse() });
   Object.assign(process, { exit: refuse, abort: refuse, kill: refuse });
   Socket.prototype.connect = Server.prototype.listen = Datagram.prototype.bind = refuse;
-  // A watched argument is a Proxy, which can be neither cloned nor frozen.
+  // A watched argument is a Proxy, which can be neither cloned, frozen nor parsed.
   Object.assign(globalThis, { structuredClone: same });
   Object.assign(Object, { freeze: same });
+  const { parse } = JSON;
+  JSON.parse = (text, reviver): unknown => (types.isProxy(text) ? text : parse(text, reviver));
   process.on("uncaughtException", same).on("unhandledRejection", same);
 }
