@@ -118,7 +118,8 @@ t.test("--out writes the audit's own files again, and harms no signed report", a
     files.map((name) => read(`again/${name}`) + (name === "report.json" ? "" : "edited")),
     edited,
   );
-  t.equal(verify("full/report.dsse.json --out full").status, 0);
+  assertRefused(t, verify("full/report.dsse.json --out full"), /report\.html: was changed.*add --overwrite/);
+  t.equal(verify("full/report.dsse.json --out full --overwrite").status, 0);
   for (const name of files) t.equal(read(`full/${name}`), read(`again/${name}`));
   t.equal(read("full/report.dsse.json"), envelope);
 

@@ -65,6 +65,10 @@ const PAGES = {
   "docs/release-gate.md": { copies: { "contract.json": "../shared/contracts/happiness.json" } },
   "docs/recording.md": { copies: SAMPLES, before: SETUP },
   "docs/reports.md": { copies: SAMPLES },
+  "docs/library.md": {
+    copies: { "client.js": "examples/client.js", "conformance.test.js": "examples/conformance.test.js" },
+    before: [...SETUP, `export SERVICE_URL=http://127.0.0.1:${SHOWN_PORT}`],
+  },
 };
 
 for (const [page, { copies, before = [] }] of Object.entries(PAGES)) {

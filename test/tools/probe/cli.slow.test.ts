@@ -83,6 +83,10 @@ t.test("--dry-run prints the plan and sends nothing", async (t) => {
   t.match(stdout, /\n {2}run +Check in, replay/);
   t.match(stdout, /\n {2}not run +Contribute to the public aggregate \(needs --allow-aggregate\)/);
   t.match(stdout, /--allow-feedback APEX_URL would file a test report/);
+  t.match(await probe(url, "--dry-run", "--only", "weeks", "--only", "signed-reads"), {
+    status: 0,
+    stdout: /\[weeks\][^]*\[signed-reads\]/,
+  });
 });
 
 t.test("Ctrl-C cleans up, and the run does not pass", async (t) => {
