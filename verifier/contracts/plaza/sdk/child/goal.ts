@@ -62,10 +62,11 @@ export class Goal {
   /** For a function that serves several transcripts, the strings in the code: first those that name this one. */
   labels(): Option[] {
     const wanted = nameOf(this.name).words;
-    return [this.name, ...OPERATIONS, ...this.code.labels].map((id, index) => {
+    const guessed = [...new Set([this.name, wanted.join("-"), ...OPERATIONS])];
+    return [...guessed, ...this.code.labels].map((id, index) => {
       const { words } = nameOf(STATES.get(id) ?? id);
       const shared = wanted.filter((word) => words.includes(word)).length;
-      const cost = wanted.length + words.length - 2 * shared + (index <= OPERATIONS.length ? 1 : 0);
+      const cost = wanted.length + words.length - 2 * shared + (index < guessed.length ? 1 : 0);
       return { id, cost: shared > 0 ? cost : UNRELATED_LABEL };
     });
   }
