@@ -68,13 +68,16 @@ t.test("boxes share a batch with signatures, and open just as the reference prov
 });
 
 t.test(
-  "when a worker dies, signatures are verified elsewhere, and boxes are left to the caller",
+  "when a batch fails, signatures are verified elsewhere, and boxes are left to the caller",
   async (t) => {
     const threads = new SodiumBatches(fast.ed25519VerifyAhead);
-    // A key of the wrong length makes the worker throw.
-    t.equal(await threads.verify(new Uint8Array(0), new Uint8Array(0), new Uint8Array(0)), false);
-    t.equal(await threads.open(secret, publicKey, seal("a message")), undefined);
-    for (const { input, isValid } of cases.slice(0, 4)) t.equal(await threads.verify(...input), isValid);
+    // A key of the wrong length makes libsodium throw.
+    const answers = await Promise.all([
+      threads.verify(new Uint8Array(0), new Uint8Array(0), new Uint8Array(0)),
+      threads.open(secret, publicKey, seal("a message")),
+      ...cases.slice(0, 3).map(({ input }) => threads.verify(...input)),
+    ]);
+    t.strictSame(answers, [false, undefined, true, false, true]);
   },
 );
 

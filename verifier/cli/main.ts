@@ -7,7 +7,7 @@ import { outputError } from "../formats/files/output.js";
 import { asStray } from "../plugin/thrown.js";
 import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
-import "./heap.js";
+import "./v8-flags.js";
 
 /** 32 bytes in base64: a seed typed where a command or a file name belongs must not reach a log. */
 const KEY_LIKE = /[A-Za-z0-9+/]{43}=/g;

@@ -46,7 +46,7 @@ export function contractOf(definition: Definition): Contract {
     ...withoutUndefined(definition),
     origins: (definition.origins ?? []).map(homeOf),
     clauses: definition.clauses.map((clause) =>
-      "rules" in clause ? { ...clause, needs: clause.needs ?? ["exchange"] } : clause,
+      "rules" in clause && !clause.needs ? { ...clause, needs: ["exchange"] } : (clause as Clause),
     ),
     allowList,
   };

@@ -1,6 +1,7 @@
 // On the pool: verifies signatures and opens sealed boxes with libsodium, which is faster than OpenSSL.
 import { createRequire } from "node:module";
 import { lazy } from "../base/collections.js";
+import { attempt } from "../base/errors.js";
 
 interface Sodium {
   readonly crypto_box_SEALBYTES: number;
@@ -24,18 +25,12 @@ const JOBS = {
   },
 };
 
-const loadSodium = lazy((): Sodium | false => {
-  try {
-    return createRequire(import.meta.url)("sodium-native") as Sodium;
-  } catch {
-    return false;
-  }
-});
+const loadSodium = lazy(() => attempt(() => createRequire(import.meta.url)("sodium-native") as Sodium));
 
-/** Undefined without the package, which is optional. */
+/** Undefined without the package, which is optional, or if it refuses an argument. */
 export function runBatch({ names, lengths, bytes }: Batch): unknown[] | undefined {
   const sodium = loadSodium();
   let [at, index] = [0, 0];
   const take = (): Uint8Array => bytes.subarray(at, (at += lengths[index++]!));
-  return sodium ? names.map((name) => JOBS[name](sodium, take(), take(), take())) : undefined;
+  return sodium && attempt(() => names.map((name) => JOBS[name](sodium, take(), take(), take())));
 }

@@ -1,4 +1,3 @@
-import { deserialize } from "node:v8";
 import type { Transferable } from "node:worker_threads";
 import { onPool } from "../../base/pool.js";
 import type { CaptureItem, InputSummary } from "../exchange.js";
@@ -6,11 +5,11 @@ import { unpack } from "./packing.js";
 import type { Job, readPacked } from "./task.js";
 
 /** Enough that the main thread seldom waits for a message. */
-const MOST_AHEAD = 32;
+const MOST_AHEAD = 3;
 
 /** Where the pool does not read the file to its end, returns the number of the last entry yielded. */
 export async function* readOnThread(job: Job): AsyncGenerator<CaptureItem[], InputSummary | number> {
-  const { readable, writable: out } = new TransformStream<Uint8Array, Uint8Array>(
+  const { readable, writable: out } = new TransformStream<unknown[], unknown[]>(
     {},
     {},
     { highWaterMark: MOST_AHEAD },
@@ -22,7 +21,7 @@ export async function* readOnThread(job: Job): AsyncGenerator<CaptureItem[], Inp
   let lastYielded = 0;
   try {
     for (let next; !(next = await messages.read()).done;) {
-      const items = unpack(deserialize(next.value));
+      const items = unpack(next.value);
       lastYielded = items.at(-1)?.at.exchange ?? lastYielded;
       yield items;
     }

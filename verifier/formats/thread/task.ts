@@ -1,5 +1,4 @@
 // On the pool: reads a large file, so that parsing it overlaps with judging it.
-import { serialize } from "node:v8";
 import { MIB } from "../../base/limits.js";
 import type { InputSummary } from "../exchange.js";
 import { readItems } from "../read-items.js";
@@ -36,8 +35,7 @@ async function send(
       for (let at = from; at < list.length; at++) weight += weightOf(list[at]);
       if (weight < MESSAGE_WEIGHT && !next.done) continue;
       if (weight > HEAVIEST_MESSAGE) return undefined;
-      // As bytes, which wait their turn outside the heap, where they cost the collector nothing.
-      await out.write(serialize(list));
+      await out.write(list);
       if (next.done) return next.value;
       [packed, weight] = [new Packed(), 0];
     }
@@ -48,8 +46,6 @@ async function send(
 }
 
 /** Undefined when it stops short, at a huge entry or a mistake in the file, or because nobody listens any more. */
-export function readPacked(
-  job: Job & { out: WritableStream<Uint8Array> },
-): Promise<InputSummary | undefined> {
+export function readPacked(job: Job & { out: WritableStream<unknown[]> }): Promise<InputSummary | undefined> {
   return send(job, job.out.getWriter()).catch(() => undefined);
 }
