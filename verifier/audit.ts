@@ -28,10 +28,16 @@ export async function audit(options: AuditOptions): Promise<FullReport> {
   return withInputs(options, (inputs) => auditOpened(inputs, options));
 }
 
+/** The same verdicts, without the search for each finding's cause, which can take a second. */
+export function auditWithoutCauses(options: AuditOptions): Promise<FullReport> {
+  return withInputs(options, (inputs) => auditOpened(inputs, options, false));
+}
+
 /** Leaves the inputs open, for a caller that reads them again. */
 export async function auditOpened(
   inputs: readonly Input[],
   options: Omit<AuditOptions, "inputs">,
+  findsCauses = true,
 ): Promise<FullReport> {
   const { contracts, settings, secrets, profileSha256, about } = await settingsOf(options);
   const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) }, contracts);
@@ -48,6 +54,7 @@ export async function auditOpened(
       ...(profileSha256 && { profile_sha256: profileSha256 }),
     },
     about,
+    findsCauses,
     onProgress: options.onProgress,
   });
 }

@@ -4,7 +4,7 @@ import { Dice } from "../../fixtures/dice.js";
 import { FAULTS } from "../../fixtures/faults.js";
 import { entriesIn, harFile } from "../../fixtures/har.js";
 import { noReply } from "../../fixtures/recorder.js";
-import { audit } from "../../verifier/index.js";
+import { audit, auditWithoutCauses } from "../../verifier/audit.js";
 
 const CASES = 2 * Number(process.env.FUZZ ?? 1);
 const COVERAGES = [undefined, "callers", "callers", "complete"];
@@ -18,7 +18,8 @@ const LOSSES = [
     (entry.time = Date.parse(all.at(-1).startedDateTime) - Date.parse(entry.startedDateTime) + 999),
 ];
 
-const audited = (content, options) => audit({ ...options, inputs: [{ name: "scene", content }] });
+const audited = (content, options, judge = auditWithoutCauses) =>
+  judge({ ...options, inputs: [{ name: "scene", content }] });
 
 t.test("no rule throws on a damaged specimen", async (t) => {
   const thrown = [];
@@ -27,7 +28,9 @@ t.test("no rule throws on a damaged specimen", async (t) => {
       const dice = new Dice(`${name} ${count}`);
       const specimen = await (count % 2 ? nearMiss() : faulty());
       const options = { ...specimen.options, coverage: dice.pick(COVERAGES) };
-      await audited(damaged(specimen, dice), options).catch((error) =>
+      // The search for causes is slow, so it sees one specimen in eight.
+      const judge = dice.pick([audit, ...Array(7).fill(auditWithoutCauses)]);
+      await audited(damaged(specimen, dice), options, judge).catch((error) =>
         thrown.push(`${name} ${count}: ${(error.cause ?? error).stack}`),
       );
     }

@@ -51,8 +51,8 @@ for (const fault of drawn) {
     t.ok(marks.length > 0, "the offending exchange comes first, open and marked");
     t.match(await fact("At issue"), place.pointer);
     if (typeof value === "object") return;
-    t.match(await fact("At issue"), String(value));
-    t.match(marks.join("\n"), String(value));
+    t.match(await fact("At issue"), JSON.stringify(value).replace(/^"|"$/g, ""));
+    t.match(marks.join("\n"), JSON.stringify(value).replace(/^"|"$/g, ""));
   });
 }
 

@@ -3,7 +3,7 @@ import { FAULTS } from "../../fixtures/faults.js";
 import { catalogSubjects } from "../../fixtures/soak/catalog.js";
 import { examine } from "../../fixtures/soak/examine.js";
 import { habitsFor } from "../../fixtures/soak/soak.js";
-import { audit } from "../../verifier/index.js";
+import { auditWithoutCauses } from "../../verifier/audit.js";
 
 t.test("recorders' habits accuse nobody in the catalog, and hide no fault where they show", async (t) => {
   const found = [];
@@ -24,7 +24,10 @@ t.test(
       const { content, options } = await faulty();
       // A fault that needs an empty start keeps that declaration.
       const coverage = options.coverage === "complete" ? "complete" : undefined;
-      outcomes.set(name, (await audit({ ...options, coverage, inputs: [{ name, content }] })).outcome);
+      outcomes.set(
+        name,
+        (await auditWithoutCauses({ ...options, coverage, inputs: [{ name, content }] })).outcome,
+      );
     }
     const ending = (outcome) => [...outcomes.keys()].filter((name) => outcomes.get(name) === outcome);
     const proven = ending("violations").length;

@@ -22,6 +22,8 @@ export interface Job {
   readonly settings: SettingsByContract;
   readonly inputs: readonly Input[];
   readonly options: ReportOptions;
+  /** True by default. */
+  readonly findsCauses?: boolean;
   readonly about?: About | undefined;
   readonly onProgress?: ((exchanges: number) => void) | undefined;
 }
@@ -157,7 +159,12 @@ async function reportOn(job: Job, reading: Reading): Promise<FullReport> {
   const excerpts = new Excerpts(causes);
   await fetchExcerpts(judge, job.inputs, excerpts);
   const findings = causes.map((cause) => {
-    const finding = present(cause, (citation) => evidenceFor(citation, inputs), excerpts.marksOf(cause));
+    const finding = present(
+      cause,
+      (citation) => evidenceFor(citation, inputs),
+      excerpts.marksOf(cause),
+      job.findsCauses,
+    );
     const timeline = excerpts.timelineOf(cause);
     const step = judge.ledger.stepAt(cause.first.at);
     return { ...finding, ...(step && { step }), ...(timeline && { timeline }) };

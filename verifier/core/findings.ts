@@ -191,10 +191,11 @@ export function present(
   cause: Cause,
   locate: (citation: Citation) => Evidence,
   marks: readonly string[] = [],
+  findsCause = true,
 ): Finding {
   const { clause, level, party, callers, grounds } = cause;
   const { breach } = cause.first;
-  const diagnosis = breach.diagnose?.();
+  const diagnosis = findsCause ? breach.diagnose?.() : undefined;
   const { severity, remedy } = adviceOf(clause, party);
   const [unshown, vouched] = [textsOf(cause.unshown), textsOf(cause.vouched)];
   const isKeyed = grounds.every(({ premises }) => premises.some(({ name }) => name === "keys"));

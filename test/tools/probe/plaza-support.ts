@@ -2,7 +2,7 @@ import { ENDPOINT, ORDINARY } from "../../../fixtures/plaza/contract.js";
 import { FIXTURE_PROFILE } from "../../../fixtures/plaza/profile.js";
 import { Relay } from "../../../fixtures/plaza/relay/index.js";
 import { plazaPlan } from "../../../verifier/contracts/plaza/probe/index.js";
-import { audit } from "../../../verifier/index.js";
+import { auditWithoutCauses } from "../../../verifier/audit.js";
 import { prepare } from "../../../verifier/tools/probe/index.js";
 import { captureText, runPlan } from "../../../verifier/tools/probe/run.js";
 
@@ -47,7 +47,7 @@ export async function probe(
   const [agenda, ready] = await prepare({ ...plan, model }, { transport, audit: options, ...run });
   const result = await runPlan(agenda, { ...ready, judge: shrinks ? ready.judge : undefined });
   if (result.failure) throw result.failure;
-  const report = await audit({
+  const report = await auditWithoutCauses({
     ...options,
     inputs: [{ name: "capture", content: captureText(result.entries) }],
   });

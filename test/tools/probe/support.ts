@@ -4,7 +4,7 @@ import { OWNER_ADDRESS, testIdentity } from "../../../fixtures/happiness/identit
 import { createService } from "../../../fixtures/happiness/service/index.js";
 import { randomBelow, seededRandom } from "../../../fixtures/random.js";
 import { happinessPlan } from "../../../verifier/contracts/happiness/probe/index.js";
-import { audit } from "../../../verifier/index.js";
+import { auditWithoutCauses } from "../../../verifier/audit.js";
 import { prepare, probe as wholeProbe } from "../../../verifier/tools/probe/index.js";
 import { runPlan } from "../../../verifier/tools/probe/run.js";
 
@@ -38,7 +38,7 @@ export async function probe(service, plan: object = EVERYTHING, { run = {}, opti
   const result = await runPlan(steps, { transport: transportTo(service), ...run });
   if (result.failure) throw result.failure;
   const content = result.entries.map((entry) => JSON.stringify(entry)).join("\n");
-  const report = await audit({ inputs: [{ name: "capture", content }], ...options });
+  const report = await auditWithoutCauses({ inputs: [{ name: "capture", content }], ...options });
   const findings = report.findings.filter(({ level }) => level !== "advisory");
   return { ...result, report, findings };
 }

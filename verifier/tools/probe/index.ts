@@ -1,6 +1,6 @@
 // A whole probe, without the command line.
 import type { AuditOptions } from "../../audit-options.js";
-import { audit } from "../../audit.js";
+import { audit, auditWithoutCauses } from "../../audit.js";
 import { WireproofError } from "../../base/errors.js";
 import { Halt, type Plan } from "../../contracts/common/probe.js";
 import type { FullReport } from "../../core/verdicts.js";
@@ -22,8 +22,8 @@ export interface ProbeResult extends Omit<ProbeRun, "failure"> {
   readonly capture: string;
 }
 
-function auditText(content: string, options: ProbeOptions): Promise<FullReport> {
-  return audit({ ...options.audit, inputs: [{ name: CAPTURE_FILE, content }] });
+function auditText(content: string, options: ProbeOptions, judge = audit): Promise<FullReport> {
+  return judge({ ...options.audit, inputs: [{ name: CAPTURE_FILE, content }] });
 }
 
 /** Finds any mistake in the options and their files before the service is touched. */
@@ -38,7 +38,7 @@ export async function prepare(
   // A replay is shrunk already.
   const judge: RunOptions["judge"] =
     options.replay === undefined
-      ? async (capture) => (await auditText(capture, options)).findings
+      ? async (capture) => (await auditText(capture, options, auditWithoutCauses)).findings
       : undefined;
   return [await agendaOf(plan, options), { ...options, bounds, judge }];
 }

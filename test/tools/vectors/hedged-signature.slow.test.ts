@@ -20,8 +20,11 @@ function hedged(seed, message) {
 
 const vectors = casesOf(await loadCorpus()).filter(({ op, output }) => op.endsWith("-sign") && output);
 
-function failures(sign, encoding = "base64") {
-  return vectors.filter((vector) => {
+/** The search for a wrong signature's cause takes a second, so one vector stands for each op. */
+const few = [...new Map(vectors.map((each) => [each.op, each])).values()];
+
+function failures(sign, encoding = "base64", among = few) {
+  return among.filter((vector) => {
     const { input, output } = vector;
     const bytes = Buffer.from(sign(Buffer.from(input.seed, "hex"), Buffer.from(output.transcript, "hex")));
     const headers = output.headers && {
@@ -33,24 +36,24 @@ function failures(sign, encoding = "base64") {
 
 t.test("a signer that adds randomness passes every signing op", async (t) => {
   t.equal(new Set(vectors.map(({ op }) => op)).size, 6);
-  t.same(failures(hedged), []);
+  t.same(failures(hedged, "base64", vectors), []);
 });
 
 t.test("it still fails for other bytes, another key, an unreduced S or another spelling", async (t) => {
   t.same(
     failures((seed, message) => hedged(seed, message.subarray(1))),
-    vectors,
+    few,
   );
   t.same(
     failures((_, message) => hedged(Buffer.alloc(32), message)),
-    vectors,
+    few,
   );
   t.same(
     failures((seed, message) => withUnreducedScalar(hedged(seed, message))),
-    vectors,
+    few,
   );
   t.same(
     failures(hedged, "base64url"),
-    vectors.filter(({ op }) => op === "request-sign"),
+    few.filter(({ op }) => op === "request-sign"),
   );
 });
