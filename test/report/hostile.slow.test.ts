@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import t from "tap";
-import { audit } from "../../verifier/audit.js";
+import { auditWithoutCauses } from "../../verifier/audit.js";
 import { gate } from "../../verifier/report/gate/index.js";
 import { FORMATS } from "../../verifier/report/formats.js";
 import { gateOf } from "../../verifier/report/gate/decide.js";
@@ -35,7 +35,9 @@ const KINDS_AT_ONCE = 8;
 const tried = new Set<string>();
 
 for (const { path, keys, profile } of CAPTURES) {
-  const run = (content: string, name = "a.har") => audit({ inputs: [{ name, content }], keys, profile });
+  // A cause is named in fixed words, so the slow search for it can add no text from the capture.
+  const run = (content: string, name = "a.har") =>
+    auditWithoutCauses({ inputs: [{ name, content }], keys, profile });
   const kinds = [...new Set(placesIn(path).map(kindOf))];
 
   t.test(`${path}, each kind of place in turn`, async (t) => {
@@ -98,7 +100,7 @@ for (const { path, keys, profile } of CAPTURES) {
 
 t.test("a waiver's reason, and the names in a policy and a baseline", async (t) => {
   const { path } = CAPTURES[0];
-  const subject = await audit({ inputs: [{ name: "a.har", content: readFileSync(path) }] });
+  const subject = await auditWithoutCauses({ inputs: [{ name: "a.har", content: readFileSync(path) }] });
   const waiver = { clause: "happiness.*", reason: HOSTILE, expires: "2999-01-01" };
   const gone = { ...subject.findings.at(-1), message: HOSTILE };
   const terms = {

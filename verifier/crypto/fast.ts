@@ -28,6 +28,7 @@ import { toBase64url, toHex } from "./encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES, type Primitives, X25519_KEY_BYTES } from "./primitives.js";
 import { isLowOrder, SEAL_OVERHEAD_BYTES } from "./sealed-box.js";
 import { SodiumBatches } from "./sodium-batches.js";
+import { loadSodium } from "./sodium-task.js";
 
 /** The DER that precedes a raw secret in PKCS #8 (RFC 8410 section 7). */
 const ED25519_PKCS8_PREFIX = "302e020100300506032b657004220420";
@@ -61,6 +62,17 @@ const verifyOffThread: Primitives["ed25519VerifyAhead"] = (publicKey, message, s
   ++verifications <= VERIFICATIONS_BEFORE_WORKERS
     ? verifyOnThreadPool(publicKey, message, signature)
     : (batches ??= new SodiumBatches(verifyOnThreadPool)).verify(publicKey, message, signature);
+
+/** The search for a bad signature's cause tries thousands. */
+const VERIFICATIONS_BEFORE_SODIUM = 200;
+let verificationsHere = 0;
+
+const verifyHere: Primitives["ed25519Verify"] = (publicKey, message, signature) => {
+  const sodium = ++verificationsHere > VERIFICATIONS_BEFORE_SODIUM && loadSodium();
+  return sodium
+    ? sodium.crypto_sign_verify_detached(signature, message, publicKey)
+    : verify(null, message, verifyingKey(publicKey), signature);
+};
 
 function signingKey(seed: Uint8Array): KeyObject {
   // OpenSSL would ignore the bytes after the 32nd.
@@ -104,7 +116,7 @@ export const fast: Primitives = {
   ed25519Sign: (seed, message) => sign(null, message, signingKey(seed)),
 
   ed25519Verify: (publicKey, message, signature) =>
-    passesSodiumChecks(publicKey, signature) && verify(null, message, verifyingKey(publicKey), signature),
+    passesSodiumChecks(publicKey, signature) && verifyHere(publicKey, message, signature),
 
   ed25519VerifyAhead: (publicKey, message, signature) =>
     passesSodiumChecks(publicKey, signature)

@@ -1,4 +1,4 @@
-// On the pool: verifies signatures and opens sealed boxes with libsodium, which is faster than OpenSSL.
+// Verifies signatures and opens sealed boxes with libsodium, which is faster than OpenSSL. The batches run on the pool.
 import { createRequire } from "node:module";
 import { lazy } from "../base/collections.js";
 import { attempt } from "../base/errors.js";
@@ -25,7 +25,9 @@ const JOBS = {
   },
 };
 
-const loadSodium = lazy(() => attempt(() => createRequire(import.meta.url)("sodium-native") as Sodium));
+export const loadSodium = lazy(() =>
+  attempt(() => createRequire(import.meta.url)("sodium-native") as Sodium),
+);
 
 /** Undefined without the package, which is optional, or if it refuses an argument. */
 export function runBatch({ names, lengths, bytes }: Batch): unknown[] | undefined {
