@@ -2,8 +2,8 @@
 // Records a digest of each source of the contract NAME.json, so that the catalog holds none of its text.
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { digestSources } from "../verifier/contracts/common/drift/compare.js";
 import { toJson } from "../verifier/base/inert.js";
+import { digestSources } from "../verifier/contracts/common/drift/compare.js";
 
 export function renderSourceDigests(contractText: string): string {
   return toJson(digestSources(JSON.parse(contractText) as object));

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Draft } from "../../../verifier/tools/extract/file.js";
 import { extract } from "../../../verifier/tools/extract/index.js";
-import { audit } from "../../../verifier/index.js";
+import { auditWithoutCauses } from "../../../verifier/audit.js";
 
 /** All that a report judges, without the positions, which an extract changes. */
 function judgementsOf({ outcome, clauses, findings, insufficient }) {
@@ -26,8 +26,8 @@ export async function assertSameVerdicts(t, folder, inputs, options = {}) {
   const draft = new Draft(join(folder, `${++made}.har`));
   const result = await extract({ ...options, inputs }, draft);
   const [source, copy] = [
-    await audit({ ...options, inputs }),
-    await audit({ ...options, inputs: [draft.path] }),
+    await auditWithoutCauses({ ...options, inputs }),
+    await auditWithoutCauses({ ...options, inputs: [draft.path] }),
   ];
   t.equal(
     JSON.stringify(judgementsOf(copy), null, 1),
