@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { auditWithoutCauses } from "../../../verifier/audit.js";
 import { Draft } from "../../../verifier/tools/extract/file.js";
 import { extract } from "../../../verifier/tools/extract/index.js";
-import { auditWithoutCauses } from "../../../verifier/audit.js";
 
 /** All that a report judges, without the positions, which an extract changes. */
 function judgementsOf({ outcome, clauses, findings, insufficient }) {

@@ -1,7 +1,7 @@
 // Which secrets an extract still holds. A finding may instead rest on a pseudonym, which gives nothing away.
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
-import { audit, auditOpened } from "../../audit.js";
+import { auditOpened, auditWithoutCauses } from "../../audit.js";
 import { PREFIX, TAGGED_PREFIX } from "../../contracts/common/reading/masks.js";
 import { isChecked } from "../../core/clause.js";
 import { clausesOf, withHomes, type Contract } from "../../core/contract.js";
@@ -63,7 +63,7 @@ async function leaksIn(
 ): Promise<Finding[]> {
   if (disclosuresIn(report, contracts).length === 0) return [];
   return disclosuresIn(
-    await withInputs({ inputs: [path] }, (inputs) => auditOpened(inputs.map(blindedInput), options)),
+    await withInputs({ inputs: [path] }, (inputs) => auditOpened(inputs.map(blindedInput), options, false)),
     contracts,
   );
 }
@@ -134,14 +134,19 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       };
 
     await draft.write(traffic.entries());
-    const report = await audit({ ...options, inputs: [draft.path], tlsKeys: undefined, map: undefined });
+    const report = await auditWithoutCauses({
+      ...options,
+      inputs: [draft.path],
+      tlsKeys: undefined,
+      map: undefined,
+    });
     return {
       ...surveyed,
       signed: pseudonyms.signed,
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
       leaks: await leaksIn(draft.path, report, contracts, options),
-      changed: changedClauses(await auditOpened(inputs, options), report),
+      changed: changedClauses(await auditOpened(inputs, options, false), report),
     };
   });
 }

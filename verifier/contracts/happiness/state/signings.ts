@@ -63,7 +63,7 @@ class Recording {
   /** Of the bodies that verify as recorded. */
   readonly layouts = new Set<string | undefined>();
   hasSignatures = false;
-  keepsQueries = false;
+  keepsCursors = false;
   /** Then a cursor that was stripped from a query cannot be put back. */
   losesPages = false;
   /** By state: the server accepted a request whose signature nothing makes verify. */
@@ -138,7 +138,7 @@ export class Signings {
           `happiness_signatures_over_${authentication.coversQuery ? "path_and_query" : "path_alone"}`,
         );
       if (!authentication.undone) {
-        recording.keepsQueries ||= recorded.query !== "" && authentication.coversQuery;
+        recording.keepsCursors ||= authentication.coversQuery && !!call.parameter("after");
         recording.layouts.add(layoutOf(recorded.body.text));
         return countIn(recording.good, formOf(call, recorded));
       }
@@ -207,8 +207,8 @@ export class Signings {
     const changes = [...recording.undone.values()].reduce((sum, count) => sum + count, 0);
     // A recorder that changed other requests may have changed this one.
     if (undone ? looksRecorded || changes > 1 : changes > 0) return false;
-    // A page without a query looks like one whose query was stripped.
-    if ((kind === "list" || kind === "export") && (!recording.keepsQueries || recording.losesPages))
+    // A first page looks like a later one whose cursor was stripped, with the rest of its query or alone.
+    if ((kind === "list" || kind === "export") && (!recording.keepsCursors || recording.losesPages))
       return false;
     return (recording.good.get(form) ?? 0) > ((recording.bad.get(form) ?? 1) - 1) * GOOD_PER_BAD;
   }
