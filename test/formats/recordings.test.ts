@@ -106,6 +106,12 @@ t.test("so is one that took no time, where the others did", async (t) => {
   t.match(await recorderOf([...times(8, write), instant, instant]), { exchanges: 9 });
 });
 
+t.test("a merged file that is given twice is judged once", async (t) => {
+  const merged = [...times(8, write), ...times(8, (n) => write(n, { skew: 5000 }))];
+  const { clauses } = await auditToy([anything], [merged, merged]);
+  t.equal(clauses[0].counts.passed, 8);
+});
+
 t.test("an unanswered request in two files is one, whatever their clocks", async (t) => {
   const fileOf = (skew) =>
     times(4, (n) => write(n, { skew, ...(n % 2 === 0 && { response: { status: 0 } }) }));

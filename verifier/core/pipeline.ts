@@ -64,9 +64,11 @@ function repeatFinder(
 ): (match: Match<Participant>) => "in-its-recording" | "in-another" | undefined {
   const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
   return ({ entry, exchange }) => {
+    // Asked of a copy too, since a later input may hold both.
+    const isInAnother = duplicates?.isRepeat(exchange, entry.contract.identify(exchange));
     if (copies.size > 0 && copies.get(recordingOf(exchange.at))?.has(exchange.at.exchange))
       return "in-its-recording";
-    return duplicates?.isRepeat(exchange, entry.contract.identify(exchange)) ? "in-another" : undefined;
+    return isInAnother ? "in-another" : undefined;
   };
 }
 

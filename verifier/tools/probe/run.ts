@@ -1,5 +1,5 @@
 import type { Finding } from "../../../reports/report.schema.js";
-import { lazy } from "../../base/collections.js";
+import { groupBy, lazy } from "../../base/collections.js";
 import { Halt, Skip, WrongService, type Model, type Move } from "../../contracts/common/probe.js";
 import { vouchedFor } from "../../formats/source-marks.js";
 import type { HarEntry } from "../record/har-entry.js";
@@ -17,6 +17,9 @@ import {
 import { CLEAN_UP_BOUNDS, DEFAULT_BOUNDS, SHRINKING_BOUNDS, type Bounds } from "./bounds.js";
 import { HttpProber, overHttp, type Transport } from "./prober.js";
 import { tracesOf, type Played, type Trace } from "./traces.js";
+
+/** More steps than this, left out for one reason, share a note. */
+const MOST_NAMED = 3;
 
 export interface RunOptions {
   readonly bounds?: Bounds | undefined;
@@ -77,12 +80,14 @@ class Run {
 
   async runSteps(): Promise<void> {
     const { prober, remarks } = this;
-    for (const item of this.plan.steps) {
-      const reason = whyNotRun(item);
-      if (reason !== undefined) {
-        remarks.notes.push(`Not run: ${item.title} (${reason}).`);
-        continue;
-      }
+    for (const [reason, items] of groupBy(this.plan.steps, whyNotRun)) {
+      const titles =
+        items.length > MOST_NAMED
+          ? [`${items.length} steps, which --dry-run lists`]
+          : items.map(({ title }) => title);
+      for (const title of titles) remarks.notes.push(`Not run: ${title} (${reason}).`);
+    }
+    for (const item of this.plan.steps.filter((each) => whyNotRun(each) === undefined)) {
       this.tell(`  ${describeStep(item)}`);
       const start = prober.entries.length;
       const played = await this.runItem(item, ({ essential, message }) =>
