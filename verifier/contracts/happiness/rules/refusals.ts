@@ -37,7 +37,7 @@ function judgeRefusedEnvelope(attempt: Attempt, account: Account): Outcome | und
     !wasRefusedAs(CALLS_IT_FLAWED, create) ||
     earlier ||
     mayBeStored(before) ||
-    deletionsIn(before).length > 0
+    deletionsIn(before).some(({ listedIds }) => listedIds?.includes(sent.id) !== false)
   )
     return undefined;
   const time = history.serverTime(create);

@@ -104,9 +104,9 @@ function judgeLinks({ links, exchange, reply }: Call): Outcome {
   });
 }
 
-/** A lost compare-and-swap and a rate limit may be called contention too. */
+/** A lost compare-and-swap and a rate limit may be called contention too. An unknown route may be the former. */
 function isLeaseContention({ code = "", status, route }: Call): boolean {
-  const hasOtherCause = status === 429 || (status === 409 && route === "consent");
+  const hasOtherCause = status === 429 || (status === 409 && (route === "consent" || route === "other"));
   return CONTENTION.test(code) && (!hasOtherCause || /lease/i.test(code));
 }
 

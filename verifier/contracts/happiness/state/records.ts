@@ -12,7 +12,15 @@ import {
   type Timed,
   type TimeRange,
 } from "../../../contract.js";
-import { idOf, isDelete, isPage, type CreateEvent, type HappinessEvent, type Version } from "../events.js";
+import {
+  idOf,
+  isDelete,
+  isPage,
+  type CreateEvent,
+  type DeleteEvent,
+  type HappinessEvent,
+  type Version,
+} from "../events.js";
 import type { Account } from "./account.js";
 
 export interface Stored {
@@ -48,7 +56,7 @@ export function allAbsent({ value }: Held): boolean {
   return value.every(({ state }) => state === "absent");
 }
 
-export function deletionsIn({ value }: Held): HappinessEvent[] {
+export function deletionsIn({ value }: Held): DeleteEvent[] {
   return value.flatMap(({ event }) => (event && isDelete(event) ? event : []));
 }
 
