@@ -27,7 +27,8 @@ t.test("an exchange that two inputs recorded counts once, whatever their clocks"
 t.test("equal exchanges within one input are separate events", async (t) => {
   const report = await auditToy(
     passing,
-    [2, 3, 1].map((copies) => Array(copies).fill(call("a"))),
+    // Their durations differ, since an entry that is written again exactly is a copy.
+    [2, 3, 1].map((length) => Array.from({ length }, (_, n) => call("a", { time: 5 + n }))),
   );
   t.equal(report.clauses[0].counts.passed, 3);
 });
