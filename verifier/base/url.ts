@@ -45,3 +45,8 @@ export function homeOf(url: string): string {
   const { origin, pathname } = new URL(url);
   return origin + pathname.replace(/\/+$/, "");
 }
+
+/** The origin of a deployment, which may have a path prefix. */
+export function withoutPrefix(deployment: string): string {
+  return deployment.split("/", 3).join("/");
+}

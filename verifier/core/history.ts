@@ -1,7 +1,7 @@
 // One deployment's events. It is the only way for a rule to learn of order or absence, and each answer carries its premises.
 import { getOrCreate, groupBy, lazy } from "../base/collections.js";
 import { SpanIndex, type Span } from "../base/spans.js";
-import { isLoopback } from "../base/url.js";
+import { isLoopback, withoutPrefix } from "../base/url.js";
 import { recordingOf } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
@@ -251,7 +251,7 @@ export class History<E extends Event = Event> {
     if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
     if (coverage === "sampled" || !recorder?.voucherForAll) return { name: "no-gaps", standing: "unshown" };
     // A service on loopback was started for the run, and nobody elsewhere can reach it.
-    if (!recorder.hasSoleHolders && !isLoopback(this.deployment.split("/", 3).join("/")))
+    if (!recorder.hasSoleHolders && !isLoopback(withoutPrefix(this.deployment)))
       return { name: "sole-holder", standing: "unshown" };
     const isCutOff =
       !stretch.endsAtSending &&

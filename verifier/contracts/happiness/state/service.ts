@@ -1,5 +1,6 @@
 // One deployment's events, sorted into what the rules ask about.
 import { groupBy, lazy } from "../../../base/collections.js";
+import { withoutPrefix } from "../../../base/url.js";
 import {
   derived,
   isDone,
@@ -90,7 +91,7 @@ export class Service {
   ) {
     const { events, deployment } = history;
     this.profile = tools.profile;
-    this.origin = deployment.split("/", 3).join("/");
+    this.origin = withoutPrefix(deployment);
     this.callers = groupBy(events, ({ caller }) => caller);
     this.fetches = events.filter(isFetch);
     this.intake = showing(this.fetches, "isOpen");
