@@ -27,10 +27,12 @@ function inputsOf(headers: HeaderMap = new Map()): string | undefined {
       const components = covered
         .slice(0, MOST_SHOWN)
         .map(([name, own]) => `"${word(name)}"${own.size > 0 ? ";…" : ""}`);
-      const values = Object.entries(parameters).slice(0, MOST_SHOWN).map(([name, value]) => {
-        const isPublic = typeof value !== "object" && PUBLIC_PARAMETERS.get(name)?.test(String(value));
-        return `;${word(name)}=${isPublic ? JSON.stringify(value) : "…"}`;
-      });
+      const values = Object.entries(parameters)
+        .slice(0, MOST_SHOWN)
+        .map(([name, value]) => {
+          const isPublic = typeof value !== "object" && PUBLIC_PARAMETERS.get(name)?.test(String(value));
+          return `;${word(name)}=${isPublic ? JSON.stringify(value) : "…"}`;
+        });
       return `${word(label)}=(${components.join(" ")})${values.join("")}`;
     });
   return texts.join(", ") || undefined;
