@@ -4,6 +4,7 @@ import { isoTime, MINUTE, SECOND } from "../../fixtures/clock.js";
 import { SUNSET } from "../../fixtures/happiness/contract.js";
 import { Stage } from "../../fixtures/happiness/stage.js";
 import { harFile } from "../../fixtures/har.js";
+import { noReply } from "../../fixtures/recorder.js";
 import { audit } from "../../verifier/index.js";
 
 async function findingsIn(entries, level = "violation") {
@@ -109,4 +110,26 @@ t.test("a retry after revocation is not new when the first attempt's body was no
 
   t.same(await findingsIn([optIn, unread, ...rest]), []);
   t.same(await findingsIn([optIn, ...rest]), ["happiness.projection.consent"], "with no first attempt");
+});
+
+/** Saved without durations, by a clock that is this far off for each entry. */
+const untimed = (entries, offOf) =>
+  entries.map((entry, index) => ({
+    ...entry,
+    startedDateTime: isoTime(Date.parse(entry.startedDateTime) + offOf(index)),
+    time: -1,
+  }));
+
+t.test("a clock that steps back, where no duration was kept, puts no id in the future", async (t) => {
+  for (const isAnswered of [true, false]) {
+    const { ada, entries } = new Stage("stepped");
+    await ada.list();
+    await ada.checkIn();
+    await ada.list();
+    if (isAnswered) {
+      delete entries[1].response.content.text;
+      entries.pop();
+    } else entries[1].response = noReply();
+    t.same(await findingsIn(untimed(entries, (index) => (index > 0 ? -30 * MINUTE : 0))), []);
+  }
 });

@@ -52,9 +52,10 @@ class Offset {
     this.jump = Math.max(this.jump, recent.start - recent.end);
   }
 
-  /** What holds for every reply. */
+  /** What holds for every reply. Those without durations agree even across a step of the clock, which looks like a slow reply. */
   get bounds(): Span {
-    return this.agreed.start <= this.agreed.end ? this.agreed : this.allowed;
+    const { start, end } = this.agreed;
+    return start > -Infinity && start <= end ? this.agreed : this.allowed;
   }
 }
 
@@ -207,7 +208,11 @@ export class Clocks {
       return { start: event.date - duration, end: event.date + duration + DATE_RESOLUTION_MS + DATE_LAG_MS };
     }
     const offset = this.of(recordingOf(event.at)).toServer;
-    return { start: event.start + offset.start, end: event.end + offset.end };
+    const end =
+      event.laterDate === undefined
+        ? event.end + offset.end
+        : event.laterDate + DATE_RESOLUTION_MS + DATE_LAG_MS;
+    return { start: event.start + offset.start, end };
   }
 
   /** When the event may have happened by the clock of some recording. */

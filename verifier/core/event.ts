@@ -9,6 +9,8 @@ export interface Timed extends Span {
   readonly at: Place;
   /** The reply's Date header. */
   readonly date?: number | undefined;
+  /** Only on the sending of a request: the Date of a reply that came an unknown time later. */
+  readonly laterDate?: number | undefined;
 }
 
 /** What a request did to the server. `maybe`: no reply says, so it may have landed, even later. */

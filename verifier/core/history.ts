@@ -100,7 +100,8 @@ export class History<E extends Event = Event> {
 
   /** The moment at which a request was sent, as an event to ask about. It has an end even if no reply came. */
   sendingOf(event: Timed): Timed {
-    return event.end < Infinity ? event : { at: event.at, start: event.start, end: event.start };
+    const { at, start, end, date } = event;
+    return end < Infinity ? event : { at, start, end: start, laterDate: date };
   }
 
   /** The time from the first start to the last end of these, which are of one recording, placed at the last of them. */
@@ -113,14 +114,9 @@ export class History<E extends Event = Event> {
     return { at, ...events.reduce(widened, { start, end }) };
   }
 
-  /** A probe sent it, by its own unaltered word. */
-  isProbes({ at }: Pick<Timed, "at">): boolean {
-    return this.recorders.of(at)?.madeItsCallers ?? false;
-  }
-
   /** Two entries with the very same times are one exchange, unless a probe sent them in one burst. */
   mayBeOne(one: Timed, other: Timed): boolean {
-    return one.start === other.start && one.end === other.end && !this.isProbes(one);
+    return one.start === other.start && one.end === other.end && !this.isProbed(one);
   }
 
   inOneRecording(one: Pick<Timed, "at">, other: Pick<Timed, "at">): boolean {
@@ -132,7 +128,7 @@ export class History<E extends Event = Event> {
     return caller === undefined ? undefined : this.windows().get(recordingOf(beside.at))?.firsts.get(caller);
   }
 
-  /** A probe makes its own keys and ids, so none of its requests repeats one from before its recording. */
+  /** A probe sent it. A probe makes its own keys and ids, so it repeats no request from before its recording. */
   isProbed({ at }: Pick<Timed, "at">): boolean {
     return this.recorders.of(at)?.madeItsCallers ?? false;
   }

@@ -71,7 +71,7 @@ function* recounted(service: Service): Generator<Recounted> {
   const known = service.gate().owner;
   // A probe contributes only as throwaway identities.
   const mayBeOwner = (caller: string): boolean =>
-    !service.callers.get(caller)?.every((call) => service.history.isProbes(call));
+    !service.callers.get(caller)?.every((call) => service.history.isProbed(call));
   const rivals = known === undefined ? recount.contributors.filter(mayBeOwner).sort() : [];
   let owner = known;
   const fitted: AggregateRead[] = [];

@@ -117,7 +117,7 @@ export class Service {
   /** When the event happened by the server's clock or, where nothing tells, by the recorder's. */
   timeOf(event: Timed): Claim<TimeRange> {
     const time = this.history.serverTime(event);
-    if (time.value.earliest > -Infinity) return time;
+    if (time.value.earliest > -Infinity || time.value.latest < Infinity) return time;
     return derived({ earliest: event.start, latest: event.start }, BY_RECORDERS_CLOCK);
   }
 

@@ -49,8 +49,7 @@ function datedOffers(relay: Relay): OnChannel<Consent>[] {
 function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, relay: Relay): Inspection {
   const pointer = `${REQUEST_BODY}/expires_at`;
   const createdAt = event.data.channels?.find(({ id }) => id === event.channel)?.createdAt;
-  // A reply's own date outranks the recorder's clock, even where no duration was kept.
-  const time = relay.history.serverTime(event.effect === "maybe" ? relay.history.sendingOf(event) : event);
+  const time = relay.history.serverTime(relay.history.sendingOf(event));
   const latest = Math.min(time.value.latest, createdAt ?? Infinity);
   if (latest === Infinity) return SERVER_CLOCK_UNKNOWN;
   const excess = expiresAt - latest - LONGEST_LIFE_MS.channel;
