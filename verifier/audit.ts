@@ -1,6 +1,6 @@
 import { mapOf, recordedOptions, settingsOf, type AuditOptions } from "./audit-options.js";
 import { refuseStrayOptions } from "./base/option-names.js";
-import { runAudit } from "./core/engine.js";
+import { runAudit, type Job } from "./core/engine.js";
 import type { FullReport } from "./core/verdicts.js";
 import type { Input } from "./formats/exchange.js";
 import { withInputs } from "./formats/input.js";
@@ -30,14 +30,13 @@ export async function audit(options: AuditOptions): Promise<FullReport> {
 
 /** The same verdicts, without the search for each finding's cause, which can take a second. */
 export function auditWithoutCauses(options: AuditOptions): Promise<FullReport> {
-  return withInputs(options, (inputs) => auditOpened(inputs, options, false));
+  return withInputs(options, (inputs) => auditOpened(inputs, { ...options, skipsDiagnosis: true }));
 }
 
 /** Leaves the inputs open, for a caller that reads them again. */
 export async function auditOpened(
   inputs: readonly Input[],
-  options: Omit<AuditOptions, "inputs">,
-  findsCauses = true,
+  options: Omit<AuditOptions, "inputs"> & Pick<Job, "skipsDiagnosis">,
 ): Promise<FullReport> {
   const { contracts, settings, secrets, profileSha256, about } = await settingsOf(options);
   const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) }, contracts);
@@ -54,7 +53,7 @@ export async function auditOpened(
       ...(profileSha256 && { profile_sha256: profileSha256 }),
     },
     about,
-    findsCauses,
+    skipsDiagnosis: options.skipsDiagnosis,
     onProgress: options.onProgress,
   });
 }

@@ -22,8 +22,7 @@ export interface Job {
   readonly settings: SettingsByContract;
   readonly inputs: readonly Input[];
   readonly options: ReportOptions;
-  /** True by default. */
-  readonly findsCauses?: boolean;
+  readonly skipsDiagnosis?: boolean | undefined;
   readonly about?: About | undefined;
   readonly onProgress?: ((exchanges: number) => void) | undefined;
 }
@@ -163,7 +162,7 @@ async function reportOn(job: Job, reading: Reading): Promise<FullReport> {
       cause,
       (citation) => evidenceFor(citation, inputs),
       excerpts.marksOf(cause),
-      job.findsCauses,
+      job.skipsDiagnosis ? undefined : cause.first.breach.diagnose?.(),
     );
     const timeline = excerpts.timelineOf(cause);
     const step = judge.ledger.stepAt(cause.first.at);

@@ -190,12 +190,11 @@ function doubtOf({ clause, unshown, isUnproven }: Cause): string {
 export function present(
   cause: Cause,
   locate: (citation: Citation) => Evidence,
-  marks: readonly string[] = [],
-  findsCause = true,
+  marks: readonly string[],
+  diagnosis: string | undefined,
 ): Finding {
   const { clause, level, party, callers, grounds } = cause;
   const { breach } = cause.first;
-  const diagnosis = findsCause ? breach.diagnose?.() : undefined;
   const { severity, remedy } = adviceOf(clause, party);
   const [unshown, vouched] = [textsOf(cause.unshown), textsOf(cause.vouched)];
   const isKeyed = grounds.every(({ premises }) => premises.some(({ name }) => name === "keys"));

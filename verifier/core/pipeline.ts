@@ -127,15 +127,16 @@ async function firstPass(
   return { judge, inputs, probed };
 }
 
+export function wantsSecondLook({ contract, audit, matched }: Participant): boolean {
+  return matched > 0 && !!contract.secondLook && contract.needsSecondLook?.(audit) !== false;
+}
+
 async function secondLook(
   { judge, inputs }: Reading,
   sources: readonly Input[],
   copies: Copies,
 ): Promise<void> {
-  const lookers = judge.participants.filter(
-    ({ contract, audit, matched }) =>
-      matched > 0 && contract.secondLook && contract.needsSecondLook?.(audit) !== false,
-  );
+  const lookers = judge.participants.filter(wantsSecondLook);
   if (lookers.length === 0) return;
   const repeatOf = repeatFinder(sources, copies);
   const router = judge.router.fresh();

@@ -63,7 +63,9 @@ async function leaksIn(
 ): Promise<Finding[]> {
   if (disclosuresIn(report, contracts).length === 0) return [];
   return disclosuresIn(
-    await withInputs({ inputs: [path] }, (inputs) => auditOpened(inputs.map(blindedInput), options, false)),
+    await withInputs({ inputs: [path] }, (inputs) =>
+      auditOpened(inputs.map(blindedInput), { ...options, skipsDiagnosis: true }),
+    ),
     contracts,
   );
 }
@@ -146,7 +148,7 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
       leaks: await leaksIn(draft.path, report, contracts, options),
-      changed: changedClauses(await auditOpened(inputs, options, false), report),
+      changed: changedClauses(await auditOpened(inputs, { ...options, skipsDiagnosis: true }), report),
     };
   });
 }

@@ -1,6 +1,7 @@
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { present, type Cause } from "../../core/findings.js";
 import { Judge, type Brief } from "../../core/judge.js";
+import { wantsSecondLook } from "../../core/pipeline.js";
 import { loadProvider } from "../../crypto/providers.js";
 import type { Exchange } from "../../formats/exchange.js";
 import { doubtsOf, gradeOf } from "../../report/findings.js";
@@ -17,12 +18,8 @@ async function show(judge: Judge, exchange: Exchange): Promise<boolean> {
 
 /** One line, in the words of the report that will follow. */
 export function describeCause(cause: Cause): string {
-  const finding = present(cause, ({ at }) => ({
-    input: "",
-    exchange: at.exchange,
-    line: at.line,
-    pointer: "",
-  }));
+  const nowhere = { input: "", exchange: 0, line: 0, pointer: "" };
+  const finding = present(cause, () => nowhere, [], undefined);
   const { party, clause, message } = finding;
   const doubts = doubtsOf(finding).map(([label, texts]) => ` [${label}] ${texts.join(" ")}`);
   return `exchange ${cause.first.at.exchange}: ${party} ${gradeOf(finding)} ${clause}: ${message}${doubts.join("")}`;
@@ -83,8 +80,7 @@ export class Watch {
     await show(alone, exchange);
     alone.finishReading();
     for (const { entry, exchange: own } of alone.router.routeAll(exchange))
-      if (entry.contract.needsSecondLook?.(entry.audit) !== false)
-        entry.contract.secondLook?.(own, entry.audit);
+      if (wantsSecondLook(entry)) entry.contract.secondLook?.(own, entry.audit);
     alone.judgeHistories();
     return alone.ledger
       .weigh()
