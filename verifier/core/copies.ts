@@ -1,7 +1,8 @@
 // One exchange that was recorded more than once: in two inputs, or by two recorders that share a file.
 import { crc32 } from "node:zlib";
-import { append, getOrCreate, groupBy } from "../base/collections.js";
+import { getOrCreate, groupBy } from "../base/collections.js";
 import { compare, countLeading } from "../base/sorted.js";
+import type { Span } from "../base/spans.js";
 import { placeKey, recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import { DATE_LAG_MS, dateOf, deploymentOf } from "./event.js";
@@ -13,6 +14,9 @@ const FEWEST_OVERLAPPING = 5;
 /** How far the two stamps of a pair may stray from the usual distance between the recorders' clocks. */
 const LEAST_JITTER_MS = 100;
 const MOST_JITTER_MS = 1500;
+/** How many alike entries are tried as the copy of one. It keeps a burst of polls from taking quadratic time. */
+const MOST_CANDIDATES = 8;
+const FIRST_ROWS = 64;
 /** With a 32-bit sum, this many bits of a checksum fill the 53 that a number holds exactly. */
 const HEAD_BITS = 21;
 
@@ -74,101 +78,182 @@ export class Duplicates {
   }
 }
 
-/** One recording's exchanges, in file order. Lists of numbers take a fraction of the room of objects. */
+/** Rows of `Columns`, by number. */
+type Rows = Uint32Array;
+
+/** Each of the firsts is one exchange with the second in the same place. */
+type Pairs = readonly [firsts: Rows, seconds: Rows];
+
+function grown<Column extends Uint8Array | Uint32Array | Float32Array | Float64Array>(
+  column: Column,
+): Column {
+  const larger = new (column.constructor as new (length: number) => Column)(
+    column.length + (column.length >> 1),
+  );
+  larger.set(column);
+  return larger;
+}
+
+/** One recording's exchanges, in file order, at 37 bytes each and off the heap. Only the first `length` rows are filled. */
 class Columns {
-  readonly exchange: number[] = [];
-  readonly likeness: number[] = [];
-  readonly start: number[] = [];
-  readonly end: number[] = [];
-  readonly date: number[] = [];
-  readonly deployment: number[] = [];
-  readonly damaged = new Set<number>();
+  length = 0;
+  exchange = new Uint32Array(FIRST_ROWS);
+  likeness = new Float64Array(FIRST_ROWS);
+  start = new Float64Array(FIRST_ROWS);
+  duration = new Float32Array(FIRST_ROWS);
+  date = new Float64Array(FIRST_ROWS);
+  deployment = new Uint32Array(FIRST_ROWS);
+  damaged = new Uint8Array(FIRST_ROWS);
   /** wireproof wrote all of it, and writes nothing twice. */
   isOwn = true;
   /** Most exchanges have their like. The Dates may then be those of two gateways. */
   isMostlyAlike = false;
+
+  addRow(): number {
+    if (this.length === this.exchange.length) {
+      this.exchange = grown(this.exchange);
+      this.likeness = grown(this.likeness);
+      this.start = grown(this.start);
+      this.duration = grown(this.duration);
+      this.date = grown(this.date);
+      this.deployment = grown(this.deployment);
+      this.damaged = grown(this.damaged);
+    }
+    return this.length++;
+  }
 }
 
-type Pair = [first: number, second: number];
+/** As `filter`, which would gather its result on the heap. */
+function where(rows: Rows, isWanted: (row: number, index: number) => boolean): Rows {
+  const wanted = new Uint32Array(rows.length);
+  let length = 0;
+  rows.forEach((row, index) => isWanted(row, index) && (wanted[length++] = row));
+  return wanted.subarray(0, length);
+}
 
-/** The rows that have their like among `rows`, in order of their start. */
-function likeGroups({ likeness, start, end }: Columns, rows: readonly number[]): number[][] {
-  const sorted = Float64Array.from(rows, (row) => likeness[row]!).sort();
-  const repeated = new Set(sorted.filter((value, index) => value === sorted[index - 1]));
-  const groups = new Map<number, number[]>();
-
-  for (const row of rows) if (repeated.has(likeness[row]!)) append(groups, likeness[row]!, row);
-  return [...groups.values()].map((group) =>
-    group.sort((a, b) => compare(start[a]!, start[b]!) || compare(end[a]!, end[b]!)),
+/** The rows that have their like among `rows`, group by group. A request comes before the copy that it encloses. */
+function alikeIn({ likeness, start, duration }: Columns, rows: Rows): Rows {
+  const sorted = new Float64Array(rows.length).map((_, index) => likeness[rows[index]!]!).sort();
+  const repeated = new Set<number>();
+  sorted.forEach((value, index) => value === sorted[index - 1] && repeated.add(value));
+  return where(rows, (row) => repeated.has(likeness[row]!)).sort(
+    (a, b) => likeness[a]! - likeness[b]! || start[a]! - start[b]! || compare(duration[b]!, duration[a]!),
   );
+}
+
+function* groupsIn({ likeness }: Columns, alike: Rows): Generator<Rows> {
+  for (let from = 0, to = 1; from < alike.length; to++) {
+    if (to < alike.length && likeness[alike[to]!] === likeness[alike[from]!]) continue;
+    yield alike.subarray(from, to);
+    from = to;
+  }
+}
+
+/** How many of the groups have an identity. */
+function countTold({ likeness }: Columns, alike: Rows): number {
+  const opensGroup = (row: number, index: number): boolean =>
+    index === 0 || likeness[row] !== likeness[alike[index - 1]!];
+  return where(alike, (row, index) => likeness[row]! >= 0 && opensGroup(row, index)).length;
 }
 
 /** Entries that were written again with the very same times, as by a log shipper or where rotated logs overlap. */
-function exactRepeats(
-  { start, end, date, deployment, damaged }: Columns,
-  groups: readonly number[][],
-): number[] {
+function exactRepeats({ likeness, start, duration, date, deployment, damaged }: Columns, alike: Rows): Rows {
+  const columns = [start, likeness, duration, date, deployment, damaged];
   const isSame = (a: number, b: number): boolean =>
-    damaged.has(a) === damaged.has(b) &&
-    [start, end, date, deployment].every((column) => Object.is(column[a], column[b]));
+    columns.every((column) => Object.is(column[a], column[b]));
   // Stamps without durations are too coarse to tell.
-  const hasDurations = end.some((each, row) => each > start[row]! && each < Infinity);
-  const isTimed = (row: number): boolean => hasDurations || end[row]! > start[row]!;
-  return groups.flatMap((group) =>
-    group.filter((row, index) => index > 0 && isTimed(row) && isSame(group[index - 1]!, row)),
-  );
+  const hasDurations = duration.some((each) => each > 0 && each < Infinity);
+  const isTimed = (row: number): boolean => hasDurations || duration[row]! > 0;
+  return where(alike, (row, index) => index > 0 && isTimed(row) && isSame(alike[index - 1]!, row));
 }
 
-/** Two recorders' clocks keep their distance, which tells a copy from a true repeat that each of them saved. */
-function pairsIn({ likeness, start, date }: Columns, groups: readonly number[][]): Pair[] {
-  const distances = Float64Array.from(
-    groups.filter(([a, b]) => likeness[a!]! >= 0 && datesAgree(date[a!]!, date[b!]!)),
-    ([a, b]) => start[b!]! - start[a!]!,
-  ).sort();
+/** How long after an entry its copy may be stamped. */
+function lagOfCopies(own: Columns, alike: Rows): Span {
+  const { likeness, start, date } = own;
+  const all: number[] = [];
+  for (const [a = 0, b = 0] of groupsIn(own, alike))
+    if (likeness[a]! >= 0 && datesAgree(date[a]!, date[b]!)) all.push(start[b]! - start[a]!);
+  const distances = Float64Array.from(all).sort();
   const usual = distances[distances.length >> 1] ?? NaN;
   const strays = distances.map((each) => Math.abs(each - usual)).sort();
   const jitter = Math.min(MOST_JITTER_MS, LEAST_JITTER_MS + 3 * (strays[strays.length >> 1] ?? 0));
-  const pairs: Pair[] = [];
-  for (const group of groups) {
-    const taken = new Set<number>();
+  return { start: usual - jitter, end: usual + jitter };
+}
+
+/** Two recorders' clocks keep their distance, which tells a copy from a true repeat that each of them saved. */
+function pairsIn(own: Columns, alike: Rows): Pairs {
+  const { start, date } = own;
+  const lag = lagOfCopies(own, alike);
+  const [firsts, seconds] = [new Uint32Array(alike.length >> 1), new Uint32Array(alike.length >> 1)];
+  const taken = new Uint8Array(own.length);
+  let length = 0;
+  for (const group of groupsIn(own, alike)) {
     let next = 0;
-    for (const [index, first] of group.entries()) {
-      if (taken.has(first)) continue;
+    group.forEach((first, index) => {
+      if (taken[first]) return;
       const distanceTo = (row: number): number => start[row]! - start[first]!;
-      for (
-        next = Math.max(next, index + 1);
-        next < group.length && distanceTo(group[next]!) < usual - jitter;
-      )
-        next++;
+      next = Math.max(next, index + 1);
+      while (next < group.length && (taken[group[next]!] || distanceTo(group[next]!) < lag.start)) next++;
       // Where only two are alike, a shared Date will do, since one of the clocks may have stepped.
       const isSure = group.length === 2 && index === 0 && date[first] === date[group[1]!];
-      const second = isSure ? group[1] : group[next];
-      if (second === undefined || !datesAgree(date[first]!, date[second]!)) continue;
-      if (!isSure && !(distanceTo(second) <= usual + jitter)) continue;
-      pairs.push([first, second]);
-      taken.add(second);
-      next++;
-    }
+      // A true repeat may fall just where the copy is due, and only its Date tells.
+      const isCopy = (row: number): boolean =>
+        !taken[row] && distanceTo(row) <= lag.end && datesAgree(date[first]!, date[row]!);
+      const second = isSure ? group[1] : group.subarray(next, next + MOST_CANDIDATES).find(isCopy);
+      if (second === undefined) return;
+      taken[second] = 1;
+      firsts[length] = first;
+      seconds[length++] = second;
+    });
   }
-  return pairs;
+  return [firsts.subarray(0, length), seconds.subarray(0, length)];
 }
 
 /** Most of the file is in pairs, or most of the stretch in which they lie. */
-function isMerged({ likeness }: Columns, rows: readonly number[], pairs: readonly Pair[]): boolean {
-  const told = new Set(pairs.map(([first]) => likeness[first]!).filter((each) => each >= 0)).size;
-  const paired = Float64Array.from(pairs.flat()).sort();
-  const stretch = rows.filter((row) => row >= paired[0]! && row <= paired.at(-1)!);
+function isMerged(own: Columns, rows: Rows, pairs: Pairs): boolean {
+  const [firsts] = pairs;
+  const told = countTold(own, firsts);
+  const from = Math.min(...pairs.map((side) => side.reduce((a, b) => Math.min(a, b), Infinity)));
+  const to = Math.max(...pairs.map((side) => side.reduce((a, b) => Math.max(a, b), 0)));
+  const stretch = countLeading(rows, (row) => row <= to) - countLeading(rows, (row) => row < from);
   // Three recorders leave one of every three without a partner.
-  const fills = (all: readonly number[]): boolean => pairs.length >= all.length - paired.length;
-  return (told >= FEWEST_MERGED && fills(rows)) || (told >= FEWEST_OVERLAPPING && fills(stretch));
+  const fills = (count: number): boolean => 3 * firsts.length >= count;
+  return (told >= FEWEST_MERGED && fills(rows.length)) || (told >= FEWEST_OVERLAPPING && fills(stretch));
 }
 
-/** The copies of one recorder, so that what stays has one clock and one host: the one that damaged more, or the later. */
-function surplusOf({ deployment, damaged }: Columns, pairs: readonly Pair[]): number[] {
-  const byRecorder = pairs.map(([a, b]): Pair => (deployment[a]! > deployment[b]! ? [b, a] : [a, b]));
-  const [firsts, seconds] = [byRecorder.map(([first]) => first), byRecorder.map(([, second]) => second)];
-  const damage = (rows: readonly number[]): number => rows.filter((row) => damaged.has(row)).length;
-  return damage(firsts) > damage(seconds) ? firsts : seconds;
+/**
+ * The copies of one recorder, so that what stays has one clock and one host. It is the one that damaged more, or else the one
+ * with shorter durations, whose times prove more order than the other's would, or else the later.
+ */
+function surplusOf({ deployment, damaged, duration }: Columns, [ones, others]: Pairs): Rows {
+  const isSwapped = (index: number): boolean => deployment[ones[index]!]! > deployment[others[index]!]!;
+  const firsts = ones.map((row, index) => (isSwapped(index) ? others[index]! : row));
+  const seconds = others.map((row, index) => (isSwapped(index) ? ones[index]! : row));
+  const firstsLead = (column: ArrayLike<number>): number =>
+    firsts.reduce((lead, row, index) => lead + compare(column[row]!, column[seconds[index]!]!), 0);
+  return (firstsLead(damaged) || -firstsLead(duration)) > 0 ? firsts : seconds;
+}
+
+/** The exchanges that only repeat another. */
+function copiesIn(own: Columns): Set<number> {
+  const copies = new Set<number>();
+  let rows: Rows = new Uint32Array(own.length).map((_, row) => row);
+  // Each round takes out the exact repeats, or half of the recorders.
+  for (let alike; (alike = alikeIn(own, rows)).length > 0;) {
+    let surplus = exactRepeats(own, alike);
+    if (surplus.length === 0) {
+      const pairs = pairsIn(own, alike);
+      if (!isMerged(own, rows, pairs)) {
+        const told = countTold(own, alike);
+        own.isMostlyAlike = told >= FEWEST_MERGED && 2 * told > rows.length / 2;
+        break;
+      }
+      surplus = surplusOf(own, pairs);
+    }
+    for (const row of surplus) copies.add(own.exchange[row]!);
+    rows = where(rows, (row) => !copies.has(own.exchange[row]!));
+  }
+  return copies;
 }
 
 /** Finds the exchanges that nothing tells apart. Each is a prompt repeat, or a copy. */
@@ -177,16 +262,17 @@ export class Twins {
   private readonly deployments = new Map<string, number>();
 
   observe(exchange: Exchange, identity: string): void {
-    const { at, start, habits, recordedBy } = exchange;
+    const { at, start, end, habits, recordedBy } = exchange;
     const { deployments } = this;
     const own = getOrCreate(this.recordings, recordingOf(at), () => new Columns());
-    if (habits.some((habit) => HABITS[habit].effect !== "repaired")) own.damaged.add(own.exchange.length);
-    own.exchange.push(at.exchange);
-    own.likeness.push(likenessOf(exchange, identity));
-    own.start.push(start);
-    own.end.push(exchange.end);
-    own.date.push(dateOf(exchange) ?? NaN);
-    own.deployment.push(getOrCreate(deployments, deploymentOf(exchange), () => deployments.size));
+    const row = own.addRow();
+    own.exchange[row] = at.exchange;
+    own.likeness[row] = likenessOf(exchange, identity);
+    own.start[row] = start;
+    own.duration[row] = end - start;
+    own.date[row] = dateOf(exchange) ?? NaN;
+    own.deployment[row] = getOrCreate(deployments, deploymentOf(exchange), () => deployments.size);
+    own.damaged[row] = Number(habits.some((habit) => HABITS[habit].effect !== "repaired"));
     own.isOwn &&= recordedBy !== undefined;
   }
 
@@ -196,7 +282,7 @@ export class Twins {
     const places = new Map(cited.map(({ at }) => [placeKey(at), at]));
     const found = [...places.values()].flatMap((at) => {
       const own = this.recordings.get(recordingOf(at));
-      const row = countLeading(own?.exchange ?? [], (each) => each < at.exchange);
+      const row = countLeading(own?.exchange.subarray(0, own.length) ?? [], (each) => each < at.exchange);
       if (own?.exchange[row] !== at.exchange) return [];
       return { likeness: own.likeness[row]!, date: own.isMostlyAlike ? NaN : own.date[row]! };
     });
@@ -210,22 +296,8 @@ export class Twins {
   copies(): Map<number, Set<number>> {
     const copies = new Map<number, Set<number>>();
     for (const [recording, own] of this.recordings) {
-      if (own.isOwn) continue;
-      const surplus = new Set<number>();
-      let rows = own.exchange.map((_, row) => row);
-      // Each round takes out the exact repeats, or half of the recorders.
-      for (let groups; (groups = likeGroups(own, rows)).length > 0;) {
-        const repeats = exactRepeats(own, groups);
-        const pairs = repeats.length > 0 ? [] : pairsIn(own, groups);
-        if (repeats.length === 0 && !isMerged(own, rows, pairs)) {
-          const told = groups.filter(([row]) => own.likeness[row!]! >= 0).length;
-          own.isMostlyAlike = told >= FEWEST_MERGED && 2 * told > rows.length / 2;
-          break;
-        }
-        for (const row of [...repeats, ...surplusOf(own, pairs)]) surplus.add(own.exchange[row]!);
-        rows = rows.filter((row) => !surplus.has(own.exchange[row]!));
-      }
-      if (surplus.size > 0) copies.set(recording, surplus);
+      const found = own.isOwn ? undefined : copiesIn(own);
+      if (found?.size) copies.set(recording, found);
     }
     return copies;
   }
