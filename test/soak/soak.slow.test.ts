@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import t from "tap";
+import { recordedWith } from "../../fixtures/habits/index.js";
 import { examine, UNTOUCHED } from "../../fixtures/soak/examine.js";
 import { SIMULATIONS } from "../../fixtures/soak/simulations.js";
 import { declarationsFor, habitsFor, play, shrink } from "../../fixtures/soak/soak.js";
@@ -39,6 +40,17 @@ for (const simulation of SIMULATIONS) {
     t.ok((await problemsOf(trial)).includes(failure.problem));
   });
 }
+
+t.test("a visible habit may hide only those faults that the mere loss of tokens hides", async (t) => {
+  const history = await play(
+    SIMULATIONS.find(({ name }) => name === "plaza"),
+    13143,
+  );
+  const [removed, allowListed] = ["authorization-removed", "request-headers-allow-listed"];
+  const filesOf = (habit) => recordedWith([habit], history.entries, "").files;
+  t.same(filesOf(allowListed), filesOf(removed), "the two habits leave one capture");
+  t.same((await examine(history, [{ habits: [allowListed] }])).failures, []);
+});
 
 t.test("the shrunk failures of earlier soaks stay fixed", async (t) => {
   for (const name of readdirSync("test/soak/shrunk"))
