@@ -6,6 +6,7 @@ import { Stage } from "../../fixtures/happiness/stage.js";
 import { harFile } from "../../fixtures/har.js";
 import { noReply } from "../../fixtures/recorder.js";
 import { audit } from "../../verifier/index.js";
+import { withReply } from "../contracts/edits.js";
 
 async function findingsIn(entries, level = "violation") {
   const { findings } = await audit({
@@ -118,18 +119,18 @@ const untimed = (entries, offOf) =>
     ...entry,
     startedDateTime: isoTime(Date.parse(entry.startedDateTime) + offOf(index)),
     time: -1,
+    timings: undefined,
   }));
 
 t.test("a clock that steps back, where no duration was kept, puts no id in the future", async (t) => {
-  for (const isAnswered of [true, false]) {
-    const { ada, entries } = new Stage("stepped");
-    await ada.list();
-    await ada.checkIn();
-    await ada.list();
-    if (isAnswered) {
-      delete entries[1].response.content.text;
-      entries.pop();
-    } else entries[1].response = noReply();
-    t.same(await findingsIn(untimed(entries, (index) => (index > 0 ? -30 * MINUTE : 0))), []);
-  }
+  const { ada, entries } = new Stage("stepped");
+  await ada.list();
+  await ada.checkIn();
+  await ada.list();
+  const [list, create, last] = entries;
+  const later = { ...list, startedDateTime: last.startedDateTime };
+  const stepped = (all) => findingsIn(untimed(all, (index) => (index > 0 ? -30 * MINUTE : 0)));
+  for (const status of [429, 503])
+    t.same(await stepped([list, withReply(create, { error: { code: "busy" } }, status)]), [], `${status}`);
+  t.same(await stepped([list, { ...create, response: noReply() }, later]), [], "no reply");
 });

@@ -96,6 +96,9 @@ export class Cryptography {
   private readonly signatures: SignatureChecker;
   private readonly digests: DigestChecker;
   private readonly layoutsJudged = new Set<SignedKind>();
+  /** While a kind's layout is unjudged: what verified though no reply said that it was taken, and what the relay served. */
+  private readonly untaken: Signed[] = [];
+  private readonly served = new Set<string | undefined>();
   private readonly acceptances = new Set<string>();
   private readonly unbound: Seal[] = [];
   private readonly waiting: Waiting[] = [];
@@ -146,6 +149,7 @@ export class Cryptography {
       this.judge(signed, verification);
       if (signed.kind === "envelope") this.unopened.push([signed, directory, verification]);
     }
+    for (const signed of this.untaken) if (this.served.has(signed.content)) this.judgeLayout(signed);
     for (const each of withoutServedCopies(this.unopened)) this.unseal(...each);
     for (const check of this.digests.settle()) audit.judge(eachDigest, check);
     const isKnown =
@@ -179,6 +183,7 @@ export class Cryptography {
       : sentEnvelope && envelopes.find(sentEnvelope.value.message_id, sentEnvelope.content);
     if (sent && call.succeeded) sent.wasTaken = true;
     for (const { value, member, content } of call.servedBundles) {
+      this.noteServed("key_proof", content);
       // The echo of a published bundle is judged as its acceptance.
       if (content === sentBundle?.content) continue;
       const wasTaken = bundles.find(value.key_id, content)?.wasTaken ?? false;
@@ -191,9 +196,14 @@ export class Cryptography {
       });
     }
     for (const { envelope, member, content } of call.page?.deliveries ?? []) {
+      this.noteServed("envelope", content);
       const wasTaken = envelopes.find(envelope?.message_id, content)?.wasTaken ?? false;
       this.audit.judge(eachServed, { at, kind: "envelope", member, call, wasTaken });
     }
+  }
+
+  private noteServed(kind: SignedKind, content: string | undefined): void {
+    if (!this.layoutsJudged.has(kind) && this.transcripts.has(kind)) this.served.add(content);
   }
 
   /** Enters the call in the directory, judges what it serves, and yields its signatures. */
@@ -202,6 +212,7 @@ export class Cryptography {
     this.judgeServed(call, directory);
     for (const check of this.digests.check(call, directory)) this.audit.judge(eachDigest, check);
     return found.filter(({ kind, source, content }) => {
+      if (source === "report") this.noteServed(kind, content);
       const isRepeat = source === "report" && this.acceptances.has(content);
       if (kind === "acceptance") this.acceptances.add(content);
       return !isRepeat;
@@ -273,17 +284,16 @@ export class Cryptography {
     });
     if (verification !== "verified") return;
     this.audit.noteSignedBody(at);
-    if (handling !== "accepted" || this.layoutsJudged.has(kind)) return;
+    if (handling === "accepted") this.judgeLayout(signed);
+    else if (!this.layoutsJudged.has(kind)) this.untaken.push(signed);
+  }
+
+  /** Once for each kind, by a signature that verifies and that the relay took. */
+  private judgeLayout({ at, caller, kind, pointer, source }: Signed): void {
+    if (this.layoutsJudged.has(kind)) return;
     this.layoutsJudged.add(kind);
-    this.audit.judge(eachLayout, {
-      at,
-      caller,
-      handling,
-      kind,
-      pointer,
-      source,
-      transcripts: this.transcripts,
-    });
+    const { transcripts } = this;
+    this.audit.judge(eachLayout, { at, caller, handling: "accepted", kind, pointer, source, transcripts });
   }
 
   private unseal(

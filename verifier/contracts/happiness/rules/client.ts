@@ -92,6 +92,11 @@ function onRunOf<T extends HappinessEvent>(
   );
 }
 
+/** What a client knew as it sent `to` cannot have come from a later request. */
+function unaskedBetween(from: HappinessEvent, to: HappinessEvent, { history, caller }: Account): Claim {
+  return history.nothingUnseen({ callers: [caller], from, to, endsAtSending: true });
+}
+
 /** The example wrote with no successful health read in view. */
 function judgeBlindWrite(
   create: CreateEvent,
@@ -102,12 +107,17 @@ function judgeBlindWrite(
   if (attempt && attempt.status < 400) return REPLY_BODY_LOST;
   if (attempt) {
     const message = "The example wrote although its health read had failed.";
-    return breach({ message, marks, alongside: [attempt], given: [account.noneSince(attempt, create)] });
+    return breach({
+      message,
+      marks,
+      alongside: [attempt],
+      given: [unaskedBetween(attempt, create, account)],
+    });
   }
   const first = account.firstBeside(create);
   const noRead =
     account.history.allTraffic(create, account.caller) ??
-    (first !== create && account.noneSince(first, create));
+    (first !== create && unaskedBetween(first, create, account));
   return noRead
     ? breach({ message: "The example wrote without a signed health read first.", marks, given: [noRead] })
     : STATE_UNSEEN;
@@ -116,7 +126,7 @@ function judgeBlindWrite(
 /** The run that `from` belongs to is over, and all that it asked is in view. `next` begins another run. */
 function restOfRun(from: HappinessEvent, next: HappinessEvent | undefined, account: Account): Claim {
   const last = next ?? (account.history.allTraffic(from) ? account.calls.at(-1) : undefined);
-  return last ? account.noneSince(from, last) : MAY_GO_ON;
+  return last ? unaskedBetween(from, last, account) : MAY_GO_ON;
 }
 
 function judgeExampleRun(create: CreateEvent, account: Account): Outcome {
@@ -127,7 +137,7 @@ function judgeExampleRun(create: CreateEvent, account: Account): Outcome {
   if (!health) return judgeBlindWrite(create, reads.at(-1), account);
   if (service.intake.find(({ at }) => at === health.at)?.isOpen === false) {
     const message = "The example wrote although health said that intake is off.";
-    return breach({ message, marks, alongside: [health], given: [account.noneSince(health, create)] });
+    return breach({ message, marks, alongside: [health], given: [unaskedBetween(health, create, account)] });
   }
   const time = history.serverTime(create);
   if (time.value.earliest > SUNSET && !service.profile.graduated)
@@ -147,7 +157,7 @@ function judgeExampleRun(create: CreateEvent, account: Account): Outcome {
   return breach({
     message: "The example did not export what it had stored.",
     marks,
-    given: [account.noneSince(create, deletion)],
+    given: [unaskedBetween(create, deletion, account)],
   });
 }
 

@@ -189,7 +189,7 @@ function judgeReread({ request, earlier, all, caller }: Visit, { history }: Serv
   const reads = all.filter(
     (other) => isOwn(other) && other.kind === "feedback-status" && history.elapsed(other, request).value >= 0,
   );
-  const unread = history.none(reads, { callers: [caller], from: conflict, to: request });
+  const unread = history.none(reads, { callers: [caller], from: conflict, to: request, endsAtSending: true });
   if (!unread) return PASS;
   return breach({
     message: "After a 409 the client changed the report again without reading its status.",

@@ -176,9 +176,7 @@ function clauseOf([kind, { name, summary, sources }]: [string, Duty]): CheckedCl
     remedy: "Add what is left out to the transcript, in clients and server alike.",
     rules: [
       eachLayout.when("client", applies, (layout) => judge(layout, "The client made")),
-      eachLayout.when("server", applies, (layout) =>
-        layout.handling === "accepted" ? judge(layout, "The server accepted") : undefined,
-      ),
+      eachLayout.when("server", applies, (layout) => judge(layout, "The server accepted")),
     ],
   };
 }

@@ -48,7 +48,10 @@ function datedOffers(relay: Relay): OnChannel<Consent>[] {
 /** An offer has no start of its own, so its life counts from the latest moment at which it can have been made. */
 function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, relay: Relay): Inspection {
   const pointer = `${REQUEST_BODY}/expires_at`;
-  const createdAt = event.data.channels?.find(({ id }) => id === event.channel)?.createdAt;
+  // Where its own reply was lost, a later one may show when the relay took it.
+  const createdAt =
+    event.data.channels?.find(({ id }) => id === event.channel)?.createdAt ??
+    channel.events.sightings.find((each) => each.expiresAt === expiresAt && each.createdAt)?.createdAt;
   const time = relay.history.serverTime(relay.history.sendingOf(event));
   const latest = Math.min(time.value.latest, createdAt ?? Infinity);
   if (latest === Infinity) return SERVER_CLOCK_UNKNOWN;
