@@ -30,6 +30,9 @@ const STEPS = {
   "wipe-unsent": (s) => s.loseRequest(() => s.ada.deleteAll()),
   // What the server or the recorder makes of the latest exchange.
   remember,
+  "to-ben": async (s) => (await s.ben.list(), answered(last(s), s.memory)),
+  "name-owner": (s) =>
+    edited(last(s), (body) => listIn(body).forEach((each) => (each.owner = s.ada.identity.address))),
   stale: (s) => answered(last(s), s.memory),
   short: (s) => edited(last(s), (body) => listIn(body).pop()),
   altered: (s) => answered(last(s), last(s).response.content.text.replace(/(tag_b64url":")./, "$1-")),
@@ -52,7 +55,7 @@ async function statement(scene: string, { habit = undefined, ...options } = {}) 
     : [...stage.files, stage.entries];
   const inputs = files.map((entries, index) => ({ name: `${index}.har`, content: harFile(entries) }));
   const report = await audit({ inputs, ...options });
-  const [agent] = report.agents;
+  const agent = report.agents.find(({ caller }) => caller === stage.ada.identity.address) ?? report.agents[0];
   const isContradicted = [agent.export, agent.deletion].includes("contradicted");
   if (isContradicted && report.outcome !== "violations") t.fail(`${scene}: contradicted without a violation`);
   return agent;
@@ -132,6 +135,12 @@ const CASES = {
     ["store list remember wipe list list stale", "unconfirmed"],
     ["consent export remember store wipe export stale", "contradicted: Consent"],
     ["consent export remember store wipe next-file export stale", "contradicted|unconfirmed"],
+    ["store list remember wipe list to-ben", "contradicted: to another caller"],
+    ["store list remember delete list to-ben name-owner", "contradicted: to another caller"],
+    ["store unrecorded list remember wipe list to-ben name-owner", "unconfirmed: do not prove"],
+    ["store list remember to-ben wipe list", "confirmed"],
+    ["store list remember store delete list to-ben", "confirmed"],
+    ["store list remember delete list restore to-ben name-owner", "confirmed"],
     ["store wipe-503", "incomplete: HTTP 503"],
     ["store wipe-503 wipe-503 list", "incomplete"],
     ["store store delete list wipe-503", "incomplete"],

@@ -93,6 +93,11 @@ export interface DeleteEvent extends HappinessEvent {
   readonly receipt: string | undefined;
 }
 
+/** A record in a page that names another owner than the page's caller. */
+export interface Foreign extends Pick<Version, "id" | "receivedAt"> {
+  readonly owner: string;
+}
+
 export interface PageEvent extends HappinessEvent {
   readonly after: string | undefined;
   /** Its URL kept a query, with no value left blank. */
@@ -104,6 +109,7 @@ export interface PageEvent extends HappinessEvent {
   readonly next: string | undefined;
   /** Undefined when the page cannot be read. */
   readonly versions: readonly Version[] | undefined;
+  readonly foreign?: readonly Foreign[];
   readonly listPointer: string;
   /** Each of `versions` stands at its own index in that list. */
   readonly isIndexed: boolean;

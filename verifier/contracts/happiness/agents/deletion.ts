@@ -27,7 +27,7 @@ interface Return {
   readonly page: PageEvent;
 }
 
-function shown(deletion: DeleteEvent): Shown {
+export function shown(deletion: DeleteEvent): Shown {
   const { at, id, receipt } = deletion;
   return {
     shows: id === undefined ? "the delete-all" : "a deletion",

@@ -15,7 +15,8 @@ import { judgeProvenance, reads } from "../rules/reads.js";
 import { isStill, judgeCompleteness, traversal } from "../rules/traversal.js";
 import { eachCaller } from "../scopes.js";
 import type { Account } from "../state/account.js";
-import { Deletions } from "./deletion.js";
+import { Deletions, shown } from "./deletion.js";
+import { servedAfterDeletion } from "./elsewhere.js";
 import { Exports } from "./export.js";
 import { Stock } from "./stock.js";
 
@@ -79,8 +80,22 @@ function statementOn(account: Account): Statement {
   };
 }
 
+/** What one agent's pages say of others' deletions. It joins their own statements, and the worse standing decides. */
+function statementsOnOthers(account: Account): Statement[] {
+  return Array.from(servedAfterDeletion(account), ({ owner, deletion, page, outcome }) => ({
+    caller: owner,
+    counts: {},
+    evidence: [],
+    deletion: {
+      state: "unconfirmed",
+      evidence: [shown(deletion)],
+      objections: objection(OWN_RECORDS, outcome, page),
+    },
+  }));
+}
+
 export const AGENTS: AgentsHook<Account, HappinessEvent> = {
   scope: eachCaller,
-  statementsOn: (account) => [statementOn(account)],
+  statementsOn: (account) => [statementOn(account), ...statementsOnOthers(account)],
   idsIn: (event) => (isCreate(event) && isDone(event) ? [[idOf(event), event.caller]] : []),
 };

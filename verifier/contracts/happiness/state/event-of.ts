@@ -27,7 +27,7 @@ import { envelopeFlaw } from "../wire/envelope-flaws.js";
 import { holdsAddress } from "../wire/record.js";
 import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
-import { digestOmitsProjection, type Envelopes } from "./envelopes.js";
+import { digestOmitsProjection, isForeign, type Envelopes } from "./envelopes.js";
 import { isExact } from "./records.js";
 
 /** What one kind of event adds to every event. */
@@ -140,6 +140,11 @@ function ofDelete(call: Call, exchange: Exchange, envelopes: Envelopes): Details
 function ofPage(call: Call, { query }: Exchange, envelopes: Envelopes): Details<events.PageEvent> {
   const { route, page, records } = call;
   const versions = records.flatMap((record) => envelopes.versionOf(call, record) ?? []);
+  const foreign = records
+    .filter((record) => isForeign(record, call.caller))
+    .flatMap(({ id, owner, receivedAt }) =>
+      id ? { id, owner: owner!.value, receivedAt: receivedAt?.value } : [],
+    );
   const consent = route === "export" ? page?.consent : undefined;
   const list = records[0]?.container.parent ?? page?.frame.find(holdsArray);
   return {
@@ -156,6 +161,7 @@ function ofPage(call: Call, { query }: Exchange, envelopes: Envelopes): Details<
     next: page?.next,
     versions: page?.isLegible && records.every(({ id }) => id) ? versions : undefined,
     consent: consent === "none" ? NO_CONSENT : consent?.enabled && consentOf(consent.enabled.value, consent),
+    ...(foreign.length > 0 && { foreign }),
   };
 }
 
