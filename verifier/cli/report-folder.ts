@@ -9,6 +9,7 @@ import { isObject } from "../base/members.js";
 import { heedSignals } from "../formats/files/drafts.js";
 import { modeOf, remove, writeTogether, type NewFile, type Target } from "../formats/files/output.js";
 import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
+import { EDITED, holdsOnlySums, sumLine, sumsIn } from "../formats/files/sums.js";
 import { readStart, readText, readWhole } from "../formats/files/whole-file.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
@@ -19,9 +20,7 @@ import { tell } from "./terminal.js";
 export const SIGNED_FILES = ["report.dsse.json", "report.sigstore.json"];
 
 const FILES = Object.values<Format>(FORMATS).flatMap(({ file, render }) => (file ? { ...file, render } : []));
-/** The digests of those files as they were written, in sha256sum's form. They show whether someone has edited one since. */
 const SUMS_FILE = "report.sha256";
-const SUM_LINE = /^([0-9a-f]{64}) {2}(\S+)$/gm;
 const NOT_A_REPORT = "is not a report that wireproof wrote";
 
 export interface ReportFolder {
@@ -48,29 +47,22 @@ async function loadSigner(keyPath: string): Promise<(attestation: Attestation) =
   };
 }
 
-/** By file name. Version 0.1 wrote none, so its files are known only by how they begin. */
-function sumsIn(folder: string): Map<string | undefined, string | undefined> {
-  const path = join(folder, SUMS_FILE);
-  const text = existsSync(path) ? readStart(path) : "";
-  return new Map([...text.matchAll(SUM_LINE)].map(([, sum, name]) => [name, sum]));
-}
-
 /** Every format that has a file, and their sums. An unsigned report can be made again, so it gives way unless it was edited. */
 export function unsignedFiles(folder: string): Wanted[] {
+  const sumsPath = join(folder, SUMS_FILE);
   const reports = FILES.map(({ name, mark }): Wanted => ({
     path: join(folder, name),
     objection(path) {
       if (!mark.test(readStart(path))) return NOT_A_REPORT;
-      const sum = sumsIn(folder).get(name);
+      // Version 0.1 wrote no sums, so its files are known only by how they begin.
+      const sum = sumsIn(sumsPath).get(name);
       if (sum === undefined || sum === hash("sha256", readWhole(path, LIMITS.reportBytes))) return undefined;
-      return "was changed after wireproof wrote it";
+      return EDITED;
     },
   }));
   const objection = (path: string): string | undefined =>
-    readStart(path).replace(SUM_LINE, "").trim() === "" && FILES.every(({ name }) => sumsIn(folder).has(name))
-      ? undefined
-      : NOT_A_REPORT;
-  return [...reports, { path: join(folder, SUMS_FILE), objection }];
+    holdsOnlySums(path) && FILES.every(({ name }) => sumsIn(sumsPath).has(name)) ? undefined : NOT_A_REPORT;
+  return [...reports, { path: sumsPath, objection }];
 }
 
 /** `targets` are in the order of `unsignedFiles`. */
@@ -81,7 +73,7 @@ export async function renderFiles(
   const files: NewFile[] = [];
   for (const [index, { render }] of FILES.entries())
     files.push({ ...targets[index]!, text: await render(report, gate, PLAIN) });
-  const sums = FILES.map(({ name }, index) => `${hash("sha256", files[index]!.text)}  ${name}\n`);
+  const sums = FILES.map(({ name }, index) => sumLine(name, files[index]!.text));
   return [...files, { ...targets[FILES.length]!, text: sums.join("") }];
 }
 

@@ -44,7 +44,7 @@ t.test("vectors/ is what `wireproof vectors generate` writes", async (t) => {
   t.equal(result.status, 0);
   t.notMatch(result.stderr, /Left out/);
   t.same(filesIn("vectors"), filesIn(out));
-  const stale = filesIn(out).filter(
+  const stale = [...filesIn(out), "vectors.sha256"].filter(
     (file) => !readFileSync(join(out, file)).equals(readFileSync(join("vectors", file))),
   );
   t.same(stale, [], "run `node dist/wireproof.js vectors generate` if any is stale");
@@ -134,12 +134,19 @@ t.test("a partial profile makes what it can, and touches no other file", async (
   for (const name of ["cursor", "offer-sign"])
     writeFileSync(inPlaza(name), readFileSync(`vectors/plaza/${name}.json`));
   writeFileSync(inPlaza("fingerprint"), "{}");
+  assertRefused(t, wireproof(args), /offer-sign.json: holds other vectors, and no vectors.sha256/);
+  writeFileSync(join(out, "vectors.sha256"), readFileSync("vectors/vectors.sha256"));
   const { status, stderr } = wireproof(args);
   t.equal(status, 0);
   t.match(stderr, /Left out offer-sign: the profile has no layout for offer\./);
   t.match(stderr, /Removed .*offer-sign.json/);
   t.equal(readFileSync(inPlaza("fingerprint"), "utf8"), "{}");
   t.equal(run(["--vectors", out, "--op", "key-proof-verify"], []).status, 0);
+
+  const edited = readFileSync(inPlaza("cursor"), "utf8").replace('"note": "', '"note": "Mine. ');
+  writeFileSync(inPlaza("cursor"), edited);
+  assertRefused(t, wireproof(args), /cursor.json: was changed after wireproof wrote it/);
+  t.equal(readFileSync(inPlaza("cursor"), "utf8"), edited, "an edit that is still valid is kept");
 });
 
 t.test("the adapter treats a malformed request as an error, never a rejection", async (t) => {

@@ -1,15 +1,21 @@
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { loadProfile } from "../../audit-options.js";
 import { WireproofError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
 import { OPS, VECTORS } from "../../contracts/vectors.js";
 import { reference } from "../../crypto/reference.js";
-import { remove, writeTogether } from "../../formats/files/output.js";
+import { writeTogether } from "../../formats/files/output.js";
 import { reserve, type Overwrite } from "../../formats/files/reserve.js";
+import { EDITED, holdsOnlySums, sumLine, sumsIn } from "../../formats/files/sums.js";
+import { readWhole } from "../../formats/files/whole-file.js";
 import { memberOf } from "../../settings/index.js";
 import type { Profile } from "../../settings/profile.schema.js";
 import { readVectorFile } from "../../tools/vectors/corpus.js";
 import { generate, pathOf, textOf } from "../../tools/vectors/generate.js";
 import { tell } from "../terminal.js";
+
+const SUMS_FILE = "vectors.sha256";
 
 /** Without a path, the profile of the reference services. */
 async function profileAt(path: string | undefined): Promise<{ profile: Profile; sha256?: string }> {
@@ -17,7 +23,6 @@ async function profileAt(path: string | undefined): Promise<{ profile: Profile; 
   return { profile: { plaza: (await import("../../../fixtures/plaza/profile.js")).FIXTURE_PROFILE } };
 }
 
-/** Whether the file is what an earlier run would have put there. */
 async function holdsVectorsOf(out: string, path: string): Promise<boolean> {
   const file = await readVectorFile(join(out, path)).catch(() => undefined);
   return file !== undefined && pathOf(file) === path;
@@ -34,23 +39,33 @@ export async function run({
     VECTORS.map(({ name, plan }) => plan(reference, { own: memberOf(profile, name) ?? {}, sha256 })),
   );
   const files = plans.flatMap((plan) => generate(reference, OPS, plan));
-  const paths = files.map(pathOf);
-
-  const wanted = paths.map((each) => ({
-    path: join(out, each),
-    objection: async () =>
-      (await holdsVectorsOf(out, each)) ? undefined : "exists and is not a valid vector file of that op",
-  }));
-  const targets = await reserve(wanted, { inputs: [path], overwrite });
-  writeTogether(files.map((file, index) => ({ ...targets[index]!, text: textOf(file) })));
+  const texts = new Map(files.map((file) => [pathOf(file), textOf(file)]));
   // Vectors of an earlier profile would be run as if they were this one's.
-  for (const stale of VECTORS.flatMap(({ name, ops }) =>
+  const stale: string[] = [];
+  for (const each of VECTORS.flatMap(({ name, ops }) =>
     ops.map((op) => pathOf({ contract: name, op: op.name })),
-  )) {
-    if (paths.includes(stale) || !(await holdsVectorsOf(out, stale))) continue;
-    remove(join(out, stale));
-    tell(`Removed ${join(out, stale)}, which was made for another profile.`);
-  }
+  ))
+    if (!texts.has(each) && (await holdsVectorsOf(out, each))) stale.push(each);
+
+  const sumsPath = join(out, SUMS_FILE);
+  const wanted = [...texts.keys(), ...stale].map((name) => ({
+    path: join(out, name),
+    async objection(file: string) {
+      if (!(await holdsVectorsOf(out, name))) return "exists and is not a valid vector file of that op";
+      const [bytes, sum] = [readWhole(file, LIMITS.vectorBytes), sumsIn(sumsPath).get(name)];
+      if (sum === hash("sha256", bytes) || texts.get(name) === bytes.toString()) return undefined;
+      return sum ? EDITED : `holds other vectors, and no ${SUMS_FILE} shows that wireproof wrote them`;
+    },
+  }));
+  const objection = (file: string): string | undefined =>
+    holdsOnlySums(file) ? undefined : "is not a list of digests that wireproof wrote";
+  const targets = await reserve([{ path: sumsPath, objection }, ...wanted], { inputs: [path], overwrite });
+  const contents = [[...texts].map(([name, text]) => sumLine(name, text)).join(""), ...texts.values()];
+  writeTogether(
+    contents.map((text, index) => ({ ...targets[index]!, text })),
+    targets.slice(contents.length),
+  );
+  for (const each of stale) tell(`Removed ${join(out, each)}, which was made for another profile.`);
 
   for (const reason of plans.flatMap(({ leftOut }) => leftOut)) tell(`Left out ${reason}.`);
   tell(`Wrote ${files.flatMap(({ vectors }) => vectors).length} vectors for ${files.length} ops to ${out}`);
