@@ -20,11 +20,13 @@ const withOptions = (changes) => ({ options: { ...report().options, ...changes }
 
 t.test("Plaza's unchecked signatures call for learning a profile, and auditing with it", async (t) => {
   const { report, gate } = GATED["unchecked signatures"];
+  // A plain profile.yaml may be another program's, or another deployment's.
+  const profile = `profile-${report.inputs[0].sha256.slice(0, 8)}.yaml`;
   t.same(
     nextStep(report, gate, { inputs: ["a.pcap"], flags: { "--tls-keys": "tls", "--out": "out" } }).commands,
     [
-      "wireproof profile learn a.pcap --tls-keys tls --sdk sdk.zip --out profile.yaml",
-      "wireproof audit a.pcap --tls-keys tls --out out --profile profile.yaml",
+      `wireproof profile learn a.pcap --tls-keys tls --sdk sdk.zip --out ${profile}`,
+      `wireproof audit a.pcap --tls-keys tls --out out --profile ${profile}`,
     ],
   );
 });
@@ -75,7 +77,7 @@ t.test("a damaged capture calls for a new recording, and not for keys", async (t
       { "--policy": "p", "--map": "m" },
     ).commands;
   t.same(commandFor("damaged-exchanges"), [
-    "wireproof record --out again.jsonl --proxy http://toy.example --audit --policy p",
+    `wireproof record --out again-${report().inputs[0].sha256.slice(0, 8)}.jsonl --proxy http://toy.example --audit --policy p`,
   ]);
   t.match(commandFor("refused-requests"), [/^wireproof audit /]);
 });

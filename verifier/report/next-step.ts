@@ -61,16 +61,21 @@ function openingsOf(report: FullReport, gate: Gate): Opening[] {
   return [...ofRows, ...ofFindings].filter(({ flag }) => !spent.includes(flag));
 }
 
+/** For a file that a command is to write. It is named for the first input, so that no unrelated file has the name. */
+function fileFor({ inputs }: Report, stem: string, extension: string): string {
+  return `${stem}-${inputs[0]?.sha256.slice(0, 8)}.${extension}`;
+}
+
 /** What to prepare for an opening, and the flags that the next audit adds. */
-function planFor({ flag, remedy }: Opening, { flags }: Invocation, hadKeys: boolean): [string, Flags] {
+function planFor({ flag, remedy }: Opening, { flags }: Invocation, report: Report): [string, Flags] {
   const [keys, profile] = [
     String(flags["--keys"] || "keys.yaml"),
-    String(flags["--profile"] || "profile.yaml"),
+    String(flags["--profile"] || fileFor(report, "profile", "yaml")),
   ];
   const plans: Record<string, [string, Flags]> = {
     [LEARN]: ["Save the service's client SDK as sdk.zip, to learn what it signs.", { "--profile": profile }],
     "--keys": [
-      hadKeys
+      report.options.keys
         ? `The keys given do not open everything. Add any other agents' to ${keys}.`
         : `Put the agents' keys in ${keys}.`,
       { "--keys": keys },
@@ -133,7 +138,7 @@ function recording(report: FullReport, gate: Gate, { flags }: Invocation): NextS
     "--policy",
     "--baseline",
   );
-  const proxy = { "--out": "again.jsonl", "--proxy": busiest.origin, "--audit": true };
+  const proxy = { "--out": fileFor(report, "again", "jsonl"), "--proxy": busiest.origin, "--audit": true };
   return {
     advice:
       "No flag makes up for this capture. Record again, with the client sent to the address that this prints:",
@@ -142,10 +147,10 @@ function recording(report: FullReport, gate: Gate, { flags }: Invocation): NextS
 }
 
 /** The audit again, with the flag that these openings share. */
-function auditAgain(alike: readonly Opening[], given: Invocation, hadKeys: boolean): NextStep | undefined {
+function auditAgain(alike: readonly Opening[], given: Invocation, report: Report): NextStep | undefined {
   const [first] = alike;
   if (!first) return undefined;
-  const [preparation, added] = planFor(first, given, hadKeys);
+  const [preparation, added] = planFor(first, given, report);
   const flags = { ...given.flags, ...added };
   const findings = alike.filter(({ isFinding }) => isFinding).length;
   const gain = findings
@@ -173,7 +178,7 @@ export function nextStep(
     flag === "--profile" ? remedy : flag,
   );
   const [best = []] = [...groups.values()].sort((a, b) => blocking(b) - blocking(a) || b.length - a.length);
-  const again = auditAgain(best, given, report.options.keys);
+  const again = auditAgain(best, given, report);
   if (blocking(best) > 0) return again;
   const explained = explanation(report, gate, given);
   return recording(report, gate, given) ?? (gate.unmet?.length ? (explained ?? again) : (again ?? explained));
