@@ -53,6 +53,8 @@ export interface Undecided {
   readonly isRecorders?: true;
   /** What is missing is a body. */
   readonly lacksBody?: true;
+  /** The breach itself may lie hidden here, so passes on other occasions settle nothing. */
+  readonly barsPass?: true;
 }
 
 export type Outcome = Pass | Breach | Undecided;

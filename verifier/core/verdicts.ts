@@ -30,9 +30,12 @@ function kindsPassed({ passes, guarded }: Tally): string[] {
 
 export function clauseResult(clause: Clause, party: Party, tally: Tally): ClauseResult {
   const row = { id: clause.id, party, summary: clause.summary, sources: [...clause.sources] };
-  const { counts } = tally;
+  const bar = [...tally.gaps.values()].find(({ gap }) => gap.barsPass)?.gap;
+  const { passed, undecided } = tally.counts;
+  const isBarred = bar && verdictOf(tally.counts) === "pass";
+  const counts = isBarred ? { ...tally.counts, passed: 0, undecided: undecided + passed } : tally.counts;
   if (!isChecked(clause)) return { ...row, verdict: "unobservable", counts, reason: clause.unobservable };
-  const gap = commonestGap(tally);
+  const gap = isBarred ? bar : commonestGap(tally);
   return {
     ...row,
     verdict: verdictOf(counts),

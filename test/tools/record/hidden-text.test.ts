@@ -1,4 +1,8 @@
-// A pseudonym may stand for a private text that no tag shows. Such a request must not pass the search for leaks.
+// A pseudonym may stand for a key or a private text that no tag shows. Such a request must not pass the search for leaks.
+import t from "tap";
+import { Stage } from "../../../fixtures/happiness/stage.js";
+import { harFile } from "../../../fixtures/har.js";
+import { audit } from "../../../verifier/audit.js";
 import { Pseudonyms } from "../../../verifier/tools/record/pseudonyms.js";
 import { headed } from "../../contracts/edges.js";
 import { edge as happiness } from "../../contracts/happiness/edge.js";
@@ -45,3 +49,34 @@ plaza(
   },
   ...CASES,
 );
+
+const padded = (key, before, after) =>
+  Buffer.concat([Buffer.alloc(before, 0xfe), key, Buffer.alloc(after, 0xfd)]).toString("base64url");
+
+plaza(
+  "a key in longer data",
+  "secrecy.keys client",
+  async (s, before, after) => {
+    await openChannel(s);
+    recordWith(s, { "x-state": padded(Buffer.from(s.x25519[0], "base64url"), before, after) });
+  },
+  [16, 0, "violation"],
+  [1, 1, "undecided: pseudonym"],
+);
+
+t.test("a key that a pseudonym may hide keeps the clause from passing on other requests", async (t) => {
+  const verdictWith = async (valueOf) => {
+    const s = new Stage("hidden key");
+    await s.ada.checkIn();
+    await s.ada.list();
+    const { seed } = s.ada.identity;
+    headed(s.entries.at(-1), "request", { "x-state": valueOf(seed) });
+    const pseudonyms = new Pseudonyms();
+    const content = harFile(s.entries.map((entry) => pseudonyms.apply(entry)));
+    const { clauses } = await audit({ inputs: [{ name: "run", content }], seed: seed.toString("base64") });
+    return clauses.find(({ id }) => id === "happiness.secrecy.keys").verdict;
+  };
+  t.equal(await verdictWith((seed) => padded(seed, 1, 0)), "fail");
+  t.equal(await verdictWith((seed) => padded(seed, 20, 20)), "inconclusive");
+  t.equal(await verdictWith(() => padded(Buffer.alloc(32, 0xfc), 0, 0)), "pass");
+});

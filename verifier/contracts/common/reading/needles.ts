@@ -269,18 +269,36 @@ export function findInRequest<Label>(needles: Needles<Label>, exchange: Exchange
 const ROUTINE_HEADER =
   /^(user-agent|referer|origin|via|baggage)$|^(accept|sec-|cf-|x-amzn-|x-real-)|-id$|auth|cookie|forwarded|trace|key|token|session/;
 
-const BEHIND_PSEUDONYM = undecided(
-  "A request has a pseudonym that could stand for a private text.",
-  "Audit a capture without pseudonyms, such as the one that an extract was made from.",
-);
+/** A tag is of 32 bytes at either end of encoded data, which leaves a key room between them only in longer base64. */
+const LONGEST_WITH_KEY_TAGGED = 45;
 
-/** For a request in which `findInRequest` found none of these texts. */
-export function doubtAboutTexts(texts: Needles<unknown>, exchange: Exchange): Undecided | undefined {
+const BEHIND_PSEUDONYM: Undecided = {
+  ...undecided(
+    "A request has a pseudonym that could hide a key or a private text.",
+    "Audit a capture without pseudonyms, such as the one that an extract was made from.",
+  ),
+  barsPass: true,
+};
+
+function doubtAbout(mayHide: (text: string) => boolean, exchange: Exchange): Undecided | undefined {
   const { body, query, headers, provoked } = exchange;
   // The client is excused for whatever that holds.
   if (provoked) return undefined;
-  if (texts.mayBeHiddenIn(body.text) || texts.mayBeHiddenIn(query)) return BEHIND_PSEUDONYM;
+  if (mayHide(body.text) || mayHide(query)) return BEHIND_PSEUDONYM;
   for (const [name, value] of headers)
-    if (texts.mayBeHiddenIn(value) && !ROUTINE_HEADER.test(name)) return BEHIND_PSEUDONYM;
+    if (mayHide(value) && !ROUTINE_HEADER.test(name)) return BEHIND_PSEUDONYM;
   return undefined;
+}
+
+/** For a request in which `findInRequest` found none of these texts. */
+export function doubtAboutTexts(texts: Needles<unknown>, exchange: Exchange): Undecided | undefined {
+  return doubtAbout((text) => texts.mayBeHiddenIn(text), exchange);
+}
+
+/** For a request in which `findInRequest` found no key. */
+export function doubtAboutKeys(exchange: Exchange): Undecided | undefined {
+  return doubtAbout(
+    (text) => pseudonymsIn(text).some(({ length }) => length > LONGEST_WITH_KEY_TAGGED),
+    exchange,
+  );
 }

@@ -1,7 +1,7 @@
 import { membersOf, pointerTo, type Member } from "../../../base/members.js";
 import { breach, DECRYPTED, KEY_MISSING, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
-import { doubtAboutTexts, findInRequest } from "../../common/reading/needles.js";
+import { doubtAboutKeys, doubtAboutTexts, findInRequest } from "../../common/reading/needles.js";
 import type { Topic } from "../../common/topic.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
@@ -69,7 +69,7 @@ export const secrecy: Topic = {
           const leak = findInRequest(keys, exchange);
           if (leak) return breach({ message: `A request holds ${leak.label}.`, pointer: leak.pointer });
           if (!hasKey) return undefined;
-          return exchange.body.state === "damaged" ? REQUEST_BODY_LOST : PASS;
+          return exchange.body.state === "damaged" ? REQUEST_BODY_LOST : (doubtAboutKeys(exchange) ?? PASS);
         }),
       ],
     },

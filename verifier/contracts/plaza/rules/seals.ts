@@ -11,7 +11,7 @@ import {
   REQUEST_BODY_LOST,
   type Outcome,
 } from "../../../contract.js";
-import { doubtAboutTexts, findInRequest } from "../../common/reading/needles.js";
+import { doubtAboutKeys, doubtAboutTexts, findInRequest } from "../../common/reading/needles.js";
 import type { Topic } from "../../common/topic.js";
 import {
   eachCall,
@@ -133,7 +133,7 @@ function judgeKeyMember(call: Call): Outcome | undefined {
 
 function judgeKeys({ exchange, keys }: RequestAgain): Outcome {
   const leak = findInRequest(keys, exchange);
-  if (!leak) return nothingFound(exchange);
+  if (!leak) return doubtAboutKeys(exchange) ?? nothingFound(exchange);
   return breach({
     message: "A request holds a secret X25519 key.",
     pointer: leak.pointer,
