@@ -81,11 +81,28 @@ t.test(
 
 t.test("time and memory are limited", async (t) => {
   const stalls = alone("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);");
-  const stalled = await learn(stalls, only("key_proof"), { ...LIMITS, seconds: 0.2 });
-  t.match(stalled.gaps.get("key_proof"), "ran past the limit of 0.2 s");
+  await t.rejects(learn(stalls, only("key_proof"), { ...LIMITS, seconds: 0.2 }), {
+    code: "limit-exceeded",
+    message: /ran past the limit of 0.2 s, so nothing was learned/,
+  });
   if (process.platform !== "linux") return;
   const large = await learn(stalls, only("key_proof"), { ...LIMITS, memory: 1 });
   t.match(large.gaps.get("key_proof"), "grew past the limit of 1 MiB");
+});
+
+t.test("sleeps and timeouts take no time, and a promise that never ends is given up", async (t) => {
+  const { gaps } = await learn(
+    alone(`
+      import { setTimeout as sleep } from "node:timers/promises";
+      setInterval(() => {}, 50);
+      await sleep(3000);
+      export const keyProofTranscript = async () => { await sleep(1500); throw new Error("awake") };
+      export const offerTranscript = () => new Promise(() => {});`),
+    only("key_proof", "offer"),
+    { ...LIMITS, seconds: 4 },
+  );
+  t.match(gaps.get("key_proof"), "objected: awake");
+  t.match(gaps.get("offer"), "none gave bytes that fit (2 tried)");
 });
 
 t.test("a module that does not load is named, and so is an archive that may be the wrong one", async (t) => {

@@ -1,5 +1,6 @@
 // From an SDK and a capture's artifacts to the preimages that the capture proves.
 import { groupBy } from "../../../base/collections.js";
+import { WireproofError } from "../../../base/errors.js";
 import { isObject } from "../../../base/members.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -64,7 +65,15 @@ export async function preimagesFromSdk(
   const reported = samples.reported.map(
     ({ kind, hex, contexts }) => [subjectOf(kind, contexts[0] ?? {}), hex] as const,
   );
-  const { output, stopped } = await runSdk(files, { ...code, cases, reported }, limits);
+  const { output, stopped, isLate } = await runSdk(files, { ...code, cases, reported }, limits);
+  // What it had found by then depends on the machine's speed.
+  if (isLate) {
+    const remedy = "use a faster machine, or learn from a client with --preimages";
+    throw new WireproofError(
+      "limit-exceeded",
+      `the SDK's process ${stopped}, so nothing was learned; ${remedy}`,
+    );
+  }
   const messages = messagesIn(output);
   const all = (type: Message["type"]): Message[] => messages.filter((each) => each.type === type);
   const bytesOf = ({ text }: Message): Buffer => Buffer.from(text, "base64");

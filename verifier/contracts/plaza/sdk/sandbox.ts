@@ -13,7 +13,7 @@ import { packageFile } from "../../../package-files.js";
 import { REPORT_DESCRIPTOR, type Job } from "./job.js";
 import type { Rewritten } from "./rewrite.js";
 
-/** Heap, memory and output are in MiB. What was found before a limit is kept. docs/plaza-profiles.md gives the first two. */
+/** Heap, memory and output are in MiB. docs/plaza-profiles.md gives the first two. */
 export const LIMITS = { seconds: 120, heap: 512, memory: 1024, output: 64 };
 
 export interface Run {
@@ -21,6 +21,7 @@ export interface Run {
   readonly output: string;
   /** Why it did not finish. */
   readonly stopped?: string | undefined;
+  readonly isLate: boolean;
 }
 
 function flagsFor(folder: string, { heap }: typeof LIMITS): string[] {
@@ -55,7 +56,8 @@ async function runIn(folder: string, limits: typeof LIMITS): Promise<Run> {
     if (output.length < limits.output * MIB) output += text;
     else stop(`wrote past the limit of ${limits.output} MiB`);
   });
-  const clock = setTimeout(stop, limits.seconds * 1000, `ran past the limit of ${limits.seconds} s`);
+  const late = `ran past the limit of ${limits.seconds} s`;
+  const clock = setTimeout(stop, limits.seconds * 1000, late);
   const scales = setInterval(async () => {
     if ((await residentMebibytes(child.pid)) > limits.memory)
       stop(`grew past the limit of ${limits.memory} MiB`);
@@ -70,7 +72,7 @@ async function runIn(folder: string, limits: typeof LIMITS): Promise<Run> {
     const [code, signal] = (await once(child, "close")) as [number | null, string | null];
     if (signal === "SIGABRT") stopped ??= `aborted, as it does past the heap's limit of ${limits.heap} MiB`;
     if (code !== 0) stopped ??= `ended with ${signal ?? `exit code ${code}`}`;
-    return { output, stopped };
+    return { output, stopped, isLate: stopped === late };
   } finally {
     clearTimeout(clock);
     clearInterval(scales);

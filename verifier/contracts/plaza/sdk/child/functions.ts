@@ -7,6 +7,7 @@ import type { Arguments, Parameter } from "./arguments.js";
 import { inOrder } from "./goal.js";
 import { bytesIn, watch } from "./watch.js";
 
+/** On the clock in watch.ts, which stands still while anything is at work. */
 const WAIT_MS = { import: 4000, call: 2000 } as const;
 /** The turns of its loops that an import or a call may take. */
 export const TURNS = { import: 20_000_000, call: 1_000_000 } as const;

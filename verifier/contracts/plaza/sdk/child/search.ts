@@ -8,6 +8,8 @@ import { bytesIn, sha256, watch } from "./watch.js";
 
 const PENALTY = { doubt: 6, crash: 90, repeat: 8, aside: 3 } as const;
 const DEAREST_OPTION = 14;
+/** So many turns of the SDK's loops cost about as much as a plain call. */
+const TURNS_A_CALL = 10_000;
 const JUNK = /undefined|\[object |NaN|Invalid Date|GMT[+-]|null/g;
 
 export interface Attempt {
@@ -22,6 +24,8 @@ export interface Attempt {
   readonly error: unknown;
   /** An earlier attempt came out the same. */
   readonly isRepeat?: boolean;
+  /** What it cost, in plain calls. */
+  readonly work: number;
   /** The lower, the likelier. */
   readonly score: number;
 }
@@ -69,6 +73,7 @@ export async function attempt(
     results,
     hashes: watch.hashes.splice(0),
     error: error ?? watch.complaints[0],
+    work: 1 + Math.floor((TURNS.call - watch.turnsLeft) / TURNS_A_CALL),
     score,
   };
 }

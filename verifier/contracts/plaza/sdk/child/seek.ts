@@ -8,8 +8,6 @@ import { attempts, type Attempt } from "./search.js";
 import type { Scene } from "./values.js";
 import { sha256 } from "./watch.js";
 
-/** On a slow machine, one transcript that is not found must still leave time for the others. */
-const MILLISECONDS_A_CALL = 0.7;
 const GUESSES = { ofFunction: 4, inAll: 8 } as const;
 
 /** The word for each transcript. A function is about the first that its name holds. */
@@ -75,14 +73,13 @@ export async function prove(
       each: attempts(goal, callable, trial.scene),
     })),
   );
-  let [calls, nearest]: [number, Attempt?] = [0];
-  const deadline = performance.now() + most * MILLISECONDS_A_CALL;
-  const mayGoOn = (): boolean => calls < most && performance.now() < deadline;
-  for (let turn = 16; turn < 1000 * most && mayGoOn(); turn *= 4) {
+  let [calls, work, nearest]: [number, number, Attempt?] = [0, 0];
+  for (let turn = 16; turn < 1000 * most && work < most; turn *= 4) {
     for (const run of runs) {
-      for (; run.spent + 0.5 < turn * run.share && mayGoOn(); run.spent++, calls++) {
+      for (; run.spent + 0.5 < turn * run.share && work < most; run.spent++, calls++) {
         const { value: made } = await run.each.next();
         if (!made) break;
+        work += made.work;
         // A function that gives bytes earns more turns, whatever its name. One that shows nothing new gets fewer.
         if (made.results[0] && run.trial === on[0]) run.share = Math.max(run.share, 0.03);
         if (made.isRepeat || !made.results[0]) run.spent++;

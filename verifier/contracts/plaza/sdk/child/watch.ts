@@ -3,7 +3,9 @@ import crypto, { createHash, type Hash } from "node:crypto";
 import { Socket as Datagram } from "node:dgram";
 import { syncBuiltinESMExports } from "node:module";
 import { Server, Socket } from "node:net";
-import { types } from "node:util";
+import timers from "node:timers";
+import promisedTimers from "node:timers/promises";
+import { promisify, types } from "node:util";
 import { WATCH } from "../job.js";
 
 const MOST_COMPLAINTS = 200;
@@ -81,7 +83,6 @@ function watchHashes(): void {
   Object.assign(crypto, {
     hash: (name: string, data: string, to: "hex") => hash(name, watch.hashed(data), to),
   });
-  syncBuiltinESMExports();
   TextEncoder.prototype.encode = function (text) {
     return watch.hashed(encode.call(this, text));
   };
@@ -102,12 +103,50 @@ function watchHashes(): void {
   });
 }
 
+/** Time passes only when the process has nothing else to do. So a sleep costs nothing, and no timeout depends on speed. */
+function stopClock(): void {
+  const pending = new Set<{ due: number; run: () => unknown }>();
+  let now = 0;
+  const later = (run: (...given: unknown[]) => unknown, delay?: number, ...given: unknown[]): object => {
+    const timer = {
+      due: now + (Number(delay) || 1),
+      run: () => run(...given),
+      ref: () => timer,
+      unref: () => timer,
+    };
+    pending.add(timer);
+    return timer;
+  };
+  const sleep = (delay?: number, value?: unknown): Promise<unknown> =>
+    new Promise((wake) => later(wake, delay, value));
+  const clear = pending.delete.bind(pending);
+  Object.assign(later, { [promisify.custom]: sleep });
+  // An interval fires once, or it would never let the process rest.
+  for (const owner of [globalThis, timers])
+    Object.assign(owner, {
+      setTimeout: later,
+      setInterval: later,
+      clearTimeout: clear,
+      clearInterval: clear,
+    });
+  Object.assign(promisedTimers, { setTimeout: sleep });
+  process.on("beforeExit", () => {
+    const [next] = [...pending].sort((a, b) => a.due - b.due);
+    if (!next) return;
+    clear(next);
+    now = next.due;
+    setImmediate(next.run);
+  });
+}
+
 export function startWatching(): void {
   const refuse = (): never => {
     throw new Error("wireproof turned this off");
   };
   const same = <Value>(value: Value): Value => value;
   watchHashes();
+  stopClock();
+  syncBuiltinESMExports();
   Error.stackTraceLimit = 5;
   // These keep a well-meaning SDK off the network and in this process. They would not stop a hostile one.
   Object.assign(globalThis, { [WATCH]: watch, fetch: async () => refuse() });
