@@ -62,6 +62,7 @@ function fromProgram(
           if (exchange) preimages?.notice(exchange, credentialsIn(exchange));
         }),
       onMessage(message) {
+        if (message.type === "addon") write(() => recording.noteBypass());
         if (message.type === "candidate")
           preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
       },
@@ -87,6 +88,7 @@ function fromProxiedProgram(
       signal: stop.signal,
       onEntry: (entry) => write(() => void recorder.take(entry)),
       onEscape: (part) => write(() => recording.noteEscape(part)),
+      onBypass: () => write(() => recording.noteBypass()),
       onProblem: (message) => tell(`wireproof: ${message}`),
       onListening(url) {
         const words = command.map((word) => word.replaceAll(URL_WORD, () => url));
@@ -114,6 +116,7 @@ async function fromProxy(
     signal: stop.signal,
     onEntry: (entry) => void recorder.take(entry),
     onEscape: (part) => recording.noteEscape(part),
+    onBypass: () => recording.noteBypass(),
     onProblem: (message) => tell(`wireproof: ${message}`),
     onListening(url) {
       recording.start();

@@ -53,7 +53,7 @@ export const PREMISES = {
     otherwise: "A request that was not recorded changed the state in between.",
     remedy: VOUCH,
   },
-  /** Shown as `no-gaps` is, or by a probe, or by a service on loopback. */
+  /** Shown as `no-gaps` is, or by a probe, or by a service on loopback that nothing reached past the recorder. */
   "sole-holder": {
     statement: "These callers' keys or tokens were used meanwhile only where wireproof record could see.",
     otherwise: "Another holder of the key or token, such as a second test run, changed the state in between.",

@@ -247,7 +247,7 @@ export class History<E extends Event = Event> {
     if (!this.sees(stretch)) return { name: "all-traffic", standing: "unshown" };
     if (coverage === "sampled" || !recorder?.voucherForAll) return { name: "no-gaps", standing: "unshown" };
     // A service on loopback was started for the run, and nobody elsewhere can reach it.
-    if (!recorder.hasSoleHolders && !isLoopback(withoutPrefix(this.deployment)))
+    if (!recorder.hasSoleHolders && (recorder.mayBeBypassed || !isLoopback(withoutPrefix(this.deployment))))
       return { name: "sole-holder", standing: "unshown" };
     const isCutOff =
       !stretch.endsAtSending &&

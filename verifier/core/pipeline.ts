@@ -118,10 +118,11 @@ async function firstPass(
       onProgress?.((seen += items.length));
     });
     await ahead.finish();
-    for (const recorder of summary.unreadable > 0 || summary.undecoded?.length ? judge.recorders.all() : [])
-      recorder.hasUnreadableEntries ||= recorder.first.input === inputs.length;
-    for (const recorder of summary.escaped ? judge.recorders.all() : [])
-      recorder.hasEscapes ||= recorder.first.input === inputs.length;
+    for (const recorder of judge.recorders.all().filter(({ first }) => first.input === inputs.length)) {
+      recorder.hasUnreadableEntries = summary.unreadable > 0 || !!summary.undecoded?.length;
+      recorder.hasEscapes = !!summary.escaped;
+      recorder.mayBeBypassed = !!summary.mayBeBypassed;
+    }
     inputs.push({ ...summary, ...tally, name: input.name });
   }
   return { judge, inputs, probed };

@@ -126,6 +126,8 @@ export interface InputSummary extends Partial<Readonly<Remarks>> {
   readonly cutShort: boolean;
   /** Present if `record` may have missed requests: the parts of its command that the file names as the cause. */
   readonly escaped?: readonly string[];
+  /** `record` cannot rule out that something on its machine reached the service unseen. */
+  readonly mayBeBypassed?: true;
   /** Only for an extract of several recordings. */
   readonly recordings?: number;
   /** The files beside it that hold its bodies, each by its path from the input's folder. */

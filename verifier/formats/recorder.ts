@@ -48,6 +48,7 @@ export class Recorder {
   hasUnreadableEntries = false;
   /** `record` says that requests may have passed it unseen. What it did see is still unaltered and truly timed. */
   hasEscapes = false;
+  mayBeBypassed = false;
   /** How many exchanges show each habit. */
   readonly habits = new Map<Habit, number>();
   private readonly damage = new Map<number, readonly Habit[]>();

@@ -24,6 +24,9 @@ export interface Vouching {
   readonly crc32: number;
 }
 
+/** The values of an entry's `gaps`. Each is one digit, so that `record` can change it in place. */
+export const GAPS = { none: 0, escaped: 1, possible: 2 } as const;
+
 /** More than `record` names. */
 const MOST_ESCAPES = 32;
 
@@ -54,13 +57,15 @@ export class SourceMarks {
   private unreadable = 0;
   private undecoded = false;
   private hasGaps = false;
+  private mayBeBypassed = false;
   private readonly escaped = new Set<string>();
 
   /** The index of the recording that the entry is from. A text past our limit is cut in `entry`, if `isLarge`. */
   read(entry: unknown, isLarge: boolean): number {
     const marks = objectOf(objectOf(entry)._wireproof);
     this.follow(objectOf(entry), marks, isLarge);
-    this.hasGaps ||= Boolean(marks.gaps);
+    if (marks.gaps === GAPS.possible) this.mayBeBypassed = true;
+    else this.hasGaps ||= Boolean(marks.gaps);
     for (const part of Array.isArray(marks.escaped) ? marks.escaped : [])
       if (typeof part === "string" && this.escaped.size < MOST_ESCAPES) this.escaped.add(part);
     const mark = objectOf(marks.source);
@@ -80,6 +85,7 @@ export class SourceMarks {
       unreadable: summary.unreadable + this.unreadable,
       ...(this.undecoded && { undecoded: ["An extract's source held traffic that could not be decoded."] }),
       ...(this.hasGaps && { escaped: [...this.escaped] }),
+      ...(this.mayBeBypassed && { mayBeBypassed: true }),
       ...(this.recordings > 1 && { recordings: this.recordings }),
     };
   }

@@ -27,12 +27,13 @@ const ENTRIES = ["stored", "deleted", "served", "other"].map((name, index) => {
   return harEntryOf({ startedAt, durationMs: 20, method: "GET", url, headers: [], reply });
 });
 
-/** A step is an entry, or the name of an escape. */
+/** A step is an entry, the name of an escape, or null for a possible bypass. */
 function recorded(t, steps) {
   const recording = Recording.create({ path: join(scratchFolder(t), "run.jsonl") });
   for (const step of steps) {
     if (typeof step === "string") recording.noteEscape(step);
-    else recording.append(step);
+    else if (step) recording.append(step);
+    else recording.noteBypass();
   }
   recording.close();
   return recording.path;
@@ -56,6 +57,16 @@ t.test("an escape at any time ends the recording's word that it holds every requ
     for (const line of text.trimEnd().split("\n"))
       t.match((await auditOf(line)).shortfalls[0], { name: "unrecorded-traffic" }, "each line says so alone");
   }
+});
+
+t.test("on loopback, a possible bypass leaves a breach unproven, and is no shortfall", async (t) => {
+  const local = JSON.parse(JSON.stringify(ENTRIES).replaceAll("https://toy.example", "http://127.0.0.1:1"));
+  t.has(await auditOf(textOf(recorded(t, local))), { outcome: "violations" });
+  const text = textOf(recorded(t, local.toSpliced(2, 0, null)));
+  const { outcome, findings, shortfalls } = await auditOf(text);
+  t.match([outcome, findings], ["unproven", [{ premises: [{ name: "sole-holder" }] }]]);
+  t.notOk(shortfalls.some(({ name }) => name === "unrecorded-traffic"));
+  t.has(await auditOf(text, { coverage: "callers" }), { outcome: "violations" });
 });
 
 t.test("an extract remembers it", async (t) => {

@@ -13,7 +13,7 @@ import {
   type InputSummary,
 } from "../../formats/exchange.js";
 import { inputError } from "../../formats/input-error.js";
-import { vouchedFor, type SourceMark } from "../../formats/source-marks.js";
+import { GAPS, vouchedFor, type SourceMark } from "../../formats/source-marks.js";
 import { harEntryOf, type HarEntry, type HarText } from "../record/har-entry.js";
 import { PluginNeeds } from "../record/plugin-needs.js";
 import { Pseudonyms } from "../record/pseudonyms.js";
@@ -107,7 +107,9 @@ export class Traffic {
       ...(this.summaries.some(({ undecoded }) => undecoded?.length) && { undecoded: true }),
     };
     const escaped = [...new Set(this.summaries.flatMap((summary) => summary.escaped ?? []))];
-    const gaps = this.summaries.some((summary) => summary.escaped) && { gaps: 1, escaped };
+    const gaps = this.summaries.some((summary) => summary.escaped)
+      ? { gaps: GAPS.escaped, escaped }
+      : this.summaries.some(({ mayBeBypassed }) => mayBeBypassed) && { gaps: GAPS.possible };
     const recordings = new Set<number>();
     let position = 0;
     for await (const exchange of this.exchanges()) {

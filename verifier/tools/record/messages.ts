@@ -29,6 +29,8 @@ export type Notice =
   | { type: "hello" | "child"; pid: number }
   /** Requests may pass unseen through this part of the program. */
   | { type: "escape"; part: string }
+  /** It loaded a native addon, whose connections no tap sees. */
+  | { type: "addon" }
   | CandidateMessage
   | (ExchangeEvent & { id: number });
 

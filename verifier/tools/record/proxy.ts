@@ -11,7 +11,8 @@ import { request as httpsRequest } from "node:https";
 import type { AddressInfo } from "node:net";
 import { WireproofError } from "../../base/errors.js";
 import { MIB } from "../../base/limits.js";
-import { splitUrl } from "../../base/url.js";
+import { isLoopback, splitUrl } from "../../base/url.js";
+import { BypassWatch } from "./bypass.js";
 import { CLIENTS_HOST, harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
 
 /** In the sender's order and spelling, so that repeats survive. */
@@ -57,6 +58,7 @@ interface Outgoing {
   readonly path: string;
   readonly headers: HeaderList;
   readonly body: Buffer;
+  readonly watch?: BypassWatch | undefined;
 }
 
 export interface Answer {
@@ -89,6 +91,7 @@ export async function forward(target: URL, outgoing: Outgoing, signal: AbortSign
     agent: false,
     rejectUnauthorized: true,
   });
+  request.on("socket", (socket) => socket.on("connect", () => outgoing.watch?.noteOwn(socket.localPort!)));
   // After the reply's headers, a failure shows in its body too.
   request.on("error", () => undefined).end(outgoing.body);
   try {
@@ -113,6 +116,7 @@ export interface Route {
   readonly onEntry: (entry: HarEntry) => void;
   /** Told when a client may go on to the target without the proxy. */
   readonly onEscape?: (part: string) => void;
+  readonly watch?: BypassWatch | undefined;
   /** One line about a request that got no reply from the target. */
   readonly onProblem: (message: string) => void;
 }
@@ -148,7 +152,7 @@ export async function relay(route: Route, request: IncomingMessage, response: Se
   const timer = setTimeout(() => abort.abort(), timeoutMs);
   let answer: Answer;
   try {
-    answer = await forward(target, { method, path, headers, body }, abort.signal);
+    answer = await forward(target, { method, path, headers, body, watch: route.watch }, abort.signal);
   } catch (error) {
     if (request.socket.destroyed) return record({ failure: "the client left, or the recording ended" });
     const timedOut = abort.signal.aborted;
@@ -204,14 +208,18 @@ export interface ProxyOptions
   readonly port?: number | undefined;
   /** Gets the URL that a client uses in place of the target. */
   readonly onListening: (url: string) => void;
+  /** Told when something else may have connected to a target on loopback. */
+  readonly onBypass?: () => void;
   readonly signal: AbortSignal;
 }
 
 /** Runs until `signal` aborts, and records what is then in flight as unanswered. Fails if `onEntry` throws. */
 export async function runProxy(options: ProxyOptions): Promise<void> {
-  const { target, port = 0, signal } = options;
+  const { target, port = 0, signal, onBypass } = options;
   requireUsable(target, port);
-  const route: Route = { timeoutMs: TIMEOUT_MS, ...options };
+  const targetPort = Number(target.port || (target.protocol === "https:" ? 443 : 80));
+  const watch = onBypass && isLoopback(target.origin) ? new BypassWatch(targetPort, onBypass) : undefined;
+  const route: Route = { timeoutMs: TIMEOUT_MS, ...options, watch };
   const inFlight = new Set<Promise<void>>();
   const failures: unknown[] = [];
   const stop = (): void => server.close().closeAllConnections();
@@ -237,6 +245,7 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
   else options.onListening(target.pathname === "/" ? origin : origin + target.pathname);
   await closed;
   await Promise.all(inFlight);
+  watch?.close();
   if (failures.length > 0) throw failures[0];
 }
 

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { WireproofError } from "../../base/errors.js";
 import { outputError, OWNER_ONLY, remove, type Target } from "../../formats/files/output.js";
-import { vouchedFor } from "../../formats/source-marks.js";
+import { GAPS, vouchedFor } from "../../formats/source-marks.js";
 import type { HarEntry } from "./har-entry.js";
 import type { PluginNeeds } from "./plugin-needs.js";
 import { Pseudonyms } from "./pseudonyms.js";
@@ -32,6 +32,7 @@ export class Recording {
   /** Where each line's `gaps` has its digit. */
   private readonly gapsAt: number[] = [];
   private readonly isFile: boolean;
+  private mayBeBypassed = false;
   private wholeBytes = 0;
   private failure: WireproofError | undefined;
 
@@ -90,21 +91,33 @@ export class Recording {
     const name = part.slice(0, LONGEST_ESCAPE);
     if (this.escapes.includes(name) || this.escapes.length === MOST_ESCAPES) return;
     this.escapes.push(name);
-    const last = this.gapsAt.at(-1);
-    if (last === undefined) return;
-    if (this.isFile && this.escapes.length === 1) for (const at of this.gapsAt) this.write("1", at);
-    if (this.failure) return;
-    // What went into a pipe cannot be changed, so a line of its own follows.
-    this.wholeBytes = this.write((this.isFile ? "" : '{"_wireproof":{"gaps":') + this.ending, last);
+    this.restate(this.escapes.length === 1);
+  }
+
+  /** Something unseen may have reached the service. That is no known loss, so it only ends the word that nothing did. */
+  noteBypass(): void {
+    if (this.mayBeBypassed || this.escapes.length > 0) return;
+    this.mayBeBypassed = true;
+    this.restate(true);
   }
 
   close(): void {
     closeSync(this.descriptor);
   }
 
+  private restate(isNewDigit: boolean): void {
+    const last = this.gapsAt.at(-1);
+    if (last === undefined) return;
+    if (this.isFile && isNewDigit) for (const at of this.gapsAt) this.write(this.ending[0]!, at);
+    if (this.failure) return;
+    // What went into a pipe cannot be changed, so a line of its own follows.
+    this.wholeBytes = this.write((this.isFile ? "" : '{"_wireproof":{"gaps":') + this.ending, last);
+  }
+
   /** How each line ends, from the digit of `gaps` on. */
   private get ending(): string {
-    return this.escapes.length > 0 ? `1,"escaped":${JSON.stringify(this.escapes)}}}\n` : "0}}\n";
+    if (this.escapes.length > 0) return `${GAPS.escaped},"escaped":${JSON.stringify(this.escapes)}}}\n`;
+    return `${this.mayBeBypassed ? GAPS.possible : GAPS.none}}}\n`;
   }
 
   /** Gives the position after the text. */

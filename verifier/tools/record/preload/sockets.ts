@@ -1,4 +1,4 @@
-// Tells of HTTP that a program writes to a socket itself. A database's protocol carries no contract's traffic.
+// Tells of HTTP that a program writes to a socket itself, or could. A database's protocol carries no contract's traffic.
 import { Socket } from "node:net";
 import { observeCalls, send } from "./tap.js";
 
@@ -40,6 +40,7 @@ function see(socket: Client, chunk: unknown): void {
 }
 
 export function watchSockets(): void {
+  observeCalls(process, "dlopen", () => send({ type: "addon" }));
   observeCalls(Socket.prototype, "connect", function (...args) {
     opened.set(this, { peer: peerOf(args), head: "" });
   });
