@@ -14,10 +14,12 @@ import { Traffic } from "./traffic.js";
 
 const NAME_OF_PSEUDONYM = new RegExp(String.raw`"\w+"(?=\s*:\s*"${PREFIX}[0-9a-f]* ?")`, "g");
 
+function aboutSecrets(contracts: readonly Contract[]): string[] {
+  return clausesOf(contracts).flatMap((clause) => (isChecked(clause) && clause.discloses ? clause.id : []));
+}
+
 function disclosuresIn({ findings }: Report, contracts: readonly Contract[]): Finding[] {
-  const ids = clausesOf(contracts).flatMap((clause) =>
-    isChecked(clause) && clause.discloses ? clause.id : [],
-  );
+  const ids = aboutSecrets(contracts);
   return findings.filter(({ clause }) => ids.includes(clause));
 }
 
@@ -92,17 +94,25 @@ export interface Extraction {
   readonly changed: readonly string[];
 }
 
-/** Each verdict and each finding with its clause, and each shortfall with its name. */
-function judgementsOf({ clauses, findings, shortfalls }: FullReport): Map<string, string> {
+/**
+ * Each verdict and each finding with its clause, and each shortfall with its name. Pseudonyms are meant to hide secrets,
+ * so of a clause about those only the findings count.
+ */
+function judgementsOf(
+  { clauses, findings, shortfalls }: FullReport,
+  secret: readonly string[],
+): Map<string, string> {
   return new Map([
-    ...clauses.map(({ id, party, verdict }) => [`${dutyKey(id, party)} ${verdict}`, id] as const),
+    ...clauses
+      .filter(({ id }) => !secret.includes(id))
+      .map(({ id, party, verdict }) => [`${dutyKey(id, party)} ${verdict}`, id] as const),
     ...findings.map((finding) => [`${causeOf(finding)} ${gradeOf(finding)}`, finding.clause] as const),
     ...shortfalls.map(({ name }) => [name, name] as const),
   ]);
 }
 
-function changedClauses(source: FullReport, extract: FullReport): string[] {
-  const [before, after] = [judgementsOf(source), judgementsOf(extract)];
+function changedClauses(source: FullReport, extract: FullReport, secret: readonly string[]): string[] {
+  const [before, after] = [judgementsOf(source, secret), judgementsOf(extract, secret)];
   const changed = [...before, ...after].filter(
     ([judgement]) => before.has(judgement) !== after.has(judgement),
   );
@@ -148,7 +158,11 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
       leaks: await leaksIn(draft.path, report, contracts, options),
-      changed: changedClauses(await auditOpened(inputs, { ...options, skipsDiagnosis: true }), report),
+      changed: changedClauses(
+        await auditOpened(inputs, { ...options, skipsDiagnosis: true }),
+        report,
+        aboutSecrets(contracts),
+      ),
     };
   });
 }
