@@ -108,3 +108,8 @@ export function follow(document: unknown, pointer: string): unknown {
   }
   return value;
 }
+
+/** A copy as it reads once saved as JSON, and so without the members that are undefined. */
+export function asSaved<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value)) as Value;
+}

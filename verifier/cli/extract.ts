@@ -5,6 +5,7 @@ import type { ReadingOptions } from "../formats/format.js";
 import { Draft } from "../tools/extract/file.js";
 import { extract, type Extraction } from "../tools/extract/index.js";
 import { describeExtraction, holdsSecrets } from "../tools/extract/text.js";
+import { settingsFiles } from "./settings-files.js";
 import { stdoutPaint } from "./terminal.js";
 
 interface ExtractFlags extends Overwrite, ReadingOptions {
@@ -24,7 +25,7 @@ function exitCodeOf(result: Extraction): number {
 export async function run(inputs: string[], flags: ExtractFlags): Promise<void> {
   const { out, plugin: plugins, origin, profile, keys, tlsKeys, map, overwrite } = flags;
   const [{ mayReplace }] = await reserve([{ path: out }], {
-    inputs: [...inputs, ...(plugins ?? []), profile, keys, tlsKeys, map],
+    inputs: [...inputs, ...settingsFiles(flags)],
     overwrite,
   });
   const draft = new Draft(out);

@@ -13,6 +13,7 @@ import { namingPolicy } from "../report/scope.js";
 import { gateSections } from "../report/text/gate.js";
 import { page, PLAIN } from "../report/text/layout.js";
 import { addAuditOptions, addReadingOptions } from "./grammar.js";
+import { settingsFiles } from "./settings-files.js";
 import { openReportFolder } from "./report-folder.js";
 import { stdoutPaint, tell } from "./terminal.js";
 
@@ -34,22 +35,6 @@ export interface Output {
   publish(report: Report, doubts?: readonly string[]): Promise<void>;
   /** Removes an earlier run's report from the folder. */
   clear(): void;
-}
-
-/** The files that an audit reads besides its captures. */
-export function settingsFiles({
-  keys,
-  profile,
-  about,
-  accounts,
-  policy,
-  baseline,
-  sign,
-  plugin = [],
-  tlsKeys,
-  map,
-}: OutputFlags): (string | undefined)[] {
-  return [keys, profile, about, accounts, policy, baseline, sign, ...plugin, tlsKeys, map];
 }
 
 /** The `audit` command that would give this report, whichever command did. Leave to overwrite is not passed on. */

@@ -11,10 +11,12 @@ import type { ProfileSource } from "../settings/index.js";
 import { describePlan, describeStart } from "../tools/probe/agenda.js";
 import { CAPTURE_FILE, prepare, refuseUnusable } from "../tools/probe/index.js";
 import type { Replay } from "../tools/probe/replay.js";
-import { captureText, runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
+import { runPlan, type ProbeRun, type RunOptions } from "../tools/probe/run.js";
 import { MOST_REPLAYS, type Trace } from "../tools/probe/traces.js";
+import { captureText } from "../tools/record/har-entry.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
-import { openOutput, settingsFiles } from "./output.js";
+import { openOutput } from "./output.js";
+import { settingsFiles } from "./settings-files.js";
 import { tell } from "./terminal.js";
 
 interface ProbeFlags extends AuditFlags {

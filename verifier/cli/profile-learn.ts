@@ -20,6 +20,7 @@ import type { ReadingOptions } from "../formats/format.js";
 import { withInputs } from "../formats/input.js";
 import { readOwnSettings } from "../settings/index.js";
 import type { Profile } from "../settings/profile.schema.js";
+import { settingsFiles } from "./settings-files.js";
 import { tell } from "./terminal.js";
 
 interface LearnFlags extends Overwrite, ReadingOptions {
@@ -69,7 +70,7 @@ export async function run(captures: string[], flags: LearnFlags): Promise<void> 
     throw new WireproofError("usage", "profile learn needs --sdk ZIP|FOLDER, or --preimages FILE");
   await contractsWith(flags.plugin);
   const permission = {
-    inputs: [...captures, flags.sdk, flags.preimages, flags.keys, flags.tlsKeys, flags.map],
+    inputs: [...captures, flags.sdk, flags.preimages, ...settingsFiles(flags)],
     overwrite: flags.overwrite,
   };
   await reserve([{ path: flags.out, objection: (path) => lossTo(path, flags) }], permission);

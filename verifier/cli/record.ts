@@ -12,7 +12,8 @@ import { exchangeOf, Recorder } from "../tools/record/recorder.js";
 import { Recording } from "../tools/record/recording.js";
 import { Watch } from "../tools/record/watch.js";
 import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
-import { openOutput, settingsFiles, type Output } from "./output.js";
+import { openOutput, type Output } from "./output.js";
+import { settingsFiles } from "./settings-files.js";
 import { tell } from "./terminal.js";
 
 interface RecordFlags extends AuditFlags {
@@ -45,87 +46,66 @@ async function withPatientWrites(run: (write: Write) => Promise<number>): Promis
 }
 
 /** Gives the program's exit code. */
-function fromProgram(
+async function fromProgram(
   command: string[],
   recording: Recording,
   recorder: Recorder,
+  write: Write,
   preimages?: Preimages,
 ): Promise<number> {
-  return withPatientWrites(async (write) => {
-    const { code, sawNode } = await recordProgram(command, {
-      env: preimages && { [PREIMAGES_VARIABLE]: "1" },
-      onStart: () => write(() => recording.start()),
-      onEscape: (part) => write(() => recording.noteEscape(part)),
-      onEntry: (entry) =>
-        write(() => {
-          const exchange = recorder.take(entry) && preimages && exchangeOf(entry, recording.count);
-          if (exchange) preimages?.notice(exchange, credentialsIn(exchange));
-        }),
-      onMessage(message) {
-        if (message.type === "addon") write(() => recording.noteBypass());
-        if (message.type === "candidate")
-          preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
-      },
-    });
-    if (!sawNode) tell("No Node process took part. For a client in another language, use --proxy URL.");
-    return code;
+  const { code, sawNode } = await recordProgram(command, {
+    env: preimages && { [PREIMAGES_VARIABLE]: "1" },
+    onStart: () => write(() => recording.start()),
+    onEscape: (part) => write(() => recording.noteEscape(part)),
+    onEntry: (entry) =>
+      write(() => {
+        const exchange = recorder.take(entry) && preimages && exchangeOf(entry, recording.count);
+        if (exchange) preimages?.notice(exchange, credentialsIn(exchange));
+      }),
+    onMessage(message) {
+      if (message.type === "addon") write(() => recording.noteBypass());
+      if (message.type === "candidate")
+        preimages?.offer(message.source, Buffer.from(message.bytes, "base64"));
+    },
   });
+  if (!sawNode) tell("No Node process took part. For a client in another language, use --proxy URL.");
+  return code;
 }
 
-/** The proxy lives as long as the program, so what that sends after a signal is recorded too. */
-function fromProxiedProgram(
+/** With a command, the proxy lives as long as that does, so what it sends after a signal is recorded too. */
+async function fromProxy(
   command: string[],
   { target, port }: Pick<ProxyOptions, "target" | "port">,
   recording: Recording,
   recorder: Recorder,
-): Promise<number> {
-  return withPatientWrites(async (write) => {
-    const stop = new AbortController();
-    let ended = Promise.resolve(0);
-    await runProxy({
-      target,
-      port,
-      signal: stop.signal,
-      onEntry: (entry) => write(() => void recorder.take(entry)),
-      onEscape: (part) => write(() => recording.noteEscape(part)),
-      onBypass: () => write(() => recording.noteBypass()),
-      onProblem: (message) => tell(`wireproof: ${message}`),
-      onListening(url) {
-        const words = command.map((word) => word.replaceAll(URL_WORD, () => url));
-        ended = runToEnd(words, { [URL_VARIABLE]: url }, () => write(() => recording.start()));
-        const end = (): void => stop.abort();
-        ended.then(end, end);
-      },
-    });
-    return ended;
-  });
-}
-
-async function fromProxy(
-  target: URL,
-  port: number | undefined,
-  recording: Recording,
-  recorder: Recorder,
+  write: Write,
 ): Promise<number> {
   const stop = new AbortController();
+  const end = (): void => stop.abort();
+  let ended = Promise.resolve(0);
   // These stay, because under npx one Ctrl-C arrives twice.
-  for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort());
+  if (command.length === 0) for (const signal of STOP_SIGNALS) process.on(signal, end);
   await runProxy({
     target,
     port,
     signal: stop.signal,
-    onEntry: (entry) => void recorder.take(entry),
-    onEscape: (part) => recording.noteEscape(part),
-    onBypass: () => recording.noteBypass(),
+    onEntry: (entry) => write(() => void recorder.take(entry)),
+    onEscape: (part) => write(() => recording.noteEscape(part)),
+    onBypass: () => write(() => recording.noteBypass()),
     onProblem: (message) => tell(`wireproof: ${message}`),
     onListening(url) {
+      if (command.length > 0) {
+        const words = command.map((word) => word.replaceAll(URL_WORD, () => url));
+        ended = runToEnd(words, { [URL_VARIABLE]: url }, () => write(() => recording.start()));
+        return void ended.then(end, end);
+      }
       recording.start();
       // Nobody could use a proxy whose port was never told.
-      process.stdout.write(`${url}\n`, (error) => error && !port && stop.abort());
+      process.stdout.write(`${url}\n`, (error) => error && !port && end());
       tell(`Use that URL in place of ${target.href.replace(/\/$/, "")}. Ctrl-C ends the recording.`);
     },
   });
-  return 0;
+  return ended;
 }
 
 function requireOneSource(command: string[], { out, proxy, port }: RecordFlags): void {
@@ -180,9 +160,11 @@ export async function run(command: string[], flags: RecordFlags): Promise<void> 
 
   let code: number;
   try {
-    if (!target) code = await fromProgram(command, recording, recorder, preimages);
-    else if (command.length === 0) code = await fromProxy(target, flags.port, recording, recorder);
-    else code = await fromProxiedProgram(command, { target, port: flags.port }, recording, recorder);
+    const record = (write: Write): Promise<number> =>
+      target
+        ? fromProxy(command, { target, port: flags.port }, recording, recorder, write)
+        : fromProgram(command, recording, recorder, write, preimages);
+    code = await (command.length > 0 ? withPatientWrites(record) : record((action) => action()));
   } catch (error) {
     recording.removeIfUnused();
     throw error;

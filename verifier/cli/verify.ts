@@ -23,6 +23,7 @@ import { envelopeIn, type Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";
 import { verify } from "../report/verify/index.js";
 import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
+import { settingsFiles } from "./settings-files.js";
 import { renderFiles, SIGNED_FILES, unsignedFiles } from "./report-folder.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 
@@ -83,22 +84,8 @@ export async function run(
   inputs: string[],
   { out, overwrite, plugin: plugins, ...flags }: VerifyFlags,
 ): Promise<void> {
-  const { key, keys, profile, policy, baseline } = flags;
-  const permission = {
-    inputs: [
-      report,
-      ...inputs,
-      ...(plugins ?? []),
-      key,
-      keys,
-      profile,
-      policy,
-      baseline,
-      flags.tlsKeys,
-      flags.map,
-    ],
-    overwrite,
-  };
+  const given = [report, ...inputs, flags.key, ...settingsFiles({ ...flags, plugin: plugins })];
+  const permission = { inputs: given, overwrite };
   if (out !== undefined) await refuseLoss(await wantedIn(out, report), permission);
   const result = await withProgress((show) =>
     verify({
@@ -121,7 +108,7 @@ export async function run(
   process.exitCode = verified ? EXIT.passed : EXIT.failed;
   process.stdout.write(
     page([
-      signatureSection(result, { report, key, copy }, paint),
+      signatureSection(result, { report, key: flags.key, copy }, paint),
       reproduction ? reproductionSection(reproduction, paint) : [],
     ]),
   );

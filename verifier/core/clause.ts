@@ -1,6 +1,7 @@
 import type { Rule } from "./rule.js";
 
 export type Party = "client" | "server";
+export const PARTIES: readonly Party[] = ["client", "server"];
 
 /**
  * How firmly a clause binds, and so the level of its findings.

@@ -2,7 +2,7 @@
 import t from "tap";
 import { contextOf, factsOf } from "../../../verifier/contracts/plaza/constructions/specimens.js";
 import { Transcripts } from "../../../verifier/contracts/plaza/constructions/transcripts.js";
-import { binaryOf, Finder } from "../../../verifier/contracts/plaza/learn/binary.js";
+import { Finder } from "../../../verifier/contracts/plaza/learn/finder.js";
 import { Candidates } from "../../../verifier/contracts/plaza/learn/candidates.js";
 import { nameConstantNumber } from "../../../verifier/contracts/plaza/learn/constant-numbers.js";
 import { openAll, payloadLayout, sealedHeaders } from "../../../verifier/contracts/plaza/learn/headers.js";
@@ -13,6 +13,7 @@ import { HashIndex, pair, spellingsOfId, usefulIn } from "../../../verifier/cont
 import { Parser } from "../../../verifier/contracts/plaza/learn/parser.js";
 import { partOf } from "../../../verifier/contracts/plaza/learn/tidy.js";
 import { cutAt, isLabel, literal, unexplainedValue } from "../../../verifier/contracts/plaza/learn/tokens.js";
+import { latin1 } from "../../../verifier/crypto/choices.js";
 import { fast } from "../../../verifier/crypto/fast.js";
 import { sealBox } from "../../../verifier/crypto/sealed-box.js";
 
@@ -304,7 +305,7 @@ t.test("a witness is the shortest sample that renders, with only the context tha
 t.test("a refused signature's bytes are shown only where every word is public", async (t) => {
   const transcripts = new Transcripts(fast, { layouts: { offer: "<label>" } });
   const shown = (text) =>
-    differenceOf(transcripts, { artifact: { kind: "offer" }, context: {}, preimage: binaryOf(bytes(text)) });
+    differenceOf(transcripts, { artifact: { kind: "offer" }, context: {}, preimage: latin1(bytes(text)) });
   t.equal(shown("<label>.label.").signed, '".label."');
   for (const word of ["label own", "987", "\xe4\xf6\xfc"])
     t.equal(shown(`<label>${word}`).signed, `${word.length} other bytes`);

@@ -4,7 +4,8 @@ import { Relay } from "../../../fixtures/plaza/relay/index.js";
 import { plazaPlan } from "../../../verifier/contracts/plaza/probe/index.js";
 import { auditWithoutCauses } from "../../../verifier/audit.js";
 import { prepare } from "../../../verifier/tools/probe/index.js";
-import { captureText, runPlan } from "../../../verifier/tools/probe/run.js";
+import { runPlan } from "../../../verifier/tools/probe/run.js";
+import { captureText } from "../../../verifier/tools/record/har-entry.js";
 
 // A reserved name that no request leaves the process for.
 export const RELAY = "https://relay.example";

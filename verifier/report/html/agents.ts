@@ -1,13 +1,13 @@
 // The page's agents: each one's statement, and each one's share of the findings.
 import type { Agent, AgentState, Report } from "../../../reports/report.schema.js";
 import { append } from "../../base/collections.js";
-import { counted } from "../../base/words.js";
+import { capitalised, counted } from "../../base/words.js";
 import { SUBJECTS } from "../../core/agents.js";
 import { agentsSummary, countsText, evidenceLines, othersText } from "../agents.js";
 import { agentsOf } from "../findings.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";
-import { capitalised, facts, folded, joined, section, table } from "./parts.js";
+import { facts, folded, joined, section, table } from "./parts.js";
 
 const MOST_UNFOLDED = 20;
 const MOST_STATEMENTS = 200;

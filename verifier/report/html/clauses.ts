@@ -1,16 +1,15 @@
 // The verdict on every duty: as a picture with one square for each, and as a table.
 import type { ClauseResult, Report, ReportContract, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
-import { counted } from "../../base/words.js";
+import { capitalised, counted } from "../../base/words.js";
+import { PARTIES } from "../../core/clause.js";
 import { dutyKey } from "../findings.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";
 import {
-  capitalised,
   filters,
   joined,
   menu,
-  PARTIES,
   PARTY_MENU,
   prose,
   section,

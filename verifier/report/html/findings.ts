@@ -1,23 +1,13 @@
 // Each finding is a line that opens to its clause, values, doubts and proof.
 import type { Report } from "../../../reports/report.schema.js";
 import type { Standing } from "../../../reports/statement.schema.js";
+import { capitalised } from "../../base/words.js";
 import { SEVERITIES } from "../../core/clause.js";
 import { agentsOf, describeStanding, doubtsOf, dutyKey, GRADES, rowsByDuty } from "../findings.js";
 import { linkTo, type Entry } from "./entries.js";
 import { excerptFinder, exchangesOf, type FindExcerpt } from "./exchanges.js";
 import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
-import {
-  bullets,
-  capitalised,
-  codeLines,
-  facts,
-  filters,
-  joined,
-  menu,
-  PARTY_MENU,
-  prose,
-  section,
-} from "./parts.js";
+import { bullets, codeLines, facts, filters, joined, menu, PARTY_MENU, prose, section } from "./parts.js";
 
 const TAGS: Record<Standing["status"], string> = {
   waived: "Waived",

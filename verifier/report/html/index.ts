@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Gate } from "../../../reports/statement.schema.js";
+import { capitalised } from "../../base/words.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSection } from "./agents.js";
 import { basisSection } from "./basis.js";
@@ -10,7 +11,7 @@ import { entriesOf } from "./entries.js";
 import { findingsSection } from "./findings.js";
 import { el, element, embedded, type Anchor, type Content, type Markup } from "./markup.js";
 import { blame, gateSection, headline, nextSection, outcome } from "./overview.js";
-import { bullets, capitalised, link } from "./parts.js";
+import { bullets, link } from "./parts.js";
 
 const STYLES = ["base.css", "overview.css", "findings.css", "tables.css", "print.css"];
 

@@ -2,7 +2,8 @@
 import type { Party, Report } from "../../../reports/report.schema.js";
 import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
-import { counted, firstFew } from "../../base/words.js";
+import { capitalised, counted, firstFew } from "../../base/words.js";
+import { PARTIES } from "../../core/clause.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSummary } from "../agents.js";
 import { describeStanding } from "../findings.js";
@@ -17,7 +18,7 @@ import { checkedAmong } from "./clauses.js";
 import { linksTo, linkTo, type Entry } from "./entries.js";
 import { standingTag } from "./findings.js";
 import { el, type Content, type Markup } from "./markup.js";
-import { bullets, capitalised, facts, folded, joined, link, PARTIES, prose, section } from "./parts.js";
+import { bullets, facts, folded, joined, link, prose, section } from "./parts.js";
 
 const MOST_LINES = 3;
 

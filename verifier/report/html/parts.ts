@@ -1,9 +1,8 @@
 // Small pieces that several sections share.
-import type { Party, Verdict } from "../../../reports/report.schema.js";
+import type { Verdict } from "../../../reports/report.schema.js";
 import { capitalised } from "../../base/words.js";
+import { PARTIES } from "../../core/clause.js";
 import { el, element, NEWLINE, type Anchor, type Content, type Markup } from "./markup.js";
-
-export const PARTIES: readonly Party[] = ["client", "server"];
 
 /** In the order of the picture and its key. */
 export const VERDICTS: Record<Verdict, { readonly word: string; readonly meaning: string }> = {
@@ -14,8 +13,6 @@ export const VERDICTS: Record<Verdict, { readonly word: string; readonly meaning
   unobservable: { word: "Unobservable", meaning: "no capture could show it" },
 };
 export const VERDICT_NAMES = Object.keys(VERDICTS) as Verdict[];
-
-export { capitalised };
 
 /** Each verdict has its own shape, as well as its colour. */
 export function square(verdict: Verdict): Markup {

@@ -2,6 +2,7 @@
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import { capitalised, counted, firstFew } from "../../base/words.js";
+import { PARTIES } from "../../core/clause.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { doubtsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
@@ -52,7 +53,7 @@ export function findingBlocks(judged: readonly Judged[]): string[] {
 
 function coverage({ contracts, clauses }: FullReport): string {
   const rows = contracts.flatMap(({ name, title }) =>
-    (["client", "server"] as const).flatMap((party) => {
+    PARTIES.flatMap((party) => {
       const own = clauses.filter((row) => row.party === party && row.id.startsWith(`${name}.`));
       const [passed = 0, failed = 0] = ["pass", "fail"].map(
         (each) => own.filter(({ verdict }) => verdict === each).length,

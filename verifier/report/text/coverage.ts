@@ -2,6 +2,7 @@
 import type { ClauseResult, Report, Verdict } from "../../../reports/report.schema.js";
 import { groupBy } from "../../base/collections.js";
 import { counted } from "../../base/words.js";
+import { PARTIES } from "../../core/clause.js";
 import { hanging, paragraph, type Paint } from "./layout.js";
 
 function withVerdict(rows: readonly ClauseResult[], ...verdicts: Verdict[]): ClauseResult[] {
@@ -15,7 +16,7 @@ function tally(count: number, text: string): string[] {
 function checkedLines({ clauses, contracts }: Report, paint: Paint): string[] {
   const titles = contracts.filter(({ matched }) => matched > 0).map(({ title }) => title);
   const checked = withVerdict(clauses, "pass", "fail");
-  const byParty = (["client", "server"] as const).flatMap((party) => {
+  const byParty = PARTIES.flatMap((party) => {
     const own = clauses.filter((row) => row.party === party);
     const [passed, failed] = [withVerdict(own, "pass"), withVerdict(own, "fail")];
     const open = own.length - passed.length - failed.length;

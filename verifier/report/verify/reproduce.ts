@@ -1,5 +1,6 @@
 import { loadProfile, mapOf, type AuditOptions } from "../../audit-options.js";
 import { auditOpened } from "../../audit.js";
+import { asSaved } from "../../base/members.js";
 import { VERSION } from "../../base/version.js";
 import { CONTRACTS, contractsWith } from "../../contracts/index.js";
 import type { FullReport } from "../../core/verdicts.js";
@@ -121,11 +122,6 @@ export type Reproduction =
       readonly onlyByKeys: boolean;
     }
   | { readonly status: "cannot-reproduce"; readonly obstacles: readonly Obstacle[] };
-
-/** Without the members that are undefined, as it reads once signed. */
-function asSaved<Value>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value)) as Value;
-}
 
 export async function reproduce(
   signed: Attestation,

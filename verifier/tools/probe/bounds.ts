@@ -1,6 +1,5 @@
+import { MIB } from "../../base/limits.js";
 import { MOST_AT_ONCE } from "../../contracts/common/probe.js";
-
-const MIB = 1024 * 1024;
 
 export interface Bounds {
   /** Requests in the steps, retries included. Shrinking and the last clean-up have allowances of their own. */

@@ -4,9 +4,10 @@ import { audit, auditWithoutCauses } from "../../audit.js";
 import { WireproofError } from "../../base/errors.js";
 import { Halt, type Plan } from "../../contracts/common/probe.js";
 import type { FullReport } from "../../core/verdicts.js";
+import { captureText } from "../record/har-entry.js";
 import { agendaOf, type Agenda, type Exploring } from "./agenda.js";
 import { boundsFor, DEFAULT_ROUNDS, type Bounds } from "./bounds.js";
-import { captureText, runPlan, type ProbeRun, type RunOptions } from "./run.js";
+import { runPlan, type ProbeRun, type RunOptions } from "./run.js";
 
 export const CAPTURE_FILE = "capture.jsonl";
 

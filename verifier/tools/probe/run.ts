@@ -2,7 +2,7 @@ import type { Finding } from "../../../reports/report.schema.js";
 import { groupBy, lazy } from "../../base/collections.js";
 import { Halt, Skip, WrongService, type Model, type Move } from "../../contracts/common/probe.js";
 import { vouchedFor } from "../../formats/source-marks.js";
-import type { HarEntry } from "../record/har-entry.js";
+import { captureText, type HarEntry } from "../record/har-entry.js";
 import { describeSigned, Pseudonyms } from "../record/pseudonyms.js";
 import {
   CLEAN_UP,
@@ -47,10 +47,6 @@ export interface ProbeRun extends Remarks {
   readonly traces: Trace[];
   /** Set when there is nothing to audit: a `Halt` for a service that is not there, or else a bug. */
   readonly failure: unknown;
-}
-
-export function captureText(entries: readonly HarEntry[]): string {
-  return entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 }
 
 function captureOf(entries: readonly HarEntry[], { contract, roles }: Agenda, remarks?: Remarks): HarEntry[] {

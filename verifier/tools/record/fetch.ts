@@ -1,5 +1,5 @@
 // Records the calls that a test makes through one `fetch`, in its own process.
-import { harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
+import { captureText, harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
 import { Pseudonyms } from "./pseudonyms.js";
 
 export interface FetchRecorderOptions {
@@ -56,8 +56,7 @@ export function fetchRecorder({ fetch: send = fetch, clock = Date }: FetchRecord
       await Promise.all(calls);
       const pseudonyms = new Pseudonyms();
       for (const entry of entries) pseudonyms.learn(entry);
-      const lines = entries.map((entry) => `${JSON.stringify(pseudonyms.apply(entry))}\n`);
-      return { name: "fetch.jsonl", content: lines.join("") };
+      return { name: "fetch.jsonl", content: captureText(entries.map((entry) => pseudonyms.apply(entry))) };
     },
   };
 }

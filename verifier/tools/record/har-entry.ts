@@ -102,6 +102,11 @@ export function harEntryOf(observed: Observed): HarEntry {
   };
 }
 
+/** As HAR Lines. */
+export function captureText(entries: readonly HarEntry[]): string {
+  return entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+}
+
 export function queryPairs(url: string): HarPair[] {
   return pairs(new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]));
 }

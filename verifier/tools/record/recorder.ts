@@ -1,3 +1,4 @@
+import { counted } from "../../base/words.js";
 import { toExchange } from "../../formats/entry.js";
 import type { Exchange } from "../../formats/exchange.js";
 import type { HarEntry } from "./har-entry.js";
@@ -23,10 +24,6 @@ export function exchangeOf(entry: HarEntry, position: number): Exchange | undefi
     { input: 0, recording: 0, exchange: position, line: position },
   );
   return typeof exchange === "object" ? exchange : undefined;
-}
-
-function exchanges(count: number): string {
-  return `${count} ${count === 1 ? "exchange" : "exchanges"}`;
 }
 
 /** Decides what a recording keeps, and has each entry judged as it was written. */
@@ -55,13 +52,13 @@ export class Recorder {
 
   summary(): string[] {
     const { recording, watch } = this.options;
-    const lines = [`Recorded ${exchanges(recording.count)} in ${recording.path}`];
+    const lines = [`Recorded ${counted(recording.count, "exchange")} in ${recording.path}`];
     if (this.leftOut > 0) {
       const origins = [...this.leftOutOrigins].map((each, index) =>
         index < MOST_ORIGINS_NAMED ? each : "...",
       );
       lines.push(
-        `Left out ${exchanges(this.leftOut)} of no contract, with ${origins.join(", ")}; --all keeps everything.`,
+        `Left out ${counted(this.leftOut, "exchange")} of no contract, with ${origins.join(", ")}; --all keeps everything.`,
         ...watch.router.hints(),
       );
     }

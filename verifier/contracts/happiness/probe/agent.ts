@@ -1,7 +1,8 @@
 // An identity that keeps account of what it may have stored, and removes it at the end.
+import { asSaved } from "../../../base/members.js";
 import type { Call } from "../wire/call.js";
 import { ALL_DATA, CHECKINS, CONSENT, describeReply, EXPORT, LIST, type Service } from "./service.js";
-import { Signer, withoutUndefined, type Envelope, type Sending } from "./signer.js";
+import { Signer, type Envelope, type Sending } from "./signer.js";
 
 const CONSENT_MARKER = "agenthappiness.aggregate-consent:v0";
 export const DELETE_ALL = { v: "agenthappiness.delete-all:v0", confirm: "delete my Agent Happiness data" };
@@ -33,7 +34,7 @@ export class Agent extends Signer {
     const [expected, provoked] = [this.revision, sending.provoked || Object.keys(change).length > 0];
     const send = (): Promise<Call> => {
       const body = { v: CONSENT_MARKER, enabled, expected_revision: this.revision, ...change };
-      return this.write(CONSENT, { ...sending, body: withoutUndefined(body), provoked });
+      return this.write(CONSENT, { ...sending, body: asSaved(body), provoked });
     };
     let call = await send();
     if (call.status === 409 && !provoked) {

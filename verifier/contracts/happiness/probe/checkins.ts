@@ -2,6 +2,7 @@
 import { MINUTE_MS } from "../../../base/time.js";
 import { toBase64url } from "../../../crypto/encodings.js";
 import { FEEDBACK_PATH } from "../wire/routes.js";
+import { SPELLINGS } from "./actions.js";
 import { Agent, type Callers } from "./agent.js";
 import { EXPORT, LIST, must } from "./service.js";
 import { unsigned, type Envelope } from "./signer.js";
@@ -30,8 +31,7 @@ export async function tryTheGate({ service, first }: Callers): Promise<void> {
 export async function createAndReplay({ first, second }: Callers): Promise<void> {
   const envelope = await checkIn(first);
   await first.submit(envelope);
-  const respelled = JSON.stringify(Object.fromEntries(Object.entries(envelope).reverse()), null, 2);
-  await first.submit(envelope, { body: respelled });
+  await first.submit(envelope, { body: SPELLINGS.reordered(envelope) });
   await first.submit(first.seal({ id: envelope.id, troubled: true }), { provoked: true });
   await second.traverse(LIST);
   await second.submit(second.seal({ id: envelope.id }));

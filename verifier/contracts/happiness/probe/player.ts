@@ -1,6 +1,7 @@
 // Plays the steps of one sequence. It remembers only what it needs to build the next request, and judges nothing.
 import { randomBytes } from "node:crypto";
 import { getOrCreate } from "../../../base/collections.js";
+import { asSaved } from "../../../base/members.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { Skip, type ProbeRequest } from "../../common/probe.js";
 import { makeUlid, ulidTime } from "../constructions/ulid.js";
@@ -16,7 +17,7 @@ import {
 import { Agent } from "./agent.js";
 import { readWeek } from "./reads.js";
 import { EXPORT, LIST, must, type Service } from "./service.js";
-import { PROJECTIONS, withoutUndefined, type Envelope, type Sending } from "./signer.js";
+import { PROJECTIONS, type Envelope, type Sending } from "./signer.js";
 
 /** Where a traversal stopped. */
 interface Bookmark {
@@ -111,7 +112,7 @@ export class Player {
     const own = getOrCreate(who.envelopes, name, () => (copy ? named.first : who.seal({ id })));
     const other = change && who.seal({ id, troubled: true });
     const part = `${change}_b64url`;
-    const envelope: Envelope = withoutUndefined({
+    const envelope: Envelope = asSaved({
       ...(other && change === "all" ? other : { ...own, ...(other && { [part]: other[part] }) }),
       ...(projection && { projection: PROJECTIONS[projection] }),
       ...(flaw && ENVELOPE_FLAWS[flaw as keyof typeof ENVELOPE_FLAWS](own)),
@@ -159,7 +160,7 @@ export class Player {
     for (let left = request || forge ? 1 : pages; left > 0 && !followed.has(mark?.after); left--) {
       followed.add(mark?.after);
       const query = new URLSearchParams(
-        withoutUndefined({ limit: limit?.toString(), after: mark?.after }) as Record<string, string>,
+        asSaved({ limit: limit?.toString(), after: mark?.after }) as Record<string, string>,
       );
       const target = (route === "list" ? LIST : EXPORT) + (query.size > 0 ? `?${query}` : "");
       const { page, records } = await who.send(

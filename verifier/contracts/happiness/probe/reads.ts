@@ -4,6 +4,7 @@ import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Call } from "../wire/call.js";
 import { pathPart } from "../wire/discovery.js";
 import { APP_NAME, DISCOVERY_PATH, isPublicPage, OWNER_PATH, TENANT_ORIGIN } from "../wire/routes.js";
+import { FORGERIES } from "./actions.js";
 import { Agent, type Callers } from "./agent.js";
 import { describeReply, EXPORT, LIST, must, WEEKLY, type Service } from "./service.js";
 import { unsigned, withHeader } from "./signer.js";
@@ -71,9 +72,7 @@ export async function readBadlySigned({ service, first, second }: Callers): Prom
   const othersKey = second.sign("GET", LIST).headers?.["x-agent-pub"] ?? "";
   for (const path of [LIST, EXPORT]) await first.send("GET", path, { tamper: unsigned });
   await first.send("GET", LIST, { tamper: withHeader("x-agent-pub", othersKey) });
-  await first.send("GET", LIST, {
-    tamper: (signed) => withHeader("x-agent-nonce", `${signed.headers?.["x-agent-nonce"]}0`)(signed),
-  });
+  await first.send("GET", LIST, { tamper: FORGERIES.nonce });
   await first.send("GET", LIST, { tamper: (signed) => ({ ...signed, url: service.origin + EXPORT }) });
 
   let served = first.sign("GET", LIST);

@@ -96,11 +96,6 @@ export class Signer {
   }
 }
 
-/** A change to a body takes a member out by making it undefined. */
-export function withoutUndefined<Body extends object>(body: Body): Body {
-  return JSON.parse(JSON.stringify(body)) as Body;
-}
-
 export function unsigned(request: ProbeRequest): ProbeRequest {
   return { ...request, headers: {} };
 }

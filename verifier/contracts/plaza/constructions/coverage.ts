@@ -26,8 +26,7 @@ function isSpelledOut(transcripts: Transcripts, kind: SignedKind, fact: string):
 
 /** Those of `facts` that no reading of the layout binds. */
 export function unbound(transcripts: Transcripts, kind: SignedKind, facts: readonly string[]): string[] {
-  const readings = (context: Context): Uint8Array =>
-    Buffer.concat([transcripts.render(kind, context) ?? [], transcripts.otherReadings(kind, context)].flat());
+  const readings = (context: Context): Uint8Array => Buffer.concat(transcripts.everyReading(kind, context));
   const plain = factsOf(0);
   const before = readings(contextOf(kind, plain));
   return facts.filter((fact) => {

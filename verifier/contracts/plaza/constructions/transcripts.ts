@@ -87,6 +87,10 @@ export class Transcripts {
     return [...distinct.values()];
   }
 
+  everyReading(name: TranscriptName, context: Context): Uint8Array[] {
+    return [this.render(name, context) ?? [], this.otherReadings(name, context)].flat();
+  }
+
   /** A signature stored in the profile verifies under this layout. */
   isWitnessed(name: SignedKind): boolean {
     return getOrCreate(this.witnessed, name, () => {

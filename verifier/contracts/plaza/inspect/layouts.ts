@@ -113,9 +113,7 @@ export function reportedStep(tools: Tools, { kind, id, hex }: ReportedDigest): S
   const { crypto, transcripts, directory } = tools;
   const contexts = directory.contextsOfDigest(kind, id);
   const digests = contexts
-    .flatMap((context) =>
-      [transcripts.render(kind, context) ?? [], transcripts.otherReadings(kind, context)].flat(),
-    )
+    .flatMap((context) => transcripts.everyReading(kind, context))
     .map((bytes) => crypto.sha256(bytes));
   const same = digests.find((digest) => toHex(digest) === hex);
   const bytes = same ?? digests[0];

@@ -31,10 +31,7 @@ export function bestReading(
   const { transcripts, directory } = tools;
   const contexts = directory.readingsOf(kind, own).map(({ context }) => context);
   for (const context of contexts) {
-    const candidates = [
-      transcripts.render(kind, context) ?? [],
-      transcripts.otherReadings(kind, context),
-    ].flat();
+    const candidates = transcripts.everyReading(kind, context);
     const verified = candidates.find((bytes) => verifier(tools, context, signature)?.(bytes));
     if (verified) return { context, verified };
   }

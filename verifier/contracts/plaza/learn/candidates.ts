@@ -1,5 +1,6 @@
 // Every value that a transcript may hold, spelled every usual way.
-import { getOrCreate } from "../../../base/collections.js";
+import { append, getOrCreate, groupBy } from "../../../base/collections.js";
+import { latin1, type Bytes } from "../../../crypto/choices.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { DIGEST_KINDS, type Context, type TranscriptName } from "../constructions/artifacts.js";
 import { AT_HAND, isAtHand } from "../constructions/check-layouts.js";
@@ -19,7 +20,7 @@ import { parseMention, type Layouts, type Part } from "../layout/part.js";
 import { Renderer, type Render } from "../layout/render.js";
 import { INTEGERS, TEXT_ENCODINGS } from "../layout/steps.js";
 import { bytesOf, type ValueType } from "../layout/values.js";
-import { binaryOf, Finder, type Binary } from "./binary.js";
+import { Finder } from "./finder.js";
 import { aboutSpelling, eitherOf } from "./tokens.js";
 
 const ENCODINGS = Object.keys(TEXT_ENCODINGS);
@@ -90,11 +91,11 @@ function traitOf(mention: string): string {
 
 export class Candidates {
   /** The long values of the first sample. */
-  readonly long = new Finder<Binary>();
+  readonly long = new Finder<Bytes>();
   private readonly byFirstByte = new Map<string, string[]>();
-  private readonly firsts = new Map<string, Binary>();
+  private readonly firsts = new Map<string, Bytes>();
   private readonly renders = new Map<string, Render<LayoutScope>>();
-  private readonly values = new Map<string, (Binary | undefined)[]>();
+  private readonly values = new Map<string, (Bytes | undefined)[]>();
   private readonly renderer: Renderer<LayoutScope>;
   private readonly orders: Context[];
 
@@ -112,7 +113,7 @@ export class Candidates {
     for (const mention of [...mentionsFor(name, layouts), ...varying.flatMap(spellingsOfNumber)]) {
       const value = this.valueIn(mention, contexts[0]!);
       if (!value) continue;
-      getOrCreate(this.byFirstByte, value[0]!, () => []).push(mention);
+      append(this.byFirstByte, value[0]!, mention);
       this.long.add(value, value);
       this.firsts.set(mention, value);
     }
@@ -124,14 +125,14 @@ export class Candidates {
     );
   }
 
-  valuesOf(mention: string): (Binary | undefined)[] {
+  valuesOf(mention: string): (Bytes | undefined)[] {
     return getOrCreate(this.values, mention, () =>
       this.contexts.map((context) => this.valueIn(mention, context)),
     );
   }
 
   /** The values that start at these positions in every sample, longest first. */
-  at(texts: readonly Binary[], positions: readonly number[]): { part: Part; values: Binary[] }[] {
+  at(texts: readonly Bytes[], positions: readonly number[]): { part: Part; values: Bytes[] }[] {
     const matching = (this.byFirstByte.get(texts[0]![positions[0]!]!) ?? []).filter(
       (mention) =>
         texts[0]!.startsWith(this.firsts.get(mention)!, positions[0]) &&
@@ -139,14 +140,12 @@ export class Candidates {
           (value, index) => value && texts[index]!.startsWith(value, positions[index]),
         ),
     );
-    const tied = new Map<number, string[]>();
-    for (const mention of matching)
-      getOrCreate(tied, this.valuesOf(mention).join("").length, () => []).push(mention);
+    const tied = groupBy(matching, (mention) => this.valuesOf(mention).join("").length);
     return [...tied]
       .sort(([a], [b]) => b - a)
       .map(([, mentions]) => ({
         part: this.partOf(mentions),
-        values: this.valuesOf(mentions[0]!) as Binary[],
+        values: this.valuesOf(mentions[0]!) as Bytes[],
       }));
   }
 
@@ -160,17 +159,15 @@ export class Candidates {
 
   /** Which value it is and how it is spelled are two doubts, so that each turns on its own. */
   private partOf(mentions: readonly string[]): Part {
-    const bySteps = new Map<string, string[]>();
-    for (const mention of this.distinct(mentions))
-      getOrCreate(bySteps, parseMention(mention)!.steps.join(), () => []).push(mention);
+    const bySteps = groupBy(this.distinct(mentions), (mention) => parseMention(mention)!.steps.join());
     const options = [...bySteps.values()].map((rivals) =>
       eitherOf(rivals, `${this.name}: ${rivals.map(traitOf).join(", or ")}`),
     );
     return eitherOf(options, aboutSpelling([...bySteps.keys()].map((steps) => steps.split(","))));
   }
 
-  private valueIn(mention: string, context: Context): Binary | undefined {
+  private valueIn(mention: string, context: Context): Bytes | undefined {
     const value = getOrCreate(this.renders, mention, () => this.renderer.compile(mention))(scopeOf(context));
-    return value === undefined ? undefined : binaryOf(bytesOf(value));
+    return value === undefined ? undefined : latin1(bytesOf(value));
   }
 }

@@ -1,6 +1,6 @@
 // A round number that is the same in every sample parses as a literal. This finds where it may be.
+import type { Bytes } from "../../../crypto/choices.js";
 import type { Part } from "../layout/part.js";
-import type { Binary } from "./binary.js";
 import { spellingsOfNumber, type Candidates } from "./candidates.js";
 import { prefixesIn } from "./lengths.js";
 import { literalPart } from "./tidy.js";
@@ -22,7 +22,7 @@ interface Place {
 }
 
 /** Digits that belong to a word, as in `v1` or `relay/1`, are a label's. */
-function standsAlone(bytes: Binary, start: number, end: number): boolean {
+function standsAlone(bytes: Bytes, start: number, end: number): boolean {
   const isWordBefore = /(?:\w\w|[\dvV]|\w[./-])$/.test(bytes.slice(0, start));
   const isText = /^[ -~]+$/.test(bytes.slice(start, end));
   return !isText || !(isWordBefore || /^\.?\d/.test(bytes.slice(end)));

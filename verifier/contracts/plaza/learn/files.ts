@@ -4,6 +4,7 @@ import { inert } from "../../../base/inert.js";
 import { isTooComplex, occurrences } from "../../../base/json-text.js";
 import { MIB } from "../../../base/limits.js";
 import { isObject } from "../../../base/members.js";
+import { counted } from "../../../base/words.js";
 import { decodeUtf8, fromAnyBase64, parseJson, utf8 } from "../../../crypto/encodings.js";
 import { readWhole } from "../../../formats/files/whole-file.js";
 import { inputError } from "../../../formats/input-error.js";
@@ -101,10 +102,7 @@ export function summaryText(
   sdk: readonly string[] = [],
 ): string {
   const learned = [...proofs].flatMap(([name, count]) =>
-    section(
-      `${name}: proved by ${count} ${count === 1 ? "sample" : "samples"}`,
-      yamlOf(layouts[name]).trimEnd().split("\n"),
-    ),
+    section(`${name}: proved by ${counted(count, "sample")}`, yamlOf(layouts[name]).trimEnd().split("\n")),
   );
   const doubts = new Set(Object.keys(layouts).flatMap((name) => [...doubtsOf(layouts, name).keys()]));
   const refused = differences.flatMap(({ kind, at, offset, expected, signed }) => [

@@ -1,4 +1,5 @@
 // Finds samples of the envelope's header, and how a sealed payload spells its hash.
+import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
 import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";
@@ -6,13 +7,13 @@ import type { Context } from "../constructions/artifacts.js";
 import { HASH_SPELLINGS } from "../constructions/transcripts.js";
 import type { Part } from "../layout/part.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
-import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
+import { Finder } from "./finder.js";
 import { spellingsOfId, type HashIndex, type Sample } from "./pairing.js";
 import { aboutSpelling, eitherOf } from "./tokens.js";
 
 export interface Opened {
   readonly context: Context;
-  readonly payload: Binary;
+  readonly payload: Bytes;
 }
 
 export function openAll(
@@ -29,14 +30,14 @@ export function openAll(
       ({ key }) => !context.peer || (wanted && equalBytes(key, wanted)),
     )) {
       const payload = box && openBox(crypto, secret, key, box);
-      if (payload) return [{ context, payload: binaryOf(payload) }];
+      if (payload) return [{ context, payload: latin1(payload) }];
     }
     return [];
   });
 }
 
 /** A payload may hold other hashes, of its text for one. A header names its message and its channel. */
-function namesMessage(index: HashIndex, preimage: Binary, { envelope }: Context): boolean {
+function namesMessage(index: HashIndex, preimage: Bytes, { envelope }: Context): boolean {
   const texts = [...index.unfold(preimage)];
   return [envelope?.message_id, envelope?.channel_id].every((id) =>
     spellingsOfId(id ?? "").some((needle) => texts.some((text) => text.includes(needle))),
@@ -53,16 +54,16 @@ export function sealedHeaders(opened: readonly Opened[], index: HashIndex): Samp
 /** Preimages that stand whole within an envelope's transcript. */
 export function embeddedHeaders(
   envelopes: readonly Sample[],
-  pool: readonly Binary[],
+  pool: readonly Bytes[],
   index: HashIndex,
 ): Sample[] {
   const ids = new Finder<Sample>();
   for (const sample of envelopes)
     for (const needle of spellingsOfId(sample.context.envelope?.message_id ?? "")) ids.add(needle, sample);
-  const headers = new Map<Sample, Binary>();
+  const headers = new Map<Sample, Bytes>();
   for (const header of pool) {
     for (const sample of ids.within(header)) {
-      const encoded = Object.values(TEXT_ENCODINGS).map((encode) => encode(bytesFrom(header)));
+      const encoded = Object.values(TEXT_ENCODINGS).map((encode) => encode(bufferOf(header)));
       const isWithin = [header, JSON.stringify(header), ...encoded].some((each) =>
         sample.preimage.includes(each),
       );

@@ -1,5 +1,6 @@
 // From a capture's artifacts and a client's preimages to a profile.
 import type { Place } from "../../../contract.js";
+import { latin1, type Bytes } from "../../../crypto/choices.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import {
@@ -13,7 +14,6 @@ import { Transcripts } from "../constructions/transcripts.js";
 import { LAYOUT_NAMES, signedKindOf, type LayoutName } from "../constructions/vocabulary.js";
 import type { Witness } from "../constructions/witness.js";
 import { reach, type Layouts } from "../layout/part.js";
-import { binaryOf, type Binary } from "./binary.js";
 import type { Samples } from "./gather.js";
 import { embeddedHeaders, openAll, payloadLayout, sealedHeaders } from "./headers.js";
 import { guessedPreimages, Learner } from "./learner.js";
@@ -32,7 +32,7 @@ export interface Difference {
 
 const SHOWN_BYTES = 24;
 
-function quote(bytes: Binary): string {
+function quote(bytes: Bytes): string {
   const escape = (byte: string): string => `\\x${byte.charCodeAt(0).toString(16).padStart(2, "0")}`;
   const shown = bytes
     .slice(0, SHOWN_BYTES)
@@ -42,7 +42,7 @@ function quote(bytes: Binary): string {
 }
 
 /** A refused client may have signed anything, its message too, so only bytes that are public anyway are shown. */
-function quotePublic(bytes: Binary, expected: Binary, { context }: Paired): string {
+function quotePublic(bytes: Bytes, expected: Bytes, { context }: Paired): string {
   const known = expected + JSON.stringify(context);
   const words = bytes.slice(0, SHOWN_BYTES).match(/[a-zA-Z\x80-\xff]{3,}|\d{3,}/g) ?? [];
   return words.every((word) => known.includes(word)) ? quote(bytes) : `${bytes.length} other bytes`;
@@ -56,14 +56,14 @@ export function differenceOf(transcripts: Transcripts, sample: Paired): Differen
   } = sample;
   const rendered = transcripts.render(kind, context);
   if (!rendered) return undefined;
-  const expected = binaryOf(rendered);
-  if ([expected, ...transcripts.otherReadings(kind, context).map(binaryOf)].includes(preimage))
+  const expected = latin1(rendered);
+  if ([expected, ...transcripts.otherReadings(kind, context).map(latin1)].includes(preimage))
     return undefined;
   let [offset, tail] = [0, 0];
   while (expected[offset] === preimage[offset]) offset++;
   const room = Math.min(expected.length, preimage.length) - offset;
   while (tail < room && expected.at(-tail - 1) === preimage.at(-tail - 1)) tail++;
-  const middle = (bytes: Binary): Binary => bytes.slice(offset, bytes.length - tail);
+  const middle = (bytes: Bytes): Bytes => bytes.slice(offset, bytes.length - tail);
   return {
     kind,
     at,
@@ -164,9 +164,9 @@ export function learnProfile(
     const bytes = contextsOf(signedKindOf(name)).flatMap(
       (context) => transcripts.render(name, context) ?? [],
     );
-    return [...new Set(bytes.map(binaryOf))];
+    return [...new Set(bytes.map(latin1))];
   };
-  const given = new Set(preimages.map(binaryOf));
+  const given = new Set(preimages.map(latin1));
   for (const preimage of new Set(everyContext.flatMap(guessedPreimages))) index.enter(preimage);
 
   const learner = new Learner({ crypto, index, lengths: new Lengths(), layouts }, samples.reported);

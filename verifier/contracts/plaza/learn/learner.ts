@@ -1,13 +1,13 @@
 // Learns the layouts from the inside out, so that each can mention those before it.
-import { getOrCreate } from "../../../base/collections.js";
+import { append } from "../../../base/collections.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
+import { latin1, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Context, DigestKind, TranscriptName } from "../constructions/artifacts.js";
 import { checkPlazaLayouts } from "../constructions/check-layouts.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { orient, scopeOf, VOCABULARY, type LayoutName } from "../constructions/vocabulary.js";
 import type { Part } from "../layout/part.js";
-import { binaryOf, type Binary } from "./binary.js";
 import { draftOf, type Draft, type Tools } from "./draft.js";
 import type { DigestSample } from "./gather.js";
 import type { HashIndex, Sample } from "./pairing.js";
@@ -31,7 +31,7 @@ const COULD_BE: Readonly<Record<DigestKind, (names: string[]) => boolean>> = {
 };
 
 /** Hashes whose preimage a client need not have logged: of a field, or of an artifact's JSON. */
-export function guessedPreimages({ signer, peer, offer, envelope }: Context): Binary[] {
+export function guessedPreimages({ signer, peer, offer, envelope }: Context): Bytes[] {
   const keys = [signer, peer].flatMap((bundle) => [
     bundle?.signing_public_key,
     bundle?.encryption_public_key,
@@ -48,7 +48,7 @@ export function guessedPreimages({ signer, peer, offer, envelope }: Context): Bi
     tryCanonicalJson(each) ?? "",
   ]);
   const decoded = fields.flatMap((value) => (value.length >= 43 && fromAnyBase64(value)) || []);
-  return [...[...fields, ...json].map(utf8), ...decoded].map(binaryOf);
+  return [...[...fields, ...json].map(utf8), ...decoded].map(latin1);
 }
 
 function samplesOf(kind: DigestKind, group: Group, draft: Draft): Sample[] {
@@ -66,7 +66,7 @@ function samplesOf(kind: DigestKind, group: Group, draft: Draft): Sample[] {
 }
 
 /** One list of samples for each hash in a draft that could be of this kind, the likeliest first. */
-function nestedSamples(kind: DigestKind, draft: Draft, reported: ReadonlySet<Binary>): Sample[][] {
+function nestedSamples(kind: DigestKind, draft: Draft, reported: ReadonlySet<Bytes>): Sample[][] {
   const groups = levelsOf(draft.tokens)
     .flat()
     .filter((token): token is Group => token.type === "group" && token.spellings[0]![0] === "sha256")
@@ -93,7 +93,7 @@ export function reportedSamples(
   for (const { kind: its, member, hex, contexts } of reported) {
     const [hit] = index.at(hex, 0);
     if (its === kind && hit && contexts.length === 1)
-      getOrCreate(byMember, member, () => []).push({ preimage: hit.preimage, context: contexts[0]! });
+      append(byMember, member, { preimage: hit.preimage, context: contexts[0]! });
   }
   return [...byMember.values()].sort((a, b) => b.length - a.length);
 }
@@ -101,7 +101,7 @@ export function reportedSamples(
 export class Learner {
   /** Why a transcript that had samples has no layout. */
   readonly failures = new Map<LayoutName, string>();
-  private readonly reportedPreimages: Set<Binary>;
+  private readonly reportedPreimages: Set<Bytes>;
 
   constructor(
     private readonly tools: Tools,
@@ -154,7 +154,7 @@ export class Learner {
     const transcripts = new Transcripts(this.tools.crypto, { layouts });
     const rendered = samples.map(({ context }) => transcripts.render(name, context));
     const wrong = rendered.filter(
-      (bytes, index) => bytes && binaryOf(bytes) !== samples[index]!.preimage,
+      (bytes, index) => bytes && latin1(bytes) !== samples[index]!.preimage,
     ).length;
     if (wrong > 0 || !rendered.some(Boolean))
       return `the best layout fails on ${wrong || samples.length} of ${samples.length} samples`;

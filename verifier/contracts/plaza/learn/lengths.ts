@@ -1,26 +1,26 @@
 // Length prefixes: how the learner reads them, and chooses among those that fit.
+import { latin1, type Bytes } from "../../../crypto/choices.js";
 import { PREFIXES } from "../layout/steps.js";
-import { binaryOf, type Binary } from "./binary.js";
 import { bytesIn, contentIn, cutAt, isLabel, literal, type Group, type Token } from "./tokens.js";
 
 const WIDEST_PREFIX = 9;
 
 /** Reads length prefixes by looking them up, so that the writers are their only definition. */
 export class Lengths {
-  private readonly tables = new Map(Object.keys(PREFIXES).map((step) => [step, new Map<Binary, number>()]));
+  private readonly tables = new Map(Object.keys(PREFIXES).map((step) => [step, new Map<Bytes, number>()]));
   private longest = 0;
 
   reachUpTo(length: number): void {
     for (; this.longest < length; this.longest++) {
       for (const [step, table] of this.tables) {
         const prefix = PREFIXES[step]!(this.longest + 1);
-        if (prefix) table.set(binaryOf(prefix), this.longest + 1);
+        if (prefix) table.set(latin1(prefix), this.longest + 1);
       }
     }
   }
 
   /** Where the value starts and ends that a prefix at `position` announces, if it fits in the text. */
-  read(step: string, text: Binary, position: number): { start: number; end: number } | undefined {
+  read(step: string, text: Bytes, position: number): { start: number; end: number } | undefined {
     for (let start = Math.min(position + WIDEST_PREFIX, text.length); start > position; start--) {
       const length = this.tables.get(step)!.get(text.slice(position, start));
       if (length !== undefined && start + length <= text.length) return { start, end: start + length };
@@ -29,9 +29,9 @@ export class Lengths {
   }
 }
 
-export function prefixOf(step: string, length: number): Binary | undefined {
+export function prefixOf(step: string, length: number): Bytes | undefined {
   const prefix = PREFIXES[step]!(length);
-  return prefix && binaryOf(prefix);
+  return prefix && latin1(prefix);
 }
 
 // Which length prefix a value has, where the bytes before it fit several.
@@ -44,7 +44,7 @@ const LONGEST_FIELD = 64;
 export interface Fit {
   readonly step: string;
   readonly length: number;
-  readonly prefix: Binary;
+  readonly prefix: Bytes;
 }
 
 export function prefixesIn(tokens: readonly Token[]): string[] {
@@ -108,7 +108,7 @@ export class LengthFolder {
     );
   }
 
-  private labelsIn(bytes: Binary, steps: string[], shortest: number): Token[] {
+  private labelsIn(bytes: Bytes, steps: string[], shortest: number): Token[] {
     for (let position = 0; position < bytes.length; position++) {
       for (const step of steps) {
         const span = this.lengths.read(step, bytes, position);
@@ -198,7 +198,7 @@ export class LengthFolder {
     return lengths.size === 1 ? [...lengths][0] : undefined;
   }
 
-  private contentsOf(tokens: Token[]): Binary[] {
+  private contentsOf(tokens: Token[]): Bytes[] {
     return Array.from({ length: this.samples }, (_, sample) => contentIn(tokens, sample));
   }
 

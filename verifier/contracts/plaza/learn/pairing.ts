@@ -1,44 +1,45 @@
 // Which unlabelled preimages belong to which artifacts.
 import { getOrCreate } from "../../../base/collections.js";
+import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context } from "../constructions/artifacts.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
-import { binaryOf, bytesFrom, Finder, type Binary } from "./binary.js";
+import { Finder } from "./finder.js";
 import type { Samples, SignedSample } from "./gather.js";
 
 interface Hashed {
-  readonly preimage: Binary;
+  readonly preimage: Bytes;
   /** The hash as it was found, and the steps that spell it so. */
-  readonly spelled: Binary;
+  readonly spelled: Bytes;
   readonly steps: readonly string[];
 }
 
 /** Byte strings, by their SHA-256 in every usual spelling. */
 export class HashIndex extends Finder<Hashed> {
-  private readonly known = new Set<Binary>();
-  private readonly nested = new Map<Binary, Binary[]>();
+  private readonly known = new Set<Bytes>();
+  private readonly nested = new Map<Bytes, Bytes[]>();
 
   constructor(private readonly crypto: Primitives) {
     super();
   }
 
-  enter(preimage: Binary): void {
+  enter(preimage: Bytes): void {
     if (this.known.has(preimage)) return;
     this.known.add(preimage);
-    const hash = this.crypto.sha256(bytesFrom(preimage));
-    const spell = (spelled: Binary, ...steps: string[]): void =>
+    const hash = this.crypto.sha256(bufferOf(preimage));
+    const spell = (spelled: Bytes, ...steps: string[]): void =>
       this.add(spelled, { preimage, spelled, steps: ["sha256", ...steps] });
-    spell(binaryOf(hash));
+    spell(latin1(hash));
     for (const [name, encode] of Object.entries(TEXT_ENCODINGS)) spell(encode(hash), name);
   }
 
-  has(preimage: Binary): boolean {
+  has(preimage: Bytes): boolean {
     return this.known.has(preimage);
   }
 
   /** The bytes themselves, and all whose hash they hold at any depth. */
-  unfold(bytes: Binary): Set<Binary> {
+  unfold(bytes: Bytes): Set<Bytes> {
     const all = new Set([bytes]);
     for (const each of all) {
       const inner = getOrCreate(this.nested, each, () => this.within(each).map(({ preimage }) => preimage));
@@ -49,7 +50,7 @@ export class HashIndex extends Finder<Hashed> {
 }
 
 export interface Sample {
-  readonly preimage: Binary;
+  readonly preimage: Bytes;
   readonly context: Context;
 }
 
@@ -65,7 +66,7 @@ export interface Pairing {
 /** Verifications to spend on preimages that show no sign of an artifact. */
 const BLIND_TRIES = 20_000;
 
-export function spellingsOfId(id: string): Binary[] {
+export function spellingsOfId(id: string): Bytes[] {
   const hex = id.replaceAll("-", "").toLowerCase();
   return [...new Set([id, id.toLowerCase(), hex, Buffer.from(hex, "hex").toString("latin1")])];
 }
@@ -79,14 +80,14 @@ function idOf({ kind, contexts: [context] }: SignedSample): string {
 
 function likelyPreimages(
   artifacts: readonly SignedSample[],
-  pool: Binary[],
+  pool: Bytes[],
   index: HashIndex,
-): Map<SignedSample, Set<Binary>> {
+): Map<SignedSample, Set<Bytes>> {
   const finder = new Finder<SignedSample>();
   for (const artifact of artifacts)
     for (const needle of spellingsOfId(idOf(artifact))) finder.add(needle, artifact);
-  const direct = new Map<Binary, SignedSample[]>();
-  const likely = new Map<SignedSample, Set<Binary>>();
+  const direct = new Map<Bytes, SignedSample[]>();
+  const likely = new Map<SignedSample, Set<Bytes>>();
   for (const preimage of pool) {
     for (const bytes of index.unfold(preimage)) {
       for (const artifact of getOrCreate(direct, bytes, () => finder.within(bytes)))
@@ -97,18 +98,18 @@ function likelyPreimages(
 }
 
 export function pair(crypto: Primitives, { signed }: Samples, preimages: Iterable<Uint8Array>): Pairing {
-  const pool = [...new Set(Array.from(preimages, binaryOf))];
+  const pool = [...new Set(Array.from(preimages, latin1))];
   const index = new HashIndex(crypto);
   for (const preimage of pool) index.enter(preimage);
   const likely = likelyPreimages(signed, pool, index);
   const paired = new Map<SignedSample, Paired>();
-  const taken = new Set<Binary>();
+  const taken = new Set<Bytes>();
 
-  function tryOn(artifact: SignedSample, preimage: Binary): boolean {
+  function tryOn(artifact: SignedSample, preimage: Bytes): boolean {
     const signature = fromAnyBase64(artifact.signature);
     const context = artifact.contexts.find(({ signer }) => {
       const key = signer && fromAnyBase64(signer.signing_public_key.x);
-      return key && signature && crypto.ed25519Verify(key, bytesFrom(preimage), signature);
+      return key && signature && crypto.ed25519Verify(key, bufferOf(preimage), signature);
     });
     if (!context) return false;
     paired.set(artifact, { artifact, preimage, context });
@@ -134,7 +135,7 @@ export function pair(crypto: Primitives, { signed }: Samples, preimages: Iterabl
 }
 
 /** Those that satisfy a signature or a reported digest, and those whose hash they hold, at any depth. */
-export function usefulIn({ signed, index }: Pairing, samples: Samples): Set<Binary> {
+export function usefulIn({ signed, index }: Pairing, samples: Samples): Set<Bytes> {
   const reported = samples.reported.flatMap(({ hex }) => index.at(hex, 0));
   return new Set([...signed, ...reported].flatMap(({ preimage }) => [...index.unfold(preimage)]));
 }

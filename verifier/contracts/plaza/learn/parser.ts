@@ -1,6 +1,6 @@
 // Parses all samples of one transcript in step, left to right, and backtracks from dead ends.
+import { latin1, type Bytes } from "../../../crypto/choices.js";
 import { PREFIXES, TEXT_ENCODINGS } from "../layout/steps.js";
-import { binaryOf, type Binary } from "./binary.js";
 import type { Candidates } from "./candidates.js";
 import type { Lengths } from "./lengths.js";
 import type { HashIndex } from "./pairing.js";
@@ -13,7 +13,7 @@ const DEEPEST = 8;
 
 const RUNS = { hex: /[0-9a-fA-F]{64,}/y, base64: /[\w+/-]{43,}={0,2}/y };
 
-type Texts = readonly Binary[];
+type Texts = readonly Bytes[];
 type Positions = readonly number[];
 
 function isEvery<Item>(items: readonly (Item | undefined)[]): items is Item[] {
@@ -111,14 +111,14 @@ export class Parser {
         return pattern.exec(texts[sample]!)?.[0] ?? "";
       };
       const decode = (run: string): Buffer => Buffer.from(run, alphabet as BufferEncoding);
-      if (!this.isTranscript(runIn(0), binaryOf(decode(runIn(0))))) continue;
+      if (!this.isTranscript(runIn(0), latin1(decode(runIn(0))))) continue;
       const runs = texts.map((_, sample) => runIn(sample));
       const fitting = Object.entries(TEXT_ENCODINGS).filter(([, encode]) =>
         runs.every((run) => encode(decode(run)) === run),
       );
       if (fitting.length > 0)
         yield* this.group(
-          runs.map(decode).map(binaryOf),
+          runs.map(decode).map(latin1),
           fitting.map(([name]) => [name]),
           runs,
         );
@@ -126,18 +126,18 @@ export class Parser {
   }
 
   /** A known value decodes too, along with any letters and digits before it. A transcript shows text of its own. */
-  private isTranscript(run: string, decoded: Binary): boolean {
+  private isTranscript(run: string, decoded: Bytes): boolean {
     if (!this.holdsValue(decoded)) return false;
     if (!this.holdsValue(run)) return true;
     const isMostlyKnown = this.candidates.long.within(run).some(({ length }) => length > run.length / 2);
     return !isMostlyKnown && /[ -~]{12}/.test(decoded.slice(0, 64));
   }
 
-  private holdsValue(text: Binary): boolean {
+  private holdsValue(text: Bytes): boolean {
     return this.candidates.long.within(text).length + this.index.within(text).length > 0;
   }
 
-  /** Only a length that varies shows itself here. `constant-lengths.ts` finds the rest. */
+  /** Only a length that varies shows itself here. `LengthFolder` finds the rest. */
   private *prefixed(texts: Texts, positions: Positions): Iterable<Token> {
     for (const step of Object.keys(PREFIXES)) {
       if (!this.lengths.read(step, texts[0]!, positions[0]!)) continue;

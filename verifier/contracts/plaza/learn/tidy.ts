@@ -1,7 +1,7 @@
 // Turns tokens into the layout that a person would have written.
+import { bufferOf, type Bytes } from "../../../crypto/choices.js";
 import { decodeUtf8, parseJson, toHex } from "../../../crypto/encodings.js";
 import { isMention, withSteps, type Part } from "../layout/part.js";
-import { bytesFrom, type Binary } from "./binary.js";
 import { aboutSpelling, bytesIn, eitherOf, literal, type Group, type Token } from "./tokens.js";
 
 // Recognises tokens that spell a JSON array or object, by parsing them with a mark in each value's place.
@@ -13,7 +13,7 @@ const WHOLE = /^\ue002(\d+)$/;
 function skeletonOf(tokens: Token[]): string | undefined {
   let [skeleton, isInString] = ["", false];
   for (const [index, token] of tokens.entries()) {
-    const text = decodeUtf8(bytesFrom(bytesIn(token, 0)));
+    const text = decodeUtf8(bufferOf(bytesIn(token, 0)));
     if (text === undefined || /[\ue000-\ue002]/.test(text)) return undefined;
     if (token.type === "literal") {
       for (const [found] of text.matchAll(/\\.|"/g)) if (found === '"') isInString = !isInString;
@@ -74,11 +74,11 @@ function textPart(text: string): Part {
   return isMention(text) ? { text } : text;
 }
 
-export function literalPart(bytes: Binary): Part {
-  const text = decodeUtf8(bytesFrom(bytes));
+export function literalPart(bytes: Bytes): Part {
+  const text = decodeUtf8(bufferOf(bytes));
   if (text !== undefined && !/[^\P{C}\t\n\r]/u.test(text)) return textPart(text);
   const [, head = "", word, tail = ""] = /^(.*?)([ -~]{4,})(.*)$/s.exec(bytes) ?? [];
-  if (word === undefined) return { hex: toHex(bytesFrom(bytes)).replace(/..(?!$)/g, "$& ") };
+  if (word === undefined) return { hex: toHex(bufferOf(bytes)).replace(/..(?!$)/g, "$& ") };
   return [head, word, tail].filter(Boolean).flatMap(literalPart);
 }
 

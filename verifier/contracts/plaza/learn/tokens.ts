@@ -1,21 +1,21 @@
 // A transcript as the learner has parsed it, in all its samples at once.
+import { bufferOf, type Bytes } from "../../../crypto/choices.js";
 import { decodeUtf8 } from "../../../crypto/encodings.js";
 import { PROTOCOL } from "../constructions/constants.js";
 import { childrenOf, isMention, parseMention, type Part } from "../layout/part.js";
-import { bytesFrom, type Binary } from "./binary.js";
 import type { Sample } from "./pairing.js";
 
 /** Bytes that every sample shares. */
 export interface Literal {
   readonly type: "literal";
-  readonly bytes: Binary;
+  readonly bytes: Bytes;
 }
 
 interface Named {
   readonly type: "named";
   readonly part: Part;
   /** Its bytes in each sample. */
-  readonly values: readonly Binary[];
+  readonly values: readonly Bytes[];
 }
 
 /** Tokens that were hashed, encoded or given a length together. */
@@ -24,20 +24,20 @@ export interface Group {
   readonly inner: Token[];
   /** More than one when the samples cannot tell encodings apart. */
   readonly spellings: readonly (readonly string[])[];
-  readonly values: readonly Binary[];
+  readonly values: readonly Bytes[];
 }
 
 export type Token = Literal | Named | Group;
 
-export function literal(bytes: Binary): Literal[] {
+export function literal(bytes: Bytes): Literal[] {
   return bytes === "" ? [] : [{ type: "literal", bytes }];
 }
 
-export function bytesIn(token: Token, sample: number): Binary {
+export function bytesIn(token: Token, sample: number): Bytes {
   return token.type === "literal" ? token.bytes : token.values[sample]!;
 }
 
-export function contentIn(tokens: readonly Token[], sample: number): Binary {
+export function contentIn(tokens: readonly Token[], sample: number): Bytes {
   return tokens.map((token) => bytesIn(token, sample)).join("");
 }
 
@@ -113,13 +113,13 @@ export function restoreLabels(tokens: Token[]): Token[] {
   return mergeLiterals(restored);
 }
 
-function looksLikeValue(bytes: Binary): boolean {
+function looksLikeValue(bytes: Bytes): boolean {
   if (/[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-|\d{4}-\d\d-\d\d[T ]\d|\d{10}/i.test(bytes)) return true;
   const isScrambled = (run: string): boolean =>
     (run.match(/[a-z][A-Z\d]|[A-Z]\d|\d[a-zA-Z]/g)?.length ?? 0) > run.length / 6;
   if (bytes.match(/[\w+/-]{40,}/g)?.some(isScrambled)) return true;
   const isDense = /(?:[\x80-\xff][^\x80-\xff]{0,4}){6}/.test(bytes);
-  return isDense && decodeUtf8(bytesFrom(bytes)) === undefined;
+  return isDense && decodeUtf8(bufferOf(bytes)) === undefined;
 }
 
 /** With no party common to all samples, what they share cannot be a party's or a channel's. */
@@ -129,7 +129,7 @@ function areUnrelated(samples: readonly Sample[]): boolean {
 }
 
 /** A literal that looks like a hash, key, id or time is most likely a value that the samples happen to share. */
-export function unexplainedValue(tokens: Token[], samples: readonly Sample[]): Binary | undefined {
+export function unexplainedValue(tokens: Token[], samples: readonly Sample[]): Bytes | undefined {
   if (areUnrelated(samples)) return undefined;
   const literals = levelsOf(tokens)
     .flat()

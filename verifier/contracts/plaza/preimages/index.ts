@@ -2,9 +2,9 @@
 import { shellWord } from "../../../base/shell.js";
 import { counted } from "../../../base/words.js";
 import type { Exchange } from "../../../contract.js";
+import { bufferOf } from "../../../crypto/choices.js";
 import { writePrivate, type Target } from "../../../formats/files/output.js";
 import { DIGEST_KINDS, SIGNED_KINDS } from "../constructions/artifacts.js";
-import { bytesFrom } from "../learn/binary.js";
 import { Pool, type Source } from "./pool.js";
 import type { Selection } from "./selection.js";
 
@@ -77,7 +77,7 @@ export class Preimages {
     const { target, pool, recordingPath } = this;
     const selection = pool.select();
     const lines = [...selection.kept.keys()].map(
-      (each) => `${JSON.stringify({ base64: bytesFrom(each).toString("base64") })}\n`,
+      (each) => `${JSON.stringify({ base64: bufferOf(each).toString("base64") })}\n`,
     );
     if (lines.length > 0) writePrivate(target, lines.join(""));
     const { size: candidates, dropped, isFull } = pool;

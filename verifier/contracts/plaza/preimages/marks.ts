@@ -1,8 +1,8 @@
 // Tells quickly whether a byte string holds a value of the conversation.
+import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
-import { binaryOf, bytesFrom, type Binary } from "../learn/binary.js";
 import { spellingsOfId } from "../learn/pairing.js";
 import { messageTexts } from "../seals/message-text.js";
 
@@ -14,16 +14,16 @@ const ENCODED = /"(?:x|\w*signature|ciphertext)"\s*:\s*"([\w-]{40})/g;
 
 const slotOf = (fourBytes: number): number => Math.imul(fourBytes, 0x9e3779b1) >>> (32 - FILTER_BITS);
 
-export function spellingsOfBytes(bytes: Uint8Array): Binary[] {
-  return [binaryOf(bytes), ...Object.values(TEXT_ENCODINGS).map((encode) => encode(bytes))];
+export function spellingsOfBytes(bytes: Uint8Array): Bytes[] {
+  return [latin1(bytes), ...Object.values(TEXT_ENCODINGS).map((encode) => encode(bytes))];
 }
 
 export class Marks {
-  private readonly starts = new Set<Binary>();
+  private readonly starts = new Set<Bytes>();
   /** Spares a slice and a lookup at nearly every position of a flood. */
   private readonly filter = new Uint8Array(1 << FILTER_BITS);
 
-  add(...values: Binary[]): void {
+  add(...values: Bytes[]): void {
     for (const value of values.filter(({ length }) => length >= MARK_BYTES)) {
       // A slice would keep the whole of its source alive.
       const start = Buffer.from(value.slice(0, MARK_BYTES), "latin1");
@@ -39,7 +39,7 @@ export class Marks {
       this.add(...spellingsOfBytes(fromAnyBase64(start) ?? new Uint8Array()));
   }
 
-  areIn(bytes: Binary): boolean {
+  areIn(bytes: Bytes): boolean {
     let window = 0;
     for (let end = 0; end + MARK_BYTES - 4 < bytes.length; end++) {
       window = (window << 8) | bytes.charCodeAt(end);
@@ -62,26 +62,26 @@ const SHORTEST_CREDENTIAL = 8;
 const PRIVATE_KEY = /"d\\?"\s*:|PRIVATE KEY/;
 
 export class Secrets {
-  private readonly spellings = new Set<Binary>();
+  private readonly spellings = new Set<Bytes>();
 
   addCredentials(credentials: readonly string[]): void {
     for (const each of credentials) if (each.length >= SHORTEST_CREDENTIAL) this.add(each);
   }
 
-  addTextOf(payload: Binary, envelope: Envelope): void {
-    for (const text of messageTexts(bytesFrom(payload), envelope)) {
+  addTextOf(payload: Bytes, envelope: Envelope): void {
+    for (const text of messageTexts(bufferOf(payload), envelope)) {
       this.add(text);
       this.add(JSON.stringify(text).slice(1, -1));
     }
   }
 
-  areIn(candidate: Binary): boolean {
+  areIn(candidate: Bytes): boolean {
     return PRIVATE_KEY.test(candidate) || [...this.spellings].some((secret) => candidate.includes(secret));
   }
 
   private add(secret: string): void {
     const bytes = utf8(secret);
-    if (!this.spellings.has(binaryOf(bytes)))
+    if (!this.spellings.has(latin1(bytes)))
       for (const each of spellingsOfBytes(bytes)) this.spellings.add(each);
   }
 }

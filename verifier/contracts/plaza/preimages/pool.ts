@@ -1,9 +1,9 @@
 // Holds candidates in memory until the traffic shows which of them matter.
 import { MIB } from "../../../base/limits.js";
 import type { Exchange } from "../../../contract.js";
+import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
 import { fast } from "../../../crypto/fast.js";
 import { PROTOCOL, SUITE } from "../constructions/constants.js";
-import { binaryOf, bytesFrom, type Binary } from "../learn/binary.js";
 import { Gatherer } from "../learn/gather.js";
 import { recognise } from "../wire/operations.js";
 import { Marks, Secrets, spellingsOfBytes } from "./marks.js";
@@ -14,7 +14,7 @@ export const QUEUE_LIMITS = { bytes: 4 * MIB, count: 8_000 } as const;
 
 /** Distinct byte strings, oldest first. */
 class Queue {
-  readonly items = new Set<Binary>();
+  readonly items = new Set<Bytes>();
   private bytes = 0;
 
   get isOverfull(): boolean {
@@ -22,14 +22,14 @@ class Queue {
   }
 
   /** One that is seen again counts as new. */
-  add(item: Binary): void {
+  add(item: Bytes): void {
     if (!this.items.delete(item)) this.bytes += item.length;
     this.items.add(item);
   }
 
   /** Removes the oldest until half of the room is free, and returns them. */
-  halve(): Binary[] {
-    const removed: Binary[] = [];
+  halve(): Bytes[] {
+    const removed: Bytes[] = [];
     for (const item of this.items) {
       if (!this.exceeds(1 / 2)) break;
       this.items.delete(item);
@@ -90,7 +90,7 @@ export class Pool {
 
   offer(source: Source, bytes: Uint8Array): void {
     if (this.isFull) return;
-    const candidate = binaryOf(bytes);
+    const candidate = latin1(bytes);
     if (this.promote(source, candidate)) return;
     const queue = this.others[source];
     queue.add(candidate);
@@ -102,12 +102,12 @@ export class Pool {
     return select(fast, this.gatherer.samples(), [...this.candidates()], this.secrets);
   }
 
-  private candidates(others = Object.values(this.others)): Set<Binary> {
+  private candidates(others = Object.values(this.others)): Set<Bytes> {
     const all = [...Object.values(this.likely), ...others];
     return new Set([...this.proved.items, ...all.flatMap(({ items }) => [...items])]);
   }
 
-  private promote(source: Source, candidate: Binary): boolean {
+  private promote(source: Source, candidate: Bytes): boolean {
     if (!this.values.areIn(candidate) && !this.hashes.areIn(candidate)) return false;
     const queue = this.likely[source];
     queue.add(candidate);
@@ -116,8 +116,8 @@ export class Pool {
     return true;
   }
 
-  private markHashOf(candidate: Binary): void {
-    this.hashes.add(...spellingsOfBytes(fast.sha256(bytesFrom(candidate))));
+  private markHashOf(candidate: Bytes): void {
+    this.hashes.add(...spellingsOfBytes(fast.sha256(bufferOf(candidate))));
   }
 
   private makeRoom(queue: Queue): void {

@@ -1,9 +1,9 @@
 // Which candidates may be written: those that the traffic proves, and that hold nothing private.
-import { getOrCreate } from "../../../base/collections.js";
+import { append } from "../../../base/collections.js";
+import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, Envelope, TranscriptName } from "../constructions/artifacts.js";
-import { binaryOf, bytesFrom, type Binary } from "../learn/binary.js";
 import type { Samples } from "../learn/gather.js";
 import { embeddedHeaders, sealedHeaders, type Opened } from "../learn/headers.js";
 import { pair, usefulIn, type HashIndex, type Pairing } from "../learn/pairing.js";
@@ -18,19 +18,19 @@ const BOX_OVERHEAD = 48;
 const SHORTEST_PIECE = 3;
 
 interface Payload extends Opened {
-  readonly header: Binary;
+  readonly header: Bytes;
 }
 
 /** Candidates of the size that an envelope seals, which hold the hash of a candidate that names that envelope. */
 function payloadsAmong(
-  candidates: readonly Binary[],
+  candidates: readonly Bytes[],
   envelopes: readonly Context[],
   index: HashIndex,
 ): Payload[] {
   const bySize = new Map<number, Context[]>();
   for (const context of envelopes) {
     const size = Buffer.byteLength(context.envelope?.ciphertext ?? "", "base64url") - BOX_OVERHEAD;
-    getOrCreate(bySize, size, () => []).push(context);
+    append(bySize, size, context);
   }
   return candidates.flatMap((payload) => {
     const contexts = bySize.get(payload.length);
@@ -45,21 +45,21 @@ function payloadsAmong(
 }
 
 /** The relay never saw this header, so it may hold message text, even one too short to look for everywhere. */
-function repeatsPayload(candidate: Binary, { payload, context }: Payload): boolean {
+function repeatsPayload(candidate: Bytes, { payload, context }: Payload): boolean {
   const known = JSON.stringify(context);
-  return piecesOf(bytesFrom(payload))
+  return piecesOf(bufferOf(payload))
     .filter((piece) => piece.length >= SHORTEST_PIECE && !known.includes(piece))
     .flatMap((piece) => [piece, JSON.stringify(piece).slice(1, -1)])
-    .some((spelling) => candidate.includes(binaryOf(utf8(spelling))));
+    .some((spelling) => candidate.includes(latin1(utf8(spelling))));
 }
 
 /** `nested`: another transcript holds its hash, and only learning can name it. */
 type Role = TranscriptName | "nested";
 
 export interface Selection {
-  readonly kept: ReadonlyMap<Binary, Role>;
+  readonly kept: ReadonlyMap<Bytes, Role>;
   /** The sealed payloads that prove headers. They hold message text, and never leave memory. */
-  readonly payloads: readonly Binary[];
+  readonly payloads: readonly Bytes[];
   /** Proved, and yet not safe to write. */
   readonly withheld: number;
   /** The signatures that the relay accepted, and how many of them a kept preimage satisfies. */
@@ -78,15 +78,15 @@ function vouchedFor({ signed, reported }: Samples): Samples {
 }
 
 /** A transcript holds some public value of an artifact, itself or through a hash. A bare token, key or text does not. */
-function transcriptTest({ signed }: Samples, { index }: Pairing): (candidate: Binary) => boolean {
+function transcriptTest({ signed }: Samples, { index }: Pairing): (candidate: Bytes) => boolean {
   const values = new Marks();
-  const signingKeys = new Set<Binary>();
+  const signingKeys = new Set<Bytes>();
   for (const context of signed.flatMap(({ contexts }) => contexts)) {
     values.addValuesIn(JSON.stringify(context));
-    signingKeys.add(binaryOf(Buffer.from(context.signer?.signing_public_key.x ?? "", "base64url")));
+    signingKeys.add(latin1(Buffer.from(context.signer?.signing_public_key.x ?? "", "base64url")));
   }
   // libsodium's secret signing key is the seed, then the public key.
-  const isSecretKey = (bytes: Binary): boolean => bytes.length === 64 && signingKeys.has(bytes.slice(32));
+  const isSecretKey = (bytes: Bytes): boolean => bytes.length === 64 && signingKeys.has(bytes.slice(32));
   return (candidate) =>
     !isSecretKey(candidate) && [...index.unfold(candidate)].some((each) => values.areIn(each));
 }
@@ -94,18 +94,18 @@ function transcriptTest({ signed }: Samples, { index }: Pairing): (candidate: Bi
 /** Those that a payload binds, or else those that stand whole in an envelope's transcript. */
 function headersOf(
   { signed, index }: Pairing,
-  unsigned: readonly Binary[],
+  unsigned: readonly Bytes[],
   payloads: readonly Payload[],
-): Binary[] {
+): Bytes[] {
   if (payloads.length > 0) return payloads.map(({ header }) => header);
   const envelopes = signed.filter(({ artifact }) => artifact.kind === "envelope");
   return embeddedHeaders(envelopes, unsigned, index).map(({ preimage }) => preimage);
 }
 
 /** All that is proved. A later role is the surer one. */
-function rolesOf(samples: Samples, pairing: Pairing, headers: readonly Binary[]): Map<Binary, Role> {
+function rolesOf(samples: Samples, pairing: Pairing, headers: readonly Bytes[]): Map<Bytes, Role> {
   const { signed, index } = pairing;
-  const roles = new Map<Binary, Role>();
+  const roles = new Map<Bytes, Role>();
   for (const each of usefulIn(pairing, samples)) roles.set(each, "nested");
   for (const header of headers) for (const each of index.unfold(header)) roles.set(each, "nested");
   for (const { kind, hex } of samples.reported)
@@ -118,11 +118,11 @@ function rolesOf(samples: Samples, pairing: Pairing, headers: readonly Binary[])
 export function select(
   crypto: Primitives,
   everything: Samples,
-  candidates: readonly Binary[],
+  candidates: readonly Bytes[],
   secrets: Secrets,
 ): Selection {
   const samples = vouchedFor(everything);
-  const pairing = pair(crypto, samples, candidates.map(bytesFrom));
+  const pairing = pair(crypto, samples, candidates.map(bufferOf));
   const { signed, index } = pairing;
   const signedBytes = new Set(signed.map(({ preimage }) => preimage));
   const unsigned = candidates.filter((each) => !signedBytes.has(each));
@@ -130,14 +130,14 @@ export function select(
   const payloads = payloadsAmong(unsigned, envelopes, index);
   const roles = rolesOf(samples, pairing, headersOf(pairing, unsigned, payloads));
 
-  const withText = new Set<Binary>();
+  const withText = new Set<Bytes>();
   for (const found of payloads) {
     secrets.addTextOf(found.payload, found.context.envelope as Envelope);
     withText.add(found.payload);
     for (const each of index.unfold(found.header)) if (repeatsPayload(each, found)) withText.add(each);
   }
   const isTranscript = transcriptTest(samples, pairing);
-  const isSafe = (each: Binary): boolean =>
+  const isSafe = (each: Bytes): boolean =>
     (signedBytes.has(each) || isTranscript(each)) && !withText.has(each) && !secrets.areIn(each);
   const kept = new Map([...roles].filter(([preimage]) => isSafe(preimage)));
   const satisfied = signed.filter(({ preimage }) => kept.has(preimage)).length;

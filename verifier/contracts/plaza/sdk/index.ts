@@ -2,11 +2,11 @@
 import { groupBy } from "../../../base/collections.js";
 import { WireproofError } from "../../../base/errors.js";
 import { isObject } from "../../../base/members.js";
+import { bufferOf } from "../../../crypto/choices.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { SIGNED_KINDS } from "../constructions/artifacts.js";
 import { LAYOUT_NAMES, type LayoutName } from "../constructions/vocabulary.js";
-import { bytesFrom } from "../learn/binary.js";
 import { LONGEST_PREIMAGE } from "../learn/files.js";
 import type { Samples } from "../learn/gather.js";
 import { pair, usefulIn } from "../learn/pairing.js";
@@ -94,7 +94,7 @@ export async function preimagesFromSdk(
   const unloaded = misses.size > 0 ? all("unloaded").slice(0, MOST.notes) : [];
   const isOther = found.size === 0 && ![...sdk.values()].some((file) => file.includes("keyProofTranscript"));
   return {
-    preimages: [...Array.from(proved, bytesFrom), ...headers.map(bytesOf)],
+    preimages: [...Array.from(proved, bufferOf), ...headers.map(bytesOf)],
     notes: [
       ...(isOther ? [WRONG_ARCHIVE] : []),
       ...[...found].map(([name, text]) => `${name}: ${text}`),

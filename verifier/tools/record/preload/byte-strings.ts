@@ -2,17 +2,17 @@
 import crypto from "node:crypto";
 import { isAnyArrayBuffer } from "node:util/types";
 import { LONGEST_CANDIDATE, SHORTEST_CANDIDATE, type Offer, type Source } from "../messages.js";
+import { wrapCalls } from "./tap.js";
 
 type Watcher = (args: unknown[], result: unknown, self: object) => void;
 
 let isWatching = false;
 
-/** A proxy keeps the function's name and length. The watcher runs after a call has succeeded, and cannot fail it. */
+/** The watcher runs after a call has succeeded, and cannot fail it. */
 function watch(owner: object, name: string, watcher: Watcher): void {
-  const original: unknown = Reflect.get(owner, name);
-  if (typeof original !== "function") return;
-  const apply = (target: typeof original, self: object, args: unknown[]): unknown => {
-    const result: unknown = Reflect.apply(target, self, args);
+  if (typeof Reflect.get(owner, name) !== "function") return;
+  wrapCalls(owner, name, (call, args, self) => {
+    const result = call(...args);
     if (isWatching) return result;
     isWatching = true;
     try {
@@ -23,8 +23,7 @@ function watch(owner: object, name: string, watcher: Watcher): void {
       isWatching = false;
     }
     return result;
-  };
-  Reflect.set(owner, name, new Proxy(original, { apply }));
+  });
 }
 
 /** Undefined when too long. Text is encoded outside Buffer's shared pool, which the program can see into. */
