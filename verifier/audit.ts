@@ -36,7 +36,7 @@ export function auditWithoutCauses(options: AuditOptions): Promise<FullReport> {
 /** Leaves the inputs open, for a caller that reads them again. */
 export async function auditOpened(
   inputs: readonly Input[],
-  options: Omit<AuditOptions, "inputs"> & Pick<Job, "skipsDiagnosis">,
+  options: Omit<AuditOptions, "inputs"> & Pick<Job, "skipsDiagnosis" | "room">,
 ): Promise<FullReport> {
   const { contracts, settings, secrets, profileSha256, about } = await settingsOf(options);
   const recorded = recordedOptions({ ...options, inputs: inputs.map(({ name }) => name) }, contracts);
@@ -54,6 +54,7 @@ export async function auditOpened(
     },
     about,
     skipsDiagnosis: options.skipsDiagnosis,
+    room: options.room,
     onProgress: options.onProgress,
   });
 }

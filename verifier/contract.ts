@@ -49,6 +49,7 @@ export {
   type Event,
   type Timed,
 } from "./core/event.js";
+export type { PartsHook } from "./core/event-store.js";
 export type { History, TimeRange } from "./core/history.js";
 export type { Change, Latch, Possibility, Register } from "./core/register.js";
 

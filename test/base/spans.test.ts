@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import t from "tap";
 import { SpanCounter, SpanIndex, union } from "../../verifier/base/spans.js";
+
+const counterOf = (spans) =>
+  new SpanCounter([spans.map(({ start }) => start)], [spans.map(({ end }) => end)]);
 import { SEEDED, smallSpan } from "../core/support.js";
 
 const anySpan = fc.oneof(
@@ -31,16 +34,15 @@ always("possiblyAfter is the first start among the spans that have not ended", (
 always("overlaps and atSomePoint agree with a scan", (spans, span) => {
   const touching = spans.filter((other) => touch(span, other)).length;
   return (
-    new SpanIndex(spans).overlaps(span) === touching > 0 &&
-    new SpanCounter(spans).atSomePoint(span) === touching
+    new SpanIndex(spans).overlaps(span) === touching > 0 && counterOf(spans).atSomePoint(span) === touching
   );
 });
 
 always("throughout never counts too many", (spans, span) => {
   const lasting = spans.filter(({ start, end }) => start < span.start && end > span.end);
   return (
-    new SpanCounter(spans).throughout(span) <= lasting.length &&
-    new SpanCounter(lasting).throughout(span) === lasting.length
+    counterOf(spans).throughout(span) <= lasting.length &&
+    counterOf(lasting).throughout(span) === lasting.length
   );
 });
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import t from "tap";
 import { Clocks } from "../../verifier/core/clocks.js";
+import { EventStore } from "../../verifier/core/event-store.js";
 import { History } from "../../verifier/core/history.js";
 import { Recorders } from "../../verifier/core/recorders.js";
 import { SEEDED, smallSpan, timed } from "./support.js";
@@ -15,7 +16,7 @@ function registerOf(changes, clocks = new Clocks(), coverage = "callers") {
     isRead: () => false,
     longestWriteMs: 0,
   };
-  return new History("", [], clocks, new Recorders(coverage)).register({ ...model, changes });
+  return new History("", new EventStore(), clocks, new Recorders(coverage)).register({ ...model, changes });
 }
 
 const statesDuring = (register, event) =>

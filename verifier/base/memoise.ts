@@ -15,11 +15,6 @@ export function memoise<Value extends NonNullable<unknown>>(
   };
 }
 
-/** Gives one copy for equal texts, so that a value kept many times takes its memory once. */
-export function sharedTexts(): (text: string) => string {
-  return memoise((text) => text);
-}
-
 /** Remembers only the latest result, for work that is asked for several times in a row. */
 export function memoiseLatest<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   let latest: { readonly key: Key; readonly value: Value } | undefined;

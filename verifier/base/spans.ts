@@ -43,8 +43,14 @@ export function union(spans: readonly Span[]): Span[] {
     if (last && start <= last.end) last.end = Math.max(last.end, end);
     else if (start < end) merged.push({ start, end });
   }
-  // A recount holds one for each check-in, and a copy sheds the room that `push` reserved.
-  return merged.slice();
+  return merged;
+}
+
+function sortedTogether(lists: readonly (readonly number[])[]): Float64Array {
+  const all = new Float64Array(lists.reduce((sum, { length }) => sum + length, 0));
+  let end = 0;
+  for (const list of lists) all.set(list, (end += list.length) - list.length);
+  return all.sort();
 }
 
 /** Counts the spans that are under way during another. */
@@ -52,9 +58,10 @@ export class SpanCounter {
   private readonly starts: Float64Array;
   private readonly ends: Float64Array;
 
-  constructor(spans: readonly Span[]) {
-    this.starts = Float64Array.from(spans, (span) => span.start).sort();
-    this.ends = Float64Array.from(spans, (span) => span.end).sort();
+  /** Each comes in any number of lists. */
+  constructor(starts: readonly (readonly number[])[], ends: readonly (readonly number[])[]) {
+    this.starts = sortedTogether(starts);
+    this.ends = sortedTogether(ends);
   }
 
   /** No fewer than these last through all of it. */

@@ -1,11 +1,13 @@
 // All that a contract says of itself, and all that it may ask of the engine.
 import type { Path } from "../base/schema-problem.js";
+import type { Shelf } from "../base/shelf.js";
 import type { Primitives } from "../crypto/primitives.js";
 import type { BareDocument, Exchange, HeaderMap, Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
 import type { Statement } from "./agents.js";
 import type { AllowList } from "./allow-list.js";
 import type { CheckedClause, UnobservableClause } from "./clause.js";
+import type { PartsHook } from "./event-store.js";
 import type { Event, Timed } from "./event.js";
 import type { History, TimeRange } from "./history.js";
 import type { Inspector } from "./inspector.js";
@@ -21,6 +23,8 @@ export type Substance = "attempted" | "accepted" | "public-result";
 /** One audit, as a contract sees it. */
 export interface Audit<E extends Event = Event> {
   readonly crypto: Primitives;
+  /** Keeps bytes until the audit ends, on disk if there are many. */
+  readonly shelf: Shelf;
   /** The moment at which bare documents are judged, in epoch milliseconds. */
   readonly at: number | undefined;
   /** Adds an event to its deployment's history. */
@@ -150,6 +154,8 @@ export interface Definition<Settings = unknown, State = unknown, E extends Event
   callersIn?(events: readonly E[]): { callerOf(event: E): string | undefined };
   /** Presents one deployment's events to the rules about state. `all` holds each deployment's, this one too. */
   judgeHistory?(history: History<E>, audit: Context<Settings, State, E>, all: readonly History<E>[]): void;
+  /** Without it, every event stays in memory. With it, `judgeHistory` must go through `history.parts()`. */
+  readonly parts?: PartsHook<E>;
   readonly agents?: AgentsHook<unknown, E>;
 
   /** An exchange in a few words that hold nothing private. By default it is the method alone. */

@@ -1,6 +1,7 @@
 // The steps of an audit, from inputs to a report.
 import type { About, Evidence, Finding, ReportOptions, ReportScope } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
+import { Shelf, type Room } from "../base/shelf.js";
 import { compare } from "../base/sorted.js";
 import { VERSION } from "../base/version.js";
 import { loadProvider } from "../crypto/providers.js";
@@ -23,6 +24,8 @@ export interface Job {
   readonly inputs: readonly Input[];
   readonly options: ReportOptions;
   readonly skipsDiagnosis?: boolean | undefined;
+  /** Tests give little, so that a short history is packed and parted too. */
+  readonly room?: Room | undefined;
   readonly about?: About | undefined;
   readonly onProgress?: ((exchanges: number) => void) | undefined;
 }
@@ -130,20 +133,19 @@ function scopeOf({ judge }: Reading): ReportScope {
   return { ...judge.extent.describe(), ...(ambiguities.length > 0 && { ambiguities }) };
 }
 
-async function read(
-  { contracts, settings, options, inputs, onProgress }: Job,
-  narrowing?: Narrowing,
-): Promise<Reading> {
-  const crypto = await loadProvider(options.engine);
-  return readAndJudge({ contracts, settings, crypto, options, narrowing }, inputs, onProgress);
-}
-
 export async function runAudit(job: Job): Promise<FullReport> {
-  const { callers } = job.options;
-  if (!callers) return reportOn(job, await read(job));
-  const { Narrowing } = await import("./narrowing.js");
-  const narrowing = new Narrowing(callers, (await read(job)).judge.participants);
-  return narrowing.apply(await reportOn(job, await read(job, narrowing)));
+  const { contracts, settings, options, inputs, onProgress } = job;
+  const [crypto, shelf] = [await loadProvider(options.engine), new Shelf(job.room)];
+  const read = (narrowing?: Narrowing): Promise<Reading> =>
+    readAndJudge({ contracts, settings, crypto, shelf, options, narrowing }, inputs, onProgress);
+  try {
+    if (!options.callers) return await reportOn(job, await read());
+    const { Narrowing } = await import("./narrowing.js");
+    const narrowing = new Narrowing(options.callers, (await read()).judge.participants);
+    return narrowing.apply(await reportOn(job, await read(narrowing)));
+  } finally {
+    shelf.close();
+  }
 }
 
 async function reportOn(job: Job, reading: Reading): Promise<FullReport> {

@@ -6,6 +6,7 @@ import { recordingOf } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
 import type { Clocks } from "./clocks.js";
+import { EventStore } from "./event-store.js";
 import { byStart, mayHaveLanded, type Event, type Timed } from "./event.js";
 import type { Recorders } from "./recorders.js";
 import { Latch, Register, type LatchModel, type RegisterModel, type Stretch } from "./register.js";
@@ -16,38 +17,32 @@ export interface TimeRange {
   readonly latest: number;
 }
 
-/** What one recording holds of the deployment. */
-interface Window<E> {
-  /** Each caller's first event. */
-  readonly firsts: Map<string | undefined, E>;
-  /** A reply that ends at or after this may reflect a later request, which the end of the recording cut off. */
-  readonly cutOff: number;
-}
-
-/** How far two machines of one service may disagree, and over how long their clocks keep step with a recorder's. */
-const SERVER_SKEW_MS = 50;
-const IN_STEP_MS = 60_000;
-
 const INSTANT_MS = 0.01;
 
 const NOTHING = (): [] => [];
 
 export class History<E extends Event = Event> {
-  /** In order of their start. */
+  /** In order of their start. Of a long history that its contract parts, these are only the outline. */
   readonly events: readonly E[];
   private readonly kinds = lazy(() => groupBy(this.events, ({ kind }) => kind));
-  private readonly windows = lazy(() => this.findWindows());
+  /** By recording, each caller's first event. */
+  private readonly firsts = lazy(() => {
+    const firstsIn = (own: readonly E[]): Map<string | undefined, E> =>
+      new Map(own.toReversed().map((event) => [this.callerOf(event), event]));
+    return new Map(
+      [...groupBy(this.events, ({ at }) => recordingOf(at))].map(([each, own]) => [each, firstsIn(own)]),
+    );
+  });
   private readonly overlapsUnread = lazy(() =>
     this.overlapping(this.events.filter((event) => event.isUnread && mayHaveLanded(event))),
   );
-  private readonly jittery = lazy(() => jitteryRecordings(this.events));
   private readonly clockFlaws = new Map<number, CapturePremise | undefined>();
   /** By recording and caller, the exchanges that reflect a request of that caller which is not there. */
   private readonly reflections = new Map<string, Set<number>>();
 
   constructor(
     readonly deployment: string,
-    events: E[],
+    private readonly store: EventStore<E>,
     /** For building state. A rule asks the methods below. */
     readonly clocks: Clocks,
     private readonly recorders: Recorders,
@@ -56,16 +51,33 @@ export class History<E extends Event = Event> {
     /** The order of these events is a guess, so nothing found in it is a pass or a proof. */
     readonly isGuessed = false,
   ) {
-    this.events = events.sort(byStart);
+    this.events = store.outline();
+  }
+
+  /** Every event, in lists that each have whole shards and are in order of start. A short history is one list, `events`. */
+  parts(): Iterable<readonly E[]> {
+    return this.store.parts();
+  }
+
+  /** Part by part. */
+  *everyEvent(): Generator<E> {
+    for (const part of this.parts()) yield* part;
   }
 
   /** Where a recording has no durations: this history as it would be, had each of its requests waited for the last. */
   inLikeliestOrder(): History<E> | undefined {
     if (!this.recorders.all().some(({ lacksOrder }) => lacksOrder)) return undefined;
-    const events = [...groupBy(this.events, ({ at }) => recordingOf(at)).values()].flatMap((own) =>
-      this.recorders.of((own[0] as E).at)?.lacksOrder ? oneAtATime(own) : own,
+    const events = [...groupBy(this.everyEvent(), ({ at }) => recordingOf(at)).values()].flatMap((own) =>
+      this.recorders.of((own[0] as E).at)?.lacksOrder ? oneAtATime(own.sort(byStart)) : own,
     );
-    return new History(this.deployment, events, this.clocks, this.recorders, this.callerOf, true);
+    return new History(
+      this.deployment,
+      EventStore.of(events.sort(byStart)),
+      this.clocks,
+      this.recorders,
+      this.callerOf,
+      true,
+    );
   }
 
   /** The user says that the inputs hold all traffic, so all state starts empty. A rule asks `allTraffic`. */
@@ -125,7 +137,7 @@ export class History<E extends Event = Event> {
 
   /** The caller's first event in the recording that holds `beside`. */
   firstOf(caller: string | undefined, beside: Pick<Timed, "at">): E | undefined {
-    return caller === undefined ? undefined : this.windows().get(recordingOf(beside.at))?.firsts.get(caller);
+    return caller === undefined ? undefined : this.firsts().get(recordingOf(beside.at))?.get(caller);
   }
 
   /** A probe sent it. A probe makes its own keys and ids, so it repeats no request from before its recording. */
@@ -204,7 +216,7 @@ export class History<E extends Event = Event> {
         );
       }
       const standing =
-        clock.bearsOut(own) && !this.jittery().has(recording)
+        clock.bearsOut(own) && !this.store.times.get(recording)?.areJittery()
           ? "shown"
           : recorder.voucher
             ? "vouched"
@@ -252,21 +264,8 @@ export class History<E extends Event = Event> {
     const isCutOff =
       !stretch.endsAtSending &&
       to.end < Infinity &&
-      to.end >= (this.windows().get(recording)?.cutOff ?? Infinity);
+      to.end >= (this.store.times.get(recording)?.cutOff() ?? Infinity);
     return isCutOff ? { name: "quiet-end", standing: "unshown" } : { name: "no-gaps", standing: "vouched" };
-  }
-
-  private findWindows(): Map<number, Window<E>> {
-    const windows = new Map<number, Window<E>>();
-    for (const [recording, own] of groupBy(this.events, ({ at }) => recordingOf(at))) {
-      const firsts = new Map(own.toReversed().map((event) => [this.callerOf(event), event]));
-      // A recording that shows one request at a time gives no ground to doubt its end.
-      const overlaps = own.some(
-        ({ end }, index) => end < Infinity && end > (own[index + 1]?.start ?? Infinity),
-      );
-      windows.set(recording, { firsts, cutOff: overlaps ? (own.at(-1) as E).start : Infinity });
-    }
-    return windows;
   }
 }
 
@@ -280,23 +279,6 @@ function oneAtATime<E extends Event>(events: readonly E[]): E[] {
       const start = (latest = Math.max(event.start, latest + INSTANT_MS));
       return { ...event, start, end: event.end === Infinity && event.effect !== "maybe" ? start : event.end };
     });
-}
-
-/** Those whose times the replies' own contradict. A Date header is too coarse to show stamps that are a little late. */
-function jitteryRecordings(events: readonly Event[]): Set<number> {
-  const recordings = groupBy(events, ({ at, handledAt }) =>
-    handledAt === undefined ? undefined : recordingOf(at),
-  );
-  const disagree = (first: Event, second: Event): boolean => {
-    const apart = (second.handledAt as number) - (first.handledAt as number);
-    const isOutside =
-      apart < second.start - first.end - SERVER_SKEW_MS || apart > second.end - first.start + SERVER_SKEW_MS;
-    return isOutside && second.start - first.start < IN_STEP_MS;
-  };
-  const isJittery = ([, own]: [number, Event[]]): boolean =>
-    own.slice(1).filter((second, index) => disagree(own[index] as Event, second)).length >
-    own.length * TOLERATED_DAMAGE;
-  return new Set([...recordings].filter(isJittery).map(([recording]) => recording));
 }
 
 export function rangeOf({ start, end }: Span): TimeRange {

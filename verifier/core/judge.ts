@@ -1,6 +1,7 @@
 // One pass over the traffic: it routes each exchange to its contract, assesses the recorders, and gathers the histories.
 import type { ReportOptions } from "../../reports/report.schema.js";
-import { append, getOrCreate } from "../base/collections.js";
+import { getOrCreate } from "../base/collections.js";
+import type { Shelf } from "../base/shelf.js";
 import type { Primitives } from "../crypto/primitives.js";
 import { recordingOf, type BareDocument } from "../formats/exchange.js";
 import { Agents } from "./agents.js";
@@ -8,7 +9,8 @@ import { Clocks } from "./clocks.js";
 import { clausesOf, withHomes, type Contract, type Placed, type SettingsByContract } from "./contract.js";
 import { Twins } from "./copies.js";
 import type { Audit, Context, Substance } from "./definition.js";
-import { byStart, deploymentOf, type Event } from "./event.js";
+import { EventStore } from "./event-store.js";
+import { deploymentOf, type Event } from "./event.js";
 import { Extent } from "./extent.js";
 import { History, rangeOf } from "./history.js";
 import { Ledger } from "./ledger.js";
@@ -21,7 +23,7 @@ import { VerifyAhead } from "./verify-ahead.js";
 export interface Participant extends Placed {
   readonly audit: Context;
   /** Both by deployment. */
-  readonly events: Map<string, Event[]>;
+  readonly events: Map<string, EventStore>;
   readonly clocks: Map<string, Clocks>;
   readonly histories: History[];
   matched: number;
@@ -31,6 +33,7 @@ export interface Brief {
   readonly contracts: readonly Contract[];
   readonly settings: SettingsByContract;
   readonly crypto: Primitives;
+  readonly shelf: Shelf;
   readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at" | "tls_keys" | "map_sha256">;
   readonly narrowing?: Narrowing | undefined;
 }
@@ -107,7 +110,7 @@ export class Judge {
   judgeHistories(): void {
     for (const { contract, audit, events, clocks, homes, histories } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
-        const callerOf = contract.callersIn?.(own.sort(byStart)).callerOf;
+        const callerOf = contract.callersIn?.(own.outline()).callerOf;
         return new History(
           deployment,
           own,
@@ -139,7 +142,7 @@ export class Judge {
         if (visit) getOrCreate(visits, visit, () => new Set()).add(history);
     }
     for (const history of suspects) {
-      for (const event of history.events) {
+      for (const event of history.everyEvent()) {
         // A contract may have two origins that share no route.
         const isSplit = (other: History): boolean => other !== history && !!kinds.get(other)?.has(event.kind);
         if ([...(visits.get(visitOf(history, event) ?? "") ?? [])].some(isSplit))
@@ -150,13 +153,15 @@ export class Judge {
 
   private enlist(placed: Placed): Participant {
     const { ledger, recorders, substance } = this;
-    const { crypto, settings, options, narrowing } = this.brief;
-    const [events, clocks] = [new Map<string, Event[]>(), new Map<string, Clocks>()];
-    const { name, agents } = placed.contract;
+    const { crypto, shelf, settings, options, narrowing } = this.brief;
+    const [events, clocks] = [new Map<string, EventStore>(), new Map<string, Clocks>()];
+    const { name, agents, parts } = placed.contract;
+    const newStore = (): EventStore => new EventStore(shelf, parts);
     const audit: Audit = {
       crypto,
+      shelf,
       at: options.at === undefined ? undefined : Date.parse(options.at),
-      emit: (event) => append(events, event.deployment, event),
+      emit: (event) => getOrCreate(events, event.deployment, newStore).add(event),
       judge: (scope, subject) => {
         ledger.judge(scope, subject);
         if (scope === agents?.scope && !ledger.isGuessing)

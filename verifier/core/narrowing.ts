@@ -55,7 +55,7 @@ export class Narrowing {
   ) {
     for (const { contract, histories } of whole) {
       for (const history of histories) {
-        for (const event of history.events) {
+        for (const event of history.everyEvent()) {
           const { at, caller: alias } = event;
           const caller = history.callerOf(event);
           const isChosen = this.meet(caller);

@@ -94,9 +94,9 @@ function damagedClauses({ clauses, setAside, judge }: Results): string[] {
 
 /** The client only earned a warning, yet the server refused it every time, so that part of the contract never ran. */
 function refusedRequests({ causes, judge }: Results): string[] {
-  const histories = judge.participants.flatMap(({ events }) => [...events.values()]);
+  const histories = judge.participants.flatMap(({ histories }) => histories);
   const wasDone = memoise((kind) =>
-    histories.some((events) => events.some((event) => event.kind === kind && event.effect === "done")),
+    histories.some(({ events }) => events.some((event) => event.kind === kind && event.effect === "done")),
   );
   const neverRan = ({ clause, party, level, isUnproven, grounds }: Cause): boolean => {
     if (party !== "client" || level !== "warning" || isUnproven) return false;

@@ -32,7 +32,7 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
   const plugin = exported as Definition;
   const guard = new Guard(plugin.name, url);
   const hooks = guard.hooks(plugin);
-  const { keys, documents, agents, callersIn, signedHeaders } = plugin;
+  const { keys, documents, parts, agents, callersIn, signedHeaders } = plugin;
 
   const watched = oncePer((audit: Audit): Audit => ({
     ...audit,
@@ -65,6 +65,7 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
     },
     keys: keys && guard.hooks(keys),
     documents: documents && guard.hooks(documents),
+    parts: parts && guard.hooks(parts),
     agents: agents && {
       scope: agents.scope,
       statementsOn: (subject) => guard.run("statementsOn", () => [...agents.statementsOn(subject)]),

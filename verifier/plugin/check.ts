@@ -62,13 +62,14 @@ const CONTRACT: Form = {
     "prefixOf identify settings originsIn ambiguitiesIn start finish secondLook needsSecondLook",
   ),
   ...each(FUNCTION, "callersIn judgeHistory outline isPublic signedHeaders inspector"),
-  ...each(OBJECT, "allowList keys documents agents"),
+  ...each(OBJECT, "allowList keys documents parts agents"),
 };
 
 /** All of their members are required. */
 const HOOKS: Readonly<Record<string, Form>> = {
   keys: { members: TEXTS, unusedNote: TEXT, ...each(FUNCTION, "read secretsIn areUnused") },
   documents: { kinds: TEXTS, ...each(FUNCTION, "kindOf decode") },
+  parts: each(FUNCTION, "shardOf tiesOf likenessOf"),
   agents: { scope: OBJECT, ...each(FUNCTION, "statementsOn idsIn") },
 };
 

@@ -1,5 +1,4 @@
 // Judges each exchange and bare document by itself, and emits the events that the history rules go by.
-import { getOrCreate } from "../../base/collections.js";
 import {
   deploymentOf,
   type Audit,
@@ -11,7 +10,7 @@ import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
 import * as scopes from "./scopes.js";
 import type { HappinessSettings } from "./settings.js";
-import { Envelopes } from "./state/envelopes.js";
+import { Owners } from "./state/envelopes.js";
 import { eventOf } from "./state/event-of.js";
 import { Signings } from "./state/signings.js";
 import { Unsealer } from "./state/unseal.js";
@@ -28,8 +27,7 @@ export interface Tools extends Reader {
   readonly signings: Signings;
   readonly unsealer: Unsealer;
   readonly privateValues: PrivateValues;
-  /** By deployment and owner. */
-  readonly envelopes: Map<string, Map<string | undefined, Envelopes>>;
+  readonly owners: Owners;
 }
 
 export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: HappinessSettings): Tools {
@@ -45,25 +43,17 @@ export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Happin
     signings: new Signings(audit),
     unsealer: new Unsealer(crypto, keyring),
     privateValues: new PrivateValues(keyring),
-    envelopes: new Map(),
+    owners: new Owners(audit.shelf),
   };
 }
 
-export function envelopesAt(
-  { envelopes }: Tools,
-  deployment: string,
-): (owner: string | undefined) => Envelopes {
-  const owners = getOrCreate(envelopes, deployment, () => new Map<string | undefined, Envelopes>());
-  return (owner) => getOrCreate(owners, owner, () => new Envelopes(owner));
-}
-
 function judgeBodies(call: Call, deployment: string, now: TimeRange, tools: Tools): void {
-  const { audit, unsealer, privateValues } = tools;
+  const { audit, owners, unsealer, privateValues } = tools;
   const { at, route: kind } = call;
   audit.judge(scopes.eachCall, call);
   for (const record of call.records)
     audit.judge(scopes.eachRecord, { at, kind, caller: call.caller ?? record.owner?.value, call, record });
-  for (const checkin of unsealer.unseal(envelopesAt(tools, deployment), call, now)) {
+  for (const checkin of unsealer.unseal((owner) => owners.of(deployment, owner), call, now)) {
     audit.judge(scopes.eachCheckin, checkin);
     privateValues.learn(checkin);
   }
@@ -84,9 +74,9 @@ function judgeExchange(recorded: Exchange, route: Route, checked: Authentication
   const isSigned = authentication.state === "verified";
   const exchange = isSigned ? authentication.exchange : recorded;
   const call = callOfExchange(tools, exchange, route, caller, isSigned);
-  const envelopes = envelopesAt(tools, deploymentOf(exchange))(caller);
-  const event = eventOf(call, exchange, authentication, envelopes);
-  if (isCreate(event)) envelopes.creates.push(event);
+  const owner = tools.owners.of(deploymentOf(exchange), caller);
+  const event = eventOf(call, exchange, authentication, owner);
+  if (isCreate(event)) owner.noteCreate(event);
   audit.emit(event);
   noteSubstance(call, exchange, tools);
   signings.note(call, recorded, authentication);
@@ -115,18 +105,14 @@ export function decodeDocument(document: BareDocument, kind: string, tools: Tool
   const call = callOfDocument(tools, document, ...body);
   judgeBodies(call, TENANT_ORIGIN, { earliest: at ?? -Infinity, latest: at ?? Infinity }, tools);
   for (const record of call.records)
-    envelopesAt(tools, TENANT_ORIGIN)(record.owner?.value).versionOf(call, record);
-}
-
-export function allEnvelopes({ envelopes }: Tools): Envelopes[] {
-  return [...envelopes.values()].flatMap((owners) => [...owners.values()]);
+    tools.owners.of(TENANT_ORIGIN, record.owner?.value).versionOf(call, record);
 }
 
 /** These rules need all of the inputs and none of their times. */
 export function finish(tools: Tools): void {
   const { audit, signings, unsealer } = tools;
   signings.finish();
-  for (const envelopes of allEnvelopes(tools)) {
+  for (const envelopes of tools.owners.envelopes()) {
     audit.judge(scopes.eachOwner, envelopes);
     for (const opening of unsealer.openings(envelopes)) audit.judge(scopes.eachOpening, opening);
   }

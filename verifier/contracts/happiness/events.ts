@@ -1,5 +1,5 @@
 // What outlives an exchange, for the history rules: one plain event, with digests and never a check-in's body.
-import type { Event, Handling, Place } from "../../contract.js";
+import type { Event, Handling } from "../../contract.js";
 import type { Projection } from "./schemas/projection.schema.js";
 import type { Discovery } from "./wire/discovery.js";
 import type { Route } from "./wire/routes.js";
@@ -21,10 +21,8 @@ export interface HappinessEvent extends Event {
   readonly signature: string | undefined;
 }
 
-/** One form in which the server showed a record. Equal sightings share one. */
+/** One form in which the server showed a record. */
 export interface Version {
-  /** Where the inputs first show it. */
-  readonly at: Place;
   readonly id: string;
   readonly content: string;
   readonly receivedAt: number | undefined;
@@ -184,6 +182,17 @@ export function pointerToRecord(
   version: Version,
 ): string {
   return isIndexed ? `${listPointer}/${versions.indexOf(version)}` : listPointer;
+}
+
+export function isSameVersion(one: Version | undefined, other: Version): boolean {
+  return (
+    one?.content === other.content &&
+    one.id === other.id &&
+    one.receivedAt === other.receivedAt &&
+    one.week === other.week &&
+    one.revision === other.revision &&
+    one.digest === other.digest
+  );
 }
 
 export function idOf({ sent, version }: CreateEvent): string | undefined {

@@ -10,7 +10,7 @@ import type { HappinessEvent } from "./events.js";
 import { isPublic, outlineOf } from "./outline.js";
 import { eachCaller, eachService } from "./scopes.js";
 import { SETTINGS, type Keys } from "./settings.js";
-import { Service } from "./state/service.js";
+import { PARTS, Service } from "./state/service.js";
 import { BODY_KINDS, CLIENT_KINDS, kindOf } from "./wire/documents.js";
 import { APEX_ORIGIN, asksForContract, prefixOf, recognise, TENANT_ORIGIN } from "./wire/routes.js";
 
@@ -45,6 +45,7 @@ export const happiness = defineContract<HappinessProfile, Tools, HappinessEvent,
     }
     audit.judge(eachService, service);
   },
+  parts: PARTS,
   agents: AGENTS,
   outline: (exchange, { state }) => outlineOf(exchange, state.signatures.claimedCaller(exchange)),
   isPublic,

@@ -6,7 +6,7 @@ import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import { addressOf } from "./constructions/address.js";
 import { deriveCheckinKey } from "./constructions/checkin-cipher.js";
 import type { Keys } from "./settings.js";
-import type { Envelopes } from "./state/envelopes.js";
+import type { Owners } from "./state/envelopes.js";
 import type { Unsealed } from "./state/unseal.js";
 
 export interface CallerKey {
@@ -57,15 +57,15 @@ export class PrivateValues {
   }
 
   /** All that feedback must not hold. */
-  forFeedback(owners: readonly Envelopes[]): Needles<string> {
+  forFeedback(owners: Owners): Needles<string> {
     return new Needles(() => this.allNeedles(owners));
   }
 
-  private *allNeedles(owners: readonly Envelopes[]): Generator<Needle> {
+  private *allNeedles(owners: Owners): Generator<Needle> {
     yield* this.keyNeedles();
     for (const [spellings] of this.textNeedles()) yield [spellings, "the text of a private check-in"];
-    for (const { sealings } of owners) {
-      for (const { opening } of sealings.values()) yield [[opening], CIPHERTEXT];
+    for (const { sealings } of owners.envelopes()) {
+      for (const { opening } of sealings) yield [[opening], CIPHERTEXT];
     }
   }
 

@@ -29,15 +29,16 @@ const COUNTS: readonly (readonly [name: string, shows: string, thingsIn: (event:
   ],
 ];
 
-function statementOn(caller: string, successes: readonly PlazaEvent[]): Statement {
+function statementOn(caller: string, successes: readonly PlazaEvent[], relay: Relay): Statement {
+  const { isFirst } = relay.part;
+  const own = successes.filter((event) => relay.owns(event));
   const tallies = COUNTS.map(([name, shows, thingsIn]) => {
-    const things = new Set(successes.flatMap(thingsIn).filter(Boolean));
-    return {
-      name,
-      shows,
-      count: things.size,
-      first: successes.find((event) => thingsIn(event).some(Boolean)),
-    };
+    // The engine adds up the parts. Each has its own messages, while the outline shows every key and channel.
+    const counted = name.startsWith("messages") ? own : isFirst ? successes : [];
+    const things = new Set<Id>();
+    for (const event of counted) for (const thing of thingsIn(event)) if (thing) things.add(thing);
+    const first = isFirst && successes.find((event) => thingsIn(event).some(Boolean));
+    return { name, shows, count: things.size, first };
   });
   return {
     caller,
@@ -48,11 +49,12 @@ function statementOn(caller: string, successes: readonly PlazaEvent[]): Statemen
 
 export const AGENTS: AgentsHook<Relay, PlazaEvent> = {
   scope: eachRelay,
-  *statementsOn({ events, callers }) {
-    for (const [caller, own] of groupBy(events.all, callers.callerOf))
+  *statementsOn(relay) {
+    for (const [caller, own] of groupBy(relay.events.all, relay.callers.callerOf))
       yield statementOn(
         caller,
         own.filter((event) => event.isPrivate && isDone(event)),
+        relay,
       );
   },
   *idsIn({ data: { bundles = [], sent, page } }) {

@@ -1,7 +1,6 @@
 // Carries each served artifact, signature, digest and seal to its rules: at once if it checks out, and otherwise at the end.
 import { getOrCreate, lazy } from "../../base/collections.js";
 import type { JsonObject, Member } from "../../base/members.js";
-import { sharedTexts } from "../../base/memoise.js";
 import {
   deploymentOf,
   isUndecided,
@@ -55,18 +54,6 @@ const SERVED_AS_SENT = undeclared({
 
 /** A client's mistake in an envelope's digest shows from its first acknowledgement, and only the ciphertext proves it. */
 const KEPT_WHOLE = 100;
-/** Those that are the same all through a channel. */
-const RECURRING_MEMBERS = [
-  "protocol",
-  "suite",
-  "origin",
-  "connection_id",
-  "channel_id",
-  "sender_id",
-  "recipient_id",
-  "sender_key_id",
-  "recipient_key_id",
-] as const;
 
 /** What was both sent and served is judged as it was sent. */
 function withoutServedCopies<Entry extends readonly [Signed, ...unknown[]]>(
@@ -81,6 +68,8 @@ function* spellings(texts: Iterable<string>): Generator<readonly [string[], isDi
 }
 
 export class Cryptography {
+  /** A page held an envelope that the relay was not seen to take. */
+  hasUnsentEnvelopes = false;
   private envelopesKept = 0;
   private readonly unsealer: Unsealer;
   /** By deployment. */
@@ -104,11 +93,10 @@ export class Cryptography {
   private readonly waiting: Waiting[] = [];
   /** Envelopes whose signature is judged, and whose recipient's bundle may come later. */
   private readonly unopened: (readonly [Signed, Directory, Verification])[] = [];
-  private readonly shared = sharedTexts();
   private somePayloadBinds = false;
 
   constructor(
-    private readonly audit: Pick<Audit, "crypto" | "judge" | "later" | "noteSignedBody">,
+    private readonly audit: Pick<Audit, "crypto" | "shelf" | "judge" | "later" | "noteSignedBody">,
     { keys, profile }: PlazaSettings,
   ) {
     const { crypto } = audit;
@@ -173,7 +161,7 @@ export class Cryptography {
   /** A document names no relay, so it joins the only one, if there is just one. */
   private directoryOf({ exchange }: Call): Directory {
     const [only = ORIGIN, other] = exchange ? [deploymentOf(exchange)] : this.directories.keys();
-    return getOrCreate(this.directories, other ? ORIGIN : only, () => new Directory());
+    return getOrCreate(this.directories, other ? ORIGIN : only, () => new Directory(this.audit.shelf));
   }
 
   private judgeServed(call: Call, { bundles, envelopes }: Directory): void {
@@ -198,6 +186,7 @@ export class Cryptography {
     for (const { envelope, member, content } of call.page?.deliveries ?? []) {
       this.noteServed("envelope", content);
       const wasTaken = envelopes.find(envelope?.message_id, content)?.wasTaken ?? false;
+      this.hasUnsentEnvelopes ||= !wasTaken;
       this.audit.judge(eachServed, { at, kind: "envelope", member, call, wasTaken });
     }
   }
@@ -232,15 +221,9 @@ export class Cryptography {
       transcripts.otherReadings("envelope_digest", context).length === 0;
     if (!isEnough) return { envelope };
     return {
-      envelope: this.envelopesKept++ < KEPT_WHOLE ? envelope : this.headerOf(envelope),
+      envelope: this.envelopesKept++ < KEPT_WHOLE ? envelope : { ...envelope, ciphertext: undefined },
       envelopeDigest,
     };
-  }
-
-  private headerOf(envelope: Envelope): Partial<Envelope> {
-    const header: Record<string, unknown> = { ...envelope, ciphertext: undefined };
-    for (const name of RECURRING_MEMBERS) header[name] = this.shared(envelope[name]);
-    return header;
   }
 
   private start(signed: Signed, directory: Directory): void {

@@ -74,7 +74,7 @@ export interface ChannelView {
   readonly pointer: string;
 }
 
-/** An envelope, with digests in place of its ciphertext. Equal envelopes share one. */
+/** An envelope, with digests in place of its ciphertext. Equal envelopes have the same `content`. */
 export interface Heading {
   readonly id: string;
   readonly content: string;

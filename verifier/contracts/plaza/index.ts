@@ -13,7 +13,7 @@ import { isPublic, outlineOf } from "./outline.js";
 import { eachRelay } from "./scopes.js";
 import { SETTINGS, type Keys } from "./settings.js";
 import { callersOf } from "./state/callers.js";
-import { Relay } from "./state/relay.js";
+import { PARTS, relaysOf } from "./state/parts.js";
 import { WIRE_KINDS, wireKindOf } from "./wire/documents.js";
 import { asksForContract, prefixOf, recognise } from "./wire/operations.js";
 
@@ -41,7 +41,16 @@ export const plaza = defineContract<PlazaProfile, Tools, PlazaEvent, Keys>({
   needsSecondLook: ({ state }) => state.cryptography.hasKeys,
   secondLook: (exchange, { state }) => state.cryptography.secondLook(exchange, callerOf(exchange, state)),
   callersIn: callersOf,
-  judgeHistory: (history, audit) => audit.judge(eachRelay, new Relay(history, audit.settings)),
+  judgeHistory(history, audit) {
+    const relays = relaysOf(history, audit.settings);
+    // A request that one connection shows to be missing is a gap for its caller's others too, so each part has its say first.
+    if (audit.state.cryptography.hasUnsentEnvelopes) for (const relay of relays()) relay.noteUnseenRequests();
+    for (const relay of relays()) {
+      relay.noteUnseenRequests();
+      audit.judge(eachRelay, relay);
+    }
+  },
+  parts: PARTS,
   agents: AGENTS,
   outline: (exchange, { state }) => outlineOf(exchange, callerOf(exchange, state)),
   isPublic,

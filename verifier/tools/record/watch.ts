@@ -1,4 +1,5 @@
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
+import { ROOM, Shelf } from "../../base/shelf.js";
 import { present, type Cause } from "../../core/findings.js";
 import { Judge, type Brief } from "../../core/judge.js";
 import { wantsSecondLook } from "../../core/pipeline.js";
@@ -43,7 +44,9 @@ export class Watch {
     const { contracts, settings } = await settingsOf(options);
     const recorded = recordedOptions({ ...options, inputs: ["recording"] }, contracts);
     const crypto = await loadProvider(recorded.engine);
-    return new Watch({ contracts, settings, crypto, options: recorded }, recorded.party);
+    // It needs no file, which nobody would close.
+    const shelf = new Shelf({ ...ROOM, bytes: Infinity });
+    return new Watch({ contracts, settings, crypto, shelf, options: recorded }, recorded.party);
   }
 
   get hasPlugins(): boolean {

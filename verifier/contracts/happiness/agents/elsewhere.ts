@@ -49,10 +49,10 @@ function* straysOf(account: Account): Generator<Stray> {
 export function* servedAfterDeletion(
   account: Account,
 ): Generator<{ owner: string; deletion: DeleteEvent; page: PageEvent; outcome: Outcome }> {
-  const { history, service } = account;
+  const { history, neighbours } = account;
   const told = new Set<string>();
   for (const { owner, id, receivedAt, page, given } of straysOf(account)) {
-    const calls = service.callers.get(owner);
+    const calls = neighbours.get(owner);
     if (!calls || told.has(owner)) continue;
     const deletion = deletionsAmong(calls).findLast(
       (each) => (each.id ?? id) === id && history.before(each, page),

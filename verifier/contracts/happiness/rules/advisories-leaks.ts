@@ -24,9 +24,11 @@ function hasTellingSize({ exchange, sent, request }: Call): boolean {
 }
 
 function* tellingDigests({ versions, caller }: Envelopes): Generator<Occasion> {
-  for (const forms of versions.values()) {
-    const telling = forms.find(({ digestShowsProjection }) => digestShowsProjection);
-    if (telling) yield { at: telling.at, caller };
+  const told = new Set<string>();
+  for (const { at, version } of versions) {
+    if (!version.digestShowsProjection || told.has(version.id)) continue;
+    told.add(version.id);
+    yield { at, caller };
   }
 }
 

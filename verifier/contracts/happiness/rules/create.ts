@@ -14,7 +14,7 @@ import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
-import type { CreateEvent, SentCheckin } from "../events.js";
+import { isSameVersion, type CreateEvent, type SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats, transport } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
@@ -64,11 +64,11 @@ function wrongAnswer(
   });
 }
 
-/** By record, the creates that were answered as its first. */
+/** By id, the creates that were answered as its first. */
 const firstsOf = oncePer(({ creates }: Account) =>
   groupBy(
     creates.filter(({ status }) => status === 201),
-    ({ version }) => version,
+    ({ version }) => version?.id,
   ),
 );
 
@@ -86,7 +86,12 @@ function judgeReplay({ create, before }: Attempt, account: Account): Outcome | u
   if (status !== 200) {
     const message = "An exact replay of a stored check-in was answered as if it were new.";
     // A record's only 201 may be its true first, which a slightly wrong clock puts after a replay.
-    const isSecond = version && (firstsOf(account).get(version)?.length ?? 0) > 1;
+    const firsts =
+      version &&
+      firstsOf(account)
+        .get(version.id)
+        ?.filter((each) => isSameVersion(each.version, version));
+    const isSecond = version && (firsts?.length ?? 0) > 1;
     const wasThere = isSecond ? records.sinceEarlier(version, create) : undefined;
     return wrongAnswer(create, message, "HTTP 200", wasThere ?? stored());
   }
@@ -114,17 +119,16 @@ function judgeConflict({ create, sent, before }: Attempt, { consent, records, se
   return wrongAnswer(create, message, expected, stored, inForce, service.notWiped(create));
 }
 
-function judgeFreeId({ create, sent, before }: Attempt, { service, caller }: Account): Outcome | undefined {
-  if (create.code !== CONFLICT || !allAbsent(before) || service.othersHolding(sent.id, caller).length > 0)
-    return undefined;
+function judgeFreeId({ create, sent, before }: Attempt, { othersHolding }: Account): Outcome | undefined {
+  if (create.code !== CONFLICT || !allAbsent(before) || othersHolding(sent.id).length > 0) return undefined;
   return wrongAnswer(create, "An id that holds no record drew a conflict.", "no conflict", before);
 }
 
 function judgeSharedId(
   { create, sent, before }: Attempt,
-  { service, history, caller }: Account,
+  { othersHolding, history }: Account,
 ): Outcome | undefined {
-  const holders = service.othersHolding(sent.id, caller);
+  const holders = othersHolding(sent.id);
   if (holders.length === 0 || mayBeStored(before)) return undefined;
   if (create.code !== CONFLICT)
     return isDone(create) && holders.some((holder) => history.mayPrecede(holder, create)) ? PASS : undefined;

@@ -20,6 +20,7 @@ import type { Topic } from "../../common/topic.js";
 import { isUlid } from "../constructions/ulid.js";
 import {
   isPage,
+  isSameVersion,
   pointerToRecord,
   type CreateEvent,
   type DeleteEvent,
@@ -83,7 +84,8 @@ function judgeSighting({ version, page, before }: Sighting, account: Account): O
   const [deletion] = deletionsIn(before);
   if (!deletion) return undefined;
   const mayBeSentAgain = before.value.some(
-    ({ event, state }) => event?.kind === "create" && typeof state === "object" && state.version !== version,
+    ({ event, state }) =>
+      event?.kind === "create" && typeof state === "object" && !isSameVersion(state.version, version),
   );
   const survived = mayBeSentAgain ? undefined : survivor(version, page, before, account);
   return survived ?? (allAbsent(before) ? stillServed(version, page, deletion, before) : undefined);
@@ -162,9 +164,12 @@ function* confirmed({ deletes, traversals, records, history, creates, pages }: A
 
 const listedIn = oncePer(({ ids }: Traversal) => new Set(ids));
 
-function judgeRepeat(deletion: DeleteEvent, { records, service, caller }: Account): Outcome | undefined {
+function judgeRepeat(
+  deletion: DeleteEvent,
+  { records, service, othersHolding }: Account,
+): Outcome | undefined {
   const { id = "", status, code, listedIds } = deletion;
-  const [holder] = service.othersHolding(id, caller);
+  const [holder] = othersHolding(id);
   if (isDone(deletion)) {
     const before = records.during(id, deletion);
     const wasAbsent =

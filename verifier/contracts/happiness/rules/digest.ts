@@ -19,7 +19,7 @@ import { eachCall, eachCaller, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
-import { digestOmitsProjection, type Envelopes } from "../state/envelopes.js";
+import { digestOmitsProjection, type Envelopes, type Shown } from "../state/envelopes.js";
 import { mayBeStored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { envelopeFlaw } from "../wire/envelope-flaws.js";
@@ -72,13 +72,11 @@ function judgeOmission(attempt: Attempt, account: Account): Outcome | undefined 
 }
 
 /** Records whose request is not at hand, and that are no altered copy of one whose request is. */
-function servedOnly({ versions, creates, caller }: Envelopes): (Occasion & { readonly version: Version })[] {
-  const answered = new Set(
-    creates.map(({ sent, version }) => (version?.content === sent?.content ? version?.id : undefined)),
-  );
-  return [...versions].flatMap(([id, forms]) =>
-    answered.has(id) ? [] : forms.map((version) => ({ at: version.at, caller, version })),
-  );
+function servedOnly({ versions, creates, caller }: Envelopes): (Occasion & Shown)[] {
+  const answered = new Set(creates.map((each) => each.answered));
+  return versions
+    .filter(({ version }) => !answered.has(version.id))
+    .map(({ at, version }) => ({ at, caller, version }));
 }
 
 function judgeServed(

@@ -1,4 +1,4 @@
-import { repeats } from "../../../base/collections.js";
+import { oncePer, repeats } from "../../../base/collections.js";
 import { pointerTo } from "../../../base/members.js";
 import { formatTime } from "../../../base/time.js";
 import {
@@ -16,9 +16,10 @@ import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { isAddress } from "../constructions/address.js";
 import { isConsent, isCreate, type HappinessEvent } from "../events.js";
-import { eachService } from "../scopes.js";
+import { eachCaller, eachService } from "../scopes.js";
 import { privateData, status, transport } from "../sources.js";
-import { gotThrough, isGateRefusal, owedRefusal, type GatedCall } from "../state/gate.js";
+import type { Account } from "../state/account.js";
+import { gatedCalls, gotThrough, isGateRefusal, owedRefusal, type GatedCall } from "../state/gate.js";
 import { isSignOfLife, SUNSET, type Service, type Showing } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { intakeIn } from "../wire/discovery.js";
@@ -45,11 +46,17 @@ const LIST_GUESSED = ourReading("The list's name does not say that it is the pre
 const OTHER_RELEASES = ourReading("The contract describes the public pilot, and allows other releases.");
 const DIGEST_OF_CODE = ourReading("The digest that names a release need not cover its configuration.");
 
+const gatedOf = oncePer(({ calls, service }: Account) => gatedCalls(calls, service));
+
 function onGate(
   applies: (gated: GatedCall) => boolean,
   check: (gated: GatedCall, service: Service) => Outcome | undefined,
 ): Rule {
-  return eachService.each("server", (service) => service.gate().calls.filter(applies), check);
+  return eachCaller.each(
+    "server",
+    (account) => gatedOf(account).filter(applies),
+    (gated, { service }) => check(gated, service),
+  );
 }
 
 function judgeAdmitted(message: string): (gated: GatedCall) => Outcome | undefined {
@@ -253,8 +260,14 @@ export const intake: Topic = {
       rules: [
         eachService.each(
           "server",
-          ({ profile, history }) => (profile.graduated ? undefined : history.events),
+          ({ profile, history }) =>
+            profile.graduated ? undefined : history.events.filter(({ caller }) => !caller),
           judgeSunset,
+        ),
+        eachCaller.each(
+          "server",
+          ({ service, calls }) => (service.profile.graduated ? undefined : calls),
+          (call, { service }) => judgeSunset(call, service),
         ),
       ],
     },

@@ -102,13 +102,16 @@ function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {
 
 export function judgeProvenance({ version, page, before }: Sighting, account: Account): Outcome | undefined {
   if (mayBeStored(before)) return undefined;
-  const { service, caller, creates, envelopes } = account;
+  const { creates } = account;
   const foreign = (message: string, more: Partial<BreachDetails>): Outcome =>
     breach({ ...more, message, pointer: pointerToRecord(page, version), isSurplus: true });
-  const author = service
-    .othersHolding(version.id, caller)
+  const author = account
+    .othersHolding(version.id)
     .find(({ sent, status }) => sent?.content === version.content && status === 201);
-  if (author && !envelopes.sealingOf(version)?.wasSent && creates.every(({ sent }) => sent)) {
+  if (
+    author &&
+    creates.every(({ sent }) => sent && !(sent.id === version.id && sent.content === version.content))
+  ) {
     // A caller can store a copy of another's envelope, which would then have a time of receipt of its own.
     const isAuthors = isExact(version.receivedAt) && version.receivedAt === author.version?.receivedAt;
     const notCopied = isAuthors ? undefined : account.noneSince(account.firstBeside(page), page);

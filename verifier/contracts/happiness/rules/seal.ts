@@ -106,7 +106,7 @@ function onNonces(sealings: readonly Sealing[], details: BreachDetails, more?: C
 
 function nonceFindings({ sealings, caller }: Envelopes): NonceFinding[] {
   const findings: NonceFinding[] = [];
-  for (const { earlier, ...sealing } of repeats(sealings.values(), (each) => each.caller && each.nonce)) {
+  for (const { earlier, ...sealing } of repeats(sealings, (each) => each.caller && each.nonce)) {
     // A copy that the server altered keeps its id and nonce.
     const isCopy = sealing.id === earlier.id && !(isClients(sealing) && isClients(earlier));
     if (sealing.content === earlier.content || isCopy) continue;
@@ -115,7 +115,7 @@ function nonceFindings({ sealings, caller }: Envelopes): NonceFinding[] {
     findings.push(onNonces([earlier, sealing], { message }, caller === undefined && DECRYPTED));
   }
   const seen = new Set<string>();
-  const distinct = [...sealings.values()].filter(({ id, nonce, wasSent }) => {
+  const distinct = sealings.filter(({ id, nonce, wasSent }) => {
     const isNew = !seen.has(nonce) && (wasSent || !seen.has(id));
     seen.add(nonce).add(id);
     return isNew;

@@ -1,5 +1,5 @@
 // One caller's requests to one deployment, in order of start, and the states that they may have met.
-import { groupBy, lazy, repeats } from "../../../base/collections.js";
+import { groupBy, lazy, oncePer, repeats } from "../../../base/collections.js";
 import {
   byStart,
   isDone,
@@ -11,7 +11,6 @@ import {
   type Occasion,
   type Timed,
 } from "../../../contract.js";
-import { envelopesAt } from "../decode.js";
 import {
   idOf,
   isConsent,
@@ -26,7 +25,6 @@ import {
 } from "../events.js";
 import type * as events from "../events.js";
 import { Consents } from "./consents.js";
-import type { Envelopes } from "./envelopes.js";
 import { allAbsent, HANDLER_CAP_MS, mayBeStored, Records, type Held, type Inventory } from "./records.js";
 import type { Service } from "./service.js";
 
@@ -61,13 +59,22 @@ export interface Traversal extends Inventory, Occasion {
 /** A request with the nonce of an earlier one. */
 export type Repeat = HappinessEvent & { readonly earlier: HappinessEvent };
 
+/** The requests of some callers, among them all who have a record's id in common with one of them. */
+type Neighbours = ReadonlyMap<string, readonly HappinessEvent[]>;
+
+/** By id, the accepted creates. */
+const holdersAmong = oncePer((neighbours: Neighbours) => {
+  const creates = neighbours.size > 1 ? [...neighbours.values()].flat().filter(isCreate) : [];
+  return groupBy(creates, (create) => (isDone(create) ? create.sent?.id : undefined));
+});
+
 export class Account {
+  readonly calls: readonly HappinessEvent[];
   readonly history: History<HappinessEvent>;
   readonly creates: readonly CreateEvent[];
   readonly consents: readonly events.ConsentEvent[];
   readonly deletes: readonly events.DeleteEvent[];
   readonly pages: readonly PageEvent[];
-  readonly envelopes: Envelopes;
   readonly records: Records;
   readonly consent: Consents;
   readonly attempts: readonly Attempt[];
@@ -109,15 +116,15 @@ export class Account {
 
   constructor(
     readonly caller: string,
-    readonly calls: readonly HappinessEvent[],
+    readonly neighbours: Neighbours,
     readonly service: Service,
   ) {
+    const calls = (this.calls = neighbours.get(caller) ?? []);
     this.history = service.history;
     this.creates = calls.filter(isCreate);
     this.consents = calls.filter(isConsent);
     this.deletes = calls.filter(isDelete);
     this.pages = calls.filter(isPage);
-    this.envelopes = envelopesAt(service.tools, this.history.deployment)(caller);
     this.records = new Records(this);
     this.consent = new Consents(this);
     this.attempts = this.findAttempts();
@@ -126,6 +133,12 @@ export class Account {
       .flatMap((turn) => this.traversalTo(turn) ?? [])
       .sort((a, b) => byStart(a.span, b.span));
   }
+
+  /** The accepted creates of this id by other callers. */
+  readonly othersHolding = (id: string): CreateEvent[] =>
+    (holdersAmong(this.neighbours).get(id) ?? [])
+      .filter(({ caller }) => caller !== this.caller)
+      .sort(byStart);
 
   /** The caller's first exchange in the same recording. */
   firstBeside(event: HappinessEvent): HappinessEvent {
@@ -194,7 +207,7 @@ export class Account {
         if (known.has(id)) continue;
         known.add(id);
         const inView = this.history.serverTime(this.firstBeside(page)).value.latest + HANDLER_CAP_MS;
-        const isOwn = digestFits && this.service.othersHolding(id, this.caller).length === 0;
+        const isOwn = digestFits && this.othersHolding(id).length === 0;
         if (isOwn && receivedAt > inView) yield page;
       }
     }

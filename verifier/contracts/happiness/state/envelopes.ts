@@ -1,6 +1,9 @@
 // Each distinct envelope of one owner is opened once and hashed once, however often it is sent or served.
-import { append } from "../../../base/collections.js";
-import type { Occasion } from "../../../contract.js";
+import { getOrCreate, groupBy } from "../../../base/collections.js";
+import { ByteByHash, hashOf } from "../../../base/hashes.js";
+import { Piles } from "../../../base/piles.js";
+import type { Shelf } from "../../../base/shelf.js";
+import type { Occasion, Place } from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { PROJECTIONS } from "../constructions/projection.js";
@@ -63,26 +66,68 @@ export function digestOmitsProjection({ sent, records: [record], reader }: Call)
   );
 }
 
+/** A create, as far as the rules on its owner's envelopes ask. */
+interface Create {
+  readonly sent: Pick<SentCheckin, "id" | "digest" | "isWellFormed"> | undefined;
+  /** The id of the record in its reply, if that holds what was sent. */
+  readonly answered: string | undefined;
+}
+
+/** A version, and where the inputs first show it. */
+export interface Shown {
+  readonly at: Place;
+  readonly version: Version;
+}
+
 /** What one owner sealed and what was served as theirs, in file order and with bare documents included. */
-export class Envelopes {
-  readonly creates: CreateEvent[] = [];
-  /** By id. */
-  readonly versions = new Map<string, Version[]>();
-  /** One for each id and content. */
-  readonly sealings = new Map<string, Sealing>();
-
+export interface Envelopes {
   /** Undefined for bare documents and requests that name no signer. */
-  constructor(readonly caller: string | undefined) {}
+  readonly caller: string | undefined;
+  readonly creates: readonly Create[];
+  readonly versions: readonly Shown[];
+  /** One for each id and content. */
+  readonly sealings: readonly Sealing[];
+}
 
-  sealingOf(envelope: SealingName): Sealing | undefined {
-    return this.sealings.get(this.keyOf(envelope));
+type Entry = { readonly owner: number } & ({ create: Create } | Shown | { sealing: Sealing });
+
+const [FITS, MAY_BE_ALTERED, SHOWS_PROJECTION] = [1, 2, 4];
+
+/** Notes one owner's envelopes as they come. */
+export class Owner {
+  private readonly shard: string;
+
+  constructor(
+    readonly caller: string | undefined,
+    private readonly number: number,
+    private readonly entries: Piles<Entry>,
+    /** What is known of each sealing and version that was met. It only saves work. */
+    private readonly met: ByteByHash,
+  ) {
+    this.shard = `${number}`;
   }
 
-  keepSealing(sealing: Sealing): void {
-    this.sealings.set(this.keyOf(sealing), sealing);
+  sightOf({ id = "", content }: SealingName): "sent" | "served" | undefined {
+    const wasSent = this.met.get(hashOf(this.number, id, content));
+    return wasSent === undefined ? undefined : wasSent ? "sent" : "served";
   }
 
-  /** `sent` saves the search for the digest, and lends its strings so that each is kept once. */
+  noteSealing(sealing: Sealing): void {
+    this.met.set(hashOf(this.number, sealing.id, sealing.content), Number(sealing.wasSent));
+    this.entries.add(this.shard, { owner: this.number, sealing });
+  }
+
+  noteCreate({ sent, version }: CreateEvent): void {
+    const answered = version?.content === sent?.content ? version?.id : undefined;
+    const asked = sent && answered !== sent.id;
+    const create = {
+      sent: asked ? { id: sent.id, digest: sent.digest, isWellFormed: sent.isWellFormed } : undefined,
+      answered,
+    };
+    this.entries.add(this.shard, { owner: this.number, create });
+  }
+
+  /** `sent` saves the search for the digest. */
   versionOf(call: Call, record: ServedRecord, sent?: SentCheckin): Version | undefined {
     const { id, content, digests } = record;
     if (id === undefined || isForeign(record, call.caller)) return undefined;
@@ -91,35 +136,72 @@ export class Envelopes {
       record.week?.value,
       record.revision?.value,
     ];
-    const hasDigest = (digest: string | undefined): boolean => digests.some(({ value }) => value === digest);
-    const isSame = (other: Version): boolean =>
-      other.content === content &&
-      other.receivedAt === receivedAt &&
-      other.week === week &&
-      other.revision === revision &&
-      (other.digest === undefined ? digests.length === 0 : hasDigest(other.digest));
-    const known = this.versions.get(id)?.find(isSame);
-    if (known) return known;
-    const fitting = hasDigest(sent?.digest) ? sent : digestThatFits(call.reader.crypto, record);
-    const version = {
-      at: call.at,
-      id: id === sent?.id ? sent.id : id,
+    const versionWith = (digest: string | undefined, flags: number): Version => ({
+      id,
       content,
       receivedAt,
       week,
       revision,
-      digest: fitting?.digest ?? digests[0]?.value,
-      digestFits: fitting !== undefined,
-      mayBeAltered: content !== sent?.content && (!fitting || fitting === sent) && mayBeAltered(record),
-      digestShowsProjection: fitting?.projection !== undefined,
-    };
-    append(this.versions, version.id, version);
+      digest,
+      digestFits: (flags & FITS) !== 0,
+      mayBeAltered: (flags & MAY_BE_ALTERED) !== 0,
+      digestShowsProjection: (flags & SHOWS_PROJECTION) !== 0,
+    });
+    const form = hashOf(this.number, id, content, receivedAt ?? "", week ?? "", `${revision}`);
+    for (const digest of digests.length > 0 ? digests.map(({ value }) => value) : [undefined]) {
+      const flags = this.met.get(hashOf(form, digest ?? ""));
+      if (flags !== undefined) return versionWith(digest, flags);
+    }
+    const isAsSent = digests.some(({ value }) => value === sent?.digest);
+    const fitting = isAsSent ? sent : digestThatFits(call.reader.crypto, record);
+    const digest = fitting?.digest ?? digests[0]?.value;
+    const flags =
+      (fitting ? FITS : 0) |
+      (content !== sent?.content && (!fitting || isAsSent) && mayBeAltered(record) ? MAY_BE_ALTERED : 0) |
+      (fitting?.projection ? SHOWS_PROJECTION : 0);
+    this.met.set(hashOf(form, digest ?? ""), flags);
+    const version = versionWith(digest, flags);
+    // The rules have nothing to ask of a record that answers its request, unless its digest tells something.
+    if (content !== sent?.content || version.digestShowsProjection)
+      this.entries.add(this.shard, { owner: this.number, at: call.at, version });
     return version;
   }
+}
 
-  /** A content nearly always has one id, and is then its own key, which takes no more memory. */
-  private keyOf({ id, content }: SealingName): string {
-    const first = this.sealings.get(content);
-    return !first || first.id === id ? content : `${id} ${content}`;
+export class Owners {
+  private readonly entries: Piles<Entry>;
+  private readonly met = new ByteByHash();
+  private readonly all: Owner[] = [];
+  private readonly byDeployment = new Map<string, Map<string | undefined, Owner>>();
+
+  constructor(shelf: Shelf) {
+    this.entries = new Piles(shelf);
+  }
+
+  of(deployment: string, caller: string | undefined): Owner {
+    const owners = getOrCreate(this.byDeployment, deployment, () => new Map<string | undefined, Owner>());
+    return getOrCreate(owners, caller, () => {
+      const owner = new Owner(caller, this.all.length, this.entries, this.met);
+      this.all.push(owner);
+      return owner;
+    });
+  }
+
+  /** One owner's at a time. */
+  *envelopes(): Generator<Envelopes> {
+    for (const part of this.entries.parts()) {
+      for (const [owner, entries] of groupBy(part, ({ owner }) => owner)) {
+        const sealings = entries.filter((each) => "sealing" in each).map(({ sealing }) => sealing);
+        yield {
+          caller: this.all[owner]?.caller,
+          creates: entries.filter((each) => "create" in each).map(({ create }) => create),
+          versions: entries.filter((each) => "version" in each),
+          // One that was served and then sent keeps its place, and counts as sent.
+          sealings: sealings.every(({ wasSent }) => wasSent)
+            ? sealings
+            : [...new Map(sealings.map((each) => [`${each.id} ${each.content}`, each])).values()],
+        };
+      }
+    }
   }
 }

@@ -9,7 +9,6 @@ import {
   type JsonObject,
   type Member,
 } from "../../../base/members.js";
-import { sharedTexts } from "../../../base/memoise.js";
 import { timeOf } from "../../../base/time.js";
 import { ageOf, dateOf, deploymentOf, HABITS, type Effect, type Exchange } from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
@@ -27,7 +26,7 @@ import { envelopeFlaw } from "../wire/envelope-flaws.js";
 import { holdsAddress } from "../wire/record.js";
 import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
-import { digestOmitsProjection, isForeign, type Envelopes } from "./envelopes.js";
+import { digestOmitsProjection, isForeign, type Owner } from "./envelopes.js";
 import { isExact } from "./records.js";
 
 /** What one kind of event adds to every event. */
@@ -43,11 +42,8 @@ const CLIENT_WENT_AWAY = 499;
 const REQUEST_ID =
   /^([a-z]{1,8}[-_])?([0-9A-Z]{26}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,32})$/;
 
-/** Replies of one service have one shape, so their events share a few strings. */
-const shared = sharedTexts();
-
 function pointerAt(member: Member | undefined): string {
-  return member ? shared(pointerTo(member)) : REPLY_BODY;
+  return member ? pointerTo(member) : REPLY_BODY;
 }
 
 function isUnanswered({ status }: Call): boolean {
@@ -84,10 +80,10 @@ function isFlawless({ sent, request }: Call): boolean {
   return isStrictJson && sent.sealed.ciphertext.length >= FEWEST_CIPHERTEXT_BYTES;
 }
 
-function ofCreate(call: Call, isAsSent: boolean, envelopes: Envelopes): Details<events.CreateEvent> {
+function ofCreate(call: Call, isAsSent: boolean, owner: Owner): Details<events.CreateEvent> {
   const sent = isAsSent ? sentCheckin(call) : undefined;
   const [record] = call.records;
-  const version = record && envelopes.versionOf(call, record, sent);
+  const version = record && owner.versionOf(call, record, sent);
   return {
     sent,
     version,
@@ -119,31 +115,28 @@ function ofConsent({ request, consent }: Call, isAsSent: boolean): Details<event
   };
 }
 
-function ofDelete(call: Call, exchange: Exchange, envelopes: Envelopes): Details<events.DeleteEvent> {
+function ofDelete(call: Call, exchange: Exchange): Details<events.DeleteEvent> {
   const { route, receipt, succeeded, caller } = call;
   const keys = succeeded && receipt?.isLegible ? receipt.keys : undefined;
   const deleted = keys?.filter((key) => !key.isLeftOver && key.wasLive !== false && key.owner === caller);
-  // An id that was cut from a storage key would keep the whole key in memory.
-  const kept = (id: string | undefined): string[] =>
-    id === undefined ? [] : [envelopes.versions.get(id)?.[0]?.id ?? id];
   const requestId = named(call.members, /^(request|receipt)_?id$/i)?.value;
   return {
     receipt: typeof requestId === "string" && REQUEST_ID.test(requestId) ? requestId : undefined,
     leavesKeys: !!keys?.some(({ isLeftOver }) => isLeftOver),
     id: route === "delete" ? lastSegment(exchange) : undefined,
-    listedIds: deleted?.flatMap((key) => kept(key.checkinId)),
+    listedIds: deleted?.flatMap((key) => key.checkinId ?? []),
     keysPointer: pointerAt(keys?.length ? keys[0]?.member.parent : keys && call.members.find(holdsArray)),
-    liveIds: deleted?.flatMap((key) => (key.wasLive ? kept(key.checkinId) : [])) ?? [],
+    liveIds: deleted?.flatMap((key) => (key.wasLive ? (key.checkinId ?? []) : [])) ?? [],
   };
 }
 
-function ofPage(call: Call, { query }: Exchange, envelopes: Envelopes): Details<events.PageEvent> {
+function ofPage(call: Call, { query }: Exchange, owner: Owner): Details<events.PageEvent> {
   const { route, page, records } = call;
-  const versions = records.flatMap((record) => envelopes.versionOf(call, record) ?? []);
+  const versions = records.flatMap((record) => owner.versionOf(call, record) ?? []);
   const foreign = records
     .filter((record) => isForeign(record, call.caller))
-    .flatMap(({ id, owner, receivedAt }) =>
-      id ? { id, owner: owner!.value, receivedAt: receivedAt?.value } : [],
+    .flatMap(({ id, owner: other, receivedAt }) =>
+      id ? { id, owner: other!.value, receivedAt: receivedAt?.value } : [],
     );
   const consent = route === "export" ? page?.consent : undefined;
   const list = records[0]?.container.parent ?? page?.frame.find(holdsArray);
@@ -239,21 +232,21 @@ function isUnreadWrite({ route, caller }: Call, exchange: Exchange): boolean {
   return caller === undefined && ["create", "consent", "delete", "delete-all"].includes(route);
 }
 
-function detailsOf(call: Call, exchange: Exchange, isVerified: boolean, envelopes: Envelopes): object {
+function detailsOf(call: Call, exchange: Exchange, isVerified: boolean, owner: Owner): object {
   const isAsSent =
     isVerified ||
     !exchange.habits.some((habit) => HABITS[habit].part === "body" && HABITS[habit].effect === "altered");
   switch (call.route) {
     case "create":
-      return ofCreate(call, isAsSent, envelopes);
+      return ofCreate(call, isAsSent, owner);
     case "consent":
       return ofConsent(call, isAsSent);
     case "list":
     case "export":
-      return ofPage(call, exchange, envelopes);
+      return ofPage(call, exchange, owner);
     case "delete":
     case "delete-all":
-      return ofDelete(call, exchange, envelopes);
+      return ofDelete(call, exchange);
     default:
       if (isFeedbackRoute(call.route)) return ofFeedback(call, exchange);
       return isPublicRead(call, exchange) ? ofFetch(call, exchange) : {};
@@ -273,7 +266,7 @@ export function eventOf(
   call: Call,
   exchange: Exchange,
   { state: auth }: Authentication,
-  envelopes: Envelopes,
+  owner: Owner,
 ): HappinessEvent {
   const { at, route, status } = call;
   const failed = auth === "unusable" || auth === "mismatch";
@@ -303,5 +296,5 @@ export function eventOf(
     signature: headers?.get("x-agent-sig"),
   };
   // A spread would give each event a hidden class of its own, which takes kilobytes.
-  return Object.assign(event, detailsOf(call, exchange, auth === "verified", envelopes));
+  return Object.assign(event, detailsOf(call, exchange, auth === "verified", owner));
 }

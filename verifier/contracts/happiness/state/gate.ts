@@ -3,6 +3,7 @@ import { groupBy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import {
+  byStart,
   derived,
   ourReading,
   recordingOf,
@@ -107,8 +108,11 @@ function gated(call: HappinessEvent, { history, intake, discoveries }: Service):
   };
 }
 
+export function gatedCalls(calls: readonly HappinessEvent[], service: Service): GatedCall[] {
+  return service.intake.length > 0 ? calls.flatMap((call) => gated(call, service) ?? []) : [];
+}
+
 export class Gate {
-  readonly calls: readonly GatedCall[];
   /** One request for each caller that a shut gate let through. At most one of them is the owner's. */
   readonly admitted = new Map<string | undefined, GatedCall>();
   /** From the profile, or the caller let through whom the platform also names. */
@@ -116,11 +120,15 @@ export class Gate {
 
   constructor(service: Service) {
     const { history, intake, statedOwners, profile } = service;
-    this.calls = intake.length > 0 ? history.events.flatMap((call) => gated(call, service) ?? []) : [];
-    for (const each of this.calls) {
-      const isAdmission = each.inMode.value && owedRefusal(each) !== undefined && gotThrough(each.call);
-      if (isAdmission && !this.admitted.has(each.caller)) this.admitted.set(each.caller, each);
+    const admissions: GatedCall[] = [];
+    for (const part of intake.some(({ isOpen }) => !isOpen) ? history.parts() : []) {
+      const all = gatedCalls(part, service).filter(
+        (each) => each.inMode.value && owedRefusal(each) && gotThrough(each.call),
+      );
+      for (const [first] of groupBy(all, ({ caller }) => caller).values()) admissions.push(first!);
     }
+    for (const each of admissions.sort((a, b) => byStart(a.call, b.call)))
+      this.admitted.set(each.caller, each);
     this.owner = profile.owner ?? [...statedOwners].find((owner) => this.admitted.has(owner));
   }
 }

@@ -16,6 +16,7 @@ import {
   idOf,
   isDelete,
   isPage,
+  isSameVersion,
   type CreateEvent,
   type DeleteEvent,
   type HappinessEvent,
@@ -88,7 +89,6 @@ export interface Comparison {
 export class Records {
   private readonly changes = new Map<string, RecordChange[]>();
   private readonly registers = new Map<string, Register<RecordState, HappinessEvent>>();
-  private readonly storedAs = new Map<Version, Stored>();
   private readonly everyId: Register<RecordState, HappinessEvent>;
 
   constructor(private readonly account: Account) {
@@ -174,7 +174,7 @@ export class Records {
   /** The replies that show the record in this very form. */
   private showing(version: Version): HappinessEvent[] {
     const shows = ({ state }: RecordChange): boolean =>
-      typeof state === "object" && state.version === version;
+      typeof state === "object" && isSameVersion(state.version, version);
     return (this.changes.get(version.id) ?? []).filter(shows).map(({ event }) => event);
   }
 
@@ -198,15 +198,18 @@ export class Records {
     if (version && version.content !== sent?.content) return this.shownAs(version);
     if (!sent) return "unknown";
     const stored = { content: sent.content, digest: sent.digest, version };
-    return version ? getOrCreate(this.storedAs, version, () => stored) : stored;
+    return (version && this.storedAs(version)) ?? stored;
   }
 
   private shownAs(version: Version): Stored {
     const { content, digest, digestFits } = version;
-    return getOrCreate(this.storedAs, version, () => ({
-      content,
-      digest: digestFits ? digest : undefined,
-      version,
-    }));
+    return this.storedAs(version) ?? { content, digest: digestFits ? digest : undefined, version };
+  }
+
+  /** Equal sightings share one state. */
+  private storedAs(version: Version): Stored | undefined {
+    for (const { state } of this.changes.get(version.id) ?? [])
+      if (typeof state === "object" && isSameVersion(state.version, version)) return state;
+    return undefined;
   }
 }

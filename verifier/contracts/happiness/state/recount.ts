@@ -3,6 +3,7 @@ import { getOrCreate, groupBy, lazy } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { SpanCounter, SpanIndex, union, type Span } from "../../../base/spans.js";
 import {
+  byStart,
   derived,
   isDone,
   mayHaveLanded,
@@ -12,7 +13,7 @@ import {
   type Timed,
 } from "../../../contract.js";
 import { weekStart } from "../constructions/week.js";
-import { idOf, isConsent, isCreate, isDelete, type CreateEvent } from "../events.js";
+import { idOf, isConsent, isCreate, isDelete, type CreateEvent, type HappinessEvent } from "../events.js";
 import type { Projection } from "../schemas/projection.schema.js";
 import type { Account } from "./account.js";
 import { surely } from "./consents.js";
@@ -105,41 +106,57 @@ const SIGNALS: readonly ((projection: Projection) => boolean)[] = [
   ({ runway_pressure }) => runway_pressure === "urgent",
 ];
 
-/** The spans during which something surely added one to a count, and those during which it possibly did. */
-interface Weight {
-  readonly sure: readonly Span[];
-  readonly possible: readonly Span[];
+/** The starts and ends of spans. A recount has a span for each check-in, and numbers take a fraction of the room of objects. */
+interface Edges {
+  readonly starts: number[];
+  readonly ends: number[];
 }
 
-/** However many contributions there are, together they weigh one. */
-function weightOf(
-  contributions: readonly Contribution[],
-  signal?: (projection: Projection) => boolean,
-): Weight {
-  const counted = contributions.filter(({ projection }) => !signal || !projection || signal(projection));
+/** The spans during which one agent surely added one to a count, and those during which it possibly did. */
+type Weight = Readonly<Record<"sure" | "possible", Edges>>;
+
+/** However many contributions a group has, together they weigh one. */
+function weightOf(groups: Iterable<readonly Contribution[]>): Weight {
+  const weight: Weight = { sure: { starts: [], ends: [] }, possible: { starts: [], ends: [] } };
+  for (const group of groups) {
+    for (const name of ["sure", "possible"] as const) {
+      for (const { start, end } of union(group.map((each) => each[name]).filter((span) => !!span))) {
+        weight[name].starts.push(start);
+        weight[name].ends.push(end);
+      }
+    }
+  }
+  return weight;
+}
+
+/** Of one agent's contributions to one week. */
+function weightsOf(contributions: readonly Contribution[]): Counts<Weight> {
   return {
-    sure: union(counted.flatMap(({ sure }) => sure ?? [])),
-    possible: union(counted.map(({ possible }) => possible)),
+    total: weightOf(groupBy(contributions, ({ id }) => id).values()),
+    participants: weightOf([contributions]),
+    signals: SIGNALS.map((signal) =>
+      weightOf([contributions.filter(({ projection }) => !projection || signal(projection))]),
+    ),
   };
 }
 
 function counterOf(weights: readonly Weight[]): (during: Span) => Range {
-  const sure = new SpanCounter(weights.flatMap((weight) => weight.sure));
-  const possible = new SpanCounter(weights.flatMap((weight) => weight.possible));
+  const [sure, possible] = (["sure", "possible"] as const).map(
+    (name) =>
+      new SpanCounter(
+        weights.map((weight) => weight[name].starts),
+        weights.map((weight) => weight[name].ends),
+      ),
+  ) as [SpanCounter, SpanCounter];
   return (during) => ({ least: sure.throughout(during), most: possible.atSomePoint(during) });
 }
 
 type WeekCounts = (during: Span) => Counts<Range>;
 
-/** `agents` holds each agent's contributions to one week. */
-function tallyOf(agents: readonly (readonly Contribution[])[]): WeekCounts {
-  const total = counterOf(
-    agents.flatMap((agent) =>
-      [...groupBy(agent, ({ id }) => id).values()].map((checkin) => weightOf(checkin)),
-    ),
-  );
-  const participants = counterOf(agents.map((agent) => weightOf(agent)));
-  const signals = SIGNALS.map((signal) => counterOf(agents.map((agent) => weightOf(agent, signal))));
+function tallyOf(agents: readonly Counts<Weight>[]): WeekCounts {
+  const total = counterOf(agents.map((agent) => agent.total));
+  const participants = counterOf(agents.map((agent) => agent.participants));
+  const signals = SIGNALS.map((_, index) => counterOf(agents.map((agent) => agent.signals[index]!)));
   return (during) => ({
     total: total(during),
     participants: participants(during),
@@ -147,28 +164,50 @@ function tallyOf(agents: readonly (readonly Contribution[])[]): WeekCounts {
   });
 }
 
+/** Of these writes, the first and the last between each two reads. Both lists are in order of start. */
+function besideReads(writes: readonly HappinessEvent[], reads: readonly Timed[]): HappinessEvent[] {
+  const stretches = groupBy(writes, ({ start }) => countLeading(reads, (read) => read.start <= start));
+  return [...stretches.values()].flatMap((own) => (own.length > 2 ? [own[0]!, own.at(-1)!] : own));
+}
+
 export class Recount {
   /** Anyone who may have contributed. */
   readonly contributors: string[] = [];
-  /** By caller, on the clock of each recording that reads an aggregate. */
-  private readonly contributions = new Map<number, Map<string, Contribution[]>>();
+  /** By recording, its reads of the aggregate. */
+  private readonly reads: Map<number, AggregateRead[]>;
+  /** By recording and week, what each caller weighs on that recording's clock. */
+  private readonly weights = new Map<number, Map<string | undefined, Map<string, Counts<Weight>>>>();
   private readonly tallies = new Map<string, WeekCounts>();
-  private readonly writes = lazy(() =>
-    groupBy(this.service.history.events, (event) =>
-      isCreate(event) || isConsent(event) || isDelete(event) ? recordingOf(event.at) : undefined,
-    ),
-  );
+  /** By recording, the writes next to each read. */
+  private readonly writes = lazy(() => {
+    const near = new Map<number, HappinessEvent[]>();
+    for (const part of this.service.history.parts()) {
+      const writes = part.filter((event) => isCreate(event) || isConsent(event) || isDelete(event));
+      for (const [recording, own] of groupBy(writes, ({ at }) => recordingOf(at))) {
+        const all = [...own, ...(near.get(recording) ?? [])].sort(byStart);
+        near.set(recording, besideReads(all, this.reads.get(recording) ?? []));
+      }
+    }
+    return near;
+  });
 
   constructor(private readonly service: Service) {
-    for (const { at } of service.aggregates) this.contributions.set(recordingOf(at), new Map());
+    this.reads = groupBy(service.aggregates, ({ at }) => recordingOf(at));
+    for (const [recording, reads] of this.reads)
+      this.weights.set(recording, new Map(reads.map(({ aggregate }) => [aggregate.week, new Map()])));
   }
 
   /** Takes each caller's state while it is at hand, before any count is asked for. */
   learn(account: Account): void {
-    if (account.creates.some(({ sent }) => sent?.hasProjection !== false))
-      this.contributors.push(account.caller);
-    for (const [recording, byCaller] of this.contributions)
-      byCaller.set(account.caller, contributionsOf(account, recording));
+    if (account.creates.every(({ sent }) => sent?.hasProjection === false)) return;
+    this.contributors.push(account.caller);
+    for (const [recording, weeks] of this.weights) {
+      const contributions = contributionsOf(account, recording);
+      for (const [week, byCaller] of weeks) {
+        const own = contributions.filter((each) => each.week === undefined || each.week === week);
+        if (own.length > 0) byCaller.set(account.caller, weightsOf(own));
+      }
+    }
   }
 
   /** That the inputs show all that the contributors in view did before the read, and in its true order. */
@@ -205,11 +244,9 @@ export class Recount {
 
   private tally({ at, aggregate: { week } }: AggregateRead, onlyCaller: string | undefined): WeekCounts {
     return getOrCreate(this.tallies, `${recordingOf(at)} ${week} ${onlyCaller}`, () => {
-      const byCaller = this.contributions.get(recordingOf(at)) as Map<string, Contribution[]>;
-      const agents = onlyCaller === undefined ? [...byCaller.values()] : [byCaller.get(onlyCaller) ?? []];
-      return tallyOf(
-        agents.map((agent) => agent.filter((each) => each.week === undefined || each.week === week)),
-      );
+      const byCaller = this.weights.get(recordingOf(at))!.get(week)!;
+      const agents = onlyCaller === undefined ? [...byCaller.values()] : [byCaller.get(onlyCaller)];
+      return tallyOf(agents.filter((agent) => !!agent));
     });
   }
 }

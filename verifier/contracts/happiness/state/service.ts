@@ -7,12 +7,13 @@ import {
   ourReading,
   type Claim,
   type History,
+  type PartsHook,
   type Timed,
   type TimeRange,
 } from "../../../contract.js";
 import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import type { Needles } from "../../common/reading/needles.js";
-import { allEnvelopes, type Tools } from "../decode.js";
+import type { Tools } from "../decode.js";
 import {
   isConsent,
   isCreate,
@@ -20,7 +21,7 @@ import {
   isFeedback,
   isFetch,
   isPage,
-  type CreateEvent,
+  isRedirect,
   type FeedbackEvent,
   type HappinessEvent,
   type PublicEvent,
@@ -58,11 +59,29 @@ export function isSignOfLife(event: HappinessEvent): boolean {
   return isCreate(event) || isConsent(event) || (isFetch(event) && !!event.aggregate?.isPublished);
 }
 
+/** A long history is judged a few callers at a time. What the rules on the whole service ask for is rare, or is a first or a last. */
+export const PARTS: PartsHook<HappinessEvent> = {
+  shardOf: ({ caller = "" }) => caller,
+  tiesOf(event) {
+    if (isCreate(event)) return [event.sent?.id];
+    if (isDelete(event)) return [event.id ?? event.caller];
+    if (!isPage(event)) return [];
+    const { versions = [], foreign = [] } = event;
+    return versions.map(({ id }) => id).concat(foreign.flatMap(({ id, owner }) => [id, owner]));
+  },
+  likenessOf(event) {
+    const isRoutine = isCreate(event) || isConsent(event) || isPage(event) || event.kind === "delete";
+    return isRoutine && event.caller && !event.isUnread && !isRedirect(event)
+      ? `${isSignOfLife(event)}`
+      : undefined;
+  },
+};
+
 export class Service {
   readonly profile: HappinessProfile;
   /** The deployment without its path prefix. */
   readonly origin: string;
-  /** Each known caller's requests. These lists are all in order of start. */
+  /** Each known caller's requests in the history's outline. These lists are all in order of start. */
   readonly callers: ReadonlyMap<string, readonly HappinessEvent[]>;
   readonly fetches: readonly PublicEvent[];
   readonly intake: readonly Showing<"isOpen">[];
@@ -74,12 +93,7 @@ export class Service {
   readonly gate: () => Gate = lazy(() => new Gate(this));
   /** Seeds, keys and decrypted text, and the ciphertexts seen. Each is labelled with what it is. */
   readonly privateValues: () => Needles<string> = lazy(() =>
-    this.tools.privateValues.forFeedback(allEnvelopes(this.tools)),
-  );
-  private readonly holders = lazy(() =>
-    groupBy(this.callers.size > 1 ? this.history.events.filter(isCreate) : [], (create) =>
-      isDone(create) && create.caller ? create.sent?.id : undefined,
-    ),
+    this.tools.privateValues.forFeedback(this.tools.owners),
   );
   private readonly lastSignOfLife = lazy(() => this.history.events.findLast(isSignOfLife));
 
@@ -106,12 +120,10 @@ export class Service {
 
   /** One at a time, so that only one caller's state is in memory. */
   *accounts(): Generator<Account> {
-    for (const [caller, calls] of this.callers) yield new Account(caller, calls, this);
-  }
-
-  /** The accepted creates of this id by other callers. */
-  othersHolding(id: string, caller: string): CreateEvent[] {
-    return (this.holders().get(id) ?? []).filter((create) => create.caller !== caller);
+    for (const part of this.history.parts()) {
+      const neighbours = groupBy(part, ({ caller }) => caller);
+      for (const caller of neighbours.keys()) yield new Account(caller, neighbours, this);
+    }
   }
 
   /** When the event happened by the server's clock or, where nothing tells, by the recorder's. */

@@ -11,9 +11,9 @@ import { diagnoseSeal } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
 import { sealedOf, type WireEnvelope } from "../wire/envelope.js";
-import type { Envelopes, Sealing } from "./envelopes.js";
+import type { Envelopes, Owner, Sealing } from "./envelopes.js";
 
-type EnvelopesOf = (owner: string | undefined) => Envelopes;
+type OwnerOf = (caller: string | undefined) => Owner;
 
 const OPENING_BYTES = 24;
 const SENT_CIPHERTEXT = "/request/body/ciphertext_b64url";
@@ -69,13 +69,13 @@ export class Unsealer {
   ) {}
 
   /** `now` is when the call ran, by the server's clock. */
-  *unseal(envelopesOf: EnvelopesOf, call: Call, now: TimeRange): Generator<Unsealed> {
+  *unseal(ownerOf: OwnerOf, call: Call, now: TimeRange): Generator<Unsealed> {
     const { sent, records, caller } = call;
     const receivedOf = (time: number | undefined, otherwise: TimeRange): TimeRange =>
       time === undefined ? otherwise : { earliest: time, latest: time };
     if (sent) {
       const received = receivedOf(records[0]?.receivedAt?.value, now);
-      yield* this.open(envelopesOf, call, {
+      yield* this.open(ownerOf, call, {
         envelope: sent,
         owner: caller,
         sealed: sent.sealed,
@@ -85,9 +85,9 @@ export class Unsealer {
     }
     for (const envelope of records) {
       const owner = envelope.owner?.value ?? caller;
-      if (envelopesOf(owner).sealingOf(envelope)) continue;
+      if (ownerOf(owner).sightOf(envelope)) continue;
       const received = receivedOf(envelope.receivedAt?.value, { earliest: -Infinity, latest: now.latest });
-      yield* this.open(envelopesOf, call, {
+      yield* this.open(ownerOf, call, {
         envelope,
         owner,
         sealed: sealedOf(envelope),
@@ -99,10 +99,9 @@ export class Unsealer {
 
   /** Call once every input has been read. */
   *openings({ sealings, caller: owner }: Envelopes): Generator<Opening> {
-    const all = [...sealings.values()];
     let isKeyRight: boolean | undefined =
-      all.some(({ opens, failure }) => opens || failure?.seed) || undefined;
-    for (const sealing of all) {
+      sealings.some(({ opens, failure }) => opens || failure?.seed) || undefined;
+    for (const sealing of sealings) {
       const { at, caller, wasSent, failure } = sealing;
       const diagnose = failure && lazy(() => diagnoseSeal(failure, this.diagnoser));
       // A mistake that opens a sent envelope shows that the key is right. Bare envelopes may each be another's.
@@ -112,13 +111,13 @@ export class Unsealer {
     }
   }
 
-  private *open(envelopesOf: EnvelopesOf, { at, isSigned }: Call, sighting: Sighting): Generator<Unsealed> {
+  private *open(ownerOf: OwnerOf, { at, isSigned }: Call, sighting: Sighting): Generator<Unsealed> {
     const { envelope, owner, sealed, wasSent, received } = sighting;
     const { id, content, member } = envelope;
     // A malformed envelope is another clause's finding.
     if (id === undefined || sealed?.nonce.length !== GCM_NONCE_BYTES) return;
-    const facts = envelopesOf(owner);
-    if (facts.sealingOf(envelope)?.wasSent) return;
+    const facts = ownerOf(owner);
+    if (facts.sightOf(envelope) === "sent") return;
 
     const ownKey = owner === undefined ? undefined : this.keyring.get(owner);
     const [key, bytes] = this.tryKeys(
@@ -133,7 +132,7 @@ export class Unsealer {
     // A bare envelope names no caller, so with several keys none can be said to be the one that should open it.
     const expected =
       ownKey ?? (owner === undefined && this.keyring.size === 1 ? [...this.keyring.values()][0] : undefined);
-    facts.keepSealing({
+    facts.noteSealing({
       at,
       caller,
       id,

@@ -4,8 +4,9 @@ import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { isLowOrder } from "../../../crypto/sealed-box.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
+import type { Commit } from "../state/commit.js";
 import type { Detail, Publication } from "../state/event-index.js";
-import type { Relay } from "../state/relay.js";
+import { acrossParts, type Relay } from "../state/relay.js";
 import { ENVELOPE, historyRule } from "./shared.js";
 
 /** Padded boxes differ in size by whole blocks. No scheme's blocks are smaller than this. */
@@ -13,12 +14,17 @@ const SMALLEST_BLOCK_BYTES = 16;
 
 type Shown = Detail & { readonly beside?: PlazaEvent | undefined };
 
+/** Once is enough, whichever part shows it. */
+const told = acrossParts(() => ({ ofLengths: false }));
+
 function* unpadded(relay: Relay): Generator<Shown> {
-  const commits = [...relay.commits.values()];
+  const commits = told(relay).ofLengths ? [] : [...relay.commits.values()];
   const [first] = commits;
-  const other =
-    first && commits.find(({ heading }) => (heading.size - first.heading.size) % SMALLEST_BLOCK_BYTES !== 0);
-  if (other) yield { event: other.event, beside: first.event };
+  const isOtherSize = ({ heading, event }: Commit): boolean =>
+    (heading.size - first!.heading.size) % SMALLEST_BLOCK_BYTES !== 0 && relay.owns(event);
+  const other = commits.find(isOtherSize);
+  told(relay).ofLengths ||= other !== undefined;
+  if (other) yield { event: other.event, beside: first?.event };
 }
 
 function bundlesOf({ keys }: Relay): Publication[] {

@@ -21,7 +21,7 @@ import {
 } from "../constructions/constants.js";
 import type { Data, PlazaEvent, Paging } from "../events.js";
 import type { Detail } from "../state/event-index.js";
-import type { Relay } from "../state/relay.js";
+import { acrossParts, type Relay } from "../state/relay.js";
 import { historyRule, NAMES_AUTHORITY } from "./shared.js";
 
 const NAMES_SIGNATURE = /SIGNATURE|PROOF/;
@@ -73,14 +73,30 @@ function routeOf({ kind, credential, claimed, connection, channel, key, data }: 
   ].join();
 }
 
+function firstTaken([, kind, isAt]: Bound, relay: Relay): PlazaEvent | undefined {
+  return relay.each(kind).find((event) => isDone(event) && isAt(event.data) && relay.owns(event));
+}
+
+/** Those that an earlier part has passed, and those that any part will. */
+const passedBounds = acrossParts(() => new Set<Bound>());
+const takenBounds = acrossParts((relays) => {
+  const taken = new Set<Bound>();
+  for (const relay of relays) for (const bound of BOUNDS) if (firstTaken(bound, relay)) taken.add(bound);
+  return taken;
+});
+
 /** For each bound, the first request at it that was taken or, failing that, those that were called malformed. */
-function* atBounds({ history, events }: Relay): Generator<AtBound> {
-  for (const [what, kind, isAt] of BOUNDS) {
-    const all = history.each(kind);
-    const accepted = all.find((event) => isDone(event) && isAt(event.data));
+function* atBounds(relay: Relay): Generator<AtBound> {
+  const { events } = relay;
+  for (const bound of BOUNDS) {
+    const [what, kind, isAt] = bound;
+    if (passedBounds(relay).has(bound)) continue;
+    const all = relay.each(kind);
+    const accepted = firstTaken(bound, relay);
+    if (accepted) passedBounds(relay).add(bound);
     if (accepted) yield { event: accepted, what, taken: [], namesBadSignatures: false };
     const refused = accepted ? [] : all.filter(({ data }) => data.misjudged && isAt(data));
-    if (refused.length === 0) continue;
+    if (refused.length === 0 || takenBounds(relay).has(bound)) continue;
     const routes = groupBy(all.filter(isDone), routeOf);
     const namesBadSignatures = events.all.some(({ code = "" }) => NAMES_SIGNATURE.test(code));
     for (const event of refused)

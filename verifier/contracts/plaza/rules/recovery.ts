@@ -2,10 +2,12 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import {
   breach,
+  byStart,
   isDone,
   mayHaveLanded,
   ourReading,
   PASS,
+  recordingOf,
   type BreachDetails,
   type Claim,
   type Outcome,
@@ -17,7 +19,7 @@ import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
 import type { PlanDetail } from "../state/event-index.js";
 import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";
-import type { Relay } from "../state/relay.js";
+import { acrossParts, type Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
@@ -65,21 +67,30 @@ function answersPeer({ peerExpiry, ownExpiry, status }: Renewal): boolean {
   return peerExpiry !== undefined && !ownExpiry && (!status || status.isExpired === false);
 }
 
+function senderOf(event: PlazaEvent, { callers }: Relay): string {
+  return `${callers.callerOf(event)} ${recordingOf(event.at)}`;
+}
+
+/** For each caller in each recording, its first message that was surely no retry. */
+const firstNewMessages = acrossParts((relays) => {
+  const firsts = new Map<string, [attempt: PlazaEvent, isNew: Claim]>();
+  for (const relay of relays) {
+    for (const commit of relay.commits.values()) {
+      const { attempt } = commit;
+      const [known] = firsts.get(senderOf(attempt, relay)) ?? [];
+      const isNew = relay.owns(attempt) && (!known || byStart(attempt, known) < 0) && commit.isFirst;
+      if (isNew) firsts.set(senderOf(attempt, relay), [attempt, isNew]);
+    }
+  }
+  return firsts;
+});
+
 /** An exchange at which the plan was still current, so that no status from before it can justify the renewal. */
-function lastCurrent(
-  { event, previous, status }: Renewal,
-  { commits, callers, history }: Relay,
-): [PlazaEvent?, Claim?] {
+function whenCurrent({ event, previous, status }: Renewal, relay: Relay): [PlazaEvent?, Claim?] {
   const told = status ?? previous;
   if (told) return [told.event];
-  for (const commit of [...commits.values()].reverse()) {
-    const { attempt } = commit;
-    const isOwn =
-      callers.callerOf(attempt) === callers.callerOf(event) && history.inOneRecording(attempt, event);
-    const isNew = isOwn && history.before(attempt, event) && commit.isFirst;
-    if (isNew) return [attempt, isNew];
-  }
-  return [];
+  const first = firstNewMessages(relay).get(senderOf(event, relay));
+  return first && relay.history.before(first[0], event) ? first : [];
 }
 
 function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
@@ -96,7 +107,7 @@ function judgeReason(renewal: Renewal, relay: Relay): Outcome | undefined {
   }
   const error = ownExpiry ?? peerExpiry;
   if (!error) return STATE_UNSEEN;
-  const [since, wasCurrent] = lastCurrent(renewal, relay);
+  const [since, wasCurrent] = whenCurrent(renewal, relay);
   const message = "The client renewed its plan without reading its status first.";
   return unaskedSince(since, renewal, relay, { message, alongside: [error.event], given: [wasCurrent] });
 }

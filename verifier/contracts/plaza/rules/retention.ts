@@ -53,7 +53,7 @@ function due(candidates: readonly Held[], poll: Poll, relay: Relay): Held[] {
 }
 
 function firstMissing(owed: readonly Held[], { page }: Poll): Held | undefined {
-  return owed.find(({ heading }) => !page.items.some((item) => item.heading === heading));
+  return owed.find(({ heading }) => !page.items.some((item) => item.heading.content === heading.content));
 }
 
 /** Neither key had been revoked. A revocation is for good, so this page's messages show that, or a later page's. */

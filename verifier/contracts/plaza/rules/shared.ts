@@ -80,7 +80,7 @@ export function historyRule<T extends Detail>(
 ): Rule {
   const run = (relay: Relay, emit: Emit): void => {
     for (const detail of select(relay)) {
-      const outcome = check(detail, relay);
+      const outcome = relay.owns(detail.event) && check(detail, relay);
       if (outcome) emit(outcome, outcome.kind === "breach" ? attributed(detail.event, relay) : detail.event);
     }
   };
@@ -94,7 +94,8 @@ export function historyInputRule<T extends Detail>(
   function* submissions(relay: Relay): Generator<Submission & { readonly detail: T }> {
     for (const detail of select(relay)) {
       const { at, kind, handling } = detail.event;
-      yield { at, caller: callerOf(detail.event, relay), kind, handling, detail };
+      if (relay.owns(detail.event))
+        yield { at, caller: callerOf(detail.event, relay), kind, handling, detail };
     }
   }
   return inputRule(eachRelay, submissions, ({ detail }, relay) => inspect(detail, relay));

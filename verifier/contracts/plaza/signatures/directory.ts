@@ -1,4 +1,6 @@
+import { Archive } from "../../../base/archive.js";
 import { groupBy, lazy } from "../../../base/collections.js";
+import type { Shelf } from "../../../base/shelf.js";
 import { parseTime } from "../../../base/time.js";
 import type { Submission } from "../../../contract.js";
 import type { Bundle, Context, DigestKind, Offer, SignedKind } from "../constructions/artifacts.js";
@@ -30,11 +32,17 @@ type Offers = readonly (readonly [Partial<Offer> | undefined, (Version<unknown> 
 /** Each version multiplies the readings to try, and a lawful history has one. */
 const MOST_VERSIONS = 4;
 
+interface Store<Value> {
+  get(id: string): Value | undefined;
+  set(id: string, value: Value): void;
+  values(): Iterable<Value>;
+}
+
 class Versions<Value> {
-  private readonly byId = new Map<unknown, Version<Value>[]>();
+  constructor(private readonly byId: Store<Version<Value>[]> = new Map()) {}
 
   of(id: unknown): readonly Version<Value>[] {
-    return this.byId.get(id) ?? this.byId.get(idOf(id)) ?? [];
+    return this.byId.get(id as string) ?? this.byId.get(idOf(id) ?? "") ?? [];
   }
 
   find(id: unknown, content: string | undefined): Version<Value> | undefined {
@@ -71,7 +79,7 @@ export class Directory {
   readonly offers = new Versions<Partial<Offer>>();
   /** Offers as replies describe them, without the ids, whose roles and spelling an acceptance gives. */
   readonly reportedOffers = new Versions<Partial<Offer>>();
-  readonly envelopes = new Versions<KeptEnvelope>();
+  readonly envelopes: Versions<KeptEnvelope>;
   /** The expiries that replies gave each channel, unless they repeated its offer's. */
   readonly reportedExpiries = new Versions<string>();
   /** By channel, a reply that showed it active, until its offer tells which signature there is the acceptance's. */
@@ -80,12 +88,20 @@ export class Directory {
   private readonly groups = lazy(() => ({
     bundles: this.bundles.all(),
     ofVisitor: groupBy(this.bundles.all(), ({ visitor_id }) => visitor_id),
-    ofChannel: groupBy(this.envelopes.all(), ({ envelope }) => envelope?.channel_id),
     ofConnection: groupBy(
       this.offers.all().map((offer) => ({ offer })),
       ({ offer }) => offer.connection_id,
     ),
   }));
+
+  private readonly ofChannel = lazy(() =>
+    groupBy(this.envelopes.all(), ({ envelope }) => envelope?.channel_id),
+  );
+
+  /** With a shelf, it can take any number of envelopes. */
+  constructor(shelf?: Shelf) {
+    this.envelopes = new Versions(shelf && new Archive(shelf));
+  }
 
   /** Whether a reply gave the channel another expiry than its offer did, which its acceptor may have signed. */
   isMisreported(channel: unknown): boolean {
@@ -155,14 +171,14 @@ export class Directory {
 
   /** The likeliest first. Ask only once every input has been read. */
   neighboursOf({ signer, peer, acceptance, acknowledgement }: Context, most: number): Neighbours {
-    const { bundles, ofVisitor, ofChannel, ofConnection } = this.groups();
+    const { bundles, ofVisitor, ofConnection } = this.groups();
     const own = [signer, peer].flatMap((each) => ofVisitor.get(each?.visitor_id ?? "")?.slice(0, most) ?? []);
     return {
       bundles: [...new Set([...own, ...bundles.slice(0, most)])].filter(
         (each) => each !== signer && each !== peer,
       ),
       contexts:
-        ofChannel.get(acknowledgement?.channel_id ?? "") ??
+        (acknowledgement && this.ofChannel().get(acknowledgement.channel_id ?? "")) ??
         ofConnection.get(acceptance?.connection_id ?? "") ??
         [],
     };

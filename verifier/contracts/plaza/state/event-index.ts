@@ -92,6 +92,8 @@ export class EventIndex {
   readonly chats: (Detail & Chat)[] = [];
   readonly plans: PlanDetail[] = [];
   readonly downloads: DownloadDetail[] = [];
+  /** By content, so that equal envelopes share one. */
+  private readonly headings = new Map<string, Heading>();
 
   constructor(readonly all: readonly PlazaEvent[]) {
     for (const event of all) {
@@ -125,6 +127,10 @@ export class EventIndex {
       sightings: [],
       reads: [],
     }));
+  }
+
+  private shared(heading: Heading): Heading {
+    return getOrCreate(this.headings, heading.content, () => heading);
   }
 
   private message({ id, sender, connection }: Heading): Message {
@@ -166,13 +172,16 @@ export class EventIndex {
   private fileUnderMessages(event: PlazaEvent): void {
     const { sent, page } = event.data;
     if (sent) {
-      const { heading, sequence, sequenceName, createdAt } = sent;
+      const { sequence, sequenceName, createdAt } = sent;
+      const heading = this.shared(sent.heading);
       const message = this.message(heading);
       const send = { event, heading, sequence, sequenceName, createdAt, message };
       message.sends = withItem(message.sends, send);
       this.sends.push(send);
     }
-    for (const { heading, sequence, sequenceName, createdAt, pointer } of page?.items ?? []) {
+    for (const item of page?.items ?? []) {
+      const { sequence, sequenceName, createdAt, pointer } = item;
+      const heading = this.shared(item.heading);
       const message = this.message(heading);
       const isSame = (each: Stamped): boolean =>
         each.heading === heading && each.sequence === sequence && each.createdAt === createdAt;

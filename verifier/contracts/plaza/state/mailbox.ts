@@ -4,7 +4,7 @@ import { compare, countLeading } from "../../../base/sorted.js";
 import { isDone } from "../../../contract.js";
 import type { PlazaEvent, Heading, PageView } from "../events.js";
 import type { Detail, Message, Send } from "./event-index.js";
-import type { Relay } from "./relay.js";
+import { acrossParts, type Relay } from "./relay.js";
 
 export interface Held {
   readonly heading: Heading;
@@ -25,6 +25,11 @@ function countsLikePages({ sequence, sequenceName, message }: Send): boolean {
     sequenceName === delivery.sequenceName
   );
 }
+
+const allCountLikePages = acrossParts((relays) => {
+  for (const { events } of relays) if (!events.sends.every(countsLikePages)) return false;
+  return true;
+});
 
 function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held | undefined {
   const shown = [...deliveries, ...sends.filter(({ event }) => isDone(event))];
@@ -96,14 +101,18 @@ function mailboxOf(channel: string | undefined, key: string | undefined): string
   return `${channel} ${key}`;
 }
 
-const mailboxesOf = oncePer(({ events, history }: Relay): Map<string, Mailbox> => {
-  const trustsReceipts = events.sends.every(countsLikePages);
+const mailboxesOf = oncePer((relay: Relay): Map<string, Mailbox> => {
+  const { events } = relay;
+  const isNamedAlike = ({ sequenceName, message }: Send): boolean =>
+    sequenceName !== undefined && sequenceName === message.deliveries[0]?.sequenceName;
+  const trustsReceipts =
+    events.sends.every(countsLikePages) && (events.sends.some(isNamedAlike) || allCountLikePages(relay));
   const held = [...events.messages.values()]
     .flat()
     .map((message) => heldOf(message, trustsReceipts))
     .filter((each) => each !== undefined);
   const served = new Map<string, PlazaEvent>();
-  for (const event of history.each("private_receive"))
+  for (const event of relay.each("private_receive"))
     if (event.data.page?.items.length) served.set(mailboxOf(event.channel, event.key), event);
   const groups = groupBy(held, ({ heading }) => mailboxOf(heading.channel, heading.recipientKey));
   return new Map([...groups].map(([id, all]) => [id, new Mailbox(all, served.get(id))]));
@@ -121,7 +130,7 @@ export function wasFollowed({ event, page }: Poll, relay: Relay): boolean {
 
 export function* polls(relay: Relay): Generator<Poll> {
   const mailboxes = mailboxesOf(relay);
-  for (const event of relay.history.each("private_receive")) {
+  for (const event of relay.each("private_receive")) {
     const { page } = event.data;
     const mailbox = event.channel && event.key && mailboxes.get(mailboxOf(event.channel, event.key));
     if (mailbox && page?.after !== undefined) yield { event, page, after: page.after, mailbox };

@@ -1,4 +1,5 @@
 // One deployment's history, as the rules ask about it.
+import { groupBy, lazy, oncePer } from "../../../base/collections.js";
 import {
   derived,
   isDone,
@@ -30,28 +31,54 @@ export interface Key {
   readonly revoked: Latch<PlazaEvent>;
 }
 
+/** One part of a history, or all of a short one. */
+export interface Part {
+  /** Its own and the outline's, in order of start. */
+  readonly events: readonly PlazaEvent[];
+  /** Undefined when all are. */
+  readonly own?: ReadonlySet<PlazaEvent>;
+  readonly isFirst: boolean;
+  readonly all: () => Iterable<Relay>;
+}
+
+/** For what only all parts together show. Asking has a long history unpacked once more. */
+export function acrossParts<Value>(compute: (relays: Iterable<Relay>) => Value): (relay: Relay) => Value {
+  const computed = oncePer((all: Part["all"]) => compute(all()));
+  return ({ part }) => computed(part.all);
+}
+
 export class Relay {
   readonly events: EventIndex;
   readonly callers: Callers;
   readonly keys = new Map<Id, Key>();
   readonly channels = new Map<Id, Channel>();
   readonly commits = new Map<Message, Commit>();
+  private readonly kinds = lazy(() => groupBy(this.events.all, ({ kind }) => kind));
 
   constructor(
     readonly history: History<PlazaEvent>,
     readonly profile: PlazaProfile,
+    readonly part: Part,
   ) {
-    this.events = eventIndexOf(history.events);
+    this.events = eventIndexOf(part.events);
     this.callers = callersOf(history.events);
     for (const [id, key] of this.events.keys) this.keys.set(id, this.keyOf(key));
     for (const [id, channel] of this.events.channels) this.channels.set(id, new Channel(channel, history));
     for (const send of this.events.sends)
       if (isDone(send.event) && !this.commits.has(send.message))
         this.commits.set(send.message, new Commit(this, send));
-    this.noteUnseenRequests();
   }
 
   readonly ownerOf = (key: Id): Id => this.keys.get(key)?.bundle?.owner;
+
+  /** An exchange is judged in its own part. In any other, much that bears on it is out of sight. */
+  owns(event: PlazaEvent): boolean {
+    return this.part.own?.has(event) ?? true;
+  }
+
+  each(kind: string): readonly PlazaEvent[] {
+    return this.kinds().get(kind) ?? [];
+  }
 
   /** The whole exchange lies at or after this time, by the relay's clock. */
   isPast(event: PlazaEvent, time: number | undefined): Claim | undefined {
@@ -122,7 +149,7 @@ export class Relay {
   }
 
   /** A reply may show the fruit of a send, an offer or a revocation that was made during the recording, and is not in it. */
-  private noteUnseenRequests(): void {
+  noteUnseenRequests(): void {
     const { history, events } = this;
     // The request may be there, unread.
     if (events.all.some((event) => event.isUnread && mayHaveLanded(event))) return;
@@ -132,7 +159,7 @@ export class Relay {
     };
     for (const delivery of events.deliveries) {
       const { sends, deliveries, sender } = delivery.message;
-      if (sends.length === 0 && deliveries[0] === delivery)
+      if (sends.length === 0 && deliveries[0] === delivery && this.owns(delivery.event))
         note(delivery.event, delivery.createdAt, [sender]);
     }
     for (const {

@@ -5,7 +5,7 @@ import { MINUTE_MS } from "../../../base/time.js";
 import { derived, recordingOf, type Claim } from "../../../contract.js";
 import type { PlazaEvent } from "../events.js";
 import { firstAttempt, type RoundSighting, type Send } from "./event-index.js";
-import type { Relay } from "./relay.js";
+import { acrossParts, type Relay } from "./relay.js";
 
 /** The contract does not say how far off a client's clock may be. */
 export const CLOCK_TOLERANCE_MS = 5 * MINUTE_MS;
@@ -69,13 +69,14 @@ function deviceOf({ key, at }: PlazaEvent): string {
 }
 
 /** No date is later than its request, so a device's freshest shows how far its clock is ahead of the recorder's. */
-const freshestLeads = oncePer(({ events }: Relay) => {
+const freshestLeads = acrossParts((relays) => {
   const leads = new Map<string, number>();
-  for (const { event, heading } of events.sends)
-    leads.set(
-      deviceOf(event),
-      Math.max((heading.sentAt ?? -Infinity) - event.start, leads.get(deviceOf(event)) ?? -Infinity),
-    );
+  for (const { events } of relays)
+    for (const { event, heading } of events.sends)
+      leads.set(
+        deviceOf(event),
+        Math.max((heading.sentAt ?? -Infinity) - event.start, leads.get(deviceOf(event)) ?? -Infinity),
+      );
   return leads;
 });
 

@@ -3,7 +3,6 @@ import { hash } from "node:crypto";
 import { getOrCreate } from "../../../base/collections.js";
 import { mayBeMask } from "../../../base/masks.js";
 import { holdsText, membersOf, named, pointerTo, type Member } from "../../../base/members.js";
-import { sharedTexts } from "../../../base/memoise.js";
 import { formatTime, parseTime, timeOf } from "../../../base/time.js";
 import type { Exchange } from "../../../contract.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
@@ -104,9 +103,11 @@ function downloadOf(exchange: Exchange): Download | undefined {
   return { path: path.replace(/\.sha256$/, ""), isChecksum: true, sha256 };
 }
 
-/** A history holds a million events, so what recurs in them is kept once. */
+/** A page mostly holds envelopes that were sent just before. */
+const MOST_HEADINGS = 500;
+
+/** Works out once what recurs in the events. */
 export class DataReader {
-  private readonly shared = sharedTexts();
   private readonly ids = new Map<unknown, string>();
   private readonly headings = new Map<string, Heading>();
   private readonly bundles = new Map<string, KeyBundle>();
@@ -133,19 +134,19 @@ export class DataReader {
     const fingerprints = digests
       .filter(({ kind, hex, member }) => kind === "fingerprint" && hex && FINGERPRINT_NAME.test(member.name))
       .map(({ id, hex = "", member }) => ({
-        key: this.shared(id),
-        hex: this.shared(hex),
-        pointer: this.shared(pointerTo(member)),
+        key: id,
+        hex,
+        pointer: pointerTo(member),
       }));
     if (fingerprints.length > 0) data.fingerprints = fingerprints;
     if (channels.length > 0) {
       data.channels = channels.map(({ id, phase, expiresAt, createdAt, keyIds, member }) => ({
-        id: this.shared(id),
+        id,
         phase,
         expiresAt: timeOf(expiresAt?.value),
         createdAt,
-        keyIds: keyIds.map((key) => this.shared(key)),
-        pointer: this.shared(pointerTo(member)),
+        keyIds,
+        pointer: pointerTo(member),
       }));
     }
     return data;
@@ -193,6 +194,7 @@ export class DataReader {
   }
 
   private heading(envelope: Envelope, content: string): Heading {
+    if (this.headings.size >= MOST_HEADINGS) this.headings.clear();
     return getOrCreate(this.headings, content, () => ({
       id: envelope.message_id.toLowerCase(),
       content,
@@ -224,7 +226,7 @@ export class DataReader {
           sequence,
           sequenceName,
           createdAt,
-          pointer: this.shared(pointerTo(member)),
+          pointer: pointerTo(member),
         })),
       last: sequences.length === 0 ? undefined : sequences.reduce((a, b) => (a > b ? a : b)),
       cursor: sequenceOf(cursor?.value),

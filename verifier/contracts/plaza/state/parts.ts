@@ -1,0 +1,46 @@
+// A long history is judged a few connections at a time. Each part comes with the outline, which has keys, offers and plans.
+import { lazy } from "../../../base/collections.js";
+import { byStart, type History, type PartsHook } from "../../../contract.js";
+import type { PlazaProfile } from "../../../settings/profile.schema.js";
+import type { PlazaEvent } from "../events.js";
+import { Relay } from "./relay.js";
+
+const ROUTINE = new Set(["private_send", "private_receive", "private_ack", "private_status"]);
+
+export const PARTS: PartsHook<PlazaEvent> = {
+  shardOf: ({ connection = "" }) => connection,
+  tiesOf({ channel, data: { sent, page, ack, channels } }) {
+    const ids = [channel, ack?.message, sent?.heading.ephemeralKey];
+    for (const { heading } of sent ? [sent] : (page?.items ?? [])) ids.push(heading.id, heading.channel);
+    for (const { id } of channels ?? []) ids.push(id);
+    return ids;
+  },
+  likenessOf({ kind, connection, isUnread, credential, key, claimed, channel, code, data }) {
+    const { plan, revokedKeys, chat, page, bundles, fingerprints, channels } = data;
+    if (!connection || isUnread || plan || revokedKeys?.length || !(chat ?? ROUTINE.has(kind)))
+      return undefined;
+    const shown = (bundles ?? fingerprints ?? channels) && [
+      bundles?.map(({ content }) => content),
+      fingerprints?.map((each) => each.key + each.hex),
+      channels?.map(({ id }) => id),
+    ];
+    const asked = `${credential.bearer ?? credential.isMasked} ${key} ${claimed} ${channel} ${chat?.name}`;
+    return `${asked} ${code} ${!page?.items.length} ${shown}`;
+  },
+};
+
+/** The relay as each part shows it. It can be gone through any number of times. */
+export function relaysOf(history: History<PlazaEvent>, profile: PlazaProfile): () => Iterable<Relay> {
+  const whole = lazy(() => new Relay(history, profile, { events: history.events, isFirst: true, all }));
+  function* all(): Generator<Relay> {
+    let isFirst = true;
+    for (const part of history.parts()) {
+      if (part === history.events) return yield whole();
+      const own = new Set(part);
+      const events = part.concat(history.events.filter((event) => !own.has(event))).sort(byStart);
+      yield new Relay(history, profile, { events, own, isFirst, all });
+      isFirst = false;
+    }
+  }
+  return all;
+}

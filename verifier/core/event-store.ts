@@ -1,0 +1,96 @@
+// One deployment's events. A long history is packed, and judged in parts, if its contract says how to part it.
+import { getOrCreate, lazy } from "../base/collections.js";
+import { Piles } from "../base/piles.js";
+import type { Shelf } from "../base/shelf.js";
+import { recordingOf } from "../formats/exchange.js";
+import { byStart, type Event } from "./event.js";
+import { Times } from "./times.js";
+
+/** How to part a long history. The rules see one part at a time, and an outline of the whole. */
+export interface PartsHook<E extends Event = Event> {
+  /** Events of one shard stay in one part. */
+  shardOf(event: E): string;
+  /** So do those that have one of these ids in common. */
+  tiesOf(event: E): readonly (string | undefined)[];
+  /**
+   * The outline has the first and the last of those events that share a recording, shard, kind, effect and likeness.
+   * It has every event without a likeness.
+   */
+  likenessOf(event: E): string | undefined;
+}
+
+/** Each part may be judged together with the outline, so parts grow with it, or time would grow faster than the history. */
+const OUTLINE_PER_ROOM = 1000;
+
+interface Ends<E> {
+  first: E;
+  last: E;
+}
+
+export class EventStore<E extends Event = Event> {
+  /** By recording. */
+  readonly times = new Map<number, Times>();
+  /** In order of start. For a short history it is every event. Ask once all have been added. */
+  readonly outline = lazy(() => {
+    const ends = [...this.ends.values()].flatMap((own) => [...own.values()]);
+    const events = [...new Set([...this.loose, ...ends.flatMap(({ first, last }) => [first, last])])];
+    for (const event of events) this.piles?.keep(this.hook!.shardOf(event), event);
+    return events.sort(byStart);
+  });
+  private readonly loose: E[] = [];
+  /** By shard and likeness. */
+  private readonly ends = new Map<string, Map<string, Ends<E>>>();
+  private piles: Piles<E> | undefined;
+
+  constructor(
+    private readonly shelf?: Shelf,
+    private readonly hook?: PartsHook<E>,
+  ) {}
+
+  static of<E extends Event>(events: Iterable<E>): EventStore<E> {
+    const store = new EventStore<E>();
+    for (const event of events) store.add(event);
+    return store;
+  }
+
+  add(event: E): void {
+    const { shelf, hook, loose } = this;
+    getOrCreate(this.times, recordingOf(event.at), newTimes).add(event);
+    if (this.piles) return this.file(event, this.piles, hook!);
+    loose.push(event);
+    if (!shelf || !hook || loose.length <= shelf.room.items) return;
+    this.piles = new Piles(shelf);
+    for (const each of loose.splice(0)) this.file(each, this.piles, hook);
+  }
+
+  /** Every event is in one part, and each part is in order of start. */
+  *parts(): Generator<readonly E[]> {
+    const outline = this.outline();
+    if (!this.piles) return yield outline;
+    for (const part of this.piles.parts(Math.ceil(outline.length / OUTLINE_PER_ROOM)))
+      yield part.sort(byStart);
+  }
+
+  private file(event: E, piles: Piles<E>, hook: PartsHook<E>): void {
+    const [shard, likeness] = [hook.shardOf(event), hook.likenessOf(event)];
+    for (const id of hook.tiesOf(event)) if (id !== undefined) piles.tie(shard, id);
+    if (likeness === undefined) return void this.loose.push(event);
+    const key = `${recordingOf(event.at)} ${event.kind} ${event.effect} ${likeness}`;
+    const own = getOrCreate(this.ends, shard, newEnds<E>);
+    const ends = own.get(key);
+    if (!ends) return void own.set(key, { first: event, last: event });
+    const { first, last } = ends;
+    let between = event;
+    if (byStart(event, last) >= 0) [ends.last, between] = [event, last];
+    else if (byStart(event, first) < 0) [ends.first, between] = [event, first];
+    if (between !== ends.first && between !== ends.last) piles.add(shard, between);
+  }
+}
+
+function newTimes(): Times {
+  return new Times();
+}
+
+function newEnds<E>(): Map<string, Ends<E>> {
+  return new Map();
+}
