@@ -6,7 +6,7 @@ import { Stage } from "../../fixtures/happiness/stage.js";
 import { harFile } from "../../fixtures/har.js";
 import { noReply } from "../../fixtures/recorder.js";
 import { audit } from "../../verifier/index.js";
-import { withReply } from "../contracts/edits.js";
+import { refused } from "../contracts/edges.js";
 
 async function findingsIn(entries, level = "violation") {
   const { findings } = await audit({
@@ -131,6 +131,6 @@ t.test("a clock that steps back, where no duration was kept, puts no id in the f
   const later = { ...list, startedDateTime: last.startedDateTime };
   const stepped = (all) => findingsIn(untimed(all, (index) => (index > 0 ? -30 * MINUTE : 0)));
   for (const status of [429, 503])
-    t.same(await stepped([list, withReply(create, { error: { code: "busy" } }, status)]), [], `${status}`);
+    t.same(await stepped([list, refused({ ...create }, status)]), [], `${status}`);
   t.same(await stepped([list, { ...create, response: noReply() }, later]), [], "no reply");
 });
