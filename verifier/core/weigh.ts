@@ -163,7 +163,8 @@ export class Scales {
       case "header":
         return side !== undefined && recorder.keepsHeader(side, header ?? "");
       case "url":
-        return this.passedIn(clause, recorder, about);
+        // What passed only once it was restored shows that the recorder does not keep queries.
+        return !recorder.habits.has("restored-url") && this.passedIn(clause, recorder, about);
       case "contrast":
         return this.passedIn(clause, recorder, only);
       default:
