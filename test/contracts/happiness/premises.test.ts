@@ -1,6 +1,16 @@
 // What a history proves when nobody vouches for its recorder, and what counts as a pass.
 import { DAY, isoTime, MINUTE, SECOND, WEEK } from "../../../fixtures/clock.js";
-import { answered, edited, headed, refused, replaced, startOf, timed, withoutBody } from "../edges.js";
+import {
+  answered,
+  edited,
+  headed,
+  refused,
+  replaced,
+  startOf,
+  timed,
+  undated,
+  withoutBody,
+} from "../edges.js";
 import { replyOf } from "../edits.js";
 import { edge, SUNSET } from "./edge.js";
 
@@ -216,8 +226,25 @@ edge(
   [2, "violation"],
   [1, (s) => s.ben.list(), "violation"],
   [1, (s) => s.ben.deleteAll(), "violation"],
+  [1, async (s) => [undated(await s.entry(s.ben.list())), unvouched(s)], "warning: clock"],
   [1, (s) => s.cyd.list(), "warning"],
   [1, (s) => s.profiled({ graduated: true }), "violation"],
+);
+
+edge(
+  "a loss shows across two recorders, however far apart their clocks are",
+  "reads.complete server",
+  async (s, ahead, change) => {
+    await s.ada.checkIn();
+    s.goTo(s.clock.now() + MINUTE);
+    const page = await unseen(s, s.ada.list());
+    const stored = s.entries.map((entry) => timed(entry, startOf(entry) + ahead));
+    s.inputs = [stored, [change(page)]];
+    s.options.coverage = "complete";
+  },
+  [0, emptied, "violation"],
+  [DAY, emptied, "violation"],
+  [DAY, (entry) => entry, "pass"],
 );
 
 edge(

@@ -4,6 +4,7 @@ import { compare } from "../../../base/sorted.js";
 import { SECOND_MS } from "../../../base/time.js";
 import {
   derived,
+  recordingOf,
   shownBy,
   type Change,
   type Claim,
@@ -86,6 +87,12 @@ export interface Comparison {
   readonly lost: number;
 }
 
+/** A reply that ended then showed the id stored. */
+interface Proof {
+  readonly id: string;
+  readonly end: number;
+}
+
 export class Records {
   private readonly changes = new Map<string, RecordChange[]>();
   private readonly registers = new Map<string, Register<RecordState, HappinessEvent>>();
@@ -150,10 +157,15 @@ export class Records {
    * A record leaves the sweep once it is missed, so each loss is reported once and the cost stays linear.
    */
   *compare<T extends Inventory>(inventories: readonly T[]): Generator<T & Comparison> {
-    const proofs = inventories.length > 0 ? this.proofsLatestFirst() : [];
-    const candidates = new Set<string>();
+    // Each recording has a clock, and so a sweep, of its own.
+    const sweeps = new Map<number, { proofs: Proof[]; candidates: Set<string> }>();
     for (const inventory of inventories) {
       const { span, ids } = inventory;
+      const recording = recordingOf(span.at);
+      const { proofs, candidates } = getOrCreate(sweeps, recording, () => ({
+        proofs: this.proofsLatestFirst(recording),
+        candidates: new Set<string>(),
+      }));
       const listed = new Set(ids);
       while ((proofs.at(-1)?.end ?? Infinity) < span.start) candidates.add(proofs.pop()?.id as string);
       let missing: Comparison["missing"];
@@ -185,11 +197,12 @@ export class Records {
     else changes.push(change);
   }
 
-  private proofsLatestFirst(): { id: string; end: number }[] {
+  private proofsLatestFirst(recording: number): Proof[] {
+    const { clocks } = this.account.history;
     const proofs = [];
     for (const [id, changes] of this.changes) {
       for (const { certain, state, event } of changes)
-        if (certain && state !== "absent") proofs.push({ id, end: event.end });
+        if (certain && state !== "absent") proofs.push({ id, end: clocks.seenFrom(recording, event).end });
     }
     return proofs.sort((a, b) => compare(b.end, a.end));
   }

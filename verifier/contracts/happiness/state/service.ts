@@ -133,16 +133,15 @@ export class Service {
     return derived({ earliest: event.start, latest: event.start }, BY_RECORDERS_CLOCK);
   }
 
-  /** The teardown that may follow the sunset is final, so any later sign of life rules it out. */
   isLive(event: HappinessEvent): boolean {
-    if (this.profile.graduated) return true;
-    if (this.timeOf(this.history.sendingOf(event)).value.latest <= SUNSET) return true;
-    const last = this.lastSignOfLife();
-    return isSignOfLife(event) || (!!last && !!this.history.before(event, last));
+    return this.notWiped(event) !== AFTER_SUNSET;
   }
 
-  /** The store had not been torn down. Every proof that data was lost rests on this. */
+  /** The store had not been torn down, which is final, so any later sign of life shows it. Every proof of a loss rests on this. */
   notWiped(event: HappinessEvent): Claim | undefined {
-    return this.isLive(event) ? undefined : AFTER_SUNSET;
+    if (this.profile.graduated || isSignOfLife(event)) return undefined;
+    if (this.timeOf(this.history.sendingOf(event)).value.latest <= SUNSET) return undefined;
+    const last = this.lastSignOfLife();
+    return (last && this.history.before(event, last)) ?? AFTER_SUNSET;
   }
 }
