@@ -45,7 +45,7 @@ export function describeExtraction(result: Extraction, path: string, paint: Pain
 
   const remarks = [
     changed.length === 0
-      ? "An audit of it gives the same verdicts as one of the inputs."
+      ? "An audit of it gives the same verdicts as one of the inputs, though a pseudonym may leave a clause about secrets open."
       : `An audit of it differs from one of the inputs, as when a secret was leaked inside a longer value that got a pseudonym: ${changed.join(", ")}.`,
     ...incomplete.map(
       (name) =>
