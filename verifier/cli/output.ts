@@ -13,8 +13,8 @@ import { namingPolicy } from "../report/scope.js";
 import { gateSections } from "../report/text/gate.js";
 import { page, PLAIN } from "../report/text/layout.js";
 import { addAuditOptions, addReadingOptions } from "./grammar.js";
-import { settingsFiles } from "./settings-files.js";
 import { openReportFolder } from "./report-folder.js";
+import { settingsFiles } from "./settings-files.js";
 import { stdoutPaint, tell } from "./terminal.js";
 
 export interface OutputFlags extends Overwrite, ReadingOptions {

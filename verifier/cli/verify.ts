@@ -23,8 +23,8 @@ import { envelopeIn, type Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";
 import { verify } from "../report/verify/index.js";
 import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
-import { settingsFiles } from "./settings-files.js";
 import { renderFiles, SIGNED_FILES, unsignedFiles } from "./report-folder.js";
+import { settingsFiles } from "./settings-files.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 
 interface VerifyFlags extends Overwrite, ReadingOptions {
