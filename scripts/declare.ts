@@ -14,5 +14,6 @@ generateDtsBundle(
     filePath: resolve(source),
     output: { noBanner: true, exportReferencedTypes: false },
   })),
-  { preferredConfigPath: "tsconfig.json" },
+  // It skips the type check, which `npm run typecheck` makes.
+  { preferredConfigPath: "scripts/tsconfig.declare.json" },
 ).forEach((types, index) => writeFileSync(`dist/${ENTRIES[index]![0]}.d.ts`, types));
