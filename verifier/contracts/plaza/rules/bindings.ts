@@ -1,3 +1,5 @@
+import { getOrCreate } from "../../../base/collections.js";
+import { memoise } from "../../../base/memoise.js";
 import {
   breach,
   ourReading,
@@ -152,9 +154,14 @@ const ONLY_EXPECTED = ourReading(
   "A signer would expect these to be signed, and the contract does not list them.",
 );
 
+/** The profile alone decides what is lacking. Both parties ask, and so does each of a probe's many audits. */
+const lackingUnder = memoise(() => new Map<Lacks, string[]>(), 64);
+
 function judge(layout: LayoutInUse, verb: string): Outcome {
   const { kind, transcripts } = layout;
-  const lacking = (list: readonly Lacks[]): string[] => list.flatMap((lacks) => lacks(transcripts, kind));
+  const known = lackingUnder(kind + JSON.stringify(transcripts.profile));
+  const lacking = (list: readonly Lacks[]): string[] =>
+    list.flatMap((lacks) => getOrCreate(known, lacks, () => lacks(transcripts, kind)));
   const stated = lacking(DUTIES[kind].stated);
   const missing = stated.length > 0 ? stated : lacking(DUTIES[kind].implied);
   if (missing.length === 0) return PASS;
