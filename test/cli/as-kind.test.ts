@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import t from "tap";
 import { LAWFUL_FILES } from "../../fixtures/plaza/faults/files.js";
 import { audit } from "../../verifier/index.js";
-import { assertRefused, FAULTY, LAWFUL, wireproof } from "./run.js";
+import { assertRefused, FAULTY, LAWFUL } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const auditOf = (value, as) => audit({ inputs: [{ name: "file", content: JSON.stringify(value) }], as });
 const judgedBy = ({ contracts }) => contracts.filter(({ matched }) => matched > 0).map(({ name }) => name);

@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { FAULTS } from "../../fixtures/faults.js";
-import { assertRefused, LAWFUL, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, LAWFUL, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const cwd = scratchFolder(t);
 

@@ -1,7 +1,8 @@
 import t from "tap";
 import { isChecked } from "../../verifier/core/clause.js";
 import { CONTRACTS } from "../../verifier/contracts/index.js";
-import { assertRefused, wireproof } from "./run.js";
+import { assertRefused } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const clauses = CONTRACTS.flatMap((contract) => contract.clauses);
 const clause = clauses.find(isChecked)!;

@@ -2,7 +2,8 @@ import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from
 import { join } from "node:path";
 import t from "tap";
 import { parse } from "yaml";
-import { assertRefused, KEYS, LAWFUL, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, KEYS, LAWFUL, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const cwd = scratchFolder(t);
 const run = (command: string, input = "") => wireproof(command.split(" "), { cwd, input });

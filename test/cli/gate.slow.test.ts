@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { assertRefused, FAULTY, KEYS, LAWFUL, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, FAULTY, KEYS, LAWFUL, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const PLAZA = "fixtures/captures/plaza-lawful.har";
 const folder = scratchFolder(t);

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { assertRefused, FAULTY, KEYS, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, FAULTY, KEYS, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const PLAZA = "fixtures/captures/plaza-faulty.har";
 const PROFILE = ["--profile", "fixtures/plaza/profile.yaml"];

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
 import { parse } from "yaml";
-import { assertRefused, KEYS, LAWFUL, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, KEYS, LAWFUL, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const [seed] = parse(readFileSync(KEYS, "utf8")).seeds;
 

@@ -2,7 +2,8 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import t from "tap";
-import { assertRefused, COMMAND, FAULTY, KEYS, LAWFUL, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, COMMAND, FAULTY, KEYS, LAWFUL, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const cwd = scratchFolder(t);
 const run = (line: string, ...more: string[]) => wireproof([...line.split(" "), ...more], { cwd });

@@ -9,7 +9,8 @@ import t from "tap";
 import { openReportFolder } from "../../verifier/cli/report-folder.js";
 import { reserve } from "../../verifier/formats/files/reserve.js";
 import { audit, gate } from "../../verifier/index.js";
-import { assertRefused, COMMAND, FAULTY, LAWFUL, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, COMMAND, FAULTY, LAWFUL, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const POSIX = { skip: process.platform === "win32" };
 const PLAZA = resolve("fixtures/captures/plaza");

@@ -9,7 +9,8 @@ import {
   parsePublicKey,
   signReport,
 } from "../../verifier/report/signing/index.js";
-import { assertRefused, FAULTY, KEYS, scratchFolder, wireproof } from "./run.js";
+import { assertRefused, FAULTY, KEYS, scratchFolder } from "./run.js";
+import { wireproof } from "./warm.js";
 
 const cwd = scratchFolder(t);
 const run = (command: string, options = {}) => wireproof(command.split(" "), { cwd, ...options });

@@ -9,7 +9,7 @@ import { audit, render, verify, WireproofError } from "../../verifier/index.js";
 import { Draft } from "../../verifier/tools/extract/file.js";
 import { extract } from "../../verifier/tools/extract/index.js";
 import { inspect } from "../../verifier/tools/inspect/index.js";
-import { wireproof } from "../cli/run.js";
+import { wireproof } from "../cli/warm.js";
 import { har, read } from "./support.js";
 import { burp, detached, flowOf, flows, itemOf, network, zip } from "./writers.js";
 

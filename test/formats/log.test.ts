@@ -4,7 +4,8 @@ import { gzipSync } from "node:zlib";
 import t from "tap";
 import { audit } from "../../verifier/audit.js";
 import { openInput } from "../../verifier/formats/input.js";
-import { LAWFUL, scratchFolder, wireproof } from "../cli/run.js";
+import { LAWFUL, scratchFolder } from "../cli/run.js";
+import { wireproof } from "../cli/warm.js";
 
 const folder = scratchFolder(t);
 const saved = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));

@@ -5,7 +5,8 @@ import { servingContract } from "../../fixtures/editions.js";
 import { LAWFUL_RUNS } from "../../fixtures/faults.js";
 import { EDITIONS } from "../../verifier/contracts/editions.js";
 import { audit } from "../../verifier/index.js";
-import { scratchFolder, wireproof } from "../cli/run.js";
+import { scratchFolder } from "../cli/run.js";
+import { wireproof } from "../cli/warm.js";
 import { edited } from "../tools/drift/support.js";
 
 const CASES = {
