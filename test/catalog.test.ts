@@ -3,8 +3,8 @@ import type { Specimen } from "../fixtures/fault.js";
 import { FAULTS, LAWFUL_RUNS } from "../fixtures/faults.js";
 import webBotAuth from "../plugins/web-bot-auth/index.js";
 import { forParty, hasVerdict, isChecked, partiesOf, SEVERITIES } from "../verifier/core/clause.js";
+import { auditWithoutCauses } from "../verifier/audit.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
-import { audit } from "../verifier/index.js";
 import { obstaclesToAction } from "./actionable.js";
 
 const clausesOf = (contract) => contract.clauses;
@@ -17,9 +17,9 @@ const dutiesOf = (clause) => partiesOf(clause).map((party) => `${clause.id} ${pa
 const describe = ({ level, clause, party, message }) => `${level} ${clause} ${party}: ${message}`;
 const repeated = (names) => names.filter((name, index) => names.indexOf(name) !== index);
 
-/** Every audit here also checks that the report keeps the specimen's secrets. */
+/** Every audit here also checks that the report keeps the specimen's secrets. report/verify/catalog adds the causes. */
 async function audited(t, { content, options, secrets }: Specimen, coverage = "callers") {
-  const report = await audit({ inputs: [{ name: "specimen", content }], coverage, ...options });
+  const report = await auditWithoutCauses({ inputs: [{ name: "specimen", content }], coverage, ...options });
   const text = JSON.stringify(report);
   t.notOk(
     secrets.some((secret) => text.includes(secret)),

@@ -1,5 +1,6 @@
 import t from "tap";
 import { FAULTS } from "../../../fixtures/faults.js";
+import { compareWithoutKeys } from "../../../verifier/report/verify/without-keys.js";
 import { audited, reproduced, withFindings } from "./support.js";
 
 const STRANGERS = {
@@ -13,20 +14,35 @@ function keysOf({ options, secrets }) {
   return options.keys ?? { seeds: [...sized, ...STRANGERS.seeds], x25519: [...sized, ...STRANGERS.x25519] };
 }
 
+const asSaved = (report) => JSON.parse(JSON.stringify(report));
+/** `verify` audits again each time, so most faults go straight to the comparison that it then makes. */
+const THROUGH_VERIFY = 16;
+
 let [opened, forged] = [0, 0];
-for (const fault of FAULTS) {
+for (const [index, fault] of FAULTS.entries()) {
   t.test(fault.name, async (t) => {
     const specimen = await fault.faulty();
-    const { content, options } = specimen;
-    const { profile } = options;
+    const { content, options, secrets } = specimen;
     const { inputs, report } = await audited(content, { ...options, keys: keysOf(specimen) });
-    const honest = await reproduced(report, inputs, { profile });
-    t.has(honest, { verified: true, status: "reproduced-without-keys", differences: undefined });
+    const keyless = asSaved((await audited(content, { ...options, keys: undefined })).report);
+    const text = JSON.stringify([report, keyless]);
+    t.notOk(
+      secrets.some((secret) => text.includes(secret)),
+      "no cause gives a secret away",
+    );
+
+    async function differencesIn(signed, status) {
+      if (index % THROUGH_VERIFY > 0) return compareWithoutKeys(asSaved(signed), keyless).differences;
+      const result = await reproduced(signed, inputs, { profile: options.profile });
+      t.has(result, { verified: status !== "differs", status });
+      return result.differences ?? [];
+    }
+
+    t.same(await differencesIn(report, "reproduced-without-keys"), []);
     if (report.clauses.some(({ id, verdict }) => id.endsWith(".opens") && verdict === "pass")) opened++;
 
-    const keyless = (await audited(content, { ...options, keys: undefined })).report.findings;
     const isOwn = (finding) => fault.trips.some(({ clause }) => clause === finding.clause);
-    const target = keyless.find(isOwn) ?? keyless[0];
+    const target = keyless.findings.find(isOwn) ?? keyless.findings[0];
     if (!target) return;
     forged++;
     const others = report.findings.filter(
@@ -34,10 +50,9 @@ for (const fault of FAULTS) {
     );
     const added = [...report.findings, { ...target, caller: "another", callers: ["another"] }];
     for (const findings of [others, added]) {
-      const forgery = await reproduced(withFindings(report, findings), inputs, { profile });
-      t.has(forgery, { verified: false, status: "differs" });
+      const differences = await differencesIn(withFindings(report, findings), "differs");
       t.ok(
-        forgery.differences.some(({ where }) => where.includes(`under ${target.clause}`)),
+        differences.some(({ where }) => where.includes(`under ${target.clause}`)),
         "it names the finding",
       );
     }
