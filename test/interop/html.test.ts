@@ -126,23 +126,26 @@ t.test("the policy stops a script that is not the page's own", async (t) => {
   await page.close();
 });
 
+/** The dark scheme changes only colours, and a narrow screen none. */
 const SCREENS = {
-  light: { colorScheme: "light" },
-  dark: { colorScheme: "dark" },
-  phone: { viewport: { width: 320, height: 640 } },
+  light: [{ colorScheme: "light" }, {}],
+  dark: [{ colorScheme: "dark" }, { runOnly: ["color-contrast", "link-in-text-block"] }],
+  phone: [{ viewport: { width: 320, height: 640 } }, { rules: { "color-contrast": { enabled: false } } }],
 };
 for (const name of Object.keys(PAGES)) {
-  for (const [screen, options] of Object.entries(SCREENS)) {
+  for (const [screen, [options, rules]] of Object.entries(SCREENS)) {
     t.test(`${name}, ${screen}: no axe violation, and nothing wider than the screen`, (t) =>
       visit(t, name, options, async (page) => {
         await openAll(page);
         await page.evaluate(axe.source);
-        const { violations, passes } = await page.evaluate("axe.run({ preload: false })");
+        // Describing every node that passes would take longer than the rules do.
+        const run = JSON.stringify({ ...rules, preload: false, resultTypes: ["violations"] });
+        const { violations, passes } = await page.evaluate(`axe.run(${run})`);
         t.same(
           violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
           [],
         );
-        t.ok(passes.some(({ id }) => id === "color-contrast"));
+        t.ok(passes.some(({ id }) => id === (screen === "phone" ? "meta-viewport" : "color-contrast")));
         t.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"));
       }),
     );

@@ -10,11 +10,16 @@ import { KEYS, LAWFUL, scratchFolder, wireproof as checkedOut } from "../cli/run
 import { COMMANDS, FILES } from "../plugins/tutorial.js";
 
 // Neither tap's loader nor the npm script that started it may take part.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^(NODE_OPTIONS|_?TAP|npm_(lifecycle|package|config_local))/.test(name),
-  ),
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(NODE_OPTIONS|_?TAP|npm_(lifecycle|package|config_local))/.test(name),
 );
+// As variables, these also reach the npm that builds a git URL. `npm ci` has filled the cache.
+const env = {
+  ...Object.fromEntries(inherited),
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+  npm_config_fund: "false",
+};
 const run = (cwd, program, ...args) =>
   execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
 
@@ -75,6 +80,7 @@ const STRICT = {
   strict: true,
   exactOptionalPropertyTypes: true,
   skipLibCheck: false,
+  skipDefaultLibCheck: true,
   module: "NodeNext",
   target: "ES2022",
   types: [],
@@ -109,18 +115,18 @@ const SOURCES = { "the tarball": tarball, "a git URL": `git+${pathToFileURL(reso
 for (const [name, source] of Object.entries(SOURCES)) {
   t.test(`installed from ${name}, the commands and the library work`, async (t) => {
     const project = scratchFolder(t);
-    const wireproof = (...args) => run(project, "npx", "--no", "wireproof", ...args);
+    const wireproof = (...args) => run(project, "node_modules/.bin/wireproof", ...args);
     writeFileSync(join(project, "package.json"), '{"type":"module","private":true}');
-    run(project, "npm", "install", "--no-audit", "--no-fund", source);
+    run(project, "npm", "install", source);
     copyFileSync(LAWFUL, join(project, "capture.har"));
     copyFileSync(KEYS, join(project, "keys.yaml"));
 
     const flags = ["--keys", "keys.yaml", "--policy", "happiness-client", "--out", "report"];
-    t.match(wireproof("audit", "capture.har", ...flags), /^CLEAN/);
+    t.match(run(project, "npx", "--no", "wireproof", "audit", "capture.har", ...flags), /^CLEAN/);
     run(project, "npm", "pkg", "set", "scripts.adapter=wireproof vectors adapter");
     t.match(wireproof("vectors", "run", "--", "npm", "run", "adapter"), /Passed: \d+ passed\.\n$/);
     t.equal(wireproof("record", "--out", "idle.jsonl", "--", "node", "-p", "6 * 7"), "42\n");
-    t.match(run(project, "npx", "--no", "wireproof-fixture", "plaza", "--list-faults"), "message-dropped");
+    t.match(run(project, "node_modules/.bin/wireproof-fixture", "plaza", "--list-faults"), "message-dropped");
 
     if (source === tarball) {
       for (const [file, text] of Object.entries(FILES)) writeFileSync(join(project, file), text);
@@ -160,10 +166,10 @@ t.test("a large audit gives the same report with the optional libsodium and with
   const [withIt, without] = ["include", "omit"].map((verb) => {
     const project = scratchFolder(t);
     writeFileSync(join(project, "package.json"), "{}");
-    run(project, "npm", "install", "--no-audit", "--no-fund", `--${verb}=optional`, tarball);
+    run(project, "npm", "install", `--${verb}=optional`, tarball);
     t.equal(existsSync(join(project, "node_modules/sodium-native")), verb === "include");
     const flags = ["--format", "json", "--keys", keysFile, ...plaza.flags];
-    return JSON.parse(run(project, "npx", "--no", "wireproof", "audit", file, ...flags));
+    return JSON.parse(run(project, "node_modules/.bin/wireproof", "audit", file, ...flags));
   });
   t.match(withIt, { outcome: "clean" });
   t.same(without, withIt);
