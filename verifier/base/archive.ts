@@ -1,14 +1,16 @@
-// A map for millions of values, of which only the latest are still asked for. It packs the older ones.
-import { Block, Packer } from "./packer.js";
+// A map for millions of values, of which mostly the latest are asked for. It packs the older ones.
+import { Block, BLOCK_BYTES, Packer } from "./packer.js";
 import type { Shelf } from "./shelf.js";
 
-/** Asking for an old value unpacks this many. */
-const VALUES_IN_BLOCK = 32;
+/** Two are at hand, and an event takes less room than a value. */
+const GENERATIONS = 4;
 
 export class Archive<Value> {
-  private readonly packer = new Packer<readonly [key: string, value: Value]>();
+  private readonly packer = new Packer<Value>();
   private readonly block = new Block();
-  private readonly tickets = new Map<string, number>();
+  /** For each packed value, three numbers: the ticket of its block, and its start and end in that. */
+  private readonly places: number[] = [];
+  private readonly packed = new Map<string, number>();
   private latest = new Map<string, Value>();
   private older = new Map<string, Value>();
 
@@ -16,36 +18,39 @@ export class Archive<Value> {
 
   /** A change to the value lasts if it is made at once. */
   get(key: string): Value | undefined {
-    const known = this.latest.get(key);
-    if (known !== undefined) return known;
-    const value =
-      this.older.get(key) ?? this.unpack(this.tickets.get(key)).find(([each]) => each === key)?.[1];
-    if (value !== undefined) this.set(key, value);
+    const known = this.latest.get(key) ?? this.older.get(key);
+    const value = known ?? this.unpack(key);
+    if (value !== known) this.set(key, value as Value);
     return value;
   }
 
   set(key: string, value: Value): void {
-    this.older.delete(key);
-    if (this.latest.set(key, value).size <= this.shelf.room.items) return;
-    const entries = [...this.older];
-    for (let start = 0; start < entries.length; start += VALUES_IN_BLOCK) {
-      const some = entries.slice(start, start + VALUES_IN_BLOCK);
-      for (const entry of some) this.packer.pack(entry, this.block);
-      const ticket = this.shelf.put(this.block.take());
-      for (const [each] of some) this.tickets.set(each, ticket);
+    if (this.latest.set(key, value).size <= this.shelf.room.loose / GENERATIONS) return;
+    const { block, places, older } = this;
+    let spans: (readonly [key: string, start: number, end: number])[] = [];
+    let left = older.size;
+    for (const [each, old] of older) {
+      const start = block.length;
+      this.packer.pack(old, block);
+      spans.push([each, start, block.length]);
+      if (--left > 0 && block.length < BLOCK_BYTES) continue;
+      const ticket = this.shelf.put(block.take());
+      for (const [name, start, end] of spans) this.packed.set(name, places.push(ticket, start, end) - 3);
+      spans = [];
     }
     [this.older, this.latest] = [this.latest, new Map()];
   }
 
   *values(): Generator<Value> {
     const recent = new Map([...this.older, ...this.latest]);
-    for (const ticket of new Set(this.tickets.values()))
-      for (const [key, value] of this.unpack(ticket))
-        if (this.tickets.get(key) === ticket && !recent.has(key)) yield value;
+    for (const key of this.packed.keys()) if (!recent.has(key)) yield this.unpack(key) as Value;
     yield* recent.values();
   }
 
-  private unpack(ticket: number | undefined): (readonly [key: string, value: Value])[] {
-    return ticket === undefined ? [] : this.packer.unpack(this.shelf.get(ticket));
+  private unpack(key: string): Value | undefined {
+    const place = this.packed.get(key);
+    if (place === undefined) return undefined;
+    const [ticket, start, end] = this.places.slice(place, place + 3);
+    return this.packer.unpack(this.shelf.get(ticket!, start, end))[0];
   }
 }

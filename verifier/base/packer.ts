@@ -84,6 +84,9 @@ function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
   return new DataView(buffer, byteOffset, length);
 }
 
+/** A block of this size is worth a write of its own. */
+export const BLOCK_BYTES = 16 * 1024;
+
 /** Bytes that grow as items are packed into them. */
 export class Block {
   bytes = Buffer.allocUnsafe(1024);
@@ -120,7 +123,8 @@ export class Packer<Item> {
     writeCode(block, Code.Kept, this.kept.push(item) - 1);
   }
 
-  unpack(bytes: Buffer, into: Item[] = []): Item[] {
+  unpack({ buffer, byteOffset, length }: Uint8Array, into: Item[] = []): Item[] {
+    const bytes = Buffer.from(buffer, byteOffset, length);
     const cursor = { bytes, view: viewOf(bytes), at: 0 };
     while (cursor.at < bytes.length) {
       this.texts = [];

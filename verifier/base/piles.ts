@@ -1,12 +1,11 @@
 // Packed items, sorted by shard, so that a few shards can be unpacked at a time.
 import { getOrCreate, groupBy } from "./collections.js";
 import { ByteByHash, hashOf } from "./hashes.js";
-import { Block, Packer } from "./packer.js";
+import { Block, BLOCK_BYTES, Packer } from "./packer.js";
 import type { Shelf } from "./shelf.js";
 
 /** Further shards share these. */
 const MOST_PILES = 256;
-const BLOCK_BYTES = 16 * 1024;
 
 class Pile {
   readonly tickets: number[] = [];
@@ -55,7 +54,7 @@ export class Piles<Item> {
         for (const ticket of tickets) this.packer.unpack(this.shelf.get(ticket), part);
         this.packer.unpack(latest.bytes.subarray(0, latest.length), part);
       }
-      if (part.length < rooms * this.shelf.room.items) continue;
+      if (part.length < rooms * this.shelf.room.part) continue;
       yield part;
       part = [];
     }

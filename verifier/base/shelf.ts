@@ -8,13 +8,15 @@ import { MIB } from "./limits.js";
 
 /** How much an audit has at hand. */
 export interface Room {
-  /** So many items stay objects, and are unpacked at a time. */
-  readonly items: number;
+  /** Packing takes time, so up to this many items of one sort stay objects. */
+  readonly loose: number;
+  /** So many packed items are unpacked at a time. */
+  readonly part: number;
   /** So many packed bytes stay in memory. */
   readonly bytes: number;
 }
 
-export const ROOM: Room = { items: 5000, bytes: 16 * MIB };
+export const ROOM: Room = { loose: 150_000, part: 5000, bytes: 16 * MIB };
 
 /** Unlinked at once, so that it cannot outlive the process. */
 function openPrivateFile(): number {
@@ -33,7 +35,7 @@ export class Shelf {
   constructor(readonly room: Room = ROOM) {}
 
   /** Copies the bytes, and gives the number to get them by. Where no file can take them, they stay in memory. */
-  put(bytes: Buffer): number {
+  put(bytes: Uint8Array): number {
     const [position, length] = [this.bytesInFile, bytes.length];
     const write = (): number => writeSync((this.file ??= openPrivateFile()), bytes, 0, length, position);
     const isWritten = this.bytesInMemory >= this.room.bytes && attempt(write) === length;
@@ -42,11 +44,11 @@ export class Shelf {
     return this.blocks.push(isWritten ? { position, length } : Buffer.from(bytes)) - 1;
   }
 
-  get(ticket: number): Buffer {
+  get(ticket: number, start = 0, end = this.blocks[ticket]!.length): Uint8Array {
     const block = this.blocks[ticket]!;
-    if (Buffer.isBuffer(block)) return block;
-    const bytes = Buffer.allocUnsafe(block.length);
-    readSync(this.file!, bytes, 0, block.length, block.position);
+    if (Buffer.isBuffer(block)) return block.subarray(start, end);
+    const bytes = Buffer.allocUnsafe(end - start);
+    readSync(this.file!, bytes, 0, bytes.length, block.position + start);
     return bytes;
   }
 

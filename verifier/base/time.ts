@@ -35,12 +35,21 @@ export function isUsualTime(text: string): boolean {
   return USUAL.test(text);
 }
 
+function digitsAt(text: string, start: number, count: number): number {
+  let value = 0;
+  for (let at = start; at < start + count; at++) value = value * 10 + text.charCodeAt(at) - 48;
+  return value;
+}
+
+/** Times in a row mostly have the same date. */
+let latestDay = { digits: 0, midnight: NaN };
+
 function parseUsual(text: string): Instant | undefined {
-  const digit = (at: number): number => text.charCodeAt(at) - 48;
-  const pair = (at: number): number => digit(at) * 10 + digit(at + 1);
-  const epochMs =
-    midnightOf(text.slice(0, 10)) + pair(11) * HOUR_MS + pair(14) * MINUTE_MS + pair(17) * SECOND_MS;
-  return Number.isNaN(epochMs) ? undefined : { epochMs, fraction: (pair(20) * 10 + digit(22)) / 1000 };
+  const digits = digitsAt(text, 0, 4) * 10_000 + digitsAt(text, 5, 2) * 100 + digitsAt(text, 8, 2);
+  if (digits !== latestDay.digits) latestDay = { digits, midnight: midnightOf(text.slice(0, 10)) };
+  const seconds = digitsAt(text, 11, 2) * 3600 + digitsAt(text, 14, 2) * 60 + digitsAt(text, 17, 2);
+  const epochMs = latestDay.midnight + seconds * SECOND_MS;
+  return Number.isNaN(epochMs) ? undefined : { epochMs, fraction: digitsAt(text, 20, 3) / 1000 };
 }
 
 export function parseInstant(text: string): Instant | undefined {

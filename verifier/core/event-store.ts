@@ -13,7 +13,7 @@ export interface PartsHook<E extends Event = Event> {
   /** So do those that have one of these ids in common. */
   tiesOf(event: E): readonly (string | undefined)[];
   /**
-   * The outline has the first and the last of those events that share a recording, shard, kind, effect and likeness.
+   * The outline has the first of those events that share a recording, shard, kind, effect and likeness.
    * It has every event without a likeness.
    */
   likenessOf(event: E): string | undefined;
@@ -22,24 +22,18 @@ export interface PartsHook<E extends Event = Event> {
 /** Each part may be judged together with the outline, so parts grow with it, or time would grow faster than the history. */
 const OUTLINE_PER_ROOM = 1000;
 
-interface Ends<E> {
-  first: E;
-  last: E;
-}
-
 export class EventStore<E extends Event = Event> {
   /** By recording. */
   readonly times = new Map<number, Times>();
   /** In order of start. For a short history it is every event. Ask once all have been added. */
   readonly outline = lazy(() => {
-    const ends = [...this.ends.values()].flatMap((own) => [...own.values()]);
-    const events = [...new Set([...this.loose, ...ends.flatMap(({ first, last }) => [first, last])])];
+    const events = this.loose.concat([...this.firsts.values()].flatMap((own) => [...own.values()]));
     for (const event of events) this.piles?.keep(this.hook!.shardOf(event), event);
     return events.sort(byStart);
   });
   private readonly loose: E[] = [];
   /** By shard and likeness. */
-  private readonly ends = new Map<string, Map<string, Ends<E>>>();
+  private readonly firsts = new Map<string, Map<string, E>>();
   private piles: Piles<E> | undefined;
 
   constructor(
@@ -58,7 +52,7 @@ export class EventStore<E extends Event = Event> {
     getOrCreate(this.times, recordingOf(event.at), newTimes).add(event);
     if (this.piles) return this.file(event, this.piles, hook!);
     loose.push(event);
-    if (!shelf || !hook || loose.length <= shelf.room.items) return;
+    if (!shelf || !hook || loose.length <= shelf.room.loose) return;
     this.piles = new Piles(shelf);
     for (const each of loose.splice(0)) this.file(each, this.piles, hook);
   }
@@ -76,14 +70,11 @@ export class EventStore<E extends Event = Event> {
     for (const id of hook.tiesOf(event)) if (id !== undefined) piles.tie(shard, id);
     if (likeness === undefined) return void this.loose.push(event);
     const key = `${recordingOf(event.at)} ${event.kind} ${event.effect} ${likeness}`;
-    const own = getOrCreate(this.ends, shard, newEnds<E>);
-    const ends = own.get(key);
-    if (!ends) return void own.set(key, { first: event, last: event });
-    const { first, last } = ends;
-    let between = event;
-    if (byStart(event, last) >= 0) [ends.last, between] = [event, last];
-    else if (byStart(event, first) < 0) [ends.first, between] = [event, first];
-    if (between !== ends.first && between !== ends.last) piles.add(shard, between);
+    const firsts = getOrCreate(this.firsts, shard, newFirsts<E>);
+    const first = firsts.get(key);
+    if (first && byStart(first, event) <= 0) return piles.add(shard, event);
+    firsts.set(key, event);
+    if (first) piles.add(shard, first);
   }
 }
 
@@ -91,6 +82,6 @@ function newTimes(): Times {
   return new Times();
 }
 
-function newEnds<E>(): Map<string, Ends<E>> {
+function newFirsts<E>(): Map<string, E> {
   return new Map();
 }

@@ -133,7 +133,7 @@ class States<State, Cause extends Timed> implements Claim<Possibility<State, Cau
 
 export class Register<State, Cause extends Timed = Timed> {
   private readonly beforeCapture: Possibility<State, Cause>;
-  private readonly frames = new Map<number, Frame<Change<State, Cause>>>();
+  private readonly frames = new Map<number, Frame<Change<State, Cause>>[]>();
 
   constructor(
     private readonly history: Questions,
@@ -154,9 +154,9 @@ export class Register<State, Cause extends Timed = Timed> {
   /** Which states were possible while the event ran: never none. A write sees what it may have replaced. */
   during(event: Timed): Claim<Possibility<State, Cause>[]> {
     const frames = this.framesOf(recordingOf(event.at));
+    const possible: Possibility<State, Cause>[] = [];
     let horizon = -Infinity;
     for (const frame of frames) horizon = Math.max(horizon, frame.horizon(event.start));
-    const possible: Possibility<State, Cause>[] = [];
     for (const frame of frames) frame.collect(horizon, event, possible);
     if (horizon === -Infinity) possible.push(this.beforeCapture);
     // A copy sheds the room that `push` reserved.
@@ -193,9 +193,11 @@ export class Register<State, Cause extends Timed = Timed> {
   }
 
   private framesOf(recording: number): Frame<Change<State, Cause>>[] {
-    let own = this.frames.get(recording);
-    if (!own) this.frames.set(recording, (own = new Frame(recording, this.changes, this.history)));
-    return this.parent ? [own, ...this.parent.framesOf(recording)] : [own];
+    let frames = this.frames.get(recording);
+    if (frames) return frames;
+    frames = [new Frame(recording, this.changes, this.history), ...(this.parent?.framesOf(recording) ?? [])];
+    this.frames.set(recording, frames);
+    return frames;
   }
 }
 

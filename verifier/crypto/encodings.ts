@@ -48,11 +48,22 @@ export const fromBase64 = strictDecoder("base64");
 /** RFC 4648 section 5: unpadded, with zero spare bits. */
 export const fromBase64url = strictDecoder("base64url");
 
-/** What a forgiving decoder reads: either alphabet, padded or not, whatever the spare bits. */
-export function fromAnyBase64(text: string): Uint8Array | undefined {
+/** The number of bytes that a forgiving decoder reads: either alphabet, padded or not, whatever the spare bits. */
+export function sizeOfAnyBase64(text: string): number | undefined {
   if (!/^[\w+/-]*={0,2}$/.test(text)) return undefined;
-  const digits = text.endsWith("=") ? text.slice(0, text.indexOf("=")) : text;
-  return digits.length % 4 === 1 ? undefined : Buffer.from(digits, "base64");
+  const digits = text.endsWith("=") ? text.indexOf("=") : text.length;
+  return digits % 4 === 1 ? undefined : Math.floor((digits * 3) / 4);
+}
+
+export function fromAnyBase64(text: string): Uint8Array | undefined {
+  return sizeOfAnyBase64(text) === undefined ? undefined : Buffer.from(text, "base64");
+}
+
+/** Whether a text that `sizeOfAnyBase64` takes is as `fromBase64url` wants it. */
+export function isCanonicalBase64url(text: string): boolean {
+  const lastDigits = ["", "", "AQgw", "AEIMQUYcgkosw048"][text.length % 4];
+  const hasSpareBits = !!lastDigits && !lastDigits.includes(text.at(-1)!);
+  return !hasSpareBits && !text.endsWith("=") && !text.includes("+") && !text.includes("/");
 }
 
 /** Not constant-time: an audit runs offline, with nobody to time it. */

@@ -43,7 +43,7 @@ export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Happin
     signings: new Signings(audit),
     unsealer: new Unsealer(crypto, keyring),
     privateValues: new PrivateValues(keyring),
-    owners: new Owners(audit.shelf),
+    owners: new Owners(audit.shelf, (occasion) => audit.judge(scopes.eachTellingDigest, occasion)),
   };
 }
 
@@ -73,7 +73,13 @@ function judgeExchange(recorded: Exchange, route: Route, checked: Authentication
   // A signature that verifies proves the request, whatever the recorder made of it.
   const isSigned = authentication.state === "verified";
   const exchange = isSigned ? authentication.exchange : recorded;
-  const call = callOfExchange(tools, exchange, route, caller, isSigned);
+  const call = callOfExchange(
+    tools,
+    exchange,
+    route,
+    caller,
+    isSigned ? authentication.bodySha256 : undefined,
+  );
   const owner = tools.owners.of(deploymentOf(exchange), caller);
   const event = eventOf(call, exchange, authentication, owner);
   if (isCreate(event)) owner.noteCreate(event);

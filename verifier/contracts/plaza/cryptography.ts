@@ -1,6 +1,7 @@
 // Carries each served artifact, signature, digest and seal to its rules: at once if it checks out, and otherwise at the end.
 import { getOrCreate, lazy } from "../../base/collections.js";
 import type { JsonObject, Member } from "../../base/members.js";
+import { memoise } from "../../base/memoise.js";
 import {
   deploymentOf,
   isUndecided,
@@ -93,6 +94,8 @@ export class Cryptography {
   private readonly waiting: Waiting[] = [];
   /** Envelopes whose signature is judged, and whose recipient's bundle may come later. */
   private readonly unopened: (readonly [Signed, Directory, Verification])[] = [];
+  /** One copy of each text that is the same all through a channel. */
+  private readonly shared = memoise((text) => text);
   private somePayloadBinds = false;
 
   constructor(
@@ -221,8 +224,28 @@ export class Cryptography {
       transcripts.otherReadings("envelope_digest", context).length === 0;
     if (!isEnough) return { envelope };
     return {
-      envelope: this.envelopesKept++ < KEPT_WHOLE ? envelope : { ...envelope, ciphertext: undefined },
+      envelope: this.envelopesKept++ < KEPT_WHOLE ? envelope : this.headerOf(envelope),
       envelopeDigest,
+    };
+  }
+
+  private headerOf(envelope: Envelope): Partial<Envelope> {
+    const { shared } = this;
+    return {
+      protocol: shared(envelope.protocol),
+      suite: shared(envelope.suite),
+      origin: shared(envelope.origin),
+      connection_id: shared(envelope.connection_id),
+      channel_id: shared(envelope.channel_id),
+      round_no: envelope.round_no,
+      message_id: envelope.message_id,
+      sender_id: shared(envelope.sender_id),
+      recipient_id: shared(envelope.recipient_id),
+      sender_key_id: shared(envelope.sender_key_id),
+      recipient_key_id: shared(envelope.recipient_key_id),
+      sent_at: envelope.sent_at,
+      expires_at: envelope.expires_at,
+      signature: envelope.signature,
     };
   }
 

@@ -18,6 +18,8 @@ export function countLowerHex(text: string): number {
 export function digestOf(value: unknown): string | undefined {
   if (typeof value !== "string" || value.length < 43) return undefined;
   if (value.length === 64 && countLowerHex(value) === 64) return value;
+  if (value.length === 71 && value.startsWith("sha256:") && countLowerHex(value) === 68)
+    return value.slice(7);
   const [, hex, base64] = SHA256_SPELLING.exec(value) ?? [];
   const bytes = base64 === undefined ? undefined : fromAnyBase64(base64);
   return hex?.toLowerCase() ?? (bytes && toHex(bytes));

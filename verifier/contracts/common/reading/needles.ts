@@ -111,7 +111,7 @@ export const SHORTEST_NEEDLE = PREFIX_LENGTH;
 const LONGEST_NEEDLE = 96;
 
 /** The characters that the bytes alone decide, at each of the three places where they may start in longer base64. */
-function base64Spellings(bytes: Uint8Array): string[] {
+export function base64Spellings(bytes: Uint8Array): string[] {
   const spellings: string[] = [];
   for (const skip of [0, 1, 2]) {
     const standard = toBase64(bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));

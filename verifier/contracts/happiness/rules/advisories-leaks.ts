@@ -3,9 +3,8 @@ import { repeats } from "../../../base/collections.js";
 import { breach, type CheckedClause, type Occasion } from "../../../contract.js";
 import { REPLY_BODY, REQUEST_BODY } from "../../common/reading/content.js";
 import type { Published } from "../events.js";
-import { eachCall, eachCheckin, eachOwner, eachService } from "../scopes.js";
+import { eachCall, eachCheckin, eachService, eachTellingDigest } from "../scopes.js";
 import { consent, format, threats } from "../sources.js";
-import type { Envelopes } from "../state/envelopes.js";
 import type { Service } from "../state/service.js";
 import { MINIMUM_COHORT } from "../wire/aggregate.js";
 import type { Call } from "../wire/call.js";
@@ -19,17 +18,8 @@ function hasTellingLength(bytes: number): boolean {
 
 /** An assessment, or a run of white space that may be padding, blurs the size. */
 function hasTellingSize({ exchange, sent, request }: Call): boolean {
-  if (!exchange || !sent?.sealed || !sent.member.value["projection"]) return false;
-  return hasTellingLength(sent.sealed.ciphertext.length) && !/\s\s/.test(request.text);
-}
-
-function* tellingDigests({ versions, caller }: Envelopes): Generator<Occasion> {
-  const told = new Set<string>();
-  for (const { at, version } of versions) {
-    if (!version.digestShowsProjection || told.has(version.id)) continue;
-    told.add(version.id);
-    yield { at, caller };
-  }
+  if (!exchange || !sent?.sizes || !sent.member.value["projection"]) return false;
+  return hasTellingLength(sent.sizes.ciphertext) && !/\s\s/.test(request.text);
 }
 
 type Counted = Published & Occasion & { readonly participants: number };
@@ -93,7 +83,7 @@ export const LEAK_ADVISORIES: readonly CheckedClause[] = [
     needs: ["exchange"],
     basis: "advisory",
     rules: [
-      eachOwner.each("server", tellingDigests, () =>
+      eachTellingDigest.always("server", () =>
         breach({
           message: "A record's redacted projection can be worked out from the record's own digest.",
           pointer: REPLY_BODY,

@@ -1,14 +1,6 @@
 import { mayBeMask } from "../../../base/masks.js";
 import { pointerTo } from "../../../base/members.js";
-import {
-  breach,
-  EXACT_BYTES,
-  PASS,
-  RIGHT_ELSEWHERE,
-  undecided,
-  type Occasion,
-  type Outcome,
-} from "../../../contract.js";
+import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, undecided, type Outcome } from "../../../contract.js";
 import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describeDigest } from "../../common/reading/describe.js";
@@ -19,7 +11,7 @@ import { eachCall, eachCaller, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
-import { digestOmitsProjection, type Envelopes, type Shown } from "../state/envelopes.js";
+import { digestOmitsProjection, type Envelopes } from "../state/envelopes.js";
 import { mayBeStored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { envelopeFlaw } from "../wire/envelope-flaws.js";
@@ -71,21 +63,13 @@ function judgeOmission(attempt: Attempt, account: Account): Outcome | undefined 
   });
 }
 
-/** Records whose request is not at hand, and that are no altered copy of one whose request is. */
-function servedOnly({ versions, creates, caller }: Envelopes): (Occasion & Shown)[] {
-  const answered = new Set(creates.map((each) => each.answered));
-  return versions
-    .filter(({ version }) => !answered.has(version.id))
-    .map(({ at, version }) => ({ at, caller, version }));
-}
-
 function judgeServed(
   { id, digest, digestFits, mayBeAltered }: Version,
-  { creates }: Envelopes,
+  { unanswered }: Envelopes,
 ): Outcome | undefined {
   if (digest === undefined) return unlocated("A record's digest");
   if (digestFits) return PASS;
-  const requests = creates.flatMap(({ sent }) => (sent?.id === id ? sent : []));
+  const requests = unanswered.filter((sent) => sent.id === id);
   if (requests.some((sent) => sent.digest === digest)) return PASS;
   // The server may have tidied a flawed envelope before it took the digest.
   if (requests.some(({ isWellFormed }) => !isWellFormed)) return undefined;
@@ -117,7 +101,11 @@ export const digest: Topic = {
             attempts.filter(({ create, sent }) => create.digestOmitsProjection && sent.isWellFormed),
           judgeOmission,
         ),
-        eachOwner.each("server", servedOnly, ({ version }, owner) => judgeServed(version, owner)),
+        eachOwner.each(
+          "server",
+          ({ servedOnly, caller }) => servedOnly.map((each) => ({ caller, ...each })),
+          ({ version }, owner) => judgeServed(version, owner),
+        ),
       ],
     },
   ],

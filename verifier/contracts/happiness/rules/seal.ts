@@ -67,7 +67,7 @@ function judgeOpening({ sealing, owner, isSpoiled, diagnose }: Opening): Outcome
 }
 
 function judgeSize({ sent }: Call): Outcome | undefined {
-  const size = sent?.sealed?.ciphertext.length;
+  const size = sent?.sizes?.ciphertext;
   if (size === undefined) return undefined;
   if (LAWFUL_SIZES.some(([least, most]) => size >= least && size <= most)) return PASS;
   return breach({

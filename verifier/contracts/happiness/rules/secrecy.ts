@@ -1,17 +1,24 @@
 import { membersOf, pointerTo, type Member } from "../../../base/members.js";
 import { breach, DECRYPTED, KEY_MISSING, PASS, REQUEST_BODY_LOST, type Outcome } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
-import { doubtAboutKeys, doubtAboutTexts, findInRequest } from "../../common/reading/needles.js";
+import {
+  base64Spellings,
+  doubtAboutKeys,
+  doubtAboutTexts,
+  findInRequest,
+} from "../../common/reading/needles.js";
 import type { Topic } from "../../common/topic.js";
 import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
 import { claim, format, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
+import { sealedOf, textMember } from "../wire/envelope.js";
 
 const RAW_FIELD = /^(observed_at|rework_count|self_assessment)$/;
 const PROJECTED_FIELD = /^(blocked|runway_pressure)$/;
 /** Searched for in the text, since a repeated member would hide an earlier one from the parser. */
 const RAW_FIELD_IN_TEXT = /"(observed_at|rework_count|self_assessment)\\*"\s*:\s*(?!\s|null)/;
+const MARKER_IN_BASE64 = base64Spellings(Buffer.from(CHECKIN_MARKER));
 
 /** A projection has the right to two of the names. */
 function rawFieldIn(members: readonly Member[]): Member | undefined {
@@ -35,12 +42,9 @@ function judgeSent({ request, sent }: Call): Outcome {
     });
   }
   if (request.state === "lost") return REQUEST_BODY_LOST;
-  const ciphertext = sent?.sealed?.ciphertext;
-  if (
-    !ciphertext ||
-    !Buffer.from(ciphertext.buffer, ciphertext.byteOffset, ciphertext.length).includes(CHECKIN_MARKER)
-  )
-    return PASS;
+  const text = (sent && textMember(sent, "ciphertext_b64url")) ?? "";
+  const ciphertext = MARKER_IN_BASE64.some((each) => text.includes(each)) && sealedOf(sent!)?.ciphertext;
+  if (!ciphertext || !Buffer.from(ciphertext).includes(CHECKIN_MARKER)) return PASS;
   return breach({
     message: "The client sent a check-in that is encoded but not encrypted.",
     remedy: "Encrypt the check-in with AES-256-GCM before encoding it, and delete the record that holds it.",

@@ -66,12 +66,7 @@ export function digestOmitsProjection({ sent, records: [record], reader }: Call)
   );
 }
 
-/** A create, as far as the rules on its owner's envelopes ask. */
-interface Create {
-  readonly sent: Pick<SentCheckin, "id" | "digest" | "isWellFormed"> | undefined;
-  /** The id of the record in its reply, if that holds what was sent. */
-  readonly answered: string | undefined;
-}
+type Asked = Pick<SentCheckin, "id" | "digest" | "isWellFormed">;
 
 /** A version, and where the inputs first show it. */
 export interface Shown {
@@ -83,15 +78,18 @@ export interface Shown {
 export interface Envelopes {
   /** Undefined for bare documents and requests that name no signer. */
   readonly caller: string | undefined;
-  readonly creates: readonly Create[];
-  readonly versions: readonly Shown[];
+  /** What was sent and not returned. */
+  readonly unanswered: readonly Asked[];
+  /** Records whose request is not at hand, and that are no altered copy of one whose request is. */
+  readonly servedOnly: readonly Shown[];
   /** One for each id and content. */
   readonly sealings: readonly Sealing[];
 }
 
-type Entry = { readonly owner: number } & ({ create: Create } | Shown | { sealing: Sealing });
+type Entry = { readonly owner: number } & ({ asked: Asked } | Shown | { sealing: Sealing });
 
 const [FITS, MAY_BE_ALTERED, SHOWS_PROJECTION] = [1, 2, 4];
+const [ANSWERED, TOLD] = [1, 2];
 
 /** Notes one owner's envelopes as they come. */
 export class Owner {
@@ -101,8 +99,9 @@ export class Owner {
     readonly caller: string | undefined,
     private readonly number: number,
     private readonly entries: Piles<Entry>,
-    /** What is known of each sealing and version that was met. It only saves work. */
+    /** What is known of each id, sealing and version that was met. */
     private readonly met: ByteByHash,
+    private readonly onTelling: (occasion: Occasion) => void,
   ) {
     this.shard = `${number}`;
   }
@@ -119,12 +118,14 @@ export class Owner {
 
   noteCreate({ sent, version }: CreateEvent): void {
     const answered = version?.content === sent?.content ? version?.id : undefined;
-    const asked = sent && answered !== sent.id;
-    const create = {
-      sent: asked ? { id: sent.id, digest: sent.digest, isWellFormed: sent.isWellFormed } : undefined,
-      answered,
-    };
-    this.entries.add(this.shard, { owner: this.number, create });
+    if (answered !== undefined) this.mark(answered, ANSWERED);
+    if (!sent || answered === sent.id) return;
+    const { id, digest, isWellFormed } = sent;
+    this.entries.add(this.shard, { owner: this.number, asked: { id, digest, isWellFormed } });
+  }
+
+  wasAnswered(id: string): boolean {
+    return ((this.met.get(hashOf(this.number, id)) ?? 0) & ANSWERED) !== 0;
   }
 
   /** `sent` saves the search for the digest. */
@@ -161,10 +162,18 @@ export class Owner {
       (fitting?.projection ? SHOWS_PROJECTION : 0);
     this.met.set(hashOf(form, digest ?? ""), flags);
     const version = versionWith(digest, flags);
-    // The rules have nothing to ask of a record that answers its request, unless its digest tells something.
-    if (content !== sent?.content || version.digestShowsProjection)
-      this.entries.add(this.shard, { owner: this.number, at: call.at, version });
+    if (version.digestShowsProjection && this.mark(id, TOLD))
+      this.onTelling({ at: call.at, caller: this.caller });
+    if (content !== sent?.content) this.entries.add(this.shard, { owner: this.number, at: call.at, version });
     return version;
+  }
+
+  /** False if the id had this mark already. */
+  private mark(id: string, flag: number): boolean {
+    const hash = hashOf(this.number, id);
+    const flags = this.met.get(hash) ?? 0;
+    this.met.set(hash, flags | flag);
+    return (flags & flag) === 0;
   }
 }
 
@@ -174,14 +183,18 @@ export class Owners {
   private readonly all: Owner[] = [];
   private readonly byDeployment = new Map<string, Map<string | undefined, Owner>>();
 
-  constructor(shelf: Shelf) {
+  /** `onTelling` is told of the first digest that shows a record's projection. */
+  constructor(
+    shelf: Shelf,
+    private readonly onTelling: (occasion: Occasion) => void,
+  ) {
     this.entries = new Piles(shelf);
   }
 
   of(deployment: string, caller: string | undefined): Owner {
     const owners = getOrCreate(this.byDeployment, deployment, () => new Map<string | undefined, Owner>());
     return getOrCreate(owners, caller, () => {
-      const owner = new Owner(caller, this.all.length, this.entries, this.met);
+      const owner = new Owner(caller, this.all.length, this.entries, this.met, this.onTelling);
       this.all.push(owner);
       return owner;
     });
@@ -190,12 +203,14 @@ export class Owners {
   /** One owner's at a time. */
   *envelopes(): Generator<Envelopes> {
     for (const part of this.entries.parts()) {
-      for (const [owner, entries] of groupBy(part, ({ owner }) => owner)) {
+      for (const [owner, entries] of groupBy(part, ({ owner }) => this.all[owner])) {
         const sealings = entries.filter((each) => "sealing" in each).map(({ sealing }) => sealing);
         yield {
-          caller: this.all[owner]?.caller,
-          creates: entries.filter((each) => "create" in each).map(({ create }) => create),
-          versions: entries.filter((each) => "version" in each),
+          caller: owner.caller,
+          unanswered: entries.filter((each) => "asked" in each).map(({ asked }) => asked),
+          servedOnly: entries
+            .filter((each) => "version" in each)
+            .filter(({ version }) => !owner.wasAnswered(version.id)),
           // One that was served and then sent keeps its place, and counts as sent.
           sealings: sealings.every(({ wasSent }) => wasSent)
             ? sealings

@@ -74,10 +74,10 @@ function sentCheckin({ sent }: Call): events.SentCheckin | undefined {
 }
 
 function isFlawless({ sent, request }: Call): boolean {
-  if (!sent?.sealed || envelopeFlaw(sent) || sent.member.value["projection"] !== null) return false;
+  if (!sent?.sizes || envelopeFlaw(sent) || sent.member.value["projection"] !== null) return false;
   const isStrictJson =
     request.text.trimStart() === request.text && !hasDuplicateMembers(request.text, sent.member.value);
-  return isStrictJson && sent.sealed.ciphertext.length >= FEWEST_CIPHERTEXT_BYTES;
+  return isStrictJson && sent.sizes.ciphertext >= FEWEST_CIPHERTEXT_BYTES;
 }
 
 function ofCreate(call: Call, isAsSent: boolean, owner: Owner): Details<events.CreateEvent> {

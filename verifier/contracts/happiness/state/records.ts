@@ -1,5 +1,5 @@
 // What may be stored under each of one caller's ids, at any time.
-import { getOrCreate } from "../../../base/collections.js";
+import { append, getOrCreate } from "../../../base/collections.js";
 import { compare } from "../../../base/sorted.js";
 import { SECOND_MS } from "../../../base/time.js";
 import {
@@ -39,8 +39,6 @@ export type Held = Claim<readonly Possibility<RecordState, HappinessEvent>[]>;
 
 /** The platform stops a handler after this long. */
 export const HANDLER_CAP_MS = 5 * SECOND_MS;
-/** Most ids have no more, and an index of so few costs less to make again than to keep. */
-const FEW_CHANGES = 4;
 
 export function storedIn({ value }: Held): Stored[] {
   return value.map(({ state }) => state).filter((state) => typeof state === "object");
@@ -96,6 +94,8 @@ interface Proof {
 export class Records {
   private readonly changes = new Map<string, RecordChange[]>();
   private readonly registers = new Map<string, Register<RecordState, HappinessEvent>>();
+  /** By recording. */
+  private readonly proofs = new Map<number, readonly Proof[]>();
   private readonly everyId: Register<RecordState, HappinessEvent>;
 
   constructor(private readonly account: Account) {
@@ -105,7 +105,7 @@ export class Records {
       if (event.effect === "none") return;
       const change = { event, state, certain: event.effect === "done" && state !== "unknown" };
       if (id === undefined) changes.push(change);
-      else this.add(id, change);
+      else append(this.changes, id, change);
     };
     for (const create of creates) note(idOf(create), create, this.leftBy(create));
     for (const deletion of deletes) note(deletion.id, deletion, "absent");
@@ -125,11 +125,10 @@ export class Records {
   }
 
   during(id: string, event: Timed): Held {
-    const changes = this.changes.get(id) ?? [];
+    const changes = this.changes.get(id);
     // Most ids have only their create, which does not see itself.
-    if (changes.every((change) => change.event === event)) return this.everyId.during(event);
-    const index = (): Register<RecordState, HappinessEvent> => this.everyId.child(changes);
-    return (changes.length <= FEW_CHANGES ? index() : getOrCreate(this.registers, id, index)).during(event);
+    if (!changes || (changes.length === 1 && changes[0]!.event === event)) return this.everyId.during(event);
+    return getOrCreate(this.registers, id, () => this.everyId.child(changes)).during(event);
   }
 
   /** This very record was there before the event. Storing it again would have given it a new `received_at`. */
@@ -163,7 +162,7 @@ export class Records {
       const { span, ids } = inventory;
       const recording = recordingOf(span.at);
       const { proofs, candidates } = getOrCreate(sweeps, recording, () => ({
-        proofs: this.proofsLatestFirst(recording),
+        proofs: getOrCreate(this.proofs, recording, () => this.proofsLatestFirst(recording)).slice(),
         candidates: new Set<string>(),
       }));
       const listed = new Set(ids);
@@ -188,13 +187,6 @@ export class Records {
     const shows = ({ state }: RecordChange): boolean =>
       typeof state === "object" && isSameVersion(state.version, version);
     return (this.changes.get(version.id) ?? []).filter(shows).map(({ event }) => event);
-  }
-
-  /** A short list is copied, since `push` would make room for 17 more. */
-  private add(id: string, change: RecordChange): void {
-    const changes = this.changes.get(id) ?? [];
-    if (changes.length < FEW_CHANGES) this.changes.set(id, changes.concat(change));
-    else changes.push(change);
   }
 
   private proofsLatestFirst(recording: number): Proof[] {

@@ -2,6 +2,7 @@
 import { groupBy, lazy } from "../../../base/collections.js";
 import { withoutPrefix } from "../../../base/url.js";
 import {
+  byStart,
   derived,
   isDone,
   ourReading,
@@ -59,7 +60,7 @@ export function isSignOfLife(event: HappinessEvent): boolean {
   return isCreate(event) || isConsent(event) || (isFetch(event) && !!event.aggregate?.isPublished);
 }
 
-/** A long history is judged a few callers at a time. What the rules on the whole service ask for is rare, or is a first or a last. */
+/** A long history is judged a few callers at a time. What the rules on the whole service ask for is rare, or is a first. */
 export const PARTS: PartsHook<HappinessEvent> = {
   shardOf: ({ caller = "" }) => caller,
   tiesOf(event) {
@@ -71,9 +72,7 @@ export const PARTS: PartsHook<HappinessEvent> = {
   },
   likenessOf(event) {
     const isRoutine = isCreate(event) || isConsent(event) || isPage(event) || event.kind === "delete";
-    return isRoutine && event.caller && !event.isUnread && !isRedirect(event)
-      ? `${isSignOfLife(event)}`
-      : undefined;
+    return isRoutine && event.caller && !event.isUnread && !isRedirect(event) ? "" : undefined;
   },
 };
 
@@ -95,7 +94,13 @@ export class Service {
   readonly privateValues: () => Needles<string> = lazy(() =>
     this.tools.privateValues.forFeedback(this.tools.owners),
   );
-  private readonly lastSignOfLife = lazy(() => this.history.events.findLast(isSignOfLife));
+  private readonly lastSignOfLife = lazy(() => {
+    const lasts = Array.from(this.history.parts(), (part) => part.findLast(isSignOfLife));
+    return lasts
+      .filter((each) => !!each)
+      .sort(byStart)
+      .at(-1);
+  });
 
   constructor(
     readonly history: History<HappinessEvent>,

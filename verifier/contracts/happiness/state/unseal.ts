@@ -10,7 +10,8 @@ import { openCheckin, type Sealed } from "../constructions/checkin-cipher.js";
 import { diagnoseSeal } from "../diagnosis/seal.js";
 import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
-import { sealedOf, type WireEnvelope } from "../wire/envelope.js";
+import { sealedOf, sizesOf, textMember, type Sizes, type WireEnvelope } from "../wire/envelope.js";
+import type { ServedRecord } from "../wire/record.js";
 import type { Envelopes, Owner, Sealing } from "./envelopes.js";
 
 type OwnerOf = (caller: string | undefined) => Owner;
@@ -44,7 +45,7 @@ export interface Unsealed extends Occasion {
 interface Sighting {
   readonly envelope: WireEnvelope;
   readonly owner: string | undefined;
-  readonly sealed: Sealed | undefined;
+  readonly sizes: Sizes | undefined;
   readonly wasSent: boolean;
   readonly received: TimeRange;
 }
@@ -58,6 +59,17 @@ export interface Opening extends Occasion {
   readonly diagnose: (() => string | undefined) | undefined;
 }
 
+function receivedOf(record: ServedRecord | undefined, otherwise: TimeRange): TimeRange {
+  const time = record?.receivedAt?.value;
+  return time === undefined ? otherwise : { earliest: time, latest: time };
+}
+
+/** The first characters of a member, in the URL's alphabet. */
+function startOf(envelope: WireEnvelope, name: string, bytes: number): string {
+  const start = textMember(envelope, name)!.slice(0, (bytes * 4) / 3);
+  return /[+/=]/.test(start) ? toBase64url(Buffer.from(start, "base64")) : start;
+}
+
 export class Unsealer {
   /** Addresses whose key was put to use. */
   readonly used = new Set<string>();
@@ -69,32 +81,30 @@ export class Unsealer {
   ) {}
 
   /** `now` is when the call ran, by the server's clock. */
-  *unseal(ownerOf: OwnerOf, call: Call, now: TimeRange): Generator<Unsealed> {
+  unseal(ownerOf: OwnerOf, call: Call, now: TimeRange): Unsealed[] {
     const { sent, records, caller } = call;
-    const receivedOf = (time: number | undefined, otherwise: TimeRange): TimeRange =>
-      time === undefined ? otherwise : { earliest: time, latest: time };
+    const found: (Unsealed | undefined)[] = [];
     if (sent) {
-      const received = receivedOf(records[0]?.receivedAt?.value, now);
-      yield* this.open(ownerOf, call, {
-        envelope: sent,
-        owner: caller,
-        sealed: sent.sealed,
-        wasSent: true,
-        received,
-      });
+      const received = receivedOf(records[0], now);
+      found.push(
+        this.open(ownerOf, call, {
+          envelope: sent,
+          owner: caller,
+          sizes: sent.sizes,
+          wasSent: true,
+          received,
+        }),
+      );
     }
     for (const envelope of records) {
       const owner = envelope.owner?.value ?? caller;
       if (ownerOf(owner).sightOf(envelope)) continue;
-      const received = receivedOf(envelope.receivedAt?.value, { earliest: -Infinity, latest: now.latest });
-      yield* this.open(ownerOf, call, {
-        envelope,
-        owner,
-        sealed: sealedOf(envelope),
-        wasSent: false,
-        received,
-      });
+      const received = receivedOf(envelope, { earliest: -Infinity, latest: now.latest });
+      found.push(
+        this.open(ownerOf, call, { envelope, owner, sizes: sizesOf(envelope), wasSent: false, received }),
+      );
     }
+    return found.filter((each) => each !== undefined);
   }
 
   /** Call once every input has been read. */
@@ -111,50 +121,47 @@ export class Unsealer {
     }
   }
 
-  private *open(ownerOf: OwnerOf, { at, isSigned }: Call, sighting: Sighting): Generator<Unsealed> {
-    const { envelope, owner, sealed, wasSent, received } = sighting;
+  private open(ownerOf: OwnerOf, { at, isSigned }: Call, sighting: Sighting): Unsealed | undefined {
+    const { envelope, owner, sizes, wasSent, received } = sighting;
     const { id, content, member } = envelope;
     // A malformed envelope is another clause's finding.
-    if (id === undefined || sealed?.nonce.length !== GCM_NONCE_BYTES) return;
+    if (id === undefined || sizes?.nonce !== GCM_NONCE_BYTES) return undefined;
     const facts = ownerOf(owner);
-    if (facts.sightOf(envelope) === "sent") return;
+    if (facts.sightOf(envelope) === "sent") return undefined;
 
     const ownKey = owner === undefined ? undefined : this.keyring.get(owner);
-    const [key, bytes] = this.tryKeys(
-      owner === undefined ? this.keyring.values() : ownKey ? [ownKey] : [],
-      id,
-      sealed,
-    );
+    const keys = owner === undefined ? [...this.keyring.values()] : ownKey ? [ownKey] : [];
+    const sealed = keys.length > 0 ? sealedOf(envelope) : undefined;
+    const [key, bytes] = sealed ? this.tryKeys(keys, id, sealed) : [];
     const caller = owner ?? key?.address;
     const hasKey = (ownKey ?? key) !== undefined;
-    const pointer = pointerTo(childOf(member, "ciphertext_b64url"));
+    const pointer = wasSent ? SENT_CIPHERTEXT : pointerTo(childOf(member, "ciphertext_b64url"));
     if (hasKey && caller) this.used.add(caller);
     // A bare envelope names no caller, so with several keys none can be said to be the one that should open it.
-    const expected =
-      ownKey ?? (owner === undefined && this.keyring.size === 1 ? [...this.keyring.values()][0] : undefined);
+    const expected = keys.length === 1 ? keys[0] : undefined;
     facts.noteSealing({
       at,
       caller,
       id,
       content,
-      nonce: toBase64url(sealed.nonce),
-      opening: toBase64url(sealed.ciphertext.subarray(0, OPENING_BYTES)),
-      pointer: wasSent ? SENT_CIPHERTEXT : pointer,
+      nonce: startOf(envelope, "nonce_b64url", GCM_NONCE_BYTES),
+      opening: startOf(envelope, "ciphertext_b64url", OPENING_BYTES),
+      pointer,
       wasSent,
       isSigned: wasSent && isSigned,
       opens: hasKey ? bytes !== undefined : undefined,
-      failure: expected && !bytes ? { ...expected, id, sealed } : undefined,
+      failure: expected && sealed && !bytes ? { ...expected, id, sealed } : undefined,
     });
     if (bytes) requireSmallPlaintext(bytes, at);
     const text = bytes && decodeUtf8(bytes);
     const plaintext = bytes && { bytes, text, value: text === undefined ? undefined : parseJson(text) };
-    yield {
+    return {
       at,
       owner,
       caller,
       id,
       pointer,
-      ciphertextBytes: sealed.ciphertext.length,
+      ciphertextBytes: sizes.ciphertext,
       hasKey,
       plaintext,
       projection: wasSent ? member.value["projection"] : undefined,

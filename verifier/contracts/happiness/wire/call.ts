@@ -60,6 +60,8 @@ export class Call implements Submission {
   readonly receipt: Receipt | undefined;
   readonly aggregate: Aggregate | undefined;
   readonly discovery: Discovery | undefined;
+  /** A signature proves the request's body, byte for byte. */
+  readonly isSigned: boolean;
   private allMembers: readonly Member[] | undefined;
 
   constructor(
@@ -70,9 +72,10 @@ export class Call implements Submission {
     readonly request: Content,
     readonly reply: Content,
     readonly exchange: Exchange | undefined,
-    /** A signature proves the request's body, byte for byte. */
-    readonly isSigned = false,
+    /** The digest of the request's body, if a signature proves it. */
+    signedSha256?: string,
   ) {
+    this.isSigned = signedSha256 !== undefined;
     const { root } = reply;
     const { pointers } = reader.profile;
     const error = isObject(root?.value) ? root.value["error"] : undefined;
@@ -86,7 +89,9 @@ export class Call implements Submission {
     const isGatewayPage = GATEWAY_STATUSES.has(this.status) && !root && PAGE.test(reply.text);
     this.links = exchange?.reply && !isFeedbackRoute(route) && !isGatewayPage ? linksOf(exchange) : undefined;
     const body = route === "create" ? request.root : undefined;
-    this.sent = body && holdsObject(body) ? readSentEnvelope(reader.crypto, body) : undefined;
+    const hashed =
+      signedSha256 && !exchange?.body.bytes ? { text: request.text, sha256: signedSha256 } : undefined;
+    this.sent = body && holdsObject(body) ? readSentEnvelope(reader.crypto, body, hashed) : undefined;
     if (root && (route === "delete" || route === "delete-all")) this.receipt = readReceipt(this.members);
     this.records = root && this.succeeded && ROUTES_WITH_RECORDS.has(route) ? recordsIn(root) : [];
     if (!root || !this.succeeded) return;
@@ -136,7 +141,7 @@ export function callOfExchange(
   exchange: Exchange,
   route: Route,
   caller: string | undefined,
-  isSigned = false,
+  signedSha256?: string,
 ): Call {
   const request = contentOf(exchange.body, REQUEST_BODY);
   return new Call(
@@ -147,7 +152,7 @@ export function callOfExchange(
     request,
     contentOf(exchange.reply?.body, REPLY_BODY),
     exchange,
-    isSigned,
+    signedSha256,
   );
 }
 

@@ -3,39 +3,40 @@ import { childOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
 import type { Flaw } from "../../../contract.js";
 import { explainBase64url } from "../../../crypto/choices.js";
-import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
+import { isCanonicalBase64url, sizeOfAnyBase64 } from "../../../crypto/encodings.js";
 import { GCM_NONCE_BYTES, GCM_TAG_BYTES } from "../../../crypto/primitives.js";
 import { describe } from "../../common/reading/describe.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { isUlid } from "../constructions/ulid.js";
 import { validate as isEnvelope } from "../schemas/envelope.schema.js";
 import { validate as isProjection } from "../schemas/projection.schema.js";
-import { BYTE_MEMBERS, textMember, type SentEnvelope } from "./envelope.js";
+import { textMember, type SentEnvelope, type Sizes } from "./envelope.js";
 
 const MOST_REQUEST_BYTES = 8192;
 const MOST_CIPHERTEXT_BYTES = 4096;
-const LENGTHS: Readonly<Record<string, number>> = {
-  nonce_b64url: GCM_NONCE_BYTES,
-  tag_b64url: GCM_TAG_BYTES,
-};
+const LENGTHS: Partial<Sizes> = { nonce: GCM_NONCE_BYTES, tag: GCM_TAG_BYTES };
+const PARTS = ["nonce", "ciphertext", "tag"] as const;
+const MEMBER_NAMES = { nonce: "nonce_b64url", ciphertext: "ciphertext_b64url", tag: "tag_b64url" };
 
-function bytesFlaw(envelope: SentEnvelope, name: string): Flaw | undefined {
+function bytesFlaw(envelope: SentEnvelope, part: keyof Sizes): Flaw | undefined {
+  const name = MEMBER_NAMES[part];
   const text = textMember(envelope, name);
   if (text === undefined) return undefined;
-  const strict = fromBase64url(text);
-  const bytes = strict ?? (/[+/]/.test(text) ? undefined : fromAnyBase64(text));
-  const length = LENGTHS[name] ?? bytes?.length;
-  if (strict && strict.length === length) return undefined;
+  const size = envelope.sizes?.[part] ?? sizeOfAnyBase64(text);
+  const length = LENGTHS[part] ?? size;
+  if (size !== undefined && size === length && isCanonicalBase64url(text)) return undefined;
   const pointer = pointerTo(childOf(envelope.member, name));
-  const diagnose = (): string | undefined => explainBase64url(text, length);
-  if (!bytes) return { what: `an envelope whose \`${name}\` is not base64url`, pointer, diagnose };
-  if (bytes.length === length)
+  const diagnose = (): string | undefined =>
+    explainBase64url(text, /[+/]/.test(text) ? LENGTHS[part] : length);
+  if (size === undefined || /[+/]/.test(text))
+    return { what: `an envelope whose \`${name}\` is not base64url`, pointer, diagnose };
+  if (size === length)
     return { what: `an envelope whose \`${name}\` is padded or has stray bits`, pointer, inferred: true };
   return {
     what: `an envelope whose \`${name}\` has the wrong length`,
     pointer,
     expected: `${length} bytes`,
-    observed: `${bytes.length} bytes`,
+    observed: `${size} bytes`,
     diagnose,
     // The contract gives the nonce's length, and leaves the tag's to GCM's default.
     inferred: name === "tag_b64url",
@@ -48,7 +49,7 @@ export const shapeFlaw = memoiseLatest((envelope: SentEnvelope): Flaw | undefine
   const lenient = flaws.map((flaw) =>
     flaw.what.endsWith("without `projection`") ? { ...flaw, inferred: true } : flaw,
   );
-  return worstFlaw([...lenient, ...BYTE_MEMBERS.map((name) => bytesFlaw(envelope, name))]);
+  return worstFlaw([...lenient, ...PARTS.map((part) => bytesFlaw(envelope, part))]);
 });
 
 export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {
@@ -61,16 +62,11 @@ export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {
   };
 }
 
-export function sizeFlaw({ canonical = "", sealed, member }: SentEnvelope): Flaw | undefined {
+export function sizeFlaw({ canonical = "", sizes, member }: SentEnvelope): Flaw | undefined {
   // The ciphertext is part of the canonical form, and a character takes at most three bytes.
   if (canonical !== "" && canonical.length * 3 <= MOST_REQUEST_BYTES) return undefined;
   const limits = [
-    [
-      "a ciphertext",
-      sealed?.ciphertext.length ?? 0,
-      MOST_CIPHERTEXT_BYTES,
-      childOf(member, "ciphertext_b64url"),
-    ],
+    ["a ciphertext", sizes?.ciphertext ?? 0, MOST_CIPHERTEXT_BYTES, childOf(member, "ciphertext_b64url")],
     ["an envelope whose canonical form is", Buffer.byteLength(canonical), MOST_REQUEST_BYTES, member],
   ] as const;
   const [noun, size, most, place] = limits.find((limit) => limit[1] > limit[2]) ?? [];

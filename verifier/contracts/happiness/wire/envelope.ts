@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, type Member } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { fromAnyBase64 } from "../../../crypto/encodings.js";
+import { fromAnyBase64, sizeOfAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { fingerprint } from "../../common/reading/digests.js";
 import { ENVELOPE_MARKER, type Sealed } from "../constructions/checkin-cipher.js";
@@ -23,11 +23,19 @@ export interface WireEnvelope {
   readonly content: string;
 }
 
+/** In bytes. */
+export type Sizes = Readonly<Record<keyof Sealed, number>>;
+
 export interface SentEnvelope extends WireEnvelope {
   /** Undefined when a number is too large to have a canonical form. */
   readonly canonical: string | undefined;
   readonly digest: string | undefined;
-  readonly sealed: Sealed | undefined;
+  readonly sizes: Sizes | undefined;
+}
+
+export interface Hashed {
+  readonly text: string;
+  readonly sha256: string;
 }
 
 function hasCiphertext(value: unknown): boolean {
@@ -53,29 +61,42 @@ const contentOf = memoiseLatest(fingerprint);
 
 export function readEnvelope(member: Member<JsonObject>): WireEnvelope {
   // Padding changes no byte.
-  const text = BYTE_MEMBERS.map((name) => textMember({ member }, name)).join(".");
+  const part = (name: string): string => textMember({ member }, name) ?? "";
+  const text = `${part("nonce_b64url")}.${part("ciphertext_b64url")}.${part("tag_b64url")}`;
   const content = contentOf(text.includes("=") ? text.replaceAll("=", "") : text);
   return { member, id: textMember({ member }, "id"), content };
 }
 
-export function sealedOf(envelope: WireEnvelope): Sealed | undefined {
+function readBytes<T>(
+  envelope: WireEnvelope,
+  read: (text: string) => T | undefined,
+): Record<keyof Sealed, T> | undefined {
   const [nonce, ciphertext, tag] = BYTE_MEMBERS.map((name) => {
     const text = textMember(envelope, name);
-    return text === undefined ? undefined : fromAnyBase64(text);
+    return text === undefined ? undefined : read(text);
   });
-  return nonce && ciphertext && tag && { nonce, ciphertext, tag };
+  return nonce === undefined || ciphertext === undefined || tag === undefined
+    ? undefined
+    : { nonce, ciphertext, tag };
 }
 
-export function readSentEnvelope(crypto: Primitives, member: Member<JsonObject>): SentEnvelope {
+export function sealedOf(envelope: WireEnvelope): Sealed | undefined {
+  return readBytes(envelope, fromAnyBase64);
+}
+
+/** Without a key, the rules seldom need the bytes themselves. */
+export function sizesOf(envelope: WireEnvelope): Sizes | undefined {
+  return readBytes(envelope, sizeOfAnyBase64);
+}
+
+/** `hashed` is a text whose digest is known, which is most often the canonical form. */
+export function readSentEnvelope(
+  crypto: Primitives,
+  member: Member<JsonObject>,
+  hashed?: Hashed,
+): SentEnvelope {
   const envelope = readEnvelope(member);
   const canonical = tryCanonicalJson(member.value);
-  const { id, content } = envelope;
-  return {
-    member,
-    id,
-    content,
-    canonical,
-    digest: canonical && crypto.sha256Hex(canonical),
-    sealed: sealedOf(envelope),
-  };
+  const digest = canonical && (canonical === hashed?.text ? hashed.sha256 : crypto.sha256Hex(canonical));
+  return { member, id: envelope.id, content: envelope.content, canonical, digest, sizes: sizesOf(envelope) };
 }

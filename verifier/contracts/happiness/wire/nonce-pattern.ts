@@ -33,13 +33,18 @@ export interface NoncePattern {
 }
 
 function patternOfOne(nonce: Buffer, id: string): string | undefined {
-  const count = (byte: number): number => nonce.reduce((sum, each) => sum + Number(each === byte), 0);
-  // Nine of twelve include one of the first four.
-  if (count(0) > MOST_ZEROS || nonce.subarray(0, 4).some((byte) => count(byte) > MOST_EQUAL))
-    return "is mostly one repeated byte";
-  const stepAt = (index: number): number => (nonce[index]! - nonce[index - 1]!) & 0xff;
-  if (nonce.every((_, index) => index < 2 || stepAt(index) === stepAt(1)))
-    return "has bytes that count in steps";
+  let [zeros, mostEqual, isStepped] = [0, 0, true];
+  for (let index = 0; index < GCM_NONCE_BYTES; index++) {
+    let equal = 0;
+    // Nine of twelve include one of the first four.
+    for (let other = 0; index < 4 && other < GCM_NONCE_BYTES; other++)
+      if (nonce[other] === nonce[index]) equal++;
+    mostEqual = Math.max(mostEqual, equal);
+    if (nonce[index] === 0) zeros++;
+    isStepped &&= index < 2 || ((nonce[index]! - nonce[index - 1]! - nonce[1]! + nonce[0]!) & 0xff) === 0;
+  }
+  if (zeros > MOST_ZEROS || mostEqual > MOST_EQUAL) return "is mostly one repeated byte";
+  if (isStepped) return "has bytes that count in steps";
   return id.includes(nonce.toString("latin1")) ? "is a piece of the check-in's id" : undefined;
 }
 

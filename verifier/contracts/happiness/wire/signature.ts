@@ -38,6 +38,7 @@ export interface Verified {
   /** The path that was signed, which may have a gateway's prefix. */
   readonly path: string;
   readonly coversQuery: boolean;
+  readonly bodySha256: string;
   /** Only a verifier laxer than libsodium accepts it. */
   readonly weak: boolean;
   /** It fails as recorded, and verifies once this change is undone. Either the recorder or the client made the change. */
@@ -66,7 +67,7 @@ interface Credentials extends Signer {
   readonly nonce: string;
 }
 
-interface Attempt extends Pick<Verified, "path" | "coversQuery"> {
+interface Attempt extends Pick<Verified, "path" | "coversQuery" | "bodySha256"> {
   readonly transcript: Uint8Array;
 }
 
@@ -101,13 +102,13 @@ function unusable(exchange: Exchange, header: string, caller?: string): Unusable
 function verified(
   caller: string,
   exchange: Exchange,
-  { path, coversQuery }: Attempt,
+  { path, coversQuery, bodySha256 }: Attempt,
   weak = false,
 ): Verified {
   const { body } = exchange;
   const proved: Exchange =
     body.state === "whole" ? exchange : { ...exchange, body: { ...body, state: "whole" } };
-  return { state: "verified", caller, exchange: proved, path, coversQuery, weak };
+  return { state: "verified", caller, exchange: proved, path, coversQuery, bodySha256, weak };
 }
 
 /** Whose request it is. A key that no signature proves may be a recorder's pseudonym, and is, if the reply is another's. */
@@ -230,7 +231,7 @@ export class SignatureChecker {
     for (const path of pathsOf(exchange)) {
       for (const signed of query === "" ? [""] : [query, ""]) {
         const transcript = requestTranscript({ method, path: path + signed, bodySha256, nonce });
-        attempts.push({ path, coversQuery: signed === query, transcript });
+        attempts.push({ path, coversQuery: signed === query, bodySha256, transcript });
       }
     }
     return attempts;

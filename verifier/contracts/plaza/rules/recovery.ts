@@ -19,7 +19,7 @@ import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
 import type { PlanDetail } from "../state/event-index.js";
 import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";
-import { acrossParts, type Relay } from "../state/relay.js";
+import { acrossParts, lastOfEach, type Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
@@ -27,17 +27,15 @@ const SDKS_DUTY = ourReading(
   "This binds only the SDK, and the profile does not say that the client is the SDK.",
 );
 
+const lastRequests = lastOfEach((event, { callers }) => callers.callerOf(event));
+
 /** Passes each event that might have tempted its caller to renew, where it went on without doing so. */
 function restraint(isTempting: (news: PlanDetail, relay: Relay) => boolean): Rule {
   const resisted = (relay: Relay): PlanDetail[] => {
-    const { events, callers } = relay;
     const tempting = planThreads(relay).flatMap((own) =>
       own.filter((news, index) => isTempting(news, relay) && own[index + 1]?.kind !== "renewal"),
     );
-    const lasts = new Map(
-      tempting.length > 0 ? events.all.map((event) => [callers.callerOf(event), event]) : [],
-    );
-    return tempting.filter(({ event }) => lasts.get(callers.callerOf(event)) !== event);
+    return tempting.filter(({ event }) => lastRequests(relay).get(relay.callers.callerOf(event)) !== event);
   };
   return historyRule("client", resisted, () => PASS);
 }

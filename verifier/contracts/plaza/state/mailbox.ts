@@ -120,7 +120,7 @@ const mailboxesOf = oncePer((relay: Relay): Map<string, Mailbox> => {
 
 const cursorsUsed = oncePer(
   (relay: Relay) =>
-    new Set([...polls(relay)].map(({ event, after }) => `${mailboxOf(event.channel, event.key)} ${after}`)),
+    new Set(polls(relay).map(({ event, after }) => `${mailboxOf(event.channel, event.key)} ${after}`)),
 );
 
 /** A reader asked this mailbox for what follows the page's cursor. */
@@ -128,11 +128,13 @@ export function wasFollowed({ event, page }: Poll, relay: Relay): boolean {
   return cursorsUsed(relay).has(`${mailboxOf(event.channel, event.key)} ${page.cursor}`);
 }
 
-export function* polls(relay: Relay): Generator<Poll> {
+export const polls: (relay: Relay) => readonly Poll[] = oncePer((relay: Relay) => {
   const mailboxes = mailboxesOf(relay);
+  const found: Poll[] = [];
   for (const event of relay.each("private_receive")) {
     const { page } = event.data;
     const mailbox = event.channel && event.key && mailboxes.get(mailboxOf(event.channel, event.key));
-    if (mailbox && page?.after !== undefined) yield { event, page, after: page.after, mailbox };
+    if (mailbox && page?.after !== undefined) found.push({ event, page, after: page.after, mailbox });
   }
-}
+  return found;
+});

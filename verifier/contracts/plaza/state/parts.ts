@@ -31,14 +31,17 @@ export const PARTS: PartsHook<PlazaEvent> = {
 
 /** The relay as each part shows it. It can be gone through any number of times. */
 export function relaysOf(history: History<PlazaEvent>, profile: PlazaProfile): () => Iterable<Relay> {
-  const whole = lazy(() => new Relay(history, profile, { events: history.events, isFirst: true, all }));
+  const whole = lazy(
+    () => new Relay(history, profile, { events: history.events, others: new Set(), isFirst: true, all }),
+  );
   function* all(): Generator<Relay> {
     let isFirst = true;
     for (const part of history.parts()) {
       if (part === history.events) return yield whole();
-      const own = new Set(part);
-      const events = part.concat(history.events.filter((event) => !own.has(event))).sort(byStart);
-      yield new Relay(history, profile, { events, own, isFirst, all });
+      const others = new Set(history.events);
+      for (const event of part) others.delete(event);
+      const events = part.concat([...others]).sort(byStart);
+      yield new Relay(history, profile, { events, others, isFirst, all });
       isFirst = false;
     }
   }

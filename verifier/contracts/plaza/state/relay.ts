@@ -1,6 +1,7 @@
 // One deployment's history, as the rules ask about it.
 import { groupBy, lazy, oncePer } from "../../../base/collections.js";
 import {
+  byStart,
   derived,
   isDone,
   mayHaveLanded,
@@ -35,8 +36,8 @@ export interface Key {
 export interface Part {
   /** Its own and the outline's, in order of start. */
   readonly events: readonly PlazaEvent[];
-  /** Undefined when all are. */
-  readonly own?: ReadonlySet<PlazaEvent>;
+  /** Those of the outline that belong to other parts. */
+  readonly others: ReadonlySet<PlazaEvent>;
   readonly isFirst: boolean;
   readonly all: () => Iterable<Relay>;
 }
@@ -46,6 +47,24 @@ export function acrossParts<Value>(compute: (relays: Iterable<Relay>) => Value):
   const computed = oncePer((all: Part["all"]) => compute(all()));
   return ({ part }) => computed(part.all);
 }
+
+/** The last event of each group. */
+export function lastOfEach(
+  groupOf: (event: PlazaEvent, relay: Relay) => string | undefined,
+): (relay: Relay) => ReadonlyMap<string | undefined, PlazaEvent> {
+  return acrossParts((relays) => {
+    const lasts = new Map<string | undefined, PlazaEvent>();
+    for (const relay of relays) {
+      for (const event of relay.events.all) {
+        const group = groupOf(event, relay);
+        if (group !== undefined && byStart(lasts.get(group) ?? event, event) <= 0) lasts.set(group, event);
+      }
+    }
+    return lasts;
+  });
+}
+
+const lastUses = lastOfEach((event) => (event.claimed && isDone(event) ? event.key : undefined));
 
 export class Relay {
   readonly events: EventIndex;
@@ -73,7 +92,7 @@ export class Relay {
 
   /** An exchange is judged in its own part. In any other, much that bears on it is out of sight. */
   owns(event: PlazaEvent): boolean {
-    return this.part.own?.has(event) ?? true;
+    return !this.part.others.has(event);
   }
 
   each(kind: string): readonly PlazaEvent[] {
@@ -170,23 +189,10 @@ export class Relay {
       const friends = [...new Set(first?.keyIds)].map(this.ownerOf);
       if (first && offers.length === 0 && friends.length === 2) note(first.event, first.createdAt, friends);
     }
-    const unexplained = [...events.keys].filter(
-      ([, key]) => key.shownRevoked[0] && !key.revocations.some(mayHaveLanded),
-    );
-    const lastUses = new Map(
-      unexplained.length > 0
-        ? events.all.filter((event) => event.claimed && isDone(event)).map((event) => [event.key, event])
-        : [],
-    );
-    for (const [
-      id,
-      {
-        shownRevoked: [shown],
-      },
-    ] of unexplained) {
-      const use = lastUses.get(id);
-      if (use && shown && history.inOneRecording(use, shown))
-        history.noteUnseenRequest(shown, use.claimed as string);
+    for (const [id, { shownRevoked, revocations }] of events.keys) {
+      const [shown] = revocations.some(mayHaveLanded) ? [] : shownRevoked;
+      const use = shown && lastUses(this).get(id);
+      if (use && history.inOneRecording(use, shown)) history.noteUnseenRequest(shown, use.claimed as string);
     }
   }
 }

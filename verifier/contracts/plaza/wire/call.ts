@@ -124,11 +124,9 @@ export class Call implements Submission {
 
   /** The recorder lost or masked what the request asked for, so it may have been any operation. */
   get isUnread(): boolean {
-    const isUnnamed = this.operation === undefined ? this.succeeded : mayBeMask(this.operation);
-    return (
-      this.exchange?.method === "POST" &&
-      (this.request.state === "lost" || (!isOperation(this.operation) && isUnnamed))
-    );
+    const { operation, exchange, request } = this;
+    if (exchange?.method !== "POST" || isOperation(operation)) return false;
+    return request.state === "lost" || (operation === undefined ? this.succeeded : mayBeMask(operation));
   }
 
   /** A member of the request. */

@@ -10,7 +10,13 @@ import {
 import { timeOf } from "../../../base/time.js";
 import type { Content } from "../../common/reading/content.js";
 import type { Envelope } from "../constructions/artifacts.js";
-import { contentOfEnvelope, ENVELOPE_MEMBERS, envelopeOf, looksLikeEnvelope } from "./shapes.js";
+import {
+  contentOfEnvelope,
+  ENVELOPE_MEMBERS,
+  envelopeOf,
+  isEnvelopeLike,
+  looksLikeEnvelope,
+} from "./shapes.js";
 
 const SEQUENCE_NAME = /^(message_?)?seq(uence)?_?(no|num|number|id)?$/i;
 const NOT_A_SEQUENCE =
@@ -19,7 +25,6 @@ const NOT_A_SEQUENCE =
 const POSITION_NAME = /seq|pos|cursor|offset|index|ordinal|serial|^(row_?)?id$/i;
 /** These have times and numbers of their own. */
 const OTHER_RECORD = /sender|recipient|peer|key|bundle|channel|connection|^ack/i;
-const COMMIT_TIME_NAMES = [/^created_?at$/i, /^(committed|stored)_?at$/i];
 const SIGNED: ReadonlySet<string> = new Set(ENVELOPE_MEMBERS);
 
 /** What the relay adds to a message when it commits it. */
@@ -80,7 +85,7 @@ export function sequenceIn(stamp: Stamp | undefined): Member | undefined {
 }
 
 export function commitTimeIn(members: readonly Member[] = []): Member | undefined {
-  return COMMIT_TIME_NAMES.map((name) => named(members, name)).find(Boolean);
+  return named(members, /^created_?at$/i) ?? named(members, /^(committed|stored)_?at$/i);
 }
 
 /** The list that holds a page's messages, or would. */
@@ -95,7 +100,7 @@ function itemOf(member: Member): Member | undefined {
 
 function envelopesBelow(member: Member): number {
   const values = holdsObject(member) ? Object.values(member.value) : [];
-  return values.filter((value) => looksLikeEnvelope({ name: "", value })).length;
+  return values.filter(isEnvelopeLike).length;
 }
 
 function besideEnvelope(envelope: Member): Member[] {

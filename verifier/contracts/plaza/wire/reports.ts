@@ -12,7 +12,7 @@ import {
 import { memoise } from "../../../base/memoise.js";
 import { timeOf } from "../../../base/time.js";
 import { digestOf } from "../../common/reading/digests.js";
-import { idOf, isSignature, looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
+import { idOf, isEnvelopeLike, isSignature, looksLikeBundle, looksLikeEnvelope } from "./shapes.js";
 
 /** The contract names only the first two, and `closed_at`. Any other state is just not active. */
 export type Phase = "offered" | "active" | "closed" | "inactive";
@@ -128,14 +128,18 @@ function keyBeside({ name, parent }: Member): string | undefined {
   return idOf(parent.value["key_id"] ?? childrenOf(parent).find(looksLikeBundle)?.value["key_id"]);
 }
 
+function isBelow({ name, parent }: Member, pattern: RegExp): boolean {
+  return !!parent && (pattern.test(name) || isBelow(parent, pattern));
+}
+
 /** `asked` is the message that the request was about. */
 function ownerOf(member: Member, asked: string | undefined): Pick<ReportedDigest, "kind" | "id"> | undefined {
   const key = keyBeside(member);
   if (key) return { kind: "fingerprint", id: key };
   const { parent } = member;
-  if (!parent || !holdsObject(parent) || /fingerprint/i.test(pathOf(member))) return undefined;
-  const beside = childrenOf(parent).find(looksLikeEnvelope) ?? parent;
-  const message = idOf(beside.value["message_id"]) ?? (isChannel(parent) ? undefined : asked);
+  if (!parent || !holdsObject(parent) || isBelow(member, /fingerprint/i)) return undefined;
+  const beside = Object.values(parent.value).find(isEnvelopeLike) ?? parent.value;
+  const message = idOf(beside["message_id"]) ?? (isChannel(parent) ? undefined : asked);
   if (message) return { kind: "envelope_digest", id: message };
   const channel = channelIdOf(parent);
   return channel ? { kind: "offer_digest", id: channel } : undefined;

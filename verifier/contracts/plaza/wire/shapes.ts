@@ -57,8 +57,12 @@ export function looksLikeBundle(member: Member): member is Member<JsonObject> {
   return holdsObject(member) && "signing_public_key" in member.value && "proof_signature" in member.value;
 }
 
+export function isEnvelopeLike(value: unknown): value is JsonObject {
+  return isObject(value) && "ciphertext" in value && "sender_key_id" in value;
+}
+
 export function looksLikeEnvelope(member: Member): member is Member<JsonObject> {
-  return holdsObject(member) && "ciphertext" in member.value && "sender_key_id" in member.value;
+  return isEnvelopeLike(member.value);
 }
 
 /** The contract's members alone, in its order. Undefined when one is missing or of another type. */
