@@ -29,7 +29,7 @@ export async function audit(options: AuditOptions): Promise<FullReport> {
 }
 
 /** The same verdicts, without the search for each finding's cause, which can take a second. */
-export function auditWithoutCauses(options: AuditOptions): Promise<FullReport> {
+export function auditWithoutCauses(options: AuditOptions & Pick<Job, "room">): Promise<FullReport> {
   return withInputs(options, (inputs) => auditOpened(inputs, { ...options, skipsDiagnosis: true }));
 }
 
