@@ -21,7 +21,8 @@ const describe = ({ fullname, diag }: Result): string =>
 
 async function runWorker(folder: string, waiting: string[], tell: (verdict: Verdict) => void): Promise<void> {
   const worker = fork(bundleOf(folder, WORKER), [folder], {
-    execArgv: ["--enable-source-maps"],
+    // Most of what a test makes dies young, so a larger young generation is collected less often.
+    execArgv: ["--enable-source-maps", "--min-semi-space-size=64", "--max-semi-space-size=64"],
     env: { ...process.env, TAP_TIMEOUT: "0" },
     stdio: ["ignore", "pipe", "inherit", "ipc"],
   });

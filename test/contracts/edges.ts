@@ -2,7 +2,7 @@
 import t from "tap";
 import { isoTime } from "../../fixtures/clock.js";
 import { harFile } from "../../fixtures/har.js";
-import { audit } from "../../verifier/index.js";
+import { audit, auditWithoutCauses } from "../../verifier/audit.js";
 import { replyOf, withHeaders, withReply } from "./edits.js";
 
 const LEVELS = ["violation", "warning", "advisory"];
@@ -35,9 +35,11 @@ export const edgesOf =
           name: `input ${place}`,
           content: Array.isArray(input) ? harFile(input) : JSON.stringify(input),
         }));
-        const report = await audit({ inputs, coverage: "callers", ...stage.options });
-        const [verdict, text] = verdictOf(report, `${contract}.${clause}`, party);
         const [wanted, words = ""] = each.at(-1).split(/: (.*)/);
+        // The search for causes is slow, and changes only the words.
+        const judge = words ? audit : auditWithoutCauses;
+        const report = await judge({ inputs, coverage: "callers", ...stage.options });
+        const [verdict, text] = verdictOf(report, `${contract}.${clause}`, party);
         const holds = (wanted === "clear" ? ["pass", "none"] : [wanted]).includes(verdict);
         const label = `case ${index} is ${each.at(-1)}`;
         if (holds && text.includes(words)) t.pass(label);

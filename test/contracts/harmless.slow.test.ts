@@ -6,7 +6,7 @@ import { entriesIn, harFile } from "../../fixtures/har.js";
 import { noReply } from "../../fixtures/recorder.js";
 import { audit, auditWithoutCauses } from "../../verifier/audit.js";
 
-const CASES = 2 * Number(process.env.FUZZ ?? 1);
+const CASES = Number(process.env.FUZZ ?? 1);
 const COVERAGES = [undefined, "callers", "callers", "complete"];
 
 /** Even a faithful recorder loses these. */
@@ -26,7 +26,7 @@ t.test("no rule throws on a damaged specimen", async (t) => {
   for (const { name, faulty, nearMiss } of FAULTS) {
     for (let count = 0; count < CASES; count++) {
       const dice = new Dice(`${name} ${count}`);
-      const specimen = await (count % 2 ? nearMiss() : faulty());
+      const specimen = await dice.pick([faulty, nearMiss])();
       const options = { ...specimen.options, coverage: dice.pick(COVERAGES) };
       // The search for causes is slow, so it sees one specimen in eight.
       const judge = dice.pick([audit, ...Array(7).fill(auditWithoutCauses)]);

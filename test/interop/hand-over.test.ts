@@ -41,12 +41,12 @@ for (const contract of ["happiness", "plaza"]) {
         coverage: ["complete", "sampled"].find((each) => args.includes(`--${each}`)),
         profile: learn && learnedProfile(learn, folder),
       };
-      const { path, leaks } = await assertSameVerdicts(t, scratch, inputs, options);
+      const report = await audit({ ...options, inputs });
+      const { path, leaks } = await assertSameVerdicts(t, scratch, inputs, options, report);
       const text = readFileSync(path, "utf8");
       const held = secrets.filter((secret) => !secret.includes(" ") && text.includes(secret));
       if (leaks.length === 0) t.strictSame(held, [], "it holds no key or token, unless it says so");
 
-      const report = await audit({ ...options, inputs });
       t.has(await reproduced(report, inputs, { profile: options.profile }), { verified: true });
     });
   }

@@ -22,11 +22,12 @@ function judgementsOf({ outcome, clauses, findings, insufficient }) {
 
 let made = 0;
 
-export async function assertSameVerdicts(t, folder, inputs, options = {}) {
+/** `audited` is the inputs' report, if the caller has it already. */
+export async function assertSameVerdicts(t, folder, inputs, options = {}, audited = undefined) {
   const draft = new Draft(join(folder, `${++made}.har`));
   const result = await extract({ ...options, inputs }, draft);
   const [source, copy] = [
-    await auditWithoutCauses({ ...options, inputs }),
+    audited ?? (await auditWithoutCauses({ ...options, inputs })),
     await auditWithoutCauses({ ...options, inputs: [draft.path] }),
   ];
   t.equal(

@@ -88,7 +88,9 @@ t.jobs = 3;
 
 for (const fault of SERVER_FAULTS.filter(({ name }) => !(name in OUT_OF_REACH))) {
   t.test(`catches ${fault.name}`, async (t) => {
-    const [trip, shrinks] = [serverTrip(fault), LATENT_FAULTS.includes(fault)];
+    const trip = serverTrip(fault);
+    const isIt = ({ clause, level }) => clause === trip.clause && level === trip.level;
+    const shrinks = LATENT_FAULTS.includes(fault) ? isIt : undefined;
     const { findings, traces } = await probe(await faultySite(fault), {
       run: { only: [stepFor(fault)] },
       shrinks,
@@ -102,7 +104,7 @@ for (const fault of SERVER_FAULTS.filter(({ name }) => !(name in OUT_OF_REACH)))
         "and blames only the relay",
       );
     if (!shrinks) return;
-    const { replay } = traces.find(({ clause, level }) => clause === trip.clause && level === trip.level)!;
+    const { replay } = traces.find(isIt)!;
     if (fault.name in SHRUNK) t.strictSame(replay!.steps, SHRUNK[fault.name], "shrinks it");
     const again = await probe(await faultySite(fault), { run: { replay } });
     t.ok(shows(again.findings, trip), "and its file shows it on another relay", { replay });

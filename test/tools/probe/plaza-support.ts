@@ -20,10 +20,13 @@ export function site({ profile = PROFILE, aheadMs = 0, ...settings } = {}) {
   return { relay, profile, now, skip: (milliseconds) => void (aheadMs += Math.max(milliseconds, 0)) };
 }
 
-/** `answer` stands between the probe and the relay: it gets the request's body, and the way on. */
+/**
+ * `answer` stands between the probe and the relay: it gets the request's body, and the way on. Only the findings
+ * that `shrinks` picks are shrunk.
+ */
 export async function probe(
   { relay, profile, skip },
-  { answer = (_body, pass) => pass(), run = {}, shrinks = false, ...flags } = {},
+  { answer = (_body, pass) => pass(), run = {}, shrinks = undefined, ...flags } = {},
 ) {
   const settings = {
     url: new URL(RELAY),
@@ -46,7 +49,8 @@ export async function probe(
   };
   const options = { profile: settings.profile };
   const [agenda, ready] = await prepare({ ...plan, model }, { transport, audit: options, ...run });
-  const result = await runPlan(agenda, { ...ready, judge: shrinks ? ready.judge : undefined });
+  const judge = shrinks && (async (capture) => (await ready.judge(capture)).filter(shrinks));
+  const result = await runPlan(agenda, { ...ready, judge });
   if (result.failure) throw result.failure;
   const report = await auditWithoutCauses({
     ...options,
