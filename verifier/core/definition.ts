@@ -150,8 +150,11 @@ export interface Definition<Settings = unknown, State = unknown, E extends Event
   /** Is then shown each exchange again, unless `needsSecondLook` says no: for what rests on later traffic, such as a key. */
   secondLook?(exchange: Exchange, audit: Context<Settings, State, E>): void;
   needsSecondLook?(audit: Context<Settings, State, E>): boolean;
-  /** Who made each request, where an exchange alone does not say. The events are in order of their start. */
-  callersIn?(events: readonly E[]): { callerOf(event: E): string | undefined };
+  /** Who made each request, where an exchange alone does not say. It is given a history's `events` and `weightOf`. */
+  callersIn?(
+    events: readonly E[],
+    weightOf: (event: E) => number,
+  ): { callerOf(event: E): string | undefined };
   /** Presents one deployment's events to the rules about state. `all` holds each deployment's, this one too. */
   judgeHistory?(history: History<E>, audit: Context<Settings, State, E>, all: readonly History<E>[]): void;
   /** Without it, every event stays in memory. With it, `judgeHistory` must go through `history.parts()`. */

@@ -22,18 +22,27 @@ export interface PartsHook<E extends Event = Event> {
 /** Each part may be judged together with the outline, so parts grow with it, or time would grow faster than the history. */
 const OUTLINE_PER_ROOM = 1000;
 
+/** The first of some events that are alike, and how many they are. */
+interface Likes<E> {
+  first: E;
+  count: number;
+}
+
 export class EventStore<E extends Event = Event> {
   /** By recording. */
   readonly times = new Map<number, Times>();
   /** In order of start. For a short history it is every event. Ask once all have been added. */
   readonly outline = lazy(() => {
-    const events = this.loose.concat([...this.firsts.values()].flatMap((own) => [...own.values()]));
+    const events = this.loose.concat(this.likes().map(({ first }) => first));
     for (const event of events) this.piles?.keep(this.hook!.shardOf(event), event);
     return events.sort(byStart);
   });
+  /** How many events this one of the outline stands for. */
+  readonly weightOf = (event: E): number => this.weights().get(event) ?? 1;
+  private readonly weights = lazy(() => new Map(this.likes().map(({ first, count }) => [first, count])));
   private readonly loose: E[] = [];
   /** By shard and likeness. */
-  private readonly firsts = new Map<string, Map<string, E>>();
+  private readonly firsts = new Map<string, Map<string, Likes<E>>>();
   private piles: Piles<E> | undefined;
 
   constructor(
@@ -65,16 +74,22 @@ export class EventStore<E extends Event = Event> {
       yield part.sort(byStart);
   }
 
+  private likes(): Likes<E>[] {
+    return [...this.firsts.values()].flatMap((own) => [...own.values()]);
+  }
+
   private file(event: E, piles: Piles<E>, hook: PartsHook<E>): void {
     const [shard, likeness] = [hook.shardOf(event), hook.likenessOf(event)];
     for (const id of hook.tiesOf(event)) if (id !== undefined) piles.tie(shard, id);
     if (likeness === undefined) return void this.loose.push(event);
     const key = `${recordingOf(event.at)} ${event.kind} ${event.effect} ${likeness}`;
     const firsts = getOrCreate(this.firsts, shard, newFirsts<E>);
-    const first = firsts.get(key);
-    if (first && byStart(first, event) <= 0) return piles.add(shard, event);
-    firsts.set(key, event);
-    if (first) piles.add(shard, first);
+    const likes = firsts.get(key);
+    if (!likes) return void firsts.set(key, { first: event, count: 1 });
+    likes.count++;
+    if (byStart(likes.first, event) <= 0) return piles.add(shard, event);
+    piles.add(shard, likes.first);
+    likes.first = event;
   }
 }
 
@@ -82,6 +97,6 @@ function newTimes(): Times {
   return new Times();
 }
 
-function newFirsts<E>(): Map<string, E> {
+function newFirsts<E>(): Map<string, Likes<E>> {
   return new Map();
 }

@@ -164,6 +164,7 @@ export class Findings {
         comparePlaces(a.first.at, b.first.at) ||
         compare(keyA, keyB),
     );
+    setAside.sort((a, b) => comparePlaces(a.first.at, b.first.at));
     return { causes: sorted.map(([, cause]) => cause), setAside };
   }
 }

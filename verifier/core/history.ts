@@ -24,6 +24,8 @@ const NOTHING = (): [] => [];
 export class History<E extends Event = Event> {
   /** In order of their start. Of a long history that its contract parts, these are only the outline. */
   readonly events: readonly E[];
+  /** How many events one of those stands for. */
+  readonly weightOf: (event: E) => number;
   private readonly kinds = lazy(() => groupBy(this.events, ({ kind }) => kind));
   /** By recording, each caller's first event. */
   private readonly firsts = lazy(() => {
@@ -52,6 +54,7 @@ export class History<E extends Event = Event> {
     readonly isGuessed = false,
   ) {
     this.events = store.outline();
+    this.weightOf = store.weightOf;
   }
 
   /** Every event, in lists that each have whole shards and are in order of start. A short history is one list, `events`. */

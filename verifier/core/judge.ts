@@ -110,7 +110,7 @@ export class Judge {
   judgeHistories(): void {
     for (const { contract, audit, events, clocks, homes, histories } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
-        const callerOf = contract.callersIn?.(own.outline()).callerOf;
+        const callerOf = contract.callersIn?.(own.outline(), own.weightOf).callerOf;
         return new History(
           deployment,
           own,

@@ -71,7 +71,7 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
       statementsOn: (subject) => guard.run("statementsOn", () => [...agents.statementsOn(subject)]),
       idsIn: (event) => guard.run("idsIn", () => [...agents.idsIn(event)]),
     },
-    callersIn: callersIn && ((events) => guard.hooks(hooks.callersIn!(events))),
+    callersIn: callersIn && ((...given) => guard.hooks(hooks.callersIn!(...given))),
     start: (settings, audit, given) => hooks.start?.(settings, watched(audit), given),
     decode: (exchange, audit) =>
       guard.show("decode", exchange, () => plugin.decode(exchange, watched(audit))),

@@ -10,7 +10,7 @@ import { callerOf, decode, decodeDocument, toolsFor, type Tools } from "./decode
 import type { PlazaEvent } from "./events.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
 import { isPublic, outlineOf } from "./outline.js";
-import { eachRelay } from "./scopes.js";
+import { eachHistory, eachRelay } from "./scopes.js";
 import { SETTINGS, type Keys } from "./settings.js";
 import { callersOf } from "./state/callers.js";
 import { PARTS, relaysOf } from "./state/parts.js";
@@ -49,6 +49,7 @@ export const plaza = defineContract<PlazaProfile, Tools, PlazaEvent, Keys>({
       relay.noteUnseenRequests();
       audit.judge(eachRelay, relay);
     }
+    audit.judge(eachHistory, history);
   },
   parts: PARTS,
   agents: AGENTS,

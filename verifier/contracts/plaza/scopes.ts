@@ -1,7 +1,15 @@
 // The subjects that Plaza rules are checked on.
 import type { JsonObject, Member } from "../../base/members.js";
-import { Scope, type Claim, type Exchange, type Occasion, type Undecided } from "../../contract.js";
+import {
+  Scope,
+  type Claim,
+  type Exchange,
+  type History,
+  type Occasion,
+  type Undecided,
+} from "../../contract.js";
 import type { Needles } from "../common/reading/needles.js";
+import type { PlazaEvent } from "./events.js";
 import type { Opening } from "./seals/unsealer.js";
 import type { Verification } from "./signatures/checker.js";
 import type { DigestCheck } from "./signatures/digests.js";
@@ -50,3 +58,6 @@ export interface RequestAgain extends Occasion {
 export const eachRequestAgain = new Scope<RequestAgain>();
 
 export const eachRelay = new Scope<Relay>();
+
+/** Once all of its parts have been judged. */
+export const eachHistory = new Scope<History<PlazaEvent>>();

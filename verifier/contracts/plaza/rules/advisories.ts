@@ -6,24 +6,20 @@ import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
 import type { Commit } from "../state/commit.js";
 import type { Detail, Publication } from "../state/event-index.js";
-import { acrossParts, type Relay } from "../state/relay.js";
-import { ENVELOPE, historyRule } from "./shared.js";
+import type { Relay } from "../state/relay.js";
+import { earliestOnly, ENVELOPE, historyRule } from "./shared.js";
 
 /** Padded boxes differ in size by whole blocks. No scheme's blocks are smaller than this. */
 const SMALLEST_BLOCK_BYTES = 16;
 
 type Shown = Detail & { readonly beside?: PlazaEvent | undefined };
 
-/** Once is enough, whichever part shows it. */
-const told = acrossParts(() => ({ ofLengths: false }));
-
 function* unpadded(relay: Relay): Generator<Shown> {
-  const commits = told(relay).ofLengths ? [] : [...relay.commits.values()];
+  const commits = [...relay.commits.values()];
   const [first] = commits;
   const isOtherSize = ({ heading, event }: Commit): boolean =>
     (heading.size - first!.heading.size) % SMALLEST_BLOCK_BYTES !== 0 && relay.owns(event);
   const other = commits.find(isOtherSize);
-  told(relay).ofLengths ||= other !== undefined;
   if (other) yield { event: other.event, beside: first?.event };
 }
 
@@ -58,7 +54,7 @@ export const advisories: Topic = {
       basis: "advisory",
       severity: "low",
       remedy: "Pad payloads to a few fixed sizes before sealing them.",
-      rules: [
+      rules: earliestOnly(
         historyRule("server", unpadded, ({ beside }) =>
           breach({
             message: "Ciphertexts are not padded, so the relay learns each message's length.",
@@ -66,7 +62,7 @@ export const advisories: Topic = {
             alongside: [beside],
           }),
         ),
-      ],
+      ),
     },
     {
       id: "plaza.advisory.bearer-controls-keys",

@@ -10,6 +10,7 @@ import {
   PASS,
   type Claim,
   type Outcome,
+  type Rule,
 } from "../../../contract.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
@@ -22,7 +23,7 @@ import {
 import type { Data, PlazaEvent, Paging } from "../events.js";
 import type { Detail } from "../state/event-index.js";
 import { acrossParts, type Relay } from "../state/relay.js";
-import { historyRule, NAMES_AUTHORITY } from "./shared.js";
+import { earliestOnly, historyRule, NAMES_AUTHORITY } from "./shared.js";
 
 const NAMES_SIGNATURE = /SIGNATURE|PROOF/;
 const NAMES_BOUND = /LIFETIME|TTL|EXPIRY|TOO_(LONG|LARGE|SHORT|SMALL)|SIZE|LENGTH/;
@@ -77,26 +78,29 @@ function firstTaken([, kind, isAt]: Bound, relay: Relay): PlazaEvent | undefined
   return relay.each(kind).find((event) => isDone(event) && isAt(event.data) && relay.owns(event));
 }
 
-/** Those that an earlier part has passed, and those that any part will. */
-const passedBounds = acrossParts(() => new Set<Bound>());
+/** The first request at the bound that was taken passes it. */
+function passRules(bound: Bound): Rule[] {
+  const taken = (relay: Relay): Detail[] => {
+    const event = firstTaken(bound, relay);
+    return event ? [{ event }] : [];
+  };
+  return earliestOnly(historyRule("server", taken, () => PASS));
+}
+
 const takenBounds = acrossParts((relays) => {
   const taken = new Set<Bound>();
   for (const relay of relays) for (const bound of BOUNDS) if (firstTaken(bound, relay)) taken.add(bound);
   return taken;
 });
 
-/** For each bound, the first request at it that was taken or, failing that, those that were called malformed. */
+/** For each bound at which no request was taken, those that were called malformed. */
 function* atBounds(relay: Relay): Generator<AtBound> {
   const { events } = relay;
   for (const bound of BOUNDS) {
     const [what, kind, isAt] = bound;
-    if (passedBounds(relay).has(bound)) continue;
     const all = relay.each(kind);
-    const accepted = firstTaken(bound, relay);
-    if (accepted) passedBounds(relay).add(bound);
-    if (accepted) yield { event: accepted, what, taken: [], namesBadSignatures: false };
-    const refused = accepted ? [] : all.filter(({ data }) => data.misjudged && isAt(data));
-    if (refused.length === 0 || takenBounds(relay).has(bound)) continue;
+    const refused = all.filter(({ data }) => data.misjudged && isAt(data));
+    if (refused.length === 0 || firstTaken(bound, relay) || takenBounds(relay).has(bound)) continue;
     const routes = groupBy(all.filter(isDone), routeOf);
     const namesBadSignatures = events.all.some(({ code = "" }) => NAMES_SIGNATURE.test(code));
     for (const event of refused)
@@ -128,7 +132,6 @@ function isSoundArtifact({ event, namesBadSignatures }: AtBound, relay: Relay): 
 
 function judgeBound(occasion: AtBound, relay: Relay): Outcome {
   const { event, what, taken } = occasion;
-  if (isDone(event)) return PASS;
   const { history } = relay;
   const { after = 0n } = event.data.misjudged as Paging;
   const least = after < FAR_CURSOR ? after : FAR_CURSOR;
@@ -167,7 +170,7 @@ export const bounds: Topic = {
       readings: [
         "A refusal counts only if it blames the request's form, the relay took like requests before and after, and it never took one at that bound.",
       ],
-      rules: [historyRule("server", atBounds, judgeBound)],
+      rules: [...BOUNDS.flatMap(passRules), historyRule("server", atBounds, judgeBound)],
     },
   ],
 };

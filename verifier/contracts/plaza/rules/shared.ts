@@ -1,11 +1,14 @@
 // Helpers that several rule files use.
+import { oncePer } from "../../../base/collections.js";
 import {
   ANSWER_UNCLEAR,
+  byStart,
   GUARDED,
   inputRule,
   isDone,
   undecided,
   type Emit,
+  type History,
   type Inspection,
   type Outcome,
   type Party,
@@ -16,7 +19,7 @@ import {
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeKind } from "../../common/reading/describe.js";
 import type { PlazaEvent } from "../events.js";
-import { eachRelay } from "../scopes.js";
+import { eachHistory, eachRelay } from "../scopes.js";
 import type { Delivery, Detail, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 
@@ -85,6 +88,24 @@ export function historyRule<T extends Detail>(
     }
   };
   return { scope: eachRelay, party, run };
+}
+
+/** Of a history rule's occasions only the earliest counts, whichever part has it. */
+export function earliestOnly({ party, run }: Rule): Rule[] {
+  const earliestIn = oncePer((_: History<PlazaEvent>): { event?: PlazaEvent; outcome?: Outcome } => ({}));
+  const gather = (relay: Relay): void =>
+    run(relay, (outcome, occasion) => {
+      const [earliest, event] = [earliestIn(relay.history), occasion as PlazaEvent];
+      if (byStart(event, earliest.event ?? event) <= 0) Object.assign(earliest, { event, outcome });
+    });
+  return [
+    { scope: eachRelay, party, run: gather },
+    eachHistory.each(
+      party,
+      (history) => earliestIn(history).event,
+      (_, history) => earliestIn(history).outcome,
+    ),
+  ];
 }
 
 export function historyInputRule<T extends Detail>(

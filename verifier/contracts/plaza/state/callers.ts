@@ -10,6 +10,8 @@ const NO_MASK = undeclared({
   remedy: "Give each token a pseudonym of its own, as wireproof record does.",
 });
 
+type WeightOf = (event: PlazaEvent) => number;
+
 export class Callers {
   /** For each bearer whose visitor is known, the exchange that best shows it. */
   private readonly proofs = new Map<
@@ -21,7 +23,7 @@ export class Callers {
   private readonly masks = new Set<string | undefined>();
   private readonly recordingsWithTokens = new Set<number>();
 
-  constructor({ all, keys }: EventIndex) {
+  constructor({ all, keys }: EventIndex, weightOf: WeightOf) {
     const owners = new Map<string | undefined, string | undefined>();
     for (const [id, key] of keys) owners.set(id, bundleIn(key)?.owner);
     const namedIn = (event: PlazaEvent): string | undefined => event.claimed ?? owners.get(event.key);
@@ -30,6 +32,8 @@ export class Callers {
       event.kind === "private_channel_accept" || event.kind === "private_key_revoke"
         ? undefined
         : namedIn(event);
+    const countOf = (own: readonly PlazaEvent[]): number =>
+      own.reduce((sum, each) => sum + weightOf(each), 0);
 
     for (const own of groupBy(all, ({ at }) => at.input).values()) {
       const bearers = groupBy(own, ({ credential }) => credential.bearer);
@@ -43,7 +47,7 @@ export class Callers {
       const deeds = own[0]?.credential.isShort
         ? own
         : successes.filter(({ kind }) => kind !== "private_key_revoke");
-      const [usual] = [...groupBy(successes, actsAs)].sort(([, a], [, b]) => b.length - a.length);
+      const [usual] = [...groupBy(successes, actsAs)].sort(([, a], [, b]) => countOf(b) - countOf(a));
       if (!this.inCompany.has(bearer) && groupBy(deeds, namedIn).size > 1) this.masks.add(bearer);
       else if (usual) this.proofs.set(bearer, { visitor: usual[0], event: usual[1][0] as PlazaEvent });
     }
@@ -90,6 +94,10 @@ export class Callers {
   }
 }
 
-export const callersOf: (events: readonly PlazaEvent[]) => Callers = oncePer(
-  (events: readonly PlazaEvent[]) => new Callers(eventIndexOf(events)),
+const callersAmong = oncePer((events: readonly PlazaEvent[]) =>
+  oncePer((weightOf: WeightOf) => new Callers(eventIndexOf(events), weightOf)),
 );
+
+export function callersOf(events: readonly PlazaEvent[], weightOf: WeightOf): Callers {
+  return callersAmong(events)(weightOf);
+}

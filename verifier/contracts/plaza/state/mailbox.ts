@@ -1,7 +1,7 @@
 // The messages that the relay is known to hold for each key on each channel.
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { compare, countLeading } from "../../../base/sorted.js";
-import { isDone } from "../../../contract.js";
+import { isDone, type History } from "../../../contract.js";
 import type { PlazaEvent, Heading, PageView } from "../events.js";
 import type { Detail, Message, Send } from "./event-index.js";
 import { acrossParts, type Relay } from "./relay.js";
@@ -26,9 +26,21 @@ function countsLikePages({ sequence, sequenceName, message }: Send): boolean {
   );
 }
 
+function ownCountLikePages(relay: Relay): boolean {
+  return relay.events.sends.every((send) => countsLikePages(send) || !relay.owns(send.event));
+}
+
 const allCountLikePages = acrossParts((relays) => {
-  for (const { events } of relays) if (!events.sends.every(countsLikePages)) return false;
+  for (const relay of relays) if (!ownCountLikePages(relay)) return false;
   return true;
+});
+
+/** The outline shows every name, so the usual relay needs no look at the other parts. */
+const hasOneSequenceName = oncePer(({ events }: History<PlazaEvent>) => {
+  const stamps = events.flatMap(({ data: { sent, page } }) =>
+    sent?.sequenceName ? sent : (page?.items ?? []),
+  );
+  return stamps.every(({ sequenceName }) => sequenceName === stamps[0]!.sequenceName);
 });
 
 function heldOf({ sends, deliveries }: Message, trustsReceipts: boolean): Held | undefined {
@@ -103,10 +115,8 @@ function mailboxOf(channel: string | undefined, key: string | undefined): string
 
 const mailboxesOf = oncePer((relay: Relay): Map<string, Mailbox> => {
   const { events } = relay;
-  const isNamedAlike = ({ sequenceName, message }: Send): boolean =>
-    sequenceName !== undefined && sequenceName === message.deliveries[0]?.sequenceName;
   const trustsReceipts =
-    events.sends.every(countsLikePages) && (events.sends.some(isNamedAlike) || allCountLikePages(relay));
+    hasOneSequenceName(relay.history) || (ownCountLikePages(relay) && allCountLikePages(relay));
   const held = [...events.messages.values()]
     .flat()
     .map((message) => heldOf(message, trustsReceipts))

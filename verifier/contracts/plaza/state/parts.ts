@@ -16,16 +16,18 @@ export const PARTS: PartsHook<PlazaEvent> = {
     return ids;
   },
   likenessOf({ kind, connection, isUnread, credential, key, claimed, channel, code, data }) {
-    const { plan, revokedKeys, chat, page, bundles, fingerprints, channels } = data;
-    if (!connection || isUnread || plan || revokedKeys?.length || !(chat ?? ROUTINE.has(kind)))
-      return undefined;
+    const { plan, revokedKeys, chat, sent, page, ack, bundles, fingerprints, channels } = data;
+    const isRoutine = chat ? kind !== "plan" : ROUTINE.has(kind);
+    if (!connection || isUnread || plan || revokedKeys?.length || !isRoutine) return undefined;
+    const stamp = sent ?? page?.items[0];
+    if (page?.items.some(({ sequenceName }) => sequenceName !== stamp!.sequenceName)) return undefined;
     const shown = (bundles ?? fingerprints ?? channels) && [
       bundles?.map(({ content }) => content),
       fingerprints?.map((each) => each.key + each.hex),
       channels?.map(({ id }) => id),
     ];
     const asked = `${credential.bearer ?? credential.isMasked} ${key} ${claimed} ${channel} ${chat?.name}`;
-    return `${asked} ${code} ${!page?.items.length} ${shown}`;
+    return `${asked} ${code} ${!(stamp ?? ack)} ${stamp?.sequenceName} ${shown}`;
   },
 };
 

@@ -80,7 +80,7 @@ export class Relay {
     readonly part: Part,
   ) {
     this.events = eventIndexOf(part.events);
-    this.callers = callersOf(history.events);
+    this.callers = callersOf(history.events, history.weightOf);
     for (const [id, key] of this.events.keys) this.keys.set(id, this.keyOf(key));
     for (const [id, channel] of this.events.channels) this.channels.set(id, new Channel(channel, history));
     for (const send of this.events.sends)
