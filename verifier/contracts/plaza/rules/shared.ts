@@ -92,7 +92,7 @@ export function historyRule<T extends Detail>(
 
 /** Of a history rule's occasions only the earliest counts, whichever part has it. */
 export function earliestOnly({ party, run }: Rule): Rule[] {
-  const earliestIn = oncePer((_: History<PlazaEvent>): { event?: PlazaEvent; outcome?: Outcome } => ({}));
+  const earliestIn = oncePer<History<PlazaEvent>, { event?: PlazaEvent; outcome?: Outcome }>(() => ({}));
   const gather = (relay: Relay): void =>
     run(relay, (outcome, occasion) => {
       const [earliest, event] = [earliestIn(relay.history), occasion as PlazaEvent];
