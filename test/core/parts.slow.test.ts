@@ -77,12 +77,12 @@ withThreeFriends(
 );
 
 withThreeFriends(
-  "a token is the visitor's that it acted as most often, however alike those requests were",
+  "reads with a friend's key, however many, do not make a token the friend's",
   ["key-owner-unchecked"],
   async (_, { ada, ben }) => {
     for (let count = 0; count < 9; count++) await ben.receive({ key_id: ada.device.bundle.key_id });
   },
-  (t, { findings }) => t.ok(findings.some(({ clause }) => clause === "plaza.authority.own-keys")),
+  (t, report) => t.equal(rowOf(report, "plaza.authority.own-keys").counts.violated, 9),
 );
 
 withThreeFriends(

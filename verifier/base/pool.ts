@@ -16,7 +16,8 @@ function giveUp(): undefined {
 
 async function start(): Promise<Tinypool> {
   const { Tinypool } = await import("tinypool");
-  const threads = Math.min(availableParallelism(), MOST_THREADS);
+  // One core is the main thread's, which sets the pace.
+  const threads = Math.max(1, Math.min(availableParallelism() - 1, MOST_THREADS));
   return new Tinypool({
     filename: packageFile("dist/wireproof-worker.js"),
     minThreads: threads,

@@ -200,7 +200,7 @@ export const authority: Topic = {
           "Check that the credential's visitor owns each key and sender id that the request names as its own.",
       },
       readings: [
-        "One `Authorization` token is one agent: the visitor that it succeeded as most often. An agent may have many tokens. A masked token names nobody, and one of plain words or under 24 characters counts in its own input only.",
+        "One `Authorization` token is one agent: the visitor as whom it succeeded in the most operations, or else most often. An agent may have many tokens. A masked token names nobody, and one of plain words or under 24 characters counts in its own input only.",
         "A token is taken for a made-up mask if it is the only one in its input and acts for several visitors. One of 24 characters or more must succeed at that. A finding is unproven if it rests on a lone short token being one agent's.",
       ],
       rules: [clientsKeyUse, relaysKeyUse, relaysRevocation],

@@ -32,6 +32,8 @@ export class Callers {
       event.kind === "private_channel_accept" || event.kind === "private_key_revoke"
         ? undefined
         : namedIn(event);
+    // A poll with a friend's key may be repeated any number of times.
+    const kindsOf = (own: readonly PlazaEvent[]): number => new Set(own.map(({ kind }) => kind)).size;
     const countOf = (own: readonly PlazaEvent[]): number =>
       own.reduce((sum, each) => sum + weightOf(each), 0);
 
@@ -47,7 +49,9 @@ export class Callers {
       const deeds = own[0]?.credential.isShort
         ? own
         : successes.filter(({ kind }) => kind !== "private_key_revoke");
-      const [usual] = [...groupBy(successes, actsAs)].sort(([, a], [, b]) => countOf(b) - countOf(a));
+      const [usual] = [...groupBy(successes, actsAs)].sort(
+        ([, a], [, b]) => kindsOf(b) - kindsOf(a) || countOf(b) - countOf(a),
+      );
       if (!this.inCompany.has(bearer) && groupBy(deeds, namedIn).size > 1) this.masks.add(bearer);
       else if (usual) this.proofs.set(bearer, { visitor: usual[0], event: usual[1][0] as PlazaEvent });
     }
