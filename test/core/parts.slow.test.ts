@@ -52,7 +52,7 @@ function withThreeFriends(name, defects, scene, check) {
     const more = await scene(stage, ...pairs);
     const inputs = [{ name: "capture", content: harFile(stage.entries) }];
     const options = { inputs, profile: { plaza: stage.profile }, coverage: "callers", ...more };
-    check(t, await compare(t, "the same report", options));
+    check(t, await compare(t, "the same report", options), ...pairs);
   });
 }
 
@@ -82,7 +82,13 @@ withThreeFriends(
   async (_, { ada, ben }) => {
     for (let count = 0; count < 9; count++) await ben.receive({ key_id: ada.device.bundle.key_id });
   },
-  (t, report) => t.equal(rowOf(report, "plaza.authority.own-keys").counts.violated, 9),
+  (t, { findings }, { ben }) =>
+    t.same(
+      findings
+        .filter(({ clause }) => clause === "plaza.authority.own-keys")
+        .map(({ caller, count }) => [caller, count]),
+      Array(2).fill([ben.device.bundle.visitor_id, 9]),
+    ),
 );
 
 withThreeFriends(
