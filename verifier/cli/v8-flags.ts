@@ -5,5 +5,5 @@ import { setFlagsFromString } from "node:v8";
 setFlagsFromString("--heap-growing-percent=33");
 // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
 setFlagsFromString("--no-allocation-site-pretenuring");
-// With less inlining the compiler takes less time from the other threads, and the code is no slower.
-setFlagsFromString("--max-inlined-bytecode-size-cumulative=250");
+// Little survives a collection, and the other cores are busy, so helpers cost more than they save.
+setFlagsFromString("--no-parallel-scavenge");

@@ -1,6 +1,7 @@
 // One exchange that was recorded more than once: in two inputs, or by two recorders that share a file.
 import { crc32 } from "node:zlib";
 import { getOrCreate, groupBy } from "../base/collections.js";
+import { memoiseLatest } from "../base/memoise.js";
 import { compare, countLeading } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { placeKey, recordingOf, type Exchange, type Place } from "../formats/exchange.js";
@@ -20,29 +21,29 @@ const FIRST_ROWS = 64;
 /** With a 32-bit sum, this many bits of a checksum fill the 53 that a number holds exactly. */
 const HEAD_BITS = 21;
 
-const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
-const IS_WORD = Uint8Array.from({ length: 256 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
+const IN_WORD = Int8Array.from({ length: 256 }, (_, code) => -Number(/\w/.test(String.fromCharCode(code))));
 const scratch = Buffer.alloc(64 * 1024);
 
-/** A sum over the ASCII words of a text, so that white space, escapes and the order of members do not count. */
-function sumOfWords(text: string): number {
-  // Bytes are quicker to read than characters. The space ends the last word.
-  const bytes = 3 * text.length < scratch.length - 3 ? scratch : Buffer.alloc(Buffer.byteLength(text) + 1);
-  const length = bytes.write(`${text} `);
-  const isWord = IS_WORD;
+/** A sum over the beginnings of a text's ASCII words, so that white space, escapes and the order of members do not count. */
+function sumOfWords(escaped: string): number {
+  const text = escaped.includes("\\u") ? escaped.replace(/\\u.{0,4}/g, " ") : escaped;
+  // Bytes are quicker to read than characters, and a mask is quicker than a branch.
+  const bytes = 3 * text.length < scratch.length ? scratch : Buffer.alloc(Buffer.byteLength(text));
+  const [length, inWord] = [bytes.write(text), IN_WORD];
   let sum = 0;
-  for (let at = 0; at < length; at++) {
-    let word = 0;
-    for (let code; isWord[(code = bytes[at]!)] === 1; at++) word = Math.imul(word ^ code, 0x01000193);
-    sum = (sum + Math.imul(word ^ (word >>> 15), 0x2c1b3c6d)) | 0;
-    if (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 5;
+  for (let at = 0, word = 0; at < length; at++) {
+    const code = bytes[at]!;
+    word = ((word << 7) - word + code) & inWord[code]!;
+    sum = (sum + Math.imul(word, word ^ 0x2c1b3c6d)) | 0;
   }
   return sum >>> 0;
 }
 
+const checksumOf = memoiseLatest((head: string) => crc32(head));
+
 /** What any recorder would keep of an exchange, whatever its clock, host and headers. Negative without an identity. */
 function likenessOf({ method, path, query, reply }: Exchange, identity: string): number {
-  const head = crc32(`${method} ${path}${query} ${reply?.status}`);
+  const head = checksumOf(`${method} ${path}${query} ${reply?.status}`);
   return identity === "" ? -1 - head : sumOfWords(identity) * 2 ** HEAD_BITS + (head % 2 ** HEAD_BITS);
 }
 

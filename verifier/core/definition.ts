@@ -109,7 +109,8 @@ export interface DocumentsHook<Own = Context> {
 export interface AgentsHook<Subject = unknown, E extends Event = Event> {
   /** Each subject that `judgeHistory` presents to this scope's rules then goes to `statementsOn`, with the state that they built. */
   readonly scope: object;
-  statementsOn(subject: Subject): Iterable<Statement>;
+  /** `breached` has the ids of the clauses that those rules found it to breach. */
+  statementsOn(subject: Subject, breached: ReadonlySet<string>): Iterable<Statement>;
   /** The ids that an event shows to be some agent's, such as those of records and keys. `--caller` hides other agents'. */
   idsIn(event: E): Iterable<readonly [id: string | undefined, owner: string | undefined]>;
 }

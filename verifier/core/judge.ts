@@ -163,9 +163,9 @@ export class Judge {
       at: options.at === undefined ? undefined : Date.parse(options.at),
       emit: (event) => getOrCreate(events, event.deployment, newStore).add(event),
       judge: (scope, subject) => {
-        ledger.judge(scope, subject);
-        if (scope === agents?.scope && !ledger.isGuessing)
-          for (const each of agents.statementsOn(subject)) this.agents.add(name, each);
+        if (scope !== agents?.scope || ledger.isGuessing) return ledger.judge(scope, subject);
+        const breached = ledger.judgeAndTell(scope, subject);
+        for (const each of agents.statementsOn(subject, breached)) this.agents.add(name, each);
       },
       later: (answer, step) => this.ahead.add(answer, step),
       count: (statistic) => ledger.count(statistic),

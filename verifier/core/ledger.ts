@@ -1,6 +1,6 @@
 // Runs the rules on whatever the contracts present, and keeps the score.
 import type { ClauseResult } from "../../reports/report.schema.js";
-import { getOrCreate } from "../base/collections.js";
+import { append, getOrCreate } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
 import { placeKey, recordingOf, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
@@ -42,6 +42,16 @@ interface BoundRule {
   readonly clause: CheckedClause;
   readonly run: Rule["run"];
   readonly emit: Emit;
+  /** Undefined when it is for every kind of subject. */
+  readonly kinds: readonly unknown[] | undefined;
+}
+
+/** Each kind's rules, with those for any other kind under `undefined`. */
+function byKind(rules: readonly BoundRule[]): Map<unknown, BoundRule[]> {
+  const named = new Set([undefined, ...rules.flatMap(({ kinds = [] }) => kinds)]);
+  return new Map(
+    [...named].map((kind) => [kind, rules.filter(({ kinds }) => kinds?.includes(kind) ?? true)]),
+  );
 }
 
 function newSet(): Set<string> {
@@ -62,7 +72,7 @@ export class Ledger {
   private readonly findings = new Findings();
   /** What a narrowed report leaves out. It still tells what the recorders keep right, as others' passes do. */
   private readonly othersFindings = new Findings();
-  private readonly rules = new Map<object, BoundRule[]>();
+  private readonly rules = new Map<object, Map<unknown, BoundRule[]>>();
   private readonly tallies = new Map<string, Tally>();
   private readonly provoked = new Set<string>();
   private readonly unread = new Set<string>();
@@ -70,6 +80,7 @@ export class Ledger {
   private readonly steps = new Map<ReturnType<typeof placeKey>, string>();
   /** The clause and message of each breach that needed no guess. */
   private readonly breached = new Set<string>();
+  private breachedClauses: Set<string> | undefined;
   /** The history whose rules are running. */
   private history: Pick<History, "clockPremises" | "isGuessed"> | undefined;
 
@@ -79,6 +90,7 @@ export class Ledger {
     private readonly twins: Pick<Twins, "includePair">,
     private readonly narrowing?: Pick<Narrowing, "concerns">,
   ) {
+    const byScope = new Map<object, BoundRule[]>();
     for (const clause of clauses.filter(isChecked)) {
       for (const rule of clause.rules) {
         const { party } = rule;
@@ -88,13 +100,17 @@ export class Ledger {
           ? (outcome, occasion) =>
               (narrowing.concerns(occasion, party, outcome) ? own : others)(outcome, occasion)
           : own;
-        getOrCreate(this.rules, rule.scope, () => []).push({ clause, run: rule.run, emit });
+        const { scope = rule.scope, kinds } = rule.scope.narrows ?? {};
+        append(byScope, scope, { clause, run: rule.run, emit, kinds });
       }
     }
+    for (const [scope, rules] of byScope) this.rules.set(scope, byKind(rules));
   }
 
   judge<Subject>(scope: Scope<Subject>, subject: Subject): void {
-    for (const { clause, run, emit } of this.rules.get(scope) ?? []) {
+    const rules = this.rules.get(scope);
+    const own = rules?.get((subject as Partial<Occasion> | undefined)?.kind) ?? rules?.get(undefined);
+    for (const { clause, run, emit } of own ?? []) {
       try {
         run(subject, emit);
       } catch (cause) {
@@ -105,6 +121,14 @@ export class Ledger {
         throw new WireproofError("rule-threw", message, { cause });
       }
     }
+  }
+
+  /** As `judge`, and gives the ids of the clauses that the subject breached. */
+  judgeAndTell<Subject>(scope: Scope<Subject>, subject: Subject): ReadonlySet<string> {
+    const breached = (this.breachedClauses = new Set<string>());
+    this.judge(scope, subject);
+    this.breachedClauses = undefined;
+    return breached;
   }
 
   /** Whatever `judge` finds in a history rests on its clocks, whether or not the rule says so. */
@@ -239,6 +263,7 @@ export class Ledger {
   }
 
   private recordBreach(clause: CheckedClause, party: Party, breach: Breach, occasion: Occasion): void {
+    this.breachedClauses?.add(clause.id);
     const isOthers = this.narrowing?.concerns(occasion, party, breach) === false;
     const cause = `${clause.id} ${breach.message} ${isOthers}`;
     if (!this.history?.isGuessed) this.breached.add(cause);

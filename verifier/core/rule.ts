@@ -22,7 +22,7 @@ export function isOne<T extends Occasion>(found: Iterable<T> | T): found is T {
 export type Emit = (outcome: Outcome, occasion: Occasion) => void;
 
 export interface Rule {
-  readonly scope: object;
+  readonly scope: Pick<Scope<unknown>, "narrows">;
   readonly party: Party;
   run(this: void, subject: unknown, emit: Emit): void;
 }
@@ -35,6 +35,15 @@ type Occasions<T> = Iterable<T> | T | undefined;
  * A check returns undefined when, on a closer look, the clause does not apply.
  */
 export class Scope<Subject> {
+  constructor(readonly narrows?: { readonly scope: object; readonly kinds: readonly string[] }) {}
+
+  /** The subjects whose `kind` is one of these. No time goes to its rules for any other. */
+  on(
+    ...kinds: readonly (Subject extends { readonly kind: infer Kind extends string } ? Kind : string)[]
+  ): Scope<Subject> {
+    return new Scope({ scope: this.narrows?.scope ?? this, kinds });
+  }
+
   /** A rule checked on each occasion that the subject holds. */
   each<T extends Occasion>(
     party: Party,

@@ -68,7 +68,7 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
     parts: parts && guard.hooks(parts),
     agents: agents && {
       scope: agents.scope,
-      statementsOn: (subject) => guard.run("statementsOn", () => [...agents.statementsOn(subject)]),
+      statementsOn: (...given) => guard.run("statementsOn", () => [...agents.statementsOn(...given)]),
       idsIn: (event) => guard.run("idsIn", () => [...agents.idsIn(event)]),
     },
     callersIn: callersIn && ((...given) => guard.hooks(hooks.callersIn!(...given))),

@@ -1,26 +1,33 @@
 // What a report says of each agent. It rests on that agent's own exchanges alone, so that it can be handed to it.
 import { groupBy } from "../../base/collections.js";
 import { isDone, type AgentsHook, type Statement } from "../../contract.js";
-import type { PlazaEvent, Heading } from "./events.js";
+import type { PlazaEvent } from "./events.js";
 import { eachRelay } from "./scopes.js";
 import type { Relay } from "./state/relay.js";
 
-type Id = string | undefined;
+/** An id, or a message. */
+type Thing = unknown;
 
-function messageOf({ sender, connection, id }: Heading): string {
-  return `${sender} ${connection} ${id}`;
-}
+type Count = readonly [name: string, shows: string, thingsIn: (event: PlazaEvent, relay: Relay) => Thing[]];
 
 /** Each count, what its first exchange shows, and the things that one successful exchange adds to it. */
-const COUNTS: readonly (readonly [name: string, shows: string, thingsIn: (event: PlazaEvent) => Id[]])[] = [
+const COUNTS: readonly Count[] = [
   // An acceptance may name either key first, and a revocation may succeed by doing nothing.
-  ["keys", "a key", ({ kind, key }) => (/_(accept|revoke)$/.test(kind) ? [] : [key])],
+  [
+    "keys",
+    "a key",
+    ({ kind, key }) => (kind === "private_channel_accept" || kind === "private_key_revoke" ? [] : [key]),
+  ],
   ["channels", "a channel", ({ channel, data }) => (data.terms?.isDiverted ? [] : [channel])],
-  ["messages_sent", "a message sent", ({ data: { sent } }) => [sent && messageOf(sent.heading)]],
+  [
+    "messages_sent",
+    "a message sent",
+    ({ data: { sent } }, { events }) => [sent && events.messageOf(sent.heading)],
+  ],
   [
     "messages_delivered",
     "a delivery",
-    ({ data: { page } }) => page?.items.map(({ heading }) => messageOf(heading)) ?? [],
+    ({ data: { page } }, { events }) => page?.items.map(({ heading }) => events.messageOf(heading)) ?? [],
   ],
   [
     "messages_acknowledged",
@@ -35,9 +42,11 @@ function statementOn(caller: string, successes: readonly PlazaEvent[], relay: Re
   const tallies = COUNTS.map(([name, shows, thingsIn]) => {
     // The engine adds up the parts. Each has its own messages, while the outline shows every key and channel.
     const counted = name.startsWith("messages") ? own : isFirst ? successes : [];
-    const things = new Set<Id>();
-    for (const event of counted) for (const thing of thingsIn(event)) if (thing) things.add(thing);
-    const first = isFirst && successes.find((event) => thingsIn(event).some(Boolean));
+    const things = new Set<Thing>();
+    let latest: Thing;
+    for (const event of counted)
+      for (const thing of thingsIn(event, relay)) if (thing && thing !== latest) things.add((latest = thing));
+    const first = isFirst && successes.find((event) => thingsIn(event, relay).some(Boolean));
     return { name, shows, count: things.size, first };
   });
   return {

@@ -78,7 +78,8 @@ export interface ChannelView {
 export interface Heading {
   readonly id: string;
   readonly content: string;
-  readonly ciphertext: string;
+  /** It only tells where two envelopes differ. */
+  readonly ciphertext: number;
   readonly ephemeralKey: string;
   /** Of the sealed box, in bytes. */
   readonly size: number;

@@ -55,7 +55,7 @@ function againstDeletions(account: Account, { returned }: Deletions, { deleted }
   return found;
 }
 
-function statementOn(account: Account): Statement {
+function statementOn(account: Account, breached: ReadonlySet<string>): Statement {
   const stock = new Stock(account);
   const [exports, deletions] = [new Exports(account, stock), new Deletions(account, stock)];
   const traversals = new Map(account.traversals.map((each) => [each.last as HappinessEvent, each]));
@@ -75,8 +75,14 @@ function statementOn(account: Account): Statement {
       records_remaining: stock.live.size,
     },
     evidence: stock.firstProof ? [{ shows: "the first record", at: stock.firstProof.at }] : [],
-    export: exported && { ...exported, objections: againstExports(account) },
-    deletion: deleted && { ...deleted, objections: againstDeletions(account, deletions, stock) },
+    export: exported && { ...exported, objections: breached.has(COMPLETE.id) ? againstExports(account) : [] },
+    deletion: deleted && {
+      ...deleted,
+      objections:
+        breached.has(REMOVED.id) || breached.has(OWN_RECORDS.id)
+          ? againstDeletions(account, deletions, stock)
+          : [],
+    },
   };
 }
 
@@ -96,6 +102,6 @@ function statementsOnOthers(account: Account): Statement[] {
 
 export const AGENTS: AgentsHook<Account, HappinessEvent> = {
   scope: eachCaller,
-  statementsOn: (account) => [statementOn(account), ...statementsOnOthers(account)],
+  statementsOn: (account, breached) => [statementOn(account, breached), ...statementsOnOthers(account)],
   idsIn: (event) => (isCreate(event) && isDone(event) ? [[idOf(event), event.caller]] : []),
 };

@@ -19,7 +19,7 @@ import { claim, consent, threats } from "../sources.js";
 import { forbiddenIn, unlistedIn } from "../wire/aggregate-content.js";
 import { MINIMUM_COHORT, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";
 import type { Call } from "../wire/call.js";
-import { onSuccess, requestsTo } from "./shared.js";
+import { onSuccess, requests } from "./shared.js";
 
 const COHORT_NOT_MET = "minimum_cohort_not_met";
 const WEEK_IMPLIED = ourReading(
@@ -204,7 +204,7 @@ export const aggregate: Topic = {
       needs: ["exchange"],
       severity: "low",
       remedy: "Pass the week's UTC Monday as `week=YYYY-MM-DD`.",
-      rules: [eachCall.each("client", requestsTo("aggregate"), judgeWeekParameter)],
+      rules: [eachCall.on("aggregate").each("client", requests, judgeWeekParameter)],
     },
     {
       id: "happiness.aggregate.minimum-cohort",
@@ -227,10 +227,9 @@ export const aggregate: Topic = {
         "Return early for a small cohort, with 200, `published` false and the reason, before any count is added.",
       rules: [
         onAggregate(false, judgeUnpublished),
-        eachCall.when(
+        eachCall.on("aggregate").when(
           "server",
-          ({ route, status, reply }) =>
-            route === "aggregate" && status >= 400 && reply.text.includes(COHORT_NOT_MET),
+          ({ status, reply }) => status >= 400 && reply.text.includes(COHORT_NOT_MET),
           ({ status, code }) => wrongStatus(status, code),
         ),
       ],

@@ -12,7 +12,7 @@ import { consent as source } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { consentsIn, surely } from "../state/consents.js";
 import type { Call } from "../wire/call.js";
-import { BY_WORDING, inspectBody, onSuccess, requestsTo } from "./shared.js";
+import { BY_WORDING, inspectBody, onSuccess, requests } from "./shared.js";
 
 const CAVEAT = /retract|recall|already|cached|copie[sd]|fetched|irrevers|take back|withdraw|undo/i;
 
@@ -112,7 +112,7 @@ export const consent: Topic = {
           "Send the consent marker as `v`, `enabled` as a boolean, and the revision that you last read.",
         server: "Validate all three members before changing consent, and answer 400 otherwise.",
       },
-      rules: inputRule(eachCall, requestsTo("consent"), (call) => inspectBody(call, requestFlaw)),
+      rules: inputRule(eachCall.on("consent"), requests, (call) => inspectBody(call, requestFlaw)),
     },
     {
       id: "happiness.consent.reply",

@@ -35,7 +35,7 @@ import type { Account, Attempt, Sighting, Traversal } from "../state/account.js"
 import { wasWiped } from "../state/consents.js";
 import { isGateRefusal } from "../state/gate.js";
 import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
-import { inspectBody, PLATFORM_MAY_REFUSE, requestsTo } from "./shared.js";
+import { inspectBody, PLATFORM_MAY_REFUSE, requests } from "./shared.js";
 
 /** The Date header may come from another machine than `received_at` does. */
 const CLOCK_SKEW_MS = MINUTE_MS;
@@ -249,7 +249,7 @@ export const deletion: Topic = {
           "Send the delete-all marker as `v`, and the contract's sentence as `confirm`, letter for letter.",
         server: "Compare `v` and `confirm` exactly before deleting anything, and answer 400 otherwise.",
       },
-      rules: inputRule(eachCall, requestsTo("delete-all"), (call) =>
+      rules: inputRule(eachCall.on("delete-all"), requests, (call) =>
         inspectBody(call, (root) => worstFlaw(schemaFlaws(isConfirmation, root, { noun: "a delete-all" }))),
       ),
     },

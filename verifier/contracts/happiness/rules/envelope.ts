@@ -8,7 +8,7 @@ import { digestOmitsProjection } from "../state/envelopes.js";
 import type { Call } from "../wire/call.js";
 import { idFlaw, projectionFlaw, shapeFlaw, sizeFlaw } from "../wire/envelope-flaws.js";
 import type { SentEnvelope } from "../wire/envelope.js";
-import { asSent, inspectBody, requestsTo } from "./shared.js";
+import { asSent, inspectBody, requests } from "./shared.js";
 
 function envelopeRule(
   applies: (sent: SentEnvelope) => boolean,
@@ -55,7 +55,7 @@ export const envelope: Topic = {
         server:
           "Check the envelope's members, constants and decoded lengths before storing it, and answer 400 otherwise.",
       },
-      rules: inputRule(eachCall, requestsTo("create"), (call) =>
+      rules: inputRule(eachCall.on("create"), requests, (call) =>
         inspectBody(call, () => asSent(call, shapeFlawIn(call))),
       ),
     },

@@ -28,7 +28,7 @@ import { feedback, format } from "../sources.js";
 import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { APEX_ORIGIN, APP_NAME, DISCOVERY_PATH, FEEDBACK_PATH, isLive } from "../wire/routes.js";
-import { asSent, inspectBody, referenceOnly, requestsTo } from "./shared.js";
+import { asSent, inspectBody, referenceOnly, requests } from "./shared.js";
 
 const MOST_CONTEXT_BYTES = 2000;
 const MOST_REQUEST_BYTES = 16384;
@@ -177,19 +177,19 @@ export const feedbackRequest: Topic = {
           "Answer the tenant's POST /api/feedback with 400 `feedback_origin_required`, without reading or forwarding it.",
       },
       rules: [
-        eachCall.when(
+        eachCall.on("feedback-create").when(
           "client",
-          ({ route, exchange, succeeded }) => route === "feedback-create" && !!exchange && succeeded,
+          ({ exchange, succeeded }) => !!exchange && succeeded,
           () => PASS,
         ),
-        eachCall.each("client", requestsTo("tenant-feedback"), () =>
+        eachCall.on("tenant-feedback").each("client", requests, () =>
           breach({
             message: "The client posted feedback to the tenant origin.",
             expected: APEX_ORIGIN + FEEDBACK_PATH,
             pointer: REQUEST_URL,
           }),
         ),
-        eachCall.each("server", requestsTo("tenant-feedback"), judgeTenantAnswer),
+        eachCall.on("tenant-feedback").each("server", requests, judgeTenantAnswer),
       ],
     },
     {
@@ -203,7 +203,7 @@ export const feedbackRequest: Topic = {
         client: "Check the report's kind, types and lengths before sending, and shorten what is too long.",
         server: "Validate the report's kind, types and lengths, and answer 400 without storing it.",
       },
-      rules: inputRule(eachCall, requestsTo("feedback-create"), (call) =>
+      rules: inputRule(eachCall.on("feedback-create"), requests, (call) =>
         inspectBody(call, (root) => asSent(call, reportFlaw(root, call.request.text))),
       ),
     },
@@ -216,7 +216,7 @@ export const feedbackRequest: Topic = {
       severity: "low",
       remedy:
         "Force `spec` and `target_app`, drop unknown members, and post the canonical bytes to /api/feedback.",
-      rules: [eachCall.each("client", requestsTo("feedback-create"), judgeReferenceHabits)],
+      rules: [eachCall.on("feedback-create").each("client", requests, judgeReferenceHabits)],
     },
     {
       id: "happiness.feedback.no-secrets",

@@ -178,11 +178,7 @@ export const reads: Topic = {
       severity: "low",
       remedy: "Keep `limit` a whole number from 1 to 100, and pass `next_after` back unchanged as `after`.",
       rules: [
-        eachCall.when(
-          "client",
-          ({ route, exchange }) => (route === "list" || route === "export") && !!exchange,
-          judgeLimit,
-        ),
+        eachCall.on("list", "export").when("client", ({ exchange }) => !!exchange, judgeLimit),
         eachCaller.each("client", ({ pages }) => pages, judgeCursor),
       ],
     },

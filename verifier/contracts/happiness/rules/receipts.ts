@@ -250,9 +250,7 @@ export const receipts: Topic = {
       severity: "high",
       remedy:
         "When any key survives, answer with an error whose `retryable` is true, and list the keys that are left.",
-      rules: [
-        eachCall.when("server", ({ route, receipt }) => route === "delete-all" && !!receipt, judgePartial),
-      ],
+      rules: [eachCall.on("delete-all").when("server", ({ receipt }) => !!receipt, judgePartial)],
     },
     {
       id: "happiness.storage.two-weeks",
@@ -265,7 +263,7 @@ export const receipts: Topic = {
       readings: [
         "A delete receipt lists live keys, and a projection's key holds its week. A key from before last week is a violation once the new week is 6 seconds old.",
       ],
-      rules: [eachCall.when("server", ({ receipt }) => !!receipt, judgeWeeksKept)],
+      rules: [eachCall.on(...DELETES).when("server", ({ receipt }) => !!receipt, judgeWeeksKept)],
     },
     {
       id: "happiness.delete.claims",

@@ -93,7 +93,7 @@ export const secrecy: Topic = {
         "An assessment of under 16 characters is not searched for, because such text turns up by chance.",
       ],
       rules: [
-        eachCall.when("client", ({ route, request }) => route === "create" && request.text !== "", judgeSent),
+        eachCall.on("create").when("client", ({ request }) => request.text !== "", judgeSent),
         eachRequestAgain.when(
           "client",
           ({ texts }) => !texts.isEmpty,

@@ -21,9 +21,9 @@ export const PLATFORM_MAY_REFUSE = ourReading(
   "The refusal lacks the handler's links, so it may be the platform's, for a reason that the capture does not show.",
 );
 
-/** Selects the calls of a route that have a request, as a bare reply does not. */
-export function requestsTo(route: Route): (call: Call) => Call | undefined {
-  return (call) => (call.route === route && (call.exchange ?? call.request.root) ? call : undefined);
+/** Selects the calls that have a request, as a bare reply does not. */
+export function requests(call: Call): Call | undefined {
+  return (call.exchange ?? call.request.root) ? call : undefined;
 }
 
 /** Without a signature that proves the body, any flaw in it may be the recorder's. */
@@ -53,9 +53,9 @@ export function inspectBody(
 
 /** A server rule on the successful replies of some routes. A reply that is not JSON is another clause's finding. */
 export function onSuccess(routes: readonly Route[], check: (call: Call) => Outcome | undefined): Rule {
-  return eachCall.when(
+  return eachCall.on(...routes).when(
     "server",
-    (call) => call.succeeded && routes.includes(call.route) && call.reply.state !== "invalid",
+    (call) => call.succeeded && call.reply.state !== "invalid",
     (call) => (call.reply.root ? check(call) : REPLY_BODY_LOST),
   );
 }

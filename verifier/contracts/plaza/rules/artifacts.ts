@@ -11,6 +11,7 @@ import {
   type Flaw,
   type Outcome,
   type Rule,
+  type Scope,
 } from "../../../contract.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
@@ -24,22 +25,24 @@ type Inspect = (member: Member<JsonObject>, call: Call) => Flaw | "unreadable" |
 
 export const NOUNS: Readonly<Record<Artifact, string>> = { bundle: "a bundle", envelope: "an envelope" };
 
+const CARRIERS = { bundle: "private_key_publish", envelope: "private_send" } as const;
+
 const YEAR_MS = 365 * DAY_MS;
 const IMPLIED = ourReading("The contract implies this rule for what a relay serves, and does not state it.");
 
 export function objectIn(call: Call, name: Artifact): Member<JsonObject> | undefined {
-  const isCarrier = call.operation === (name === "bundle" ? "private_key_publish" : "private_send");
-  const member = isCarrier ? call.member(name) : undefined;
+  const member = call.operation === CARRIERS[name] ? call.member(name) : undefined;
   return member && holdsObject(member) ? member : undefined;
 }
 
 /** An input rule that a request keeps or breaks by itself, whatever state the relay is in. */
 export function formRule(
+  calls: Scope<Call>,
   applies: (call: Call) => unknown,
   inspect: (call: Call) => Flaw | undefined,
 ): Rule[] {
   return inputRule(
-    eachCall,
+    calls,
     (call) => (applies(call) ? call.asWritten : undefined),
     (_, call) => inspect(call),
   );
@@ -54,7 +57,7 @@ export function sentRule(kind: Artifact, inspect: Inspect): Rule[] {
     const { at, caller, kind: operation, handling } = call.asWritten;
     return flaw === "unreadable" ? undefined : { at, caller, kind: operation, handling, flaw };
   };
-  return inputRule(eachCall, submissionOf, ({ flaw }) => flaw);
+  return inputRule(eachCall.on(CARRIERS[kind]), submissionOf, ({ flaw }) => flaw);
 }
 
 /**
@@ -81,7 +84,7 @@ export function servedRule(kind: Artifact, inspect: Inspect, { isDisclosure = fa
       given: [...given, flaw.inferred && IMPLIED],
     });
   };
-  return eachServed.when("server", (served) => served.kind === kind, judge);
+  return eachServed.on(kind).always("server", judge);
 }
 
 export function artifactRule(kind: Artifact, inspect: Inspect): Rule[] {

@@ -123,12 +123,8 @@ export const commission: Topic = {
       remedy:
         "Put `commission_expired` and `commission_expires_at` in every `status` reply, from one reading of the plan.",
       rules: [
-        eachCall.when(
-          "server",
-          ({ operation, succeeded }) => operation === "status" && succeeded,
-          judgeStatus,
-        ),
-        eachCall.when("server", ({ operation }) => operation === "status", keptNull),
+        eachCall.on("status").when("server", ({ succeeded }) => succeeded, judgeStatus),
+        eachCall.on("status").always("server", keptNull),
       ],
     },
     {

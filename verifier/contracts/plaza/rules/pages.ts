@@ -24,7 +24,7 @@ import { show } from "./shared.js";
 const CURSOR_UNDEFINED = ourReading("The contract names the cursor, and only implies what it must hold.");
 
 function pageRule(check: (page: Page, call: Call) => Outcome | undefined): Rule {
-  return eachCall.always("server", (call) => call.page && check(call.page, call));
+  return eachCall.on("private_receive").always("server", (call) => call.page && check(call.page, call));
 }
 
 function afterOf(call: Call): bigint | undefined {

@@ -160,7 +160,7 @@ export const requests: Topic = {
         client: "Correct `operation` to one of the names that `private_capabilities` lists.",
         server: "Refuse any `private_` operation that is not in the contract's list.",
       },
-      rules: formRule(isPrivateRequest, unknownOperation),
+      rules: formRule(eachCall, isPrivateRequest, unknownOperation),
     },
     {
       id: "plaza.request.constants",

@@ -12,6 +12,7 @@ import { flawOf, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { Topic } from "../../common/topic.js";
 import { LAST_SEQUENCE } from "../constructions/constants.js";
 import { validate } from "../schemas/request.schema.js";
+import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import { DocumentCall } from "../wire/documents.js";
 import { surplus } from "../wire/masks.js";
@@ -177,7 +178,8 @@ function schemaClause([name, operation, noun, schema, ...sources]: Row): Checked
     },
     rules: [
       ...formRule(
-        (call) => call.operation === operation && call.request.root,
+        eachCall.on(operation),
+        (call) => call.request.root,
         (call) => requestFlaw(call, noun),
       ),
       ...(kind ? [servedRule(kind, (member) => servedFlaw(kind, operation, member))] : []),
@@ -186,7 +188,7 @@ function schemaClause([name, operation, noun, schema, ...sources]: Row): Checked
 }
 
 function cursorOf(call: Call): string | undefined {
-  const cursor = call.operation === "private_receive" ? call.member("after_seq")?.value : undefined;
+  const cursor = call.member("after_seq")?.value;
   return typeof cursor === "string" && /^(0|[1-9]\d{0,18})$/.test(cursor) ? cursor : undefined;
 }
 
@@ -217,7 +219,7 @@ export const schemas: Topic = {
         client: 'Start with `after_seq` "0", and pass back each `next_after_seq` unchanged.',
         server: "Parse `after_seq` as a big integer, and refuse it above 9223372036854775807.",
       },
-      rules: formRule(cursorOf, cursorFlaw),
+      rules: formRule(eachCall.on("private_receive"), cursorOf, cursorFlaw),
     },
   ],
 };

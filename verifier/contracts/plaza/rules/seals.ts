@@ -198,7 +198,7 @@ export const seals: Topic = {
         "Opened text of 24 characters or more in any request is a violation, and text of 16 to 23 draws a warning. Shorter text is not searched for, and nor is unbroken ASCII such as an id or a URL.",
       ],
       rules: [
-        eachCall.always("client", judgeEncoded),
+        eachCall.on("private_send").always("client", judgeEncoded),
         withoutKey,
         eachRequestAgain.always("client", judgeText),
       ],

@@ -106,7 +106,6 @@ const READINGS = [
 ];
 
 function signatureClause(id: string, kind: SignedKind, summary: string, sources: string[]): CheckedClause {
-  const isOfKind = (signed: CheckedSignature): boolean => signed.kind === kind;
   const served = kind === "key_proof" ? "bundle" : kind === "envelope" && kind;
   const servedAsSent = recordedRight(sideOf({ kind, source: "reply" }));
   const noun = `${kind === "key_proof" ? "bundle" : kind}'s`;
@@ -123,8 +122,8 @@ function signatureClause(id: string, kind: SignedKind, summary: string, sources:
     },
     readings: READINGS,
     rules: [
-      eachSignature.when("client", isOfKind, judgeSigner),
-      eachSignature.when("server", isOfKind, judgeRelay),
+      eachSignature.on(kind).always("client", judgeSigner),
+      eachSignature.on(kind).always("server", judgeRelay),
       ...(served
         ? [
             eachServed.when(

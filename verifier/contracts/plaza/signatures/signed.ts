@@ -90,6 +90,7 @@ export class SignedFinder {
       add(part, { [part]: value }, value["signature"], call.body, content, "request");
     }
     for (const report of call.channels) this.noteReport(call, report);
+    if (this.directory.shownActive.size === 0) return signed;
     // A file may list the description before the offer.
     for (const id of [flat?.[1]["channel_id"], ...call.channels.map((report) => report.id)])
       signed.push(...this.shownAcceptance(idOf(id)));

@@ -80,6 +80,8 @@ export function bundleIn(key: KeyEvents | undefined): Publication | undefined {
   );
 }
 
+const NONE: readonly never[] = [];
+
 export class EventIndex {
   readonly keys = new Map<string, KeyEvents>();
   readonly channels = new Map<string, ChannelEvents>();
@@ -133,7 +135,7 @@ export class EventIndex {
     return getOrCreate(this.headings, heading.content, () => heading);
   }
 
-  private message({ id, sender, connection }: Heading): Message {
+  messageOf({ id, sender, connection }: Heading): Message {
     const known = this.messages
       .get(id)
       ?.find((each) => each.sender === sender && each.connection === connection);
@@ -144,29 +146,29 @@ export class EventIndex {
   }
 
   private fileUnderKeys(event: PlazaEvent): void {
-    const { bundles = [], fingerprints = [], revokedKeys = [] } = event.data;
-    for (const bundle of bundles) {
+    const { bundles, fingerprints, revokedKeys } = event.data;
+    for (const bundle of bundles ?? NONE) {
       const { publications } = this.key(bundle.key);
       if (!bundle.isServed || !publications.some((each) => each.isServed && each.content === bundle.content))
         publications.push({ event, ...bundle });
     }
-    for (const each of fingerprints) {
+    for (const each of fingerprints ?? NONE) {
       const known = this.key(each.key).fingerprints;
       if (known.every(({ hex }) => hex !== each.hex)) known.push({ event, ...each });
     }
-    for (const key of revokedKeys) this.key(key).shownRevoked.push(event);
+    for (const key of revokedKeys ?? NONE) this.key(key).shownRevoked.push(event);
     if (event.kind === "private_key_revoke" && event.key) this.key(event.key).revocations.push(event);
   }
 
   private fileUnderChannels(event: PlazaEvent): void {
-    const { terms, page, channels = [] } = event.data;
+    const { terms, page, channels } = event.data;
     if (event.isPrivate && event.channel !== undefined) {
       const { offers, acceptances, closes, reads } = this.channel(event.channel);
       if (terms) (event.kind === "private_channel_offer" ? offers : acceptances).push({ event, ...terms });
       if (event.kind === "private_channel_close") closes.push(event);
       if (event.kind === "private_receive") reads.push({ event, page });
     }
-    for (const view of channels) this.channel(view.id).sightings.push({ event, ...view });
+    for (const view of channels ?? NONE) this.channel(view.id).sightings.push({ event, ...view });
   }
 
   private fileUnderMessages(event: PlazaEvent): void {
@@ -174,15 +176,15 @@ export class EventIndex {
     if (sent) {
       const { sequence, sequenceName, createdAt } = sent;
       const heading = this.shared(sent.heading);
-      const message = this.message(heading);
+      const message = this.messageOf(heading);
       const send = { event, heading, sequence, sequenceName, createdAt, message };
       message.sends = withItem(message.sends, send);
       this.sends.push(send);
     }
-    for (const item of page?.items ?? []) {
+    for (const item of page?.items ?? NONE) {
       const { sequence, sequenceName, createdAt, pointer } = item;
       const heading = this.shared(item.heading);
-      const message = this.message(heading);
+      const message = this.messageOf(heading);
       const isSame = (each: Stamped): boolean =>
         each.heading === heading && each.sequence === sequence && each.createdAt === createdAt;
       if (message.deliveries.some(isSame)) continue;
