@@ -70,6 +70,9 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
     // It starts its threads from files of its own.
     external: ["tinypool"],
     banner: { js: PROVIDE_REQUIRE },
+    // A small audit spends a fifth of its time compiling.
+    minifyWhitespace: true,
+    lineLimit: 400,
     plugins: name in AUDITS ? [auditInOnePiece(AUDITS[name]!)] : [],
     write: false,
   });

@@ -46,15 +46,15 @@ export class Piles<Item> {
     if (leader !== pile.leader) pile.leader.tiedTo = leader;
   }
 
-  /** Each part has whole shards, with each one's items in their order, and all but the last fill so many rooms. */
-  *parts(rooms = 1): Generator<Item[]> {
+  /** Each part has whole shards, with each one's items in their order, and all but the last have `scale` times the usual size. */
+  *parts(scale = 1): Generator<Item[]> {
     let part: Item[] = [];
     for (const tied of groupBy(this.piles, ({ leader }) => leader).values()) {
       for (const { tickets, latest } of tied) {
         for (const ticket of tickets) this.packer.unpack(this.shelf.get(ticket), part);
         this.packer.unpack(latest.bytes.subarray(0, latest.length), part);
       }
-      if (part.length < rooms * this.shelf.room.part) continue;
+      if (part.length < scale * this.shelf.room.part) continue;
       yield part;
       part = [];
     }

@@ -19,9 +19,6 @@ export interface PartsHook<E extends Event = Event> {
   likenessOf(event: E): string | undefined;
 }
 
-/** Each part may be judged together with the outline, so parts grow with it, or time would grow faster than the history. */
-const OUTLINE_PER_ROOM = 1000;
-
 /** The first of some events that are alike, and how many they are. */
 interface Likes<E> {
   first: E;
@@ -67,11 +64,10 @@ export class EventStore<E extends Event = Event> {
   }
 
   /** Every event is in one part, and each part is in order of start. */
-  *parts(): Generator<readonly E[]> {
+  *parts(scale?: number): Generator<readonly E[]> {
     const outline = this.outline();
     if (!this.piles) return yield outline;
-    for (const part of this.piles.parts(Math.ceil(outline.length / OUTLINE_PER_ROOM)))
-      yield part.sort(byStart);
+    for (const part of this.piles.parts(scale)) yield part.sort(byStart);
   }
 
   private likes(): Likes<E>[] {

@@ -57,9 +57,9 @@ export class History<E extends Event = Event> {
     this.weightOf = store.weightOf;
   }
 
-  /** Every event, in lists that each have whole shards and are in order of start. A short history is one list, `events`. */
-  parts(): Iterable<readonly E[]> {
-    return this.store.parts();
+  /** Every event, in lists that each have whole shards and are in order of start. A short history is one list, `events`. `scale` makes them larger. */
+  parts(scale?: number): Iterable<readonly E[]> {
+    return this.store.parts(scale);
   }
 
   /** Part by part. */

@@ -2,6 +2,7 @@ import { groupBy, oncePer } from "../../../base/collections.js";
 import { named, pointerTo } from "../../../base/members.js";
 import {
   breach,
+  byStart,
   derived,
   inputRule,
   isDone,
@@ -11,6 +12,7 @@ import {
   undecided,
   undeclared,
   type Claim,
+  type History,
   type Inspection,
   type Outcome,
   type Submission,
@@ -18,7 +20,7 @@ import {
 import { REPLY_BODY, REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
-import { isFetch, type FeedbackEvent } from "../events.js";
+import { isFetch, type FeedbackEvent, type HappinessEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback } from "../sources.js";
 import type { Service } from "../state/service.js";
@@ -63,12 +65,14 @@ function visits(applies: (request: FeedbackEvent) => boolean): (service: Service
     );
 }
 
+function wipesIn(history: History<HappinessEvent>): HappinessEvent[] {
+  const wipes = Array.from(history.parts(), (part) => part.filter(({ kind }) => kind === "delete-all"));
+  return wipes.flat().sort(byStart);
+}
+
 /** Check-ins and the owner's name live on the tenant's origin, and feedback on the apex. */
 const onTenants = oncePer(({ all }: Service) => ({
-  wipes: groupBy(
-    all.flatMap((history) => history.each("delete-all")).filter(mayHaveLanded),
-    ({ caller }) => caller,
-  ),
+  wipes: groupBy(all.flatMap(wipesIn).filter(mayHaveLanded), ({ caller }) => caller),
   owners: all.flatMap((history) =>
     history.each("owner").flatMap((each) => (isFetch(each) && each.owner) || []),
   ),

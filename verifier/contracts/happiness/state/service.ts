@@ -71,7 +71,7 @@ export const PARTS: PartsHook<HappinessEvent> = {
     return versions.map(({ id }) => id).concat(foreign.flatMap(({ id, owner }) => [id, owner]));
   },
   likenessOf(event) {
-    const isRoutine = isCreate(event) || isConsent(event) || isPage(event) || event.kind === "delete";
+    const isRoutine = isCreate(event) || isConsent(event) || isPage(event) || isDelete(event);
     return isRoutine && event.caller && !event.isUnread && !isRedirect(event) ? "" : undefined;
   },
 };

@@ -7,6 +7,9 @@ import { Relay } from "./relay.js";
 
 const ROUTINE = new Set(["private_send", "private_receive", "private_ack", "private_status"]);
 
+/** Parts grow with a larger outline, which each of them repeats, or time would grow faster than the history. */
+const USUAL_OUTLINE = 2000;
+
 export const PARTS: PartsHook<PlazaEvent> = {
   shardOf: ({ connection = "" }) => connection,
   tiesOf({ channel, data: { sent, page, ack, channels } }) {
@@ -38,7 +41,7 @@ export function relaysOf(history: History<PlazaEvent>, profile: PlazaProfile): (
   );
   function* all(): Generator<Relay> {
     let isFirst = true;
-    for (const part of history.parts()) {
+    for (const part of history.parts(Math.ceil(history.events.length / USUAL_OUTLINE))) {
       if (part === history.events) return yield whole();
       const others = new Set(history.events);
       for (const event of part) others.delete(event);
