@@ -21,20 +21,22 @@ const FIRST_ROWS = 64;
 /** With a 32-bit sum, this many bits of a checksum fill the 53 that a number holds exactly. */
 const HEAD_BITS = 21;
 
-const IN_WORD = Int8Array.from({ length: 256 }, (_, code) => -Number(/\w/.test(String.fromCharCode(code))));
+const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
+const IS_WORD = Uint8Array.from({ length: 256 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
 const scratch = Buffer.alloc(64 * 1024);
 
-/** A sum over the beginnings of a text's ASCII words, so that white space, escapes and the order of members do not count. */
-function sumOfWords(escaped: string): number {
-  const text = escaped.includes("\\u") ? escaped.replace(/\\u.{0,4}/g, " ") : escaped;
-  // Bytes are quicker to read than characters, and a mask is quicker than a branch.
-  const bytes = 3 * text.length < scratch.length ? scratch : Buffer.alloc(Buffer.byteLength(text));
-  const [length, inWord] = [bytes.write(text), IN_WORD];
+/** A sum over the ASCII words of a text, so that white space, escapes and the order of members do not count. */
+function sumOfWords(text: string): number {
+  // Bytes are quicker to read than characters. The space ends the last word.
+  const bytes = 3 * text.length < scratch.length - 3 ? scratch : Buffer.alloc(Buffer.byteLength(text) + 1);
+  const length = bytes.write(`${text} `);
+  const isWord = IS_WORD;
   let sum = 0;
-  for (let at = 0, word = 0; at < length; at++) {
-    const code = bytes[at]!;
-    word = ((word << 7) - word + code) & inWord[code]!;
-    sum = (sum + Math.imul(word, word ^ 0x2c1b3c6d)) | 0;
+  for (let at = 0; at < length; at++) {
+    let word = 0;
+    for (let code; isWord[(code = bytes[at]!)] === 1; at++) word = Math.imul(word ^ code, 0x01000193);
+    sum = (sum + Math.imul(word ^ (word >>> 15), 0x2c1b3c6d)) | 0;
+    if (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 5;
   }
   return sum >>> 0;
 }

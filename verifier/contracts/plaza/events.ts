@@ -78,8 +78,7 @@ export interface ChannelView {
 export interface Heading {
   readonly id: string;
   readonly content: string;
-  /** It only tells where two envelopes differ. */
-  readonly ciphertext: number;
+  readonly ciphertext: string;
   readonly ephemeralKey: string;
   /** Of the sealed box, in bytes. */
   readonly size: number;

@@ -11,7 +11,7 @@ export const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 /** Most strings in a HAR end within this many bytes, sooner than a call to `indexOf` would return. */
-const SHORT_STRING = 512;
+const SHORT_STRING = 128;
 
 /** Ends what is left of a string that was too long to keep. */
 export const CUT_MARK = "[cut by wireproof]";
@@ -176,19 +176,9 @@ export class JsonScanner {
 
 /** The next quote after an even number of backslashes, or -1. */
 function closingQuote(bytes: Buffer, words: DataView, from: number): number {
-  const last = bytes.length - 4;
-  for (let at = from, until = from + SHORT_STRING; ;) {
-    if (at > last || at > until) {
-      if ((at = bytes.indexOf(QUOTE, at)) < 0) return -1;
-    } else {
-      // Tests four bytes at a time: the lowest bit set in `found` marks the first that the XOR made zero.
-      const word = words.getInt32(at, true) ^ (QUOTE * 0x01010101);
-      const found = (word - 0x01010101) & ~word & 0x80808080;
-      at += found === 0 ? 4 : (31 - Math.clz32(found & -found)) >> 3;
-      if (found === 0) continue;
-    }
-    if (bytes[at - 1] !== BACKSLASH || (bytes[at - 2] === BACKSLASH && !isEscaped(bytes, at))) return at;
-    until = ++at + SHORT_STRING;
+  for (let at = from; ; at++) {
+    if ((at = nextQuote(bytes, words, at)) < 0) return -1;
+    if (!isEscaped(bytes, at)) return at;
   }
 }
 
@@ -196,4 +186,16 @@ function isEscaped(bytes: Buffer, at: number): boolean {
   let before = at - 1;
   while (bytes[before] === BACKSLASH) before--;
   return (at - before) % 2 === 0;
+}
+
+/** Tests four bytes at a time: the lowest bit set in `found` marks the first that the XOR made zero. */
+function nextQuote(bytes: Buffer, words: DataView, from: number): number {
+  const last = Math.min(from + SHORT_STRING, bytes.length) - 4;
+  let at = from;
+  for (; at <= last; at += 4) {
+    const word = words.getInt32(at, true) ^ (QUOTE * 0x01010101);
+    const found = (word - 0x01010101) & ~word & 0x80808080;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+  return bytes.indexOf(QUOTE, at);
 }

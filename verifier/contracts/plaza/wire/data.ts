@@ -1,7 +1,6 @@
 // Takes from a call what its event keeps.
 import { hash } from "node:crypto";
 import { getOrCreate } from "../../../base/collections.js";
-import { hashOf } from "../../../base/hashes.js";
 import { mayBeMask } from "../../../base/masks.js";
 import { holdsText, membersOf, named, pointerTo, type Member } from "../../../base/members.js";
 import { formatTime, parseTime, timeOf } from "../../../base/time.js";
@@ -199,7 +198,7 @@ export class DataReader {
     return getOrCreate(this.headings, content, () => ({
       id: envelope.message_id.toLowerCase(),
       content,
-      ciphertext: hashOf(envelope.ciphertext),
+      ciphertext: fingerprint(envelope.ciphertext),
       ephemeralKey: fingerprint(envelope.ciphertext.slice(0, EPHEMERAL_KEY_CHARACTERS)),
       size: Buffer.byteLength(envelope.ciphertext, "base64url"),
       connection: this.id(envelope.connection_id),
