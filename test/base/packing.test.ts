@@ -2,19 +2,19 @@ import { readdirSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import t from "tap";
-import { Archive } from "../../verifier/base/archive.js";
 import { ByteByHash, hashOf } from "../../verifier/base/hashes.js";
+import { PackedMap } from "../../verifier/base/packed-map.js";
 import { Block, Packer } from "../../verifier/base/packer.js";
 import { Piles } from "../../verifier/base/piles.js";
-import { Shelf } from "../../verifier/base/shelf.js";
+import { Scratch } from "../../verifier/base/scratch.js";
 import { SEEDED } from "../core/support.js";
 
 const upTo = (count) => Array.from({ length: count }, (_, index) => index);
 
-function shelfFor(t, room = {}) {
-  const shelf = new Shelf({ loose: 0, part: 1, bytes: 0, ...room });
-  t.teardown(() => shelf.close());
-  return shelf;
+function scratchFor(t, room = {}) {
+  const scratch = new Scratch({ loose: 0, part: 1, bytes: 0, ...room });
+  t.teardown(() => scratch.close());
+  return scratch;
 }
 
 function withTemporaryFolder(t, folder) {
@@ -62,7 +62,7 @@ t.test("what recurs takes two bytes", async (t) => {
 });
 
 t.test("piles keep each shard whole and in order, and tied shards together", async (t) => {
-  const piles = new Piles(shelfFor(t));
+  const piles = new Piles(scratchFor(t));
   const items = upTo(9000).map((index) => ({ shard: `${index % 300}`, index, text: `${index}`.repeat(200) }));
   for (const item of items) piles.add(item.shard, item);
   for (const [shard, id] of [
@@ -82,13 +82,13 @@ t.test("piles keep each shard whole and in order, and tied shards together", asy
   t.ok(partOf("4") !== partOf("1"), "and reach no further");
 });
 
-t.test("an archive answers as a map does", async (t) => {
+t.test("a packed map answers as a map does", async (t) => {
   const steps = fc.array(fc.tuple(fc.constantFrom("set", "get", "change"), fc.nat(20), fc.string()), {
     size: "large",
   });
-  const shelf = shelfFor(t, { loose: 8 });
+  const scratch = scratchFor(t, { loose: 8 });
   const holds = (list) => {
-    const stores = [new Archive(shelf), new Map()];
+    const stores = [new PackedMap(scratch), new Map()];
     const answers = stores.map((store) => {
       const got = list.map(([step, key, text]) => {
         if (step === "set") return void store.set(`${key}`, { key, text });
@@ -103,19 +103,19 @@ t.test("an archive answers as a map does", async (t) => {
   t.equal(fc.check(fc.property(steps, holds), { ...SEEDED, numRuns: 200 }).counterexample, null);
 });
 
-t.test("a shelf leaves no file to be found, and does without one", async (t) => {
+t.test("scratch space leaves no file to be found, and does without one", async (t) => {
   const folder = t.testdir();
   withTemporaryFolder(t, folder);
   for (const place of [folder, `${folder}/missing`]) {
     process.env.TMPDIR = place;
-    const shelf = shelfFor(t, { bytes: 4 });
+    const scratch = scratchFor(t, { bytes: 4 });
     const texts = ["first", "second", "third"];
-    const tickets = texts.map((text) => shelf.put(Buffer.from(text)));
+    const tickets = texts.map((text) => scratch.put(Buffer.from(text)));
     t.same(
-      tickets.map((ticket) => Buffer.from(shelf.get(ticket)).toString()),
+      tickets.map((ticket) => Buffer.from(scratch.get(ticket)).toString()),
       texts,
     );
-    t.equal(Buffer.from(shelf.get(tickets[2], 1, 3)).toString(), "hi");
+    t.equal(Buffer.from(scratch.get(tickets[2], 1, 3)).toString(), "hi");
     t.same(readdirSync(folder), []);
   }
 });

@@ -2,7 +2,7 @@
 import { getOrCreate, groupBy } from "./collections.js";
 import { ByteByHash, hashOf } from "./hashes.js";
 import { Block, BLOCK_BYTES, Packer } from "./packer.js";
-import type { Shelf } from "./shelf.js";
+import type { Scratch } from "./scratch.js";
 
 /** Further shards share these. */
 const MOST_PILES = 256;
@@ -26,7 +26,7 @@ export class Piles<Item> {
   private readonly byShard = new Map<string, Pile>();
   private readonly ties = new ByteByHash();
 
-  constructor(private readonly shelf: Shelf) {}
+  constructor(private readonly scratch: Scratch) {}
 
   add(shard: string, item: Item): void {
     this.packer.pack(item, this.nextIn(shard));
@@ -51,10 +51,10 @@ export class Piles<Item> {
     let part: Item[] = [];
     for (const tied of groupBy(this.piles, ({ leader }) => leader).values()) {
       for (const { tickets, latest } of tied) {
-        for (const ticket of tickets) this.packer.unpack(this.shelf.get(ticket), part);
+        for (const ticket of tickets) this.packer.unpack(this.scratch.get(ticket), part);
         this.packer.unpack(latest.bytes.subarray(0, latest.length), part);
       }
-      if (part.length < scale * this.shelf.room.part) continue;
+      if (part.length < scale * this.scratch.room.part) continue;
       yield part;
       part = [];
     }
@@ -70,7 +70,7 @@ export class Piles<Item> {
 
   private nextIn(shard: string): Block {
     const { latest, tickets } = this.pileOf(shard);
-    if (latest.length >= BLOCK_BYTES) tickets.push(this.shelf.put(latest.take()));
+    if (latest.length >= BLOCK_BYTES) tickets.push(this.scratch.put(latest.take()));
     return latest;
   }
 }

@@ -1,6 +1,6 @@
 // All that a contract says of itself, and all that it may ask of the engine.
 import type { Path } from "../base/schema-problem.js";
-import type { Shelf } from "../base/shelf.js";
+import type { Scratch } from "../base/scratch.js";
 import type { Primitives } from "../crypto/primitives.js";
 import type { BareDocument, Exchange, HeaderMap, Place } from "../formats/exchange.js";
 import type { Habit } from "../formats/habits.js";
@@ -24,7 +24,7 @@ export type Substance = "attempted" | "accepted" | "public-result";
 export interface Audit<E extends Event = Event> {
   readonly crypto: Primitives;
   /** Keeps bytes until the audit ends, on disk if there are many. */
-  readonly shelf: Shelf;
+  readonly scratch: Scratch;
   /** The moment at which bare documents are judged, in epoch milliseconds. */
   readonly at: number | undefined;
   /** Adds an event to its deployment's history. */

@@ -1,7 +1,7 @@
 // The steps of an audit, from inputs to a report.
 import type { About, Evidence, Finding, ReportOptions, ReportScope } from "../../reports/report.schema.js";
 import { WireproofError } from "../base/errors.js";
-import { Shelf, type Room } from "../base/shelf.js";
+import { Scratch, type Room } from "../base/scratch.js";
 import { compare } from "../base/sorted.js";
 import { VERSION } from "../base/version.js";
 import { loadProvider } from "../crypto/providers.js";
@@ -135,16 +135,16 @@ function scopeOf({ judge }: Reading): ReportScope {
 
 export async function runAudit(job: Job): Promise<FullReport> {
   const { contracts, settings, options, inputs, onProgress } = job;
-  const [crypto, shelf] = [await loadProvider(options.engine), new Shelf(job.room)];
+  const [crypto, scratch] = [await loadProvider(options.engine), new Scratch(job.room)];
   const read = (narrowing?: Narrowing): Promise<Reading> =>
-    readAndJudge({ contracts, settings, crypto, shelf, options, narrowing }, inputs, onProgress);
+    readAndJudge({ contracts, settings, crypto, scratch, options, narrowing }, inputs, onProgress);
   try {
     if (!options.callers) return await reportOn(job, await read());
     const { Narrowing } = await import("./narrowing.js");
     const narrowing = new Narrowing(options.callers, (await read()).judge.participants);
     return narrowing.apply(await reportOn(job, await read(narrowing)));
   } finally {
-    shelf.close();
+    scratch.close();
   }
 }
 

@@ -1,19 +1,19 @@
 // One deployment's events. A long history is packed, and judged in parts, if its contract says how to part it.
 import { getOrCreate, lazy } from "../base/collections.js";
 import { Piles } from "../base/piles.js";
-import type { Shelf } from "../base/shelf.js";
+import type { Scratch } from "../base/scratch.js";
 import { recordingOf } from "../formats/exchange.js";
 import { byStart, type Event } from "./event.js";
 import { Times } from "./times.js";
 
-/** How to part a long history. The rules see one part at a time, and an outline of the whole. */
+/** How to part a long history. The rules see one part at a time, and a sketch of the whole. */
 export interface PartsHook<E extends Event = Event> {
   /** Events of one shard stay in one part. */
   shardOf(event: E): string;
   /** So do those that have one of these ids in common. */
   tiesOf(event: E): readonly (string | undefined)[];
   /**
-   * The outline has the first of those events that share a recording, shard, kind, effect and likeness.
+   * The sketch has the first of those events that share a recording, shard, kind, effect and likeness.
    * It has every event without a likeness.
    */
   likenessOf(event: E): string | undefined;
@@ -29,12 +29,12 @@ export class EventStore<E extends Event = Event> {
   /** By recording. */
   readonly times = new Map<number, Times>();
   /** In order of start. For a short history it is every event. Ask once all have been added. */
-  readonly outline = lazy(() => {
+  readonly sketch = lazy(() => {
     const events = this.loose.concat(this.likes().map(({ first }) => first));
     for (const event of events) this.piles?.keep(this.hook!.shardOf(event), event);
     return events.sort(byStart);
   });
-  /** How many events this one of the outline stands for. */
+  /** How many events this one of the sketch stands for. */
   readonly weightOf = (event: E): number => this.weights().get(event) ?? 1;
   private readonly weights = lazy(() => new Map(this.likes().map(({ first, count }) => [first, count])));
   private readonly loose: E[] = [];
@@ -43,7 +43,7 @@ export class EventStore<E extends Event = Event> {
   private piles: Piles<E> | undefined;
 
   constructor(
-    private readonly shelf?: Shelf,
+    private readonly scratch?: Scratch,
     private readonly hook?: PartsHook<E>,
   ) {}
 
@@ -54,19 +54,19 @@ export class EventStore<E extends Event = Event> {
   }
 
   add(event: E): void {
-    const { shelf, hook, loose } = this;
+    const { scratch, hook, loose } = this;
     getOrCreate(this.times, recordingOf(event.at), newTimes).add(event);
     if (this.piles) return this.file(event, this.piles, hook!);
     loose.push(event);
-    if (!shelf || !hook || loose.length <= shelf.room.loose) return;
-    this.piles = new Piles(shelf);
+    if (!scratch || !hook || loose.length <= scratch.room.loose) return;
+    this.piles = new Piles(scratch);
     for (const each of loose.splice(0)) this.file(each, this.piles, hook);
   }
 
   /** Every event is in one part, and each part is in order of start. */
   *parts(scale?: number): Generator<readonly E[]> {
-    const outline = this.outline();
-    if (!this.piles) return yield outline;
+    const sketch = this.sketch();
+    if (!this.piles) return yield sketch;
     for (const part of this.piles.parts(scale)) yield part.sort(byStart);
   }
 

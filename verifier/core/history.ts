@@ -22,7 +22,7 @@ const INSTANT_MS = 0.01;
 const NOTHING = (): [] => [];
 
 export class History<E extends Event = Event> {
-  /** In order of their start. Of a long history that its contract parts, these are only the outline. */
+  /** In order of their start. Of a long history that its contract parts, these are only the sketch. */
   readonly events: readonly E[];
   /** How many events one of those stands for. */
   readonly weightOf: (event: E) => number;
@@ -53,7 +53,7 @@ export class History<E extends Event = Event> {
     /** The order of these events is a guess, so nothing found in it is a pass or a proof. */
     readonly isGuessed = false,
   ) {
-    this.events = store.outline();
+    this.events = store.sketch();
     this.weightOf = store.weightOf;
   }
 

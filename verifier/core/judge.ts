@@ -1,7 +1,7 @@
 // One pass over the traffic: it routes each exchange to its contract, assesses the recorders, and gathers the histories.
 import type { ReportOptions } from "../../reports/report.schema.js";
 import { getOrCreate } from "../base/collections.js";
-import type { Shelf } from "../base/shelf.js";
+import type { Scratch } from "../base/scratch.js";
 import type { Primitives } from "../crypto/primitives.js";
 import { recordingOf, type BareDocument } from "../formats/exchange.js";
 import { Agents } from "./agents.js";
@@ -33,7 +33,7 @@ export interface Brief {
   readonly contracts: readonly Contract[];
   readonly settings: SettingsByContract;
   readonly crypto: Primitives;
-  readonly shelf: Shelf;
+  readonly scratch: Scratch;
   readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at" | "tls_keys" | "map_sha256">;
   readonly narrowing?: Narrowing | undefined;
 }
@@ -110,7 +110,7 @@ export class Judge {
   judgeHistories(): void {
     for (const { contract, audit, events, clocks, homes, histories } of this.participants) {
       const all = [...events].map(([deployment, own]) => {
-        const callerOf = contract.callersIn?.(own.outline(), own.weightOf).callerOf;
+        const callerOf = contract.callersIn?.(own.sketch(), own.weightOf).callerOf;
         return new History(
           deployment,
           own,
@@ -153,13 +153,13 @@ export class Judge {
 
   private enlist(placed: Placed): Participant {
     const { ledger, recorders, substance } = this;
-    const { crypto, shelf, settings, options, narrowing } = this.brief;
+    const { crypto, scratch, settings, options, narrowing } = this.brief;
     const [events, clocks] = [new Map<string, EventStore>(), new Map<string, Clocks>()];
     const { name, agents, parts } = placed.contract;
-    const newStore = (): EventStore => new EventStore(shelf, parts);
+    const newStore = (): EventStore => new EventStore(scratch, parts);
     const audit: Audit = {
       crypto,
-      shelf,
+      scratch,
       at: options.at === undefined ? undefined : Date.parse(options.at),
       emit: (event) => getOrCreate(events, event.deployment, newStore).add(event),
       judge: (scope, subject) => {

@@ -43,7 +43,7 @@ export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Happin
     signings: new Signings(audit),
     unsealer: new Unsealer(crypto, keyring),
     privateValues: new PrivateValues(keyring),
-    owners: new Owners(audit.shelf, (occasion) => audit.judge(scopes.eachTellingDigest, occasion)),
+    owners: new Owners(audit.scratch, (occasion) => audit.judge(scopes.eachTellingDigest, occasion)),
   };
 }
 

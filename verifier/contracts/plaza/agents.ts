@@ -40,7 +40,7 @@ function statementOn(caller: string, successes: readonly PlazaEvent[], relay: Re
   const { isFirst } = relay.part;
   const own = successes.filter((event) => relay.owns(event));
   const tallies = COUNTS.map(([name, shows, thingsIn]) => {
-    // The engine adds up the parts. Each has its own messages, while the outline shows every key and channel.
+    // The engine adds up the parts. Each has its own messages, while the sketch shows every key and channel.
     const counted = name.startsWith("messages") ? own : isFirst ? successes : [];
     const things = new Set<Thing>();
     let latest: Thing;

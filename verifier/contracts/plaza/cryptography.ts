@@ -99,7 +99,7 @@ export class Cryptography {
   private somePayloadBinds = false;
 
   constructor(
-    private readonly audit: Pick<Audit, "crypto" | "shelf" | "judge" | "later" | "noteSignedBody">,
+    private readonly audit: Pick<Audit, "crypto" | "scratch" | "judge" | "later" | "noteSignedBody">,
     { keys, profile }: PlazaSettings,
   ) {
     const { crypto } = audit;
@@ -164,7 +164,7 @@ export class Cryptography {
   /** A document names no relay, so it joins the only one, if there is just one. */
   private directoryOf({ exchange }: Call): Directory {
     const [only = ORIGIN, other] = exchange ? [deploymentOf(exchange)] : this.directories.keys();
-    return getOrCreate(this.directories, other ? ORIGIN : only, () => new Directory(this.audit.shelf));
+    return getOrCreate(this.directories, other ? ORIGIN : only, () => new Directory(this.audit.scratch));
   }
 
   private judgeServed(call: Call, { bundles, envelopes }: Directory): void {

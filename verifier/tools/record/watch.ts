@@ -1,5 +1,5 @@
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
-import { ROOM, Shelf } from "../../base/shelf.js";
+import { ROOM, Scratch } from "../../base/scratch.js";
 import { present, type Cause } from "../../core/findings.js";
 import { Judge, type Brief } from "../../core/judge.js";
 import { wantsSecondLook } from "../../core/pipeline.js";
@@ -45,8 +45,8 @@ export class Watch {
     const recorded = recordedOptions({ ...options, inputs: ["recording"] }, contracts);
     const crypto = await loadProvider(recorded.engine);
     // It needs no file, which nobody would close.
-    const shelf = new Shelf({ ...ROOM, bytes: Infinity });
-    return new Watch({ contracts, settings, crypto, shelf, options: recorded }, recorded.party);
+    const scratch = new Scratch({ ...ROOM, bytes: Infinity });
+    return new Watch({ contracts, settings, crypto, scratch, options: recorded }, recorded.party);
   }
 
   get hasPlugins(): boolean {

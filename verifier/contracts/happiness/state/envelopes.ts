@@ -2,7 +2,7 @@
 import { getOrCreate, groupBy } from "../../../base/collections.js";
 import { ByteByHash, hashOf } from "../../../base/hashes.js";
 import { Piles } from "../../../base/piles.js";
-import type { Shelf } from "../../../base/shelf.js";
+import type { Scratch } from "../../../base/scratch.js";
 import type { Occasion, Place } from "../../../contract.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -185,10 +185,10 @@ export class Owners {
 
   /** `onTelling` is told of the first digest that shows a record's projection. */
   constructor(
-    shelf: Shelf,
+    scratch: Scratch,
     private readonly onTelling: (occasion: Occasion) => void,
   ) {
-    this.entries = new Piles(shelf);
+    this.entries = new Piles(scratch);
   }
 
   of(deployment: string, caller: string | undefined): Owner {

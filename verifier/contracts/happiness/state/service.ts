@@ -80,7 +80,7 @@ export class Service {
   readonly profile: HappinessProfile;
   /** The deployment without its path prefix. */
   readonly origin: string;
-  /** Each known caller's requests in the history's outline. These lists are all in order of start. */
+  /** Each known caller's requests in the history's sketch. These lists are all in order of start. */
   readonly callers: ReadonlyMap<string, readonly HappinessEvent[]>;
   readonly fetches: readonly PublicEvent[];
   readonly intake: readonly Showing<"isOpen">[];

@@ -1,6 +1,6 @@
-import { Archive } from "../../../base/archive.js";
 import { groupBy, lazy } from "../../../base/collections.js";
-import type { Shelf } from "../../../base/shelf.js";
+import { PackedMap } from "../../../base/packed-map.js";
+import type { Scratch } from "../../../base/scratch.js";
 import { parseTime } from "../../../base/time.js";
 import type { Submission } from "../../../contract.js";
 import type { Bundle, Context, DigestKind, Offer, SignedKind } from "../constructions/artifacts.js";
@@ -98,9 +98,9 @@ export class Directory {
     groupBy(this.envelopes.all(), ({ envelope }) => envelope?.channel_id),
   );
 
-  /** With a shelf, it can take any number of envelopes. */
-  constructor(shelf?: Shelf) {
-    this.envelopes = new Versions(shelf && new Archive(shelf));
+  /** With scratch space, it can take any number of envelopes. */
+  constructor(scratch?: Scratch) {
+    this.envelopes = new Versions(scratch && new PackedMap(scratch));
   }
 
   /** Whether a reply gave the channel another expiry than its offer did, which its acceptor may have signed. */

@@ -35,7 +35,7 @@ const allCountLikePages = acrossParts((relays) => {
   return true;
 });
 
-/** The outline shows every name, so the usual relay needs no look at the other parts. */
+/** The sketch shows every name, so the usual relay needs no look at the other parts. */
 const hasOneSequenceName = oncePer(({ events }: History<PlazaEvent>) => {
   const stamps = events.flatMap(({ data: { sent, page } }) =>
     sent?.sequenceName ? sent : (page?.items ?? []),

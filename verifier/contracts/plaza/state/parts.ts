@@ -1,4 +1,4 @@
-// A long history is judged a few connections at a time. Each part comes with the outline, which has keys, offers and plans.
+// A long history is judged a few connections at a time. Each part comes with the sketch, which has keys, offers and plans.
 import { lazy } from "../../../base/collections.js";
 import { byStart, type History, type PartsHook } from "../../../contract.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
@@ -7,8 +7,8 @@ import { Relay } from "./relay.js";
 
 const ROUTINE = new Set(["private_send", "private_receive", "private_ack", "private_status"]);
 
-/** Parts grow with a larger outline, which each of them repeats, or time would grow faster than the history. */
-const USUAL_OUTLINE = 2000;
+/** Parts grow with a larger sketch, which each of them repeats, or time would grow faster than the history. */
+const USUAL_SKETCH = 2000;
 
 export const PARTS: PartsHook<PlazaEvent> = {
   shardOf: ({ connection = "" }) => connection,
@@ -41,7 +41,7 @@ export function relaysOf(history: History<PlazaEvent>, profile: PlazaProfile): (
   );
   function* all(): Generator<Relay> {
     let isFirst = true;
-    for (const part of history.parts(Math.ceil(history.events.length / USUAL_OUTLINE))) {
+    for (const part of history.parts(Math.ceil(history.events.length / USUAL_SKETCH))) {
       if (part === history.events) return yield whole();
       const others = new Set(history.events);
       for (const event of part) others.delete(event);

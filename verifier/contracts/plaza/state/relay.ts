@@ -34,9 +34,9 @@ export interface Key {
 
 /** One part of a history, or all of a short one. */
 export interface Part {
-  /** Its own and the outline's, in order of start. */
+  /** Its own and the sketch's, in order of start. */
   readonly events: readonly PlazaEvent[];
-  /** Those of the outline that belong to other parts. */
+  /** Those of the sketch that belong to other parts. */
   readonly others: ReadonlySet<PlazaEvent>;
   readonly isFirst: boolean;
   readonly all: () => Iterable<Relay>;

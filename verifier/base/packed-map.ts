@@ -1,11 +1,11 @@
 // A map for millions of values, of which mostly the latest are asked for. It packs the older ones.
 import { Block, BLOCK_BYTES, Packer } from "./packer.js";
-import type { Shelf } from "./shelf.js";
+import type { Scratch } from "./scratch.js";
 
 /** Two are at hand, and an event takes less room than a value. */
 const GENERATIONS = 4;
 
-export class Archive<Value> {
+export class PackedMap<Value> {
   private readonly packer = new Packer<Value>();
   private readonly block = new Block();
   /** For each packed value, three numbers: the ticket of its block, and its start and end in that. */
@@ -14,7 +14,7 @@ export class Archive<Value> {
   private latest = new Map<string, Value>();
   private older = new Map<string, Value>();
 
-  constructor(private readonly shelf: Shelf) {}
+  constructor(private readonly scratch: Scratch) {}
 
   /** A change to the value lasts if it is made at once. */
   get(key: string): Value | undefined {
@@ -25,7 +25,7 @@ export class Archive<Value> {
   }
 
   set(key: string, value: Value): void {
-    if (this.latest.set(key, value).size <= this.shelf.room.loose / GENERATIONS) return;
+    if (this.latest.set(key, value).size <= this.scratch.room.loose / GENERATIONS) return;
     const { block, places, older } = this;
     let spans: (readonly [key: string, start: number, end: number])[] = [];
     let left = older.size;
@@ -34,7 +34,7 @@ export class Archive<Value> {
       this.packer.pack(old, block);
       spans.push([each, start, block.length]);
       if (--left > 0 && block.length < BLOCK_BYTES) continue;
-      const ticket = this.shelf.put(block.take());
+      const ticket = this.scratch.put(block.take());
       for (const [name, start, end] of spans) this.packed.set(name, places.push(ticket, start, end) - 3);
       spans = [];
     }
@@ -51,6 +51,6 @@ export class Archive<Value> {
     const place = this.packed.get(key);
     if (place === undefined) return undefined;
     const [ticket, start, end] = this.places.slice(place, place + 3);
-    return this.packer.unpack(this.shelf.get(ticket!, start, end))[0];
+    return this.packer.unpack(this.scratch.get(ticket!, start, end))[0];
   }
 }

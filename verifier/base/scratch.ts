@@ -26,7 +26,7 @@ function openPrivateFile(): number {
   return file;
 }
 
-export class Shelf {
+export class Scratch {
   private readonly blocks: (Buffer | { readonly position: number; readonly length: number })[] = [];
   private file: number | undefined;
   private bytesInFile = 0;
