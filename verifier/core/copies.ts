@@ -2,22 +2,12 @@
 import { crc32 } from "node:zlib";
 import { getOrCreate, groupBy } from "../base/collections.js";
 import { memoiseLatest } from "../base/memoise.js";
-import { compare, countLeading } from "../base/sorted.js";
-import type { Span } from "../base/spans.js";
+import { countLeading } from "../base/sorted.js";
 import { placeKey, recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
-import { DATE_LAG_MS, dateOf, deploymentOf } from "./event.js";
+import { dateOf, deploymentOf } from "./event.js";
+import { Columns, copiesIn, datesAgree } from "./merged.js";
 
-/** A test of replays has a twin or two and little else, and is no merged file. */
-const FEWEST_MERGED = 3;
-/** Where recorders overlap for only a part of a file, it takes more to tell. */
-const FEWEST_OVERLAPPING = 5;
-/** How far the two stamps of a pair may stray from the usual distance between the recorders' clocks. */
-const LEAST_JITTER_MS = 100;
-const MOST_JITTER_MS = 1500;
-/** How many alike entries are tried as the copy of one. It keeps a burst of polls from taking quadratic time. */
-const MOST_CANDIDATES = 8;
-const FIRST_ROWS = 64;
 /** With a 32-bit sum, this many bits of a checksum fill the 53 that a number holds exactly. */
 const HEAD_BITS = 21;
 
@@ -49,11 +39,6 @@ function likenessOf({ method, path, query, reply }: Exchange, identity: string):
   return identity === "" ? -1 - head : sumOfWords(identity) * 2 ** HEAD_BITS + (head % 2 ** HEAD_BITS);
 }
 
-/** A gateway writes a Date of its own, which may fall in the next second. NaN stands for no Date. */
-function datesAgree(one: number, other: number): boolean {
-  return !(Math.abs(one - other) > DATE_LAG_MS);
-}
-
 /** Spots an exchange that an earlier recording holds too. */
 export class Duplicates {
   private readonly seen = new Map<string, { recording: number; inThatOne: number; most: number }>();
@@ -79,184 +64,6 @@ export class Duplicates {
     seen.most = seen.inThatOne;
     return false;
   }
-}
-
-/** Rows of `Columns`, by number. */
-type Rows = Uint32Array;
-
-/** Each of the firsts is one exchange with the second in the same place. */
-type Pairs = readonly [firsts: Rows, seconds: Rows];
-
-function grown<Column extends Uint8Array | Uint32Array | Float32Array | Float64Array>(
-  column: Column,
-): Column {
-  const larger = new (column.constructor as new (length: number) => Column)(
-    column.length + (column.length >> 1),
-  );
-  larger.set(column);
-  return larger;
-}
-
-/** One recording's exchanges, in file order, at 37 bytes each and off the heap. Only the first `length` rows are filled. */
-class Columns {
-  length = 0;
-  exchange = new Uint32Array(FIRST_ROWS);
-  likeness = new Float64Array(FIRST_ROWS);
-  start = new Float64Array(FIRST_ROWS);
-  duration = new Float32Array(FIRST_ROWS);
-  date = new Float64Array(FIRST_ROWS);
-  deployment = new Uint32Array(FIRST_ROWS);
-  damaged = new Uint8Array(FIRST_ROWS);
-  /** wireproof wrote all of it, and writes nothing twice. */
-  isOwn = true;
-  /** Most exchanges have their like. The Dates may then be those of two gateways. */
-  isMostlyAlike = false;
-
-  addRow(): number {
-    if (this.length === this.exchange.length) {
-      this.exchange = grown(this.exchange);
-      this.likeness = grown(this.likeness);
-      this.start = grown(this.start);
-      this.duration = grown(this.duration);
-      this.date = grown(this.date);
-      this.deployment = grown(this.deployment);
-      this.damaged = grown(this.damaged);
-    }
-    return this.length++;
-  }
-}
-
-/** As `filter`, which would gather its result on the heap. */
-function where(rows: Rows, isWanted: (row: number, index: number) => boolean): Rows {
-  const wanted = new Uint32Array(rows.length);
-  let length = 0;
-  rows.forEach((row, index) => isWanted(row, index) && (wanted[length++] = row));
-  return wanted.subarray(0, length);
-}
-
-/** The rows that have their like among `rows`, group by group. A request comes before the copy that it encloses. */
-function alikeIn({ likeness, start, duration }: Columns, rows: Rows): Rows {
-  const sorted = new Float64Array(rows.length).map((_, index) => likeness[rows[index]!]!).sort();
-  const repeated = new Set<number>();
-  sorted.forEach((value, index) => value === sorted[index - 1] && repeated.add(value));
-  return where(rows, (row) => repeated.has(likeness[row]!)).sort(
-    (a, b) => likeness[a]! - likeness[b]! || start[a]! - start[b]! || compare(duration[b]!, duration[a]!),
-  );
-}
-
-function* groupsIn({ likeness }: Columns, alike: Rows): Generator<Rows> {
-  for (let from = 0, to = 1; from < alike.length; to++) {
-    if (to < alike.length && likeness[alike[to]!] === likeness[alike[from]!]) continue;
-    yield alike.subarray(from, to);
-    from = to;
-  }
-}
-
-/** How many of the groups have an identity. */
-function countTold({ likeness }: Columns, alike: Rows): number {
-  const opensGroup = (row: number, index: number): boolean =>
-    index === 0 || likeness[row] !== likeness[alike[index - 1]!];
-  return where(alike, (row, index) => likeness[row]! >= 0 && opensGroup(row, index)).length;
-}
-
-/** Entries that were written again with the very same times, as by a log shipper or where rotated logs overlap. */
-function exactRepeats({ likeness, start, duration, date, deployment, damaged }: Columns, alike: Rows): Rows {
-  const columns = [start, likeness, duration, date, deployment, damaged];
-  const isSame = (a: number, b: number): boolean =>
-    columns.every((column) => Object.is(column[a], column[b]));
-  // Stamps without durations are too coarse to tell.
-  const hasDurations = duration.some((each) => each > 0 && each < Infinity);
-  const isTimed = (row: number): boolean => hasDurations || duration[row]! > 0;
-  return where(alike, (row, index) => index > 0 && isTimed(row) && isSame(alike[index - 1]!, row));
-}
-
-/** How long after an entry its copy may be stamped. */
-function lagOfCopies(own: Columns, alike: Rows): Span {
-  const { likeness, start, date } = own;
-  const all: number[] = [];
-  for (const [a = 0, b = 0] of groupsIn(own, alike))
-    if (likeness[a]! >= 0 && datesAgree(date[a]!, date[b]!)) all.push(start[b]! - start[a]!);
-  const distances = Float64Array.from(all).sort();
-  const usual = distances[distances.length >> 1] ?? NaN;
-  const strays = distances.map((each) => Math.abs(each - usual)).sort();
-  const jitter = Math.min(MOST_JITTER_MS, LEAST_JITTER_MS + 3 * (strays[strays.length >> 1] ?? 0));
-  return { start: usual - jitter, end: usual + jitter };
-}
-
-/** Two recorders' clocks keep their distance, which tells a copy from a true repeat that each of them saved. */
-function pairsIn(own: Columns, alike: Rows): Pairs {
-  const { start, date } = own;
-  const lag = lagOfCopies(own, alike);
-  const [firsts, seconds] = [new Uint32Array(alike.length >> 1), new Uint32Array(alike.length >> 1)];
-  const taken = new Uint8Array(own.length);
-  let length = 0;
-  for (const group of groupsIn(own, alike)) {
-    let next = 0;
-    group.forEach((first, index) => {
-      if (taken[first]) return;
-      const distanceTo = (row: number): number => start[row]! - start[first]!;
-      next = Math.max(next, index + 1);
-      while (next < group.length && (taken[group[next]!] || distanceTo(group[next]!) < lag.start)) next++;
-      // Where only two are alike, a shared Date will do, since one of the clocks may have stepped.
-      const isSure = group.length === 2 && index === 0 && date[first] === date[group[1]!];
-      // A true repeat may fall just where the copy is due, and only its Date tells.
-      const isCopy = (row: number): boolean =>
-        !taken[row] && distanceTo(row) <= lag.end && datesAgree(date[first]!, date[row]!);
-      const second = isSure ? group[1] : group.subarray(next, next + MOST_CANDIDATES).find(isCopy);
-      if (second === undefined) return;
-      taken[second] = 1;
-      firsts[length] = first;
-      seconds[length++] = second;
-    });
-  }
-  return [firsts.subarray(0, length), seconds.subarray(0, length)];
-}
-
-/** Most of the file is in pairs, or most of the stretch in which they lie. */
-function isMerged(own: Columns, rows: Rows, pairs: Pairs): boolean {
-  const [firsts] = pairs;
-  const told = countTold(own, firsts);
-  const from = Math.min(...pairs.map((side) => side.reduce((a, b) => Math.min(a, b), Infinity)));
-  const to = Math.max(...pairs.map((side) => side.reduce((a, b) => Math.max(a, b), 0)));
-  const stretch = countLeading(rows, (row) => row <= to) - countLeading(rows, (row) => row < from);
-  // Three recorders leave one of every three without a partner.
-  const fills = (count: number): boolean => 3 * firsts.length >= count;
-  return (told >= FEWEST_MERGED && fills(rows.length)) || (told >= FEWEST_OVERLAPPING && fills(stretch));
-}
-
-/**
- * The copies of one recorder, so that what stays has one clock and one host. It is the one that damaged more, or else the one
- * with shorter durations, whose times prove more order than the other's would, or else the later.
- */
-function surplusOf({ deployment, damaged, duration }: Columns, [ones, others]: Pairs): Rows {
-  const isSwapped = (index: number): boolean => deployment[ones[index]!]! > deployment[others[index]!]!;
-  const firsts = ones.map((row, index) => (isSwapped(index) ? others[index]! : row));
-  const seconds = others.map((row, index) => (isSwapped(index) ? ones[index]! : row));
-  const firstsLead = (column: ArrayLike<number>): number =>
-    firsts.reduce((lead, row, index) => lead + compare(column[row]!, column[seconds[index]!]!), 0);
-  return (firstsLead(damaged) || -firstsLead(duration)) > 0 ? firsts : seconds;
-}
-
-/** The exchanges that only repeat another. */
-function copiesIn(own: Columns): Set<number> {
-  const copies = new Set<number>();
-  let rows: Rows = new Uint32Array(own.length).map((_, row) => row);
-  // Each round takes out the exact repeats, or half of the recorders.
-  for (let alike; (alike = alikeIn(own, rows)).length > 0;) {
-    let surplus = exactRepeats(own, alike);
-    if (surplus.length === 0) {
-      const pairs = pairsIn(own, alike);
-      if (!isMerged(own, rows, pairs)) {
-        const told = countTold(own, alike);
-        own.isMostlyAlike = told >= FEWEST_MERGED && 2 * told > rows.length / 2;
-        break;
-      }
-      surplus = surplusOf(own, pairs);
-    }
-    for (const row of surplus) copies.add(own.exchange[row]!);
-    rows = where(rows, (row) => !copies.has(own.exchange[row]!));
-  }
-  return copies;
 }
 
 /** Finds the exchanges that nothing tells apart. Each is a prompt repeat, or a copy. */
