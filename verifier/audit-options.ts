@@ -3,7 +3,7 @@ import { WireproofError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
 import { homeOf } from "./base/url.js";
 import { contractsWith } from "./contracts/index.js";
-import type { Party } from "./core/clause.js";
+import { PARTIES, type Party } from "./core/clause.js";
 import { documentKindsOf, type Contract } from "./core/contract.js";
 import type { Coverage } from "./core/recorders.js";
 import type { Engine } from "./crypto/providers.js";
@@ -92,7 +92,7 @@ export function recordedOptions(
     coverage: oneOf("coverage", coverage, ["undeclared", "callers", "complete", "sampled"]),
     engine: oneOf("--engine", engine, ["fast", "reference"]),
     origins: [...new Set(origins.map((flag) => readOriginFlag(flag, names)))].sort(),
-    ...(party !== undefined && { party: oneOf<Party>("--party", party, ["client", "server"]) }),
+    ...(party !== undefined && { party: oneOf("--party", party, PARTIES) }),
     ...(callers !== undefined && { callers: normalCallers(callers) }),
     ...(as !== undefined && { as: oneOf("--as", as, documentKindsOf(contracts)) }),
     ...(at !== undefined && { at: normalTime(at) }),

@@ -1,4 +1,5 @@
 // Plain data as a few bytes. Unlike a general format it learns which names and texts recur, and gives each back as one string.
+import { asSaved } from "./members.js";
 
 const enum Code {
   Undefined,
@@ -22,12 +23,22 @@ const MOST_LEARNT = 1024;
 const MOST_SAME_TEXTS = 16;
 /** The most that any code takes with its number. */
 const CODE_BYTES = 10;
+/** A code and a length. */
+const TEXT_HEAD_BYTES = 6;
 
+/** The member names that some objects share, in their order. */
 interface Shape {
   readonly code: number;
   readonly names: readonly string[];
   readonly slots: readonly Slot[];
+  /** Each unpacked object starts as a copy of this, so that V8 gives them one hidden class. */
   readonly blank: Readonly<Record<string, unknown>>;
+}
+
+interface Cursor {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  at: number;
 }
 
 /** One place in the items, such as the `id` of each one's `version`. */
@@ -64,9 +75,7 @@ class Slot {
       code: Code.Learnt + this.learnt.length,
       names,
       slots: names.map(() => new Slot()),
-      blank: JSON.parse(
-        JSON.stringify(Object.fromEntries(names.map((name) => [name, null]))),
-      ) as Shape["blank"],
+      blank: asSaved(Object.fromEntries(names.map((name) => [name, null]))),
     };
     this.learnt.push(shape);
     this.shapes.push(shape);
@@ -167,7 +176,7 @@ export class Packer<Item> {
     block.reserve(CODE_BYTES + text.length);
     const { bytes } = block;
     // It goes behind its code and length, which are written once it has proved to fit a byte to a character.
-    const start = block.length + 6;
+    const start = block.length + TEXT_HEAD_BYTES;
     let bits = 0;
     for (let at = 0; at < text.length; at++) bits |= bytes[start + at] = text.charCodeAt(at);
     if (bits > 0xff) return this.keep(text as Item, block);
@@ -217,12 +226,6 @@ export class Packer<Item> {
       object[names[index]!] = this.read(slots[index]!, cursor);
     return object;
   }
-}
-
-interface Cursor {
-  readonly bytes: Buffer;
-  readonly view: DataView;
-  at: number;
 }
 
 function writeCode(block: Block, code: number, integer?: number): void {

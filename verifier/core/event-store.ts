@@ -29,7 +29,7 @@ export class EventStore<E extends Event = Event> {
   /** By recording. */
   readonly times = new Map<number, Times>();
   /** In order of start. For a short history it is every event. Ask once all have been added. */
-  readonly sketch = lazy(() => {
+  readonly sketch: () => readonly E[] = lazy(() => {
     const events = this.loose.concat(this.likes().map(({ first }) => first));
     for (const event of events) this.piles?.keep(this.hook!.shardOf(event), event);
     return events.sort(byStart);
@@ -37,6 +37,7 @@ export class EventStore<E extends Event = Event> {
   /** How many events this one of the sketch stands for. */
   readonly weightOf = (event: E): number => this.weights().get(event) ?? 1;
   private readonly weights = lazy(() => new Map(this.likes().map(({ first, count }) => [first, count])));
+  /** Not packed: every event of a short history, and those without a likeness of a long one. */
   private readonly loose: E[] = [];
   /** By shard and likeness. */
   private readonly firsts = new Map<string, Map<string, Likes<E>>>();
@@ -89,6 +90,7 @@ export class EventStore<E extends Event = Event> {
   }
 }
 
+// These stand apart so that adding an event makes no closure.
 function newTimes(): Times {
   return new Times();
 }

@@ -1,7 +1,7 @@
 // Events keep no bodies, so what a report shows of an exchange is fetched again, for the findings alone.
 import type { ExchangeRef, Excerpt } from "../../reports/report.schema.js";
 import { append, getOrCreate } from "../base/collections.js";
-import { pointersTo } from "../base/members.js";
+import { asSaved, pointersTo } from "../base/members.js";
 import { compare } from "../base/sorted.js";
 import { bodyLength, placeKey, type CaptureItem, type Exchange, type Place } from "../formats/exchange.js";
 import type { Contract } from "./contract.js";
@@ -71,8 +71,7 @@ function describe(exchange: Exchange, place: Excerpt, detail: Detail = {}, wante
     response_headers: redactHeaders(reply?.headers, "/response/headers", cited, shown),
     response: mayShow && reply && redactBody(reply.body, "/response/body", cited, mayShow),
   };
-  // Without the members that are undefined, as it reads once saved.
-  return JSON.parse(JSON.stringify(excerpt)) as Excerpt;
+  return asSaved(excerpt) as Excerpt;
 }
 
 export class Excerpts {

@@ -11,11 +11,11 @@ const IN_STEP_MS = 60_000;
 export class Times {
   private readonly starts: number[] = [];
   private readonly ends: number[] = [];
-  /** It ends at the last event that has one. */
+  /** Each event's `handledAt`, or NaN. It stops at the last that has one, so it is empty if none has. */
   private readonly handled: number[] = [];
 
   /** A reply that ends at or after this may reflect a later request, which the end of the recording cut off. */
-  readonly cutOff = lazy(() => {
+  readonly cutOff: () => number = lazy(() => {
     const { starts, ends } = this;
     const rows = this.inOrder();
     // A recording that shows one request at a time gives no ground to doubt its end.
@@ -26,7 +26,7 @@ export class Times {
   });
 
   /** The replies' own times contradict these. A Date header is too coarse to show stamps that are a little late. */
-  readonly areJittery = lazy(() => {
+  readonly areJittery: () => boolean = lazy(() => {
     const { starts, ends, handled } = this;
     const rows = handled.length > 0 ? this.inOrder().filter((row) => !Number.isNaN(handled[row] ?? NaN)) : [];
     const disagree = (first: number, second: number): boolean => {
@@ -42,8 +42,10 @@ export class Times {
 
   add({ start, end, handledAt }: Event): void {
     const { starts, handled } = this;
-    while (handledAt !== undefined && handled.length <= starts.length)
-      handled.push(handled.length < starts.length ? NaN : handledAt);
+    if (handledAt !== undefined) {
+      while (handled.length < starts.length) handled.push(NaN);
+      handled.push(handledAt);
+    }
     starts.push(start);
     this.ends.push(end);
   }

@@ -1,6 +1,6 @@
 // Plug-ins are mostly written without types, so what the engine relies on is checked before it runs.
 import { suggestion } from "../base/schema-problem.js";
-import { SEVERITIES } from "../core/clause.js";
+import { PARTIES, SEVERITIES } from "../core/clause.js";
 import { INTERFACE_VERSION, type Plugin } from "../core/definition.js";
 
 type Loose = Readonly<Record<string, unknown>>;
@@ -102,7 +102,7 @@ const CHECKED: Form = {
   discloses: FLAG,
 };
 
-const UNOBSERVABLE: Form = { ...CLAUSE, party: oneOf("client", "server"), unobservable: TEXT };
+const UNOBSERVABLE: Form = { ...CLAUSE, party: oneOf(...PARTIES), unobservable: TEXT };
 
 /** A misspelt member would go unread, and its rules unrun. */
 function* flawsIn(label: string, value: Loose, form: Form, required: readonly string[]): Generator<string> {

@@ -1,5 +1,6 @@
 // Loads the keys and the profile, and hands each contract its own part. What the parts mean is the contract's to say.
 import { WireproofError } from "../base/errors.js";
+import { asSaved } from "../base/members.js";
 import { describePath } from "../base/schema-problem.js";
 import type { Contract, Given, SettingsByContract } from "../core/contract.js";
 import type { Definition } from "../core/definition.js";
@@ -73,7 +74,7 @@ export async function readProfile(
   if (typeof source === "string" && Object.keys(value).length === 0)
     throw inputError(source, undefined, "is empty");
   // A copy, without the undefined members that a caller's object may have.
-  const profile = JSON.parse(JSON.stringify(value)) as Profile;
+  const profile = asSaved(value);
   const settings = new Map<string, unknown>();
   for (const owner of owners) {
     const own = memberOf(profile, owner.name);

@@ -50,7 +50,7 @@ export async function run({
   const sumsPath = join(out, SUMS_FILE);
   const wanted = [...texts.keys(), ...stale].map((name) => ({
     path: join(out, name),
-    async objection(file: string) {
+    async objection(file: string): Promise<string | undefined> {
       if (!(await holdsVectorsOf(out, name))) return "exists and is not a valid vector file of that op";
       const [bytes, sum] = [readWhole(file, LIMITS.vectorBytes), sumsIn(sumsPath).get(name)];
       if (sum === hash("sha256", bytes) || texts.get(name) === bytes.toString()) return undefined;

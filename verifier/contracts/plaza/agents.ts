@@ -8,10 +8,11 @@ import type { Relay } from "./state/relay.js";
 /** An id, or a message. */
 type Thing = unknown;
 
+/** A count, what its first exchange shows, and the things that one successful exchange adds to it. */
 type Count = readonly [name: string, shows: string, thingsIn: (event: PlazaEvent, relay: Relay) => Thing[]];
 
-/** Each count, what its first exchange shows, and the things that one successful exchange adds to it. */
-const COUNTS: readonly Count[] = [
+/** The sketch shows all of these, so the first part counts them. */
+const IN_SKETCH: readonly Count[] = [
   // An acceptance may name either key first, and a revocation may succeed by doing nothing.
   [
     "keys",
@@ -19,6 +20,10 @@ const COUNTS: readonly Count[] = [
     ({ kind, key }) => (kind === "private_channel_accept" || kind === "private_key_revoke" ? [] : [key]),
   ],
   ["channels", "a channel", ({ channel, data }) => (data.terms?.isDiverted ? [] : [channel])],
+];
+
+/** Each part counts its own, and the engine adds them up. */
+const IN_EACH_PART: readonly Count[] = [
   [
     "messages_sent",
     "a message sent",
@@ -39,10 +44,11 @@ const COUNTS: readonly Count[] = [
 function statementOn(caller: string, successes: readonly PlazaEvent[], relay: Relay): Statement {
   const { isFirst } = relay.part;
   const own = successes.filter((event) => relay.owns(event));
-  const tallies = COUNTS.map(([name, shows, thingsIn]) => {
-    // The engine adds up the parts. Each has its own messages, while the sketch shows every key and channel.
-    const counted = name.startsWith("messages") ? own : isFirst ? successes : [];
+  const tallies = [...IN_SKETCH, ...IN_EACH_PART].map((count) => {
+    const [name, shows, thingsIn] = count;
+    const counted = IN_EACH_PART.includes(count) ? own : isFirst ? successes : [];
     const things = new Set<Thing>();
+    // Most repeat the one before, and a comparison is quicker than the set.
     let latest: Thing;
     for (const event of counted)
       for (const thing of thingsIn(event, relay)) if (thing && thing !== latest) things.add((latest = thing));

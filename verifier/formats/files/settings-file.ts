@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { ValidateFunction } from "ajv";
 import type { WireproofError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { asSaved } from "../../base/members.js";
 import { describePath, pathPastDepth, schemaProblem, type Path } from "../../base/schema-problem.js";
 import { canonicalJson } from "../../crypto/canonical-json.js";
 import { decodeUtf8 } from "../../crypto/encodings.js";
@@ -45,7 +46,7 @@ export async function loadSettings<Value extends object>(
 /** Of the canonical JSON, so that comments, order and line ends do not change it. */
 export function digestOfSettings(value: object): string {
   return createHash("sha256")
-    .update(canonicalJson(JSON.parse(JSON.stringify(value))))
+    .update(canonicalJson(asSaved(value)))
     .digest("hex");
 }
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { getOrCreate } from "../../base/collections.js";
 import { WireproofError } from "../../base/errors.js";
+import { asSaved } from "../../base/members.js";
 import type { Draft, Plan, Suite } from "../../contracts/common/vectors/drafts.js";
 import { Rejection, type Op, type Values } from "../../contracts/common/vectors/op.js";
 import type { Primitives } from "../../crypto/primitives.js";
@@ -23,7 +24,7 @@ function vectorOf(crypto: Primitives, op: Op, { clauses, shared = {} }: Suite, s
   const { verdict, note } = stated;
   const id = `${op.name}/${stated.name}`;
   // As an adapter would get it, without undefined members.
-  const whole = JSON.parse(JSON.stringify({ ...shared, ...stated.input })) as Values;
+  const whole = asSaved({ ...shared, ...stated.input }) as Values;
   const result = op.run(crypto, whole);
   const problem = disagreement(stated, op, result);
   if (problem)

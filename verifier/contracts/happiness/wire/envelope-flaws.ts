@@ -10,24 +10,27 @@ import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import { isUlid } from "../constructions/ulid.js";
 import { validate as isEnvelope } from "../schemas/envelope.schema.js";
 import { validate as isProjection } from "../schemas/projection.schema.js";
-import { textMember, type SentEnvelope, type Sizes } from "./envelope.js";
+import { textMember, type SentEnvelope } from "./envelope.js";
 
 const MOST_REQUEST_BYTES = 8192;
 const MOST_CIPHERTEXT_BYTES = 4096;
-const LENGTHS: Partial<Sizes> = { nonce: GCM_NONCE_BYTES, tag: GCM_TAG_BYTES };
-const PARTS = ["nonce", "ciphertext", "tag"] as const;
-const MEMBER_NAMES = { nonce: "nonce_b64url", ciphertext: "ciphertext_b64url", tag: "tag_b64url" };
+const FIELDS = [
+  { part: "nonce", name: "nonce_b64url", fixedSize: GCM_NONCE_BYTES },
+  { part: "ciphertext", name: "ciphertext_b64url", fixedSize: undefined },
+  { part: "tag", name: "tag_b64url", fixedSize: GCM_TAG_BYTES },
+] as const;
 
-function bytesFlaw(envelope: SentEnvelope, part: keyof Sizes): Flaw | undefined {
-  const name = MEMBER_NAMES[part];
+function bytesFlaw(
+  envelope: SentEnvelope,
+  { part, name, fixedSize }: (typeof FIELDS)[number],
+): Flaw | undefined {
   const text = textMember(envelope, name);
   if (text === undefined) return undefined;
   const size = envelope.sizes?.[part] ?? sizeOfAnyBase64(text);
-  const length = LENGTHS[part] ?? size;
+  const length = fixedSize ?? size;
   if (size !== undefined && size === length && isCanonicalBase64url(text)) return undefined;
   const pointer = pointerTo(childOf(envelope.member, name));
-  const diagnose = (): string | undefined =>
-    explainBase64url(text, /[+/]/.test(text) ? LENGTHS[part] : length);
+  const diagnose = (): string | undefined => explainBase64url(text, /[+/]/.test(text) ? fixedSize : length);
   if (size === undefined || /[+/]/.test(text))
     return { what: `an envelope whose \`${name}\` is not base64url`, pointer, diagnose };
   if (size === length)
@@ -49,7 +52,7 @@ export const shapeFlaw = memoiseLatest((envelope: SentEnvelope): Flaw | undefine
   const lenient = flaws.map((flaw) =>
     flaw.what.endsWith("without `projection`") ? { ...flaw, inferred: true } : flaw,
   );
-  return worstFlaw([...lenient, ...PARTS.map((part) => bytesFlaw(envelope, part))]);
+  return worstFlaw([...lenient, ...FIELDS.map((field) => bytesFlaw(envelope, field))]);
 });
 
 export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {

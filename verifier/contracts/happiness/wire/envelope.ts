@@ -33,7 +33,7 @@ export interface SentEnvelope extends WireEnvelope {
   readonly sizes: Sizes | undefined;
 }
 
-export interface Hashed {
+interface Hashed {
   readonly text: string;
   readonly sha256: string;
 }

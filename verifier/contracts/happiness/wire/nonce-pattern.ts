@@ -33,12 +33,13 @@ export interface NoncePattern {
 }
 
 function patternOfOne(nonce: Buffer, id: string): string | undefined {
+  // It runs on every nonce, so one plain loop makes all three tests.
   let [zeros, mostEqual, isStepped] = [0, 0, true];
   for (let index = 0; index < GCM_NONCE_BYTES; index++) {
     let equal = 0;
     // Nine of twelve include one of the first four.
-    for (let other = 0; index < 4 && other < GCM_NONCE_BYTES; other++)
-      if (nonce[other] === nonce[index]) equal++;
+    if (index < 4)
+      for (let other = 0; other < GCM_NONCE_BYTES; other++) if (nonce[other] === nonce[index]) equal++;
     mostEqual = Math.max(mostEqual, equal);
     if (nonce[index] === 0) zeros++;
     isStepped &&= index < 2 || ((nonce[index]! - nonce[index - 1]! - nonce[1]! + nonce[0]!) & 0xff) === 0;

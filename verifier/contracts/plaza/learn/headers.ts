@@ -1,5 +1,5 @@
 // Finds samples of the envelope's header, and how a sealed payload spells its hash.
-import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
+import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { openBox } from "../../../crypto/sealed-box.js";

@@ -1,6 +1,6 @@
 // Which unlabelled preimages belong to which artifacts.
 import { getOrCreate } from "../../../base/collections.js";
-import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
+import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context } from "../constructions/artifacts.js";

@@ -1,5 +1,5 @@
 // Tells quickly whether a byte string holds a value of the conversation.
-import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
+import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Envelope } from "../constructions/artifacts.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";

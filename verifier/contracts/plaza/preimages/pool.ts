@@ -1,7 +1,7 @@
 // Holds candidates in memory until the traffic shows which of them matter.
 import { MIB } from "../../../base/limits.js";
 import type { Exchange } from "../../../contract.js";
-import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
+import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { fast } from "../../../crypto/fast.js";
 import { PROTOCOL, SUITE } from "../constructions/constants.js";
 import { Gatherer } from "../learn/gather.js";

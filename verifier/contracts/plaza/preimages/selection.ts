@@ -1,6 +1,6 @@
 // Which candidates may be written: those that the traffic proves, and that hold nothing private.
 import { append } from "../../../base/collections.js";
-import { latin1, bufferOf, type Bytes } from "../../../crypto/choices.js";
+import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, Envelope, TranscriptName } from "../constructions/artifacts.js";

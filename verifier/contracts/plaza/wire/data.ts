@@ -133,11 +133,7 @@ export class DataReader {
     }
     const fingerprints = digests
       .filter(({ kind, hex, member }) => kind === "fingerprint" && hex && FINGERPRINT_NAME.test(member.name))
-      .map(({ id, hex = "", member }) => ({
-        key: id,
-        hex,
-        pointer: pointerTo(member),
-      }));
+      .map(({ id, hex = "", member }) => ({ key: id, hex, pointer: pointerTo(member) }));
     if (fingerprints.length > 0) data.fingerprints = fingerprints;
     if (channels.length > 0) {
       data.channels = channels.map(({ id, phase, expiresAt, createdAt, keyIds, member }) => ({
