@@ -2,8 +2,8 @@
 import { Block, BLOCK_BYTES, Packer } from "./packer.js";
 import type { Scratch } from "./scratch.js";
 
-/** Two are at hand, and an event takes less room than a value. */
-const GENERATIONS = 4;
+/** Of the room for loose items, `latest` and `older` each get this share, since a value is larger than an event. */
+const SHARE = 1 / 4;
 
 export class PackedMap<Value> {
   private readonly packer = new Packer<Value>();
@@ -16,7 +16,7 @@ export class PackedMap<Value> {
 
   constructor(private readonly scratch: Scratch) {}
 
-  /** A change to the value lasts if it is made at once. */
+  /** A change to the value lasts only if it is made before the next call, which may pack it. */
   get(key: string): Value | undefined {
     const known = this.latest.get(key) ?? this.older.get(key);
     const value = known ?? this.unpack(key);
@@ -25,7 +25,7 @@ export class PackedMap<Value> {
   }
 
   set(key: string, value: Value): void {
-    if (this.latest.set(key, value).size <= this.scratch.room.loose / GENERATIONS) return;
+    if (this.latest.set(key, value).size <= this.scratch.room.loose * SHARE) return;
     const { block, places, older } = this;
     let spans: (readonly [key: string, start: number, end: number])[] = [];
     let left = older.size;

@@ -4,7 +4,7 @@ import { ByteByHash, hashOf } from "./hashes.js";
 import { Block, BLOCK_BYTES, Packer } from "./packer.js";
 import type { Scratch } from "./scratch.js";
 
-/** Further shards share these. */
+/** Further shards share these. A pile's number must fit in the byte that `ties` has for it. */
 const MOST_PILES = 256;
 
 class Pile {
@@ -24,6 +24,7 @@ export class Piles<Item> {
   private readonly packer = new Packer<Item>();
   private readonly piles: Pile[] = [];
   private readonly byShard = new Map<string, Pile>();
+  /** By the hash of an id, the first pile that had it. A clash only makes a part larger. */
   private readonly ties = new ByteByHash();
 
   constructor(private readonly scratch: Scratch) {}
@@ -46,7 +47,7 @@ export class Piles<Item> {
     if (leader !== pile.leader) pile.leader.tiedTo = leader;
   }
 
-  /** Each part has whole shards, with each one's items in their order, and all but the last have `scale` times the usual size. */
+  /** Each part has whole shards, whose items keep their order. All but the last have at least `scale` times the usual size. */
   *parts(scale = 1): Generator<Item[]> {
     let part: Item[] = [];
     for (const tied of groupBy(this.piles, ({ leader }) => leader).values()) {

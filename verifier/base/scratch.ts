@@ -18,7 +18,7 @@ export interface Room {
 
 export const ROOM: Room = { loose: 150_000, part: 5000, bytes: 16 * MIB };
 
-/** Unlinked at once, so that it cannot outlive the process. */
+/** Unlinked at once, so that it cannot outlive the process. Unlike `privateFile` it is synchronous, as rules are. */
 function openPrivateFile(): number {
   const path = join(tmpdir(), `wireproof-${randomUUID()}`);
   const file = openSync(path, "wx+", 0o600);

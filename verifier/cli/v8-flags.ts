@@ -5,5 +5,5 @@ import { setFlagsFromString } from "node:v8";
 setFlagsFromString("--heap-growing-percent=33");
 // V8 would take the exchanges in flight for long-lived, and put all later ones where garbage is dear to collect.
 setFlagsFromString("--no-allocation-site-pretenuring");
-// Little survives a collection, and the other cores are busy, so helpers cost more than they save.
+// Little survives a collection, and the other cores are busy, so the collector's own threads cost more than they save.
 setFlagsFromString("--no-parallel-scavenge");

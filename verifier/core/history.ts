@@ -57,7 +57,10 @@ export class History<E extends Event = Event> {
     this.weightOf = store.weightOf;
   }
 
-  /** Every event, in lists that each have whole shards and are in order of start. A short history is one list, `events`. `scale` makes them larger. */
+  /**
+   * Every event, in lists that each have whole shards and are in order of start. `scale` makes them larger.
+   * A short history is one list, which is `events` itself.
+   */
   parts(scale?: number): Iterable<readonly E[]> {
     return this.store.parts(scale);
   }

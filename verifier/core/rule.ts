@@ -35,9 +35,10 @@ type Occasions<T> = Iterable<T> | T | undefined;
  * A check returns undefined when, on a closer look, the clause does not apply.
  */
 export class Scope<Subject> {
+  /** Only `on` gives `narrows`: the scope whose subjects it gets, and which kinds of them. */
   constructor(readonly narrows?: { readonly scope: object; readonly kinds: readonly string[] }) {}
 
-  /** The subjects whose `kind` is one of these. No time goes to its rules for any other. */
+  /** The subjects whose `kind` is one of these. Its rules are not run on any other. */
   on(
     ...kinds: readonly (Subject extends { readonly kind: infer Kind extends string } ? Kind : string)[]
   ): Scope<Subject> {

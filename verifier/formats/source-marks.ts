@@ -24,7 +24,10 @@ export interface Vouching {
   readonly crc32: number;
 }
 
-/** The values of an entry's `gaps`. Each is one digit, so that `record` can change it in place. */
+/**
+ * The values of an entry's `gaps`. `escaped`: a part of the command ran unrecorded. `possible`: something else may have
+ * reached the service. Each is one digit, so that `record` can change it in place.
+ */
 export const GAPS = { none: 0, escaped: 1, possible: 2 } as const;
 
 /** More than `record` names. */

@@ -8,7 +8,7 @@ import { assertRefused, scratchFolder, wireproof } from "../../../cli/run.js";
 const HERE = "test/tools/record/preimages";
 const RECORD = ["record", "--out", "run.jsonl", "--preimages", "preimages.jsonl"];
 const LEARN = "profile learn run.jsonl --preimages preimages.jsonl";
-/** More than a shelf holds. */
+/** More than a queue holds. */
 const NOISE = "10000";
 /** How many of each the client makes. */
 const SIGNATURES = {

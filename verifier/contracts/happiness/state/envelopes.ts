@@ -88,6 +88,7 @@ export interface Envelopes {
 
 type Entry = { readonly owner: number } & ({ asked: Asked } | Shown | { sealing: Sealing });
 
+/** The flags that `met` has for a version, and then those for an id. */
 const [FITS, MAY_BE_ALTERED, SHOWS_PROJECTION] = [1, 2, 4];
 const [ANSWERED, TOLD] = [1, 2];
 
@@ -106,6 +107,7 @@ export class Owner {
     this.shard = `${number}`;
   }
 
+  /** Where this sealing was met before, if anywhere. */
   sightOf({ id = "", content }: SealingName): "sent" | "served" | undefined {
     const wasSent = this.met.get(hashOf(this.number, id, content));
     return wasSent === undefined ? undefined : wasSent ? "sent" : "served";
@@ -177,6 +179,7 @@ export class Owner {
   }
 }
 
+/** Every owner's envelopes, kept packed until all inputs have been read. */
 export class Owners {
   private readonly entries: Piles<Entry>;
   private readonly met = new ByteByHash();

@@ -138,6 +138,7 @@ export class Service {
     return derived({ earliest: event.start, latest: event.start }, BY_RECORDERS_CLOCK);
   }
 
+  /** The sunset cannot explain a loss at this event. */
   isLive(event: HappinessEvent): boolean {
     return this.notWiped(event) !== AFTER_SUNSET;
   }

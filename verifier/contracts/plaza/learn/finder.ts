@@ -1,4 +1,3 @@
-// The learner compares bytes as Latin-1 strings, which slice, search and key a Map cheaply.
 import { append } from "../../../base/collections.js";
 import type { Bytes } from "../../../crypto/choices.js";
 

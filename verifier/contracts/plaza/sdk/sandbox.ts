@@ -13,7 +13,7 @@ import { packageFile } from "../../../package-files.js";
 import { REPORT_DESCRIPTOR, type Job } from "./job.js";
 import type { Rewritten } from "./rewrite.js";
 
-/** Heap, memory and output are in MiB. docs/plaza-profiles.md gives the first two. */
+/** Heap, memory and output are in MiB. docs/plaza-profiles.md gives the seconds and the heap. */
 export const LIMITS = { seconds: 120, heap: 512, memory: 1024, output: 64 };
 
 export interface Run {

@@ -32,7 +32,7 @@ export class Callers {
       event.kind === "private_channel_accept" || event.kind === "private_key_revoke"
         ? undefined
         : namedIn(event);
-    // A poll with a friend's key may be repeated any number of times.
+    // A poll with a friend's key may be repeated any number of times, so kinds of operation count before their number.
     const kindsOf = (own: readonly PlazaEvent[]): number => new Set(own.map(({ kind }) => kind)).size;
     const countOf = (own: readonly PlazaEvent[]): number =>
       own.reduce((sum, each) => sum + weightOf(each), 0);
