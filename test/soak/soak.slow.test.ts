@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
 import t from "tap";
-import { recordedWith } from "../../fixtures/habits/index.js";
 import { examine, UNTOUCHED } from "../../fixtures/soak/examine.js";
 import { SIMULATIONS } from "../../fixtures/soak/simulations.js";
 import { declarationsFor, habitsFor, play, shrink } from "../../fixtures/soak/soak.js";
@@ -41,15 +40,15 @@ for (const simulation of SIMULATIONS) {
   });
 }
 
-t.test("a visible habit may hide only those faults that the mere loss of tokens hides", async (t) => {
+t.test("a fault that only tokens show does not exit 0 once they are removed", async (t) => {
   const history = await play(
     SIMULATIONS.find(({ name }) => name === "plaza"),
     13143,
   );
-  const [removed, allowListed] = ["authorization-removed", "request-headers-allow-listed"];
-  const filesOf = (habit) => recordedWith([habit], history.entries, "").files;
-  t.same(filesOf(allowListed), filesOf(removed), "the two habits leave one capture");
-  t.same((await examine(history, [{ habits: [allowListed] }])).failures, []);
+  const variations = ["authorization-removed", "request-headers-allow-listed", "no-headers"].map((habit) => ({
+    habits: [habit],
+  }));
+  t.same((await examine(history, variations)).failures, []);
 });
 
 t.test("the shrunk failures of earlier soaks stay fixed", async (t) => {

@@ -44,7 +44,8 @@ export const DATE_LAG_MS = 1000;
 
 /** Replies in a row mostly have the same one. */
 const parseDateHeader = memoiseLatest((header?: string) =>
-  header?.endsWith(" GMT") ? Date.parse(header) : NaN,
+  // A gateway may add a Date of its own after the server's.
+  header?.endsWith(" GMT") ? Date.parse(header.slice(0, header.indexOf(" GMT") + 4)) : NaN,
 );
 
 /** How long ago a cache may have fetched this reply: 0 unless it has an Age, which drops the fraction (RFC 9111, 5.1). */

@@ -158,7 +158,10 @@ export class Scales {
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
         return (
-          (recorder.hasSignedBody && !clause.verifiesSignatures) || this.passedIn(clause, recorder, about)
+          (recorder.hasSignedBody &&
+            !clause.verifiesSignatures &&
+            (side !== "response" || recorder.keepsReplies)) ||
+          this.passedIn(clause, recorder, about)
         );
       case "header":
         return side !== undefined && recorder.keepsHeader(side, header ?? "");

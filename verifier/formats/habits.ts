@@ -17,6 +17,7 @@ export const HABITS = {
   "encoded-body": { does: "stored bodies encoded or escaped", part: "body", effect: "repaired" },
   "latin1-body": { does: "read bodies as Latin-1", part: "body", effect: "repaired" },
   "padded-body": { does: "added a byte order mark or newline to bodies", part: "body", effect: "repaired" },
+  "filled-body": { does: "wrote a filler where a request had no body", part: "body", effect: "repaired" },
   "indented-body": { does: "re-indented bodies", part: "body", effect: "repaired" },
   "doubled-headers": { does: "wrote headers twice", part: "headers", effect: "repaired" },
   "reshaped-headers": { does: "wrote headers in a form of its own", part: "headers", effect: "repaired" },

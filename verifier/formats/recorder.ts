@@ -42,6 +42,8 @@ export class Recorder {
   hasSignedBody = false;
   /** Some body has a null, false, 0, "" or [], so this recorder does not leave all of those out. */
   keepsEmptyValues = false;
+  /** Some reply has a member, so this recorder does not write `{}` or `null` for them all. */
+  keepsReplies = false;
   /** It lost the body of a DELETE, as mitmproxy's HAR export does. */
   dropsDeleteBodies = false;
   /** Its file has entries that yield no exchange. Any of them may be a write, at any time. */
@@ -111,6 +113,7 @@ export class Recorder {
     if (reply && exchange.end === Infinity) this.untimed++;
     if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
+    this.keepsReplies ||= reply?.body.text.includes(":") ?? false;
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }
 

@@ -88,6 +88,17 @@ function noteSubstance(
     audit.noteSubstance("public-result", at);
 }
 
+/** The relay does not serve what is not an operation, and a page or a receipt has members, whatever the lengths say. */
+function lostABody(
+  { status, effect, kind, request, reply, isUnread }: Call,
+  { method, recordedBy }: Exchange,
+): boolean {
+  if (recordedBy || method !== "POST" || status < 200 || status >= 300 || effect === "none") return false;
+  if (request.state === "invalid" || (isUnread && request.root)) return true;
+  const owesMembers = kind === "private_receive" || kind === "private_send";
+  return owesMembers && (reply.state === "invalid" || (!!reply.root && !reply.text.includes(":")));
+}
+
 export function decode(exchange: Exchange, tools: Tools): void {
   const { audit, visitors } = tools;
   const credential = tools.credentials.of(exchange);
@@ -101,6 +112,7 @@ export function decode(exchange: Exchange, tools: Tools): void {
   audit.judge(eachCall, call);
   const event = eventOf(call, exchange, credential, tools.reader);
   noteSubstance(event, audit);
+  if (lostABody(call, exchange)) audit.noteHabit("absent-body", exchange.at);
   audit.emit(event);
 }
 

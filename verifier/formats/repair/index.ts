@@ -1,7 +1,16 @@
 // Makes an exchange of what a reader found, whatever the format: it repairs what lost nothing, and notes each habit.
+import { isObject } from "../../base/members.js";
 import type { Body, Exchange, HeaderMap, Place, Reply } from "../exchange.js";
 import { HABITS, NO_HABITS, type Habit } from "../habits.js";
-import { codingOf, LOST_BODY, NO_BODY, restoreBody, type RecordedBody, type Repair } from "./body.js";
+import {
+  codingOf,
+  contentLength,
+  LOST_BODY,
+  NO_BODY,
+  restoreBody,
+  type RecordedBody,
+  type Repair,
+} from "./body.js";
 import { restoreHeaders, restoreUrl } from "./head.js";
 
 export interface RecordedMessage {
@@ -41,6 +50,20 @@ const MOCK_HEADERS = [
 /** What nginx logs when the client left before any reply. */
 const CLIENT_LEFT = 499;
 
+/** What nginx, Express and scripts log for a request without a body. */
+const FILLERS: readonly unknown[] = ["-", "{}", "null", "undefined", "None"];
+const USUALLY_BODILESS = ["GET", "HEAD", "DELETE"];
+
+/** A body that travelled has a length or chunks, and as a rule a type. */
+function isFiller({ content, sentSize, doubt }: RecordedBody, method: string, headers: HeaderMap): boolean {
+  if (!USUALLY_BODILESS.includes(method) || content === undefined || doubt) return false;
+  const isEmptyObject =
+    isObject(content) && !(content instanceof Uint8Array) && Object.keys(content).length === 0;
+  if (!(isEmptyObject || FILLERS.includes(content))) return false;
+  if (contentLength(headers) || headers.has("transfer-encoding")) return false;
+  return method !== "DELETE" || !(sentSize || headers.has("content-type"));
+}
+
 function isMock({ headers }: Reply): boolean {
   return (
     headers.get("x-powered-by") === "msw" ||
@@ -61,8 +84,12 @@ function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | unde
 }
 
 /** A signature may cover a request's compressed bytes, so they stay beside its text. */
-function restoreRequestBody({ request }: Recorded, headers: HeaderMap, repair: Repair): Body {
+function restoreRequestBody({ method, request }: Recorded, headers: HeaderMap, repair: Repair): Body {
   const recorded = request.body(headers);
+  if (!repair.isExact && isFiller(recorded, method, headers)) {
+    repair.habits.push("filled-body");
+    return NO_BODY;
+  }
   const body = restoreBody(recorded, headers, repair);
   if (body.state === "damaged" || body.text === "" || !codingOf(headers)) return body;
   const { content } = recorded;

@@ -122,12 +122,11 @@ function judgeMetadata({ record, call }: RecordInCall): Outcome {
   ] as const;
   const [name, , mayBeThere] = parts.find(([, found]) => !found) ?? parts[0];
   if (mayBeThere) return unlocated(`A record's ${name}`);
-  // A sanitiser may take one member out of every record.
-  const isOnlyOne = parts.filter(([, found]) => !found).length === 1;
   return breach({
     message: `A returned record has no ${name}.`,
     pointer: pointerTo(record.container),
-    given: [isOnlyOne && RIGHT_ELSEWHERE],
+    // A sanitiser may take some members out of every record.
+    given: [RIGHT_ELSEWHERE],
   });
 }
 

@@ -107,6 +107,15 @@ function formOf(call: Call, { method, query }: Exchange): string | undefined {
     : undefined;
 }
 
+/**
+ * One of two recorders may keep few headers, or one recorder may keep them for errors only. A client that does not sign
+ * still sends other headers, and a server that lets it in still writes its Link.
+ */
+function isStripped({ links }: Call, { headers }: Exchange): boolean {
+  const names = [...headers.keys()];
+  return !names.some((name) => name.startsWith("x-agent-")) && (names.length === 0 || !links?.marksHandler);
+}
+
 /** What the server made of the signature. The handler answers only what the platform has let through. */
 function handlingOf({ status, succeeded, code = "", links }: Call): Handling {
   if (status === 401) return OTHER_REASON.test(code) && !/sig/i.test(code) ? "unclear" : "refused";
@@ -152,6 +161,8 @@ export class Signings {
     // No length showed the change, and the body still reads as if it were whole.
     if (handling === "accepted" && failure.state === "unchecked" && !undone && call.request.root)
       this.audit.noteHabit("rewritten-body", at);
+    if (handling === "accepted" && isStripped(call, recorded) && !this.audit.isVouchedFor(at))
+      this.audit.noteHabit("stripped-headers", at);
     // A signature reads every parameter.
     if (!undone && recorded.habits.includes("masked-query")) this.audit.noteHabit("masked-query", at);
     if (succeeded && !undone) recording.served.add(failure.state);

@@ -7,7 +7,6 @@ import {
   isUndecided,
   lostByRecorder,
   mayHaveLanded,
-  undecided,
   type Claim,
   type Inspection,
   type Outcome,
@@ -27,8 +26,7 @@ import {
   NAMES_AUTHORITY,
 } from "./shared.js";
 
-/** Removing credentials is good practice, and so no damage. */
-const CREDENTIALS_REMOVED = undecided(
+const CREDENTIALS_REMOVED = lostByRecorder(
   "No request of the input shows a credential, so its recorder may have removed them all.",
   "Keep the Authorization header, or a pseudonym for it.",
 );
@@ -117,6 +115,7 @@ function keyUseFlaw({ event }: Detail, { callers, keys }: Relay): Inspection {
   const bundle = keys.get(event.key)?.bundle;
   const owner = kind === "private_key_publish" ? claimed : bundle?.owner;
   if (callers.isMasked(event)) return TOKEN_MASKED;
+  if (event.credential.isLost && !callers.hasTokensBeside(event)) return CREDENTIALS_REMOVED;
   if (visitor === undefined || (owner ?? claimed) === undefined) return KEY_OWNER_UNKNOWN;
   const other = [claimed, owner].find((each) => each !== undefined && each !== visitor);
   if (other === undefined) return undefined;

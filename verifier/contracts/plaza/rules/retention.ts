@@ -7,6 +7,7 @@ import {
   isDone,
   ourReading,
   PASS,
+  RIGHT_ELSEWHERE,
   type Claim,
   type Exchange,
   type Outcome,
@@ -105,7 +106,14 @@ function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
     ...(lost.sequence !== undefined && { expected: `sequence ${lost.sequence}` }),
     pointer: REPLY_BODY,
     marks: (exchange) => aroundGap(exchange, lost.sequence),
-    given: [relay.history.before(lost.proof, event), keysStood(lost, poll, relay)],
+    given: [
+      relay.history.before(lost.proof, event),
+      keysStood(lost, poll, relay),
+      // Its place is taken, so a sanitiser may have given it another id in replies.
+      lost.sequence !== undefined &&
+        poll.page.items.some(({ sequence }) => sequence === lost.sequence) &&
+        RIGHT_ELSEWHERE,
+    ],
   });
 }
 

@@ -18,6 +18,8 @@ export interface Credential {
   readonly isShort?: boolean;
   /** The recorder plainly wrote a mask in the token's place. */
   readonly isMasked?: boolean;
+  /** The request has no header at all, so its recorder took them. */
+  readonly isLost?: boolean;
 }
 
 export class Credentials {
@@ -41,12 +43,11 @@ export class Credentials {
       return credential;
     }
     if (token !== "") return { isPresent: true, bearer: undefined, isMasked: true };
-    // A request with no header at all lost them to its recorder.
-    const isPresent =
-      [...headers.keys()].length === 0 ||
-      [...headers.keys(), query.toLowerCase()].some(
-        (name) => name !== ":authority" && CARRIES_CREDENTIAL.test(name),
-      );
+    const names = [...headers.keys()];
+    if (names.length === 0) return { isPresent: true, bearer: undefined, isLost: true };
+    const isPresent = [...names, query.toLowerCase()].some(
+      (name) => name !== ":authority" && CARRIES_CREDENTIAL.test(name),
+    );
     return { isPresent, bearer: undefined };
   }
 }

@@ -1,0 +1,77 @@
+// Recorders that leave no trace in the lengths, or that spoil only a part of a capture.
+import t from "tap";
+import { LAWFUL_RUNS } from "../../fixtures/faults.js";
+import { contentOf, entriesIn, harFile, setBody } from "../../fixtures/har.js";
+import { auditWithoutCauses } from "../../verifier/audit.js";
+
+async function auditAfter(contract, change, more = {}) {
+  const { content, options } = await LAWFUL_RUNS[contract]();
+  const entries = entriesIn(content);
+  entries.forEach(change);
+  return auditWithoutCauses({
+    ...options,
+    coverage: undefined,
+    ...more,
+    inputs: [{ name: "in.har", content: harFile(entries) }],
+  });
+}
+
+const rewrite = (message, change) =>
+  contentOf(message)?.text && setBody(message, change(contentOf(message).text));
+const keep = (message, names) => (message.headers = message.headers.filter(({ name }) => names.test(name)));
+const shortfallsOf = ({ shortfalls }) => shortfalls.map(({ name }) => name);
+
+t.test("a Plaza capture without its tokens is no clean run", async (t) => {
+  for (const names of [/^(?!authorization)/i, /^$/]) {
+    const report = await auditAfter("plaza", ({ request }) => keep(request, names));
+    t.equal(report.outcome, "insufficient");
+    t.ok(shortfallsOf(report).includes("damaged-clauses"));
+  }
+});
+
+t.test("nor is one whose bodies were replaced or cut, with lengths that fit", async (t) => {
+  for (const change of [
+    ({ response }) => rewrite(response, () => "{}"),
+    ({ request }) => rewrite(request, (text) => (text.length > 750 ? '{"truncated":true}' : text)),
+    ({ request }) => rewrite(request, (text) => text.slice(0, 750)),
+  ]) {
+    const report = await auditAfter("plaza", change);
+    t.not(report.outcome, "violations");
+    t.ok(shortfallsOf(report).includes("damaged-exchanges"));
+  }
+});
+
+t.test("a message with another id in replies was not stepped over", async (t) => {
+  const { findings } = await auditAfter("plaza", ({ response }) =>
+    rewrite(response, (text) => text.replace(/(?<="message_id":")\w{4}/g, "0000")),
+  );
+  t.notOk(findings.some(({ clause, level }) => clause === "plaza.receive.no-loss" && level === "violation"));
+});
+
+t.test("headers that only some entries kept accuse nobody, unless the user vouches", async (t) => {
+  const strip = ({ request, response }, index) =>
+    index % 2 && [request, response].forEach((each) => keep(each, /^(host|date|content-.*)$/i));
+  t.match((await auditAfter("happiness", strip)).outcome, /insufficient|unproven/);
+  t.equal((await auditAfter("happiness", strip, { coverage: "callers" })).outcome, "violations");
+});
+
+t.test("Happiness replies that lost all or several of their members accuse nobody", async (t) => {
+  const without = (names) => (text) =>
+    JSON.stringify(JSON.parse(text), (name, value) => (names.test(name) ? undefined : value));
+  for (const change of [() => "null", without(/^(caller|received_at)$/)]) {
+    const { outcome } = await auditAfter("happiness", ({ response }) =>
+      rewrite(response, (text) => (text.startsWith("{") ? change(text) : text)),
+    );
+    t.match(outcome, /insufficient|unproven/);
+  }
+});
+
+t.test("a filler in a request without a body, and a second Date, change no verdict", async (t) => {
+  const verdicts = ({ outcome, clauses }) => [outcome, ...clauses.map(({ verdict }) => verdict)];
+  const report = await auditAfter("happiness", ({ request, response }, index) => {
+    request.postData ??= { text: ["-", "{}", "null", {}][index % 4] };
+    const date = response.headers.find(({ name }) => /^date$/i.test(name));
+    if (date) date.value += `, ${new Date(Date.parse(date.value) + 1000).toUTCString()}`;
+  });
+  t.same(verdicts(report), verdicts(await auditAfter("happiness", () => {})));
+});
