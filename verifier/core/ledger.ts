@@ -305,6 +305,9 @@ export class Ledger {
       const habit = own?.alterationAt(at, part);
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
     }
+    // Nothing tells who made a request that lost its credentials.
+    if (own?.alterationAt(at, "headers") === "stripped-headers")
+      premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
     if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
     if (this.history?.isGuessed) premises.push({ name: "clock", standing: "refuted", habit: "no-durations" });
     const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);
