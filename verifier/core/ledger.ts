@@ -306,7 +306,11 @@ export class Ledger {
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
     }
     // Nothing tells who made a request that lost its credentials.
-    if (own?.alterationAt(at, "headers") === "stripped-headers")
+    if (
+      cited.some(
+        (each, index) => citedRecorders[index]?.alterationAt(each.at, "headers") === "stripped-headers",
+      )
+    )
       premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
     if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
     if (this.history?.isGuessed) premises.push({ name: "clock", standing: "refuted", habit: "no-durations" });
