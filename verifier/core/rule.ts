@@ -42,7 +42,8 @@ export class Scope<Subject> {
   on(
     ...kinds: readonly (Subject extends { readonly kind: infer Kind extends string } ? Kind : string)[]
   ): Scope<Subject> {
-    return new Scope({ scope: this.narrows?.scope ?? this, kinds });
+    const { scope = this, kinds: own = kinds } = this.narrows ?? {};
+    return new Scope({ scope, kinds: own.filter((kind) => (kinds as readonly string[]).includes(kind)) });
   }
 
   /** A rule checked on each occasion that the subject holds. */

@@ -1,6 +1,4 @@
 // Compiles checked layouts into functions from a scope to bytes.
-import { getOrCreate } from "../../../base/collections.js";
-import { memoiseLatest } from "../../../base/memoise.js";
 import { fromHex } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import {
@@ -45,8 +43,6 @@ function jsonList(values: Value[], names?: string[]): Value | undefined {
 
 export class Renderer<Scope> {
   private readonly compiled = new Map<string, Render<Scope>>();
-  /** By layout. One message's transcripts mostly draw on the same digests. */
-  private readonly hexDigests = new Map<string, (value: Value) => string>();
 
   constructor(
     private readonly crypto: Primitives,
@@ -98,9 +94,6 @@ export class Renderer<Scope> {
       }, steps);
     }
     const layout = this.layout(name);
-    const hexOf = getOrCreate(this.hexDigests, name, () =>
-      memoiseLatest((value: Value) => this.crypto.sha256Hex(hashable(value))),
-    );
     const entered: Render<Scope> = (scope, reading) =>
       layout(vocabulary.enter(name, argument, scope), reading);
     if (steps[0] !== "sha256") return this.piped(entered, steps);
@@ -109,7 +102,7 @@ export class Renderer<Scope> {
     const hashed: Render<Scope> = (scope, reading) => {
       const value = entered(scope, reading);
       if (value === undefined) return undefined;
-      return isHex ? hexOf(value) : this.crypto.sha256(hashable(value));
+      return isHex ? this.crypto.sha256Hex(hashable(value)) : this.crypto.sha256(hashable(value));
     };
     const known: Render<Scope> = (scope) => {
       const kept = vocabulary.knownDigest(name, scope);
