@@ -16,7 +16,7 @@ import type { Narrowing } from "./narrowing.js";
 import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
-import { Scales, type Grounds } from "./weigh.js";
+import { REPLIES, Scales, type Grounds } from "./weigh.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
 const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
@@ -268,7 +268,7 @@ export class Ledger {
     const cause = `${clause.id} ${breach.message} ${isOthers}`;
     if (!this.history?.isGuessed) this.breached.add(cause);
     else if (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated") return;
-    const { instance, grounds } = this.proofOf(clause, breach, occasion);
+    const { instance, grounds } = this.proofOf(clause, breach, occasion, party);
     (isOthers ? this.othersFindings : this.findings).add(party, instance, grounds);
   }
 
@@ -283,6 +283,7 @@ export class Ledger {
     clause: CheckedClause,
     breach: Breach,
     occasion: Occasion,
+    party: Party = "server",
   ): { instance: Instance; grounds: Grounds } {
     const { at, caller, handling } = occasion;
     const claims = (breach.given ?? []).filter((claim) => !!claim);
@@ -312,6 +313,7 @@ export class Ledger {
       )
     )
       premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
+    if (party === "server" && own?.mayFillReplies) premises.push({ name: "body", about: REPLIES });
     if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
     if (this.history?.isGuessed) premises.push({ name: "clock", standing: "refuted", habit: "no-durations" });
     const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);

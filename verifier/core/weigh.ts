@@ -53,6 +53,9 @@ const PARTS: Partial<Record<Premise["name"], Part>> = {
   header: "headers",
 };
 
+/** What a `body` premise is about when the proof takes the replies for the server's answers. */
+export const REPLIES = "replies";
+
 function isAboutCapture(premise: Premise): premise is CapturePremise {
   return premise.name !== "fact" && premise.name !== "reading" && premise.name !== "keys";
 }
@@ -154,6 +157,7 @@ export class Scales {
     if (side === "request" && handling === "refused" && name !== "distinct") return true;
     switch (name) {
       case "body":
+        if (only === REPLIES) return !recorder.mayFillReplies;
         if (part !== "body") return true;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;

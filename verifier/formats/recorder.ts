@@ -44,6 +44,7 @@ export class Recorder {
   keepsEmptyValues = false;
   /** Some reply has a member, so this recorder does not write `{}` or `null` for them all. */
   keepsReplies = false;
+  private hasFiller = false;
   /** It lost the body of a DELETE, as mitmproxy's HAR export does. */
   dropsDeleteBodies = false;
   /** Its file has entries that yield no exchange. Any of them may be a write, at any time. */
@@ -97,6 +98,11 @@ export class Recorder {
     return this.isVouchedByUser ? "user" : undefined;
   }
 
+  /** Every reply so far may stand in for another, such as a refusal under a status of success. */
+  get mayFillReplies(): boolean {
+    return this.hasFiller && !this.keepsReplies;
+  }
+
   get damagedExchanges(): number {
     return Math.min(this.exchanges, this.damage.size + this.unplacedDamage);
   }
@@ -114,6 +120,7 @@ export class Recorder {
     if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.keepsReplies ||= reply?.body.text.includes(":") ?? false;
+    this.hasFiller ||= reply?.body.text === "{}" || reply?.body.text === "null";
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }
 

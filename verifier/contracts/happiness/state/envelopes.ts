@@ -1,6 +1,7 @@
 // Each distinct envelope of one owner is opened once and hashed once, however often it is sent or served.
 import { getOrCreate, groupBy } from "../../../base/collections.js";
 import { ByteByHash, hashOf } from "../../../base/hashes.js";
+import { memoiseLatest } from "../../../base/memoise.js";
 import { Piles } from "../../../base/piles.js";
 import type { Scratch } from "../../../base/scratch.js";
 import type { Occasion, Place } from "../../../contract.js";
@@ -90,6 +91,8 @@ type Entry = { readonly owner: number } & ({ asked: Asked } | Shown | { sealing:
 
 /** The flags that `met` has for a version, and then those for an id. */
 const [FITS, MAY_BE_ALTERED, SHOWS_PROJECTION] = [1, 2, 4];
+const sharedWeek = memoiseLatest((week: string) => week);
+
 const [ANSWERED, TOLD] = [1, 2];
 
 /** Notes one owner's envelopes as they come. */
@@ -140,10 +143,11 @@ export class Owner {
       record.revision?.value,
     ];
     const versionWith = (digest: string | undefined, flags: number): Version => ({
-      id,
+      // Equal texts are kept once.
+      id: id === sent?.id ? sent.id : id,
       content,
       receivedAt,
-      week,
+      week: week && sharedWeek(week),
       revision,
       digest,
       digestFits: (flags & FITS) !== 0,

@@ -1,5 +1,5 @@
 // What may be stored under each of one caller's ids, at any time.
-import { append, getOrCreate } from "../../../base/collections.js";
+import { getOrCreate } from "../../../base/collections.js";
 import { compare } from "../../../base/sorted.js";
 import { SECOND_MS } from "../../../base/time.js";
 import {
@@ -39,6 +39,8 @@ export type Held = Claim<readonly Possibility<RecordState, HappinessEvent>[]>;
 
 /** The platform stops a handler after this long. */
 export const HANDLER_CAP_MS = 5 * SECOND_MS;
+/** An index takes a kilobyte, so a caller with many ids keeps only those that are dear to make again. */
+const [FEW_IDS, FEW_CHANGES] = [5000, 8];
 
 export function storedIn({ value }: Held): Stored[] {
   return value.map(({ state }) => state).filter((state) => typeof state === "object");
@@ -105,7 +107,7 @@ export class Records {
       if (event.effect === "none") return;
       const change = { event, state, certain: event.effect === "done" && state !== "unknown" };
       if (id === undefined) changes.push(change);
-      else append(this.changes, id, change);
+      else this.add(id, change);
     };
     for (const create of creates) note(idOf(create), create, this.leftBy(create));
     for (const deletion of deletes) note(deletion.id, deletion, "absent");
@@ -128,7 +130,9 @@ export class Records {
     const changes = this.changes.get(id);
     // Most ids have only their create, which does not see itself.
     if (!changes || (changes.length === 1 && changes[0]!.event === event)) return this.everyId.during(event);
-    return getOrCreate(this.registers, id, () => this.everyId.child(changes)).during(event);
+    const index = (): Register<RecordState, HappinessEvent> => this.everyId.child(changes);
+    const isKept = changes.length > FEW_CHANGES || this.changes.size <= FEW_IDS;
+    return (isKept ? getOrCreate(this.registers, id, index) : index()).during(event);
   }
 
   /** This very record was there before the event. Storing it again would have given it a new `received_at`. */
@@ -187,6 +191,13 @@ export class Records {
     const shows = ({ state }: RecordChange): boolean =>
       typeof state === "object" && isSameVersion(state.version, version);
     return (this.changes.get(version.id) ?? []).filter(shows).map(({ event }) => event);
+  }
+
+  /** A short list is copied, since `push` would make room for 17 more. */
+  private add(id: string, change: RecordChange): void {
+    const changes = this.changes.get(id) ?? [];
+    if (changes.length < FEW_CHANGES) this.changes.set(id, changes.concat(change));
+    else changes.push(change);
   }
 
   private proofsLatestFirst(recording: number): Proof[] {
