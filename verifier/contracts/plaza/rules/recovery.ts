@@ -2,12 +2,10 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import {
   breach,
-  byStart,
   isDone,
   mayHaveLanded,
   ourReading,
   PASS,
-  recordingOf,
   type BreachDetails,
   type Claim,
   type Outcome,
@@ -18,8 +16,14 @@ import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
 import type { PlanDetail } from "../state/event-index.js";
-import { noneUnderOtherTokens, planThreads, renewals, type Renewal } from "../state/plans.js";
-import { acrossParts, lastOfEach, type Relay } from "../state/relay.js";
+import {
+  firstNewMessageOf,
+  noneUnderOtherTokens,
+  planThreads,
+  renewals,
+  type Renewal,
+} from "../state/plans.js";
+import { lastOfEach, type Relay } from "../state/relay.js";
 import { historyRule } from "./shared.js";
 
 const RECOVERY = "/data/commission_recovery";
@@ -65,29 +69,11 @@ function answersPeer({ peerExpiry, ownExpiry, status }: Renewal): boolean {
   return peerExpiry !== undefined && !ownExpiry && (!status || status.isExpired === false);
 }
 
-function senderOf(event: PlazaEvent, { callers }: Relay): string {
-  return `${callers.callerOf(event)} ${recordingOf(event.at)}`;
-}
-
-/** For each caller in each recording, its first message that was surely no retry. */
-const firstNewMessages = acrossParts((relays) => {
-  const firsts = new Map<string, [attempt: PlazaEvent, isNew: Claim]>();
-  for (const relay of relays) {
-    for (const commit of relay.commits.values()) {
-      const { attempt } = commit;
-      const [known] = firsts.get(senderOf(attempt, relay)) ?? [];
-      const isNew = relay.owns(attempt) && (!known || byStart(attempt, known) < 0) && commit.isFirst;
-      if (isNew) firsts.set(senderOf(attempt, relay), [attempt, isNew]);
-    }
-  }
-  return firsts;
-});
-
 /** An exchange at which the plan was still current, so that no status from before it can justify the renewal. */
 function whenCurrent({ event, previous, status }: Renewal, relay: Relay): [PlazaEvent?, Claim?] {
   const told = status ?? previous;
   if (told) return [told.event];
-  const first = firstNewMessages(relay).get(senderOf(event, relay));
+  const first = firstNewMessageOf(event, relay);
   return first && relay.history.before(first[0], event) ? first : [];
 }
 

@@ -1,10 +1,10 @@
 // Each agent's plan, or commission: what it was told of it, and when it renewed it.
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { compare } from "../../../base/sorted.js";
-import { mayHaveLanded, recordingOf, type Claim } from "../../../contract.js";
+import { byStart, mayHaveLanded, recordingOf, type Claim } from "../../../contract.js";
 import type { PlazaEvent } from "../events.js";
 import type { Detail, PlanDetail } from "./event-index.js";
-import type { Relay } from "./relay.js";
+import { acrossParts, type Relay } from "./relay.js";
 
 /** A renewal, and what its caller had been told. */
 export interface Renewal extends Detail {
@@ -81,4 +81,29 @@ export function noneUnderOtherTokens(
     to,
     ...(kind === "status" && { endsAtSending: true }),
   });
+}
+
+function senderOf(event: PlazaEvent, { callers }: Relay): string {
+  return `${callers.callerOf(event)} ${recordingOf(event.at)}`;
+}
+
+/** For each caller in each recording, its first message that was surely no retry. */
+const firstNewMessages = acrossParts((relays) => {
+  const firsts = new Map<string, [attempt: PlazaEvent, isNew: Claim]>();
+  for (const relay of relays) {
+    for (const commit of relay.commits.values()) {
+      const { attempt } = commit;
+      const [known] = firsts.get(senderOf(attempt, relay)) ?? [];
+      const isNew = relay.owns(attempt) && (!known || byStart(attempt, known) < 0) && commit.isFirst;
+      if (isNew) firsts.set(senderOf(attempt, relay), [attempt, isNew]);
+    }
+  }
+  return firsts;
+});
+
+export function firstNewMessageOf(
+  beside: PlazaEvent,
+  relay: Relay,
+): [attempt: PlazaEvent, isNew: Claim] | undefined {
+  return firstNewMessages(relay).get(senderOf(beside, relay));
 }
