@@ -3,7 +3,7 @@ import { getOrCreate } from "../base/collections.js";
 import type { Span } from "../base/spans.js";
 import { recordingOf, type Exchange } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
-import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Timed } from "./event.js";
+import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Event, type Timed } from "./event.js";
 
 const ANY_TIME: Span = { start: -Infinity, end: Infinity };
 /** So few overlaps, or stamps that agree, happen by chance. */
@@ -25,6 +25,10 @@ function mayBeCached({ method, reply }: Exchange): boolean {
     /public|max-?age=[1-9]/.test(headers.get("cache-control") ?? "") ||
     CACHE_HEADERS.some((name) => /hit|stale/i.test(headers.get(name) ?? ""))
   );
+}
+
+function areOfTwoCallers(one: Partial<Event>, other: Partial<Event>): boolean {
+  return !!one.caller && !!other.caller && one.caller !== other.caller;
 }
 
 /** Server clock minus recorder clock. */
@@ -157,7 +161,9 @@ class RecorderClock {
     const { answered, onTheSecond } = this.seen;
     // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
     const isInstant = first.start === first.end;
-    const isRough = jump > 0 || onTheSecond === answered || isInstant || this.longest <= 1;
+    // So does a small distance between two callers' own clocks, unless the requests plainly take turns.
+    const mayBeTwoClocks = this.overlaps.asWritten > 0 && areOfTwoCallers(first, second);
+    const isRough = mayBeTwoClocks || jump > 0 || onTheSecond === answered || isInstant || this.longest <= 1;
     const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : 0;
     const duration = second.end < Infinity ? second.end - second.start : 0;
     const holdsIfStampedAtEnd = first.start + margin < second.start - duration;

@@ -14,6 +14,7 @@ import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { isUlid } from "../constructions/ulid.js";
 import { pointerToRecord } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";
@@ -46,7 +47,8 @@ function judgeOrder(records: readonly Listed[], details: BreachDetails): Outcome
   const descends = <T>(keyOf: (record: Listed) => T | undefined): boolean =>
     records.slice(1).every((record, index) => (keyOf(records[index] as Listed) as T) >= (keyOf(record) as T));
   if (descends(({ id }) => id) || descends(({ receivedAt }) => receivedAt)) return PASS;
-  if (records.some(({ id, receivedAt }) => id === undefined || receivedAt === undefined))
+  // A sanitiser's hash of an id has lost its order.
+  if (records.some(({ id = "", receivedAt }) => !isUlid(id) || receivedAt === undefined))
     return unlocated("A record's id or `received_at`");
   return breach({ ...details, expected: "newest first, by id or by `received_at`" });
 }
