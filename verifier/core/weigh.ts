@@ -157,7 +157,8 @@ export class Scales {
     if (side === "request" && handling === "refused" && name !== "distinct") return true;
     switch (name) {
       case "body":
-        if (only === REPLIES) return !recorder.mayFillReplies;
+        // Some services do answer `{}`, so it takes a reply that the contract knows to lack its body.
+        if (only === REPLIES) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
         if (part !== "body") return true;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
