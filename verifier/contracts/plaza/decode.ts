@@ -1,6 +1,14 @@
 // Judges one exchange or document on its own, and turns an exchange into its event.
 import { getOrCreate } from "../../base/collections.js";
-import { dateOf, deploymentOf, type Audit, type BareDocument, type Exchange } from "../../contract.js";
+import {
+  dateOf,
+  deploymentOf,
+  recordingOf,
+  type Audit,
+  type BareDocument,
+  type Exchange,
+  type Place,
+} from "../../contract.js";
 import type { PlazaProfile } from "../../settings/profile.schema.js";
 import { Cryptography } from "./cryptography.js";
 import type { Data, PlazaEvent } from "./events.js";
@@ -21,6 +29,8 @@ export interface Tools {
   readonly reader: DataReader;
   /** Whose each bearer seems to be so far. It only labels findings. */
   readonly visitors: Map<string | undefined, string>;
+  /** By recording, its first success, while no reply has had a member. */
+  readonly blankSuccesses: Map<number, Place | "has-members">;
 }
 
 export function toolsFor(audit: Audit<PlazaEvent>, settings: PlazaSettings): Tools {
@@ -31,6 +41,7 @@ export function toolsFor(audit: Audit<PlazaEvent>, settings: PlazaSettings): Too
     credentials: new Credentials(),
     reader: new DataReader(),
     visitors: new Map(),
+    blankSuccesses: new Map(),
   };
 }
 
@@ -99,6 +110,17 @@ function lostABody(
   return owesMembers && (reply.state === "invalid" || (!!reply.root && !reply.text.includes(":")));
 }
 
+function noteBlankSuccess({ at, reply, succeeded }: Call, { blankSuccesses }: Tools): void {
+  if (reply.text.includes(":")) blankSuccesses.set(recordingOf(at), "has-members");
+  else if (succeeded) getOrCreate(blankSuccesses, recordingOf(at), () => at);
+}
+
+export function finish({ audit, cryptography, blankSuccesses }: Tools): void {
+  cryptography.finish();
+  // A refusal may come under a status of success, so a recorder that writes `{}` for every reply hides it.
+  for (const at of blankSuccesses.values()) if (at !== "has-members") audit.noteHabit("absent-body", at);
+}
+
 export function decode(exchange: Exchange, tools: Tools): void {
   const { audit, visitors } = tools;
   const credential = tools.credentials.of(exchange);
@@ -113,6 +135,7 @@ export function decode(exchange: Exchange, tools: Tools): void {
   const event = eventOf(call, exchange, credential, tools.reader);
   noteSubstance(event, audit);
   if (lostABody(call, exchange)) audit.noteHabit("absent-body", exchange.at);
+  if (!exchange.recordedBy) noteBlankSuccess(call, tools);
   audit.emit(event);
 }
 

@@ -6,7 +6,7 @@ import { AGENTS } from "./agents.js";
 import { ALLOW_LIST } from "./allow-list.js";
 import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
-import { callerOf, decode, decodeDocument, toolsFor, type Tools } from "./decode.js";
+import { callerOf, decode, decodeDocument, finish, toolsFor, type Tools } from "./decode.js";
 import type { PlazaEvent } from "./events.js";
 import { FILE_KINDS, fileKindOf } from "./files/index.js";
 import { isPublic, outlineOf } from "./outline.js";
@@ -37,7 +37,7 @@ export const plaza = defineContract<PlazaProfile, Tools, PlazaEvent, Keys>({
     kindOf: (document) => wireKindOf(document) ?? fileKindOf(document),
     decode: (document, kind, { state }) => decodeDocument(document, kind, state),
   },
-  finish: ({ state }) => state.cryptography.finish(),
+  finish: ({ state }) => finish(state),
   needsSecondLook: ({ state }) => state.cryptography.hasKeys,
   secondLook: (exchange, { state }) => state.cryptography.secondLook(exchange, callerOf(exchange, state)),
   callersIn: callersOf,
