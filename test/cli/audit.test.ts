@@ -67,7 +67,7 @@ t.test(
 t.test("the recorder's line names a habit that explains a breach", async (t) => {
   t.match(wireproof(["audit", "-"], withoutLink()), {
     status: 3,
-    stdout: /judged\n +The recorder kept only a few common headers[^]*\(damaged-clauses\)/,
+    stdout: /judged\n +The recorder removed headers that the contract needs[^]*\(damaged-clauses\)/,
   });
 });
 

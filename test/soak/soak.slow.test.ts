@@ -51,6 +51,22 @@ t.test("a fault that only tokens show does not exit 0 once they are removed", as
   t.same((await examine(history, variations)).failures, []);
 });
 
+t.test("exchanges that start in one millisecond get the same verdicts in either order", async (t) => {
+  const history = await play(
+    SIMULATIONS.find(({ name }) => name === "happiness"),
+    43591,
+  );
+  t.same((await examine(history, [UNTOUCHED, { habits: ["newest-first"] }])).failures, []);
+});
+
+t.test("a gateway's own replies and its own Date accuse nobody", async (t) => {
+  const habits = ["login-page-under-200", "gateway-refuses-in-json", "clock-stepped-back-with-its-date"];
+  const variations = habits.map((habit) => ({ habits: [habit] }));
+  for (const simulation of SIMULATIONS)
+    for (let seed = 1; seed <= 4; seed++)
+      t.same((await examine(await play(simulation, seed), variations)).failures, [], `seed ${seed}`);
+});
+
 t.test("the shrunk failures of earlier soaks stay fixed", async (t) => {
   for (const name of readdirSync("test/soak/shrunk"))
     t.same(await problemsOf(JSON.parse(readFileSync(`test/soak/shrunk/${name}`, "utf8"))), [], name);

@@ -75,3 +75,11 @@ t.test("a filler in a request without a body, and a second Date, change no verdi
   });
   t.same(verdicts(report), verdicts(await auditAfter("happiness", () => {})));
 });
+
+t.test("a gateway that removes the credentials of every third request accuses nobody", async (t) => {
+  const strip = ({ request }, index) => index % 3 === 0 && keep(request, /^(?!authorization|x-agent-sig)/i);
+  for (const contract of ["happiness", "plaza"]) {
+    t.match((await auditAfter(contract, strip)).outcome, /insufficient|unproven/, contract);
+    t.equal((await auditAfter(contract, strip, { coverage: "callers" })).outcome, "violations", contract);
+  }
+});

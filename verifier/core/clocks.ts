@@ -80,6 +80,8 @@ class RecorderClock {
     sameStamp: 0,
   };
   private readonly overlaps = { asWritten: 0, ifStampedAtEnd: 0 };
+  /** The numbers of the exchanges that ended before the one above them began. */
+  private readonly stepsBack: number[] = [];
   private lastStart = NaN;
   private lastEnd = NaN;
   private latestEnd = -Infinity;
@@ -96,6 +98,7 @@ class RecorderClock {
     if (end === Infinity) seen.untimed++;
     if (start % 1000 === 0) seen.onTheSecond++;
     if (start === this.lastStart) seen.sameStamp++;
+    if (end < this.lastStart && this.stepsBack.length < MOST_BANDS) this.stepsBack.push(exchange.at.exchange);
     if (start > this.lastStart && end < Infinity) {
       if (start < this.lastEnd) overlaps.asWritten++;
       if (start - (end - start) < this.lastStart) overlaps.ifStampedAtEnd++;
@@ -151,9 +154,20 @@ class RecorderClock {
     // Replies without a Date may be another recorder's, on another clock.
     const isUndated = ({ date, end }: Timed): boolean => date === undefined && end < Infinity;
     if (undated > answered * TOLERATED_DAMAGE && events.some(isUndated)) return false;
+    if (this.stepsBackAmid(events)) return false;
     return events.every((first) =>
       events.every((second) => first.end >= second.start || this.isSurelyBefore(first, second)),
     );
+  }
+
+  /** A gateway that writes the Date itself steps it with its own clock. Then only the order of a log shows the step. */
+  private stepsBackAmid(events: readonly Timed[]): boolean {
+    const { stepsBack, seen } = this;
+    const isInOrder = stepsBack.length < Math.min(MOST_BANDS, seen.answered / FEWEST_FOR_A_PATTERN);
+    if (stepsBack.length === 0 || !isInOrder) return false;
+    const numbers = events.map(({ at }) => at.exchange);
+    const [first, last] = [Math.min(...numbers), Math.max(...numbers)];
+    return stepsBack.some((step) => first < step && step <= last);
   }
 
   private isSurelyBefore(first: Timed, second: Timed): boolean {

@@ -70,8 +70,10 @@ export function comparePlaces(a: Place, b: Place): number {
   return a.input - b.input || a.exchange - b.exchange;
 }
 
+/** One that took no time may have ended before another of the same millisecond began, wherever the file lists it. */
 export function byStart(a: Timed, b: Timed): number {
-  return compare(a.start, b.start) || comparePlaces(a.at, b.at);
+  const lasts = ({ start, end }: Timed): number => Number(end > start);
+  return compare(a.start, b.start) || lasts(a) - lasts(b) || comparePlaces(a.at, b.at);
 }
 
 /** A redirect or a server's error may follow a write that landed, so only a refusal shows that none did. */

@@ -59,7 +59,7 @@ export const HABITS = {
   "reserialised-body": { does: "serialised bodies anew", part: "bytes", effect: "altered" },
   "masked-query": { does: "masked values in URLs", part: "url", effect: "altered" },
   "masked-header": { does: "masked headers that the contract needs", part: "headers", effect: "altered" },
-  "stripped-headers": { does: "kept only a few common headers", part: "headers", effect: "altered" },
+  "stripped-headers": { does: "removed headers that the contract needs", part: "headers", effect: "altered" },
   "zero-durations": { does: "wrote every duration as 0", part: "time", effect: "altered" },
   "unsteady-clock": { does: "wrote times that the Date headers contradict", part: "time", effect: "altered" },
   "shared-stamps": { does: "gave successive exchanges one time", part: "time", effect: "altered" },

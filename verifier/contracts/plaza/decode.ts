@@ -10,8 +10,9 @@ import {
   type Place,
 } from "../../contract.js";
 import type { PlazaProfile } from "../../settings/profile.schema.js";
+import { BareRequests } from "../common/reading/bare-requests.js";
 import { Cryptography } from "./cryptography.js";
-import type { Data, PlazaEvent } from "./events.js";
+import { isAnonymous, type Data, type PlazaEvent } from "./events.js";
 import { eachClientFile } from "./files/index.js";
 import { eachCall } from "./scopes.js";
 import type { PlazaSettings } from "./settings.js";
@@ -26,6 +27,7 @@ export interface Tools {
   readonly profile: PlazaProfile;
   readonly cryptography: Cryptography;
   readonly credentials: Credentials;
+  readonly bare: BareRequests;
   readonly reader: DataReader;
   /** Whose each bearer seems to be so far. It only labels findings. */
   readonly visitors: Map<string | undefined, string>;
@@ -39,6 +41,7 @@ export function toolsFor(audit: Audit<PlazaEvent>, settings: PlazaSettings): Too
     profile: settings.profile,
     cryptography: new Cryptography(audit, settings),
     credentials: new Credentials(),
+    bare: new BareRequests(audit),
     reader: new DataReader(),
     visitors: new Map(),
     blankSuccesses: new Map(),
@@ -115,8 +118,9 @@ function noteBlankSuccess({ at, reply, succeeded }: Call, { blankSuccesses }: To
   else if (succeeded) getOrCreate(blankSuccesses, recordingOf(at), () => at);
 }
 
-export function finish({ audit, cryptography, blankSuccesses }: Tools): void {
+export function finish({ audit, cryptography, bare, blankSuccesses }: Tools): void {
   cryptography.finish();
+  bare.finish();
   // A refusal may come under a status of success, so a recorder that writes `{}` for every reply hides it.
   for (const at of blankSuccesses.values()) if (at !== "has-members") audit.noteHabit("absent-body", at);
 }
@@ -134,6 +138,7 @@ export function decode(exchange: Exchange, tools: Tools): void {
   audit.judge(eachCall, call);
   const event = eventOf(call, exchange, credential, tools.reader);
   noteSubstance(event, audit);
+  if (isAnonymous(event) && event.effect === "done") tools.bare.add(event);
   if (lostABody(call, exchange)) audit.noteHabit("absent-body", exchange.at);
   if (!exchange.recordedBy) noteBlankSuccess(call, tools);
   audit.emit(event);

@@ -143,3 +143,8 @@ export interface Download {
   readonly isChecksum: boolean;
   readonly sha256: string | undefined;
 }
+
+/** It needs a credential, and shows none. */
+export function isAnonymous({ isPrivate, kind, credential }: PlazaEvent): boolean {
+  return isPrivate && !credential.isPresent && kind !== "private_capabilities";
+}

@@ -1,4 +1,4 @@
-import { pointerTo, type Member } from "../../../base/members.js";
+import { isObject, pointerTo, type Member } from "../../../base/members.js";
 import { parseDate, timeOf } from "../../../base/time.js";
 import {
   breach,
@@ -79,9 +79,13 @@ function judgeReceipt({ members, receipt }: Call): Outcome {
     given: [
       name === "list of keys" && EXACT_BYTES,
       absent.every(([each]) => each === "caller" || each === "request id") && RIGHT_ELSEWHERE,
-      members.some(({ value }) => value === null || value === "") && RIGHT_ELSEWHERE,
+      members.some(({ value }) => isBlank(value)) && RIGHT_ELSEWHERE,
     ],
   });
+}
+
+function isBlank(value: unknown): boolean {
+  return value === null || value === "" || (isObject(value) && Object.keys(value).length === 0);
 }
 
 function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | undefined {

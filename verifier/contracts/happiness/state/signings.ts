@@ -12,6 +12,7 @@ import {
   type Occasion,
 } from "../../../contract.js";
 import { Diagnoser } from "../../../crypto/search.js";
+import { BareRequests } from "../../common/reading/bare-requests.js";
 import { diagnoseSignature } from "../diagnosis/signature.js";
 import { isRedirect } from "../events.js";
 import type { Call } from "../wire/call.js";
@@ -131,7 +132,11 @@ export class Signings {
   /** The server accepted a signature that verifies, so it uses the layout that we know. */
   private layoutIsConfirmed = false;
 
-  constructor(private readonly audit: Audit) {}
+  private readonly bare: BareRequests;
+
+  constructor(private readonly audit: Audit) {
+    this.bare = new BareRequests(audit);
+  }
 
   /** `call` is read from what the signature proves, and `recorded` is as it came. */
   note(call: Call, recorded: Exchange, authentication: Authentication): void {
@@ -165,6 +170,8 @@ export class Signings {
       this.audit.noteHabit("rewritten-body", at);
     if (handling === "accepted" && isStripped(call, recorded) && !this.audit.isVouchedFor(at))
       this.audit.noteHabit("stripped-headers", at);
+    if (handling === "accepted" && failure.state === "unusable" && !recorded.headers.has(failure.header))
+      this.bare.add(call);
     // A signature reads every parameter.
     if (!undone && recorded.habits.includes("masked-query")) this.audit.noteHabit("masked-query", at);
     if (succeeded && !undone) recording.served.add(failure.state);
@@ -185,6 +192,7 @@ export class Signings {
   }
 
   finish(): void {
+    this.bare.finish();
     for (const recording of this.recordings.values())
       for (const pending of recording.pending.splice(0)) this.present(pending, recording);
   }

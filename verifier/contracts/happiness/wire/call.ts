@@ -31,6 +31,7 @@ import { isFeedbackRoute, type Route } from "./routes.js";
 const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
 const GATEWAY_STATUSES: ReadonlySet<number> = new Set([502, 503, 504]);
 const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
+const WEB_PAGE = /^\s*<(!doctype )?html/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
 
 export interface Reader {
@@ -82,12 +83,16 @@ export class Call implements Submission {
     this.status = exchange?.reply?.status ?? 0;
     this.error = isObject(error) ? error : undefined;
     this.code = typeof this.error?.["code"] === "string" ? this.error["code"] : undefined;
-    this.succeeded = !this.error && (exchange ? this.status >= 200 && this.status < 300 : root !== undefined);
+    const links = exchange?.reply && !isFeedbackRoute(route) ? linksOf(exchange) : undefined;
+    // A proxy that wants a login answers with a page of its own, under a status of success.
+    const isProxyPage = !root && route !== "other" && !links?.marksHandler && WEB_PAGE.test(reply.text);
+    const isSuccess = exchange ? this.status >= 200 && this.status < 300 : root !== undefined;
+    this.succeeded = isSuccess && !this.error && !isProxyPage;
     this.handling =
       exchange &&
       (this.succeeded ? "accepted" : REFUSED_FOR_CONTENT.has(this.status) ? "refused" : "unclear");
     const isGatewayPage = GATEWAY_STATUSES.has(this.status) && !root && PAGE.test(reply.text);
-    this.links = exchange?.reply && !isFeedbackRoute(route) && !isGatewayPage ? linksOf(exchange) : undefined;
+    this.links = isGatewayPage ? undefined : links;
     const body = route === "create" ? request.root : undefined;
     const hashed =
       signedSha256 && !exchange?.body.bytes ? { text: request.text, sha256: signedSha256 } : undefined;

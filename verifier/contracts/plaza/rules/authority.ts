@@ -13,7 +13,7 @@ import {
 } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import type { PlazaEvent } from "../events.js";
+import { isAnonymous, type PlazaEvent } from "../events.js";
 import type { Detail } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { isOperation } from "../wire/operations.js";
@@ -37,12 +37,7 @@ const TOKEN_MASKED = lostByRecorder(
 );
 
 function anonymous({ events }: Relay): Detail[] {
-  return events.all
-    .filter(
-      ({ isPrivate, kind, credential }) =>
-        isPrivate && !credential.isPresent && kind !== "private_capabilities",
-    )
-    .map((event) => ({ event }));
+  return events.all.filter(isAnonymous).map((event) => ({ event }));
 }
 
 function judgeAnonymous({ event }: Detail, { callers }: Relay): Outcome {
