@@ -165,3 +165,30 @@ t.test("checks that finish out of order are judged in order", async (t) => {
   await ahead.finish();
   t.same(judged, ["slow", "quick"]);
 });
+
+t.test(
+  "exchanges pass each stage together and in order, and what a stage leaves waiting still runs",
+  async (t) => {
+    const ahead = new VerifyAhead();
+    const done = [];
+    function* stagesOf(name) {
+      done.push(`read ${name}`);
+      yield;
+      ahead.add(Promise.resolve(), () => done.push(`verified ${name}`));
+      done.push(`judged ${name}`);
+    }
+    for (const name of ["a", "b"]) ahead.addStages(stagesOf(name));
+    await ahead.finish();
+    t.same(done, ["read a", "read b", "judged a", "judged b", "verified a", "verified b"]);
+  },
+);
+
+t.test("a large exchange waits for no others to fill its batch", async (t) => {
+  const ahead = new VerifyAhead();
+  ahead.addStages([].values());
+  t.notOk(ahead.isFull);
+  ahead.hold(2_000_000);
+  t.ok(ahead.isFull);
+  await ahead.makeRoom();
+  t.notOk(ahead.isFull);
+});

@@ -33,6 +33,11 @@ export interface Audit<E extends Event = Event> {
   judge<Subject>(scope: Scope<Subject>, subject: Subject): void;
   /** Lets slow checks overlap. Each step runs once its answer has come, in the order of these calls. */
   later<Answer>(answer: Answer | Promise<Answer>, step: (answer: Answer) => void): void;
+  /**
+   * For speed alone. It runs a generator in step with those of the next few exchanges: each reaches a `yield` before any goes
+   * past it. Call it from `decode`, or from a step of `later`, and not from a stage.
+   */
+  inStages(stages: Generator<void, void>): void;
   count(statistic: string): void;
   /** A report that is narrowed to some agents counts it only `at` an exchange of theirs. */
   noteSubstance(substance: Substance, at?: Place): void;

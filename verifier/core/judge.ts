@@ -168,6 +168,7 @@ export class Judge {
         for (const each of agents.statementsOn(subject, breached)) this.agents.add(name, each);
       },
       later: (answer, step) => this.ahead.add(answer, step),
+      inStages: (stages) => this.ahead.addStages(stages),
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each, at) => {
         if (!narrowing || (at && narrowing.isOwn(at))) substance.add(each);

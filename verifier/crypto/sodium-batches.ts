@@ -3,7 +3,7 @@ import { onPool } from "../base/pool.js";
 import type { Primitives } from "./primitives.js";
 import type { Batch, runBatch } from "./sodium-task.js";
 
-const BATCH_SIZE = 32;
+const BATCH_SIZE = 64;
 
 type Arguments = readonly [Uint8Array, Uint8Array, Uint8Array];
 

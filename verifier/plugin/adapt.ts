@@ -41,6 +41,8 @@ export function adapt(exported: unknown, { label, sha256, url }: Origin): Contra
         throw refusal(label, "it emitted an event without the `at` of its exchange; make it with eventOf");
       audit.emit(event);
     },
+    // At once, so that a failure is told with its exchange.
+    inStages: (stages) => void [...stages],
     later(answer, step) {
       const guarded = guard.runAsync("later", () => answer);
       // It may fail long before its turn comes.

@@ -6,6 +6,7 @@ import {
   type Exchange,
   type TimeRange,
 } from "../../contract.js";
+import { contentOf, REPLY_BODY, REQUEST_BODY } from "../common/reading/content.js";
 import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
 import * as scopes from "./scopes.js";
@@ -14,7 +15,7 @@ import { Owners } from "./state/envelopes.js";
 import { eventOf } from "./state/event-of.js";
 import { Signings } from "./state/signings.js";
 import { Unsealer } from "./state/unseal.js";
-import { callOfDocument, callOfExchange, type Call, type Reader } from "./wire/call.js";
+import { Call, callOfDocument, type Reader } from "./wire/call.js";
 import { BODY_KINDS } from "./wire/documents.js";
 import { isFeedbackRoute, needsSignature, routeOf, TENANT_ORIGIN, type Route } from "./wire/routes.js";
 import { callerOf, SignatureChecker, type Authentication } from "./wire/signature.js";
@@ -47,12 +48,14 @@ export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Happin
   };
 }
 
-function judgeBodies(call: Call, deployment: string, now: TimeRange, tools: Tools): void {
+function* judgeBodies(call: Call, deployment: string, now: TimeRange, tools: Tools): Generator<void, void> {
   const { audit, owners, unsealer, privateValues } = tools;
   const { at, route: kind } = call;
   audit.judge(scopes.eachCall, call);
+  yield;
   for (const record of call.records)
     audit.judge(scopes.eachRecord, { at, kind, caller: call.caller ?? record.owner?.value, call, record });
+  yield;
   for (const checkin of unsealer.unseal((owner) => owners.of(deployment, owner), call, now)) {
     audit.judge(scopes.eachCheckin, checkin);
     privateValues.learn(checkin);
@@ -66,24 +69,30 @@ function noteSubstance({ route, succeeded, reply }: Call, exchange: Exchange, { 
   else if (route === "aggregate" && wasRead) audit.noteSubstance("public-result", exchange.at);
 }
 
-function judgeExchange(recorded: Exchange, route: Route, checked: Authentication, tools: Tools): void {
+function* judgeExchange(
+  recorded: Exchange,
+  route: Route,
+  checked: Authentication,
+  tools: Tools,
+): Generator<void, void> {
   const { audit, signatures, signings } = tools;
   const authentication = signatures.restore(recorded, route, checked);
   const caller = callerOf(recorded, route, authentication);
   // A signature that verifies proves the request, whatever the recorder made of it.
   const isSigned = authentication.state === "verified";
   const exchange = isSigned ? authentication.exchange : recorded;
-  const call = callOfExchange(
-    tools,
-    exchange,
-    route,
-    caller,
-    isSigned ? authentication.bodySha256 : undefined,
-  );
+  yield;
+  const request = contentOf(exchange.body, REQUEST_BODY);
+  const reply = contentOf(exchange.reply?.body, REPLY_BODY);
+  yield;
+  const signed = isSigned ? authentication.bodySha256 : undefined;
+  const call = new Call(tools, exchange.at, route, caller, request, reply, exchange, signed);
+  yield;
   const owner = tools.owners.of(deploymentOf(exchange), caller);
   const event = eventOf(call, exchange, authentication, owner);
   if (isCreate(event)) owner.noteCreate(event);
   audit.emit(event);
+  yield;
   noteSubstance(call, exchange, tools);
   signings.note(call, recorded, authentication);
   audit.judge(scopes.eachSignature, {
@@ -94,14 +103,21 @@ function judgeExchange(recorded: Exchange, route: Route, checked: Authentication
     call,
     authentication,
   });
-  judgeBodies(call, event.deployment, audit.serverTime(event), tools);
+  yield;
+  yield* judgeBodies(call, event.deployment, audit.serverTime(event), tools);
 }
 
 export function decode(exchange: Exchange, tools: Tools): void {
   const route = routeOf(exchange) ?? "other";
   tools.audit.later(tools.signatures.check(exchange), (checked) =>
-    judgeExchange(exchange, route, checked, tools),
+    tools.audit.inStages(judgeExchange(exchange, route, checked, tools)),
   );
+}
+
+function* judgeDocument(call: Call, now: TimeRange, tools: Tools): Generator<void, void> {
+  yield* judgeBodies(call, TENANT_ORIGIN, now, tools);
+  for (const record of call.records)
+    tools.owners.of(TENANT_ORIGIN, record.owner?.value).versionOf(call, record);
 }
 
 export function decodeDocument(document: BareDocument, kind: string, tools: Tools): void {
@@ -109,9 +125,7 @@ export function decodeDocument(document: BareDocument, kind: string, tools: Tool
   const body = BODY_KINDS[kind];
   if (!body) return audit.judge(scopes.eachClientFile, { ...document, kind, profile });
   const call = callOfDocument(tools, document, ...body);
-  judgeBodies(call, TENANT_ORIGIN, { earliest: at ?? -Infinity, latest: at ?? Infinity }, tools);
-  for (const record of call.records)
-    tools.owners.of(TENANT_ORIGIN, record.owner?.value).versionOf(call, record);
+  audit.inStages(judgeDocument(call, { earliest: at ?? -Infinity, latest: at ?? Infinity }, tools));
 }
 
 /** These rules need all of the inputs and none of their times. */

@@ -33,8 +33,6 @@ export interface Version {
   readonly digestFits: boolean;
   /** It looks cut or masked, and its digest does not show it whole. */
   readonly mayBeAltered: boolean;
-  /** It fits with a projection other than null, which anyone who holds the record can therefore find. */
-  readonly digestShowsProjection: boolean;
 }
 
 export interface SentCheckin {

@@ -27,7 +27,7 @@ export const eachRecord = new Scope<RecordInCall>();
 /** An envelope at first sight, with its plaintext when a key opens it. */
 export const eachCheckin = new Scope<Unsealed>();
 
-/** A record at first sight, if its digest shows its projection. */
+/** An owner's first record whose digest shows its projection. */
 export const eachTellingDigest = new Scope<Occasion>();
 
 export const eachOpening = new Scope<Opening>();

@@ -119,9 +119,11 @@ export class Cryptography {
   }
 
   /** Judges what needs no signature, and starts the call's verifications. */
-  prepare(call: Call): void {
+  *prepare(call: Call): Generator<void, void> {
     const directory = this.directoryOf(call);
-    for (const signed of this.take(call, directory)) this.start(signed, directory);
+    const found = this.take(call, directory);
+    yield;
+    for (const signed of found) this.start(signed, directory);
   }
 
   /** A bare document's checks all wait, since the bundle that it needs may be the next input. */

@@ -16,7 +16,7 @@ import { isAnonymous, type Data, type PlazaEvent } from "./events.js";
 import { eachClientFile } from "./files/index.js";
 import { eachCall } from "./scopes.js";
 import type { PlazaSettings } from "./settings.js";
-import { callOf, type Call } from "./wire/call.js";
+import { bodiesOf, Call } from "./wire/call.js";
 import { Credentials, type Credential } from "./wire/credentials.js";
 import { DataReader } from "./wire/data.js";
 import { callOfDocument, WIRE_KINDS } from "./wire/documents.js";
@@ -125,23 +125,32 @@ export function finish({ audit, cryptography, bare, blankSuccesses }: Tools): vo
   for (const at of blankSuccesses.values()) if (at !== "has-members") audit.noteHabit("absent-body", at);
 }
 
-export function decode(exchange: Exchange, tools: Tools): void {
+function* judgeExchange(exchange: Exchange, tools: Tools): Generator<void, void> {
   const { audit, visitors } = tools;
+  const bodies = bodiesOf(exchange);
+  yield;
   const credential = tools.credentials.of(exchange);
   const { bearer } = credential;
-  const call = callOf(exchange, tools.profile, (claimed, succeeded) => {
+  const call = new Call(exchange.at, bodies, tools.profile, exchange, (claimed, succeeded) => {
     if (bearer && claimed && succeeded) getOrCreate(visitors, bearer, () => claimed);
     return visitors.get(bearer) ?? claimed ?? bearer;
   });
-  tools.cryptography.prepare(call);
+  yield;
+  yield* tools.cryptography.prepare(call);
+  yield;
   // No other rule waits for a signature, so they run while the call is still in the processor's cache.
   audit.judge(eachCall, call);
+  yield;
   const event = eventOf(call, exchange, credential, tools.reader);
   noteSubstance(event, audit);
   if (isAnonymous(event) && event.effect === "done") tools.bare.add(event);
   if (lostABody(call, exchange)) audit.noteHabit("absent-body", exchange.at);
   if (!exchange.recordedBy) noteBlankSuccess(call, tools);
   audit.emit(event);
+}
+
+export function decode(exchange: Exchange, tools: Tools): void {
+  tools.audit.inStages(judgeExchange(exchange, tools));
 }
 
 export function decodeDocument(

@@ -7,7 +7,7 @@ import { bytesAtPath } from "../stored-bytes.js";
 import { pack, Packed } from "./packing.js";
 
 /** A weight is roughly the bytes that items take. Each message costs time, and a large one memory. */
-const MESSAGE_WEIGHT = 80 * 1024;
+const MESSAGE_WEIGHT = 160 * 1024;
 /** A message is copied twice, which for a huge body takes too much memory. */
 const HEAVIEST_MESSAGE = 2 * MIB;
 

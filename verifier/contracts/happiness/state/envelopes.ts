@@ -89,15 +89,14 @@ export interface Envelopes {
 
 type Entry = { readonly owner: number } & ({ asked: Asked } | Shown | { sealing: Sealing });
 
-/** The flags that `met` has for a version, and then those for an id. */
-const [FITS, MAY_BE_ALTERED, SHOWS_PROJECTION] = [1, 2, 4];
+/** The flags that `met` has for a version. */
+const [FITS, MAY_BE_ALTERED] = [1, 2];
 const sharedWeek = memoiseLatest((week: string) => week);
-
-const [ANSWERED, TOLD] = [1, 2];
 
 /** Notes one owner's envelopes as they come. */
 export class Owner {
   private readonly shard: string;
+  private wasTold = false;
 
   constructor(
     readonly caller: string | undefined,
@@ -123,14 +122,14 @@ export class Owner {
 
   noteCreate({ sent, version }: CreateEvent): void {
     const answered = version?.content === sent?.content ? version?.id : undefined;
-    if (answered !== undefined) this.mark(answered, ANSWERED);
+    if (answered !== undefined) this.met.set(hashOf(this.number, answered), 1);
     if (!sent || answered === sent.id) return;
     const { id, digest, isWellFormed } = sent;
     this.entries.add(this.shard, { owner: this.number, asked: { id, digest, isWellFormed } });
   }
 
   wasAnswered(id: string): boolean {
-    return ((this.met.get(hashOf(this.number, id)) ?? 0) & ANSWERED) !== 0;
+    return this.met.get(hashOf(this.number, id)) !== undefined;
   }
 
   /** `sent` saves the search for the digest. */
@@ -152,7 +151,6 @@ export class Owner {
       digest,
       digestFits: (flags & FITS) !== 0,
       mayBeAltered: (flags & MAY_BE_ALTERED) !== 0,
-      digestShowsProjection: (flags & SHOWS_PROJECTION) !== 0,
     });
     const form = hashOf(this.number, id, content, receivedAt ?? "", week ?? "", `${revision}`);
     for (const digest of digests.length > 0 ? digests.map(({ value }) => value) : [undefined]) {
@@ -164,22 +162,13 @@ export class Owner {
     const digest = fitting?.digest ?? digests[0]?.value;
     const flags =
       (fitting ? FITS : 0) |
-      (content !== sent?.content && (!fitting || isAsSent) && mayBeAltered(record) ? MAY_BE_ALTERED : 0) |
-      (fitting?.projection ? SHOWS_PROJECTION : 0);
+      (content !== sent?.content && (!fitting || isAsSent) && mayBeAltered(record) ? MAY_BE_ALTERED : 0);
     this.met.set(hashOf(form, digest ?? ""), flags);
     const version = versionWith(digest, flags);
-    if (version.digestShowsProjection && this.mark(id, TOLD))
-      this.onTelling({ at: call.at, caller: this.caller });
+    if (fitting?.projection && !this.wasTold) this.onTelling({ at: call.at, caller: this.caller });
+    this.wasTold ||= !!fitting?.projection;
     if (content !== sent?.content) this.entries.add(this.shard, { owner: this.number, at: call.at, version });
     return version;
-  }
-
-  /** False if the id had this mark already. */
-  private mark(id: string, flag: number): boolean {
-    const hash = hashOf(this.number, id);
-    const flags = this.met.get(hash) ?? 0;
-    this.met.set(hash, flags | flag);
-    return (flags & flag) === 0;
   }
 }
 
@@ -190,7 +179,7 @@ export class Owners {
   private readonly all: Owner[] = [];
   private readonly byDeployment = new Map<string, Map<string | undefined, Owner>>();
 
-  /** `onTelling` is told of the first digest that shows a record's projection. */
+  /** `onTelling` is told of each owner's first digest that shows a record's projection. */
   constructor(
     scratch: Scratch,
     private readonly onTelling: (occasion: Occasion) => void,

@@ -146,7 +146,6 @@ export function callOfExchange(
   exchange: Exchange,
   route: Route,
   caller: string | undefined,
-  signedSha256?: string,
 ): Call {
   const request = contentOf(exchange.body, REQUEST_BODY);
   return new Call(
@@ -157,7 +156,6 @@ export function callOfExchange(
     request,
     contentOf(exchange.reply?.body, REPLY_BODY),
     exchange,
-    signedSha256,
   );
 }
 

@@ -1,6 +1,5 @@
 // What can be wrong with a submitted envelope, one function for each clause.
 import { childOf, pointerTo } from "../../../base/members.js";
-import { memoiseLatest } from "../../../base/memoise.js";
 import type { Flaw } from "../../../contract.js";
 import { explainBase64url } from "../../../crypto/choices.js";
 import { isCanonicalBase64url, sizeOfAnyBase64 } from "../../../crypto/encodings.js";
@@ -46,14 +45,16 @@ function bytesFlaw(
   };
 }
 
-export const shapeFlaw = memoiseLatest((envelope: SentEnvelope): Flaw | undefined => {
+export function shapeFlaw(envelope: SentEnvelope): Flaw | undefined {
+  if (isEnvelope(envelope.member.value) && !FIELDS.some((field) => bytesFlaw(envelope, field)))
+    return undefined;
   const flaws = schemaFlaws(isEnvelope, envelope.member, { noun: "an envelope" });
   // An envelope that leaves `projection` out has none, which is all that null says.
   const lenient = flaws.map((flaw) =>
     flaw.what.endsWith("without `projection`") ? { ...flaw, inferred: true } : flaw,
   );
   return worstFlaw([...lenient, ...FIELDS.map((field) => bytesFlaw(envelope, field))]);
-});
+}
 
 export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {
   if (id === undefined || isUlid(id)) return undefined;
@@ -83,11 +84,11 @@ export function sizeFlaw({ canonical = "", sizes, member }: SentEnvelope): Flaw 
   );
 }
 
-export const projectionFlaw = memoiseLatest(({ member }: SentEnvelope): Flaw | undefined => {
+export function projectionFlaw({ member }: SentEnvelope): Flaw | undefined {
   const projection = childOf(member, "projection");
   if (projection.value === null || projection.value === undefined) return undefined;
   return worstFlaw(schemaFlaws(isProjection, projection, { noun: "a projection", isPrivate: true }));
-});
+}
 
 export function envelopeFlaw(envelope: SentEnvelope): Flaw | undefined {
   return shapeFlaw(envelope) ?? idFlaw(envelope) ?? sizeFlaw(envelope) ?? projectionFlaw(envelope);

@@ -139,10 +139,10 @@ export class Call implements Submission {
   }
 }
 
-export function callOf(exchange: Exchange, profile: PlazaProfile = {}, callerOf?: CallerOf): Call {
-  const bodies = {
-    request: contentOf(exchange.body, REQUEST_BODY),
-    reply: contentOf(exchange.reply?.body, REPLY_BODY),
-  };
-  return new Call(exchange.at, bodies, profile, exchange, callerOf);
+export function bodiesOf({ body, reply }: Exchange): Bodies {
+  return { request: contentOf(body, REQUEST_BODY), reply: contentOf(reply?.body, REPLY_BODY) };
+}
+
+export function callOf(exchange: Exchange, profile: PlazaProfile = {}): Call {
+  return new Call(exchange.at, bodiesOf(exchange), profile, exchange);
 }
