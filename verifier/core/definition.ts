@@ -34,8 +34,8 @@ export interface Audit<E extends Event = Event> {
   /** Lets slow checks overlap. Each step runs once its answer has come, in the order of these calls. */
   later<Answer>(answer: Answer | Promise<Answer>, step: (answer: Answer) => void): void;
   /**
-   * For speed alone. It runs a generator in step with those of the next few exchanges: each reaches a `yield` before any goes
-   * past it. Call it from `decode`, or from a step of `later`, and not from a stage.
+   * For speed alone. The generator may run in step with those of the next few exchanges, each reaching a `yield` before any
+   * goes past it. So a stage must not read what an earlier one stores for all exchanges. Call it from `decode` or `later`.
    */
   inStages(stages: Generator<void, void>): void;
   count(statistic: string): void;

@@ -3,7 +3,7 @@ const MOST_IN_FLIGHT = 256;
 /** A waiting step holds its exchange, parsed, so large ones may not pile up. */
 const MOST_CHARACTERS = 1_000_000;
 /** One stage's code stays in the processor's cache for a whole batch, which makes it up to twice as fast. */
-const STAGED_TOGETHER = 64;
+const STAGED_TOGETHER = 32;
 
 interface Waiting<Answer = unknown> {
   readonly answer: Answer | Promise<Answer>;
@@ -60,6 +60,7 @@ export class VerifyAhead {
     for (const [index, each] of due.entries()) {
       this.characters -= each.characters;
       each.step(answers[index]);
+      if (this.staged.length >= STAGED_TOGETHER) this.runStages();
     }
     this.runStages();
   }

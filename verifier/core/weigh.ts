@@ -162,7 +162,7 @@ export class Scales {
         if (part !== "body") return true;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
-        if (grounds.isInWhole && side === "response" && recorder.mayHollowReplies) return false;
+        if (grounds.isInWhole && side === "response" && recorder.replyReach.looksPruned) return false;
         return (
           (recorder.hasSignedBody &&
             !clause.verifiesSignatures &&

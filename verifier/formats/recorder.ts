@@ -1,8 +1,8 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
-import { withoutStrings } from "../base/json-text.js";
 import { isMask, isMasked } from "../base/masks.js";
 import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
+import { Reach } from "./reach.js";
 import { tracesIn } from "./repair/body.js";
 import { hasMask } from "./repair/head.js";
 
@@ -46,8 +46,7 @@ export class Recorder {
   /** Some reply has a member, so this recorder does not write `{}` or `null` for them all. */
   keepsReplies = false;
   private hasFiller = false;
-  /** How deep in the replies there is a `{}`, and how deep there is anything else. */
-  private readonly depths = { hollow: 0, filled: 0 };
+  readonly replyReach = new Reach();
   /** It lost the body of a DELETE, as mitmproxy's HAR export does. */
   dropsDeleteBodies = false;
   /** Its file has entries that yield no exchange. Any of them may be a write, at any time. */
@@ -106,11 +105,6 @@ export class Recorder {
     return this.hasFiller && !this.keepsReplies;
   }
 
-  /** The deepest level of the replies has only `{}`, as from a logger that stops at some depth. */
-  get mayHollowReplies(): boolean {
-    return this.depths.hollow > this.depths.filled;
-  }
-
   get damagedExchanges(): number {
     return Math.min(this.exchanges, this.damage.size + this.unplacedDamage);
   }
@@ -129,7 +123,7 @@ export class Recorder {
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.keepsReplies ||= reply?.body.text.includes(":") ?? false;
     this.hasFiller ||= reply?.body.text === "{}" || reply?.body.text === "null";
-    if (reply && (this.mayHollowReplies || reply.body.text.includes(":{}"))) this.takeDepths(reply.body.text);
+    if (reply) this.replyReach.take(reply.body.text);
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }
 
@@ -203,16 +197,6 @@ export class Recorder {
       else seen.clean = value;
     });
     return isAnyMasked;
-  }
-
-  private takeDepths(text: string): void {
-    const { depths } = this;
-    let depth = 0;
-    for (const [token] of withoutStrings(text).matchAll(/\{\}|[[\]{}]/g)) {
-      if (token === "{}") depths.hollow = Math.max(depths.hollow, depth + 1);
-      else if (token === "{" || token === "[") depths.filled = Math.max(depths.filled, ++depth);
-      else depth--;
-    }
   }
 
   private awaitSignature({ at, body, reply }: Exchange): void {

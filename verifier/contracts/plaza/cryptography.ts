@@ -119,11 +119,9 @@ export class Cryptography {
   }
 
   /** Judges what needs no signature, and starts the call's verifications. */
-  *prepare(call: Call): Generator<void, void> {
+  prepare(call: Call): void {
     const directory = this.directoryOf(call);
-    const found = this.take(call, directory);
-    yield;
-    for (const signed of found) this.start(signed, directory);
+    for (const signed of this.take(call, directory)) this.start(signed, directory);
   }
 
   /** A bare document's checks all wait, since the bundle that it needs may be the next input. */

@@ -119,8 +119,8 @@ function noteBlankSuccess({ at, reply, succeeded }: Call, { blankSuccesses }: To
 }
 
 export function finish({ audit, cryptography, bare, blankSuccesses }: Tools): void {
-  cryptography.finish();
   bare.finish();
+  cryptography.finish();
   // A refusal may come under a status of success, so a recorder that writes `{}` for every reply hides it.
   for (const at of blankSuccesses.values()) if (at !== "has-members") audit.noteHabit("absent-body", at);
 }
@@ -136,9 +136,8 @@ function* judgeExchange(exchange: Exchange, tools: Tools): Generator<void, void>
     return visitors.get(bearer) ?? claimed ?? bearer;
   });
   yield;
-  yield* tools.cryptography.prepare(call);
+  tools.cryptography.prepare(call);
   yield;
-  // No other rule waits for a signature, so they run while the call is still in the processor's cache.
   audit.judge(eachCall, call);
   yield;
   const event = eventOf(call, exchange, credential, tools.reader);

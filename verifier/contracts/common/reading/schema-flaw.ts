@@ -55,6 +55,13 @@ export function worstFlaw(flaws: readonly (Flaw | undefined)[]): Flaw | undefine
   return flaws.find((flaw) => flaw && !flaw.inferred) ?? flaws.find(Boolean);
 }
 
-export function schemaFlaws(validate: ValidateFunction, member: Member, wording: FlawWording): Flaw[] {
-  return validate(member.value) ? [] : (validate.errors ?? []).map((error) => flawOf(error, member, wording));
+/** `excuse` says of an error how it weighs less than the schema makes it. */
+export function schemaFlaws(
+  validate: ValidateFunction,
+  member: Member,
+  wording: FlawWording,
+  excuse?: (error: ErrorObject) => Pick<Flaw, "inferred" | "accepting"> | undefined,
+): Flaw[] {
+  if (validate(member.value)) return [];
+  return (validate.errors ?? []).map((error) => ({ ...flawOf(error, member, wording), ...excuse?.(error) }));
 }

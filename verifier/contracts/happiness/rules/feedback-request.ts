@@ -54,9 +54,11 @@ export function reportFlaw(root: Member, text: string): Flaw | undefined {
     .filter(holdsText)
     .filter(({ value }) => /\p{Surrogate}/u.test(value));
   // Unknown members bind only the reference client, and the apex serves other specifications too.
-  const flaws = schemaFlaws(isFeedback, root, { noun: "a report" }).filter(({ inferred }) => !inferred);
+  const flaws = schemaFlaws(isFeedback, root, { noun: "a report" }, ({ instancePath, params }) =>
+    (instancePath || `/${params["missingProperty"]}`) === "/spec" ? { accepting: "lawful" } : undefined,
+  );
   return worstFlaw([
-    ...flaws.map((flaw): Flaw => (/`spec`/.test(flaw.what) ? { ...flaw, accepting: "lawful" } : flaw)),
+    ...flaws.filter(({ inferred }) => !inferred),
     ...malformed.map((member): Flaw => ({
       what: "a report with a lone surrogate",
       pointer: pointerTo(member),

@@ -168,7 +168,12 @@ export class Signings {
     // No length showed the change, and the body still reads as if it were whole.
     if (handling === "accepted" && failure.state === "unchecked" && !undone && call.request.root)
       this.audit.noteHabit("rewritten-body", at);
-    if (handling === "accepted" && isStripped(call, recorded) && !this.audit.isVouchedFor(at))
+    const hasNoHeaders = recorded.headers.size === 0 && reply?.headers.size === 0;
+    if (
+      (handling === "accepted" || hasNoHeaders) &&
+      isStripped(call, recorded) &&
+      !this.audit.isVouchedFor(at)
+    )
       this.audit.noteHabit("stripped-headers", at);
     if (handling === "accepted" && failure.state === "unusable" && !recorded.headers.has(failure.header))
       this.bare.add(call);

@@ -48,12 +48,11 @@ function bytesFlaw(
 export function shapeFlaw(envelope: SentEnvelope): Flaw | undefined {
   if (isEnvelope(envelope.member.value) && !FIELDS.some((field) => bytesFlaw(envelope, field)))
     return undefined;
-  const flaws = schemaFlaws(isEnvelope, envelope.member, { noun: "an envelope" });
   // An envelope that leaves `projection` out has none, which is all that null says.
-  const lenient = flaws.map((flaw) =>
-    flaw.what.endsWith("without `projection`") ? { ...flaw, inferred: true } : flaw,
+  const flaws = schemaFlaws(isEnvelope, envelope.member, { noun: "an envelope" }, ({ params }) =>
+    params["missingProperty"] === "projection" ? { inferred: true } : undefined,
   );
-  return worstFlaw([...lenient, ...FIELDS.map((field) => bytesFlaw(envelope, field))]);
+  return worstFlaw([...flaws, ...FIELDS.map((field) => bytesFlaw(envelope, field))]);
 }
 
 export function idFlaw({ id, member }: SentEnvelope): Flaw | undefined {
