@@ -1,4 +1,5 @@
 // Which of a HAR's lengths show that a body is whole.
+import { gzipSync } from "node:zlib";
 import t from "tap";
 import { exchangeOf, headers } from "./support.js";
 
@@ -81,4 +82,11 @@ t.test("base64 keeps every byte", async (t) => {
     );
   t.strictSame(bodyOf(Buffer.from("\ufeff{}")), { state: "whole", text: "\ufeff{}" });
   t.strictSame(bodyOf(Buffer.of(0xff, 1)), { state: "whole", text: "", bytes: Buffer.of(0xff, 1) });
+});
+
+t.test("a length of the compressed body is no damage, though its Content-Encoding is gone", async (t) => {
+  const text = JSON.stringify({ items: Array.from({ length: 60 }, (_, index) => `item ${index}`) });
+  const stateWith = (size) => replyBody("GET", 200, { content: { text } }, length(size)).state;
+  t.equal(stateWith(gzipSync(text, { level: 1 }).length), "unconfirmed");
+  t.equal(stateWith(text.length - 20), "damaged");
 });

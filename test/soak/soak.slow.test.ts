@@ -71,3 +71,20 @@ t.test("the shrunk failures of earlier soaks stay fixed", async (t) => {
   for (const name of readdirSync("test/soak/shrunk"))
     t.same(await problemsOf(JSON.parse(readFileSync(`test/soak/shrunk/${name}`, "utf8"))), [], name);
 });
+
+t.test("unmarked cuts, labels, notes in JSON, decoded headers and HSTS accuse nobody", async (t) => {
+  const variations = [
+    "long-texts-cut-without-a-mark",
+    "digits-replaced-by-a-label",
+    "long-bodies-replaced-by-json",
+    "plus-read-as-a-space",
+    "hsts-redirects",
+  ].map((habit) => ({ habits: [habit] }));
+  for (const simulation of SIMULATIONS)
+    for (const seed of [1, 2, 46])
+      t.same(
+        (await examine(await play(simulation, seed), [UNTOUCHED, ...variations])).failures,
+        [],
+        `seed ${seed}`,
+      );
+});

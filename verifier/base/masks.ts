@@ -1,5 +1,5 @@
 // What sanitisers and loggers put in the place of a value, or of the rest of a body.
-import { stringValuesIn } from "./json-text.js";
+import { stringValuesIn, withoutStrings } from "./json-text.js";
 
 const SURE_WORDS = "redacted|filtered|masked|scrubbed|saniti[sz]ed|censored|obfuscated|anonymi[sz]ed";
 const CUT_WORDS = "truncated|omitted|elided|snip(?:ped)?|clipped|trimmed|cut";
@@ -8,6 +8,8 @@ const PLAIN_WORDS =
   "hidden|removed|stripped|withheld|suppressed|secret|sensitive|private|protected|confidential|pii";
 const OPEN = String.raw`[[<({*#%_‹«]`;
 const CLOSE = String.raw`[\]>)}*#%_›»]`;
+/** What scrubbers put for the part of a value that looks like a person's data. */
+const LABEL = String.raw`[[<](?:[A-Z][A-Z_]{2,31}|e?mail|phone|creditcard|credit_card|card|ssn|iban)[\]>]`;
 
 const MASKS = [
   // REDACTED, and REDACTED_TOKEN.
@@ -25,6 +27,8 @@ const MASKS = [
     String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`,
     "i",
   ),
+  // A label within an id or a key. In prose it may be the writer's own.
+  new RegExp(String.raw`^(?=\S+$).*${LABEL}`),
   // Crossed out, in whole or but for its ends.
   /\*{4}|^\*\*$/,
   /^(?:\w+ )?[\w+/=.:@-]{0,64}?(?:\*{3}|[•●█■]{2}|#{4}|x{8}|X{8})\S*$/,
@@ -94,6 +98,15 @@ export function isPlaceholder(text: string): boolean {
   );
 }
 
+const JSON_NOTE =
+  /(truncated|omitted)"\s*:\s*true|too (large|long|big) (to|for) (log|record|captur|display)|(body|payload) (\w+ ){0,2}(truncated|omitted|not (logged|captured|recorded))/i;
+
+/** The same, where the note is JSON, such as `{"truncated":true,"size":4622}`. A service's own replies nest. */
+export function isJsonPlaceholder(text: string): boolean {
+  if (text.length > 200 && !/^\{\s*"_*truncated"/.test(text)) return false;
+  return JSON_NOTE.test(text) && !/.[[{]/s.test(withoutStrings(text));
+}
+
 /** wireproof's own. In a body or a query, one is no longer than the value that it replaced. */
 const PSEUDONYM = /\banonk?[0-9a-f]{8}|^(anon[0-9a-f]+|~{1,4}) ?$/;
 
@@ -111,6 +124,8 @@ const MAY_BE_MASK = new RegExp(
   "i",
 );
 
+const HOLDS_LABEL = new RegExp(LABEL);
+
 /** What stands for every caller's token alike, as a template or a plain word does, and a hash does not. */
 export const TOKEN_MASK = new RegExp(
   String.raw`${SIGNS}|[<[{$]|^(token|secret|none|null|undefined|dummy|0+)$`,
@@ -118,5 +133,5 @@ export const TOKEN_MASK = new RegExp(
 );
 
 export function mayBeMask(value: unknown): boolean {
-  return typeof value === "string" && MAY_BE_MASK.test(value);
+  return typeof value === "string" && (MAY_BE_MASK.test(value) || HOLDS_LABEL.test(value));
 }

@@ -60,6 +60,8 @@ export function toExchange(
   if (isPreflight(exchange) || (method === "OPTIONS" && entry._resourceType === "preflight"))
     return "skipped";
   if (status === 304) return exchange;
+  // Chrome's own redirect, as to HTTPS under HSTS. Nothing was sent.
+  if (status === 307 && exchange.reply?.headers.has("non-authoritative-reason")) return "skipped";
   // The worker's own request has an entry too, even if it got no reply.
   const isPagesCopy = response._fetchedViaServiceWorker || entry._fetchedViaServiceWorker;
   return isPagesCopy || (exchange.reply && answeredByBrowser(entry, response)) ? "skipped" : exchange;

@@ -82,6 +82,8 @@ export interface Heading {
   readonly ephemeralKey: string;
   /** Of the sealed box, in bytes. */
   readonly size: number;
+  /** The ciphertext has a length at which recorders cut. */
+  readonly mayBeCut: boolean;
   readonly connection: string | undefined;
   readonly channel: string | undefined;
   readonly sender: string | undefined;

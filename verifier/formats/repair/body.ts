@@ -1,7 +1,8 @@
 // Restores a body that lost nothing, and says what became of any other.
+import { gzipSync } from "node:zlib";
 import { isTooComplex } from "../../base/json-text.js";
 import { LIMITS } from "../../base/limits.js";
-import { hasCutMarker, isPlaceholder, masksIn } from "../../base/masks.js";
+import { hasCutMarker, isJsonPlaceholder, isPlaceholder, masksIn } from "../../base/masks.js";
 import type { Body, HeaderMap } from "../exchange.js";
 import type { Habit } from "../habits.js";
 import { compactedTo, hasSpellingOf } from "./respelling.js";
@@ -45,6 +46,8 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 const JSON_START = /^\s*[[{]/;
 /** Compressed data, stored as text in some way. */
 const STILL_PACKED = /^\[?"?[\w+/-]{16}[\w+/=",-]*\]?$/;
+/** By this share, from gzip's default, with other levels and with Brotli. */
+const COMPRESSORS_DIFFER = 0.15;
 
 export function contentLength(headers: HeaderMap): number | undefined {
   const length = Number.parseInt(headers.get("content-length") ?? "", 10);
@@ -135,9 +138,17 @@ function restoreContent(
   const restored = typeof content === "string" ? trimmedTo(expected, content, repair) : undefined;
   if (restored !== undefined) return inspected(restored, true, repair);
   // The recorder's count may be of the compressed bytes.
-  return coding && length > expected
+  return (coding && length > expected) || isCompressedLength(expected, content)
     ? inspected(content, false, repair)
     : ofOtherLength(content, expected, repair);
+}
+
+/** Some clients, such as axios, take Content-Encoding away as they decompress, and leave the length. */
+function isCompressedLength(length: number, content: Content): boolean {
+  if (length > Buffer.byteLength(content) * (1 - COMPRESSORS_DIFFER) || !isJson(content)) return false;
+  const compact = JSON.stringify(parsed(content as string));
+  // Indentation makes a body longer too.
+  return compact === content && Math.abs(gzipSync(content).length / length - 1) < COMPRESSORS_DIFFER;
 }
 
 function unwrap(
@@ -178,7 +189,7 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
   if (repair.isExact) return body;
 
   const isClosed = content.startsWith("{") && content.endsWith("}");
-  if (!isClosed && isPlaceholder(content)) return spoilt("absent-body", "damaged");
+  if (isClosed ? isJsonPlaceholder(content) : isPlaceholder(content)) return spoilt("absent-body", "damaged");
   // JSON in a JSON string, with a length that fits: a logger's quoting, or the sender's.
   if (!isClosed && /^"[[{]\\"/.test(content)) return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
@@ -197,7 +208,7 @@ function ofOtherLength(content: Content, expected: number, repair: Repair): Body
   const spoilt = (habit: Habit): Body => noting(habit, toBody(content, "damaged"), repair);
   const isShorter = Buffer.byteLength(content) < expected;
   if (typeof content !== "string") return spoilt(isShorter ? "cut-body" : "rewritten-body");
-  if (isPlaceholder(content)) return spoilt("absent-body");
+  if (isPlaceholder(content) || isJsonPlaceholder(content)) return spoilt("absent-body");
   if (!isJson(content) && (isShorter || hasCutMarker(content))) return spoilt("cut-body");
   if (isMisread(content) || LONE_SURROGATE.test(content)) return spoilt("misdecoded-body");
   if (masksIn(content).length > 0) return spoilt("masked-body");

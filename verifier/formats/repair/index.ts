@@ -38,7 +38,7 @@ export interface Recorded extends Pick<Exchange, "start" | "recordedBy" | "provo
   readonly habits?: readonly Habit[];
 }
 
-/** What WireMock, Charles and others add to a reply that they made up. */
+/** What WireMock, Charles, Postman and others add to a reply that they made up. */
 const MOCK_HEADERS = [
   "matched-stub-id",
   "x-charles-map-local",
@@ -46,7 +46,9 @@ const MOCK_HEADERS = [
   "x-mocked",
   "x-mock-response",
   "x-mocked-by",
+  "x-srv-span",
 ];
+const SWITCHING_PROTOCOLS = 101;
 /** What nginx logs when the client left before any reply. */
 const CLIENT_LEFT = 499;
 
@@ -72,7 +74,9 @@ function isMock({ headers }: Reply): boolean {
 }
 
 function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | undefined {
-  if (!reply || reply.status < 100 || (reply.status === CLIENT_LEFT && !repair.isExact)) return undefined;
+  // An interim reply, such as 100 Continue, is no answer.
+  if (!reply || (reply.status < 200 && reply.status !== SWITCHING_PROTOCOLS)) return undefined;
+  if (reply.status === CLIENT_LEFT && !repair.isExact) return undefined;
   const { status } = reply;
   const { headers } = restoreHeaders(reply.headers, repair);
   // Any text is the cache's; the server sent none now.

@@ -3,12 +3,12 @@ import { hash } from "node:crypto";
 import { mayBeMask } from "../../../base/masks.js";
 import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../../../contract.js";
 
-/** Loggers cut long texts at a round length, and may leave no mark. */
+/** Loggers cut long texts at a length such as 120, 255, 500 or 1024, and may leave no mark. */
 export function mayBeCut(text = ""): boolean {
   const { length } = text;
-  return (
-    length > 0 && (length % 50 === 0 || Number.isInteger(Math.log2(length)) || /[^\w-]/.test(text.slice(-16)))
-  );
+  const isRound = length % 50 === 0 || (length < 200 && length % 20 === 0);
+  const isBinary = Number.isInteger(Math.log2(length + (length % 2)));
+  return length > 0 && (isRound || isBinary || /[^\w-]/.test(text.slice(-16)));
 }
 
 /** What a wrong value rests on. A recorder masks only some values, so right ones elsewhere do not clear a mask. */

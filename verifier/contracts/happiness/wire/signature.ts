@@ -15,6 +15,8 @@ import { isFeedbackRoute, isPublicRoute, type Route } from "./routes.js";
 const LONGEST_KEY_TEXT = 45;
 /** A mask that keeps the length still decodes. */
 const CROSSED_OUT = /^x+=*$/i;
+/** Base64 from a log that URL-decodes or URL-encodes its values. */
+const URL_CODED = /^(?=.{44,88}$)[\w/]* [\w/ ]*=+$|^[\w%]{44,264}%3D$/i;
 const CURSOR = /"next_after"\s*:\s*"([^"\\]{1,512})"/;
 /** A search takes some hundred verifications. After this many in vain on one route, only what has worked is tried. */
 const MOST_VAIN_SEARCHES = 4;
@@ -89,7 +91,7 @@ export function requestOf(exchange: Exchange): SignedRequest {
 
 function unusable(exchange: Exchange, header: string, caller?: string): Unusable {
   const text = headerOf(exchange, header);
-  const masked = mayBeMask(text);
+  const masked = mayBeMask(text) || URL_CODED.test(exchange.headers.get(header) ?? "");
   return {
     state: "unusable",
     caller,

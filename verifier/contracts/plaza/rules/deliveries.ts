@@ -2,6 +2,7 @@ import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
 import {
   breach,
+  EXACT_BYTES,
   isDone,
   mayHaveLanded,
   PASS,
@@ -11,6 +12,7 @@ import {
 } from "../../../contract.js";
 import { STATE_UNSEEN } from "../../common/gaps.js";
 import type { Topic } from "../../common/topic.js";
+import type { Heading } from "../events.js";
 import type { Appearance, Delivery } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { callOf } from "../wire/call.js";
@@ -38,13 +40,15 @@ function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
   if (!original || original.heading === heading) return STATE_UNSEEN;
   const part = original.heading.ciphertext === heading.ciphertext ? "header or signature" : "ciphertext";
   const changed = MEMBER_NAMES.filter(([key]) => original.heading[key] !== heading[key]);
+  const isCutFrom = (short: Heading, long: Heading): boolean => short.mayBeCut && short.size < long.size;
+  const mayBeCut = isCutFrom(heading, original.heading) || isCutFrom(original.heading, heading);
   return breach({
     message: `A delivered envelope's ${part} differs from the one committed.`,
     pointer,
     marks: changed.map(([, name]) => `${pointer}/${name}`),
     alongside: [original.event],
-    // A recorder may change a member in replies alone.
-    given: [RIGHT_ELSEWHERE],
+    // A recorder may change a member in replies alone, and one that cuts long texts spares the short ones.
+    given: [mayBeCut ? EXACT_BYTES : RIGHT_ELSEWHERE],
   });
 }
 

@@ -8,6 +8,7 @@ import type { Exchange } from "../../../contract.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
 import { fingerprint } from "../../common/reading/digests.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
+import { mayBeCut } from "../../common/reading/masks.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { ORIGIN } from "../constructions/constants.js";
 import type {
@@ -197,6 +198,7 @@ export class DataReader {
       ciphertext: fingerprint(envelope.ciphertext),
       ephemeralKey: fingerprint(envelope.ciphertext.slice(0, EPHEMERAL_KEY_CHARACTERS)),
       size: Buffer.byteLength(envelope.ciphertext, "base64url"),
+      mayBeCut: mayBeCut(envelope.ciphertext),
       connection: this.id(envelope.connection_id),
       channel: this.id(envelope.channel_id),
       sender: this.id(envelope.sender_id),
