@@ -226,3 +226,9 @@ t.test("a duration that only the timings hold", async (t) => {
   });
   t.equal(end - start, 27);
 });
+
+t.test("a header loses a carriage return at its end, and nginx's escapes", async (t) => {
+  const link = '</a>; rel="service-desc"';
+  for (const written of [`${link}\r`, link.replaceAll('"', "\\x22")])
+    t.equal(exchangeOf({ request: { headers: headers({ link: written }) } }).headers.get("link"), link);
+});

@@ -12,6 +12,7 @@ type Pair = readonly [name: string, value: string];
 const SINGLE_HEADERS = ["host", "date", "content-type"];
 /** No client spells these so, and CGI and many loggers do. */
 const CGI_NAMES = ["http_host", "content_type", "user_agent"];
+const NGINX_QUOTE = String.raw`\x22`;
 const ORIGINAL_TARGET = [
   "x-original-url",
   "x-original-uri",
@@ -52,10 +53,15 @@ function plainHeaders(given: unknown): Map<string, string> | undefined {
   for (const header of given as unknown[]) {
     if (!isObject(header) || typeof header.name !== "string" || typeof header.value !== "string")
       return undefined;
-    if (header.name.startsWith(":")) return undefined;
+    if (header.name.startsWith(":") || header.value.endsWith("\r")) return undefined;
     headers.set(header.name.toLowerCase(), header.value);
   }
   return headers.size === given.length ? headers : undefined;
+}
+
+/** A script that splits a head into lines may leave each its carriage return, and nginx escapes quotes. */
+function asSent(value: string): string {
+  return value.replace(/\r$/, "").replaceAll(NGINX_QUOTE, '"');
 }
 
 function halfOf(value: string | undefined): string | undefined {
@@ -74,10 +80,15 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
   const plain = plainHeaders(given);
   const isJoinedTwice = (map: HeaderMap): boolean =>
     !isExact && SINGLE_HEADERS.some((name) => halfOf(map.get(name)));
-  if (plain && !isJoinedTwice(plain) && !CGI_NAMES.some((name) => plain.has(name))) return { headers: plain };
+  const isRespelt = (map: HeaderMap): boolean =>
+    CGI_NAMES.some((name) => map.has(name)) || !!map.get("link")?.includes(NGINX_QUOTE);
+  if (plain && !isJoinedTwice(plain) && !isRespelt(plain)) return { headers: plain };
 
   const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
-  const pairs = pairsOf(given).map(([name, value]): Pair => [name.toLowerCase(), value]);
+  const pairs = pairsOf(given).map(([name, value]): Pair => [
+    name.toLowerCase(),
+    isExact ? value : asSent(value),
+  ]);
   const isCgi = !isExact && pairs.some(([name]) => CGI_NAMES.includes(name));
   for (const [spelling, value] of pairs) {
     const name = isCgi ? spelling.replace(/^http_/, "").replaceAll("_", "-") : spelling;
