@@ -175,6 +175,8 @@ export class Scales {
         // What passed only once it was restored shows that the recorder does not keep queries.
         return !recorder.habits.has("restored-url") && this.passedIn(clause, recorder, about);
       case "contrast":
+        // Pruning spares short replies, so those say nothing for it.
+        if (side === "response" && part === "body" && recorder.replyReach.looksPruned) return false;
         return this.passedIn(clause, recorder, only);
       default:
         return false;

@@ -2,6 +2,7 @@ import { groupBy, oncePer } from "../../../base/collections.js";
 import { named, pointerTo } from "../../../base/members.js";
 import {
   breach,
+  EXACT_BYTES,
   byStart,
   derived,
   inputRule,
@@ -120,13 +121,18 @@ function wipedBetween({ request, creation, caller = "" }: Visit, service: Servic
   return wipe && derived(true, history.before(creation, wipe), history.before(wipe, request));
 }
 
+/** A refusal without an error code may be a firewall's or a gateway's. */
+function byTheService({ code }: Visit["request"]): Claim | false {
+  return code === undefined && EXACT_BYTES;
+}
+
 function judgeReporter({ request }: Visit, message: string, order: Claim | undefined): Outcome | undefined {
   if (request.status !== 404 && request.status !== 410) return isDone(request) ? PASS : undefined;
   return breach({
     message,
     observed: describeStatus(request.status, request.code),
     pointer: STATUS,
-    given: [order],
+    given: [order, byTheService(request)],
   });
 }
 
@@ -147,7 +153,7 @@ function judgeAccess(visit: Visit, service: Service): Outcome | undefined {
   };
   if (isStatus && request.status === 403) {
     const message = "A stranger's status read was refused with another status than 404.";
-    return breach({ ...details, message, expected: "HTTP 404" });
+    return breach({ ...details, message, expected: "HTTP 404", given: [byTheService(request)] });
   }
   if (!isDone(request)) return visit.handling === "refused" ? PASS : undefined;
   const owners = [owner ?? [], onTenants(service).owners].flat();

@@ -4,6 +4,7 @@ import { MINUTE_MS } from "../../../base/time.js";
 import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, shownBy, type Outcome } from "../../../contract.js";
 import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
 import { describe, describeKind } from "../../common/reading/describe.js";
+import { REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { weekStart } from "../constructions/week.js";
@@ -55,7 +56,8 @@ function judgeRedaction({ record, call }: RecordInCall): Outcome {
       : "A returned record still holds its projection.",
     expected: "`projection` null",
     observed: describeKind(shown.value),
-    pointer: pointerTo(shown),
+    pointer: keepsNulls ? REPLY_BODY : pointerTo(shown),
+    marks: [pointerTo(shown)],
     isSurplus,
     given: [!isSurplus && !keepsNulls && RIGHT_ELSEWHERE],
   });

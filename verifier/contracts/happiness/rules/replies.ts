@@ -90,6 +90,7 @@ function judgeLinks({ links, exchange, reply }: Call): Outcome {
   if (links?.problem === undefined) return PASS;
   // Every server sends some other header, if only a Date.
   const names = [...(exchange?.reply?.headers.keys() ?? [])];
+  const isWebPage = !reply.root && !!exchange?.reply?.headers.get("content-type")?.includes("html");
   return breach({
     message: `A reply of the handler has ${links.problem}.`,
     expected:
@@ -99,7 +100,7 @@ function judgeLinks({ links, exchange, reply }: Call): Outcome {
     given: [
       names.every((name) => SAFELISTED.test(name)) && HEADERS_STRIPPED,
       RIGHT_ELSEWHERE,
-      !links.marksHandler && reply.state === "invalid" && EXACT_BYTES,
+      !links.marksHandler && (reply.state === "invalid" || isWebPage) && EXACT_BYTES,
     ],
   });
 }

@@ -116,6 +116,12 @@ export class Consents {
     ),
   );
 
+  /** The caller expected a revision that no reply had come up to, so it made writes that the inputs lack. */
+  private readonly knowsMore = lazy(() => {
+    const highest = [...this.shownByRevision().keys()].reduce((a, b) => Math.max(a, b), 0);
+    return this.account.consents.some(({ expected = 0 }) => expected > highest);
+  });
+
   /** The consent that a check-in met. The reply settles what the order of the requests leaves open. */
   metBy(attempt: Attempt): InForce {
     const { history } = this.account;
@@ -124,7 +130,8 @@ export class Consents {
     const { revision, receivedAt } = (this.account.isFresh(attempt) && create.version) || {};
     const saysOff = revision === null || revision === 0 || /consent/i.test(create.code ?? "");
     // A caller whose requests overlap may have opted in unseen, and lost a race with its own revocation.
-    if (saysOff && surely(false, inForce)) return this.hasRaces() ? inForce : despiteGaps(inForce);
+    if (saysOff && surely(false, inForce))
+      return this.hasRaces() || this.knowsMore() ? inForce : despiteGaps(inForce);
     if (!revision || receivedAt === undefined) return inForce;
     const named = inForce.value.filter(
       ({ state }) => state !== "unknown" && state.enabled && state.revision === revision,
