@@ -61,7 +61,9 @@ export function toExchange(
     return "skipped";
   if (status === 304) return exchange;
   // Chrome's own redirect, as to HTTPS under HSTS. Nothing was sent.
-  if (status === 307 && exchange.reply?.headers.has("non-authoritative-reason")) return "skipped";
+  const isInternal =
+    response.statusText === "Internal Redirect" || exchange.reply?.headers.has("non-authoritative-reason");
+  if (status === 307 && isInternal) return "skipped";
   // The worker's own request has an entry too, even if it got no reply.
   const isPagesCopy = response._fetchedViaServiceWorker || entry._fetchedViaServiceWorker;
   return isPagesCopy || (exchange.reply && answeredByBrowser(entry, response)) ? "skipped" : exchange;
