@@ -3,8 +3,8 @@ import { childOf, holdsObject, isObject, named, pointerTo, type Member } from ".
 import { MINUTE_MS } from "../../../base/time.js";
 import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, shownBy, type Outcome } from "../../../contract.js";
 import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
-import { describe, describeKind } from "../../common/reading/describe.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
+import { describe, describeKind } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { weekStart } from "../constructions/week.js";
