@@ -189,7 +189,8 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
   if (repair.isExact) return body;
 
   const isClosed = content.startsWith("{") && content.endsWith("}");
-  if (isJsonPlaceholder(content) || (!isClosed && isPlaceholder(content))) return spoilt("absent-body", "damaged");
+  if (isJsonPlaceholder(content) || (!isClosed && isPlaceholder(content)))
+    return spoilt("absent-body", "damaged");
   // JSON in a JSON string, with a length that fits: a logger's quoting, or the sender's.
   if (!isClosed && /^"[[{]\\"/.test(content)) return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
