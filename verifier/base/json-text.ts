@@ -44,9 +44,8 @@ export interface JsonLimits {
 
 /** The limit that JSON.parse would pass, if any. This builds nothing, and validates nothing. */
 export function limitPassedBy(text: string, most: JsonLimits): keyof JsonLimits | undefined {
-  const isShallow =
-    text.length <= 2 * most.depth || occurrences(text, "{") + occurrences(text, "[") <= most.depth;
-  if (isShallow && text.length <= most.values) return undefined;
+  if (text.length <= most.values && occurrences(text, "{") + occurrences(text, "[") <= most.depth)
+    return undefined;
   if (!/^[ \t\r\n]*[[{]/.test(text)) return undefined;
   for (let at = 0, depth = 0, values = 0; at < text.length; at++) {
     const character = text[at];
