@@ -113,6 +113,12 @@ export const PREMISES = {
     otherwise: "The recorder dropped or changed this header.",
     remedy: `Export the capture with all of its headers. ${VOUCH}`,
   },
+  /** Any other status in the recording shows it. */
+  status: {
+    statement: "The recorded status is the one that the server sent.",
+    otherwise: "The recorder writes 200 for every reply.",
+    remedy: `Add traffic that is answered with another status. ${VOUCH}`,
+  },
   contrast: {
     statement: "The recorder keeps this part, though no exchange in the input shows it right.",
     otherwise: "The recorder changes it in every exchange.",

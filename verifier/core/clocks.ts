@@ -1,5 +1,6 @@
 // Relates the clock of one deployment to those of the recorders that saw it, and finds out how far each can be trusted.
 import { getOrCreate } from "../base/collections.js";
+import { sortedBy } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { recordingOf, type Exchange } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
@@ -17,7 +18,7 @@ const LONGEST_UNTIMED_MS = 3_600_000;
 const CACHE_HEADERS = ["x-cache", "cf-cache-status", "x-cache-status", "x-vercel-cache"];
 
 /** A cache may pass on the Date of a reply that it fetched long before. */
-function mayBeCached({ method, reply }: Exchange): boolean {
+export function mayBeCached({ method, reply }: Exchange): boolean {
   if (method !== "GET" || !reply) return false;
   const { headers, status } = reply;
   return (
@@ -63,6 +64,27 @@ class Offset {
   }
 }
 
+/** How many exchanges overlap the one that is stamped before them. */
+interface Overlaps {
+  asWritten: number;
+  ifStampedAtEnd: number;
+}
+
+function overlapsIn(starts: readonly number[], ends: readonly number[]): Overlaps {
+  const overlaps = { asWritten: 0, ifStampedAtEnd: 0 };
+  let [lastStart, lastEnd] = [NaN, NaN];
+  for (const row of sortedBy([...starts.keys()], (each) => starts[each]!)) {
+    const [start, end] = [starts[row]!, ends[row]!];
+    if (start > lastStart && end < Infinity) {
+      if (start < lastEnd) overlaps.asWritten++;
+      if (start - (end - start) < lastStart) overlaps.ifStampedAtEnd++;
+    }
+    lastEnd = Math.max(start === lastStart ? lastEnd : start, end < Infinity ? end : start);
+    lastStart = start;
+  }
+  return overlaps;
+}
+
 /** One recorder's times, held against the Date headers and against each other. */
 class RecorderClock {
   private readonly offset = new Offset();
@@ -79,11 +101,13 @@ class RecorderClock {
     onTheSecond: 0,
     sameStamp: 0,
   };
-  private readonly overlaps = { asWritten: 0, ifStampedAtEnd: 0 };
+  /** Of the answered exchanges, in the file's order. */
+  private readonly starts: number[] = [];
+  private readonly ends: number[] = [];
+  private counted: Overlaps | undefined;
   /** The numbers of the exchanges that ended before the one above them began. */
   private readonly stepsBack: number[] = [];
   private lastStart = NaN;
-  private lastEnd = NaN;
   private latestEnd = -Infinity;
   private longest = 0;
   /** wireproof wrote these entries, each as it ended, and its clock never went back. */
@@ -92,24 +116,22 @@ class RecorderClock {
   observe(exchange: Exchange): void {
     const { start, end, reply } = exchange;
     if (!reply) return;
-    const { seen, overlaps } = this;
+    const { seen } = this;
     seen.answered++;
     if (end === start) seen.instant++;
     if (end === Infinity) seen.untimed++;
     if (start % 1000 === 0) seen.onTheSecond++;
     if (start === this.lastStart) seen.sameStamp++;
     if (end < this.lastStart && this.stepsBack.length < MOST_BANDS) this.stepsBack.push(exchange.at.exchange);
-    if (start > this.lastStart && end < Infinity) {
-      if (start < this.lastEnd) overlaps.asWritten++;
-      if (start - (end - start) < this.lastStart) overlaps.ifStampedAtEnd++;
-    }
+    this.starts.push(start);
+    this.ends.push(end);
+    this.counted = undefined;
     if (end < Infinity) {
       this.isOwn &&= exchange.recordedBy !== undefined && end > this.latestEnd - DATE_LAG_MS;
       this.latestEnd = Math.max(this.latestEnd, end);
       this.longest = Math.max(this.longest, end - start);
     }
     this.lastStart = start;
-    this.lastEnd = end < Infinity ? end : start;
 
     const date = dateOf(exchange);
     if (!reply.headers.has("date")) seen.undated++;
@@ -121,9 +143,9 @@ class RecorderClock {
     this.noteBand(date + DATE_RESOLUTION_MS + DATE_LAG_MS - start + 1000, -1);
   }
 
-  /** Server clock minus recorder clock; unbounded when nothing tells. */
-  get toServer(): Span {
-    if (this.seen.dated === 0) return ANY_TIME;
+  /** Server clock minus recorder clock, if a Date tells. */
+  get toServer(): Span | undefined {
+    if (this.seen.dated === 0) return undefined;
     const { start, end } = this.offset.bounds;
     return { start, end: end + DATE_LAG_MS };
   }
@@ -184,6 +206,10 @@ class RecorderClock {
     return first.end + margin < second.start && (holdsIfStampedAtEnd || this.isStampedAtStart);
   }
 
+  private get overlaps(): Overlaps {
+    return (this.counted ??= overlapsIn(this.starts, this.ends));
+  }
+
   private get isStampedAtStart(): boolean {
     const { asWritten, ifStampedAtEnd } = this.overlaps;
     return (
@@ -210,7 +236,11 @@ class RecorderClock {
 }
 
 export class Clocks {
-  readonly byRecording = new Map<number, RecorderClock>();
+  /** `guesses` are by recording: how far the server's clock is taken to be ahead, where no Date tells. */
+  constructor(
+    readonly byRecording = new Map<number, RecorderClock>(),
+    private readonly guesses?: ReadonlyMap<number, number>,
+  ) {}
 
   observe(exchange: Exchange): void {
     this.of(recordingOf(exchange.at)).observe(exchange);
@@ -227,7 +257,7 @@ export class Clocks {
       const duration = event.end < Infinity ? event.end - event.start : LONGEST_UNTIMED_MS;
       return { start: event.date - duration, end: event.date + duration + DATE_RESOLUTION_MS + DATE_LAG_MS };
     }
-    const offset = this.of(recordingOf(event.at)).toServer;
+    const offset = this.toServer(recordingOf(event.at));
     const end =
       event.laterDate === undefined
         ? event.end + offset.end
@@ -238,13 +268,19 @@ export class Clocks {
   /** When the event may have happened by the clock of some recording. */
   seenFrom(recording: number, event: Timed): Span {
     if (recordingOf(event.at) === recording) return event;
-    const own = this.of(recordingOf(event.at)).toServer;
-    const other = this.of(recording).toServer;
+    const own = this.toServer(recordingOf(event.at));
+    const other = this.toServer(recording);
     return { start: event.start + own.start - other.end, end: event.end + own.end - other.start };
   }
 
   /** By the recorded times, the reply to `first` ended before `second` began. */
   precedes(first: Timed, second: Timed): boolean {
     return this.seenFrom(recordingOf(second.at), first).end < second.start;
+  }
+
+  private toServer(recording: number): Span {
+    const guess = this.guesses?.get(recording);
+    if (guess !== undefined) return { start: guess - DATE_RESOLUTION_MS, end: guess + DATE_RESOLUTION_MS };
+    return this.of(recording).toServer ?? ANY_TIME;
   }
 }

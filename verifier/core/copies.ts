@@ -6,10 +6,10 @@ import { countLeading } from "../base/sorted.js";
 import { placeKey, recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import { dateOf, deploymentOf } from "./event.js";
-import { Columns, copiesIn, datesAgree } from "./merged.js";
+import { Columns, copiesIn, datesAgree, STATUSES } from "./merged.js";
 
-/** With a 32-bit sum, this many bits of a checksum fill the 53 that a number holds exactly. */
-const HEAD_BITS = 21;
+/** With a 32-bit sum and a status, this many checksums fill the 53 bits that a number holds exactly. */
+const HEADS = 2 ** 21 / STATUSES;
 
 const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
 const IS_WORD = Uint8Array.from({ length: 256 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
@@ -35,8 +35,9 @@ const checksumOf = memoiseLatest((head: string) => crc32(head));
 
 /** What any recorder would keep of an exchange, whatever its clock, host and headers. Negative without an identity. */
 function likenessOf({ method, path, query, reply }: Exchange, identity: string): number {
-  const head = checksumOf(`${method} ${path}${query} ${reply?.status}`);
-  return identity === "" ? -1 - head : sumOfWords(identity) * 2 ** HEAD_BITS + (head % 2 ** HEAD_BITS);
+  const [head, status] = [checksumOf(`${method} ${path}${query}`), (reply?.status ?? 0) % STATUSES];
+  if (identity === "") return -1 - (head * STATUSES + status);
+  return (sumOfWords(identity) * HEADS + (head % HEADS)) * STATUSES + status;
 }
 
 /** Spots an exchange that an earlier recording holds too. */
@@ -83,6 +84,7 @@ export class Twins {
     own.date[row] = dateOf(exchange) ?? NaN;
     own.deployment[row] = getOrCreate(deployments, deploymentOf(exchange), () => deployments.size);
     own.damaged[row] = Number(habits.some((habit) => HABITS[habit].effect !== "repaired"));
+    own.isDated ||= !Number.isNaN(own.date[row]);
     own.isOwn &&= recordedBy !== undefined;
   }
 
@@ -106,8 +108,23 @@ export class Twins {
   copies(): Map<number, Set<number>> {
     const copies = new Map<number, Set<number>>();
     for (const [recording, own] of this.recordings) {
-      const found = own.isOwn ? undefined : copiesIn(own);
-      if (found?.size) copies.set(recording, found);
+      const rows = own.isOwn ? [] : [...copiesIn(own)];
+      if (rows.length > 0) copies.set(recording, new Set(rows.map((row) => own.exchange[row]!)));
+    }
+    return copies.size > 0 ? copies : this.undatedCopies();
+  }
+
+  /** `Duplicates` goes by the Date. Without one, only a steady distance between two recorders' stamps shows their copies. */
+  private undatedCopies(): Map<number, Set<number>> {
+    const all = [...this.recordings];
+    const copies = new Map<number, Set<number>>();
+    if (all.length < 2 || all.every(([, own]) => own.isDated)) return copies;
+    const rows = copiesIn(Columns.joining(all.map(([, own]) => own)));
+    let first = 0;
+    for (const [recording, own] of all) {
+      const surplus = own.exchange.subarray(0, own.length).filter((_, row) => rows.has(first + row));
+      if (surplus.length > 0 && !own.isDated) copies.set(recording, new Set(surplus));
+      first += own.length;
     }
     return copies;
   }

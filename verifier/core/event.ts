@@ -28,6 +28,8 @@ export interface Event extends Timed {
   readonly isUnread?: boolean;
   /** A time in the reply that the server took, to the millisecond, while it handled this very request. */
   readonly handledAt?: number | undefined;
+  /** In place of that, a looser time for its work: to the second, or that of a retry's first attempt. */
+  readonly doneAt?: number | undefined;
 }
 
 export function isDone({ effect }: Event): boolean {

@@ -3,9 +3,9 @@ import { getOrCreate, groupBy, lazy } from "../base/collections.js";
 import { SpanIndex, type Span } from "../base/spans.js";
 import { isLoopback, withoutPrefix } from "../base/url.js";
 import { recordingOf } from "../formats/exchange.js";
-import { TOLERATED_DAMAGE } from "../formats/habits.js";
+import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
-import type { Clocks } from "./clocks.js";
+import { Clocks } from "./clocks.js";
 import { EventStore } from "./event-store.js";
 import { byStart, mayHaveLanded, type Event, type Timed } from "./event.js";
 import type { Recorders } from "./recorders.js";
@@ -50,8 +50,8 @@ export class History<E extends Event = Event> {
     private readonly recorders: Recorders,
     /** Who made each request, where only the whole history tells. */
     readonly callerOf: (event: E) => string | undefined = ({ caller }) => caller,
-    /** The order of these events is a guess, so nothing found in it is a pass or a proof. */
-    readonly isGuessed = false,
+    /** What the recorder lost, if these times are a guess. Nothing found in them is then a pass or a proof. */
+    readonly guessedFor?: Habit,
   ) {
     this.events = store.sketch();
     this.weightOf = store.weightOf;
@@ -70,20 +70,24 @@ export class History<E extends Event = Event> {
     for (const part of this.parts()) yield* part;
   }
 
-  /** Where a recording has no durations: this history as it would be, had each of its requests waited for the last. */
-  inLikeliestOrder(): History<E> | undefined {
-    if (!this.recorders.all().some(({ lacksOrder }) => lacksOrder)) return undefined;
+  /**
+   * This history with the likeliest times for those that its recorders lost: without durations, each request waits for
+   * the last, and without Date headers, the recorder's clock keeps step with the server's. Undefined if they lost none.
+   */
+  withLikeliestTimes(): History<E> | undefined {
+    const { deployment, store, clocks, recorders, callerOf } = this;
+    const undated = [...store.times].filter(([recording]) => !clocks.of(recording).toServer);
+    const guessed = new Clocks(
+      clocks.byRecording,
+      new Map(undated.map(([recording, times]) => [recording, times.likeliestLead])),
+    );
+    if (!recorders.all().some(({ lacksOrder }) => lacksOrder))
+      return undated[0] && new History(deployment, store, guessed, recorders, callerOf, "no-dates");
     const events = [...groupBy(this.everyEvent(), ({ at }) => recordingOf(at)).values()].flatMap((own) =>
-      this.recorders.of((own[0] as E).at)?.lacksOrder ? oneAtATime(own.sort(byStart)) : own,
+      recorders.of((own[0] as E).at)?.lacksOrder ? oneAtATime(own.sort(byStart)) : own,
     );
-    return new History(
-      this.deployment,
-      EventStore.of(events.sort(byStart)),
-      this.clocks,
-      this.recorders,
-      this.callerOf,
-      true,
-    );
+    const inTurn = EventStore.of(events.sort(byStart));
+    return new History(deployment, inTurn, guessed, recorders, callerOf, "no-durations");
   }
 
   /** The user says that the inputs hold all traffic, so all state starts empty. A rule asks `allTraffic`. */
@@ -193,7 +197,7 @@ export class History<E extends Event = Event> {
     // Then the request is the server's invention.
     if (this.recorders.of(at)?.madeItsCallers) return;
     getOrCreate(this.reflections, `${recordingOf(at)} ${caller}`, () => new Set()).add(at.exchange);
-    if (this.recorders.coverage !== "sampled" && !this.isGuessed)
+    if (this.recorders.coverage !== "sampled" && !this.guessedFor)
       this.recorders.of(at)?.note("missing-requests", at);
   }
 
@@ -221,12 +225,9 @@ export class History<E extends Event = Event> {
           isCommon ? { name: "clock", standing: "refuted", habit: flaw.habit } : undefined,
         );
       }
-      const standing =
-        clock.bearsOut(own) && !this.store.times.get(recording)?.areJittery()
-          ? "shown"
-          : recorder.voucher
-            ? "vouched"
-            : "unshown";
+      const times = this.store.times.get(recording);
+      const isShown = clock.bearsOut(own) && !times?.contradictDates && !times?.areJittery();
+      const standing = isShown ? "shown" : recorder.voucher ? "vouched" : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
     });
   }

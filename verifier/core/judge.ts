@@ -15,6 +15,7 @@ import { Extent } from "./extent.js";
 import { History, rangeOf } from "./history.js";
 import { Ledger } from "./ledger.js";
 import type { Narrowing } from "./narrowing.js";
+import { Playbacks } from "./playbacks.js";
 import { Recorders } from "./recorders.js";
 import { possibleAliases, Router, type Match } from "./router.js";
 import { VerifyAhead } from "./verify-ahead.js";
@@ -52,6 +53,7 @@ export class Judge {
   readonly substance = new Set<Substance>();
   /** Exchanges whose server never answered, as far as the inputs show. */
   unanswered = 0;
+  private readonly playbacks = new Playbacks();
 
   /** `deployments` are those that an earlier pass found. */
   constructor(
@@ -72,7 +74,8 @@ export class Judge {
     const { entry, exchange } = matches[0] as Match<Participant>;
     const { contract } = entry;
     const lists = matches.map((each) => each.entry.contract.allowList);
-    this.recorders.observe(exchange, lists);
+    const recorder = this.recorders.observe(exchange, lists);
+    if (this.playbacks.isPlayback(exchange)) recorder.note("replayed-reply", exchange.at);
     if (!this.brief.narrowing?.isOthers(exchange.at))
       for (const each of matches) this.extent.observe(each.entry.contract.name, exchange);
     this.twins.observe(exchange, contract.identify(exchange));
@@ -121,7 +124,7 @@ export class Judge {
       });
       for (const history of all) histories.push(history);
       this.noteSplitHosts(all, homes);
-      for (const history of [...all, ...all.flatMap((each) => each.inLikeliestOrder() ?? [])])
+      for (const history of [...all, ...all.flatMap((each) => each.withLikeliestTimes() ?? [])])
         this.ledger.within(history, () => contract.judgeHistory?.(history, audit, all));
     }
   }

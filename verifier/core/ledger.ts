@@ -82,7 +82,7 @@ export class Ledger {
   private readonly breached = new Set<string>();
   private breachedClauses: Set<string> | undefined;
   /** The history whose rules are running. */
-  private history: Pick<History, "clockPremises" | "isGuessed"> | undefined;
+  private history: Pick<History, "clockPremises" | "guessedFor"> | undefined;
 
   constructor(
     clauses: readonly Clause[],
@@ -132,15 +132,15 @@ export class Ledger {
   }
 
   /** Whatever `judge` finds in a history rests on its clocks, whether or not the rule says so. */
-  within(history: Pick<History, "clockPremises" | "isGuessed">, judge: () => void): void {
+  within(history: Pick<History, "clockPremises" | "guessedFor">, judge: () => void): void {
     this.history = history;
     judge();
     this.history = undefined;
   }
 
-  /** The rules are running on an order of events that is only a guess. */
+  /** The rules are running on times that are only a guess. */
   get isGuessing(): boolean {
-    return this.history?.isGuessed ?? false;
+    return this.history?.guessedFor !== undefined;
   }
 
   count(statistic: string, more = 1): void {
@@ -223,7 +223,7 @@ export class Ledger {
     let latestRecording = -1;
     let latestKind: string | undefined;
     return (outcome, occasion) => {
-      if (this.history?.isGuessed && outcome.kind !== "breach") return;
+      if (this.isGuessing && outcome.kind !== "breach") return;
       if (outcome === PASS) {
         const recording = recordingOf(occasion.at);
         const { kind } = occasion;
@@ -266,7 +266,7 @@ export class Ledger {
     this.breachedClauses?.add(clause.id);
     const isOthers = this.narrowing?.concerns(occasion, party, breach) === false;
     const cause = `${clause.id} ${breach.message} ${isOthers}`;
-    if (!this.history?.isGuessed) this.breached.add(cause);
+    if (!this.isGuessing) this.breached.add(cause);
     else if (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated") return;
     const { instance, grounds } = this.proofOf(clause, breach, occasion, party);
     (isOthers ? this.othersFindings : this.findings).add(party, instance, grounds);
@@ -306,6 +306,10 @@ export class Ledger {
       const habit = own?.alterationAt(at, part);
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
     }
+    // The body of a success bears its status out.
+    if (breach.pointer === "/response/status" && handling && handling !== "accepted")
+      premises.push({ name: "status" });
+
     // Nothing tells who made a request that lost its credentials.
     if (
       cited.some(
@@ -315,7 +319,8 @@ export class Ledger {
       premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
     if (party === "server" && own?.mayFillReplies) premises.push({ name: "body", about: REPLIES });
     if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
-    if (this.history?.isGuessed) premises.push({ name: "clock", standing: "refuted", habit: "no-durations" });
+    const { guessedFor } = this.history ?? {};
+    if (guessedFor) premises.push({ name: "clock", standing: "refuted", habit: guessedFor });
     const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);
     if (this.history)
       premises.push(...this.history.clockPremises([{ at, start: -Infinity, end: Infinity }, ...timed]));

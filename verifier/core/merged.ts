@@ -1,4 +1,5 @@
 // Finds the copies within one file, which several recorders wrote or whose entries were shipped twice.
+import { groupBy } from "../base/collections.js";
 import { compare, countLeading } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { DATE_LAG_MS } from "./event.js";
@@ -13,6 +14,9 @@ const MOST_JITTER_MS = 1500;
 /** How many alike entries are tried as the copy of one. It keeps a burst of polls from taking quadratic time. */
 const MOST_CANDIDATES = 8;
 const FIRST_ROWS = 64;
+/** A likeness ends in its reply's status, or in 0 for none. */
+export const STATUSES = 1024;
+const COLUMNS = ["exchange", "likeness", "start", "duration", "date", "deployment", "damaged"] as const;
 
 /** A gateway writes a Date of its own, which may fall in the next second. NaN stands for no Date. */
 export function datesAgree(one: number, other: number): boolean {
@@ -47,19 +51,26 @@ export class Columns {
   damaged = new Uint8Array(FIRST_ROWS);
   /** wireproof wrote all of it, and writes nothing twice. */
   isOwn = true;
+  isDated = false;
   /** Most exchanges have their like. The Dates may then be those of two gateways. */
   isMostlyAlike = false;
 
-  addRow(): number {
-    if (this.length === this.exchange.length) {
-      this.exchange = grown(this.exchange);
-      this.likeness = grown(this.likeness);
-      this.start = grown(this.start);
-      this.duration = grown(this.duration);
-      this.date = grown(this.date);
-      this.deployment = grown(this.deployment);
-      this.damaged = grown(this.damaged);
+  /** Several recordings as one, in which a lost Date counts as damage. */
+  static joining(all: readonly Columns[]): Columns {
+    const joined = new Columns();
+    for (const own of all) {
+      for (let from = 0; from < own.length; from++) {
+        const row = joined.addRow();
+        for (const name of COLUMNS) joined[name][row] = own[name][from]!;
+        if (!own.isDated) joined.damaged[row] = 1;
+      }
     }
+    return joined;
+  }
+
+  addRow(): number {
+    if (this.length === this.exchange.length)
+      Object.assign(this, Object.fromEntries(COLUMNS.map((name) => [name, grown(this[name])])));
     return this.length++;
   }
 }
@@ -175,10 +186,28 @@ function surplusOf({ deployment, damaged, duration }: Columns, [ones, others]: P
   return (firstsLead(damaged) || -firstsLead(duration)) > 0 ? firsts : seconds;
 }
 
-/** The exchanges that only repeat another. */
+/** Some loggers write a request as it leaves, and again with its reply. The first would pass for a write that may land at any time. */
+function loggedAhead({ likeness, start }: Columns, rows: Rows): Rows {
+  const fills = ({ length }: Rows): boolean => length >= FEWEST_MERGED && 3 * length >= rows.length;
+  const unanswered = where(rows, (row) => likeness[row]! >= 0 && likeness[row]! % STATUSES === 0);
+  if (!fills(unanswered)) return new Uint32Array();
+  const requestOf = (row: number): number => Math.floor(likeness[row]! / STATUSES);
+  const answered = groupBy(
+    where(rows, (row) => likeness[row]! % STATUSES > 0),
+    requestOf,
+  );
+  const isNear = (one: number, other: number): boolean => Math.abs(start[one]! - start[other]!) <= MOST_JITTER_MS;
+  const ahead = where(unanswered, (row) =>
+    (answered.get(requestOf(row)) ?? []).slice(0, MOST_CANDIDATES).some((other) => isNear(row, other)),
+  );
+  return fills(ahead) ? ahead : new Uint32Array();
+}
+
+/** The rows that only repeat another. */
 export function copiesIn(own: Columns): Set<number> {
-  const copies = new Set<number>();
   let rows: Rows = new Uint32Array(own.length).map((_, row) => row);
+  const copies = new Set(loggedAhead(own, rows));
+  rows = where(rows, (row) => !copies.has(row));
   // Each round takes out the exact repeats, or half of the recorders.
   for (let alike; (alike = alikeIn(own, rows)).length > 0;) {
     let surplus = exactRepeats(own, alike);
@@ -191,8 +220,8 @@ export function copiesIn(own: Columns): Set<number> {
       }
       surplus = surplusOf(own, pairs);
     }
-    for (const row of surplus) copies.add(own.exchange[row]!);
-    rows = where(rows, (row) => !copies.has(own.exchange[row]!));
+    for (const row of surplus) copies.add(row);
+    rows = where(rows, (row) => !copies.has(row));
   }
   return copies;
 }

@@ -2,7 +2,7 @@
 import { lazy } from "../base/collections.js";
 import { sortedBy } from "../base/sorted.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
-import type { Event } from "./event.js";
+import { DATE_LAG_MS, DATE_RESOLUTION_MS, type Event } from "./event.js";
 
 /** How far two machines of one service may disagree, and over how long their clocks keep step with a recorder's. */
 const SERVER_SKEW_MS = 50;
@@ -13,6 +13,10 @@ export class Times {
   private readonly ends: number[] = [];
   /** Each event's `handledAt`, or NaN. It stops at the last that has one, so it is empty if none has. */
   private readonly handled: number[] = [];
+
+  /** How each reply's `doneAt` lies to its Date. */
+  private readonly done = { before: 0, within: 0, after: 0 };
+  private lead = -Infinity;
 
   /** A reply that ends at or after this may reflect a later request, which the end of the recording cut off. */
   readonly cutOff: () => number = lazy(() => {
@@ -40,8 +44,24 @@ export class Times {
     return odd.length > rows.length * TOLERATED_DAMAGE;
   });
 
-  add({ start, end, handledAt }: Event): void {
+  /** The Date headers are not by the server's clock: a gateway wrote them, or a sanitiser moved them. */
+  get contradictDates(): boolean {
+    const { before, within, after } = this.done;
+    return after > 0 || before > within;
+  }
+
+  /** How far the server's clock seems to be ahead of the recorder's, by the replies' own times alone. */
+  get likeliestLead(): number {
+    return this.lead > -Infinity ? this.lead : 0;
+  }
+
+  add({ start, end, date, handledAt, doneAt = handledAt }: Event): void {
     const { starts, handled } = this;
+    if (doneAt !== undefined) this.lead = Math.max(this.lead, doneAt - (end < Infinity ? end : start));
+    if (doneAt !== undefined && date !== undefined) {
+      const slack = end - start + DATE_LAG_MS;
+      this.done[doneAt < date - slack ? "before" : doneAt > date + DATE_RESOLUTION_MS + slack ? "after" : "within"]++;
+    }
     if (handledAt !== undefined) {
       while (handled.length < starts.length) handled.push(NaN);
       handled.push(handledAt);

@@ -46,6 +46,7 @@ const GAPS: ReadonlySet<Premise["name"]> = new Set([
   "quiet-start",
   "quiet-end",
 ]);
+const BODY: CapturePremise = { name: "body" };
 const PARTS: Partial<Record<Premise["name"], Part>> = {
   body: "body",
   bytes: "bytes",
@@ -80,7 +81,11 @@ export class Scales {
 
   weigh(grounds: Grounds): Weight {
     const { clause, premises } = grounds;
-    const weighed = premises.filter(isAboutCapture).map((premise) => this.decide(premise, grounds));
+    // Recorders add no values of their own, but a whole reply that is played back may hold anything.
+    const playsBack = grounds.recorders.some(({ habits }) => habits.has("replayed-reply"));
+    const weighed = [...premises.filter(isAboutCapture), ...(playsBack ? [BODY] : [])].map((premise) =>
+      this.decide(premise, grounds),
+    );
     const habit = weighed.find(({ standing }) => standing === "refuted")?.habit;
     if (habit) return { level: undefined, habit, wasAccusation: isStated(grounds) };
     if (clause.basis === "advisory")
@@ -160,6 +165,7 @@ export class Scales {
         // Some services do answer `{}`, so it takes a reply that the contract knows to lack its body.
         if (only === REPLIES) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
         if (part !== "body") return true;
+        if (side === "response" && recorder.mayRenameMembers) return false;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
         if (grounds.isInWhole && side === "response" && recorder.replyReach.looksPruned) return false;
@@ -171,6 +177,8 @@ export class Scales {
         );
       case "header":
         return side !== undefined && recorder.keepsHeader(side, header ?? "");
+      case "status":
+        return recorder.keepsStatuses;
       case "url":
         // What passed only once it was restored shows that the recorder does not keep queries.
         return !recorder.habits.has("restored-url") && this.passedIn(clause, recorder, about);

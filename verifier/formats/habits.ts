@@ -52,10 +52,12 @@ export const HABITS = {
     effect: "lost",
   },
   "no-durations": { does: "left durations out", part: "time", effect: "lost" },
+  "no-dates": { does: "kept no Date headers", part: "time", effect: "lost" },
 
   "masked-body": { does: "masked values in bodies", part: "body", effect: "altered" },
   "misdecoded-body": { does: "decoded bodies wrongly", part: "body", effect: "altered" },
   "rewritten-body": { does: "rewrote bodies", part: "body", effect: "altered" },
+  "replayed-reply": { does: "wrote earlier replies for later requests", part: "body", effect: "altered" },
   "reserialised-body": { does: "serialised bodies anew", part: "bytes", effect: "altered" },
   "masked-query": { does: "masked values in URLs", part: "url", effect: "altered" },
   "masked-header": { does: "masked headers that the contract needs", part: "headers", effect: "altered" },

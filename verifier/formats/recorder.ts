@@ -1,6 +1,6 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
 import { isMask, isMasked } from "../base/masks.js";
-import type { Exchange, HeaderMap, Place } from "./exchange.js";
+import type { Exchange, HeaderMap, Place, Reply } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { Reach } from "./reach.js";
 import { tracesIn } from "./repair/body.js";
@@ -21,6 +21,8 @@ const MOST_HEADER_NAMES = 4096;
 const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|retry-after)$/;
 /** What a serialiser leaves out when it is told to omit empty values. */
 const EMPTY_VALUE = /":\s*(null|false|0|""|\[\s*\])\s*[,}]/;
+const SNAKE_CASE_NAME = /[a-z]_\w+"\s*:/;
+const CAMEL_CASE_NAME = /"[a-z]+[A-Z]\w*"\s*:/;
 /** The habits that a sender's own words can look like. */
 const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
 
@@ -45,7 +47,10 @@ export class Recorder {
   keepsEmptyValues = false;
   /** Some reply has a member, so this recorder does not write `{}` or `null` for them all. */
   keepsReplies = false;
+  /** Some reply has another status than 200, so this recorder does not write that for them all. */
+  keepsStatuses = false;
   private hasFiller = false;
+  private readonly names = { inSnakeCase: false, inCamelCase: false };
   readonly replyReach = new Reach();
   /** It lost the body of a DELETE, as mitmproxy's HAR export does. */
   dropsDeleteBodies = false;
@@ -105,6 +110,11 @@ export class Recorder {
     return this.hasFiller && !this.keepsReplies;
   }
 
+  /** Clients and loggers may turn every name in a reply to camel case. */
+  get mayRenameMembers(): boolean {
+    return this.names.inCamelCase && !this.names.inSnakeCase;
+  }
+
   get damagedExchanges(): number {
     return Math.min(this.exchanges, this.damage.size + this.unplacedDamage);
   }
@@ -123,7 +133,7 @@ export class Recorder {
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.keepsReplies ||= reply?.body.text.includes(":") ?? false;
     this.hasFiller ||= reply?.body.text === "{}" || reply?.body.text === "null";
-    if (reply) this.replyReach.take(reply.body.text);
+    if (reply) this.takeReply(reply);
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }
 
@@ -175,6 +185,14 @@ export class Recorder {
 
   keepsOnlyCommonHeaders(side: Side): boolean {
     return [...this.headerNames[side].keys()].every((name) => COMMON_HEADER.test(name));
+  }
+
+  private takeReply({ status, body: { text } }: Reply): void {
+    const { names } = this;
+    this.replyReach.take(text);
+    this.keepsStatuses ||= status !== 200;
+    names.inSnakeCase ||= SNAKE_CASE_NAME.test(text);
+    names.inCamelCase ||= !names.inSnakeCase && CAMEL_CASE_NAME.test(text);
   }
 
   /** Returns whether a needed header is masked. */

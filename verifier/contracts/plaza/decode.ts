@@ -75,6 +75,7 @@ function eventOf(call: Call, exchange: Exchange, credential: Credential, reader:
     caller,
     effect,
     isUnread: call.isUnread || hidesItsSubject(call, data),
+    doneAt: kind === "private_channel_offer" ? call.channels[0]?.createdAt : call.receipt?.createdAt,
     credential,
     isPrivate,
     status,

@@ -134,13 +134,19 @@ function restoreContent(
     return noting("opaque-body", toBody(content, "damaged"), repair);
   // Decompression fails on data that is not all there.
   const fits = wasCompressed || (expected !== undefined && (inner?.lengths ?? [length]).includes(expected));
-  if (fits || expected === undefined) return inspected(content, fits, repair);
+  if (fits) return inspected(content, true, repair);
+  if (expected === undefined) return inspected(content, !!coding && compressesTo(sentSize, content), repair);
   const restored = typeof content === "string" ? trimmedTo(expected, content, repair) : undefined;
   if (restored !== undefined) return inspected(restored, true, repair);
   // The recorder's count may be of the compressed bytes.
   return (coding && length > expected) || isCompressedLength(expected, content)
     ? inspected(content, false, repair)
     : ofOtherLength(content, expected, repair);
+}
+
+/** JSON shows by itself that it is whole. Other text that was stored decompressed has only the compressed length. */
+function compressesTo(length: number | undefined, content: Content): boolean {
+  return typeof content === "string" && !JSON_START.test(content) && gzipSync(content).length === length;
 }
 
 /** Some clients, such as axios, take Content-Encoding away as they decompress, and leave the length. */

@@ -64,6 +64,12 @@ function asSent(value: string): string {
   return value.replace(/\r$/, "").replaceAll(NGINX_QUOTE, '"');
 }
 
+/** Any client sends some name with a hyphen, so underscores in the place of them all are a logger's. */
+function hasCgiNames(names: readonly string[]): boolean {
+  const odd = names.filter((name) => name.includes("_"));
+  return odd.length > 0 && (odd.some((name) => CGI_NAMES.includes(name)) || !names.some((name) => name.includes("-")));
+}
+
 function halfOf(value: string | undefined): string | undefined {
   if (!value?.includes(",")) return undefined;
   const half = value.slice(0, (value.length - 1) >> 1);
@@ -81,7 +87,7 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
   const isJoinedTwice = (map: HeaderMap): boolean =>
     !isExact && SINGLE_HEADERS.some((name) => halfOf(map.get(name)));
   const isRespelt = (map: HeaderMap): boolean =>
-    CGI_NAMES.some((name) => map.has(name)) || !!map.get("link")?.includes(NGINX_QUOTE);
+    hasCgiNames([...map.keys()]) || !!map.get("link")?.includes(NGINX_QUOTE);
   if (plain && !isJoinedTwice(plain) && !isRespelt(plain)) return { headers: plain };
 
   const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
@@ -89,7 +95,7 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
     name.toLowerCase(),
     isExact ? value : asSent(value),
   ]);
-  const isCgi = !isExact && pairs.some(([name]) => CGI_NAMES.includes(name));
+  const isCgi = !isExact && hasCgiNames(pairs.map(([name]) => name));
   for (const [spelling, value] of pairs) {
     const name = isCgi ? spelling.replace(/^http_/, "").replaceAll("_", "-") : spelling;
     const earlier = headers.get(name);

@@ -253,13 +253,10 @@ function detailsOf(call: Call, exchange: Exchange, isVerified: boolean, owner: O
   }
 }
 
-function handledAt(call: Call): number | undefined {
+function timeIn(call: Call): number | undefined {
   const { status, records, consent, receipt } = call;
   const created = status === 201 ? records[0]?.receivedAt?.value : undefined;
-  const time = receipt
-    ? timeOf(named(call.members, /complet/i)?.value)
-    : (created ?? sinceOf(consent?.enabled));
-  return isExact(time) ? time : undefined;
+  return receipt ? timeOf(named(call.members, /complet/i)?.value) : (created ?? sinceOf(consent?.enabled));
 }
 
 export function eventOf(
@@ -274,6 +271,7 @@ export function eventOf(
   const isNobodys = failed && (status === 401 || !needsSignature(route, exchange));
   // A recorder's mask is the same in every request, and would make each a replay.
   const headers = auth === "unusable" ? undefined : exchange.headers;
+  const time = timeIn(call);
   const event: HappinessEvent = {
     at,
     kind: route,
@@ -284,7 +282,8 @@ export function eventOf(
     date: dateOf(exchange),
     effect: failed && status === 401 ? "none" : effectOf(call),
     isUnread: auth !== "verified" && isUnreadWrite(call, exchange),
-    handledAt: handledAt(call),
+    handledAt: isExact(time) ? time : undefined,
+    doneAt: isExact(time) ? undefined : time,
     handling: call.handling,
     status,
     code: call.code,
