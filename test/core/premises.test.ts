@@ -2,7 +2,7 @@
 import t from "tap";
 import { EXACT_BYTES, ourReading } from "../../verifier/core/claim.js";
 import { breach, PASS } from "../../verifier/core/outcome.js";
-import { auditToy, call, clause, eachExchange, wholeHistory } from "./support.js";
+import { auditToy, call, clause, eachExchange, NOON, wholeHistory } from "./support.js";
 
 /** What was deleted is not served again. The rule knows nothing of recorders. */
 const staysGone = wholeHistory.each(
@@ -178,4 +178,72 @@ t.test("a duty that is only implied draws a warning that says so, and no exit 3"
   const clauses = flawed("server", { given: [ourReading("It is only implied.")] });
   const report = await auditToy(clauses, [inTurn(["a?bad"])], { coverage: "complete" });
   t.has(report, { outcome: "clean", findings: [{ level: "warning", doubt: "It is only implied." }] });
+});
+
+/** Nothing is served after one o'clock. */
+const CLOSES = NOON + 3_600_000;
+const closing = wholeHistory.each(
+  "server",
+  (history) => history.each("served"),
+  (served, history) => {
+    const time = history.serverTime(served);
+    return time.value.earliest > CLOSES ? breach({ message: "Too late.", given: [time] }) : PASS;
+  },
+);
+/** A write and a read. The server says that it did the write `doneAt` seconds after noon. */
+const around = (second, doneAt?, more = {}) => [
+  [
+    call("stored", { second, received: doneAt ? { "x-done-at": `${NOON + doneAt * 1000}` } : {}, ...more }),
+    call("served", { second: second + 10, ...more }),
+  ],
+];
+
+t.test("the server's time is proven only by a Date that a reply's own time bears out", async (t) => {
+  const clauses = [clause([closing])];
+  t.same(await verdictOn(clauses, around(7200, 7200)), ["violations", "violation"]);
+  t.same(await verdictOn(clauses, around(7200)), ["unproven", "warning", "date"], "no such time");
+  for (const doneAt of [60, 9000])
+    t.same(await verdictOn(clauses, around(7200, doneAt)), ["unproven", "warning", "clock", "date"]);
+  t.same(await verdictOn(clauses, around(7200), "callers"), ["violations", "violation"]);
+  t.same(await verdictOn(clauses, around(60, 60)), ["clean"], "near miss");
+});
+
+t.test("without Date headers, a fault at the likeliest time is undecided and never clean", async (t) => {
+  const outcomeOf = async (files) => (await verdictOn([clause([closing])], files))[0];
+  t.equal(await outcomeOf(around(7200, undefined, { isDated: false })), "insufficient");
+  t.equal(await outcomeOf(around(7200, 7200, { isDated: false, skew: -7_200_000 })), "insufficient");
+  t.equal(await outcomeOf(around(60, 60, { isDated: false, skew: 7_200_000 })), "clean", "a fast recorder");
+});
+
+t.test("a refusal's status is proven by a recorder that writes more than 200", async (t) => {
+  const rule = eachExchange.each(
+    "server",
+    (exchange) => ({ ...exchange, handling: exchange.query ? "unclear" : "accepted" }),
+    ({ query }) => (query ? breach({ message: "Wrong.", pointer: "/response/status" }) : PASS),
+  );
+  const beside = (status) => [[call("a?bad"), call("a", { second: 5 }), call("b", { second: 9, status })]];
+  t.same(await verdictOn([clause([rule])], beside(200)), ["unproven", "warning", "status"]);
+  t.same(await verdictOn([clause([rule])], beside(201)), ["violations", "violation"]);
+});
+
+const answered = (name, text, second, more = {}) => {
+  const entry = call(name, { second, ...more });
+  return { ...entry, response: { ...entry.response, bodySize: text.length, content: { text } } };
+};
+
+t.test("a member is not proven missing where every name may have been put in camel case", async (t) => {
+  const clauses = flawed("server", { pointer: "/response/body/data" });
+  const beside = (text) => [[answered("a?bad", '{"hasMore":null}', 0), answered("a", text, 5)]];
+  t.same(await verdictOn(clauses, beside('{"nextAfter":null}')), ["unproven", "warning", "body"]);
+  t.same(await verdictOn(clauses, beside('{"next_after":null}')), ["violations", "violation"]);
+});
+
+t.test("nothing is proven by a reply that a cassette may have played back", async (t) => {
+  const clauses = flawed("server", { isSurplus: true });
+  const twice = (second, skew) => [
+    [answered("a", '{"n":1}', 0), answered("a?bad", '{"n":1}', second, { skew })],
+  ];
+  t.has(await auditToy(clauses, twice(0, 60_000)), { outcome: "insufficient", findings: [] });
+  t.equal((await verdictOn(clauses, twice(60, 0)))[0], "violations", "a Date of its own");
+  t.equal((await verdictOn(clauses, twice(0, 500)))[0], "violations", "the same second");
 });

@@ -52,6 +52,7 @@ function toyContract(clauses) {
       deployment: deploymentOf(exchange),
       effect,
       query,
+      doneAt: Number(reply?.headers.get("x-done-at")) || undefined,
     });
   }
   return contractOf({

@@ -96,6 +96,22 @@ t.test("merged recorders", async (t) => {
   );
 });
 
+t.test("a request that was logged before its reply, and again with it, is one", async (t) => {
+  const unanswered = (n) => write(n, { status: 0 });
+  t.match(await recorderOf([...times(8, unanswered), ...times(8, write)]), { exchanges: 8, damaged: 0 });
+  t.match(await recorderOf([unanswered(3), ...times(8, write)]), { exchanges: 9 }, "one lost reply");
+  const earlier = times(8, (n) => write(n, { status: 0, skew: -30_000 }));
+  t.match(await recorderOf([...earlier, ...times(8, write)]), { exchanges: 16 }, "retries");
+});
+
+t.test("a second file without Date headers is known for a copy by its steady distance", async (t) => {
+  const undated = (first) => times(8, (n) => write(first + n, { skew: 3_600_000, isDated: false }));
+  const judged = async (files) => (await auditToy([anything], files)).contracts[0].matched;
+  t.equal(await judged([times(8, write), undated(0)]), 8);
+  t.equal(await judged([undated(0), times(8, write)]), 8);
+  t.equal(await judged([times(8, write), undated(7)]), 16, "one alike is no pattern");
+});
+
 t.test("a single entry that was written again exactly is a copy", async (t) => {
   t.match(await recorderOf([...times(8, write), write(3)]), { exchanges: 8, habits: [{ name: "copies" }] });
   t.match(await recorderOf([...times(8, write), write(3, { time: 41 })]), { exchanges: 9 });

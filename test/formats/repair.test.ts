@@ -232,3 +232,20 @@ t.test("a header loses a carriage return at its end, and nginx's escapes", async
   for (const written of [`${link}\r`, link.replaceAll('"', "\\x22")])
     t.equal(exchangeOf({ request: { headers: headers({ link: written }) } }).headers.get("link"), link);
 });
+
+t.test("underscores in every header name are a logger's, and in some the sender's", async (t) => {
+  const namesOf = (byName) => [...exchangeOf({ request: { headers: headers(byName) } }).headers.keys()];
+  t.strictSame(namesOf({ x_agent_sig: "b", x_agent_pub: "a" }), ["x-agent-sig", "x-agent-pub"]);
+  t.strictSame(namesOf({ "x-a": "c", x_sig: "b", x_pub: "a" }), ["x-a", "x_sig", "x_pub"]);
+});
+
+t.test(
+  "plain text that was stored decompressed is whole if it compresses to the declared length",
+  async (t) => {
+    const text = "That id is taken.";
+    const stateOf = (length) =>
+      withReply({ text }, { "content-encoding": "gzip", "content-length": `${length}` }).reply.body.state;
+    t.equal(stateOf(gzipSync(text).length), "whole");
+    t.equal(stateOf(gzipSync(text).length + 9), "unconfirmed");
+  },
+);

@@ -21,6 +21,6 @@ t.test("each habit changes a capture, in a way that its label fixes, and spares 
 
 t.test("two habits have the worse mark", async (t) => {
   t.match(recordedWith(["shuffled", "no-reply-bodies"], entries, ""), { mark: "visible" });
-  t.match(recordedWith(["no-date", "no-reply-bodies"], entries, ""), { mark: "invisible" });
+  t.match(recordedWith(["entries-dropped", "no-reply-bodies"], entries, ""), { mark: "invisible" });
   t.match(recordedWith(["shuffled", "headers-twice"], entries, ""), { mark: "repairable", damage: 0 });
 });

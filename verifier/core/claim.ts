@@ -84,6 +84,12 @@ export const PREMISES = {
     otherwise: "They overlapped, or came in another order, and the recorder's times hide that.",
     remedy: `Keep the replies' Date headers, and record starts and durations on one steady clock. ${VOUCH}`,
   },
+  /** A time in a reply's body that agrees with its Date shows it. */
+  date: {
+    statement: "The Date headers give the server's own time.",
+    otherwise: "A gateway wrote them by its own clock, or a sanitiser moved them.",
+    remedy: `Add a reply whose body gives the server's time, such as the receipt of a write. ${VOUCH}`,
+  },
   /** Replies that differ show it. */
   distinct: {
     statement: "These are two exchanges, and not one that was recorded twice.",
@@ -168,7 +174,10 @@ export function despiteGaps<Value>(claim: Claim<Value>): Claim<Value> {
     claim.value,
     () => claim.evidence,
     () =>
-      claim.premises.filter((premise) => premise.name === "clock" || ("habit" in premise && premise.habit)),
+      claim.premises.filter(
+        (premise) =>
+          premise.name === "clock" || premise.name === "date" || ("habit" in premise && premise.habit),
+      ),
   );
 }
 

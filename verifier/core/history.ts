@@ -117,7 +117,8 @@ export class History<E extends Event = Event> {
 
   /** When the request may have taken effect. One with no reply may do so at any later time. */
   serverTime(event: Timed): Claim<TimeRange> {
-    return this.timed(rangeOf(this.clocks.onServer(event)), [], [event]);
+    const premises = (): CapturePremise[] => [...this.clockPremises([event]), this.datePremise(event)];
+    return new LazyClaim(rangeOf(this.clocks.onServer(event)), NOTHING, premises);
   }
 
   /** The moment at which a request was sent, as an event to ask about. It has an end even if no reply came. */
@@ -243,6 +244,11 @@ export class History<E extends Event = Event> {
       () => evidence,
       () => this.clockPremises(events),
     );
+  }
+
+  private datePremise({ at }: Timed): CapturePremise {
+    if (this.store.times.get(recordingOf(at))?.confirmDates) return { name: "date", standing: "shown" };
+    return { name: "date", standing: this.recorders.of(at)?.voucher ? "vouched" : "unshown" };
   }
 
   private gapsPremise(stretch: Stretch): CapturePremise {

@@ -196,7 +196,8 @@ function loggedAhead({ likeness, start }: Columns, rows: Rows): Rows {
     where(rows, (row) => likeness[row]! % STATUSES > 0),
     requestOf,
   );
-  const isNear = (one: number, other: number): boolean => Math.abs(start[one]! - start[other]!) <= MOST_JITTER_MS;
+  const isNear = (one: number, other: number): boolean =>
+    Math.abs(start[one]! - start[other]!) <= MOST_JITTER_MS;
   const ahead = where(unanswered, (row) =>
     (answered.get(requestOf(row)) ?? []).slice(0, MOST_CANDIDATES).some((other) => isNear(row, other)),
   );

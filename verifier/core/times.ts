@@ -50,6 +50,10 @@ export class Times {
     return after > 0 || before > within;
   }
 
+  get confirmDates(): boolean {
+    return this.done.within > 0;
+  }
+
   /** How far the server's clock seems to be ahead of the recorder's, by the replies' own times alone. */
   get likeliestLead(): number {
     return this.lead > -Infinity ? this.lead : 0;
@@ -60,7 +64,9 @@ export class Times {
     if (doneAt !== undefined) this.lead = Math.max(this.lead, doneAt - (end < Infinity ? end : start));
     if (doneAt !== undefined && date !== undefined) {
       const slack = end - start + DATE_LAG_MS;
-      this.done[doneAt < date - slack ? "before" : doneAt > date + DATE_RESOLUTION_MS + slack ? "after" : "within"]++;
+      this.done[
+        doneAt < date - slack ? "before" : doneAt > date + DATE_RESOLUTION_MS + slack ? "after" : "within"
+      ]++;
     }
     if (handledAt !== undefined) {
       while (handled.length < starts.length) handled.push(NaN);

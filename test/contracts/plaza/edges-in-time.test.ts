@@ -291,7 +291,7 @@ edge(
     s.endPlan(client);
     const now = s.nextMinute();
     instantAt(await s.entry(client.planStatus()), now);
-    s.clock.advance(5 * SECOND);
+    s.clock.advance(3 * SECOND);
     const write = createdAt(await s.entry(client[step]()), created({ first: startOf(first), status: now }));
     await client.planStatus();
     change?.(s, write);

@@ -197,8 +197,8 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
   const isClosed = content.startsWith("{") && content.endsWith("}");
   if (isJsonPlaceholder(content) || (!isClosed && isPlaceholder(content)))
     return spoilt("absent-body", "damaged");
-  // JSON in a JSON string, with a length that fits: a logger's quoting, or the sender's.
-  if (!isClosed && /^"[[{]\\"/.test(content)) return spoilt("rewritten-body", "damaged");
+  // JSON or a page in a JSON string, with a length that fits: a logger's quoting, or the sender's.
+  if (!isClosed && /^"([[{]\\"|<)/.test(content)) return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
     return /truncated\W*$/i.test(content.slice(-32)) ? spoilt("cut-body", "damaged") : body;
   // Parsing every body twice would be dear, so it takes a reason.

@@ -67,7 +67,8 @@ function asSent(value: string): string {
 /** Any client sends some name with a hyphen, so underscores in the place of them all are a logger's. */
 function hasCgiNames(names: readonly string[]): boolean {
   const odd = names.filter((name) => name.includes("_"));
-  return odd.length > 0 && (odd.some((name) => CGI_NAMES.includes(name)) || !names.some((name) => name.includes("-")));
+  const areAllOdd = odd.length > 1 && !names.some((name) => name.includes("-"));
+  return areAllOdd || odd.some((name) => CGI_NAMES.includes(name));
 }
 
 function halfOf(value: string | undefined): string | undefined {

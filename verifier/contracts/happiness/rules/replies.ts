@@ -14,7 +14,7 @@ import { describeKind, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
-import type { Call } from "../wire/call.js";
+import { isWebPage, type Call } from "../wire/call.js";
 
 const ERROR_MEMBERS = [
   ["code", "string"],
@@ -90,7 +90,6 @@ function judgeLinks({ links, exchange, reply }: Call): Outcome {
   if (links?.problem === undefined) return PASS;
   // Every server sends some other header, if only a Date.
   const names = [...(exchange?.reply?.headers.keys() ?? [])];
-  const isWebPage = !reply.root && !!exchange?.reply?.headers.get("content-type")?.includes("html");
   return breach({
     message: `A reply of the handler has ${links.problem}.`,
     expected:
@@ -100,7 +99,7 @@ function judgeLinks({ links, exchange, reply }: Call): Outcome {
     given: [
       names.every((name) => SAFELISTED.test(name)) && HEADERS_STRIPPED,
       RIGHT_ELSEWHERE,
-      !links.marksHandler && (reply.state === "invalid" || isWebPage) && EXACT_BYTES,
+      !links.marksHandler && (reply.state === "invalid" || isWebPage(reply, exchange)) && EXACT_BYTES,
     ],
   });
 }

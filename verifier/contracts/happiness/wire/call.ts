@@ -31,8 +31,13 @@ import { isFeedbackRoute, type Route } from "./routes.js";
 const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
 const GATEWAY_STATUSES: ReadonlySet<number> = new Set([502, 503, 504]);
 const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
-const WEB_PAGE = /^\s*<(!doctype )?html/i;
+const WEB_PAGE = /^\W*<(!doctype )?html/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
+
+/** Its type tells where a recorder has spoilt its text. */
+export function isWebPage({ root, text }: Content, exchange: Exchange | undefined): boolean {
+  return !root && (WEB_PAGE.test(text) || !!exchange?.reply?.headers.get("content-type")?.includes("html"));
+}
 
 export interface Reader {
   readonly crypto: Primitives;
@@ -85,7 +90,7 @@ export class Call implements Submission {
     this.code = typeof this.error?.["code"] === "string" ? this.error["code"] : undefined;
     const links = exchange?.reply && !isFeedbackRoute(route) ? linksOf(exchange) : undefined;
     // A proxy that wants a login answers with a page of its own, under a status of success.
-    const isProxyPage = !root && route !== "other" && !links?.marksHandler && WEB_PAGE.test(reply.text);
+    const isProxyPage = route !== "other" && !links?.marksHandler && isWebPage(reply, exchange);
     const isSuccess = exchange ? this.status >= 200 && this.status < 300 : root !== undefined;
     this.succeeded = isSuccess && !this.error && !isProxyPage;
     this.handling =
