@@ -54,7 +54,9 @@ export function membersOf(root: Member, isOpaque?: (member: Member) => boolean):
     const parent = members[index]!;
     const { value } = parent;
     if (typeof value !== "object" || value === null || isOpaque?.(parent)) continue;
-    for (const name of Object.keys(value)) members.push({ name, value: (value as JsonObject)[name], parent });
+    if (Array.isArray(value))
+      for (let at = 0; at < value.length; at++) members.push({ name: `${at}`, value: value[at], parent });
+    else for (const name in value) members.push({ name, value: (value as JsonObject)[name], parent });
   }
   return members;
 }

@@ -22,6 +22,8 @@ const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
 const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
 /** The order of cited exchanges is checked pair by pair. */
 const MOST_ORDERED = 32;
+/** More than a built-in contract has routes. */
+const MOST_KINDS = 24;
 
 /** How the occasions of one clause and party ended. A pass is only a count, to keep memory flat. */
 export interface Tally {
@@ -64,7 +66,9 @@ function isTimed(citation: Citation): citation is Timed {
 
 function countUndecided({ counts, gaps }: Tally, gap: Undecided, count: number): void {
   counts.undecided += count;
-  getOrCreate(gaps, gap.reason, () => ({ gap, count: 0 })).count += count;
+  const known = gaps.get(gap.reason);
+  if (known) known.count += count;
+  else gaps.set(gap.reason, { gap, count });
 }
 
 export class Ledger {
@@ -217,19 +221,19 @@ export class Ledger {
     return weighed;
   }
 
-  /** Nearly every outcome is a plain pass like the one before it, and then only the count changes. */
+  /** Nearly every outcome is a plain pass like an earlier one, and then only the count changes. */
   private emitterFor(clause: CheckedClause, party: Party, tally: Tally): Emit {
     const { counts } = tally;
     let latestRecording = -1;
-    let latestKind: string | undefined;
+    let kinds: (string | undefined)[] = [];
     return (outcome, occasion) => {
       if (this.isGuessing && outcome.kind !== "breach") return;
       if (outcome === PASS) {
         const recording = recordingOf(occasion.at);
         const { kind } = occasion;
-        if (recording === latestRecording && kind === latestKind) return void counts.passed++;
-        latestRecording = recording;
-        latestKind = kind;
+        if (recording !== latestRecording) [latestRecording, kinds] = [recording, []];
+        if (kinds.includes(kind)) return void counts.passed++;
+        if (kinds.length < MOST_KINDS) kinds.push(kind);
       }
       this.record(clause, party, tally, outcome, occasion);
     };
@@ -251,7 +255,7 @@ export class Ledger {
       (outcome.isGuard ? tally.guarded : getOrCreate(tally.passes, recording, newSet)).add(
         outcome.about ?? occasion.kind ?? "",
       );
-    } else if (party === "client" && this.provoked.has(placeKey(at))) {
+    } else if (party === "client" && this.provoked.size > 0 && this.provoked.has(placeKey(at))) {
       return;
     } else if (outcome.kind === "undecided") {
       const gap = this.trueGap(outcome, at);

@@ -2,6 +2,7 @@
 import { unescape } from "node:querystring";
 import { isMask, isMasked } from "../../base/masks.js";
 import { isObject } from "../../base/members.js";
+import { memoise } from "../../base/memoise.js";
 import { isInternalHost, splitUrl, type SplitUrl } from "../../base/url.js";
 import type { HeaderMap } from "../exchange.js";
 import type { Repair } from "./body.js";
@@ -12,6 +13,7 @@ type Pair = readonly [name: string, value: string];
 const SINGLE_HEADERS = ["host", "date", "content-type"];
 /** No client spells these so, and CGI and many loggers do. */
 const CGI_NAMES = ["http_host", "content_type", "user_agent"];
+const LONGEST_PLAIN_NAME = 64;
 const NGINX_QUOTE = String.raw`\x22`;
 const ORIGINAL_TARGET = [
   "x-original-url",
@@ -46,6 +48,9 @@ function pairsOf(given: unknown): Pair[] {
   });
 }
 
+/** In lower case, or "" for a name that may need repair. One string for each name is also quicker to look up. */
+const plainName = memoise((name) => (/^:|_/.test(name) ? "" : name.toLowerCase()));
+
 /** The form that nearly all captures have, with no name twice. */
 function plainHeaders(given: unknown): Map<string, string> | undefined {
   if (!Array.isArray(given)) return undefined;
@@ -53,8 +58,9 @@ function plainHeaders(given: unknown): Map<string, string> | undefined {
   for (const header of given as unknown[]) {
     if (!isObject(header) || typeof header.name !== "string" || typeof header.value !== "string")
       return undefined;
-    if (header.name.startsWith(":") || header.value.endsWith("\r")) return undefined;
-    headers.set(header.name.toLowerCase(), header.value);
+    const name = header.name.length < LONGEST_PLAIN_NAME && plainName(header.name);
+    if (!name || header.value.endsWith("\r")) return undefined;
+    headers.set(name, header.value);
   }
   return headers.size === given.length ? headers : undefined;
 }
@@ -72,9 +78,13 @@ function hasCgiNames(names: readonly string[]): boolean {
 }
 
 function halfOf(value: string | undefined): string | undefined {
-  if (!value?.includes(",")) return undefined;
+  if (value?.[(value.length - 1) >> 1] !== ",") return undefined;
   const half = value.slice(0, (value.length - 1) >> 1);
   return value === `${half}, ${half}` || value === `${half},${half}` ? half : undefined;
+}
+
+function isJoinedTwice(headers: HeaderMap): boolean {
+  return SINGLE_HEADERS.some((name) => halfOf(headers.get(name)));
 }
 
 export interface RestoredHeaders {
@@ -85,11 +95,8 @@ export interface RestoredHeaders {
 
 export function restoreHeaders(given: unknown, { isExact, habits }: Repair): RestoredHeaders {
   const plain = plainHeaders(given);
-  const isJoinedTwice = (map: HeaderMap): boolean =>
-    !isExact && SINGLE_HEADERS.some((name) => halfOf(map.get(name)));
-  const isRespelt = (map: HeaderMap): boolean =>
-    hasCgiNames([...map.keys()]) || !!map.get("link")?.includes(NGINX_QUOTE);
-  if (plain && !isJoinedTwice(plain) && !isRespelt(plain)) return { headers: plain };
+  if (plain && (isExact || !(isJoinedTwice(plain) || plain.get("link")?.includes(NGINX_QUOTE))))
+    return { headers: plain };
 
   const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
   const pairs = pairsOf(given).map(([name, value]): Pair => [
@@ -105,7 +112,7 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
     else headers.set(name, earlier === undefined ? value : `${earlier}, ${value}`);
     seen.add(`${name}:${value}`);
   }
-  if (isJoinedTwice(headers)) {
+  if (!isExact && isJoinedTwice(headers)) {
     habits.push("doubled-headers");
     for (const [name, value] of headers) headers.set(name, halfOf(value) ?? value);
   }

@@ -13,7 +13,7 @@ export type Content =
   | { readonly state: "invalid" | "lost"; readonly root?: undefined; readonly text: string };
 
 export function jsonContent(pointer: string, value: unknown, text: string): Content {
-  return { state: "json", root: { name: pointer, value }, text };
+  return { state: "json", root: { name: pointer, value, parent: undefined }, text };
 }
 
 export const NO_CONTENT: Content = { state: "lost", text: "" };

@@ -81,8 +81,7 @@ class PrefixFilter {
   }
 
   /** Every place where one of the texts starts, in order, and very rarely one where none does. */
-  candidatesIn(text: string): number[] {
-    const bytes = viewOf(Buffer.from(text, LOW_BYTES));
+  candidatesIn({ text, bytes }: Reading): number[] {
     const starts: number[] = [];
     for (let at = STRIDE - 1, last = text.length - WINDOW; at <= last; at += STRIDE) {
       if (!this.mayHoldWindow(bytes, at)) continue;
@@ -148,6 +147,25 @@ export function readingsOf(text: string): string[] {
   // `replaceAll` would leave a tree of pieces, which takes many times the room of the text.
   if (text.includes("+")) readings.push(unescapePercents(text.replace(/\+/g, " ")));
   return readings;
+}
+
+interface Reading {
+  readonly text: string;
+  readonly bytes: DataView;
+}
+
+/** A text made ready for any number of searches. */
+interface Haystack {
+  readonly tags: readonly (readonly [salt: string, tag: string])[];
+  readonly readings: readonly Reading[];
+}
+
+function haystackOf(text: string): Haystack {
+  const readings = readingsOf(text).map((each) => ({
+    text: each,
+    bytes: viewOf(Buffer.from(each, LOW_BYTES)),
+  }));
+  return { tags: text.includes(TAGGED_PREFIX) ? [...tagsIn(text)] : [], readings };
 }
 
 export type NeedleSource<Label> = () => Iterable<readonly [spellings: readonly string[], label: Label]>;
@@ -220,15 +238,18 @@ export class Needles<Label> {
 
   /** The label of the first needle in the text, under any reading of its escapes or behind a pseudonym. */
   find(text: string): Label | undefined {
-    if (this.isEmpty) return undefined;
-    for (const [salt, tag] of tagsIn(text)) {
+    return this.isEmpty ? undefined : this.findIn(haystackOf(text));
+  }
+
+  findIn({ tags, readings }: Haystack): Label | undefined {
+    for (const [salt, tag] of tags) {
       const label = this.tags(salt).get(tag);
       if (label !== undefined) return label;
     }
-    for (const reading of readingsOf(text)) {
+    for (const reading of readings) {
       for (const start of this.filter.candidatesIn(reading)) {
         const { sorted, labels } = this.index();
-        const window = reading.slice(start, start + LONGEST_NEEDLE);
+        const window = reading.text.slice(start, start + LONGEST_NEEDLE);
         const needle = sorted[countLeading(sorted, (each) => each <= window) - 1];
         if (needle !== undefined && window.startsWith(needle)) return labels.get(needle);
       }
@@ -251,15 +272,20 @@ function narrowed(part: string, needles: Needles<unknown>, { headers, body }: Ex
   return holder ? pointerTo(holder) : part;
 }
 
+/** A request is searched for keys, and then for texts. */
+const partsOf = memoiseLatest(({ body, path, query, headers }: Exchange) => [
+  {
+    pointer: "/request/body",
+    haystack: haystackOf(body.bytes && !body.text ? toHex(body.bytes) : body.text),
+  },
+  { pointer: "/request/url", haystack: haystackOf(path + query) },
+  { pointer: "/request/headers", haystack: haystackOf([...headers.values()].join("\n")) },
+]);
+
 /** Searches the URL, headers and body of a request. */
 export function findInRequest<Label>(needles: Needles<Label>, exchange: Exchange): Leak<Label> | undefined {
-  const places = [
-    ["/request/body", exchange.body.text || toHex(exchange.body.bytes ?? new Uint8Array())],
-    ["/request/url", exchange.path + exchange.query],
-    ["/request/headers", [...exchange.headers.values()].join("\n")],
-  ] as const;
-  for (const [pointer, text] of places) {
-    const label = needles.find(text);
+  for (const { pointer, haystack } of needles.isEmpty ? [] : partsOf(exchange)) {
+    const label = needles.findIn(haystack);
     if (label !== undefined) return { label, pointer: narrowed(pointer, needles, exchange) };
   }
   return undefined;

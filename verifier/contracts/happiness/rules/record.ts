@@ -8,14 +8,14 @@ import { describe, describeKind } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { weekStart } from "../constructions/week.js";
-import { pointerToRecord, type Version } from "../events.js";
+import { isSameVersion, pointerToRecord, type Version } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { consent, format, privateData, threats } from "../sources.js";
 import type { Account, Attempt, Sighting } from "../state/account.js";
 import { revisionsOf, surely } from "../state/consents.js";
 import { allAbsent, deletionsIn, isExact, storedIn, type Stored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
-import { BYTE_MEMBERS, textMember } from "../wire/envelope.js";
+import { BYTE_MEMBERS, textMember, type WireEnvelope } from "../wire/envelope.js";
 import { inRecord, type ServedRecord } from "../wire/record.js";
 import { onSuccess } from "./shared.js";
 
@@ -29,8 +29,9 @@ const STABLE_METADATA = [
 /** What differs between a stored record and a later sight of it, if anything does. */
 export function changeFrom({ content, version }: Stored, later: Version): string | undefined {
   if (content !== later.content) return "nonce, ciphertext or tag";
+  if (!version || isSameVersion(version, later)) return undefined;
   const differs = (name: (typeof STABLE_METADATA)[number][0]): boolean =>
-    version?.[name] !== undefined && later[name] !== undefined && version[name] !== later[name];
+    version[name] !== undefined && later[name] !== undefined && version[name] !== later[name];
   return STABLE_METADATA.find(([name]) => differs(name))?.[1];
 }
 
@@ -63,12 +64,16 @@ function judgeRedaction({ record, call }: RecordInCall): Outcome {
   });
 }
 
+const ECHOED_MEMBERS = ["v", "id", "alg", ...BYTE_MEMBERS];
+
+function spelling(envelope: WireEnvelope, name: string): string | undefined {
+  return textMember(envelope, name)?.replaceAll("=", "");
+}
+
 function judgeEcho({ sent, requestBytes, records: [record] }: Call): Outcome | undefined {
   if (!sent || !record) return undefined;
-  const spelling = (envelope: typeof sent | typeof record, name: string): string | undefined =>
-    textMember(envelope, name)?.replaceAll("=", "");
   // A member that the reply leaves out of the envelope may sit beside it.
-  const altered = ["v", "id", "alg", ...BYTE_MEMBERS].find((name) => {
+  const altered = ECHOED_MEMBERS.find((name) => {
     if (sent.member.value[name] === record.member.value[name]) return false;
     const [was, is] = [spelling(sent, name), spelling(record, name)];
     return was !== undefined && was !== is && (is !== undefined || !named(record.metadata, name));

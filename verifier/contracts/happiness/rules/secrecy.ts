@@ -12,10 +12,11 @@ import { CHECKIN_MARKER } from "../constructions/checkin-cipher.js";
 import { eachCall, eachCheckin, eachRecord, eachRequestAgain } from "../scopes.js";
 import { claim, format, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
+import { hasShape } from "../wire/envelope-flaws.js";
 import { sealedOf, textMember } from "../wire/envelope.js";
 
-const RAW_FIELD = /^(observed_at|rework_count|self_assessment)$/;
-const PROJECTED_FIELD = /^(blocked|runway_pressure)$/;
+const RAW_FIELDS = new Set(["observed_at", "rework_count", "self_assessment"]);
+const PROJECTED_FIELDS = new Set(["blocked", "runway_pressure"]);
 /** Searched for in the text, since a repeated member would hide an earlier one from the parser. */
 const RAW_FIELD_IN_TEXT = /"(observed_at|rework_count|self_assessment)\\*"\s*:\s*(?!\s|null)/;
 const MARKER_IN_BASE64 = base64Spellings(Buffer.from(CHECKIN_MARKER));
@@ -25,8 +26,8 @@ function rawFieldIn(members: readonly Member[]): Member | undefined {
   return members.find(({ name, value, parent }) => {
     if (!parent || value === null) return false;
     return (
-      RAW_FIELD.test(name) ||
-      (PROJECTED_FIELD.test(name) &&
+      RAW_FIELDS.has(name) ||
+      (PROJECTED_FIELDS.has(name) &&
         !Object.hasOwn(parent.value as object, "rework_band") &&
         parent.name !== "projection")
     );
@@ -34,7 +35,8 @@ function rawFieldIn(members: readonly Member[]): Member | undefined {
 }
 
 function judgeSent({ request, sent }: Call): Outcome {
-  const field = request.root && rawFieldIn(membersOf(request.root));
+  const isBare = sent?.member.value["projection"] === null && hasShape(sent);
+  const field = request.root && !isBare ? rawFieldIn(membersOf(request.root)) : undefined;
   if (field || RAW_FIELD_IN_TEXT.test(request.text)) {
     return breach({
       message: "The client sent a check-in's raw fields in the clear.",

@@ -131,7 +131,7 @@ export class Unsealer {
 
     const ownKey = owner === undefined ? undefined : this.keyring.get(owner);
     const keys = owner === undefined ? [...this.keyring.values()] : ownKey ? [ownKey] : [];
-    const sealed = keys.length > 0 ? sealedOf(envelope) : undefined;
+    const sealed = keys.length > 0 ? sealedOf(envelope, sizes) : undefined;
     const [key, bytes] = sealed ? this.tryKeys(keys, id, sealed) : [];
     const caller = owner ?? key?.address;
     const hasKey = (ownKey ?? key) !== undefined;

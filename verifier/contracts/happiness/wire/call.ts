@@ -103,7 +103,7 @@ export class Call implements Submission {
       signedSha256 && !exchange?.body.bytes ? { text: request.text, sha256: signedSha256 } : undefined;
     this.sent = body && holdsObject(body) ? readSentEnvelope(reader.crypto, body, hashed) : undefined;
     if (root && (route === "delete" || route === "delete-all")) this.receipt = readReceipt(this.members);
-    this.records = root && this.succeeded && ROUTES_WITH_RECORDS.has(route) ? recordsIn(root) : [];
+    this.records = root && this.succeeded && ROUTES_WITH_RECORDS.has(route) ? recordsIn(root, this.sent) : [];
     if (!root || !this.succeeded) return;
     if (route === "list" || route === "export")
       this.page = readPage(root, this.records, !this.parameter("after"));

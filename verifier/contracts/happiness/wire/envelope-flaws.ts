@@ -45,9 +45,13 @@ function bytesFlaw(
   };
 }
 
+export function hasShape(envelope: SentEnvelope): boolean {
+  return (envelope.hasShape ??=
+    isEnvelope(envelope.member.value) && !FIELDS.some((field) => bytesFlaw(envelope, field)));
+}
+
 export function shapeFlaw(envelope: SentEnvelope): Flaw | undefined {
-  if (isEnvelope(envelope.member.value) && !FIELDS.some((field) => bytesFlaw(envelope, field)))
-    return undefined;
+  if (hasShape(envelope)) return undefined;
   // An envelope that leaves `projection` out has none, which is all that null says.
   const flaws = schemaFlaws(isEnvelope, envelope.member, { noun: "an envelope" }, ({ params }) =>
     params["missingProperty"] === "projection" ? { inferred: true } : undefined,

@@ -1,7 +1,6 @@
 import { isObject, type JsonObject, type Member } from "../../../base/members.js";
-import { memoiseLatest } from "../../../base/memoise.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
-import { fromAnyBase64, sizeOfAnyBase64 } from "../../../crypto/encodings.js";
+import { sizeOfAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { fingerprint } from "../../common/reading/digests.js";
 import { ENVELOPE_MARKER, type Sealed } from "../constructions/checkin-cipher.js";
@@ -31,6 +30,8 @@ export interface SentEnvelope extends WireEnvelope {
   readonly canonical: string | undefined;
   readonly digest: string | undefined;
   readonly sizes: Sizes | undefined;
+  /** Kept by `hasShape`, since the event and two rules ask. */
+  hasShape: boolean | undefined;
 }
 
 interface Hashed {
@@ -52,19 +53,28 @@ export function isEnvelope(member: Member): member is Member<JsonObject> {
 }
 
 export function textMember({ member }: Pick<WireEnvelope, "member">, name: string): string | undefined {
-  const value = member.value[name];
-  return typeof value === "string" ? value : undefined;
+  return textOr(member.value[name], undefined);
 }
 
-/** The reply to a create repeats the envelope of its request. */
-const contentOf = memoiseLatest(fingerprint);
+function textOr<Other>(value: unknown, other: Other): string | Other {
+  return typeof value === "string" ? value : other;
+}
 
-export function readEnvelope(member: Member<JsonObject>): WireEnvelope {
+function contentOf({
+  nonce_b64url: nonce,
+  ciphertext_b64url: ciphertext,
+  tag_b64url: tag,
+}: JsonObject): string {
+  const text = `${textOr(nonce, "")}.${textOr(ciphertext, "")}.${textOr(tag, "")}`;
   // Padding changes no byte.
-  const part = (name: string): string => textMember({ member }, name) ?? "";
-  const text = `${part("nonce_b64url")}.${part("ciphertext_b64url")}.${part("tag_b64url")}`;
-  const content = contentOf(text.includes("=") ? text.replaceAll("=", "") : text);
-  return { member, id: textMember({ member }, "id"), content };
+  return fingerprint(text.includes("=") ? text.replaceAll("=", "") : text);
+}
+
+/** `sent` saves hashing what the reply to a create repeats. */
+export function readEnvelope(member: Member<JsonObject>, sent?: WireEnvelope): WireEnvelope {
+  const { value } = member;
+  const isEcho = sent && BYTE_MEMBERS.every((name) => value[name] === sent.member.value[name]);
+  return { member, id: textOr(value["id"], undefined), content: isEcho ? sent.content : contentOf(value) };
 }
 
 function readBytes<T>(
@@ -80,8 +90,9 @@ function readBytes<T>(
     : { nonce, ciphertext, tag };
 }
 
-export function sealedOf(envelope: WireEnvelope): Sealed | undefined {
-  return readBytes(envelope, fromAnyBase64);
+/** `sizes` are those that `sizesOf` gave, if it has been asked. */
+export function sealedOf(envelope: WireEnvelope, sizes = sizesOf(envelope)): Sealed | undefined {
+  return sizes && readBytes(envelope, (text) => Buffer.from(text, "base64"));
 }
 
 /** Without a key, the rules seldom need the bytes themselves. */
@@ -98,5 +109,6 @@ export function readSentEnvelope(
   const envelope = readEnvelope(member);
   const canonical = tryCanonicalJson(member.value);
   const digest = canonical && (canonical === hashed?.text ? hashed.sha256 : crypto.sha256Hex(canonical));
-  return { member, id: envelope.id, content: envelope.content, canonical, digest, sizes: sizesOf(envelope) };
+  const { id, content } = envelope;
+  return { member, id, content, canonical, digest, sizes: sizesOf(envelope), hasShape: undefined };
 }

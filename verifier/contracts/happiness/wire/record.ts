@@ -72,20 +72,24 @@ function find<Value>(
 
 function mayBeFirstDay({ name, value }: Member): boolean {
   if (typeof value !== "string") return false;
-  const isDate = value.length === 10 || (MIDNIGHT.test(value) && /week/i.test(name));
+  const isDate =
+    value.length === 10 || (value.startsWith("T00:", 10) && MIDNIGHT.test(value) && /week/i.test(name));
   return isDate && !/end|through|until|next|prev|expir/i.test(name);
+}
+
+function isNamedForWeek({ name, parent }: Member): boolean {
+  return /week|period/i.test(name) || /week/i.test(parent?.name ?? "");
+}
+
+function firstDay({ value }: Member): string | undefined {
+  const date = (value as string).slice(0, 10);
+  return parseDate(date) === undefined ? undefined : date;
 }
 
 /** The first day of a week: a bare date, or a midnight under a name that says so. */
 export function weekIn(members: readonly Member[]): Found<string> | undefined {
   const dates = members.filter(mayBeFirstDay);
-  const firstDay = ({ value }: Member): string | undefined => {
-    const date = (value as string).slice(0, 10);
-    return parseDate(date) === undefined ? undefined : date;
-  };
-  const labelled = dates.filter(
-    ({ name, parent }) => /week|period/i.test(name) || /week/i.test(parent?.name ?? ""),
-  );
+  const labelled = dates.filter(isNamedForWeek);
   if (labelled.length === 0)
     return dates.length === 1 && !named(members, /week/i) ? find(dates, firstDay) : undefined;
   const agree = labelled.length === 1 || new Set(labelled.map(firstDay)).size === 1;
@@ -108,11 +112,11 @@ function consentRevisionIn(members: readonly Member[]): Found<number | null> | u
   return find(nested, read);
 }
 
-function digestsIn(members: readonly Member[]): Found<string>[] {
+function digestsIn(members: readonly Member[], owner: Member | undefined): Found<string>[] {
   const digests: Found<string>[] = [];
   for (const member of members) {
     // An address has as many characters as a digest in base64.
-    const value = holdsAddress(member) ? undefined : digestOf(member.value);
+    const value = member === owner || holdsAddress(member) ? undefined : digestOf(member.value);
     if (value !== undefined) digests[DIGEST_NAME.test(member.name) ? "unshift" : "push"]({ value, member });
   }
   return digests;
@@ -132,12 +136,13 @@ function containerOf(envelope: Member, others: readonly Member[]): Member {
   return container;
 }
 
-function readRecord(member: Member<JsonObject>, container: Member): ServedRecord {
+function readRecord(member: Member<JsonObject>, container: Member, sent?: WireEnvelope): ServedRecord {
   const isOwn = ({ name, parent }: Member): boolean =>
     parent?.value === member.value && ENVELOPE_MEMBERS.has(name);
   const metadata = membersOf(container, isOwn).filter((each) => !isOwn(each));
-  const received = named(metadata, "received_at");
-  const { id, content } = readEnvelope(member);
+  const [owner, received] = [callerIn(metadata), named(metadata, "received_at")];
+  const time = timeOf(received?.value);
+  const { id, content } = readEnvelope(member, sent);
   return {
     member,
     // The id may sit beside the envelope instead of in it.
@@ -145,11 +150,11 @@ function readRecord(member: Member<JsonObject>, container: Member): ServedRecord
     content,
     container,
     metadata,
-    owner: callerIn(metadata),
-    receivedAt: received && find([received], ({ value }) => timeOf(value)),
+    owner,
+    receivedAt: received && time !== undefined ? { value: time, member: received } : undefined,
     week: weekIn(metadata),
     revision: consentRevisionIn(metadata),
-    digests: digestsIn(metadata),
+    digests: digestsIn(metadata, owner),
   };
 }
 
@@ -164,9 +169,9 @@ export function mayBeAltered(record: ServedRecord): boolean {
 }
 
 /** Every record in a reply, in the order served. */
-export function recordsIn(root: Member): ServedRecord[] {
+export function recordsIn(root: Member, sent?: WireEnvelope): ServedRecord[] {
   const envelopes = membersOf(root, isEnvelope).filter(isEnvelope);
-  const records = envelopes.map((envelope) => readRecord(envelope, containerOf(envelope, envelopes)));
+  const records = envelopes.map((envelope) => readRecord(envelope, containerOf(envelope, envelopes), sent));
   if (records.length < 2) return records;
   // A reply may give its list a second time, under another name.
   const list = records[0]?.container.parent;

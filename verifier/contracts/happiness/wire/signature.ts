@@ -182,7 +182,8 @@ export class SignatureChecker {
   private turnPage(reader: string, { reply }: Exchange): string | undefined {
     const cursor = this.cursors.get(reader);
     if (reply?.status !== 200) return cursor;
-    const next = CURSOR.exec(reply.body.text)?.[1];
+    const { text } = reply.body;
+    const next = CURSOR.exec(text.slice(Math.max(0, text.lastIndexOf('"next_after"'))))?.[1];
     // Copied, since a piece of a string keeps the whole page alive.
     if (next) this.cursors.set(reader, Buffer.from(next).toString());
     else this.cursors.delete(reader);
