@@ -1,5 +1,5 @@
 import t from "tap";
-import { isJsonPlaceholder, masksIn } from "../../verifier/base/masks.js";
+import { isPlaceholder, masksIn } from "../../verifier/base/masks.js";
 
 t.test("a label is a mask within an id, and not in prose or a path", async (t) => {
   for (const value of ["8d0e[CREDIT_CARD]fd85", "<PHONE_NUMBER>-0ed4-4ac7", "agnt1[phone]x"])
@@ -9,7 +9,7 @@ t.test("a label is a mask within an id, and not in prose or a path", async (t) =
 });
 
 t.test("a logger's note in JSON is no body, and a service's own words are", async (t) => {
-  const isNote = (value) => isJsonPlaceholder(JSON.stringify(value));
+  const isNote = (value) => isPlaceholder(JSON.stringify(value));
   t.ok(isNote({ truncated: true, size: 4622 }));
   t.ok(isNote({ _truncated: true, preview: `{"items":[${"1,".repeat(200)}` }));
   t.ok(isNote({ message: "Body too large to log" }));

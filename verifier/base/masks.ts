@@ -39,7 +39,7 @@ const MASKS = [
 
 /** Every mask holds one of these, and clean traffic hardly ever does. It spares nearly all text the patterns above. */
 const HINT = new RegExp(
-  String.raw`[*<#…•●█■‹«]|\.\.\.|xxx|XXX|HIDDEN|[[({%][A-Za-z_]{3}|__[A-Za-z]|` +
+  String.raw`[*<#…•●█■‹«]|\.\.\.|xxx|XXX|HIDDEN|[[({%][A-Za-z_]{3}|__(?<![\w-]__)|` +
     "ed(?<=(?:act|ter|ask|ubb|ti[sz]|sor|cat|mi[sz])ed)|ED(?<=(?:ACT|TER|ASK|UBB|TI[SZ]|SOR|CAT|MI[SZ])ED)",
 );
 
@@ -47,32 +47,9 @@ export function isMask(value: string): boolean {
   return HINT.test(value) && MASKS.some((mask) => mask.test(value));
 }
 
-/** In long text, searching for each of these is several times as quick as one pattern that has them all. */
-const RARE = ["*", "<", "#", "...", "xxx", "XXX", "HIDDEN", "…", "•", "●", "█", "■", "‹", "«"];
-const BRACKETS = ["[", "{", "(", "%"];
-
-function isFollowed(text: string, part: string, test: (at: number) => boolean): boolean {
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) if (test(at)) return true;
-  return false;
-}
-
-function mayHoldMask(text: string): boolean {
-  const isNear = (at: number): boolean => HINT.test(text.slice(Math.max(0, at - 4), at + 4));
-  const isWord = (at: number): boolean => text.charCodeAt(at + 1) >= 0x41 && isNear(at);
-  // Base64url has many, in the middle of a value.
-  const opensWord = (at: number): boolean => !/[\w-]/.test(text.charAt(at - 1));
-  return (
-    RARE.some((each) => text.includes(each)) ||
-    BRACKETS.some((each) => isFollowed(text, each, isWord)) ||
-    isFollowed(text, "__", opensWord) ||
-    isFollowed(text, 'ed"', isNear) ||
-    isFollowed(text, "ED", isNear)
-  );
-}
-
 /** The string values of a JSON text that look like masks. */
 export function masksIn(text: string): string[] {
-  return mayHoldMask(text) ? stringValuesIn(text).filter(isMask) : [];
+  return HINT.test(text) ? stringValuesIn(text).filter(isMask) : [];
 }
 
 const CUT_MARKER = new RegExp(
@@ -89,21 +66,15 @@ const NOTICE = /^(?:-|[[<(][^\n"{}<>]{1,80}[\]>)])$/;
 const NOTICE_WORDS =
   /^-$|body|binary|bytes|content|stream|object|not \w+ed|too (?:large|long|big)|unavailable/i;
 
-/** Whether a whole body is a recorder's note, such as "[body not logged]". */
-export function isPlaceholder(text: string): boolean {
-  return (
-    text.length < 100 &&
-    !text.includes('"') &&
-    (isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text)))
-  );
-}
-
 const JSON_NOTE =
   /(truncated|omitted)"\s*:\s*true|too (large|long|big) (to|for) (log|record|captur|display)|(body|payload) (\w+ ){0,2}(truncated|omitted|not (logged|captured|recorded))/i;
 
-/** The same, where the note is JSON, such as `{"truncated":true,"size":4622}`. A service's own replies nest. */
-export function isJsonPlaceholder(text: string): boolean {
+/** Whether a whole body is a recorder's note, such as "[body not logged]" or `{"truncated":true,"size":4622}`. */
+export function isPlaceholder(text: string): boolean {
+  if (text.length < 100 && !text.includes('"'))
+    return isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text));
   if (text.length > 200 && !/^\{\s*"_*truncated"/.test(text)) return false;
+  // A service's own replies nest.
   return JSON_NOTE.test(text) && !/.[[{]/s.test(withoutStrings(text));
 }
 

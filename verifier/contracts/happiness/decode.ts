@@ -6,7 +6,7 @@ import {
   type Exchange,
   type TimeRange,
 } from "../../contract.js";
-import { contentOf, REPLY_BODY, REQUEST_BODY } from "../common/reading/content.js";
+import { bodiesOf } from "../common/reading/content.js";
 import { isCreate, type HappinessEvent } from "./events.js";
 import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
 import * as scopes from "./scopes.js";
@@ -82,8 +82,7 @@ function* judgeExchange(
   const isSigned = authentication.state === "verified";
   const exchange = isSigned ? authentication.exchange : recorded;
   yield;
-  const request = contentOf(exchange.body, REQUEST_BODY);
-  const reply = contentOf(exchange.reply?.body, REPLY_BODY);
+  const { request, reply } = bodiesOf(exchange);
   yield;
   const signed = isSigned ? authentication.bodySha256 : undefined;
   const call = new Call(tools, exchange.at, route, caller, request, reply, exchange, signed);

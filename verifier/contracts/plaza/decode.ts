@@ -11,12 +11,13 @@ import {
 } from "../../contract.js";
 import type { PlazaProfile } from "../../settings/profile.schema.js";
 import { BareRequests } from "../common/reading/bare-requests.js";
+import { bodiesOf } from "../common/reading/content.js";
 import { Cryptography } from "./cryptography.js";
 import { isAnonymous, type Data, type PlazaEvent } from "./events.js";
 import { eachClientFile } from "./files/index.js";
 import { eachCall } from "./scopes.js";
 import type { PlazaSettings } from "./settings.js";
-import { bodiesOf, Call } from "./wire/call.js";
+import { Call } from "./wire/call.js";
 import { Credentials, type Credential } from "./wire/credentials.js";
 import { DataReader } from "./wire/data.js";
 import { callOfDocument, WIRE_KINDS } from "./wire/documents.js";

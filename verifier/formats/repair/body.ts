@@ -2,7 +2,7 @@
 import { gzipSync } from "node:zlib";
 import { isTooComplex } from "../../base/json-text.js";
 import { LIMITS } from "../../base/limits.js";
-import { hasCutMarker, isJsonPlaceholder, isPlaceholder, masksIn } from "../../base/masks.js";
+import { hasCutMarker, isPlaceholder, masksIn } from "../../base/masks.js";
 import type { Body, HeaderMap } from "../exchange.js";
 import type { Habit } from "../habits.js";
 import { compactedTo, hasSpellingOf } from "./respelling.js";
@@ -151,8 +151,9 @@ function compressesTo(length: number | undefined, content: Content): boolean {
 
 /** Some clients, such as axios, take Content-Encoding away as they decompress, and leave the length. */
 function isCompressedLength(length: number, content: Content): boolean {
-  if (length > Buffer.byteLength(content) * (1 - COMPRESSORS_DIFFER) || !isJson(content)) return false;
-  const compact = JSON.stringify(parsed(content as string));
+  if (length > Buffer.byteLength(content) * (1 - COMPRESSORS_DIFFER) || typeof content !== "string")
+    return false;
+  const compact = JSON_START.test(content) && JSON.stringify(parsed(content));
   // Indentation makes a body longer too.
   return compact === content && Math.abs(gzipSync(content).length / length - 1) < COMPRESSORS_DIFFER;
 }
@@ -195,8 +196,7 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
   if (repair.isExact) return body;
 
   const isClosed = content.startsWith("{") && content.endsWith("}");
-  if (isJsonPlaceholder(content) || (!isClosed && isPlaceholder(content)))
-    return spoilt("absent-body", "damaged");
+  if (isPlaceholder(content)) return spoilt("absent-body", "damaged");
   // JSON or a page in a JSON string, with a length that fits: a logger's quoting, or the sender's.
   if (!isClosed && /^"([[{]\\"|<)/.test(content)) return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
@@ -215,7 +215,7 @@ function ofOtherLength(content: Content, expected: number, repair: Repair): Body
   const spoilt = (habit: Habit): Body => noting(habit, toBody(content, "damaged"), repair);
   const isShorter = Buffer.byteLength(content) < expected;
   if (typeof content !== "string") return spoilt(isShorter ? "cut-body" : "rewritten-body");
-  if (isPlaceholder(content) || isJsonPlaceholder(content)) return spoilt("absent-body");
+  if (isPlaceholder(content)) return spoilt("absent-body");
   if (!isJson(content) && (isShorter || hasCutMarker(content))) return spoilt("cut-body");
   if (isMisread(content) || LONE_SURROGATE.test(content)) return spoilt("misdecoded-body");
   if (masksIn(content).length > 0) return spoilt("masked-body");

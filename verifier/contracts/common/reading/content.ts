@@ -1,6 +1,6 @@
 import { isTooComplex } from "../../../base/json-text.js";
 import type { Member } from "../../../base/members.js";
-import { parseJsonBody, type Body } from "../../../contract.js";
+import { parseJsonBody, type Body, type Exchange } from "../../../contract.js";
 
 export const REQUEST_URL = "/request/url";
 export const STATUS = "/response/status";
@@ -24,4 +24,13 @@ export function contentOf(body: Body | undefined, pointer: string): Content {
   const parsed = text === "" ? undefined : parseJsonBody(body);
   if (parsed) return jsonContent(pointer, parsed.value, text);
   return { state: state === "whole" && !isTooComplex(text) ? "invalid" : "lost", text };
+}
+
+export interface Bodies {
+  readonly request: Content;
+  readonly reply: Content;
+}
+
+export function bodiesOf({ body, reply }: Exchange): Bodies {
+  return { request: contentOf(body, REQUEST_BODY), reply: contentOf(reply?.body, REPLY_BODY) };
 }

@@ -11,7 +11,7 @@ import {
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import {
-  contentOf,
+  bodiesOf,
   jsonContent,
   NO_CONTENT,
   REPLY_BODY,
@@ -152,16 +152,8 @@ export function callOfExchange(
   route: Route,
   caller: string | undefined,
 ): Call {
-  const request = contentOf(exchange.body, REQUEST_BODY);
-  return new Call(
-    reader,
-    exchange.at,
-    route,
-    caller,
-    request,
-    contentOf(exchange.reply?.body, REPLY_BODY),
-    exchange,
-  );
+  const { request, reply } = bodiesOf(exchange);
+  return new Call(reader, exchange.at, route, caller, request, reply, exchange);
 }
 
 export function callOfDocument(

@@ -2,7 +2,7 @@ import { mayBeMask } from "../../../base/masks.js";
 import { childOf, holdsObject, type JsonObject, type Member } from "../../../base/members.js";
 import type { Effect, Exchange, Handling, Place, Submission } from "../../../contract.js";
 import type { PlazaProfile } from "../../../settings/profile.schema.js";
-import { contentOf, REPLY_BODY, REQUEST_BODY, type Content } from "../../common/reading/content.js";
+import { bodiesOf, type Bodies, type Content } from "../../common/reading/content.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
 import { answerOf, handlingOfForm } from "./answer.js";
 import { claimsToBePrivate, isOperation, operationNamed } from "./operations.js";
@@ -31,13 +31,6 @@ function found<Artifact extends object>(
 ): Found<Artifact> | undefined {
   const value = read(member?.value);
   return member && value && { value, member, content: standIn(value) };
-}
-
-/** The bodies of a call. A bare document stands for one of them, and names the operation itself. */
-export interface Bodies {
-  readonly request: Content;
-  readonly reply: Content;
-  readonly operation?: string;
 }
 
 /** Names a call's author, given the visitor whose bundle or envelope it carries. */
@@ -74,7 +67,8 @@ export class Call implements Submission {
 
   constructor(
     readonly at: Place,
-    { request, reply, operation: declared }: Bodies,
+    /** A bare document stands for one of the bodies, and names the operation itself. */
+    { request, reply, operation: declared }: Bodies & { readonly operation?: string },
     readonly profile: PlazaProfile,
     readonly exchange: Exchange | undefined,
     callerOf: CallerOf = (claimed) => claimed,
@@ -137,10 +131,6 @@ export class Call implements Submission {
   id(name: string): string | undefined {
     return idOf(this.body?.value[name]);
   }
-}
-
-export function bodiesOf({ body, reply }: Exchange): Bodies {
-  return { request: contentOf(body, REQUEST_BODY), reply: contentOf(reply?.body, REPLY_BODY) };
 }
 
 export function callOf(exchange: Exchange, profile: PlazaProfile = {}): Call {
