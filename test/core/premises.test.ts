@@ -208,6 +208,22 @@ t.test("the server's time is proven only by a Date that a reply's own time bears
   t.same(await verdictOn(clauses, around(60, 60)), ["clean"], "near miss");
 });
 
+t.test(
+  "replies that are equally far behind their Date show that it stepped, and one retry does not",
+  async (t) => {
+    const done = (second, doneAt) => around(second, doneAt)[0][0];
+    const after = (...doneAts) => [
+      [
+        ...[10, 20, 30].map((second) => done(second, second)),
+        done(7200, doneAts[0]),
+        ...around(7210, doneAts[1])[0],
+      ],
+    ];
+    t.same(await verdictOn([clause([closing])], after(40, 50)), ["unproven", "warning", "clock"]);
+    t.same(await verdictOn([clause([closing])], after(30, 7210)), ["violations", "violation"]);
+  },
+);
+
 t.test("without Date headers, a fault at the likeliest time is undecided and never clean", async (t) => {
   const outcomeOf = async (files) => (await verdictOn([clause([closing])], files))[0];
   t.equal(await outcomeOf(around(7200, undefined, { isDated: false })), "insufficient");
@@ -246,4 +262,17 @@ t.test("nothing is proven by a reply that a cassette may have played back", asyn
   t.has(await auditToy(clauses, twice(0, 60_000)), { outcome: "insufficient", findings: [] });
   t.equal((await verdictOn(clauses, twice(60, 0)))[0], "violations", "a Date of its own");
   t.equal((await verdictOn(clauses, twice(0, 500)))[0], "violations", "the same second");
+});
+
+t.test("nor where two different requests are said to have made the very same thing", async (t) => {
+  const clauses = flawed("server", { isSurplus: true });
+  const made = (name, text, second, status) => {
+    const entry = answered(name, JSON.stringify({ thing: "a".repeat(150) }), second, { status });
+    return { ...entry, request: { ...entry.request, method: "POST", bodySize: 1, postData: { text } } };
+  };
+  const twice = (status) => [
+    [made("a", "1", 0, status), made("a?bad", "2", 10, status), call("b", { second: 20 })],
+  ];
+  t.has(await auditToy(clauses, twice(201)), { outcome: "insufficient", findings: [] });
+  t.equal((await verdictOn(clauses, twice(200)))[0], "violations");
 });

@@ -60,6 +60,7 @@ function toyContract(clauses) {
     title: "Toy",
     clauses,
     allowList: { headers: [/^x-toy$/] },
+    namesInSnakeCase: true,
     origins: ["https://toy.example"],
     prefixOf: ({ path }) => path.slice(0, Math.max(0, path.indexOf("/toy/"))),
     recognise({ path, headers }, isAtHome) {

@@ -104,6 +104,16 @@ t.test("a request that was logged before its reply, and again with it, is one", 
   t.match(await recorderOf([...earlier, ...times(8, write)]), { exchanges: 16 }, "retries");
 });
 
+t.test("requests that were sent twice and answered differently are no copies", async (t) => {
+  const answered = (text) => (n) => {
+    const entry = write(n, { skew: text.length });
+    return { ...entry, response: { ...entry.response, bodySize: text.length, content: { text } } };
+  };
+  const beside = (text) => recorderOf([...times(8, answered('{"n":1}')), ...times(8, answered(text))]);
+  t.match(await beside('{"n":2}'), { exchanges: 16 });
+  t.match(await beside('{ "n": 1 }'), { exchanges: 8 }, "another spelling");
+});
+
 t.test("a second file without Date headers is known for a copy by its steady distance", async (t) => {
   const undated = (first) => times(8, (n) => write(first + n, { skew: 3_600_000, isDated: false }));
   const judged = async (files) => (await auditToy([anything], files)).contracts[0].matched;

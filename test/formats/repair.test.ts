@@ -249,3 +249,12 @@ t.test(
     t.equal(stateOf(gzipSync(text).length + 9), "unconfirmed");
   },
 );
+
+t.test("a body in a cassette's wrapping", async (t) => {
+  for (const wrapped of [{ string: BODY }, { encoding: "UTF-8", string: BODY }])
+    t.strictSame(bodyOf(withReply({ text: JSON.stringify(wrapped) }, lengthOf(BODY))), [
+      "whole",
+      BODY,
+      "encoded-body",
+    ]);
+});

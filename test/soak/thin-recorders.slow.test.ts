@@ -83,3 +83,14 @@ t.test("a gateway that removes the credentials of every third request accuses no
     t.equal((await auditAfter(contract, strip, { coverage: "callers" })).outcome, "violations", contract);
   }
 });
+
+t.test("a success with neither the handler's links nor its words may be a gateway's", async (t) => {
+  const answeredWith = (names) =>
+    auditAfter("happiness", ({ request, response }) => {
+      if (!request.url.endsWith("/aggregate-consent") || response.status !== 200) return;
+      keep(response, names);
+      setBody(response, '{"ok":true}');
+    });
+  t.equal((await answeredWith(/^(?!link)/i)).outcome, "insufficient");
+  t.equal((await answeredWith(/./)).outcome, "violations", "with the links");
+});

@@ -15,7 +15,7 @@ const MOST_WANDER = 1e-4;
 /** For a dated reply whose duration was not recorded. Gateways and clients give up within minutes. */
 const LONGEST_UNTIMED_MS = 3_600_000;
 /** Headers by which a cache that sends no Age shows itself. */
-const CACHE_HEADERS = ["x-cache", "cf-cache-status", "x-cache-status", "x-vercel-cache"];
+const CACHE_HEADERS = ["cache-status", "x-cache", "cf-cache-status", "x-cache-status", "x-vercel-cache"];
 
 /** A cache may pass on the Date of a reply that it fetched long before. */
 export function mayBeCached({ method, reply }: Exchange): boolean {
@@ -24,7 +24,7 @@ export function mayBeCached({ method, reply }: Exchange): boolean {
   return (
     status === 304 ||
     /public|max-?age=[1-9]/.test(headers.get("cache-control") ?? "") ||
-    CACHE_HEADERS.some((name) => /hit|stale/i.test(headers.get(name) ?? ""))
+    CACHE_HEADERS.some((name) => /hit|stale|updating|revalidated/i.test(headers.get(name) ?? ""))
   );
 }
 

@@ -72,8 +72,11 @@ export class Twins {
   private readonly recordings = new Map<number, Columns>();
   private readonly deployments = new Map<string, number>();
 
+  /** Reading every reply's words is dear, and only a capture that seems to have copies needs it. */
+  constructor(private readonly readsReplies = false) {}
+
   observe(exchange: Exchange, identity: string): void {
-    const { at, start, end, habits, recordedBy } = exchange;
+    const { at, start, end, reply, habits, recordedBy } = exchange;
     const { deployments } = this;
     const own = getOrCreate(this.recordings, recordingOf(at), () => new Columns());
     const row = own.addRow();
@@ -84,6 +87,7 @@ export class Twins {
     own.date[row] = dateOf(exchange) ?? NaN;
     own.deployment[row] = getOrCreate(deployments, deploymentOf(exchange), () => deployments.size);
     own.damaged[row] = Number(habits.some((habit) => HABITS[habit].effect !== "repaired"));
+    own.reply[row] = this.readsReplies && reply && !own.damaged[row] ? sumOfWords(reply.body.text) : 0;
     own.isDated ||= !Number.isNaN(own.date[row]);
     own.isOwn &&= recordedBy !== undefined;
   }
@@ -96,36 +100,38 @@ export class Twins {
       const own = this.recordings.get(recordingOf(at));
       const row = countLeading(own?.exchange.subarray(0, own.length) ?? [], (each) => each < at.exchange);
       if (own?.exchange[row] !== at.exchange) return [];
-      return { likeness: own.likeness[row]!, date: own.isMostlyAlike ? NaN : own.date[row]! };
+      const date = own.isOftenAlike ? NaN : own.date[row]!;
+      return { likeness: own.likeness[row]!, date, start: own.start[row]! };
     });
-    return [...groupBy(found, ({ likeness }) => likeness).values()].some((alike) => {
-      const dates = Float64Array.from(alike, ({ date }) => date).sort();
-      return dates.some((date, index) => index > 0 && datesAgree(dates[index - 1]!, date));
-    });
+    const haveNeighbours = (times: number[]): boolean =>
+      Float64Array.from(times)
+        .sort()
+        .some((time, index, all) => index > 0 && datesAgree(all[index - 1]!, time));
+    // A second gateway may write a Date of its own, by another clock.
+    return [...groupBy(found, ({ likeness }) => likeness).values()].some(
+      (alike) =>
+        haveNeighbours(alike.map(({ date }) => date)) || haveNeighbours(alike.map(({ start }) => start)),
+    );
   }
 
   /** By recording, the exchanges to leave out where recorders were merged. */
   copies(): Map<number, Set<number>> {
-    const copies = new Map<number, Set<number>>();
-    for (const [recording, own] of this.recordings) {
-      const rows = own.isOwn ? [] : [...copiesIn(own)];
-      if (rows.length > 0) copies.set(recording, new Set(rows.map((row) => own.exchange[row]!)));
-    }
-    return copies.size > 0 ? copies : this.undatedCopies();
-  }
-
-  /** `Duplicates` goes by the Date. Without one, only a steady distance between two recorders' stamps shows their copies. */
-  private undatedCopies(): Map<number, Set<number>> {
     const all = [...this.recordings];
-    const copies = new Map<number, Set<number>>();
-    if (all.length < 2 || all.every(([, own]) => own.isDated)) return copies;
-    const rows = copiesIn(Columns.joining(all.map(([, own]) => own)));
-    let first = 0;
-    for (const [recording, own] of all) {
-      const surplus = own.exchange.subarray(0, own.length).filter((_, row) => rows.has(first + row));
-      if (surplus.length > 0 && !own.isDated) copies.set(recording, new Set(surplus));
-      first += own.length;
+    const rows = all.map(([, own]) => (own.isOwn ? new Set<number>() : copiesIn(own)));
+    // `Duplicates` goes by the Date. Without one, only a steady distance between two recorders' stamps shows their copies.
+    if (all.length > 1 && all.some(([, own]) => !own.isDated)) {
+      const sources = all.flatMap(([, own], index) =>
+        Array.from({ length: own.length }, (_, row) => ({ own, row, found: rows[index]! })),
+      );
+      const left = sources.filter(({ row, found }) => !found.has(row));
+      for (const index of copiesIn(Columns.joining(left))) {
+        const { own, row, found } = left[index]!;
+        if (!own.isDated) found.add(row);
+      }
     }
-    return copies;
+    const exchangesOf = (own: Columns, found: Set<number>): Set<number> =>
+      new Set(Array.from(found, (row) => own.exchange[row]!));
+    const copies = all.map(([recording, own], index) => [recording, exchangesOf(own, rows[index]!)] as const);
+    return new Map(copies.filter(([, { size }]) => size > 0));
   }
 }

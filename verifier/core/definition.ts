@@ -171,6 +171,8 @@ export interface Definition<Settings = unknown, State = unknown, E extends Event
   outline?(exchange: Exchange, audit: Context<Settings, State, E>): Outline;
   /** Which members of a body an excerpt may show. By default it shows none. */
   readonly isPublic?: IsPublic;
+  /** Its replies have names such as `has_more`, so a recording with only the likes of `hasMore` proves no flaw in them. */
+  readonly namesInSnakeCase?: true;
   /** What `record` and `extract` must keep, since the rules read it. Any other value gets a pseudonym. */
   readonly allowList?: Partial<AllowList>;
   /** The names of those among a request's or a reply's headers that its signatures cover, and that must stay too. */

@@ -11,12 +11,23 @@ const FEWEST_OVERLAPPING = 5;
 /** How far the two stamps of a pair may stray from the usual distance between the recorders' clocks. */
 const LEAST_JITTER_MS = 100;
 const MOST_JITTER_MS = 1500;
+/** From the entry for a request's start to that for its end. */
+const LONGEST_AHEAD_MS = 10_000;
 /** How many alike entries are tried as the copy of one. It keeps a burst of polls from taking quadratic time. */
 const MOST_CANDIDATES = 8;
 const FIRST_ROWS = 64;
 /** A likeness ends in its reply's status, or in 0 for none. */
 export const STATUSES = 1024;
-const COLUMNS = ["exchange", "likeness", "start", "duration", "date", "deployment", "damaged"] as const;
+const COLUMNS = [
+  "exchange",
+  "likeness",
+  "start",
+  "duration",
+  "date",
+  "reply",
+  "deployment",
+  "damaged",
+] as const;
 
 /** A gateway writes a Date of its own, which may fall in the next second. NaN stands for no Date. */
 export function datesAgree(one: number, other: number): boolean {
@@ -39,7 +50,7 @@ function grown<Column extends Uint8Array | Uint32Array | Float32Array | Float64A
   return larger;
 }
 
-/** One recording's exchanges, in file order, at 37 bytes each and off the heap. Only the first `length` rows are filled. */
+/** One recording's exchanges, in file order, at 41 bytes each and off the heap. Only the first `length` rows are filled. */
 export class Columns {
   length = 0;
   exchange = new Uint32Array(FIRST_ROWS);
@@ -47,23 +58,23 @@ export class Columns {
   start = new Float64Array(FIRST_ROWS);
   duration = new Float32Array(FIRST_ROWS);
   date = new Float64Array(FIRST_ROWS);
+  /** A sum over the reply's words, or 0 where they may be damaged or were not looked at. */
+  reply = new Uint32Array(FIRST_ROWS);
   deployment = new Uint32Array(FIRST_ROWS);
   damaged = new Uint8Array(FIRST_ROWS);
   /** wireproof wrote all of it, and writes nothing twice. */
   isOwn = true;
   isDated = false;
-  /** Most exchanges have their like. The Dates may then be those of two gateways. */
-  isMostlyAlike = false;
+  /** Many exchanges have their like. The Dates may then be those of two gateways. */
+  isOftenAlike = false;
 
-  /** Several recordings as one, in which a lost Date counts as damage. */
-  static joining(all: readonly Columns[]): Columns {
+  /** Rows of several recordings as one, in which a lost Date counts as damage. */
+  static joining(rows: readonly { readonly own: Columns; readonly row: number }[]): Columns {
     const joined = new Columns();
-    for (const own of all) {
-      for (let from = 0; from < own.length; from++) {
-        const row = joined.addRow();
-        for (const name of COLUMNS) joined[name][row] = own[name][from]!;
-        if (!own.isDated) joined.damaged[row] = 1;
-      }
+    for (const { own, row: from } of rows) {
+      const row = joined.addRow();
+      for (const name of COLUMNS) joined[name][row] = own[name][from]!;
+      if (!own.isDated) joined.damaged[row] = 1;
     }
     return joined;
   }
@@ -109,8 +120,9 @@ function countTold({ likeness }: Columns, alike: Rows): number {
 }
 
 /** Entries that were written again with the very same times, as by a log shipper or where rotated logs overlap. */
-function exactRepeats({ likeness, start, duration, date, deployment, damaged }: Columns, alike: Rows): Rows {
-  const columns = [start, likeness, duration, date, deployment, damaged];
+function exactRepeats(own: Columns, alike: Rows): Rows {
+  const { duration } = own;
+  const columns = COLUMNS.filter((name) => name !== "exchange").map((name) => own[name]);
   const isSame = (a: number, b: number): boolean =>
     columns.every((column) => Object.is(column[a], column[b]));
   // Stamps without durations are too coarse to tell.
@@ -134,7 +146,7 @@ function lagOfCopies(own: Columns, alike: Rows): Span {
 
 /** Two recorders' clocks keep their distance, which tells a copy from a true repeat that each of them saved. */
 function pairsIn(own: Columns, alike: Rows): Pairs {
-  const { start, date } = own;
+  const { start, date, reply } = own;
   const lag = lagOfCopies(own, alike);
   const [firsts, seconds] = [new Uint32Array(alike.length >> 1), new Uint32Array(alike.length >> 1)];
   const taken = new Uint8Array(own.length);
@@ -153,6 +165,8 @@ function pairsIn(own: Columns, alike: Rows): Pairs {
         !taken[row] && distanceTo(row) <= lag.end && datesAgree(date[first]!, date[row]!);
       const second = isSure ? group[1] : group.subarray(next, next + MOST_CANDIDATES).find(isCopy);
       if (second === undefined) return;
+      // One request that was sent twice, as to a canary, is no copy if the answers differ.
+      if (reply[first] !== reply[second] && reply[first] !== 0 && reply[second] !== 0) return;
       taken[second] = 1;
       firsts[length] = first;
       seconds[length++] = second;
@@ -188,20 +202,21 @@ function surplusOf({ deployment, damaged, duration }: Columns, [ones, others]: P
 
 /** Some loggers write a request as it leaves, and again with its reply. The first would pass for a write that may land at any time. */
 function loggedAhead({ likeness, start }: Columns, rows: Rows): Rows {
-  const fills = ({ length }: Rows): boolean => length >= FEWEST_MERGED && 3 * length >= rows.length;
-  const unanswered = where(rows, (row) => likeness[row]! >= 0 && likeness[row]! % STATUSES === 0);
-  if (!fills(unanswered)) return new Uint32Array();
+  const statusOf = (row: number): number => likeness[row]! % STATUSES;
   const requestOf = (row: number): number => Math.floor(likeness[row]! / STATUSES);
+  const unanswered = where(rows, (row) => likeness[row]! >= 0 && statusOf(row) === 0);
+  if (unanswered.length < FEWEST_MERGED) return new Uint32Array();
+  const asked = new Set(Array.from(unanswered, requestOf));
   const answered = groupBy(
-    where(rows, (row) => likeness[row]! % STATUSES > 0),
+    where(rows, (row) => statusOf(row) > 0 && asked.has(requestOf(row))),
     requestOf,
   );
-  const isNear = (one: number, other: number): boolean =>
-    Math.abs(start[one]! - start[other]!) <= MOST_JITTER_MS;
-  const ahead = where(unanswered, (row) =>
-    (answered.get(requestOf(row)) ?? []).slice(0, MOST_CANDIDATES).some((other) => isNear(row, other)),
-  );
-  return fills(ahead) ? ahead : new Uint32Array();
+  const hasAnswer = (row: number): boolean =>
+    (answered.get(requestOf(row)) ?? [])
+      .slice(0, MOST_CANDIDATES)
+      .some((other) => Math.abs(start[row]! - start[other]!) <= LONGEST_AHEAD_MS);
+  const ahead = where(unanswered, hasAnswer);
+  return ahead.length >= FEWEST_MERGED ? ahead : new Uint32Array();
 }
 
 /** The rows that only repeat another. */
@@ -216,7 +231,7 @@ export function copiesIn(own: Columns): Set<number> {
       const pairs = pairsIn(own, alike);
       if (!isMerged(own, rows, pairs)) {
         const told = countTold(own, alike);
-        own.isMostlyAlike = told >= FEWEST_MERGED && 2 * told > rows.length / 2;
+        own.isOftenAlike = told >= FEWEST_MERGED && told > rows.length / (told < FEWEST_OVERLAPPING ? 4 : 8);
         break;
       }
       surplus = surplusOf(own, pairs);

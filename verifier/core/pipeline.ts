@@ -11,7 +11,7 @@ import {
   type Input,
   type InputSummary,
 } from "../formats/exchange.js";
-import { Duplicates } from "./copies.js";
+import { Duplicates, Twins } from "./copies.js";
 import type { Excerpts } from "./excerpts.js";
 import { Judge, type Brief, type Participant } from "./judge.js";
 import type { Match } from "./router.js";
@@ -155,6 +155,21 @@ async function secondLook(
   }
 }
 
+/** Those of the seeming copies whose replies agree too. */
+async function copiesByReplies(judge: Judge, sources: readonly Input[]): Promise<Copies> {
+  const [twins, router, repeatOf] = [new Twins(true), judge.router.fresh(), repeatFinder(sources, new Map())];
+  for (const source of sources) {
+    await readAll(source, (items) => {
+      for (const item of items) {
+        const match = item.type === "exchange" ? router.route(item) : undefined;
+        if (match && !repeatOf(match))
+          twins.observe(match.exchange, match.entry.contract.identify(match.exchange));
+      }
+    });
+  }
+  return twins.copies();
+}
+
 export async function readAndJudge(
   brief: Brief,
   sources: readonly Input[],
@@ -169,7 +184,7 @@ export async function readAndJudge(
     inputs.forEach((input, index) => requireUnchanged(input, reading.inputs[index] as ReadInput));
   };
   if (reading.judge.router.hasMissedSome) await readAgain();
-  copies = reading.judge.twins.copies();
+  if (reading.judge.twins.copies().size > 0) copies = await copiesByReplies(reading.judge, sources);
   if (copies.size > 0) await readAgain();
 
   reading.judge.finishReading();

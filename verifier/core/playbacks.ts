@@ -1,51 +1,67 @@
-// A test's cassette answers a request with the reply that it once recorded for that URL, down to its Date.
+// A test's cassette answers a request with the reply that it once recorded for that URL.
+import { getOrCreate } from "../base/collections.js";
 import { recordingOf, type Exchange, type Reply } from "../formats/exchange.js";
 import { mayBeCached } from "./clocks.js";
 import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf } from "./event.js";
 
 /** These keep memory flat. */
-const MOST_PATHS = 256;
+const MOST_PATHS = 64;
+const MOST_REPLIES = 8;
 const LONGEST_BODY = 32 * 1024;
 /** A shorter reply may lawfully answer different requests, as an empty page does. */
 const SHORTEST_PARTICULAR = 150;
+const FEWEST_UNDATED = 3;
+const CREATED = 201;
 
 type Answered = Exchange & { readonly reply: Reply };
+
+/** Exchanges on one path that got the same reply. */
+interface Run {
+  /** The first of them that has the latest Date. */
+  first: Answered;
+  latestRequest: string;
+  /** How often the request's body changed. */
+  changes: number;
+}
 
 function isKept(exchange: Exchange): exchange is Answered {
   const { body, reply, recordedBy } = exchange;
   return !recordedBy && !!reply?.body.text && reply.body.text.length + body.text.length <= LONGEST_BODY;
 }
 
-function repeatsReply(earlier: Answered, later: Answered): boolean {
-  return (
-    earlier.reply.body.text === later.reply.body.text &&
-    earlier.reply.headers.get("date") === later.reply.headers.get("date") &&
-    recordingOf(earlier.at) === recordingOf(later.at)
-  );
+function continues({ first }: Run, { at, reply }: Answered): boolean {
+  const isSame = first.reply.body.text === reply.body.text && first.reply.status === reply.status;
+  return isSame && recordingOf(first.at) === recordingOf(at);
 }
 
-/** A server would have written another Date by now. Without one, it takes one long success for two different requests. */
-function isOutOfPlace(earlier: Answered, later: Answered): boolean {
-  const { status, body } = later.reply;
-  if (dateOf(later) === undefined)
-    return status < 300 && body.text.length >= SHORTEST_PARTICULAR && later.body.text !== earlier.body.text;
-  const end = earlier.end < Infinity ? earlier.end : earlier.start;
-  return later.start - end > DATE_RESOLUTION_MS + DATE_LAG_MS;
+/** A server would have written another Date by now, or made another thing of another request. */
+function isOutOfPlace({ first, changes }: Run, exchange: Answered): boolean {
+  const [{ status, body }, date] = [exchange.reply, dateOf(exchange)];
+  const isParticular = status < 300 && body.text.length >= SHORTEST_PARTICULAR;
+  if (isParticular && changes >= (status === CREATED ? 1 : date === undefined ? FEWEST_UNDATED : Infinity))
+    return true;
+  const since = exchange.start - (first.end < Infinity ? first.end : first.start);
+  return date !== undefined && date === dateOf(first) && since > DATE_RESOLUTION_MS + DATE_LAG_MS;
 }
 
 export class Playbacks {
-  /** By path, the exchange that first had its latest reply, for reads and for the rest. */
-  private readonly reads = new Map<string, Answered>();
-  private readonly writes = new Map<string, Answered>();
+  /** By path, with the latest last. */
+  private readonly reads = new Map<string, Run[]>();
+  private readonly writes = new Map<string, Run[]>();
 
   isPlayback(exchange: Exchange): boolean {
     if (!isKept(exchange)) return false;
-    const byPath = exchange.method === "GET" ? this.reads : this.writes;
-    const earlier = byPath.get(exchange.path);
-    if (earlier && repeatsReply(earlier, exchange))
-      return isOutOfPlace(earlier, exchange) && !mayBeCached(exchange);
+    const { method, path, body } = exchange;
+    const byPath = method === "GET" ? this.reads : this.writes;
     if (byPath.size >= MOST_PATHS) byPath.clear();
-    byPath.set(exchange.path, exchange);
-    return false;
+    const runs = getOrCreate(byPath, path, (): Run[] => []);
+    const index = runs.findIndex((each) => continues(each, exchange));
+    const run =
+      index < 0 ? { first: exchange, latestRequest: body.text, changes: 0 } : runs.splice(index, 1)[0]!;
+    if (runs.push(run) > MOST_REPLIES) runs.shift();
+    if (body.text !== run.latestRequest) run.changes++;
+    run.latestRequest = body.text;
+    if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
+    return isOutOfPlace(run, exchange) && !mayBeCached(exchange);
   }
 }

@@ -17,6 +17,9 @@ export class Times {
   /** How each reply's `doneAt` lies to its Date. */
   private readonly done = { before: 0, within: 0, after: 0 };
   private lead = -Infinity;
+  /** The latest `doneAt` and its Date, if it lay before that. */
+  private early: { readonly doneAt: number; readonly date: number } | undefined;
+  private hasStep = false;
 
   /** A reply that ends at or after this may reflect a later request, which the end of the recording cut off. */
   readonly cutOff: () => number = lazy(() => {
@@ -47,7 +50,7 @@ export class Times {
   /** The Date headers are not by the server's clock: a gateway wrote them, or a sanitiser moved them. */
   get contradictDates(): boolean {
     const { before, within, after } = this.done;
-    return after > 0 || before > within;
+    return after > 0 || before > within || this.hasStep;
   }
 
   get confirmDates(): boolean {
@@ -62,18 +65,24 @@ export class Times {
   add({ start, end, date, handledAt, doneAt = handledAt }: Event): void {
     const { starts, handled } = this;
     if (doneAt !== undefined) this.lead = Math.max(this.lead, doneAt - (end < Infinity ? end : start));
-    if (doneAt !== undefined && date !== undefined) {
-      const slack = end - start + DATE_LAG_MS;
-      this.done[
-        doneAt < date - slack ? "before" : doneAt > date + DATE_RESOLUTION_MS + slack ? "after" : "within"
-      ]++;
-    }
+    if (doneAt !== undefined && date !== undefined) this.holdAgainstDate(doneAt, date, end - start);
     if (handledAt !== undefined) {
       while (handled.length < starts.length) handled.push(NaN);
       handled.push(handledAt);
     }
     starts.push(start);
     this.ends.push(end);
+  }
+
+  private holdAgainstDate(doneAt: number, date: number, duration: number): void {
+    const { done, early } = this;
+    const slack = duration + DATE_LAG_MS;
+    const isEarly = doneAt < date - slack;
+    done[isEarly ? "before" : doneAt > date + DATE_RESOLUTION_MS + slack ? "after" : "within"]++;
+    // A retry is told an old time. Two in a row that are equally old show that the Date stepped ahead.
+    if (isEarly && early && doneAt !== early.doneAt)
+      this.hasStep ||= Math.abs(date - doneAt - (early.date - early.doneAt)) <= DATE_RESOLUTION_MS + slack;
+    this.early = isEarly ? { doneAt, date } : undefined;
   }
 
   private inOrder(): number[] {

@@ -46,7 +46,6 @@ const GAPS: ReadonlySet<Premise["name"]> = new Set([
   "quiet-start",
   "quiet-end",
 ]);
-const BODY: CapturePremise = { name: "body" };
 const PARTS: Partial<Record<Premise["name"], Part>> = {
   body: "body",
   bytes: "bytes",
@@ -65,6 +64,13 @@ function isStated({ clause, premises }: Grounds): boolean {
   return (clause.basis ?? "stated") === "stated" && premises.every(({ name }) => name !== "reading");
 }
 
+/** Recorders add no values of their own, but replies that are played back or renamed may seem to say anything. */
+function doubtsAboutReplies({ recorders, side }: Grounds): CapturePremise[] {
+  if (recorders.some(({ habits }) => habits.has("replayed-reply"))) return [{ name: "body" }];
+  const renamer = side === "request" ? undefined : recorders.find((each) => each.mayRenameMembers);
+  return renamer ? [{ name: "body", standing: renamer.voucher ? "vouched" : "unshown" }] : [];
+}
+
 export class Scales {
   /** The parts in which a recorder seems to have made both parties look wrong. */
   private readonly suspected = new Map<Recorder, Set<Part>>();
@@ -81,9 +87,7 @@ export class Scales {
 
   weigh(grounds: Grounds): Weight {
     const { clause, premises } = grounds;
-    // Recorders add no values of their own, but a whole reply that is played back may hold anything.
-    const playsBack = grounds.recorders.some(({ habits }) => habits.has("replayed-reply"));
-    const weighed = [...premises.filter(isAboutCapture), ...(playsBack ? [BODY] : [])].map((premise) =>
+    const weighed = [...premises.filter(isAboutCapture), ...doubtsAboutReplies(grounds)].map((premise) =>
       this.decide(premise, grounds),
     );
     const habit = weighed.find(({ standing }) => standing === "refuted")?.habit;
@@ -165,7 +169,6 @@ export class Scales {
         // Some services do answer `{}`, so it takes a reply that the contract knows to lack its body.
         if (only === REPLIES) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
         if (part !== "body") return true;
-        if (side === "response" && recorder.mayRenameMembers) return false;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
         if (grounds.isInWhole && side === "response" && recorder.replyReach.looksPruned) return false;

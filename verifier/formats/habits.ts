@@ -57,6 +57,11 @@ export const HABITS = {
   "masked-body": { does: "masked values in bodies", part: "body", effect: "altered" },
   "misdecoded-body": { does: "decoded bodies wrongly", part: "body", effect: "altered" },
   "rewritten-body": { does: "rewrote bodies", part: "body", effect: "altered" },
+  "foreign-reply": {
+    does: "wrote successes that seem to be a gateway's or a mock's",
+    part: "body",
+    effect: "altered",
+  },
   "replayed-reply": { does: "wrote earlier replies for later requests", part: "body", effect: "altered" },
   "reserialised-body": { does: "serialised bodies anew", part: "bytes", effect: "altered" },
   "masked-query": { does: "masked values in URLs", part: "url", effect: "altered" },

@@ -1,6 +1,6 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
 import { isMask, isMasked } from "../base/masks.js";
-import type { Exchange, HeaderMap, Place, Reply } from "./exchange.js";
+import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { Reach } from "./reach.js";
 import { tracesIn } from "./repair/body.js";
@@ -22,7 +22,7 @@ const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|ret
 /** What a serialiser leaves out when it is told to omit empty values. */
 const EMPTY_VALUE = /":\s*(null|false|0|""|\[\s*\])\s*[,}]/;
 const SNAKE_CASE_NAME = /[a-z]_\w+"\s*:/;
-const CAMEL_CASE_NAME = /"[a-z]+[A-Z]\w*"\s*:/;
+const CAMEL_CASE_NAME = /"[A-Za-z]*[a-z][A-Z]\w*"\s*:/;
 /** The habits that a sender's own words can look like. */
 const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
 
@@ -133,7 +133,8 @@ export class Recorder {
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.keepsReplies ||= reply?.body.text.includes(":") ?? false;
     this.hasFiller ||= reply?.body.text === "{}" || reply?.body.text === "null";
-    if (reply) this.takeReply(reply);
+    this.keepsStatuses ||= reply !== undefined && reply.status !== 200;
+    if (reply) this.replyReach.take(reply.body.text);
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }
 
@@ -146,6 +147,13 @@ export class Recorder {
       this.unsignedTraces.delete(trace);
       this.signedTraces.add(trace);
     }
+  }
+
+  /** For the reply of a contract whose own names are in snake case. */
+  noteNamesIn(text: string): void {
+    const { names } = this;
+    names.inSnakeCase ||= SNAKE_CASE_NAME.test(text);
+    names.inCamelCase ||= !names.inSnakeCase && CAMEL_CASE_NAME.test(text);
   }
 
   note(habit: Habit, { exchange }: Place): void {
@@ -185,14 +193,6 @@ export class Recorder {
 
   keepsOnlyCommonHeaders(side: Side): boolean {
     return [...this.headerNames[side].keys()].every((name) => COMMON_HEADER.test(name));
-  }
-
-  private takeReply({ status, body: { text } }: Reply): void {
-    const { names } = this;
-    this.replyReach.take(text);
-    this.keepsStatuses ||= status !== 200;
-    names.inSnakeCase ||= SNAKE_CASE_NAME.test(text);
-    names.inCamelCase ||= !names.inSnakeCase && CAMEL_CASE_NAME.test(text);
   }
 
   /** Returns whether a needed header is masked. */

@@ -21,6 +21,7 @@ export const plaza = defineContract<PlazaProfile, Tools, PlazaEvent, Keys>({
   ...CATALOG,
   ...SETTINGS,
   allowList: ALLOW_LIST,
+  namesInSnakeCase: true,
   // Plain HTTP to the same host is a breach, which must be seen to be reported.
   origins: [ORIGIN, ORIGIN.replace("https:", "http:")],
   prefixOf,

@@ -119,7 +119,9 @@ function restoreContent(
   // A sender may wrap its body too, and then the length that it declares is that of the wrapping.
   const isAsSent = repair.isExact ? !coding : length === declared && !codingShownBy(stored);
   const isPlain =
-    typeof stored === "string" && length === stored.length && /^\{"(?!type": ?"Buffer")/.test(stored);
+    typeof stored === "string" &&
+    length === stored.length &&
+    /^\{"(?!type": ?"Buffer"|string"|encoding")/.test(stored);
   // Read as Latin-1, a text with one accent and an added newline would have the declared length too.
   const isPadded =
     typeof stored === "string" && stored.startsWith("{") && Buffer.byteLength(stored.trimEnd()) === declared;
@@ -197,8 +199,8 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
 
   const isClosed = content.startsWith("{") && content.endsWith("}");
   if (isPlaceholder(content)) return spoilt("absent-body", "damaged");
-  // JSON or a page in a JSON string, with a length that fits: a logger's quoting, or the sender's.
-  if (!isClosed && /^"([[{]\\"|<)/.test(content)) return spoilt("rewritten-body", "damaged");
+  // JSON in a JSON string, with a length that fits: a logger's quoting, or the sender's.
+  if (!isClosed && /^"[[{]\\"/.test(content)) return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
     return /truncated\W*$/i.test(content.slice(-32)) ? spoilt("cut-body", "damaged") : body;
   // Parsing every body twice would be dear, so it takes a reason.

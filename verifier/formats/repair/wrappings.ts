@@ -2,6 +2,7 @@
 import { unescape } from "node:querystring";
 import { isTooComplex } from "../../base/json-text.js";
 import { LIMITS } from "../../base/limits.js";
+import { objectOf } from "../../base/members.js";
 import { decodeUtf8, fromAnyBase64, parseJson } from "../../crypto/encodings.js";
 import { decompress } from "../content-coding.js";
 import type { Habit } from "../habits.js";
@@ -112,6 +113,14 @@ function fromBufferJson(value: unknown): Uint8Array | undefined {
     : undefined;
 }
 
+/** How VCR and its kin keep a body in a cassette. */
+const VCR_BODY = /^\{\s*("encoding": ?"[\w-]*",\s*)?"string":/;
+
+function fromVcrBody(value: unknown): string | undefined {
+  const { string: text } = objectOf(value);
+  return typeof text === "string" ? text : undefined;
+}
+
 function* joinedChunks(chunks: readonly unknown[]): Generator<Uint8Array> {
   for (const read of [fromHexDigits, fromBase64Lines, (text: string): Buffer => Buffer.from(text)]) {
     const pieces = chunks.map((chunk) => (typeof chunk === "string" ? read(chunk) : fromBufferJson(chunk)));
@@ -128,6 +137,7 @@ function* innerForms(content: Content): Generator<readonly [Habit, Uint8Array | 
   if (Array.isArray(value)) for (const joined of joinedChunks(value)) yield ["chunked-body", joined];
   else yield ["encoded-body", typeof value === "string" ? value : fromBufferJson(value)];
 
+  if (VCR_BODY.test(content)) yield ["encoded-body", fromVcrBody(parsed(content))];
   for (const [start, undo] of ESCAPINGS) if (start.test(content)) yield ["encoded-body", undo(content)];
   if (/^[\w+/-]{3}/.test(content)) yield ["encoded-body", fromHexDigits(content) ?? fromBase64Lines(content)];
   yield ["latin1-body", fromLatin1(content)];

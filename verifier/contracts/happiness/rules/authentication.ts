@@ -25,7 +25,7 @@ import { eachSigning, type Signing } from "../state/signings.js";
 import { pathPart } from "../wire/discovery.js";
 import { holdsAddress } from "../wire/record.js";
 import { isPublicRoute, needsSignature } from "../wire/routes.js";
-import { onSuccess } from "./shared.js";
+import { onSuccess, unlessProxys, wasServed } from "./shared.js";
 
 const LAYOUT_UNCONFIRMED = undecided(
   "No signature that the server accepted verifies, so it may use another `ag3nt-req:v1` layout.",
@@ -96,9 +96,9 @@ function judgePublicFetch(fetch: PublicEvent, { discoveries, fetches }: Service)
     discoveries.some(({ discovery: { locations } }) =>
       locations.some((location) => pathPart(location) === fetch.path),
     ) ||
-    fetches.some(({ path, effect }) => path === fetch.path && effect === "done");
+    wasServed(fetch, fetches);
   return breach({
-    given: [!isThatRoute && PATH_GUESSED],
+    given: [!isThatRoute && PATH_GUESSED, unlessProxys(fetch, fetches)],
     message: `The server refused an unsigned read of the public ${fetch.kind} route.`,
     observed: describeStatus(fetch.status, fetch.code),
     pointer: STATUS,

@@ -22,7 +22,7 @@ import { around } from "../state/gate.js";
 import type { Service, Showing } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { APEX_ORIGIN, APP_NAME, fanaOriginOf, FEEDBACK_PATH, isLive, TENANT_ORIGIN } from "../wire/routes.js";
-import { onSuccess } from "./shared.js";
+import { onSuccess, unlessProxys } from "./shared.js";
 
 const LISTED_FILES = 4;
 const WORDING_OPEN = ourReading(
@@ -94,7 +94,10 @@ function judgeFileList({ discovery, members }: Call): Outcome {
   return isAllThere ? PASS : unlocated("One of discovery's four client files, or its installation steps,");
 }
 
-function judgeDownload(download: PublicEvent, { history, discoveries }: Service): Outcome | undefined {
+function judgeDownload(
+  download: PublicEvent,
+  { history, discoveries, fetches }: Service,
+): Outcome | undefined {
   const digestIn = ({ discovery: { files } }: Showing<"discovery">): string | undefined =>
     files.find(({ path }) => path === download.path)?.sha256;
   const listing = around(history, discoveries, download, digestIn);
@@ -111,7 +114,7 @@ function judgeDownload(download: PublicEvent, { history, discoveries }: Service)
       observed: describeStatus(download.status, download.code),
       pointer: STATUS,
       alongside,
-      given: [sameRelease],
+      given: [sameRelease, unlessProxys(download, fetches)],
     });
   }
   if (download.status !== 200) return undefined;

@@ -1,6 +1,7 @@
 // Helpers that several rule files use.
 import type { Member } from "../../../base/members.js";
 import {
+  EXACT_BYTES,
   ourReading,
   REPLY_BODY_LOST,
   REQUEST_BODY_LOST,
@@ -12,6 +13,7 @@ import {
 } from "../../../contract.js";
 import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
+import type { PublicEvent } from "../events.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";
 import type { Route } from "../wire/routes.js";
@@ -57,6 +59,17 @@ export function onSuccess(routes: readonly Route[], check: (call: Call) => Outco
     "server",
     (call) => call.succeeded && call.reply.state !== "invalid",
     (call) => (call.reply.root ? check(call) : REPLY_BODY_LOST),
+  );
+}
+
+export function wasServed({ path }: PublicEvent, fetches: readonly PublicEvent[]): boolean {
+  return fetches.some((each) => each.path === path && each.effect === "done");
+}
+
+/** What a refused public read rests on. A proxy that wants a login turns some away, and not in the service's words. */
+export function unlessProxys(fetch: PublicEvent, fetches: readonly PublicEvent[]): Claim | false {
+  return (
+    fetch.status === 401 && !fetch.code && !fetch.fromHandler && wasServed(fetch, fetches) && EXACT_BYTES
   );
 }
 

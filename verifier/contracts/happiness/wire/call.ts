@@ -34,9 +34,10 @@ const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
 const WEB_PAGE = /^\W*<(!doctype )?html/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
 
-/** Its type tells where a recorder has spoilt its text. */
+/** Its type tells where a recorder has spoilt or quoted its text. */
 export function isWebPage({ root, text }: Content, exchange: Exchange | undefined): boolean {
-  return !root && (WEB_PAGE.test(text) || !!exchange?.reply?.headers.get("content-type")?.includes("html"));
+  if (typeof root?.value === "object") return false;
+  return WEB_PAGE.test(text) || !!exchange?.reply?.headers.get("content-type")?.includes("html");
 }
 
 export interface Reader {

@@ -25,6 +25,8 @@ import { PLAINTEXT_NAME } from "./envelopes.js";
 import { LEGACY_NAME } from "./requests.js";
 import { show } from "./shared.js";
 
+/** With those that Rails adds to the parameters that it logs. */
+const LOGGERS_NAME = /^[_$@.]|^(controller|action|format)$/;
 const TIMES = ["created_at", "sent_at", "expires_at"];
 
 /** One cause is one finding, and these members have clauses of their own. */
@@ -51,7 +53,7 @@ function flawFrom(error: ErrorObject, root: Member, noun: string): Flaw {
   };
   if (keyword === "additionalProperties") {
     const name = String(params["additionalProperty"]);
-    return /^[_$@.]/.test(name) ? { ...flaw, given: [EXACT_BYTES] } : { ...flaw, ...surplus(name) };
+    return LOGGERS_NAME.test(name) ? { ...flaw, given: [EXACT_BYTES] } : { ...flaw, ...surplus(name) };
   }
   // No mask makes a value too large, or writes another of the contract's own labels.
   const isLabel = (keyword === "enum" || keyword === "const") && show(data).startsWith('"');
