@@ -236,7 +236,7 @@ t.test("a header loses a carriage return at its end, and nginx's escapes", async
 t.test("underscores in every header name are a logger's, and in some the sender's", async (t) => {
   const namesOf = (byName) => [...exchangeOf({ request: { headers: headers(byName) } }).headers.keys()];
   t.strictSame(namesOf({ x_agent_sig: "b", x_agent_pub: "a" }), ["x-agent-sig", "x-agent-pub"]);
-  t.strictSame(namesOf({ "x-a": "c", x_sig: "b", x_pub: "a" }), ["x-a", "x_sig", "x_pub"]);
+  t.strictSame(namesOf({ "user-agent": "c", x_sig: "b", x_pub: "a" }), ["user-agent", "x_sig", "x_pub"]);
 });
 
 t.test(

@@ -94,3 +94,15 @@ t.test("a success with neither the handler's links nor its words may be a gatewa
   t.equal((await answeredWith(/^(?!link)/i)).outcome, "insufficient");
   t.equal((await answeredWith(/./)).outcome, "violations", "with the links");
 });
+
+t.test("booleans as numbers and objects as text are a log store's, unless somebody vouches", async (t) => {
+  for (const change of [
+    (text) => text.replace(/"retryable":false/, '"retryable":0'),
+    (text) => text.replace(/(?<=^\{"error":).*(?=\}$)/, (error) => JSON.stringify(error)),
+  ]) {
+    const retyped = ({ request, response }) =>
+      request.url.includes("agenthappiness") && rewrite(response, change);
+    t.equal((await auditAfter("happiness", retyped)).outcome, "insufficient");
+    t.equal((await auditAfter("happiness", retyped, { coverage: "callers" })).outcome, "violations");
+  }
+});

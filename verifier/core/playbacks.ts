@@ -34,14 +34,18 @@ function continues({ first }: Run, { at, reply }: Answered): boolean {
   return isSame && recordingOf(first.at) === recordingOf(at);
 }
 
+function timeBetween(earlier: Exchange, later: Exchange): number {
+  return later.start - (earlier.end < Infinity ? earlier.end : earlier.start);
+}
+
 /** A server would have written another Date by now, or made another thing of another request. */
 function isOutOfPlace({ first, changes }: Run, exchange: Answered): boolean {
   const [{ status, body }, date] = [exchange.reply, dateOf(exchange)];
   const isParticular = status < 300 && body.text.length >= SHORTEST_PARTICULAR;
   if (isParticular && changes >= (status === CREATED ? 1 : date === undefined ? FEWEST_UNDATED : Infinity))
     return true;
-  const since = exchange.start - (first.end < Infinity ? first.end : first.start);
-  return date !== undefined && date === dateOf(first) && since > DATE_RESOLUTION_MS + DATE_LAG_MS;
+  const apart = Math.max(timeBetween(first, exchange), timeBetween(exchange, first));
+  return date !== undefined && date === dateOf(first) && apart > DATE_RESOLUTION_MS + DATE_LAG_MS;
 }
 
 export class Playbacks {

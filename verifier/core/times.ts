@@ -65,7 +65,8 @@ export class Times {
   add({ start, end, date, handledAt, doneAt = handledAt }: Event): void {
     const { starts, handled } = this;
     if (doneAt !== undefined) this.lead = Math.max(this.lead, doneAt - (end < Infinity ? end : start));
-    if (doneAt !== undefined && date !== undefined) this.holdAgainstDate(doneAt, date, end - start);
+    if (doneAt !== undefined && date !== undefined)
+      this.holdAgainstDate(doneAt, date, end < Infinity ? end - start : IN_STEP_MS);
     if (handledAt !== undefined) {
       while (handled.length < starts.length) handled.push(NaN);
       handled.push(handledAt);

@@ -17,6 +17,7 @@ import { Signings } from "./state/signings.js";
 import { Unsealer } from "./state/unseal.js";
 import { Call, callOfDocument, type Reader } from "./wire/call.js";
 import { BODY_KINDS } from "./wire/documents.js";
+import { habitBehind } from "./wire/recorder-signs.js";
 import { isFeedbackRoute, needsSignature, routeOf, TENANT_ORIGIN, type Route } from "./wire/routes.js";
 import { callerOf, SignatureChecker, type Authentication } from "./wire/signature.js";
 
@@ -69,27 +70,6 @@ function noteSubstance({ route, succeeded, reply }: Call, exchange: Exchange, { 
   else if (route === "aggregate" && wasRead) audit.noteSubstance("public-result", exchange.at);
 }
 
-/** Whatever else is wrong with a success of the handler, it has the links or one of the contract's words. */
-const OWN_WORDS = /agnt1|agenthappiness|checkin|has_more|revision|enabled|published|intake|delet/i;
-const OWING_WORDS: readonly Route[] = [
-  "create",
-  "consent",
-  "list",
-  "export",
-  "delete",
-  "delete-all",
-  "discovery",
-  "aggregate",
-];
-
-function noteRecorder({ at, route, succeeded, links, reply, records }: Call, { audit }: Tools): void {
-  if (!succeeded || reply.state === "lost" || !OWING_WORDS.includes(route) || audit.isVouchedFor(at)) return;
-  if (!links?.marksHandler && !OWN_WORDS.test(reply.text)) audit.noteHabit("foreign-reply", at);
-  // Some log stores keep each nested object as a JSON text.
-  else if (records.length === 0 && reply.text.includes('ciphertext_b64url\\"'))
-    audit.noteHabit("rewritten-body", at);
-}
-
 function* judgeExchange(
   recorded: Exchange,
   route: Route,
@@ -114,7 +94,8 @@ function* judgeExchange(
   audit.emit(event);
   yield;
   noteSubstance(call, exchange, tools);
-  noteRecorder(call, tools);
+  const habit = habitBehind(call);
+  if (habit && !audit.isVouchedFor(call.at)) audit.noteHabit(habit, call.at);
   signings.note(call, recorded, authentication);
   audit.judge(scopes.eachSignature, {
     at: call.at,

@@ -70,10 +70,10 @@ function asSent(value: string): string {
   return value.replace(/\r$/, "").replaceAll(NGINX_QUOTE, '"');
 }
 
-/** Any client sends some name with a hyphen, so underscores in the place of them all are a logger's. */
+/** Any client sends some standard name with a hyphen, so underscores in the place of them all are a logger's. */
 function hasCgiNames(names: readonly string[]): boolean {
   const odd = names.filter((name) => name.includes("_"));
-  const areAllOdd = odd.length > 1 && !names.some((name) => name.includes("-"));
+  const areAllOdd = odd.length > 1 && !names.some((name) => /^(?!x-).*-/.test(name));
   return areAllOdd || odd.some((name) => CGI_NAMES.includes(name));
 }
 

@@ -1,5 +1,5 @@
 import { oncePer } from "../../../base/collections.js";
-import { holdsBoolean, named, pointersTo, pointerTo, type Member } from "../../../base/members.js";
+import { named, pointersTo, pointerTo, type Member } from "../../../base/members.js";
 import {
   breach,
   EXACT_BYTES,
@@ -147,14 +147,12 @@ function judgeExport({ page, members }: Call): Outcome | undefined {
     // Some loggers leave out every null, or every false.
     const blank = name === "next_after" ? null : name === "consistency" ? undefined : false;
     const mayBeDropped = !member && blank !== undefined && !members.some(({ value }) => value === blank);
-    // Others write every boolean as 0 or 1.
-    const mayBeRetyped = typeof member?.value === "number" && !members.some(holdsBoolean);
     return breach({
       message: member ? `An export page has the wrong \`${name}\`.` : `An export page has no \`${name}\`.`,
       expected,
       observed: describe(member?.value),
       pointer: member ? pointerTo(member) : REPLY_BODY,
-      given: [(mayBeDropped || mayBeRetyped) && EXACT_BYTES],
+      given: [mayBeDropped && EXACT_BYTES],
     });
   }
   if (page.hasMore && page.next === undefined) {

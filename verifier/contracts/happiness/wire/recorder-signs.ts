@@ -1,0 +1,27 @@
+// Replies that a recorder or a gateway more likely wrote than the handler, by what only this contract knows of them.
+import type { Member } from "../../../base/members.js";
+import type { Habit } from "../../../contract.js";
+import type { Call } from "./call.js";
+import { isFeedbackRoute, type Route } from "./routes.js";
+
+/** Whatever else is wrong with a success of the handler, it has the links or one of these words. */
+const OWN_WORDS = /agnt1|agenthappiness|checkin|has_more|revision|enabled|published|intake|delet/i;
+/** The contract gives no path or no reply for these. */
+const OPEN_ROUTES: readonly Route[] = ["other", "owner", "health", "privacy"];
+const BOOLEANS = new Set(["has_more", "snapshot", "published", "retryable", "enabled"]);
+
+/** Some log stores keep each nested object as a JSON text, or each boolean as 0 or 1. */
+function isRetyped({ name, value }: Member): boolean {
+  return typeof value === "string"
+    ? value.startsWith('{"')
+    : (value === 0 || value === 1) && BOOLEANS.has(name);
+}
+
+export function habitBehind(call: Call): Habit | undefined {
+  const { route, succeeded, links, reply, page, records } = call;
+  if (reply.state === "lost" || isFeedbackRoute(route) || (route === "create" && records.length > 0))
+    return undefined;
+  if ((page?.frame ?? call.members).some(isRetyped)) return "rewritten-body";
+  const isUnmarked = succeeded && !OPEN_ROUTES.includes(route) && !links?.marksHandler;
+  return isUnmarked && !OWN_WORDS.test(reply.text) ? "foreign-reply" : undefined;
+}
