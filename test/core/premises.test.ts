@@ -264,15 +264,21 @@ t.test("nothing is proven by a reply that a cassette may have played back", asyn
   t.equal((await verdictOn(clauses, twice(0, 500)))[0], "violations", "the same second");
 });
 
-t.test("nor where two different requests are said to have made the very same thing", async (t) => {
+t.test("nor where several different requests are said to have made the very same thing", async (t) => {
   const clauses = flawed("server", { isSurplus: true });
   const made = (name, text, second, status) => {
     const entry = answered(name, JSON.stringify({ thing: "a".repeat(150) }), second, { status });
     return { ...entry, request: { ...entry.request, method: "POST", bodySize: 1, postData: { text } } };
   };
-  const twice = (status) => [
-    [made("a", "1", 0, status), made("a?bad", "2", 10, status), call("b", { second: 20 })],
+  const after = (earlier, status) => [
+    [
+      ...earlier.map((text, n) => made("a", text, n, status)),
+      made("a?bad", "3", 10, status),
+      call("b", { second: 20 }),
+    ],
   ];
-  t.has(await auditToy(clauses, twice(201)), { outcome: "insufficient", findings: [] });
-  t.equal((await verdictOn(clauses, twice(200)))[0], "violations");
+  t.has(await auditToy(clauses, after(["1", "2"], 201)), { outcome: "insufficient", findings: [] });
+  t.equal((await verdictOn(clauses, after(["1", "2"], 201), "callers"))[0], "violations");
+  t.equal((await verdictOn(clauses, after(["1"], 201)))[0], "violations", "it may be taken for a retry");
+  t.equal((await verdictOn(clauses, after(["1", "2"], 200)))[0], "violations");
 });

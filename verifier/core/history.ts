@@ -79,7 +79,7 @@ export class History<E extends Event = Event> {
     const undated = [...store.times].filter(([recording]) => !clocks.of(recording).toServer);
     const guessed = new Clocks(
       clocks.byRecording,
-      new Map(undated.map(([recording, times]) => [recording, times.likeliestLead])),
+      new Map(undated.map(([recording, times]) => [recording, times.dates.likeliestLead])),
     );
     if (!recorders.all().some(({ lacksOrder }) => lacksOrder))
       return undated[0] && new History(deployment, store, guessed, recorders, callerOf, "no-dates");
@@ -227,7 +227,7 @@ export class History<E extends Event = Event> {
         );
       }
       const times = this.store.times.get(recording);
-      const isShown = clock.bearsOut(own) && !times?.contradictDates && !times?.areJittery();
+      const isShown = clock.bearsOut(own) && !times?.dates.isContradicted && !times?.areJittery();
       const standing = isShown ? "shown" : recorder.voucher ? "vouched" : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
     });
@@ -247,7 +247,7 @@ export class History<E extends Event = Event> {
   }
 
   private datePremise({ at }: Timed): CapturePremise {
-    if (this.store.times.get(recordingOf(at))?.confirmDates) return { name: "date", standing: "shown" };
+    if (this.store.times.get(recordingOf(at))?.dates.isConfirmed) return { name: "date", standing: "shown" };
     return { name: "date", standing: this.recorders.of(at)?.voucher ? "vouched" : "unshown" };
   }
 

@@ -75,7 +75,8 @@ export class Judge {
     const { contract } = entry;
     const lists = matches.map((each) => each.entry.contract.allowList);
     const recorder = this.recorders.observe(exchange, lists);
-    if (this.playbacks.isPlayback(exchange)) recorder.note("replayed-reply", exchange.at);
+    if (!recorder.voucher && this.playbacks.isPlayback(exchange))
+      recorder.note("replayed-reply", exchange.at);
     if (contract.namesInSnakeCase && exchange.reply) recorder.noteNamesIn(exchange.reply.body.text);
     if (!this.brief.narrowing?.isOthers(exchange.at))
       for (const each of matches) this.extent.observe(each.entry.contract.name, exchange);

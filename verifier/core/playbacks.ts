@@ -10,7 +10,8 @@ const MOST_REPLIES = 8;
 const LONGEST_BODY = 32 * 1024;
 /** A shorter reply may lawfully answer different requests, as an empty page does. */
 const SHORTEST_PARTICULAR = 150;
-const FEWEST_UNDATED = 3;
+/** How often the request must change under one reply. A server may mistake one other request for a retry. */
+const FEWEST_CHANGES = { created: 2, undated: 3 };
 const CREATED = 201;
 
 type Answered = Exchange & { readonly reply: Reply };
@@ -25,8 +26,8 @@ interface Run {
 }
 
 function isKept(exchange: Exchange): exchange is Answered {
-  const { body, reply, recordedBy } = exchange;
-  return !recordedBy && !!reply?.body.text && reply.body.text.length + body.text.length <= LONGEST_BODY;
+  const { body, reply } = exchange;
+  return !!reply?.body.text && reply.body.text.length + body.text.length <= LONGEST_BODY;
 }
 
 function continues({ first }: Run, { at, reply }: Answered): boolean {
@@ -42,10 +43,10 @@ function timeBetween(earlier: Exchange, later: Exchange): number {
 function isOutOfPlace({ first, changes }: Run, exchange: Answered): boolean {
   const [{ status, body }, date] = [exchange.reply, dateOf(exchange)];
   const isParticular = status < 300 && body.text.length >= SHORTEST_PARTICULAR;
-  if (isParticular && changes >= (status === CREATED ? 1 : date === undefined ? FEWEST_UNDATED : Infinity))
-    return true;
+  if (isParticular && status === CREATED && changes >= FEWEST_CHANGES.created) return true;
+  if (date === undefined) return isParticular && changes >= FEWEST_CHANGES.undated;
   const apart = Math.max(timeBetween(first, exchange), timeBetween(exchange, first));
-  return date !== undefined && date === dateOf(first) && apart > DATE_RESOLUTION_MS + DATE_LAG_MS;
+  return date === dateOf(first) && apart > DATE_RESOLUTION_MS + DATE_LAG_MS;
 }
 
 export class Playbacks {

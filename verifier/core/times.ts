@@ -2,24 +2,19 @@
 import { lazy } from "../base/collections.js";
 import { sortedBy } from "../base/sorted.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
-import { DATE_LAG_MS, DATE_RESOLUTION_MS, type Event } from "./event.js";
+import { DateCheck } from "./date-check.js";
+import type { Event } from "./event.js";
 
 /** How far two machines of one service may disagree, and over how long their clocks keep step with a recorder's. */
 const SERVER_SKEW_MS = 50;
 const IN_STEP_MS = 60_000;
 
 export class Times {
+  readonly dates = new DateCheck();
   private readonly starts: number[] = [];
   private readonly ends: number[] = [];
   /** Each event's `handledAt`, or NaN. It stops at the last that has one, so it is empty if none has. */
   private readonly handled: number[] = [];
-
-  /** How each reply's `doneAt` lies to its Date. */
-  private readonly done = { before: 0, within: 0, after: 0 };
-  private lead = -Infinity;
-  /** The latest `doneAt` and its Date, if it lay before that. */
-  private early: { readonly doneAt: number; readonly date: number } | undefined;
-  private hasStep = false;
 
   /** A reply that ends at or after this may reflect a later request, which the end of the recording cut off. */
   readonly cutOff: () => number = lazy(() => {
@@ -47,43 +42,16 @@ export class Times {
     return odd.length > rows.length * TOLERATED_DAMAGE;
   });
 
-  /** The Date headers are not by the server's clock: a gateway wrote them, or a sanitiser moved them. */
-  get contradictDates(): boolean {
-    const { before, within, after } = this.done;
-    return after > 0 || before > within || this.hasStep;
-  }
-
-  get confirmDates(): boolean {
-    return this.done.within > 0;
-  }
-
-  /** How far the server's clock seems to be ahead of the recorder's, by the replies' own times alone. */
-  get likeliestLead(): number {
-    return this.lead > -Infinity ? this.lead : 0;
-  }
-
-  add({ start, end, date, handledAt, doneAt = handledAt }: Event): void {
+  add(event: Event): void {
+    const { start, end, handledAt } = event;
     const { starts, handled } = this;
-    if (doneAt !== undefined) this.lead = Math.max(this.lead, doneAt - (end < Infinity ? end : start));
-    if (doneAt !== undefined && date !== undefined)
-      this.holdAgainstDate(doneAt, date, end < Infinity ? end - start : IN_STEP_MS);
+    this.dates.add(event);
     if (handledAt !== undefined) {
       while (handled.length < starts.length) handled.push(NaN);
       handled.push(handledAt);
     }
     starts.push(start);
     this.ends.push(end);
-  }
-
-  private holdAgainstDate(doneAt: number, date: number, duration: number): void {
-    const { done, early } = this;
-    const slack = duration + DATE_LAG_MS;
-    const isEarly = doneAt < date - slack;
-    done[isEarly ? "before" : doneAt > date + DATE_RESOLUTION_MS + slack ? "after" : "within"]++;
-    // A retry is told an old time. Two in a row that are equally old show that the Date stepped ahead.
-    if (isEarly && early && doneAt !== early.doneAt)
-      this.hasStep ||= Math.abs(date - doneAt - (early.date - early.doneAt)) <= DATE_RESOLUTION_MS + slack;
-    this.early = isEarly ? { doneAt, date } : undefined;
   }
 
   private inOrder(): number[] {
