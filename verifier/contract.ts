@@ -76,6 +76,7 @@ export { ANSWER_UNCLEAR, KEY_MISSING, REPLY_BODY_LOST, REQUEST_BODY_LOST } from 
 export {
   DECRYPTED,
   derived,
+  despiteDate,
   despiteGaps,
   EXACT_BYTES,
   HEADERS_STRIPPED,

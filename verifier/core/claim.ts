@@ -181,6 +181,15 @@ export function despiteGaps<Value>(claim: Claim<Value>): Claim<Value> {
   );
 }
 
+/** For the server's time at a request that it refused as malformed, which bears out a flaw in that request's own times. */
+export function despiteDate<Value>(claim: Claim<Value>): Claim<Value> {
+  return new LazyClaim(
+    claim.value,
+    () => claim.evidence,
+    () => claim.premises.filter(({ name }) => name !== "date"),
+  );
+}
+
 /** A claim that follows from others. */
 export function derived<Value>(value: Value, ...from: readonly (Claim | false | undefined)[]): Claim<Value> {
   return new LazyClaim(

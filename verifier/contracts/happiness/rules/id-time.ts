@@ -3,6 +3,7 @@ import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  despiteDate,
   GUARDED,
   isDone,
   ourReading,
@@ -62,6 +63,10 @@ function firstAttempts({ attempts }: Account): Attempt[] {
     .map((attempt) => Object.assign({ handling: attempt.create.handling }, attempt));
 }
 
+function isRefusedAsFlawed({ status }: Attempt["create"]): boolean {
+  return status === 400 || status === 422;
+}
+
 /** A retry may be late through no one's fault, so only an id's first attempt is the client's to answer for. */
 function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
   const { create, sent, before } = attempt;
@@ -79,14 +84,17 @@ function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
   return outOfWindow(sent.id, drift, {
     message: "The client sent a new id whose time is more than five minutes off.",
     pointer: SENT_ID,
-    given: [!receipt && now, drift < 0 && ((isNew && account.isFirstAttempt(attempt)) || MAY_BE_RETRY)],
+    given: [
+      !receipt && (isRefusedAsFlawed(create) ? despiteDate(now) : now),
+      drift < 0 && ((isNew && account.isFirstAttempt(attempt)) || MAY_BE_RETRY),
+    ],
   });
 }
 
 function judgeRefusedId({ create, sent, before }: Attempt, { history }: Account): Outcome | undefined {
   if (isDone(create) || mayBeStored(before) || !driftOf(sent.id, history.serverTime(create).value))
     return undefined;
-  return create.status === 400 || create.status === 422 ? GUARDED : ANSWER_UNCLEAR;
+  return isRefusedAsFlawed(create) ? GUARDED : ANSWER_UNCLEAR;
 }
 
 function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {

@@ -2,6 +2,7 @@ import { repeats } from "../../../base/collections.js";
 import { SECOND_MS } from "../../../base/time.js";
 import {
   breach,
+  despiteDate,
   isDone,
   ourReading,
   PASS,
@@ -26,6 +27,7 @@ import {
 import { firstAttempt, type Consent, type Sighting } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { CLOCK_TOLERANCE_MS } from "../state/rounds.js";
+import { FORM_STATUS } from "../wire/answer.js";
 import { CHANNEL_UNSEEN, historyInputRule, historyRule, judgeRefusal } from "./shared.js";
 
 const AT_MOST = `at most ${describeDuration(LONGEST_LIFE_MS.channel)}`;
@@ -62,7 +64,10 @@ function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, r
       expected: AT_MOST,
       observed: describeDuration(Math.floor((expiresAt - latest) / SECOND_MS) * SECOND_MS),
       pointer,
-      given: [latest !== createdAt && time, excess <= CLOCK_TOLERANCE_MS && CLOCKS_MAY_DIFFER],
+      given: [
+        latest !== createdAt && (FORM_STATUS.has(event.status) ? despiteDate(time) : time),
+        excess <= CLOCK_TOLERANCE_MS && CLOCKS_MAY_DIFFER,
+      ],
     };
   }
   const mayBeReplay = channel.events.offers[0]?.event !== event || (createdAt ?? Infinity) < expiresAt;

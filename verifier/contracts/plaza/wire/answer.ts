@@ -35,7 +35,7 @@ const BLAMES_FORM =
   /invalid|malformed|bad.?request|schema|validation|signature|proof|lifetime|unknown.?op|local_ledger/i;
 const BLAMES_STATE =
   /closed|expired|revoked|round|enforced|changed|conflict|exists|found|active|accepted|state|block|friend|paused|stopped|budget|owned|pins/i;
-const FORM_STATUS: ReadonlySet<number> = new Set([400, 413, 422]);
+export const FORM_STATUS: ReadonlySet<number> = new Set([400, 413, 422]);
 
 const WRAPPERS = ["data", "result", "response", "body", "payload", "output"];
 const ERROR_NAME = /^(errors?|err|is_?error|err(or)?_?code)$/i;
