@@ -1,17 +1,15 @@
 // Relates the clock of one deployment to those of the recorders that saw it, and finds out how far each can be trusted.
 import { getOrCreate } from "../base/collections.js";
-import { sortedBy } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { recordingOf, type Exchange } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
 import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Event, type Timed } from "./event.js";
+import { Stamps } from "./stamps.js";
 
 const ANY_TIME: Span = { start: -Infinity, end: Infinity };
 /** So few overlaps, or stamps that agree, happen by chance. */
 const FEWEST_FOR_A_PATTERN = 5;
 const MOST_BANDS = 10_000;
-/** Two sound clocks part by less than this, which is nine seconds a day. */
-const MOST_WANDER = 1e-4;
 /** For a dated reply whose duration was not recorded. Gateways and clients give up within minutes. */
 const LONGEST_UNTIMED_MS = 3_600_000;
 /** Headers by which a cache that sends no Age shows itself. */
@@ -32,64 +30,12 @@ function areOfTwoCallers(one: Partial<Event>, other: Partial<Event>): boolean {
   return !!one.caller && !!other.caller && one.caller !== other.caller;
 }
 
-/** Server clock minus recorder clock. */
-class Offset {
-  /** What all replies agree on. It is inside out if they agree on nothing. */
-  readonly agreed = { start: -Infinity, end: Infinity };
-  /** What any of them allows. */
-  readonly allowed = { start: Infinity, end: -Infinity };
-  /** How far one of the two clocks must have jumped against the other, besides wandering. */
-  jump = 0;
-  /** As `agreed`, where each reply's word weakens with time. */
-  private readonly recent = { start: -Infinity, end: Infinity, at: NaN };
-
-  observe(date: number, start: number, end: number): void {
-    const [least, most] = [date - end, date + DATE_RESOLUTION_MS - start];
-    this.agreed.start = Math.max(this.agreed.start, least);
-    this.agreed.end = Math.min(this.agreed.end, most);
-    this.allowed.start = Math.min(this.allowed.start, least);
-    this.allowed.end = Math.max(this.allowed.end, most);
-    const { recent } = this;
-    const wander = Math.abs(start - recent.at) * MOST_WANDER || 0;
-    recent.start = Math.max(recent.start - wander, least);
-    recent.end = Math.min(recent.end + wander, most);
-    recent.at = start;
-    this.jump = Math.max(this.jump, recent.start - recent.end);
-  }
-
-  /** What holds for every reply. Those without durations agree even across a step of the clock, which looks like a slow reply. */
-  get bounds(): Span {
-    const { start, end } = this.agreed;
-    return start > -Infinity && start <= end ? this.agreed : this.allowed;
-  }
-}
-
-/** How many exchanges overlap the one that is stamped before them. */
-interface Overlaps {
-  asWritten: number;
-  ifStampedAtEnd: number;
-}
-
-function overlapsIn(starts: readonly number[], ends: readonly number[]): Overlaps {
-  const overlaps = { asWritten: 0, ifStampedAtEnd: 0 };
-  let [lastStart, lastEnd] = [NaN, NaN];
-  for (const row of sortedBy([...starts.keys()], (each) => starts[each]!)) {
-    const [start, end] = [starts[row]!, ends[row]!];
-    if (start > lastStart && end < Infinity) {
-      if (start < lastEnd) overlaps.asWritten++;
-      if (start - (end - start) < lastStart) overlaps.ifStampedAtEnd++;
-    }
-    lastEnd = Math.max(start === lastStart ? lastEnd : start, end < Infinity ? end : start);
-    lastStart = start;
-  }
-  return overlaps;
-}
-
 /** One recorder's times, held against the Date headers and against each other. */
 class RecorderClock {
-  private readonly offset = new Offset();
-  /** As it would be if each stamp were made when its exchange ended, which many logs do. */
-  private readonly offsetIfStampedAtEnd = new Offset();
+  /** Server clock minus recorder clock, as all replies agree on it. It is inside out if they agree on nothing. */
+  private readonly agreed = { start: -Infinity, end: Infinity };
+  /** What any of them allows. */
+  private readonly allowed = { start: Infinity, end: -Infinity };
   /** Where the offsets that replies allow begin, less where they end, by whole second. */
   private readonly bandEdges = new Map<number, number>();
   private readonly seen = {
@@ -99,12 +45,8 @@ class RecorderClock {
     instant: 0,
     untimed: 0,
     onTheSecond: 0,
-    sameStamp: 0,
   };
-  /** Of the answered exchanges, in the file's order. */
-  private readonly starts: number[] = [];
-  private readonly ends: number[] = [];
-  private counted: Overlaps | undefined;
+  private readonly stamps = new Stamps();
   /** The numbers of the exchanges that ended before the one above them began. */
   private readonly stepsBack: number[] = [];
   private lastStart = NaN;
@@ -116,16 +58,12 @@ class RecorderClock {
   observe(exchange: Exchange): void {
     const { start, end, reply } = exchange;
     if (!reply) return;
-    const { seen } = this;
+    const { seen, agreed, allowed } = this;
     seen.answered++;
     if (end === start) seen.instant++;
     if (end === Infinity) seen.untimed++;
     if (start % 1000 === 0) seen.onTheSecond++;
-    if (start === this.lastStart) seen.sameStamp++;
     if (end < this.lastStart && this.stepsBack.length < MOST_BANDS) this.stepsBack.push(exchange.at.exchange);
-    this.starts.push(start);
-    this.ends.push(end);
-    this.counted = undefined;
     if (end < Infinity) {
       this.isOwn &&= exchange.recordedBy !== undefined && end > this.latestEnd - DATE_LAG_MS;
       this.latestEnd = Math.max(this.latestEnd, end);
@@ -133,12 +71,16 @@ class RecorderClock {
     }
     this.lastStart = start;
 
-    const date = dateOf(exchange);
+    const date = mayBeCached(exchange) ? undefined : dateOf(exchange);
+    this.stamps.add(start, end, date);
     if (!reply.headers.has("date")) seen.undated++;
-    if (date === undefined || mayBeCached(exchange)) return;
+    if (date === undefined) return;
     seen.dated++;
-    this.offset.observe(date, start, end);
-    this.offsetIfStampedAtEnd.observe(date, start - (end - start), start);
+    const [least, most] = [date - end, date + DATE_RESOLUTION_MS - start];
+    agreed.start = Math.max(agreed.start, least);
+    agreed.end = Math.min(agreed.end, most);
+    allowed.start = Math.min(allowed.start, least);
+    allowed.end = Math.max(allowed.end, most);
     this.noteBand(date - end, 1);
     this.noteBand(date + DATE_RESOLUTION_MS + DATE_LAG_MS - start + 1000, -1);
   }
@@ -146,15 +88,16 @@ class RecorderClock {
   /** Server clock minus recorder clock, if a Date tells. */
   get toServer(): Span | undefined {
     if (this.seen.dated === 0) return undefined;
-    const { start, end } = this.offset.bounds;
+    // Replies without durations agree even across a step of the clock, which looks like a slow reply.
+    const { agreed, allowed } = this;
+    const { start, end } = agreed.start > -Infinity && agreed.start <= agreed.end ? agreed : allowed;
     return { start, end: end + DATE_LAG_MS };
   }
 
   /** What is wrong with these times, and in how many exchanges. Ask once the recording has been read. */
   flaw(): { readonly habit: Habit; readonly exchanges: number } | undefined {
-    const { answered, instant, untimed, onTheSecond, sameStamp } = this.seen;
-    const { asWritten, ifStampedAtEnd } = this.overlaps;
-    const [jump, jumpIfStampedAtEnd] = [this.offset.jump, this.offsetIfStampedAtEnd.jump];
+    const { answered, instant, untimed, onTheSecond } = this.seen;
+    const { asWritten, ifStampedAtEnd, sameStamp } = this.stamps.pattern;
     // Where the recorder's clock is known to be sound, it was the server's that jumped, as a test service's may.
     if (answered < 2 || (this.isOwn && this.latestEnd > -Infinity)) return undefined;
     if (instant === answered) return { habit: "zero-durations", exchanges: answered };
@@ -163,7 +106,9 @@ class RecorderClock {
     const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;
     if (isOneStamp || (onTheSecond === answered && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };
-    const isOneAtATime = ifStampedAtEnd === 0 && asWritten >= Math.max(FEWEST_FOR_A_PATTERN, answered / 5);
+    const isOneAtATime =
+      ifStampedAtEnd.overlaps === 0 && asWritten.overlaps >= Math.max(FEWEST_FOR_A_PATTERN, answered / 5);
+    const [{ jump }, { jump: jumpIfStampedAtEnd }] = [asWritten, ifStampedAtEnd];
     if ((jump > DATE_LAG_MS && jumpIfStampedAtEnd === 0) || (isOneAtATime && jumpIfStampedAtEnd <= jump))
       return { habit: "end-stamps", exchanges: answered };
     return jump > DATE_LAG_MS ? { habit: "unsteady-clock", exchanges: this.strayDates() } : undefined;
@@ -172,7 +117,7 @@ class RecorderClock {
   /** Whether the Date headers bear out the order in which these times put the events. */
   bearsOut(events: readonly Timed[]): boolean {
     const { answered, dated, undated } = this.seen;
-    if (dated === 0 || this.offset.jump > DATE_LAG_MS) return false;
+    if (dated === 0 || this.stamps.pattern.asWritten.jump > DATE_LAG_MS) return false;
     // Replies without a Date may be another recorder's, on another clock.
     const isUndated = ({ date, end }: Timed): boolean => date === undefined && end < Infinity;
     if (undated > answered * TOLERATED_DAMAGE && events.some(isUndated)) return false;
@@ -193,12 +138,12 @@ class RecorderClock {
   }
 
   private isSurelyBefore(first: Timed, second: Timed): boolean {
-    const { jump } = this.offset;
+    const { jump, overlaps } = this.stamps.pattern.asWritten;
     const { answered, onTheSecond } = this.seen;
     // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
     const isInstant = first.start === first.end;
     // So does a small distance between two callers' own clocks, unless the requests plainly take turns.
-    const mayBeTwoClocks = this.overlaps.asWritten > 0 && areOfTwoCallers(first, second);
+    const mayBeTwoClocks = overlaps > 0 && areOfTwoCallers(first, second);
     const isRough = mayBeTwoClocks || jump > 0 || onTheSecond === answered || isInstant || this.longest <= 1;
     const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : 0;
     const duration = second.end < Infinity ? second.end - second.start : 0;
@@ -206,15 +151,11 @@ class RecorderClock {
     return first.end + margin < second.start && (holdsIfStampedAtEnd || this.isStampedAtStart);
   }
 
-  private get overlaps(): Overlaps {
-    return (this.counted ??= overlapsIn(this.starts, this.ends));
-  }
-
   private get isStampedAtStart(): boolean {
-    const { asWritten, ifStampedAtEnd } = this.overlaps;
+    const { asWritten, ifStampedAtEnd } = this.stamps.pattern;
     return (
-      this.offsetIfStampedAtEnd.jump > this.offset.jump + DATE_LAG_MS ||
-      (asWritten === 0 && ifStampedAtEnd >= FEWEST_FOR_A_PATTERN)
+      ifStampedAtEnd.jump > asWritten.jump + DATE_LAG_MS ||
+      (asWritten.overlaps === 0 && ifStampedAtEnd.overlaps >= FEWEST_FOR_A_PATTERN)
     );
   }
 

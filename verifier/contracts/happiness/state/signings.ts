@@ -168,7 +168,7 @@ export class Signings {
     // No length showed the change, and the body still reads as if it were whole.
     if (handling === "accepted" && failure.state === "unchecked" && !undone && call.request.root)
       this.audit.noteHabit("rewritten-body", at);
-    const hasNoHeaders = recorded.headers.size === 0 && reply?.headers.size === 0;
+    const hasNoHeaders = recorded.headers.size === 0 && !reply?.headers.size;
     if (
       (handling === "accepted" || hasNoHeaders) &&
       isStripped(call, recorded) &&

@@ -22,6 +22,8 @@ export function habitBehind(call: Call): Habit | undefined {
   if (reply.state === "lost" || isFeedbackRoute(route) || (route === "create" && records.length > 0))
     return undefined;
   if ((page?.frame ?? call.members).some(isRetyped)) return "rewritten-body";
+  if (!OPEN_ROUTES.includes(route) && links?.marksHandler && ["{}", "null"].includes(reply.text))
+    return "absent-body";
   const isUnmarked = succeeded && !OPEN_ROUTES.includes(route) && !links?.marksHandler;
   return isUnmarked && !OWN_WORDS.test(reply.text) ? "foreign-reply" : undefined;
 }

@@ -1,0 +1,74 @@
+// What one recorder's stamps show when they are put in order, whatever the order of its file.
+import { sortedBy } from "../base/sorted.js";
+import { DATE_RESOLUTION_MS } from "./event.js";
+
+/** Two sound clocks part by less than this, which is nine seconds a day. */
+const MOST_WANDER = 1e-4;
+
+/** One way to read the stamps. */
+class Reading {
+  /** How many exchanges overlap the one that is stamped before them. */
+  overlaps = 0;
+  /** How far the recorder's clock must have jumped against the Date headers, besides wandering. */
+  jump = 0;
+  /** Server clock minus recorder clock, where each reply's word weakens with time. */
+  private readonly offset = { start: -Infinity, end: Infinity, at: NaN };
+
+  holdAgainst(date: number, start: number, end: number): void {
+    const { offset } = this;
+    const wander = Math.abs(start - offset.at) * MOST_WANDER || 0;
+    offset.start = Math.max(offset.start - wander, date - end);
+    offset.end = Math.min(offset.end + wander, date + DATE_RESOLUTION_MS - start);
+    offset.at = start;
+    this.jump = Math.max(this.jump, offset.start - offset.end);
+  }
+}
+
+interface Pattern {
+  readonly asWritten: Reading;
+  /** Many logs stamp an exchange when it ends. */
+  readonly ifStampedAtEnd: Reading;
+  /** How many have the stamp of the one before. */
+  readonly sameStamp: number;
+}
+
+/** Of the answered exchanges. */
+export class Stamps {
+  private readonly starts: number[] = [];
+  private readonly ends: number[] = [];
+  /** NaN for none. */
+  private readonly dates: number[] = [];
+  private found: Pattern | undefined;
+
+  get pattern(): Pattern {
+    return (this.found ??= this.findPattern());
+  }
+
+  add(start: number, end: number, date = NaN): void {
+    this.starts.push(start);
+    this.ends.push(end);
+    this.dates.push(date);
+    this.found = undefined;
+  }
+
+  private findPattern(): Pattern {
+    const { starts, ends, dates } = this;
+    const [asWritten, ifStampedAtEnd] = [new Reading(), new Reading()];
+    let [sameStamp, lastStart, lastEnd] = [0, NaN, NaN];
+    for (const row of sortedBy([...starts.keys()], (each) => starts[each]!)) {
+      const [start, end, date] = [starts[row]!, ends[row]!, dates[row]!];
+      const earlierStart = start - (end - start);
+      if (start === lastStart) sameStamp++;
+      if (start > lastStart && end < Infinity) {
+        if (start < lastEnd) asWritten.overlaps++;
+        if (earlierStart < lastStart) ifStampedAtEnd.overlaps++;
+      }
+      lastEnd = Math.max(start === lastStart ? lastEnd : start, end < Infinity ? end : start);
+      lastStart = start;
+      if (Number.isNaN(date)) continue;
+      asWritten.holdAgainst(date, start, end);
+      ifStampedAtEnd.holdAgainst(date, earlierStart, start);
+    }
+    return { asWritten, ifStampedAtEnd, sameStamp };
+  }
+}
