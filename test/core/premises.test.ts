@@ -282,3 +282,10 @@ t.test("nor where several different requests are said to have made the very same
   t.equal((await verdictOn(clauses, after(["1"], 201)))[0], "violations", "it may be taken for a retry");
   t.equal((await verdictOn(clauses, after(["1", "2"], 200)))[0], "violations");
 });
+
+t.test("a success without the Date that the other replies have may be a mock's", async (t) => {
+  const clauses = flawed("server", { isSurplus: true });
+  const beside = (isDated) => [[call("a?bad", { isDated: false }), call("a", { second: 5, isDated })]];
+  t.same(await verdictOn(clauses, beside(true)), ["unproven", "warning", "body"]);
+  t.same(await verdictOn(clauses, beside(false)), ["violations", "violation"]);
+});

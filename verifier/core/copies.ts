@@ -92,14 +92,18 @@ export class Twins {
     own.isOwn &&= recordedBy !== undefined;
   }
 
+  isUndated(at: Place): boolean {
+    const found = this.rowAt(at);
+    return !!found && Number.isNaN(found.own.date[found.row]);
+  }
+
   /** Whether two of these may be one exchange. */
   includePair(cited: readonly { readonly at: Place }[]): boolean {
     if (cited.length < 2) return false;
     const places = new Map(cited.map(({ at }) => [placeKey(at), at]));
     const found = [...places.values()].flatMap((at) => {
-      const own = this.recordings.get(recordingOf(at));
-      const row = countLeading(own?.exchange.subarray(0, own.length) ?? [], (each) => each < at.exchange);
-      if (own?.exchange[row] !== at.exchange) return [];
+      const { own, row = 0 } = this.rowAt(at) ?? {};
+      if (!own) return [];
       const date = own.isOftenAlike ? NaN : own.date[row]!;
       return { likeness: own.likeness[row]!, date, start: own.start[row]! };
     });
@@ -133,5 +137,11 @@ export class Twins {
       new Set(Array.from(found, (row) => own.exchange[row]!));
     const copies = all.map(([recording, own], index) => [recording, exchangesOf(own, rows[index]!)] as const);
     return new Map(copies.filter(([, { size }]) => size > 0));
+  }
+
+  private rowAt(at: Place): { readonly own: Columns; readonly row: number } | undefined {
+    const own = this.recordings.get(recordingOf(at));
+    const row = countLeading(own?.exchange.subarray(0, own.length) ?? [], (each) => each < at.exchange);
+    return own?.exchange[row] === at.exchange ? { own, row } : undefined;
   }
 }

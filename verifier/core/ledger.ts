@@ -16,7 +16,7 @@ import type { Narrowing } from "./narrowing.js";
 import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
-import { REPLIES, Scales, type Grounds } from "./weigh.js";
+import { REPLIES, Scales, UNDATED, type Grounds } from "./weigh.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
 const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
@@ -91,7 +91,7 @@ export class Ledger {
   constructor(
     clauses: readonly Clause[],
     private readonly recorders: Recorders,
-    private readonly twins: Pick<Twins, "includePair">,
+    private readonly twins: Pick<Twins, "includePair" | "isUndated">,
     private readonly narrowing?: Pick<Narrowing, "concerns">,
   ) {
     const byScope = new Map<object, BoundRule[]>();
@@ -322,6 +322,8 @@ export class Ledger {
     )
       premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
     if (party === "server" && own?.mayFillReplies) premises.push({ name: "body", about: REPLIES });
+    if (party === "server" && handling === "accepted" && this.twins.isUndated(at))
+      premises.push({ name: "body", about: UNDATED });
     if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
     const { guessedFor } = this.history ?? {};
     if (guessedFor) premises.push({ name: "clock", standing: "refuted", habit: guessedFor });

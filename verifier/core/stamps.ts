@@ -1,5 +1,5 @@
 // What one recorder's stamps show when they are put in order, whatever the order of its file.
-import { sortedBy } from "../base/sorted.js";
+import { compare } from "../base/sorted.js";
 import { DATE_RESOLUTION_MS } from "./event.js";
 
 /** Two sound clocks part by less than this, which is nine seconds a day. */
@@ -55,7 +55,8 @@ export class Stamps {
     const { starts, ends, dates } = this;
     const [asWritten, ifStampedAtEnd] = [new Reading(), new Reading()];
     let [sameStamp, lastStart, lastEnd] = [0, NaN, NaN];
-    for (const row of sortedBy([...starts.keys()], (each) => starts[each]!)) {
+    const rows = [...starts.keys()].sort((a, b) => starts[a]! - starts[b]! || compare(ends[a]!, ends[b]!));
+    for (const row of rows) {
       const [start, end, date] = [starts[row]!, ends[row]!, dates[row]!];
       const earlierStart = start - (end - start);
       if (start === lastStart) sameStamp++;
@@ -63,7 +64,7 @@ export class Stamps {
         if (start < lastEnd) asWritten.overlaps++;
         if (earlierStart < lastStart) ifStampedAtEnd.overlaps++;
       }
-      lastEnd = Math.max(start === lastStart ? lastEnd : start, end < Infinity ? end : start);
+      lastEnd = end < Infinity ? end : start === lastStart ? lastEnd : start;
       lastStart = start;
       if (Number.isNaN(date)) continue;
       asWritten.holdAgainst(date, start, end);

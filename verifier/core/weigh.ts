@@ -55,6 +55,8 @@ const PARTS: Partial<Record<Premise["name"], Part>> = {
 
 /** What a `body` premise is about when the proof takes the replies for the server's answers. */
 export const REPLIES = "replies";
+/** The same for a success without a Date. Where the other replies have one, it may be a mock's. */
+export const UNDATED = "undated";
 
 function isAboutCapture(premise: Premise): premise is CapturePremise {
   return premise.name !== "fact" && premise.name !== "reading" && premise.name !== "keys";
@@ -168,6 +170,7 @@ export class Scales {
       case "body":
         // Some services do answer `{}`, so it takes a reply that the contract knows to lack its body.
         if (only === REPLIES) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
+        if (only === UNDATED) return !recorder.keepsHeader("response", "date");
         if (part !== "body") return true;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;
