@@ -47,9 +47,9 @@ class RecorderClock {
     onTheSecond: 0,
   };
   private readonly stamps = new Stamps();
-  /** The numbers of the exchanges that ended before the one above them began. */
+  /** The numbers of the exchanges that ended before one above them began, since the last such. */
   private readonly stepsBack: number[] = [];
-  private lastStart = NaN;
+  private latestStart = -Infinity;
   private latestEnd = -Infinity;
   private longest = 0;
   /** wireproof wrote these entries, each as it ended, and its clock never went back. */
@@ -63,13 +63,14 @@ class RecorderClock {
     if (end === start) seen.instant++;
     if (end === Infinity) seen.untimed++;
     if (start % 1000 === 0) seen.onTheSecond++;
-    if (end < this.lastStart && this.stepsBack.length < MOST_BANDS) this.stepsBack.push(exchange.at.exchange);
+    if (end < this.latestStart && this.stepsBack.length < MOST_BANDS)
+      this.stepsBack.push(exchange.at.exchange);
     if (end < Infinity) {
       this.isOwn &&= exchange.recordedBy !== undefined && end > this.latestEnd - DATE_LAG_MS;
       this.latestEnd = Math.max(this.latestEnd, end);
       this.longest = Math.max(this.longest, end - start);
     }
-    this.lastStart = start;
+    this.latestStart = end < this.latestStart ? start : Math.max(start, this.latestStart);
 
     const date = mayBeCached(exchange) ? undefined : dateOf(exchange);
     this.stamps.add(start, end, date);

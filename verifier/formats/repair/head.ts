@@ -12,7 +12,7 @@ type Pair = readonly [name: string, value: string];
 /** Headers that HTTP allows once, so that a list of two equal values shows a recorder's doubling. */
 const SINGLE_HEADERS = ["host", "date", "content-type"];
 /** No client spells these so, and CGI and many loggers do. */
-const CGI_NAMES = ["http_host", "content_type", "user_agent"];
+const CGI_NAMES = ["http_host", "content_type", "user_agent", "access_control_request_method"];
 const LONGEST_PLAIN_NAME = 64;
 const NGINX_QUOTE = String.raw`\x22`;
 const ORIGINAL_TARGET = [

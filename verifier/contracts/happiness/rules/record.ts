@@ -1,7 +1,15 @@
 import { mayBeMask } from "../../../base/masks.js";
 import { childOf, holdsObject, isObject, named, pointerTo, type Member } from "../../../base/members.js";
 import { MINUTE_MS } from "../../../base/time.js";
-import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, shownBy, type Outcome } from "../../../contract.js";
+import {
+  breach,
+  EXACT_BYTES,
+  PASS,
+  RIGHT_ELSEWHERE,
+  shownBy,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
 import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe, describeKind } from "../../common/reading/describe.js";
@@ -41,6 +49,11 @@ export function changedMember(record: ServedRecord, change: string | undefined):
   return name ? (name === "digest" ? record.digests[0] : record[name])?.member : record.member;
 }
 
+/** What a missing member rests on. A logger that prunes a page to some size stops within its last record. */
+function unlessPruned({ container: { parent, value } }: ServedRecord): Claim | false {
+  return Array.isArray(parent?.value) && parent.value.at(-1) === value && EXACT_BYTES;
+}
+
 function judgeRedaction({ record, call }: RecordInCall): Outcome {
   const own = childOf(record.member, "projection");
   const projection = own.value === undefined ? (named(record.metadata, "projection") ?? own) : own;
@@ -60,7 +73,7 @@ function judgeRedaction({ record, call }: RecordInCall): Outcome {
     pointer: keepsNulls ? REPLY_BODY : pointerTo(shown),
     marks: [pointerTo(shown)],
     isSurplus,
-    given: [!isSurplus && !keepsNulls && RIGHT_ELSEWHERE],
+    given: [!isSurplus && !keepsNulls && RIGHT_ELSEWHERE, isMissing && unlessPruned(record)],
   });
 }
 
@@ -133,7 +146,7 @@ function judgeMetadata({ record, call }: RecordInCall): Outcome {
     message: `A returned record has no ${name}.`,
     pointer: pointerTo(record.container),
     // A sanitiser may take some members out of every record.
-    given: [RIGHT_ELSEWHERE],
+    given: [RIGHT_ELSEWHERE, unlessPruned(record)],
   });
 }
 

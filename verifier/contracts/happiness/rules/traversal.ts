@@ -126,7 +126,11 @@ export function judgeCompleteness(traversal: Traversal & Comparison, account: Ac
   const atRest: Claim | undefined = pages.length > 1 ? account.atRest(pages) : undefined;
   if (missing) {
     // A last page whose query was dropped looks like a whole traversal, and so does a list that a logger capped.
-    const isWhole = last.hasQuery && account.pages.some(({ versions = [] }) => versions.length > ids.length);
+    const keepsCursors = last.auth === "verified" || account.pages.some(({ after }) => after !== undefined);
+    const isWhole =
+      last.hasQuery &&
+      keepsCursors &&
+      account.pages.some(({ versions = [] }) => versions.length > ids.length);
     const stored = isWhole ? account.records.throughout(missing.stored, span) : missing.stored;
     const newer = ids.findLastIndex((id) => id > missing.id);
     return breach({

@@ -59,7 +59,7 @@ function addressOf({
 }
 
 function judgeEndpoint(
-  { method, origin, prefix, path, reply }: Exchange,
+  { method, origin, prefix, path, headers, reply }: Exchange,
   isPublished: boolean,
 ): Outcome | undefined {
   const pointer = REQUEST_URL;
@@ -67,8 +67,11 @@ function judgeEndpoint(
     return breach({ message: "A private operation was not sent by POST.", pointer: "/request/method" });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
   if (!isPublished) return PASS;
-  if (origin.startsWith("http:"))
-    return breach({ message: "A private operation was sent without TLS.", pointer });
+  if (origin.startsWith("http:")) {
+    // Without its headers, nothing says what the client spoke to a gateway.
+    const given = [headers.size === 0 && EXACT_BYTES];
+    return breach({ message: "A private operation was sent without TLS.", pointer, given });
+  }
   if (path === ENDPOINT && prefix === "") return PASS;
   // A prefix under which the relay answers is a gateway's.
   if (path === ENDPOINT && (reply?.status !== 404 || reply.body.text.includes("PRIVATE_"))) return undefined;
