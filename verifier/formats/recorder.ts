@@ -21,8 +21,9 @@ const MOST_HEADER_NAMES = 4096;
 const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|retry-after)$/;
 /** What a serialiser leaves out when it is told to omit empty values. */
 const EMPTY_VALUE = /":\s*(null|false|0|""|\[\s*\])\s*[,}]/;
-const SNAKE_CASE_NAME = /[a-z]_\w+"\s*:/;
-const CAMEL_CASE_NAME = /"[A-Za-z]*[a-z][A-Z]\w*"\s*:/;
+/** Both find a name before they look into it, so that a long value is read only once. */
+const SNAKE_CASE_NAME = /"(?=\s*:)(?<=[a-z]_\w+")/;
+const CAMEL_CASE_NAME = /"(?=\w*"\s*:)[A-Za-z]*[a-z][A-Z]/;
 /** The habits that a sender's own words can look like. */
 const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
 
