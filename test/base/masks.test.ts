@@ -18,3 +18,8 @@ t.test("a logger's note in JSON is no body, and a service's own words are", asyn
   t.notOk(isNote({ message: "Request Entity Too Large" }));
   t.notOk(isNote({ error: { message: "The body was truncated." } }));
 });
+
+t.test("so is the same note in plain words", async (t) => {
+  t.ok(isPlaceholder("Body too large to log"));
+  t.notOk(isPlaceholder("Request Entity Too Large"));
+});

@@ -71,8 +71,8 @@ const JSON_NOTE =
 
 /** Whether a whole body is a recorder's note, such as "[body not logged]" or `{"truncated":true,"size":4622}`. */
 export function isPlaceholder(text: string): boolean {
-  if (text.length < 100 && !text.includes('"'))
-    return isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text));
+  const isPlainText = text.length < 100 && !text.includes('"');
+  if (isPlainText && (isMask(text) || (NOTICE.test(text) && NOTICE_WORDS.test(text)))) return true;
   if (text.length > 200 && !/^\{\s*"_*truncated"/.test(text)) return false;
   // A service's own replies nest.
   return JSON_NOTE.test(text) && !/.[[{]/s.test(withoutStrings(text));
