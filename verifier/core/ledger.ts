@@ -66,9 +66,7 @@ function isTimed(citation: Citation): citation is Timed {
 
 function countUndecided({ counts, gaps }: Tally, gap: Undecided, count: number): void {
   counts.undecided += count;
-  const known = gaps.get(gap.reason);
-  if (known) known.count += count;
-  else gaps.set(gap.reason, { gap, count });
+  getOrCreate(gaps, gap.reason, () => ({ gap, count: 0 })).count += count;
 }
 
 export class Ledger {

@@ -148,7 +148,8 @@ function restoreContent(
 
 /** JSON shows by itself that it is whole. Other text that was stored decompressed has only the compressed length. */
 function compressesTo(length: number | undefined, content: Content): boolean {
-  return typeof content === "string" && !JSON_START.test(content) && gzipSync(content).length === length;
+  if (length === undefined || typeof content !== "string" || JSON_START.test(content)) return false;
+  return gzipSync(content).length === length;
 }
 
 /** Some clients, such as axios, take Content-Encoding away as they decompress, and leave the length. */

@@ -165,7 +165,7 @@ function haystackOf(text: string): Haystack {
     text: each,
     bytes: viewOf(Buffer.from(each, LOW_BYTES)),
   }));
-  return { tags: text.includes(TAGGED_PREFIX) ? [...tagsIn(text)] : [], readings };
+  return { tags: [...tagsIn(text)], readings };
 }
 
 export type NeedleSource<Label> = () => Iterable<readonly [spellings: readonly string[], label: Label]>;

@@ -166,9 +166,7 @@ export const authentication: Topic = {
       remedy: "Take the account from the verified signing key alone, never from a body, query or cache.",
       rules: [
         onSuccess(["create", "consent", "list", "export", "delete", "delete-all"], (call) => {
-          const [record] = call.records;
-          const isAllOneRecord = record && !record.container.parent;
-          const named = (call.page?.frame ?? (isAllOneRecord ? record.metadata : call.members)).filter(
+          const named = (call.page?.frame ?? call.members).filter(
             ({ name, value }) => name === "caller" && typeof value === "string",
           );
           if (call.caller === undefined || named.length === 0) return undefined;
