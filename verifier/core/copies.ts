@@ -11,22 +11,23 @@ import { Columns, copiesIn, datesAgree, STATUSES } from "./merged.js";
 /** With a 32-bit sum and a status, this many checksums fill the 53 bits that a number holds exactly. */
 const HEADS = 2 ** 21 / STATUSES;
 
-const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
-const IS_WORD = Uint8Array.from({ length: 256 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
+/** An odd number for each byte of a word, and 0 for the rest. */
+const FACTORS = Int32Array.from({ length: 256 }, (_, code) =>
+  /\w/.test(String.fromCharCode(code)) ? crc32(`${code}`) | 1 : 0,
+);
 const scratch = Buffer.alloc(64 * 1024);
 
 /** A sum over the ASCII words of a text, so that white space, escapes and the order of members do not count. */
-function sumOfWords(text: string): number {
-  // Bytes are quicker to read than characters. The space ends the last word.
-  const bytes = 3 * text.length < scratch.length - 3 ? scratch : Buffer.alloc(Buffer.byteLength(text) + 1);
-  const length = bytes.write(`${text} `);
-  const isWord = IS_WORD;
+function sumOfWords(escaped: string): number {
+  const text = escaped.includes("\\u") ? escaped.replace(/\\u.{4}/g, " ") : escaped;
+  // Bytes are quicker to read than characters.
+  const bytes = 3 * text.length < scratch.length ? scratch : Buffer.alloc(Buffer.byteLength(text));
+  const [length, factors] = [bytes.write(text), FACTORS];
   let sum = 0;
-  for (let at = 0; at < length; at++) {
-    let word = 0;
-    for (let code; isWord[(code = bytes[at]!)] === 1; at++) word = Math.imul(word ^ code, 0x01000193);
-    sum = (sum + Math.imul(word ^ (word >>> 15), 0x2c1b3c6d)) | 0;
-    if (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_U) at += 5;
+  // Each start of a word counts, which spares the loop a test for the word's end.
+  for (let at = 0, word = 0; at < length; at++) {
+    word = Math.imul(word ^ 0x2c1b3c6d, factors[bytes[at]!]!);
+    sum = (sum + (word ^ (word >>> 15))) | 0;
   }
   return sum >>> 0;
 }

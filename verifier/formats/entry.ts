@@ -1,5 +1,6 @@
 // Reads one HAR entry. What is particular to HAR ends here: `repair/` does the rest, for every format.
 import { isObject, objectOf, type JsonObject } from "../base/members.js";
+import { isUsualTime, parseTime } from "../base/time.js";
 import type { Exchange, HeaderMap, Place, ProbeMark } from "./exchange.js";
 import { HABITS, type Habit } from "./habits.js";
 import { measured } from "./har.js";
@@ -9,8 +10,6 @@ import { fromBase64Lines } from "./repair/wrappings.js";
 import { wasCut } from "./split/scanner.js";
 
 const ISO_8601 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.\d+)? ?(?:Z|([+-]\d\d):?(\d\d)?)?$/i;
-/** As JavaScript writes a time, which is quicker to read whole. */
-const USUAL_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
 const TRUNCATED = /truncated|too large|size limit/i;
 
@@ -71,8 +70,8 @@ export function toExchange(
 
 /** Epoch milliseconds, with any finer digits kept. A time without a zone is UTC, whatever the machine's zone. */
 function parseStartTime(value: unknown): number | undefined {
-  const usual = typeof value === "string" && USUAL_TIME.test(value) ? Date.parse(value) : NaN;
-  if (!Number.isNaN(usual)) return usual;
+  const usual = typeof value === "string" && isUsualTime(value) ? parseTime(value) : undefined;
+  if (usual !== undefined) return usual;
   const match = typeof value === "string" ? ISO_8601.exec(value) : null;
   if (!match) return undefined;
   const [, date, time, fraction = "0", hours = "+00", minutes = "00"] = match;

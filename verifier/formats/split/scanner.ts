@@ -10,8 +10,8 @@ export const CLOSE_LIST = 0x5d;
 export const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
-/** Most strings in a HAR end within this many bytes, sooner than a call to `indexOf` would return. */
-const SHORT_STRING = 128;
+/** A word that is read at the last byte reaches past it. */
+const WORD_BYTES = 4;
 
 /** Ends what is left of a string that was too long to keep. */
 export const CUT_MARK = "[cut by wireproof]";
@@ -42,11 +42,13 @@ export class JsonScanner {
   private position = 0;
   private depth = 0;
   private inString = false;
-  /** Where the latest string's content starts. */
+  /** Where the content of a string that was left open starts. */
   private stringStart = 0;
+  /** Just past the latest string. */
+  private stringEnd = 0;
   /** While a string is being cut, the length of what is left of it. Otherwise 0. */
   private stubLength = 0;
-  /** Where the latest string at depths 1 and 2 closed, from `start`. Before a bracket, it is a member's name. */
+  /** At depths 1 and 2, where the latest string before a bracket closed, from `start`. It is a member's name. */
   private readonly nameEnds = [0, 0, 0];
 
   constructor(
@@ -57,13 +59,14 @@ export class JsonScanner {
   push(chunk: Buffer): void {
     const kept = this.bytes.subarray(this.start);
     const length = kept.length + chunk.length;
-    const moved = this.start > 0 || length > this.store.length;
-    if (length > this.store.length) this.store = Buffer.allocUnsafe(2 * length);
-    if (moved) kept.copy(this.store);
+    const isFull = length + WORD_BYTES > this.store.length;
+    if (isFull) this.store = Buffer.allocUnsafe(2 * length + WORD_BYTES);
+    if (isFull || this.start > 0) kept.copy(this.store);
     chunk.copy(this.store, kept.length);
     this.fillTo(length);
     this.position -= this.start;
     this.stringStart -= this.start;
+    this.stringEnd -= this.start;
     this.start = 0;
   }
 
@@ -95,75 +98,74 @@ export class JsonScanner {
 
   /** Advances to the value's end or, if asked, to just inside `log.entries`. */
   scan(findEntries: boolean): ScanResult {
-    if (this.stubLength > 0) this.cutString();
-    let result;
-    while ((result = this.advance(findEntries)) === "long-string") this.cutString();
-    return result;
+    for (;;) {
+      if (this.inString && !this.passString()) return "hungry";
+      const byte = this.passToBracket();
+      if (byte === undefined) return "hungry";
+      if (byte === QUOTE) continue;
+      if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+        this.values++;
+        if (findEntries && this.depth <= 2) this.nameEnds[this.depth] = this.stringEnd - this.start;
+        if (++this.depth > this.maxDepth) return "too-deep";
+        if (findEntries && this.depth === 3 && byte === OPEN_LIST && this.isAtEntries()) return "entries";
+      } else if (--this.depth === 0) return "closed";
+    }
   }
 
-  private advance(findEntries: boolean): ScanResult | "long-string" {
-    const { bytes, words, maxDepth, longestString } = this;
-    const length = bytes.length;
-    let { position, depth, line, values, inString, stringStart } = this;
-    let result: ScanResult | "long-string" = "hungry";
-    while (position < length) {
-      if (inString) {
-        const quote = closingQuote(bytes, words, position);
-        if ((quote < 0 ? length : quote) - stringStart > longestString) {
-          result = "long-string";
-          break;
+  /** Gives the next bracket, or the quote that opens a string which is too long or has yet to end. This loop sees every byte. */
+  private passToBracket(): number | undefined {
+    const { bytes, words } = this;
+    const length = bytes.length | 0;
+    for (let at = this.position | 0; at < length;) {
+      const byte = bytes[at++]!;
+      if (byte === QUOTE) {
+        const quote = closingQuote(bytes, words, at, length);
+        if (quote < length && quote - at <= this.longestString) {
+          this.stringEnd = at = quote + 1;
+          continue;
         }
-        position = quote < 0 ? length : quote + 1;
-        inString = quote < 0;
-        if (findEntries && depth <= 2) this.nameEnds[depth] = position - this.start;
+        this.inString = true;
+        this.stringStart = at;
+      } else if (byte < OPEN_LIST || !isBracket(byte)) {
+        if (byte === COMMA) this.values++;
+        else if (byte === LF) this.line++;
         continue;
       }
-      const byte = bytes[position++];
-      if (byte === SPACE) continue;
-      if (byte === QUOTE) {
-        inString = true;
-        stringStart = position;
-      } else if (byte === COMMA) values++;
-      else if (byte === LF) line++;
-      else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
-        values++;
-        if (++depth > maxDepth) result = "too-deep";
-        else if (findEntries && depth === 3 && byte === OPEN_LIST && this.isAtEntries()) result = "entries";
-        else continue;
-        break;
-      } else if ((byte === CLOSE_OBJECT || byte === CLOSE_LIST) && --depth === 0) {
-        result = "closed";
-        break;
-      }
+      this.position = at;
+      return byte;
     }
-    this.position = position;
-    this.depth = depth;
-    this.line = line;
-    this.values = values;
-    this.inString = inString;
-    this.stringStart = stringStart;
-    return result;
+    this.position = length;
+    return undefined;
   }
 
-  /** Drops what has arrived of the current string, but for a stub. */
-  private cutString(): void {
+  /** Returns whether the current string has ended. */
+  private passString(): boolean {
+    let quote = closingQuote(this.bytes, this.words, this.position, this.bytes.length);
+    if (this.stubLength > 0 || quote - this.stringStart > this.longestString) quote = this.cutString(quote);
+    this.inString = quote === this.bytes.length;
+    this.stringEnd = this.position = this.inString ? quote : quote + 1;
+    if (!this.inString) this.stubLength = 0;
+    return !this.inString;
+  }
+
+  /** Drops the current string up to `quote`, but for a stub, and gives that place as it is afterwards. */
+  private cutString(quote: number): number {
     const { bytes, stringStart } = this;
-    const quote = closingQuote(bytes, this.words, this.position);
     // A backslash that still waits for its character stays, since that may be a quote.
-    const end = quote >= 0 ? quote : bytes.length - (isEscaped(bytes, bytes.length) ? 1 : 0);
+    const end = isEscaped(bytes, quote) ? quote - 1 : quote;
     if (this.stubLength === 0) {
       const start = bytes.toString("latin1", stringStart, stringStart + KEPT_START);
       this.stubLength = bytes.write(start.replace(/[^\w:/.-].*/s, "") + CUT_MARK, stringStart);
     }
-    this.position = stringStart + this.stubLength;
-    this.cutBytes += end - this.position;
-    this.fillTo(this.position + bytes.copy(bytes, this.position, end));
-    if (quote >= 0) this.stubLength = 0;
+    const stubEnd = stringStart + this.stubLength;
+    this.cutBytes += end - stubEnd;
+    this.fillTo(stubEnd + bytes.copy(bytes, stubEnd, end));
+    return stubEnd + quote - end;
   }
 
   private fillTo(length: number): void {
     this.bytes = this.store.subarray(0, length);
-    this.words = new DataView(this.bytes.buffer, this.bytes.byteOffset, length);
+    this.words = new DataView(this.bytes.buffer, this.bytes.byteOffset, length + WORD_BYTES);
   }
 
   private isAtEntries(): boolean {
@@ -174,28 +176,38 @@ export class JsonScanner {
   }
 }
 
-/** The next quote after an even number of backslashes, or -1. */
-function closingQuote(bytes: Buffer, words: DataView, from: number): number {
-  for (let at = from; ; at++) {
-    if ((at = nextQuote(bytes, words, at)) < 0) return -1;
-    if (!isEscaped(bytes, at)) return at;
+/**
+ * The next quote after an even number of backslashes, or `length`. A bracket and a quote come before `from`.
+ * It tests four bytes at a time, and passes over a quote after one backslash, of which a body has many.
+ */
+function closingQuote(bytes: Buffer, words: DataView, from: number, length: number): number {
+  for (let at = from; at < length;) {
+    // The XOR makes a byte 0 where it matches, and the sum then leaves its top bit clear.
+    const quotes = words.getInt32(at, true) ^ 0x22222222;
+    const before = words.getInt32(at - 1, true) ^ 0x5c5c5c5c;
+    const earlier = words.getInt32(at - 2, true) ^ 0x5c5c5c5c;
+    const found =
+      ~(((quotes & 0x7f7f7f7f) + 0x7f7f7f7f) | quotes) &
+      (((before & 0x7f7f7f7f) + 0x7f7f7f7f) | before | ~(((earlier & 0x7f7f7f7f) + 0x7f7f7f7f) | earlier)) &
+      0x80808080;
+    if (found === 0) {
+      at += 4;
+      continue;
+    }
+    at += (31 - Math.clz32(found & -found)) >> 3;
+    if (at >= length) break;
+    if (bytes[at - 1] !== BACKSLASH || !isEscaped(bytes, at)) return at;
+    at++;
   }
+  return length;
+}
+
+function isBracket(byte: number): boolean {
+  return byte === OPEN_OBJECT || byte === CLOSE_OBJECT || byte === OPEN_LIST || byte === CLOSE_LIST;
 }
 
 function isEscaped(bytes: Buffer, at: number): boolean {
   let before = at - 1;
   while (bytes[before] === BACKSLASH) before--;
   return (at - before) % 2 === 0;
-}
-
-/** Tests four bytes at a time: the lowest bit set in `found` marks the first that the XOR made zero. */
-function nextQuote(bytes: Buffer, words: DataView, from: number): number {
-  const last = Math.min(from + SHORT_STRING, bytes.length) - 4;
-  let at = from;
-  for (; at <= last; at += 4) {
-    const word = words.getInt32(at, true) ^ (QUOTE * 0x01010101);
-    const found = (word - 0x01010101) & ~word & 0x80808080;
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
-  }
-  return bytes.indexOf(QUOTE, at);
 }

@@ -21,12 +21,11 @@ function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
   return new DataView(buffer, byteOffset, length);
 }
 
+/** Of the window that starts there. */
 function hashAt(bytes: DataView, start: number): number {
-  let hash = 0;
-  for (let offset = 0; offset < WINDOW; offset += 4) {
-    hash = Math.imul(hash ^ (hash >>> 15) ^ bytes.getInt32(start + offset, true), 0x9e3779b1);
-  }
-  return hash;
+  const first = Math.imul(bytes.getInt32(start, true), 0x9e3779b1);
+  const second = Math.imul(first ^ (first >>> 15) ^ bytes.getInt32(start + 4, true), 0x9e3779b1);
+  return Math.imul(second ^ (second >>> 15) ^ bytes.getInt32(start + 8, true), 0x9e3779b1);
 }
 
 /** Three bits of a 32-bit word. */
@@ -83,18 +82,27 @@ class PrefixFilter {
   /** Every place where one of the texts starts, in order, and very rarely one where none does. */
   candidatesIn({ text, bytes }: Reading): number[] {
     const starts: number[] = [];
-    for (let at = STRIDE - 1, last = text.length - WINDOW; at <= last; at += STRIDE) {
-      if (!this.mayHoldWindow(bytes, at)) continue;
+    const last = text.length - WINDOW;
+    for (let at = -1; (at = this.nextWindow(bytes, at + STRIDE, last)) <= last;) {
       for (let start = at - STRIDE + 1; start <= Math.min(at, text.length - PREFIX_LENGTH); start++)
         if (this.holdsPrefix(bytes, start)) starts.push(start);
     }
     return starts;
   }
 
+  /** This loop sees all of the traffic, and is quickest with nothing else in it. */
+  private nextWindow(bytes: DataView, from: number, last: number): number {
+    const { words, shift } = this;
+    let at = from;
+    for (; at <= last; at += STRIDE) {
+      const hash = hashAt(bytes, at);
+      if ((bitsOf(hash) & ~words[hash >>> shift]!) === 0) break;
+    }
+    return at;
+  }
+
   private mayHoldWindow(bytes: DataView, start: number): boolean {
-    const hash = hashAt(bytes, start);
-    const bits = bitsOf(hash);
-    return (this.words[hash >>> this.shift]! & bits) === bits;
+    return this.nextWindow(bytes, start, start) === start;
   }
 
   private holdsPrefix(bytes: DataView, start: number): boolean {

@@ -1,5 +1,5 @@
 // One caller's requests to one deployment, in order of start, and the states that they may have met.
-import { groupBy, lazy, oncePer, repeats } from "../../../base/collections.js";
+import { append, groupBy, lazy, oncePer, repeats } from "../../../base/collections.js";
 import {
   byStart,
   isDone,
@@ -64,8 +64,11 @@ type Neighbours = ReadonlyMap<string, readonly HappinessEvent[]>;
 
 /** By id, the accepted creates. */
 const holdersAmong = oncePer((neighbours: Neighbours) => {
-  const creates = neighbours.size > 1 ? [...neighbours.values()].flat().filter(isCreate) : [];
-  return groupBy(creates, (create) => (isDone(create) ? create.sent?.id : undefined));
+  const holders = new Map<string, CreateEvent[]>();
+  for (const own of neighbours.size > 1 ? neighbours.values() : [])
+    for (const event of own)
+      if (isCreate(event) && isDone(event) && event.sent) append(holders, event.sent.id, event);
+  return holders;
 });
 
 export class Account {

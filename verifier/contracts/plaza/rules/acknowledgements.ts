@@ -1,11 +1,12 @@
 import { repeats } from "../../../base/collections.js";
+import { mayBeMask } from "../../../base/masks.js";
 import { breach, mayHaveLanded, ourReading, PASS, type Inspection, type Outcome } from "../../../contract.js";
 import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { keysOf } from "../state/channel.js";
-import type { AckDetail } from "../state/event-index.js";
+import type { AckDetail, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import type { Call } from "../wire/call.js";
 import { historyInputRule, historyRule } from "./shared.js";
@@ -19,10 +20,11 @@ const READERS_DUTY = ourReading(
 const IMPLIED = { inferred: true, accepting: "suspect" } as const;
 
 function ackFlaw({ event, message: id }: AckDetail, relay: Relay): Inspection {
-  const shown = (relay.events.messages.get(id) ?? []).flatMap(({ sends, deliveries }) => [
-    ...deliveries,
-    ...sends.filter((send) => mayHaveLanded(send.event)),
-  ]);
+  const shown: Send[] = [];
+  for (const { sends, deliveries } of relay.events.messages.get(id) ?? []) {
+    for (const delivery of deliveries) shown.push(delivery);
+    for (const send of sends) if (mayHaveLanded(send.event)) shown.push(send);
+  }
   const [first] = shown;
   if (!first) {
     // A channel has no messages while it is only offered.
@@ -54,9 +56,8 @@ type RetriedAck = AckDetail & { readonly earlier: AckDetail };
 
 function retriedAcks({ events }: Relay): RetriedAck[] {
   if (!events.acks.some(({ event }) => event.effect === "maybe")) return [];
-  const again = repeats(
-    events.acks,
-    ({ event, message, signature }) => signature && `${event.key} ${message}`,
+  const again = repeats(events.acks, ({ event, message, signature }) =>
+    signature && !mayBeMask(signature) ? `${event.key} ${message}` : undefined,
   );
   return [...again].filter(({ earlier }) => earlier.event.effect === "maybe");
 }

@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { getOrCreate } from "../../../base/collections.js";
 import { mayBeMask } from "../../../base/masks.js";
 import { holdsText, membersOf, named, pointerTo, type Member } from "../../../base/members.js";
+import { memoise } from "../../../base/memoise.js";
 import { formatTime, parseTime, timeOf } from "../../../base/time.js";
 import type { Exchange } from "../../../contract.js";
 import { fromBase64url } from "../../../crypto/encodings.js";
@@ -105,13 +106,14 @@ function downloadOf(exchange: Exchange): Download | undefined {
 }
 
 /** A page mostly holds envelopes that were sent just before. */
-const MOST_HEADINGS = 500;
+const MOST_HEADINGS = 5000;
 
 /** Works out once what recurs in the events. */
 export class DataReader {
   private readonly ids = new Map<unknown, string>();
   private readonly headings = new Map<string, Heading>();
   private readonly bundles = new Map<string, KeyBundle>();
+  private readonly shared = memoise((text) => text);
 
   id(value: unknown): string | undefined {
     const known = this.ids.get(value);
@@ -162,7 +164,8 @@ export class DataReader {
     if (operation === "private_status" && call.succeeded)
       return { revokedKeys: revokedKeysIn(members), round: currentRoundIn(members) };
     const message = operation === "private_ack" ? call.id("message_id") : undefined;
-    return message ? { ack: { message, signature: signatureIn(call) } } : {};
+    const signature = call.body?.value["signature"];
+    return message ? { ack: { message, signature: isSignature(signature) ? signature : undefined } } : {};
   }
 
   private bundle({ value, content, member }: Found<Bundle>, isServed: boolean): KeyBundle {
@@ -224,7 +227,7 @@ export class DataReader {
           sequence,
           sequenceName,
           createdAt,
-          pointer: pointerTo(member),
+          pointer: this.shared(pointerTo(member)),
         })),
       last: sequences.length === 0 ? undefined : sequences.reduce((a, b) => (a > b ? a : b)),
       cursor: sequenceOf(cursor?.value),
