@@ -14,9 +14,11 @@ export interface Room {
   readonly part: number;
   /** So many packed bytes stay in memory. */
   readonly bytes: number;
+  /** So many signatures are verified before their requests are judged, and later ones meanwhile. */
+  readonly unpresumed: number;
 }
 
-export const ROOM: Room = { loose: 150_000, part: 5000, bytes: 16 * MIB };
+export const ROOM: Room = { loose: 150_000, part: 5000, bytes: 16 * MIB, unpresumed: 500 };
 
 /** Unlinked at once, so that it cannot outlive the process. Unlike `privateFile` it is synchronous, as rules are. */
 function openPrivateFile(): number {

@@ -34,6 +34,11 @@ export interface Audit<E extends Event = Event> {
   /** Lets slow checks overlap. Each step runs once its answer has come, in the order of these calls. */
   later<Answer>(answer: Answer | Promise<Answer>, step: (answer: Answer) => void): void;
   /**
+   * For speed alone, where a signature is all but sure to be good. If this gives true, go on as if it had verified.
+   * The engine verifies it later and, should it fail, starts the audit anew with no presumptions.
+   */
+  presumesGood(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean;
+  /**
    * For speed alone. The generator may run in step with those of the next few exchanges, each reaching a `yield` before any
    * goes past it. So a stage must not read what an earlier one stores for all exchanges. Call it from `decode` or `later`.
    */

@@ -2,6 +2,7 @@
 import type { ReportOptions } from "../../reports/report.schema.js";
 import { getOrCreate } from "../base/collections.js";
 import type { Scratch } from "../base/scratch.js";
+import type { Backlog } from "../crypto/backlog.js";
 import type { Primitives } from "../crypto/primitives.js";
 import { recordingOf, type BareDocument } from "../formats/exchange.js";
 import { Agents } from "./agents.js";
@@ -37,6 +38,8 @@ export interface Brief {
   readonly scratch: Scratch;
   readonly options: Pick<ReportOptions, "coverage" | "origins" | "as" | "at" | "tls_keys" | "map_sha256">;
   readonly narrowing?: Narrowing | undefined;
+  /** Without one, no signature is presumed good. */
+  readonly backlog?: Backlog;
 }
 
 const GATEWAY_ERRORS = [502, 504];
@@ -158,7 +161,7 @@ export class Judge {
 
   private enlist(placed: Placed): Participant {
     const { ledger, recorders, substance } = this;
-    const { crypto, scratch, settings, options, narrowing } = this.brief;
+    const { crypto, scratch, settings, options, narrowing, backlog } = this.brief;
     const [events, clocks] = [new Map<string, EventStore>(), new Map<string, Clocks>()];
     const { name, agents, parts } = placed.contract;
     const newStore = (): EventStore => new EventStore(scratch, parts);
@@ -173,6 +176,7 @@ export class Judge {
         for (const each of agents.statementsOn(subject, breached)) this.agents.add(name, each);
       },
       later: (answer, step) => this.ahead.add(answer, step),
+      presumesGood: (publicKey, message, signature) => !!backlog?.takes(publicKey, message, signature),
       inStages: (stages) => this.ahead.addStages(stages),
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each, at) => {

@@ -1,6 +1,7 @@
 // Carries the inputs past a judge: exchange rules, a second look if a contract asks for one, and history rules.
 import { isDeepStrictEqual } from "node:util";
 import { WireproofError } from "../base/errors.js";
+import { Backlog, FalsePresumption } from "../crypto/backlog.js";
 import { isUnread } from "../formats/body.js";
 import {
   bodyLength,
@@ -115,6 +116,7 @@ async function firstPass(
         if (take(item)) tally.matched++;
         if (ahead.isFull) await ahead.makeRoom();
       }
+      await judge.brief.backlog?.keepUp();
       onProgress?.((seen += items.length));
     });
     await ahead.finish();
@@ -170,11 +172,7 @@ async function copiesByReplies(judge: Judge, sources: readonly Input[]): Promise
   return twins.copies();
 }
 
-export async function readAndJudge(
-  brief: Brief,
-  sources: readonly Input[],
-  onProgress: Progress,
-): Promise<Reading> {
+async function judgeAll(brief: Brief, sources: readonly Input[], onProgress: Progress): Promise<Reading> {
   let copies: Copies = new Map();
   let reading = await firstPass(new Judge(brief), sources, copies, onProgress);
   // Some things show only once all has been read. Only captures that have them pay for reading again.
@@ -190,8 +188,27 @@ export async function readAndJudge(
   reading.judge.finishReading();
   await secondLook(reading, sources, copies);
   await reading.judge.ahead.finish();
-  reading.judge.judgeHistories();
+  if (brief.backlog) await brief.backlog.clearDuring(() => reading.judge.judgeHistories());
+  else reading.judge.judgeHistories();
   return reading;
+}
+
+export async function readAndJudge(
+  brief: Brief,
+  sources: readonly Input[],
+  onProgress: Progress,
+): Promise<Reading> {
+  if (brief.crypto.name === "reference") return judgeAll(brief, sources, onProgress);
+  try {
+    return await judgeAll(
+      { ...brief, backlog: new Backlog(brief.scratch.room.unpresumed) },
+      sources,
+      onProgress,
+    );
+  } catch (error) {
+    if (!(error instanceof FalsePresumption)) throw error;
+    return judgeAll(brief, sources, onProgress);
+  }
 }
 
 /** Reads each input only as far as its last cited exchange. */

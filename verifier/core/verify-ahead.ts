@@ -17,16 +17,19 @@ export class VerifyAhead {
   private readonly staged: Iterator<void>[] = [];
   private characters = 0;
   private stagedCharacters = 0;
+  /** How many of the waiting have yet to be given their answer. */
+  private promised = 0;
 
   get isFull(): boolean {
     return (
-      this.waiting.length >= MOST_IN_FLIGHT ||
+      this.waiting.length >= (this.promised > 0 ? MOST_IN_FLIGHT : STAGED_TOGETHER) ||
       this.staged.length >= STAGED_TOGETHER ||
       this.characters + this.stagedCharacters > MOST_CHARACTERS
     );
   }
 
   add<Answer>(answer: Answer | Promise<Answer>, step: (answer: Answer) => void): void {
+    if (answer instanceof Promise) this.promised++;
     this.waiting.push({ answer, step, characters: 0 });
   }
 
@@ -46,7 +49,7 @@ export class VerifyAhead {
   /** Runs the oldest steps, leaving enough in flight that the other threads never idle. */
   async makeRoom(): Promise<void> {
     this.runStages();
-    while (this.isFull) await this.run(Math.ceil(this.waiting.length / 4));
+    while (this.isFull) await this.run(Math.ceil(this.waiting.length / (this.promised > 0 ? 4 : 1)));
   }
 
   async finish(): Promise<void> {
@@ -56,7 +59,10 @@ export class VerifyAhead {
 
   private async run(count: number): Promise<void> {
     const due = this.waiting.splice(0, count);
-    const answers = await Promise.all(due.map(({ answer }) => answer));
+    const given = due.map(({ answer }) => answer);
+    const promised = given.filter((answer) => answer instanceof Promise).length;
+    const answers = promised > 0 ? await Promise.all(given) : given;
+    this.promised -= promised;
     for (const [index, each] of due.entries()) {
       this.characters -= each.characters;
       each.step(answers[index]);

@@ -53,15 +53,16 @@ function verifyingKey(publicKey: Uint8Array): KeyObject {
 /** A small audit is over before a worker would have started. */
 const VERIFICATIONS_BEFORE_WORKERS = 500;
 let verifications = 0;
-let batches: SodiumBatches | undefined;
 
-const verifyOnThreadPool: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
+export const verifyOnThreadPool: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
   promisify(verify)(null, message, verifyingKey(publicKey), signature);
+
+const batches = new SodiumBatches(verifyOnThreadPool);
 
 const verifyOffThread: Primitives["ed25519VerifyAhead"] = (publicKey, message, signature) =>
   ++verifications <= VERIFICATIONS_BEFORE_WORKERS
     ? verifyOnThreadPool(publicKey, message, signature)
-    : (batches ??= new SodiumBatches(verifyOnThreadPool)).verify(publicKey, message, signature);
+    : batches.verify(publicKey, message, signature);
 
 /** The search for a bad signature's cause tries thousands. */
 const VERIFICATIONS_BEFORE_SODIUM = 200;
@@ -145,7 +146,9 @@ export const fast: Primitives = {
   },
 
   openBoxAhead: (secret, publicKey, box) =>
-    box.length < SEAL_OVERHEAD_BYTES ? undefined : batches?.open(secret, publicKey, box),
+    box.length < SEAL_OVERHEAD_BYTES || verifications < VERIFICATIONS_BEFORE_WORKERS
+      ? undefined
+      : batches.open(secret, publicKey, box),
 
   // node:crypto has no Salsa20, and no BLAKE2b shorter than 64 bytes.
   blake2b: (data, length) => blake2bOf(length).reset().update(data).digest(),

@@ -1,11 +1,18 @@
 // Sends signatures and sealed boxes to the pool in batches, since a message costs a third as much as a verification.
 import { onPool } from "../base/pool.js";
 import type { Primitives } from "./primitives.js";
-import type { Batch, runBatch } from "./sodium-task.js";
+import type { Arguments, Batch, runBatch } from "./sodium-task.js";
 
 const BATCH_SIZE = 64;
 
-type Arguments = readonly [Uint8Array, Uint8Array, Uint8Array];
+export function batchOf(names: Batch["names"], parts: readonly Uint8Array[]): Batch {
+  return { names, lengths: parts.map(({ length }) => length), bytes: Buffer.concat(parts) };
+}
+
+/** Undefined where the pool cannot answer. */
+export function answersTo(batch: Batch): Promise<unknown[] | undefined> {
+  return onPool<typeof runBatch>("runBatch", batch);
+}
 
 interface Job<Answer = unknown> {
   readonly name: Batch["names"][number];
@@ -45,11 +52,8 @@ export class SodiumBatches {
     if (jobs.length === 0) return;
     const parts: Uint8Array[] = [];
     for (const job of jobs) parts.push(...job.parts);
-    const answers = await onPool<typeof runBatch>("runBatch", {
-      names: jobs.map(({ name }) => name),
-      lengths: parts.map(({ length }) => length),
-      bytes: Buffer.concat(parts),
-    });
+    const names = jobs.map(({ name }) => name);
+    const answers = await answersTo(batchOf(names, parts));
     jobs.forEach((job, index) => job.resolve(answers ? answers[index] : job.standIn(...job.parts)));
   }
 }

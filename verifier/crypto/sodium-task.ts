@@ -9,7 +9,9 @@ interface Sodium {
   crypto_box_seal_open(into: Uint8Array, box: Uint8Array, publicKey: Uint8Array, secret: Uint8Array): boolean;
 }
 
-/** Each job has three arguments, which lie end to end in `bytes`. */
+export type Arguments = readonly [Uint8Array, Uint8Array, Uint8Array];
+
+/** The arguments of all jobs lie end to end in `bytes`. */
 export interface Batch {
   readonly names: readonly (keyof typeof JOBS)[];
   readonly lengths: readonly number[];
@@ -29,10 +31,16 @@ export const loadSodium = lazy(() =>
   attempt(() => createRequire(import.meta.url)("sodium-native") as Sodium),
 );
 
-/** Undefined without the package, which is optional, or if it refuses an argument. */
-export function runBatch({ names, lengths, bytes }: Batch): unknown[] | undefined {
-  const sodium = loadSodium();
+export function jobsIn({ names, lengths, bytes }: Batch): Arguments[] {
   let [at, index] = [0, 0];
   const take = (): Uint8Array => bytes.subarray(at, (at += lengths[index++]!));
-  return sodium && attempt(() => names.map((name) => JOBS[name](sodium, take(), take(), take())));
+  return names.map(() => [take(), take(), take()]);
+}
+
+/** Undefined without the package, which is optional, or if it refuses an argument. */
+export function runBatch(batch: Batch): unknown[] | undefined {
+  const sodium = loadSodium();
+  return (
+    sodium && attempt(() => jobsIn(batch).map((job, index) => JOBS[batch.names[index]!](sodium, ...job)))
+  );
 }

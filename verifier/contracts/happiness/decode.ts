@@ -41,7 +41,7 @@ export function toolsFor(audit: Audit<HappinessEvent>, { keys, profile }: Happin
     at,
     profile,
     keyring,
-    signatures: new SignatureChecker(crypto),
+    signatures: new SignatureChecker(crypto, audit.presumesGood),
     signings: new Signings(audit),
     unsealer: new Unsealer(crypto, keyring),
     privateValues: new PrivateValues(keyring),
@@ -111,7 +111,9 @@ function* judgeExchange(
 
 export function decode(exchange: Exchange, tools: Tools): void {
   const route = routeOf(exchange) ?? "other";
-  tools.audit.later(tools.signatures.check(exchange), (checked) =>
+  const isExpected =
+    exchange.reply?.status !== 401 && exchange.body.state === "whole" && needsSignature(route, exchange);
+  tools.audit.later(tools.signatures.check(exchange, isExpected), (checked) =>
     tools.audit.inStages(judgeExchange(exchange, route, checked, tools)),
   );
 }

@@ -99,13 +99,16 @@ export class Cryptography {
   private somePayloadBinds = false;
 
   constructor(
-    private readonly audit: Pick<Audit, "crypto" | "scratch" | "judge" | "later" | "noteSignedBody">,
+    private readonly audit: Pick<
+      Audit,
+      "crypto" | "scratch" | "judge" | "later" | "presumesGood" | "noteSignedBody"
+    >,
     { keys, profile }: PlazaSettings,
   ) {
     const { crypto } = audit;
     this.transcripts = new Transcripts(crypto, profile);
     this.diagnoses = new TranscriptDiagnoses(this.transcripts);
-    this.signatures = new SignatureChecker(crypto, this.transcripts, this.diagnoses);
+    this.signatures = new SignatureChecker(crypto, audit.presumesGood, this.transcripts, this.diagnoses);
     this.digests = new DigestChecker(crypto, this.transcripts, this.diagnoses, profile);
     this.unsealer = new Unsealer(crypto, keys.x25519);
   }

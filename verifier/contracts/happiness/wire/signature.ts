@@ -1,7 +1,7 @@
 import { getOrCreate } from "../../../base/collections.js";
 import { mayBeMask } from "../../../base/masks.js";
 import { memoise } from "../../../base/memoise.js";
-import { recordingOf, type Exchange, type Habit } from "../../../contract.js";
+import { recordingOf, type Audit, type Exchange, type Habit } from "../../../contract.js";
 import { passesSodiumChecks } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -41,6 +41,8 @@ export interface Verified {
   readonly path: string;
   readonly coversQuery: boolean;
   readonly bodySha256: string;
+  /** Where the request could have been signed in several forms, their number and which one it was. */
+  readonly form: readonly [of: number, index: number] | undefined;
   /** Only a verifier laxer than libsodium accepts it. */
   readonly weak: boolean;
   /** It fails as recorded, and verifies once this change is undone. Either the recorder or the client made the change. */
@@ -69,7 +71,7 @@ interface Credentials extends Signer {
   readonly nonce: string;
 }
 
-interface Attempt extends Pick<Verified, "path" | "coversQuery" | "bodySha256"> {
+interface Attempt extends Pick<Verified, "path" | "coversQuery" | "bodySha256" | "form"> {
   readonly transcript: Uint8Array;
 }
 
@@ -104,13 +106,13 @@ function unusable(exchange: Exchange, header: string, caller?: string): Unusable
 function verified(
   caller: string,
   exchange: Exchange,
-  { path, coversQuery, bodySha256 }: Attempt,
+  { path, coversQuery, bodySha256, form }: Attempt,
   weak = false,
 ): Verified {
   const { body } = exchange;
   const proved: Exchange =
     body.state === "whole" ? exchange : { ...exchange, body: { ...body, state: "whole" } };
-  return { state: "verified", caller, exchange: proved, path, coversQuery, bodySha256, weak };
+  return { state: "verified", caller, exchange: proved, path, coversQuery, bodySha256, form, weak };
 }
 
 /** Whose request it is. A key that no signature proves may be a recorder's pseudonym, and is, if the reply is another's. */
@@ -127,7 +129,7 @@ export function callerOf(
 
 /** Checks `ag3nt-req:v1` signatures. Its public implementations differ on the query, so both forms are tried. */
 export class SignatureChecker {
-  /** Which of the forms a caller's last signature had, if not the first. Trying that one first halves the work. */
+  /** Which of the forms a caller's last signature had. Trying that one first halves the work. */
   private readonly usualForms = new Map<string, number>();
   /** By caller and route. */
   private readonly cursors = new Map<string, string>();
@@ -144,15 +146,18 @@ export class SignatureChecker {
     );
   });
 
-  constructor(private readonly crypto: Primitives) {}
+  constructor(
+    private readonly crypto: Primitives,
+    private readonly presumesGood?: Audit["presumesGood"],
+  ) {}
 
   /** Whose key the request names, proved or not. */
   claimedCaller(exchange: Exchange): string | undefined {
     return this.signerOf(headerOf(exchange, "x-agent-pub"))?.caller;
   }
 
-  /** Checks the request as it was recorded. */
-  check(exchange: Exchange): Authentication | Promise<Authentication> {
+  /** Checks the request as it was recorded. `isExpected`: the server seems to have checked it too, and not refused it. */
+  check(exchange: Exchange, isExpected = false): Authentication | Promise<Authentication> {
     const [pub, sig] = [headerOf(exchange, "x-agent-pub"), headerOf(exchange, "x-agent-sig")];
     const [signer, signature, nonce] = [
       this.signerOf(pub),
@@ -163,12 +168,19 @@ export class SignatureChecker {
     const { caller, publicKey } = signer;
     if (signature?.length !== 64 || CROSSED_OUT.test(sig)) return unusable(exchange, "x-agent-sig", caller);
     if (nonce === "") return unusable(exchange, "x-agent-nonce", caller);
-    return this.verify(exchange, { caller, publicKey, signature, nonce });
+    const attempts = this.attemptsAt(exchange, nonce);
+    const usual =
+      attempts[attempts.length > 1 ? (this.usualForms.get(`${caller} ${attempts.length}`) ?? -1) : 0];
+    if (usual && isExpected && this.presumesGood?.(publicKey, usual.transcript, signature))
+      return verified(caller, exchange, usual);
+    return this.verify(exchange, { caller, publicKey, signature, nonce }, attempts, usual);
   }
 
   /** Undoes whatever change makes a failed signature verify. It learns from each exchange, so call it in file order. */
   restore(exchange: Exchange, route: Route, checked: Authentication): Authentication {
     if (checked.state === "unusable") return checked;
+    if (checked.state === "verified" && checked.form)
+      this.usualForms.set(`${checked.caller} ${checked.form[0]}`, checked.form[1]);
     const cursor =
       route === "list" || route === "export"
         ? this.turnPage(`${checked.caller} ${route}`, exchange)
@@ -231,25 +243,29 @@ export class SignatureChecker {
     const { method, query, body } = exchange;
     const bodySha256 = this.crypto.sha256Hex(body.bytes ?? body.text);
     const attempts: Attempt[] = [];
-    for (const path of pathsOf(exchange)) {
-      for (const signed of query === "" ? [""] : [query, ""]) {
+    const [paths, queries] = [pathsOf(exchange), query === "" ? [""] : [query, ""]];
+    const forms = paths.length * queries.length;
+    for (const path of paths) {
+      for (const signed of queries) {
         const transcript = requestTranscript({ method, path: path + signed, bodySha256, nonce });
-        attempts.push({ path, coversQuery: signed === query, bodySha256, transcript });
+        const form = forms > 1 ? ([forms, attempts.length] as const) : undefined;
+        attempts.push({ path, coversQuery: signed === query, bodySha256, form, transcript });
       }
     }
     return attempts;
   }
 
-  private async verify(exchange: Exchange, credentials: Credentials): Promise<Authentication> {
+  private async verify(
+    exchange: Exchange,
+    credentials: Credentials,
+    attempts: readonly Attempt[],
+    usual: Attempt | undefined,
+  ): Promise<Authentication> {
     const { crypto } = this;
     const { caller, publicKey, signature, nonce } = credentials;
-    const attempts = this.attemptsAt(exchange, nonce);
-    const habitual = attempts.length > 1 ? `${caller} ${attempts.length}` : undefined;
-    const usual = habitual && attempts[this.usualForms.get(habitual) ?? 0];
     for (const attempt of usual ? new Set([usual, ...attempts]) : attempts) {
-      if (!(await crypto.ed25519VerifyAhead(publicKey, attempt.transcript, signature))) continue;
-      if (habitual && attempt !== usual) this.usualForms.set(habitual, attempts.indexOf(attempt));
-      return verified(caller, exchange, attempt);
+      if (await crypto.ed25519VerifyAhead(publicKey, attempt.transcript, signature))
+        return verified(caller, exchange, attempt);
     }
     // Where libsodium's own checks pass, a laxer verifier has the same answer.
     const lax =

@@ -1,6 +1,6 @@
 import { lazy } from "../../../base/collections.js";
 import { memoise } from "../../../base/memoise.js";
-import { isUndecided, undecided, type Claim, type Undecided } from "../../../contract.js";
+import { isUndecided, undecided, type Audit, type Claim, type Undecided } from "../../../contract.js";
 import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, SignedKind } from "../constructions/artifacts.js";
@@ -77,6 +77,7 @@ export class SignatureChecker {
 
   constructor(
     private readonly crypto: Primitives,
+    private readonly presumesGood: Audit["presumesGood"],
     private readonly transcripts: Transcripts,
     private readonly diagnoses: TranscriptDiagnoses,
   ) {}
@@ -86,14 +87,21 @@ export class SignatureChecker {
   }
 
   /** Tries the likeliest reading, off the main thread. Unless it verifies, ask `settle` once all inputs are read. */
-  checkAhead(signed: Signed, directory: Directory): [Attempt, verifies: Promise<boolean>] | [] {
-    const reading = directory.readingsOf(signed.kind, signed.own).at(-1);
+  checkAhead(signed: Signed, directory: Directory): [Attempt, verifies: true | Promise<boolean>] | [] {
+    const readings = directory.readingsOf(signed.kind, signed.own);
+    const reading = readings.at(-1);
     const transcript = reading && this.transcripts.render(signed.kind, reading.context);
     if (!reading || !transcript) return [];
-    const publicKey = signingKeyOf(reading);
+    const [publicKey, signature] = [signingKeyOf(reading), bytesOf(signed.signature)];
+    const isExpected =
+      signed.source === "request" &&
+      signed.handling === "accepted" &&
+      readings.length === 1 &&
+      this.confirmed.has(signed.kind);
     return [
       { reading, publicKey, transcript },
-      this.crypto.ed25519VerifyAhead(publicKey, transcript, bytesOf(signed.signature)),
+      (isExpected && this.presumesGood(publicKey, transcript, signature)) ||
+        this.crypto.ed25519VerifyAhead(publicKey, transcript, signature),
     ];
   }
 
