@@ -279,13 +279,49 @@ t.test("nor where several different requests are said to have made the very same
   ];
   t.has(await auditToy(clauses, after(["1", "2"], 201)), { outcome: "insufficient", findings: [] });
   t.equal((await verdictOn(clauses, after(["1", "2"], 201), "callers"))[0], "violations");
-  t.equal((await verdictOn(clauses, after(["1"], 201)))[0], "violations", "it may be taken for a retry");
-  t.equal((await verdictOn(clauses, after(["1", "2"], 200)))[0], "violations");
+  t.equal((await verdictOn(clauses, after(["1"], 201)))[0], "unproven", "it may be taken for a retry");
+  t.equal((await verdictOn(clauses, after(["1", "2"], 200)))[0], "unproven");
+});
+
+t.test("another caller's reply may be a cassette's, until some URL has had two replies", async (t) => {
+  const clauses = flawed("server", { isSurplus: true });
+  const page = (name, text, second, caller) => answered(name, text, second, { sent: { "x-caller": caller } });
+  const after = (caller, ...more) => [
+    [page("a", '{"n":1}', 0, caller), page("a?bad", '{"n":1}', 10, "ben"), ...more],
+  ];
+  t.same(await verdictOn(clauses, after("ada")), ["unproven", "warning", "live"]);
+  t.equal((await verdictOn(clauses, after("ada"), "callers"))[0], "violations");
+  const varied = [page("b", '{"n":1}', 20, "ada"), page("b", '{"n":2}', 30, "ada")];
+  t.equal((await verdictOn(clauses, after("ada", ...varied)))[0], "violations");
+  t.equal((await verdictOn(clauses, after("ben")))[0], "violations", "its own caller's repeat is no hint");
+});
+
+t.test("a cache's answer shows nothing of the server's present state", async (t) => {
+  const saying = (status) => [
+    inTurn(BROKEN, (index) => (index === 2 ? { received: { "x-cache-status": status } } : {})),
+  ];
+  t.ok((await verdictOn(STATEFUL, saying("Hit"))).includes("live"));
+  t.notOk((await verdictOn(STATEFUL, saying("Miss"))).includes("live"));
+});
+
+t.test("what a browser answered is harmless beside the server's answer, and a loss without it", async (t) => {
+  const post = (text, second, more) => {
+    const entry = call("a", { second, ...more });
+    return { ...entry, request: { ...entry.request, method: "POST", bodySize: 1, postData: { text } } };
+  };
+  const beside = (entry) => auditToy([anything], [[post("1", 0), entry]]);
+  const byWorker = { _fetchedViaServiceWorker: true };
+  t.has(await beside(post("1", 0, byWorker)), { outcome: "clean", inputs: [{ matched: 1 }] });
+  t.has(await beside(post("2", 1, byWorker)), {
+    outcome: "insufficient",
+    recorders: [{ habits: [{ name: "browser-answered", count: 1 }] }],
+  });
+  t.has(await beside(call("b", { _fromCache: "disk" })), { outcome: "clean" }, "a public read");
 });
 
 t.test("a success without the Date that the other replies have may be a mock's", async (t) => {
   const clauses = flawed("server", { isSurplus: true });
   const beside = (isDated) => [[call("a?bad", { isDated: false }), call("a", { second: 5, isDated })]];
-  t.same(await verdictOn(clauses, beside(true)), ["unproven", "warning", "body"]);
+  t.same(await verdictOn(clauses, beside(true)), ["unproven", "warning", "live"]);
   t.same(await verdictOn(clauses, beside(false)), ["violations", "violation"]);
 });

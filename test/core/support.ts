@@ -70,7 +70,7 @@ function toyContract(clauses) {
     identify: ({ body }) => body.text,
     decode,
     judgeHistory: (history, audit) => audit.judge(wholeHistory, history),
-    outline: ({ path }) => ({ label: path, thread: "all" }),
+    outline: ({ path, headers }) => ({ label: path, caller: headers.get("x-caller"), thread: "all" }),
     isPublic: (name) => name === "id",
   });
 }

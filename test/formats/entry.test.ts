@@ -29,6 +29,7 @@ t.test("times are instants", async (t) => {
     ["2026-03-01T03:00:00-07:00", TEN],
     ["2026-03-01T15:30:00+0530", TEN],
     ["2026-03-01T10:00:00", TEN],
+    ["2026-03-01 10:00:00,250", TEN + 250],
     ["2026-03-01T10:00:00.0015000Z", TEN + 1.5],
   ]) {
     t.equal(convert({ startedDateTime }).start, expected, startedDateTime);
@@ -45,7 +46,7 @@ t.test("a request without a reply is kept", async (t) => {
   }
 });
 
-t.test("what reached no server is skipped", async (t) => {
+t.test("what a browser answered is marked", async (t) => {
   for (const overrides of [
     { _fromCache: "disk" },
     { _fetchType: "Memory Cache" },
@@ -54,6 +55,13 @@ t.test("what reached no server is skipped", async (t) => {
     { response: { _transferSize: 0, bodySize: -120 } },
     { response: { _fetchedViaServiceWorker: true } },
     { response: { status: 0, _fetchedViaServiceWorker: true } },
+  ]) {
+    t.same(convert(overrides).habits, ["browser-answered"], JSON.stringify(overrides));
+  }
+});
+
+t.test("what reached no server is skipped", async (t) => {
+  for (const overrides of [
     { request: { method: "OPTIONS", headers: headers({ "Access-Control-Request-Method": "POST" }) } },
     { request: { url: "data:text/plain,a" } },
     { request: { url: "blob:http://localhost/1" } },
@@ -72,7 +80,7 @@ t.test("look-alikes of cache hits are kept", async (t) => {
     { _serviceWorkerRef: "worker@1", response: { _transferSize: 0 } },
     { _fromCache: "disk", response: { status: 304 } },
   ]) {
-    t.equal(convert(overrides).type, "exchange", JSON.stringify(overrides));
+    t.notOk(convert(overrides).habits.includes("browser-answered"), JSON.stringify(overrides));
   }
 });
 

@@ -12,7 +12,7 @@ const LINE = harLines([entry()]);
 
 t.test("every entry is counted and keeps its place", async (t) => {
   const content = gzipSync(
-    `\n${harLines([entry({ _fromCache: "disk" }), entry({ startedDateTime: "" })])}\n${LINE}`,
+    `\n${harLines([entry({ request: { url: "data:," } }), entry({ startedDateTime: "" })])}\n${LINE}`,
   );
   const { items, ...summary } = await drain(openInput({ name: "a", content }, 2));
   t.strictSame(

@@ -24,7 +24,7 @@ export interface CapturePremise {
   readonly standing?: Standing;
   /** What refutes it. */
   readonly habit?: Habit;
-  /** For `contrast`: the one kind of occasion on which a pass shows it. */
+  /** For `contrast`: the one kind of occasion on which a pass shows it. For `live`: the cause of the doubt. */
   readonly about?: string;
 }
 
@@ -95,6 +95,12 @@ export const PREMISES = {
     statement: "These are two exchanges, and not one that was recorded twice.",
     otherwise: "Two recorders saved the same exchange into this file.",
     remedy: `Give each recorder's traffic as a file of its own. ${VOUCH}`,
+  },
+  /** A proof has it only where a reply repeats another, or looks made up. Two replies that differ for one request show it. */
+  live: {
+    statement: "These replies are the server's answers to these very requests.",
+    otherwise: "A cache, a mock or a test's cassette answered in its place.",
+    remedy: `Record behind any cache, and without mocks. ${VOUCH}`,
   },
   /** This, `url` and `contrast` are shown by that part being right elsewhere in the recording, or by a signature. */
   body: {

@@ -3,7 +3,8 @@ import { getOrCreate } from "../base/collections.js";
 import type { Span } from "../base/spans.js";
 import { recordingOf, type Exchange } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
-import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Event, type Timed } from "./event.js";
+import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Timed } from "./event.js";
+import { mayBeCached } from "./playbacks.js";
 import { Stamps } from "./stamps.js";
 
 const ANY_TIME: Span = { start: -Infinity, end: Infinity };
@@ -12,23 +13,8 @@ const FEWEST_FOR_A_PATTERN = 5;
 const MOST_BANDS = 10_000;
 /** For a dated reply whose duration was not recorded. Gateways and clients give up within minutes. */
 const LONGEST_UNTIMED_MS = 3_600_000;
-/** Headers by which a cache that sends no Age shows itself. */
-const CACHE_HEADERS = ["cache-status", "x-cache", "cf-cache-status", "x-cache-status", "x-vercel-cache"];
 
-/** A cache may pass on the Date of a reply that it fetched long before. */
-export function mayBeCached({ method, reply }: Exchange): boolean {
-  if (method !== "GET" || !reply) return false;
-  const { headers, status } = reply;
-  return (
-    status === 304 ||
-    /public|max-?age=[1-9]/.test(headers.get("cache-control") ?? "") ||
-    CACHE_HEADERS.some((name) => /hit|stale|updating|revalidated/i.test(headers.get(name) ?? ""))
-  );
-}
-
-function areOfTwoCallers(one: Partial<Event>, other: Partial<Event>): boolean {
-  return !!one.caller && !!other.caller && one.caller !== other.caller;
-}
+type CallerOf = (event: Timed) => string | undefined;
 
 /** One recorder's times, held against the Date headers and against each other. */
 class RecorderClock {
@@ -46,6 +32,8 @@ class RecorderClock {
     untimed: 0,
     onTheSecond: 0,
   };
+  /** The first three milliseconds of a second that stamps fell on. */
+  private readonly fractions = new Set<number>();
   private readonly stamps = new Stamps();
   /** The numbers of the exchanges that ended before one above them began, since the last such. */
   private readonly stepsBack: number[] = [];
@@ -63,6 +51,7 @@ class RecorderClock {
     if (end === start) seen.instant++;
     if (end === Infinity) seen.untimed++;
     if (start % 1000 === 0) seen.onTheSecond++;
+    if (this.fractions.size <= 2) this.fractions.add(start % 1000);
     if (end < this.latestStart && this.stepsBack.length < MOST_BANDS)
       this.stepsBack.push(exchange.at.exchange);
     if (end < Infinity) {
@@ -105,7 +94,10 @@ class RecorderClock {
     // Times that are lost mislead nobody.
     if (untimed > answered * TOLERATED_DAMAGE) return undefined;
     const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;
-    if (isOneStamp || (onTheSecond === answered && sameStamp > 0))
+    // A second clock, or an offset that was added later, moves whole seconds by one fraction.
+    const isCoarse =
+      onTheSecond === answered || (this.fractions.size <= 2 && sameStamp >= FEWEST_FOR_A_PATTERN);
+    if (isOneStamp || (isCoarse && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };
     const isOneAtATime =
       ifStampedAtEnd.overlaps === 0 && asWritten.overlaps >= Math.max(FEWEST_FOR_A_PATTERN, answered / 5);
@@ -116,7 +108,7 @@ class RecorderClock {
   }
 
   /** Whether the Date headers bear out the order in which these times put the events. */
-  bearsOut(events: readonly Timed[]): boolean {
+  bearsOut(events: readonly Timed[], callerOf: CallerOf): boolean {
     const { answered, dated, undated } = this.seen;
     if (dated === 0 || this.stamps.pattern.asWritten.jump > DATE_LAG_MS) return false;
     // Replies without a Date may be another recorder's, on another clock.
@@ -124,7 +116,7 @@ class RecorderClock {
     if (undated > answered * TOLERATED_DAMAGE && events.some(isUndated)) return false;
     if (this.stepsBackAmid(events)) return false;
     return events.every((first) =>
-      events.every((second) => first.end >= second.start || this.isSurelyBefore(first, second)),
+      events.every((second) => first.end >= second.start || this.isSurelyBefore(first, second, callerOf)),
     );
   }
 
@@ -138,13 +130,14 @@ class RecorderClock {
     return stepsBack.some((step) => first < step && step <= last);
   }
 
-  private isSurelyBefore(first: Timed, second: Timed): boolean {
+  private isSurelyBefore(first: Timed, second: Timed, callerOf: CallerOf): boolean {
     const { jump, overlaps } = this.stamps.pattern.asWritten;
     const { answered, onTheSecond } = this.seen;
     // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
     const isInstant = first.start === first.end;
     // So does a small distance between two callers' own clocks, unless the requests plainly take turns.
-    const mayBeTwoClocks = overlaps > 0 && areOfTwoCallers(first, second);
+    const [one, other] = [callerOf(first), callerOf(second)];
+    const mayBeTwoClocks = overlaps > 0 && !!one && !!other && one !== other;
     const isRough = mayBeTwoClocks || jump > 0 || onTheSecond === answered || isInstant || this.longest <= 1;
     const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : 0;
     const duration = second.end < Infinity ? second.end - second.start : 0;

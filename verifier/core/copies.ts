@@ -1,12 +1,12 @@
 // One exchange that was recorded more than once: in two inputs, or by two recorders that share a file.
 import { crc32 } from "node:zlib";
-import { getOrCreate, groupBy } from "../base/collections.js";
+import { append, getOrCreate, groupBy } from "../base/collections.js";
 import { memoiseLatest } from "../base/memoise.js";
 import { countLeading } from "../base/sorted.js";
 import { placeKey, recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import { dateOf, deploymentOf } from "./event.js";
-import { Columns, copiesIn, datesAgree, STATUSES } from "./merged.js";
+import { Columns, copiesIn, datesAgree, STATUSES, type Row } from "./merged.js";
 
 /** With a 32-bit sum and a status, this many checksums fill the 53 bits that a number holds exactly. */
 const HEADS = 2 ** 21 / STATUSES;
@@ -68,10 +68,40 @@ export class Duplicates {
   }
 }
 
+/** A second gateway may write a Date of its own, by another clock. */
+function areClose(alike: readonly Row[]): boolean {
+  const haveNeighbours = (timeOf: (each: Row) => number): boolean =>
+    Float64Array.from(alike, timeOf)
+      .sort()
+      .some((time, index, all) => index > 0 && datesAgree(all[index - 1]!, time));
+  return (
+    haveNeighbours(({ own, row }) => (own.isOftenAlike ? NaN : own.date[row]!)) ||
+    haveNeighbours(({ own, row }) => own.start[row]!)
+  );
+}
+
+/** Public reads are alike by nature. A second recorder would have repeated the signed requests between them too. */
+function arePolls(alike: readonly Row[]): boolean {
+  const [{ own, row: first }] = alike as [Row];
+  if (own.likeness[first]! >= 0 || own.repeated() > 0 || alike.some((each) => each.own !== own)) return false;
+  const { likeness, start, duration } = own;
+  const rows = alike.map(({ row }) => row).sort((a, b) => a - b);
+  return rows.slice(1).every((row, index) => {
+    const earlier = rows[index]!;
+    const isBetween = (each: number, offset: number): boolean =>
+      each >= 0 &&
+      start[earlier]! + duration[earlier]! < start[earlier + offset]! &&
+      start[earlier + offset]! < start[row]!;
+    return likeness.subarray(earlier, row).some(isBetween);
+  });
+}
+
 /** Finds the exchanges that nothing tells apart. Each is a prompt repeat, or a copy. */
 export class Twins {
   private readonly recordings = new Map<number, Columns>();
   private readonly deployments = new Map<string, number>();
+  /** By recording, the likeness of each request that a browser answered. */
+  private readonly browsers = new Map<number, number[]>();
 
   /** Reading every reply's words is dear, and only a capture that seems to have copies needs it. */
   constructor(private readonly readsReplies = false) {}
@@ -93,29 +123,36 @@ export class Twins {
     own.isOwn &&= recordedBy !== undefined;
   }
 
+  /** One without an identity is a public read, which a cache may well answer. */
+  observeBrowsers(exchange: Exchange, identity: string): void {
+    if (identity !== "") append(this.browsers, recordingOf(exchange.at), likenessOf(exchange, identity));
+  }
+
+  /** By recording, how many of those have no entry that shows the server's answer. */
+  unseenBehindBrowsers(): Map<number, number> {
+    const unseen = new Set([...this.browsers.values()].flat());
+    for (const { likeness, length } of unseen.size > 0 ? this.recordings.values() : [])
+      for (const each of likeness.subarray(0, length)) unseen.delete(each);
+    return new Map(
+      [...this.browsers].map(([recording, own]) => [
+        recording,
+        own.filter((each) => unseen.has(each)).length,
+      ]),
+    );
+  }
+
   isUndated(at: Place): boolean {
     const found = this.rowAt(at);
     return !!found && Number.isNaN(found.own.date[found.row]);
   }
 
-  /** Whether two of these may be one exchange. */
-  includePair(cited: readonly { readonly at: Place }[]): boolean {
+  /** Whether two of these may be one exchange. `hadCopies`: some have been left out of their recordings already. */
+  includePair(cited: readonly { readonly at: Place }[], hadCopies: boolean): boolean {
     if (cited.length < 2) return false;
     const places = new Map(cited.map(({ at }) => [placeKey(at), at]));
-    const found = [...places.values()].flatMap((at) => {
-      const { own, row = 0 } = this.rowAt(at) ?? {};
-      if (!own) return [];
-      const date = own.isOftenAlike ? NaN : own.date[row]!;
-      return { likeness: own.likeness[row]!, date, start: own.start[row]! };
-    });
-    const haveNeighbours = (times: number[]): boolean =>
-      Float64Array.from(times)
-        .sort()
-        .some((time, index, all) => index > 0 && datesAgree(all[index - 1]!, time));
-    // A second gateway may write a Date of its own, by another clock.
-    return [...groupBy(found, ({ likeness }) => likeness).values()].some(
-      (alike) =>
-        haveNeighbours(alike.map(({ date }) => date)) || haveNeighbours(alike.map(({ start }) => start)),
+    const found = [...places.values()].flatMap((at) => this.rowAt(at) ?? []);
+    return [...groupBy(found, ({ own, row }) => own.likeness[row]).values()].some(
+      (alike) => alike.length > 1 && (hadCopies || !arePolls(alike)) && areClose(alike),
     );
   }
 
@@ -140,7 +177,7 @@ export class Twins {
     return new Map(copies.filter(([, { size }]) => size > 0));
   }
 
-  private rowAt(at: Place): { readonly own: Columns; readonly row: number } | undefined {
+  private rowAt(at: Place): Row | undefined {
     const own = this.recordings.get(recordingOf(at));
     const row = countLeading(own?.exchange.subarray(0, own.length) ?? [], (each) => each < at.exchange);
     return own?.exchange[row] === at.exchange ? { own, row } : undefined;

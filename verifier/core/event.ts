@@ -2,6 +2,7 @@
 import { memoiseLatest } from "../base/memoise.js";
 import { compare } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
+import { parseInstant } from "../base/time.js";
 import type { Exchange, Place } from "../formats/exchange.js";
 
 /** A request takes effect at some instant of its span, which is on its recorder's clock. Rules ask `History` about it. */
@@ -47,8 +48,13 @@ export const DATE_LAG_MS = 1000;
 /** Replies in a row mostly have the same one. */
 const parseDateHeader = memoiseLatest((header?: string) =>
   // A gateway may add a Date of its own after the server's.
-  header?.endsWith(" GMT") ? Date.parse(header.slice(0, header.indexOf(" GMT") + 4)) : NaN,
+  header?.endsWith(" GMT") ? Date.parse(header.slice(0, header.indexOf(" GMT") + 4)) : loggersDate(header),
 );
+
+/** A logger that parses the header writes it as RFC 3339. */
+function loggersDate(header = ""): number {
+  return parseInstant(header)?.epochMs ?? NaN;
+}
 
 /** How long ago a cache may have fetched this reply: 0 unless it has an Age, which drops the fraction (RFC 9111, 5.1). */
 export function ageOf({ reply }: Exchange): number {

@@ -227,7 +227,9 @@ export class History<E extends Event = Event> {
         );
       }
       const times = this.store.times.get(recording);
-      const isShown = clock.bearsOut(own) && !times?.dates.isContradicted && !times?.areJittery();
+      const callerOf = (event: Timed): string | undefined =>
+        "effect" in event ? this.callerOf(event as E) : undefined;
+      const isShown = clock.bearsOut(own, callerOf) && !times?.dates.isContradicted && !times?.areJittery();
       const standing = isShown ? "shown" : recorder.voucher ? "vouched" : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
     });

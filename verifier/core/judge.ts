@@ -4,19 +4,18 @@ import { getOrCreate } from "../base/collections.js";
 import type { Scratch } from "../base/scratch.js";
 import type { Backlog } from "../crypto/backlog.js";
 import type { Primitives } from "../crypto/primitives.js";
-import { recordingOf, type BareDocument } from "../formats/exchange.js";
+import { recordingOf, type BareDocument, type Exchange } from "../formats/exchange.js";
 import { Agents } from "./agents.js";
 import { Clocks } from "./clocks.js";
 import { clausesOf, withHomes, type Contract, type Placed, type SettingsByContract } from "./contract.js";
 import { Twins } from "./copies.js";
-import type { Audit, Context, Substance } from "./definition.js";
+import type { Audit, Context, Outline, Substance } from "./definition.js";
 import { EventStore } from "./event-store.js";
 import { deploymentOf, type Event } from "./event.js";
 import { Extent } from "./extent.js";
 import { History, rangeOf } from "./history.js";
 import { Ledger } from "./ledger.js";
 import type { Narrowing } from "./narrowing.js";
-import { Playbacks } from "./playbacks.js";
 import { Recorders } from "./recorders.js";
 import { possibleAliases, Router, type Match } from "./router.js";
 import { VerifyAhead } from "./verify-ahead.js";
@@ -56,7 +55,6 @@ export class Judge {
   readonly substance = new Set<Substance>();
   /** Exchanges whose server never answered, as far as the inputs show. */
   unanswered = 0;
-  private readonly playbacks = new Playbacks();
 
   /** `deployments` are those that an earlier pass found. */
   constructor(
@@ -78,7 +76,8 @@ export class Judge {
     const { contract } = entry;
     const lists = matches.map((each) => each.entry.contract.allowList);
     const recorder = this.recorders.observe(exchange, lists);
-    if (!recorder.voucher && this.playbacks.isPlayback(exchange))
+    const outlineOf = (each: Exchange): Outline => contract.outline(each, entry.audit);
+    if (!recorder.voucher && this.recorders.playbacksOf(recorder).isPlayback(exchange, outlineOf))
       recorder.note("replayed-reply", exchange.at);
     if (contract.namesInSnakeCase && exchange.reply) recorder.noteNamesIn(exchange.reply.body.text);
     if (!this.brief.narrowing?.isOthers(exchange.at))
@@ -104,6 +103,11 @@ export class Judge {
 
   /** Call once every exchange has been taken. */
   finishReading(): void {
+    const unseen = this.twins.unseenBehindBrowsers();
+    for (const recorder of this.recorders.all()) {
+      const count = unseen.get(recordingOf(recorder.first));
+      if (count) recorder.noteThroughout("browser-answered", count);
+    }
     for (const { contract, audit, clocks } of this.participants) {
       contract.finish?.(audit);
       for (const recorder of this.recorders.all()) {

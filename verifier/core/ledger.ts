@@ -16,7 +16,7 @@ import type { Narrowing } from "./narrowing.js";
 import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
-import { REPLIES, Scales, UNDATED, type Grounds } from "./weigh.js";
+import { FILLED, Scales, UNDATED, type Grounds } from "./weigh.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
 const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
@@ -183,7 +183,7 @@ export class Ledger {
   /** By what is known of the recorders so far. */
   scales(): Scales {
     const grounds = [...this.findings.grounds(), ...this.othersFindings.grounds()];
-    return new Scales(grounds, this.recorders.coverage, ({ id }, { first }, about) =>
+    return new Scales(grounds, this.recorders, ({ id }, { first }, about) =>
       ["client", "server", "others"].some((party) => {
         const tally = this.tallies.get(`${id} ${party}`);
         const [passed, right] = [tally?.passes, tally?.recordedRight].map((each) =>
@@ -280,6 +280,26 @@ export class Ledger {
     return gap.lacksBody && this.unread.has(placeKey(at)) ? BODY_UNREAD : gap;
   }
 
+  /** Why the cited replies may not be the server's answers to these requests. */
+  private doubtsAboutReplies(
+    { at, handling }: Occasion,
+    cited: readonly Citation[],
+    party: Party,
+  ): Set<string> {
+    const { recorders, twins, history } = this;
+    const doubts = new Set<string>();
+    if (party === "server" && recorders.of(at)?.mayFillReplies) doubts.add(FILLED);
+    if (party === "server" && handling === "accepted" && twins.isUndated(at)) doubts.add(UNDATED);
+    // A client's request is its own, whatever was played back for it.
+    for (const each of party === "server" || history ? cited : []) {
+      const recorder = recorders.of(each.at);
+      const suspect = recorder && recorders.playbacksOf(recorder).suspectAt(each.at);
+      // What a cache serves, the server once said.
+      if (suspect && (suspect !== "cache" || history)) doubts.add(suspect);
+    }
+    return doubts;
+  }
+
   /** Adds the premises that every proof has, so that no rule can forget them. */
   proofOf(
     clause: CheckedClause,
@@ -319,10 +339,10 @@ export class Ledger {
       )
     )
       premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
-    if (party === "server" && own?.mayFillReplies) premises.push({ name: "body", about: REPLIES });
-    if (party === "server" && handling === "accepted" && this.twins.isUndated(at))
-      premises.push({ name: "body", about: UNDATED });
-    if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
+    for (const about of this.doubtsAboutReplies(occasion, cited, party))
+      premises.push({ name: "live", about });
+    const hadCopies = recorders.some(({ habits }) => habits.has("copies"));
+    if (this.twins.includePair(cited, hadCopies)) premises.push({ name: "distinct" });
     const { guessedFor } = this.history ?? {};
     if (guessedFor) premises.push({ name: "clock", standing: "refuted", habit: guessedFor });
     const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);

@@ -1,5 +1,5 @@
 // Finds the copies within one file, which several recorders wrote or whose entries were shipped twice.
-import { groupBy } from "../base/collections.js";
+import { groupBy, lazy } from "../base/collections.js";
 import { compare, countLeading } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { DATE_LAG_MS } from "./event.js";
@@ -34,6 +34,11 @@ export function datesAgree(one: number, other: number): boolean {
   return !(Math.abs(one - other) > DATE_LAG_MS);
 }
 
+export interface Row {
+  readonly own: Columns;
+  readonly row: number;
+}
+
 /** Rows of `Columns`, by number. */
 type Rows = Uint32Array;
 
@@ -65,11 +70,17 @@ export class Columns {
   /** wireproof wrote all of it, and writes nothing twice. */
   isOwn = true;
   isDated = false;
+  /** How many groups of alike exchanges have an identity. Ask once the recording has been read. */
+  readonly repeated: () => number = lazy(() => countTold(this, alikeIn(this, rowsOf(this))));
+
   /** Many exchanges have their like. The Dates may then be those of two gateways. */
-  isOftenAlike = false;
+  get isOftenAlike(): boolean {
+    const told = this.repeated();
+    return told >= FEWEST_MERGED && told > this.length / (told < FEWEST_OVERLAPPING ? 4 : 8);
+  }
 
   /** Rows of several recordings as one, in which a lost Date counts as damage. */
-  static joining(rows: readonly { readonly own: Columns; readonly row: number }[]): Columns {
+  static joining(rows: readonly Row[]): Columns {
     const joined = new Columns();
     for (const { own, row: from } of rows) {
       const row = joined.addRow();
@@ -84,6 +95,10 @@ export class Columns {
       Object.assign(this, Object.fromEntries(COLUMNS.map((name) => [name, grown(this[name])])));
     return this.length++;
   }
+}
+
+function rowsOf({ length }: Columns): Rows {
+  return new Uint32Array(length).map((_, row) => row);
 }
 
 /** As `filter`, which would gather its result on the heap. */
@@ -221,7 +236,7 @@ function loggedAhead({ likeness, start }: Columns, rows: Rows): Rows {
 
 /** The rows that only repeat another. */
 export function copiesIn(own: Columns): Set<number> {
-  let rows: Rows = new Uint32Array(own.length).map((_, row) => row);
+  let rows = rowsOf(own);
   const copies = new Set(loggedAhead(own, rows));
   rows = where(rows, (row) => !copies.has(row));
   // Each round takes out the exact repeats, or half of the recorders.
@@ -229,11 +244,7 @@ export function copiesIn(own: Columns): Set<number> {
     let surplus = exactRepeats(own, alike);
     if (surplus.length === 0) {
       const pairs = pairsIn(own, alike);
-      if (!isMerged(own, rows, pairs)) {
-        const told = countTold(own, alike);
-        own.isOftenAlike = told >= FEWEST_MERGED && told > rows.length / (told < FEWEST_OVERLAPPING ? 4 : 8);
-        break;
-      }
+      if (!isMerged(own, rows, pairs)) break;
       surplus = surplusOf(own, pairs);
     }
     for (const row of surplus) copies.add(row);

@@ -6,6 +6,7 @@ import { isUnread } from "../formats/body.js";
 import {
   bodyLength,
   headLength,
+  isBrowsers,
   recordingOf,
   type CaptureItem,
   type Exchange,
@@ -62,9 +63,10 @@ function requireUnchanged({ name, sha256, attachments }: ReadInput, again: Input
 function repeatFinder(
   inputs: readonly unknown[],
   copies: Copies,
-): (match: Match<Participant>) => "in-its-recording" | "in-another" | undefined {
+): (match: Match<Participant>) => "in-its-recording" | "in-another" | "by-a-browser" | undefined {
   const duplicates = inputs.length > 1 ? new Duplicates() : undefined;
   return ({ entry, exchange }) => {
+    if (isBrowsers(exchange)) return "by-a-browser";
     // Asked of a copy too, since a later input may hold both.
     const isInAnother = duplicates?.isRepeat(exchange, entry.contract.identify(exchange));
     if (copies.size > 0 && copies.get(recordingOf(exchange.at))?.has(exchange.at.exchange))
@@ -99,6 +101,10 @@ async function firstPass(
       const [match] = matches;
       if (!match) return false;
       const repeat = repeatOf(match);
+      if (repeat === "by-a-browser") {
+        judge.twins.observeBrowsers(match.exchange, match.entry.contract.identify(match.exchange));
+        return false;
+      }
       if (repeat) judge.ledger.count("exchanges_recorded_twice");
       if (repeat === "in-its-recording") judge.recorders.of(item.at)?.note("copies", item.at);
       if (repeat) return true;
@@ -227,7 +233,7 @@ export async function fetchExcerpts(
           const routed = router.routeDocument(item, judge.brief.options.as);
           if (routed) excerpts.visit(item, input.name, routed.entry);
         } else {
-          const match = router.route(item);
+          const match = isBrowsers(item) ? undefined : router.route(item);
           if (match) excerpts.visit(match.exchange, input.name, match.entry);
         }
       }

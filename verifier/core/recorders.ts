@@ -1,8 +1,10 @@
 import type { RecorderResult, ReportOptions } from "../../reports/report.schema.js";
+import { oncePer } from "../base/collections.js";
 import { compare } from "../base/sorted.js";
 import { recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
 import { Recorder, type Needs, type Voucher } from "../formats/recorder.js";
+import { Playbacks } from "./playbacks.js";
 
 export type Coverage = ReportOptions["coverage"];
 
@@ -15,6 +17,8 @@ const VOUCHERS: Record<Voucher, string> = {
 /** The recorder of each recording in one audit. A bare document has none. */
 export class Recorders {
   private readonly byRecording = new Map<number, Recorder>();
+
+  readonly playbacksOf = oncePer<Recorder, Playbacks>(() => new Playbacks());
 
   constructor(readonly coverage: Coverage) {}
 

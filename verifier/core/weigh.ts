@@ -4,7 +4,7 @@ import type { Habit, Part } from "../formats/habits.js";
 import type { Recorder, Side } from "../formats/recorder.js";
 import type { CapturePremise, Premise, Standing } from "./claim.js";
 import type { CheckedClause } from "./clause.js";
-import type { Coverage } from "./recorders.js";
+import type { Recorders } from "./recorders.js";
 import type { Handling } from "./rule.js";
 
 /** All that the level of some like breaches depends on. */
@@ -53,9 +53,9 @@ const PARTS: Partial<Record<Premise["name"], Part>> = {
   header: "headers",
 };
 
-/** What a `body` premise is about when the proof takes the replies for the server's answers. */
-export const REPLIES = "replies";
-/** The same for a success without a Date. Where the other replies have one, it may be a mock's. */
+/** A `live` premise may be about replies that all look like a filler, */
+export const FILLED = "filled";
+/** or about a success without a Date. Where the other replies have one, it may be a mock's. */
 export const UNDATED = "undated";
 
 function isAboutCapture(premise: Premise): premise is CapturePremise {
@@ -79,7 +79,7 @@ export class Scales {
 
   constructor(
     all: readonly Grounds[],
-    private readonly coverage: Coverage,
+    private readonly recorders: Recorders,
     private readonly passedIn: PassedIn,
   ) {
     const found = all.flatMap((grounds) => this.suspicionsFrom(grounds));
@@ -101,7 +101,7 @@ export class Scales {
       ...premises.filter(({ name }) => name === "fact" || name === "reading"),
       ...weighed.filter(({ standing }) => standing === "unshown"),
     ];
-    const isDeclared = this.coverage === "sampled" && unshown.some(({ name }) => GAPS.has(name));
+    const isDeclared = this.recorders.coverage === "sampled" && unshown.some(({ name }) => GAPS.has(name));
     return {
       level: isStated(grounds) && unshown.length === 0 ? "violation" : "warning",
       isUnproven: isStated(grounds) && unshown.length > 0 && !isDeclared,
@@ -167,10 +167,12 @@ export class Scales {
     // A server that refused a request saw its flaw too.
     if (side === "request" && handling === "refused" && name !== "distinct") return true;
     switch (name) {
-      case "body":
+      case "live":
         // Some services do answer `{}`, so it takes a reply that the contract knows to lack its body.
-        if (only === REPLIES) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
+        if (only === FILLED) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
         if (only === UNDATED) return !recorder.keepsHeader("response", "date");
+        return !grounds.recorders.some((each) => this.recorders.playbacksOf(each).mayBeAtWork(only ?? ""));
+      case "body":
         if (part !== "body") return true;
         // Bodies that had no empty value come out right from a recorder that drops those.
         if (grounds.isInWhole && !recorder.keepsEmptyValues) return false;

@@ -9,7 +9,7 @@ import { restoreExchange } from "./repair/index.js";
 import { fromBase64Lines } from "./repair/wrappings.js";
 import { wasCut } from "./split/scanner.js";
 
-const ISO_8601 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.\d+)? ?(?:Z|([+-]\d\d):?(\d\d)?)?$/i;
+const ISO_8601 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|([+-]\d\d):?(\d\d)?)?$/i;
 const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
 const TRUNCATED = /truncated|too large|size limit/i;
 
@@ -63,9 +63,10 @@ export function toExchange(
   const isInternal =
     response.statusText === "Internal Redirect" || exchange.reply?.headers.has("non-authoritative-reason");
   if (status === 307 && isInternal) return "skipped";
-  // The worker's own request has an entry too, even if it got no reply.
+  // As a rule the worker's own request has an entry too, even if it got no reply.
   const isPagesCopy = response._fetchedViaServiceWorker || entry._fetchedViaServiceWorker;
-  return isPagesCopy || (exchange.reply && answeredByBrowser(entry, response)) ? "skipped" : exchange;
+  const isBrowsers = isPagesCopy || (exchange.reply && answeredByBrowser(entry, response));
+  return isBrowsers ? { ...exchange, habits: ["browser-answered"] } : exchange;
 }
 
 /** Epoch milliseconds, with any finer digits kept. A time without a zone is UTC, whatever the machine's zone. */
@@ -75,7 +76,7 @@ function parseStartTime(value: unknown): number | undefined {
   const match = typeof value === "string" ? ISO_8601.exec(value) : null;
   if (!match) return undefined;
   const [, date, time, fraction = "0", hours = "+00", minutes = "00"] = match;
-  const instant = Date.parse(`${date}T${time}${hours}:${minutes}`) + Number(fraction) * 1000;
+  const instant = Date.parse(`${date}T${time}${hours}:${minutes}`) + Number(`0.${fraction}`) * 1000;
   return Number.isNaN(instant) ? undefined : instant;
 }
 

@@ -114,6 +114,11 @@ export function bodyLength(body: Body | undefined): number {
   return body?.bytes?.length ?? body?.text.length ?? 0;
 }
 
+/** A cache hit, or a page's copy of what a service worker answered. It says nothing of the server. */
+export function isBrowsers({ habits }: Exchange): boolean {
+  return habits.includes("browser-answered");
+}
+
 export type CaptureItem = Exchange | BareDocument;
 
 export interface InputSummary extends Partial<Readonly<Remarks>> {

@@ -40,6 +40,11 @@ export const HABITS = {
   "cut-body": { does: "cut bodies short", part: "body", effect: "lost" },
   "opaque-body": { does: "left compressed bodies that cannot be opened", part: "body", effect: "lost" },
   "mocked-reply": { does: "wrote replies that the server never sent", part: "requests", effect: "lost" },
+  "browser-answered": {
+    does: "kept a browser's answers in place of the server's",
+    part: "requests",
+    effect: "lost",
+  },
   "missing-requests": { does: "missed requests that replies reflect", part: "requests", effect: "lost" },
   "split-hosts": {
     does: "wrote one caller's requests under several hosts or prefixes",

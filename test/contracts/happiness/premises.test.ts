@@ -301,3 +301,19 @@ for (const [duty, ...cases] of [
 ]) {
   edge("a pass needs evidence that could have failed", duty, (s, scene) => scene(s), ...cases);
 }
+
+edge(
+  "two like reads of discovery are two exchanges if a signed request lies between, and was recorded once",
+  "intake.open server",
+  async (s, copies) => {
+    s.settings.defects = new Set(["intake-stuck-closed"]);
+    await s.ada.discovery();
+    const create = await s.entry(s.ada.checkIn());
+    for (let count = 0; count < copies; count++)
+      s.entries.push(timed(structuredClone(create), startOf(create) + 50));
+    await s.ada.discovery();
+    unvouched(s);
+  },
+  [0, "violation"],
+  [1, "warning: distinct"],
+);

@@ -458,3 +458,18 @@ edge(
   [2000, () => {}, "none"],
   [3000, (entry) => refused(entry, 429), "undecided"],
 );
+
+edge(
+  "a late commit takes a prompt one beside it, or a sanitiser may have moved every time in the replies",
+  "envelope.commit-deadline server",
+  async (s, age) => {
+    await openChannel(s);
+    s.breaks("deadline-unchecked");
+    const now = s.nextMinute();
+    await s.ada.say(undefined, { sent_at: isoTime(now - age), expires_at: isoTime(now + HOUR) });
+    await s.ada.say(undefined, { sent_at: isoTime(now - 2 * HOUR), expires_at: isoTime(now - HOUR) });
+    s.options.coverage = undefined;
+  },
+  [0, "violation"],
+  [2 * HOUR, "warning: contrast"],
+);

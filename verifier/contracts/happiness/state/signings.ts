@@ -177,6 +177,8 @@ export class Signings {
       this.audit.noteHabit("stripped-headers", at);
     if (handling === "accepted" && failure.state === "unusable" && !recorded.headers.has(failure.header))
       this.bare.add(call);
+    if (failure.state === "unusable" && failure.masked && !recorded.recordedBy)
+      this.audit.noteHabit("masked-header", at);
     // A signature reads every parameter.
     if (!undone && recorded.habits.includes("masked-query")) this.audit.noteHabit("masked-query", at);
     if (succeeded && !undone) recording.served.add(failure.state);

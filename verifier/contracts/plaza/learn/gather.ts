@@ -1,7 +1,7 @@
 // The artifacts of a capture with their contexts, for learning layouts.
 import { getOrCreate } from "../../../base/collections.js";
 import type { Exchange, Place } from "../../../contract.js";
-import type { Input } from "../../../formats/exchange.js";
+import { isBrowsers, type Input } from "../../../formats/exchange.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
 import { Directory } from "../signatures/directory.js";
 import { SignedFinder, type Signed } from "../signatures/signed.js";
@@ -72,7 +72,7 @@ export async function gatherSamples(inputs: readonly Input[]): Promise<Samples> 
   const gatherer = new Gatherer();
   for (const input of inputs) {
     for await (const items of input.read()) {
-      for (const item of items) if (item.type === "exchange") gatherer.add(item);
+      for (const item of items) if (item.type === "exchange" && !isBrowsers(item)) gatherer.add(item);
     }
   }
   return gatherer.samples();

@@ -1,17 +1,34 @@
 // No message is first committed after it or its channel has expired.
 import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS, timeOf } from "../../../base/time.js";
-import { breach, recordedRight, type Flaw, type Outcome, type Rule } from "../../../contract.js";
+import {
+  breach,
+  recordedRight,
+  rightElsewhereOn,
+  type Flaw,
+  type Outcome,
+  type Rule,
+} from "../../../contract.js";
 import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/gaps.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Commit } from "../state/commit.js";
 import type { Delivery, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
+import { CLOCK_TOLERANCE_MS } from "../state/rounds.js";
 import { servedRule } from "./artifacts.js";
 import { ENVELOPE, historyRule, judgeRefusal, sends, unsentDeliveries } from "./shared.js";
 
 /** A relay checks the deadline, and stamps the commit a moment later. */
 const STAMP_LAG_MS = SECOND_MS;
+
+/** A sanitiser may move every time in the replies. A commit soon after its envelope's date shows that it did not. */
+const PROMPT = "a prompt commit";
+
+function notePrompt({ heading, createdAt = NaN }: Send): Outcome | undefined {
+  return Math.abs(createdAt - (heading.sentAt ?? NaN)) <= CLOCK_TOLERANCE_MS
+    ? recordedRight(PROMPT)
+    : undefined;
+}
 
 function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
   const { heading, createdAt, event } = commit;
@@ -35,7 +52,7 @@ function judgeDeadline(commit: Commit, relay: Relay): Outcome | undefined {
         observed: formatTime(earliest.value),
         pointer: name === "envelope" ? `${ENVELOPE}/expires_at` : STATUS,
         alongside: [source?.event],
-        given: [earliest],
+        given: [earliest, createdAt !== undefined && rightElsewhereOn(PROMPT)],
       });
     }
     outcome = latest === Infinity ? SERVER_CLOCK_UNKNOWN : STATE_UNSEEN;
@@ -84,6 +101,7 @@ const lateInBarePage = servedRule("envelope", (envelope, { exchange, page }) => 
 
 export const deadlineRules: readonly Rule[] = [
   historyRule("server", (relay) => relay.commits.values(), judgeDeadline),
+  historyRule("server", sends, notePrompt),
   historyRule("server", sends, judgeLateSend),
   historyRule("server", unsentDeliveries, judgeDeliveredLate),
   lateInBarePage,
