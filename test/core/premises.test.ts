@@ -301,6 +301,12 @@ t.test("a cache's answer shows nothing of the server's present state", async (t)
     inTurn(BROKEN, (index) => (index === 2 ? { received: { "x-cache-status": status } } : {})),
   ];
   t.ok((await verdictOn(STATEFUL, saying("Hit"))).includes("live"));
+  const [long] = saying("Hit");
+  Object.assign(long[2].response, {
+    bodySize: -1,
+    content: { text: JSON.stringify({ a: "a".repeat(40_000) }) },
+  });
+  t.ok((await verdictOn(STATEFUL, [long])).includes("live"), "however long it is");
   t.notOk((await verdictOn(STATEFUL, saying("Miss"))).includes("live"));
 });
 

@@ -93,3 +93,8 @@ t.test("Plaza: a bad signature that the relay accepted last of all is found", as
     (last.postData.text = last.postData.text.replace(signatureOf(last), signatureOf(other)));
   await compare(t, stage.entries, { profile: { plaza: stage.profile } }, spoil, "plaza.ack.signature");
 });
+
+t.test("a backlog that is being cleared takes no more", async (t) => {
+  const backlog = new Backlog(0);
+  await backlog.clearDuring(() => t.notOk(backlog.takes(key, utf8("other"), signature)));
+});

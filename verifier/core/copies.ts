@@ -11,6 +11,9 @@ import { Columns, copiesIn, datesAgree, STATUSES, type Row } from "./merged.js";
 /** With a 32-bit sum and a status, this many checksums fill the 53 bits that a number holds exactly. */
 const HEADS = 2 ** 21 / STATUSES;
 
+/** So many rows are searched for a signed request. */
+const MOST_BETWEEN_POLLS = 256;
+
 /** An odd number for each byte of a word, and 0 for the rest. */
 const FACTORS = Int32Array.from({ length: 256 }, (_, code) =>
   /\w/.test(String.fromCharCode(code)) ? crc32(`${code}`) | 1 : 0,
@@ -83,7 +86,7 @@ function areClose(alike: readonly Row[]): boolean {
 /** Public reads are alike by nature. A second recorder would have repeated the signed requests between them too. */
 function arePolls(alike: readonly Row[]): boolean {
   const [{ own, row: first }] = alike as [Row];
-  if (own.likeness[first]! >= 0 || own.repeated() > 0 || alike.some((each) => each.own !== own)) return false;
+  if (own.likeness[first]! >= 0 || own.repeated > 0 || alike.some((each) => each.own !== own)) return false;
   const { likeness, start, duration } = own;
   const rows = alike.map(({ row }) => row).sort((a, b) => a - b);
   return rows.slice(1).every((row, index) => {
@@ -92,7 +95,7 @@ function arePolls(alike: readonly Row[]): boolean {
       each >= 0 &&
       start[earlier]! + duration[earlier]! < start[earlier + offset]! &&
       start[earlier + offset]! < start[row]!;
-    return likeness.subarray(earlier, row).some(isBetween);
+    return likeness.subarray(earlier, Math.min(row, earlier + MOST_BETWEEN_POLLS)).some(isBetween);
   });
 }
 
@@ -152,7 +155,7 @@ export class Twins {
     const places = new Map(cited.map(({ at }) => [placeKey(at), at]));
     const found = [...places.values()].flatMap((at) => this.rowAt(at) ?? []);
     return [...groupBy(found, ({ own, row }) => own.likeness[row]).values()].some(
-      (alike) => alike.length > 1 && (hadCopies || !arePolls(alike)) && areClose(alike),
+      (alike) => alike.length > 1 && areClose(alike) && (hadCopies || !arePolls(alike)),
     );
   }
 

@@ -35,7 +35,7 @@ export interface Audit<E extends Event = Event> {
   later<Answer>(answer: Answer | Promise<Answer>, step: (answer: Answer) => void): void;
   /**
    * For speed alone, where a signature is all but sure to be good. If this gives true, go on as if it had verified.
-   * The engine verifies it later and, should it fail, starts the audit anew with no presumptions.
+   * The engine verifies it later and, should it fail, starts the audit anew. A plug-in is always given false.
    */
   presumesGood(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean;
   /**

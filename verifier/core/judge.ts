@@ -167,7 +167,7 @@ export class Judge {
     const { ledger, recorders, substance } = this;
     const { crypto, scratch, settings, options, narrowing, backlog } = this.brief;
     const [events, clocks] = [new Map<string, EventStore>(), new Map<string, Clocks>()];
-    const { name, agents, parts } = placed.contract;
+    const { name, agents, parts, isPlugin } = placed.contract;
     const newStore = (): EventStore => new EventStore(scratch, parts);
     const audit: Audit = {
       crypto,
@@ -180,7 +180,8 @@ export class Judge {
         for (const each of agents.statementsOn(subject, breached)) this.agents.add(name, each);
       },
       later: (answer, step) => this.ahead.add(answer, step),
-      presumesGood: (publicKey, message, signature) => !!backlog?.takes(publicKey, message, signature),
+      presumesGood: (publicKey, message, signature) =>
+        !isPlugin && !!backlog?.takes(publicKey, message, signature),
       inStages: (stages) => this.ahead.addStages(stages),
       count: (statistic) => ledger.count(statistic),
       noteSubstance: (each, at) => {

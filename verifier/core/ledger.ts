@@ -280,24 +280,26 @@ export class Ledger {
     return gap.lacksBody && this.unread.has(placeKey(at)) ? BODY_UNREAD : gap;
   }
 
-  /** Why the cited replies may not be the server's answers to these requests. */
-  private doubtsAboutReplies(
-    { at, handling }: Occasion,
-    cited: readonly Citation[],
-    party: Party,
-  ): Set<string> {
+  /** One for each reason why the cited replies may not be the server's answers to these requests. */
+  private livePremises({ at, handling }: Occasion, cited: readonly Citation[], party: Party): Premise[] {
     const { recorders, twins, history } = this;
-    const doubts = new Set<string>();
-    if (party === "server" && recorders.of(at)?.mayFillReplies) doubts.add(FILLED);
-    if (party === "server" && handling === "accepted" && twins.isUndated(at)) doubts.add(UNDATED);
-    // A client's request is its own, whatever was played back for it.
-    for (const each of party === "server" || history ? cited : []) {
-      const recorder = recorders.of(each.at);
-      const suspect = recorder && recorders.playbacksOf(recorder).suspectAt(each.at);
+    const own = recorders.of(at);
+    const doubts: (string | false | undefined)[] = [];
+    if (party === "server") {
+      const suspect = own && recorders.playbacksOf(own).suspectAt(at);
       // What a cache serves, the server once said.
-      if (suspect && (suspect !== "cache" || history)) doubts.add(suspect);
+      doubts.push(own?.mayFillReplies && FILLED, suspect !== "cache" && suspect);
+      doubts.push(handling === "accepted" && twins.isUndated(at) && UNDATED);
     }
-    return doubts;
+    const mayBePlayedBack = (each: Citation): boolean => {
+      const recorder = recorders.of(each.at);
+      const playbacks = recorder && recorders.playbacksOf(recorder);
+      const suspect = playbacks?.suspectAt(each.at);
+      return !!suspect && !!playbacks?.mayBeAtWork(suspect);
+    };
+    const premises = doubts.flatMap((about): Premise[] => (about ? [{ name: "live", about }] : []));
+    // A history is judged once all has been read, so what each recording shows is known.
+    return history && cited.some(mayBePlayedBack) ? [{ name: "live", standing: "unshown" }] : premises;
   }
 
   /** Adds the premises that every proof has, so that no rule can forget them. */
@@ -339,8 +341,7 @@ export class Ledger {
       )
     )
       premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
-    for (const about of this.doubtsAboutReplies(occasion, cited, party))
-      premises.push({ name: "live", about });
+    premises.push(...this.livePremises(occasion, cited, party));
     const hadCopies = recorders.some(({ habits }) => habits.has("copies"));
     if (this.twins.includePair(cited, hadCopies)) premises.push({ name: "distinct" });
     const { guessedFor } = this.history ?? {};

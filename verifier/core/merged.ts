@@ -1,5 +1,6 @@
 // Finds the copies within one file, which several recorders wrote or whose entries were shipped twice.
-import { groupBy, lazy } from "../base/collections.js";
+import { groupBy } from "../base/collections.js";
+import { memoiseLatest } from "../base/memoise.js";
 import { compare, countLeading } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { DATE_LAG_MS } from "./event.js";
@@ -70,12 +71,18 @@ export class Columns {
   /** wireproof wrote all of it, and writes nothing twice. */
   isOwn = true;
   isDated = false;
-  /** How many groups of alike exchanges have an identity. Ask once the recording has been read. */
-  readonly repeated: () => number = lazy(() => countTold(this, alikeIn(this, rowsOf(this))));
+  private readonly repeatedUpTo = memoiseLatest<number, number>(() =>
+    countTold(this, alikeIn(this, rowsOf(this))),
+  );
+
+  /** How many groups of alike exchanges have an identity. */
+  get repeated(): number {
+    return this.repeatedUpTo(this.length);
+  }
 
   /** Many exchanges have their like. The Dates may then be those of two gateways. */
   get isOftenAlike(): boolean {
-    const told = this.repeated();
+    const told = this.repeated;
     return told >= FEWEST_MERGED && told > this.length / (told < FEWEST_OVERLAPPING ? 4 : 8);
   }
 

@@ -204,13 +204,15 @@ export async function readAndJudge(
   sources: readonly Input[],
   onProgress: Progress,
 ): Promise<Reading> {
-  if (brief.crypto.name === "reference") return judgeAll(brief, sources, onProgress);
+  // A narrowing would remember the callers of a reading that was thrown away.
+  if (brief.crypto.name === "reference" || brief.narrowing) return judgeAll(brief, sources, onProgress);
+  const backlog = new Backlog(brief.scratch.room.unpresumed);
   try {
-    return await judgeAll(
-      { ...brief, backlog: new Backlog(brief.scratch.room.unpresumed) },
-      sources,
-      onProgress,
-    );
+    return await judgeAll({ ...brief, backlog }, sources, onProgress).catch(async (error: unknown) => {
+      // Any error may come of a false presumption.
+      if (!(error instanceof FalsePresumption)) await backlog.clearDuring();
+      throw error;
+    });
   } catch (error) {
     if (!(error instanceof FalsePresumption)) throw error;
     return judgeAll(brief, sources, onProgress);

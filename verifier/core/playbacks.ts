@@ -98,8 +98,10 @@ export class Playbacks {
 
   /** Takes each exchange in file order, and says whether its reply surely was played back. */
   isPlayback(exchange: Exchange, outlineOf: OutlineOf): boolean {
-    if (!isKept(exchange)) return false;
     const { at, method, path, body } = exchange;
+    const isHit = isCacheHit(exchange);
+    if (isHit) this.suspects.set(at.exchange, "cache");
+    if (!isKept(exchange)) return false;
     const byPath = method === "GET" ? this.reads : this.writes;
     if (byPath.size >= MOST_PATHS) byPath.clear();
     const runs = getOrCreate(byPath, path, (): Run[] => []);
@@ -109,7 +111,7 @@ export class Playbacks {
     this.refuteBy(exchange, runs, outlineOf);
     if (runs.push(run) > MOST_REPLIES) runs.shift();
     if (body.text !== run.latestRequest) run.changes++;
-    const suspect = isCacheHit(exchange) ? "cache" : index >= 0 && this.suspectFor(exchange, run, outlineOf);
+    const suspect = !isHit && index >= 0 && this.suspectFor(exchange, run, outlineOf);
     if (suspect) this.suspects.set(at.exchange, suspect);
     run.latestRequest = body.text;
     if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
@@ -139,9 +141,10 @@ export class Playbacks {
 
   private refuteBy(exchange: Answered, others: readonly Run[], outlineOf: OutlineOf): void {
     const { refuted } = this;
+    const { method, origin, query } = exchange;
     const [same, like] = cassettesFor(exchange);
     for (const { first } of refuted.has(same) ? [] : others) {
-      if (first.method !== exchange.method || first.query !== exchange.query) continue;
+      if (first.method !== method || first.origin !== origin || first.query !== query) continue;
       if (first.body.text === exchange.body.text) refuted.add(same).add(like);
       else if (!refuted.has(like) && outlineOf(first).label === outlineOf(exchange).label) refuted.add(like);
     }

@@ -32,9 +32,9 @@ export class Backlog {
   private hasFailed = false;
 
   /** The first `unpresumed` signatures are not taken. */
-  constructor(private readonly unpresumed: number) {}
+  constructor(private unpresumed: number) {}
 
-  /** False if the caller must verify the signature itself. */
+  /** False if the caller must verify the signature itself. Otherwise it must leave these bytes as they are. */
   takes(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean {
     if (this.offered++ < this.unpresumed || !passesSodiumChecks(publicKey, signature)) return false;
     if (this.parts.push(publicKey, message, signature) < 3 * BATCH_SIZE) return true;
@@ -54,12 +54,13 @@ export class Backlog {
   }
 
   /** Has the rest verified while `work` runs. Throws unless every signature was good. */
-  async clearDuring(work: () => void): Promise<void> {
+  async clearDuring(work?: () => void): Promise<void> {
+    this.unpresumed = Infinity;
     if (this.parts.length > 0) this.held.push(this.nextBatch());
     for (const batch of this.held.splice(0)) this.send(batch);
     // The messages leave only once this thread pauses.
     await nextTurn();
-    work();
+    work?.();
     await this.keepUp(0);
   }
 
@@ -69,6 +70,7 @@ export class Backlog {
   }
 
   private send(batch: Batch): void {
-    this.sent.push(allVerify(batch).then((areGood) => (this.hasFailed ||= !areGood)));
+    const answer = allVerify(batch).catch(() => false);
+    this.sent.push(answer.then((areGood) => (this.hasFailed ||= !areGood)));
   }
 }

@@ -111,9 +111,7 @@ function* judgeExchange(
 
 export function decode(exchange: Exchange, tools: Tools): void {
   const route = routeOf(exchange) ?? "other";
-  const isExpected =
-    exchange.reply?.status !== 401 && exchange.body.state === "whole" && needsSignature(route, exchange);
-  tools.audit.later(tools.signatures.check(exchange, isExpected), (checked) =>
+  tools.audit.later(tools.signatures.check(exchange, route), (checked) =>
     tools.audit.inStages(judgeExchange(exchange, route, checked, tools)),
   );
 }

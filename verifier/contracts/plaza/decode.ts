@@ -127,11 +127,10 @@ export function finish({ audit, cryptography, bare, blankSuccesses }: Tools): vo
   for (const at of blankSuccesses.values()) if (at !== "has-members") audit.noteHabit("absent-body", at);
 }
 
-function* judgeExchange(exchange: Exchange, tools: Tools): Generator<void, void> {
+function* judgeExchange(exchange: Exchange, credential: Credential, tools: Tools): Generator<void, void> {
   const { audit, visitors } = tools;
   const bodies = bodiesOf(exchange);
   yield;
-  const credential = tools.credentials.of(exchange);
   const { bearer } = credential;
   const call = new Call(exchange.at, bodies, tools.profile, exchange, (claimed, succeeded) => {
     if (bearer && claimed && succeeded) getOrCreate(visitors, bearer, () => claimed);
@@ -151,7 +150,7 @@ function* judgeExchange(exchange: Exchange, tools: Tools): Generator<void, void>
 }
 
 export function decode(exchange: Exchange, tools: Tools): void {
-  tools.audit.inStages(judgeExchange(exchange, tools));
+  tools.audit.inStages(judgeExchange(exchange, tools.credentials.of(exchange), tools));
 }
 
 export function decodeDocument(

@@ -4,6 +4,7 @@ import { Duplicates } from "../../core/copies.js";
 import { Router } from "../../core/router.js";
 import { toBase64 } from "../../crypto/encodings.js";
 import {
+  isBrowsers,
   recordingOf,
   type Body,
   type CaptureItem,
@@ -146,7 +147,9 @@ export class Traffic {
             );
           const match = this.router.route(item);
           const isRepeat =
-            match && duplicates?.isRepeat(match.exchange, match.entry.contract.identify(match.exchange));
+            match &&
+            !isBrowsers(item) &&
+            duplicates?.isRepeat(match.exchange, match.entry.contract.identify(match.exchange));
           if (match ? !isRepeat : this.router.concerns(item)) yield item;
         }
       }

@@ -3,7 +3,7 @@ import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-opti
 import { withHomes, type Placed, type SettingsByContract } from "../../core/contract.js";
 import type { Derivation, Subject } from "../../core/inspector.js";
 import { Router, type Match } from "../../core/router.js";
-import type { CaptureItem, Input } from "../../formats/exchange.js";
+import { isBrowsers, type CaptureItem, type Input } from "../../formats/exchange.js";
 import { inputError } from "../../formats/input-error.js";
 import { withInputs } from "../../formats/input.js";
 import { compare, readMine } from "./compare.js";
@@ -100,6 +100,7 @@ async function workOut(
   for (const input of inspector.observe ? inputs : []) {
     for await (const items of input.read()) {
       for (const each of items) {
+        if (each.type === "exchange" && isBrowsers(each)) continue;
         const other = routeItem(router, each, input === first ? options.as : undefined, entry);
         // A plug-in's keys may be served anywhere.
         if (other?.entry === entry && (isPlugin || sharesOrigin(each, item)))

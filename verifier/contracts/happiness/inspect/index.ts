@@ -42,7 +42,7 @@ export function inspector(crypto: Primitives, { keys, profile }: HappinessSettin
     }
     const route = routeOf(subject) ?? "other";
     const signatures = new SignatureChecker(crypto);
-    const checked = await signatures.check(subject);
+    const checked = await signatures.check(subject, route);
     // A signature that verifies proves a body that the recorder damaged. One that fails on a whole body is shown failing.
     const authentication =
       checked.state === "unchecked" ? signatures.restore(subject, route, checked) : checked;

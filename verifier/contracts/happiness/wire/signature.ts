@@ -9,7 +9,7 @@ import { addressOf } from "../constructions/address.js";
 import { requestTranscript } from "../constructions/request-signature.js";
 import type { SignedRequest } from "../diagnosis/signature.js";
 import { pathsOf, recordedOf, undoingsFor, type Undoing } from "./as-sent.js";
-import { isFeedbackRoute, isPublicRoute, type Route } from "./routes.js";
+import { isFeedbackRoute, isPublicRoute, needsSignature, type Route } from "./routes.js";
 
 /** 32 bytes in base64, and the padding that a forgiving decoder takes. */
 const LONGEST_KEY_TEXT = 45;
@@ -41,8 +41,8 @@ export interface Verified {
   readonly path: string;
   readonly coversQuery: boolean;
   readonly bodySha256: string;
-  /** Where the request could have been signed in several forms, their number and which one it was. */
-  readonly form: readonly [of: number, index: number] | undefined;
+  /** Which one it was, where the request could have been signed in several forms. */
+  readonly form: number | undefined;
   /** Only a verifier laxer than libsodium accepts it. */
   readonly weak: boolean;
   /** It fails as recorded, and verifies once this change is undone. Either the recorder or the client made the change. */
@@ -127,6 +127,16 @@ export function callerOf(
   return text.includes("agnt1") && !text.includes(caller) ? undefined : caller;
 }
 
+function formKey(caller: string, route: Route, { query }: Exchange): string {
+  return `${caller} ${route} ${query === ""}`;
+}
+
+/** The server had to check the signature, and served the request. */
+function seemsChecked(exchange: Exchange, route: Route): boolean {
+  const { body, reply } = exchange;
+  return !!reply && reply.status < 300 && body.state === "whole" && needsSignature(route, exchange);
+}
+
 /** Checks `ag3nt-req:v1` signatures. Its public implementations differ on the query, so both forms are tried. */
 export class SignatureChecker {
   /** Which of the forms a caller's last signature had. Trying that one first halves the work. */
@@ -156,8 +166,8 @@ export class SignatureChecker {
     return this.signerOf(headerOf(exchange, "x-agent-pub"))?.caller;
   }
 
-  /** Checks the request as it was recorded. `isExpected`: the server seems to have checked it too, and not refused it. */
-  check(exchange: Exchange, isExpected = false): Authentication | Promise<Authentication> {
+  /** Checks the request as it was recorded. */
+  check(exchange: Exchange, route: Route): Authentication | Promise<Authentication> {
     const [pub, sig] = [headerOf(exchange, "x-agent-pub"), headerOf(exchange, "x-agent-sig")];
     const [signer, signature, nonce] = [
       this.signerOf(pub),
@@ -169,9 +179,9 @@ export class SignatureChecker {
     if (signature?.length !== 64 || CROSSED_OUT.test(sig)) return unusable(exchange, "x-agent-sig", caller);
     if (nonce === "") return unusable(exchange, "x-agent-nonce", caller);
     const attempts = this.attemptsAt(exchange, nonce);
-    const usual =
-      attempts[attempts.length > 1 ? (this.usualForms.get(`${caller} ${attempts.length}`) ?? -1) : 0];
-    if (usual && isExpected && this.presumesGood?.(publicKey, usual.transcript, signature))
+    const form = attempts.length > 1 ? this.usualForms.get(formKey(caller, route, exchange)) : 0;
+    const usual = form === undefined ? undefined : attempts[form];
+    if (usual && seemsChecked(exchange, route) && this.presumesGood?.(publicKey, usual.transcript, signature))
       return verified(caller, exchange, usual);
     return this.verify(exchange, { caller, publicKey, signature, nonce }, attempts, usual);
   }
@@ -179,8 +189,8 @@ export class SignatureChecker {
   /** Undoes whatever change makes a failed signature verify. It learns from each exchange, so call it in file order. */
   restore(exchange: Exchange, route: Route, checked: Authentication): Authentication {
     if (checked.state === "unusable") return checked;
-    if (checked.state === "verified" && checked.form)
-      this.usualForms.set(`${checked.caller} ${checked.form[0]}`, checked.form[1]);
+    if (checked.state === "verified" && checked.form !== undefined)
+      this.usualForms.set(formKey(checked.caller, route, exchange), checked.form);
     const cursor =
       route === "list" || route === "export"
         ? this.turnPage(`${checked.caller} ${route}`, exchange)
@@ -248,7 +258,7 @@ export class SignatureChecker {
     for (const path of paths) {
       for (const signed of queries) {
         const transcript = requestTranscript({ method, path: path + signed, bodySha256, nonce });
-        const form = forms > 1 ? ([forms, attempts.length] as const) : undefined;
+        const form = forms > 1 ? attempts.length : undefined;
         attempts.push({ path, coversQuery: signed === query, bodySha256, form, transcript });
       }
     }
