@@ -307,6 +307,10 @@ t.test("a cache's answer shows nothing of the server's present state", async (t)
     content: { text: JSON.stringify({ a: "a".repeat(40_000) }) },
   });
   t.ok((await verdictOn(STATEFUL, [long])).includes("live"), "however long it is");
+  for (const received of [{ "apisix-cache-status": "HIT" }, { "x-varnish": "32770 3" }, { age: "5" }])
+    t.ok(
+      (await verdictOn(STATEFUL, [inTurn(BROKEN, (n) => (n === 2 ? { received } : {}))])).includes("live"),
+    );
   t.notOk((await verdictOn(STATEFUL, saying("Miss"))).includes("live"));
 });
 

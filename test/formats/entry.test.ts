@@ -29,6 +29,7 @@ t.test("times are instants", async (t) => {
     ["2026-03-01T03:00:00-07:00", TEN],
     ["2026-03-01T15:30:00+0530", TEN],
     ["2026-03-01T10:00:00", TEN],
+    ["2026-03-01T11:00:00+01:00[Europe/Paris]", TEN],
     ["2026-03-01 10:00:00,250", TEN + 250],
     ["2026-03-01T10:00:00.0015000Z", TEN + 1.5],
   ]) {
@@ -73,6 +74,7 @@ t.test("what reached no server is skipped", async (t) => {
 t.test("look-alikes of cache hits are kept", async (t) => {
   for (const overrides of [
     { _fetchType: "Network Load" },
+    { _fromCache: "false" },
     { time: 0, response: { headersSize: 0 } },
     { response: { httpVersion: "" } },
     { response: { _transferSize: -1, bodySize: -1 } },

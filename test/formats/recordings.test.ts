@@ -99,7 +99,16 @@ t.test("merged recorders", async (t) => {
 t.test("a request that was logged before its reply, and again with it, is one", async (t) => {
   const unanswered = (n) => write(n, { status: 0 });
   t.match(await recorderOf([...times(8, unanswered), ...times(8, write)]), { exchanges: 8, damaged: 0 });
-  t.match(await recorderOf([unanswered(3), ...times(8, write)]), { exchanges: 9 }, "one lost reply");
+  const beside = (entry) => recorderOf([entry, ...times(8, write)]);
+  t.match(await beside(write(3, { status: 0, skew: -1000 })), { exchanges: 9 }, "one lost reply");
+  t.match(await beside(unanswered(3)), { exchanges: 8 }, "unless it began with its answered twin");
+  const timeouts = (skew) => times(8, (n) => write(n, { status: 504, skew }));
+  t.match(await recorderOf([...timeouts(-1), ...times(8, write)]), { exchanges: 8 }, "a gateway's timeouts");
+  t.match(
+    await recorderOf([...timeouts(-1000), ...times(8, write)]),
+    { exchanges: 16 },
+    "retries after them",
+  );
   const earlier = times(8, (n) => write(n, { status: 0, skew: -30_000 }));
   t.match(await recorderOf([...earlier, ...times(8, write)]), { exchanges: 16 }, "retries");
 });

@@ -113,6 +113,8 @@ t.test("a record that leaked to an agent is a finding of its own, without the ot
   await ada.list();
   answered(entries[2], replyOf(entries[1]));
   await cyd.send("DELETE", "/api/me/data", { body: {} });
+  // Another reply at that URL shows that no cassette gave Ada that page.
+  await stage.agent("dee").list();
   const narrowed = async (...agents) =>
     (await audited(harFile(entries), { callers: agents.map(({ identity }) => identity.address) })).report;
 

@@ -22,6 +22,8 @@ const MASKS = [
   ),
   // What a value was, in its place: [EMAIL], <token>, and the [Object] of a logger that stops at some depth.
   /^(?:\w+ )?[[<](?:[A-Z][A-Z\d_ ]{2,31}|Object|Array(?:\(\d+\))?|Circular|object Object|token|key|signature|password)[\]>]$/,
+  // What a test's snapshot has for a value that changes from run to run.
+  /^(?:Any)?[[<](?:time|date|timestamp|date_?time|uu?id|guid|hash|digest|nonce|ciphertext|base64|string)[\]>]$/i,
   // A mask within a longer text.
   new RegExp(
     String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`,

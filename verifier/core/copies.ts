@@ -44,6 +44,12 @@ function likenessOf({ method, path, query, reply }: Exchange, identity: string):
   return (sumOfWords(identity) * HEADS + (head % HEADS)) * STATUSES + status;
 }
 
+/** Two recorders may differ on a request's query, or on which success it had. */
+function roughly(likeness: number): number {
+  if (likeness < 0) return likeness;
+  return Math.floor(likeness / (HEADS * STATUSES)) * STATUSES + Math.floor((likeness % STATUSES) / 100);
+}
+
 /** Spots an exchange that an earlier recording holds too. */
 export class Duplicates {
   private readonly seen = new Map<string, { recording: number; inThatOne: number; most: number }>();
@@ -154,7 +160,7 @@ export class Twins {
     if (cited.length < 2) return false;
     const places = new Map(cited.map(({ at }) => [placeKey(at), at]));
     const found = [...places.values()].flatMap((at) => this.rowAt(at) ?? []);
-    return [...groupBy(found, ({ own, row }) => own.likeness[row]).values()].some(
+    return [...groupBy(found, ({ own, row }) => roughly(own.likeness[row]!)).values()].some(
       (alike) => alike.length > 1 && areClose(alike) && (hadCopies || !arePolls(alike)),
     );
   }

@@ -51,9 +51,12 @@ const parseDateHeader = memoiseLatest((header?: string) =>
   header?.endsWith(" GMT") ? Date.parse(header.slice(0, header.indexOf(" GMT") + 4)) : loggersDate(header),
 );
 
-/** A logger that parses the header writes it as RFC 3339. */
+/** A logger that parses the header writes it as RFC 3339, or with another zone. The oldest form has none (RFC 9110, 5.6.7). */
 function loggersDate(header = ""): number {
-  return parseInstant(header)?.epochMs ?? NaN;
+  if (/^[A-Z][a-z]{2} [A-Z][a-z]{2} [ \d]\d [\d:]{8} \d{4}$/.test(header)) return Date.parse(`${header} GMT`);
+  return /^[A-Z].*\d (UTC|[+-]\d{4})$/.test(header)
+    ? Date.parse(header)
+    : (parseInstant(header)?.epochMs ?? NaN);
 }
 
 /** How long ago a cache may have fetched this reply: 0 unless it has an Age, which drops the fraction (RFC 9111, 5.1). */

@@ -4,6 +4,7 @@ import { SpanIndex, type Span } from "../base/spans.js";
 import { isLoopback, withoutPrefix } from "../base/url.js";
 import { recordingOf } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
+import type { Recorder } from "../formats/recorder.js";
 import { LazyClaim, type CapturePremise, type Claim } from "./claim.js";
 import { Clocks } from "./clocks.js";
 import { EventStore } from "./event-store.js";
@@ -81,13 +82,13 @@ export class History<E extends Event = Event> {
       clocks.byRecording,
       new Map(undated.map(([recording, times]) => [recording, times.dates.likeliestLead])),
     );
-    if (!recorders.all().some(({ lacksOrder }) => lacksOrder))
-      return undated[0] && new History(deployment, store, guessed, recorders, callerOf, "no-dates");
+    const habit = recorders.all().map(orderLostTo).find(Boolean);
+    if (!habit) return undated[0] && new History(deployment, store, guessed, recorders, callerOf, "no-dates");
     const events = [...groupBy(this.everyEvent(), ({ at }) => recordingOf(at)).values()].flatMap((own) =>
-      recorders.of((own[0] as E).at)?.lacksOrder ? oneAtATime(own.sort(byStart)) : own,
+      orderLostTo(recorders.of((own[0] as E).at)) ? oneAtATime(own.sort(byStart)) : own,
     );
     const inTurn = EventStore.of(events.sort(byStart));
-    return new History(deployment, inTurn, guessed, recorders, callerOf, "no-durations");
+    return new History(deployment, inTurn, guessed, recorders, callerOf, habit);
   }
 
   /** The user says that the inputs hold all traffic, so all state starts empty. A rule asks `allTraffic`. */
@@ -284,6 +285,10 @@ export class History<E extends Event = Event> {
   }
 }
 
+function orderLostTo(recorder: Recorder | undefined): Habit | undefined {
+  return recorder?.lacksOrder ? "no-durations" : recorder?.overlapsBy;
+}
+
 /** `events` are in order of their start. Those that share one follow the file, which may list the newest first. */
 function oneAtATime<E extends Event>(events: readonly E[]): E[] {
   const direction = (events[0] as E).at.exchange > (events.at(-1) as E).at.exchange ? -1 : 1;
@@ -292,7 +297,7 @@ function oneAtATime<E extends Event>(events: readonly E[]): E[] {
     .toSorted((a, b) => a.start - b.start || direction * (a.at.exchange - b.at.exchange))
     .map((event) => {
       const start = (latest = Math.max(event.start, latest + INSTANT_MS));
-      return { ...event, start, end: event.end === Infinity && event.effect !== "maybe" ? start : event.end };
+      return { ...event, start, end: event.effect === "maybe" ? event.end : start };
     });
 }
 

@@ -288,14 +288,14 @@ export class Ledger {
     if (party === "server") {
       const suspect = own && recorders.playbacksOf(own).suspectAt(at);
       // What a cache serves, the server once said.
-      doubts.push(own?.mayFillReplies && FILLED, suspect !== "cache" && suspect);
+      doubts.push(own?.mayFillReplies && FILLED, suspect !== "cached read" && suspect);
       doubts.push(handling === "accepted" && twins.isUndated(at) && UNDATED);
     }
     const mayBePlayedBack = (each: Citation): boolean => {
       const recorder = recorders.of(each.at);
       const playbacks = recorder && recorders.playbacksOf(recorder);
       const suspect = playbacks?.suspectAt(each.at);
-      return !!suspect && !!playbacks?.mayBeAtWork(suspect);
+      return !!suspect && !!playbacks?.stands(suspect);
     };
     const premises = doubts.flatMap((about): Premise[] => (about ? [{ name: "live", about }] : []));
     // A history is judged once all has been read, so what each recording shows is known.
@@ -331,7 +331,11 @@ export class Ledger {
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
     }
     // The body of a success bears its status out.
-    if (breach.pointer === "/response/status" && handling && handling !== "accepted")
+    const isUnread = cited.some((each, index) => citedRecorders[index]?.lostBodyAt(each.at));
+    if (
+      (breach.pointer === "/response/status" && handling && handling !== "accepted") ||
+      (party === "server" && isUnread)
+    )
       premises.push({ name: "status" });
 
     // Nothing tells who made a request that lost its credentials.

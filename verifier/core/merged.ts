@@ -16,6 +16,8 @@ const MOST_JITTER_MS = 1500;
 const LONGEST_AHEAD_MS = 10_000;
 /** How many alike entries are tried as the copy of one. It keeps a burst of polls from taking quadratic time. */
 const MOST_CANDIDATES = 8;
+/** No reply, or a gateway's in its place. */
+const NO_ANSWER = [0, 502, 504];
 const FIRST_ROWS = 64;
 /** A likeness ends in its reply's status, or in 0 for none. */
 export const STATUSES = 1024;
@@ -222,23 +224,36 @@ function surplusOf({ deployment, damaged, duration }: Columns, [ones, others]: P
   return (firstsLead(damaged) || -firstsLead(duration)) > 0 ? firsts : seconds;
 }
 
-/** Some loggers write a request as it leaves, and again with its reply. The first would pass for a write that may land at any time. */
-function loggedAhead({ likeness, start }: Columns, rows: Rows): Rows {
+/**
+ * Some loggers write a request as it leaves, and again with its reply, and a gateway may log an error for what the service
+ * answered. The first would pass for a write that may land at any time.
+ */
+function loggedAhead({ likeness, start, duration }: Columns, rows: Rows): Rows {
   const statusOf = (row: number): number => likeness[row]! % STATUSES;
   const requestOf = (row: number): number => Math.floor(likeness[row]! / STATUSES);
-  const unanswered = where(rows, (row) => likeness[row]! >= 0 && statusOf(row) === 0);
-  if (unanswered.length < FEWEST_MERGED) return new Uint32Array();
+  const unanswered = where(rows, (row) => likeness[row]! >= 0 && NO_ANSWER.includes(statusOf(row)));
+  if (unanswered.length === 0) return unanswered;
   const asked = new Set(Array.from(unanswered, requestOf));
   const answered = groupBy(
-    where(rows, (row) => statusOf(row) > 0 && asked.has(requestOf(row))),
+    where(rows, (row) => !NO_ANSWER.includes(statusOf(row)) && asked.has(requestOf(row))),
     requestOf,
   );
-  const hasAnswer = (row: number): boolean =>
+  const hasAnswer = (row: number, isNear: (after: number) => boolean): boolean =>
     (answered.get(requestOf(row)) ?? [])
       .slice(0, MOST_CANDIDATES)
-      .some((other) => Math.abs(start[row]! - start[other]!) <= LONGEST_AHEAD_MS);
-  const ahead = where(unanswered, hasAnswer);
-  return ahead.length >= FEWEST_MERGED ? ahead : new Uint32Array();
+      .some((other) => isNear(start[other]! - start[row]!));
+  // A client that got a gateway's error may send the request again, but not before that error.
+  const ahead = where(unanswered, (row) =>
+    hasAnswer(row, (after) =>
+      statusOf(row) === 0
+        ? Math.abs(after) <= LONGEST_AHEAD_MS
+        : after > -LEAST_JITTER_MS && after < duration[row]!,
+    ),
+  );
+  // One or two may be true retries, unless they began in the very same instant.
+  return ahead.length >= FEWEST_MERGED
+    ? ahead
+    : where(ahead, (row) => hasAnswer(row, (after) => after === 0));
 }
 
 /** The rows that only repeat another. */

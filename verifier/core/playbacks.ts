@@ -12,22 +12,31 @@ const LONGEST_BODY = 32 * 1024;
 const SHORTEST_PARTICULAR = 150;
 /** How often the request must change under one reply. A server may mistake one other request for a retry. */
 const FEWEST_CHANGES = { created: 2, undated: 3 };
+/** An offer, its acceptance and a status may all be answered with the channel. */
+const MOST_KINDS_WITH_ONE_REPLY = 3;
 const CREATED = 201;
-/** Headers by which a cache that sends no Age shows itself. */
-const CACHE_HEADERS = [
-  "cache-status",
-  "x-cache",
-  "cf-cache-status",
-  "x-cache-status",
-  "x-vercel-cache",
-  "x-proxy-cache",
-];
+/** Caches name their headers as they like, and say much the same in them. */
+const CACHE_HEADER = /cache(?!-control|able|-key|-tag)/;
+const HIT = /hit|stale|updating|revalidated|fresh|^(true|1)$/i;
+/** Varnish gives the ids of two requests, and Akamai a timing. */
+const OTHER_SIGNS: Readonly<Record<string, RegExp>> = {
+  age: /^[1-9]/,
+  "x-varnish": /\d \d/,
+  "server-timing": /cache; ?desc="?hit/i,
+};
 
-/** One cassette matches reads by their URL, another writes by their URL and body, and a third by their URL and kind. */
-type Cassette = "same-read" | "same-write" | "like-write";
+/**
+ * Why a reply may have been played back. Nothing clears the first two.
+ * - `borrowed`: another kind of request got it first, or a cache gave it to another caller.
+ * - `cached`: a cache says so.
+ * - `alike`: a request with another body got it too.
+ * - `shared`: another caller got it too, or it repeats a reply and has no Date.
+ * - `repeated`: the same caller got it before. That counts only beside `alike` or `shared`, since a cache that hides itself
+ *   under a new Date is a part of the deployment.
+ */
+type Suspicion = "borrowed" | "cached" | "alike" | "shared" | "repeated";
 
-/** What may have played a reply back. `any-cassette` is for one that nothing but its text casts doubt on. */
-type Suspect = Cassette | "any-cassette" | "cache";
+type Suspect = `${Suspicion} ${"read" | "write"}`;
 
 type OutlineOf = (exchange: Exchange) => Outline;
 
@@ -40,12 +49,17 @@ interface Run {
   latestRequest: string;
   /** How often the request's body changed. */
   changes: number;
+  /** The kinds of those requests, if the reply is particular. */
+  kinds?: Set<string>;
 }
 
 function isCacheHit({ method, reply }: Exchange): boolean {
-  const isHit = (name: string): boolean =>
-    /hit|stale|updating|revalidated/i.test(reply?.headers.get(name) ?? "");
-  return method === "GET" && CACHE_HEADERS.some(isHit);
+  if (method !== "GET" || !reply) return false;
+  for (const [name, value] of reply.headers) {
+    const sign = CACHE_HEADER.test(name) ? HIT : Object.hasOwn(OTHER_SIGNS, name) && OTHER_SIGNS[name];
+    if (sign && sign.test(value)) return true;
+  }
+  return false;
 }
 
 /** A cache may pass on the Date of a reply that it fetched long before. */
@@ -65,54 +79,102 @@ function continues({ first }: Run, { reply }: Answered): boolean {
   return first.reply.body.text === reply.body.text && first.reply.status === reply.status;
 }
 
+function isParticular({ status, body }: Reply): boolean {
+  return status < 300 && body.text.length >= SHORTEST_PARTICULAR;
+}
+
 function timeBetween(earlier: Exchange, later: Exchange): number {
   return later.start - (earlier.end < Infinity ? earlier.end : earlier.start);
 }
 
 /** A server would have written another Date by now, or made another thing of another request. */
-function isOutOfPlace({ first, changes }: Run, exchange: Answered): boolean {
-  const [{ status, body }, date] = [exchange.reply, dateOf(exchange)];
-  const isParticular = status < 300 && body.text.length >= SHORTEST_PARTICULAR;
-  if (isParticular && status === CREATED && changes >= FEWEST_CHANGES.created) return true;
-  if (date === undefined) return isParticular && changes >= FEWEST_CHANGES.undated;
+function isOutOfPlace({ first, changes, kinds }: Run, exchange: Answered): boolean {
+  const [{ reply }, date] = [exchange, dateOf(exchange)];
+  if (kinds && kinds.size > MOST_KINDS_WITH_ONE_REPLY) return true;
+  if (isParticular(reply) && reply.status === CREATED && changes >= FEWEST_CHANGES.created) return true;
+  if (date === undefined) return isParticular(reply) && changes >= FEWEST_CHANGES.undated;
   const apart = Math.max(timeBetween(first, exchange), timeBetween(exchange, first));
   return date === dateOf(first) && apart > DATE_RESOLUTION_MS + DATE_LAG_MS;
 }
 
-/** The cassette that would repeat a reply to this very request, and the one that would to any like it. */
-function cassettesFor({ method }: Exchange): readonly [Cassette, Cassette] {
-  return method === "GET" ? ["same-read", "same-read"] : ["same-write", "like-write"];
+/** What the replies to one recording's reads, or to its writes, show of each other. */
+class Replies {
+  /** By path, with the latest last. */
+  readonly runs = new Map<string, Run[]>();
+  private readonly raised = new Set<string>();
+  private readonly cleared = new Set<string>();
+
+  /** A cassette gives one reply to all that it takes for one request. So two replies that differ clear the like of them. */
+  holdAgainst(others: readonly Run[], exchange: Exchange, outlineOf: OutlineOf): void {
+    const { cleared } = this;
+    for (const { first } of cleared.has("shared") ? [] : others) {
+      if (
+        first.method !== exchange.method ||
+        first.origin !== exchange.origin ||
+        first.query !== exchange.query
+      )
+        continue;
+      if (first.body.text === exchange.body.text) cleared.add("shared").add("alike");
+      else if (!cleared.has("alike") && outlineOf(first).label === outlineOf(exchange).label)
+        cleared.add("alike");
+    }
+  }
+
+  /** Of a reply that continues this run. */
+  suspicionOf(
+    exchange: Answered,
+    { first, changes, kinds }: Run,
+    outlineOf: OutlineOf,
+  ): Suspicion | undefined {
+    const isOthers = (): boolean => outlineOf(first).caller !== outlineOf(exchange).caller;
+    if (isCacheHit(exchange)) return isOthers() ? "borrowed" : "cached";
+    if (kinds && kinds.size > 1) return "borrowed";
+    const suspicion = changes > 0 ? "alike" : "shared";
+    if (this.cleared.has(suspicion)) return undefined;
+    if (changes === 0 && !isOthers()) return dateOf(exchange) === undefined ? "shared" : "repeated";
+    this.raised.add(suspicion);
+    return suspicion;
+  }
+
+  stands(suspicion: string): boolean {
+    return (suspicion === "repeated" ? [...this.raised] : [suspicion]).some(
+      (each) => !this.cleared.has(each),
+    );
+  }
 }
 
-/** What the replies of one recording show of each other. */
 export class Playbacks {
-  /** By path, with the latest last. */
-  private readonly reads = new Map<string, Run[]>();
-  private readonly writes = new Map<string, Run[]>();
-  /** Two requests that such a cassette would take for one got different replies, so none was at work. */
-  private readonly refuted = new Set<string>();
-  /** Such a cassette would explain why two different requests got one reply. */
-  private readonly hinted = new Set<Cassette>();
+  private readonly replies = { read: new Replies(), write: new Replies() };
   /** By exchange. */
   private readonly suspects = new Map<number, Suspect>();
 
   /** Takes each exchange in file order, and says whether its reply surely was played back. */
   isPlayback(exchange: Exchange, outlineOf: OutlineOf): boolean {
     const { at, method, path, body } = exchange;
-    const isHit = isCacheHit(exchange);
-    if (isHit) this.suspects.set(at.exchange, "cache");
+    const { suspects } = this;
+    const side = method === "GET" ? "read" : "write";
+    if (isCacheHit(exchange)) suspects.set(at.exchange, "cached read");
     if (!isKept(exchange)) return false;
-    const byPath = method === "GET" ? this.reads : this.writes;
-    if (byPath.size >= MOST_PATHS) byPath.clear();
-    const runs = getOrCreate(byPath, path, (): Run[] => []);
+    const replies = this.replies[side];
+    if (replies.runs.size >= MOST_PATHS) replies.runs.clear();
+    const runs = getOrCreate(replies.runs, path, (): Run[] => []);
     const index = runs.findIndex((each) => continues(each, exchange));
-    const run =
+    const run: Run =
       index < 0 ? { first: exchange, latestRequest: body.text, changes: 0 } : runs.splice(index, 1)[0]!;
-    this.refuteBy(exchange, runs, outlineOf);
+    replies.holdAgainst(runs, exchange, outlineOf);
     if (runs.push(run) > MOST_REPLIES) runs.shift();
-    if (body.text !== run.latestRequest) run.changes++;
-    const suspect = !isHit && index >= 0 && this.suspectFor(exchange, run, outlineOf);
-    if (suspect) this.suspects.set(at.exchange, suspect);
+    if (body.text !== run.latestRequest) {
+      run.changes++;
+      if (isParticular(exchange.reply))
+        (run.kinds ??= new Set([outlineOf(run.first).label])).add(outlineOf(exchange).label);
+    }
+    const suspicion = index >= 0 && replies.suspicionOf(exchange, run, outlineOf);
+    if (suspicion) {
+      suspects.set(at.exchange, `${suspicion} ${side}`);
+      // A file may list the newest first, and a stub may keep the last reply.
+      const { exchange: earlier } = run.first.at;
+      if (suspicion !== "cached" && !suspects.has(earlier)) suspects.set(earlier, `${suspicion} ${side}`);
+    }
     run.latestRequest = body.text;
     if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
     return isOutOfPlace(run, exchange) && !mayBeCached(exchange);
@@ -123,30 +185,8 @@ export class Playbacks {
   }
 
   /** Ask once the recording has been read. */
-  mayBeAtWork(suspect: string): boolean {
-    const candidates = suspect === "any-cassette" ? [...this.hinted] : [suspect];
-    return candidates.some((each) => !this.refuted.has(each));
-  }
-
-  /** A cache that hides itself under a new Date is a part of the deployment, so a caller's own repeat is no hint. */
-  private suspectFor(exchange: Answered, { first, changes }: Run, outlineOf: OutlineOf): Suspect | undefined {
-    const cassette = cassettesFor(exchange)[changes > 0 ? 1 : 0];
-    if (this.refuted.has(cassette)) return undefined;
-    if (changes > 0 || outlineOf(first).caller !== outlineOf(exchange).caller) {
-      this.hinted.add(cassette);
-      return cassette;
-    }
-    return dateOf(exchange) === undefined ? cassette : "any-cassette";
-  }
-
-  private refuteBy(exchange: Answered, others: readonly Run[], outlineOf: OutlineOf): void {
-    const { refuted } = this;
-    const { method, origin, query } = exchange;
-    const [same, like] = cassettesFor(exchange);
-    for (const { first } of refuted.has(same) ? [] : others) {
-      if (first.method !== method || first.origin !== origin || first.query !== query) continue;
-      if (first.body.text === exchange.body.text) refuted.add(same).add(like);
-      else if (!refuted.has(like) && outlineOf(first).label === outlineOf(exchange).label) refuted.add(like);
-    }
+  stands(suspect: string): boolean {
+    const [suspicion = "", side] = suspect.split(" ");
+    return this.replies[side === "read" ? "read" : "write"].stands(suspicion);
   }
 }

@@ -3,7 +3,7 @@ import { compare } from "../base/sorted.js";
 import { DATE_RESOLUTION_MS } from "./event.js";
 
 /** Two sound clocks part by less than this, which is nine seconds a day. */
-const MOST_WANDER = 1e-4;
+export const MOST_WANDER = 1e-4;
 
 /** One way to read the stamps. */
 class Reading {

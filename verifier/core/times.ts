@@ -4,10 +4,10 @@ import { sortedBy } from "../base/sorted.js";
 import { TOLERATED_DAMAGE } from "../formats/habits.js";
 import { DateCheck } from "./date-check.js";
 import type { Event } from "./event.js";
+import { MOST_WANDER } from "./stamps.js";
 
-/** How far two machines of one service may disagree, and over how long their clocks keep step with a recorder's. */
+/** How far two machines of one service may disagree. */
 const SERVER_SKEW_MS = 50;
-const IN_STEP_MS = 60_000;
 
 export class Times {
   readonly dates = new DateCheck();
@@ -31,15 +31,15 @@ export class Times {
   readonly areJittery: () => boolean = lazy(() => {
     const { starts, ends, handled } = this;
     const rows = handled.length > 0 ? this.inOrder().filter((row) => !Number.isNaN(handled[row] ?? NaN)) : [];
-    const disagree = (first: number, second: number): boolean => {
-      const apart = handled[second]! - handled[first]!;
-      const isOutside =
-        apart < starts[second]! - ends[first]! - SERVER_SKEW_MS ||
-        apart > ends[second]! - starts[first]! + SERVER_SKEW_MS;
-      return isOutside && starts[second]! - starts[first]! < IN_STEP_MS;
-    };
-    const odd = rows.filter((row, index) => index > 0 && disagree(rows[index - 1]!, row));
-    return odd.length > rows.length * TOLERATED_DAMAGE;
+    // The server's clock minus the recorder's, as the latest replies agree on it.
+    let [least, most, latest, odd] = [-Infinity, Infinity, -Infinity, 0];
+    for (const row of rows) {
+      const [start, wander] = [starts[row]!, (starts[row]! - latest) * MOST_WANDER];
+      const [from, to] = [handled[row]! - ends[row]!, handled[row]! - start];
+      [least, most, latest] = [Math.max(least - wander, from), Math.min(most + wander, to), start];
+      if (least > most + SERVER_SKEW_MS) [least, most, odd] = [from, to, odd + 1];
+    }
+    return odd > rows.length * TOLERATED_DAMAGE;
   });
 
   add(event: Event): void {

@@ -9,7 +9,8 @@ import { restoreExchange } from "./repair/index.js";
 import { fromBase64Lines } from "./repair/wrappings.js";
 import { wasCut } from "./split/scanner.js";
 
-const ISO_8601 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|([+-]\d\d):?(\d\d)?)?$/i;
+const ISO_8601 =
+  /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|([+-]\d\d):?(\d\d)?)?(?:\[[\w/+-]+\])?$/i;
 const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
 const TRUNCATED = /truncated|too large|size limit/i;
 
@@ -186,5 +187,5 @@ function answeredByBrowser(entry: JsonObject, response: JsonObject): boolean {
   // Nothing transferred is also what a broken download shows, and a worker's own request is the real one.
   const playwright =
     response._transferSize === 0 && !entry._serviceWorkerRef && !response._error && !response._failureText;
-  return Boolean(entry._fromCache) || safari || firefox || playwright;
+  return (!!entry._fromCache && entry._fromCache !== "false") || safari || firefox || playwright;
 }

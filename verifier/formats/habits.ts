@@ -57,6 +57,7 @@ export const HABITS = {
     effect: "lost",
   },
   "no-durations": { does: "left durations out", part: "time", effect: "lost" },
+  "long-durations": { does: "wrote durations too long to show any order", part: "time", effect: "lost" },
   "no-dates": { does: "kept no Date headers", part: "time", effect: "lost" },
 
   "masked-body": { does: "masked values in bodies", part: "body", effect: "altered" },

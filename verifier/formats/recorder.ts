@@ -17,6 +17,12 @@ const COMMON_HEADER =
 /** Far more than real traffic has. It keeps memory flat. */
 const MOST_HEADER_NAMES = 4096;
 
+/** No service is so slow on so many of its requests. */
+const [LENGTHY_MS, LENGTHY_SHARE] = [2000, 3 / 4];
+/** An export that stamps each entry as it writes it takes less for one. */
+const EXPORT_STEP_MS = 4;
+const FEWEST_OVERLAPPING = 3;
+
 /** The headers of HTTP itself that rules read. A masked Authorization or Cookie is no damage. */
 const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|retry-after)$/;
 /** What a serialiser leaves out when it is told to omit empty values. */
@@ -66,6 +72,8 @@ export class Recorder {
   /** Damage that a whole recording shows, and no single exchange. */
   private unplacedDamage = 0;
   private untimed = 0;
+  private lengthy = 0;
+  private readonly starts = { first: Infinity, last: -Infinity };
   private readonly headerNames: Record<Side, Map<string, SeenHeader>> = {
     request: new Map(),
     response: new Map(),
@@ -100,6 +108,15 @@ export class Recorder {
     return this.untimed > this.exchanges * TOLERATED_DAMAGE;
   }
 
+  /** A habit that would make nearly all exchanges overlap, if they do in its way. */
+  get overlapsBy(): Habit | undefined {
+    const { exchanges, lengthy, starts } = this;
+    if (this.voucher || exchanges < FEWEST_OVERLAPPING) return undefined;
+    // Durations may run until a connection closes, or be in a smaller unit.
+    if (lengthy >= exchanges * LENGTHY_SHARE) return "long-durations";
+    return starts.last - starts.first < exchanges * EXPORT_STEP_MS ? "shared-stamps" : undefined;
+  }
+
   /** Who says that no request passed the recorder unseen. */
   get voucherForAll(): Voucher | undefined {
     if (!this.hasEscapes) return this.voucher;
@@ -130,6 +147,9 @@ export class Recorder {
     for (const habit of habits)
       if (habit !== "masked-query" || masksNeeded(exchange, needs)) this.note(habit, at);
     if (reply && exchange.end === Infinity) this.untimed++;
+    else if (reply && exchange.end - exchange.start > LENGTHY_MS) this.lengthy++;
+    this.starts.first = Math.min(this.starts.first, exchange.start);
+    this.starts.last = Math.max(this.starts.last, exchange.start);
     if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.keepsReplies ||= reply?.body.text.includes(":") ?? false;
@@ -173,6 +193,12 @@ export class Recorder {
   /** The habit that altered this part of this exchange. */
   alterationAt({ exchange }: Place, part: Part): Habit | undefined {
     return this.damage.get(exchange)?.find((habit) => alters(habit, part));
+  }
+
+  lostBodyAt({ exchange }: Place): boolean {
+    const isLoss = (habit: Habit): boolean =>
+      HABITS[habit].part === "body" && HABITS[habit].effect === "lost";
+    return this.damage.get(exchange)?.some(isLoss) ?? false;
   }
 
   /** The commonest habit that altered this part anywhere, and whether it is more than an exception. */

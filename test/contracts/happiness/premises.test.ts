@@ -317,3 +317,45 @@ edge(
   [0, "violation"],
   [1, "warning: distinct"],
 );
+
+edge(
+  "a refusal bears out a bad signature on a body that no length confirms",
+  "auth.signature client",
+  async (s, status) => {
+    await s.ada.checkIn();
+    const entry = await s.entry(s.ada.checkIn());
+    const { request } = headed(entry, "request", { "content-length": undefined });
+    request.bodySize = -1;
+    request.postData.text = request.postData.text.replace(/"id":"0/, '"id":"1');
+    refused(entry, status, "bad_signature");
+    unvouched(s);
+  },
+  [401, "violation"],
+  [503, "undecided"],
+);
+
+edge(
+  "a word in the place of a consent's time may be a sanitiser's",
+  "consent.reply server",
+  async (s, time) => {
+    replaced(await s.entry(s.ada.setConsent(true)), "effective_time", time);
+    await s.ada.list();
+    unvouched(s);
+  },
+  ["TIMESTAMP", "warning: bytes"],
+  ["<timestamp>", "undecided: masked"],
+);
+
+edge(
+  "a page in answer to a create shows a recorder that pairs replies wrongly",
+  "reads.own-records server",
+  async (s, isShifted) => {
+    const create = await s.entry(s.ben.checkIn());
+    const page = await s.entry(s.ben.list());
+    edited(answered(await s.entry(s.ada.list()), replyOf(page)), (body) => (body.note = 1));
+    if (isShifted) answered(create, replyOf(page), 200);
+    unvouched(s);
+  },
+  [false, "violation"],
+  [true, "undecided"],
+);

@@ -115,6 +115,12 @@ function lostABody(
   return owesMembers && (reply.state === "invalid" || (!!reply.root && !reply.text.includes(":")));
 }
 
+/** A logger may write the request in the reply's place, or turn the contract's own names to camel case. */
+function seemsRewritten({ isPrivate, request, reply, page }: Call): boolean {
+  if (page && !page.cursor && /"(nextAfterSeq|senderKeyId)"/i.test(reply.text)) return true;
+  return isPrivate && reply.text === request.text;
+}
+
 function noteBlankSuccess({ at, reply, succeeded }: Call, { blankSuccesses }: Tools): void {
   if (reply.text.includes(":")) blankSuccesses.set(recordingOf(at), "has-members");
   else if (succeeded) getOrCreate(blankSuccesses, recordingOf(at), () => at);
@@ -145,6 +151,7 @@ function* judgeExchange(exchange: Exchange, credential: Credential, tools: Tools
   noteSubstance(event, audit);
   if (isAnonymous(event) && event.effect === "done") tools.bare.add(event);
   if (lostABody(call, exchange)) audit.noteHabit("absent-body", exchange.at);
+  if (seemsRewritten(call) && !audit.isVouchedFor(call.at)) audit.noteHabit("rewritten-body", call.at);
   if (!exchange.recordedBy) noteBlankSuccess(call, tools);
   audit.emit(event);
 }

@@ -154,11 +154,15 @@ function compressesTo(length: number | undefined, content: Content): boolean {
 
 /** Some clients, such as axios, take Content-Encoding away as they decompress, and leave the length. */
 function isCompressedLength(length: number, content: Content): boolean {
-  if (length > Buffer.byteLength(content) * (1 - COMPRESSORS_DIFFER) || typeof content !== "string")
-    return false;
-  const compact = JSON_START.test(content) && JSON.stringify(parsed(content));
   // Indentation makes a body longer too.
-  return compact === content && Math.abs(gzipSync(content).length / length - 1) < COMPRESSORS_DIFFER;
+  if (typeof content !== "string" || !JSON_START.test(content) || JSON.stringify(parsed(content)) !== content)
+    return false;
+  const own = gzipSync(content).length;
+  // A short body hardly shrinks, so only the very length tells it from one that was changed.
+  const isFarShorter = length <= Buffer.byteLength(content) * (1 - COMPRESSORS_DIFFER);
+  return isFarShorter
+    ? Math.abs(own / length - 1) < COMPRESSORS_DIFFER
+    : own === length && !hasSpellingOf(length, content);
 }
 
 function unwrap(

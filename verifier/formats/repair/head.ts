@@ -20,6 +20,7 @@ const ORIGINAL_TARGET = [
   "x-original-uri",
   "x-forwarded-uri",
   "x-rewrite-url",
+  "x-replaced-path",
   "x-envoy-original-path",
 ];
 /** What loggers put for a path's parameter. */

@@ -1,6 +1,14 @@
 import { holdsText, isObject, pointerTo, type Member } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import { breach, inputRule, PASS, type BreachDetails, type Flaw, type Outcome } from "../../../contract.js";
+import {
+  breach,
+  EXACT_BYTES,
+  inputRule,
+  PASS,
+  type BreachDetails,
+  type Flaw,
+  type Outcome,
+} from "../../../contract.js";
 import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
@@ -79,9 +87,15 @@ function judgeReply({ consent, request, members }: Call): Outcome | undefined {
     ({ value }) =>
       typeof value !== "object" && /\d{4}/.test(String(value)) && !String(value).startsWith("agnt1"),
   );
+  // A sanitiser may have put any word for the time.
+  const hasStandIn = members.filter(holdsText).some(({ name }) => /effective|time|_at$/i.test(name));
   return mayBeThere
     ? unlocated("The effective time of a consent change")
-    : breach({ message: "A consent reply has no effective time.", pointer: REPLY_BODY });
+    : breach({
+        message: "A consent reply has no effective time.",
+        pointer: REPLY_BODY,
+        given: [hasStandIn && EXACT_BYTES],
+      });
 }
 
 function judgeCaveat({ members }: Call): Outcome {

@@ -51,6 +51,7 @@ interface Pending extends Omit<Signing, "standing" | "isException" | "diagnose">
   readonly looksRecorded: boolean;
   readonly layout: string | undefined;
   readonly isAltered: boolean;
+  readonly isDamaged: boolean;
   /** wireproof wrote it, byte for byte. */
   readonly isExact: boolean;
 }
@@ -191,6 +192,7 @@ export class Signings {
       isAltered: recorded.habits.some(
         (habit) => HABITS[habit].effect === "altered" && HABITS[habit].part !== "time",
       ),
+      isDamaged: body.state === "damaged",
       isExact: recorded.recordedBy !== undefined,
     };
     // Where every request needs it, waiting would keep every body.
@@ -220,8 +222,13 @@ export class Signings {
       return !isExact && (authentication.masked || mayBeStripped) ? "lost" : "fails";
     }
     if (isAltered) return undone ? "fits" : "lost";
-    if (authentication.state === "unchecked")
-      return !undone ? "lost" : hasOwnLayout(pending, recording) ? "fails" : "fits";
+    if (authentication.state === "unchecked") {
+      if (undone) return hasOwnLayout(pending, recording) ? "fails" : "fits";
+      // No length confirms the body, but the server could not verify the signature either.
+      return handling === "refused" && !pending.isDamaged && !recording.served.has("unchecked")
+        ? "fails"
+        : "lost";
+    }
     if (undone) {
       const isPlausible = looksRecorded && handling !== "refused" && !this.audit.isVouchedFor(at);
       return isPlausible || this.isSystematic(pending, recording) ? "fits" : "fails";

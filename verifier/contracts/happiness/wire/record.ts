@@ -26,6 +26,8 @@ import {
 const DIGEST_NAME = /digest|sha|hash|checksum|fingerprint/i;
 const CONSENT_REVISION_NAME = /consent_?(rev(ision)?|ver(sion)?)(?!o)/i;
 const HASH_IN_HEX = /^[0-9a-f]{32,}$/i;
+/** Shorter than a nonce, as "dummy" is. */
+const PLAIN_WORD = /^[a-z]{1,15}$/i;
 const MIDNIGHT = /^.{10}T00:00:00(\.0+)?(Z|\+00:00)$/;
 const WEEK_START = /^(receipt_?|utc_?)?week$|start|begin|from|monday/i;
 
@@ -163,7 +165,7 @@ export function mayBeAltered(record: ServedRecord): boolean {
   const values = BYTE_MEMBERS.map((name) => textMember(record, name));
   return (
     mayBeCut(textMember(record, "ciphertext_b64url")) ||
-    values.some((value) => !value || mayBeMask(value) || HASH_IN_HEX.test(value)) ||
+    values.some((value) => !value || PLAIN_WORD.test(value) || mayBeMask(value) || HASH_IN_HEX.test(value)) ||
     record.digests.some(({ member }) => mayBeMask(member.value))
   );
 }

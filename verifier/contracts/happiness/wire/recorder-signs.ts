@@ -1,5 +1,5 @@
 // Replies that a recorder or a gateway more likely wrote than the handler, by what only this contract knows of them.
-import type { Member } from "../../../base/members.js";
+import { objectOf, type Member } from "../../../base/members.js";
 import type { Habit } from "../../../contract.js";
 import type { Call } from "./call.js";
 import { isFeedbackRoute, type Route } from "./routes.js";
@@ -17,8 +17,19 @@ function isRetyped({ name, value }: Member): boolean {
     : (value === 0 || value === 1) && BOOLEANS.has(name);
 }
 
+/** A tool that joins a connection midway may pair each request with the reply before its own. */
+function isAnotherRoutes({ route, status, exchange, reply: { root } }: Call): boolean {
+  const { has_more: hasMore, v: marker } = objectOf(root?.value);
+  if (OPEN_ROUTES.includes(route) || isFeedbackRoute(route)) return false;
+  if (hasMore !== undefined) return route === "create" || route === "consent" || route === "aggregate";
+  const isReceipt = typeof marker === "string" && marker.includes("delete-receipt");
+  return (isReceipt && exchange?.method !== "DELETE") || (status === 201 && exchange?.method === "GET");
+}
+
 export function habitBehind(call: Call): Habit | undefined {
   const { route, succeeded, links, reply, page, records } = call;
+  if (isAnotherRoutes(call)) return "replayed-reply";
+  if (reply.text !== "" && reply.text === call.request.text) return "rewritten-body";
   if (reply.state === "lost" || isFeedbackRoute(route) || (route === "create" && records.length > 0))
     return undefined;
   if ((page?.frame ?? call.members).some(isRetyped)) return "rewritten-body";

@@ -63,8 +63,14 @@ function judgeEndpoint(
   isPublished: boolean,
 ): Outcome | undefined {
   const pointer = REQUEST_URL;
+  // What the relay served more likely reached it in the right way, as after a redirect that the recorder folded.
+  const unlessServed = [!!reply && reply.status < 300 && EXACT_BYTES];
   if (method !== "POST")
-    return breach({ message: "A private operation was not sent by POST.", pointer: "/request/method" });
+    return breach({
+      message: "A private operation was not sent by POST.",
+      pointer: "/request/method",
+      given: unlessServed,
+    });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
   if (!isPublished) return PASS;
   if (origin.startsWith("http:")) {
@@ -75,7 +81,12 @@ function judgeEndpoint(
   if (path === ENDPOINT && prefix === "") return PASS;
   // A prefix under which the relay answers is a gateway's.
   if (path === ENDPOINT && (reply?.status !== 404 || reply.body.text.includes("PRIVATE_"))) return undefined;
-  return breach({ message: "A private operation went to another path.", expected: ENDPOINT, pointer });
+  return breach({
+    message: "A private operation went to another path.",
+    expected: ENDPOINT,
+    pointer,
+    given: unlessServed,
+  });
 }
 
 /** Behind a gateway, or in a bare document, a deployment's own origin looks like a wrong one. */

@@ -42,6 +42,7 @@ const ERROR_NAME = /^(errors?|err|is_?error|err(or)?_?code)$/i;
 const STATUS_NAME = /^((http_?)?status(_?code)?|code|type|kind|outcome|result)$/i;
 const FAILURE = /^(error|fail(ed|ure)?|rejected|refused|denied|[45]\d\d)$/i;
 const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d)$/i;
+const MAY_DENY = /^(accepted|allowed|applied|valid)$/i;
 const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|(request|trace)_?id)$/i;
 
 /** The reply, and whatever it merely wraps. */
@@ -68,12 +69,14 @@ function signalsError(layer: JsonObject): boolean {
   });
 }
 
-/** An unfamiliar code with no result beside it may name a refusal or a success. */
+/** An unfamiliar code or a denial with no result beside it may name a refusal or a success. */
 function isBareCode(layers: readonly JsonObject[]): boolean {
   const said: unknown[] = [];
+  let mayDeny = false;
   for (const layer of layers) {
     for (const name of Object.keys(layer)) {
       const value = layer[name];
+      mayDeny ||= value === false && MAY_DENY.test(name);
       if (value === null || value === false || layers.includes(value as JsonObject)) continue;
       if (!REMARK_NAME.test(name)) return false;
       said.push(value);
@@ -81,7 +84,7 @@ function isBareCode(layers: readonly JsonObject[]): boolean {
   }
   const isCode = (value: unknown): boolean =>
     (typeof value === "number" || (typeof value === "string" && CODE_FORM.test(value))) && isSet(value);
-  return said.some(isCode);
+  return mayDeny || said.some(isCode);
 }
 
 function codeIn(root: Member): string | undefined {
