@@ -16,7 +16,7 @@ import type { Narrowing } from "./narrowing.js";
 import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
-import { FILLED, Scales, UNDATED, type Grounds } from "./weigh.js";
+import { FILLED, isStated, Scales, UNDATED, type Grounds } from "./weigh.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;
 const PREMISE_OF_PART = { body: "body", url: "url", headers: "header" } as const;
@@ -80,7 +80,7 @@ export class Ledger {
   private readonly unread = new Set<string>();
   private readonly probeRecordings = new Set<number>();
   private readonly steps = new Map<ReturnType<typeof placeKey>, string>();
-  /** The clause and message of each breach that needed no guess. */
+  /** The clause and message of each breach of a stated duty that needed no guess. */
   private readonly breached = new Set<string>();
   private breachedClauses: Set<string> | undefined;
   /** The history whose rules are running. */
@@ -268,9 +268,9 @@ export class Ledger {
     this.breachedClauses?.add(clause.id);
     const isOthers = this.narrowing?.concerns(occasion, party, breach) === false;
     const cause = `${clause.id} ${breach.message} ${isOthers}`;
-    if (!this.isGuessing) this.breached.add(cause);
-    else if (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated") return;
+    if (this.isGuessing && (this.breached.has(cause) || (clause.basis ?? "stated") !== "stated")) return;
     const { instance, grounds } = this.proofOf(clause, breach, occasion, party);
+    if (!this.isGuessing && isStated(grounds)) this.breached.add(cause);
     (isOthers ? this.othersFindings : this.findings).add(party, instance, grounds);
   }
 

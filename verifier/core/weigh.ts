@@ -62,7 +62,7 @@ function isAboutCapture(premise: Premise): premise is CapturePremise {
   return premise.name !== "fact" && premise.name !== "reading" && premise.name !== "keys";
 }
 
-function isStated({ clause, premises }: Grounds): boolean {
+export function isStated({ clause, premises }: Grounds): boolean {
   return (clause.basis ?? "stated") === "stated" && premises.every(({ name }) => name !== "reading");
 }
 

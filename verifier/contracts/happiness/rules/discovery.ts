@@ -119,7 +119,7 @@ function judgeDownload(
   }
   if (download.status !== 200) return undefined;
   if (download.sha256 === listed) return PASS;
-  if (download.sha256 === undefined || !download.isWhole) return REPLY_BODY_LOST;
+  if (download.sha256 === undefined) return REPLY_BODY_LOST;
   const values = { expected: describeDigest(listed), observed: describeDigest(download.sha256) };
   return breach({
     ...values,

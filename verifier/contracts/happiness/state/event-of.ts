@@ -182,7 +182,6 @@ function ofFetch(call: Call, { path, headers, reply }: Exchange): Details<events
     path,
     wasSigned: [...headers.keys()].some((name) => name.startsWith("x-agent-")),
     sha256: download && reader.crypto.sha256Hex(download.bytes ?? download.text),
-    isWhole: reply?.body.state === "whole",
     isOpen:
       succeeded && (route === "discovery" || route === "health") ? intakeIn(call.members)?.value : undefined,
     discovery: discovery && (kept as events.PublicEvent["discovery"]),

@@ -22,7 +22,7 @@ import type { Authentication, Failed, Unusable } from "../wire/signature.js";
 /** A 401 may be for a spent nonce or an unknown agent, with the signature in order. */
 const OTHER_REASON = /nonce|replay|reuse|stale|expired|admit|admission|unknown|suspend/i;
 /** A gateway adds these, or a recorder keeps them as a part of the URL. */
-const ABOUT_THE_URL = /^(host|forwarded)$|^x-(forwarded|original|rewrite|envoy)-/;
+const NOT_THE_CLIENTS = /^(host|forwarded|via|x-request-id)$|^x-(forwarded|original|rewrite|envoy)-/;
 /** So many accepted requests that all need one change undone are no client's slip. */
 const SYSTEMATIC = 2;
 /** Failures are the exception where this many good signatures stand against each but the first. */
@@ -116,7 +116,7 @@ function formOf(call: Call, { method, query }: Exchange): string | undefined {
  * still sends other headers, and a server that lets it in still writes its Link.
  */
 function isStripped({ links }: Call, { headers }: Exchange): boolean {
-  const names = [...headers.keys()].filter((name) => !ABOUT_THE_URL.test(name));
+  const names = [...headers.keys()].filter((name) => !NOT_THE_CLIENTS.test(name));
   return !names.some((name) => name.startsWith("x-agent-")) && (names.length === 0 || !links?.marksHandler);
 }
 

@@ -13,7 +13,7 @@ const BOOLEANS = new Set(["has_more", "snapshot", "published", "retryable", "ena
 /** Some log stores keep each nested object as a JSON text, or each boolean as 0 or 1. */
 function isRetyped({ name, value }: Member): boolean {
   return typeof value === "string"
-    ? value.startsWith('{"')
+    ? value.startsWith('{"') || value === "{}"
     : (value === 0 || value === 1) && BOOLEANS.has(name);
 }
 

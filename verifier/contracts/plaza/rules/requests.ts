@@ -74,8 +74,8 @@ function judgeEndpoint(
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
   if (!isPublished) return PASS;
   if (origin.startsWith("http:")) {
-    // Without its headers, nothing says what the client spoke to a gateway.
-    const given = [headers.size === 0 && EXACT_BYTES];
+    // Without its headers, nothing says what the client spoke to a gateway. Without a reply, it may never have left.
+    const given = [(headers.size === 0 || !reply) && EXACT_BYTES];
     return breach({ message: "A private operation was sent without TLS.", pointer, given });
   }
   if (path === ENDPOINT && prefix === "") return PASS;
