@@ -96,7 +96,8 @@ class RecorderClock {
     const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;
     // A second clock, or an offset that was added later, moves whole seconds by one fraction.
     const isCoarse =
-      onTheSecond === answered || (this.fractions.size <= 2 && sameStamp >= FEWEST_FOR_A_PATTERN);
+      onTheSecond === answered ||
+      (this.fractions.size <= 2 && answered >= FEWEST_FOR_A_PATTERN && sameStamp > 1);
     if (isOneStamp || (isCoarse && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };
     const isOneAtATime =

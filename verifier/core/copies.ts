@@ -155,13 +155,13 @@ export class Twins {
     return !!found && Number.isNaN(found.own.date[found.row]);
   }
 
-  /** Whether two of these may be one exchange. `hadCopies`: some have been left out of their recordings already. */
-  includePair(cited: readonly { readonly at: Place }[], hadCopies: boolean): boolean {
+  /** Whether two of these may be one exchange. */
+  includePair(cited: readonly { readonly at: Place }[]): boolean {
     if (cited.length < 2) return false;
     const places = new Map(cited.map(({ at }) => [placeKey(at), at]));
     const found = [...places.values()].flatMap((at) => this.rowAt(at) ?? []);
     return [...groupBy(found, ({ own, row }) => roughly(own.likeness[row]!)).values()].some(
-      (alike) => alike.length > 1 && areClose(alike) && (hadCopies || !arePolls(alike)),
+      (alike) => alike.length > 1 && areClose(alike) && !arePolls(alike),
     );
   }
 

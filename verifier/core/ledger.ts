@@ -346,8 +346,7 @@ export class Ledger {
     )
       premises.push({ name: "header", standing: "refuted", habit: "stripped-headers" });
     premises.push(...this.livePremises(occasion, cited, party));
-    const hadCopies = recorders.some(({ habits }) => habits.has("copies"));
-    if (this.twins.includePair(cited, hadCopies)) premises.push({ name: "distinct" });
+    if (this.twins.includePair(cited)) premises.push({ name: "distinct" });
     const { guessedFor } = this.history ?? {};
     if (guessedFor) premises.push({ name: "clock", standing: "refuted", habit: guessedFor });
     const timed = cited.filter(isTimed).slice(0, MOST_ORDERED);

@@ -130,6 +130,7 @@ export interface PublicEvent extends HappinessEvent {
   readonly wasSigned: boolean;
   /** Of a download, unless the recorder damaged it. */
   readonly sha256: string | undefined;
+  readonly isWhole: boolean;
   /** What it says of intake. */
   readonly isOpen: boolean | undefined;
   readonly discovery: Omit<Discovery, "previewList"> | undefined;

@@ -8,6 +8,7 @@ import {
   PASS,
   REPLY_BODY_LOST,
   RIGHT_ELSEWHERE,
+  undeclared,
   type Outcome,
 } from "../../../contract.js";
 import { editionClause } from "../../common/drift/served.js";
@@ -28,6 +29,11 @@ const LISTED_FILES = 4;
 const WORDING_OPEN = ourReading(
   "The contract leaves discovery's wording open, so it may say this in other words.",
 );
+const ALL_THERE = undeclared({
+  statement: "The file was recorded whole, though no length shows that.",
+  otherwise: "The transfer broke off, or the recorder changed the file.",
+  remedy: "Record the download with wireproof record.",
+});
 const RELEASE_MAY_DIFFER = ourReading(
   "Discovery was not read near the download, so a release may have come in between.",
 );
@@ -126,7 +132,7 @@ function judgeDownload(
     message: "A client file does not have the SHA-256 that discovery gives.",
     pointer: REPLY_BODY,
     alongside,
-    given: [sameRelease, EXACT_BYTES],
+    given: [sameRelease, EXACT_BYTES, !download.isWhole && ALL_THERE],
   });
 }
 

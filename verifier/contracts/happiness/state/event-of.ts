@@ -1,4 +1,5 @@
 // Turns a call into its event.
+import { isMasked } from "../../../base/masks.js";
 import {
   holdsArray,
   holdsText,
@@ -10,7 +11,15 @@ import {
   type Member,
 } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
-import { ageOf, dateOf, deploymentOf, HABITS, type Effect, type Exchange } from "../../../contract.js";
+import {
+  ageOf,
+  dateOf,
+  deploymentOf,
+  HABITS,
+  type Body,
+  type Effect,
+  type Exchange,
+} from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { PROJECTIONS } from "../constructions/projection.js";
@@ -172,16 +181,25 @@ function publishedIn(call: Call): events.Published | undefined {
   };
 }
 
-function ofFetch(call: Call, { path, headers, reply }: Exchange): Details<events.PublicEvent> {
+/** A pseudonym changes a body's digest. */
+function downloadIn({ reply, recordedBy }: Exchange): Body | undefined {
+  const body = reply?.body;
+  return body?.state === "whole" || (body?.state === "unconfirmed" && !recordedBy && !isMasked(body.text))
+    ? body
+    : undefined;
+}
+
+function ofFetch(call: Call, exchange: Exchange): Details<events.PublicEvent> {
   const { route, succeeded, discovery, reader } = call;
-  const download =
-    route === "other" && succeeded && reply?.body.state !== "damaged" ? reply?.body : undefined;
+  const { path, headers, reply } = exchange;
+  const download = route === "other" && succeeded ? downloadIn(exchange) : undefined;
   const isOwner = ({ name, parent }: Member): boolean => name === "owner" || parent?.name === "owner";
   const { previewList, ...kept } = discovery ?? {};
   return {
     path,
     wasSigned: [...headers.keys()].some((name) => name.startsWith("x-agent-")),
     sha256: download && reader.crypto.sha256Hex(download.bytes ?? download.text),
+    isWhole: reply?.body.state === "whole",
     isOpen:
       succeeded && (route === "discovery" || route === "health") ? intakeIn(call.members)?.value : undefined,
     discovery: discovery && (kept as events.PublicEvent["discovery"]),
