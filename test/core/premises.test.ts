@@ -296,6 +296,20 @@ t.test("another caller's reply may be a cassette's, until some URL has had two r
   t.equal((await verdictOn(clauses, after("ben")))[0], "violations", "its own caller's repeat is no hint");
 });
 
+t.test(
+  "times that make everything overlap hide no breach of order, and a busy gateway's are no such times",
+  async (t) => {
+    const outcomeOf = async (more, entries = BROKEN) =>
+      (await verdictOn(STATEFUL, [inTurn(entries, more)]))[0];
+    const untilClosed = () => ({ time: 60_000 });
+    t.equal(await outcomeOf(untilClosed), "insufficient");
+    t.equal(await outcomeOf(untilClosed, ["deleted", "stored", "served"]), "clean");
+    const everyTwoMilliseconds = (index) => ({ second: index / 500, time: 40 });
+    t.equal(await outcomeOf(everyTwoMilliseconds), "insufficient");
+    t.equal(await outcomeOf(everyTwoMilliseconds, [...BROKEN, ...Array(600).fill("other")]), "clean");
+  },
+);
+
 t.test("a cache's answer shows nothing of the server's present state", async (t) => {
   const saying = (status) => [
     inTurn(BROKEN, (index) => (index === 2 ? { received: { "x-cache-status": status } } : {})),

@@ -32,7 +32,7 @@ class RecorderClock {
     untimed: 0,
     onTheSecond: 0,
   };
-  /** The first three milliseconds of a second that stamps fell on. */
+  /** The fractions of a second that the stamps have, up to three of them. */
   private readonly fractions = new Set<number>();
   private readonly stamps = new Stamps();
   /** The numbers of the exchanges that ended before one above them began, since the last such. */

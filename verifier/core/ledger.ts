@@ -330,7 +330,7 @@ export class Ledger {
       const habit = own?.alterationAt(at, part);
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
     }
-    // The body of a success bears its status out.
+    // The body of a success bears its status out, unless the recorder lost it.
     const isUnread = cited.some((each, index) => citedRecorders[index]?.lostBodyAt(each.at));
     if (
       (breach.pointer === "/response/status" && handling && handling !== "accepted") ||

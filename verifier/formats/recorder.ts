@@ -1,5 +1,6 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
 import { isMask, isMasked } from "../base/masks.js";
+import { SECOND_MS } from "../base/time.js";
 import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { Reach } from "./reach.js";
@@ -73,6 +74,8 @@ export class Recorder {
   private unplacedDamage = 0;
   private untimed = 0;
   private lengthy = 0;
+  /** How many last for several of an export's steps. */
+  private outlasting = 0;
   private readonly starts = { first: Infinity, last: -Infinity };
   private readonly headerNames: Record<Side, Map<string, SeenHeader>> = {
     request: new Map(),
@@ -114,7 +117,11 @@ export class Recorder {
     if (this.voucher || exchanges < FEWEST_OVERLAPPING) return undefined;
     // Durations may run until a connection closes, or be in a smaller unit.
     if (lengthy >= exchanges * LENGTHY_SHARE) return "long-durations";
-    return starts.last - starts.first < exchanges * EXPORT_STEP_MS ? "shared-stamps" : undefined;
+    const span = starts.last - starts.first;
+    // Over more than a second the Date headers tell, and a busy gateway's stamps are as close as these.
+    const isOneBurst =
+      span < Math.min(exchanges * EXPORT_STEP_MS, SECOND_MS) && this.outlasting > exchanges / 2;
+    return isOneBurst ? "shared-stamps" : undefined;
   }
 
   /** Who says that no request passed the recorder unseen. */
@@ -147,7 +154,7 @@ export class Recorder {
     for (const habit of habits)
       if (habit !== "masked-query" || masksNeeded(exchange, needs)) this.note(habit, at);
     if (reply && exchange.end === Infinity) this.untimed++;
-    else if (reply && exchange.end - exchange.start > LENGTHY_MS) this.lengthy++;
+    else if (reply) this.takeDuration(exchange.end - exchange.start);
     this.starts.first = Math.min(this.starts.first, exchange.start);
     this.starts.last = Math.max(this.starts.last, exchange.start);
     if (habits.some((habit) => SEEMING.includes(habit))) this.awaitSignature(exchange);
@@ -220,6 +227,11 @@ export class Recorder {
 
   keepsOnlyCommonHeaders(side: Side): boolean {
     return [...this.headerNames[side].keys()].every((name) => COMMON_HEADER.test(name));
+  }
+
+  private takeDuration(duration: number): void {
+    if (duration > LENGTHY_MS) this.lengthy++;
+    if (duration > FEWEST_OVERLAPPING * EXPORT_STEP_MS) this.outlasting++;
   }
 
   /** Returns whether a needed header is masked. */
