@@ -359,3 +359,20 @@ edge(
   [false, "violation"],
   [true, "undecided"],
 );
+
+edge(
+  "an error in another's words takes one in the contract's beside it",
+  "reply.error-shape server",
+  async (s, body, hasLength) => {
+    await s.ada.checkIn();
+    const entry = answered(await s.entry(s.ada.checkIn()), body, 400);
+    if (!hasLength) {
+      headed(entry, "response", { "content-length": undefined });
+      entry.response.bodySize = entry.response.content.size = -1;
+    }
+    unvouched(s);
+  },
+  [{ message: "No." }, true, "violation"],
+  [{ message: "No." }, false, "warning: contrast"],
+  [{ title: "Bad Request", status: 400 }, true, "warning: contrast"],
+);

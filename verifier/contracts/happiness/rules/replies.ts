@@ -1,4 +1,4 @@
-import { pointerTo } from "../../../base/members.js";
+import { objectOf, pointerTo } from "../../../base/members.js";
 import {
   breach,
   EXACT_BYTES,
@@ -72,7 +72,15 @@ function judgeJson({ reply, links, exchange }: Call): Outcome {
 
 function judgeErrorShape(call: Call): Outcome | undefined {
   if (!call.reply.root) return call.reply.state === "lost" ? REPLY_BODY_LOST : undefined;
-  if (!call.error) return breach({ message: "An error reply has no `error` object.", pointer: REPLY_BODY });
+  // A logger may write its HTTP client's error in the body's place, and a gateway its own details (RFC 9457).
+  const mayBeOthers =
+    call.exchange?.reply?.body.state === "unconfirmed" || "title" in objectOf(call.reply.root.value);
+  if (!call.error)
+    return breach({
+      message: "An error reply has no `error` object.",
+      pointer: REPLY_BODY,
+      given: [mayBeOthers && RIGHT_ELSEWHERE],
+    });
   const [name, type] = ERROR_MEMBERS.find((member) => typeof call.error?.[member[0]] !== member[1]) ?? [];
   if (name === undefined) return PASS;
   return breach({
@@ -82,7 +90,7 @@ function judgeErrorShape(call: Call): Outcome | undefined {
     pointer: name in call.error ? `${REPLY_BODY}/error` : REPLY_BODY,
     marks: [`${REPLY_BODY}/error${name in call.error ? `/${name}` : ""}`],
     // Sanitisers take out free text.
-    given: [name === "message" && RIGHT_ELSEWHERE],
+    given: [(mayBeOthers || name === "message") && RIGHT_ELSEWHERE],
   });
 }
 
