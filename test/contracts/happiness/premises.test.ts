@@ -363,16 +363,14 @@ edge(
 edge(
   "an error in another's words takes one in the contract's beside it",
   "reply.error-shape server",
-  async (s, body, hasLength) => {
+  async (s, body) => {
     await s.ada.checkIn();
-    const entry = answered(await s.entry(s.ada.checkIn()), body, 400);
-    if (!hasLength) {
-      headed(entry, "response", { "content-length": undefined });
-      entry.response.bodySize = entry.response.content.size = -1;
-    }
+    answered(await s.entry(s.ada.checkIn()), body, 400);
     unvouched(s);
   },
-  [{ message: "No." }, true, "violation"],
-  [{ message: "No." }, false, "warning: contrast"],
-  [{ title: "Bad Request", status: 400 }, true, "warning: contrast"],
+  [{ message: "No." }, "violation"],
+  [{ error: { code: "no", message: "No." } }, "violation"],
+  [{ error: { code: "ERR_BAD_REQUEST", message: "Request failed" } }, "warning: contrast"],
+  [{ status: 400, data: { error: { code: "no", message: "No.", retryable: false } } }, "warning: contrast"],
+  [{ title: "Bad Request", status: 400 }, "warning: contrast"],
 );

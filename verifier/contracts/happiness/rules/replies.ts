@@ -70,11 +70,20 @@ function judgeJson({ reply, links, exchange }: Call): Outcome {
   });
 }
 
+/** A gateway's problem details (RFC 9457), or what a logger has from its HTTP client: a whole response, or axios's error. */
+function isOthersError(body: unknown): boolean {
+  const { title, data, error = body } = objectOf(body);
+  const { code } = objectOf(error);
+  return (
+    title !== undefined ||
+    "error" in objectOf(data) ||
+    (typeof code === "string" && code.startsWith("ERR_BAD_"))
+  );
+}
+
 function judgeErrorShape(call: Call): Outcome | undefined {
   if (!call.reply.root) return call.reply.state === "lost" ? REPLY_BODY_LOST : undefined;
-  // A logger may write its HTTP client's error in the body's place, and a gateway its own details (RFC 9457).
-  const mayBeOthers =
-    call.exchange?.reply?.body.state === "unconfirmed" || "title" in objectOf(call.reply.root.value);
+  const mayBeOthers = isOthersError(call.reply.root.value);
   if (!call.error)
     return breach({
       message: "An error reply has no `error` object.",
