@@ -10,6 +10,7 @@ const MOST_REPLIES = 8;
 const LONGEST_BODY = 32 * 1024;
 /** A shorter reply may lawfully answer different requests, as an empty page does. */
 const SHORTEST_PARTICULAR = 150;
+const LONGEST_BARE = 20;
 /** How often the request must change under one reply. A server may mistake one other request for a retry. */
 const FEWEST_CHANGES = { created: 2, undated: 3 };
 /** An offer, its acceptance and a status may all be answered with the channel. */
@@ -26,15 +27,17 @@ const OTHER_SIGNS: Readonly<Record<string, RegExp>> = {
 };
 
 /**
- * Why a reply may have been played back. Nothing clears the first two.
- * - `borrowed`: another kind of request got it first, or a cache gave it to another caller.
+ * Why a reply may have been played back. Nothing clears the first three.
+ * - `bare`: it is a success without a Date and with next to nothing in it, as any gateway could write.
+ * - `borrowed`: another kind of request got it first. If it has no Date, any other request will do, and if it is a cache's,
+ *   any other caller.
  * - `cached`: a cache says so.
  * - `alike`: a request with another body got it too.
  * - `shared`: another caller got it too, or it repeats a reply and has no Date.
  * - `repeated`: the same caller got it before. That counts only beside `alike` or `shared`, since a cache that hides itself
  *   under a new Date is a part of the deployment.
  */
-type Suspicion = "borrowed" | "cached" | "alike" | "shared" | "repeated";
+type Suspicion = "bare" | "borrowed" | "cached" | "alike" | "shared" | "repeated";
 
 type Suspect = `${Suspicion} ${"read" | "write"}`;
 
@@ -83,6 +86,11 @@ function isParticular({ status, body }: Reply): boolean {
   return status < 300 && body.text.length >= SHORTEST_PARTICULAR;
 }
 
+/** A reply without any member is a filler, which the recorder's own assessment weighs. */
+function isBare({ reply: { status, headers, body } }: Answered): boolean {
+  return status < 300 && body.text.length <= LONGEST_BARE && body.text.includes(":") && !headers.has("date");
+}
+
 function timeBetween(earlier: Exchange, later: Exchange): number {
   return later.start - (earlier.end < Infinity ? earlier.end : earlier.start);
 }
@@ -128,10 +136,12 @@ class Replies {
   ): Suspicion | undefined {
     const isOthers = (): boolean => outlineOf(first).caller !== outlineOf(exchange).caller;
     if (isCacheHit(exchange)) return isOthers() ? "borrowed" : "cached";
+    const isUndated = dateOf(exchange) === undefined;
     if (kinds && kinds.size > 1) return "borrowed";
+    if (isUndated && isParticular(exchange.reply) && (changes > 0 || isOthers())) return "borrowed";
     const suspicion = changes > 0 ? "alike" : "shared";
     if (this.cleared.has(suspicion)) return undefined;
-    if (changes === 0 && !isOthers()) return dateOf(exchange) === undefined ? "shared" : "repeated";
+    if (changes === 0 && !isOthers()) return isUndated ? "shared" : "repeated";
     this.raised.add(suspicion);
     return suspicion;
   }
@@ -175,6 +185,7 @@ export class Playbacks {
       const { exchange: earlier } = run.first.at;
       if (suspicion !== "cached" && !suspects.has(earlier)) suspects.set(earlier, `${suspicion} ${side}`);
     }
+    if (isBare(exchange)) suspects.set(at.exchange, `bare ${side}`);
     run.latestRequest = body.text;
     if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
     return isOutOfPlace(run, exchange) && !mayBeCached(exchange);
