@@ -22,6 +22,7 @@ const MOST_HEADER_NAMES = 4096;
 const [LENGTHY_MS, LENGTHY_SHARE] = [2000, 3 / 4];
 /** An export that stamps each entry as it writes it takes less for one. */
 const EXPORT_STEP_MS = 4;
+const SEVERAL_STEPS_MS = 3 * EXPORT_STEP_MS;
 const FEWEST_OVERLAPPING = 3;
 
 /** The headers of HTTP itself that rules read. A masked Authorization or Cookie is no damage. */
@@ -231,7 +232,7 @@ export class Recorder {
 
   private takeDuration(duration: number): void {
     if (duration > LENGTHY_MS) this.lengthy++;
-    if (duration > FEWEST_OVERLAPPING * EXPORT_STEP_MS) this.outlasting++;
+    if (duration > SEVERAL_STEPS_MS) this.outlasting++;
   }
 
   /** Returns whether a needed header is masked. */

@@ -21,7 +21,7 @@ function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
   return new DataView(buffer, byteOffset, length);
 }
 
-/** Of the window that starts there. */
+/** Of the window that starts there. It is unrolled for speed, so it must change with `WINDOW`. */
 function hashAt(bytes: DataView, start: number): number {
   const first = Math.imul(bytes.getInt32(start, true), 0x9e3779b1);
   const second = Math.imul(first ^ (first >>> 15) ^ bytes.getInt32(start + 4, true), 0x9e3779b1);
