@@ -68,6 +68,7 @@ export class EventStore<E extends Event = Event> {
   *parts(scale?: number): Generator<readonly E[]> {
     const sketch = this.sketch();
     if (!this.piles) return yield sketch;
+    for (const times of this.times.values()) times.pattern();
     for (const part of this.piles.parts(scale)) yield part.sort(byStart);
   }
 

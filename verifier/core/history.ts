@@ -230,7 +230,7 @@ export class History<E extends Event = Event> {
       const times = this.store.times.get(recording);
       const callerOf = (event: Timed): string | undefined =>
         "effect" in event ? this.callerOf(event as E) : undefined;
-      const isShown = clock.bearsOut(own, callerOf) && !times?.dates.isContradicted && !times?.areJittery();
+      const isShown = clock.bearsOut(own, callerOf) && !times?.dates.isContradicted && !times?.pattern().isJittery;
       const standing = isShown ? "shown" : recorder.voucher ? "vouched" : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
     });
@@ -280,7 +280,7 @@ export class History<E extends Event = Event> {
     const isCutOff =
       !stretch.endsAtSending &&
       to.end < Infinity &&
-      to.end >= (this.store.times.get(recording)?.cutOff() ?? Infinity);
+      to.end >= (this.store.times.get(recording)?.pattern().cutOff ?? Infinity);
     return isCutOff ? { name: "quiet-end", standing: "unshown" } : { name: "no-gaps", standing: "vouched" };
   }
 }

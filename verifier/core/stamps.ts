@@ -40,6 +40,7 @@ export class Stamps {
   private readonly dates: number[] = [];
   private found: Pattern | undefined;
 
+  /** Ask once all have been added. The rows then make room for the history. */
   get pattern(): Pattern {
     return (this.found ??= this.findPattern());
   }
@@ -48,11 +49,10 @@ export class Stamps {
     this.starts.push(start);
     this.ends.push(end);
     this.dates.push(date);
-    this.found = undefined;
   }
 
   private findPattern(): Pattern {
-    const { starts, ends, dates } = this;
+    const [starts, ends, dates] = [this.starts.splice(0), this.ends.splice(0), this.dates.splice(0)];
     const [asWritten, ifStampedAtEnd] = [new Reading(), new Reading()];
     let [sameStamp, lastStart, lastEnd] = [0, NaN, NaN];
     const rows = [...starts.keys()].sort((a, b) => starts[a]! - starts[b]! || compare(ends[a]!, ends[b]!));
