@@ -27,58 +27,35 @@ function helpOf({ description, argChoices, defaultValue, mandatory }: Option): s
   return notes.length > 0 ? `${description} (${notes.join("; ")})` : description;
 }
 
-type Named = [name: string, command: Command];
-
 /** Each command that does something, under the words that name it. */
-export function commandsOf(parent: Command): Named[] {
-  return parent.commands.flatMap((command): Named[] =>
+export function commandsOf(parent: Command): [name: string, command: Command][] {
+  return parent.commands.flatMap((command): [string, Command][] =>
     command.commands.length === 0
       ? [[command.name(), command]]
       : commandsOf(command).map(([name, child]) => [`${command.name()} ${name}`, child]),
   );
 }
 
-const listed = (terms: readonly (string | undefined)[]): string =>
-  terms.map((term) => `\`${term}\``).join(", ");
-
-function withChoices({ flags, long, argChoices }: Option): string {
-  return argChoices ? `${long} <${argChoices.join("|")}>` : flags;
-}
-
-/** The flags that it shares with `audit` are named, or those that it lacks if they are fewer. */
-function flagsOf({ options }: Command, audit: Command): string[] {
+/** A flag that `audit` has too, with the same help, is only named. */
+function section(name: string, command: Command, audit: Command): string[] {
   const isShared = (option: Option): boolean =>
+    command !== audit &&
     audit.options.some((each) => each.flags === option.flags && helpOf(each) === helpOf(option));
-  const own = options.filter((each) => !isShared(each)).map(withChoices);
-  const shared = options.filter(isShared).map(({ long }) => long);
-  const lacking = audit.options
-    .map(({ long }) => long)
-    .filter((name) => !options.some(({ long }) => long === name));
-  const asAudit = lacking.length < shared.length ? `all but ${listed(lacking)}` : listed(shared);
-  return [
-    ...(own.length > 0 ? [`- Flags: ${listed(own)}.`] : []),
-    ...(shared.length > 0 ? [`- From [\`audit\`](#audit): ${asAudit}.`] : []),
+  const shared = command.options.filter(isShared).map(({ long }) => `\`${long}\``);
+  const items = [
+    ...command.registeredArguments.map((each) => item(each.name(), each.description)),
+    ...command.options.filter((each) => !isShared(each)).map((each) => item(each.flags, helpOf(each))),
+    ...(shared.length > 0 ? [`- As for [\`audit\`](#audit): ${shared.join(", ")}.`] : []),
   ];
-}
-
-/** Only `audit` has its flags explained, since many commands share them. `--help` explains the others. */
-function section([name, command]: Named, audit: Command): string[] {
-  const items =
-    command === audit
-      ? [
-          ...audit.registeredArguments.map((each) => item(each.name(), each.description)),
-          ...audit.options.map((each) => item(each.flags, helpOf(each))),
-        ]
-      : flagsOf(command, audit);
-  const usage = command.usage() === "[options]" ? "" : `\`wireproof ${name} ${command.usage()}\``;
-  return [`### ${name}`, usage, prose(command.description()), items.join("\n")];
+  const usage = `wireproof ${name} ${command.usage()}`;
+  return [`### ${name}`, `\`${usage}\``, prose(command.description()), items.join("\n")];
 }
 
 export function renderCommands(): string {
   const [byHand] = readFileSync(PAGE, "utf8").split(MARK);
   const commands = commandsOf(createProgram());
   const audit = new Map(commands).get("audit")!;
-  const blocks = commands.flatMap((command) => section(command, audit));
+  const blocks = commands.flatMap(([name, command]) => section(name, command, audit));
   return `${byHand}${[MARK, ...blocks.filter(Boolean)].join("\n\n")}\n`;
 }
 
