@@ -60,8 +60,6 @@ const WRAPPED = [
   ["a list of chunks", JSON.stringify([BODY.slice(0, 9), BODY.slice(9)]), "chunked-body"],
   ["a list of Buffers", JSON.stringify(halves(BODY)), "chunked-body"],
   ["chunked framing", framed(BODY).toString(), "chunked-body"],
-  ["Latin-1", Buffer.from(BODY).toString("latin1"), "latin1-body"],
-  ["Windows-1252", Buffer.from(BODY).toString("latin1").replace("\x82", "‚"), "latin1-body"],
   ["a byte order mark", `\ufeff${BODY}`, "padded-body"],
 ];
 // prettier-ignore
@@ -82,7 +80,10 @@ t.test("a wrapping is taken off where the declared length is that of the content
   }
 });
 
-t.test("an added newline beside one accent is no sign of Latin-1", async (t) => {
+t.test("garbled text is damage, and is not guessed at", async (t) => {
+  const latin1 = Buffer.from(BODY).toString("latin1");
+  for (const text of [latin1, latin1.replace("\x82", "‚")])
+    t.strictSame(bodyOf(withReply({ text }, lengthOf(BODY))), ["damaged", text, "misdecoded-body"]);
   const sent = '{"text":"café"}';
   t.strictSame(bodyOf(withReply({ text: `${sent}\n` }, lengthOf(sent))), ["whole", sent, "padded-body"]);
 });

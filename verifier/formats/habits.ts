@@ -15,7 +15,6 @@ export const HABITS = {
   "compressed-body": { does: "left bodies compressed", part: "body", effect: "repaired" },
   "chunked-body": { does: "stored bodies as chunks", part: "body", effect: "repaired" },
   "encoded-body": { does: "stored bodies encoded or escaped", part: "body", effect: "repaired" },
-  "latin1-body": { does: "read bodies as Latin-1", part: "body", effect: "repaired" },
   "padded-body": { does: "added a byte order mark or newline to bodies", part: "body", effect: "repaired" },
   "filled-body": { does: "wrote a filler where a request had no body", part: "body", effect: "repaired" },
   "indented-body": { does: "re-indented bodies", part: "body", effect: "repaired" },

@@ -9,7 +9,6 @@ import { compactedTo, hasSpellingOf } from "./respelling.js";
 import {
   codingShownBy,
   contentOf,
-  fromLatin1,
   isBinary,
   parsed,
   unwrappings,
@@ -43,6 +42,9 @@ export const LOST_BODY: Body = { state: "damaged", text: "" };
 const TOO_LONG: Body = { ...LOST_BODY, tooLong: true };
 /** A surrogate without its pair: under the `u` flag a pair is one code point. */
 const LONE_SURROGATE = /\p{Surrogate}/u;
+/** A later byte of a UTF-8 character, read as Latin-1 or as the Windows-1252 that browsers mean by it. */
+const TAIL = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]";
+const MISREAD = new RegExp(`[\xc2-\xdf]${TAIL}|[\xe0-\xef]${TAIL}{2}|[\xf0-\xf4]${TAIL}{3}`, "g");
 const JSON_START = /^\s*[[{]/;
 /** Compressed data, stored as text in some way. */
 const STILL_PACKED = /^\[?"?[\w+/-]{16}[\w+/=",-]*\]?$/;
@@ -69,8 +71,8 @@ function isJson(content: Content): boolean {
 }
 
 function isMisread(text: string): boolean {
-  const bytes = fromLatin1(text);
-  return text.includes("\ufffd") || (bytes !== undefined && typeof contentOf(bytes) === "string");
+  const rest = text.replace(MISREAD, "");
+  return text.includes("\ufffd") || (rest !== text && Buffer.byteLength(rest) === rest.length);
 }
 
 /** What suggests that a recorder changed a JSON text, though a sender could have written it too. */
@@ -122,11 +124,7 @@ function restoreContent(
     typeof stored === "string" &&
     length === stored.length &&
     /^\{"(?!type": ?"Buffer"|string"|encoding")/.test(stored);
-  // Read as Latin-1, a text with one accent and an added newline would have the declared length too.
-  const isPadded =
-    typeof stored === "string" && stored.startsWith("{") && Buffer.byteLength(stored.trimEnd()) === declared;
-  const inner =
-    isAsSent || isPlain || (isPadded && isJson(stored)) ? undefined : unwrap(stored, coding, expected);
+  const inner = isAsSent || isPlain ? undefined : unwrap(stored, coding, expected);
   const content = inner ? inner.content : stored;
   if (content === undefined) return TOO_LONG;
   if (inner) repair.habits.push(...inner.habits);

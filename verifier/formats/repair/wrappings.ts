@@ -24,10 +24,6 @@ const MOST_WRAPPINGS = 4;
 /** A small body may always expand to this size. */
 const LEAST_EXPANSION = 64 * 1024;
 const MAGIC: Readonly<Record<string, string>> = { "1f8b": "gzip", "789c": "deflate", "28b5": "zstd" };
-/** What Windows-1252, which browsers call Latin-1, has at 0x80 to 0x9f. */
-const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
-const BEYOND_LATIN1 = /[^\0-\xff]/g;
-const BEYOND_ONE_BYTE = new RegExp(`[^\\0-\\xff${WINDOWS_1252}]`);
 
 const ENTITIES: Readonly<Record<string, string>> = {
   quot: '"',
@@ -82,13 +78,6 @@ function fromHexDigits(text: string): Uint8Array | undefined {
   return text.length % 2 === 0 && !/[^\da-f]/i.test(text) ? Buffer.from(text, "hex") : undefined;
 }
 
-/** The bytes that were read one to a character. Undefined for ASCII, which reads the same either way. */
-export function fromLatin1(text: string): Buffer | undefined {
-  if (Buffer.byteLength(text) === text.length || BEYOND_ONE_BYTE.test(text)) return undefined;
-  const narrow = (character: string): string => String.fromCharCode(0x80 + WINDOWS_1252.indexOf(character));
-  return Buffer.from(text.replace(BEYOND_LATIN1, narrow), "latin1");
-}
-
 /** RFC 9112 section 7.1. Undefined unless the last chunk is there. */
 export function withoutFraming(content: Content): Buffer | undefined {
   const sizeLine = /^([\da-f]{1,8})(?:;[^\n]*)?\r?(?:\n|$)/i;
@@ -140,7 +129,6 @@ function* innerForms(content: Content): Generator<readonly [Habit, Uint8Array | 
   if (VCR_BODY.test(content)) yield ["encoded-body", fromVcrBody(parsed(content))];
   for (const [start, undo] of ESCAPINGS) if (start.test(content)) yield ["encoded-body", undo(content)];
   if (/^[\w+/-]{3}/.test(content)) yield ["encoded-body", fromHexDigits(content) ?? fromBase64Lines(content)];
-  yield ["latin1-body", fromLatin1(content)];
 }
 
 /** Compressed data that is very short, or was read as text, shows by its control characters. */
@@ -167,16 +155,19 @@ export function* unwrappings(content: Content, coding: string | undefined, depth
     yield { content: inner, habits: [habit], lengths: [length, Buffer.byteLength(inner)] };
   }
 
-  const applied = coding ?? codingShownBy(content);
+  // Some recorders store compressed data with a character for each byte.
+  const isByteString = typeof content === "string" && /^(?=.*[\x80-\xff])[\0-\xff]*$/s.test(content);
+  const packed = isByteString ? Buffer.from(content, "latin1") : content;
+  const applied = coding ?? codingShownBy(packed);
 
-  if (applied && isBinary(content)) {
+  if (applied && isBinary(packed)) {
     const most = Math.min(LIMITS.textBytes, Math.max(LEAST_EXPANSION, LIMITS.decompressedRatio * length));
-    const sent = Buffer.from(content);
+    const sent = Buffer.from(packed);
     const plain = decompress(sent, applied, most);
     if (plain === "too-long") yield { content: undefined, habits: [], lengths: [] };
     else if (plain && plain !== sent) {
       const inner = contentOf(plain);
-      yield { content: inner, habits: ["compressed-body"], lengths: [length, plain.length] };
+      yield { content: inner, habits: ["compressed-body"], lengths: [sent.length, plain.length] };
     }
   }
   for (const [habit, inner] of innerForms(content))
