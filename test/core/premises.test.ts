@@ -240,6 +240,9 @@ t.test("a refusal's status is proven by a recorder that writes more than 200", a
   const beside = (status) => [[call("a?bad"), call("a", { second: 5 }), call("b", { second: 9, status })]];
   t.same(await verdictOn([clause([rule])], beside(200)), ["unproven", "warning", "status"]);
   t.same(await verdictOn([clause([rule])], beside(201)), ["violations", "violation"]);
+  const failing = (status) => [[call("a?bad", { status: 500 }), ...beside(status)[0].slice(1)]];
+  t.same(await verdictOn([clause([rule])], failing(201)), ["unproven", "warning", "status"], "or only 500");
+  t.same(await verdictOn([clause([rule])], failing(404)), ["violations", "violation"]);
 });
 
 const answered = (name, text, second, more = {}) => {
@@ -281,6 +284,14 @@ t.test("nor where several different requests are said to have made the very same
   t.equal((await verdictOn(clauses, after(["1", "2"], 201), "callers"))[0], "violations");
   t.equal((await verdictOn(clauses, after(["1"], 201)))[0], "unproven", "it may be taken for a retry");
   t.equal((await verdictOn(clauses, after(["1", "2"], 200)))[0], "unproven");
+
+  const other = (second) => ({
+    ...made("a", "4", second, 200),
+    response: answered("a", '{"n":1}', second).response,
+  });
+  const [stuck] = after(["1", "2"], 200);
+  t.equal((await verdictOn(clauses, [[other(-10), ...stuck]]))[0], "unproven", "a cassette may take over");
+  t.equal((await verdictOn(clauses, [[...stuck, other(30)]]))[0], "violations", "but does not hand back");
 });
 
 t.test("another caller's reply may be a cassette's, until some URL has had two replies", async (t) => {
@@ -326,6 +337,19 @@ t.test("a cache's answer shows nothing of the server's present state", async (t)
       (await verdictOn(STATEFUL, [inTurn(BROKEN, (n) => (n === 2 ? { received } : {}))])).includes("live"),
     );
   t.notOk((await verdictOn(STATEFUL, saying("Miss"))).includes("live"));
+});
+
+t.test("a cache that served another caller's reply may do so again, and may keep an error", async (t) => {
+  const clauses = flawed("server", { isSurplus: true });
+  const page = (name, second, caller, received) =>
+    answered(name, '{"n":1}', second, { sent: { "x-caller": caller }, received });
+  for (const hit of [{ "x-varnish": "7 3" }, { "x-cache": "Error from cloudfront" }]) {
+    const after = (caller) => [
+      [page("a", 0, caller), page("a", 10, "ben", hit), page("a?bad", 20, "ben", hit)],
+    ];
+    t.same(await verdictOn(clauses, after("ada")), ["unproven", "warning", "live"]);
+    t.same(await verdictOn(clauses, after("ben")), ["violations", "violation"]);
+  }
 });
 
 t.test("what a browser answered is harmless beside the server's answer, and a loss without it", async (t) => {

@@ -128,7 +128,7 @@ export const PREMISES = {
   /** Any other status in the recording shows it. */
   status: {
     statement: "The recorded status is the one that the server sent.",
-    otherwise: "The recorder writes 200 for every reply.",
+    otherwise: "The recorder writes 200 for every reply, or 500 for every failure.",
     remedy: `Add traffic that is answered with another status. ${VOUCH}`,
   },
   contrast: {

@@ -2,10 +2,10 @@
 import { crc32 } from "node:zlib";
 import { append, getOrCreate, groupBy } from "../base/collections.js";
 import { memoiseLatest } from "../base/memoise.js";
-import { countLeading } from "../base/sorted.js";
+import { countLeading, sortedBy } from "../base/sorted.js";
 import { placeKey, recordingOf, type Exchange, type Place } from "../formats/exchange.js";
 import { HABITS } from "../formats/habits.js";
-import { dateOf, deploymentOf } from "./event.js";
+import { DATE_LAG_MS, dateOf, deploymentOf } from "./event.js";
 import { Columns, copiesIn, datesAgree, STATUSES, type Row } from "./merged.js";
 
 /** With a 32-bit sum and a status, this many checksums fill the 53 bits that a number holds exactly. */
@@ -77,16 +77,18 @@ export class Duplicates {
   }
 }
 
-/** A second gateway may write a Date of its own, by another clock. */
+/** A second gateway may write a Date of its own, by another clock. It then leaves other twins, or overlaps the first. */
 function areClose(alike: readonly Row[]): boolean {
-  const haveNeighbours = (timeOf: (each: Row) => number): boolean =>
-    Float64Array.from(alike, timeOf)
-      .sort()
-      .some((time, index, all) => index > 0 && datesAgree(all[index - 1]!, time));
-  return (
-    haveNeighbours(({ own, row }) => (own.isOftenAlike ? NaN : own.date[row]!)) ||
-    haveNeighbours(({ own, row }) => own.start[row]!)
-  );
+  const dates = Float64Array.from(alike, ({ own, row }) => (own.isOftenAlike ? NaN : own.date[row]!)).sort();
+  if (dates.some((date, index) => index > 0 && datesAgree(dates[index - 1]!, date))) return true;
+  const startOf = ({ own, row }: Row): number => own.start[row]!;
+  const inOrder = sortedBy([...alike], startOf);
+  return inOrder.slice(1).some((later, index) => {
+    const { own, row } = inOrder[index]!;
+    const distance = startOf(later) - own.start[row]!;
+    const isLoneRepeat = later.own === own && own.repeated === 1 && distance > 2 * own.duration[row]!;
+    return distance <= DATE_LAG_MS && !isLoneRepeat;
+  });
 }
 
 /** Public reads are alike by nature. A second recorder would have repeated the signed requests between them too. */

@@ -14,6 +14,7 @@ import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
 import type { History } from "./history.js";
 import type { Narrowing } from "./narrowing.js";
 import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
+import { CACHED } from "./playbacks.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
 import { FILLED, isStated, Scales, UNDATED, type Grounds } from "./weigh.js";
@@ -286,16 +287,14 @@ export class Ledger {
     const own = recorders.of(at);
     const doubts: (string | false | undefined)[] = [];
     if (party === "server") {
-      const suspect = own && recorders.playbacksOf(own).suspectAt(at);
+      const doubt = own && recorders.playbacksOf(own).doubtAt(at);
       // What a cache serves, the server once said.
-      doubts.push(own?.mayFillReplies && FILLED, suspect !== "cached read" && suspect);
+      doubts.push(own?.mayFillReplies && FILLED, doubt !== CACHED && doubt?.name);
       doubts.push(handling === "accepted" && twins.isUndated(at) && UNDATED);
     }
     const mayBePlayedBack = (each: Citation): boolean => {
       const recorder = recorders.of(each.at);
-      const playbacks = recorder && recorders.playbacksOf(recorder);
-      const suspect = playbacks?.suspectAt(each.at);
-      return !!suspect && !!playbacks?.stands(suspect);
+      return !!recorder && !!recorders.playbacksOf(recorder).doubtAt(each.at)?.holds;
     };
     const premises = doubts.flatMap((about): Premise[] => (about ? [{ name: "live", about }] : []));
     // A history is judged once all has been read, so what each recording shows is known.

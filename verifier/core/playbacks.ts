@@ -12,13 +12,13 @@ const LONGEST_BODY = 32 * 1024;
 const SHORTEST_PARTICULAR = 150;
 const LONGEST_BARE = 20;
 /** How often the request must change under one reply. A server may mistake one other request for a retry. */
-const FEWEST_CHANGES = { created: 2, undated: 3 };
+const FEWEST_CHANGES = { created: 2, stuck: 2, undated: 3 };
 /** An offer, its acceptance and a status may all be answered with the channel. */
 const MOST_KINDS_WITH_ONE_REPLY = 3;
 const CREATED = 201;
 /** Caches name their headers as they like, and say much the same in them. */
 const CACHE_HEADER = /cache(?!-control|able|-key|-tag)/;
-const HIT = /hit|stale|updating|revalidated|fresh|^(true|1)$/i;
+const HIT = /hit|stale|updating|revalidated|fresh|error from|^(true|1)$/i;
 /** Varnish gives the ids of two requests, and Akamai a timing. */
 const OTHER_SIGNS: Readonly<Record<string, RegExp>> = {
   age: /^[1-9]/,
@@ -26,20 +26,17 @@ const OTHER_SIGNS: Readonly<Record<string, RegExp>> = {
   "server-timing": /cache; ?desc="?hit/i,
 };
 
-/**
- * Why a reply may have been played back. Nothing clears the first three.
- * - `bare`: it is a success without a Date and with next to nothing in it, as any gateway could write.
- * - `borrowed`: another kind of request got it first. If it has no Date, any other request will do, and if it is a cache's,
- *   any other caller.
- * - `cached`: a cache says so.
- * - `alike`: a request with another body got it too.
- * - `shared`: another caller got it too, or it repeats a reply and has no Date.
- * - `repeated`: the same caller got it before. That counts only beside `alike` or `shared`, since a cache that hides itself
- *   under a new Date is a part of the deployment.
- */
-type Suspicion = "bare" | "borrowed" | "cached" | "alike" | "shared" | "repeated";
+/** Why a reply may not be the server's answer to its request. It holds until the recording shows otherwise. */
+interface Doubt {
+  /** It tells this one from the recording's others. */
+  readonly name: string;
+  holds: boolean;
+}
 
-type Suspect = `${Suspicion} ${"read" | "write"}`;
+/** A cache says that it answered, with what the server once told this caller. */
+export const CACHED: Doubt = { name: "cached", holds: true };
+/** The reply was another request's, or has so little in it that any gateway could have written it. */
+const BORROWED: Doubt = { name: "borrowed", holds: true };
 
 type OutlineOf = (exchange: Exchange) => Outline;
 
@@ -54,6 +51,8 @@ interface Run {
   changes: number;
   /** The kinds of those requests, if the reply is particular. */
   kinds?: Set<string>;
+  /** More than one caller got it. */
+  isShared?: boolean;
 }
 
 function isCacheHit({ method, reply }: Exchange): boolean {
@@ -91,6 +90,10 @@ function isBare({ reply: { status, headers, body } }: Answered): boolean {
   return status < 300 && body.text.length <= LONGEST_BARE && body.text.includes(":") && !headers.has("date");
 }
 
+function askingOf({ label, caller }: Outline): string {
+  return `${label} ${caller}`;
+}
+
 function timeBetween(earlier: Exchange, later: Exchange): number {
   return later.start - (earlier.end < Infinity ? earlier.end : earlier.start);
 }
@@ -109,63 +112,80 @@ function isOutOfPlace({ first, changes, kinds }: Run, exchange: Answered): boole
 class Replies {
   /** By path, with the latest last. */
   readonly runs = new Map<string, Run[]>();
-  private readonly raised = new Set<string>();
-  private readonly cleared = new Set<string>();
+  /** A request with another body got the reply too. */
+  private readonly alike: Doubt;
+  /** Another caller got it too, or it repeats a reply and has no Date. */
+  private readonly shared: Doubt;
+  /** The same caller got it before. A cache that hides under a new Date is a part of the deployment, so this needs another doubt. */
+  private readonly repeated: Doubt;
+  private readonly raised = new Set<Doubt>();
+  /** By kind of request and caller, the long reply that it gets whatever it asks. A cassette may have taken over. */
+  private readonly stuck = new Map<string, { readonly run: Run; readonly doubt: Doubt }>();
+
+  constructor(side: string) {
+    const { raised } = this;
+    this.alike = { name: `alike ${side}`, holds: true };
+    this.shared = { name: `shared ${side}`, holds: true };
+    this.repeated = {
+      name: `repeated ${side}`,
+      get holds() {
+        return [...raised].some(({ holds }) => holds);
+      },
+    };
+  }
 
   /** A cassette gives one reply to all that it takes for one request. So two replies that differ clear the like of them. */
-  holdAgainst(others: readonly Run[], exchange: Exchange, outlineOf: OutlineOf): void {
-    const { cleared } = this;
-    for (const { first } of cleared.has("shared") ? [] : others) {
+  holdAgainst(others: readonly Run[], exchange: Answered, outlineOf: OutlineOf): void {
+    const { alike, shared, stuck } = this;
+    for (const { first } of shared.holds ? others : []) {
       if (
         first.method !== exchange.method ||
         first.origin !== exchange.origin ||
         first.query !== exchange.query
       )
         continue;
-      if (first.body.text === exchange.body.text) cleared.add("shared").add("alike");
-      else if (!cleared.has("alike") && outlineOf(first).label === outlineOf(exchange).label)
-        cleared.add("alike");
+      if (first.body.text === exchange.body.text) shared.holds = alike.holds = false;
+      else alike.holds &&= outlineOf(first).label !== outlineOf(exchange).label;
     }
+    if (stuck.size === 0) return;
+    const key = askingOf(outlineOf(exchange));
+    const earlier = stuck.get(key);
+    if (!earlier || continues(earlier.run, exchange) || exchange.start < earlier.run.first.start) return;
+    earlier.doubt.holds = false;
+    stuck.delete(key);
   }
 
   /** Of a reply that continues this run. */
-  suspicionOf(
-    exchange: Answered,
-    { first, changes, kinds }: Run,
-    outlineOf: OutlineOf,
-  ): Suspicion | undefined {
-    const isOthers = (): boolean => outlineOf(first).caller !== outlineOf(exchange).caller;
-    if (isCacheHit(exchange)) return isOthers() ? "borrowed" : "cached";
+  doubtOn(exchange: Answered, run: Run, outlineOf: OutlineOf): Doubt | undefined {
+    const { first, changes, kinds } = run;
+    const isShared = (): boolean => (run.isShared ||= outlineOf(first).caller !== outlineOf(exchange).caller);
+    if (isCacheHit(exchange)) return isShared() ? BORROWED : CACHED;
+    if (kinds && kinds.size > 1) return BORROWED;
     const isUndated = dateOf(exchange) === undefined;
-    if (kinds && kinds.size > 1) return "borrowed";
-    if (isUndated && isParticular(exchange.reply) && (changes > 0 || isOthers())) return "borrowed";
-    const suspicion = changes > 0 ? "alike" : "shared";
-    if (this.cleared.has(suspicion)) return undefined;
-    if (changes === 0 && !isOthers()) return isUndated ? "shared" : "repeated";
-    this.raised.add(suspicion);
-    return suspicion;
-  }
-
-  stands(suspicion: string): boolean {
-    return (suspicion === "repeated" ? [...this.raised] : [suspicion]).some(
-      (each) => !this.cleared.has(each),
-    );
+    if (isUndated && isParticular(exchange.reply) && (changes > 0 || isShared())) return BORROWED;
+    if (kinds && changes >= FEWEST_CHANGES.stuck) {
+      const doubt = { name: `stuck ${exchange.at.exchange}`, holds: true };
+      return getOrCreate(this.stuck, askingOf(outlineOf(exchange)), () => ({ run, doubt })).doubt;
+    }
+    const doubt = changes > 0 ? this.alike : this.shared;
+    if (!doubt.holds) return undefined;
+    if (changes === 0 && !isShared()) return isUndated ? doubt : this.repeated;
+    this.raised.add(doubt);
+    return doubt;
   }
 }
 
 export class Playbacks {
-  private readonly replies = { read: new Replies(), write: new Replies() };
-  /** By exchange. */
-  private readonly suspects = new Map<number, Suspect>();
+  private readonly replies = { read: new Replies("read"), write: new Replies("write") };
+  /** By exchange, and by name. */
+  private readonly doubts = new Map<number | string, Doubt>();
 
   /** Takes each exchange in file order, and says whether its reply surely was played back. */
   isPlayback(exchange: Exchange, outlineOf: OutlineOf): boolean {
     const { at, method, path, body } = exchange;
-    const { suspects } = this;
-    const side = method === "GET" ? "read" : "write";
-    if (isCacheHit(exchange)) suspects.set(at.exchange, "cached read");
+    if (isCacheHit(exchange)) this.note(CACHED, at);
     if (!isKept(exchange)) return false;
-    const replies = this.replies[side];
+    const replies = this.replies[method === "GET" ? "read" : "write"];
     if (replies.runs.size >= MOST_PATHS) replies.runs.clear();
     const runs = getOrCreate(replies.runs, path, (): Run[] => []);
     const index = runs.findIndex((each) => continues(each, exchange));
@@ -178,26 +198,26 @@ export class Playbacks {
       if (isParticular(exchange.reply))
         (run.kinds ??= new Set([outlineOf(run.first).label])).add(outlineOf(exchange).label);
     }
-    const suspicion = index >= 0 && replies.suspicionOf(exchange, run, outlineOf);
-    if (suspicion) {
-      suspects.set(at.exchange, `${suspicion} ${side}`);
-      // A file may list the newest first, and a stub may keep the last reply.
-      const { exchange: earlier } = run.first.at;
-      if (suspicion !== "cached" && !suspects.has(earlier)) suspects.set(earlier, `${suspicion} ${side}`);
-    }
-    if (isBare(exchange)) suspects.set(at.exchange, `bare ${side}`);
+    const doubt = index >= 0 && replies.doubtOn(exchange, run, outlineOf);
+    if (doubt) this.note(doubt, at);
+    // A file may list the newest first, and a stub may keep the last reply.
+    if (doubt && doubt !== CACHED && !this.doubtAt(run.first.at)) this.note(doubt, run.first.at);
+    if (isBare(exchange)) this.note(BORROWED, at);
     run.latestRequest = body.text;
     if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
     return isOutOfPlace(run, exchange) && !mayBeCached(exchange);
   }
 
-  suspectAt({ exchange }: Place): Suspect | undefined {
-    return this.suspects.get(exchange);
+  doubtAt({ exchange }: Place): Doubt | undefined {
+    return this.doubts.get(exchange);
   }
 
   /** Ask once the recording has been read. */
-  stands(suspect: string): boolean {
-    const [suspicion = "", side] = suspect.split(" ");
-    return this.replies[side === "read" ? "read" : "write"].stands(suspicion);
+  holds(name: string): boolean {
+    return this.doubts.get(name)?.holds ?? false;
+  }
+
+  private note(doubt: Doubt, { exchange }: Place): void {
+    this.doubts.set(exchange, doubt).set(doubt.name, doubt);
   }
 }

@@ -171,7 +171,7 @@ export class Scales {
         // Some services do answer `{}`, so it takes a reply that the contract knows to lack its body.
         if (only === FILLED) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
         if (only === UNDATED) return !recorder.keepsHeader("response", "date");
-        return !this.recorders.playbacksOf(recorder).stands(only ?? "");
+        return !this.recorders.playbacksOf(recorder).holds(only ?? "");
       case "body":
         if (part !== "body") return true;
         // Bodies that had no empty value come out right from a recorder that drops those.

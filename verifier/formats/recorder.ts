@@ -56,8 +56,7 @@ export class Recorder {
   keepsEmptyValues = false;
   /** Some reply has a member, so this recorder does not write `{}` or `null` for them all. */
   keepsReplies = false;
-  /** Some reply has another status than 200, so this recorder does not write that for them all. */
-  keepsStatuses = false;
+  private readonly statuses = new Set<number>();
   private hasFiller = false;
   private readonly names = { inSnakeCase: false, inCamelCase: false };
   readonly replyReach = new Reach();
@@ -136,6 +135,12 @@ export class Recorder {
     return this.hasFiller && !this.keepsReplies;
   }
 
+  /** Some recorders write 200 for every reply, and some 500 for every failure. */
+  get keepsStatuses(): boolean {
+    const others = [...this.statuses].filter((status) => status !== 200 && status !== 500);
+    return this.statuses.has(500) ? others.some((status) => status >= 400) : others.length > 0;
+  }
+
   /** Clients and loggers may turn every name in a reply to camel case. */
   get mayRenameMembers(): boolean {
     return this.names.inCamelCase && !this.names.inSnakeCase;
@@ -162,7 +167,7 @@ export class Recorder {
     this.keepsEmptyValues ||= EMPTY_VALUE.test(body.text) || EMPTY_VALUE.test(reply?.body.text ?? "");
     this.keepsReplies ||= reply?.body.text.includes(":") ?? false;
     this.hasFiller ||= reply?.body.text === "{}" || reply?.body.text === "null";
-    this.keepsStatuses ||= reply !== undefined && reply.status !== 200;
+    if (reply) this.statuses.add(reply.status);
     if (reply) this.replyReach.take(reply.body.text);
     this.dropsDeleteBodies ||= method === "DELETE" && body.state === "damaged" && body.text === "";
   }

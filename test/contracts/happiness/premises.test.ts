@@ -374,3 +374,45 @@ edge(
   [{ status: 400, data: { error: { code: "no", message: "No.", retryable: false } } }, "warning: contrast"],
   [{ title: "Bad Request", status: 400 }, "warning: contrast"],
 );
+
+edge(
+  "a lone repeat with a Date of its own is no copy, unless the two overlap",
+  "auth.replay-refused server",
+  async (s, duration) => {
+    s.settings.defects = new Set(["nonce-unchecked"]);
+    await s.ada.checkIn();
+    const request = s.ada.sign("GET", "/api/me/checkins");
+    const [first, second] = [await s.entry(s.ada.deliver(request)), await s.entry(s.ada.deliver(request))];
+    const start = Math.ceil(startOf(second) / SECOND) * SECOND + 950;
+    headed(timed(first, start, duration), "response", { date: new Date(start).toUTCString() });
+    headed(timed(second, start + 980, 100), "response", { date: new Date(start + 1080).toUTCString() });
+    unvouched(s);
+  },
+  [40, "violation"],
+  [990, "warning: distinct"],
+);
+
+edge(
+  "a request with as many headers as any may have lost its last",
+  "auth.required client",
+  async (s, others) => {
+    await s.ada.list();
+    headed(await s.entry(s.ada.list()), "request", { "x-agent-sig": undefined, ...others });
+    unvouched(s);
+  },
+  [{}, "violation"],
+  [{ "x-trace": "1" }, "warning: bytes"],
+);
+
+edge(
+  "an error without a length may have been unwrapped",
+  "reply.error-shape server",
+  async (s, more) => {
+    await s.ada.checkIn();
+    const error = { code: "refused", message: "No.", retryable: false };
+    headed(answered(await s.entry(s.ada.list()), error, 429), "response", more);
+    unvouched(s);
+  },
+  [{}, "violation"],
+  [{ "content-length": undefined }, "warning: contrast"],
+);

@@ -1,6 +1,7 @@
 // What a capture lacks or hides never accuses, and what it shows of itself needs nobody's word.
 import { offerChannel, openAndWait } from "../../../fixtures/plaza/faults/scenes.js";
-import { answered, headed, refused, withoutBody } from "../edges.js";
+import { answered, edited, headed, refused, replaced, withoutBody } from "../edges.js";
+import { replyOf } from "../edits.js";
 import { edge } from "./edge.js";
 
 const declared = (coverage) => (s) => (s.options.coverage = coverage);
@@ -106,4 +107,67 @@ edge(
   },
   [undefined, "violation"],
   ["Bearer [REDACTED]", "warning: sender's own"],
+);
+
+edge(
+  "two ciphertexts under one id need nobody's word once another message has come back unchanged",
+  "envelope.stable-id client",
+  async (s, isEchoed, sequence) => {
+    await openAndWait(s);
+    await s.ada.say();
+    if (isEchoed) await s.ben.receive();
+    const envelope = await s.ada.say();
+    const receipt = replyOf(s.entries.at(-1));
+    s.nextMinute();
+    const retry = await s.entry(s.ada.send({ ...envelope, ciphertext: s.ada.seal().ciphertext }));
+    replaced(answered(retry, receipt, 200), "seq", sequence);
+    s.options = { coverage: undefined, profile: undefined };
+  },
+  [true, "3", "violation"],
+  [false, "3", "warning: body"],
+  [true, "2", "warning: body"],
+);
+
+edge(
+  "a ciphertext of a round length was not cut if a longer one verifies",
+  "envelope.signature client",
+  async (s, length) => {
+    await openAndWait(s);
+    await s.ada.say("a".repeat(length));
+    const envelope = s.ada.seal("b".repeat(1200));
+    const sent = await s.entry(s.ada.send({ ...envelope, ciphertext: envelope.ciphertext.slice(0, 1024) }));
+    answered(sent, { data: {} }, 200);
+    s.profiled();
+    declared(undefined)(s);
+  },
+  [2000, "violation"],
+  [1, "warning: bytes"],
+);
+
+edge(
+  "a page that is in the order of its items' texts may have been sorted",
+  "receive.order server",
+  async (s, labels) => {
+    await openAndWait(s);
+    await s.ada.say();
+    await s.ada.say();
+    edited(await s.entry(s.ben.receive()), ({ data }) => {
+      data.messages = data.messages.reverse().map((each, index) => ({ label: labels[index], ...each }));
+    });
+    declared(undefined)(s);
+  },
+  ["ab", "warning: bytes"],
+  ["ba", "violation"],
+);
+
+edge(
+  "a GET may be a folded redirect, unless the relay refused it as one",
+  "request.endpoint client",
+  async (s, status) => {
+    await openAndWait(s);
+    refused(await s.entry(s.ben.receive()), status).request.method = "GET";
+    declared(undefined)(s);
+  },
+  [405, "violation"],
+  [409, "warning: bytes"],
 );

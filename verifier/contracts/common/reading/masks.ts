@@ -3,12 +3,18 @@ import { hash } from "node:crypto";
 import { mayBeMask } from "../../../base/masks.js";
 import { EXACT_BYTES, RIGHT_ELSEWHERE, type Claim } from "../../../contract.js";
 
-/** Loggers cut long texts at a length such as 120, 255, 500 or 1024, and may leave no mark. */
-export function mayBeCut(text = ""): boolean {
+/** Loggers cut long texts at a length such as 120, 255, 500 or 1024, and may leave no mark. None cuts below `longestKept`. */
+export function mayBeCut(text = "", longestKept = 0): boolean {
   const { length } = text;
   const isRound = length % 50 === 0 || (length < 200 && length % 20 === 0);
   const isBinary = Number.isInteger(Math.log2(length + (length % 2)));
-  return length > 0 && (isRound || isBinary || /[^\w-]/.test(text.slice(-16)));
+  return length > 0 && (((isRound || isBinary) && length >= longestKept) || /[^\w-]/.test(text.slice(-16)));
+}
+
+/** Sanitisers that make replies comparable sort each list by the text of its items. */
+export function mayBeSorted(list: unknown): boolean {
+  const texts = Array.isArray(list) ? list.map((item) => JSON.stringify(item)) : [];
+  return texts.length > 1 && texts.every((text, index) => index === 0 || texts[index - 1]! <= text);
 }
 
 /** What a wrong value rests on. A recorder masks only some values, so right ones elsewhere do not clear a mask. */

@@ -44,7 +44,7 @@ function blame(party: Party, request: string): string {
 
 function judgeMissing(
   party: Party,
-  { authentication, standing, succeeded, status, diagnose }: Signing,
+  { authentication, standing, succeeded, status, isException, diagnose }: Signing,
 ): Outcome | undefined {
   if (authentication.state !== "unusable") return undefined;
   if (standing === "lost") return HEADERS_LOST;
@@ -53,6 +53,7 @@ function judgeMissing(
   return breach({
     message: blame(party, `a protected request without a usable \`${header}\``),
     pointer: `/request/headers/${header}`,
+    given: [!authentication.request && !isException && EXACT_BYTES],
     diagnose,
     ...(party === "server" && { expected: "a refusal", observed: `HTTP ${status}` }),
   });

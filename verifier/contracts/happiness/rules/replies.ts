@@ -83,7 +83,10 @@ function isOthersError(body: unknown): boolean {
 
 function judgeErrorShape(call: Call): Outcome | undefined {
   if (!call.reply.root) return call.reply.state === "lost" ? REPLY_BODY_LOST : undefined;
-  const mayBeOthers = isOthersError(call.reply.root.value);
+  // Only a Content-Length of the text itself shows that no logger unwrapped the error.
+  const headers = call.exchange?.reply?.headers;
+  const isUnmeasured = headers && (!headers.has("content-length") || headers.has("content-encoding"));
+  const mayBeOthers = isOthersError(call.reply.root.value) || isUnmeasured;
   if (!call.error)
     return breach({
       message: "An error reply has no `error` object.",

@@ -13,6 +13,7 @@ import {
 import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
+import { mayBeSorted } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid } from "../constructions/ulid.js";
 import { pointerToRecord } from "../events.js";
@@ -60,14 +61,15 @@ function judgePageOrder({ records }: Call): Outcome | undefined {
     {
       message: "A page's records are not newest first.",
       pointer: list ? pointerTo(list) : REPLY_BODY,
-      // A recorder may sort the members of an object.
-      given: [!(list && holdsArray(list)) && EXACT_BYTES],
     },
   );
   if (outcome?.kind !== "breach") return outcome;
+  // A recorder may also sort the members of an object.
+  const isAsSent = list && holdsArray(list) && !mayBeSorted(list.value);
   const times = records.map(({ receivedAt }) => receivedAt!);
   const late = times.findIndex(({ value }, index) => index > 0 && value > times[index - 1]!.value);
-  return { ...outcome, marks: pointersTo(times[late]?.member, times[late - 1]?.member) };
+  const marks = pointersTo(times[late]?.member, times[late - 1]?.member);
+  return { ...outcome, marks, given: [!isAsSent && EXACT_BYTES] };
 }
 
 function judgeSeam({ page, previous }: PageTurn, account: Account): Outcome | undefined {

@@ -52,6 +52,7 @@ interface Pending extends Omit<Signing, "standing" | "isException" | "diagnose">
   readonly layout: string | undefined;
   readonly isAltered: boolean;
   readonly isDamaged: boolean;
+  readonly headerCount: number;
   /** wireproof wrote it, byte for byte. */
   readonly isExact: boolean;
 }
@@ -67,6 +68,7 @@ class Recording {
   /** Of the bodies that verify as recorded. */
   readonly layouts = new Set<string | undefined>();
   hasSignatures = false;
+  mostHeaders = 0;
   keepsCursors = false;
   /** Then a cursor that was stripped from a query cannot be put back. */
   losesPages = false;
@@ -145,6 +147,7 @@ export class Signings {
     const recording = getOrCreate(this.recordings, recordingOf(at), () => new Recording());
     const signature = recorded.headers.get("x-agent-sig");
     recording.hasSignatures ||= authentication.state !== "unusable";
+    recording.mostHeaders = Math.max(recording.mostHeaders, recorded.headers.size);
     recording.losesPages ||= succeeded && !call.page && (route === "list" || route === "export");
     if (signature && isRedirect(call)) this.redirected.add(signature);
     if (authentication.state === "verified") {
@@ -193,6 +196,7 @@ export class Signings {
         (habit) => HABITS[habit].effect === "altered" && HABITS[habit].part !== "time",
       ),
       isDamaged: body.state === "damaged",
+      headerCount: recorded.headers.size,
       isExact: recorded.recordedBy !== undefined,
     };
     // Where every request needs it, waiting would keep every body.
@@ -239,6 +243,8 @@ export class Signings {
   private isException(pending: Pending, recording: Recording): boolean {
     const { authentication, form = "", kind, undone, looksRecorded } = pending;
     if (authentication.state === "unchecked") return false;
+    // A logger may keep only the first few headers.
+    if (authentication.state === "unusable") return pending.headerCount < recording.mostHeaders;
     const changes = [...recording.undone.values()].reduce((sum, count) => sum + count, 0);
     // A recorder that changed other requests may have changed this one.
     if (undone ? looksRecorded || changes > 1 : changes > 0) return false;

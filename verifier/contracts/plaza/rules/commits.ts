@@ -13,6 +13,7 @@ import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
+import { differAsSent } from "../state/echoes.js";
 import type { Appearance } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { callOf } from "../wire/call.js";
@@ -48,24 +49,29 @@ function* retries({ events }: Relay): Generator<Retry> {
   }
 }
 
-function judgeSameEnvelope({ heading, first }: Retry): Outcome {
+function judgeSameEnvelope(retry: Retry, relay: Relay): Outcome {
+  const { heading, first } = retry;
   if (heading === first.heading) return PASS;
   const isCiphertext = heading.ciphertext !== first.heading.ciphertext;
   return breach({
     message: `The client sent another ${isCiphertext ? "ciphertext" : "envelope"} under a message id that it had used.`,
     pointer: isCiphertext ? `${ENVELOPE}/ciphertext` : ENVELOPE,
     alongside: [first.event],
+    isSurplus: differAsSent(retry, first, relay),
   });
 }
 
-function judgeChanged({ event, heading, original, other }: Retry, { history }: Relay): Outcome | undefined {
-  if (!other || original?.heading === heading || !history.mayPrecede(other.event, event)) return undefined;
+function judgeChanged(retry: Retry, relay: Relay): Outcome | undefined {
+  const { event, heading, original, other } = retry;
+  if (!other || original?.heading === heading || !relay.history.mayPrecede(other.event, event))
+    return undefined;
   if (!isDone(event)) return judgeRefusal(event);
   const isCiphertext = heading.ciphertext !== other.heading.ciphertext;
   return breach({
     message: `The server accepted another ${isCiphertext ? "ciphertext" : "envelope"} under a committed message id.`,
     pointer: isCiphertext ? `${ENVELOPE}/ciphertext` : ENVELOPE,
     alongside: [other.event],
+    isSurplus: differAsSent(retry, other, relay),
     given: [!isCiphertext && ONLY_CIPHERTEXT],
   });
 }
@@ -124,6 +130,7 @@ function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
       return [name === "sequence" ? sequenceIn(receipt) : commitTimeIn(receipt?.members)];
     },
     alongside: [original.event],
+    isSurplus: name === "sequence" && differAsSent(retry, original, relay),
   });
 }
 

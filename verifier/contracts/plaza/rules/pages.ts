@@ -2,6 +2,7 @@ import { mayBeMask } from "../../../base/masks.js";
 import { pointersTo, pointerTo } from "../../../base/members.js";
 import {
   breach,
+  EXACT_BYTES,
   ourReading,
   PASS,
   recordedRight,
@@ -11,6 +12,7 @@ import {
 } from "../../../contract.js";
 import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
+import { mayBeSorted } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
@@ -79,7 +81,8 @@ function judgeSize(page: Page, { body, kind, members }: Call): Outcome | undefin
   });
 }
 
-function judgeOrder({ deliveries, isLegible }: Page, call: Call): Outcome | undefined {
+function judgeOrder(page: Page, call: Call): Outcome | undefined {
+  const { deliveries, isLegible } = page;
   if (!isLegible || deliveries.some(({ sequence }) => sequence === undefined))
     return unlocated("A message's sequence");
   // With no cursor given, a first sequence of 0 is lawful.
@@ -99,7 +102,10 @@ function judgeOrder({ deliveries, isLegible }: Page, call: Call): Outcome | unde
         pointer: pointerTo(member),
         marks: pointersTo(sequenceIn(deliveries[index]), sequenceIn(deliveries[index - 1])),
         isSurplus: !mayBeMasked,
-        given: [mayBeMasked && RIGHT_ELSEWHERE],
+        given: [
+          mayBeMasked && RIGHT_ELSEWHERE,
+          index > 0 && mayBeSorted(listIn(page, call.members)?.value) && EXACT_BYTES,
+        ],
       });
     }
     previous = sequence;

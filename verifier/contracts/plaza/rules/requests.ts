@@ -28,6 +28,7 @@ import { show } from "./shared.js";
 export const LEGACY_NAME = /automation/i;
 
 const HOST = new URL(ORIGIN).hostname;
+const MISADDRESSED = [400, 404, 405];
 
 const NOT_ITS_OWN_ORIGIN = undeclared({
   statement: "The deployment does not sign with an origin of its own.",
@@ -63,13 +64,13 @@ function judgeEndpoint(
   isPublished: boolean,
 ): Outcome | undefined {
   const pointer = REQUEST_URL;
-  // What the relay served more likely reached it in the right way, as after a redirect that the recorder folded.
-  const unlessServed = [!!reply && reply.status < 300 && EXACT_BYTES];
+  // A recorder may fold a redirect, so it takes a refusal that a wrong method or path can explain.
+  const unlessRefused = [!MISADDRESSED.includes(reply?.status ?? 0) && EXACT_BYTES];
   if (method !== "POST")
     return breach({
       message: "A private operation was not sent by POST.",
       pointer: "/request/method",
-      given: unlessServed,
+      given: unlessRefused,
     });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
   if (!isPublished) return PASS;
@@ -85,7 +86,7 @@ function judgeEndpoint(
     message: "A private operation went to another path.",
     expected: ENDPOINT,
     pointer,
-    given: unlessServed,
+    given: unlessRefused,
   });
 }
 

@@ -1,6 +1,13 @@
 import { lazy } from "../../../base/collections.js";
 import { memoise } from "../../../base/memoise.js";
-import { isUndecided, undecided, type Audit, type Claim, type Undecided } from "../../../contract.js";
+import {
+  isUndecided,
+  recordingOf,
+  undecided,
+  type Audit,
+  type Claim,
+  type Undecided,
+} from "../../../contract.js";
 import { equalBytes, fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context, SignedKind } from "../constructions/artifacts.js";
@@ -74,6 +81,8 @@ export function isTaken({ source, handling }: Pick<Signed, "source" | "handling"
 /** Checks signatures against the profile's layouts. */
 export class SignatureChecker {
   private readonly confirmed = new Set<SignedKind>();
+  /** By recording, the length of the longest ciphertext that verified in a request. */
+  private readonly longestSent = new Map<number, number>();
 
   constructor(
     private readonly crypto: Primitives,
@@ -142,17 +151,21 @@ export class SignatureChecker {
   }
 
   noteVerified(signed: Signed, reading: Reading): "verified" {
-    const { kind, source } = signed;
+    const { at, kind, source, own } = signed;
     if (isTaken(signed)) this.confirmed.add(kind);
-    if (source === "request") for (const version of decisive(kind, reading)) version.isFirstHand = true;
+    if (source !== "request") return "verified";
+    for (const version of decisive(kind, reading)) version.isFirstHand = true;
+    const length = (kind === "envelope" && own.envelope?.ciphertext?.length) || 0;
+    if (length > this.longestBeside(signed)) this.longestSent.set(recordingOf(at), length);
     return "verified";
   }
 
-  private mismatch(
-    { kind, source, signature: text }: Signed,
-    directory: Directory,
-    attempts: Attempt[],
-  ): Mismatch {
+  private longestBeside({ at, kind, source }: Signed): number {
+    return (kind === "envelope" && source === "request" && this.longestSent.get(recordingOf(at))) || 0;
+  }
+
+  private mismatch(signed: Signed, directory: Directory, attempts: Attempt[]): Mismatch {
+    const { kind, source, signature: text } = signed;
     const signature = bytesOf(text);
     const context = attempts[0]?.reading.context as Context;
     return {
@@ -163,7 +176,7 @@ export class SignatureChecker {
         source === "report" ||
         (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),
       isLayoutUntried: !this.isConfirmed(kind),
-      isAsSigned: asSigned(context),
+      isAsSigned: asSigned(context, this.longestBeside(signed)),
       diagnose: lazy(() =>
         this.diagnoses.signature(kind, context, signature, () =>
           directory.neighboursOf(context, MOST_NEIGHBOURS),

@@ -32,13 +32,16 @@ export function keptNull({ members }: Call): Outcome | undefined {
   return members.some(({ value }) => value === null) ? recordedRight("null") : undefined;
 }
 
-/** What a signature or a digest that does not fit rests on. Transcripts are made of values, so a body's spelling is no matter. */
-export function asSigned(context: Context): Claim<true> {
+/**
+ * What a signature or a digest that does not fit rests on. Transcripts are made of values, so a body's spelling is no matter.
+ * The recorder is known to keep a ciphertext of `longestKept` characters whole.
+ */
+export function asSigned(context: Context, longestKept = 0): Claim<true> {
   const isDoubtful = membersOf({ name: "", value: context })
     .filter(holdsText)
     .some(
       ({ name, value }) =>
-        mayBeMask(value) || (name === "ciphertext" ? mayBeCut(value) : TRIMMED_TIME.test(value)),
+        mayBeMask(value) || (name === "ciphertext" ? mayBeCut(value, longestKept) : TRIMMED_TIME.test(value)),
     );
   return isDoubtful ? EXACT_BYTES : RIGHT_ELSEWHERE;
 }
