@@ -7,3 +7,5 @@ setFlagsFromString("--heap-growing-percent=33");
 setFlagsFromString("--no-allocation-site-pretenuring");
 // Little survives a collection, and the other cores are busy, so the collector's own threads cost more than they save.
 setFlagsFromString("--no-parallel-scavenge");
+// With less inlining the compiler takes less time from the other threads, and the code is no slower.
+setFlagsFromString("--max-inlined-bytecode-size-cumulative=250");
