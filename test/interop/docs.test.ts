@@ -2,13 +2,12 @@
 // Needs bash, OpenSSL, jq, Python 3, cosign, actionlint and ../shared.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import t from "tap";
 import { audit, gate } from "../../verifier/index.js";
 import { FAULTY, KEYS, scratchFolder } from "../cli/run.js";
-import { zip } from "../formats/writers.js";
 import { report } from "../report/sample.js";
 
 const blocksIn = (page, language) =>
@@ -17,7 +16,6 @@ const blocksIn = (page, language) =>
   );
 const linesIn = (page) => blocksIn(page, "sh").flatMap((block) => block.match(/.+/g));
 
-const SDK = "../shared/sdks/joined";
 const SHOWN_PORT = "8787";
 const SETUP = linesIn("docs/implementer.md").slice(0, 2);
 /** .ci/run itself runs npm, and the recorders' tests run the addon. */
@@ -34,8 +32,6 @@ function reader(t, copies = {}) {
   for (const name of ["reports", "fixtures", "examples"]) symlinkSync(resolve(name), join(cwd, name));
   writeFileSync(join(cwd, "package.json"), '{"type":"module"}');
   writeFileSync(join(cwd, "adapter.py"), blocksIn("docs/vectors.md", "python")[0]);
-  const sdk = readdirSync(SDK).map((name) => [name, readFileSync(join(SDK, name))]);
-  writeFileSync(join(cwd, "agent-private-relay.zip"), zip(sdk));
   for (const [name, source] of Object.entries(copies)) copyFileSync(source, join(cwd, name));
 
   let env = { HOME: cwd, PATH: [bin, dirname(process.execPath), process.env.PATH].join(":") };
@@ -61,7 +57,7 @@ function reader(t, copies = {}) {
 const SAMPLES = { "capture.har": FAULTY, "keys.yaml": KEYS };
 const PAGES = {
   "README.md": {},
-  "docs/auditor.md": { copies: { "plaza.har": "../shared/samples/plaza/_layouts/joined/capture.har.gz" } },
+  "docs/auditor.md": {},
   "docs/implementer.md": {},
   "docs/release-gate.md": { copies: { "contract.json": "../shared/contracts/happiness.json" } },
   "docs/recording.md": { copies: SAMPLES, before: SETUP },
