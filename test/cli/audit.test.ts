@@ -171,3 +171,9 @@ t.test("--help and --version exit 0", async (t) => {
   t.match(wireproof(["audit", "--help"]), { status: 0, stdout: /--sampled/, stderr: /^$/ });
   t.equal(wireproof(["--version"]).stdout.trim(), JSON.parse(readFileSync("package.json", "utf8")).version);
 });
+
+t.test("the next step stays narrowed to the caller that was named", async (t) => {
+  const [{ caller }] = JSON.parse(wireproof(["audit", LAWFUL, "--format", "json"]).stdout).agents;
+  const { stdout } = wireproof(["audit", LAWFUL, "--caller", caller]);
+  t.match(stdout.slice(stdout.indexOf("Next")), `--caller ${caller}`);
+});

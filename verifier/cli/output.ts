@@ -23,6 +23,7 @@ export interface OutputFlags extends Overwrite, ReadingOptions {
   profile?: string;
   about?: string;
   accounts?: string;
+  caller?: string[];
   format: FormatName;
   out?: string | undefined;
   sign?: string;
@@ -46,7 +47,7 @@ function invocationFromFlags({ inputs }: Report, flags: OutputFlags): Invocation
   const isFile = (name: string): boolean => name !== "-" && existsSync(name) && statSync(name).isFile();
   return {
     inputs: inputs.map(({ name }) => (isFile(name) ? name : "CAPTURE")),
-    flags: Object.fromEntries(given) as Invocation["flags"],
+    flags: { ...(Object.fromEntries(given) as Invocation["flags"]), "--caller": flags.caller },
   };
 }
 
