@@ -1,6 +1,7 @@
 // The hooks that the built-in contracts lean on serve a plug-in too.
 import t from "tap";
 import { audit } from "../../verifier/index.js";
+import { reproduced } from "../report/verify/support.js";
 import { CAPTURE, plugin } from "./support.js";
 
 const run = (path, more = {}) => audit({ inputs: [CAPTURE], plugins: [path], coverage: "callers", ...more });
@@ -26,6 +27,30 @@ t.test("a plug-in is given its own keys, and nobody else's", async (t) => {
   t.same(messages(report), ['[{"till_key":"k"},null]']);
   t.ok(report.notes.includes("No till had that key."));
   await t.rejects(run(plugin(t), { keys: { till_key: "k" } }), { message: /till_key/ });
+});
+
+t.test("what only a plug-in's keys reveal is set aside by a reader without them", async (t) => {
+  const path = plugin(
+    t,
+    `clauses: [{ id: "own.a", summary: "A.", sources: ["1"], needs: ["keys"], rules: [scope.always("client", ${tell})] }],
+    keys: {
+      members: ["till_key"],
+      read: (file) => file.till_key,
+      secretsIn: (key) => (key ? [Buffer.from(key)] : []),
+      areUnused: (key) => key !== undefined,
+      unusedNote: "Unused.",
+    },
+    start: (settings, audit, keys) => keys,
+    decode: ({ at }, audit) => {
+      audit.noteSubstance("accepted", at);
+      if (audit.state) audit.judge(scope, { at, told: "Opened." });
+    },`,
+  );
+  const report = await run(path, { keys: { till_key: "k".repeat(32) } });
+  t.match(await reproduced(report, [CAPTURE], { plugins: [path] }), {
+    status: "reproduced-without-keys",
+    left: { findings: [{ message: "Opened." }] },
+  });
 });
 
 t.test("a plug-in judges a bare document", async (t) => {

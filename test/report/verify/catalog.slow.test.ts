@@ -1,5 +1,6 @@
 import t from "tap";
 import { FAULTS } from "../../../fixtures/faults.js";
+import { CONTRACTS } from "../../../verifier/contracts/index.js";
 import { compareWithoutKeys } from "../../../verifier/report/verify/without-keys.js";
 import { audited, reproduced, withFindings } from "./support.js";
 
@@ -32,7 +33,8 @@ for (const [index, fault] of FAULTS.entries()) {
     );
 
     async function differencesIn(signed, status) {
-      if (index % THROUGH_VERIFY > 0) return compareWithoutKeys(asSaved(signed), keyless).differences;
+      if (index % THROUGH_VERIFY > 0)
+        return compareWithoutKeys(asSaved(signed), keyless, CONTRACTS).differences;
       const result = await reproduced(signed, inputs, { profile: options.profile });
       t.has(result, { verified: status !== "differs", status });
       return result.differences ?? [];

@@ -174,9 +174,11 @@ export async function reproduce(
     }
   };
 
+  const contracts = await contractsWith(plugins);
   // Keys that the auditor did not have would find what the report could not.
   const again = await auditAgain(report.options.keys ? { keys, seed } : {});
-  const partial = report.options.keys && !again.options.keys ? compareWithoutKeys(report, again) : undefined;
+  const partial =
+    report.options.keys && !again.options.keys ? compareWithoutKeys(report, again, contracts) : undefined;
   // The gate follows from the report, so it needs no keys of its own. The inputs say how early a waiver can be judged.
   const inGate = differences(
     "gate",
@@ -190,6 +192,6 @@ export async function reproduce(
   const onlyByKeys =
     again.options.keys &&
     inGate.length === 0 &&
-    compareWithoutKeys(report, await auditAgain({})).differences.length === 0;
+    compareWithoutKeys(report, await auditAgain({}), contracts).differences.length === 0;
   return { status: "differs", differences: found, onlyByKeys };
 }

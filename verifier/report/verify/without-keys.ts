@@ -2,9 +2,8 @@
 // never the server's, so all that is set aside is the client's.
 import { isDeepStrictEqual } from "node:util";
 import type { ClauseResult, Finding, Report, Shortfall } from "../../../reports/report.schema.js";
-import { CONTRACTS } from "../../contracts/index.js";
-import { isChecked } from "../../core/clause.js";
-import { clausesOf } from "../../core/contract.js";
+import { isChecked, type CheckedClause } from "../../core/clause.js";
+import { clausesOf, type Contract } from "../../core/contract.js";
 import { MOST_EXCERPTS, MOST_TIMELINES } from "../../core/excerpts.js";
 import { aboutClauses, isDecided, outcomeOf } from "../../core/shortfalls.js";
 import { verdictOf, type FullReport } from "../../core/verdicts.js";
@@ -19,23 +18,22 @@ export interface Left {
   readonly excerpts: number;
 }
 
-const CLAUSES = new Map(
-  clausesOf(CONTRACTS)
-    .filter(isChecked)
-    .map((clause) => [clause.id, clause]),
-);
+/** By id. */
+type Catalog = ReadonlyMap<string, CheckedClause>;
 
-function needsKeys(clause: string, party: string): boolean {
-  return party === "client" && (CLAUSES.get(clause)?.needs.includes("keys") ?? false);
+function needsKeys(clause: string, party: string, catalog: Catalog): boolean {
+  return party === "client" && (catalog.get(clause)?.needs.includes("keys") ?? false);
 }
 
-function restsOnKeys({ clause, party, keyed }: Finding): boolean {
-  return party === "client" && (CLAUSES.get(clause)?.keyed ? keyed === true : needsKeys(clause, party));
+function restsOnKeys({ clause, party, keyed }: Finding, catalog: Catalog): boolean {
+  return (
+    party === "client" && (catalog.get(clause)?.keyed ? keyed === true : needsKeys(clause, party, catalog))
+  );
 }
 
-function mayBeReplaced(finding: Finding, keyed: readonly Finding[]): boolean {
+function mayBeReplaced(finding: Finding, keyed: readonly Finding[], catalog: Catalog): boolean {
   const { clause, party, caller } = finding;
-  if (party !== "client" || CLAUSES.get(clause)?.keyed !== "replaces") return false;
+  if (party !== "client" || catalog.get(clause)?.keyed !== "replaces") return false;
   return keyed.some((other) => other.clause === clause && other.caller === caller);
 }
 
@@ -78,7 +76,12 @@ function isFull({ exchanges = [], findings }: Report): boolean {
   );
 }
 
-function without(report: Report, aside: ReadonlySet<Finding>, allExcerpts: boolean): Report {
+function without(
+  report: Report,
+  aside: ReadonlySet<Finding>,
+  allExcerpts: boolean,
+  contracts: readonly Contract[],
+): Report {
   const places = [...aside].flatMap(({ evidence, timeline = [] }) => [...evidence, ...timeline]);
   const cited = new Set(places.map(({ input, exchange }) => `${exchange} ${input}`));
   return {
@@ -89,19 +92,25 @@ function without(report: Report, aside: ReadonlySet<Finding>, allExcerpts: boole
     exchanges: report.exchanges?.filter(
       ({ input, exchange }) => !allExcerpts && !cited.has(`${exchange} ${input}`),
     ),
-    notes: report.notes.filter((note) => !CONTRACTS.some(({ keys }) => note === keys?.unusedNote)),
+    notes: report.notes.filter((note) => !contracts.some(({ keys }) => note === keys?.unusedNote)),
   };
 }
 
 export function compareWithoutKeys(
   signed: Report,
   keyless: FullReport,
+  contracts: readonly Contract[],
 ): { differences: Difference[]; left: Left } {
-  const keyed = signed.findings.filter(restsOnKeys);
-  const replaced = [...signed.findings, ...keyless.findings].filter((each) => mayBeReplaced(each, keyed));
+  const checked = clausesOf(contracts).filter(isChecked);
+  const catalog = new Map(checked.map((clause) => [clause.id, clause]));
+  const keyed = signed.findings.filter((each) => restsOnKeys(each, catalog));
+  const replaced = [...signed.findings, ...keyless.findings].filter((each) =>
+    mayBeReplaced(each, keyed, catalog),
+  );
   const aside = new Set([...keyed, ...replaced]);
   const isLeft = ({ id, party }: ClauseResult): boolean =>
-    needsKeys(id, party) || keyed.some((finding) => finding.clause === id && finding.party === party);
+    needsKeys(id, party, catalog) ||
+    keyed.some((finding) => finding.clause === id && finding.party === party);
 
   const clauses = keyless.clauses.map((row) => (isLeft(row) ? expectedRow(row, signed) : row));
   const left = keyless.clauses.filter(isLeft).map(({ id }) => id);
@@ -124,14 +133,14 @@ export function compareWithoutKeys(
     clauses,
   };
   const allExcerpts = keyed.length > 0 && (isFull(signed) || isFull(keyless));
-  const compared = without(signed, aside, allExcerpts);
+  const compared = without(signed, aside, allExcerpts, contracts);
   // A finding of a contract that the inputs never touch has no row, and no key could reveal it.
   const strays = keyed.filter(
     ({ clause }) => !clauses.some(({ id, party }) => id === clause && party === "client"),
   );
   compared.findings.push(...strays);
   return {
-    differences: reportDifferences(compared, without(expected, aside, allExcerpts)),
+    differences: reportDifferences(compared, without(expected, aside, allExcerpts, contracts)),
     left: {
       clauses: left,
       findings: signed.findings.filter((finding) => aside.has(finding)),
