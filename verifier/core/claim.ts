@@ -14,6 +14,8 @@ export interface PremiseText {
   readonly otherwise: string;
   /** What would settle it. */
   readonly remedy: string;
+  /** The flag that the remedy needs, such as `--profile`. */
+  readonly flag?: string;
 }
 
 export type Standing = "shown" | "vouched" | "unshown" | "refuted";
@@ -44,20 +46,26 @@ export interface Claim<Value = unknown> {
   readonly premises: readonly Premise[];
 }
 
-const VOUCH = "If the recorder is faithful, say so with --faithful.";
+function orVouch(...advice: string[]): Pick<PremiseText, "remedy" | "flag"> {
+  return {
+    remedy: [...advice, "If the recorder is faithful, say so with --faithful."].join(" "),
+    flag: "--faithful",
+  };
+}
 
 export const PREMISES = {
   /** Replies that account for each step show it, as an unbroken counter does. */
   "no-gaps": {
     statement: "The input holds all that the callers concerned asked of the server between these exchanges.",
     otherwise: "A request that was not recorded changed the state in between.",
-    remedy: VOUCH,
+    ...orVouch(),
   },
   /** Shown as `no-gaps` is, or by a probe, or by a service on loopback that nothing reached past the recorder. */
   "sole-holder": {
     statement: "These callers' keys or tokens were used meanwhile only where wireproof record could see.",
     otherwise: "Another holder of the key or token, such as a second test run, changed the state in between.",
     remedy: "If only the recorded command used them, say so with --faithful.",
+    flag: "--faithful",
   },
   /** Nothing in a capture can show it. */
   "all-traffic": {
@@ -65,6 +73,7 @@ export const PREMISES = {
       "Nothing that bears on this happened before the inputs, between them, or by a caller outside them.",
     otherwise: "Traffic outside the inputs changed the state.",
     remedy: "Add that traffic. If the inputs hold all of it from an empty start, say so with --complete.",
+    flag: "--complete",
   },
   /** A read shows it if it comes later than the longest that a write can run. */
   "quiet-start": {
@@ -82,59 +91,59 @@ export const PREMISES = {
   clock: {
     statement: "The recorded times give the true order and length of these exchanges.",
     otherwise: "They overlapped, or came in another order, and the recorder's times hide that.",
-    remedy: `Keep the replies' Date headers, and record starts and durations on one steady clock. ${VOUCH}`,
+    ...orVouch("Keep the replies' Date headers, and record starts and durations on one steady clock."),
   },
   /** A time in a reply's body that agrees with its Date shows it. */
   date: {
     statement: "The Date headers give the server's own time.",
     otherwise: "A gateway wrote them by its own clock, or a sanitiser moved them.",
-    remedy: `Add a reply whose body gives the server's time, such as the receipt of a write. ${VOUCH}`,
+    ...orVouch("Add a reply whose body gives the server's time, such as the receipt of a write."),
   },
   /** Replies that differ show it. */
   distinct: {
     statement: "These are two exchanges, and not one that was recorded twice.",
     otherwise: "Two recorders saved the same exchange into this file.",
-    remedy: `Give each recorder's traffic as a file of its own. ${VOUCH}`,
+    ...orVouch("Give each recorder's traffic as a file of its own."),
   },
   /** A proof has it only where a reply repeats another, or looks made up. Two replies that differ for one request show it. */
   live: {
     statement: "These replies are the server's answers to these very requests.",
     otherwise: "A cache, a mock or a test's cassette answered in its place.",
-    remedy: `Record behind any cache, and without mocks. ${VOUCH}`,
+    ...orVouch("Record behind any cache, and without mocks."),
   },
   /** This, `url` and `contrast` are shown by that part being right elsewhere in the recording, or by a signature. */
   body: {
     statement: "The recorded bodies hold the values that travelled.",
     otherwise: "The recorder removed or replaced a value.",
-    remedy: `Add traffic in which this part is right, or whose signatures can be checked. ${VOUCH}`,
+    ...orVouch("Add traffic in which this part is right, or whose signatures can be checked."),
   },
   /** The server shows it by refusing the request for the flaw that we see. */
   bytes: {
     statement: "This exchange was recorded byte for byte, with its URL and body as they travelled.",
     otherwise: "A gateway or the recorder rewrote it.",
-    remedy: `Record it with wireproof record. ${VOUCH}`,
+    ...orVouch("Record it with wireproof record."),
   },
   url: {
     statement: "The recorded URL is the one that the client asked for.",
     otherwise: "A gateway or the recorder rewrote it.",
-    remedy: `Record in front of any gateway, with whole URLs. ${VOUCH}`,
+    ...orVouch("Record in front of any gateway, with whole URLs."),
   },
   /** That header being kept elsewhere in the recording shows it. */
   header: {
     statement: "The headers were recorded as they travelled.",
     otherwise: "The recorder dropped or changed this header.",
-    remedy: `Export the capture with all of its headers. ${VOUCH}`,
+    ...orVouch("Export the capture with all of its headers."),
   },
   /** Any other status in the recording shows it. */
   status: {
     statement: "The recorded status is the one that the server sent.",
     otherwise: "The recorder writes 200 for every reply, or 500 for every failure.",
-    remedy: `Add traffic that is answered with another status. ${VOUCH}`,
+    ...orVouch("Add traffic that is answered with another status."),
   },
   contrast: {
     statement: "The recorder keeps this part, though no exchange in the input shows it right.",
     otherwise: "The recorder changes it in every exchange.",
-    remedy: `Add traffic in which this part is right. ${VOUCH}`,
+    ...orVouch("Add traffic in which this part is right."),
   },
 } as const satisfies Record<string, PremiseText>;
 

@@ -23,7 +23,7 @@ interface Opening {
 }
 
 /** Plaza's layouts are the one part of a profile that a command writes. */
-const LEARN = "wireproof profile learn";
+const LEARN = "--profile LEARNED";
 
 function shortfallsOf({ shortfalls }: FullReport, { policy }: Gate): Shortfall[] {
   return unwaived(shortfalls, policy?.waived_shortfalls ?? []);
@@ -36,7 +36,7 @@ function openingsOf(report: FullReport, gate: Gate): Opening[] {
     if (!flag || verdict === "fail") return [];
     const blocks = short.has(id) || unmet.has(dutyKey(id, party));
     return {
-      flag: remedy.includes(LEARN) ? LEARN : flag.replace(/ .*/s, ""),
+      flag: flag === LEARN ? flag : flag.replace(/ .*/s, ""),
       remedy,
       isFinding: false,
       blocks,
@@ -44,7 +44,7 @@ function openingsOf(report: FullReport, gate: Gate): Opening[] {
   });
   const ofFindings = judgedFindings(report, gate).flatMap(({ finding, grade, exit }) => {
     const { premises = [] } = finding;
-    const flags = premises.map(({ remedy }) => /--(faithful|complete|profile)\b/.exec(remedy)?.[0]);
+    const flags = premises.map(({ flag }) => flag);
     // One flag must settle every premise, and --complete implies --faithful.
     const flag = flags.includes("--complete") ? "--complete" : flags[0];
     const settles = flags.every((each) => each === flag || (flag === "--complete" && each === "--faithful"));

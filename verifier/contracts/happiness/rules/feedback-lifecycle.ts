@@ -38,6 +38,7 @@ const ROLES_AS_KNOWN = undeclared({
   statement: "This caller is neither the app's owner nor one of the platform's maintainers.",
   otherwise: "The caller holds one of those roles.",
   remedy: "Give --profile a file that names `happiness.owner` and `happiness.maintainers`.",
+  flag: "--profile",
 });
 
 /** A request about a report, with all that came before it on that report. */

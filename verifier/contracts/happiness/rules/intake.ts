@@ -41,6 +41,7 @@ const OWNER_AS_STATED = undeclared({
   statement: "The service's configured owner is the one whom the platform names.",
   otherwise: "This caller is the configured owner.",
   remedy: "Give --profile a file that names the owner as `happiness.owner`.",
+  flag: "--profile",
 });
 const LIST_GUESSED = ourReading("The list's name does not say that it is the preview list.");
 const OTHER_RELEASES = ourReading("The contract describes the public pilot, and allows other releases.");

@@ -34,6 +34,7 @@ const NOT_ITS_OWN_ORIGIN = undeclared({
   statement: "The deployment does not sign with an origin of its own.",
   otherwise: "It is a test deployment, and this is its origin.",
   remedy: "Give --profile a file that names the deployment's `plaza.origin`.",
+  flag: "--profile",
 });
 
 function isPrivateRequest({ isPrivate, body }: Call): boolean {

@@ -20,7 +20,7 @@ import type { Signed } from "./signed.js";
 export const LAYOUT_MISSING: Undecided = undecided(
   "The contract does not give this transcript's bytes, and no profile does.",
   "Learn the layouts from the SDK that the contract links: `wireproof profile learn CAPTURE --sdk ZIP --out PROFILE`.",
-  "--profile FILE",
+  "--profile LEARNED",
 );
 
 export const LAYOUT_UNCONFIRMED: Undecided = undecided(
