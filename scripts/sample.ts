@@ -1,5 +1,5 @@
 // Writes the signed sample in reports/, or in the folder given, byte for byte the same on every run.
-import { createHash, createPrivateKey, createPublicKey } from "node:crypto";
+import { createPrivateKey, createPublicKey, hash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { audit, gate } from "../verifier/index.js";
@@ -9,7 +9,7 @@ import { signReport } from "../verifier/report/signing/index.js";
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 
 const folder = process.argv[2] ?? "reports";
-const seed = createHash("sha256").update("wireproof sample").digest();
+const seed = hash("sha256", "wireproof sample", "buffer");
 const key = createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, seed]), format: "der", type: "pkcs8" });
 
 const issued = new Date("2026-12-01T00:00:00Z");

@@ -1,5 +1,5 @@
 // Stryker's mutants of one file, all compiled in and each behind a switch.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Instrumenter } from "@stryker-mutator/instrumenter";
@@ -20,8 +20,7 @@ export interface Instrumented {
 
 export const CACHE = resolve("node_modules/.cache/mutation");
 
-export const digest = (...parts: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 10);
+export const digest = (...parts: unknown[]): string => hash("sha256", JSON.stringify(parts)).slice(0, 10);
 
 export async function cached<Value>(name: string, make: () => Promise<Value>, fresh = false): Promise<Value> {
   const path = join(CACHE, `${name}.json`);

@@ -123,7 +123,7 @@ t.test("a report that someone has annotated gives way only to --overwrite", asyn
   write("noted/report.sha256", "my own sums");
   await t.rejects(open(), /report\.sha256: is not a report/);
   fs.rmSync(at("noted/report.sha256"));
-  await t.resolves(open(), "version 0.1 left no sums");
+  await t.resolves(open(), "nor does one without its sums stay");
 });
 
 t.test("a signed report gives way to one of the same inputs, or to --overwrite", async (t) => {
@@ -203,7 +203,7 @@ t.test("an interrupted run leaves no draft for good", POSIX, async (t) => {
   }
   await interrupted("killed", "SIGKILL");
   t.match(fs.readdirSync(at("killed")).join(), /\.tmp/);
-  const [old, fresh] = [1, 2].map((n) => `wireproof-0000000${n}-0000-4000-8000-000000000000.tmp`);
+  const [old, fresh] = [1, 2].map((n) => `wireproof-00000000-1-0000000${n}-0000-4000-8000-000000000000.tmp`);
   for (const name of [old, fresh, "mine.tmp"]) write(`killed/${name}`, "text");
   for (const name of [old, "mine.tmp"]) fs.utimesSync(at(`killed/${name}`), 0, 0);
   t.equal(run("audit b.har --out killed").status, 0);

@@ -4,7 +4,7 @@ const HIDDEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\ufffe\uffff]/u;
 const LOG_COMMAND = /(?<!\S):(?=:)|#(?=#(?:vso)?\[)/u;
 const ACTIVE = new RegExp(`${HIDDEN.source}|${LOG_COMMAND.source}`, "gu");
 
-function escapeUnit(unit: string): string {
+export function escapeUnit(unit: string): string {
   return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 

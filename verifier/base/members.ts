@@ -106,7 +106,9 @@ export function follow(document: unknown, pointer: string): unknown {
   for (const step of pointer.slice(1).split("/")) {
     if (typeof value !== "object" || value === null) return undefined;
     const name = step.replaceAll("~1", "/").replaceAll("~0", "~");
-    value = Object.entries(value).find(([member]) => member === name)?.[1];
+    // A list's length is no member.
+    const isOwn = Object.prototype.propertyIsEnumerable.call(value, name);
+    value = isOwn ? (value as JsonObject)[name] : undefined;
   }
   return value;
 }

@@ -89,7 +89,7 @@ function areSame(one: readonly string[], other: readonly string[]): boolean {
   return true;
 }
 
-function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
+export function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
   return new DataView(buffer, byteOffset, length);
 }
 

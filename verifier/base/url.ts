@@ -1,3 +1,5 @@
+import { memoise } from "./memoise.js";
+
 export interface SplitUrl {
   readonly origin: string;
   readonly path: string;
@@ -6,24 +8,16 @@ export interface SplitUrl {
 
 const HTTP_URL = /^(https?:\/\/[^/?#]*)([^?#]*)([^#]*)/i;
 const OTHER_SCHEME = /^(?!https?:)[a-z][a-z\d+.-]*:/i;
-const MAX_CACHED_ORIGINS = 1024;
-const origins = new Map<string, string>();
+
+/** "" for a text that is no origin. */
+const normalOrigin = memoise((raw) => (URL.canParse(raw) ? new URL(raw).origin : ""));
 
 /** Cuts path and query from the raw text: `new URL` would rewrite what a signature covers. */
 export function splitUrl(url: string): SplitUrl | "not-http" | undefined {
   const match = HTTP_URL.exec(url);
   if (!match) return OTHER_SCHEME.test(url) ? "not-http" : undefined;
   const origin = normalOrigin(match[1]!);
-  return origin === undefined ? undefined : { origin, path: match[2] || "/", query: match[3]! };
-}
-
-function normalOrigin(raw: string): string | undefined {
-  let origin = origins.get(raw);
-  if (origin === undefined && URL.canParse(raw)) {
-    if (origins.size === MAX_CACHED_ORIGINS) origins.clear();
-    origins.set(raw, (origin = new URL(raw).origin));
-  }
-  return origin;
+  return origin === "" ? undefined : { origin, path: match[2] || "/", query: match[3]! };
 }
 
 const PRIVATE_NAME =

@@ -1,5 +1,5 @@
 // What the commands' declarations share.
-import { Option, type Command, type CommanderError } from "commander";
+import { InvalidArgumentError, Option, type Command, type CommanderError } from "commander";
 import { WireproofError } from "../base/errors.js";
 import { FORMAT_NAMES } from "../report/formats.js";
 
@@ -111,4 +111,11 @@ export function addAuditOptions(command: Command): Command {
         "the cryptography: node:crypto and libsodium by default, or the slower tweetnacl and @stablelib",
       ).choices(["fast", "reference"]),
     );
+}
+
+export function wholeUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 0 to ${most}.`);
+  };
 }

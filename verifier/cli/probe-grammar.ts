@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { DEFAULT_BOUNDS, DEFAULT_ROUNDS, DEFAULT_SEED } from "../tools/probe/bounds.js";
-import { addAuditOptions, repeated, requireSubcommand } from "./grammar.js";
+import { addAuditOptions, repeated, requireSubcommand, wholeUpTo } from "./grammar.js";
 
 const DAY_SECONDS = 86_400;
 const MOST_ROUNDS = 50;
@@ -9,13 +9,6 @@ function positive(text: string): number {
   const value = Number(text);
   if (value > 0 && value <= DAY_SECONDS) return value;
   throw new InvalidArgumentError(`Give a number above 0, up to ${DAY_SECONDS}.`);
-}
-
-function wholeUpTo(most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from 0 to ${most}.`);
-  };
 }
 
 function addSharedOptions(command: Command): Command {

@@ -1,16 +1,11 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { WireproofError } from "../base/errors.js";
-import { addAuditOptions, hintAtDashes, overwriteOption } from "./grammar.js";
+import { addAuditOptions, hintAtDashes, overwriteOption, wholeUpTo } from "./grammar.js";
 
 /** Here --out names the recording, which is no bare document. */
 const NOT_FOR_RECORD = ["out", "overwrite", "sign", "as", "at"];
 /** These also decide which traffic is kept. */
 const USEFUL_WITHOUT_AUDIT = ["origin", "profile", "plugin"];
-
-function port(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);
-  throw new InvalidArgumentError("Give a number up to 65535.");
-}
 
 export function addRecord(program: Command): void {
   const command = program
@@ -36,7 +31,7 @@ export function addRecord(program: Command): void {
       "--proxy <URL>",
       "run a reverse proxy to this service; a command finds it in WIREPROOF_URL and as {url}; without one, its URL is printed",
     )
-    .option("--port <N>", "the proxy's port on 127.0.0.1; a free one by default", port)
+    .option("--port <N>", "the proxy's port on 127.0.0.1; a free one by default", wholeUpTo(65535))
     .option("--audit", "print findings as they happen, then audit the file");
   const ofAudit = addAuditOptions(new Command()).options.filter(
     (each) => !NOT_FOR_RECORD.includes(each.name()),

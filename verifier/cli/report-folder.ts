@@ -54,7 +54,7 @@ export function unsignedFiles(folder: string): Wanted[] {
     path: join(folder, name),
     objection(path) {
       if (!mark.test(readStart(path))) return NOT_A_REPORT;
-      // Version 0.1 wrote no sums, so its files are known only by how they begin.
+      // Without its sum, a file is known only by how it begins.
       const sum = sumsIn(sumsPath).get(name);
       if (sum === undefined || sum === hash("sha256", readWhole(path, LIMITS.reportBytes))) return undefined;
       return EDITED;

@@ -1,3 +1,5 @@
+import { attempt } from "../base/errors.js";
+
 /**
  * The contracts' v0 canonical JSON, which matches RFC 8785 except that it escapes a lone surrogate where the
  * RFC refuses one. Throws on a number that is not finite and on anything else that JSON cannot hold.
@@ -19,11 +21,7 @@ export function canonicalJson(value: unknown): string {
 
 /** Undefined where `canonicalJson` throws, which includes nesting too deep for the stack. */
 export function tryCanonicalJson(value: unknown): string | undefined {
-  try {
-    return canonicalJson(value);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => canonicalJson(value));
 }
 
 /** Most strings need no escape, and testing for that is quicker than JSON.stringify. */

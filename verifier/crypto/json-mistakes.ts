@@ -1,3 +1,4 @@
+import { escapeUnit } from "../base/inert.js";
 import { tryCanonicalJson } from "./canonical-json.js";
 import { parseJson, utf8 } from "./encodings.js";
 import { explainValue, rare, type Choices } from "./search.js";
@@ -58,19 +59,15 @@ function layOut(items: string[], { comma = ",", indent }: JsonStyle, depth: numb
 
 function quote(text: string, style: JsonStyle): string {
   let quoted = JSON.stringify(style.normalise ? text.normalize(style.normalise) : text);
-  if (style.escapeNonAscii) quoted = quoted.replace(/[^ -~]/g, unicodeEscape);
-  if (style.escapeHtml) quoted = quoted.replace(/[<>&]/g, unicodeEscape);
-  if (style.escapeLineSeparators) quoted = quoted.replace(/[\u2028\u2029]/g, unicodeEscape);
+  if (style.escapeNonAscii) quoted = quoted.replace(/[^ -~]/g, escapeUnit);
+  if (style.escapeHtml) quoted = quoted.replace(/[<>&]/g, escapeUnit);
+  if (style.escapeLineSeparators) quoted = quoted.replace(/[\u2028\u2029]/g, escapeUnit);
   if (style.escapeSlash) quoted = quoted.replaceAll("/", "\\/");
   if (!style.upperCaseHex) return quoted;
   // Matching every escape keeps an escaped backslash followed by "u" from being taken for one.
   return quoted.replace(/\\(?:u(.{4})|.)/g, (escape, hex?: string) =>
     hex ? `\\u${hex.toUpperCase()}` : escape,
   );
-}
-
-function unicodeEscape(unit: string): string {
-  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
 /** UTF-8 bytes sort as code points do. */

@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { attempt } from "../base/errors.js";
 import { MIB } from "../base/limits.js";
 import { readWhole } from "../formats/files/whole-file.js";
 
@@ -22,12 +23,8 @@ function fileNamed(specifier: string, importer: string): string | undefined {
       .paths(name)
       ?.map((folder) => join(folder, name, "package.json"))
       .find(existsSync);
-  try {
-    return resolve(specifier.startsWith("file:") ? fileURLToPath(specifier) : specifier);
-  } catch {
-    // If it is a true import, loading says what is missing.
-    return undefined;
-  }
+  // If it is a true import, loading says what is missing.
+  return attempt(() => resolve(specifier.startsWith("file:") ? fileURLToPath(specifier) : specifier));
 }
 
 /** By path, the SHA-256 of the file and of each that it imports, directly or not. */

@@ -59,7 +59,7 @@ t.test("a mistake is refused in one line, and leaves no file", async (t) => {
     [[], /name what to record/],
     [["--proxy", service, "--", "nosuchcmd"], /no such command/],
     [["--proxy", "localhost:1"], /with its scheme/],
-    [["--proxy", service, "--port", "65536"], /up to 65535/],
+    [["--proxy", service, "--port", "65536"], /from 0 to 65535/],
     [["--port", "1", ...program], /--port needs --proxy/],
     [["--format", "json", ...program], /--format needs --audit/],
     [["--audit", "--keys", "absent.yaml", ...program], /absent\.yaml/],

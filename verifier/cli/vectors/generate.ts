@@ -33,7 +33,6 @@ export async function run({
   out,
   overwrite,
 }: Overwrite & { profile?: string; out: string }): Promise<void> {
-  if (out === "") throw new WireproofError("usage", "--out needs the name of a folder");
   const { profile, sha256 } = await profileAt(path);
   const plans = await Promise.all(
     VECTORS.map(({ name, plan }) => plan(reference, { own: memberOf(profile, name) ?? {}, sha256 })),

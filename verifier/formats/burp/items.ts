@@ -1,4 +1,6 @@
 // Burp's saved items. Each has a time in whole seconds, in the zone of Burp's machine, and no duration.
+import { oncePer } from "../../base/collections.js";
+import { MINUTE_MS } from "../../base/time.js";
 import type { Found, Remarks, Source } from "../format.js";
 import type { Recorded } from "../repair/index.js";
 import { messageIn } from "./message.js";
@@ -7,7 +9,6 @@ import { itemsIn, type Item } from "./xml.js";
 /** As Java writes a date: Sat Sep 30 20:11:32 IST 2023. */
 const JAVA_DATE = /^\w{3} (\w{3}) +(\d\d?) (\d\d:\d\d:\d\d) ([\w+:-]{1,9}) (\d{4})$/;
 const STATED_OFFSET = /^(?:UTC|GMT|(?:UTC|GMT)?([+-])(\d\d):?(\d\d)?)$/;
-const MINUTE_MS = 60_000;
 /** In minutes. Every zone is a multiple of the one from UTC, and within the other. */
 const [ZONE_STEP, FURTHEST_ZONE] = [15, 14 * 60];
 const MOST_ZONES = 16;
@@ -15,7 +16,7 @@ const MOST_ZONES = 16;
 /** By a zone's name, its minutes east of UTC. */
 type Zones = ReadonlyMap<string, number>;
 
-const learned = new WeakMap<Source, Zones>();
+const zonesOf = oncePer(learnZones);
 
 function textOf({ fields }: Item, name: string): string {
   return fields[name]?.text.trim() ?? "";
@@ -85,8 +86,7 @@ export async function* readBurp(source: Source, remarks: Remarks): AsyncGenerato
     const { local, zone } = timeOf(item);
     let offset = statedOffset(zone);
     if (offset === undefined) {
-      if (!learned.has(source)) learned.set(source, await learnZones(source));
-      offset = learned.get(source)?.get(zone);
+      offset = (await zonesOf(source)).get(zone);
       if (!named.has(zone) && named.size < MOST_ZONES) {
         named.add(zone);
         remarks.notes.push(zoneNote(source.name, zone, offset));

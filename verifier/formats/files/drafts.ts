@@ -1,5 +1,5 @@
 // Temporary files, which must not outlast the run that made them.
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
@@ -8,8 +8,8 @@ import { STOP_SIGNALS } from "../../base/signals.js";
 import { DAY_MS } from "../../base/time.js";
 
 /** A process id means nothing on another machine that shares the folder. */
-const MACHINE = createHash("sha256").update(hostname()).digest("hex").slice(0, 8);
-const DRAFT_NAME = /^wireproof-(?:([\da-f]{8})-(\d+)-)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\.tmp$/;
+const MACHINE = hash("sha256", hostname()).slice(0, 8);
+const DRAFT_NAME = /^wireproof-([\da-f]{8})-(\d+)-[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\.tmp$/;
 
 const drafts = new Set<string>();
 let isListening = false;

@@ -33,8 +33,8 @@ export function refusal(path: string, reason: string): WireproofError {
   return new WireproofError("unwritable-output", message);
 }
 
-export function outputError(path: string, cause: NodeJS.ErrnoException): WireproofError {
-  if (cause.code === "EEXIST") return refusal(path, "already exists");
+export function outputError(path: string, cause: unknown): WireproofError {
+  if ((cause as NodeJS.ErrnoException).code === "EEXIST") return refusal(path, "already exists");
   return new WireproofError("unwritable-output", (fileError(path, cause) as Error).message, { cause });
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ValidateFunction } from "ajv";
 import type { WireproofError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
@@ -45,9 +45,7 @@ export async function loadSettings<Value extends object>(
 
 /** Of the canonical JSON, so that comments, order and line ends do not change it. */
 export function digestOfSettings(value: object): string {
-  return createHash("sha256")
-    .update(canonicalJson(asSaved(value)))
-    .digest("hex");
+  return hash("sha256", canonicalJson(asSaved(value)));
 }
 
 /** The text of a file that a person may have typed or saved. */

@@ -1,6 +1,6 @@
 // Loads a map, and reads one line of a log through it.
 import { existsSync } from "node:fs";
-import jsonPointer from "jsonpointer";
+import { follow } from "../../base/members.js";
 import { parseTime, SECOND_MS, timeOf } from "../../base/time.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { packageFile } from "../../package-files.js";
@@ -44,8 +44,7 @@ export function pointersOf(map: MapFile): [member: string, pointer: string][] {
 }
 
 export function valueAt(line: object, pointer: string | undefined): unknown {
-  const value: unknown = pointer === undefined ? undefined : jsonPointer.get(line, pointer);
-  return typeof value === "function" ? undefined : value;
+  return pointer === undefined ? undefined : follow(line, pointer);
 }
 
 /** Gateways write null, "" or "-" for what a request did not have. */

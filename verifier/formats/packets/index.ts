@@ -1,4 +1,5 @@
 // Reads pcap and pcapng.
+import { oncePer } from "../../base/collections.js";
 import { LIMITS, MIB } from "../../base/limits.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { inputError } from "../input-error.js";
@@ -37,7 +38,7 @@ interface Decoded extends Run {
   readonly sealedHosts: ReadonlySet<string>;
 }
 
-const decodings = new WeakMap<Source, Promise<Decoded>>();
+const decodingOf = oncePer(decode);
 
 async function decode(source: Source): Promise<Decoded> {
   const calls = new Calls(await source.scratch());
@@ -86,8 +87,7 @@ function hostsSentence(hosts: ReadonlySet<string>): string {
 }
 
 export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Found> {
-  if (!decodings.has(source)) decodings.set(source, decode(source));
-  const { calls, version, cutShort, connections, undecoded, sealedHosts } = await decodings.get(source)!;
+  const { calls, version, cutShort, connections, undecoded, sealedHosts } = await decodingOf(source);
   remarks.cutShort = cutShort;
   remarks.notes.push(`The packet capture ${source.name} was read by tshark ${version}.`);
   remarks.counts.connections = connections;

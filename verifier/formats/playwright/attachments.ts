@@ -1,5 +1,5 @@
 // Playwright keeps bodies in files of their own, which an entry names. Each is put back before the entry is read.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isObject, objectOf } from "../../base/members.js";
 import { decodeUtf8 } from "../../crypto/encodings.js";
 import type { Habit } from "../habits.js";
@@ -29,7 +29,7 @@ export function namesFiles(entry: unknown): boolean {
 /** People edit these files to make mocks, and formatters and git rewrite them. */
 function wasChanged(name: string, bytes: Buffer): boolean {
   const digest = NAMED_BY_DIGEST.exec(name)?.[1];
-  return digest !== undefined && digest !== createHash("sha1").update(bytes).digest("hex");
+  return digest !== undefined && digest !== hash("sha1", bytes);
 }
 
 /** Changes the entry in place. */

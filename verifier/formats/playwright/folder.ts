@@ -1,5 +1,5 @@
 // The files beside a HAR. A capture is a stranger's text, so nothing that it names outside its own folder is opened.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { LIMITS } from "../../base/limits.js";
@@ -38,7 +38,7 @@ export class Folder {
       if (!stats.isFile()) return undefined;
       if (stats.size > LIMITS.textBytes) return "too-long";
       const bytes = readFileSync(path);
-      const digest = createHash("sha256").update(bytes).digest("hex");
+      const digest = hash("sha256", bytes);
       // A file that changes while it is in use is not the one that the report names.
       if (digest !== (this.digests.get(name) ?? digest)) return undefined;
       this.digests.set(name, digest);

@@ -1,5 +1,6 @@
 // A zip that holds a HAR and its attached files, or a Playwright trace, whose .network files hold a HAR entry a line.
 import { posix } from "node:path";
+import { oncePer } from "../../base/collections.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { entryIn } from "../har.js";
 import { inputError } from "../input-error.js";
@@ -11,7 +12,7 @@ import { attach } from "./attachments.js";
 const NO_CAPTURE = /(^|\/)(__MACOSX\/|\._|resources\/|attachments\/)/;
 const NO_TRAFFIC = "is a Playwright trace without network traffic; trace again with snapshots: true";
 
-const opened = new WeakMap<Source, Archive>();
+const archiveOf = oncePer((source: Source) => Archive.open(source));
 
 /** A trace has one file for each browser context, numbered from 0, and all are on one clock. */
 function capturesIn({ members }: Archive, source: Source, remarks: Remarks): string[] {
@@ -52,8 +53,7 @@ async function* partsOf(
 }
 
 export async function* readZip(source: Source, remarks: Remarks): AsyncGenerator<Found> {
-  const archive = opened.get(source) ?? (await Archive.open(source));
-  opened.set(source, archive);
+  const archive = await archiveOf(source);
   archive.unpacked = 0;
   for (const member of capturesIn(archive, source, remarks)) {
     const name = `${source.name}, ${member}`;

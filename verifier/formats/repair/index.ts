@@ -54,11 +54,11 @@ const CLIENT_LEFT = 499;
 
 /** What nginx, Express and scripts log for a request without a body. */
 const FILLERS: readonly unknown[] = ["-", "{}", "null", "undefined", "None"];
-const USUALLY_BODILESS = ["GET", "HEAD", "DELETE"];
+const OFTEN_FILLED = ["GET", "HEAD", "DELETE"];
 
 /** A body that travelled has a length or chunks, and as a rule a type. */
 function isFiller({ content, sentSize, doubt }: RecordedBody, method: string, headers: HeaderMap): boolean {
-  if (!USUALLY_BODILESS.includes(method) || content === undefined || doubt) return false;
+  if (!OFTEN_FILLED.includes(method) || content === undefined || doubt) return false;
   const isEmptyObject =
     isObject(content) && !(content instanceof Uint8Array) && Object.keys(content).length === 0;
   if (!(isEmptyObject || FILLERS.includes(content))) return false;

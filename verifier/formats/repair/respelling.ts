@@ -1,4 +1,5 @@
 // JSON that a recorder parsed and wrote out again. The declared length tells whether only its spelling changed.
+import { escapeUnit } from "../../base/inert.js";
 import { mapJson } from "../../base/json-text.js";
 
 function asWritten(literal: string): string {
@@ -11,8 +12,7 @@ function plainly(literal: string): string {
 }
 
 function escaping(characters: RegExp): (literal: string) => string {
-  const escape = (each: string): string =>
-    each === "/" ? "\\/" : `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const escape = (each: string): string => (each === "/" ? "\\/" : escapeUnit(each));
   return (literal) => plainly(literal).replace(characters, escape);
 }
 

@@ -1,5 +1,5 @@
 // The report as one page that needs no other file, no network and no script.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { capitalised } from "../../base/words.js";
@@ -21,7 +21,7 @@ function asset(name: string): string {
 }
 
 function hashSource(source: string): string {
-  return `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+  return `'sha256-${hash("sha256", source, "base64")}'`;
 }
 
 function head(title: string, style: string, script: string): Markup {

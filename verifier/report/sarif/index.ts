@@ -1,5 +1,5 @@
 // SARIF 2.1.0, within what GitHub code scanning accepts.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Location, Log, Result } from "sarif";
 import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
@@ -50,14 +50,14 @@ function placed({ lines, evidence }: Alert, { inputs }: Report): Result {
 /** Alerts of one cause, such as two clients with the same fault, are numbered in order. */
 function resultsOf(alerts: readonly Alert[], report: Report): Result[] {
   return [...groupBy(alerts, ({ cause }) => cause)].flatMap(([cause, alike]) => {
-    const hash = createHash("sha256").update(cause).digest("hex").slice(0, 16);
+    const digest = hash("sha256", cause).slice(0, 16);
     return alike.map((alert, index) => ({
       ruleId: alert.rule,
       level: alert.level,
       ...placed(alert, report),
       ...(alert.severity && { properties: { severity: alert.severity } }),
       // GitHub's upload action computes primaryLocationLineHash from the file, and warns of any other.
-      partialFingerprints: { "wireproofCause/v1": `${hash}:${index + 1}` },
+      partialFingerprints: { "wireproofCause/v1": `${digest}:${index + 1}` },
       // Every result has this member, or none may (3.27.23).
       suppressions:
         alert.waiver === undefined

@@ -1,10 +1,4 @@
-import {
-  createHash,
-  createPrivateKey,
-  createPublicKey,
-  generateKeyPairSync,
-  type KeyObject,
-} from "node:crypto";
+import { createPrivateKey, createPublicKey, generateKeyPairSync, hash, type KeyObject } from "node:crypto";
 import { inputError } from "../../formats/input-error.js";
 
 /** By Node's name for the curve or key type. Ed25519 hashes for itself. */
@@ -64,7 +58,5 @@ export function parsePublicKey(pem: string, where: string): SigningKey {
 
 /** SHA-256 of a public key's DER, as `openssl pkey -pubin -outform DER | sha256sum` prints it. */
 export function fingerprintOf({ key }: SigningKey): string {
-  return createHash("sha256")
-    .update(key.export({ type: "spki", format: "der" }))
-    .digest("hex");
+  return hash("sha256", key.export({ type: "spki", format: "der" }));
 }

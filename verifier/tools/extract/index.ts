@@ -1,4 +1,4 @@
-// Which secrets an extract still holds. A finding may instead rest on a pseudonym, which gives nothing away.
+// Makes an extract, and audits it to learn how it differs from its source and which secrets it still holds.
 import type { Finding, Report } from "../../../reports/report.schema.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { auditOpened, auditWithoutCauses } from "../../audit.js";
@@ -23,7 +23,7 @@ function disclosuresIn({ findings }: Report, contracts: readonly Contract[]): Fi
   return findings.filter(({ clause }) => ids.includes(clause));
 }
 
-/** Takes away the two things by which a rule knows a replaced secret: its tag, and its member's name. */
+/** A finding on a pseudonym gives nothing away. This hides what a rule knows one by: its tag, and its member's name. */
 function blinded(item: CaptureItem): CaptureItem {
   if (item.type === "document") return item;
   const untagged = (text: string): string => text.replaceAll(TAGGED_PREFIX, `${PREFIX}0`);

@@ -1,4 +1,4 @@
-// Builds an entry anew from what the audit reads of one, so that nothing else of the source can slip through.
+// An extract's entries. Each is built anew from what the audit reads, so that nothing else of the source can slip through.
 import { type Placed } from "../../core/contract.js";
 import { Duplicates } from "../../core/copies.js";
 import { Router } from "../../core/router.js";
@@ -77,8 +77,7 @@ export function entryOf(exchange: Exchange): HarEntry {
   return entry;
 }
 
-// The contracts' exchanges among the inputs, as the audit would take them.
-
+/** The contracts' exchanges among the inputs, as the audit would take them. */
 export class Traffic {
   readonly router: Router<Placed>;
   readonly pseudonyms = new Pseudonyms();

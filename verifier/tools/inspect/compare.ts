@@ -8,8 +8,6 @@ import { readWhole } from "../../formats/files/whole-file.js";
 import { inputError } from "../../formats/input-error.js";
 import { firstDifference } from "../vectors/byte-diff.js";
 
-// The user's own bytes, in each way that their file can be read.
-
 /** Far more than any step of a lawful exchange. */
 const MOST_BYTES = 1024 * 1024;
 
@@ -37,8 +35,6 @@ export function readMine(path: string): Reading[] {
     ...(base64?.length ? [{ readAs: "base64", bytes: base64 } as const] : []),
   ];
 }
-
-// Why the bytes of the user's file differ from a step's: the usual mistakes, and what saving a file adds.
 
 const FINAL_NEWLINE =
   "your file ends with a newline, and is otherwise the same. If an editor or echo added it, your bytes are " +

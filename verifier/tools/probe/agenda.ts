@@ -1,5 +1,5 @@
 // What one run will do: the script, then the model's sequences, or the part of them that the user asked for.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { WireproofError } from "../../base/errors.js";
 import { suggestion } from "../../base/schema-problem.js";
 import type {
@@ -43,7 +43,7 @@ const REPLAYS_OF_A_BURST = 12;
 function diceOf(seed: number): Dice {
   let throws = 0;
   const below = (count: number): number =>
-    createHash("sha256").update(`${seed} ${throws++}`).digest().readUInt32BE() % count;
+    hash("sha256", `${seed} ${throws++}`, "buffer").readUInt32BE() % count;
   return { below, pick: (items) => items[below(items.length)]! };
 }
 

@@ -1,4 +1,5 @@
 // The prober that a plan's steps are given: it sends, records, waits and keeps within its bounds.
+// It uses node:http(s), which follows no redirect and adds no header that a capture would miss.
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -14,8 +15,6 @@ import { toExchange } from "../../formats/entry.js";
 import { harEntryOf, type HarEntry } from "../record/har-entry.js";
 import { REPLY_BYTES, type Bounds } from "./bounds.js";
 import { waitAskedBy } from "./waits.js";
-
-// One request over node:http(s), which follows no redirect and adds no header that a capture would miss.
 
 interface RawReply {
   readonly status: number;

@@ -189,7 +189,7 @@ export async function runPlan(plan: Agenda, options: RunOptions = {}): Promise<P
   }
   const pseudonyms = new Pseudonyms();
   for (const entry of prober.entries) pseudonyms.learn(entry);
-  const safe = prober.entries.map((entry) => ({ ...pseudonyms.apply(entry), _wireproof: entry._wireproof }));
+  const safe = prober.entries.map((entry) => pseudonyms.apply(entry));
   const entries = captureOf(safe, plan, run.remarks);
   return { shortfalls, notes, entries, cautions: describeSigned(pseudonyms), traces, failure };
 }

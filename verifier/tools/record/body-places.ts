@@ -1,10 +1,9 @@
 // Where values stand in a body. A body is given one character a byte, and keeps its length.
+// A JSON parser would lose repeated members, and refuse a text that was cut short.
 import { parseJson } from "../../crypto/encodings.js";
 import type { Exchange } from "../../formats/exchange.js";
 import { matches, RULES, treatmentOf, type Place } from "./allow-list.js";
 import { swapInHeader, swapInPairs, swapInProse, swapInUrl, swapTokens, type Swap } from "./places.js";
-
-// Finds the values of a JSON text where they stand. A parser would lose repeated members, and refuse a text cut short.
 
 interface Holder {
   readonly name: string;

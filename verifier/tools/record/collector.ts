@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WireproofError } from "../../base/errors.js";
+import { attempt, WireproofError } from "../../base/errors.js";
 import { MIB } from "../../base/limits.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { harEntryOf, MOST_KEPT_BYTES, type HarEntry, type Message } from "./har-entry.js";
@@ -124,11 +124,7 @@ function privateFolder(): string {
 }
 
 function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  return attempt(() => process.kill(pid, 0)) ?? false;
 }
 
 /** The recorder's end of the channel. The socket lies in a folder that only its owner can enter. */

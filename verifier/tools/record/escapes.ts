@@ -2,6 +2,7 @@
 // A recording keeps these words, so they name programs and never arguments.
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, delimiter, resolve } from "node:path";
+import { attempt } from "../../base/errors.js";
 import { CHANNEL_VARIABLE } from "./messages.js";
 import { readScript } from "./shell.js";
 
@@ -37,23 +38,17 @@ export interface Surroundings {
 }
 
 function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return attempt(() => statSync(path).isFile()) ?? false;
 }
 
 function startOf(file: string): string | undefined {
-  try {
+  return attempt(() => {
     const [descriptor, bytes] = [openSync(file, "r"), Buffer.alloc(MOST_SCRIPT_BYTES)];
     // npm replaces readSync with one that has no defaults.
     const length = readSync(descriptor, bytes, 0, bytes.length, 0);
     closeSync(descriptor);
     return bytes.toString("latin1", 0, length);
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 class Search {

@@ -34,7 +34,7 @@ interface ObservedReply extends Message {
 
 export interface Observed extends Message {
   /** Epoch milliseconds, or a date. */
-  readonly startedAt: number | Date;
+  readonly startedAt: number;
   readonly durationMs: number;
   readonly method: string;
   readonly url: string;

@@ -1,4 +1,4 @@
-// A recording reverse proxy: it listens on loopback and reaches one origin.
+// A recording reverse proxy: it listens on loopback and reaches one origin. What it says itself is never recorded as a reply.
 import { once } from "node:events";
 import {
   createServer,
@@ -46,9 +46,7 @@ function headersForTarget(target: URL, method: string, sent: HeaderList, length:
   ];
 }
 
-// One request to the target, and its whole reply.
-
-/** Two bodies of this size fit one entry that the reader accepts, even if JSON escapes every byte. */
+/** Each body is held whole, so this bounds the proxy's memory. */
 export const MOST_RELAYED_BYTES = 10 * MIB;
 const BODY_LIMIT = `the limit of ${MOST_RELAYED_BYTES / MIB} MiB`;
 
@@ -106,8 +104,6 @@ export async function forward(target: URL, outgoing: Outgoing, signal: AbortSign
     request.destroy();
   }
 }
-
-// Carries one request to the target and its reply back. What the proxy says itself is never recorded as a reply.
 
 export interface Route {
   readonly target: URL;

@@ -15,10 +15,6 @@ import type { HarEntry } from "./har-entry.js";
 import type { PluginNeeds } from "./plugin-needs.js";
 import { Pseudonyms } from "./pseudonyms.js";
 
-function unwritable(path: string, cause: unknown): WireproofError {
-  return outputError(path, cause as NodeJS.ErrnoException);
-}
-
 const MOST_ESCAPES = 16;
 const LONGEST_ESCAPE = 120;
 
@@ -54,7 +50,7 @@ export class Recording {
       if (fstatSync(descriptor).isFile()) fchmodSync(descriptor, OWNER_ONLY);
       return new Recording(path, descriptor, isNew);
     } catch (cause) {
-      throw unwritable(path, cause);
+      throw outputError(path, cause);
     }
   }
 
@@ -63,7 +59,7 @@ export class Recording {
     try {
       if (this.isFile) ftruncateSync(this.descriptor);
     } catch (cause) {
-      this.failure = unwritable(this.path, cause);
+      this.failure = outputError(this.path, cause);
       throw this.failure;
     }
   }
@@ -141,7 +137,7 @@ export class Recording {
 
   /** A file that ended between two lines would pass for a whole recording, so it is made to end inside one. */
   private breakOff(cause: unknown): WireproofError {
-    const error = unwritable(this.path, cause);
+    const error = outputError(this.path, cause);
     if (!this.isFile) return error;
     const fitted = fstatSync(this.descriptor).size - this.wholeBytes;
     if (this.count === 0) {

@@ -8,8 +8,7 @@ import { parseJson } from "../../crypto/encodings.js";
 import { AdapterProcess, type Heard } from "./adapter-process.js";
 import type { Answer } from "./result.schema.js";
 
-// What an adapter's line means. docs/vectors.md is the protocol's reference.
-
+/** docs/vectors.md is the protocol's reference. */
 export const HELLO = { op: "hello", input: { protocol: 1 } };
 
 /** The adapter did not keep to the protocol, which says nothing about its verdict. */

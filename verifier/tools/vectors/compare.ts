@@ -1,4 +1,4 @@
-// Where an answer first departs from the expected one.
+// Where an answer first departs from the expected one, and why, as far as the contracts' diagnoses can tell.
 import { attempt } from "../../base/errors.js";
 import { isObject } from "../../base/members.js";
 import { diagnoseSpelling, hexBytes } from "../../contracts/common/vectors/diagnosis.js";
@@ -12,8 +12,6 @@ import { clipped } from "./adapter.js";
 import { firstDifference } from "./byte-diff.js";
 import type { Vector } from "./corpus.js";
 import type { Answer, Difference } from "./result.schema.js";
-
-// Puts a difference into words, with the help of wireproof's own ops and each contract's diagnoses.
 
 export const DIAGNOSIS_FAILED = "unknown, as wireproof failed to diagnose it";
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { getOrCreate } from "../../base/collections.js";
 import { WireproofError } from "../../base/errors.js";
+import { escapeUnit } from "../../base/inert.js";
 import { asSaved } from "../../base/members.js";
 import type { Draft, Plan, Suite } from "../../contracts/common/vectors/drafts.js";
 import { Rejection, type Op, type Values } from "../../contracts/common/vectors/op.js";
@@ -61,6 +62,5 @@ export function pathOf({ contract, op }: Pick<VectorFile, "contract" | "op">): s
 
 /** ASCII only, so that no editor or default encoding can change a vector. */
 export function textOf(file: VectorFile): string {
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `${JSON.stringify(file, undefined, 2).replace(/[\x7f-\uffff]/g, escape)}\n`;
+  return `${JSON.stringify(file, undefined, 2).replace(/[\x7f-\uffff]/g, escapeUnit)}\n`;
 }

@@ -3,9 +3,7 @@ import { getOrCreate } from "../../../base/collections.js";
 import { fast } from "../../../crypto/fast.js";
 import { sourcesIn } from "./sources.js";
 
-// What the catalog keeps of a contract in place of its text.
-
-/** A SHA-256 by source, in the file's order. */
+/** What the catalog keeps of a contract in place of its text: a SHA-256 by source, in the file's order. */
 export type Digests = Readonly<Record<string, string>>;
 
 export const MOST_SOURCES = 20_000;
@@ -22,8 +20,7 @@ export function digestSources(contract: object): Digests {
   return Object.fromEntries(digests);
 }
 
-// A flat list of digests, folded back into the contract's shape, so that whole items can be compared.
-
+/** A flat list of digests, folded back into the contract's shape, so that whole items can be compared. */
 export class Place {
   /** By the step that leads to each: `/name`, `/N` or `#heading-slug`. */
   readonly children = new Map<string, Place>();
@@ -63,8 +60,7 @@ function treeOf(digests: Digests): Place {
   return root;
 }
 
-// Pairs the items of two editions of a list, so that one insertion does not shift the blame onto the rest.
-
+/** The items of a list's two editions are paired, so that one insertion does not shift the blame onto the rest. */
 export type Pair = readonly [before: Place | undefined, after: Place | undefined];
 
 /** One item that is intact outweighs any number that are only alike. */

@@ -82,8 +82,7 @@ export function readCopy(
   return edition ? { edition, document, ...compareDigests(edition.digests, digests) } : "no-contract";
 }
 
-// From the places where a copy differs to the clauses that rest on them.
-
+/** A place where a copy differs, with the clauses that rest on it. */
 export interface Impact {
   readonly change: Change;
   readonly source: string;

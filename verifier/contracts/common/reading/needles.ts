@@ -3,6 +3,7 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { getOrCreate, lazy } from "../../../base/collections.js";
 import { holdsText, membersOf, pointerTo } from "../../../base/members.js";
 import { memoiseLatest } from "../../../base/memoise.js";
+import { viewOf } from "../../../base/packer.js";
 import { countLeading } from "../../../base/sorted.js";
 import { parseJsonBody, undecided, type Exchange, type Undecided } from "../../../contract.js";
 import { toBase64, toHex, utf8 } from "../../../crypto/encodings.js";
@@ -16,10 +17,6 @@ const FEWEST_SLOT_BITS = 14;
 
 /** Each character's low byte, which is enough to hash and far quicker to read than the text. */
 const LOW_BYTES = "latin1";
-
-function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
-  return new DataView(buffer, byteOffset, length);
-}
 
 /** Of the window that starts there. It is unrolled for speed, so it must change with `WINDOW`. */
 function hashAt(bytes: DataView, start: number): number {

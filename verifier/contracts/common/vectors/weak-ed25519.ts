@@ -1,5 +1,5 @@
 // Signatures that satisfy the equation of RFC 8032 section 5.1.7, and that libsodium refuses all the same.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import {
   FIELD_PRIME,
   fromLittleEndian,
@@ -22,7 +22,7 @@ const BASE_POINT = Buffer.from(`58${"66".repeat(31)}`, "hex");
 export const KEYLESS_SIGNATURE = Buffer.concat([BASE_POINT, toLittleEndian(1n)]);
 
 function sha512(...parts: Uint8Array[]): Buffer {
-  return createHash("sha512").update(Buffer.concat(parts)).digest();
+  return hash("sha512", Buffer.concat(parts), "buffer");
 }
 
 /** With R the identity, S is the challenge times the secret scalar. */

@@ -1,5 +1,5 @@
 // Made-up contexts, for finding out what a layout depends on.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Bundle, Context, SignedKind } from "./artifacts.js";
 import { ORIGIN, PROTOCOL, SUITE } from "./constants.js";
 import { CONSTANTS, MEMBERS, typeOf } from "./vocabulary.js";
@@ -30,7 +30,7 @@ const ROUNDS = [5, 30, 200, 300];
 
 /** The low bits of `variant` choose whose visitor id and whose key id sorts first. */
 export function madeUp(name: string, variant: number, salt = ""): string | number {
-  const bytes = createHash("sha512").update(`${name} ${variant} ${salt}`).digest();
+  const bytes = hash("sha512", `${name} ${variant} ${salt}`, "buffer");
   if (name === "round_no") return ROUNDS[variant % ROUNDS.length]! + salt.length;
   const type = typeOf(
     name
