@@ -332,7 +332,13 @@ t.test("a cache's answer shows nothing of the server's present state", async (t)
     content: { text: JSON.stringify({ a: "a".repeat(40_000) }) },
   });
   t.ok((await verdictOn(STATEFUL, [long])).includes("live"), "however long it is");
-  for (const received of [{ "apisix-cache-status": "HIT" }, { "x-varnish": "32770 3" }, { age: "5" }])
+  for (const received of [
+    { "apisix-cache-status": "HIT" },
+    { "x-varnish": "32770 3" },
+    { age: "5" },
+    { warning: '110 - "Response is Stale"' },
+    { "apicache-store": "memory" },
+  ])
     t.ok(
       (await verdictOn(STATEFUL, [inTurn(BROKEN, (n) => (n === 2 ? { received } : {}))])).includes("live"),
     );

@@ -126,6 +126,8 @@ t.test("a mock's reply is no reply", async (t) => {
     { response: { _mocked: true } },
     { response: { headers: headers({ "Matched-Stub-Id": "1" }) } },
     { response: { headers: headers({ "x-powered-by": "msw" }) } },
+    { response: { headers: headers({ "X-Mockoon-Route": "1" }) } },
+    { response: { headers: headers({ "x-beeceptor-rule-id": "a" }) } },
   ]) {
     const exchange = exchangeOf(overrides);
     t.strictSame([exchange.reply, exchange.end, exchange.habits], [undefined, Infinity, ["mocked-reply"]]);

@@ -106,3 +106,26 @@ t.test("booleans as numbers and objects as text are a log store's, unless somebo
     t.equal((await auditAfter("happiness", retyped, { coverage: "callers" })).outcome, "violations");
   }
 });
+
+t.test("a router that logs paths below its mount leaves no clean run", async (t) => {
+  const report = await auditAfter("happiness", ({ request }) => {
+    if (request.method !== "POST") request.url = request.url.replace("/api/me/", "/");
+  });
+  t.equal(report.outcome, "insufficient");
+});
+
+t.test("a refused write that was logged as a GET accuses nobody", async (t) => {
+  const report = await auditAfter("happiness", ({ request, response }) => {
+    if (response.status === 409) request.method = "GET";
+  });
+  t.match(report.outcome, /insufficient|unproven/);
+});
+
+t.test("a script that keeps each URL's first body for every status accuses nobody", async (t) => {
+  const bodies = new Map();
+  const report = await auditAfter("happiness", ({ request: { method, url }, response }) => {
+    if (!bodies.has(method + url)) bodies.set(method + url, contentOf(response).text);
+    rewrite(response, () => bodies.get(method + url));
+  });
+  t.match(report.outcome, /insufficient|unproven/);
+});

@@ -24,6 +24,9 @@ const MASKS = [
   /^(?:\w+ )?[[<](?:[A-Z][A-Z\d_ ]{2,31}|Object|Array(?:\(\d+\))?|Circular|object Object|token|key|signature|password)[\]>]$/,
   // What a test's snapshot has for a value that changes from run to run.
   /^(?:Any)?[[<](?:time|date|timestamp|date_?time|uu?id|guid|hash|digest|nonce|ciphertext|base64|string)[\]>]$/i,
+  /^(?:Guid|Date(?:Time(?:Offset)?)?)_\d+$/,
+  // A path, a key or a time that was escaped for a web page.
+  /^(?=\S+$).*&#(?:x2[bf]|x3[ad]|4[37]|58|61);/i,
   // A mask within a longer text.
   new RegExp(
     String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`,
@@ -41,7 +44,7 @@ const MASKS = [
 
 /** Every mask holds one of these, and clean traffic hardly ever does. It spares nearly all text the patterns above. */
 const HINT = new RegExp(
-  String.raw`[*<#…•●█■‹«]|\.\.\.|xxx|XXX|HIDDEN|[[({%][A-Za-z_]{3}|__(?<![\w-]__)|` +
+  String.raw`[*<#…•●█■‹«]|\.\.\.|xxx|XXX|HIDDEN|[[({%][A-Za-z_]{3}|__(?<![\w-]__)|_\d(?<=(?:Guid|Date|Time|Offset)_\d)|` +
     "ed(?<=(?:act|ter|ask|ubb|ti[sz]|sor|cat|mi[sz])ed)|ED(?<=(?:ACT|TER|ASK|UBB|TI[SZ]|SOR|CAT|MI[SZ])ED)",
 );
 

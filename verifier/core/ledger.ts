@@ -331,10 +331,8 @@ export class Ledger {
     }
     // The body of a success bears its status out, unless the recorder lost it.
     const isUnread = cited.some((each, index) => citedRecorders[index]?.lostBodyAt(each.at));
-    if (
-      (breach.pointer === "/response/status" && handling && handling !== "accepted") ||
-      (party === "server" && isUnread)
-    )
+    const mayBeFailure = handling ? handling !== "accepted" : own?.hasRefusals;
+    if ((breach.pointer === "/response/status" && mayBeFailure) || (party === "server" && isUnread))
       premises.push({ name: "status" });
 
     // Nothing tells who made a request that lost its credentials.

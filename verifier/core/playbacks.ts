@@ -19,9 +19,11 @@ const CREATED = 201;
 /** Caches name their headers as they like, and say much the same in them. */
 const CACHE_HEADER = /cache(?!-control|able|-key|-tag)/;
 const HIT = /hit|stale|updating|revalidated|fresh|error from|^(true|1)$/i;
-/** Varnish gives the ids of two requests, and Akamai a timing. */
+/** Varnish gives the ids of two requests, and Akamai a timing. RFC 7234 section 5.5 has the warnings. */
 const OTHER_SIGNS: Readonly<Record<string, RegExp>> = {
   age: /^[1-9]/,
+  warning: /^11[0-3]/,
+  "apicache-store": /./,
   "x-varnish": /\d \d/,
   "server-timing": /cache; ?desc="?hit/i,
 };
@@ -58,7 +60,7 @@ interface Run {
 function isCacheHit({ method, reply }: Exchange): boolean {
   if (method !== "GET" || !reply) return false;
   for (const [name, value] of reply.headers) {
-    const sign = CACHE_HEADER.test(name) ? HIT : Object.hasOwn(OTHER_SIGNS, name) && OTHER_SIGNS[name];
+    const sign = Object.hasOwn(OTHER_SIGNS, name) ? OTHER_SIGNS[name] : CACHE_HEADER.test(name) && HIT;
     if (sign && sign.test(value)) return true;
   }
   return false;
@@ -83,6 +85,11 @@ function continues({ first }: Run, { reply }: Answered): boolean {
 
 function isParticular({ status, body }: Reply): boolean {
   return status < 300 && body.text.length >= SHORTEST_PARTICULAR;
+}
+
+/** A script that keeps bodies by their URL gives a failure the body of a success. */
+function areMixedUp({ first: { reply: one } }: Run, { reply: other }: Answered): boolean {
+  return isParticular(one) !== isParticular(other) && one.body.text === other.body.text;
 }
 
 /** A reply without any member is a filler, which the recorder's own assessment weighs. */
@@ -205,7 +212,8 @@ export class Playbacks {
     if (isBare(exchange)) this.note(BORROWED, at);
     run.latestRequest = body.text;
     if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
-    return isOutOfPlace(run, exchange) && !mayBeCached(exchange);
+    const isMixedUp = index < 0 && runs.some((each) => areMixedUp(each, exchange));
+    return (isMixedUp || isOutOfPlace(run, exchange)) && !mayBeCached(exchange);
   }
 
   doubtAt({ exchange }: Place): Doubt | undefined {

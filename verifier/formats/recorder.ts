@@ -29,9 +29,12 @@ const FEWEST_OVERLAPPING = 3;
 const NEEDED_HEADER = /^(allow|cache-control|content-type|date|link|location|retry-after)$/;
 /** What a serialiser leaves out when it is told to omit empty values. */
 const EMPTY_VALUE = /":\s*(null|false|0|""|\[\s*\])\s*[,}]/;
-/** Both find a name before they look into it, so that a long value is read only once. */
+/** These find a name before they look into it, so that a long value is read only once. */
 const SNAKE_CASE_NAME = /"(?=\s*:)(?<=[a-z]_\w+")/;
 const CAMEL_CASE_NAME = /"(?=\w*"\s*:)[A-Za-z]*[a-z][A-Z]/;
+const DOTTED_NAME = /"(?=\s*:)(?<=\w\.\w+")/;
+/** Flattening may spare what is in a list. */
+const NESTED_OBJECT = /^[^[]*":\s*\{\s*"/;
 /** The habits that a sender's own words can look like. */
 const SEEMING: readonly Habit[] = ["masked-body", "misdecoded-body"];
 
@@ -58,7 +61,7 @@ export class Recorder {
   keepsReplies = false;
   private readonly statuses = new Set<number>();
   private hasFiller = false;
-  private readonly names = { inSnakeCase: false, inCamelCase: false };
+  private readonly names = { inSnakeCase: false, inCamelCase: false, dotted: false, nested: false };
   readonly replyReach = new Reach();
   /** It lost the body of a DELETE, as mitmproxy's HAR export does. */
   dropsDeleteBodies = false;
@@ -135,15 +138,20 @@ export class Recorder {
     return this.hasFiller && !this.keepsReplies;
   }
 
-  /** Some recorders write 200 for every reply, and some 500 for every failure. */
+  /** Some recorders write 200 for every reply, some 500 for every failure, and some only a status's class. */
   get keepsStatuses(): boolean {
-    const others = [...this.statuses].filter((status) => status !== 200 && status !== 500);
+    const others = [...this.statuses].filter((status) => status % 100 !== 0);
     return this.statuses.has(500) ? others.some((status) => status >= 400) : others.length > 0;
   }
 
-  /** Clients and loggers may turn every name in a reply to camel case. */
+  get hasRefusals(): boolean {
+    return [...this.statuses].some((status) => status >= 400 && status < 500);
+  }
+
+  /** Clients and loggers may turn every name in a reply to camel case, or flatten nested names into dotted ones. */
   get mayRenameMembers(): boolean {
-    return this.names.inCamelCase && !this.names.inSnakeCase;
+    const { inCamelCase, inSnakeCase, dotted, nested } = this.names;
+    return (inCamelCase && !inSnakeCase) || (dotted && !nested);
   }
 
   get damagedExchanges(): number {
@@ -188,6 +196,8 @@ export class Recorder {
     const { names } = this;
     names.inSnakeCase ||= SNAKE_CASE_NAME.test(text);
     names.inCamelCase ||= !names.inSnakeCase && CAMEL_CASE_NAME.test(text);
+    names.nested ||= NESTED_OBJECT.test(text);
+    names.dotted ||= !names.nested && DOTTED_NAME.test(text);
   }
 
   note(habit: Habit, { exchange }: Place): void {

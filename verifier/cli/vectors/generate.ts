@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
 import { loadProfile } from "../../audit-options.js";
-import { WireproofError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { OPS, VECTORS } from "../../contracts/vectors.js";
 import { reference } from "../../crypto/reference.js";

@@ -84,6 +84,8 @@ export interface Heading {
   readonly size: number;
   /** The ciphertext has a length at which recorders cut. */
   readonly mayBeCut: boolean;
+  /** A time is spelt without the trailing zeros of its milliseconds. */
+  readonly hasShortTime: boolean;
   readonly connection: string | undefined;
   readonly channel: string | undefined;
   readonly sender: string | undefined;

@@ -202,8 +202,9 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
 
   const isClosed = content.startsWith("{") && content.endsWith("}");
   if (isPlaceholder(content)) return spoilt("absent-body", "damaged");
-  // JSON in a JSON string, with a length that fits: a logger's quoting, or the sender's.
-  if (!isClosed && /^"[[{]\\"/.test(content)) return spoilt("rewritten-body", "damaged");
+  // JSON in a JSON string or a serialised Buffer, with a length that fits: a logger's wrapping, or the sender's.
+  if (/^"[[{]\\"|^\{"type": ?"Buffer", ?"data": ?\[/.test(content))
+    return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
     return /truncated\W*$/i.test(content.slice(-32)) ? spoilt("cut-body", "damaged") : body;
   // Parsing every body twice would be dear, so it takes a reason.

@@ -39,15 +39,7 @@ export interface Recorded extends Pick<Exchange, "start" | "recordedBy" | "provo
 }
 
 /** What WireMock, Charles, Postman and others add to a reply that they made up. */
-const MOCK_HEADERS = [
-  "matched-stub-id",
-  "x-charles-map-local",
-  "x-mock",
-  "x-mocked",
-  "x-mock-response",
-  "x-mocked-by",
-  "x-srv-span",
-];
+const MOCK_HEADER = /mock|^matched-stub-|^x-(beeceptor-rule|imposter-|charles-map-local|srv-span)/;
 const SWITCHING_PROTOCOLS = 101;
 /** What nginx logs when the client left before any reply. */
 const CLIENT_LEFT = 499;
@@ -67,10 +59,8 @@ function isFiller({ content, sentSize, doubt }: RecordedBody, method: string, he
 }
 
 function isMock({ headers }: Reply): boolean {
-  return (
-    headers.get("x-powered-by") === "msw" ||
-    MOCK_HEADERS.some((name) => (headers.get(name) ?? "false") !== "false")
-  );
+  for (const name of headers.keys()) if (MOCK_HEADER.test(name) && headers.get(name) !== "false") return true;
+  return headers.get("x-powered-by") === "msw";
 }
 
 function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | undefined {

@@ -2,6 +2,7 @@ import { groupBy, oncePer } from "../../../base/collections.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  EXACT_BYTES,
   isDone,
   mayHaveLanded,
   ourReading,
@@ -93,7 +94,15 @@ function judgeReplay({ create, before }: Attempt, account: Account): Outcome | u
         ?.filter((each) => isSameVersion(each.version, version));
     const isSecond = version && (firsts?.length ?? 0) > 1;
     const wasThere = isSecond ? records.sinceEarlier(version, create) : undefined;
-    return wrongAnswer(create, message, "HTTP 200", wasThere ?? stored());
+    // It is also the first if it was received just now, and an earlier entry was given a later reply.
+    const mayBeFirst = !isSecond && isSameRecord && account.isJustReceived(create);
+    return wrongAnswer(
+      create,
+      message,
+      "HTTP 200",
+      wasThere ?? stored(),
+      mayBeFirst ? EXACT_BYTES : undefined,
+    );
   }
   if (isSameRecord) return PASS;
   const message = `An exact replay returned the record with another ${changes[0]}.`;

@@ -100,7 +100,10 @@ function judgeTenantAnswer({ status, code, reply, succeeded, links, exchange }: 
     observed: describeStatus(status, code),
     pointer: STATUS,
     // Without the handler's links, this may be the apex's or a gateway's answer under a rewritten host.
-    given: [!links?.marksHandler && EXACT_BYTES],
+    // A code that stands elsewhere in the reply may have been moved there by a logger.
+    given: [
+      (!links?.marksHandler || (status === 400 && reply.text.includes(ORIGIN_REQUIRED))) && EXACT_BYTES,
+    ],
   });
 }
 

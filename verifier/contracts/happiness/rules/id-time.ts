@@ -3,7 +3,9 @@ import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  dateOf,
   despiteDate,
+  EXACT_BYTES,
   GUARDED,
   isDone,
   ourReading,
@@ -105,13 +107,28 @@ function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {
   return drift ? outOfWindow(sent.id, drift, { message, pointer: SENT_ID, given: [MAY_BE_RETRY] }) : PASS;
 }
 
-function judgeStoredId({ kind = "", record: { id, receivedAt, member } }: RecordInCall): Outcome | undefined {
+/** A sanitiser may fix or shift the times in bodies. This `received_at` agrees with neither its id nor a create's Date. */
+export function mayBeShifted({ kind, call: { exchange }, record }: RecordInCall): boolean {
+  const { id = "", receivedAt } = record;
+  if (!exchange || !receivedAt || !isUlid(id) || !driftOf(id, rangeAt(receivedAt.value))) return false;
+  return kind !== "create" || !(Math.abs(receivedAt.value - (dateOf(exchange) ?? NaN)) <= ID_WINDOW_MS);
+}
+
+function judgeStoredId(served: RecordInCall): Outcome | undefined {
+  const {
+    kind = "",
+    record: { id, receivedAt, member },
+  } = served;
   if (id === undefined || !receivedAt || !isUlid(id)) return undefined;
   const drift = driftOf(id, rangeAt(receivedAt.value));
   const message = "The server stored an id whose time is more than five minutes from its receipt.";
   // A server that never checks the time stores a timely id too.
   if (!drift) return recordedRight(kind);
-  return outOfWindow(id, drift, { message, pointer: pointerTo(childOf(member, "id")) });
+  return outOfWindow(id, drift, {
+    message,
+    pointer: pointerTo(childOf(member, "id")),
+    given: [mayBeShifted(served) && EXACT_BYTES],
+  });
 }
 
 export const idTime: Topic = {

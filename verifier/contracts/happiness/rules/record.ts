@@ -25,6 +25,7 @@ import { allAbsent, deletionsIn, isExact, storedIn, type Stored } from "../state
 import type { Call } from "../wire/call.js";
 import { BYTE_MEMBERS, textMember, type WireEnvelope } from "../wire/envelope.js";
 import { inRecord, type ServedRecord } from "../wire/record.js";
+import { mayBeShifted } from "./id-time.js";
 import { onSuccess } from "./shared.js";
 
 const STABLE_METADATA = [
@@ -162,12 +163,19 @@ function judgeReceiptTime({ create, sent, before }: Attempt, { history }: Accoun
   return breach({ message, pointer: create.recordPointer, given: [before, now] });
 }
 
-function judgeWeek({ record: { week, receivedAt } }: RecordInCall): Outcome {
+function judgeWeek(served: RecordInCall): Outcome {
+  const { week, receivedAt } = served.record;
   if (!week || !receivedAt) return unlocated("A record's week or `received_at`");
   const expected = weekStart(receivedAt.value);
   if (week.value === expected) return PASS;
   const message = "A record's week does not start on the UTC Monday of its `received_at`.";
-  return breach({ message, expected, observed: week.value, pointer: pointerTo(week.member) });
+  return breach({
+    message,
+    expected,
+    observed: week.value,
+    pointer: pointerTo(week.member),
+    given: [mayBeShifted(served) && EXACT_BYTES],
+  });
 }
 
 function judgeRevision(attempt: Attempt, account: Account): Outcome | undefined {

@@ -150,11 +150,12 @@ export class Account {
 
   /** The record was made by this very request, or by one just before it: a server's clock shows no more. */
   isFresh({ create }: Attempt): boolean {
-    if (!isDone(create)) return false;
+    return isDone(create) && (create.status === 201 || this.isJustReceived(create));
+  }
+
+  isJustReceived(create: CreateEvent): boolean {
     const { earliest } = this.history.serverTime(create).value;
-    return (
-      create.status === 201 || (earliest > -Infinity && (create.version?.receivedAt ?? -Infinity) >= earliest)
-    );
+    return earliest > -Infinity && (create.version?.receivedAt ?? -Infinity) >= earliest;
   }
 
   /** The request made its record, and was no replay. */

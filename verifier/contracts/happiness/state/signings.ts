@@ -23,6 +23,8 @@ import type { Authentication, Failed, Unusable } from "../wire/signature.js";
 const OTHER_REASON = /nonce|replay|reuse|stale|expired|admit|admission|unknown|suspend/i;
 /** A gateway adds these, or a recorder keeps them as a part of the URL. */
 const NOT_THE_CLIENTS = /^(host|forwarded|via|x-request-id)$|^x-(forwarded|original|rewrite|envoy)-/;
+/** Indentation without a line break, from a logger that reads a line at a time. */
+const JOINED_LINES = /^\{(\t| {2})/;
 /** So many accepted requests that all need one change undone are no client's slip. */
 const SYSTEMATIC = 2;
 /** Failures are the exception where this many good signatures stand against each but the first. */
@@ -47,7 +49,7 @@ interface Pending extends Omit<Signing, "standing" | "isException" | "diagnose">
   /** Requests that a recorder would treat alike share it. Undefined where no other request can speak for this one. */
   readonly form: string | undefined;
   readonly undone: Habit | undefined;
-  /** What was undone is what a recorder does: the URL changed, or the reply is laid out like the request. */
+  /** What was undone is what a recorder does: the URL changed, lines were joined, or the reply is laid out like the request. */
   readonly looksRecorded: boolean;
   readonly layout: string | undefined;
   readonly isAltered: boolean;
@@ -186,12 +188,13 @@ export class Signings {
     // A signature reads every parameter.
     if (!undone && recorded.habits.includes("masked-query")) this.audit.noteHabit("masked-query", at);
     if (succeeded && !undone) recording.served.add(failure.state);
+    const layout = layoutOf(body.text);
     const pending: Pending = {
       ...{ at, caller, kind: route, handling, status, succeeded, signature, form },
       authentication: failure,
       undone: undone?.habit,
-      looksRecorded: !layoutOf(body.text) || layoutOf(body.text) === layoutOf(reply?.body.text ?? ""),
-      layout: layoutOf(body.text),
+      looksRecorded: !layout || layout === layoutOf(reply?.body.text ?? "") || JOINED_LINES.test(body.text),
+      layout,
       isAltered: recorded.habits.some(
         (habit) => HABITS[habit].effect === "altered" && HABITS[habit].part !== "time",
       ),
@@ -241,13 +244,15 @@ export class Signings {
   }
 
   private isException(pending: Pending, recording: Recording): boolean {
-    const { authentication, form = "", kind, undone, looksRecorded } = pending;
+    const { authentication, form = "", kind, undone, looksRecorded, layout } = pending;
     if (authentication.state === "unchecked") return false;
     // A logger may keep only the first few headers.
     if (authentication.state === "unusable") return pending.headerCount < recording.mostHeaders;
     const changes = [...recording.undone.values()].reduce((sum, count) => sum + count, 0);
     // A recorder that changed other requests may have changed this one.
     if (undone ? looksRecorded || changes > 1 : changes > 0) return false;
+    // One that changes white space spares the bodies that have none.
+    if (!undone && layout && !recording.layouts.has(layout)) return false;
     // A first page looks like a later one whose cursor was stripped, with the rest of its query or alone.
     if ((kind === "list" || kind === "export") && (!recording.keepsCursors || recording.losesPages))
       return false;

@@ -144,13 +144,26 @@ function isMarkedBySignature(route: Route, { headers, body, reply }: Exchange): 
   return route === "consent" || (OWN_SIGNED_ROUTES.has(route) && (!telling || !parseJsonBody(telling)));
 }
 
+/** The server answered one of the contract's requests, and the recorder wrote another path or method for it. */
+function isMisaddressed(exchange: Exchange, isAtHome: boolean): boolean {
+  const { method, path, reply: { status = 0 } = {} } = exchange;
+  // A gateway may fetch its error page with a GET, and log that.
+  if (status >= 400) return method === "GET" && status !== 404 && status !== 405 && sendsMarker(exchange);
+  // A router leaves out the path at which it is mounted.
+  const isBelow = (mount: string): boolean =>
+    lookUp(TENANT_ROUTES, { method, path: mount + path }) !== undefined;
+  return (
+    status >= 200 &&
+    status < 300 &&
+    (sendsMarker(exchange) || (isAtHome && ["/api", "/api/me"].some(isBelow)))
+  );
+}
+
 export function recognise(exchange: Exchange, isAtHome: boolean): Sign {
   const route = routeOf(exchange);
   if (route === undefined || (route === "feedback-create" && targetsAnotherApp(exchange))) return undefined;
-  if (route === "other" && exchange.headers.has("x-agent-sig") && sendsMarker(exchange)) {
-    const { status = 0 } = exchange.reply ?? {};
-    if (status >= 200 && status < 300) return "stray";
-  }
+  if (route === "other" && exchange.headers.has("x-agent-sig") && isMisaddressed(exchange, isAtHome))
+    return "stray";
   if (isAtHome || linksDiscovery(exchange)) return true;
   if (route === "other") return undefined;
   const said = `${exchange.body.text} ${exchange.reply?.body.text}`;

@@ -3,6 +3,7 @@ import { SECOND_MS } from "../../../base/time.js";
 import {
   breach,
   despiteDate,
+  EXACT_BYTES,
   isDone,
   ourReading,
   PASS,
@@ -59,6 +60,10 @@ function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, r
   if (latest === Infinity) return SERVER_CLOCK_UNKNOWN;
   const excess = expiresAt - latest - LONGEST_LIFE_MS.channel;
   if (excess > (createdAt === undefined ? 0 : SECOND_MS)) {
+    // A sanitiser may shift the times in bodies, so the relay has to bear this one out.
+    const isEchoed = channel.events.sightings.some(
+      (each) => Math.abs((each.expiresAt ?? NaN) - expiresAt) < SECOND_MS,
+    );
     return {
       what: "an offer for a channel that lives too long",
       expected: AT_MOST,
@@ -67,6 +72,7 @@ function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, r
       given: [
         latest !== createdAt && (FORM_STATUS.has(event.status) ? despiteDate(time) : time),
         excess <= CLOCK_TOLERANCE_MS && CLOCKS_MAY_DIFFER,
+        !isEchoed && EXACT_BYTES,
       ],
     };
   }
@@ -200,7 +206,7 @@ export const channels: Topic = {
         "An offer gives no start of its own, so one that is up to 5 minutes over 7 days draws only a warning. The lifetimes of bundles and envelopes are exact.",
       ],
       rules: [
-        ...historyInputRule(datedOffers, lifetimeFlaw),
+        ...historyInputRule(datedOffers, lifetimeFlaw, /signature|exists/i),
         historyRule("server", sightings, judgeShownLifetime),
       ],
     },

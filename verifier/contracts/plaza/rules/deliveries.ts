@@ -42,13 +42,14 @@ function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
   const changed = MEMBER_NAMES.filter(([key]) => original.heading[key] !== heading[key]);
   const isCutFrom = (short: Heading, long: Heading): boolean => short.mayBeCut && short.size < long.size;
   const mayBeCut = isCutFrom(heading, original.heading) || isCutFrom(original.heading, heading);
+  const mayBeTrimmed = changed.length === 0 && heading.hasShortTime !== original.heading.hasShortTime;
   return breach({
     message: `A delivered envelope's ${part} differs from the one committed.`,
     pointer,
     marks: changed.map(([, name]) => `${pointer}/${name}`),
     alongside: [original.event],
-    // A recorder may change a member in replies alone, and one that cuts long texts spares the short ones.
-    given: [mayBeCut ? EXACT_BYTES : RIGHT_ELSEWHERE],
+    // A recorder may change a member in replies alone, and one that cuts texts or trims zeros spares some.
+    given: [mayBeCut || mayBeTrimmed ? EXACT_BYTES : RIGHT_ELSEWHERE],
   });
 }
 

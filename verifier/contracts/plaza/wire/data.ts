@@ -33,6 +33,7 @@ import { idOf, isSignature } from "./shapes.js";
 
 /** The base64url characters that the box's first 32 bytes alone decide. */
 const EPHEMERAL_KEY_CHARACTERS = 42;
+const SHORT_TIME = /:\d\d(\.\d?[1-9])?Z$/;
 const FINGERPRINT_NAME = /^((initiator|recipient|peer|key)_)*fingerprint$/;
 const OWN_ID_NAME = /^(message|request|client|idempotency).*(id|key)$/i;
 
@@ -202,6 +203,7 @@ export class DataReader {
       ephemeralKey: fingerprint(envelope.ciphertext.slice(0, EPHEMERAL_KEY_CHARACTERS)),
       size: Buffer.byteLength(envelope.ciphertext, "base64url"),
       mayBeCut: mayBeCut(envelope.ciphertext),
+      hasShortTime: SHORT_TIME.test(envelope.sent_at) || SHORT_TIME.test(envelope.expires_at),
       connection: this.id(envelope.connection_id),
       channel: this.id(envelope.channel_id),
       sender: this.id(envelope.sender_id),
