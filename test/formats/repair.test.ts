@@ -116,6 +116,7 @@ t.test("bodies that only look wrapped stay", async (t) => {
     "okay",
     "cafe\r\nbabe",
     '{"type":"Buffer","data":"no"}',
+    '{"data":[1,2],"type":"page"}',
     '{"a":"é»"}',
   ])
     t.strictSame(bodyOf(withReply({ text, size: Buffer.byteLength(text) })), ["whole", text]);

@@ -46,13 +46,14 @@ export const DATE_RESOLUTION_MS = 1000;
 export const DATE_LAG_MS = 1000;
 
 /** Replies in a row mostly have the same one. */
-const parseDateHeader = memoiseLatest((header?: string) =>
-  // A gateway may add a Date of its own after the server's.
-  header?.endsWith(" GMT") ? Date.parse(header.slice(0, header.indexOf(" GMT") + 4)) : loggersDate(header),
-);
+const parseDateHeader = memoiseLatest((header: string = "") => {
+  // A gateway may add a Date of its own after the server's. Only a weekday's comma is within one.
+  const [first = ""] = header.split(/(?<!^[A-Za-z]+),/, 1);
+  return first.endsWith(" GMT") ? Date.parse(first) : loggersDate(first);
+});
 
 /** A logger that parses the header writes it as RFC 3339, or with another zone. The oldest form has none (RFC 9110, 5.6.7). */
-function loggersDate(header = ""): number {
+function loggersDate(header: string): number {
   if (/^[A-Z][a-z]{2} [A-Z][a-z]{2} [ \d]\d [\d:]{8} \d{4}$/.test(header)) return Date.parse(`${header} GMT`);
   return /^[A-Z].*\d (UTC|[+-]\d{4})$/.test(header)
     ? Date.parse(header)

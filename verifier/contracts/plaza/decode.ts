@@ -61,6 +61,13 @@ function hidesItsSubject(call: Call, { sent }: Data): boolean {
   return call.kind.startsWith("private_channel_") && !call.id("channel_id");
 }
 
+/** A channel's times may be old, so they test the Date only where this request set them or they lie after it. */
+function doneAtOf({ kind, channels, receipt }: Call, exchange: Exchange): number | undefined {
+  const latest = channels[0]?.closedAt ?? channels[0]?.createdAt;
+  if (latest !== undefined && latest > (dateOf(exchange) ?? Infinity)) return latest;
+  return kind === "private_channel_offer" ? channels[0]?.createdAt : receipt?.createdAt;
+}
+
 function eventOf(call: Call, exchange: Exchange, credential: Credential, reader: DataReader): PlazaEvent {
   const { at, caller, kind, effect, isPrivate, status, code, handling = "unclear" } = call;
   const [bundle, envelope, fields] = [call.sentBundle?.value, call.sentEnvelope?.value, call.body?.value];
@@ -76,7 +83,7 @@ function eventOf(call: Call, exchange: Exchange, credential: Credential, reader:
     caller,
     effect,
     isUnread: call.isUnread || hidesItsSubject(call, data),
-    doneAt: kind === "private_channel_offer" ? call.channels[0]?.createdAt : call.receipt?.createdAt,
+    doneAt: doneAtOf(call, exchange),
     credential,
     isPrivate,
     status,

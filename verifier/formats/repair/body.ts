@@ -11,6 +11,7 @@ import {
   contentOf,
   isBinary,
   parsed,
+  SERIALISED_BUFFER,
   unwrappings,
   type Content,
   type Unwrapped,
@@ -123,7 +124,7 @@ function restoreContent(
   const isPlain =
     typeof stored === "string" &&
     length === stored.length &&
-    /^\{"(?!type": ?"Buffer"|string"|encoding")/.test(stored);
+    /^\{"(?!type": ?"Buffer"|data": ?\[\d|string"|encoding")/.test(stored);
   const inner = isAsSent || isPlain ? undefined : unwrap(stored, coding, expected);
   const content = inner ? inner.content : stored;
   if (content === undefined) return TOO_LONG;
@@ -203,7 +204,7 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
   const isClosed = content.startsWith("{") && content.endsWith("}");
   if (isPlaceholder(content)) return spoilt("absent-body", "damaged");
   // JSON in a JSON string or a serialised Buffer, with a length that fits: a logger's wrapping, or the sender's.
-  if (/^"[[{]\\"|^\{"type": ?"Buffer", ?"data": ?\[/.test(content))
+  if (/^"[[{]\\"/.test(content) || SERIALISED_BUFFER.test(content))
     return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
     return /truncated\W*$/i.test(content.slice(-32)) ? spoilt("cut-body", "damaged") : body;

@@ -12,7 +12,7 @@ type Pair = readonly [name: string, value: string];
 /** Headers that HTTP allows once, so that a list of two equal values shows a recorder's doubling. */
 const SINGLE_HEADERS = ["host", "date", "content-type"];
 /** No client spells these so, and CGI and many loggers do. */
-const CGI_NAMES = ["http_host", "content_type", "user_agent", "access_control_request_method"];
+const CGI_NAME = /^(http_host|content_type|user_agent|access_control_request_method)$|^(http_)?x_forwarded_/;
 const LONGEST_PLAIN_NAME = 64;
 const NGINX_QUOTE = String.raw`\x22`;
 const ORIGINAL_TARGET = [
@@ -75,7 +75,7 @@ function asSent(value: string): string {
 function hasCgiNames(names: readonly string[]): boolean {
   const odd = names.filter((name) => name.includes("_"));
   const areAllOdd = odd.length > 1 && !names.some((name) => /^(?!x-).*-/.test(name));
-  return areAllOdd || odd.some((name) => CGI_NAMES.includes(name));
+  return areAllOdd || odd.some((name) => CGI_NAME.test(name));
 }
 
 function halfOf(value: string | undefined): string | undefined {

@@ -94,7 +94,10 @@ export function withoutFraming(content: Content): Buffer | undefined {
   return undefined;
 }
 
-/** How Node serialises a Buffer. */
+/** How Node serialises a Buffer, with its two members in either order. */
+export const SERIALISED_BUFFER =
+  /^\s*(?:\[\s*)?\{\s*(?:"type": ?"Buffer",\s*"data": ?\[|"data": ?\[[\d,\s]*\],\s*"type": ?"Buffer")/;
+
 function fromBufferJson(value: unknown): Uint8Array | undefined {
   const { type, data } = (value ?? {}) as { type?: unknown; data?: unknown };
   return type === "Buffer" && Array.isArray(data) && data.every(Number.isInteger)
@@ -122,7 +125,8 @@ function* innerForms(content: Content): Generator<readonly [Habit, Uint8Array | 
   yield ["chunked-body", withoutFraming(content)];
   if (typeof content !== "string") return;
   if (content.startsWith("\ufeff")) yield ["padded-body", content.slice(1)];
-  const value = /^\s*(?:"|\[\s*"|\[?\s*\{\s*"type": ?"Buffer")/.test(content) ? parsed(content) : undefined;
+  const value =
+    /^\s*(?:"|\[\s*")/.test(content) || SERIALISED_BUFFER.test(content) ? parsed(content) : undefined;
   if (Array.isArray(value)) for (const joined of joinedChunks(value)) yield ["chunked-body", joined];
   else yield ["encoded-body", typeof value === "string" ? value : fromBufferJson(value)];
 

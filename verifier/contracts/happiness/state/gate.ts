@@ -5,6 +5,7 @@ import { MINUTE_MS } from "../../../base/time.js";
 import {
   byStart,
   derived,
+  EXACT_BYTES,
   ourReading,
   recordingOf,
   type Claim,
@@ -95,6 +96,8 @@ function gated(call: HappinessEvent, { history, intake, discoveries }: Service):
   if (!flag || (!flag.reading.isOpen && !list)) return undefined;
   const listed = list?.reading.discovery.previewAddresses ?? [];
   const isSure = isOneRelease(flag) && (!list || isOneRelease(list));
+  // The refusal speaks of a list that discovery lacks, as it would if a recorder had dropped that member.
+  const mayBeDropped = call.code === PREVIEW_DENIED && list?.reading.discovery.hasPreviewList === false;
   return {
     at,
     kind,
@@ -103,7 +106,11 @@ function gated(call: HappinessEvent, { history, intake, discoveries }: Service):
     mode: flag.reading.isOpen ? "open" : listed.length > 0 ? "preview" : "closed",
     isIntake,
     isListed: listed.includes(caller),
-    inMode: derived(isSure, isSure ? (list ?? flag).bracket : RELEASE_MAY_DIFFER),
+    inMode: derived(
+      isSure,
+      isSure ? (list ?? flag).bracket : RELEASE_MAY_DIFFER,
+      mayBeDropped && EXACT_BYTES,
+    ),
     readings: (list ?? flag).readings,
   };
 }

@@ -21,6 +21,7 @@ export interface PreviewList extends Member<readonly unknown[]> {
 
 export interface Discovery {
   readonly previewList: PreviewList | undefined;
+  readonly hasPreviewList: boolean;
   readonly previewAddresses: readonly string[];
   readonly files: readonly ListedFile[];
   /** Whatever names the release, if anything does. */
@@ -82,6 +83,7 @@ export function readDiscovery(members: readonly Member[]): Discovery {
   const previewList = previewListIn(members);
   return {
     previewList,
+    hasPreviewList: !!previewList,
     previewAddresses: addressesIn(previewList?.value ?? []),
     files: filesIn(members),
     release: texts.find((member) => /release/i.test(pathOf(member)) && digestOf(member.value))?.value,

@@ -22,6 +22,7 @@ export interface ChannelReport {
   readonly id: string;
   readonly phase: Phase;
   readonly expiresAt: Member | undefined;
+  readonly closedAt: number | undefined;
   readonly createdAt: number | undefined;
   readonly requestKey: string | undefined;
   readonly keyIds: readonly string[];
@@ -109,6 +110,7 @@ export function channelsIn(members: readonly Member[]): ChannelReport[] {
       phase: phaseOf(member),
       expiresAt: timeOf(expiresAt.value) === undefined ? undefined : expiresAt,
       createdAt: timeOf(fieldOf(member, "created_at").value),
+      closedAt: timeOf(fieldOf(member, "closed_at").value),
       requestKey: texts.find(({ name, value }) => /^request_?key$/i.test(name) && idOf(value))?.value,
       keyIds: texts.flatMap(({ name, value }) => (/key_?id$/i.test(name) ? (idOf(value) ?? []) : [])),
       signatures: texts.flatMap(({ name, value }) =>
