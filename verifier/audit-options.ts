@@ -6,7 +6,7 @@ import { contractsWith } from "./contracts/index.js";
 import { PARTIES, type Party } from "./core/clause.js";
 import { documentKindsOf, type Contract } from "./core/contract.js";
 import type { Coverage } from "./core/recorders.js";
-import type { Engine } from "./crypto/providers.js";
+import { ENGINES, type Engine } from "./crypto/primitives.js";
 import type { ReadingOptions } from "./formats/format.js";
 import type { InputSource } from "./formats/input.js";
 import {
@@ -90,7 +90,7 @@ export function recordedOptions(
   const plugins = contracts.filter(({ isPlugin }) => isPlugin).map(({ name, sha256 }) => ({ name, sha256 }));
   return {
     coverage: oneOf("coverage", coverage, ["undeclared", "callers", "complete", "sampled"]),
-    engine: oneOf("--engine", engine, ["fast", "reference"]),
+    engine: oneOf("--engine", engine, ENGINES),
     origins: [...new Set(origins.map((flag) => readOriginFlag(flag, names)))].sort(),
     ...(party !== undefined && { party: oneOf("--party", party, PARTIES) }),
     ...(callers !== undefined && { callers: normalCallers(callers) }),

@@ -14,7 +14,7 @@ export interface AuditFlags extends OutputFlags {
   faithful?: true;
   party?: Party;
   caller?: string[];
-  engine?: "fast" | "reference";
+  engine?: AuditOptions["engine"];
 }
 
 export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> {

@@ -1,6 +1,7 @@
 // What the commands' declarations share.
 import { InvalidArgumentError, Option, type Command, type CommanderError } from "commander";
 import { WireproofError } from "../base/errors.js";
+import { ENGINES } from "../crypto/primitives.js";
 import { FORMAT_NAMES } from "../report/formats.js";
 
 /** For a flag that may be repeated. */
@@ -109,7 +110,7 @@ export function addAuditOptions(command: Command): Command {
       new Option(
         "--engine <ENGINE>",
         "the cryptography: node:crypto and libsodium by default, or the slower tweetnacl and @stablelib",
-      ).choices(["fast", "reference"]),
+      ).choices(ENGINES),
     );
 }
 

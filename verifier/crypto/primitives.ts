@@ -2,9 +2,13 @@ export const GCM_NONCE_BYTES = 12;
 export const GCM_TAG_BYTES = 16;
 export const X25519_KEY_BYTES = 32;
 
+/** The names of the two providers. */
+export const ENGINES = ["fast", "reference"] as const;
+export type Engine = (typeof ENGINES)[number];
+
 /** What every construction is written over. Both providers give the same answer to every call. */
 export interface Primitives {
-  name: "fast" | "reference";
+  name: Engine;
   /** A string is hashed as UTF-8. */
   sha256(data: Uint8Array | string): Uint8Array;
   sha256Hex(data: Uint8Array | string): string;

@@ -1,7 +1,5 @@
 import { fast } from "./fast.js";
-import type { Primitives } from "./primitives.js";
-
-export type Engine = "fast" | "reference";
+import type { Engine, Primitives } from "./primitives.js";
 
 /** The reference provider is loaded on demand, so that a clean audit never pays for it. */
 export async function loadProvider(engine: Engine): Promise<Primitives> {

@@ -1,7 +1,8 @@
 import { createInterface } from "node:readline";
 import { loadProfile } from "../../audit-options.js";
 import { VECTORS } from "../../contracts/vectors.js";
-import { loadProvider, type Engine } from "../../crypto/providers.js";
+import type { Engine } from "../../crypto/primitives.js";
+import { loadProvider } from "../../crypto/providers.js";
 import { memberOf } from "../../settings/index.js";
 import { replies } from "../../tools/vectors/own-adapter.js";
 import { tell } from "../terminal.js";

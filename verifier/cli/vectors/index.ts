@@ -1,5 +1,6 @@
 // The grammar of `wireproof vectors`. Each command's own file loads only when that command runs.
 import { type Command, Option } from "commander";
+import { ENGINES } from "../../crypto/primitives.js";
 import { repeated, formatOption, hintAtDashes, overwriteOption, requireSubcommand } from "../grammar.js";
 
 function addRun(vectors: Command): void {
@@ -52,11 +53,7 @@ function addAdapter(vectors: Command): void {
     .command("adapter")
     .summary("answer the adapter protocol with wireproof's own code")
     .description("Answers the adapter protocol with wireproof's own code.")
-    .addOption(
-      new Option("--engine <ENGINE>", "the cryptography to use")
-        .choices(["fast", "reference"])
-        .default("fast"),
-    )
+    .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(ENGINES).default("fast"))
     .option("--profile <FILE>", "use this profile's Plaza layouts, not those in each request")
     .action(async (flags) => (await import("./adapter.js")).run(flags));
 }

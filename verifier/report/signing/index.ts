@@ -6,10 +6,9 @@ import { toJson } from "../../base/inert.js";
 import { isObject } from "../../base/members.js";
 import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { requireJsonLimits } from "../../formats/files/json-file.js";
-import { inputError } from "../../formats/input-error.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";
-import { fingerprintOf, type SigningKey } from "./keys.js";
+import { fingerprintOf, refuse, type SigningKey } from "./keys.js";
 
 export { fingerprintOf, generateSigningKey, parsePrivateKey, parsePublicKey } from "./keys.js";
 
@@ -69,10 +68,6 @@ export function bundleOf(envelope: string, signer: SigningKey): string {
 /** The rest of a bundle is not signed, and the key to trust is the one that the user gives. */
 export function envelopeIn(file: unknown): unknown {
   return isObject(file) && "dsseEnvelope" in file ? file.dsseEnvelope : file;
-}
-
-function refuse(where: string, cause: string): never {
-  throw inputError(where, undefined, cause);
 }
 
 function parseWithinLimits(where: string, text: string): unknown {

@@ -21,7 +21,7 @@ export function generateSigningKey(): { privateKey: string; publicKey: string } 
   });
 }
 
-function refuse(where: string, cause: string): never {
+export function refuse(where: string, cause: string): never {
   throw inputError(where, undefined, cause);
 }
 
