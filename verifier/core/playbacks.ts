@@ -10,6 +10,8 @@ const MOST_REPLIES = 8;
 const LONGEST_BODY = 32 * 1024;
 /** A shorter reply may lawfully answer different requests, as an empty page does. */
 const SHORTEST_PARTICULAR = 150;
+/** So may a failure, which some services give the status 200. */
+const FAILURE = /"(?:(?:success|ok)":\s*false|error(?:_?code)?":\s*["{])/i;
 const LONGEST_BARE = 20;
 /** How often the request must change under one reply. A server may mistake one other request for a retry. */
 const FEWEST_CHANGES = { created: 2, stuck: 2, undated: 3 };
@@ -84,12 +86,13 @@ function continues({ first }: Run, { reply }: Answered): boolean {
 }
 
 function isParticular({ status, body }: Reply): boolean {
-  return status < 300 && body.text.length >= SHORTEST_PARTICULAR;
+  const start = body.text.slice(0, SHORTEST_PARTICULAR);
+  return status < 300 && start.length === SHORTEST_PARTICULAR && !FAILURE.test(start);
 }
 
 /** A script that keeps bodies by their URL gives a failure the body of a success. */
 function areMixedUp({ first: { reply: one } }: Run, { reply: other }: Answered): boolean {
-  return isParticular(one) !== isParticular(other) && one.body.text === other.body.text;
+  return one.body.text === other.body.text && isParticular(one) !== isParticular(other);
 }
 
 /** A reply without any member is a filler, which the recorder's own assessment weighs. */
