@@ -106,6 +106,14 @@ export function restoreBody(recorded: RecordedBody, headers: HeaderMap, repair: 
   if (isParsed) repair.habits.push("encoded-body");
 
   const body = restoreContent(stored, codingOf(headers), sentSize, recorded.size, repair);
+  // Bytes that are no text, where JSON was promised and no length bears them out, were decoded wrongly.
+  if (
+    body.state === "unconfirmed" &&
+    body.bytes &&
+    !repair.isExact &&
+    headers.get("content-type")?.includes("json")
+  )
+    return noting("misdecoded-body", { ...body, state: "damaged" }, repair);
   return doubt && body.state === "whole" ? { ...body, state: doubt } : body;
 }
 
