@@ -14,6 +14,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { build, type OutputFile, type Plugin } from "esbuild";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import { RULES } from "../verifier/tools/record/allow-list.js";
+import { ES_BUILDS } from "./es-builds.js";
 
 const DIST = "dist";
 
@@ -62,11 +63,7 @@ async function bundle(name: string, entry: string): Promise<OutputFile[]> {
     format: "esm",
     platform: "node",
     target: "node20.19",
-    // Their ES module builds: a chunk made from a CommonJS one would have no named exports.
-    alias: {
-      yaml: "./node_modules/yaml/browser/index.js",
-      "jsonc-parser": "./node_modules/jsonc-parser/lib/esm/main.js",
-    },
+    alias: ES_BUILDS,
     // It starts its threads from files of its own.
     external: ["tinypool"],
     banner: { js: PROVIDE_REQUIRE },

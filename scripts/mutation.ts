@@ -61,7 +61,8 @@ async function traceAll(snapshot: string, tests: string[]): Promise<Trace[]> {
     const key = digest(test, readFileSync(join(snapshot, test), "utf8"));
     const made = await cached(`trace-${key}`, record, isFresh);
     if (made.failed.length > 0) console.error(`${test}: ${made.failed.length} subtests fail with no mutant`);
-    if (made.subtests.length === 0) console.error(`${test} judges nothing; once it passes, use --retrace`);
+    // A score without this file would only measure what is broken.
+    if (made.subtests.length === 0) throw new Error(`${test} judges nothing; once it passes, use --retrace`);
     traces.push(made);
   }
   return traces;

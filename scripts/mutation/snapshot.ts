@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { ES_BUILDS } from "../es-builds.js";
 import { bundleTests } from "../test/bundle.js";
 import { cached, digest, instrument, type Mutant } from "./mutants.js";
 
@@ -43,7 +44,7 @@ export async function bundle(snapshot: string, tests: string[]): Promise<void> {
     entryPoints: tests,
     outdir: BUNDLED,
     external: ["esbuild", "libsodium-wrappers"],
-    alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    alias: ES_BUILDS,
     banner: {
       js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',
     },
