@@ -98,6 +98,22 @@ t.test("a finding that rests on a key is left without it, and checked with it", 
   t.has(await reproduced(whitewashed, inputs, { keys, profile }), { status: "differs", onlyByKeys: true });
 });
 
+t.test("a reader's own seed is no key to a report, and the audited agent's is", async (t) => {
+  const seed = Buffer.alloc(32, 9).toString("base64");
+  for (const { content, options } of [happiness, plaza]) {
+    const { keys, profile } = options;
+    const { inputs, report } = await audited(content, { keys, profile });
+    t.has(await reproduced(report, inputs, { seed, profile }), PARTIAL);
+    t.has(await reproduced(report, inputs, { keys: { seeds: [seed] }, profile }), { status: "differs" });
+  }
+  const fault = FAULTS.find(({ trips }) => trips.some(({ clause }) => clause === "happiness.checkin.opens"));
+  const { content, options } = await fault.faulty();
+  const [own] = options.keys.seeds;
+  const { inputs, report } = await audited(content, { seed: own });
+  const whitewashed = { ...withFindings(report, []), exchanges: [] };
+  t.has(await reproduced(whitewashed, inputs, { seed: own }), { status: "differs" });
+});
+
 t.test("another version or contract is named, and nothing is compared", async (t) => {
   const { inputs, report } = await audited(happiness.content, {});
   const contracts = report.contracts.map((each, index) =>

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { loadProfile, mapOf, type AuditOptions } from "../../audit-options.js";
 import { auditOpened } from "../../audit.js";
 import { asSaved } from "../../base/members.js";
@@ -189,9 +190,16 @@ export async function reproduce(
   if (found.length === 0)
     return partial ? { status: "reproduced-without-keys", left: partial.left } : { status: "reproduced" };
 
-  const onlyByKeys =
-    again.options.keys &&
-    inGate.length === 0 &&
-    compareWithoutKeys(report, await auditAgain({}), contracts).differences.length === 0;
-  return { status: "differs", differences: found, onlyByKeys };
+  const differs = { status: "differs", differences: found, onlyByKeys: false } as const;
+  if (!again.options.keys || inGate.length > 0) return differs;
+  const keyless = await auditAgain({});
+  const { left, differences: rest } = compareWithoutKeys(report, keyless, contracts);
+  if (rest.length > 0) return differs;
+  // The reader's own seed may be in the environment. One that fits nothing here says nothing against the report.
+  const fitsNothing =
+    contracts.some((each) => each.keys && again.notes.includes(each.keys.unusedNote)) ||
+    isDeepStrictEqual(again.clauses, keyless.clauses);
+  return keys === undefined && fitsNothing
+    ? { status: "reproduced-without-keys", left }
+    : { ...differs, onlyByKeys: true };
 }
