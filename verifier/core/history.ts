@@ -230,7 +230,8 @@ export class History<E extends Event = Event> {
       const times = this.store.times.get(recording);
       const callerOf = (event: Timed): string | undefined =>
         "effect" in event ? this.callerOf(event as E) : undefined;
-      const isShown = clock.bearsOut(own, callerOf) && !times?.dates.isContradicted && !times?.pattern().isJittery;
+      const isShown =
+        clock.bearsOut(own, callerOf) && !times?.dates.isContradicted && !times?.pattern().isJittery;
       const standing = isShown ? "shown" : recorder.voucher ? "vouched" : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
     });
