@@ -153,11 +153,12 @@ export class Owner {
       mayBeAltered: (flags & MAY_BE_ALTERED) !== 0,
     });
     const form = hashOf(this.number, id, content, receivedAt ?? "", week ?? "", `${revision}`);
+    const isAsSent = digests.some(({ value }) => value === sent?.digest);
     for (const digest of digests.length > 0 ? digests.map(({ value }) => value) : [undefined]) {
       const flags = this.met.get(hashOf(form, digest ?? ""));
-      if (flags !== undefined) return versionWith(digest, flags);
+      // A request that is read after the record can still show that its digest fits.
+      if (flags !== undefined && (flags & FITS || !isAsSent)) return versionWith(digest, flags);
     }
-    const isAsSent = digests.some(({ value }) => value === sent?.digest);
     const fitting = isAsSent ? sent : digestThatFits(call.reader.crypto, record);
     const digest = fitting?.digest ?? digests[0]?.value;
     const flags =
