@@ -583,6 +583,25 @@ edge(
 );
 
 edge(
+  "a page that ends before its cursor may have been shortened, unless it is full or another is longer",
+  "receive.next-cursor server",
+  async (s, limit, otherLimit) => {
+    s.options.coverage = undefined;
+    await openAndWait(s);
+    await s.ada.say();
+    await s.ada.say();
+    const entry = await s.entry(s.ben.receive({ limit: 1 }));
+    replaced(entry, "next_after_seq", "2");
+    entry.request.postData.text = entry.request.postData.text.replace('"limit":1', `"limit":${limit}`);
+    await s.ben.receive({ after_seq: "2" });
+    await s.ben.receive({ after_seq: otherLimit === 1 ? "1" : "0", limit: otherLimit });
+  },
+  [1, 1, "violation"],
+  [5, 2, "violation"],
+  [5, 1, "warning: recorded byte for byte"],
+);
+
+edge(
   "the reason for refusing history",
   "receive.history-readable server",
   async (s, code, before = nothing) => {

@@ -93,6 +93,15 @@ function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, r
     : undefined;
 }
 
+/** Where a sanitiser moved the times in bodies ahead, even a refusal for the lifetime does not bear out the one that we see. */
+function mayBeRefusedOtherwise({ event, peerKey }: OnChannel<Consent>, relay: Relay): boolean {
+  const isDatedAhead = (key: string | undefined): boolean => {
+    const bundle = relay.keys.get(key)?.bundle;
+    return !!bundle?.createdAt && !!relay.isBefore(bundle.event, bundle.createdAt - CLOCK_TOLERANCE_MS);
+  };
+  return /signature|exists|key/i.test(event.code ?? "") || [event.key, peerKey].every(isDatedAhead);
+}
+
 /** The relay's own two times show the lifetime, when the offer is out of sight. */
 function judgeShownLifetime({
   createdAt,
@@ -206,7 +215,7 @@ export const channels: Topic = {
         "An offer gives no start of its own, so one that is up to 5 minutes over 7 days draws only a warning. The lifetimes of bundles and envelopes are exact.",
       ],
       rules: [
-        ...historyInputRule(datedOffers, lifetimeFlaw, /signature|exists/i),
+        ...historyInputRule(datedOffers, lifetimeFlaw, mayBeRefusedOtherwise),
         historyRule("server", sightings, judgeShownLifetime),
       ],
     },

@@ -4,6 +4,7 @@ import type { Member } from "../../../base/members.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  EXACT_BYTES,
   isDone,
   ourReading,
   PASS,
@@ -18,7 +19,7 @@ import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
 import type { Detail } from "../state/event-index.js";
-import { polls, wasFollowed, type Held, type Poll } from "../state/mailbox.js";
+import { mayBeShortened, polls, wasFollowed, type Held, type Poll } from "../state/mailbox.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { callOf } from "../wire/call.js";
@@ -147,6 +148,7 @@ function judgeCursor(poll: Poll, relay: Relay): Outcome | undefined {
       relay.history.before(skipped.proof, event),
       keysStood(skipped, poll, relay),
       !isMissed && CURSOR_UNDEFINED,
+      last !== undefined && skipped.sequence! > last && mayBeShortened(poll, relay) && EXACT_BYTES,
     ],
   });
 }

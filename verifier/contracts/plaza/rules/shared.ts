@@ -111,13 +111,13 @@ export function earliestOnly({ party, run }: Rule): Rule[] {
 export function historyInputRule<T extends Detail>(
   select: Select<T>,
   inspect: (detail: T, relay: Relay) => Inspection,
-  /** A refusal with such a code neither bears this flaw out nor proves a guard against it. */
-  otherReasons?: RegExp,
+  /** Such a refusal neither bears this flaw out nor proves a guard against it. */
+  mayHaveOtherReason?: (detail: T, relay: Relay) => boolean,
 ): [client: Rule, server: Rule] {
   function* submissions(relay: Relay): Generator<Submission & { readonly detail: T }> {
     for (const detail of select(relay)) {
-      const { at, kind, code } = detail.event;
-      const handling = code && otherReasons?.test(code) ? "unclear" : detail.event.handling;
+      const { at, kind, handling: seen } = detail.event;
+      const handling = seen === "refused" && mayHaveOtherReason?.(detail, relay) ? "unclear" : seen;
       if (relay.owns(detail.event))
         yield { at, caller: callerOf(detail.event, relay), kind, handling, detail };
     }

@@ -138,6 +138,19 @@ export function wasFollowed({ event, page }: Poll, relay: Relay): boolean {
   return cursorsUsed(relay).has(`${mailboxOf(event.channel, event.key)} ${page.cursor}`);
 }
 
+const longestPage = acrossParts((relays) => {
+  let longest = 0;
+  for (const relay of relays)
+    for (const { data } of relay.each("private_receive"))
+      longest = Math.max(longest, data.page?.items.length ?? 0);
+  return longest;
+});
+
+/** A logger may keep only the start of each list. This page had room for more, and no other is longer. */
+export function mayBeShortened({ page: { items, limit } }: Poll, relay: Relay): boolean {
+  return items.length !== limit && items.length === longestPage(relay);
+}
+
 export const polls: (relay: Relay) => readonly Poll[] = oncePer((relay: Relay) => {
   const mailboxes = mailboxesOf(relay);
   const found: Poll[] = [];
