@@ -11,7 +11,7 @@ import { Columns, copiesIn, datesAgree, STATUSES, type Row } from "./merged.js";
 /** With a 32-bit sum and a status, this many checksums fill the 53 bits that a number holds exactly. */
 const HEADS = 2 ** 21 / STATUSES;
 
-/** So many rows are searched for a signed request. */
+/** So many rows on either side of a poll are searched for a signed request. */
 const MOST_BETWEEN_POLLS = 256;
 
 /** An odd number for each byte of a word, and 0 for the rest. */
@@ -96,14 +96,16 @@ function arePolls(alike: readonly Row[]): boolean {
   const [{ own, row: first }] = alike as [Row];
   if (own.likeness[first]! >= 0 || own.repeated > 0 || alike.some((each) => each.own !== own)) return false;
   const { likeness, start, duration } = own;
-  const rows = alike.map(({ row }) => row).sort((a, b) => a - b);
+  const rows = alike.map(({ row }) => row).sort((a, b) => start[a]! - start[b]!);
   return rows.slice(1).every((row, index) => {
     const earlier = rows[index]!;
+    // A file need not be in order of time.
+    const from = Math.max(0, earlier - MOST_BETWEEN_POLLS);
     const isBetween = (each: number, offset: number): boolean =>
       each >= 0 &&
-      start[earlier]! + duration[earlier]! < start[earlier + offset]! &&
-      start[earlier + offset]! < start[row]!;
-    return likeness.subarray(earlier, Math.min(row, earlier + MOST_BETWEEN_POLLS)).some(isBetween);
+      start[earlier]! + duration[earlier]! < start[from + offset]! &&
+      start[from + offset]! < start[row]!;
+    return likeness.subarray(from, Math.min(own.length, earlier + MOST_BETWEEN_POLLS)).some(isBetween);
   });
 }
 
