@@ -189,6 +189,7 @@ export class Playbacks {
   private readonly replies = { read: new Replies("read"), write: new Replies("write") };
   /** By exchange, and by name. */
   private readonly doubts = new Map<number | string, Doubt>();
+  private readonly repeatedReads = new Set<number>();
 
   /** Takes each exchange in file order, and says whether its reply surely was played back. */
   isPlayback(exchange: Exchange, outlineOf: OutlineOf): boolean {
@@ -212,6 +213,7 @@ export class Playbacks {
     if (doubt) this.note(doubt, at);
     // A file may list the newest first, and a stub may keep the last reply.
     if (doubt && doubt !== CACHED && !this.doubtAt(run.first.at)) this.note(doubt, run.first.at);
+    if (index >= 0 && method === "GET") this.repeatedReads.add(at.exchange).add(run.first.at.exchange);
     if (isBare(exchange)) this.note(BORROWED, at);
     run.latestRequest = body.text;
     if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
@@ -221,6 +223,11 @@ export class Playbacks {
 
   doubtAt({ exchange }: Place): Doubt | undefined {
     return this.doubts.get(exchange);
+  }
+
+  /** Another read of its path got the same reply. */
+  isRepeatedRead({ exchange }: Place): boolean {
+    return this.repeatedReads.has(exchange);
   }
 
   /** Ask once the recording has been read. */
