@@ -590,9 +590,10 @@ edge(
     await openAndWait(s);
     await s.ada.say();
     await s.ada.say();
-    const entry = await s.entry(s.ben.receive({ limit: 1 }));
-    replaced(entry, "next_after_seq", "2");
-    entry.request.postData.text = entry.request.postData.text.replace('"limit":1', `"limit":${limit}`);
+    edited(await s.entry(s.ben.receive({ limit })), ({ data }) => {
+      data.messages.length = 1;
+      data.next_after_seq = "2";
+    });
     await s.ben.receive({ after_seq: "2" });
     await s.ben.receive({ after_seq: otherLimit === 1 ? "1" : "0", limit: otherLimit });
   },

@@ -93,7 +93,10 @@ function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, r
     : undefined;
 }
 
-/** Where a sanitiser moved the times in bodies ahead, even a refusal for the lifetime does not bear out the one that we see. */
+/**
+ * The code names another reason, or both bundles are dated after they were seen. A sanitiser may then have moved the times in
+ * bodies ahead, so that even a refusal for the lifetime does not bear out the one that we see.
+ */
 function mayBeRefusedOtherwise({ event, peerKey }: OnChannel<Consent>, relay: Relay): boolean {
   const isDatedAhead = (key: string | undefined): boolean => {
     const bundle = relay.keys.get(key)?.bundle;
