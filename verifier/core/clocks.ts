@@ -30,7 +30,6 @@ class RecorderClock {
     undated: 0,
     instant: 0,
     untimed: 0,
-    onTheSecond: 0,
   };
   /** The fractions of a second that the stamps have, up to three of them. */
   private readonly fractions = new Set<number>();
@@ -50,7 +49,6 @@ class RecorderClock {
     seen.answered++;
     if (end === start) seen.instant++;
     if (end === Infinity) seen.untimed++;
-    if (start % 1000 === 0) seen.onTheSecond++;
     if (this.fractions.size <= 2) this.fractions.add(start % 1000);
     if (end < this.latestStart && this.stepsBack.length < MOST_BANDS)
       this.stepsBack.push(exchange.at.exchange);
@@ -86,7 +84,7 @@ class RecorderClock {
 
   /** What is wrong with these times, and in how many exchanges. Ask once the recording has been read. */
   flaw(): { readonly habit: Habit; readonly exchanges: number } | undefined {
-    const { answered, instant, untimed, onTheSecond } = this.seen;
+    const { answered, instant, untimed } = this.seen;
     const { asWritten, ifStampedAtEnd, sameStamp } = this.stamps.pattern;
     // Where the recorder's clock is known to be sound, it was the server's that jumped, as a test service's may.
     if (answered < 2 || (this.isOwn && this.latestEnd > -Infinity)) return undefined;
@@ -96,8 +94,7 @@ class RecorderClock {
     const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;
     // A second clock, or an offset that was added later, moves whole seconds by one fraction.
     const isCoarse =
-      onTheSecond === answered ||
-      (this.fractions.size <= 2 && answered >= FEWEST_FOR_A_PATTERN && sameStamp > 1);
+      this.dropsFractions || (this.fractions.size <= 2 && answered >= FEWEST_FOR_A_PATTERN && sameStamp > 1);
     if (isOneStamp || (isCoarse && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };
     const isOneAtATime =
@@ -133,17 +130,23 @@ class RecorderClock {
 
   private isSurelyBefore(first: Timed, second: Timed, callerOf: CallerOf): boolean {
     const { jump, overlaps } = this.stamps.pattern.asWritten;
-    const { answered, onTheSecond } = this.seen;
     // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
     const isInstant = first.start === first.end;
     // So does a small distance between two callers' own clocks, unless the requests plainly take turns.
     const [one, other] = [callerOf(first), callerOf(second)];
     const mayBeTwoClocks = overlaps > 0 && !!one && !!other && one !== other;
-    const isRough = mayBeTwoClocks || jump > 0 || onTheSecond === answered || isInstant || this.longest <= 1;
+    const isRough = mayBeTwoClocks || jump > 0 || this.dropsFractions || isInstant || this.longest <= 1;
     const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : 0;
     const duration = second.end < Infinity ? second.end - second.start : 0;
     const holdsIfStampedAtEnd = first.start + margin < second.start - duration;
     return first.end + margin < second.start && (holdsIfStampedAtEnd || this.isStampedAtStart);
+  }
+
+  /** A merged file may have some stamps from a finer clock too. */
+  private get dropsFractions(): boolean {
+    const { sameStamp, wholeSeconds } = this.stamps.pattern;
+    const stamps = this.seen.answered - sameStamp;
+    return wholeSeconds === stamps || wholeSeconds > Math.max(FEWEST_FOR_A_PATTERN, stamps / 2);
   }
 
   private get isStampedAtStart(): boolean {

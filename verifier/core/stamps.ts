@@ -30,6 +30,8 @@ interface Pattern {
   readonly ifStampedAtEnd: Reading;
   /** How many have the stamp of the one before. */
   readonly sameStamp: number;
+  /** How many of the others have no fraction of a second. */
+  readonly wholeSeconds: number;
 }
 
 /** Of the answered exchanges. */
@@ -54,12 +56,13 @@ export class Stamps {
   private findPattern(): Pattern {
     const [starts, ends, dates] = [this.starts.splice(0), this.ends.splice(0), this.dates.splice(0)];
     const [asWritten, ifStampedAtEnd] = [new Reading(), new Reading()];
-    let [sameStamp, lastStart, lastEnd] = [0, NaN, NaN];
+    let [sameStamp, wholeSeconds, lastStart, lastEnd] = [0, 0, NaN, NaN];
     const rows = [...starts.keys()].sort((a, b) => starts[a]! - starts[b]! || compare(ends[a]!, ends[b]!));
     for (const row of rows) {
       const [start, end, date] = [starts[row]!, ends[row]!, dates[row]!];
       const earlierStart = start - (end - start);
       if (start === lastStart) sameStamp++;
+      else if (start % 1000 === 0) wholeSeconds++;
       if (start > lastStart && end < Infinity) {
         if (start < lastEnd) asWritten.overlaps++;
         if (earlierStart < lastStart) ifStampedAtEnd.overlaps++;
@@ -70,6 +73,6 @@ export class Stamps {
       asWritten.holdAgainst(date, start, end);
       ifStampedAtEnd.holdAgainst(date, earlierStart, start);
     }
-    return { asWritten, ifStampedAtEnd, sameStamp };
+    return { asWritten, ifStampedAtEnd, sameStamp, wholeSeconds };
   }
 }
