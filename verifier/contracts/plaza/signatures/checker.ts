@@ -74,6 +74,10 @@ function decisive(kind: SignedKind, { uses, context }: Reading): readonly Versio
     : uses.filter(({ value }) => value === context.signer);
 }
 
+function lacksOffer({ kind, own }: Signed, { offers }: Directory): boolean {
+  return kind === "acceptance" && offers.of(own.acceptance?.channel_id).length === 0;
+}
+
 export function isTaken({ source, handling }: Pick<Signed, "source" | "handling">): boolean {
   return source !== "request" || handling === "accepted";
 }
@@ -97,6 +101,8 @@ export class SignatureChecker {
 
   /** Tries the likeliest reading, off the main thread. Unless it verifies, ask `settle` once all inputs are read. */
   checkAhead(signed: Signed, directory: Directory): [Attempt, verifies: true | Promise<boolean>] | [] {
+    // The offer may come later in the inputs, and outranks the relay's description of it.
+    if (lacksOffer(signed, directory)) return [];
     const readings = directory.readingsOf(signed.kind, signed.own);
     const reading = readings.at(-1);
     const transcript = reading && this.transcripts.render(signed.kind, reading.context);
@@ -172,9 +178,7 @@ export class SignatureChecker {
       isFirstHand:
         !directory.isMisreported(context.acceptance?.channel_id) &&
         attempts.some(({ reading }) => decisive(kind, reading).every((each) => each.isFirstHand)),
-      isPieced:
-        source === "report" ||
-        (kind === "acceptance" && directory.offers.of(context.acceptance?.channel_id).length === 0),
+      isPieced: source === "report" || lacksOffer(signed, directory),
       isLayoutUntried: !this.isConfirmed(kind),
       isAsSigned: asSigned(context, this.longestBeside(signed)),
       diagnose: lazy(() =>
