@@ -583,9 +583,9 @@ edge(
 );
 
 edge(
-  "a page that ends before its cursor may have been shortened, unless it is full or another is longer",
+  "a page that ends before its cursor may have been shortened, unless it is full or its recorder kept a longer one",
   "receive.next-cursor server",
-  async (s, limit, otherLimit) => {
+  async (s, limit, otherLimit, isApart) => {
     s.options.coverage = undefined;
     await openAndWait(s);
     await s.ada.say();
@@ -596,10 +596,12 @@ edge(
     });
     await s.ben.receive({ after_seq: "2" });
     await s.ben.receive({ after_seq: otherLimit === 1 ? "1" : "0", limit: otherLimit });
+    if (isApart) s.inputs = [s.entries.slice(0, -1), s.entries.slice(-1)];
   },
-  [1, 1, "violation"],
-  [5, 2, "violation"],
-  [5, 1, "warning: recorded byte for byte"],
+  [1, 1, false, "violation"],
+  [5, 2, false, "violation"],
+  [5, 2, true, "warning: recorded byte for byte"],
+  [5, 1, false, "warning: recorded byte for byte"],
 );
 
 edge(

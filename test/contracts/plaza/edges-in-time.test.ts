@@ -59,6 +59,19 @@ edge(
 );
 
 edge(
+  "a refusal bears out an offer's lifetime, unless its code names another reason",
+  "channel.lifetime client",
+  async (s, code) => {
+    await publishKeys(s);
+    refused(await s.entry(s.ada.offer({ expires_at: s.timeIn(2 * WEEK) })), 400, code);
+    s.options = { coverage: undefined, profile: undefined };
+  },
+  ["INVALID_EXPIRY", "violation"],
+  ["PRIVATE_KEY_NOT_CURRENT", "warning: bytes"],
+  ["PRIVATE_SIGNATURE_INVALID", "warning: bytes"],
+);
+
+edge(
   "a status alone shows a channel's lifetime",
   "channel.lifetime server",
   async (s, excess) => {

@@ -1,7 +1,7 @@
 // The messages that the relay is known to hold for each key on each channel.
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { compare, countLeading } from "../../../base/sorted.js";
-import { isDone, type History } from "../../../contract.js";
+import { isDone, recordingOf, type History } from "../../../contract.js";
 import type { PlazaEvent, Heading, PageView } from "../events.js";
 import type { Detail, Message, Send } from "./event-index.js";
 import { acrossParts, type Relay } from "./relay.js";
@@ -138,17 +138,18 @@ export function wasFollowed({ event, page }: Poll, relay: Relay): boolean {
   return cursorsUsed(relay).has(`${mailboxOf(event.channel, event.key)} ${page.cursor}`);
 }
 
-const longestPage = acrossParts((relays) => {
-  let longest = 0;
+/** By recording. */
+const longestPages = acrossParts((relays) => {
+  const longest = new Map<number, number>();
   for (const relay of relays)
-    for (const { data } of relay.each("private_receive"))
-      longest = Math.max(longest, data.page?.items.length ?? 0);
+    for (const { at, data } of relay.each("private_receive"))
+      longest.set(recordingOf(at), Math.max(longest.get(recordingOf(at)) ?? 0, data.page?.items.length ?? 0));
   return longest;
 });
 
-/** A logger may keep only the start of each list. This page had room for more, and no other is longer. */
-export function mayBeShortened({ page: { items, limit } }: Poll, relay: Relay): boolean {
-  return items.length !== limit && items.length === longestPage(relay);
+/** A logger may keep only the start of each list. This page had room for more, and its recorder kept none longer. */
+export function mayBeShortened({ event, page: { items, limit } }: Poll, relay: Relay): boolean {
+  return items.length !== limit && items.length === longestPages(relay).get(recordingOf(event.at));
 }
 
 export const polls: (relay: Relay) => readonly Poll[] = oncePer((relay: Relay) => {
