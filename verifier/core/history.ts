@@ -157,6 +157,12 @@ export class History<E extends Event = Event> {
     return this.recorders.of(at)?.madeItsCallers ?? false;
   }
 
+  /** This event's recording has one request at a time, and is no sample that might have lost the others. */
+  hasNoRaces({ at }: Pick<Timed, "at">): boolean {
+    const { cutOff } = this.store.times.get(recordingOf(at))?.pattern() ?? {};
+    return cutOff === Infinity && this.recorders.coverage !== "sampled";
+  }
+
   /** Indexes the events once, to tell for any span whether one of them may take effect during it. */
   overlapping(events: readonly Timed[]): (span: Timed) => boolean {
     const indexes = new Map<number, SpanIndex>();

@@ -1,4 +1,5 @@
 // What a history proves when nobody vouches for its recorder, and what counts as a pass.
+import { gzipSync } from "node:zlib";
 import { DAY, isoTime, MINUTE, SECOND, WEEK } from "../../../fixtures/clock.js";
 import {
   answered,
@@ -105,6 +106,25 @@ edge(
   },
   [nothing, "violation"],
   [(s) => unseen(s, s.ada.setConsent(true)), "warning: no-gaps"],
+);
+
+edge(
+  "amid races or in a sample, it takes a later sight of the same revocation",
+  "projection.consent client",
+  async (s, coverage, overlaps, after) => {
+    await s.ada.setConsent(true);
+    await s.ada.setConsent(false);
+    await s.ada.contribute();
+    await after(s);
+    s.clock.advance(MINUTE);
+    const [one, other] = [await s.entry(s.ben.list()), await s.entry(s.ben.export())];
+    if (overlaps) timed(one, startOf(one), startOf(other) - startOf(one) + 1);
+    s.options.coverage = coverage;
+  },
+  [undefined, false, nothing, "violation"],
+  [undefined, true, nothing, "warning: no-gaps"],
+  ["sampled", false, nothing, "warning: no-gaps"],
+  [undefined, true, (s) => s.ada.export(), "violation"],
 );
 
 edge(
@@ -415,4 +435,18 @@ edge(
   },
   [{}, "violation"],
   [{ "content-length": undefined }, "warning: contrast"],
+);
+
+edge(
+  "a decompressed error is measured by compressing it again",
+  "reply.error-shape server",
+  async (s, more) => {
+    await s.ada.checkIn();
+    const entry = answered(await s.entry(s.ada.list()), { code: "refused", message: "No." }, 429);
+    const length = gzipSync(entry.response.content.text).length + more;
+    headed(entry, "response", { "content-encoding": "gzip", "content-length": `${length}` });
+    unvouched(s);
+  },
+  [0, "violation"],
+  [8, "warning: contrast"],
 );

@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { objectOf, pointerTo } from "../../../base/members.js";
 import {
   breach,
@@ -7,6 +8,7 @@ import {
   PASS,
   REPLY_BODY_LOST,
   RIGHT_ELSEWHERE,
+  type Exchange,
   type Outcome,
 } from "../../../contract.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
@@ -81,20 +83,25 @@ function isOthersError(body: unknown): boolean {
   );
 }
 
+/** Only a Content-Length that fits the text, as it is or compressed, shows that no logger unwrapped an error. */
+function isMeasured({ reply, habits }: Exchange): boolean {
+  const length = reply?.headers.get("content-length");
+  if (!reply || length === undefined) return false;
+  if (!reply.headers.has("content-encoding") || habits.includes("compressed-body")) return true;
+  return gzipSync(reply.body.text).length === Number(length);
+}
+
 function judgeErrorShape(call: Call): Outcome | undefined {
   if (!call.reply.root) return call.reply.state === "lost" ? REPLY_BODY_LOST : undefined;
-  // Only a Content-Length of the text itself shows that no logger unwrapped the error.
-  const headers = call.exchange?.reply?.headers;
-  const isUnmeasured = headers && (!headers.has("content-length") || headers.has("content-encoding"));
-  const mayBeOthers = isOthersError(call.reply.root.value) || isUnmeasured;
+  const [name, type] = ERROR_MEMBERS.find((member) => typeof call.error?.[member[0]] !== member[1]) ?? [];
+  if (name === undefined) return PASS;
+  const mayBeOthers = isOthersError(call.reply.root.value) || (call.exchange && !isMeasured(call.exchange));
   if (!call.error)
     return breach({
       message: "An error reply has no `error` object.",
       pointer: REPLY_BODY,
       given: [mayBeOthers && RIGHT_ELSEWHERE],
     });
-  const [name, type] = ERROR_MEMBERS.find((member) => typeof call.error?.[member[0]] !== member[1]) ?? [];
-  if (name === undefined) return PASS;
   return breach({
     message: `An error reply has no ${type} \`error.${name}\`.`,
     expected: `a ${type}`,

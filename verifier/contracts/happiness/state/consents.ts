@@ -110,12 +110,6 @@ export class Consents {
     );
   }
 
-  private readonly hasRaces = lazy(() =>
-    this.account.calls.some(
-      ({ end }, index, calls) => end < Infinity && end > (calls[index + 1]?.start ?? Infinity),
-    ),
-  );
-
   /** The caller expected a revision that no reply had come up to, so it made writes that the inputs lack. */
   private readonly knowsMore = lazy(() => {
     const highest = [...this.shownByRevision().keys()].reduce((a, b) => Math.max(a, b), 0);
@@ -129,9 +123,11 @@ export class Consents {
     const inForce = this.during(history.sendingOf(create));
     const { revision, receivedAt } = (this.account.isFresh(attempt) && create.version) || {};
     const saysOff = revision === null || revision === 0 || /consent/i.test(create.code ?? "");
-    // A caller whose requests overlap may have opted in unseen, and lost a race with its own revocation.
+    // Where requests overlap, the caller may have opted in unseen, and lost a race with its own revocation.
     if (saysOff && surely(false, inForce))
-      return this.hasRaces() || this.knowsMore() ? inForce : despiteGaps(inForce);
+      return history.hasNoRaces(create) && !this.knowsMore()
+        ? despiteGaps(inForce)
+        : this.throughout(inForce, create);
     if (!revision || receivedAt === undefined) return inForce;
     const named = inForce.value.filter(
       ({ state }) => state !== "unknown" && state.enabled && state.revision === revision,
