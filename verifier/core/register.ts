@@ -133,22 +133,28 @@ class States<State, Cause extends Timed> implements Claim<Possibility<State, Cau
 
 export class Register<State, Cause extends Timed = Timed> {
   private readonly beforeCapture: Possibility<State, Cause>;
-  private readonly frames = new Map<number, Frame<Change<State, Cause>>[]>();
+  /** By recording. */
+  private readonly frames: Map<number, Frame<Change<State, Cause>>[]> | undefined;
 
   constructor(
     private readonly history: Questions,
     private readonly model: RegisterModel<State, Cause>,
     private readonly changes = model.changes,
     private readonly parent?: Register<State, Cause>,
+    isKept = true,
   ) {
+    this.frames = isKept ? new Map() : undefined;
     this.beforeCapture = parent?.beforeCapture ?? {
       state: history.startsEmpty ? model.empty : model.unknown,
     };
   }
 
-  /** A register for one item, which this register's changes reach too, as a delete-all reaches each record. */
-  child(changes: readonly Change<State, Cause>[]): Register<State, Cause> {
-    return new Register(this.history, this.model, changes, this);
+  /**
+   * A register for one item, which this register's changes reach too, as a delete-all reaches each record.
+   * Unless it `isKept` for further questions it stores no index, which each of its answers would keep alive.
+   */
+  child(changes: readonly Change<State, Cause>[], isKept = true): Register<State, Cause> {
+    return new Register(this.history, this.model, changes, this, isKept);
   }
 
   /** Which states were possible while the event ran: never none. A write sees what it may have replaced. */
@@ -193,10 +199,10 @@ export class Register<State, Cause extends Timed = Timed> {
   }
 
   private framesOf(recording: number): Frame<Change<State, Cause>>[] {
-    let frames = this.frames.get(recording);
+    let frames = this.frames?.get(recording);
     if (frames) return frames;
     frames = [new Frame(recording, this.changes, this.history), ...(this.parent?.framesOf(recording) ?? [])];
-    this.frames.set(recording, frames);
+    this.frames?.set(recording, frames);
     return frames;
   }
 }

@@ -130,8 +130,8 @@ export class Records {
     const changes = this.changes.get(id);
     // Most ids have only their create, which does not see itself.
     if (!changes || (changes.length === 1 && changes[0]!.event === event)) return this.everyId.during(event);
-    const index = (): Register<RecordState, HappinessEvent> => this.everyId.child(changes);
     const isKept = changes.length > FEW_CHANGES || this.changes.size <= FEW_IDS;
+    const index = (): Register<RecordState, HappinessEvent> => this.everyId.child(changes, isKept);
     return (isKept ? getOrCreate(this.registers, id, index) : index()).during(event);
   }
 
