@@ -9,7 +9,7 @@ import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import type { FailedSeal } from "../diagnosis/seal.js";
-import type { CreateEvent, SentCheckin, Version } from "../events.js";
+import { isSameVersion, type CreateEvent, type SentCheckin, type Version } from "../events.js";
 import type { Call } from "../wire/call.js";
 import { ENVELOPE_MEMBERS } from "../wire/envelope.js";
 import { mayBeAltered, type ServedRecord } from "../wire/record.js";
@@ -93,6 +93,21 @@ type Entry = { readonly owner: number } & ({ asked: Asked } | Shown | { sealing:
 const [FITS, MAY_BE_ALTERED] = [1, 2];
 const sharedWeek = memoiseLatest((week: string) => week);
 
+/** Lets the events that show one version share its object. A long history is packed, and gains nothing by that. */
+class SharedVersions {
+  private byId: Map<string, Version> | undefined = new Map();
+
+  constructor(private readonly most: number) {}
+
+  of(version: Version): Version {
+    const known = this.byId?.get(version.id);
+    const isSame = known?.digestFits === version.digestFits && known.mayBeAltered === version.mayBeAltered;
+    if (isSame && isSameVersion(known, version)) return known;
+    if (this.byId && this.byId.set(version.id, version).size > this.most) this.byId = undefined;
+    return version;
+  }
+}
+
 /** Notes one owner's envelopes as they come. */
 export class Owner {
   private readonly shard: string;
@@ -104,6 +119,7 @@ export class Owner {
     private readonly entries: Piles<Entry>,
     /** What is known of each id, sealing and version that was met. */
     private readonly met: ByteByHash,
+    private readonly shared: SharedVersions,
     private readonly onTelling: (occasion: Occasion) => void,
   ) {
     this.shard = `${number}`;
@@ -141,17 +157,18 @@ export class Owner {
       record.week?.value,
       record.revision?.value,
     ];
-    const versionWith = (digest: string | undefined, flags: number): Version => ({
-      // Equal texts are kept once.
-      id: id === sent?.id ? sent.id : id,
-      content,
-      receivedAt,
-      week: week && sharedWeek(week),
-      revision,
-      digest,
-      digestFits: (flags & FITS) !== 0,
-      mayBeAltered: (flags & MAY_BE_ALTERED) !== 0,
-    });
+    const versionWith = (digest: string | undefined, flags: number): Version =>
+      this.shared.of({
+        // Equal texts are kept once.
+        id: id === sent?.id ? sent.id : id,
+        content,
+        receivedAt,
+        week: week && sharedWeek(week),
+        revision,
+        digest,
+        digestFits: (flags & FITS) !== 0,
+        mayBeAltered: (flags & MAY_BE_ALTERED) !== 0,
+      });
     const form = hashOf(this.number, id, content, receivedAt ?? "", week ?? "", `${revision}`);
     const isAsSent = digests.some(({ value }) => value === sent?.digest);
     for (const digest of digests.length > 0 ? digests.map(({ value }) => value) : [undefined]) {
@@ -177,6 +194,7 @@ export class Owner {
 export class Owners {
   private readonly entries: Piles<Entry>;
   private readonly met = new ByteByHash();
+  private readonly shared: SharedVersions;
   private readonly all: Owner[] = [];
   private readonly byDeployment = new Map<string, Map<string | undefined, Owner>>();
 
@@ -186,12 +204,13 @@ export class Owners {
     private readonly onTelling: (occasion: Occasion) => void,
   ) {
     this.entries = new Piles(scratch);
+    this.shared = new SharedVersions(scratch.room.loose);
   }
 
   of(deployment: string, caller: string | undefined): Owner {
     const owners = getOrCreate(this.byDeployment, deployment, () => new Map<string | undefined, Owner>());
     return getOrCreate(owners, caller, () => {
-      const owner = new Owner(caller, this.all.length, this.entries, this.met, this.onTelling);
+      const owner = new Owner(caller, this.all.length, this.entries, this.met, this.shared, this.onTelling);
       this.all.push(owner);
       return owner;
     });
