@@ -294,11 +294,7 @@ export class Ledger {
     }
     const mayBePlayedBack = (each: Citation): boolean => {
       const recorder = recorders.of(each.at);
-      if (!recorder) return false;
-      const playbacks = recorders.playbacksOf(recorder);
-      if (playbacks.doubtAt(each.at)?.holds) return true;
-      // A recorder that keeps few headers would have dropped a cache's mark.
-      return playbacks.isRepeatedRead(each.at) && recorder.keepsOnlyCommonHeaders("response");
+      return !!recorder && recorders.playbacksOf(recorder).mayBePlayedBack(each.at);
     };
     const premises = doubts.flatMap((about): Premise[] => (about ? [{ name: "live", about }] : []));
     // A history is judged once all has been read, so what each recording shows is known.

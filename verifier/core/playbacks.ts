@@ -1,6 +1,7 @@
 // A test's cassette answers a request with the reply that it once recorded for that URL.
 import { getOrCreate } from "../base/collections.js";
 import type { Exchange, Place, Reply } from "../formats/exchange.js";
+import type { Recorder } from "../formats/recorder.js";
 import type { Outline } from "./definition.js";
 import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf } from "./event.js";
 
@@ -189,7 +190,14 @@ export class Playbacks {
   private readonly replies = { read: new Replies("read"), write: new Replies("write") };
   /** By exchange, and by name. */
   private readonly doubts = new Map<number | string, Doubt>();
+  /** Reads that got the same reply as another, for as long as the recorder seems to drop the marks of caches. */
   private readonly repeatedReads = new Set<number>();
+
+  constructor(private readonly recorder: Pick<Recorder, "keepsOnlyCommonHeaders">) {}
+
+  private get mayDropMarks(): boolean {
+    return this.recorder.keepsOnlyCommonHeaders("response");
+  }
 
   /** Takes each exchange in file order, and says whether its reply surely was played back. */
   isPlayback(exchange: Exchange, outlineOf: OutlineOf): boolean {
@@ -213,7 +221,8 @@ export class Playbacks {
     if (doubt) this.note(doubt, at);
     // A file may list the newest first, and a stub may keep the last reply.
     if (doubt && doubt !== CACHED && !this.doubtAt(run.first.at)) this.note(doubt, run.first.at);
-    if (index >= 0 && method === "GET") this.repeatedReads.add(at.exchange).add(run.first.at.exchange);
+    if (index >= 0 && method === "GET" && this.mayDropMarks)
+      this.repeatedReads.add(at.exchange).add(run.first.at.exchange);
     if (isBare(exchange)) this.note(BORROWED, at);
     run.latestRequest = body.text;
     if (dateOf(exchange) !== dateOf(run.first)) run.first = exchange;
@@ -225,12 +234,11 @@ export class Playbacks {
     return this.doubts.get(exchange);
   }
 
-  /** Another read of its path got the same reply. */
-  isRepeatedRead({ exchange }: Place): boolean {
-    return this.repeatedReads.has(exchange);
+  /** Ask this and `holds` once the recording has been read. */
+  mayBePlayedBack(at: Place): boolean {
+    return !!this.doubtAt(at)?.holds || (this.repeatedReads.has(at.exchange) && this.mayDropMarks);
   }
 
-  /** Ask once the recording has been read. */
   holds(name: string): boolean {
     return this.doubts.get(name)?.holds ?? false;
   }

@@ -18,7 +18,7 @@ const VOUCHERS: Record<Voucher, string> = {
 export class Recorders {
   private readonly byRecording = new Map<number, Recorder>();
 
-  readonly playbacksOf = oncePer<Recorder, Playbacks>(() => new Playbacks());
+  readonly playbacksOf = oncePer<Recorder, Playbacks>((recorder) => new Playbacks(recorder));
 
   constructor(readonly coverage: Coverage) {}
 
