@@ -1,5 +1,6 @@
 // The hooks that the built-in contracts lean on serve a plug-in too.
 import t from "tap";
+import { eventOf } from "../../verifier/contract.js";
 import { audit } from "../../verifier/index.js";
 import { reproduced } from "../report/verify/support.js";
 import { CAPTURE, plugin } from "./support.js";
@@ -82,4 +83,16 @@ t.test("a step waits for its slow check, and a check that fails names the plug-i
 
 t.test("a hook that lacks a member is refused", async (t) => {
   await t.rejects(run(plugin(t, "documents: { kinds: [] },")), { message: /its documents needs kindOf/ });
+});
+
+t.test("a request that was given up may still land, and one that was refused may not", async (t) => {
+  const effectOf = (status) => {
+    const { effect, end } = eventOf(
+      { start: 0, end: 5, reply: { status, headers: new Map() } },
+      { kind: "k" },
+    );
+    return `${effect} ${end}`;
+  };
+  t.same([200, 409].map(effectOf), ["done 5", "none 5"]);
+  t.same([302, 408, 499, 504].map(effectOf), Array(4).fill("maybe Infinity"));
 });

@@ -88,10 +88,17 @@ export function byStart(a: Timed, b: Timed): number {
   return compare(a.start, b.start) || lasts(a) - lasts(b) || comparePlaces(a.at, b.at);
 }
 
+/** A gateway logs these when it or the client gave up waiting, and the server may have carried on. */
+const GIVEN_UP = [408, 499];
+
+function isRefusal(status: number): boolean {
+  return status >= 400 && status < 500 && !GIVEN_UP.includes(status);
+}
+
 /** A redirect or a server's error may follow a write that landed, so only a refusal shows that none did. */
 function effectOf({ reply }: Exchange): Effect {
-  const kind = Math.floor((reply?.status ?? 0) / 100);
-  return kind === 2 ? "done" : kind === 4 ? "none" : "maybe";
+  const status = reply?.status ?? 0;
+  return status >= 200 && status < 300 ? "done" : isRefusal(status) ? "none" : "maybe";
 }
 
 /** The event of an exchange, with members of your own. Its `effect` follows the status, unless you give one. */
