@@ -1,13 +1,13 @@
 // Writes SPEC-MAP.md from the clause catalog and the fixtures' faults.
 import { writeFileSync } from "node:fs";
 import { FAULTS } from "../fixtures/faults.js";
-import { accountFor, LARGEST_GROUP } from "../verifier/contracts/common/drift/accounting.js";
 import type { Topic } from "../verifier/contracts/common/topic.js";
 import { TOPICS as happiness } from "../verifier/contracts/happiness/rules/index.js";
 import { CONTRACTS } from "../verifier/contracts/index.js";
 import { TOPICS as plaza } from "../verifier/contracts/plaza/rules/index.js";
 import { isChecked, partiesOf, type CheckedClause, type Clause } from "../verifier/core/clause.js";
 import { byParty, EVIDENCE, levelOf } from "../verifier/report/clause-words.js";
+import { accountFor, LARGEST_GROUP } from "./account-for.js";
 import { recordOf } from "./contract-record.js";
 
 const TOPICS: Readonly<Record<string, readonly Topic[]>> = { happiness, plaza };

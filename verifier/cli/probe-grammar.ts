@@ -17,7 +17,7 @@ function addSharedOptions(command: Command): Command {
     .option("--dry-run", "print the plan and send nothing")
     .option(
       "--seed <N>",
-      `the seed that picks the sequences to explore (default: ${DEFAULT_SEED})`,
+      `the number that picks the sequences to explore (default: ${DEFAULT_SEED})`,
       wholeUpTo(2 ** 32 - 1),
     )
     .option(

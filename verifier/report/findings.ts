@@ -96,3 +96,9 @@ export function doubtsOf({ doubt, premises = [], unproven, party }: Finding): [s
 export function whereIs(place: { input: string; line: number; locator?: string | undefined }): string {
   return place.locator ? `${place.input}, ${place.locator}` : `${place.input}:${place.line}`;
 }
+
+/** Where the fault lies, or all of the evidence if it lies in no one place. */
+export function faultsOf({ evidence }: Finding): Finding["evidence"] {
+  const offending = evidence.filter((place) => place.offending);
+  return offending.length > 0 ? offending : evidence;
+}

@@ -1,7 +1,7 @@
 // What was audited, when and for whom, as plain text. Each format makes it inert in its own way.
 import type { Report, ReportScope } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
-import { firstFew } from "../base/words.js";
+import { counted, firstFew } from "../base/words.js";
 
 const MOST_LISTED = 6;
 
@@ -43,4 +43,11 @@ export function scopeFacts({ scope, about, options }: Report, gate: Gate): [labe
 
 export function scopeLines(report: Report, gate: Gate): string[] {
   return scopeFacts(report, gate).map(([label, text]) => `${label}: ${text}`);
+}
+
+export function judgedText({
+  matched,
+  exchanges,
+}: Pick<Report["inputs"][number], "matched" | "exchanges">): string {
+  return `${matched} of ${counted(exchanges, "exchange")} judged`;
 }

@@ -1,12 +1,7 @@
 import t from "tap";
+import { accountedBy, accountFor, LARGEST_GROUP } from "../../../scripts/account-for.js";
 import { recordOf } from "../../../scripts/contract-record.js";
-import {
-  accountedBy,
-  accountFor,
-  contractMembers,
-  isWithin,
-  LARGEST_GROUP,
-} from "../../../verifier/contracts/common/drift/accounting.js";
+import { contractMembers, isWithin } from "../../../verifier/contracts/common/drift/accounting.js";
 import { CONTRACTS } from "../../../verifier/contracts/index.js";
 import { sourcesIn } from "../../../verifier/contracts/common/drift/sources.js";
 

@@ -2,6 +2,7 @@
 import type { Report, ReportOptions } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { counted } from "../../base/words.js";
+import { judgedText } from "../scope.js";
 import { el, type Content } from "./markup.js";
 import { codeLines, facts, section } from "./parts.js";
 
@@ -82,7 +83,7 @@ export function basisSection(report: Report, gate: Gate): Content {
           el("code", name),
           format && ` (${format})`,
           attachments && ` with ${counted(attachments.length, "attached file")}`,
-          `: ${matched} of ${counted(exchanges, "exchange")} judged`,
+          `: ${judgedText({ matched, exchanges })}`,
           cut_short && el("strong", ", cut short"),
         ],
         sha256,

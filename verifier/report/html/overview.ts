@@ -11,7 +11,7 @@ import { gateProblems, reasonOf } from "../gate/decide.js";
 import { unwaived } from "../gate/waivers.js";
 import { headlineOf } from "../headline.js";
 import { nextStep } from "../next-step.js";
-import { scopeFacts } from "../scope.js";
+import { judgedText, scopeFacts } from "../scope.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
 import { recorderLines } from "../text/outcome.js";
 import { checkedAmong } from "./clauses.js";
@@ -29,12 +29,12 @@ export function headline(report: Report, gate: Gate): string {
 /** How much of each input was judged, and what was made of its recorder. */
 function inputsList({ inputs, recorders }: FullReport): Content {
   const byInput = groupBy(recorders, ({ input }) => input);
-  const lines = inputs.map(({ name, matched, exchanges }) =>
+  const lines = inputs.map((input) =>
     el(
       "p.note",
-      el("code", name),
-      `: ${matched} of ${counted(exchanges, "exchange")} judged. `,
-      joined(recorderLines(byInput.get(name)), el("br")),
+      el("code", input.name),
+      `: ${judgedText(input)}. `,
+      joined(recorderLines(byInput.get(input.name)), el("br")),
     ),
   );
   const rest = lines.slice(MOST_LINES);

@@ -1,13 +1,12 @@
 import type { Report } from "../../../reports/report.schema.js";
-import { SUBJECTS } from "../../core/agents.js";
-import { agentsSummary, countsText, othersText, standingText } from "../agents.js";
+import { agentsSummary, countsText, othersText, standingText, subjectsOf } from "../agents.js";
 import { code, section, table, words } from "./syntax.js";
 
 const MOST_AGENTS = 10;
 
 export function agentsSection(report: Report): string[] {
   const { agents = [] } = report;
-  const subjects = SUBJECTS.filter((subject) => agents.some((agent) => agent[subject] !== "none"));
+  const subjects = subjectsOf(agents);
   const rows = agents
     .slice(0, MOST_AGENTS)
     .map((agent) => [

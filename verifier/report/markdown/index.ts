@@ -4,12 +4,12 @@ import { groupBy } from "../../base/collections.js";
 import { capitalised, counted, firstFew } from "../../base/words.js";
 import { PARTIES } from "../../core/clause.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { doubtsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "../findings.js";
+import { doubtsOf, faultsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "../findings.js";
 import { gateProblems } from "../gate/decide.js";
 import { headlineOf } from "../headline.js";
 import type { Invocation } from "../invocation.js";
 import { nextStep } from "../next-step.js";
-import { scopeLines } from "../scope.js";
+import { judgedText, scopeLines } from "../scope.js";
 import { findingFacts } from "../text/findings.js";
 import { describeWaived, goneFindings } from "../text/gate.js";
 import { recorderLines } from "../text/outcome.js";
@@ -26,8 +26,7 @@ export function bullets(texts: readonly string[]): string {
 
 function findingBlock(judged: Judged): string {
   const { finding, grade } = judged;
-  const offending = finding.evidence.filter((place) => place.offending);
-  const places = (offending.length > 0 ? offending : finding.evidence)
+  const places = faultsOf(finding)
     .slice(0, MOST_PLACES)
     .map((place) =>
       [code(whereIs(place)), `exchange ${place.exchange}`, code(place.pointer)].filter(Boolean).join(", "),
@@ -72,11 +71,8 @@ export function renderMarkdown(report: FullReport, gate: Gate, given?: Invocatio
   const advisories = new Set(judged.filter((each) => !isShown(each)).map(({ finding }) => finding.clause));
   const next = nextStep(report, gate, given);
   const recorders = groupBy(report.recorders, ({ input }) => input);
-  const inputs = report.inputs.map(({ name, matched, exchanges }) =>
-    [
-      `${name}: ${matched} of ${counted(exchanges, "exchange")} judged.`,
-      ...recorderLines(recorders.get(name)),
-    ].join(" "),
+  const inputs = report.inputs.map((input) =>
+    [`${input.name}: ${judgedText(input)}.`, ...recorderLines(recorders.get(input.name))].join(" "),
   );
   return document([
     `## wireproof audit: ${title}`,

@@ -1,6 +1,6 @@
 import type { Evidence } from "../../../reports/report.schema.js";
 import { firstFew } from "../../base/words.js";
-import { agentsOf, describeStanding, doubtsOf, GRADES, whereIs, type Judged } from "../findings.js";
+import { agentsOf, describeStanding, doubtsOf, faultsOf, GRADES, whereIs, type Judged } from "../findings.js";
 import { fields, paragraph, type Paint, type Text } from "./layout.js";
 
 const MOST_CALLERS = 3;
@@ -37,8 +37,7 @@ export function findingFacts({ finding, standing }: Judged): [string, string[]][
 export function findingSection(judged: Judged, paint: Paint): string[] {
   const { finding, grade } = judged;
   const { clause, party, evidence } = finding;
-  const offending = evidence.filter((place) => place.offending);
-  const faults = offending.length > 0 ? offending : evidence;
+  const faults = faultsOf(finding);
   return [
     `${paint(grade === "violation" ? "red" : "yellow", grade.toUpperCase())}  ${party}  ${paint("bold", clause)}`,
     ...paragraph(finding.message),

@@ -2,12 +2,12 @@
 import type { RecorderResult, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
-import { counted, firstFew } from "../../base/words.js";
+import { firstFew } from "../../base/words.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSummary } from "../agents.js";
 import { gateProblems } from "../gate/decide.js";
 import { headlineOf } from "../headline.js";
-import { scopeFacts } from "../scope.js";
+import { judgedText, scopeFacts } from "../scope.js";
 import { bullet, hanging, paragraph, type Paint } from "./layout.js";
 
 const MOST_INPUTS = 3;
@@ -42,7 +42,7 @@ function inputLines({ inputs, recorders }: FullReport): string[] {
     ...shown.flatMap(({ name, exchanges, matched, cut_short, format }) => [
       ...paragraph([
         format ? `${name} (${format}):` : `${name}:`,
-        `${matched} of ${counted(exchanges, "exchange")} judged${cut_short ? ", cut short" : ""}`,
+        `${judgedText({ matched, exchanges })}${cut_short ? ", cut short" : ""}`,
       ]),
       ...recorderLines(byInput.get(name)).flatMap((line) => hanging("    ", line)),
     ]),
@@ -53,7 +53,7 @@ function inputLines({ inputs, recorders }: FullReport): string[] {
 }
 
 /** The service and the period need no label, and share their lines. */
-function scopeLines(report: FullReport, gate: Gate): string[] {
+function scopeParagraphs(report: FullReport, gate: Gate): string[] {
   const facts = scopeFacts(report, gate);
   const { Service = "", Period } = Object.fromEntries(facts);
   return [
@@ -68,7 +68,7 @@ export function outcomeSection(report: FullReport, gate: Gate, paint: Paint): st
   return [
     paint(tone, title) + first.slice(title.length),
     ...rest,
-    ...scopeLines(report, gate),
+    ...scopeParagraphs(report, gate),
     ...inputLines(report),
     ...(report.agents?.length ? paragraph(agentsSummary(report)) : []),
     ...gateProblems(report, gate).shortfalls.flatMap(bullet),

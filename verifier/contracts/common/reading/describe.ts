@@ -11,9 +11,13 @@ export function describeKind(value: unknown): string {
 }
 
 /** A public value from a capture, as a finding may show it. Anything that could be private shows only its kind. */
-export function describe(value: unknown): string {
+export function describeIf(isPublic: RegExp, value: unknown): string {
   if (typeof value === "number" || typeof value === "boolean") return String(value);
-  return typeof value === "string" && PRINTABLE_TOKEN.test(value) ? `"${value}"` : describeKind(value);
+  return typeof value === "string" && isPublic.test(value) ? `"${value}"` : describeKind(value);
+}
+
+export function describe(value: unknown): string {
+  return describeIf(PRINTABLE_TOKEN, value);
 }
 
 export function describeStatus(status: number, code: string | undefined): string {

@@ -1,17 +1,10 @@
-import type { Party, UnobservableClause } from "../../../contract.js";
-import type { Topic } from "../../common/topic.js";
+import { unobservableTopic, type Topic, type UnobservableRow } from "../../common/topic.js";
 import { consent, example, feedback, format, privateData, threats, transport } from "../sources.js";
 
 const INSIDE_STORAGE = "It concerns the service's storage, which no reply shows.";
 const OFF_THE_WIRE = "It happens on the owner's control plane, away from this API.";
 
-const ROWS: readonly (readonly [
-  name: string,
-  party: Party,
-  sources: string[],
-  summary: string,
-  reason: string,
-])[] = [
+const ROWS: readonly UnobservableRow[] = [
   [
     "storage.lease",
     "server",
@@ -91,13 +84,4 @@ const ROWS: readonly (readonly [
   ],
 ];
 
-export const unobservable: Topic = {
-  name: "unobservable",
-  clauses: ROWS.map(([name, party, sources, summary, reason]): UnobservableClause => ({
-    id: `happiness.${name}`,
-    party,
-    sources,
-    summary,
-    unobservable: reason,
-  })),
-};
+export const unobservable: Topic = unobservableTopic("happiness", ROWS);

@@ -17,7 +17,7 @@ import {
   type Undecided,
 } from "../../../contract.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
-import { describeKind } from "../../common/reading/describe.js";
+import { describeIf } from "../../common/reading/describe.js";
 import type { PlazaEvent } from "../events.js";
 import { eachHistory, eachRelay } from "../scopes.js";
 import type { Delivery, Detail, Send } from "../state/event-index.js";
@@ -46,8 +46,7 @@ const PUBLIC_TEXT =
   /^(-?[\d.e]{1,24}|\d{4}-[\dTtZz:.+ -]{5,36}|[\da-fA-F]{8}-[\da-fA-F-]{27}|agent-plaza[\w/.-]{0,12}|OKP|EC|RSA|(Ed|X)(25519|448)|current_agent|peer_agent|owner)$/;
 
 export function show(value: unknown): string {
-  if (typeof value === "number" || typeof value === "boolean") return String(value);
-  return typeof value === "string" && PUBLIC_TEXT.test(value) ? `"${value}"` : describeKind(value);
+  return describeIf(PUBLIC_TEXT, value);
 }
 
 /** These run out or close too, and the relay checks them on every request. */

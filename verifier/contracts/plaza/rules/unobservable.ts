@@ -1,5 +1,4 @@
-import type { Party, UnobservableClause } from "../../../contract.js";
-import type { Topic } from "../../common/topic.js";
+import { unobservableTopic, type Topic, type UnobservableRow } from "../../common/topic.js";
 
 const INSIDE_SERVICE = "It happens inside the service, and no reply shows it.";
 const INSIDE_CLIENT = "It happens inside the client, and leaves no trace on the wire.";
@@ -9,13 +8,7 @@ const HOST_UNPUBLISHED = "The formats of a host's tools and readbacks are not pu
 const HOST_UNSEEN = "No capture or file shows what the host and its model did.";
 
 /** Sources are given from `/data/` on. */
-const ROWS: readonly (readonly [
-  name: string,
-  party: Party,
-  sources: string[],
-  summary: string,
-  reason: string,
-])[] = [
+const ROWS: readonly UnobservableRow[] = [
   [
     "authority.rechecks",
     "server",
@@ -403,13 +396,4 @@ const ROWS: readonly (readonly [
   ],
 ];
 
-export const unobservable: Topic = {
-  name: "unobservable",
-  clauses: ROWS.map(([name, party, sources, summary, reason]): UnobservableClause => ({
-    id: `plaza.${name}`,
-    party,
-    sources: sources.map((source) => `/data/${source}`),
-    summary,
-    unobservable: reason,
-  })),
-};
+export const unobservable: Topic = unobservableTopic("plaza", ROWS, "/data/");
