@@ -133,7 +133,30 @@ t.test("a mock's reply is no reply", async (t) => {
     t.strictSame([exchange.reply, exchange.end, exchange.habits], [undefined, Infinity, ["mocked-reply"]]);
   }
   t.ok(exchangeOf({ _wasFulfilled: false, _wasContinued: true }).reply);
-  t.notOk(exchangeOf({ response: { status: 499 } }).reply, "nor is a gateway's note that the client left");
+  for (const status of [444, 460, 499])
+    t.notOk(exchangeOf({ response: { status } }).reply, "nor is a gateway's note that the connection closed");
+});
+
+t.test("a body that is held in an object", async (t) => {
+  for (const holder of [
+    { message: BODY },
+    { statusCode: 200, headers: {}, body: BODY },
+    { headers: {}, data: JSON.parse(BODY) },
+  ]) {
+    const text = JSON.stringify(holder);
+    t.equal(withReply({ text }, lengthOf(BODY)).reply.body.text, BODY);
+    t.strictSame(fateOf(withReply({ text }, lengthOf(text))), ["damaged", "rewritten-body"]);
+  }
+  for (const own of [{ message: "No." }, { status: 200, data: {} }, { message: BODY, id: 7 }].map((each) =>
+    JSON.stringify(each),
+  ))
+    t.strictSame(fateOf(withReply({ text: own }, lengthOf(own))), ["whole"]);
+});
+
+t.test("a question mark in the place of a path's id", async (t) => {
+  const at = (url) => exchangeOf({ request: { url: `https://a.example${url}` } });
+  t.match(at("/items/?"), { path: "/items/{id}", habits: ["masked-query"] });
+  for (const url of ["/?", "/items?", "/items/?a=1"]) t.strictSame(at(url).habits, [], url);
 });
 
 function recorderOf(...exchanges) {

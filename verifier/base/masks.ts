@@ -94,9 +94,9 @@ export function isMasked(value: string): boolean {
 /** Wider than the masks above, for where one that fits only puts a proof in doubt. */
 const SIGNS = String.raw`${SURE_WORDS}|\b(mask|remov|filter|redact|censor|scrub|saniti[sz])|hidden|removed|truncat|omitted|placeholder|\*{3}|x{5}|\.{3}|[•…█]|^[x*]+=*$`;
 
-/** With a run of one character, a text in brackets, a labelled hash, and a stand-in for any date. */
+/** With a run of one character, a text in brackets, a template's variable, a labelled hash, and a stand-in for any date. */
 const MAY_BE_MASK = new RegExp(
-  String.raw`(.)\1{15}|\ufffd|^[<[].*[>\]]$|^(sha\d*|hash|hmac):|^(000[01]|1970|9999)-|${SIGNS}`,
+  String.raw`(.)\1{15}|\ufffd|^[<[].*[>\]]$|^[{$]\{.*\}$|^(sha\d*|hash|hmac):|^(000[01]|1970|9999)-|${SIGNS}`,
   "i",
 );
 

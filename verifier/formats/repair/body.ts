@@ -9,6 +9,8 @@ import { compactedTo, hasSpellingOf } from "./respelling.js";
 import {
   codingShownBy,
   contentOf,
+  heldIn,
+  HOLDER,
   isBinary,
   parsed,
   SERIALISED_BUFFER,
@@ -132,7 +134,8 @@ function restoreContent(
   const isPlain =
     typeof stored === "string" &&
     length === stored.length &&
-    /^\{"(?!type": ?"Buffer"|data": ?\[\d|string"|encoding")/.test(stored);
+    /^\{"(?!type": ?"Buffer"|data": ?\[\d)/.test(stored) &&
+    !HOLDER.test(stored);
   const inner = isAsSent || isPlain ? undefined : unwrap(stored, coding, expected);
   const content = inner ? inner.content : stored;
   if (content === undefined) return TOO_LONG;
@@ -212,7 +215,7 @@ function inspected(content: Content, fits: boolean, repair: Repair): Body {
   const isClosed = content.startsWith("{") && content.endsWith("}");
   if (isPlaceholder(content)) return spoilt("absent-body", "damaged");
   // JSON in a JSON string or a serialised Buffer, with a length that fits: a logger's wrapping, or the sender's.
-  if (/^"[[{]\\"/.test(content) || SERIALISED_BUFFER.test(content))
+  if (/^"[[{]\\"/.test(content) || SERIALISED_BUFFER.test(content) || heldIn(content))
     return spoilt("rewritten-body", "damaged");
   if (!isClosed && !JSON_START.test(content))
     return /truncated\W*$/i.test(content.slice(-32)) ? spoilt("cut-body", "damaged") : body;

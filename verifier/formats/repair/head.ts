@@ -15,6 +15,8 @@ const SINGLE_HEADERS = ["host", "date", "content-type"];
 const CGI_NAME = /^(http_host|content_type|user_agent|access_control_request_method)$|^(http_)?x_forwarded_/;
 const LONGEST_PLAIN_NAME = 64;
 const NGINX_QUOTE = String.raw`\x22`;
+/** What nginx and Envoy log for a header that was not sent. */
+const ABSENT = "-";
 const ORIGINAL_TARGET = [
   "x-original-url",
   "x-original-uri",
@@ -60,7 +62,7 @@ function plainHeaders(given: unknown): Map<string, string> | undefined {
     if (!isObject(header) || typeof header.name !== "string" || typeof header.value !== "string")
       return undefined;
     const name = header.name.length < LONGEST_PLAIN_NAME && plainName(header.name);
-    if (!name || header.value.endsWith("\r")) return undefined;
+    if (!name || header.value === ABSENT || header.value.endsWith("\r")) return undefined;
     headers.set(name, header.value);
   }
   return headers.size === given.length ? headers : undefined;
@@ -100,10 +102,11 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
     return { headers: plain };
 
   const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
-  const pairs = pairsOf(given).map(([name, value]): Pair => [
+  const all = pairsOf(given).map(([name, value]): Pair => [
     name.toLowerCase(),
     isExact ? value : asSent(value),
   ]);
+  const pairs = all.filter(([, value]) => isExact || value !== ABSENT);
   const isCgi = !isExact && hasCgiNames(pairs.map(([name]) => name));
   for (const [spelling, value] of pairs) {
     const name = isCgi ? spelling.replace(/^http_/, "").replaceAll("_", "-") : spelling;
@@ -117,7 +120,8 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
     habits.push("doubled-headers");
     for (const [name, value] of headers) headers.set(name, halfOf(value) ?? value);
   }
-  if (isCgi || (headers.size > 0 && !Array.isArray(given))) habits.push("reshaped-headers");
+  if (isCgi || pairs.length < all.length || (headers.size > 0 && !Array.isArray(given)))
+    habits.push("reshaped-headers");
   return { headers, pseudo };
 }
 
@@ -199,6 +203,8 @@ export function restoreUrl(
   let url = beforeGateway(recorded, head);
   if (host || url.origin !== recorded.origin || url.path !== recorded.path || url.query !== recorded.query)
     habits.push("forwarded-url");
+  // Datadog writes a question mark for an id, where others write a template.
+  if (url.query === "?" && /.\/$/.test(url.path)) url = { ...url, path: `${url.path}{id}`, query: "" };
   if (url.query === "" || hasMask(url.query)) {
     const query = /\?.*/.exec(pseudo?.get(":path") ?? "")?.[0] ?? queryOf(parameters);
     if (query !== "" && (url.query === "" || !hasMask(query))) {

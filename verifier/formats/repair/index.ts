@@ -41,8 +41,8 @@ export interface Recorded extends Pick<Exchange, "start" | "recordedBy" | "provo
 /** What WireMock, Charles, Postman and others add to a reply that they made up. */
 const MOCK_HEADER = /mock|^matched-stub-|^x-(beeceptor-rule|imposter-|charles-map-local|srv-span)/;
 const SWITCHING_PROTOCOLS = 101;
-/** What nginx logs when the client left before any reply. */
-const CLIENT_LEFT = 499;
+/** What nginx and AWS's load balancers log when the connection closed before any reply. */
+const CLOSED_EARLY = [444, 460, 499];
 
 /** What nginx, Express and scripts log for a request without a body. */
 const FILLERS: readonly unknown[] = ["-", "{}", "null", "undefined", "None"];
@@ -66,7 +66,7 @@ function isMock({ headers }: Reply): boolean {
 function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | undefined {
   // An interim reply, such as 100 Continue, is no answer.
   if (!reply || (reply.status < 200 && reply.status !== SWITCHING_PROTOCOLS)) return undefined;
-  if (reply.status === CLIENT_LEFT && !repair.isExact) return undefined;
+  if (CLOSED_EARLY.includes(reply.status) && !repair.isExact) return undefined;
   const { status } = reply;
   const { headers } = restoreHeaders(reply.headers, repair);
   // Any text is the cache's; the server sent none now.

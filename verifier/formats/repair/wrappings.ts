@@ -2,7 +2,7 @@
 import { unescape } from "node:querystring";
 import { isTooComplex } from "../../base/json-text.js";
 import { LIMITS } from "../../base/limits.js";
-import { objectOf } from "../../base/members.js";
+import { isObject, objectOf } from "../../base/members.js";
 import { decodeUtf8, fromAnyBase64, parseJson } from "../../crypto/encodings.js";
 import { decompress } from "../content-coding.js";
 import type { Habit } from "../habits.js";
@@ -105,12 +105,20 @@ function fromBufferJson(value: unknown): Uint8Array | undefined {
     : undefined;
 }
 
-/** How VCR and its kin keep a body in a cassette. */
-const VCR_BODY = /^\{\s*("encoding": ?"[\w-]*",\s*)?"string":/;
+/** How an object starts that may hold a body: a cassette's, a log shipper's, or a framework's whole response. */
+export const HOLDER =
+  /^\{\s*"(?:string|encoding|statusCode|isBase64Encoded|headers|(?:body|message|text|raw)": ?"[[{]|status": ?\d)/;
+const HOLDERS_NOTE = /^(encoding|status(Code)?|isBase64Encoded|(multiValueH|h)eaders)$/;
 
-function fromVcrBody(value: unknown): string | undefined {
-  const { string: text } = objectOf(value);
-  return typeof text === "string" ? text : undefined;
+/** The body in such an object, if it has nothing else but notes on the reply. */
+export function heldIn(content: string): string | undefined {
+  const members = HOLDER.test(content) ? Object.entries(objectOf(parsed(content))) : [];
+  const [held, other] = members.filter(([name]) => !HOLDERS_NOTE.test(name));
+  if (!held || other) return undefined;
+  const [name, value] = held;
+  if (typeof value === "string") return name === "string" || /^[[{]/.test(value) ? value : undefined;
+  // A service may put its result beside a status, but hardly beside headers.
+  return isObject(value) && members.some(([each]) => each === "headers") ? JSON.stringify(value) : undefined;
 }
 
 function* joinedChunks(chunks: readonly unknown[]): Generator<Uint8Array> {
@@ -130,7 +138,7 @@ function* innerForms(content: Content): Generator<readonly [Habit, Uint8Array | 
   if (Array.isArray(value)) for (const joined of joinedChunks(value)) yield ["chunked-body", joined];
   else yield ["encoded-body", typeof value === "string" ? value : fromBufferJson(value)];
 
-  if (VCR_BODY.test(content)) yield ["encoded-body", fromVcrBody(parsed(content))];
+  yield ["encoded-body", heldIn(content)];
   for (const [start, undo] of ESCAPINGS) if (start.test(content)) yield ["encoded-body", undo(content)];
   if (/^[\w+/-]{3}/.test(content)) yield ["encoded-body", fromHexDigits(content) ?? fromBase64Lines(content)];
 }
