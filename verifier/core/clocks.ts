@@ -10,6 +10,8 @@ import { Stamps } from "./stamps.js";
 const ANY_TIME: Span = { start: -Infinity, end: Infinity };
 /** So few overlaps, or stamps that agree, happen by chance. */
 const FEWEST_FOR_A_PATTERN = 5;
+/** A test's clock may start a burst or two on the second. */
+const FEWEST_SHARED_SECONDS = 3;
 const MOST_BANDS = 10_000;
 /** For a dated reply whose duration was not recorded. Gateways and clients give up within minutes. */
 const LONGEST_UNTIMED_MS = 3_600_000;
@@ -129,13 +131,15 @@ class RecorderClock {
   }
 
   private isSurelyBefore(first: Timed, second: Timed, callerOf: CallerOf): boolean {
-    const { jump, overlaps } = this.stamps.pattern.asWritten;
+    const { asWritten, sharedSeconds } = this.stamps.pattern;
+    const { jump, overlaps } = asWritten;
     // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
     const isInstant = first.start === first.end;
     // So does a small distance between two callers' own clocks, unless the requests plainly take turns.
     const [one, other] = [callerOf(first), callerOf(second)];
     const mayBeTwoClocks = overlaps > 0 && !!one && !!other && one !== other;
-    const isRough = mayBeTwoClocks || jump > 0 || this.dropsFractions || isInstant || this.longest <= 1;
+    const mayBeRounded = this.dropsFractions || (sharedSeconds > 0 && first.start % 1000 === 0);
+    const isRough = mayBeTwoClocks || jump > 0 || mayBeRounded || isInstant || this.longest <= 1;
     const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : 0;
     const duration = second.end < Infinity ? second.end - second.start : 0;
     const holdsIfStampedAtEnd = first.start + margin < second.start - duration;
@@ -144,8 +148,9 @@ class RecorderClock {
 
   /** A merged file may have some stamps from a finer clock too. */
   private get dropsFractions(): boolean {
-    const { sameStamp, wholeSeconds } = this.stamps.pattern;
+    const { sameStamp, wholeSeconds, sharedSeconds } = this.stamps.pattern;
     const stamps = this.seen.answered - sameStamp;
+    if (sharedSeconds >= FEWEST_SHARED_SECONDS) return true;
     return wholeSeconds === stamps || wholeSeconds > Math.max(FEWEST_FOR_A_PATTERN, stamps / 2);
   }
 

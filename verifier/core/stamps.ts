@@ -32,6 +32,8 @@ interface Pattern {
   readonly sameStamp: number;
   /** How many of the others have no fraction of a second. */
   readonly wholeSeconds: number;
+  /** How many of those stand for several exchanges. */
+  readonly sharedSeconds: number;
 }
 
 /** Of the answered exchanges. */
@@ -57,12 +59,15 @@ export class Stamps {
     const [starts, ends, dates] = [this.starts.splice(0), this.ends.splice(0), this.dates.splice(0)];
     const [asWritten, ifStampedAtEnd] = [new Reading(), new Reading()];
     let [sameStamp, wholeSeconds, lastStart, lastEnd] = [0, 0, NaN, NaN];
+    let [sharedSeconds, lastShared] = [0, NaN];
     const rows = [...starts.keys()].sort((a, b) => starts[a]! - starts[b]! || compare(ends[a]!, ends[b]!));
     for (const row of rows) {
       const [start, end, date] = [starts[row]!, ends[row]!, dates[row]!];
       const earlierStart = start - (end - start);
       if (start === lastStart) sameStamp++;
       else if (start % 1000 === 0) wholeSeconds++;
+      if (start === lastStart && start % 1000 === 0 && start !== lastShared)
+        [sharedSeconds, lastShared] = [sharedSeconds + 1, start];
       if (start > lastStart && end < Infinity) {
         if (start < lastEnd) asWritten.overlaps++;
         if (earlierStart < lastStart) ifStampedAtEnd.overlaps++;
@@ -73,6 +78,6 @@ export class Stamps {
       asWritten.holdAgainst(date, start, end);
       ifStampedAtEnd.holdAgainst(date, earlierStart, start);
     }
-    return { asWritten, ifStampedAtEnd, sameStamp, wholeSeconds };
+    return { asWritten, ifStampedAtEnd, sameStamp, wholeSeconds, sharedSeconds };
   }
 }
