@@ -231,7 +231,7 @@ t.test("without Date headers, a fault at the likeliest time is undecided and nev
   t.equal(await outcomeOf(around(60, 60, { isDated: false, skew: 7_200_000 })), "clean", "a fast recorder");
 });
 
-t.test("a refusal's status is proven by a recorder that writes more than 200", async (t) => {
+t.test("a refusal's status is proven by a recorder that keeps the status of a failure", async (t) => {
   const rule = eachExchange.each(
     "server",
     (exchange) => ({ ...exchange, handling: exchange.query ? "unclear" : "accepted" }),
@@ -239,7 +239,8 @@ t.test("a refusal's status is proven by a recorder that writes more than 200", a
   );
   const beside = (status) => [[call("a?bad"), call("a", { second: 5 }), call("b", { second: 9, status })]];
   t.same(await verdictOn([clause([rule])], beside(200)), ["unproven", "warning", "status"]);
-  t.same(await verdictOn([clause([rule])], beside(201)), ["violations", "violation"]);
+  t.same(await verdictOn([clause([rule])], beside(201)), ["unproven", "warning", "status"]);
+  t.same(await verdictOn([clause([rule])], beside(404)), ["violations", "violation"]);
   const failing = (status) => [[call("a?bad", { status: 500 }), ...beside(status)[0].slice(1)]];
   t.same(await verdictOn([clause([rule])], failing(201)), ["unproven", "warning", "status"], "or only 500");
   t.same(await verdictOn([clause([rule])], failing(404)), ["violations", "violation"]);

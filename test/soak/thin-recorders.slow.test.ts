@@ -1,7 +1,9 @@
 // Recorders that leave no trace in the lengths, or that spoil only a part of a capture.
 import t from "tap";
-import { LAWFUL_RUNS } from "../../fixtures/faults.js";
-import { contentOf, entriesIn, harFile, setBody } from "../../fixtures/har.js";
+import { FAULTS, LAWFUL_RUNS } from "../../fixtures/faults.js";
+import { recordedWith } from "../../fixtures/habits/index.js";
+import { contentOf, entriesIn, harFile, setBody, setHeader } from "../../fixtures/har.js";
+import { audited } from "../../fixtures/soak/trial.js";
 import { auditWithoutCauses } from "../../verifier/audit.js";
 
 async function auditAfter(contract, change, more = {}) {
@@ -27,6 +29,12 @@ t.test("a Plaza capture without its tokens is no clean run", async (t) => {
     t.equal(report.outcome, "insufficient");
     t.ok(shortfallsOf(report).includes("damaged-clauses"));
   }
+});
+
+t.test("nor is one in which only the word Bearer is left of them", async (t) => {
+  const report = await auditAfter("plaza", ({ request }) => setHeader(request, "authorization", "Bearer"));
+  t.not(report.outcome, "clean");
+  t.not(report.outcome, "violations");
 });
 
 t.test("nor is one whose bodies were replaced or cut, with lengths that fit", async (t) => {
@@ -128,4 +136,41 @@ t.test("a script that keeps each URL's first body for every status accuses nobod
     rewrite(response, () => bodies.get(method + url));
   });
   t.match(report.outcome, /insufficient|unproven/);
+});
+
+const HABITS = [
+  ["happiness", "booleans-as-text"],
+  ["happiness", "oauth-names-removed"],
+  ["happiness", "replies-under-a-name"],
+  ["happiness", "line-breaks-as-on-windows"],
+  ["happiness", "one-status-for-every-failure"],
+  ["plaza", "unset-members-added"],
+  ["plaza", "copied-as-by-rails"],
+  ["plaza", "some-stamped-to-the-second"],
+];
+
+async function outcomesUnder(habit, { content, options }) {
+  const outcomes = new Set();
+  for (const label of "abcd") {
+    const { files } = recordedWith([habit], entriesIn(content), label);
+    outcomes.add((await audited({ files, options: { ...options, coverage: undefined } })).outcome);
+  }
+  return [...outcomes];
+}
+
+t.test("loggers that retype, wrap, pad or round accuse nobody in a whole tour", async (t) => {
+  for (const [contract, habit] of HABITS)
+    t.notOk((await outcomesUnder(habit, await LAWFUL_RUNS[contract]())).includes("violations"), habit);
+});
+
+t.test("what a logger hides behind a wrapping or a stand-in is no pass", async (t) => {
+  for (const [name, habit] of [
+    ["close-forgotten", "replies-as-text-under-a-name"],
+    ["credential-unchecked", "dash-for-no-header"],
+    ["proof-forged", "uuids-zeroed"],
+    ["intake-stuck-open", "booleans-as-text"],
+  ]) {
+    const faulty = await FAULTS.find((fault) => fault.name === name).faulty();
+    t.notOk((await outcomesUnder(habit, faulty)).includes("clean"), habit);
+  }
 });

@@ -134,10 +134,10 @@ export const PREMISES = {
     otherwise: "The recorder dropped or changed this header.",
     ...orVouch("Export the capture with all of its headers."),
   },
-  /** A status in the recording that is no round hundred shows it. */
+  /** A failure in the recording, and a status that is no round hundred, show it. */
   status: {
     statement: "The recorded status is the one that the server sent.",
-    otherwise: "The recorder writes 200 for every reply, 500 for every failure, or only a status's class.",
+    otherwise: "The recorder writes 200 or 500 for every failure, or only a status's class.",
     ...orVouch("Add traffic that is answered with another status."),
   },
   contrast: {

@@ -138,10 +138,11 @@ export class Recorder {
     return this.hasFiller && !this.keepsReplies;
   }
 
-  /** Some recorders write 200 for every reply, some 500 for every failure, and some only a status's class. */
+  /** Some recorders write 200 or 500 for every failure, and some only a status's class. */
   get keepsStatuses(): boolean {
     const others = [...this.statuses].filter((status) => status % 100 !== 0);
-    return this.statuses.has(500) ? others.some((status) => status >= 400) : others.length > 0;
+    if (this.statuses.has(500)) return others.some((status) => status >= 400);
+    return others.length > 0 && [...this.statuses].some((status) => status >= 400);
   }
 
   get hasRefusals(): boolean {

@@ -22,6 +22,7 @@ import { Credentials, type Credential } from "./wire/credentials.js";
 import { DataReader } from "./wire/data.js";
 import { callOfDocument, WIRE_KINDS } from "./wire/documents.js";
 import { isOperation } from "./wire/operations.js";
+import { NIL_UUID } from "./wire/shapes.js";
 
 export interface Tools {
   readonly audit: Audit<PlazaEvent>;
@@ -122,10 +123,16 @@ function lostABody(
   return owesMembers && (reply.state === "invalid" || (!!reply.root && !reply.text.includes(":")));
 }
 
-/** A logger may write the request in the reply's place, or turn the contract's own names to camel case. */
+/** A logger may write the request in the reply's place, turn the contract's names to camel case, or like Lua write `[]` as `{}`. */
 function seemsRewritten({ isPrivate, request, reply, page }: Call): boolean {
   if (page && !page.cursor && /"(nextAfterSeq|senderKeyId)"/i.test(reply.text)) return true;
+  if (page && !reply.text.includes("[") && /:\s*\{\}/.test(reply.text)) return true;
   return isPrivate && reply.text === request.text;
+}
+
+/** Some sanitisers write the nil UUID for every id. A client may ask about that id, but is not called so itself. */
+function hasZeroedIds({ sentBundle, sentEnvelope }: Call): boolean {
+  return (sentBundle?.value.visitor_id ?? sentEnvelope?.value.sender_id) === NIL_UUID;
 }
 
 function noteBlankSuccess({ at, reply, succeeded }: Call, { blankSuccesses }: Tools): void {
@@ -158,7 +165,8 @@ function* judgeExchange(exchange: Exchange, credential: Credential, tools: Tools
   noteSubstance(event, audit);
   if (isAnonymous(event) && event.effect === "done") tools.bare.add(event);
   if (lostABody(call, exchange)) audit.noteHabit("absent-body", exchange.at);
-  if (seemsRewritten(call) && !audit.isVouchedFor(call.at)) audit.noteHabit("rewritten-body", call.at);
+  if ((seemsRewritten(call) || hasZeroedIds(call)) && !audit.isVouchedFor(call.at))
+    audit.noteHabit("rewritten-body", call.at);
   if (!exchange.recordedBy) noteBlankSuccess(call, tools);
   audit.emit(event);
 }

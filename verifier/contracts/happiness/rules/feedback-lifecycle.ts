@@ -100,8 +100,8 @@ function judgeReceipt({ members }: Call): Outcome {
       ...values,
       message: `A new report's receipt has the wrong \`${name}\`.`,
       pointer: member ? pointerTo(member) : REPLY_BODY,
-      // Some loggers write every number as text.
-      given: [member?.value === String(expected) && RIGHT_ELSEWHERE],
+      // Some loggers write every number as text, and some sanitisers take out `state`.
+      given: [(!member || member.value === String(expected)) && RIGHT_ELSEWHERE],
     });
   }
   return PASS;

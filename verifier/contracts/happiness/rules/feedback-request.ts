@@ -100,9 +100,10 @@ function judgeTenantAnswer({ status, code, reply, succeeded, links, exchange }: 
     observed: describeStatus(status, code),
     pointer: STATUS,
     // Without the handler's links, this may be the apex's or a gateway's answer under a rewritten host.
-    // A code that stands elsewhere in the reply may have been moved there by a logger, or encoded with the rest.
+    // A logger may have moved the code, removed it, or encoded it with the rest.
     given: [
-      (!links?.marksHandler || (status === 400 && (!reply.root || reply.text.includes(ORIGIN_REQUIRED)))) &&
+      (!links?.marksHandler ||
+        (status === 400 && (code === undefined || reply.text.includes(ORIGIN_REQUIRED)))) &&
         EXACT_BYTES,
     ],
   });

@@ -74,11 +74,11 @@ function judgeJson({ reply, links, exchange }: Call): Outcome {
 
 /** A gateway's problem details (RFC 9457), or what a logger has from its HTTP client: a whole response, or axios's error. */
 function isOthersError(body: unknown): boolean {
-  const { title, data, error = body } = objectOf(body);
+  const { title, error = body } = objectOf(body);
   const { code } = objectOf(error);
   return (
     title !== undefined ||
-    "error" in objectOf(data) ||
+    Object.values(objectOf(body)).some((each) => "error" in objectOf(each)) ||
     (typeof code === "string" && code.startsWith("ERR_BAD_"))
   );
 }
@@ -108,8 +108,10 @@ function judgeErrorShape(call: Call): Outcome | undefined {
     observed: describeKind(call.error[name]),
     pointer: name in call.error ? `${REPLY_BODY}/error` : REPLY_BODY,
     marks: [`${REPLY_BODY}/error${name in call.error ? `/${name}` : ""}`],
-    // Sanitisers take out free text.
-    given: [(mayBeOthers || name === "message") && RIGHT_ELSEWHERE],
+    // Sanitisers take out free text, and `code` for its name in OAuth.
+    given: [
+      (mayBeOthers || name === "message" || (name === "code" && !(name in call.error))) && RIGHT_ELSEWHERE,
+    ],
   });
 }
 

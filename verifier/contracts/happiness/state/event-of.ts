@@ -76,7 +76,8 @@ function sentCheckin({ sent }: Call): events.SentCheckin | undefined {
     id: sent.id,
     content: sent.content,
     digest: sent.digest,
-    hasProjection: value !== null,
+    // A logger may write null as a text.
+    hasProjection: value !== null && value !== "" && value !== "null",
     projection: isObject(value) ? PROJECTIONS.find(isSent) : undefined,
     isWellFormed: envelopeFlaw(sent) === undefined,
   };

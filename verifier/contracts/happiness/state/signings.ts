@@ -23,8 +23,8 @@ import type { Authentication, Failed, Unusable } from "../wire/signature.js";
 const OTHER_REASON = /nonce|replay|reuse|stale|expired|admit|admission|unknown|suspend/i;
 /** A gateway adds these, or a recorder keeps them as a part of the URL. */
 const NOT_THE_CLIENTS = /^(host|forwarded|via|x-request-id)$|^x-(forwarded|original|rewrite|envoy)-/;
-/** Indentation without a line break, from a logger that reads a line at a time. */
-const JOINED_LINES = /^\{(\t| {2})/;
+/** Indentation with no line break or with Windows's, from a logger that reads a line at a time. */
+const JOINED_LINES = /^\{(\t| {2}|\r\n)/;
 /** So many accepted requests that all need one change undone are no client's slip. */
 const SYSTEMATIC = 2;
 /** Failures are the exception where this many good signatures stand against each but the first. */

@@ -8,6 +8,7 @@ import {
 } from "../../../base/members.js";
 import { digestOf } from "../../common/reading/digests.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
+import { holdsAddress } from "./record.js";
 
 export interface ListedFile {
   readonly path: string;
@@ -43,7 +44,11 @@ function addressesIn(list: readonly unknown[]): string[] {
 }
 
 function previewListIn(members: readonly Member[]): PreviewList | undefined {
-  const lists = members.filter(holdsArray).filter((list) => !/owner|maintain/i.test(list.name));
+  // PowerShell and XML converters write a list of one as its item.
+  const lone = members.filter((each) => holdsAddress(each) && /preview/i.test(each.name));
+  const lists = [...members, ...lone.map((each) => ({ ...each, value: [each.value] }))]
+    .filter(holdsArray)
+    .filter((list) => !/owner|maintain/i.test(list.name));
   const labelled = lists.filter(
     (list) => /preview/i.test(pathOf(list)) && !/route|path|note|step/i.test(list.name),
   );

@@ -8,13 +8,13 @@ import { isFeedbackRoute, type Route } from "./routes.js";
 const OWN_WORDS = /agnt1|agenthappiness|checkin|has_more|revision|enabled|published|intake|delet/i;
 /** The contract gives no path or no reply for these. */
 const OPEN_ROUTES: readonly Route[] = ["other", "owner", "health", "privacy"];
-const BOOLEANS = new Set(["has_more", "snapshot", "published", "retryable", "enabled"]);
+const BOOLEANS = new Set(["has_more", "snapshot", "published", "retryable", "enabled", "third_party_intake"]);
+const RETYPED_BOOLEANS = new Set<unknown>([0, 1, "true", "false", "True", "False"]);
 
-/** Some log stores keep each nested object as a JSON text, or each boolean as 0 or 1. */
+/** Some log stores keep each nested object as a JSON text, or each boolean as a number or a text. */
 function isRetyped({ name, value }: Member): boolean {
-  return typeof value === "string"
-    ? value.startsWith('{"') || value === "{}"
-    : (value === 0 || value === 1) && BOOLEANS.has(name);
+  if (typeof value === "string" && (value.startsWith('{"') || value === "{}")) return true;
+  return BOOLEANS.has(name) && RETYPED_BOOLEANS.has(value);
 }
 
 /** A tool that joins a connection midway may pair each request with the reply before its own. */

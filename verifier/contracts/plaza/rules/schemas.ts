@@ -1,7 +1,7 @@
 // The form of each request, and of a bundle or an envelope in a reply.
 import type { ErrorObject } from "ajv";
 import { mayBeMask } from "../../../base/masks.js";
-import { holdsObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
+import { holdsObject, isObject, pointerTo, type JsonObject, type Member } from "../../../base/members.js";
 import { parseInstant } from "../../../base/time.js";
 import { EXACT_BYTES, type CheckedClause, type Flaw } from "../../../contract.js";
 import { explainBase64url, SIGNATURE_WRAPPINGS } from "../../../crypto/choices.js";
@@ -44,7 +44,14 @@ function spellingOf({ keyword, instancePath: path, data: value }: ErrorObject): 
   return path.endsWith("/ciphertext") ? explainBase64url(value) : undefined;
 }
 
-/** A recorder may remove or change a member, and adds only notes of its own, such as `_truncated`. */
+/** Besides notes such as `_truncated`, a logger may add its model's unset members as null, or as Rails does, a copy of the others. */
+function isLoggers(name: string, holder: JsonObject): boolean {
+  const value = holder[name];
+  const isCopy = isObject(value) && Object.keys(value).every((each) => Object.hasOwn(holder, each));
+  return LOGGERS_NAME.test(name) || value === null || isCopy;
+}
+
+/** A recorder may remove or change a member, and makes up none that says anything. */
 function flawFrom(error: ErrorObject, root: Member, noun: string): Flaw {
   const { keyword, params, instancePath, data } = error;
   const flaw = {
@@ -53,7 +60,9 @@ function flawFrom(error: ErrorObject, root: Member, noun: string): Flaw {
   };
   if (keyword === "additionalProperties") {
     const name = String(params["additionalProperty"]);
-    return LOGGERS_NAME.test(name) ? { ...flaw, given: [EXACT_BYTES] } : { ...flaw, ...surplus(name) };
+    return isLoggers(name, data as JsonObject)
+      ? { ...flaw, given: [EXACT_BYTES] }
+      : { ...flaw, ...surplus(name) };
   }
   // No mask makes a value too large, or writes another of the contract's own labels.
   const isLabel = (keyword === "enum" || keyword === "const") && show(data).startsWith('"');

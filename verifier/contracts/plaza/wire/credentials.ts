@@ -42,8 +42,8 @@ export class Credentials {
       if (isReal) this.byHeader.set(header, credential);
       return credential;
     }
-    if (token !== "") return { isPresent: true, bearer: undefined, isMasked: true };
-    const names = [...headers.keys()];
+    if (header.trim() !== "") return { isPresent: true, bearer: undefined, isMasked: true };
+    const names = [...headers.keys()].filter((name) => headers.get(name) !== "");
     if (names.length === 0) return { isPresent: true, bearer: undefined, isLost: true };
     const isPresent = [...names, query.toLowerCase()].some(
       (name) => name !== ":authority" && CARRIES_CREDENTIAL.test(name),

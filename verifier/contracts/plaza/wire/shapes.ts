@@ -5,7 +5,7 @@ import type { Bundle, Envelope } from "../constructions/artifacts.js";
 
 const UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/i;
 /** What a recorder puts for every id alike. */
-const NIL_UUID = "00000000-0000-0000-0000-000000000000";
+export const NIL_UUID = "00000000-0000-0000-0000-000000000000";
 const SIGNATURE = /^[\w-]{86}$/;
 
 const BUNDLE_TEXTS = [
