@@ -147,8 +147,8 @@ t.test("a body that is held in an object", async (t) => {
     t.equal(withReply({ text }, lengthOf(BODY)).reply.body.text, BODY);
     t.strictSame(fateOf(withReply({ text }, lengthOf(text))), ["damaged", "rewritten-body"]);
   }
-  for (const own of [{ message: "No." }, { status: 200, data: {} }, { message: BODY, id: 7 }].map((each) =>
-    JSON.stringify(each),
+  for (const own of [{ message: "[auth] No." }, { status: 200, data: {} }, { message: BODY, id: 7 }].map(
+    (each) => JSON.stringify(each),
   ))
     t.strictSame(fateOf(withReply({ text: own }, lengthOf(own))), ["whole"]);
 });

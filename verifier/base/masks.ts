@@ -26,7 +26,7 @@ const MASKS = [
   /^(?:Any)?[[<](?:time|date|timestamp|date_?time|uu?id|guid|hash|digest|nonce|ciphertext|base64|string)[\]>]$/i,
   /^(?:Guid|Date(?:Time(?:Offset)?)?)_\d+$/,
   // A path, a key or a time that was escaped for a web page.
-  /^(?=\S+$).*&#(?:x2[bf]|x3[ad]|4[37]|58|61);/i,
+  /^(?=\S+$).*(?:&|\\u0026)#(?:x2[bf]|x3[ad]|4[37]|58|61);/i,
   // A mask within a longer text.
   new RegExp(
     String.raw`[[<](?:${SURE_WORDS}|truncated)[^\]>]{0,40}[\]>]|(?:\.\.\.|…) ?[[(<]?(?:truncated|\+?\d+ (?:more|char|byte))`,

@@ -1,5 +1,6 @@
 // Judges one exchange or document on its own, and turns an exchange into its event.
 import { getOrCreate } from "../../base/collections.js";
+import { objectOf } from "../../base/members.js";
 import {
   dateOf,
   deploymentOf,
@@ -123,16 +124,16 @@ function lostABody(
   return owesMembers && (reply.state === "invalid" || (!!reply.root && !reply.text.includes(":")));
 }
 
-/** A logger may write the request in the reply's place, turn the contract's names to camel case, or like Lua write `[]` as `{}`. */
+/** A logger may write the request in the reply's place, or turn the contract's own names to camel case. */
 function seemsRewritten({ isPrivate, request, reply, page }: Call): boolean {
   if (page && !page.cursor && /"(nextAfterSeq|senderKeyId)"/i.test(reply.text)) return true;
-  if (page && !reply.text.includes("[") && /:\s*\{\}/.test(reply.text)) return true;
   return isPrivate && reply.text === request.text;
 }
 
 /** Some sanitisers write the nil UUID for every id. A client may ask about that id, but is not called so itself. */
-function hasZeroedIds({ sentBundle, sentEnvelope }: Call): boolean {
-  return (sentBundle?.value.visitor_id ?? sentEnvelope?.value.sender_id) === NIL_UUID;
+function hasZeroedIds({ body }: Call): boolean {
+  const { bundle, envelope } = objectOf(body?.value);
+  return (objectOf(bundle)["visitor_id"] ?? objectOf(envelope)["sender_id"]) === NIL_UUID;
 }
 
 function noteBlankSuccess({ at, reply, succeeded }: Call, { blankSuccesses }: Tools): void {

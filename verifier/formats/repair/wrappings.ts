@@ -116,7 +116,8 @@ export function heldIn(content: string): string | undefined {
   const [held, other] = members.filter(([name]) => !HOLDERS_NOTE.test(name));
   if (!held || other) return undefined;
   const [name, value] = held;
-  if (typeof value === "string") return name === "string" || /^[[{]/.test(value) ? value : undefined;
+  if (typeof value === "string")
+    return name === "string" || typeof parsed(value) === "object" ? value : undefined;
   // A service may put its result beside a status, but hardly beside headers.
   return isObject(value) && members.some(([each]) => each === "headers") ? JSON.stringify(value) : undefined;
 }

@@ -68,8 +68,12 @@ export interface GatedCall extends Occasion {
   readonly readings: readonly HappinessEvent[];
 }
 
-export function isGateRefusal({ status, code }: HappinessEvent): boolean {
-  return status === 403 && (code === INTAKE_DISABLED || code === PREVIEW_DENIED);
+function hasGateCode({ code }: HappinessEvent): boolean {
+  return code === INTAKE_DISABLED || code === PREVIEW_DENIED;
+}
+
+export function isGateRefusal(call: HappinessEvent): boolean {
+  return call.status === 403 && hasGateCode(call);
 }
 
 /** The code that the gate owes this request unless it is the owner's. */
@@ -81,7 +85,7 @@ export function owedRefusal({ mode, isIntake, isListed }: GatedCall): string | u
 /** The handler went past the gate: it served the request, or read it and found fault with it. */
 export function gotThrough(call: HappinessEvent): boolean {
   const wasRead = call.fromHandler && call.bodyParses && [400, 404, 409, 422].includes(call.status);
-  return call.effect === "done" || wasRead;
+  return call.effect === "done" || (wasRead && !hasGateCode(call));
 }
 
 function gated(call: HappinessEvent, { history, intake, discoveries }: Service): GatedCall | undefined {
