@@ -509,3 +509,16 @@ edge(
   [{ blocked: true }, "warning: `blocked`"],
   [{}, "pass"],
 );
+
+edge(
+  "a projection is checked although its envelope was first sent without one",
+  "projection.derived client",
+  async (s, change) => {
+    const envelope = s.ada.seal(s.ada.draft(), { project: true });
+    await s.ada.submit({ ...envelope, projection: null });
+    await s.ada.submit({ ...envelope, projection: { ...envelope.projection, ...change } });
+    s.keyed();
+  },
+  [{ blocked: true }, "warning: `blocked`"],
+  [{}, "pass"],
+);

@@ -50,7 +50,7 @@ function fromByteEscapes(text: string): Buffer {
 /** Loggers escape a body for their own format, and some exports forget to undo that. Each shows at the start of JSON. */
 const ESCAPINGS: readonly (readonly [RegExp, (text: string) => Uint8Array | string | undefined])[] = [
   [/^\[?\{\\"/, (text): string | undefined => parseJson(`"${text}"`) as string | undefined],
-  [/^\[?\{\\x22/, fromByteEscapes],
+  [/^\[?\{\s*\\x22/, fromByteEscapes],
   [/^b'.*'$/s, (text): Buffer => fromByteEscapes(text.slice(2, -1))],
   [/^%[57]B/i, unescape],
   [

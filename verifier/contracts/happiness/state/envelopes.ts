@@ -89,6 +89,9 @@ export interface Envelopes {
 
 type Entry = { readonly owner: number } & ({ asked: Asked } | Shown | { sealing: Sealing });
 
+/** Each shows more of a sealing than the one before. */
+export const SIGHTS = { served: 1, sent: 2, sentWithProjection: 3 };
+
 /** The flags that `met` has for a version. */
 const [FITS, MAY_BE_ALTERED] = [1, 2];
 const sharedWeek = memoiseLatest((week: string) => week);
@@ -125,15 +128,14 @@ export class Owner {
     this.shard = `${number}`;
   }
 
-  /** Where this sealing was met before, if anywhere. */
-  sightOf({ id = "", content }: SealingName): "sent" | "served" | undefined {
-    const wasSent = this.met.get(hashOf(this.number, id, content));
-    return wasSent === undefined ? undefined : wasSent ? "sent" : "served";
+  /** The best sight of this sealing so far, or 0. */
+  sightOf({ id = "", content }: SealingName): number {
+    return this.met.get(hashOf(this.number, id, content)) ?? 0;
   }
 
-  noteSealing(sealing: Sealing): void {
-    this.met.set(hashOf(this.number, sealing.id, sealing.content), Number(sealing.wasSent));
-    this.entries.add(this.shard, { owner: this.number, sealing });
+  noteSealing(sealing: Sealing, sight: number, earlier: number): void {
+    this.met.set(hashOf(this.number, sealing.id, sealing.content), sight);
+    if (earlier < SIGHTS.sent) this.entries.add(this.shard, { owner: this.number, sealing });
   }
 
   noteCreate({ sent, version }: CreateEvent): void {

@@ -12,7 +12,7 @@ import type { CallerKey, Keyring } from "../keyring.js";
 import type { Call } from "../wire/call.js";
 import { sealedOf, sizesOf, textMember, type Sizes, type WireEnvelope } from "../wire/envelope.js";
 import type { ServedRecord } from "../wire/record.js";
-import type { Envelopes, Owner, Sealing } from "./envelopes.js";
+import { SIGHTS, type Envelopes, type Owner, type Sealing } from "./envelopes.js";
 
 type OwnerOf = (caller: string | undefined) => Owner;
 
@@ -127,7 +127,10 @@ export class Unsealer {
     // A malformed envelope is another clause's finding.
     if (id === undefined || sizes?.nonce !== GCM_NONCE_BYTES) return undefined;
     const facts = ownerOf(owner);
-    if (facts.sightOf(envelope) === "sent") return undefined;
+    const projection = wasSent ? member.value["projection"] : undefined;
+    const sight = projection ? SIGHTS.sentWithProjection : wasSent ? SIGHTS.sent : SIGHTS.served;
+    const earlier = facts.sightOf(envelope);
+    if (earlier >= sight) return undefined;
 
     const ownKey = owner === undefined ? undefined : this.keyring.get(owner);
     const keys = owner === undefined ? [...this.keyring.values()] : ownKey ? [ownKey] : [];
@@ -139,7 +142,7 @@ export class Unsealer {
     if (hasKey && caller) this.used.add(caller);
     // A bare envelope names no caller, so with several keys none can be said to be the one that should open it.
     const expected = keys.length === 1 ? keys[0] : undefined;
-    facts.noteSealing({
+    const sealing: Sealing = {
       at,
       caller,
       id,
@@ -151,7 +154,8 @@ export class Unsealer {
       isSigned: wasSent && isSigned,
       opens: hasKey ? bytes !== undefined : undefined,
       failure: expected && sealed && !bytes ? { ...expected, id, sealed } : undefined,
-    });
+    };
+    facts.noteSealing(sealing, sight, earlier);
     if (bytes) requireSmallPlaintext(bytes, at);
     const text = bytes && decodeUtf8(bytes);
     const plaintext = bytes && { bytes, text, value: text === undefined ? undefined : parseJson(text) };
@@ -164,7 +168,7 @@ export class Unsealer {
       ciphertextBytes: sizes.ciphertext,
       hasKey,
       plaintext,
-      projection: wasSent ? member.value["projection"] : undefined,
+      projection,
       received,
     };
   }
