@@ -1,6 +1,7 @@
 // Relates the clock of one deployment to those of the recorders that saw it, and finds out how far each can be trusted.
 import { getOrCreate } from "../base/collections.js";
 import type { Span } from "../base/spans.js";
+import { MINUTE_MS } from "../base/time.js";
 import { recordingOf, type Exchange } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
 import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Timed } from "./event.js";
@@ -24,6 +25,8 @@ class RecorderClock {
   private readonly agreed = { start: -Infinity, end: Infinity };
   /** What any of them allows. */
   private readonly allowed = { start: Infinity, end: -Infinity };
+  /** From the first stamp that a Date tests to the last. */
+  private readonly datedStarts = { start: Infinity, end: -Infinity };
   /** Where the offsets that replies allow begin, less where they end, by whole second. */
   private readonly bandEdges = new Map<number, number>();
   private readonly seen = {
@@ -66,6 +69,8 @@ class RecorderClock {
     if (!reply.headers.has("date")) seen.undated++;
     if (date === undefined) return;
     seen.dated++;
+    this.datedStarts.start = Math.min(this.datedStarts.start, start);
+    this.datedStarts.end = Math.max(this.datedStarts.end, start);
     const [least, most] = [date - end, date + DATE_RESOLUTION_MS - start];
     agreed.start = Math.max(agreed.start, least);
     agreed.end = Math.min(agreed.end, most);
@@ -114,10 +119,16 @@ class RecorderClock {
     // Replies without a Date may be another recorder's, on another clock.
     const isUndated = ({ date, end }: Timed): boolean => date === undefined && end < Infinity;
     if (undated > answered * TOLERATED_DAMAGE && events.some(isUndated)) return false;
-    if (this.stepsBackAmid(events)) return false;
+    if (this.stepsBackAmid(events) || events.some((each) => this.isBeyondDates(each))) return false;
     return events.every((first) =>
       events.every((second) => first.end >= second.start || this.isSurelyBefore(first, second, callerOf)),
     );
+  }
+
+  /** No Date would show a step of the clock between this request and those that were answered. */
+  private isBeyondDates({ start }: Timed): boolean {
+    const distance = Math.max(this.datedStarts.start - start, start - this.datedStarts.end);
+    return distance > MINUTE_MS && distance < Infinity;
   }
 
   /** A gateway that writes the Date itself steps it with its own clock. Then only the order of a log shows the step. */

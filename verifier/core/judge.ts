@@ -4,7 +4,7 @@ import { getOrCreate } from "../base/collections.js";
 import type { Scratch } from "../base/scratch.js";
 import type { Backlog } from "../crypto/backlog.js";
 import type { Primitives } from "../crypto/primitives.js";
-import { recordingOf, type BareDocument, type Exchange } from "../formats/exchange.js";
+import { GATEWAY_ERRORS, recordingOf, type BareDocument, type Exchange } from "../formats/exchange.js";
 import { Agents } from "./agents.js";
 import { Clocks } from "./clocks.js";
 import { clausesOf, withHomes, type Contract, type Placed, type SettingsByContract } from "./contract.js";
@@ -40,8 +40,6 @@ export interface Brief {
   /** Without one, no signature is presumed good. */
   readonly backlog?: Backlog;
 }
-
-const GATEWAY_ERRORS = [502, 504];
 
 export class Judge {
   readonly recorders: Recorders;

@@ -1,7 +1,7 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
 import { isMask, isMasked } from "../base/masks.js";
 import { SECOND_MS } from "../base/time.js";
-import type { Exchange, HeaderMap, Place } from "./exchange.js";
+import { GATEWAY_ERRORS, type Exchange, type HeaderMap, type Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { Reach } from "./reach.js";
 import { tracesIn } from "./repair/body.js";
@@ -140,9 +140,10 @@ export class Recorder {
 
   /** Some recorders write 200 or 500 for every failure, and some only a status's class. */
   get keepsStatuses(): boolean {
-    const others = [...this.statuses].filter((status) => status % 100 !== 0);
+    const own = [...this.statuses].filter((status) => !GATEWAY_ERRORS.includes(status));
+    const others = own.filter((status) => status % 100 !== 0);
     if (this.statuses.has(500)) return others.some((status) => status >= 400);
-    return others.length > 0 && [...this.statuses].some((status) => status >= 400);
+    return others.length > 0 && own.some((status) => status >= 400);
   }
 
   get hasRefusals(): boolean {

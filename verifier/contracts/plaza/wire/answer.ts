@@ -53,9 +53,14 @@ function layersOf(value: unknown): JsonObject[] {
   return layers;
 }
 
+/** Some log stores keep booleans as text. */
+function isFalse(value: unknown): boolean {
+  return value === false || value === "false";
+}
+
 function isSet(signal: unknown): boolean {
   if (typeof signal === "object" && signal !== null) return Object.keys(signal).length > 0;
-  return Boolean(signal) && !SUCCESS.test(String(signal));
+  return Boolean(signal) && !isFalse(signal) && !SUCCESS.test(String(signal));
 }
 
 function signalsError(layer: JsonObject): boolean {
@@ -63,7 +68,7 @@ function signalsError(layer: JsonObject): boolean {
     const value = layer[name];
     return (
       (ERROR_NAME.test(name) && isSet(value)) ||
-      (value === false && /^(ok|success)$/i.test(name)) ||
+      (isFalse(value) && /^(ok|success)$/i.test(name)) ||
       (typeof value !== "object" && STATUS_NAME.test(name) && FAILURE.test(String(value)))
     );
   });
@@ -76,8 +81,8 @@ function isBareCode(layers: readonly JsonObject[]): boolean {
   for (const layer of layers) {
     for (const name of Object.keys(layer)) {
       const value = layer[name];
-      mayDeny ||= value === false && MAY_DENY.test(name);
-      if (value === null || value === false || layers.includes(value as JsonObject)) continue;
+      mayDeny ||= isFalse(value) && MAY_DENY.test(name);
+      if (value === null || isFalse(value) || layers.includes(value as JsonObject)) continue;
       if (!REMARK_NAME.test(name)) return false;
       said.push(value);
     }
