@@ -2,6 +2,7 @@
 import { memoiseLatest } from "../base/memoise.js";
 import { compare } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
+import { isRefusalStatus } from "../base/statuses.js";
 import { parseInstant } from "../base/time.js";
 import type { Exchange, Place } from "../formats/exchange.js";
 
@@ -88,17 +89,10 @@ export function byStart(a: Timed, b: Timed): number {
   return compare(a.start, b.start) || lasts(a) - lasts(b) || comparePlaces(a.at, b.at);
 }
 
-/** A gateway logs these when it or the client gave up waiting, and the server may have carried on. */
-const GIVEN_UP = [408, 499];
-
-function isRefusal(status: number): boolean {
-  return status >= 400 && status < 500 && !GIVEN_UP.includes(status);
-}
-
 /** A redirect or a server's error may follow a write that landed, so only a refusal shows that none did. */
 function effectOf({ reply }: Exchange): Effect {
   const status = reply?.status ?? 0;
-  return status >= 200 && status < 300 ? "done" : isRefusal(status) ? "none" : "maybe";
+  return status >= 200 && status < 300 ? "done" : isRefusalStatus(status) ? "none" : "maybe";
 }
 
 /** The event of an exchange, with members of your own. Its `effect` follows the status, unless you give one. */

@@ -2,9 +2,10 @@
 import type { ReportOptions } from "../../reports/report.schema.js";
 import { getOrCreate } from "../base/collections.js";
 import type { Scratch } from "../base/scratch.js";
+import { GATEWAY_ERRORS } from "../base/statuses.js";
 import type { Backlog } from "../crypto/backlog.js";
 import type { Primitives } from "../crypto/primitives.js";
-import { GATEWAY_ERRORS, recordingOf, type BareDocument, type Exchange } from "../formats/exchange.js";
+import { recordingOf, type BareDocument, type Exchange } from "../formats/exchange.js";
 import { Agents } from "./agents.js";
 import { Clocks } from "./clocks.js";
 import { clausesOf, withHomes, type Contract, type Placed, type SettingsByContract } from "./contract.js";

@@ -3,6 +3,7 @@ import { groupBy } from "../base/collections.js";
 import { memoiseLatest } from "../base/memoise.js";
 import { compare, countLeading } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
+import { GATEWAY_ERRORS } from "../base/statuses.js";
 import { DATE_LAG_MS } from "./event.js";
 
 /** A test of replays has a twin or two and little else, and is no merged file. */
@@ -17,7 +18,7 @@ const LONGEST_AHEAD_MS = 10_000;
 /** How many alike entries are tried as the copy of one. It keeps a burst of polls from taking quadratic time. */
 const MOST_CANDIDATES = 8;
 /** No reply, or a gateway's in its place. */
-const NO_ANSWER = [0, 502, 504];
+const NO_ANSWER = [0, ...GATEWAY_ERRORS];
 const FIRST_ROWS = 64;
 /** A likeness ends in its reply's status, or in 0 for none. */
 export const STATUSES = 1024;

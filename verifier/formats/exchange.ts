@@ -45,9 +45,6 @@ export interface Body {
   readonly tooLong?: true;
 }
 
-/** A gateway writes these in place of the server's answer. */
-export const GATEWAY_ERRORS: readonly number[] = [502, 504];
-
 export interface Reply {
   readonly status: number;
   readonly headers: HeaderMap;

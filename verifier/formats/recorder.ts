@@ -1,7 +1,8 @@
 // The assessment of a recorder. It is judged by all that it recorded: one that rewrote requests is not trusted with replies.
 import { isMask, isMasked } from "../base/masks.js";
+import { GATEWAY_ERRORS } from "../base/statuses.js";
 import { SECOND_MS } from "../base/time.js";
-import { GATEWAY_ERRORS, type Exchange, type HeaderMap, type Place } from "./exchange.js";
+import type { Exchange, HeaderMap, Place } from "./exchange.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { Reach } from "./reach.js";
 import { tracesIn } from "./repair/body.js";

@@ -10,6 +10,7 @@ import {
   type JsonObject,
   type Member,
 } from "../../../base/members.js";
+import { isRefusalStatus } from "../../../base/statuses.js";
 import { timeOf } from "../../../base/time.js";
 import {
   ageOf,
@@ -45,8 +46,6 @@ const REFUSED_AS_FLAWED = [400, 413, 422];
 /** Less than any check-in takes. */
 const FEWEST_CIPHERTEXT_BYTES = 160;
 const PLAIN_QUERY = /^\??(limit=([1-9]\d?|100)(&after=[^&]+)?|after=[^&]+(&limit=([1-9]\d?|100))?)?$/;
-const REQUEST_TIMEOUT = 408;
-const CLIENT_WENT_AWAY = 499;
 /** A ULID, a UUID or up to 32 hex digits, with or without a short prefix. */
 const REQUEST_ID =
   /^([a-z]{1,8}[-_])?([0-9A-Z]{26}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,32})$/;
@@ -56,7 +55,7 @@ function pointerAt(member: Member | undefined): string {
 }
 
 function isUnanswered({ status }: Call): boolean {
-  return status < 200 || status >= 500 || status === REQUEST_TIMEOUT || status === CLIENT_WENT_AWAY;
+  return status < 200 || (status >= 400 && !isRefusalStatus(status));
 }
 
 function effectOf(call: Call): Effect {

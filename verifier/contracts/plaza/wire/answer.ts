@@ -1,5 +1,6 @@
 // What a reply makes of its request. A 200 may hold an error, and the contract gives errors no shape.
 import { holdsText, isObject, membersOf, type JsonObject, type Member } from "../../../base/members.js";
+import { isRefusalStatus } from "../../../base/statuses.js";
 import type { Effect, Handling } from "../../../contract.js";
 import type { Content } from "../../common/reading/content.js";
 
@@ -111,9 +112,7 @@ export function answerOf(status: number, { root, text }: Content): Answer {
   if (isSuccessStatus && root && !holdsError && !isBareCode(layers))
     return { effect: "done", handling: "accepted", code: undefined };
   const code = root && codeIn(root);
-  const isRefusal = isSuccessStatus
-    ? holdsError || NAMED_CODES.has(code)
-    : status >= 400 && status < 500 && status !== 408 && status !== 499;
+  const isRefusal = isSuccessStatus ? holdsError || NAMED_CODES.has(code) : isRefusalStatus(status);
   if (!isRefusal || /INTERNAL|TIMEOUT/.test(code ?? ""))
     return { effect: "maybe", handling: "unclear", code };
   // A page of markup is a gateway's or a firewall's, which kept the request from the relay.
