@@ -71,8 +71,6 @@ export function addAuditOptions(command: Command): Command {
       "judge the traffic under this URL too, as in happiness=https://staging.example/v1; may be repeated",
       repeated,
     )
-    .option("--as <KIND>", "the kind of a bare document that is not recognised; --as help lists the kinds")
-    .option("--at <TIME>", "when a bare document was made, as RFC 3339")
     .addOption(
       new Option(
         "--complete",

@@ -33,6 +33,8 @@ function addAudit(program: Command): void {
     )
     .argument("<INPUT...>", "captures, or bare JSON documents; gzip works, and - is standard input");
   addAuditOptions(addReadingOptions(command))
+    .option("--as <KIND>", "the kind of a bare document that is not recognised; --as help lists the kinds")
+    .option("--at <TIME>", "when a bare document was made, as RFC 3339")
     .option("--caller <ID>", "narrow the report to this agent, to hand it over; may be repeated", repeated)
     .action(async (inputs, flags) => (await import("./audit.js")).run(inputs, flags));
 }

@@ -2,8 +2,8 @@ import { Command, Option } from "commander";
 import { WireproofError } from "../base/errors.js";
 import { addAuditOptions, hintAtDashes, overwriteOption, wholeUpTo } from "./grammar.js";
 
-/** Here --out names the recording, which is no bare document. */
-const NOT_FOR_RECORD = ["out", "overwrite", "sign", "as", "at"];
+/** Here --out names the recording. */
+const NOT_FOR_RECORD = ["out", "overwrite", "sign"];
 /** These also decide which traffic is kept. */
 const USEFUL_WITHOUT_AUDIT = ["origin", "profile", "plugin"];
 
