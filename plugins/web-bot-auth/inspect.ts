@@ -1,6 +1,6 @@
 // What `inspect` prints of one signature.
 import type { Section, Step } from "../../verifier/contract.js";
-import { basesOf } from "./base.js";
+import { basesOf, type Line } from "./base.js";
 import { ANY_ALGORITHM, verifies } from "./keys.js";
 import type { Signature } from "./signatures.js";
 import type { Verdict } from "./verify.js";
@@ -8,6 +8,16 @@ import type { Verdict } from "./verify.js";
 const BASE = { name: "base", about: "the signature base of RFC 9421, section 2.5" };
 const MALFORMED = { holds: false, says: "Signature has base64 between colons under this label" };
 const UNREAD = { holds: false, says: "it holds a well-formed signature of Web Bot Auth" };
+
+/** Any other header may be a credential, whatever it is called. */
+const PUBLIC_NAME =
+  /^(@(?!query-param).*|accept(-\w+)?|content-\w+|date|digest|host|signature(-\w+)?|user-agent)$/;
+/** A URL's query, or its user and password. */
+const PRIVATE_IN_URL = /\?.|\/\/[^/]*@/;
+
+function isPublic({ name, values }: Line): boolean {
+  return PUBLIC_NAME.test(name) && !values.some((value) => PRIVATE_IN_URL.test(value));
+}
 
 export const NO_SIGNATURE: Section = {
   title: "Request",
@@ -18,14 +28,12 @@ export function sectionOf({ label, bytes }: Signature, { lines, key, valid, diag
   const title = `Signature ${label}`;
   if ("problem" in lines)
     return { title, steps: [{ ...BASE, check: { holds: false, says: lines.problem } }] };
-  const names = lines.map(({ name }) => name);
-  const isCredential = names.some((name) => /authorization|cookie|token|secret|key$/.test(name));
   const base: Step = {
     ...BASE,
     bytes: Buffer.from(valid?.base ?? basesOf(lines)[0] ?? ""),
     isText: true,
-    lines: names,
-    secret: isCredential ? "it covers a header that may hold a credential" : undefined,
+    lines: lines.map(({ name }) => name),
+    secret: lines.every(isPublic) ? undefined : "it covers a query or a header that may hold a credential",
     wasUsed: key && bytes && ((mine) => verifies(key, ANY_ALGORITHM, Buffer.from(mine).toString(), bytes)),
   };
   const thumbprint = key && {

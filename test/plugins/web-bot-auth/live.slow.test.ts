@@ -81,10 +81,17 @@ t.test("live signatures verify from a recording and from its extract", async (t)
   }
 
   const inspect = (...flags) => wireproof(["inspect", out, ...PLUGIN, ...flags]).stdout;
-  t.match(inspect("--exchange", "3"), /\| "@query-param";name="q": a%20b\\n[^]*ok: it verifies/);
+  t.notMatch(inspect("--exchange", "3"), "a%20b");
+  t.match(
+    inspect("--exchange", "3", "--show-secrets"),
+    /\| "@query-param";name="q": a%20b\\n[^]*ok: it verifies/,
+  );
   t.match(inspect("--exchange", "4"), /\| "@path": \/order%20s\/\\n[^]*FAILS[^]*trailing slash/);
   const mine = join(scratchFolder(t), "base.txt");
-  writeFileSync(mine, `${JSON.parse(inspect("--exchange", "3", "--format", "json")).steps[0].text}\n`);
+  writeFileSync(
+    mine,
+    `${JSON.parse(inspect("--exchange", "3", "--show-secrets", "--format", "json")).steps[0].text}\n`,
+  );
   t.match(inspect("--exchange", "3", "--mine", mine), /Your bytes/);
 });
 
