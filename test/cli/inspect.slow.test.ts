@@ -143,6 +143,17 @@ t.test("what a faulty request leaks is hidden, and inert when shown", async (t) 
   t.match(inspect(...unsealed, ...PROFILE).steps["ephemeral-key"].hidden, /not be encrypted/);
 });
 
+t.test("a nonce is shown unless it could be a key", async (t) => {
+  const hiddenWith = (value) => {
+    const entries = entriesOf(FAULTY);
+    entries[2].request.headers.find(({ name }) => name === "x-agent-nonce").value = value;
+    const file = save("nonce.har", JSON.stringify({ log: { entries } }));
+    return inspect(file, "--exchange", "3").steps.transcript.hidden;
+  };
+  t.notOk(hiddenWith("1791365402400.0b6c85ab-54d3-42b5-9c1e-0b6c85ab54d3"));
+  t.ok(hiddenWith(`1791365402400.${"5a".repeat(32)}`));
+});
+
 t.test("bad usage is refused in one line", async (t) => {
   for (const [args, message] of [
     [[FAULTY], /choose one with --exchange/],

@@ -14,8 +14,8 @@ import type { Call } from "../wire/call.js";
 import { isFeedbackRoute, lastSegment } from "../wire/routes.js";
 
 const PLAIN_QUERY = /^(\??((limit=\d{0,9}|(after|cursor)=[\w-]{0,40}|week\w*=[\d-]{0,10})(&|$))*)$/;
-/** A counter, a time, a UUID or random digits; but not 32 bytes in hex or base64, as a key would be. */
-const PLAIN_NONCE = /^[\w.:+/=-]{0,42}$/;
+/** A counter, a UUID or random digits, perhaps after a time; but not 32 bytes in hex or base64, as a key would be. */
+const PLAIN_NONCE = /^(\d{10,19}[.:])?[\w.:+/=-]{0,42}$/;
 
 const bytesIn = (value: unknown): Uint8Array | undefined =>
   typeof value === "string" ? fromAnyBase64(value) : undefined;
