@@ -297,6 +297,19 @@ edge(
 );
 
 edge(
+  "a file that a logger parsed has lost its digest",
+  "discovery.client-files server",
+  async (s, change) => {
+    await s.ada.discovery();
+    const { content } = (await s.entry(s.ada.read("/downloads/package.json"))).response;
+    content.text = change(content.text);
+  },
+  [(text) => text, "pass"],
+  [(text) => JSON.parse(text), "undecided"],
+  [(text) => text.replace("0.0.0", "0.0.1"), "violation"],
+);
+
+edge(
   "a list of maintainers is no preview list",
   "preview.list server",
   async (s, name) => answered(await s.entry(s.ada.discovery()), { [name]: [s.ada.identity.address] }),

@@ -32,7 +32,7 @@ const WORDING_OPEN = ourReading(
 const ALL_THERE = undeclared({
   statement: "The file was recorded whole, though no length shows that.",
   otherwise: "The transfer broke off, or the recorder changed the file.",
-  remedy: "Record the download with wireproof record.",
+  remedy: "Keep the reply's Content-Length.",
 });
 const RELEASE_MAY_DIFFER = ourReading(
   "Discovery was not read near the download, so a release may have come in between.",

@@ -181,12 +181,12 @@ function publishedIn(call: Call): events.Published | undefined {
   };
 }
 
-/** A pseudonym changes a body's digest. */
-function downloadIn({ reply, recordedBy }: Exchange): Body | undefined {
+/** A pseudonym or a mask changes a body's digest, and so does a logger that parses JSON. */
+function downloadIn({ reply, recordedBy, habits }: Exchange): Body | undefined {
   const body = reply?.body;
-  return body?.state === "whole" || (body?.state === "unconfirmed" && !recordedBy && !isMasked(body.text))
-    ? body
-    : undefined;
+  if (body?.state !== "unconfirmed") return body?.state === "whole" ? body : undefined;
+  const wasParsed = habits.includes("reserialised-body") || habits.includes("encoded-body");
+  return recordedBy || wasParsed || isMasked(body.text) ? undefined : body;
 }
 
 function ofFetch(call: Call, exchange: Exchange): Details<events.PublicEvent> {
