@@ -25,7 +25,7 @@ t.test("a signed report reproduces with the same plug-in, and with no other", as
 
 t.test("a file outside any project is told what to install", async (t) => {
   copyFileSync(VOUCHERS, join(cwd, "lone.mjs"));
-  assertRefused(t, run("audit in.jsonl --plugin lone.mjs"), /run npm install wireproof in /);
+  assertRefused(t, run("audit in.jsonl --plugin lone.mjs"), /imports wireproof, .* install it in /);
 });
 
 t.test("a stray throw names the plug-in, and not the error's text", async (t) => {

@@ -34,7 +34,7 @@ function whyNotLoaded(cause: unknown, file: string, url: string): string {
   const { code, message = String(cause) } = (cause ?? {}) as Partial<NodeJS.ErrnoException>;
   const missing = /^Cannot find package '([^']+)'/.exec(message)?.[1];
   if (missing)
-    return `it imports ${missing}, which is not installed beside it; run npm install ${missing} in ${dirname(file)}`;
+    return `it imports ${missing}, which is not installed beside it; install it in ${dirname(file)}`;
   if (code === "ERR_UNKNOWN_FILE_EXTENSION")
     return "this Node cannot run such a file; give JavaScript, as NAME.mjs";
   if (/outside a module/.test(message)) return "Node took it for CommonJS; name it NAME.mjs";
