@@ -137,6 +137,16 @@ t.test("a mock's reply is no reply", async (t) => {
     t.notOk(exchangeOf({ response: { status } }).reply, "nor is a gateway's note that the connection closed");
 });
 
+t.test("a reply without its status is damage, and a request without a reply is not", async (t) => {
+  const habitsOf = (response) => exchangeOf({ response }).habits;
+  const dated = headers({ date: "Sun, 01 Mar 2026 10:00:00 GMT" });
+  for (const status of [0, -1, null, undefined]) {
+    t.strictSame(habitsOf({ status }), ["absent-status"]);
+    t.strictSame(habitsOf({ status, headers: dated, content: {} }), ["absent-status"]);
+    t.strictSame(habitsOf({ status, content: { size: 0, text: "" } }), []);
+  }
+});
+
 t.test("a body that is held in an object", async (t) => {
   for (const holder of [
     { message: BODY },

@@ -20,7 +20,8 @@ t.test("every entry is counted and keeps its place", async (t) => {
     [{ input: 2, recording: 0, exchange: 3, line: 5 }],
   );
   const sha256 = createHash("sha256").update(content).digest("hex");
-  t.strictSame(summary, { sha256, entries: 3, unreadable: 1, cutShort: false });
+  const firstUnreadable = { input: 2, recording: 0, exchange: 2, line: 3 };
+  t.strictSame(summary, { sha256, entries: 3, unreadable: 1, firstUnreadable, cutShort: false });
 });
 
 t.test("kinds are told apart by content", async (t) => {

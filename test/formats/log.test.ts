@@ -59,6 +59,26 @@ t.test("a time is RFC 3339, or epoch seconds or milliseconds, as a number or tex
   });
 });
 
+t.test("a duration may name its unit, and one that is never a number is noted", async (t) => {
+  const { exchanges } = await read(lines(...["7", "7ms", "0.007s", "7 ms"].map((dur) => ({ ...LINE, dur }))));
+  t.strictSame(
+    exchanges.map(({ start, end }) => end - start),
+    [7, 7, 7, 7],
+  );
+  const notesOf = async (...durations) =>
+    (await read(lines(...durations.map((dur) => ({ ...LINE, dur }))))).notes.join();
+  t.match(await notesOf("quick"), "duration_ms lead to a number");
+  t.notMatch(await notesOf("quick", 5), "duration_ms");
+});
+
+t.test("a parsed {} stands for no body, unless a length says that it travelled", async (t) => {
+  const { exchanges } = await read(lines({ ...LINE, req: {} }, { ...LINE, req: {}, length: 2 }));
+  t.strictSame(
+    exchanges.map(({ body }) => body.text),
+    ["", "{}"],
+  );
+});
+
 t.test("what a request did not have is absent, and bodies keep their bytes", async (t) => {
   const text = '{ "a": "\ufeff\u2028é" }\r\n';
   const { exchanges } = await read(
@@ -148,7 +168,7 @@ t.test("a wrong map is refused with its place", async (t) => {
       { ...MAP, method: "/verb" },
       /log:1: the map fits 0 of 2 lines; here its member method does not lead to an HTTP method/,
     ],
-    [{ ...MAP, started: "/dur" }, /its member started does not lead to an RFC 3339/],
+    [{ ...MAP, started: "/dur" }, /its member started does not lead to a time in RFC 3339/],
     [{ ...MAP, status: "/code" }, /no line has what the map's member status points to/],
     [{ ...MAP, url: "https://{/host}{/uri}" }, /no line has what the map's member url points to/],
     [{ ...MAP, started: undefined }, /lacks the member started, or ended/],

@@ -161,7 +161,7 @@ t.test("what cannot be decoded is counted, and no reply goes to the wrong reques
     connections_undecoded_other: 2,
   });
   t.equal(found.undecoded.length, 3);
-  t.match(found.undecoded[1], /lost segments of: 2 of 9\. The first starts at frame 1\./);
+  t.match(found.undecoded[1], /lost segments of, .* first loss: 2 of 9\. The first starts at frame 1\./);
 });
 
 t.test("a capture may begin inside one exchange, and no more may go unread", async (t) => {

@@ -38,7 +38,8 @@ export function aboutClauses(name: Shortfall["name"], clauses: readonly string[]
   return clauses.length > 0 ? [{ name, reason: reasons[name] ?? "", clauses: [...clauses] }] : [];
 }
 
-function ofInput({ name, cutShort, unreadable, unread, undecoded = [], escaped }: ReadInput): Shortfall[] {
+function ofInput(input: ReadInput): Shortfall[] {
+  const { name, cutShort, unreadable, firstUnreadable: first, unread, undecoded = [], escaped } = input;
   const limit = `${LIMITS.textBytes / MIB} MiB, ${LIMITS.bodyValues} JSON values or ${LIMITS.depth} levels`;
   return [
     ...when(cutShort, "cut-short", `${name} is cut short, and was audited as far as it goes.`),
@@ -51,7 +52,10 @@ function ofInput({ name, cutShort, unreadable, unread, undecoded = [], escaped }
     ...when(
       unreadable > 0,
       "unreadable-entries",
-      `${name} has entries without a usable URL, method or time: ${unreadable}.`,
+      `${name} has entries without a usable URL, method or time: ${unreadable}.` +
+        (first
+          ? ` The first is exchange ${first.exchange}, at ${first.locator ?? `line ${first.line}`}.`
+          : ""),
     ),
     ...when(
       unread.length > 0,

@@ -26,7 +26,7 @@ export function toExchange(
   if (typeof request.url !== "string") return "unreadable";
   const start = parseStartTime(entry.startedDateTime);
   const method = typeof request.method === "string" ? request.method.toUpperCase() : "";
-  const status = measured(response.status);
+  const status = measured(response.status) ?? 0;
   const { provoked, probe, recorded_by: author, habits } = objectOf(entry._wireproof);
   const recordedBy = isAsWritten && (author === "record" || author === "probe") ? author : undefined;
   const exchange = restoreExchange(
@@ -39,14 +39,11 @@ export function toExchange(
       url: request.url,
       parameters: request.queryString,
       request: { headers: request.headers, body: (headers) => requestBody(method, request, headers) },
-      reply:
-        status === undefined
-          ? undefined
-          : {
-              status,
-              headers: response.headers,
-              body: (headers) => replyBody(response, headers, !!recordedBy),
-            },
+      reply: {
+        status,
+        headers: response.headers,
+        body: (headers) => replyBody(response, headers, !!recordedBy),
+      },
       isMocked: isMocked(entry) || isMocked(response),
       habits: Array.isArray(habits) ? habits.filter(isHabit) : undefined,
       recordedBy,

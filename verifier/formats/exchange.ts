@@ -128,6 +128,7 @@ export interface InputSummary extends Partial<Readonly<Remarks>> {
   readonly entries: number;
   /** Entries that lack a usable URL, method or start time. */
   readonly unreadable: number;
+  readonly firstUnreadable?: Place;
   readonly cutShort: boolean;
   /** Present if `record` may have missed requests: the parts of its command that the file names as the cause. */
   readonly escaped?: readonly string[];

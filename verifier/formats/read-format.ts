@@ -29,6 +29,7 @@ export async function* readFormat(
   const remarks: Remarks = { format: format.name, cutShort: false, notes: [], undecoded: [], counts: {} };
   const batch: CaptureItem[] = [];
   let [entries, unreadable, weight] = [0, 0, 0];
+  let firstUnreadable: Place | undefined;
   const marks = new SourceMarks();
   source.ending = undefined;
   for await (const found of read(source, remarks)) {
@@ -36,7 +37,7 @@ export async function* readFormat(
     const recording = "harEntry" in found ? marks.read(found.harEntry, false) : 0;
     const at = { input, recording, exchange: ++entries, line, ...(locator && { locator }) };
     const item = exchangeOf(found, at, marks);
-    if (item === "unreadable") unreadable++;
+    if (item === "unreadable" && unreadable++ === 0) firstUnreadable = at;
     if (typeof item === "string") continue;
     requireShortHead(source.name, item);
     batch.push(item);
@@ -47,5 +48,12 @@ export async function* readFormat(
   }
   if (batch.length > 0) yield batch;
   const { sha256, cutShort } = await source.finish();
-  return marks.addedTo({ ...remarks, sha256, entries, unreadable, cutShort: cutShort || remarks.cutShort });
+  remarks.cutShort ||= cutShort;
+  return marks.addedTo({
+    ...remarks,
+    sha256,
+    entries,
+    unreadable,
+    ...(firstUnreadable && { firstUnreadable }),
+  });
 }

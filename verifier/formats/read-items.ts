@@ -26,12 +26,14 @@ export async function* readItems(
   const parts: Part[] = [];
   const splitter = new Splitter(name, (part) => parts.push(part));
   let [entries, unreadable] = [0, 0];
+  let firstUnreadable: Place | undefined;
 
   function itemOf(part: Part, entry: unknown): CaptureItem | "skipped" | "unreadable" {
     const recording = part.kind === "entry" ? marks.read(entry, part.bytes > LIMITS.textBytes) : 0;
     const at = { input, recording, exchange: ++entries, line: part.line };
     if (part.kind === "document") return { type: "document", at, text: part.text, value: part.value };
     const item = toExchange(entry, at, marks.isAsWritten);
+    if (item === "unreadable" && unreadable++ === 0) firstUnreadable = at;
     if (part.bytes > LIMITS.headBytes && typeof item === "object") requireShortHead(name, item);
     return item;
   }
@@ -44,7 +46,6 @@ export async function* readItems(
       const hasFiles = part.kind === "entry" && namesFiles(entry);
       if (hasFiles) await attach(entry, (file) => folder.read(file));
       const item = itemOf(part, entry);
-      if (item === "unreadable") unreadable++;
       if (typeof item === "string" || entries <= skip) continue;
       batch.push(item);
       if (hasFiles && item.type === "exchange")
@@ -72,6 +73,7 @@ export async function* readItems(
     entries,
     unreadable,
     cutShort: !whole,
+    ...(firstUnreadable && { firstUnreadable }),
     ...(attachments && { attachments }),
   });
 }

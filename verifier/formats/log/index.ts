@@ -20,11 +20,12 @@ interface LogLine {
   readonly isBytes: boolean;
 }
 
+const A_TIME = "a time in RFC 3339, or in epoch seconds or milliseconds";
 const WANTED: Partial<Record<keyof MapFile, string>> = {
   method: "an HTTP method",
   url: "a URL or a path",
-  started: "an RFC 3339 or epoch time",
-  ended: "an RFC 3339 or epoch time",
+  started: A_TIME,
+  ended: A_TIME,
   status: "a status code",
 };
 const MENTIONS_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE)\b/;
@@ -72,6 +73,7 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
   const { map } = await loadMap(options.map);
   let unseen = pointersOf(map);
   let [fits, misfits, others] = [0, 0, 0];
+  let hasDuration = false;
   let misfit: { line: number; cause: string } | undefined;
   const wrongMap = (): Error =>
     inputError(
@@ -84,6 +86,7 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
     const recorded = value && recordedIn(value, map, isBytes);
     if (value && typeof recorded === "object") {
       fits++;
+      hasDuration ||= recorded.duration !== undefined;
       unseen = unseen.filter(([, pointer]) => valueAt(value, pointer) === undefined);
       yield { line, recorded };
     } else if (!value && !isEnded && text.startsWith("{") && fits > 0) {
@@ -111,6 +114,9 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
     remarks.notes.push(
       `No line of ${name} has all that these members of the map point to: ${idle.join(", ")}.`,
     );
+  const timing = (["duration_ms", "duration_s"] as const).find((member) => map[member]);
+  if (timing && !hasDuration && !idle.includes(timing))
+    remarks.notes.push(`In no line of ${name} does the map's member ${timing} lead to a number.`);
   if (misfits > 0)
     remarks.notes.push(`The map does not fit line ${misfit?.line} of ${name}: ${misfit?.cause}.`);
   if (others > 0)

@@ -67,6 +67,14 @@ export function instantOf(value: unknown): number | undefined {
   );
 }
 
+/** Some logs write the unit too, as in "0.007s". */
+function durationIn(line: object, map: MapFile): number | undefined {
+  const text = textOf(givenAt(line, map.duration_ms ?? map.duration_s));
+  const [, digits, unit = map.duration_s ? "s" : "ms"] = /^(.+?) ?(m?s)?$/.exec(text) ?? [];
+  const count = measured(digits);
+  return count === undefined ? undefined : count * (unit === "s" ? SECOND_MS : 1);
+}
+
 function urlIn(line: object, url: string): string {
   if (!url.includes("{")) return textOf(givenAt(line, url));
   // A signature may cover the query, so an empty one must leave no "?" behind.
@@ -129,9 +137,8 @@ function sentNoBody(map: MapFile, method: string, headers: HeaderMap): boolean {
 /** Returns the member that does not fit, if one does not. `isBytes`: the line was read one byte to a character. */
 export function recordedIn(line: object, map: MapFile, isBytes: boolean): Recorded | keyof MapFile {
   const [started, ended] = [map.started, map.ended].map((pointer) => instantOf(givenAt(line, pointer)));
-  const logged = measured(givenAt(line, map.duration_ms ?? map.duration_s));
   const span = started !== undefined && ended !== undefined ? measured(ended - started) : undefined;
-  const duration = logged === undefined ? span : logged * (map.duration_s ? SECOND_MS : 1);
+  const duration = durationIn(line, map) ?? span;
   const start = started ?? (ended === undefined ? undefined : ended - (duration ?? 0));
   const method = textOf(givenAt(line, map.method)).toUpperCase();
   const url = urlIn(line, map.url);

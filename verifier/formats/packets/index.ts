@@ -9,13 +9,16 @@ import { runTshark, type Run } from "./tshark.js";
 
 /** Each follows "connections that". Those with a remedy may hide a contract's traffic. */
 const REASONS: Readonly<Record<Reason, { readonly are: string; readonly remedy?: string }>> = {
-  sealed: { are: "are under TLS that no secret opens", remedy: "Give their SSLKEYLOGFILE with --tls-keys." },
+  sealed: {
+    are: "are under TLS that no secret opens",
+    remedy: "Give --tls-keys an SSLKEYLOGFILE that has their secrets.",
+  },
   snapped: {
     are: "the recorder cut with a short snap length",
     remedy: "Capture whole packets, as tcpdump -s 0 does.",
   },
   lost: {
-    are: "the recorder lost segments of",
+    are: "the recorder lost segments of, and that were read only as far as the first loss",
     remedy: "Capture both directions, with a larger buffer (tcpdump -B).",
   },
   joined: { are: "began before the capture did", remedy: "Start the capture before the client." },

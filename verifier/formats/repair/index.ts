@@ -50,7 +50,7 @@ const OFTEN_FILLED = ["GET", "HEAD", "DELETE"];
 
 /** A body that travelled has a length or chunks, and as a rule a type. */
 function isFiller({ content, sentSize, doubt }: RecordedBody, method: string, headers: HeaderMap): boolean {
-  if (!OFTEN_FILLED.includes(method) || content === undefined || doubt) return false;
+  if (!OFTEN_FILLED.includes(method) || content === undefined || doubt === "damaged") return false;
   const isEmptyObject =
     isObject(content) && !(content instanceof Uint8Array) && Object.keys(content).length === 0;
   if (!(isEmptyObject || FILLERS.includes(content))) return false;
@@ -63,7 +63,14 @@ function isMock({ headers }: Reply): boolean {
   return headers.get("x-powered-by") === "msw";
 }
 
+/** A Date or a body shows that the server did answer. */
+function wasAnswered(reply: RecordedMessage, repair: Repair): boolean {
+  const { headers } = restoreHeaders(reply.headers, repair);
+  return headers.has("date") || reply.body(headers).content !== undefined;
+}
+
 function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | undefined {
+  if (reply?.status === 0 && wasAnswered(reply, repair)) repair.habits.push("absent-status");
   // An interim reply, such as 100 Continue, is no answer.
   if (!reply || (reply.status < 200 && reply.status !== SWITCHING_PROTOCOLS)) return undefined;
   if (CLOSED_EARLY.includes(reply.status) && !repair.isExact) return undefined;
