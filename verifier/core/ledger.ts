@@ -289,7 +289,7 @@ export class Ledger {
     if (party === "server") {
       const doubt = own && recorders.playbacksOf(own).doubtAt(at);
       // What a cache serves, the server once said.
-      doubts.push(own?.mayFillReplies && FILLED, doubt !== CACHED && doubt?.name);
+      doubts.push(own?.mayHaveFilled(at) && FILLED, doubt !== CACHED && doubt?.name);
       doubts.push(handling === "accepted" && twins.isUndated(at) && UNDATED);
     }
     const mayBePlayedBack = (each: Citation): boolean => {

@@ -53,7 +53,7 @@ const PARTS: Partial<Record<Premise["name"], Part>> = {
   header: "headers",
 };
 
-/** A `live` premise may be about replies that all look like a filler, */
+/** A `live` premise may be about a reply that looks like a filler, */
 export const FILLED = "filled";
 /** or about a success without a Date. Where the other replies have one, it may be a mock's. */
 export const UNDATED = "undated";
@@ -169,7 +169,7 @@ export class Scales {
     switch (name) {
       case "live":
         // Some services do answer `{}`, so it takes a reply that the contract knows to lack its body.
-        if (only === FILLED) return !(recorder.mayFillReplies && recorder.habits.has("absent-body"));
+        if (only === FILLED) return !recorder.habits.has("absent-body");
         if (only === UNDATED) return !recorder.keepsHeader("response", "date");
         return !this.recorders.playbacksOf(recorder).holds(only ?? "");
       case "body":

@@ -134,9 +134,9 @@ export class Recorder {
     return this.isVouchedByUser ? "user" : undefined;
   }
 
-  /** Every reply so far may stand in for another, such as a refusal under a status of success. */
-  get mayFillReplies(): boolean {
-    return this.hasFiller && !this.keepsReplies;
+  /** This reply may be a filler that stands in for another, such as a refusal under a status of success. */
+  mayHaveFilled(at: Place): boolean {
+    return this.hasFiller && (!this.keepsReplies || this.lostBodyAt(at));
   }
 
   /** Some recorders write 200 or 500 for every failure, and some only a status's class. */

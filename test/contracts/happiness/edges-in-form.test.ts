@@ -205,6 +205,30 @@ edge(
 );
 
 edge(
+  "a completion time may be spelt in any way",
+  "delete.receipt server",
+  async (s, time) =>
+    edited(await s.entry(s.ada.delete(s.ada.draft().id)), ({ deletion }) => (deletion.completed_time = time)),
+  ["2026-10-17 03:50:18.206000+00:00", "pass"],
+  ["2026-10-17 03:50:18", "undecided"],
+  ["10/17/26 3:50 AM", "undecided"],
+  ["/Date(1792209018206)/", "undecided"],
+  ["just now", "violation: no completion time"],
+);
+
+edge(
+  "a reply of {} among others may be a logger's filler",
+  "discovery.feedback server",
+  async (s, coverage) => {
+    await s.ada.checkIn();
+    answered(await s.entry(s.ada.discovery()), {});
+    s.options.coverage = coverage;
+  },
+  [undefined, "warning"],
+  ["callers", "violation"],
+);
+
+edge(
   "a key that remained or was absent was not deleted",
   "delete.receipt-keys server",
   async (s, name) => {

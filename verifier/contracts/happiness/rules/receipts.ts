@@ -28,6 +28,8 @@ import { BY_WORDING, onSuccess } from "./shared.js";
 
 const DELETES = ["delete", "delete-all"] as const;
 const SCHEMA_FORM = /[:./-]v?\d+$/;
+/** A year, a time of day or an epoch, however it is spelt. */
+const MAY_BE_TIME = /^\d{4}|\b\d{4}\b|\d:\d\d|\d{10}/;
 const WEEK_IN_KEY = /(?:^|\/)projection(?:s|-observations)\/[^/]+\/(\d{4}-\d\d-\d\d)(?:\/|$)/;
 const ERASURE = /backup|replica|cryptographic|physical/i;
 const CLAIMED = /eras|delet|purg|destroy|wipe|remov|within \d/i;
@@ -36,19 +38,17 @@ const DENIED =
 
 function judgeReceipt({ members, receipt }: Call): Outcome {
   const keys = new Set<Member>(receipt?.keys.map(({ member }) => member));
-  const values = members.filter(
-    (member) =>
-      !keys.has(member) &&
-      ["string", "number"].includes(typeof member.value) &&
-      !String(member.value).includes(" "),
+  const scalars = members.filter(
+    (member) => !keys.has(member) && ["string", "number"].includes(typeof member.value),
   );
+  const values = scalars.filter(({ value }) => !String(value).includes(" "));
   const schema = values.find(
     ({ name, value }) =>
       /^(v|version|type|kind)$|schema/i.test(name) ||
       (SCHEMA_FORM.test(String(value)) && /receipt|delet/.test(String(value))),
   );
   const caller = values.find(holdsAddress);
-  const time = values.find(({ value }) => timeOf(value) !== undefined);
+  const time = scalars.find(({ value }) => timeOf(value) !== undefined);
   const requestId = values.find((member) => member !== time && /req|receipt_?id/i.test(member.name));
   const spare = values.filter((member) => ![schema, caller, time, requestId].includes(member));
   // The contract names the parts and not their members, so one is missing only when nothing is left that could be it.
@@ -57,8 +57,9 @@ function judgeReceipt({ members, receipt }: Call): Outcome {
     [
       "completion time",
       time,
-      spare.some(({ value }) => /^\d{4}|GMT/.test(String(value))) ||
-        members.some(({ value }) => / \d{4} /.test(typeof value === "string" ? value : "")),
+      scalars.some(
+        (each) => ![schema, caller, requestId].includes(each) && MAY_BE_TIME.test(String(each.value)),
+      ),
     ],
     [
       "list of keys",
