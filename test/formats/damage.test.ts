@@ -21,6 +21,18 @@ t.test("absent bodies", async (t) => {
   t.strictSame(exchangeOf({ response: { status: 304 } }).habits, [], "a 304 has none to lose");
 });
 
+t.test("a request's size may count its head", async (t) => {
+  const signed = { "x-agent-sig": "s".repeat(88) };
+  const stateOf = (method, bodySize, byName) =>
+    exchangeOf({ request: { method, bodySize, headers: headers(byName) } }).body.state;
+  t.equal(stateOf("GET", 60, {}), "whole");
+  t.equal(stateOf("DELETE", 160, signed), "whole");
+  t.equal(stateOf("DELETE", 79, signed), "damaged", "but not if it is less than the head's");
+  t.equal(stateOf("DELETE", 240, { ...signed, "content-type": "application/json" }), "damaged");
+  t.equal(stateOf("DELETE", 79, {}), "damaged");
+  t.equal(stateOf("POST", 900, signed), "damaged");
+});
+
 t.test("cut bodies", async (t) => {
   const cut = ["damaged", "cut-body"];
   for (const text of [

@@ -229,10 +229,19 @@ t.test("a duration that only the timings hold", async (t) => {
   t.equal(end - start, 27);
 });
 
-t.test("a header loses a carriage return at its end, and nginx's escapes", async (t) => {
-  const link = '</a>; rel="service-desc"';
-  for (const written of [`${link}\r`, link.replaceAll('"', "\\x22")])
-    t.equal(exchangeOf({ request: { headers: headers({ link: written }) } }).headers.get("link"), link);
+t.test("a header loses the white space around it, and a logger's escapes", async (t) => {
+  const read = (link) => exchangeOf({ request: { headers: headers({ link }) } }).headers.get("link");
+  const link = '</a+b>; rel="service-desc"';
+  for (const written of [
+    `${link}\r`,
+    ` ${link}\r\n`,
+    link.replaceAll('"', "\\x22"),
+    link.replaceAll('"', '\\"').replace("/", "\\/"),
+    link.replaceAll('"', "\\u0022").replace("+", "\\u002B"),
+  ])
+    t.equal(read(written), link);
+  const quoting = String.raw`</a>; title="a \"b\/\""`;
+  t.equal(read(quoting), quoting, "but not HTTP's own");
 });
 
 t.test("underscores in every header name are a logger's, and in some the sender's", async (t) => {

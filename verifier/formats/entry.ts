@@ -120,17 +120,34 @@ function doubtIn({ text, comment, _doubt: doubt, _truncated: isCut }: JsonObject
 function requestBody(method: string, request: JsonObject, headers: HeaderMap): RecordedBody {
   const postData = objectOf(request.postData);
   const content = storedIn(postData);
+  const size = bodySizeOf(method, request, headers);
   return {
     content,
     // A size of 0 is also a recorder's default.
-    sentSize: measured(request.bodySize) || undefined,
-    isEmpty: content === undefined && sentNoBody(method, request, headers),
+    sentSize: size || undefined,
+    isEmpty: content === undefined && sentNoBody(method, request, size, headers),
     doubt: doubtIn(postData),
   };
 }
 
-function sentNoBody(method: string, request: JsonObject, headers: HeaderMap): boolean {
-  const size = measured(request.bodySize);
+/** Gateways log the size of the whole request. One with a body would have named its type, too. */
+function bodySizeOf(
+  method: string,
+  { bodySize, postData }: JsonObject,
+  headers: HeaderMap,
+): number | undefined {
+  const size = measured(bodySize);
+  if (!size || postData || (method === "DELETE" && headers.size === 0) || headers.has("content-type"))
+    return size;
+  return size > [...headers].flat().join("").length ? undefined : size;
+}
+
+function sentNoBody(
+  method: string,
+  request: JsonObject,
+  size: number | undefined,
+  headers: HeaderMap,
+): boolean {
   const { text, params, _file } = objectOf(request.postData);
   if (_file || headers.has("transfer-encoding") || (Array.isArray(params) && params.length > 0)) return false;
   if (USUALLY_BODILESS.has(method)) return size === 0 || method !== "DELETE" || !request.postData;

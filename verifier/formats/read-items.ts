@@ -1,7 +1,14 @@
 // Reads a HAR, HAR Lines or a bare document.
 import { LIMITS, MIB } from "../base/limits.js";
 import { toExchange } from "./entry.js";
-import { bodyLength, headLength, type CaptureItem, type Exchange, type InputSummary } from "./exchange.js";
+import {
+  bodyLength,
+  headLength,
+  type CaptureItem,
+  type Exchange,
+  type InputSummary,
+  type Place,
+} from "./exchange.js";
 import { entryIn } from "./har.js";
 import { inputError } from "./input-error.js";
 import { attach, namesFiles } from "./playwright/attachments.js";

@@ -196,7 +196,6 @@ t.test("what a recorder could have done is no violation, and no pass", async (t)
     request({ headers: { "signature-input": "[Filtered]" } }),
     request({ headers: { "signature-agent": undefined } }),
     request({ edit: { signature: (text) => text.slice(0, 40) } }),
-    request({ edit: { "signature-input": (text) => text.replaceAll('"', "\\x22") } }),
     request({ edit: { "signature-input": (text) => text.replace(KEY.id, "REDACTED") } }),
     request({ edit: { "signature-agent": (text) => text.replaceAll('"', "") } }),
     cut(61),
@@ -204,6 +203,8 @@ t.test("what a recorder could have done is no violation, and no pass", async (t)
   ];
   for (const [index, sample] of damaged.entries())
     t.match((await judge(sample, UNVOUCHED)).outcome, /^(unproven|insufficient)$/, `damage ${index + 1}`);
+  const escaped = request({ edit: { "signature-input": (text) => text.replaceAll('"', "\\x22") } });
+  t.equal((await judge(escaped, UNVOUCHED)).outcome, "clean", "unless it lost nothing");
   const masked = await judge([request(), header("[REDACTED]", '"cookie"', "a=1")]);
   t.strictSame([findingsIn(masked), masked.outcome], [[], "insufficient"]);
   t.has(validIn(await judge(request({ also: { '"x-a";tr': "late" } }))), { undecided: 1, violated: 0 });

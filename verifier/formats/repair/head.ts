@@ -14,7 +14,8 @@ const SINGLE_HEADERS = ["host", "date", "content-type"];
 /** No client spells these so, and CGI and many loggers do. */
 const CGI_NAME = /^(http_host|content_type|user_agent|access_control_request_method)$|^(http_)?x_forwarded_/;
 const LONGEST_PLAIN_NAME = 64;
-const NGINX_QUOTE = String.raw`\x22`;
+/** As nginx writes a quote, and as JSON that was encoded twice leaves a slash or another character. */
+const ESCAPE = /\\(?:(["/])|(?:x|u00)([2-7][\da-f]))/gi;
 /** What nginx and Envoy log for a header that was not sent. */
 const ABSENT = "-";
 const ORIGINAL_TARGET = [
@@ -62,15 +63,21 @@ function plainHeaders(given: unknown): Map<string, string> | undefined {
     if (!isObject(header) || typeof header.name !== "string" || typeof header.value !== "string")
       return undefined;
     const name = header.name.length < LONGEST_PLAIN_NAME && plainName(header.name);
-    if (!name || header.value === ABSENT || header.value.endsWith("\r")) return undefined;
+    if (!name || header.value === ABSENT || asSent(header.value) !== header.value) return undefined;
     headers.set(name, header.value);
   }
   return headers.size === given.length ? headers : undefined;
 }
 
-/** A script that splits a head into lines may leave each its carriage return, and nginx escapes quotes. */
+/** White space around a value is no part of it (RFC 9110, 5.5), and a script that splits a head may leave some. */
 function asSent(value: string): string {
-  return value.replace(/\r$/, "").replaceAll(NGINX_QUOTE, '"');
+  const trimmed = value.trim();
+  // Whatever escapes a value escapes its quotes too, so beside a bare one each backslash is the sender's.
+  if (!trimmed.includes("\\") || /(?<!\\)"/.test(trimmed)) return trimmed;
+  return trimmed.replace(
+    ESCAPE,
+    (_, mark?: string, hex = "") => mark ?? String.fromCharCode(Number.parseInt(hex, 16)),
+  );
 }
 
 /** Any client sends some standard name with a hyphen, so underscores in the place of them all are a logger's. */
@@ -98,14 +105,11 @@ export interface RestoredHeaders {
 
 export function restoreHeaders(given: unknown, { isExact, habits }: Repair): RestoredHeaders {
   const plain = plainHeaders(given);
-  if (plain && (isExact || !(isJoinedTwice(plain) || plain.get("link")?.includes(NGINX_QUOTE))))
-    return { headers: plain };
+  if (plain && (isExact || !isJoinedTwice(plain))) return { headers: plain };
 
   const [headers, pseudo, seen] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
-  const all = pairsOf(given).map(([name, value]): Pair => [
-    name.toLowerCase(),
-    isExact ? value : asSent(value),
-  ]);
+  const written = pairsOf(given);
+  const all = written.map(([name, value]): Pair => [name.toLowerCase(), isExact ? value : asSent(value)]);
   const pairs = all.filter(([, value]) => isExact || value !== ABSENT);
   const isCgi = !isExact && hasCgiNames(pairs.map(([name]) => name));
   for (const [spelling, value] of pairs) {
@@ -120,7 +124,8 @@ export function restoreHeaders(given: unknown, { isExact, habits }: Repair): Res
     habits.push("doubled-headers");
     for (const [name, value] of headers) headers.set(name, halfOf(value) ?? value);
   }
-  if (isCgi || pairs.length < all.length || (headers.size > 0 && !Array.isArray(given)))
+  const wasRespelt = all.some(([, value], index) => value !== written[index]![1]);
+  if (isCgi || wasRespelt || pairs.length < all.length || (headers.size > 0 && !Array.isArray(given)))
     habits.push("reshaped-headers");
   return { headers, pseudo };
 }
