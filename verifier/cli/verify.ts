@@ -38,15 +38,14 @@ interface VerifyFlags extends Overwrite, ReadingOptions {
   out?: string;
 }
 
-function readReport(path: string): string {
-  return readText(path, LIMITS.reportBytes);
-}
-
 /** People read the unsigned report.json, so it must be what was signed. */
 function unsignedCopy(report: Report, signedPath: string): UnsignedCopy | undefined {
   const path = join(dirname(signedPath), FORMATS.json.file.name);
   if (!existsSync(path) || isSameFile(path, signedPath)) return undefined;
-  return { path, isSame: readReport(path).replaceAll("\r\n", "\n") === FORMATS.json.render(report) };
+  return {
+    path,
+    isSame: readText(path, LIMITS.reportBytes).replaceAll("\r\n", "\n") === FORMATS.json.render(report),
+  };
 }
 
 /** Undefined for a pipe, which can be read only once, and for what is no JSON. */

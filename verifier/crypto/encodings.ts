@@ -1,3 +1,5 @@
+import { attempt } from "../base/errors.js";
+
 type Encoding = "hex" | "base64" | "base64url";
 
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -9,20 +11,12 @@ export function utf8(text: string): Uint8Array {
 
 /** Undefined for malformed UTF-8. A byte order mark is kept, since it is part of what was hashed. */
 export function decodeUtf8(bytes: Uint8Array): string | undefined {
-  try {
-    return strictUtf8.decode(bytes);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => strictUtf8.decode(bytes));
 }
 
 /** Undefined for text that is not JSON. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => JSON.parse(text));
 }
 
 function encoder(encoding: Encoding): (bytes: Uint8Array) => string {

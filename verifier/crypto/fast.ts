@@ -16,6 +16,7 @@ import { BLAKE2b } from "@stablelib/blake2b";
 import { openSecretBox, secretBox } from "@stablelib/nacl";
 import { hsalsa } from "@stablelib/xsalsa20";
 import type nacl from "tweetnacl";
+import { attempt } from "../base/errors.js";
 import { memoise, memoiseLatest } from "../base/memoise.js";
 import {
   hasEd25519Lengths,
@@ -37,11 +38,8 @@ const X25519_PKCS8_PREFIX = "302e020100300506032b656e04220420";
 const importPublicKey = memoise((x) =>
   createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } }),
 );
-const importSeed = memoise((hex) =>
-  createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(ED25519_PKCS8_PREFIX + hex, "hex") }),
-);
-const importSecret = memoise((hex) =>
-  createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(X25519_PKCS8_PREFIX + hex, "hex") }),
+const importPrivateKey = memoise((hex) =>
+  createPrivateKey({ format: "der", type: "pkcs8", key: Buffer.from(hex, "hex") }),
 );
 /** Making one takes as long as hashing with it. */
 const blake2bOf = memoiseLatest((length: number) => new BLAKE2b(length));
@@ -78,12 +76,12 @@ const verifyHere: Primitives["ed25519Verify"] = (publicKey, message, signature) 
 function signingKey(seed: Uint8Array): KeyObject {
   // OpenSSL would ignore the bytes after the 32nd.
   if (seed.length !== 32) throw new RangeError("An Ed25519 seed has 32 bytes");
-  return importSeed(toHex(seed));
+  return importPrivateKey(ED25519_PKCS8_PREFIX + toHex(seed));
 }
 
 function agreementKey(secret: Uint8Array): KeyObject {
   if (secret.length !== X25519_KEY_BYTES) throw new RangeError("An X25519 secret key has 32 bytes");
-  return importSecret(toHex(secret));
+  return importPrivateKey(X25519_PKCS8_PREFIX + toHex(secret));
 }
 
 export const fast: Primitives = {
@@ -104,12 +102,7 @@ export const fast: Primitives = {
     if (nonce.length !== GCM_NONCE_BYTES || tag.length !== GCM_TAG_BYTES) return undefined;
     const decipher = createDecipheriv("aes-256-gcm", key, nonce).setAAD(aad).setAuthTag(tag);
     const plaintext = decipher.update(ciphertext);
-    try {
-      decipher.final();
-      return plaintext;
-    } catch {
-      return undefined;
-    }
+    return attempt(() => decipher.final()) && plaintext;
   },
 
   ed25519PublicKey: (seed) =>

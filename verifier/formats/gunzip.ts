@@ -39,7 +39,7 @@ export class Gunzip {
         this.stream.on("close", settle).write(chunk.subarray(at, at + SLICE_BYTES), settle);
       });
       if (this.stream.errored) throw this.damaged();
-      this.checkExpansion();
+      limitExpansion(this.name, this.bytesOut, this.stream.bytesWritten, "decompress it first");
       yield* this.output.splice(0);
     }
   }
@@ -55,14 +55,14 @@ export class Gunzip {
     this.stream.destroy();
   }
 
-  private checkExpansion(): void {
-    const { decompressedBytes, decompressedRatio } = LIMITS;
-    if (this.bytesOut <= Math.max(decompressedBytes, decompressedRatio * this.stream.bytesWritten)) return;
-    const limit = `${decompressedBytes / MIB} MiB and ${decompressedRatio} times its size`;
-    throw inputError(this.name, undefined, `expands past ${limit}; decompress it first`, "limit-exceeded");
-  }
-
   private damaged(): Error {
     return inputError(this.name, undefined, "the compressed data is damaged");
   }
+}
+
+export function limitExpansion(name: string, bytes: number, stored: number, remedy: string): void {
+  const { decompressedBytes, decompressedRatio } = LIMITS;
+  if (bytes <= Math.max(decompressedBytes, decompressedRatio * stored)) return;
+  const limit = `${decompressedBytes / MIB} MiB and ${decompressedRatio} times its size`;
+  throw inputError(name, undefined, `expands past ${limit}; ${remedy}`, "limit-exceeded");
 }

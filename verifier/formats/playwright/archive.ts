@@ -1,20 +1,27 @@
 // A zip archive, read by position and within limits. Nothing is unpacked to the disk.
+import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { WireproofError } from "../../base/errors.js";
-import { LIMITS, MIB } from "../../base/limits.js";
+import { LIMITS } from "../../base/limits.js";
 import type { Source } from "../format.js";
+import { limitExpansion } from "../gunzip.js";
 import { inputError } from "../input-error.js";
 import type { Attached } from "./attachments.js";
 
 const [STORED, DEFLATED] = [0, 8];
+const UNPACK = "unpack it and give the capture inside";
 const LONGEST_NAME = 1024;
 
 /** An `Entry` also keeps its raw name and extra fields, which would take several times the memory. */
-type Member = Pick<
-  Entry,
-  "relativeOffsetOfLocalHeader" | "compressedSize" | "uncompressedSize" | "compressionMethod" | "crc32"
->;
+const KEPT = [
+  "relativeOffsetOfLocalHeader",
+  "compressedSize",
+  "uncompressedSize",
+  "compressionMethod",
+  "crc32",
+] as const;
+type Member = Pick<Entry, (typeof KEPT)[number]>;
 
 async function membersOf(zip: ZipFile, name: string): Promise<Map<string, Member>> {
   const refuse = (cause: string): Error => inputError(name, undefined, cause);
@@ -24,30 +31,14 @@ async function membersOf(zip: ZipFile, name: string): Promise<Map<string, Member
   }
   const members = new Map<string, Member>();
   for await (const entry of zip.eachEntry()) {
-    const {
-      fileName,
-      relativeOffsetOfLocalHeader,
-      compressedSize,
-      uncompressedSize,
-      compressionMethod,
-      crc32,
-    } = entry;
-    if (entry.isEncrypted())
-      throw refuse("is a zip archive with a password; unpack it and give the capture inside");
+    const { fileName, compressionMethod, crc32 } = entry;
+    if (entry.isEncrypted()) throw refuse(`is a zip archive with a password; ${UNPACK}`);
     if (compressionMethod !== STORED && compressionMethod !== DEFLATED)
-      throw refuse(
-        "is a zip archive that uses another method than deflate; unpack it and give the capture inside",
-      );
+      throw refuse(`is a zip archive that uses another method than deflate; ${UNPACK}`);
     if ((members.get(fileName)?.crc32 ?? crc32) !== crc32)
       throw refuse("is a zip archive that holds two different files under one name");
     if (fileName.length <= LONGEST_NAME)
-      members.set(fileName, {
-        relativeOffsetOfLocalHeader,
-        compressedSize,
-        uncompressedSize,
-        compressionMethod,
-        crc32,
-      });
+      members.set(fileName, Object.fromEntries(KEPT.map((key) => [key, entry[key]])) as Member);
   }
   return members;
 }
@@ -81,23 +72,14 @@ export class Archive {
   async *chunks(name: string): AsyncGenerator<Buffer> {
     const member = this.members.get(name) as Member;
     const { compressedSize: size, uncompressedSize, compressionMethod } = member;
-    this.requireRoom(uncompressedSize);
+    limitExpansion(this.name, (this.unpacked += uncompressedSize), this.zip.fileSize, UNPACK);
     let checksum: number | undefined = 0;
     try {
       const { fileDataStart } = await this.zip.readLocalFileHeaderPromise(member as Entry, { minimal: true });
       const isDeflated = compressionMethod === DEFLATED;
       // yauzl stops a member that outgrows its stated size.
-      const stream = await new Promise<AsyncIterable<Buffer>>((resolve, reject) => {
-        this.zip.openReadStreamLowLevel(
-          fileDataStart,
-          size,
-          0,
-          size,
-          isDeflated,
-          uncompressedSize,
-          (error, opened) => (error ? reject(error) : resolve(opened)),
-        );
-      });
+      const open = promisify(this.zip.openReadStreamLowLevel.bind(this.zip));
+      const stream = await open(fileDataStart, size, 0, size, isDeflated, uncompressedSize);
       for await (const chunk of stream) {
         checksum = crc32(chunk, checksum);
         yield chunk;
@@ -121,18 +103,5 @@ export class Archive {
       return undefined;
     }
     return Buffer.concat(chunks);
-  }
-
-  private requireRoom(bytes: number): void {
-    const { decompressedBytes, decompressedRatio } = LIMITS;
-    if ((this.unpacked += bytes) <= Math.max(decompressedBytes, decompressedRatio * this.zip.fileSize))
-      return;
-    const limit = `${decompressedBytes / MIB} MiB and ${decompressedRatio} times its size`;
-    throw inputError(
-      this.name,
-      undefined,
-      `expands past ${limit}; unpack it and give the capture inside`,
-      "limit-exceeded",
-    );
   }
 }

@@ -31,13 +31,13 @@ function short(sha256: string | undefined): string {
   return sha256 === undefined ? "none" : `sha256 ${sha256.slice(0, 12)}`;
 }
 
-function compareFile(what: Obstacle["what"], used?: string, given?: string): Obstacle[] {
+function compareFile(what: Obstacle["what"], used?: string, given?: string, name?: string): Obstacle[] {
   if (used === given) return [];
-  if (used === undefined)
-    return [{ what, message: `The report was made without a ${what}: leave out --${what}.` }];
+  const [thing, flag] = name ? [`the plug-in ${name}`, "it out"] : [`a ${what}`, `out --${what}`];
+  if (used === undefined) return [{ what, message: `The report was made without ${thing}: leave ${flag}.` }];
   const remedy =
     given === undefined ? `give it with --${what}` : `the one given is another (${short(given)})`;
-  return [{ what, message: `The report was made with a ${what} (${short(used)}): ${remedy}.` }];
+  return [{ what, message: `The report was made with ${thing} (${short(used)}): ${remedy}.` }];
 }
 
 function compareKeyLog(wasUsed: boolean, isGiven: boolean): Obstacle[] {
@@ -63,13 +63,7 @@ async function comparePlugins(
   const lists = [options.plugins ?? [], (await contractsWith(named)).filter(({ isPlugin }) => isPlugin)];
   return [...new Set(lists.flat().map(({ name }) => name))].flatMap((name): Obstacle[] => {
     const [used, given] = lists.map((list) => list.find((each) => each.name === name)?.sha256);
-    const remedy =
-      given === undefined ? "give it with --plugin" : `the one given is another (${short(given)})`;
-    const message =
-      used === undefined
-        ? `The report was made without the plug-in ${name}: leave it out.`
-        : `The report was made with the plug-in ${name} (${short(used)}): ${remedy}.`;
-    return used === given ? [] : [{ what: "plugin", message }];
+    return compareFile("plugin", used, given, name);
   });
 }
 

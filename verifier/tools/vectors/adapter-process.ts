@@ -3,7 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
-import { WireproofError } from "../../base/errors.js";
+import { attempt, WireproofError } from "../../base/errors.js";
 import { shortened } from "../../base/words.js";
 
 export type Heard =
@@ -94,11 +94,7 @@ export class AdapterProcess {
   }
 
   private readonly kill = (): void => {
-    try {
-      process.kill(HAS_PROCESS_GROUPS ? -this.child.pid! : this.child.pid!, "SIGKILL");
-    } catch {
-      // Nothing is left of it.
-    }
+    attempt(() => process.kill(HAS_PROCESS_GROUPS ? -this.child.pid! : this.child.pid!, "SIGKILL"));
   };
 
   /** The terminal's Ctrl-C does not reach another group. */
