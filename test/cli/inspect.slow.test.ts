@@ -161,7 +161,6 @@ t.test("bad usage is refused in one line", async (t) => {
     [[FAULTY, "--exchange", "0"], /counted from 1/],
     [[save("unknown.json", '{"a":1}')], /--as KIND/],
     [[...CREATE, "--mine", join(folder, "absent")], /no such file/],
-    [[...CREATE, "--mine", save("wide", Buffer.from(`\ufeff${transcript}`, "utf16le"))], /UTF-16/],
     [[...CREATE, "--mine", save("some", "x"), "--step", "nothing"], /one of: .*transcript/],
   ])
     assertRefused(t, wireproof(["inspect", ...args]), message);

@@ -50,14 +50,14 @@ t.test("diff, verify and a baseline read a bundle", async (t) => {
   assertRefused(
     t,
     run("verify wide.json --key key.pub.pem"),
-    /wide.json: looks like UTF-16; save it as UTF-8/,
+    /wide.json: is not valid UTF-8; save it as UTF-8/,
   );
 
   t.match(run("audit --out bad", FAULTY).stderr, `Removed bad/report.dsse.json and ${bundle}`);
   t.notOk(existsSync(join(cwd, bundle)), "no signature stays beside a report that it did not sign");
 });
 
-t.test("a seed in UTF-16 is named as such", async (t) => {
+t.test("a seed that is not UTF-8 is named as such", async (t) => {
   const input = Buffer.from(`\ufeff${Buffer.alloc(32, 7).toString("base64")}\r\n`, "utf16le");
-  assertRefused(t, wireproof(["keys", "derive"], { input }), /the seed looks like UTF-16/);
+  assertRefused(t, wireproof(["keys", "derive"], { input }), /standard input: is not valid UTF-8/);
 });

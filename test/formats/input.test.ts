@@ -72,7 +72,6 @@ t.test("bad input gets one line that quotes nothing", async (t) => {
     [" \n", ": is empty"],
     ['{"a": secret}', ":1: is not valid JSON"],
     ['{"a": "sec', ":1: is cut short before its first entry or document ends"],
-    [Buffer.from(`\ufeff${LINE}`, "utf16le"), ": looks like UTF-16; save it as UTF-8"],
     [Buffer.from('{\n"a":"é"}', "latin1"), ":2: is not valid UTF-8"],
     [badChecksum, ": the compressed data is damaged"],
     [`${LINE}${LINE.slice(0, 30)}\n${LINE}${LINE}`, ":2: is not valid JSON"],

@@ -22,6 +22,7 @@ t.test("a file that is no capture gets one line on what it is and what to do", a
     ["[2026-03-01 10:00] secret", "a log in plain text"],
     ["time;method;secret\r\n", "a table"],
     ["\x01\x02secret", "binary data of no known format"],
+    ['\xff\xfe{\0"\0', "binary data of no known format, or text that must be saved as UTF-8"],
     ["secret", "text of no known format"],
   ]) {
     const message = await refusalOf(content);

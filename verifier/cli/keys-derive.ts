@@ -6,6 +6,7 @@ import { toBase64 } from "../crypto/encodings.js";
 import { fast } from "../crypto/fast.js";
 import { writePrivate } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
+import { textOf } from "../formats/files/whole-file.js";
 import { inputError } from "../formats/input-error.js";
 import { tell } from "./terminal.js";
 
@@ -13,10 +14,10 @@ const HOW_TO_GIVE_IT = `set ${SEED_VARIABLE}, or pipe the seed to standard input
 const MOST_PIPED = 4096;
 
 async function readPiped(): Promise<string> {
-  let text = "";
-  for await (const chunk of process.stdin.setEncoding("utf8")) {
-    text += chunk as string;
-    if (text.length > MOST_PIPED)
+  let bytes = Buffer.alloc(0);
+  for await (const chunk of process.stdin) {
+    bytes = Buffer.concat([bytes, chunk as Buffer]);
+    if (bytes.length > MOST_PIPED)
       throw inputError(
         "-",
         undefined,
@@ -24,7 +25,7 @@ async function readPiped(): Promise<string> {
         "limit-exceeded",
       );
   }
-  return text.trim();
+  return textOf("-", bytes).trim();
 }
 
 async function readSeed(): Promise<Uint8Array> {

@@ -48,9 +48,9 @@ const KINDS: readonly (readonly [RegExp, string])[] = [
   [/^\S+ \S+ \S+ \[\d\d\/\w{3}\/\d{4}/, `an access log in plain text; ${LOG}`],
   [/^\[?(\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|INFO|DEBUG|WARN|ERROR)/, `a log in plain text; ${LOG}`],
   [/^(?![[{])([\w" .-]{1,40}[,;\t]){2,}[\w" .-]{1,40}\r?\n/, `a table, such as CSV; ${LOG}`],
-  // JSON, UTF-16 and an empty file are left to the reader of HAR, which has words for each.
-  [/^(?!\xff\xfe|\xfe\xff|[[{]|$)[^]*[\0-\x08]/, `binary data of no known format; ${ANY}`],
-  [/^(?!\xff\xfe|\xfe\xff|[[{]|$)/, `text of no known format; ${ANY}`],
+  // JSON and an empty file are left to the reader of HAR, which has words for each.
+  [/^(?![[{]|$)[^]*[\0-\x08]/, `binary data of no known format, or text that must be saved as UTF-8; ${ANY}`],
+  [/^(?![[{]|$)/, `text of no known format; ${ANY}`],
 ];
 /* eslint-enable no-control-regex */
 

@@ -10,7 +10,6 @@ const KEY_BYTES = 32;
 export function decodeKey(text: string): Uint8Array | string {
   if (/-----BEGIN |^\s*ssh-\w+ /.test(text))
     return `is a PEM or OpenSSH key; give its raw ${KEY_BYTES} bytes in base64`;
-  if (/(\0[^\0]){8}/.test(text)) return "looks like UTF-16; save it as UTF-8";
   const compact = text.replace(/\s/g, "");
   if (compact === "") return "is empty";
   // Base64 of 32 bytes has 43 characters or a "=", so it is never taken for hex.

@@ -1,9 +1,9 @@
 import { limitPassedBy, occurrences } from "../../base/json-text.js";
 import { LIMITS } from "../../base/limits.js";
-import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
+import { parseJson } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
 import { firstMistakeIn } from "../json-mistake.js";
-import { readWhole } from "./whole-file.js";
+import { readText } from "./whole-file.js";
 
 /** A report quotes bodies, each as deep as a capture's may be, some levels down. */
 const MOST_DEPTH = 2 * LIMITS.depth;
@@ -32,10 +32,7 @@ function notJson(path: string, text: string): Error {
 
 /** A JSON file that a program wrote, such as a report or a vector file. */
 export async function readJson(path: string, mostBytes: number): Promise<unknown> {
-  const text = decodeUtf8(readWhole(path, mostBytes))?.replace(/^\ufeff/, "");
-  if (text === undefined) {
-    throw inputError(path, undefined, "is not UTF-8 (PowerShell's > writes UTF-16); save it as UTF-8");
-  }
+  const text = readText(path, mostBytes);
   requireJsonLimits(path, text);
   const value = parseJson(text);
   if (value === undefined) throw notJson(path, text);

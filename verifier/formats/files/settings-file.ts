@@ -5,9 +5,8 @@ import { LIMITS } from "../../base/limits.js";
 import { asSaved } from "../../base/members.js";
 import { describePath, pathPastDepth, schemaProblem, type Path } from "../../base/schema-problem.js";
 import { canonicalJson } from "../../crypto/canonical-json.js";
-import { decodeUtf8 } from "../../crypto/encodings.js";
 import { inputError } from "../input-error.js";
-import { readWhole } from "./whole-file.js";
+import { readText } from "./whole-file.js";
 import { parseYaml, type YamlDocument } from "./yaml-document.js";
 
 export interface Settings<Value> {
@@ -50,8 +49,7 @@ export function digestOfSettings(value: object): string {
 
 /** The text of a file that a person may have typed or saved. */
 export function readTyped(path: string): string {
-  const text = decodeUtf8(readWhole(path, LIMITS.settingsBytes));
-  if (text === undefined) throw inputError(path, undefined, "is not valid UTF-8; save it as UTF-8");
+  const text = readText(path);
   if (/^\s*-----BEGIN /.test(text))
     throw inputError(path, undefined, "is a PEM or OpenSSH key, not YAML or JSON");
   // YAML 1.2 section 5.4 counts a lone CR as a line break; the library does not.

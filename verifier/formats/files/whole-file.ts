@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { attempt } from "../../base/errors.js";
 import { LIMITS, MIB } from "../../base/limits.js";
 import { fileError, inputError } from "../input-error.js";
 
@@ -46,16 +47,11 @@ export function readStart(path: string): string {
   return new TextDecoder().decode(start.subarray(0, length));
 }
 
-/** Without a byte order mark. Other bytes that are not UTF-8 are left for the text's parser to refuse. */
+/** Without a byte order mark. */
 export function textOf(name: string, bytes: Uint8Array): string {
-  // A byte order mark, or else two characters of ASCII, in either byte order.
-  if (
-    /^(\xff\xfe|\xfe\xff|([^\0]\0){2}|(\0[^\0]){2})/.test(
-      Buffer.from(bytes.subarray(0, 4)).toString("latin1"),
-    )
-  )
-    throw inputError(name, undefined, "looks like UTF-16; save it as UTF-8");
-  return new TextDecoder().decode(bytes);
+  const text = attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  if (text === undefined) throw inputError(name, undefined, "is not valid UTF-8; save it as UTF-8");
+  return text;
 }
 
 export function readText(path: string, mostBytes: number = LIMITS.settingsBytes): string {

@@ -40,8 +40,6 @@ async function* logLines(source: Source): AsyncGenerator<LogLine> {
     return inputError(source.name, line, `this line is past the limit of ${limit}`, "limit-exceeded");
   };
   for await (const { bytes, number, isEnded } of linesIn(source.chunks(), LIMITS.entryBytes, pastLimit)) {
-    if (number === 1 && bytes[0]! >= 0xfe)
-      throw inputError(source.name, undefined, "looks like UTF-16; save it as UTF-8");
     const utf8 = decodeUtf8(bytes);
     // A byte order mark counts as blank.
     const text = (utf8 ?? bytes.toString("latin1")).trim();
@@ -98,7 +96,7 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
       const cause =
         typeof recorded === "string"
           ? `here its member ${recorded} does not lead to ${WANTED[recorded]}`
-          : "this one is not a JSON object; write one a line (jq -c)";
+          : "this one is not a JSON object in UTF-8; write one a line (jq -c)";
       if (isOther ? !misfit : misfits === 0) misfit = { line, cause };
       if (isOther) others++;
       else if (++misfits === MOST_MISFITS && fits === 0) break;

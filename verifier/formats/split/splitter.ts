@@ -17,8 +17,6 @@ const UTF8_BOM = [0xef, 0xbb, 0xbf];
 const HAR_OPENING = '{"log":{"entries":[';
 const NOT_JSON = "is not a HAR, HAR Lines or a JSON object or list";
 const CUT_EARLY = "is cut short before its first entry or document ends";
-const NOT_UTF8 = "looks like UTF-16; save it as UTF-8";
-const CAUSE_BY_FIRST_BYTE: Readonly<Record<number, string>> = { 0xfe: NOT_UTF8, 0xff: NOT_UTF8 };
 
 /** Splits a HAR, HAR Lines or a bare document into parsed parts, holding one part's bytes at a time. */
 export class Splitter {
@@ -49,7 +47,7 @@ export class Splitter {
     const first = yield* this.peek();
     if (first === undefined) throw inputError(this.name, undefined, this.knownCut ? CUT_EARLY : "is empty");
     if (first !== OPEN_OBJECT && first !== OPEN_LIST) {
-      throw inputError(this.name, undefined, CAUSE_BY_FIRST_BYTE[first] ?? NOT_JSON);
+      throw inputError(this.name, undefined, NOT_JSON);
     }
     const piece = yield* this.piece({ findEntries: first === OPEN_OBJECT, isDocument: first === OPEN_LIST });
     if (piece === undefined) throw this.error(CUT_EARLY);

@@ -5,7 +5,6 @@ import { exactChange, looseChange, roughChange } from "../../crypto/byte-mistake
 import { latin1 } from "../../crypto/choices.js";
 import { equalBytes, fromAnyBase64, fromHex } from "../../crypto/encodings.js";
 import { readWhole } from "../../formats/files/whole-file.js";
-import { inputError } from "../../formats/input-error.js";
 import { firstDifference } from "../vectors/byte-diff.js";
 
 /** Far more than any step of a lawful exchange. */
@@ -19,12 +18,6 @@ export interface Reading {
 /** The likeliest first. Which of them was meant shows only beside a step. */
 export function readMine(path: string): Reading[] {
   const raw = readWhole(path, MOST_BYTES);
-  if (/^(\xff\xfe.\0|\xfe\xff\0)/s.test(raw.toString("latin1", 0, 4)))
-    throw inputError(
-      path,
-      undefined,
-      "is UTF-16, as PowerShell's > writes; save the bytes themselves, or as UTF-8",
-    );
   const text = new TextDecoder().decode(raw).trim();
   // As sha256sum, Node's Buffer, Wireshark and C arrays write it.
   const digits = text.replace(/^([0-9a-f]{64}) [ *].+$/i, "$1").replace(/^<Buffer|>$|\b0x|[\s:,]/gi, "");
