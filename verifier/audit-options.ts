@@ -1,5 +1,5 @@
 import type { About, ReportOptions } from "../reports/report.schema.js";
-import { WireproofError } from "./base/errors.js";
+import { usageError } from "./base/errors.js";
 import { formatTime, parseTime } from "./base/time.js";
 import { homeOf } from "./base/url.js";
 import { contractsWith } from "./contracts/index.js";
@@ -50,7 +50,7 @@ export interface AuditOptions extends ReadingOptions {
 
 function oneOf<Choice extends string>(option: string, value: Choice, choices: readonly Choice[]): Choice {
   if (choices.includes(value)) return value;
-  throw new WireproofError("usage", `${option} must be one of: ${choices.join(", ")}`);
+  throw usageError(`${option} must be one of: ${choices.join(", ")}`);
 }
 
 function readOriginFlag(flag: string, names: readonly string[]): string {
@@ -58,22 +58,19 @@ function readOriginFlag(flag: string, names: readonly string[]): string {
   if (names.includes(contract) && /^https?:\/\//i.test(address) && URL.canParse(address))
     return `${contract}=${homeOf(address)}`;
   const example = `${names[0]}=https://staging.example`;
-  throw new WireproofError(
-    "usage",
-    `--origin takes CONTRACT=URL, such as ${example}; contracts: ${names.join(", ")}`,
-  );
+  throw usageError(`--origin takes CONTRACT=URL, such as ${example}; contracts: ${names.join(", ")}`);
 }
 
 function normalTime(text: string): string {
   const time = parseTime(text);
   if (time !== undefined) return formatTime(time);
-  throw new WireproofError("usage", "--at takes a time with its zone, such as 2026-10-15T03:50:00Z");
+  throw usageError("--at takes a time with its zone, such as 2026-10-15T03:50:00Z");
 }
 
 function normalCallers(callers: readonly string[]): string[] {
   if (Array.isArray(callers) && callers.length > 0 && callers.every((id) => typeof id === "string"))
     return [...new Set(callers.map((id) => id.trim()))];
-  throw new WireproofError("usage", "callers must be a list of at least one agent's id");
+  throw usageError("callers must be a list of at least one agent's id");
 }
 
 /** Checks the options, and spells them as a report records them. */
@@ -82,9 +79,9 @@ export function recordedOptions(
   contracts: readonly Contract[],
 ): Omit<ReportOptions, "keys" | "profile_sha256"> {
   const { inputs, coverage = "undeclared", engine = "fast", origins = [], party, callers, as, at } = options;
-  if (inputs.length === 0) throw new WireproofError("usage", "give at least one input to audit");
+  if (inputs.length === 0) throw usageError("give at least one input to audit");
   if (inputs.filter((input) => input === "-").length > 1) {
-    throw new WireproofError("usage", "standard input (-) can be given only once");
+    throw usageError("standard input (-) can be given only once");
   }
   const names = contracts.map(({ name }) => name);
   const plugins = contracts.filter(({ isPlugin }) => isPlugin).map(({ name, sha256 }) => ({ name, sha256 }));

@@ -1,6 +1,6 @@
 // The library's tools. Each loads on its first call, so that importing the library stays quick.
 import type { AuditOptions } from "./audit-options.js";
-import { WireproofError } from "./base/errors.js";
+import { usageError } from "./base/errors.js";
 import { refuseStrayOptions } from "./base/option-names.js";
 import { parseTarget } from "./base/target.js";
 import type { Plan } from "./contracts/common/probe.js";
@@ -49,8 +49,7 @@ async function planOf(options: ProbeOptions): Promise<Plan> {
     refuseStrayOptions("probe()", options, [...PROBING, ...EXPLORING, "accounts"]);
     return (await import("./contracts/plaza/probe/index.js")).plazaPlan({ ...options, url });
   }
-  if (options.contract !== "happiness")
-    throw new WireproofError("usage", 'probe() needs a contract: "happiness" or "plaza"');
+  if (options.contract !== "happiness") throw usageError('probe() needs a contract: "happiness" or "plaza"');
   refuseStrayOptions("probe()", options, [...PROBING, ...EXPLORING, "allowAggregate", "allowFeedback"]);
   const apex =
     options.allowFeedback === undefined ? undefined : parseTarget(options.allowFeedback, "allowFeedback");

@@ -29,3 +29,7 @@ export function attempt<T>(work: () => T): T | undefined {
     return undefined;
   }
 }
+
+export function usageError(message: string, options?: ErrorOptions): WireproofError {
+  return new WireproofError("usage", message, options);
+}

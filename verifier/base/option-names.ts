@@ -1,4 +1,4 @@
-import { WireproofError } from "./errors.js";
+import { usageError } from "./errors.js";
 
 /** A caller without types can misspell an option, and one that goes unread lets a run pass that should not. */
 export function refuseStrayOptions<Options>(
@@ -8,7 +8,7 @@ export function refuseStrayOptions<Options>(
 ): void {
   const takes = `it takes ${known.join(", ")}`;
   if (typeof options !== "object" || options === null)
-    throw new WireproofError("usage", `${call} takes its options as an object: ${takes}`);
+    throw usageError(`${call} takes its options as an object: ${takes}`);
   const stray = Object.keys(options).find((name) => !known.some((each) => each === name));
-  if (stray !== undefined) throw new WireproofError("usage", `${call} has no option ${stray}: ${takes}`);
+  if (stray !== undefined) throw usageError(`${call} has no option ${stray}: ${takes}`);
 }

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { groupBy } from "../base/collections.js";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { contractsWith } from "../contracts/index.js";
 import { isChecked, partiesOf, type Clause } from "../core/clause.js";
 import { clausesOf, type Contract } from "../core/contract.js";
@@ -67,14 +67,14 @@ function find(typed: string, contracts: readonly Contract[]): Clause[] {
   const hint = suggestion
     ? `did you mean ${suggestion}?`
     : "wireproof explain lists them all, and a plug-in's with --plugin";
-  throw new WireproofError("usage", `no clause is named "${typed}": ${hint}`);
+  throw usageError(`no clause is named "${typed}": ${hint}`);
 }
 
 async function withQuotes(clauses: readonly Clause[], file: string, paint: Paint): Promise<string[][]> {
   const copy = await loadCopy(file);
   const { title, clauses: own } = copy.edition;
   const stranger = clauses.find((clause) => !own.includes(clause));
-  if (stranger) throw inputError(file, undefined, `is ${title}, which has no clause ${stranger.id}`, "usage");
+  if (stranger) throw inputError(file, `is ${title}, which has no clause ${stranger.id}`, undefined, "usage");
   return clauses.flatMap((clause) => [detail(clause, paint), ...quoteClause(clause, copy, paint)]);
 }
 
@@ -90,7 +90,7 @@ async function sectionsFor(
   const contracts = await contractsWith(plugin);
   const paint = stdoutPaint();
   if (!typed) {
-    if (file !== undefined) throw new WireproofError("usage", "--contract quotes a clause: name one");
+    if (file !== undefined) throw usageError("--contract quotes a clause: name one");
     return listing(contracts, paint);
   }
   const clauses = find(typed.trim().toLowerCase(), contracts);

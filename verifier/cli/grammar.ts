@@ -1,6 +1,6 @@
 // What the commands' declarations share.
 import { InvalidArgumentError, Option, type Command, type CommanderError } from "commander";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { ENGINES } from "../crypto/primitives.js";
 import { FORMAT_NAMES } from "../report/formats.js";
 
@@ -14,7 +14,7 @@ export function requireSubcommand(parent: Command, typed: string): void {
   parent.on("beforeHelp", ({ error }: { error: boolean }) => {
     if (!error) return;
     const names = parent.commands.map((command) => command.name()).join(", ");
-    throw new WireproofError("usage", `name a command (${names}), or see ${typed} --help`);
+    throw usageError(`name a command (${names}), or see ${typed} --help`);
   });
 }
 
@@ -23,9 +23,9 @@ export function refuseDoubtfulValues(command: Command): void {
   for (const option of command.options.filter(({ required }) => required)) {
     let earlier: string | undefined;
     command.on(`option:${option.name()}`, (value: string) => {
-      if (value === "") throw new WireproofError("usage", `${option.long} was given an empty value`);
+      if (value === "") throw usageError(`${option.long} was given an empty value`);
       if (option.parseArg !== repeated && value !== (earlier ??= value)) {
-        throw new WireproofError("usage", `${option.long} was given twice, and takes one value`);
+        throw usageError(`${option.long} was given twice, and takes one value`);
       }
     });
   }

@@ -1,4 +1,4 @@
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { toJson } from "../base/inert.js";
 import { SEED_VARIABLE } from "../contracts/index.js";
@@ -23,8 +23,7 @@ interface InspectFlags extends ReadingOptions {
 
 function exchangeNumber(text: string): number {
   const digits = /^#?0*([1-9]\d{0,14})$/.exec(text.trim())?.[1];
-  if (digits === undefined)
-    throw new WireproofError("usage", "--exchange takes a whole number, counted from 1");
+  if (digits === undefined) throw usageError("--exchange takes a whole number, counted from 1");
   return Number(digits);
 }
 
@@ -36,7 +35,7 @@ function exitCodeOf({ mine, steps }: Inspection): number {
 export async function run(inputs: string[], flags: InspectFlags): Promise<void> {
   const { exchange, origin, plugin, format, ...options } = flags;
   if (options.step !== undefined && options.mine === undefined)
-    throw new WireproofError("usage", "--step names the step to compare your bytes with: add --mine FILE");
+    throw usageError("--step names the step to compare your bytes with: add --mine FILE");
   const inspection = await inspect({
     ...options,
     inputs,

@@ -1,4 +1,4 @@
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { addressOf } from "../contracts/happiness/constructions/address.js";
 import { deriveCheckinKey } from "../contracts/happiness/constructions/checkin-cipher.js";
 import { parseSeed, SEED_VARIABLE } from "../contracts/happiness/settings.js";
@@ -7,7 +7,7 @@ import { fast } from "../crypto/fast.js";
 import { writePrivate } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { textOf } from "../formats/files/whole-file.js";
-import { inputError } from "../formats/input-error.js";
+import { limitError } from "../formats/input-error.js";
 import { tell } from "./terminal.js";
 
 const HOW_TO_GIVE_IT = `set ${SEED_VARIABLE}, or pipe the seed to standard input`;
@@ -18,12 +18,7 @@ async function readPiped(): Promise<string> {
   for await (const chunk of process.stdin) {
     bytes = Buffer.concat([bytes, chunk as Buffer]);
     if (bytes.length > MOST_PIPED)
-      throw inputError(
-        "-",
-        undefined,
-        `is past the limit of ${MOST_PIPED} characters for a seed`,
-        "limit-exceeded",
-      );
+      throw limitError("-", `is past the limit of ${MOST_PIPED} characters for a seed`);
   }
   return textOf("-", bytes).trim();
 }
@@ -33,7 +28,7 @@ async function readSeed(): Promise<Uint8Array> {
   if (fromEnvironment) return parseSeed(fromEnvironment, SEED_VARIABLE);
   // A terminal would show the seed as it was typed.
   const piped = process.stdin.isTTY ? "" : await readPiped();
-  if (!piped) throw new WireproofError("usage", `no seed was given: ${HOW_TO_GIVE_IT}`);
+  if (!piped) throw usageError(`no seed was given: ${HOW_TO_GIVE_IT}`);
   return parseSeed(piped, "standard input");
 }
 
@@ -42,10 +37,7 @@ export async function run(
   { out, overwrite }: Overwrite & { out?: string },
 ): Promise<void> {
   if (strayArguments.length > 0) {
-    throw new WireproofError(
-      "usage",
-      `keys derive takes no argument, which others could see: ${HOW_TO_GIVE_IT}`,
-    );
+    throw usageError(`keys derive takes no argument, which others could see: ${HOW_TO_GIVE_IT}`);
   }
   const [target] = await reserve(out === undefined ? [] : [{ path: out }], { inputs: ["-"], overwrite });
   const seed = await readSeed();

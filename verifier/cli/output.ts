@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { Command } from "commander";
 import type { Report } from "../../reports/report.schema.js";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import type { Overwrite } from "../formats/files/reserve.js";
 import type { ReadingOptions } from "../formats/format.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
@@ -55,7 +55,7 @@ function invocationFromFlags({ inputs }: Report, flags: OutputFlags): Invocation
 export async function openOutput(flags: OutputFlags, captures?: readonly string[]): Promise<Output> {
   const { format, out, sign, policy, overwrite } = flags;
   if (sign !== undefined && out === undefined) {
-    throw new WireproofError("usage", "--sign writes report.dsse.json to a folder: add --out DIR");
+    throw usageError("--sign writes report.dsse.json to a folder: add --out DIR");
   }
   const needsTime = (sign ?? policy) !== undefined;
   if (needsTime) issueTime();

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { Lexer } from "yaml";
 import { loadProfile } from "../audit-options.js";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { contractsWith } from "../contracts/index.js";
 import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
@@ -67,7 +67,7 @@ async function lossTo(
 
 export async function run(captures: string[], flags: LearnFlags): Promise<void> {
   if (flags.sdk === undefined && flags.preimages === undefined)
-    throw new WireproofError("usage", "profile learn needs --sdk ZIP|FOLDER, or --preimages FILE");
+    throw usageError("profile learn needs --sdk ZIP|FOLDER, or --preimages FILE");
   await contractsWith(flags.plugin);
   const permission = {
     inputs: [...captures, flags.sdk, flags.preimages, ...settingsFiles(flags)],

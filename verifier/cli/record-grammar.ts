@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { addAuditOptions, hintAtDashes, overwriteOption, wholeUpTo } from "./grammar.js";
 
 /** Here --out names the recording. */
@@ -44,7 +44,7 @@ export function addRecord(program: Command): void {
         command.getOptionValueSource(each.attributeName()) === "cli" &&
         !USEFUL_WITHOUT_AUDIT.includes(each.name()),
     );
-    if (idle && !flags.audit) throw new WireproofError("usage", `${idle.long} needs --audit`);
+    if (idle && !flags.audit) throw usageError(`${idle.long} needs --audit`);
     return (await import("./record.js")).run(words, flags);
   });
 }

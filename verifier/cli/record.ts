@@ -1,4 +1,4 @@
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { STOP_SIGNALS } from "../base/signals.js";
 import { parseTarget } from "../base/target.js";
@@ -110,7 +110,7 @@ async function fromProxy(
 
 function requireOneSource(command: string[], { out, proxy, port }: RecordFlags): void {
   const refuse = (message: string): never => {
-    throw new WireproofError("usage", message);
+    throw usageError(message);
   };
   if (proxy === undefined && !command[0]) refuse("name what to record: -- COMMAND, or --proxy URL");
   if (command[0] === "") refuse("the command is empty");

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../reports/report.schema.js";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { LIMITS } from "../base/limits.js";
 import { SEED_VARIABLE } from "../contracts/index.js";
@@ -117,6 +117,6 @@ export async function run(
   else if (out !== undefined) tell(`Nothing was written to ${out}.`);
   if (reproduction?.status === "cannot-reproduce" && !isCopyFalse) {
     const causes = new Set(reproduction.obstacles.map(({ what }) => what));
-    throw new WireproofError("usage", `cannot reproduce; not as in the report: ${[...causes].join(", ")}`);
+    throw usageError(`cannot reproduce; not as in the report: ${[...causes].join(", ")}`);
   }
 }

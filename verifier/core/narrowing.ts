@@ -1,6 +1,6 @@
 // Narrows a report to some agents. Only a whole history tells whose an exchange is, so one reading finds that out for a second.
 import type { ExchangeRef, Finding, Report } from "../../reports/report.schema.js";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { isObject } from "../base/members.js";
 import { placeKey, type Place } from "../formats/exchange.js";
 import type { Party } from "./clause.js";
@@ -102,10 +102,7 @@ export class Narrowing {
     const unmet = this.callers.findIndex((caller) => !this.met.has(caller));
     if (unmet >= 0) {
       const which = this.callers.length > 1 ? `--caller number ${unmet + 1}` : "--caller";
-      throw new WireproofError(
-        "usage",
-        `${which} matches no agent in the inputs; the full report's agents have the ids`,
-      );
+      throw usageError(`${which} matches no agent in the inputs; the full report's agents have the ids`);
     }
     const hidden = new Set(
       [...this.senders.values()]

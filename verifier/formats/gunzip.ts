@@ -1,7 +1,7 @@
 import { finished } from "node:stream/promises";
 import { createUnzip } from "node:zlib";
 import { LIMITS, MIB } from "../base/limits.js";
-import { inputError } from "./input-error.js";
+import { inputError, limitError } from "./input-error.js";
 
 /** Small enough that the most one slice can expand to still fits in memory. */
 const SLICE_BYTES = 32 * 1024;
@@ -56,7 +56,7 @@ export class Gunzip {
   }
 
   private damaged(): Error {
-    return inputError(this.name, undefined, "the compressed data is damaged");
+    return inputError(this.name, "the compressed data is damaged");
   }
 }
 
@@ -64,5 +64,5 @@ export function limitExpansion(name: string, bytes: number, stored: number, reme
   const { decompressedBytes, decompressedRatio } = LIMITS;
   if (bytes <= Math.max(decompressedBytes, decompressedRatio * stored)) return;
   const limit = `${decompressedBytes / MIB} MiB and ${decompressedRatio} times its size`;
-  throw inputError(name, undefined, `expands past ${limit}; ${remedy}`, "limit-exceeded");
+  throw limitError(name, `expands past ${limit}; ${remedy}`);
 }

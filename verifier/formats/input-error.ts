@@ -3,8 +3,8 @@ import { WireproofError, type ErrorCode } from "../base/errors.js";
 
 export function inputError(
   name: string,
-  line: number | undefined,
   cause: string,
+  line?: number,
   code: ErrorCode = "unreadable-input",
 ): WireproofError {
   const file = name === "-" ? "standard input" : name.replace(/\p{Cc}/gu, "?") || '""';
@@ -16,5 +16,9 @@ export function fileError(name: string, error: unknown): unknown {
   const { code, errno } = error as NodeJS.ErrnoException;
   if (errno === undefined) return error;
   const cause = code === "EISDIR" ? "is a folder, not a file" : getSystemErrorMap().get(errno)?.[1];
-  return inputError(name, undefined, cause ?? "cannot be read");
+  return inputError(name, cause ?? "cannot be read");
+}
+
+export function limitError(name: string, cause: string, line?: number): WireproofError {
+  return inputError(name, cause, line, "limit-exceeded");
 }

@@ -62,5 +62,5 @@ export function startOf(head: Buffer): string {
 export function refuseOtherFile(name: string, head: Buffer): void {
   const start = startOf(head);
   const kind = KINDS.find(([pattern]) => pattern.test(start))?.[1];
-  if (kind) throw inputError(name, undefined, `seems to be ${kind}`);
+  if (kind) throw inputError(name, `seems to be ${kind}`);
 }

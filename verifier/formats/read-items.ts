@@ -10,7 +10,7 @@ import {
   type Place,
 } from "./exchange.js";
 import { entryIn } from "./har.js";
-import { inputError } from "./input-error.js";
+import { limitError } from "./input-error.js";
 import { attach, namesFiles } from "./playwright/attachments.js";
 import { Folder } from "./playwright/folder.js";
 import { SourceMarks } from "./source-marks.js";
@@ -92,10 +92,5 @@ export function requireShortHead(name: string, exchange: Exchange): void {
   if (headLength(exchange) <= LIMITS.headBytes && !texts.some((text) => text.includes(CUT_MARK))) return;
   const cause = `this entry's URL and headers are larger than the limit of ${LIMITS.headBytes / MIB} MiB`;
   const { line, locator } = exchange.at;
-  throw inputError(
-    locator ? `${name}, ${locator}` : name,
-    locator ? undefined : line,
-    cause,
-    "limit-exceeded",
-  );
+  throw limitError(locator ? `${name}, ${locator}` : name, cause, locator ? undefined : line);
 }

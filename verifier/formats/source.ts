@@ -4,7 +4,7 @@ import { open, type FileHandle } from "node:fs/promises";
 import { LIMITS, MIB } from "../base/limits.js";
 import type { ReadingOptions, Source } from "./format.js";
 import { Gunzip, isCompressed } from "./gunzip.js";
-import { fileError, inputError } from "./input-error.js";
+import { fileError, limitError } from "./input-error.js";
 import { noRoom, privateFile, type StoredBytes } from "./stored-bytes.js";
 
 const HEAD_BYTES = 64 * 1024;
@@ -92,7 +92,7 @@ export class PlainSource implements Source {
     for await (const chunk of this.chunks()) {
       if ((size += chunk.length) > LIMITS.pipedBytes) {
         const cause = `expands past the limit of ${LIMITS.pipedBytes / MIB} MiB; decompress it first`;
-        throw inputError(this.name, undefined, cause, "limit-exceeded");
+        throw limitError(this.name, cause);
       }
       // By position, which leaves the file's offset at its start for a program that inherits it.
       const { bytesWritten } = await copy.writev([chunk], size - chunk.length).catch(noRoom);

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { WireproofError } from "../base/errors.js";
 import { LIMITS, MIB } from "../base/limits.js";
-import { fileError, inputError } from "./input-error.js";
+import { fileError, limitError } from "./input-error.js";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -122,7 +122,7 @@ export class Spool {
       if (done) return;
       if (this.size + value.length > this.mostBytes) {
         const cause = `is larger than the limit of ${this.mostBytes / MIB} MiB for piped input; give it as a file`;
-        throw inputError(this.name, undefined, cause, "limit-exceeded");
+        throw limitError(this.name, cause);
       }
       await this.copy.appendFile(value).catch(noRoom);
       this.size += value.length;

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { getOrCreate } from "../base/collections.js";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { suggestion } from "../base/schema-problem.js";
 import { compare } from "../base/sorted.js";
 import type { Contract } from "../core/contract.js";
@@ -27,7 +27,7 @@ function fileOf(source: string): string {
   const hint = existsSync(source)
     ? `for the file, write ./${source}`
     : suggestion(source, [...shipped, "a file's path"]);
-  throw new WireproofError("usage", `no plug-in named ${source} comes with wireproof; ${hint}`);
+  throw usageError(`no plug-in named ${source} comes with wireproof; ${hint}`);
 }
 
 function whyNotLoaded(cause: unknown, file: string, url: string): string {
@@ -68,7 +68,7 @@ export async function loadPlugins(
   builtIn: readonly Contract[],
 ): Promise<Contract[]> {
   if (!Array.isArray(sources) || sources.some((source) => typeof source !== "string"))
-    throw new WireproofError("usage", "plugins takes a list of names or paths");
+    throw usageError("plugins takes a list of names or paths");
   const plugins = new Map<string, Contract>();
   for (const source of sources) {
     const plugin = await load(source);

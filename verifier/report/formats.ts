@@ -1,6 +1,6 @@
 import type { Report } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { toJson } from "../base/inert.js";
 import type { FullReport } from "../core/verdicts.js";
 import { gateOf } from "./gate/decide.js";
@@ -69,5 +69,5 @@ export async function render(
   gate: Gate = gateOf(report),
 ): Promise<string> {
   if (FORMAT_NAMES.includes(format)) return FORMATS[format].render(report, gate, PLAIN);
-  throw new WireproofError("usage", `the format must be one of: ${FORMAT_NAMES.join(", ")}`);
+  throw usageError(`the format must be one of: ${FORMAT_NAMES.join(", ")}`);
 }

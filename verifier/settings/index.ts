@@ -1,5 +1,5 @@
 // Loads the keys and the profile, and hands each contract its own part. What the parts mean is the contract's to say.
-import { WireproofError } from "../base/errors.js";
+import { usageError } from "../base/errors.js";
 import { asSaved } from "../base/members.js";
 import { describePath } from "../base/schema-problem.js";
 import type { Contract, Given, SettingsByContract } from "../core/contract.js";
@@ -71,8 +71,7 @@ export async function readProfile(
   const plugins = owners.filter(({ isPlugin }) => isPlugin).map(({ name }) => name);
   const fits = besidePlugins(isProfile, plugins, "or the name of a plug-in that is given with --plugin");
   const { value, mistake } = await loadSettings<Profile>(source, fits, "profile");
-  if (typeof source === "string" && Object.keys(value).length === 0)
-    throw inputError(source, undefined, "is empty");
+  if (typeof source === "string" && Object.keys(value).length === 0) throw inputError(source, "is empty");
   // A copy, without the undefined members that a caller's object may have.
   const profile = asSaved(value);
   const settings = new Map<string, unknown>();
@@ -89,10 +88,7 @@ export async function readProfile(
 
 function withoutProfile(owner: Owner): unknown {
   return owner.settings?.({}, (path, problem) => {
-    return new WireproofError(
-      "usage",
-      `${describePath([owner.name, ...path])} ${problem}; give it with --profile`,
-    );
+    return usageError(`${describePath([owner.name, ...path])} ${problem}; give it with --profile`);
   });
 }
 
@@ -110,7 +106,7 @@ export async function readSettings(
   // Whoever passes keys expects them to be used; an audit without them would quietly check less.
   if (typeof source === "string" && holdsNothing(value)) {
     const members = membersOf(owners).join(", ");
-    throw inputError(source, undefined, `holds no keys; give ${members.replace(/, (\w+)$/, " or $1")}`);
+    throw inputError(source, `holds no keys; give ${members.replace(/, (\w+)$/, " or $1")}`);
   }
   const keyed = owners.map((owner) => {
     // A plug-in is shown no other contract's keys.

@@ -1,4 +1,4 @@
-import { WireproofError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import { EXIT } from "../../base/exit-codes.js";
 import { toJson } from "../../base/inert.js";
 import { AdapterSession } from "../../tools/vectors/adapter.js";
@@ -26,10 +26,7 @@ interface Flags extends Filters {
 function timeoutMs(text: string): number {
   const seconds = Number(text);
   if (seconds > 0 && seconds <= LONGEST_TIMEOUT_S) return Math.ceil(seconds * 1000);
-  throw new WireproofError(
-    "usage",
-    `--timeout takes a number of seconds, above 0 and up to ${LONGEST_TIMEOUT_S}`,
-  );
+  throw usageError(`--timeout takes a number of seconds, above 0 and up to ${LONGEST_TIMEOUT_S}`);
 }
 
 /** Passes on the start of the adapter's standard error, marked as its own. */

@@ -24,7 +24,7 @@ export interface Item {
 export async function* itemsIn(source: Source, remarks: Pick<Remarks, "cutShort">): AsyncGenerator<Item> {
   const parser = sax.parser(true);
   const refuse = (cause: string): never => {
-    throw inputError(source.name, parser.line + 1, cause);
+    throw inputError(source.name, cause, parser.line + 1);
   };
   const ready: Item[] = [];
   let item: Item | undefined;

@@ -1,7 +1,7 @@
 import { limitPassedBy, occurrences } from "../../base/json-text.js";
 import { LIMITS } from "../../base/limits.js";
 import { parseJson } from "../../crypto/encodings.js";
-import { inputError } from "../input-error.js";
+import { inputError, limitError } from "../input-error.js";
 import { firstMistakeIn } from "../json-mistake.js";
 import { readText } from "./whole-file.js";
 
@@ -17,16 +17,16 @@ export function requireJsonLimits(name: string, text: string): void {
     passed === "depth"
       ? `JSON is nested deeper than the limit of ${MOST_DEPTH} levels`
       : `is past the limit of ${values} JSON values for a file of its size`;
-  throw inputError(name, undefined, cause, "limit-exceeded");
+  throw limitError(name, cause);
 }
 
 function notJson(path: string, text: string): Error {
-  if (!text.trim()) return inputError(path, undefined, "is empty");
+  if (!text.trim()) return inputError(path, "is empty");
   const { start = 0, isCut } = firstMistakeIn(text) ?? {};
   return inputError(
     path,
-    occurrences(text.slice(0, start), "\n") + 1,
     isCut ? "is cut short" : "is not JSON",
+    occurrences(text.slice(0, start), "\n") + 1,
   );
 }
 

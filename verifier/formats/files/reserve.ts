@@ -1,7 +1,7 @@
 // The one rule of what a command may replace. Every file that is written or removed is reserved here first.
 import { fstatSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt, WireproofError } from "../../base/errors.js";
+import { attempt, WireproofError, usageError } from "../../base/errors.js";
 import { sweepDrafts } from "./drafts.js";
 import { prepareFolder, refusal, type Target } from "./output.js";
 
@@ -80,7 +80,7 @@ function refuseTwins(wanted: readonly Wanted[]): void {
   for (const { path } of wanted) {
     const place = join(realpathSync.native(dirname(path)), basename(path));
     const twin = seen.get(place);
-    if (twin !== undefined) throw new WireproofError("usage", `${twin} and ${path} name the same file`);
+    if (twin !== undefined) throw usageError(`${twin} and ${path} name the same file`);
     seen.set(place, path);
   }
 }

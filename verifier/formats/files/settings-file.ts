@@ -29,7 +29,7 @@ export async function loadSettings<Value extends object>(
       ? await parseYaml(name, readTyped(source))
       : { value: source, lineOf: () => undefined };
   const mistake = (path: Path, problem: string): WireproofError =>
-    inputError(name, lineOf(path), `${describePath(path)} ${problem}`);
+    inputError(name, `${describePath(path)} ${problem}`, lineOf(path));
 
   const tooDeep = pathPastDepth(value, LIMITS.settingsDepth);
   if (tooDeep)
@@ -50,8 +50,7 @@ export function digestOfSettings(value: object): string {
 /** The text of a file that a person may have typed or saved. */
 export function readTyped(path: string): string {
   const text = readText(path);
-  if (/^\s*-----BEGIN /.test(text))
-    throw inputError(path, undefined, "is a PEM or OpenSSH key, not YAML or JSON");
+  if (/^\s*-----BEGIN /.test(text)) throw inputError(path, "is a PEM or OpenSSH key, not YAML or JSON");
   // YAML 1.2 section 5.4 counts a lone CR as a line break; the library does not.
   return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
 }

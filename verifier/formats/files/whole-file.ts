@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { attempt } from "../../base/errors.js";
 import { LIMITS, MIB } from "../../base/limits.js";
-import { fileError, inputError } from "../input-error.js";
+import { fileError, inputError, limitError } from "../input-error.js";
 
 const CHUNK_BYTES = 64 * 1024;
 
@@ -37,7 +37,7 @@ function reading<Result>(path: string, read: (descriptor: number) => Result): Re
 export function readWhole(path: string, mostBytes: number): Buffer {
   const bytes = reading(path, (descriptor) => readUpTo(descriptor, mostBytes));
   if (bytes) return bytes;
-  throw inputError(path, undefined, `is larger than the limit of ${mostBytes / MIB} MiB`, "limit-exceeded");
+  throw limitError(path, `is larger than the limit of ${mostBytes / MIB} MiB`);
 }
 
 /** Enough of a file's text to tell its kind. */
@@ -50,7 +50,7 @@ export function readStart(path: string): string {
 /** Without a byte order mark. */
 export function textOf(name: string, bytes: Uint8Array): string {
   const text = attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  if (text === undefined) throw inputError(name, undefined, "is not valid UTF-8; save it as UTF-8");
+  if (text === undefined) throw inputError(name, "is not valid UTF-8; save it as UTF-8");
   return text;
 }
 
@@ -66,5 +66,5 @@ export function requireRegularFile(path: string): void {
   } catch (error) {
     throw fileError(path, error);
   }
-  if (!isFile) throw inputError(path, undefined, "is a folder or a pipe; give a file");
+  if (!isFile) throw inputError(path, "is a folder or a pipe; give a file");
 }

@@ -46,7 +46,7 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
     const cause = pastingMistake(text, line) ?? CAUSES[error.code] ?? "is not valid YAML or JSON";
-    throw inputError(name, line, cause);
+    throw inputError(name, cause, line);
   }
 
   requireFewAliases(yaml, name, document.contents);
@@ -57,7 +57,7 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
       for (const { key } of map.items) {
         if (!isScalar(key)) continue;
         if (names.has(String(key.value)))
-          throw inputError(name, lineCounter.linePos(key.range![0]).line, "this member is given twice");
+          throw inputError(name, "this member is given twice", lineCounter.linePos(key.range![0]).line);
         names.add(String(key.value));
       }
       // A name with nothing after it is a section left empty.
@@ -85,6 +85,6 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
   try {
     return { value: document.toJS() ?? {}, lineOf };
   } catch {
-    throw inputError(name, undefined, `a YAML alias (*name) is undefined or expands too far; ${QUOTE_STARS}`);
+    throw inputError(name, `a YAML alias (*name) is undefined or expands too far; ${QUOTE_STARS}`);
   }
 }

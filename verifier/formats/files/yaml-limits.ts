@@ -1,11 +1,11 @@
 // The YAML library bounds little by itself: a few megabytes of brackets fill the memory, and a few aliases the day.
 import { LIMITS } from "../../base/limits.js";
-import { inputError } from "../input-error.js";
+import { limitError } from "../input-error.js";
 
 type Yaml = typeof import("yaml");
 
 function pastLimit(name: string, limit: string): Error {
-  return inputError(name, undefined, `is past the limit of ${limit}`, "limit-exceeded");
+  return limitError(name, `is past the limit of ${limit}`);
 }
 
 /** The text, or as much of it as shows that it is not YAML. */

@@ -4,7 +4,7 @@ import { LIMITS, MIB } from "../../base/limits.js";
 import { isObject } from "../../base/members.js";
 import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import type { Found, Remarks, Source } from "../format.js";
-import { inputError } from "../input-error.js";
+import { inputError, limitError } from "../input-error.js";
 import { linesIn } from "../lines.js";
 import { loadMap, pointersOf, READY_MAPS, recordedIn, valueAt } from "./map.js";
 import type { MapFile } from "./map.schema.js";
@@ -37,7 +37,7 @@ const MOST_MISFITS = 1000;
 async function* logLines(source: Source): AsyncGenerator<LogLine> {
   const pastLimit = (line: number): Error => {
     const limit = `${LIMITS.entryBytes / MIB} MiB, ${LIMITS.entryValues} JSON values or ${LIMITS.depth} levels`;
-    return inputError(source.name, line, `this line is past the limit of ${limit}`, "limit-exceeded");
+    return limitError(source.name, `this line is past the limit of ${limit}`, line);
   };
   for await (const { bytes, number, isEnded } of linesIn(source.chunks(), LIMITS.entryBytes, pastLimit)) {
     const utf8 = decodeUtf8(bytes);
@@ -62,7 +62,7 @@ async function askForMap(source: Source): Promise<Error> {
   const cause =
     `is a log of JSON lines, which needs a map: ${ready} for their ready configurations, or --map FILE. ` +
     `This one is guessed from line ${first?.number}; check it, and save it as FILE: ${startingMap(first?.value ?? {})}`;
-  return inputError(source.name, undefined, cause);
+  return inputError(source.name, cause);
 }
 
 export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Found> {
@@ -76,8 +76,8 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
   const wrongMap = (): Error =>
     inputError(
       name,
-      misfit?.line,
       `the map fits ${fits} of ${fits + misfits + others} lines${misfit ? `; ${misfit.cause}` : ""}`,
+      misfit?.line,
     );
 
   for await (const { number: line, text, value, isEnded, isBytes } of logLines(source)) {
@@ -103,11 +103,11 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
       if (!isOther) yield { line, recorded: "unreadable" };
     }
   }
-  if (fits + misfits + others === 0) throw inputError(name, undefined, "is empty");
+  if (fits + misfits + others === 0) throw inputError(name, "is empty");
   if (fits === 0 || misfits > fits) throw wrongMap();
   const idle = [...new Set(unseen.map(([member]) => member))];
   const needed = idle.find((member) => member === "url" || member === "status");
-  if (needed) throw inputError(name, undefined, `no line has what the map's member ${needed} points to`);
+  if (needed) throw inputError(name, `no line has what the map's member ${needed} points to`);
   if (idle.length > 0)
     remarks.notes.push(
       `No line of ${name} has all that these members of the map point to: ${idle.join(", ")}.`,

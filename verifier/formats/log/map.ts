@@ -21,7 +21,7 @@ const PLACEHOLDER = /(\??)\{(\/[^{}]*)\}/g;
 export async function loadMap(source: string): Promise<{ map: MapFile; sha256: string }> {
   const isReady = READY_MAPS.includes(source);
   if (!isReady && /^[\w-]+$/.test(source) && !existsSync(source))
-    throw inputError(source, undefined, `is no file, and no ready map: ${READY_MAPS.join(", ")}`);
+    throw inputError(source, `is no file, and no ready map: ${READY_MAPS.join(", ")}`);
   const path = isReady ? packageFile(`maps/${source}.yaml`) : source;
   requireRegularFile(path);
   const { value: map, mistake } = await loadSettings<MapFile>(path, validate, "map");

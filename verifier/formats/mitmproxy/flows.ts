@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { LIMITS, MIB } from "../../base/limits.js";
 import type { HeaderMap } from "../exchange.js";
 import type { Found, Remarks, Source } from "../format.js";
-import { inputError } from "../input-error.js";
+import { inputError, limitError } from "../input-error.js";
 import type { RecordedBody } from "../repair/body.js";
 import type { Recorded } from "../repair/index.js";
 import { Malformed, Tnetstrings, type Members, type Value } from "./tnetstrings.js";
@@ -36,7 +36,7 @@ class FlowReader {
     if (value.type !== "}" || !flow.version) throw new Malformed();
     if (!(data.number(flow.version) >= OLDEST_FORMAT)) {
       const cause = "holds flows of a mitmproxy before version 3; convert it with mitmdump -n -r OLD -w NEW";
-      throw inputError(this.name, undefined, cause);
+      throw inputError(this.name, cause);
     }
     if (!flow.request || data.text(flow.type) !== "http") {
       if (!/^(tcp|udp|dns|websocket)$/.test(data.text(flow.type))) return "unreadable";
@@ -77,7 +77,7 @@ class FlowReader {
   private headersOf({ headers }: Members): Header[] {
     if (headers && headers.end - headers.start > LIMITS.headBytes) {
       const cause = `a flow's headers are larger than the limit of ${LIMITS.headBytes / MIB} MiB`;
-      throw inputError(this.name, undefined, cause, "limit-exceeded");
+      throw limitError(this.name, cause);
     }
     return Array.from(this.data.items(headers), (pair) => {
       const [name, value] = this.data.items(pair);
@@ -144,7 +144,7 @@ export async function* readFlows(source: Source, remarks: Remarks): AsyncGenerat
   try {
     for (let value; (value = await data.next(position)) !== "end"; number++) {
       if (value === "cut") {
-        if (number === 1) throw inputError(source.name, undefined, "is cut short before its first flow ends");
+        if (number === 1) throw inputError(source.name, "is cut short before its first flow ends");
         remarks.cutShort = true;
         break;
       }
@@ -156,7 +156,6 @@ export async function* readFlows(source: Source, remarks: Remarks): AsyncGenerat
     if (!(error instanceof Malformed)) throw error;
     throw inputError(
       source.name,
-      undefined,
       `flow ${number}, which starts at byte ${position}, is damaged, as by an editor or changed line ends`,
     );
   }

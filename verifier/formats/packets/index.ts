@@ -2,7 +2,7 @@
 import { oncePer } from "../../base/collections.js";
 import { LIMITS, MIB } from "../../base/limits.js";
 import type { Found, Remarks, Source } from "../format.js";
-import { inputError } from "../input-error.js";
+import { limitError } from "../input-error.js";
 import { Calls } from "./calls.js";
 import { Connection, type Reason } from "./connection.js";
 import { runTshark, type Run } from "./tshark.js";
@@ -70,7 +70,7 @@ async function decode(source: Source): Promise<Decoded> {
     }
     if (calls.held + open.size * CONNECTION_BYTES > LIMITS.unfinishedBytes) {
       const cause = `at frame ${packet.frame}, unfinished connections hold more than the limit of ${LIMITS.unfinishedBytes / MIB} MiB; keep only the service's packets`;
-      throw inputError(source.name, undefined, cause, "limit-exceeded");
+      throw limitError(source.name, cause);
     }
     await calls.flush(MIB);
   });

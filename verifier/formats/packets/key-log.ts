@@ -22,23 +22,19 @@ export async function checkedKeyLog(path: string): Promise<string> {
   requireRegularFile(path);
   let secrets = 0;
   try {
-    const lines = linesIn(createReadStream(path), LONGEST_LINE, (line) => inputError(path, line, EXPECTED));
+    const lines = linesIn(createReadStream(path), LONGEST_LINE, (line) => inputError(path, EXPECTED, line));
     for await (const { bytes, number, isEnded } of lines) {
       const text = bytes.toString("latin1");
       // A program that is stopped may leave half of its last line.
       const isHalf = !isEnded && secrets > 0;
       if (SECRET.test(text)) secrets++;
       else if (!isHalf && !/^(?:\xef\xbb\xbf)?\s*(?:#.*\s*)?$/.test(text))
-        throw inputError(path, number, mistakeIn(text));
+        throw inputError(path, mistakeIn(text), number);
     }
   } catch (error) {
     throw fileError(path, error);
   }
   if (secrets === 0)
-    throw inputError(
-      path,
-      undefined,
-      "holds no TLS secrets; was SSLKEYLOGFILE set when the program started?",
-    );
+    throw inputError(path, "holds no TLS secrets; was SSLKEYLOGFILE set when the program started?");
   return resolve(path);
 }

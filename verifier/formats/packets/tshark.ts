@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { MIB } from "../../base/limits.js";
 import { discardDraft, draftFor } from "../files/drafts.js";
 import type { Source } from "../format.js";
-import { inputError } from "../input-error.js";
+import { inputError, limitError } from "../input-error.js";
 import { linesIn } from "../lines.js";
 import { noRoom } from "../stored-bytes.js";
 import { checkedKeyLog } from "./key-log.js";
@@ -109,11 +109,7 @@ export async function runTshark(source: Source, take: (packet: Packet) => Promis
   const ask = async (...args: string[]): Promise<string> => {
     const answer = promisify(execFile)("tshark", args, { env });
     const { stdout } = await answer.catch(({ code }: NodeJS.ErrnoException) => {
-      throw inputError(
-        source.name,
-        undefined,
-        code === "ENOENT" ? MISSING : "tshark is installed, and does not run",
-      );
+      throw inputError(source.name, code === "ENOENT" ? MISSING : "tshark is installed, and does not run");
     });
     return stdout;
   };
@@ -150,12 +146,7 @@ async function dissect(
   let complaint = "";
   child.stderr!.on("data", (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-4096)));
   const tooLong = (): Error =>
-    inputError(
-      name,
-      undefined,
-      `has more than the limit of ${LONGEST_ROW / 2 / MIB} MiB out of order`,
-      "limit-exceeded",
-    );
+    limitError(name, `has more than the limit of ${LONGEST_ROW / 2 / MIB} MiB out of order`);
   let frame = 0;
   try {
     for await (const { bytes } of linesIn(child.stdout!, LONGEST_ROW, tooLong)) {
@@ -168,7 +159,7 @@ async function dissect(
     if (complaint.includes("cut short")) return true;
     const said =
       /^tshark: (.*)/m.exec(complaint)?.[1]?.replace(/[^ -~]/g, "?") ?? "It ended without a reason.";
-    throw inputError(name, undefined, `tshark cannot read it${frame ? ` past frame ${frame}` : ""}: ${said}`);
+    throw inputError(name, `tshark cannot read it${frame ? ` past frame ${frame}` : ""}: ${said}`);
   } finally {
     child.kill();
   }

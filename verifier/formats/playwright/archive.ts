@@ -6,7 +6,7 @@ import { WireproofError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Source } from "../format.js";
 import { limitExpansion } from "../gunzip.js";
-import { inputError } from "../input-error.js";
+import { inputError, limitError } from "../input-error.js";
 import type { Attached } from "./attachments.js";
 
 const [STORED, DEFLATED] = [0, 8];
@@ -24,10 +24,10 @@ const KEPT = [
 type Member = Pick<Entry, (typeof KEPT)[number]>;
 
 async function membersOf(zip: ZipFile, name: string): Promise<Map<string, Member>> {
-  const refuse = (cause: string): Error => inputError(name, undefined, cause);
+  const refuse = (cause: string): Error => inputError(name, cause);
   if (zip.entryCount > LIMITS.archiveMembers) {
     const cause = `holds more than the limit of ${LIMITS.archiveMembers} files; unpack it and give the capture inside`;
-    throw inputError(name, undefined, cause, "limit-exceeded");
+    throw limitError(name, cause);
   }
   const members = new Map<string, Member>();
   for await (const entry of zip.eachEntry()) {
@@ -60,11 +60,7 @@ export class Archive {
       return new Archive(source.name, zip, await membersOf(zip, source.name));
     } catch (error) {
       if (error instanceof WireproofError) throw error;
-      throw inputError(
-        source.name,
-        undefined,
-        "is a zip archive that is cut short or damaged; get a whole copy",
-      );
+      throw inputError(source.name, "is a zip archive that is cut short or damaged; get a whole copy");
     }
   }
 
@@ -88,7 +84,7 @@ export class Archive {
       checksum = undefined;
     }
     if (checksum !== member.crc32)
-      throw inputError(`${this.name}, ${name}`, undefined, "is damaged in the zip archive; get a whole copy");
+      throw inputError(`${this.name}, ${name}`, "is damaged in the zip archive; get a whole copy");
   }
 
   async attached(name: string): Promise<Attached> {

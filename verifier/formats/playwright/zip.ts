@@ -19,7 +19,7 @@ function capturesIn({ members }: Archive, source: Source, remarks: Remarks): str
   const ending = (suffix: RegExp): string[] =>
     [...members.keys()].filter((name) => suffix.test(name) && !NO_CAPTURE.test(name));
   const [hars, networks] = [ending(/\.har$/i), ending(/\.network$/)];
-  const refuse = (cause: string): Error => inputError(source.name, undefined, cause);
+  const refuse = (cause: string): Error => inputError(source.name, cause);
   if (hars.length + new Set(networks.map((name) => posix.dirname(name))).size > 1)
     throw refuse("is a zip archive of several captures; unpack it and give each as an input");
   remarks.format = hars.length > 0 ? "zipped HAR" : "Playwright trace";
@@ -58,7 +58,7 @@ export async function* readZip(source: Source, remarks: Remarks): AsyncGenerator
   for (const member of capturesIn(archive, source, remarks)) {
     const name = `${source.name}, ${member}`;
     for await (const { kind, value, line } of partsOf(archive, member, name, remarks)) {
-      if (kind === "document") throw inputError(name, undefined, "holds no HAR entries");
+      if (kind === "document") throw inputError(name, "holds no HAR entries");
       const harEntry = entryIn(value);
       await attach(harEntry, (file) => archive.attached(posix.join(posix.dirname(member), file)));
       yield { harEntry, locator: `${posix.basename(member)}:${line}` };

@@ -16,7 +16,7 @@ export function parsePiece(piece: Piece): { text: string; value: unknown } {
   const text = decodeUtf8(piece.bytes);
   if (text === undefined) {
     const lossy = piece.bytes.toString();
-    throw inputError(piece.name, lineAt(piece, lossy, lossy.indexOf("\ufffd")), "is not valid UTF-8");
+    throw inputError(piece.name, "is not valid UTF-8", lineAt(piece, lossy, lossy.indexOf("\ufffd")));
   }
   const value = parseJson(piece.opening + text);
   if (value === undefined) throw syntaxError(piece, text, firstMistakeIn(piece.opening + text)?.start ?? 0);
@@ -33,7 +33,7 @@ export function requireJsonPrefix(piece: Piece): void {
 }
 
 function syntaxError(piece: Piece, text: string, position: number): Error {
-  return inputError(piece.name, lineAt(piece, text, position - piece.opening.length), "is not valid JSON");
+  return inputError(piece.name, "is not valid JSON", lineAt(piece, text, position - piece.opening.length));
 }
 
 function lineAt(piece: Piece, text: string, position: number): number {

@@ -1,7 +1,7 @@
 import { LIMITS, MIB } from "../../base/limits.js";
 import { isObject } from "../../base/members.js";
 import { isEntry } from "../har.js";
-import { inputError } from "../input-error.js";
+import { inputError, limitError } from "../input-error.js";
 import { parsePiece, requireJsonPrefix, type Piece } from "./piece.js";
 import { CLOSE_LIST, COMMA, JsonScanner, OPEN_LIST, OPEN_OBJECT } from "./scanner.js";
 
@@ -45,9 +45,9 @@ export class Splitter {
   private *file(): Step<boolean> {
     for (const byte of UTF8_BOM) if ((yield* this.peek()) === byte) this.scanner.skip(1);
     const first = yield* this.peek();
-    if (first === undefined) throw inputError(this.name, undefined, this.knownCut ? CUT_EARLY : "is empty");
+    if (first === undefined) throw inputError(this.name, this.knownCut ? CUT_EARLY : "is empty");
     if (first !== OPEN_OBJECT && first !== OPEN_LIST) {
-      throw inputError(this.name, undefined, NOT_JSON);
+      throw inputError(this.name, NOT_JSON);
     }
     const piece = yield* this.piece({ findEntries: first === OPEN_OBJECT, isDocument: first === OPEN_LIST });
     if (piece === undefined) throw this.error(CUT_EARLY);
@@ -59,13 +59,13 @@ export class Splitter {
       return yield* this.harLines();
     }
     if (isObject(value) && isObject(value.log) && ("entries" in value.log || "creator" in value.log)) {
-      throw inputError(this.name, undefined, "is a HAR without a list at log.entries");
+      throw inputError(this.name, "is a HAR without a list at log.entries");
     }
     // A report quotes several callers' replies, which would be judged as one page.
     if (isObject(value) && value.format === "wireproof.report/1")
-      throw inputError(this.name, undefined, "is an audit's report, not a capture; did you mean --baseline?");
+      throw inputError(this.name, "is an audit's report, not a capture; did you mean --baseline?");
     if (Array.isArray(value) && isEntry(value[0])) {
-      throw inputError(this.name, undefined, "is a bare list of HAR entries; write one a line (jq -c '.[]')");
+      throw inputError(this.name, "is a bare list of HAR entries; write one a line (jq -c '.[]')");
     }
     this.requireDocumentLimits(piece);
     if ((yield* this.peek()) !== undefined) throw this.error("more follows a value that is not a HAR entry");
@@ -141,7 +141,7 @@ export class Splitter {
       requireJsonPrefix(piece);
       if (result !== "too-deep") return result === "entries" ? result : undefined;
       const cause = `JSON is nested deeper than the limit of ${LIMITS.depth} levels`;
-      throw inputError(this.name, this.scanner.line, cause, "limit-exceeded");
+      throw limitError(this.name, cause, this.scanner.line);
     }
   }
 
@@ -161,10 +161,10 @@ export class Splitter {
     // One lost quote or bracket makes the rest of a file look like a single value.
     requireJsonPrefix({ ...piece, bytes: piece.bytes.subarray(0, MIB) });
     const cause = `the ${what} that starts here is larger than the limit of ${limit}`;
-    return inputError(this.name, piece.line, cause, "limit-exceeded");
+    return limitError(this.name, cause, piece.line);
   }
 
   private error(cause: string): Error {
-    return inputError(this.name, this.scanner.line, cause);
+    return inputError(this.name, cause, this.scanner.line);
   }
 }

@@ -19,5 +19,5 @@ export async function loadBaseline(source: BaselineSource, label = "baseline"): 
   if (isReport(report)) return { report: upgradedBaseline(report), sha256: digestOfSettings(report) };
   const isMarked = isObject(report) && report.format === "wireproof.report/1";
   const cause = isMarked ? firstProblem(isReport) : "give an audit's report.json";
-  throw inputError(name, undefined, `is not a report that this version can read: ${cause}`);
+  throw inputError(name, `is not a report that this version can read: ${cause}`);
 }

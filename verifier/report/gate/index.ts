@@ -1,6 +1,6 @@
 import type { Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { WireproofError } from "../../base/errors.js";
+import { WireproofError, usageError } from "../../base/errors.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
 import { contractsWith } from "../../contracts/index.js";
 import { clausesOf } from "../../core/contract.js";
@@ -12,7 +12,7 @@ import type { PolicySource } from "./policy-file.js";
 export function issueTime(): Date {
   const seconds = process.env.SOURCE_DATE_EPOCH || String(Math.floor(Date.now() / 1000));
   if (/^\d{1,11}$/.test(seconds)) return new Date(Number(seconds) * 1000);
-  throw new WireproofError("usage", `SOURCE_DATE_EPOCH must be whole seconds since 1970, not "${seconds}"`);
+  throw usageError(`SOURCE_DATE_EPOCH must be whole seconds since 1970, not "${seconds}"`);
 }
 
 export interface GateOptions {
@@ -44,6 +44,6 @@ export async function gate(report: Report, options: GateOptions = {}): Promise<G
   const { issued = issueTime() } = options;
   // No waiver expires before an invalid time.
   if (!(issued instanceof Date && Number.isFinite(issued.getTime())))
-    throw new WireproofError("usage", "issued must be a valid Date");
+    throw usageError("issued must be a valid Date");
   return gateOf(report, await loadTerms(options), issued);
 }

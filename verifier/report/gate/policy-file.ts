@@ -46,7 +46,7 @@ function load(source: PolicySource): Promise<Settings<PolicyFile>> {
   if (isReady(source))
     return loadSettings(packageFile(`policies/${source as string}.yaml`), validate, "policy");
   if (typeof source === "string" && /^[\w-]+$/.test(source) && !existsSync(source))
-    throw inputError(source, undefined, `is no file, and no ready policy: ${READY.join(", ")}`);
+    throw inputError(source, `is no file, and no ready policy: ${READY.join(", ")}`);
   return loadSettings(source, validate, "policy");
 }
 

@@ -22,7 +22,7 @@ export function generateSigningKey(): { privateKey: string; publicKey: string } 
 }
 
 export function refuse(where: string, cause: string): never {
-  throw inputError(where, undefined, cause);
+  throw inputError(where, cause);
 }
 
 function parseKey(create: (pem: string) => KeyObject, pem: string, where: string): SigningKey {

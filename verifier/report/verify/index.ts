@@ -1,4 +1,4 @@
-import { WireproofError } from "../../base/errors.js";
+import { WireproofError, usageError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
 import { readText, textOf } from "../../formats/files/whole-file.js";
@@ -59,12 +59,11 @@ function refuseMisuse(options: VerifyOptions): void {
     (name) => options[name] !== undefined,
   );
   if (idle && !options.reproduce)
-    throw new WireproofError(
-      "usage",
+    throw usageError(
       `--${idle.replace("tlsKeys", "tls-keys").replace("plugins", "plugin")} is for auditing again: add --reproduce`,
     );
   if ((options.inputs ?? []).filter((input) => input === "-").length > 1)
-    throw new WireproofError("usage", "standard input (-) can be given only once");
+    throw usageError("standard input (-) can be given only once");
 }
 
 /**

@@ -16,7 +16,7 @@ import { EDITIONS } from "../../contracts/editions.js";
 import type { Clause } from "../../core/clause.js";
 import { parseJson } from "../../crypto/encodings.js";
 import { readTyped } from "../../formats/files/settings-file.js";
-import { inputError } from "../../formats/input-error.js";
+import { inputError, limitError } from "../../formats/input-error.js";
 import { field, fields, hanging, page, paragraph, type Paint } from "../../report/text/layout.js";
 
 /** Throws a WireproofError for a file that is no copy of a known contract. */
@@ -24,16 +24,10 @@ export async function loadCopy(path: string): Promise<Copy> {
   const text = readTyped(path);
   const copy = readCopy(text, EDITIONS);
   if (typeof copy !== "string") return copy;
-  if (copy === "too-large")
-    throw inputError(path, undefined, `is past the limits for a contract: ${COPY_LIMITS}`, "limit-exceeded");
-  if (copy === "not-json")
-    throw inputError(path, undefined, text.trim() ? "is not JSON, or is cut short" : "is empty");
+  if (copy === "too-large") throw limitError(path, `is past the limits for a contract: ${COPY_LIMITS}`);
+  if (copy === "not-json") throw inputError(path, text.trim() ? "is not JSON, or is cut short" : "is empty");
   const titles = EDITIONS.map(({ title }) => title).join(" nor ");
-  throw inputError(
-    path,
-    undefined,
-    `is neither ${titles}; give the JSON that the service serves as its contract`,
-  );
+  throw inputError(path, `is neither ${titles}; give the JSON that the service serves as its contract`);
 }
 
 function remarkOn({ change, clauses, informative, varies }: Impact): string | undefined {

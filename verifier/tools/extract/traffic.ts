@@ -141,7 +141,6 @@ export class Traffic {
           if (item.type === "document")
             throw inputError(
               input.name,
-              undefined,
               "is one JSON document, not a capture, so it has no traffic to extract",
             );
           const match = this.router.route(item);
@@ -158,6 +157,6 @@ export class Traffic {
   private async *batchesOf(input: Input, index: number): AsyncGenerator<CaptureItem[]> {
     const summary = yield* input.read();
     if ((this.summaries[index] ??= summary).sha256 !== summary.sha256)
-      throw inputError(input.name, undefined, "it changed while it was read; extract from a copy");
+      throw inputError(input.name, "it changed while it was read; extract from a copy");
   }
 }

@@ -1,5 +1,5 @@
 // Sets the user's bytes beside the step that they are nearest to.
-import { WireproofError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import type { Step } from "../../core/inspector.js";
 import { exactChange, looseChange, roughChange } from "../../crypto/byte-mistakes.js";
 import { latin1 } from "../../crypto/choices.js";
@@ -134,8 +134,7 @@ function stepNamed(steps: readonly Step[], name: string): Step {
   const step = steps.find((each) => each.name === name);
   if (step?.bytes) return step;
   const names = steps.filter(({ bytes }) => bytes).map((each) => each.name);
-  throw new WireproofError(
-    "usage",
+  throw usageError(
     step
       ? `the step ${name} could not be computed: it needs ${step.missing}`
       : `--step must be one of: ${names.join(", ")}`,
@@ -146,8 +145,7 @@ function stepNamed(steps: readonly Step[], name: string): Step {
 function unlikeAny(steps: readonly Step[]): Comparison {
   const lacking = steps.find(({ bytes }) => !bytes);
   if (lacking)
-    throw new WireproofError(
-      "usage",
+    throw usageError(
       `your bytes resemble no step that could be computed, and ${lacking.name} needs ${lacking.missing}; or name a step with --step NAME`,
     );
   return { same: false, notes: ["Your bytes equal no step, and resemble none. Name one with --step NAME."] };
@@ -176,11 +174,7 @@ export function compare(
   discretion: Discretion,
 ): Comparison {
   const pair = nearestPair(stepName === undefined ? steps : [stepNamed(steps, stepName)], readings);
-  if (!pair)
-    throw new WireproofError(
-      "usage",
-      "no step could be computed to compare with; run without --mine to see why",
-    );
+  if (!pair) throw usageError("no step could be computed to compare with; run without --mine to see why");
   if (stepName === undefined && pair.score < LEAST_LIKENESS) return unlikeAny(steps);
 
   const { step, expected, bytes, readAs } = pair;

@@ -20,7 +20,7 @@ async function itemAt(input: Input, wanted: number | undefined): Promise<Capture
     found ??= next.value.find(({ at }) => at.exchange === (wanted ?? 1));
 
   const { entries, cutShort } = next.value;
-  const refuse = (cause: string): Error => inputError(input.name, undefined, cause, "usage");
+  const refuse = (cause: string): Error => inputError(input.name, cause, undefined, "usage");
   if (entries === 0) throw refuse("holds no exchange");
   if (wanted === undefined && entries > 1)
     throw refuse(
@@ -58,7 +58,7 @@ function unmatchedError(name: string, item: CaptureItem, [familiar]: readonly st
     item.type === "document"
       ? "is one JSON document with no known marker; name its kind with --as KIND (--as help lists them)"
       : `exchange ${item.at.exchange} ${flag ? `is at another origin; add ${flag}` : "belongs to no contract"}`;
-  return inputError(name, undefined, cause, "usage");
+  return inputError(name, cause, undefined, "usage");
 }
 
 /** State is kept per origin, as in an audit. A document names none, so it goes with any. */
@@ -87,7 +87,7 @@ async function workOut(
   const first = inputs[0] as Input;
   const item = await itemAt(first, options.exchange);
   if (options.as !== undefined && item.type === "exchange")
-    throw inputError(first.name, undefined, "is a capture, and --as is for a bare document", "usage");
+    throw inputError(first.name, "is a capture, and --as is for a bare document", undefined, "usage");
   const routed = routeItem(router, item, options.as);
   if (!routed) throw unmatchedError(first.name, item, router.familiar());
   const { entry, subject } = routed;
@@ -95,7 +95,7 @@ async function workOut(
   const inspector = await entry.contract.inspector?.(settings[name]!.settings, settings[name]!.keys);
   if (!inspector) {
     const cause = `exchange ${item.at.exchange} belongs to the plug-in ${name}, which has no inspector`;
-    throw inputError(first.name, undefined, cause, "usage");
+    throw inputError(first.name, cause, undefined, "usage");
   }
   for (const input of inspector.observe ? inputs : []) {
     for await (const items of input.read()) {

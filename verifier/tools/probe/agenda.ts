@@ -1,6 +1,6 @@
 // What one run will do: the script, then the model's sequences, or the part of them that the user asked for.
 import { hash } from "node:crypto";
-import { WireproofError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import { suggestion } from "../../base/schema-problem.js";
 import type {
   Dice,
@@ -67,16 +67,13 @@ function selected(items: readonly Item[], only: readonly string[]): Item[] {
   const names = [...new Set(items.flatMap(({ name }) => name ?? []))];
   const unknown = only.find((name) => !names.includes(name));
   if (unknown === CLEAN_UP)
-    throw new WireproofError("usage", `${CLEAN_UP} follows each step that writes, and cannot be run alone`);
+    throw usageError(`${CLEAN_UP} follows each step that writes, and cannot be run alone`);
   if (unknown !== undefined)
-    throw new WireproofError(
-      "usage",
-      `--only takes a name that --dry-run lists; ${suggestion(unknown, names)}`,
-    );
+    throw usageError(`--only takes a name that --dry-run lists; ${suggestion(unknown, names)}`);
   const chosen = items.filter(({ name = "" }) => only.includes(name));
   // A step that was asked for by name and then left out would make a green run that checked nothing.
   const barred = chosen.find(whyNotRun);
-  if (barred) throw new WireproofError("usage", `${barred.name} cannot be run: ${whyNotRun(barred)}`);
+  if (barred) throw usageError(`${barred.name} cannot be run: ${whyNotRun(barred)}`);
   return items.filter((item) => item.always || chosen.includes(item));
 }
 
@@ -98,8 +95,7 @@ export async function agendaOf(plan: Plan, exploring: Exploring): Promise<Agenda
   );
   const items = [...plan.steps, ...sequences.flat()];
   const unplayed = rounds === 0 && model?.sequences(dice).find(({ name }) => only?.includes(name));
-  if (unplayed)
-    throw new WireproofError("usage", `${unplayed.name} cannot be run: --rounds 0 explores nothing`);
+  if (unplayed) throw usageError(`${unplayed.name} cannot be run: --rounds 0 explores nothing`);
   const steps = only ? selected(items, only) : items;
   const explores = steps.some((step: Item) => step.moves && !whyNotRun(step));
   return { ...plan, steps, preamble: [...preamble, ...(explores ? [`It explores with seed ${seed}.`] : [])] };

@@ -1,7 +1,7 @@
 // A whole probe, without the command line.
 import type { AuditOptions } from "../../audit-options.js";
 import { audit, auditWithoutCauses } from "../../audit.js";
-import { WireproofError } from "../../base/errors.js";
+import { WireproofError, usageError } from "../../base/errors.js";
 import { Halt, type Plan } from "../../contracts/common/probe.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { captureText } from "../record/har-entry.js";
@@ -33,7 +33,7 @@ export async function prepare(
   options: ProbeOptions,
 ): Promise<[Agenda, RunOptions & { bounds: Bounds }]> {
   if (options.audit?.party === "client")
-    throw new WireproofError("usage", "--party client would judge the probe itself, and not the service");
+    throw usageError("--party client would judge the probe itself, and not the service");
   await auditText('{"log":{"entries":[]}}', options);
   const bounds = boundsFor(options.rounds ?? DEFAULT_ROUNDS, options.bounds);
   // A replay is shrunk already.

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
-import { WireproofError } from "../../base/errors.js";
+import { WireproofError, usageError } from "../../base/errors.js";
 import { STOP_SIGNALS } from "../../base/signals.js";
 import { packageFile } from "../../package-files.js";
 import { Collector, type Listeners } from "./collector.js";
@@ -29,7 +29,7 @@ export interface ProgramEnd {
 function cannotStart(file: string, cause: NodeJS.ErrnoException): WireproofError {
   const reason = { ENOENT: "no such command", EACCES: "not executable" }[cause.code ?? ""] ?? cause.code;
   const hint = /\.[cm]?[jt]s$/.test(file) ? `; try -- node ${file}` : "";
-  return new WireproofError("usage", `cannot run ${file}: ${reason}${hint}`, { cause });
+  return usageError(`cannot run ${file}: ${reason}${hint}`, { cause });
 }
 
 /** A terminal sends Ctrl-C to the program itself, and many programs take a second one as "quit at once". */

@@ -9,7 +9,7 @@ import {
 } from "node:http";
 import { request as httpsRequest } from "node:https";
 import type { AddressInfo } from "node:net";
-import { WireproofError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import { MIB } from "../../base/limits.js";
 import { isLoopback, splitUrl } from "../../base/url.js";
 import { BypassWatch } from "./bypass.js";
@@ -246,10 +246,9 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
 }
 
 function requireUsable({ host, search }: URL, port: number): void {
-  if (search)
-    throw new WireproofError("usage", "--proxy takes a URL without a query; the client sends its own");
+  if (search) throw usageError("--proxy takes a URL without a query; the client sends its own");
   if (host === `${LOOPBACK}:${port}` || host === `localhost:${port}`)
-    throw new WireproofError("usage", `port ${port} is the target's own; choose another with --port`);
+    throw usageError(`port ${port} is the target's own; choose another with --port`);
 }
 
 async function listen(server: Server, port: number): Promise<number> {
@@ -258,7 +257,7 @@ async function listen(server: Server, port: number): Promise<number> {
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const cause = code === "EADDRINUSE" ? "it is in use" : message;
-    throw new WireproofError("usage", `cannot listen on port ${port}: ${cause}; choose another with --port`);
+    throw usageError(`cannot listen on port ${port}: ${cause}; choose another with --port`);
   }
   return (server.address() as AddressInfo).port;
 }

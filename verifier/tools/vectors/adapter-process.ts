@@ -3,7 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
-import { attempt, WireproofError } from "../../base/errors.js";
+import { attempt, usageError } from "../../base/errors.js";
 import { shortened } from "../../base/words.js";
 
 export type Heard =
@@ -48,7 +48,7 @@ export class AdapterProcess {
       const why =
         code === "ENOENT" ? "no such command" : (getSystemErrorMap().get(errno)?.[1] ?? "no command");
       const hint = /\s/.test(program) ? "; give its words as separate arguments, without quotes" : "";
-      throw new WireproofError("usage", `cannot start ${JSON.stringify(program)}: ${why}${hint}`);
+      throw usageError(`cannot start ${JSON.stringify(program)}: ${why}${hint}`);
     }
   }
 

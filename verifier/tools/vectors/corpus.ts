@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { validate, type Vector, type VectorFile } from "../../../vectors/vectors.schema.js";
-import { WireproofError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { firstProblem, suggestion } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
@@ -22,13 +22,13 @@ function flawOf({ verdict, output }: Vector, file: VectorFile): string | undefin
 }
 
 export function checked(path: string, value: unknown): VectorFile {
-  if (!validate(value)) throw inputError(path, undefined, `is not a vector file: ${firstProblem(validate)}`);
+  if (!validate(value)) throw inputError(path, `is not a vector file: ${firstProblem(validate)}`);
   const { shared_input: shared, ...file } = value;
   const ids = new Set<string>();
   const vectors = file.vectors.map((vector) => {
     const flaw = ids.has(vector.id) ? "is there twice" : flawOf(vector, file);
     ids.add(vector.id);
-    if (flaw) throw inputError(path, undefined, `the vector ${vector.id} ${flaw}`);
+    if (flaw) throw inputError(path, `the vector ${vector.id} ${flaw}`);
     return { ...vector, input: { ...shared, ...vector.input } };
   });
   return { ...file, vectors };
@@ -66,12 +66,12 @@ export async function loadCorpus(dir: string = packageFile("vectors")): Promise<
     if (!isMarkedAsVectors(value) && !Object.hasOwn(Object(value) as object, "vectors")) continue;
     const file = checked(path, value);
     for (const { id } of file.vectors) {
-      if (homes.has(id)) throw inputError(path, undefined, `the vector ${id} is in ${homes.get(id)} too`);
+      if (homes.has(id)) throw inputError(path, `the vector ${id} is in ${homes.get(id)} too`);
       homes.set(id, path);
     }
     files.push(file);
   }
-  if (files.length === 0) throw inputError(dir, undefined, "holds no vector files");
+  if (files.length === 0) throw inputError(dir, "holds no vector files");
   return files;
 }
 
@@ -105,14 +105,13 @@ export function select(files: readonly VectorFile[], filters: Filters): VectorFi
     const idle = filters[filter]?.find((value) => !cases.some((vector) => matches(vector, filter, value)));
     if (idle === undefined) continue;
     const known = [...new Set(cases.flatMap((vector) => namesOf(vector, filter)))];
-    throw new WireproofError("usage", `--${filter} ${idle} matches no vector; ${suggestion(idle, known)}`);
+    throw usageError(`--${filter} ${idle} matches no vector; ${suggestion(idle, known)}`);
   }
   const isWanted = (vector: Case): boolean =>
     FILTERS.every((filter) => filters[filter]?.some((value) => matches(vector, filter, value)) ?? true);
   const selected = files
     .map((file) => ({ ...file, vectors: casesOf([file]).filter(isWanted) }))
     .filter(({ vectors }) => vectors.length > 0);
-  if (selected.length === 0)
-    throw new WireproofError("usage", "no vector matches all of the filters at once");
+  if (selected.length === 0) throw usageError("no vector matches all of the filters at once");
   return selected;
 }

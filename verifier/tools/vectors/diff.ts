@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.js";
 import { isObject } from "../../base/members.js";
 import { firstProblem, pathPastDepth } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
-import { fileError, inputError } from "../../formats/input-error.js";
+import { fileError, inputError, limitError } from "../../formats/input-error.js";
 import { isSame, judge, locate, type Case } from "./compare.js";
 import { casesOf, checked, isMarkedAsVectors, loadCorpus } from "./corpus.js";
 import { validate, type Answer, type Difference } from "./result.schema.js";
@@ -121,10 +121,10 @@ function byId({ entries }: Side): Map<string, Entry> {
 const MAX_DEPTH = 128;
 
 function resultEntries(path: string, value: unknown): Entry[] {
-  if (!validate(value)) throw inputError(path, undefined, `is a damaged result: ${firstProblem(validate)}`);
+  if (!validate(value)) throw inputError(path, `is a damaged result: ${firstProblem(validate)}`);
   return value.results.map(({ id, op, clauses, verdict, note, input, status, answer, error }) => {
     const steps = value.ops.find((each) => each.op === op)?.steps;
-    if (!steps?.length) throw inputError(path, undefined, `is a damaged result: it lacks the steps of ${op}`);
+    if (!steps?.length) throw inputError(path, `is a damaged result: it lacks the steps of ${op}`);
     return {
       id,
       op,
@@ -145,10 +145,9 @@ export async function readSide(name: string): Promise<Side> {
   });
   if (stats.isDirectory()) return { name, kind: "vectors", entries: casesOf(await loadCorpus(name)) };
   const value = await readJson(name, LIMITS.vectorBytes);
-  if (pathPastDepth(value, MAX_DEPTH))
-    throw inputError(name, undefined, `nests past the limit of ${MAX_DEPTH} levels`, "limit-exceeded");
+  if (pathPastDepth(value, MAX_DEPTH)) throw limitError(name, `nests past the limit of ${MAX_DEPTH} levels`);
   if (isMarkedAsVectors(value)) return { name, kind: "vectors", entries: casesOf([checked(name, value)]) };
   if (isObject(value) && value.format === RESULTS_FORMAT)
     return { name, kind: "results", entries: resultEntries(name, value) };
-  throw inputError(name, undefined, "is neither a vector file nor the output of vectors run --format json");
+  throw inputError(name, "is neither a vector file nor the output of vectors run --format json");
 }

@@ -1,6 +1,6 @@
 // Puts the vectors to an adapter, and pairs each with its answer or with the breach that it caused.
 import { groupBy } from "../../base/collections.js";
-import { WireproofError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import { hexBytes } from "../../contracts/common/vectors/diagnosis.js";
 import { fast } from "../../crypto/fast.js";
 import { clipped, type Adapter, type Breach } from "./adapter.js";
@@ -132,8 +132,7 @@ export async function runVectors(
   const files = select(corpus, filters);
   const cases = casesOf(files);
   const greeting = await adapter.greet();
-  if ("error" in greeting)
-    throw new WireproofError("usage", `no vector was run: sent hello, the adapter ${greeting.error}`);
+  if ("error" in greeting) throw usageError(`no vector was run: sent hello, the adapter ${greeting.error}`);
 
   const byOp = [...groupBy(cases, ({ op }) => op)];
   const replies = await askAll(

@@ -1,4 +1,4 @@
-import { WireproofError } from "../../../base/errors.js";
+import { usageError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
 import { readOwnSettings, type KeysSource, type ProfileSource } from "../../../settings/index.js";
 import type { Model, Permit, Plan, Prober, Step, Task } from "../../common/probe.js";
@@ -28,14 +28,13 @@ interface HappinessProbeOptions {
 /** Signatures cover the contract's own paths, so a service cannot lie under a prefix. */
 function originOf(url: URL, what: string, knownPath: string): string {
   if (url.pathname === "/" || url.pathname === knownPath) return url.origin;
-  throw new WireproofError("usage", `${what} must be an origin with no path, such as ${url.origin}`);
+  throw usageError(`${what} must be an origin with no path, such as ${url.origin}`);
 }
 
 function seedsOf({ seeds }: Keys, { keys, allowAggregate }: HappinessProbeOptions): Uint8Array[] {
   if (keys === undefined) return [];
-  if (allowAggregate)
-    throw new WireproofError("usage", "--allow-aggregate needs consent changes, which --keys rules out");
-  if (seeds.length === 0) throw new WireproofError("usage", "--keys holds no seeds, and a probe must sign");
+  if (allowAggregate) throw usageError("--allow-aggregate needs consent changes, which --keys rules out");
+  if (seeds.length === 0) throw usageError("--keys holds no seeds, and a probe must sign");
   return [...new Map(seeds.map((seed) => [fast.sha256Hex(seed), seed])).values()].slice(0, 2);
 }
 

@@ -7,7 +7,7 @@ import { isObject } from "../../../base/members.js";
 import { counted } from "../../../base/words.js";
 import { decodeUtf8, fromAnyBase64, parseJson, utf8 } from "../../../crypto/encodings.js";
 import { readWhole } from "../../../formats/files/whole-file.js";
-import { inputError } from "../../../formats/input-error.js";
+import { inputError, limitError } from "../../../formats/input-error.js";
 import type { Profile } from "../../../settings/profile.schema.js";
 import { doubtsOf } from "../layout/part.js";
 import type { Learned } from "./index.js";
@@ -37,7 +37,7 @@ function lineAt(text: string, index: number): number {
 export async function readPreimages(path: string): Promise<Uint8Array[]> {
   const text = decodeUtf8(readWhole(path, LIMITS.mebibytes * MIB));
   if (text === undefined || text.includes("\0"))
-    throw inputError(path, undefined, "is not UTF-8 text; save it as UTF-8, uncompressed");
+    throw inputError(path, "is not UTF-8 text; save it as UTF-8, uncompressed");
 
   const lines = new Set<string>();
   const preimages: Uint8Array[] = [];
@@ -45,17 +45,12 @@ export async function readPreimages(path: string): Promise<Uint8Array[]> {
     const line = untrimmed.trim();
     if (line === "" || lines.has(line)) continue;
     if (lines.add(line).size > LIMITS.lines)
-      throw inputError(
-        path,
-        undefined,
-        `is past the limit of ${LIMITS.lines} distinct lines`,
-        "limit-exceeded",
-      );
+      throw limitError(path, `is past the limit of ${LIMITS.lines} distinct lines`);
     const preimage = preimageOf(line);
-    if (typeof preimage === "string") throw inputError(path, lineAt(text, index), `this line ${preimage}`);
+    if (typeof preimage === "string") throw inputError(path, `this line ${preimage}`, lineAt(text, index));
     if (preimage.length <= LONGEST_PREIMAGE) preimages.push(preimage);
   }
-  if (lines.size === 0) throw inputError(path, undefined, `holds no preimages; each line must be ${FORM}`);
+  if (lines.size === 0) throw inputError(path, `holds no preimages; each line must be ${FORM}`);
   return preimages;
 }
 

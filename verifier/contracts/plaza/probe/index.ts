@@ -1,4 +1,4 @@
-import { WireproofError } from "../../../base/errors.js";
+import { usageError } from "../../../base/errors.js";
 import { fast } from "../../../crypto/fast.js";
 import { readOwnSettings, type ProfileSource } from "../../../settings/index.js";
 import type { Permit, Plan, Prober, Step, Task } from "../../common/probe.js";
@@ -71,19 +71,15 @@ const WRITING =
 function endpointOf({ origin, pathname }: URL): URL {
   const path = pathname.replace(/\/+$/, "");
   if (path === "" || path === ENDPOINT) return new URL(ENDPOINT, origin);
-  throw new WireproofError("usage", `the URL must be the relay's origin, or that followed by ${ENDPOINT}`);
+  throw usageError(`the URL must be the relay's origin, or that followed by ${ENDPOINT}`);
 }
 
 function demandLayouts(transcripts: Transcripts): void {
   if (transcripts.profile.client === "history-reader")
-    throw new WireproofError(
-      "usage",
-      "the probe sends messages, so the profile must not say `client: history-reader`",
-    );
+    throw usageError("the probe sends messages, so the profile must not say `client: history-reader`");
   const missing = SIGNED_KINDS.filter((kind) => !transcripts.has(kind));
   if (missing.length === 0) return;
-  throw new WireproofError(
-    "usage",
+  throw usageError(
     `the probe signs with the relay's layouts, and --profile gives none for ${missing.join(", ")}; ` +
       "write them under plaza.layouts, or get them with `wireproof profile learn`",
   );

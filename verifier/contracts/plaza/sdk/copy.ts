@@ -7,7 +7,7 @@ import yauzl from "yauzl";
 import { WireproofError } from "../../../base/errors.js";
 import { MIB } from "../../../base/limits.js";
 import { readWhole } from "../../../formats/files/whole-file.js";
-import { fileError, inputError } from "../../../formats/input-error.js";
+import { fileError, inputError, limitError } from "../../../formats/input-error.js";
 
 /** docs/inputs.md states the same figures. */
 const LIMITS = { mebibytes: 32, files: 10_000 } as const;
@@ -24,7 +24,7 @@ interface Member {
 }
 
 function tooLarge(sdk: string, limit: string): Error {
-  return inputError(sdk, undefined, `is past the limit of ${limit}; give the SDK alone`, "limit-exceeded");
+  return limitError(sdk, `is past the limit of ${limit}; give the SDK alone`);
 }
 
 /** yauzl refuses a name that leads out of the archive, and a member that outgrows its stated size. */
@@ -88,7 +88,7 @@ export async function readSdk(sdk: string, withheld: readonly string[] = []): Pr
     const isFolder = statSync(sdk).isDirectory();
     const files = await neededOf(sdk, isFolder ? inFolder(realpathSync(sdk), withheld) : inZip(sdk));
     if ([...files.keys()].some(isCode)) return files;
-    throw inputError(sdk, undefined, "holds no .js, .mjs or .cjs file; give the SDK as it is published");
+    throw inputError(sdk, "holds no .js, .mjs or .cjs file; give the SDK as it is published");
   } catch (error) {
     const worded = fileError(sdk, error);
     if (worded instanceof WireproofError && !/^Z_/.test((error as WireproofError).code)) throw worded;
@@ -96,10 +96,6 @@ export async function readSdk(sdk: string, withheld: readonly string[] = []): Pr
       /^End of central directory.*/s,
       "it is cut short, or no zip",
     );
-    throw inputError(
-      sdk,
-      undefined,
-      `cannot be read as a zip archive (${cause}); give a whole zip, or a folder`,
-    );
+    throw inputError(sdk, `cannot be read as a zip archive (${cause}); give a whole zip, or a folder`);
   }
 }
