@@ -50,7 +50,7 @@ t.test("diff, verify and a baseline read a bundle", async (t) => {
   assertRefused(
     t,
     run("verify wide.json --key key.pub.pem"),
-    /wide.json: is not valid UTF-8; save it as UTF-8/,
+    /wide.json: is not valid UTF-8; if it is the right file, save it as UTF-8/,
   );
 
   t.match(run("audit --out bad", FAULTY).stderr, `Removed bad/report.dsse.json and ${bundle}`);

@@ -79,7 +79,8 @@ t.test("what cannot be read exits 2", async (t) => {
     "verify out/report.dsse.json": /--key/,
     "verify out/report.json --key key.pub.pem": /out\/report\.json: this report is unsigned/,
     "verify empty.json --key key.pub.pem": /empty\.json: is empty/,
-    "verify capture.har.gz --key key.pub.pem": /capture\.har\.gz: not a signed report/,
+    "verify capture.har.gz --key key.pub.pem":
+      /capture\.har\.gz: is not valid UTF-8; if it is the right file/,
     "verify out/report.dsse.json --key key.pub.pem --key other.pub.pem": /--key was given twice/,
     "audit capture.har.gz --keys=": /--keys was given an empty value/,
     "verify out --key key.pub.pem": /out: is a folder/,

@@ -76,7 +76,10 @@ t.test("a mistake in a keys file is placed and never quoted", async (t) => {
     ],
     ["x25519: {kty: OKP, crv: X25519}", ":1: x25519 is a public JWK; the private one has the member d"],
     ["x25519: {kty: OKP, crv: Ed25519}", ":1: x25519 is not an X25519 JWK (kty OKP, crv X25519)"],
-    [Buffer.from("\ufeffseeds: a", "utf16le"), ": is not valid UTF-8; save it as UTF-8"],
+    [
+      Buffer.from("\ufeffseeds: a", "utf16le"),
+      ": is not valid UTF-8; if it is the right file, save it as UTF-8",
+    ],
     [`seeds: [${"a,".repeat(200_000)}]`, ": is past the limit of 500000 YAML tokens"],
     ["- ".repeat(200), ": is past the limit of 128 levels of nesting"],
     [

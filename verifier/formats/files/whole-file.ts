@@ -50,7 +50,8 @@ export function readStart(path: string): string {
 /** Without a byte order mark. */
 export function textOf(name: string, bytes: Uint8Array): string {
   const text = attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  if (text === undefined) throw inputError(name, "is not valid UTF-8; save it as UTF-8");
+  if (text === undefined)
+    throw inputError(name, "is not valid UTF-8; if it is the right file, save it as UTF-8");
   return text;
 }
 
