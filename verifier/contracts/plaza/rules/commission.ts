@@ -9,6 +9,7 @@ import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
 import { eachCall } from "../scopes.js";
 import type { PlanDetail } from "../state/event-index.js";
+import { planThreads } from "../state/plans.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { callOf } from "../wire/call.js";
@@ -53,6 +54,34 @@ function judgeDisclosure({ event, owners }: PeerExpiry, { callers }: Relay): Out
     isSurplus: true,
     alongside: [owner.event],
     given: [!isAnothers && ANOTHER_AGENT],
+  });
+}
+
+type Bracketed = PlanDetail & Readonly<Record<"before" | "after", PlanDetail>>;
+
+/** Each error for the caller's own expiry that lies between two of its statuses. */
+function* bracketedExpiries(relay: Relay): Generator<Bracketed> {
+  for (const own of planThreads(relay)) {
+    const news = own.filter(({ kind }, index) => kind !== "own-expiry" || own[index - 1]?.kind !== kind);
+    for (const [index, error] of news.entries()) {
+      const [before, after] = [news[index - 1], news[index + 1]];
+      if (error.kind === "own-expiry" && before && after) yield { ...error, before, after };
+    }
+  }
+}
+
+/** A renewal would have moved the expiry, so the same one on both sides shows a plan that was current throughout. */
+function judgeNotExpired({ event, before, after }: Bracketed, relay: Relay): Outcome | undefined {
+  const isCurrent = ({ kind, isExpired, expiresAt }: PlanDetail): boolean =>
+    kind === "status" && isExpired === false && expiresAt !== undefined && expiresAt === before.expiresAt;
+  const order = [relay.history.before(before.event, event), relay.history.before(event, after.event)];
+  if (!isCurrent(before) || !isCurrent(after) || !order.every(Boolean)) return undefined;
+  return breach({
+    message: "The relay said that the caller's own plan had expired, while `status` showed it current.",
+    remedy: "Answer `PEER_COMMISSION_EXPIRED` when it is the peer's plan that has run out.",
+    pointer: REPLY_BODY,
+    alongside: [before.event, after.event],
+    given: [...order, relay.callers.oneAgentBehind(event)],
   });
 }
 
@@ -103,7 +132,7 @@ export const commission: Topic = {
       remedy:
         "Check the plan's expiry on each send, offer and acceptance, and answer `COMMISSION_EXPIRED` once it has passed.",
       readings: [
-        "A write is a violation if it is no replay, and the plan is shown expired both before and after it. Unless both readings give the same expiry, no renewal may lie between them. With no later reading, the finding is unproven.",
+        "A write is a violation if it is no replay, and the plan is shown expired both before and after it, or by the message's own commit time. Unless both readings give the same expiry, no renewal may lie between them. With no later reading, the finding is unproven.",
       ],
       rules: [
         eachCall.when(
@@ -132,13 +161,16 @@ export const commission: Topic = {
       summary:
         "An error for the caller's own expiry leaves the decision to it, needs no owner, and points to `plan` with `renew_current`.",
       sources: [`${RECOVERY}/own_expired`, `${RECOVERY}/sdk_automatic_recovery/trigger`],
-      needs: ["exchange"],
+      needs: ["exchange", "history"],
       severity: "low",
       remedy: "Answer with 410 and the members of the contract's `own_expired` guidance, marked as not sent.",
       readings: [
         "The error must come with `current_agent` and `renew_current`. Any status but 410 draws a warning.",
       ],
-      rules: [eachCall.when("server", ({ code }) => code === CODES.ownExpiry, judgeOwnExpiry)],
+      rules: [
+        eachCall.when("server", ({ code }) => code === CODES.ownExpiry, judgeOwnExpiry),
+        historyRule("server", bracketedExpiries, judgeNotExpired),
+      ],
     },
     {
       id: "plaza.commission.peer-expiry",

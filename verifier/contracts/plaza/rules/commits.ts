@@ -12,7 +12,6 @@ import {
 import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
-import type { PlazaEvent } from "../events.js";
 import { differAsSent } from "../state/echoes.js";
 import type { Appearance } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
@@ -34,17 +33,28 @@ interface Retry extends Appearance {
   readonly original: Appearance | undefined;
   /** One that the relay took with another envelope than this. */
   readonly other: Appearance | undefined;
+  /** A page that shows the first attempt committed, although its reply was lost. */
+  readonly delivered: Appearance | undefined;
 }
 
 function* retries({ events }: Relay): Generator<Retry> {
   for (const namesakes of events.messages.values()) {
-    for (const { sends } of namesakes) {
+    for (const { sends, deliveries } of namesakes) {
       const index = sends.findIndex(({ event }) => mayHaveLanded(event));
       if (index < 0 || index === sends.length - 1) continue;
       const [first, original] = [sends[index] as Appearance, sends.find(({ event }) => isDone(event))];
       const rival = sends.find(({ event, heading }) => isDone(event) && heading !== original?.heading);
+      const delivered = isDone(first.event)
+        ? undefined
+        : deliveries.find(({ heading }) => heading === first.heading);
       for (const send of sends.slice(index + 1))
-        yield { first, original, other: send.heading === original?.heading ? rival : original, ...send };
+        yield {
+          first,
+          original,
+          delivered,
+          other: send.heading === original?.heading ? rival : original,
+          ...send,
+        };
     }
   }
 }
@@ -62,9 +72,10 @@ function judgeSameEnvelope(retry: Retry, relay: Relay): Outcome {
 }
 
 function judgeChanged(retry: Retry, relay: Relay): Outcome | undefined {
-  const { event, heading, original, other } = retry;
-  if (!other || original?.heading === heading || !relay.history.mayPrecede(other.event, event))
-    return undefined;
+  const { event, heading, original, delivered } = retry;
+  const taken = original?.heading === heading ? undefined : retry.other;
+  const other = taken ?? (delivered?.heading === heading ? undefined : delivered);
+  if (!other || !relay.history.mayPrecede(other.event, event)) return undefined;
   if (!isDone(event)) return judgeRefusal(event);
   const isCiphertext = heading.ciphertext !== other.heading.ciphertext;
   return breach({
@@ -77,22 +88,26 @@ function judgeChanged(retry: Retry, relay: Relay): Outcome | undefined {
 }
 
 /** The channel had expired, and had ended in no other way that "not active" could mean. */
-function hadOnlyExpired({ event, heading }: Retry, original: PlazaEvent, relay: Relay): Claim[] | undefined {
-  const { channel: id, senderKey, recipientKey, sender, recipient } = heading;
+function hadOnlyExpired({ event, heading, first, original }: Retry, relay: Relay): Claim[] | undefined {
+  const { channel: id, sender, recipient } = heading;
   const channel = relay.channels.get(id);
   const expired = relay.isPast(event, channel?.expiresAt);
-  const unclosed = channel?.closed.unsetThrough({ callers: [sender, recipient], from: original, to: event });
-  return expired && unclosed && !relay.maybeRevoked([senderKey, recipientKey], event)
-    ? [expired, unclosed]
-    : undefined;
+  const unclosed = channel?.closed.unsetThrough({
+    callers: [sender, recipient],
+    from: (original ?? first).event,
+    to: event,
+  });
+  return expired && unclosed && [expired, unclosed];
 }
 
-function judgeRefusedReplay(retry: Retry, original: PlazaEvent, relay: Relay): Outcome {
-  const code = reasonOf(retry.event);
-  const committed = relay.history.before(original, retry.event);
-  const ruledOut = NO_REASON.test(code)
-    ? []
-    : REFUSED_AS_INACTIVE.test(code) && hadOnlyExpired(retry, original, relay);
+function judgeRefusedReplay(retry: Retry, stored: Appearance, relay: Relay): Outcome {
+  const { event, heading, sequence } = retry;
+  if (sequence !== undefined && sequence === stored.sequence) return PASS;
+  // The receipt is owed only while neither key is revoked, whatever the code then says.
+  if (relay.maybeRevoked([heading.senderKey, heading.recipientKey], event)) return ANSWER_UNCLEAR;
+  const code = reasonOf(event);
+  const committed = relay.history.before(stored.event, event);
+  const ruledOut = NO_REASON.test(code) ? [] : REFUSED_AS_INACTIVE.test(code) && hadOnlyExpired(retry, relay);
   if (!committed || !ruledOut) return ANSWER_UNCLEAR;
   return breach({
     message: "An exact retry of a committed send was refused its receipt.",
@@ -103,9 +118,10 @@ function judgeRefusedReplay(retry: Retry, original: PlazaEvent, relay: Relay): O
 }
 
 function judgeReplay(retry: Retry, relay: Relay): Outcome | undefined {
-  const { event, heading, original, other, sequence, sequenceName, createdAt } = retry;
-  if (original?.heading !== heading || original.event === event || other) return undefined;
-  if (!isDone(event)) return judgeRefusedReplay(retry, original.event, relay);
+  const { event, heading, original, other, delivered, sequence, sequenceName, createdAt } = retry;
+  const stored = original ?? delivered;
+  if (stored?.heading !== heading || stored.event === event || other) return undefined;
+  if (!original || !isDone(event)) return judgeRefusedReplay(retry, stored, relay);
   const pairs = [
     [
       "sequence",

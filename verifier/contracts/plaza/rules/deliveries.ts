@@ -1,4 +1,4 @@
-import { pointerTo } from "../../../base/members.js";
+import { holdsText, pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
 import {
   breach,
@@ -13,9 +13,10 @@ import {
 import { STATE_UNSEEN } from "../../common/gaps.js";
 import type { Topic } from "../../common/topic.js";
 import type { Heading } from "../events.js";
+import { eachCall } from "../scopes.js";
 import type { Appearance, Delivery } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
-import { callOf } from "../wire/call.js";
+import { callOf, type Call } from "../wire/call.js";
 import { commitTimeIn, sequenceIn, type Stamp } from "../wire/page.js";
 import { historyReadRule, lossRule } from "./retention.js";
 import { deliveries, historyRule } from "./shared.js";
@@ -51,6 +52,17 @@ function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
     // A recorder may change a member in replies alone, and one that cuts texts or trims zeros spares some.
     given: [mayBeCut || mayBeTrimmed ? EXACT_BYTES : RIGHT_ELSEWHERE],
   });
+}
+
+/** A reader validates both again. A relay may put either beside the envelope, and a sanitiser may take either out. */
+function judgeWhole({ page, members }: Call): Outcome | undefined {
+  const partial = page?.deliveries.find(({ envelope }) => !envelope);
+  if (!partial) return undefined;
+  const isKept = (name: RegExp): boolean => members.some((each) => name.test(each.name) && holdsText(each));
+  const lacking = !isKept(/cipher/i) ? "ciphertext" : !isKept(/^(?!proof).*sig(nature)?/i) && "signature";
+  if (!lacking) return undefined;
+  const message = `A delivered envelope has no ${lacking}.`;
+  return breach({ message, pointer: pointerTo(partial.member), given: [EXACT_BYTES] });
 }
 
 function stampAt(exchange: Exchange, pointer: string): Stamp | undefined {
@@ -116,7 +128,10 @@ export const deliveryHistory: Topic = {
       needs: ["history"],
       severity: "high",
       remedy: "Store the envelope whole, and return it without rewriting any member.",
-      rules: [historyRule("server", deliveries, judgeUnaltered)],
+      rules: [
+        historyRule("server", deliveries, judgeUnaltered),
+        eachCall.on("private_receive").always("server", judgeWhole),
+      ],
     },
     {
       id: "plaza.receive.stable-sequence",

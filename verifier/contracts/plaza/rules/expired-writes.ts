@@ -1,5 +1,6 @@
 // An agent whose plan has run out makes no new send or negotiation.
 import { groupBy } from "../../../base/collections.js";
+import { SECOND_MS } from "../../../base/time.js";
 import { breach, isDone, mayHaveLanded, type Claim, type Outcome, type Rule } from "../../../contract.js";
 import { STATE_UNSEEN } from "../../common/gaps.js";
 import { STATUS } from "../../common/reading/content.js";
@@ -18,6 +19,17 @@ interface Write extends Detail {
   readonly after: PlanDetail | undefined;
 }
 
+/** The plan ran out between the two readings, and the relay's own stamp puts the commit after that. */
+function lapsedBefore(
+  commit: Commit | undefined,
+  before: PlanDetail,
+  after: PlanDetail | undefined,
+): boolean {
+  const { expiresAt = Infinity } = before;
+  const isSameLapse = after?.kind === "status" && !!after.isExpired && after.expiresAt === expiresAt;
+  return isSameLapse && (commit?.createdAt ?? -Infinity) > expiresAt + SECOND_MS;
+}
+
 function* writesAfterExpiry({ events, callers, channels, commits }: Relay): Generator<Write> {
   const isSign = ({ kind, event, isExpired }: PlanDetail): boolean =>
     (kind === "renewal" && isDone(event)) || isExpired !== undefined;
@@ -34,7 +46,8 @@ function* writesAfterExpiry({ events, callers, channels, commits }: Relay): Gene
     const own = signs.get(callers.callerOf(event) ?? "") ?? [];
     const index = countBefore(own, event);
     const [before, after] = [own[index - 1], own[index]];
-    if (before?.isExpired) yield { event, commit, before, after };
+    if (before && (before.isExpired || lapsedBefore(commit, before, after)))
+      yield { event, commit, before, after };
   }
 }
 
@@ -56,6 +69,7 @@ function judgeWrite({ event, commit, before, after }: Write, relay: Relay): Outc
   const stillExpired = after?.isExpired && after.kind !== "renewal" && history.before(event, after.event);
   // With the same expiry on both sides, the plan cannot have been renewed and run out again.
   const isOneLapse = stillExpired && before.expiresAt !== undefined && after.expiresAt === before.expiresAt;
+  if (!before.isExpired && !isOneLapse) return undefined;
   const isOwnRenewal = (each: PlazaEvent): boolean =>
     mayHaveLanded(each) &&
     callers.callerOf(each) === callers.callerOf(event) &&

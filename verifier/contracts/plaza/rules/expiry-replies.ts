@@ -3,6 +3,7 @@ import { mayBeMask } from "../../../base/masks.js";
 import { named, pathOf, pointerTo, type Member } from "../../../base/members.js";
 import { breach, EXACT_BYTES, ourReading, PASS, RIGHT_ELSEWHERE, type Outcome } from "../../../contract.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
+import { CODES } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
 import { nullsKept, surplus } from "../wire/masks.js";
 import { show } from "./shared.js";
@@ -21,7 +22,10 @@ export function judgeStatus(call: Call): Outcome {
 }
 
 /** The first of these members that the error has with another value. */
-function wrongMember({ members }: Call, expected: Readonly<Record<string, unknown>>): Outcome | undefined {
+function wrongMember(call: Call, expected: Readonly<Record<string, unknown>>): Outcome | undefined {
+  // An error may quote the contract's guidance for both kinds of expiry.
+  const otherGuidance = call.code === CODES.ownExpiry ? "peer_expired" : "own_expired";
+  const members = call.members.filter((member) => !pathOf(member).includes(otherGuidance));
   for (const [name, value] of Object.entries(expected)) {
     const member = named(members, name);
     if (!member || member.value === value || member.value === null) continue;

@@ -73,8 +73,11 @@ function judgeSameKeys(offer: Successor, relay: Relay): Outcome | undefined {
     const message = "A renewal with the same two keys was refused as a key change.";
     return breach({ message, ...details, given: [expired, untouched] });
   }
-  // The code may be about the new offer's own id or expiry.
-  if (!relay.isBefore(event, offer.expiresAt) || channel.offer) return ANSWER_UNCLEAR;
+  // The code may be about the new offer's own id or expiry, or about a key that has run out.
+  const isSpent = (key: string | undefined): boolean =>
+    !!relay.keys.get(key)?.bundle && !relay.areUnexpired([key], event);
+  const mayBeKeys = event.code?.includes("KEY") || keysOf(offer).some(isSpent);
+  if (!relay.isBefore(event, offer.expiresAt) || channel.offer || mayBeKeys) return ANSWER_UNCLEAR;
   const unrenewed = relay.nothingElseBy(keysOf(old).map(relay.ownerOf), old.event, event);
   if (!unrenewed) return ONE_SIDE_ONLY;
   const message = "The relay refused to renew an expired channel with the same two keys.";

@@ -27,7 +27,7 @@ import { listIn, sequenceIn } from "../wire/page.js";
 import { historyRule, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
 /** A code that gives the age or the close of a channel, key or message as the reason. */
-const REFUSED_AS_OLD = /^(?!.*CURSOR).*(CHANNEL|KEY|MESSAGE|ENVELOPE).*(EXPIRED|CLOSED|RETIRED)/;
+const REFUSED_AS_OLD = /^(?!.*CURSOR)(?=.*(CHANNEL|KEY|MESSAGE|ENVELOPE)).*(EXPIRED|CLOSED|RETIRED)/;
 
 const CURSOR_UNDEFINED = ourReading(
   "The contract does not say how far the next cursor may reach, and no reader is shown to have missed the message.",

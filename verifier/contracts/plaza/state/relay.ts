@@ -189,10 +189,15 @@ export class Relay {
       const friends = [...new Set(first?.keyIds)].map(this.ownerOf);
       if (first && offers.length === 0 && friends.length === 2) note(first.event, first.createdAt, friends);
     }
-    for (const [id, { shownRevoked, revocations }] of events.keys) {
+    for (const [id, { shownRevoked, revocations, publications }] of events.keys) {
       const [shown] = revocations.some(mayHaveLanded) ? [] : shownRevoked;
       const use = shown && lastUses(this).get(id);
-      if (use && history.inOneRecording(use, shown)) history.noteUnseenRequest(shown, use.claimed as string);
+      // A relay may revoke a key by itself once its owner has published the next.
+      const isNext = (each: PlazaEvent): boolean =>
+        each.claimed === use?.claimed && each.key !== id && each.start > (publications[0]?.event.start ?? 0);
+      const mayBeReplaced = (): boolean => this.each("private_key_publish").some(isNext);
+      if (use && history.inOneRecording(use, shown) && !mayBeReplaced())
+        history.noteUnseenRequest(shown, use.claimed as string);
     }
   }
 }

@@ -28,6 +28,7 @@ const CODE_FORM = /^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$/;
 /** Under a status that says nothing, only this tells that the credential was the trouble. */
 const ONE_WORD_CODE = /^UNAUTH[A-Z]+$/;
 const CODE_NAME = /code$|^(error|err|errors|reason|type|kind|name|title|status|\d+)$/i;
+const SURE_CODE_NAME = /code$|^(error|reason)$/i;
 /** These say nothing of the request's content. */
 const UNRELATED_CODE = /COMMISSION_EXPIRED|UNAVAILABLE|RATE_LIMIT|UNAUTHENTICATED/;
 const UNRELATED_STATUS: ReadonlySet<number> = new Set([401, 402, 407, 408, 425, 429]);
@@ -38,11 +39,12 @@ const BLAMES_STATE =
   /closed|expired|revoked|round|enforced|changed|conflict|exists|found|active|accepted|state|block|friend|paused|stopped|budget|owned|pins/i;
 export const FORM_STATUS: ReadonlySet<number> = new Set([400, 413, 422]);
 
+const NO_CONTENT = 204;
 const WRAPPERS = ["data", "result", "response", "body", "payload", "output"];
 const ERROR_NAME = /^(errors?|err|is_?error|err(or)?_?code)$/i;
 const STATUS_NAME = /^((http_?)?status(_?code)?|code|type|kind|outcome|result)$/i;
 const FAILURE = /^(error|fail(ed|ure)?|rejected|refused|denied|[45]\d\d)$/i;
-const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d)$/i;
+const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d|none)$/i;
 const MAY_DENY = /^(accepted|allowed|applied|valid)$/i;
 const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|(request|trace)_?id)$/i;
 
@@ -60,6 +62,8 @@ function isFalse(value: unknown): boolean {
 }
 
 function isSet(signal: unknown): boolean {
+  // Some services give every reply an error, whose code is then 0.
+  if (isObject(signal) && signal["code"] === 0) return Object.values(signal).some(isSet);
   if (typeof signal === "object" && signal !== null) return Object.keys(signal).length > 0;
   return Boolean(signal) && !isFalse(signal) && !SUCCESS.test(String(signal));
 }
@@ -70,6 +74,7 @@ function signalsError(layer: JsonObject): boolean {
     return (
       (ERROR_NAME.test(name) && isSet(value)) ||
       (isFalse(value) && /^(ok|success)$/i.test(name)) ||
+      (isFalse(value) && name === "sent" && CODE_FORM.test(String(layer["reason"]))) ||
       (typeof value !== "object" && STATUS_NAME.test(name) && FAILURE.test(String(value)))
     );
   });
@@ -101,7 +106,12 @@ function codeIn(root: Member): string | undefined {
     candidates.find(({ value }) => CODE_FORM.test(value)) ??
     texts.find(({ value }) => NAMED_CODES.has(value)) ??
     candidates.find(({ value }) => ONE_WORD_CODE.test(value));
-  return code?.value;
+  if (code) return code.value;
+  // Lower case gives the same reason, though it is not the code that the contract names.
+  const raised = candidates
+    .filter(({ name }) => SURE_CODE_NAME.test(name))
+    .map(({ value }) => value.toUpperCase());
+  return raised.find((each) => CODE_FORM.test(each) && !NAMED_CODES.has(each));
 }
 
 /** `status` is 0 when there was no reply. */
@@ -109,7 +119,7 @@ export function answerOf(status: number, { root, text }: Content): Answer {
   const isSuccessStatus = status >= 200 && status < 300;
   const layers = isSuccessStatus ? layersOf(root?.value) : [];
   const holdsError = layers.some((layer) => signalsError(layer) || NAMED_CODES.has(layer["code"]));
-  if (isSuccessStatus && root && !holdsError && !isBareCode(layers))
+  if (isSuccessStatus && (root || status === NO_CONTENT) && !holdsError && !isBareCode(layers))
     return { effect: "done", handling: "accepted", code: undefined };
   const code = root && codeIn(root);
   const isRefusal = isSuccessStatus ? holdsError || NAMED_CODES.has(code) : isRefusalStatus(status);

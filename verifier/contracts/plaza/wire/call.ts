@@ -99,17 +99,20 @@ export class Call implements Submission {
     );
     const handling = exchange && handlingOfForm(answer, this.status, reply);
     this.asWritten = { at, caller: this.caller, kind: this.kind, handling };
+    const message = idOf(this.sentEnvelope?.value.message_id) ?? this.id("message_id");
+    // A relay may give a retry its stored receipt under 409.
+    if (this.sentEnvelope && message && (this.succeeded || this.status === 409))
+      this.receipt = readReceipt(this.members, message);
     // Capabilities may quote the contract, whose schemas look like the objects that they describe.
     if (!this.succeeded || !this.isPrivate || operation === "private_capabilities") return;
-    const message = idOf(this.sentEnvelope?.value.message_id) ?? this.id("message_id");
     this.servedBundles = this.members
       .filter(looksLikeBundle)
       .map((each) => found(each, bundleOf))
       .filter((each) => each !== undefined);
     this.channels = channelsIn(this.members);
     this.digests = digestsIn(this.members, message);
-    if (operation === "private_receive") this.page = readPage(reply, this.members);
-    if (this.sentEnvelope && message) this.receipt = readReceipt(this.members, message);
+    if (operation === "private_receive")
+      this.page = readPage(reply, this.members, this.body?.value["after_seq"]);
   }
 
   get succeeded(): boolean {

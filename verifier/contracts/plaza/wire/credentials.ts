@@ -3,7 +3,8 @@ import { TOKEN_MASK } from "../../../base/masks.js";
 import type { Exchange } from "../../../contract.js";
 
 /** The contract does not say how credentials travel, so any of these may be one. */
-const CARRIES_CREDENTIAL = /auth|cookie|token|api-?key|credential|secret|session|visitor/;
+const CARRIES_CREDENTIAL =
+  /auth|cookie|token|(api|access|agent|device)-?key|credential|secret|session|visitor/;
 /** A shorter token is a recorder's pseudonym, which another recorder may give to somebody else. */
 const SHORTEST_REAL_TOKEN = 24;
 /** Words, a run of one character, or the head that many signed tokens share. Each may stand for any caller's. */

@@ -25,6 +25,7 @@ const NOT_A_SEQUENCE =
 const POSITION_NAME = /seq|pos|cursor|offset|index|ordinal|serial|^(row_?)?id$/i;
 /** These have times and numbers of their own. */
 const OTHER_RECORD = /sender|recipient|peer|key|bundle|channel|connection|^ack/i;
+const LIST_NAME = /^(messages|envelopes|deliveries|items)$/;
 const SIGNED: ReadonlySet<string> = new Set(ENVELOPE_MEMBERS);
 
 /** What the relay adds to a message when it commits it. */
@@ -124,22 +125,39 @@ function fillOneList(envelopes: readonly Member[]): boolean {
   return !!list && !other && (!holdsArray(list) || list.value.length <= envelopes.length);
 }
 
-export function readPage({ text }: Content, members: readonly Member[]): Page {
+/** No message can be hiding in a layout that we do not know. `after` is the cursor that was asked for. */
+function isEmpty(text: string, members: readonly Member[], after: unknown): boolean {
+  if (/message_id\\*"/.test(text)) return false;
+  const lists = members.filter(holdsArray);
+  const own = members.filter(({ name }) => LIST_NAME.test(name));
+  // Go writes null for an empty list. So may a recorder for a full one, but then the cursor has moved.
+  const isUnmoved = sequenceOf(named(members, "next_after_seq")?.value) === sequenceOf(after ?? "0");
+  const isBlank = ({ value }: Member): boolean =>
+    Array.isArray(value) ? value.length === 0 : value === null && isUnmoved;
+  return [lists, own].some((some) => some.length > 0 && some.every(isBlank));
+}
+
+/** A database may give a big integer back as text. */
+function asCommitted(envelope: JsonObject): JsonObject {
+  const round = envelope["round_no"];
+  return typeof round === "string" && isDecimal(round) ? { ...envelope, round_no: Number(round) } : envelope;
+}
+
+export function readPage({ text }: Content, members: readonly Member[], after: unknown): Page {
   // A row may repeat the members of the envelope that it holds.
   const envelopes = members.filter(looksLikeEnvelope).filter((each) => envelopesBelow(each) === 0);
   const cursor = named(members, "next_after_seq");
   const items = envelopes.map(besideEnvelope);
   const echoed = echoedName(items, sequenceOf(cursor?.value));
   const deliveries = envelopes.map((member, index): Delivery => {
-    const envelope = envelopeOf(member.value);
+    const envelope = envelopeOf(asCommitted(member.value));
     const content = envelope && contentOfEnvelope(envelope);
     const { sequence, sequenceName, createdAt, members } = stampOf(items[index] as Member[], echoed);
     return { sequence, sequenceName, createdAt, members, member, envelope, content };
   });
-  const lists = members.filter(holdsArray);
   const isLegible =
     envelopes.length === 0
-      ? !text.includes("message_id") && lists.length > 0 && lists.every(({ value }) => value.length === 0)
+      ? isEmpty(text, members, after)
       : deliveries.every(({ envelope }) => envelope) && fillOneList(envelopes);
   return { deliveries, cursor, isLegible };
 }

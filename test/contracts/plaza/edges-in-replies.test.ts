@@ -1,0 +1,220 @@
+// The contract gives replies no shape, so a relay's own manner must neither hide a fault nor feign one.
+import t from "tap";
+import { DAY, isoTime, MINUTE, WEEK } from "../../../fixtures/clock.js";
+import { harFile } from "../../../fixtures/har.js";
+import { openAndWait, openChannel } from "../../../fixtures/plaza/faults/scenes.js";
+import { Stage } from "../../../fixtures/plaza/stage.js";
+import { audit } from "../../../verifier/audit.js";
+import { answered, edited, headed, refused, replaced, startOf, unanswered } from "../edges.js";
+import { replyOf } from "../edits.js";
+import { edge } from "./edge.js";
+
+const nothing = () => {};
+
+edge(
+  "an empty page is read beside other members",
+  "receive.no-loss server",
+  async (s, data) => {
+    await openAndWait(s);
+    await s.ada.say();
+    answered(await s.entry(s.ben.receive()), { data: { next_after_seq: "0", ...data } });
+  },
+  [{ messages: [], next_actions: ["private_ack"] }, "violation"],
+  [{ messages: [], hint: "Acknowledge each message_id." }, "violation"],
+  [{ messages: null }, "violation"],
+  [{ messages: null, next_after_seq: "1" }, "undecided"],
+  [{ messages: ["AAAA"], errors: [] }, "undecided"],
+  [{ messages: [], batch: JSON.stringify([{ message_id: "a" }]) }, "undecided"],
+);
+
+edge(
+  "a delivered envelope keeps its signature and ciphertext, in it or beside it",
+  "receive.unaltered server",
+  async (s, change) => {
+    await openChannel(s);
+    await s.ada.say();
+    edited(await s.entry(s.ben.receive()), ({ data }) => change(data.messages[0]));
+  },
+  [({ envelope }) => delete envelope.signature, "violation: no signature"],
+  [({ envelope }) => (envelope.ciphertext = null), "violation: no ciphertext"],
+  [(row) => [(row.signature = row.envelope.signature), delete row.envelope.signature], "none"],
+  [({ envelope }) => (envelope.round_no = "1"), "pass"],
+  [({ envelope }) => (envelope.round_no = "2"), "violation: differs"],
+);
+
+edge(
+  "a delivery shows a send committed, although its reply was lost",
+  "receipt.replay server",
+  async (s, between) => {
+    await openAndWait(s);
+    const envelope = await s.ada.say();
+    unanswered(s.entries.at(-1));
+    await between(s);
+    refused(await s.entry(s.ada.send(envelope)), 410, "MESSAGE_EXPIRED");
+  },
+  [(s) => s.ben.receive(), "violation"],
+  [nothing, "none"],
+  [async (s) => [await s.ben.receive(), await s.ada.revoke()], "undecided"],
+);
+
+edge(
+  "and other ciphertext must then be refused",
+  "envelope.stable-id server",
+  async (s, between) => {
+    await openAndWait(s);
+    s.breaks("message-id-unchecked");
+    const { message_id } = await s.ada.say();
+    unanswered(s.entries.at(-1));
+    await between(s);
+    await s.ada.say("Other", { message_id });
+  },
+  [(s) => s.ben.receive(), "violation"],
+  [nothing, "none"],
+);
+
+edge(
+  "the stored receipt may come under 409",
+  "receipt.replay server",
+  async (s, beside) => {
+    await openAndWait(s);
+    const envelope = await s.ada.say();
+    const { receipt } = replyOf(s.entries.at(-1)).data;
+    const body = { error: { code: "DUPLICATE_MESSAGE" }, ...beside(receipt) };
+    answered(await s.entry(s.ada.send(envelope)), body, 409);
+  },
+  [(receipt) => ({ receipt }), "pass"],
+  [(receipt) => ({ receipt: { ...receipt, seq: "9" } }), "violation"],
+  [nothing, "violation"],
+);
+
+edge(
+  "a code gives its reason in either case and order",
+  "receive.history-readable server",
+  async (s, code) => {
+    await openChannel(s);
+    await s.ada.close();
+    refused(await s.entry(s.ben.receive()), 409, code);
+  },
+  ["channel_closed", "violation"],
+  ["CLOSED_CHANNEL", "violation"],
+  ["expired_session_key", "undecided"],
+);
+
+edge(
+  "a success may have no content, or an error that is none",
+  "receive.revoked-key server",
+  async (s, change) => {
+    await openChannel(s);
+    await s.ada.say();
+    const page = replyOf(await s.entry(s.ben.receive()));
+    change(await s.entry(s.ben.revoke()));
+    answered(await s.entry(s.ben.receive()), page, 200);
+  },
+  [(entry) => Object.assign(unanswered(entry).response, { status: 204 }), "violation"],
+  [(entry) => answered(entry, { data: { revoked: true }, error: { code: 0, message: "" } }), "violation"],
+  [(entry) => answered(entry, { data: { revoked: true }, error: "none" }), "violation"],
+  [(entry) => answered(entry, { error: { code: 0, message: "It failed." } }), "none"],
+);
+
+edge(
+  "a send that was not sent is no commit",
+  "envelope.commit-deadline server",
+  async (s, said) => {
+    await openAndWait(s);
+    const envelope = s.ada.seal();
+    s.clock.advance(2 * DAY);
+    const entry = await s.entry(s.ada.send(envelope));
+    answered(entry, { data: { message_id: envelope.message_id, ...said } }, 200);
+  },
+  [{ sent: true }, "violation"],
+  [{ sent: false, reason: "MESSAGE_EXPIRED" }, "pass"],
+);
+
+edge(
+  "a key that has run out is a reason to refuse a renewal",
+  "renewal.allowed server",
+  async (s, wait, code) => {
+    await openChannel(s);
+    s.clock.advance(wait);
+    refused(await s.entry(s.ada.offer()), 409, code);
+    s.complete();
+  },
+  [WEEK + DAY, "CHANNEL_EXPIRED", "violation"],
+  [WEEK + DAY, "CHANNEL_KEY_EXPIRED", "undecided"],
+  [5 * WEEK, "CHANNEL_EXPIRED", "undecided"],
+);
+
+edge(
+  "a commit time after the plan's expiry shows it expired",
+  "authority.commission server",
+  async (s, lead) => {
+    await openAndWait(s);
+    s.breaks("commission-unchecked");
+    const before = await s.entry(s.ada.planStatus());
+    s.nextMinute();
+    const send = await s.entry(s.ada.say());
+    s.nextMinute();
+    s.endPlan(s.ada);
+    for (const status of [before, await s.entry(s.ada.planStatus())])
+      replaced(status, "commission_expires_at", isoTime(startOf(send) - lead));
+  },
+  [5000, "violation"],
+  [0, "none"],
+);
+
+edge(
+  "a plan that status shows current throughout has not expired",
+  "commission.own-expiry server",
+  async (s, change) => {
+    await openAndWait(s);
+    const current = replyOf(await s.entry(s.ada.planStatus()));
+    s.endPlan(s.ada);
+    await s.ada.say();
+    change(answered(await s.entry(s.ada.planStatus()), current), s);
+  },
+  [nothing, "violation: showed it current"],
+  [(after, s) => replaced(after, "commission_expires_at", s.timeIn(MINUTE)), "pass"],
+  [(after) => replaced(after, "commission_expired", true), "pass"],
+);
+
+edge(
+  "an error may quote the guidance for the other expiry",
+  "commission.peer-expiry server",
+  async (s, name) => {
+    await openChannel(s);
+    const error = { code: "PEER_COMMISSION_EXPIRED", [name]: { decision_maker: "current_agent" } };
+    answered(await s.entry(s.ada.say()), { error }, 409);
+  },
+  ["own_expired", "pass"],
+  ["peer_expired", "violation"],
+);
+
+edge(
+  "a credential may travel in a header of the relay's own",
+  "authority.credential server",
+  async (s, name) => {
+    await openChannel(s);
+    headed(await s.entry(s.ada.sync()), "request", { authorization: undefined, [name]: "a".repeat(30) });
+  },
+  ["x-device-key", "none"],
+  ["idempotency-key", "violation"],
+);
+
+t.test(
+  "a key that is shown revoked tells of a missing request, unless the next key replaced it",
+  async (t) => {
+    async function shortfallsAfter(next) {
+      const stage = new Stage("replaced");
+      await openChannel(stage);
+      await stage.ada.say();
+      await stage.ada.revoke();
+      stage.entries.pop();
+      await next(stage);
+      await stage.ben.sync();
+      const { shortfalls } = await audit({ inputs: [{ name: "scene", content: harFile(stage.entries) }] });
+      return shortfalls.map(({ reason }) => reason).join();
+    }
+    t.match(await shortfallsAfter(nothing), "missed requests");
+    t.notMatch(await shortfallsAfter(({ ada }) => ada.publish()), "missed requests");
+  },
+);
