@@ -82,6 +82,8 @@ export interface DeleteEvent extends HappinessEvent {
   readonly listedIds: readonly string[] | undefined;
   /** Those of them that the receipt clearly calls live. */
   readonly liveIds: readonly string[];
+  /** The check-ins whose projections it calls live. */
+  readonly projectedIds: readonly string[];
   readonly keysPointer: string;
   /** A successful receipt says that some keys remain. */
   readonly leavesKeys: boolean;

@@ -22,6 +22,7 @@ import type { Call } from "../wire/call.js";
 import { onSuccess, requests } from "./shared.js";
 
 const COHORT_NOT_MET = "minimum_cohort_not_met";
+const TOO_FEW = /cohort|(too_few|not_enough|insufficient)_(agents|participants|contributors)/i;
 const WEEK_IMPLIED = ourReading(
   "The contract shows `week` as a date, and only implies that it names a Monday and picks that week.",
 );
@@ -229,7 +230,8 @@ export const aggregate: Topic = {
         onAggregate(false, judgeUnpublished),
         eachCall.on("aggregate").when(
           "server",
-          ({ status, reply }) => status >= 400 && reply.text.includes(COHORT_NOT_MET),
+          ({ status, reply, code = "" }) =>
+            status >= 400 && (reply.text.includes(COHORT_NOT_MET) || (status < 500 && TOO_FEW.test(code))),
           ({ status, code }) => wrongStatus(status, code),
         ),
       ],

@@ -15,10 +15,12 @@ import {
 } from "../../../contract.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
+import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid } from "../constructions/ulid.js";
 import {
+  idOf,
   isPage,
   isSameVersion,
   pointerToRecord,
@@ -35,6 +37,8 @@ import type { Account, Attempt, Sighting, Traversal } from "../state/account.js"
 import { wasWiped } from "../state/consents.js";
 import { isGateRefusal } from "../state/gate.js";
 import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
+import type { Call } from "../wire/call.js";
+import { isTurnedDownAs, wasRefusedAs } from "./refusals.js";
 import { inspectBody, PLATFORM_MAY_REFUSE, requests } from "./shared.js";
 
 /** The Date header may come from another machine than `received_at` does. */
@@ -102,6 +106,31 @@ function judgeRecreation({ create, before }: Attempt, account: Account): Outcome
     survived ??
     (wasThere ? stillServed(version, create, deletion, wasThere, before) : passedOn(deletion.kind))
   );
+}
+
+/** Only a later receipt can show a projection, since no read returns one. */
+function judgeProjectionsGone(deletion: DeleteEvent, account: Account): Outcome | undefined {
+  const { records, history, deletes, creates } = account;
+  // Where the record is listed too, the clause on a receipt's keys has the finding.
+  const listed = new Set(deletion.listedIds);
+  for (const id of deletion.projectedIds.filter((each) => !listed.has(each))) {
+    const before = records.during(id, deletion);
+    if (!allAbsent(before)) continue;
+    const earlier = deletes.findLast(
+      (each) => (each.id ?? id) === id && isDone(each) && history.before(each, deletion),
+    );
+    if (!earlier || creates.some((each) => (idOf(each) ?? id) === id && !history.before(each, earlier)))
+      continue;
+    return breach({
+      message: "A check-in's projection was still stored after its deletion had succeeded.",
+      remedy: "Delete the key under `projection-observations/` together with the record.",
+      observed: `the projection of ${describe(id)}`,
+      pointer: deletion.keysPointer,
+      about: earlier.kind,
+      given: [before, history.before(earlier, deletion), account.noneSince(earlier, deletion)],
+    });
+  }
+  return undefined;
 }
 
 function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outcome | undefined {
@@ -178,7 +207,10 @@ function judgeRepeat(
   }
   // Without its code, a 403 may be the gate's.
   const revealsHolder = holder && status === 403 && code !== undefined && !isGateRefusal(deletion);
-  if (!deletion.fromHandler || !(revealsHolder || [404, 409, 410].includes(status))) return undefined;
+  // The five minutes bind only a new id.
+  const isTooOld = status === 400 && wasRefusedAs(/time(?!out)|skew|stale|too_old/i, deletion);
+  if (!deletion.fromHandler || !(revealsHolder || isTooOld || [404, 409, 410].includes(status)))
+    return undefined;
   return breach({
     message: revealsHolder
       ? "Deleting an id that another caller holds was refused, which reveals that it exists."
@@ -193,6 +225,20 @@ function judgeRepeat(
       // A gateway that changed the path would draw a 404 too.
       deletion.auth !== "verified" && EXACT_BYTES,
     ],
+  });
+}
+
+function judgeExactConfirmation(call: Call): Outcome | undefined {
+  const { request, status, code } = call;
+  const isExact =
+    isConfirmation(request.root?.value) && !hasDuplicateMembers(request.text, request.root?.value);
+  if (!isExact || !isTurnedDownAs(/confirm/i, call)) return undefined;
+  const observed = describeStatus(status, code);
+  return breach({
+    message: "A delete-all with the exact confirmation was refused as unconfirmed.",
+    expected: "success",
+    observed,
+    pointer: STATUS,
   });
 }
 
@@ -217,6 +263,7 @@ export const deletion: Topic = {
           judgeSighting,
         ),
         eachCaller.each("server", ({ attempts }) => attempts, judgeRecreation),
+        eachCaller.each("server", ({ deletes }) => deletes, judgeProjectionsGone),
         eachCaller.each("server", ({ pages }) => pages, judgeConsentGone),
         eachCaller.each("server", confirmed, () => PASS),
       ],
@@ -249,9 +296,12 @@ export const deletion: Topic = {
           "Send the delete-all marker as `v`, and the contract's sentence as `confirm`, letter for letter.",
         server: "Compare `v` and `confirm` exactly before deleting anything, and answer 400 otherwise.",
       },
-      rules: inputRule(eachCall.on("delete-all"), requests, (call) =>
-        inspectBody(call, (root) => worstFlaw(schemaFlaws(isConfirmation, root, { noun: "a delete-all" }))),
-      ),
+      rules: [
+        ...inputRule(eachCall.on("delete-all"), requests, (call) =>
+          inspectBody(call, (root) => worstFlaw(schemaFlaws(isConfirmation, root, { noun: "a delete-all" }))),
+        ),
+        eachCall.on("delete-all").always("server", judgeExactConfirmation),
+      ],
     },
   ],
 };

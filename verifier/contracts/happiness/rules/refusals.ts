@@ -7,10 +7,11 @@ import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { ulidTime } from "../constructions/ulid.js";
 import type { HappinessEvent, PageEvent } from "../events.js";
-import { eachCaller } from "../scopes.js";
-import { format, privateData } from "../sources.js";
+import { eachCall, eachCaller } from "../scopes.js";
+import { format, privateData, status } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { deletionsIn, mayBeStored } from "../state/records.js";
+import type { Call } from "../wire/call.js";
 import { ID_WINDOW_MS } from "./id-time.js";
 
 /** The contract gives a cursor no lifetime, so only a prompt use proves anything. */
@@ -18,13 +19,30 @@ const PROMPT_MS = 30 * SECOND_MS;
 const CALLS_IT_FLAWED =
   /invalid|malformed|(^|_)bad_|too_(large|long|big|old)|oversize|size|time(?!out)|skew|stale|future|ulid/i;
 const BLAMES_THE_QUERY = /invalid|malformed|(^|_)bad_|cursor|after|(^|_)limit_out/i;
+const WANTS_CONSENT = /consent_(required|missing|disabled|not_)|(no|missing)_consent/i;
 const OTHER_REASON = /sign|auth|nonce|quota|rate|consent|caller|account|header|content_type/i;
 
-function wasRefusedAs(reason: RegExp, { linksDiscovery, auth, code = "" }: HappinessEvent): boolean {
+export function wasRefusedAs(reason: RegExp, { linksDiscovery, auth, code = "" }: HappinessEvent): boolean {
   return linksDiscovery && auth === "verified" && reason.test(code) && !OTHER_REASON.test(code);
 }
 
-function refused(event: HappinessEvent, message: string, ...given: (Claim | undefined)[]): Outcome {
+/** The handler refused a request, whose body its signature proves, with a code that gives this reason. */
+export function isTurnedDownAs(reason: RegExp, call: Call): boolean {
+  const { isSigned, links, code = "" } = call;
+  return isSigned && !!links?.marksHandler && [400, 403, 409, 422].includes(call.status) && reason.test(code);
+}
+
+function judgePrivateCheckin(call: Call): Outcome | undefined {
+  return call.sent?.member.value["projection"] === null && isTurnedDownAs(WANTS_CONSENT, call)
+    ? refused(call, "A check-in without a projection was refused for want of consent.")
+    : undefined;
+}
+
+function refused(
+  event: Pick<HappinessEvent, "status" | "code">,
+  message: string,
+  ...given: (Claim | undefined)[]
+): Outcome {
   const observed = describeStatus(event.status, event.code);
   return breach({ message, expected: "success", observed, pointer: STATUS, given });
 }
@@ -97,9 +115,9 @@ export const refusals: Topic = {
     {
       id: "happiness.create.accepted",
       summary:
-        "A new envelope within every limit, or exactly on one, is not refused as malformed, too large or mistimed.",
-      sources: [format(17), format(4)],
-      needs: ["history"],
+        "A new envelope within every limit, or exactly on one, is not refused as malformed, too large or mistimed, and a private one needs no consent.",
+      sources: [format(17), format(4), status(1)],
+      needs: ["exchange", "history"],
       severity: "medium",
       remedy:
         "Let each limit include its bound, and measure the decoded ciphertext and the canonical request.",
@@ -114,6 +132,7 @@ export const refusals: Topic = {
           ({ attempts }) => attempts.filter(({ create }) => create.isRefusedFlawless),
           judgeRefusedEnvelope,
         ),
+        eachCall.on("create").always("server", judgePrivateCheckin),
       ],
     },
     {

@@ -136,6 +136,7 @@ function ofDelete(call: Call, exchange: Exchange): Details<events.DeleteEvent> {
     listedIds: deleted?.flatMap((key) => key.checkinId ?? []),
     keysPointer: pointerAt(keys?.length ? keys[0]?.member.parent : keys && call.members.find(holdsArray)),
     liveIds: deleted?.flatMap((key) => (key.wasLive ? (key.checkinId ?? []) : [])) ?? [],
+    projectedIds: deleted?.flatMap((key) => (key.wasLive ? (key.observedId ?? []) : [])) ?? [],
   };
 }
 

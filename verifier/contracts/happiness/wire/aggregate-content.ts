@@ -130,7 +130,7 @@ const FORBIDDEN: readonly (readonly [what: string, isThat: (member: Member) => b
     isText(
       ({ value, label }) =>
         CHECKIN_TIME.test(label) &&
-        !/through|until|as_?of|since|week|measured/i.test(label) &&
+        !/through|until|as_?of|since|week|measured|cut_?off|counted|included|up_?to/i.test(label) &&
         timeOf(value) !== undefined,
     ),
   ],

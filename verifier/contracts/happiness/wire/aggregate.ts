@@ -21,7 +21,9 @@ const SIGNALS = [
   ["urgent_runway", /urgent|runway|pressure/i],
 ] as const;
 const PARTICIPANTS = /particip|agent|contributor|cohort|distinct/i;
-const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|floor|needed|\/k$/;
+const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|floor|needed|at_?least|\/k$/;
+/** Beside the minimum, how far the cohort has come towards it. */
+const PROGRESS = /current|actual|so_?far|^(have|count)$|(agents|more|still)_?needed/i;
 const BREAKDOWN =
   /(^|[_/])(by|per)(_|[A-Z])|[a-z](By|Per)[A-Z]|breakdown|split|segment|cohorts|combin|histogram|distribution|cross/;
 /** One number for all agents, such as `weight_per_agent`, which counts no cohort. */
@@ -57,7 +59,9 @@ function countsIn(members: readonly Member[]): Member<number>[] {
       (member) =>
         member.name !== TOTAL_NAME && timeOf(member.value) === undefined && !NO_COUNT.test(pathOf(member)),
     );
-  const counts = integers.filter((member) => !MINIMUM.test(pathOf(member)));
+  const isProgress = ({ name, value }: Member<number>): boolean =>
+    value < MINIMUM_COHORT && PROGRESS.test(name);
+  const counts = integers.filter((member) => !MINIMUM.test(pathOf(member)) || isProgress(member));
   // With no name that tells the minimum, a 3 stands for it when it is alone or the fifth integer.
   const threes = counts.filter(({ value }) => value === MINIMUM_COHORT);
   const unnamedMinimum =

@@ -30,6 +30,7 @@ import { isFeedbackRoute, type Route } from "./routes.js";
 
 const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
 const GATEWAY_STATUSES: ReadonlySet<number> = new Set([502, 503, 504]);
+const HANDLERS_CODE = /^(idempotency_conflict|third_party_intake_disabled|preview_not_authorized)$/;
 const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
 const WEB_PAGE = /^\W*<(!doctype )?html/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
@@ -137,7 +138,10 @@ export class Call implements Submission {
 
   /** The app's handler answered, rather than a gateway or the platform in front of it. */
   get fromHandler(): boolean {
-    return this.links !== undefined && (this.links.marksHandler || this.hasErrorShape);
+    return (
+      this.links !== undefined &&
+      (this.links.marksHandler || this.hasErrorShape || HANDLERS_CODE.test(this.code ?? ""))
+    );
   }
 
   parameter(name: string): string | undefined {

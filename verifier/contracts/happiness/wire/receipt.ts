@@ -2,14 +2,19 @@ import { holdsArray, holdsText, isObject, pathOf, type Member } from "../../../b
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 
 const CHECKIN_KEY = new RegExp(`(?:^|/)checkins/${ADDRESS_PATTERN.source}/([^/]+)$`);
+const OBSERVATION_KEY = /(?:^|\/)projection-observations\/[^/]+\/[^/]+\/([^/]+)$/;
 const LEFT_OVER = /remain|left|surviv|undeleted|not_deleted|pending|fail/i;
 const NOT_LIVE = /absent|missing|not_?found|already|skipped|requested|target/i;
+/** Such a list says where the handler looked, and not what it found. */
+const LOOKED_AT = /checked|scanned|examined|considered|attempted|candidate/i;
 
 export interface StorageKey {
   readonly member: Member<string>;
   readonly owner: string;
   /** Set on the key of a check-in. */
   readonly checkinId: string | undefined;
+  /** Set on the key of a check-in's projection. */
+  readonly observedId: string | undefined;
   /** It stands under a name that says it was not deleted. */
   readonly isLeftOver: boolean;
   /** Whether the receipt says that it was live. A key outside any list may only echo the request. */
@@ -30,11 +35,11 @@ function isListed({ parent }: Member): boolean {
 
 function wasLive(member: Member<string>): boolean | undefined {
   if (NOT_LIVE.test(pathOf(member))) return isListed(member) ? false : undefined;
-  if (!isListed(member)) return undefined;
+  if (!isListed(member) || LOOKED_AT.test(pathOf(member))) return undefined;
   const row = isObject(member.parent?.value) ? Object.entries(member.parent.value) : [];
   const denies = ([name, value]: [string, unknown]): boolean =>
     typeof value === "boolean"
-      ? (value ? NOT_LIVE : /exist|live|found|present|deleted/i).test(name)
+      ? (value ? NOT_LIVE : /exist|live|found|present|deleted|removed|erased/i).test(name)
       : typeof value === "string" && NOT_LIVE.test(value);
   return !row.some(denies);
 }
@@ -47,6 +52,7 @@ function keyOf(member: Member<string>): StorageKey[] {
       member,
       owner,
       checkinId: CHECKIN_KEY.exec(member.value)?.[1],
+      observedId: OBSERVATION_KEY.exec(member.value)?.[1],
       isLeftOver: LEFT_OVER.test(pathOf(member)),
       wasLive: wasLive(member),
     },

@@ -5,6 +5,7 @@ import {
   holdsText,
   membersOf,
   named,
+  pathOf,
   type JsonObject,
   type Member,
 } from "../../../base/members.js";
@@ -103,15 +104,26 @@ export function revisionOf(value: unknown): number | undefined {
   return Number.isInteger(revision) ? (revision as number) : undefined;
 }
 
-function consentRevisionIn(members: readonly Member[]): Found<number | null> | undefined {
+/** A wrapper may have members of like names, and the one nearest to the envelope is the record's own. */
+function nearestFirst(members: Member[], envelope: Member): Member[] {
+  if (members.length < 2) return members;
+  const path = pathOf(envelope).split("/");
+  const shared = (member: Member): number =>
+    pathOf(member)
+      .split("/")
+      .findIndex((name, depth) => name !== path[depth]);
+  return members.toSorted((a, b) => shared(b) - shared(a));
+}
+
+function consentRevisionIn(members: readonly Member[], envelope: Member): Found<number | null> | undefined {
   const read = ({ value }: Member): number | null | undefined => (value === null ? null : revisionOf(value));
   // An object named for consent may be the caller's present consent, so a member of the record's own comes first.
   const own = members.filter(({ name }) => CONSENT_REVISION_NAME.test(name));
-  if (own.length > 0) return find(own, read);
+  if (own.length > 0) return find(nearestFirst(own, envelope), read);
   const nested = members.filter(
     ({ name, parent }) => /^rev(ision)?$/i.test(name) && /consent/i.test(parent?.name ?? ""),
   );
-  return find(nested, read);
+  return find(nearestFirst(nested, envelope), read);
 }
 
 function digestsIn(members: readonly Member[], owner: Member | undefined): Found<string>[] {
@@ -142,7 +154,11 @@ function readRecord(member: Member<JsonObject>, container: Member, sent?: WireEn
   const isOwn = ({ name, parent }: Member): boolean =>
     parent?.value === member.value && ENVELOPE_MEMBERS.has(name);
   const metadata = membersOf(container, isOwn).filter((each) => !isOwn(each));
-  const [owner, received] = [callerIn(metadata), named(metadata, "received_at")];
+  const owner = callerIn(metadata);
+  const [received] = nearestFirst(
+    metadata.filter(({ name }) => name === "received_at"),
+    member,
+  );
   const time = timeOf(received?.value);
   const { id, content } = readEnvelope(member, sent);
   return {
@@ -155,7 +171,7 @@ function readRecord(member: Member<JsonObject>, container: Member, sent?: WireEn
     owner,
     receivedAt: received && time !== undefined ? { value: time, member: received } : undefined,
     week: weekIn(metadata),
-    revision: consentRevisionIn(metadata),
+    revision: consentRevisionIn(metadata, member),
     digests: digestsIn(metadata, owner),
   };
 }

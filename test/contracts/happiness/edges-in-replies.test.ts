@@ -1,0 +1,132 @@
+// The contract names few members and few codes, so a service's own must neither hide a fault nor feign one.
+import { answered, edited, refused } from "../edges.js";
+import { edge, unlinked } from "./edge.js";
+
+const nothing = () => {};
+
+edge(
+  "a wrapper's members are not the record's",
+  "create.replay server",
+  async (s, change) => {
+    const envelope = await s.ada.checkIn();
+    edited(await s.entry(s.ada.submit(envelope)), change);
+  },
+  [
+    (body) => Object.assign(body, { current_consent_revision: 4, received_at: "2026-10-01T00:00:00.123Z" }),
+    "pass",
+  ],
+  [({ checkin }) => (checkin.received_at = "2026-10-01T00:00:00.123Z"), "violation"],
+);
+
+edge(
+  "a receipt may name keys that it does not call live",
+  "delete.receipt-keys server",
+  async (s, listing) => {
+    const { id } = await s.ada.checkIn();
+    await s.ada.delete(id);
+    const key = `checkins/${s.ada.identity.address}/${id}`;
+    edited(await s.entry(s.ada.delete(id)), ({ deletion }) => Object.assign(deletion, listing(key)));
+  },
+  [(key) => ({ observed_keys: [{ key, removed: false }] }), "pass"],
+  [(key) => ({ keys_checked: [key] }), "pass"],
+  [(key) => ({ observed_keys: [{ key, removed: true }] }), "violation"],
+);
+
+edge(
+  "a later receipt shows a projection that outlived its record",
+  "delete.removed server",
+  async (s, first, between) => {
+    await s.ada.setConsent(true);
+    const envelope = await s.ada.contribute();
+    const key = `projection-observations/${s.ada.identity.address}/2026-10-12/${envelope.id}`;
+    first(await s.entry(s.ada.delete(envelope.id)));
+    await between(s, envelope);
+    await s.ada.export();
+    edited(await s.entry(s.ada.deleteAll()), ({ deletion }) => deletion.observed_keys.push(key));
+  },
+  [nothing, nothing, "violation: projection was still stored"],
+  [(entry) => refused(entry, 503), nothing, "clear"],
+  [
+    nothing,
+    async (s, envelope) => [
+      await s.ada.submit(envelope),
+      refused(await s.entry(s.ada.delete(envelope.id)), 503),
+    ],
+    "clear",
+  ],
+);
+
+edge(
+  "an id's age is no reason to keep its record",
+  "delete.repeatable server",
+  async (s, code) => refused(await s.entry(s.ada.delete((await s.ada.checkIn()).id)), 400, code),
+  ["id_time_skew", "violation"],
+  ["nonce_stale", "none"],
+);
+
+edge(
+  "the exact confirmation confirms",
+  "delete.confirmation server",
+  async (s, code, change) => change(refused(await s.entry(s.ada.deleteAll()), 400, code)),
+  ["confirmation_required", nothing, "violation: as unconfirmed"],
+  ["confirmation_required", unlinked, "none"],
+  ["busy", nothing, "none"],
+);
+
+edge(
+  "a private check-in needs no consent",
+  "create.accepted server",
+  async (s, how) => refused(await s.entry(s.ada[how]()), 403, "consent_required"),
+  ["checkIn", "violation: want of consent"],
+  ["contribute", "none"],
+);
+
+edge(
+  "only the handler has its own codes",
+  "reply.link server",
+  async (s, code) => unlinked(answered(await s.entry(s.ada.checkIn()), { error: { code } }, 409)),
+  ["idempotency_conflict", "violation"],
+  ["conflict", "none"],
+);
+
+edge(
+  "an unpublished week may state its minimum, and not how near it is",
+  "aggregate.unpublished server",
+  async (s, members) => edited(await s.entry(s.ada.aggregate()), (body) => Object.assign(body, members)),
+  [{ cohort_rule: { at_least: 3 } }, "pass"],
+  [{ agents_needed: 3 }, "pass"],
+  [{ agents_needed: 1 }, "violation"],
+  [{ threshold: { required: 3, current: 1 } }, "warning"],
+);
+
+edge(
+  "too few agents are no error, under any code",
+  "aggregate.unpublished server",
+  async (s, code) => refused(await s.entry(s.ada.aggregate()), 422, code),
+  ["cohort_too_small", "violation"],
+  ["week_too_old", "none"],
+);
+
+edge(
+  "the time up to which check-ins count is no check-in's",
+  "aggregate.content server",
+  async (s, name) =>
+    edited(await s.entry(s.ada.aggregate()), (body) => (body[name] = "2026-10-15T03:00:00.000Z")),
+  ["checkin_cutoff", "pass"],
+  ["last_checkin", "violation"],
+);
+
+edge(
+  "a reply may give the state that consent came from",
+  "consent.reply server",
+  async (s, order) => {
+    const states = [
+      { enabled: false, revision: 0 },
+      { enabled: true, revision: 1, effective_at: "2026-10-15T03:50:00.000Z" },
+    ];
+    const [from, to] = order(states);
+    answered(await s.entry(s.ada.setConsent(true)), { from, to });
+  },
+  [(states) => states, "pass"],
+  [(states) => states.toReversed(), "violation"],
+);
