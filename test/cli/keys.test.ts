@@ -42,6 +42,17 @@ t.test(
   },
 );
 
+t.test("an error hides a secret that was given as a path, and shows a file's name", async (t) => {
+  const bytes = Buffer.from(seed, "base64");
+  const errorFor = (path) => wireproof(["audit", LAWFUL, `--keys=${path}`]).stderr;
+  for (const secret of [bytes.toString("hex"), "q7Lm_X2vT9-bR4cWz8KpN1dYe6HsA3fJu5GiO0tMnVw"])
+    t.match(errorFor(secret), "wireproof: [a key, hidden]: no such file");
+  t.notMatch(errorFor("-----BEGIN PRIVATE KEY-----\nMC4CAQhush\n-----END PRIVATE KEY-----"), "hush");
+  t.notMatch(errorFor("https://me:hush@files.example/keys"), "hush");
+  for (const name of [`${bytes.toString("hex")}.yaml`, "keys-of-the-staging-gateway-2026-12-30-late"])
+    t.match(errorFor(name), name);
+});
+
 t.test("a seed is never taken from an argument, nor repeated in an error", async (t) => {
   const cases: [string[], string, RegExp][] = [
     [["keys", "derive", seed], "", /takes no argument/],

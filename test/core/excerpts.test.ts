@@ -36,6 +36,11 @@ t.test("a body keeps its structure and only its public values", async (t) => {
   });
 });
 
+t.test("a name that may be a token is left out", async (t) => {
+  const body = { Zk81hQw0Lm4Tn7Xc2Vb9Rd5Ya3: null, ciphertextB64url: null, remainingbudgetofthisround: null };
+  t.same(Object.keys(redact(body, "", [], onlyIds)), ["ciphertextB64url", "remainingbudgetofthisround", "…"]);
+});
+
 t.test("a long list keeps its cited item under its own index", async (t) => {
   const items = Array.from({ length: 900 }, (_, id) => ({ id }));
   const copy = redact({ items }, "/response/body", ["/response/body/items/700/id"], onlyIds);

@@ -1,7 +1,7 @@
 // Neither contract gives reply schemas, so replies are searched by shape, at any depth.
 
-/** Too short for a key in any encoding, and plain enough to print. */
-export const PRINTABLE_NAME = /^[\w.-]{1,32}$/;
+/** Too short for a key in any encoding, and plain enough to print. A long run of letters and digits may be a token. */
+export const PRINTABLE_NAME = /^(?=[\w.-]{1,32}$)(?!(?=.*\d).*[A-Za-z\d]{20})/;
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 

@@ -9,8 +9,19 @@ import { createProgram } from "./program.js";
 import { tell } from "./terminal.js";
 import "./v8-flags.js";
 
-/** 32 bytes in base64: a seed typed where a command or a file name belongs must not reach a log. */
-const KEY_LIKE = /[A-Za-z0-9+/]{43}=/g;
+/** A secret that was typed where a command or a file name belongs must not reach a log. */
+const KEY_LIKE = new RegExp(
+  [
+    /-----BEGIN [A-Z ]*KEY-----[^:]*/,
+    // 32 bytes in base64, and in base64url or hex where they are no part of a file's name.
+    /[A-Za-z0-9+/]{43}=/,
+    /(?<![\w./-])((?=[\w-]*[A-Z][a-z\d]*[A-Z])[\w-]{43}|[\da-fA-F]{64})(?![\w./-])/,
+    /(?<=\/\/[^/\s:@]*:)[^/\s@]+(?=@)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
 
 function describeFailure(error: unknown): string {
   if (error instanceof WireproofError) return error.message;
