@@ -30,3 +30,16 @@ t.test(
     t.match(describeSigned(pseudonyms), [/under a signature stay.*: 2\.$/, /^Take care.*: 1\.$/]);
   },
 );
+
+t.test("a health reply keeps what the rules read, and no more", async (t) => {
+  const body = JSON.stringify({
+    third_party_intake: true,
+    database: "postgres://app:hush@db/x",
+    cookie: "a=1; b=hush",
+  });
+  const request = { startedAt: 0, durationMs: 1, method: "GET", url: "https://tenant.example/api/health" };
+  const entry = harEntryOf({ ...request, headers: [], reply: { status: 200, headers: [], body } });
+  const { text } = new Pseudonyms().apply(entry).response.content;
+  t.notMatch(text, "hush");
+  t.has(JSON.parse(text), { third_party_intake: true });
+});

@@ -34,7 +34,8 @@ export const ALLOW_LIST: AllowList = {
   signedMembers: [],
   documents: [
     /^\/\.well-known\/(agenthappiness|fullyagentnativeapps)\.json(\?|$)/,
-    /^(\/api|\/\.well-known)?\/(healthz?|privacy(-contract)?(\.json)?|aggregates\/weekly)(\?|$)/,
+    // Health is not one, since it may show a deployment's settings or echo the request.
+    /^(\/api|\/\.well-known)?\/(privacy(-contract)?(\.json)?|aggregates\/weekly)(\?|$)/,
     // The client's files, whose digests discovery lists.
     /^[^?]*(\.(m?js|md|tgz)|\/package\.json)(\?|$)/,
   ],
