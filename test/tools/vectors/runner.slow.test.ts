@@ -4,6 +4,7 @@ import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import t from "tap";
+import { exampleAdapter } from "../../../fixtures/vectors/mutant.js";
 import { loadCorpus } from "../../../verifier/tools/vectors/corpus.js";
 import { runVectors } from "../../../verifier/tools/vectors/runner.js";
 import { assertRefused, COMMAND, scratchFolder, wireproof } from "../../cli/run.js";
@@ -66,6 +67,16 @@ t.test("a run in which nothing ran exits 3, and is not green in JUnit", async (t
   const { status, stdout } = run(["--op", "ulid", "--format", "junit"], unruly("none"));
   t.equal(status, 3);
   t.match(stdout, '<error message="nothing ran">');
+});
+
+t.test("an op under another spelling leaves the run incomplete, and an unknown one does not", async (t) => {
+  const own = await exampleAdapter();
+  const outcomeWith = async (op) => {
+    const greet = async () => ({ name: "test", ops: ["checkin-aad", op] });
+    return (await runVectors({ ...answering(), greet, ask: (...args) => own.ask(...args) }, corpus)).outcome;
+  };
+  t.equal(await outcomeWith("canonical_json"), "incomplete");
+  t.equal(await outcomeWith("of-my-own"), "passed");
 });
 
 t.test("a run of vectors that allow either answer has checked nothing", async (t) => {

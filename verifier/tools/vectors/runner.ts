@@ -119,9 +119,13 @@ function isCheck({ verdict, output }: Case, reply: Answer | Breach): boolean {
 }
 
 /** An op or vector that was asked for by name must run. */
-function outcomeOf({ failed, errors, not_run }: Tally, { op, id }: Filters): RunResult["outcome"] {
+function outcomeOf(
+  { failed, errors, not_run }: Tally,
+  { op, id }: Filters,
+  hasSlip: boolean,
+): RunResult["outcome"] {
   if (failed + errors > 0) return "failed";
-  return not_run > 0 && (op ?? id) ? "incomplete" : "passed";
+  return not_run > 0 && (op ?? id ?? hasSlip) ? "incomplete" : "passed";
 }
 
 export async function runVectors(
@@ -147,10 +151,15 @@ export async function runVectors(
   const summary = tally(results, cases.length);
   const hasChecked = [...replies].some(([vector, reply]) => isCheck(vector, reply));
   const unknown = greeting.ops.filter((listed) => !corpus.some(({ op }) => op === listed));
+  // An adapter may know ops that these vectors lack, but not under another spelling of one that they have.
+  const lettersOf = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
+  const hasSlip = unknown.some((listed) =>
+    byOp.some(([op]) => lettersOf(op) === lettersOf(listed) && !greeting.ops.includes(op)),
+  );
   return {
     format: RESULTS_FORMAT,
     adapter: { name: greeting.name, unknown_ops: unknown.map(clipped) },
-    outcome: hasChecked ? outcomeOf(summary, filters) : "nothing-ran",
+    outcome: hasChecked ? outcomeOf(summary, filters, hasSlip) : "nothing-ran",
     summary,
     notices: [
       ...new Set(files.flatMap(({ op, notice }) => (notice && greeting.ops.includes(op) ? [notice] : []))),
