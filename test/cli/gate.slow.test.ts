@@ -96,3 +96,12 @@ t.test("a policy can add to a ready one", async (t) => {
   t.equal(run(""), 3);
   t.equal(run("except: [happiness.checkin.*, happiness.secrecy.*]"), 0);
 });
+
+t.test("a waiver with a blank caller or message is refused, and waives nobody's finding", async (t) => {
+  const path = join(scratchFolder(t), "policy.yaml");
+  for (const blank of ["caller:", "caller: ''", "message: ''"]) {
+    const members = ["clause: happiness.*", blank, "reason: known", "expires: 2999-01-01"];
+    writeFileSync(path, `waive:\n  - ${members.join("\n    ")}\n`);
+    assertRefused(t, wireproof(["audit", FAULTY, "--policy", path]), /policy.yaml:3: waive item 1/);
+  }
+});

@@ -51,7 +51,7 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
 
   requireFewAliases(yaml, name, document.contents);
   visit(document, {
-    Map(_, map): void {
+    Map(place, map): void {
       // The library's own check compares every pair of names.
       const names = new Set<string>();
       for (const { key } of map.items) {
@@ -60,7 +60,8 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
           throw inputError(name, "this member is given twice", lineCounter.linePos(key.range![0]).line);
         names.add(String(key.value));
       }
-      // A name with nothing after it is a section left empty.
+      // A name with nothing after it is a section left empty. In a list's item, such as a waiver, it is a value left out.
+      if (typeof place === "number") return;
       map.items = map.items.filter(
         ({ value }) => !(isScalar(value) && value.value === null && !value.source),
       );
