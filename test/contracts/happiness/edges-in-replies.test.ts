@@ -130,3 +130,15 @@ edge(
   [(states) => states, "pass"],
   [(states) => states.toReversed(), "violation"],
 );
+
+edge(
+  "a page gives no key of another caller's",
+  "reads.own-records server",
+  async (s, who) => {
+    const { id } = await s.ada.checkIn();
+    const key = `projection-observations/${s[who].identity.address}/2026-10-12/${id}`;
+    edited(await s.entry(s.ada.export()), (body) => (body.observations = [{ key }]));
+  },
+  ["ada", "pass"],
+  ["ben", "violation: storage key"],
+);

@@ -7,7 +7,7 @@ import { Stage } from "../../../fixtures/plaza/stage.js";
 import { audit } from "../../../verifier/audit.js";
 import { answered, edited, headed, refused, replaced, startOf, unanswered } from "../edges.js";
 import { replyOf } from "../edits.js";
-import { edge } from "./edge.js";
+import { edge, OTHER_ID } from "./edge.js";
 
 const nothing = () => {};
 
@@ -198,6 +198,18 @@ edge(
   },
   ["x-device-key", "none"],
   ["idempotency-key", "violation"],
+);
+
+edge(
+  "only the relay's word gives the pins of a channel that is older than the capture",
+  "envelope.pins server",
+  async (s, change) => {
+    await s.unseen(() => openChannel(s));
+    await s.ada.sync();
+    answered(await s.entry(s.ada.say(undefined, change)), { data: {} }, 200);
+  },
+  [{}, "undecided"],
+  [{ sender_key_id: OTHER_ID }, "warning: than the relay reports"],
 );
 
 t.test(

@@ -21,6 +21,7 @@ import type { Account, Sighting } from "../state/account.js";
 import { isForeign } from "../state/envelopes.js";
 import { allAbsent, deletionsIn, isExact, mayBeStored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
+import { anothersKey, readReceipt } from "../wire/receipt.js";
 import { onSuccess } from "./shared.js";
 
 const MOST_PER_PAGE = 100;
@@ -139,6 +140,21 @@ function judgePageSize(call: Call): Outcome | undefined {
   });
 }
 
+/** Beside its records, a page may give storage keys, as of its cursor or of the caller's projections. */
+function judgeOtherKeys(call: Call): Outcome | undefined {
+  const { page, caller } = call;
+  // What the caller itself gave as a cursor may be echoed.
+  const own = call.parameter("after");
+  const foreign =
+    page && caller && anothersKey(readReceipt(page.frame.filter(({ value }) => value !== own)), caller);
+  if (!foreign) return undefined;
+  return breach({
+    message: "A page gives another caller's storage key.",
+    pointer: pointerTo(foreign.member),
+    isSurplus: true,
+  });
+}
+
 function judgeExport({ page, members }: Call): Outcome | undefined {
   if (!page) return undefined;
   for (const [name, expected, holds] of EXPORT_MEMBERS) {
@@ -191,6 +207,7 @@ export const reads: Topic = {
       remedy: "List only keys under the verified caller's prefix, whatever the cursor says.",
       rules: [
         eachRecord.when("server", ({ call }) => !!call.page, judgeOwner),
+        eachCall.on("list", "export").always("server", judgeOtherKeys),
         eachCaller.each("server", ({ sightings }) => sightings(), judgeProvenance),
       ],
     },

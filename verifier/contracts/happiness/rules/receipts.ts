@@ -15,7 +15,6 @@ import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
-import { isAddress } from "../constructions/address.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { DeleteEvent } from "../events.js";
 import { eachCall, eachCaller } from "../scopes.js";
@@ -23,6 +22,7 @@ import { consent, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { allAbsent, allStored, HANDLER_CAP_MS, type Comparison, type Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
+import { anothersKey } from "../wire/receipt.js";
 import { holdsAddress } from "../wire/record.js";
 import { BY_WORDING, onSuccess } from "./shared.js";
 
@@ -121,9 +121,7 @@ function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | unde
 }
 
 function judgeOwners({ receipt, caller }: Call): Outcome | undefined {
-  const foreign = receipt?.keys.find(
-    ({ owner }) => caller !== undefined && owner !== caller && isAddress(owner),
-  );
+  const foreign = receipt && caller !== undefined ? anothersKey(receipt, caller) : undefined;
   const message = "A delete receipt lists another caller's key.";
   return (
     foreign &&

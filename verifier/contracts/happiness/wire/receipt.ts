@@ -1,5 +1,5 @@
 import { holdsArray, holdsText, isObject, pathOf, type Member } from "../../../base/members.js";
-import { ADDRESS_PATTERN } from "../constructions/address.js";
+import { ADDRESS_PATTERN, isAddress } from "../constructions/address.js";
 
 const CHECKIN_KEY = new RegExp(`(?:^|/)checkins/${ADDRESS_PATTERN.source}/([^/]+)$`);
 const OBSERVATION_KEY = /(?:^|\/)projection-observations\/[^/]+\/[^/]+\/([^/]+)$/;
@@ -76,6 +76,10 @@ export function readReceipt(members: readonly Member[]): Receipt {
     hasList,
     isLegible: hasList && !tokens.some(isForeignForm) && names.every(({ name }) => isContractKey(name)),
   };
+}
+
+export function anothersKey({ keys }: Receipt, caller: string): StorageKey | undefined {
+  return keys.find(({ owner }) => owner !== caller && isAddress(owner));
 }
 
 function isContractKey(text: string): boolean {

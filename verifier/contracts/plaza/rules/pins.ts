@@ -8,7 +8,7 @@ import {
   type Rule,
 } from "../../../contract.js";
 import type { Heading } from "../events.js";
-import { keysOf, namesKeys } from "../state/channel.js";
+import { keysOf, namesKeys, type Channel } from "../state/channel.js";
 import type { Delivery, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import {
@@ -25,6 +25,9 @@ const REFUSED_AS_UNACCEPTED =
   /NOT_(YET_)?ACCEPTED|UNACCEPTED|ACCEPTANCE_REQUIRED|CHANNEL.*(NOT_ACTIVE|INACTIVE|NOT_READY|PENDING)/;
 const OWNER_BY_HEARSAY = ourReading(
   "Only a bundle that the relay served says whose key this is, and that may be the wrong one.",
+);
+const PINS_BY_HEARSAY = ourReading(
+  "The capture lacks the channel's offer, so only the relay's own report says which keys it pins.",
 );
 
 function ownerFlaw(heading: Heading, { keys }: Relay): Flaw | undefined {
@@ -43,9 +46,23 @@ function ownerFlaw(heading: Heading, { keys }: Relay): Flaw | undefined {
   return undefined;
 }
 
+/** For a channel that is older than the capture. */
+function reportedKeysFlaw(keys: readonly string[], channel: Channel | undefined): Flaw | undefined {
+  const reports = channel?.events.sightings.filter(({ keyIds }) => new Set(keyIds).size >= 2) ?? [];
+  if (!reports[0] || reports.some(({ keyIds }) => keys.every((key) => keyIds.includes(key))))
+    return undefined;
+  return {
+    what: "an envelope with other keys than the relay reports for its channel",
+    pointer: `${ENVELOPE}/${reports[0].keyIds.includes(keys[0]!) ? "recipient_key_id" : "sender_key_id"}`,
+    alongside: [reports[0].event],
+    given: [PINS_BY_HEARSAY],
+  };
+}
+
 function keysFlaw({ channel, senderKey, recipientKey }: Heading, { channels }: Relay): Flaw | undefined {
   const pins = channels.get(channel)?.pins ?? [];
-  if (!pins[0] || !senderKey || !recipientKey) return undefined;
+  if (!senderKey || !recipientKey) return undefined;
+  if (!pins[0]) return reportedKeysFlaw([senderKey, recipientKey], channels.get(channel));
   if (pins.some((each) => namesKeys(each, senderKey, recipientKey) || !keysOf(each).every(Boolean)))
     return undefined;
   const member = keysOf(pins[0]).includes(senderKey) ? "recipient_key_id" : "sender_key_id";
