@@ -5,7 +5,7 @@ import { harFile } from "../../../fixtures/har.js";
 import { openAndWait, openChannel } from "../../../fixtures/plaza/faults/scenes.js";
 import { Stage } from "../../../fixtures/plaza/stage.js";
 import { audit } from "../../../verifier/audit.js";
-import { answered, edited, headed, refused, replaced, startOf, unanswered } from "../edges.js";
+import { answered, edited, endOf, headed, refused, replaced, startOf, timed, unanswered } from "../edges.js";
 import { replyOf } from "../edits.js";
 import { edge, OTHER_ID } from "./edge.js";
 
@@ -38,6 +38,7 @@ edge(
   [({ envelope }) => delete envelope.signature, "violation: no signature"],
   [({ envelope }) => (envelope.ciphertext = null), "violation: no ciphertext"],
   [(row) => [(row.signature = row.envelope.signature), delete row.envelope.signature], "none"],
+  [(row) => [(row.envelope.ciphertext = null), (row.hidden = "sender_key_revoked")], "none"],
   [({ envelope }) => (envelope.round_no = "1"), "pass"],
   [({ envelope }) => (envelope.round_no = "2"), "violation: differs"],
 );
@@ -83,6 +84,7 @@ edge(
     answered(await s.entry(s.ada.send(envelope)), body, 409);
   },
   [(receipt) => ({ receipt }), "pass"],
+  [(receipt) => ({ receipt: { ...receipt, seq: undefined } }), "pass"],
   [(receipt) => ({ receipt: { ...receipt, seq: "9" } }), "violation"],
   [nothing, "violation"],
 );
@@ -114,6 +116,7 @@ edge(
   [(entry) => answered(entry, { data: { revoked: true }, error: { code: 0, message: "" } }), "violation"],
   [(entry) => answered(entry, { data: { revoked: true }, error: "none" }), "violation"],
   [(entry) => answered(entry, { error: { code: 0, message: "It failed." } }), "none"],
+  [(entry) => answered(entry, { data: { key_id: OTHER_ID, revoked: false } }), "none"],
 );
 
 edge(
@@ -127,7 +130,7 @@ edge(
     answered(entry, { data: { message_id: envelope.message_id, ...said } }, 200);
   },
   [{ sent: true }, "violation"],
-  [{ sent: false, reason: "MESSAGE_EXPIRED" }, "pass"],
+  [{ sent: false, reason: "MESSAGE_EXPIRED" }, "none"],
 );
 
 edge(
@@ -141,6 +144,7 @@ edge(
   },
   [WEEK + DAY, "CHANNEL_EXPIRED", "violation"],
   [WEEK + DAY, "CHANNEL_KEY_EXPIRED", "undecided"],
+  [WEEK + DAY, "OWNER_APPROVAL_REQUIRED", "undecided"],
   [5 * WEEK, "CHANNEL_EXPIRED", "undecided"],
 );
 
@@ -210,6 +214,75 @@ edge(
   },
   [{}, "undecided"],
   [{ sender_key_id: OTHER_ID }, "warning: than the relay reports"],
+);
+
+edge(
+  "only the age of a message, a channel or a key is ruled out",
+  "receipt.replay server",
+  async (s, code, between) => {
+    await openAndWait(s);
+    const envelope = await s.ada.say();
+    await between(s);
+    refused(await s.entry(s.ada.send(envelope)), 410, code);
+  },
+  ["PRIVATE_EXPIRED", nothing, "violation"],
+  ["DEVICE_EXPIRED", nothing, "undecided"],
+  ["AGENT_KEY_EXPIRED", nothing, "undecided"],
+  ["CHANNEL_EXPIRED", (s) => s.ben.close(), "undecided"],
+);
+
+edge(
+  "a channel that is called closed may be a blocked one",
+  "receive.history-readable server",
+  async (s, before) => {
+    await openChannel(s);
+    await before(s);
+    refused(await s.entry(s.ben.receive()), 409, "CHANNEL_CLOSED");
+  },
+  [(s) => s.ada.close(), "violation"],
+  [nothing, "warning"],
+);
+
+edge(
+  "another object's state is not the channel's",
+  "channel.stays-closed server",
+  async (s, shape) => {
+    await openChannel(s);
+    await s.ada.close();
+    const { channel } = replyOf(await s.entry(s.ada.sync())).data;
+    const { channel_id } = channel;
+    answered(s.entries.at(-1), { data: shape({ channel_id, state: "active" }, channel) });
+  },
+  [(active) => ({ channel: active }), "violation"],
+  [(active) => ({ channel: { ...active, closed: true } }), "pass"],
+  [(active) => ({ ...active, channel_status: "closed" }), "pass"],
+  [(active, channel) => ({ channel, transitions: [active] }), "pass"],
+);
+
+edge(
+  "the contract's guidance on expiry is not itself an expiry",
+  "commission.own-expiry server",
+  async (s, operation, status, body) => {
+    await openChannel(s);
+    answered(await s.entry(s.ada[operation]()), body, status);
+  },
+  ["say", 429, { error: { code: "NO_BUDGET", own_expired: { code: "COMMISSION_EXPIRED" } } }, "none"],
+  ["planStatus", 200, { commission_expired: true, code: "COMMISSION_EXPIRED" }, "none"],
+  ["say", 200, { commission_expired: true, code: "COMMISSION_EXPIRED" }, "violation"],
+);
+
+edge(
+  "two workers may renew at once on one status",
+  "commission.renew-when-expired client",
+  async (s, lag) => {
+    await openAndWait(s);
+    s.endPlan(s.ada);
+    await s.ada.planStatus();
+    const first = await s.entry(s.ada.renewPlan());
+    timed(await s.entry(s.ada.renewPlan()), endOf(first) + lag);
+  },
+  [-1, "pass"],
+  [1, "undecided"],
 );
 
 t.test(

@@ -22,7 +22,7 @@ import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE } fr
 
 /** Reasons that the contract rules out for an exact retry: age, and that the message exists. */
 const NO_REASON =
-  /^(?!.*CLOSED).*(EXPIRED|RETIRED)|(MESSAGE|ENVELOPE|CIPHERTEXT|IDEMPOTEN|REPLAY|RETRY|(^|_)ID_).*(CONFLICT|EXISTS|REUSE|CHANGED)|(CIPHERTEXT|IDEMPOTENCY|REPLAY|RETRY)_MISMATCH|DUPLICATE/;
+  /^(?!.*CLOSED)(PRIVATE_|(?=.*(MESSAGE|ENVELOPE|CHANNEL|KEY|SEND|DEADLINE)).*)(EXPIRED|RETIRED)|(MESSAGE|ENVELOPE|CIPHERTEXT|IDEMPOTEN|REPLAY|RETRY|(^|_)ID_).*(CONFLICT|EXISTS|REUSE|CHANGED)|(CIPHERTEXT|IDEMPOTENCY|REPLAY|RETRY)_MISMATCH|DUPLICATE/;
 const ONLY_CIPHERTEXT = ourReading("The contract demands a refusal only where the ciphertext has changed.");
 
 /** A send of a message that was sent before. */
@@ -101,11 +101,18 @@ function hadOnlyExpired({ event, heading, first, original }: Retry, relay: Relay
 }
 
 function judgeRefusedReplay(retry: Retry, stored: Appearance, relay: Relay): Outcome {
-  const { event, heading, sequence } = retry;
-  if (sequence !== undefined && sequence === stored.sequence) return PASS;
+  const { event, heading, sequence, createdAt } = retry;
+  const repeatsReceipt =
+    sequence === undefined
+      ? createdAt !== undefined && createdAt === stored.createdAt
+      : sequence === stored.sequence;
+  if (repeatsReceipt) return PASS;
   // The receipt is owed only while neither key is revoked, whatever the code then says.
   if (relay.maybeRevoked([heading.senderKey, heading.recipientKey], event)) return ANSWER_UNCLEAR;
   const code = reasonOf(event);
+  // The contract does not say whether a closed channel still gives receipts.
+  if (code.includes("CHANNEL") && relay.channels.get(heading.channel)?.closed.maybeSetBy(event))
+    return ANSWER_UNCLEAR;
   const committed = relay.history.before(stored.event, event);
   const ruledOut = NO_REASON.test(code) ? [] : REFUSED_AS_INACTIVE.test(code) && hadOnlyExpired(retry, relay);
   if (!committed || !ruledOut) return ANSWER_UNCLEAR;

@@ -1,4 +1,4 @@
-import { holdsText, pointerTo } from "../../../base/members.js";
+import { holdsText, membersOf, pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
 import {
   breach,
@@ -55,14 +55,18 @@ function judgeUnaltered({ heading, message, pointer }: Delivery): Outcome {
 }
 
 /** A reader validates both again. A relay may put either beside the envelope, and a sanitiser may take either out. */
-function judgeWhole({ page, members }: Call): Outcome | undefined {
-  const partial = page?.deliveries.find(({ envelope }) => !envelope);
-  if (!partial) return undefined;
-  const isKept = (name: RegExp): boolean => members.some((each) => name.test(each.name) && holdsText(each));
-  const lacking = !isKept(/cipher/i) ? "ciphertext" : !isKept(/^(?!proof).*sig(nature)?/i) && "signature";
-  if (!lacking) return undefined;
-  const message = `A delivered envelope has no ${lacking}.`;
-  return breach({ message, pointer: pointerTo(partial.member), given: [EXACT_BYTES] });
+function judgeWhole({ page }: Call): Outcome | undefined {
+  for (const { envelope, member, members } of page?.deliveries ?? []) {
+    if (envelope) continue;
+    const texts = [...membersOf(member), ...members].filter(holdsText);
+    const has = (part: RegExp): boolean => texts.some(({ name }) => part.test(name));
+    const lacking = !has(/cipher/i) ? "ciphertext" : !has(/sig/i) && "signature";
+    // A relay may hide what a sender with a revoked key wrote.
+    if (!lacking || texts.some(({ name, value }) => /revoked/i.test(name + value))) continue;
+    const message = `A delivered envelope has no ${lacking}.`;
+    return breach({ message, pointer: pointerTo(member), given: [EXACT_BYTES] });
+  }
+  return undefined;
 }
 
 function stampAt(exchange: Exchange, pointer: string): Stamp | undefined {
@@ -162,6 +166,7 @@ export const deliveryHistory: Topic = {
         "Select every stored envelope above `after_seq`, and purge or hide none because it expired or was acknowledged.",
       readings: [
         "A message is lost when a later page steps over its sequence, or when an empty page from below it leaves it out. Gaps in the sequence and short pages are lawful, and so is hiding the messages of a sender whose key is revoked.",
+        "A poll without `after_seq` asks for the history from its start.",
         "The sender's key was not revoked if this page or a later one holds its messages. Otherwise an empty page is a violation only where the input is known to hold all of the sender's requests since the commit.",
       ],
       rules: [lossRule],

@@ -69,7 +69,8 @@ function judgeWrite({ event, commit, before, after }: Write, relay: Relay): Outc
   const stillExpired = after?.isExpired && after.kind !== "renewal" && history.before(event, after.event);
   // With the same expiry on both sides, the plan cannot have been renewed and run out again.
   const isOneLapse = stillExpired && before.expiresAt !== undefined && after.expiresAt === before.expiresAt;
-  if (!before.isExpired && !isOneLapse) return undefined;
+  // A send that began in time may commit late.
+  if (!before.isExpired && !(isOneLapse && relay.isPast(event, before.expiresAt))) return undefined;
   const isOwnRenewal = (each: PlazaEvent): boolean =>
     mayHaveLanded(each) &&
     callers.callerOf(each) === callers.callerOf(event) &&

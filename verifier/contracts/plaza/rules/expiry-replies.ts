@@ -21,11 +21,18 @@ export function judgeStatus(call: Call): Outcome {
   return breach({ message: `A status reply has no \`${missing}\`.`, pointer: REPLY_BODY, given });
 }
 
+/** Such as how many messages of a budget were sent. */
+function isCount({ name, value }: Member): boolean {
+  return name === "sent" && typeof value === "number";
+}
+
 /** The first of these members that the error has with another value. */
 function wrongMember(call: Call, expected: Readonly<Record<string, unknown>>): Outcome | undefined {
   // An error may quote the contract's guidance for both kinds of expiry.
   const otherGuidance = call.code === CODES.ownExpiry ? "peer_expired" : "own_expired";
-  const members = call.members.filter((member) => !pathOf(member).includes(otherGuidance));
+  const members = call.members.filter(
+    (member) => !pathOf(member).includes(otherGuidance) && !isCount(member),
+  );
   for (const [name, value] of Object.entries(expected)) {
     const member = named(members, name);
     if (!member || member.value === value || member.value === null) continue;

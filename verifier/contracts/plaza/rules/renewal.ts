@@ -28,7 +28,7 @@ const RENEWAL = "/data/wire/channel/natural_expiry_renewal";
 
 /** Reasons that a renewal rules out: the old channel is in the way or too old, or new authority is wanted. */
 const REFUSED_AS_NO_RENEWAL =
-  /CHANNEL.*(EXISTS|ALREADY|CONFLICT|EXPIRED)|RENEWAL.*(UNAVAILABLE|UNSUPPORTED|NOT_)|(GRANT|APPROVAL).*REQUIRED/;
+  /^(?!.*(OWNER|AUTH|WRITE|VERSION)).*(CHANNEL.*(EXISTS|ALREADY|CONFLICT|EXPIRED)|RENEWAL.*(UNAVAILABLE|UNSUPPORTED|NOT_)|(GRANT|APPROVAL).*REQUIRED)/;
 const KEY_RAN_OUT = ourReading(
   "An old key may have run out, and the contract does not say how such a key is replaced.",
 );

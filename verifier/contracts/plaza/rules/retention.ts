@@ -204,6 +204,8 @@ function judgeHistoryRead({ event, channel }: OnChannel<Detail>, relay: Relay): 
       // "Not active" may also be how the relay refuses a revoked key.
       isRefusedAsOver && relay.nothingElseByCallerOf(event),
       code === CODES.ownExpiry && OWN_PLAN,
+      // A relay may say "closed" of a block too, so the capture must bear such a code out.
+      !isHistory && /CLOSED/.test(reason) && relay.nothingElseBefore(event),
       mayBeEmpty && NO_HISTORY,
     ],
   });

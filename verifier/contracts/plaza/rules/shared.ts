@@ -51,7 +51,7 @@ export function show(value: unknown): string {
 
 /** These run out or close too, and the relay checks them on every request. */
 export const NAMES_AUTHORITY =
-  /COMMISSION|PLAN|TOKEN|JWT|API_?KEY|CREDENTIAL|SESSION|LOGIN|AUTH|GRANT|SCOPE|DELEGAT|OWNER|ACCOUNT|PRINCIPAL|IDENTITY|REVOK|FRIEND|CONNECTION/;
+  /COMMISSION|PLAN|TOKEN|JWT|(API|ACCESS|AGENT)_?KEY|VISITOR|CREDENTIAL|SESSION|LOGIN|AUTH|GRANT|SCOPE|DELEGAT|OWNER|ACCOUNT|PRINCIPAL|IDENTITY|REVOK|FRIEND|CONNECTION/;
 export const REFUSED_AS_INACTIVE = /CHANNEL.*(NOT_ACTIVE|INACTIVE)/;
 
 /** The refusal's code, unless its status or its wording may be about the caller's authority. */

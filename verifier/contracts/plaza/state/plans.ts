@@ -52,8 +52,9 @@ export function* renewals(relay: Relay): Generator<Renewal> {
         if (kind !== "status" || outdates(news, told.status)) told[kind] = news;
         continue;
       }
-      // A recorder may list one exchange twice.
-      if (previous?.event.start === event.start && previous.event.end === event.end) continue;
+      // A recorder may list one exchange twice, and two workers may act on the same news at once.
+      const { start, end } = previous?.event ?? { start: NaN, end: NaN };
+      if ((event.start === start && event.end === end) || (event.start < end && end < Infinity)) continue;
       const { status, "own-expiry": ownExpiry, "peer-expiry": peerExpiry } = told;
       const hasExpiredSinceStatus = !!ownExpiry && ownExpiry.event.start > (status?.event.start ?? -Infinity);
       const renewal = { event, previous, status, ownExpiry, peerExpiry, hasExpiredSinceStatus };

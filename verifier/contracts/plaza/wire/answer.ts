@@ -46,6 +46,10 @@ const STATUS_NAME = /^((http_?)?status(_?code)?|code|type|kind|outcome|result)$/
 const FAILURE = /^(error|fail(ed|ure)?|rejected|refused|denied|[45]\d\d)$/i;
 const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d|none)$/i;
 const MAY_DENY = /^(accepted|allowed|applied|valid)$/i;
+const DEEDS = new Map<unknown, readonly string[]>([
+  ["private_send", ["sent", "accepted", "committed", "stored"]],
+  ["private_key_revoke", ["revoked"]],
+]);
 const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|(request|trace)_?id)$/i;
 
 /** The reply, and whatever it merely wraps. */
@@ -74,7 +78,6 @@ function signalsError(layer: JsonObject): boolean {
     return (
       (ERROR_NAME.test(name) && isSet(value)) ||
       (isFalse(value) && /^(ok|success)$/i.test(name)) ||
-      (isFalse(value) && name === "sent" && CODE_FORM.test(String(layer["reason"]))) ||
       (typeof value !== "object" && STATUS_NAME.test(name) && FAILURE.test(String(value)))
     );
   });
@@ -98,8 +101,17 @@ function isBareCode(layers: readonly JsonObject[]): boolean {
   return mayDeny || said.some(isCode);
 }
 
+/** Such a reply may be a refusal, or say that a retry changed nothing. */
+function deniesDeed(operation: unknown, layers: readonly JsonObject[]): boolean {
+  const deeds = DEEDS.get(operation) ?? [];
+  return layers.some((layer) => deeds.some((name) => isFalse(layer[name])));
+}
+
 function codeIn(root: Member): string | undefined {
-  const texts = membersOf(root).filter(holdsText);
+  const all = membersOf(root).filter(holdsText);
+  // Any error may quote the contract's guidance on expiry, which has codes of its own.
+  const unquoted = all.filter(({ parent }) => !/^(own|peer)_expired$/.test(parent?.name ?? ""));
+  const texts = unquoted.some(({ name }) => /code$/i.test(name)) ? unquoted : all;
   const candidates = texts.filter(({ name }) => CODE_NAME.test(name));
   const code =
     candidates.find(({ value }) => NAMED_CODES.has(value)) ??
@@ -115,11 +127,16 @@ function codeIn(root: Member): string | undefined {
 }
 
 /** `status` is 0 when there was no reply. */
-export function answerOf(status: number, { root, text }: Content): Answer {
+export function answerOf(operation: unknown, status: number, { root, text }: Content): Answer {
   const isSuccessStatus = status >= 200 && status < 300;
   const layers = isSuccessStatus ? layersOf(root?.value) : [];
-  const holdsError = layers.some((layer) => signalsError(layer) || NAMED_CODES.has(layer["code"]));
-  if (isSuccessStatus && (root || status === NO_CONTENT) && !holdsError && !isBareCode(layers))
+  // A status may give the code of the expiry that it reports.
+  const isStatus = operation === "status" && layers.some((layer) => "commission_expired" in layer);
+  const holdsError = layers.some(
+    (layer) => signalsError(layer) || (!isStatus && NAMED_CODES.has(layer["code"])),
+  );
+  const hasResult = root ?? (status === NO_CONTENT && operation === "private_key_revoke");
+  if (isSuccessStatus && hasResult && !holdsError && !isBareCode(layers) && !deniesDeed(operation, layers))
     return { effect: "done", handling: "accepted", code: undefined };
   const code = root && codeIn(root);
   const isRefusal = isSuccessStatus ? holdsError || NAMED_CODES.has(code) : isRefusalStatus(status);

@@ -85,7 +85,7 @@ export class Call implements Submission {
         : "other";
     this.isPrivate = claimsToBePrivate(operation);
     this.status = exchange?.reply?.status ?? 0;
-    const answer = answerOf(exchange ? this.status : 200, reply);
+    const answer = answerOf(operation, exchange ? this.status : 200, reply);
     this.effect = answer.effect;
     this.code = answer.code;
     this.handling = exchange && answer.handling;

@@ -1,4 +1,5 @@
 // What a reply says about channels, keys, digests and rounds.
+import { groupBy } from "../../../base/collections.js";
 import {
   childOf,
   holdsArray,
@@ -75,7 +76,10 @@ function stateOf(member: Member<JsonObject>): string | undefined {
   const isOwnObject =
     /channel/i.test(name) || isNamedChannel(member) || fieldOf(member, "closed_at").value !== undefined;
   const state =
-    fieldOf(member, "channel_state").value ?? value["state"] ?? (isOwnObject ? value["status"] : undefined);
+    fieldOf(member, "channel_state").value ??
+    fieldOf(member, "channel_status").value ??
+    value["state"] ??
+    (isOwnObject ? value["status"] : undefined);
   if (typeof state !== "string") return undefined;
   if (
     childrenOf(member).some(
@@ -93,13 +97,23 @@ function isChannel(member: Member): member is Member<JsonObject> {
 function phaseOf(member: Member<JsonObject>): Phase {
   const state = stateOf(member);
   if (state === "offered" || state === "active")
-    return isStamped(fieldOf(member, "closed_at").value) ? "closed" : state;
+    return isStamped(fieldOf(member, "closed_at").value) || member.value["closed"] === true
+      ? "closed"
+      : state;
   // A relay may stamp `closed_at` on a channel that a renewal retired, which took no close from either side.
   return state === "closed" ? state : "inactive";
 }
 
+/** A key's row or a past transition may name a channel too. Where the states differ, only the channel's own object counts. */
+function withoutStrays(all: Member<JsonObject>[]): Member<JsonObject>[] {
+  if (all.length < 2) return all;
+  return [...groupBy(all, channelIdOf).values()].flatMap((own) =>
+    new Set(own.map(phaseOf)).size > 1 ? own.filter(isNamedChannel) : own,
+  );
+}
+
 export function channelsIn(members: readonly Member[]): ChannelReport[] {
-  return members.filter(isChannel).map((member) => {
+  return withoutStrays(members.filter(isChannel)).map((member) => {
     const isOpaque = (each: Member): boolean =>
       each !== member && (isChannel(each) || looksLikeBundle(each) || looksLikeEnvelope(each));
     const texts = membersOf(member, isOpaque).filter(holdsText);
