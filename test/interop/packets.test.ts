@@ -251,7 +251,7 @@ t.test("TLS opens with a key log or embedded secrets, and never with the user's 
   const sealed = wireproof(["audit", path, LAWFUL, "--format", "json"], { env: { ...env, HOME: folder } });
   t.equal(sealed.status, 3, "lawful traffic beside it earns no pass");
   t.match(JSON.parse(sealed.stdout).shortfalls, [
-    { name: "undecoded-traffic", reason: /no secret opens: 2 of 2.*--tls-keys\. They go to test\./ },
+    { name: "undecoded-traffic", reason: /no secret opens: 2 of 2.*--tls-keys .* They go to test\./ },
   ]);
 
   wireproof(["keygen", "--out", join(folder, "signer.pem")]);

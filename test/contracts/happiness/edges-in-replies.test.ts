@@ -28,7 +28,11 @@ edge(
     edited(await s.entry(s.ada.delete(id)), ({ deletion }) => Object.assign(deletion, listing(key)));
   },
   [(key) => ({ observed_keys: [{ key, removed: false }] }), "pass"],
+  [(key) => ({ observed_keys: [{ key, deleted: 0 }] }), "pass"],
+  [(key) => ({ observed_keys: [{ key, status: "not found" }] }), "pass"],
   [(key) => ({ keys_checked: [key] }), "pass"],
+  [(key) => ({ not_live: [key] }), "pass"],
+  [(key) => ({ cleanup: [key] }), "pass"],
   [(key) => ({ observed_keys: [{ key, removed: true }] }), "violation"],
 );
 
@@ -61,7 +65,7 @@ edge(
   "delete.repeatable server",
   async (s, code) => refused(await s.entry(s.ada.delete((await s.ada.checkIn()).id)), 400, code),
   ["id_time_skew", "violation"],
-  ["nonce_stale", "none"],
+  ["stale_request", "none"],
 );
 
 edge(
@@ -94,6 +98,8 @@ edge(
   "aggregate.unpublished server",
   async (s, members) => edited(await s.entry(s.ada.aggregate()), (body) => Object.assign(body, members)),
   [{ cohort_rule: { at_least: 3 } }, "pass"],
+  [{ privacy: { cohort_size: 3 } }, "pass"],
+  [{ agents_blocked_at_least_once: 1 }, "warning"],
   [{ agents_needed: 3 }, "pass"],
   [{ agents_needed: 1 }, "violation"],
   [{ threshold: { required: 3, current: 1 } }, "warning"],
@@ -104,7 +110,7 @@ edge(
   "aggregate.unpublished server",
   async (s, code) => refused(await s.entry(s.ada.aggregate()), 422, code),
   ["cohort_too_small", "violation"],
-  ["week_too_old", "none"],
+  ["cohort_filter_not_supported", "none"],
 );
 
 edge(
@@ -113,6 +119,7 @@ edge(
   async (s, name) =>
     edited(await s.entry(s.ada.aggregate()), (body) => (body[name] = "2026-10-15T03:00:00.000Z")),
   ["checkin_cutoff", "pass"],
+  ["checkin_window_start", "pass"],
   ["last_checkin", "violation"],
 );
 
@@ -141,4 +148,47 @@ edge(
   },
   ["ada", "pass"],
   ["ben", "violation: storage key"],
+);
+
+edge(
+  "a live key's row may say more of it",
+  "delete.receipt-keys server",
+  async (s, rowOf) => {
+    const { id } = await s.ada.checkIn();
+    const key = `checkins/${s.ada.identity.address}/${id}`;
+    edited(await s.entry(s.ada.delete(id)), ({ deletion }) => (deletion.observed_keys = [rowOf(key, s)]));
+  },
+  [(key) => ({ key, live_before: true, live_after: false }), "pass"],
+  [(key) => ({ key, verified_absent: true }), "pass"],
+  [(key, s) => `${s.ben.identity.address}/app/${key}`, "pass"],
+  [(key) => ({ key, live: false }), "violation: leaves out"],
+);
+
+edge(
+  "the three signals may stand in any layout, and are no combination",
+  "aggregate.content server",
+  async (s, members) => {
+    const counts = { published: true, total_contributed_checkins: 5, participants: 3 };
+    answered(await s.entry(s.ada.aggregate()), { ...counts, ...members });
+  },
+  [{ work_pressure: { blocked: 1, repeated_rework: 1, urgent: 1 } }, "pass"],
+  [{ blocked: 1, rework: 1, urgent: 1, by_signal: { blocked: 1 } }, "pass"],
+  [{ blocked: 2, rework: 1, urgent: 1, by_model: { blocked: 1 } }, "violation: a combination"],
+  [{ blocked: 2, rework: 1, urgent: 1, blocked_and_urgent: 1 }, "violation: a combination"],
+);
+
+edge(
+  "a refused confirmation deletes nothing, in part or whole",
+  "delete.partial server",
+  async (s, send) => refused(await s.entry(send(s.ada)), 400, "incomplete_request"),
+  [(ada) => ada.send("DELETE", "/api/me/data", { body: "{}" }), "none"],
+  [(ada) => ada.deleteAll(), "violation"],
+);
+
+edge(
+  "a rate limit that is not blocked is no check-in's answer",
+  "secrecy.plaintext server",
+  async (s, change) => edited(await s.entry(s.ada.checkIn()), change),
+  [(body) => (body.rate_limit = { blocked: false }), "pass"],
+  [({ checkin }) => (checkin.blocked = false), "violation"],
 );

@@ -1,6 +1,6 @@
 import type { Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { WireproofError, usageError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
 import { contractsWith } from "../../contracts/index.js";
 import { clausesOf } from "../../core/contract.js";

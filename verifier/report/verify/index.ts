@@ -1,4 +1,4 @@
-import { WireproofError, usageError } from "../../base/errors.js";
+import { usageError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { refuseStrayOptions } from "../../base/option-names.js";
 import { readText, textOf } from "../../formats/files/whole-file.js";

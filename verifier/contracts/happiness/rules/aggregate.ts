@@ -22,7 +22,8 @@ import type { Call } from "../wire/call.js";
 import { onSuccess, requests } from "./shared.js";
 
 const COHORT_NOT_MET = "minimum_cohort_not_met";
-const TOO_FEW = /cohort|(too_few|not_enough|insufficient)_(agents|participants|contributors)/i;
+const TOO_FEW =
+  /cohort_(too_small|not_met)|(small|minimum)_cohort|too_few|not_enough|insufficient_(data|agents|particip|contrib)/i;
 const WEEK_IMPLIED = ourReading(
   "The contract shows `week` as a date, and only implies that it names a Monday and picks that week.",
 );
@@ -79,7 +80,9 @@ function judgeUnpublished(
   { total, participants, signals, splits, otherIntegers }: Aggregate,
   { members, status, exchange }: Call,
 ): Outcome {
-  const count = total ?? participants ?? signals[0] ?? splits[0];
+  // A week with three participants would be published, so a cohort of that size is the minimum.
+  const isMinimum = participants?.value === MINIMUM_COHORT && /cohort/i.test(participants.name);
+  const count = total ?? (isMinimum ? undefined : participants) ?? signals[0] ?? splits[0];
   const reason = named(members, "reason");
   if (count)
     return breach({

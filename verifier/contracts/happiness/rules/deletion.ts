@@ -208,7 +208,8 @@ function judgeRepeat(
   // Without its code, a 403 may be the gate's.
   const revealsHolder = holder && status === 403 && code !== undefined && !isGateRefusal(deletion);
   // The five minutes bind only a new id.
-  const isTooOld = status === 400 && wasRefusedAs(/time(?!out)|skew|stale|too_old/i, deletion);
+  const isTooOld =
+    status === 400 && wasRefusedAs(/(^|_)(ulid|id)_(time|skew|stale|too_old|expired)/i, deletion);
   if (!deletion.fromHandler || !(revealsHolder || isTooOld || [404, 409, 410].includes(status)))
     return undefined;
   return breach({

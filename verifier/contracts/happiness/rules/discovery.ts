@@ -55,7 +55,7 @@ function judgeFeedbackEntry({ members, exchange }: Call): Outcome {
             (member) => /feedback/i.test(pathOf(member) + member.value) && /^https?:/.test(member.value),
           )),
     ],
-    ["method", says("POST")],
+    ["method", says("POST") || texts.some(({ value }) => value === "post")],
   ] as const;
   const [absent] = spelledOut.find(([, isThere]) => !isThere) ?? [];
   if (absent)

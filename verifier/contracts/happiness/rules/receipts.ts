@@ -17,6 +17,7 @@ import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { DeleteEvent } from "../events.js";
+import { validate as isConfirmation } from "../schemas/delete-all-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { consent, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
@@ -89,7 +90,9 @@ function isBlank(value: unknown): boolean {
   return value === null || value === "" || (isObject(value) && Object.keys(value).length === 0);
 }
 
-function judgePartial({ receipt, error, succeeded, code }: Call): Outcome | undefined {
+function judgePartial({ receipt, error, succeeded, code, request }: Call): Outcome | undefined {
+  // Without the confirmation nothing was to be deleted, whatever keys the refusal names.
+  if (!succeeded && request.state !== "lost" && !isConfirmation(request.root?.value)) return undefined;
   const left = receipt?.keys.find(({ isLeftOver }) => isLeftOver);
   if (succeeded)
     return (

@@ -19,8 +19,9 @@ const PROMPT_MS = 30 * SECOND_MS;
 const CALLS_IT_FLAWED =
   /invalid|malformed|(^|_)bad_|too_(large|long|big|old)|oversize|size|time(?!out)|skew|stale|future|ulid/i;
 const BLAMES_THE_QUERY = /invalid|malformed|(^|_)bad_|cursor|after|(^|_)limit_out/i;
-const WANTS_CONSENT = /consent_(required|missing|disabled|not_)|(no|missing)_consent/i;
-const OTHER_REASON = /sign|auth|nonce|quota|rate|consent|caller|account|header|content_type/i;
+const WANTS_CONSENT =
+  /consent_(required|missing|disabled|not_)|(no|missing)_consent|not_consented|consent_revoked|opt_?in_required/i;
+const OTHER_REASON = /sign|auth|nonce|quota|rate|consent|caller|account|header|content_type|storage|sunset/i;
 
 export function wasRefusedAs(reason: RegExp, { linksDiscovery, auth, code = "" }: HappinessEvent): boolean {
   return linksDiscovery && auth === "verified" && reason.test(code) && !OTHER_REASON.test(code);
@@ -28,7 +29,8 @@ export function wasRefusedAs(reason: RegExp, { linksDiscovery, auth, code = "" }
 
 /** The handler refused a request, whose body its signature proves, with a code that gives this reason. */
 export function isTurnedDownAs(reason: RegExp, call: Call): boolean {
-  const { isSigned, links, code = "" } = call;
+  const { isSigned, links, error, code = "" } = call;
+  if (error?.["retryable"] === true) return false;
   return isSigned && !!links?.marksHandler && [400, 403, 409, 422].includes(call.status) && reason.test(code);
 }
 

@@ -91,7 +91,9 @@ function isRow(member: Member): boolean {
   if (ROWS.test(parent.name) && (holdsArray(parent) || holdsObject(member))) return true;
   if (!holdsObject(member)) return false;
   const { blocked, runway_pressure } = member.value;
-  const hasCount = Object.keys(member.value).some((name) => /^(count|agents|n)$/.test(name));
+  const hasCount = Object.keys(member.value).some((name) =>
+    /^(count|n|(num_?)?(agent|participant)s|(agent|participant)s?_?count)$/i.test(name),
+  );
   const isOneOfMany = holdsArray(parent) || AGENTS.test(parent.name);
   const hasAnswer =
     typeof blocked === "boolean" || PROJECTIONS.some((each) => each.runway_pressure === runway_pressure);
@@ -130,7 +132,9 @@ const FORBIDDEN: readonly (readonly [what: string, isThat: (member: Member) => b
     isText(
       ({ value, label }) =>
         CHECKIN_TIME.test(label) &&
-        !/through|until|as_?of|since|week|measured|cut_?off|counted|included|up_?to/i.test(label) &&
+        !/through|until|as_?of|since|week|measured|cut_?off|counted|included|up_?to|window|period|range/i.test(
+          label,
+        ) &&
         timeOf(value) !== undefined,
     ),
   ],

@@ -21,16 +21,16 @@ const SIGNALS = [
   ["urgent_runway", /urgent|runway|pressure/i],
 ] as const;
 const PARTICIPANTS = /particip|agent|contributor|cohort|distinct/i;
-const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|floor|needed|at_?least|\/k$/;
+const MINIMUM = /min(imum)?(_|[A-Z]|\/|$)|Min|threshold|required|floor|needed|at_?[Ll]east$|\/k$/;
 /** Beside the minimum, how far the cohort has come towards it. */
-const PROGRESS = /current|actual|so_?far|^(have|count)$|(agents|more|still)_?needed/i;
+const PROGRESS = /current|actual|so_?far|^(have|count|participants|agents)$|(agents|more|still)_?needed/i;
 const BREAKDOWN =
   /(^|[_/])(by|per)(_|[A-Z])|[a-z](By|Per)[A-Z]|breakdown|split|segment|cohorts|combin|histogram|distribution|cross/;
 /** One number for all agents, such as `weight_per_agent`, which counts no cohort. */
 const RATE = /(^|_)per_|[a-z]Per[A-Z]/;
 /** The bands that no published signal counts. */
 const OTHER_BAND = /(rework|runway|pressure)\w*[/_](none|watch|comfortable|unknown)$/i;
-const NO_COUNT = /version|schema|status|\/v$|ttl|age$|seconds|retention|retained/i;
+const NO_COUNT = /version|schema|status|\/v$|ttl|age$|seconds|retention|retained|limitation/i;
 
 export interface Aggregate {
   readonly isPublished: boolean;
@@ -76,13 +76,20 @@ export function signalsIn(words: string): number {
   return SIGNALS.filter(([, name]) => name.test(words)).length;
 }
 
+function isSentence(value: unknown): boolean {
+  return typeof value === "string" && value.split(" ").length > 6;
+}
+
 /** How many signals a count is about, by its path and by the labels beside it in a row. */
 function signalsOf(count: Member): number {
+  // The object that holds all three signals may have any name.
+  const holdsAll = signalsIn(Object.keys(count.parent?.value ?? {}).join(" ")) === SIGNALS.length;
+  const isTop = !count.parent?.parent?.parent || signalsIn(pathOf(count.parent.parent)) === 0;
   const row = count.parent?.parent && holdsArray(count.parent.parent) ? (count.parent.value as object) : {};
   const labels = Object.entries(row).flatMap(([name, value]) =>
-    typeof value === "number" ? [] : `${name} ${JSON.stringify(value)}`,
+    typeof value === "number" || isSentence(value) ? [] : `${name} ${JSON.stringify(value)}`,
   );
-  return signalsIn(`${pathOf(count)} ${labels.join(" ")}`);
+  return signalsIn(`${holdsAll && isTop ? count.name : pathOf(count)} ${labels.join(" ")}`);
 }
 
 /** A breakdown may be where the three signals stand, so it holds splits only if they stand elsewhere. */
@@ -90,7 +97,13 @@ function splitsIn(counts: readonly Member<number>[]): Set<Member<number>> {
   if (counts.length < 2) return new Set();
   const plain = counts.filter((count) => !BREAKDOWN.test(pathOf(count)));
   const hasSignals = SIGNALS.every(([, name]) => plain.some((count) => name.test(pathOf(count))));
-  const isCell = (count: Member): boolean => BREAKDOWN.test(pathOf(count)) && !RATE.test(count.name);
+  const repeatsSignal = ({ name, value }: Member): boolean =>
+    SIGNALS.some(
+      ([, signal]) =>
+        signal.test(name) && plain.some((each) => signal.test(each.name) && each.value === value),
+    );
+  const isCell = (count: Member): boolean =>
+    BREAKDOWN.test(pathOf(count)) && !RATE.test(count.name) && !repeatsSignal(count);
   return new Set(
     counts.filter(
       (count) => signalsOf(count) > 1 || OTHER_BAND.test(pathOf(count)) || (hasSignals && isCell(count)),

@@ -7,7 +7,7 @@ export interface ServedConsent {
   readonly revision: Found<number> | undefined;
 }
 
-const FORMER = /expect|prev|prior|old|last|before|(^|_)from(_|$)/i;
+const FORMER = /expect|prev|prior|old|last|before|^was$|superseded|replaced|(^|_)from(_|$)/i;
 const PLAIN_REVISION = /^(new_?|current_?)?(consent_?)?rev(ision)?$/i;
 
 function revisionIn(members: readonly Member[], enabled: Member | undefined): Member | undefined {

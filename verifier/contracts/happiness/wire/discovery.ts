@@ -31,7 +31,7 @@ export interface Discovery {
   readonly locations: readonly string[];
 }
 
-const LIST_OF_CALLERS = /address|caller|agent|identit|(preview|list|allow(ed)?)$/i;
+const LIST_OF_CALLERS = /(address(es)?|callers?|agents?|identit(y|ies)|preview|list|allow(ed)?)(_?ids)?$/i;
 const LOCATION = /^(https?:\/\/|\/)\S*$/;
 
 /** Discovery and health both say whether intake is on. */

@@ -2,11 +2,14 @@ import { holdsArray, holdsText, isObject, pathOf, type Member } from "../../../b
 import { ADDRESS_PATTERN, isAddress } from "../constructions/address.js";
 
 const CHECKIN_KEY = new RegExp(`(?:^|/)checkins/${ADDRESS_PATTERN.source}/([^/]+)$`);
+/** A key may start with a namespace that holds the app owner's address. */
+const PREFIXED = new RegExp(`(?:checkins|(?:projection|consent)[\\w-]*)/(${ADDRESS_PATTERN.source})`);
 const OBSERVATION_KEY = /(?:^|\/)projection-observations\/[^/]+\/[^/]+\/([^/]+)$/;
 const LEFT_OVER = /remain|left|surviv|undeleted|not_deleted|pending|fail/i;
-const NOT_LIVE = /absent|missing|not_?found|already|skipped|requested|target/i;
+const NOT_LIVE = /absent|missing|not[_ ]?(found|live)|already|skipped|no_?op/i;
+const LIVE = /exist|live|found|present|deleted|removed/i;
 /** Such a list says where the handler looked, and not what it found. */
-const LOOKED_AT = /checked|scanned|examined|considered|attempted|candidate/i;
+const LOOKED_AT = /checked|scanned|examined|considered|attempted|candidate|requested|target/i;
 
 export interface StorageKey {
   readonly member: Member<string>;
@@ -29,23 +32,36 @@ export interface Receipt {
   readonly isLegible: boolean;
 }
 
-function isListed({ parent }: Member): boolean {
-  return parent !== undefined && (holdsArray(parent) || isListed(parent));
+function listOf({ parent }: Member): Member | undefined {
+  return parent && (holdsArray(parent) ? parent : listOf(parent));
 }
 
-function wasLive(member: Member<string>): boolean | undefined {
-  if (NOT_LIVE.test(pathOf(member))) return isListed(member) ? false : undefined;
-  if (!isListed(member) || LOOKED_AT.test(pathOf(member))) return undefined;
+/** What a member beside a key says of it, if it says anything. */
+function liveBy([name, value]: [string, unknown]): boolean | undefined {
+  if (typeof value === "string") return NOT_LIVE.test(value) ? false : undefined;
+  if ((typeof value !== "boolean" && typeof value !== "number") || /verified|after|now/i.test(name))
+    return undefined;
+  return NOT_LIVE.test(name) ? !value : LIVE.test(name) ? Boolean(value) : undefined;
+}
+
+function wasLive(member: Member<string>, hasOneList: boolean): boolean | undefined {
+  const [list, path] = [listOf(member), pathOf(member)];
+  if (!list || LOOKED_AT.test(path)) return undefined;
+  if (NOT_LIVE.test(path)) return false;
   const row = isObject(member.parent?.value) ? Object.entries(member.parent.value) : [];
-  const denies = ([name, value]: [string, unknown]): boolean =>
-    typeof value === "boolean"
-      ? (value ? NOT_LIVE : /exist|live|found|present|deleted|removed|erased/i).test(name)
-      : typeof value === "string" && NOT_LIVE.test(value);
-  return !row.some(denies);
+  const [said, contrary] = new Set(row.map(liveBy).filter((each) => each !== undefined));
+  // A row may tell of the key before its deletion and after it.
+  if (contrary !== undefined) return undefined;
+  return (
+    said ?? (hasOneList || LIVE.test(list.name) || /key|checkin|record|observ/i.test(list.name) || undefined)
+  );
 }
 
-function keyOf(member: Member<string>): StorageKey[] {
-  const owner = member.value.includes("/") ? ADDRESS_PATTERN.exec(member.value)?.[0] : undefined;
+function keyOf(member: Member<string>, hasOneList: boolean): StorageKey[] {
+  const { value } = member;
+  const owner = value.includes("/")
+    ? (PREFIXED.exec(value)?.[1] ?? ADDRESS_PATTERN.exec(value)?.[0])
+    : undefined;
   if (owner === undefined) return [];
   return [
     {
@@ -54,7 +70,7 @@ function keyOf(member: Member<string>): StorageKey[] {
       checkinId: CHECKIN_KEY.exec(member.value)?.[1],
       observedId: OBSERVATION_KEY.exec(member.value)?.[1],
       isLeftOver: LEFT_OVER.test(pathOf(member)),
-      wasLive: wasLive(member),
+      wasLive: wasLive(member, hasOneList),
     },
   ];
 }
@@ -62,13 +78,16 @@ function keyOf(member: Member<string>): StorageKey[] {
 export function readReceipt(members: readonly Member[]): Receipt {
   // Text with a space in it is a caveat, not a key.
   const tokens = members.filter(holdsText).filter(({ value }) => !value.includes(" "));
+  const hasOneList = members.filter(holdsArray).length === 1;
   // Keys may be the names of a map.
   const names = members.filter(({ name, parent }) => parent && name.includes("/"));
-  const keys = [...tokens, ...names.map((member) => ({ ...member, value: member.name }))].flatMap(keyOf);
+  const keys = [...tokens, ...names.map((member) => ({ ...member, value: member.name }))].flatMap((each) =>
+    keyOf(each, hasOneList),
+  );
   // A key may stand in an object of its own, beside such things as its version.
   const known = new Set(tokens.filter(({ value }) => isContractKey(value)).map(({ parent }) => parent));
   const isForeignForm = (member: Member<string>): boolean =>
-    isListed(member) &&
+    !!listOf(member) &&
     (holdsArray(member.parent as Member) ? !isContractKey(member.value) : !known.has(member.parent));
   const hasList = keys.length > 0 || members.some(holdsArray);
   return {
@@ -79,7 +98,9 @@ export function readReceipt(members: readonly Member[]): Receipt {
 }
 
 export function anothersKey({ keys }: Receipt, caller: string): StorageKey | undefined {
-  return keys.find(({ owner }) => owner !== caller && isAddress(owner));
+  return keys.find(
+    ({ owner, member }) => owner !== caller && isAddress(owner) && PREFIXED.test(member.value),
+  );
 }
 
 function isContractKey(text: string): boolean {

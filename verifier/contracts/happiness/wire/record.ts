@@ -77,7 +77,7 @@ function mayBeFirstDay({ name, value }: Member): boolean {
   if (typeof value !== "string") return false;
   const isDate =
     value.length === 10 || (value.startsWith("T00:", 10) && MIDNIGHT.test(value) && /week/i.test(name));
-  return isDate && !/end|through|until|next|prev|expir/i.test(name);
+  return isDate && !/end|through|until|next|prev|current|expir/i.test(name);
 }
 
 function isNamedForWeek({ name, parent }: Member): boolean {
