@@ -80,8 +80,8 @@ function judgeUnpublished(
   { total, participants, signals, splits, otherIntegers }: Aggregate,
   { members, status, exchange }: Call,
 ): Outcome {
-  // A week with three participants would be published, so a cohort of that size is the minimum.
-  const isMinimum = participants?.value === MINIMUM_COHORT && /cohort/i.test(participants.name);
+  // A week with three participants would be published, so a 3 under a vaguer name is the minimum.
+  const isMinimum = participants?.value === MINIMUM_COHORT && !/particip/i.test(participants.name);
   const count = total ?? (isMinimum ? undefined : participants) ?? signals[0] ?? splits[0];
   const reason = named(members, "reason");
   if (count)
