@@ -67,6 +67,12 @@ function callerOf({ agents, parameters: { keyid } }: Signature): string | undefi
   return URL.parse(urlsOf(agents)[0] ?? "")?.host || thumbprint;
 }
 
+/** A sanitiser drops these headers, and an origin refuses a stale login whatever the signature. */
+function mayBeForLogin({ lines }: Verdict, { reply }: Exchange): boolean {
+  const lacksLogin = "problem" in lines && ["authorization", "cookie"].includes(lines.part ?? "");
+  return lacksLogin || /^(bearer|basic)\b/i.test(reply?.headers.get("www-authenticate") ?? "");
+}
+
 function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audit): void {
   const { at, origin, headers, reply } = exchange;
   const isServed = reply !== undefined && reply.status < 400;
@@ -79,9 +85,14 @@ function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audi
     const pair = `${origin} ${verdict.key?.thumbprint}`;
     // Origins turn bots away for many reasons. A refusal bears a flaw out only from one that takes this key otherwise.
     const isRefused =
-      [400, 401, 403].includes(reply?.status ?? 0) && audit.state.trusted.has(pair) && !isProxied;
+      [400, 401, 403].includes(reply?.status ?? 0) &&
+      audit.state.trusted.has(pair) &&
+      !isProxied &&
+      !mayBeForLogin(verdict, exchange);
     const handling = isServed ? "accepted" : isRefused ? "refused" : "unclear";
-    const signed = { ...request, ...signature, ...verdict, handling, caller: callerOf(signature) } as const;
+    // Anyone can copy a bot's URL and keyid. So a signature that its key disowns is nobody's.
+    const caller = verdict.diagnose && !verdict.cause ? undefined : callerOf(signature);
+    const signed = { ...request, ...signature, ...verdict, handling, caller } as const;
     audit.judge(eachSignature, signed);
     if (weighed(signatureVerifies(signed), signed) === MASKED) audit.noteHabit("masked-header", at);
     // The origin owes a signer nothing, so its answer adds nothing to a signature that verifies.
@@ -146,7 +157,7 @@ export default defineContract({
   }),
   isPublic: (name) => /^(kty|crv|kid|alg|use|nbf|exp)$/.test(name),
   allowList: {
-    headers: [/^(signature(-input|-agent)?|content-digest|x-forwarded-(host|proto)|x-wireproof-host)$/i],
+    headers: [/^(signature(-input|-agent)?|content-digest|x-forwarded-(host|port|proto)|x-wireproof-host)$/i],
     replyMembers: [[/^(kty|crv|kid|alg|use|key_ops|x|y|n|e|jwks_uri|client_id)$/, /^/]],
     documents: [new RegExp(`^${WELL_KNOWN}$`)],
     secretMembers: [PRIVATE_MEMBER],

@@ -65,7 +65,7 @@ export function weighed(outcome: Outcome | undefined, signed: Signed): Outcome |
   if (outcome?.kind !== "breach") return outcome;
   const { isSurplus = isAttested(signed), given = [] } = outcome;
   if (!isSurplus && holdsMask(signed.written)) return MASKED;
-  const doubts = [!isSurplus && EXACT_BYTES, signed.parameters.tag !== TAG && OTHER_PROTOCOL];
+  const doubts = [!isSurplus && EXACT_BYTES, String(signed.parameters.tag) !== TAG && OTHER_PROTOCOL];
   return { ...outcome, isSurplus, given: [...given, ...doubts] };
 }
 
@@ -124,7 +124,9 @@ export const signatureVerifies: Check = (signed) => {
   if (!cause && sent.some(holdsMask)) return MASKED;
   if ("problem" in lines || !bytes) return MALFORMED;
   if (!diagnose) return KEY_UNKNOWN;
-  if (!cause && (isUnknown || isOpen(lines))) return UNREPEATABLE;
+  // An Ed25519 key signs in one way only, whatever the algorithm is called.
+  const mayBeOther = isUnknown && !/ed25519|eddsa/i.test(String(parameters.alg));
+  if (!cause && (mayBeOther || isOpen(lines))) return UNREPEATABLE;
   const proxy =
     headers.has("via") && !isAttested(signed) && "Via shows a proxy, which may have changed a covered value.";
   return flaw(`The signature does not verify${cause ? `, for a mismatch in its ${cause[0]}` : ""}.`, {
@@ -203,7 +205,7 @@ export const namesThumbprint: Check = ({ parameters: { keyid, alg }, valid, key 
 export const isAsymmetric: Check = ({ parameters: { alg }, bytes, valid }) => {
   if (alg === "hmac-sha256") return flaw("The signature is an HMAC.", { isSurplus: true });
   // No asymmetric algorithm of RFC 9421 or JOSE signs in so few bytes.
-  if (alg === undefined && bytes?.length === 32)
+  if (!ALGORITHMS.has(alg) && bytes?.length === 32)
     return flaw("The signature has 32 bytes, as only an HMAC does.");
   return valid || ALGORITHMS.has(alg) ? PASS : KEY_UNKNOWN;
 };

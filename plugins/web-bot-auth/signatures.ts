@@ -78,14 +78,17 @@ export function signaturesIn(headers: HeaderMap): Signature[] {
   });
 }
 
-/** Under another tag or none, only a covered Signature-Agent suggests that it was meant as one of ours. */
+/** Under another tag or none, only a member of Signature-Agent that is its own suggests that it was meant as one of ours. */
 export function ownSignatures(headers: HeaderMap): Signature[] {
   const all = signaturesIn(headers);
   const tagged = all.filter(({ parameters }) => String(parameters.tag) === TAG);
   const claimed = new Set(tagged.flatMap((each) => coverageOf(each)));
+  const labels = agentsIn(headers).map(({ label }) => label);
   return all.filter(
     (each) =>
-      tagged.includes(each) || coverageOf(each).some((key) => key === each.label || !claimed.has(key)),
+      tagged.includes(each) ||
+      (labels.includes(each.label) && !claimed.has(each.label)) ||
+      coverageOf(each).some((key) => key === each.label || !claimed.has(key)),
   );
 }
 

@@ -27,12 +27,14 @@ export interface Verdict {
 /** The recorded origin, and those that a gateway or the recording proxy may have been asked for. */
 function originsOf({ origin, headers }: Exchange): Set<string> {
   const forwarded = /(?:^|;)\s*host="?([^;,"]+)/i.exec(headers.get("forwarded") ?? "")?.[1];
-  const hosts = [
+  const named = [
     authorityOf(origin),
     headers.get("host"),
     headers.get("x-forwarded-host")?.split(",")[0],
     forwarded,
   ];
+  const port = headers.get("x-forwarded-port")?.split(",")[0];
+  const hosts = port ? named.flatMap((host) => [host, host?.replace(/(:\d+)?$/, `:${port}`)]) : named;
   const urls = [origin, "https:"].flatMap((scheme) =>
     hosts.map((host = "") => withHost(scheme, host.trim())),
   );

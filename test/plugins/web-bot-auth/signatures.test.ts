@@ -244,3 +244,32 @@ t.test("no edit to one character of the headers stops an audit, or is proof of a
     [],
   );
 });
+
+t.test("a slip in one parameter hides no other flaw", async (t) => {
+  const found = async (options) => findingsIn(await judge([request(), request(options)]));
+  const spoil = () => "another base";
+  t.match(await found({ spoil, params: { alg: '"Ed25519"' } }), ["violation client signature.valid"]);
+  t.strictSame(await found({ spoil, params: { alg: '"ml-dsa-44"' } }), []);
+  t.ok(
+    (await found({ params: { tag: "web-bot-auth", expires: undefined } })).includes(
+      "violation client signature.times",
+    ),
+  );
+  t.ok((await found({ lines: HOST, params: { tag: undefined } })).includes("warning client signature.tag"));
+});
+
+t.test("a signature that its key disowns is charged to no bot", async (t) => {
+  const callersOf = async (spoil) => (await judge(request({ spoil }))).findings[0].callers;
+  t.strictSame(await callersOf(() => "another base"), []);
+  t.strictSame(await callersOf((base) => `${base}\n`), ["bot.example"]);
+});
+
+t.test("a refusal of a login bears out no flaw, and a forwarded port is the client's", async (t) => {
+  const outcomeOf = async (sample) => (await judge([request(), sample], UNVOUCHED)).outcome;
+  const lacking = (name) => request({ also: { [`"${name}"`]: "a" }, reply: { status: 401 } });
+  t.equal(await outcomeOf(lacking("authorization")), "unproven");
+  t.equal(await outcomeOf(lacking("x-order")), "violations");
+  const also = { '"@authority"': "shop.example:8443" };
+  t.equal(await outcomeOf(request({ also, headers: { "x-forwarded-port": "8443" } })), "clean");
+  t.not(await outcomeOf(request({ also })), "clean");
+});
