@@ -1,4 +1,11 @@
-import { holdsObject, isObject, membersOf, type JsonObject, type Member } from "../../../base/members.js";
+import {
+  holdsObject,
+  isObject,
+  membersOf,
+  objectOf,
+  type JsonObject,
+  type Member,
+} from "../../../base/members.js";
 import {
   EXACT_BYTES,
   type BareDocument,
@@ -39,6 +46,12 @@ const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "expo
 export function isWebPage({ root, text }: Content, exchange: Exchange | undefined): boolean {
   if (typeof root?.value === "object") return false;
   return WEB_PAGE.test(text) || !!exchange?.reply?.headers.get("content-type")?.includes("html");
+}
+
+/** Some loggers keep the error without the object around it. */
+function isErrorShaped(value: unknown): boolean {
+  const { code, message, retryable } = objectOf(value);
+  return typeof code === "string" && typeof message === "string" && typeof retryable === "boolean";
 }
 
 export interface Reader {
@@ -94,7 +107,7 @@ export class Call implements Submission {
     // A proxy that wants a login answers with a page of its own, under a status of success.
     const isProxyPage = route !== "other" && !links?.marksHandler && isWebPage(reply, exchange);
     const isSuccess = exchange ? this.status >= 200 && this.status < 300 : root !== undefined;
-    this.succeeded = isSuccess && !this.error && !isProxyPage;
+    this.succeeded = isSuccess && !this.error && !isProxyPage && !isErrorShaped(root?.value);
     this.handling =
       exchange &&
       (this.succeeded ? "accepted" : REFUSED_FOR_CONTENT.has(this.status) ? "refused" : "unclear");
@@ -129,11 +142,7 @@ export class Call implements Submission {
   }
 
   get hasErrorShape(): boolean {
-    return (
-      this.code !== undefined &&
-      typeof this.error?.["message"] === "string" &&
-      typeof this.error["retryable"] === "boolean"
-    );
+    return isErrorShaped(this.error);
   }
 
   /** The app's handler answered, rather than a gateway or the platform in front of it. */

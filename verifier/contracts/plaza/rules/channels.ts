@@ -99,7 +99,7 @@ function lifetimeFlaw({ event, expiresAt = NaN, channel }: OnChannel<Consent>, r
  */
 function mayBeRefusedOtherwise({ event, peerKey }: OnChannel<Consent>, relay: Relay): boolean {
   const isDatedAhead = (key: string | undefined): boolean => {
-    const bundle = relay.keys.get(key)?.bundle;
+    const bundle = relay.keys.get(key)?.events.publications[0];
     return !!bundle?.createdAt && !!relay.isBefore(bundle.event, bundle.createdAt - CLOCK_TOLERANCE_MS);
   };
   return /signature|exists|key/i.test(event.code ?? "") || [event.key, peerKey].every(isDatedAhead);

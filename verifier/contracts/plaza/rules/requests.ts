@@ -97,6 +97,12 @@ function doubtOfOrigin(value: string, { exchange, profile }: Call): Claim | unde
   return !exchange || (isLoopback(exchange.origin) && isLoopback(value)) ? NOT_ITS_OWN_ORIGIN : EXACT_BYTES;
 }
 
+/** What follows an origin may be private, so it is only mentioned. */
+function describeOrigin(url: string): string {
+  const { origin } = new URL(url);
+  return origin === url ? `"${origin}"` : `another spelling of "${origin}", such as with a slash or a path`;
+}
+
 function constantFlaw(
   member: Member<JsonObject>,
   call: Call,
@@ -119,7 +125,7 @@ function constantFlaw(
       what: `${NOUNS[kind]} that names another \`${name}\``,
       pointer: `${pointerTo(member)}/${name}`,
       expected: `"${values[0]}"`,
-      observed: name === "origin" && URL.canParse(value) ? `"${new URL(value).origin}"` : show(value),
+      observed: name === "origin" && URL.canParse(value) ? describeOrigin(value) : show(value),
       given: [doubt ?? asRecorded(value)],
       ...(doubt === NOT_ITS_OWN_ORIGIN && { accepting: "lawful" }),
     };

@@ -5,6 +5,7 @@ import { holdsObject, isObject, pointerTo, type JsonObject, type Member } from "
 import { parseInstant } from "../../../base/time.js";
 import { EXACT_BYTES, type CheckedClause, type Flaw } from "../../../contract.js";
 import { explainBase64url, SIGNATURE_WRAPPINGS } from "../../../crypto/choices.js";
+import { parseJson } from "../../../crypto/encodings.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import { asRecorded } from "../../common/reading/masks.js";
@@ -47,7 +48,8 @@ function spellingOf({ keyword, instancePath: path, data: value }: ErrorObject): 
 /** Besides notes such as `_truncated`, a logger may add its model's unset members as null, or as Rails does, a copy of the others. */
 function isLoggers(name: string, holder: JsonObject): boolean {
   const value = holder[name];
-  const isCopy = isObject(value) && Object.keys(value).every((each) => Object.hasOwn(holder, each));
+  const copy = typeof value === "string" ? parseJson(value) : value;
+  const isCopy = isObject(copy) && Object.keys(copy).every((each) => Object.hasOwn(holder, each));
   return LOGGERS_NAME.test(name) || value === null || isCopy;
 }
 

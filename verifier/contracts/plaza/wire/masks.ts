@@ -14,8 +14,8 @@ import { mayBeCut } from "../../common/reading/masks.js";
 import type { Context } from "../constructions/artifacts.js";
 import type { Call } from "./call.js";
 
-/** A logger that parses times writes them back without the zeros that end their fraction. */
-const TRIMMED_TIME = /:\d\d(\.\d?[1-9])?(Z|\+00:00)$/;
+/** A logger that parses times writes them back without the zeros that end their fraction, or with a space. */
+const RESPELT_TIME = /:\d\d(\.\d?[1-9])?(Z|\+00:00)$|^[\d-]{10} \d\d:/;
 
 /** What a well-formed value that should not be there rests on: nothing, unless it may be a mask. */
 export function surplus(value: unknown): Pick<BreachDetails, "isSurplus" | "given"> {
@@ -41,7 +41,7 @@ export function asSigned(context: Context, longestKept = 0): Claim<true> {
     .filter(holdsText)
     .some(
       ({ name, value }) =>
-        mayBeMask(value) || (name === "ciphertext" ? mayBeCut(value, longestKept) : TRIMMED_TIME.test(value)),
+        mayBeMask(value) || (name === "ciphertext" ? mayBeCut(value, longestKept) : RESPELT_TIME.test(value)),
     );
   return isDoubtful ? EXACT_BYTES : RIGHT_ELSEWHERE;
 }
