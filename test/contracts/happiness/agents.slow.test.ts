@@ -147,6 +147,8 @@ const CASES = {
     ["store store delete 503 delete-first list", "incomplete"],
     ["store wipe-400", "incomplete: refused"],
     ["store wipe-unsent list", "incomplete: no reply"],
+    ["consent store delete wipe-unsent export", "incomplete: no reply"],
+    ["consent store delete wipe unanswered export", "confirmed"],
     ["store wipe-503", "unconfirmed: may lack", SAMPLED],
   ],
 };

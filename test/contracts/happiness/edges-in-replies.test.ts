@@ -1,5 +1,11 @@
 // The contract names few members and few codes, so a service's own must neither hide a fault nor feign one.
-import { answered, edited, refused } from "../edges.js";
+import t from "tap";
+import { isoTime, MINUTE, WEEK } from "../../../fixtures/clock.js";
+import { Stage } from "../../../fixtures/happiness/stage.js";
+import { harFile } from "../../../fixtures/har.js";
+import { audit } from "../../../verifier/audit.js";
+import { diff } from "../../../verifier/report/diff.js";
+import { answered, edited, refused, replaced, startOf } from "../edges.js";
 import { edge, unlinked } from "./edge.js";
 
 const nothing = () => {};
@@ -192,3 +198,59 @@ edge(
   [(body) => (body.rate_limit = { blocked: false }), "pass"],
   [({ checkin }) => (checkin.blocked = false), "violation"],
 );
+
+edge(
+  "a delete-all passes only if it had a record to delete",
+  "delete.removed server",
+  async (s, between) => {
+    await between(s, await s.ada.checkIn());
+    edited(await s.entry(s.ada.deleteAll()), ({ deletion }) => (deletion.observed_keys = ["a key"]));
+    await s.ada.list();
+  },
+  [nothing, "pass"],
+  [async (s, { id }) => refused(await s.entry(s.ada.delete(id)), 503), "none"],
+);
+
+edge(
+  "a receipt time that always lags the Date does not date a record",
+  "delete.removed server",
+  async (s, status) => {
+    await s.ada.deleteAll();
+    const entry = await s.entry(s.ada.checkIn());
+    replaced(entry, "received_at", isoTime(startOf(entry) - 2 * MINUTE + 7)).response.status = status;
+  },
+  [201, "pass"],
+  [200, "violation"],
+);
+
+edge(
+  "a week that is still retained cannot test retention",
+  "aggregate.retention server",
+  async (s, age, published) => {
+    const entry = await s.entry(s.ada.aggregate(s.clock.now() - age));
+    edited(entry, (body) => (body.published = published));
+  },
+  [0, true, "none"],
+  [3 * WEEK, false, "pass"],
+  [3 * WEEK, true, "violation"],
+);
+
+t.test("a finding is fixed only by an occasion that could have shown it", async (t) => {
+  async function reportOf(scene) {
+    const stage = new Stage("baselines");
+    await scene(stage.ada, () => stage.entries.at(-1));
+    return audit({ inputs: [{ name: "scene", content: harFile(stage.entries) }], coverage: "callers" });
+  }
+  const refusal = (ada) => ada.setConsent(true, 9);
+  const contribution = async (ada) => [await ada.setConsent(true), await ada.contribute()];
+  const leak = (entry) => replaced(entry, "projection", { rework_band: "none" });
+  for (const [trigger, spoil, other] of [
+    [refusal, unlinked, (ada) => ada.setConsent(true)],
+    [contribution, leak, (ada) => ada.checkIn()],
+  ]) {
+    const baseline = await reportOf(async (ada, last) => [await trigger(ada), spoil(last())]);
+    const fixedBy = async (scene) => (await diff(baseline, await reportOf(scene))).fixed.length;
+    t.equal(await fixedBy(other), 0);
+    t.equal(await fixedBy(trigger), 1);
+  }
+});

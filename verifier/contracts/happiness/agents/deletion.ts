@@ -150,12 +150,19 @@ export class Deletions {
       if (!deletion || this.returned.has(version) || !account.history.before(deletion, page)) continue;
       if (!stock.mayBeNewer(version, deletion, page)) this.returned.set(version, { deletion, page });
     }
-    const [{ history }, { consent }, wipe] = [account, page, stock.deletionOf(undefined)];
-    if (!wipe || !(consent?.enabled || consent?.revision) || !history.before(wipe, page)) return;
+    const wipe = stock.deletionOf(undefined);
+    if (wipe && account.history.before(wipe, page) && this.keepsConsent(wipe, page))
+      this.consentKept ??= { deletion: wipe, page };
+  }
+
+  /** The page shows a consent record, and nothing says that it was given again since the delete-all. */
+  private keepsConsent(wipe: DeleteEvent, { consent }: PageEvent): boolean {
+    const { history } = this.account;
+    if (!(consent?.enabled || consent?.revision)) return false;
     const isNewer =
       (this.lastConsent && history.mayPrecede(wipe, this.lastConsent)) ||
       (consent.since ?? -Infinity) > history.serverTime(wipe).value.latest;
-    if (!isNewer) this.consentKept ??= { deletion: wipe, page };
+    return !isNewer;
   }
 
   private test({ traversal, listed }: Reading): void {
@@ -166,6 +173,7 @@ export class Deletions {
           ? [...listed.values()].every((version) => this.stock.mayBeNewer(version, deletion, traversal.last))
           : !listed.has(id);
       const isEarlier = (event: Timed): boolean => !!history.before(event, traversal.span);
+      if (id === undefined && !isDone(deletion) && this.keepsConsent(deletion, traversal.last)) continue;
       if (!isGone || !isEarlier(history.sendingOf(deletion)) || (proof && !isEarlier(proof))) continue;
       this.awaited.delete(id);
       if (this.failed.get(id) === deletion) this.failed.delete(id);

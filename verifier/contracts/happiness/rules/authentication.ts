@@ -90,6 +90,8 @@ function forBothParties(judge: typeof judgeMissing): Rule[] {
 function judgePublicFetch(fetch: PublicEvent, { discoveries, fetches }: Service): Outcome | undefined {
   if (fetch.effect === "done") return PASS;
   if (fetch.status !== 401 && !(fetch.status === 403 && fetch.fromHandler)) return undefined;
+  // That is no demand for a signature, and has a clause of its own.
+  if (fetch.code?.includes("cohort")) return undefined;
   // The contract gives no path for health and privacy, so a guessed one proves nothing.
   const isThatRoute =
     fetch.kind === "aggregate" ||

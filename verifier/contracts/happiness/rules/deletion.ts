@@ -1,4 +1,5 @@
 import { oncePer } from "../../../base/collections.js";
+import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import {
   breach,
@@ -44,6 +45,7 @@ import { inspectBody, PLATFORM_MAY_REFUSE, requests } from "./shared.js";
 /** The Date header may come from another machine than `received_at` does. */
 const CLOCK_SKEW_MS = MINUTE_MS;
 const CONSENT_RECORD = "consent after a delete-all";
+const PROJECTION = "projection after a deletion";
 const MAY_BE_DEFAULT = ourReading(
   "The contract does not say what an export shows once the consent record is deleted, so this may be a default.",
 );
@@ -65,6 +67,16 @@ function stillServed(
   });
 }
 
+/** A record that is plainly new has a `received_at` well before its own Date, so the two come from different clocks. */
+const hasTwoClocks = oncePer(({ creates, history }: Account) =>
+  creates.some(
+    (create) =>
+      create.status === 201 &&
+      (create.version?.receivedAt ?? Infinity) <
+        history.serverTime(create).value.earliest - CLOCK_SKEW_MS / 2,
+  ),
+);
+
 /** The record that was served is the very one from before a deletion, whatever else happened in between. */
 function survivor(
   version: Version,
@@ -78,7 +90,8 @@ function survivor(
     if (!deleted) continue;
     const time = history.serverTime(deletion);
     const isOlder = rangeAt(version.receivedAt ?? Infinity).latest < time.value.earliest - CLOCK_SKEW_MS;
-    const wasThere = records.sinceEarlier(version, deletion) ?? (isOlder ? time : undefined);
+    const wasThere =
+      records.sinceEarlier(version, deletion) ?? (isOlder && !hasTwoClocks(account) ? time : undefined);
     if (wasThere) return stillServed(version, served, deletion, wasThere, deleted);
   }
   return undefined;
@@ -126,7 +139,7 @@ function judgeProjectionsGone(deletion: DeleteEvent, account: Account): Outcome 
       remedy: "Delete the key under `projection-observations/` together with the record.",
       observed: `the projection of ${describe(id)}`,
       pointer: deletion.keysPointer,
-      about: earlier.kind,
+      about: PROJECTION,
       given: [before, history.before(earlier, deletion), account.noneSince(earlier, deletion)],
     });
   }
@@ -170,7 +183,14 @@ function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outco
 
 /** Each deletion of something that was there, with the first full traversal after it, if that shows it gone. */
 function* confirmed({ deletes, traversals, records, history, creates, pages }: Account): Generator<Occasion> {
-  const firstRecord = creates.find(isDone) ?? pages.find(({ versions }) => versions?.length);
+  const firstServed = pages.find(({ versions }) => versions?.length)?.versions?.[0]?.id;
+  const stored = creates.filter(isDone);
+  const hadRecord = (wipe: DeleteEvent): boolean => {
+    const latest = stored[countLeading(stored, ({ start }) => start < wipe.start) - 1];
+    return [latest && idOf(latest), firstServed].some(
+      (id) => id !== undefined && allStored(records.during(id, wipe)),
+    );
+  };
   let next = 0;
   for (const deletion of deletes.filter(isDone)) {
     while (traversals[next] && !history.before(deletion, traversals[next]!.span)) next++;
@@ -183,8 +203,7 @@ function* confirmed({ deletes, traversals, records, history, creates, pages }: A
         : liveIds.includes(id) || allStored(records.during(id, deletion))
           ? [id]
           : [];
-    const emptied =
-      id === undefined && traversal.ids.length === 0 && firstRecord && history.before(firstRecord, deletion);
+    const emptied = id === undefined && traversal.ids.length === 0 && hadRecord(deletion);
     const listed = listedIn(traversal);
     if (emptied || (removed.length > 0 && !removed.some((each) => listed.has(each))))
       yield { ...traversal, kind };

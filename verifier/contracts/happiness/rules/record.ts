@@ -5,6 +5,7 @@ import {
   breach,
   EXACT_BYTES,
   PASS,
+  passedOn,
   RIGHT_ELSEWHERE,
   shownBy,
   type Claim,
@@ -55,11 +56,19 @@ function unlessPruned({ container: { parent, value } }: ServedRecord): Claim | f
   return Array.isArray(parent?.value) && parent.value.at(-1) === value && EXACT_BYTES;
 }
 
+/** Only a check-in that came with a projection can leak one, so it is a kind of occasion of its own. */
+function ofProjection({ route }: Call): string {
+  return `${route} of a projection`;
+}
+
 function judgeRedaction({ record, call }: RecordInCall): Outcome {
   const own = childOf(record.member, "projection");
   const projection = own.value === undefined ? (named(record.metadata, "projection") ?? own) : own;
   const copy = record.metadata.filter(holdsObject).find(({ value }) => "rework_band" in value);
-  if (projection.value === null && !copy) return PASS;
+  if (projection.value === null && !copy)
+    return call.sent?.member.value["projection"] || (call.page && record.revision?.value)
+      ? passedOn(ofProjection(call))
+      : PASS;
   const shown = copy ?? projection;
   const isMissing = shown.value === undefined;
   // Some recorders drop every null, and some masks replace one.
@@ -74,6 +83,7 @@ function judgeRedaction({ record, call }: RecordInCall): Outcome {
     pointer: keepsNulls ? REPLY_BODY : pointerTo(shown),
     marks: [pointerTo(shown)],
     isSurplus,
+    ...(isSurplus && { about: ofProjection(call) }),
     given: [!isSurplus && !keepsNulls && RIGHT_ELSEWHERE, isMissing && unlessPruned(record)],
   });
 }

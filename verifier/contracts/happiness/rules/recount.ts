@@ -142,7 +142,7 @@ function judgeRetention(read: AggregateRead, service: Service): Outcome | undefi
   const isDated = service.history.serverTime(read).value.earliest > -Infinity;
   const retained = isRetained(aggregate, time.value);
   if (!aggregate.isPublished) return retained === false && isDated ? PASS : undefined;
-  if (retained !== false) return !isDated ? SERVER_CLOCK_UNKNOWN : retained && PASS;
+  if (retained !== false) return isDated ? undefined : SERVER_CLOCK_UNKNOWN;
   return breach({
     message: "An aggregate was published for a week outside the two that are retained.",
     expected: `the week of ${weekStart(time.value.earliest)}, or the one before`,

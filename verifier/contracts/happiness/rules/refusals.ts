@@ -35,16 +35,18 @@ export function isTurnedDownAs(reason: RegExp, call: Call): boolean {
 }
 
 function judgePrivateCheckin(call: Call): Outcome | undefined {
-  return call.sent?.member.value["projection"] === null && isTurnedDownAs(WANTS_CONSENT, call)
-    ? refused(call, "A check-in without a projection was refused for want of consent.")
-    : undefined;
+  if (call.sent?.member.value["projection"] !== null || !isTurnedDownAs(WANTS_CONSENT, call))
+    return undefined;
+  return breach({
+    message: "A check-in without a projection was refused for want of consent.",
+    remedy: "Ask for consent only when the envelope has a projection.",
+    expected: "success",
+    observed: describeStatus(call.status, call.code),
+    pointer: STATUS,
+  });
 }
 
-function refused(
-  event: Pick<HappinessEvent, "status" | "code">,
-  message: string,
-  ...given: (Claim | undefined)[]
-): Outcome {
+function refused(event: HappinessEvent, message: string, ...given: (Claim | undefined)[]): Outcome {
   const observed = describeStatus(event.status, event.code);
   return breach({ message, expected: "success", observed, pointer: STATUS, given });
 }

@@ -6,6 +6,7 @@ import {
   HEADERS_STRIPPED,
   ourReading,
   PASS,
+  passedOn,
   REPLY_BODY_LOST,
   RIGHT_ELSEWHERE,
   type Exchange,
@@ -115,8 +116,10 @@ function judgeErrorShape(call: Call): Outcome | undefined {
   });
 }
 
-function judgeLinks({ links, exchange, reply }: Call): Outcome {
-  if (links?.problem === undefined) return PASS;
+function judgeLinks({ links, exchange, reply, status }: Call): Outcome {
+  // Errors take another path through a server than its successes.
+  const about = status >= 400 ? "error" : undefined;
+  if (links?.problem === undefined) return about ? passedOn(about) : PASS;
   // Every server sends some other header, if only a Date.
   const names = [...(exchange?.reply?.headers.keys() ?? [])];
   return breach({
@@ -124,6 +127,7 @@ function judgeLinks({ links, exchange, reply }: Call): Outcome {
     expected:
       "links to the discovery document (`service-desc`) and to managed feedback (`feedback`, with its type)",
     pointer: "/response/headers/link",
+    about,
     // A recorder may keep one of several Link headers, or cut them. A page without them may be a gateway's.
     given: [
       names.every((name) => SAFELISTED.test(name)) && HEADERS_STRIPPED,

@@ -23,6 +23,7 @@ export interface Page {
 }
 
 function consentIn(frame: readonly Member[], isFirstPage: boolean): Page["consent"] {
+  if (isFirstPage && named(frame, "consent")?.value === null) return "none";
   const consent = readConsent(frame);
   if (consent.enabled) return consent;
   // Later pages may leave out what the first one gave.
