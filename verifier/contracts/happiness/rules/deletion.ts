@@ -3,6 +3,7 @@ import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import {
   breach,
+  byStart,
   derived,
   EXACT_BYTES,
   inputRule,
@@ -186,7 +187,7 @@ function* confirmed({ deletes, traversals, records, history, creates, pages }: A
   const firstServed = pages.find(({ versions }) => versions?.length)?.versions?.[0]?.id;
   const stored = creates.filter(isDone);
   const hadRecord = (wipe: DeleteEvent): boolean => {
-    const latest = stored[countLeading(stored, ({ start }) => start < wipe.start) - 1];
+    const latest = stored[countLeading(stored, (each) => byStart(each, wipe) < 0) - 1];
     return [latest && idOf(latest), firstServed].some(
       (id) => id !== undefined && allStored(records.during(id, wipe)),
     );
