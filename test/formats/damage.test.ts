@@ -26,10 +26,7 @@ t.test("a request's size may count its head", async (t) => {
   const stateOf = (method, bodySize, byName) =>
     exchangeOf({ request: { method, bodySize, headers: headers(byName) } }).body.state;
   t.equal(stateOf("GET", 60, {}), "whole");
-  t.equal(stateOf("DELETE", 160, signed), "whole");
-  t.equal(stateOf("DELETE", 79, signed), "damaged", "but not if it is less than the head's");
-  t.equal(stateOf("DELETE", 240, { ...signed, "content-type": "application/json" }), "damaged");
-  t.equal(stateOf("DELETE", 79, {}), "damaged");
+  t.equal(stateOf("DELETE", 240, signed), "damaged", "but a DELETE may have had a body");
   t.equal(stateOf("POST", 900, signed), "damaged");
 });
 
@@ -153,7 +150,8 @@ t.test("a reply without its status is damage, and a request without a reply is n
   const habitsOf = (response) => exchangeOf({ response }).habits;
   const dated = headers({ date: "Sun, 01 Mar 2026 10:00:00 GMT" });
   for (const status of [0, -1, null, undefined]) {
-    t.strictSame(habitsOf({ status }), ["absent-status"]);
+    t.strictSame(habitsOf({ status, headers: headers({ server: "a" }) }), ["absent-status"]);
+    t.strictSame(habitsOf({ status, content: { text: "socket hang up" } }), []);
     t.strictSame(habitsOf({ status, headers: dated, content: {} }), ["absent-status"]);
     t.strictSame(habitsOf({ status, content: { size: 0, text: "" } }), []);
   }

@@ -241,6 +241,7 @@ t.test("a header loses the white space around it, and a logger's escapes", async
     link.replaceAll('"', "\\u0022").replace("+", "\\u002B"),
   ])
     t.equal(read(written), link);
+  t.equal(read("C:\\x64"), "C:\\x64");
   const quoting = String.raw`</a>; title="a \"b\/\""`;
   t.equal(read(quoting), quoting, "but not HTTP's own");
 });

@@ -11,7 +11,7 @@ import { wasCut } from "./split/scanner.js";
 
 const ISO_8601 =
   /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|([+-]\d\d):?(\d\d)?)?(?:\[[\w/+-]+\])?$/i;
-const USUALLY_BODILESS = new Set(["GET", "HEAD", "DELETE", "OPTIONS"]);
+const BODILESS = new Set(["GET", "HEAD", "OPTIONS"]);
 const TRUNCATED = /truncated|too large|size limit/i;
 
 /** `skipped`: a sound entry that says nothing about any server. Unless `isAsWritten`, nobody vouches for it. */
@@ -120,7 +120,8 @@ function doubtIn({ text, comment, _doubt: doubt, _truncated: isCut }: JsonObject
 function requestBody(method: string, request: JsonObject, headers: HeaderMap): RecordedBody {
   const postData = objectOf(request.postData);
   const content = storedIn(postData);
-  const size = bodySizeOf(method, request, headers);
+  // Gateways log the size of the whole request, which says nothing of a body where the method has none.
+  const size = BODILESS.has(method) && !request.postData ? undefined : measured(request.bodySize);
   return {
     content,
     // A size of 0 is also a recorder's default.
@@ -128,18 +129,6 @@ function requestBody(method: string, request: JsonObject, headers: HeaderMap): R
     isEmpty: content === undefined && sentNoBody(method, request, size, headers),
     doubt: doubtIn(postData),
   };
-}
-
-/** Gateways log the size of the whole request. One with a body would have named its type, too. */
-function bodySizeOf(
-  method: string,
-  { bodySize, postData }: JsonObject,
-  headers: HeaderMap,
-): number | undefined {
-  const size = measured(bodySize);
-  if (!size || postData || (method === "DELETE" && headers.size === 0) || headers.has("content-type"))
-    return size;
-  return size > [...headers].flat().join("").length ? undefined : size;
 }
 
 function sentNoBody(
@@ -150,7 +139,8 @@ function sentNoBody(
 ): boolean {
   const { text, params, _file } = objectOf(request.postData);
   if (_file || headers.has("transfer-encoding") || (Array.isArray(params) && params.length > 0)) return false;
-  if (USUALLY_BODILESS.has(method)) return size === 0 || method !== "DELETE" || !request.postData;
+  if (BODILESS.has(method)) return true;
+  if (method === "DELETE") return size === 0 || !request.postData;
   // Playwright gives a dropped Blob the size 0, so a content type is a sign of one.
   return size === 0 && (text === "" || !headers.has("content-type"));
 }

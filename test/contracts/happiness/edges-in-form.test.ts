@@ -214,6 +214,7 @@ edge(
   ["10/17/26 3:50 AM", "undecided"],
   ["/Date(1792209018206)/", "undecided"],
   ["just now", "violation: no completion time"],
+  ["before the sunset of 2026", "violation: no completion time"],
 );
 
 edge(

@@ -39,6 +39,8 @@ edge(
   [(key) => ({ keys_checked: [key] }), "pass"],
   [(key) => ({ not_live: [key] }), "pass"],
   [(key) => ({ cleanup: [key] }), "pass"],
+  [(key) => ({ purged: [key] }), "violation"],
+  [(key) => ({ deleted_targets: [key] }), "violation"],
   [(key) => ({ observed_keys: [{ key, removed: true }] }), "violation"],
 );
 
@@ -104,7 +106,7 @@ edge(
   "aggregate.unpublished server",
   async (s, members) => edited(await s.entry(s.ada.aggregate()), (body) => Object.assign(body, members)),
   [{ cohort_rule: { at_least: 3 } }, "pass"],
-  [{ privacy: { cohort_size: 3 } }, "pass"],
+  [{ minimum_cohort: 3, privacy: { cohort_size: 3 } }, "warning"],
   [{ agents_blocked_at_least_once: 1 }, "warning"],
   [{ agents_needed: 3 }, "pass"],
   [{ agents_needed: 1 }, "violation"],
@@ -166,6 +168,7 @@ edge(
   },
   [(key) => ({ key, live_before: true, live_after: false }), "pass"],
   [(key) => ({ key, verified_absent: true }), "pass"],
+  [(key) => ({ key, removed_from_backups: false }), "pass"],
   [(key, s) => `${s.ben.identity.address}/app/${key}`, "pass"],
   [(key) => ({ key, live: false }), "violation: leaves out"],
 );
@@ -214,13 +217,14 @@ edge(
 edge(
   "a receipt time that always lags the Date does not date a record",
   "delete.removed server",
-  async (s, status) => {
+  async (s, firstLag) => {
+    const lagging = (entry, lag) => replaced(entry, "received_at", isoTime(startOf(entry) - lag + 7));
+    lagging(await s.entry(s.ada.checkIn()), firstLag);
     await s.ada.deleteAll();
-    const entry = await s.entry(s.ada.checkIn());
-    replaced(entry, "received_at", isoTime(startOf(entry) - 2 * MINUTE + 7)).response.status = status;
+    lagging(await s.entry(s.ada.checkIn()), 2 * MINUTE);
   },
-  [201, "pass"],
-  [200, "violation"],
+  [2 * MINUTE, "pass"],
+  [0, "violation"],
 );
 
 edge(

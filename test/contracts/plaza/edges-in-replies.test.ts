@@ -130,6 +130,7 @@ edge(
     answered(entry, { data: { message_id: envelope.message_id, ...said } }, 200);
   },
   [{ sent: true }, "violation"],
+  [{ stored: false, seq: "1" }, "violation"],
   [{ sent: false, reason: "MESSAGE_EXPIRED" }, "none"],
 );
 
@@ -226,6 +227,7 @@ edge(
     refused(await s.entry(s.ada.send(envelope)), 410, code);
   },
   ["PRIVATE_EXPIRED", nothing, "violation"],
+  ["RETRY_EXPIRED", nothing, "violation"],
   ["DEVICE_EXPIRED", nothing, "undecided"],
   ["AGENT_KEY_EXPIRED", nothing, "undecided"],
   ["CHANNEL_EXPIRED", (s) => s.ben.close(), "undecided"],

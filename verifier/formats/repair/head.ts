@@ -15,7 +15,7 @@ const SINGLE_HEADERS = ["host", "date", "content-type"];
 const CGI_NAME = /^(http_host|content_type|user_agent|access_control_request_method)$|^(http_)?x_forwarded_/;
 const LONGEST_PLAIN_NAME = 64;
 /** As nginx writes a quote, and as JSON that was encoded twice leaves a slash or another character. */
-const ESCAPE = /\\{1,2}(?:(["/])|(?:x|u00)([2-7][\da-f]))/gi;
+const ESCAPE = /\\{1,2}(?:(["/])|(?:x(?=22)|u00)([2-7][\da-f]))/gi;
 /** What nginx and Envoy log for a header that was not sent. */
 const ABSENT = "-";
 const ORIGINAL_TARGET = [

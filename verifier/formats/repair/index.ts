@@ -63,10 +63,10 @@ function isMock({ headers }: Reply): boolean {
   return headers.get("x-powered-by") === "msw";
 }
 
-/** A Date or a body shows that the server did answer. */
+/** A Date, or a body with headers, shows that the server did answer. */
 function wasAnswered(reply: RecordedMessage, repair: Repair): boolean {
   const { headers } = restoreHeaders(reply.headers, repair);
-  return headers.has("date") || reply.body(headers).content !== undefined;
+  return headers.has("date") || (headers.size > 0 && reply.body(headers).content !== undefined);
 }
 
 function restoreReply({ method, reply }: Recorded, repair: Repair): Reply | undefined {

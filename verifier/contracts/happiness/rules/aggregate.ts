@@ -17,13 +17,11 @@ import { isMonday } from "../constructions/week.js";
 import { eachCall } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";
 import { forbiddenIn, unlistedIn } from "../wire/aggregate-content.js";
-import { MINIMUM_COHORT, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";
+import { MINIMUM_COHORT, TOO_FEW, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess, requests } from "./shared.js";
 
 const COHORT_NOT_MET = "minimum_cohort_not_met";
-const TOO_FEW =
-  /cohort_(too_small|not_met)|(small|minimum)_cohort|too_few|not_enough|insufficient_(data|agents|particip|contrib)/i;
 const WEEK_IMPLIED = ourReading(
   "The contract shows `week` as a date, and only implies that it names a Monday and picks that week.",
 );
@@ -80,9 +78,9 @@ function judgeUnpublished(
   { total, participants, signals, splits, otherIntegers }: Aggregate,
   { members, status, exchange }: Call,
 ): Outcome {
-  // A week with three participants would be published, so a 3 under a vaguer name is the minimum.
-  const isMinimum = participants?.value === MINIMUM_COHORT && !/particip/i.test(participants.name);
-  const count = total ?? (isMinimum ? undefined : participants) ?? signals[0] ?? splits[0];
+  // A week with three participants would be published, so a 3 under a vaguer name may be the minimum.
+  const mayBeMinimum = participants?.value === MINIMUM_COHORT && !/particip/i.test(participants.name);
+  const count = total ?? (mayBeMinimum ? undefined : participants) ?? signals[0] ?? splits[0];
   const reason = named(members, "reason");
   if (count)
     return breach({
@@ -110,7 +108,7 @@ function judgeUnpublished(
     });
   }
   if (exchange && status !== 200) return wrongStatus(status, undefined);
-  const [other] = otherIntegers;
+  const other = participants ?? otherIntegers[0];
   return other
     ? breach({
         message: "An unpublished aggregate holds a number that may be a count.",

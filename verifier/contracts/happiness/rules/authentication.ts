@@ -22,6 +22,7 @@ import { eachService, eachSignature } from "../scopes.js";
 import { feedback, format, privateData, threats, transport } from "../sources.js";
 import type { Service } from "../state/service.js";
 import { eachSigning, type Signing } from "../state/signings.js";
+import { TOO_FEW } from "../wire/aggregate.js";
 import { pathPart } from "../wire/discovery.js";
 import { holdsAddress } from "../wire/record.js";
 import { isPublicRoute, needsSignature } from "../wire/routes.js";
@@ -91,7 +92,7 @@ function judgePublicFetch(fetch: PublicEvent, { discoveries, fetches }: Service)
   if (fetch.effect === "done") return PASS;
   if (fetch.status !== 401 && !(fetch.status === 403 && fetch.fromHandler)) return undefined;
   // That is no demand for a signature, and has a clause of its own.
-  if (fetch.code?.includes("cohort")) return undefined;
+  if (TOO_FEW.test(fetch.code ?? "")) return undefined;
   // The contract gives no path for health and privacy, so a guessed one proves nothing.
   const isThatRoute =
     fetch.kind === "aggregate" ||

@@ -69,13 +69,12 @@ function stillServed(
 }
 
 /** A record that is plainly new has a `received_at` well before its own Date, so the two come from different clocks. */
-const hasTwoClocks = oncePer(({ creates, history }: Account) =>
-  creates.some(
-    (create) =>
-      create.status === 201 &&
-      (create.version?.receivedAt ?? Infinity) <
-        history.serverTime(create).value.earliest - CLOCK_SKEW_MS / 2,
-  ),
+const hasTwoClocks = oncePer(({ attempts, history }: Account) =>
+  attempts.some(({ create, before }) => {
+    const isNew = create.status === 201 && deletionsIn(before).length === 0;
+    const dated = history.serverTime(create).value.earliest;
+    return isNew && (create.version?.receivedAt ?? Infinity) < dated - CLOCK_SKEW_MS / 2;
+  }),
 );
 
 /** The record that was served is the very one from before a deletion, whatever else happened in between. */

@@ -29,8 +29,8 @@ import { BY_WORDING, onSuccess } from "./shared.js";
 
 const DELETES = ["delete", "delete-all"] as const;
 const SCHEMA_FORM = /[:./-]v?\d+$/;
-/** A year, a time of day or an epoch, however it is spelt. */
-const MAY_BE_TIME = /^\d{4}|\b\d{4}\b|\d:\d\d|\d{10}/;
+/** A year, a time of day or an epoch, however it is spelt, and not among other words. */
+const MAY_BE_TIME = /^(?!.*\b[a-z]{4,}\b)(\d{4}|.*(\b\d{4}\b|\d:\d\d|\d{10}))/;
 const WEEK_IN_KEY = /(?:^|\/)projection(?:s|-observations)\/[^/]+\/(\d{4}-\d\d-\d\d)(?:\/|$)/;
 const ERASURE = /backup|replica|cryptographic|physical/i;
 const CLAIMED = /eras|delet|purg|destroy|wipe|remov|within \d/i;

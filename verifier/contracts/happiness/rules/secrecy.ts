@@ -14,7 +14,6 @@ import { claim, format, threats } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { hasShape } from "../wire/envelope-flaws.js";
 import { sealedOf, textMember } from "../wire/envelope.js";
-import type { ServedRecord } from "../wire/record.js";
 
 const RAW_FIELDS = new Set(["observed_at", "rework_count", "self_assessment"]);
 const PROJECTED_FIELDS = new Set(["blocked", "runway_pressure"]);
@@ -35,10 +34,9 @@ function rawFieldIn(members: readonly Member[]): Member | undefined {
   });
 }
 
-/** Such as a rate limit's `blocked`, which stands apart from the record and from any other answer. */
-function isOtherBlock({ name, parent }: Member, { member, container }: ServedRecord): boolean {
-  const isInRecord = [member, member.parent, container].some((each) => each?.value === parent?.value);
-  return name === "blocked" && !isInRecord && !/check_?in|plain|raw|report/i.test(parent?.name ?? "");
+/** A rate limit may say whether it has `blocked` the caller. */
+function isOtherBlock({ name, parent }: Member): boolean {
+  return name === "blocked" && /rate|limit|quota|throttl/i.test(parent?.name ?? "");
 }
 
 function judgeSent({ request, sent }: Call): Outcome {
@@ -117,7 +115,7 @@ export const secrecy: Topic = {
           },
         ),
         eachRecord.always("server", ({ record }) => {
-          const field = rawFieldIn(record.metadata.filter((member) => !isOtherBlock(member, record)));
+          const field = rawFieldIn(record.metadata.filter((member) => !isOtherBlock(member)));
           return field
             ? breach({
                 message: "A returned record holds a check-in's raw fields in the clear.",

@@ -21,6 +21,9 @@ const ROWS = /(per|by)_?(agent|caller|participant|contributor)$|(agent|caller|pa
 const ONE_AGENT = /(agent|participant|contributor|caller|reporter)(_?id)?$/i;
 const CHECKIN_TIME =
   /received_at|observed_at|check_?in|(first|last|latest|earliest).*(contribut|submi|seen)/i;
+/** Such a time bounds the check-ins that count, and is none of theirs. */
+const BOUND =
+  /through|until|as_?of|since|week|measured|cut_?off|counted|included|up_?to|window|period|range/i;
 const DENIAL = /^(|none|never|no|n\/a|omitted|excluded|withheld|redacted|hidden|private|anonymous|not\W.*)$/i;
 const BASE64 = /^[\w+/-]+=*$/;
 /** In base64: a GCM tag, and the shortest lawful check-in. */
@@ -130,11 +133,9 @@ const FORBIDDEN: readonly (readonly [what: string, isThat: (member: Member) => b
   [
     "the time of a check-in",
     isText(
-      ({ value, label }) =>
+      ({ value, label, isListed }) =>
         CHECKIN_TIME.test(label) &&
-        !/through|until|as_?of|since|week|measured|cut_?off|counted|included|up_?to|window|period|range/i.test(
-          label,
-        ) &&
+        (!BOUND.test(label) || (isListed && /times$/i.test(label))) &&
         timeOf(value) !== undefined,
     ),
   ],

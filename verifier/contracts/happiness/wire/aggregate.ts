@@ -1,3 +1,4 @@
+import { oncePer } from "../../../base/collections.js";
 import {
   holdsArray,
   holdsBoolean,
@@ -12,6 +13,9 @@ import type { HappinessProfile } from "../../../settings/profile.schema.js";
 import { weekIn, type Found } from "./record.js";
 
 export const MINIMUM_COHORT = 3;
+/** An error's code that says that the cohort is too small. */
+export const TOO_FEW =
+  /cohort_(too_small|not_met|below)|(small|minimum)_cohort|too_few|not_enough|insufficient_(data|cohort|agents|particip|contrib)/i;
 export const TOTAL_NAME = "total_contributed_checkins";
 
 /** The counts of agents who were blocked, reworked repeatedly, and felt urgent pressure. */
@@ -76,20 +80,26 @@ export function signalsIn(words: string): number {
   return SIGNALS.filter(([, name]) => name.test(words)).length;
 }
 
+/** The object of all three signals may have any name, such as `work_pressure`, unless it lies within one signal. */
+const holdsTheSignals = oncePer(
+  ({ value, parent }: Member) =>
+    signalsIn(Object.keys(value as object).join(" ")) === SIGNALS.length &&
+    !(parent && signalsIn(pathOf(parent))),
+);
+
 function isSentence(value: unknown): boolean {
-  return typeof value === "string" && value.split(" ").length > 6;
+  return typeof value === "string" && value.split(" ", 7).length > 6;
 }
 
 /** How many signals a count is about, by its path and by the labels beside it in a row. */
 function signalsOf(count: Member): number {
-  // The object that holds all three signals may have any name.
-  const holdsAll = signalsIn(Object.keys(count.parent?.value ?? {}).join(" ")) === SIGNALS.length;
-  const isTop = !count.parent?.parent?.parent || signalsIn(pathOf(count.parent.parent)) === 0;
   const row = count.parent?.parent && holdsArray(count.parent.parent) ? (count.parent.value as object) : {};
   const labels = Object.entries(row).flatMap(([name, value]) =>
     typeof value === "number" || isSentence(value) ? [] : `${name} ${JSON.stringify(value)}`,
   );
-  return signalsIn(`${holdsAll && isTop ? count.name : pathOf(count)} ${labels.join(" ")}`);
+  return signalsIn(
+    `${count.parent && holdsTheSignals(count.parent) ? count.name : pathOf(count)} ${labels.join(" ")}`,
+  );
 }
 
 /** A breakdown may be where the three signals stand, so it holds splits only if they stand elsewhere. */
@@ -97,11 +107,9 @@ function splitsIn(counts: readonly Member<number>[]): Set<Member<number>> {
   if (counts.length < 2) return new Set();
   const plain = counts.filter((count) => !BREAKDOWN.test(pathOf(count)));
   const hasSignals = SIGNALS.every(([, name]) => plain.some((count) => name.test(pathOf(count))));
+  const plainSignals = SIGNALS.map(([, signal]) => plain.find(({ name }) => signal.test(name)));
   const repeatsSignal = ({ name, value }: Member): boolean =>
-    SIGNALS.some(
-      ([, signal]) =>
-        signal.test(name) && plain.some((each) => signal.test(each.name) && each.value === value),
-    );
+    SIGNALS.some(([, signal], index) => signal.test(name) && plainSignals[index]?.value === value);
   const isCell = (count: Member): boolean =>
     BREAKDOWN.test(pathOf(count)) && !RATE.test(count.name) && !repeatsSignal(count);
   return new Set(

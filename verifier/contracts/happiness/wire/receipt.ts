@@ -8,6 +8,9 @@ const OBSERVATION_KEY = /(?:^|\/)projection-observations\/[^/]+\/[^/]+\/([^/]+)$
 const LEFT_OVER = /remain|left|surviv|undeleted|not_deleted|pending|fail/i;
 const NOT_LIVE = /absent|missing|not[_ ]?(found|live)|already|skipped|no_?op/i;
 const LIVE = /exist|live|found|present|deleted|removed/i;
+/** Such a member tells of the key once it has been deleted. */
+const AFTERWARDS = /verified|after|now|left|remain|backup|tombstone/i;
+const LIST_OF_LIVE = /key|checkin|record|observ|live|delet|remov|eras|purg|wip|destroy/i;
 /** Such a list says where the handler looked, and not what it found. */
 const LOOKED_AT = /checked|scanned|examined|considered|attempted|candidate|requested|target/i;
 
@@ -39,22 +42,19 @@ function listOf({ parent }: Member): Member | undefined {
 /** What a member beside a key says of it, if it says anything. */
 function liveBy([name, value]: [string, unknown]): boolean | undefined {
   if (typeof value === "string") return NOT_LIVE.test(value) ? false : undefined;
-  if ((typeof value !== "boolean" && typeof value !== "number") || /verified|after|now/i.test(name))
-    return undefined;
+  if ((typeof value !== "boolean" && typeof value !== "number") || AFTERWARDS.test(name)) return undefined;
   return NOT_LIVE.test(name) ? !value : LIVE.test(name) ? Boolean(value) : undefined;
 }
 
 function wasLive(member: Member<string>, hasOneList: boolean): boolean | undefined {
   const [list, path] = [listOf(member), pathOf(member)];
-  if (!list || LOOKED_AT.test(path)) return undefined;
+  if (!list || (LOOKED_AT.test(path) && !/deleted/i.test(list.name))) return undefined;
   if (NOT_LIVE.test(path)) return false;
   const row = isObject(member.parent?.value) ? Object.entries(member.parent.value) : [];
   const [said, contrary] = new Set(row.map(liveBy).filter((each) => each !== undefined));
   // A row may tell of the key before its deletion and after it.
   if (contrary !== undefined) return undefined;
-  return (
-    said ?? (hasOneList || LIVE.test(list.name) || /key|checkin|record|observ/i.test(list.name) || undefined)
-  );
+  return said ?? (hasOneList || LIST_OF_LIVE.test(list.name) || undefined);
 }
 
 function keyOf(member: Member<string>, hasOneList: boolean): StorageKey[] {
@@ -97,10 +97,12 @@ export function readReceipt(members: readonly Member[]): Receipt {
   };
 }
 
+/** The app's owner may be named in a link or a namespace, which is no key. */
 export function anothersKey({ keys }: Receipt, caller: string): StorageKey | undefined {
-  return keys.find(
-    ({ owner, member }) => owner !== caller && isAddress(owner) && PREFIXED.test(member.value),
-  );
+  const isKey = (member: Member<string>): boolean =>
+    PREFIXED.test(member.value) ||
+    (!!listOf(member) && !member.value.includes(caller) && !member.value.includes("://"));
+  return keys.find(({ owner, member }) => owner !== caller && isAddress(owner) && isKey(member));
 }
 
 function isContractKey(text: string): boolean {

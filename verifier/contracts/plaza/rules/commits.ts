@@ -22,7 +22,7 @@ import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE } fr
 
 /** Reasons that the contract rules out for an exact retry: age, and that the message exists. */
 const NO_REASON =
-  /^(?!.*CLOSED)(PRIVATE_|(?=.*(MESSAGE|ENVELOPE|CHANNEL|KEY|SEND|DEADLINE)).*)(EXPIRED|RETIRED)|(MESSAGE|ENVELOPE|CIPHERTEXT|IDEMPOTEN|REPLAY|RETRY|(^|_)ID_).*(CONFLICT|EXISTS|REUSE|CHANGED)|(CIPHERTEXT|IDEMPOTENCY|REPLAY|RETRY)_MISMATCH|DUPLICATE/;
+  /^(?!.*CLOSED)(PRIVATE_|(?=.*(MESSAGE|ENVELOPE|CHANNEL|KEY|SEND|DEADLINE|REQUEST|RETRY|RECEIPT|TTL)).*)(EXPIRED|RETIRED)|(MESSAGE|ENVELOPE|CIPHERTEXT|IDEMPOTEN|REPLAY|RETRY|(^|_)ID_).*(CONFLICT|EXISTS|REUSE|CHANGED)|(CIPHERTEXT|IDEMPOTENCY|REPLAY|RETRY)_MISMATCH|DUPLICATE/;
 const ONLY_CIPHERTEXT = ourReading("The contract demands a refusal only where the ciphertext has changed.");
 
 /** A send of a message that was sent before. */

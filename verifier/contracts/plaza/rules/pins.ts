@@ -1,4 +1,5 @@
 // An envelope against the channel that it travels on.
+import { groupBy, oncePer } from "../../../base/collections.js";
 import {
   breach,
   ourReading,
@@ -46,9 +47,15 @@ function ownerFlaw(heading: Heading, { keys }: Relay): Flaw | undefined {
   return undefined;
 }
 
+/** The first reply to give each set of two or more keys. */
+const reportsOfKeys = oncePer(({ events }: Channel) => {
+  const telling = events.sightings.filter(({ keyIds }) => new Set(keyIds).size >= 2);
+  return [...groupBy(telling, ({ keyIds }) => keyIds.join()).values()].map((own) => own[0]!);
+});
+
 /** For a channel that is older than the capture. */
 function reportedKeysFlaw(keys: readonly string[], channel: Channel | undefined): Flaw | undefined {
-  const reports = channel?.events.sightings.filter(({ keyIds }) => new Set(keyIds).size >= 2) ?? [];
+  const reports = channel ? reportsOfKeys(channel) : [];
   if (!reports[0] || reports.some(({ keyIds }) => keys.every((key) => keyIds.includes(key))))
     return undefined;
   return {

@@ -101,10 +101,12 @@ function isBareCode(layers: readonly JsonObject[]): boolean {
   return mayDeny || said.some(isCode);
 }
 
-/** Such a reply may be a refusal, or say that a retry changed nothing. */
-function deniesDeed(operation: unknown, layers: readonly JsonObject[]): boolean {
+/** Such a reply may be a refusal. With a sequence it is a receipt, and says only that a retry changed nothing. */
+function deniesDeed(operation: unknown, layers: readonly JsonObject[], text: string): boolean {
   const deeds = DEEDS.get(operation) ?? [];
-  return layers.some((layer) => deeds.some((name) => isFalse(layer[name])));
+  return (
+    layers.some((layer) => deeds.some((name) => isFalse(layer[name]))) && !/seq(uence)?":\s*"?\d/.test(text)
+  );
 }
 
 function codeIn(root: Member): string | undefined {
@@ -136,7 +138,13 @@ export function answerOf(operation: unknown, status: number, { root, text }: Con
     (layer) => signalsError(layer) || (!isStatus && NAMED_CODES.has(layer["code"])),
   );
   const hasResult = root ?? (status === NO_CONTENT && operation === "private_key_revoke");
-  if (isSuccessStatus && hasResult && !holdsError && !isBareCode(layers) && !deniesDeed(operation, layers))
+  if (
+    isSuccessStatus &&
+    hasResult &&
+    !holdsError &&
+    !isBareCode(layers) &&
+    !deniesDeed(operation, layers, text)
+  )
     return { effect: "done", handling: "accepted", code: undefined };
   const code = root && codeIn(root);
   const isRefusal = isSuccessStatus ? holdsError || NAMED_CODES.has(code) : isRefusalStatus(status);
