@@ -90,8 +90,11 @@ function isBareCode(layers: readonly JsonObject[]): boolean {
   for (const layer of layers) {
     for (const name of Object.keys(layer)) {
       const value = layer[name];
-      mayDeny ||= isFalse(value) && MAY_DENY.test(name);
-      if (value === null || isFalse(value) || layers.includes(value as JsonObject)) continue;
+      // A sanitiser may take out an error's only member.
+      const isEmptiedError = isObject(value) && ERROR_NAME.test(name);
+      mayDeny ||= isEmptiedError || (isFalse(value) && MAY_DENY.test(name));
+      if (isEmptiedError || value === null || isFalse(value) || layers.includes(value as JsonObject))
+        continue;
       if (!REMARK_NAME.test(name)) return false;
       said.push(value);
     }
