@@ -92,7 +92,10 @@ function judgeReplay({ create, before }: Attempt, account: Account): Outcome | u
       firstsOf(account)
         .get(version.id)
         ?.filter((each) => isSameVersion(each.version, version));
-    const isSecond = version && (firsts?.length ?? 0) > 1;
+    // Two with one nonce may be two recorders' copies of that one.
+    const isAnother = (each: CreateEvent): boolean =>
+      each !== create && (!each.nonce || each.nonce !== create.nonce);
+    const isSecond = version && firsts?.some(isAnother);
     const wasThere = isSecond ? records.sinceEarlier(version, create) : undefined;
     // It is also the first if it was received just now, and an earlier entry was given a later reply.
     const mayBeFirst = !isSecond && isSameRecord && account.isJustReceived(create);
