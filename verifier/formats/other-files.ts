@@ -1,7 +1,7 @@
 // Files that people hand over and no reader takes. Each gets one line: what it seems to be, and what to do.
 import { inputError } from "./input-error.js";
 
-const UNPACK = "unpack it and give the capture inside";
+export const UNPACK = "unpack it and give the capture inside";
 const EXPORT = "export the traffic from it as a HAR";
 const RECORD = "which holds no traffic; record the client with wireproof record";
 const LOG = "write the log as JSON lines with headers and bodies, and give it with --map";

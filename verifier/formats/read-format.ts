@@ -28,8 +28,7 @@ export async function* readFormat(
   const read = await format.load();
   const remarks: Remarks = { format: format.name, cutShort: false, notes: [], undecoded: [], counts: {} };
   const batch: CaptureItem[] = [];
-  let [entries, unreadable, weight] = [0, 0, 0];
-  let firstUnreadable: Place | undefined;
+  let [entries, weight] = [0, 0];
   const marks = new SourceMarks();
   source.ending = undefined;
   for await (const found of read(source, remarks)) {
@@ -37,7 +36,7 @@ export async function* readFormat(
     const recording = "harEntry" in found ? marks.read(found.harEntry, false) : 0;
     const at = { input, recording, exchange: ++entries, line, ...(locator && { locator }) };
     const item = exchangeOf(found, at, marks);
-    if (item === "unreadable" && unreadable++ === 0) firstUnreadable = at;
+    if (item === "unreadable") marks.noteUnreadable(at);
     if (typeof item === "string") continue;
     requireShortHead(source.name, item);
     batch.push(item);
@@ -48,12 +47,5 @@ export async function* readFormat(
   }
   if (batch.length > 0) yield batch;
   const { sha256, cutShort } = await source.finish();
-  remarks.cutShort ||= cutShort;
-  return marks.addedTo({
-    ...remarks,
-    sha256,
-    entries,
-    unreadable,
-    ...(firstUnreadable && { firstUnreadable }),
-  });
+  return marks.addedTo({ ...remarks, sha256, entries, cutShort: cutShort || remarks.cutShort });
 }

@@ -1,14 +1,7 @@
 // Reads a HAR, HAR Lines or a bare document.
 import { LIMITS, MIB } from "../base/limits.js";
 import { toExchange } from "./entry.js";
-import {
-  bodyLength,
-  headLength,
-  type CaptureItem,
-  type Exchange,
-  type InputSummary,
-  type Place,
-} from "./exchange.js";
+import { bodyLength, headLength, type CaptureItem, type Exchange, type InputSummary } from "./exchange.js";
 import { entryIn } from "./har.js";
 import { limitError } from "./input-error.js";
 import { attach, namesFiles } from "./playwright/attachments.js";
@@ -32,15 +25,14 @@ export async function* readItems(
   const marks = new SourceMarks();
   const parts: Part[] = [];
   const splitter = new Splitter(name, (part) => parts.push(part));
-  let [entries, unreadable] = [0, 0];
-  let firstUnreadable: Place | undefined;
+  let entries = 0;
 
   function itemOf(part: Part, entry: unknown): CaptureItem | "skipped" | "unreadable" {
     const recording = part.kind === "entry" ? marks.read(entry, part.bytes > LIMITS.textBytes) : 0;
     const at = { input, recording, exchange: ++entries, line: part.line };
     if (part.kind === "document") return { type: "document", at, text: part.text, value: part.value };
     const item = toExchange(entry, at, marks.isAsWritten);
-    if (item === "unreadable" && unreadable++ === 0) firstUnreadable = at;
+    if (item === "unreadable") marks.noteUnreadable(at);
     if (part.bytes > LIMITS.headBytes && typeof item === "object") requireShortHead(name, item);
     return item;
   }
@@ -78,9 +70,7 @@ export async function* readItems(
   return marks.addedTo({
     sha256,
     entries,
-    unreadable,
     cutShort: !whole,
-    ...(firstUnreadable && { firstUnreadable }),
     ...(attachments && { attachments }),
   });
 }

@@ -1,7 +1,7 @@
 // What wireproof's own files say of themselves, in each entry's `_wireproof`.
 import { crc32 } from "node:zlib";
 import { objectOf, type JsonObject } from "../base/members.js";
-import type { InputSummary } from "./exchange.js";
+import type { InputSummary, Place } from "./exchange.js";
 import { measured } from "./har.js";
 
 /** What an extract remembers of its sources. It can only withdraw an assumption or keep an audit from exit 0. */
@@ -58,6 +58,7 @@ export class SourceMarks {
   private current: number | undefined;
   private cutShort = false;
   private unreadable = 0;
+  private firstUnreadable: Place | undefined;
   private undecoded = false;
   private hasGaps = false;
   private mayBeBypassed = false;
@@ -81,11 +82,18 @@ export class SourceMarks {
     return this.recordings - 1;
   }
 
-  addedTo(summary: InputSummary): InputSummary {
+  /** An entry of this very file, counted with those that an extract remembers. */
+  noteUnreadable(at: Place): void {
+    this.unreadable++;
+    this.firstUnreadable ??= at;
+  }
+
+  addedTo(summary: Omit<InputSummary, "unreadable">): InputSummary {
     return {
       ...summary,
       cutShort: summary.cutShort || this.cutShort,
-      unreadable: summary.unreadable + this.unreadable,
+      unreadable: this.unreadable,
+      ...(this.firstUnreadable && { firstUnreadable: this.firstUnreadable }),
       ...(this.undecoded && { undecoded: ["An extract's source held traffic that could not be decoded."] }),
       ...(this.hasGaps && { escaped: [...this.escaped] }),
       ...(this.mayBeBypassed && { mayBeBypassed: true }),

@@ -7,10 +7,10 @@ import { LIMITS } from "../../base/limits.js";
 import type { Source } from "../format.js";
 import { limitExpansion } from "../gunzip.js";
 import { inputError, limitError } from "../input-error.js";
+import { UNPACK } from "../other-files.js";
 import type { Attached } from "./attachments.js";
 
 const [STORED, DEFLATED] = [0, 8];
-const UNPACK = "unpack it and give the capture inside";
 const LONGEST_NAME = 1024;
 
 /** An `Entry` also keeps its raw name and extra fields, which would take several times the memory. */

@@ -1,4 +1,4 @@
-import { oncePer } from "../../../base/collections.js";
+import { lazy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import {
@@ -40,7 +40,7 @@ import { wasWiped } from "../state/consents.js";
 import { isGateRefusal } from "../state/gate.js";
 import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
-import { isTurnedDownAs, wasRefusedAs } from "./refusals.js";
+import { isTurnedDownAs, refused, wasRefusedAs } from "./refusals.js";
 import { inspectBody, PLATFORM_MAY_REFUSE, requests } from "./shared.js";
 
 /** The Date header may come from another machine than `received_at` does. */
@@ -184,9 +184,9 @@ function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outco
 /** Each deletion of something that was there, with the first full traversal after it, if that shows it gone. */
 function* confirmed({ deletes, traversals, records, history, creates, pages }: Account): Generator<Occasion> {
   const firstServed = pages.find(({ versions }) => versions?.length)?.versions?.[0]?.id;
-  const stored = creates.filter(isDone);
+  const stored = lazy(() => creates.filter(isDone));
   const hadRecord = (wipe: DeleteEvent): boolean => {
-    const latest = stored[countLeading(stored, (each) => byStart(each, wipe) < 0) - 1];
+    const latest = stored()[countLeading(stored(), (each) => byStart(each, wipe) < 0) - 1];
     return [latest && idOf(latest), firstServed].some(
       (id) => id !== undefined && allStored(records.during(id, wipe)),
     );
@@ -249,17 +249,12 @@ function judgeRepeat(
 }
 
 function judgeExactConfirmation(call: Call): Outcome | undefined {
-  const { request, status, code } = call;
-  const isExact =
-    isConfirmation(request.root?.value) && !hasDuplicateMembers(request.text, request.root?.value);
-  if (!isExact || !isTurnedDownAs(/confirm/i, call)) return undefined;
-  const observed = describeStatus(status, code);
-  return breach({
-    message: "A delete-all with the exact confirmation was refused as unconfirmed.",
-    expected: "success",
-    observed,
-    pointer: STATUS,
-  });
+  if (!isTurnedDownAs(/confirm/i, call)) return undefined;
+  const { root, text } = call.request;
+  const isExact = isConfirmation(root?.value) && !hasDuplicateMembers(text, root?.value);
+  return isExact
+    ? refused(call, "A delete-all with the exact confirmation was refused as unconfirmed.")
+    : undefined;
 }
 
 export const deletion: Topic = {

@@ -37,16 +37,15 @@ export function isTurnedDownAs(reason: RegExp, call: Call): boolean {
 function judgePrivateCheckin(call: Call): Outcome | undefined {
   if (call.sent?.member.value["projection"] !== null || !isTurnedDownAs(WANTS_CONSENT, call))
     return undefined;
-  return breach({
-    message: "A check-in without a projection was refused for want of consent.",
-    remedy: "Ask for consent only when the envelope has a projection.",
-    expected: "success",
-    observed: describeStatus(call.status, call.code),
-    pointer: STATUS,
-  });
+  const message = "A check-in without a projection was refused for want of consent.";
+  return { ...refused(call, message), remedy: "Ask for consent only when the envelope has a projection." };
 }
 
-function refused(event: HappinessEvent, message: string, ...given: (Claim | undefined)[]): Outcome {
+export function refused(
+  event: Pick<HappinessEvent, "status" | "code">,
+  message: string,
+  ...given: (Claim | undefined)[]
+): ReturnType<typeof breach> {
   const observed = describeStatus(event.status, event.code);
   return breach({ message, expected: "success", observed, pointer: STATUS, given });
 }

@@ -35,6 +35,11 @@ export const planThreads: (relay: Relay) => readonly PlanDetail[][] = oncePer(
   },
 );
 
+/** A recorder may list one exchange twice, and two workers may act on the same news at once. */
+function isSameAct(earlier: PlazaEvent, { start, end }: PlazaEvent): boolean {
+  return (start === earlier.start && end === earlier.end) || (start < earlier.end && earlier.end < Infinity);
+}
+
 export function* renewals(relay: Relay): Generator<Renewal> {
   const { history } = relay;
   // Of two reads that overlap, either may be the later, so the one that could justify a renewal stands.
@@ -52,9 +57,7 @@ export function* renewals(relay: Relay): Generator<Renewal> {
         if (kind !== "status" || outdates(news, told.status)) told[kind] = news;
         continue;
       }
-      // A recorder may list one exchange twice, and two workers may act on the same news at once.
-      const { start, end } = previous?.event ?? { start: NaN, end: NaN };
-      if ((event.start === start && event.end === end) || (event.start < end && end < Infinity)) continue;
+      if (previous && isSameAct(previous.event, event)) continue;
       const { status, "own-expiry": ownExpiry, "peer-expiry": peerExpiry } = told;
       const hasExpiredSinceStatus = !!ownExpiry && ownExpiry.event.start > (status?.event.start ?? -Infinity);
       const renewal = { event, previous, status, ownExpiry, peerExpiry, hasExpiredSinceStatus };
