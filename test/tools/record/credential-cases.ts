@@ -103,6 +103,12 @@ export const CREDENTIAL_CASES = [
     },
   },
   {
+    name: "so does a session in a path's parameter",
+    query: ";jsessionid=hush;week=2026-10-12?limit=20",
+    request: {},
+    check: (t, { path, query }) => t.match(path + query, /;jsessionid=~~~~;week=2026-10-12\?limit=20$/),
+  },
+  {
     name: "a leaked key or text goes, and whoever has it recognises the pseudonym",
     query: `?${new URLSearchParams({ q: NOTE })}`,
     request: { headers: { "x-secret": LEAKS.base64 }, body: JSON.stringify(LEAKS) },

@@ -155,7 +155,7 @@ class Places:
         return re.sub(pattern, lambda m: m[0] if is_public(m[0]) else self.swap(m[0], True, len(m[0])), text)
 
     def url(self, url: str) -> str:
-        return re.sub(r"(?<=[?#])[^#]+", lambda m: self.pairs(m[0], "query"), self.userinfo(url))
+        return re.sub(r"(?<=[?#])[^#]+|(?<=;)[^;/?#]+", lambda m: self.pairs(m[0], "query"), self.userinfo(url))
 
     def prose(self, text: str) -> str:
         query = r'(?<=[?#])[^\s"<>#]+'

@@ -12,6 +12,8 @@ export interface Swap {
 const WORD = /[\w+/-]{16,8192}=*/g;
 const USERINFO = /(?<=\/\/)[^/?#\s]+(?=@)/g;
 const QUERY = /(?<=[?#])[^\s"<>#]+/g;
+/** A query, a fragment, or a parameter of a path's segment, as in `;jsessionid=`. */
+const URL_PAIRS = /(?<=[?#])[^#]+|(?<=;)[^;/?#]+/g;
 const SCHEME = /^(\s*(?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)$/is;
 const LINK_PART = /<([^<>]*)>|(;\s*([^\s;,=]+)\s*=\s*)("(?:[^"\\]|\\.)*"|[^\s;,]*)|[^\s;,<]+/g;
 
@@ -48,7 +50,7 @@ function swapUserinfo(text: string, swap: Swap): string {
 
 /** By text, because `new URL` would rewrite a path that a signature covers. */
 export function swapInUrl(url: string, swap: Swap): string {
-  return swapUserinfo(url, swap).replace(/(?<=[?#])[^#]+/g, (query) => swapInPairs(query, "query", swap));
+  return swapUserinfo(url, swap).replace(URL_PAIRS, (pairs) => swapInPairs(pairs, "query", swap));
 }
 
 /** Keeps the words, and replaces what looks like a token, and the values in any URL. */
