@@ -58,6 +58,7 @@ export type { CheckedClause, Clause, Party, UnobservableClause } from "./core/cl
 export { Scope, type Emit, type Handling, type Occasion, type Rule } from "./core/rule.js";
 export { inputRule, type Flaw, type Inspection, type Submission } from "./core/input-rule.js";
 export {
+  amid,
   breach,
   GUARDED,
   isUndecided,

@@ -1,6 +1,6 @@
 // Merges breaches by cause. Their level waits for the end, when each recorder has been seen whole.
 import type { Evidence, Finding, Level } from "../../reports/report.schema.js";
-import { getOrCreate } from "../base/collections.js";
+import { getOrCreate, groupBy } from "../base/collections.js";
 import { WireproofError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { compare } from "../base/sorted.js";
@@ -115,6 +115,7 @@ export class Findings {
       isInWhole,
       handling,
       about,
+      grounds.circumstances,
     ];
     const batch = getOrCreate(this.batches, key.join("\n"), () => {
       return { clause, party, grounds, first: instance, count: 0, evidence: [], callers: [] };
@@ -188,6 +189,17 @@ function doubtOf({ clause, unshown, isUnproven }: Cause): string {
     : "The inputs are declared a sample, so a request that they lack may explain it.";
 }
 
+/** The kinds of occasion on which it showed, and each again with any circumstance that it never showed without. */
+function occasionsOf(grounds: readonly Grounds[]): string[] {
+  const kinds = [...groupBy(grounds, ({ about }) => about)].flatMap(([about, own]) => {
+    const constant = own[0]!.circumstances.filter((each) =>
+      own.every(({ circumstances }) => circumstances.includes(each)),
+    );
+    return [about, ...constant.map((each) => `${about} ${each}`)];
+  });
+  return kinds.sort();
+}
+
 export function present(
   cause: Cause,
   locate: (citation: Citation) => Evidence,
@@ -217,7 +229,7 @@ export function present(
     ...(unshown.length > 0 && { premises: unshown }),
     ...(vouched.length > 0 && { assumption: vouched.map(({ statement }) => statement).join(" ") }),
     ...(isKeyed && { keyed: true }),
-    occasions: [...new Set(grounds.map(({ about }) => about))].sort(),
+    occasions: occasionsOf(grounds),
     count: cause.count,
     evidence: evidenceOf(cause).map(({ role, ...citation }) => {
       const [pointer = citation.pointer, ...others] = role === "first" ? marks : [];

@@ -35,8 +35,8 @@ export interface Tally {
   lostByRecorder: number;
   /** By recording, the kinds of occasion that passed. */
   readonly passes: Map<number, Set<string>>;
-  /** The kinds of occasion on which a flawed request was refused. */
-  readonly guarded: Set<string>;
+  /** Passed too, and say nothing of a recorder: the kinds on which a flawed request was refused, and those with a circumstance. */
+  readonly furtherPasses: Set<string>;
   /** By recording, the kinds of occasion that only show the recorder right. */
   readonly recordedRight: Map<number, Set<string>>;
 }
@@ -176,7 +176,7 @@ export class Ledger {
       gaps: new Map(),
       lostByRecorder: 0,
       passes: new Map(),
-      guarded: new Set(),
+      furtherPasses: new Set(),
       recordedRight: new Map(),
     }));
   }
@@ -251,9 +251,9 @@ export class Ledger {
       if (outcome.isUncounted)
         return void getOrCreate(tally.recordedRight, recording, newSet).add(outcome.about ?? "");
       tally.counts.passed++;
-      (outcome.isGuard ? tally.guarded : getOrCreate(tally.passes, recording, newSet)).add(
-        outcome.about ?? occasion.kind ?? "",
-      );
+      const about = outcome.about ?? occasion.kind ?? "";
+      (outcome.isGuard ? tally.furtherPasses : getOrCreate(tally.passes, recording, newSet)).add(about);
+      for (const each of outcome.circumstances ?? []) tally.furtherPasses.add(`${about} ${each}`);
     } else if (party === "client" && this.provoked.size > 0 && this.provoked.has(placeKey(at))) {
       return;
     } else if (outcome.kind === "undecided") {
@@ -362,6 +362,7 @@ export class Ledger {
         isInWhole: member === undefined,
         handling,
         about: breach.about ?? occasion.kind ?? "",
+        circumstances: breach.circumstances ?? [],
       },
     };
   }

@@ -35,9 +35,11 @@ export interface BreachDetails {
 
 export interface Breach extends BreachDetails {
   readonly kind: "breach";
+  /** See `amid`. */
+  readonly circumstances?: readonly string[];
 }
 
-export interface Pass {
+export interface Pass extends Pick<Breach, "circumstances"> {
   readonly kind: "pass";
   readonly about?: string;
   readonly isUncounted?: true;
@@ -70,6 +72,24 @@ export const GUARDED: Pass = { kind: "pass", isGuard: true };
  */
 export function passedOn(about: string): Pass {
   return { kind: "pass", about };
+}
+
+type Check<Given extends unknown[]> = (...given: Given) => Outcome | undefined;
+
+/**
+ * Has a check name what makes some occasions harder than others of their kind, such as "over several pages". A baseline's
+ * fault that showed only in that circumstance is fixed only by a pass in it. No verdict depends on this.
+ */
+export function amid<Given extends unknown[]>(
+  circumstance: string,
+  check: Check<Given>,
+  holds: NoInfer<(...given: Given) => unknown> = () => true,
+): Check<Given> {
+  return (...given) => {
+    const outcome = check(...given);
+    if (!outcome || outcome.kind === "undecided" || !holds(...given)) return outcome;
+    return { ...outcome, circumstances: [...(outcome.circumstances ?? []), circumstance] };
+  };
 }
 
 /** No pass, since it tests no duty. It only shows that the recorder keeps this kind of occasion right. */

@@ -24,8 +24,8 @@ function commonestGap({ counts, gaps }: Tally): Undecided | undefined {
   return [...gaps.values()].sort((a, b) => b.count - a.count || compare(a.gap.reason, b.gap.reason))[0]?.gap;
 }
 
-function kindsPassed({ passes, guarded }: Tally): string[] {
-  return [...new Set([guarded, ...passes.values()].flatMap((kinds) => [...kinds]))].sort();
+function kindsPassed({ passes, furtherPasses }: Tally): string[] {
+  return [...new Set([furtherPasses, ...passes.values()].flatMap((kinds) => [...kinds]))].sort();
 }
 
 export function clauseResult(clause: Clause, party: Party, tally: Tally): ClauseResult {

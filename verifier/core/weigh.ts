@@ -21,6 +21,7 @@ export interface Grounds {
   readonly isInWhole: boolean;
   readonly handling: Handling | undefined;
   readonly about: string;
+  readonly circumstances: readonly string[];
 }
 
 /** A premise about the capture, with its standing decided. */

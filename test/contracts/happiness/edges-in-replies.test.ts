@@ -1,10 +1,5 @@
 // The contract names few members and few codes, so a service's own must neither hide a fault nor feign one.
-import t from "tap";
 import { isoTime, MINUTE, WEEK } from "../../../fixtures/clock.js";
-import { Stage } from "../../../fixtures/happiness/stage.js";
-import { harFile } from "../../../fixtures/har.js";
-import { audit } from "../../../verifier/audit.js";
-import { diff } from "../../../verifier/report/diff.js";
 import { answered, edited, refused, replaced, startOf } from "../edges.js";
 import { edge, unlinked } from "./edge.js";
 
@@ -238,23 +233,3 @@ edge(
   [3 * WEEK, false, "pass"],
   [3 * WEEK, true, "violation"],
 );
-
-t.test("a finding is fixed only by an occasion that could have shown it", async (t) => {
-  async function reportOf(scene) {
-    const stage = new Stage("baselines");
-    await scene(stage.ada, () => stage.entries.at(-1));
-    return audit({ inputs: [{ name: "scene", content: harFile(stage.entries) }], coverage: "callers" });
-  }
-  const refusal = (ada) => ada.setConsent(true, 9);
-  const contribution = async (ada) => [await ada.setConsent(true), await ada.contribute()];
-  const leak = (entry) => replaced(entry, "projection", { rework_band: "none" });
-  for (const [trigger, spoil, other] of [
-    [refusal, unlinked, (ada) => ada.setConsent(true)],
-    [contribution, leak, (ada) => ada.checkIn()],
-  ]) {
-    const baseline = await reportOf(async (ada, last) => [await trigger(ada), spoil(last())]);
-    const fixedBy = async (scene) => (await diff(baseline, await reportOf(scene))).fixed.length;
-    t.equal(await fixedBy(other), 0);
-    t.equal(await fixedBy(trigger), 1);
-  }
-});

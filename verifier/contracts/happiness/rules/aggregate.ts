@@ -1,6 +1,7 @@
 import { named, pointerTo } from "../../../base/members.js";
 import { parseDate } from "../../../base/time.js";
 import {
+  amid,
   breach,
   ourReading,
   PASS,
@@ -14,14 +15,17 @@ import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { isMonday } from "../constructions/week.js";
-import { eachCall } from "../scopes.js";
+import { eachCall, eachService } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";
+import type { AggregateRead } from "../state/recount.js";
+import type { Service } from "../state/service.js";
 import { forbiddenIn, unlistedIn } from "../wire/aggregate-content.js";
 import { MINIMUM_COHORT, TOO_FEW, TOTAL_NAME, type Aggregate } from "../wire/aggregate.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess, requests } from "./shared.js";
 
 const COHORT_NOT_MET = "minimum_cohort_not_met";
+const SMALL_COHORT = "of a small cohort";
 const WEEK_IMPLIED = ourReading(
   "The contract shows `week` as a date, and only implies that it names a Monday and picks that week.",
 );
@@ -62,10 +66,22 @@ function judgeWeekParameter(call: Call): Outcome {
       });
 }
 
-function judgeCohort({ participants, total }: Aggregate): Outcome {
-  // Each participant contributed at least once, so the total bounds them.
-  const tooFew = [participants, total].find((count) => count && count.value < MINIMUM_COHORT);
-  if (!tooFew) return participants ? PASS : unlocated("The number of participants");
+/** Each participant contributed at least once, so the total bounds them. */
+function tooFewIn({ participants, total }: Aggregate): Aggregate["total"] {
+  return [participants, total].find((count) => count && count.value < MINIMUM_COHORT);
+}
+
+/** The reads of a week that was withheld although somebody had contributed to it. */
+function withheldCohorts({ aggregates, recount }: Service): AggregateRead[] {
+  return aggregates.filter((read) => {
+    const { isPublished, week } = read.aggregate;
+    return !isPublished && week !== undefined && recount.hasContributor(read);
+  });
+}
+
+function judgeCohort(aggregate: Aggregate): Outcome {
+  const tooFew = tooFewIn(aggregate);
+  if (!tooFew) return aggregate.participants ? PASS : unlocated("The number of participants");
   return breach({
     message: "An aggregate was published for fewer than three agents.",
     expected: `at least ${MINIMUM_COHORT}`,
@@ -216,7 +232,17 @@ export const aggregate: Topic = {
       severity: "high",
       remedy:
         "Count distinct consenting agents other than the owner, and withhold the week when they are under three.",
-      rules: [onAggregate(true, judgeCohort)],
+      rules: [
+        onAggregate(
+          true,
+          amid(SMALL_COHORT, judgeCohort, (aggregate) => !!tooFewIn(aggregate)),
+        ),
+        eachService.each(
+          "server",
+          withheldCohorts,
+          amid(SMALL_COHORT, () => PASS),
+        ),
+      ],
     },
     {
       id: "happiness.aggregate.unpublished",

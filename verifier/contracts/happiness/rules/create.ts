@@ -1,5 +1,6 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import {
+  amid,
   ANSWER_UNCLEAR,
   breach,
   EXACT_BYTES,
@@ -15,6 +16,7 @@ import { STATE_UNSEEN } from "../../common/gaps.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { ulidTime } from "../constructions/ulid.js";
 import { isSameVersion, type CreateEvent, type SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats, transport } from "../sources.js";
@@ -22,6 +24,7 @@ import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, allStored, mayBeStored, storedIn, type Stored } from "../state/records.js";
 import { inRecord } from "../wire/record.js";
+import { ID_WINDOW_MS } from "./id-time.js";
 import { changedMember, changeFrom } from "./record.js";
 
 const CONFLICT = "idempotency_conflict";
@@ -111,6 +114,14 @@ function judgeReplay({ create, before }: Attempt, account: Account): Outcome | u
   const message = `An exact replay returned the record with another ${changes[0]}.`;
   const marks = version && inRecord(version.id, (record) => changedMember(record, changes[0]));
   return breach({ message, pointer: create.recordPointer, marks, given: [stored()] });
+}
+
+function isLate({ create, sent }: Attempt, { service }: Account): boolean {
+  return service.timeOf(create).value.earliest > ulidTime(sent.id) + ID_WINDOW_MS;
+}
+
+function outlivesConsent({ create, sent }: Attempt, { consent }: Account): boolean {
+  return sent.hasProjection && surely(false, consent.during(create));
 }
 
 function judgeConflict({ create, sent, before }: Attempt, { consent, records, service }: Account): Outcome {
@@ -234,7 +245,11 @@ export const create: Topic = {
       remedy:
         "Look the id up first, and when the canonical digests match, answer 200 with the stored record untouched.",
       rules: [
-        eachCaller.each("server", against(isSame), judgeReplay),
+        eachCaller.each(
+          "server",
+          against(isSame),
+          amid("after five minutes", amid("after a revocation", judgeReplay, outlivesConsent), isLate),
+        ),
         eachCaller.each("server", racers, judgeRace(bothNew, "HTTP 200 and the same record")),
       ],
     },

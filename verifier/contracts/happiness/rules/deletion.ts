@@ -2,6 +2,7 @@ import { lazy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { MINUTE_MS } from "../../../base/time.js";
 import {
+  amid,
   breach,
   byStart,
   derived,
@@ -296,7 +297,11 @@ export const deletion: Topic = {
         eachCaller.each(
           "server",
           ({ deletes }) => deletes.filter(({ id }) => id !== undefined && isUlid(id)),
-          judgeRepeat,
+          amid(
+            "of another caller's id",
+            judgeRepeat,
+            ({ id = "" }, { othersHolding }) => othersHolding(id).length > 0,
+          ),
         ),
       ],
     },

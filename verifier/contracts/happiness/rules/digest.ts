@@ -1,6 +1,14 @@
 import { mayBeMask } from "../../../base/masks.js";
 import { pointerTo } from "../../../base/members.js";
-import { breach, EXACT_BYTES, PASS, RIGHT_ELSEWHERE, undecided, type Outcome } from "../../../contract.js";
+import {
+  amid,
+  breach,
+  EXACT_BYTES,
+  PASS,
+  RIGHT_ELSEWHERE,
+  undecided,
+  type Outcome,
+} from "../../../contract.js";
 import { unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describeDigest } from "../../common/reading/describe.js";
@@ -18,6 +26,7 @@ import { envelopeFlaw } from "../wire/envelope-flaws.js";
 import { inRecord } from "../wire/record.js";
 
 const WRONG_DIGEST = "A record's digest is not the SHA-256 of the canonical envelope that was accepted.";
+const WITH_PROJECTION = "with a projection";
 const MAY_BE_DROPPED = undecided(
   "A digest leaves out a projection that the server may have dropped for want of consent.",
   "Capture the caller's consent, or an export, before the check-in.",
@@ -94,12 +103,15 @@ export const digest: Topic = {
       severity: "medium",
       remedy: "Hash the canonical envelope before its projection is set to null.",
       rules: [
-        eachCall.always("server", judgeCreated),
+        eachCall.always(
+          "server",
+          amid(WITH_PROJECTION, judgeCreated, ({ sent }) => sent?.member.value["projection"]),
+        ),
         eachCaller.each(
           "server",
           ({ attempts }) =>
             attempts.filter(({ create, sent }) => create.digestOmitsProjection && sent.isWellFormed),
-          judgeOmission,
+          amid(WITH_PROJECTION, judgeOmission),
         ),
         eachOwner.each(
           "server",

@@ -1,6 +1,7 @@
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { named, pointerTo } from "../../../base/members.js";
 import {
+  amid,
   breach,
   EXACT_BYTES,
   byStart,
@@ -137,6 +138,11 @@ function judgeReporter({ request }: Visit, message: string, order: Claim | undef
   });
 }
 
+function isStranger({ caller, creation }: Visit, service: Service): boolean {
+  const { owner, maintainers = [] } = service.profile;
+  return ![creation?.caller, owner, ...maintainers, ...onTenants(service).owners].includes(caller);
+}
+
 function judgeAccess(visit: Visit, service: Service): Outcome | undefined {
   const { request, creation, caller } = visit;
   const { owner, maintainers } = service.profile;
@@ -157,9 +163,8 @@ function judgeAccess(visit: Visit, service: Service): Outcome | undefined {
     return breach({ ...details, message, expected: "HTTP 404", given: [byTheService(request)] });
   }
   if (!isDone(request)) return visit.handling === "refused" ? PASS : undefined;
-  const owners = [owner ?? [], onTenants(service).owners].flat();
-  if (owners.includes(caller) || maintainers?.includes(caller)) return PASS;
-  if (owners.length === 0) return ROLES_UNKNOWN;
+  if (!isStranger(visit, service)) return PASS;
+  if (owner === undefined && onTenants(service).owners.length === 0) return ROLES_UNKNOWN;
   return breach({
     ...details,
     message:
@@ -236,7 +241,7 @@ export const feedbackLifecycle: Topic = {
         eachService.each(
           "server",
           visits(({ kind, withdrawal }) => kind !== "feedback-create" && !withdrawal),
-          judgeAccess,
+          amid("by a stranger", judgeAccess, isStranger),
         ),
       ],
     },

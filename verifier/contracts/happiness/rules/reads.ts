@@ -1,8 +1,10 @@
 import { oncePer } from "../../../base/collections.js";
 import { named, pointersTo, pointerTo, type Member } from "../../../base/members.js";
 import {
+  amid,
   breach,
   EXACT_BYTES,
+  isDone,
   mayHaveLanded,
   ourReading,
   PASS,
@@ -14,17 +16,19 @@ import { REPLY_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { isAddress } from "../constructions/address.js";
-import { pointerToRecord, type PageEvent } from "../events.js";
+import { pointerToRecord, type PageEvent, type Version } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { privateData, status, threats, transport } from "../sources.js";
 import type { Account, Sighting } from "../state/account.js";
 import { isForeign } from "../state/envelopes.js";
 import { allAbsent, deletionsIn, isExact, mayBeStored } from "../state/records.js";
+import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { anothersKey, readReceipt } from "../wire/receipt.js";
 import { onSuccess } from "./shared.js";
 
 const MOST_PER_PAGE = 100;
+const BESIDE_OTHERS = "while another caller has records";
 const OPAQUE = ourReading(
   "The contract calls the cursor opaque, and does not say where a client must get it.",
 );
@@ -125,6 +129,17 @@ export function judgeProvenance({ version, page, before }: Sighting, account: Ac
   });
 }
 
+const acceptedCreates = oncePer(({ history }: Service) => history.each("create").filter(isDone));
+
+/** The pages that lack the records of another caller, who had stored one by then. */
+function pagesBesideOthers({ pages, caller, service, history, othersHolding }: Account): PageEvent[] {
+  const other = acceptedCreates(service).find((create) => create.caller && create.caller !== caller);
+  const isOwn = ({ id }: Version): boolean => othersHolding(id).length === 0;
+  return pages.filter(
+    (page) => other && page.versions?.every(isOwn) && !page.foreign && history.before(other, page),
+  );
+}
+
 function judgePageSize(call: Call): Outcome | undefined {
   const isOver = Number(call.parameter("limit")) > MOST_PER_PAGE;
   const [limit, size] = [isOver ? MOST_PER_PAGE : limitOf(call), call.records.length];
@@ -206,9 +221,22 @@ export const reads: Topic = {
       severity: "high",
       remedy: "List only keys under the verified caller's prefix, whatever the cursor says.",
       rules: [
-        eachRecord.when("server", ({ call }) => !!call.page, judgeOwner),
+        eachRecord.when(
+          "server",
+          ({ call }) => !!call.page,
+          amid(
+            BESIDE_OTHERS,
+            judgeOwner,
+            ({ record, call }) => call.caller && isForeign(record, call.caller),
+          ),
+        ),
         eachCall.on("list", "export").always("server", judgeOtherKeys),
         eachCaller.each("server", ({ sightings }) => sightings(), judgeProvenance),
+        eachCaller.each(
+          "server",
+          pagesBesideOthers,
+          amid(BESIDE_OTHERS, () => PASS),
+        ),
       ],
     },
     {

@@ -1,6 +1,7 @@
 import { isObject, pointerTo, type Member } from "../../../base/members.js";
 import { parseDate, timeOf } from "../../../base/time.js";
 import {
+  amid,
   breach,
   DATE_LAG_MS,
   dateOf,
@@ -15,6 +16,7 @@ import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/gaps.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { DeleteEvent } from "../events.js";
 import { validate as isConfirmation } from "../schemas/delete-all-request.schema.js";
@@ -167,6 +169,10 @@ function judgeListedKeys(deletion: DeleteEvent, account: Account): Outcome | und
   return allAbsent(before) ? PASS : undefined;
 }
 
+function deletesLiveRecord(deletion: DeleteEvent, { records }: Account): boolean {
+  return deletion.id !== undefined && allStored(records.during(deletion.id, deletion));
+}
+
 function wipesCompared({
   deletes,
   records,
@@ -175,22 +181,35 @@ function wipesCompared({
   return records.compare(wipes.map((span) => ({ ...span, span, ids: span.listedIds ?? [] })));
 }
 
-/** A receipt lists live keys, and the key of an observation or a summary holds its week. */
-function judgeWeeksKept({ receipt, members, exchange }: Call): Outcome | undefined {
-  const dated = (receipt?.keys ?? [])
-    .filter(({ wasLive }) => wasLive)
-    .map(({ member }) => ({ member, week: WEEK_IN_KEY.exec(member.value)?.[1] ?? "" }))
-    .filter(({ week }) => parseDate(week) !== undefined);
-  if (dated.length === 0) return undefined;
+/** The Monday of the older of the two weeks that were retained at this reply. */
+function oldestWeekAt({ members, exchange }: Call): string | undefined {
   const times = members.filter(({ value }) => String(value).length > 10).map(({ value }) => timeOf(value));
   const now = Math.min(
     ...[exchange && dateOf(exchange), ...times.filter((time) => time).slice(0, 8)].map(
       (time) => time ?? Infinity,
     ),
   );
-  if (now === Infinity) return SERVER_CLOCK_UNKNOWN;
   // The handler may have begun before the week turned.
-  const oldest = weekStart(now - HANDLER_CAP_MS - DATE_LAG_MS - WEEK_MS);
+  return now === Infinity ? undefined : weekStart(now - HANDLER_CAP_MS - DATE_LAG_MS - WEEK_MS);
+}
+
+function listsOldData(call: Call): boolean {
+  const oldest = oldestWeekAt(call) ?? "";
+  return !!call.receipt?.keys.some(({ member, checkinId = "" }) => {
+    const week = isUlid(checkinId) ? weekStart(ulidTime(checkinId)) : WEEK_IN_KEY.exec(member.value)?.[1];
+    return week !== undefined && week < oldest;
+  });
+}
+
+/** A receipt lists live keys, and the key of an observation or a summary holds its week. */
+function judgeWeeksKept(call: Call): Outcome | undefined {
+  const dated = (call.receipt?.keys ?? [])
+    .filter(({ wasLive }) => wasLive)
+    .map(({ member }) => ({ member, week: WEEK_IN_KEY.exec(member.value)?.[1] ?? "" }))
+    .filter(({ week }) => parseDate(week) !== undefined);
+  if (dated.length === 0) return undefined;
+  const oldest = oldestWeekAt(call);
+  if (oldest === undefined) return SERVER_CLOCK_UNKNOWN;
   const expired = dated.find(({ week }) => week < oldest);
   if (!expired) return PASS;
   return breach({
@@ -242,7 +261,11 @@ export const receipts: Topic = {
       remedy: "List the caller's live keys under the lease just before deleting, and return that list.",
       rules: [
         onSuccess(DELETES, judgeOwners),
-        eachCaller.each("server", ({ deletes }) => deletes.filter(isDone), judgeListedKeys),
+        eachCaller.each(
+          "server",
+          ({ deletes }) => deletes.filter(isDone),
+          amid("of a live record", judgeListedKeys, deletesLiveRecord),
+        ),
         eachCaller.each("server", wipesCompared, ({ missing, listsKnown, span }, account) =>
           missing ? omitted(missing.id, missing.stored, span, account) : listsKnown ? PASS : undefined,
         ),
@@ -269,7 +292,15 @@ export const receipts: Topic = {
       readings: [
         "A delete receipt lists live keys, and a projection's key holds its week. A key from before last week is a violation once the new week is 6 seconds old.",
       ],
-      rules: [eachCall.on(...DELETES).when("server", ({ receipt }) => !!receipt, judgeWeeksKept)],
+      rules: [
+        eachCall
+          .on(...DELETES)
+          .when(
+            "server",
+            ({ receipt }) => !!receipt,
+            amid("of data from before the two weeks", judgeWeeksKept, listsOldData),
+          ),
+      ],
     },
     {
       id: "happiness.delete.claims",

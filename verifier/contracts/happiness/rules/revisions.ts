@@ -1,4 +1,5 @@
 import {
+  amid,
   ANSWER_UNCLEAR,
   breach,
   derived,
@@ -19,7 +20,7 @@ import { isConsent, keepsRevision, type Consent, type ConsentEvent, type PageEve
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
-import { consentsIn, revisionsOf, wasWiped, type InForce } from "../state/consents.js";
+import { consentsIn, revisionsOf, surely, wasWiped, type InForce } from "../state/consents.js";
 import { isExact } from "../state/records.js";
 
 const MAY_LOSE_SWAP = ourReading(
@@ -157,7 +158,7 @@ export const revisions: Topic = {
         eachCaller.each(
           "server",
           ({ pages }) => pages.filter((page) => page.kind === "export" && isDone(page)),
-          judgeExported,
+          amid("after an opt-in", judgeExported, (page, { consent }) => surely(true, consent.during(page))),
         ),
       ],
     },

@@ -1,5 +1,6 @@
 import { holdsArray, pointersTo, pointerTo } from "../../../base/members.js";
 import {
+  amid,
   breach,
   EXACT_BYTES,
   mayHaveLanded,
@@ -208,7 +209,7 @@ export const traversal: Topic = {
         eachCaller.each(
           "server",
           (account) => account.records.compare(account.traversals.filter((each) => isStill(each, account))),
-          judgeCompleteness,
+          amid("over several pages", judgeCompleteness, ({ pages }) => pages.length > 1),
         ),
         eachCaller.each(
           "server",

@@ -242,6 +242,11 @@ export class Recount {
     };
   }
 
+  /** Some caller in view had a contribution to the week that the read could have counted. */
+  hasContributor(read: AggregateRead): boolean {
+    return this.tally(read, undefined)(read).participants.most > 0;
+  }
+
   private tally({ at, aggregate: { week } }: AggregateRead, onlyCaller: string | undefined): WeekCounts {
     return getOrCreate(this.tallies, `${recordingOf(at)} ${week} ${onlyCaller}`, () => {
       const byCaller = this.weights.get(recordingOf(at))!.get(week)!;

@@ -2,6 +2,7 @@
 import { groupBy } from "../../../base/collections.js";
 import type { Member } from "../../../base/members.js";
 import {
+  amid,
   ANSWER_UNCLEAR,
   breach,
   EXACT_BYTES,
@@ -26,8 +27,8 @@ import { callOf } from "../wire/call.js";
 import { listIn, sequenceIn } from "../wire/page.js";
 import { historyRule, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
-/** A code that gives the age or the close of a channel, key or message as the reason. */
-const REFUSED_AS_OLD = /^(?!.*CURSOR)(?=.*(CHANNEL|KEY|MESSAGE|ENVELOPE)).*(EXPIRED|CLOSED|RETIRED)/;
+/** A code that gives the age or the close of a channel, key or message as the reason. A retired key may be a revoked one. */
+const REFUSED_AS_OLD = /^(?!.*CURSOR)(?=.*(CHANNEL|KEY|MESSAGE|ENVELOPE)).*(EXPIRED|CLOSED|(?<!KEY_)RETIRED)/;
 
 const CURSOR_UNDEFINED = ourReading(
   "The contract does not say how far the next cursor may reach, and no reader is shown to have missed the message.",
@@ -47,8 +48,10 @@ function mayBeHidden({ heading }: Held, { event }: Poll, relay: Relay): boolean 
   return relay.maybeRevoked([heading.senderKey, event.key], event);
 }
 
-/** Those that were committed before the poll. */
-function due(candidates: readonly Held[], poll: Poll, relay: Relay): Held[] {
+/** The messages that were committed before the poll, and that its page had to hold. */
+function owedTo(poll: Poll, relay: Relay): Held[] {
+  const { after, mailbox, page } = poll;
+  const candidates = page.last === undefined ? mailbox.oldestAbove(after) : mailbox.between(after, page.last);
   return candidates.filter(
     (held) => !relay.history.mayPrecede(poll.event, held.proof) && !mayBeHidden(held, poll, relay),
   );
@@ -81,19 +84,11 @@ function aroundGap(exchange: Exchange, lost = 0n): (Member | undefined)[] {
 }
 
 function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
-  const {
-    event,
-    after,
-    mailbox,
-    page: { last, cursor, isLegible },
-  } = poll;
+  const { event, after, page } = poll;
+  const { last, cursor, isLegible } = page;
   if (![undefined, relay.ownerOf(event.key)].includes(relay.callers.visitorOf(event))) return undefined;
   if (!isLegible) return unlocated("The page's messages");
-  const owed = due(
-    last === undefined ? mailbox.oldestAbove(after) : mailbox.between(after, last),
-    poll,
-    relay,
-  );
+  const owed = owedTo(poll, relay);
   const lost = firstMissing(owed, poll);
   if (!lost) return owed.length > 0 ? PASS : undefined;
   // An empty page that moves its cursor, without reaching the message, is only a short one.
@@ -112,7 +107,7 @@ function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
       keysStood(lost, poll, relay),
       // Its place is taken, so a sanitiser may have given it another id in replies.
       lost.sequence !== undefined &&
-        poll.page.items.some(({ sequence }) => sequence === lost.sequence) &&
+        page.items.some(({ sequence }) => sequence === lost.sequence) &&
         RIGHT_ELSEWHERE,
     ],
   });
@@ -211,7 +206,19 @@ function judgeHistoryRead({ event, channel }: OnChannel<Detail>, relay: Relay): 
   });
 }
 
-export const lossRule: Rule = historyRule("server", polls, judgeLoss);
+function owesDelivered(poll: Poll, relay: Relay): boolean {
+  return owedTo(poll, relay).some(({ served }) => served && !relay.history.mayPrecede(poll.event, served));
+}
+
+function owesExpired(poll: Poll, relay: Relay): boolean {
+  return owedTo(poll, relay).some(({ heading }) => relay.isPast(poll.event, heading.expiresAt));
+}
+
+export const lossRule: Rule = historyRule(
+  "server",
+  polls,
+  amid("of an expired message", amid("of a delivered message", judgeLoss, owesDelivered), owesExpired),
+);
 export const skippingCursors: Rule = historyRule("server", polls, judgeCursor);
 export const risingReceipts: Rule = historyRule("server", setbacks, judgeSetback);
 export const historyReadRule: Rule = historyRule("server", reads, judgeHistoryRead);
