@@ -233,3 +233,20 @@ edge(
   [3 * WEEK, false, "pass"],
   [3 * WEEK, true, "violation"],
 );
+
+edge(
+  "a later page dates a record that a traversal lacked",
+  "reads.complete server",
+  async (s, age, between) => {
+    await s.ada.checkIn();
+    s.entries.pop();
+    s.clock.advance(age);
+    await s.ada.checkIn();
+    edited(await s.entry(s.ada.export(10)), ({ items }) => items.pop());
+    await between(s);
+    await s.ada.list(10);
+  },
+  [2 * MINUTE, nothing, "violation: lacks a record"],
+  [MINUTE / 2, nothing, "pass"],
+  [2 * MINUTE, (s) => s.ada.deleteAll(), "pass"],
+);

@@ -12,7 +12,7 @@ import type { Topic } from "../../common/topic.js";
 import { idOf, isCreate, type HappinessEvent } from "../events.js";
 import { deletion } from "../rules/deletion.js";
 import { judgeProvenance, reads } from "../rules/reads.js";
-import { isStill, judgeCompleteness, traversal } from "../rules/traversal.js";
+import { isStill, judgeCompleteness, lossIn, traversal } from "../rules/traversal.js";
 import { eachCaller } from "../scopes.js";
 import type { Account } from "../state/account.js";
 import { Deletions, shown } from "./deletion.js";
@@ -38,7 +38,7 @@ function* againstExports(account: Account): Generator<Objection> {
   const exports = all.filter(({ kind }) => kind === "export");
   for (const traversals of exports.length < all.length ? [exports, all] : [all]) {
     for (const each of account.records.compare(traversals))
-      if (each.kind === "export" && each.missing)
+      if (each.kind === "export" && lossIn(each, account))
         yield* objection(COMPLETE, judgeCompleteness(each, account), each);
   }
 }

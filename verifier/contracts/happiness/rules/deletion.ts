@@ -1,6 +1,5 @@
 import { lazy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
-import { MINUTE_MS } from "../../../base/time.js";
 import {
   amid,
   breach,
@@ -39,13 +38,11 @@ import { launch, privateData, threats } from "../sources.js";
 import type { Account, Attempt, Sighting, Traversal } from "../state/account.js";
 import { wasWiped } from "../state/consents.js";
 import { isGateRefusal } from "../state/gate.js";
-import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
+import { allAbsent, allStored, CLOCK_SKEW_MS, deletionsIn, rangeAt, type Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { isTurnedDownAs, refused, wasRefusedAs } from "./refusals.js";
 import { inspectBody, PLATFORM_MAY_REFUSE, requests } from "./shared.js";
 
-/** The Date header may come from another machine than `received_at` does. */
-const CLOCK_SKEW_MS = MINUTE_MS;
 const CONSENT_RECORD = "consent after a delete-all";
 const PROJECTION = "projection after a deletion";
 const MAY_BE_DEFAULT = ourReading(

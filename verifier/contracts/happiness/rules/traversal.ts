@@ -2,6 +2,7 @@ import { holdsArray, pointersTo, pointerTo } from "../../../base/members.js";
 import {
   amid,
   breach,
+  derived,
   EXACT_BYTES,
   mayHaveLanded,
   ourReading,
@@ -21,6 +22,7 @@ import { pointerToRecord } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";
 import type { Account, PageTurn, Traversal } from "../state/account.js";
+import { storedBefore } from "../state/latecomers.js";
 import type { Comparison } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess } from "./shared.js";
@@ -124,24 +126,34 @@ function pointingAt(
   return { pointer: last.listPointer, marks: [last.listPointer, ...own], alongside: [...pages, ...cited] };
 }
 
+/** A last page whose query was dropped looks like a whole traversal, and so does a list that a logger capped. */
+function isRecordedWhole({ last, ids }: Traversal, { pages }: Account): boolean {
+  const keepsCursors = last.auth === "verified" || pages.some(({ after }) => after !== undefined);
+  return last.hasQuery && keepsCursors && pages.some(({ versions = [] }) => versions.length > ids.length);
+}
+
+/** The id of a record that the traversal lacks, although it was stored throughout. */
+export function lossIn(traversal: Traversal & Comparison, account: Account): Claim<string> | undefined {
+  const { missing, span } = traversal;
+  const older = !missing && storedBefore(span, account);
+  if (older) return isRecordedWhole(traversal, account) ? older : derived(older.value, older, EXACT_BYTES);
+  if (!missing) return undefined;
+  const { id, stored } = missing;
+  return derived(id, isRecordedWhole(traversal, account) ? account.records.throughout(stored, span) : stored);
+}
+
 export function judgeCompleteness(traversal: Traversal & Comparison, account: Account): Outcome | undefined {
-  const { missing, listsKnown, pages, last, span, ids } = traversal;
+  const { listsKnown, pages, last, ids } = traversal;
   const atRest: Claim | undefined = pages.length > 1 ? account.atRest(pages) : undefined;
-  if (missing) {
-    // A last page whose query was dropped looks like a whole traversal, and so does a list that a logger capped.
-    const keepsCursors = last.auth === "verified" || account.pages.some(({ after }) => after !== undefined);
-    const isWhole =
-      last.hasQuery &&
-      keepsCursors &&
-      account.pages.some(({ versions = [] }) => versions.length > ids.length);
-    const stored = isWhole ? account.records.throughout(missing.stored, span) : missing.stored;
-    const newer = ids.findLastIndex((id) => id > missing.id);
+  const loss = lossIn(traversal, account);
+  if (loss) {
+    const newer = ids.findLastIndex((id) => id > loss.value);
     return breach({
       message: "A full traversal lacks a record that was stored and not deleted.",
-      expected: `the record ${describe(missing.id)}`,
+      expected: `the record ${describe(loss.value)}`,
       observed: `${ids.length} other records`,
       ...pointingAt(traversal, (index) => index === newer || index === newer + 1),
-      given: [stored, atRest, account.service.notWiped(last)],
+      given: [loss, atRest, account.service.notWiped(last)],
     });
   }
   if (new Set(ids).size < ids.length) {
@@ -203,6 +215,7 @@ export const traversal: Topic = {
       remedy:
         "Start each page right after the last record returned, and remove a record only when its caller deletes it.",
       readings: [
+        "A record that a later page shows was stored during a traversal if its `received_at` and its id are both more than a minute older than that.",
         "The store may have been wiped at the sunset, so data that is lost after it draws only a warning. There was no wipe if that reply or a later one accepts a write, serves or lists a record, or publishes a week, or if the profile says that the pilot graduated.",
       ],
       rules: [

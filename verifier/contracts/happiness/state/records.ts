@@ -1,7 +1,7 @@
 // What may be stored under each of one caller's ids, at any time.
 import { getOrCreate } from "../../../base/collections.js";
 import { compare } from "../../../base/sorted.js";
-import { SECOND_MS } from "../../../base/time.js";
+import { MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import {
   derived,
   recordingOf,
@@ -39,6 +39,8 @@ export type Held = Claim<readonly Possibility<RecordState, HappinessEvent>[]>;
 
 /** The platform stops a handler after this long. */
 export const HANDLER_CAP_MS = 5 * SECOND_MS;
+/** The Date header may come from another machine than `received_at` does. */
+export const CLOCK_SKEW_MS = MINUTE_MS;
 /** An index takes a kilobyte, so a caller with many ids keeps only those that are dear to make again. */
 const [FEW_IDS, FEW_CHANGES] = [5000, 8];
 
