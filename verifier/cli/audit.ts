@@ -1,8 +1,9 @@
 import type { AuditOptions } from "../audit-options.js";
 import { audit } from "../audit.js";
-import { SEED_VARIABLE } from "../contracts/index.js";
 import type { Party } from "../core/clause.js";
-import { openOutput, type Output, type OutputFlags } from "./output.js";
+import type { FullReport } from "../core/verdicts.js";
+import { openOutput, type OutputFlags } from "./output.js";
+import { settingsOptionsOf } from "./settings-flags.js";
 import { withProgress } from "./terminal.js";
 
 export interface AuditFlags extends OutputFlags {
@@ -13,40 +14,30 @@ export interface AuditFlags extends OutputFlags {
   sampled?: true;
   faithful?: true;
   party?: Party;
-  caller?: string[];
   engine?: AuditOptions["engine"];
 }
 
 export function auditOptionsOf(flags: AuditFlags): Omit<AuditOptions, "inputs"> {
-  const { keys, profile, origin, as, at, party, engine, complete, sampled, faithful } = flags;
+  const { origin, as, at, party, caller, about, engine, complete, sampled, faithful } = flags;
   const coverage = complete ? "complete" : sampled ? "sampled" : faithful ? "callers" : "undeclared";
-  const seed = process.env[SEED_VARIABLE];
   return {
-    tlsKeys: flags.tlsKeys,
-    map: flags.map,
-    plugins: flags.plugin,
-    keys,
-    profile,
+    ...settingsOptionsOf(flags),
     origins: origin,
     as,
     at,
     party,
-    callers: flags.caller,
-    about: flags.about,
+    callers: caller,
+    about,
     engine,
     coverage,
-    seed,
   };
 }
 
-export async function run(inputs: string[], flags: AuditFlags, opened?: Output): Promise<void> {
-  const output = opened ?? (await openOutput(flags, inputs));
-  const report = await withProgress((onProgress) =>
-    audit({
-      ...auditOptionsOf(flags),
-      inputs,
-      onProgress,
-    }),
-  );
-  await output.publish(report);
+export function auditFiles(inputs: string[], flags: AuditFlags): Promise<FullReport> {
+  return withProgress((onProgress) => audit({ ...auditOptionsOf(flags), inputs, onProgress }));
+}
+
+export async function run(inputs: string[], flags: AuditFlags): Promise<void> {
+  const output = await openOutput(flags, inputs);
+  await output.publish(await auditFiles(inputs, flags));
 }

@@ -1,20 +1,16 @@
 import { usageError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { toJson } from "../base/inert.js";
-import { SEED_VARIABLE } from "../contracts/index.js";
-import type { ReadingOptions } from "../formats/format.js";
 import { inspect } from "../tools/inspect/index.js";
 import type { Inspection } from "../tools/inspect/inspection.js";
 import { inspectionText } from "../tools/inspect/text.js";
+import { settingsOptionsOf, type SettingsFlags } from "./settings-flags.js";
 import { stdoutPaint } from "./terminal.js";
 
-interface InspectFlags extends ReadingOptions {
+interface InspectFlags extends SettingsFlags {
   exchange?: string;
   mine?: string;
   step?: string;
-  plugin?: string[];
-  keys?: string;
-  profile?: string;
   origin?: string[];
   as?: string;
   showSecrets?: true;
@@ -33,16 +29,15 @@ function exitCodeOf({ mine, steps }: Inspection): number {
 }
 
 export async function run(inputs: string[], flags: InspectFlags): Promise<void> {
-  const { exchange, origin, plugin, format, ...options } = flags;
+  const { exchange, origin, format, ...options } = flags;
   if (options.step !== undefined && options.mine === undefined)
     throw usageError("--step names the step to compare your bytes with: add --mine FILE");
   const inspection = await inspect({
     ...options,
+    ...settingsOptionsOf(flags),
     inputs,
-    plugins: plugin,
     origins: origin,
     exchange: exchange === undefined ? undefined : exchangeNumber(exchange),
-    seed: process.env[SEED_VARIABLE],
   });
   process.exitCode = exitCodeOf(inspection);
   process.stdout.write(format === "json" ? toJson(inspection) : inspectionText(inspection, stdoutPaint()));

@@ -4,7 +4,6 @@ import { Command } from "commander";
 import type { Report } from "../../reports/report.schema.js";
 import { usageError } from "../base/errors.js";
 import type { Overwrite } from "../formats/files/reserve.js";
-import type { ReadingOptions } from "../formats/format.js";
 import { FORMATS, type FormatName } from "../report/formats.js";
 import { gateOf } from "../report/gate/decide.js";
 import { issueTime, loadTerms } from "../report/gate/index.js";
@@ -14,13 +13,10 @@ import { gateSections } from "../report/text/gate.js";
 import { page, PLAIN } from "../report/text/layout.js";
 import { addAuditOptions, addReadingOptions } from "./grammar.js";
 import { openReportFolder } from "./report-folder.js";
-import { settingsFiles } from "./settings-files.js";
+import { settingsFiles, type SettingsFlags } from "./settings-flags.js";
 import { stdoutPaint, tell } from "./terminal.js";
 
-export interface OutputFlags extends Overwrite, ReadingOptions {
-  plugin?: string[];
-  keys?: string;
-  profile?: string;
+export interface OutputFlags extends Overwrite, SettingsFlags {
   about?: string;
   accounts?: string;
   caller?: string[];

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { loadProfile } from "../audit-options.js";
+import { audit } from "../audit.js";
 import { inert } from "../base/inert.js";
 import { STOP_SIGNALS } from "../base/signals.js";
 import { parseTarget } from "../base/target.js";
 import type { Plan } from "../contracts/common/probe.js";
 import { remove, writePrivate, writeTogether, type Target } from "../formats/files/output.js";
 import { reserve } from "../formats/files/reserve.js";
-import { audit } from "../index.js";
 import type { ProfileSource } from "../settings/index.js";
 import { describePlan, describeStart } from "../tools/probe/agenda.js";
 import { CAPTURE_FILE, prepare, refuseUnusable } from "../tools/probe/index.js";
@@ -16,7 +16,7 @@ import { MOST_REPLAYS, type Trace } from "../tools/probe/traces.js";
 import { captureText } from "../tools/record/har-entry.js";
 import { auditOptionsOf, type AuditFlags } from "./audit.js";
 import { openOutput } from "./output.js";
-import { settingsFiles } from "./settings-files.js";
+import { settingsFiles } from "./settings-flags.js";
 import { tell } from "./terminal.js";
 
 interface ProbeFlags extends AuditFlags {

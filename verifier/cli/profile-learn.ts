@@ -16,19 +16,16 @@ import { fast } from "../crypto/fast.js";
 import { writeTogether } from "../formats/files/output.js";
 import { reserve, type Overwrite } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
-import type { ReadingOptions } from "../formats/format.js";
 import { withInputs } from "../formats/input.js";
 import { readOwnSettings } from "../settings/index.js";
 import type { Profile } from "../settings/profile.schema.js";
-import { settingsFiles } from "./settings-files.js";
+import { settingsFiles, type SettingsFlags } from "./settings-flags.js";
 import { tell } from "./terminal.js";
 
-interface LearnFlags extends Overwrite, ReadingOptions {
+interface LearnFlags extends Overwrite, Omit<SettingsFlags, "profile"> {
   sdk?: string;
   preimages?: string;
   out: string;
-  keys?: string;
-  plugin?: string[];
 }
 
 async function profileAt(path: string, { plugin }: LearnFlags): Promise<Profile | undefined> {

@@ -11,9 +11,9 @@ import { runProxy, type ProxyOptions } from "../tools/record/proxy.js";
 import { exchangeOf, Recorder } from "../tools/record/recorder.js";
 import { Recording } from "../tools/record/recording.js";
 import { Watch } from "../tools/record/watch.js";
-import { auditOptionsOf, run as runAudit, type AuditFlags } from "./audit.js";
+import { auditFiles, auditOptionsOf, type AuditFlags } from "./audit.js";
 import { openOutput, type Output } from "./output.js";
-import { settingsFiles } from "./settings-files.js";
+import { settingsFiles } from "./settings-flags.js";
 import { tell } from "./terminal.js";
 
 interface RecordFlags extends AuditFlags {
@@ -109,13 +109,10 @@ async function fromProxy(
 }
 
 function requireOneSource(command: string[], { out, proxy, port }: RecordFlags): void {
-  const refuse = (message: string): never => {
-    throw usageError(message);
-  };
-  if (proxy === undefined && !command[0]) refuse("name what to record: -- COMMAND, or --proxy URL");
-  if (command[0] === "") refuse("the command is empty");
-  if (proxy === undefined && port !== undefined) refuse("--port needs --proxy");
-  if (out === "-") refuse("--out needs a file: standard output belongs to the program");
+  if (proxy === undefined && !command[0]) throw usageError("name what to record: -- COMMAND, or --proxy URL");
+  if (command[0] === "") throw usageError("the command is empty");
+  if (proxy === undefined && port !== undefined) throw usageError("--port needs --proxy");
+  if (out === "-") throw usageError("--out needs a file: standard output belongs to the program");
 }
 
 async function auditRecording(
@@ -129,8 +126,7 @@ async function auditRecording(
     code === 0
       ? []
       : [`The recorded command failed with exit code ${code}, so its traffic may be incomplete.`];
-  if (count > 0)
-    return runAudit([path], flags, { ...output, publish: (report) => output.publish(report, doubts) });
+  if (count > 0) return output.publish(await auditFiles([path], flags), doubts);
   tell("Nothing was recorded, so nothing was audited.");
   process.exitCode = EXIT.tooLittleEvidence;
 }

@@ -11,6 +11,7 @@ import { modeOf, remove, writeTogether, type NewFile, type Target } from "../for
 import { reserve, type Permission, type Wanted } from "../formats/files/reserve.js";
 import { EDITED, holdsOnlySums, sumLine, sumsIn } from "../formats/files/sums.js";
 import { readStart, readText, readWhole } from "../formats/files/whole-file.js";
+import { storedAt } from "../formats/input.js";
 import { FORMATS, type Format } from "../report/formats.js";
 import type { Attestation } from "../report/signing/index.js";
 import { PLAIN } from "../report/text/layout.js";
@@ -23,14 +24,14 @@ const FILES = Object.values<Format>(FORMATS).flatMap(({ file, render }) => (file
 const SUMS_FILE = "report.sha256";
 const NOT_A_REPORT = "is not a report that wireproof wrote";
 
-export interface ReportFolder {
+interface ReportFolder {
   /** Returns the paths written. */
   write(attestation: Attestation): Promise<string[]>;
   /** Removes an earlier run's report, which must not lie beside a new capture. */
   clear(): void;
 }
 
-export interface FolderOptions extends Permission {
+interface FolderOptions extends Permission {
   /** The signing key's path. */
   readonly sign: string | undefined;
   /** What is to be audited. Undefined for traffic that is yet to happen. */
@@ -79,7 +80,6 @@ export async function renderFiles(
 
 /** Undefined if one is a pipe, whose bytes are known only after the audit. */
 async function digestsOf(captures: readonly string[]): Promise<string[] | undefined> {
-  const { storedAt } = await import("../formats/input.js");
   const { digestOf } = await import("../report/verify/inputs.js");
   const inputs = captures.map(storedAt);
   for (const { stored } of inputs) if (!(await stored.file())) return undefined;

@@ -5,7 +5,6 @@ import type { Report } from "../../reports/report.schema.js";
 import { usageError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { LIMITS } from "../base/limits.js";
-import { SEED_VARIABLE } from "../contracts/index.js";
 import { readJson } from "../formats/files/json-file.js";
 import { writeTogether } from "../formats/files/output.js";
 import {
@@ -17,22 +16,18 @@ import {
   type Wanted,
 } from "../formats/files/reserve.js";
 import { readText } from "../formats/files/whole-file.js";
-import type { ReadingOptions } from "../formats/format.js";
 import { FORMATS } from "../report/formats.js";
 import { envelopeIn, type Attestation } from "../report/signing/index.js";
 import { page } from "../report/text/layout.js";
 import { verify } from "../report/verify/index.js";
 import { reproductionSection, signatureSection, type UnsignedCopy } from "../report/verify/text.js";
 import { renderFiles, SIGNED_FILES, unsignedFiles } from "./report-folder.js";
-import { settingsFiles } from "./settings-files.js";
+import { settingsFiles, settingsOptionsOf, type SettingsFlags } from "./settings-flags.js";
 import { stdoutPaint, tell, withProgress } from "./terminal.js";
 
-interface VerifyFlags extends Overwrite, ReadingOptions {
+interface VerifyFlags extends Overwrite, SettingsFlags {
   key: string;
   reproduce?: true;
-  plugin?: string[];
-  keys?: string;
-  profile?: string;
   policy?: string;
   baseline?: string;
   out?: string;
@@ -78,23 +73,12 @@ async function writeAgain(
   return files.map(({ path }) => path);
 }
 
-export async function run(
-  report: string,
-  inputs: string[],
-  { out, overwrite, plugin: plugins, ...flags }: VerifyFlags,
-): Promise<void> {
-  const given = [report, ...inputs, flags.key, ...settingsFiles({ ...flags, plugin: plugins })];
-  const permission = { inputs: given, overwrite };
+export async function run(report: string, inputs: string[], flags: VerifyFlags): Promise<void> {
+  const { key, reproduce, policy, baseline, out, overwrite } = flags;
+  const permission = { inputs: [report, ...inputs, key, ...settingsFiles(flags)], overwrite };
   if (out !== undefined) await refuseLoss(await wantedIn(out, report), permission);
-  const result = await withProgress((show) =>
-    verify({
-      ...flags,
-      report,
-      inputs,
-      plugins,
-      seed: process.env[SEED_VARIABLE],
-      onProgress: show,
-    }),
+  const result = await withProgress((onProgress) =>
+    verify({ ...settingsOptionsOf(flags), report, key, inputs, reproduce, policy, baseline, onProgress }),
   );
   const { signed, reproduction } = result;
   const copy = signed && unsignedCopy(signed.report, report);
@@ -107,7 +91,7 @@ export async function run(
   process.exitCode = verified ? EXIT.passed : EXIT.failed;
   process.stdout.write(
     page([
-      signatureSection(result, { report, key: flags.key, copy }, paint),
+      signatureSection(result, { report, key, copy }, paint),
       reproduction ? reproductionSection(reproduction, paint) : [],
     ]),
   );
