@@ -14,7 +14,7 @@ import {
 } from "./grammar.js";
 import { addProbe } from "./probe-grammar.js";
 import { addRecord } from "./record-grammar.js";
-import { addVectors } from "./vectors/index.js";
+import { addVectors } from "./vectors-grammar.js";
 
 const EXIT_CODES = `
 Exit codes:

@@ -1,7 +1,6 @@
-// The grammar of `wireproof vectors`. Each command's own file loads only when that command runs.
 import { type Command, Option } from "commander";
-import { ENGINES } from "../../crypto/primitives.js";
-import { repeated, formatOption, hintAtDashes, overwriteOption, requireSubcommand } from "../grammar.js";
+import { ENGINES } from "../crypto/primitives.js";
+import { repeated, formatOption, hintAtDashes, overwriteOption, requireSubcommand } from "./grammar.js";
 
 function addRun(vectors: Command): void {
   vectors
@@ -21,7 +20,7 @@ function addRun(vectors: Command): void {
     .option("--vectors <DIR>", "a corpus other than the published one")
     .option("--timeout <SECONDS>", "how long to wait for each answer", "10")
     .addOption(formatOption(["text", "json", "junit"]))
-    .action(async (command, flags) => (await import("./run.js")).run(command, flags));
+    .action(async (command, flags) => (await import("./vectors.js")).run(command, flags));
 }
 
 function addDiff(vectors: Command): void {
@@ -34,7 +33,7 @@ function addDiff(vectors: Command): void {
     .argument("<A>", "what is expected: a vector file, a folder of them, or a result of run --format json")
     .argument("<B>", "what to compare with it, of any of those kinds")
     .addOption(formatOption(["text", "json"]))
-    .action(async (a, b, flags) => (await import("./diff.js")).run(a, b, flags));
+    .action(async (a, b, flags) => (await import("./vectors.js")).diff(a, b, flags));
 }
 
 function addGenerate(vectors: Command): void {
@@ -45,7 +44,7 @@ function addGenerate(vectors: Command): void {
     .option("--profile <FILE>", "take Plaza's layouts from this profile")
     .option("--out <DIR>", "the folder to write to", "vectors")
     .addOption(overwriteOption())
-    .action(async (flags) => (await import("./generate.js")).run(flags));
+    .action(async (flags) => (await import("./vectors-generate.js")).run(flags));
 }
 
 function addAdapter(vectors: Command): void {
@@ -55,7 +54,7 @@ function addAdapter(vectors: Command): void {
     .description("Answers the adapter protocol with wireproof's own code.")
     .addOption(new Option("--engine <ENGINE>", "the cryptography to use").choices(ENGINES).default("fast"))
     .option("--profile <FILE>", "use this profile's Plaza layouts, not those in each request")
-    .action(async (flags) => (await import("./adapter.js")).run(flags));
+    .action(async (flags) => (await import("./vectors.js")).actAsAdapter(flags));
 }
 
 export function addVectors(program: Command): void {

@@ -1,25 +1,25 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
-import { loadProfile } from "../../audit-options.js";
-import { LIMITS } from "../../base/limits.js";
-import { OPS, VECTORS } from "../../contracts/vectors.js";
-import { reference } from "../../crypto/reference.js";
-import { writeTogether } from "../../formats/files/output.js";
-import { reserve, type Overwrite } from "../../formats/files/reserve.js";
-import { EDITED, holdsOnlySums, sumLine, sumsIn } from "../../formats/files/sums.js";
-import { readWhole } from "../../formats/files/whole-file.js";
-import { memberOf } from "../../settings/index.js";
-import type { Profile } from "../../settings/profile.schema.js";
-import { readVectorFile } from "../../tools/vectors/corpus.js";
-import { generate, pathOf, textOf } from "../../tools/vectors/generate.js";
-import { tell } from "../terminal.js";
+import { loadProfile } from "../audit-options.js";
+import { LIMITS } from "../base/limits.js";
+import { OPS, VECTORS } from "../contracts/vectors.js";
+import { reference } from "../crypto/reference.js";
+import { writeTogether } from "../formats/files/output.js";
+import { reserve, type Overwrite } from "../formats/files/reserve.js";
+import { EDITED, holdsOnlySums, sumLine, sumsIn } from "../formats/files/sums.js";
+import { readWhole } from "../formats/files/whole-file.js";
+import { memberOf } from "../settings/index.js";
+import type { Profile } from "../settings/profile.schema.js";
+import { readVectorFile } from "../tools/vectors/corpus.js";
+import { generate, pathOf, textOf } from "../tools/vectors/generate.js";
+import { tell } from "./terminal.js";
 
 const SUMS_FILE = "vectors.sha256";
 
 /** Without a path, the profile of the reference services. */
 async function profileAt(path: string | undefined): Promise<{ profile: Profile; sha256?: string }> {
   if (path !== undefined) return loadProfile(path);
-  return { profile: { plaza: (await import("../../../fixtures/plaza/profile.js")).FIXTURE_PROFILE } };
+  return { profile: { plaza: (await import("../../fixtures/plaza/profile.js")).FIXTURE_PROFILE } };
 }
 
 async function holdsVectorsOf(out: string, path: string): Promise<boolean> {
