@@ -3,10 +3,10 @@ import { toJson } from "../base/inert.js";
 import { counted } from "../base/words.js";
 import { diff, type Diff } from "../report/diff.js";
 import { gradeOf, judgedFindings, type Judged } from "../report/findings.js";
+import { goneFindings } from "../report/gate/words.js";
 import { bullets, findingBlocks } from "../report/markdown/index.js";
 import { document, section, words } from "../report/markdown/syntax.js";
 import { findingSection } from "../report/text/findings.js";
-import { goneFindings } from "../report/text/gate.js";
 import { bullet, page, paragraph, type Paint } from "../report/text/layout.js";
 import { stdoutPaint } from "./terminal.js";
 

@@ -1,6 +1,7 @@
 // What the gate and every format need to know of a finding.
 import type { ClauseResult, Finding, Report } from "../../reports/report.schema.js";
 import type { Gate, Standing } from "../../reports/statement.schema.js";
+import { firstFew } from "../base/words.js";
 
 /** A finding's level, with the unproven apart from other warnings. Gravest first. */
 export const GRADES = ["violation", "unproven", "warning", "advisory"] as const;
@@ -22,6 +23,11 @@ export function causeOf(finding: Finding): string {
 
 export function dutyKey(clause: string, party: string): string {
   return `${clause} ${party}`;
+}
+
+/** A clause's id without its last part. */
+export function topicOf(clause: string): string {
+  return clause.slice(0, clause.lastIndexOf("."));
 }
 
 export function rowsByDuty({ clauses }: Report): Map<string, ClauseResult> {
@@ -61,6 +67,16 @@ export function judgedFindings(
   });
 }
 
+/** A violation, or what would be one if it were proven. */
+export function isGrave({ grade }: Judged): boolean {
+  return grade === "violation" || grade === "unproven";
+}
+
+/** An advisory is shown whole only where a policy raises it. */
+export function isShownWhole({ grade, exit }: Judged): boolean {
+  return grade !== "advisory" || exit > 0;
+}
+
 /** What keeps the gate from passing comes first, then the rest by gravity. */
 export function gravestFirst(judged: readonly Judged[]): Judged[] {
   return [...judged].sort(
@@ -71,6 +87,26 @@ export function gravestFirst(judged: readonly Judged[]): Judged[] {
 export function describeStanding({ status, reason, expires }: Standing): string {
   if (status === "waived") return `waived until ${expires}: ${reason}`;
   return status === "baseline" ? "known from the baseline" : "raised to a failure by the policy";
+}
+
+const MOST_CALLERS = 3;
+
+/** What is known of a finding besides its message, places and doubts, by label. */
+export function findingFacts({ finding, standing }: Judged): [string, string[]][] {
+  const agents = agentsOf(finding);
+  const facts = {
+    severity: finding.severity,
+    gate: standing && describeStanding(standing),
+    [agents.length > 1 ? "callers" : "caller"]: firstFew(agents, MOST_CALLERS),
+    expected: finding.expected,
+    seen: finding.observed,
+    "likely why": finding.diagnosis,
+    "probe step": finding.step,
+    remedy: finding.remedy,
+    assumes: finding.assumption,
+    count: finding.count > 1 ? `${finding.count} times` : undefined,
+  };
+  return Object.entries(facts).flatMap(([label, value]) => (value?.length ? [[label, [value].flat()]] : []));
 }
 
 /** Several remedies may end in the same advice, which is given once, and last. */
@@ -98,7 +134,7 @@ export function whereIs(place: { input: string; line: number; locator?: string |
 }
 
 /** Where the fault lies, or all of the evidence if it lies in no one place. */
-export function faultsOf({ evidence }: Finding): Finding["evidence"] {
+export function offendingPlaces({ evidence }: Finding): Finding["evidence"] {
   const offending = evidence.filter((place) => place.offending);
   return offending.length > 0 ? offending : evidence;
 }

@@ -3,7 +3,7 @@ import type { Report } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
 import { groupBy } from "../base/collections.js";
 import { counted } from "../base/words.js";
-import { GRADES, judgedFindings, type Judged } from "./findings.js";
+import { GRADES, isGrave, judgedFindings, type Judged } from "./findings.js";
 import type { Tone } from "./text/layout.js";
 
 export interface Headline {
@@ -22,10 +22,6 @@ const NOUNS = {
 } as const;
 
 const STANDINGS = { raised: "raised to a failure", waived: "waived", baseline: "known from the baseline" };
-
-function isGrave({ grade }: Judged): boolean {
-  return grade === "violation" || grade === "unproven";
-}
 
 /** To tolerate a warning or an advisory changes nothing, so it goes unsaid. */
 function statusOf(each: Judged): keyof typeof STANDINGS | undefined {

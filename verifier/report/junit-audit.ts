@@ -5,11 +5,11 @@ import { groupBy } from "../base/collections.js";
 import { firstFew } from "../base/words.js";
 import type { FullReport } from "../core/verdicts.js";
 import { describeStanding, dutyKey, judgedFindings, rowsByDuty, type Judged } from "./findings.js";
-import { gateProblems } from "./gate/decide.js";
+import { describeWaived, gateProblems } from "./gate/words.js";
 import { toJunit, type JunitCase, type JunitSuite } from "./junit.js";
 import { agentSections } from "./text/agents.js";
 import { findingSection } from "./text/findings.js";
-import { describeWaived, gateSections } from "./text/gate.js";
+import { gateSections } from "./text/gate.js";
 import { PLAIN } from "./text/layout.js";
 import { outcomeSection } from "./text/outcome.js";
 

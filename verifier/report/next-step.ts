@@ -5,7 +5,7 @@ import { groupBy } from "../base/collections.js";
 import { counted } from "../base/words.js";
 import type { FullReport } from "../core/verdicts.js";
 import { dutyKey, judgedFindings } from "./findings.js";
-import { unwaived } from "./gate/waivers.js";
+import { openShortfalls } from "./gate/words.js";
 import { commandOf, invocationOf, only, type Flags, type Invocation } from "./invocation.js";
 
 export interface NextStep {
@@ -25,12 +25,8 @@ interface Opening {
 /** Plaza's layouts are the one part of a profile that a command writes. */
 const LEARN = "--profile LEARNED";
 
-function shortfallsOf({ shortfalls }: FullReport, { policy }: Gate): Shortfall[] {
-  return unwaived(shortfalls, policy?.waived_shortfalls ?? []);
-}
-
 function openingsOf(report: FullReport, gate: Gate): Opening[] {
-  const short = new Set(shortfallsOf(report, gate).flatMap(({ clauses = [] }) => clauses));
+  const short = new Set(openShortfalls(report, gate).flatMap(({ clauses = [] }) => clauses));
   const unmet = new Set(gate.unmet?.map(({ clause, party }) => dutyKey(clause, party)));
   const ofRows = report.clauses.flatMap(({ id, party, verdict, flag, remedy = "" }) => {
     if (!flag || verdict === "fail") return [];
@@ -126,7 +122,7 @@ const OF_RECORDING: readonly Shortfall["name"][] = [
 
 function recording(report: FullReport, gate: Gate, { flags }: Invocation): NextStep | undefined {
   const [busiest] = report.scope?.origins ?? [];
-  if (!busiest || !shortfallsOf(report, gate).some(({ name }) => OF_RECORDING.includes(name)))
+  if (!busiest || !openShortfalls(report, gate).some(({ name }) => OF_RECORDING.includes(name)))
     return undefined;
   const terms = only(
     flags,

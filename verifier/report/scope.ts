@@ -1,9 +1,12 @@
 // What was audited, when and for whom, as plain text. Each format makes it inert in its own way.
-import type { Report, ReportScope } from "../../reports/report.schema.js";
+import type { RecorderResult, Report, ReportInput, ReportScope } from "../../reports/report.schema.js";
 import type { Gate } from "../../reports/statement.schema.js";
+import { groupBy } from "../base/collections.js";
 import { counted, firstFew } from "../base/words.js";
+import type { FullReport } from "../core/verdicts.js";
 
 const MOST_LISTED = 6;
+const MOST_RECORDINGS = 12;
 
 /** The JSON format has no gate, so the command puts the policy's name in the report too. */
 export function namingPolicy<Full extends Report>(report: Full, { policy }: Gate): Full {
@@ -45,9 +48,30 @@ export function scopeLines(report: Report, gate: Gate): string[] {
   return scopeFacts(report, gate).map(([label, text]) => `${label}: ${text}`);
 }
 
-export function judgedText({
-  matched,
-  exchanges,
-}: Pick<Report["inputs"][number], "matched" | "exchanges">): string {
+export function judgedText({ matched, exchanges }: ReportInput): string {
   return `${matched} of ${counted(exchanges, "exchange")} judged`;
+}
+
+/** Recordings that fared alike share a line. */
+function recorderLines(recorders: readonly RecorderResult[]): string[] {
+  const alike = groupBy(recorders, ({ summary }) => summary);
+  const lines = [...alike].map(([summary, own]) => {
+    const numbers = own.flatMap(({ recording }) => (recording ? String(recording) : []));
+    if (alike.size === 1 || numbers.length === 0) return summary;
+    return `Recording${numbers.length > 1 ? "s" : ""} ${firstFew(numbers, MOST_RECORDINGS).join(", ")}: ${summary}`;
+  });
+  return firstFew(lines, MOST_RECORDINGS);
+}
+
+/** What was made of each input's recorders, by the input's name. */
+export function recorderLinesByInput({ recorders }: FullReport): Map<string, string[]> {
+  const byInput = groupBy(recorders, ({ input }) => input);
+  return new Map([...byInput].map(([input, own]) => [input, recorderLines(own)]));
+}
+
+/** For the formats that have no list of inputs. */
+export function recorderNotes(report: FullReport): string[] {
+  return [...recorderLinesByInput(report)].flatMap(([input, lines]) =>
+    lines.map((line) => `${input}: ${line}`),
+  );
 }

@@ -1,8 +1,7 @@
 // Whether a run passes. The exit code, every format and the signed statement follow this.
 import type { Finding, Report } from "../../../reports/report.schema.js";
-import type { Gate, GatePolicy, Standing, UnmetDuty } from "../../../reports/statement.schema.js";
+import type { Gate, Standing } from "../../../reports/statement.schema.js";
 import { EXIT } from "../../base/exit-codes.js";
-import type { FullReport } from "../../core/verdicts.js";
 import { dutyKey, judgedFindings, type Judged } from "../findings.js";
 import { upgraded } from "../upgrade.js";
 import { compareWith, type Baseline } from "./baseline.js";
@@ -39,7 +38,7 @@ export function reasonOf({ finding: { level, party, clause }, grade, standing }:
     : `The ${party} may have violated ${clause}, and the capture does not settle it.`;
 }
 
-function reasonsFor(code: Gate["exit_code"], judged: readonly Judged[]): string[] {
+export function reasonsFor(code: Gate["exit_code"], judged: readonly Judged[]): string[] {
   return [...new Set(judged.filter(({ exit }) => exit === code).map(reasonOf))];
 }
 
@@ -121,32 +120,5 @@ export function gateOf(
         ...(hidden.length > 0 && { hidden: hidden.map(({ clause, party }) => ({ clause, party })) }),
       },
     }),
-  };
-}
-
-/** Why a gate does not pass, besides its failing findings. A format that left these out could look green on such a run. */
-export interface GateProblems {
-  readonly unproven: readonly string[];
-  /** Each with the name by which a policy can waive it. */
-  readonly shortfalls: readonly string[];
-  readonly complaints: readonly string[];
-  readonly unmet: readonly UnmetDuty[];
-  /** The shortfalls that would be among them without the policy. */
-  readonly waived: NonNullable<GatePolicy["waived_shortfalls"]>;
-}
-
-export function gateProblems(report: FullReport, gate: Gate): GateProblems {
-  const { shortfalls = report.insufficient, policy, unmet = [] } = gate;
-  const waived = policy?.waived_shortfalls ?? [];
-  // A stored gate has only the reasons, and some of them are no shortfall of the report.
-  const named = new Map(
-    unwaived(report.shortfalls, waived).map(({ name, reason }) => [reason, `${reason} (${name})`]),
-  );
-  return {
-    unproven: reasonsFor(EXIT.tooLittleEvidence, judgedFindings(report, gate)),
-    shortfalls: shortfalls.map((reason) => named.get(reason) ?? reason),
-    complaints: policy?.complaints ?? [],
-    unmet,
-    waived,
   };
 }

@@ -3,7 +3,7 @@ import type { ClauseResult, Finding, Report } from "../../../reports/report.sche
 import type { UnmetDuty } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { dutyKey, fullLevelOf, rowsByDuty } from "../findings.js";
+import { dutyKey, fullLevelOf, rowsByDuty, topicOf } from "../findings.js";
 import type { Duty, Policy } from "./policy.js";
 import { fitsAny } from "./waivers.js";
 
@@ -49,10 +49,6 @@ export function unmetRequirements(required: readonly Duty[], report: Report, exc
     const reason = `The policy requires ${clause} of the ${party}, but ${NOT_PASSED[verdict]}.`;
     return { clause, party, demanded_by: "policy", reason };
   });
-}
-
-function topicOf(clause: string): string {
-  return clause.slice(0, clause.lastIndexOf("."));
 }
 
 /**

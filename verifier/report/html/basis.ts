@@ -78,15 +78,15 @@ export function basisSection(report: Report, gate: Gate): Content {
     "Basis of this report",
     el("h3", "Inputs"),
     digests(
-      report.inputs.map(({ name, sha256, matched, exchanges, cut_short, format, attachments }) => [
+      report.inputs.map((input) => [
         [
-          el("code", name),
-          format && ` (${format})`,
-          attachments && ` with ${counted(attachments.length, "attached file")}`,
-          `: ${judgedText({ matched, exchanges })}`,
-          cut_short && el("strong", ", cut short"),
+          el("code", input.name),
+          input.format && ` (${input.format})`,
+          input.attachments && ` with ${counted(input.attachments.length, "attached file")}`,
+          `: ${judgedText(input)}`,
+          input.cut_short && el("strong", ", cut short"),
         ],
-        sha256,
+        input.sha256,
       ]),
     ),
     el("h3", "Contracts"),

@@ -6,14 +6,12 @@ import { capitalised, counted, firstFew } from "../../base/words.js";
 import { PARTIES } from "../../core/clause.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSummary } from "../agents.js";
-import { describeStanding } from "../findings.js";
-import { gateProblems, reasonOf } from "../gate/decide.js";
-import { unwaived } from "../gate/waivers.js";
+import { describeStanding, isGrave } from "../findings.js";
+import { reasonOf } from "../gate/decide.js";
+import { describeWaived, gateProblems, goneFindings, openShortfalls } from "../gate/words.js";
 import { headlineOf } from "../headline.js";
 import { nextStep } from "../next-step.js";
-import { judgedText, scopeFacts } from "../scope.js";
-import { describeWaived, goneFindings } from "../text/gate.js";
-import { recorderLines } from "../text/outcome.js";
+import { judgedText, recorderLinesByInput, scopeFacts } from "../scope.js";
 import { checkedAmong } from "./clauses.js";
 import { linksTo, linkTo, type Entry } from "./entries.js";
 import { standingTag } from "./findings.js";
@@ -27,14 +25,14 @@ export function headline(report: Report, gate: Gate): string {
 }
 
 /** How much of each input was judged, and what was made of its recorder. */
-function inputsList({ inputs, recorders }: FullReport): Content {
-  const byInput = groupBy(recorders, ({ input }) => input);
-  const lines = inputs.map((input) =>
+function inputsList(report: FullReport): Content {
+  const recorderLines = recorderLinesByInput(report);
+  const lines = report.inputs.map((input) =>
     el(
       "p.note",
       el("code", input.name),
       `: ${judgedText(input)}. `,
-      joined(recorderLines(byInput.get(input.name)), el("br")),
+      joined(recorderLines.get(input.name) ?? [], el("br")),
     ),
   );
   const rest = lines.slice(MOST_LINES);
@@ -44,7 +42,7 @@ function inputsList({ inputs, recorders }: FullReport): Content {
 /** Gives each of the gate's reasons with links to its causes: findings, the rows of duties, or the inputs. */
 function linker(report: FullReport, gate: Gate, entries: readonly Entry[]): (reason: string) => Content {
   const findings = groupBy(entries, (entry) => (entry.exit ? reasonOf(entry) : undefined));
-  const lacking = unwaived(report.shortfalls, gate.policy?.waived_shortfalls ?? []);
+  const lacking = openShortfalls(report, gate);
   return (reason) => {
     const own = findings.get(reason);
     if (own) return [prose(reason), own.length > 1 ? " See findings " : " See finding ", linksTo(own), "."];
@@ -101,10 +99,7 @@ function clearance({ clauses, options }: Report, party: Party): string {
 }
 
 function partyBlock(report: Report, party: Party, entries: readonly Entry[]): Markup {
-  const own = entries.filter(
-    ({ finding, grade, exit }) =>
-      finding.party === party && (exit || grade === "violation" || grade === "unproven"),
-  );
+  const own = entries.filter((entry) => entry.finding.party === party && (entry.exit || isGrave(entry)));
   const tallies = (["violation", "unproven"] as const).flatMap((grade) => {
     const count = own.filter((entry) => entry.grade === grade).length;
     return count

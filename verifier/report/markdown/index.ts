@@ -1,18 +1,23 @@
 // The report for a job's summary or a pull request.
 import type { Gate } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../base/collections.js";
 import { capitalised, counted, firstFew } from "../../base/words.js";
 import { PARTIES } from "../../core/clause.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { doubtsOf, faultsOf, gravestFirst, judgedFindings, whereIs, type Judged } from "../findings.js";
-import { gateProblems } from "../gate/decide.js";
+import {
+  doubtsOf,
+  findingFacts,
+  gravestFirst,
+  isShownWhole,
+  judgedFindings,
+  offendingPlaces,
+  whereIs,
+  type Judged,
+} from "../findings.js";
+import { describeWaived, gateProblems, goneFindings } from "../gate/words.js";
 import { headlineOf } from "../headline.js";
 import type { Invocation } from "../invocation.js";
 import { nextStep } from "../next-step.js";
-import { judgedText, scopeLines } from "../scope.js";
-import { findingFacts } from "../text/findings.js";
-import { describeWaived, goneFindings } from "../text/gate.js";
-import { recorderLines } from "../text/outcome.js";
+import { judgedText, recorderLinesByInput, scopeLines } from "../scope.js";
 import { agentsSection } from "./agents.js";
 import { code, commands, document, list, section, table, words } from "./syntax.js";
 
@@ -26,7 +31,7 @@ export function bullets(texts: readonly string[]): string {
 
 function findingBlock(judged: Judged): string {
   const { finding, grade } = judged;
-  const places = faultsOf(finding)
+  const places = offendingPlaces(finding)
     .slice(0, MOST_PLACES)
     .map((place) =>
       [code(whereIs(place)), `exchange ${place.exchange}`, code(place.pointer)].filter(Boolean).join(", "),
@@ -67,18 +72,19 @@ export function renderMarkdown(report: FullReport, gate: Gate, given?: Invocatio
   const { title, sentence } = headlineOf(report, gate);
   const { shortfalls, complaints, unmet, waived } = gateProblems(report, gate);
   const judged = judgedFindings(report, gate);
-  const isShown = ({ grade, exit }: Judged): boolean => grade !== "advisory" || exit > 0;
-  const advisories = new Set(judged.filter((each) => !isShown(each)).map(({ finding }) => finding.clause));
+  const advisories = new Set(
+    judged.filter((each) => !isShownWhole(each)).map(({ finding }) => finding.clause),
+  );
   const next = nextStep(report, gate, given);
-  const recorders = groupBy(report.recorders, ({ input }) => input);
+  const recorderLines = recorderLinesByInput(report);
   const inputs = report.inputs.map((input) =>
-    [`${input.name}: ${judgedText(input)}.`, ...recorderLines(recorders.get(input.name))].join(" "),
+    [`${input.name}: ${judgedText(input)}.`, ...(recorderLines.get(input.name) ?? [])].join(" "),
   );
   return document([
     `## wireproof audit: ${title}`,
     words(sentence),
     bullets([...complaints, ...shortfalls, ...unmet.map(({ reason }) => reason)]),
-    ...section("Findings", ...findingBlocks(judged.filter(isShown))),
+    ...section("Findings", ...findingBlocks(judged.filter(isShownWhole))),
     ...section("Waived shortfalls", bullets(waived.map(describeWaived))),
     ...goneFindings(gate).flatMap(([heading, lines]) => section(heading, bullets(lines))),
     ...(next ? section("Next step", words(next.advice), commands(next.commands)) : []),

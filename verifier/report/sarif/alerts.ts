@@ -3,10 +3,8 @@ import type { ReportingDescriptor } from "sarif";
 import type { Evidence, Report } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { causeOf, doubtsOf, dutyKey, judgedFindings, type Judged } from "../findings.js";
-import { gateProblems } from "../gate/decide.js";
-import { findingFacts } from "../text/findings.js";
-import { describeWaived } from "../text/gate.js";
+import { causeOf, doubtsOf, dutyKey, findingFacts, judgedFindings, type Judged } from "../findings.js";
+import { describeWaived, gateProblems } from "../gate/words.js";
 import { plainMessage } from "./syntax.js";
 
 /** GitHub shows an alert only if its rule has both descriptions and help. */

@@ -8,10 +8,9 @@ import { toJson } from "../../base/inert.js";
 import { counted } from "../../base/words.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSummary } from "../agents.js";
+import { goneFindings } from "../gate/words.js";
 import { headlineOf } from "../headline.js";
-import { scopeLines } from "../scope.js";
-import { goneFindings } from "../text/gate.js";
-import { recorderNotes } from "../text/outcome.js";
+import { recorderNotes, scopeLines } from "../scope.js";
 import { alertsOf, LEVELS, rulesFor, runAlert, type Alert } from "./alerts.js";
 import { artifactAt, plainMessage } from "./syntax.js";
 

@@ -1,36 +1,10 @@
 // What a policy or a baseline made of the report.
-import type { Gate, GateBaseline, GoneFinding, WaivedShortfall } from "../../../reports/statement.schema.js";
+import type { Gate } from "../../../reports/statement.schema.js";
 import { counted, firstFew } from "../../base/words.js";
+import { describeWaived, goneFindings } from "../gate/words.js";
 import { bullet, type Paint } from "./layout.js";
 
 const MOST_LINES = 12;
-
-export function describeWaived({ shortfall, clause, expires, reason }: WaivedShortfall): string {
-  return `The shortfall ${shortfall}${clause ? ` under ${clause}` : ""} is waived until ${expires}: ${reason}`;
-}
-
-function describeGone({ party, clause, message, occasions }: GoneFinding): string {
-  const kinds = occasions?.filter(Boolean) ?? [];
-  const unknown =
-    occasions?.length === 0 ? " The earlier report does not say on what kind of occasion it showed." : "";
-  return `${party} ${clause}: ${message}${kinds.length > 0 ? ` Not shown to pass on: ${kinds.join(", ")}.` : unknown}`;
-}
-
-/** The baseline's findings that are gone, and the duties that its other findings hide, by heading. */
-export function goneFindings(
-  { baseline }: { baseline?: Omit<GateBaseline, "sha256"> },
-  since = "the baseline",
-): [string, string[]][] {
-  const described = (gone: readonly GoneFinding[] = []): string[] => [...new Set(gone.map(describeGone))];
-  return [
-    [`Fixed since ${since}`, described(baseline?.fixed)],
-    ["Not tried again, so not known to be fixed", described(baseline?.not_tried_again)],
-    [
-      "Required, and not checked while a known fault stands",
-      baseline?.hidden?.map(({ party, clause }) => `${party} ${clause}`) ?? [],
-    ],
-  ];
-}
 
 function listed(title: string, lines: readonly string[], paint: Paint): string[] {
   return lines.length ? [paint("bold", title), ...firstFew(lines, MOST_LINES).flatMap(bullet)] : [];

@@ -2,7 +2,7 @@ import type { Gate } from "../../../reports/statement.schema.js";
 import { groupBy } from "../../base/collections.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { needsLook } from "../agents.js";
-import { judgedFindings } from "../findings.js";
+import { judgedFindings, topicOf } from "../findings.js";
 import type { Invocation } from "../invocation.js";
 import { nextStep } from "../next-step.js";
 import { agentSections } from "./agents.js";
@@ -17,7 +17,7 @@ function advisorySections({ findings, options }: FullReport, paint: Paint): stri
   const flagFor = (topic: string): string =>
     options.plugins?.some(({ name }) => name === topic.split(".")[0]) ? " --plugin PLUGIN" : "";
   const ids = new Set(findings.filter(({ level }) => level === "advisory").map(({ clause }) => clause));
-  return [...groupBy(ids, (id) => id.slice(0, id.lastIndexOf(".")))].map(([topic, own]) => [
+  return [...groupBy(ids, topicOf)].map(([topic, own]) => [
     `${paint("bold", "Advisories")} (for remedies: ${paint("cyan", `wireproof explain ${topic}${flagFor(topic)}`)})`,
     ...paragraph(own.map((id) => id.slice(topic.length + 1)).join(", ")),
   ]);

@@ -1,50 +1,29 @@
 // The first lines of a report: its outcome, and what it was made from.
-import type { RecorderResult, ReportInput } from "../../../reports/report.schema.js";
 import type { Gate } from "../../../reports/statement.schema.js";
-import { groupBy } from "../../base/collections.js";
-import { firstFew } from "../../base/words.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { agentsSummary } from "../agents.js";
-import { gateProblems } from "../gate/decide.js";
+import { gateProblems } from "../gate/words.js";
 import { headlineOf } from "../headline.js";
-import { judgedText, scopeFacts } from "../scope.js";
+import { judgedText, recorderLinesByInput, scopeFacts } from "../scope.js";
 import { bullet, hanging, paragraph, type Paint } from "./layout.js";
 
 const MOST_INPUTS = 3;
-const MOST_RECORDERS = 12;
-
-/** What was made of the recorders of one input. Recordings that fared alike share a line. */
-export function recorderLines(recorders: readonly RecorderResult[] = []): string[] {
-  const alike = groupBy(recorders, ({ summary }) => summary);
-  const lines = [...alike].map(([summary, own]) => {
-    const numbers = own.flatMap(({ recording }) => (recording ? String(recording) : []));
-    if (alike.size === 1 || numbers.length === 0) return summary;
-    return `Recording${numbers.length > 1 ? "s" : ""} ${firstFew(numbers, MOST_RECORDERS).join(", ")}: ${summary}`;
-  });
-  return firstFew(lines, MOST_RECORDERS);
-}
-
-/** For the formats that have no list of inputs. */
-export function recorderNotes({ recorders }: FullReport): string[] {
-  return [...groupBy(recorders, ({ input }) => input)].flatMap(([input, own]) =>
-    recorderLines(own).map((line) => `${input}: ${line}`),
-  );
-}
+const MOST_NOTABLE = 12;
 
 /** Of many inputs, those whose recorders had some habit are shown. */
-function inputLines({ inputs, recorders }: FullReport): string[] {
-  const byInput = groupBy(recorders, ({ input }) => input);
-  const hasHabits = ({ name }: ReportInput): boolean =>
-    !!byInput.get(name)?.some(({ habits }) => habits.length > 0);
-  const notable = inputs.filter(hasHabits).slice(0, MOST_RECORDERS);
+function inputLines(report: FullReport): string[] {
+  const { inputs, recorders } = report;
+  const withHabits = new Set(recorders.filter(({ habits }) => habits.length > 0).map(({ input }) => input));
+  const notable = inputs.filter(({ name }) => withHabits.has(name)).slice(0, MOST_NOTABLE);
   const shown = inputs.length <= MOST_INPUTS ? inputs : notable.length > 0 ? notable : inputs.slice(0, 1);
+  const recorderLines = recorderLinesByInput(report);
   return [
-    ...shown.flatMap(({ name, exchanges, matched, cut_short, format }) => [
+    ...shown.flatMap((input) => [
       ...paragraph([
-        format ? `${name} (${format}):` : `${name}:`,
-        `${judgedText({ matched, exchanges })}${cut_short ? ", cut short" : ""}`,
+        input.format ? `${input.name} (${input.format}):` : `${input.name}:`,
+        `${judgedText(input)}${input.cut_short ? ", cut short" : ""}`,
       ]),
-      ...recorderLines(byInput.get(name)).flatMap((line) => hanging("    ", line)),
+      ...(recorderLines.get(input.name) ?? []).flatMap((line) => hanging("    ", line)),
     ]),
     ...(shown.length < inputs.length
       ? paragraph(`and ${inputs.length - shown.length} more, which --format json lists with their recorders`)

@@ -2,10 +2,9 @@
 import { counted, firstFew, shortened } from "../../base/words.js";
 import { gradeOf } from "../findings.js";
 import { headlineOf } from "../headline.js";
-import { scopeFacts } from "../scope.js";
+import { recorderNotes, scopeFacts } from "../scope.js";
 import { formatIssued, type Attestation } from "../signing/index.js";
 import { bullet, field, fields, paragraph, type Paint } from "../text/layout.js";
-import { recorderNotes } from "../text/outcome.js";
 import { upgraded, upgradedGate } from "../upgrade.js";
 import type { Difference } from "./differences.js";
 import type { Reproduction } from "./reproduce.js";
