@@ -11,12 +11,12 @@ import { facts, folded, joined, section, table } from "./parts.js";
 const MOST_UNFOLDED = 20;
 const MOST_STATEMENTS = 200;
 
-const MEANINGS: Record<Exclude<AgentState, "none">, string> = {
-  confirmed:
+const MEANINGS: Record<Capitalize<Exclude<AgentState, "none">>, string> = {
+  Confirmed:
     "A whole export held every record that was seen stored before it, or a later whole read showed all that was deleted gone.",
-  contradicted: "A violation is proven: a record was missing, or was served after its deletion.",
-  incomplete: "The client stopped early: it left pages unread, or did not try again after a failure.",
-  unconfirmed: "Nothing in the inputs tests it, or they leave a doubt.",
+  Contradicted: "A violation is proven: a record was missing, or was served after its deletion.",
+  Incomplete: "The client stopped early: it left pages unread, or did not try again after a failure.",
+  Unconfirmed: "Nothing in the inputs tests it, or they leave a doubt.",
 };
 
 /** An agent that only met the server's fault is not blamed for it. */
@@ -54,7 +54,6 @@ function statements(report: Report): Content {
       ),
       el("td.note", joined(evidenceLines(agent, report).map(capitalised), el("br"))),
     );
-  const meanings = Object.entries(MEANINGS).map(([state, meaning]) => [capitalised(state), meaning] as const);
   return (
     agents.length > 0 && [
       el("p", agentsSummary(report).join(" ")),
@@ -64,7 +63,7 @@ function statements(report: Report): Content {
         agents.slice(0, MOST_STATEMENTS).map(row),
       ),
       agents.length > MOST_STATEMENTS && el("p.note", othersText(agents.length - MOST_STATEMENTS)),
-      subjects.length > 0 && folded("What the states mean", facts(Object.fromEntries(meanings))),
+      subjects.length > 0 && folded("What the states mean", facts(MEANINGS)),
     ]
   );
 }

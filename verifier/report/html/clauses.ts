@@ -10,13 +10,13 @@ import {
   filters,
   joined,
   menu,
-  PARTY_MENU,
   prose,
   section,
   square,
   table,
   VERDICT_NAMES,
   VERDICTS,
+  wordMenu,
 } from "./parts.js";
 
 export function checkedAmong(rows: readonly ClauseResult[]): number {
@@ -152,7 +152,7 @@ export function clausesSection({ clauses }: Report, entries: readonly Entry[]): 
         "verdict",
         VERDICT_NAMES.map((name) => [name, VERDICTS[name].word]),
       ),
-      PARTY_MENU,
+      wordMenu("party", PARTIES),
       menu("topic", [...topics.entries()]),
     ),
     table("clauses", ["Verdict", "Party", "Clause", "Occasions"], rows),

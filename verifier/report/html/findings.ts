@@ -2,12 +2,12 @@
 import type { Report } from "../../../reports/report.schema.js";
 import type { Standing } from "../../../reports/statement.schema.js";
 import { capitalised } from "../../base/words.js";
-import { SEVERITIES } from "../../core/clause.js";
+import { PARTIES, SEVERITIES } from "../../core/clause.js";
 import { agentsOf, describeStanding, doubtsOf, dutyKey, GRADES, rowsByDuty } from "../findings.js";
 import { linkTo, type Entry } from "./entries.js";
 import { excerptFinder, exchangesOf, type FindExcerpt } from "./exchanges.js";
 import { el, element, NEWLINE, type Content, type Markup } from "./markup.js";
-import { bullets, codeLines, facts, filters, joined, menu, PARTY_MENU, prose, section } from "./parts.js";
+import { bullets, codeLines, facts, filters, joined, prose, section, wordMenu } from "./parts.js";
 
 const TAGS: Record<Standing["status"], string> = {
   waived: "Waived",
@@ -55,7 +55,7 @@ function findingBlock(entry: Entry, summary: string | undefined, find: FindExcer
     el(
       "summary",
       el("span.number", number),
-      element("span", { class: `level ${grade}` }, capitalised(grade)),
+      el(`span.level.${grade}`, capitalised(grade)),
       el("span.message", prose(finding.message), standingTag(entry)),
       el(
         "span.note",
@@ -122,15 +122,9 @@ export function findingsSection(report: Report, entries: readonly Entry[]): Cont
     ),
     filters(
       "findings",
-      menu(
-        "level",
-        GRADES.map((grade) => [grade, capitalised(grade)]),
-      ),
-      menu(
-        "severity",
-        SEVERITIES.map((severity) => [severity, capitalised(severity)]),
-      ),
-      PARTY_MENU,
+      wordMenu("level", GRADES),
+      wordMenu("severity", SEVERITIES),
+      wordMenu("party", PARTIES),
     ),
     batches,
   );

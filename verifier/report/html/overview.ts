@@ -98,6 +98,17 @@ function clearance({ clauses, options }: Report, party: Party): string {
     : "Nothing was checked";
 }
 
+/** Findings that read the same share the line of their first. */
+function alikeLine(alike: readonly Entry[]): Content {
+  const first = alike[0] as Entry;
+  return [
+    linkTo(first, prose(first.finding.message)),
+    alike.length > 1 && el("span.note", ` ${alike.length} findings`),
+    first.grade === "unproven" && [" ", el("span.tag.unproven", "Unproven")],
+    standingTag(first),
+  ];
+}
+
 function partyBlock(report: Report, party: Party, entries: readonly Entry[]): Markup {
   const own = entries.filter((entry) => entry.finding.party === party && (entry.exit || isGrave(entry)));
   const tallies = (["violation", "unproven"] as const).flatMap((grade) => {
@@ -106,24 +117,10 @@ function partyBlock(report: Report, party: Party, entries: readonly Entry[]): Ma
       ? el(`span.${grade}`, counted(count, grade === "violation" ? grade : "unproven finding"))
       : [];
   });
-  const alike = [
-    ...groupBy(
-      own,
-      ({ finding, grade, standing }) => `${grade} ${standing?.status} ${finding.message}`,
-    ).values(),
-  ];
-  const lines = alike
-    .slice(0, MOST_LINES)
-    .flatMap((group) =>
-      group
-        .slice(0, 1)
-        .map((first) => [
-          linkTo(first, prose(first.finding.message)),
-          group.length > 1 && el("span.note", ` ${group.length} findings`),
-          first.grade === "unproven" && [" ", el("span.tag.unproven", "Unproven")],
-          standingTag(first),
-        ]),
-    );
+  const kindOf = ({ finding, grade, standing }: Entry): string =>
+    `${grade} ${standing?.status} ${finding.message}`;
+  const alike = [...groupBy(own, kindOf).values()];
+  const lines = alike.slice(0, MOST_LINES).map(alikeLine);
   const rest = alike.slice(MOST_LINES).flat().length;
   return el(
     "div.party",

@@ -1,7 +1,6 @@
 // Small pieces that several sections share.
 import type { Verdict } from "../../../reports/report.schema.js";
 import { capitalised } from "../../base/words.js";
-import { PARTIES } from "../../core/clause.js";
 import { el, element, NEWLINE, type Anchor, type Content, type Markup } from "./markup.js";
 
 /** In the order of the picture and its key. */
@@ -16,7 +15,7 @@ export const VERDICT_NAMES = Object.keys(VERDICTS) as Verdict[];
 
 /** Each verdict has its own shape, as well as its colour. */
 export function square(verdict: Verdict): Markup {
-  return element("span", { class: `square ${verdict}` });
+  return el(`span.square.${verdict}`);
 }
 
 /** Sets what stands between backticks as code. */
@@ -85,10 +84,13 @@ export function menu(name: string, options: readonly (readonly [string | number,
   return el("label", el("span", capitalised(name)), element("select", { name }, choices));
 }
 
-export const PARTY_MENU = menu(
-  "party",
-  PARTIES.map((party) => [party, capitalised(party)]),
-);
+/** One whose values are words, which serve as their own labels. */
+export function wordMenu(name: string, words: readonly string[]): Markup {
+  return menu(
+    name,
+    words.map((word) => [word, capitalised(word)]),
+  );
+}
 
 /** Hidden until the script shows it, since it does nothing without. */
 export function filters(noun: string, ...controls: Content[]): Markup {

@@ -3,6 +3,7 @@ import type { Gate } from "../../../reports/statement.schema.js";
 import { capitalised, counted, firstFew } from "../../base/words.js";
 import { PARTIES } from "../../core/clause.js";
 import type { FullReport } from "../../core/verdicts.js";
+import { agentsSummary, countsText, othersText, standingText, subjectsOf } from "../agents.js";
 import {
   doubtsOf,
   findingFacts,
@@ -18,12 +19,12 @@ import { headlineOf } from "../headline.js";
 import type { Invocation } from "../invocation.js";
 import { nextStep } from "../next-step.js";
 import { judgedText, recorderLinesByInput, scopeLines } from "../scope.js";
-import { agentsSection } from "./agents.js";
 import { code, commands, document, list, section, table, words } from "./syntax.js";
 
 const MOST_LINES = 12;
 const MOST_PLACES = 3;
 const MOST_FINDINGS = 30;
+const MOST_AGENTS = 10;
 
 export function bullets(texts: readonly string[]): string {
   return list(firstFew(texts, MOST_LINES).map(words));
@@ -53,6 +54,24 @@ export function findingBlocks(judged: readonly Judged[]): string[] {
     ...gravestFirst(judged).slice(0, MOST_FINDINGS).map(findingBlock),
     more > 0 ? `The text and JSON formats have ${counted(more, "more finding")}.` : "",
   ];
+}
+
+function agentsSection(report: FullReport): string[] {
+  const { agents = [] } = report;
+  const subjects = subjectsOf(agents);
+  const rows = agents
+    .slice(0, MOST_AGENTS)
+    .map((agent) => [
+      code(agent.caller),
+      ...subjects.map((subject) => words(standingText(agent, subject))),
+      words(countsText(agent)),
+    ]);
+  return section(
+    "Agents",
+    words(agentsSummary(report).join(" ")),
+    table(["Agent", ...subjects.map((subject) => `Its ${subject}`), "Seen"], rows),
+    agents.length > rows.length ? words(othersText(agents.length - rows.length)) : "",
+  );
 }
 
 function coverage({ contracts, clauses }: FullReport): string {
