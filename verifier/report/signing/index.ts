@@ -6,9 +6,10 @@ import { toJson } from "../../base/inert.js";
 import { isObject } from "../../base/members.js";
 import { parseJson, utf8 } from "../../crypto/encodings.js";
 import { requireJsonLimits } from "../../formats/files/json-file.js";
+import { inputError } from "../../formats/input-error.js";
 import { validate as isEnvelope } from "./dsse-envelope.schema.js";
 import { open, seal } from "./dsse.js";
-import { fingerprintOf, refuse, type SigningKey } from "./keys.js";
+import { fingerprintOf, type SigningKey } from "./keys.js";
 
 export { fingerprintOf, generateSigningKey, parsePrivateKey, parsePublicKey } from "./keys.js";
 
@@ -82,10 +83,10 @@ function parseWithinLimits(where: string, text: string): unknown {
 export function openReport(text: string, where: string, key: SigningKey): Attestation | undefined {
   const envelope = envelopeIn(parseWithinLimits(where, text));
   if (isReport(envelope))
-    refuse(where, "this report is unsigned: give report.dsse.json, which audit --sign writes");
+    throw inputError(where, "this report is unsigned: give report.dsse.json, which audit --sign writes");
   if (!isEnvelope(envelope)) {
     if (ENVELOPE_MARK.test(text)) return undefined;
-    refuse(where, text.trim() ? "not a signed report, which audit --sign writes" : "is empty");
+    throw inputError(where, text.trim() ? "not a signed report, which audit --sign writes" : "is empty");
   }
   const payload = open(envelope, key);
   if (!payload) return undefined;
@@ -95,12 +96,15 @@ export function openReport(text: string, where: string, key: SigningKey): Attest
       ? parseWithinLimits(where, new TextDecoder().decode(payload))
       : undefined;
   if (!isStatement(statement) || !isReport(statement.predicate.report)) {
-    refuse(where, "the key signed this, but it is not a report that this version of wireproof can read");
+    throw inputError(
+      where,
+      "the key signed this, but it is not a report that this version of wireproof can read",
+    );
   }
   const { issued, report, gate } = statement.predicate;
   // Other tools match files with the subjects, and people read the report.
   if (!isDeepStrictEqual(statement.subject, subjectsOf(report)))
-    refuse(where, "the key signed this, but its subjects are not the inputs that its report names");
+    throw inputError(where, "the key signed this, but its subjects are not the inputs that its report names");
   return { issued: new Date(issued), report, gate };
 }
 

@@ -21,13 +21,9 @@ export function generateSigningKey(): { privateKey: string; publicKey: string } 
   });
 }
 
-export function refuse(where: string, cause: string): never {
-  throw inputError(where, cause);
-}
-
 function parseKey(create: (pem: string) => KeyObject, pem: string, where: string): SigningKey {
   if (pem.includes("ENCRYPTED"))
-    refuse(where, "the key is under a passphrase, which wireproof cannot ask for");
+    throw inputError(where, "the key is under a passphrase, which wireproof cannot ask for");
   let key: KeyObject;
   try {
     // RFC 7468 allows CR alone as a line end, and OpenSSL does not. A key pasted from YAML is indented.
@@ -38,16 +34,17 @@ function parseKey(create: (pem: string) => KeyObject, pem: string, where: string
         .join("\n"),
     );
   } catch {
-    refuse(where, "not an Ed25519 or P-256 key in PEM form (wireproof keygen makes one)");
+    throw inputError(where, "not an Ed25519 or P-256 key in PEM form (wireproof keygen makes one)");
   }
   const kind = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? "unknown";
-  const algorithm = ALGORITHMS[kind] ?? refuse(where, `the key is ${kind}, and must be Ed25519 or P-256`);
+  const algorithm = ALGORITHMS[kind];
+  if (!algorithm) throw inputError(where, `the key is ${kind}, and must be Ed25519 or P-256`);
   return { key, ...algorithm };
 }
 
 export function parsePrivateKey(pem: string, where: string): SigningKey {
   if (pem.includes("PUBLIC KEY") && !pem.includes("PRIVATE KEY")) {
-    refuse(where, "this is a public key, and signing needs the private one");
+    throw inputError(where, "this is a public key, and signing needs the private one");
   }
   return parseKey(createPrivateKey, pem, where);
 }

@@ -1,30 +1,25 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Report } from "../../../reports/report.schema.js";
 import { loadProfile, mapOf, type AuditOptions } from "../../audit-options.js";
 import { auditOpened } from "../../audit.js";
 import { asSaved } from "../../base/members.js";
 import { VERSION } from "../../base/version.js";
 import { CONTRACTS, contractsWith } from "../../contracts/index.js";
+import type { Contract } from "../../core/contract.js";
 import type { FullReport } from "../../core/verdicts.js";
 import { inputOver } from "../../formats/input.js";
-import { gateOf, type Terms } from "../gate/decide.js";
+import { gateOf } from "../gate/decide.js";
 import { loadTerms, type GateOptions } from "../gate/index.js";
 import { namingPolicy } from "../scope.js";
 import type { Attestation } from "../signing/index.js";
 import { differences, reportDifferences, type Difference } from "./differences.js";
 import type { InputCheck, MatchedInputs } from "./inputs.js";
-import { compareWithoutKeys, type Left } from "./without-keys.js";
+import { compareWithoutKeys, type Unreproduced } from "./without-keys.js";
 
 export interface Obstacle {
   readonly what:
     "input" | "version" | "contract" | "plugin" | "profile" | "map" | "tls-keys" | "policy" | "baseline";
   readonly message: string;
-}
-
-interface AtHand extends Terms {
-  readonly inputs: readonly InputCheck[];
-  readonly profile: { readonly sha256: string } | undefined;
-  readonly map: { readonly sha256: string } | undefined;
-  readonly tlsKeys: string | undefined;
 }
 
 function short(sha256: string | undefined): string {
@@ -47,27 +42,16 @@ function compareKeyLog(wasUsed: boolean, isGiven: boolean): Obstacle[] {
   return wasUsed === isGiven ? [] : [{ what: "tls-keys", message }];
 }
 
-/** Another tshark that finds the same exchanges reproduces the report all the better. */
-function withSignedDecoder(again: FullReport, signed: Attestation["report"]): FullReport {
-  const unversioned = (note: string): string => note.replace(/(?<= was read by tshark )[\d.]+$/, "");
-  const asSigned = (note: string): string =>
-    signed.notes.find((each) => unversioned(each) === unversioned(note)) ?? note;
-  return { ...again, notes: again.notes.map(asSigned) };
-}
-
 /** A report only says which plug-ins it needs. The user must name them, since they are code. */
-async function comparePlugins(
-  { options }: Attestation["report"],
-  named: AuditOptions["plugins"],
-): Promise<Obstacle[]> {
-  const lists = [options.plugins ?? [], (await contractsWith(named)).filter(({ isPlugin }) => isPlugin)];
+function comparePlugins({ options }: Report, contracts: readonly Contract[]): Obstacle[] {
+  const lists = [options.plugins ?? [], contracts.filter(({ isPlugin }) => isPlugin)];
   return [...new Set(lists.flat().map(({ name }) => name))].flatMap((name): Obstacle[] => {
     const [used, given] = lists.map((list) => list.find((each) => each.name === name)?.sha256);
     return compareFile("plugin", used, given, name);
   });
 }
 
-function compareTool({ tool, options, contracts: all }: Attestation["report"]): Obstacle[] {
+function compareTool({ tool, options, contracts: all }: Report): Obstacle[] {
   const contracts = all.filter(({ name }) => !options.plugins?.some((plugin) => plugin.name === name));
   const obstacles: Obstacle[] = [];
   if (tool.version !== VERSION) {
@@ -82,22 +66,18 @@ function compareTool({ tool, options, contracts: all }: Attestation["report"]): 
   return obstacles;
 }
 
-/** What must be the same before a second audit can say anything about the first. */
-function obstaclesTo(
-  { report, gate }: Attestation,
-  { inputs, profile, map, tlsKeys, policy, baseline }: AtHand,
-): Obstacle[] {
-  return [
-    ...compareTool(report),
-    ...inputs
-      .filter(({ status }) => status === "not-given")
-      .map(({ name }): Obstacle => ({ what: "input", message: `The input ${name} was not given.` })),
-    ...compareFile("profile", report.options.profile_sha256, profile?.sha256),
-    ...compareFile("map", report.options.map_sha256, map?.sha256),
-    ...compareKeyLog(report.options.tls_keys ?? false, tlsKeys !== undefined),
-    ...compareFile("policy", gate.policy?.sha256, policy?.sha256),
-    ...compareFile("baseline", gate.baseline?.sha256, baseline?.sha256),
-  ];
+function missingInputs(checks: readonly InputCheck[]): Obstacle[] {
+  return checks
+    .filter(({ status }) => status === "not-given")
+    .map(({ name }) => ({ what: "input", message: `The input ${name} was not given.` }));
+}
+
+/** Another tshark that finds the same exchanges reproduces the report all the better. */
+function withSignedDecoder(again: FullReport, signed: Report): FullReport {
+  const unversioned = (note: string): string => note.replace(/(?<= was read by tshark )[\d.]+$/, "");
+  const asSigned = (note: string): string =>
+    signed.notes.find((each) => unversioned(each) === unversioned(note)) ?? note;
+  return { ...again, notes: again.notes.map(asSigned) };
 }
 
 /** What the first audit was given, and a report records only by its digest or not at all. */
@@ -109,7 +89,7 @@ export type ReproduceOptions = Pick<
 
 export type Reproduction =
   | { readonly status: "reproduced" }
-  | { readonly status: "reproduced-without-keys"; readonly left: Left }
+  | { readonly status: "reproduced-without-keys"; readonly left: Unreproduced }
   | {
       readonly status: "differs";
       readonly differences: readonly Difference[];
@@ -125,51 +105,43 @@ export async function reproduce(
 ): Promise<Reproduction> {
   const { plugins, keys, seed, profile, policy, baseline, tlsKeys, map, onProgress } = options;
   const { report, gate, issued } = signed;
-  // Without the right ones, the profile and the policy cannot even be read.
-  const unlike = await comparePlugins(report, plugins);
+  const contracts = await contractsWith(plugins);
+  // Without the right plug-ins, the profile and the policy cannot even be read.
+  const unlike = comparePlugins(report, contracts);
   if (unlike.length > 0)
     return { status: "cannot-reproduce", obstacles: [...compareTool(report), ...unlike] };
   const given = await loadTerms({ policy, baseline, plugins });
   // A policy is known by its digest, and its file may have another name by now.
   const terms = { ...given, policy: given.policy && { ...given.policy, name: gate.policy?.name } };
   const loaded = profile === undefined ? undefined : await loadProfile(profile, plugins);
-  const obstacles = obstaclesTo(signed, {
-    ...terms,
-    inputs: checks,
-    profile: loaded,
-    map: await mapOf(options),
-    tlsKeys,
-  });
+  // All of this must be the same before a second audit can say anything about the first.
+  const obstacles = [
+    ...compareTool(report),
+    ...missingInputs(checks),
+    ...compareFile("profile", report.options.profile_sha256, loaded?.sha256),
+    ...compareFile("map", report.options.map_sha256, (await mapOf(options))?.sha256),
+    ...compareKeyLog(report.options.tls_keys ?? false, tlsKeys !== undefined),
+    ...compareFile("policy", gate.policy?.sha256, terms.policy?.sha256),
+    ...compareFile("baseline", gate.baseline?.sha256, terms.baseline?.sha256),
+  ];
   if (obstacles.length > 0) return { status: "cannot-reproduce", obstacles };
 
   const { coverage, engine, origins, party, callers, as, at } = report.options;
-  const recorded = {
-    coverage,
-    engine,
-    origins,
-    party,
-    callers,
-    as,
-    at,
-    about: report.about,
-    plugins,
-    profile,
-    onProgress,
-  };
+  const recorded = { coverage, engine, origins, party, callers, as, at, about: report.about };
+  const asBefore = { ...recorded, plugins, profile, tlsKeys, map, onProgress };
   const auditAgain = async (secrets: Pick<AuditOptions, "keys" | "seed">): Promise<FullReport> => {
     // The bytes are the caller's to close, and may be read again.
     const inputs = audited.map(({ name, stored }, index) =>
       inputOver({ name, stored: { ...stored, close: () => Promise.resolve() } }, index, { tlsKeys, map }),
     );
     try {
-      const again = await auditOpened(inputs, { ...recorded, ...secrets, tlsKeys, map });
+      const again = await auditOpened(inputs, { ...asBefore, ...secrets });
       return asSaved(namingPolicy(withSignedDecoder(again, report), gate));
     } finally {
       await Promise.all(inputs.map((input) => input.close()));
     }
   };
 
-  const contracts = await contractsWith(plugins);
   // Keys that the auditor did not have would find what the report could not.
   const again = await auditAgain(report.options.keys ? { keys, seed } : {});
   const partial =

@@ -8,7 +8,7 @@ import { bullet, field, fields, paragraph, type Paint } from "../text/layout.js"
 import { upgraded, upgradedGate } from "../upgrade.js";
 import type { Difference } from "./differences.js";
 import type { Reproduction } from "./reproduce.js";
-import type { Left } from "./without-keys.js";
+import type { Unreproduced } from "./without-keys.js";
 import type { Verification } from "./index.js";
 
 const MOST_LISTED = 12;
@@ -95,7 +95,7 @@ function describeDifference({ where, signed, reproduced }: Difference): string {
   return `In ${where}, the signed report has ${describeValue(signed)}, and this run gives ${describeValue(reproduced)}.`;
 }
 
-function describeLeft({ clauses, findings, excerpts }: Left): string[] {
+function describeLeft({ clauses, findings, excerpts }: Unreproduced): string[] {
   const described = findings.map((each) => `${gradeOf(each)} under ${each.clause}: ${each.message}`);
   return [
     ...paragraph(

@@ -7,10 +7,11 @@ import { clausesOf, type Contract } from "../../core/contract.js";
 import { MOST_EXCERPTS, MOST_TIMELINES } from "../../core/excerpts.js";
 import { aboutClauses, isDecided, outcomeOf } from "../../core/shortfalls.js";
 import { verdictOf, type FullReport } from "../../core/verdicts.js";
+import { placeKey } from "../../formats/exchange.js";
 import { reportDifferences, type Difference } from "./differences.js";
 
 /** What an audit without the secret keys can neither confirm nor refute. */
-export interface Left {
+export interface Unreproduced {
   /** The clauses whose row for the client depends on keys. */
   readonly clauses: readonly string[];
   readonly findings: readonly Finding[];
@@ -83,15 +84,13 @@ function without(
   contracts: readonly Contract[],
 ): Report {
   const places = [...aside].flatMap(({ evidence, timeline = [] }) => [...evidence, ...timeline]);
-  const cited = new Set(places.map(({ input, exchange }) => `${exchange} ${input}`));
+  const cited = new Set(places.map(placeKey));
   return {
     ...report,
     findings: report.findings
       .filter((finding) => !aside.has(finding))
       .map((finding) => (allExcerpts ? { ...finding, timeline: [] } : finding)),
-    exchanges: report.exchanges?.filter(
-      ({ input, exchange }) => !allExcerpts && !cited.has(`${exchange} ${input}`),
-    ),
+    exchanges: report.exchanges?.filter((excerpt) => !allExcerpts && !cited.has(placeKey(excerpt))),
     notes: report.notes.filter((note) => !contracts.some(({ keys }) => note === keys?.unusedNote)),
   };
 }
@@ -100,7 +99,7 @@ export function compareWithoutKeys(
   signed: Report,
   keyless: FullReport,
   contracts: readonly Contract[],
-): { differences: Difference[]; left: Left } {
+): { differences: Difference[]; left: Unreproduced } {
   const checked = clausesOf(contracts).filter(isChecked);
   const catalog = new Map(checked.map((clause) => [clause.id, clause]));
   const keyed = signed.findings.filter((each) => restsOnKeys(each, catalog));
