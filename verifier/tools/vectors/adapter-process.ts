@@ -4,6 +4,7 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { attempt, usageError } from "../../base/errors.js";
+import { STOP_SIGNALS } from "../../base/signals.js";
 import { shortened } from "../../base/words.js";
 
 export type Heard =
@@ -11,7 +12,7 @@ export type Heard =
 
 const LINE_FEED = 0x0a;
 const LONGEST_LOG_LINE = 4096;
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+const SIGNALS = [...STOP_SIGNALS, "SIGQUIT"] as const;
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 
 export class AdapterProcess {

@@ -10,7 +10,7 @@ import { fromBase64, toBase64, toHex, utf8 } from "../../crypto/encodings.js";
 import { fast } from "../../crypto/fast.js";
 import { clipped } from "./adapter.js";
 import { firstDifference } from "./byte-diff.js";
-import type { Vector } from "./corpus.js";
+import type { Case } from "./corpus.js";
 import type { Answer, Difference } from "./result.schema.js";
 
 export const DIAGNOSIS_FAILED = "unknown, as wireproof failed to diagnose it";
@@ -40,16 +40,6 @@ function byteCause(expected: unknown, observed: unknown): string | undefined {
   return exactChange(ours, theirs) ?? looseChange(ours, theirs) ?? roughChange(ours, theirs);
 }
 
-function causeOfStep(
-  op: string,
-  step: string,
-  input: Values,
-  expected: Values,
-  observed: unknown,
-): string | undefined {
-  return contractCause(op, step, input, observed) ?? byteCause(expected[step], observed);
-}
-
 function reasonToReject(op: string, input: Values): string | undefined {
   const own = ownAnswer(op, input);
   return own instanceof Rejection ? own.message : undefined;
@@ -77,12 +67,6 @@ function withExpectedSignature(input: Values, expected: Values, given: Values): 
         headers: { ...(headers as Values), [HEADER]: toBase64(right) },
       }),
   };
-}
-
-/** A vector with the op that it belongs to. */
-export interface Case extends Vector {
-  op: string;
-  steps: readonly string[];
 }
 
 interface Place {
@@ -135,7 +119,8 @@ function wrongValue({ op, input }: Case, step: string, output: Values, value: un
     (expected === undefined ? `${member} should not be there` : undefined) ??
     (observed === undefined ? `${member} is missing` : undefined) ??
     diagnoseSpelling(expected, observed) ??
-    causeOfStep(op, step, input, output, value);
+    contractCause(op, step, input, value) ??
+    byteCause(output[step], value);
   return { kind: "value", ...locate(step, output[step], value), ...(cause && { cause }) };
 }
 

@@ -3,13 +3,19 @@ import { join } from "node:path";
 import { validate, type Vector, type VectorFile } from "../../../vectors/vectors.schema.js";
 import { usageError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { objectOf } from "../../base/members.js";
 import { firstProblem, suggestion } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { fileError, inputError } from "../../formats/input-error.js";
 import { packageFile } from "../../package-files.js";
-import type { Case } from "./compare.js";
 
 export type { Vector, VectorFile };
+
+/** A vector with the op that it belongs to. */
+export interface Case extends Vector {
+  op: string;
+  steps: readonly string[];
+}
 
 export const VECTORS_FORMAT = "wireproof.vectors/1";
 
@@ -21,7 +27,8 @@ function flawOf({ verdict, output }: Vector, file: VectorFile): string | undefin
   return needsAnswer && output?.[answer] === undefined ? "lacks the output of the last step" : undefined;
 }
 
-export function checked(path: string, value: unknown): VectorFile {
+/** Throws if it is none. Each vector's input comes back whole, with the file's `shared_input` in it. */
+export function asVectorFile(path: string, value: unknown): VectorFile {
   if (!validate(value)) throw inputError(path, `is not a vector file: ${firstProblem(validate)}`);
   const { shared_input: shared, ...file } = value;
   const ids = new Set<string>();
@@ -34,13 +41,8 @@ export function checked(path: string, value: unknown): VectorFile {
   return { ...file, vectors };
 }
 
-/** Each vector's input comes back whole, with the file's `shared_input` in it. */
 export async function readVectorFile(path: string): Promise<VectorFile> {
-  return checked(path, await readJson(path, LIMITS.vectorBytes));
-}
-
-export function isMarkedAsVectors(value: unknown): boolean {
-  return typeof value === "object" && value !== null && "format" in value && value.format === VECTORS_FORMAT;
+  return asVectorFile(path, await readJson(path, LIMITS.vectorBytes));
 }
 
 async function jsonFilesIn(folder: string, depth: number): Promise<string[]> {
@@ -62,9 +64,9 @@ export async function loadCorpus(dir: string = packageFile("vectors")): Promise<
   const files: VectorFile[] = [];
   const homes = new Map<string, string>();
   for (const path of await jsonFilesIn(dir, 1)) {
-    const value = await readJson(path, LIMITS.vectorBytes);
-    if (!isMarkedAsVectors(value) && !Object.hasOwn(Object(value) as object, "vectors")) continue;
-    const file = checked(path, value);
+    const value = objectOf(await readJson(path, LIMITS.vectorBytes));
+    if (value.format !== VECTORS_FORMAT && value.vectors === undefined) continue;
+    const file = asVectorFile(path, value);
     for (const { id } of file.vectors) {
       if (homes.has(id)) throw inputError(path, `the vector ${id} is in ${homes.get(id)} too`);
       homes.set(id, path);

@@ -1,21 +1,21 @@
 // Compares two sets of vectors or answers, by vector id.
 import { stat } from "node:fs/promises";
 import { LIMITS } from "../../base/limits.js";
-import { isObject } from "../../base/members.js";
+import { objectOf } from "../../base/members.js";
 import { firstProblem, pathPastDepth } from "../../base/schema-problem.js";
 import { readJson } from "../../formats/files/json-file.js";
 import { fileError, inputError, limitError } from "../../formats/input-error.js";
-import { isSame, judge, locate, type Case } from "./compare.js";
-import { casesOf, checked, isMarkedAsVectors, loadCorpus } from "./corpus.js";
+import { isSame, judge, locate } from "./compare.js";
+import { asVectorFile, casesOf, loadCorpus, VECTORS_FORMAT, type Case } from "./corpus.js";
 import { validate, type Answer, type Difference } from "./result.schema.js";
 import { RESULTS_FORMAT } from "./runner.js";
 
 /** A vector, or what an adapter made of one. */
-export interface Entry extends Case {
+interface Entry extends Case {
   result?: { passed: boolean; answer: Answer | undefined; error: string | undefined };
 }
 
-export interface Side {
+interface Side {
   name: string;
   kind: "vectors" | "results";
   entries: readonly Entry[];
@@ -125,16 +125,8 @@ function resultEntries(path: string, value: unknown): Entry[] {
   return value.results.map(({ id, op, clauses, verdict, note, input, status, answer, error }) => {
     const steps = value.ops.find((each) => each.op === op)?.steps;
     if (!steps?.length) throw inputError(path, `is a damaged result: it lacks the steps of ${op}`);
-    return {
-      id,
-      op,
-      steps,
-      clauses,
-      verdict,
-      note,
-      input,
-      result: { passed: status === "pass", answer, error },
-    };
+    const result = { passed: status === "pass", answer, error };
+    return { id, op, steps, clauses, verdict, note, input, result };
   });
 }
 
@@ -146,8 +138,9 @@ export async function readSide(name: string): Promise<Side> {
   if (stats.isDirectory()) return { name, kind: "vectors", entries: casesOf(await loadCorpus(name)) };
   const value = await readJson(name, LIMITS.vectorBytes);
   if (pathPastDepth(value, MAX_DEPTH)) throw limitError(name, `nests past the limit of ${MAX_DEPTH} levels`);
-  if (isMarkedAsVectors(value)) return { name, kind: "vectors", entries: casesOf([checked(name, value)]) };
-  if (isObject(value) && value.format === RESULTS_FORMAT)
-    return { name, kind: "results", entries: resultEntries(name, value) };
+  const { format } = objectOf(value);
+  if (format === VECTORS_FORMAT)
+    return { name, kind: "vectors", entries: casesOf([asVectorFile(name, value)]) };
+  if (format === RESULTS_FORMAT) return { name, kind: "results", entries: resultEntries(name, value) };
   throw inputError(name, "is neither a vector file nor the output of vectors run --format json");
 }

@@ -4,8 +4,8 @@ import { usageError } from "../../base/errors.js";
 import { hexBytes } from "../../contracts/common/vectors/diagnosis.js";
 import { fast } from "../../crypto/fast.js";
 import { clipped, type Adapter, type Breach } from "./adapter.js";
-import { judge, type Case } from "./compare.js";
-import { casesOf, select, type Filters, type VectorFile } from "./corpus.js";
+import { judge } from "./compare.js";
+import { casesOf, select, type Case, type Filters, type VectorFile } from "./corpus.js";
 import type { Answer, RunResult, Tally, VectorResult } from "./result.schema.js";
 
 type Reply = Answer | Breach;
@@ -76,7 +76,7 @@ async function askAll(adapter: Adapter, ops: readonly (readonly Case[])[]): Prom
 
 export const RESULTS_FORMAT = "wireproof.vector-results/1";
 
-function resultOf(vector: Case, reply: Answer | Breach): VectorResult {
+function resultOf(vector: Case, reply: Reply): VectorResult {
   const { id, op, clauses, verdict, note, input } = vector;
   const about = { id, op, clauses, verdict, note };
   if ("error" in reply) return { ...about, status: "error", error: `the adapter ${reply.error}`, input };
@@ -114,7 +114,7 @@ function tally(results: readonly VectorResult[], selected: number): Tally {
 }
 
 /** An `acceptable` vector checks something only when it has an output to hold an answer to. */
-function isCheck({ verdict, output }: Case, reply: Answer | Breach): boolean {
+function isCheck({ verdict, output }: Case, reply: Reply): boolean {
   return verdict !== "acceptable" || "error" in reply || !!(output && reply.output);
 }
 
@@ -139,22 +139,18 @@ export async function runVectors(
   if ("error" in greeting) throw usageError(`no vector was run: sent hello, the adapter ${greeting.error}`);
 
   const byOp = [...groupBy(cases, ({ op }) => op)];
-  const replies = await askAll(
-    adapter,
-    byOp.filter(([op]) => greeting.ops.includes(op)).map(([, ofOp]) => ofOp),
-  );
-  const results = byOp.flatMap(([op, ofOp]) =>
-    greeting.ops.includes(op)
-      ? withWholesaleCause(ofOp.map((vector) => resultOf(vector, replies.get(vector)!)))
-      : [],
+  const listed = byOp.filter(([op]) => greeting.ops.includes(op)).map(([, ofOp]) => ofOp);
+  const replies = await askAll(adapter, listed);
+  const results = listed.flatMap((ofOp) =>
+    withWholesaleCause(ofOp.map((vector) => resultOf(vector, replies.get(vector)!))),
   );
   const summary = tally(results, cases.length);
   const hasChecked = [...replies].some(([vector, reply]) => isCheck(vector, reply));
-  const unknown = greeting.ops.filter((listed) => !corpus.some(({ op }) => op === listed));
+  const unknown = greeting.ops.filter((name) => !corpus.some(({ op }) => op === name));
   // An adapter may know ops that these vectors lack, but not under another spelling of one that they have.
   const lettersOf = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
-  const hasSlip = unknown.some((listed) =>
-    byOp.some(([op]) => lettersOf(op) === lettersOf(listed) && !greeting.ops.includes(op)),
+  const hasSlip = unknown.some((name) =>
+    byOp.some(([op]) => lettersOf(op) === lettersOf(name) && !greeting.ops.includes(op)),
   );
   return {
     format: RESULTS_FORMAT,

@@ -33,16 +33,16 @@ function list(label: string, names: readonly string[]): string[] {
   return field(label, firstFew(names, MOST_LISTED).join(", "));
 }
 
-function heading(paint: Paint, word: string, group: readonly { id: string }[]): string {
-  const others = group.length > 1 ? `, and ${group.length - 1} more like it` : "";
-  return `${paint("red", word)} ${paint("bold", group[0]!.id)}${others}`;
-}
-
-function alike(group: readonly { id: string }[]): string[] {
-  return list(
-    "Also",
-    group.slice(1).map(({ id }) => id),
-  );
+/** `lines` describe the first of the group, which stands for the others. */
+function groupSection(
+  word: string,
+  group: readonly { id: string }[],
+  lines: readonly string[],
+  paint: Paint,
+): string[] {
+  const [first = "", ...others] = group.map(({ id }) => id);
+  const more = others.length > 0 ? `, and ${others.length} more like it` : "";
+  return [`${paint("red", word)} ${paint("bold", first)}${more}`, ...lines, ...list("Also", others)];
 }
 
 /** A wrong rejection's cause is worded from each vector's note, so the adapter's own reason groups those. */
@@ -92,18 +92,14 @@ export function runText(run: RunResult, paint: Paint): string {
       run.results.length ? "Nothing checked, as the contract allows either:" : "Nothing ran:",
     ),
   }[run.outcome];
+  const failures = groupBy(failuresOf(run.results), causeKey);
+  const errors = groupBy(run.results, ({ error }) => error?.replace(/\d+|: .*/gs, ""));
   return page([
     opLines(run, paint),
-    ...[...groupBy(failuresOf(run.results), causeKey).values()].map((group) => [
-      heading(paint, "FAIL", group),
-      ...differenceLines(group[0]!),
-      ...alike(group),
-    ]),
-    ...[...groupBy(run.results, ({ error }) => error?.replace(/\d+|: .*/gs, "")).values()].map((group) => [
-      heading(paint, "ERROR", group),
-      ...hanging("  ", group[0]!.error!),
-      ...alike(group),
-    ]),
+    ...[...failures.values()].map((group) => groupSection("FAIL", group, differenceLines(group[0]!), paint)),
+    ...[...errors.values()].map((group) =>
+      groupSection("ERROR", group, hanging("  ", group[0]!.error!), paint),
+    ),
     ...run.notices.map((notice) => hanging("Note: ", notice)),
     [`${verdict} ${described(run.summary)}.`],
   ]);
@@ -123,11 +119,10 @@ export function comparisonText(comparison: Comparison, paint: Paint): string {
     field(label, ids.length > MOST_LISTED ? counted(ids.length, "vector") : ids.join(", "));
   return page([
     [`A: ${inert(a)}`, `B: ${inert(b)}`, ...only("Only in A", only_in_a), ...only("Only in B", only_in_b)],
-    ...[...groups.values()].map((group) => [
-      heading(paint, "DIFFERS", group),
-      ...differenceLines(group[0]!, group[0]!.expected_in === "a" ? ["A", "B"] : ["B", "A"]),
-      ...alike(group),
-    ]),
+    ...[...groups.values()].map((group) => {
+      const labels = group[0]!.expected_in === "a" ? ["A", "B"] : ["B", "A"];
+      return groupSection("DIFFERS", group, differenceLines(group[0]!, labels), paint);
+    }),
     [verdict],
   ]);
 }
