@@ -1,5 +1,5 @@
 // Makes an extract, and audits it to learn how it differs from its source and which secrets it still holds.
-import type { Finding, Report } from "../../../reports/report.schema.js";
+import type { Finding } from "../../../reports/report.schema.js";
 import { recordedOptions, settingsOf, type AuditOptions } from "../../audit-options.js";
 import { auditOpened, auditWithoutCauses } from "../../audit.js";
 import { PREFIX, TAGGED_PREFIX } from "../../contracts/common/reading/masks.js";
@@ -14,13 +14,8 @@ import { Traffic } from "./traffic.js";
 
 const NAME_OF_PSEUDONYM = new RegExp(String.raw`"\w+"(?=\s*:\s*"${PREFIX}[0-9a-f]* ?")`, "g");
 
-function aboutSecrets(contracts: readonly Contract[]): string[] {
+function clausesAboutSecrets(contracts: readonly Contract[]): string[] {
   return clausesOf(contracts).flatMap((clause) => (isChecked(clause) && clause.discloses ? clause.id : []));
-}
-
-function disclosuresIn({ findings }: Report, contracts: readonly Contract[]): Finding[] {
-  const ids = aboutSecrets(contracts);
-  return findings.filter(({ clause }) => ids.includes(clause));
 }
 
 /** A finding on a pseudonym gives nothing away. This hides what a rule knows one by: its tag, and its member's name. */
@@ -56,20 +51,12 @@ function blindedInput(input: Input): Input {
   };
 }
 
-/** `report` is the audit of the extract at `path`. */
-async function leaksIn(
-  path: string,
-  report: Report,
-  contracts: readonly Contract[],
-  options: Omit<AuditOptions, "inputs">,
-): Promise<Finding[]> {
-  if (disclosuresIn(report, contracts).length === 0) return [];
-  return disclosuresIn(
-    await withInputs({ inputs: [path] }, (inputs) =>
-      auditOpened(inputs.map(blindedInput), { ...options, skipsDiagnosis: true }),
-    ),
-    contracts,
+/** The findings that rest on a secret in the extract at `path`, and not on a pseudonym. */
+async function leaksIn(path: string, secret: readonly string[], options: ExtractOptions): Promise<Finding[]> {
+  const { findings } = await withInputs({ inputs: [path] }, (inputs) =>
+    auditOpened(inputs.map(blindedInput), { ...options, skipsDiagnosis: true }),
   );
+  return findings.filter(({ clause }) => secret.includes(clause));
 }
 
 type ExtractOptions = Pick<
@@ -152,16 +139,18 @@ export async function extract(options: ExtractOptions, draft: Draft): Promise<Ex
       tlsKeys: undefined,
       map: undefined,
     });
+    const secret = clausesAboutSecrets(contracts);
+    const mayLeak = report.findings.some(({ clause }) => secret.includes(clause));
     return {
       ...surveyed,
       signed: pseudonyms.signed,
       keptUnderSignature: pseudonyms.keptUnderSignature,
       searchedWithKeys: report.options.keys,
-      leaks: await leaksIn(draft.path, report, contracts, options),
+      leaks: mayLeak ? await leaksIn(draft.path, secret, options) : [],
       changed: changedClauses(
         await auditOpened(inputs, { ...options, skipsDiagnosis: true }),
         report,
-        aboutSecrets(contracts),
+        secret,
       ),
     };
   });

@@ -47,7 +47,7 @@ function contentOf(
   };
 }
 
-export function entryOf(exchange: Exchange): HarEntry {
+function entryOf(exchange: Exchange): HarEntry {
   const { start, end, method, origin, path, query, headers, body, reply, provoked, probe, habits } = exchange;
   const entry = harEntryOf({
     startedAt: start,

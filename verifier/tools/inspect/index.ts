@@ -9,7 +9,10 @@ import { withInputs } from "../../formats/input.js";
 import { compare, readMine } from "./compare.js";
 import { placeSteps, secretFinder, showStep, type Inspection } from "./inspection.js";
 
-type AnyRouter = Router<Placed>;
+/** The input is sound, and holds nothing that these options can inspect. */
+function misuse({ name }: Input, cause: string): Error {
+  return inputError(name, cause, undefined, "usage");
+}
 
 /** Without a number, the input's only item. */
 async function itemAt(input: Input, wanted: number | undefined): Promise<CaptureItem> {
@@ -20,22 +23,23 @@ async function itemAt(input: Input, wanted: number | undefined): Promise<Capture
     found ??= next.value.find(({ at }) => at.exchange === (wanted ?? 1));
 
   const { entries, cutShort } = next.value;
-  const refuse = (cause: string): Error => inputError(input.name, cause, undefined, "usage");
-  if (entries === 0) throw refuse("holds no exchange");
+  if (entries === 0) throw misuse(input, "holds no exchange");
   if (wanted === undefined && entries > 1)
-    throw refuse(
+    throw misuse(
+      input,
       `holds ${entries} exchanges; choose one with --exchange N, as an audit's findings number them`,
     );
   if (found) return found;
   if (wanted !== undefined && wanted > entries)
-    throw refuse(
+    throw misuse(
+      input,
       `has no exchange ${wanted}; ${cutShort ? "it is cut short after" : "its last is"} ${entries}`,
     );
-  throw refuse(`exchange ${wanted ?? 1} is no HTTP request with a usable URL, method and time`);
+  throw misuse(input, `exchange ${wanted ?? 1} is no HTTP request with a usable URL, method and time`);
 }
 
 function routeItem(
-  router: AnyRouter,
+  router: Router<Placed>,
   item: CaptureItem,
   declaredKind: string | undefined,
   wanted?: Placed,
@@ -52,13 +56,11 @@ function routeItem(
   return routed && { entry: routed.entry, subject: { ...item, kind: routed.kind } };
 }
 
-function unmatchedError(name: string, item: CaptureItem, [familiar]: readonly string[]): Error {
-  const flag = familiar && `--origin ${familiar}`;
-  const cause =
-    item.type === "document"
-      ? "is one JSON document with no known marker; name its kind with --as KIND (--as help lists them)"
-      : `exchange ${item.at.exchange} ${flag ? `is at another origin; add ${flag}` : "belongs to no contract"}`;
-  return inputError(name, cause, undefined, "usage");
+function whyUnmatched(item: CaptureItem, [familiar]: readonly string[]): string {
+  if (item.type === "document")
+    return "is one JSON document with no known marker; name its kind with --as KIND (--as help lists them)";
+  const why = familiar ? `is at another origin; add --origin ${familiar}` : "belongs to no contract";
+  return `exchange ${item.at.exchange} ${why}`;
 }
 
 /** State is kept per origin, as in an audit. A document names none, so it goes with any. */
@@ -80,23 +82,24 @@ interface InspectOptions extends Pick<
 
 async function workOut(
   inputs: readonly Input[],
-  router: AnyRouter,
+  router: Router<Placed>,
   settings: SettingsByContract,
   options: InspectOptions,
 ): Promise<Derivation & { contract: string; target: Subject }> {
   const first = inputs[0] as Input;
   const item = await itemAt(first, options.exchange);
   if (options.as !== undefined && item.type === "exchange")
-    throw inputError(first.name, "is a capture, and --as is for a bare document", undefined, "usage");
+    throw misuse(first, "is a capture, and --as is for a bare document");
   const routed = routeItem(router, item, options.as);
-  if (!routed) throw unmatchedError(first.name, item, router.familiar());
+  if (!routed) throw misuse(first, whyUnmatched(item, router.familiar()));
   const { entry, subject } = routed;
   const { name, isPlugin } = entry.contract;
   const inspector = await entry.contract.inspector?.(settings[name]!.settings, settings[name]!.keys);
-  if (!inspector) {
-    const cause = `exchange ${item.at.exchange} belongs to the plug-in ${name}, which has no inspector`;
-    throw inputError(first.name, cause, undefined, "usage");
-  }
+  if (!inspector)
+    throw misuse(
+      first,
+      `exchange ${item.at.exchange} belongs to the plug-in ${name}, which has no inspector`,
+    );
   for (const input of inspector.observe ? inputs : []) {
     for await (const items of input.read()) {
       for (const each of items) {

@@ -96,7 +96,8 @@ export class HttpProber implements Prober {
   step: string | undefined;
   private sent = 0;
   private retries: Promise<unknown> = Promise.resolve();
-  private allowance: Allowance | undefined;
+  /** `allow` comes before the first request. */
+  private allowance!: Allowance;
   /** A service that asked for a pause gets it from the clean-up too, if the clean-up can wait that long. */
   private quietUntil = 0;
 
@@ -105,13 +106,8 @@ export class HttpProber implements Prober {
   /** An interrupt lets the request in flight end, so that the clean-up cannot overtake it. */
   allow(bounds: Bounds, interrupt: AbortSignal, { isCleanUp = false } = {}): void {
     const deadline = performance.now() + bounds.seconds * 1000;
-    this.allowance = {
-      ...bounds,
-      deadline,
-      lastRequest: this.sent + bounds.requests,
-      interrupt,
-      isCleanUp,
-    };
+    const lastRequest = this.sent + bounds.requests;
+    this.allowance = { ...bounds, deadline, lastRequest, interrupt, isCleanUp };
   }
 
   undo(what: string, remove: () => Promise<boolean>, isLasting = false): () => void {
@@ -125,7 +121,7 @@ export class HttpProber implements Prober {
   }
 
   async pause(ms: number): Promise<void> {
-    const { deadline, seconds } = this.allowance as Allowance;
+    const { deadline, seconds } = this.allowance;
     if (performance.now() + ms > deadline)
       throw new Halt(`a wait of ${Math.ceil(ms / 1000)} s would pass its limit of ${seconds} s`);
     await this.rest(ms);
@@ -162,7 +158,7 @@ export class HttpProber implements Prober {
     }
     const isNews = this.quietUntil < performance.now();
     this.quietUntil = Math.max(this.quietUntil, performance.now() + wait);
-    if (attempt === (this.allowance as Allowance).attempts)
+    if (attempt === this.allowance.attempts)
       throw new Halt(`the service still answered ${status} after ${attempt} attempts`);
     if (isNews)
       this.options.tell(`  The service answered ${status}, so the probe pauses for ${wait / 1000} s.`);
@@ -170,13 +166,13 @@ export class HttpProber implements Prober {
   }
 
   private async rest(ms: number): Promise<void> {
-    const { interrupt } = this.allowance as Allowance;
+    const { interrupt } = this.allowance;
     await sleep(Math.ceil(Math.max(ms, GAP_MS)), undefined, { signal: interrupt }).catch(() => {});
     if (interrupt.aborted) throw new Halt("it was interrupted");
   }
 
   private async awaitTurn(attempt: number): Promise<void> {
-    const { deadline, lastRequest, requests, seconds, isCleanUp } = this.allowance as Allowance;
+    const { deadline, lastRequest, requests, seconds, isCleanUp } = this.allowance;
     const spent = (): Halt => new Halt(`it reached its limit of ${requests} requests`);
     if (this.sent >= lastRequest) throw spent();
     // Another request of a burst may lengthen the pause meanwhile.
@@ -197,7 +193,7 @@ export class HttpProber implements Prober {
     const { origins, transport, abandon } = this.options;
     const { origin, pathname } = new URL(request.url);
     if (!origins.includes(origin)) throw new Halt(`it was led to ${origin}, which you did not name`);
-    const timeoutMs = Math.ceil((this.allowance as Allowance).replySeconds * 1000);
+    const timeoutMs = Math.ceil(this.allowance.replySeconds * 1000);
     const timeout = AbortSignal.timeout(timeoutMs);
     const startedAt = Date.now();
     let reply: RawReply;
@@ -213,12 +209,8 @@ export class HttpProber implements Prober {
     }
     this.wasAnswered = true;
     const entry = this.record(request, startedAt, reply);
-    return toExchange(entry, {
-      input: 0,
-      recording: 0,
-      exchange: this.entries.length,
-      line: this.entries.length,
-    }) as Answered;
+    const number = this.entries.length;
+    return toExchange(entry, { input: 0, recording: 0, exchange: number, line: number }) as Answered;
   }
 
   private record(request: ProbeRequest, startedAt: number, reply: RawReply | undefined): HarEntry {

@@ -149,7 +149,8 @@ export async function runPlan(plan: Agenda, options: RunOptions = {}): Promise<P
   const prober = new HttpProber({ origins: plan.origins, transport, tell, abandon });
   const run = new Run(plan, prober, tell, judge);
   const { shortfalls, notes } = run.remarks;
-  let [failure, traces]: [unknown, Trace[]] = [undefined, []];
+  let failure: unknown;
+  let traces: Trace[] = [];
   let shrinking: Partial<Bounds> = SHRINKING_BOUNDS;
 
   prober.allow(bounds, interrupt);

@@ -23,7 +23,8 @@ export interface Played {
   findings(): Promise<readonly Finding[]>;
 }
 
-export interface Stage {
+/** A run whose steps are done, and may be played again. */
+interface FinishedRun {
   readonly plan: Plan;
   readonly played: readonly Played[];
   /** Plays other moves under the item's name. Throws `Halt` once no more may be sent. */
@@ -47,16 +48,19 @@ async function firstShowing(plays: readonly Played[], finding: Finding): Promise
   return undefined;
 }
 
-async function shrunk(stage: Stage, start: Played, finding: Finding): Promise<Played> {
+async function shrunk(run: FinishedRun, start: Played, finding: Finding): Promise<Played> {
   const inCleanUp = !(await shows(start, finding, false));
   let least = start;
   // One lucky play must not leave a file that seldom shows its race, so that takes two plays in three.
   const takes = async (moves: readonly Move[]): Promise<boolean> => {
     const needed = least.item.moves?.some(isBurst) ? 2 : 1;
     for (let [hits, misses] = [0, 0]; misses < needed;) {
-      const played = await stage.again(start.item, moves);
+      const played = await run.again(start.item, moves);
       if (!(await shows(played, finding, inCleanUp))) misses++;
-      else if (++hits === needed) return Boolean((least = played));
+      else if (++hits === needed) {
+        least = played;
+        return true;
+      }
     }
     return false;
   };
@@ -66,9 +70,9 @@ async function shrunk(stage: Stage, start: Played, finding: Finding): Promise<Pl
   return least;
 }
 
-export async function tracesOf(findings: readonly Finding[], stage: Stage): Promise<Trace[]> {
-  const { contract, steps: script } = stage.plan;
-  const shortestFirst = stage.played.toSorted((a, b) => a.requests - b.requests);
+export async function tracesOf(findings: readonly Finding[], run: FinishedRun): Promise<Trace[]> {
+  const { contract, steps: script } = run.plan;
+  const shortestFirst = run.played.toSorted((a, b) => a.requests - b.requests);
   const replays = new Map<Played | string, Replay>();
   const traces: Trace[] = [];
   const violationsFirst = ["violation", "warning"].flatMap((level) =>
@@ -81,7 +85,7 @@ export async function tracesOf(findings: readonly Finding[], stage: Stage): Prom
     // Every audit of a share holds the steps that always run, and so their findings.
     let played = task?.always ? undefined : await firstShowing([...known, ...shortestFirst], finding);
     const hasRoom = replays.size < MOST_REPLAYS;
-    if (played && !replays.has(played) && hasRoom) played = await shrunk(stage, played, finding);
+    if (played && !replays.has(played) && hasRoom) played = await shrunk(run, played, finding);
     const source = played ?? task?.name;
     if (source && !replays.has(source) && hasRoom) {
       const steps = played ? { steps: [...(played.item.moves ?? [])] } : { only: step };
