@@ -8,7 +8,7 @@ import type { Inspector } from "../core/inspector.js";
 import { firstFlawOf } from "./check.js";
 import { Guard } from "./guard.js";
 
-export interface Origin {
+interface PluginFile {
   /** As the user named it. */
   readonly label: string;
   readonly sha256: string;
@@ -26,7 +26,7 @@ function guardedInspector(inspector: Inspector, guard: Guard): Inspector {
   };
 }
 
-export function adapt(exported: unknown, { label, sha256, url }: Origin): Contract {
+export function adapt(exported: unknown, { label, sha256, url }: PluginFile): Contract {
   const flaw = firstFlawOf(exported);
   if (flaw) throw refusal(label, flaw);
   const plugin = exported as Definition;

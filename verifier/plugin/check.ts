@@ -4,8 +4,9 @@ import { PARTIES, SEVERITIES } from "../core/clause.js";
 import { INTERFACE_VERSION, type Plugin } from "../core/definition.js";
 
 type Loose = Readonly<Record<string, unknown>>;
-/** What each member must be: in words, and as a test. */
-type Form = Readonly<Record<string, readonly [what: string, fits: (value: unknown) => boolean]>>;
+/** What a member must be: in words, and as a test. */
+type Demand = readonly [what: string, fits: (value: unknown) => boolean];
+type Form = Readonly<Record<string, Demand>>;
 
 const PLUGIN_NAME = /^[a-z][a-z0-9-]{0,23}$/;
 
@@ -15,15 +16,15 @@ const isParty = (value: unknown): boolean => value === "client" || value === "se
 // A pattern with one of these flags remembers where it last matched.
 const isPattern = (value: unknown): boolean => value instanceof RegExp && !/[gy]/.test(value.flags);
 
-function listOf(what: string, fits: (item: unknown) => boolean, least = 0): Form[string] {
+function listOf(what: string, fits: (item: unknown) => boolean, least = 0): Demand {
   return [what, (value) => Array.isArray(value) && value.length >= least && value.every(fits)];
 }
 
-function oneOf(...choices: readonly unknown[]): Form[string] {
+function oneOf(...choices: readonly unknown[]): Demand {
   return [`one of ${choices.join(", ")}`, (value) => choices.includes(value)];
 }
 
-function byParty([what, fits]: Form[string]): Form[string] {
+function byParty([what, fits]: Demand): Demand {
   const fitsEach = (value: Loose): boolean =>
     Object.entries(value).every(([party, each]) => isParty(party) && fits(each));
   return [
@@ -33,15 +34,15 @@ function byParty([what, fits]: Form[string]): Form[string] {
 }
 
 /** `names` has a space between each two. */
-function each(form: Form[string], names: string): Form {
-  return Object.fromEntries(names.split(" ").map((name) => [name, form]));
+function each(demand: Demand, names: string): Form {
+  return Object.fromEntries(names.split(" ").map((name) => [name, demand]));
 }
 
-const TEXT: Form[string] = ["text", isText];
+const TEXT: Demand = ["text", isText];
 const TEXTS = listOf("a list of texts", isText);
-const OBJECT: Form[string] = ["an object", hasMembers];
-const FUNCTION: Form[string] = ["a function", (value) => typeof value === "function"];
-const FLAG: Form[string] = ["true or false", (value) => typeof value === "boolean"];
+const OBJECT: Demand = ["an object", hasMembers];
+const FUNCTION: Demand = ["a function", (value) => typeof value === "function"];
+const FLAG: Demand = ["true or false", (value) => typeof value === "boolean"];
 const PATTERNS = listOf("a list of patterns, without the flags g and y", isPattern);
 const PAIRS = listOf(
   "a list of [name, value] patterns, without the flags g and y",
@@ -97,7 +98,7 @@ const CHECKED: Form = {
   basis: oneOf("stated", "inferred", "advisory", "drift"),
   severity: byParty(oneOf(...SEVERITIES)),
   remedy: byParty(TEXT),
-  readings: listOf("a list of texts", isText),
+  readings: TEXTS,
   verifiesSignatures: FLAG,
   discloses: FLAG,
 };

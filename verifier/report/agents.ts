@@ -49,7 +49,7 @@ export function othersText(count: number): string {
   return `The JSON report has ${counted(count, "more agent")}, and --caller ID narrows a report to any one.`;
 }
 
-/** Those that any of these agents attempted. */
-export function subjectsOf(agents: readonly Agent[]): (typeof SUBJECTS)[number][] {
+/** Export, deletion or both: whichever any of these agents attempted. */
+export function attemptedSubjects(agents: readonly Agent[]): (typeof SUBJECTS)[number][] {
   return SUBJECTS.filter((subject) => agents.some((agent) => agent[subject] !== "none"));
 }

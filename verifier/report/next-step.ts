@@ -15,7 +15,7 @@ export interface NextStep {
 }
 
 /** An undecided duty or an unproven finding, with the flag that would help. */
-interface Opening {
+interface Unsettled {
   readonly flag: string;
   readonly remedy: string;
   readonly isFinding: boolean;
@@ -25,18 +25,21 @@ interface Opening {
 /** Plaza's layouts are the one part of a profile that a command writes. */
 const LEARN = "--profile LEARNED";
 
-function openingsOf(report: FullReport, gate: Gate): Opening[] {
+/** Nobody is asked to vouch twice, or for what they called a sample. */
+const SPENT_FLAGS: Record<Report["options"]["coverage"], readonly string[]> = {
+  undeclared: [],
+  callers: ["--faithful"],
+  complete: ["--faithful", "--complete"],
+  sampled: ["--faithful", "--complete"],
+};
+
+function unsettledIn(report: FullReport, gate: Gate): Unsettled[] {
   const short = new Set(openShortfalls(report, gate).flatMap(({ clauses = [] }) => clauses));
   const unmet = new Set(gate.unmet?.map(({ clause, party }) => dutyKey(clause, party)));
   const ofRows = report.clauses.flatMap(({ id, party, verdict, flag, remedy = "" }) => {
     if (!flag || verdict === "fail") return [];
     const blocks = short.has(id) || unmet.has(dutyKey(id, party));
-    return {
-      flag: flag === LEARN ? flag : flag.replace(/ .*/s, ""),
-      remedy,
-      isFinding: false,
-      blocks,
-    };
+    return { flag: flag === LEARN ? flag : flag.replace(/ .*/s, ""), remedy, isFinding: false, blocks };
   });
   const ofFindings = judgedFindings(report, gate).flatMap(({ finding, grade, exit }) => {
     const { premises = [] } = finding;
@@ -48,12 +51,7 @@ function openingsOf(report: FullReport, gate: Gate): Opening[] {
     const remedy = premises[0]?.remedy ?? "";
     return { flag, remedy, isFinding: true, blocks: exit > 0 };
   });
-  // Nobody is asked to vouch twice, or for what they called a sample.
-  const { coverage } = report.options;
-  const spent = { undeclared: [], callers: ["--faithful"] }[coverage as string] ?? [
-    "--faithful",
-    "--complete",
-  ];
+  const spent = SPENT_FLAGS[report.options.coverage];
   return [...ofRows, ...ofFindings].filter(({ flag }) => !spent.includes(flag));
 }
 
@@ -62,12 +60,10 @@ function fileFor({ inputs }: Report, stem: string, extension: string): string {
   return `${stem}-${inputs[0]?.sha256.slice(0, 8)}.${extension}`;
 }
 
-/** What to prepare for an opening, and the flags that the next audit adds. */
-function planFor({ flag, remedy }: Opening, { flags }: Invocation, report: Report): [string, Flags] {
-  const [keys, profile] = [
-    String(flags["--keys"] || "keys.yaml"),
-    String(flags["--profile"] || fileFor(report, "profile", "yaml")),
-  ];
+/** What to prepare in order to settle it, and the flags that the next audit adds. */
+function planFor({ flag, remedy }: Unsettled, { flags }: Invocation, report: Report): [string, Flags] {
+  const keys = String(flags["--keys"] || "keys.yaml");
+  const profile = String(flags["--profile"] || fileFor(report, "profile", "yaml"));
   const plans: Record<string, [string, Flags]> = {
     [LEARN]: ["Save the service's client SDK as sdk.zip, to learn what it signs.", { "--profile": profile }],
     "--keys": [
@@ -142,8 +138,8 @@ function recording(report: FullReport, gate: Gate, { flags }: Invocation): NextS
   };
 }
 
-/** The audit again, with the flag that these openings share. */
-function auditAgain(alike: readonly Opening[], given: Invocation, report: Report): NextStep | undefined {
+/** The audit again, with the flag that these share. */
+function auditAgain(alike: readonly Unsettled[], given: Invocation, report: Report): NextStep | undefined {
   const [first] = alike;
   if (!first) return undefined;
   const [preparation, added] = planFor(first, given, report);
@@ -168,9 +164,9 @@ export function nextStep(
   gate: Gate,
   given = invocationOf(report, gate),
 ): NextStep | undefined {
-  const blocking = (own: readonly Opening[]): number => own.filter(({ blocks }) => blocks).length;
+  const blocking = (own: readonly Unsettled[]): number => own.filter(({ blocks }) => blocks).length;
   // Each fact of a profile is a step of its own.
-  const groups = groupBy(openingsOf(report, gate), ({ flag, remedy }) =>
+  const groups = groupBy(unsettledIn(report, gate), ({ flag, remedy }) =>
     flag === "--profile" ? remedy : flag,
   );
   const [best = []] = [...groups.values()].sort((a, b) => blocking(b) - blocking(a) || b.length - a.length);

@@ -2,7 +2,7 @@
 import type { Agent, AgentState, Report } from "../../../reports/report.schema.js";
 import { append } from "../../base/collections.js";
 import { capitalised, counted } from "../../base/words.js";
-import { agentsSummary, countsText, evidenceLines, othersText, subjectsOf } from "../agents.js";
+import { agentsSummary, countsText, evidenceLines, othersText, attemptedSubjects } from "../agents.js";
 import { agentsOf } from "../findings.js";
 import { linksTo, type Entry } from "./entries.js";
 import { el, element, type Content, type Markup } from "./markup.js";
@@ -39,7 +39,7 @@ function longTable(kind: string, headings: readonly string[], rows: readonly Mar
 
 function statements(report: Report): Content {
   const { agents = [] } = report;
-  const subjects = subjectsOf(agents);
+  const subjects = attemptedSubjects(agents);
   const row = (agent: Agent): Markup =>
     el(
       "tr",

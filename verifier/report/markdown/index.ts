@@ -3,7 +3,7 @@ import type { Gate } from "../../../reports/statement.schema.js";
 import { capitalised, counted, firstFew } from "../../base/words.js";
 import { PARTIES } from "../../core/clause.js";
 import type { FullReport } from "../../core/verdicts.js";
-import { agentsSummary, countsText, othersText, standingText, subjectsOf } from "../agents.js";
+import { agentsSummary, countsText, othersText, standingText, attemptedSubjects } from "../agents.js";
 import {
   doubtsOf,
   findingFacts,
@@ -58,7 +58,7 @@ export function findingBlocks(judged: readonly Judged[]): string[] {
 
 function agentsSection(report: FullReport): string[] {
   const { agents = [] } = report;
-  const subjects = subjectsOf(agents);
+  const subjects = attemptedSubjects(agents);
   const rows = agents
     .slice(0, MOST_AGENTS)
     .map((agent) => [
