@@ -5,7 +5,7 @@ import { loadProfile } from "../audit-options.js";
 import { usageError } from "../base/errors.js";
 import { EXIT } from "../base/exit-codes.js";
 import { contractsWith } from "../contracts/index.js";
-import { LAYOUT_NAMES } from "../contracts/plaza/constructions/vocabulary.js";
+import { LAYOUT_NAMES } from "../contracts/plaza/layout/vocabulary.js";
 import { profileText, readPreimages, summaryText } from "../contracts/plaza/learn/files.js";
 import { gatherSamples } from "../contracts/plaza/learn/gather.js";
 import { learnProfile } from "../contracts/plaza/learn/index.js";

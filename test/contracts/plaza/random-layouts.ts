@@ -1,8 +1,8 @@
 // Draws a deployment's layouts from the whole layout language.
 import { randomBelow, randomItem, seededRandom } from "../../../fixtures/random.js";
-import { ROLE_PAIRS, typeOf } from "../../../verifier/contracts/plaza/constructions/vocabulary.js";
 import { withSteps, type Layouts, type Part } from "../../../verifier/contracts/plaza/layout/part.js";
 import { INTEGERS, PREFIXES, TEXT_ENCODINGS } from "../../../verifier/contracts/plaza/layout/steps.js";
+import { ROLE_PAIRS, typeOf } from "../../../verifier/contracts/plaza/layout/vocabulary.js";
 
 const ENCODINGS = Object.keys(TEXT_ENCODINGS);
 const STYLES = ["joined", "lines", "array", "object", "prefixed", "typed", "cbor"];

@@ -3,8 +3,8 @@ import type { Definition } from "../../contract.js";
 import type { KeysFile } from "../../settings/keys.schema.js";
 import type { PlazaProfile } from "../../settings/profile.schema.js";
 import { decodeKey, homeAt, keysAt, originAt } from "../common/settings.js";
-import { checkPlazaLayouts } from "./constructions/check-layouts.js";
 import type { Tools } from "./decode.js";
+import { checkLayouts } from "./layout/check.js";
 import { doubtsOf } from "./layout/part.js";
 
 export interface Keys {
@@ -42,7 +42,7 @@ export const SETTINGS: Pick<Definition<PlazaProfile, Tools, never, Keys>, Hooks>
       return [...new Set([home, new URL(home).origin])];
     });
     if (profile.origin !== undefined) profile.origin = originAt(["origin"], profile.origin, mistake);
-    checkPlazaLayouts(profile.layouts ?? {}, (path, problem) => mistake(["layouts", ...path], problem));
+    checkLayouts(profile.layouts ?? {}, (path, problem) => mistake(["layouts", ...path], problem));
     return profile;
   },
   originsIn: ({ origins = [] }) => origins,

@@ -1,11 +1,11 @@
 // What a layout binds. A fact is bound when changing it changes the bytes, so references are followed for free.
 import { equalBytes } from "../../../crypto/encodings.js";
 import { isForm, parseSteps, reach, type Reached } from "../layout/part.js";
+import { CONSTANTS, ROLE_PAIRS } from "../layout/vocabulary.js";
 import type { Context, SignedKind } from "./artifacts.js";
 import { ORIGIN, PROTOCOL, SUITE } from "./constants.js";
 import { contextOf, factsOf, madeUp } from "./specimens.js";
 import type { Transcripts } from "./transcripts.js";
-import { CONSTANTS, ROLE_PAIRS } from "./vocabulary.js";
 
 /** The text that a layout's own parts spell out. */
 export function literalsOf(transcripts: Transcripts, kind: SignedKind): string[] {

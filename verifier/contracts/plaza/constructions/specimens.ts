@@ -1,8 +1,8 @@
 // Made-up contexts, for finding out what a layout depends on.
 import { hash } from "node:crypto";
+import { CONSTANTS, MEMBERS, typeOf } from "../layout/vocabulary.js";
 import type { Bundle, Context, SignedKind } from "./artifacts.js";
 import { ORIGIN, PROTOCOL, SUITE } from "./constants.js";
-import { CONSTANTS, MEMBERS, typeOf } from "./vocabulary.js";
 
 /** Values that the contract makes equal are one fact, such as an offer's `key_id` and its signer's. */
 export type Facts = Record<string, string | number>;

@@ -6,6 +6,7 @@ import { otherReadingsOf, reach, type Layouts, type Reading } from "../layout/pa
 import { Renderer, type Render } from "../layout/render.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
 import { bytesOf, hashable, type Value } from "../layout/values.js";
+import { orient, scopeOf, type LayoutName } from "../layout/vocabulary.js";
 import {
   DIGEST_KINDS,
   type Context,
@@ -13,7 +14,6 @@ import {
   type SignedKind,
   type TranscriptName,
 } from "./artifacts.js";
-import { orient, scopeOf, VOCABULARY, type LayoutName, type LayoutScope } from "./vocabulary.js";
 import { contextOfWitness } from "./witness.js";
 
 /** A hash as raw bytes, then in each text encoding. */
@@ -27,17 +27,17 @@ export class Transcripts {
   readonly layouts: Layouts;
   /** An acknowledgement cannot be checked from a kept envelope digest alone. */
   readonly acksNeedCiphertext: boolean;
-  private readonly renderer: Renderer<LayoutScope>;
+  private readonly renderer: Renderer;
   private readonly readings = new Map<LayoutName, Reading[]>();
   private readonly witnessed = new Map<SignedKind, boolean>();
-  private readonly headerMarks: Render<LayoutScope>[];
+  private readonly headerMarks: Render[];
 
   constructor(
     private readonly crypto: Primitives,
     readonly profile: PlazaProfile,
   ) {
     this.layouts = profile.layouts ?? {};
-    this.renderer = new Renderer(crypto, this.layouts, VOCABULARY);
+    this.renderer = new Renderer(crypto, this.layouts);
     const isDigestSure = this.readingsOf("envelope_digest").length === 0;
     this.acksNeedCiphertext = reach(this.layouts, "acknowledgement").some(
       ({ mention, through }) =>

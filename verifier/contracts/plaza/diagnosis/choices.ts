@@ -4,9 +4,9 @@ import { arrangements, SEPARATORS, type Recoding } from "../../../crypto/choices
 import { fromAnyBase64, toBase64 } from "../../../crypto/encodings.js";
 import { SPACED, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
 import { instead, rare, several, worded, type Choices } from "../../../crypto/search.js";
-import { SUBJECTS, VOCABULARY, type LayoutName, type LayoutScope } from "../constructions/vocabulary.js";
 import { isMention, parseMention, parseSteps, withSteps, type Form, type Part } from "../layout/part.js";
 import type { Value, ValueType } from "../layout/values.js";
+import { FIELDS, SUBJECTS, type LayoutName, type LayoutScope } from "../layout/vocabulary.js";
 
 /** A habit shows in every value of its kind, and a slip in one. */
 export function habitOrSlip<Each>(
@@ -113,7 +113,7 @@ function stepChoices(noun: string, steps: readonly string[], type?: ValueType): 
 }
 
 const typeOf = (part: Part): ValueType | undefined =>
-  isMention(part) ? VOCABULARY.fields.get(parseMention(part)!.name)?.type : undefined;
+  isMention(part) ? FIELDS.get(parseMention(part)!.name)?.type : undefined;
 const nameOf = (part: Part): string => (isMention(part) ? part.slice(1).split("|")[0]!.trim() : "a label");
 
 export function mentionChoices(part: `$${string}`): Choices<Part> {

@@ -5,17 +5,18 @@ import { parseJson, toHex } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import { jsonChoices, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
 import { instead, worded, type Choose } from "../../../crypto/search.js";
+import { isMention, type Form, type Layouts, type Part, type Reading } from "../layout/part.js";
+import { Renderer, type Render } from "../layout/render.js";
+import { bytesOf, textOf, type Value } from "../layout/values.js";
 import {
+  FIELDS,
   LAYOUT_NAMES,
   orient,
   SUBJECTS,
-  VOCABULARY,
+  type Field,
   type LayoutName,
   type LayoutScope,
-} from "../constructions/vocabulary.js";
-import { isMention, type Form, type Layouts, type Part, type Reading } from "../layout/part.js";
-import { Renderer, type Render } from "../layout/render.js";
-import { bytesOf, textOf, type Field, type Value } from "../layout/values.js";
+} from "../layout/vocabulary.js";
 import {
   artifactChoices,
   formChoices,
@@ -31,9 +32,9 @@ const OTHER_HASHES = instead(worded((name) => `hashes are taken with ${name}, no
 /** Under a reading, a digest that was kept is only the fallback, so the choices within its transcript are tried. */
 const FIRST_READING: Reading = new Map();
 
-export class Erring extends Renderer<LayoutScope> {
-  private readonly parts = new Map<Part, Render<LayoutScope>>();
-  private readonly wholes = new Map<string, Render<LayoutScope>>();
+export class Erring extends Renderer {
+  private readonly parts = new Map<Part, Render>();
+  private readonly wholes = new Map<string, Render>();
   /** The layout that is being compiled. */
   private current = "";
 
@@ -46,7 +47,7 @@ export class Erring extends Renderer<LayoutScope> {
       const other = search.choose<Recoding | undefined>(undefined, OTHER_HASHES);
       return other ? bufferOf(other(latin1(bytesOf(data)))) : fast.sha256(data);
     };
-    const fields = [...VOCABULARY.fields].map(([name, field]): [string, Field<LayoutScope>] => {
+    const fields = [...FIELDS].map(([name, field]): [string, Field] => {
       const choices = VALUE_CHOICES[field.type]?.(name) ?? {};
       const read = (scope: LayoutScope): unknown => {
         const value = field.read(scope);
@@ -56,10 +57,10 @@ export class Erring extends Renderer<LayoutScope> {
       return [name, { ...field, read }];
     });
     const crypto = { ...fast, sha256, sha256Hex: (data: Uint8Array | string) => toHex(sha256(data)) };
-    super(crypto, all, { ...VOCABULARY, fields: new Map(fields) });
+    super(crypto, all, new Map(fields));
   }
 
-  override layout(name: string): Render<LayoutScope> {
+  override layout(name: string): Render {
     return getOrCreate(this.wholes, name, () => {
       const named = LAYOUT_NAMES.find((each) => each === name);
       const own = this.plain(name);
@@ -67,7 +68,7 @@ export class Erring extends Renderer<LayoutScope> {
     });
   }
 
-  override compile(part: Part): Render<LayoutScope> {
+  override compile(part: Part): Render {
     return getOrCreate(this.parts, part, () => {
       const right = super.compile(part);
       const vary = isMention(part)
@@ -83,7 +84,7 @@ export class Erring extends Renderer<LayoutScope> {
     });
   }
 
-  private plain(name: string): Render<LayoutScope> {
+  private plain(name: string): Render {
     const outer = this.current;
     this.current = name;
     const render = super.layout(name);
@@ -116,9 +117,9 @@ export class Erring extends Renderer<LayoutScope> {
   }
 
   /** The choices that concern one of the contract's transcripts as a whole. */
-  private whole(name: LayoutName, own: Render<LayoutScope>): Render<LayoutScope> {
+  private whole(name: LayoutName, own: Render): Render {
     const subject = `the ${name} transcript`;
-    const others: Record<string, () => Render<LayoutScope>> = {};
+    const others: Record<string, () => Render> = {};
     for (const other of LAYOUT_NAMES.filter((each) => each in this.all)) {
       const words = `the ${other} transcript stands in place of ${subject}${SUBJECTS[other] === SUBJECTS[name] ? "" : "#rare"}`;
       others[`${words}#0`] = () => (scope) => this.plain(other)(orient(other, scope));

@@ -30,8 +30,8 @@ import {
   type TranscriptName,
 } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
-import { orient, scopeOf } from "../constructions/vocabulary.js";
 import { bytesOf } from "../layout/values.js";
+import { orient, scopeOf } from "../layout/vocabulary.js";
 import { Erring } from "./erring.js";
 
 /** What a confused client might have used instead. */

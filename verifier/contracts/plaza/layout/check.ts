@@ -7,18 +7,20 @@ import {
   isMention,
   parseMention,
   parseSteps,
+  reach,
   type Form,
   type Layouts,
   type Part,
   type Path,
 } from "./part.js";
 import { STEPS } from "./steps.js";
-import type { ValueType, Vocabulary } from "./values.js";
+import type { ValueType } from "./values.js";
+import { FIELDS, isAtHand, LAYOUT_NAMES, ROLE_NAMES, SUBJECTS, type LayoutName } from "./vocabulary.js";
 
 /** With every mention of a layout replaced by that layout. docs/inputs.md states the main figures. */
 const LAYOUT_LIMITS = { depth: 32, parts: 5000, mebibytes: 4 } as const;
 
-export type Complain = (path: Path, problem: string) => Error;
+type Complain = (path: Path, problem: string) => Error;
 
 interface Measure {
   readonly type: ValueType;
@@ -47,14 +49,13 @@ function formProblem(form: Form): string | undefined {
   return form.either && form.either.length < 2 ? "needs two or more readings under either" : undefined;
 }
 
-class Checker<Scope> {
+class Checker {
   private parts = 0;
   private bytes = 0;
   private readonly open: string[] = [];
 
   constructor(
     private readonly layouts: Layouts,
-    private readonly vocabulary: Vocabulary<Scope>,
     private readonly complain: Complain,
   ) {}
 
@@ -89,16 +90,15 @@ class Checker<Scope> {
     if (!mention)
       throw this.complain(path, "must read `$name | step`; for text that starts with $, use text:");
     const { name, argument, steps } = mention;
-    const { fields, arguments: allowed } = this.vocabulary;
-    const field = fields.get(name);
+    const field = FIELDS.get(name);
     if (!field && !Object.hasOwn(this.layouts, name)) {
-      const known = [...Object.keys(this.layouts), ...fields.keys()];
+      const known = [...Object.keys(this.layouts), ...FIELDS.keys()];
       const kind = name.includes(".") ? "an unknown field" : "a layout that is not in this profile";
       throw this.complain(path, `names ${kind}; ${suggestion(name, known)}`);
     }
     if (argument !== undefined && field) throw this.complain(path, "gives an argument to a field");
-    if (argument !== undefined && !allowed.includes(argument))
-      throw this.complain(path, `has an unknown argument; ${suggestion(argument, allowed)}`);
+    if (argument !== undefined && !ROLE_NAMES.includes(argument))
+      throw this.complain(path, `has an unknown argument; ${suggestion(argument, ROLE_NAMES)}`);
     if (this.open.includes(name))
       throw this.complain(path, `makes a cycle: ${[...this.open, name].join(" > ")}`);
     const measure = field
@@ -133,14 +133,32 @@ class Checker<Scope> {
   }
 }
 
-/** Throws what `complain` makes of the first mistake. */
-export function checkLayouts<Scope>(
-  layouts: Layouts,
-  vocabulary: Vocabulary<Scope>,
-  complain: Complain,
-): void {
-  for (const name of Object.keys(layouts)) {
-    if (vocabulary.fields.has(name)) throw complain([name], "is the name of a field");
-    new Checker(layouts, vocabulary, complain).layout(name, 1);
+/** Each layout must serve one of the contract's transcripts, and draw only on what that can. */
+function checkTranscripts(layouts: Layouts, complain: Complain): void {
+  const unused = new Set(Object.keys(layouts));
+  for (const name of LAYOUT_NAMES) {
+    for (const { mention, path, through } of reach(layouts, name)) {
+      unused.delete(String(path[0]));
+      if (!mention) continue;
+      if (!isAtHand(name, mention.name))
+        throw complain(path, `uses ${mention.name}, which is not at hand when the ${name} is made`);
+      const isOfBundle = SUBJECTS[mention.name as LayoutName] === "bundle";
+      const hasBundle = SUBJECTS[name] === "bundle" || [...through, mention].some(({ argument }) => argument);
+      if (isOfBundle && !hasBundle) throw complain(path, `must say whose, as in $${mention.name}(signer)`);
+    }
   }
+  for (const name of unused)
+    throw complain([name], `is no transcript, and no layout mentions it; ${suggestion(name, LAYOUT_NAMES)}`);
+  const payload = reach(layouts, "sealed_payload");
+  if (payload.length > 0 && !payload.some(({ mention }) => mention?.name === "envelope_header"))
+    throw complain(["sealed_payload"], "must hold the header's hash, as in $envelope_header | sha256 | hex");
+}
+
+/** Throws what `complain` makes of the first mistake. */
+export function checkLayouts(layouts: Layouts, complain: Complain): void {
+  for (const name of Object.keys(layouts)) {
+    if (FIELDS.has(name)) throw complain([name], "is the name of a field");
+    new Checker(layouts, complain).layout(name, 1);
+  }
+  checkTranscripts(layouts, complain);
 }

@@ -12,15 +12,13 @@ import {
   type Reading,
 } from "./part.js";
 import { STEPS } from "./steps.js";
-import { hashable, joined, jsonOf, RawJson, type Value, type Vocabulary } from "./values.js";
+import { hashable, joined, jsonOf, RawJson, type Value } from "./values.js";
+import { enter, FIELDS, type LayoutScope } from "./vocabulary.js";
 
 /** Undefined when the scope lacks a value, or a step cannot read it. */
-export type Render<Scope> = (scope: Scope, reading?: Reading) => Value | undefined;
+export type Render = (scope: LayoutScope, reading?: Reading) => Value | undefined;
 
-function combine<Scope>(
-  renders: Render<Scope>[],
-  build: (values: Value[]) => Value | undefined,
-): Render<Scope> {
+function combine(renders: Render[], build: (values: Value[]) => Value | undefined): Render {
   return (scope, reading) => {
     const values: Value[] = [];
     for (const render of renders) {
@@ -41,31 +39,31 @@ function jsonList(values: Value[], names?: string[]): Value | undefined {
   );
 }
 
-export class Renderer<Scope> {
-  private readonly compiled = new Map<string, Render<Scope>>();
+export class Renderer {
+  private readonly compiled = new Map<string, Render>();
 
   constructor(
     private readonly crypto: Primitives,
     private readonly layouts: Layouts,
-    private readonly vocabulary: Vocabulary<Scope>,
+    private readonly fields = FIELDS,
   ) {}
 
   /** To another layout, a layout is bytes or text, even if it is a JSON array or a lone number. */
-  layout(name: string): Render<Scope> {
+  layout(name: string): Render {
     if (!this.compiled.has(name)) this.compiled.set(name, this.compile([this.layouts[name]!]));
     return this.compiled.get(name)!;
   }
 
-  compile(part: Part): Render<Scope> {
+  compile(part: Part): Render {
     if (isMention(part)) return this.mention(part);
     if (typeof part !== "object") return () => part;
     const form = Array.isArray(part) ? { parts: part } : part;
     return this.piped(this.form(form), parseSteps(form.then));
   }
 
-  private form(form: Form): Render<Scope> {
+  private form(form: Form): Render {
     const { parts, join = "", each, array, object, either } = form;
-    const compileAll = (list: Part[]): Render<Scope>[] =>
+    const compileAll = (list: Part[]): Render[] =>
       list.map((part) => this.piped(this.compile(part), parseSteps(each)));
     if (parts) return combine(compileAll(parts), (values) => joined(values, join));
     if (array) return combine(compileAll(array), jsonList);
@@ -83,10 +81,9 @@ export class Renderer<Scope> {
     return () => literal;
   }
 
-  private mention(text: string): Render<Scope> {
+  private mention(text: string): Render {
     const { name, argument, steps } = parseMention(text)!;
-    const { vocabulary } = this;
-    const field = vocabulary.fields.get(name);
+    const field = this.fields.get(name);
     if (field) {
       return this.piped((scope) => {
         const value = field.read(scope);
@@ -94,28 +91,27 @@ export class Renderer<Scope> {
       }, steps);
     }
     const layout = this.layout(name);
-    const entered: Render<Scope> = (scope, reading) =>
-      layout(vocabulary.enter(name, argument, scope), reading);
+    const entered: Render = (scope, reading) => layout(enter(name, argument, scope), reading);
     if (steps[0] !== "sha256") return this.piped(entered, steps);
     // Hashing straight to hex is far quicker than by way of a buffer.
     const isHex = steps[1] === "hex";
-    const hashed: Render<Scope> = (scope, reading) => {
+    const hashed: Render = (scope, reading) => {
       const value = entered(scope, reading);
       if (value === undefined) return undefined;
       return isHex ? this.crypto.sha256Hex(hashable(value)) : this.crypto.sha256(hashable(value));
     };
-    const known: Render<Scope> = (scope) => {
-      const kept = vocabulary.knownDigest(name, scope);
+    const known: Render = (scope) => {
+      const kept = name === "envelope_digest" ? scope.envelopeDigest : undefined;
       return kept === undefined || isHex ? kept : fromHex(kept);
     };
     // A digest that was kept is of the first reading, so under another it is only the fallback.
-    const digest: Render<Scope> = (scope, reading) =>
+    const digest: Render = (scope, reading) =>
       (reading && hashed(scope, reading)) ?? known(scope) ?? hashed(scope);
     return this.piped(digest, steps.slice(isHex ? 2 : 1));
   }
 
-  private piped(source: Render<Scope>, names: readonly string[]): Render<Scope> {
-    return names.reduce<Render<Scope>>((before, name) => {
+  private piped(source: Render, names: readonly string[]): Render {
+    return names.reduce<Render>((before, name) => {
       const step = STEPS.get(name)!;
       return (scope, reading) => {
         const value = before(scope, reading);

@@ -3,23 +3,24 @@ import { append, getOrCreate, groupBy } from "../../../base/collections.js";
 import { latin1, type Bytes } from "../../../crypto/choices.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { DIGEST_KINDS, type Context, type TranscriptName } from "../constructions/artifacts.js";
-import { AT_HAND, isAtHand } from "../constructions/check-layouts.js";
 import { everyOrder } from "../constructions/specimens.js";
 import { HASH_SPELLINGS } from "../constructions/transcripts.js";
-import {
-  CONSTANTS,
-  ROLE_PAIRS,
-  scopeOf,
-  signedKindOf,
-  SUBJECTS,
-  VOCABULARY,
-  type LayoutName,
-  type LayoutScope,
-} from "../constructions/vocabulary.js";
 import { parseMention, type Layouts, type Part } from "../layout/part.js";
 import { Renderer, type Render } from "../layout/render.js";
 import { INTEGERS, TEXT_ENCODINGS } from "../layout/steps.js";
 import { bytesOf, type ValueType } from "../layout/values.js";
+import {
+  AT_HAND,
+  CONSTANTS,
+  FIELDS,
+  isAtHand,
+  ROLE_NAMES,
+  ROLE_PAIRS,
+  scopeOf,
+  signedKindOf,
+  SUBJECTS,
+  type LayoutName,
+} from "../layout/vocabulary.js";
 import { Finder } from "./finder.js";
 import { aboutSpelling, eitherOf } from "./tokens.js";
 
@@ -54,11 +55,11 @@ export function spellingsOfNumber(number: string): string[] {
 /** The artifact's own values come first, since a capture may lack the others. */
 function mentionsFor(name: TranscriptName, layouts: Layouts): string[] {
   const subject = SUBJECTS[name];
-  const roles = subject === "bundle" ? [] : VOCABULARY.arguments;
+  const roles = subject === "bundle" ? [] : ROLE_NAMES;
   const artifacts = AT_HAND[subject].filter((holder) => holder !== "bundle" && !roles.includes(holder));
   const holders = subject === "bundle" ? [subject] : [subject, "", ...roles, ...artifacts.slice(1)];
   const fields = holders.flatMap((holder) =>
-    [...VOCABULARY.fields].filter(([field, { type }]) => {
+    [...FIELDS].filter(([field, { type }]) => {
       const isHeld = holder
         ? field.startsWith(`${holder}.`)
         : (CONSTANTS as readonly string[]).includes(field);
@@ -94,9 +95,9 @@ export class Candidates {
   readonly long = new Finder<Bytes>();
   private readonly byFirstByte = new Map<string, string[]>();
   private readonly firsts = new Map<string, Bytes>();
-  private readonly renders = new Map<string, Render<LayoutScope>>();
+  private readonly renders = new Map<string, Render>();
   private readonly values = new Map<string, (Bytes | undefined)[]>();
-  private readonly renderer: Renderer<LayoutScope>;
+  private readonly renderer: Renderer;
   private readonly orders: Context[];
 
   constructor(
@@ -105,7 +106,7 @@ export class Candidates {
     private readonly name: TranscriptName,
     readonly contexts: readonly Context[],
   ) {
-    this.renderer = new Renderer(crypto, layouts, VOCABULARY);
+    this.renderer = new Renderer(crypto, layouts);
     this.orders = everyOrder(signedKindOf(name));
     const varying = SMALL_NUMBERS.filter(
       (number) => this.mayHold(number) && new Set(this.valuesOf(number)).size > 1,

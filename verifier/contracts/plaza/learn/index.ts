@@ -11,9 +11,9 @@ import {
 } from "../constructions/artifacts.js";
 import { ORIGIN } from "../constructions/constants.js";
 import { Transcripts } from "../constructions/transcripts.js";
-import { LAYOUT_NAMES, signedKindOf, type LayoutName } from "../constructions/vocabulary.js";
 import type { Witness } from "../constructions/witness.js";
 import { reach, type Layouts } from "../layout/part.js";
+import { LAYOUT_NAMES, signedKindOf, type LayoutName } from "../layout/vocabulary.js";
 import type { Samples } from "./gather.js";
 import { embeddedHeaders, openAll, payloadLayout, sealedHeaders } from "./headers.js";
 import { guessedPreimages, Learner } from "./learner.js";

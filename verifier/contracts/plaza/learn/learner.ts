@@ -4,10 +4,10 @@ import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { latin1, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Context, DigestKind, TranscriptName } from "../constructions/artifacts.js";
-import { checkPlazaLayouts } from "../constructions/check-layouts.js";
 import { Transcripts } from "../constructions/transcripts.js";
-import { orient, scopeOf, VOCABULARY, type LayoutName } from "../constructions/vocabulary.js";
+import { checkLayouts } from "../layout/check.js";
 import type { Part } from "../layout/part.js";
+import { enter, orient, scopeOf, type LayoutName } from "../layout/vocabulary.js";
 import { draftOf, type Draft, type Tools } from "./draft.js";
 import type { DigestSample } from "./gather.js";
 import type { HashIndex, Sample } from "./pairing.js";
@@ -60,7 +60,7 @@ function samplesOf(kind: DigestKind, group: Group, draft: Draft): Sample[] {
     preimage: contentIn(group.inner, sample),
     context:
       kind === "fingerprint"
-        ? { signer: VOCABULARY.enter(kind, [...roles][0], scopeOf(context)).bundle }
+        ? { signer: enter(kind, [...roles][0], scopeOf(context)).bundle }
         : orient(kind, context),
   }));
 }
@@ -147,7 +147,7 @@ export class Learner {
   private problemWith(name: TranscriptName, part: Part, samples: readonly Sample[]): string | undefined {
     const layouts = { ...this.tools.layouts, [name]: part };
     try {
-      checkPlazaLayouts(layouts, (_, problem) => new RangeError(`its layout ${problem}`));
+      checkLayouts(layouts, (_, problem) => new RangeError(`its layout ${problem}`));
     } catch (error) {
       return (error as Error).message;
     }

@@ -13,7 +13,7 @@ import type { Topic } from "../../common/topic.js";
 import type { SignedKind } from "../constructions/artifacts.js";
 import { holdsDigest, literalsOf, namesBothFingerprints, unbound } from "../constructions/coverage.js";
 import type { Transcripts } from "../constructions/transcripts.js";
-import { CONSTANTS, MEMBERS } from "../constructions/vocabulary.js";
+import { CONSTANTS, MEMBERS } from "../layout/vocabulary.js";
 import type { Signed } from "../signatures/signed.js";
 import { pointerToSignature } from "./signatures.js";
 

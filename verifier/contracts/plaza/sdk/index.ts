@@ -6,7 +6,7 @@ import { bufferOf } from "../../../crypto/choices.js";
 import { parseJson } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import { SIGNED_KINDS } from "../constructions/artifacts.js";
-import { LAYOUT_NAMES, type LayoutName } from "../constructions/vocabulary.js";
+import { LAYOUT_NAMES, type LayoutName } from "../layout/vocabulary.js";
 import { LONGEST_PREIMAGE } from "../learn/files.js";
 import type { Samples } from "../learn/gather.js";
 import { pair, usefulIn } from "../learn/pairing.js";

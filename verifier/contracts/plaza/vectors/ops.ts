@@ -25,8 +25,8 @@ import {
 } from "../constructions/artifacts.js";
 import { LAST_SEQUENCE, LONGEST_LIFE_MS, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { Transcripts } from "../constructions/transcripts.js";
-import type { LayoutName } from "../constructions/vocabulary.js";
 import type { Layouts } from "../layout/part.js";
+import type { LayoutName } from "../layout/vocabulary.js";
 import { validate, type PrivateRequest } from "../schemas/request.schema.js";
 
 const BOX_STEPS = ["shared_secret", "box_key", "nonce"];

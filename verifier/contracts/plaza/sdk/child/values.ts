@@ -3,7 +3,7 @@ import { createPublicKey } from "node:crypto";
 import type { JsonObject } from "../../../../base/members.js";
 import type { Bundle, Context, TranscriptName } from "../../constructions/artifacts.js";
 import { PROTOCOL, SUITE } from "../../constructions/constants.js";
-import { ROLE_PAIRS, SUBJECTS } from "../../constructions/vocabulary.js";
+import { ROLE_PAIRS, SUBJECTS } from "../../layout/vocabulary.js";
 import type { Holder, Role } from "./names.js";
 
 export type Side = Exclude<Role, "self" | "peer">;

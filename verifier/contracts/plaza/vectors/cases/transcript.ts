@@ -14,7 +14,7 @@ import type { Values } from "../../../common/vectors/op.js";
 import { withUnreducedScalar } from "../../../common/vectors/weak-ed25519.js";
 import type { Context, DigestKind, SignedKind, TranscriptName } from "../../constructions/artifacts.js";
 import type { Transcripts } from "../../constructions/transcripts.js";
-import { signedKindOf, typeOf } from "../../constructions/vocabulary.js";
+import { signedKindOf, typeOf } from "../../layout/vocabulary.js";
 import { COVERED } from "../ops.js";
 import { converse, madeUpUuid, type Conversation, type Stage, type Variation } from "./conversation.js";
 

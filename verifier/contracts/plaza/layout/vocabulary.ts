@@ -1,7 +1,7 @@
 // The names that Plaza's layouts may use.
 import type { JsonObject } from "../../../base/members.js";
-import type { Field, ValueType, Vocabulary } from "../layout/values.js";
-import type { Bundle, Context, SignedKind, TranscriptName } from "./artifacts.js";
+import type { Bundle, Context, SignedKind, TranscriptName } from "../constructions/artifacts.js";
+import type { ValueType } from "./values.js";
 
 export type LayoutName = TranscriptName | "sealed_payload";
 
@@ -49,6 +49,9 @@ const ROLES = new Map<string, (scope: LayoutScope) => Bundle | undefined>(
   ),
 );
 
+/** What may stand in `$layout(argument)`. */
+export const ROLE_NAMES = [...ROLES.keys()];
+
 export const CONSTANTS = ["protocol", "suite", "origin"] as const;
 
 export const MEMBERS = {
@@ -85,13 +88,39 @@ export const SUBJECTS: Readonly<Record<LayoutName, Artifact>> = {
 
 export const LAYOUT_NAMES = Object.keys(SUBJECTS) as LayoutName[];
 
+/** What exists by the time that each artifact is made. */
+export const AT_HAND: Record<Artifact, readonly string[]> = {
+  bundle: ["bundle"],
+  offer: ["offer", "bundle", ...ROLE_NAMES],
+  acceptance: ["acceptance", "offer", "bundle", ...ROLE_NAMES],
+  envelope: ["envelope", "offer", "bundle", ...ROLE_NAMES],
+  acknowledgement: ["acknowledgement", "envelope", "offer", "bundle", ...ROLE_NAMES],
+};
+
+export function isAtHand(layout: LayoutName, field: string): boolean {
+  if (field === "text") return layout === "sealed_payload";
+  if (field === `${layout}.signature`) return false;
+  if (layout === "key_proof" && field === "bundle.proof_signature") return false;
+  const isSealed = layout === "envelope_header" || layout === "sealed_payload";
+  if (isSealed && /^envelope\.(ciphertext|signature)$/.test(field)) return false;
+  return !field.includes(".") || AT_HAND[SUBJECTS[layout]].includes(field.split(".")[0]!);
+}
+
 export function typeOf(member: string): ValueType {
   if (/_id$|^request_key$/.test(member)) return "uuid";
   if (/signature$|\.x$|^ciphertext$/.test(member)) return "base64url";
   return member.endsWith("_at") ? "time" : member === "round_no" ? "number" : "text";
 }
 
-type NamedField = [string, Field<LayoutScope>];
+export interface Field {
+  readonly type: ValueType;
+  /** The longest lawful value, where that is more than a line. */
+  readonly longest?: number;
+  /** Anything but text or a number counts as missing. */
+  read(scope: LayoutScope): unknown;
+}
+
+type NamedField = [string, Field];
 
 function fieldsOf(
   holder: string,
@@ -119,20 +148,19 @@ export function orient(layout: string, scope: LayoutScope): LayoutScope {
   return isTurned ? { ...scope, signer: peer, peer: signer, bundle: peer } : scope;
 }
 
-export const VOCABULARY: Vocabulary<LayoutScope> = {
-  fields: new Map<string, Field<LayoutScope>>([
-    ...CONSTANTS.map((name): NamedField => [name, { type: "text", read: ({ bundle }) => bundle?.[name] }]),
-    ...Object.entries(MEMBERS).flatMap(([holder, members]) =>
-      fieldsOf(holder, members, (scope) => scope[holder as Artifact]),
-    ),
-    ...[...ROLES].flatMap(([role, find]) => fieldsOf(role, MEMBERS.bundle, find)),
-    ["text", { type: "text", longest: LONGEST_CIPHERTEXT, read: ({ text }) => text }],
-  ]),
-  arguments: [...ROLES.keys()],
-  enter: (layout, role, scope) =>
-    orient(layout, role === undefined ? scope : { ...scope, bundle: ROLES.get(role)!(scope) }),
-  knownDigest: (layout, scope) => (layout === "envelope_digest" ? scope.envelopeDigest : undefined),
-};
+export const FIELDS: ReadonlyMap<string, Field> = new Map<string, Field>([
+  ...CONSTANTS.map((name): NamedField => [name, { type: "text", read: ({ bundle }) => bundle?.[name] }]),
+  ...Object.entries(MEMBERS).flatMap(([holder, members]) =>
+    fieldsOf(holder, members, (scope) => scope[holder as Artifact]),
+  ),
+  ...[...ROLES].flatMap(([role, find]) => fieldsOf(role, MEMBERS.bundle, find)),
+  ["text", { type: "text", longest: LONGEST_CIPHERTEXT, read: ({ text }) => text }],
+]);
+
+/** The scope in which a layout is rendered when another mentions it. */
+export function enter(layout: string, role: string | undefined, scope: LayoutScope): LayoutScope {
+  return orient(layout, role === undefined ? scope : { ...scope, bundle: ROLES.get(role)!(scope) });
+}
 
 /** Member by member, since a spread with a new member gives each result a shape of its own, which V8 reads slowly. */
 export function scopeOf(context: LayoutScope): LayoutScope {
