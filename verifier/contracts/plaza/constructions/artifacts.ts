@@ -13,6 +13,10 @@ export type SignedKind = (typeof SIGNED_KINDS)[number];
 export const DIGEST_KINDS = ["fingerprint", "offer_digest", "envelope_header", "envelope_digest"] as const;
 export type DigestKind = (typeof DIGEST_KINDS)[number];
 
+export function isDigestKind(name: string): name is DigestKind {
+  return (DIGEST_KINDS as readonly string[]).includes(name);
+}
+
 export type TranscriptName = SignedKind | DigestKind;
 
 /** One artifact and its surroundings, as far as they are known. Values are spelled as they were sent. */

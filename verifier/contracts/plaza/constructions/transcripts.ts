@@ -6,14 +6,8 @@ import { otherReadingsOf, reach, type Layouts, type Reading } from "../layout/pa
 import { Renderer, type Render } from "../layout/render.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
 import { bytesOf, hashable, type Value } from "../layout/values.js";
-import { orient, scopeOf, type LayoutName } from "../layout/vocabulary.js";
-import {
-  DIGEST_KINDS,
-  type Context,
-  type DigestKind,
-  type SignedKind,
-  type TranscriptName,
-} from "./artifacts.js";
+import { orient, scopeFor, scopeOf, type LayoutName } from "../layout/vocabulary.js";
+import type { Context, DigestKind, SignedKind, TranscriptName } from "./artifacts.js";
 import { contextOfWitness } from "./witness.js";
 
 /** A hash as raw bytes, then in each text encoding. */
@@ -135,10 +129,7 @@ export class Transcripts {
   }
 
   private rendered(name: TranscriptName, context: Context, reading?: Reading): Value | undefined {
-    if (!this.has(name)) return undefined;
-    // A digest may be asked for from either end of the channel. A signature's signer is the one given.
-    const isDigest = (DIGEST_KINDS as readonly string[]).includes(name);
-    return this.renderer.layout(name)(isDigest ? orient(name, scopeOf(context)) : scopeOf(context), reading);
+    return this.has(name) ? this.renderer.layout(name)(scopeFor(name, context), reading) : undefined;
   }
 
   private readingsOf(name: LayoutName): Reading[] {

@@ -12,16 +12,8 @@ import {
 import { passesSodiumChecks } from "../../../crypto/ed25519-checks.js";
 import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
+import { anyOf, Diagnoser, explainValue, wordsOf, type Choices } from "../../../crypto/search.js";
 import {
-  anyOf,
-  Diagnoser,
-  explainValue,
-  wordsOf,
-  type Choices,
-  type Choose,
-} from "../../../crypto/search.js";
-import {
-  DIGEST_KINDS,
   SIGNED_KINDS,
   type Bundle,
   type Context,
@@ -30,9 +22,7 @@ import {
   type TranscriptName,
 } from "../constructions/artifacts.js";
 import type { Transcripts } from "../constructions/transcripts.js";
-import { bytesOf } from "../layout/values.js";
-import { orient, scopeOf } from "../layout/vocabulary.js";
-import { Erring } from "./erring.js";
+import { MistakenRenderer } from "./mistaken-renderer.js";
 
 /** What a confused client might have used instead. */
 export interface Neighbours {
@@ -100,7 +90,7 @@ function keyOf({ signer }: Context): Uint8Array {
 
 /** One audit's diagnoses under one profile. */
 export class TranscriptDiagnoses {
-  private readonly erring = lazy(() => new Erring(this.transcripts.layouts));
+  private readonly renderer = lazy(() => new MistakenRenderer(this.transcripts.layouts));
   private readonly signatures = new Diagnoser();
   private readonly payloads = new Diagnoser();
 
@@ -121,7 +111,7 @@ export class TranscriptDiagnoses {
     const cause = this.signatures.explain({
       build: (choose) => {
         const key = latin1(keyOf(choose(context, SIGNERS, near)));
-        const messages = this.render(choose, kind, choose(context, CONTEXTS, near));
+        const messages = this.renderer().render(choose, kind, choose(context, CONTEXTS, near));
         return messages.map((message) => [key, choose(message, PREHASHES.get(kind)!)] as const);
       },
       fits: ([key, message]) => fast.ed25519Verify(bufferOf(key), bufferOf(message), signature),
@@ -130,12 +120,14 @@ export class TranscriptDiagnoses {
   }
 
   transcript(name: TranscriptName, context: Context, observed: Uint8Array): string | undefined {
-    return explainValue(latin1(observed), (choose) => this.render(choose, name, context));
+    return explainValue(latin1(observed), (choose) => this.renderer().render(choose, name, context));
   }
 
   digest(kind: DigestKind, context: Context, observed: Uint8Array): string | undefined {
     return explainValue(latin1(observed), (choose) =>
-      this.render(choose, kind, context).map((bytes) => hash(choose, bytes)),
+      this.renderer()
+        .render(choose, kind, context)
+        .map((bytes) => hash(choose, bytes)),
     );
   }
 
@@ -148,20 +140,15 @@ export class TranscriptDiagnoses {
       )?.[0];
     let spelling: string | undefined;
     const cause = this.payloads.explain({
-      build: (choose) => this.render(choose, "envelope_header", context).map((bytes) => hash(choose, bytes)),
+      build: (choose) =>
+        this.renderer()
+          .render(choose, "envelope_header", context)
+          .map((bytes) => hash(choose, bytes)),
       // A shorter value could turn up by chance.
       fits: (digest) => digest.length >= 16 && !!(spelling = spellingOf(digest)),
     });
     return cause === ""
       ? `the payload holds the header's hash in ${wordsOf(spelling!)}, where the layout has another form`
       : cause;
-  }
-
-  private render(choose: Choose, name: TranscriptName, context: Context): Bytes[] {
-    const erring = this.erring();
-    erring.search.choose = choose;
-    const isDigest = DIGEST_KINDS.some((kind) => kind === name);
-    const value = erring.layout(name)(isDigest ? orient(name, scopeOf(context)) : scopeOf(context));
-    return value === undefined ? [] : [latin1(bytesOf(value))];
   }
 }

@@ -1,6 +1,12 @@
 // The names that Plaza's layouts may use.
 import type { JsonObject } from "../../../base/members.js";
-import type { Bundle, Context, SignedKind, TranscriptName } from "../constructions/artifacts.js";
+import {
+  isDigestKind,
+  type Bundle,
+  type Context,
+  type SignedKind,
+  type TranscriptName,
+} from "../constructions/artifacts.js";
 import type { ValueType } from "./values.js";
 
 export type LayoutName = TranscriptName | "sealed_payload";
@@ -166,6 +172,11 @@ export function enter(layout: string, role: string | undefined, scope: LayoutSco
 export function scopeOf(context: LayoutScope): LayoutScope {
   const { signer, peer, offer, acceptance, envelope, envelopeDigest, acknowledgement, text } = context;
   return { signer, peer, offer, acceptance, envelope, envelopeDigest, acknowledgement, text, bundle: signer };
+}
+
+/** A digest may be asked for from either end of the channel. A signature's signer is the one given. */
+export function scopeFor(name: TranscriptName, context: Context): LayoutScope {
+  return isDigestKind(name) ? orient(name, scopeOf(context)) : scopeOf(context);
 }
 
 /** The signature that goes with a layout's artifact. */

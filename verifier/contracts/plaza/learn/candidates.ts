@@ -2,7 +2,7 @@
 import { append, getOrCreate, groupBy } from "../../../base/collections.js";
 import { latin1, type Bytes } from "../../../crypto/choices.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { DIGEST_KINDS, type Context, type TranscriptName } from "../constructions/artifacts.js";
+import { isDigestKind, type Context, type TranscriptName } from "../constructions/artifacts.js";
 import { everyOrder } from "../constructions/specimens.js";
 import { HASH_SPELLINGS } from "../constructions/transcripts.js";
 import { parseMention, type Layouts, type Part } from "../layout/part.js";
@@ -68,7 +68,7 @@ function mentionsFor(name: TranscriptName, layouts: Layouts): string[] {
   );
   const nested = (Object.keys(layouts) as LayoutName[]).flatMap((layout) => {
     // The hash of a signed transcript is left to the index, so that it can be given a digest's name.
-    const hashes = (DIGEST_KINDS as readonly string[]).includes(layout) ? HASH_SPELLINGS : [];
+    const hashes = isDigestKind(layout) ? HASH_SPELLINGS : [];
     const endings = [...SPELLINGS.bytes, ...hashes.map((steps) => ` | ${steps.join(" | ")}`)];
     const isOfBundle = SUBJECTS[layout] === "bundle" && subject !== "bundle";
     const heads = isOfBundle ? roles.map((role) => `$${layout}(${role})`) : [`$${layout}`];

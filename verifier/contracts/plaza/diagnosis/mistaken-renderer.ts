@@ -1,10 +1,11 @@
 // Renders a deployment's layouts with the choices that implementers get wrong, at every depth.
 import { getOrCreate } from "../../../base/collections.js";
-import { bufferOf, HASHES, latin1, type Recoding } from "../../../crypto/choices.js";
+import { bufferOf, HASHES, latin1, type Bytes, type Recoding } from "../../../crypto/choices.js";
 import { parseJson, toHex } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import { jsonChoices, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
 import { instead, worded, type Choose } from "../../../crypto/search.js";
+import type { Context, TranscriptName } from "../constructions/artifacts.js";
 import { isMention, type Form, type Layouts, type Part, type Reading } from "../layout/part.js";
 import { Renderer, type Render } from "../layout/render.js";
 import { bytesOf, textOf, type Value } from "../layout/values.js";
@@ -12,6 +13,7 @@ import {
   FIELDS,
   LAYOUT_NAMES,
   orient,
+  scopeFor,
   SUBJECTS,
   type Field,
   type LayoutName,
@@ -32,19 +34,17 @@ const OTHER_HASHES = instead(worded((name) => `hashes are taken with ${name}, no
 /** Under a reading, a digest that was kept is only the fallback, so the choices within its transcript are tried. */
 const FIRST_READING: Reading = new Map();
 
-export class Erring extends Renderer {
+export class MistakenRenderer extends Renderer {
   private readonly parts = new Map<Part, Render>();
   private readonly wholes = new Map<string, Render>();
   /** The layout that is being compiled. */
   private current = "";
+  /** That of the try under way. */
+  private choose: Choose = (right: unknown) => right;
 
-  /** `search.choose` is that of the try under way. */
-  constructor(
-    private readonly all: Layouts,
-    readonly search: { choose: Choose } = { choose: (right: unknown) => right },
-  ) {
+  constructor(private readonly all: Layouts) {
     const sha256 = (data: Uint8Array | string): Uint8Array => {
-      const other = search.choose<Recoding | undefined>(undefined, OTHER_HASHES);
+      const other = this.choose<Recoding | undefined>(undefined, OTHER_HASHES);
       return other ? bufferOf(other(latin1(bytesOf(data)))) : fast.sha256(data);
     };
     const fields = [...FIELDS].map(([name, field]): [string, Field] => {
@@ -52,12 +52,19 @@ export class Erring extends Renderer {
       const read = (scope: LayoutScope): unknown => {
         const value = field.read(scope);
         const isWellTyped = typeof value === (field.type === "number" ? "number" : "string");
-        return isWellTyped ? search.choose(value as string, choices) : value;
+        return isWellTyped ? this.choose(value as string, choices) : value;
       };
       return [name, { ...field, read }];
     });
     const crypto = { ...fast, sha256, sha256Hex: (data: Uint8Array | string) => toHex(sha256(data)) };
     super(crypto, all, new Map(fields));
+  }
+
+  /** One try at a transcript. Empty when the context lacks a value. */
+  render(choose: Choose, name: TranscriptName, context: Context): Bytes[] {
+    this.choose = choose;
+    const value = this.layout(name)(scopeFor(name, context));
+    return value === undefined ? [] : [latin1(bytesOf(value))];
   }
 
   override layout(name: string): Render {
@@ -71,14 +78,10 @@ export class Erring extends Renderer {
   override compile(part: Part): Render {
     return getOrCreate(this.parts, part, () => {
       const right = super.compile(part);
-      const vary = isMention(part)
-        ? this.varyMention(part)
-        : typeof part === "object"
-          ? this.varyForm(part)
-          : undefined;
-      if (!vary) return right;
+      if (!isMention(part) && typeof part !== "object") return right;
+      const vary = isMention(part) ? this.varyMention(part) : this.varyForm(part);
       return (scope) => {
-        const varied = vary(this.search.choose);
+        const varied = vary(this.choose);
         return (varied === part ? right : super.compile(varied))(scope, FIRST_READING);
       };
     });
@@ -139,7 +142,7 @@ export class Erring extends Renderer {
     return (given) => {
       // Another layout that stands in for this one may mention it.
       if (isUnderWay) return own(given);
-      const { choose } = this.search;
+      const { choose } = this;
       const scope = choose(given, roles);
       isUnderWay = true;
       try {
