@@ -33,3 +33,11 @@ export interface Context {
   readonly envelopeDigest?: string | undefined;
   readonly acknowledgement?: Partial<Acknowledgement> | undefined;
 }
+
+/** One accepted signature with the public values that it covers. It lets a profile prove its layout. */
+export interface Witness extends Omit<Context, "envelopeDigest"> {
+  readonly signature: string;
+  readonly signer: Bundle;
+  /** In hex. */
+  readonly envelope_digest?: string;
+}

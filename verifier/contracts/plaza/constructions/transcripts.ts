@@ -7,14 +7,24 @@ import { Renderer, type Render } from "../layout/render.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
 import { bytesOf, hashable, type Value } from "../layout/values.js";
 import { orient, scopeFor, scopeOf, type LayoutName } from "../layout/vocabulary.js";
-import type { Context, DigestKind, SignedKind, TranscriptName } from "./artifacts.js";
-import { contextOfWitness } from "./witness.js";
+import type { Bundle, Context, DigestKind, SignedKind, TranscriptName } from "./artifacts.js";
 
 /** A hash as raw bytes, then in each text encoding. */
 export const HASH_SPELLINGS: readonly string[][] = [
   [],
   ...Object.keys(TEXT_ENCODINGS).map((name) => [name]),
 ].map((steps) => ["sha256", ...steps]);
+
+/** The key and the signature may be in any base64, since their spelling is judged apart. */
+export function isSignedBy(
+  crypto: Primitives,
+  signer: Bundle,
+  bytes: Uint8Array,
+  signature: string,
+): boolean {
+  const [key, decoded] = [fromAnyBase64(signer.signing_public_key.x), fromAnyBase64(signature)];
+  return !!key && !!decoded && crypto.ed25519Verify(key, bytes, decoded);
+}
 
 /** One deployment's transcripts, as its profile lays them out. */
 export class Transcripts {
@@ -90,10 +100,8 @@ export class Transcripts {
     return getOrCreate(this.witnessed, name, () => {
       const witness = this.profile.witnesses?.[name];
       if (!witness) return false;
-      const context = contextOfWitness(witness);
-      const key = fromAnyBase64(witness.signer.signing_public_key.x);
-      const [bytes, signature] = [this.render(name, context), fromAnyBase64(witness.signature)];
-      return !!(key && bytes && signature) && this.crypto.ed25519Verify(key, bytes, signature);
+      const bytes = this.render(name, { ...witness, envelopeDigest: witness.envelope_digest });
+      return !!bytes && isSignedBy(this.crypto, witness.signer, bytes, witness.signature);
     });
   }
 

@@ -1,6 +1,7 @@
 import type { Check, Step } from "../../../contract.js";
-import { fromAnyBase64, fromBase64url } from "../../../crypto/encodings.js";
+import { fromBase64url } from "../../../crypto/encodings.js";
 import type { Context, DigestKind, SignedKind } from "../constructions/artifacts.js";
+import { isSignedBy } from "../constructions/transcripts.js";
 import { MOST_NEIGHBOURS } from "../diagnosis/transcripts.js";
 import type { Signed } from "../signatures/signed.js";
 import { ADD_CAPTURE, digestSteps, renderedStep, type Tools } from "./layouts.js";
@@ -14,25 +15,17 @@ const DIGESTS: Readonly<Record<SignedKind, readonly [before: DigestKind[], after
   acknowledgement: [["envelope_digest"], []],
 };
 
-function verifier(
-  { crypto }: Tools,
-  { signer }: Context,
-  text: string,
-): ((bytes: Uint8Array) => boolean) | undefined {
-  const [key, signature] = [signer?.signing_public_key.x ?? "", text].map(fromAnyBase64);
-  return signer && ((bytes) => !!key && !!signature && crypto.ed25519Verify(key, bytes, signature));
-}
-
 /** Of the ways to read an artifact, the one under which it verifies, or else the latest. */
 export function bestReading(
-  tools: Tools,
+  { crypto, transcripts, directory }: Tools,
   { kind, own, signature }: Signed,
 ): { context: Context; verified?: Uint8Array } {
-  const { transcripts, directory } = tools;
   const contexts = directory.readingsOf(kind, own).map(({ context }) => context);
   for (const context of contexts) {
-    const candidates = transcripts.everyReading(kind, context);
-    const verified = candidates.find((bytes) => verifier(tools, context, signature)?.(bytes));
+    const { signer } = context;
+    const verified = transcripts
+      .everyReading(kind, context)
+      .find((bytes) => signer && isSignedBy(crypto, signer, bytes, signature));
     if (verified) return { context, verified };
   }
   return {
@@ -70,7 +63,8 @@ export function transcriptSteps(tools: Tools, signed: Signed): Step[] {
   const { kind, signature } = signed;
   const { context, verified } = bestReading(tools, signed);
   const rendered = renderedStep(tools, kind, context);
-  const wasUsed = verifier(tools, context, signature);
+  const { signer } = context;
+  const wasUsed = signer && ((bytes: Uint8Array) => isSignedBy(tools.crypto, signer, bytes, signature));
   const transcript: Step = {
     name: "transcript",
     about: `the profile's ${kind} layout, which is signed`,

@@ -8,10 +8,10 @@ import {
   type Context,
   type SignedKind,
   type TranscriptName,
+  type Witness,
 } from "../constructions/artifacts.js";
 import { ORIGIN } from "../constructions/constants.js";
 import { Transcripts } from "../constructions/transcripts.js";
-import type { Witness } from "../constructions/witness.js";
 import { reach, type Layouts } from "../layout/part.js";
 import { LAYOUT_NAMES, signedKindOf, type LayoutName } from "../layout/vocabulary.js";
 import type { Samples } from "./gather.js";

@@ -1,9 +1,9 @@
 // Which unlabelled preimages belong to which artifacts.
 import { getOrCreate } from "../../../base/collections.js";
 import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
-import { fromAnyBase64 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
 import type { Context } from "../constructions/artifacts.js";
+import { isSignedBy } from "../constructions/transcripts.js";
 import { TEXT_ENCODINGS } from "../layout/steps.js";
 import { Finder } from "./finder.js";
 import type { Samples, SignedSample } from "./gather.js";
@@ -106,11 +106,9 @@ export function pair(crypto: Primitives, { signed }: Samples, preimages: Iterabl
   const taken = new Set<Bytes>();
 
   function tryOn(artifact: SignedSample, preimage: Bytes): boolean {
-    const signature = fromAnyBase64(artifact.signature);
-    const context = artifact.contexts.find(({ signer }) => {
-      const key = signer && fromAnyBase64(signer.signing_public_key.x);
-      return key && signature && crypto.ed25519Verify(key, bufferOf(preimage), signature);
-    });
+    const context = artifact.contexts.find(
+      ({ signer }) => signer && isSignedBy(crypto, signer, bufferOf(preimage), artifact.signature),
+    );
     if (!context) return false;
     paired.set(artifact, { artifact, preimage, context });
     taken.add(preimage);

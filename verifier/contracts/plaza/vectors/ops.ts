@@ -24,7 +24,7 @@ import {
   type TranscriptName,
 } from "../constructions/artifacts.js";
 import { LAST_SEQUENCE, LONGEST_LIFE_MS, PROTOCOL, SUITE } from "../constructions/constants.js";
-import { Transcripts } from "../constructions/transcripts.js";
+import { isSignedBy, Transcripts } from "../constructions/transcripts.js";
 import type { Layouts } from "../layout/part.js";
 import type { LayoutName } from "../layout/vocabulary.js";
 import { validate, type PrivateRequest } from "../schemas/request.schema.js";
@@ -234,9 +234,7 @@ function signatureOps(kind: SignedKind): Op[] {
   const verify = (input: Input, crypto: Primitives): Values => {
     const transcript = render(crypto, kind, input);
     const text = kind === "key_proof" ? input.signer!.proof_signature : input[kind]!.signature!;
-    const [key, signature] = [fromAnyBase64(input.signer!.signing_public_key.x), fromAnyBase64(text)];
-    const isGood = key && signature && crypto.ed25519Verify(key, transcript, signature);
-    need(isGood, "the signature does not verify");
+    need(isSignedBy(crypto, input.signer!, transcript, text), "the signature does not verify");
     return { ...coveredDigests(crypto, kind, input), transcript, accepted: true };
   };
   return [
