@@ -22,6 +22,8 @@ export function deriveCheckinKey(crypto: Primitives, seed: Uint8Array, address: 
   return crypto.hkdfSha256(seed, keySalt(crypto, address), utf8(KEY_INFO), KEY_BYTES);
 }
 
+export const AAD_LINES = ["the marker", "the address", "the id"];
+
 /** Binds a ciphertext to its caller and id, so that it cannot be moved to another record. */
 export function checkinAad(address: string, id: string): Uint8Array {
   return utf8(`${ENVELOPE_MARKER}\n${address}\n${id}`);

@@ -18,6 +18,8 @@ export interface RequestToSign extends Omit<SignedParts, "bodySha256"> {
 
 export type SignatureHeaders = Record<"x-agent-pub" | "x-agent-sig" | "x-agent-nonce", string>;
 
+export const TRANSCRIPT_LINES = ["the label", "the method", "the path", "the body hash", "the nonce"];
+
 /** The bytes that `ag3nt-req:v1` signs: five lines, with no line feed after the last. */
 export function requestTranscript({ method, path, bodySha256, nonce }: SignedParts): Uint8Array {
   return utf8(`${SIGNATURE_LABEL}\n${method.toUpperCase()}\n${path}\n${bodySha256}\n${nonce}`);

@@ -1,7 +1,6 @@
 import { memoiseLatest } from "../../../base/memoise.js";
-import { parseDate } from "../../../base/time.js";
+import { DAY_MS, parseDate } from "../../../base/time.js";
 
-const DAY_MS = 86_400_000;
 export const WEEK_MS = 7 * DAY_MS;
 /** The epoch fell on a Thursday. */
 const FIRST_MONDAY_MS = 4 * DAY_MS;

@@ -34,6 +34,7 @@ import {
 } from "../../../crypto/search.js";
 import { ADDRESS_BYTES, PREFIX } from "../constructions/address.js";
 import {
+  AAD_LINES,
   ALGORITHM,
   CHECKIN_MARKER,
   ENVELOPE_MARKER,
@@ -245,7 +246,7 @@ const IDS: Choices<Bytes, () => Bytes | undefined> = {
   "the AAD has the check-in's own id, which is not the envelope's#rare": (id, inner) => inner() ?? id,
   ...instead(rare(several("the AAD's id is blank", ["", "undefined", "None"]))),
 };
-const joinAad = joining("the AAD", ["the marker", "the address", "the id"]);
+const joinAad = joining("the AAD", AAD_LINES);
 const AADS: Choices<Bytes> = {
   "the check-in was encrypted with no AAD": () => "",
   "the AAD was hashed#rare": (aad) => digestOf(aad),

@@ -36,7 +36,7 @@ import {
   type Choices,
   type Choose,
 } from "../../../crypto/search.js";
-import { SIGNATURE_LABEL } from "../constructions/request-signature.js";
+import { SIGNATURE_LABEL, TRANSCRIPT_LINES } from "../constructions/request-signature.js";
 import { AS_PRINTED } from "../wire/as-sent.js";
 
 export interface SignedRequest {
@@ -171,7 +171,7 @@ const NONCES: Choices<Bytes, SignedRequest> = covers(
     "the public key as a sixth line": (nonce, { pub }) => `${nonce}\n${pub}`,
   }),
 );
-const join = joining("the transcript", ["the label", "the method", "the path", "the body hash", "the nonce"]);
+const join = joining("the transcript", TRANSCRIPT_LINES);
 const PREHASHES = prehashes("the transcript");
 
 /** Each gives what the construction has made by that step. */

@@ -4,7 +4,14 @@ import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { explainBytes } from "../../../crypto/choices.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
-import { checkinAad, KEY_INFO, keySalt, openCheckin, SALT_LABEL } from "../constructions/checkin-cipher.js";
+import {
+  AAD_LINES,
+  checkinAad,
+  KEY_INFO,
+  keySalt,
+  openCheckin,
+  SALT_LABEL,
+} from "../constructions/checkin-cipher.js";
 import { PROJECTIONS } from "../constructions/projection.js";
 import { diagnoseDigest } from "../diagnosis/digest.js";
 import { diagnoseSeal, sealing } from "../diagnosis/seal.js";
@@ -101,7 +108,7 @@ function cipherSteps(
         ? { missing: noId ?? NO_ADDRESS }
         : { bytes: checkinAad(address, id) }),
       isText: true,
-      lines: ["the marker", "the address", "the id"],
+      lines: AAD_LINES,
       secret: memberLeak("id", id),
       wasUsed:
         held &&

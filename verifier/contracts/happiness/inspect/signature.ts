@@ -1,13 +1,12 @@
 import type { Exchange, Step } from "../../../contract.js";
 import { explainBytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, fromBase64, toHex, utf8 } from "../../../crypto/encodings.js";
-import { requestTranscript, SIGNATURE_LABEL } from "../constructions/request-signature.js";
+import { requestTranscript, SIGNATURE_LABEL, TRANSCRIPT_LINES } from "../constructions/request-signature.js";
 import { diagnoseSignature, signing } from "../diagnosis/signature.js";
 import type { Call } from "../wire/call.js";
 import { requestOf, type Authentication } from "../wire/signature.js";
 import { bodyLeak, transcriptLeak } from "./leaks.js";
 
-const LINES = ["the label", "the method", "the path", "the body hash", "the nonce"];
 const WHOLE_BODY = "the whole request body, which the recorder did not keep";
 const HEADER_FORMS: Readonly<Record<string, string>> = {
   "x-agent-pub": " of 32 bytes in base64",
@@ -72,7 +71,7 @@ export function signatureSteps(call: Call, exchange: Exchange, authentication: A
         ? requestTranscript({ method, path: target, bodySha256: toHex(bodyHash), nonce })
         : undefined,
     isText: true,
-    lines: LINES,
+    lines: TRANSCRIPT_LINES,
     explain: explainBytes(construction.messages),
     secret: transcriptLeak(call, exchange, nonce),
     missing: noBody ?? (nonce ? undefined : headerNeeded("x-agent-nonce")),

@@ -41,3 +41,7 @@ export interface Witness extends Omit<Context, "envelopeDigest"> {
   /** In hex. */
   readonly envelope_digest?: string;
 }
+
+export function withoutSignature(artifact: object): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(artifact).filter(([name]) => !name.endsWith("signature")));
+}

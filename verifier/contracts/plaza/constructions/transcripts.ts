@@ -8,6 +8,7 @@ import { TEXT_ENCODINGS } from "../layout/steps.js";
 import { bytesOf, hashable, type Value } from "../layout/values.js";
 import { orient, scopeFor, scopeOf, type LayoutName } from "../layout/vocabulary.js";
 import type { Bundle, Context, DigestKind, SignedKind, TranscriptName } from "./artifacts.js";
+import { ORIGIN, PROTOCOL, SUITE } from "./constants.js";
 
 /** A hash as raw bytes, then in each text encoding. */
 export const HASH_SPELLINGS: readonly string[][] = [
@@ -57,6 +58,11 @@ export class Transcripts {
         )
       : HASH_SPELLINGS.map((steps) => ["$envelope_header", ...steps].join("|"));
     this.headerMarks = this.has("envelope_header") ? marks.map((mark) => this.renderer.compile(mark)) : [];
+  }
+
+  /** What each of this deployment's bundles and envelopes says of the protocol. */
+  get constants(): Pick<Bundle, "protocol" | "suite" | "origin"> {
+    return { protocol: PROTOCOL, suite: SUITE, origin: this.profile.origin ?? ORIGIN };
   }
 
   has(name: LayoutName): boolean {

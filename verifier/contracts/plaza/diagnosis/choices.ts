@@ -4,6 +4,7 @@ import { arrangements, SEPARATORS, type Recoding } from "../../../crypto/choices
 import { fromAnyBase64, toBase64 } from "../../../crypto/encodings.js";
 import { SPACED, styledJson, UNSORTED } from "../../../crypto/json-mistakes.js";
 import { instead, rare, several, worded, type Choices } from "../../../crypto/search.js";
+import { withoutSignature } from "../constructions/artifacts.js";
 import { isMention, parseMention, parseSteps, withSteps, type Form, type Part } from "../layout/part.js";
 import type { Value, ValueType } from "../layout/values.js";
 import { FIELDS, SUBJECTS, type LayoutName, type LayoutScope } from "../layout/vocabulary.js";
@@ -183,11 +184,11 @@ function turned({ offer, envelope: sent, ...scope }: LayoutScope): LayoutScope {
 
 export function artifactChoices(layout: LayoutName): Choices<Value, LayoutScope> {
   const artifact = SUBJECTS[layout];
-  const unsigned = (value: object, ...others: string[]): object =>
-    Object.fromEntries(
-      Object.entries(value).filter(([name]) => !name.endsWith("signature") && !others.includes(name)),
-    );
-  const views = [unsigned, (value: object) => value, (value: object) => unsigned(value, "ciphertext")];
+  const views: ((value: object) => object)[] = [
+    withoutSignature,
+    (value) => value,
+    (value) => ({ ...withoutSignature(value), ciphertext: undefined }),
+  ];
   const writers = views.flatMap((view) =>
     [UNSORTED, {}, { ...UNSORTED, ...SPACED }, SPACED].map(
       (style) => (_: Value, scope: LayoutScope) => styledJson(view(scope[artifact] ?? {}), style),

@@ -1,4 +1,5 @@
 // From a capture's artifacts and a client's preimages to a profile.
+import { asSaved } from "../../../base/members.js";
 import type { Place } from "../../../contract.js";
 import { latin1, type Bytes } from "../../../crypto/choices.js";
 import type { Primitives } from "../../../crypto/primitives.js";
@@ -99,7 +100,7 @@ export function witnessOf(
     envelope_digest: digest,
   };
   // A copy, without the undefined members and with nothing shared that YAML would write as an alias.
-  return JSON.parse(JSON.stringify(witness)) as Witness;
+  return asSaved(witness) as Witness;
 }
 
 export interface Learned {

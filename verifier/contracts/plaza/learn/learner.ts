@@ -3,7 +3,12 @@ import { append } from "../../../base/collections.js";
 import { tryCanonicalJson } from "../../../crypto/canonical-json.js";
 import { latin1, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
-import type { Context, DigestKind, TranscriptName } from "../constructions/artifacts.js";
+import {
+  withoutSignature,
+  type Context,
+  type DigestKind,
+  type TranscriptName,
+} from "../constructions/artifacts.js";
 import { Transcripts } from "../constructions/transcripts.js";
 import { checkLayouts } from "../layout/check.js";
 import type { Part } from "../layout/part.js";
@@ -37,13 +42,10 @@ export function guessedPreimages({ signer, peer, offer, envelope }: Context): By
     bundle?.encryption_public_key,
   ]);
   const objects = [signer, peer, offer, envelope, ...keys].filter((each) => each !== undefined);
-  const unsigned = objects.map((each) =>
-    Object.fromEntries(Object.entries(each).filter(([name]) => !name.endsWith("signature"))),
-  );
   const fields = objects
     .flatMap((each): unknown[] => Object.values(each))
     .filter((value) => typeof value === "string");
-  const json = [...objects, ...unsigned].flatMap((each) => [
+  const json = [...objects, ...objects.map(withoutSignature)].flatMap((each) => [
     JSON.stringify(each),
     tryCanonicalJson(each) ?? "",
   ]);

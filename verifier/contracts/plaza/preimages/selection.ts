@@ -1,8 +1,9 @@
 // Which candidates may be written: those that the traffic proves, and that hold nothing private.
-import { append } from "../../../base/collections.js";
+import { groupBy } from "../../../base/collections.js";
 import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { utf8 } from "../../../crypto/encodings.js";
 import type { Primitives } from "../../../crypto/primitives.js";
+import { SEAL_OVERHEAD_BYTES } from "../../../crypto/sealed-box.js";
 import type { Context, Envelope, TranscriptName } from "../constructions/artifacts.js";
 import type { Samples } from "../learn/gather.js";
 import { embeddedHeaders, sealedHeaders, type Opened } from "../learn/headers.js";
@@ -12,8 +13,6 @@ import { Marks, type Secrets } from "./marks.js";
 
 // A header's hash may travel only inside the sealed box. The sender encoded the payload, though, and the box gives its size.
 
-/** An ephemeral public key and a tag. */
-const BOX_OVERHEAD = 48;
 /** Shorter pieces of a payload, such as a version or a scrap of a raw hash, stand in any header by chance. */
 const SHORTEST_PIECE = 3;
 
@@ -27,11 +26,10 @@ function payloadsAmong(
   envelopes: readonly Context[],
   index: HashIndex,
 ): Payload[] {
-  const bySize = new Map<number, Context[]>();
-  for (const context of envelopes) {
-    const size = Buffer.byteLength(context.envelope?.ciphertext ?? "", "base64url") - BOX_OVERHEAD;
-    append(bySize, size, context);
-  }
+  const bySize = groupBy(
+    envelopes,
+    ({ envelope }) => Buffer.byteLength(envelope?.ciphertext ?? "", "base64url") - SEAL_OVERHEAD_BYTES,
+  );
   return candidates.flatMap((payload) => {
     const contexts = bySize.get(payload.length);
     if (!contexts || index.unfold(payload).size === 1) return [];

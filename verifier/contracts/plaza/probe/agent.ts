@@ -4,7 +4,6 @@ import { toBase64url } from "../../../crypto/encodings.js";
 import { fast } from "../../../crypto/fast.js";
 import { sealBox } from "../../../crypto/sealed-box.js";
 import type { Bundle, Context, SignedKind } from "../constructions/artifacts.js";
-import { ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import type { Transcripts } from "../constructions/transcripts.js";
 import type { Call } from "../wire/call.js";
 import type { Account } from "./accounts.js";
@@ -15,10 +14,6 @@ export const LIFE_MS = { bundle: 3 * HOUR_MS, channel: 2 * HOUR_MS, envelope: HO
 
 const KEY_BYTES = 32;
 const TEXT = "This is a test message from wireproof. It needs no answer.";
-
-export function constantsOf({ profile }: Transcripts): Pick<Bundle, "protocol" | "suite" | "origin"> {
-  return { protocol: PROTOCOL, suite: SUITE, origin: profile.origin ?? ORIGIN };
-}
 
 /** Throwaway keys and their bundle. The probe opens no box, so it keeps only the signing secret, in memory. */
 export class Device {
@@ -79,7 +74,7 @@ export class Agent {
     const seed = randomBytes(KEY_BYTES);
     const encryptionKey = fast.x25519PublicKey(randomBytes(KEY_BYTES));
     const bundle: Bundle = {
-      ...constantsOf(transcripts),
+      ...transcripts.constants,
       ...{ visitor_id: this.account.visitor_id, device_id: randomUUID(), key_id: randomUUID() },
       signing_public_key: { kty: "OKP", crv: "Ed25519", x: toBase64url(fast.ed25519PublicKey(seed)) },
       encryption_public_key: { kty: "OKP", crv: "X25519", x: toBase64url(encryptionKey) },

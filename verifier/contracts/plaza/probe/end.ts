@@ -9,7 +9,7 @@ import type {
   Offer,
 } from "../constructions/artifacts.js";
 import type { Call } from "../wire/call.js";
-import { constantsOf, LIFE_MS, type Device } from "./agent.js";
+import { LIFE_MS, type Device } from "./agent.js";
 import type { Friends } from "./friends.js";
 
 export type Route = Pick<Offer, "connection_id" | "channel_id">;
@@ -51,7 +51,7 @@ export class End {
     const { friends, own, peer, offer } = this;
     const { relay, transcripts, round = 1 } = friends;
     const envelope: Envelope = {
-      ...{ ...constantsOf(transcripts), ...routeOf(offer), round_no: round, message_id: randomUUID() },
+      ...{ ...transcripts.constants, ...routeOf(offer), round_no: round, message_id: randomUUID() },
       ...{ sender_id: own.bundle.visitor_id, recipient_id: peer.visitor_id },
       ...{ sender_key_id: own.bundle.key_id, recipient_key_id: peer.key_id },
       ...{ sent_at: relay.timeIn(0), expires_at: expiryWithin(friends, LIFE_MS.envelope, offer) },

@@ -1,6 +1,6 @@
 // The ways in which a step may depart from the plain request. A form is lawful, and a flaw is not.
 import { randomBytes, randomUUID } from "node:crypto";
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
+import { DAY_MS, formatTime, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../base/time.js";
 import { toBase64url, utf8 } from "../../../crypto/encodings.js";
 import { withSpareBit } from "../../common/vectors/drafts.js";
 import type { Bundle } from "../constructions/artifacts.js";
@@ -64,10 +64,8 @@ function forged(signature = ""): string {
 /** The same instant, as a clock so many hours from UTC shows it. */
 function inZone(time: number, hours: number): string {
   const offset = `${hours < 0 ? "-" : "+"}${String(Math.abs(hours)).padStart(2, "0")}:00`;
-  return new Date(time + hours * HOUR_MS).toISOString().replace("Z", offset);
+  return formatTime(time + hours * HOUR_MS).replace("Z", offset);
 }
-
-const usual = (time: number): string => new Date(time).toISOString();
 
 const sized =
   (bytes: number) =>
@@ -75,15 +73,15 @@ const sized =
     signed: { ...ciphertextOf(bytes)().signed, sent_at: relay.timeIn(-AGE_MS) },
   });
 
-function living(startName: string, life: number, { age = AGE_MS, spellEnd = usual } = {}) {
+function living(startName: string, life: number, { age = AGE_MS, spellEnd = formatTime } = {}) {
   return ({ relay }: Friends): Twist => {
     const start = relay.now() - age;
-    return { signed: { [startName]: usual(start), expires_at: spellEnd(start + life) } };
+    return { signed: { [startName]: formatTime(start), expires_at: spellEnd(start + life) } };
   };
 }
 
 const ending =
-  (life: number, spell = usual) =>
+  (life: number, spell = formatTime) =>
   ({ relay }: Friends): Twist => ({ signed: { expires_at: spell(relay.now() + life) } });
 
 function lifeFlaws(startName: string, longest: number): Twists<unknown> {
@@ -136,8 +134,8 @@ export const FORMS = {
     largest: sized(CIPHERTEXT_BYTES.most),
     // A relay that stores these as typed values, and serves them respelt, breaks their signature.
     zoned: ending(HOUR_MS, (time) => inZone(time, 2)),
-    "whole-seconds": ending(HOUR_MS, (time) => usual(time).replace(/\.\d+/, "")),
-    microseconds: ending(HOUR_MS, (time) => usual(time).replace("Z", "123Z")),
+    "whole-seconds": ending(HOUR_MS, (time) => formatTime(time).replace(/\.\d+/, "")),
+    microseconds: ending(HOUR_MS, (time) => formatTime(time).replace("Z", "123Z")),
     "upper-case-id": () => ({ signed: { message_id: randomUUID().toUpperCase() } }),
   },
 } satisfies Record<string, Twists<unknown>>;

@@ -4,7 +4,6 @@ import type { Primitives } from "../../../../crypto/primitives.js";
 import { sealBox } from "../../../../crypto/sealed-box.js";
 import { madeUpBytes, madeUpHex } from "../../../common/vectors/drafts.js";
 import type { Bundle, Context, SignedKind } from "../../constructions/artifacts.js";
-import { ORIGIN, PROTOCOL, SUITE } from "../../constructions/constants.js";
 import type { Transcripts } from "../../constructions/transcripts.js";
 
 export interface Variation {
@@ -60,7 +59,7 @@ export function signatureOf(
 
 export function converse(crypto: Primitives, transcripts: Transcripts, variation: Variation): Conversation {
   const { swapped, reply, round = 1, timeEnding = ".250Z", upperCaseIds } = variation;
-  const constants = { protocol: PROTOCOL, suite: SUITE, origin: transcripts.profile.origin ?? ORIGIN };
+  const { constants } = transcripts;
   const id = (label: string, first = ""): string =>
     madeUpUuid(label, first)[upperCaseIds ? "toUpperCase" : "toString"]();
   const time = (dayAndHour: string): string => `2026-10-${dayAndHour}:30:00${timeEnding}`;
