@@ -6,9 +6,8 @@ import { openBox } from "../../../crypto/sealed-box.js";
 import type { Context } from "../constructions/artifacts.js";
 import { HASH_SPELLINGS } from "../constructions/transcripts.js";
 import type { Part } from "../layout/part.js";
-import { TEXT_ENCODINGS } from "../layout/steps.js";
 import { Finder } from "./finder.js";
-import { spellingsOfId, type HashIndex, type Sample } from "./pairing.js";
+import { spellingsOfBytes, spellingsOfId, type HashIndex, type Sample } from "./pairing.js";
 import { aboutSpelling, eitherOf } from "./tokens.js";
 
 export interface Opened {
@@ -63,10 +62,8 @@ export function embeddedHeaders(
   const headers = new Map<Sample, Bytes>();
   for (const header of pool) {
     for (const sample of ids.within(header)) {
-      const encoded = Object.values(TEXT_ENCODINGS).map((encode) => encode(bufferOf(header)));
-      const isWithin = [header, JSON.stringify(header), ...encoded].some((each) =>
-        sample.preimage.includes(each),
-      );
+      const spellings = [...spellingsOfBytes(bufferOf(header)), JSON.stringify(header)];
+      const isWithin = spellings.some((each) => sample.preimage.includes(each));
       if (isWithin && header !== sample.preimage && namesMessage(index, header, sample.context))
         headers.set(sample, header);
     }

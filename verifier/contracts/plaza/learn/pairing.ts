@@ -71,6 +71,10 @@ export function spellingsOfId(id: string): Bytes[] {
   return [...new Set([id, id.toLowerCase(), hex, Buffer.from(hex, "hex").toString("latin1")])];
 }
 
+export function spellingsOfBytes(bytes: Uint8Array): Bytes[] {
+  return [latin1(bytes), ...Object.values(TEXT_ENCODINGS).map((encode) => encode(bytes))];
+}
+
 /** The id that an artifact's transcript is all but sure to hold. */
 function idOf({ kind, contexts: [context] }: SignedSample): string {
   const artifact = kind === "key_proof" ? undefined : context?.[kind];

@@ -2,8 +2,7 @@
 import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { fromAnyBase64, utf8 } from "../../../crypto/encodings.js";
 import type { Envelope } from "../constructions/artifacts.js";
-import { TEXT_ENCODINGS } from "../layout/steps.js";
-import { spellingsOfId } from "../learn/pairing.js";
+import { spellingsOfBytes, spellingsOfId } from "../learn/pairing.js";
 import { messageTexts } from "../seals/message-text.js";
 
 const MARK_BYTES = 16;
@@ -13,10 +12,6 @@ const UUID = /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/gi;
 const ENCODED = /"(?:x|\w*signature|ciphertext)"\s*:\s*"([\w-]{40})/g;
 
 const slotOf = (fourBytes: number): number => Math.imul(fourBytes, 0x9e3779b1) >>> (32 - FILTER_BITS);
-
-export function spellingsOfBytes(bytes: Uint8Array): Bytes[] {
-  return [latin1(bytes), ...Object.values(TEXT_ENCODINGS).map((encode) => encode(bytes))];
-}
 
 export class Marks {
   private readonly starts = new Set<Bytes>();

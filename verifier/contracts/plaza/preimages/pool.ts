@@ -5,8 +5,9 @@ import { bufferOf, latin1, type Bytes } from "../../../crypto/choices.js";
 import { fast } from "../../../crypto/fast.js";
 import { PROTOCOL, SUITE } from "../constructions/constants.js";
 import { Gatherer } from "../learn/gather.js";
+import { spellingsOfBytes } from "../learn/pairing.js";
 import { recognise } from "../wire/operations.js";
-import { Marks, Secrets, spellingsOfBytes } from "./marks.js";
+import { Marks, Secrets } from "./marks.js";
 import { select, type Selection } from "./selection.js";
 
 /** For each queue. A full one drops its older half, so that a noisy client cannot fill the memory. */
