@@ -7,6 +7,7 @@ import type { PlazaProfile } from "../../../settings/profile.schema.js";
 import {
   SIGNED_KINDS,
   type Context,
+  type DigestKind,
   type SignedKind,
   type TranscriptName,
   type Witness,
@@ -153,7 +154,7 @@ export function learnProfile(
   secrets: readonly Uint8Array[] = [],
   misses?: ReadonlyMap<LayoutName, string>,
 ): Learned {
-  const { signed, index } = pair(crypto, samples, preimages);
+  const { signed, pool, index } = pair(crypto, samples, preimages);
   const accepted = signed.filter(({ artifact }) => artifact.accepted);
   const of = (kind: SignedKind): Paired[] => accepted.filter(({ artifact }) => artifact.kind === kind);
   const contextsOf = (kind: SignedKind): Context[] =>
@@ -167,11 +168,10 @@ export function learnProfile(
     );
     return [...new Set(bytes.map(latin1))];
   };
-  const given = new Set(preimages.map(latin1));
   for (const preimage of new Set(everyContext.flatMap(guessedPreimages))) index.enter(preimage);
 
   const learner = new Learner({ crypto, index, lengths: new Lengths(), layouts }, samples.reported);
-  const learn = (kind: SignedKind, ...digests: Parameters<Learner["signed"]>[2]): void => {
+  const learn = (kind: SignedKind, ...digests: DigestKind[]): void => {
     learner.signed(kind, of(kind), digests);
     for (const preimage of rendered(kind)) index.enter(preimage);
   };
@@ -182,9 +182,8 @@ export function learnProfile(
   learner.fromReplies("offer_digest");
   const opened = openAll(crypto, contextsOf("envelope"), secrets);
   const sealed = sealedHeaders(opened, index);
-  learner.digest("envelope_header", [
-    sealed.length > 0 ? sealed : embeddedHeaders(of("envelope"), [...given], index),
-  ]);
+  const headers = sealed.length > 0 ? sealed : embeddedHeaders(of("envelope"), pool, index);
+  learner.digest("envelope_header", [headers]);
   learn("envelope", "fingerprint", "envelope_header");
   learn("acknowledgement", "envelope_digest");
   learner.fromReplies("envelope_digest");

@@ -3,18 +3,19 @@ import { latin1, type Bytes } from "../../../crypto/choices.js";
 import { PREFIXES } from "../layout/steps.js";
 import { bytesIn, contentIn, cutAt, isLabel, literal, type Group, type Token } from "./tokens.js";
 
+export const PREFIX_STEPS = Object.keys(PREFIXES);
 const WIDEST_PREFIX = 9;
 
 /** Reads length prefixes by looking them up, so that the writers are their only definition. */
 export class Lengths {
-  private readonly tables = new Map(Object.keys(PREFIXES).map((step) => [step, new Map<Bytes, number>()]));
+  private readonly tables = new Map(PREFIX_STEPS.map((step) => [step, new Map<Bytes, number>()]));
   private longest = 0;
 
   reachUpTo(length: number): void {
     for (; this.longest < length; this.longest++) {
       for (const [step, table] of this.tables) {
-        const prefix = PREFIXES[step]!(this.longest + 1);
-        if (prefix) table.set(latin1(prefix), this.longest + 1);
+        const prefix = prefixOf(step, this.longest + 1);
+        if (prefix) table.set(prefix, this.longest + 1);
       }
     }
   }
@@ -29,19 +30,17 @@ export class Lengths {
   }
 }
 
-export function prefixOf(step: string, length: number): Bytes | undefined {
+function prefixOf(step: string, length: number): Bytes | undefined {
   const prefix = PREFIXES[step]!(length);
   return prefix && latin1(prefix);
 }
 
 // Which length prefix a value has, where the bytes before it fit several.
 
-export const STEPS = Object.keys(PREFIXES);
-
 /** A longer value may well have a wider prefix than its neighbours. */
 const LONGEST_FIELD = 64;
 
-export interface Fit {
+interface Fit {
   readonly step: string;
   readonly length: number;
   readonly prefix: Bytes;
@@ -49,7 +48,7 @@ export interface Fit {
 
 export function prefixesIn(tokens: readonly Token[]): string[] {
   const steps = tokens.flatMap((token) => (token.type === "group" ? token.spellings[0]! : []));
-  return STEPS.filter(
+  return PREFIX_STEPS.filter(
     (step) => steps.includes(step) || (step === "prefix-colon" && steps.includes("netstring")),
   );
 }
@@ -57,7 +56,7 @@ export function prefixesIn(tokens: readonly Token[]): string[] {
 /** The widest first. */
 export function fitsOf(before: Token | undefined, token: Token, length: number | undefined): Fit[] {
   if (token.type === "literal" || before?.type !== "literal" || length === undefined) return [];
-  return STEPS.map((step) => ({ step, length, prefix: prefixOf(step, length) ?? "" }))
+  return PREFIX_STEPS.map((step) => ({ step, length, prefix: prefixOf(step, length) ?? "" }))
     .filter(({ prefix }) => prefix && before.bytes.endsWith(prefix))
     .sort((a, b) => b.prefix.length - a.prefix.length);
 }
@@ -65,7 +64,7 @@ export function fitsOf(before: Token | undefined, token: Token, length: number |
 /** Zeros that end the value before can make a prefix look wider, so the transcript's usual one is preferred. */
 export function likeliestFits(choices: readonly Fit[][]): (Fit | undefined)[] {
   const votes = (step: string): number => choices.filter(([widest]) => widest?.step === step).length;
-  const [usual] = STEPS.toSorted((a, b) => votes(b) - votes(a));
+  const [usual] = PREFIX_STEPS.toSorted((a, b) => votes(b) - votes(a));
   return choices.map(
     (fits) => fits.find(({ step, length }) => step === usual && length <= LONGEST_FIELD) ?? fits[0],
   );
@@ -165,7 +164,7 @@ export class LengthFolder {
       const { bytes } = token;
       const text = contentIn(tokens.slice(index), 0);
       for (let position = 0; position < bytes.length; position++) {
-        const spans = STEPS.flatMap((step) => {
+        const spans = PREFIX_STEPS.flatMap((step) => {
           const span = this.lengths.read(step, text, position);
           return span &&
             span.start - position >= (used.includes(step) ? 2 : SURE_PREFIX_BYTES) &&

@@ -60,6 +60,8 @@ export interface Paired extends Sample {
 
 export interface Pairing {
   readonly signed: Paired[];
+  /** The distinct preimages. */
+  readonly pool: Bytes[];
   readonly index: HashIndex;
 }
 
@@ -133,7 +135,7 @@ export function pair(crypto: Primitives, { signed }: Samples, preimages: Iterabl
   let triesLeft = BLIND_TRIES;
   for (const artifact of rest.sort((a, b) => isMessage(a) - isMessage(b)))
     free.some((preimage) => triesLeft-- <= 0 || tryOn(artifact, preimage));
-  return { signed: signed.flatMap((artifact) => paired.get(artifact) ?? []), index };
+  return { signed: signed.flatMap((artifact) => paired.get(artifact) ?? []), pool, index };
 }
 
 /** Those that satisfy a signature or a reported digest, and those whose hash they hold, at any depth. */

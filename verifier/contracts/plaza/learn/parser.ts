@@ -1,8 +1,8 @@
 // Parses all samples of one transcript in step, left to right, and backtracks from dead ends.
 import { latin1, type Bytes } from "../../../crypto/choices.js";
-import { PREFIXES, TEXT_ENCODINGS } from "../layout/steps.js";
+import { TEXT_ENCODINGS } from "../layout/steps.js";
 import type { Candidates } from "./candidates.js";
-import type { Lengths } from "./lengths.js";
+import { PREFIX_STEPS, type Lengths } from "./lengths.js";
 import type { HashIndex } from "./pairing.js";
 import { bytesIn, literal, mergeLiterals, type Token } from "./tokens.js";
 
@@ -139,7 +139,7 @@ export class Parser {
 
   /** Only a length that varies shows itself here. `LengthFolder` finds the rest. */
   private *prefixed(texts: Texts, positions: Positions): Iterable<Token> {
-    for (const step of Object.keys(PREFIXES)) {
+    for (const step of PREFIX_STEPS) {
       if (!this.lengths.read(step, texts[0]!, positions[0]!)) continue;
       const spans = texts.map((text, sample) => this.lengths.read(step, text, positions[sample]!));
       if (!isEvery(spans) || new Set(spans.map(({ start, end }) => end - start)).size === 1) continue;

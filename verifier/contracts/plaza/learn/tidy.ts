@@ -32,7 +32,7 @@ function parseExactly(skeleton: string): unknown {
   return JSON.stringify(value) === skeleton ? value : undefined;
 }
 
-function jsonPartOf(tokens: Token[], partOf: (token: Token) => Part): Part | undefined {
+function jsonPartOf(tokens: Token[]): Part | undefined {
   const skeleton = skeletonOf(tokens);
   const root =
     skeleton === undefined || /\ue001[^"]*":|\ue002\d+":/.test(skeleton) ? undefined : parseExactly(skeleton);
@@ -40,7 +40,7 @@ function jsonPartOf(tokens: Token[], partOf: (token: Token) => Part): Part | und
   const isNumber = (token: Token): boolean => /^\d{1,17}$/.test(bytesIn(token, 0));
 
   function whole(token: Token): Part {
-    const part = partOf(token);
+    const part = tokenPart(token);
     if (isMention(part) && part.endsWith(" | json")) return part.slice(0, -" | json".length);
     const isPlain = isNumber(token) && !JSON.stringify(part).includes("prefix-");
     return isPlain ? part : withSteps(part, ["raw"]);
@@ -49,7 +49,7 @@ function jsonPartOf(tokens: Token[], partOf: (token: Token) => Part): Part | und
   function text(value: string): Part {
     const pieces = value.split(IN_STRING);
     const parts = pieces.flatMap((piece, index): Part[] => {
-      if (index % 2 === 1) return [partOf(tokens[Number(piece)]!)];
+      if (index % 2 === 1) return [tokenPart(tokens[Number(piece)]!)];
       return piece === "" ? [] : [textPart(piece)];
     });
     // A list is always text, so it keeps a number's quotes.
@@ -84,9 +84,7 @@ export function literalPart(bytes: Bytes): Part {
 
 export function partOf(tokens: Token[]): Part {
   if (tokens.length < 2) return sequence(tokens);
-  return (
-    jsonPartOf(tokens, (token) => tokenPart(token)) ?? prefixed(tokens) ?? joined(tokens) ?? sequence(tokens)
-  );
+  return jsonPartOf(tokens) ?? prefixed(tokens) ?? joined(tokens) ?? sequence(tokens);
 }
 
 function sequence(tokens: Token[]): Part {
