@@ -31,6 +31,5 @@ export function subjectOf(name: TranscriptName, { signer, offer, envelope }: Con
 }
 
 export type Message =
-  | { readonly type: "bytes"; readonly name: TranscriptName; readonly text: string }
-  | { readonly type: "found" | "missed"; readonly name: TranscriptName; readonly text: string }
+  | { readonly type: "bytes" | "found" | "missed"; readonly name: TranscriptName; readonly text: string }
   | { readonly type: "unloaded"; readonly name: string; readonly text: string };

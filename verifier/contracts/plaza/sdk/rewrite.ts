@@ -128,8 +128,7 @@ class Rewriter {
         const isAtTop = ancestors.every(({ type }) => /^(Program|Export|Variable)/.test(type));
         if (isAtTop && id.type === "Identifier") this.lists.set(id.name, this.namesIn(init));
         if (!init || !isAtTop || /Function|Class|Literal/.test(init.type)) return;
-        if (/\bawait\b/.test(source(init)) && /^Await/.test(init.type))
-          wrap(init, "await(async()=>(", `))().catch(()=>${WATCH}.stub)`);
+        if (init.type === "AwaitExpression") wrap(init, "await(async()=>(", `))().catch(()=>${WATCH}.stub)`);
         else if (!/\bawait\b/.test(source(init))) wrap(init, `${WATCH}.orStub(()=>(`, "))");
       },
       ImportDeclaration: ({ source: { value }, specifiers, start, end }) => {

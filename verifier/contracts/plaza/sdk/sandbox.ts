@@ -16,7 +16,7 @@ import type { Rewritten } from "./rewrite.js";
 /** Heap, memory and output are in MiB. docs/plaza-profiles.md gives the seconds and the heap. */
 export const LIMITS = { seconds: 120, heap: 512, memory: 1024, output: 64 };
 
-export interface Run {
+interface Run {
   /** What the child reported. The SDK could have written any of it. */
   readonly output: string;
   /** Why it did not finish. */
@@ -47,7 +47,8 @@ async function runIn(folder: string, limits: typeof LIMITS): Promise<Run> {
     env: {},
     stdio: ["ignore", "ignore", "ignore", "pipe"],
   });
-  let [output, stopped]: [string, string?] = [""];
+  let output = "";
+  let stopped: string | undefined;
   const stop = (why: string): void => {
     stopped ??= why;
     child.kill("SIGKILL");
@@ -58,7 +59,7 @@ async function runIn(folder: string, limits: typeof LIMITS): Promise<Run> {
   });
   const late = `ran past the limit of ${limits.seconds} s`;
   const clock = setTimeout(stop, limits.seconds * 1000, late);
-  const scales = setInterval(async () => {
+  const memoryWatch = setInterval(async () => {
     if ((await residentMebibytes(child.pid)) > limits.memory)
       stop(`grew past the limit of ${limits.memory} MiB`);
   }, 50);
@@ -75,12 +76,12 @@ async function runIn(folder: string, limits: typeof LIMITS): Promise<Run> {
     return { output, stopped, isLate: stopped === late };
   } finally {
     clearTimeout(clock);
-    clearInterval(scales);
+    clearInterval(memoryWatch);
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }
 
-export async function runSdk(files: Rewritten["files"], job: Job, limits = LIMITS): Promise<Run> {
+export async function runSdk(files: Rewritten["files"], job: Job, limits: typeof LIMITS): Promise<Run> {
   let folder: string | undefined;
   try {
     folder = realpathSync(mkdtempSync(join(tmpdir(), "wireproof-")));

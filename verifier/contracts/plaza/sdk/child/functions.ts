@@ -129,11 +129,8 @@ export class Functions {
   async load(module: string): Promise<unknown> {
     watch.reset(TURNS.import);
     try {
-      const exports = await within(
-        WAIT_MS.import,
-        import(pathToFileURL(module).href).then((each) => [each]),
-      );
-      const [root] = exports as [unknown];
+      const exports = import(pathToFileURL(module).href).then((each) => [each]);
+      const [root] = (await within(WAIT_MS.import, exports)) as [unknown];
       return this.add(root, { name: "", module, parameters: [], root, path: [] });
     } catch (error) {
       return error;
@@ -173,9 +170,8 @@ export class Functions {
       const isEncoder = ENCODER.test(name) && !OF_ONE_THING.test(name) && !place.maker;
       if (isEncoder && [1, 2].includes(callable.parameters.length)) encoders.push(callable);
     }
-    for (const [key, { get }] of watch.orStub(() => membersOf(value as object)) as ReturnType<
-      typeof membersOf
-    >) {
+    const members = watch.orStub(() => membersOf(value as object)) as [string, PropertyDescriptor][];
+    for (const [key, { get }] of members) {
       const name = [place.name.replace(/^(default|module\.exports)$/, ""), key].filter(Boolean).join(".");
       const member = watch.orStub(() => (value as Members)[key]);
       this.add(member, { ...place, name, path: [...place.path, key] }, seen, get !== undefined);

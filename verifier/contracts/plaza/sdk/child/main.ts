@@ -7,7 +7,7 @@ import { REPORT_DESCRIPTOR, subjectOf, type Job, type Message } from "../job.js"
 import { Arguments } from "./arguments.js";
 import { Functions } from "./functions.js";
 import { Goal, type Picks } from "./goal.js";
-import { attempt, attempts } from "./search.js";
+import { addNew, attempt, attempts } from "./search.js";
 import { digestOf, guess, labelOf, prove, wordsOf, type Proof, type Recipe, type Trial } from "./seek.js";
 import { sceneOf, type Scene } from "./values.js";
 import { sha256, startWatching } from "./watch.js";
@@ -38,7 +38,7 @@ let habits: Picks = new Map();
 
 function report(message: Message): void {
   const line = `${JSON.stringify(message)}\n`;
-  if (sent.size < sent.add(sha256(line).toString("latin1")).size) writeSync(REPORT_DESCRIPTOR, line);
+  if (addNew(sent, sha256(line).toString("latin1"))) writeSync(REPORT_DESCRIPTOR, line);
 }
 
 function reportBytes(name: TranscriptName, all: readonly Buffer[]): void {
@@ -86,8 +86,10 @@ async function derive(name: TranscriptName, recipes: readonly Recipe[], isDigest
 async function seekSigned(goal: Goal, on: readonly Trial[]): Promise<Recipe[]> {
   const { name } = goal;
   const recipe = await prove(goal, functions.all, on, isSigned, CALLS.signature);
-  if (typeof recipe === "string") report({ type: "missed", name, text: recipe });
-  if (typeof recipe === "string") return [];
+  if (typeof recipe === "string") {
+    report({ type: "missed", name, text: recipe });
+    return [];
+  }
   habits = new Map([...habits, ...recipe.made.picks]);
   // A caller may have put the parties in an order of its own, so each artifact gets a short search from the proved picks.
   const [near, fitting] = [new Goal(name, job, habits), new Set<string>()];
@@ -95,9 +97,12 @@ async function seekSigned(goal: Goal, on: readonly Trial[]): Promise<Recipe[]> {
     let calls = 0;
     for await (const { results, hashes } of attempts(near, recipe.made.callable, trial.scene)) {
       const bytes = results.find((each) => isSigned(each, trial));
-      if (bytes) reportBytes(name, [bytes, ...hashes]);
-      if (bytes) fitting.add(trial.signature);
-      if (bytes || ++calls >= CALLS.again) break;
+      if (bytes) {
+        reportBytes(name, [bytes, ...hashes]);
+        fitting.add(trial.signature);
+        break;
+      }
+      if (++calls >= CALLS.again) break;
     }
   }
   const count = `${fitting.size} of ${new Set(on.map(({ signature }) => signature)).size} signatures`;

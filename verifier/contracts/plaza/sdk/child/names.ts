@@ -92,7 +92,7 @@ export function nameOf(text: string): Name {
 }
 
 /** Whose value it is, and the words that say so. */
-export const HOLDERS = {
+const HOLDERS = {
   envelope: ["envelope", "header"],
   offer: ["offer", "channel"],
   party: ["bundle"],
@@ -118,12 +118,10 @@ const VALUES: Record<Holder, Record<string, string>> = {
   },
   offer: {
     self: "offer,channel",
-    ...{
-      channel_id: "id",
-      request_key: "request key,request id",
-      expires_at: "expires",
-      signature: "signature",
-    },
+    channel_id: "id",
+    request_key: "request key,request id",
+    expires_at: "expires",
+    signature: "signature",
     ...{ offer_digest: "digest", offer_transcript: "offer,transcript" },
   },
   party: {
@@ -146,7 +144,7 @@ export interface Option {
 }
 
 /** Where a name stands. */
-export interface Setting {
+interface Setting {
   /** The holders that the transcript may draw on, and those that the enclosing object is about. */
   readonly holders: readonly Holder[];
   readonly focus: readonly Holder[];

@@ -51,7 +51,8 @@ export async function attempt(
   reads?: Map<string, Set<string>>,
 ): Promise<Attempt> {
   const given = new Arguments(goal, scene, picks, reads);
-  let [results, error]: [Buffer[], unknown?] = [[]];
+  let results: Buffer[] = [];
+  let error: unknown;
   watch.reset(TURNS.call);
   try {
     results = resultsIn((await callThrough(callable, given))[0]);
@@ -93,6 +94,13 @@ function calledMember({ error, choices }: Attempt): string | undefined {
   )?.[0];
 }
 
+/** False if the set held it already. */
+export function addNew(set: Set<string>, item: string): boolean {
+  if (set.has(item)) return false;
+  set.add(item);
+  return true;
+}
+
 const hanging = new Set<Callable>();
 
 interface Entry extends Pick<Attempt, "picks" | "choices" | "suspects"> {
@@ -119,9 +127,9 @@ export async function* attempts(goal: Goal, callable: Callable, scene: Scene): A
   const [tried, outcomes] = [new Set<string>(), new Set<string>()];
   for (let changes: Picks[] = [new Map()]; ;) {
     for (const changed of changes) {
-      if (tried.size === tried.add([...changed].sort().join()).size) continue;
+      if (!addNew(tried, [...changed].sort().join())) continue;
       const made = await attempt(goal, callable, scene, changed, reads);
-      const isRepeat = outcomes.size === outcomes.add(sha256(outcomeOf(made)).toString("latin1")).size;
+      const isRepeat = !addNew(outcomes, sha256(outcomeOf(made)).toString("latin1"));
       yield { ...made, isRepeat };
       if (made.error instanceof NoAnswer) return void hanging.add(callable);
       const { picks, choices, suspects, score } = made;

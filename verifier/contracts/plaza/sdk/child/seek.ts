@@ -73,7 +73,8 @@ export async function prove(
       each: attempts(goal, callable, trial.scene),
     })),
   );
-  let [calls, work, nearest]: [number, number, Attempt?] = [0, 0];
+  let [calls, work] = [0, 0];
+  let nearest: Attempt | undefined;
   for (let turn = 16; turn < 1000 * most && work < most; turn *= 4) {
     for (const run of runs) {
       for (; run.spent + 0.5 < turn * run.share && work < most; run.spent++, calls++) {

@@ -73,9 +73,8 @@ type Spellings = Readonly<Record<string, (value: never) => unknown>>;
 const decoded = (text: string): Buffer => Buffer.from(text, "base64url");
 const seconds = (time: string): number => Math.floor(Date.parse(time) / 1000);
 const same = (value: unknown): unknown => value;
-const ofBytes = <Value>(bytes: (value: Value) => Buffer, ...encodings: BufferEncoding[]): Spellings => ({
-  ...Object.fromEntries(encodings.map((each) => [each, (value: Value) => bytes(value).toString(each)])),
-});
+const ofBytes = <Value>(bytes: (value: Value) => Buffer, ...encodings: BufferEncoding[]): Spellings =>
+  Object.fromEntries(encodings.map((each) => [each, (value: Value) => bytes(value).toString(each)]));
 
 /** By a pattern for the value's name. The likeliest spelling comes first, and a hint in `names.ts` may pick another. */
 const SPELLINGS: readonly (readonly [RegExp, Spellings])[] = [
