@@ -1,21 +1,24 @@
 // One round of exploring. Each sequence aims at a way in which storage pages, caches, retries or awaits go wrong.
 import { MOST_AT_ONCE, type Dice, type Move, type Sequence, type Step } from "../../common/probe.js";
-import { CONSENT_FLAWS, ENVELOPE_FLAWS, WIPE_FLAWS } from "./actions.js";
-import {
-  aggregate,
-  BOB,
-  consent,
-  create,
-  exported,
-  list,
-  remove,
-  spellings,
-  wait,
-  walk,
-  wipe,
-  type Members,
-} from "./steps.js";
+import { CONSENT_FLAWS, ENVELOPE_FLAWS, SPELLINGS, WIPE_FLAWS, type Action } from "./actions.js";
 
+type Members = Omit<Action, "do"> & { readonly times?: number };
+
+function action(name: Action["do"]): (members?: Members) => Step {
+  return (members) => ({ do: name, ...members });
+}
+
+const create = action("create");
+const remove = action("delete");
+const list = action("list");
+const exported = action("export");
+const consent = action("consent");
+const wipe = action("wipe");
+const aggregate = action("aggregate");
+const wait = action("wait");
+
+const BOB = { as: "bob" } as const;
+const spellings = Object.keys(SPELLINGS) as (keyof typeof SPELLINGS)[];
 const A = { id: "a" };
 const OFF = { enabled: false };
 const ALL = { times: MOST_AT_ONCE };
@@ -34,11 +37,39 @@ function onEveryRoute(more: Members): Step[] {
   ];
 }
 
+function walk({ pick, below }: Dice): Move[] {
+  const step = (): Step => {
+    const [as, id, limit] = [pick(["ann", "ann", "bob"] as const), pick(["a", "b", "c", "d"]), 1 + below(3)];
+    return pick([
+      create({ as }),
+      create({ as, id }),
+      create({ as, id }),
+      create({ as, id, spelling: pick(spellings) }),
+      create({ as, id, change: "all" }),
+      create({ as, age: below(480) - 240 }),
+      create({ as, id, request: id }),
+      remove({ as, id }),
+      remove({ as, id }),
+      list({ as }),
+      exported({ as }),
+      pick([list, exported])({ as, limit }),
+      consent({ as, enabled: below(2) === 0 }),
+      consent({ as, enabled: below(2) === 0, behind: 1 + below(2) }),
+      pick([wipe, exported, list])({ as }),
+    ]);
+  };
+  const steps = (length: number): Step[] => Array.from({ length }, step);
+  const look = [exported(), exported(BOB)];
+  return [...look, ...steps(30), ...look, steps(MOST_AT_ONCE), ...look];
+}
+
 /** Five minutes less and more a margin, which covers the second that a Date header drops. */
 const [WITHIN, BEYOND] = [296, 304];
 
 // A first read shows the account empty, which lets the audit prove more. A burst comes late in its sequence,
 // since a write that it makes a lawful service answer with 503 leaves the state unknown from then on.
+// Within a sequence, a list is a burst.
+// prettier-ignore
 const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => Move[]]>> = {
   "late-replays": [
     "Send a signed request of each kind again, after others and after a delete-all",
@@ -73,8 +104,8 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       ...["marker", "algorithm", "projection-band"].map((flaw) => create({ ...A, flaw })),
       create(A),
       list(),
-      ...[remove(A), create(A), list(), remove(A), create({ ...A, change: "all" }), create(A), list()],
-      ...[wipe(), create(A), list()],
+      remove(A), create(A), list(), remove(A), create({ ...A, change: "all" }), create(A), list(),
+      wipe(), create(A), list(),
     ],
   ],
   projections: [
@@ -120,7 +151,7 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       create({ ...A, age: WITHIN - 2 }),
       list({ request: "r" }),
       wait({ seconds: 7 }),
-      ...[list({ request: "r" }), create(A), remove(A), create(A)],
+      list({ request: "r" }), create(A), remove(A), create(A),
     ],
   ],
   caches: [
@@ -146,7 +177,7 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
   refusals: [
     "Send malformed consents and delete-alls, and see that they change nothing",
     () => [
-      ...[create(), wipe(), create(), consent(), consent()],
+      create(), wipe(), create(), consent(), consent(),
       ...Object.keys(WIPE_FLAWS).map((flaw) => wipe({ flaw })),
       exported(),
       ...Object.keys(CONSENT_FLAWS).map((flaw) => consent({ ...OFF, flaw })),
@@ -160,28 +191,21 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       const toggles = (pairs: number): Step[] =>
         Array.from({ length: pairs }, () => [consent(), consent(OFF)]).flat();
       return [
-        ...[consent({ behind: -7 }), ...toggles(1), create(), consent(), ...stale, create(), consent(OFF)],
-        ...[...toggles(3), ...stale, exported(), consent(), create(), exported()],
-        ...[wipe(), consent({ behind: -11 }), exported()],
+        consent({ behind: -7 }), ...toggles(1), create(), consent(), ...stale, create(), consent(OFF),
+        ...toggles(3), ...stale, exported(), consent(), create(), exported(),
+        wipe(), consent({ behind: -11 }), exported(),
       ];
     },
   ],
   neighbours: [
     "Use one caller's ids, envelopes and cursors as another",
     () => [
-      ...[exported(), exported(BOB), create({ times: 3 }), create(A), create({ id: "b" }), consent()],
-      ...[list({ limit: 1, pages: 1 }), list({ ...BOB, limit: 1, cursor: "ann" })],
-      ...[exported({ limit: 1, pages: 1 }), exported({ ...BOB, limit: 1, cursor: "ann" })],
-      ...[exported(), exported(BOB), list(), list(BOB)],
-      ...[create({ ...BOB, ...A, copy: true }), create({ ...BOB, id: "b" }), create({ id: "b" }), list(BOB)],
-      ...[
-        consent({ ...BOB, ...OFF }),
-        consent(),
-        remove({ ...BOB, ...A }),
-        exported(),
-        wipe(BOB),
-        exported(),
-      ],
+      exported(), exported(BOB), create({ times: 3 }), create(A), create({ id: "b" }), consent(),
+      list({ limit: 1, pages: 1 }), list({ ...BOB, limit: 1, cursor: "ann" }),
+      exported({ limit: 1, pages: 1 }), exported({ ...BOB, limit: 1, cursor: "ann" }),
+      exported(), exported(BOB), list(), list(BOB),
+      create({ ...BOB, ...A, copy: true }), create({ ...BOB, id: "b" }), create({ id: "b" }), list(BOB),
+      consent({ ...BOB, ...OFF }), consent(), remove({ ...BOB, ...A }), exported(), wipe(BOB), exported(),
     ],
   ],
   "mixed-ids": [
@@ -190,7 +214,7 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       list(),
       ...[0, 1, 2, 3].map((index) => create({ age: (index % 2 ? 1 : -1) * (70 + below(170)) })),
       create({ twin: true, times: 3 }),
-      ...[list({ limit: 1 }), exported({ limit: 2 }), list({ limit: 6 }), exported({ limit: 7 })],
+      list({ limit: 1 }), exported({ limit: 2 }), list({ limit: 6 }), exported({ limit: 7 }),
     ],
   ],
   "live-pages": [
@@ -209,30 +233,18 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
   "two-dozen": [
     "Store more than a small storage page holds, then read and delete it all",
     ({ below }) => [
-      ...[create(A), create({ times: 25 + below(5) }), consent(), create(A), create({ ...A, change: "all" })],
-      ...[
-        list({ limit: 9 }),
-        exported({ limit: 10 }),
-        exported({ limit: 100 }),
-        remove(A),
-        list({ limit: 100 }),
-        wipe(),
-        ...READS,
-      ],
+      create(A), create({ times: 25 + below(5) }), consent(), create(A), create({ ...A, change: "all" }),
+      list({ limit: 9 }), exported({ limit: 10 }), exported({ limit: 100 }),
+      remove(A), list({ limit: 100 }), wipe(), ...READS,
     ],
   ],
   volume: [
     "Store more than the largest page holds, then read and delete it all",
     ({ below }) => [
-      ...[
-        create(A),
-        list({ request: "r" }),
-        create({ times: 130 + below(10) }),
-        list({ request: "r" }),
-        create(A),
-      ],
-      ...[list({ limit: 100 }), exported({ limit: 100 }), ...READS, list({ limit: 1000, pages: 1 })],
-      ...[remove(A), exported({ limit: 50 }), wipe(), ...READS],
+      create(A), list({ request: "r" }), create({ times: 130 + below(10) }),
+      list({ request: "r" }), create(A),
+      list({ limit: 100 }), exported({ limit: 100 }), ...READS, list({ limit: 1000, pages: 1 }),
+      remove(A), exported({ limit: 50 }), wipe(), ...READS,
     ],
   ],
   "nonce-race": [
@@ -265,9 +277,9 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
   "caller-race": [
     "Read and write as two callers at once",
     () => [
-      ...[exported(), exported(BOB), create(), create(BOB)],
+      exported(), exported(BOB), create(), create(BOB),
       [list(), list(BOB), create(), create(BOB), exported(), exported(BOB)],
-      ...[exported(), exported(BOB)],
+      exported(), exported(BOB),
     ],
   ],
   "walk-1": ["Take random steps as two callers", walk],
@@ -278,32 +290,14 @@ const SEQUENCES: Readonly<Record<string, [title: string, moves: (dice: Dice) => 
       const [calm, troubled] = [{ projection: "calm" }, { projection: "troubled" }] as const;
       const others = (["bob", "cyd"] as const).flatMap((as) => [consent({ as }), create({ as, ...calm })]);
       return [
-        ...[
-          ...others,
-          aggregate(),
-          consent(),
-          create({ ...A, ...troubled }),
-          create({ id: "b", ...calm }),
-          aggregate(),
-        ],
-        ...[
-          create({ ...A, ...calm }),
-          create(A),
-          create({ ...A, ...troubled, spelling: "reordered" }),
-          ...READS,
-        ],
-        ...[
-          create({ ...calm, times: 12 }),
-          aggregate(),
-          remove({ id: "b" }),
-          aggregate(),
-          remove(A),
-          aggregate(),
-        ],
-        ...[create({ id: "c", ...calm }), consent(OFF), create({ id: "c", ...calm }), aggregate()],
-        ...[consent(), aggregate(), create(calm), aggregate()],
+        ...others, aggregate(),
+        consent(), create({ ...A, ...troubled }), create({ id: "b", ...calm }), aggregate(),
+        create({ ...A, ...calm }), create(A), create({ ...A, ...troubled, spelling: "reordered" }), ...READS,
+        create({ ...calm, times: 12 }), aggregate(), remove({ id: "b" }), aggregate(), remove(A), aggregate(),
+        create({ id: "c", ...calm }), consent(OFF), create({ id: "c", ...calm }), aggregate(),
+        consent(), aggregate(), create(calm), aggregate(),
         [create({ ...troubled, ...ALL })],
-        ...[aggregate(), wipe(), aggregate()],
+        aggregate(), wipe(), aggregate(),
       ];
     },
   ],

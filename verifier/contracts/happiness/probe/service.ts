@@ -57,8 +57,8 @@ export function describeReply({ status, code, reply }: Call): string {
 }
 
 /** A lawful request that fails leaves the rest of its step with nothing to test, so the run cannot pass. */
-export function must(call: Call, what: string): Call {
-  if (call.succeeded && call.reply.root) return call;
+export function must(call: Call, what: string): void {
+  if (call.succeeded && call.reply.root) return;
   const isGated = call.status === 403 && /intake|preview/.test(call.code ?? "");
   const remedy = isGated ? "; give an admitted identity's seed with --keys" : "";
   throw new Skip(`${what} got ${describeReply(call)}${remedy}`, true);

@@ -51,11 +51,8 @@ export class Channels {
     const known = this.named.get(act.channel ?? "");
     if (known) {
       const { offer, pinned } = await known;
-      return void (await this.sendOffer(
-        offer,
-        await this.keys.caller(act.as ?? ownerOf(pinned[0])),
-        PROVOKED,
-      ));
+      await this.sendOffer(offer, await this.keys.caller(act.as ?? ownerOf(pinned[0])), PROVOKED);
+      return;
     }
     const made = this.make(act);
     if (act.channel !== undefined) this.named.set(act.channel, (this.latest = made));

@@ -6,7 +6,7 @@ import type { Friends } from "./friends.js";
 import { FORMS, twistOf } from "./twists.js";
 
 /** Who makes a request, and with what keys. */
-export interface Casting {
+interface Casting {
   readonly agent: Agent;
   /** The name of the key that it acts with. */
   readonly key: string;

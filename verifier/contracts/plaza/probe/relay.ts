@@ -85,14 +85,13 @@ export function describeAnswer({ operation, status, code }: Call): string {
 }
 
 /** A step cannot go on without this lawful request. Whether refusing it broke the contract is the audit's to say. */
-export function required(call: Call): Call {
+export function required(call: Call): void {
   if (!call.succeeded) throw new Skip(`a lawful ${describeAnswer(call)}`, true);
-  return call;
 }
 
 /** Every later step would fail as this does, so the probe stops and says what to check. */
-export async function vital<Result>(work: Promise<Result>, suspects: string): Promise<Result> {
-  return work.catch((error: unknown) => {
+export async function vital(work: Promise<unknown>, suspects: string): Promise<void> {
+  await work.catch((error: unknown) => {
     throw error instanceof Skip ? new Halt(`${error.message}; check ${suspects}`) : error;
   });
 }

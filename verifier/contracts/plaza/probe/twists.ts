@@ -14,7 +14,7 @@ import {
 } from "../constructions/constants.js";
 import type { Friends } from "./friends.js";
 
-export interface Twist {
+interface Twist {
   /** Laid over the artifact before it is signed, so that its signature is right. */
   readonly signed?: object;
   /** Laid over it afterwards. */
@@ -24,8 +24,8 @@ export interface Twist {
 }
 
 /** `plain` is the lawful artifact, and `earlier` the last other one of its kind. */
-export type Twister<Artifact = Signed> = (friends: Friends, plain: Artifact, earlier?: Artifact) => Twist;
-export type Twists<Artifact = Signed> = Readonly<Record<string, Twister<Artifact>>>;
+type Twister<Artifact = Signed> = (friends: Friends, plain: Artifact, earlier?: Artifact) => Twist;
+type Twists<Artifact = Signed> = Readonly<Record<string, Twister<Artifact>>>;
 type Signed = Readonly<{ signature?: string; request_key?: string }>;
 
 export function twistOf<Artifact>(
