@@ -156,7 +156,7 @@ function rootOf(json: string): Member<JsonObject> {
   return { name: "", value: need(isObject(value) && value, "not an object") };
 }
 
-export const CHECK_OPS: readonly Op[] = [
+const CHECK_OPS: readonly Op[] = [
   defineOp("checkin-validate", ["accepted"], ({ json, now }: { json: string; now: string }) => {
     const { observed_at: text } = fitting(isCheckin, jsonIn(json), "a check-in");
     need(formatTime(timeIn(text)) === text, "observed_at is not canonical UTC");

@@ -59,8 +59,7 @@ export function differenceOf(transcripts: Transcripts, sample: Paired): Differen
   const rendered = transcripts.render(kind, context);
   if (!rendered) return undefined;
   const expected = latin1(rendered);
-  if ([expected, ...transcripts.otherReadings(kind, context).map(latin1)].includes(preimage))
-    return undefined;
+  if (transcripts.everyReading(kind, context).map(latin1).includes(preimage)) return undefined;
   let [offset, tail] = [0, 0];
   while (expected[offset] === preimage[offset]) offset++;
   const room = Math.min(expected.length, preimage.length) - offset;

@@ -129,7 +129,7 @@ function checkRequest(value: unknown): Values {
   return { accepted: true };
 }
 
-export const CHECK_OPS: readonly Op[] = [
+const CHECK_OPS: readonly Op[] = [
   defineOp("base64url", ["bytes"], ({ text }: { text: string }) => ({
     bytes: base64urlIn(text),
   })),

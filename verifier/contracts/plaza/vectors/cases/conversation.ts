@@ -61,18 +61,16 @@ export function converse(crypto: Primitives, transcripts: Transcripts, variation
   const { swapped, reply, round = 1, timeEnding = ".250Z", upperCaseIds } = variation;
   const { constants } = transcripts;
   const id = (label: string, first = ""): string =>
-    madeUpUuid(label, first)[upperCaseIds ? "toUpperCase" : "toString"]();
+    upperCaseIds ? madeUpUuid(label, first).toUpperCase() : madeUpUuid(label, first);
   const time = (dayAndHour: string): string => `2026-10-${dayAndHour}:30:00${timeEnding}`;
 
   const party = (name: string, first: string): Party => {
     const [seed, secret] = [madeUpBytes(`${name} seed`), madeUpBytes(`${name} secret`)];
     const signer = {
       ...constants,
-      ...{
-        visitor_id: id(`${name} visitor`, first),
-        device_id: id(`${name} device`),
-        key_id: id(`${name} key`, first),
-      },
+      visitor_id: id(`${name} visitor`, first),
+      device_id: id(`${name} device`),
+      key_id: id(`${name} key`, first),
       signing_public_key: { kty: "OKP", crv: "Ed25519", x: toBase64url(crypto.ed25519PublicKey(seed)) },
       encryption_public_key: { kty: "OKP", crv: "X25519", x: toBase64url(crypto.x25519PublicKey(secret)) },
       ...{ created_at: time(`1${first}T08`), expires_at: time(`2${first}T08`) },

@@ -141,8 +141,7 @@ export function verifyCases(tools: Tools, kind: SignedKind): Attempt[] {
     const artifact = context[holder] as Values;
     const input = { ...context, [holder]: { ...artifact, [member]: otherValue(member, artifact[member]) } };
     const name = `changed-${slug(field)}`;
-    const readings = [transcripts.render(kind, input), ...transcripts.otherReadings(kind, input)];
-    return readings.some((bytes) => bytes && equalBytes(bytes, transcript))
+    return transcripts.everyReading(kind, input).some((bytes) => equalBytes(bytes, transcript))
       ? { name, obstacle: `the layout may not cover ${field}` }
       : invalid(name, `Catches a signature that still passes after ${field} was changed.`, input);
   };
