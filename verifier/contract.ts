@@ -85,6 +85,7 @@ export {
   RIGHT_ELSEWHERE,
   rightElsewhereOn,
   shownBy,
+  TRUE_STATUS,
   undeclared,
   type Claim,
 } from "./core/claim.js";

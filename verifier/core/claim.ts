@@ -154,6 +154,9 @@ function resting(premise: Premise): Claim<true> {
 /** For a flaw that any rewriting of the exchange could have made, such as a bad signature or a body that is not JSON. */
 export const EXACT_BYTES = resting({ name: "bytes" });
 
+/** For a failure under a status of success, which some recorders write for every reply. */
+export const TRUE_STATUS = resting({ name: "status" });
+
 /** For a flaw that a recorder could have made in every exchange alike, as by dropping each null. */
 export const RIGHT_ELSEWHERE = resting({ name: "contrast" });
 

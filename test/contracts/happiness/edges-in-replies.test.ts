@@ -250,3 +250,58 @@ edge(
   [MINUTE / 2, nothing, "pass"],
   [2 * MINUTE, (s) => s.ada.deleteAll(), "pass"],
 );
+
+edge(
+  "a conflict under a status of success is the wrong error",
+  "create.conflict server",
+  async (s, status, code, showsRefusal = true) => {
+    s.options.coverage = undefined;
+    if (showsRefusal) await s.ada.setConsent(true, 9);
+    const { id } = await s.ada.checkIn();
+    refused(await s.entry(s.ada.checkIn({ id })), status, code);
+    await s.ada.list();
+  },
+  [409, "idempotency_conflict", "pass"],
+  [200, "idempotency_conflict", "violation: wrong error"],
+  [200, "idempotency_conflict", false, "warning"],
+  [200, "busy", "undecided"],
+);
+
+edge(
+  "a create's reply may echo the projection, outside the record",
+  "record.redacted server",
+  async (s, placeOf) => {
+    await s.ada.setConsent(true);
+    edited(
+      await s.entry(s.ada.contribute()),
+      (body) => (placeOf(body).contribution = { rework_band: "none" }),
+    );
+  },
+  [(body) => body, "pass"],
+  [({ checkin }) => checkin, "violation"],
+  [({ checkin }) => checkin.meta, "violation"],
+);
+
+edge(
+  "a lone date is the week only if nothing else is named for one",
+  "record.week server",
+  async (s, members) =>
+    edited(await s.entry(s.ada.checkIn()), ({ checkin }) =>
+      Object.assign(checkin.meta, { receipt_week: undefined, ...members }),
+    ),
+  [{ receipt_period: "2026-W41", sunset: "2026-10-28" }, "undecided"],
+  [{ bucket: "2026-10-07" }, "violation"],
+);
+
+edge(
+  "a revocation at the current revision is not flawed",
+  "consent.request server",
+  async (s, expected, code) => {
+    s.options.coverage = "callers";
+    await s.ada.setConsent(true);
+    refused(await s.entry(s.ada.setConsent(false, expected)), 400, code);
+  },
+  [1, "invalid_enabled", "violation: revocation"],
+  [1, "account_paused", "none"],
+  [7, "invalid_request", "none"],
+);

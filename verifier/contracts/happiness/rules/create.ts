@@ -9,6 +9,7 @@ import {
   ourReading,
   PASS,
   shownBy,
+  TRUE_STATUS,
   type Claim,
   type Outcome,
 } from "../../../contract.js";
@@ -137,8 +138,10 @@ function judgeConflict({ create, sent, before }: Attempt, { consent, records, se
   // With a second fault in the request, either error is right.
   const inForce = sent.hasProjection ? consent.during(create) : undefined;
   const hasNoOtherFault = sent.isWellFormed && (!inForce || surely(true, inForce));
-  if (!wasTurnedDown(create) || !hasNoOtherFault || create.code === undefined) return ANSWER_UNCLEAR;
   const message = "Other content under a stored id was refused with the wrong error.";
+  if (create.status === 200 && create.code === CONFLICT)
+    return wrongAnswer(create, message, expected, TRUE_STATUS);
+  if (!wasTurnedDown(create) || !hasNoOtherFault || create.code === undefined) return ANSWER_UNCLEAR;
   return wrongAnswer(create, message, expected, stored, inForce, service.notWiped(create));
 }
 

@@ -61,10 +61,21 @@ function ofProjection({ route }: Call): string {
   return `${route} of a projection`;
 }
 
+/** A create's reply may tell its caller what was contributed, beside the object that holds the record. */
+function isEcho(copy: Member, { member, receivedAt }: ServedRecord, { sent }: Call): boolean {
+  const holds = (outer: Member, inner: Member | undefined): boolean =>
+    !!inner && `${pointerTo(inner)}/`.startsWith(`${pointerTo(outer)}/`);
+  let whole: Member = member;
+  while (whole.parent && !holds(whole, receivedAt?.member)) whole = whole.parent;
+  return !!sent?.member.value["projection"] && !holds(whole, copy);
+}
+
 function judgeRedaction({ record, call }: RecordInCall): Outcome {
   const own = childOf(record.member, "projection");
   const projection = own.value === undefined ? (named(record.metadata, "projection") ?? own) : own;
-  const copy = record.metadata.filter(holdsObject).find(({ value }) => "rework_band" in value);
+  const copy = record.metadata
+    .filter(holdsObject)
+    .find((each) => "rework_band" in each.value && !isEcho(each, record, call));
   if (projection.value === null && !copy)
     return call.sent?.member.value["projection"] || (call.page && record.revision?.value)
       ? passedOn(ofProjection(call))

@@ -6,10 +6,11 @@ import { STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { ulidTime } from "../constructions/ulid.js";
-import type { HappinessEvent, PageEvent } from "../events.js";
+import type { ConsentEvent, HappinessEvent, PageEvent } from "../events.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { format, privateData, status } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
+import { revisionsOf, surely } from "../state/consents.js";
 import { deletionsIn, mayBeStored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { ID_WINDOW_MS } from "./id-time.js";
@@ -68,6 +69,20 @@ function judgeRefusedEnvelope(attempt: Attempt, account: Account): Outcome | und
   if (Math.max(...drifts) > ID_WINDOW_MS || !taken || !isFirst) return undefined;
   const message = "A new check-in within every limit was refused as flawed.";
   return refused(create, message, time, isFirst, shownBy(true, taken), service.notWiped(create));
+}
+
+/** Consent is revocable. With a stale revision, a wrong refusal is the compare-and-swap's finding. */
+export function judgeRefusedRevocation(write: ConsentEvent, { consent }: Account): Outcome | undefined {
+  const { isWellFormed, result, status, expected } = write;
+  if (!isWellFormed || result?.enabled !== false || ![400, 422].includes(status)) return undefined;
+  const inForce = consent.during(write);
+  const isCurrent = surely(true, inForce) && revisionsOf(inForce)?.every((each) => each === expected);
+  return isCurrent && wasRefusedAs(CALLS_IT_FLAWED, write)
+    ? {
+        ...refused(write, "A well-formed revocation was refused as flawed.", inForce),
+        remedy: "Accept `enabled` false, and do not take it for a missing member.",
+      }
+    : undefined;
 }
 
 function* judgedPages({

@@ -94,7 +94,7 @@ export function weekIn(members: readonly Member[]): Found<string> | undefined {
   const dates = members.filter(mayBeFirstDay);
   const labelled = dates.filter(isNamedForWeek);
   if (labelled.length === 0)
-    return dates.length === 1 && !named(members, /week/i) ? find(dates, firstDay) : undefined;
+    return dates.length === 1 && !named(members, /week|period/i) ? find(dates, firstDay) : undefined;
   const agree = labelled.length === 1 || new Set(labelled.map(firstDay)).size === 1;
   return find(agree ? labelled : labelled.filter(({ name }) => WEEK_START.test(name)), firstDay);
 }
