@@ -18,9 +18,9 @@ import type { HappinessEvent } from "../events.js";
 import { eachCaller, eachSignature } from "../scopes.js";
 import { consent, format, privateData, threats, transport } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
-import { isGateRefusal, PREVIEW_DENIED } from "../state/gate.js";
+import { isGateRefusal } from "../state/gate.js";
 import { allAbsent, deletionsIn } from "../state/records.js";
-import { needsSignature } from "../wire/routes.js";
+import { CODES, needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
 import { LEAK_ADVISORIES } from "./advisories-leaks.js";
 
@@ -28,7 +28,7 @@ import { LEAK_ADVISORIES } from "./advisories-leaks.js";
 function* refusedWithdrawals({ consents, pages, deletes }: Account): Generator<HappinessEvent> {
   yield* consents.filter((write) => isGateRefusal(write) && write.result?.enabled === false);
   for (const calls of [pages, deletes])
-    yield* calls.filter(({ status, code }) => status === 403 && code === PREVIEW_DENIED);
+    yield* calls.filter(({ status, code }) => status === 403 && code === CODES.previewDenied);
 }
 
 function judgeReturn({ create, sent, before, earlier }: Attempt): Outcome | undefined {

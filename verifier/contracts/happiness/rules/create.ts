@@ -25,10 +25,9 @@ import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, allStored, mayBeStored, storedIn, type Stored } from "../state/records.js";
 import { inRecord } from "../wire/record.js";
+import { CODES } from "../wire/routes.js";
 import { ID_WINDOW_MS } from "./id-time.js";
 import { changedMember, changeFrom } from "./record.js";
-
-const CONFLICT = "idempotency_conflict";
 
 function isSame({ digest }: Stored, sent: SentCheckin): boolean {
   return digest !== undefined && digest === sent.digest;
@@ -126,8 +125,8 @@ function outlivesConsent({ create, sent }: Attempt, { consent }: Account): boole
 }
 
 function judgeConflict({ create, sent, before }: Attempt, { consent, records, service }: Account): Outcome {
-  if (create.status === 409 && create.code === CONFLICT) return PASS;
-  const [expected, stored] = [describeStatus(409, CONFLICT), records.throughout(before, create)];
+  if (create.status === 409 && create.code === CODES.conflict) return PASS;
+  const [expected, stored] = [describeStatus(409, CODES.conflict), records.throughout(before, create)];
   if (isDone(create)) {
     // A reply that gives the stored record back shows that the id was taken.
     const { version } = create;
@@ -139,14 +138,15 @@ function judgeConflict({ create, sent, before }: Attempt, { consent, records, se
   const inForce = sent.hasProjection ? consent.during(create) : undefined;
   const hasNoOtherFault = sent.isWellFormed && (!inForce || surely(true, inForce));
   const message = "Other content under a stored id was refused with the wrong error.";
-  if (create.status === 200 && create.code === CONFLICT)
+  if (create.status === 200 && create.code === CODES.conflict)
     return wrongAnswer(create, message, expected, TRUE_STATUS);
   if (!wasTurnedDown(create) || !hasNoOtherFault || create.code === undefined) return ANSWER_UNCLEAR;
   return wrongAnswer(create, message, expected, stored, inForce, service.notWiped(create));
 }
 
 function judgeFreeId({ create, sent, before }: Attempt, { othersHolding }: Account): Outcome | undefined {
-  if (create.code !== CONFLICT || !allAbsent(before) || othersHolding(sent.id).length > 0) return undefined;
+  if (create.code !== CODES.conflict || !allAbsent(before) || othersHolding(sent.id).length > 0)
+    return undefined;
   return wrongAnswer(create, "An id that holds no record drew a conflict.", "no conflict", before);
 }
 
@@ -156,7 +156,7 @@ function judgeSharedId(
 ): Outcome | undefined {
   const holders = othersHolding(sent.id);
   if (holders.length === 0 || mayBeStored(before)) return undefined;
-  if (create.code !== CONFLICT)
+  if (create.code !== CODES.conflict)
     return isDone(create) && holders.some((holder) => history.mayPrecede(holder, create)) ? PASS : undefined;
   if (!allAbsent(before)) return STATE_UNSEEN;
   const message = "An id that only another caller holds drew a conflict.";
@@ -266,7 +266,7 @@ export const create: Topic = {
         "Compare the digest with the stored one, and answer 409 `idempotency_conflict` only when they differ.",
       rules: [
         eachCaller.each("server", against(isOther), judgeConflict),
-        eachCaller.each("server", racers, judgeRace(bothWon, describeStatus(409, CONFLICT))),
+        eachCaller.each("server", racers, judgeRace(bothWon, describeStatus(409, CODES.conflict))),
         eachCaller.each("server", ({ attempts }) => attempts, judgeFreeId),
       ],
     },

@@ -27,12 +27,11 @@ import { eachCall, eachService } from "../scopes.js";
 import { feedback, format } from "../sources.js";
 import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";
-import { APEX_ORIGIN, APP_NAME, DISCOVERY_PATH, FEEDBACK_PATH, isLive } from "../wire/routes.js";
+import { APEX_ORIGIN, APP_NAME, CODES, DISCOVERY_PATH, FEEDBACK_PATH, isLive } from "../wire/routes.js";
 import { asSent, inspectBody, referenceOnly, requests } from "./shared.js";
 
 const MOST_CONTEXT_BYTES = 2000;
 const MOST_REQUEST_BYTES = 16384;
-const ORIGIN_REQUIRED = "feedback_origin_required";
 const LINKS_POINT = ourReading("The Link header points to both, which may be all that the contract asks.");
 const KEY_SIZED = /(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])|(?<![\w+/-])[\w+/-]{43}(?![\w+/-])/gi;
 
@@ -77,7 +76,7 @@ export function reportFlaw(root: Member, text: string): Flaw | undefined {
 
 function judgeTenantAnswer({ status, code, reply, succeeded, links, exchange }: Call): Outcome {
   const isRedirect = status >= 300 && status < 400;
-  if (status === 400 && code === ORIGIN_REQUIRED) {
+  if (status === 400 && code === CODES.originRequired) {
     const text = readingsOf(reply.text).at(-1) ?? "";
     const namesApex = isLive(exchange)
       ? text.includes(APEX_ORIGIN)
@@ -96,14 +95,14 @@ function judgeTenantAnswer({ status, code, reply, succeeded, links, exchange }: 
     return ANSWER_UNCLEAR;
   return breach({
     message: "The tenant did not refuse feedback as the contract says.",
-    expected: describeStatus(400, ORIGIN_REQUIRED),
+    expected: describeStatus(400, CODES.originRequired),
     observed: describeStatus(status, code),
     pointer: STATUS,
     // Without the handler's links, this may be the apex's or a gateway's answer under a rewritten host.
     // A logger may have moved the code, removed it, or encoded it with the rest.
     given: [
       (!links?.marksHandler ||
-        (status === 400 && (code === undefined || reply.text.includes(ORIGIN_REQUIRED)))) &&
+        (status === 400 && (code === undefined || reply.text.includes(CODES.originRequired)))) &&
         EXACT_BYTES,
     ],
   });

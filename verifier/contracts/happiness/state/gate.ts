@@ -13,10 +13,8 @@ import {
   type Occasion,
 } from "../../../contract.js";
 import { isConsent, isCreate, isDelete, isPage, type HappinessEvent } from "../events.js";
+import { CODES } from "../wire/routes.js";
 import type { Service } from "./service.js";
-
-const INTAKE_DISABLED = "third_party_intake_disabled";
-export const PREVIEW_DENIED = "preview_not_authorized";
 
 /** A gate may shut and open again, as around a preview, so readings far apart do not vouch for the time between. */
 const SHORTEST_RELEASE_MS = 10 * MINUTE_MS;
@@ -69,7 +67,7 @@ export interface GatedCall extends Occasion {
 }
 
 function hasGateCode({ code }: HappinessEvent): boolean {
-  return code === INTAKE_DISABLED || code === PREVIEW_DENIED;
+  return code === CODES.intakeDisabled || code === CODES.previewDenied;
 }
 
 export function isGateRefusal(call: HappinessEvent): boolean {
@@ -78,8 +76,8 @@ export function isGateRefusal(call: HappinessEvent): boolean {
 
 /** The code that the gate owes this request unless it is the owner's. */
 export function owedRefusal({ mode, isIntake, isListed }: GatedCall): string | undefined {
-  if (mode === "preview") return isListed ? undefined : PREVIEW_DENIED;
-  return mode === "closed" && isIntake ? INTAKE_DISABLED : undefined;
+  if (mode === "preview") return isListed ? undefined : CODES.previewDenied;
+  return mode === "closed" && isIntake ? CODES.intakeDisabled : undefined;
 }
 
 /** The handler went past the gate: it served the request, or read it and found fault with it. */
@@ -101,7 +99,7 @@ function gated(call: HappinessEvent, { history, intake, discoveries }: Service):
   const listed = list?.reading.discovery.previewAddresses ?? [];
   const isSure = isOneRelease(flag) && (!list || isOneRelease(list));
   // The refusal speaks of a list that discovery lacks, as it would if a recorder had dropped that member.
-  const mayBeDropped = call.code === PREVIEW_DENIED && list?.reading.discovery.hasPreviewList === false;
+  const mayBeDropped = call.code === CODES.previewDenied && list?.reading.discovery.hasPreviewList === false;
   return {
     at,
     kind,

@@ -33,11 +33,15 @@ import { linksOf, type Links } from "./links.js";
 import { readPage, type Page } from "./page.js";
 import { readReceipt, type Receipt } from "./receipt.js";
 import { recordsIn, type ServedRecord } from "./record.js";
-import { isFeedbackRoute, type Route } from "./routes.js";
+import { CODES, isFeedbackRoute, type Route } from "./routes.js";
 
 const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
 const GATEWAY_STATUSES: ReadonlySet<number> = new Set([502, 503, 504]);
-const HANDLERS_CODE = /^(idempotency_conflict|third_party_intake_disabled|preview_not_authorized)$/;
+const HANDLERS_CODES: ReadonlySet<unknown> = new Set([
+  CODES.conflict,
+  CODES.intakeDisabled,
+  CODES.previewDenied,
+]);
 const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
 const WEB_PAGE = /^\W*<(!doctype )?html/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
@@ -149,7 +153,7 @@ export class Call implements Submission {
   get fromHandler(): boolean {
     return (
       this.links !== undefined &&
-      (this.links.marksHandler || this.hasErrorShape || HANDLERS_CODE.test(this.code ?? ""))
+      (this.links.marksHandler || this.hasErrorShape || HANDLERS_CODES.has(this.code))
     );
   }
 

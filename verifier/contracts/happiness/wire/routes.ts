@@ -16,6 +16,14 @@ const FANA_ORIGIN = /^https?:\/\/((?:[a-z0-9-]+\.)?fullyagentnativeapps\.com)(?:
 const LONGEST_PREFIX = 512;
 export const FEEDBACK_PATH = "/api/feedback";
 
+/** The error codes that the contract names. */
+export const CODES = {
+  conflict: "idempotency_conflict",
+  intakeDisabled: "third_party_intake_disabled",
+  previewDenied: "preview_not_authorized",
+  originRequired: "feedback_origin_required",
+} as const;
+
 const TENANT_ROUTES = [
   ["create", "POST", /^\/api\/checkins$/],
   ["consent", "POST", /^\/api\/me\/aggregate-consent$/],
@@ -76,7 +84,7 @@ function isTenant(exchange: Exchange): boolean {
   if (exchange.probe?.role) return exchange.probe.role === "tenant";
   if (!lookUp(APEX_ROUTES, exchange)) return true;
   const { reply } = exchange;
-  return reply?.status === 400 && reply.body.text.includes("feedback_origin_required");
+  return reply?.status === 400 && reply.body.text.includes(CODES.originRequired);
 }
 
 export function routeOf(exchange: Exchange): Route | undefined {

@@ -19,15 +19,14 @@ interface Write extends Detail {
   readonly after: PlanDetail | undefined;
 }
 
+/** With the same expiry on both sides, the plan cannot have been renewed and run out again. */
+function isSameLapse({ before, after }: Write): boolean {
+  return !!after?.isExpired && before.expiresAt !== undefined && after.expiresAt === before.expiresAt;
+}
+
 /** The plan ran out between the two readings, and the relay's own stamp puts the commit after that. */
-function lapsedBefore(
-  commit: Commit | undefined,
-  before: PlanDetail,
-  after: PlanDetail | undefined,
-): boolean {
-  const { expiresAt = Infinity } = before;
-  const isSameLapse = after?.kind === "status" && !!after.isExpired && after.expiresAt === expiresAt;
-  return isSameLapse && (commit?.createdAt ?? -Infinity) > expiresAt + SECOND_MS;
+function followsLapse(write: Write): boolean {
+  return isSameLapse(write) && (write.commit?.createdAt ?? -Infinity) > write.before.expiresAt! + SECOND_MS;
 }
 
 function* writesAfterExpiry({ events, callers, channels, commits }: Relay): Generator<Write> {
@@ -46,8 +45,8 @@ function* writesAfterExpiry({ events, callers, channels, commits }: Relay): Gene
     const own = signs.get(callers.callerOf(event) ?? "") ?? [];
     const index = countBefore(own, event);
     const [before, after] = [own[index - 1], own[index]];
-    if (before && (before.isExpired || lapsedBefore(commit, before, after)))
-      yield { event, commit, before, after };
+    const write = before && { event, commit, before, after };
+    if (write && (before.isExpired || followsLapse(write))) yield write;
   }
 }
 
@@ -60,15 +59,15 @@ function isNewConsent(event: PlazaEvent, since: PlazaEvent, relay: Relay): Claim
   return relay.isBefore(since, createdAt) ?? relay.nothingElseBy([caller], notYet, event);
 }
 
-function judgeWrite({ event, commit, before, after }: Write, relay: Relay): Outcome | undefined {
+function judgeWrite(write: Write, relay: Relay): Outcome | undefined {
+  const { event, commit, before, after } = write;
   const { history, callers } = relay;
   const expired = history.before(before.event, event);
   const isNew = commit ? commit.follows(before.event) : isNewConsent(event, before.event, relay);
   // An exact retry gets its receipt whatever the plan.
   if (!expired || (commit && !isNew)) return undefined;
   const stillExpired = after?.isExpired && after.kind !== "renewal" && history.before(event, after.event);
-  // With the same expiry on both sides, the plan cannot have been renewed and run out again.
-  const isOneLapse = stillExpired && before.expiresAt !== undefined && after.expiresAt === before.expiresAt;
+  const isOneLapse = stillExpired && isSameLapse(write);
   // A send that began in time may commit late.
   if (!before.isExpired && !(isOneLapse && relay.isPast(event, before.expiresAt))) return undefined;
   const isOwnRenewal = (each: PlazaEvent): boolean =>

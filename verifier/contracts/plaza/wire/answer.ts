@@ -46,11 +46,22 @@ const STATUS_NAME = /^((http_?)?status(_?code)?|code|type|kind|outcome|result)$/
 const FAILURE = /^(error|fail(ed|ure)?|rejected|refused|denied|[45]\d\d)$/i;
 const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d|none)$/i;
 const MAY_DENY = /^(accepted|allowed|applied|valid)$/i;
-const DEEDS = new Map<unknown, readonly string[]>([
-  ["private_send", ["sent", "accepted", "committed", "stored"]],
-  ["private_key_revoke", ["revoked"]],
-]);
 const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|(request|trace)_?id)$/i;
+
+/** How the success of an operation may differ from the others'. */
+interface Success {
+  /** Flags that say whether it was done. */
+  readonly deeds?: readonly string[];
+  readonly mayBeEmpty?: true;
+  /** Beside this member, a code tells what is reported, and is no error. */
+  readonly report?: string;
+}
+
+const SUCCESSES = new Map<unknown, Success>([
+  ["private_send", { deeds: ["sent", "accepted", "committed", "stored"] }],
+  ["private_key_revoke", { deeds: ["revoked"], mayBeEmpty: true }],
+  ["status", { report: "commission_expired" }],
+]);
 
 /** The reply, and whatever it merely wraps. */
 function layersOf(value: unknown): JsonObject[] {
@@ -105,8 +116,7 @@ function isBareCode(layers: readonly JsonObject[]): boolean {
 }
 
 /** Such a reply may be a refusal. With a sequence it is a receipt, and says only that a retry changed nothing. */
-function deniesDeed(operation: unknown, layers: readonly JsonObject[], text: string): boolean {
-  const deeds = DEEDS.get(operation) ?? [];
+function deniesDeed(deeds: readonly string[], layers: readonly JsonObject[], text: string): boolean {
   return (
     layers.some((layer) => deeds.some((name) => isFalse(layer[name]))) && !/seq(uence)?":\s*"?\d/.test(text)
   );
@@ -135,19 +145,13 @@ function codeIn(root: Member): string | undefined {
 export function answerOf(operation: unknown, status: number, { root, text }: Content): Answer {
   const isSuccessStatus = status >= 200 && status < 300;
   const layers = isSuccessStatus ? layersOf(root?.value) : [];
-  // A status may give the code of the expiry that it reports.
-  const isStatus = operation === "status" && layers.some((layer) => "commission_expired" in layer);
+  const { deeds = [], mayBeEmpty, report } = SUCCESSES.get(operation) ?? {};
+  const isReport = !!report && layers.some((layer) => report in layer);
   const holdsError = layers.some(
-    (layer) => signalsError(layer) || (!isStatus && NAMED_CODES.has(layer["code"])),
+    (layer) => signalsError(layer) || (!isReport && NAMED_CODES.has(layer["code"])),
   );
-  const hasResult = root ?? (status === NO_CONTENT && operation === "private_key_revoke");
-  if (
-    isSuccessStatus &&
-    hasResult &&
-    !holdsError &&
-    !isBareCode(layers) &&
-    !deniesDeed(operation, layers, text)
-  )
+  const hasResult = root ?? (status === NO_CONTENT && mayBeEmpty);
+  if (isSuccessStatus && hasResult && !holdsError && !isBareCode(layers) && !deniesDeed(deeds, layers, text))
     return { effect: "done", handling: "accepted", code: undefined };
   const code = root && codeIn(root);
   const isRefusal = isSuccessStatus ? holdsError || NAMED_CODES.has(code) : isRefusalStatus(status);
