@@ -6,6 +6,7 @@ import type { Contract } from "./contract.js";
 import { deploymentOf } from "./event.js";
 
 const MOST_HINTS = 5;
+const MOST_SEGMENTS = 16;
 /** It keeps memory flat where every request has a host or a prefix of its own. */
 const MOST_PASSED_OVER = 10_000;
 
@@ -35,12 +36,17 @@ function under(exchange: Exchange, prefix: string): Exchange {
   return { ...exchange, prefix: exchange.prefix + prefix, path: exchange.path.slice(prefix.length) || "/" };
 }
 
+/** Undefined where the path ends in none of the contract's routes. Only behind another segment does "" say that. */
+function prefixOfRoute(contract: Contract, exchange: Exchange): string | undefined {
+  const found = contract.prefixOf({ ...exchange, path: `/_${exchange.path}` });
+  return found === "" ? undefined : found.slice("/_".length);
+}
+
 /** The user may have given the URL of a route, or of `/api`, and then not all of its path is a prefix. */
 function prefixAt(home: string, contract: Contract, exchange: Exchange): string {
   const declared = home.slice(exchange.origin.length);
-  // Only behind another segment does "" mean that no route was found.
-  const found = contract.prefixOf({ ...exchange, path: `/_${exchange.path}` });
-  return found !== "" && found.length - 2 < declared.length ? found.slice(2) : declared;
+  const found = prefixOfRoute(contract, exchange);
+  return found !== undefined && found.length < declared.length ? found : declared;
 }
 
 export class Router<Entry extends Routed> {
@@ -128,7 +134,10 @@ export class Router<Entry extends Routed> {
     const { origin, path, probe } = recorded;
     const home = this.prefixedHomes.get(entry)?.find((each) => `${origin}${path}/`.startsWith(`${each}/`));
     const isAtHome = home !== undefined || homes.has(origin) || probe?.contract === contract.name;
-    const prefix = home === undefined ? contract.prefixOf(recorded) : prefixAt(home, contract, recorded);
+    const prefix =
+      home === undefined
+        ? contract.prefixOf(recorded) || this.markedPrefixOf(contract, recorded)
+        : prefixAt(home, contract, recorded);
     if (home === undefined && prefix !== "") {
       const moved = this.claimAway(entry, under(recorded, prefix));
       if (moved || !isAtHome) return moved;
@@ -138,6 +147,18 @@ export class Router<Entry extends Routed> {
     const sign = contract.recognise(exchange, true);
     if (sign === "stray") this.noteStray(contract);
     return sign ? exchange : undefined;
+  }
+
+  /** A path that is no route, such as a download's, shows no prefix by itself. It may start with one that others have shown. */
+  private markedPrefixOf(contract: Contract, exchange: Exchange): string {
+    const { origin, path } = exchange;
+    if (this.found.size === 0) return "";
+    const segments = path.split("/", MOST_SEGMENTS);
+    const prefixes = segments.map((_, count) => segments.slice(0, count).join("/"));
+    const marked = prefixes.findLast(
+      (prefix) => prefix !== "" && this.found.has(`${contract.name}=${origin}${prefix}`),
+    );
+    return marked && prefixOfRoute(contract, exchange) === undefined ? marked : "";
   }
 
   /** Away from its homes a path alone may be any service's, until some exchange there bears the contract's marks. */

@@ -560,3 +560,16 @@ edge(
   [{ blocked: true }, "warning: `blocked`"],
   [{}, "pass"],
 );
+
+edge(
+  "a download is checked below the prefix that other routes show",
+  "discovery.client-files server",
+  async (s, prefix, change) => {
+    await s.ada.discovery();
+    const { content } = (await s.entry(s.ada.read("/downloads/package.json"))).response;
+    content.text = change(content.text);
+    for (const { request } of s.entries) request.url = request.url.replace(".com/", `.com${prefix}/`);
+  },
+  ["/proxy/agents", (text) => text, "pass"],
+  ["/proxy/agents", (text) => text.replace("0.0.0", "0.0.1"), "violation"],
+);
