@@ -112,11 +112,7 @@ t.test("plain HTTP is the client's doing only if the capture shows that", async 
   t.same(await violations(plain), [], "every URL may be from behind a proxy");
   t.match(await findingsIn(plain, UNVOUCHED), [{ clause: "plaza.request.endpoint", unproven: true }]);
   t.same(await violations(plain, { coverage: "callers" }), ["request.endpoint"], "unless the user vouches");
-  t.same(
-    await violations([...entries.slice(0, -1), plain.at(-1)]),
-    ["request.endpoint"],
-    "or the others use TLS",
-  );
+  t.same(await violations([...entries.slice(0, -1), plain.at(-1)]), [], "one of two gateways may log it so");
   const redirected = withHeaders(withReply(plain[0], "", 308), "response", {
     location: entries[0].request.url,
   });

@@ -49,19 +49,16 @@ function addressOf({
   exchange,
 }: Call): (Submission & { exchange: Exchange }) | undefined {
   if (!isPrivate || !exchange) return undefined;
-  const { origin, headers, reply, habits } = exchange;
+  const { origin, reply } = exchange;
   const isPublished = origin === ORIGIN || (origin.includes(HOST) && new URL(origin).hostname === HOST);
   const demandsTls =
     origin !== ORIGIN && (reply?.status === 426 || reply?.headers.get("location")?.startsWith(ORIGIN));
-  // Behind a gateway that does not name the client's scheme, HTTPS is only our guess, and clears no other exchange.
-  const isGuessed =
-    habits.includes("forwarded-url") && !headers.has("x-forwarded-proto") && !headers.has("forwarded");
-  const kind = !isPublished ? "other host" : isGuessed ? "forwarded host" : "published host";
+  const kind = isPublished ? "published host" : "other host";
   return { at, caller, kind, handling: demandsTls ? "refused" : "unclear", exchange };
 }
 
 function judgeEndpoint(
-  { method, origin, prefix, path, headers, reply }: Exchange,
+  { method, origin, prefix, path, reply }: Exchange,
   isPublished: boolean,
 ): Outcome | undefined {
   const pointer = REQUEST_URL;
@@ -75,11 +72,9 @@ function judgeEndpoint(
     });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
   if (!isPublished) return PASS;
-  if (origin.startsWith("http:")) {
-    // Without its headers, nothing says what the client spoke to a gateway. Without a reply, it may never have left.
-    const given = [(headers.size === 0 || !reply) && EXACT_BYTES];
-    return breach({ message: "A private operation was sent without TLS.", pointer, given });
-  }
+  // HTTPS elsewhere in the file shows nothing, since only one of two gateways may sit behind a TLS terminator.
+  if (origin.startsWith("http:"))
+    return breach({ message: "A private operation was sent without TLS.", pointer, given: [EXACT_BYTES] });
   if (path === ENDPOINT && prefix === "") return PASS;
   // A prefix under which the relay answers is a gateway's.
   if (path === ENDPOINT && (reply?.status !== 404 || reply.body.text.includes("PRIVATE_"))) return undefined;
@@ -167,7 +162,7 @@ export const requests: Topic = {
       severity: "medium",
       remedy: "Send the operation as a POST to /api/agent-connect, over HTTPS.",
       readings: [
-        "A client used plain HTTP if other requests in the recording used HTTPS, or if the server redirected it there. Otherwise the recorder may sit behind a proxy that ends TLS, and the finding is unproven.",
+        "A client used plain HTTP if the server sent it on to HTTPS, or if somebody vouches for the capture. Otherwise the recorder may sit behind a proxy that ends TLS, and the finding is unproven.",
       ],
       rules: [
         eachCall.each("client", addressOf, ({ exchange, kind }) =>
