@@ -4,6 +4,7 @@ import type { Span } from "../base/spans.js";
 import { MINUTE_MS } from "../base/time.js";
 import { recordingOf, type Exchange } from "../formats/exchange.js";
 import { TOLERATED_DAMAGE, type Habit } from "../formats/habits.js";
+import type { Recorder } from "../formats/recorder.js";
 import { DATE_LAG_MS, DATE_RESOLUTION_MS, dateOf, type Timed } from "./event.js";
 import { mayBeCached } from "./playbacks.js";
 import { Stamps } from "./stamps.js";
@@ -90,12 +91,14 @@ class RecorderClock {
   }
 
   /** What is wrong with these times, and in how many exchanges. Ask once the recording has been read. */
-  flaw(): { readonly habit: Habit; readonly exchanges: number } | undefined {
+  flaw(recorder: Recorder): { readonly habit: Habit; readonly exchanges: number } | undefined {
     const { answered, instant, untimed } = this.seen;
     const { asWritten, ifStampedAtEnd, sameStamp } = this.stamps.pattern;
     // Where the recorder's clock is known to be sound, it was the server's that jumped, as a test service's may.
     if (answered < 2 || (this.isOwn && this.latestEnd > -Infinity)) return undefined;
-    if (instant === answered) return { habit: "zero-durations", exchanges: answered };
+    // A few replies may all be that quick, where the recorder timed others at another deployment.
+    if (instant === answered && (answered >= FEWEST_FOR_A_PATTERN || !recorder.keepsDurations))
+      return { habit: "zero-durations", exchanges: answered };
     // Times that are lost mislead nobody.
     if (untimed > answered * TOLERATED_DAMAGE) return undefined;
     const isOneStamp = sameStamp === answered - 1 && answered >= FEWEST_FOR_A_PATTERN;

@@ -226,7 +226,7 @@ export class History<E extends Event = Event> {
       if (!recorder) return [];
       const clock = this.clocks.of(recording);
       if (!this.clockFlaws.has(recording)) {
-        const flaw = clock.flaw();
+        const flaw = clock.flaw(recorder);
         const isCommon = flaw && flaw.exchanges > recorder.exchanges * TOLERATED_DAMAGE;
         this.clockFlaws.set(
           recording,

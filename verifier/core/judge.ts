@@ -111,7 +111,7 @@ export class Judge {
       contract.finish?.(audit);
       for (const recorder of this.recorders.all()) {
         for (const { byRecording } of clocks.values()) {
-          const flaw = byRecording.get(recordingOf(recorder.first))?.flaw();
+          const flaw = byRecording.get(recordingOf(recorder.first))?.flaw(recorder);
           if (flaw) recorder.noteThroughout(flaw.habit, flaw.exchanges);
         }
       }

@@ -115,6 +115,10 @@ export class Recorder {
     return this.untimed > this.exchanges * TOLERATED_DAMAGE;
   }
 
+  get keepsDurations(): boolean {
+    return this.outlasting > 0;
+  }
+
   /** A habit that would make nearly all exchanges overlap, if they do in its way. */
   get overlapsBy(): Habit | undefined {
     const { exchanges, lengthy, starts } = this;
