@@ -71,7 +71,9 @@ export const CREDENTIAL_CASES = [
   {
     name: "a message keeps its words, and loses its tokens",
     request: { body: "{}" },
-    reply: { body: '{"message":"Bad key\\nhush0a1b2c3d4e5f6a7b at https://a:hush@b.test/?code=hush"}' },
+    reply: {
+      body: '{"message":"Bad key\\nhush0a1b2c3d4e5f6a7b at https://a:hush@b.test/x;sid=hush?code=hush"}',
+    },
     check: (t, { reply }) => t.match(JSON.parse(reply.body.text).message, /^Bad key\nanon\w+ at https:/),
   },
   {

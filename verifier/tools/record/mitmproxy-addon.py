@@ -158,7 +158,7 @@ class Places:
         return re.sub(r"(?<=[?#])[^#]+|(?<=;)[^;/?#]+", lambda m: self.pairs(m[0], "query"), self.userinfo(url))
 
     def prose(self, text: str) -> str:
-        query = r'(?<=[?#])[^\s"<>#]+'
+        query = r'(?<=[?#])[^\s"<>#]+|(?<=;)[^\s"<>#;/?]+'
         return self.tokens(
             re.sub(query, lambda m: self.pairs(m[0], "query") if "=" in m[0] else m[0], self.userinfo(text))
         )

@@ -11,7 +11,7 @@ export interface Swap {
 
 const WORD = /[\w+/-]{16,8192}=*/g;
 const USERINFO = /(?<=\/\/)[^/?#\s]+(?=@)/g;
-const QUERY = /(?<=[?#])[^\s"<>#]+/g;
+const QUERY = /(?<=[?#])[^\s"<>#]+|(?<=;)[^\s"<>#;/?]+/g;
 /** A query, a fragment, or a parameter of a path's segment, as in `;jsessionid=`. */
 const URL_PAIRS = /(?<=[?#])[^#]+|(?<=;)[^;/?#]+/g;
 const SCHEME = /^(\s*(?:bearer|basic|token|digest|dpop)(?:\s+|$))?(.*)$/is;

@@ -20,7 +20,6 @@ import { consent as source } from "../sources.js";
 import type { Account } from "../state/account.js";
 import { consentsIn, surely } from "../state/consents.js";
 import type { Call } from "../wire/call.js";
-import { judgeRefusedRevocation } from "./refusals.js";
 import { BY_WORDING, inspectBody, onSuccess, requests } from "./shared.js";
 
 const CAVEAT = /retract|recall|already|cached|copie[sd]|fetched|irrevers|take back|withdraw|undo/i;
@@ -118,20 +117,16 @@ export const consent: Topic = {
   clauses: [
     {
       id: "happiness.consent.request",
-      summary:
-        "A consent change has its marker, a boolean `enabled` and an `expected_revision`, and such a revocation is not refused as flawed.",
+      summary: "A consent change has its marker, a boolean `enabled` and an `expected_revision`.",
       sources: [source(1), source(2)],
-      needs: ["exchange", "history"],
+      needs: ["exchange"],
       severity: "medium",
       remedy: {
         client:
           "Send the consent marker as `v`, `enabled` as a boolean, and the revision that you last read.",
         server: "Validate all three members before changing consent, and answer 400 otherwise.",
       },
-      rules: [
-        ...inputRule(eachCall.on("consent"), requests, (call) => inspectBody(call, requestFlaw)),
-        eachCaller.each("server", ({ consents }) => consents, judgeRefusedRevocation),
-      ],
+      rules: inputRule(eachCall.on("consent"), requests, (call) => inspectBody(call, requestFlaw)),
     },
     {
       id: "happiness.consent.reply",
