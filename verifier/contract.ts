@@ -64,6 +64,7 @@ export {
   isUndecided,
   lostByRecorder,
   PASS,
+  passedAmid,
   passedOn,
   recordedRight,
   undecided,

@@ -1,6 +1,6 @@
 // A finding is fixed only by an occasion that could have shown it.
 import t from "tap";
-import { MINUTE, WEEK } from "../../fixtures/clock.js";
+import { DAY, MINUTE, WEEK } from "../../fixtures/clock.js";
 import { Stage } from "../../fixtures/happiness/stage.js";
 import { harFile } from "../../fixtures/har.js";
 import { converse } from "../../fixtures/plaza/faults/scenes.js";
@@ -8,6 +8,7 @@ import { Stage as Plaza } from "../../fixtures/plaza/stage.js";
 import { audit } from "../../verifier/audit.js";
 import { diff } from "../../verifier/report/diff.js";
 import { answered, edited, refused, replaced } from "../contracts/edges.js";
+import { replyOf } from "../contracts/edits.js";
 import { unlinked } from "../contracts/happiness/edge.js";
 
 const NOTE = { kind: "praise", subject: "Quick", body: "It stored at once." };
@@ -138,6 +139,31 @@ circumstance(
   async ({ ada }) => [await contribute(ada), await ada.deleteAll()],
 );
 
+circumstance(
+  "reads.order",
+  async (s) => [await store(s, 3), await s.ada.list(2)],
+  (entry, { entries }) => replaced(entry, "items", [replyOf(entries[2]).checkin]),
+  async (s) => [await store(s, 3), await s.ada.list()],
+);
+circumstance(
+  "reads.served",
+  async (s) => [await store(s, 3), await s.ada.list(2)],
+  (entry) => refused(entry, 400, "invalid_cursor"),
+  async (s) => [await store(s, 1), await s.ada.list(2)],
+);
+circumstance(
+  "consent.revision",
+  async ({ ada }) => [await ada.setConsent(true), await ada.setConsent(false), await ada.export()],
+  (entry) => replaced(entry, "enabled", true),
+  async ({ ada }) => [await ada.setConsent(true), await ada.export()],
+);
+circumstance(
+  "create.conflict",
+  async ({ ada }) => ada.submit({ ...(await contribute(ada)), projection: null }),
+  (entry) => refused(entry, 400, "invalid_envelope"),
+  async ({ ada }) => ada.checkIn({ id: (await ada.checkIn()).id }),
+);
+
 const fromStart = { after_seq: "0" };
 for (const hard of [converse, async (s) => [await converse(s), await s.ben.say(), s.clock.advance(WEEK)]])
   circumstance(
@@ -147,6 +173,61 @@ for (const hard of [converse, async (s) => [await converse(s), await s.ben.say()
     converse,
     Plaza,
   );
+
+const closed = async (s) => [
+  await converse(s),
+  await s.ben.say(),
+  await s.ada.close(),
+  await s.ada.receive(),
+];
+const expired = async (s) => [await converse(s), s.clock.advance(WEEK + DAY), await s.ben.receive(fromStart)];
+const retried = (wait) => async (s) => {
+  await converse(s);
+  const envelope = await s.ada.say();
+  s.clock.advance(wait);
+  await s.ada.send(envelope);
+};
+circumstance(
+  "receive.no-loss",
+  closed,
+  (entry) => answered(entry, { data: { messages: [], next_after_seq: "0" } }),
+  converse,
+  Plaza,
+);
+circumstance(
+  "receive.history-readable",
+  expired,
+  (entry) => refused(entry, 410, "CHANNEL_EXPIRED"),
+  closed,
+  Plaza,
+);
+circumstance(
+  "receipt.replay",
+  retried(2 * DAY),
+  (entry) => refused(entry, 410, "MESSAGE_EXPIRED"),
+  retried(MINUTE),
+  Plaza,
+);
+
+t.test("a fault that spreads to another circumstance is still the known one", async (t) => {
+  const paged = async (s) => [await store(s, 3), await s.ada.list(2)];
+  const baseline = await reportOf(async (s) => [await paged(s), await s.ada.list()], emptied("items"));
+  const { known, new: added } = await diff(baseline, await reportOf(paged, emptied("items")));
+  t.strictSame([known.length, added.length], [1, 0]);
+});
+
+t.test("another caller who has deleted everything tests no isolation", async (t) => {
+  const shared = (between) => async (s) => [
+    await s.ben.checkIn(),
+    await between(s),
+    await store(s, 1),
+    await s.ada.list(),
+  ];
+  const passes = async (scene) =>
+    (await reportOf(scene)).clauses.find(({ id }) => id.endsWith("own-records")).passed_on;
+  t.strictSame(await passes(shared(() => {})), ["list", "list while another caller has records"]);
+  t.strictSame(await passes(shared(({ ben }) => ben.deleteAll())), ["list"]);
+});
 
 t.test("a fault that showed on an easy occasion too is fixed by one", async (t) => {
   const both = async (s) => [await contribute(s.ada), wrongDigest(s.entries.at(-1)), await store(s, 1)];

@@ -29,17 +29,17 @@ export interface BreachDetails {
   readonly isSurplus?: boolean;
   /** See `passedOn`. */
   readonly about?: string;
+  /** See `amid`. */
+  readonly circumstances?: readonly string[];
   /** Repeats the failed cryptographic check on the reference provider; true if it fails there too. */
   readonly confirm?: (reference: Primitives) => boolean;
 }
 
 export interface Breach extends BreachDetails {
   readonly kind: "breach";
-  /** See `amid`. */
-  readonly circumstances?: readonly string[];
 }
 
-export interface Pass extends Pick<Breach, "circumstances"> {
+export interface Pass extends Pick<BreachDetails, "circumstances"> {
   readonly kind: "pass";
   readonly about?: string;
   readonly isUncounted?: true;
@@ -90,6 +90,11 @@ export function amid<Given extends unknown[]>(
     if (!outcome || outcome.kind === "undecided" || !holds(...given)) return outcome;
     return { ...outcome, circumstances: [...(outcome.circumstances ?? []), circumstance] };
   };
+}
+
+/** For a rule whose every occasion is in that circumstance. */
+export function passedAmid(circumstance: string): Pass {
+  return { kind: "pass", circumstances: [circumstance] };
 }
 
 /** No pass, since it tests no duty. It only shows that the recorder keeps this kind of occasion right. */

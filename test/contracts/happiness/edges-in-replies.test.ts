@@ -1,6 +1,6 @@
 // The contract names few members and few codes, so a service's own must neither hide a fault nor feign one.
 import { isoTime, MINUTE, WEEK } from "../../../fixtures/clock.js";
-import { answered, edited, refused, replaced, startOf } from "../edges.js";
+import { answered, edited, refused, replaced, startOf, timed } from "../edges.js";
 import { edge, unlinked } from "./edge.js";
 
 const nothing = () => {};
@@ -295,13 +295,29 @@ edge(
 
 edge(
   "a revocation at the current revision is not flawed",
-  "consent.request server",
+  "revocation.accepted server",
   async (s, expected, code) => {
-    s.options.coverage = "callers";
     await s.ada.setConsent(true);
     refused(await s.entry(s.ada.setConsent(false, expected)), 400, code);
   },
   [1, "invalid_enabled", "violation: revocation"],
+  [1, "invalid_consent", "violation"],
+  [1, "enabled_required", "violation"],
   [1, "account_paused", "none"],
   [7, "invalid_request", "none"],
+);
+
+edge(
+  "a page in an input on a slower clock is no earlier sighting",
+  "reads.complete server",
+  async (s) => {
+    await s.ada.checkIn();
+    s.entries.pop();
+    s.clock.advance(WEEK);
+    const first = await s.entry(s.ada.export(10));
+    s.clock.advance(MINUTE);
+    const second = await s.entry(s.ada.export(10));
+    s.inputs = [[first], [timed(second, startOf(second) - 300 * MINUTE)]];
+  },
+  ["undecided"],
 );

@@ -55,13 +55,18 @@ function placesOf({ duty, occasions }: Fault): string[] {
   return occasions.map((kind) => `${duty}\n${kind}`);
 }
 
+/** Without their circumstances, in which a fault may show or not by chance. */
+function bareKindsOf({ occasions }: Fault): string[] {
+  return occasions.filter((each) => !occasions.some((kind) => each.startsWith(`${kind} `)));
+}
+
 /** The faults that show on a kind of occasion where the baseline had only passes. They are new, whatever else is alike. */
 function spreading(now: readonly Fault[], before: readonly Fault[], baseline: Report): Set<Fault> {
   const rows = rowsByDuty(baseline);
   const broken = new Set(before.flatMap(placesOf));
   const wasKept = (duty: string, kind: string): boolean =>
     !broken.has(`${duty}\n${kind}`) && (rows.get(duty)?.passed_on?.includes(kind) ?? false);
-  return new Set(now.filter(({ duty, occasions }) => occasions.some((kind) => wasKept(duty, kind))));
+  return new Set(now.filter((fault) => bareKindsOf(fault).some((kind) => wasKept(fault.duty, kind))));
 }
 
 /** Pairs faults one to one, by clause, party and kind of occasion, so that a fault too many is new. */

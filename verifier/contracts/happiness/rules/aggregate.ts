@@ -1,10 +1,10 @@
 import { named, pointerTo } from "../../../base/members.js";
 import { parseDate } from "../../../base/time.js";
 import {
-  amid,
   breach,
   ourReading,
   PASS,
+  passedAmid,
   passedOn,
   RIGHT_ELSEWHERE,
   type Outcome,
@@ -66,27 +66,24 @@ function judgeWeekParameter(call: Call): Outcome {
       });
 }
 
-/** Each participant contributed at least once, so the total bounds them. */
-function tooFewIn({ participants, total }: Aggregate): Aggregate["total"] {
-  return [participants, total].find((count) => count && count.value < MINIMUM_COHORT);
-}
-
 /** The reads of a week that was withheld although somebody had contributed to it. */
-function withheldCohorts({ aggregates, recount }: Service): AggregateRead[] {
+function withheldCohorts({ aggregates, recount, gate }: Service): AggregateRead[] {
   return aggregates.filter((read) => {
     const { isPublished, week } = read.aggregate;
-    return !isPublished && week !== undefined && recount.hasContributor(read);
+    return !isPublished && week !== undefined && recount.hasContributor(read, gate().owner);
   });
 }
 
-function judgeCohort(aggregate: Aggregate): Outcome {
-  const tooFew = tooFewIn(aggregate);
-  if (!tooFew) return aggregate.participants ? PASS : unlocated("The number of participants");
+function judgeCohort({ participants, total }: Aggregate): Outcome {
+  // Each participant contributed at least once, so the total bounds them.
+  const tooFew = [participants, total].find((count) => count && count.value < MINIMUM_COHORT);
+  if (!tooFew) return participants ? PASS : unlocated("The number of participants");
   return breach({
     message: "An aggregate was published for fewer than three agents.",
     expected: `at least ${MINIMUM_COHORT}`,
     observed: `${tooFew.value}`,
     pointer: pointerTo(tooFew),
+    circumstances: [SMALL_COHORT],
   });
 }
 
@@ -233,15 +230,8 @@ export const aggregate: Topic = {
       remedy:
         "Count distinct consenting agents other than the owner, and withhold the week when they are under three.",
       rules: [
-        onAggregate(
-          true,
-          amid(SMALL_COHORT, judgeCohort, (aggregate) => !!tooFewIn(aggregate)),
-        ),
-        eachService.each(
-          "server",
-          withheldCohorts,
-          amid(SMALL_COHORT, () => PASS),
-        ),
+        onAggregate(true, judgeCohort),
+        eachService.each("server", withheldCohorts, () => passedAmid(SMALL_COHORT)),
       ],
     },
     {

@@ -265,7 +265,13 @@ export const create: Topic = {
       remedy:
         "Compare the digest with the stored one, and answer 409 `idempotency_conflict` only when they differ.",
       rules: [
-        eachCaller.each("server", against(isOther), judgeConflict),
+        eachCaller.each(
+          "server",
+          against(isOther),
+          amid("with only its projection changed", judgeConflict, ({ sent, before }) =>
+            storedIn(before).every(({ content }) => content === sent.content),
+          ),
+        ),
         eachCaller.each("server", racers, judgeRace(bothWon, describeStatus(409, CODES.conflict))),
         eachCaller.each("server", ({ attempts }) => attempts, judgeFreeId),
       ],

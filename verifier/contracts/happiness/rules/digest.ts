@@ -68,6 +68,7 @@ function judgeOmission(attempt: Attempt, account: Account): Outcome | undefined 
     pointer: attempt.create.recordPointer,
     marks: inRecord(attempt.sent.id, ({ digests }) => digests[0]?.member),
     diagnose: () => "the digest covers the redacted envelope, with its projection null",
+    circumstances: [WITH_PROJECTION],
     given: [inForce, made],
   });
 }
@@ -111,7 +112,7 @@ export const digest: Topic = {
           "server",
           ({ attempts }) =>
             attempts.filter(({ create, sent }) => create.digestOmitsProjection && sent.isWellFormed),
-          amid(WITH_PROJECTION, judgeOmission),
+          judgeOmission,
         ),
         eachOwner.each(
           "server",

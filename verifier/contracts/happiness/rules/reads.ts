@@ -1,13 +1,14 @@
 import { oncePer } from "../../../base/collections.js";
 import { named, pointersTo, pointerTo, type Member } from "../../../base/members.js";
+import { compare } from "../../../base/sorted.js";
 import {
-  amid,
   breach,
   EXACT_BYTES,
   isDone,
   mayHaveLanded,
   ourReading,
   PASS,
+  passedAmid,
   type BreachDetails,
   type Outcome,
 } from "../../../contract.js";
@@ -16,7 +17,7 @@ import { REPLY_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { isAddress } from "../constructions/address.js";
-import { pointerToRecord, type PageEvent, type Version } from "../events.js";
+import { isCreate, isDelete, pointerToRecord, type PageEvent, type Version } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { privateData, status, threats, transport } from "../sources.js";
 import type { Account, Sighting } from "../state/account.js";
@@ -99,6 +100,7 @@ function judgeOwner({ record, call }: RecordInCall): Outcome | undefined {
     expected: reader,
     observed: record.owner.value,
     pointer: pointerTo(record.owner),
+    circumstances: [BESIDE_OTHERS],
     // A pseudonym can have the form of an address, and not its checksum.
     isSurplus: isAddress(record.owner.value),
     given: [!isAddress(record.owner.value) && EXACT_BYTES],
@@ -129,15 +131,26 @@ export function judgeProvenance({ version, page, before }: Sighting, account: Ac
   });
 }
 
-const acceptedCreates = oncePer(({ history }: Service) => history.each("create").filter(isDone));
+/** The first record of each of the two callers who were the last to delete anything. */
+const longestKept = oncePer(({ callers }: Service) => {
+  const kept = [...callers.values()].flatMap((calls) => {
+    const create = calls.find((call) => isCreate(call) && isDone(call));
+    return create ? { create, deletion: calls.find(isDelete) } : [];
+  });
+  return kept
+    .sort((a, b) => compare(b.deletion?.start ?? Infinity, a.deletion?.start ?? Infinity))
+    .slice(0, 2);
+});
 
-/** The pages that lack the records of another caller, who had stored one by then. */
+/** The last pages that hold nothing of another caller, who had a record all the while. */
 function pagesBesideOthers({ pages, caller, service, history, othersHolding }: Account): PageEvent[] {
-  const other = acceptedCreates(service).find((create) => create.caller && create.caller !== caller);
+  const { create, deletion } = longestKept(service).find((each) => each.create.caller !== caller) ?? {};
   const isOwn = ({ id }: Version): boolean => othersHolding(id).length === 0;
-  return pages.filter(
-    (page) => other && page.versions?.every(isOwn) && !page.foreign && history.before(other, page),
-  );
+  return pages
+    .filter((page) => page.hasMore === false && page.versions?.every(isOwn) && !page.foreign)
+    .filter(
+      (page) => create && history.before(create, page) && (!deletion || history.before(page, deletion)),
+    );
 }
 
 function judgePageSize(call: Call): Outcome | undefined {
@@ -221,22 +234,10 @@ export const reads: Topic = {
       severity: "high",
       remedy: "List only keys under the verified caller's prefix, whatever the cursor says.",
       rules: [
-        eachRecord.when(
-          "server",
-          ({ call }) => !!call.page,
-          amid(
-            BESIDE_OTHERS,
-            judgeOwner,
-            ({ record, call }) => call.caller && isForeign(record, call.caller),
-          ),
-        ),
+        eachRecord.when("server", ({ call }) => !!call.page, judgeOwner),
         eachCall.on("list", "export").always("server", judgeOtherKeys),
         eachCaller.each("server", ({ sightings }) => sightings(), judgeProvenance),
-        eachCaller.each(
-          "server",
-          pagesBesideOthers,
-          amid(BESIDE_OTHERS, () => PASS),
-        ),
+        eachCaller.each("server", pagesBesideOthers, () => passedAmid(BESIDE_OTHERS)),
       ],
     },
     {

@@ -8,6 +8,7 @@ import {
   EXACT_BYTES,
   isDone,
   PASS,
+  passedAmid,
   RIGHT_ELSEWHERE,
   type Occasion,
   type Outcome,
@@ -18,7 +19,7 @@ import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
-import type { DeleteEvent } from "../events.js";
+import { idOf, type DeleteEvent } from "../events.js";
 import { validate as isConfirmation } from "../schemas/delete-all-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { consent, privateData } from "../sources.js";
@@ -30,6 +31,7 @@ import { holdsAddress } from "../wire/record.js";
 import { BY_WORDING, onSuccess } from "./shared.js";
 
 const DELETES = ["delete", "delete-all"] as const;
+const OLD_DATA = "of data from before the two weeks";
 const SCHEMA_FORM = /[:./-]v?\d+$/;
 /** A year, a time of day or an epoch, however it is spelt, and not among other words. */
 const MAY_BE_TIME = /^(?!.*\b[a-z]{4,}\b)(\d{4}|.*(\b\d{4}\b|\d:\d\d|\d{10}))/;
@@ -181,35 +183,22 @@ function wipesCompared({
   return records.compare(wipes.map((span) => ({ ...span, span, ids: span.listedIds ?? [] })));
 }
 
-/** The Monday of the older of the two weeks that were retained at this reply. */
-function oldestWeekAt({ members, exchange }: Call): string | undefined {
+/** A receipt lists live keys, and the key of an observation or a summary holds its week. */
+function judgeWeeksKept({ receipt, members, exchange }: Call): Outcome | undefined {
+  const dated = (receipt?.keys ?? [])
+    .filter(({ wasLive }) => wasLive)
+    .map(({ member }) => ({ member, week: WEEK_IN_KEY.exec(member.value)?.[1] ?? "" }))
+    .filter(({ week }) => parseDate(week) !== undefined);
+  if (dated.length === 0) return undefined;
   const times = members.filter(({ value }) => String(value).length > 10).map(({ value }) => timeOf(value));
   const now = Math.min(
     ...[exchange && dateOf(exchange), ...times.filter((time) => time).slice(0, 8)].map(
       (time) => time ?? Infinity,
     ),
   );
+  if (now === Infinity) return SERVER_CLOCK_UNKNOWN;
   // The handler may have begun before the week turned.
-  return now === Infinity ? undefined : weekStart(now - HANDLER_CAP_MS - DATE_LAG_MS - WEEK_MS);
-}
-
-function listsOldData(call: Call): boolean {
-  const oldest = oldestWeekAt(call) ?? "";
-  return !!call.receipt?.keys.some(({ member, checkinId = "" }) => {
-    const week = isUlid(checkinId) ? weekStart(ulidTime(checkinId)) : WEEK_IN_KEY.exec(member.value)?.[1];
-    return week !== undefined && week < oldest;
-  });
-}
-
-/** A receipt lists live keys, and the key of an observation or a summary holds its week. */
-function judgeWeeksKept(call: Call): Outcome | undefined {
-  const dated = (call.receipt?.keys ?? [])
-    .filter(({ wasLive }) => wasLive)
-    .map(({ member }) => ({ member, week: WEEK_IN_KEY.exec(member.value)?.[1] ?? "" }))
-    .filter(({ week }) => parseDate(week) !== undefined);
-  if (dated.length === 0) return undefined;
-  const oldest = oldestWeekAt(call);
-  if (oldest === undefined) return SERVER_CLOCK_UNKNOWN;
+  const oldest = weekStart(now - HANDLER_CAP_MS - DATE_LAG_MS - WEEK_MS);
   const expired = dated.find(({ week }) => week < oldest);
   if (!expired) return PASS;
   return breach({
@@ -217,7 +206,23 @@ function judgeWeeksKept(call: Call): Outcome | undefined {
     expected: `the week of ${oldest}, or a later one`,
     observed: `the week of ${expired.week}`,
     pointer: pointerTo(expired.member),
+    circumstances: [OLD_DATA],
     isSurplus: true,
+  });
+}
+
+/** The deletions of a check-in that had contributed before the two weeks, whose receipts list only others' projections. */
+function purgedDeletions({ creates, deletes, service }: Account): DeleteEvent[] {
+  const telling = deletes.filter(({ projectedIds }) => projectedIds.length > 0);
+  const contributed = new Set(
+    telling.length > 0 ? creates.filter(({ sent }) => sent?.hasProjection).map(idOf) : [],
+  );
+  return telling.filter((deletion) => {
+    const oldest = weekStart(Math.max(0, service.timeOf(deletion).value.earliest) - WEEK_MS);
+    const old = deletion.liveIds.filter(
+      (id) => contributed.has(id) && isUlid(id) && weekStart(ulidTime(id)) < oldest,
+    );
+    return old.length > 0 && !old.some((id) => deletion.projectedIds.includes(id));
   });
 }
 
@@ -293,13 +298,8 @@ export const receipts: Topic = {
         "A delete receipt lists live keys, and a projection's key holds its week. A key from before last week is a violation once the new week is 6 seconds old.",
       ],
       rules: [
-        eachCall
-          .on(...DELETES)
-          .when(
-            "server",
-            ({ receipt }) => !!receipt,
-            amid("of data from before the two weeks", judgeWeeksKept, listsOldData),
-          ),
+        eachCall.on(...DELETES).when("server", ({ receipt }) => !!receipt, judgeWeeksKept),
+        eachCaller.each("server", purgedDeletions, () => passedAmid(OLD_DATA)),
       ],
     },
     {

@@ -1,14 +1,23 @@
 // A lawful request may be refused for reasons that no capture shows. Only a reason that the contract rules out is a breach.
 import { groupBy } from "../../../base/collections.js";
 import { SECOND_MS } from "../../../base/time.js";
-import { breach, EXACT_BYTES, isDone, PASS, shownBy, type Claim, type Outcome } from "../../../contract.js";
+import {
+  amid,
+  breach,
+  EXACT_BYTES,
+  isDone,
+  PASS,
+  shownBy,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { ulidTime } from "../constructions/ulid.js";
 import type { ConsentEvent, HappinessEvent, PageEvent } from "../events.js";
 import { eachCall, eachCaller } from "../scopes.js";
-import { format, privateData, status } from "../sources.js";
+import { claim, consent, format, privateData, status } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { revisionsOf, surely } from "../state/consents.js";
 import { deletionsIn, mayBeStored } from "../state/records.js";
@@ -19,6 +28,7 @@ import { ID_WINDOW_MS } from "./id-time.js";
 const PROMPT_MS = 30 * SECOND_MS;
 const CALLS_IT_FLAWED =
   /invalid|malformed|(^|_)bad_|too_(large|long|big|old)|oversize|size|time(?!out)|skew|stale|future|ulid/i;
+const LACKS_A_MEMBER = /validat|missing|required/i;
 const BLAMES_THE_QUERY = /invalid|malformed|(^|_)bad_|cursor|after|(^|_)limit_out/i;
 const WANTS_CONSENT =
   /consent_(required|missing|disabled|not_)|(no|missing)_consent|not_consented|consent_revoked|opt_?in_required/i;
@@ -71,17 +81,18 @@ function judgeRefusedEnvelope(attempt: Attempt, account: Account): Outcome | und
   return refused(create, message, time, isFirst, shownBy(true, taken), service.notWiped(create));
 }
 
-/** Consent is revocable. With a stale revision, a wrong refusal is the compare-and-swap's finding. */
-export function judgeRefusedRevocation(write: ConsentEvent, { consent }: Account): Outcome | undefined {
-  const { isWellFormed, result, status, expected } = write;
-  if (!isWellFormed || result?.enabled !== false || ![400, 422].includes(status)) return undefined;
-  const inForce = consent.during(write);
-  const isCurrent = surely(true, inForce) && revisionsOf(inForce)?.every((each) => each === expected);
-  return isCurrent && wasRefusedAs(CALLS_IT_FLAWED, write)
-    ? {
-        ...refused(write, "A well-formed revocation was refused as flawed.", inForce),
-        remedy: "Accept `enabled` false, and do not take it for a missing member.",
-      }
+/** With a stale revision, a wrong refusal is the compare-and-swap's finding. */
+function judgeRevocation(write: ConsentEvent, account: Account): Outcome | undefined {
+  const { isWellFormed, result, status, expected, code = "" } = write;
+  if (!isWellFormed || result?.enabled !== false) return undefined;
+  const inForce = account.consent.during(write);
+  if (!surely(true, inForce) || !revisionsOf(inForce)?.every((each) => each === expected)) return undefined;
+  if (isDone(write)) return PASS;
+  // Here "consent" is the route's own noun, and no other reason.
+  const reason = { ...write, code: code.replace(/consent/i, "") };
+  const isFlawed = wasRefusedAs(CALLS_IT_FLAWED, reason) || wasRefusedAs(LACKS_A_MEMBER, reason);
+  return isFlawed && [400, 422].includes(status)
+    ? refused(write, "A well-formed revocation was refused as flawed.", inForce)
     : undefined;
 }
 
@@ -127,6 +138,12 @@ function judgeRefusedPage(page: PageEvent & { readonly source?: PageEvent }, acc
   );
 }
 
+function fromCursor(
+  check: typeof judgeRefusedPage,
+): (page: PageEvent, account: Account) => Outcome | undefined {
+  return amid("from a cursor", check, ({ after }) => after !== undefined);
+}
+
 export const refusals: Topic = {
   name: "refusals",
   clauses: [
@@ -154,6 +171,15 @@ export const refusals: Topic = {
       ],
     },
     {
+      id: "happiness.revocation.accepted",
+      summary: "A well-formed revocation of the consent in force is not refused as malformed.",
+      sources: [claim(2), consent(7)],
+      needs: ["history"],
+      severity: "high",
+      remedy: "Accept `enabled` false, and do not take it for a missing member.",
+      rules: [eachCaller.each("server", ({ consents }) => consents, judgeRevocation)],
+    },
+    {
       id: "happiness.reads.served",
       summary:
         "A `limit` from 1 to 100, or a cursor that the server has just given, is not refused as malformed.",
@@ -165,10 +191,12 @@ export const refusals: Topic = {
       rules: [
         eachCaller.each(
           "server",
-          ({ pages }) => pages.find((page) => isDone(page) && page.hasQuery),
-          () => PASS,
+          ({ pages }) =>
+            pages.find((page) => isDone(page) && page.after !== undefined) ??
+            pages.find((page) => isDone(page) && page.hasQuery),
+          fromCursor(() => PASS),
         ),
-        eachCaller.each("server", judgedPages, judgeRefusedPage),
+        eachCaller.each("server", judgedPages, fromCursor(judgeRefusedPage)),
       ],
     },
   ],

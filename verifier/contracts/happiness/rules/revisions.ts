@@ -20,7 +20,7 @@ import { isConsent, keepsRevision, type Consent, type ConsentEvent, type PageEve
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
-import { consentsIn, revisionsOf, surely, wasWiped, type InForce } from "../state/consents.js";
+import { consentsIn, revisionsOf, wasWiped, type InForce } from "../state/consents.js";
 import { isExact } from "../state/records.js";
 
 const MAY_LOSE_SWAP = ourReading(
@@ -76,6 +76,13 @@ function judgeExported(page: PageEvent, account: Account): Outcome | undefined {
       !shown.enabled && account.service.notWiped(page),
     ],
   });
+}
+
+function follows(enabled: boolean): (page: PageEvent, account: Account) => boolean {
+  return (page, { consent }) =>
+    consent
+      .during(page)
+      .value.every(({ state }) => state !== "unknown" && state.enabled === enabled && !!state.revision);
 }
 
 /** An overlapping change won with the same expected revision, and no delete-all came between to restart the count. */
@@ -158,7 +165,7 @@ export const revisions: Topic = {
         eachCaller.each(
           "server",
           ({ pages }) => pages.filter((page) => page.kind === "export" && isDone(page)),
-          amid("after an opt-in", judgeExported, (page, { consent }) => surely(true, consent.during(page))),
+          amid("after a revocation", amid("after an opt-in", judgeExported, follows(true)), follows(false)),
         ),
       ],
     },

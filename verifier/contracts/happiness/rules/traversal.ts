@@ -1,3 +1,4 @@
+import { oncePer } from "../../../base/collections.js";
 import { holdsArray, pointersTo, pointerTo } from "../../../base/members.js";
 import {
   amid,
@@ -126,10 +127,15 @@ function pointingAt(
   return { pointer: last.listPointer, marks: [last.listPointer, ...own], alongside: [...pages, ...cited] };
 }
 
+const recordedPagesOf = oncePer(({ pages }: Account) => ({
+  hasCursors: pages.some(({ after }) => after !== undefined),
+  longest: pages.reduce((most, { versions = [] }) => Math.max(most, versions.length), 0),
+}));
+
 /** A last page whose query was dropped looks like a whole traversal, and so does a list that a logger capped. */
-function isRecordedWhole({ last, ids }: Traversal, { pages }: Account): boolean {
-  const keepsCursors = last.auth === "verified" || pages.some(({ after }) => after !== undefined);
-  return last.hasQuery && keepsCursors && pages.some(({ versions = [] }) => versions.length > ids.length);
+function isRecordedWhole({ last, ids }: Traversal, account: Account): boolean {
+  const { hasCursors, longest } = recordedPagesOf(account);
+  return last.hasQuery && (last.auth === "verified" || hasCursors) && longest > ids.length;
 }
 
 /** The id of a record that the traversal lacks, although it was stored throughout. */
@@ -202,7 +208,7 @@ export const traversal: Topic = {
       remedy: "Sort all of the caller's records newest first before cutting them into pages.",
       rules: [
         onSuccess(["list", "export"], judgePageOrder),
-        eachCaller.each("server", ({ turns }) => turns, judgeSeam),
+        eachCaller.each("server", ({ turns }) => turns, amid("from page to page", judgeSeam)),
       ],
     },
     {

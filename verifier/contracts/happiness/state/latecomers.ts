@@ -1,45 +1,48 @@
-// Records that first show in a page. Their own time of receipt says since when they were stored.
-import { oncePer } from "../../../base/collections.js";
+// Records that first show in a late page. Their own time of receipt says since when they were stored.
+import { groupBy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
-import { derived, shownBy, type Claim, type Timed } from "../../../contract.js";
+import { derived, recordingOf, shownBy, type Claim, type Timed } from "../../../contract.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
-import { idOf } from "../events.js";
 import type { Account, Sighting } from "./account.js";
 import { CLOCK_SKEW_MS, deletionsIn, rangeAt } from "./records.js";
 
-interface Latecomer extends Sighting {
-  /** The latest time at which it can have been stored. A sanitiser that shifts times spares the one in the id. */
-  readonly since: number;
+interface Latecomer {
+  readonly page: Timed;
+  /** Of the records that first show in this page or a later one, the one that was stored first. */
+  readonly oldest: Sighting;
 }
 
-/** In the order of their pages, each with the oldest of those from it on. */
-const latecomersOf = oncePer(({ creates, sightings }: Account) => {
-  const known = new Set(creates.map(idOf));
-  const all = sightings().flatMap((sighting): Latecomer[] => {
-    const { id, receivedAt = Infinity } = sighting.version;
-    if (known.has(id) || !isUlid(id)) return [];
-    known.add(id);
-    const since = Math.max(rangeAt(receivedAt).latest, ulidTime(id));
-    // One that comes back after a deletion is that clause's finding.
-    return deletionsIn(sighting.before).length > 0 ? [] : [{ ...sighting, since }];
-  });
-  let oldest = all.at(-1) as Latecomer;
-  const entryOf = (each: Latecomer): { first: Timed; oldest: Latecomer } => {
-    if (each.since < oldest.since) oldest = each;
-    return { first: each.page, oldest };
-  };
-  return all.reverse().map(entryOf).reverse();
+/** The latest time at which it can have been stored. A sanitiser that shifts times spares the one in the id. */
+function storedBy({ version: { id, receivedAt = Infinity } }: Sighting): number {
+  return isUlid(id) ? Math.max(rangeAt(receivedAt).latest, ulidTime(id)) : Infinity;
+}
+
+function latecomersAmong(sightings: readonly Sighting[]): Latecomer[] {
+  const seen = new Set<string>();
+  const firsts = sightings.filter(({ version: { id } }) => !seen.has(id) && seen.add(id));
+  const latestFirst: Latecomer[] = [];
+  // One that comes back after a deletion is that clause's finding.
+  for (const first of firsts.filter(({ before }) => deletionsIn(before).length === 0).reverse()) {
+    const { oldest = first } = latestFirst.at(-1) ?? {};
+    latestFirst.push({ page: first.page, oldest: storedBy(first) < storedBy(oldest) ? first : oldest });
+  }
+  return latestFirst.reverse();
+}
+
+/** By recording, since only one clock tells which sighting was the first. */
+const latecomersOf = oncePer(({ sightings }: Account) => {
+  const byRecording = groupBy(sightings(), ({ at }) => recordingOf(at));
+  return new Map([...byRecording].map(([recording, own]) => [recording, latecomersAmong(own)]));
 });
 
-/** A record that no page showed until after this span, although it had been received well before. */
+/** The id of a record that no page showed until after this span, although it had been received well before. */
 export function storedBefore(span: Timed, account: Account): Claim<string> | undefined {
   const { history } = account;
-  const entries = latecomersOf(account);
-  const { oldest } = entries[countLeading(entries, ({ first }) => history.mayPrecede(first, span))] ?? {};
-  const shownAfter = oldest && history.before(span, oldest.page);
-  if (!shownAfter) return undefined;
+  const all = latecomersOf(account).get(recordingOf(span.at)) ?? [];
+  const { oldest } = all[countLeading(all, ({ page }) => history.mayPrecede(page, span))] ?? {};
+  if (!oldest) return undefined;
   const time = history.serverTime(span);
-  return oldest.since < time.value.earliest - CLOCK_SKEW_MS
-    ? derived(oldest.version.id, time, shownAfter, shownBy(true, oldest.page))
+  return storedBy(oldest) < time.value.earliest - CLOCK_SKEW_MS
+    ? derived(oldest.version.id, time, history.before(span, oldest.page), shownBy(true, oldest.page))
     : undefined;
 }

@@ -242,9 +242,10 @@ export class Recount {
     };
   }
 
-  /** Some caller in view had a contribution to the week that the read could have counted. */
-  hasContributor(read: AggregateRead): boolean {
-    return this.tally(read, undefined)(read).participants.most > 0;
+  /** Some caller in view, other than the owner, had a contribution to the week that the read could have counted. */
+  hasContributor(read: AggregateRead, owner: string | undefined): boolean {
+    const count = (caller: string | undefined): number => this.tally(read, caller)(read).participants.most;
+    return count(undefined) > (owner === undefined ? 0 : count(owner));
   }
 
   private tally({ at, aggregate: { week } }: AggregateRead, onlyCaller: string | undefined): WeekCounts {

@@ -1,5 +1,6 @@
 import { formatTime } from "../../../base/time.js";
 import {
+  amid,
   ANSWER_UNCLEAR,
   breach,
   isDone,
@@ -204,7 +205,15 @@ export const commits: Topic = {
       needs: ["history"],
       severity: "medium",
       remedy: "Look up the stored receipt before checking expiries, and return it without a new write.",
-      rules: [historyRule("server", retries, judgeReplay)],
+      rules: [
+        historyRule(
+          "server",
+          retries,
+          amid("after its expiry", judgeReplay, ({ event, heading }, relay) =>
+            relay.isPast(event, heading.expiresAt),
+          ),
+        ),
+      ],
     },
   ],
 };

@@ -49,11 +49,14 @@ function addressOf({
   exchange,
 }: Call): (Submission & { exchange: Exchange }) | undefined {
   if (!isPrivate || !exchange) return undefined;
-  const { origin, reply } = exchange;
+  const { origin, headers, reply, habits } = exchange;
   const isPublished = origin === ORIGIN || (origin.includes(HOST) && new URL(origin).hostname === HOST);
   const demandsTls =
     origin !== ORIGIN && (reply?.status === 426 || reply?.headers.get("location")?.startsWith(ORIGIN));
-  const kind = isPublished ? "published host" : "other host";
+  // Behind a gateway that does not name the client's scheme, HTTPS is only our guess, and fixes no baseline's finding.
+  const isGuessed =
+    habits.includes("forwarded-url") && !headers.has("x-forwarded-proto") && !headers.has("forwarded");
+  const kind = !isPublished ? "other host" : isGuessed ? "forwarded host" : "published host";
   return { at, caller, kind, handling: demandsTls ? "refused" : "unclear", exchange };
 }
 

@@ -214,11 +214,25 @@ function owesExpired(poll: Poll, relay: Relay): boolean {
   return owedTo(poll, relay).some(({ heading }) => relay.isPast(poll.event, heading.expiresAt));
 }
 
+function isChannelOver({ event }: Poll, relay: Relay): boolean {
+  const channel = relay.channels.get(event.channel);
+  return !!(channel?.closed.setBefore(event) ?? relay.isPast(event, channel?.expiresAt));
+}
+
+const judgeRedelivery = amid("of a delivered message", judgeLoss, owesDelivered);
+const judgeLateLoss = amid("of an expired message", judgeRedelivery, owesExpired);
+
 export const lossRule: Rule = historyRule(
   "server",
   polls,
-  amid("of an expired message", amid("of a delivered message", judgeLoss, owesDelivered), owesExpired),
+  amid("on a channel that is over", judgeLateLoss, isChannelOver),
 );
 export const skippingCursors: Rule = historyRule("server", polls, judgeCursor);
 export const risingReceipts: Rule = historyRule("server", setbacks, judgeSetback);
-export const historyReadRule: Rule = historyRule("server", reads, judgeHistoryRead);
+export const historyReadRule: Rule = historyRule(
+  "server",
+  reads,
+  amid("on an expired channel", judgeHistoryRead, ({ event, channel }, relay) =>
+    relay.isPast(event, channel.expiresAt),
+  ),
+);
