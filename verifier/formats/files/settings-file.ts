@@ -7,7 +7,7 @@ import { describePath, pathPastDepth, schemaProblem, type Path } from "../../bas
 import { canonicalJson } from "../../crypto/canonical-json.js";
 import { inputError } from "../input-error.js";
 import { readText } from "./whole-file.js";
-import { parseYaml, type YamlDocument } from "./yaml-document.js";
+import type { YamlDocument } from "./yaml-document.js";
 
 export interface Settings<Value> {
   readonly value: Value;
@@ -26,7 +26,7 @@ export async function loadSettings<Value extends object>(
   const name = typeof source === "string" ? source : label;
   const { value, lineOf }: YamlDocument =
     typeof source === "string"
-      ? await parseYaml(name, readTyped(source))
+      ? (await import("./yaml-document.js")).parseYaml(name, readTyped(source))
       : { value: source, lineOf: () => undefined };
   const mistake = (path: Path, problem: string): WireproofError =>
     inputError(name, `${describePath(path)} ${problem}`, lineOf(path));

@@ -1,7 +1,8 @@
-import type { ErrorCode, Node } from "yaml";
+// The YAML library bounds little by itself: a few megabytes of brackets fill the memory, and a few aliases the day.
+import * as yaml from "yaml";
+import { LIMITS } from "../../base/limits.js";
 import type { Path } from "../../base/schema-problem.js";
-import { inputError } from "../input-error.js";
-import { requireFewAliases, worthParsing } from "./yaml-limits.js";
+import { inputError, limitError } from "../input-error.js";
 
 export interface YamlDocument {
   readonly value: unknown;
@@ -12,7 +13,7 @@ export interface YamlDocument {
 const QUOTE_STARS = "text that starts with * needs quotes";
 
 /** The library's own messages can quote the file. */
-const CAUSES: Partial<Record<ErrorCode, string>> = {
+const CAUSES: Partial<Record<yaml.ErrorCode, string>> = {
   BAD_ALIAS: QUOTE_STARS,
   BAD_INDENT: "the indentation is wrong, or a bracket is not closed",
   BLOCK_AS_IMPLICIT_KEY: "the indentation is wrong, or a value with a colon needs quotes",
@@ -31,12 +32,43 @@ function pastingMistake(text: string, line: number): string | undefined {
   return faulty.includes("\u00a0") ? "this line has a no-break space; type a plain one" : undefined;
 }
 
+function pastLimit(name: string, limit: string): Error {
+  return limitError(name, `is past the limit of ${limit}`);
+}
+
+/** The text, or as much of it as shows that it is not YAML. */
+function worthParsing(name: string, text: string): string {
+  const { settingsDepth, settingsTokens } = LIMITS;
+  const parser = new yaml.Parser();
+  let tokens = 0;
+  for (const token of new yaml.Lexer().lex(text)) {
+    if ([...parser.next(token)].some(({ type }) => type === "error")) return text.slice(0, parser.offset);
+    // The stack also holds the document and the latest value.
+    if (parser.stack.length > settingsDepth + 2) throw pastLimit(name, `${settingsDepth} levels of nesting`);
+    if (++tokens > settingsTokens) throw pastLimit(name, `${settingsTokens} YAML tokens`);
+  }
+  return text;
+}
+
+/** An alias counts again each time that another alias repeats it. */
+function requireFewAliases(name: string, root: unknown): void {
+  const withinAnchor = new Map<string, number>();
+  function aliasesIn(node: unknown): number {
+    if (yaml.isAlias(node)) return 1 + (withinAnchor.get(node.source) ?? 0);
+    if (yaml.isPair(node)) return aliasesIn(node.key) + aliasesIn(node.value);
+    if (!yaml.isCollection(node)) return 0;
+    const count = (node.items as unknown[]).reduce<number>((sum, item) => sum + aliasesIn(item), 0);
+    if (node.anchor) withinAnchor.set(node.anchor, count);
+    return count;
+  }
+  if (aliasesIn(root) > LIMITS.settingsAliases)
+    throw pastLimit(name, `${LIMITS.settingsAliases} YAML aliases (*name), with those that they repeat`);
+}
+
 /** JSON is YAML too, so one parser gives both their line numbers. */
-export async function parseYaml(name: string, text: string): Promise<YamlDocument> {
-  const yaml = await import("yaml");
-  const { LineCounter, isMap, isScalar, isSeq, parseDocument, visit } = yaml;
-  const lineCounter = new LineCounter();
-  const document = parseDocument(worthParsing(yaml, name, text), {
+export function parseYaml(name: string, text: string): YamlDocument {
+  const lineCounter = new yaml.LineCounter();
+  const document = yaml.parseDocument(worthParsing(name, text), {
     lineCounter,
     logLevel: "error",
     prettyErrors: false,
@@ -49,13 +81,13 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
     throw inputError(name, cause, line);
   }
 
-  requireFewAliases(yaml, name, document.contents);
-  visit(document, {
+  requireFewAliases(name, document.contents);
+  yaml.visit(document, {
     Map(place, map): void {
       // The library's own check compares every pair of names.
       const names = new Set<string>();
       for (const { key } of map.items) {
-        if (!isScalar(key)) continue;
+        if (!yaml.isScalar(key)) continue;
         if (names.has(String(key.value)))
           throw inputError(name, "this member is given twice", lineCounter.linePos(key.range![0]).line);
         names.add(String(key.value));
@@ -63,7 +95,7 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
       // A name with nothing after it is a section left empty. In a list's item, such as a waiver, it is a value left out.
       if (typeof place === "number") return;
       map.items = map.items.filter(
-        ({ value }) => !(isScalar(value) && value.value === null && !value.source),
+        ({ value }) => !(yaml.isScalar(value) && value.value === null && !value.source),
       );
     },
     Scalar(_, scalar): void {
@@ -76,10 +108,10 @@ export async function parseYaml(name: string, text: string): Promise<YamlDocumen
     if (path.length === 0) return undefined;
     const parent = document.getIn(path.slice(0, -1), true);
     const step = String(path.at(-1));
-    const node = isMap(parent)
+    const node = yaml.isMap(parent)
       ? parent.items.find(({ key }) => String(key) === step)?.key
-      : isSeq(parent) && parent.items[Number(step)];
-    const range = (node as Node | undefined)?.range;
+      : yaml.isSeq(parent) && parent.items[Number(step)];
+    const range = (node as yaml.Node | undefined)?.range;
     return range ? lineCounter.linePos(range[0]).line : lineOf(path.slice(0, -1));
   }
 
