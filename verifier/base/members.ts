@@ -72,9 +72,15 @@ export function pathOf({ name, parent }: Member): string {
   return parent ? `${pathOf(parent)}/${name}` : "";
 }
 
+/** RFC 6901 section 4. */
+export function unescapePointer(text: string): string {
+  return text.replaceAll("~1", "/").replaceAll("~0", "~");
+}
+
 export function memberAt(members: readonly Member[], pointer: string | undefined): Member | undefined {
-  const path = pointer?.replaceAll("~1", "/").replaceAll("~0", "~");
-  return path === undefined ? undefined : members.find((member) => pathOf(member) === path);
+  if (pointer === undefined) return undefined;
+  const path = unescapePointer(pointer);
+  return members.find((member) => pathOf(member) === path);
 }
 
 /** A JSON Pointer that is safe to print: it stops above any name that could be private. */
@@ -105,7 +111,7 @@ export function follow(document: unknown, pointer: string): unknown {
   let value = document;
   for (const step of pointer.slice(1).split("/")) {
     if (typeof value !== "object" || value === null) return undefined;
-    const name = step.replaceAll("~1", "/").replaceAll("~0", "~");
+    const name = unescapePointer(step);
     // A list's length is no member.
     const isOwn = Object.prototype.propertyIsEnumerable.call(value, name);
     value = isOwn ? (value as JsonObject)[name] : undefined;

@@ -1,5 +1,6 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { closest, distance } from "fastest-levenshtein";
+import { unescapePointer } from "./members.js";
 
 /** The names and indexes that lead from a file's root to one value. */
 export type Path = readonly (string | number)[];
@@ -18,16 +19,13 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 
 /** Words a schema error from the schema's own terms, never from the value. */
 export function schemaProblem(error: ErrorObject): { path: Path; problem: string } {
-  const path = error.instancePath
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const path = error.instancePath.split("/").slice(1).map(unescapePointer);
   const { params } = error;
   switch (error.keyword) {
     case "additionalProperties": {
       const name = String(params.additionalProperty);
       const known = Object.keys((error.parentSchema?.properties ?? {}) as object);
-      const hint = error.params.hint ? `, ${error.params.hint}` : "";
+      const hint = params.hint ? `, ${params.hint}` : "";
       const problem = `is not a known member; ${suggestion(name, known)}${nearest(name, known) ? "" : hint}`;
       return { path: [...path, name], problem };
     }

@@ -12,9 +12,9 @@ export function inputError(
 }
 
 /** Words a failed system call. Any other error is returned as it is. */
-export function fileError(name: string, error: unknown): unknown {
+export function fileError(name: string, error: unknown): Error {
   const { code, errno } = error as NodeJS.ErrnoException;
-  if (errno === undefined) return error;
+  if (errno === undefined) return error as Error;
   const cause = code === "EISDIR" ? "is a folder, not a file" : getSystemErrorMap().get(errno)?.[1];
   return inputError(name, cause ?? "cannot be read");
 }

@@ -84,9 +84,7 @@ export class PlainSource implements Source {
   private async openWhole(): Promise<FileHandle> {
     const file = await this.stored.file();
     if (file && !this.isPacked)
-      return this.kept(
-        await open(file.path).catch((error) => Promise.reject(fileError(this.name, error) as Error)),
-      );
+      return this.kept(await open(file.path).catch((error) => Promise.reject(fileError(this.name, error))));
     const copy = await this.scratch();
     let size = 0;
     for await (const chunk of this.chunks()) {

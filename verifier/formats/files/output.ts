@@ -35,14 +35,14 @@ export function refusal(path: string, reason: string): WireproofError {
 
 export function outputError(path: string, cause: unknown): WireproofError {
   if ((cause as NodeJS.ErrnoException).code === "EEXIST") return refusal(path, "already exists");
-  return new WireproofError("unwritable-output", (fileError(path, cause) as Error).message, { cause });
+  return new WireproofError("unwritable-output", fileError(path, cause).message, { cause });
 }
 
 function writing<Result>(path: string, action: () => Result): Result {
   try {
     return action();
   } catch (error) {
-    throw outputError(path, error as NodeJS.ErrnoException);
+    throw outputError(path, error);
   }
 }
 

@@ -12,9 +12,9 @@ export function sumLine(name: string, content: string): string {
 }
 
 /** By file name. */
-export function sumsIn(path: string): Map<string | undefined, string | undefined> {
+export function sumsIn(path: string): Map<string, string> {
   const text = existsSync(path) ? readStart(path) : "";
-  return new Map([...text.matchAll(SUM_LINE)].map(([, sum, name]) => [name, sum]));
+  return new Map([...text.matchAll(SUM_LINE)].map(([, sum, name]) => [name!, sum!]));
 }
 
 export function holdsOnlySums(path: string): boolean {

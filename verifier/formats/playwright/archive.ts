@@ -26,7 +26,7 @@ type Member = Pick<Entry, (typeof KEPT)[number]>;
 async function membersOf(zip: ZipFile, name: string): Promise<Map<string, Member>> {
   const refuse = (cause: string): Error => inputError(name, cause);
   if (zip.entryCount > LIMITS.archiveMembers) {
-    const cause = `holds more than the limit of ${LIMITS.archiveMembers} files; unpack it and give the capture inside`;
+    const cause = `holds more than the limit of ${LIMITS.archiveMembers} files; ${UNPACK}`;
     throw limitError(name, cause);
   }
   const members = new Map<string, Member>();
