@@ -4,7 +4,7 @@ import type { CaptureItem, Input, InputSummary } from "./exchange.js";
 import type { Format, ReadingOptions } from "./format.js";
 import { FORMATS } from "./known-formats.js";
 import { refuseOtherFile } from "./other-files.js";
-import { readItems } from "./read-items.js";
+import { readHar } from "./read-har.js";
 import { PlainSource } from "./source.js";
 import { bytesAtPath, bytesInMemory, type StoredBytes } from "./stored-bytes.js";
 
@@ -64,7 +64,7 @@ export function inputOver({ name, stored }: NamedBytes, index: number, options: 
       if (typeof end !== "number") return end;
       lastYielded = end;
     }
-    return yield* readItems(source, index, lastYielded);
+    return yield* readHar(source, index, lastYielded);
   }
   return { name, read, close: () => source.close() };
 }

@@ -2,7 +2,7 @@
 import { isPreflight, toExchange } from "./entry.js";
 import { bodyLength, type CaptureItem, type Exchange, type InputSummary, type Place } from "./exchange.js";
 import type { Format, Found, Remarks } from "./format.js";
-import { BATCH_BYTES, requireShortHead } from "./read-items.js";
+import { BATCH_BYTES, requireShortHead } from "./read-har.js";
 import { restoreExchange } from "./repair/index.js";
 import { SourceMarks } from "./source-marks.js";
 import type { PlainSource } from "./source.js";

@@ -1,12 +1,12 @@
 // Reads a log of JSON lines through a map.
 import { limitPassedBy } from "../../base/json-text.js";
 import { LIMITS, MIB } from "../../base/limits.js";
-import { isObject } from "../../base/members.js";
+import { follow, isObject } from "../../base/members.js";
 import { decodeUtf8, parseJson } from "../../crypto/encodings.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { inputError, limitError } from "../input-error.js";
 import { linesIn } from "../lines.js";
-import { loadMap, pointersOf, READY_MAPS, recordedIn, valueAt } from "./map.js";
+import { loadMap, pointersOf, READY_MAPS, recordedIn } from "./map.js";
 import type { MapFile } from "./map.schema.js";
 import { startingMap } from "./starting-map.js";
 
@@ -65,7 +65,7 @@ async function askForMap(source: Source): Promise<Error> {
   return inputError(source.name, cause);
 }
 
-export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Found> {
+export async function* readLog(source: Source, remarks: Remarks): AsyncGenerator<Found> {
   const { name, options } = source;
   if (options.map === undefined) throw await askForMap(source);
   const { map } = await loadMap(options.map);
@@ -85,12 +85,12 @@ export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Fo
     if (value && typeof recorded === "object") {
       fits++;
       hasDuration ||= recorded.duration !== undefined;
-      unseen = unseen.filter(([, pointer]) => valueAt(value, pointer) === undefined);
+      unseen = unseen.filter(([, pointer]) => follow(value, pointer) === undefined);
       yield { line, recorded };
     } else if (!value && !isEnded && text.startsWith("{") && fits > 0) {
       remarks.cutShort = true;
     } else {
-      const status = value && valueAt(value, map.status);
+      const status = value && follow(value, map.status);
       const isUnserved = !status || (recorded === "method" && NO_REQUEST.includes(Number(status)));
       const isOther = !MENTIONS_REQUEST.test(text) && (value ? isUnserved : !text.startsWith("{"));
       const cause =

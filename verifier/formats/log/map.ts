@@ -43,13 +43,9 @@ export function pointersOf(map: MapFile): [member: string, pointer: string][] {
   });
 }
 
-export function valueAt(line: object, pointer: string | undefined): unknown {
-  return pointer === undefined ? undefined : follow(line, pointer);
-}
-
 /** Gateways write null, "" or "-" for what a request did not have. */
 function givenAt(line: object, pointer: string | undefined): unknown {
-  const value = valueAt(line, pointer);
+  const value = pointer === undefined ? undefined : follow(line, pointer);
   return value === null || value === "" || value === "-" ? undefined : value;
 }
 

@@ -89,7 +89,7 @@ function hostsSentence(hosts: ReadonlySet<string>): string {
   return ` They go to ${names.join(", ")}${more}. If none serves a contract, waive undecoded-traffic in a policy.`;
 }
 
-export async function* read(source: Source, remarks: Remarks): AsyncGenerator<Found> {
+export async function* readPackets(source: Source, remarks: Remarks): AsyncGenerator<Found> {
   const { calls, version, cutShort, connections, undecoded, sealedHosts } = await decodingOf(source);
   remarks.cutShort = cutShort;
   remarks.notes.push(`The packet capture ${source.name} was read by tshark ${version}.`);

@@ -1,7 +1,7 @@
 // On the pool: reads a large file, so that parsing it overlaps with judging it.
 import { MIB } from "../../base/limits.js";
 import type { InputSummary } from "../exchange.js";
-import { readItems } from "../read-items.js";
+import { readHar } from "../read-har.js";
 import { PlainSource } from "../source.js";
 import { bytesAtPath } from "../stored-bytes.js";
 import { pack, Packed } from "./packing.js";
@@ -25,7 +25,7 @@ async function send(
   { name, index, path }: Job,
   out: WritableStreamDefaultWriter,
 ): Promise<InputSummary | undefined> {
-  const batches = readItems(new PlainSource(name, bytesAtPath(path)), index);
+  const batches = readHar(new PlainSource(name, bytesAtPath(path)), index);
   try {
     for (let [packed, weight] = [new Packed(), 0]; ;) {
       const next = await batches.next();

@@ -15,7 +15,7 @@ import { Splitter, type Part } from "./split/splitter.js";
 export const BATCH_BYTES = 32 * 1024;
 
 /** The first `skip` entries are counted, and not yielded. */
-export async function* readItems(
+export async function* readHar(
   source: PlainSource,
   input: number,
   skip = 0,
