@@ -28,6 +28,18 @@ export function placeKey({ input, exchange }: { input: number | string; exchange
   return `${input} ${exchange}`;
 }
 
+/** One line of a message's head, as it was sent. */
+export interface Header {
+  name: string;
+  value: string;
+}
+
+/** `wanted` is in lower case. Repeated headers are joined, as in a `HeaderMap`. */
+export function headerIn(headers: readonly Header[], wanted: string): string | undefined {
+  const found = headers.filter(({ name }) => name.toLowerCase() === wanted);
+  return found.length > 0 ? found.map(({ value }) => value).join(", ") : undefined;
+}
+
 /** Lower-case names. Repeated headers are joined with ", ", as RFC 9110 section 5.3 allows. */
 export type HeaderMap = ReadonlyMap<string, string>;
 

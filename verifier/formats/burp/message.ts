@@ -1,6 +1,6 @@
 // An HTTP message as Burp keeps it: in the form of HTTP/1.1, even if it travelled as HTTP/2.
 import { LIMITS } from "../../base/limits.js";
-import type { HeaderMap } from "../exchange.js";
+import type { Header, HeaderMap } from "../exchange.js";
 import type { RecordedBody } from "../repair/body.js";
 import type { RecordedMessage } from "../repair/index.js";
 import { withoutFraming } from "../repair/wrappings.js";
@@ -14,7 +14,14 @@ const CHUNK_SIZE = /^[\da-f]+(;[^\n]*)?\r?\n/i;
 export interface Message extends RecordedMessage {
   /** The words of its first line. */
   readonly start: readonly string[];
-  readonly headers: readonly { readonly name: string; readonly value: string }[];
+  readonly headers: readonly Header[];
+}
+
+function headerOf(line: string): Header | undefined {
+  const colon = line.indexOf(":", 1);
+  if (colon < 0) return undefined;
+  const unfolded = line.slice(colon + 1).replace(/\r?\n/g, "");
+  return { name: line.slice(0, colon), value: unfolded.trim() };
 }
 
 function bodyOf(rest: Buffer, headers: HeaderMap, isExact: boolean): RecordedBody {
@@ -42,18 +49,7 @@ export function messageIn(field: Field | undefined): Message | undefined {
   const rest = bytes.subarray(blank.index + blank[0].length);
   return {
     start: first.split(" "),
-    headers: lines.flatMap((line) => {
-      const colon = line.indexOf(":", 1);
-      return colon < 0
-        ? []
-        : {
-            name: line.slice(0, colon),
-            value: line
-              .slice(colon + 1)
-              .replace(/\r?\n/g, "")
-              .trim(),
-          };
-    }),
+    headers: lines.flatMap((line) => headerOf(line) ?? []),
     // Without base64, an editor or git may have changed the line ends.
     body: (headers) => bodyOf(rest, headers, field.isBase64),
   };

@@ -1,7 +1,7 @@
 // The flows that mitmproxy saves, one dictionary after another. Bodies are dechunked, and still compressed.
 import { isDeepStrictEqual } from "node:util";
 import { LIMITS, MIB } from "../../base/limits.js";
-import type { HeaderMap } from "../exchange.js";
+import type { Header, HeaderMap } from "../exchange.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { inputError, limitError } from "../input-error.js";
 import type { RecordedBody } from "../repair/body.js";
@@ -11,8 +11,6 @@ import { Malformed, Tnetstrings, type Members, type Value } from "./tnetstrings.
 /** The first that is one number. Of the members that are read here, only `is_replay` has moved since. */
 const OLDEST_FORMAT = 4;
 const HTTP_START = /^([A-Z]{3,7} \S+ HTTP\/\d|PRI \* )/;
-
-type Header = { readonly name: string; readonly value: string };
 
 /** What each count means. `flows_undecoded` is a shortfall, and the others are notes. */
 const COUNTED = {
@@ -49,7 +47,10 @@ class FlowReader {
       data.text(flow.is_replay) ||
       Object.entries({ request, response }).find(([, each]) => data.text(each.is_replay) === "true")?.[0];
     if (replay === "request") this.count("flows_replayed");
-    else if (this.wasEdited(flow)) return (this.count("flows_edited"), "unreadable");
+    else if (this.wasEdited(flow)) {
+      this.count("flows_edited");
+      return "unreadable";
+    }
 
     const [sent, received] = [this.headersOf(request), this.headersOf(response)];
     const start = data.number(request.timestamp_start) * 1000;

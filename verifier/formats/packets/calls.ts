@@ -3,16 +3,12 @@ import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
 import { deserialize, serialize } from "node:v8";
 import { LIMITS } from "../../base/limits.js";
+import type { Header } from "../exchange.js";
 import type { Found } from "../format.js";
 import type { RecordedBody } from "../repair/body.js";
-import type { RecordedMessage } from "../repair/index.js";
+import type { Recorded, RecordedMessage } from "../repair/index.js";
 import { noRoom } from "../stored-bytes.js";
 import type { Inbox } from "./inbox.js";
-
-export interface Header {
-  readonly name: string;
-  value: string;
-}
 
 export interface Message {
   /** Undefined until all have come. */
@@ -41,25 +37,14 @@ const OVERHEAD = 256;
 const READ_AHEAD = 128 * 1024;
 const CIPHER = "aes-256-ctr";
 
-export function headerIn({ headers = [] }: Pick<Message, "headers">, wanted: string): string | undefined {
-  const found = headers.filter(({ name }) => name.toLowerCase() === wanted);
-  return found.length > 0 ? found.map(({ value }) => value).join(", ") : undefined;
-}
-
 function bodyOf({ pieces, size, end }: Message): RecordedBody {
   if (size > LIMITS.textBytes) return { content: undefined, doubt: "too-long" };
   const content = size > 0 ? Buffer.concat(pieces) : undefined;
   return end === undefined ? { content, doubt: "cut" } : { content, sentSize: size, isEmpty: size === 0 };
 }
 
-function recordedOf({
-  method,
-  url,
-  start,
-  status,
-  request,
-  reply,
-}: Call): Extract<Found, { recorded: unknown }>["recorded"] {
+function recordedOf(call: Call): Recorded | "skipped" | "unreadable" {
+  const { method, url, start, status, request, reply } = call;
   if (!request.headers) return "unreadable";
   if (method === "CONNECT" || url === "*") return "skipped";
   const recorded = (message: Message): RecordedMessage => ({

@@ -1,5 +1,6 @@
 // Frames HTTP/1.1 (RFC 9112). Each direction is told by what it sends, so no port and no handshake is needed.
-import { headerIn, type Call, type Calls, type Header, type Message } from "./calls.js";
+import { headerIn, type Header } from "../exchange.js";
+import type { Call, Calls, Message } from "./calls.js";
 import { Http2, isHttp2 } from "./http2.js";
 import { Malformed, type Inbox, type Step } from "./inbox.js";
 
@@ -93,12 +94,13 @@ export class Http1 {
     this.open.add(call);
     const [, method = "", target = ""] = REQUEST_LINE.exec(yield* inbox.line(LONGEST_LINE)) ?? [];
     call.method = method.toUpperCase();
-    this.calls.setHeaders(call, request, yield* headersFrom(inbox));
-    const origin = `${inbox.isTls ? "https" : "http"}://${headerIn(request, "host") ?? "unnamed.invalid"}`;
+    const headers = yield* headersFrom(inbox);
+    this.calls.setHeaders(call, request, headers);
+    const origin = `${inbox.isTls ? "https" : "http"}://${headerIn(headers, "host") ?? "unnamed.invalid"}`;
     call.url = (target.startsWith("/") ? origin : "") + Buffer.from(target, "latin1").toString();
-    const length = lengthOf(request) ?? 0;
+    const length = lengthOf(headers) ?? 0;
     // A client that is refused in place of a 100 may go on to its next request.
-    const mayHoldBack = length !== 0 && headerIn(request, "expect") !== undefined;
+    const mayHoldBack = length !== 0 && headerIn(headers, "expect") !== undefined;
     if (mayHoldBack && REQUEST_LINE.test(yield* this.firstLine(inbox)) && reply.headers)
       return this.calls.end(call);
     yield* bodyFrom(inbox, length, (piece) => this.calls.add(call, request, piece));
@@ -124,16 +126,16 @@ export class Http1 {
         this.hasHoles ||= this.hasRequests || this.hasOrphans;
         this.hasOrphans = true;
       }
-      return yield* bodyFrom(inbox, lengthOf({ headers }) ?? 0, () => {});
+      return yield* bodyFrom(inbox, lengthOf(headers) ?? 0, () => {});
     }
-    if (status === 101 && headerIn({ headers }, "upgrade") === "h2c") return this.asHttp2().adopt(call);
+    if (status === 101 && headerIn(headers, "upgrade") === "h2c") return this.asHttp2().adopt(call);
     const { method, reply } = call;
     call.status = status;
     this.calls.setHeaders(call, reply, headers);
     const isTunnel = method === "CONNECT" && status < 300;
     if (isTunnel) this.isBetweenMessages = false;
     this.isUpgraded = status === 101;
-    const length = isTunnel || method === "HEAD" || [101, 204, 304].includes(status) ? 0 : lengthOf(reply);
+    const length = isTunnel || method === "HEAD" || [101, 204, 304].includes(status) ? 0 : lengthOf(headers);
     if (length === undefined) this.untilClose = { call, inbox };
     yield* bodyFrom(inbox, length ?? Infinity, (piece) => this.calls.add(call, reply, piece));
     this.complete(call, reply, inbox);
@@ -160,9 +162,9 @@ function* headersFrom(inbox: Inbox): Step<Header[]> {
 }
 
 /** RFC 9112 section 6.3. */
-function lengthOf(message: Pick<Message, "headers">): number | "chunked" | undefined {
-  if (/chunked$/i.test(headerIn(message, "transfer-encoding") ?? "")) return "chunked";
-  const declared = headerIn(message, "content-length");
+function lengthOf(headers: readonly Header[]): number | "chunked" | undefined {
+  if (/chunked$/i.test(headerIn(headers, "transfer-encoding") ?? "")) return "chunked";
+  const declared = headerIn(headers, "content-length");
   if (declared === undefined) return undefined;
   if (!/^(\d{1,15})(?:, ?\1)*$/.test(declared)) throw new Malformed();
   return Number.parseInt(declared, 10);

@@ -2,7 +2,8 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- The declarations' bundler follows only what a file names.
 /// <reference path="./hpack.d.ts" />
 import hpack, { type Decompressor } from "hpack.js";
-import { headerIn, type Call, type Calls, type Header } from "./calls.js";
+import { headerIn, type Header } from "../exchange.js";
+import type { Call, Calls } from "./calls.js";
 import { Malformed, type Inbox, type Step } from "./inbox.js";
 
 const PREFACE = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
@@ -116,7 +117,7 @@ export class Http2 {
     if (stream <= this.lastStream) return;
     const call = this.calls.begin(inbox);
     this.streams.set((this.lastStream = stream), call);
-    const part = (name: string): string => headerIn({ headers }, name) ?? "";
+    const part = (name: string): string => headerIn(headers, name) ?? "";
     call.method = part(":method").toUpperCase();
     const path = Buffer.from(part(":path"), "latin1").toString();
     call.url = path === "*" ? path : `${part(":scheme")}://${part(":authority") || part("host")}${path}`;
@@ -126,7 +127,7 @@ export class Http2 {
   private reply(stream: number, headers: Header[]): void {
     const call = this.streams.get(stream);
     if (stream % 2 === 1 && stream > this.lastStream) this.onOrphan();
-    const status = Number(headerIn({ headers }, ":status"));
+    const status = Number(headerIn(headers, ":status"));
     if (!call || !(status >= 200)) return;
     call.status = status;
     this.calls.setHeaders(call, call.reply, headers);

@@ -2,6 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { MIB } from "../../base/limits.js";
 import { decodeUtf8 } from "../../crypto/encodings.js";
 import { decompress } from "../../formats/content-coding.js";
+import { headerIn } from "../../formats/exchange.js";
 
 /** The largest body that a recording keeps, before and after decompression. */
 export const MOST_KEPT_BYTES = 32 * MIB;
@@ -128,7 +129,7 @@ function harRequest({ method, url, headers, body = "", cutShort }: Observed): Ha
 function harResponse({ status, headers, body = "", cutShort, decoded }: ObservedReply): HarEntry["response"] {
   const sent = Buffer.from(body);
   const message = harMessage(headers, sent.length);
-  const coding = valueOf(message, "content-encoding");
+  const coding = headerIn(message.headers, "content-encoding") ?? "";
   const content = decoded ? sent : decodeContent(sent, coding);
   const bytes = content ?? Buffer.alloc(0);
   const error = cutShort ?? (content ? undefined : "could not be decompressed");
@@ -138,7 +139,7 @@ function harResponse({ status, headers, body = "", cutShort, decoded }: Observed
     ...message,
     ...(decoded && coding !== "" && { bodySize: UNKNOWN_SIZE }),
     content: { size: bytes.length, ...harText(message, bytes) },
-    redirectURL: valueOf(message, "location"),
+    redirectURL: headerIn(message.headers, "location") ?? "",
     ...(error && { _error: error }),
   };
 }
@@ -155,18 +156,11 @@ function harMessage(headers: HeaderList, bodySize: number): HarMessage {
 }
 
 function harText(message: HarMessage, bytes: Buffer): HarText {
-  const mimeType = valueOf(message, "content-type");
+  const mimeType = headerIn(message.headers, "content-type") ?? "";
   const text = decodeUtf8(bytes);
   return text === undefined
     ? { mimeType, text: bytes.toString("base64"), encoding: "base64" }
     : { mimeType, text };
-}
-
-export function valueOf({ headers }: HarMessage, wanted: string): string {
-  return headers
-    .filter(({ name }) => name.toLowerCase() === wanted)
-    .map(({ value }) => value)
-    .join(", ");
 }
 
 function pairs(entries: HeaderList): HarPair[] {

@@ -10,13 +10,13 @@ import {
   tagOf,
 } from "../../contracts/common/reading/masks.js";
 import { decodeUtf8, toHex } from "../../crypto/encodings.js";
+import { headerIn } from "../../formats/exchange.js";
 import { matches, RULES, type Place } from "./allow-list.js";
 import { swapInBody, type Spare } from "./body-places.js";
 import {
   CLIENTS_HOST,
   decodeContent,
   queryPairs,
-  valueOf,
   type HarEntry,
   type HarPair,
   type HarText,
@@ -78,7 +78,7 @@ function textOf(body: HarText | undefined): string {
 /** HAR holds a request's body as it travelled. Gives it decompressed, or undefined if that fails. */
 function readableBody(request: HarEntry["request"]): HarText | undefined {
   const { postData = { mimeType: "", text: "" } } = request;
-  const coding = valueOf(request, "content-encoding");
+  const coding = headerIn(request.headers, "content-encoding") ?? "";
   if (coding === "" || postData.text === "") return postData;
   const sent = bytesOf(postData);
   const content = decodeContent(sent, coding);
