@@ -15,8 +15,30 @@ import { isLoopback, splitUrl } from "../../base/url.js";
 import { BypassWatch } from "./bypass.js";
 import { CLIENTS_HOST, harEntryOf, type HarEntry, type Observed } from "./har-entry.js";
 
+const LOOPBACK = "127.0.0.1";
+const TIMEOUT_MS = 30_000;
+const NO_TUNNELS = "HTTP/1.1 405 Method Not Allowed\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+
+export interface ProxyOptions {
+  readonly target: URL;
+  /** A free one if 0 or absent. */
+  readonly port?: number | undefined;
+  /** For the target's whole reply. */
+  readonly timeoutMs?: number;
+  readonly signal: AbortSignal;
+  /** Gets the URL that a client uses in place of the target. */
+  readonly onListening: (url: string) => void;
+  readonly onEntry: (entry: HarEntry) => void;
+  /** Told when a client may go on to the target without the proxy. */
+  readonly onEscape?: (part: string) => void;
+  /** Told when something else may have connected to a target on loopback. */
+  readonly onBypass?: () => void;
+  /** One line about a request that got no reply from the target. */
+  readonly onProblem: (message: string) => void;
+}
+
 /** In the sender's order and spelling, so that repeats survive. */
-export type HeaderList = readonly (readonly [name: string, value: string])[];
+type HeaderList = readonly (readonly [name: string, value: string])[];
 
 /** These describe one connection, not the message (RFC 9110, section 7.6.1). */
 const HOP_BY_HOP =
@@ -56,10 +78,10 @@ interface Outgoing {
   readonly path: string;
   readonly headers: HeaderList;
   readonly body: Buffer;
-  readonly watch?: BypassWatch | undefined;
+  readonly watch: BypassWatch | undefined;
 }
 
-export interface Answer {
+interface Answer {
   readonly status: number;
   readonly statusText: string | undefined;
   readonly headers: HeaderList;
@@ -78,7 +100,7 @@ async function readBody(message: IncomingMessage): Promise<Buffer | undefined> {
 }
 
 /** Only `target` decides where the connection goes: the path is never resolved against it. */
-export async function forward(target: URL, outgoing: Outgoing, signal: AbortSignal): Promise<Answer> {
+async function forward(target: URL, outgoing: Outgoing, signal: AbortSignal): Promise<Answer> {
   const { method, path, headers } = outgoing;
   const request = (target.protocol === "https:" ? httpsRequest : httpRequest)(target.origin, {
     method,
@@ -105,20 +127,12 @@ export async function forward(target: URL, outgoing: Outgoing, signal: AbortSign
   }
 }
 
-export interface Route {
-  readonly target: URL;
-  /** For the target's whole reply. */
-  readonly timeoutMs: number;
-  readonly onEntry: (entry: HarEntry) => void;
-  /** Told when a client may go on to the target without the proxy. */
-  readonly onEscape?: (part: string) => void;
-  readonly watch?: BypassWatch | undefined;
-  /** One line about a request that got no reply from the target. */
-  readonly onProblem: (message: string) => void;
+interface Route extends ProxyOptions {
+  readonly watch: BypassWatch | undefined;
 }
 
-export async function relay(route: Route, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const { target, timeoutMs } = route;
+async function relay(route: Route, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { target, timeoutMs = TIMEOUT_MS } = route;
   const method = request.method!;
   const path = pathAt(target, request.url!);
   const fail = (status: number, cause: string): void => {
@@ -194,28 +208,13 @@ function causeOf({ code = "", message }: NodeJS.ErrnoException): string {
   return message || code;
 }
 
-const LOOPBACK = "127.0.0.1";
-const TIMEOUT_MS = 30_000;
-const NO_TUNNELS = "HTTP/1.1 405 Method Not Allowed\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
-
-export interface ProxyOptions
-  extends Pick<Route, "target" | "onEntry" | "onEscape" | "onProblem">, Partial<Pick<Route, "timeoutMs">> {
-  /** A free one if 0 or absent. */
-  readonly port?: number | undefined;
-  /** Gets the URL that a client uses in place of the target. */
-  readonly onListening: (url: string) => void;
-  /** Told when something else may have connected to a target on loopback. */
-  readonly onBypass?: () => void;
-  readonly signal: AbortSignal;
-}
-
 /** Runs until `signal` aborts, and records what is then in flight as unanswered. Fails if `onEntry` throws. */
 export async function runProxy(options: ProxyOptions): Promise<void> {
   const { target, port = 0, signal, onBypass } = options;
   requireUsable(target, port);
   const targetPort = Number(target.port || (target.protocol === "https:" ? 443 : 80));
   const watch = onBypass && isLoopback(target.origin) ? new BypassWatch(targetPort, onBypass) : undefined;
-  const route: Route = { timeoutMs: TIMEOUT_MS, ...options, watch };
+  const route: Route = { ...options, watch };
   const inFlight = new Set<Promise<void>>();
   const failures: unknown[] = [];
   const stop = (): void => server.close().closeAllConnections();
