@@ -52,7 +52,7 @@ function valuesIn(text: string): JsonValue[] {
 }
 
 /** A signature that no contract describes may cover all of the object that holds it. */
-export function isSigned({ name, holder }: JsonValue): boolean {
+function isSigned({ name, holder }: JsonValue): boolean {
   let each: Holder | undefined = holder;
   for (let depth = 0; each && depth < MOST_SIGNED_DEPTH; each = each.parent, depth++)
     if (each.hasSignature && (!each.isKnown || matches(RULES.signedMembers, name))) return true;

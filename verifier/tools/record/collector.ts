@@ -106,7 +106,7 @@ const POLL_MS = 10;
 export interface Listeners {
   readonly onEntry: (entry: HarEntry) => void;
   /** Sees every message, those that are no part of an exchange too. */
-  readonly onMessage?: ((message: Notice) => void) | undefined;
+  readonly onMessage: (message: Notice) => void;
 }
 
 function privateFolder(): string {
@@ -178,7 +178,7 @@ export class Collector {
       if ("id" in message) exchanges.take(message.id, message);
       if ("pid" in message && !this.processes.get(message.pid))
         this.processes.set(message.pid, message.type === "hello");
-      this.listeners.onMessage?.(message);
+      this.listeners.onMessage(message);
     });
     const closed = new Promise<void>((resolve) => socket.on("close", () => resolve())).then(() => {
       this.connections.delete(socket);

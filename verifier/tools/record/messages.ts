@@ -31,7 +31,8 @@ export type Notice =
   | { type: "escape"; part: string }
   /** It loaded a native addon, whose connections no tap sees. */
   | { type: "addon" }
-  | CandidateMessage
+  /** `bytes` is in base64. */
+  | { type: "candidate"; source: Source; bytes: string }
   | (ExchangeEvent & { id: number });
 
 /** How a byte string was seen: on its way into a signature, into a hash, or being made. */
@@ -48,10 +49,3 @@ export const LONGEST_CANDIDATE = 40 * 1024;
 
 /** Set in the program's environment when the recorder wants candidates. */
 export const PREIMAGES_VARIABLE = "WIREPROOF_PREIMAGES";
-
-/** `bytes` is in base64. */
-interface CandidateMessage {
-  readonly type: "candidate";
-  readonly source: Source;
-  readonly bytes: string;
-}

@@ -1,7 +1,7 @@
 // What the plug-ins that recognise one exchange need kept of it, besides what any recording keeps.
 import type { Contract, Placed } from "../../core/contract.js";
 import type { Router } from "../../core/router.js";
-import type { Exchange, HeaderMap } from "../../formats/exchange.js";
+import type { Exchange } from "../../formats/exchange.js";
 import { allows, matches, RULES, treatmentOf, type Place, type Treatment } from "./allow-list.js";
 
 const SCHEME = /^\s*(bearer|basic|token|digest|dpop)\s/i;
@@ -16,7 +16,7 @@ export class PluginNeeds {
 
   static of(router: Router<Placed>, exchange: Exchange | undefined): PluginNeeds {
     const plugins = exchange ? router.pluginsFor(exchange).map(({ contract }) => contract) : [];
-    return plugins.length > 0 ? new PluginNeeds(plugins, exchange) : PluginNeeds.NONE;
+    return new PluginNeeds(plugins, exchange);
   }
 
   isDocument(target: string): boolean {
@@ -25,8 +25,7 @@ export class PluginNeeds {
 
   /** Gives a function that tells why a header of that side stays, if it does. No credential does. */
   headersOf(side: "request" | "reply"): (name: string, value: string) => "listed" | "signed" | undefined {
-    const headers: HeaderMap | undefined =
-      side === "request" ? this.exchange?.headers : this.exchange?.reply?.headers;
+    const headers = side === "request" ? this.exchange?.headers : this.exchange?.reply?.headers;
     const signed = new Set(
       this.plugins
         .flatMap((plugin) => (headers && plugin.signedHeaders?.(headers)) ?? [])
@@ -34,7 +33,7 @@ export class PluginNeeds {
     );
     return (written, value) => {
       const name = written.toLowerCase();
-      if (this.plugins.length === 0 || RULES.credential.test(name) || SCHEME.test(value)) return undefined;
+      if (RULES.credential.test(name) || SCHEME.test(value)) return undefined;
       if (this.plugins.some(({ allowList }) => matches(allowList.headers, name))) return "listed";
       return signed.has(name) && !RULES.key.test(name) && !matches(RULES.headers, name)
         ? "signed"
@@ -44,7 +43,7 @@ export class PluginNeeds {
 
   readonly treatmentOf = (place: Place, name: string, value: string): Treatment => {
     const usual = treatmentOf(place, name, value);
-    if (this.plugins.length === 0 || usual === "credential") return usual;
+    if (usual === "credential") return usual;
     const lists = this.plugins.map(({ allowList }) => allowList);
     const isSecret = lists.some(({ secretMembers = [] }) => matches(secretMembers, name));
     if (isSecret && place !== "query" && value !== "" && !RULES.pseudonym.test(value)) return "credential";

@@ -62,12 +62,11 @@ export async function recordProgram(
   command: readonly string[],
   options: ProgramOptions,
 ): Promise<ProgramEnd> {
-  const { onEntry, onEscape } = options;
+  const { onEntry, onMessage, onEscape } = options;
   const escapes = escapesOf(command, { cwd: process.cwd(), path: process.env.PATH });
   const collector = await Collector.listen({
     onEntry,
-    onMessage: (message) =>
-      message.type === "escape" ? onEscape(message.part) : options.onMessage?.(message),
+    onMessage: (message) => (message.type === "escape" ? onEscape(message.part) : onMessage(message)),
   });
   const env = {
     ...options.env,

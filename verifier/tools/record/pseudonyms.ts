@@ -247,18 +247,14 @@ export class Pseudonyms {
 }
 
 /** For a command's last lines. */
-export function describeSigned({
-  signed,
-  keptUnderSignature,
-}: Pick<Pseudonyms, "signed" | "keptUnderSignature">): string[] {
-  return [
-    ...(signed > 0
-      ? [`Bytes under a signature stay as they travelled. Exchanges that have some: ${signed}.`]
-      : []),
-    ...(keptUnderSignature > 0
-      ? [
-          `Take care with the file: exchanges that keep what looks like a credential, under a signature: ${keptUnderSignature}.`,
-        ]
-      : []),
-  ];
+export function describeSigned(counts: Pick<Pseudonyms, "signed" | "keptUnderSignature">): string[] {
+  const { signed, keptUnderSignature: kept } = counts;
+  const lines: string[] = [];
+  if (signed > 0)
+    lines.push(`Bytes under a signature stay as they travelled. Exchanges that have some: ${signed}.`);
+  if (kept > 0)
+    lines.push(
+      `Take care with the file: exchanges that keep what looks like a credential, under a signature: ${kept}.`,
+    );
+  return lines;
 }

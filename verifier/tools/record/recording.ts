@@ -27,7 +27,6 @@ export class Recording {
   readonly escapes: string[] = [];
   /** Where each line's `gaps` has its digit. */
   private readonly gapsAt: number[] = [];
-  private readonly isFile: boolean;
   private mayBeBypassed = false;
   private wholeBytes = 0;
   private failure: WireproofError | undefined;
@@ -35,10 +34,9 @@ export class Recording {
   private constructor(
     readonly path: string,
     private readonly descriptor: number,
+    private readonly isFile: boolean,
     private readonly isNew: boolean,
-  ) {
-    this.isFile = fstatSync(descriptor).isFile();
-  }
+  ) {}
 
   /** An earlier recording keeps its entries until `start`. */
   static create({ path, mayReplace }: Target): Recording {
@@ -46,9 +44,10 @@ export class Recording {
       const isNew = !existsSync(path);
       const { O_WRONLY, O_CREAT, O_EXCL } = constants;
       const descriptor = openSync(path, O_WRONLY | O_CREAT | (mayReplace ? 0 : O_EXCL), OWNER_ONLY);
+      const isFile = fstatSync(descriptor).isFile();
       // An overwritten file would keep its old mode.
-      if (fstatSync(descriptor).isFile()) fchmodSync(descriptor, OWNER_ONLY);
-      return new Recording(path, descriptor, isNew);
+      if (isFile) fchmodSync(descriptor, OWNER_ONLY);
+      return new Recording(path, descriptor, isFile, isNew);
     } catch (cause) {
       throw outputError(path, cause);
     }
@@ -120,14 +119,10 @@ export class Recording {
   private write(text: string, position: number): number {
     const bytes = Buffer.from(text);
     try {
-      for (let done = 0; done < bytes.length;)
-        done += writeSync(
-          this.descriptor,
-          bytes,
-          done,
-          bytes.length - done,
-          this.isFile ? position + done : null,
-        );
+      for (let done = 0; done < bytes.length;) {
+        const at = this.isFile ? position + done : null;
+        done += writeSync(this.descriptor, bytes, done, bytes.length - done, at);
+      }
     } catch (cause) {
       this.failure = this.breakOff(cause);
       throw this.failure;
