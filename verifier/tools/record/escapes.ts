@@ -51,7 +51,7 @@ function startOf(file: string): string | undefined {
   });
 }
 
-class Search {
+class EscapeSearch {
   readonly found = new Set<string>();
   private readonly functions = new Set<string>();
   private scripts = 0;
@@ -61,10 +61,13 @@ class Search {
     private readonly path = "/usr/bin:/bin",
   ) {}
 
-  command([first, ...rest]: readonly string[]): unknown {
+  command([first, ...rest]: readonly string[]): void {
     if (first === undefined) return;
     const name = basename(first).replace(/\.exe$/i, "");
-    if (ASSIGNMENT.test(first)) return [this.variables([first]), this.command(rest)];
+    if (ASSIGNMENT.test(first)) {
+      this.variables([first]);
+      return this.command(rest);
+    }
     if (name === "cd") this.cwd = resolve(this.cwd, rest.at(-1) ?? "");
     if (NODE.has(name) || first === process.execPath || this.functions.has(first)) return;
     // A project's own ./test is not the system's.
@@ -84,13 +87,12 @@ class Search {
     if (words.some((word) => OUR_VARIABLE.test(word))) this.found.add(UNLOADED);
   }
 
-  private prefixed(name: string, words: readonly string[]): unknown {
+  private prefixed(name: string, words: readonly string[]): void {
     if (name === "command" && /^-[vV]$/.test(words[0] ?? "")) return;
     const start = words.findIndex((word) => !/^(-[\w-]*|[\d.]+[smh]?)$/.test(word));
     const flags = start < 0 ? words : words.slice(0, start);
-    if (/^(env|exec)$/.test(name) && flags.some((flag) => !/^-[S-]$/.test(flag)))
-      return this.found.add(UNLOADED);
-    return this.command(words.slice(flags.length));
+    if (/^(env|exec)$/.test(name) && flags.some((flag) => !/^-[S-]$/.test(flag))) this.found.add(UNLOADED);
+    else this.command(words.slice(flags.length));
   }
 
   private shell(words: readonly string[]): void {
@@ -119,15 +121,18 @@ class Search {
     for (const words of script.commands) this.command(words);
   }
 
-  private program(word: string, args: readonly string[]): unknown {
+  private program(word: string, args: readonly string[]): void {
     const folders = word.includes("/") ? [""] : this.path.split(delimiter);
     const file = folders.map((folder) => resolve(this.cwd, folder, word)).find(isFile);
-    // A program that is missing cannot start, but a script may make it first, or find it elsewhere.
-    if (!file) return (this.scripts > 0 || process.platform === "win32") && this.found.add(UNFOLLOWED);
+    if (!file) {
+      // A program that is missing cannot start, but a script may make it first, or find it elsewhere.
+      if (this.scripts > 0 || process.platform === "win32") this.found.add(UNFOLLOWED);
+      return;
+    }
     const interpreter = /^#!\s*(\S.*)/.exec(startOf(file) ?? "")?.[1]?.trim();
-    if (!interpreter) return this.found.add(`the program ${basename(file)}`);
-    if (++this.scripts > MOST_SCRIPTS) return this.found.add(UNFOLLOWED);
-    return this.command([...interpreter.split(/\s+/), file, ...args]);
+    if (!interpreter) this.found.add(`the program ${basename(file)}`);
+    else if (++this.scripts > MOST_SCRIPTS) this.found.add(UNFOLLOWED);
+    else this.command([...interpreter.split(/\s+/), file, ...args]);
   }
 }
 
@@ -139,7 +144,7 @@ function gitVerb(words: readonly string[]): string {
 
 /** Each is a phrase such as "the program curl". None, if all that can use the network is Node with the preload. */
 export function escapesOf(command: readonly string[], { cwd, path }: Surroundings): string[] {
-  const search = new Search(cwd, path);
+  const search = new EscapeSearch(cwd, path);
   search.command(command);
   return [...search.found];
 }
