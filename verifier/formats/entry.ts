@@ -69,9 +69,10 @@ export function toExchange(
 
 /** Epoch milliseconds, with any finer digits kept. A time without a zone is UTC, whatever the machine's zone. */
 function parseStartTime(value: unknown): number | undefined {
-  const usual = typeof value === "string" && isUsualTime(value) ? parseTime(value) : undefined;
+  if (typeof value !== "string") return undefined;
+  const usual = isUsualTime(value) ? parseTime(value) : undefined;
   if (usual !== undefined) return usual;
-  const match = typeof value === "string" ? ISO_8601.exec(value) : null;
+  const match = ISO_8601.exec(value);
   if (!match) return undefined;
   const [, date, time, fraction = "0", hours = "+00", minutes = "00"] = match;
   const instant = Date.parse(`${date}T${time}${hours}:${minutes}`) + Number(`0.${fraction}`) * 1000;

@@ -11,6 +11,8 @@ interface Member {
 const PLAIN_NAME = /^[A-Za-z_@][\w@.-]{0,31}$/;
 const DEEPEST = 5;
 const REPLY = /(^|[/_.-])(res|resp|response|reply|sent|upstream)([/_.A-Z-]|$)/;
+const HEADER_NAME =
+  /(x[_-][\w-]+|content[_-](?:type|length)|cache[_-]control|retry[_-]after|(?<=[_/])(?:authorization|date|link))$/i;
 
 /** The shallowest come first, and nothing from inside headers or a body. */
 function membersOf(line: object): Member[] {
@@ -45,10 +47,7 @@ export function startingMap(line: object): string {
       .filter(({ pointer }) => REPLY.test(pointer) === isReply)
       .map(({ pointer }) => pointer);
     const named = own.flatMap((pointer) => {
-      const name =
-        /(x[_-][\w-]+|content[_-](?:type|length)|cache[_-]control|retry[_-]after|(?<=[_/])(?:authorization|date|link))$/i.exec(
-          pointer,
-        )?.[0];
+      const name = HEADER_NAME.exec(pointer)?.[0];
       return name ? `${name.toLowerCase().replaceAll("_", "-")}: ${pointer}` : [];
     });
     const encoded = own.find((pointer) => /body.*(base64|b64)$/i.test(pointer));

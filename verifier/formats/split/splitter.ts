@@ -55,7 +55,7 @@ export class Splitter {
 
     const { text, value } = parsePiece(piece);
     if (isEntry(value)) {
-      this.onPart({ kind: "entry", line: piece.line, value, bytes: this.sizeOf(piece) });
+      this.passEntry(piece, value);
       return yield* this.harLines();
     }
     if (isObject(value) && isObject(value.log) && ("entries" in value.log || "creator" in value.log)) {
@@ -102,13 +102,12 @@ export class Splitter {
     if (first !== OPEN_OBJECT) throw this.error("expected a HAR entry, which is a JSON object");
     const piece = yield* this.piece({});
     if (typeof piece !== "object") return false;
-    this.onPart({
-      kind: "entry",
-      line: piece.line,
-      value: parsePiece(piece).value,
-      bytes: this.sizeOf(piece),
-    });
+    this.passEntry(piece, parsePiece(piece).value);
     return true;
+  }
+
+  private passEntry(piece: Piece, value: unknown): void {
+    this.onPart({ kind: "entry", line: piece.line, value, bytes: this.sizeOf(piece) });
   }
 
   private *peek(): Step<number | undefined> {

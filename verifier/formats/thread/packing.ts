@@ -10,34 +10,33 @@ export class Packed {
   readonly list: unknown[] = [];
   private readonly places = new Map<string, number>();
 
-  addText(text: string): void {
+  add(item: CaptureItem): void {
+    const { list } = this;
+    if (item.type === "document") return void list.push(item);
+    const { at, start, end, method, origin, path, query, reply } = item;
+    list.push(at.input, at.recording, at.exchange, at.line, start, end);
+    for (const text of [method, origin, item.prefix, path, query]) this.addText(text);
+    this.addContents(item.headers, item.body);
+    list.push(reply?.status);
+    if (reply) this.addContents(reply.headers, reply.body);
+    list.push(item.habits.join(), item.recordedBy, item.provoked, item.probe);
+  }
+
+  private addContents(headers: HeaderMap, { state, text, bytes, tooLong }: Body): void {
+    this.list.push(headers.size);
+    headers.forEach((value, name) => {
+      this.addText(name);
+      this.addText(value);
+    });
+    // A copy, since a small Buffer would take its whole pool along.
+    this.list.push(STATES.indexOf(tooLong ? "too-long" : state), text, bytes && new Uint8Array(bytes));
+  }
+
+  private addText(text: string): void {
     const place = this.places.get(text);
     if (place === undefined) this.places.set(text, this.list.length);
     this.list.push(place ?? text);
   }
-}
-
-function packContents(packed: Packed, headers: HeaderMap, { state, text, bytes, tooLong }: Body): void {
-  const { list } = packed;
-  list.push(headers.size);
-  headers.forEach((value, name) => {
-    packed.addText(name);
-    packed.addText(value);
-  });
-  // A copy, since a small Buffer would take its whole pool along.
-  list.push(STATES.indexOf(tooLong ? "too-long" : state), text, bytes && new Uint8Array(bytes));
-}
-
-export function pack(packed: Packed, item: CaptureItem): void {
-  const { list } = packed;
-  if (item.type === "document") return void list.push(item);
-  const { at, start, end, method, origin, path, query, reply } = item;
-  list.push(at.input, at.recording, at.exchange, at.line, start, end);
-  for (const text of [method, origin, item.prefix, path, query]) packed.addText(text);
-  packContents(packed, item.headers, item.body);
-  list.push(reply?.status);
-  if (reply) packContents(packed, reply.headers, reply.body);
-  list.push(item.habits.join(), item.recordedBy, item.provoked, item.probe);
 }
 
 export function unpack(list: readonly unknown[]): CaptureItem[] {
@@ -53,11 +52,9 @@ export function unpack(list: readonly unknown[]): CaptureItem[] {
     return map;
   };
   const body = (): Body => {
-    const [state, text, bytes] = [
-      STATES[next<0 | 1 | 2 | 3>()],
-      next<string>(),
-      next<Uint8Array | undefined>(),
-    ];
+    const state = STATES[next<0 | 1 | 2 | 3>()];
+    const text = next<string>();
+    const bytes = next<Uint8Array | undefined>();
     if (state === "too-long") return { state: "damaged", text, tooLong: true };
     return bytes ? { state, text, bytes: Buffer.from(bytes) } : { state, text };
   };

@@ -4,7 +4,7 @@ import type { InputSummary } from "../exchange.js";
 import { readHar } from "../read-har.js";
 import { PlainSource } from "../source.js";
 import { bytesAtPath } from "../stored-bytes.js";
-import { pack, Packed } from "./packing.js";
+import { Packed } from "./packing.js";
 
 /** A weight is roughly the bytes that items take. Each message costs time, and a large one memory. */
 const MESSAGE_WEIGHT = 160 * 1024;
@@ -31,7 +31,7 @@ async function send(
       const next = await batches.next();
       const { list } = packed;
       const from = list.length;
-      for (const item of next.done ? [] : next.value) pack(packed, item);
+      for (const item of next.done ? [] : next.value) packed.add(item);
       for (let at = from; at < list.length; at++) weight += weightOf(list[at]);
       if (weight < MESSAGE_WEIGHT && !next.done) continue;
       if (weight > HEAVIEST_MESSAGE) return undefined;
