@@ -22,7 +22,7 @@ async function reportOf(scene, spoil, Place = Stage) {
     Place === Stage ? { happiness: { owner: stage.owner.identity.address, maintainers: [] } } : undefined;
   return audit({
     inputs: [{ name: "scene", content: harFile(stage.entries) }],
-    coverage: "callers",
+    coverage: stage.coverage ?? "callers",
     profile,
   });
 }
@@ -163,6 +163,21 @@ circumstance(
   (entry) => refused(entry, 400, "invalid_envelope"),
   async ({ ada }) => ada.checkIn({ id: (await ada.checkIn()).id }),
 );
+
+const counted = (withdraw) => async (s) => {
+  s.coverage = "complete";
+  const { id } = await contribute(s.agent("dee"));
+  for (const agent of [s.ada, s.ben, s.cyd]) await contribute(agent);
+  await withdraw(s.agent("dee"), id);
+  await s.ada.aggregate();
+};
+for (const withdraw of [(agent) => agent.setConsent(false), (agent, id) => agent.delete(id)])
+  circumstance(
+    "aggregate.recount",
+    counted(withdraw),
+    (entry) => replaced(entry, "total_contributed_checkins", 4),
+    counted(() => {}),
+  );
 
 const fromStart = { after_seq: "0" };
 for (const hard of [converse, async (s) => [await converse(s), await s.ben.say(), s.clock.advance(WEEK)]])

@@ -67,10 +67,11 @@ function judgeWeekParameter(call: Call): Outcome {
 }
 
 /** The reads of a week that was withheld although somebody had contributed to it. */
-function withheldCohorts({ aggregates, recount, gate }: Service): AggregateRead[] {
+function withheldCohorts({ aggregates, recount, gate, statedOwners }: Service): AggregateRead[] {
+  const [stated] = statedOwners;
   return aggregates.filter((read) => {
     const { isPublished, week } = read.aggregate;
-    return !isPublished && week !== undefined && recount.hasContributor(read, gate().owner);
+    return !isPublished && week !== undefined && recount.hasContributor(read, gate().owner ?? stated);
   });
 }
 

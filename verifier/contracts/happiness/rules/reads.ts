@@ -1,8 +1,8 @@
 import { oncePer } from "../../../base/collections.js";
 import { named, pointersTo, pointerTo, type Member } from "../../../base/members.js";
-import { compare } from "../../../base/sorted.js";
 import {
   breach,
+  byStart,
   EXACT_BYTES,
   isDone,
   mayHaveLanded,
@@ -137,9 +137,8 @@ const longestKept = oncePer(({ callers }: Service) => {
     const create = calls.find((call) => isCreate(call) && isDone(call));
     return create ? { create, deletion: calls.find(isDelete) } : [];
   });
-  return kept
-    .sort((a, b) => compare(b.deletion?.start ?? Infinity, a.deletion?.start ?? Infinity))
-    .slice(0, 2);
+  const deleted = kept.filter(({ deletion }) => deletion).sort((a, b) => byStart(b.deletion!, a.deletion!));
+  return [...kept.filter(({ deletion }) => !deletion), ...deleted].slice(0, 2);
 });
 
 /** The last pages that hold nothing of another caller, who had a record all the while. */

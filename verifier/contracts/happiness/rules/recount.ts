@@ -1,5 +1,6 @@
 import { membersOf, named, type Member } from "../../../base/members.js";
 import {
+  amid,
   breach,
   PASS,
   type Exchange,
@@ -136,6 +137,13 @@ function judgeRecount({ read, mismatch }: Recounted, service: Service): Outcome 
   });
 }
 
+function follows(route: "consent" | "delete"): (recounted: Recounted, service: Service) => unknown {
+  return ({ read }, { recount, history }) => {
+    const withdrawal = recount.firstWithdrawals.get(route);
+    return withdrawal && history.before(withdrawal, read);
+  };
+}
+
 function judgeRetention(read: AggregateRead, service: Service): Outcome | undefined {
   const { aggregate } = read;
   const time = service.timeOf(read);
@@ -168,7 +176,17 @@ export const recount: Topic = {
       readings: [
         "A deletion that failed may have suppressed its caller's summaries, so a recount no longer demands that caller's earlier contributions.",
       ],
-      rules: [eachService.each("server", recounted, judgeRecount)],
+      rules: [
+        eachService.each(
+          "server",
+          recounted,
+          amid(
+            "after a revocation",
+            amid("after a deletion", judgeRecount, follows("delete")),
+            follows("consent"),
+          ),
+        ),
+      ],
     },
     {
       id: "happiness.aggregate.retention",

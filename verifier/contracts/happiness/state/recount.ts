@@ -173,6 +173,8 @@ function besideReads(writes: readonly HappinessEvent[], reads: readonly Timed[])
 export class Recount {
   /** Anyone who may have contributed. */
   readonly contributors: string[] = [];
+  /** By route, the first request with which a contributor took something back. */
+  readonly firstWithdrawals = new Map<string, HappinessEvent>();
   /** By recording, its reads of the aggregate. */
   private readonly reads: Map<number, AggregateRead[]>;
   /** By recording and week, what each caller weighs on that recording's clock. */
@@ -201,6 +203,10 @@ export class Recount {
   learn(account: Account): void {
     if (account.creates.every(({ sent }) => sent?.hasProjection === false)) return;
     this.contributors.push(account.caller);
+    const revocations = account.consents.filter(({ result }) => result?.enabled === false);
+    for (const each of [revocations.find(isDone), account.deletes.find(isDone)])
+      if (each && byStart(each, this.firstWithdrawals.get(each.kind) ?? each) <= 0)
+        this.firstWithdrawals.set(each.kind, each);
     for (const [recording, weeks] of this.weights) {
       const contributions = contributionsOf(account, recording);
       for (const [week, byCaller] of weeks) {
