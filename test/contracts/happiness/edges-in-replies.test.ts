@@ -321,3 +321,17 @@ edge(
   },
   ["undecided"],
 );
+
+edge(
+  "a consent record in whole seconds is still no default",
+  "delete.removed server",
+  async (s, shown) => {
+    s.settings.defects = new Set(["delete-all-keeps-revocation"]);
+    await s.ada.setConsent(true);
+    replaced(await s.entry(s.ada.setConsent(false)), "effective_time", "2026-10-07T09:30:00Z");
+    await s.ada.deleteAll();
+    replaced(await s.entry(s.ada.export()), "effective_time", shown);
+  },
+  ["2026-10-07T09:30:00Z", "violation"],
+  ["2026-10-07T09:30:01Z", "warning"],
+);

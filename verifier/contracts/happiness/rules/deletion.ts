@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { lazy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import {
@@ -170,12 +171,16 @@ function judgeConsentGone(page: PageEvent, { consent, history }: Account): Outco
   // A delete-all that is still under way has written a revocation, and not yet deleted it.
   if (!wipes.every((each) => history.before(each, page) ?? (each.fromHandler && !isDone(each))))
     return undefined;
+  // A time in whole seconds does not tell one record from all others, and still tells it from a default.
+  const isNoDefault = consent
+    .during(wipe)
+    .value.some(({ state }) => state !== "unknown" && !!state.since && isDeepStrictEqual(state, shown));
   return breach({
     ...details,
     message: "An export still held a consent record after a delete-all had succeeded.",
     remedy: "Delete the keys under the consent prefix too, once the revocation is written.",
     observed: `consent off at revision ${shown.revision}`,
-    given: survived ? [survived] : [inForce, MAY_BE_DEFAULT],
+    given: survived ? [survived] : [inForce, !isNoDefault && MAY_BE_DEFAULT],
   });
 }
 
