@@ -236,6 +236,7 @@ t.test("a header loses the white space around it, and a logger's escapes", async
     `${link}\r`,
     ` ${link}\r\n`,
     link.replaceAll('"', "\\x22"),
+    `${link.replaceAll('"', '\\"')}\\r`,
     link.replaceAll('"', "\\\\x22"),
     link.replaceAll('"', '\\"').replace("/", "\\/"),
     link.replaceAll('"', "\\u0022").replace("+", "\\u002B"),

@@ -74,10 +74,9 @@ function asSent(value: string): string {
   const trimmed = value.trim();
   // Whatever escapes a value escapes its quotes too, so beside a bare one each backslash is the sender's.
   if (!trimmed.includes("\\") || /(?<!\\)"/.test(trimmed)) return trimmed;
-  return trimmed.replace(
-    ESCAPE,
-    (_, mark?: string, hex = "") => mark ?? String.fromCharCode(Number.parseInt(hex, 16)),
-  );
+  return trimmed
+    .replace(/\\r$/, "")
+    .replace(ESCAPE, (_, mark?: string, hex = "") => mark ?? String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
 /** Any client sends some standard name with a hyphen, so underscores in the place of them all are a logger's. */
