@@ -335,3 +335,19 @@ edge(
   ["2026-10-07T09:30:00Z", "violation"],
   ["2026-10-07T09:30:01Z", "warning"],
 );
+
+edge(
+  "a replay's shifted time may meet its Date by chance",
+  "envelope.id-time server",
+  async (s, status, showsTimely) => {
+    s.options.coverage = undefined;
+    const envelope = await s.ada.checkIn();
+    if (!showsTimely) s.entries.pop();
+    s.clock.advance(WEEK);
+    const entry = await s.entry(s.ada.submit(envelope));
+    replaced(entry, "received_at", isoTime(startOf(entry))).response.status = status;
+  },
+  [200, false, "warning"],
+  [200, true, "violation"],
+  [201, false, "violation"],
+);

@@ -11,7 +11,9 @@ import {
   ourReading,
   PASS,
   recordedRight,
+  rightElsewhereOn,
   type BreachDetails,
+  type Claim,
   type Outcome,
   type TimeRange,
 } from "../../../contract.js";
@@ -29,6 +31,7 @@ import type { Call } from "../wire/call.js";
 
 export const ID_WINDOW_MS = 5 * MINUTE_MS;
 
+const STORED_ID = "storing an id";
 const SENT_ID = `${REQUEST_BODY}/id`;
 const MAY_BE_RETRY = ourReading(
   "An id that was sent before may be sent again at any age, and this one may have been.",
@@ -96,7 +99,7 @@ function judgeNewId(attempt: Attempt, account: Account): Outcome | undefined {
 function judgeRefusedId({ create, sent, before }: Attempt, { history }: Account): Outcome | undefined {
   if (isDone(create) || mayBeStored(before) || !driftOf(sent.id, history.serverTime(create).value))
     return undefined;
-  return isRefusedAsFlawed(create) ? GUARDED : ANSWER_UNCLEAR;
+  return isRefusedAsFlawed(create) ? { ...GUARDED, about: STORED_ID } : ANSWER_UNCLEAR;
 }
 
 function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {
@@ -107,27 +110,31 @@ function judgeBareId({ sent, reader: { at } }: Call): Outcome | undefined {
   return drift ? outOfWindow(sent.id, drift, { message, pointer: SENT_ID, given: [MAY_BE_RETRY] }) : PASS;
 }
 
-/** A sanitiser may fix or shift the times in bodies. This `received_at` agrees with neither its id nor a create's Date. */
-export function mayBeShifted({ kind, call: { exchange }, record }: RecordInCall): boolean {
+/** A sanitiser may fix or shift the times in bodies. Where `received_at` is off its id, only a create's Date can bear it out. */
+export function unlessShifted({
+  call: { route, status, exchange },
+  record,
+}: RecordInCall): Claim | undefined {
   const { id = "", receivedAt } = record;
-  if (!exchange || !receivedAt || !isUlid(id) || !driftOf(id, rangeAt(receivedAt.value))) return false;
-  return kind !== "create" || !(Math.abs(receivedAt.value - (dateOf(exchange) ?? NaN)) <= ID_WINDOW_MS);
+  if (!exchange || !receivedAt || !isUlid(id) || !driftOf(id, rangeAt(receivedAt.value))) return undefined;
+  const isDated =
+    route === "create" && Math.abs(receivedAt.value - (dateOf(exchange) ?? NaN)) <= ID_WINDOW_MS;
+  if (!isDated) return EXACT_BYTES;
+  // A replay's time may meet its Date by chance.
+  return status === 201 ? undefined : rightElsewhereOn(STORED_ID);
 }
 
 function judgeStoredId(served: RecordInCall): Outcome | undefined {
-  const {
-    kind = "",
-    record: { id, receivedAt, member },
-  } = served;
+  const { id, receivedAt, member } = served.record;
   if (id === undefined || !receivedAt || !isUlid(id)) return undefined;
   const drift = driftOf(id, rangeAt(receivedAt.value));
-  const message = "The server stored an id whose time is more than five minutes from its receipt.";
   // A server that never checks the time stores a timely id too.
-  if (!drift) return recordedRight(kind);
+  if (!drift) return recordedRight(STORED_ID);
   return outOfWindow(id, drift, {
-    message,
+    message: "The server stored an id whose time is more than five minutes from its receipt.",
     pointer: pointerTo(childOf(member, "id")),
-    given: [mayBeShifted(served) && EXACT_BYTES],
+    about: STORED_ID,
+    given: [unlessShifted(served)],
   });
 }
 

@@ -26,7 +26,7 @@ import { allAbsent, deletionsIn, isExact, storedIn, type Stored } from "../state
 import type { Call } from "../wire/call.js";
 import { BYTE_MEMBERS, textMember, type WireEnvelope } from "../wire/envelope.js";
 import { inRecord, type ServedRecord } from "../wire/record.js";
-import { mayBeShifted } from "./id-time.js";
+import { unlessShifted } from "./id-time.js";
 import { onSuccess } from "./shared.js";
 
 const STABLE_METADATA = [
@@ -195,7 +195,7 @@ function judgeWeek(served: RecordInCall): Outcome {
     expected,
     observed: week.value,
     pointer: pointerTo(week.member),
-    given: [mayBeShifted(served) && EXACT_BYTES],
+    given: [unlessShifted(served)],
   });
 }
 

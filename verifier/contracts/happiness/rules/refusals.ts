@@ -92,7 +92,11 @@ function judgeRevocation(write: ConsentEvent, account: Account): Outcome | undef
   const reason = { ...write, code: code.replace(/consent/i, "") };
   const isFlawed = wasRefusedAs(CALLS_IT_FLAWED, reason) || wasRefusedAs(LACKS_A_MEMBER, reason);
   return isFlawed && [400, 422].includes(status)
-    ? refused(write, "A well-formed revocation was refused as flawed.", inForce)
+    ? refused(
+        write,
+        "A well-formed revocation was refused as flawed.",
+        account.consent.throughout(inForce, write),
+      )
     : undefined;
 }
 
