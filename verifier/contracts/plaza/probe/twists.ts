@@ -14,7 +14,7 @@ import {
 } from "../constructions/constants.js";
 import type { Friends } from "./friends.js";
 
-interface Twist {
+export interface Twist {
   /** Laid over the artifact before it is signed, so that its signature is right. */
   readonly signed?: object;
   /** Laid over it afterwards. */
