@@ -77,24 +77,25 @@ export function passedOn(about: string): Pass {
 type Check<Given extends unknown[]> = (...given: Given) => Outcome | undefined;
 
 /**
- * Has a check name what makes some occasions harder than others of their kind, such as "over several pages". A baseline's
- * fault that showed only in that circumstance is fixed only by a pass in it. No verdict depends on this.
+ * Has a check name the circumstances that make an occasion harder than others of its kind, such as "over several pages".
+ * A baseline's fault that showed only in one is fixed only by a pass in it. No verdict depends on this.
  */
 export function amid<Given extends unknown[]>(
-  circumstance: string,
   check: Check<Given>,
-  holds: NoInfer<(...given: Given) => unknown> = () => true,
+  tests: NoInfer<Readonly<Record<string, (...given: Given) => unknown>>>,
 ): Check<Given> {
+  const names = Object.keys(tests);
   return (...given) => {
     const outcome = check(...given);
-    if (!outcome || outcome.kind === "undecided" || !holds(...given)) return outcome;
-    return { ...outcome, circumstances: [...(outcome.circumstances ?? []), circumstance] };
+    if (!outcome || outcome.kind === "undecided") return outcome;
+    const circumstances = names.filter((name) => tests[name]!(...given));
+    return circumstances.length > 0 ? { ...outcome, circumstances } : outcome;
   };
 }
 
-/** For a rule whose every occasion is in that circumstance. */
+/** A pass by what the server held back in this circumstance. Like `GUARDED`, it says nothing for the recorder. */
 export function passedAmid(circumstance: string): Pass {
-  return { kind: "pass", circumstances: [circumstance] };
+  return { ...GUARDED, circumstances: [circumstance] };
 }
 
 /** No pass, since it tests no duty. It only shows that the recorder keeps this kind of occasion right. */

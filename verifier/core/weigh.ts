@@ -21,6 +21,7 @@ export interface Grounds {
   readonly isInWhole: boolean;
   readonly handling: Handling | undefined;
   readonly about: string;
+  /** For baselines only. */
   readonly circumstances: readonly string[];
 }
 

@@ -1,6 +1,6 @@
 // The contract names few members and few codes, so a service's own must neither hide a fault nor feign one.
 import { isoTime, MINUTE, WEEK } from "../../../fixtures/clock.js";
-import { answered, edited, refused, replaced, startOf, timed } from "../edges.js";
+import { answered, edited, headed, refused, replaced, startOf, timed } from "../edges.js";
 import { edge, unlinked } from "./edge.js";
 
 const nothing = () => {};
@@ -350,4 +350,35 @@ edge(
   [200, false, "warning"],
   [200, true, "violation"],
   [201, false, "violation"],
+);
+
+edge(
+  "a Date that runs ahead does not age a record",
+  "reads.complete server",
+  async (s) => {
+    for (const read of ["export", "list"]) {
+      await s.ada.checkIn();
+      await s.ada[read](10);
+    }
+    for (const entry of s.entries)
+      headed(entry, "response", { date: new Date(startOf(entry) + 2 * MINUTE).toUTCString() });
+  },
+  ["pass"],
+);
+
+edge(
+  "a week that was withheld does not show that the recorder keeps counts",
+  "aggregate.minimum-cohort server",
+  async (s) => {
+    s.options.coverage = undefined;
+    for (const agent of [s.ada, s.ben, s.cyd]) {
+      await agent.setConsent(true);
+      await agent.contribute();
+      await agent.aggregate();
+    }
+    replaced(s.entries.at(-1), "participating_agents", 0);
+    for (const entry of s.entries)
+      if (entry.request.method === "POST") headed(entry, "request", { "x-agent-sig": "***" });
+  },
+  ["warning"],
 );

@@ -305,3 +305,20 @@ t.test(
     t.notMatch(await shortfallsAfter(({ ada }) => ada.publish()), "missed requests");
   },
 );
+
+for (const [duty, ask] of [
+  ["receipt.replay server", (s, envelope) => s.ada.send(envelope)],
+  ["receive.history-readable server", (s) => s.ben.receive()],
+])
+  edge(
+    "a retired key may be a revoked one",
+    duty,
+    async (s, code) => {
+      await openAndWait(s);
+      const envelope = await s.ada.say();
+      s.clock.advance(2 * WEEK);
+      refused(await s.entry(ask(s, envelope)), 410, code);
+    },
+    ["PRIVATE_KEY_RETIRED", "undecided"],
+    ["PRIVATE_CHANNEL_RETIRED", "violation"],
+  );

@@ -32,7 +32,7 @@ function objection(clause: CheckedClause, outcome: Outcome | undefined, occasion
   return outcome?.kind === "breach" ? [{ clause, breach: outcome, occasion }] : [];
 }
 
-/** The rule reports each loss once, perhaps at a list, so the exports are also compared by themselves. */
+/** The rule may report a loss only at a list, so the exports are also compared by themselves. */
 function* againstExports(account: Account): Generator<Objection> {
   const all = account.traversals.filter((each) => isStill(each, account));
   const exports = all.filter(({ kind }) => kind === "export");

@@ -251,7 +251,7 @@ export const create: Topic = {
         eachCaller.each(
           "server",
           against(isSame),
-          amid("after five minutes", amid("after a revocation", judgeReplay, outlivesConsent), isLate),
+          amid(judgeReplay, { "after five minutes": isLate, "after a revocation": outlivesConsent }),
         ),
         eachCaller.each("server", racers, judgeRace(bothNew, "HTTP 200 and the same record")),
       ],
@@ -268,9 +268,10 @@ export const create: Topic = {
         eachCaller.each(
           "server",
           against(isOther),
-          amid("with only its projection changed", judgeConflict, ({ sent, before }) =>
-            storedIn(before).every(({ content }) => content === sent.content),
-          ),
+          amid(judgeConflict, {
+            "with only its projection changed": ({ sent, before }) =>
+              storedIn(before).every(({ content }) => content === sent.content),
+          }),
         ),
         eachCaller.each("server", racers, judgeRace(bothWon, describeStatus(409, CODES.conflict))),
         eachCaller.each("server", ({ attempts }) => attempts, judgeFreeId),

@@ -39,7 +39,8 @@ import { launch, privateData, threats } from "../sources.js";
 import type { Account, Attempt, Sighting, Traversal } from "../state/account.js";
 import { wasWiped } from "../state/consents.js";
 import { isGateRefusal } from "../state/gate.js";
-import { allAbsent, allStored, CLOCK_SKEW_MS, deletionsIn, rangeAt, type Held } from "../state/records.js";
+import { receivedBefore } from "../state/receipt-times.js";
+import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { isTurnedDownAs, refused, wasRefusedAs } from "./refusals.js";
 import { inspectBody, PLATFORM_MAY_REFUSE, requests } from "./shared.js";
@@ -67,15 +68,6 @@ function stillServed(
   });
 }
 
-/** A record that is plainly new has a `received_at` well before its own Date, so the two come from different clocks. */
-const hasTwoClocks = oncePer(({ attempts, history }: Account) =>
-  attempts.some(({ create, before }) => {
-    const isNew = create.status === 201 && deletionsIn(before).length === 0;
-    const dated = history.serverTime(create).value.earliest;
-    return isNew && (create.version?.receivedAt ?? Infinity) < dated - CLOCK_SKEW_MS / 2;
-  }),
-);
-
 /** The record that was served is the very one from before a deletion, whatever else happened in between. */
 function survivor(
   version: Version,
@@ -87,10 +79,9 @@ function survivor(
   for (const deletion of deletionsIn(before).filter(isDone)) {
     const deleted = history.before(deletion, served);
     if (!deleted) continue;
-    const time = history.serverTime(deletion);
-    const isOlder = rangeAt(version.receivedAt ?? Infinity).latest < time.value.earliest - CLOCK_SKEW_MS;
     const wasThere =
-      records.sinceEarlier(version, deletion) ?? (isOlder && !hasTwoClocks(account) ? time : undefined);
+      records.sinceEarlier(version, deletion) ??
+      receivedBefore(rangeAt(version.receivedAt ?? Infinity).latest, deletion, account);
     if (wasThere) return stillServed(version, served, deletion, wasThere, deleted);
   }
   return undefined;
@@ -299,11 +290,9 @@ export const deletion: Topic = {
         eachCaller.each(
           "server",
           ({ deletes }) => deletes.filter(({ id }) => id !== undefined && isUlid(id)),
-          amid(
-            "of another caller's id",
-            judgeRepeat,
-            ({ id = "" }, { othersHolding }) => othersHolding(id).length > 0,
-          ),
+          amid(judgeRepeat, {
+            "of another caller's id": ({ id = "" }, { othersHolding }) => othersHolding(id).length > 0,
+          }),
         ),
       ],
     },

@@ -106,7 +106,7 @@ export const digest: Topic = {
       rules: [
         eachCall.always(
           "server",
-          amid(WITH_PROJECTION, judgeCreated, ({ sent }) => sent?.member.value["projection"]),
+          amid(judgeCreated, { [WITH_PROJECTION]: ({ sent }) => sent?.member.value["projection"] }),
         ),
         eachCaller.each(
           "server",

@@ -241,7 +241,7 @@ export const feedbackLifecycle: Topic = {
         eachService.each(
           "server",
           visits(({ kind, withdrawal }) => kind !== "feedback-create" && !withdrawal),
-          amid("by a stranger", judgeAccess, isStranger),
+          amid(judgeAccess, { "by a stranger": isStranger }),
         ),
       ],
     },

@@ -131,7 +131,7 @@ export function judgeProvenance({ version, page, before }: Sighting, account: Ac
   });
 }
 
-/** The first record of each of the two callers who were the last to delete anything. */
+/** The first record of each of the two callers who went longest without deleting. */
 const longestKept = oncePer(({ callers }: Service) => {
   const kept = [...callers.values()].flatMap((calls) => {
     const create = calls.find((call) => isCreate(call) && isDone(call));

@@ -211,7 +211,7 @@ function judgeWeeksKept({ receipt, members, exchange }: Call): Outcome | undefin
   });
 }
 
-/** The deletions of a check-in that had contributed before the two weeks, whose receipts list only others' projections. */
+/** The deletions of a check-in that had contributed before the two weeks, whose receipts list only other check-ins' projections. */
 function purgedDeletions({ creates, deletes, service }: Account): DeleteEvent[] {
   const telling = deletes.filter(({ projectedIds }) => projectedIds.length > 0);
   const contributed = new Set(
@@ -269,7 +269,7 @@ export const receipts: Topic = {
         eachCaller.each(
           "server",
           ({ deletes }) => deletes.filter(isDone),
-          amid("of a live record", judgeListedKeys, deletesLiveRecord),
+          amid(judgeListedKeys, { "of a live record": deletesLiveRecord }),
         ),
         eachCaller.each("server", wipesCompared, ({ missing, listsKnown, span }, account) =>
           missing ? omitted(missing.id, missing.stored, span, account) : listsKnown ? PASS : undefined,

@@ -1,6 +1,5 @@
 import { mayBeMask } from "../../../base/masks.js";
 import { childOf, holdsObject, isObject, named, pointerTo, type Member } from "../../../base/members.js";
-import { MINUTE_MS } from "../../../base/time.js";
 import {
   breach,
   EXACT_BYTES,
@@ -22,7 +21,7 @@ import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.j
 import { consent, format, privateData, threats } from "../sources.js";
 import type { Account, Attempt, Sighting } from "../state/account.js";
 import { revisionsOf, surely } from "../state/consents.js";
-import { allAbsent, deletionsIn, isExact, storedIn, type Stored } from "../state/records.js";
+import { allAbsent, CLOCK_SKEW_MS, deletionsIn, isExact, storedIn, type Stored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { BYTE_MEMBERS, textMember, type WireEnvelope } from "../wire/envelope.js";
 import { inRecord, type ServedRecord } from "../wire/record.js";
@@ -178,7 +177,7 @@ function judgeReceiptTime({ create, sent, before }: Attempt, { history }: Accoun
   if (!isUlid(sent.id) || receivedAt !== ulidTime(sent.id) || deletionsIn(before).length > 0)
     return undefined;
   const now = history.serverTime(create);
-  if (receivedAt > now.value.earliest - MINUTE_MS && receivedAt < now.value.latest + MINUTE_MS)
+  if (receivedAt > now.value.earliest - CLOCK_SKEW_MS && receivedAt < now.value.latest + CLOCK_SKEW_MS)
     return undefined;
   const message = "A new record's `received_at` is the time in its id, and not that of its receipt.";
   return breach({ message, pointer: create.recordPointer, given: [before, now] });

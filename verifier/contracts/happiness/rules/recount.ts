@@ -180,11 +180,10 @@ export const recount: Topic = {
         eachService.each(
           "server",
           recounted,
-          amid(
-            "after a revocation",
-            amid("after a deletion", judgeRecount, follows("delete")),
-            follows("consent"),
-          ),
+          amid(judgeRecount, {
+            "after a revocation": follows("consent"),
+            "after a deletion": follows("delete"),
+          }),
         ),
       ],
     },

@@ -145,7 +145,7 @@ function judgeRefusedPage(page: PageEvent & { readonly source?: PageEvent }, acc
 function fromCursor(
   check: typeof judgeRefusedPage,
 ): (page: PageEvent, account: Account) => Outcome | undefined {
-  return amid("from a cursor", check, ({ after }) => after !== undefined);
+  return amid(check, { "from a cursor": ({ after }) => after !== undefined });
 }
 
 export const refusals: Topic = {

@@ -165,7 +165,7 @@ export const revisions: Topic = {
         eachCaller.each(
           "server",
           ({ pages }) => pages.filter((page) => page.kind === "export" && isDone(page)),
-          amid("after a revocation", amid("after an opt-in", judgeExported, follows(true)), follows(false)),
+          amid(judgeExported, { "after an opt-in": follows(true), "after a revocation": follows(false) }),
         ),
       ],
     },

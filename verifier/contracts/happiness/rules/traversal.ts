@@ -23,7 +23,7 @@ import { pointerToRecord } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { format, privateData, threats } from "../sources.js";
 import type { Account, PageTurn, Traversal } from "../state/account.js";
-import { storedBefore } from "../state/latecomers.js";
+import { storedBefore } from "../state/receipt-times.js";
 import type { Comparison } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { onSuccess } from "./shared.js";
@@ -208,7 +208,7 @@ export const traversal: Topic = {
       remedy: "Sort all of the caller's records newest first before cutting them into pages.",
       rules: [
         onSuccess(["list", "export"], judgePageOrder),
-        eachCaller.each("server", ({ turns }) => turns, amid("from page to page", judgeSeam)),
+        eachCaller.each("server", ({ turns }) => turns, amid(judgeSeam, { "from page to page": () => true })),
       ],
     },
     {
@@ -228,7 +228,7 @@ export const traversal: Topic = {
         eachCaller.each(
           "server",
           (account) => account.records.compare(account.traversals.filter((each) => isStill(each, account))),
-          amid("over several pages", judgeCompleteness, ({ pages }) => pages.length > 1),
+          amid(judgeCompleteness, { "over several pages": ({ pages }) => pages.length > 1 }),
         ),
         eachCaller.each(
           "server",

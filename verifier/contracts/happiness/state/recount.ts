@@ -204,7 +204,10 @@ export class Recount {
     if (account.creates.every(({ sent }) => sent?.hasProjection === false)) return;
     this.contributors.push(account.caller);
     const revocations = account.consents.filter(({ result }) => result?.enabled === false);
-    for (const each of [revocations.find(isDone), account.deletes.find(isDone)])
+    for (const each of [
+      revocations.find(isDone),
+      account.deletes.filter(({ kind }) => kind === "delete").find(isDone),
+    ])
       if (each && byStart(each, this.firstWithdrawals.get(each.kind) ?? each) <= 0)
         this.firstWithdrawals.set(each.kind, each);
     for (const [recording, weeks] of this.weights) {

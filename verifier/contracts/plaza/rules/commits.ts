@@ -21,9 +21,9 @@ import { commitTimeIn, sequenceIn } from "../wire/page.js";
 import { deadlineRules } from "./deadlines.js";
 import { ENVELOPE, historyRule, judgeRefusal, reasonOf, REFUSED_AS_INACTIVE } from "./shared.js";
 
-/** Reasons that the contract rules out for an exact retry: age, and that the message exists. */
+/** Reasons that the contract rules out for an exact retry: age, and that the message exists. A retired key may be a revoked one. */
 const NO_REASON =
-  /^(?!.*CLOSED)(PRIVATE_|(?=.*(MESSAGE|ENVELOPE|CHANNEL|KEY|SEND|DEADLINE|REQUEST|RETRY|RECEIPT|TTL)).*)(EXPIRED|RETIRED)|(MESSAGE|ENVELOPE|CIPHERTEXT|IDEMPOTEN|REPLAY|RETRY|(^|_)ID_).*(CONFLICT|EXISTS|REUSE|CHANGED)|(CIPHERTEXT|IDEMPOTENCY|REPLAY|RETRY)_MISMATCH|DUPLICATE/;
+  /^(?!.*CLOSED)(PRIVATE_|(?=.*(MESSAGE|ENVELOPE|CHANNEL|KEY|SEND|DEADLINE|REQUEST|RETRY|RECEIPT|TTL)).*)(EXPIRED|(?<!KEY_)RETIRED)|(MESSAGE|ENVELOPE|CIPHERTEXT|IDEMPOTEN|REPLAY|RETRY|(^|_)ID_).*(CONFLICT|EXISTS|REUSE|CHANGED)|(CIPHERTEXT|IDEMPOTENCY|REPLAY|RETRY)_MISMATCH|DUPLICATE/;
 const ONLY_CIPHERTEXT = ourReading("The contract demands a refusal only where the ciphertext has changed.");
 
 /** A send of a message that was sent before. */
@@ -209,9 +209,9 @@ export const commits: Topic = {
         historyRule(
           "server",
           retries,
-          amid("after its expiry", judgeReplay, ({ event, heading }, relay) =>
-            relay.isPast(event, heading.expiresAt),
-          ),
+          amid(judgeReplay, {
+            "after its expiry": ({ event, heading }, relay) => relay.isPast(event, heading.expiresAt),
+          }),
         ),
       ],
     },

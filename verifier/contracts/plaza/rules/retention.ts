@@ -181,7 +181,7 @@ function judgeSetback({ commit, highest }: Setback): Outcome | undefined {
 
 function judgeHistoryRead({ event, channel }: OnChannel<Detail>, relay: Relay): Outcome | undefined {
   const { code, key } = event;
-  const isOver = channel.closed.setBefore(event) ?? relay.isPast(event, channel.expiresAt);
+  const isOver = relay.isOver(channel, event);
   const isHistory = isOver ?? relay.isPast(event, relay.keys.get(key)?.bundle?.expiresAt);
   if (isDone(event)) return isHistory && PASS;
   const reason = reasonOf(event);
@@ -214,25 +214,21 @@ function owesExpired(poll: Poll, relay: Relay): boolean {
   return owedTo(poll, relay).some(({ heading }) => relay.isPast(poll.event, heading.expiresAt));
 }
 
-function isChannelOver({ event }: Poll, relay: Relay): boolean {
-  const channel = relay.channels.get(event.channel);
-  return !!(channel?.closed.setBefore(event) ?? relay.isPast(event, channel?.expiresAt));
-}
-
-const judgeRedelivery = amid("of a delivered message", judgeLoss, owesDelivered);
-const judgeLateLoss = amid("of an expired message", judgeRedelivery, owesExpired);
-
 export const lossRule: Rule = historyRule(
   "server",
   polls,
-  amid("on a channel that is over", judgeLateLoss, isChannelOver),
+  amid(judgeLoss, {
+    "of a delivered message": owesDelivered,
+    "of an expired message": owesExpired,
+    "on a channel that is over": ({ event }, relay) => relay.isOver(relay.channels.get(event.channel), event),
+  }),
 );
 export const skippingCursors: Rule = historyRule("server", polls, judgeCursor);
 export const risingReceipts: Rule = historyRule("server", setbacks, judgeSetback);
 export const historyReadRule: Rule = historyRule(
   "server",
   reads,
-  amid("on an expired channel", judgeHistoryRead, ({ event, channel }, relay) =>
-    relay.isPast(event, channel.expiresAt),
-  ),
+  amid(judgeHistoryRead, {
+    "on an expired channel": ({ event, channel }, relay) => relay.isPast(event, channel.expiresAt),
+  }),
 );

@@ -107,6 +107,11 @@ export class Relay {
       : undefined;
   }
 
+  /** The channel had been closed or had expired before the exchange. */
+  isOver(channel: Channel | undefined, event: PlazaEvent): Claim | undefined {
+    return channel && (channel.closed.setBefore(event) ?? this.isPast(event, channel.expiresAt));
+  }
+
   /** The whole exchange lies before this time, by the relay's clock. */
   isBefore(event: Timed, time: number | undefined): Claim | undefined {
     const { history } = this;

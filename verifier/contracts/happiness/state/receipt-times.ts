@@ -1,10 +1,25 @@
-// Records that first show in a late page. Their own time of receipt says since when they were stored.
+// A record's own time of receipt says since when it was stored, where no reply showed it then.
 import { groupBy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { derived, recordingOf, shownBy, type Claim, type Timed } from "../../../contract.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import type { Account, Sighting } from "./account.js";
 import { CLOCK_SKEW_MS, deletionsIn, rangeAt } from "./records.js";
+
+/** A record that is plainly new has a `received_at` well before its own Date, so the two come from different clocks. */
+const hasTwoClocks = oncePer(({ attempts, history }: Account) =>
+  attempts.some(({ create, before }) => {
+    const isNew = create.status === 201 && deletionsIn(before).length === 0;
+    const dated = history.serverTime(create).value.earliest;
+    return isNew && (create.version?.receivedAt ?? Infinity) < dated - CLOCK_SKEW_MS / 2;
+  }),
+);
+
+/** A record with this time of receipt was stored well before the event began. */
+export function receivedBefore(receivedAt: number, event: Timed, account: Account): Claim | undefined {
+  const time = account.history.serverTime(event);
+  return receivedAt < time.value.earliest - CLOCK_SKEW_MS && !hasTwoClocks(account) ? time : undefined;
+}
 
 interface Latecomer {
   readonly page: Timed;
@@ -40,9 +55,9 @@ export function storedBefore(span: Timed, account: Account): Claim<string> | und
   const { history } = account;
   const all = latecomersOf(account).get(recordingOf(span.at)) ?? [];
   const { oldest } = all[countLeading(all, ({ page }) => history.mayPrecede(page, span))] ?? {};
-  if (!oldest) return undefined;
-  const time = history.serverTime(span);
-  return storedBy(oldest) < time.value.earliest - CLOCK_SKEW_MS
-    ? derived(oldest.version.id, time, history.before(span, oldest.page), shownBy(true, oldest.page))
-    : undefined;
+  const isOlder = oldest && receivedBefore(storedBy(oldest), span, account);
+  return (
+    isOlder &&
+    derived(oldest.version.id, isOlder, history.before(span, oldest.page), shownBy(true, oldest.page))
+  );
 }
