@@ -261,3 +261,35 @@ t.test("a report records its map, and reproducing it takes that map", async (t) 
   t.match(run(...verify).stdout, /made with a map \(sha256 \w{12}\):\s+give it with\s+--map/);
   t.equal(run(...verify, "--map", "apisix").status, 0);
 });
+
+t.test("a header that the map does not name is not missing, whoever vouches", async (t) => {
+  const { entries } = JSON.parse(readFileSync(LAWFUL, "utf8")).log;
+  const valueIn = ({ headers }, wanted) => headers.find(({ name }) => name.toLowerCase() === wanted)?.value;
+  const content = lines(
+    ...entries.map(({ startedDateTime: ts, time: dur, request, response }) => ({
+      ...{ ts, dur, request, status: response.status, body: response.content.text },
+      ...{ date: valueIn(response, "date"), length: valueIn(response, "content-length") },
+    })),
+  );
+  const outcomeWith = async (more) => {
+    const map = {
+      ...{
+        started: "/ts",
+        duration_ms: "/dur",
+        method: "/request/method",
+        url: "/request/url",
+        status: "/status",
+      },
+      ...{
+        request_headers: "/request/headers",
+        request_body: "/request/postData/text",
+        response_body: "/body",
+      },
+      response_headers: { Date: "/date", "content-length": "/length", ...more },
+    };
+    const options = { map: saved("named.yaml", JSON.stringify(map)), coverage: "callers" };
+    return (await audit({ inputs: [{ name: "log", content }], ...options })).outcome;
+  };
+  t.equal(await outcomeWith({}), "insufficient");
+  t.equal(await outcomeWith({ Link: "/link" }), "violations");
+});

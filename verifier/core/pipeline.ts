@@ -128,6 +128,7 @@ async function firstPass(
     await ahead.finish();
     for (const recorder of judge.recorders.all().filter(({ first }) => first.input === inputs.length)) {
       recorder.hasUnreadableEntries = summary.unreadable > 0 || !!summary.undecoded?.length;
+      recorder.onlyHeaders = summary.onlyHeaders;
       recorder.hasEscapes = !!summary.escaped;
       recorder.mayBeBypassed = !!summary.mayBeBypassed;
     }

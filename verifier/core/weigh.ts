@@ -156,9 +156,11 @@ export class Scales {
       side &&
       !recorder.keepsHeader(side, header ?? "") &&
       recorder.keepsOnlyCommonHeaders(side);
+    const isUnread =
+      name === "header" && side && recorder.onlyHeaders?.[side]?.includes(header ?? "") === false;
     // A plain server sends few headers, so that sign yields to anyone's word.
-    if (grounds.recorders.every(({ voucher }) => voucher)) return { name, standing: "vouched" };
-    return isStripped
+    if (!isUnread && grounds.recorders.every(({ voucher }) => voucher)) return { name, standing: "vouched" };
+    return isStripped || isUnread
       ? { name, standing: "refuted", habit: "stripped-headers" }
       : { name, standing: "unshown" };
   }

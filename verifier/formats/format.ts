@@ -28,6 +28,8 @@ export interface Remarks {
   /** What the file is, for the report. A reader may say more than its format's name. */
   format: string;
   cutShort: boolean;
+  /** Where a map names the headers one by one, no other was read, whoever vouches for the file. */
+  onlyHeaders?: Partial<Record<"request" | "response", readonly string[]>>;
   /** Whole sentences, for the report's notes. */
   readonly notes: string[];
   /** Whole sentences on traffic that could not be decoded. Each keeps an audit from exit 0. */

@@ -3,6 +3,7 @@ import { isMask, isMasked } from "../base/masks.js";
 import { GATEWAY_ERRORS } from "../base/statuses.js";
 import { SECOND_MS } from "../base/time.js";
 import type { Exchange, HeaderMap, Place } from "./exchange.js";
+import type { Remarks } from "./format.js";
 import { HABITS, NO_HABITS, TOLERATED_DAMAGE, type Habit, type Part } from "./habits.js";
 import { Reach } from "./reach.js";
 import { tracesIn } from "./repair/body.js";
@@ -71,6 +72,7 @@ export class Recorder {
   /** `record` says that requests may have passed it unseen. What it did see is still unaltered and truly timed. */
   hasEscapes = false;
   mayBeBypassed = false;
+  onlyHeaders: Remarks["onlyHeaders"];
   /** How many exchanges show each habit. */
   readonly habits = new Map<Habit, number>();
   private readonly damage = new Map<number, readonly Habit[]>();

@@ -65,10 +65,15 @@ async function askForMap(source: Source): Promise<Error> {
   return inputError(source.name, cause);
 }
 
+function namesIn(headers: MapFile["request_headers"] = {}): string[] | undefined {
+  return typeof headers === "string" ? undefined : Object.keys(headers).map((name) => name.toLowerCase());
+}
+
 export async function* readLog(source: Source, remarks: Remarks): AsyncGenerator<Found> {
   const { name, options } = source;
   if (options.map === undefined) throw await askForMap(source);
   const { map } = await loadMap(options.map);
+  remarks.onlyHeaders = { request: namesIn(map.request_headers), response: namesIn(map.response_headers) };
   let unseen = pointersOf(map);
   let [fits, misfits, others] = [0, 0, 0];
   let hasDuration = false;
