@@ -7,6 +7,10 @@ import { happiness } from "wireproof";
 
 const service = process.argv[2];
 const seed = Buffer.from(process.env.AGENT_HAPPINESS_SEED_B64 ?? "", "base64");
+if (seed.length !== 32) {
+  process.stderr.write("Set AGENT_HAPPINESS_SEED_B64 to 32 bytes in base64.\n");
+  process.exit(2);
+}
 const address = happiness.address(happiness.publicKey(seed));
 
 async function send(method, path, body) {

@@ -95,6 +95,25 @@ t.test("the example gate fails a suite whose check-ins it could not open", async
   t.match(await run("node --test conformance.test.js"), { status: 1, stdout: /The gate did not pass/ });
 });
 
+t.test("the library's test in one process passes for the example client", async (t) => {
+  const shown = blocksIn("docs/library.md", "js").find((block) => block.includes("myClient"));
+  const script = join(scratchFolder(t), "shown.mjs");
+  writeFileSync(
+    script,
+    `import assert from "node:assert";
+    import { randomBytes } from "node:crypto";
+    import { audit, gate, recordFetch, serveHappiness } from "wireproof";
+    async function myClient({ url, seed, fetch, now }) {
+      [process.argv[2], process.env.AGENT_HAPPINESS_SEED_B64, globalThis.fetch] = [url, seed, fetch];
+      const time = now();
+      Date.now = () => time;
+      await import("./examples/client.js");
+    }
+    ${shown}`,
+  );
+  t.match(await reader(t, { "shown.mjs": script })("node shown.mjs"), { status: 0, stderr: /^$/ });
+});
+
 t.test("the workflow passes actionlint", async (t) => {
   const input = blocksIn("docs/release-gate.md", "yaml").find((block) => block.includes("jobs:"));
   t.match(spawnSync("actionlint", ["-"], { input, encoding: "utf8" }), { status: 0 });

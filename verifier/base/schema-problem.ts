@@ -71,6 +71,7 @@ export function firstProblem({ errors }: Pick<ValidateFunction, "errors">): stri
 export function describePath(path: Path): string {
   const steps = path.map(String).map((step) => {
     if (/^\d{1,6}$/.test(step)) return ` item ${Number(step) + 1}`;
+    if (step.includes("\u00a0")) return ".(a name with a no-break space)";
     return /^[\w$ -]{1,24}$/.test(step) ? `.${step}` : ".(name not shown)";
   });
   return steps.join("").slice(1) || "the top level";

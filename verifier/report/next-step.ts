@@ -67,7 +67,7 @@ function planFor({ flag, remedy }: Unsettled, { flags }: Invocation, report: Rep
   const plans: Record<string, [string, Flags]> = {
     [LEARN]: ["Save the service's client SDK as sdk.zip, to learn what it signs.", { "--profile": profile }],
     "--keys": [
-      report.options.keys
+      flags["--keys"]
         ? `The keys given do not open everything. Add any other agents' to ${keys}.`
         : `Put the agents' keys in ${keys}.`,
       { "--keys": keys },
@@ -164,6 +164,8 @@ export function nextStep(
   gate: Gate,
   given = invocationOf(report, gate),
 ): NextStep | undefined {
+  // Its shortfall says how to probe again, and no audit of its capture would make up for that.
+  if (openShortfalls(report, gate).some(({ name }) => name === "probe-incomplete")) return undefined;
   const blocking = (own: readonly Unsettled[]): number => own.filter(({ blocks }) => blocks).length;
   // Each fact of a profile is a step of its own.
   const groups = groupBy(unsettledIn(report, gate), ({ flag, remedy }) =>

@@ -27,7 +27,10 @@ t.test(
       const entry = pseudonyms.apply(harEntryOf({ ...start, headers: [["x-agent-sig", "AAAA"]], body }));
       t.equal(entry.request.postData.text, body);
     }
-    t.match(describeSigned(pseudonyms), [/under a signature stay.*: 2\.$/, /^Take care.*: 1\.$/]);
+    t.match(describeSigned(pseudonyms), [
+      /under a signature stay.* 2 exchanges\.$/,
+      /^Take care.* 1 exchange,/,
+    ]);
   },
 );
 

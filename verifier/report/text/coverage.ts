@@ -40,9 +40,12 @@ function uncheckedLines(clauses: readonly ClauseResult[], mostReasons: number, p
     ...tally(inconclusive.length - explained, "Undecided for other reasons, which --format json gives."),
     ...tally(withVerdict(clauses, "unexercised").length, "The occasion never arose in this traffic."),
     ...tally(withVerdict(clauses, "unobservable").length, "No capture could show it."),
-    ...tally(partly.length, "Counted as passed, with some occasions left undecided."),
   ];
-  return lines.length ? [paint("bold", "Not checked"), ...lines] : [];
+  const aside =
+    partly.length > 0
+      ? [`  Of the duties that passed, ${partly.length} had some occasions left undecided.`]
+      : [];
+  return lines.length ? [paint("bold", "Not checked"), ...lines, ...aside] : [];
 }
 
 export function coverageSections(report: Report, mostReasons: number, paint: Paint): string[][] {

@@ -106,7 +106,7 @@ function describeLeft({ clauses, findings, excerpts }: Unreproduced): string[] {
       "findings",
       described.length > 0 ? firstFew(described, MOST_LISTED) : ["none reported under them that needs a key"],
     ),
-    ...field("excerpts", excerpts > 0 ? String(excerpts) : undefined),
+    ...field("excerpts", excerpts > 0 ? `${excerpts} that such findings may have shaped` : undefined),
   ];
 }
 

@@ -1,6 +1,7 @@
 // Replaces each value that a recording may not keep with a pseudonym.
 import { createHash, hash, randomBytes } from "node:crypto";
 import { unescape as percentDecoded } from "node:querystring";
+import { counted } from "../../base/words.js";
 import {
   MOST_TAGS,
   PREFIX,
@@ -251,10 +252,10 @@ export function describeSigned(counts: Pick<Pseudonyms, "signed" | "keptUnderSig
   const { signed, keptUnderSignature: kept } = counts;
   const lines: string[] = [];
   if (signed > 0)
-    lines.push(`Bytes under a signature stay as they travelled. Exchanges that have some: ${signed}.`);
+    lines.push(`Bytes under a signature stay as they travelled, in ${counted(signed, "exchange")}.`);
   if (kept > 0)
     lines.push(
-      `Take care with the file: exchanges that keep what looks like a credential, under a signature: ${kept}.`,
+      `Take care with the file: in ${counted(kept, "exchange")}, such bytes look like a credential.`,
     );
   return lines;
 }

@@ -24,7 +24,14 @@ import { validate as isConfirmation } from "../schemas/delete-all-request.schema
 import { eachCall, eachCaller } from "../scopes.js";
 import { consent, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
-import { allAbsent, allStored, HANDLER_CAP_MS, type Comparison, type Held } from "../state/records.js";
+import {
+  allAbsent,
+  allStored,
+  deletionsIn,
+  HANDLER_CAP_MS,
+  type Comparison,
+  type Held,
+} from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { anothersKey } from "../wire/receipt.js";
 import { holdsAddress } from "../wire/record.js";
@@ -156,7 +163,8 @@ function judgeListedKeys(deletion: DeleteEvent, account: Account): Outcome | und
   for (const listed of liveIds) {
     const before = account.records.during(listed, deletion);
     if (!allAbsent(before)) continue;
-    const message = "A delete receipt lists a check-in that was not live.";
+    const why = deletionsIn(before).length > 0 ? "an earlier deletion had reported gone" : "was not live";
+    const message = `A delete receipt lists a check-in that ${why}.`;
     return breach({
       message,
       observed: describe(listed),
