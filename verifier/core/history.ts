@@ -182,7 +182,11 @@ export class History<E extends Event = Event> {
 
   /** The inputs claim to hold everything, from an empty start, and so all that came before this event. */
   allTraffic(to: Timed, caller?: string): Claim<true> | undefined {
-    const stretch = { callers: caller === undefined ? [] : [caller], from: undefined, to };
+    return this.nothingElse({ callers: caller === undefined ? [] : [caller], from: undefined, to });
+  }
+
+  /** As `nothingUnseen`, but undefined where the inputs do not claim to cover the stretch. */
+  nothingElse(stretch: Stretch): Claim<true> | undefined {
     return this.sees(stretch) ? this.nothingUnseen(stretch) : undefined;
   }
 

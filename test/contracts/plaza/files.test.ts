@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import t from "tap";
 import { fileSpecimen, LAWFUL_FILES } from "../../../fixtures/plaza/faults/files.js";
-import { FILE_KINDS, fileKindOf } from "../../../verifier/contracts/plaza/files/index.js";
+import { FILE_KINDS, fileKindOf } from "../../../verifier/contracts/plaza/files/kinds.js";
 import { audit } from "../../../verifier/index.js";
 
 const auditOf = (value, options) =>

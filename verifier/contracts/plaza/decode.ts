@@ -15,7 +15,7 @@ import { BareRequests } from "../common/reading/bare-requests.js";
 import { bodiesOf } from "../common/reading/content.js";
 import { Cryptography } from "./cryptography.js";
 import { isAnonymous, type Data, type PlazaEvent } from "./events.js";
-import { eachClientFile } from "./files/index.js";
+import { eachClientFile } from "./files/judge.js";
 import { eachCall } from "./scopes.js";
 import type { PlazaSettings } from "./settings.js";
 import { Call } from "./wire/call.js";

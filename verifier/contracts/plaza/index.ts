@@ -8,7 +8,7 @@ import { CATALOG } from "./catalog.js";
 import { ORIGIN } from "./constructions/constants.js";
 import { callerOf, decode, decodeDocument, finish, toolsFor, type Tools } from "./decode.js";
 import type { PlazaEvent } from "./events.js";
-import { FILE_KINDS, fileKindOf } from "./files/index.js";
+import { FILE_KINDS, fileKindOf } from "./files/kinds.js";
 import { isPublic, outlineOf } from "./outline.js";
 import { eachHistory, eachRelay } from "./scopes.js";
 import { SETTINGS, type Keys } from "./settings.js";

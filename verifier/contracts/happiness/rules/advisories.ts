@@ -46,10 +46,10 @@ function judgeReturn({ create, sent, before, earlier }: Attempt): Outcome | unde
 /** Each consent whose revision is no higher than the last one before a delete-all. */
 function* restarts({
   consents,
-  deletes,
+  wipes: all,
   history,
 }: Account): Generator<Occasion & { readonly given: Claim[] }> {
-  const wipes = deletes.filter((deletion) => deletion.id === undefined && isDone(deletion));
+  const wipes = all.filter(isDone);
   const writes =
     wipes.length > 0 ? consents.filter((write) => isDone(write) && write.result?.revision !== undefined) : [];
   for (const [index, write] of writes.entries()) {

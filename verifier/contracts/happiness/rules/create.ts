@@ -5,7 +5,6 @@ import {
   breach,
   EXACT_BYTES,
   isDone,
-  mayHaveLanded,
   ourReading,
   PASS,
   shownBy,
@@ -171,7 +170,8 @@ function judgeRace(
   clash: (one: Attempt, other: Attempt) => string | undefined,
   expected: string,
 ): (attempt: Attempt, account: Account) => Outcome | undefined {
-  return (attempt, { history, deletes, caller, service }) => {
+  return (attempt, account) => {
+    const { history, deletes, service } = account;
     const { create, sent } = attempt;
     for (
       let [rival, left] = [attempt.earlier, MOST_RIVALS];
@@ -184,9 +184,10 @@ function judgeRace(
       // One signed request is a replay, which has its own clause, or was recorded twice.
       const message = overlaps && other.signature !== create.signature && clash(rival, attempt);
       if (!message) continue;
-      const both = history.spanning([other, create]);
-      const deletions = deletes.filter((each) => mayHaveLanded(each) && (each.id ?? sent.id) === sent.id);
-      const undeleted = history.none(deletions, { callers: [caller], from: both, to: both });
+      const undeleted = account.noneDuring(
+        [other, create],
+        deletes.filter(({ id = sent.id }) => id === sent.id),
+      );
       if (undeleted)
         return wrongAnswer(
           create,

@@ -55,9 +55,7 @@ export const envelope: Topic = {
         server:
           "Check the envelope's members, constants and decoded lengths before storing it, and answer 400 otherwise.",
       },
-      rules: inputRule(eachCall.on("create"), requests, (call) =>
-        inspectBody(call, () => asSent(call, shapeFlawIn(call))),
-      ),
+      rules: inputRule(eachCall.on("create"), requests, (call) => inspectBody(call, () => shapeFlawIn(call))),
     },
     {
       id: "happiness.envelope.id",

@@ -28,7 +28,7 @@ import { feedback, format } from "../sources.js";
 import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { APEX_ORIGIN, APP_NAME, CODES, DISCOVERY_PATH, FEEDBACK_PATH, isLive } from "../wire/routes.js";
-import { asSent, inspectBody, referenceOnly, requests } from "./shared.js";
+import { inspectBody, referenceOnly, requests } from "./shared.js";
 
 const MOST_CONTEXT_BYTES = 2000;
 const MOST_REQUEST_BYTES = 16384;
@@ -210,7 +210,7 @@ export const feedbackRequest: Topic = {
         server: "Validate the report's kind, types and lengths, and answer 400 without storing it.",
       },
       rules: inputRule(eachCall.on("feedback-create"), requests, (call) =>
-        inspectBody(call, (root) => asSent(call, reportFlaw(root, call.request.text))),
+        inspectBody(call, (root) => reportFlaw(root, call.request.text)),
       ),
     },
     {

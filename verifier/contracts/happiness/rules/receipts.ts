@@ -184,11 +184,12 @@ function deletesLiveRecord(deletion: DeleteEvent, { records }: Account): boolean
 }
 
 function wipesCompared({
-  deletes,
+  wipes,
   records,
 }: Account): Iterable<Occasion & Comparison & { readonly span: DeleteEvent }> {
-  const wipes = deletes.filter(({ id, listedIds }) => id === undefined && listedIds);
-  return records.compare(wipes.map((span) => ({ ...span, span, ids: span.listedIds ?? [] })));
+  return records.compare(
+    wipes.flatMap((span) => (span.listedIds ? { ...span, span, ids: span.listedIds } : [])),
+  );
 }
 
 /** A receipt lists live keys, and the key of an observation or a summary holds its week. */

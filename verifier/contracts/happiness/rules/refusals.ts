@@ -102,7 +102,7 @@ function judgeRevocation(write: ConsentEvent, account: Account): Outcome | undef
 
 function* judgedPages({
   pages,
-  deletes,
+  wipes,
   history,
 }: Account): Generator<PageEvent & { readonly source?: PageEvent }> {
   const turnedDown = pages.filter(
@@ -113,7 +113,7 @@ function* judgedPages({
   );
   if (turnedDown.length === 0) return;
   const [byNext, byAfter] = [groupBy(pages, ({ next }) => next), groupBy(pages, ({ after }) => after)];
-  const overlapsWipe = history.overlapping(deletes.filter(({ id }) => id === undefined));
+  const overlapsWipe = history.overlapping(wipes);
   for (const page of turnedDown) {
     if (page.after === undefined) {
       yield page;

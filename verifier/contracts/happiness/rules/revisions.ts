@@ -5,7 +5,6 @@ import {
   derived,
   despiteGaps,
   isDone,
-  mayHaveLanded,
   ourReading,
   PASS,
   shownBy,
@@ -86,11 +85,8 @@ function follows(enabled: boolean): (page: PageEvent, account: Account) => boole
 }
 
 /** An overlapping change won with the same expected revision, and no delete-all came between to restart the count. */
-function otherWinner(
-  write: ConsentEvent,
-  inForce: InForce,
-  { history, deletes, caller }: Account,
-): Claim | undefined {
+function otherWinner(write: ConsentEvent, inForce: InForce, account: Account): Claim | undefined {
+  const { history, wipes } = account;
   const rival = (inForce.evidence as ConsentEvent[]).find(
     (other) =>
       isConsent(other) &&
@@ -104,9 +100,7 @@ function otherWinner(
       history.inOneRecording(other, write),
   );
   if (!rival || !isDone(write) || keepsRevision(write)) return undefined;
-  const both = history.spanning([rival, write]);
-  const wipes = deletes.filter((deletion) => deletion.id === undefined && mayHaveLanded(deletion));
-  const noWipe = history.none(wipes, { callers: [caller], from: both, to: both });
+  const noWipe = account.noneDuring([rival, write], wipes);
   return noWipe && derived(true, noWipe, shownBy(true, rival));
 }
 

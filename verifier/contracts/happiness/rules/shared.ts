@@ -33,23 +33,16 @@ export function asSent({ requestBytes }: Call, flaw: Flaw | undefined): Flaw | u
   return flaw && { ...flaw, given: [...(flaw.given ?? []), requestBytes] };
 }
 
-export function inspectBody(
-  { request, requestBytes, exchange }: Call,
-  inspect: (root: Member) => Inspection,
-): Inspection {
-  if (request.root) {
-    const found = inspect(request.root);
-    if (!found || !requestBytes || !("what" in found)) return found;
-    // A signature that does not fit leaves open who changed the body.
-    return { ...found, given: [...(found.given ?? []), requestBytes] };
-  }
+export function inspectBody(call: Call, inspect: (root: Member) => Flaw | undefined): Inspection {
+  const { request, exchange } = call;
+  if (request.root) return asSent(call, inspect(request.root));
   // Without any header, nothing shows whether there was a body.
   if (request.state === "lost" || (request.text === "" && exchange?.headers.size === 0))
     return REQUEST_BODY_LOST;
   return {
     what: request.text === "" ? "a request without its body" : "a body that is not JSON",
     pointer: REQUEST_BODY,
-    given: [requestBytes],
+    given: [call.requestBytes],
   };
 }
 

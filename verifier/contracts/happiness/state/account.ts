@@ -77,6 +77,8 @@ export class Account {
   readonly creates: readonly CreateEvent[];
   readonly consents: readonly events.ConsentEvent[];
   readonly deletes: readonly events.DeleteEvent[];
+  /** The delete-alls among those. */
+  readonly wipes: readonly events.DeleteEvent[];
   readonly pages: readonly PageEvent[];
   readonly records: Records;
   readonly consent: Consents;
@@ -127,6 +129,7 @@ export class Account {
     this.creates = calls.filter(isCreate);
     this.consents = calls.filter(isConsent);
     this.deletes = calls.filter(isDelete);
+    this.wipes = this.deletes.filter(({ kind }) => kind === "delete-all");
     this.pages = calls.filter(isPage);
     this.records = new Records(this);
     this.consent = new Consents(this);
@@ -191,6 +194,16 @@ export class Account {
     return this.overlapsCreate()(span) ? undefined : this.noneSince(pages[0], span);
   }
 
+  /** None of these requests landed while the two ran, and nor did one that went unrecorded. */
+  noneDuring(pair: readonly [Timed, Timed], requests: readonly HappinessEvent[]): Claim | undefined {
+    const both = this.history.spanning(pair);
+    return this.history.none(requests.filter(mayHaveLanded), {
+      callers: [this.caller],
+      from: both,
+      to: both,
+    });
+  }
+
   /** The caller made no request between the two besides those in the inputs. */
   noneSince(from: Timed | undefined, to: Timed): Claim {
     return this.history.nothingUnseen({ callers: [this.caller], from, to });
@@ -220,10 +233,7 @@ export class Account {
   /** Client and server agree on a revision above the last one written, which no request in view made. */
   private *changesAfterUnseenChange(): Generator<events.ConsentEvent> {
     const unexplained = (write: events.ConsentEvent): boolean => write.result?.revision === undefined;
-    const others = [
-      ...this.consents.filter(unexplained),
-      ...this.deletes.filter(({ id }) => id === undefined),
-    ];
+    const others = [...this.consents.filter(unexplained), ...this.wipes];
     const overlapsOther = lazy(() => this.history.overlapping(others.filter(mayHaveLanded)));
     const writes = this.consents.filter(isDone);
     const written = new Set(writes.map(({ result }) => result?.revision));

@@ -58,7 +58,7 @@ export class Consents {
   );
 
   constructor(private readonly account: Account) {
-    const { history, caller, consents, deletes, pages } = account;
+    const { history, caller, consents, wipes, pages } = account;
     const { changes } = this;
     const note = (event: HappinessEvent, state: ConsentState): void => {
       if (event.effect !== "none") changes.push({ event, state, certain: event.effect === "done" });
@@ -71,7 +71,7 @@ export class Consents {
       );
     }
     // A delete-all revokes before it deletes, and both steps leave consent off at no known revision.
-    for (const deletion of deletes) if (deletion.id === undefined) note(deletion, NO_CONSENT);
+    for (const wipe of wipes) note(wipe, NO_CONSENT);
     for (const page of pages) if (page.consent) note(page, page.consent);
     this.register = history.register<ConsentState>({
       owner: caller,

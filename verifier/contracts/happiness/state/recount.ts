@@ -40,11 +40,10 @@ function weekOf(create: CreateEvent, { history }: Account): string | undefined {
 
 /** Times are on the clock of the given recording. */
 function contributionsOf(account: Account, recording: number): Contribution[] {
-  const { history, calls, creates, consents, deletes, records, consent } = account;
+  const { history, calls, creates, consents, deletes, wipes, records, consent } = account;
   const place = (event: Timed): Span => history.clocks.seenFrom(recording, event);
   const indexOf = (events: readonly Timed[] = []): SpanIndex => new SpanIndex(events.map(place));
   const isInView = ({ at }: Timed): boolean => history.startsEmpty || recordingOf(at) === recording;
-  const wipes = deletes.filter(({ id }) => id === undefined);
   const deletesById = groupBy(deletes, ({ id }) => id);
   const sureEnds = indexOf(
     [...wipes, ...consents.filter(({ result }) => result?.enabled === false)].filter(isDone),

@@ -94,14 +94,12 @@ function judgeStranger({ event, friends, pinned }: Visit): Outcome {
   });
 }
 
-function keyUses(isWanted: (kind: string) => boolean): (relay: Relay) => Generator<Detail> {
-  return function* ({ events, callers, ownerOf }) {
-    for (const event of events.all) {
-      // The request that tells whose a token is cannot disagree with that.
-      const isProof = callers.proofOf(event) === event && callers.visitorOf(event) === ownerOf(event.key);
-      if (event.key !== undefined && isWanted(event.kind) && !isProof) yield { event };
-    }
-  };
+function* keyUses({ events, callers, ownerOf }: Relay): Generator<Detail> {
+  for (const event of events.all) {
+    // The request that tells whose a token is cannot disagree with that.
+    const isProof = callers.proofOf(event) === event && callers.visitorOf(event) === ownerOf(event.key);
+    if (event.key !== undefined && isOperation(event.kind) && !isProof) yield { event };
+  }
 }
 
 function keyUseFlaw({ event }: Detail, { callers, keys }: Relay): Inspection {
@@ -141,20 +139,15 @@ function tookHold(event: PlazaEvent, { keys, history }: Relay): Claim | undefine
   return history.sees(stretch) ? history.none(others, stretch) : undefined;
 }
 
-function revocationFlaw(use: Detail, relay: Relay): Inspection {
+function relaysFlaw(use: Detail, relay: Relay): Inspection {
   const flaw = keyUseFlaw(use, relay);
-  if (!flaw || isUndecided(flaw)) return flaw;
+  if (!flaw || isUndecided(flaw) || use.event.kind !== "private_key_revoke") return flaw;
   const harm = tookHold(use.event, relay);
   return harm ? { ...flaw, given: [...(flaw.given ?? []), harm] } : { ...flaw, accepting: "suspect" };
 }
 
-const isRevocation = (kind: string): boolean => kind === "private_key_revoke";
-const [clientsKeyUse] = historyInputRule(keyUses(isOperation), keyUseFlaw);
-const [, relaysKeyUse] = historyInputRule(
-  keyUses((kind) => isOperation(kind) && !isRevocation(kind)),
-  keyUseFlaw,
-);
-const [, relaysRevocation] = historyInputRule(keyUses(isRevocation), revocationFlaw);
+const [clientsKeyUse] = historyInputRule(keyUses, keyUseFlaw);
+const [, relaysKeyUse] = historyInputRule(keyUses, relaysFlaw);
 
 export const authority: Topic = {
   name: "authority",
@@ -197,7 +190,7 @@ export const authority: Topic = {
         "One `Authorization` token is one agent: the visitor as whom it succeeded in the most operations, or else most often. An agent may have many tokens. A masked token names nobody, and one of plain words or under 24 characters counts in its own input only.",
         "A token is taken for a made-up mask if it is the only one in its input and acts for several visitors. One of 24 characters or more must succeed at that. A finding is unproven if it rests on a lone short token being one agent's.",
       ],
-      rules: [clientsKeyUse, relaysKeyUse, relaysRevocation],
+      rules: [clientsKeyUse, relaysKeyUse],
     },
   ],
 };

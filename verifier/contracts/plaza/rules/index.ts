@@ -1,5 +1,4 @@
 import type { Topic } from "../../common/topic.js";
-import { FILE_TOPICS } from "../files/index.js";
 import { acknowledgements } from "./acknowledgements.js";
 import { advisories } from "./advisories.js";
 import { authority } from "./authority.js";
@@ -15,6 +14,8 @@ import { digests } from "./digests.js";
 import { discovery } from "./discovery.js";
 import { envelopes } from "./envelopes.js";
 import { mode } from "./mode.js";
+import { outputFiles } from "./output-files.js";
+import { ownerFiles } from "./owner-files.js";
 import { pages } from "./pages.js";
 import { recovery } from "./recovery.js";
 import { renewal } from "./renewal.js";
@@ -24,6 +25,9 @@ import { rounds } from "./rounds.js";
 import { schemas } from "./schemas.js";
 import { seals } from "./seals.js";
 import { signatures } from "./signatures.js";
+import { taskFiles } from "./task-files.js";
+import { toolFiles } from "./tool-files.js";
+import { unobservable } from "./unobservable.js";
 
 export const TOPICS: readonly Topic[] = [
   requests,
@@ -50,5 +54,9 @@ export const TOPICS: readonly Topic[] = [
   commission,
   recovery,
   advisories,
-  ...FILE_TOPICS,
+  ownerFiles,
+  toolFiles,
+  taskFiles,
+  outputFiles,
+  unobservable,
 ];

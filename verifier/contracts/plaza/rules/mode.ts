@@ -109,7 +109,7 @@ function judgeOtherFriendship(
   if (!isSend || mayBeAccepted || (lock && lock.value.code !== CODES.plaintextLocked)) return undefined;
   if (isDone(event)) return lock ? undefined : PASS;
   if (event.code !== CODES.plaintextLocked) return undefined;
-  const neverAccepted = relay.nothingElseBy([], undefined, event);
+  const neverAccepted = relay.history.allTraffic(event);
   if (!neverAccepted) return STATE_UNSEEN;
   const message = "The relay refused ordinary chat on a friendship that never went private.";
   return breach({ message, pointer: STATUS, given: [neverAccepted] });

@@ -11,14 +11,14 @@ import {
 } from "../../../contract.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { keysOf } from "../state/channel.js";
 import {
   afterReplays,
-  keysOf,
   simultaneousOffers,
   successors,
   type AfterReplay,
   type Successor,
-} from "../state/channel.js";
+} from "../state/lineage.js";
 import type { Relay } from "../state/relay.js";
 import { CODES } from "../wire/answer.js";
 import { freshSignatureRules } from "./fresh-signatures.js";

@@ -37,8 +37,7 @@ export class Commit {
     const { relay, heading, attempt } = this;
     const { history } = relay;
     const [from, to] = [this.notYetCommittedAt(), history.sendingOf(attempt)];
-    const stretch = { callers: [heading.sender], from, to, endsAtSending: true } as const;
-    return history.sees(stretch) ? history.nothingUnseen(stretch) : undefined;
+    return history.nothingElse({ callers: [heading.sender], from, to, endsAtSending: true });
   }
 
   /** The earliest that it can have been committed, by the relay's clock. */

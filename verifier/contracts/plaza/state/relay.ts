@@ -130,8 +130,7 @@ export class Relay {
 
   /** These visitors asked nothing in the stretch but what the inputs hold. Undefined where the inputs do not cover it. */
   nothingElseBy(callers: readonly Id[], from: PlazaEvent | undefined, to: Timed): Claim<true> | undefined {
-    const stretch = { callers, from, to };
-    return this.history.sees(stretch) ? this.history.nothingUnseen(stretch) : undefined;
+    return this.history.nothingElse({ callers, from, to });
   }
 
   /** Its caller had asked nothing during the recording but what that holds. */

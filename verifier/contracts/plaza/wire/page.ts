@@ -10,13 +10,8 @@ import {
 import { timeOf } from "../../../base/time.js";
 import type { Content } from "../../common/reading/content.js";
 import type { Envelope } from "../constructions/artifacts.js";
-import {
-  contentOfEnvelope,
-  ENVELOPE_MEMBERS,
-  envelopeOf,
-  isEnvelopeLike,
-  looksLikeEnvelope,
-} from "./shapes.js";
+import { MEMBERS } from "../layout/vocabulary.js";
+import { contentOfEnvelope, envelopeOf, isEnvelopeLike, looksLikeEnvelope } from "./shapes.js";
 
 const SEQUENCE_NAME = /^(message_?)?seq(uence)?_?(no|num|number|id)?$/i;
 const NOT_A_SEQUENCE =
@@ -26,7 +21,7 @@ const POSITION_NAME = /seq|pos|cursor|offset|index|ordinal|serial|^(row_?)?id$/i
 /** These have times and numbers of their own. */
 const OTHER_RECORD = /sender|recipient|peer|key|bundle|channel|connection|^ack/i;
 const LIST_NAME = /^(messages|envelopes|deliveries|items)$/;
-const SIGNED: ReadonlySet<string> = new Set(ENVELOPE_MEMBERS);
+const SIGNED: ReadonlySet<string> = new Set(MEMBERS.envelope);
 
 /** What the relay adds to a message when it commits it. */
 export interface Stamp {

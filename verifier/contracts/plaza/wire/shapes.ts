@@ -2,41 +2,14 @@
 import { holdsObject, isObject, type JsonObject, type Member } from "../../../base/members.js";
 import { countLowerHex, fingerprint } from "../../common/reading/digests.js";
 import type { Bundle, Envelope } from "../constructions/artifacts.js";
+import { MEMBERS } from "../layout/vocabulary.js";
 
 const UUID = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/i;
 /** What a recorder puts for every id alike. */
 export const NIL_UUID = "00000000-0000-0000-0000-000000000000";
 const SIGNATURE = /^[\w-]{86}$/;
 
-const BUNDLE_TEXTS = [
-  "protocol",
-  "suite",
-  "origin",
-  "visitor_id",
-  "device_id",
-  "key_id",
-  "created_at",
-  "expires_at",
-  "proof_signature",
-] as const;
-
-export const ENVELOPE_MEMBERS = [
-  "protocol",
-  "suite",
-  "origin",
-  "connection_id",
-  "channel_id",
-  "round_no",
-  "message_id",
-  "sender_id",
-  "recipient_id",
-  "sender_key_id",
-  "recipient_key_id",
-  "sent_at",
-  "expires_at",
-  "ciphertext",
-  "signature",
-] as const;
+const BUNDLE_TEXTS = MEMBERS.bundle.filter((name) => !name.includes("."));
 
 function isLowerCaseUuid(text: string): boolean {
   const hasDashes = text[8] === "-" && text[13] === "-" && text[18] === "-" && text[23] === "-";
@@ -92,7 +65,7 @@ export function bundleOf(value: unknown): Bundle | undefined {
 export function envelopeOf(value: unknown): Envelope | undefined {
   if (!isObject(value) || !idOf(value["message_id"])) return undefined;
   const envelope: Record<string, unknown> = {};
-  for (const name of ENVELOPE_MEMBERS) {
+  for (const name of MEMBERS.envelope) {
     if (typeof value[name] !== (name === "round_no" ? "number" : "string")) return undefined;
     envelope[name] = value[name];
   }
