@@ -72,7 +72,7 @@ export {
   type Outcome,
   type Undecided,
 } from "./core/outcome.js";
-export { ANSWER_UNCLEAR, KEY_MISSING, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./core/gaps.js";
+export { ANSWER_UNCLEAR, KEY_MISSING, REPLY_BODY_LOST, REQUEST_BODY_LOST } from "./core/undecided.js";
 
 // What a proof rests on.
 export {

@@ -97,18 +97,18 @@ t.test("the example gate fails a suite whose check-ins it could not open", async
 
 t.test("the library's test in one process passes for the example client", async (t) => {
   const shown = blocksIn("docs/library.md", "js").find((block) => block.includes("myClient"));
+  const [imports, body] = readFileSync("examples/client.js", "utf8").split(/(?=const service)/);
   const script = join(scratchFolder(t), "shown.mjs");
+  const client = body
+    .replace("process.argv[2]", "given.url")
+    .replace("process.env.AGENT_HAPPINESS_SEED_B64", "given.seed")
+    .replace("globalThis.fetch", "given.fetch")
+    .replaceAll("Date.now()", "given.now()");
   writeFileSync(
     script,
-    `import assert from "node:assert";
-    import { randomBytes } from "node:crypto";
+    `${imports}import assert from "node:assert";
     import { audit, gate, recordFetch, serveHappiness } from "wireproof";
-    async function myClient({ url, seed, fetch, now }) {
-      [process.argv[2], process.env.AGENT_HAPPINESS_SEED_B64, globalThis.fetch] = [url, seed, fetch];
-      const time = now();
-      Date.now = () => time;
-      await import("./examples/client.js");
-    }
+    async function myClient(given) { ${client} }
     ${shown}`,
   );
   t.match(await reader(t, { "shown.mjs": script })("node shown.mjs"), { status: 0, stderr: /^$/ });

@@ -18,12 +18,12 @@ export interface PremiseText {
   readonly flag?: string;
 }
 
-export type Standing = "shown" | "vouched" | "unshown" | "refuted";
+export type PremiseStanding = "shown" | "vouched" | "unshown" | "refuted";
 
 /** A premise about the capture. Without a standing, the recorder's assessment gives it one at the end. */
 export interface CapturePremise {
   readonly name: keyof typeof PREMISES;
-  readonly standing?: Standing;
+  readonly standing?: PremiseStanding;
   /** What refutes it. */
   readonly habit?: Habit;
   /** For `contrast`: the one kind of occasion on which a pass shows it. For `live`: the cause of the doubt. */

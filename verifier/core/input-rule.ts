@@ -1,5 +1,5 @@
 import { ourReading } from "./claim.js";
-import { ANSWER_UNCLEAR } from "./gaps.js";
+import { ANSWER_UNCLEAR } from "./undecided.js";
 import {
   breach,
   GUARDED,

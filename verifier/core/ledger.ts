@@ -10,7 +10,7 @@ import { isChecked, type CheckedClause, type Clause, type Party } from "./clause
 import type { Twins } from "./copies.js";
 import type { Timed } from "./event.js";
 import { Findings, type Cause, type Instance, type SetAside } from "./findings.js";
-import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./gaps.js";
+import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./undecided.js";
 import type { History } from "./history.js";
 import type { Narrowing } from "./narrowing.js";
 import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
@@ -30,7 +30,7 @@ const MOST_KINDS = 24;
 export interface Tally {
   readonly counts: ClauseResult["counts"];
   /** Occasions left undecided, by reason. */
-  readonly gaps: Map<string, { readonly gap: Undecided; count: number }>;
+  readonly reasons: Map<string, { readonly why: Undecided; count: number }>;
   /** How many of those the recorder is to blame for. */
   lostByRecorder: number;
   /** By recording, the kinds of occasion that passed. */
@@ -65,9 +65,9 @@ function isTimed(citation: Citation): citation is Timed {
   return "start" in citation;
 }
 
-function countUndecided({ counts, gaps }: Tally, gap: Undecided, count: number): void {
+function countUndecided({ counts, reasons }: Tally, why: Undecided, count: number): void {
   counts.undecided += count;
-  getOrCreate(gaps, gap.reason, () => ({ gap, count: 0 })).count += count;
+  getOrCreate(reasons, why.reason, () => ({ why, count: 0 })).count += count;
 }
 
 export class Ledger {
@@ -173,7 +173,7 @@ export class Ledger {
   tallyOf(clause: Clause, party: Party | "others"): Tally {
     return getOrCreate(this.tallies, `${clause.id} ${party}`, () => ({
       counts: { passed: 0, violated: 0, warned: 0, undecided: 0 },
-      gaps: new Map(),
+      reasons: new Map(),
       lostByRecorder: 0,
       passes: new Map(),
       furtherPasses: new Set(),
@@ -209,12 +209,12 @@ export class Ledger {
       // Some habits show only in the breaches that they explain, and the recorder's line must name those too.
       if (!this.recorders.all().some(({ habits }) => habits.has(habit)))
         this.recorders.of(first.at)?.habits.set(habit, count);
-      const gap = lostByRecorder(
+      const why = lostByRecorder(
         `The recorder ${HABITS[habit].does}.`,
         "Record the traffic again, as it travels.",
       );
       const tally = this.tallyOf(clause, party);
-      countUndecided(tally, gap, count);
+      countUndecided(tally, why, count);
       tally.lostByRecorder += count;
     }
     return weighed;
@@ -257,9 +257,9 @@ export class Ledger {
     } else if (party === "client" && this.provoked.size > 0 && this.provoked.has(placeKey(at))) {
       return;
     } else if (outcome.kind === "undecided") {
-      const gap = this.trueGap(outcome, at);
-      countUndecided(tally, gap, 1);
-      if (gap.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
+      const why = this.trueReason(outcome, at);
+      countUndecided(tally, why, 1);
+      if (why.isRecorders && this.recorders.of(at)) tally.lostByRecorder++;
     } else {
       this.recordBreach(clause, party, outcome, occasion);
     }
@@ -276,9 +276,9 @@ export class Ledger {
   }
 
   /** A rule sees what is missing, and not always why. */
-  private trueGap(gap: Undecided, at: Place): Undecided {
-    if (gap === KEY_MISSING && this.probeRecordings.has(recordingOf(at))) return PROBE_KEY_GONE;
-    return gap.lacksBody && this.unread.has(placeKey(at)) ? BODY_UNREAD : gap;
+  private trueReason(why: Undecided, at: Place): Undecided {
+    if (why === KEY_MISSING && this.probeRecordings.has(recordingOf(at))) return PROBE_KEY_GONE;
+    return why.lacksBody && this.unread.has(placeKey(at)) ? BODY_UNREAD : why;
   }
 
   /** One for each reason why the cited replies may not be the server's answers to these requests. */
@@ -330,9 +330,9 @@ export class Ledger {
       premises.push({ name: PREMISE_OF_PART[part], ...(habit && { standing: "refuted", habit }) });
     }
     // The body of a success bears its status out, unless the recorder lost it.
-    const isUnread = cited.some((each, index) => citedRecorders[index]?.lostBodyAt(each.at));
+    const lostBody = cited.some((each, index) => citedRecorders[index]?.lostBodyAt(each.at));
     const mayBeFailure = handling ? handling !== "accepted" : own?.hasRefusals;
-    if ((breach.pointer === "/response/status" && mayBeFailure) || (party === "server" && isUnread))
+    if ((breach.pointer === "/response/status" && mayBeFailure) || (party === "server" && lostBody))
       premises.push({ name: "status" });
 
     // Nothing tells who made a request that lost its credentials.

@@ -19,9 +19,10 @@ export function verdictOf({ passed, violated, warned, undecided }: Tally["counts
   return undecided > 0 ? "inconclusive" : "unexercised";
 }
 
-function commonestGap({ counts, gaps }: Tally): Undecided | undefined {
+function commonestReason({ counts, reasons }: Tally): Undecided | undefined {
   if (counts.warned > 0 && counts.violated === 0) return ONLY_SUSPECTED;
-  return [...gaps.values()].sort((a, b) => b.count - a.count || compare(a.gap.reason, b.gap.reason))[0]?.gap;
+  return [...reasons.values()].sort((a, b) => b.count - a.count || compare(a.why.reason, b.why.reason))[0]
+    ?.why;
 }
 
 function kindsPassed({ passes, furtherPasses }: Tally): string[] {
@@ -30,18 +31,18 @@ function kindsPassed({ passes, furtherPasses }: Tally): string[] {
 
 export function clauseResult(clause: Clause, party: Party, tally: Tally): ClauseResult {
   const row = { id: clause.id, party, summary: clause.summary, sources: [...clause.sources] };
-  const bar = [...tally.gaps.values()].find(({ gap }) => gap.barsPass)?.gap;
+  const bar = [...tally.reasons.values()].find(({ why }) => why.barsPass)?.why;
   const { passed, undecided } = tally.counts;
   const isBarred = bar && verdictOf(tally.counts) === "pass";
   const counts = isBarred ? { ...tally.counts, passed: 0, undecided: undecided + passed } : tally.counts;
   if (!isChecked(clause)) return { ...row, verdict: "unobservable", counts, reason: clause.unobservable };
-  const gap = isBarred ? bar : commonestGap(tally);
+  const why = isBarred ? bar : commonestReason(tally);
   return {
     ...row,
     verdict: verdictOf(counts),
     counts,
     ...(counts.passed > 0 && { passed_on: kindsPassed(tally) }),
-    ...(gap && { reason: gap.reason, remedy: gap.remedy }),
-    ...(gap?.flag !== undefined && { flag: gap.flag }),
+    ...(why && { reason: why.reason, remedy: why.remedy }),
+    ...(why?.flag !== undefined && { flag: why.flag }),
   };
 }

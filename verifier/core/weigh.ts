@@ -2,7 +2,7 @@
 import type { Level } from "../../reports/report.schema.js";
 import type { Habit, Part } from "../formats/habits.js";
 import type { Recorder, Side } from "../formats/recorder.js";
-import type { CapturePremise, Premise, Standing } from "./claim.js";
+import type { CapturePremise, Premise, PremiseStanding } from "./claim.js";
 import type { CheckedClause } from "./clause.js";
 import type { Recorders } from "./recorders.js";
 import type { Handling } from "./rule.js";
@@ -26,7 +26,7 @@ export interface Grounds {
 }
 
 /** A premise about the capture, with its standing decided. */
-export type Weighed = CapturePremise & { readonly standing: Standing };
+export type Weighed = CapturePremise & { readonly standing: PremiseStanding };
 
 export type Weight =
   | { readonly level: undefined; readonly habit: Habit; readonly wasAccusation: boolean }

@@ -6,8 +6,8 @@ import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import { addressOf } from "./constructions/address.js";
 import { deriveCheckinKey } from "./constructions/checkin-cipher.js";
 import type { Keys } from "./settings.js";
-import type { Owners } from "./state/envelopes.js";
-import type { Unsealed } from "./state/unseal.js";
+import type { Owners } from "./decoding/envelopes.js";
+import type { Unsealed } from "./decoding/unseal.js";
 
 export interface CallerKey {
   readonly address: string;

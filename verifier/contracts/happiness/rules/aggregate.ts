@@ -10,7 +10,7 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated } from "../../common/gaps.js";
+import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

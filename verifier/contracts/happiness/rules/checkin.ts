@@ -19,7 +19,7 @@ import { diagnoseTimeSpelling } from "../diagnosis/time.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCheckin } from "../scopes.js";
 import { format } from "../sources.js";
-import type { Plaintext, Unsealed } from "../state/unseal.js";
+import type { Plaintext, Unsealed } from "../decoding/unseal.js";
 
 export const OLDEST_OBSERVATION_MS = 7 * DAY_MS;
 export const FURTHEST_AHEAD_MS = 5 * MINUTE_MS;

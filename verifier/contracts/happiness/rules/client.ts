@@ -14,7 +14,7 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";

@@ -9,7 +9,7 @@ import {
   type Flaw,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { Topic } from "../../common/topic.js";

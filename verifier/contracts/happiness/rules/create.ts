@@ -12,7 +12,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
@@ -48,7 +48,7 @@ function against(holds: (stored: Stored, sent: SentCheckin) => boolean): (accoun
 }
 
 /** The handler read the envelope and turned it down. Other refusals have reasons that a capture cannot rule out. */
-function wasTurnedDown({ status, fromHandler }: CreateEvent): boolean {
+function handlerRefused({ status, fromHandler }: CreateEvent): boolean {
   return fromHandler && [400, 409, 422].includes(status);
 }
 
@@ -79,7 +79,7 @@ function judgeReplay({ create, before }: Attempt, account: Account): Outcome | u
   const { records, service } = account;
   const { version, status } = create;
   const stored = (): Claim => records.throughout(before, create);
-  if (wasTurnedDown(create)) {
+  if (handlerRefused(create)) {
     const message = "An exact replay of a stored check-in was refused.";
     return wrongAnswer(create, message, "HTTP 200", stored(), service.notWiped(create));
   }
@@ -139,7 +139,7 @@ function judgeConflict({ create, sent, before }: Attempt, { consent, records, se
   const message = "Other content under a stored id was refused with the wrong error.";
   if (create.status === 200 && create.code === CODES.conflict)
     return wrongAnswer(create, message, expected, TRUE_STATUS);
-  if (!wasTurnedDown(create) || !hasNoOtherFault || create.code === undefined) return ANSWER_UNCLEAR;
+  if (!handlerRefused(create) || !hasNoOtherFault || create.code === undefined) return ANSWER_UNCLEAR;
   return wrongAnswer(create, message, expected, stored, inForce, service.notWiped(create));
 }
 

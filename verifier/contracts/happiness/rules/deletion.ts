@@ -42,7 +42,7 @@ import { isGateRefusal } from "../state/gate.js";
 import { receivedBefore } from "../state/receipt-times.js";
 import { allAbsent, allStored, deletionsIn, rangeAt, type Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
-import { isTurnedDownAs, refused, wasRefusedAs } from "./refusals.js";
+import { refusesSignedBodyFor, refused, isBlamedOn } from "./refusals.js";
 import { inspectBody, PLATFORM_MAY_REFUSE, requests } from "./shared.js";
 
 const CONSENT_RECORD = "consent after a delete-all";
@@ -222,7 +222,7 @@ function judgeRepeat(
   const revealsHolder = holder && status === 403 && code !== undefined && !isGateRefusal(deletion);
   // The five minutes bind only a new id.
   const isTooOld =
-    status === 400 && wasRefusedAs(/(^|_)(ulid|id)_(time|skew|stale|too_old|expired)/i, deletion);
+    status === 400 && isBlamedOn(/(^|_)(ulid|id)_(time|skew|stale|too_old|expired)/i, deletion);
   if (!deletion.fromHandler || !(revealsHolder || isTooOld || [404, 409, 410].includes(status)))
     return undefined;
   return breach({
@@ -243,7 +243,7 @@ function judgeRepeat(
 }
 
 function judgeExactConfirmation(call: Call): Outcome | undefined {
-  if (!isTurnedDownAs(/confirm/i, call)) return undefined;
+  if (!refusesSignedBodyFor(/confirm/i, call)) return undefined;
   const { root, text } = call.request;
   const isExact = isConfirmation(root?.value) && !hasDuplicateMembers(text, root?.value);
   return isExact

@@ -4,7 +4,7 @@ import { hasDuplicateMembers } from "../../common/reading/duplicate-members.js";
 import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { consent, format } from "../sources.js";
-import { digestOmitsProjection } from "../state/envelopes.js";
+import { digestOmitsProjection } from "../decoding/envelopes.js";
 import type { Call } from "../wire/call.js";
 import { idFlaw, projectionFlaw, shapeFlaw, sizeFlaw } from "../wire/envelope-flaws.js";
 import type { SentEnvelope } from "../wire/envelope.js";

@@ -17,7 +17,7 @@ import {
   type Outcome,
   type TimeRange,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN } from "../../common/gaps.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../common/undecided.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

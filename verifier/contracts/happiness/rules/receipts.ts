@@ -13,7 +13,7 @@ import {
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/gaps.js";
+import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -10,7 +10,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe, describeKind } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

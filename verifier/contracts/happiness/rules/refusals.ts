@@ -34,19 +34,19 @@ const WANTS_CONSENT =
   /consent_(required|missing|disabled|not_)|(no|missing)_consent|not_consented|consent_revoked|opt_?in_required/i;
 const OTHER_REASON = /sign|auth|nonce|quota|rate|consent|caller|account|header|content_type|storage|sunset/i;
 
-export function wasRefusedAs(reason: RegExp, { linksDiscovery, auth, code = "" }: HappinessEvent): boolean {
+export function isBlamedOn(reason: RegExp, { linksDiscovery, auth, code = "" }: HappinessEvent): boolean {
   return linksDiscovery && auth === "verified" && reason.test(code) && !OTHER_REASON.test(code);
 }
 
 /** The handler refused a request, whose body its signature proves, with a code that gives this reason. */
-export function isTurnedDownAs(reason: RegExp, call: Call): boolean {
+export function refusesSignedBodyFor(reason: RegExp, call: Call): boolean {
   const { isSigned, links, error, code = "" } = call;
   if (error?.["retryable"] === true) return false;
   return isSigned && !!links?.marksHandler && [400, 403, 409, 422].includes(call.status) && reason.test(code);
 }
 
 function judgePrivateCheckin(call: Call): Outcome | undefined {
-  if (call.sent?.member.value["projection"] !== null || !isTurnedDownAs(WANTS_CONSENT, call))
+  if (call.sent?.member.value["projection"] !== null || !refusesSignedBodyFor(WANTS_CONSENT, call))
     return undefined;
   const message = "A check-in without a projection was refused for want of consent.";
   return { ...refused(call, message), remedy: "Ask for consent only when the envelope has a projection." };
@@ -66,7 +66,7 @@ function judgeRefusedEnvelope(attempt: Attempt, account: Account): Outcome | und
   const { create, sent, before, earlier } = attempt;
   const { history, creates, service } = account;
   if (
-    !wasRefusedAs(CALLS_IT_FLAWED, create) ||
+    !isBlamedOn(CALLS_IT_FLAWED, create) ||
     earlier ||
     mayBeStored(before) ||
     deletionsIn(before).some(({ listedIds }) => listedIds?.includes(sent.id) !== false)
@@ -90,7 +90,7 @@ function judgeRevocation(write: ConsentEvent, account: Account): Outcome | undef
   if (isDone(write)) return PASS;
   // Here "consent" is the route's own noun, and no other reason.
   const reason = { ...write, code: code.replace(/consent/i, "") };
-  const isFlawed = wasRefusedAs(CALLS_IT_FLAWED, reason) || wasRefusedAs(LACKS_A_MEMBER, reason);
+  const isFlawed = isBlamedOn(CALLS_IT_FLAWED, reason) || isBlamedOn(LACKS_A_MEMBER, reason);
   return isFlawed && [400, 422].includes(status)
     ? refused(
         write,
@@ -109,7 +109,7 @@ function* judgedPages({
     (page) =>
       page.isPlainQuery &&
       [400, 404, 409, 410, 422].includes(page.status) &&
-      wasRefusedAs(BLAMES_THE_QUERY, page),
+      isBlamedOn(BLAMES_THE_QUERY, page),
   );
   if (turnedDown.length === 0) return;
   const [byNext, byAfter] = [groupBy(pages, ({ next }) => next), groupBy(pages, ({ after }) => after)];

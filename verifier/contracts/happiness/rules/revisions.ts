@@ -11,7 +11,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -16,8 +16,8 @@ import type { Topic } from "../../common/topic.js";
 import { openCheckin } from "../constructions/checkin-cipher.js";
 import { eachCall, eachOpening, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
-import type { Envelopes, Sealing } from "../state/envelopes.js";
-import type { Opening } from "../state/unseal.js";
+import type { Envelopes, Sealing } from "../decoding/envelopes.js";
+import type { Opening } from "../decoding/unseal.js";
 import type { Call } from "../wire/call.js";
 import { findNoncePattern } from "../wire/nonce-pattern.js";
 

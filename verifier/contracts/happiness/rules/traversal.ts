@@ -13,7 +13,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated } from "../../common/gaps.js";
+import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import { mayBeSorted } from "../../common/reading/masks.js";

@@ -11,7 +11,7 @@ import {
   type Inspection,
   type Outcome,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN } from "../../common/gaps.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";

@@ -3,7 +3,7 @@ import { groupBy } from "../../../base/collections.js";
 import { named } from "../../../base/members.js";
 import { timeOf } from "../../../base/time.js";
 import { breach, mayHaveLanded, PASS, undeclared, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
@@ -116,7 +116,7 @@ function judgeRenewed({ event, isExpired, expired, renewals }: Renewed, relay: R
     marks: (exchange) => [named(callOf(exchange).members, "commission_expired")],
     alongside: [renewals[0]],
     // An owner can renew a plan by other means.
-    given: [order, relay.nothingElseBefore(event)],
+    given: [order, relay.assumingNothingElse(event)],
   });
 }
 

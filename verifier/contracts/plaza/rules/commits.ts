@@ -10,7 +10,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated } from "../../common/gaps.js";
+import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { differAsSent } from "../state/echoes.js";

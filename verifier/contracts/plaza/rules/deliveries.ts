@@ -10,7 +10,7 @@ import {
   type Exchange,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { Topic } from "../../common/topic.js";
 import type { Heading } from "../events.js";
 import { eachCall } from "../scopes.js";

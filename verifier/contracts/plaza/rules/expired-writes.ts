@@ -2,7 +2,7 @@
 import { groupBy } from "../../../base/collections.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { breach, isDone, mayHaveLanded, type Claim, type Outcome, type Rule } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { PlazaEvent } from "../events.js";
 import { countBefore } from "../state/channel.js";
@@ -88,7 +88,7 @@ function judgeWrite(write: Write, relay: Relay): Outcome | undefined {
       unrenewed,
       isNew,
       stillExpired,
-      !(isNew && stillExpired) && relay.nothingElseBefore(event),
+      !(isNew && stillExpired) && relay.assumingNothingElse(event),
       callers.oneAgentBehind(before.event),
     ],
   });

@@ -10,7 +10,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { Chat, PlazaEvent } from "../events.js";
@@ -83,7 +83,11 @@ function judgeLock({ event, lock, isSend, isRetry, hasOwnId }: Attempt, relay: R
   if (!isDone(event)) return event.code === CODES.plaintextLocked ? PASS : ANSWER_UNCLEAR;
   const message = "The relay took a plaintext send on a connection that had gone private.";
   // A request with an id of its own may repeat one from before the lock.
-  return breach({ message, pointer: STATUS, given: [lock, hasOwnId && relay.nothingElseByCallerOf(event)] });
+  return breach({
+    message,
+    pointer: STATUS,
+    given: [lock, hasOwnId && relay.assumingNothingElseByCallerOf(event)],
+  });
 }
 
 function judgeChatter(

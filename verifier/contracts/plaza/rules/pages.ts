@@ -10,7 +10,7 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated } from "../../common/gaps.js";
+import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { mayBeSorted } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";

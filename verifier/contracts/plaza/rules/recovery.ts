@@ -11,7 +11,7 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/gaps.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";

@@ -69,7 +69,7 @@ function judgeSameKeys(offer: Successor, relay: Relay): Outcome | undefined {
   if (wasEnded(offer, relay) || offer.isContested()) return undefined;
   const details = { pointer: STATUS, alongside: [old.event] };
   if (isKeyChange) {
-    const untouched = stoodUntouched(offer, relay) ?? relay.nothingElseBefore(event);
+    const untouched = stoodUntouched(offer, relay) ?? relay.assumingNothingElse(event);
     const message = "A renewal with the same two keys was refused as a key change.";
     return breach({ message, ...details, given: [expired, untouched] });
   }

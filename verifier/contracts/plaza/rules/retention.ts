@@ -15,7 +15,7 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated } from "../../common/gaps.js";
+import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
@@ -197,10 +197,10 @@ function judgeHistoryRead({ event, channel }: OnChannel<Detail>, relay: Relay): 
     given: [
       isRefusedAsOver,
       // "Not active" may also be how the relay refuses a revoked key.
-      isRefusedAsOver && relay.nothingElseByCallerOf(event),
+      isRefusedAsOver && relay.assumingNothingElseByCallerOf(event),
       code === CODES.ownExpiry && OWN_PLAN,
       // A relay may say "closed" of a block too, so the capture must bear such a code out.
-      !isHistory && /CLOSED/.test(reason) && relay.nothingElseBefore(event),
+      !isHistory && /CLOSED/.test(reason) && relay.assumingNothingElse(event),
       mayBeEmpty && NO_HISTORY,
     ],
   });

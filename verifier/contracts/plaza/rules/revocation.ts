@@ -1,5 +1,5 @@
 import { ANSWER_UNCLEAR, breach, isDone, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { acceptances, keysOf, offers, reads } from "../state/channel.js";
@@ -38,7 +38,7 @@ function judgeKeyUse(use: KeyUse, relay: Relay): Outcome | undefined {
     if (!isDone(event)) return judgeRefusal(event);
     const newness = use.message
       ? relay.commits.get(use.message)?.isFirst
-      : relay.nothingElseByCallerOf(event);
+      : relay.assumingNothingElseByCallerOf(event);
     if (!newness) return STATE_UNSEEN;
     return breach({
       message: `The relay took a new \`${event.kind}\` that uses ${revocation ? "a revoked" : "an expired"} key.`,

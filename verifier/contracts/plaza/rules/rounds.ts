@@ -11,7 +11,7 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/gaps.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { Topic } from "../../common/topic.js";
 import type { PlazaEvent } from "../events.js";
 import { eventsOf, type Send } from "../state/event-index.js";

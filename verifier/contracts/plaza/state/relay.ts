@@ -134,14 +134,14 @@ export class Relay {
   }
 
   /** Its caller had asked nothing during the recording but what that holds. */
-  nothingElseByCallerOf(to: PlazaEvent): Claim<true> {
+  assumingNothingElseByCallerOf(to: PlazaEvent): Claim<true> {
     const caller = this.callers.callerOf(to);
     const from = this.history.firstOf(caller, to) ?? to;
     return this.history.nothingUnseen({ callers: caller ? [caller] : [], from, to });
   }
 
   /** Nothing at all had happened by then but what the inputs hold. */
-  nothingElseBefore(to: PlazaEvent): Claim<true> {
+  assumingNothingElse(to: PlazaEvent): Claim<true> {
     return this.history.nothingUnseen({ callers: [], from: undefined, to });
   }
 

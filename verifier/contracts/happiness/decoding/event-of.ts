@@ -37,7 +37,7 @@ import { holdsAddress } from "../wire/record.js";
 import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
 import { digestOmitsProjection, isForeign, type Owner } from "./envelopes.js";
-import { isExact } from "./records.js";
+import { isExact } from "../state/records.js";
 
 /** What one kind of event adds to every event. */
 type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;
