@@ -1,5 +1,4 @@
 import { ourReading } from "./claim.js";
-import { ANSWER_UNCLEAR } from "./undecided.js";
 import {
   breach,
   GUARDED,
@@ -10,6 +9,7 @@ import {
   type Undecided,
 } from "./outcome.js";
 import { isOne, type Emit, type Handling, type Occasion, type Rule, type Scope } from "./rule.js";
+import { ANSWER_UNCLEAR } from "./undecided.js";
 
 /** What is wrong with a request. */
 export interface Flaw extends Omit<BreachDetails, "message"> {

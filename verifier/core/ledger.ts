@@ -10,13 +10,13 @@ import { isChecked, type CheckedClause, type Clause, type Party } from "./clause
 import type { Twins } from "./copies.js";
 import type { Timed } from "./event.js";
 import { Findings, type Cause, type Instance, type SetAside } from "./findings.js";
-import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./undecided.js";
 import type { History } from "./history.js";
 import type { Narrowing } from "./narrowing.js";
 import { citedBy, lostByRecorder, PASS, type Breach, type Outcome, type Undecided } from "./outcome.js";
 import { CACHED } from "./playbacks.js";
 import type { Recorders } from "./recorders.js";
 import type { Emit, Occasion, Rule, Scope } from "./rule.js";
+import { BODY_UNREAD, KEY_MISSING, PROBE_KEY_GONE } from "./undecided.js";
 import { FILLED, isStated, Scales, UNDATED, type Grounds } from "./weigh.js";
 
 const POINTER = /^\/(request|response)\/(body|url|headers)(?:\/([^/]*))?/;

@@ -7,14 +7,14 @@ import {
   type TimeRange,
 } from "../../contract.js";
 import { bodiesOf } from "../common/reading/content.js";
-import { isCreate, type HappinessEvent } from "./events.js";
-import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
-import * as scopes from "./scopes.js";
-import type { HappinessSettings } from "./settings.js";
 import { Owners } from "./decoding/envelopes.js";
 import { eventOf } from "./decoding/event-of.js";
 import { Signings } from "./decoding/signings.js";
 import { Unsealer } from "./decoding/unseal.js";
+import { isCreate, type HappinessEvent } from "./events.js";
+import { keyringOf, PrivateValues, type Keyring } from "./keyring.js";
+import * as scopes from "./scopes.js";
+import type { HappinessSettings } from "./settings.js";
 import { Call, callOfDocument, type Reader } from "./wire/call.js";
 import { BODY_KINDS } from "./wire/documents.js";
 import { habitBehind } from "./wire/recorder-signs.js";

@@ -5,9 +5,9 @@ import type { Primitives } from "../../crypto/primitives.js";
 import { Needles, spellBytes, spellText } from "../common/reading/needles.js";
 import { addressOf } from "./constructions/address.js";
 import { deriveCheckinKey } from "./constructions/checkin-cipher.js";
-import type { Keys } from "./settings.js";
 import type { Owners } from "./decoding/envelopes.js";
 import type { Unsealed } from "./decoding/unseal.js";
+import type { Keys } from "./settings.js";
 
 export interface CallerKey {
   readonly address: string;

@@ -2,10 +2,10 @@
 import { Scope, type BareDocument, type Exchange, type Occasion } from "../../contract.js";
 import type { HappinessProfile } from "../../settings/profile.schema.js";
 import type { Needles } from "../common/reading/needles.js";
-import type { Account } from "./state/account.js";
 import type { Envelopes } from "./decoding/envelopes.js";
-import type { Service } from "./state/service.js";
 import type { Opening, Unsealed } from "./decoding/unseal.js";
+import type { Account } from "./state/account.js";
+import type { Service } from "./state/service.js";
 import type { Call } from "./wire/call.js";
 import type { ServedRecord } from "./wire/record.js";
 import type { Authentication } from "./wire/signature.js";

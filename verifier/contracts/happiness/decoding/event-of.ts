@@ -29,6 +29,7 @@ import { isMonday } from "../constructions/week.js";
 import { NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
 import type * as events from "../events.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
+import { isExact } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import type { ServedConsent } from "../wire/consent.js";
 import { intakeIn } from "../wire/discovery.js";
@@ -37,7 +38,6 @@ import { holdsAddress } from "../wire/record.js";
 import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
 import { digestOmitsProjection, isForeign, type Owner } from "./envelopes.js";
-import { isExact } from "../state/records.js";
 
 /** What one kind of event adds to every event. */
 type Details<E extends HappinessEvent> = Omit<E, keyof HappinessEvent>;

@@ -10,10 +10,10 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { unlocated } from "../../common/undecided.js";
 import { isMonday } from "../constructions/week.js";
 import { eachCall, eachService } from "../scopes.js";
 import { claim, consent, threats } from "../sources.js";

@@ -13,15 +13,15 @@ import {
   type Party,
   type Rule,
 } from "../../../contract.js";
-import { HEADERS_LOST } from "../../common/undecided.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describe, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { HEADERS_LOST } from "../../common/undecided.js";
+import { eachSigning, type Signing } from "../decoding/signings.js";
 import type { PublicEvent } from "../events.js";
 import { eachService, eachSignature } from "../scopes.js";
 import { feedback, format, privateData, threats, transport } from "../sources.js";
 import type { Service } from "../state/service.js";
-import { eachSigning, type Signing } from "../decoding/signings.js";
 import { TOO_FEW } from "../wire/aggregate.js";
 import { pathPart } from "../wire/discovery.js";
 import { holdsAddress } from "../wire/record.js";

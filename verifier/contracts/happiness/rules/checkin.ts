@@ -15,11 +15,11 @@ import { explainJsonMistake } from "../../../crypto/json-mistakes.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { Topic } from "../../common/topic.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
+import type { Plaintext, Unsealed } from "../decoding/unseal.js";
 import { diagnoseTimeSpelling } from "../diagnosis/time.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCheckin } from "../scopes.js";
 import { format } from "../sources.js";
-import type { Plaintext, Unsealed } from "../decoding/unseal.js";
 
 export const OLDEST_OBSERVATION_MS = 7 * DAY_MS;
 export const FURTHEST_AHEAD_MS = 5 * MINUTE_MS;

@@ -14,9 +14,9 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { idOf, isRedirect, type CreateEvent, type HappinessEvent } from "../events.js";
 import { eachCaller, eachClientFile, type ClientFile } from "../scopes.js";
 import { example, feedback, launch, privateData } from "../sources.js";

@@ -9,10 +9,10 @@ import {
   type Flaw,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { schemaFlaws, worstFlaw } from "../../common/reading/schema-flaw.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { keepsRevision, type ConsentEvent } from "../events.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";

@@ -12,10 +12,10 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { ulidTime } from "../constructions/ulid.js";
 import { isSameVersion, type CreateEvent, type SentCheckin } from "../events.js";
 import { eachCaller } from "../scopes.js";

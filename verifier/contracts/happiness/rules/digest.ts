@@ -9,17 +9,17 @@ import {
   undecided,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describeDigest } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { unlocated } from "../../common/undecided.js";
+import { digestOmitsProjection, type Envelopes } from "../decoding/envelopes.js";
 import { diagnoseDigest } from "../diagnosis/digest.js";
 import type { Version } from "../events.js";
 import { eachCall, eachCaller, eachOwner } from "../scopes.js";
 import { format } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
-import { digestOmitsProjection, type Envelopes } from "../decoding/envelopes.js";
 import { mayBeStored } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 import { envelopeFlaw } from "../wire/envelope-flaws.js";

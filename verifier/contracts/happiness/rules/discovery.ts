@@ -12,10 +12,10 @@ import {
   type Outcome,
 } from "../../../contract.js";
 import { editionClause } from "../../common/drift/served.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, REQUEST_URL, STATUS } from "../../common/reading/content.js";
 import { describeDigest, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { unlocated } from "../../common/undecided.js";
 import type { HappinessEvent, PublicEvent } from "../events.js";
 import { eachService } from "../scopes.js";
 import { feedback, transport } from "../sources.js";

@@ -17,10 +17,10 @@ import {
   type Outcome,
   type TimeRange,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN } from "../../common/undecided.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../common/undecided.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { diagnoseId } from "../diagnosis/time.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";

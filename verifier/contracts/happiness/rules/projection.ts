@@ -1,10 +1,11 @@
 import { isObject, type JsonObject } from "../../../base/members.js";
 import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { projectionOf } from "../constructions/projection.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
+import type { Unsealed } from "../decoding/unseal.js";
 import type { HappinessEvent } from "../events.js";
 import { validate as isCheckin } from "../schemas/checkin.schema.js";
 import { eachCaller } from "../scopes.js";
@@ -12,7 +13,6 @@ import { claim, consent, threats } from "../sources.js";
 import type { Account, Attempt } from "../state/account.js";
 import { surely } from "../state/consents.js";
 import { allAbsent, deletionsIn, mayBeStored } from "../state/records.js";
-import type { Unsealed } from "../decoding/unseal.js";
 import { onPlaintext } from "./checkin.js";
 import { ID_WINDOW_MS } from "./id-time.js";
 

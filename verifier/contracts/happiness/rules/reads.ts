@@ -12,16 +12,16 @@ import {
   type BreachDetails,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, REQUEST_URL } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { unlocated } from "../../common/undecided.js";
 import { isAddress } from "../constructions/address.js";
+import { isForeign } from "../decoding/envelopes.js";
 import { isCreate, isDelete, pointerToRecord, type PageEvent, type Version } from "../events.js";
 import { eachCall, eachCaller, eachRecord, type RecordInCall } from "../scopes.js";
 import { privateData, status, threats, transport } from "../sources.js";
 import type { Account, Sighting } from "../state/account.js";
-import { isForeign } from "../decoding/envelopes.js";
 import { allAbsent, deletionsIn, isExact, mayBeStored } from "../state/records.js";
 import type { Service } from "../state/service.js";
 import type { Call } from "../wire/call.js";

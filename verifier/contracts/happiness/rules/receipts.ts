@@ -13,10 +13,10 @@ import {
   type Occasion,
   type Outcome,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/undecided.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import { idOf, type DeleteEvent } from "../events.js";

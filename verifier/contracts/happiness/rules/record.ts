@@ -10,10 +10,10 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe, describeKind } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { weekStart } from "../constructions/week.js";
 import { isSameVersion, pointerToRecord, type Version } from "../events.js";

@@ -8,9 +8,9 @@ import {
   type Outcome,
   type TimeRange,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/undecided.js";
 import { contentOf, REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/undecided.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import type { Published } from "../events.js";
 import { eachService } from "../scopes.js";

@@ -11,10 +11,10 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { STATUS } from "../../common/reading/content.js";
 import { describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { isConsent, keepsRevision, type Consent, type ConsentEvent, type PageEvent } from "../events.js";
 import { eachCaller } from "../scopes.js";
 import { consent as source, privateData } from "../sources.js";

@@ -14,10 +14,10 @@ import {
 } from "../../../contract.js";
 import type { Topic } from "../../common/topic.js";
 import { openCheckin } from "../constructions/checkin-cipher.js";
-import { eachCall, eachOpening, eachOwner } from "../scopes.js";
-import { format } from "../sources.js";
 import type { Envelopes, Sealing } from "../decoding/envelopes.js";
 import type { Opening } from "../decoding/unseal.js";
+import { eachCall, eachOpening, eachOwner } from "../scopes.js";
+import { format } from "../sources.js";
 import type { Call } from "../wire/call.js";
 import { findNoncePattern } from "../wire/nonce-pattern.js";
 

@@ -13,11 +13,11 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { describe } from "../../common/reading/describe.js";
 import { mayBeSorted } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
+import { unlocated } from "../../common/undecided.js";
 import { isUlid } from "../constructions/ulid.js";
 import { pointerToRecord } from "../events.js";
 import { eachCaller } from "../scopes.js";

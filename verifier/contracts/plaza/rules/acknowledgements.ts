@@ -1,9 +1,9 @@
 import { repeats } from "../../../base/collections.js";
 import { mayBeMask } from "../../../base/masks.js";
 import { breach, mayHaveLanded, ourReading, PASS, type Inspection, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { eachCall } from "../scopes.js";
 import { keysOf } from "../state/channel.js";
 import type { AckDetail, Send } from "../state/event-index.js";

@@ -1,9 +1,9 @@
 import { pointerTo } from "../../../base/members.js";
 import { formatTime, SECOND_MS } from "../../../base/time.js";
 import { breach, isDone, ourReading, PASS, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { keysOf, sightings, type OnChannel } from "../state/channel.js";
 import type { Send, Sighting } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";

@@ -11,10 +11,10 @@ import {
   type Inspection,
   type Outcome,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import { describeDuration } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
+import { SERVER_CLOCK_UNKNOWN } from "../../common/undecided.js";
 import { LONGEST_LIFE_MS } from "../constructions/constants.js";
 import {
   acceptances,

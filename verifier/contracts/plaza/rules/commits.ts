@@ -10,9 +10,9 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { unlocated } from "../../common/undecided.js";
 import { differAsSent } from "../state/echoes.js";
 import type { Appearance } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";

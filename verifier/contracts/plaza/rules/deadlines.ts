@@ -9,8 +9,8 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/undecided.js";
 import { STATUS } from "../../common/reading/content.js";
+import { SERVER_CLOCK_UNKNOWN, STATE_UNSEEN } from "../../common/undecided.js";
 import type { Commit } from "../state/commit.js";
 import type { Delivery, Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";

@@ -10,8 +10,8 @@ import {
   type Exchange,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { Heading } from "../events.js";
 import { eachCall } from "../scopes.js";
 import type { Appearance, Delivery } from "../state/event-index.js";

@@ -2,8 +2,8 @@
 import { groupBy } from "../../../base/collections.js";
 import { SECOND_MS } from "../../../base/time.js";
 import { breach, isDone, mayHaveLanded, type Claim, type Outcome, type Rule } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { STATUS } from "../../common/reading/content.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { PlazaEvent } from "../events.js";
 import { countBefore } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";

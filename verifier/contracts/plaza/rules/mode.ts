@@ -10,9 +10,9 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { Chat, PlazaEvent } from "../events.js";
 import { acceptances, sightings } from "../state/channel.js";
 import { eventsOf, type Detail } from "../state/event-index.js";

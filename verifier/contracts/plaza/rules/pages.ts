@@ -10,10 +10,10 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import { mayBeSorted } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
+import { unlocated } from "../../common/undecided.js";
 import { DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
 import type { Call } from "../wire/call.js";

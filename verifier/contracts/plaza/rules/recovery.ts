@@ -11,9 +11,9 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN, unlocated } from "../../common/undecided.js";
 import type { PlazaEvent } from "../events.js";
 import type { PlanDetail } from "../state/event-index.js";
 import {

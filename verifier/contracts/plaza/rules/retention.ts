@@ -15,8 +15,8 @@ import {
   type Outcome,
   type Rule,
 } from "../../../contract.js";
-import { unlocated } from "../../common/undecided.js";
 import { REPLY_BODY, STATUS } from "../../common/reading/content.js";
+import { unlocated } from "../../common/undecided.js";
 import { reads, type OnChannel } from "../state/channel.js";
 import type { Commit } from "../state/commit.js";
 import type { Detail } from "../state/event-index.js";

@@ -1,7 +1,7 @@
 import { ANSWER_UNCLEAR, breach, isDone, type Outcome } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import { REQUEST_BODY, STATUS } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import { acceptances, keysOf, offers, reads } from "../state/channel.js";
 import { firstAttempt, type Detail, type Message, type Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";

@@ -11,8 +11,8 @@ import {
   type Claim,
   type Outcome,
 } from "../../../contract.js";
-import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { Topic } from "../../common/topic.js";
+import { STATE_UNSEEN } from "../../common/undecided.js";
 import type { PlazaEvent } from "../events.js";
 import { eventsOf, type Send } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
