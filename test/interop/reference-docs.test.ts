@@ -53,10 +53,7 @@ const BOT = `
 const PAGES = {
   advisories: () => ({}),
   fixtures: () => ({}),
-  probing(t, cwd) {
-    mkdirSync(join(cwd, "probe"));
-    return { "probe/replay-1.json": blocksIn("probing", "json")[0] };
-  },
+  probing: () => ({ "replay-1.json": blocksIn("probing", "json")[0] }),
   vectors(t, cwd) {
     mkdirSync(join(cwd, "node_modules"));
     symlinkSync(resolve("."), join(cwd, "node_modules/wireproof"));
