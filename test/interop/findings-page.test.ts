@@ -14,6 +14,7 @@ const [drawn] = fc.sample(fc.subarray(violating, { minLength: 10, maxLength: 10 
   seed: Number(SEED),
   numRuns: 1,
 });
+const wholeDocument = FAULTS.find(({ name }) => name === "disabled-without-readback");
 const stateful = FAULTS.find(({ name }) => name === "message-dropped");
 
 const browser = await launchChromium();
@@ -32,7 +33,7 @@ async function open(fault) {
   return { report, block, fact: (label) => block.locator(`dt:text-is("${label}") + dd`).innerText() };
 }
 
-for (const fault of drawn) {
+for (const fault of new Set([...drawn, wholeDocument])) {
   t.test(`${fault.contract} fault ${fault.name}`, async (t) => {
     const { report, block, fact } = await open(fault);
     const [{ severity, remedy, evidence }] = report.findings;
@@ -49,7 +50,7 @@ for (const fault of drawn) {
       .locator(":is(mark, pre.whole):visible")
       .allInnerTexts();
     t.ok(marks.length > 0, "the offending exchange comes first, open and marked");
-    t.match(await fact("At issue"), place.pointer);
+    t.match(await fact("At issue"), place.pointer || "All that is in");
     if (typeof value === "object") return;
     t.match(await fact("At issue"), JSON.stringify(value).replace(/^"|"$/g, ""));
     t.match(marks.join("\n"), JSON.stringify(value).replace(/^"|"$/g, ""));

@@ -61,7 +61,7 @@ function statusOf({ status }: Excerpt): string {
 function exchangeBlock(step: Step): Markup {
   const { excerpt, anchor, cited, agent } = step;
   const { label, method, url, did, caller } = excerpt;
-  const pointers = cited.flatMap(({ pointer, beside = [] }) => [pointer, ...beside]).filter(Boolean);
+  const pointers = cited.flatMap(({ pointer, beside = [] }) => [pointer, ...beside]);
   const markedAt = (pointer: string, text: string | undefined): Content =>
     pointers.includes(pointer) ? el("mark", text) : text;
   const isNamedByUrl = url !== undefined && label.startsWith(`${method} /`);
