@@ -382,3 +382,58 @@ edge(
   },
   ["warning"],
 );
+
+edge(
+  "an aggregate is for the week that was asked for",
+  "aggregate.counts server",
+  async (s, week) => {
+    for (const agent of [s.ada, s.ben, s.cyd]) await agent.setConsent(true);
+    for (const agent of [s.ada, s.ben, s.cyd]) await agent.contribute();
+    replaced(await s.entry(s.ada.aggregate()), "week_start", week);
+  },
+  ["2026-10-05", "pass"],
+  ["2026-09-28", "warning: another week"],
+);
+
+edge(
+  "an empty last page shows no empty store, unless it is the first too",
+  "reads.own-records server",
+  async (s, query) => {
+    await s.ada.checkIn();
+    s.entries.pop();
+    await s.ada.setConsent(true);
+    s.clock.advance(MINUTE);
+    answered(
+      await s.entry(s.ada.send("GET", `/api/me/checkins?${query}`)),
+      { items: [], has_more: false, next_after: null },
+      200,
+    );
+    await s.ada.list();
+  },
+  ["limit=5&after=01", "pass"],
+  ["limit=5", "violation: had not stored"],
+);
+
+edge(
+  "a refusal without the handler's links may be the platform's",
+  "revocation.accepted server",
+  async (s, change) => {
+    await s.ada.setConsent(true);
+    change(refused(await s.entry(s.ada.setConsent(false)), 400, "invalid_request"));
+  },
+  [nothing, "violation"],
+  [unlinked, "none"],
+);
+
+edge(
+  "a masked member in a later page may be the recorder's",
+  "record.unaltered server",
+  async (s, name, value) => {
+    s.options.coverage = undefined;
+    await s.ada.checkIn();
+    await s.ada.list();
+    replaced(await s.entry(s.ada.list()), name, value);
+  },
+  ["tag_b64url", "dummy", "warning"],
+  ["consent_revision", 4, "violation"],
+);
