@@ -1,7 +1,7 @@
 // The contract names few members and few codes, so a service's own must neither hide a fault nor feign one.
 import { isoTime, MINUTE, WEEK } from "../../../fixtures/clock.js";
 import { answered, edited, headed, refused, replaced, startOf, timed } from "../edges.js";
-import { edge, unlinked } from "./edge.js";
+import { edge, moved, unlinked } from "./edge.js";
 
 const nothing = () => {};
 
@@ -436,4 +436,16 @@ edge(
   },
   ["tag_b64url", "dummy", "warning"],
   ["consent_revision", 4, "violation"],
+);
+
+edge(
+  "a refusal by the gate bears out no flaw",
+  "envelope.id-time client",
+  async (s, code) => {
+    s.options.coverage = undefined;
+    const entry = refused(await s.entry(s.ada.checkIn()), 400, code);
+    moved(entry, startOf(entry) - 10 * MINUTE);
+  },
+  ["invalid_id", "violation"],
+  ["third_party_intake_disabled", "warning"],
 );

@@ -68,8 +68,8 @@ function firstAttempts({ attempts }: Account): Attempt[] {
     .map((attempt) => Object.assign({ handling: attempt.create.handling }, attempt));
 }
 
-function isRefusedAsFlawed({ status }: Attempt["create"]): boolean {
-  return status === 400 || status === 422;
+function isRefusedAsFlawed({ status, handling }: Attempt["create"]): boolean {
+  return handling === "refused" && (status === 400 || status === 422);
 }
 
 /** A retry may be late through no one's fault, so only an id's first attempt is the client's to answer for. */

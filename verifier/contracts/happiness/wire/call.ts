@@ -37,11 +37,8 @@ import { CODES, isFeedbackRoute, type Route } from "./routes.js";
 
 const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
 const GATEWAY_STATUSES: ReadonlySet<number> = new Set([502, 503, 504]);
-const HANDLERS_CODES: ReadonlySet<unknown> = new Set([
-  CODES.conflict,
-  CODES.intakeDisabled,
-  CODES.previewDenied,
-]);
+const GATE_CODES: ReadonlySet<unknown> = new Set([CODES.intakeDisabled, CODES.previewDenied]);
+const HANDLERS_CODES: ReadonlySet<unknown> = new Set([CODES.conflict, ...GATE_CODES]);
 const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
 const WEB_PAGE = /^\W*<(!doctype )?html/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
@@ -112,9 +109,9 @@ export class Call implements Submission {
     const isProxyPage = route !== "other" && !links?.marksHandler && isWebPage(reply, exchange);
     const isSuccess = exchange ? this.status >= 200 && this.status < 300 : root !== undefined;
     this.succeeded = isSuccess && !this.error && !isProxyPage && !isErrorShaped(root?.value);
-    this.handling =
-      exchange &&
-      (this.succeeded ? "accepted" : REFUSED_FOR_CONTENT.has(this.status) ? "refused" : "unclear");
+    // The gate refuses before it reads the body, whatever status was recorded.
+    const isRefused = REFUSED_FOR_CONTENT.has(this.status) && !GATE_CODES.has(this.code);
+    this.handling = exchange && (this.succeeded ? "accepted" : isRefused ? "refused" : "unclear");
     const isGatewayPage = GATEWAY_STATUSES.has(this.status) && !root && PAGE.test(reply.text);
     this.links = isGatewayPage ? undefined : links;
     const body = route === "create" ? request.root : undefined;
