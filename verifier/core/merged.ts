@@ -188,7 +188,14 @@ function pairsIn(own: Columns, alike: Rows): Pairs {
       // A true repeat may fall just where the copy is due, and only its Date tells.
       const isCopy = (row: number): boolean =>
         !taken[row] && distanceTo(row) <= lag.end && datesAgree(date[first]!, date[row]!);
-      const second = isSure ? group[1] : group.subarray(next, next + MOST_CANDIDATES).find(isCopy);
+      // Of several polls within the jitter, the wrong partner would leave both recorders' copies of one.
+      const strayOf = (row: number): number => Math.abs(distanceTo(row) - (lag.start + lag.end) / 2);
+      const [second] = isSure
+        ? [group[1]]
+        : group
+            .subarray(next, next + MOST_CANDIDATES)
+            .filter(isCopy)
+            .sort((a, b) => strayOf(a) - strayOf(b));
       if (second === undefined) return;
       // One request that was sent twice, as to a canary, is no copy if the answers differ.
       if (reply[first] !== reply[second] && reply[first] !== 0 && reply[second] !== 0) return;
