@@ -13,7 +13,7 @@ import {
   type Occasion,
 } from "../../../contract.js";
 import { isConsent, isCreate, isDelete, isPage, type HappinessEvent } from "../events.js";
-import { CODES } from "../wire/routes.js";
+import { CODES, GATE_CODES } from "../wire/routes.js";
 import type { Service } from "./service.js";
 
 /** A gate may shut and open again, as around a preview, so readings far apart do not vouch for the time between. */
@@ -66,12 +66,8 @@ export interface GatedCall extends Occasion {
   readonly readings: readonly HappinessEvent[];
 }
 
-function hasGateCode({ code }: HappinessEvent): boolean {
-  return code === CODES.intakeDisabled || code === CODES.previewDenied;
-}
-
 export function isGateRefusal(call: HappinessEvent): boolean {
-  return call.status === 403 && hasGateCode(call);
+  return call.status === 403 && GATE_CODES.has(call.code);
 }
 
 /** The code that the gate owes this request unless it is the owner's. */
@@ -83,7 +79,7 @@ export function owedRefusal({ mode, isIntake, isListed }: GatedCall): string | u
 /** The handler went past the gate: it served the request, or read it and found fault with it. */
 export function gotThrough(call: HappinessEvent): boolean {
   const wasRead = call.fromHandler && call.bodyParses && [400, 404, 409, 422].includes(call.status);
-  return call.effect === "done" || (wasRead && !hasGateCode(call));
+  return call.effect === "done" || (wasRead && !GATE_CODES.has(call.code));
 }
 
 function gated(call: HappinessEvent, { history, intake, discoveries }: Service): GatedCall | undefined {

@@ -33,11 +33,10 @@ import { linksOf, type Links } from "./links.js";
 import { readPage, type Page } from "./page.js";
 import { readReceipt, type Receipt } from "./receipt.js";
 import { recordsIn, type ServedRecord } from "./record.js";
-import { CODES, isFeedbackRoute, type Route } from "./routes.js";
+import { CODES, GATE_CODES, isFeedbackRoute, type Route } from "./routes.js";
 
 const REFUSED_FOR_CONTENT: ReadonlySet<number> = new Set([400, 409, 413, 415, 422]);
 const GATEWAY_STATUSES: ReadonlySet<number> = new Set([502, 503, 504]);
-const GATE_CODES: ReadonlySet<unknown> = new Set([CODES.intakeDisabled, CODES.previewDenied]);
 const HANDLERS_CODES: ReadonlySet<unknown> = new Set([CODES.conflict, ...GATE_CODES]);
 const PAGE = /^\s*<|gateway|upstream|service (temporarily )?unavailable/i;
 const WEB_PAGE = /^\W*<(!doctype )?html/i;

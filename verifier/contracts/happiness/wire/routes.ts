@@ -24,6 +24,8 @@ export const CODES = {
   originRequired: "feedback_origin_required",
 } as const;
 
+export const GATE_CODES: ReadonlySet<unknown> = new Set([CODES.intakeDisabled, CODES.previewDenied]);
+
 const TENANT_ROUTES = [
   ["create", "POST", /^\/api\/checkins$/],
   ["consent", "POST", /^\/api\/me\/aggregate-consent$/],
