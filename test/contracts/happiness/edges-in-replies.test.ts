@@ -449,3 +449,15 @@ edge(
   ["invalid_id", "violation"],
   ["third_party_intake_disabled", "warning"],
 );
+
+edge(
+  "a hash in place of a record's id is a sanitiser's",
+  "reads.complete server",
+  async (s, id) => {
+    s.options.coverage = undefined;
+    await s.ada.checkIn();
+    replaced(await s.entry(s.ada.list()), "id", id);
+  },
+  ["5e".repeat(32), "undecided: masked values"],
+  ["5e".repeat(16), "warning"],
+);

@@ -8,6 +8,8 @@ import { isFeedbackRoute, type Route } from "./routes.js";
 const OWN_WORDS = /agnt1|agenthappiness|checkin|has_more|revision|enabled|published|intake|delet/i;
 /** The contract gives no path or no reply for these. */
 const OPEN_ROUTES: readonly Route[] = ["other", "owner", "health", "privacy"];
+/** What a sanitiser leaves of an id. A UUID without its dashes, which a client might send, is shorter. */
+const HASH = /^[0-9a-f]{40,}$/i;
 const BOOLEANS = new Set(["has_more", "snapshot", "published", "retryable", "enabled", "third_party_intake"]);
 const RETYPED_BOOLEANS = new Set<unknown>([0, 1, "true", "false", "True", "False"]);
 
@@ -32,6 +34,7 @@ export function habitBehind(call: Call): Habit | undefined {
   if (reply.text !== "" && reply.text === call.request.text) return "rewritten-body";
   if (reply.state === "lost" || isFeedbackRoute(route) || (route === "create" && records.length > 0))
     return undefined;
+  if (records.some(({ id = "" }) => HASH.test(id))) return "masked-body";
   if ((page?.frame ?? call.members).some(isRetyped)) return "rewritten-body";
   if (!OPEN_ROUTES.includes(route) && links?.marksHandler && ["{}", "null"].includes(reply.text))
     return "absent-body";
