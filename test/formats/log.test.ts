@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import t from "tap";
 import { audit } from "../../verifier/audit.js";
+import { headerIn } from "../../verifier/formats/exchange.js";
 import { openInput } from "../../verifier/formats/input.js";
 import { LAWFUL, scratchFolder } from "../cli/run.js";
 import { wireproof } from "../cli/warm.js";
@@ -264,27 +265,27 @@ t.test("a report records its map, and reproducing it takes that map", async (t) 
 
 t.test("a header that the map does not name is not missing, whoever vouches", async (t) => {
   const { entries } = JSON.parse(readFileSync(LAWFUL, "utf8")).log;
-  const valueIn = ({ headers }, wanted) => headers.find(({ name }) => name.toLowerCase() === wanted)?.value;
   const content = lines(
     ...entries.map(({ startedDateTime: ts, time: dur, request, response }) => ({
-      ...{ ts, dur, request, status: response.status, body: response.content.text },
-      ...{ date: valueIn(response, "date"), length: valueIn(response, "content-length") },
+      ts,
+      dur,
+      request,
+      status: response.status,
+      body: response.content.text,
+      date: headerIn(response.headers, "date"),
+      length: headerIn(response.headers, "content-length"),
     })),
   );
   const outcomeWith = async (more) => {
     const map = {
-      ...{
-        started: "/ts",
-        duration_ms: "/dur",
-        method: "/request/method",
-        url: "/request/url",
-        status: "/status",
-      },
-      ...{
-        request_headers: "/request/headers",
-        request_body: "/request/postData/text",
-        response_body: "/body",
-      },
+      started: "/ts",
+      duration_ms: "/dur",
+      method: "/request/method",
+      url: "/request/url",
+      status: "/status",
+      request_headers: "/request/headers",
+      request_body: "/request/postData/text",
+      response_body: "/body",
       response_headers: { Date: "/date", "content-length": "/length", ...more },
     };
     const options = { map: saved("named.yaml", JSON.stringify(map)), coverage: "callers" };

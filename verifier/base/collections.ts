@@ -4,6 +4,13 @@ export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value;
 }
 
+/** False if the set held it already. */
+export function addNew<T>(set: Set<T>, item: T): boolean {
+  if (set.has(item)) return false;
+  set.add(item);
+  return true;
+}
+
 /** A new list is made with its first item, since `push` on an empty one makes room for 17. */
 export function append<K, T>(lists: Map<K, T[]>, key: K, item: T): void {
   const list = lists.get(key);

@@ -144,12 +144,11 @@ const longestKept = oncePer(({ callers }: Service) => {
 /** The last pages that hold nothing of another caller, who had a record all the while. */
 function pagesBesideOthers({ pages, caller, service, history, othersHolding }: Account): PageEvent[] {
   const { create, deletion } = longestKept(service).find((each) => each.create.caller !== caller) ?? {};
+  if (!create) return [];
   const isOwn = ({ id }: Version): boolean => othersHolding(id).length === 0;
   return pages
     .filter((page) => page.hasMore === false && page.versions?.every(isOwn) && !page.foreign)
-    .filter(
-      (page) => create && history.before(create, page) && (!deletion || history.before(page, deletion)),
-    );
+    .filter((page) => history.before(create, page) && (!deletion || history.before(page, deletion)));
 }
 
 function judgePageSize(call: Call): Outcome | undefined {

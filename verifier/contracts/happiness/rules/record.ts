@@ -62,11 +62,12 @@ function ofProjection({ route }: Call): string {
 
 /** A create's reply may tell its caller what was contributed, beside the object that holds the record. */
 function isEcho(copy: Member, { member, receivedAt }: ServedRecord, { sent }: Call): boolean {
+  if (!sent?.member.value["projection"]) return false;
   const holds = (outer: Member, inner: Member | undefined): boolean =>
     !!inner && `${pointerTo(inner)}/`.startsWith(`${pointerTo(outer)}/`);
   let whole: Member = member;
   while (whole.parent && !holds(whole, receivedAt?.member)) whole = whole.parent;
-  return !!sent?.member.value["projection"] && !holds(whole, copy);
+  return !holds(whole, copy);
 }
 
 function judgeRedaction({ record, call }: RecordInCall): Outcome {

@@ -1,5 +1,5 @@
 // A record's own time of receipt says since when it was stored, where no reply showed it then.
-import { groupBy, oncePer } from "../../../base/collections.js";
+import { addNew, groupBy, oncePer } from "../../../base/collections.js";
 import { countLeading } from "../../../base/sorted.js";
 import { derived, recordingOf, shownBy, type Claim, type Timed } from "../../../contract.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
@@ -34,7 +34,7 @@ function storedBy({ version: { id, receivedAt = Infinity } }: Sighting): number 
 
 function latecomersAmong(sightings: readonly Sighting[]): Latecomer[] {
   const seen = new Set<string>();
-  const firsts = sightings.filter(({ version: { id } }) => !seen.has(id) && seen.add(id));
+  const firsts = sightings.filter(({ version: { id } }) => addNew(seen, id));
   const latestFirst: Latecomer[] = [];
   // One that comes back after a deletion is that clause's finding.
   for (const first of firsts.filter(({ before }) => deletionsIn(before).length === 0).reverse()) {
@@ -55,9 +55,9 @@ export function storedBefore(span: Timed, account: Account): Claim<string> | und
   const { history } = account;
   const all = latecomersOf(account).get(recordingOf(span.at)) ?? [];
   const { oldest } = all[countLeading(all, ({ page }) => history.mayPrecede(page, span))] ?? {};
-  const isOlder = oldest && receivedBefore(storedBy(oldest), span, account);
+  const receivedEarlier = oldest && receivedBefore(storedBy(oldest), span, account);
   return (
-    isOlder &&
-    derived(oldest.version.id, isOlder, history.before(span, oldest.page), shownBy(true, oldest.page))
+    receivedEarlier &&
+    derived(oldest.version.id, receivedEarlier, history.before(span, oldest.page), shownBy(true, oldest.page))
   );
 }

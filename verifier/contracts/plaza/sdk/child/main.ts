@@ -1,13 +1,13 @@
 // The process that runs an SDK. It is bundled as dist/sdk-search.cjs, and seeks the transcripts from the inside out.
 import { createPublicKey, verify } from "node:crypto";
 import { readFileSync, writeSync } from "node:fs";
-import { oncePer } from "../../../../base/collections.js";
+import { addNew, oncePer } from "../../../../base/collections.js";
 import type { Bundle, Context, SignedKind, TranscriptName } from "../../constructions/artifacts.js";
 import { REPORT_DESCRIPTOR, subjectOf, type Job, type Message } from "../job.js";
 import { Arguments } from "./arguments.js";
 import { Functions } from "./functions.js";
 import { Goal, type Picks } from "./goal.js";
-import { addNew, attempt, attempts } from "./search.js";
+import { attempt, attempts } from "./search.js";
 import { digestOf, guess, labelOf, prove, wordsOf, type Proof, type Recipe, type Trial } from "./seek.js";
 import { sceneOf, type Scene } from "./values.js";
 import { sha256, startWatching } from "./watch.js";

@@ -1,4 +1,5 @@
 // Tries ways to call one function, the likeliest first. What the function objects to steers the search.
+import { addNew } from "../../../../base/collections.js";
 import { Arguments } from "./arguments.js";
 import { callThrough, NoAnswer, TURNS, type Callable } from "./functions.js";
 import type { Goal, Picks } from "./goal.js";
@@ -92,13 +93,6 @@ function calledMember({ error, choices }: Attempt): string | undefined {
   return [...choices].findLast(
     ([key, options]) => key.endsWith(` ${name}`) && options.some(({ id }) => id === "method"),
   )?.[0];
-}
-
-/** False if the set held it already. */
-export function addNew(set: Set<string>, item: string): boolean {
-  if (set.has(item)) return false;
-  set.add(item);
-  return true;
 }
 
 const hanging = new Set<Callable>();
