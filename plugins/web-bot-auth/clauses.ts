@@ -1,6 +1,7 @@
 // The clauses. Unless one names its sources, it is from the draft's section on generating a signature.
 import { Scope, type ClauseDefinition, type Party, type Rule } from "../../verifier/contract.js";
 import * as directory from "./directories.js";
+import { WELL_KNOWN } from "./keys.js";
 import * as request from "./requests.js";
 import { TAG } from "./signatures.js";
 
@@ -20,6 +21,9 @@ const dutyOf =
 const [client, server] = [dutyOf("client"), dutyOf("server")];
 const served = (check: directory.Check): Rule =>
   eachDirectory.when("server", ({ reply }) => reply.status === 200, check);
+/** A key set elsewhere may have other readers, and owes no kid, media type or proof. */
+const wellKnown = (check: directory.Check): Rule =>
+  served((each) => (each.path === WELL_KNOWN ? check(each) : undefined));
 
 const DUTIES: Table = {
   "signature.syntax": {
@@ -95,24 +99,25 @@ const DUTIES: Table = {
     rules: [client(request.agentIsHttps)],
   },
   "directory.kid": {
-    summary: "A kid in the directory is its key's thumbprint.",
+    summary: "A kid in the well-known directory is its key's thumbprint.",
     sources: ["web-bot-auth#key-distribution-and-discovery"],
     severity: "low",
     remedy: "Set each `kid` to its key's RFC 7638 thumbprint, or leave it out.",
-    rules: [served(directory.kidsAreThumbprints)],
+    rules: [wellKnown(directory.kidsAreThumbprints)],
   },
   "directory.media-type": {
-    summary: "The directory has its own media type.",
+    summary: "The well-known directory has its own media type.",
     sources: ["web-bot-auth#configuration"],
     severity: "low",
     remedy: "Set Content-Type to application/http-message-signatures-directory+json.",
-    rules: [served(directory.hasMediaType)],
+    rules: [wellKnown(directory.hasMediaType)],
   },
   "directory.https": {
     summary: "The directory is served over HTTPS.",
     sources: ["web-bot-auth#configuration"],
     severity: "high",
     remedy: "Move the directory to an https URL, and name that one in Signature-Agent.",
+    readings: ["A directory that is served over HTTPS may be served without TLS too."],
     rules: [served(directory.usesHttps)],
   },
 };
@@ -176,10 +181,10 @@ const CAUTIONS: Table = {
     rules: [server(request.keepsAuthority)],
   },
   "directory.status": {
-    summary: "An agent's directory answers 200, without a redirect.",
+    summary: "An agent's directory, or the metadata that leads to it, answers 200 without a redirect.",
     sources: ["web-bot-auth#key-distribution-and-discovery"],
     severity: "medium",
-    remedy: "Serve the key set at the well-known path itself, with status 200.",
+    remedy: "Serve it with status 200 at the very URL that Signature-Agent leads to.",
     rules: [eachDirectory.always("server", directory.answers)],
   },
   "directory.key-set": {
@@ -190,12 +195,19 @@ const CAUTIONS: Table = {
       "Serve an object whose `keys` list holds public members only, and replace any key whose secret was shown.",
     rules: [served(directory.isKeySet)],
   },
+  "directory.alg": {
+    summary: "A key's alg names a registered algorithm of HTTP signatures.",
+    sources: ["web-bot-auth#configuration"],
+    severity: "low",
+    remedy: "Set `alg` to a name from RFC 9421, such as ed25519, or leave it out.",
+    rules: [served(directory.algsAreRegistered)],
+  },
   "directory.signed": {
-    summary: "Each key should sign the directory's reply.",
+    summary: "Each key should sign the well-known directory's reply.",
     sources: ["web-bot-auth#possession-proof-on-the-directory-response"],
     severity: "low",
     remedy: "Add one signature to the reply for each key that it lists.",
-    rules: [served(directory.eachKeySigns)],
+    rules: [wellKnown(directory.eachKeySigns)],
   },
   "directory.proof": {
     summary:

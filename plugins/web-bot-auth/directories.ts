@@ -1,17 +1,20 @@
-// The checks of the key directory at an agent's well-known path.
+// The checks of an agent's key directory: at its well-known path, or wherever Signature-Agent leads.
 import { objectOf } from "../../verifier/base/members.js";
 import {
   breach,
   EXACT_BYTES,
+  isUnread,
   ourReading,
   parseJsonBody,
   PASS,
   REPLY_BODY_LOST,
   undecided,
+  undeclared,
+  type Claim,
   type Exchange,
   type Outcome,
 } from "../../verifier/contract.js";
-import { entriesIn, keysIn, readKey, type Key } from "./keys.js";
+import { ALGORITHMS, entriesIn, keysIn, readKey, WELL_KNOWN, type Key } from "./keys.js";
 import { digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
 import { holdsMask, signaturesIn, type Signature } from "./signatures.js";
 import { examine } from "./verify.js";
@@ -22,7 +25,13 @@ export interface Directory extends Exchange {
   readonly document: unknown;
   readonly keys: readonly Key[];
   readonly mediaType: string;
+  /** It has keys, or the media type. */
+  readonly isServed: boolean;
   readonly proofs: readonly Signature[];
+  /** It was named as a client's metadata, which holds the key set or links to it. */
+  readonly isCard?: boolean;
+  /** Whether its address is served over HTTPS, if any fetch shows that. */
+  readonly overHttps?: Claim<boolean> | undefined;
 }
 
 export type Check = (directory: Directory) => Outcome | undefined;
@@ -30,9 +39,14 @@ export type Check = (directory: Directory) => Outcome | undefined;
 const PROOFS = ["/response/headers/signature-input"];
 
 export const PRIVATE_MEMBER = /^(d|p|q|dp|dq|qi|k)$/;
-export const MEDIA_TYPE = "application/http-message-signatures-directory";
+const MEDIA_TYPE = "application/http-message-signatures-directory";
 const PROOF_TAG = "http-message-signatures-directory";
 const OPTIONAL = ourReading("A verifier that fetches the directory itself needs no proof.");
+const ONLY_HTTP = undeclared({
+  statement: "The directory is not served over HTTPS as well.",
+  otherwise: "It is served both ways, and the inputs hold only a fetch without TLS.",
+  remedy: "Add a fetch of its https URL to the inputs.",
+});
 const UNCHECKED_DIGEST = undecided(
   "The capture does not hold the directory's bytes as they travelled.",
   "Fetch it without compression, and record it with wireproof record.",
@@ -48,7 +62,8 @@ export function directoryOf(exchange: Exchange, reply: Directory["reply"]): Dire
   const isProof = (each: Signature): boolean =>
     each.parameters.tag === PROOF_TAG || keys.some((key) => isKeyOf(each, key));
   const proofs = signaturesIn(reply.headers).filter(isProof);
-  return { ...exchange, kind: "directory", reply, document, keys, mediaType, proofs };
+  const isServed = keys.length > 0 || (reply.status === 200 && mediaType.startsWith(MEDIA_TYPE));
+  return { ...exchange, kind: "directory", reply, document, keys, mediaType, isServed, proofs };
 }
 
 export const answers: Check = ({ origin, reply: { status } }) => {
@@ -84,25 +99,43 @@ export const hasMediaType: Check = ({ mediaType, keys }) => {
   });
 };
 
-export const usesHttps: Check = ({ origin }) => {
+export const usesHttps: Check = ({ origin, isServed, overHttps }) => {
+  if (!isServed) return undefined;
   if (origin.startsWith("https:")) return PASS;
+  if (overHttps?.value) return undefined;
   // A recorder behind a TLS terminator writes http.
-  const given = [EXACT_BYTES, ifLocal(origin)];
-  return breach({ message: "The directory is served without TLS.", pointer: "/request/url", given });
+  const given = [EXACT_BYTES, ifLocal(origin) || (overHttps ?? ONLY_HTTP)];
+  return breach({ message: "The directory is served only without TLS.", pointer: "/request/url", given });
 };
 
-export const isKeySet: Check = ({ document, reply }) => {
-  if (reply.body.state === "damaged") return REPLY_BODY_LOST;
+export const isKeySet: Check = ({ document, reply, isCard }) => {
+  if (reply.body.state === "damaged" || isUnread(reply.body)) return REPLY_BODY_LOST;
   const given = [ourReading("The draft describes the format, and leaves malformed entries to the verifier.")];
   const fail = (message: string): Outcome => breach({ message, pointer: "/response/body", given });
   const entries = entriesIn(document).map(objectOf);
   if (entries.flatMap(Object.keys).some((name) => PRIVATE_MEMBER.test(name)))
     return fail("The directory publishes a private key.");
-  if (!Array.isArray(objectOf(document).keys))
+  const { jwks, jwks_uri: link } = objectOf(document);
+  // The set behind a link is judged where it is fetched.
+  if (isCard && !jwks)
+    return typeof link === "string"
+      ? undefined
+      : fail("The client's metadata has neither jwks nor jwks_uri.");
+  if (!Array.isArray(objectOf(isCard ? jwks : document).keys))
     return fail("The directory is not a JWK set, with a list named keys.");
   // RFC 7517 has a reader pass over types of key that it does not know.
   const known = entries.filter(({ kty }) => [undefined, "OKP", "RSA", "EC"].includes(kty as string));
   return known.every(readKey) ? PASS : fail("An entry of the directory is not a usable key.");
+};
+
+export const algsAreRegistered: Check = ({ document }) => {
+  const algs = entriesIn(document).flatMap((entry) => objectOf(entry).alg ?? []);
+  if (algs.every((alg) => ALGORITHMS.has(alg))) return algs.length > 0 ? PASS : undefined;
+  return breach({
+    message: "A key's alg is not a registered algorithm of HTTP signatures.",
+    pointer: "/response/body",
+    given: [ourReading("Later revisions of the draft take JOSE's names, and the registry may have grown.")],
+  });
 };
 
 export const eachKeySigns: Check = ({ keys, proofs, reply }) => {
@@ -116,8 +149,13 @@ export const eachKeySigns: Check = ({ keys, proofs, reply }) => {
   });
 };
 
-export const proofsServed = ({ at, reply, proofs }: Directory): (Signature & Pick<Directory, "at">)[] =>
-  reply.status === 200 ? proofs.map((proof) => ({ at, ...proof })) : [];
+export const proofsServed = ({
+  at,
+  path,
+  reply,
+  proofs,
+}: Directory): (Signature & Pick<Directory, "at">)[] =>
+  reply.status === 200 && path === WELL_KNOWN ? proofs.map((proof) => ({ at, ...proof })) : [];
 
 export function proofHolds(proof: Signature, directory: Directory): Outcome {
   const { reply, keys, start } = directory;

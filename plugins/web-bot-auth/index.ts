@@ -1,21 +1,27 @@
 // Web Bot Auth: how automated agents sign HTTP requests, on RFC 9421. docs/web-bot-auth.md describes the plug-in.
+import { getOrCreate } from "../../verifier/base/collections.js";
 import { objectOf } from "../../verifier/base/members.js";
-import { defineContract, parseJsonBody, placeKey } from "../../verifier/contract.js";
-import type { Context, Exchange, Mistake, Section } from "../../verifier/contract.js";
+import { defineContract, parseJsonBody, placeKey, shownBy } from "../../verifier/contract.js";
+import type { Context, Exchange, Mistake, Reply, Section } from "../../verifier/contract.js";
 import { CLAUSES, eachDirectory, eachRequest, eachSignature } from "./clauses.js";
 import { detailOf } from "./detail.js";
-import { directoryOf, MEDIA_TYPE, PRIVATE_MEMBER } from "./directories.js";
+import { directoryOf, PRIVATE_MEMBER, type Directory } from "./directories.js";
 import { NO_SIGNATURE, sectionOf } from "./inspect.js";
-import { addressesOf, addressOf, Keyring, readKey, WELL_KNOWN, type Key } from "./keys.js";
+import { addressOf, Keyring, readKey, sourcesOf, WELL_KNOWN, type Key, type Source } from "./keys.js";
 import { signatureVerifies, weighed } from "./requests.js";
 import { MASKED, THUMBPRINT } from "./shared.js";
 import { agentsIn, ownSignatures, signaturesIn, TAG, urlsOf, type Signature } from "./signatures.js";
 import { examine, type Target, type Verdict } from "./verify.js";
 
+const addressIn = ({ origin, prefix, path }: Exchange): string =>
+  addressOf(origin + (prefix && path === "/" ? prefix : prefix + path));
+
 /** What the traffic so far has shown. */
 class Knowledge extends Keyring {
-  /** The addresses at which signed requests say that keys are. */
-  readonly named = new Set<string>();
+  /** By address and then by query, the type of what signed requests say is there. */
+  private readonly named = new Map<string, Map<string, string>>();
+  /** By address, what the fetches over HTTPS showed. */
+  readonly overHttps = new Map<string, Directory["overHttps"]>();
   /** Each as an origin and a key whose valid signature it served. */
   readonly trusted = new Set<string>();
   /** The requests whose keys may yet come. */
@@ -25,21 +31,49 @@ class Knowledge extends Keyring {
 
   observe(exchange: Exchange): void {
     const { origin, path, query, headers, reply } = exchange;
-    if (reply?.status === 200 && (path === WELL_KNOWN || mayHoldKeys(exchange)))
-      this.learn(addressOf(origin + path), parseJsonBody(reply.body)?.value);
-    for (const address of urlsOf(agentsIn(headers)).flatMap(addressesOf)) this.named.add(address);
+    if (reply && mayFetchKeys(exchange)) this.noteFetch(exchange, reply);
+    for (const [source] of agentsIn(headers).map(sourcesOf)) if (source) this.name(source);
     if (reply?.headers.has("location") && !this.redirected.has(headers.get("signature")))
       this.redirected.set(headers.get("signature"), { origin, path, query });
   }
 
+  private noteFetch(exchange: Exchange, { status, headers, body }: Reply): void {
+    const address = addressIn(exchange);
+    if (status === 200) this.learn(address, parseJsonBody(body)?.value);
+    if (!exchange.origin.startsWith("https:") || this.overHttps.get(address)?.value) return;
+    const isServed = status === 304 || showsKeys(exchange) || (status === 200 && body.state === "damaged");
+    // An outage, a refusal or some other page shows nothing.
+    if (isServed || status === 404 || status === 410 || headers.get("location")?.startsWith("http:"))
+      this.overHttps.set(address, shownBy(isServed, { at: exchange.at }));
+  }
+
+  private name({ type, url }: Source): void {
+    // A verifier ignores a member of any other type.
+    if (["directory", "jwks_uri", "cimd"].includes(type))
+      getOrCreate(this.named, addressOf(url), () => new Map<string, string>()).set(url.search, type);
+  }
+
+  /** A client's metadata may come before or after the request that names it, so this waits for the end. */
+  nameLinks(): void {
+    for (const [address, url] of this.links)
+      if ([...(this.named.get(address)?.values() ?? [])].includes("cimd"))
+        this.name({ type: "jwks_uri", url });
+  }
+
+  /** A query is no part of an agent's identifier, and may be masked. But under another one, a failure is not the agent's. */
+  typeOf(exchange: Exchange): string | undefined {
+    const types = this.named.get(addressIn(exchange));
+    return types?.get(exchange.query) ?? (showsKeys(exchange) ? types?.values().next().value : undefined);
+  }
+
   hasKeyOf({ agents, parameters: { keyid } }: Signature): boolean {
-    return this.of(urlsOf(agents), keyid).some(({ thumbprint }) => thumbprint === keyid);
+    return this.of(agents, keyid).some(({ thumbprint }) => thumbprint === keyid);
   }
 
   examine(signature: Signature, exchange: Exchange): Verdict {
     const [request, { keyid }] = [{ ...exchange, reply: undefined }, signature.parameters];
     const earlier = this.redirected.get(request.headers.get("signature"));
-    const own = examine(signature, request, this.of(urlsOf(signature.agents), keyid), earlier);
+    const own = examine(signature, request, this.of(signature.agents, keyid), earlier);
     // Another origin's key cannot vouch for a signature. It can refute one, since a thumbprint names one key.
     const foreign = own.key ? own : examine(signature, request, this.of([], keyid), earlier);
     return foreign.diagnose ? foreign : own;
@@ -55,11 +89,21 @@ const isSigned = ({ headers }: Exchange): boolean =>
 const labelOf = (each: Exchange): string =>
   isSigned(each) && !isDirectory(each) ? "signed request" : "key directory";
 
-/** A member of Signature-Agent may point at a key set, or at a client's metadata, under any path. */
-function mayHoldKeys({ method, reply }: Exchange): boolean {
-  const text = method === "GET" && reply?.status === 200 ? reply.body.text : "";
+function showsKeys({ reply }: Exchange): boolean {
+  const text = reply?.status === 200 ? reply.body.text : "";
   const has = (name: string): boolean => text.includes(`"${name}"`);
-  return /^\s*\{/.test(text) && ((has("keys") && has("kty")) || (has("client_id") && has("jwks_uri")));
+  const isCard = has("client_id") && has("jwks_uri");
+  return /^\s*[[{]/.test(text) && (has("kty") || isCard || /^\s*\{\s*"keys"/.test(text));
+}
+
+/** A key set or a client's metadata may be under any path, and must be told before the request that names it is known. */
+function mayFetchKeys(exchange: Exchange): boolean {
+  const { method, path, headers, reply } = exchange;
+  const hints = [path, headers.get("accept"), reply?.headers.get("content-type")];
+  const isHinted = hints.some((each) =>
+    /jwk|http-message-signatures-directory|\/keys(\.json)?$/.test(each ?? ""),
+  );
+  return method === "GET" && (isHinted || showsKeys(exchange));
 }
 
 function callerOf({ agents, parameters: { keyid } }: Signature): string | undefined {
@@ -101,14 +145,17 @@ function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audi
   }
 }
 
-/** Only one that has keys or the media type, or that a signed request names. Any other origin may take no part. */
+/** Only what a signed request names, or a well-known path that serves keys. Anything else may take no part. */
 function judgeDirectory(exchange: Exchange, audit: Audit): void {
-  if (!exchange.reply) return;
-  const directory = directoryOf(exchange, exchange.reply);
-  const { keys, mediaType, reply, origin, path } = directory;
-  const isServed = keys.length > 0 || (reply.status === 200 && mediaType.startsWith(MEDIA_TYPE));
-  if (isServed) audit.noteSubstance("public-result", exchange.at);
-  if (isServed || audit.state.named.has(addressOf(origin + path))) audit.judge(eachDirectory, directory);
+  if (exchange.method !== "GET" || !exchange.reply) return;
+  const type = audit.state.typeOf(exchange);
+  if (!type && !isDirectory(exchange)) return;
+  const overHttps = audit.state.overHttps.get(addressIn(exchange));
+  const directory = { ...directoryOf(exchange, exchange.reply), isCard: type === "cimd", overHttps };
+  if (directory.isServed) audit.noteSubstance("public-result", exchange.at);
+  // Verifiers ask over HTTPS, so port 80 is free to answer with anything else.
+  const isAside = exchange.origin.startsWith("http:") && overHttps?.value;
+  if (directory.isServed || (type && !isAside)) audit.judge(eachDirectory, directory);
 }
 
 function sectionsOf(exchange: Exchange, knowledge: Knowledge): Section[] {
@@ -136,7 +183,8 @@ export default defineContract({
   clauses: CLAUSES,
   settings: readSettings,
   start: (keys) => new Knowledge(keys),
-  recognise: (exchange) => isSigned(exchange) || isDirectory(exchange) || mayHoldKeys(exchange),
+  recognise: (exchange, isAtHome) =>
+    isSigned(exchange) || mayFetchKeys(exchange) || (isAtHome && exchange.method === "GET"),
   decode(exchange, audit) {
     audit.state.observe(exchange);
     if (!isSigned(exchange)) return;
@@ -144,10 +192,11 @@ export default defineContract({
     if (own.every((each) => audit.state.hasKeyOf(each))) judgeRequest(exchange, own, audit);
     else audit.state.waiting.add(placeKey(exchange.at));
   },
+  finish: (audit) => audit.state.nameLinks(),
   secondLook(exchange, audit) {
     if (audit.state.waiting.has(placeKey(exchange.at)))
       judgeRequest(exchange, ownSignatures(exchange.headers), audit);
-    if (isDirectory(exchange)) judgeDirectory(exchange, audit);
+    judgeDirectory(exchange, audit);
   },
   outline: (exchange) => ({
     label: `${exchange.method} ${labelOf(exchange)}`,

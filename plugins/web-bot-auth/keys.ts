@@ -3,6 +3,7 @@ import { constants, createPublicKey, hash, verify, type JsonWebKey, type KeyObje
 import { getOrCreate } from "../../verifier/base/collections.js";
 import { attempt } from "../../verifier/base/errors.js";
 import { objectOf } from "../../verifier/base/members.js";
+import type { Member } from "./signatures.js";
 
 export const WELL_KNOWN = "/.well-known/http-message-signatures-directory";
 
@@ -70,22 +71,33 @@ export const keysIn = (document: unknown): Key[] =>
   entriesIn(document).flatMap((each) => readKey(each) ?? []);
 
 /** Without the scheme, since a recorder behind a TLS terminator writes http. */
-export function addressOf(url: string): string {
-  const parsed = URL.parse(url);
+export function addressOf(url: string | URL): string {
+  const parsed = URL.parse(String(url));
   return parsed ? parsed.host + parsed.pathname : "";
 }
 
-/** Where a Signature-Agent's keys may be: at its origin's well-known path, or at that very URL. */
-export function addressesOf(agent: string): string[] {
-  const own = addressOf(agent);
-  return own === "" ? [] : [own.replace(/\/.*/, WELL_KNOWN), own];
+/** What a verifier fetches for a member of Signature-Agent, and the type that says how to read it. */
+export interface Source {
+  readonly type: string;
+  readonly url: URL;
+}
+
+/** The likeliest comes first. Without a type, later revisions name the key set itself, under any path. */
+export function sourcesOf({ value }: Member): Source[] {
+  const url = typeof value?.[0] === "string" ? URL.parse(value[0]) : null;
+  const wellKnown = url && URL.parse(WELL_KNOWN, url.href);
+  if (!wellKnown) return [];
+  const given = value?.[1].get("type")?.toString();
+  const usual = url.pathname === "/" ? ["directory", "jwks_uri"] : ["jwks_uri", "directory"];
+  return (given ? [given] : usual).map((type) => ({ type, url: type === "directory" ? wellKnown : url }));
 }
 
 export class Keyring {
   /** By thumbprint, whoever published it. */
   private readonly anywhere = new Map<unknown, Key>();
   private readonly published = new Map<string, Map<string, Key>>();
-  private readonly links = new Map<string, string>();
+  /** From a client's metadata to its key set. */
+  protected readonly links = new Map<string, URL>();
 
   /** The profile's keys speak for any agent. */
   constructor(private readonly given: readonly Key[]) {}
@@ -95,12 +107,15 @@ export class Keyring {
     for (const key of keysIn(document))
       for (const keys of [known, this.anywhere]) keys.set(key.thumbprint, key);
     const { jwks_uri: link } = objectOf(document);
-    if (typeof link === "string") this.links.set(address, addressOf(link));
+    if (typeof link === "string" && URL.canParse(link)) this.links.set(address, new URL(link));
   }
 
-  /** One origin's keys do not speak for another. A signature that names no agent is only its key's. */
-  of(agents: readonly string[], keyid: unknown): Key[] {
-    const addresses = agents.flatMap(addressesOf).flatMap((each) => [each, this.links.get(each) ?? ""]);
+  /** One URL's keys do not speak for another. A signature that names no agent is only its key's. */
+  of(agents: readonly Member[], keyid: unknown): Key[] {
+    const urls = agents.flatMap(sourcesOf).map(({ url }) => url);
+    const addresses = [...urls, ...urls.flatMap((url) => this.links.get(addressOf(url)) ?? [])].map(
+      addressOf,
+    );
     const published = addresses.flatMap((each) => [...(this.published.get(each)?.values() ?? [])]);
     return (addresses.length > 0 ? published : [this.anywhere.get(keyid) ?? []].flat()).concat(this.given);
   }

@@ -14,6 +14,7 @@ import {
   KEY,
   MEDIA_TYPE,
   MEMBER,
+  naming,
   NOW,
   OTHER,
   request,
@@ -28,8 +29,6 @@ const posted = (body) => {
     also: { '"content-digest"': digest },
   });
 };
-const agent = (text) =>
-  request({ headers: { "signature-agent": `sig=${text}` }, also: { '"signature-agent";key="sig"': text } });
 const legacy = {
   headers: { "signature-agent": `"${AGENT}"` },
   lines: { ...HOST, '"signature-agent"': `"${AGENT}"` },
@@ -143,10 +142,10 @@ const CASES = [
   ],
   [
     "violation client agent.https",
-    agent(`"${AGENT}/keys.json";type=jwks_uri`),
-    agent('"http://bot.example"'),
-    agent('"bot.example"'),
-    agent(AGENT),
+    naming(`"${AGENT}/keys.json";type=jwks_uri`),
+    naming('"http://bot.example"'),
+    naming('"bot.example"'),
+    naming(AGENT),
   ],
   [
     "violation client key.asymmetric",
@@ -188,8 +187,8 @@ const CASES = [
   ],
   [
     "violation server directory.https",
-    [directory({ origin: "http://bot.example", status: 301 }), directory()],
-    directory({ origin: "http://bot.example" }),
+    [directory({ origin: "http://bot.example" }), directory()],
+    [directory({ origin: "http://bot.example" }), directory({ status: 404 })],
   ],
   [
     "warning server directory.key-set",
@@ -198,6 +197,11 @@ const CASES = [
     directory({ body: { key: "none" }, proof: null }),
     keySet(KEY.jwk, { kty: "OKP" }),
     keySet(KEY.privateKey.export({ format: "jwk" })),
+  ],
+  [
+    "warning server directory.alg",
+    keySet({ ...KEY.jwk, alg: "ed25519" }),
+    keySet({ ...KEY.jwk, alg: "EdDSA" }),
   ],
   ["warning server directory.signed", directory(), directory({ proof: null }), keySet(KEY.jwk, OTHER.jwk)],
   [

@@ -10,6 +10,7 @@ import {
   HOST,
   judge,
   KEY,
+  naming,
   newKey,
   OTHER,
   PSS,
@@ -110,8 +111,6 @@ t.test("a failed signature names its likely cause", async (t) => {
 });
 
 t.test("a key comes from its own agent, before or after the request", async (t) => {
-  const member = (text) =>
-    request({ headers: { "signature-agent": `sig=${text}` }, also: { '"signature-agent";key="sig"': text } });
   const served = (path, body) => ({ url: AGENT + path, reply: { body } });
   const set = served("/keys", { keys: [{ ...KEY.jwk, kid: "any", alg: "EdDSA" }] });
   const found = [
@@ -120,13 +119,13 @@ t.test("a key comes from its own agent, before or after the request", async (t) 
     [request(), directory({ body: KEY.jwk })],
     [request(), directory({ body: [KEY.jwk] })],
     [request(), directory({ body: { keys: [{ ...KEY.jwk, x: `${KEY.jwk.x}=` }] } })],
-    [member(`"${AGENT}/keys";type=jwks_uri`), set],
+    [naming(`"${AGENT}/keys";type=jwks_uri`), set],
     [
-      member(`"${AGENT}/card";type=cimd`),
+      naming(`"${AGENT}/card";type=cimd`),
       served("/card", { client_id: "a", jwks_uri: `${AGENT}/keys` }),
       set,
     ],
-    [member(`"${AGENT}/card";type=cimd`), served("/card", { jwks: { keys: [KEY.jwk] } })],
+    [naming(`"${AGENT}/card";type=cimd`), served("/card", { jwks: { keys: [KEY.jwk] } })],
   ];
   for (const samples of found) {
     const report = await judge(samples, { keys: [] });
@@ -139,6 +138,7 @@ t.test("a key comes from its own agent, before or after the request", async (t) 
     [request()],
     [request(), directory({ origin: "https://else.example" })],
     [request({ key: OTHER }), directory()],
+    [naming(`"${AGENT}/keys";type=jwks_uri`), directory()],
   ];
   for (const samples of unknown) {
     const report = await judge(samples, { keys: [] });

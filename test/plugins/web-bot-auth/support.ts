@@ -75,6 +75,10 @@ export function directory({
   return { url: origin + WELL_KNOWN, reply: { status, body: text, headers: all } };
 }
 
+/** A request whose member of Signature-Agent is this text. */
+export const naming = (text) =>
+  request({ headers: { "signature-agent": `sig=${text}` }, also: { '"signature-agent";key="sig"': text } });
+
 /** A second signer's request, on top of the first's. */
 export function chained(also) {
   const inner = request().headers;
