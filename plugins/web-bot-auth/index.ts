@@ -8,9 +8,17 @@ import { detailOf } from "./detail.js";
 import { directoryOf, PRIVATE_MEMBER, type Directory } from "./directories.js";
 import { NO_SIGNATURE, sectionOf } from "./inspect.js";
 import { addressOf, Keyring, readKey, sourcesOf, WELL_KNOWN, type Key, type Source } from "./keys.js";
-import { signatureVerifies, weighed } from "./requests.js";
+import { isAttested, signatureVerifies, weighed } from "./requests.js";
 import { MASKED, THUMBPRINT } from "./shared.js";
-import { agentsIn, ownSignatures, signaturesIn, TAG, urlsOf, type Signature } from "./signatures.js";
+import {
+  agentsIn,
+  laterSigners,
+  ownSignatures,
+  signaturesIn,
+  TAG,
+  urlsOf,
+  type Signature,
+} from "./signatures.js";
 import { examine, type Target, type Verdict } from "./verify.js";
 
 const addressIn = ({ origin, prefix, path }: Exchange): string =>
@@ -135,7 +143,11 @@ function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audi
       !mayBeForLogin(verdict, exchange);
     const handling = isServed ? "accepted" : isRefused ? "refused" : "unclear";
     // Anyone can copy a bot's URL and keyid. So a signature that its key disowns is nobody's.
-    const caller = verdict.diagnose && !verdict.cause ? undefined : callerOf(signature);
+    const isDisowned = verdict.diagnose && !verdict.cause;
+    // Nor does a capture show which of several signers spoilt one.
+    const isBroken = (verdict.diagnose ?? "problem" in verdict.lines) && !isAttested(verdict);
+    const isInDoubt = isBroken && laterSigners(signature, request.all).length > 0;
+    const caller = isDisowned || isInDoubt ? undefined : callerOf(signature);
     const signed = { ...request, ...signature, ...verdict, handling, caller } as const;
     audit.judge(eachSignature, signed);
     if (weighed(signatureVerifies(signed), signed) === MASKED) audit.noteHabit("masked-header", at);

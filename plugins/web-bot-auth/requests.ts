@@ -8,12 +8,22 @@ import {
   PASS,
   REQUEST_BODY_LOST,
   undecided,
+  undeclared,
 } from "../../verifier/contract.js";
-import type { BreachDetails, Exchange, Occasion, Outcome } from "../../verifier/contract.js";
+import type { BreachDetails, Claim, Exchange, Occasion, Outcome } from "../../verifier/contract.js";
 import { authorityOf, identityOf, isOpen, withHost } from "./base.js";
 import { ALGORITHMS } from "./keys.js";
 import { digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW, THUMBPRINT } from "./shared.js";
-import { agentsIn, bytesIn, coverageOf, holdsMask, LONGEST_HEADER, membersOf, TAG } from "./signatures.js";
+import {
+  agentsIn,
+  bytesIn,
+  coverageOf,
+  holdsMask,
+  laterSigners,
+  LONGEST_HEADER,
+  membersOf,
+  TAG,
+} from "./signatures.js";
 import type { Signature } from "./signatures.js";
 import type { Verdict } from "./verify.js";
 
@@ -52,14 +62,26 @@ const UNREPEATABLE = undecided(
 );
 const OTHER_PROTOCOL = ourReading("Without the tag web-bot-auth, the signature may be another protocol's.");
 const OPEN_DUTY = { given: [ourReading("The draft leaves it to the origin whether to check this.")] };
+const UNCHANGED = undeclared({
+  statement: "No other signer of the request changed what this signature covers.",
+  otherwise: "An intermediary changed a covered value, signed the result, and left this signature as it was.",
+  remedy: "Record the request before it reaches the other signer.",
+});
 
 const at = (header: string): { pointer: string } => ({ pointer: `/request/headers/${header}` });
 const flaw = (message: string, details?: Partial<BreachDetails>): Outcome =>
   breach({ ...at("signature-input"), ...details, message });
 
 /** The signer's own key bears out what was recorded, so no recorder made it up. */
-const isAttested = ({ valid, cause }: Verdict): boolean =>
+export const isAttested = ({ valid, cause }: Verdict): boolean =>
   !!valid || /^(base|algorithm|key)$/.test(cause?.[0] ?? "");
+
+/** A later signer may change what this one covered, unless it is bound by the draft and covers this signature too. */
+function ifUnchanged(signed: Signed): Claim | false {
+  const mayChange = (other: Signature): boolean =>
+    other.parameters.tag !== TAG || !coverageOf(other, "signature").includes(signed.label);
+  return !isAttested(signed) && laterSigners(signed, signed.all).some(mayChange) && UNCHANGED;
+}
 
 export function weighed(outcome: Outcome | undefined, signed: Signed): Outcome | undefined {
   if (outcome?.kind !== "breach") return outcome;
@@ -103,11 +125,13 @@ export const outputParses: Check = ({ bytes, output, headers }) => {
   return flaw("A signature is not base64 between colons.", { ...at("signature"), diagnose: () => cause });
 };
 
-export const componentsExist: Check = ({ lines, headers, query }) => {
+export const componentsExist: Check = (signed) => {
+  const { lines, headers, query } = signed;
   if (!("problem" in lines)) return PASS;
   const { problem, part = "" } = lines;
   if (holdsMask(part === "url" ? query : headers.get(part))) return MASKED;
-  return flaw(problem, part && part !== "url" ? at(part) : {});
+  if (!part) return flaw(problem);
+  return flaw(problem, { ...(part !== "url" && at(part)), given: [ifUnchanged(signed)] });
 };
 
 export const signatureVerifies: Check = (signed) => {
@@ -131,6 +155,7 @@ export const signatureVerifies: Check = (signed) => {
     headers.has("via") && !isAttested(signed) && "Via shows a proxy, which may have changed a covered value.";
   return flaw(`The signature does not verify${cause ? `, for a mismatch in its ${cause[0]}` : ""}.`, {
     ...at("signature"),
+    given: [ifUnchanged(signed)],
     diagnose: () => [diagnose(), proxy].filter(Boolean).join(" ") || undefined,
   });
 };

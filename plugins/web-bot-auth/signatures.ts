@@ -92,6 +92,15 @@ export function ownSignatures(headers: HeaderMap): Signature[] {
   );
 }
 
+/** The signatures under other keys that may have been added since. Their order and their times prove nothing. */
+export function laterSigners(signature: Signature, all: readonly Signature[]): Signature[] {
+  const earlier = ["signature", "signature-input"].flatMap((header) => coverageOf(signature, header));
+  return all.filter(
+    ({ label, bytes, parameters }) =>
+      bytes && !earlier.includes(label) && parameters.keyid !== signature.parameters.keyid,
+  );
+}
+
 export function holdsMask(text = ""): boolean {
   const plain = unescape(text.slice(0, LONGEST_HEADER));
   return [plain, ...plain.split(/[":;,/?&=]/)].some((part) => isMasked(part.trim()));

@@ -4,6 +4,7 @@ import plugin from "../../../plugins/web-bot-auth/index.js";
 import { testContract } from "../../../verifier/contract.js";
 import {
   AGENT,
+  chained,
   countsOf,
   directory,
   findingsIn,
@@ -262,6 +263,36 @@ t.test("a signature that its key disowns is charged to no bot", async (t) => {
   const callersOf = async (spoil) => (await judge(request({ spoil }))).findings[0].callers;
   t.strictSame(await callersOf(() => "another base"), []);
   t.strictSame(await callersOf((base) => `${base}\n`), ["bot.example"]);
+});
+
+t.test("a second signer may change what the first covered", async (t) => {
+  const changed = { headers: { "user-agent": "proxy" }, also: { '"user-agent"': "bot" } };
+  const lawful = [
+    chained([], changed),
+    chained([], { also: { '"x-removed"': "a" } }),
+    chained([], { also: { '"@path"': "/a/" } }),
+    chained([], { also: { '"@authority"': "edge.example" } }),
+  ];
+  for (const [index, sample] of lawful.entries()) {
+    const { outcome, findings } = await judge(sample);
+    t.strictSame(
+      [outcome, findings.map(({ callers }) => callers)],
+      ["unproven", [[]]],
+      `change ${index + 1}`,
+    );
+  }
+  const gateway = chained(["signature"], changed, { params: { tag: '"gateway"' } });
+  t.equal((await judge(gateway)).outcome, "unproven", "another protocol's signer may cover the first too");
+
+  const whole = ["signature", "signature-input", "signature-agent"];
+  const faulty = [
+    chained(whole, { also: { '"@authority"': "edge.example" } }),
+    chained(whole, {}, { spoil: () => "another base" }),
+    chained([], changed, { key: KEY }),
+    chained([], { spoil: (base) => `${base}\n` }),
+  ];
+  for (const [index, sample] of faulty.entries())
+    t.strictSame(findingsIn(await judge(sample)), ["violation client signature.valid"], `fault ${index + 1}`);
 });
 
 t.test("a refusal of a login bears out no flaw, and a forwarded port is the client's", async (t) => {

@@ -79,9 +79,9 @@ export function directory({
 export const naming = (text) =>
   request({ headers: { "signature-agent": `sig=${text}` }, also: { '"signature-agent";key="sig"': text } });
 
-/** A second signer's request, on top of the first's. */
-export function chained(also) {
-  const inner = request().headers;
+/** A second signer's request, on top of the first's. It covers those of the first's headers that `also` names. */
+export function chained(also, first, second) {
+  const inner = request(first).headers;
   const values = {
     '"signature";key="sig"': inner.signature.slice(4),
     '"signature-input";key="sig"': inner["signature-input"].slice(4),
@@ -89,9 +89,17 @@ export function chained(also) {
   };
   const own = { ...HOST, '"signature-agent";key="two"': '"https://browser.example"' };
   const covered = Object.entries(values).filter(([name]) => also.includes(name.split('"')[1]));
-  const outer = signature({ label: "two", key: OTHER, lines: { ...own, ...Object.fromEntries(covered) } });
+  const outer = signature({
+    label: "two",
+    key: OTHER,
+    lines: { ...own, ...Object.fromEntries(covered) },
+    ...second,
+  });
   outer["signature-agent"] = 'two="https://browser.example"';
-  const headers = Object.entries(inner).map(([name, value]) => [name, `${value}, ${outer[name]}`]);
+  const headers = Object.entries(inner).map(([name, value]) => [
+    name,
+    outer[name] ? `${value}, ${outer[name]}` : value,
+  ]);
   return { url: "https://shop.example/a", headers: Object.fromEntries(headers) };
 }
 
