@@ -21,26 +21,37 @@ export const authorityOf = (origin: string): string => origin.slice(origin.index
 export const withHost = (origin: string, host: string): string => `${origin.split(":")[0]}://${host}`;
 export const serialise = (member: sf.Item | sf.InnerList): string => sf.serializeList([member]);
 
+/** The engine cuts off the prefix that --origin declares, and leaves a slash where nothing follows it. */
+export function pathsOf({ prefix, path }: Exchange): string[] {
+  return prefix && path === "/" ? [prefix, prefix + path] : [prefix + path];
+}
+
+const targetsOf = (request: Exchange): string[] => pathsOf(request).map((path) => path + request.query);
+
 const DERIVED: Record<string, (request: Exchange) => string[]> = {
   "@method": ({ method }) => [method],
   "@authority": ({ origin }) => [authorityOf(origin)],
   "@scheme": ({ origin }) => origin.split(":", 1),
-  "@path": ({ path }) => [path],
+  "@path": pathsOf,
   "@query": ({ query }) => [query || "?"],
   // Unlike the authority, it keeps the Host header's spelling.
-  "@target-uri": ({ origin, path, query, headers }) => {
+  "@target-uri": (request) => {
+    const { origin, headers } = request;
     const spelt = withHost(origin, headers.get("host") ?? "");
-    return (URL.parse(spelt)?.origin === origin ? [origin, spelt] : [origin]).map(
-      (each) => each + path + query,
+    return product(
+      [URL.parse(spelt)?.origin === origin ? [origin, spelt] : [origin], targetsOf(request)],
+      "",
     );
   },
   // Captures do not keep the request line, so each of its forms will do.
-  "@request-target": ({ method, origin, path, query }) => [
-    path + query,
-    origin + path + query,
-    ...(method === "OPTIONS" && path === "/" ? ["*"] : []),
-    ...(method === "CONNECT" ? [authorityOf(origin), `${authorityOf(origin)}:443`] : []),
-  ],
+  "@request-target": (request) => {
+    const { method, origin, path } = request;
+    return [
+      ...product([["", origin], targetsOf(request)], ""),
+      ...(method === "OPTIONS" && path === "/" ? ["*"] : []),
+      ...(method === "CONNECT" ? [authorityOf(origin), `${authorityOf(origin)}:443`] : []),
+    ];
+  },
 };
 
 /** Libraries differ on five marks, which forms escape and URLs need not. */

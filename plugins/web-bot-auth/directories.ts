@@ -15,9 +15,9 @@ import {
   type Outcome,
 } from "../../verifier/contract.js";
 import { ALGORITHMS, entriesIn, keysIn, readKey, WELL_KNOWN, type Key } from "./keys.js";
-import { digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
+import { clocksOf, digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
 import { holdsMask, signaturesIn, type Signature } from "./signatures.js";
-import { examine } from "./verify.js";
+import { examine, isAnyMasked } from "./verify.js";
 
 export interface Directory extends Exchange {
   readonly kind: "directory";
@@ -158,7 +158,7 @@ export const proofsServed = ({
   reply.status === 200 && path === WELL_KNOWN ? proofs.map((proof) => ({ at, ...proof })) : [];
 
 export function proofHolds(proof: Signature, directory: Directory): Outcome {
-  const { reply, keys, start } = directory;
+  const { reply, keys } = directory;
   const { tag, created, expires } = proof.parameters;
   const fail = (problem: string, cause?: string): Outcome =>
     breach({
@@ -172,12 +172,15 @@ export function proofHolds(proof: Signature, directory: Directory): Outcome {
   if (tag !== PROOF_TAG) return fail(`lacks the tag ${PROOF_TAG}`);
   if (!covers("@authority", true)) return fail("does not cover @authority with req");
   if (![created, expires].every(Number.isInteger)) return fail("lacks created or expires");
-  if (Number(created) > start / 1000 + SKEW) return fail("is dated ahead");
+  if (Number(created) > Math.max(...clocksOf(directory)) + SKEW) return fail("is dated ahead");
   if (keys.length === 0) return REPLY_BODY_LOST;
   if (!keys.some((key) => isKeyOf(proof, key)))
     return fail("names no key of the directory by its thumbprint");
-  const { valid, cause } = examine(proof, directory, keys);
-  if (!valid) return holdsMask(proof.output?.text) ? MASKED : fail("does not verify", cause?.[1]);
+  const verdict = examine(proof, directory, keys);
+  if (!verdict.valid)
+    return isAnyMasked({ ...proof, ...verdict }, directory)
+      ? MASKED
+      : fail("does not verify", verdict.cause?.[1]);
   if (!covers("content-digest", false))
     return fail("does not cover Content-Digest, as earlier revisions allowed");
   if (digestFits(reply.headers.get("content-digest"), reply.body)) return PASS;

@@ -3,6 +3,7 @@ import { getOrCreate } from "../../verifier/base/collections.js";
 import { objectOf } from "../../verifier/base/members.js";
 import { defineContract, parseJsonBody, placeKey, shownBy } from "../../verifier/contract.js";
 import type { Context, Exchange, Mistake, Reply, Section } from "../../verifier/contract.js";
+import { pathsOf } from "./base.js";
 import { CLAUSES, eachDirectory, eachRequest, eachSignature } from "./clauses.js";
 import { detailOf } from "./detail.js";
 import { directoryOf, PRIVATE_MEMBER, type Directory } from "./directories.js";
@@ -21,14 +22,13 @@ import {
 } from "./signatures.js";
 import { examine, type Target, type Verdict } from "./verify.js";
 
-const addressIn = ({ origin, prefix, path }: Exchange): string =>
-  addressOf(origin + (prefix && path === "/" ? prefix : prefix + path));
+const addressIn = (exchange: Exchange): string => addressOf(exchange.origin + pathsOf(exchange)[0]);
 
 /** What the traffic so far has shown. */
 class Knowledge extends Keyring {
   /** By address and then by query, the type of what signed requests say is there. */
   private readonly named = new Map<string, Map<string, string>>();
-  /** By address, what the fetches over HTTPS showed. */
+  /** By address and query, what the fetches over HTTPS showed. */
   readonly overHttps = new Map<string, Directory["overHttps"]>();
   /** Each as an origin and a key whose valid signature it served. */
   readonly trusted = new Set<string>();
@@ -46,13 +46,13 @@ class Knowledge extends Keyring {
   }
 
   private noteFetch(exchange: Exchange, { status, headers, body }: Reply): void {
-    const address = addressIn(exchange);
+    const [address, target] = [addressIn(exchange), addressIn(exchange) + exchange.query];
     if (status === 200) this.learn(address, parseJsonBody(body)?.value);
-    if (!exchange.origin.startsWith("https:") || this.overHttps.get(address)?.value) return;
+    if (!exchange.origin.startsWith("https:") || this.overHttps.get(target)?.value) return;
     const isServed = status === 304 || showsKeys(exchange) || (status === 200 && body.state === "damaged");
     // An outage, a refusal or some other page shows nothing.
     if (isServed || status === 404 || status === 410 || headers.get("location")?.startsWith("http:"))
-      this.overHttps.set(address, shownBy(isServed, { at: exchange.at }));
+      this.overHttps.set(target, shownBy(isServed, { at: exchange.at }));
   }
 
   private name({ type, url }: Source): void {
@@ -162,7 +162,7 @@ function judgeDirectory(exchange: Exchange, audit: Audit): void {
   if (exchange.method !== "GET" || !exchange.reply) return;
   const type = audit.state.typeOf(exchange);
   if (!type && !isDirectory(exchange)) return;
-  const overHttps = audit.state.overHttps.get(addressIn(exchange));
+  const overHttps = audit.state.overHttps.get(addressIn(exchange) + exchange.query);
   const directory = { ...directoryOf(exchange, exchange.reply), isCard: type === "cimd", overHttps };
   if (directory.isServed) audit.noteSubstance("public-result", exchange.at);
   // Verifiers ask over HTTPS, so port 80 is free to answer with anything else.

@@ -1,7 +1,6 @@
 // The checks of a signed request. `weighed` adds what each of their breaches rests on.
 import {
   breach,
-  dateOf,
   EXACT_BYTES,
   ourReading,
   parseJsonBody,
@@ -13,7 +12,16 @@ import {
 import type { BreachDetails, Claim, Exchange, Occasion, Outcome } from "../../verifier/contract.js";
 import { authorityOf, identityOf, isOpen, withHost } from "./base.js";
 import { ALGORITHMS } from "./keys.js";
-import { digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW, THUMBPRINT } from "./shared.js";
+import {
+  clocksOf,
+  digestFits,
+  ifLocal,
+  MASKED,
+  OLDER_DRAFT,
+  RECOMMENDED,
+  SKEW,
+  THUMBPRINT,
+} from "./shared.js";
 import {
   agentsIn,
   bytesIn,
@@ -25,7 +33,7 @@ import {
   TAG,
 } from "./signatures.js";
 import type { Signature } from "./signatures.js";
-import type { Verdict } from "./verify.js";
+import { isAnyMasked, type Verdict } from "./verify.js";
 
 /** `all` has other protocols' signatures too. */
 export type Request = Exchange & Occasion & Record<"own" | "all", readonly Signature[]>;
@@ -135,7 +143,7 @@ export const componentsExist: Check = (signed) => {
 };
 
 export const signatureVerifies: Check = (signed) => {
-  const { lines, valid, cause, diagnose, parameters, output, bytes, headers } = signed;
+  const { lines, valid, cause, diagnose, parameters, bytes, headers } = signed;
   const isUnknown = parameters.alg !== undefined && !ALGORITHMS.has(parameters.alg);
   if (parameters.alg === "hmac-sha256") return undefined;
   if (valid && !isUnknown) return bytes && PASS;
@@ -143,9 +151,7 @@ export const signatureVerifies: Check = (signed) => {
     const given = [ourReading("The registry of algorithms may have grown since RFC 9421.")];
     return flaw("The signature verifies, and alg is not a registered name.", { given });
   }
-  const values = "problem" in lines ? [] : lines.flatMap((line) => line.values);
-  const sent = [output?.text ?? headers.get("signature"), headers.get("forwarded"), ...values];
-  if (!cause && sent.some(holdsMask)) return MASKED;
+  if (!cause && isAnyMasked(signed, { ...signed, reply: undefined })) return MASKED;
   if ("problem" in lines || !bytes) return MALFORMED;
   if (!diagnose) return KEY_UNKNOWN;
   // An Ed25519 key signs in one way only, whatever the algorithm is called.
@@ -182,9 +188,10 @@ export const hasTag: Check = ({ parameters }) =>
   parameters.tag === TAG ? PASS : flaw("The tag is not the string web-bot-auth.");
 
 export const hasTimes: Check = ({ parameters, written }) => {
+  const unquoted = written.replace(/"(?:[^"\\]|\\.)*"/g, "");
   for (const name of ["created", "expires"]) {
     if (parameters[name] === undefined) return flaw(`The signature has no ${name}.`);
-    if (!Number.isInteger(parameters[name]) || new RegExp(`;${name}=\\d+\\.`).test(written))
+    if (!Number.isInteger(parameters[name]) || new RegExp(`;${name}=\\d+\\.`).test(unquoted))
       return flaw(`The signature's ${name} is not an integer.`);
   }
   if (Number(parameters.created) < IN_MILLISECONDS) return PASS;
@@ -207,8 +214,7 @@ export const lastsADay = timed((created, expires) => {
 });
 
 export const isFresh = timed((created, expires, request) => {
-  // Either the recorder's clock or the server's may be the wrong one.
-  const clocks = [request.start, dateOf(request) ?? request.start].map((ms) => ms / 1000);
+  const clocks = clocksOf(request);
   if (expires < created) return flaw("The signature expires before it was created.", OPEN_DUTY);
   if (Math.min(...clocks) > expires + SKEW) return flaw("The signature had expired.", OPEN_DUTY);
   return Math.max(...clocks) < created - SKEW ? flaw("The signature is dated ahead.", OPEN_DUTY) : PASS;
@@ -230,8 +236,8 @@ export const namesThumbprint: Check = ({ parameters: { keyid, alg }, valid, key 
 export const isAsymmetric: Check = ({ parameters: { alg }, bytes, valid }) => {
   if (alg === "hmac-sha256") return flaw("The signature is an HMAC.", { isSurplus: true });
   // No asymmetric algorithm of RFC 9421 or JOSE signs in so few bytes.
-  if (!ALGORITHMS.has(alg) && bytes?.length === 32)
-    return flaw("The signature has 32 bytes, as only an HMAC does.");
+  if (bytes?.length === 32)
+    return ALGORITHMS.has(alg) ? MALFORMED : flaw("The signature has 32 bytes, as only an HMAC does.");
   return valid || ALGORITHMS.has(alg) ? PASS : KEY_UNKNOWN;
 };
 

@@ -1,6 +1,13 @@
 // What the checks of requests and of directories share.
 import { hash } from "node:crypto";
-import { lostByRecorder, ourReading, type Body, type Claim } from "../../verifier/contract.js";
+import {
+  dateOf,
+  lostByRecorder,
+  ourReading,
+  type Body,
+  type Claim,
+  type Exchange,
+} from "../../verifier/contract.js";
 import { bytesIn, membersOf } from "./signatures.js";
 
 /** How far two clocks may differ, in seconds. The draft sets no limit. */
@@ -17,6 +24,11 @@ export const RECOMMENDED = ourReading("The draft recommends this, and does not r
 export const OLDER_DRAFT = ourReading(
   "Earlier revisions of the draft allowed this, and verifiers may accept it.",
 );
+
+/** In seconds, by the recorder's clock and by the server's. Either may be the wrong one. */
+export function clocksOf(exchange: Exchange): number[] {
+  return [exchange.start, dateOf(exchange) ?? exchange.start].map((ms) => ms / 1000);
+}
 
 export function ifLocal(url: string): Claim | false {
   return PRIVATE_HOST.test(url) && ourReading("The address is a private one, so this may be a test.");

@@ -8,6 +8,8 @@ import { serialise } from "./base.js";
 export const TAG = "web-bot-auth";
 /** More than servers take by default. It bounds the work that one message can ask for. */
 export const LONGEST_HEADER = 16_384;
+/** What loggers put for a path's parameter. */
+const TEMPLATE = /\/(\{\w+\}|:[a-z_]+|<\w+>)([/?]|$)/i;
 
 /** `text` is as it was sent, without the label. `value` is undefined if it is malformed. */
 export interface Member {
@@ -103,5 +105,6 @@ export function laterSigners(signature: Signature, all: readonly Signature[]): S
 
 export function holdsMask(text = ""): boolean {
   const plain = unescape(text.slice(0, LONGEST_HEADER));
-  return [plain, ...plain.split(/[":;,/?&=]/)].some((part) => isMasked(part.trim()));
+  const parts = [plain, ...plain.split(/[":;,/?&=]/)];
+  return TEMPLATE.test(plain) || parts.some((part) => isMasked(part.trim()));
 }

@@ -4,7 +4,7 @@ import { unescape } from "node:querystring";
 import type { Exchange } from "../../verifier/contract.js";
 import { authorityOf, basesOf, linesOf, withHost, type Line, type Obstacle } from "./base.js";
 import { ALGORITHMS, ANY_ALGORITHM, pss, verifies, type Algorithm, type Key } from "./keys.js";
-import type { Signature } from "./signatures.js";
+import { holdsMask, type Signature } from "./signatures.js";
 
 const MOST_KEYS_TRIED = 16;
 const MOST_REORDERED = 6;
@@ -25,7 +25,7 @@ export interface Verdict {
 }
 
 /** The recorded origin, and those that a gateway or the recording proxy may have been asked for. */
-function originsOf({ origin, headers }: Exchange): Set<string> {
+function originsOf({ origin, headers, habits }: Exchange): Set<string> {
   const forwarded = /(?:^|;)\s*host="?([^;,"]+)/i.exec(headers.get("forwarded") ?? "")?.[1];
   const named = [
     authorityOf(origin),
@@ -35,11 +35,25 @@ function originsOf({ origin, headers }: Exchange): Set<string> {
   ];
   const port = headers.get("x-forwarded-port")?.split(",")[0];
   const hosts = port ? named.flatMap((host) => [host, host?.replace(/(:\d+)?$/, `:${port}`)]) : named;
-  const urls = [origin, "https:"].flatMap((scheme) =>
+  // Where a log has no scheme, its reader guessed https.
+  const isGuessed =
+    habits.includes("forwarded-url") &&
+    !headers.has("x-forwarded-proto") &&
+    !/proto=/i.test(headers.get("forwarded") ?? "");
+  const urls = [origin, "https:", ...(isGuessed ? ["http:"] : [])].flatMap((scheme) =>
     hosts.map((host = "") => withHost(scheme, host.trim())),
   );
   const local = `http://${headers.get("x-wireproof-host") ?? ""}`;
   return new Set([origin, ...[...urls, local].flatMap((url) => URL.parse(url)?.origin ?? [])]);
+}
+
+/** Whether a recorder masked the signature, or anything from which its base is made. */
+export function isAnyMasked({ output, lines }: Signature & Verdict, { headers, reply }: Exchange): boolean {
+  const own = reply?.headers ?? headers;
+  // The bs flag encodes a value, so the header itself is read too.
+  const values = "problem" in lines ? [] : lines.flatMap(({ name, values }) => [own.get(name), ...values]);
+  const hosts = ["host", "forwarded", "x-forwarded-host"].map((name) => headers.get(name));
+  return [output?.text ?? own.get("signature"), ...hosts, ...values].some(holdsMask);
 }
 
 function orders(items: string[]): string[][] {

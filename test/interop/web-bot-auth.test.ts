@@ -30,6 +30,7 @@ t.test("RFC 9421's test cases for requests verify", async (t) => {
       const exchange = {
         method: "POST",
         origin: `https://${headers.get("host")}`,
+        prefix: "",
         path,
         query,
         headers,

@@ -9,6 +9,7 @@ import {
   judge,
   KEY,
   naming,
+  NOW,
   request,
   WELL_KNOWN,
 } from "./support.js";
@@ -73,9 +74,16 @@ t.test("a fetch without TLS is a violation only beside one that shows no directo
   const downgrade = directory({ status: 301, headers: { location: PLAIN + WELL_KNOWN } });
   t.equal(await outcomeOf(downgrade, plain), "violations");
   t.equal(await outcomeOf(direct, got("/jwks", "", 404), got("/jwks", SET, 200, PLAIN)), "violations");
+  t.equal(await outcomeOf(direct, got("/jwks?b", "", 404), got("/jwks", SET, 200, PLAIN)), "unproven");
   for (const status of [200, 301])
     t.strictSame(
       findingsIn(await judge([request(), got(WELL_KNOWN, "<html>", status, PLAIN), directory()])),
       [],
     );
+});
+
+t.test("a proof is dated ahead only by both clocks", async (t) => {
+  const proof = { params: { created: NOW + 900, expires: NOW + 9000 } };
+  const date = new Date((NOW + 900) * 1000).toUTCString();
+  t.strictSame(findingsIn(await judge(directory({ proof, headers: { date } }))), []);
 });

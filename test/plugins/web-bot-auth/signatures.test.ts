@@ -1,6 +1,9 @@
 // The base, the algorithms, the search for keys, the likely causes, and what recorders do.
 import t from "tap";
 import plugin from "../../../plugins/web-bot-auth/index.js";
+import { keysIn } from "../../../plugins/web-bot-auth/keys.js";
+import { signaturesIn } from "../../../plugins/web-bot-auth/signatures.js";
+import { examine } from "../../../plugins/web-bot-auth/verify.js";
 import { testContract } from "../../../verifier/contract.js";
 import {
   AGENT,
@@ -63,6 +66,7 @@ t.test("every derived component, parameter and algorithm verifies", async (t) =>
     header("a=1, b=2", '"cookie"', "a=1; b=2"),
     request({ edit: { "signature-input": (text) => text.replace("(", "(  ").replace(";tag", "; tag") } }),
     request({ key: RSA, digest: "sha512", options: PSS, params: { alg: '"rsa-pss-sha512"' } }),
+    request({ params: { nonce: '"a;created=1.5"' } }),
     request({ key: RSA, digest: "sha512", options: PSS }),
     request({ key: RSA, digest: "sha256", params: { alg: '"rsa-v1_5-sha256"' } }),
     request({ key: EC, digest: "sha256", options: { dsaEncoding: "ieee-p1363" } }),
@@ -209,6 +213,58 @@ t.test("what a recorder could have done is no violation, and no pass", async (t)
   const masked = await judge([request(), header("[REDACTED]", '"cookie"', "a=1")]);
   t.strictSame([findingsIn(masked), masked.outcome], [[], "insufficient"]);
   t.has(validIn(await judge(request({ also: { '"x-a";tr': "late" } }))), { undecided: 1, violated: 0 });
+});
+
+t.test("a mask is no violation even in a capture that is vouched for", async (t) => {
+  const masked = [
+    request({ url: "http://app:8080/a", headers: { host: "[REDACTED]" } }),
+    at("/a/{id}", { '"@path"': "/a/1" }),
+    header("[REDACTED]", '"x-a";bs', ":YQ==:"),
+    directory({ headers: { "content-digest": "[REDACTED]" } }),
+    directory({ headers: { signature: "[REDACTED]" } }),
+  ];
+  for (const [index, sample] of masked.entries()) {
+    const report = await judge(sample);
+    t.strictSame([findingsIn(report), report.outcome], [[], "insufficient"], `mask ${index + 1}`);
+  }
+  t.equal((await judge(at("/a/2", { '"@path"': "/a/1" }))).outcome, "violations");
+});
+
+t.test("a log without schemes may be of plain HTTP", async (t) => {
+  const logged = (more) =>
+    judge(request({ url: "/a", headers: { host: "shop.example", ...more }, also: { '"@scheme"': "http" } }));
+  t.equal(validIn(await logged()).passed, 1);
+  t.equal(validIn(await logged({ "x-forwarded-proto": "https" })).violated, 1);
+});
+
+t.test("a prefix that --origin declares stays part of the signed path", (t) => {
+  const verifies = (path, signed) => {
+    const also = {
+      '"@path"': signed,
+      '"@target-uri"': `https://shop.example${signed}`,
+      '"@request-target"': signed,
+    };
+    const headers = new Map(Object.entries(request({ also }).headers));
+    const exchange = {
+      method: "GET",
+      origin: "https://shop.example",
+      prefix: "/api",
+      path,
+      query: "",
+      headers,
+      habits: [],
+    };
+    return !!examine(signaturesIn(headers)[0], exchange, keysIn(KEY.jwk)).valid;
+  };
+  t.ok(verifies("/a", "/api/a") && verifies("/", "/api") && verifies("/", "/api/"));
+  t.notOk(verifies("/a", "/a"));
+  t.end();
+});
+
+t.test("32 bytes under an asymmetric alg do not show a key pair", async (t) => {
+  const headers = { signature: `sig=:${btoa("h".repeat(32))}:` };
+  const report = await judge(request({ params: { alg: '"ed25519"' }, headers }), { keys: [] });
+  t.has(countsOf(report, "key.asymmetric"), { passed: 0, undecided: 1 });
 });
 
 t.test("the signer's own key, or a server that otherwise takes it, proves a flaw", async (t) => {
