@@ -36,6 +36,12 @@ function under(exchange: Exchange, prefix: string): Exchange {
   return { ...exchange, prefix: exchange.prefix + prefix, path: exchange.path.slice(prefix.length) || "/" };
 }
 
+/** The origin and the first segment of a path. Every prefix that the path may have starts with it. */
+function stemOf(origin: string, path: string): string {
+  const end = path.indexOf("/", 1);
+  return origin + (end < 0 ? "" : path.slice(0, end));
+}
+
 /** Undefined where the path ends in none of the contract's routes. Only behind another segment does "" say that. */
 function prefixOfRoute(contract: Contract, exchange: Exchange): string | undefined {
   const found = contract.prefixOf({ ...exchange, path: `/_${exchange.path}` });
@@ -54,9 +60,11 @@ export class Router<Entry extends Routed> {
   readonly strays = new Map<string, number>();
   /** Deployments whose routes looked familiar before anything marked them, each as CONTRACT=URL. */
   private readonly passedOver = new Set<string>();
+  /** The stems that were met before any prefix was marked there. */
+  private readonly earlyStems = new Set<string>();
   private readonly prefixedHomes: Map<Entry, string[]>;
 
-  /** `found` holds the deployments that traffic has marked as a contract's, each as CONTRACT=URL. */
+  /** `found` holds the deployments that traffic has marked as a contract's, each as CONTRACT=URL, and their prefixes' stems. */
   constructor(
     private readonly entries: readonly Entry[],
     readonly found = new Set<string>(),
@@ -70,7 +78,7 @@ export class Router<Entry extends Routed> {
 
   /** Some exchanges were passed over at a deployment that later ones marked. */
   get hasMissedSome(): boolean {
-    return [...this.passedOver].some((deployment) => this.found.has(deployment));
+    return [...this.passedOver, ...this.earlyStems].some((each) => this.found.has(each));
   }
 
   /** A router for another pass, which knows what this one found and counts nothing twice. */
@@ -85,15 +93,18 @@ export class Router<Entry extends Routed> {
   /** The first match, and then that of each further plug-in. */
   routeAll(recorded: Exchange): Match<Entry>[] {
     const matches: Match<Entry>[] = [];
+    const stem = stemOf(recorded.origin, recorded.path);
     for (const entry of this.entries) {
-      const exchange = (matches.length === 0 || entry.contract.isPlugin) && this.claim(entry, recorded);
+      const exchange = (matches.length === 0 || entry.contract.isPlugin) && this.claim(entry, recorded, stem);
       if (exchange) matches.push({ entry, exchange });
     }
+    if (!this.found.has(stem) && this.earlyStems.size < MOST_PASSED_OVER) this.earlyStems.add(stem);
     return matches;
   }
 
   pluginsFor(exchange: Exchange): Entry[] {
-    return this.entries.filter((entry) => entry.contract.isPlugin && this.claim(entry, exchange));
+    const stem = stemOf(exchange.origin, exchange.path);
+    return this.entries.filter((entry) => entry.contract.isPlugin && this.claim(entry, exchange, stem));
   }
 
   /** Whether an audit would judge the exchange, or count it as unjudged. */
@@ -129,14 +140,14 @@ export class Router<Entry extends Routed> {
     );
   }
 
-  private claim(entry: Entry, recorded: Exchange): Exchange | undefined {
+  private claim(entry: Entry, recorded: Exchange, stem: string): Exchange | undefined {
     const { contract, homes } = entry;
     const { origin, path, probe } = recorded;
     const home = this.prefixedHomes.get(entry)?.find((each) => `${origin}${path}/`.startsWith(`${each}/`));
     const isAtHome = home !== undefined || homes.has(origin) || probe?.contract === contract.name;
     const prefix =
       home === undefined
-        ? contract.prefixOf(recorded) || this.markedPrefixOf(contract, recorded)
+        ? contract.prefixOf(recorded) || (this.found.has(stem) ? this.markedPrefixOf(contract, recorded) : "")
         : prefixAt(home, contract, recorded);
     if (home === undefined && prefix !== "") {
       const moved = this.claimAway(entry, under(recorded, prefix));
@@ -152,7 +163,6 @@ export class Router<Entry extends Routed> {
   /** A path that is no route, such as a download's, shows no prefix by itself. It may start with one that others have shown. */
   private markedPrefixOf(contract: Contract, exchange: Exchange): string {
     const { origin, path } = exchange;
-    if (this.found.size === 0) return "";
     const segments = path.split("/", MOST_SEGMENTS);
     const prefixes = segments.map((_, count) => segments.slice(0, count).join("/"));
     const marked = prefixes.findLast(
@@ -167,11 +177,19 @@ export class Router<Entry extends Routed> {
     if (sign === "stray") this.noteStray(contract);
     if (!sign || sign === "stray") return undefined;
     const deployment = `${contract.name}=${deploymentOf(exchange)}`;
-    if (sign !== "path") this.found.add(deployment);
+    if (sign !== "path" && !this.found.has(deployment)) this.mark(contract, exchange);
     if (this.found.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin)))
       return exchange;
     if (this.passedOver.size < MOST_PASSED_OVER) this.passedOver.add(deployment);
     return undefined;
+  }
+
+  /** What puts a prefix on one of the contract's own origins puts it on the others too. */
+  private mark({ name, origins }: Contract, { origin, prefix }: Exchange): void {
+    for (const each of origins.includes(origin) ? origins : [origin]) {
+      this.found.add(`${name}=${each}${prefix}`);
+      if (prefix !== "") this.found.add(stemOf(each, `${prefix}/`));
+    }
   }
 
   private noteStray({ name }: Contract): void {

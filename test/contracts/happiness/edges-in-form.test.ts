@@ -564,12 +564,15 @@ edge(
 edge(
   "a download is checked below the prefix that other routes show",
   "discovery.client-files server",
-  async (s, prefix, change) => {
+  async (s, prefix, change, order) => {
     await s.ada.discovery();
     const { content } = (await s.entry(s.ada.read("/downloads/package.json"))).response;
     content.text = change(content.text);
     for (const { request } of s.entries) request.url = request.url.replace(".com/", `.com${prefix}/`);
+    if (order === "newest first") s.entries.reverse();
   },
-  ["/proxy/agents", (text) => text, "pass"],
-  ["/proxy/agents", (text) => text.replace("0.0.0", "0.0.1"), "violation"],
+  ["/proxy/agents", (text) => text, "oldest first", "pass"],
+  ["/proxy/agents", (text) => text.replace("0.0.0", "0.0.1"), "oldest first", "violation"],
+  ["/proxy/agents", (text) => text, "newest first", "pass"],
+  ["/prod", (text) => text.replace("0.0.0", "0.0.1"), "newest first", "violation"],
 );

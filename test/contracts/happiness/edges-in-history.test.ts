@@ -466,3 +466,51 @@ edge(
   [[], "none"],
   [["cursor-inclusive"], "violation: never ends"],
 );
+
+edge(
+  "consent is off once a failed delete-all has deleted something",
+  "delete.partial server",
+  async (s, records, staysOn, between) => {
+    await s.ada.setConsent(true);
+    const ids = [];
+    for (let count = 0; count < records; count++) ids.push((await s.ada.checkIn()).id);
+    s.mishapOnce("deleteInterrupted");
+    const wipe = await s.entry(s.ada.deleteAll());
+    await between?.(s, wipe, ids);
+    const page = await s.entry(s.ada.export());
+    if (staysOn) replaced(page, "enabled", true);
+  },
+  [4, false, undefined, "pass"],
+  [4, true, undefined, "violation: Consent was still on"],
+  // Nothing went, so the revocation may be what failed.
+  [1, true, undefined, "pass"],
+  [4, false, (s) => s.ada.setConsent(true), "pass"],
+  [
+    2,
+    true,
+    async (s, wipe, ids) => {
+      const deletion = await s.entry(s.ada.send("DELETE", `/api/me/checkins/${ids[1]}`));
+      timed(wipe, startOf(wipe), endOf(deletion) - startOf(wipe));
+    },
+    "pass",
+  ],
+);
+
+edge(
+  "a record that was made with a projection has a revision",
+  "record.consent-revision server",
+  async (s, isOn, rename) => {
+    await s.ada.setConsent(true);
+    const create = await s.entry(s.ada.contribute());
+    if (!isOn) s.entries.shift();
+    edited(create, ({ checkin: { meta } }) => {
+      if (rename) meta[rename] = meta.consent_revision;
+      delete meta.consent_revision;
+    });
+  },
+  [true, undefined, "violation: has no consent revision"],
+  [true, "epoch", "undecided"],
+  [true, "consentRev", "pass"],
+  // Without consent the projection is dropped, and no revision applies.
+  [false, undefined, "none"],
+);

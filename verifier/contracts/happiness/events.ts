@@ -1,5 +1,5 @@
 // What outlives an exchange, for the history rules: one plain event, with digests and never a check-in's body.
-import type { Event, Handling } from "../../contract.js";
+import type { Event, Handling, Timed } from "../../contract.js";
 import type { Projection } from "./schemas/projection.schema.js";
 import type { Discovery } from "./wire/discovery.js";
 import type { Route } from "./wire/routes.js";
@@ -53,6 +53,8 @@ export interface CreateEvent extends HappinessEvent {
   readonly recordPointer: string;
   /** The returned digest is that of the envelope with its projection taken out. */
   readonly digestOmitsProjection: boolean;
+  /** The record for a projection has nothing that could be a consent revision. */
+  readonly lacksRevision: boolean;
   /** It was refused for its content, in which there is no flaw and no projection. */
   readonly isRefusedFlawless: boolean;
 }
@@ -87,6 +89,8 @@ export interface DeleteEvent extends HappinessEvent {
   readonly keysPointer: string;
   /** A successful receipt says that some keys remain. */
   readonly leavesKeys: boolean;
+  /** Of a delete-all that failed midway: the check-ins that it left, and its time up to the reply. */
+  readonly partial: { readonly leftIds: readonly string[]; readonly answered: Timed } | undefined;
   /** The receipt's request id, where it has a form that no key or sentence has. */
   readonly receipt: string | undefined;
 }

@@ -34,7 +34,7 @@ import type { Call } from "../wire/call.js";
 import type { ServedConsent } from "../wire/consent.js";
 import { intakeIn } from "../wire/discovery.js";
 import { envelopeFlaw } from "../wire/envelope-flaws.js";
-import { holdsAddress } from "../wire/record.js";
+import { holdsAddress, mayBeRevision } from "../wire/record.js";
 import { isFeedbackRoute, isPublicRoute, lastSegment, needsSignature } from "../wire/routes.js";
 import type { Authentication } from "../wire/signature.js";
 import { digestOmitsProjection, isForeign, type Owner } from "./envelopes.js";
@@ -98,6 +98,8 @@ function ofCreate(call: Call, isAsSent: boolean, owner: Owner): Details<events.C
     version,
     recordPointer: pointerAt(record?.container),
     digestOmitsProjection: digestOmitsProjection(call),
+    lacksRevision:
+      !!sent?.hasProjection && !!record && !record.revision && !record.metadata.some(mayBeRevision),
     isRefusedFlawless: REFUSED_AS_FLAWED.includes(call.status) && isFlawless(call),
   };
 }
@@ -124,6 +126,17 @@ function ofConsent({ request, consent }: Call, isAsSent: boolean): Details<event
   };
 }
 
+function partialOf({ route, succeeded, receipt }: Call, exchange: Exchange): events.DeleteEvent["partial"] {
+  if (route !== "delete-all" || succeeded || !receipt?.isLegible) return undefined;
+  const left = receipt.keys.filter(({ isLeftOver }) => isLeftOver);
+  if (left.length === 0) return undefined;
+  const { at, start, end } = exchange;
+  return {
+    leftIds: left.flatMap(({ checkinId }) => checkinId ?? []),
+    answered: { at, start, end, date: dateOf(exchange) },
+  };
+}
+
 function ofDelete(call: Call, exchange: Exchange): Details<events.DeleteEvent> {
   const { route, receipt, succeeded, caller } = call;
   const keys = succeeded && receipt?.isLegible ? receipt.keys : undefined;
@@ -132,6 +145,7 @@ function ofDelete(call: Call, exchange: Exchange): Details<events.DeleteEvent> {
   return {
     receipt: typeof requestId === "string" && REQUEST_ID.test(requestId) ? requestId : undefined,
     leavesKeys: !!keys?.some(({ isLeftOver }) => isLeftOver),
+    partial: partialOf(call, exchange),
     id: route === "delete" ? lastSegment(exchange) : undefined,
     listedIds: deleted?.flatMap((key) => key.checkinId ?? []),
     keysPointer: pointerAt(keys?.length ? keys[0]?.member.parent : keys && call.members.find(holdsArray)),

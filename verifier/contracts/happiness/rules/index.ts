@@ -15,6 +15,7 @@ import { feedbackRequest } from "./feedback-request.js";
 import { idTime } from "./id-time.js";
 import { intake } from "./intake.js";
 import { nonces } from "./nonces.js";
+import { partialDeletion } from "./partial-deletion.js";
 import { projection } from "./projection.js";
 import { reads } from "./reads.js";
 import { receipts } from "./receipts.js";
@@ -52,6 +53,7 @@ export const TOPICS: readonly Topic[] = [
   refusals,
   deletion,
   receipts,
+  partialDeletion,
   feedbackRequest,
   feedbackLifecycle,
   client,

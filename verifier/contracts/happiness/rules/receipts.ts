@@ -20,7 +20,6 @@ import { SERVER_CLOCK_UNKNOWN, unlocated } from "../../common/undecided.js";
 import { isUlid, ulidTime } from "../constructions/ulid.js";
 import { WEEK_MS, weekStart } from "../constructions/week.js";
 import { idOf, type DeleteEvent } from "../events.js";
-import { validate as isConfirmation } from "../schemas/delete-all-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { consent, privateData } from "../sources.js";
 import type { Account } from "../state/account.js";
@@ -99,39 +98,6 @@ function judgeReceipt({ members, receipt }: Call): Outcome {
 
 function isBlank(value: unknown): boolean {
   return value === null || value === "" || (isObject(value) && Object.keys(value).length === 0);
-}
-
-function judgePartial({ receipt, error, succeeded, code, request }: Call): Outcome | undefined {
-  // Without the confirmation nothing was to be deleted, whatever keys the refusal names.
-  if (!succeeded && request.state !== "lost" && !isConfirmation(request.root?.value)) return undefined;
-  const left = receipt?.keys.find(({ isLeftOver }) => isLeftOver);
-  if (succeeded)
-    return (
-      left &&
-      breach({
-        message: "A delete-all reported success while keys remained.",
-        remedy:
-          "Page through each prefix until it is empty, and answer with a retryable error if any key is left.",
-        isSurplus: true,
-        pointer: pointerTo(left.member),
-      })
-    );
-  if (!receipt?.keys.length) {
-    if (!/partial|incomplete/i.test(code ?? "")) return undefined;
-    return receipt?.hasList
-      ? unlocated("The keys that a partial deletion left")
-      : breach({
-          message: "A partial deletion has no receipt of the keys that remain.",
-          pointer: REPLY_BODY,
-        });
-  }
-  if (error?.["retryable"] !== false) return error?.["retryable"] === true ? PASS : undefined;
-  return breach({
-    message: "A partial deletion is not marked retryable.",
-    expected: "true",
-    observed: "false",
-    pointer: `${REPLY_BODY}/error/retryable`,
-  });
 }
 
 function judgeOwners({ receipt, caller }: Call): Outcome | undefined {
@@ -284,16 +250,6 @@ export const receipts: Topic = {
           missing ? omitted(missing.id, missing.stored, span, account) : listsKnown ? PASS : undefined,
         ),
       ],
-    },
-    {
-      id: "happiness.delete.partial",
-      summary: "A delete-all that fails midway is a retryable error, with a receipt of the keys that remain.",
-      sources: [privateData(4)],
-      needs: ["exchange"],
-      severity: "high",
-      remedy:
-        "When any key survives, answer with an error whose `retryable` is true, and list the keys that are left.",
-      rules: [eachCall.on("delete-all").when("server", ({ receipt }) => !!receipt, judgePartial)],
     },
     {
       id: "happiness.storage.two-weeks",

@@ -204,9 +204,16 @@ function judgeRevision(attempt: Attempt, account: Account): Outcome | undefined 
   const revision = create.version?.revision;
   const made = account.madeRecord(attempt);
   if (!made || (!revision && !sent.hasProjection)) return undefined;
-  if (revision === undefined) return unlocated("A record's consent revision");
+  if (revision === undefined && !create.lacksRevision) return unlocated("A record's consent revision");
   const inForce = account.consent.during(create);
   if (!revision && !surely(true, inForce)) return undefined;
+  if (revision === undefined)
+    return breach({
+      message: "A record that was made with a projection has no consent revision.",
+      pointer: create.recordPointer,
+      // A sanitiser may take that member out of every record.
+      given: [account.consent.throughout(inForce, create), made, RIGHT_ELSEWHERE],
+    });
   const revisions = revisionsOf(inForce) ?? revisionsOf(account.consent.metBy(attempt));
   if (!revisions) return STATE_UNSEEN;
   if (revision !== null && revisions.includes(revision)) return PASS;

@@ -104,6 +104,11 @@ export function revisionOf(value: unknown): number | undefined {
   return Number.isInteger(revision) ? (revision as number) : undefined;
 }
 
+/** By its name or its value, under a reading that `consentRevisionIn` does not know. */
+export function mayBeRevision({ name, value }: Member): boolean {
+  return /consent|rev/i.test(name) || value === null || revisionOf(value) !== undefined;
+}
+
 /** A wrapper may have members of like names, and the one nearest to the envelope is the record's own. */
 function nearestFirst(members: Member[], envelope: Member): Member[] {
   if (members.length < 2) return members;
