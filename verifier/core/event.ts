@@ -83,10 +83,13 @@ export function comparePlaces(a: Place, b: Place): number {
   return a.input - b.input || a.exchange - b.exchange;
 }
 
-/** One that took no time may have ended before another of the same millisecond began, wherever the file lists it. */
+/** One that took no time, or got no reply, may have ended before another of its millisecond began, wherever the file lists it. */
+function rankInItsInstant({ start, end }: Timed): number {
+  return end === start ? 0 : end === Infinity ? 1 : 2;
+}
+
 export function byStart(a: Timed, b: Timed): number {
-  const lasts = ({ start, end }: Timed): number => Number(end > start);
-  return compare(a.start, b.start) || lasts(a) - lasts(b) || comparePlaces(a.at, b.at);
+  return compare(a.start, b.start) || rankInItsInstant(a) - rankInItsInstant(b) || comparePlaces(a.at, b.at);
 }
 
 /** A redirect or a server's error may follow a write that landed, so only a refusal shows that none did. */

@@ -62,6 +62,20 @@ edge(
 );
 
 edge(
+  "a friend who makes no request is known by the key that an offer pins",
+  "authority.friends-only server",
+  async (s, isBroken) => {
+    await s.unseen(() => s.ben.publish());
+    for (const step of [() => s.ada.publish(), () => s.ada.sync(), () => s.ada.offer()]) await step();
+    if (isBroken) s.breaks("friendship-unchecked");
+    await s.cyd.publish();
+    await s.cyd.sync();
+  },
+  [false, "clear"],
+  [true, "violation: three visitors"],
+);
+
+edge(
   "another's revocation took hold only if the owner's own cannot explain it",
   "authority.own-keys server",
   async (s, own, isAfter) => {

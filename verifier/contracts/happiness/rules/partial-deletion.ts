@@ -88,7 +88,7 @@ function judgeRevokedFirst(page: PageEvent, account: Account): Outcome | undefin
 }
 
 export const partialDeletion: Topic = {
-  name: "partial deletion",
+  name: "partial-deletion",
   clauses: [
     {
       id: "happiness.delete.partial",

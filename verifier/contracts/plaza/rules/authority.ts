@@ -2,6 +2,7 @@ import { groupBy } from "../../../base/collections.js";
 import {
   ANSWER_UNCLEAR,
   breach,
+  EXACT_BYTES,
   GUARDED,
   isDone,
   isUndecided,
@@ -14,7 +15,7 @@ import {
 import { REQUEST_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { isAnonymous, type PlazaEvent } from "../events.js";
-import type { Detail } from "../state/event-index.js";
+import type { Detail, Publication } from "../state/event-index.js";
 import type { Relay } from "../state/relay.js";
 import { isOperation } from "../wire/operations.js";
 import {
@@ -53,7 +54,7 @@ function judgeAnonymous({ event }: Detail, { callers }: Relay): Outcome {
     : ANSWER_UNCLEAR;
 }
 
-type Visit = Detail & { readonly friends: readonly PlazaEvent[]; readonly pinned?: PlazaEvent };
+type Visit = Detail & { readonly friends: readonly PlazaEvent[]; readonly pinned?: Publication };
 
 /** Each request by, and each offer to, a visitor other than the first two that used the connection. */
 function* strangers({ events, callers, keys }: Relay): Generator<Visit> {
@@ -65,32 +66,28 @@ function* strangers({ events, callers, keys }: Relay): Generator<Visit> {
     for (const event of visits) {
       const peer = event.kind === "private_channel_offer" && keys.get(event.data.terms?.peerKey)?.bundle;
       if (!firstTwo.has(callers.callerOf(event) as string)) yield { event, friends };
-      else if (
-        peer &&
-        peer.owner &&
-        !peer.isServed &&
-        !firstTwo.has(peer.owner) &&
-        !event.data.terms?.isDiverted
-      )
-        yield { event, friends, pinned: peer.event };
+      else if (peer && peer.owner && !firstTwo.has(peer.owner) && !event.data.terms?.isDiverted)
+        yield { event, friends, pinned: peer };
     }
   }
 }
 
 function judgeStranger({ event, friends, pinned }: Visit): Outcome {
   if (!isDone(event)) return judgeRefusal(event);
-  if (pinned)
+  if (pinned && !pinned.isServed)
     return breach({
       message: "The relay took an offer that pins the key of a visitor outside the friendship.",
       pointer: `${REQUEST_BODY}/peer_key_id`,
-      alongside: [pinned, ...friends],
+      alongside: [pinned.event, ...friends],
       isSurplus: true,
     });
   return breach({
     message: "The relay let three visitors use one friendship's connection.",
     pointer: `${REQUEST_BODY}/connection_id`,
-    alongside: friends,
+    alongside: [pinned?.event, ...friends],
     isSurplus: true,
+    // A friend who makes no request is known only by the id in a reply, which a sanitiser may have replaced.
+    given: [pinned && EXACT_BYTES],
   });
 }
 
