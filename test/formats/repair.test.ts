@@ -167,6 +167,10 @@ t.test("headers in any form", async (t) => {
     const exchange = exchangeOf({ request: { headers: given } });
     t.strictSame([exchange.headers, exchange.habits], [expected, habits], JSON.stringify(given));
   }
+  const signed = exchangeOf({
+    request: { headers: headers({ signature: "a=:AA==:, a=:AA==:", b: "1, 1" }) },
+  });
+  t.strictSame(Object.fromEntries(signed.headers), { signature: "a=:AA==:", b: "1" });
   const own = exchangeOf({
     request: { headers: [...headers({ a: "1, 1", x_sig: "s" }), ...headers({ a: "2" })] },
   });

@@ -9,8 +9,8 @@ import type { Repair } from "./body.js";
 
 type Pair = readonly [name: string, value: string];
 
-/** Headers that HTTP allows once, so that a list of two equal values shows a recorder's doubling. */
-const SINGLE_HEADERS = ["host", "date", "content-type"];
+/** No sender repeats a value in these, so a list of two equal values shows a recorder's doubling. */
+const SINGLE_HEADERS = ["host", "date", "content-type", "signature"];
 /** No client spells these so, and CGI and many loggers do. */
 const CGI_NAME = /^(http_host|content_type|user_agent|access_control_request_method)$|^(http_)?x_forwarded_/;
 const LONGEST_PLAIN_NAME = 64;

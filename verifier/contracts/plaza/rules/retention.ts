@@ -57,6 +57,12 @@ function owedTo(poll: Poll, relay: Relay): Held[] {
   );
 }
 
+type Debt = Detail & { readonly poll: Poll; readonly owed: readonly Held[] };
+
+function* debts(relay: Relay): Generator<Debt> {
+  for (const poll of polls(relay)) yield { event: poll.event, poll, owed: owedTo(poll, relay) };
+}
+
 function firstMissing(owed: readonly Held[], { page }: Poll): Held | undefined {
   return owed.find(({ heading }) => !page.items.some((item) => item.heading.content === heading.content));
 }
@@ -83,12 +89,11 @@ function aroundGap(exchange: Exchange, lost = 0n): (Member | undefined)[] {
   return [listIn(page, members), sequenceIn(before), sequenceIn(after)];
 }
 
-function judgeLoss(poll: Poll, relay: Relay): Outcome | undefined {
+function judgeLoss({ poll, owed }: Debt, relay: Relay): Outcome | undefined {
   const { event, after, page } = poll;
   const { last, cursor, isLegible } = page;
   if (![undefined, relay.ownerOf(event.key)].includes(relay.callers.visitorOf(event))) return undefined;
   if (!isLegible) return unlocated("The page's messages");
-  const owed = owedTo(poll, relay);
   const lost = firstMissing(owed, poll);
   if (!lost) return owed.length > 0 ? PASS : undefined;
   // An empty page that moves its cursor, without reaching the message, is only a short one.
@@ -206,20 +211,14 @@ function judgeHistoryRead({ event, channel }: OnChannel<Detail>, relay: Relay): 
   });
 }
 
-function owesDelivered(poll: Poll, relay: Relay): boolean {
-  return owedTo(poll, relay).some(({ served }) => served && !relay.history.mayPrecede(poll.event, served));
-}
-
-function owesExpired(poll: Poll, relay: Relay): boolean {
-  return owedTo(poll, relay).some(({ heading }) => relay.isPast(poll.event, heading.expiresAt));
-}
-
 export const lossRule: Rule = historyRule(
   "server",
-  polls,
+  debts,
   amid(judgeLoss, {
-    "of a delivered message": owesDelivered,
-    "of an expired message": owesExpired,
+    "of a delivered message": ({ event, owed }, { history }) =>
+      owed.some(({ served }) => served && !history.mayPrecede(event, served)),
+    "of an expired message": ({ event, owed }, relay) =>
+      owed.some(({ heading }) => relay.isPast(event, heading.expiresAt)),
     "on a channel that is over": ({ event }, relay) => relay.isOver(relay.channels.get(event.channel), event),
   }),
 );
