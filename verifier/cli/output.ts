@@ -28,8 +28,8 @@ export interface OutputFlags extends Overwrite, SettingsFlags {
 }
 
 export interface Output {
-  /** `doubts` are further reasons why the evidence is too little. */
-  publish(report: Report, doubts?: readonly string[]): Promise<void>;
+  /** `doubts` are further reasons why the evidence is too little. `unsaved` stands for inputs that no file holds. */
+  publish(report: Report, doubts?: readonly string[], unsaved?: Omit<Invocation, "flags">): Promise<void>;
   /** Removes an earlier run's report from the folder. */
   clear(): void;
 }
@@ -62,7 +62,7 @@ export async function openOutput(flags: OutputFlags, captures?: readonly string[
 
   return {
     clear: () => folder?.clear(),
-    async publish(audited, doubts = []) {
+    async publish(audited, doubts = [], unsaved) {
       const issued = needsTime ? issueTime() : new Date();
       const gate = gateOf(audited, { ...terms, doubts }, issued);
       const report = namingPolicy(audited, gate);
@@ -70,7 +70,10 @@ export async function openOutput(flags: OutputFlags, captures?: readonly string[
 
       process.exitCode = gate.exit_code;
       process.stdout.write(
-        await FORMATS[format].render(report, gate, stdoutPaint(), invocationFromFlags(report, flags)),
+        await FORMATS[format].render(report, gate, stdoutPaint(), {
+          ...invocationFromFlags(report, flags),
+          ...unsaved,
+        }),
       );
       // A log of any other format would not say why the exit code differs from the report's outcome.
       if (format !== "text") process.stderr.write(page(gateSections(gate, PLAIN)));

@@ -31,6 +31,11 @@ interface ProbeFlags extends AuditFlags {
   replay?: string;
 }
 
+const UNSAVED = {
+  inputs: [`DIR/${CAPTURE_FILE}`],
+  toSave: "This probe saved no capture, so first run it again with --out DIR.",
+};
+
 /** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const SAME_PRESS_MS = 500;
 
@@ -105,9 +110,8 @@ async function probe(plan: Plan, flags: ProbeFlags): Promise<void> {
   }
   if (run.failure) throw run.failure;
   saveReplays(run.traces, files);
-  await output.publish(
-    await audit({ ...options, inputs: [capture?.path ?? { name: CAPTURE_FILE, content }] }),
-  );
+  const report = await audit({ ...options, inputs: [capture?.path ?? { name: CAPTURE_FILE, content }] });
+  await output.publish(report, [], capture ? undefined : UNSAVED);
 }
 
 /** A plan reads its own contract's settings, and knows of no plug-in's. */

@@ -9,6 +9,8 @@ export type Flags = Readonly<Record<string, string | readonly string[] | boolean
 export interface Invocation {
   readonly inputs: readonly string[];
   readonly flags: Flags;
+  /** A sentence on how to get the inputs, if they were not saved. */
+  readonly toSave?: string;
 }
 
 /** A report knows its settings files only by their digests, so words in capitals stand for them. */

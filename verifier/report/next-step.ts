@@ -151,7 +151,7 @@ function auditAgain(alike: readonly Unsettled[], given: Invocation, report: Repo
   const reading = only(flags, "--tls-keys", "--map", "--plugin", "--keys");
   const learning = { ...given, flags: { ...reading, "--sdk": "sdk.zip", "--out": flags["--profile"] } };
   return {
-    advice: `${preparation} This would ${gain}:`,
+    advice: [given.toSave ?? [], preparation, `This would ${gain}:`].flat().join(" "),
     commands: [
       ...(first.flag === LEARN ? [commandOf("profile learn", learning)] : []),
       commandOf("audit", { ...given, flags }),

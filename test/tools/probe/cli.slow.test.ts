@@ -164,3 +164,22 @@ t.test("an earlier run's files yield only to --overwrite and a usable service", 
   t.equal((await probe((await listen(t)).url, "--out", out, "--overwrite")).status, 3);
   t.notOk(files().includes("earlier"));
 });
+
+t.test("the next step says how to save a capture, if the probe saved none", async (t) => {
+  const out = scratchFolder(t);
+  const nextStep = async (...flags: string[]) => {
+    const { stdout } = await probe((await listen(t)).url, "--allow-writes", "--rounds=0", ...flags);
+    return stdout.slice(stdout.indexOf("Next: ")).replace(/\s+/g, " ");
+  };
+  t.match(await nextStep(), /^Next: This probe saved no capture.* --out DIR\..* audit DIR\/capture\.jsonl /);
+  const saved = await nextStep("--out", out);
+  t.notMatch(saved, "DIR");
+  t.match(saved, `audit ${join(out, "capture.jsonl")} `);
+  const cut = readFileSync(join(out, "capture.jsonl"), "utf8").replace(/.*\n$/, "");
+  writeFileSync(join(out, "cut.jsonl"), cut);
+  t.match(
+    wireproof(["audit", join(out, "cut.jsonl")]),
+    { status: 3, stdout: /cut short/ },
+    "without its last line",
+  );
+});
