@@ -48,6 +48,30 @@ async function read(content, options = {}) {
   }
 }
 
+t.test("a request that a gateway passes on is read once, and one that is sent again twice", async (t) => {
+  const asked = get("/v1/a", "GET", "X-Sig: s");
+  const passedOn = (path, ...headers) =>
+    head(`GET ${path} HTTP/1.0`, ["Host: inner", "Via: 1.1 g", ...headers]);
+  for (const [request, port, isWithin, reply, count] of [
+    [passedOn("/v1/a", "x-sig: s"), 9000, true, ok("A"), 1],
+    [passedOn("/a", "x-sig: s"), 9000, true, ok("A"), 1],
+    [passedOn("/v1/b", "x-sig: s"), 9000, true, ok("A"), 2],
+    [passedOn("/v1/a", "x-sig: t"), 9000, true, ok("A"), 2],
+    [passedOn("/v1/a", "x-sig: s"), 9000, true, status(503, "Content-Length: 0"), 2],
+    [asked, 9000, false, ok("A"), 2],
+    [asked, 8123, true, ok("A"), 2],
+  ]) {
+    const outer = connection([client(asked), server(ok("A"))]);
+    const inner = connection([client(request), server(reply)], { port });
+    const { exchanges, notes } = await read(pcap(outer.toSpliced(isWithin ? 4 : outer.length, 0, ...inner)));
+    t.same([exchanges.length, exchanges[0].origin], [count, "http://api.test"], `${request} to ${port}`);
+    t.equal(
+      notes.some((note) => note.includes("passed them on")),
+      count === 1,
+    );
+  }
+});
+
 t.test("HTTP/1.1 is framed rightly, however it is sent", async (t) => {
   const text = '{"note":"é\ufeff🙂"}\r\n';
   const packed = gzipSync('{"packed":true}');

@@ -4,7 +4,6 @@ import type { FileHandle } from "node:fs/promises";
 import { deserialize, serialize } from "node:v8";
 import { LIMITS } from "../../base/limits.js";
 import type { Header } from "../exchange.js";
-import type { Found } from "../format.js";
 import type { RecordedBody } from "../repair/body.js";
 import type { Recorded, RecordedMessage } from "../repair/index.js";
 import { noRoom } from "../stored-bytes.js";
@@ -24,6 +23,7 @@ export interface Call {
   readonly index: number;
   readonly frame: number;
   readonly start: number;
+  readonly hop: string;
   method: string;
   url: string;
   status: number;
@@ -43,7 +43,7 @@ function bodyOf({ pieces, size, end }: Message): RecordedBody {
   return end === undefined ? { content, doubt: "cut" } : { content, sentSize: size, isEmpty: size === 0 };
 }
 
-function recordedOf(call: Call): Recorded | "skipped" | "unreadable" {
+export function recordedOf(call: Call): Recorded | "skipped" | "unreadable" {
   const { method, url, start, status, request, reply } = call;
   if (!request.headers) return "unreadable";
   if (method === "CONNECT" || url === "*") return "skipped";
@@ -80,7 +80,7 @@ export class Calls {
 
   constructor(private readonly file: FileHandle) {}
 
-  begin({ frame, time }: Inbox): Call {
+  begin({ frame, time, hop }: Inbox): Call {
     const index = this.positions.push(0) - 1;
     this.lengths.push(0);
     const message = (): Message => ({ pieces: [], size: 0 });
@@ -88,6 +88,7 @@ export class Calls {
       index,
       frame,
       start: time,
+      hop,
       method: "",
       url: "",
       status: 0,
@@ -139,7 +140,7 @@ export class Calls {
     await this.file.appendFile(Buffer.concat(this.unwritten.splice(0))).catch(noRoom);
   }
 
-  async *inOrder(): AsyncGenerator<Found> {
+  async *inOrder(): AsyncGenerator<Call> {
     let [ahead, from] = [Buffer.alloc(0), 0];
     for (const [index, position] of this.positions.entries()) {
       const length = this.lengths[index]!;
@@ -148,8 +149,7 @@ export class Calls {
         await this.file.read({ buffer: ahead, position });
       }
       const buffer = ahead.subarray(position - from, position - from + length);
-      const call = deserialize(createDecipheriv(CIPHER, this.key, counterFor(index)).update(buffer)) as Call;
-      yield { locator: `frame ${call.frame}`, recorded: recordedOf(call) };
+      yield deserialize(createDecipheriv(CIPHER, this.key, counterFor(index)).update(buffer)) as Call;
     }
   }
 

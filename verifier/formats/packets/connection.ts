@@ -97,9 +97,9 @@ export class Connection {
     return isBroken || http.hasOrphans ? "malformed" : undefined;
   }
 
-  private parse(own: Direction, { frame, time, recordBytes }: Segment, data: Buffer): void {
+  private parse(own: Direction, { frame, time, hop, recordBytes }: Segment, data: Buffer): void {
     if (own.stoppedBy || data.length === 0) return;
-    Object.assign(own.inbox, { frame, time, isTls: recordBytes > 0 }).add(data);
+    Object.assign(own.inbox, { frame, time, hop, isTls: recordBytes > 0 }).add(data);
     try {
       (own.parser ??= this.http.read(own.inbox)).next();
     } catch (error) {

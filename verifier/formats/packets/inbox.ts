@@ -9,6 +9,7 @@ export class Inbox {
   /** The packet that came last. */
   frame = 0;
   time = 0;
+  hop = "";
   isTls = false;
   bytes: Buffer = Buffer.alloc(0);
 

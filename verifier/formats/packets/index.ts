@@ -3,8 +3,9 @@ import { oncePer } from "../../base/collections.js";
 import { LIMITS, MIB } from "../../base/limits.js";
 import type { Found, Remarks, Source } from "../format.js";
 import { limitError } from "../input-error.js";
-import { Calls } from "./calls.js";
+import { Calls, recordedOf } from "./calls.js";
 import { Connection, type Reason } from "./connection.js";
+import { Hops } from "./hops.js";
 import { runTshark, type Run } from "./tshark.js";
 
 /** Each follows "connections that". Those with a remedy may hide a contract's traffic. */
@@ -103,5 +104,15 @@ export async function* readPackets(source: Source, remarks: Remarks): AsyncGener
     if (remedy) remarks.undecoded.push(`${sentence} ${remedy}${hosts}`);
     else remarks.notes.push(sentence);
   }
-  yield* calls.inOrder();
+  const hops = new Hops();
+  let forwarded = 0;
+  for await (const call of calls.inOrder()) {
+    const isForwarded = hops.isForwarded(call);
+    if (isForwarded) forwarded++;
+    yield { locator: `frame ${call.frame}`, recorded: isForwarded ? "skipped" : recordedOf(call) };
+  }
+  if (forwarded > 0)
+    remarks.notes.push(
+      `${source.name} shows requests again as a gateway passed them on, and each is judged only as it arrived: ${forwarded}.`,
+    );
 }

@@ -21,6 +21,8 @@ export interface Segment {
   readonly connection: number;
   /** The sender's address and port. */
   readonly from: string;
+  /** The sender's address and the receiver's port, which all of one client's connections to one server share. */
+  readonly hop: string;
   readonly ports: readonly number[];
   readonly offset: number;
   readonly length: number;
@@ -64,20 +66,23 @@ const MISSING =
 
 function packetIn(row: string): Packet {
   const [number, time, size, kept, flow, ipv4, ipv6, ...transport] = row.trimEnd().split("\t");
-  const [stream, ports = "", seq, length, ack, flags, records, types, data, serverName = ""] = transport;
+  const [stream, portList = "", seq, length, ack, flags, records, types, data, serverName = ""] = transport;
   const frame = Number(number);
   if (!stream) return { frame, quicFlow: Number.parseInt(flow ?? "", 10) };
   const [sizes = [], kinds = [], pieces = []] = [records, types, data].map((list) =>
     list ? list.split(",") : [],
   );
+  // A tunnel's own addresses come first.
+  const address = `${ipv4?.split(",").at(-1)} ${ipv6?.split(",").at(-1)}`;
+  const ports = portList.split(",").map(Number);
   const has = (flag: number): boolean => (Number(flags) & flag) !== 0;
   return {
     frame,
     time: Math.round(Number(time) * 1e6) / 1e3,
     connection: Number(stream),
-    // A tunnel's own addresses come first.
-    from: `${ipv4?.split(",").at(-1)} ${ipv6?.split(",").at(-1)} ${ports.split(",")[0]}`,
-    ports: ports.split(",").map(Number),
+    from: `${address} ${ports[0]}`,
+    hop: `${address} ${ports[1]}`,
+    ports,
     offset: Math.max(0, Number(seq) - 1),
     length: Number(length) || 0,
     acknowledged: has(ACK) ? Number(ack) - 1 : 0,
