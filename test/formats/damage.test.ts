@@ -1,5 +1,5 @@
 // What a recorder lost or altered is named, and what a sender wrote is left alone.
-import { gzipSync } from "node:zlib";
+import zlib, { gzipSync } from "node:zlib";
 import t from "tap";
 import { Recorder } from "../../verifier/formats/recorder.js";
 import { BODY, bodyOf, exchangeOf, headers, lengthOf, reply, withReply } from "./support.js";
@@ -50,6 +50,22 @@ t.test("compressed data that cannot be opened", async (t) => {
   const text = gzipSync(LONG).subarray(0, 90).toString("base64");
   for (const content of [{ text, encoding: "base64" }, { text }, { text: gzipSync(LONG).toString() }])
     t.strictSame(fateOf(withReply(content, { "content-encoding": "gzip" })), ["damaged", "opaque-body"]);
+});
+
+t.test("zstd is opened, or else the Node that would open it is named", async (t) => {
+  // One frame with one raw block (RFC 8878 section 3.1).
+  const frame = Buffer.concat([Buffer.from("28b52ffd2007390000", "hex"), Buffer.from('{"a":1}')]);
+  t.strictSame(
+    fateOf(withReply({ text: frame.toString("base64"), encoding: "base64" }, { "content-encoding": "zstd" })),
+    "zstdDecompressSync" in zlib ? ["whole", "compressed-body"] : ["damaged", "zstd-body"],
+  );
+});
+
+t.test("an empty list of chunks is no body, unless a length says that it travelled", async (t) => {
+  const textOf = (byName) =>
+    exchangeOf({ request: { method: "DELETE", headers: headers(byName), postData: { text: [] } } }).body.text;
+  t.equal(textOf({ "content-length": "0" }), "");
+  t.equal(textOf({ "content-length": "2" }), "[]");
 });
 
 t.test("replacement characters", async (t) => {

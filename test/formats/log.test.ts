@@ -246,6 +246,43 @@ t.test("a log without a map gets a starting map that works, and shows no value",
   }
 });
 
+t.test(
+  "a guessed map names each header once, finds the unit of time, and says when there are no bodies",
+  async (t) => {
+    const guessFor = async (more) => {
+      const line = {
+        ts: "2026-10-07T09:30:00Z",
+        method: "GET",
+        host: "a.test",
+        path: "/a",
+        status: 200,
+        ...more,
+      };
+      const { message } = await read(lines(line, line), null).catch((error) => error);
+      const [{ start, end, path, headers, reply }] = (
+        await read(lines(line), message.slice(message.indexOf("{")))
+      ).exchanges;
+      return {
+        message,
+        path,
+        duration: end - start,
+        headers: [...headers.keys()],
+        received: [...reply.headers.keys()],
+      };
+    };
+    t.match(await guessFor({ duration: 0.25 }), { duration: 250, message: /seems to have none/ });
+    t.match(await guessFor({ duration_ms: 0.25 }), { duration: 0.25 });
+    t.notMatch((await guessFor({ body: "{}" })).message, /seems to have none/);
+    const twice = { "downstream_Content-Type": "a/b", "origin_Content-Type": "a/b", "request_X-Thing": "1" };
+    t.hasStrict(await guessFor({ ...twice, Duration: 9_615_135, ServiceURL: "http://10.0.0.1:80" }), {
+      path: "/a",
+      duration: Infinity,
+      headers: ["x-thing"],
+      received: ["content-type"],
+    });
+  },
+);
+
 t.test("a report records its map, and reproducing it takes that map", async (t) => {
   const run = (...args) => wireproof(args, { cwd: folder });
   saved("gateway.jsonl", gatewayLog);

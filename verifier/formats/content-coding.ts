@@ -15,6 +15,10 @@ const DECODERS = new Map<string, Decoder | undefined>([
   ["zstd", (zlib as { zstdDecompressSync?: Decoder }).zstdDecompressSync],
 ]);
 
+export function lacksDecoderFor(contentEncoding: string): boolean {
+  return /zstd/i.test(contentEncoding) && !DECODERS.get("zstd");
+}
+
 /** Undoes a Content-Encoding. Undefined if the bytes do not fit it, or this Node lacks the decoder. */
 export function decompress(
   sent: Buffer,

@@ -38,6 +38,7 @@ export const HABITS = {
   "absent-file": { does: "named attached files that are missing or changed", part: "body", effect: "lost" },
   "cut-body": { does: "cut bodies short", part: "body", effect: "lost" },
   "opaque-body": { does: "left compressed bodies that cannot be opened", part: "body", effect: "lost" },
+  "zstd-body": { does: "kept bodies in zstd, which takes Node 22.15 or later", part: "body", effect: "lost" },
   "absent-status": { does: "left the statuses of replies out", part: "requests", effect: "lost" },
   "mocked-reply": { does: "wrote replies that the server never sent", part: "requests", effect: "lost" },
   "browser-answered": {

@@ -59,9 +59,13 @@ async function askForMap(source: Source): Promise<Error> {
     if (isRequest || line.number > MOST_MISFITS) break;
   }
   const ready = READY_MAPS.map((name) => `--map ${name}`).join(" or ");
+  const guess = startingMap(first?.value ?? {});
+  const warning = guess.includes("_body: ")
+    ? ""
+    : "An audit needs the bodies, and this log seems to have none. ";
   const cause =
     `is a log of JSON lines, which needs a map: ${ready} for their ready configurations, or --map FILE. ` +
-    `This one is guessed from line ${first?.number}; check it, and save it as FILE: ${startingMap(first?.value ?? {})}`;
+    `${warning}This map is guessed from line ${first?.number}; check it, and save it as FILE: ${guess}`;
   return inputError(source.name, cause);
 }
 

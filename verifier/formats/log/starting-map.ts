@@ -1,5 +1,5 @@
 // Guesses a map from one line, for the user to check. It shows members' names and never their values.
-import { isObject } from "../../base/members.js";
+import { follow, isObject } from "../../base/members.js";
 import { instantOf } from "./map.js";
 
 interface Member {
@@ -10,7 +10,7 @@ interface Member {
 /** A token may stand where a name does, so only short, plain names are shown. */
 const PLAIN_NAME = /^[A-Za-z_@][\w@.-]{0,31}$/;
 const DEEPEST = 5;
-const REPLY = /(^|[/_.-])(res|resp|response|reply|sent|upstream)([/_.A-Z-]|$)/;
+const REPLY = /(^|[/_.-])(res|resp|response|reply|sent|upstream|downstream|origin(?=_))([/_.A-Z-]|$)/;
 const HEADER_NAME =
   /(x[_-][\w-]+|content[_-](?:type|length)|cache[_-]control|retry[_-]after|(?<=[_/])(?:authorization|date|link))$/i;
 
@@ -38,7 +38,11 @@ export function startingMap(line: object): string {
   const isTime = (value: unknown): boolean => instantOf(value) !== undefined;
 
   const started = find(/start|begin/i, isTime);
-  const duration = find(/dur|latency|elapsed|(request|response)_?time|took/i, like(/^[\d.]+$/));
+  // A longer number counts in some unit below the millisecond, which a map cannot name.
+  const duration = find(/dur|latency|elapsed|(request|response)_?time|took/i, like(/^\d{1,5}(\.\d*)?$/));
+  const isInSeconds =
+    /request_time|[_.](s|secs?|seconds)$/.test(duration ?? "") ||
+    (!/ms|milli/i.test(duration ?? "") && like(/^0\./)(follow(line, duration ?? "")));
   const [scheme, host] = [find(/scheme|proto/i, like(/^https?$/)), find(/(host|authority)$/i, like(/./))];
   const path = find(/ur[il]|path|target/i, like(/^\//));
   const joined = path && host ? `"${scheme ? `{${scheme}}` : "https"}://{${host}}{${path}}"` : path;
@@ -46,10 +50,12 @@ export function startingMap(line: object): string {
     const own = members
       .filter(({ pointer }) => REPLY.test(pointer) === isReply)
       .map(({ pointer }) => pointer);
-    const named = own.flatMap((pointer) => {
+    const pairs = own.flatMap((pointer) => {
       const name = HEADER_NAME.exec(pointer)?.[0];
-      return name ? `${name.toLowerCase().replaceAll("_", "-")}: ${pointer}` : [];
+      return name ? [[name.toLowerCase().replaceAll("_", "-"), pointer] as const] : [];
     });
+    // Some logs have a header from both sides of the gateway.
+    const named = [...new Map(pairs)].map(([name, pointer]) => `${name}: ${pointer}`);
     const encoded = own.find((pointer) => /body.*(base64|b64)$/i.test(pointer));
     const body =
       own.find((pointer) => /body\/(content|text)$/i.test(pointer)) ??
@@ -64,9 +70,9 @@ export function startingMap(line: object): string {
   const guesses = {
     // Most gateways stamp a line when they write it.
     [started ? "started" : "ended"]: started ?? find(/./, isTime) ?? "FILL_IN",
-    [/request_time|[_.](s|secs?|seconds)$/.test(duration ?? "") ? "duration_s" : "duration_ms"]: duration,
+    [isInSeconds ? "duration_s" : "duration_ms"]: duration,
     method: find(/./, like(/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/)) ?? "FILL_IN",
-    url: find(/ur[il]/i, like(/^https?:\/\//)) ?? joined ?? "FILL_IN",
+    url: find(/ur[il]/i, like(/^https?:\/\/[^/]+\//)) ?? joined ?? "FILL_IN",
     status: find(/status|code/i, like(/^\d{3}$/)) ?? "FILL_IN",
     request_headers: requestHeaders,
     request_body: requestBody,

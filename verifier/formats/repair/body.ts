@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import { isTooComplex } from "../../base/json-text.js";
 import { LIMITS } from "../../base/limits.js";
 import { hasCutMarker, isPlaceholder, masksIn } from "../../base/masks.js";
+import { lacksDecoderFor } from "../content-coding.js";
 import type { Body, HeaderMap } from "../exchange.js";
 import type { Habit } from "../habits.js";
 import { compactedTo, hasSpellingOf } from "./respelling.js";
@@ -143,7 +144,7 @@ function restoreContent(
 
   const wasCompressed = inner?.habits.includes("compressed-body") ?? false;
   if (coding && !wasCompressed && !isPlain && (isBinary(content) || STILL_PACKED.test(content as string)))
-    return noting("opaque-body", toBody(content, "damaged"), repair);
+    return noting(lacksDecoderFor(coding) ? "zstd-body" : "opaque-body", toBody(content, "damaged"), repair);
   // Decompression fails on data that is not all there.
   const fits = wasCompressed || (expected !== undefined && (inner?.lengths ?? [length]).includes(expected));
   if (fits) return inspected(content, true, repair);

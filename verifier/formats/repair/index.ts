@@ -1,5 +1,4 @@
 // Makes an exchange of what a reader found, whatever the format: it repairs what lost nothing, and notes each habit.
-import { isObject } from "../../base/members.js";
 import type { Body, Exchange, HeaderMap, Place, Reply } from "../exchange.js";
 import { HABITS, NO_HABITS, type Habit } from "../habits.js";
 import {
@@ -51,9 +50,9 @@ const OFTEN_FILLED = ["GET", "HEAD", "DELETE"];
 /** A body that travelled has a length or chunks, and as a rule a type. */
 function isFiller({ content, sentSize, doubt }: RecordedBody, method: string, headers: HeaderMap): boolean {
   if (!OFTEN_FILLED.includes(method) || content === undefined || doubt === "damaged") return false;
-  const isEmptyObject =
-    isObject(content) && !(content instanceof Uint8Array) && Object.keys(content).length === 0;
-  if (!(isEmptyObject || FILLERS.includes(content))) return false;
+  const isEmptyJson =
+    typeof content === "object" && !(content instanceof Uint8Array) && Object.keys(content).length === 0;
+  if (!(isEmptyJson || FILLERS.includes(content))) return false;
   if (contentLength(headers) || headers.has("transfer-encoding")) return false;
   return method !== "DELETE" || !(sentSize || headers.has("content-type"));
 }
