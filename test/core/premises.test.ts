@@ -356,6 +356,11 @@ t.test("a cache that served another caller's reply may do so again, and may keep
     ];
     t.same(await verdictOn(clauses, after("ada")), ["unproven", "warning", "live"]);
     t.same(await verdictOn(clauses, after("ben")), ["violations", "violation"]);
+    t.same(
+      await verdictOn(clauses, [after("ben")[0].slice(1)]),
+      ["unproven", "warning", "live"],
+      "its fill unseen",
+    );
   }
 });
 

@@ -40,7 +40,7 @@ async function run([program, ...args], ready, stdout = "ignore") {
   return () => (child.kill("SIGINT"), closed);
 }
 
-async function startNginx(target) {
+async function startNginx(target, more = "") {
   const { host, stop } = await serve(t, () => {});
   stop();
   // The lines that the shipped file tells a user to add.
@@ -54,7 +54,7 @@ async function startNginx(target) {
     file("nginx.conf"),
     `include /etc/nginx/modules-enabled/*.conf; daemon off; master_process off; pid ${file("pid")}; error_log stderr notice; events {}
     http { access_log off; ${temporary.join(" ")} include ${resolve("maps/nginx.conf")};
-      server { listen ${host}; ${asTold.replace(/\/var\S+/, file("nginx.jsonl"))} location / { proxy_pass ${target}; } } }`,
+      server { listen ${host}; ${asTold.replace(/\/var\S+/, file("nginx.jsonl"))} ${more} location / { proxy_pass ${target}; } } }`,
   );
   return {
     url: `http://${host}`,
@@ -149,4 +149,19 @@ t.test("tcpdump, mitmproxy, Playwright and nginx give the same verdicts", async 
   t.ok(onTheWire.rows.filter((row) => row.endsWith(" pass")).length > 30);
   for (const name of ["nginx.jsonl", "mitmproxy.flows", "playwright.zip"])
     t.strictSame(await verdictsOf(name), onTheWire, name);
+});
+
+t.test("nginx logs the client's method after it has turned to an error page", async (t) => {
+  const { host, stop } = await serve(t, () => {});
+  stop();
+  const nginx = await startNginx(
+    `http://${host}`,
+    "error_page 502 /sorry; location = /sorry { return 200 sorry; }",
+  );
+  await (await fetch(`${nginx.url}/api/agent-connect`, { method: "POST", body: "{}" })).text();
+  await nginx.stop();
+  t.has(JSON.parse(readFileSync(file("nginx.jsonl"), "utf8").trim().split("\n").at(-1)), {
+    method: "POST",
+    status: "502",
+  });
 });

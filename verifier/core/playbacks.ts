@@ -56,8 +56,8 @@ interface Run {
   changes: number;
   /** The kinds of those requests, if the reply is particular. */
   kinds?: Set<string>;
-  /** More than one caller got it. */
-  isShared?: boolean;
+  /** More than one caller got it, or may have. */
+  isShared: boolean;
 }
 
 function isCacheHit({ method, reply }: Exchange): boolean {
@@ -202,14 +202,19 @@ export class Playbacks {
   /** Takes each exchange in file order, and says whether its reply surely was played back. */
   isPlayback(exchange: Exchange, outlineOf: OutlineOf): boolean {
     const { at, method, path, body } = exchange;
-    if (isCacheHit(exchange)) this.note(CACHED, at);
+    const isHit = isCacheHit(exchange);
+    // Unless the recording shows whose request filled the cache, it may have been another caller's.
+    const isShared = isHit && outlineOf(exchange).caller !== undefined;
+    if (isHit) this.note(isShared ? BORROWED : CACHED, at);
     if (!isKept(exchange)) return false;
     const replies = this.replies[method === "GET" ? "read" : "write"];
     if (replies.runs.size >= MOST_PATHS) replies.runs.clear();
     const runs = getOrCreate(replies.runs, path, (): Run[] => []);
     const index = runs.findIndex((each) => continues(each, exchange));
     const run: Run =
-      index < 0 ? { first: exchange, latestRequest: body.text, changes: 0 } : runs.splice(index, 1)[0]!;
+      index < 0
+        ? { first: exchange, latestRequest: body.text, changes: 0, isShared }
+        : runs.splice(index, 1)[0]!;
     replies.holdAgainst(runs, exchange, outlineOf);
     if (runs.push(run) > MOST_REPLIES) runs.shift();
     if (body.text !== run.latestRequest) {

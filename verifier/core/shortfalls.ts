@@ -154,7 +154,7 @@ export function shortfallsOf(results: Results): Shortfall[] {
     ...inputs.flatMap(ofInput),
     ...[...judge.router.strays].map(([contract, count]): Shortfall => ({
       name: "unjudged-traffic",
-      reason: `Requests bear the marks of ${contract} on paths that it does not have, and went unjudged: ${count}.`,
+      reason: `Requests bear the marks of ${contract} under a path or method that it does not have, and went unjudged: ${count}.`,
     })),
   ];
   if (inputs.every(({ matched }) => matched === 0))

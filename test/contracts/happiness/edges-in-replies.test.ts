@@ -461,3 +461,25 @@ edge(
   ["5e".repeat(32), "undecided: masked values"],
   ["5e".repeat(16), "warning"],
 );
+
+const PAGE = "<html><h1>Sorry</h1></html>";
+
+edge(
+  "a login in front of the service is no demand for a signature",
+  "auth.public-routes server",
+  async (s, reply, challenge) =>
+    headed(unlinked(answered(await s.entry(s.ada.discovery()), reply, 401)), "response", {
+      "www-authenticate": challenge,
+    }),
+  [{ error: "signature required" }, undefined, "violation"],
+  ["Unauthorized", 'Basic realm="staging"', "warning: login"],
+  [PAGE, undefined, "warning: login"],
+);
+
+edge(
+  "a gateway's page may hide an error of the handler",
+  "reply.error-shape server",
+  async (s, status) => unlinked(answered(await s.entry(s.ada.checkIn()), PAGE, status)),
+  [409, "undecided: own page"],
+  [429, "none"],
+);

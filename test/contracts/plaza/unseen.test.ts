@@ -171,3 +171,15 @@ edge(
   [405, "violation"],
   [409, "warning: bytes"],
 );
+
+edge(
+  "a GET may be a gateway's own, for its error page",
+  "request.endpoint client",
+  async (s, reply) => {
+    await openAndWait(s);
+    answered(await s.entry(s.ben.receive()), reply, 404).request.method = "GET";
+    declared(undefined)(s);
+  },
+  [{ error: { code: "NOT_FOUND" } }, "violation"],
+  ["<html><h1>404 Not Found</h1></html>", "warning: bytes"],
+);

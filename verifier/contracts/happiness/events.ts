@@ -134,6 +134,8 @@ export interface Published {
 export interface PublicEvent extends HappinessEvent {
   readonly path: string;
   readonly wasSigned: boolean;
+  /** The reply asks for a password, as a gateway in front of a staging service does. */
+  readonly wantsLogin: boolean;
   /** Of a download, unless the recorder damaged it. */
   readonly sha256: string | undefined;
   readonly isWhole: boolean;

@@ -29,7 +29,7 @@ const SAME_REQUEST_ONLY = ourReading(
   "The contract promises to refuse a captured request, and these two differ.",
 );
 const NONCE_IMPLIED = ourReading(
-  "The contract leaves nonces to the platform, and only implies that each is new.",
+  "The contract leaves nonces to the platform, and only implies that each is new. A gateway that retries a request repeats its nonce too.",
 );
 
 function judgeReplay(repeat: Repeat, { history }: Account): Outcome | undefined {

@@ -4,6 +4,7 @@ import {
   breach,
   EXACT_BYTES,
   HEADERS_STRIPPED,
+  lostByRecorder,
   ourReading,
   PASS,
   passedOn,
@@ -31,6 +32,11 @@ const CONTENTION = /(^|_)(contention|contended|busy|lease_(held|conflict|unavail
 const PAYMENT_OR_SIGNUP = /wallet|payment|billing|e_?mail|dashboard|sign_?up|human_account/i;
 const JUDGEMENT =
   /(^|_)(score|rank|ranking|rating|percentile|leaderboard|diagnosis)s?(_|$)|(Score|Rank|Rating)/;
+
+const ERROR_REPLACED = lostByRecorder(
+  "A gateway seems to have put its own page in place of the handler's error.",
+  "Record or probe behind that gateway, or have it pass errors on unchanged.",
+);
 
 /** A reply of the app's handler on an API route. Downloads, pages and the platform's own answers owe nothing. */
 function isApiReply(call: Call): boolean {
@@ -90,6 +96,11 @@ function isMeasured({ reply, habits }: Exchange): boolean {
   if (!reply || length === undefined) return false;
   if (!reply.headers.has("content-encoding") || habits.includes("compressed-body")) return true;
   return gzipSync(reply.body.text).length === Number(length);
+}
+
+/** Only the handler finds a conflict, so a page without its marks has taken the place of its reply. */
+function isCoveredConflict(call: Call): boolean {
+  return call.status === 409 && !call.fromHandler && isWebPage(call.reply, call.exchange);
 }
 
 function judgeErrorShape(call: Call): Outcome | undefined {
@@ -204,7 +215,10 @@ export const replies: Topic = {
       severity: "low",
       remedy:
         "Build every error with one helper that sets `code`, `message` and a boolean `retryable` under `error`.",
-      rules: [eachCall.when("server", (call) => call.status >= 400 && isApiReply(call), judgeErrorShape)],
+      rules: [
+        eachCall.when("server", (call) => call.status >= 400 && isApiReply(call), judgeErrorShape),
+        eachCall.on("create", "consent").when("server", isCoveredConflict, () => ERROR_REPLACED),
+      ],
     },
     {
       id: "happiness.reply.link",

@@ -23,6 +23,10 @@ export const PLATFORM_MAY_REFUSE = ourReading(
   "The refusal lacks the handler's links, so it may be the platform's, for a reason that the capture does not show.",
 );
 
+const GATEWAYS_LOGIN = ourReading(
+  "The refusal asks for a login and lacks the handler's links, so it may be a gateway's, which the service never saw.",
+);
+
 /** Selects the calls that have a request, as a bare reply does not. */
 export function requests(call: Call): Call | undefined {
   return (call.exchange ?? call.request.root) ? call : undefined;
@@ -61,9 +65,9 @@ export function wasServed({ path }: PublicEvent, fetches: readonly PublicEvent[]
 
 /** What a refused public read rests on. A proxy that wants a login turns some away, and not in the service's words. */
 export function unlessProxys(fetch: PublicEvent, fetches: readonly PublicEvent[]): Claim | false {
-  return (
-    fetch.status === 401 && !fetch.code && !fetch.fromHandler && wasServed(fetch, fetches) && EXACT_BYTES
-  );
+  if (fetch.status !== 401) return false;
+  if (fetch.wantsLogin) return GATEWAYS_LOGIN;
+  return !fetch.code && !fetch.fromHandler && wasServed(fetch, fetches) && EXACT_BYTES;
 }
 
 const CLIENT_UNKNOWN = ourReading(

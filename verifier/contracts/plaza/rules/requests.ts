@@ -17,7 +17,7 @@ import { asRecorded } from "../../common/reading/masks.js";
 import type { Topic } from "../../common/topic.js";
 import { ENDPOINT, ORIGIN, PROTOCOL, SUITE } from "../constructions/constants.js";
 import { eachCall } from "../scopes.js";
-import { CODES } from "../wire/answer.js";
+import { CODES, isMarkup } from "../wire/answer.js";
 import type { Call } from "../wire/call.js";
 import { surplus } from "../wire/masks.js";
 import { isOperation } from "../wire/operations.js";
@@ -71,7 +71,8 @@ function judgeEndpoint(
     return breach({
       message: "A private operation was not sent by POST.",
       pointer: "/request/method",
-      given: unlessRefused,
+      // A gateway may fetch its error page with a GET, and log that.
+      given: [...unlessRefused, isMarkup(reply?.body.text) && EXACT_BYTES],
     });
   // Another deployment may have its own path, or sit behind a proxy that ends TLS.
   if (!isPublished) return PASS;

@@ -63,6 +63,11 @@ const SUCCESSES = new Map<unknown, Success>([
   ["status", { report: "commission_expired" }],
 ]);
 
+/** Such a page is a gateway's or a firewall's, which kept the request from the relay. */
+export function isMarkup(text = ""): boolean {
+  return /^\s*</.test(text);
+}
+
 /** The reply, and whatever it merely wraps. */
 function layersOf(value: unknown): JsonObject[] {
   if (!isObject(value)) return [];
@@ -157,8 +162,7 @@ export function answerOf(operation: unknown, status: number, { root, text }: Con
   const isRefusal = isSuccessStatus ? holdsError || NAMED_CODES.has(code) : isRefusalStatus(status);
   if (!isRefusal || /INTERNAL|TIMEOUT/.test(code ?? ""))
     return { effect: "maybe", handling: "unclear", code };
-  // A page of markup is a gateway's or a firewall's, which kept the request from the relay.
-  const isUnrelated = /^\s*</.test(text) || UNRELATED_STATUS.has(status) || UNRELATED_CODE.test(code ?? "");
+  const isUnrelated = isMarkup(text) || UNRELATED_STATUS.has(status) || UNRELATED_CODE.test(code ?? "");
   return { effect: "none", handling: isUnrelated ? "unclear" : "refused", code };
 }
 
