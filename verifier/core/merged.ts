@@ -5,6 +5,7 @@ import { compare, countLeading } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { GATEWAY_ERRORS } from "../base/statuses.js";
 import { DATE_LAG_MS } from "./event.js";
+import { endsOnTheSecond } from "./stamps.js";
 
 /** A test of replays has a twin or two and little else, and is no merged file. */
 const FEWEST_MERGED = 3;
@@ -146,13 +147,14 @@ function countTold({ likeness }: Columns, alike: Rows): number {
 
 /** Entries that were written again with the very same times, as by a log shipper or where rotated logs overlap. */
 function exactRepeats(own: Columns, alike: Rows): Rows {
-  const { duration } = own;
+  const { start, duration } = own;
   const columns = COLUMNS.filter((name) => name !== "exchange").map((name) => own[name]);
   const isSame = (a: number, b: number): boolean =>
     columns.every((column) => Object.is(column[a], column[b]));
-  // Stamps without durations are too coarse to tell.
+  // Stamps without durations are too coarse to tell, and so are ends without fractions.
   const hasDurations = duration.some((each) => each > 0 && each < Infinity);
-  const isTimed = (row: number): boolean => hasDurations || duration[row]! > 0;
+  const isTimed = (row: number): boolean =>
+    (hasDurations || duration[row]! > 0) && !endsOnTheSecond(start[row]!, start[row]! + duration[row]!);
   return where(alike, (row, index) => index > 0 && isTimed(row) && isSame(alike[index - 1]!, row));
 }
 

@@ -34,6 +34,15 @@ interface Pattern {
   readonly wholeSeconds: number;
   /** How many of those stand for several exchanges. */
   readonly sharedSeconds: number;
+  /** How many end on the second, and do not start on it. */
+  readonly wholeEnds: number;
+  /** How many start within a second of an earlier one's end. */
+  readonly closeBehind: number;
+}
+
+/** A log may give the end without its fraction, and the duration. The start may then be off by a millisecond. */
+export function endsOnTheSecond(start: number, end: number): boolean {
+  return (end + 1) % 1000 < 2 && start % 1000 !== 0;
 }
 
 /** Of the answered exchanges. */
@@ -59,7 +68,7 @@ export class Stamps {
     const [starts, ends, dates] = [this.starts.splice(0), this.ends.splice(0), this.dates.splice(0)];
     const [asWritten, ifStampedAtEnd] = [new Reading(), new Reading()];
     let [sameStamp, wholeSeconds, lastStart, lastEnd] = [0, 0, NaN, NaN];
-    let [sharedSeconds, lastShared] = [0, NaN];
+    let [sharedSeconds, lastShared, wholeEnds, closeBehind] = [0, NaN, 0, 0];
     const rows = [...starts.keys()].sort((a, b) => starts[a]! - starts[b]! || compare(ends[a]!, ends[b]!));
     for (const row of rows) {
       const [start, end, date] = [starts[row]!, ends[row]!, dates[row]!];
@@ -68,6 +77,8 @@ export class Stamps {
       else if (start % 1000 === 0) wholeSeconds++;
       if (start === lastStart && start % 1000 === 0 && start !== lastShared)
         [sharedSeconds, lastShared] = [sharedSeconds + 1, start];
+      if (endsOnTheSecond(start, end)) wholeEnds++;
+      if (start < lastEnd + DATE_RESOLUTION_MS) closeBehind++;
       if (start > lastStart && end < Infinity) {
         if (start < lastEnd) asWritten.overlaps++;
         if (earlierStart < lastStart) ifStampedAtEnd.overlaps++;
@@ -78,6 +89,6 @@ export class Stamps {
       asWritten.holdAgainst(date, start, end);
       ifStampedAtEnd.holdAgainst(date, earlierStart, start);
     }
-    return { asWritten, ifStampedAtEnd, sameStamp, wholeSeconds, sharedSeconds };
+    return { asWritten, ifStampedAtEnd, sameStamp, wholeSeconds, sharedSeconds, wholeEnds, closeBehind };
   }
 }
