@@ -58,6 +58,9 @@ t.test("a request that a gateway passes on is read once, and one that is sent ag
     [passedOn("/v1/b", "x-sig: s"), 9000, true, ok("A"), 2],
     [passedOn("/v1/a", "x-sig: t"), 9000, true, ok("A"), 2],
     [passedOn("/v1/a", "x-sig: s"), 9000, true, status(503, "Content-Length: 0"), 2],
+    [passedOn("/v1/a?added", "x-sig: s", "X-Request-Id: 7"), 9000, true, ok("A"), 1],
+    [passedOn("/v1/a", "x-sig: s"), 9000, true, ok("B"), 2],
+    [asked, 9000, true, ok("A"), 2],
     [asked, 9000, false, ok("A"), 2],
     [asked, 8123, true, ok("A"), 2],
   ]) {
