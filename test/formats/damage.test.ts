@@ -21,6 +21,13 @@ t.test("absent bodies", async (t) => {
   t.strictSame(exchangeOf({ response: { status: 304 } }).habits, [], "a 304 has none to lose");
 });
 
+t.test("a request's size may count characters", async (t) => {
+  const text = '{"note":"Grüße"}';
+  const habitsAt = (bodySize) =>
+    exchangeOf({ request: { method: "POST", bodySize, postData: { text } } }).habits;
+  t.strictSame([habitsAt(text.length), habitsAt(text.length - 1)], [[], ["rewritten-body"]]);
+});
+
 t.test("a request's size may count its head", async (t) => {
   const signed = { "x-agent-sig": "s".repeat(88) };
   const stateOf = (method, bodySize, byName) =>
@@ -82,7 +89,7 @@ const MASKS = [
   "[REDACTED]", "REDACTED", "redacted", "REDACTED_TOKEN", "[Filtered]", "<hidden>", "<redacted:43>", "***REMOVED***",
   "{masked}", "__SCRUBBED__", "(omitted)", "[EMAIL]", "<token>", "[Object]", "**", "***", "xxx", "XXXX-XXXX", "••••", "####",
   "Bearer ***", "01M4****TWYJ", "01M4xxxxxxxxTWYJ", "01M4…TWYJ", "9fgU_Xr-...", "write to [REDACTED] now", "call ****42 now",
-  "long prose... (90 more characters)",
+  "long prose... (90 more characters)", "**GDPR COMPLIANT**",
 ];
 // prettier-ignore
 const NO_MASKS = [

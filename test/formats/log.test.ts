@@ -47,6 +47,7 @@ t.test("a time is RFC 3339, or epoch seconds or milliseconds, as a number or tex
     "2027-01-15T13:30:00.25+05:30",
     "2027-01-15T09:00:00.250+0100",
     "2027-01-15 08:00:00.250",
+    "2027-01-15 08:00:00,250",
   ];
   const { exchanges } = await read(lines(...times.map((ts) => ({ ...LINE, ts }))));
   t.strictSame(
@@ -282,6 +283,20 @@ t.test(
     });
   },
 );
+
+t.test("a map is guessed from several lines, and the audit says what it leaves out", async (t) => {
+  const get = { ts: START, method: "GET", url: "/a", headers: { host: "127.0.0.1:81" } };
+  const post = (body) => ({ ...get, method: "POST", status: 200, body });
+  const log = lines(get, post({ text: "a" }), post({ other: "b" }));
+  const { message } = await read(log, null).catch((error) => error);
+  const { exchanges, notes } = await read(log, message.slice(message.indexOf("{")));
+  t.has(exchanges[1], {
+    origin: "http://127.0.0.1:81",
+    body: { text: '{"text":"a"}' },
+    reply: { status: 200 },
+  });
+  t.match(notes, [/no member response_body/, /no status, which count as unanswered: 1\./]);
+});
 
 t.test("a report records its map, and reproducing it takes that map", async (t) => {
   const run = (...args) => wireproof(args, { cwd: folder });

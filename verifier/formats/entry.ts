@@ -125,8 +125,10 @@ function requestBody(method: string, request: JsonObject, headers: HeaderMap): R
   const size = BODILESS.has(method) && !request.postData ? undefined : measured(request.bodySize);
   return {
     content,
-    // A size of 0 is also a recorder's default.
-    sentSize: size || undefined,
+    // Some recorders count characters, and a size of 0 is also a default.
+    sentSize:
+      (typeof content === "string" && size === content.length ? Buffer.byteLength(content) : size) ||
+      undefined,
     isEmpty: content === undefined && sentNoBody(method, request, size, headers),
     doubt: doubtIn(postData),
   };

@@ -33,6 +33,8 @@ const MENTIONS_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE)\b/;
 const NO_REQUEST = [400, 408];
 /** After so many misfits and no fit, the rest of a file is not worth the wait. */
 const MOST_MISFITS = 1000;
+/** One line may lack what others have, as a GET lacks a body. */
+const GUESSED_FROM = 50;
 
 async function* logLines(source: Source): AsyncGenerator<LogLine> {
   const pastLimit = (line: number): Error => {
@@ -51,21 +53,18 @@ async function* logLines(source: Source): AsyncGenerator<LogLine> {
 }
 
 async function askForMap(source: Source): Promise<Error> {
-  let first: LogLine | undefined;
-  for await (const line of logLines(source)) {
-    if (!line.value) continue;
-    const isRequest = MENTIONS_REQUEST.test(line.text);
-    if (isRequest || !first) first = line;
-    if (isRequest || line.number > MOST_MISFITS) break;
+  const [requests, others]: [object[], object[]] = [[], []];
+  let characters = 0;
+  for await (const { value, text, number } of logLines(source)) {
+    if (value) (MENTIONS_REQUEST.test(text) ? requests : others).push(value);
+    if (requests.length === GUESSED_FROM || number > MOST_MISFITS || (characters += text.length) > MIB) break;
   }
+  const { map, hasBodies } = startingMap(requests.length > 0 ? requests : others.slice(0, 1));
   const ready = READY_MAPS.map((name) => `--map ${name}`).join(" or ");
-  const guess = startingMap(first?.value ?? {});
-  const warning = guess.includes("_body: ")
-    ? ""
-    : "An audit needs the bodies, and this log seems to have none. ";
   const cause =
     `is a log of JSON lines, which needs a map: ${ready} for their ready configurations, or --map FILE. ` +
-    `${warning}This map is guessed from line ${first?.number}; check it, and save it as FILE: ${guess}`;
+    (hasBodies ? "" : "An audit needs the bodies, and this log seems to have none. ") +
+    `This map is guessed from its first lines; check it, and save it as FILE: ${map}`;
   return inputError(source.name, cause);
 }
 
@@ -79,7 +78,7 @@ export async function* readLog(source: Source, remarks: Remarks): AsyncGenerator
   const { map } = await loadMap(options.map);
   remarks.onlyHeaders = { request: namesIn(map.request_headers), response: namesIn(map.response_headers) };
   let unseen = pointersOf(map);
-  let [fits, misfits, others] = [0, 0, 0];
+  let [fits, misfits, others, withoutStatus] = [0, 0, 0, 0];
   let hasDuration = false;
   let misfit: { line: number; cause: string } | undefined;
   const wrongMap = (): Error =>
@@ -93,6 +92,7 @@ export async function* readLog(source: Source, remarks: Remarks): AsyncGenerator
     const recorded = value && recordedIn(value, map, isBytes);
     if (value && typeof recorded === "object") {
       fits++;
+      if (follow(value, map.status) === undefined) withoutStatus++;
       hasDuration ||= recorded.duration !== undefined;
       unseen = unseen.filter(([, pointer]) => follow(value, pointer) === undefined);
       yield { line, recorded };
@@ -124,6 +124,12 @@ export async function* readLog(source: Source, remarks: Remarks): AsyncGenerator
   const timing = (["duration_ms", "duration_s"] as const).find((member) => map[member]);
   if (timing && !hasDuration && !idle.includes(timing))
     remarks.notes.push(`In no line of ${name} does the map's member ${timing} lead to a number.`);
+  for (const member of (["request_body", "response_body"] as const).filter((each) => !map[each]))
+    remarks.notes.push(`The map has no member ${member}, so no such body of ${name} was read.`);
+  if (withoutStatus > 0)
+    remarks.notes.push(
+      `${name} has lines with a request and no status, which count as unanswered: ${withoutStatus}. If they are an application's own messages, filter them out.`,
+    );
   if (misfits > 0)
     remarks.notes.push(`The map does not fit line ${misfit?.line} of ${name}: ${misfit?.cause}.`);
   if (others > 0)

@@ -56,11 +56,9 @@ function textOf(value: unknown): string {
 /** As in a HAR, a time without a zone is UTC. */
 export function instantOf(value: unknown): number | undefined {
   if (typeof value !== "string") return timeOf(value);
-  return (
-    timeOf(measured(value)) ??
-    parseTime(value.replace(/([+-]\d\d)(\d\d)$/, "$1:$2")) ??
-    parseTime(`${value}Z`)
-  );
+  // Python's and Java's loggers put a comma before the fraction.
+  const text = value.replace(/(?<=:\d\d),/, ".").replace(/([+-]\d\d)(\d\d)$/, "$1:$2");
+  return timeOf(measured(value)) ?? parseTime(text) ?? parseTime(`${text}Z`);
 }
 
 /** Some logs write the unit too, as in "0.007s". */

@@ -1,5 +1,5 @@
-// Guesses a map from one line, for the user to check. It shows members' names and never their values.
-import { follow, isObject } from "../../base/members.js";
+// Guesses a map from a few lines, for the user to check. It shows members' names and never their values.
+import { isObject } from "../../base/members.js";
 import { instantOf } from "./map.js";
 
 interface Member {
@@ -26,9 +26,9 @@ function membersOf(line: object): Member[] {
   return members.slice(1);
 }
 
-/** One line of YAML. FILL_IN stands for what a map needs and the line does not show. */
-export function startingMap(line: object): string {
-  const members = membersOf(line);
+/** One line of YAML. FILL_IN stands for what a map needs and the lines do not show. */
+export function startingMap(lines: readonly object[]): { readonly map: string; readonly hasBodies: boolean } {
+  const members = lines.flatMap(membersOf);
   const find = (name: RegExp, fits: (value: unknown) => boolean = () => true): string | undefined =>
     members.find(({ pointer, value }) => name.test(pointer) && fits(value))?.pointer;
   const like =
@@ -39,10 +39,12 @@ export function startingMap(line: object): string {
 
   const started = find(/start|begin/i, isTime);
   // A longer number counts in some unit below the millisecond, which a map cannot name.
-  const duration = find(/dur|latency|elapsed|(request|response)_?time|took/i, like(/^\d{1,5}(\.\d*)?$/));
+  const duration = find(/dur|latency|elapsed|(request|response)[_-]?time|took/i, like(/^\d{1,5}(\.\d*)?$/));
+  const durations = members.filter(({ pointer }) => pointer === duration).map(({ value }) => Number(value));
+  const areFractions = durations.filter((each) => each > 0 && each < 0.3).length > durations.length / 2;
   const isInSeconds =
     /request_time|[_.](s|secs?|seconds)$/.test(duration ?? "") ||
-    (!/ms|milli/i.test(duration ?? "") && like(/^0\./)(follow(line, duration ?? "")));
+    (areFractions && !/ms|milli/i.test(duration ?? ""));
   const [scheme, host] = [find(/scheme|proto/i, like(/^https?$/)), find(/(host|authority)$/i, like(/./))];
   const path = find(/ur[il]|path|target/i, like(/^\//));
   const joined = path && host ? `"${scheme ? `{${scheme}}` : "https"}://{${host}}{${path}}"` : path;
@@ -57,8 +59,11 @@ export function startingMap(line: object): string {
     // Some logs have a header from both sides of the gateway.
     const named = [...new Map(pairs)].map(([name, pointer]) => `${name}: ${pointer}`);
     const encoded = own.find((pointer) => /body.*(base64|b64)$/i.test(pointer));
+    const count = (wanted: string): number => own.filter((pointer) => pointer === wanted).length;
+    // A logger's wrapper is around every body, where a parsed body has such a member only now and then.
+    const wraps = (pointer: string): boolean => count(pointer) === count(pointer.replace(/\/\w+$/, ""));
     const body =
-      own.find((pointer) => /body\/(content|text)$/i.test(pointer)) ??
+      own.find((pointer) => /body\/(content|text)$/i.test(pointer) && wraps(pointer)) ??
       own.find((pointer) => /(body|payload|json)$/i.test(pointer));
     return [
       own.find((pointer) => /headers$/i.test(pointer)) ??
@@ -80,5 +85,6 @@ export function startingMap(line: object): string {
     response_body: replyBody,
   };
   const given = Object.entries(guesses).filter(([, guess]) => guess !== undefined);
-  return `{${given.map(([member, guess]) => `${member}: ${guess}`).join(", ")}}`;
+  const map = `{${given.map(([member, guess]) => `${member}: ${guess}`).join(", ")}}`;
+  return { map, hasBodies: (requestBody ?? replyBody) !== undefined };
 }

@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { isMask, isMasked } from "../../base/masks.js";
 import { isObject } from "../../base/members.js";
 import { memoise } from "../../base/memoise.js";
-import { isInternalHost, splitUrl, type SplitUrl } from "../../base/url.js";
+import { isInternalHost, isLoopback, splitUrl, type SplitUrl } from "../../base/url.js";
 import type { HeaderMap } from "../exchange.js";
 import type { Repair } from "./body.js";
 
@@ -201,7 +201,8 @@ export function restoreUrl(
 ): SplitUrl | "not-http" | undefined {
   const { headers, pseudo } = head;
   const host = written.startsWith("/") && (pseudo?.get(":authority") ?? headers.get("host"));
-  const recorded = splitUrl(host ? `${pseudo?.get(":scheme") ?? "https"}://${host}${written}` : written);
+  const scheme = host && (pseudo?.get(":scheme") ?? (isLoopback(`http://${host}`) ? "http" : "https"));
+  const recorded = splitUrl(host ? `${scheme}://${host}${written}` : written);
   if (typeof recorded !== "object" || isExact) return recorded;
 
   let url = beforeGateway(recorded, head);
