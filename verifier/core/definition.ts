@@ -140,6 +140,8 @@ export interface Definition<Settings = unknown, State = unknown, E extends Event
   recognise(exchange: Exchange, isAtHome: boolean): Sign;
   /** What stands before one of the contract's routes in the exchange's path, or "". */
   prefixOf?(exchange: Exchange): string;
+  /** The further paths of its deployment that a reply names, such as those of downloads, which need no marks of their own. */
+  pathsNamedIn?(exchange: Exchange): readonly string[];
   /** What stays the same when two recorders save one exchange. By default it is the body and the contract's own headers. */
   identify?(exchange: Exchange): string;
 

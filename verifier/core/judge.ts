@@ -18,7 +18,7 @@ import { History, rangeOf } from "./history.js";
 import { Ledger } from "./ledger.js";
 import type { Narrowing } from "./narrowing.js";
 import { Recorders } from "./recorders.js";
-import { possibleAliases, Router, type Match } from "./router.js";
+import { possibleAliases, Router, type Found, type Match } from "./router.js";
 import { VerifyAhead } from "./verify-ahead.js";
 
 /** One contract's part in one audit. */
@@ -55,17 +55,17 @@ export class Judge {
   /** Exchanges whose server never answered, as far as the inputs show. */
   unanswered = 0;
 
-  /** `deployments` are those that an earlier pass found. */
+  /** `found` is an earlier pass's. */
   constructor(
     readonly brief: Brief,
-    deployments?: Set<string>,
+    found?: Found,
   ) {
     const { contracts, settings, options } = brief;
     this.recorders = new Recorders(options.coverage);
     this.ledger = new Ledger(clausesOf(contracts), this.recorders, this.twins, brief.narrowing);
     this.agents = new Agents(this.ledger, this.recorders);
     this.participants = withHomes(contracts, settings, options.origins).map((each) => this.enlist(each));
-    this.router = new Router(this.participants, deployments);
+    this.router = new Router(this.participants, found);
   }
 
   /** What waits for a slow check is left in `ahead`. */

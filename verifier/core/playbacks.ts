@@ -204,8 +204,8 @@ export class Playbacks {
     const { at, method, path, body } = exchange;
     const isHit = isCacheHit(exchange);
     // Unless the recording shows whose request filled the cache, it may have been another caller's.
-    const isShared = isHit && outlineOf(exchange).caller !== undefined;
-    if (isHit) this.note(isShared ? BORROWED : CACHED, at);
+    const mayBeOthers = isHit && outlineOf(exchange).caller !== undefined;
+    if (isHit) this.note(mayBeOthers ? BORROWED : CACHED, at);
     if (!isKept(exchange)) return false;
     const replies = this.replies[method === "GET" ? "read" : "write"];
     if (replies.runs.size >= MOST_PATHS) replies.runs.clear();
@@ -213,7 +213,7 @@ export class Playbacks {
     const index = runs.findIndex((each) => continues(each, exchange));
     const run: Run =
       index < 0
-        ? { first: exchange, latestRequest: body.text, changes: 0, isShared }
+        ? { first: exchange, latestRequest: body.text, changes: 0, isShared: mayBeOthers }
         : runs.splice(index, 1)[0]!;
     replies.holdAgainst(runs, exchange, outlineOf);
     if (runs.push(run) > MOST_REPLIES) runs.shift();

@@ -55,19 +55,27 @@ function prefixAt(home: string, contract: Contract, exchange: Exchange): string 
   return found !== undefined && found.length < declared.length ? found : declared;
 }
 
+/** What traffic has shown of where the contracts are served. It lasts from one pass to the next. */
+export class Found {
+  /** The deployments with a contract's marks, and the further pages that their replies named. Each is CONTRACT=URL. */
+  readonly deployments = new Set<string>();
+  readonly pages = new Set<string>();
+  /** Of those pages, and of the deployments that have a prefix. */
+  readonly stems = new Set<string>();
+}
+
 export class Router<Entry extends Routed> {
   /** Exchanges with a contract's marks, on a route that it does not have. */
   readonly strays = new Map<string, number>();
   /** Deployments whose routes looked familiar before anything marked them, each as CONTRACT=URL. */
   private readonly passedOver = new Set<string>();
-  /** The stems that were met before any prefix was marked there. */
+  /** The stems that were met before anything was found there. */
   private readonly earlyStems = new Set<string>();
   private readonly prefixedHomes: Map<Entry, string[]>;
 
-  /** `found` holds the deployments that traffic has marked as a contract's, each as CONTRACT=URL, and their prefixes' stems. */
   constructor(
     private readonly entries: readonly Entry[],
-    readonly found = new Set<string>(),
+    readonly found = new Found(),
   ) {
     const hasPrefix = (home: string): boolean => new URL(home).origin !== home;
     const longestFirst = (a: string, b: string): number => b.length - a.length;
@@ -78,7 +86,9 @@ export class Router<Entry extends Routed> {
 
   /** Some exchanges were passed over at a deployment that later ones marked. */
   get hasMissedSome(): boolean {
-    return [...this.passedOver, ...this.earlyStems].some((each) => this.found.has(each));
+    const { passedOver, earlyStems, found } = this;
+    const wasEarly = (stem: string): boolean => earlyStems.has(stem) || earlyStems.size === MOST_PASSED_OVER;
+    return [...passedOver].some((each) => found.deployments.has(each)) || [...found.stems].some(wasEarly);
   }
 
   /** A router for another pass, which knows what this one found and counts nothing twice. */
@@ -98,7 +108,7 @@ export class Router<Entry extends Routed> {
       const exchange = (matches.length === 0 || entry.contract.isPlugin) && this.claim(entry, recorded, stem);
       if (exchange) matches.push({ entry, exchange });
     }
-    if (!this.found.has(stem) && this.earlyStems.size < MOST_PASSED_OVER) this.earlyStems.add(stem);
+    if (!this.found.stems.has(stem) && this.earlyStems.size < MOST_PASSED_OVER) this.earlyStems.add(stem);
     return matches;
   }
 
@@ -129,7 +139,7 @@ export class Router<Entry extends Routed> {
   /** The deployments whose routes look familiar and that nothing marks, each as CONTRACT=URL. */
   familiar(): string[] {
     return [...this.passedOver]
-      .filter((deployment) => !this.found.has(deployment))
+      .filter((deployment) => !this.found.deployments.has(deployment))
       .sort()
       .slice(0, MOST_HINTS);
   }
@@ -147,7 +157,8 @@ export class Router<Entry extends Routed> {
     const isAtHome = home !== undefined || homes.has(origin) || probe?.contract === contract.name;
     const prefix =
       home === undefined
-        ? contract.prefixOf(recorded) || (this.found.has(stem) ? this.markedPrefixOf(contract, recorded) : "")
+        ? contract.prefixOf(recorded) ||
+          (this.found.stems.has(stem) ? this.markedPrefixOf(contract, recorded) : "")
         : prefixAt(home, contract, recorded);
     if (home === undefined && prefix !== "") {
       const moved = this.claimAway(entry, under(recorded, prefix));
@@ -166,29 +177,42 @@ export class Router<Entry extends Routed> {
     const segments = path.split("/", MOST_SEGMENTS);
     const prefixes = segments.map((_, count) => segments.slice(0, count).join("/"));
     const marked = prefixes.findLast(
-      (prefix) => prefix !== "" && this.found.has(`${contract.name}=${origin}${prefix}`),
+      (prefix) => prefix !== "" && this.found.deployments.has(`${contract.name}=${origin}${prefix}`),
     );
     return marked && prefixOfRoute(contract, exchange) === undefined ? marked : "";
   }
 
   /** Away from its homes a path alone may be any service's, until some exchange there bears the contract's marks. */
   private claimAway({ contract }: Entry, exchange: Exchange): Exchange | undefined {
+    const { deployments, pages } = this.found;
     const sign = contract.recognise(exchange, false);
     if (sign === "stray") this.noteStray(contract);
-    if (!sign || sign === "stray") return undefined;
+    if (sign === "stray" || (!sign && pages.size === 0)) return undefined;
     const deployment = `${contract.name}=${deploymentOf(exchange)}`;
-    if (sign !== "path" && !this.found.has(deployment)) this.mark(contract, exchange);
-    if (this.found.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin)))
+    if (!sign) return pages.has(deployment + exchange.path) ? exchange : undefined;
+    if (sign !== "path") {
+      if (!deployments.has(deployment)) this.mark(contract, exchange);
+      this.notePages(deployment, exchange, contract.pathsNamedIn?.(exchange));
+    }
+    if (deployments.has(deployment) || (exchange.prefix === "" && isLoopback(exchange.origin)))
       return exchange;
     if (this.passedOver.size < MOST_PASSED_OVER) this.passedOver.add(deployment);
     return undefined;
   }
 
+  private notePages(deployment: string, { origin, prefix }: Exchange, paths: readonly string[] = []): void {
+    const { pages, stems } = this.found;
+    for (const path of paths.slice(0, MOST_PASSED_OVER - pages.size)) {
+      pages.add(deployment + path);
+      stems.add(stemOf(origin, prefix + path));
+    }
+  }
+
   /** What puts a prefix on one of the contract's own origins puts it on the others too. */
   private mark({ name, origins }: Contract, { origin, prefix }: Exchange): void {
     for (const each of origins.includes(origin) ? origins : [origin]) {
-      this.found.add(`${name}=${each}${prefix}`);
-      if (prefix !== "") this.found.add(stemOf(each, `${prefix}/`));
+      this.found.deployments.add(`${name}=${each}${prefix}`);
+      if (prefix !== "") this.found.stems.add(stemOf(each, `${prefix}/`));
     }
   }
 

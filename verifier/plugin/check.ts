@@ -60,7 +60,7 @@ const CONTRACT: Form = {
   sha256: TEXT,
   ...each(
     FUNCTION,
-    "prefixOf identify settings originsIn ambiguitiesIn start finish secondLook needsSecondLook",
+    "prefixOf pathsNamedIn identify settings originsIn ambiguitiesIn start finish secondLook needsSecondLook",
   ),
   ...each(FUNCTION, "callersIn judgeHistory outline isPublic signedHeaders inspector"),
   ...each(OBJECT, "allowList keys documents parts agents"),

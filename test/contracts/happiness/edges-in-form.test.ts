@@ -562,6 +562,23 @@ edge(
 );
 
 edge(
+  "a download that discovery lists needs no mark of its own",
+  "discovery.client-files server",
+  async (s, change, isNewestFirst) => {
+    await s.ada.discovery();
+    const download = headed(await s.entry(s.ada.read("/downloads/package.json")), "response", {
+      link: undefined,
+    });
+    download.response.content.text = change(download.response.content.text);
+    for (const { request } of s.entries) request.url = request.url.replace(/\/\/[^/]+/, "//staging.example");
+    if (isNewestFirst) s.entries.reverse();
+  },
+  [(text) => text, false, "pass"],
+  [(text) => text.replace("0.0.0", "0.0.1"), false, "violation"],
+  [(text) => text.replace("0.0.0", "0.0.1"), true, "violation"],
+);
+
+edge(
   "a download is checked below the prefix that other routes show",
   "discovery.client-files server",
   async (s, prefix, change, order) => {

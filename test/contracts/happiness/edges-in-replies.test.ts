@@ -472,8 +472,10 @@ edge(
       "www-authenticate": challenge,
     }),
   [{ error: "signature required" }, undefined, "violation"],
-  ["Unauthorized", 'Basic realm="staging"', "warning: login"],
-  [PAGE, undefined, "warning: login"],
+  [{ error: "signature required" }, "ag3nt-req", "violation"],
+  ["Unauthorized", 'Basic realm="staging"', "warning: unproven"],
+  [{ message: "Unauthorized" }, "Bearer", "warning: unproven"],
+  [PAGE, undefined, "warning: unproven"],
 );
 
 edge(
@@ -482,4 +484,32 @@ edge(
   async (s, status) => unlinked(answered(await s.entry(s.ada.checkIn()), PAGE, status)),
   [409, "undecided: own page"],
   [429, "none"],
+);
+
+edge(
+  "a reply that is no JSON may be a gateway's page, or may have broken off behind one",
+  "reply.json server",
+  async (s, text, change) => change(answered(await s.entry(s.ada.list()), text)),
+  [PAGE, nothing, "violation"],
+  [PAGE, unlinked, "warning: unproven"],
+  ['{"items":[{"a":"}', nothing, "violation"],
+  [
+    '{"items":[{"a":"}',
+    (entry) => headed(entry, "response", { "content-length": undefined }),
+    "warning: unproven",
+  ],
+  ["{'items': []}", (entry) => headed(entry, "response", { "content-length": undefined }), "violation"],
+);
+
+edge(
+  "a notice of maintenance under status 200 is no deletion, whoever vouches",
+  "delete.removed server",
+  async (s, change) => {
+    const { id } = await s.ada.checkIn();
+    const served = await s.entry(s.ada.list());
+    change(await s.entry(s.ada.delete(id)));
+    answered(await s.entry(s.ada.list()), served.response.content.text);
+  },
+  [nothing, "violation"],
+  [(entry) => unlinked(answered(entry, { status: "maintenance" })), "undecided"],
 );

@@ -480,6 +480,7 @@ edge(
   [(read, over) => instantAt(read, over), "violation"],
   [(read, over, s) => (s.inputs = [[timed(undated(read), over)]]), "warning"],
   [(read, over, s) => (s.inputs = [[timed(undated(read), over - 1)]]), "undecided"],
+  [(read, over, s) => (s.inputs = [[timed(undated(read), over - WEEK)]]), "none"],
 );
 
 edge(

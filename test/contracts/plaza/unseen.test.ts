@@ -183,3 +183,14 @@ edge(
   [{ error: { code: "NOT_FOUND" } }, "violation"],
   ["<html><h1>404 Not Found</h1></html>", "warning: bytes"],
 );
+
+edge(
+  "a notice of maintenance under status 200 serves nobody",
+  "authority.credential server",
+  async (s, reply) => {
+    await openAndWait(s);
+    headed(answered(await s.entry(s.ben.sync()), reply, 200), "request", { authorization: undefined });
+  },
+  [{ status: "ok" }, "violation"],
+  [{ status: "maintenance", message: "Back soon." }, "undecided"],
+);

@@ -95,7 +95,8 @@ function* judgeExchange(
   yield;
   noteSubstance(call, exchange, tools);
   const habit = habitBehind(call);
-  if (habit && !audit.isVouchedFor(call.at)) audit.noteHabit(habit, call.at);
+  // A recorder can vouch for what it saw, and not for who answered.
+  if (habit && (habit === "foreign-reply" || !audit.isVouchedFor(call.at))) audit.noteHabit(habit, call.at);
   signings.note(call, recorded, authentication);
   audit.judge(scopes.eachSignature, {
     at: call.at,

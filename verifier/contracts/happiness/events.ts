@@ -89,8 +89,8 @@ export interface DeleteEvent extends HappinessEvent {
   readonly keysPointer: string;
   /** A successful receipt says that some keys remain. */
   readonly leavesKeys: boolean;
-  /** Of a delete-all that failed midway: the check-ins that it left, and its time up to the reply. */
-  readonly partial: { readonly leftIds: readonly string[]; readonly answered: Timed } | undefined;
+  /** Of a delete-all that the handler gave up: its time up to the reply. The event itself has no end. */
+  readonly failure: Timed | undefined;
   /** The receipt's request id, where it has a form that no key or sentence has. */
   readonly receipt: string | undefined;
 }
@@ -134,8 +134,7 @@ export interface Published {
 export interface PublicEvent extends HappinessEvent {
   readonly path: string;
   readonly wasSigned: boolean;
-  /** The reply asks for a password, as a gateway in front of a staging service does. */
-  readonly wantsLogin: boolean;
+  readonly mayBeGateways: boolean;
   /** Of a download, unless the recorder damaged it. */
   readonly sha256: string | undefined;
   readonly isWhole: boolean;

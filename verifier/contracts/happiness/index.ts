@@ -11,6 +11,7 @@ import { isPublic, outlineOf } from "./outline.js";
 import { eachCaller, eachService } from "./scopes.js";
 import { SETTINGS, type Keys } from "./settings.js";
 import { PARTS, Service } from "./state/service.js";
+import { pathsNamedIn } from "./wire/discovery.js";
 import { BODY_KINDS, CLIENT_KINDS, kindOf } from "./wire/documents.js";
 import { APEX_ORIGIN, asksForContract, prefixOf, recognise, TENANT_ORIGIN } from "./wire/routes.js";
 
@@ -22,6 +23,7 @@ export const happiness = defineContract<HappinessProfile, Tools, HappinessEvent,
   origins: [TENANT_ORIGIN, APEX_ORIGIN],
   prefixOf,
   recognise,
+  pathsNamedIn,
   // A signature covers the body, which one of two recorders may have lost.
   identify: ({ headers, body }) => headers.get("x-agent-sig") ?? body.text,
   start: (profile, audit, keys) => toolsFor(audit, { keys, profile }),

@@ -30,7 +30,7 @@ import { NO_CONSENT, type Consent, type HappinessEvent } from "../events.js";
 import type * as events from "../events.js";
 import { validate as isConsentRequest } from "../schemas/consent-request.schema.js";
 import { isExact } from "../state/records.js";
-import { isWebPage, type Call } from "../wire/call.js";
+import type { Call } from "../wire/call.js";
 import type { ServedConsent } from "../wire/consent.js";
 import { intakeIn } from "../wire/discovery.js";
 import { envelopeFlaw } from "../wire/envelope-flaws.js";
@@ -46,7 +46,6 @@ const REFUSED_AS_FLAWED = [400, 413, 422];
 /** Less than any check-in takes. */
 const FEWEST_CIPHERTEXT_BYTES = 160;
 const PLAIN_QUERY = /^\??(limit=([1-9]\d?|100)(&after=[^&]+)?|after=[^&]+(&limit=([1-9]\d?|100))?)?$/;
-const LOGIN = /^(basic|digest|negotiate|ntlm)\b/i;
 /** A ULID, a UUID or up to 32 hex digits, with or without a short prefix. */
 const REQUEST_ID =
   /^([a-z]{1,8}[-_])?([0-9A-Z]{26}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,32})$/;
@@ -127,26 +126,19 @@ function ofConsent({ request, consent }: Call, isAsSent: boolean): Details<event
   };
 }
 
-function partialOf({ route, succeeded, receipt }: Call, exchange: Exchange): events.DeleteEvent["partial"] {
-  if (route !== "delete-all" || succeeded || !receipt?.isLegible) return undefined;
-  const left = receipt.keys.filter(({ isLeftOver }) => isLeftOver);
-  if (left.length === 0) return undefined;
-  const { at, start, end } = exchange;
-  return {
-    leftIds: left.flatMap(({ checkinId }) => checkinId ?? []),
-    answered: { at, start, end, date: dateOf(exchange) },
-  };
-}
-
 function ofDelete(call: Call, exchange: Exchange): Details<events.DeleteEvent> {
   const { route, receipt, succeeded, caller } = call;
+  const { at, start, end } = exchange;
   const keys = succeeded && receipt?.isLegible ? receipt.keys : undefined;
   const deleted = keys?.filter((key) => !key.isLeftOver && key.wasLive !== false && key.owner === caller);
   const requestId = named(call.members, /^(request|receipt)_?id$/i)?.value;
   return {
     receipt: typeof requestId === "string" && REQUEST_ID.test(requestId) ? requestId : undefined,
     leavesKeys: !!keys?.some(({ isLeftOver }) => isLeftOver),
-    partial: partialOf(call, exchange),
+    failure:
+      route === "delete-all" && !succeeded && call.fromHandler
+        ? { at, start, end, date: dateOf(exchange) }
+        : undefined,
     id: route === "delete" ? lastSegment(exchange) : undefined,
     listedIds: deleted?.flatMap((key) => key.checkinId ?? []),
     keysPointer: pointerAt(keys?.length ? keys[0]?.member.parent : keys && call.members.find(holdsArray)),
@@ -214,9 +206,7 @@ function ofFetch(call: Call, exchange: Exchange): Details<events.PublicEvent> {
   return {
     path,
     wasSigned: [...headers.keys()].some((name) => name.startsWith("x-agent-")),
-    wantsLogin:
-      !call.fromHandler &&
-      (LOGIN.test(reply?.headers.get("www-authenticate") ?? "") || isWebPage(call.reply, exchange)),
+    mayBeGateways: call.mayBeGateways,
     sha256: download && reader.crypto.sha256Hex(download.bytes ?? download.text),
     isWhole: reply?.body.state === "whole",
     isOpen:

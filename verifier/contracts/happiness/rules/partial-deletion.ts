@@ -1,13 +1,13 @@
 import { pointerTo } from "../../../base/members.js";
-import { breach, EXACT_BYTES, isDone, PASS, passedOn, type Outcome, type Timed } from "../../../contract.js";
+import { breach, EXACT_BYTES, isDone, PASS, passedOn, type Outcome } from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { unlocated } from "../../common/undecided.js";
-import { idOf, type CreateEvent, type DeleteEvent, type PageEvent } from "../events.js";
+import { idOf, type DeleteEvent, type PageEvent } from "../events.js";
 import { validate as isConfirmation } from "../schemas/delete-all-request.schema.js";
 import { eachCall, eachCaller } from "../scopes.js";
 import { privateData, threats } from "../sources.js";
-import type { Account } from "../state/account.js";
+import type { Account, Traversal } from "../state/account.js";
 import type { Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 
@@ -46,35 +46,36 @@ function judgePartial({ receipt, error, succeeded, code, request }: Call): Outco
   });
 }
 
-/** A record that the delete-all met and did not leave. A store is paged from one end, so the first and the last will do. */
+/** A record that the page lacks, and that only this delete-all can have removed. A store is paged from one end. */
 function removedBy(
   wipe: DeleteEvent,
-  answered: Timed,
-  { creates, records, history }: Account,
+  page: PageEvent,
+  { creates, pages, records, history }: Account,
 ): Held | undefined {
-  const isEarlier = (create: CreateEvent): boolean => isDone(create) && !!history.before(create, wipe);
-  return [creates.find(isEarlier), creates.findLast(isEarlier)]
-    .map((create) => create && idOf(create))
+  const stored = creates.filter((create) => isDone(create) && history.before(create, wipe)).map(idOf);
+  const served =
+    pages.findLast((each) => each.versions?.length && history.before(each, wipe))?.versions ?? [];
+  return [stored[0], stored.at(-1), served[0]?.id, served.at(-1)?.id]
     .flatMap((id) =>
-      id === undefined || wipe.partial?.leftIds.includes(id) ? [] : records.during(id, answered),
+      id === undefined || page.versions?.some((each) => each.id === id) ? [] : records.during(id, page),
     )
     .find(({ value }) => value.every(({ event, state }) => event === wipe || typeof state === "object"));
 }
 
 /** The revocation may be the step that failed, but not once a record has gone. */
-function judgeRevokedFirst(page: PageEvent, account: Account): Outcome | undefined {
+function judgeRevokedFirst({ last: page }: Traversal, account: Account): Outcome | undefined {
   const { consent, history } = account;
   const inForce = consent.during(page);
   const wipe = inForce.value
     .map(({ event }) => event as DeleteEvent | undefined)
-    .find((each) => each?.partial);
-  const failed = wipe?.partial && history.before(wipe.partial.answered, page);
-  if (!page.consent || !wipe?.partial || !failed) return undefined;
+    .find((each) => each?.failure);
+  const isOver = wipe?.failure && history.before(wipe.failure, page);
+  if (!page.consent || !isOver) return undefined;
   const wasOn = inForce.value.every(
     ({ event, state }) =>
       event === wipe || (state !== "unknown" && state.enabled && !!event && history.before(event, wipe)),
   );
-  const removed = wasOn && removedBy(wipe, wipe.partial.answered, account);
+  const removed = wasOn && removedBy(wipe, page, account);
   if (!removed) return undefined;
   if (!page.consent.enabled) return passedOn(CONSENT);
   return breach({
@@ -82,8 +83,8 @@ function judgeRevokedFirst(page: PageEvent, account: Account): Outcome | undefin
     remedy: "Revoke consent as the first step of a delete-all, and go on only if that succeeds.",
     pointer: page.consentPointer,
     about: CONSENT,
-    // A logger may have shortened the list of what was left.
-    given: [inForce, failed, removed, EXACT_BYTES],
+    // A logger may have shortened the page.
+    given: [inForce, isOver, removed, EXACT_BYTES],
   });
 }
 
@@ -103,7 +104,10 @@ export const partialDeletion: Topic = {
         eachCall.on("delete-all").when("server", ({ receipt }) => !!receipt, judgePartial),
         eachCaller.each(
           "server",
-          ({ wipes, pages }) => (wipes.some(({ partial }) => partial) ? pages : undefined),
+          ({ wipes, traversals }) =>
+            wipes.some(({ failure }) => failure)
+              ? traversals.filter(({ pages }) => pages.length === 1)
+              : undefined,
           judgeRevokedFirst,
         ),
       ],

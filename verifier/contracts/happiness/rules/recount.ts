@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../../base/time.js";
 import { membersOf, named, type Member } from "../../../base/members.js";
 import {
   amid,
@@ -150,7 +151,9 @@ function judgeRetention(read: AggregateRead, service: Service): Outcome | undefi
   const isDated = service.history.serverTime(read).value.earliest > -Infinity;
   const retained = isRetained(aggregate, time.value);
   if (!aggregate.isPublished) return retained === false && isDated ? PASS : undefined;
-  if (retained !== false) return isDated ? undefined : SERVER_CLOCK_UNKNOWN;
+  // A recorder's clock is not a day out.
+  const isFarFromExpiry = isRetained(aggregate, { ...time.value, latest: time.value.latest + DAY_MS });
+  if (retained !== false) return isDated || isFarFromExpiry ? undefined : SERVER_CLOCK_UNKNOWN;
   return breach({
     message: "An aggregate was published for a week outside the two that are retained.",
     expected: `the week of ${weekStart(time.value.earliest)}, or the one before`,

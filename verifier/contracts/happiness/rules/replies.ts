@@ -1,4 +1,5 @@
 import { gzipSync } from "node:zlib";
+import { withoutStrings } from "../../../base/json-text.js";
 import { objectOf, pointerTo } from "../../../base/members.js";
 import {
   breach,
@@ -10,6 +11,7 @@ import {
   passedOn,
   REPLY_BODY_LOST,
   RIGHT_ELSEWHERE,
+  undeclared,
   type Exchange,
   type Outcome,
 } from "../../../contract.js";
@@ -18,7 +20,8 @@ import { describeKind, describeStatus } from "../../common/reading/describe.js";
 import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
-import { isWebPage, type Call } from "../wire/call.js";
+import type { Call } from "../wire/call.js";
+import { NO_GATEWAYS } from "./shared.js";
 
 const ERROR_MEMBERS = [
   ["code", "string"],
@@ -32,6 +35,13 @@ const CONTENTION = /(^|_)(contention|contended|busy|lease_(held|conflict|unavail
 const PAYMENT_OR_SIGNUP = /wallet|payment|billing|e_?mail|dashboard|sign_?up|human_account/i;
 const JUDGEMENT =
   /(^|_)(score|rank|ranking|rating|percentile|leaderboard|diagnosis)s?(_|$)|(Score|Rank|Rating)/;
+
+const ARRIVED_WHOLE = undeclared({
+  statement: "The whole reply arrived.",
+  otherwise:
+    "The connection behind a gateway broke midway, and the gateway ended the reply as if it were whole.",
+  remedy: "Repeat the request, or have the service send a Content-Length.",
+});
 
 const ERROR_REPLACED = lostByRecorder(
   "A gateway seems to have put its own page in place of the handler's error.",
@@ -62,7 +72,14 @@ function isApiReply(call: Call): boolean {
   return route !== "other";
 }
 
-function judgeJson({ reply, links, exchange }: Call): Outcome {
+/** JSON that stops before its last bracket, with no length to show that the service sent no more. */
+function mayBeBrokenOff(text: string, exchange: Exchange | undefined): boolean {
+  if (!text.startsWith("{") || exchange?.reply?.headers.has("content-length")) return false;
+  const structure = withoutStrings(text);
+  return structure.split("{").length > structure.split("}").length;
+}
+
+function judgeJson({ reply, links, exchange, mayBeGateways }: Call): Outcome {
   if (reply.state !== "invalid") return reply.root ? PASS : REPLY_BODY_LOST;
   // A recorder that spoils a body leaves its type alone, so here the handler itself says that it sent no JSON.
   const type = exchange?.reply?.headers.get("content-type") ?? "";
@@ -75,7 +92,11 @@ function judgeJson({ reply, links, exchange }: Call): Outcome {
     message: "A reply of the handler is not JSON.",
     observed: describeKind(reply.text),
     pointer: isAdmitted ? "/response/headers/content-type" : REPLY_BODY,
-    given: [!isAdmitted && EXACT_BYTES],
+    given: [
+      !isAdmitted && EXACT_BYTES,
+      mayBeGateways && NO_GATEWAYS,
+      mayBeBrokenOff(reply.text, exchange) && ARRIVED_WHOLE,
+    ],
   });
 }
 
@@ -100,7 +121,7 @@ function isMeasured({ reply, habits }: Exchange): boolean {
 
 /** Only the handler finds a conflict, so a page without its marks has taken the place of its reply. */
 function isCoveredConflict(call: Call): boolean {
-  return call.status === 409 && !call.fromHandler && isWebPage(call.reply, call.exchange);
+  return call.status === 409 && call.mayBeGateways;
 }
 
 function judgeErrorShape(call: Call): Outcome | undefined {
@@ -127,7 +148,8 @@ function judgeErrorShape(call: Call): Outcome | undefined {
   });
 }
 
-function judgeLinks({ links, exchange, reply, status }: Call): Outcome {
+function judgeLinks(call: Call): Outcome {
+  const { links, exchange, reply, status } = call;
   // Errors take another path through a server than its successes.
   const about = status >= 400 ? "error" : undefined;
   if (links?.problem === undefined) return about ? passedOn(about) : PASS;
@@ -143,7 +165,8 @@ function judgeLinks({ links, exchange, reply, status }: Call): Outcome {
     given: [
       names.every((name) => SAFELISTED.test(name)) && HEADERS_STRIPPED,
       RIGHT_ELSEWHERE,
-      !links.marksHandler && (reply.state === "invalid" || isWebPage(reply, exchange)) && EXACT_BYTES,
+      !links.marksHandler && reply.state === "invalid" && EXACT_BYTES,
+      call.mayBeGateways && NO_GATEWAYS,
     ],
   });
 }

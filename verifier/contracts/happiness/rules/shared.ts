@@ -5,6 +5,7 @@ import {
   ourReading,
   REPLY_BODY_LOST,
   REQUEST_BODY_LOST,
+  undeclared,
   type Claim,
   type Flaw,
   type Inspection,
@@ -23,9 +24,11 @@ export const PLATFORM_MAY_REFUSE = ourReading(
   "The refusal lacks the handler's links, so it may be the platform's, for a reason that the capture does not show.",
 );
 
-const GATEWAYS_LOGIN = ourReading(
-  "The refusal asks for a login and lacks the handler's links, so it may be a gateway's, which the service never saw.",
-);
+export const NO_GATEWAYS = undeclared({
+  statement: "This reply is the service's own, although it has none of the handler's links.",
+  otherwise: "A gateway answered in its place, as with a login, an error page or a notice of maintenance.",
+  remedy: "Record or probe behind any gateway.",
+});
 
 /** Selects the calls that have a request, as a bare reply does not. */
 export function requests(call: Call): Call | undefined {
@@ -65,9 +68,10 @@ export function wasServed({ path }: PublicEvent, fetches: readonly PublicEvent[]
 
 /** What a refused public read rests on. A proxy that wants a login turns some away, and not in the service's words. */
 export function unlessProxys(fetch: PublicEvent, fetches: readonly PublicEvent[]): Claim | false {
-  if (fetch.status !== 401) return false;
-  if (fetch.wantsLogin) return GATEWAYS_LOGIN;
-  return !fetch.code && !fetch.fromHandler && wasServed(fetch, fetches) && EXACT_BYTES;
+  if (fetch.mayBeGateways) return NO_GATEWAYS;
+  return (
+    fetch.status === 401 && !fetch.code && !fetch.fromHandler && wasServed(fetch, fetches) && EXACT_BYTES
+  );
 }
 
 const CLIENT_UNKNOWN = ourReading(

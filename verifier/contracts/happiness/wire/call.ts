@@ -43,7 +43,7 @@ const WEB_PAGE = /^\W*<(!doctype )?html/i;
 const ROUTES_WITH_RECORDS: ReadonlySet<Route> = new Set(["create", "list", "export"]);
 
 /** Its type tells where a recorder has spoilt or quoted its text. */
-export function isWebPage({ root, text }: Content, exchange: Exchange | undefined): boolean {
+function isWebPage({ root, text }: Content, exchange: Exchange | undefined): boolean {
   if (typeof root?.value === "object") return false;
   return WEB_PAGE.test(text) || !!exchange?.reply?.headers.get("content-type")?.includes("html");
 }
@@ -150,6 +150,15 @@ export class Call implements Submission {
     return (
       this.links !== undefined &&
       (this.links.marksHandler || this.hasErrorShape || HANDLERS_CODES.has(this.code))
+    );
+  }
+
+  /** The reply has none of the handler's marks, and is a web page or asks for a login that the contract does not have. */
+  get mayBeGateways(): boolean {
+    const challenge = this.exchange?.reply?.headers.get("www-authenticate");
+    return (
+      !this.fromHandler &&
+      (isWebPage(this.reply, this.exchange) || (!!challenge && !/ag3nt|agent/i.test(challenge)))
     );
   }
 

@@ -3,12 +3,16 @@ import {
   holdsBoolean,
   holdsObject,
   holdsText,
+  membersOf,
   pathOf,
   type Member,
 } from "../../../base/members.js";
+import type { Exchange } from "../../../contract.js";
+import { contentOf, REPLY_BODY } from "../../common/reading/content.js";
 import { digestOf } from "../../common/reading/digests.js";
 import { ADDRESS_PATTERN } from "../constructions/address.js";
 import { holdsAddress } from "./record.js";
+import { DISCOVERY_PATH } from "./routes.js";
 
 export interface ListedFile {
   readonly path: string;
@@ -77,6 +81,12 @@ function filesIn(members: readonly Member[]): ListedFile[] {
       return digests.map(({ sha256 }) => ({ path, sha256 }));
     return digests.filter((file) => file.path.startsWith("/"));
   });
+}
+
+/** The client files that a discovery document lists. */
+export function pathsNamedIn({ path, reply }: Exchange): string[] {
+  const root = path === DISCOVERY_PATH && contentOf(reply?.body, REPLY_BODY).root;
+  return root ? filesIn(membersOf(root)).map((file) => file.path) : [];
 }
 
 export function pathPart(location: string): string {

@@ -46,6 +46,8 @@ const STATUS_NAME = /^((http_?)?status(_?code)?|code|type|kind|outcome|result)$/
 const FAILURE = /^(error|fail(ed|ure)?|rejected|refused|denied|[45]\d\d)$/i;
 const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d|none)$/i;
 const MAY_DENY = /^(accepted|allowed|applied|valid)$/i;
+/** What a gateway says in the place of a service that is down. */
+const OUT_OF_SERVICE = /maintenance|unavailable|try again|back (soon|shortly)/i;
 const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|(request|trace)_?id)$/i;
 
 /** How the success of an operation may differ from the others'. */
@@ -117,7 +119,10 @@ function isBareCode(layers: readonly JsonObject[]): boolean {
   }
   const isCode = (value: unknown): boolean =>
     (typeof value === "number" || (typeof value === "string" && CODE_FORM.test(value))) && isSet(value);
-  return mayDeny || said.some(isCode);
+  return (
+    mayDeny ||
+    said.some((value) => isCode(value) || (typeof value === "string" && OUT_OF_SERVICE.test(value)))
+  );
 }
 
 /** Such a reply may be a refusal. With a sequence it is a receipt, and says only that a retry changed nothing. */
