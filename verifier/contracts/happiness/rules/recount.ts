@@ -1,5 +1,5 @@
-import { DAY_MS } from "../../../base/time.js";
 import { membersOf, named, type Member } from "../../../base/members.js";
+import { DAY_MS } from "../../../base/time.js";
 import {
   amid,
   breach,
