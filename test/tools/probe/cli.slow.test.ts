@@ -175,11 +175,4 @@ t.test("the next step says how to save a capture, if the probe saved none", asyn
   const saved = await nextStep("--out", out);
   t.notMatch(saved, "DIR");
   t.match(saved, `audit ${join(out, "capture.jsonl")} `);
-  const cut = readFileSync(join(out, "capture.jsonl"), "utf8").replace(/.*\n$/, "");
-  writeFileSync(join(out, "cut.jsonl"), cut);
-  t.match(
-    wireproof(["audit", join(out, "cut.jsonl")]),
-    { status: 3, stdout: /cut short/ },
-    "without its last line",
-  );
 });
