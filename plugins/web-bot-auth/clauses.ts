@@ -1,7 +1,6 @@
 // The clauses. Unless one names its sources, it is from the draft's section on generating a signature.
 import { Scope, type ClauseDefinition, type Party, type Rule } from "../../verifier/contract.js";
 import * as directory from "./directories.js";
-import { WELL_KNOWN } from "./keys.js";
 import * as request from "./requests.js";
 import { TAG } from "./signatures.js";
 
@@ -21,9 +20,7 @@ const dutyOf =
 const [client, server] = [dutyOf("client"), dutyOf("server")];
 const served = (check: directory.Check): Rule =>
   eachDirectory.when("server", ({ reply }) => reply.status === 200, check);
-/** A key set elsewhere may have other readers, and owes no kid, media type or proof. */
-const wellKnown = (check: directory.Check): Rule =>
-  served((each) => (each.path === WELL_KNOWN ? check(each) : undefined));
+const wellKnown = (check: directory.Check): Rule => served(directory.ifRegistered(check));
 
 const DUTIES: Table = {
   "signature.syntax": {
@@ -113,12 +110,12 @@ const DUTIES: Table = {
     rules: [wellKnown(directory.hasMediaType)],
   },
   "directory.https": {
-    summary: "The directory is served over HTTPS.",
+    summary: "The directory, and any metadata that leads to it, is served over HTTPS.",
     sources: ["web-bot-auth#configuration"],
     severity: "high",
     remedy: "Move the directory to an https URL, and name that one in Signature-Agent.",
     readings: ["A directory that is served over HTTPS may be served without TLS too."],
-    rules: [served(directory.usesHttps)],
+    rules: [served(directory.usesHttps), served(directory.linksToHttps)],
   },
 };
 

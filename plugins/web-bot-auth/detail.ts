@@ -1,6 +1,6 @@
 // What a report may show of an exchange. The pages that an agent visits are its own affair, so only the origin shows.
 import type { Detail, Exchange, HeaderMap } from "../../verifier/contract.js";
-import { WELL_KNOWN } from "./keys.js";
+import { isWellKnown, WELL_KNOWN } from "./keys.js";
 import { THUMBPRINT } from "./shared.js";
 import { signaturesIn } from "./signatures.js";
 
@@ -38,9 +38,10 @@ function inputsOf(headers: HeaderMap = new Map()): string | undefined {
   return texts.join(", ") || undefined;
 }
 
-export function detailOf({ origin, path, headers, reply }: Exchange): Detail {
+export function detailOf(exchange: Exchange): Detail {
+  const { origin, headers, reply } = exchange;
   return {
-    url: origin + (path === WELL_KNOWN ? path : "/…"),
+    url: origin + (isWellKnown(exchange) ? WELL_KNOWN : "/…"),
     headers: {
       "/request/headers/signature-input": inputsOf(headers),
       "/request/headers/signature-agent": ORIGIN_ALONE.exec(headers.get("signature-agent") ?? "")?.[0],

@@ -14,7 +14,7 @@ import {
   type Exchange,
   type Outcome,
 } from "../../verifier/contract.js";
-import { ALGORITHMS, entriesIn, keysIn, readKey, WELL_KNOWN, type Key } from "./keys.js";
+import { ALGORITHMS, entriesIn, isWellKnown, keysIn, linkIn, readKey, type Key } from "./keys.js";
 import { clocksOf, digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
 import { holdsMask, signaturesIn, type Signature } from "./signatures.js";
 import { examine, isAnyMasked } from "./verify.js";
@@ -25,11 +25,11 @@ export interface Directory extends Exchange {
   readonly document: unknown;
   readonly keys: readonly Key[];
   readonly mediaType: string;
-  /** It has keys, or the media type. */
-  readonly isServed: boolean;
+  /** It has keys, a link to them, or the media type. */
+  readonly offersKeys: boolean;
   readonly proofs: readonly Signature[];
   /** It was named as a client's metadata, which holds the key set or links to it. */
-  readonly isCard?: boolean;
+  readonly isCard: boolean;
   /** Whether its address is served over HTTPS, if any fetch shows that. */
   readonly overHttps?: Claim<boolean> | undefined;
 }
@@ -45,7 +45,8 @@ const OPTIONAL = ourReading("A verifier that fetches the directory itself needs 
 const ONLY_HTTP = undeclared({
   statement: "The directory is not served over HTTPS as well.",
   otherwise: "It is served both ways, and the inputs hold only a fetch without TLS.",
-  remedy: "Add a fetch of its https URL to the inputs.",
+  remedy:
+    "Record a fetch of both URLs, the https one last. Outside the well-known path, add --origin web-bot-auth=https://AGENT so that a failed fetch is read.",
 });
 const UNCHECKED_DIGEST = undecided(
   "The capture does not hold the directory's bytes as they travelled.",
@@ -54,7 +55,7 @@ const UNCHECKED_DIGEST = undecided(
 
 const isKeyOf = ({ parameters }: Signature, { thumbprint }: Key): boolean => parameters.keyid === thumbprint;
 
-export function directoryOf(exchange: Exchange, reply: Directory["reply"]): Directory {
+export function directoryOf(exchange: Exchange, reply: Directory["reply"], isCard = false): Directory {
   const document = parseJsonBody(reply.body)?.value;
   const keys = reply.status === 200 ? keysIn(document) : [];
   const mediaType = reply.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
@@ -62,8 +63,25 @@ export function directoryOf(exchange: Exchange, reply: Directory["reply"]): Dire
   const isProof = (each: Signature): boolean =>
     each.parameters.tag === PROOF_TAG || keys.some((key) => isKeyOf(each, key));
   const proofs = signaturesIn(reply.headers).filter(isProof);
-  const isServed = keys.length > 0 || (reply.status === 200 && mediaType.startsWith(MEDIA_TYPE));
-  return { ...exchange, kind: "directory", reply, document, keys, mediaType, isServed, proofs };
+  const pointsToKeys = mediaType.startsWith(MEDIA_TYPE) || (isCard && !!linkIn(document));
+  const offersKeys = keys.length > 0 || (reply.status === 200 && pointsToKeys);
+  return { ...exchange, kind: "directory", reply, document, keys, mediaType, offersKeys, proofs, isCard };
+}
+
+/** Verifiers ask over HTTPS, so port 80 is free to answer otherwise. */
+export const isAside = ({ origin, overHttps }: Directory): boolean =>
+  origin.startsWith("http:") && !!overHttps?.value;
+
+/** A key set elsewhere may have other readers, and owes no kid, media type or proof. */
+const isRegistered = (directory: Directory): boolean => isWellKnown(directory) && !isAside(directory);
+
+export function ifRegistered(check: Check): Check {
+  return (directory) => {
+    const { origin, overHttps = ONLY_HTTP } = directory;
+    const outcome = isRegistered(directory) ? check(directory) : undefined;
+    if (outcome?.kind !== "breach" || origin.startsWith("https:") || ifLocal(origin)) return outcome;
+    return { ...outcome, given: [...(outcome.given ?? []), overHttps] };
+  };
 }
 
 export const answers: Check = ({ origin, reply: { status } }) => {
@@ -99,13 +117,25 @@ export const hasMediaType: Check = ({ mediaType, keys }) => {
   });
 };
 
-export const usesHttps: Check = ({ origin, isServed, overHttps }) => {
-  if (!isServed) return undefined;
+export const usesHttps: Check = ({ origin, offersKeys, overHttps }) => {
+  if (!offersKeys) return undefined;
   if (origin.startsWith("https:")) return PASS;
   if (overHttps?.value) return undefined;
   // A recorder behind a TLS terminator writes http.
   const given = [EXACT_BYTES, ifLocal(origin) || (overHttps ?? ONLY_HTTP)];
   return breach({ message: "The directory is served only without TLS.", pointer: "/request/url", given });
+};
+
+/** A verifier follows the link as it is written, whatever HTTPS serves beside it. */
+export const linksToHttps: Check = ({ document, isCard }) => {
+  const link = isCard ? linkIn(document) : null;
+  if (link?.protocol !== "http:") return undefined;
+  return breach({
+    message: "The client's metadata links to its keys without TLS.",
+    pointer: "/response/body/jwks_uri",
+    remedy: "Set `jwks_uri` to an https URL.",
+    given: [ifLocal(link.href)],
+  });
 };
 
 export const isKeySet: Check = ({ document, reply, isCard }) => {
@@ -149,13 +179,10 @@ export const eachKeySigns: Check = ({ keys, proofs, reply }) => {
   });
 };
 
-export const proofsServed = ({
-  at,
-  path,
-  reply,
-  proofs,
-}: Directory): (Signature & Pick<Directory, "at">)[] =>
-  reply.status === 200 && path === WELL_KNOWN ? proofs.map((proof) => ({ at, ...proof })) : [];
+export function proofsServed(directory: Directory): (Signature & Pick<Directory, "at">)[] {
+  const { at, reply, proofs } = directory;
+  return reply.status === 200 && isRegistered(directory) ? proofs.map((proof) => ({ at, ...proof })) : [];
+}
 
 export function proofHolds(proof: Signature, directory: Directory): Outcome {
   const { reply, keys } = directory;

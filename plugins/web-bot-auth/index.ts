@@ -2,15 +2,24 @@
 import { getOrCreate } from "../../verifier/base/collections.js";
 import { objectOf } from "../../verifier/base/members.js";
 import { defineContract, parseJsonBody, placeKey, shownBy } from "../../verifier/contract.js";
-import type { Context, Exchange, Mistake, Reply, Section } from "../../verifier/contract.js";
+import type { Context, Exchange, Mistake, Place, Reply, Section } from "../../verifier/contract.js";
 import { pathsOf } from "./base.js";
 import { CLAUSES, eachDirectory, eachRequest, eachSignature } from "./clauses.js";
 import { detailOf } from "./detail.js";
-import { directoryOf, PRIVATE_MEMBER, type Directory } from "./directories.js";
+import { directoryOf, isAside, PRIVATE_MEMBER, type Directory } from "./directories.js";
 import { NO_SIGNATURE, sectionOf } from "./inspect.js";
-import { addressOf, Keyring, readKey, sourcesOf, WELL_KNOWN, type Key, type Source } from "./keys.js";
+import {
+  addressOf,
+  isWellKnown,
+  Keyring,
+  readKey,
+  sourcesOf,
+  WELL_KNOWN,
+  type Key,
+  type Source,
+} from "./keys.js";
 import { isAttested, signatureVerifies, weighed } from "./requests.js";
-import { MASKED, THUMBPRINT } from "./shared.js";
+import { MASKED, SKEW, THUMBPRINT } from "./shared.js";
 import {
   agentsIn,
   laterSigners,
@@ -23,13 +32,18 @@ import {
 import { examine, type Target, type Verdict } from "./verify.js";
 
 const addressIn = (exchange: Exchange): string => addressOf(exchange.origin + pathsOf(exchange)[0]);
+const targetIn = (exchange: Exchange): string => addressIn(exchange) + exchange.query;
+
+/** A fetch over HTTPS that found no keys, and the span of time for which it speaks. */
+type Miss = Readonly<{ at: Place; from: number; to: number }>;
 
 /** What the traffic so far has shown. */
 class Knowledge extends Keyring {
   /** By address and then by query, the type of what signed requests say is there. */
   private readonly named = new Map<string, Map<string, string>>();
   /** By address and query, what the fetches over HTTPS showed. */
-  readonly overHttps = new Map<string, Directory["overHttps"]>();
+  private readonly hits = new Map<string, Place>();
+  private readonly misses = new Map<string, Miss[]>();
   /** Each as an origin and a key whose valid signature it served. */
   readonly trusted = new Set<string>();
   /** The requests whose keys may yet come. */
@@ -38,21 +52,35 @@ class Knowledge extends Keyring {
   private readonly redirected = new Map<string | undefined, Target>();
 
   observe(exchange: Exchange): void {
-    const { origin, path, query, headers, reply } = exchange;
-    if (reply && mayFetchKeys(exchange)) this.noteFetch(exchange, reply);
+    const { method, origin, path, query, headers, reply } = exchange;
+    const isLikely = mayFetchKeys(exchange);
+    if (isLikely && reply?.status === 200) this.learn(addressIn(exchange), parseJsonBody(reply.body)?.value);
+    // Any other unsigned request is here because --origin names its host.
+    const isFetch = isLikely || (method === "GET" && !isSigned(exchange));
+    if (reply && isFetch && origin.startsWith("https:")) this.noteHttps(exchange, reply);
     for (const [source] of agentsIn(headers).map(sourcesOf)) if (source) this.name(source);
     if (reply?.headers.has("location") && !this.redirected.has(headers.get("signature")))
       this.redirected.set(headers.get("signature"), { origin, path, query });
   }
 
-  private noteFetch(exchange: Exchange, { status, headers, body }: Reply): void {
-    const [address, target] = [addressIn(exchange), addressIn(exchange) + exchange.query];
-    if (status === 200) this.learn(address, parseJsonBody(body)?.value);
-    if (!exchange.origin.startsWith("https:") || this.overHttps.get(target)?.value) return;
-    const isServed = status === 304 || showsKeys(exchange) || (status === 200 && body.state === "damaged");
-    // An outage, a refusal or some other page shows nothing.
-    if (isServed || status === 404 || status === 410 || headers.get("location")?.startsWith("http:"))
-      this.overHttps.set(target, shownBy(isServed, { at: exchange.at }));
+  /** An outage, a refusal or some other page shows nothing. */
+  private noteHttps(exchange: Exchange, { status, headers, body }: Reply): void {
+    const [{ at, start }, target] = [exchange, targetIn(exchange)];
+    const isLost = status === 200 && body.state === "damaged";
+    const hasKeyType = /json|signatures-directory/i.test(headers.get("content-type") ?? "");
+    if (status === 304 || showsKeys(exchange) || (isLost && hasKeyType)) this.hits.set(target, at);
+    const isDowngrade = headers.get("location")?.startsWith("http:");
+    // Keys may be published just after a 404, so it says nothing of what follows.
+    const miss = { at, from: start - SKEW * 1000, to: isDowngrade ? start + SKEW * 1000 : start };
+    if (isDowngrade || status === 404 || status === 410)
+      getOrCreate(this.misses, target, () => []).push(miss);
+  }
+
+  overHttps(exchange: Exchange): Directory["overHttps"] {
+    const [{ start }, target] = [exchange, targetIn(exchange)];
+    const hit = this.hits.get(target);
+    const at = hit ?? this.misses.get(target)?.find(({ from, to }) => from <= start && start <= to)?.at;
+    return at && shownBy(!!hit, { at });
   }
 
   private name({ type, url }: Source): void {
@@ -63,9 +91,9 @@ class Knowledge extends Keyring {
 
   /** A client's metadata may come before or after the request that names it, so this waits for the end. */
   nameLinks(): void {
-    for (const [address, url] of this.links)
+    for (const [address, links] of this.links)
       if ([...(this.named.get(address)?.values() ?? [])].includes("cimd"))
-        this.name({ type: "jwks_uri", url });
+        for (const link of links) this.name({ type: "jwks_uri", url: new URL(link) });
   }
 
   /** A query is no part of an agent's identifier, and may be masked. But under another one, a failure is not the agent's. */
@@ -90,7 +118,7 @@ class Knowledge extends Keyring {
 
 type Audit = Context<Key[], Knowledge>;
 
-const isDirectory = ({ method, path }: Exchange): boolean => method === "GET" && path === WELL_KNOWN;
+const isDirectory = (exchange: Exchange): boolean => exchange.method === "GET" && isWellKnown(exchange);
 const isSigned = ({ headers }: Exchange): boolean =>
   headers.has("signature-agent") ||
   /web-bot-auth|"signature-agent"/.test(headers.get("signature-input") ?? "");
@@ -162,12 +190,10 @@ function judgeDirectory(exchange: Exchange, audit: Audit): void {
   if (exchange.method !== "GET" || !exchange.reply) return;
   const type = audit.state.typeOf(exchange);
   if (!type && !isDirectory(exchange)) return;
-  const overHttps = audit.state.overHttps.get(addressIn(exchange) + exchange.query);
-  const directory = { ...directoryOf(exchange, exchange.reply), isCard: type === "cimd", overHttps };
-  if (directory.isServed) audit.noteSubstance("public-result", exchange.at);
-  // Verifiers ask over HTTPS, so port 80 is free to answer with anything else.
-  const isAside = exchange.origin.startsWith("http:") && overHttps?.value;
-  if (directory.isServed || (type && !isAside)) audit.judge(eachDirectory, directory);
+  const overHttps = audit.state.overHttps(exchange);
+  const directory = { ...directoryOf(exchange, exchange.reply, type === "cimd"), overHttps };
+  if (directory.offersKeys) audit.noteSubstance("public-result", exchange.at);
+  if (directory.offersKeys || (type && !isAside(directory))) audit.judge(eachDirectory, directory);
 }
 
 function sectionsOf(exchange: Exchange, knowledge: Knowledge): Section[] {

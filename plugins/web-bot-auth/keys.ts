@@ -3,9 +3,13 @@ import { constants, createPublicKey, hash, verify, type JsonWebKey, type KeyObje
 import { getOrCreate } from "../../verifier/base/collections.js";
 import { attempt } from "../../verifier/base/errors.js";
 import { objectOf } from "../../verifier/base/members.js";
+import type { Exchange } from "../../verifier/contract.js";
 import type { Member } from "./signatures.js";
 
 export const WELL_KNOWN = "/.well-known/http-message-signatures-directory";
+
+/** The URI is registered only at the root of an origin. */
+export const isWellKnown = ({ prefix, path }: Exchange): boolean => prefix + path === WELL_KNOWN;
 
 export interface Key {
   /** RFC 7638. */
@@ -70,6 +74,11 @@ export function entriesIn(document: unknown): unknown[] {
 export const keysIn = (document: unknown): Key[] =>
   entriesIn(document).flatMap((each) => readKey(each) ?? []);
 
+export function linkIn(document: unknown): URL | null {
+  const { jwks_uri: link } = objectOf(document);
+  return typeof link === "string" ? URL.parse(link) : null;
+}
+
 /** Without the scheme, since a recorder behind a TLS terminator writes http. */
 export function addressOf(url: string | URL): string {
   const parsed = URL.parse(String(url));
@@ -96,8 +105,8 @@ export class Keyring {
   /** By thumbprint, whoever published it. */
   private readonly anywhere = new Map<unknown, Key>();
   private readonly published = new Map<string, Map<string, Key>>();
-  /** From a client's metadata to its key set. */
-  protected readonly links = new Map<string, URL>();
+  /** From a client's metadata to each key set that it has linked to. */
+  protected readonly links = new Map<string, Set<string>>();
 
   /** The profile's keys speak for any agent. */
   constructor(private readonly given: readonly Key[]) {}
@@ -106,16 +115,17 @@ export class Keyring {
     const known = getOrCreate(this.published, address, () => new Map<string, Key>());
     for (const key of keysIn(document))
       for (const keys of [known, this.anywhere]) keys.set(key.thumbprint, key);
-    const { jwks_uri: link } = objectOf(document);
-    if (typeof link === "string" && URL.canParse(link)) this.links.set(address, new URL(link));
+    const link = linkIn(document);
+    if (link) getOrCreate(this.links, address, () => new Set<string>()).add(link.href);
   }
 
   /** One URL's keys do not speak for another. A signature that names no agent is only its key's. */
   of(agents: readonly Member[], keyid: unknown): Key[] {
-    const urls = agents.flatMap(sourcesOf).map(({ url }) => url);
-    const addresses = [...urls, ...urls.flatMap((url) => this.links.get(addressOf(url)) ?? [])].map(
-      addressOf,
-    );
+    const named = agents.flatMap(sourcesOf).map(({ url }) => addressOf(url));
+    const addresses = [
+      ...named,
+      ...named.flatMap((each) => [...(this.links.get(each) ?? [])].map(addressOf)),
+    ];
     const published = addresses.flatMap((each) => [...(this.published.get(each)?.values() ?? [])]);
     return (addresses.length > 0 ? published : [this.anywhere.get(keyid) ?? []].flat()).concat(this.given);
   }

@@ -189,6 +189,10 @@ const CASES = [
     "violation server directory.https",
     [directory({ origin: "http://bot.example" }), directory()],
     [directory({ origin: "http://bot.example" }), directory({ status: 404 })],
+    [
+      naming(`"${AGENT}/card";type=cimd`),
+      { url: `${AGENT}/card`, reply: { body: { client_id: "a", jwks_uri: "http://bot.example/jwks" } } },
+    ],
   ],
   [
     "warning server directory.key-set",

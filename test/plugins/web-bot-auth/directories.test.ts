@@ -1,5 +1,6 @@
 // Which key sets are judged, by which clauses, and what a fetch without TLS shows.
 import t from "tap";
+import { isWellKnown } from "../../../plugins/web-bot-auth/keys.js";
 import { obstaclesToAction } from "../../actionable.js";
 import {
   AGENT,
@@ -8,6 +9,7 @@ import {
   findingsIn,
   judge,
   KEY,
+  MEDIA_TYPE,
   naming,
   NOW,
   request,
@@ -33,7 +35,11 @@ t.test("a key set that Signature-Agent leads to owes no kid, media type or proof
   for (const [index, samples] of lawful.entries()) {
     const report = await judge(samples, { keys: [] });
     const passes = ["key-set", "https"].map((name) => countsOf(report, `directory.${name}`, "server").passed);
-    t.strictSame([findingsIn(report), report.outcome, passes], [[], "clean", [1, 1]], `set ${index + 1}`);
+    t.strictSame(
+      [findingsIn(report), report.outcome, passes],
+      [[], "clean", [1, samples.includes(linking) ? 2 : 1]],
+      `set ${index + 1}`,
+    );
   }
 });
 
@@ -50,6 +56,7 @@ t.test("its status, form and channel are judged", async (t) => {
     ["key-set", card, got("/card", SET)],
     ["key-set", got("/jwks", LEAK), card, linking],
     ["https", direct, got("/jwks", SET, 200, PLAIN)],
+    ["https", card, { ...linking, url: `${PLAIN}/card` }],
   ];
   for (const [index, [name, ...samples]] of faults.entries()) {
     const report = await judge(samples);
@@ -73,13 +80,42 @@ t.test("a fetch without TLS is a violation only beside one that shows no directo
   t.equal(await outcomeOf(plain, got(WELL_KNOWN, "<html>")), "unproven");
   const downgrade = directory({ status: 301, headers: { location: PLAIN + WELL_KNOWN } });
   t.equal(await outcomeOf(downgrade, plain), "violations");
-  t.equal(await outcomeOf(direct, got("/jwks", "", 404), got("/jwks", SET, 200, PLAIN)), "violations");
-  t.equal(await outcomeOf(direct, got("/jwks?b", "", 404), got("/jwks", SET, 200, PLAIN)), "unproven");
+  t.equal(await outcomeOf(direct, got("/jwks", SET, 200, PLAIN), got("/jwks", "", 404)), "violations");
+  t.equal(await outcomeOf(directory({ status: 404 }), plain), "unproven", "the keys may be new");
+  const nextDay = { ...directory({ status: 404 }), start: (NOW + 86_400) * 1000 };
+  t.equal(await outcomeOf(plain, nextDay), "unproven", "or withdrawn since");
+  const lost = (type) =>
+    directory({ proof: null, headers: { "content-type": type, "content-length": "5000" } });
+  const bodiless = (type) => ({ ...lost(type), reply: { ...lost(type).reply, body: "" } });
+  t.equal(await outcomeOf(plain, bodiless("text/html")), "unproven");
+  t.not(await outcomeOf(plain, bodiless(MEDIA_TYPE)), "unproven");
+  t.equal(await outcomeOf(direct, got("/jwks", SET, 200, PLAIN), got("/jwks?b", "", 404)), "unproven");
   for (const status of [200, 301])
     t.strictSame(
       findingsIn(await judge([request(), got(WELL_KNOWN, "<html>", status, PLAIN), directory()])),
       [],
     );
+});
+
+t.test("only the copy that verifiers fetch owes the duties of the well-known URI", async (t) => {
+  const copy = directory({ origin: PLAIN, proof: null, headers: { "content-type": "text/plain" } });
+  t.strictSame(findingsIn(await judge([directory(), copy])), []);
+  t.equal((await judge(copy)).outcome, "unproven");
+  t.ok(
+    findingsIn(await judge([copy, directory({ status: 404 })])).includes(
+      "violation server directory.media-type",
+    ),
+  );
+  t.strictSame(
+    ["", "/bots/one"].map((prefix) => isWellKnown({ prefix, path: WELL_KNOWN })),
+    [true, false],
+  );
+});
+
+t.test("metadata that moves its link leaves the earlier keys known", async (t) => {
+  const moved = got("/card", { client_id: "a", jwks_uri: `${AGENT}/new` });
+  t.equal((await judge([linking, moved, got("/jwks", SET), card], { keys: [] })).outcome, "clean");
+  t.equal((await judge([moved, got("/jwks", SET), card], { keys: [] })).outcome, "insufficient");
 });
 
 t.test("a proof is dated ahead only by both clocks", async (t) => {
