@@ -17,7 +17,7 @@ import {
 import { ALGORITHMS, entriesIn, isWellKnown, keysIn, linkIn, readKey, type Key } from "./keys.js";
 import { clocksOf, digestFits, ifLocal, MASKED, OLDER_DRAFT, RECOMMENDED, SKEW } from "./shared.js";
 import { holdsMask, signaturesIn, type Signature } from "./signatures.js";
-import { examine, isAnyMasked } from "./verify.js";
+import { examine, signedTexts } from "./verify.js";
 
 export interface Directory extends Exchange {
   readonly kind: "directory";
@@ -205,7 +205,7 @@ export function proofHolds(proof: Signature, directory: Directory): Outcome {
     return fail("names no key of the directory by its thumbprint");
   const verdict = examine(proof, directory, keys);
   if (!verdict.valid)
-    return isAnyMasked({ ...proof, ...verdict }, directory)
+    return signedTexts({ ...proof, ...verdict }, directory).some(holdsMask)
       ? MASKED
       : fail("does not verify", verdict.cause?.[1]);
   if (!covers("content-digest", false))

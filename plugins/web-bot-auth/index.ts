@@ -18,17 +18,9 @@ import {
   type Key,
   type Source,
 } from "./keys.js";
-import { isAttested, signatureVerifies, weighed } from "./requests.js";
-import { MASKED, SKEW, THUMBPRINT } from "./shared.js";
-import {
-  agentsIn,
-  laterSigners,
-  ownSignatures,
-  signaturesIn,
-  TAG,
-  urlsOf,
-  type Signature,
-} from "./signatures.js";
+import { signatureVerifies, suspectsOf, weighed } from "./requests.js";
+import { MASKED, showsProxy, SKEW, THUMBPRINT } from "./shared.js";
+import { agentsIn, ownSignatures, signaturesIn, TAG, urlsOf, type Signature } from "./signatures.js";
 import { examine, type Target, type Verdict } from "./verify.js";
 
 const addressIn = (exchange: Exchange): string => addressOf(exchange.origin + pathsOf(exchange)[0]);
@@ -153,10 +145,15 @@ function mayBeForLogin({ lines }: Verdict, { reply }: Exchange): boolean {
   return lacksLogin || /^(bearer|basic)\b/i.test(reply?.headers.get("www-authenticate") ?? "");
 }
 
+/** A gateway may drop a header or a prefix and add no trace. Behind it there is seldom TLS, and its log has a form of its own. */
+function mayBePastGateway(exchange: Exchange): boolean {
+  const isLogged = exchange.habits.some((each) => each === "reshaped-headers" || each === "forwarded-url");
+  return isLogged || exchange.origin.startsWith("http:") || showsProxy(exchange);
+}
+
 function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audit): void {
   const { at, origin, headers, reply } = exchange;
-  const isServed = reply !== undefined && reply.status < 400;
-  const isProxied = [...headers.keys()].some((name) => /^(via|forwarded|x-forwarded-.*)$/.test(name));
+  const isAccepted = reply !== undefined && reply.status < 400;
   const request = { ...exchange, kind: "request", own, all: signaturesIn(headers) };
   audit.noteSubstance("attempted", at);
   audit.judge(eachRequest, request);
@@ -167,21 +164,19 @@ function judgeRequest(exchange: Exchange, own: readonly Signature[], audit: Audi
     const isRefused =
       [400, 401, 403].includes(reply?.status ?? 0) &&
       audit.state.trusted.has(pair) &&
-      !isProxied &&
+      !mayBePastGateway(exchange) &&
       !mayBeForLogin(verdict, exchange);
-    const handling = isServed ? "accepted" : isRefused ? "refused" : "unclear";
+    const handling = isAccepted ? "accepted" : isRefused ? "refused" : "unclear";
     // Anyone can copy a bot's URL and keyid. So a signature that its key disowns is nobody's.
     const isDisowned = verdict.diagnose && !verdict.cause;
-    // Nor does a capture show which of several signers spoilt one.
-    const isBroken = (verdict.diagnose ?? "problem" in verdict.lines) && !isAttested(verdict);
-    const isInDoubt = isBroken && laterSigners(signature, request.all).length > 0;
-    const caller = isDisowned || isInDoubt ? undefined : callerOf(signature);
-    const signed = { ...request, ...signature, ...verdict, handling, caller } as const;
-    audit.judge(eachSignature, signed);
+    const namesAgentsKey = signature.agents.length > 0 && audit.state.hasKeyOf(signature);
+    const signed = { ...request, ...signature, ...verdict, handling, namesAgentsKey } as const;
+    const caller = isDisowned || suspectsOf(signed).length > 0 ? undefined : callerOf(signature);
+    audit.judge(eachSignature, { ...signed, caller });
     if (weighed(signatureVerifies(signed), signed) === MASKED) audit.noteHabit("masked-header", at);
     // The origin owes a signer nothing, so its answer adds nothing to a signature that verifies.
     if (verdict.valid) audit.noteSubstance("accepted", at);
-    if (verdict.valid && isServed) audit.state.trusted.add(pair);
+    if (verdict.valid && isAccepted) audit.state.trusted.add(pair);
   }
 }
 

@@ -19,6 +19,7 @@ import {
   MASKED,
   OLDER_DRAFT,
   RECOMMENDED,
+  showsProxy,
   SKEW,
   THUMBPRINT,
 } from "./shared.js";
@@ -27,17 +28,19 @@ import {
   bytesIn,
   coverageOf,
   holdsMask,
-  laterSigners,
   LONGEST_HEADER,
+  masksIn,
   membersOf,
+  otherSigners,
   TAG,
 } from "./signatures.js";
 import type { Signature } from "./signatures.js";
-import { isAnyMasked, type Verdict } from "./verify.js";
+import { signedTexts, type Verdict } from "./verify.js";
 
 /** `all` has other protocols' signatures too. */
 export type Request = Exchange & Occasion & Record<"own" | "all", readonly Signature[]>;
-export type Signed = Request & Signature & Verdict;
+/** `namesAgentsKey` says that it covers Signature-Agent, and that its keyid is one of that agent's. */
+export type Signed = Request & Signature & Verdict & { readonly namesAgentsKey: boolean };
 export type Check = (signed: Signed) => Outcome | undefined;
 
 const DAY = 86_400;
@@ -50,6 +53,9 @@ const TEST_KEYS: readonly unknown[] = [
   "ydQXMtvbsOsZyFir-Y7A8t7fKEM1gbKPvyFkdpu4fvI",
   "poqkLGiymh_W0uP6PZFw-dvez3QJT5SolqXBCW38r0U",
 ];
+/** Of all that looks like a mask, wireproof's own pseudonyms, and what no client would send. */
+const PSEUDONYM = /\banon|^~|\*{12}/;
+const SURE_MASK = /REDACTED|\*{3}|\[(redacted|Filtered|FILTERED)/;
 
 const KEY_UNKNOWN = undecided(
   "The signature's key is neither in the profile nor in a directory of its agent in the inputs.",
@@ -75,28 +81,56 @@ const UNCHANGED = undeclared({
   otherwise: "An intermediary changed a covered value, signed the result, and left this signature as it was.",
   remedy: "Record the request before it reaches the other signer.",
 });
+const UNMASKED = undeclared({
+  statement: "What looks like a mask in this request is what the client sent.",
+  otherwise: "The recorder replaced a value that the signature depends on.",
+  remedy: "Record the request with wireproof record.",
+});
 
 const at = (header: string): { pointer: string } => ({ pointer: `/request/headers/${header}` });
 const flaw = (message: string, details?: Partial<BreachDetails>): Outcome =>
   breach({ ...at("signature-input"), ...details, message });
 
 /** The signer's own key bears out what was recorded, so no recorder made it up. */
-export const isAttested = ({ valid, cause }: Verdict): boolean =>
+const isAttested = ({ valid, cause }: Verdict): boolean =>
   !!valid || /^(base|algorithm|key)$/.test(cause?.[0] ?? "");
 
-/** A later signer may change what this one covered, unless it is bound by the draft and covers this signature too. */
+/** The other signers who may have spoilt this signature. A capture does not show which one did. */
+export function suspectsOf(signed: Signed): Signature[] {
+  const isBroken = (signed.diagnose ?? "problem" in signed.lines) && !isAttested(signed);
+  return isBroken ? otherSigners(signed, signed.all) : [];
+}
+
+/** To spoil it is lawful, except for a signer who is bound by the draft and covers it too. */
 function ifUnchanged(signed: Signed): Claim | false {
   const mayChange = (other: Signature): boolean =>
     other.parameters.tag !== TAG || !coverageOf(other, "signature").includes(signed.label);
-  return !isAttested(signed) && laterSigners(signed, signed.all).some(mayChange) && UNCHANGED;
+  return suspectsOf(signed).some(mayChange) && UNCHANGED;
+}
+
+/** A sure mask in `texts` excuses a flaw. A guess, or a mask in what only `mayMatter`, leaves it unproven. */
+function unlessMasked(
+  outcome: Outcome,
+  { recordedBy }: Exchange,
+  texts: readonly (string | undefined)[],
+  mayMatter: typeof texts = [],
+): Outcome {
+  const masksOf = (list: typeof texts): string[] =>
+    list.flatMap(masksIn).filter((mask) => !recordedBy || PSEUDONYM.test(mask));
+  const masks = masksOf(texts);
+  if (outcome.kind !== "breach") return masks.length > 0 ? MASKED : outcome;
+  if (masks.some((mask) => PSEUDONYM.test(mask) || SURE_MASK.test(mask))) return MASKED;
+  const isInDoubt = masks.length + masksOf(mayMatter).length > 0;
+  return isInDoubt ? { ...outcome, given: [...new Set([...(outcome.given ?? []), UNMASKED])] } : outcome;
 }
 
 export function weighed(outcome: Outcome | undefined, signed: Signed): Outcome | undefined {
   if (outcome?.kind !== "breach") return outcome;
   const { isSurplus = isAttested(signed), given = [] } = outcome;
-  if (!isSurplus && holdsMask(signed.written)) return MASKED;
-  const doubts = [!isSurplus && EXACT_BYTES, String(signed.parameters.tag) !== TAG && OTHER_PROTOCOL];
-  return { ...outcome, isSurplus, given: [...given, ...doubts] };
+  const isOurs = String(signed.parameters.tag) === TAG || signed.namesAgentsKey;
+  const doubts = [!isSurplus && EXACT_BYTES, !isOurs && OTHER_PROTOCOL];
+  const whole = { ...outcome, isSurplus, given: [...new Set([...given, ...doubts])] };
+  return isSurplus ? whole : unlessMasked(whole, signed, [signed.written]);
 }
 
 // Its form, and whether it verifies.
@@ -137,13 +171,13 @@ export const componentsExist: Check = (signed) => {
   const { lines, headers, query } = signed;
   if (!("problem" in lines)) return PASS;
   const { problem, part = "" } = lines;
-  if (holdsMask(part === "url" ? query : headers.get(part))) return MASKED;
   if (!part) return flaw(problem);
-  return flaw(problem, { ...(part !== "url" && at(part)), given: [ifUnchanged(signed)] });
+  const outcome = flaw(problem, { ...(part !== "url" && at(part)), given: [ifUnchanged(signed)] });
+  return unlessMasked(outcome, signed, [part === "url" ? query : headers.get(part)]);
 };
 
 export const signatureVerifies: Check = (signed) => {
-  const { lines, valid, cause, diagnose, parameters, bytes, headers } = signed;
+  const { valid, cause, parameters, bytes, headers } = signed;
   const isUnknown = parameters.alg !== undefined && !ALGORITHMS.has(parameters.alg);
   if (parameters.alg === "hmac-sha256") return undefined;
   if (valid && !isUnknown) return bytes && PASS;
@@ -151,11 +185,20 @@ export const signatureVerifies: Check = (signed) => {
     const given = [ourReading("The registry of algorithms may have grown since RFC 9421.")];
     return flaw("The signature verifies, and alg is not a registered name.", { given });
   }
-  if (!cause && isAnyMasked(signed, { ...signed, reply: undefined })) return MASKED;
+  const failure = failureOf(signed, isUnknown);
+  // A forwarded host counts only if a gateway also replaced Host.
+  const hosts = [headers.get("forwarded"), headers.get("x-forwarded-host")];
+  return cause
+    ? failure
+    : unlessMasked(failure, signed, signedTexts(signed, { ...signed, reply: undefined }), hosts);
+};
+
+function failureOf(signed: Signed, hasUnknownAlg: boolean): Outcome {
+  const { lines, cause, diagnose, parameters, bytes, headers } = signed;
   if ("problem" in lines || !bytes) return MALFORMED;
   if (!diagnose) return KEY_UNKNOWN;
   // An Ed25519 key signs in one way only, whatever the algorithm is called.
-  const mayBeOther = isUnknown && !/ed25519|eddsa/i.test(String(parameters.alg));
+  const mayBeOther = hasUnknownAlg && !/ed25519|eddsa/i.test(String(parameters.alg));
   if (!cause && (mayBeOther || isOpen(lines))) return UNREPEATABLE;
   const proxy =
     headers.has("via") && !isAttested(signed) && "Via shows a proxy, which may have changed a covered value.";
@@ -164,7 +207,7 @@ export const signatureVerifies: Check = (signed) => {
     given: [ifUnchanged(signed)],
     diagnose: () => [diagnose(), proxy].filter(Boolean).join(" ") || undefined,
   });
-};
+}
 
 export const digestMatches: Check = ({ covered, headers, body }) => {
   const header = headers.get("content-digest");
@@ -185,7 +228,9 @@ export const digestMatches: Check = ({ covered, headers, body }) => {
 // Its parameters.
 
 export const hasTag: Check = ({ parameters }) =>
-  parameters.tag === TAG ? PASS : flaw("The tag is not the string web-bot-auth.");
+  parameters.tag === TAG
+    ? PASS
+    : flaw("The tag is not the string web-bot-auth.", { given: [OTHER_PROTOCOL] });
 
 export const hasTimes: Check = ({ parameters, written }) => {
   const unquoted = written.replace(/"(?:[^"\\]|\\.)*"/g, "");
@@ -322,8 +367,7 @@ export const servesOverTls: Check = (signed) => {
 
 export const keepsAuthority: Check = (signed) => {
   const { headers, origin, valid } = signed;
-  const isProxied = ["via", "forwarded", "x-forwarded-host"].some((name) => headers.has(name));
-  if (!valid || !isProxied || coversOrigin(signed) !== PASS) return undefined;
+  if (!valid || !showsProxy(signed) || coversOrigin(signed) !== PASS) return undefined;
   const received = URL.parse(withHost(valid.origin, headers.get("host") ?? authorityOf(origin)));
   if (!received || received.origin === valid.origin) return PASS;
   return flaw("The signature verifies only for the host that a proxy forwarded, and not for Host.", {

@@ -30,6 +30,10 @@ export function clocksOf(exchange: Exchange): number[] {
   return [exchange.start, dateOf(exchange) ?? exchange.start].map((ms) => ms / 1000);
 }
 
+export function showsProxy({ headers }: Exchange): boolean {
+  return [...headers.keys()].some((name) => /^(via|forwarded|x-forwarded-.*)$/.test(name));
+}
+
 export function ifLocal(url: string): Claim | false {
   return PRIVATE_HOST.test(url) && ourReading("The address is a private one, so this may be a test.");
 }

@@ -94,17 +94,16 @@ export function ownSignatures(headers: HeaderMap): Signature[] {
   );
 }
 
-/** The signatures under other keys that may have been added since. Their order and their times prove nothing. */
-export function laterSigners(signature: Signature, all: readonly Signature[]): Signature[] {
+/** All but those that it covers, which came first. Order and times prove nothing, and a proxy may hold the same key. */
+export function otherSigners(signature: Signature, all: readonly Signature[]): Signature[] {
   const earlier = ["signature", "signature-input"].flatMap((header) => coverageOf(signature, header));
-  return all.filter(
-    ({ label, bytes, parameters }) =>
-      bytes && !earlier.includes(label) && parameters.keyid !== signature.parameters.keyid,
-  );
+  return all.filter(({ label, bytes }) => bytes && label !== signature.label && !earlier.includes(label));
 }
 
-export function holdsMask(text = ""): boolean {
+export function masksIn(text = ""): string[] {
   const plain = unescape(text.slice(0, LONGEST_HEADER));
   const parts = [plain, ...plain.split(/[":;,/?&=]/)];
-  return TEMPLATE.test(plain) || parts.some((part) => isMasked(part.trim()));
+  return [TEMPLATE.exec(plain)?.[0] ?? [], parts.map((part) => part.trim()).filter(isMasked)].flat();
 }
+
+export const holdsMask = (text?: string): boolean => masksIn(text).length > 0;

@@ -4,7 +4,8 @@ import { unescape } from "node:querystring";
 import type { Exchange } from "../../verifier/contract.js";
 import { authorityOf, basesOf, linesOf, withHost, type Line, type Obstacle } from "./base.js";
 import { ALGORITHMS, ANY_ALGORITHM, pss, verifies, type Algorithm, type Key } from "./keys.js";
-import { holdsMask, type Signature } from "./signatures.js";
+import { showsProxy } from "./shared.js";
+import type { Signature } from "./signatures.js";
 
 const MOST_KEYS_TRIED = 16;
 const MOST_REORDERED = 6;
@@ -25,7 +26,8 @@ export interface Verdict {
 }
 
 /** The recorded origin, and those that a gateway or the recording proxy may have been asked for. */
-function originsOf({ origin, headers, habits }: Exchange): Set<string> {
+function originsOf(exchange: Exchange): Set<string> {
+  const { origin, headers, habits, recordedBy } = exchange;
   const forwarded = /(?:^|;)\s*host="?([^;,"]+)/i.exec(headers.get("forwarded") ?? "")?.[1];
   const named = [
     authorityOf(origin),
@@ -40,20 +42,24 @@ function originsOf({ origin, headers, habits }: Exchange): Set<string> {
     habits.includes("forwarded-url") &&
     !headers.has("x-forwarded-proto") &&
     !/proto=/i.test(headers.get("forwarded") ?? "");
-  const urls = [origin, "https:", ...(isGuessed ? ["http:"] : [])].flatMap((scheme) =>
-    hosts.map((host = "") => withHost(scheme, host.trim())),
+  // TLS may have ended before the recorder, unless that sat in the client itself.
+  const isAtClient = recordedBy && !headers.has("x-wireproof-host") && !showsProxy(exchange);
+  const urls = [origin, ...(isAtClient ? [] : ["https:"]), ...(isGuessed ? ["http:"] : [])].flatMap(
+    (scheme) => hosts.map((host = "") => withHost(scheme, host.trim())),
   );
   const local = `http://${headers.get("x-wireproof-host") ?? ""}`;
   return new Set([origin, ...[...urls, local].flatMap((url) => URL.parse(url)?.origin ?? [])]);
 }
 
-/** Whether a recorder masked the signature, or anything from which its base is made. */
-export function isAnyMasked({ output, lines }: Signature & Verdict, { headers, reply }: Exchange): boolean {
+/** The signature, and all from which its base is made. */
+export function signedTexts(
+  { output, lines }: Signature & Verdict,
+  { headers, reply }: Exchange,
+): (string | undefined)[] {
   const own = reply?.headers ?? headers;
   // The bs flag encodes a value, so the header itself is read too.
   const values = "problem" in lines ? [] : lines.flatMap(({ name, values }) => [own.get(name), ...values]);
-  const hosts = ["host", "forwarded", "x-forwarded-host"].map((name) => headers.get(name));
-  return [output?.text ?? own.get("signature"), ...hosts, ...values].some(holdsMask);
+  return [output?.text ?? own.get("signature"), headers.get("host"), ...values];
 }
 
 function orders(items: string[]): string[][] {

@@ -5,7 +5,17 @@ import t from "tap";
 import { scratchFolder, wireproof } from "../../cli/run.js";
 import { serve } from "../../tools/record/proxy-support.js";
 import { node, record } from "../../tools/record/record-support.js";
-import { countsOf, digestOf, findingsIn, KEY, MEDIA_TYPE, newKey, WELL_KNOWN } from "./support.js";
+import {
+  countsOf,
+  digestOf,
+  findingsIn,
+  KEY,
+  MEDIA_TYPE,
+  MEMBER,
+  newKey,
+  request,
+  WELL_KNOWN,
+} from "./support.js";
 
 const PLUGIN = ["--plugin", "web-bot-auth"];
 const RSA = newKey("rsa", { modulusLength: 2048 });
@@ -99,6 +109,23 @@ t.test("a covered credential is not recorded, and nobody is blamed for that", as
   const out = await recorded(t, { COVER_COOKIE: "1" });
   t.has(countsOf(audited(out).report, "signature.valid"), { passed: 3, undecided: 1, violated: 1 });
   assertDiscreet(t, readFileSync(out, "utf8"));
+});
+
+t.test("record's own file shows the very path and scheme that the client asked for", async (t) => {
+  const { url } = await serve(t, (response) => response.end("ok"));
+  const sent = [
+    ["/products/filtered", `${url}/products/filtered`],
+    ["/products/filtered", `${url}/other`],
+    ["/users/:id", `${url}/other`],
+    ["/a", `${url.replace("http", "https")}/a`],
+  ].map(([path, signed]) => request({ url: url + path, lines: { '"@target-uri"': signed, ...MEMBER } }));
+  const script = `for (const { url, headers } of JSON.parse(process.env.SENT)) await fetch(url, { headers });`;
+  const { out } = await record(t, [...PLUGIN, "--", ...node(script)], {
+    env: { SENT: JSON.stringify(sent) },
+  });
+  const profile = join(scratchFolder(t), "profile.json");
+  writeFileSync(profile, JSON.stringify({ "web-bot-auth": { keys: [KEY.jwk] } }));
+  t.has(countsOf(audited(out, "--profile", profile).report, "signature.valid"), { passed: 1, violated: 3 });
 });
 
 t.test("a client that signs the address of record's proxy is not blamed for it", async (t) => {

@@ -218,7 +218,6 @@ t.test("what a recorder could have done is no violation, and no pass", async (t)
 t.test("a mask is no violation even in a capture that is vouched for", async (t) => {
   const masked = [
     request({ url: "http://app:8080/a", headers: { host: "[REDACTED]" } }),
-    at("/a/{id}", { '"@path"': "/a/1" }),
     header("[REDACTED]", '"x-a";bs', ":YQ==:"),
     directory({ headers: { "content-digest": "[REDACTED]" } }),
     directory({ headers: { signature: "[REDACTED]" } }),
@@ -227,7 +226,31 @@ t.test("a mask is no violation even in a capture that is vouched for", async (t)
     const report = await judge(sample);
     t.strictSame([findingsIn(report), report.outcome], [[], "insufficient"], `mask ${index + 1}`);
   }
+  t.equal((await judge(at("/a/{id}", { '"@path"': "/a/1" }))).outcome, "unproven");
   t.equal((await judge(at("/a/2", { '"@path"': "/a/1" }))).outcome, "violations");
+});
+
+t.test("a guess at a mask does not let a bad signature pass among good ones", async (t) => {
+  const good = Array.from({ length: 30 }, (_, index) => at(`/${index}`));
+  const outcomeOf = async (sample) => (await judge([...good, sample])).outcome;
+  for (const path of ["/products/filtered", "/users/:id", "/a?view=masked"])
+    t.equal(await outcomeOf(at(path, { '"@target-uri"': "other" })), "unproven", path);
+  const headers = { host: "shop.example", "x-forwarded-host": "[REDACTED]" };
+  t.equal(await outcomeOf(request({ headers, spoil: () => "another base" })), "insufficient");
+  t.equal(await outcomeOf(at("/products/filtered", { '"@path"': "/products/filtered" })), "clean");
+  t.equal(await outcomeOf(header("[REDACTED]", '"cookie"', "a=1")), "clean");
+});
+
+t.test("a wrong tag excuses nothing in a signature by the agent's own key", async (t) => {
+  const params = { tag: '"webbotauth"', expires: undefined };
+  const found = async (...more) => findingsIn(await judge([request({ params }), ...more], { keys: [] }));
+  t.strictSame(await found(directory()), [
+    "violation client signature.times",
+    "warning client signature.tag",
+  ]);
+  t.ok(
+    (await found(directory({ origin: "https://else.example" }))).includes("warning client signature.times"),
+  );
 });
 
 t.test("a log without schemes may be of plain HTTP", async (t) => {
@@ -274,6 +297,10 @@ t.test("the signer's own key, or a server that otherwise takes it, proves a flaw
   t.equal(await outcomeOf(request({ lines: HOST })), "violations");
   t.equal(await outcomeOf([request(), refused()]), "violations");
   t.equal(await outcomeOf([request(), refused({ via: "1.1 edge" })]), "unproven");
+  const moved = (url, headers) =>
+    [request(), refused()].map((each) => ({ ...each, url, headers: { ...each.headers, ...headers } }));
+  t.equal(await outcomeOf(moved("http://shop.example/a")), "unproven", "behind a silent gateway");
+  t.equal(await outcomeOf(moved("https://shop.example/a", { referer: "-" })), "unproven", "in its log");
 });
 
 t.test("a mistake in the settings is named", async (t) => {
@@ -325,6 +352,7 @@ t.test("a second signer may change what the first covered", async (t) => {
   const changed = { headers: { "user-agent": "proxy" }, also: { '"user-agent"': "bot" } };
   const lawful = [
     chained([], changed),
+    chained([], changed, { key: KEY }),
     chained([], { also: { '"x-removed"': "a" } }),
     chained([], { also: { '"@path"': "/a/" } }),
     chained([], { also: { '"@authority"': "edge.example" } }),
@@ -338,13 +366,16 @@ t.test("a second signer may change what the first covered", async (t) => {
     );
   }
   const gateway = chained(["signature"], changed, { params: { tag: '"gateway"' } });
-  t.equal((await judge(gateway)).outcome, "unproven", "another protocol's signer may cover the first too");
+  t.equal(
+    (await judge(gateway, { keys: [KEY] })).outcome,
+    "unproven",
+    "another protocol's signer may cover the first too",
+  );
 
   const whole = ["signature", "signature-input", "signature-agent"];
   const faulty = [
     chained(whole, { also: { '"@authority"': "edge.example" } }),
     chained(whole, {}, { spoil: () => "another base" }),
-    chained([], changed, { key: KEY }),
     chained([], { spoil: (base) => `${base}\n` }),
   ];
   for (const [index, sample] of faulty.entries())
