@@ -30,7 +30,12 @@ t.test("clocks that mislead", async (t) => {
     [
       "ends to the second",
       (n) => ({ second: n * 0.3, time: 40 + n, ...stamp(Math.floor(n * 0.3) * 1000 - 40 - n) }),
-      "rounded-ends",
+      "rounded-times",
+    ],
+    [
+      "starts to a tenth",
+      (n) => ({ second: n * 0.07, time: 40 + n, ...stamp(Math.floor(n * 0.7) * 100) }),
+      "rounded-times",
     ],
     ["durations of 0", () => ({ time: 0 }), "zero-durations"],
     ["no durations", () => ({ time: -1 }), "no-durations"],

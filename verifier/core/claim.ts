@@ -176,7 +176,7 @@ export function ourReading(why: string): Claim<true> {
   return resting({ name: "reading", why });
 }
 
-/** For a fact that the user could give in a profile, and has not. */
+/** For a fact that neither the capture nor a word for its recorder gives, such as one that the profile lacks. */
 export function undeclared(text: PremiseText): Claim<true> {
   return resting({ name: "fact", text });
 }

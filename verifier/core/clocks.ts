@@ -93,7 +93,7 @@ class RecorderClock {
   /** What is wrong with these times, and in how many exchanges. Ask once the recording has been read. */
   flaw(recorder: Recorder): { readonly habit: Habit; readonly exchanges: number } | undefined {
     const { answered, instant, untimed } = this.seen;
-    const { asWritten, ifStampedAtEnd, sameStamp, closeBehind } = this.stamps.pattern;
+    const { asWritten, ifStampedAtEnd, sameStamp, withinTick } = this.stamps.pattern;
     // Where the recorder's clock is known to be sound, it was the server's that jumped, as a test service's may.
     if (answered < 2 || (this.isOwn && this.latestEnd > -Infinity)) return undefined;
     // A few replies may all be that quick, where the recorder timed others at another deployment.
@@ -107,13 +107,18 @@ class RecorderClock {
       this.dropsFractions || (this.fractions.size <= 2 && answered >= FEWEST_FOR_A_PATTERN && sameStamp > 1);
     if (isOneStamp || (isCoarse && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };
-    if (this.roundsEnds && closeBehind > 0) return { habit: "rounded-ends", exchanges: closeBehind + 1 };
+    if (withinTick > 0) return { habit: "rounded-times", exchanges: withinTick + 1 };
     const isOneAtATime =
       ifStampedAtEnd.overlaps === 0 && asWritten.overlaps >= Math.max(FEWEST_FOR_A_PATTERN, answered / 5);
     const [{ jump }, { jump: jumpIfStampedAtEnd }] = [asWritten, ifStampedAtEnd];
     if ((jump > DATE_LAG_MS && jumpIfStampedAtEnd === 0) || (isOneAtATime && jumpIfStampedAtEnd <= jump))
       return { habit: "end-stamps", exchanges: answered };
     return jump > DATE_LAG_MS ? { habit: "unsteady-clock", exchanges: this.strayDates() } : undefined;
+  }
+
+  /** The times of some exchanges are too coarse for their order, whoever vouches for them. */
+  get isTooCoarse(): boolean {
+    return this.stamps.pattern.withinTick > 0;
   }
 
   /** Whether the Date headers bear out the order in which these times put the events. */
@@ -146,17 +151,16 @@ class RecorderClock {
   }
 
   private isSurelyBefore(first: Timed, second: Timed, callerOf: CallerOf): boolean {
-    const { asWritten, sharedSeconds } = this.stamps.pattern;
+    const { asWritten, sharedSeconds, tick } = this.stamps.pattern;
     const { jump, overlaps } = asWritten;
     // A step in the clock hides behind the second that a Date drops, as a duration does behind a 0.
     const isInstant = first.start === first.end;
     // So does a small distance between two callers' own clocks, unless the requests plainly take turns.
     const [one, other] = [callerOf(first), callerOf(second)];
     const mayBeTwoClocks = overlaps > 0 && !!one && !!other && one !== other;
-    const mayBeRounded =
-      this.dropsFractions || this.roundsEnds || (sharedSeconds > 0 && first.start % 1000 === 0);
+    const mayBeRounded = this.dropsFractions || (sharedSeconds > 0 && first.start % 1000 === 0);
     const isRough = mayBeTwoClocks || jump > 0 || mayBeRounded || isInstant || this.longest <= 1;
-    const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : 0;
+    const margin = isRough ? jump + DATE_RESOLUTION_MS + (isInstant ? this.longest : 0) : tick;
     const duration = second.end < Infinity ? second.end - second.start : 0;
     const holdsIfStampedAtEnd = first.start + margin < second.start - duration;
     return first.end + margin < second.start && (holdsIfStampedAtEnd || this.isStampedAtStart);
@@ -168,13 +172,6 @@ class RecorderClock {
     const stamps = this.seen.answered - sameStamp;
     if (sharedSeconds >= FEWEST_SHARED_SECONDS) return true;
     return wholeSeconds === stamps || wholeSeconds > Math.max(FEWEST_FOR_A_PATTERN, stamps / 2);
-  }
-
-  /** An exchange that took no time starts on the second too. */
-  private get roundsEnds(): boolean {
-    const { wholeEnds } = this.stamps.pattern;
-    const lasting = this.seen.answered - this.seen.instant - this.seen.untimed;
-    return (wholeEnds === lasting && lasting >= 2) || wholeEnds > Math.max(FEWEST_FOR_A_PATTERN, lasting / 2);
   }
 
   private get isStampedAtStart(): boolean {

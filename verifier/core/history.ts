@@ -242,7 +242,7 @@ export class History<E extends Event = Event> {
         "effect" in event ? this.callerOf(event as E) : undefined;
       const isShown =
         clock.bearsOut(own, callerOf) && !times?.dates.isContradicted && !times?.pattern().isJittery;
-      const standing = isShown ? "shown" : recorder.voucher ? "vouched" : "unshown";
+      const standing = isShown ? "shown" : recorder.voucher && !clock.isTooCoarse ? "vouched" : "unshown";
       return this.clockFlaws.get(recording) ?? { name: "clock", standing };
     });
   }

@@ -5,7 +5,7 @@ import { compare, countLeading } from "../base/sorted.js";
 import type { Span } from "../base/spans.js";
 import { GATEWAY_ERRORS } from "../base/statuses.js";
 import { DATE_LAG_MS } from "./event.js";
-import { endsOnTheSecond } from "./stamps.js";
+import { endsOn } from "./stamps.js";
 
 /** A test of replays has a twin or two and little else, and is no merged file. */
 const FEWEST_MERGED = 3;
@@ -153,8 +153,9 @@ function exactRepeats(own: Columns, alike: Rows): Rows {
     columns.every((column) => Object.is(column[a], column[b]));
   // Stamps without durations are too coarse to tell, and so are ends without fractions.
   const hasDurations = duration.some((each) => each > 0 && each < Infinity);
-  const isTimed = (row: number): boolean =>
-    (hasDurations || duration[row]! > 0) && !endsOnTheSecond(start[row]!, start[row]! + duration[row]!);
+  const endsOnTheSecond = (row: number): boolean =>
+    start[row]! % 1000 !== 0 && endsOn(1000, start[row]! + duration[row]!);
+  const isTimed = (row: number): boolean => (hasDurations || duration[row]! > 0) && !endsOnTheSecond(row);
   return where(alike, (row, index) => index > 0 && isTimed(row) && isSame(alike[index - 1]!, row));
 }
 

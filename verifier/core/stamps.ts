@@ -34,15 +34,33 @@ interface Pattern {
   readonly wholeSeconds: number;
   /** How many of those stand for several exchanges. */
   readonly sharedSeconds: number;
-  /** How many end on the second, and do not start on it. */
-  readonly wholeEnds: number;
-  /** How many start within a second of an earlier one's end. */
-  readonly closeBehind: number;
+  /** The unit to which a log rounded the starts or the ends beside finer durations, or 0. */
+  readonly tick: number;
+  /** How many start so near an earlier one's end that this leaves their order open. */
+  readonly withinTick: number;
 }
 
-/** A log may give the end without its fraction, and the duration. The start may then be off by a millisecond. */
-export function endsOnTheSecond(start: number, end: number): boolean {
-  return (end + 1) % 1000 < 2 && start % 1000 !== 0;
+const TICKS = [1000, 100, 10];
+/** Less likely than this, stamps that all lie on one grid are no chance. */
+const CHANCE = 1e-5;
+const FEWEST_MEASURED = 4;
+
+/** A start that was worked out from a rounded end may itself have been rounded to the millisecond. */
+export function endsOn(tick: number, end: number): boolean {
+  return (end + 1) % tick < 2;
+}
+
+/** A test's clock keeps to a grid too, but its durations are few or round, and its ends do not fall on the second. */
+function tickOf(starts: readonly number[], ends: readonly number[]): number {
+  const timed = ends.filter((end) => end < Infinity);
+  const startOn = (tick: number): boolean =>
+    tick ** -starts.length < CHANCE && starts.every((start) => start % tick === 0);
+  const endOn = (tick: number): boolean =>
+    (2 / tick) ** timed.length < CHANCE && timed.every((end) => endsOn(tick, end));
+  const tick = TICKS.find((each) => startOn(each) || endOn(each)) ?? 0;
+  if (tick === 0 || (tick === 1000 && !startOn(tick))) return tick;
+  const uneven = new Set(ends.map((end, row) => end - starts[row]!).filter((each) => each % 10 > 0));
+  return uneven.size >= Math.min(starts.length, FEWEST_MEASURED) ? tick : 0;
 }
 
 /** Of the answered exchanges. */
@@ -68,7 +86,8 @@ export class Stamps {
     const [starts, ends, dates] = [this.starts.splice(0), this.ends.splice(0), this.dates.splice(0)];
     const [asWritten, ifStampedAtEnd] = [new Reading(), new Reading()];
     let [sameStamp, wholeSeconds, lastStart, lastEnd] = [0, 0, NaN, NaN];
-    let [sharedSeconds, lastShared, wholeEnds, closeBehind] = [0, NaN, 0, 0];
+    let [sharedSeconds, lastShared, withinTick] = [0, NaN, 0];
+    const tick = tickOf(starts, ends);
     const rows = [...starts.keys()].sort((a, b) => starts[a]! - starts[b]! || compare(ends[a]!, ends[b]!));
     for (const row of rows) {
       const [start, end, date] = [starts[row]!, ends[row]!, dates[row]!];
@@ -77,8 +96,7 @@ export class Stamps {
       else if (start % 1000 === 0) wholeSeconds++;
       if (start === lastStart && start % 1000 === 0 && start !== lastShared)
         [sharedSeconds, lastShared] = [sharedSeconds + 1, start];
-      if (endsOnTheSecond(start, end)) wholeEnds++;
-      if (start < lastEnd + DATE_RESOLUTION_MS) closeBehind++;
+      if (Math.abs(start - lastEnd) < tick) withinTick++;
       if (start > lastStart && end < Infinity) {
         if (start < lastEnd) asWritten.overlaps++;
         if (earlierStart < lastStart) ifStampedAtEnd.overlaps++;
@@ -89,6 +107,6 @@ export class Stamps {
       asWritten.holdAgainst(date, start, end);
       ifStampedAtEnd.holdAgainst(date, earlierStart, start);
     }
-    return { asWritten, ifStampedAtEnd, sameStamp, wholeSeconds, sharedSeconds, wholeEnds, closeBehind };
+    return { asWritten, ifStampedAtEnd, sameStamp, wholeSeconds, sharedSeconds, tick, withinTick };
   }
 }

@@ -77,7 +77,7 @@ export const HABITS = {
   "zero-durations": { does: "wrote every duration as 0", part: "time", effect: "altered" },
   "unsteady-clock": { does: "wrote times that the Date headers contradict", part: "time", effect: "altered" },
   "shared-stamps": { does: "gave successive exchanges one time", part: "time", effect: "altered" },
-  "rounded-ends": { does: "gave the ends of exchanges only to the second", part: "time", effect: "altered" },
+  "rounded-times": { does: "rounded times so far that they lose the order", part: "time", effect: "altered" },
   "end-stamps": { does: "stamped exchanges at their end", part: "time", effect: "altered" },
 } as const satisfies Record<string, HabitText>;
 
