@@ -93,7 +93,7 @@ const MASKS = [
 ];
 // prettier-ignore
 const NO_MASKS = [
-  "anon0123456789ab", "anonk0123456789abcdef ", "hidden", "removed", "private", "Loading...", "wait... what?", "*", "**bold** text",
+  "anon0123456789ab", "anonk0123456789abcdef ", "hidden", "removed", "private", "Loading...", "wait... what?", "*", "**bold** text", "**Ready now**",
   "a box of xxxl shirts", "Values are redacted in logs.", "[1, 2]", "/items/{id}", "## Heading", "",
 ];
 

@@ -295,6 +295,8 @@ t.test("a map is guessed from several lines, and the audit says what it leaves o
     body: { text: '{"text":"a"}' },
     reply: { status: 200 },
   });
+  const wrapped = { log: JSON.stringify(post({})), time: START };
+  t.match((await read(lines(wrapped, wrapped), null).catch((error) => error)).message, /unwrap them first/);
   t.match(notes, [/no member response_body/, /no status, which count as unanswered: 1\./]);
 });
 

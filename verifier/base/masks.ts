@@ -34,8 +34,8 @@ const MASKS = [
   ),
   // A label within an id or a key. In prose it may be the writer's own.
   new RegExp(String.raw`^(?=\S+$).*${LABEL}`),
-  // Any words between stars.
-  /^\*{2,3}[^*]{1,40}\*{2,3}$/,
+  // Any capitals between stars. Other words there are Markdown.
+  /^\*{2,3}[A-Z][A-Z _-]{0,39}\*{2,3}$/,
   // Crossed out, in whole or but for its ends.
   /\*{4}|^\*\*$/,
   /^(?:\w+ )?[\w+/=.:@-]{0,64}?(?:\*{3}|[•●█■]{2}|#{4}|x{8}|X{8})\S*$/,

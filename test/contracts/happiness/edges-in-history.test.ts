@@ -477,11 +477,13 @@ edge(
     s.mishapOnce("deleteInterrupted");
     const wipe = await s.entry(s.ada.deleteAll());
     await between?.(s, wipe, ids);
-    const page = await s.entry(s.ada.export());
-    if (staysOn) replaced(page, "enabled", true);
+    const { length } = s.entries;
+    await s.ada.export(2);
+    if (staysOn) s.entries.slice(length).forEach((page) => replaced(page, "enabled", true));
   },
   [4, false, undefined, "pass"],
   [4, true, undefined, "violation: Consent was still on"],
+  [6, true, undefined, "violation: Consent was still on"],
   // Nothing went, so the revocation may be what failed.
   [1, true, undefined, "pass"],
   [4, false, (s) => s.ada.setConsent(true), "pass"],

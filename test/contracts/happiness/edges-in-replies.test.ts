@@ -473,7 +473,7 @@ edge(
     }),
   [{ error: "signature required" }, undefined, "violation"],
   [{ error: "signature required" }, "ag3nt-req", "violation"],
-  ["Unauthorized", 'Basic realm="staging"', "warning: unproven"],
+  ["Unauthorized", 'Basic realm="agent staging"', "warning: unproven"],
   [{ message: "Unauthorized" }, "Bearer", "warning: unproven"],
   [PAGE, undefined, "warning: unproven"],
 );

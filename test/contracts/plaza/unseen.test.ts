@@ -192,5 +192,6 @@ edge(
     headed(answered(await s.entry(s.ben.sync()), reply, 200), "request", { authorization: undefined });
   },
   [{ status: "ok" }, "violation"],
+  [{ message: "Closed, and now unavailable." }, "violation"],
   [{ status: "maintenance", message: "Back soon." }, "undecided"],
 );

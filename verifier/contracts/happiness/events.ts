@@ -134,7 +134,7 @@ export interface Published {
 export interface PublicEvent extends HappinessEvent {
   readonly path: string;
   readonly wasSigned: boolean;
-  readonly mayBeGateways: boolean;
+  readonly mayBeFromGateway: boolean;
   /** Of a download, unless the recorder damaged it. */
   readonly sha256: string | undefined;
   readonly isWhole: boolean;

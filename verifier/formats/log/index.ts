@@ -35,6 +35,11 @@ const NO_REQUEST = [400, 408];
 const MOST_MISFITS = 1000;
 /** One line may lack what others have, as a GET lacks a body. */
 const GUESSED_FROM = 50;
+const LACKING = {
+  requests:
+    "No member holds a method. If each line wraps another, as Docker's do, unwrap them first (jq -j .log). ",
+  bodies: "An audit needs the bodies, and this log seems to have none. ",
+};
 
 async function* logLines(source: Source): AsyncGenerator<LogLine> {
   const pastLimit = (line: number): Error => {
@@ -59,11 +64,11 @@ async function askForMap(source: Source): Promise<Error> {
     if (value) (MENTIONS_REQUEST.test(text) ? requests : others).push(value);
     if (requests.length === GUESSED_FROM || number > MOST_MISFITS || (characters += text.length) > MIB) break;
   }
-  const { map, hasBodies } = startingMap(requests.length > 0 ? requests : others.slice(0, 1));
+  const { map, lacks } = startingMap(requests.length > 0 ? requests : others.slice(0, 1));
   const ready = READY_MAPS.map((name) => `--map ${name}`).join(" or ");
   const cause =
     `is a log of JSON lines, which needs a map: ${ready} for their ready configurations, or --map FILE. ` +
-    (hasBodies ? "" : "An audit needs the bodies, and this log seems to have none. ") +
+    (lacks ? LACKING[lacks] : "") +
     `This map is guessed from its first lines; check it, and save it as FILE: ${map}`;
   return inputError(source.name, cause);
 }

@@ -1,5 +1,6 @@
 // Guesses a map from a few lines, for the user to check. It shows members' names and never their values.
 import { isObject } from "../../base/members.js";
+import { isLoopback } from "../../base/url.js";
 import { instantOf } from "./map.js";
 
 interface Member {
@@ -27,7 +28,10 @@ function membersOf(line: object): Member[] {
 }
 
 /** One line of YAML. FILL_IN stands for what a map needs and the lines do not show. */
-export function startingMap(lines: readonly object[]): { readonly map: string; readonly hasBodies: boolean } {
+export function startingMap(lines: readonly object[]): {
+  readonly map: string;
+  readonly lacks: "requests" | "bodies" | undefined;
+} {
   const members = lines.flatMap(membersOf);
   const find = (name: RegExp, fits: (value: unknown) => boolean = () => true): string | undefined =>
     members.find(({ pointer, value }) => name.test(pointer) && fits(value))?.pointer;
@@ -47,7 +51,11 @@ export function startingMap(lines: readonly object[]): { readonly map: string; r
     (areFractions && !/ms|milli/i.test(duration ?? ""));
   const [scheme, host] = [find(/scheme|proto/i, like(/^https?$/)), find(/(host|authority)$/i, like(/./))];
   const path = find(/ur[il]|path|target/i, like(/^\//));
-  const joined = path && host ? `"${scheme ? `{${scheme}}` : "https"}://{${host}}{${path}}"` : path;
+  const isLocal = members.some(
+    ({ pointer, value }) => pointer === host && isLoopback(`http://${value as string}`),
+  );
+  const joined =
+    path && host ? `"${scheme ? `{${scheme}}` : isLocal ? "http" : "https"}://{${host}}{${path}}"` : path;
   const side = (isReply: boolean): [headers: string | undefined, body: string | undefined] => {
     const own = members
       .filter(({ pointer }) => REPLY.test(pointer) === isReply)
@@ -72,11 +80,12 @@ export function startingMap(lines: readonly object[]): { readonly map: string; r
     ];
   };
   const [[requestHeaders, requestBody], [replyHeaders, replyBody]] = [side(false), side(true)];
+  const method = find(/./, like(/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/));
   const guesses = {
     // Most gateways stamp a line when they write it.
     [started ? "started" : "ended"]: started ?? find(/./, isTime) ?? "FILL_IN",
     [isInSeconds ? "duration_s" : "duration_ms"]: duration,
-    method: find(/./, like(/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/)) ?? "FILL_IN",
+    method: method ?? "FILL_IN",
     url: find(/ur[il]/i, like(/^https?:\/\/[^/]+\//)) ?? joined ?? "FILL_IN",
     status: find(/status|code/i, like(/^\d{3}$/)) ?? "FILL_IN",
     request_headers: requestHeaders,
@@ -86,5 +95,5 @@ export function startingMap(lines: readonly object[]): { readonly map: string; r
   };
   const given = Object.entries(guesses).filter(([, guess]) => guess !== undefined);
   const map = `{${given.map(([member, guess]) => `${member}: ${guess}`).join(", ")}}`;
-  return { map, hasBodies: (requestBody ?? replyBody) !== undefined };
+  return { map, lacks: !method ? "requests" : (requestBody ?? replyBody) ? undefined : "bodies" };
 }

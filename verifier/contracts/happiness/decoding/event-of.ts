@@ -206,7 +206,7 @@ function ofFetch(call: Call, exchange: Exchange): Details<events.PublicEvent> {
   return {
     path,
     wasSigned: [...headers.keys()].some((name) => name.startsWith("x-agent-")),
-    mayBeGateways: call.mayBeGateways,
+    mayBeFromGateway: call.mayBeFromGateway,
     sha256: download && reader.crypto.sha256Hex(download.bytes ?? download.text),
     isWhole: reply?.body.state === "whole",
     isOpen:

@@ -23,7 +23,7 @@ import { around } from "../state/gate.js";
 import type { Service, Showing } from "../state/service.js";
 import type { Call } from "../wire/call.js";
 import { APEX_ORIGIN, APP_NAME, fanaOriginOf, FEEDBACK_PATH, isLive, TENANT_ORIGIN } from "../wire/routes.js";
-import { NO_GATEWAYS, onSuccess, unlessProxys } from "./shared.js";
+import { NOT_FROM_GATEWAY, onSuccess, unlessProxys } from "./shared.js";
 
 const LISTED_FILES = 4;
 const WORDING_OPEN = ourReading(
@@ -132,7 +132,12 @@ function judgeDownload(
     message: "A client file does not have the SHA-256 that discovery gives.",
     pointer: REPLY_BODY,
     alongside,
-    given: [sameRelease, EXACT_BYTES, !download.isWhole && ALL_THERE, download.mayBeGateways && NO_GATEWAYS],
+    given: [
+      sameRelease,
+      EXACT_BYTES,
+      !download.isWhole && ALL_THERE,
+      download.mayBeFromGateway && NOT_FROM_GATEWAY,
+    ],
   });
 }
 

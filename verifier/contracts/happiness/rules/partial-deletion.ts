@@ -1,5 +1,14 @@
 import { pointerTo } from "../../../base/members.js";
-import { breach, EXACT_BYTES, isDone, PASS, passedOn, type Outcome } from "../../../contract.js";
+import {
+  breach,
+  derived,
+  EXACT_BYTES,
+  isDone,
+  PASS,
+  passedOn,
+  type Claim,
+  type Outcome,
+} from "../../../contract.js";
 import { REPLY_BODY } from "../../common/reading/content.js";
 import type { Topic } from "../../common/topic.js";
 import { unlocated } from "../../common/undecided.js";
@@ -8,7 +17,6 @@ import { validate as isConfirmation } from "../schemas/delete-all-request.schema
 import { eachCall, eachCaller } from "../scopes.js";
 import { privateData, threats } from "../sources.js";
 import type { Account, Traversal } from "../state/account.js";
-import type { Held } from "../state/records.js";
 import type { Call } from "../wire/call.js";
 
 const CONSENT = "consent after a partial deletion";
@@ -46,25 +54,29 @@ function judgePartial({ receipt, error, succeeded, code, request }: Call): Outco
   });
 }
 
-/** A record that the page lacks, and that only this delete-all can have removed. A store is paged from one end. */
-function removedBy(
-  wipe: DeleteEvent,
-  page: PageEvent,
-  { creates, pages, records, history }: Account,
-): Held | undefined {
+/** A record that the traversal lacks, and that only this delete-all can have removed. A store is paged from one end. */
+function removedBy(wipe: DeleteEvent, traversal: Traversal, account: Account): Claim | undefined {
+  const { creates, deletes, pages, records, history } = account;
+  const { ids, span } = traversal;
   const stored = creates.filter((create) => isDone(create) && history.before(create, wipe)).map(idOf);
   const served =
     pages.findLast((each) => each.versions?.length && history.before(each, wipe))?.versions ?? [];
-  return [stored[0], stored.at(-1), served[0]?.id, served.at(-1)?.id]
-    .flatMap((id) =>
-      id === undefined || page.versions?.some((each) => each.id === id) ? [] : records.during(id, page),
-    )
+  const held = [stored[0], stored.at(-1), served[0]?.id, served.at(-1)?.id]
+    .flatMap((id) => (id === undefined || ids.includes(id) ? [] : records.during(id, span)))
     .find(({ value }) => value.every(({ event, state }) => event === wipe || typeof state === "object"));
+  if (!held || traversal.pages.length === 1) return held;
+  // Another write could have shifted the pages.
+  const isStill = account.noneDuring(
+    [span, span],
+    [...creates, ...deletes].filter((each) => each !== wipe),
+  );
+  return isStill && derived(true, held, isStill);
 }
 
 /** The revocation may be the step that failed, but not once a record has gone. */
-function judgeRevokedFirst({ last: page }: Traversal, account: Account): Outcome | undefined {
+function judgeRevokedFirst(traversal: Traversal, account: Account): Outcome | undefined {
   const { consent, history } = account;
+  const page = traversal.pages[0] as PageEvent;
   const inForce = consent.during(page);
   const wipe = inForce.value
     .map(({ event }) => event as DeleteEvent | undefined)
@@ -75,13 +87,14 @@ function judgeRevokedFirst({ last: page }: Traversal, account: Account): Outcome
     ({ event, state }) =>
       event === wipe || (state !== "unknown" && state.enabled && !!event && history.before(event, wipe)),
   );
-  const removed = wasOn && removedBy(wipe, page, account);
+  const removed = wasOn && removedBy(wipe, traversal, account);
   if (!removed) return undefined;
   if (!page.consent.enabled) return passedOn(CONSENT);
   return breach({
     message: "Consent was still on after a delete-all had begun to delete records.",
     remedy: "Revoke consent as the first step of a delete-all, and go on only if that succeeds.",
-    pointer: page.consentPointer,
+    pointer: traversal.last.listPointer,
+    alongside: [{ at: page.at, pointer: page.consentPointer }],
     about: CONSENT,
     // A logger may have shortened the page.
     given: [inForce, isOver, removed, EXACT_BYTES],
@@ -104,10 +117,7 @@ export const partialDeletion: Topic = {
         eachCall.on("delete-all").when("server", ({ receipt }) => !!receipt, judgePartial),
         eachCaller.each(
           "server",
-          ({ wipes, traversals }) =>
-            wipes.some(({ failure }) => failure)
-              ? traversals.filter(({ pages }) => pages.length === 1)
-              : undefined,
+          ({ wipes, traversals }) => (wipes.some(({ failure }) => failure) ? traversals : undefined),
           judgeRevokedFirst,
         ),
       ],

@@ -21,7 +21,7 @@ import type { Topic } from "../../common/topic.js";
 import { eachCall } from "../scopes.js";
 import { claim, feedback, transport } from "../sources.js";
 import type { Call } from "../wire/call.js";
-import { NO_GATEWAYS } from "./shared.js";
+import { NOT_FROM_GATEWAY } from "./shared.js";
 
 const ERROR_MEMBERS = [
   ["code", "string"],
@@ -79,7 +79,7 @@ function mayBeBrokenOff(text: string, exchange: Exchange | undefined): boolean {
   return structure.split("{").length > structure.split("}").length;
 }
 
-function judgeJson({ reply, links, exchange, mayBeGateways }: Call): Outcome {
+function judgeJson({ reply, links, exchange, mayBeFromGateway }: Call): Outcome {
   if (reply.state !== "invalid") return reply.root ? PASS : REPLY_BODY_LOST;
   // A recorder that spoils a body leaves its type alone, so here the handler itself says that it sent no JSON.
   const type = exchange?.reply?.headers.get("content-type") ?? "";
@@ -94,7 +94,7 @@ function judgeJson({ reply, links, exchange, mayBeGateways }: Call): Outcome {
     pointer: isAdmitted ? "/response/headers/content-type" : REPLY_BODY,
     given: [
       !isAdmitted && EXACT_BYTES,
-      mayBeGateways && NO_GATEWAYS,
+      mayBeFromGateway && NOT_FROM_GATEWAY,
       mayBeBrokenOff(reply.text, exchange) && ARRIVED_WHOLE,
     ],
   });
@@ -121,7 +121,7 @@ function isMeasured({ reply, habits }: Exchange): boolean {
 
 /** Only the handler finds a conflict, so a page without its marks has taken the place of its reply. */
 function isCoveredConflict(call: Call): boolean {
-  return call.status === 409 && call.mayBeGateways;
+  return call.status === 409 && call.mayBeFromGateway;
 }
 
 function judgeErrorShape(call: Call): Outcome | undefined {
@@ -166,7 +166,7 @@ function judgeLinks(call: Call): Outcome {
       names.every((name) => SAFELISTED.test(name)) && HEADERS_STRIPPED,
       RIGHT_ELSEWHERE,
       !links.marksHandler && reply.state === "invalid" && EXACT_BYTES,
-      call.mayBeGateways && NO_GATEWAYS,
+      call.mayBeFromGateway && NOT_FROM_GATEWAY,
     ],
   });
 }

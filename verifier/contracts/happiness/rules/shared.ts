@@ -24,7 +24,7 @@ export const PLATFORM_MAY_REFUSE = ourReading(
   "The refusal lacks the handler's links, so it may be the platform's, for a reason that the capture does not show.",
 );
 
-export const NO_GATEWAYS = undeclared({
+export const NOT_FROM_GATEWAY = undeclared({
   statement: "This reply is the service's own, although it has none of the handler's links.",
   otherwise: "A gateway answered in its place, as with a login, an error page or a notice of maintenance.",
   remedy: "Record or probe behind any gateway.",
@@ -68,7 +68,7 @@ export function wasServed({ path }: PublicEvent, fetches: readonly PublicEvent[]
 
 /** What a refused public read rests on. A proxy that wants a login turns some away, and not in the service's words. */
 export function unlessProxys(fetch: PublicEvent, fetches: readonly PublicEvent[]): Claim | false {
-  if (fetch.mayBeGateways) return NO_GATEWAYS;
+  if (fetch.mayBeFromGateway) return NOT_FROM_GATEWAY;
   return (
     fetch.status === 401 && !fetch.code && !fetch.fromHandler && wasServed(fetch, fetches) && EXACT_BYTES
   );

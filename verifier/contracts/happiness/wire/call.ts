@@ -154,11 +154,11 @@ export class Call implements Submission {
   }
 
   /** The reply has none of the handler's marks, and is a web page or asks for a login that the contract does not have. */
-  get mayBeGateways(): boolean {
+  get mayBeFromGateway(): boolean {
     const challenge = this.exchange?.reply?.headers.get("www-authenticate");
     return (
       !this.fromHandler &&
-      (isWebPage(this.reply, this.exchange) || (!!challenge && !/ag3nt|agent/i.test(challenge)))
+      (isWebPage(this.reply, this.exchange) || (!!challenge && !/^[\w-]*ag[3e]nt/i.test(challenge)))
     );
   }
 

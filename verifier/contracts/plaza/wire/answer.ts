@@ -47,7 +47,7 @@ const FAILURE = /^(error|fail(ed|ure)?|rejected|refused|denied|[45]\d\d)$/i;
 const SUCCESS = /(^|_)(ok|success)$|^(0|2\d\d|none)$/i;
 const MAY_DENY = /^(accepted|allowed|applied|valid)$/i;
 /** What a gateway says in the place of a service that is down. */
-const OUT_OF_SERVICE = /maintenance|unavailable|try again|back (soon|shortly)/i;
+const OUT_OF_SERVICE = /maintenance|(service|temporarily) unavailable|back (soon|shortly)/i;
 const REMARK_NAME = /code$|^(message|msg|details?|reason|title|type|status|hint|(request|trace)_?id)$/i;
 
 /** How the success of an operation may differ from the others'. */
