@@ -134,7 +134,7 @@ export const linksToHttps: Check = ({ document, isCard }) => {
     message: "The client's metadata links to its keys without TLS.",
     pointer: "/response/body/jwks_uri",
     remedy: "Set `jwks_uri` to an https URL.",
-    given: [ifLocal(link.href)],
+    given: [ourReading("The draft demands HTTPS of the directory, and does not speak of the link to it.")],
   });
 };
 

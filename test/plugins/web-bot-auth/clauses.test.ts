@@ -189,10 +189,14 @@ const CASES = [
     "violation server directory.https",
     [directory({ origin: "http://bot.example" }), directory()],
     [directory({ origin: "http://bot.example" }), directory({ status: 404 })],
-    [
+  ],
+  [
+    "warning server directory.https",
+    ...["https", "http"].map((scheme) => [
       naming(`"${AGENT}/card";type=cimd`),
-      { url: `${AGENT}/card`, reply: { body: { client_id: "a", jwks_uri: "http://bot.example/jwks" } } },
-    ],
+      { url: `${AGENT}/card`, reply: { body: { client_id: "a", jwks_uri: `${scheme}://bot.example/jwks` } } },
+      directory(),
+    ]),
   ],
   [
     "warning server directory.key-set",
@@ -261,7 +265,7 @@ t.test("no clause is left out above", async (t) => {
   const tested = [...CASES.map(([finding]) => finding.split(" ")[2]), "key.no-test-key"];
   t.strictSame(
     plugin.clauses.map(({ id }) => id).sort(),
-    tested.map((name) => `web-bot-auth.${name}`).sort(),
+    [...new Set(tested)].map((name) => `web-bot-auth.${name}`).sort(),
   );
 });
 
