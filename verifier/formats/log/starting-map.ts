@@ -52,7 +52,7 @@ export function startingMap(lines: readonly object[]): {
   const [scheme, host] = [find(/scheme|proto/i, like(/^https?$/)), find(/(host|authority)$/i, like(/./))];
   const path = find(/ur[il]|path|target/i, like(/^\//));
   const isLocal = members.some(
-    ({ pointer, value }) => pointer === host && isLoopback(`http://${value as string}`),
+    ({ pointer, value }) => pointer === host && typeof value === "string" && isLoopback(`http://${value}`),
   );
   const joined =
     path && host ? `"${scheme ? `{${scheme}}` : isLocal ? "http" : "https"}://{${host}}{${path}}"` : path;
