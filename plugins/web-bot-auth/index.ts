@@ -1,5 +1,5 @@
 // Web Bot Auth: how automated agents sign HTTP requests, on RFC 9421. docs/web-bot-auth.md describes the plug-in.
-import { getOrCreate } from "../../verifier/base/collections.js";
+import { append, getOrCreate } from "../../verifier/base/collections.js";
 import { objectOf } from "../../verifier/base/members.js";
 import { defineContract, parseJsonBody, placeKey, shownBy } from "../../verifier/contract.js";
 import type { Context, Exchange, Mistake, Place, Reply, Section } from "../../verifier/contract.js";
@@ -64,8 +64,7 @@ class Knowledge extends Keyring {
     const isDowngrade = headers.get("location")?.startsWith("http:");
     // Keys may be published just after a 404, so it says nothing of what follows.
     const miss = { at, from: start - SKEW * 1000, to: isDowngrade ? start + SKEW * 1000 : start };
-    if (isDowngrade || status === 404 || status === 410)
-      getOrCreate(this.misses, target, () => []).push(miss);
+    if (isDowngrade || status === 404 || status === 410) append(this.misses, target, miss);
   }
 
   overHttps(exchange: Exchange): Directory["overHttps"] {

@@ -107,7 +107,7 @@ class RecorderClock {
       this.dropsFractions || (this.fractions.size <= 2 && answered >= FEWEST_FOR_A_PATTERN && sameStamp > 1);
     if (isOneStamp || (isCoarse && sameStamp > 0))
       return { habit: "shared-stamps", exchanges: sameStamp + 1 };
-    if (withinTick > 0) return { habit: "rounded-times", exchanges: withinTick + 1 };
+    if (this.isTooCoarse) return { habit: "rounded-times", exchanges: withinTick + 1 };
     const isOneAtATime =
       ifStampedAtEnd.overlaps === 0 && asWritten.overlaps >= Math.max(FEWEST_FOR_A_PATTERN, answered / 5);
     const [{ jump }, { jump: jumpIfStampedAtEnd }] = [asWritten, ifStampedAtEnd];

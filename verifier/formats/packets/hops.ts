@@ -1,6 +1,6 @@
 // A capture on a gateway's host sees each request twice: as it arrives, and as the gateway passes it on.
 // `core/merged.ts` finds copies by their number, so it misses these in a short capture or during an outage.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LIMITS } from "../../base/limits.js";
 import { decompress } from "../content-coding.js";
 import { headerIn, type Header } from "../exchange.js";
@@ -24,9 +24,7 @@ interface Sight extends Pick<Call, "hop"> {
 function digestOf({ headers = [], pieces }: Message): string {
   const sent = Buffer.concat(pieces);
   const plain = decompress(sent, headerIn(headers, "content-encoding") ?? "", LIMITS.textBytes);
-  return createHash("sha256")
-    .update(typeof plain === "object" ? plain : sent)
-    .digest("base64");
+  return hash("sha256", typeof plain === "object" ? plain : sent, "base64");
 }
 
 function sightOf({ hop, method, url, status, request, reply }: Call): Sight {

@@ -152,8 +152,9 @@ function judgeRetention(read: AggregateRead, service: Service): Outcome | undefi
   const retained = isRetained(aggregate, time.value);
   if (!aggregate.isPublished) return retained === false && isDated ? PASS : undefined;
   // A recorder's clock is not a day out.
-  const isFarFromExpiry = isRetained(aggregate, { ...time.value, latest: time.value.latest + DAY_MS });
-  if (retained !== false) return isDated || isFarFromExpiry ? undefined : SERVER_CLOCK_UNKNOWN;
+  const untilTomorrow = { ...time.value, latest: time.value.latest + DAY_MS };
+  if (retained !== false)
+    return isDated || isRetained(aggregate, untilTomorrow) ? undefined : SERVER_CLOCK_UNKNOWN;
   return breach({
     message: "An aggregate was published for a week outside the two that are retained.",
     expected: `the week of ${weekStart(time.value.earliest)}, or the one before`,

@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { withoutStrings } from "../../../base/json-text.js";
+import { occurrences, withoutStrings } from "../../../base/json-text.js";
 import { objectOf, pointerTo } from "../../../base/members.js";
 import {
   breach,
@@ -76,10 +76,11 @@ function isApiReply(call: Call): boolean {
 function mayBeBrokenOff(text: string, exchange: Exchange | undefined): boolean {
   if (!text.startsWith("{") || exchange?.reply?.headers.has("content-length")) return false;
   const structure = withoutStrings(text);
-  return structure.split("{").length > structure.split("}").length;
+  return occurrences(structure, "{") > occurrences(structure, "}");
 }
 
-function judgeJson({ reply, links, exchange, mayBeFromGateway }: Call): Outcome {
+function judgeJson(call: Call): Outcome {
+  const { reply, links, exchange } = call;
   if (reply.state !== "invalid") return reply.root ? PASS : REPLY_BODY_LOST;
   // A recorder that spoils a body leaves its type alone, so here the handler itself says that it sent no JSON.
   const type = exchange?.reply?.headers.get("content-type") ?? "";
@@ -94,7 +95,7 @@ function judgeJson({ reply, links, exchange, mayBeFromGateway }: Call): Outcome 
     pointer: isAdmitted ? "/response/headers/content-type" : REPLY_BODY,
     given: [
       !isAdmitted && EXACT_BYTES,
-      mayBeFromGateway && NOT_FROM_GATEWAY,
+      call.mayBeFromGateway && NOT_FROM_GATEWAY,
       mayBeBrokenOff(reply.text, exchange) && ARRIVED_WHOLE,
     ],
   });
